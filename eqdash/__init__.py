@@ -1,0 +1,1 @@
+"""eqdash: emotional-intelligence benchmarks for language models. The Python modules are internal."""
