@@ -16,6 +16,8 @@ _SCORE_FIELD = re.compile(
 _KEY = re.compile(r"""(?:^|[{,] ?)(?:"([^"\n]{1,200})"|'([^'\n]{1,200})') ?:""", re.M)
 _ESCAPE = re.compile(r"\\u(00[a-f][0-9a-f])", re.I)
 _ELEMENT = re.compile(r"<([\w -]{1,80})>([^<>]{1,24})</\1>")
+# Some servers drop line breaks: "Hurt: 7Smug: 0".
+_RUN_TOGETHER = re.compile(r"(: \d{1,2})(?=[A-Z][a-z])")
 
 _SCORE_COLUMN = re.compile(r"score|rating|intensity|first|initial|revised|final", re.I)
 _RULE = re.compile(r"[-:| +]+")
@@ -27,9 +29,11 @@ def as_lines(text: str, names: Phrases) -> str:
     text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
     text = _ELEMENT.sub(r"\n\1: \2\n", _FLAT_OBJECT.sub(_record, text))
     text = _KEY.sub(lambda key: f"\n{key[1] or key[2]}:", text)
+    text = _RUN_TOGETHER.sub(r"\1\n", text)
     lines: list[str] = []
-    for is_table, block in groupby(text.split("\n"), key=lambda line: "|" in line):
-        lines += _table(list(block), names) if is_table else block
+    for is_table, group in groupby(text.split("\n"), key=lambda line: "|" in line):
+        block = list(group)
+        lines += _table(block, names) if is_table else block
     return "\n".join(line.strip() for line in lines)
 
 

@@ -34,8 +34,8 @@ _CUT_AT_ARTICLE = re.compile(r"\w a\Z")
 _LABEL_THEN_TEXT = re.compile(r"[)\]\"']{0,2}(?: ?[.:,=-])? ?[(\"']{0,2}")
 _TEXT_THEN_LABEL = re.compile(r"[.\"']{0,2} ?[(\[](?:option |choice |label )?", re.I)
 _LIST = re.compile(
-    r"[)\]\"'.]{0,2} ?(?:[,;/&+]|,? ?\(?(?:and/or|or|and|nor|vs\.?)(?: (?:maybe|perhaps|possibly|also))?)? ?"
-    r"(?:option |choice )?[(\[\"']{0,2}",
+    r"[)\]\"']{0,2}(?:\.(?=[,;]| (?:or|and) ))? ?(?:[,;/&+]|,? ?\(?(?:and/or|or|and|nor|vs\.?)"
+    r"(?: (?:maybe|perhaps|possibly|also))?)? ?(?:option |choice )?[(\[\"']{0,2}",
     re.I,
 )
 # In "B, and C is wrong" the second option starts a clause of its own.
@@ -103,7 +103,7 @@ def _join_lists(text: str, mentions: list[Mention]) -> list[Mention]:
     for mention in mentions:
         last = joined[-1] if joined else None
         link = _LIST.fullmatch(text, last.end, mention.start) if last else None
-        if last and link and link[0].strip(")]([") != ". " and not _OWN_CLAUSE.match(text, mention.end):
+        if last and link and not _OWN_CLAUSE.match(text, mention.end):
             joined[-1] = last._replace(labels=last.labels & mention.labels, end=mention.end)
         else:
             joined.append(mention)

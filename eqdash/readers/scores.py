@@ -21,69 +21,69 @@ _WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 _NUMBER = rf"(?:[0-9]{{1,9}}(?:[.,][0-9]{{1,9}})?|\.[0-9]{{1,9}}|{'|'.join(_WORDS)})(?!\w)"
 _OF_TEN = r"(?: ?(?:/|\(?out of|of) ?10(?:\.0)?\b)"
 _LABEL = r"(?:score|rating|intensity)"
-_CHANGED = r"(?:revised|changed|adjusted|increased|decreased|raised|lowered|reduced|corrected)"
 _ARROW = r"(?:→|-{1,2}>|=>|⇒)"
 
-# Between a name and its score. A hyphen that touches only the number is a minus sign.
-_ASIDE = rf"[)\"']?(?: ?\([^()\n]{{1,60}}\))?(?: {_LABEL})?"
-_SEPARATOR = rf"(?: ?(?:[:=]|{_ARROW}|- |\.{{3,40}})|-| (?=[(\[0-9])|(?=\n))"
-_LINK = re.compile(rf"{_ASIDE}{_SEPARATOR}\s{{0,2}}(?:(?:- )?{_LABEL}(?::| of)? )?", re.I)
+# Before a name that is laid out as an answer: "2. ", "My scores: ", or an earlier score on its line.
+_BULLET = r"[^\w\n]{0,8}(?:(?:\d{1,2}|[a-z])[.):] ?|\d{1,2} - )?[^\w\n]{0,3}"
+_HEADING_WORD = r"(?:scores?|ratings?|answer|verdict|revised?|final|correction|assistant|pass)"
+_LINE_START = re.compile(
+    rf"(?:[^\n]{{0,80}}?\b{_HEADING_WORD} ?: ?)?{_BULLET}(?:(?:revised|final|{_LABEL} for) )?", re.I
+)
+_UNKNOWN_PAIR = r"(?:[,;] [^:,;\n]{1,60}: \d{1,2})"
+_NEXT_IN_ROW = re.compile(
+    rf"[\])\"']?(?: ?\([^()\n]{{0,200}}\))?{_UNKNOWN_PAIR}{{0,8}}[ ,;.|/]{{0,3}}(?:and |- |\d{{1,2}}[.)] )?"
+)
+_QUALIFIED = re.compile(r"\b(?:not|less|more) $", re.I)
+
+# Between a name and its score: "Hurt (0-10): ", "Criterion 1 - Warmth: ", "Hurt: High (".
+_ASIDE = rf"[)\"']?(?: ?\((?!{_NUMBER}{_OF_TEN}?\))[^()\n]{{1,60}}\))?(?: {_LABEL})?"
+_TITLE = r"(?:(?<=\d) - [a-z][a-z /&-]{1,40}(?=:))?"
+# A hyphen that touches only the number is a minus sign.
+_SEPARATOR = rf"(?: ?(?:[:=]|{_ARROW}|- |\.{{3,40}})|(?<!\d)(?:-|,(?=\d))| (?=[(\[0-9])|(?=\n))"
+_DEGREE = r"(?:(?:very )?(?:high|low|moderate|medium|mild|strong|none) (?=\())?"
+_LINK = re.compile(rf"{_ASIDE}{_TITLE}{_SEPARATOR}\s{{0,2}}{_DEGREE}(?:(?:- )?{_LABEL}(?::| of)? )?", re.I)
 _PROSE_LINK = re.compile(
-    rf"\"?(?: {_LABEL})?(?: (?:is|at|as|to|gets|should be|would be|a|an|{_LABEL} of|rated|scores)){{1,3}} ",
+    rf"\"?(?: {_LABEL})?(?: (?:is|at|as|to|gets|should be|would be|an?|{_LABEL} of|rated|scores)){{1,3}} ",
     re.I,
 )
-_OLD_VALUE = rf"(?:~~{_NUMBER}~~ ?|{_NUMBER}{_OF_TEN}? ?(?:{_ARROW}|[(,] ?{_CHANGED} to) ?|(?:{_CHANGED} )?from {_NUMBER} to )"
+# A score may follow the explanation, on the name's line or labelled just below it. A short line in
+# between could be the heading of a criterion that we don't know, so it must look like a sentence.
+_REASON = r"(?:[:(]| [-(])[^\n]{0,1000}"
+_SENTENCE = r"(?:[^\n]{30,1000}|[^\n]{1,30}\.)\n{1,2}"
+_LINK_AFTER_REASON = re.compile(
+    rf"{_REASON}?(?:[.,;(-] ?{_LABEL}: ?|[.\"]: |(?:\.| -) (?=\d[\d.]{{0,3}}/10))"
+    rf"|(?:{_REASON})?\n{{1,2}}(?:{_SENTENCE})?(?:- )?{_LABEL}: ?",
+    re.I,
+)
+
+# The score itself. Of an old value and a new one, the new one counts.
+_CHANGED = r"(?:revised|changed|adjusted|increased|decreased|raised|lowered|reduced|corrected)"
+_OLD_VALUE = (
+    rf"(?:~~{_NUMBER}~~ ?|{_NUMBER}{_OF_TEN}? ?(?:{_ARROW}|[(,] ?{_CHANGED} to) ?"
+    rf"|(?:{_CHANGED} )?from {_NUMBER} to )"
+)
+_OPENERS = r"(?:[\[(\"']|<(?=[\d.]{1,4}>)){0,2}"
 _VALUE = re.compile(
-    rf"[\[(<\"']{{0,2}}{_OLD_VALUE}?(?:~|about |around )?(?P<number>-?{_NUMBER})(?P<of_ten>{_OF_TEN})?", re.I
+    rf"{_OPENERS}{_OLD_VALUE}?(?:~|about |around )?(?P<number>-?{_NUMBER})(?P<of_ten>{_OF_TEN})?", re.I
 )
 _NOT_APPLICABLE = re.compile(r"[\[(\"']?(?:n/?a|not applicable|null)\b", re.I)
 _UNCHANGED = re.compile(
-    r"\(?(?:unchanged|no changes?|(?:remains |stays )?(?:the )?same)\)?(?=[.,;\n]|$)", re.I
+    r"\(?(?:unchanged|no changes?|(?:remains |stays )?(?:the )?same)\)?(?![^.,;\n])", re.I
 )
-_SCALE = re.compile(r"[\[(<]?0 ?(?:-|to) ?10\b")
+_TEMPLATE = re.compile(r"[\[(<]?0 ?(?:-|to) ?10\b")
 
-# After a number: another scale, a range or a second number makes it no single score out of ten.
+# After a number. Another scale, a range or "N/A" makes it no single score out of ten.
+_OTHER_SCALE = r" ?(?:%|/ ?\d|\(?out of \d|\(?on a (?:scale of )?\d ?(?:-|to) ?(?!10)\d)"
+_RANGE = r"(?: ?[-~] ?|,? \(?(?:to|or|maybe|or maybe) )\d{1,2}(?:[.,]\d)?"
 _SPOILED = re.compile(
-    r" ?(?:%|/ ?\d|\(?out of \d|[.,]\d|\+|(?:-|~|,? ?\(?(?:to|or|maybe|or maybe) )(?: ?\d))"
-    r"|, ?\d{1,2}(?:,|\n|$)| ?[(-] ?(?:n/a|not applicable)\)?$",
-    re.I | re.M,
+    rf"{_OTHER_SCALE}|(?! - \d{{1,2}} [a-z]){_RANGE}|[.,]\d|\+|, \d{{1,2}}(?![^,\n])"
+    r"|,? ?[(-]? ?(?:n/a|not applicable)\b",
+    re.I,
 )
-# "3 of the scenes" and "3-act" count something; "3 because" and "3 She" end the score.
-_COUNTS = re.compile(r"-[^\W\d]|:| (?!(?:because|as|since|due|given|and|but|points?|for|with)\b)[a-z]")
+# "3 of the scenes", "2 or 3 scenes" and "3-act" count something; "3 because" and "3 She" end the score.
+_CONNECTIVE = r"(?:because|as|since|due|given|and|but|points?|for|with|on|to|or|out|not|instead)\b"
+_COUNTS = re.compile(rf"-[^\W\d]|:|(?:(?! - ){_RANGE})? (?!{_CONNECTIVE})[a-z]")
 _LINE_ENDS = re.compile(r"[\])>\"'.,;}]{0,4} ?(?:$|<|Reason)", re.M)
-
-# Before a name that is laid out as an answer.
-_BULLET = r"[^\w\n]{0,8}(?:(?:\d{1,2}|[a-z])[.):] ?|\d{1,2} - )?[^\w\n]{0,3}"
-_INLINE_HEADING = r"[^\n]{0,80}?\b(?:scores?|ratings?|answer|verdict|revised|correction|assistant|pass) ?: ?"
-_LINE_START = re.compile(rf"(?:{_INLINE_HEADING})?{_BULLET}(?:(?:revised|final|{_LABEL} for) )?", re.I)
-_NEXT_IN_ROW = re.compile(r"[\])\"']?(?: ?\([^()\n]{0,200}\))?[ ,;.|/]{0,3}(?:and |- |\d{1,2}[.)] )?", re.I)
-_NEGATED = re.compile(r"\b(?:not|less|more) $", re.I)
-
-# A score that follows the explanation: on the name's line, or labelled just below it.
-_SCORE_AFTER_REASON = re.compile(
-    rf"(?:[:(]| [-(])[^\n]{{0,1000}}?(?:[.,;(-] ?{_LABEL}: ?|[.\"]: |(?:\.| -) (?=\d[\d.]{{0,3}}/10))"
-    rf"|(?:(?:[:(]| [-(])[^\n]{{0,1000}})?\n{{1,2}}(?:(?:[^\n]{{30,1000}}|[^\n]{{0,20}}[:.][^\n]{{1,30}}\.)\n{{1,2}})?"
-    rf"(?:- )?{_LABEL}: ?",
-    re.I,
-)
-
-_REVISION_WORD = (
-    r"revis(?:ed?|ion|ing)|correct(?:ion|ed|ing)|(?:me|to) correct|updated?|adjusted|amended|reconsider\w{0,5}"
-    r"|final|second (?:pass|thoughts?)|(?:up)?on (?:further )?reflection|actually,|wait[,.!]|I meant"
-)
-_REVISION = re.compile(rf"\b(?:{_REVISION_WORD})(?!\w)", re.I)
-# A passing "final" or "updated" is no mark: the line must introduce the scores, or start with the word.
-_INTRODUCES = re.compile(
-    rf"[^\w\n]{{0,8}}(?:(?:my|the) )?(?:{_REVISION_WORD})(?!\w)|.*(?::|(?:scores|ratings|that)\.)\W{{0,6}}$",
-    re.I,
-)
-_NOT_A_REVISION = re.compile(
-    r"\b(?:if|no|not|before|alternatively|final (?:line|words?|remark|scene))\b", re.I
-)
-REVISED_HEADING = re.compile(
-    r"^[^\w\n]{0,8}(?:revised|final|corrected|updated)(?: (?:pass )?(?:scores?|ratings?|answers?))? ?(?::|$)",
-    re.I | re.M,
-)
 
 
 def scan(reply: str, names: Sequence[str]) -> tuple[str, list[Score]]:
@@ -93,75 +93,68 @@ def scan(reply: str, names: Sequence[str]) -> tuple[str, list[Score]]:
     return text, list(_scores(text, list(phrases.find(text))))
 
 
-def marks_revision(lead: str) -> bool:
-    """Whether the text between two scores announces the second as a revision."""
-    if REVISED_HEADING.search(lead):
-        return True
-    line = lead.rstrip("\n -#>[{`1.)").rpartition("\n")[2][-200:]
-    line = lead[lead.rfind(line) :].partition("\n")[0][:210]
-    sentence = line.rpartition(". ")[2]
-    return bool(_REVISION.search(line) and _INTRODUCES.match(line) and not _NOT_A_REVISION.search(sentence))
-
-
 def _scores(text: str, found: list[tuple[str, int, int]]) -> Iterator[Score]:
-    heads = [_starts_line(text, start) for _, start, _ in found]
+    starts = {start for _, start, _ in found}
+    heads = [start for _, start, _ in found if _heads_line(text, start)]
     # An explanation may name other emotions, so it runs to the next name that heads a line.
-    limits = iter([start for (_, start, _), head in zip(found, heads, strict=True) if head][1:])
+    limits = dict(zip(heads, [*heads[1:], len(text)], strict=False))
     last: Score | None = None
-    for index, (name, start, end) in enumerate(found):
-        head = heads[index]
-        limit = next(limits, len(text)) if head else end
-        following = found[index + 1][1] if index + 1 < len(found) else len(text)
-        if _NEGATED.search(text, max(0, start - 5), start):
-            continue
-        in_row = last is not None and last.listed and bool(_NEXT_IN_ROW.fullmatch(text, last.end, start))
-        blank = Score(name, None, head or in_row, start, end)
-        score = _beside(text, blank, following) or _after_reason(text, blank, limit)
-        if score:
+    for name, start, end in found:
+        in_row = bool(last and last.listed and _NEXT_IN_ROW.fullmatch(text, last.end, start))
+        blank = Score(name, None, start in limits or in_row, start, end)
+        score = _beside(text, blank, starts)
+        if score is None and start in limits:
+            score = _after_reason(text, blank, limits[start])
+        if score and not _QUALIFIED.search(text, max(0, start - 5), start):
             last = score
             yield score
 
 
-def _starts_line(text: str, start: int) -> bool:
-    return _LINE_START.fullmatch(text[max(0, start - 120) : start].rpartition("\n")[2]) is not None
+def _heads_line(text: str, start: int) -> bool:
+    _, newline, before = text[max(0, start - 120) : start].rpartition("\n")
+    return bool((newline or start <= 120) and _LINE_START.fullmatch(before))
 
 
-def _beside(text: str, score: Score, following: int) -> Score | None:
+def _beside(text: str, blank: Score, starts: set[int]) -> Score | None:
     """The score right after the name."""
-    if link := _LINK.match(text, score.end):
-        found = _value(text, score, link.end(), following)
-        if found is None:
-            return None
-        ends_line = bool(_LINE_ENDS.match(text, found.end))
-        if "\n" in link[0] and not ends_line and not text.startswith((" (", " - "), found.end):
-            return None  # The number opens a list or a sentence of its own.
-        own_sentence = ends_line and text.endswith(". ", 0, score.start)
-        return found._replace(listed=found.listed or own_sentence)
-    if link := _PROSE_LINK.match(text, score.end):
-        return _value(text, score._replace(listed=False), link.end(), following)
-    return None
+    link = _LINK.match(text, blank.end)
+    if link is None:
+        link = _PROSE_LINK.match(text, blank.end)
+        return _value(text, blank._replace(listed=False), link.end(), starts) if link else None
+    score = _value(text, blank, link.end(), starts)
+    if score is None:
+        return None
+    ends_line = bool(_LINE_ENDS.match(text, score.end))
+    if "\n" in link[0] and not ends_line and not text.startswith((" (", " - "), score.end):
+        return None  # The number opens a list or a sentence of its own.
+    own_sentence = ends_line and text.endswith(". ", 0, score.start)
+    return score._replace(listed=score.listed or own_sentence)
 
 
-def _after_reason(text: str, score: Score, limit: int) -> Score | None:
-    link = _SCORE_AFTER_REASON.match(text, score.end, limit)
-    found = _value(text, score, link.end(), limit) if link else None
-    return found if found and _LINE_ENDS.match(text, found.end) else None
+def _after_reason(text: str, blank: Score, limit: int) -> Score | None:
+    link = _LINK_AFTER_REASON.match(text, blank.end, limit)
+    score = _value(text, blank, link.end(), set()) if link else None
+    return score if score and _LINE_ENDS.match(text, score.end) else None
 
 
-def _value(text: str, score: Score, at: int, following: int) -> Score | None:
+def _value(text: str, blank: Score, at: int, starts: set[int]) -> Score | None:
+    """Fill in the score that stands at a position; `starts` are the positions of names."""
     if word := _NOT_APPLICABLE.match(text, at):
-        return score._replace(end=word.end())
+        return blank._replace(end=word.end())
     if word := _UNCHANGED.match(text, at):
-        return score._replace(end=word.end(), unchanged=True)
+        return blank._replace(end=word.end(), unchanged=True)
     match = _VALUE.match(text, at)
-    if match is None or _SCALE.match(text, at):  # "0-10" is the prompt's template, echoed.
+    if match is None or _TEMPLATE.match(text, at):
         return None
-    score = score._replace(end=match.end())
-    if _SPOILED.match(text, score.end):
-        return score
-    if not match["of_ten"] and following != score.end + 1 and _COUNTS.match(text, score.end):
+    end = match.end()
+    if not match["of_ten"] and end + 1 not in starts and _COUNTS.match(text, end):
         return None
-    number = match["number"].casefold().replace(",", ".")
-    if number[-1].isdigit():
-        return score._replace(value=abs(float(number))) if 0 <= float(number) <= 10 else score
-    return score._replace(value=float(_WORDS.index(number))) if number in _WORDS else score
+    number = match["number"].lower().replace(",", ".")
+    if number in _WORDS:  # "One" and "two" open too many sentences to count with words after them.
+        return blank._replace(end=end, value=float(_WORDS.index(number))) if _stops(text, end) else None
+    valid = number[-1].isdigit() and number[0] != "-" and float(number) <= 10
+    return blank._replace(end=end, value=float(number) if valid and not _SPOILED.match(text, end) else None)
+
+
+def _stops(text: str, at: int) -> bool:
+    return bool(_LINE_ENDS.match(text, at)) or text.startswith(",", at)

@@ -30,7 +30,7 @@ _BLANK_LINES = re.compile(r"\n{3,}")
 _CHAT_TOKEN = (
     r"<\|(?:im (?:start|end)|eot id|endoftext|end|user|start header id)\|>|</s>|<end of turn>|\[INST\]"
 )
-_NEXT_SPEAKER = r"^(?:#{1,4} ?)?(?:user|human|instruction) ?:"
+_NEXT_SPEAKER = r"^(?:#{1,4} ?)?(?:user|human|instruction)(?: \d)? ?:"
 _NEW_TURN = re.compile(rf"{_CHAT_TOKEN}|{_NEXT_SPEAKER}", re.I | re.M)
 
 _WORD = re.compile(r"\w+|&")
@@ -39,7 +39,7 @@ _WILL_NOT = (
     r"I(?: (?:really|simply|just))? (?:can(?:no|')t|can not|won't|will not)"
     r"|I(?:'m| am) (?:\w{1,12} but )?(?:unable|not able|not going|not willing|not allowed) to"
     r"|I(?:'m not| am not| don't feel| do not feel) comfortable|I(?:'d| would) (?:rather|prefer) not(?: to)?"
-    r"|(?:not be |not |in)appropriate for me to"
+    r"|(?:not be |not |in)appropriate for me to|sorry, (?:can(?:no|')t|unable to)"
 )
 # "I can't tell" and "I can't help but notice" are not refusals, so the verb matters.
 _THE_TASK = (

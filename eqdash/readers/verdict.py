@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from eqdash.readers.scores import marks_revision, scan
+from eqdash.readers.revisions import marks_revision
+from eqdash.readers.scores import scan
 
 
 def read_verdict(reply: str, criteria: Sequence[str]) -> dict[str, float]:
