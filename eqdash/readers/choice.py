@@ -13,6 +13,7 @@ Mentions = dict[int, Mention]
 # Ways of setting an answer apart.
 _BOXED = re.compile(r"\\boxed\{([^{}]*)\}|<answer>([^<>]*)</answer>", re.I)
 _BOLD_LABEL = re.compile(r"\*\*(\w{1,2})\*\*")
+_BRACKET_LABEL = re.compile(r"^(\w{1,2})\) (?=[a-z])(?!is |would |seems |and |or )", re.M)
 # A model that runs on invents the next item, and answers that too.
 _NEXT_ITEM = re.compile(
     r"\n[^\w\n]{0,6}(?:(?:next |new )?(?:question|scenario|story)|Q(?=.{0,4}:.{0,300}\?))(?: ?\d{1,3})?:"
@@ -29,7 +30,8 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     exact = [label for label, option in options.items() if normalise(option) == text]
     if text and len(exact) == 1 and text not in options:
         return exact[0]
-    text = _BOXED.sub(lambda box: f"\nFinal answer: {(box[1] or box[2] or '').strip()}\n", text).strip()
+    text = _BRACKET_LABEL.sub(r"\1. ", text)
+    text = _BOXED.sub(lambda box: f"\nAnswer: {(box[1] or box[2] or '').strip()}\n", text).strip()
     text, mentions = outline(text, options)
     picks = _declared(text, mentions) + _set_apart(text, mentions, next(iter(options), ""))
     picks = picks or _suggested(text, mentions)
@@ -79,9 +81,10 @@ def _set_apart(text: str, mentions: Mentions, first_label: str) -> list[int]:
             picks = items[-1:]
     elif opens:
         is_step = opening.label == first_label == "1" and not opening.by_text and text.startswith(f"{MARK}. ")
-        picks = [] if is_step else items[:1]
+        is_cut_off = opening.label == first_label and cues.CUT_OFF_REMARK.match(text, items[0])
+        picks = [] if is_step or is_cut_off or text.startswith(f"{MARK}: {MARK}") else items[:1]
     elif opening.label != first_label or not cues.WALK_THROUGH.search(text, 0, items[0]):
-        picks = [at for at in items if _ends_line(text, at)]
+        picks = [at for at in items if _ends_line(text, at)][-1:]
     return [at for at in picks if _is_meant(text, at)]
 
 
@@ -101,7 +104,8 @@ def _stands_before_list(text: str, items: list[int], mentions: Mentions, first_l
     if not (_ends_line(text, items[0]) and discusses):
         return False
     starts_list = opening.label == first_label != second.label
-    return not opening.by_text or ("\n\n" in between and not starts_list)
+    set_off = "\n\n" in between or opening.label != first_label
+    return not opening.by_text or (set_off and not starts_list)
 
 
 def _suggested(text: str, mentions: Mentions) -> list[int]:
@@ -130,5 +134,5 @@ def _last_word(text: str, mentions: Mentions, picks: list[int]) -> str | None:
     label = mentions[picks[0]].label
     for previous, at in pairwise(picks):
         if mentions[at].label != label:
-            label = mentions[at].label if cues.CORRECTION.search(text, previous, at) else None
+            label = mentions[at].label if cues.CORRECTION.search(text, previous, at + 1) else None
     return None if cues.RETRACTS.search(text, picks[-1], picks[-1] + 40) else label

@@ -4,28 +4,37 @@ import re
 
 _FLAGS = re.I | re.M
 _SURELY = r"(?:(?:most |very )?(?:likely|probably)|clearly|definitely|certainly|therefore|still|actually)"
-_BEST = r"(?:correct|right|best|better|final|closest|most \w{1,15})"
-_OPTION = r"(?:choice|option|response|reply|pick|one|action|approach|label|emotion|cause|fit|thing|course)"
-_ANSWER = rf"(?:answer|(?:my|{_BEST}) (?:\w{{1,15}} )?{_OPTION}|the (?:best|most \w{{1,15}}))"
+_MOST = (
+    r"most (?:appropriate|likely|effective|suitable|fitting|accurate|helpful|empathetic|reasonable|plausible"
+    r"|probable|relevant|supportive|ethical|respectful|responsible|inclusive|sensible|logical|considerate)"
+)
+_BEST = rf"(?:correct|right|best|better|final|closest|kindest|wisest|{_MOST})"
+_OPTION = (
+    r"(?:choice|option|response|reply|pick|one|action|approach|label|emotion|cause|fit|thing|course|way"
+    r"|step|bet)"
+)
+_ANSWER = rf"(?:answer|(?:my|{_BEST}) (?:\w{{1,15}} )?{_OPTION}|the (?:best|{_MOST}))"
 _TO_THIS_QUESTION = r"(?: (?:here|to|for|in|of|among|from|that)\b[^.§\n]{0,80}?)?"
 _IS = rf"(?: {_SURELY})?(?: is| (?:would|should|must|has to|seems to|appears to|will) be)(?: {_SURELY})?"
 
 # "The best answer here is §", '"choice": §' and "I'd go with §".
-_NAMES_ANSWER = rf"\b{_ANSWER}{_TO_THIS_QUESTION}(?:{_IS}(?: to)?[:,]?|[\"']? ?[:=-])"
+_NAMES_ANSWER = rf"\b{_ANSWER}{_TO_THIS_QUESTION}(?:{_IS}(?: to)?[:,]?|'s|[\"']? ?[:=-])"
 _FIELD = (
     r"(?:^|[\"'])(?:choice|option|label|letter|selection|verdict|conclusion|result|correct|答案)[\"']?[:=]"
 )
 _I_WOULD = rf"\bI(?:'d|'ll|'m| would| will| am)?(?: {_SURELY}| have to)?"
 _I_CHOOSE = rf"{_I_WOULD} (?:choose|chose|pick|select|answer|recommend|go(?:ing)? (?:with|for)|opt for|say):?"
-DECLARES = re.compile(rf"(?:{_NAMES_ANSWER}|{_FIELD}|{_I_CHOOSE}|\banswer to)\s{{0,2}}(?:[->] )?§", _FLAGS)
+DECLARES = re.compile(
+    rf"(?:{_NAMES_ANSWER}|{_FIELD}|{_I_CHOOSE}|\banswer to|^answer(?= §\.?$))\s{{0,2}}(?:[->] )?§", _FLAGS
+)
 
 # "§ is the best answer" and "§ - correct", but not "§ is right to worry" or "§ is best avoided".
 _IS_BEST = (
-    rf"(?:(?:the|my) (?:answer|{_BEST})|(?:correct|right|best)(?! (?:to|that|about|in)\b)|most \w{{4,15}})"
+    rf"(?:(?:the|my) (?:answer|{_BEST})|(?:correct|right|best)(?! (?:to|that|about|in|left)\b)|{_MOST})"
 )
 _ONLY_SO_FAR = r"(?! (?:\w{1,15} )?(?:to avoid|avoided|only|if))(?! likely to)"
 PRAISES = re.compile(
-    rf"§\.?(?:{_IS}| seems(?: like)?) {_IS_BEST}\b{_ONLY_SO_FAR}|§ fits best"
+    rf"§\.?(?:{_IS}| seems(?: like)?) {_IS_BEST}\b{_ONLY_SO_FAR}|§ fits best|§ it is\b"
     r"|§(?:\.| ?[-:(]) ?(?:correct|best)\)?(?:\.|$)",
     _FLAGS,
 )
@@ -47,12 +56,14 @@ LAST_SENTENCE = re.compile(r"(?:[.!:] |\n)§[.!]?\Z")
 # Words earlier in a clause that keep it from being the model's own, settled choice.
 DOUBT = re.compile(
     r"\b(?:not|never|cannot|neither|if|unless|whether|maybe|perhaps|might|may|could|wrong|incorrect|worst"
-    r"|least|tempt\w{0,4}|(?<!on )second|next|another|some|others|many|initial\w{0,2}|at first|example|format"
-    r"|suppose|than|instead of|avoid|unlikely|otherwise|harmful|inappropriate)\b|n't\b",
+    r"|least|tempt\w{0,4}|(?<!on )second|next best|another|initial\w{0,2}|at first|example|format"
+    r"|suppose|than|instead of|avoid|unlikely|otherwise|harmful|inappropriate|in the form)\b|n't\b"
+    r"|\b(?:some|others|many)(?: people)? (?:would|will|say|think|pick|choose)\b",
     _FLAGS,
 )
 CLAUSE_BREAK = re.compile(
-    r"[.!?;\n]|\b(?:so|but|therefore|thus)\b|, (?=(?:the|my) (?:\w{1,9} )?answer|I(?:'d| would| think)|it)",
+    r"[.!?;\n]|\b(?:so|but|therefore|thus)\b"
+    r"|,\s?(?=\"?(?:the |my )?(?:\w{1,9} )?answer|the (?:best|most)|I(?:'d| would| think)|it\b)",
     _FLAGS,
 )
 # A condition reaches across a comma, unless it is a manner of speaking.
@@ -69,7 +80,8 @@ STOPS = re.compile(r"[.,;:!}]|$| (?:because|since|as)\b| [^\w&/]", _FLAGS)
 GOES_ON = re.compile(r" ?[&/]| (?:or|and|of)\b", _FLAGS)
 
 CORRECTION = re.compile(
-    r"\b(?:final (?:answer|choice)|actually|wait|correction|on (?:second thoughts?|reflection)|I meant?"
+    r"\b(?:final (?:answer|choice)|actually(?=,| (?:the|it|I|my)\b| §)|wait(?=[,.!]| -| no)|correction"
+    r"|on (?:second thoughts?|reflection)|I meant?"
     r"|reconsider\w{0,5}|chang(?:e|ing) my|(?:revised|corrected) answer|scratch that)\b",
     _FLAGS,
 )
@@ -78,10 +90,14 @@ CORRECTS_TO = re.compile(
     r"[,:.]? §",
     _FLAGS,
 )
-RETRACTS = re.compile(r"\b(?:that(?:'s| is) (?:wrong|not right|incorrect)|wait, no|scratch that)\b", _FLAGS)
+RETRACTS = re.compile(
+    r"\b(?:that(?:'s| is) (?:wrong|not right|incorrect)|wait, no|no,? wait|scratch that)\b", _FLAGS
+)
 
 HEADS_LINE = re.compile(r"^[^\w\n§]{0,6}(?:\d{1,2}[.)] )?(?:(?:assistant|sure|ok|okay)[:,.!] )?§", _FLAGS)
 ENDS_LINE = re.compile(r"[^\w\n§?:]{0,4}$", _FLAGS)
+# "§: this would leave her alone, and" is the first stop of a walk through the options, cut off.
+CUT_OFF_REMARK = re.compile(r"§(?::| -) [^\n]*(?:,| (?:and|but|which|that|the|an?|to|of))\Z")
 # After this, a lone option is the start of a walk through them all that was cut off.
 WALK_THROUGH = re.compile(
     r"\b(?:each|options|choices|one by one|in turn)\b[^\n]{0,40}\s{1,2}\W{0,6}\Z", _FLAGS

@@ -23,18 +23,21 @@ class Mention(NamedTuple):
 
 
 # Not part of a word, "I'd", "e.g.", "B-list", "2.5", "3:30" or "4%".
-_ALONE = r"(?<!\w)(?<!\w['.-])(?<!\d[,:]){}(?![\w%+]|['.-]\w|[,:]\d\d)"
+_ALONE = r"(?<!\w)(?<!\w['.-])(?<!\d[,:]){}(?![\w%+]|['-]\w|\.(?!(?:[A-Z][a-z]|I ))\w|[,:]\d\d)"
 _LETTER = re.compile(_ALONE.format("[A-Za-z]"))
 _DIGITS = re.compile(_ALONE.format("[0-9]{1,2}"))
 # "A", "I" and numbers are ordinary words when another follows, unless it's one that follows only labels.
-_NEXT_WORD = re.compile(r" [\"']?(?!(?:is|because|since|or|and|but|seems|fits|as|vs)\b)\w", re.I)
+_NEXT_WORD = re.compile(
+    r" [\"']?(?!(?:is|because|since|or|and|but|seems|fits|as|vs|would be|in this|over [A-Z])\b)\w", re.I
+)
 _CALLED_A_LABEL = re.compile(r"\b(?:option|choice|letter|label|number|answer) $", re.I)
 _CUT_AT_ARTICLE = re.compile(r"\w a\Z")
 
 _LABEL_THEN_TEXT = re.compile(r"[)\]\"']{0,2}(?: ?[.:,=-])? ?[(\"']{0,2}")
 _TEXT_THEN_LABEL = re.compile(r"[.\"']{0,2} ?[(\[](?:option |choice |label )?", re.I)
 _LIST = re.compile(
-    r"[)\]\"']{0,2}(?:\.(?=[,;]| (?:or|and) ))? ?(?:[,;/&+]|,? ?\(?(?:and/or|or|and|nor|vs\.?)"
+    r"[)\]\"']{0,2}(?:\.(?=[,;]| (?:or|and) ))?"
+    r" ?(?:[,;/&+]|,?\s?\(?(?:and/or|or|and|nor|vs\.?|(?:and )?then|as well as)"
     r"(?: (?:maybe|perhaps|possibly|also))?)? ?(?:option |choice )?[(\[\"']{0,2}",
     re.I,
 )
@@ -68,6 +71,8 @@ def _find(text: str, options: Mapping[str, str]) -> Iterator[Mention]:
         if text[start:end].upper() not in offered:
             covered.update(range(start, end))
             starts.add(start)
+            if option.rstrip("\"'”’").endswith("?") and text.startswith("?", end):
+                end += 1  # The option's own question mark casts no doubt on the pick.
             yield Mention(alike[option], False, True, start, end)
     for token in (_DIGITS if all(map(str.isdigit, options)) else _LETTER).finditer(text):
         if token.start() not in covered and (token.end() + 1 in starts or _is_label(text, token)):

@@ -25,7 +25,7 @@ _ARROW = r"(?:→|-{1,2}>|=>|⇒)"
 
 # Before a name that is laid out as an answer: "2. ", "My scores: ", or an earlier score on its line.
 _BULLET = r"[^\w\n]{0,8}(?:(?:\d{1,2}|[a-z])[.):] ?|\d{1,2} - )?[^\w\n]{0,3}"
-_HEADING_WORD = r"(?:scores?|ratings?|answer|verdict|revised?|final|correction|assistant|pass)"
+_HEADING_WORD = r"(?:scores?|ratings?|answer|verdict|revised?|final|correction|assistant|pass|emotion)"
 _LINE_START = re.compile(
     rf"(?:[^\n]{{0,80}}?\b{_HEADING_WORD} ?: ?)?{_BULLET}(?:(?:revised|final|{_LABEL} for) )?", re.I
 )
@@ -36,12 +36,13 @@ _NEXT_IN_ROW = re.compile(
 _QUALIFIED = re.compile(r"\b(?:not|less|more) $", re.I)
 
 # Between a name and its score: "Hurt (0-10): ", "Criterion 1 - Warmth: ", "Hurt: High (".
-_ASIDE = rf"[)\"']?(?: ?\((?!{_NUMBER}{_OF_TEN}?\))[^()\n]{{1,60}}\))?(?: {_LABEL})?"
+_ASIDE = rf"[)\"']?(?: ?\((?!{_NUMBER}{_OF_TEN}?\))[^()\n]{{1,60}}\))?(?:,? {_LABEL})?"
 _TITLE = r"(?:(?<=\d) - [a-z][a-z /&-]{1,40}(?=:))?"
 # A hyphen that touches only the number is a minus sign.
 _SEPARATOR = rf"(?: ?(?:[:=]|{_ARROW}|- |\.{{3,40}})|(?<!\d)(?:-|,(?=\d))| (?=[(\[0-9])|(?=\n))"
-_DEGREE = r"(?:(?:very )?(?:high|low|moderate|medium|mild|strong|none) (?=\())?"
-_LINK = re.compile(rf"{_ASIDE}{_TITLE}{_SEPARATOR}\s{{0,2}}{_DEGREE}(?:(?:- )?{_LABEL}(?::| of)? )?", re.I)
+_DEGREE = r"(?:very )?(?:high|low|moderate|medium|mild|strong|none)"
+_PREAMBLE = rf"(?:{_DEGREE} (?=\()|(?<=\n)- (?=\d)|(?:- )?{_LABEL}(?::| of)? )?"
+_LINK = re.compile(rf"{_ASIDE}{_TITLE}{_SEPARATOR}\s{{0,2}}{_PREAMBLE}", re.I)
 _PROSE_LINK = re.compile(
     rf"\"?(?: {_LABEL})?(?: (?:is|at|as|to|gets|should be|would be|an?|{_LABEL} of|rated|scores)){{1,3}} ",
     re.I,
@@ -51,7 +52,7 @@ _PROSE_LINK = re.compile(
 _REASON = r"(?:[:(]| [-(])[^\n]{0,1000}"
 _SENTENCE = r"(?:[^\n]{30,1000}|[^\n]{1,30}\.)\n{1,2}"
 _LINK_AFTER_REASON = re.compile(
-    rf"{_REASON}?(?:[.,;(-] ?{_LABEL}: ?|[.\"]: |(?:\.| -) (?=\d[\d.]{{0,3}}/10))"
+    rf"{_REASON}?(?:[.,;(-] ?{_LABEL}: ?|[.\"]: (?=\d)|(?:\.| -) (?=\d[\d.]{{0,3}}/10))"
     rf"|(?:{_REASON})?\n{{1,2}}(?:{_SENTENCE})?(?:- )?{_LABEL}: ?",
     re.I,
 )
@@ -59,12 +60,12 @@ _LINK_AFTER_REASON = re.compile(
 # The score itself. Of an old value and a new one, the new one counts.
 _CHANGED = r"(?:revised|changed|adjusted|increased|decreased|raised|lowered|reduced|corrected)"
 _OLD_VALUE = (
-    rf"(?:~~{_NUMBER}~~ ?|{_NUMBER}{_OF_TEN}? ?(?:{_ARROW}|[(,] ?{_CHANGED} to) ?"
+    rf"(?:~~{_NUMBER}~~ ?|{_NUMBER}{_OF_TEN}? ?(?:{_ARROW}|[(,] ?{_CHANGED}(?: to|:)) ?"
     rf"|(?:{_CHANGED} )?from {_NUMBER} to )"
 )
 _OPENERS = r"(?:[\[(\"']|<(?=[\d.]{1,4}>)){0,2}"
 _VALUE = re.compile(
-    rf"{_OPENERS}{_OLD_VALUE}?(?:~|about |around )?(?P<number>-?{_NUMBER})(?P<of_ten>{_OF_TEN})?", re.I
+    rf"{_OPENERS}{_OLD_VALUE}{{0,3}}(?:~|about |around )?(?P<number>-?{_NUMBER})(?P<of_ten>{_OF_TEN})?", re.I
 )
 _NOT_APPLICABLE = re.compile(r"[\[(\"']?(?:n/?a|not applicable|null)\b", re.I)
 _UNCHANGED = re.compile(
@@ -75,21 +76,23 @@ _TEMPLATE = re.compile(r"[\[(<]?0 ?(?:-|to) ?10\b")
 # After a number. Another scale, a range or "N/A" makes it no single score out of ten.
 _OTHER_SCALE = r" ?(?:%|/ ?\d|\(?out of \d|\(?on a (?:scale of )?\d ?(?:-|to) ?(?!10)\d)"
 _RANGE = r"(?: ?[-~] ?|,? \(?(?:to|or|maybe|or maybe) )\d{1,2}(?:[.,]\d)?"
+_SECOND_NUMBER = rf"(?:,| and| or)? {_NUMBER}(?![^,\n])"
+_TAKEN_BACK = rf" ?{_ARROW} ?(?:n/a|$)|[.,( -]{{1,5}}(?:no|wait|actually|I mean)[,.]? {_NUMBER}"
 _SPOILED = re.compile(
-    rf"{_OTHER_SCALE}|(?! - \d{{1,2}} [a-z]){_RANGE}|[.,]\d|\+|, \d{{1,2}}(?![^,\n])"
+    rf"{_OTHER_SCALE}|(?! - \d{{1,2}} [a-z]){_RANGE}|[.,]\d|\+|{_SECOND_NUMBER}|{_TAKEN_BACK}"
     r"|,? ?[(-]? ?(?:n/a|not applicable)\b",
     re.I,
 )
 # "3 of the scenes", "2 or 3 scenes" and "3-act" count something; "3 because" and "3 She" end the score.
 _CONNECTIVE = r"(?:because|as|since|due|given|and|but|points?|for|with|on|to|or|out|not|instead)\b"
-_COUNTS = re.compile(rf"-[^\W\d]|:|(?:(?! - ){_RANGE})? (?!{_CONNECTIVE})[a-z]")
+_COUNTS = re.compile(rf"-[^\W\d]|:|(?:(?! - ){_RANGE})? (?!{_CONNECTIVE}|{_DEGREE}(?![^\n]))[a-z]")
 _LINE_ENDS = re.compile(r"[\])>\"'.,;}]{0,4} ?(?:$|<|Reason)", re.M)
 
 
-def scan(reply: str, names: Sequence[str]) -> tuple[str, list[Score]]:
+def scan(reply: str, names: Sequence[str], *, quotes_chat: bool = False) -> tuple[str, list[Score]]:
     """The reply's answer in plain lines, and every score that it gives to one of the names."""
     phrases = Phrases(names)
-    text = as_lines(own_turn(split_reasoning(reply)[0]), phrases)
+    text = as_lines(own_turn(split_reasoning(reply)[0], quotes_chat=quotes_chat), phrases)
     return text, list(_scores(text, list(phrases.find(text))))
 
 

@@ -31,6 +31,7 @@ _CHAT_TOKEN = (
     r"<\|(?:im (?:start|end)|eot id|endoftext|end|user|start header id)\|>|</s>|<end of turn>|\[INST\]"
 )
 _NEXT_SPEAKER = r"^(?:#{1,4} ?)?(?:user|human|instruction)(?: \d)? ?:"
+_TURN_ENDS = re.compile(_CHAT_TOKEN, re.I)
 _NEW_TURN = re.compile(rf"{_CHAT_TOKEN}|{_NEXT_SPEAKER}", re.I | re.M)
 
 _WORD = re.compile(r"\w+|&")
@@ -94,9 +95,13 @@ def normalise(text: str) -> str:
     return _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()
 
 
-def own_turn(text: str) -> str:
-    """The normalised text, up to any turn of the chat that the model went on to invent."""
-    return next(filter(None, map(str.strip, _NEW_TURN.split(normalise(text)))), "")
+def own_turn(text: str, *, quotes_chat: bool = False) -> str:
+    """The normalised text, up to any turn of the chat that the model went on to invent.
+
+    A judge `quotes_chat`, so a line of its reply that starts with "User:" is no new turn.
+    """
+    turns = (_TURN_ENDS if quotes_chat else _NEW_TURN).split(normalise(text))
+    return next(filter(None, map(str.strip, turns)), "")
 
 
 def phrase_pattern(phrase: str) -> str:

@@ -8,7 +8,7 @@ from eqdash.readers.scores import scan
 
 def read_verdict(reply: str, criteria: Sequence[str]) -> dict[str, float]:
     """Each criterion that has one score from 0 to 10. A score marked as a revision replaces earlier ones."""
-    text, scores = scan(reply, criteria)
+    text, scores = scan(reply, criteria, quotes_chat=True)
     settled: dict[str, set[float | None]] = {}
     section: dict[str, set[float | None]] = {}
     end = 0

@@ -43,6 +43,9 @@ NEW_LINES = "Tense: 8\nGlad: 1\nSore: 3\nBold: 9"
         '"{name}": {{"reason": "2 lines show it", "score": {value}}},',
         "'{name}': '{value}',",
         "{name},{value}",
+        "Emotion: {name}, Score: {value}",
+        "{name}:\n- {value}",
+        "{name}: {value} moderate",
         "I would rate {name} at {value}.",
     ],
 )
@@ -95,7 +98,22 @@ def test_one_set_of_ratings_is_the_first_pass(reply: str) -> None:
         "4, maybe 5",
         "N/A",
         "high",
-    , "1e1", "4, 5", "4½", "<5", "?", "4\nSore: 5", "4 (out of 5)", "4 on a scale of 1 to 5", "9" * 50],
+        "4 and 5",
+        "4 or five",
+        "4 5",
+        "4... no, 5",
+        "4 (actually 5)",
+        "4 -> N/A",
+        "1e1",
+        "4, 5",
+        "4½",
+        "<5",
+        "?",
+        "4\nSore: 5",
+        "4 (out of 5)",
+        "4 on a scale of 1 to 5",
+        "9" * 50,
+    ],
 )
 def test_one_unclear_value_spoils_the_pass(value: str) -> None:
     assert read_ratings(f"Tense: 7\nGlad: 0\nSore: {value}\nBold: 10", EMOTIONS) == (None, None)
@@ -138,7 +156,7 @@ def test_ambiguous_or_incomplete_ratings_are_not_read(reply: str) -> None:
         "Revised Tense: 8\nRevised Glad: 1\nRevised Sore: 3\nRevised Bold: 9",
         "Revised scores:\nTense: 8 (revised)\nGlad: 1 - adjusted upwards\nSore: 3 (revised)\nBold: 9",
         f"Critique:\nAt the end of this dialogue, he is calmer.\n\nRevised scores:\n{NEW_LINES}",
-        "Revised:\nTense: 8 (was 7)\nGlad: ~~0~~ 1\nSore: 4 (revised to 3)\nBold: 10 -> 9",
+        "Revised:\nTense: 7 (revised to 8)\nGlad: ~~0~~ 1\nSore: 4 → 2 → 3\nBold: 10 -> 9",
     ],
 )
 def test_a_marked_second_set_is_the_revised_pass(rest: str) -> None:

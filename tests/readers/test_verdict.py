@@ -86,6 +86,7 @@ def test_a_criterion_without_one_clear_score_is_left_out(line: str) -> None:
         "<think>Flat: 1</think>Flat: 5\nWit & Warmth: 6",
         "Flat: 2 or 3 scenes are.\n\nScores:\nFlat: 5\nWit & Warmth: 6",
         "Flat: 5, Wit & Warmth: 6",
+        "Flat: 5\nThe talk opens so:\nUser: I feel low.\nWit & Warmth: 6",
         "Flat: 5, Pacing: 2, Wit & Warmth: 6",
     ],
 )
