@@ -1,0 +1,3 @@
+from eqdash.cli import main
+
+main()

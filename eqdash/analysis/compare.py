@@ -1,0 +1,308 @@
+"""Is a gap real? A shortlist head to head, with a verdict for each pair."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import combinations
+
+import pandas as pd
+
+from eqdash.analysis import boards, emotions, leaderboard, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.endpoints.prices import dollars
+from eqdash.records import Settings
+from eqdash.scoring import stats
+from eqdash.scoring.stats import Gap
+from eqdash.store.database import Results, Store
+from eqdash.tasks import TASKS
+
+COLUMNS = ["a", "b", "items", "difference", "ci_low", "ci_high", "p", "p_holm", "verdict"]
+LEVEL = 0.05
+TOO_CLOSE, UNTESTED = "too close to call", "can't be tested"
+SELF_FAVOUR = "EQ-Bench 4's three judges are also ranked on it, and they favour themselves."
+_SETTINGS = {
+    "temperature": "temperature",
+    "max_tokens": "token cap",
+    "system": "system prompt",
+    "revise": "revision pass",
+    "rotate": "rotation of options",
+}
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`difference` is a − b. `gap` is set for a paired test, and `obstacle` when there can be no test."""
+
+    a: Row
+    b: Row
+    difference: float | None = None
+    items: int | None = None
+    gap: Gap | None = None
+    p_holm: float | None = None
+    obstacle: str = ""
+    winner: Row | None = None
+    sentence: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        if self.obstacle:
+            return f"{UNTESTED}: {self.obstacle}"
+        said = f"{self.winner['label']} is ahead" if self.winner else TOO_CLOSE
+        return said if self.gap else f"{said} (unpaired)"
+
+
+def shared_items(results: Results, a: Row, b: Row) -> pd.DataFrame:
+    """The items that both runs have a score on, with `difference` on the scale of 100."""
+    assert results.benchmark.kind
+    found = _shared(results.store, a["key"], b["key"])
+    return found.assign(difference=(found["a"] - found["b"]) * TASKS[results.benchmark.kind].SCALE)
+
+
+@lru_cache(maxsize=256)
+def _shared(store: Store, a: int, b: int) -> pd.DataFrame:
+    return store.query(
+        """SELECT item, a.question, a.dimension, a.score AS a, b.score AS b
+        FROM answers AS a JOIN answers AS b USING (item, content)
+        WHERE a.key = $a AND b.key = $b AND a.score NOT NULL AND b.score NOT NULL ORDER BY a.rowid""",
+        a=a,
+        b=b,
+    )
+
+
+def _gap(results: Results, shared: pd.DataFrame) -> Gap:
+    benchmark = results.benchmark
+    dimensions = pd.factorize(shared["dimension"])[0] if benchmark.equal_dimensions else None
+    questions = pd.factorize(shared["question"])[0]
+    return stats.paired(shared["difference"], questions, dimensions, benchmark.kind == "choice")
+
+
+def measured(results: Results, a: Row, b: Row) -> Pair:
+    """One pair's figures, before any verdict."""
+    scored = a["score"] is not None and b["score"] is not None
+    pair = Pair(a, b, a["score"] - b["score"] if scored else None, warnings=differences(a, b))
+    if a is b:
+        return replace(pair, obstacle="both names mean the same run")
+    if not scored:
+        return replace(pair, obstacle=f"{(a if a['score'] is None else b)['label']} has no score")
+    if results.benchmark.kind == "judging" and (a["key"] or b["key"]):
+        return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
+    if not (a["key"] and b["key"]):
+        if bare := [row["label"] for row in (a, b) if row["ci_low"] is None]:
+            have = "has only a published total" if len(bare) == 1 else "have only published totals"
+            return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
+        return pair
+    judges = [Settings.model_validate_json(row["settings"]).judge for row in (a, b)]
+    if judges[0] != judges[1]:
+        return replace(pair, obstacle=f"they were scored by different judges, {judges[0]} and {judges[1]}")
+    if (shared := shared_items(results, a, b)).empty:
+        return replace(pair, items=0, obstacle="the runs have no answered items in common")
+    gap = _gap(results, shared)
+    obstacle = "the runs have only one question in common" if gap.p is None else ""
+    return replace(pair, difference=gap.difference, items=len(shared), gap=gap, obstacle=obstacle)
+
+
+def pairs(results: Results, rows: list[Row]) -> list[Pair]:
+    """Every pair of a shortlist. Holm's correction runs over those with a paired test."""
+    found = [measured(results, a, b) for a, b in combinations(rows, 2)]
+    tested = {index: pair.gap.p for index, pair in enumerate(found) if pair.gap and pair.gap.p is not None}
+    corrected = dict(zip(tested, stats.holm(list(tested.values())), strict=True))
+    return [
+        _judged(results, replace(pair, p_holm=corrected.get(index)), len(tested))
+        for index, pair in enumerate(found)
+    ]
+
+
+def _judged(results: Results, pair: Pair, tests: int) -> Pair:
+    a, b = pair.a, pair.b
+    if pair.obstacle:
+        return replace(pair, sentence=f"{a['short']} against {b['short']} {UNTESTED}: {pair.obstacle}.")
+    first, second = (a, b) if (pair.difference or 0) >= 0 else (b, a)
+    size = words.figure(abs(pair.difference or 0), results.benchmark)
+    real = (pair.p_holm or 0) < LEVEL if pair.gap else first["ci_low"] > second["ci_high"]
+    if real:
+        said = f"{first['short']} is ahead of {second['short']} by {size} points"
+    else:
+        said = f"{first['short']} and {second['short']} are {TOO_CLOSE}: the gap is {size} points"
+    if pair.gap:
+        said += _paired_detail(results, pair, pair.gap, real, tests)
+    else:
+        said += f", and their published intervals {'do not ' * real}overlap. This verdict is unpaired."
+    said += "" if real else f" {_cheaper(results, a, b)}"
+    return replace(pair, winner=first if real else None, sentence=said.strip())
+
+
+def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: int) -> str:
+    on = f"on the {words.count(pair.items or 0, 'item')} that both answered"
+    if gap.low is None or gap.high is None:
+        return f" {on}. It is the same on every item, so there is no interval."
+    low, high = (gap.low, gap.high) if gap.difference >= 0 else (-gap.high, -gap.low)
+    said = f" (95% interval {words.interval(low, high, results.benchmark)}) {on}."
+    if not real and low > 0:
+        corrected = tests > 1 and (gap.p or 1) < LEVEL
+        why = (
+            f"the correction for testing {tests} pairs at once"
+            if corrected
+            else "the stricter sign-flip test"
+        )
+        said += f" Its own interval excludes zero, but the gap does not survive {why}."
+    if not real:
+        said += f" These items could detect a gap of about {gap.detectable:.1f} points."
+    if gap.questions < stats.FEW_QUESTIONS:
+        said += f" With {gap.questions} questions the interval is rough."
+    return said
+
+
+def cost_per_thousand(row: Row) -> float | None:
+    return 1000 * row["cost"] / row["done"] if row["cost"] is not None and row["done"] else None
+
+
+def _cheaper(results: Results, a: Row, b: Row) -> str:
+    listed = boards.list_prices(results.store).set_index("model_id")["price"]
+    for costs, unit in (
+        ([cost_per_thousand(row) for row in (a, b)], "for 1,000 items"),
+        ([listed.get(row["model_id"]) for row in (a, b)], "a million tokens at list price"),
+    ):
+        if costs[0] is not None and costs[1] is not None:
+            if dollars(costs[0]) == dollars(costs[1]):
+                return "They cost the same."
+            cheap, low, high = (a, costs[0], costs[1]) if costs[0] < costs[1] else (b, costs[1], costs[0])
+            return f"{cheap['short']} is cheaper: {dollars(low)} against {dollars(high)} {unit}."
+    return "Which is cheaper is not known."
+
+
+def differences(a: Row, b: Row) -> list[str]:
+    """Warnings that name what, besides the model, differs between two runs."""
+    found = [f"{row['short']} is not ranked ({row['caveat']})." for row in (a, b) if row["caveat"]]
+    if not (a["key"] and b["key"]):
+        return found
+    first, second = (Settings.model_validate_json(row["settings"]).model_dump() for row in (a, b))
+    unlike = [
+        f"{title} ({_setting(first[name])} against {_setting(second[name])})"
+        for name, title in _SETTINGS.items()
+        if first[name] != second[name] and None not in (first[name], second[name])
+    ]
+    if a["origin"] != b["origin"]:
+        unlike.append(f"who asked and read them ({_maker(a)} against {_maker(b)})")
+    elif a["prompt_version"] != b["prompt_version"]:
+        unlike.append(f"prompt version ({a['prompt_version']} against {b['prompt_version']})")
+    if unlike:
+        found.append(f"The runs of {a['short']} and {b['short']} differ in {words.listing(unlike, 9)}.")
+    return found
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return (
+        f"“{words.clipped(value, 60)}”"
+        if isinstance(value, str) and value
+        else str("none" if value == "" else value)
+    )
+
+
+def _maker(row: Row) -> str:
+    return {"rescored": "EQ-Bench", "imported": "another tool"}.get(row["source"], "eqdash")
+
+
+def table(found: list[Pair]) -> pd.DataFrame:
+    lines = [
+        (
+            *(pair.a["model"], pair.b["model"], pair.items, pair.difference),
+            *((pair.gap.low, pair.gap.high, pair.gap.p) if pair.gap else (None,) * 3),
+            *(
+                pair.p_holm,
+                pair.verdict,
+                pair.a["run"],
+                pair.b["run"],
+                pair.gap.detectable if pair.gap else None,
+            ),
+        )
+        for pair in found
+    ]
+    frame = pd.DataFrame(lines, columns=[*COLUMNS, "run_a", "run_b", "detectable"])
+    return frame.astype({"items": "Int64"} | dict.fromkeys([*COLUMNS[3:8], "detectable"], float))
+
+
+def headline(results: Results, rows: list[Row], found: list[Pair]) -> str:
+    benchmark = results.benchmark
+    if len(rows) == 1:
+        score = words.with_interval(rows[0], benchmark)
+        return f"{rows[0]['short']} has {score} on {benchmark.title}. One model {UNTESTED}: add another."
+    tested = [pair for pair in found if not pair.obstacle]
+    if not tested:
+        return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."
+    entered = [row for row in rows if any(row is pair.a or row is pair.b for pair in tested)]
+    beaten = [pair.b if pair.winner is pair.a else pair.a for pair in tested if pair.winner]
+    front = sorted(
+        (row for row in entered if not any(row is other for other in beaten)), key=lambda r: -r["score"]
+    )
+    if len(front) != 1:
+        behind = words.listing(dict.fromkeys(row["short"] for row in beaten))
+        rest = f"; {behind} {'is' if len(entered) - len(front) == 1 else 'are'} behind" if beaten else ""
+        return f"On {benchmark.title}, {words.listing(row['short'] for row in front or entered)} are {TOO_CLOSE}{rest}."
+    others = {
+        won: [
+            (p.b if p.a is front[0] else p.a)["short"]
+            for p in tested
+            if front[0] in (p.a, p.b) and bool(p.winner) == won
+        ]
+        for won in (True, False)
+    }
+    close = f", and {TOO_CLOSE} against {words.listing(others[False])}" if others[False] else ""
+    return f"On {benchmark.title}, {front[0]['short']} is ahead of {words.listing(others[True])}{close}."
+
+
+def other_boards(results: Results, found: list[Pair]) -> list[str]:
+    """Where the other current board gives the same pair another verdict, or another order."""
+    name = {"eq-bench-4": "eq-bench-3", "eq-bench-3": "eq-bench-4"}.get(results.benchmark.name)
+    if not name:
+        return []
+    other, said = results.store.results(name), []
+    for pair in found:
+        a, b = (leaderboard.find(other, row["model_id"]) for row in (pair.a, pair.b))
+        if a and b and not pair.obstacle:
+            (there,) = pairs(other, [a, b])
+            winners = [each.winner and each.winner["model_id"] for each in (pair, there)]
+            if winners[0] != winners[1]:
+                said.append(f"The boards disagree. On {other.benchmark.title}, {there.sentence}")
+    return said
+
+
+def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
+    """Each family's error for both runs, widest gap first. Thin families are left out."""
+    found = emotions.cells(results, [pair.a, pair.b], emotions.FAMILIES)
+    scale = 100 if results.benchmark.kind == "choice" else 1
+    wide = found[~found["thin"]].pivot(index="topic", columns="key", values="mean_abs_error") * scale
+    wide = wide.reindex(columns=[pair.a["key"], pair.b["key"]]).set_axis(["a", "b"], axis=1).dropna()
+    return wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False).reset_index()
+
+
+def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
+    """Each dimension's score for both, widest gap first: on shared items for runs, and else as published."""
+    if pair.gap and results.benchmark.kind:
+        shared, scale = shared_items(results, pair.a, pair.b), TASKS[results.benchmark.kind].SCALE
+        wide = shared[shared["dimension"] != ""].groupby("dimension")[["a", "b"]].mean() * scale
+    else:
+        found = leaderboard.by_dimension(results)
+        found = found[~found["dimension"].astype(str).str.startswith("trait_")]
+        sides = {side: found[found["label"] == row["label"]] for side, row in (("a", pair.a), ("b", pair.b))}
+        wide = pd.DataFrame(
+            {side: part.set_index("dimension")["score"] for side, part in sides.items()}
+        ).dropna()
+    wide = wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False)
+    return wide.reset_index(names="topic")
+
+
+def parting_items(results: Results, pair: Pair) -> pd.DataFrame:
+    """Shared items on which the two differ, widest gap first."""
+    shared = shared_items(results, pair.a, pair.b)
+    return shared[shared["difference"].abs() > 1e-9].sort_values(
+        "difference", key=abs, ascending=False, kind="stable"
+    )
+
+
+def costs(results: Results, rows: list[Row]) -> pd.DataFrame:
+    """The shortlist with its measured cost and latency, and its list price."""
+    frame = pd.DataFrame(rows).assign(per_thousand=[cost_per_thousand(row) for row in rows])
+    numbers = ["score", "ci_low", "ci_high", "per_thousand", "seconds"]
+    return boards.with_prices(results, frame.astype(dict.fromkeys(numbers, float)))

@@ -1,0 +1,169 @@
+"""Which emotions does each model misread, and in which direction?"""
+
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from eqdash import lookups
+from eqdash.analysis import leaderboard, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.errors import UserError
+from eqdash.records import ChoiceItem
+from eqdash.scoring import emotions, stats
+from eqdash.store.database import Results, Store
+
+THIN = 5
+FAMILIES, THE_EIGHT, EVERY = "families", "eight", "every"
+_SUMS = "sum(n)::INT AS n, sum(abs_error) AS abs_error, sum(error) AS error, sum(squared_error) AS squared"
+
+
+def _topic(grouping: str) -> tuple[str, str]:
+    """SQL for a cell's topic and for the emotions that count. Any other grouping is one family's name."""
+    if grouping == FAMILIES:
+        return "family", "$within IS NOT NULL"
+    return (
+        "emotion",
+        "list_contains($within, emotion)" if grouping == THE_EIGHT else "$within IN (family, 'every')",
+    )
+
+
+def _within(grouping: str) -> object:
+    return list(lookups.THE_EIGHT) if grouping == THE_EIGHT else grouping
+
+
+def cells(results: Results, rows: list[Row], grouping: str = EVERY) -> pd.DataFrame:
+    """For each run and topic: n, `mean_abs_error` and `bias` with intervals, and both relative to all models.
+
+    On a choice benchmark the error is the share of items missed, and there is no bias.
+    """
+    benchmark = results.benchmark
+    if benchmark.kind not in ("ratings", "choice"):
+        raise UserError(
+            f"{benchmark.title} has no results by emotion; for its sub-scores, "
+            f"run `eqdash leaderboard {benchmark.name} --by dimension`."
+        )
+    runs = pd.DataFrame(
+        [row for row in rows if row["key"]], columns=["key", "model", "run", "label", "short"]
+    )
+    found = runs.astype({"key": int}).merge(_sums(results.store, tuple(runs["key"]), grouping), on="key")
+    for measure, total in (("mean_abs_error", "abs_error"), ("bias", "error")):
+        found[measure] = found[total] / found["n"]
+        found[f"{measure}_low"], found[f"{measure}_high"] = _interval(
+            found, measure, benchmark.kind == "choice"
+        )
+        found[f"{measure}_relative"] = found[measure] - found["topic"].map(
+            everyone(results, grouping)[measure]
+        )
+    return found.assign(thin=found["n"] < THIN)
+
+
+@lru_cache(maxsize=64)
+def _sums(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
+    topic, counted = _topic(grouping)
+    return store.query(
+        f"""SELECT key, {topic} AS topic, {_SUMS} FROM emotion_errors
+        WHERE key IN (SELECT unnest($keys::INT[])) AND {counted} GROUP BY ALL ORDER BY topic""",
+        keys=list(keys),
+        within=_within(grouping),
+    )
+
+
+def _interval(found: pd.DataFrame, measure: str, choice: bool) -> tuple[object, object]:
+    n, mean = found["n"].to_numpy(float), found[measure].to_numpy(float)
+    if choice and measure != "bias":
+        ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
+        return [end.low for end in ends], [end.high for end in ends]
+    spread = (found["squared"].to_numpy(float) - n * mean**2) / np.maximum(n - 1, 1)
+    half = stdtrit(np.maximum(n - 1, 1), 0.975) * np.sqrt(np.where(spread > 1e-9, spread, np.nan) / n)
+    return np.maximum(mean - half, -np.inf if measure == "bias" else 0), mean + half
+
+
+def everyone(results: Results, grouping: str) -> pd.DataFrame:
+    """The mean over the ranked runs (or all, if none is ranked), by topic, most often rated first."""
+    frame = leaderboard.board(results)
+    runs = frame[frame["key"].notna()]
+    keys = runs["key"][runs["ranked"]] if runs["ranked"].any() else runs["key"]
+    return _everyone(results.store, tuple(keys.tolist()), grouping)
+
+
+@lru_cache(maxsize=64)
+def _everyone(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
+    sums = _sums(store, keys, grouping)
+    means = sums.assign(mean_abs_error=sums["abs_error"] / sums["n"], bias=sums["error"] / sums["n"])
+    found = means.groupby("topic").agg({"n": "max", "mean_abs_error": "mean", "bias": "mean"})
+    return found.sort_values("n", ascending=False, kind="stable")
+
+
+def headline(results: Results, found: pd.DataFrame, measure: str, relative: bool) -> str:
+    solid = found[~found["thin"]]
+    caution = "" if len(solid) else f" Every cell has fewer than {THIN} ratings, so take it as a hint."
+    solid = solid if len(solid) else found
+    column = f"{measure}_relative" if relative else measure
+    solid = solid[solid[column].notna()]
+    if solid.empty:
+        return "No other run has these emotions to compare with."
+    worst = solid.loc[(solid[column].abs() if measure == "bias" else solid[column]).idxmax()]
+    means = solid.groupby("topic")[column].mean()
+    choice = results.benchmark.kind == "choice"
+    amount = "{:.0%}" if choice else "{:.1f} points"
+    if relative:
+        side = "above" if worst[column] > 0 else "below"
+        what = "ratings" if measure == "bias" else "error"
+        return (
+            f"{worst['short']} stands out most on {worst['topic']}: its {what} there "
+            f"{'are' if measure == 'bias' else 'is'} {amount.format(abs(worst[column]))} {side} the mean of all models.{caution}"
+        )
+    if measure == "bias":
+        over, under = means.idxmax(), means.idxmin()
+        said = [f"over-read {over} most ({means[over]:+.1f} points)"] * bool(means[over] > 0)
+        said += [f"under-read {under} most ({means[under]:+.1f} points)"] * bool(means[under] < 0)
+        return f"These models {' and '.join(said) or 'lean neither way'}.".replace("(-", "(−") + caution
+    size = f"{means.max():.0%} of items missed" if choice else f"off by {means.max():.1f} points out of 10"
+    return (
+        f"These models misread {means.idxmax()} most ({size}). The weakest cell is "
+        f"{worst['short']} on {worst['topic']}, at {amount.format(worst[column])}.{caution}"
+    )
+
+
+def weakest(results: Results, row: Row, most: int = 3) -> pd.DataFrame:
+    """A run's worst families of emotion, among those with enough ratings."""
+    found = cells(results, [row], FAMILIES)
+    return found[~found["thin"] & (found["mean_abs_error"] > 0)].nlargest(most, "mean_abs_error")
+
+
+def picked_instead(results: Results, rows: list[Row]) -> pd.DataFrame:
+    """On items that ask for an emotion: what the runs chose when they were wrong."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        counts.update(_confusions(results, row["key"]))
+    lines = [(*pair, times) for pair, times in counts.most_common()]
+    return pd.DataFrame(lines, columns=["Right emotion", "Picked instead", "Times"])
+
+
+@lru_cache(maxsize=256)
+def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
+    wrong = results.store.query(
+        "SELECT item, answer FROM answers WHERE key = $key AND status = 'scored'", key=key
+    )
+    picks = {item: answer.partition("+")[0] for item, answer in wrong.to_numpy()}
+    return [
+        (right[0], emotions.named(item.options[picks[item.id]]))
+        for item in results.items.get(key, ())
+        if isinstance(item, ChoiceItem)
+        and picks.get(item.id) in item.options.keys() - {item.answer}
+        and (right := emotions.of_item(item))
+    ]
+
+
+def dimension_headline(found: pd.DataFrame, noun: str) -> str:
+    """For sub-scores where higher is better."""
+    found = found[found["score"].notna()]
+    means = found.groupby("dimension")["score"].mean()
+    low = found.loc[found["score"].idxmin()]
+    return (
+        f"These models are weakest on {words.dimension(str(means.idxmin())).lower()} ({means.min():.1f} on average). "
+        f"The lowest {noun} is {low['short']}'s {words.dimension(str(low['dimension'])).lower()}, at {low['score']:.1f}."
+    )

@@ -1,0 +1,215 @@
+"""The items behind a score: what a run failed, what it replied, and how everyone else did."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from eqdash import lookups, tasks
+from eqdash.analysis import leaderboard, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.errors import NotFetchedError, UserError
+from eqdash.records import Item, Message, RatingItem, Reading, Settings
+from eqdash.scoring import emotions
+from eqdash.store.database import Results, Store
+from eqdash.store.lines import Call
+from eqdash.store.runlog import calls_at
+
+COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
+FAIL_LINE = 5.0
+STRONG_RUNS = 10
+
+
+@dataclass(frozen=True)
+class Detail:
+    """One run on one item. `reply` is the call whose text counts, and `verdict` the judge's."""
+
+    item: Item
+    status: str
+    score: float | None
+    answer: Reading | None
+    calls: list[Call]
+    reply: Call | None
+    verdict: Call | None
+    # None for an imported run, whose prompt eqdash did not send.
+    prompt: list[Message] | None
+
+
+def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> "pd.Series[bool]":
+    """An endpoint's error is no failure of the model's, and neither is a low mark that it gives as a judge."""
+    under = {"choice": 1.0, "judging": -np.inf}.get(results.benchmark.kind or "", line)
+    return ~found["status"].isin(["scored", "error"]) | (found["score"] < under)
+
+
+def items_of(results: Results, row: Row) -> dict[str, Item]:
+    if not row["key"]:
+        raise UserError(
+            f"{row['model']} has only a published total on {results.benchmark.title}, with no items."
+        )
+    if not row["path"]:
+        raise NotFetchedError(results.benchmark.name)
+    return {item.id: item for item in results.items[row["key"]]}
+
+
+def table(results: Results, row: Row) -> pd.DataFrame:
+    """A run's answers, worst first, with errors last."""
+    items_of(results, row)
+    return _table(results, row["key"])
+
+
+@lru_cache(maxsize=16)
+def _table(results: Results, key: int) -> pd.DataFrame:
+    found = results.store.query(
+        "FROM answers WHERE key = $key ORDER BY status = 'error', score NULLS FIRST, status = 'scored' DESC, rowid",
+        key=key,
+    )
+    by_id = {item.id: item for item in results.items[key]}
+    asked = [by_id[name] for name in found["item"]]
+    numbers = any(item.kind != "choice" for item in asked[:1])
+    readings = [
+        (json.loads(text) if numbers else text) if isinstance(text, str) else None for text in found["answer"]
+    ]
+    return found.assign(
+        answer=pd.Series(readings, dtype=object),
+        expected=pd.Series([tasks.TASKS[item.kind].expected(item) for item in asked], dtype=object),
+        text=pd.Series([tasks.gist(item) for item in asked], dtype=str),
+        emotions=pd.Series([emotions.of_item(item) for item in asked], dtype=object),
+    )
+
+
+def with_replies(row: Row, found: pd.DataFrame) -> pd.DataFrame:
+    """The same rows with each reply's text where its place in the file was."""
+    offsets = found["reply"].dropna().astype(int)
+    texts = [call.reply for call in calls_at(Path(row["path"]), offsets.tolist())]
+    return found.assign(reply=pd.Series(texts, offsets.index, dtype=object))
+
+
+def topics(found: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The families and the emotions that a run's items test."""
+    names = sorted({emotion for each in found["emotions"] for emotion in each})
+    return sorted({lookups.emotion(name).family for name in names}), names
+
+
+def about(results: Results, row: Row, found: pd.DataFrame, family: str, emotion: str) -> pd.DataFrame:
+    """Items that test an emotion or a family. Ratings come in the order of their `miss` on it."""
+
+    def wanted(name: str) -> bool:
+        return name == emotion if emotion else lookups.emotion(name).family == family
+
+    found = found[np.array([any(map(wanted, each)) for each in found["emotions"]], dtype=bool)]
+    if results.benchmark.kind != "ratings":
+        return found
+    misses = [
+        max(
+            abs(answer[word] - reference)
+            for word, reference in expected.items()
+            if wanted(lookups.emotion(word).emotion)
+        )
+        if answer
+        else np.nan
+        for answer, expected in zip(found["answer"], found["expected"], strict=True)
+    ]
+    return found.assign(miss=misses).sort_values("miss", ascending=False, kind="stable")
+
+
+def containing(row: Row, found: pd.DataFrame, text: str) -> pd.DataFrame:
+    """Items whose id, text or reply holds the text."""
+    replies = with_replies(row, found)["reply"].fillna("").astype(str)
+    whole = found["item"].astype(str) + "\n" + found["text"] + "\n" + replies
+    return found[whole.str.contains(text.strip(), case=False, regex=False)]
+
+
+def _answers(store: Store, keys: tuple[int, ...]) -> pd.DataFrame:
+    sql = "SELECT key, item, content, status, score FROM answers WHERE key IN (SELECT unnest($keys::INT[]))"
+    return store.query(f"{sql} AND status != 'error'", keys=list(keys))
+
+
+def passed_by(results: Results, rows: list[Row], line: float) -> set[str]:
+    found = _answers(results.store, tuple(row["key"] for row in rows))
+    counts = found["item"][~fails(results, found, line)].value_counts()
+    return set(counts.index[counts == len(rows)])
+
+
+@lru_cache(maxsize=16)
+def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
+    """Items that most strong runs fail, with a sentence for each. Strong is top ten, and above the baselines."""
+    frame = leaderboard.board(results)
+    strong = frame["key"][frame["ranked"] & frame["key"].notna() & (frame["note"] == "")][:STRONG_RUNS]
+    if len(strong) < 3 or results.benchmark.kind not in ("ratings", "choice"):
+        return {}
+    found = _answers(results.store, tuple(strong.tolist()))
+    counts = found["item"][fails(results, found, line)].value_counts()
+    return {
+        str(
+            item
+        ): f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
+        for item, count in counts[counts > len(strong) / 2].items()
+    }
+
+
+def detail(results: Results, row: Row, item_id: str) -> Detail | None:
+    found = table(results, row)
+    if (found := found[found["item"] == item_id]).empty:
+        return None
+    line, item = found.iloc[0], items_of(results, row)[item_id]
+    offsets = [int(offset) for offset in line["calls"].split(",")]
+    calls = dict(zip(offsets, calls_at(Path(row["path"]), offsets), strict=True))
+    verdicts = [call for call in calls.values() if call.role == "judge" and call.reply is not None]
+    settings = Settings.model_validate_json(row["settings"])
+    return Detail(
+        item=item,
+        status=line["status"],
+        score=line["score"] if words.known(line["score"]) else None,
+        answer=line["answer"],
+        calls=list(calls.values()),
+        reply=calls[line["reply"]] if words.known(line["reply"]) else None,
+        verdict=verdicts[-1] if verdicts else None,
+        prompt=None if row["source"] == "imported" else tasks.messages(item, settings),
+    )
+
+
+def everyone(results: Results, item: Item) -> pd.DataFrame:
+    """Every run's result on one item, in the board's order. `overall` is the run's score."""
+    frame = leaderboard.board(results)
+    found = results.store.query(
+        "SELECT key, status, score, answer FROM answers WHERE item = $item AND content IN ('', $content)",
+        item=item.id,
+        content=item.hash[:12],
+    )
+    runs = frame[["key", "label", "short", "vendor", "score", "path", "source"]].rename(
+        columns={"score": "overall"}
+    )
+    return runs.merge(found[found["status"] != "error"], on="key")
+
+
+def ratings_beside(item: RatingItem, answers: dict[str, Reading | None]) -> pd.DataFrame:
+    """A row for each emotion: the reference, and a column for each answer that could be read."""
+    columns = {name: answer for name, answer in answers.items() if isinstance(answer, dict)}
+    return pd.DataFrame({"Reference": item.ratings, **columns})
+
+
+def outcome(kind: str, status: str, score: float | None) -> str:
+    """An item's result in a few words."""
+    if status != "scored" or score is None:
+        return {"error": "Endpoint error", "truncated": "Cut off"}.get(status, status.capitalize())
+    if kind == "choice":
+        return "Right" if score else "Wrong"
+    return f"{score:.1f} out of 10".replace("-", "−")
+
+
+def headline(results: Results, row: Row, found: pd.DataFrame, line: float) -> str:
+    title, counts = results.benchmark.title, found["status"].value_counts()
+    others = [
+        f"{counts[status]:,} {status}"
+        for status in ("unreadable", "refused", "truncated")
+        if status in counts
+    ]
+    errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
+    asked = len(found) - counts.get("error", 0)
+    if results.benchmark.kind == "judging":
+        return f"{row['short']} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} stories.{errors}"
+    among = f" ({', '.join(others)})" if others else ""
+    return f"{row['short']} failed {fails(results, found, line).sum():,} of {asked:,} items on {title}{among}.{errors}"

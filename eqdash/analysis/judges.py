@@ -1,0 +1,145 @@
+"""Which judges agree with Chatbot Arena about who writes well?"""
+
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+
+from eqdash import lookups
+from eqdash.analysis import correlation, leaderboard, words
+from eqdash.analysis.correlation import Fit
+from eqdash.analysis.leaderboard import Row
+from eqdash.errors import UserError
+from eqdash.scoring import judgemark
+from eqdash.store.database import Results, Store
+
+COLUMNS = [
+    *("judge", "source", "date", "judgemark", "recomputed"),
+    *("arena_corr", "eqb_corr", "std_dev", "self_bias", "family_bias"),
+]
+REFERENCES = {"arena_elo": "Arena Elo", "eq_bench": "EQ-Bench score"}
+_FIGURES = {
+    "judgemark-v1": """SELECT judge AS model, pearson_arena_elo AS arena_corr, pearson_eq_bench AS eqb_corr,
+        std_dev, self_bias, family_bias, anova_f, cost_usd AS cost FROM figures.judgemark_v1_judges""",
+    "judgemark-v2": """SELECT judge AS model, stability, human_corr, corr(calibrated_mean, arena_elo) AS arena_corr
+        FROM figures.judgemark_v2_judges JOIN figures.judgemark_v2_scores USING (judge)
+        JOIN figures.judgemark_v2_writers USING (writer) GROUP BY ALL""",
+    "judgemark-v2.1": """SELECT judge AS model, stability, separability, human_corr, cost_usd AS cost
+        FROM figures."judgemark_v2.1_judges" """,
+    "judgemark-v4": "SELECT judge AS model, cost_usd AS cost FROM figures.judgemark_v4_judges",
+}
+_WRITERS = {
+    "judgemark-v1": """SELECT writer, score AS y, NULL::DOUBLE AS half, arena_elo, eq_bench
+        FROM figures.judgemark_v1_scores JOIN figures.judgemark_v1_writers USING (writer) WHERE judge = $judge""",
+    "judgemark-v2": """SELECT writer, calibrated_mean AS y, calibrated_ci95 AS half, arena_elo, NULL::DOUBLE AS eq_bench
+        FROM figures.judgemark_v2_scores JOIN figures.judgemark_v2_writers USING (writer) WHERE judge = $judge""",
+}
+BENCHMARKS = list(_FIGURES)
+
+
+@lru_cache(maxsize=16)
+def table(results: Results) -> pd.DataFrame:
+    """The board with each judge's metrics. `recomputed` is eqdash's own result from the writer means."""
+    name = results.benchmark.name
+    if name not in _FIGURES:
+        raise UserError(f"{results.benchmark.title} has no judges: choose from {', '.join(BENCHMARKS)}.")
+    published = _published(results.store, name)
+    lines = [
+        row | {"recomputed": row["score"]} if row["key"] else row | published.get(row["model"], {})
+        for row in leaderboard.rows(results)
+    ]
+    found = pd.DataFrame(lines).assign(judge=lambda f: f["model"], judgemark=lambda f: f["score"])
+    numbers = [
+        *COLUMNS[3:],
+        "bias_noise",
+        "cost",
+        "stability",
+        "separability",
+        "human_corr",
+        "ci_low",
+        "ci_high",
+    ]
+    return found.reindex(columns=list(dict.fromkeys([*found.columns, *numbers]))).astype(
+        dict.fromkeys(numbers, float)
+    )
+
+
+@lru_cache(maxsize=8)
+def _published(store: Store, name: str) -> dict[str, dict[Any, Any]]:
+    found = {row["model"]: row for row in store.query(_FIGURES[name]).to_dict("records")}
+    for judge, means in judgemark.published_means().items() if name == "judgemark-v1" else ():
+        figures = judgemark.from_means(lookups.model(judge), means, found[judge]["anova_f"])
+        found[judge] |= {"recomputed": figures.judgemark, "bias_noise": figures.bias_noise}
+    return found
+
+
+def april_2024(results: Results) -> pd.DataFrame:
+    """The nine rows of Symbl.ai's table, under its spellings and its date."""
+    if results.benchmark.name != "judgemark-v1":
+        raise UserError("The table of April 2024 is of judgemark-v1.")
+    listed = results.store.query(
+        """SELECT judge, model_id, judgemark, date FROM figures.judgemark_v1_symbl
+        JOIN linked ON model = judge JOIN figures.sources USING (file) WHERE file = 'judgemark_v1_symbl.csv'"""
+    )
+    known = table(results).drop(columns=["judge", "judgemark", "date"])
+    return listed.merge(known[known["key"].isna()], on="model_id").sort_values("judgemark", ascending=False)
+
+
+def with_writers(results: Results) -> list[Row]:
+    """The judges whose score for each writer is known."""
+    rows = leaderboard.rows(results) if results.benchmark.name in _WRITERS else []
+    return [row for row in rows if (row["answered"] if row["key"] else row["source"] == "published")]
+
+
+def writers(results: Results, row: Row, reference: str) -> tuple[Fit, list[str]]:
+    """A judge's score for each writer against the writer's reference value, and the writers that have none."""
+    if row["key"]:
+        found = results.store.query(
+            """SELECT writer, score AS y, ci_high - score AS half, arena_elo, eq_bench FROM run_dimensions
+            JOIN figures.judgemark_v1_writers ON writer = dimension WHERE key = $key AND score NOT NULL""",
+            key=row["key"],
+        )
+    else:
+        found = results.store.query(_WRITERS[results.benchmark.name], judge=row["model"])
+    judge = lookups.Model(row["model_id"], row["vendor"])
+    found = found.sort_values("y", ascending=False).assign(
+        x=found[reference],
+        short=lambda f: [name.rpartition("/")[2] for name in f["writer"]],
+        vendor=lambda f: [lookups.model(name).vendor for name in f["writer"]],
+        relation=lambda f: [judgemark.relation(judge, name) for name in f["writer"]],
+    )
+    missing = found[found["x"].isna()]
+    return correlation.fit(found), [
+        f"{name} ({score:.1f})" for name, score in missing[["short", "y"]].to_numpy()
+    ]
+
+
+def agreement(row: Row, found: Fit, reference: str) -> str:
+    if found.r is None:
+        return f"{row['short']} has scored too few writers, or scored them all alike: {found.in_words()}."
+    degree = "closely" if found.r.value >= 0.85 else "loosely" if found.r.value >= 0.5 else "poorly"
+    return f"{row['short']}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {found.in_words()}."
+
+
+def bias(results: Results, row: Row) -> str:
+    """A judge's favour for its own and its family's writing, beside the size that chance would give."""
+    found = table(results)
+    line = found[found["label"] == row["label"]].iloc[0]
+    parts = {"its own writing": line["self_bias"], "its family's writing": line["family_bias"]}
+    parts = {name: value for name, value in parts.items() if words.known(value)}
+    if not parts:
+        return ""
+    beyond = "beyond" if max(map(abs, parts.values())) > line["bias_noise"] else "within"
+    scored = " and ".join(f"{name} {value:+.1f}" for name, value in parts.items()).replace("-", "−")
+    return f"Against the panel, it scores {scored} points: {beyond} the ±{line['bias_noise']:.1f} seen for other writers."
+
+
+def headline(found: pd.DataFrame, title: str) -> str:
+    ranked = found[found["ranked"]].sort_values("judgemark", ascending=False)
+    top = ranked.iloc[0]
+    said = f"{top['short']} is the best judge on {title}, with {top['judgemark']:.1f}"
+    said += ", by its vendor's own report." if top["source"] == "vendor-reported" else "."
+    if ranked["arena_corr"].notna().any():
+        closest = ranked.loc[ranked["arena_corr"].idxmax()]
+        said += f" {closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."
+    return said

@@ -1,0 +1,264 @@
+"""Who leads: every run and published total of a benchmark, in order, with how sure each place is."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eqdash import lookups
+from eqdash.analysis import words
+from eqdash.benchmarks.base import Benchmark
+from eqdash.errors import UserError, unknown
+from eqdash.records import Settings
+from eqdash.scoring import baselines as unread
+from eqdash.scoring import ranks
+from eqdash.store.database import Results, Store
+from eqdash.tasks import TASKS
+
+COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]
+# One row of a board.
+Row = dict[str, Any]
+
+
+@lru_cache(maxsize=32)
+def board(results: Results) -> pd.DataFrame:
+    """A row for each run or published total, best first. Its `label` is a name that resolves to it alone."""
+    runs, totals = results.runs.copy(), _totals(results.store, results.benchmark.name)
+    runs["date"] = runs["created"].astype(str).str[:10]
+    runs["caveat"] = _under_one_judge(runs) if results.benchmark.kind == "rubric" else runs["caveat"]
+    rescored = runs["model_id"].where(runs["source"] == "rescored")
+    runs["published"] = rescored.map(dict(zip(totals["model_id"], totals["score"], strict=True)))
+    parts = [runs, totals[~totals["model_id"].isin(rescored.dropna())]]
+    rows = pd.concat([part for part in parts if len(part)] or [runs], ignore_index=True)
+    rows = rows.reindex(columns=list(dict.fromkeys([*runs.columns, *totals.columns])))
+    rows["caveat"] = rows["caveat"].astype(object).fillna("")
+    rows["ranked"] = rows["caveat"] == ""
+    rows = rows.sort_values(["ranked", "score"], ascending=False, kind="stable", ignore_index=True)
+    rows["position"] = rows["score"].where(rows["ranked"]).rank(method="min", ascending=False)
+    keys = rows["key"][rows["ranked"] & rows["key"].notna()].astype(int)
+    if len(keys) and results.benchmark.kind != "judging":
+        low, high = _rank_ranges(results.store, results.benchmark.name, tuple(keys))
+        rows["rank_low"], rows["rank_high"] = pd.Series(low, keys.index), pd.Series(high, keys.index)
+    else:
+        rows["rank_low"] = rows["rank_high"] = np.nan
+    for column in ("answered", "total", "position", "rank_low", "rank_high", "key"):
+        rows[column] = rows[column].astype("Int64")
+    return _labelled(rows).assign(note=_notes(results, rows))
+
+
+@lru_cache(maxsize=32)
+def _totals(store: Store, benchmark: str) -> pd.DataFrame:
+    return store.query("SELECT * EXCLUDE (benchmark) FROM published WHERE benchmark = $name", name=benchmark)
+
+
+def _under_one_judge(runs: pd.DataFrame) -> "pd.Series[str]":
+    """Scores from different judges don't compare, so only the judge with the most complete runs is ranked."""
+    judges = runs["settings"].map(lambda text: Settings.model_validate_json(text).judge).astype(str)
+    counts = judges[runs["caveat"] == ""].iloc[::-1].value_counts(sort=False)
+    other = (runs["caveat"] == "") & (judges != (counts.idxmax() if len(counts) else ""))
+    return runs["caveat"].mask(other, "scored by another judge, " + judges)
+
+
+def scores_of(store: Store, benchmark: Benchmark, keys: tuple[int, ...]) -> tuple[Any, Any, Any]:
+    """A matrix of runs by items on the scale of 100, with each item's question and weight class."""
+    assert benchmark.kind
+    found = store.query(
+        """SELECT key, score, hash(item, content) AS item, hash(question) AS question, hash(dimension) AS dimension
+        FROM answers WHERE key IN (SELECT unnest($keys)) AND score IS NOT NULL""",
+        keys=list(keys),
+    )
+    columns, _ = pd.factorize(found["item"])
+    first = found.iloc[np.unique(columns, return_index=True)[1]]
+    matrix = np.full((len(keys), len(first)), np.nan)
+    matrix[pd.Index(keys).get_indexer(pd.Index(found["key"])), columns] = (
+        found["score"] * TASKS[benchmark.kind].SCALE
+    )
+    classes = pd.factorize(first["dimension"])[0] * benchmark.equal_dimensions
+    return matrix, pd.factorize(first["question"])[0], classes
+
+
+@lru_cache(maxsize=32)
+def _rank_ranges(store: Store, benchmark: str, keys: tuple[int, ...]) -> tuple[Any, Any]:
+    return ranks.ranges(*scores_of(store, store.benchmark(benchmark), keys))
+
+
+def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
+    names = rows["model"].astype(str)
+    shared = rows["model_id"].duplicated(keep=False) | names.duplicated(keep=False)
+    label = names.mask(shared, rows["run"].astype(object).fillna(names + "@published"))
+    # A run that the user has named goes by that name.
+    renamed = [
+        isinstance(run, str) and not run.startswith(f"{name}@")
+        for run, name in zip(rows["run"], names, strict=True)
+    ]
+    label = label.mask(pd.Series(renamed, dtype=bool), rows["run"]).astype(str)
+    short = pd.Series(
+        [text if own else _short(text) for text, own in zip(label, renamed, strict=True)], dtype=str
+    )
+    return rows.assign(label=label, short=short.mask(short.duplicated(keep=False), label))
+
+
+def _short(label: str) -> str:
+    name = label.rpartition("/")[2] or label
+    return name if len(name) <= 44 else f"{name[:24]}…{name[-19:]}"
+
+
+@lru_cache(maxsize=32)
+def baselines(results: Results) -> pd.DataFrame:
+    """`baseline, dimension, score`, where an empty dimension is the overall score."""
+    benchmark = results.benchmark
+    if benchmark.name == "judgemark-v1":
+        sql = "SELECT 'random scores' AS baseline, '' AS dimension, judgemark AS score"
+        return results.store.query(f"{sql} FROM figures.judgemark_v1_judges WHERE is_baseline")
+    if benchmark.kind and benchmark.fetched:
+        found = _computed_baselines(results.store, results.benchmark.name, results.pack_version)
+    else:
+        shipped = [
+            row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name
+        ]
+        found = [unread.Baseline(row["baseline"], row["dimension"], float(row["score"])) for row in shipped]
+    return pd.DataFrame(found, columns=list(unread.Baseline._fields))
+
+
+@lru_cache(maxsize=32)
+def _computed_baselines(store: Store, name: str, _pack_version: str) -> list[unread.Baseline]:
+    benchmark = store.benchmark(name)
+    return unread.of(benchmark, benchmark.items())
+
+
+def overall_baselines(results: Results) -> dict[str, float]:
+    found = baselines(results)
+    found = found[found["dimension"] == ""].sort_values("score", ascending=False, kind="stable")
+    return dict(zip(found["baseline"], found["score"], strict=True))
+
+
+def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
+    best = next(iter(overall_baselines(results).items()), None)
+    notes = []
+    for caveat, score, low, model in zip(
+        rows["caveat"], rows["score"], rows["ci_low"], rows["model"], strict=True
+    ):
+        said = [f"not ranked ({caveat})"] if caveat else []
+        if best and words.known(score) and score <= best[1] + 1e-9:
+            said.append(f"does not beat {best[0]}")
+        elif best and words.known(low) and low <= best[1]:
+            said.append(f"not clearly above {best[0]}")
+        if (results.benchmark.name, model) == ("judgemark-v2", "liquid/lfm-7b"):
+            said.append("its source marks the run as incomplete")
+        notes.append("; ".join(said))
+    return notes
+
+
+@lru_cache(maxsize=32)
+def rows(results: Results) -> list[Row]:
+    """The board as plain dictionaries, with None for what is unknown."""
+    frame = board(results).astype(object)
+    found: list[Any] = frame.where(frame.notna(), None).to_dict("records")
+    return found
+
+
+def find(results: Results, name: str, but: Row | None = None) -> Row | None:
+    """The row that a name means: a run by its name or file, or a model's newest complete run."""
+    every, typed = rows(results), name.strip().casefold()
+    for row in every:
+        if name == row["run"] or (name == row["label"] != row["model"]):
+            return row
+    if name.endswith(".jsonl"):
+        return next((row for row in every if row["path"] == str(Path(name).absolute())), None)
+    every = [row for row in every if row is not but]
+    endpoint, _, served = typed.partition(":")
+    if on_endpoint := [
+        row for row in every if (row["endpoint"], row["model"].casefold()) == (endpoint, served)
+    ]:
+        return max(on_endpoint, key=_preference)
+    ids = {row["model_id"] for row in every if row["model"].casefold() == typed}
+    for spelling in (typed, served):
+        ids = ids or {lookups.model(spelling).id} & {row["model_id"] for row in every}
+    ids = ids or {row["model_id"] for row in every if row["model"].casefold().rpartition("/")[2] == typed}
+    return max((row for row in every if row["model_id"] in ids), key=_preference) if len(ids) == 1 else None
+
+
+def _preference(row: Row) -> tuple[bool, bool, str]:
+    return row["key"] is not None, bool(row["complete"] and not row["outdated"]), row["created"] or ""
+
+
+def resolve(results: Results, name: str) -> Row:
+    if row := find(results, name):
+        return row
+    if not rows(results):
+        raise UserError(
+            f"Nothing has been run on {results.benchmark.name} yet, so “{name}” has no result there."
+        )
+    raise unknown(
+        "model or run", name, (row["label"] for row in rows(results)), f" on {results.benchmark.name}"
+    )
+
+
+def shortlisted(results: Results, names: list[str]) -> tuple[list[Row], list[str]]:
+    """The rows of a shortlist, and the names that have none here. A run's name stands for its model elsewhere."""
+    found = {name: find(results, name) or find(results, name.rpartition("@")[0] or name) for name in names}
+    distinct = {row["label"]: row for row in found.values() if row}
+    return list(distinct.values()), [name for name, row in found.items() if not row]
+
+
+def filtered(frame: pd.DataFrame, vendors: list[str], text: str, open_only: bool) -> pd.DataFrame:
+    keep = frame["label"].str.contains(text.strip(), case=False, regex=False)
+    if vendors:
+        keep &= frame["vendor"].isin(vendors)
+    if open_only:
+        keep &= frame["open_weights"].isin([True])
+    return frame[keep]
+
+
+def leaders(frame: pd.DataFrame, most: int, also: list[Row]) -> pd.DataFrame:
+    """The first rows that have a score, making room for the shortlist."""
+    frame = frame[frame["score"].notna()]
+    chosen = frame["label"].isin([row["label"] for row in also])
+    return frame[chosen | ((~chosen).cumsum() <= max(most - chosen.sum(), 3))]
+
+
+def headline(results: Results, frame: pd.DataFrame) -> str:
+    benchmark, ranked = results.benchmark, frame[frame["ranked"]]
+    if ranked.empty:
+        return f"No run is ranked on {benchmark.title} yet: the table says what each one lacks."
+    top, rest = ranked.iloc[0], ranked.iloc[1:]
+    leads = "leads" if top["position"] == 1 else "leads this selection on"
+    said = f"{top['short']} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
+    if rest.empty:
+        return f"{top['short']} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
+    if "does not beat" in top["note"] or "not clearly above" in top["note"]:
+        return f"{said}, but it {top['note'].replace('not clearly', 'is not clearly')}, which never reads the question."
+    if not words.known(top["ci_low"]):
+        return f"{said}. That total has no interval, so the lead can't be tested."
+    if words.known(top["rank_low"]):
+        close = rest[(rest["rank_low"] <= top["rank_low"]).fillna(False)]
+        close = close if len(close) or top["rank_high"] == top["rank_low"] else rest[rest["key"].notna()][:1]
+    else:
+        close = rest[rest["ci_high"] >= top["ci_low"]]
+    if close.empty:
+        return f"{said}, clearly ahead of {rest.iloc[0]['short']}."
+    return f"{said}, but it is too close to call against {words.listing(close['short'], 3)}."
+
+
+@lru_cache(maxsize=32)
+def by_dimension(results: Results) -> pd.DataFrame:
+    """The board with a row for each model and dimension. Published totals give their sub-scores."""
+    frame, figures = board(results), ["score", "ci_low", "ci_high", "answered", "total"]
+    about = frame.drop(columns=figures).reset_index(names="place")
+    own = results.store.query(
+        "FROM run_dimensions WHERE key IN (SELECT unnest($keys::INT[]))", keys=results.runs["key"].tolist()
+    )
+    published = results.store.query(
+        "SELECT model, dimension, score FROM published_dimensions WHERE benchmark = $name",
+        name=results.benchmark.name,
+    )
+    parts = [
+        about[about["key"].notna()].merge(own, on="key"),
+        about[about["key"].isna()].merge(published, on="model"),
+    ]
+    found = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    found = found.reindex(columns=[*about.columns, "dimension", *figures])
+    found = found.astype({"answered": "Int64", "total": "Int64"})
+    return found.sort_values("place", kind="stable", ignore_index=True)

@@ -1,0 +1,85 @@
+"""Is a choice score earned? A model that understands a question gets it right in any order of its options."""
+
+from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+
+from eqdash.analysis.leaderboard import Row
+from eqdash.records import ChoiceItem
+from eqdash.scoring import stats
+from eqdash.store.database import Results
+
+COLUMNS = [
+    "model",
+    "run",
+    "questions",
+    "consistency",
+    "ci_low",
+    "ci_high",
+    "favoured_position",
+    "position_bias",
+]
+
+
+def table(results: Results, rows: list[Row]) -> pd.DataFrame:
+    """`consistency` is the percentage of questions right in every order, among those asked in several.
+
+    `position_bias` is how many points more often a run picks its favoured position than that position is right.
+    """
+    found = [row | _measures(results, row["key"]) for row in rows if row["path"] and row["answered"]]
+    return pd.DataFrame(found, columns=[*COLUMNS, "label", "short", "vendor", "score", "picked", "right"])
+
+
+@lru_cache(maxsize=256)
+def _measures(results: Results, key: int) -> dict[str, Any]:
+    found = results.store.query(
+        "SELECT item, score, answer FROM answers WHERE key = $key AND score NOT NULL", key=key
+    )
+    answers = {item: (score, answer) for item, score, answer in found.to_numpy()}
+    questions: dict[str, list[ChoiceItem]] = defaultdict(list)
+    picked: Counter[int] = Counter()
+    right: Counter[int] = Counter()
+    for item in results.items[key]:
+        if isinstance(item, ChoiceItem):
+            questions[item.group or item.id].append(item)
+            labels, label = list(item.options), str(answers.get(item.id, (0, ""))[1]).partition("+")[0]
+            if label in labels:
+                picked[labels.index(label) + 1] += 1
+                right[labels.index(item.answer) + 1] += 1
+    steady = [
+        all(answers[item.id][0] for item in asked)
+        for asked in questions.values()
+        if len({item.answer for item in asked}) > 1 and all(item.id in answers for item in asked)
+    ]
+    share, low, high = stats.accuracy(steady).scaled(100) if steady else (None, None, None)
+    places = sorted(picked | right)
+    shares = [{place: 100 * each[place] / picked.total() for place in places} for each in (picked, right)]
+    favoured = max(places, key=lambda place: picked[place] - right[place], default=None)
+    bias = shares[0][favoured] - shares[1][favoured] if favoured else None
+    return {
+        "questions": len(steady),
+        "consistency": share,
+        "ci_low": low,
+        "ci_high": high,
+        "favoured_position": favoured if bias else None,
+        "position_bias": bias,
+        "picked": shares[0],
+        "right": shares[1],
+    }
+
+
+def headline(found: pd.DataFrame) -> str:
+    worst = found.loc[found["position_bias"].idxmax()]
+    said = "No run favours a position."
+    if worst["position_bias"]:
+        place = int(worst["favoured_position"])
+        said = (
+            f"{worst['short']} picks option {place} in {worst['picked'][place]:.0f}% of its answers, "
+            f"though it is right in {worst['right'][place]:.0f}%."
+        )
+    if len(rotated := found[found["questions"] > 0]):
+        best = rotated.loc[rotated["consistency"].idxmax()]
+        said += f" {best['short']} is right in every order on {best['consistency']:.0f}% of {best['questions']} questions."
+    return said

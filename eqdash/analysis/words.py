@@ -1,0 +1,77 @@
+"""Numbers and names as a reader wants them."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from eqdash.benchmarks.base import Benchmark
+
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_DIMENSIONS = {
+    "social_iq": "Social IQ",
+    "ability_meeting_prefs_and_needs": "Meeting needs",
+    "trait_validation_propensity": "Validating",
+    "trait_challenge_propensity": "Challenging",
+    "trait_interpretive_boldness": "Bold in reading",
+    "trait_directive_advice_orientation": "Giving advice",
+    "trait_escalation_containment": "Calming",
+    "trait_naturalness_authenticity": "Natural",
+}
+
+
+def known(value: Any) -> bool:
+    return not pd.isna(value)
+
+
+def decimals(benchmark: Benchmark) -> int:
+    return 0 if benchmark.unit == "Elo" else 1
+
+
+def figure(value: float, benchmark: Benchmark) -> str:
+    return f"{value:.{decimals(benchmark)}f}".replace("-", "−") if known(value) else "no score"
+
+
+def interval(low: float, high: float, benchmark: Benchmark) -> str:
+    return f"{figure(low, benchmark)} to {figure(high, benchmark)}" if known(low) else ""
+
+
+def with_interval(row: Any, benchmark: Benchmark) -> str:
+    span = interval(row["ci_low"], row["ci_high"], benchmark)
+    return figure(row["score"], benchmark) + (f" ({span})" if span else "")
+
+
+def listing(names: Iterable[str], most: int = 4) -> str:
+    names = list(names)
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clipped(text: str, most: int) -> str:
+    text = " ".join(text[: 4 * most].split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def dimension(name: str) -> str:
+    if name in _DIMENSIONS:
+        return _DIMENSIONS[name]
+    plain = re.sub("^(ability|trait)_", "", name).replace("_", " ")
+    return plain[:1].upper() + plain[1:]
+
+
+def age(when: str) -> str:
+    """A sentence for figures over a year old, and nothing for newer or undated ones."""
+    if not (year := re.search(r"(20\d\d)(?:-(\d\d))?", when)):
+        return ""
+    month = int(year[2] or next((n for n, name in enumerate(_MONTHS, 1) if name in when), 12))
+    today = date.today()
+    if (today.year - int(year[1])) * 12 + today.month - month <= 12:
+        return ""
+    return f"These figures are old: they date from {year[1]}, and newer models are not among them."

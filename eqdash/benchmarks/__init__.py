@@ -1,0 +1,57 @@
+"""Every benchmark. A module in this package that defines `BENCHMARKS` is found with no other change."""
+
+import pkgutil
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from eqdash.benchmarks.base import Benchmark
+from eqdash.errors import UserError, unknown
+from eqdash.packs import files, shelf
+from eqdash.records import Item, Kind
+
+
+@cache
+def built_in() -> dict[str, Benchmark]:
+    modules = [import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+    found: list[Benchmark] = [each for module in modules for each in getattr(module, "BENCHMARKS", ())]
+    return {each.name: each for each in sorted(found, key=lambda each: each.order)}
+
+
+def of_pack(name: str, items: Sequence[Item]) -> Benchmark:
+    kind: Kind = items[0].kind
+    by_model = sum(item.labelled_by == "model" and not item.reviewed for item in items)
+    labels = f", {by_model:,} of them model-labelled and not reviewed by a person" if by_model else ""
+    return Benchmark(
+        name=name,
+        title=name,
+        about=f"Your own pack of {len(items):,} items{labels}.",
+        unit="Accuracy (%)" if kind == "choice" else "Score",
+        kind=kind,
+        build=lambda: items,
+        is_pack=True,
+        order=100,
+    )
+
+
+def check_pack_name(name: str) -> None:
+    shelf.check_name(name)
+    if name.casefold() in built_in():
+        raise UserError(f"“{name}” is the name of a built-in benchmark: give your pack another name.")
+
+
+def find(name: str) -> Benchmark:
+    """A benchmark by its name, or a pack by its name or its file's path. Nothing is stored."""
+    if name.lower() in built_in():
+        return built_in()[name.lower()]
+    if name in (own := shelf.own()):
+        return of_pack(name, shelf.load(own[name]))
+    path = Path(name).expanduser()
+    if path.suffix.lower() not in files.SUFFIXES and not (len(name) < 250 and path.is_file()):
+        raise unknown("benchmark", name, [*built_in(), *own])
+    items = files.read(path)
+    if path.stem in shelf.starters() and items == built_in()[path.stem].items():
+        return built_in()[path.stem]
+    check_pack_name(path.stem)
+    return of_pack(path.stem, items)

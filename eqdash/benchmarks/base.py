@@ -1,0 +1,66 @@
+"""What a benchmark is: a name, its pinned public files, and how they become items."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from eqdash.errors import NotFetchedError, UserError
+from eqdash.paths import home
+from eqdash.records import Item, Kind
+
+
+@dataclass(frozen=True)
+class PublicFile:
+    """`path` is `owner/repository/commit/path`, as on raw.githubusercontent.com and in a mirror."""
+
+    path: str
+    sha256: str
+
+    @property
+    def local(self) -> Path:
+        return home() / "public" / self.path
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    title: str
+    about: str
+    unit: str = "Score"
+    credit: str = ""
+    # None for a board whose figures are published and which eqdash can't run.
+    kind: Kind | None = None
+    files: tuple[PublicFile, ...] = ()
+    # Given the files' paths, in order.
+    build: Callable[..., Sequence[Item]] | None = None
+    # The overall score is the mean of the dimensions, however many items each has.
+    equal_dimensions: bool = False
+    # The items already hold each question in several option orders.
+    rotated: bool = False
+    is_pack: bool = False
+    # Its place in menus.
+    order: int = 50
+
+    @property
+    def fetched(self) -> bool:
+        return all(file.local.is_file() for file in self.files)
+
+    def items(self) -> Sequence[Item]:
+        if self.build is None:
+            raise UserError(
+                f"{self.title} has published totals only, with no items that eqdash can ask or show."
+            )
+        if not self.fetched:
+            raise NotFetchedError(self.name)
+        try:
+            return _built(self.build, *(file.local for file in self.files)) if self.files else self.build()
+        except (ValueError, LookupError) as error:
+            raise UserError(
+                f"The public files of {self.name} are damaged: run `eqdash fetch` again."
+            ) from error
+
+
+@lru_cache(maxsize=16)
+def _built(build: Callable[..., Sequence[Item]], *paths: Path) -> Sequence[Item]:
+    return build(*paths)

@@ -1,0 +1,27 @@
+"""The packs that ship with eqdash, so that every page works with no download."""
+
+from eqdash.benchmarks.base import Benchmark
+from eqdash.packs import shelf
+from eqdash.records import Kind
+
+
+def _starter(name: str, kind: Kind, about: str, order: int) -> Benchmark:
+    return Benchmark(
+        name=f"starter-{name}",
+        title=f"Starter {name}",
+        about=f"{about}, set in customer service, sales, healthcare and education. "
+        "Written for eqdash and model-labelled.",
+        unit="Accuracy (%)" if kind == "choice" else "Score",
+        credit="eqdash (model-labelled)",
+        kind=kind,
+        build=lambda: shelf.load(shelf.starters()[f"starter-{name}"]),
+        is_pack=True,
+        order=order,
+    )
+
+
+BENCHMARKS = [
+    _starter("dialogues", "ratings", "Dialogues in which a person's feelings have to be inferred", 10),
+    _starter("awareness", "choice", "Questions on capability, mission, emotion and perspective", 11),
+    _starter("conversations", "rubric", "Hard customer messages whose replies a judge model scores", 12),
+]

@@ -1,0 +1,1 @@
+"""Talking to models: vendor presets, the one chat client, prices and the local model server."""

@@ -1,0 +1,59 @@
+"""The child process of a local model: download it, reporting progress, then become `transformers serve`."""
+
+import os
+import runpy
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+
+def _end_with_parent() -> None:
+    while os.read(0, 1024):
+        pass
+    os._exit(0)
+
+
+def _download(model: str) -> None:
+    from huggingface_hub import snapshot_download
+    from tqdm import tqdm
+
+    class Progress(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            kwargs.pop("name", None)
+            super().__init__(*args, **kwargs | {"disable": False})
+
+        def display(self, *_: Any, **__: Any) -> None:
+            if self.unit == "B" and self.total and self.n:
+                print("downloading", int(min(self.n, self.total)), int(self.total), flush=True)
+
+    patterns = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+    try:
+        snapshot_download(model, allow_patterns=patterns, tqdm_class=Progress)
+    except Exception as error:
+        sys.exit(
+            f"\nit could not be downloaded from Hugging Face, so check its name ({type(error).__name__})"
+        )
+
+
+def main(model: str, port: str) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if not Path(model).is_dir():
+        _download(model)
+    print("loading", flush=True)
+    # Nobody reads the pipe from here on, and a full one would block the server.
+    os.dup2(2, 1)
+    sys.argv = ["transformers", "serve", "--host", "127.0.0.1", "--port", port, "--log-level", "error"]
+    sys.argv += [*_precision(), "--", model]
+    runpy.run_module("transformers.cli.transformers", run_name="__main__")
+
+
+def _precision() -> list[str]:
+    import torch
+
+    # Most CPUs emulate the 16-bit floats that models are saved in, several times slower.
+    return [] if torch.accelerator.is_available() else ["--dtype", "float32"]
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,44 @@
+"""How many calls may be open at once: halved under a rate limit, and won back call by call."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from time import monotonic
+
+
+class Pace:
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self.allowed = float(most)
+        self._open = 0
+        # Calls that are with the endpoint, as against waiting for their turn.
+        self.busy = 0
+        self._quiet_until = 0.0
+        self._changed = asyncio.Condition()
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        async with self._changed:
+            await self._changed.wait_for(lambda: self._open < int(self.allowed))
+            self._open += 1
+        try:
+            while (quiet := self._quiet_until - monotonic()) > 0:
+                await asyncio.sleep(quiet)
+            self.busy += 1
+            try:
+                yield
+            finally:
+                self.busy -= 1
+        finally:
+            self._open -= 1
+            async with self._changed:
+                self._changed.notify(max(1, int(self.allowed) - self._open))
+
+    def succeeded(self) -> None:
+        self.allowed = min(self._most, self.allowed + 1 / self.allowed)
+
+    def limited(self, wait: float) -> None:
+        # Calls that were open together fail together, and count as one signal.
+        if monotonic() >= self._quiet_until:
+            self.allowed = max(1.0, self.allowed / 2)
+        self._quiet_until = max(self._quiet_until, monotonic() + wait)

@@ -1,0 +1,45 @@
+"""The one error that reaches users, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+
+class UserError(Exception):
+    """Something that the user can put right. Its message is shown as it is, with no traceback."""
+
+
+class NotFetchedError(UserError):
+    """A benchmark's public files are needed and have not been downloaded."""
+
+    def __init__(self, benchmark: str) -> None:
+        super().__init__(f"The items and replies of {benchmark} are not downloaded: run `eqdash fetch`.")
+        self.benchmark = benchmark
+
+
+def unknown(what: str, name: str, known: Iterable[str], where: str = "") -> UserError:
+    """An error for a name that matches nothing, with the nearest known names."""
+    spelled = {option.casefold(): option for option in known}
+    typed = name.casefold()
+    near = get_close_matches(typed, spelled, n=3) + [key for key in spelled if typed and typed in key]
+    hints = [spelled[key] for key in dict.fromkeys(near)][:4]
+    problem = f"There is no {what} “{name}”{where}"
+    if hints:
+        return UserError(f"{problem}; did you mean {' or '.join(hints)}?")
+    if not spelled:
+        return UserError(f"{problem}.")
+    more = ", …" if len(spelled) > 15 else "."
+    return UserError(f"{problem}; choose from {', '.join(list(spelled.values())[:15])}{more}")
+
+
+def first_cause(error: ValidationError) -> str:
+    """A validation error as `field: what is wrong`, without the value, which may be a secret."""
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"]))
+    cause = first["msg"].removeprefix("Value error, ")
+    return f"{field}: {cause[:1].lower()}{cause[1:]}" if field else cause
+
+
+def os_cause(error: OSError) -> str:
+    return (error.strerror or type(error).__name__).lower()

@@ -1,0 +1,10 @@
+"""Sizes past which input is refused. Each is far above real use."""
+
+MB = 1_000_000
+
+PACK_BYTES = 100 * MB
+PACK_ITEMS = 200_000
+ITEM_CHARACTERS = 100_000
+REPLY_BYTES = 2 * MB
+IMPORT_BYTES = 500 * MB
+CONCURRENCY = 512

@@ -1,0 +1,90 @@
+"""A pack's file, whether JSON Lines or a spreadsheet."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from eqdash import limits, tables
+from eqdash.errors import UserError
+from eqdash.packs import sheets
+from eqdash.packs.check import Entry, checked
+from eqdash.records import Item
+
+FORMAT = 1
+SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx")
+
+
+def read(path: Path) -> list[Item]:
+    return parse(str(path), tables.read_file(path, limits.PACK_BYTES))
+
+
+def parse(file: str, data: bytes) -> list[Item]:
+    table = sheet(file, data)
+    return sheets.items_of(file, table) if table else checked(file, _lines(file, tables.decoded(file, data)))
+
+
+def sheet(file: str, data: bytes) -> tables.Table | None:
+    """The file's table, or None when it is JSON Lines."""
+    tables.check_size(file, len(data), limits.PACK_BYTES)
+    if not tables.is_workbook(data) and (
+        Path(file).suffix.lower() in SUFFIXES[:3]
+        or data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n").startswith(b"{")
+    ):
+        return None
+    table = tables.read_table(file, data, sheets.is_header, limits.PACK_BYTES)
+    if table is None:
+        raise UserError(f"{file} has no header row with the columns of a pack: {sheets.COLUMNS}.")
+    if len(table.rows) > limits.PACK_ITEMS:
+        raise UserError(f"{file} is over the limit of {limits.PACK_ITEMS:,} items.")
+    return table
+
+
+def _lines(file: str, text: str) -> Iterator[Entry]:
+    if text.lstrip().startswith("["):
+        raise UserError(
+            f"{file}, line 1: this is one JSON list, and a pack has one JSON object on each line."
+        )
+    # Not splitlines(), which also splits at characters that JSON strings may hold.
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if sum(1 for line in lines if line.strip()) > limits.PACK_ITEMS + 1:
+        raise UserError(f"{file} is over the limit of {limits.PACK_ITEMS:,} items.")
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            fields = json.loads(line, object_pairs_hook=_without_repeats, strict=False)
+            if not isinstance(fields, dict):
+                raise ValueError("a line must be one object, in braces")
+        except (ValueError, RecursionError) as error:
+            cause = (
+                f"{error.msg}, at character {error.colno}"
+                if isinstance(error, json.JSONDecodeError)
+                else error
+            )
+            entry = Entry(number, {})
+            entry.wrong("", f"this is not valid JSON ({cause})")
+            yield entry
+            continue
+        if "eqdash_pack" not in fields:
+            yield Entry(number, {name.strip().lower(): value for name, value in fields.items()})
+        elif fields["eqdash_pack"] != FORMAT:
+            raise UserError(
+                f"{file} was written by a newer eqdash (pack format {fields['eqdash_pack']}): upgrade."
+            )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("a key stands twice in one object")
+    return fields
+
+
+def to_jsonl(items: Sequence[Item]) -> bytes:
+    lines = [
+        f'{{"eqdash_pack": {FORMAT}}}',
+        *(item.model_dump_json(exclude_defaults=True) for item in items),
+        "",
+    ]
+    return "\n".join(lines).encode()

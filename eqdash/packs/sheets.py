@@ -1,0 +1,151 @@
+"""A pack as a spreadsheet: which columns make which fields, in both directions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from eqdash.packs.check import Entry, checked
+from eqdash.records import ChoiceItem, Item, RatingItem, RubricItem
+from eqdash.tables import Table, column_key
+
+COLUMNS = "question, A, B and answer; dialogue, character and ratings; or conversation and criterion 1"
+_NOTES = {
+    column_key(name): name for name in ("id", "dimension", "setting", "topic", "labelled_by", "reviewed")
+}
+_NOTES |= {"dispute": "dispute", "labeledby": "labelled_by"}
+_SYNONYMS = {
+    "dialog": "dialogue",
+    "correctanswer": "answer",
+    "message": "conversation",
+    "messages": "conversation",
+    "criteria": "rubric",
+}
+_OPTION = re.compile(r"(?:option|choice)?([a-z]|\d\d?)")
+_CRITERION = re.compile(r"(criterion|criteria|rubric)\d*")
+_TURN = re.compile(r"^(user|customer|assistant|agent|system) ?:", re.IGNORECASE | re.MULTILINE)
+_ROLES = {"customer": "user", "agent": "assistant"}
+
+
+def _key(name: str) -> str:
+    return _SYNONYMS.get(key := column_key(name), key)
+
+
+def is_header(names: set[str]) -> bool:
+    keys = set(map(_key, names)) - {""}
+    return len(keys) > 1 and bool(keys & {"question", "dialogue", "conversation"})
+
+
+def items_of(file: str, table: Table) -> list[Item]:
+    return checked(file, _entries(table), sheet=True)
+
+
+def _entries(table: Table) -> Iterator[Entry]:
+    keys = [_key(name) for name in table.header]
+    named = dict(zip(keys, table.header, strict=True))
+    fill = _choice if "question" in named else _ratings if "dialogue" in named else _rubric
+    needed = {_choice: ["answer"], _ratings: ["character"], _rubric: []}[fill]
+    heading = Entry(min(table.rows, default=2) - 1, {"id": "header"}, {})
+    for key, name in named.items():
+        if key and keys.count(key) > 1:
+            heading.wrong(name, "two columns have this name")
+    for key in needed:
+        if key not in named:
+            heading.wrong(key, "the header has no such column")
+    if heading.mistakes:
+        yield heading
+        return
+    for number, row in table.rows.items():
+        cells = dict.fromkeys(keys, "") | dict(zip(keys, map(str.strip, row), strict=False))
+        fields: dict[str, Any] = {name: cells[key] for key, name in _NOTES.items() if key in cells}
+        columns = {_NOTES.get(key, key): name for key, name in named.items()}
+        entry = Entry(number, fields, columns)
+        if any(map(str.strip, row[len(keys) :])):
+            entry.wrong("", "the row has more cells than the header: quote any text that holds the separator")
+        else:
+            fields |= fill(entry, cells, columns)
+        yield entry
+
+
+def _choice(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
+    options = {}
+    for key, text in cells.items():
+        if match := _OPTION.fullmatch(key):
+            columns[f"option {match[1].upper()}"] = columns[key]
+            if text:
+                options[match[1].upper()] = text
+            elif len(options) < 2:
+                columns.setdefault("options", columns[key])
+    return {"question": cells["question"], "options": options, "answer": cells["answer"]}
+
+
+def _ratings(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
+    """Ratings come as pairs of columns, as one cell of `Hurt: 7; Angry: 2`, or as a column an emotion."""
+    found: list[tuple[str, str, str]] = []
+    if numbers := [key.removeprefix("emotion") for key in cells if re.fullmatch(r"emotion\d+", key)]:
+        for number in numbers:
+            key = next((key for key in (f"score{number}", f"emotion{number}score") if key in cells), None)
+            key = key or f"rating{number}"
+            emotion, rating = cells[f"emotion{number}"], cells.get(key, "")
+            if rating and not emotion:
+                entry.wrong(f"emotion{number}", "this rating has no emotion")
+            elif emotion:
+                found.append((emotion, rating, key))
+    elif "ratings" in cells:
+        for part in filter(str.strip, re.split(r"[;\n]|,(?!\d)", cells["ratings"])):
+            emotion, _, rating = part.replace("=", ":").partition(":")
+            found.append((emotion.strip(), rating, "ratings"))
+    else:
+        others = cells.keys() - {*_NOTES, "dialogue", "character", "notes", "note", "comment", "comments", ""}
+        found = [(columns[key], text, key) for key, text in cells.items() if key in others and text]
+    ratings = {}
+    for emotion, rating, key in found:
+        columns[f"rating of {emotion}"] = columns.get(key, key)
+        if emotion in ratings:
+            entry.wrong(key, f"“{emotion}” is rated twice")
+        ratings[emotion] = rating
+    return {"dialogue": cells["dialogue"], "character": cells["character"], "ratings": ratings}
+
+
+def _rubric(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
+    keys = [key for key in cells if _CRITERION.fullmatch(key)]
+    lines = [line for key in keys for line in (cells[key].split("\n") if key == "rubric" else [cells[key]])]
+    columns |= {"messages": columns["conversation"], "rubric": columns[keys[0]] if keys else "criterion 1"}
+    return {"messages": turns(cells["conversation"]), "rubric": [line for line in lines if line.strip()]}
+
+
+def turns(text: str) -> list[dict[str, str]]:
+    """Lines that start with `User:` or `Assistant:` open a turn. Text before any of them is the user's."""
+    first, *rest = _TURN.split(text)
+    pairs = [("user", first)] if first.strip() else []
+    pairs += zip(map(str.lower, rest[::2]), rest[1::2], strict=True)
+    return [{"role": _ROLES.get(role, role), "content": content.strip()} for role, content in pairs]
+
+
+def cells_of(item: Item) -> dict[str, str]:
+    """An item as a row that reads back as the same item."""
+    cells = {"id": item.id, "dimension": item.dimension}
+    if isinstance(item, ChoiceItem):
+        clash = item.answer.casefold() in map(str.casefold, item.options.values())
+        cells |= {"question": item.question, **item.options, "answer": "option " * clash + item.answer}
+    elif isinstance(item, RatingItem):
+        cells |= {"dialogue": item.dialogue, "character": item.character}
+        for number, (emotion, rating) in enumerate(item.ratings.items(), 1):
+            cells |= {f"emotion {number}": emotion, f"rating {number}": f"{rating:g}"}
+    elif isinstance(item, RubricItem):
+        cells["conversation"] = "\n".join(f"{m['role'].title()}: {m['content']}" for m in item.messages)
+        cells |= {f"criterion {number}": text for number, text in enumerate(item.rubric, 1)}
+    return cells
+
+
+def table_of(items: Sequence[Item], notes: bool = True) -> Table:
+    rows = [cells_of(item) for item in items]
+    header = sorted(dict.fromkeys(chain(*rows)), key=lambda name: name == "answer")
+    for name in ("setting", "topic", "labelled_by", "reviewed", "dispute") if notes else ():
+        if any(getattr(item, name) for item in items):
+            header.append(name)
+            for row, item in zip(rows, items, strict=True):
+                row[name] = "yes" if (value := getattr(item, name)) is True else value or ""
+    return Table(
+        header, {number: [row.get(name, "") for name in header] for number, row in enumerate(rows, 2)}
+    )

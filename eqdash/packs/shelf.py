@@ -1,0 +1,56 @@
+"""The packs that eqdash knows by name: the starters that it ships, and the user's in the home."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from eqdash.errors import UserError
+from eqdash.packs import files
+from eqdash.paths import DATA, home, writable, write_whole
+from eqdash.records import Item, digest
+
+
+def starters() -> dict[str, Path]:
+    return _in(DATA / "packs")
+
+
+def own() -> dict[str, Path]:
+    return _in(home() / "packs")
+
+
+def _in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.jsonl"))}
+
+
+def load(path: Path) -> list[Item]:
+    state = path.stat()
+    return _load(path, state.st_mtime_ns, state.st_size)
+
+
+@lru_cache(maxsize=32)
+def _load(path: Path, *_version: int) -> list[Item]:
+    return files.read(path)
+
+
+def version(items: Sequence[Item]) -> str:
+    return digest([item.model_dump_json(exclude_defaults=True) for item in items])
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(
+        r'[^\x00-\x1f\ud800-\udfff/\\:*?"<>|. ][^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{0,79}', name
+    ):
+        raise UserError(
+            "A pack's name has 1 to 80 characters, starts with no dot, and has none of / \\ : * ? \" < > |."
+        )
+
+
+def save(name: str, items: Sequence[Item]) -> None:
+    """Keep a pack under its name. Runs carry their own copy, so replacing it loses none of them."""
+    check_name(name)
+    write_whole(writable("packs") / f"{name}.jsonl", files.to_jsonl(items))
+
+
+def delete(name: str) -> None:
+    own()[name].unlink()

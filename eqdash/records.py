@@ -1,0 +1,163 @@
+"""The types that everything shares: items, what a reply is read as, and a run's settings."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple, Self, TypedDict
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Kind = Literal["ratings", "choice", "judging", "rubric"]
+Status = Literal["scored", "unreadable", "refused", "truncated", "error"]
+Source = Literal["measured", "recorded", "rescored", "imported", "published", "vendor-reported", "baseline"]
+# An option's label, or numbers by name: ratings by emotion, or scores by criterion.
+Reading = str | dict[str, float]
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def well_formed(text: str) -> str:
+    """Text without lone surrogates, which JSON can carry and no file, database or page can."""
+    return text.encode("utf-8", "replace").decode()
+
+
+class BaseItem(Record):
+    id: str
+    dimension: str = ""
+    setting: str = ""
+    topic: str = ""
+    labelled_by: str = ""
+    reviewed: bool = False
+    # Why a model's check of the label disagreed with it.
+    dispute: str = ""
+    # Items that ask one question in several orders share a group, and count as one in an interval.
+    group: str = ""
+
+    def shown(self) -> object:
+        """All that a model is shown. Labels are no part of it, so relabelling keeps paid answers."""
+        raise NotImplementedError
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.shown())
+
+    def changed(self, **fields: object) -> Self:
+        """A copy with other fields. Unlike `model_copy`, it does not carry the old hash along."""
+        return self.model_validate(self.model_dump() | fields)
+
+
+class SecondQuestion(Record):
+    question: str
+    options: dict[str, str]
+    answer: str
+
+
+class ChoiceItem(BaseItem):
+    kind: Literal["choice"] = "choice"
+    question: str
+    options: dict[str, str]
+    answer: str
+    second: SecondQuestion | None = None
+    # A benchmark's own wording, sent as it is.
+    prompt: str = ""
+
+    def shown(self) -> object:
+        second = self.second and [self.second.question, self.second.options]
+        return [self.question, self.options, second, self.prompt]
+
+
+class RatingItem(BaseItem):
+    kind: Literal["ratings"] = "ratings"
+    dialogue: str
+    character: str
+    ratings: dict[str, float]
+    prompt: str = ""
+    revision_prompt: str = ""
+
+    def shown(self) -> object:
+        return [self.dialogue, self.character, list(self.ratings), self.prompt]
+
+
+class StoryItem(BaseItem):
+    """A story to judge. Its dimension is its writer."""
+
+    kind: Literal["judging"] = "judging"
+    task: str
+    reference: str
+    story: str
+    # Each criterion as the judge sees it, and whether a low score is the better one.
+    criteria: dict[str, bool]
+
+    def shown(self) -> object:
+        return [self.task, self.reference, self.story, self.criteria]
+
+
+class RubricItem(BaseItem):
+    kind: Literal["rubric"] = "rubric"
+    messages: list[dict[str, str]]
+    rubric: list[str]
+
+    def shown(self) -> object:
+        return [self.messages, self.rubric]
+
+
+Item = Annotated[ChoiceItem | RatingItem | StoryItem | RubricItem, Field(discriminator="kind")]
+
+
+class Settings(Record):
+    """What the user asked of a run. With the benchmark, endpoint, model and prompt, it identifies the run."""
+
+    temperature: float | None = None
+    max_tokens: int | None = None
+    system: str = ""
+    revise: bool = False
+    rotate: bool = False
+    judge: str = ""
+    judge_endpoint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What an endpoint said to one call."""
+
+    text: str
+    reasoning: str = ""
+    # "stop", "length", or "refused" when the vendor's filter or refusal field says so.
+    finish: str = "stop"
+    served: str = ""
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    billed: float | None = None
+    seconds: float | None = None
+    sent: dict[str, int | float] | None = None
+
+
+class Readout(NamedTuple):
+    """What a reply was read as. `revised` is the second pass of a rating reply."""
+
+    status: Status
+    reading: Reading | None = None
+    revised: Reading | None = None
+
+
+class Answer(NamedTuple):
+    """A run's result on one item. `reply` and `calls` are offsets of lines in the run's file."""
+
+    item: Item
+    status: Status
+    score: float | None
+    reading: Reading | None
+    reply: int | None = None
+    calls: tuple[int, ...] = ()

@@ -1,0 +1,103 @@
+"""Several requests as one command: plan all, run each under one budget, and say how it ended."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from eqdash import benchmarks, lookups, public
+from eqdash.endpoints.prices import dollars
+from eqdash.runner import plan as plans
+from eqdash.runner.asking import Watcher
+from eqdash.runner.budget import Budget
+from eqdash.runner.plan import Plan, Request
+from eqdash.runner.run import Outcome, execute
+from eqdash.store.answers import mark
+
+DONE, ERRORS_LEFT, MISTAKE, BUDGET, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def prepare(
+    requests: Sequence[Request], keys: Mapping[str, str], on_progress: public.OnProgress | None = None
+) -> list[Plan]:
+    """Plans for requests on one benchmark. Every mistake shows before anything is downloaded or called."""
+    benchmark = benchmarks.find(requests[0].benchmark)
+    for request in requests:
+        plans.check(request, benchmark)
+        plans.targets(request, keys)
+    public.install(benchmark.files, on_progress=on_progress)
+    return [plans.make(request, benchmark, keys) for request in requests]
+
+
+def cautions(plan: Plan) -> list[str]:
+    found = list(plan.warnings)
+    if plan.judge:
+        model, judge = (
+            lookups.model(each.model, endpoint=each.endpoint) for each in (plan.target, plan.judge)
+        )
+        if model.id == judge.id or (model.vendor and model.vendor == judge.vendor):
+            found.append(
+                f"The judge {plan.judge.model} and the candidate {plan.target.model} come from the same vendor, "
+                "and judges tend to favour their own."
+            )
+    if disputed := sum(bool(item.dispute) and not item.reviewed for item in plan.benchmark.items()):
+        found.append(
+            f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page."
+        )
+    return found
+
+
+def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None]) -> int:
+    """Run each plan, telling its result, and give the command's exit status."""
+    budget, worst = Budget(todo[0].request.budget), DONE
+    for plan in todo:
+        outcome = execute(plan, budget, watcher)
+        if plan.log and plan.log.usage["model"].calls:
+            tell(_result(plan))
+        if outcome.left:
+            watcher.warn(_trouble(plan, outcome))
+            if outcome.stop.reason in ("stopped", "budget"):
+                return BUDGET if outcome.stop.reason == "budget" else INTERRUPTED
+            worst = max(worst, MISTAKE if outcome.mistake else ERRORS_LEFT)
+    return worst
+
+
+def _trouble(plan: Plan, outcome: Outcome) -> str:
+    cause = outcome.stop.message or outcome.last_error
+    if outcome.mistake:
+        return cause
+    left = f"{outcome.left:,} item{' has' if outcome.left == 1 else 's have'}"
+    return f"{cause} {left} no answer from {plan.target.model} yet; run it again to resume."
+
+
+def _result(plan: Plan) -> str:
+    from eqdash.packs.shelf import version
+    from eqdash.scoring.summary import summarise
+
+    log, benchmark = plan.log, plan.benchmark
+    assert log
+    marked = mark(log, benchmark, version(benchmark.items()) if benchmark.is_pack else "")
+    model = lookups.model(log.header.model, endpoint=log.header.endpoint)
+    summary = summarise(benchmark, model, marked.answers, marked.items)
+    score, figure = summary.overall.score, "no score"
+    if score:
+        figure = f"{score.value:.2f}"
+        figure += "" if score.low is None else f" (95% interval {score.low:.2f} to {score.high:.2f})"
+    counts = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.most_common())
+    costs = [usage.cost for usage in log.usage.values()]
+    cost = dollars(None if None in costs else sum(filter(None, costs)))
+    caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
+    return f"{log.header.model} on {benchmark.name}: {figure}; {counts}; cost {cost}; run {log.name}.{caveat}"
+
+
+def judge_record(name: str) -> str:
+    """What the Judgemark boards say of a model that is about to judge."""
+    wanted, found = lookups.model(name).id, []
+    for version in ("v4", "v2.1", "v2", "v1"):
+        file = f"judgemark_{version}_judges.csv"
+        for row in lookups.table(f"figures/{file}"):
+            if lookups.model(row["judge"], file).id == wanted:
+                score = float(row["score"]) * 100 if version == "v4" else float(row["judgemark"])
+                found.append(f"{score:.1f} on Judgemark {version}")
+    if not found:
+        return (
+            f"No Judgemark score is published for the judge {name}; running judgemark-v1 on it measures one."
+        )
+    return f"The judge {name} has a published score of {' and '.join(found)}, out of 100."

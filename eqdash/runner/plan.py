@@ -1,0 +1,274 @@
+"""What a run would do: which items, of which model, into which file, and at about what cost."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from eqdash import limits, tasks
+from eqdash.benchmarks.base import Benchmark
+from eqdash.endpoints import local, presets, prices
+from eqdash.endpoints.presets import Target
+from eqdash.endpoints.prices import Price
+from eqdash.errors import UserError
+from eqdash.records import Item, Record, RubricItem, Settings, digest
+from eqdash.store import runlog
+from eqdash.store.answers import asked_items, matched
+from eqdash.store.lines import Header, now
+from eqdash.store.runlog import DamagedRunError, RunLog
+from eqdash.tasks import rubric
+
+CONCURRENCY = 8
+# Typical tokens in a reply, before any reasoning.
+REPLY_TOKENS = {"choice": 40, "ratings": 40, "judging": 700, "rubric": 250}
+# The standard deviation of two models' difference on one item, on the scale of 100. For ratings it is the
+# median over pairs of the published EQ-Bench v2 runs; the others assume runs that disagree on a fifth of
+# the choices, and rubric scores that differ by two points.
+SPREAD = {"ratings": 30.0, "choice": 45.0, "rubric": 20.0}
+
+
+class Request(Record):
+    """A run as the user asked for it. It holds no key."""
+
+    benchmark: str
+    model: str
+    base_url: str = ""
+    api_key_env: str = ""
+    price: str = ""
+    judge: str = ""
+    judge_base_url: str = ""
+    judge_api_key_env: str = ""
+    judge_price: str = ""
+    temperature: float | None = None
+    max_tokens: int | None = None
+    system: str = ""
+    revise: bool = False
+    rotate: bool = False
+    limit: int | None = None
+    concurrency: int | None = None
+    budget: float | None = None
+    timeout: float | None = None
+    new: bool = False
+    # The id of the run to go on with, where that is not simply the newest match.
+    resume: str = ""
+
+
+@dataclass
+class Plan:
+    request: Request
+    benchmark: Benchmark
+    header: Header
+    target: Target
+    price: Price | None
+    judge: Target | None
+    judge_price: Price | None
+    # The items asked for, in the order of asking.
+    items: Sequence[Item]
+    log: RunLog | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def concurrency(self) -> int:
+        slow = self.target.local or (self.judge and self.judge.local)
+        return self.request.concurrency or (1 if slow else CONCURRENCY)
+
+    def left(self) -> list[Item]:
+        """Items with no answer yet. Those that met an error come last, so that they hold up no others."""
+        if self.log is None:
+            return list(self.items)
+        pairs = [(item, entry) for item, entry in matched(self.log, self.items) if not (entry and entry.done)]
+        return [item for item, entry in sorted(pairs, key=lambda p: bool(p[1] and p[1].status == "error"))]
+
+
+def in_order(items: Sequence[Item]) -> list[Item]:
+    """One fixed shuffle. Any prefix of it has each dimension once, and then in proportion."""
+    sizes: Counter[str] = Counter(item.dimension for item in items)
+    seen: Counter[str] = Counter()
+    placed = []
+    for item in sorted(items, key=lambda item: digest(item.id)):
+        placed.append((seen[item.dimension] / sizes[item.dimension], item))
+        seen[item.dimension] += 1
+    return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+
+
+def targets(request: Request, keys: Mapping[str, str]) -> tuple[Target, Target | None]:
+    """The model and the judge. `keys` holds keys that were typed, under "model" and "judge"."""
+    model = presets.target(request.model, request.base_url, request.api_key_env, keys.get("model", ""))
+    if not request.judge:
+        return model, None
+    url, variable, key = request.judge_base_url, request.judge_api_key_env, keys.get("judge", "")
+    if not url and request.base_url and request.judge.partition(":")[0].lower() not in presets.endpoints():
+        url, variable, key = request.base_url, variable or request.api_key_env, key or keys.get("model", "")
+    return model, presets.target(request.judge, url, variable, key)
+
+
+def check(request: Request, benchmark: Benchmark) -> None:
+    if benchmark.kind is None:
+        raise UserError(f"eqdash shows {benchmark.title}'s published figures, and can't run it.")
+    rules = [
+        (request.revise and benchmark.kind != "ratings", "Only rating items have a revision pass."),
+        (request.rotate and benchmark.kind != "choice", "Only choice items have options to rotate."),
+        (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
+        (
+            benchmark.kind == "rubric" and not request.judge,
+            "Rubric items need a judge: give one with --judge.",
+        ),
+        (benchmark.kind != "rubric" and request.judge, "Only rubric items take a judge."),
+        (request.limit is not None and request.limit < 1, "The limit must be 1 or more."),
+        (request.max_tokens is not None and request.max_tokens < 1, "The token cap must be 1 or more."),
+        (request.budget is not None and request.budget < 0, "The budget must not be negative."),
+        (request.timeout is not None and request.timeout <= 0, "The timeout must be above zero."),
+        (not 0 <= (request.temperature or 0) <= 2, "The temperature must be from 0 to 2."),
+        (
+            request.concurrency is not None and not 1 <= request.concurrency <= limits.CONCURRENCY,
+            f"The concurrency must be from 1 to {limits.CONCURRENCY}.",
+        ),
+    ]
+    for broken, message in rules:
+        if broken:
+            raise UserError(message)
+
+
+def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str]) -> Plan:
+    """Check a request and find the run that it resumes. Nothing is called and nothing is stored."""
+    check(request, benchmark)
+    target, judge = targets(request, keys)
+    header = _header(request, benchmark, target, judge)
+    plan = Plan(
+        request=request,
+        benchmark=benchmark,
+        header=header,
+        target=target,
+        price=prices.price_for(target, request.price),
+        judge=judge,
+        judge_price=prices.price_for(judge, request.judge_price) if judge else None,
+        items=asked_items(in_order(benchmark.items()), header.settings)[: request.limit],
+    )
+    for each, price, flag in ((target, plan.price, "--price"), (judge, plan.judge_price, "--judge-price")):
+        if request.budget is not None and each and price is None:
+            raise UserError(
+                f"A budget needs a price, and {each.model}'s is unknown: give it with {flag} IN,OUT."
+            )
+    if path := find_match(plan):
+        try:
+            plan.log = RunLog.read(path)
+        except DamagedRunError as error:
+            raise UserError(f"{error} Mend or remove it, or start afresh with --new.") from error
+    return plan
+
+
+def _header(request: Request, benchmark: Benchmark, target: Target, judge: Target | None) -> Header:
+    assert benchmark.kind
+    task, created = tasks.TASKS[benchmark.kind], now()
+    long = request.revise or benchmark.kind == "judging"
+    local_cap = local.LONG_MAX_TOKENS if long else local.MAX_TOKENS
+    return Header(
+        id=os.urandom(6).hex(),
+        name=f"{target.model}@{created:%Y%m%d-%H%M%S}",
+        benchmark=benchmark.name,
+        kind=benchmark.kind,
+        model=target.model,
+        endpoint=target.endpoint,
+        prompt_version=task.PROMPT_VERSION,
+        created=created,
+        settings=Settings(
+            temperature=task.TEMPERATURE if request.temperature is None else request.temperature,
+            max_tokens=request.max_tokens or (local_cap if target.local else task.MAX_TOKENS),
+            system=request.system,
+            revise=request.revise,
+            rotate=request.rotate,
+            judge=judge.model if judge else "",
+            judge_endpoint=judge.endpoint if judge else "",
+        ),
+    )
+
+
+def find_match(plan: Plan) -> Path | None:
+    """The newest run in the home that asked the same of the same model."""
+    if plan.request.new:
+        return None
+    matches = []
+    for path in runlog.own_files():
+        try:
+            header = runlog.read_header(path)
+        except DamagedRunError as error:
+            plan.warnings.append(f"{error} It is skipped.")
+            continue
+        if header.identity() == plan.header.identity() and plan.request.resume in ("", header.id):
+            matches.append((header.created, path))
+    if plan.request.resume and not matches:
+        raise UserError(
+            "That run can't be resumed, as it is gone or used an earlier prompt: start a new one."
+        )
+    return max(matches)[1] if matches else None
+
+
+def again(log: RunLog) -> Request:
+    """The request that resumes a run."""
+    header, settings = log.header, log.header.settings
+    model, base_url = presets.spec(header.endpoint, header.model)
+    judge, judge_url = presets.spec(settings.judge_endpoint, settings.judge) if settings.judge else ("", "")
+    return Request(
+        benchmark=header.benchmark,
+        model=model,
+        base_url=base_url,
+        judge=judge,
+        judge_base_url=judge_url,
+        resume=header.id,
+        **settings.model_dump(exclude={"judge", "judge_endpoint"}),
+        **(log.start.model_dump(exclude={"type", "at", "asked"}) if log.start else {}),
+    )
+
+
+def likely_cost(plan: Plan, items: Iterable[Item]) -> float | None:
+    total = 0.0
+    for item in items:
+        reply_tokens = REPLY_TOKENS[item.kind] * (6 if plan.request.revise else 1)
+        calls = [(plan.price, tasks.messages(item, plan.header.settings))]
+        if isinstance(item, RubricItem):
+            calls.append((plan.judge_price, rubric.judge_messages(item, "x" * 4 * reply_tokens)))
+        for price, messages in calls:
+            if price is None:
+                return None
+            total += price.of(prices.tokens(messages), reply_tokens)
+    return total
+
+
+def forecast(plan: Plan) -> str:
+    """What the user should know before paying: the calls, their cost, and what they can show."""
+    left, kind = plan.left(), plan.header.kind
+    calls = len(left)
+    if plan.judge:
+        entries = [entry for _, entry in matched(plan.log, left)] if plan.log else []
+        calls = 2 * len(left) - sum(bool(entry and entry.reply is not None) for entry in entries)
+    kept = (
+        f" ({len(plan.items) - len(left):,} items already have an answer)"
+        if len(left) < len(plan.items)
+        else ""
+    )
+    said = f"{plan.target.model} on {plan.benchmark.name}: {calls:,} call{'s' * (calls != 1)}{kept}"
+    said += ", and up to two more for each unreadable reply." if kind == "ratings" and left else "."
+    cost = likely_cost(plan, left)
+    if cost is None:
+        said += " The price is unknown, so the cost is too; you can give a price."
+    elif cost:
+        said += (
+            f" They will cost about {prices.dollars(cost)}, or several times that if the model reasons first."
+        )
+    elif left:
+        said += " They cost nothing."
+    return f"{said} {_power(plan)}"
+
+
+def _power(plan: Plan) -> str:
+    if plan.header.kind == "judging":
+        return "A Judgemark score needs 11 or more stories from each of the 19 writers, and has no interval."
+    questions = {(item.dimension, item.group or item.id) for item in plan.items}
+    if len(questions) < 6:
+        return "So few questions can't detect a gap between two models."
+    sizes = Counter(dimension if plan.benchmark.equal_dimensions else "" for dimension, _ in questions)
+    # 2.8 standard errors give 80% power at the 5% level.
+    gap = 2.8 * SPREAD[plan.header.kind] * math.sqrt(sum(1 / size for size in sizes.values())) / len(sizes)
+    return f"{len(questions):,} questions can detect a gap of about {gap:.0f} points between two models."

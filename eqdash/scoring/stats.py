@@ -1,0 +1,188 @@
+"""Intervals and tests, all at 95%. `questions` labels each value, so that repeats of one count together."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtr, stdtrit
+
+Z = 1.959963984540054
+# With fewer questions the t-test is not trusted for p.
+FEW_QUESTIONS = 50
+FLIPS = 19_999
+Floats = NDArray[np.float64]
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def scaled(self, factor: float) -> "Estimate":
+        low, high = (None if end is None else end * factor for end in (self.low, self.high))
+        return Estimate(self.value * factor, low, high)
+
+
+class Gap(NamedTuple):
+    """A paired difference. `detectable` is the true gap that these items would show 80% of the time."""
+
+    difference: float
+    low: float | None
+    high: float | None
+    p: float | None
+    questions: int
+    detectable: float | None
+
+
+def _totals(values: ArrayLike, questions: ArrayLike | None) -> tuple[Floats, Floats]:
+    """Each question's sum and its number of rows."""
+    array = np.asarray(values, dtype=float)
+    if questions is None:
+        return array, np.ones(len(array))
+    index = np.unique(np.asarray(questions), return_inverse=True)[1]
+    return np.bincount(index, array).astype(float), np.bincount(index).astype(float)
+
+
+def _mean_and_variance(sums: Floats, sizes: Floats) -> tuple[float, float]:
+    """The mean, and its cluster-robust variance (Cameron and Miller 2015), which is 0 for one question."""
+    mean, count = float(sums.sum() / sizes.sum()), len(sums)
+    variance = float(((sums - sizes * mean) ** 2).sum() / sizes.sum() ** 2 * count / max(count - 1, 1))
+    return mean, variance if variance > 1e-20 else 0.0
+
+
+def t_critical(freedom: float) -> float:
+    return float(stdtrit(freedom, 0.975))
+
+
+def mean(values: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
+    """A t-interval. Values that are all alike say nothing of their spread, and get none."""
+    sums, sizes = _totals(values, questions)
+    centre, variance = _mean_and_variance(sums, sizes)
+    if not variance:
+        return Estimate(centre)
+    half = t_critical(len(sums) - 1) * math.sqrt(variance)
+    return Estimate(centre, centre - half, centre + half)
+
+
+def accuracy(rights: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
+    """Wilson's interval on the effective sample size (Korn and Graubard 1998)."""
+    sums, sizes = _totals(rights, questions)
+    share, variance = _mean_and_variance(sums, sizes)
+    if len(sums) < 2:
+        return Estimate(share)
+    if share in (0, 1):
+        return wilson(share, len(sums))
+    return wilson(share, min(float(sizes.sum()), share * (1 - share) / variance if variance else math.inf))
+
+
+def wilson(share: float, size: float) -> Estimate:
+    centre = (share + Z**2 / (2 * size)) / (1 + Z**2 / size)
+    half = Z * math.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
+    return Estimate(share, min(share, max(0.0, centre - half)), max(share, min(1.0, centre + half)))
+
+
+def equal_mean(parts: Sequence[Estimate]) -> Estimate:
+    """The mean of independent estimates, with their intervals combined by MOVER (Zou and Donner 2008)."""
+    centre = sum(part.value for part in parts) / len(parts)
+    below = [part.value - part.low for part in parts if part.low is not None]
+    above = [part.high - part.value for part in parts if part.high is not None]
+    if len(below) < len(parts):
+        return Estimate(centre)
+    return Estimate(
+        centre, centre - math.hypot(*below) / len(parts), centre + math.hypot(*above) / len(parts)
+    )
+
+
+def paired(
+    differences: ArrayLike,
+    questions: ArrayLike | None = None,
+    dimensions: ArrayLike | None = None,
+    right_or_wrong: bool = False,
+) -> Gap:
+    """A paired test on a scale of 100. With `dimensions`, each weighs the same whatever its size."""
+    values = np.asarray(differences, dtype=float)
+    labels = np.arange(len(values)) if questions is None else np.asarray(questions)
+    strata = np.zeros(len(values)) if dimensions is None else np.asarray(dimensions)
+    parts = [_totals(values[strata == each], labels[strata == each]) for each in np.unique(strata)]
+    difference, error, count = _combined(parts)
+    if count < 2:
+        return Gap(difference, None, None, None, count, None)
+    if count < FEW_QUESTIONS or not error:
+        p = _sign_flip(np.concatenate([sums / sizes.sum() for sums, sizes in parts]))
+    else:
+        p = float(2 * stdtr(count - len(parts), -abs(difference) / error))
+    centre, spread, padded = (
+        _combined(list(map(_padded, parts))) if right_or_wrong else (difference, error, count)
+    )
+    if not spread:
+        return Gap(difference, None, None, p, count, None)
+    freedom = max(padded - len(parts), 1)
+    half = t_critical(freedom) * spread
+    low, high = min(centre - half, difference), max(centre + half, difference)
+    if right_or_wrong:
+        low, high = max(low, -100.0), min(high, 100.0)
+    return Gap(difference, low, high, p, count, detectable(spread, freedom))
+
+
+def _combined(parts: list[tuple[Floats, Floats]]) -> tuple[float, float, int]:
+    means, variances = zip(*(_mean_and_variance(*part) for part in parts), strict=True)
+    return (
+        sum(means) / len(parts),
+        math.sqrt(sum(variances)) / len(parts),
+        sum(len(sums) for sums, _ in parts),
+    )
+
+
+def _padded(part: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    """One more question won and one more lost, or runs that seldom disagree get too narrow an interval."""
+    sums, sizes = part
+    size = sizes.mean()
+    return np.append(sums, [100 * size, -100 * size]), np.append(sizes, [size, size])
+
+
+def _sign_flip(sums: Floats) -> float:
+    """How often flipping whole questions gives a gap this large: exact up to 14 that differ, else seeded."""
+    sums = sums[sums != 0]
+    observed = abs(sums.sum()) * (1 - 1e-9)
+    if len(sums) <= 14:
+        signs = (np.arange(2 ** len(sums))[:, None] >> np.arange(len(sums)) & 1) * 2 - 1
+        return float((np.abs(signs @ sums) >= observed).mean())
+    if len(sums) >= FEW_QUESTIONS:
+        # Only a gap that is the same on every question gets here.
+        return 1 / (FLIPS + 1)
+    signs = np.random.default_rng(0).integers(0, 2, (FLIPS, len(sums)), dtype=np.int8) * 2 - 1
+    return float(((np.abs(signs @ sums) >= observed).sum() + 1) / (FLIPS + 1))
+
+
+def detectable(standard_error: float, freedom: int) -> float:
+    return (t_critical(freedom) + float(stdtrit(freedom, 0.8))) * standard_error
+
+
+def holm(ps: Sequence[float]) -> list[float]:
+    """Holm's step-down correction (1979)."""
+    corrected, highest = [1.0] * len(ps), 0.0
+    for step, index in enumerate(np.argsort(ps)):
+        highest = max(highest, min(1.0, ps[index] * (len(ps) - step)))
+        corrected[index] = highest
+    return corrected
+
+
+def correlation(xs: ArrayLike, ys: ArrayLike) -> Estimate | None:
+    """Pearson's r with Fisher's interval; None where one side does not vary."""
+    x, y = np.asarray(xs, dtype=float), np.asarray(ys, dtype=float)
+    if len(x) < 2 or np.ptp(x) < 1e-9 or np.ptp(y) < 1e-9:
+        return None
+    r = float(np.corrcoef(x, y)[0, 1])
+    if len(x) < 4 or abs(r) > 1 - 1e-12:
+        return Estimate(r)
+    half = Z / math.sqrt(len(x) - 3)
+    return Estimate(r, math.tanh(math.atanh(r) - half), math.tanh(math.atanh(r) + half))
+
+
+def kendall(xs: ArrayLike, ys: ArrayLike) -> float | None:
+    """Kendall's tau-b. scipy.stats has it, and takes two seconds to import."""
+    x, y = (np.sign(np.subtract.outer(values, values).round(9)) for values in map(np.asarray, (xs, ys)))
+    untied = math.sqrt(np.abs(x).sum() * np.abs(y).sum())
+    return float((x * y).sum() / untied) if untied else None

@@ -1,0 +1,124 @@
+"""Writing a run file: one writer at a time, whole lines only, and nothing ever rewritten."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from eqdash.errors import UserError, os_cause
+from eqdash.paths import home, writable, write_whole
+from eqdash.store.lines import Header, Line, Name, encoded
+from eqdash.store.runlog import RunLog, own_folder
+
+
+class BusyError(UserError):
+    pass
+
+
+def _side_file(path: Path, suffix: str) -> Path:
+    return home() / "locks" / f"{path.stem}.{suffix}"
+
+
+def path_for(header: Header) -> Path:
+    """Names from outside are cut down to safe characters; the id keeps the file apart from others."""
+    slug = re.sub(r"[^A-Za-z0-9]+", "-", f"{header.benchmark[:40]} {header.model[-60:]}").strip("-")
+    return own_folder() / f"{slug}-{header.id[:12]}.jsonl".lstrip("-")
+
+
+def create(header: Header, body: Iterable[Line] = (), path: Path | None = None) -> Path:
+    if path is None:
+        writable("runs")
+        path = path_for(header)
+    write_whole(path, b"".join(map(encoded, (header, *body))))
+    return path
+
+
+class Writer:
+    """Holds a run's lock and appends to it, keeping `log` up to date."""
+
+    def __init__(self, path: Path) -> None:
+        writable("locks")
+        self._lock = FileLock(_side_file(path, "lock"), thread_local=False)
+        try:
+            # Readers take the lock for an instant, to see whether a run is live.
+            self._lock.acquire(timeout=1)
+        except Timeout:
+            raise BusyError(f"Another eqdash is already running this run and writing to {path}.") from None
+        try:
+            self.log = RunLog.read(path)
+            self._file = path.open("r+b", buffering=0)
+            self._file.truncate(self.log.size)
+        except BaseException as error:
+            self._lock.release()
+            if isinstance(error, OSError):
+                raise UserError(f"Can't write to {path}: {os_cause(error)}.") from error
+            raise
+        _side_file(path, "stop").unlink(missing_ok=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self.sync()
+        self._file.close()
+        self._lock.release()
+
+    def append(self, line: Line) -> None:
+        data = encoded(line)
+        try:
+            self._file.seek(self.log.size)
+            written = 0
+            while written < len(data):
+                written += self._file.write(data[written:])
+        except OSError as error:
+            with suppress(OSError):
+                self._file.truncate(self.log.size)
+            raise UserError(
+                f"Can't write to {self.log.path} ({os_cause(error)}); the answers so far are kept, "
+                "so free some disk space and run it again."
+            ) from error
+        self.log.note(line)
+        self.log.size += len(data)
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+
+    def asked_to_stop(self) -> bool:
+        return _side_file(self.log.path, "stop").exists()
+
+
+def is_live(path: Path) -> bool:
+    lock = _side_file(path, "lock")
+    if not lock.exists():
+        return False
+    try:
+        with FileLock(lock, timeout=0.02, poll_interval=0.01):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
+def ask_to_stop(path: Path) -> None:
+    """Works across processes, so the dashboard can stop a run that a terminal started."""
+    writable("locks")
+    _side_file(path, "stop").touch()
+
+
+def rename(path: Path, name: str) -> None:
+    if not 1 <= len(name.strip()) <= 120 or not name.isprintable():
+        raise UserError("A run's name is one line of 1 to 120 characters.")
+    with Writer(path) as writer:
+        writer.append(Name(name=name.strip()))
+
+
+def delete(path: Path) -> None:
+    if is_live(path):
+        raise BusyError("Stop the run before you delete it.")
+    path.unlink(missing_ok=True)

@@ -1,0 +1,53 @@
+"""Judgemark: the model is the judge, and scores a story against criteria."""
+
+from collections.abc import Mapping
+from statistics import fmean
+
+from eqdash.readers.verdict import read_verdict
+from eqdash.records import Message, Reading, Settings, StoryItem
+
+PROMPT_VERSION = 1
+TEMPERATURE = 0.01
+MAX_TOKENS = 8192
+TRIES = 1
+UNREAD_SCORE: float | None = None
+SCALE = 10
+
+
+def name(criterion: str) -> str:
+    return criterion.partition(":")[0].strip()
+
+
+def lower_is_better(item: StoryItem) -> dict[str, bool]:
+    return {name(criterion): lower for criterion, lower in item.criteria.items()}
+
+
+def messages(item: StoryItem, settings: Settings) -> list[Message]:
+    strengths = "\n".join(f"- {criterion}" for criterion, lower in item.criteria.items() if not lower)
+    faults = "\n".join(f"- {criterion}" for criterion, lower in item.criteria.items() if lower)
+    layout = "\n".join(f"{criterion}: <score>" for criterion in lower_is_better(item))
+    prompt = (
+        "You are judging a piece of creative writing.\n\n"
+        f"<writing_task>\n{item.task}\n</writing_task>\n\n"
+        "This reference piece answers the same task. It is only a point of comparison: do not score it.\n\n"
+        f"<reference_piece>\n{item.reference}\n</reference_piece>\n\n"
+        f"This is the story to score.\n\n<story>\n{item.story}\n</story>\n\n"
+        "Score the story from 0 to 10 on each criterion, or write N/A where one does not apply.\n\n"
+        f"For these, higher is better:\n{strengths}\n\n"
+        f"These are faults, so lower is better:\n{faults}\n\n"
+        f"Reply in this layout:\n\nAnalysis: <your analysis of the story>\n\n{layout}"
+    )
+    return [{"role": "user", "content": prompt}]
+
+
+def read(item: StoryItem, text: str) -> tuple[Reading | None, None]:
+    return read_verdict(text, list(lower_is_better(item))) or None, None
+
+
+def expected(item: StoryItem) -> None:
+    return None
+
+
+def score(item: StoryItem, reading: Mapping[str, float]) -> float:
+    lower = lower_is_better(item)
+    return fmean(10 - value if lower[criterion] else value for criterion, value in reading.items())
