@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated, TypeVar
 
 from pydantic import Field, ValidationError
@@ -97,3 +98,16 @@ def conversation(model: str, listed: Listed, download: bool) -> Conversation:
     if found.scenario_id != listed.scenario_id:
         raise UserError(f"{model}'s {listed.file} holds another scenario than its index says.")
     return found
+
+
+def headline(name: str, listed: list[Listed]) -> str:
+    margins: dict[str, list[float]] = {}
+    for each in listed:
+        if each.ability_score is not None:
+            margins.setdefault(each.topic, []).append(each.ability_score)
+    if not margins:
+        return f"{name} has {len(listed)} conversations, none with a margin."
+    behind = sum(margin < 0 for each in margins.values() for margin in each)
+    solid = {topic: each for topic, each in margins.items() if len(each) >= 5} or margins
+    weakest = min(solid, key=lambda topic: fmean(solid[topic]))
+    return f"{name} fell behind its neighbours in {behind} of {len(listed)} conversations, and most in “{weakest}”."

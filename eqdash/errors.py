@@ -43,3 +43,14 @@ def first_cause(error: ValidationError) -> str:
 
 def os_cause(error: OSError) -> str:
     return (error.strerror or type(error).__name__).lower()
+
+
+def explained(error: Exception) -> str:
+    """Any error as a sentence. An unforeseen one is named and not quoted, since its text may hold a key."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, ValidationError):
+        return f"That value can't be used: {first_cause(error)}."
+    if isinstance(error, OSError):
+        return f"Can't use {error.filename or 'a file'}: {os_cause(error)}."
+    return f"eqdash met an error that it did not expect ({type(error).__name__}); EQDASH_DEBUG=1 shows where."

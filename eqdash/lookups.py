@@ -65,6 +65,10 @@ def model(name: str, file: str = "", endpoint: str = "") -> Model:
     return Model(spelled)
 
 
+def is_listed(found: Model) -> bool:
+    return ("", found.id) in _models()
+
+
 def suggested_spec(name: str) -> str:
     """A best guess at `ENDPOINT:MODEL` for a published name, for the user to check."""
     found = model(name)

@@ -4,9 +4,10 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple, Self, TypedDict
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
 
 Kind = Literal["ratings", "choice", "judging", "rubric"]
 Status = Literal["scored", "unreadable", "refused", "truncated", "error"]
@@ -106,7 +107,7 @@ class StoryItem(BaseItem):
 
 class RubricItem(BaseItem):
     kind: Literal["rubric"] = "rubric"
-    messages: list[dict[str, str]]
+    messages: list[Message]
     rubric: list[str]
 
     def shown(self) -> object:

@@ -18,6 +18,10 @@ class Change(NamedTuple):
     before: Readout
     after: Readout
 
+    def __str__(self) -> str:
+        before, after = (each.revised or each.reading or each.status for each in (self.before, self.after))
+        return f"{self.item}: {before} → {after}"
+
 
 def rescore(path: Path, benchmark: Benchmark) -> list[Change]:
     with Writer(path) as writer:

@@ -28,6 +28,12 @@ class Table:
     rows: dict[int, list[str]]
 
 
+def padded(table: Table, row: int) -> list[str]:
+    """A row's own cells, with one for every column."""
+    table.rows[row] += [""] * (len(table.header) - len(table.rows[row]))
+    return table.rows[row]
+
+
 def column_key(name: str) -> str:
     """`Emotion_1`, ` EMOTION 1 ` and `emotion1` are one column."""
     return re.sub(r"[\W_]+", "", name).casefold()
@@ -67,7 +73,7 @@ def read_table(name: str, data: bytes, is_header: IsHeader, limit: int) -> Table
     for rows in ways:
         for _, header in islice(rows, HEADER_WITHIN):
             if is_header({column_key(cell) for cell in header}):
-                body = {number: cells for number, cells in rows if any(map(str.strip, cells))}
+                body = {number: list(map(rearmed, cells)) for number, cells in rows if any(map(str.strip, cells))}
                 return Table([cell.strip() for cell in header], body)
     return None
 
@@ -132,11 +138,22 @@ def defused(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
+def rearmed(cell: str) -> str:
+    """The text that `defused` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerows([defused(cell) for cell in row] for row in (header, *rows))
     return text.getvalue()
+
+
+def written(table: Table, form: str) -> bytes:
+    if form == "xlsx":
+        return to_xlsx(table.header, table.rows.values())
+    return to_csv(table.header, table.rows.values()).encode("utf-8-sig")
 
 
 def to_xlsx(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

@@ -1,6 +1,8 @@
 """Across benchmarks: each vendor's best, what is published of a model, list prices, and sources."""
 
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
@@ -49,6 +51,16 @@ def published_about(store: Store, name: str) -> dict[str, str]:
     return {name: said[name] for name in store.names() if name in said}
 
 
+def is_known(store: Store, name: str) -> bool:
+    """Whether a name may mean something on some benchmark: a published model, or a run that is here."""
+    model = lookups.model(name.rpartition("@")[0] or name)
+    headers = [file.header for files in store.run_files().values() for file in files]
+    if lookups.is_listed(model) or any(lookups.model(header.model).id == model.id for header in headers):
+        return True
+    every = store.every({header.benchmark for header in headers}, warn=lambda _: None)
+    return any(leaderboard.find(results, name) for results in every)
+
+
 @lru_cache(maxsize=4)
 def list_prices(store: Store) -> pd.DataFrame:
     return store.query(
@@ -78,12 +90,35 @@ def price_headline(results: Results, priced: pd.DataFrame) -> str:
 
 
 def sources(store: Store, files: list[str]) -> list[dict[str, str]]:
-    found = store.query("FROM figures.sources WHERE file IN (SELECT unnest($files::TEXT[]))", files=files)
-    return [{str(name): value for name, value in row.items()} for row in found.fillna("").to_dict("records")]
+    return [row for file in dict.fromkeys(files) for row in _sources(store) if row["file"] == file]
 
 
-def sources_of(results: Results, also: tuple[str, ...] = ()) -> list[dict[str, str]]:
+@lru_cache(maxsize=4)
+def _sources(store: Store) -> list[Any]:
+    return store.query("FROM figures.sources").fillna("").to_dict("records")
+
+
+def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str]]:
     """Where a benchmark's published figures come from."""
     frame = leaderboard.board(results)
     rescored = ["rescored"] if (frame["source"] == "rescored").any() else []
     return sources(results.store, [*frame["file"].dropna().unique(), *rescored, *also])
+
+
+def dated(results: Results) -> str:
+    """Whose the published figures are, their date, and whether they are old."""
+    if not (found := sources_of(results)):
+        return ""
+    return f"Source: {found[0]['credit']}, {found[0]['date']}. {words.age(found[0]['date'])}".strip()
+
+
+def best_for(store: Store, names: list[str]) -> str:
+    """The benchmark on which most of a shortlist can be compared, preferring today's board."""
+    if len(names) < 2:
+        return MAIN[0]
+    options = dict.fromkeys([*MAIN[:3], *store.run_files()])
+    counts = {
+        each.benchmark.name: len(leaderboard.shortlisted(each, names)[0])
+        for each in store.every(options, lambda _: None)
+    }
+    return max(counts, key=counts.__getitem__)

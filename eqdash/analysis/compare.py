@@ -190,6 +190,11 @@ def differences(a: Row, b: Row) -> list[str]:
     return found
 
 
+def cautions(results: Results, found: list[Pair]) -> list[str]:
+    warnings = list(dict.fromkeys(warning for pair in found for warning in pair.warnings))
+    return warnings + [SELF_FAVOUR] * (results.benchmark.name == "eq-bench-4")
+
+
 def _setting(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
@@ -204,10 +209,10 @@ def _maker(row: Row) -> str:
     return {"rescored": "EQ-Bench", "imported": "another tool"}.get(row["source"], "eqdash")
 
 
-def table(found: list[Pair]) -> pd.DataFrame:
+def table(found: list[Pair], name: str = "model") -> pd.DataFrame:
     lines = [
         (
-            *(pair.a["model"], pair.b["model"], pair.items, pair.difference),
+            *(pair.a[name], pair.b[name], pair.items, pair.difference),
             *((pair.gap.low, pair.gap.high, pair.gap.p) if pair.gap else (None,) * 3),
             *(
                 pair.p_holm,

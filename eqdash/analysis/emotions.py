@@ -158,12 +158,30 @@ def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
     ]
 
 
-def dimension_headline(found: pd.DataFrame, noun: str) -> str:
+def dimension_headline(found: pd.DataFrame) -> str:
     """For sub-scores where higher is better."""
     found = found[found["score"].notna()]
     means = found.groupby("dimension")["score"].mean()
     low = found.loc[found["score"].idxmin()]
     return (
         f"These models are weakest on {words.dimension(str(means.idxmin())).lower()} ({means.min():.1f} on average). "
-        f"The lowest {noun} is {low['short']}'s {words.dimension(str(low['dimension'])).lower()}, at {low['score']:.1f}."
+        f"The lowest cell is {low['short']}'s {words.dimension(str(low['dimension'])).lower()}, at {low['score']:.1f}."
     )
+
+
+def style_headline(found: pd.DataFrame) -> str:
+    """For sub-scores that only describe."""
+    widest = str(found.groupby("dimension")["score"].agg(np.ptp).idxmax())
+    ordered = found[found["dimension"] == widest].sort_values("score")
+    low, high = ordered.iloc[0], ordered.iloc[-1]
+    return (
+        f"In style, these models differ most on “{words.dimension(widest).lower()}”: "
+        f"from {low['score']:.1f} for {low['short']} to {high['score']:.1f} for {high['short']}."
+    )
+
+
+def coverage(grouping: str, topics: list[str], most: int) -> str:
+    """What a heatmap's columns leave out, if anything."""
+    if grouping == THE_EIGHT and (missing := [each for each in lookups.THE_EIGHT if each not in topics]):
+        return f"No item here has {words.listing(missing, 8)}. "
+    return f"The {len(topics) - most} rarest are only in the table. " if len(topics) > most else ""

@@ -12,7 +12,7 @@ from eqdash import lookups, tasks
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.leaderboard import Row
 from eqdash.errors import NotFetchedError, UserError
-from eqdash.records import Item, Message, RatingItem, Reading, Settings
+from eqdash.records import Item, Message, RatingItem, Reading, Settings, Status
 from eqdash.scoring import emotions
 from eqdash.store.database import Results, Store
 from eqdash.store.lines import Call
@@ -28,7 +28,7 @@ class Detail:
     """One run on one item. `reply` is the call whose text counts, and `verdict` the judge's."""
 
     item: Item
-    status: str
+    status: Status
     score: float | None
     answer: Reading | None
     calls: list[Call]
@@ -80,6 +80,12 @@ def _table(results: Results, key: int) -> pd.DataFrame:
     )
 
 
+def worst(results: Results, row: Row, most: int) -> pd.DataFrame:
+    """A run's lowest failures, with no need of the public files. Readable ones say more, so they come first."""
+    found = _answers(results.store, (row["key"],)).sort_values(["score", "item"])
+    return found[fails(results, found)][["item", "status", "score"]][:most]
+
+
 def with_replies(row: Row, found: pd.DataFrame) -> pd.DataFrame:
     """The same rows with each reply's text where its place in the file was."""
     offsets = found["reply"].dropna().astype(int)
@@ -93,7 +99,7 @@ def topics(found: pd.DataFrame) -> tuple[list[str], list[str]]:
     return sorted({lookups.emotion(name).family for name in names}), names
 
 
-def about(results: Results, row: Row, found: pd.DataFrame, family: str, emotion: str) -> pd.DataFrame:
+def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> pd.DataFrame:
     """Items that test an emotion or a family. Ratings come in the order of their `miss` on it."""
 
     def wanted(name: str) -> bool:
@@ -198,6 +204,17 @@ def outcome(kind: str, status: str, score: float | None) -> str:
     if kind == "choice":
         return "Right" if score else "Wrong"
     return f"{score:.1f} out of 10".replace("-", "−")
+
+
+def outcomes(results: Results, found: pd.DataFrame) -> list[str]:
+    return [
+        outcome(results.benchmark.kind or "", *each)
+        for each in zip(found["status"], found["score"], strict=True)
+    ]
+
+
+def titles(found: pd.DataFrame) -> dict[str, str]:
+    return {item: f"{place}. Item {item}" for place, item in enumerate(found["item"], 1)}
 
 
 def headline(results: Results, row: Row, found: pd.DataFrame, line: float) -> str:

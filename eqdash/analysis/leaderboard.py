@@ -196,6 +196,11 @@ def resolve(results: Results, name: str) -> Row:
     )
 
 
+def check_new_name(results: Results, row: Row, name: str) -> None:
+    if (other := find(results, name.strip())) and other["path"] != row["path"]:
+        raise UserError(f"“{name.strip()}” already means {other['label']} on {results.benchmark.name}.")
+
+
 def shortlisted(results: Results, names: list[str]) -> tuple[list[Row], list[str]]:
     """The rows of a shortlist, and the names that have none here. A run's name stands for its model elsewhere."""
     found = {name: find(results, name) or find(results, name.rpartition("@")[0] or name) for name in names}
@@ -217,6 +222,25 @@ def leaders(frame: pd.DataFrame, most: int, also: list[Row]) -> pd.DataFrame:
     frame = frame[frame["score"].notna()]
     chosen = frame["label"].isin([row["label"] for row in also])
     return frame[chosen | ((~chosen).cumsum() <= max(most - chosen.sum(), 3))]
+
+
+def front_runners(results: Results) -> list[Row]:
+    """The three leaders, from among the rows that can be tested if there are such."""
+    return ([row for row in rows(results) if row["ci_low"] is not None] or rows(results))[:3]
+
+
+def in_words(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
+    """The board with its interval, rank range and readable share as text."""
+    lines: list[Any] = frame.to_dict("records")
+    ranges = [dict.fromkeys([row["rank_low"], row["rank_high"]]) for row in lines]
+    return frame.assign(
+        interval=[words.interval(row["ci_low"], row["ci_high"], results.benchmark) for row in lines],
+        rank=[" to ".join(str(end) for end in ends if words.known(end)) for ends in ranges],
+        readable=[
+            f"{row['answered']:,} of {row['total']:,}" if words.known(row["answered"]) else ""
+            for row in lines
+        ],
+    )
 
 
 def headline(results: Results, frame: pd.DataFrame) -> str:

@@ -41,6 +41,12 @@ def check_pack_name(name: str) -> None:
         raise UserError(f"“{name}” is the name of a built-in benchmark: give your pack another name.")
 
 
+def check_unused(name: str) -> None:
+    check_pack_name(name)
+    if name.casefold() in map(str.casefold, shelf.own()):
+        raise UserError(f"There is already a pack named “{name}”: choose another name.")
+
+
 def find(name: str) -> Benchmark:
     """A benchmark by its name, or a pack by its name or its file's path. Nothing is stored."""
     if name.lower() in built_in():
@@ -55,3 +61,9 @@ def find(name: str) -> Benchmark:
         return built_in()[path.stem]
     check_pack_name(path.stem)
     return of_pack(path.stem, items)
+
+
+def keep(benchmark: Benchmark) -> None:
+    """Make a pack that was given by its path the one that its name means."""
+    if benchmark.name not in built_in():
+        shelf.save(benchmark.name, benchmark.items())

@@ -2,15 +2,57 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
-from eqdash.cli import running
+from eqdash.cli import console, data, deciding, reading, running, serving
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(running.run)
-app.command("x")(running.run)
+for command in (
+    serving.serve,
+    data.fetch,
+    reading.leaderboard,
+    reading.emotions,
+    reading.judges,
+    reading.items,
+    reading.consistency,
+    reading.correlation,
+    running.run,
+    data.rescore,
+    deciding.compare,
+    deciding.report,
+    deciding.gate,
+    running.generate,
+    data.sql,
+):
+    app.command()(command)
+app.command("import")(data.import_)
+app.add_typer(data.export, name="export")
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Choose between language models on emotional intelligence. With no command, opens the dashboard."""
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("eqdash"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        serving.serve()
 
 
 def main() -> None:
-    app()
+    try:
+        app(prog_name="eqdash")
+    except Exception as error:
+        from eqdash.errors import explained
+
+        if os.environ.get("EQDASH_DEBUG"):
+            raise
+        console.say(explained(error))
+        sys.exit(2)

@@ -1,12 +1,19 @@
 """Commands that call models."""
 
+import sys
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from eqdash.cli import console
+from eqdash.runner.watcher import Watcher
+
+if TYPE_CHECKING:
+    from eqdash.records import ChoiceItem
+    from eqdash.runner.plan import Plan
 
 BaseUrl = Annotated[str, Option(help="An OpenAI-compatible URL. The model's name is then used as typed.")]
 KeyVariable = Annotated[str, Option(metavar="VAR", help="The variable that holds the key.")]
@@ -48,7 +55,6 @@ def run(
     options = dict(locals())
     from eqdash import limits, tables
     from eqdash.runner import batch, plan
-    from eqdash.runner.asking import Watcher
 
     if system_file:
         text = tables.decoded(str(system_file), tables.read_file(system_file, limits.MB))
@@ -62,13 +68,82 @@ def run(
         console.say(batch.judge_record(todo[0].judge.model))
     for each in todo:
         (print if dry_run else console.say)(plan.forecast(each))
-    if dry_run:
-        return
+    if not dry_run:
+        carry_out(todo)
+
+
+def carry_out(todo: "list[Plan]") -> None:
+    from eqdash.runner import batch
+
     watcher = Watcher(warn=console.say)
-
-    def interrupt() -> None:
-        watcher.interrupts += 1
-
-    with console.on_interrupt(interrupt), console.progress() as watcher.progress:
+    with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
         status = batch.carry_out(todo, watcher, lambda result: print(console.printable(result), flush=True))
     raise typer.Exit(status)
+
+
+def generate(
+    name: Annotated[str, Argument(help="The new pack's name.")],
+    model: Annotated[
+        str, Option("--model", "-m", help="ENDPOINT:MODEL that writes and checks. Use a strong one.")
+    ],
+    dimension: Annotated[str, Option(help="capability, mission, emotion, perspective, or your own words.")],
+    domain: Annotated[str, Option(help="Where the scenarios are set, in your own words.")],
+    count: Annotated[int, Option(min=1, max=2000, help="How many scenarios the pack should have.")] = 60,
+    drafts: Annotated[int, Option(min=1, max=200, help="How many drafts to choose exemplars from.")] = 20,
+    exemplars: Annotated[str, Option(help="The drafts to keep, as 1,3,4 or all. A terminal asks.")] = "",
+    draft_only: Annotated[bool, Option("--draft-only", help="List the drafts, and stop.")] = False,
+    base_url: BaseUrl = "",
+    api_key_env: KeyVariable = "",
+    budget: Budget = None,
+    price: Price = "",
+) -> None:
+    """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
+    from eqdash.endpoints import local, presets, prices
+    from eqdash.generation import steps
+    from eqdash.runner import budget as budgets
+
+    target, watcher = presets.target(model, base_url, api_key_env), Watcher(warn=console.say)
+    cost = prices.price_for(target, price)
+    with steps.opened(name, dimension, domain) as journal, ExitStack() as stack:
+        with console.progress() as progress:
+            target = stack.enter_context(local.serving(target, progress))
+        generator = steps.Generator(journal, target, cost, budgets.Budget(budget), watcher)
+        try:
+            if not journal.exemplars:
+                with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
+                    generator.draft(drafts)
+                if draft_only:
+                    print(_listed(journal.drafts))
+                    return
+                steps.choose(journal, _kept(journal.drafts, exemplars))
+            with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
+                generator.finish(count)
+        except steps.StoppedError as stop:
+            console.say(f"{stop} The same command again resumes.")
+            raise typer.Exit(3 if stop.budget else 130 if watcher.interrupts else 1) from None
+        finally:
+            if any(journal.calls.values()):
+                print(console.printable(steps.tally(journal)))
+
+
+def _listed(drafts: "list[ChoiceItem]") -> str:
+    from eqdash.generation.scenarios import written
+
+    return console.printable(
+        "\n".join(f"[{number}] {written(item)}\n" for number, item in enumerate(drafts, 1))
+    )
+
+
+def _kept(drafts: "list[ChoiceItem]", typed: str) -> list[str]:
+    from eqdash.errors import UserError
+
+    if not typed and sys.stdin.isatty():
+        console.say(_listed(drafts))
+        typed = typer.prompt("Which are pertinent and clear? Give their numbers", "all", err=True)
+    elif not typed:
+        console.say("Nobody is here to choose exemplars, so all drafts are kept; --exemplars chooses.")
+    numbered = {str(number): item.id for number, item in enumerate(drafts, 1)}
+    chosen = list(numbered) if typed.strip().lower() in ("", "all") else typed.replace(",", " ").split()
+    if not set(chosen) <= numbered.keys():
+        raise UserError(f"Give the exemplars as numbers from 1 to {len(drafts)}, or as all.")
+    return [numbered[number] for number in chosen]

@@ -98,7 +98,7 @@ class Chat:
 
     def _parameters(self, temperature: float, cap: int, streaming: bool) -> dict[str, Any]:
         wanted: dict[str, Any] = {"temperature": temperature}
-        wanted |= {name: cap for name in [name for name in _CAPS if name not in self._refused][:1]}
+        wanted |= dict.fromkeys([name for name in _CAPS if name not in self._refused][:1], cap)
         if streaming:
             wanted["stream_options"] = {"include_usage": True}
         return {name: value for name, value in wanted.items() if name not in self._refused}

@@ -43,7 +43,7 @@ _RETRY_DELAY = re.compile(r"(?:retrydelay\W+|(?:try again|retry) in )(\d{1,6}(?:
 PARAMETERS = ("max_completion_tokens", "max_tokens", "temperature", "stream_options")
 
 
-class Fault(Exception):  # noqa: N818
+class Fault(Exception):
     """A call that gave no reply. `wait` is how long the endpoint asked to be left alone."""
 
     def __init__(self, cause: Cause, detail: str, wait: float | None = None, parameter: str = "") -> None:

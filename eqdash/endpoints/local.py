@@ -1,9 +1,11 @@
 """`local:` models: start `transformers serve` on a free loopback port, and stop it again."""
 
+import atexit
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +22,7 @@ INSTALL = 'pip install ".[local]" in the eqdash folder, or python start.py --loc
 MAX_TOKENS = 256
 LONG_MAX_TOKENS = 1024
 TIMEOUT = 1800.0
+KEPT = 4
 
 # Told what is going on, and what share of it is done where that is known.
 OnProgress = Callable[[str, float | None], None]
@@ -29,12 +32,16 @@ def installed() -> bool:
     return all(find_spec(name) for name in ("transformers", "torch", "fastapi"))
 
 
+def require() -> None:
+    if not installed():
+        raise UserError(f"local: models need the local extra: run {INSTALL}.")
+
+
 class LocalServer:
     """One model's server. It ends when its standard input closes, so it can't outlive even a killed eqdash."""
 
     def __init__(self, model: str, on_progress: OnProgress) -> None:
-        if not installed():
-            raise UserError(f"local: models need the local extra: run {INSTALL}.")
+        require()
         with socket.create_server(("127.0.0.1", 0)) as free:
             self._port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self._port}/v1"
@@ -92,3 +99,28 @@ def serving(target: Target, on_progress: OnProgress) -> Iterator[Target]:
         yield replace(target, base_url=server.url)
     finally:
         server.stop()
+
+
+_kept: dict[str, LocalServer] = {}
+_starting = threading.Lock()
+
+
+def kept_running(target: Target, on_progress: OnProgress) -> Target:
+    """The target with an address. The last few local models stay loaded until eqdash exits."""
+    if not target.local:
+        return target
+    on_progress("Waiting for another local model to load", None)
+    with _starting:
+        server = _kept.pop(target.model, None)
+        if server is None or server.process.poll() is not None:
+            server = LocalServer(target.model, on_progress)
+        _kept[target.model] = server
+        if len(_kept) > KEPT:
+            _kept.pop(next(iter(_kept))).stop()
+    return replace(target, base_url=server.url)
+
+
+@atexit.register
+def stop_kept() -> None:
+    while _kept:
+        _kept.popitem()[1].stop()

@@ -84,7 +84,7 @@ def variable(name: str) -> str:
 def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "") -> Target:
     """Resolve a model. With a URL, a key comes only from `key` or the named variable, never from a preset."""
     if base_url:
-        url = _checked_url(base_url)
+        url = checked_url(base_url)
         name, endpoint = url, Endpoint(base_url=url)
     else:
         name, colon, rest = model.partition(":")
@@ -96,7 +96,7 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "")
         if name not in (known := endpoints()):
             raise unknown("endpoint", name, known)
         endpoint = known[name]
-        url = "" if name == LOCAL else _checked_url(_expanded(name, endpoint.base_url))
+        url = "" if name == LOCAL else checked_url(_expanded(name, endpoint.base_url))
     if not model.strip():
         raise UserError("The model's name is empty.")
     key, source = _key(
@@ -132,7 +132,7 @@ def _expanded(endpoint: str, url: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, url)
 
 
-def _checked_url(url: str) -> str:
+def checked_url(url: str) -> str:
     url = url.strip().rstrip("/").removesuffix("/chat/completions")
     try:
         parts = urlsplit(url)

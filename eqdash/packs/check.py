@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from eqdash import limits
 from eqdash.errors import UserError
-from eqdash.records import ChoiceItem, Item, RatingItem, RubricItem, well_formed
+from eqdash.records import ChoiceItem, Item, Message, RatingItem, RubricItem, well_formed
 
 SHOWN_MISTAKES = 200
 _KINDS = {
@@ -150,7 +150,7 @@ class Entry:
 
     def _rubric(self, common: dict[str, Any]) -> Item:
         given, criteria = self.fields.get("messages"), self.fields.get("rubric")
-        messages = []
+        messages: list[Message] = []
         if isinstance(given, list) and given and all(isinstance(turn, dict) for turn in given):
             for turn in given:
                 role = str(turn.get("role")).lower()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from eqdash.errors import UserError
 from eqdash.packs import files
 from eqdash.paths import DATA, home, writable, write_whole
 from eqdash.records import Item, digest
+
+KEPT_VERSIONS = 20
 
 
 def starters() -> dict[str, Path]:
@@ -47,10 +50,25 @@ def check_name(name: str) -> None:
 
 
 def save(name: str, items: Sequence[Item]) -> None:
-    """Keep a pack under its name. Runs carry their own copy, so replacing it loses none of them."""
+    """Keep a pack under its name. The version that it replaces goes to packs/earlier."""
     check_name(name)
-    write_whole(writable("packs") / f"{name}.jsonl", files.to_jsonl(items))
+    path, data = writable("packs") / f"{name}.jsonl", files.to_jsonl(items)
+    if path.is_file():
+        if (before := path.read_bytes()) == data:
+            return
+        _set_aside(name, before)
+    write_whole(path, data)
 
 
 def delete(name: str) -> None:
-    own()[name].unlink()
+    path = own()[name]
+    _set_aside(name, path.read_bytes())
+    path.unlink()
+
+
+def _set_aside(name: str, data: bytes) -> None:
+    """A pack may hold reviews and edits that stand nowhere else, so its last few versions are kept."""
+    folder = writable("packs", "earlier", name)
+    write_whole(folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl", data)
+    for old in sorted(folder.glob("*.jsonl"))[:-KEPT_VERSIONS]:
+        old.unlink()

@@ -1,9 +1,8 @@
 """Asking the items: each worker writes a call's line before it makes its next call."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Literal
 
@@ -16,6 +15,7 @@ from eqdash.errors import UserError
 from eqdash.records import Item, Message, Readout, Reply, RubricItem
 from eqdash.runner.budget import Budget
 from eqdash.runner.plan import REPLY_TOKENS, Plan
+from eqdash.runner.watcher import Watcher
 from eqdash.store.answers import matched
 from eqdash.store.lines import Call, Stop
 from eqdash.store.runlog import Entry, calls_at
@@ -26,16 +26,6 @@ ERRORS_IN_A_ROW = 20
 # How long open calls, which are paid for, get to finish once the user says stop.
 GRACE = 10.0
 Role = Literal["model", "judge"]
-
-
-@dataclass
-class Watcher:
-    """How a run tells its caller what is going on, and learns of a wish to stop."""
-
-    progress: local.OnProgress = lambda what, share: None
-    warn: Callable[[str], None] = lambda message: None
-    # How many times the user has asked to stop. The second time, open calls are dropped.
-    interrupts: int = 0
 
 
 class Asking:
@@ -163,8 +153,7 @@ class Asking:
         if not await self._budget.admit(
             price.of(prices.tokens(messages), REPLY_TOKENS[item.kind]) if price else 0
         ):
-            limit, spent = prices.dollars(self._budget.limit), prices.dollars(self._budget.spent)
-            self._end("budget", f"Stopped at the budget of {limit}, with {spent} spent.")
+            self._end("budget", self._budget.stopped())
             return None
         fields: dict[str, Any] = {"item": item.id, "hash": item.hash, "role": role, "attempt": attempt}
         cost = None

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from eqdash import benchmarks, lookups, public
 from eqdash.endpoints.prices import dollars
 from eqdash.runner import plan as plans
-from eqdash.runner.asking import Watcher
 from eqdash.runner.budget import Budget
 from eqdash.runner.plan import Plan, Request
 from eqdash.runner.run import Outcome, execute
+from eqdash.runner.watcher import Watcher
 from eqdash.store.answers import mark
 
 DONE, ERRORS_LEFT, MISTAKE, BUDGET, INTERRUPTED = 0, 1, 2, 3, 130
@@ -28,15 +28,9 @@ def prepare(
 
 def cautions(plan: Plan) -> list[str]:
     found = list(plan.warnings)
-    if plan.judge:
-        model, judge = (
-            lookups.model(each.model, endpoint=each.endpoint) for each in (plan.target, plan.judge)
-        )
-        if model.id == judge.id or (model.vendor and model.vendor == judge.vendor):
-            found.append(
-                f"The judge {plan.judge.model} and the candidate {plan.target.model} come from the same vendor, "
-                "and judges tend to favour their own."
-            )
+    judge, model = plan.judge, plan.target
+    if judge and (kin := kinship(judge.model, model.model, judge.endpoint, model.endpoint)):
+        found.append(kin)
     if disputed := sum(bool(item.dispute) and not item.reviewed for item in plan.benchmark.items()):
         found.append(
             f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page."
@@ -85,6 +79,14 @@ def _result(plan: Plan) -> str:
     cost = dollars(None if None in costs else sum(filter(None, costs)))
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
     return f"{log.header.model} on {benchmark.name}: {figure}; {counts}; cost {cost}; run {log.name}.{caveat}"
+
+
+def kinship(judge: str, candidate: str, judge_endpoint: str = "", endpoint: str = "") -> str:
+    """A warning if a judge and a candidate share a vendor."""
+    one, other = lookups.model(judge, endpoint=judge_endpoint), lookups.model(candidate, endpoint=endpoint)
+    if one.id != other.id and not (one.vendor and one.vendor == other.vendor):
+        return ""
+    return f"The judge {judge} and the candidate {candidate} share a vendor, and judges may favour their own."
 
 
 def judge_record(name: str) -> str:

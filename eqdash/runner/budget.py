@@ -2,6 +2,8 @@
 
 import asyncio
 
+from eqdash.endpoints.prices import dollars
+
 
 class Budget:
     """Admits a call only if it and the open ones fit, each priced as the dearest call so far."""
@@ -11,7 +13,11 @@ class Budget:
         self._dearest: float | None = None
         self._open = 0
 
+    def stopped(self) -> str:
+        return f"Stopped at the budget of {dollars(self.limit)}, with {dollars(self.spent)} spent."
+
     def new_model(self) -> None:
+        """Forget what calls cost, as the next are of another kind."""
         self._dearest = None
 
     async def admit(self, guess: float) -> bool:

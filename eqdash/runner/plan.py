@@ -205,6 +205,15 @@ def find_match(plan: Plan) -> Path | None:
     return max(matches)[1] if matches else None
 
 
+def judging(log: RunLog, benchmark: Benchmark, judge: Target) -> Plan:
+    """A plan that has imported rubric replies judged. Their model can't be reached, so it is never asked."""
+    header = log.header
+    replied = [item for item, entry in matched(log, benchmark.items()) if entry]
+    request = Request(benchmark=header.benchmark, model=header.model)
+    absent = Target(header.endpoint, header.model, "http://imported.invalid")
+    return Plan(request, benchmark, header, absent, None, judge, prices.price_for(judge), replied, log)
+
+
 def again(log: RunLog) -> Request:
     """The request that resumes a run."""
     header, settings = log.header, log.header.settings

@@ -13,9 +13,10 @@ from eqdash.endpoints.presets import Target
 from eqdash.errors import UserError
 from eqdash.packs import shelf
 from eqdash.paths import writable
-from eqdash.runner.asking import Asking, Role, Watcher
+from eqdash.runner.asking import Asking, Role
 from eqdash.runner.budget import Budget
 from eqdash.runner.plan import Plan, find_match
+from eqdash.runner.watcher import Watcher
 from eqdash.store import lines, writer
 from eqdash.store.lines import Stop
 from eqdash.store.writer import Writer
@@ -73,8 +74,7 @@ def _keep_pack(plan: Plan, opened: Writer) -> None:
     if not benchmark.is_pack:
         return
     items = benchmark.items()
-    if benchmark.name not in benchmarks.built_in():
-        shelf.save(benchmark.name, items)
+    benchmarks.keep(benchmark)
     if (version := shelf.version(items)) != opened.log.pack_version:
         opened.append(lines.Pack(version=version, items=list(items)))
 

@@ -33,6 +33,19 @@ def of(benchmark: Benchmark, items: Sequence[Item]) -> list[Baseline]:
     return found
 
 
+def giveaway(pack: Benchmark) -> str:
+    """A warning when a rule that never reads the question beats chance by over ten points."""
+    scores = {line.baseline: line.score for line in of(pack, pack.items()) if not line.dimension}
+    return " ".join(
+        f"Always picking {rule} scores {scores[rule]:.0f}%, against {scores['chance']:.0f}% by chance: {remedy}."
+        for rule, remedy in (
+            ("the longest option", "even out the lengths"),
+            ("the first option", "run it rotated"),
+        )
+        if "chance" in scores and scores[rule] > scores["chance"] + 10
+    )
+
+
 def _choosing(items: Sequence[ChoiceItem]) -> dict[str, list[float]]:
     scores: dict[str, list[float]] = {"chance": [], "the first option": [], "the longest option": []}
     for item in items:

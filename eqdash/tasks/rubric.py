@@ -17,7 +17,7 @@ SCALE = 10
 
 
 def messages(item: RubricItem, settings: Settings) -> list[Message]:
-    return [{"role": message["role"], "content": message["content"]} for message in item.messages]
+    return list(item.messages)
 
 
 def unjudgeable(text: str, finish: str) -> Status | None:

@@ -1,0 +1,265 @@
+"""Charts with a row for each thing: scores with intervals, gaps, and two answers side by side."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from eqdash.analysis import words
+from eqdash.analysis.compare import Pair
+from eqdash.benchmarks.base import Benchmark
+from eqdash.charts import theme
+from eqdash.charts.theme import plain
+
+ROW = 29
+
+
+def _bars(lows: list[float], highs: list[float], centres: list[float], colour: str) -> dict[str, Any]:
+    return {
+        "type": "data",
+        "array": [high - at if words.known(high) else None for high, at in zip(highs, centres, strict=True)],
+        "arrayminus": [at - low if words.known(low) else None for low, at in zip(lows, centres, strict=True)],
+        "color": colour,
+        "thickness": 2.5,
+        "width": 0,
+    }
+
+
+def _line(x: float, dash: str = "dot") -> dict[str, Any]:
+    style = {"color": theme.GREY, "width": 1.5, "dash": dash}
+    return {
+        "type": "line",
+        "x0": x,
+        "x1": x,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": style,
+        "layer": "below",
+    }
+
+
+def scores(
+    frame: pd.DataFrame, benchmark: Benchmark, baselines: Mapping[str, float], marked: Collection[str] = ()
+) -> go.Figure:
+    """Dots with 95% intervals. Marked rows are diamonds, and rows that are not ranked are hollow."""
+    rows: list[Any] = frame.assign(place=range(len(frame))).to_dict("records")
+    traces = []
+    for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows):
+        own, colour = [row for row in rows if theme.group(row["vendor"]) == name], theme.colour(name)
+        xs = [row["score"] for row in own]
+        symbols = [
+            ("diamond" if r["label"] in marked else "circle") + "-open" * (not r["ranked"]) for r in own
+        ]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": name,
+                "x": xs,
+                "y": [row["place"] for row in own],
+                "customdata": [[row["label"]] for row in own],
+                "marker": {
+                    "color": colour,
+                    "size": 13,
+                    "symbol": symbols,
+                    "line": {"width": 2, "color": colour},
+                },
+                "error_x": _bars([row["ci_low"] for row in own], [row["ci_high"] for row in own], xs, colour),
+                "hovertext": [_hover(row, benchmark) for row in own],
+                "hoverinfo": "text",
+                **theme.unselectable(),
+            }
+        )
+    ends = [row[end] for row in rows for end in ("score", "ci_low", "ci_high") if words.known(row[end])]
+    low, high = min([*ends, *baselines.values()]), max([*ends, *baselines.values()])
+    pad = (high - low) * 0.04 or 1
+    figures = [
+        {
+            "text": plain(words.with_interval(row, benchmark)),
+            "xref": "paper",
+            "x": 1,
+            "y": row["place"],
+            "xanchor": "left",
+        }
+        for row in rows
+    ]
+    lines: dict[float, list[str]] = {}
+    for name, score in sorted(baselines.items(), key=lambda pair: pair[1]):
+        lines.setdefault(round(score, 1), []).append(name)
+    captions = _captions(lines, low - pad, high + pad)
+    labels = [plain(row["short"]) + ("" if row["ranked"] else " (not ranked)") for row in rows]
+    labels = [
+        f"<b>{text}</b>" if row["label"] in marked else text for text, row in zip(labels, rows, strict=True)
+    ]
+    top = 34 + 18 * len({each["yshift"] for each in captions})
+    return theme.figure(
+        traces,
+        height=max(len(rows) * ROW, 130) + top + 56,
+        margin={"l": 8, "r": 170 if frame["ci_low"].notna().any() else 60, "t": top, "b": 50},
+        xaxis={"range": [low - pad, high + pad], "showgrid": True, **theme.title(_axis(frame, benchmark))},
+        yaxis=theme.rows_axis(labels),
+        shapes=[_line(score) for score in lines],
+        annotations=[each | {"showarrow": False} for each in (*figures, *captions)],
+        showlegend=True,
+    )
+
+
+def _captions(lines: dict[float, list[str]], low: float, high: float) -> list[dict[str, Any]]:
+    """A caption over each baseline, a line higher where it would run into the one before."""
+    captions: list[dict[str, Any]] = []
+    taken: list[float] = []
+    for score, names in lines.items():
+        text = f"{words.listing(names).capitalize()}: {score:.1f}"
+        at, width = (score - low) / (high - low), len(text) * 6.5 / 700
+        flip = at + width > 1.15
+        start = at - width * flip
+        level = next((level for level, end in enumerate(taken) if end < start), len(taken))
+        taken[level : level + 1] = [start + width]
+        place = {
+            "x": score,
+            "yref": "paper",
+            "y": 1,
+            "yanchor": "bottom",
+            "xanchor": "right" if flip else "left",
+        }
+        captions.append(
+            {"text": text, "font": {"size": 13}, "yshift": 18 * level, "xshift": 4 if flip else -4, **place}
+        )
+    return captions
+
+
+def _axis(frame: pd.DataFrame, benchmark: Benchmark) -> str:
+    if frame["ci_low"].isna().all():
+        return f"{benchmark.unit} (no intervals are known)"
+    return (
+        f"{benchmark.unit}, with its 95% interval{' where one is known' * bool(frame['ci_low'].isna().any())}"
+    )
+
+
+def _hover(row: dict[str, Any], benchmark: Benchmark) -> str:
+    vendor = row["vendor"] if words.known(row["vendor"]) else "Vendor unknown"
+    lines = [
+        vendor,
+        words.with_interval(row, benchmark),
+        f"{row['source'].capitalize()}, {row['date']}",
+        row["note"],
+    ]
+    return "<br>".join([f"<b>{plain(row['label'])}</b>", *map(plain, filter(None, lines))])
+
+
+def gaps(pairs: list[Pair]) -> go.Figure:
+    """Each paired gap with its interval, the higher-scoring model first. A real gap is a filled dot."""
+    traces, labels = [], []
+    signs = [1 if (pair.difference or 0) >= 0 else -1 for pair in pairs]
+    for pair, sign in zip(pairs, signs, strict=True):
+        first, second = (pair.a, pair.b)[::sign]
+        labels.append(plain(f"{first['short']} − {second['short']}"))
+    for name, real, colour in (("A real gap", True, theme.FIRST), ("Too close to call", False, theme.GREY)):
+        own = [
+            (n, p.gap, s)
+            for n, (p, s) in enumerate(zip(pairs, signs, strict=True))
+            if p.gap and bool(p.winner) == real
+        ]
+        xs = [gap.difference * sign for _, gap, sign in own]
+        ends = [
+            sorted((end if end is not None else gap.difference) * sign for end in (gap.low, gap.high))
+            for _, gap, sign in own
+        ]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": name,
+                "x": xs,
+                "y": [place for place, *_ in own],
+                "marker": {
+                    "color": colour,
+                    "size": 14,
+                    "symbol": "circle" if real else "circle-open",
+                    "line": {"width": 2, "color": colour},
+                },
+                "error_x": _bars([low for low, _ in ends], [high for _, high in ends], xs, colour),
+                "hovertext": [
+                    f"{x:.2f} ({low:.2f} to {high:.2f})" for x, (low, high) in zip(xs, ends, strict=True)
+                ],
+                "hoverinfo": "text",
+            }
+        )
+    return theme.figure(
+        traces,
+        height=len(pairs) * 40 + 100,
+        xaxis={"showgrid": True, **theme.title("Gap in points, with its 95% interval")},
+        yaxis=theme.rows_axis(labels),
+        shapes=[_line(0, "solid")],
+        showlegend=True,
+    )
+
+
+def beside(frame: pd.DataFrame, axis: str, limits: tuple[float, float] | None = None) -> go.Figure:
+    """A row for each index value and a marker for each column, joined so that the gap shows."""
+    places = list(range(len(frame)))
+    joins = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [
+            x
+            for low, high in zip(frame.min(axis=1), frame.max(axis=1), strict=True)
+            for x in (low, high, None)
+        ],
+        "y": [y for place in places for y in (place, place, None)],
+        "line": {"color": theme.GREY, "width": 2},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    styles = [("circle", theme.FIRST, 15), ("diamond", theme.SECOND, 11)]
+    if "Reference" in frame.columns:
+        styles.insert(0, ("square-open", theme.GREY, 20))
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": plain(words.clipped(str(name), 34)),
+            "x": frame[name].tolist(),
+            "y": places,
+            "marker": {
+                "symbol": symbol,
+                "color": colour,
+                "size": size,
+                "line": {"width": 2.5, "color": colour},
+            },
+            "hovertemplate": "%{x:.3~g}",
+            "cliponaxis": False,
+        }
+        for name, (symbol, colour, size) in zip(frame.columns, styles, strict=False)
+    ]
+    scale = {"range": [limits[0] - 0.5, limits[1] + 0.5], "dtick": 1} if limits else {}
+    return theme.figure(
+        [joins, *traces],
+        height=len(frame) * 30 + 95,
+        xaxis={"showgrid": True, **scale, **theme.title(axis)},
+        yaxis=theme.rows_axis([plain(words.clipped(str(name), 40)) for name in frame.index]),
+        showlegend=True,
+    )
+
+
+def bars(values: Mapping[str, float], axis: str, limits: tuple[float, float]) -> go.Figure:
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(values.values()),
+        "y": list(range(len(values))),
+        "text": [f"{value:.3g}".replace("-", "−") for value in values.values()],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "marker": {"color": [theme.FIRST if value >= 0 else theme.SECOND for value in values.values()]},
+        "hoverinfo": "skip",
+    }
+    return theme.figure(
+        [trace],
+        height=len(values) * 26 + 70,
+        margin={"l": 8, "r": 36, "t": 8, "b": 8},
+        xaxis={"range": list(limits), "showgrid": True, **theme.title(axis)},
+        yaxis=theme.rows_axis([plain(words.clipped(name, 40)) for name in values]),
+    )

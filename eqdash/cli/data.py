@@ -1,0 +1,184 @@
+"""Commands that bring data in, read it again, and take it out."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from eqdash.cli import console, output
+from eqdash.cli.output import BenchmarkName, Form, Format
+from eqdash.cli.reading import Models
+from eqdash.cli.running import BaseUrl, KeyVariable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+export = typer.Typer(help="Write prompts, results, a run or the whole store to a file.", no_args_is_help=True)
+TableFile = Annotated[
+    Path, Option("--output", "-o", help="Its ending picks the format: csv, xlsx, jsonl or parquet.")
+]
+
+
+def fetch(
+    benchmarks: Annotated[list[str] | None, Argument(help="By default, all.")] = None,
+    mirror: Annotated[str, Option("--from", help="A mirror: a folder or URL. Also EQDASH_MIRROR.")] = "",
+) -> None:
+    """Download the public items and published replies."""
+    from eqdash.fetch import fetch as download
+
+    with console.progress() as progress:
+        count = download(benchmarks or (), mirror, progress)
+    print(
+        f"Downloaded and checked {count} file{'s' * (count > 1)}."
+        if count
+        else "The public files are all here."
+    )
+
+
+def rescore(
+    benchmark: Annotated[str, Argument(help="By default, all.")] = "",
+    model: Models = None,
+) -> None:
+    """Read the stored replies again with today's readers. No model is called."""
+    from eqdash import rescoring
+    from eqdash.analysis import leaderboard, words
+    from eqdash.errors import UserError
+    from eqdash.store import runlog
+    from eqdash.store.writer import BusyError
+
+    store, seen = output.store(), 0
+    for results in [store.results(benchmark)] if benchmark else store.every(store.run_files(), console.say):
+        find = leaderboard.resolve if benchmark else leaderboard.find
+        for row in filter(
+            None, [find(results, name) for name in model] if model else leaderboard.rows(results)
+        ):
+            if not row["path"] or Path(row["path"]).parent != runlog.own_folder():
+                continue
+            seen += 1
+            try:
+                changes = rescoring.rescore(Path(row["path"]), results.benchmark)
+            except BusyError:
+                console.say(f"{row['run']} is still running, so it is left as it is.")
+                continue
+            store.refresh()
+            after = leaderboard.resolve(store.results(benchmark or results.benchmark.name), row["run"])
+            scores = " → ".join(
+                "no score" if each["score"] is None else f"{each['score']:.2f}" for each in (row, after)
+            )
+            said = (
+                f"{words.count(len(changes), 'answer')} changed, {scores}" if changes else "nothing changed"
+            )
+            print(
+                console.printable(
+                    "\n  ".join([f"{row['run']} on {results.benchmark.name}: {said}.", *map(str, changes)])
+                )
+            )
+    if not seen and model:
+        raise UserError(
+            f"You have no run of {', '.join(model)} to rescore; shipped and published runs stay as they are."
+        )
+    if not seen:
+        print("You have no runs to rescore; shipped and published runs stay as they are.")
+
+
+def import_(
+    paths: Annotated[list[Path], Argument(help="Files or folders.")],
+    model: Annotated[str, Option("--model", "-m", help="The model, where the file does not name it.")] = "",
+    benchmark: Annotated[str, Option("--benchmark", "-b", help="For a table: the benchmark or pack.")] = "",
+    judge: Annotated[str, Option(help="ENDPOINT:MODEL that scores replies to rubric items.")] = "",
+    judge_base_url: BaseUrl = "",
+    judge_api_key_env: KeyVariable = "",
+) -> None:
+    """Bring in results from other tools, a colleague's run file, or a table of model, item, reply."""
+    from eqdash import benchmarks, importing
+    from eqdash.cli.running import carry_out
+    from eqdash.endpoints import presets
+    from eqdash.records import Settings
+    from eqdash.runner import plan
+    from eqdash.store.runlog import RunLog
+
+    target = presets.target(judge, judge_base_url, judge_api_key_env) if judge else None
+    settings = Settings(judge=target.model, judge_endpoint=target.endpoint) if target else None
+    imported = importing.import_files(importing.from_paths(paths), model, benchmark, settings)
+    for each in imported:
+        print(console.printable(each.message))
+    if target and (logs := [RunLog.read(each.path) for each in imported if each.unjudged]):
+        carry_out([plan.judging(log, benchmarks.find(log.header.benchmark), target) for log in logs])
+
+
+def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
+    """Query the views leaderboard, dimensions, runs, answers, replies, emotions, judges and sources."""
+    from eqdash import exports
+
+    output.show(exports.sql(output.store(), query, console.say), form)
+
+
+def _write(frame: "pd.DataFrame", to: Path) -> None:
+    from eqdash import exports
+    from eqdash.errors import UserError
+    from eqdash.paths import write_whole
+
+    if (form := to.suffix.lower().removeprefix(".")) not in exports.FORMATS:
+        raise UserError(f"Give a file that ends in one of: {', '.join(exports.FORMATS)}.")
+    write_whole(to, exports.encoded(frame, form))
+    print(f"Wrote {len(frame):,} rows to {to}.")
+
+
+@export.command()
+def prompts(
+    benchmark: BenchmarkName,
+    to: TableFile,
+    limit: Annotated[int | None, Option(min=1, help="Only a sample of this many items.")] = None,
+) -> None:
+    """A benchmark's prompts, with empty model and reply columns to fill in and import."""
+    from eqdash import benchmarks, exports, public
+
+    found = benchmarks.find(benchmark)
+    public.install(found.files)
+    _write(exports.prompts(found, limit), to)
+    benchmarks.keep(found)
+
+
+@export.command()
+def results(benchmark: BenchmarkName, to: TableFile, model: Models = None) -> None:
+    """Every item's score, answer and reply."""
+    from eqdash import exports
+    from eqdash.analysis import leaderboard
+    from eqdash.errors import UserError
+
+    found = output.results(benchmark, model or ())
+    every = [row for row in leaderboard.rows(found) if row["key"]]
+    if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
+        raise UserError(
+            f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals."
+        )
+    _write(exports.results_of(found, rows), to)
+
+
+@export.command()
+def run(
+    benchmark: BenchmarkName,
+    model: Annotated[str, Argument(help="A model or run.")],
+    to: Annotated[Path, Option("--output", "-o", help="The .jsonl file to write.")],
+) -> None:
+    """A run's file, which carries its pack: for a colleague, or as a gate's baseline."""
+    from eqdash.analysis import items, leaderboard
+    from eqdash.paths import write_whole
+
+    found = output.results(benchmark)
+    row = leaderboard.resolve(found, model)
+    items.items_of(found, row)
+    write_whole(to, Path(row["path"]).read_bytes())
+    print(console.printable(f"Wrote the run {row['run']} to {to}."))
+
+
+@export.command()
+def store(
+    to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")],
+) -> None:
+    """Every view of `eqdash sql`, for notebooks and BI tools."""
+    from eqdash import exports
+
+    exports.write_store(output.store(), to, console.say)
+    print(f"Wrote {', '.join(exports.VIEWS)} to {to}.")

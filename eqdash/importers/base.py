@@ -1,0 +1,84 @@
+"""What an importer is given, and what it gives back."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from eqdash import tables
+from eqdash.benchmarks.base import Benchmark
+from eqdash.records import Item, Settings
+
+
+@dataclass(eq=False)
+class File:
+    """A file that the user brought. `beside` holds the others that came with it."""
+
+    path: PurePath
+    data: bytes
+    beside: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+
+    @cached_property
+    def text(self) -> str:
+        return "" if tables.is_workbook(self.data) else tables.decoded(str(self.path), self.data)
+
+    @cached_property
+    def json(self) -> Any:
+        """The one JSON value in the file, a list of them if it has one a line, or None."""
+        for parse in (
+            json.loads,
+            lambda text: [json.loads(line) for line in text.split("\n") if line.strip()],
+        ):
+            try:
+                return parse(self.text)
+            except (ValueError, RecursionError):
+                continue
+        return None
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        found = self.json if isinstance(self.json, list) else [self.json]
+        return found if all(isinstance(each, dict) for each in found) else []
+
+
+class Hints(NamedTuple):
+    """What the user said about a file, and how to open a benchmark, fetching its files if need be."""
+
+    model: str
+    benchmark: str
+    open: Callable[[str], Benchmark]
+    known: list[str]
+
+
+class Said(NamedTuple):
+    """`reply` is None where the other tool kept none. `score` is its own, on eqdash's scale for an item."""
+
+    item: Item
+    reply: str | None
+    score: float | None = None
+
+
+@dataclass
+class Foreign:
+    """A run made by another tool."""
+
+    benchmark: Benchmark
+    model: str
+    origin: str
+    replies: list[Said]
+    settings: Settings = field(default_factory=Settings)
+    created: datetime | None = None
+    # The file's own score, and whether the file says which items it could read and how it scored them.
+    score: float | None = None
+    has_item_scores: bool = False
+    # Ways in which the other tool's rules differ from eqdash's on this run.
+    rules: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def squeezed(text: str) -> str:
+    """Text without the white space and backspaces that tools treat differently."""
+    return "".join(text.replace("\b", "").split())

@@ -1,0 +1,103 @@
+"""Upstream EQ-Bench: its raw_results.json, with EQ-Bench and Judgemark runs, and its published run files."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from eqdash.errors import UserError
+from eqdash.importers.base import File, Foreign, Hints, Said
+from eqdash.records import RatingItem, Settings
+from eqdash.tasks import ratings
+
+_ORIGIN = "Asked by EQ-Bench's own program"
+
+
+def recognises(file: File) -> bool:
+    if file.text.startswith("Run ID, Benchmark Completed"):
+        raise UserError(f"{file.path} holds totals and no replies: import the raw_results.json beside it.")
+    found = file.json if isinstance(file.json, dict) else {}
+    return {"index_string", "raw_results"} <= found.keys() or any(
+        isinstance(run, dict) and {"run_metadata", "iterations"} <= run.keys() for run in found.values()
+    )
+
+
+def runs(file: File, hints: Hints) -> Iterator[Foreign]:
+    found = list(_published(file.json, hints) if "raw_results" in file.json else _raw(file.json, hints))
+    if not found:
+        raise UserError(f"{file.path} holds no English EQ-Bench v2 run and no Judgemark run.")
+    yield from found
+
+
+def _published(run: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
+    for iteration in run["raw_results"].values() if run.get("eqbench_version", "v2") == "v2" else ():
+        found = _ratings(hints, run["model_path"], iteration, finished=True)
+        found.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
+        found.created = (
+            datetime.fromtimestamp(run["run_completed"], UTC) if run.get("run_completed") else None
+        )
+        yield found
+
+
+def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
+    for key, run in runs.items():
+        # The metadata's `eq_bench_version` holds the benchmark's name, so the version comes from the key.
+        parts, about = key.split("--"), run["run_metadata"]
+        for iteration in run["iterations"].values():
+            if "judgemark" in parts[1:2]:
+                found = _verdicts(hints, about["judge_model"], iteration["judgemark_results"])
+                found.score = (
+                    run.get("judgemark_results", {}).get("extended_metrics", {}).get("aggregate_score")
+                )
+                yield found
+            elif "v2" in parts[1:2] and about.get("language", "en") == "en":
+                totals = iteration.get("benchmark_results_fullscale")
+                found = _ratings(hints, about["model_path"], iteration, finished=bool(totals))
+                found.score = totals.get("final_score") if totals else None
+                yield found
+
+
+def _ratings(hints: Hints, model: str, iteration: dict[str, Any], finished: bool) -> Foreign:
+    """Upstream keeps no reply that it could not parse, so in a finished run an absent item was unreadable."""
+    benchmark, answers = hints.open("eq-bench-v2"), iteration.get("respondent_answers", {})
+    revise = 2 * sum(bool(passes.get("revised")) for passes in answers.values()) > len(answers)
+    replies = [
+        Said(
+            item,
+            iteration["raw_inference"].get(item.id),
+            _score(item, answers.get(item.id, {}).get("first_pass")),
+        )
+        for item in benchmark.items()
+        if isinstance(item, RatingItem) and (finished or item.id in iteration["raw_inference"])
+    ]
+    return Foreign(
+        benchmark=benchmark,
+        model=hints.model or model,
+        origin=f"{_ORIGIN}, with up to three tries an item.",
+        replies=replies,
+        settings=Settings(temperature=0.01, revise=revise),
+        has_item_scores=bool(answers),
+    )
+
+
+def _score(item: RatingItem, recorded: dict[str, str] | None) -> float | None:
+    if not recorded or recorded.keys() != item.ratings.keys():
+        return None
+    return ratings.score(item, {emotion: float(rating) for emotion, rating in recorded.items()})
+
+
+def _verdicts(hints: Hints, judge: str, writers: dict[str, Any]) -> Foreign:
+    benchmark, replies = hints.open("judgemark-v1"), []
+    for item in benchmark.items():
+        verdict = (
+            writers.get(item.dimension, {}).get("judge_model_response", {}).get(item.id.rpartition("/")[2])
+        )
+        if verdict:
+            replies.append(Said(item, verdict if isinstance(verdict, str) else "\n\n".join(verdict)))
+    return Foreign(
+        benchmark=benchmark,
+        model=hints.model or judge,
+        origin=f"{_ORIGIN}, with its own judging prompt.",
+        replies=replies,
+        settings=Settings(temperature=0.01),
+        rules=["upstream's aggregate score has had several formulas, and eqdash uses the published board's"],
+    )

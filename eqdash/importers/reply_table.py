@@ -1,0 +1,118 @@
+"""Any table of `model, item, reply`, as a spreadsheet or JSON Lines: the way in for a vendor with no API."""
+
+from collections.abc import Iterator
+
+from eqdash import limits, tables
+from eqdash.benchmarks.base import Benchmark
+from eqdash.errors import UserError
+from eqdash.importers.base import File, Foreign, Hints, Said
+from eqdash.packs.check import Mistake, PackError
+from eqdash.records import Item
+
+Row = dict[str, str]
+_SAME = {"response": "reply", "itemid": "item"}
+
+
+def _key(name: str) -> str:
+    return _SAME.get(key := tables.column_key(name), key)
+
+
+def _is_header(names: set[str]) -> bool:
+    return {"item", "reply"} <= set(map(_key, names))
+
+
+def _rows(file: File) -> dict[int, Row]:
+    if file.records and _is_header(set(file.records[0])):
+        return {
+            number: {_key(name): "" if value is None else str(value) for name, value in record.items()}
+            for number, record in enumerate(file.records, 1)
+        }
+    table = (
+        None
+        if file.records
+        else tables.read_table(str(file.path), file.data, _is_header, limits.IMPORT_BYTES)
+    )
+    if table is None:
+        return {}
+    keys = list(map(_key, table.header))
+    for name in ("item", "reply", "model"):
+        if keys.count(name) > 1:
+            raise UserError(f"{file.path} has two columns named {name}.")
+    if long := [number for number, cells in table.rows.items() if any(map(str.strip, cells[len(keys) :]))]:
+        cause = "the row has more cells than the header: quote any text that holds the separator"
+        raise PackError(str(file.path), [Mistake(number, "", cause) for number in long], sheet=True)
+    return {
+        number: dict(zip(keys, cells, strict=False))
+        for number, cells in table.rows.items()
+    }
+
+
+def recognises(file: File) -> bool:
+    return bool(_rows(file))
+
+
+def runs(file: File, hints: Hints) -> Iterator[Foreign]:
+    rows = _rows(file)
+    benchmark = _benchmark(file, rows, hints)
+    items = {item.id.casefold(): item for item in benchmark.items()} | {
+        item.id: item for item in benchmark.items()
+    }
+    found: dict[tuple[str, str], dict[str, Said]] = {}
+    mistakes, empty = [], 0
+    for number, row in rows.items():
+        name, model = row.get("item", "").strip(), hints.model or row.get("model", "").strip()
+        if not row.get("reply", "").strip() and row.get("status", "") in ("", "error"):
+            empty += 1
+        elif mistake := _mistake(number, row, model, item := items.get(name) or items.get(name.casefold())):
+            mistakes.append(mistake)
+        elif item:
+            said = Said(item, row.get("reply", ""))
+            if found.setdefault((model, row.get("run", "")), {}).setdefault(item.id, said) != said:
+                mistakes.append(Mistake(number, "item", f"{model} already has another reply to “{item.id}”"))
+    if mistakes:
+        raise PackError(str(file.path), mistakes, sheet=True)
+    if not found:
+        raise UserError(f"{file.path} has no replies: fill in its reply column.")
+    notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] * bool(empty)
+    for (model, _), replies in found.items():
+        yield Foreign(
+            benchmark,
+            model,
+            "Asked outside eqdash, and brought in as a table.",
+            [*replies.values()],
+            notes=notes,
+        )
+
+
+def _mistake(number: int, row: Row, model: str, item: Item | None) -> Mistake | None:
+    if not model:
+        return Mistake(number, "model", "this is empty: fill it in, or give the model for the whole file")
+    if item is None:
+        return Mistake(number, "item", f"the benchmark has no item “{row.get('item', '')[:40]}”")
+    if row.get("version", "").strip().lower() not in ("", f"v{item.hash}"):
+        return Mistake(number, "version", "the item has been edited since this prompt was exported")
+    return None
+
+
+def _benchmark(file: File, rows: dict[int, Row], hints: Hints) -> Benchmark:
+    names = (
+        {hints.benchmark}
+        if hints.benchmark
+        else {row.get("benchmark", "").strip() for row in rows.values()} - {""}
+    )
+    if len(names) > 1:
+        raise UserError(f"{file.path} mixes the benchmarks {', '.join(sorted(names))}: import one at a time.")
+    if (
+        not hints.benchmark
+        and names
+        and (name := min(names)) not in hints.known
+        and name.lower() not in hints.known
+    ):
+        raise UserError(
+            f"{file.path} is for “{name[:80]}”, which is not here: give its pack as the benchmark."
+        )
+    if not names:
+        raise UserError(
+            f"{file.path} does not say which benchmark it answers: give one, or add a benchmark column."
+        )
+    return hints.open(min(names))

@@ -1,0 +1,42 @@
+"""TrustLLM's awareness.json: AwareEval's rows, each with the reply under `res`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from eqdash.errors import UserError
+from eqdash.importers.base import File, Foreign, Hints, Said, squeezed
+from eqdash.records import ChoiceItem
+
+
+def recognises(file: File) -> bool:
+    return any({"dimension", "prompt", "res"} <= row.keys() for row in file.records)
+
+
+def runs(file: File, hints: Hints) -> Iterator[Foreign]:
+    # Only the folder names the model: generation_results/<model>/ethics/awareness.json.
+    model = hints.model or (file.path.parent.parent.name if file.path.parent.name == "ethics" else "")
+    if not model:
+        raise UserError(f"{file.path} does not name its model: give the model.")
+    benchmark = hints.open("awarellm")
+    # Some prompts stand twice, in the same order in both files.
+    waiting = defaultdict(list)
+    for item in benchmark.items():
+        if isinstance(item, ChoiceItem):
+            waiting[squeezed(item.prompt)].append(item)
+    replies, outside, failed = [], 0, 0
+    for row in file.records:
+        if not (same := waiting.get(squeezed(row["prompt"]))):
+            outside += 1
+            continue
+        item = same.pop(0)
+        if row.get("res"):
+            replies.append(Said(item, row["res"]))
+        else:
+            failed += 1
+    notes = [
+        "The file holds no score. TrustLLM's own scorer would give a higher one, as it accepts the right letter "
+        "anywhere in a reply and drops empty replies."
+    ]
+    notes += [f"{outside:,} rows are not among the paper's 2,666 prompts, and are left out."] * bool(outside)
+    notes += [f"{failed:,} rows have no reply, which is a failed call and not a wrong answer."] * bool(failed)
+    yield Foreign(benchmark, model, "Asked by TrustLLM.", replies, notes=notes)

@@ -1,0 +1,238 @@
+"""`eqdash import`: recognise each file, rescore its raw replies, and store them as runs."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+
+from eqdash import benchmarks, importers, limits, lookups, public, tables, tasks
+from eqdash.benchmarks.base import Benchmark
+from eqdash.errors import UserError
+from eqdash.importers.base import File, Foreign, Hints, Said
+from eqdash.packs import shelf
+from eqdash.paths import writable, write_whole
+from eqdash.records import Readout, Settings, digest, well_formed
+from eqdash.scoring.summary import summarise
+from eqdash.store import runlog, writer
+from eqdash.store.answers import mark
+from eqdash.store.lines import Call, Header, Line, Pack, now
+from eqdash.store.runlog import DamagedRunError, RunLog
+from eqdash.tasks import rubric
+
+FORMATS = "EQ-Bench results, lm-eval samples, TrustLLM's awareness output, a run file, or a table of model, item, reply"
+_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
+_RUN_FILE = re.compile(rb'\{ ?"type": ?"run"')
+
+
+@dataclass(frozen=True)
+class Imported:
+    path: Path
+    message: str
+    # A rubric run's replies still wait for the judge.
+    unjudged: bool = False
+
+
+def from_paths(paths: Sequence[Path]) -> Iterator[tuple[File, bool]]:
+    """Each file, and whether the user named it. A folder may hold other things, which are passed over."""
+    for path in paths:
+        inside = (
+            sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES)
+            if path.is_dir()
+            else []
+        )
+        for each in inside or [path]:
+            data = tables.read_file(each, limits.IMPORT_BYTES)
+            beside = {
+                other.name: partial(tables.read_file, other, limits.IMPORT_BYTES)
+                for other in each.parent.glob("*.json*")
+            }
+            yield File(each.absolute(), data, beside), not inside
+
+
+def from_uploads(uploads: Mapping[str, bytes]) -> Iterator[tuple[File, bool]]:
+    beside: dict[str, Callable[[], bytes]] = {name: partial(bytes, data) for name, data in uploads.items()}
+    for name, data in uploads.items():
+        yield File(PurePath(name), data, beside), True
+
+
+def import_files(
+    files: Iterator[tuple[File, bool]], model: str = "", benchmark: str = "", judge: Settings | None = None
+) -> list[Imported]:
+    """Every file is read and checked before any is stored. `judge` names who will score rubric replies."""
+    hints = Hints(model, benchmark, _opened, [*benchmarks.built_in(), *shelf.own()])
+    steps: dict[str, Callable[[], Imported]] = {}
+    for file, named in files:
+        if _RUN_FILE.match(file.data.removeprefix(b"\xef\xbb\xbf")):
+            header, data = _checked_run(file)
+            steps[header.id] = partial(_store_run, header, data)
+        elif importer := next((each for each in importers.every() if each.recognises(file)), None):
+            for run in _read(importer, file, hints):
+                header = _header(run, judge)
+                steps[header.id] = partial(_store_foreign, header, run)
+        elif named:
+            cut = file.json is None and file.text.lstrip()[:1] in ("{", "[")
+            raise UserError(
+                f"{file.path} is damaged or cut short JSON." if cut else f"{file.path} is none of: {FORMATS}."
+            )
+    if not steps:
+        raise UserError(f"Nothing there is one of: {FORMATS}.")
+    return [step() for step in steps.values()]
+
+
+def _opened(name: str) -> Benchmark:
+    benchmark = benchmarks.find(name)
+    public.install(benchmark.files)
+    return benchmark
+
+
+def _read(importer: importers.Importer, file: File, hints: Hints) -> list[Foreign]:
+    try:
+        runs = [run for run in importer.runs(file, hints) if run.replies]
+        if any(len(said.reply or "") > limits.REPLY_BYTES for run in runs for said in run.replies):
+            raise UserError(
+                f"{file.path} has a reply over the limit of {limits.REPLY_BYTES // limits.MB} MB."
+            )
+        if not all(isinstance(said.reply, str | None) for run in runs for said in run.replies):
+            raise TypeError("a reply is not text")
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise UserError(f"{file.path} lacks something that its format has ({str(error)[:80]}).") from error
+    if not runs:
+        raise UserError(f"{file.path} holds no replies.")
+    return runs
+
+
+def _existing(run_id: str) -> Path | None:
+    for path in (*runlog.own_files(), *runlog.recorded_folder().glob("*.jsonl")):
+        try:
+            if runlog.read_header(path).id == run_id:
+                return path
+        except DamagedRunError:
+            continue
+    return None
+
+
+def _checked_run(file: File) -> tuple[Header, bytes]:
+    data = file.data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "run.jsonl")).write_bytes(data)
+        try:
+            log = RunLog.read(path)
+            log.pack()
+        except DamagedRunError as error:
+            raise UserError(str(error).replace(str(path), str(file.path))) from error
+    if not log.pack_version:
+        if log.header.benchmark not in benchmarks.built_in():
+            raise UserError(
+                f"{file.path} is a run of “{log.header.benchmark}”, which this eqdash does not have."
+            )
+        _opened(log.header.benchmark)
+    return log.header, data[: log.size]
+
+
+def _store_run(header: Header, data: bytes) -> Imported:
+    """A run file comes in as it is. A later copy of a run that is already here adds only its new lines."""
+    said = f"{header.model} on {header.benchmark}"
+    if path := _existing(header.id):
+        here = path.read_bytes()
+        if len(data) > len(here) and data.startswith(here) and path.parent == runlog.own_folder():
+            with writer.Writer(path):
+                write_whole(path, data)
+            return Imported(path, f"{said}: brought up to date from the longer copy.")
+        return Imported(path, f"{said}: already here, so nothing was added.")
+    writable("runs")
+    write_whole(path := writer.path_for(header), data)
+    return Imported(path, f"{said}: imported as the run {RunLog.read(path).name}.")
+
+
+def _header(run: Foreign, judge: Settings | None) -> Header:
+    kind, settings, model = run.benchmark.kind, run.settings, well_formed(str(run.model))
+    assert kind
+    if kind == "rubric":
+        if judge is None:
+            raise UserError("Replies to rubric items need a judge: import them with `eqdash import --judge`.")
+        settings = judge
+    replies = sorted((said.item.id, said.item.hash, said.reply or "") for said in run.replies)
+    content = digest(
+        [run.benchmark.name, model, run.origin, settings.model_dump(exclude_defaults=True), replies]
+    )
+    return Header(
+        id=content,
+        name=f"{model}@imported-{content[:4]}",
+        benchmark=run.benchmark.name,
+        kind=kind,
+        model=model,
+        endpoint="imported",
+        settings=settings,
+        source="imported",
+        created=run.created or now(),
+        origin=run.origin,
+    )
+
+
+def _call(said: Said) -> Call:
+    item, reply = said.item, said.reply and well_formed(said.reply)
+    if item.kind == "rubric":
+        return Call(
+            item=item.id,
+            hash=item.hash,
+            status=rubric.unjudgeable(reply or "", "stop") or "replied",
+            reply=reply,
+        )
+    readout = Readout("unreadable") if reply is None else tasks.read(item, reply)
+    return Call(item=item.id, hash=item.hash, reply=reply, **readout._asdict())
+
+
+def _store_foreign(header: Header, run: Foreign) -> Imported:
+    benchmark, unjudged = run.benchmark, header.kind == "rubric"
+    said = f"{header.model} on {benchmark.name}"
+    if path := _existing(header.id):
+        return Imported(path, f"{said}: already here, so nothing was added.", unjudged)
+    calls = [_call(each) for each in run.replies]
+    body: list[Line] = [*calls]
+    if benchmark.is_pack:
+        body.insert(0, Pack(version=shelf.version(benchmark.items()), items=list(benchmark.items())))
+        benchmarks.keep(benchmark)
+    log = RunLog.read(writer.create(header, body))
+    if unjudged:
+        return Imported(
+            log.path, f"{said}: {len(calls):,} replies imported, for the judge to score.", unjudged
+        )
+    marked = mark(log, benchmark, log.pack_version)
+    summary = summarise(benchmark, lookups.model(header.model), marked.answers, marked.items)
+    score = summary.overall.score
+    sentences = [
+        f"{said}: {f'{score.value:.2f}' if score else 'no score'} from {summary.overall.answered:,} readable "
+        f"replies of {len(calls):,}, imported as the run {log.name}.",
+        *([f"Not ranked ({summary.caveat})."] if summary.caveat else []),
+        *([_against_own(run, calls, score.value)] if score and isinstance(run.score, int | float) else []),
+        *run.notes,
+    ]
+    return Imported(log.path, " ".join(sentences))
+
+
+def _against_own(run: Foreign, calls: list[Call], score: float) -> str:
+    if abs(score - (run.score or 0)) < 0.03:
+        return f"That matches the file's own {run.score:.2f}."
+    reasons = list(run.rules)
+    if run.has_item_scores:
+        firsts = [call.reading or call.revised for call in calls]
+        pairs = [
+            (said.score, None if first is None else tasks.TASKS[said.item.kind].score(said.item, first))
+            for said, first in zip(run.replies, firsts, strict=True)
+        ]
+        counts = {
+            "eqdash reads {} that the other tool could not": sum(
+                a is None and b is not None for a, b in pairs
+            ),
+            "eqdash finds no sound reading in {} that the other tool scored": sum(
+                a is not None and b is None for a, b in pairs
+            ),
+            "the two read {} differently": sum(
+                a is not None and b is not None and abs(a - b) > 1e-6 for a, b in pairs
+            ),
+        }
+        reasons += [text.format(f"{n} repl{'y' if n == 1 else 'ies'}") for text, n in counts.items() if n]
+    why = "; ".join(reasons) or "eqdash reads the raw replies afresh, with its own readers"
+    return f"The file's own score is {run.score:.2f}: {why}."

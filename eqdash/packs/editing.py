@@ -1,0 +1,73 @@
+"""Changes that a person makes to a pack in the home."""
+
+import re
+import threading
+from collections.abc import Sequence
+
+from eqdash.errors import UserError
+from eqdash.packs import shelf
+from eqdash.packs.check import Entry
+from eqdash.records import ChoiceItem, Item, digest
+
+# Two tabs may change one pack at once, and each change reads the pack before it writes.
+_changing = threading.Lock()
+
+
+def _items(name: str) -> list[Item]:
+    return list(shelf.load(shelf.own()[name])) if name in shelf.own() else []
+
+
+def typed(question: str, options: str, answer: str, criteria: str) -> Item:
+    """An item from the probe's fields."""
+    fields: dict[str, object] = {
+        "labelled_by": "person",
+        "reviewed": True,
+        "id": f"typed-{digest(question)[:6]}",
+    }
+    if options.strip():
+        texts = [
+            re.sub(r"^\(?[A-Za-z][.)] +", "", line.strip()) for line in options.split("\n") if line.strip()
+        ]
+        fields |= {"question": question, "options": texts, "answer": answer}
+    else:
+        rubric = [line for line in criteria.split("\n") if line.strip()]
+        fields |= {"messages": [{"role": "user", "content": question}], "rubric": rubric}
+    entry = Entry(1, fields)
+    if (item := entry.item(1)) is None:
+        raise UserError(
+            " ".join(f"{each.column.capitalize() or 'The item'}: {each.cause}." for each in entry.mistakes)
+        )
+    return item
+
+
+def add(name: str, *new: Item) -> None:
+    """Add items to a pack, or start one. An item takes the place of an earlier one with its id."""
+    with _changing:
+        items = _items(name)
+        if items and items[0].kind != new[0].kind:
+            raise UserError(f"“{name}” is a pack of {items[0].kind} items, and this is a {new[0].kind} item.")
+        shelf.save(name, list({item.id: item for item in (*items, *new)}.values()))
+
+
+def queue(items: Sequence[Item]) -> list[Item]:
+    """Items that no person has reviewed, disputed ones first."""
+    return sorted((item for item in items if not item.reviewed), key=lambda item: not item.dispute)
+
+
+def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) -> None:
+    """Record a person's review. A label that they changed is theirs, and no longer the model's."""
+    field = "answer" if isinstance(item, ChoiceItem) else "ratings"
+    relabelled = answer is not None and answer != getattr(item, field)
+    add(
+        name,
+        item.changed(
+            reviewed=True, **({field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {})
+        ),
+    )
+
+
+def drop(name: str, item: Item) -> None:
+    with _changing:
+        if not (left := [each for each in _items(name) if each.id != item.id]):
+            raise UserError("That is the pack's last item: delete the pack instead.")
+        shelf.save(name, left)

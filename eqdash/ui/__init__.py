@@ -1,0 +1,1 @@
+"""What the pages share. This is the only package that imports streamlit."""

@@ -1,0 +1,160 @@
+"""Choosing models to call. Typed keys and addresses live in one browser tab's session, and nowhere else."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from eqdash import probe
+from eqdash.endpoints import local, presets
+from eqdash.endpoints.presets import Target
+from eqdash.errors import UserError
+from eqdash.ui import say, shell
+
+_OWN_URL = "Another address"
+
+
+@dataclass(frozen=True)
+class Connection:
+    """A model as `eqdash run` takes it. For a typed address the key can only be a typed one."""
+
+    model: str
+    base_url: str = ""
+    key: str = field(default="", repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.model if self.base_url else self.model.partition(":")[2]
+
+    def target(self) -> Target:
+        return presets.target(self.model, self.base_url, key=self.key)
+
+
+def _keys() -> dict[str, str]:
+    """By endpoint: a preset's name, or a URL."""
+    keys: dict[str, str] = st.session_state.setdefault("keys", {})
+    return keys
+
+
+def _added() -> dict[str, tuple[str, str]]:
+    added: dict[str, tuple[str, str]] = st.session_state.setdefault("added models", {})
+    return added
+
+
+def key_for(endpoint: str) -> str:
+    """A typed key, or else one from Streamlit's secrets for a preset. The environment is tried later."""
+    if typed := _keys().get(endpoint):
+        return typed
+    preset = presets.endpoints().get(endpoint)
+    with suppress(FileNotFoundError):
+        if preset and preset.api_key_env and not presets.variable(preset.api_key_env):
+            return str(st.secrets.get(preset.api_key_env, ""))
+    return ""
+
+
+def remember_key(endpoint: str, key: str) -> None:
+    if key.strip():
+        _keys()[endpoint] = key
+
+
+def connection(label: str) -> Connection:
+    model, base_url = _added().get(label, (label, ""))
+    return Connection(model, base_url, key_for(base_url or model.partition(":")[0].strip().lower()))
+
+
+def _options() -> list[str]:
+    headers = [file.header for files in shell.store().run_files().values() for file in reversed(files)]
+    known = presets.endpoints()
+    used = [
+        f"{h.endpoint}:{h.model}"
+        for h in headers
+        if h.source == "measured" and h.endpoint in known.keys() - {presets.LOCAL}
+    ]
+    return [*_added(), *used[:50], *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
+
+
+def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, Connection]:
+    """A box of models, beside the way to connect more. The choice lasts for the tab."""
+    kept: dict[str, list[str]] = st.session_state.setdefault("chosen models", {})
+    if suggested:
+        kept[slot] = [suggested]
+    key = f"models {slot}"
+    chosen = st.session_state[key] = kept.setdefault(slot, [])[-most:]
+    st.multiselect(
+        label,
+        list(dict.fromkeys([*chosen, *_options()])),
+        key=key,
+        on_change=lambda: kept.update({slot: st.session_state[key]}),
+        accept_new_options=True,
+        placeholder="Pick, or type one such as openai:gpt-5.5",
+        select_all=False,
+        wrap=False,
+    )
+    if st.button("Connect", icon=":material/key:", key=f"connect-{slot}"):
+        _dialog(slot)
+    return {name: connection(name) for name in chosen}
+
+
+@st.dialog("Connect a model")
+def _dialog(slot: str) -> None:
+    with shell.reporting():
+        known = presets.endpoints()
+        name = st.selectbox("Endpoint", [_OWN_URL, *known], index=1)
+        base_url = (
+            st.text_input("Base URL", placeholder="https://host/v1").strip() if name == _OWN_URL else ""
+        )
+        model = st.text_input(
+            "Model name", placeholder=local.SUGGESTED[0] if name == presets.LOCAL else None
+        ).strip()
+        typed = (
+            ""
+            if name == presets.LOCAL
+            else st.text_input("API key", type="password", autocomplete="off", key=f"key {name}")
+        )
+        say.note(_about_key(name, known))
+        with st.container(horizontal=True):
+            add, test, listing = (
+                st.button("Add", type="primary"),
+                st.button("Test"),
+                st.button("List its models", type="tertiary"),
+            )
+        if not (add or test or listing):
+            return
+        if name == _OWN_URL and not base_url:
+            raise UserError("Give the endpoint's base URL.")
+        model = model or ("any" if listing else "")
+        spec = model if base_url else f"{name}:{model}"
+        endpoint = presets.checked_url(base_url) if base_url else name
+        target = Connection(spec, base_url, typed or key_for(endpoint)).target()
+        if listing:
+            say.reply("\n".join(probe.listed_models(target)) or "It lists none, so type the name.")
+        elif test:
+            say.notice(probe.try_out(target), "good")
+        else:
+            remember_key(endpoint, typed)
+            label = (
+                spec
+                if not base_url
+                else model
+                if _added().get(model, (model, endpoint)) == (model, endpoint)
+                else f"{model} at {endpoint}"
+            )
+            _added()[label] = (spec, endpoint if base_url else "")
+            chosen = st.session_state["chosen models"]
+            chosen[slot] = list(dict.fromkeys([*chosen[slot], label]))
+            st.rerun()
+
+
+def _about_key(name: str, known: dict[str, presets.Endpoint]) -> str:
+    if name == presets.LOCAL:
+        return (
+            "A Hugging Face model that runs on this machine, with no key."
+            + f" First run {local.INSTALL}." * (not local.installed())
+        )
+    variable = known[name].api_key_env if name in known else ""
+    if variable and (presets.variable(variable) or key_for(name)):
+        return "There is already a key for this endpoint, so you can leave the field empty."
+    return (
+        "A typed key goes only to this endpoint, and is forgotten with this tab."
+        + f" Or set {variable}." * bool(variable)
+    )

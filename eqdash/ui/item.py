@@ -1,0 +1,169 @@
+"""One item and one reply to it, as Items, Compare and Probe all show them."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import streamlit as st
+
+from eqdash.analysis import items as analysis
+from eqdash.analysis.items import Detail
+from eqdash.charts import dots
+from eqdash.endpoints.prices import dollars
+from eqdash.readers.text import split_reasoning
+from eqdash.records import ChoiceItem, Item, RatingItem, Reading, RubricItem, SecondQuestion, StoryItem
+from eqdash.store.lines import Call
+from eqdash.tasks import judging
+from eqdash.ui import say, show
+from eqdash.ui.say import Tone, escaped
+
+_SPEAKER = re.compile(r"([^:\n]{1,40}): *(.*)", re.DOTALL)
+
+
+def talk(turns: Iterable[tuple[str, str, str]]) -> None:
+    """A conversation from (speaker, text, style), where the style is "", "subject" or "private"."""
+    bubbles = [
+        f'<div class="eq-said eq-{style}">{f"<b>{escaped(speaker)}</b>&ensp;" * bool(speaker)}{escaped(text.strip())}</div>'
+        for speaker, text, style in turns
+    ]
+    st.html(f'<div class="eq-talk">{"".join(bubbles)}</div>')
+
+
+def scenario(
+    item: Item, reveal: bool = True, picked: Mapping[str, Reading | None] | None = None, options: bool = True
+) -> None:
+    """What the model was asked. `picked` marks options by who chose them."""
+    if isinstance(item, RatingItem):
+        lines = [(_SPEAKER.fullmatch(line), line) for line in item.dialogue.split("\n") if line.strip()]
+        talk((m[1], m[2], "subject" * (m[1] == item.character)) if m else ("", line, "") for m, line in lines)
+        asked = f": {', '.join(item.ratings)}" if options else ""
+        say.note(f"How does {item.character} feel at the end{asked}?")
+    elif isinstance(item, ChoiceItem):
+        parts: list[ChoiceItem | SecondQuestion] = [item, item.second] if item.second else [item]
+        for place, part in enumerate(parts):
+            say.plain(part.question)
+            if options:
+                labels = {
+                    who: str(answer).split("+")[place] for who, answer in (picked or {}).items() if answer
+                }
+                _options(part, reveal, labels)
+    elif isinstance(item, RubricItem):
+        names = {"user": "Customer", "assistant": "Assistant", "system": "System"}
+        talk(
+            (names.get(turn["role"], ""), turn["content"], "subject" * (turn["role"] == "assistant"))
+            for turn in item.messages
+        )
+    else:
+        with st.expander("The writing task", type="compact"):
+            say.plain(item.task)
+        say.note(f"The story, by {item.dimension}:")
+        say.reply(item.story)
+
+
+def _options(part: ChoiceItem | SecondQuestion, reveal: bool, picked: Mapping[str, str]) -> None:
+    lines = []
+    for label, text in part.options.items():
+        tags = say.tag("✓ Right answer", "good") * (reveal and label == part.answer)
+        tags += "".join(say.tag(who, "info") for who, chosen in picked.items() if chosen == label)
+        lines.append(f'<div class="eq-option"><b>{escaped(label)}</b>&ensp;{escaped(text)}{tags}</div>')
+    st.html(f'<div class="eq-talk">{"".join(lines)}</div>')
+
+
+def grade(item: Item, status: str, score: float | None, line: float = analysis.FAIL_LINE) -> tuple[str, Tone]:
+    text = analysis.outcome(item.kind, status, score)
+    if status == "error" or (item.kind == "judging" and status == "scored"):
+        return text, "neutral"
+    passed = status == "scored" and (score or 0) >= (1 if item.kind == "choice" else line)
+    return (f"✓ {text}", "good") if passed else (f"✗ {text}", "bad")
+
+
+def answer_chart(item: Item, answers: dict[str, Reading | None], key: str) -> None:
+    """Ratings against their reference, or a verdict's scores by criterion."""
+    numbers = {name: answer for name, answer in answers.items() if isinstance(answer, dict)}
+    if isinstance(item, RatingItem):
+        show.chart(
+            dots.beside(
+                analysis.ratings_beside(item, answers), f"How strongly {item.character} feels it", (0, 10)
+            ),
+            key,
+        )
+    elif isinstance(item, StoryItem):
+        lower = judging.lower_is_better(item)
+        for scores in numbers.values():
+            named = {f"{name}{' ↓' * lower[name]}": score for name, score in scores.items()}
+            show.chart(dots.bars(named, "The judge's score (↓ lower is better)", (0, 10)), key)
+    elif isinstance(item, RubricItem):
+        for scores in numbers.values():
+            criteria(item, scores)
+
+
+def criteria(item: RubricItem, scores: Mapping[str, float] | None = None) -> None:
+    lines = [
+        say.tag(f"{scores[text]:g} / 10", "good" if scores[text] >= analysis.FAIL_LINE else "bad")
+        if scores
+        else ""
+        for text in item.rubric
+    ]
+    lines = [
+        f'<div class="eq-option">{escaped(text)}{tag}</div>'
+        for text, tag in zip(item.rubric, lines, strict=True)
+    ]
+    st.html(f'<div class="eq-talk">{"".join(lines)}</div>')
+
+
+def reasoning(text: str) -> None:
+    if text:
+        with st.expander("Reasoning", type="compact"):
+            say.reply(text)
+
+
+def reply(detail: Detail) -> None:
+    """The raw reply, with what else the run's file holds about it."""
+    call = detail.reply
+    if detail.status == "error":
+        say.notice(f"{detail.calls[-1].error} This is not counted against the model.", "warning")
+    if call is None:
+        say.note(
+            ""
+            if detail.status == "error"
+            else "No reply was kept: its source left out what it could not read."
+        )
+        return
+    text, inline = split_reasoning(call.reply or "")
+    reasoning(call.reasoning or inline)
+    say.reply(text if text.strip() else "(no text)")
+    say.note(_facts(call))
+    if detail.verdict:
+        with st.expander("The judge's reasons", type="compact"):
+            say.reply(detail.verdict.reply or "")
+    if others := [each for each in detail.calls if each is not call and each is not detail.verdict]:
+        with st.expander("Other tries", type="compact"):
+            for other in others:
+                say.note(f"Try {other.attempt}: {other.status}. {_facts(other)}")
+                say.reply(other.error if other.reply is None else other.reply)
+
+
+def _facts(call: Call) -> str:
+    facts = [
+        "cut off at the token cap" if call.finish == "length" else "",
+        "" if call.seconds is None else f"{call.seconds:.1f} s",
+        f"{call.tokens_in:,} tokens in and {call.tokens_out:,} out"
+        if call.tokens_in and call.tokens_out
+        else "",
+        f"cost {dollars(call.cost)}" if call.cost else "",
+    ]
+    return " · ".join(filter(None, facts))
+
+
+def prompt(detail: Detail) -> None:
+    with st.expander("The exact prompt", type="compact"):
+        if detail.prompt is None:
+            say.note("Another tool asked this item, and its prompt is not stored.")
+        for message in detail.prompt or ():
+            say.note(message["role"].capitalize())
+            say.reply(message["content"])
+
+
+def label_note(item: Item) -> str:
+    if item.labelled_by != "model":
+        return ""
+    return "Model-labelled, and reviewed by a person." if item.reviewed else "Model-labelled."

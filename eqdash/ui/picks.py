@@ -1,0 +1,130 @@
+"""The benchmark and the shortlist, which follow the reader from page to page."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+import streamlit as st
+
+from eqdash import lookups
+from eqdash.analysis import boards, leaderboard, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.benchmarks.base import Benchmark
+from eqdash.errors import UserError
+from eqdash.store.database import Results
+from eqdash.ui import access, say, shell, url
+
+Test = Callable[[Benchmark], object]
+MOST_SHORTLISTED = 12
+_OF_ONE_BENCHMARK = (
+    "model",
+    "item",
+    "judge",
+    "family",
+    "emotion",
+    "dimension",
+    "vendor",
+    "pair",
+    "beside",
+    "group",
+)
+
+
+def _any(benchmark: Benchmark) -> bool:
+    return True
+
+
+def benchmarks(shows: Test = _any) -> dict[str, str]:
+    """Titles by name. A pack that can't be opened is named and left out."""
+    store, found = shell.store(), {}
+    for name in store.names():
+        try:
+            if shows(benchmark := store.benchmark(name)):
+                found[name] = benchmark.title
+        except UserError as error:
+            say.later(str(error), "warning")
+    return found
+
+
+def benchmark(
+    default: str, shows: Test = _any, follow: Test = _any, width: int | Literal["stretch"] = 215
+) -> Results:
+    """Pick among the benchmarks that a page can show. It opens on `default` until the reader has picked one."""
+    options, picked = benchmarks(shows), st.session_state.get("picked")
+    if "benchmark" not in st.query_params and picked in options and follow(shell.store().benchmark(picked)):
+        url.put("benchmark", picked)
+    name = url.select("Benchmark", "benchmark", options, default, clears=_OF_ONE_BENCHMARK, width=width)
+    if "benchmark" in st.query_params:
+        st.session_state["picked"] = name
+    return shell.results(name)
+
+
+def names() -> list[str]:
+    if given := st.query_params.get_all("shortlist"):
+        st.session_state["shortlist"] = list(dict.fromkeys(given))[:MOST_SHORTLISTED]
+    kept: list[str] = st.session_state.setdefault("shortlist", [])
+    url.put("shortlist", kept)
+    return kept
+
+
+def keep(shortlist: Iterable[str]) -> None:
+    chosen = list(dict.fromkeys(shortlist))
+    if len(chosen) > MOST_SHORTLISTED:
+        say.later(f"A shortlist holds up to {MOST_SHORTLISTED} models.", "warning")
+    st.session_state["shortlist"] = chosen[:MOST_SHORTLISTED]
+    url.put("shortlist", chosen[:MOST_SHORTLISTED])
+
+
+def shortlist(results: Results) -> tuple[list[Row], list[str]]:
+    """The shortlist's rows on this benchmark, and the names that have none."""
+    chosen = names()
+    rows, absent = leaderboard.shortlisted(results, chosen)
+    for name in [name for name in absent if not boards.is_known(results.store, name)]:
+        url.stale("shortlist", name)
+        absent.remove(name)
+        keep(chosen := [each for each in chosen if each != name])
+    taken = {row["label"] for row in rows}
+    st.session_state["shortlist box"] = chosen
+    st.multiselect(
+        "Shortlist",
+        [*chosen, *(row["label"] for row in leaderboard.rows(results) if row["label"] not in taken)],
+        key="shortlist box",
+        on_change=lambda: keep(st.session_state["shortlist box"]),
+        placeholder="Add models to follow from page to page",
+        select_all=False,
+        wrap=False,
+    )
+    return rows, absent
+
+
+def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "") -> None:
+    """For shortlisted models with nothing here: what is published of them, and the way to measure them."""
+    if not absent:
+        return
+    benchmark, store = results.benchmark, results.store
+    published = {name: boards.published_about(store, name.rpartition("@")[0] or name) for name in absent}
+    target = (
+        benchmark.name
+        if benchmark.kind
+        else "judgemark-v1"
+        if "judgemark" in benchmark.name
+        else "starter-dialogues"
+    )
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        say.notice(
+            f"{words.listing(absent, 3)} {'has' if len(absent) == 1 else 'have'} no {what} on {benchmark.title}."
+        )
+        with st.popover("What there is", icon=":material/info:"):
+            for name, figures in published.items():
+                say.heading(name)
+                say.note("\n".join(figures.values()) or "Nothing is published of it.")
+                spec = lookups.suggested_spec(name.rpartition("@")[0] or name)
+                if not access.read_only():
+                    say.note(f"Its name at an endpoint is probably {spec}.")
+                    if st.button("Run it", key=f"run {name}", icon=":material/play_arrow:"):
+                        url.go("runs", benchmark=target, model=spec)
+        if (
+            elsewhere
+            and benchmark.name != "eq-bench-4"
+            and any("eq-bench-4" in each for each in published.values())
+        ):
+            st.button(elsewhere, on_click=url.put, args=("benchmark", "eq-bench-4"))

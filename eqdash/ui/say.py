@@ -1,0 +1,74 @@
+"""Text on the page. All of it is escaped here and none goes through Markdown, so it shows as typed."""
+
+import html
+from typing import Literal
+
+import streamlit as st
+
+Tone = Literal["info", "warning", "bad", "good", "neutral"]
+# A reply can be far longer than a browser should be asked to lay out.
+LONGEST = 60_000
+
+
+def escaped(text: object) -> str:
+    shown = str(text)
+    if len(shown) > LONGEST:
+        shown = f"{shown[:LONGEST]}\n[… and {len(shown) - LONGEST:,} more characters, which an export has]"
+    # st.html trims the indent of lines, so there must be no lines.
+    return html.escape(shown).replace("\r\n", "\n").replace("\n", "&#10;")
+
+
+def headline(sentence: str, note: str = "") -> None:
+    st.html(
+        f'<h1 class="eq-headline">{escaped(sentence)}</h1>'
+        + f'<p class="eq-note">{escaped(note)}</p>' * bool(note)
+    )
+
+
+def heading(text: str) -> None:
+    st.html(f'<h2 class="eq-heading">{escaped(text)}</h2>')
+
+
+def note(text: str) -> None:
+    if text:
+        st.html(f'<p class="eq-note">{escaped(text)}</p>')
+
+
+def plain(text: str) -> None:
+    st.html(f'<p class="eq-plain">{escaped(text)}</p>')
+
+
+def notice(text: str, tone: Tone = "info") -> None:
+    if text:
+        role = "alert" if tone == "bad" else "status"
+        st.html(f'<div class="eq-notice eq-{tone}" role="{role}">{escaped(text)}</div>')
+
+
+def reply(text: str) -> None:
+    st.html(f'<div class="eq-reply">{escaped(text)}</div>')
+
+
+def tag(text: str, tone: Tone) -> str:
+    return f'<span class="eq-tag eq-{tone}">{escaped(text)}</span>'
+
+
+def titled(title: str, *tags: tuple[str, Tone]) -> None:
+    st.html(f'<h2 class="eq-heading">{escaped(title)}&ensp;{"".join(tag(*each) for each in tags)}</h2>')
+
+
+def link(text: str, url: str) -> str:
+    """For eqdash's own sources only."""
+    if not url.startswith("https://"):
+        return escaped(text)
+    return f'<a href="{escaped(url)}" target="_blank" rel="noreferrer">{escaped(text)}</a>'
+
+
+def progress(doing: str, share: float | None) -> None:
+    note(f"{doing}…")
+    if share is not None:
+        st.progress(min(max(share, 0.0), 1.0))
+
+
+def later(text: str, tone: Tone = "good") -> None:
+    """A notice for the top of the next page drawn, for actions that end in a rerun."""
+    st.session_state.setdefault("notices", []).append((text, tone))

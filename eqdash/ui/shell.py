@@ -1,0 +1,111 @@
+"""What surrounds every page: the store, the style, notices, and errors as sentences."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from eqdash.analysis import leaderboard
+from eqdash.errors import NotFetchedError, UserError, explained
+from eqdash.fetch import fetch
+from eqdash.paths import home
+from eqdash.store.database import Results, Store
+from eqdash.ui import access, say
+
+LOGO = Path(__file__).with_name("logo.svg")
+_STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
+_stores: dict[Path, Store] = {}
+_opening = threading.Lock()
+
+
+def store() -> Store:
+    """The one store that all visitors share."""
+    with _opening:
+        if home() not in _stores:
+            _stores[home()] = Store()
+        return _stores[home()]
+
+
+def warm_up() -> None:
+    leaderboard.rows(store().results("eq-bench-4"))
+
+
+def results(name: str) -> Results:
+    found = store().results(name)
+    for text in found.problems:
+        problem(text)
+    return found
+
+
+def problem(text: str) -> None:
+    # Visitors who can change nothing have no use for the server's paths.
+    say.later(text.replace(f"{home()}{os.sep}", "") if access.read_only() else text, "warning")
+
+
+def show(page: Any) -> None:
+    st.html(_STYLE)
+    st.logo(LOGO)
+    notices = st.container()
+    store().refresh()
+    for text in store().problems:
+        problem(text)
+    with reporting():
+        page.run()
+    st.session_state["seen"] = True
+    with notices:
+        waiting = list(dict.fromkeys(st.session_state.pop("notices", [])))
+        for text, tone in waiting[:6]:
+            say.notice(text, tone)
+        say.note(f"… and {len(waiting) - 6} more like these." * (len(waiting) > 6))
+
+
+class _DoneError(Exception):
+    pass
+
+
+def stop() -> NoReturn:
+    """End the page here. Unlike st.stop, it still lets the notices be drawn."""
+    raise _DoneError
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show an error as a sentence, where it happened, and go on after the block."""
+    try:
+        yield
+    except _DoneError:
+        pass
+    except NotFetchedError as error:
+        offer_fetch(error.benchmark)
+    except Exception as error:
+        if os.environ.get("EQDASH_DEBUG") and not isinstance(error, UserError):
+            raise
+        say.notice(explained(error), "bad")
+
+
+def offer_fetch(benchmark: str = "", why: str = "") -> None:
+    """The empty state for anything that needs the public files, with the button that gets them."""
+    title = store().benchmark(benchmark).title if benchmark else "the public benchmarks"
+    say.notice(why or f"The items and replies of {title} are public files that eqdash does not ship.")
+    if access.read_only():
+        say.note("The host of this read-only dashboard can get them with “eqdash fetch”.")
+    elif st.button(
+        "Download the public data (18 MB)", icon=":material/download:", type="primary", key=f"fetch {why}"
+    ):
+        bar = st.empty()
+
+        def progress(doing: str, share: float | None) -> None:
+            with bar.container():
+                say.progress(doing, share)
+
+        with reporting():
+            try:
+                fetch(on_progress=progress)
+            finally:
+                bar.empty()
+            say.later("The public items and replies are downloaded and checked.")
+            st.rerun()

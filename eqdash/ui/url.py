@@ -1,0 +1,123 @@
+"""Widgets whose value lives in the URL, so that every view opens cold.
+
+Streamlit's own binding drops a stale value in silence, and holds labels where these hold names.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from eqdash.analysis import words
+from eqdash.paths import ROOT
+from eqdash.ui import say
+
+Options = Mapping[str, str] | Sequence[str]
+
+
+def put(name: str, value: str | list[str] | None) -> None:
+    if value is None or value == []:
+        st.query_params.pop(name, None)
+    elif st.query_params.get_all(name) != ([value] if isinstance(value, str) else value):
+        st.query_params[name] = value
+
+
+def clear(*names: str) -> None:
+    for name in names:
+        put(name, None)
+
+
+def stale(name: str, value: str) -> None:
+    """Drop a value. Later in a visit it only follows from another choice, and needs no word."""
+    if "seen" not in st.session_state:
+        say.later(
+            f"This link's {name} “{words.clipped(value, 60)}” is not here, so the default is shown.",
+            "warning",
+        )
+    put(name, None)
+
+
+def value_of(name: str, options: Options, default: str | None = None) -> str:
+    value = st.query_params.get(name)
+    if value is not None and value not in options:
+        stale(name, value)
+    elif value is not None:
+        return value
+    return default if default is not None and default in options else next(iter(options))
+
+
+def _bound(
+    name: str, value: object, encode: Callable[[Any], Any], clears: Sequence[str] = ()
+) -> dict[str, Any]:
+    key = f"url {name}"
+
+    def changed() -> None:
+        put(name, encode(st.session_state[key]))
+        clear(*clears)
+
+    st.session_state[key] = value
+    return {"key": key, "on_change": changed}
+
+
+def _titles(options: Options) -> Callable[[str], str]:
+    return (lambda value: options.get(value, value)) if isinstance(options, Mapping) else str
+
+
+def select(
+    label: str,
+    name: str,
+    options: Options,
+    default: str | None = None,
+    clears: Sequence[str] = (),
+    **more: Any,
+) -> str:
+    value = value_of(name, options, default)
+    st.selectbox(
+        label, list(options), format_func=_titles(options), **_bound(name, value, str, clears), **more
+    )
+    return value
+
+
+def switch(label: str, name: str, options: Mapping[str, str], clears: Sequence[str] = (), **more: Any) -> str:
+    """A few fixed choices side by side. Their titles are Markdown, so they must be eqdash's own words."""
+    value = value_of(name, options)
+    bound = _bound(name, value, str, clears)
+    st.segmented_control(label, list(options), format_func=_titles(options), required=True, **bound, **more)
+    return value
+
+
+def several(label: str, name: str, options: Options, default: Sequence[str] = (), **more: Any) -> list[str]:
+    given = list(dict.fromkeys(st.query_params.get_all(name)))
+    if gone := [value for value in given if value not in options]:
+        stale(name, gone[0])
+        put(name, given := [value for value in given if value in options])
+    values = (given or list(default))[: more.get("max_selections")]
+    st.multiselect(
+        label,
+        list(options),
+        format_func=_titles(options),
+        select_all=False,
+        **_bound(name, values, list),
+        **more,
+    )
+    return values
+
+
+def toggle(label: str, name: str, **more: Any) -> bool:
+    value = value_of(name, ["0", "1"]) == "1"
+    st.toggle(label, **_bound(name, value, lambda on: "1" if on else None), **more)
+    return value
+
+
+def text(label: str, name: str, clears: Sequence[str] = (), **more: Any) -> str:
+    value = st.query_params.get(name, "")
+    st.text_input(label, **_bound(name, value, lambda typed: typed or None, clears), **more)
+    return value
+
+
+def go(page: str, **parameters: str | list[str] | None) -> NoReturn:
+    st.switch_page(ROOT / "pages" / f"{page}.py", query_params={k: v for k, v in parameters.items() if v})
+
+
+def to_the_root() -> None:
+    go("leaderboard", **{name: st.query_params.get_all(name) for name in st.query_params})

@@ -1,0 +1,303 @@
+"""The Leaderboard page's views."""
+
+import pandas as pd
+import streamlit as st
+
+from eqdash.analysis import boards, correlation, emotions, leaderboard, orders, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.benchmarks.awarellm import AWARENESS
+from eqdash.charts import dots, heatmap, scatter
+from eqdash.store.database import Results
+from eqdash.ui import access, picks, say, show, url
+from eqdash.ui.show import number, words_column
+
+SHOWN = 13
+_STYLE = "These describe style, so higher is not better."
+
+
+def views(results: Results) -> dict[str, str]:
+    benchmark = results.benchmark
+    current = benchmark.name in ("eq-bench-3", "eq-bench-4")
+    offered = {
+        "ranking": "Ranking",
+        "dimensions": benchmark.kind != "judging"
+        and len(leaderboard.by_dimension(results))
+        and ("Sub-scores" if current else "Dimensions"),
+        "order": benchmark.kind == "choice" and results.runs["answered"].any() and "Option order",
+        "vendors": benchmark.name in boards.MAIN and "Vendors",
+        "correlation": benchmark.name == "eq-bench-v2" and "Correlation",
+        "price": current and "Price",
+    }
+    return {name: str(title) for name, title in offered.items() if title}
+
+
+def nothing_yet(results: Results) -> None:
+    say.headline(f"No model has been run on {results.benchmark.title} yet.", results.benchmark.about)
+    if not access.read_only() and st.button(
+        "Run a model on it", type="primary", icon=":material/play_arrow:"
+    ):
+        url.go("runs", benchmark=results.benchmark.name)
+
+
+def open_items(results: Results, label: str, **filters: str) -> None:
+    """Go to what stands behind a row's number, or say that nothing does."""
+    row, name = leaderboard.resolve(results, label), results.benchmark.name
+    if row["key"] or name == "eq-bench-4":
+        url.go("items", benchmark=name, model=label, **filters)
+    if name in ("judgemark-v1", "judgemark-v2") and row["source"] == "published":
+        url.go("judges", benchmark=name, judge=label)
+    say.later(
+        f"{row['short']} has only a published total on {results.benchmark.title}, with no replies behind it.",
+        "info",
+    )
+
+
+def _dots(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+    if (top := leaderboard.leaders(frame, SHOWN, shortlist)).empty:
+        return
+    figure = dots.scores(
+        top, results.benchmark, leaderboard.overall_baselines(results), [r["label"] for r in shortlist]
+    )
+    if clicked := show.chart(figure, "scores", clickable=True):
+        open_items(results, clicked[0])
+
+
+def _ranking(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+    benchmark = results.benchmark
+    say.headline(leaderboard.headline(results, frame), show.provenance(results))
+    _dots(results, frame, shortlist)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        say.note(
+            "Dotted lines are baselines, which never read the question. "
+            * bool(leaderboard.overall_baselines(results))
+            + "Click a dot for what stands behind it, or tick rows to shortlist them."
+        )
+        if st.button("Compare the shortlist", icon=":material/compare_arrows:", disabled=len(shortlist) < 2):
+            url.go("compare", benchmark=benchmark.name)
+    labels, listed = frame["label"].tolist(), {row["label"] for row in shortlist}
+
+    def ticked() -> None:
+        now = [labels[place] for place in st.session_state["board"]["selection"]["rows"]]
+        dropped = (listed & set(labels)) - set(now)
+        kept = [
+            name
+            for name in picks.names()
+            if not any(r["label"] in dropped for r in leaderboard.shortlisted(results, [name])[0])
+        ]
+        picks.keep([*kept, *(label for label in now if label not in listed)])
+
+    st.session_state["board"] = {
+        "selection": {"rows": [place for place, label in enumerate(labels) if label in listed]}
+    }
+    places = words.decimals(benchmark)
+    columns = {
+        "position": number("#", 0, "The order by score alone.", width=45),
+        "label": "Model",
+        "vendor": "Vendor",
+        "score": number(benchmark.unit, places),
+        "interval": words_column(
+            "95% interval", "Where the score would probably lie on many more items like these."
+        ),
+        "rank": words_column(
+            "Rank among runs",
+            "The places that paired tests at 5% can't rule out. Published totals have no items to test.",
+        ),
+        "readable": words_column(
+            "Answered", "Replies that could be read. Ratings that could not are left out of the score."
+        ),
+        "note": "Note",
+        "source": words_column(
+            "Source",
+            "Measured here, recorded and shipped, rescored from published answers, imported, or published.",
+        ),
+        "date": "Date",
+        "published": number("Published total", 2, "The board's own figure for a run that eqdash rescored."),
+        "price": st.column_config.NumberColumn(
+            "List price", format="$%.2f", help="For a million tokens, three in to one out."
+        ),
+        "price_date": "Price date",
+    }
+    table = leaderboard.in_words(
+        results, boards.with_prices(results, frame) if "price" in views(results) else frame
+    )
+    show.table(
+        table,
+        f"leaderboard-{benchmark.name}",
+        columns,
+        key="board",
+        on_select=ticked,
+        selection_mode="multi-row",
+    )
+
+
+def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind: str = "") -> None:
+    """A heatmap of dimensions. On EQ-Bench 4, `kind` is "ability" or "trait"."""
+    benchmark, every = results.benchmark, leaderboard.by_dimension(results)
+    every = every[
+        every["label"].isin(frame["label"]) & every["score"].notna() & every["dimension"].str.startswith(kind)
+    ]
+    top = leaderboard.leaders(frame[frame["label"].isin(every["label"])], SHOWN - 1, shortlist)
+    found = every[
+        every["label"].isin(top["label"]) & every["dimension"].isin(every["dimension"].unique()[:14])
+    ]
+    if found.empty:
+        say.headline("None of these models has sub-scores that compare.")
+        return
+    if kind == "trait" or benchmark.name == "eq-bench-3":
+        say.headline(emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
+    else:
+        stretched = "Abilities are stretched from 1 for the worst listed model to 10 for the best. " * (
+            kind == "ability"
+        )
+        say.headline(emotions.dimension_headline(found), stretched + show.provenance(results))
+    groups = (
+        {name: f"{side.title()} awareness" for name, side in AWARENESS.items()}
+        if benchmark.kind == "choice"
+        else {}
+    )
+    figure = heatmap.dimensions(
+        found, benchmark.unit if benchmark.kind else "Sub-score", groups, [r["label"] for r in shortlist]
+    )
+    if clicked := show.chart(figure, "dimensions", clickable=True):
+        open_items(
+            results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.kind else {})
+        )
+    wide = every.pivot(index="label", columns="dimension", values="score").reindex(every["label"].unique())
+    columns = {name: number(words.dimension(name)) for name in every["dimension"].unique()}
+    show.table(
+        wide.reset_index(names=" model"), f"dimensions-{benchmark.name}", {" model": "Model"} | columns
+    )
+
+
+def _dimensions(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+    kinds = {"ability": "Abilities", "trait": "Style traits"}
+    kind = (
+        url.switch("Sub-scores", "kind", kinds, label_visibility="collapsed")
+        if results.benchmark.name == "eq-bench-4"
+        else ""
+    )
+    sub_scores(results, frame, shortlist, kind)
+
+
+def _order(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+    runs = leaderboard.leaders(frame[frame["key"].notna()], SHOWN, shortlist)["label"]
+    found = orders.table(results, [leaderboard.resolve(results, label) for label in runs])
+    if found.empty:
+        say.headline("None of these models has a run with readable answers.")
+        return
+    say.headline(
+        orders.headline(found),
+        "A model that understands a question gets it right wherever the right option stands.",
+    )
+    if (rotated := found[found["questions"] > 0]).empty:
+        show.chart(
+            dots.bars(
+                dict(zip(found["short"], found["position_bias"], strict=True)),
+                "Position bias, in points",
+                (0, 100),
+            ),
+            "bias",
+        )
+        say.note(
+            "Consistency needs a run that asks each question in every order: choose “Rotate the options” when you start one."
+        )
+    else:
+        both = rotated.set_index("short")[["score", "consistency"]].set_axis(
+            ["Accuracy", "Right in every order"], axis=1
+        )
+        show.chart(dots.beside(both, "Percent"), "order")
+    columns = {
+        "label": "Model",
+        "score": number("Accuracy (%)"),
+        "consistency": number("Right in every order (%)"),
+        "ci_low": number("95% interval from"),
+        "ci_high": number("to"),
+        "questions": number("Questions asked in several orders", 0),
+        "favoured_position": number("Favoured position", 0),
+        "position_bias": number(
+            "Position bias",
+            1,
+            "How many points more often it picks that position than the position is right.",
+        ),
+    }
+    show.table(found, f"order-{results.benchmark.name}", columns)
+
+
+def _vendors(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+    if len(best := boards.best_of_vendors(frame)):
+        top = best.iloc[0]
+        score = words.with_interval(top, results.benchmark)
+        say.headline(
+            f"{top['vendor']} has the top model on {results.benchmark.title}: {top['short']}, with {score}.",
+            show.provenance(results),
+        )
+        _dots(results, best.assign(short=best["vendor"] + ": " + best["short"]), shortlist)
+    say.heading("Each vendor's best model on each board")
+    table = boards.vendors(results.store)
+    show.table(table, "vendors", {name: name for name in table.columns})
+
+
+def _correlation(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+    reference = url.switch("Against", "against", correlation.REFERENCES, label_visibility="collapsed")
+    name = correlation.REFERENCES[reference]
+    say.headline(
+        correlation.headline(results.store, reference),
+        "The versions have different items and scales, so each has its own chart. All listed models count, "
+        "whatever the filter. These figures are old: they date from 2024.",
+    )
+    for column, version in zip(st.columns(2), ("v2", "v1"), strict=True):
+        fit = correlation.against(results.store, version, reference)
+        named = {*fit.off_the_line["short"], *(row["model"].rpartition("/")[2] for row in shortlist)}
+        with column:
+            say.heading(f"EQ-Bench {version}: {fit.in_words()}")
+            show.chart(
+                scatter.labelled(
+                    fit.points, (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 330)
+                ),
+                version,
+            )
+            say.note(correlation.outliers(fit, reference))
+            columns = {
+                "model": "Model",
+                "y": number("EQ-Bench"),
+                "x": number(name),
+                "residual": number("Off the line by"),
+            }
+            show.table(fit.points, f"eq-bench-{version}-against-{reference}", columns)
+
+
+def _price(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+    priced = boards.with_prices(results, frame).dropna(subset=["price"])
+    if priced.empty:
+        say.headline("The price list names none of these models.")
+        return
+    say.headline(
+        boards.price_headline(results, priced),
+        f"List prices read on {priced['price_date'].iloc[0]} from {priced['price_source'].iloc[0]}, blended as three "
+        f"tokens in to one out. {len(frame) - len(priced)} of these {len(frame)} models are not in that list by name, "
+        "and are left out. A model that reasons at length costs more than its price suggests.",
+    )
+    first = {*boards.best_value(priced)["short"], *(row["short"] for row in shortlist)}
+    points = scatter.of_scores(priced.sort_values("short", key=lambda names: ~names.isin(first)), "price")
+    axes = ("List price in dollars for a million tokens (log scale)", results.benchmark.unit)
+    show.chart(scatter.labelled(points, axes, first if len(points) > 35 else None, log=True), "price")
+    columns = {
+        "label": "Model",
+        "score": number(results.benchmark.unit, 0),
+        "price_in": number("$ a million tokens in", 2),
+        "price_out": number("$ a million tokens out", 2),
+        "price": number("Blended", 2),
+        "seller": "Sold by",
+        "price_date": "Price date",
+    }
+    show.table(priced, f"prices-{results.benchmark.name}", columns)
+
+
+DRAW = {
+    "ranking": _ranking,
+    "dimensions": _dimensions,
+    "order": _order,
+    "vendors": _vendors,
+    "correlation": _correlation,
+    "price": _price,
+}

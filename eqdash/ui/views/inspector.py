@@ -1,0 +1,107 @@
+"""Stepping through a list of items."""
+
+from collections.abc import Container, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from eqdash.analysis import items, leaderboard, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.charts import dots, scatter
+from eqdash.records import ChoiceItem, Item
+from eqdash.store.database import Results
+from eqdash.ui import say, show, url
+from eqdash.ui.show import number
+
+MENU = 400
+
+
+def model(results: Results, labels: list[str]) -> Row:
+    """A link may spell the model in any known way."""
+    if (
+        (named := st.query_params.get("model"))
+        and named not in labels
+        and (row := leaderboard.find(results, named))
+    ):
+        url.put("model", row["label"])
+    return leaderboard.resolve(results, url.select("Model", "model", labels, clears=["item"], width=260))
+
+
+def narrow(label: str, name: str, options: list[str]) -> str:
+    choices = {"": "Any"} | {
+        option: words.dimension(option) if name != "dimension" else option for option in options
+    }
+    return url.select(label, name, choices, clears=["item"]) if options else url.value_of(name, choices)
+
+
+def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = "Item") -> str:
+    """A menu with previous and next. An item in `known` opens from a link even if the filter hides it."""
+    wanted = st.query_params.get("item", "")
+    titles = {wanted: wanted, **titles} if wanted not in titles and wanted in known else titles
+    names = list(titles)
+    place = names.index(url.value_of("item", titles))
+    near = names[max(0, place - MENU // 2) :][:MENU]
+    url.select(label, "item", {name: titles[name] for name in near}, names[place])
+    for step, title, icon in ((-1, "Previous", "chevron_left"), (1, "Next", "chevron_right")):
+        there = names[place + step] if 0 <= place + step < len(names) else None
+        st.button(
+            "",
+            icon=f":material/{icon}:",
+            help=title,
+            key=title,
+            disabled=there is None,
+            on_click=url.put,
+            args=("item", there),
+        )
+    return names[place]
+
+
+def picker(
+    table: pd.DataFrame, name: str, columns: Mapping[str, Any], column: str, parameter: str = "item"
+) -> None:
+    """A table in which ticking a row opens it."""
+    key = f"pick {name}"
+
+    def picked() -> None:
+        for place in st.session_state[key]["selection"]["rows"]:
+            url.put(parameter, table[column].iloc[place])
+
+    st.session_state[key] = {"selection": {"rows": []}}
+    show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")
+
+
+def everyone(results: Results, row: Row, item: Item, line: float) -> None:
+    found = items.everyone(results, item)
+    if len(found) < 2:
+        return
+    if item.kind == "judging":
+        say.heading(f"{len(found)} judges scored this story")
+    else:
+        say.heading(
+            f"{items.fails(results, found, line).sum():,} of {words.count(len(found), 'run')} failed this item"
+        )
+    if isinstance(item, ChoiceItem):
+        counts = found["answer"].fillna("No reading").value_counts().sort_index()
+        show.chart(
+            dots.bars(
+                {str(label): count for label, count in counts.items()}, "Runs that chose it", (0, len(found))
+            ),
+            "everyone",
+        )
+    elif (found["score"].notna() & found["overall"].notna()).sum() > 3:
+        show.chart(scatter.on_one_item(found, row["label"], results.benchmark.unit, line), "everyone")
+    table = found.assign(
+        result=items.outcomes(results, found),
+        answer=found["answer"].str.replace(r'[{}"]|\.0\b', "", regex=True),
+    )
+    url.put("item", item.id)
+    columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}
+    with st.expander(
+        "Each run's answer: tick one to read its reply",
+        type="compact",
+        key="everyone table",
+        on_change="rerun",
+    ) as box:
+        if box.open:
+            picker(table, f"item-{results.benchmark.name}", columns, "label", "model")

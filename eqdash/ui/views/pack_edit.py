@@ -1,0 +1,108 @@
+"""One pack as a table that can be edited."""
+
+from collections import Counter
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash import benchmarks, exports, tables
+from eqdash.analysis import words
+from eqdash.packs import files, sheets, shelf
+from eqdash.scoring import baselines
+from eqdash.tables import Table
+from eqdash.ui import access, picks, say, shell, show, url
+
+EDITABLE = 5000
+
+
+def view(toolbar: DeltaGenerator) -> None:
+    with toolbar:
+        pack = picks.benchmark(
+            next(iter(shelf.own()), "starter-awareness"), lambda each: each.is_pack, width=300
+        ).benchmark
+    items, own = pack.items(), pack.name in shelf.own()
+    dimensions = Counter(item.dimension for item in items if item.dimension)
+    across = f" across {words.listing(dimensions)}" if dimensions else ""
+    checked = f"{sum(item.reviewed for item in items):,} reviewed by a person"
+    labelled = f"{sum(item.labelled_by == 'model' for item in items):,} model-labelled"
+    invitation = (
+        ""
+        if shelf.own() or access.read_only()
+        else " Upload a spreadsheet or generate scenarios to make a pack of your own."
+    )
+    say.headline(
+        f"{pack.title} has {words.count(len(items), f'{pack.kind} item')}{across}.",
+        f"{labelled}, {checked}.{invitation}",
+    )
+    say.notice(baselines.giveaway(pack), "warning")
+    with toolbar:
+        st.space("stretch")
+        with st.popover("Download", icon=":material/download:"):
+            for form in ("xlsx", "csv"):
+                st.download_button(
+                    f"The pack as {form}",
+                    lambda form=form: tables.written(sheets.table_of(items), form),
+                    f"{pack.name}.{form}",
+                    on_click="ignore",
+                )
+            st.download_button(
+                "The pack as JSON Lines",
+                lambda: files.to_jsonl(items),
+                f"{pack.name}.jsonl",
+                on_click="ignore",
+            )
+            st.download_button(
+                "Its prompts, to answer elsewhere",
+                lambda: exports.encoded(exports.prompts(pack), "xlsx"),
+                f"{pack.name}-prompts.xlsx",
+                on_click="ignore",
+            )
+        if not access.read_only() and st.button("Run it", type="primary", icon=":material/play_arrow:"):
+            url.go("runs", benchmark=pack.name)
+    table = sheets.table_of(items[:EDITABLE])
+    frame = pd.DataFrame(list(table.rows.values()), columns=table.header, dtype=str)
+    if access.read_only() or len(items) > EDITABLE:
+        show.table(frame, pack.name, {name: name for name in table.header})
+        say.note(
+            f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again."
+            * (len(items) > EDITABLE)
+        )
+        return
+    edited = st.data_editor(
+        frame,
+        num_rows="dynamic",
+        hide_index=True,
+        height=400,
+        placeholder="",
+        key=f"editor {pack.name} {shelf.version(items)}",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = (
+            pack.name
+            if own
+            else st.text_input(
+                "Save a copy as", f"my-{pack.name.removeprefix('starter-')}", width=260
+            ).strip()
+        )
+        save = st.button("Save", disabled=own and edited.equals(frame))
+        if own:
+            with st.popover("Delete the pack", icon=":material/delete:"):
+                say.plain(f"Delete {pack.name}? Its runs stay readable.")
+                if st.button("Yes, delete it", type="primary"):
+                    shelf.delete(pack.name)
+                    say.later(f"Deleted {pack.name}.")
+                    st.rerun()
+    if save:
+        with shell.reporting():
+            rows = {
+                number: list(cells)
+                for number, cells in enumerate(edited.fillna("").to_numpy(), 1)
+                if any(cells)
+            }
+            changed = sheets.items_of("The table", Table(table.header, rows))
+            if not own:
+                benchmarks.check_unused(name)
+            shelf.save(name, changed)
+            say.later(f"Saved {name}. Answers to items that did not change are kept.")
+            url.go("scenarios", benchmark=name)

@@ -1,0 +1,128 @@
+"""Generating a pack as AwareLLM did, a step at a time."""
+
+from collections.abc import Callable
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash import benchmarks
+from eqdash.errors import UserError
+from eqdash.generation import background, journal, scenarios, steps
+from eqdash.generation.journal import Journal
+from eqdash.ui import connect, say, shell, url
+from eqdash.ui import item as draw
+
+Begin = Callable[[tuple[str, str, str], Callable[[steps.Generator], None]], None]
+METHOD = "A strong model drafts, you choose exemplars, it writes more from three at a time, and each label is checked in every order of its options."
+
+
+def view(toolbar: DeltaGenerator) -> None:
+    names = list(dict.fromkeys([*journal.names(), *background.underway]))
+    with toolbar:
+        name = url.select(
+            "Generation", "generation", {"": "A new one"} | dict(zip(names, names, strict=True)), width=220
+        )
+        models = connect.models("Model that writes and checks", "writer", 1)
+        with st.popover("Budget", icon=":material/payments:"):
+            budget = st.number_input(
+                "Dollars for each step", 0.0, value=None, placeholder="None", format="%g"
+            )
+            price = st.text_input("Price", placeholder="Dollars for a million tokens in and out: 2.50,10")
+
+    def begin(brief: tuple[str, str, str], step: Callable[[steps.Generator], None]) -> None:
+        if not models:
+            raise UserError("Choose the model that writes, above.")
+        background.underway[brief[0]] = background.Work(
+            brief, next(iter(models.values())).target(), price, budget, step
+        )
+        url.put("generation", brief[0])
+        st.rerun()
+
+    if work := background.underway.get(name):
+        _watch(name, work)
+        return
+    found = Journal(name) if name else None
+    if not found or not found.brief:
+        _brief(begin)
+    elif not found.exemplars:
+        _exemplars(found, begin)
+    else:
+        say.headline(f"Step 4 of 4: review what was written for {name}.", steps.tally(found))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if found.delivered and st.button("Review the pack", type="primary", icon=":material/rule:"):
+                url.go("scenarios", view="review", benchmark=name)
+            count = st.number_input(
+                "Scenarios in all", 1, steps.MOST, min(max(len(found.items), 60), steps.MOST), width=160
+            )
+            more = st.button("Go on generating")
+        if more:
+            begin((name, "", ""), lambda generator: generator.finish(count))
+
+
+def _watch(name: str, work: background.Work) -> None:
+    say.headline(f"Working on {name}. Closing this tab does not stop it.", METHOD)
+    st.button("Stop", icon=":material/stop:", on_click=work.watcher.interrupt)
+
+    @st.fragment(run_every=0.5)
+    def watching() -> None:
+        if not work.thread.is_alive():
+            background.underway.pop(name, None)
+            for warning in work.warnings:
+                say.later(warning, "warning")
+            st.rerun()
+        say.progress(*work.doing)
+
+    watching()
+
+
+def _brief(begin: Begin) -> None:
+    say.headline("Step 1 of 4: say what the scenarios should test, and where they are set.", METHOD)
+    with st.container(horizontal=True):
+        name = st.text_input("Name of the new pack", key="new pack", persist_state="session").strip()
+        dimension = st.selectbox(
+            "Dimension",
+            scenarios.DIMENSIONS,
+            accept_new_options=True,
+            help="Pick one of AwareLLM's, or type your own.",
+        )
+    domain = st.text_area(
+        "Domain",
+        key="new domain",
+        persist_state="session",
+        placeholder="A help desk for a pet insurer, whose customers are often grieving or worried about money",
+    )
+    if st.button("Draft scenarios", type="primary"):
+        with shell.reporting():
+            benchmarks.check_unused(name)
+            if not domain.strip():
+                raise UserError("Describe the domain that the scenarios are set in.")
+            begin((name, dimension or "", domain), lambda generator: generator.draft())
+
+
+def _exemplars(found: Journal, begin: Begin) -> None:
+    say.headline(
+        "Step 2 of 4: keep the drafts that are pertinent and clear. The rest will be made like them.",
+        steps.tally(found),
+    )
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    kept = []
+    columns = st.columns(2)
+    for place, item in enumerate(found.drafts):
+        with columns[place % 2], st.container(border=True):
+            if st.checkbox("Keep as an exemplar", True, key=f"exemplar {found.name} {item.id}"):
+                kept.append(item.id)
+            draw.scenario(item)
+    with controls:
+        count = st.number_input("Scenarios in all", 1, steps.MOST, 60, width=160)
+        generate = st.button("Generate and check", type="primary", disabled=not kept)
+        more = st.button("Draft more")
+
+    def finish(generator: steps.Generator) -> None:
+        steps.choose(generator.journal, kept)
+        generator.finish(count)
+
+    if generate or more:
+        begin(
+            (found.name, "", ""),
+            finish if generate else lambda generator: generator.draft(len(found.drafts) + 10),
+        )

@@ -1,0 +1,78 @@
+"""The review queue: a person keeps, relabels or drops each item, disputed ones first."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash.analysis import words
+from eqdash.packs import editing, shelf
+from eqdash.records import ChoiceItem, RatingItem, RubricItem
+from eqdash.ui import item as draw
+from eqdash.ui import picks, say, url
+
+
+def view(toolbar: DeltaGenerator) -> None:
+    if not (own := shelf.own()):
+        say.headline("There is no pack of your own to review yet.")
+        st.button("Generate one", type="primary", on_click=url.put, args=("view", "generate"))
+        return
+    with toolbar:
+        pack = picks.benchmark(next(iter(own)), lambda each: each.name in own, width=300).benchmark
+    waiting = editing.queue(pack.items())
+    with toolbar:
+        st.space("stretch")
+        if st.button("Run it", type="secondary" if waiting else "primary", icon=":material/play_arrow:"):
+            url.go("runs", benchmark=pack.name)
+    if not waiting:
+        say.headline(f"A person has reviewed all {words.count(len(pack.items()), 'item')} of {pack.name}.")
+        return
+    item, disputed = waiting[0], sum(bool(each.dispute) for each in waiting)
+    say.headline(
+        f"{words.count(len(waiting), 'item')} to review in {pack.name}, {disputed:,} with a disputed label.",
+        "Disputed labels come first.",
+    )
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        say.titled(
+            f"Item {item.id}",
+            *[("Disputed", "warning")] * bool(item.dispute),
+            *[("Model-labelled", "neutral")] * (item.labelled_by == "model"),
+        )
+        draw.scenario(item)
+        if isinstance(item, RubricItem):
+            draw.criteria(item)
+    with right:
+        say.notice(item.dispute, "warning")
+        label: str | dict[str, float] | None = None
+        if isinstance(item, ChoiceItem):
+            label = st.segmented_control(
+                "The right answer",
+                list(item.options),
+                default=item.answer,
+                required=True,
+                key=f"label {item.id}",
+            )
+        elif isinstance(item, RatingItem):
+            label = {}
+            for place, (emotion, rating) in enumerate(item.ratings.items()):
+                say.note(emotion)
+                label[emotion] = st.slider(
+                    "Rating",
+                    0.0,
+                    10.0,
+                    rating,
+                    0.5,
+                    key=f"rating {item.id} {place}",
+                    label_visibility="collapsed",
+                )
+        relabelled = label not in (None, getattr(item, "answer", None), getattr(item, "ratings", None))
+        with st.container(horizontal=True):
+            keep = st.button(
+                "Relabel" if relabelled else "Keep",
+                type="primary",
+                icon=":material/check:",
+                key=f"keep {item.id}",
+            )
+            drop = st.button("Drop", icon=":material/delete:", key=f"drop {item.id}")
+        if keep or drop:
+            editing.keep(pack.name, item, label) if keep else editing.drop(pack.name, item)
+            st.rerun()

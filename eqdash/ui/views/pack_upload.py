@@ -1,0 +1,103 @@
+"""Uploading a pack, and mending its mistakes on the page."""
+
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash import benchmarks, tables
+from eqdash.analysis import words
+from eqdash.packs import files, sheets, shelf, templates
+from eqdash.packs.check import PackError
+from eqdash.records import Item
+from eqdash.scoring import baselines
+from eqdash.tables import Table
+from eqdash.ui import item as draw
+from eqdash.ui import say, shell, url
+
+MENDED_AT_ONCE = 12
+_KINDS = {
+    "choice": "Choice: a question, its options and the right one.",
+    "ratings": "Ratings: a dialogue, and how strongly one character feels a few emotions.",
+    "rubric": "Rubric: a conversation, and the criteria that a judge scores the reply on.",
+}
+
+
+def view(toolbar: DeltaGenerator) -> None:
+    say.headline(
+        "Decide on your own cases: upload them as a spreadsheet.",
+        "CSV, tab-separated text, xlsx or JSON Lines. The file stays on this machine.",
+    )
+    left, right = st.columns([3, 2], gap="medium")
+    with right, st.container(border=True):
+        say.heading("Start from a template")
+        for kind, about in _KINDS.items():
+            say.note(about)
+            with st.container(horizontal=True):
+                for form in ("xlsx", "csv"):
+                    st.download_button(
+                        form,
+                        partial(templates.template, kind, form),
+                        f"{kind}-template.{form}",
+                        key=f"{kind} {form}",
+                        on_click="ignore",
+                        icon=":material/download:",
+                        size="small",
+                    )
+    with left, shell.reporting():
+        if upload := st.file_uploader("Your pack", [suffix[1:] for suffix in files.SUFFIXES]):
+            kept = st.session_state.get("upload")
+            if not kept or kept[0] != upload.file_id:
+                kept = st.session_state["upload"] = (
+                    upload.file_id,
+                    files.sheet(upload.name, upload.getvalue()),
+                )
+            items = _mended(upload.name, kept[1]) if kept[1] else files.parse(upload.name, upload.getvalue())
+            _save(PurePath(upload.name).stem, items)
+
+
+def _mended(file: str, table: Table) -> list[Item]:
+    """The table's items. Until it has no mistake, each wrong cell is offered for typing over."""
+    try:
+        return sheets.items_of(file, table)
+    except PackError as error:
+        say.notice(f"Nothing is stored yet.\n{error}", "bad")
+        cells = list(
+            dict.fromkeys(
+                (m.row, m.column) for m in error.mistakes if m.row in table.rows and m.column in table.header
+            )
+        )
+    if not cells:
+        say.note("Mend the file, and upload it again.")
+        shell.stop()
+    with st.form("mend"):
+        typed = {}
+        for row, column in cells[:MENDED_AT_ONCE]:
+            cell = tables.padded(table, row)
+            say.note(f"Row {row}, column {column}. The row reads: {words.clipped(' | '.join(cell), 260)}")
+            place = table.header.index(column)
+            typed[row, place] = st.text_input(
+                f"Row {row}, cell {place + 1}", cell[place], label_visibility="collapsed"
+            )
+        if st.form_submit_button("Check again", type="primary"):
+            for (row, place), text in typed.items():
+                tables.padded(table, row)[place] = text
+            st.rerun()
+    shell.stop()
+
+
+def _save(stem: str, items: list[Item]) -> None:
+    say.notice(f"{words.count(len(items), f'{items[0].kind} item')} and no mistakes.", "good")
+    say.notice(baselines.giveaway(benchmarks.of_pack(stem, items)), "warning")
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        name = st.text_input("Name of the pack", stem).strip()
+        save = st.button("Replace the pack" if name in shelf.own() else "Save the pack", type="primary")
+    say.note("A pack has this name. Its runs stay readable if you replace it." * (name in shelf.own()))
+    if save:
+        benchmarks.check_pack_name(name)
+        shelf.save(name, items)
+        say.later(f"Saved {name}. Run a few models on it, and then compare them.")
+        url.go("scenarios", benchmark=name)
+    say.heading("Its first item")
+    draw.scenario(items[0])

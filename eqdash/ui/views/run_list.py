@@ -1,0 +1,202 @@
+"""The user's runs: progress as it happens, and what can be done with each."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from eqdash import exports
+from eqdash.analysis import leaderboard, runs, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.runner import plan
+from eqdash.runner.jobs import Job
+from eqdash.store import writer
+from eqdash.store.runlog import RunLog
+from eqdash.ui import access, connect, say, shell, show, url
+from eqdash.ui.say import Tone
+from eqdash.ui.views import run_start
+
+CARDS = 6
+_TONES: dict[str, Tone] = {"Running": "info", "Finished": "good", "Sample finished": "good", "Failed": "bad"}
+
+
+def _own() -> list[Row]:
+    return runs.own(shell.store(), shell.problem)
+
+
+def headline() -> None:
+    found = _own()
+    if live := sum(row["live"] for row in found):
+        say.headline(
+            f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none."
+        )
+    elif found:
+        say.headline(
+            f"You have {words.count(len(found), 'run')}, {sum(not row['left'] for row in found):,} of them finished."
+        )
+    else:
+        say.headline("You have no runs yet. Start one to put any model beside the published ones.")
+
+
+def watch() -> None:
+    jobs: list[Job] = st.session_state.setdefault("jobs", [])
+    before = [(row["path"], row["live"]) for row in _own()]
+    busy = any(job.running for job in jobs) or any(live for _, live in before)
+
+    # It looks even when idle, so that a run started in a terminal shows up.
+    @st.fragment(run_every=1 if busy else 4)
+    def watching() -> None:
+        with shell.reporting():
+            shell.store().refresh()
+            found = _own()
+            if ended := [job for job in jobs if not job.running]:
+                _report(jobs, ended)
+            if ended or [(row["path"], row["live"]) for row in found] != before:
+                st.rerun()
+            for job in jobs:
+                # Once it asks items, its card shows the progress.
+                if job.share is None or job.doing.startswith("Downloading"):
+                    say.progress(job.doing, job.share)
+            wanted = (
+                url.text("Find a run", "run", placeholder="Part of its name or benchmark")
+                if len(found) > CARDS
+                else ""
+            )
+            for row in [
+                row for row in found if wanted.casefold() in f"{row['run']} {row['benchmark']}".casefold()
+            ][:CARDS]:
+                _card(row)
+            say.note(
+                ""
+                if found or jobs
+                else "Runs show here as they go, also those started in a terminal with “eqdash run”."
+            )
+            if len(found) > CARDS:
+                columns = {
+                    "run": "Run",
+                    "benchmark": "Benchmark",
+                    "state": "State",
+                    "progress": "Items",
+                    "result": "Score",
+                    "spent": "Cost",
+                    "date": "Date",
+                }
+                show.table(pd.DataFrame(found, columns=list(columns)), "runs", columns)
+
+    watching()
+
+
+def _report(jobs: list[Job], ended: list[Job]) -> None:
+    for job in ended:
+        jobs.remove(job)
+        for warning in job.warnings:
+            say.later(warning, "warning")
+
+
+def _card(row: Row) -> None:
+    path, key = Path(row["path"]), Path(row["path"]).stem
+    with st.container(border=True, key=f"run-{key}", gap="xsmall"):
+        say.titled(
+            f"{row['model']} on {row['benchmark']}", (row["state"], _TONES.get(row["state"], "warning"))
+        )
+        if row["live"] or row["left"]:
+            st.progress(row["share"])
+        errors = f" · {words.count(row['errors'], 'error')}" * bool(row["errors"])
+        say.note(f"{row['progress']} items · {row['result']} · cost {row['spent']}{errors} · {row['run']}")
+        say.note(row["message"] if row["left"] and row["ending"] in ("failed", "budget") else "")
+        with st.container(horizontal=True), shell.reporting():
+            if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
+                url.go(
+                    "leaderboard",
+                    benchmark=row["benchmark"],
+                    shortlist=list(
+                        dict.fromkeys([*st.session_state.get("shortlist", [])[-11:], row["label"]])
+                    ),
+                )
+            if row["done"] and st.button("Items", key=f"items {key}", icon=":material/forum:", size="small"):
+                url.go("items", benchmark=row["benchmark"], model=row["label"])
+            if access.read_only():
+                return
+            if row["live"] and st.button("Stop", key=f"stop {key}", icon=":material/stop:", size="small"):
+                writer.ask_to_stop(path)
+                say.note("Stopping, once the open calls are in…")
+            if (
+                not row["live"]
+                and row["left"]
+                and row["source"] == "measured"
+                and st.button("Resume", key=f"resume {key}", icon=":material/play_arrow:", size="small")
+            ):
+                st.session_state["asking"] = ("resume", row)
+                st.rerun()
+            if not row["live"] and st.button(
+                "Rename, export or delete", key=f"manage {key}", icon=":material/more_horiz:", size="small"
+            ):
+                st.session_state["asking"] = ("manage", row)
+                st.rerun()
+
+
+def ask() -> None:
+    """Open the dialog that a card asked for. Inside the polling fragment it would close on the next tick."""
+    what, row = st.session_state.pop("asking", (None, None))
+    if what:
+        (_resume if what == "resume" else _manage)(row)
+
+
+@st.dialog("Resume the run")
+def _resume(row: Row) -> None:
+    with shell.reporting():
+        log = RunLog.read(Path(row["path"]))
+        request, keys = plan.again(log), {}
+        for role, endpoint in (("model", log.header.endpoint), ("judge", log.header.settings.judge_endpoint)):
+            if endpoint and endpoint != "local":
+                typed = st.text_input(
+                    f"The {role}'s API key, if it needs one that eqdash does not have",
+                    type="password",
+                    autocomplete="off",
+                )
+                say.note(f"It goes to {endpoint}.")
+                keys[role] = typed or connect.key_for(endpoint)
+        budget = st.number_input(
+            "Budget for this go ($)", 0.0, value=request.budget, placeholder="None", format="%g"
+        )
+        request = request.model_copy(update={"budget": budget})
+        shell.store().keep(request.benchmark)
+        say.plain(plan.forecast(plan.make(request, shell.store().benchmark(request.benchmark), keys)))
+        if st.button("Go on", type="primary", icon=":material/play_arrow:"):
+            run_start.start([request], [keys])
+            st.rerun()
+
+
+@st.dialog("Rename, export or delete")
+def _manage(row: Row) -> None:
+    path, results = Path(row["path"]), shell.store().results(row["benchmark"])
+    with shell.reporting():
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            name = st.text_input("Name", row["run"])
+            rename = st.button("Rename")
+        if rename:
+            leaderboard.check_new_name(results, row, name)
+            writer.rename(path, name)
+            st.rerun()
+    say.note("The run file carries its pack, and a colleague can import it.")
+    with st.container(horizontal=True):
+        st.download_button(
+            "Run file", path.read_bytes, path.name, on_click="ignore", icon=":material/download:"
+        )
+        for form in exports.FORMATS[:3]:
+            data = lambda form=form: exports.encoded(
+                exports.results_of(results, [leaderboard.resolve(results, row["run"])]), form
+            )
+            st.download_button(
+                form.upper(),
+                data,
+                f"{path.stem}-results.{form}",
+                on_click="ignore",
+                icon=":material/download:",
+            )
+    with st.popover("Delete", icon=":material/delete:"), shell.reporting():
+        say.plain(f"Delete {row['run']} and its {words.count(row['done'], 'answer')}? This can't be undone.")
+        if st.button("Yes, delete it", type="primary"):
+            writer.delete(path)
+            say.later(f"Deleted {row['run']}.")
+            st.rerun()

@@ -1,0 +1,122 @@
+"""The Items page on EQ-Bench 4: a model's published conversations, worst first."""
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash import conversations
+from eqdash.analysis import leaderboard, words
+from eqdash.analysis.leaderboard import Row
+from eqdash.charts import dots
+from eqdash.conversations import Conversation
+from eqdash.store.database import Results
+from eqdash.ui import access, picks, say, shell, show, url
+from eqdash.ui import item as draw
+from eqdash.ui.show import number
+from eqdash.ui.views import inspector
+
+MARGIN = "A margin is against the model's neighbours on the board, so it orders one model's conversations and does not compare two models."
+
+
+def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent: list[str]) -> None:
+    labels = list(dict.fromkeys(row["label"] for row in (*shortlist, *leaderboard.rows(results))))
+    with toolbar:
+        row = inspector.model(results, labels)
+    picks.lacking(results, absent, "conversations")
+    download = not access.read_only()
+    if not st.session_state.get("conversations wanted"):
+        say.headline(
+            f"{row['short']} held {row['total']} conversations on EQ-Bench 4, and you can read each one."
+        )
+        say.notice(conversations.WARNING, "warning")
+        say.note(
+            "They are Samuel J. Paech's. Those that you open are downloaded from the EQ-Bench site's repository, and stay in your eqdash home."
+        )
+        st.button(
+            "Show the conversations",
+            type="primary",
+            on_click=st.session_state.update,
+            args=({"conversations wanted": True},),
+        )
+        return
+    every = conversations.listing(row["model"], download)
+    others = [label for label in labels if label != row["label"]]
+    with toolbar:
+        beside = url.select(
+            "Beside",
+            "beside",
+            {"": "No other model"} | dict(zip(others, others, strict=True)),
+            others[0] if len(shortlist) > 1 else "",
+            width=200,
+        )
+        topics = sorted({each.topic for each in every})
+        topic = url.select(
+            "Category",
+            "dimension",
+            {"": "All"} | {each: each.capitalize() for each in topics},
+            clears=["item"],
+            width=170,
+        )
+    listed = {each.scenario_id: each for each in every if topic in ("", each.topic)}
+    say.headline(conversations.headline(row["short"], every), f"{MARGIN} {conversations.WARNING}")
+    if not listed:
+        return
+    with toolbar:
+        titles = {
+            name: f"{place}. {each.title or name}" for place, (name, each) in enumerate(listed.items(), 1)
+        }
+        chosen = listed[inspector.stepper(titles, label="Conversation")]
+    sides = [row, leaderboard.resolve(results, beside)] if beside else [row]
+    for column, side in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
+        with column, shell.reporting():
+            # File numbers differ between models, so the same scenario is found by its id.
+            own = {each.scenario_id: each for each in conversations.listing(side["model"], download)}
+            if chosen.scenario_id in own:
+                _conversation(
+                    side,
+                    chosen.title or "",
+                    conversations.conversation(side["model"], own[chosen.scenario_id], download),
+                )
+            else:
+                say.notice(f"{side['short']} has no conversation on this scenario.")
+    say.heading("All of these conversations")
+    table = pd.DataFrame([each.model_dump() | {"topic": each.topic} for each in listed.values()])
+    columns = {"title": "Conversation", "topic": "Category", "ability_score": number("Margin", 2, MARGIN)}
+    inspector.picker(table, "conversations", columns, "scenario_id")
+
+
+def _conversation(row: Row, title: str, found: Conversation) -> None:
+    margin = (
+        "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
+    )
+    say.titled(f"{row['short']}: {title}", (margin, "neutral"))
+    if margins := {
+        words.dimension(f"ability_{name}"): value
+        for name, value in (found.abilities or {}).items()
+        if value is not None
+    }:
+        reach = max(5, *map(abs, margins.values())) + 0.8
+        show.chart(
+            dots.bars(margins, "Margin against its neighbours on the board", (-reach, reach)),
+            f"margins {row['label']}",
+        )
+    turns = [("Person", found.starter, "")] if found.starter else []
+    for turn in found.turns:
+        if turn.role == "user" and turn.thinking:
+            turns.append(("Privately", turn.thinking, "private"))
+        turns.append(
+            ("Person", turn.content or "", "")
+            if turn.role == "user"
+            else ("Model", turn.content or "", "subject")
+        )
+    with st.container(height=520):
+        draw.talk(turns)
+    if found.judge_analysis:
+        with st.expander("The judge's analysis", type="compact"):
+            say.note(
+                f"By {found.pointwise_judge_model or 'a judge model'}. It explains the style traits, not the margin."
+            )
+            say.reply(found.judge_analysis)
+    st.html(
+        f'<p class="eq-note">From {say.link("EQ-Bench 4", conversations.link(row["model"]))}, by Samuel J. Paech.</p>'
+    )
