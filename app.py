@@ -25,7 +25,12 @@ def main() -> None:
 
     st.set_page_config(page_icon=shell.LOGO, layout="wide")
     pages = [
-        st.Page(HERE / "pages" / f"{name}.py", title=name.title(), icon=f":material/{icon}:", url_path=name.replace("leaderboard", "home"))
+        st.Page(
+            HERE / "pages" / f"{name}.py",
+            title=name.title(),
+            icon=f":material/{icon}:",
+            url_path=name.replace("leaderboard", "home"),
+        )
         for name, icon in PAGES.items()
     ]
     # Streamlit serves its first page only at the root, and /leaderboard should work like the other URLs.

@@ -128,6 +128,7 @@ def _checked_run(file: File) -> tuple[Header, bytes]:
                 f"{file.path} is a run of “{log.header.benchmark}”, which this eqdash does not have."
             )
         _opened(log.header.benchmark)
+    shelf.check_name(log.header.benchmark)
     return log.header, data[: log.size]
 
 
@@ -143,7 +144,10 @@ def _store_run(header: Header, data: bytes) -> Imported:
         return Imported(path, f"{said}: already here, so nothing was added.")
     writable("runs")
     write_whole(path := writer.path_for(header), data)
-    return Imported(path, f"{said}: imported as the run {RunLog.read(path).name}.")
+    log = RunLog.read(path)
+    if header.benchmark not in shelf.own() and (items := log.pack()):
+        benchmarks.keep(benchmarks.of_pack(header.benchmark, items))
+    return Imported(path, f"{said}: imported as the run {log.name}.")
 
 
 def _header(run: Foreign, judge: Settings | None) -> Header:

@@ -73,7 +73,9 @@ def read_table(name: str, data: bytes, is_header: IsHeader, limit: int) -> Table
     for rows in ways:
         for _, header in islice(rows, HEADER_WITHIN):
             if is_header({column_key(cell) for cell in header}):
-                body = {number: list(map(rearmed, cells)) for number, cells in rows if any(map(str.strip, cells))}
+                body = {
+                    number: list(map(rearmed, cells)) for number, cells in rows if any(map(str.strip, cells))
+                }
                 return Table([cell.strip() for cell in header], body)
     return None
 

@@ -89,7 +89,9 @@ with st.container(key="large" if large else "normal"):
             rounds.replies(latest, reveal, models)
         elif models:
             # A recorded grade would give the right answer away before the demo.
-            say.headline(f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer.")
+            say.headline(
+                f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer."
+            )
         elif not own and shown and not isinstance(shown, str):
             rounds.recorded(results, shown, reveal)
         if not models:

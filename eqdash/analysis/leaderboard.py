@@ -224,6 +224,16 @@ def leaders(frame: pd.DataFrame, most: int, also: list[Row]) -> pd.DataFrame:
     return frame[chosen | ((~chosen).cumsum() <= max(most - chosen.sum(), 3))]
 
 
+def with_baselines(results: Results, found: pd.DataFrame) -> pd.DataFrame:
+    """Rows by dimension, followed by the baselines' rows."""
+    lines = baselines(results)
+    lines = lines[lines["dimension"].isin(found["dimension"])]
+    named = lines.assign(
+        label=lines["baseline"], short="Baseline: " + lines["baseline"].astype(str), source="baseline"
+    )
+    return pd.concat([found, named], ignore_index=True) if len(lines) else found
+
+
 def front_runners(results: Results) -> list[Row]:
     """The three leaders, from among the rows that can be tested if there are such."""
     return ([row for row in rows(results) if row["ci_low"] is not None] or rows(results))[:3]

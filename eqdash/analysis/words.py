@@ -74,4 +74,4 @@ def age(when: str) -> str:
     today = date.today()
     if (today.year - int(year[1])) * 12 + today.month - month <= 12:
         return ""
-    return f"These figures are old."
+    return "These figures are old."

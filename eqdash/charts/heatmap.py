@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -36,8 +37,7 @@ def _grid(
     for cell in found:
         (muted if cell["thin"] else solid)[rows[cell["label"]]][places[cell["topic"]]] = cell["value"]
         share = (cell["value"] - span[0]) / (span[1] - span[0] or 1)
-        dark = share > 0.72 or (colours is DIVERGING and share < 0.14)
-        ink.append(theme.GREY if cell["thin"] else "#FFFFFF" if dark else "#1B1F27")
+        ink.append(theme.GREY if cell["thin"] else _ink(colours, share))
     shared = {"type": "heatmap", "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
     scale = [[step / (len(colours) - 1), colour] for step, colour in enumerate(colours)]
     bar = {"thickness": 12, "len": 0.9, "outlinewidth": 0, "tickfont": {"size": 12}, **key}
@@ -63,12 +63,20 @@ def _grid(
             shared | {"z": solid, "colorscale": scale, "zmin": span[0], "zmax": span[1], "colorbar": bar},
             text,
         ],
-        height=len(rows) * (32 if len(rows) > 6 else 54) + 110 * (len(rows) < 3) + 70,
+        height=len(rows) * (54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27)
+        + 110 * (len(rows) < 3)
+        + 70,
         xaxis=heads
         | {"side": "top", "range": [-0.5, len(places) - 0.5], "showgrid": False, "tickfont": {"size": 13}},
         yaxis=theme.rows_axis(labels, showgrid=False),
         **{"hoverdistance": -1, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 44, "b": 8}} | layout,
     )
+
+
+def _ink(colours: list[str], share: float) -> str:
+    """White or near-black, whichever reads better on the cell."""
+    lights = [np.dot(list(bytes.fromhex(colour[1:])), (0.299, 0.587, 0.114)) for colour in colours]
+    return "#FFFFFF" if np.interp(share, np.linspace(0, 1, len(colours)), lights) < 132 else "#1B1F27"
 
 
 def _head(text: str, columns: int) -> str:
@@ -90,7 +98,7 @@ def emotions(
 ) -> go.Figure:
     """Each cell shows its value and, in small type, its number of ratings."""
     signed, factor = relative or measure == "bias", 100 if percent else 1
-    form = f"{{:{'+' * signed}.{0 if percent else 1}f}}{'%' * percent}"
+    form = f"{{:{'+' * signed}z.{0 if percent else 1}f}}{'%' * percent}"
 
     def shown(value: float, form: str = form) -> str:
         return form.format(value * factor).replace("-", "−")
@@ -114,7 +122,14 @@ def emotions(
     if signed:
         key = {"tickvals": [-most * 0.9, 0, most * 0.9], "ticktext": [ends[0], "0", ends[1]]}
     columns = {topic: _head(words.dimension(topic), len(topics)) for topic in topics}
-    return _grid(cells, columns, DIVERGING if signed else ERRORS, (-most if signed else float(solid.min()) * 0.8 if solid.any() else 0, most), key, marked)
+    return _grid(
+        cells,
+        columns,
+        DIVERGING if signed else ERRORS,
+        (-most if signed else float(solid.min()) * 0.8 if solid.any() else 0, most),
+        key,
+        marked,
+    )
 
 
 def dimensions(
@@ -130,7 +145,7 @@ def dimensions(
     cells = found.assign(
         topic=found["dimension"],
         value=found["score"],
-        thin=False,
+        thin=found["source"] == "baseline",
         text=[
             f"{cell['score']:.1f}" + f"<span style='font-size:11px'>  ({span})</span>" * bool(span and roomy)
             for cell, span in zip(lines, spans, strict=True)

@@ -13,7 +13,11 @@ def _overlaps(a: Box, b: Box) -> bool:
 
 
 def place(
-    points: Sequence[tuple[float, float]], texts: Sequence[str], width: float, height: float, line: Sequence[tuple[float, float]] = ()
+    points: Sequence[tuple[float, float]],
+    texts: Sequence[str],
+    width: float,
+    height: float,
+    line: Sequence[tuple[float, float]] = (),
 ) -> list[tuple[float, float] | None]:
     """Each label's centre as an offset from its point, in pixels; None where it is empty or has no room.
 

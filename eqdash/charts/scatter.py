@@ -40,7 +40,8 @@ def labelled(
     spans = [row["half"] if words.known(row.get("half")) else 0 for row in rows]
     across = _range(xs)
     up = _range([row["y"] + side * half for row, half in zip(rows, spans, strict=True) for side in (-1, 1)])
-    width, height = size[0], size[1] - 95
+    width, height = size[0], size[1] - (95 if size[0] > HALF else 125)
+
     def pixel(x: float, y: float) -> tuple[float, float]:
         return (x - across[0]) / np.ptp(across) * width, (y - up[0]) / np.ptp(up) * height
 
@@ -65,7 +66,7 @@ def labelled(
         if offset
     ]
     traces = [
-        _points(name, [row for row in rows if theme.group(row["vendor"]) == name], axes, size[0] > HALF)
+        _points(name, [row for row in rows if theme.group(row["vendor"]) == name], axes)
         for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows)
     ]
     for relation, (symbol, _, name) in _RELATIONS.items():
@@ -88,7 +89,7 @@ def labelled(
     return theme.figure(
         traces,
         height=size[1],
-        margin={"l": 64, "r": 12, "t": 34, "b": 56},
+        margin={"l": 64, "r": 12, "t": 34 if size[0] > HALF else 66, "b": 56},
         xaxis={"range": across, "showgrid": True, **ticks, **theme.title(axes[0])},
         yaxis={"range": up, "showgrid": True, **theme.title(axes[1])},
         annotations=notes,
@@ -96,7 +97,7 @@ def labelled(
     )
 
 
-def _points(name: str, rows: list[dict[str, Any]], axes: tuple[str, str], in_legend: bool) -> dict[str, Any]:
+def _points(name: str, rows: list[dict[str, Any]], axes: tuple[str, str]) -> dict[str, Any]:
     colour, shapes = (
         theme.colour(name),
         [_RELATIONS.get(row.get("relation", ""), ("circle", 11)) for row in rows],
@@ -106,7 +107,6 @@ def _points(name: str, rows: list[dict[str, Any]], axes: tuple[str, str], in_leg
         "type": "scatter",
         "mode": "markers",
         "name": name,
-        "showlegend": in_legend,
         "x": [row["x"] for row in rows],
         "y": [row["y"] for row in rows],
         "marker": {

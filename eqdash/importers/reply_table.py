@@ -41,10 +41,7 @@ def _rows(file: File) -> dict[int, Row]:
     if long := [number for number, cells in table.rows.items() if any(map(str.strip, cells[len(keys) :]))]:
         cause = "the row has more cells than the header: quote any text that holds the separator"
         raise PackError(str(file.path), [Mistake(number, "", cause) for number in long], sheet=True)
-    return {
-        number: dict(zip(keys, cells, strict=False))
-        for number, cells in table.rows.items()
-    }
+    return {number: dict(zip(keys, cells, strict=False)) for number, cells in table.rows.items()}
 
 
 def recognises(file: File) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -146,14 +147,18 @@ def _sign_flip(sums: Floats) -> float:
     """How often flipping whole questions gives a gap this large: exact up to 14 that differ, else seeded."""
     sums = sums[sums != 0]
     observed = abs(sums.sum()) * (1 - 1e-9)
-    if len(sums) <= 14:
-        signs = (np.arange(2 ** len(sums))[:, None] >> np.arange(len(sums)) & 1) * 2 - 1
-        return float((np.abs(signs @ sums) >= observed).mean())
     if len(sums) >= FEW_QUESTIONS:
         # Only a gap that is the same on every question gets here.
         return 1 / (FLIPS + 1)
-    signs = np.random.default_rng(0).integers(0, 2, (FLIPS, len(sums)), dtype=np.int8) * 2 - 1
-    return float(((np.abs(signs @ sums) >= observed).sum() + 1) / (FLIPS + 1))
+    return float((np.abs(_signs(len(sums)) @ sums) >= observed).mean())
+
+
+@lru_cache(maxsize=16)
+def _signs(count: int) -> Floats:
+    """Every way to flip a few questions, or a sample that includes flipping none."""
+    if count <= 14:
+        return (np.arange(2**count)[:, None] >> np.arange(count) & 1) * 2.0 - 1
+    return np.vstack([np.ones(count), np.random.default_rng(0).integers(0, 2, (FLIPS, count)) * 2.0 - 1])
 
 
 def detectable(standard_error: float, freedom: int) -> float:

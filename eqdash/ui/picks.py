@@ -91,7 +91,7 @@ def shortlist(results: Results) -> tuple[list[Row], list[str]]:
         on_change=lambda: keep(st.session_state["shortlist box"]),
         placeholder="Add models to follow from page to page",
         select_all=False,
-        wrap=False,
+        wrap=True,
     )
     return rows, absent
 

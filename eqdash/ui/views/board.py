@@ -41,7 +41,10 @@ def nothing_yet(results: Results) -> None:
 
 def open_items(results: Results, label: str, **filters: str) -> None:
     """Go to what stands behind a row's number, or say that nothing does."""
-    row, name = leaderboard.resolve(results, label), results.benchmark.name
+    row, name = leaderboard.find(results, label), results.benchmark.name
+    if row is None:
+        say.later("A baseline is computed from the right answers, and has no replies.", "info")
+        return
     if row["key"] or name == "eq-bench-4":
         url.go("items", benchmark=name, model=label, **filters)
     if name in ("judgemark-v1", "judgemark-v2") and row["source"] == "published":
@@ -136,7 +139,7 @@ def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind
     every = every[
         every["label"].isin(frame["label"]) & every["score"].notna() & every["dimension"].str.startswith(kind)
     ]
-    top = leaderboard.leaders(frame[frame["label"].isin(every["label"])], SHOWN - 1, shortlist)
+    top = leaderboard.leaders(frame[frame["label"].isin(every["label"])], SHOWN, shortlist)
     found = every[
         every["label"].isin(top["label"]) & every["dimension"].isin(every["dimension"].unique()[:14])
     ]
@@ -156,7 +159,10 @@ def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind
         else {}
     )
     figure = heatmap.dimensions(
-        found, benchmark.unit if benchmark.kind else "Sub-score", groups, [r["label"] for r in shortlist]
+        leaderboard.with_baselines(results, found),
+        benchmark.unit if benchmark.kind else "Sub-score",
+        groups,
+        [r["label"] for r in shortlist],
     )
     if clicked := show.chart(figure, "dimensions", clickable=True):
         open_items(
@@ -252,7 +258,7 @@ def _correlation(results: Results, frame: pd.DataFrame, shortlist: list[Row]) ->
             say.heading(f"EQ-Bench {version}: {fit.in_words()}")
             show.chart(
                 scatter.labelled(
-                    fit.points, (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 330)
+                    fit.points, (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 350)
                 ),
                 version,
             )
@@ -274,8 +280,8 @@ def _price(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
     say.headline(
         boards.price_headline(results, priced),
         f"List prices read on {priced['price_date'].iloc[0]} from {priced['price_source'].iloc[0]}, blended as three "
-        f"tokens in to one out. {len(frame) - len(priced)} of these {len(frame)} models are not in that list by name, "
-        "and are left out. A model that reasons at length costs more than its price suggests.",
+        f"tokens in to one out. The list names {len(priced)} of these {len(frame)} models. "
+        "A model that reasons at length costs more than its price suggests.",
     )
     first = {*boards.best_value(priced)["short"], *(row["short"] for row in shortlist)}
     points = scatter.of_scores(priced.sort_values("short", key=lambda names: ~names.isin(first)), "price")

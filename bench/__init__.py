@@ -1,0 +1,1 @@
+"""Benchmarks and simulations. They print figures, and are no part of the tests."""

@@ -1,0 +1,97 @@
+"""`python -m bench.coverage`: do the 95% intervals cover, and are equal models called different? Seeded."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eqdash.paths import DATA
+from eqdash.scoring import stats
+from eqdash.scoring.stats import Floats
+
+SIZES = (30, 171)
+ACCURACIES = np.arange(0.05, 0.96, 0.05)
+REPEATS = 3
+
+
+class Result(NamedTuple):
+    what: str
+    questions: int
+    repeats: int
+    # The share of intervals that cover, or of swapped pairs called different: on average, and at worst.
+    mean: float
+    worst: float
+
+
+def _published() -> list[Floats]:
+    return list(pd.read_csv(DATA / "rescored/item_scores.csv", index_col=0).to_numpy(float) * 10)
+
+
+def _covers(low: float | None, high: float | None, truth: float) -> bool:
+    return low is not None and high is not None and low <= truth <= high
+
+
+def _rights(rng: np.random.Generator, chances: Floats, repeats: int) -> Floats:
+    return (rng.random(len(chances) * repeats) < np.repeat(chances, repeats)).astype(float)
+
+
+def _chances(rng: np.random.Generator, accuracy: float, size: int) -> Floats:
+    """Questions differ in how hard they are, so the repeats of one agree (a correlation of 0.5)."""
+    return rng.beta(accuracy, 1 - accuracy, size)
+
+
+def simulate(trials: int) -> Iterator[Result]:
+    rng, runs = np.random.default_rng(0), _published()
+    neighbours = sorted(runs, key=np.nanmean)
+    gaps = [(a - b)[~np.isnan(a - b)] for a, b in pairwise(neighbours)]
+    for size, repeats in ((size, repeats) for size in SIZES for repeats in (1, REPEATS)):
+        labels = np.repeat(np.arange(size), repeats)
+        rates: dict[str, list[float]] = {}
+
+        def note(what: str, hits: list[bool], rates: dict[str, list[float]] = rates) -> None:
+            rates.setdefault(what, []).append(float(np.mean(hits)))
+
+        for scores in (run[~np.isnan(run)] for run in runs):
+            draws = rng.choice(scores, (trials, size)).repeat(repeats, axis=1)
+            note(
+                "Rating score covered",
+                [_covers(*stats.mean(each, labels)[1:], scores.mean()) for each in draws],
+            )
+        for gap in gaps:
+            draws = (rng.choice(gap, (trials // 4, size)) * rng.choice([-1, 1], (trials // 4, size))).repeat(
+                repeats, axis=1
+            )
+            note(
+                "Swapped ratings called different",
+                [(stats.paired(each, labels).p or 0) < 0.05 for each in draws],
+            )
+        for accuracy in ACCURACIES:
+            covered, gap_covered, different = [], [], []
+            for _ in range(trials * 2):
+                chances = _chances(rng, accuracy, size)
+                a, b = _rights(rng, chances, repeats), _rights(rng, chances * 0.9, repeats)
+                covered.append(_covers(*stats.accuracy(a, labels)[1:], accuracy))
+                swapped = 100 * (a - b) * np.repeat(rng.choice([-1, 1], size), repeats)
+                found = stats.paired(100 * (a - b), labels, right_or_wrong=True)
+                gap_covered.append(_covers(found.low, found.high, 10 * accuracy))
+                different.append((stats.paired(swapped, labels).p or 0) < 0.05)
+            note("Accuracy covered", covered)
+            note("Accuracy gap covered", gap_covered)
+            note("Swapped choices called different", different)
+        for what, each in rates.items():
+            yield Result(
+                what, size, repeats, float(np.mean(each)), min(each) if "covered" in what else max(each)
+            )
+
+
+def main() -> None:
+    for result in sorted(simulate(trials=1000)):
+        print(
+            f"{result.what:34}{result.questions:4} × {result.repeats}{result.mean:8.1%}   worst {result.worst:.1%}"
+        )
+
+
+if __name__ == "__main__":
+    main()

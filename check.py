@@ -1,0 +1,62 @@
+"""Set up and run every check: `python3 check.py [--local] [PYTEST ARGUMENTS ...]`.
+
+`--local` adds PyTorch, so that the tests on a real local model run too.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from start import BIN, ROOT, set_up
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+LINTERS = (("ruff", "check", "."), ("ruff", "format", "--check", "."), ("mypy",), ("lint-imports",))
+
+
+def _succeeds(*command: str) -> bool:
+    return subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL) == 0
+
+
+def find_chromium() -> str | None:
+    return os.environ.get("EQDASH_CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+
+
+def _install_chromium() -> None:
+    """The system's package where we may install one, and else Playwright's own build."""
+    if shutil.which("apt-get"):
+        sudo = () if os.geteuid() == 0 else ("sudo", "-n")
+        if not sudo or (shutil.which("sudo") and _succeeds(*sudo, "true")):
+            _succeeds(*sudo, "apt-get", "update", "-qq")
+            _succeeds(
+                *sudo,
+                "apt-get",
+                "install",
+                "-y",
+                "-qq",
+                "--no-install-recommends",
+                "chromium",
+                "fonts-liberation",
+            )
+    if not find_chromium() and not _succeeds(str(BIN / "playwright"), "install", "chromium"):
+        print(
+            "Chromium could not be installed, so the browser tests will skip. Install it with "
+            "`sudo apt-get install chromium`, or set EQDASH_CHROMIUM to a Chromium or Chrome program.",
+            file=sys.stderr,
+        )
+
+
+def main() -> int:
+    set_up("test", *["local"] * ("--local" in sys.argv))
+    if not find_chromium():
+        _install_chromium()
+    passed = [_succeeds(str(BIN / program), *arguments) for program, *arguments in LINTERS]
+    arguments = [word for word in sys.argv[1:] if word != "--local"]
+    passed.append(
+        _succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments)
+    )
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

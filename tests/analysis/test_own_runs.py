@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import HOSTILE, choices, dialogues, number, right, write_pack, wrong
+
+
+def gate(cli, benchmark, model, baseline, tolerance=3):
+    return cli("gate", benchmark, model, "--baseline", baseline, "--tolerance", tolerance)
+
+
+def test_perfect_and_identical_runs_give_no_false_certainty(run, endpoint, table, cli):
+    for pack in (write_pack("c", choices(20)), write_pack("d", dialogues(20))):
+        run(pack, endpoint(), "-m", "twin")
+    (choice,), (rating,) = (table("compare", name, "m", "twin") for name in "cd")
+    assert (choice["difference"], choice["p"], choice["verdict"]) == (0, 1, "too close to call")
+    assert choice["ci_low"] < -5
+    assert table("leaderboard", "c")[0]["ci_low"] < 90
+    assert (rating["difference"], rating["ci_low"], rating["p"]) == (0, None, 1)
+    assert gate(cli, "d", "m", "twin", 0).code == 0
+
+
+@pytest.mark.parametrize(("skipped", "code"), [(2, 0), (3, 3), (7, 1)])
+def test_a_candidate_cannot_pass_the_gate_by_skipping_items(run, endpoint, cli, skipped, code):
+    server = endpoint(
+        lambda asked: "Hmm." if asked.model == "m" and number(asked) < skipped else right(asked)
+    )
+    run(write_pack("d", dialogues(40)), server, "-m", "base")
+    assert gate(cli, "d", "m", "base").code == code
+
+
+def test_a_partial_run_is_inconclusive_and_listed_last(run, endpoint, cli, table):
+    pack = write_pack("c", choices(30))
+    run(pack, endpoint(), "--limit", 10)
+    run(pack, endpoint(wrong), model="base")
+    assert gate(cli, "c", "m", "base").code == 3
+    assert [row["model"] for row in table("leaderboard", "c")] == ["base", "m"]
+
+
+def test_a_baseline_kept_as_a_file_gates_the_same_model_in_a_fresh_home(run, endpoint, cli, monkeypatch):
+    pack = write_pack("c", choices(60))
+    run(pack, endpoint())
+    cli("export", "run", "c", "m", "-o", "baseline.jsonl")
+    monkeypatch.setenv("EQDASH_HOME", "ci-home")
+    assert "same run" in gate(cli, pack, "m", "baseline.jsonl").out
+    run(pack, endpoint(lambda asked: wrong(asked) if number(asked) < 20 else right(asked)))
+    ran = gate(cli, pack, "m", "baseline.jsonl")
+    assert (ran.code, "Items that got worse: 20" in ran.out) == (1, True)
+
+
+def test_runs_with_no_items_in_common_say_so(run, endpoint, table):
+    server = endpoint(lambda asked: right(asked) if (number(asked) < 3) == (asked.model == "m") else "Hmm.")
+    run(write_pack("d", dialogues(6)), server, "-m", "other")
+    assert "no answered items in common" in table("compare", "d", "m", "other")[0]["verdict"]
+
+
+def test_a_models_name_means_its_newest_complete_run(run, endpoint, table):
+    pack = write_pack("c", choices(6))
+    run(pack, endpoint(wrong))
+    run(pack, endpoint())
+    run(pack, endpoint(wrong), "--limit", 2)
+    assert [row["score"] for row in table("items", "c", "--model", "M")] == [1] * 6
+
+
+def test_the_report_has_the_commands_numbers_and_can_leave_out_the_text(run, endpoint, cli):
+    server = endpoint(
+        lambda asked: (
+            f"{wrong(asked)}\n\n{HOSTILE}" if asked.model == "m" and number(asked) < 9 else right(asked)
+        )
+    )
+    run(write_pack("c", choices(30)), server, "-m", "best", "--price", "1,2")
+    sentence = cli("compare", "c", "m", "best").out.strip().splitlines()[-1]
+    assert cli("report", "m", "best", "-o", "full.html").code == 0
+    cli("report", "c", "m", "best", "--no-text", "-o", "bare.html")
+    full, bare = (Path(name).read_text().partition("</head>")[2] for name in ("full.html", "bare.html"))
+    assert sentence.startswith("best is ahead of m by 30.0 points")
+    assert sentence in full
+    assert sentence in bare
+    assert "&lt;b&gt;tag" in full
+    assert "<b>tag" not in full
+    assert "customer" not in bare
+    assert "tag" not in bare

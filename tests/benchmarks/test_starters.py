@@ -1,0 +1,46 @@
+from collections import Counter
+
+import pytest
+
+from eqdash import benchmarks, lookups
+from eqdash.scoring import baselines
+
+SETTINGS = {"customer service", "sales", "healthcare", "education"}
+
+
+def test_the_awareness_pack_is_balanced():
+    pack = benchmarks.find("starter-awareness")
+    items = pack.items()
+    assert Counter(item.dimension for item in items) == dict.fromkeys(
+        ["capability", "mission", "emotion", "perspective"], 20
+    )
+    assert Counter(item.answer for item in items) == dict.fromkeys("ABCD", 20)
+    topics = {
+        name: {item.topic for item in items if item.dimension == name} for name in ("capability", "mission")
+    }
+    assert (len(topics["capability"]), len(topics["mission"])) == (3, 5)
+    assert {item.setting for item in items} == SETTINGS
+    assert all(abs(line.score - 25) <= 10 for line in baselines.of(pack, items))
+
+
+@pytest.mark.parametrize("emotion", lookups.THE_EIGHT)
+def test_the_dialogues_rate_each_of_the_eight_high_and_low(emotion):
+    items = benchmarks.find("starter-dialogues").items()
+    ratings = [
+        r for item in items for word, r in item.ratings.items() if lookups.emotion(word).emotion == emotion
+    ]
+    assert len(ratings) >= 5
+    assert min(ratings) <= 2 < 7 <= max(ratings)
+
+
+@pytest.mark.parametrize(("name", "least"), [("awareness", 80), ("dialogues", 30), ("conversations", 40)])
+def test_every_starter_item_says_that_a_model_labelled_it(name, least):
+    items = benchmarks.find(f"starter-{name}").items()
+    assert len(items) >= least
+    assert {(item.labelled_by, item.reviewed) for item in items} == {("model", False)}
+
+
+@pytest.mark.parametrize("name", ["starter-awareness", "starter-dialogues"])
+def test_three_whole_recorded_runs_ship(table, name):
+    found = table("sql", f"SELECT source, complete, endpoint FROM runs WHERE benchmark = '{name}'")
+    assert found == [{"source": "recorded", "complete": True, "endpoint": "local"}] * 3

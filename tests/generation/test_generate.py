@@ -1,0 +1,68 @@
+from collections import Counter
+
+import pytest
+
+from eqdash import benchmarks
+from eqdash.generation import scenarios
+from eqdash.packs import editing
+from tests import scripted
+
+
+@pytest.fixture
+def generate(cli):
+    brief = "--dimension", "mission", "--domain", "a pet insurer", "--drafts", 5, "--count", 12
+    return lambda server, *more: cli("generate", "pets", "-m", "w", "--base-url", server.url, *brief, *more)
+
+
+def test_the_four_steps_give_a_balanced_pack_with_the_fickle_label_disputed(generate, endpoint, run):
+    server = endpoint(scripted.writer())
+    assert "[5] Question:" in generate(server, "--draft-only").out
+    assert all(
+        level in asked.prompt for level, asked in zip(scenarios.topics("mission"), server.asked, strict=True)
+    )
+    ran = generate(server, "--exemplars", "1,2,3,5")
+    assert ran.code == 0
+    assert server.asked[5].prompt.count("Answer: A") == 3
+    assert len(server.asked) == 5 + 1 + 12 * 3
+    assert "6 unusable and 6 near-duplicates" in ran.out
+    assert "longest option scores 100%" in ran.out
+    items = benchmarks.find("pets").items()
+    assert Counter(item.answer for item in items) == dict.fromkeys("ABC", 4)
+    assert {(item.labelled_by, item.reviewed) for item in items} == {("model", False)}
+    first, second = editing.queue(items)[:2]
+    assert (first.question[:6], bool(first.dispute), second.dispute) == ("Fickle", True, "")
+    assert "1 of the pack's labels are disputed" in run("pets", server).err
+
+
+def test_generation_keeps_to_a_budget_resumes_and_leaves_reviews_alone(generate, endpoint):
+    server = endpoint(scripted.writer())
+    assert generate(server, "--price", "100,200", "--budget", 0.3).code == 3
+    assert 0 < len(server.asked) * 0.012 <= 0.3
+    assert generate(server).code == 0
+    assert len(server.asked) == 42
+    first, second, *_ = benchmarks.find("pets").items()
+    editing.drop("pets", first)
+    editing.keep("pets", second, next(label for label in "ABC" if label != second.answer))
+    generate(server, "--count", 14)
+    items = benchmarks.find("pets").items()
+    assert (len(items), items[0].id, items[0].labelled_by, items[0].reviewed) == (
+        13,
+        second.id,
+        "person",
+        True,
+    )
+
+
+def test_a_model_that_writes_nothing_usable_is_counted_and_given_up_on(generate, endpoint):
+    ran = generate(
+        endpoint(lambda _: "Question: <the situation and the question>\nA. <option>\nB. no\nAnswer: A")
+    )
+    assert (ran.code, "4 unusable" in ran.out, "no usable scenario" in ran.err) == (1, True, True)
+
+
+def test_scenarios_written_as_json_are_read_too():
+    reply = (
+        '```json\n[{"question": "Why?", "options": {"A": "x", "B": "y"}, "answer": "B"}, {"question": "cut'
+    )
+    items, unusable = scenarios.read(reply, "emotion")
+    assert ([item.answer for item in items], unusable) == (["B"], 1)
