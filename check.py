@@ -29,14 +29,7 @@ def _install_chromium() -> None:
         if not sudo or (shutil.which("sudo") and _succeeds(*sudo, "true")):
             _succeeds(*sudo, "apt-get", "update", "-qq")
             _succeeds(
-                *sudo,
-                "apt-get",
-                "install",
-                "-y",
-                "-qq",
-                "--no-install-recommends",
-                "chromium",
-                "fonts-liberation",
+                *sudo, "apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-liberation"
             )
     if not find_chromium() and not _succeeds(str(BIN / "playwright"), "install", "chromium"):
         print(
@@ -47,14 +40,12 @@ def _install_chromium() -> None:
 
 
 def main() -> int:
-    set_up("test", *["local"] * ("--local" in sys.argv))
+    set_up("test", *["local"] if "--local" in sys.argv else [])
     if not find_chromium():
         _install_chromium()
     passed = [_succeeds(str(BIN / program), *arguments) for program, *arguments in LINTERS]
     arguments = [word for word in sys.argv[1:] if word != "--local"]
-    passed.append(
-        _succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments)
-    )
+    passed.append(_succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments))
     return 0 if all(passed) else 1
 
 

@@ -38,7 +38,7 @@ def set_up(*extras: str) -> None:
 
 
 if __name__ == "__main__":
-    set_up(*["local"] * ("--local" in sys.argv))
+    set_up(*["local"] if "--local" in sys.argv else [])
     command = [str(BIN / "eqdash"), *(word for word in sys.argv[1:] if word != "--local")]
     if os.name == "nt":
         sys.exit(subprocess.call(command))

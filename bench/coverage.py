@@ -55,18 +55,12 @@ def simulate(trials: int) -> Iterator[Result]:
 
         for scores in (run[~np.isnan(run)] for run in runs):
             draws = rng.choice(scores, (trials, size)).repeat(repeats, axis=1)
-            note(
-                "Rating score covered",
-                [_covers(*stats.mean(each, labels)[1:], scores.mean()) for each in draws],
-            )
+            note("Rating score covered", [_covers(*stats.mean(each, labels)[1:], scores.mean()) for each in draws])
         for gap in gaps:
             draws = (rng.choice(gap, (trials // 4, size)) * rng.choice([-1, 1], (trials // 4, size))).repeat(
                 repeats, axis=1
             )
-            note(
-                "Swapped ratings called different",
-                [(stats.paired(each, labels).p or 0) < 0.05 for each in draws],
-            )
+            note("Swapped ratings called different", [(stats.paired(each, labels).p or 0) < 0.05 for each in draws])
         for accuracy in ACCURACIES:
             covered, gap_covered, different = [], [], []
             for _ in range(trials * 2):
@@ -81,16 +75,12 @@ def simulate(trials: int) -> Iterator[Result]:
             note("Accuracy gap covered", gap_covered)
             note("Swapped choices called different", different)
         for what, each in rates.items():
-            yield Result(
-                what, size, repeats, float(np.mean(each)), min(each) if "covered" in what else max(each)
-            )
+            yield Result(what, size, repeats, float(np.mean(each)), min(each) if "covered" in what else max(each))
 
 
 def main() -> None:
     for result in sorted(simulate(trials=1000)):
-        print(
-            f"{result.what:34}{result.questions:4} × {result.repeats}{result.mean:8.1%}   worst {result.worst:.1%}"
-        )
+        print(f"{result.what:34}{result.questions:4} × {result.repeats}{result.mean:8.1%}   worst {result.worst:.1%}")
 
 
 if __name__ == "__main__":

@@ -57,9 +57,7 @@ _File = TypeVar("_File", Index, Conversation)
 
 
 def _commit() -> str:
-    return next(
-        row["commit"] for row in lookups.table("figures/sources.csv") if row["file"] == "eq_bench_4.csv"
-    )
+    return next(row["commit"] for row in lookups.table("figures/sources.csv") if row["file"] == "eq_bench_4.csv")
 
 
 def link(model: str) -> str:
@@ -79,9 +77,7 @@ def _load(kind: type[_File], model: str, file: str, download: bool) -> _File:
         try:
             found = kind.model_validate_json(arrived.read_bytes())
         except ValidationError as error:
-            raise UserError(
-                f"{model}'s {file} is not laid out as eqdash expects, so it was not kept."
-            ) from error
+            raise UserError(f"{model}'s {file} is not laid out as eqdash expects, so it was not kept.") from error
         writable("public", *path.split("/")[:-1])
         arrived.replace(kept)
     return found

@@ -52,16 +52,13 @@ def _flat(value: object) -> object:
 
 def encoded(frame: pd.DataFrame, form: str) -> bytes:
     if form == "jsonl":
-        return "".join(
-            json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in records(frame)
-        ).encode()
+        return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in records(frame)).encode()
     if form == "parquet":
         data = io.BytesIO()
         frame.map(_flat).to_parquet(data, index=False)
         return data.getvalue()
     header, rows = list(map(str, frame.columns)), [list(map(_flat, row.values())) for row in records(frame)]
-    # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
-    return tables.to_xlsx(header, rows) if form == "xlsx" else tables.to_csv(header, rows).encode("utf-8-sig")
+    return tables.written(header, rows, form)
 
 
 def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
@@ -111,9 +108,7 @@ _VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "answers": _answers,
     "replies": _replies,
     "emotions": lambda results: (
-        emotions_of(results, leaderboard.rows(results))
-        if results.benchmark.kind in ("ratings", "choice")
-        else None
+        emotions_of(results, leaderboard.rows(results)) if results.benchmark.kind in ("ratings", "choice") else None
     ),
     "judges": lambda results: (
         judges.table(results)[judges.COLUMNS] if results.benchmark.name in judges.BENCHMARKS else None
@@ -165,9 +160,7 @@ def sql(store: Store, query: str, warn: Callable[[str], None]) -> pd.DataFrame:
         try:
             found = db.sql(query)
             return (
-                pd.DataFrame()
-                if found is None
-                else pd.DataFrame(found.fetchall(), columns=found.columns, dtype=object)
+                pd.DataFrame() if found is None else pd.DataFrame(found.fetchall(), columns=found.columns, dtype=object)
             )
         except duckdb.Error as error:
             cause = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
@@ -192,8 +185,6 @@ def write_store(store: Store, path: Path, warn: Callable[[str], None]) -> None:
                 db.from_df(frame).create(name)
         partial.replace(path)
     except duckdb.Error as error:
-        raise UserError(
-            f"Can't write {path}: {str(error).partition(chr(10))[0].rpartition(': ')[2]}."
-        ) from error
+        raise UserError(f"Can't write {path}: {str(error).partition(chr(10))[0].rpartition(': ')[2]}.") from error
     finally:
         partial.unlink(missing_ok=True)

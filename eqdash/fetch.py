@@ -48,9 +48,7 @@ def _convert(files: Sequence[PublicFile]) -> None:
             run = json.loads(file.local.read_bytes())
             header = _header(run)
             writer.create(
-                header,
-                _calls(run["raw_results"]["1"], items, header.settings.revise),
-                folder / f"{header.id}.jsonl",
+                header, _calls(run["raw_results"]["1"], items, header.settings.revise), folder / f"{header.id}.jsonl"
             )
         shutil.rmtree(runlog.rescored_folder(), ignore_errors=True)
         folder.replace(runlog.rescored_folder())
@@ -65,9 +63,7 @@ def _header(run: Mapping[str, Any]) -> Header:
         kind="ratings",
         model=model,
         endpoint=run["inference_engine"],
-        settings=Settings(
-            temperature=0.01, revise=2 * sum(bool(a.get("revised")) for a in answers) > len(answers)
-        ),
+        settings=Settings(temperature=0.01, revise=2 * sum(bool(a.get("revised")) for a in answers) > len(answers)),
         source="rescored",
         created=datetime.fromtimestamp(run["run_completed"], UTC),
         origin="Run by EQ-Bench, and scored here from the ratings that its own reader recorded.",

@@ -17,7 +17,7 @@ from eqdash.records import Readout, Settings, digest, well_formed
 from eqdash.scoring.summary import summarise
 from eqdash.store import runlog, writer
 from eqdash.store.answers import mark
-from eqdash.store.lines import Call, Header, Line, Pack, now
+from eqdash.store.lines import LINE, Call, Header, Line, Pack, Start, now
 from eqdash.store.runlog import DamagedRunError, RunLog
 from eqdash.tasks import rubric
 
@@ -37,11 +37,7 @@ class Imported:
 def from_paths(paths: Sequence[Path]) -> Iterator[tuple[File, bool]]:
     """Each file, and whether the user named it. A folder may hold other things, which are passed over."""
     for path in paths:
-        inside = (
-            sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES)
-            if path.is_dir()
-            else []
-        )
+        inside = sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES) if path.is_dir() else []
         for each in inside or [path]:
             data = tables.read_file(each, limits.IMPORT_BYTES)
             beside = {
@@ -91,9 +87,7 @@ def _read(importer: importers.Importer, file: File, hints: Hints) -> list[Foreig
     try:
         runs = [run for run in importer.runs(file, hints) if run.replies]
         if any(len(said.reply or "") > limits.REPLY_BYTES for run in runs for said in run.replies):
-            raise UserError(
-                f"{file.path} has a reply over the limit of {limits.REPLY_BYTES // limits.MB} MB."
-            )
+            raise UserError(f"{file.path} has a reply over the limit of {limits.REPLY_BYTES // limits.MB} MB.")
         if not all(isinstance(said.reply, str | None) for run in runs for said in run.replies):
             raise TypeError("a reply is not text")
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -124,30 +118,40 @@ def _checked_run(file: File) -> tuple[Header, bytes]:
             raise UserError(str(error).replace(str(path), str(file.path))) from error
     if not log.pack_version:
         if log.header.benchmark not in benchmarks.built_in():
-            raise UserError(
-                f"{file.path} is a run of “{log.header.benchmark}”, which this eqdash does not have."
-            )
+            raise UserError(f"{file.path} is a run of “{log.header.benchmark}”, which this eqdash does not have.")
         _opened(log.header.benchmark)
     shelf.check_name(log.header.benchmark)
     return log.header, data[: log.size]
 
 
 def _store_run(header: Header, data: bytes) -> Imported:
-    """A run file comes in as it is. A later copy of a run that is already here adds only its new lines."""
+    """A run file comes in as it is. A later copy of a run that is already here adds only its new answers."""
     said = f"{header.model} on {header.benchmark}"
     if path := _existing(header.id):
-        here = path.read_bytes()
-        if len(data) > len(here) and data.startswith(here) and path.parent == runlog.own_folder():
-            with writer.Writer(path):
-                write_whole(path, data)
-            return Imported(path, f"{said}: brought up to date from the longer copy.")
-        return Imported(path, f"{said}: already here, so nothing was added.")
+        added = _merge(path, data) if path.parent == runlog.own_folder() else 0
+        outcome = f"{added:,} calls that were not here are added" if added else "already here, so nothing was added"
+        return Imported(path, f"{said}: {outcome}.")
     writable("runs")
     write_whole(path := writer.path_for(header), data)
     log = RunLog.read(path)
     if header.benchmark not in shelf.own() and (items := log.pack()):
         benchmarks.keep(benchmarks.of_pack(header.benchmark, items))
     return Imported(path, f"{said}: imported as the run {log.name}.")
+
+
+def _merge(path: Path, data: bytes) -> int:
+    """Append another copy's calls on the items that have no answer here."""
+    with writer.Writer(path) as here:
+        entries, version = here.log.entries, here.log.pack_version
+        done, seen = {key for key, entry in entries.items() if entry.done}, set(path.read_bytes().splitlines())
+        theirs = [LINE.validate_json(raw) for raw in data.splitlines() if raw.strip() and raw not in seen]
+        calls = [line for line in theirs if isinstance(line, Call) and (line.item, line.hash) not in done]
+        others = [
+            line for line in theirs if isinstance(line, Start) or (isinstance(line, Pack) and line.version != version)
+        ]
+        for line in (*others, *calls) if calls else ():
+            here.append(line)
+    return len(calls)
 
 
 def _header(run: Foreign, judge: Settings | None) -> Header:
@@ -158,9 +162,7 @@ def _header(run: Foreign, judge: Settings | None) -> Header:
             raise UserError("Replies to rubric items need a judge: import them with `eqdash import --judge`.")
         settings = judge
     replies = sorted((said.item.id, said.item.hash, said.reply or "") for said in run.replies)
-    content = digest(
-        [run.benchmark.name, model, run.origin, settings.model_dump(exclude_defaults=True), replies]
-    )
+    content = digest([run.benchmark.name, model, run.origin, settings.model_dump(exclude_defaults=True), replies])
     return Header(
         id=content,
         name=f"{model}@imported-{content[:4]}",
@@ -179,10 +181,7 @@ def _call(said: Said) -> Call:
     item, reply = said.item, said.reply and well_formed(said.reply)
     if item.kind == "rubric":
         return Call(
-            item=item.id,
-            hash=item.hash,
-            status=rubric.unjudgeable(reply or "", "stop") or "replied",
-            reply=reply,
+            item=item.id, hash=item.hash, status=rubric.unjudgeable(reply or "", "stop") or "replied", reply=reply
         )
     readout = Readout("unreadable") if reply is None else tasks.read(item, reply)
     return Call(item=item.id, hash=item.hash, reply=reply, **readout._asdict())
@@ -200,9 +199,7 @@ def _store_foreign(header: Header, run: Foreign) -> Imported:
         benchmarks.keep(benchmark)
     log = RunLog.read(writer.create(header, body))
     if unjudged:
-        return Imported(
-            log.path, f"{said}: {len(calls):,} replies imported, for the judge to score.", unjudged
-        )
+        return Imported(log.path, f"{said}: {len(calls):,} replies imported, for the judge to score.", unjudged)
     marked = mark(log, benchmark, log.pack_version)
     summary = summarise(benchmark, lookups.model(header.model), marked.answers, marked.items)
     score = summary.overall.score
@@ -227,15 +224,11 @@ def _against_own(run: Foreign, calls: list[Call], score: float) -> str:
             for said, first in zip(run.replies, firsts, strict=True)
         ]
         counts = {
-            "eqdash reads {} that the other tool could not": sum(
-                a is None and b is not None for a, b in pairs
-            ),
+            "eqdash reads {} that the other tool could not": sum(a is None and b is not None for a, b in pairs),
             "eqdash finds no sound reading in {} that the other tool scored": sum(
                 a is not None and b is None for a, b in pairs
             ),
-            "the two read {} differently": sum(
-                a is not None and b is not None and abs(a - b) > 1e-6 for a, b in pairs
-            ),
+            "the two read {} differently": sum(a is not None and b is not None and abs(a - b) > 1e-6 for a, b in pairs),
         }
         reasons += [text.format(f"{n} repl{'y' if n == 1 else 'ies'}") for text, n in counts.items() if n]
     why = "; ".join(reasons) or "eqdash reads the raw replies afresh, with its own readers"

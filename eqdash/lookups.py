@@ -7,16 +7,7 @@ from typing import NamedTuple
 
 from eqdash.paths import DATA
 
-THE_EIGHT = (
-    "surprise",
-    "confusion",
-    "anger",
-    "forgiveness",
-    "offense",
-    "empathy",
-    "confidence",
-    "dismissiveness",
-)
+THE_EIGHT = ("surprise", "confusion", "anger", "forgiveness", "offense", "empathy", "confidence", "dismissiveness")
 
 
 class Model(NamedTuple):

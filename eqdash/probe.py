@@ -109,9 +109,7 @@ def titles(items: dict[str, Item], dimension: str) -> dict[str, str]:
     }
 
 
-def recorded(
-    model: str, date: str, call: Call, status: Status, answer: Reading | None, score: float | None
-) -> Turn:
+def recorded(model: str, date: str, call: Call, status: Status, answer: Reading | None, score: float | None) -> Turn:
     return Turn(
         model=model,
         text=call.reply or "",
@@ -137,9 +135,7 @@ def in_own_words(item: Item) -> list[Message]:
     if isinstance(item, RubricItem):
         return rubric.messages(item, Settings())
     if isinstance(item, RatingItem):
-        return [
-            {"role": "user", "content": f"{item.dialogue}\n\nHow does {item.character} feel now, and why?"}
-        ]
+        return [{"role": "user", "content": f"{item.dialogue}\n\nHow does {item.character} feel now, and why?"}]
     return [{"role": "user", "content": tasks.gist(item)}]
 
 
@@ -217,17 +213,13 @@ def _connect(target: Target) -> "Chat":
     return Chat(target, timeout=local.TIMEOUT if target.local else TIMEOUT, attempts=2)
 
 
-async def _ask(
-    connection: "Chat", messages: list[Message], on_text: Callable[[str, str], None] | None
-) -> Reply:
+async def _ask(connection: "Chat", messages: list[Message], on_text: Callable[[str, str], None] | None) -> Reply:
     async with connection:
         cap = local.MAX_TOKENS if connection.target.local else choice.MAX_TOKENS
         return await connection.ask(messages, rubric.TEMPERATURE, cap, on_text)
 
 
-def _grade(
-    turn: Turn, item: Item, reply: Reply, judge: tuple[str, Reach] | None, progress: local.OnProgress
-) -> None:
+def _grade(turn: Turn, item: Item, reply: Reply, judge: tuple[str, Reach] | None, progress: local.OnProgress) -> None:
     if isinstance(item, RubricItem) and judge:
         if status := rubric.unjudgeable(reply.text, reply.finish):
             turn.status = status
@@ -250,9 +242,7 @@ def try_out(target: Target) -> str:
         local.require()
         return f"The local extra is installed. {target.model} downloads and loads when it is first asked."
     try:
-        reply = asyncio.run(
-            _ask(_connect(target), [{"role": "user", "content": "Reply with the word OK."}], None)
-        )
+        reply = asyncio.run(_ask(_connect(target), [{"role": "user", "content": "Reply with the word OK."}], None))
     except Fault as fault:
         raise UserError(str(fault)) from None
     return f"{target.model} answered in {reply.seconds:.1f} seconds."

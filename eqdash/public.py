@@ -34,9 +34,7 @@ def install(files: Sequence[PublicFile], mirror: str = "", on_progress: OnProgre
     with tempfile.TemporaryDirectory(prefix=".fetch-", dir=writable()) as staging:
         for number, file in enumerate(wanted):
             if on_progress:
-                on_progress(
-                    f"Downloading {len(wanted)} public file{'s' * (len(wanted) > 1)}", number / len(wanted)
-                )
+                on_progress(f"Downloading {len(wanted)} public file{'s' * (len(wanted) > 1)}", number / len(wanted))
             download(file.path, Path(staging, str(number)), mirror, file.sha256)
         for number, file in enumerate(wanted):
             writable("public", *file.path.split("/")[:-1])
@@ -60,12 +58,8 @@ def download(path: str, to: Path, mirror: str = "", sha256: str | None = None) -
         pooch.retrieve(url, sha256, fname=to.name, path=to.parent, downloader=downloader)
     except requests.RequestException as error:
         cause = "no connection" if error.response is None else f"HTTP {error.response.status_code}"
-        raise UserError(
-            f"Can't download {name} from {origin} ({cause}), so nothing was installed."
-        ) from error
+        raise UserError(f"Can't download {name} from {origin} ({cause}), so nothing was installed.") from error
     except OSError as error:
-        raise UserError(
-            f"Can't get {name} from {origin} ({os_cause(error)}), so nothing was installed."
-        ) from error
+        raise UserError(f"Can't get {name} from {origin} ({os_cause(error)}), so nothing was installed.") from error
     except ValueError as error:
         raise UserError(f"{name} from {origin} has the wrong checksum, so nothing was installed.") from error

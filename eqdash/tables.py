@@ -49,9 +49,7 @@ def read_file(path: Path, limit: int) -> bytes:
 
 def check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
-        raise UserError(
-            f"{name} holds {size / limits.MB:,.0f} MB, over the limit of {limit // limits.MB} MB."
-        )
+        raise UserError(f"{name} holds {size / limits.MB:,.0f} MB, over the limit of {limit // limits.MB} MB.")
 
 
 def decoded(name: str, data: bytes) -> str:
@@ -69,35 +67,38 @@ def is_workbook(data: bytes) -> bool:
 
 def read_table(name: str, data: bytes, is_header: IsHeader, limit: int) -> Table | None:
     """The table under the first row that `is_header` accepts, or None if there is no such row."""
-    ways = _sheets(name, data, limit) if is_workbook(data) else _separated(name, decoded(name, data))
+    ways = _sheets(name, data, limit) if is_workbook(data) else _separated(name, decoded(name, data), is_header)
     for rows in ways:
-        for _, header in islice(rows, HEADER_WITHIN):
-            if is_header({column_key(cell) for cell in header}):
-                body = {
-                    number: list(map(rearmed, cells)) for number, cells in rows if any(map(str.strip, cells))
-                }
-                return Table([cell.strip() for cell in header], body)
+        if header := _header(rows, is_header):
+            body = {number: list(map(rearmed, cells)) for number, cells in rows if any(map(str.strip, cells))}
+            return Table([cell.strip() for cell in header], body)
     return None
 
 
-def _separated(name: str, text: str) -> Iterator[Iterator[Row]]:
-    """The text split by each separator in turn: the one that yields a header is the right one."""
+def _header(rows: Iterator[Row], is_header: IsHeader) -> list[str] | None:
+    return next((cells for _, cells in islice(rows, HEADER_WITHIN) if is_header(set(map(column_key, cells)))), None)
+
+
+def _separated(name: str, text: str, is_header: IsHeader) -> Iterator[Iterator[Row]]:
+    """The text split by each separator that yields a header."""
     csv.field_size_limit(limits.PACK_BYTES)
     stated = re.match(r'"?sep=(.)', text, re.IGNORECASE)
     for separator in stated[1] if stated else ",;\t|":
-        yield _split(name, text, separator)
+        if _header(_split(name, text, separator, strict=False), is_header):
+            yield _split(name, text, separator, strict=True)
 
 
-def _split(name: str, text: str, separator: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
-    start = 0
-    for number, cells in enumerate(reader, 1):
-        # A quotation mark typed by hand and never closed swallows the rows below it.
-        raw = text[start : (start := lines.tell())]
-        if raw.count('"') % 2 and any("\n" in cell or "\r" in cell for cell in cells):
-            raise UserError(f"{name}, row {number}: a quotation mark opens a cell and is never closed.")
-        yield number, [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in cells]
+def _split(name: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error as error:
+        raise UserError(
+            f"{name}, row {number + 1}: a quotation mark opens a cell and does not end it; "
+            "put the whole cell in quotation marks, and double those inside it."
+        ) from error
 
 
 def _sheets(name: str, data: bytes, limit: int) -> Iterator[Iterator[Row]]:
@@ -145,20 +146,19 @@ def rearmed(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
-def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerows([defused(cell) for cell in row] for row in (header, *rows))
     return text.getvalue()
 
 
-def written(table: Table, form: str) -> bytes:
-    if form == "xlsx":
-        return to_xlsx(table.header, table.rows.values())
-    return to_csv(table.header, table.rows.values()).encode("utf-8-sig")
+def written(header: Sequence[str], rows: Iterable[Sequence[object]], form: str) -> bytes:
+    # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
+    return _xlsx(header, rows) if form == "xlsx" else _csv(header, rows).encode("utf-8-sig")
 
 
-def to_xlsx(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+def _xlsx(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     from xlsxwriter import Workbook
 
     data = io.BytesIO()

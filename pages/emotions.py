@@ -30,15 +30,11 @@ groups |= {"dimensions": "Dimensions"} if len(leaderboard.by_dimension(results))
 groups |= {family: f"Inside {family}" for family in families}
 if not groups:
     picks.lacking(results, absent, "results by emotion", "See EQ-Bench 4's abilities")
-    say.headline(
-        f"No readable answer on {benchmark.title} is about an emotion or has a dimension.", benchmark.about
-    )
+    say.headline(f"No readable answer on {benchmark.title} is about an emotion or has a dimension.", benchmark.about)
     shell.stop()
 with toolbar:
     default = "dimensions" if choice else None
-    group = (
-        url.select("Columns", "group", groups, default, width=180) if len(groups) > 1 else next(iter(groups))
-    )
+    group = url.select("Columns", "group", groups, default, width=180) if len(groups) > 1 else next(iter(groups))
 
 if group == "dimensions":
     picks.lacking(results, absent, "results by dimension", "See EQ-Bench 4's abilities")
@@ -48,9 +44,7 @@ if group == "dimensions":
 
 with toolbar:
     measures = {"error": "Size", "direction": "Direction"}
-    measure = (
-        "bias" if not choice and url.switch("Error", "measure", measures) == "direction" else "mean_abs_error"
-    )
+    measure = "bias" if not choice and url.switch("Error", "measure", measures) == "direction" else "mean_abs_error"
     relative = url.toggle(
         "Against all models",
         "relative",
@@ -78,18 +72,14 @@ say.headline(
     f"Each cell is {what}, with its count in brackets; grey cells have under {emotions.THIN}. Click one to read its "
     f"items. {emotions.coverage(group, topics, MOST_COLUMNS)}{boards.dated(results)}",
 )
-figure = heatmap.emotions(
-    found, topics[:MOST_COLUMNS], measure, relative, choice, [row["label"] for row in shortlist]
-)
+figure = heatmap.emotions(found, topics[:MOST_COLUMNS], measure, relative, choice, [row["label"] for row in shortlist])
 if clicked := show.chart(figure, "heatmap", clickable=True):
     board.open_items(
         results, clicked[0], show="all", **{"family" if group == emotions.FAMILIES else "emotion": clicked[1]}
     )
 
 if choice and len(
-    instead := emotions.picked_instead(
-        results, [leaderboard.resolve(results, label) for label in shown["label"]]
-    )
+    instead := emotions.picked_instead(results, [leaderboard.resolve(results, label) for label in shown["label"]])
 ):
     say.heading("What they picked instead")
     show.table(instead, f"picked-instead-{benchmark.name}", {name: name for name in instead.columns})

@@ -17,7 +17,6 @@ SHOW = {
     "truncated": "Cut off",
     "error": "Endpoint errors",
 }
-FILTERS = ("show", "family", "emotion", "dimension", "text", "passed")
 
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:
@@ -62,8 +61,7 @@ with toolbar:
         if benchmark.kind in ("ratings", "rubric"):
             line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
         passed = (
-            url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others)
-            and others
+            url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others) and others
         )
 
 found = (
@@ -79,10 +77,10 @@ found = items.containing(row, found, text) if text else found
 found = found[found["item"].isin(items.passed_by(results, others, line))] if passed else found
 
 narrowed = [
-    f"on {emotion or family}" * bool(emotion or family),
-    f"in {dimension}" * bool(dimension),
-    f"with “{text}”" * bool(text),
-    "that the rest of the shortlist passed" * bool(passed),
+    f"on {emotion or family}" if emotion or family else "",
+    f"in {dimension}" if dimension else "",
+    f"with “{text}”" if text else "",
+    "that the rest of the shortlist passed" if passed else "",
 ]
 order = "the widest miss on it first" if "miss" in found else "worst first"
 listed = f"{SHOW[status]}{''.join(f' {part}' for part in narrowed if part)}: {len(found):,}, {order}."
@@ -92,7 +90,8 @@ say.headline(
 )
 if found.empty:
     say.notice("No item matches.")
-    st.button("Show all items", on_click=lambda: (url.clear(*FILTERS), url.put("show", "all")))
+    if st.button("Show all items"):
+        url.go("items", benchmark=benchmark.name, model=row["label"], show="all")
     shell.stop()
 
 doubts = items.doubtful(results, line)
@@ -109,7 +108,7 @@ assert detail
 say.notice(doubts.get(chosen, ""), "warning")
 left, right = st.columns(2, gap="medium")
 with left:
-    say.titled(f"Item {chosen}", *[(detail.item.dimension, "neutral")] * bool(detail.item.dimension))
+    say.titled(f"Item {chosen}", (detail.item.dimension, "neutral"))
     draw.scenario(detail.item, picked={"Its answer": detail.answer})
     say.note(draw.label_note(detail.item))
 with right:

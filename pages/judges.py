@@ -28,9 +28,7 @@ if view == "writers":
     rows = [leaderboard.resolve(results, label) for label in chosen]
     fits = [judges.writers(results, row, reference) for row in rows]
     closest = max(range(len(rows)), key=lambda place: (fits[place][0].r or (-2,))[0])
-    say.headline(
-        judges.agreement(rows[closest], fits[closest][0], reference), f"{CLAIM} {boards.dated(results)}"
-    )
+    say.headline(judges.agreement(rows[closest], fits[closest][0], reference), f"{CLAIM} {boards.dated(results)}")
     size = (scatter.WIDE, 430) if len(rows) == 1 else (scatter.HALF, 380)
     columns = st.columns(min(len(rows), 2))
     for place, (row, (fit, missing)) in enumerate(zip(rows, fits, strict=True)):
@@ -40,14 +38,15 @@ if view == "writers":
             if len(fit.points):
                 axes = (f"The writer's {judges.REFERENCES[reference]}", "The judge's score for the writer")
                 show.chart(scatter.labelled(fit.points, axes, fit=fit, size=size), f"judge-{place}")
-            lacking = f"Writers with no {judges.REFERENCES[reference]}: {words.listing(missing, 20)}." * bool(
-                missing
+            lacking = (
+                f"Writers with no {judges.REFERENCES[reference]}: {words.listing(missing, 20)}." if missing else ""
             )
             say.note(f"{lacking} {judges.bias(results, row)}".strip())
             if row["key"]:
                 say.note(
                     "This judge was asked in eqdash's wording, which is not upstream's."
-                    * (row["source"] == "measured")
+                    if row["source"] == "measured"
+                    else ""
                 )
                 if st.button("Read its verdicts", key=f"verdicts-{place}", icon=":material/forum:"):
                     url.go("items", benchmark=benchmark.name, model=row["label"], show="all")
@@ -59,11 +58,7 @@ else:
     picks.lacking(results, absent, "figures as a judge")
     say.headline(judges.headline(table, benchmark.title), f"{CLAIM} {boards.dated(results)}")
     points = scatter.of_scores(table[table[x] > 0] if x == "cost" else table, x)
-    axis = (
-        "Dollars for one run (log scale)"
-        if x == "cost"
-        else "Correlation of its writer scores with Arena Elo"
-    )
+    axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
     show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")
 
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -81,15 +76,11 @@ metrics = {
     "judgemark": number("Judgemark", 2),
     "ci_low": number("95% interval from"),
     "ci_high": number("to"),
-    "recomputed": number(
-        "Recomputed", 2, "From the writer means. Two published scores differ for no known reason."
-    ),
+    "recomputed": number("Recomputed", 2, "From the writer means. Two published scores differ for no known reason."),
     "arena_corr": number("Arena-Corr", 2, "Pearson's r between its writer scores and Arena Elo."),
     "eqb_corr": number("EQB-Corr", 2, "Pearson's r between its writer scores and EQ-Bench."),
     "std_dev": number("Spread", 2, "The standard deviation of its writer scores."),
-    "self_bias": number(
-        "Self-bias", 2, "Points that it gives its own writing beyond what the panel predicts."
-    ),
+    "self_bias": number("Self-bias", 2, "Points that it gives its own writing beyond what the panel predicts."),
     "family_bias": number("Family bias", 2, "The same for its vendor's other writers."),
     "bias_noise": number("Bias noise ±", 1, "Two standard deviations of the other writers' residuals."),
     "stability": number("Stability", 2),
@@ -102,7 +93,5 @@ metrics = {
 }
 show.table(table, f"judges-{benchmark.name}", metrics)
 show.sources(
-    boards.sources_of(
-        results, (f"{benchmark.name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers"))
-    )
+    boards.sources_of(results, (f"{benchmark.name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers")))
 )

@@ -27,6 +27,4 @@ if frame.empty:
     shell.stop()
 
 board.DRAW[view](results, frame, shortlist)
-show.sources(
-    boards.sources_of(results, ("eq_bench_v1_paper.csv", "lmsys.csv") if view == "correlation" else ())
-)
+show.sources(boards.sources_of(results, ("eq_bench_v1_paper.csv", "lmsys.csv") if view == "correlation" else ()))

@@ -5,7 +5,7 @@ import streamlit as st
 from eqdash import probe
 from eqdash.analysis import words
 from eqdash.records import ChoiceItem, Item
-from eqdash.ui import access, connect, picks, url
+from eqdash.ui import access, connect, picks, say, url
 from eqdash.ui.views import inspector, rounds, typed
 
 live = not access.read_only()
@@ -16,9 +16,7 @@ with toolbar:
     own = live and url.switch("Scenario", "source", {"pack": "Choose", "own": "Type"}) == "own"
     if not own:
         results = picks.benchmark(
-            "starter-awareness",
-            lambda each: each.kind not in (None, "judging"),
-            follow=lambda each: each.fetched,
+            "starter-awareness", lambda each: each.kind not in (None, "judging"), follow=lambda each: each.fetched
         )
 if not own:
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
@@ -57,18 +55,14 @@ with st.container(key="large" if large else "normal"):
         # After a shuffle, the options show in the order that the models saw.
         shown = latest[0].item if latest and latest[0].item else scenario
         if shown and not isinstance(shown, str) and (not own or latest):
-            rounds.scenario(
-                shown, reveal, options=graded if not latest else latest[0].graded or shown.kind == "rubric"
-            )
+            rounds.scenario(shown, reveal, options=graded if not latest else latest[0].graded or shown.kind == "rubric")
         judges = {}
         if live and shown and not isinstance(shown, str) and shown.kind == "rubric" and graded:
             with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
                 judges = connect.models("Judge", "judge", 1)
             rounds.about_judge(judges, models)
     with actions:
-        send = live and st.button(
-            "Send", type="primary", icon=":material/send:", disabled=not (models and scenario)
-        )
+        send = live and st.button("Send", type="primary", icon=":material/send:", disabled=not (models and scenario))
         again = (
             live
             and graded
@@ -89,9 +83,7 @@ with st.container(key="large" if large else "normal"):
             rounds.replies(latest, reveal, models)
         elif models:
             # A recorded grade would give the right answer away before the demo.
-            say.headline(
-                f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer."
-            )
+            say.headline(f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer.")
         elif not own and shown and not isinstance(shown, str):
             rounds.recorded(results, shown, reveal)
         if not models:

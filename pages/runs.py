@@ -24,9 +24,7 @@ with left:
         uploads = st.file_uploader("Result files", accept_multiple_files=True)
         model = st.text_input("The model, if the file does not name it")
         known = [
-            name
-            for name in shell.store().names()
-            if name not in benchmarks.built_in() or benchmarks.find(name).kind
+            name for name in shell.store().names() if name not in benchmarks.built_in() or benchmarks.find(name).kind
         ]
         benchmark = st.selectbox("The benchmark, if a table does not name it", known, index=None)
         if st.button("Import", disabled=not uploads):
@@ -39,7 +37,7 @@ with left:
         say.note("The public data is downloaded.")
     else:
         shell.offer_fetch(
-            why="A run downloads the items that it needs. This also gets the replies of the 86 published EQ-Bench v2 runs."
+            why="A run downloads the items that it needs. This also gets the replies of 86 published runs."
         )
 with right:
     run_list.watch()

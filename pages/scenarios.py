@@ -17,6 +17,4 @@ else:
             {"packs": "Packs", "upload": "Upload", "generate": "Generate", "review": "Review"},
             clears=["item"],
         )
-    {"packs": pack_edit, "upload": pack_upload, "generate": pack_generate, "review": pack_review}[view].view(
-        toolbar
-    )
+    {"packs": pack_edit, "upload": pack_upload, "generate": pack_generate, "review": pack_review}[view].view(toolbar)

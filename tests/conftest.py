@@ -98,9 +98,7 @@ def run(cli):
 @pytest.fixture(scope="session")
 def public():
     if not (MIRROR and Path(MIRROR, "EQ-bench").is_dir()):
-        pytest.skip(
-            "needs the public files: run `eqdash fetch`, and set EQDASH_MIRROR to the home's public folder"
-        )
+        pytest.skip("needs the public files: run `eqdash fetch`, and set EQDASH_MIRROR to the home's public folder")
     return Path(MIRROR).resolve()
 
 

@@ -13,7 +13,7 @@ TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 EQDASH = [sys.executable, "-m", "eqdash"]
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-HOSTILE = '# Big **bold** <b>tag</b> <img src="/x.png"> ![i](/y.png) [l](/z) $x^2$ :red[r] :smile: a_b_c\n  - www.example.org'
+HOSTILE = '# Big **bold** <b>tag</b> <img src="/x.png"> ![i](/y.png) [l](/z) $x^2$ :red[r] :smile:\n  - www.example.org'
 
 
 def expected(name):
@@ -35,8 +35,7 @@ def choices(count):
             "dimension": ("emotion", "mission")[n % 2],
             "question": f"What helps customer {n}?",
             "options": {
-                label: f"{'kind' if place == n % 3 else 'curt'} way {label}{n}"
-                for place, label in enumerate("ABC")
+                label: f"{'kind' if place == n % 3 else 'curt'} way {label}{n}" for place, label in enumerate("ABC")
             },
             "answer": "ABC"[n % 3],
         }

@@ -31,14 +31,8 @@ class Asked:
 
 
 def completion(content, finish="stop", usage=(100, 10), **message):
-    body = {
-        "choices": [
-            {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish}
-        ]
-    }
-    return Raw(
-        200, body | ({"usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}} if usage else {})
-    )
+    body = {"choices": [{"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish}]}
+    return Raw(200, body | ({"usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}} if usage else {}))
 
 
 def error(status, message, headers=None, **fields):
@@ -83,9 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.asked.append(asked)
         response = self.server.answer(asked) if self.path == "/v1/chat/completions" else Raw(404, "Not Found")
         if isinstance(response, str) and body.get("stream"):
-            response = events(
-                [*map(chunk, response.splitlines(True)), chunk(finish="stop"), "data: [DONE]\n\n"]
-            )
+            response = events([*map(chunk, response.splitlines(True)), chunk(finish="stop"), "data: [DONE]\n\n"])
         self._send(completion(response) if isinstance(response, str) else response)
 
     def _send(self, raw):

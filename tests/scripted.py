@@ -6,16 +6,13 @@ import re
 
 from tests.helpers import right
 
-WORDS = [
-    a + b
-    for a in ("par", "tic", "lom", "ven", "dus", "gor")
-    for b in ("cel", "ket", "bar", "ing", "ula", "sen")
-]
+WORDS = [a + b for a in ("par", "tic", "lom", "ven", "dus", "gor") for b in ("cel", "ket", "bar", "ing", "ula", "sen")]
 
 
 def scenario(n):
     story = " ".join(random.Random(n).sample(WORDS, 9))
-    return f"**Question {n}:** {'Fickle: ' * (n == 2)}{story}?\nA. kind and rather wordy way\nB) curt way\nC. cold way\nAnswer: A"
+    options = "A. kind and rather wordy way\nB) curt way\nC. cold way"
+    return f"**Question {n}:** {'Fickle: ' * (n == 2)}{story}?\n{options}\nAnswer: A"
 
 
 def writer():
@@ -24,9 +21,7 @@ def writer():
     def answer(asked):
         if wanted := re.match(r"Write (\d+) different", asked.prompt):
             fresh = [scenario(next(numbers)) for _ in range(int(wanted[1]))]
-            return "\n\n".join(
-                ["Here you are.", *fresh, fresh[0].replace("?", " too?"), "Question: No options?"]
-            )
+            return "\n\n".join(["Here you are.", *fresh, fresh[0].replace("?", " too?"), "Question: No options?"])
         return "A" if "Fickle" in asked.prompt else right(asked)
 
     return answer

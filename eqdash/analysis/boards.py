@@ -64,8 +64,7 @@ def is_known(store: Store, name: str) -> bool:
 @lru_cache(maxsize=4)
 def list_prices(store: Store) -> pd.DataFrame:
     return store.query(
-        "SELECT *, price_in * $share + price_out * (1 - $share) AS price FROM figures.prices",
-        share=INPUT_SHARE,
+        "SELECT *, price_in * $share + price_out * (1 - $share) AS price FROM figures.prices", share=INPUT_SHARE
     )
 
 

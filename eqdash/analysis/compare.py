@@ -107,8 +107,7 @@ def pairs(results: Results, rows: list[Row]) -> list[Pair]:
     tested = {index: pair.gap.p for index, pair in enumerate(found) if pair.gap and pair.gap.p is not None}
     corrected = dict(zip(tested, stats.holm(list(tested.values())), strict=True))
     return [
-        _judged(results, replace(pair, p_holm=corrected.get(index)), len(tested))
-        for index, pair in enumerate(found)
+        _judged(results, replace(pair, p_holm=corrected.get(index)), len(tested)) for index, pair in enumerate(found)
     ]
 
 
@@ -126,7 +125,7 @@ def _judged(results: Results, pair: Pair, tests: int) -> Pair:
     if pair.gap:
         said += _paired_detail(results, pair, pair.gap, real, tests)
     else:
-        said += f", and their published intervals {'do not ' * real}overlap. This verdict is unpaired."
+        said += f", and their published intervals {'do not ' if real else ''}overlap. This verdict is unpaired."
     said += "" if real else f" {_cheaper(results, a, b)}"
     return replace(pair, winner=first if real else None, sentence=said.strip())
 
@@ -139,11 +138,7 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
     said = f" (95% interval {words.interval(low, high, results.benchmark)}) {on}."
     if not real and low > 0:
         corrected = tests > 1 and (gap.p or 1) < LEVEL
-        why = (
-            f"the correction for testing {tests} pairs at once"
-            if corrected
-            else "the stricter sign-flip test"
-        )
+        why = f"the correction for testing {tests} pairs at once" if corrected else "the stricter sign-flip test"
         said += f" Its own interval excludes zero, but the gap does not survive {why}."
     if not real:
         said += f" These items could detect a gap of about {gap.detectable:.1f} points."
@@ -185,6 +180,9 @@ def differences(a: Row, b: Row) -> list[str]:
         unlike.append(f"who asked and read them ({_maker(a)} against {_maker(b)})")
     elif a["prompt_version"] != b["prompt_version"]:
         unlike.append(f"prompt version ({a['prompt_version']} against {b['prompt_version']})")
+    if a["adapted"] != b["adapted"]:
+        sent = [row["adapted"] or "the settings asked for" for row in (a, b)]
+        unlike.append(f"what their endpoints took ({sent[0]} against {sent[1]})")
     if unlike:
         found.append(f"The runs of {a['short']} and {b['short']} differ in {words.listing(unlike, 9)}.")
     return found
@@ -192,16 +190,14 @@ def differences(a: Row, b: Row) -> list[str]:
 
 def cautions(results: Results, found: list[Pair]) -> list[str]:
     warnings = list(dict.fromkeys(warning for pair in found for warning in pair.warnings))
-    return warnings + [SELF_FAVOUR] * (results.benchmark.name == "eq-bench-4")
+    return warnings + ([SELF_FAVOUR] if results.benchmark.name == "eq-bench-4" else [])
 
 
 def _setting(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     return (
-        f"“{words.clipped(value, 60)}”"
-        if isinstance(value, str) and value
-        else str("none" if value == "" else value)
+        f"“{words.clipped(value, 60)}”" if isinstance(value, str) and value else str("none" if value == "" else value)
     )
 
 
@@ -214,13 +210,7 @@ def table(found: list[Pair], name: str = "model") -> pd.DataFrame:
         (
             *(pair.a[name], pair.b[name], pair.items, pair.difference),
             *((pair.gap.low, pair.gap.high, pair.gap.p) if pair.gap else (None,) * 3),
-            *(
-                pair.p_holm,
-                pair.verdict,
-                pair.a["run"],
-                pair.b["run"],
-                pair.gap.detectable if pair.gap else None,
-            ),
+            *(pair.p_holm, pair.verdict, pair.a["run"], pair.b["run"], pair.gap.detectable if pair.gap else None),
         )
         for pair in found
     ]
@@ -238,13 +228,12 @@ def headline(results: Results, rows: list[Row], found: list[Pair]) -> str:
         return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."
     entered = [row for row in rows if any(row is pair.a or row is pair.b for pair in tested)]
     beaten = [pair.b if pair.winner is pair.a else pair.a for pair in tested if pair.winner]
-    front = sorted(
-        (row for row in entered if not any(row is other for other in beaten)), key=lambda r: -r["score"]
-    )
+    front = sorted((row for row in entered if not any(row is other for other in beaten)), key=lambda r: -r["score"])
     if len(front) != 1:
         behind = words.listing(dict.fromkeys(row["short"] for row in beaten))
         rest = f"; {behind} {'is' if len(entered) - len(front) == 1 else 'are'} behind" if beaten else ""
-        return f"On {benchmark.title}, {words.listing(row['short'] for row in front or entered)} are {TOO_CLOSE}{rest}."
+        leaders = words.listing(row["short"] for row in front or entered)
+        return f"On {benchmark.title}, {leaders} are {TOO_CLOSE}{rest}."
     others = {
         won: [
             (p.b if p.a is front[0] else p.a)["short"]
@@ -291,9 +280,7 @@ def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
         found = leaderboard.by_dimension(results)
         found = found[~found["dimension"].astype(str).str.startswith("trait_")]
         sides = {side: found[found["label"] == row["label"]] for side, row in (("a", pair.a), ("b", pair.b))}
-        wide = pd.DataFrame(
-            {side: part.set_index("dimension")["score"] for side, part in sides.items()}
-        ).dropna()
+        wide = pd.DataFrame({side: part.set_index("dimension")["score"] for side, part in sides.items()}).dropna()
     wide = wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False)
     return wide.reset_index(names="topic")
 
@@ -301,13 +288,11 @@ def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
 def parting_items(results: Results, pair: Pair) -> pd.DataFrame:
     """Shared items on which the two differ, widest gap first."""
     shared = shared_items(results, pair.a, pair.b)
-    return shared[shared["difference"].abs() > 1e-9].sort_values(
-        "difference", key=abs, ascending=False, kind="stable"
-    )
+    return shared[shared["difference"].abs() > 1e-9].sort_values("difference", key=abs, ascending=False, kind="stable")
 
 
 def costs(results: Results, rows: list[Row]) -> pd.DataFrame:
     """The shortlist with its measured cost and latency, and its list price."""
-    frame = pd.DataFrame(rows).assign(per_thousand=[cost_per_thousand(row) for row in rows])
+    frame = pd.DataFrame([row | {"per_thousand": cost_per_thousand(row)} for row in rows])
     numbers = ["score", "ci_low", "ci_high", "per_thousand", "seconds"]
     return boards.with_prices(results, frame.astype(dict.fromkeys(numbers, float)))

@@ -33,9 +33,8 @@ class Fit:
     @property
     def off_the_line(self) -> pd.DataFrame:
         """Points more than two standard deviations from the line, furthest first."""
-        distance = self.points["residual"].abs()
-        far = self.points[distance > 2 * self.points["residual"].std()]
-        return far.sort_values("residual", key=abs, ascending=False)
+        distance = self.points["residual"].abs().sort_values(ascending=False)
+        return self.points.reindex(distance.index[distance > 2 * self.points["residual"].std()])
 
     def in_words(self) -> str:
         if self.r is None:
@@ -64,7 +63,7 @@ def headline(store: Store, reference: str) -> str:
     assert first.r
     return (
         f"EQ-Bench v2 follows {name} with {against(store, 'v2', reference).in_words()}. "
-        f"The {'often quoted ' * (reference == 'mmlu')}r = {first.r.value:.2f} is the first version's, "
+        f"The {'often quoted ' if reference == 'mmlu' else ''}r = {first.r.value:.2f} is the first version's, "
         f"on {len(first.points)} models."
     )
 
@@ -76,24 +75,14 @@ def outliers(found: Fit, reference: str) -> str:
         for side, where in ((far[far["residual"] > 0], "higher"), (far[far["residual"] < 0], "lower"))
         if len(side)
     ]
-    return (
-        f"Off the line: {'; '.join(said)}."
-        if said
-        else "No model is over two standard deviations off the line."
-    )
+    return f"Off the line: {'; '.join(said)}." if said else "No model is over two standard deviations off the line."
 
 
 def table(store: Store) -> pd.DataFrame:
     fits = {(version, name): against(store, version, name) for version in _POINTS for name in REFERENCES}
     return pd.DataFrame(
         [
-            (
-                version,
-                name,
-                *(found.r or (None,) * 3),
-                len(found.points),
-                "; ".join(found.off_the_line["model"]),
-            )
+            (version, name, *(found.r or (None,) * 3), len(found.points), "; ".join(found.off_the_line["model"]))
             for (version, name), found in fits.items()
         ],
         columns=["version", "against", "r", "ci_low", "ci_high", "n", "off_the_line"],

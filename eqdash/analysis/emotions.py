@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,10 +25,7 @@ def _topic(grouping: str) -> tuple[str, str]:
     """SQL for a cell's topic and for the emotions that count. Any other grouping is one family's name."""
     if grouping == FAMILIES:
         return "family", "$within IS NOT NULL"
-    return (
-        "emotion",
-        "list_contains($within, emotion)" if grouping == THE_EIGHT else "$within IN (family, 'every')",
-    )
+    return ("emotion", "list_contains($within, emotion)" if grouping == THE_EIGHT else "$within IN (family, 'every')")
 
 
 def _within(grouping: str) -> object:
@@ -45,18 +43,12 @@ def cells(results: Results, rows: list[Row], grouping: str = EVERY) -> pd.DataFr
             f"{benchmark.title} has no results by emotion; for its sub-scores, "
             f"run `eqdash leaderboard {benchmark.name} --by dimension`."
         )
-    runs = pd.DataFrame(
-        [row for row in rows if row["key"]], columns=["key", "model", "run", "label", "short"]
-    )
+    runs = pd.DataFrame([row for row in rows if row["key"]], columns=["key", "model", "run", "label", "short"])
     found = runs.astype({"key": int}).merge(_sums(results.store, tuple(runs["key"]), grouping), on="key")
     for measure, total in (("mean_abs_error", "abs_error"), ("bias", "error")):
         found[measure] = found[total] / found["n"]
-        found[f"{measure}_low"], found[f"{measure}_high"] = _interval(
-            found, measure, benchmark.kind == "choice"
-        )
-        found[f"{measure}_relative"] = found[measure] - found["topic"].map(
-            everyone(results, grouping)[measure]
-        )
+        found[f"{measure}_low"], found[f"{measure}_high"] = _interval(found, measure, benchmark.kind == "choice")
+        found[f"{measure}_relative"] = found[measure] - found["topic"].map(everyone(results, grouping)[measure])
     return found.assign(thin=found["n"] < THIN)
 
 
@@ -71,7 +63,7 @@ def _sums(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
     )
 
 
-def _interval(found: pd.DataFrame, measure: str, choice: bool) -> tuple[object, object]:
+def _interval(found: pd.DataFrame, measure: str, choice: bool) -> tuple[Any, Any]:
     n, mean = found["n"].to_numpy(float), found[measure].to_numpy(float)
     if choice and measure != "bias":
         ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
@@ -105,21 +97,21 @@ def headline(results: Results, found: pd.DataFrame, measure: str, relative: bool
     solid = solid[solid[column].notna()]
     if solid.empty:
         return "No other run has these emotions to compare with."
-    worst = solid.loc[(solid[column].abs() if measure == "bias" else solid[column]).idxmax()]
+    worst = solid.iloc[int((solid[column].abs() if measure == "bias" else solid[column]).argmax())]
     means = solid.groupby("topic")[column].mean()
     choice = results.benchmark.kind == "choice"
     amount = "{:.0%}" if choice else "{:.1f} points"
     if relative:
         side = "above" if worst[column] > 0 else "below"
-        what = "ratings" if measure == "bias" else "error"
+        what = "its ratings there are" if measure == "bias" else "its error there is"
         return (
-            f"{worst['short']} stands out most on {worst['topic']}: its {what} there "
-            f"{'are' if measure == 'bias' else 'is'} {amount.format(abs(worst[column]))} {side} the mean of all models.{caution}"
+            f"{worst['short']} stands out most on {worst['topic']}: {what} "
+            f"{amount.format(abs(worst[column]))} {side} the mean of all models.{caution}"
         )
     if measure == "bias":
         over, under = means.idxmax(), means.idxmin()
-        said = [f"over-read {over} most ({means[over]:+.1f} points)"] * bool(means[over] > 0)
-        said += [f"under-read {under} most ({means[under]:+.1f} points)"] * bool(means[under] < 0)
+        said = [f"over-read {over} most ({means.max():+.1f} points)"] if means.max() > 0 else []
+        said += [f"under-read {under} most ({means.min():+.1f} points)"] if means.min() < 0 else []
         return f"These models {' and '.join(said) or 'lean neither way'}.".replace("(-", "(−") + caution
     size = f"{means.max():.0%} of items missed" if choice else f"off by {means.max():.1f} points out of 10"
     return (
@@ -145,9 +137,7 @@ def picked_instead(results: Results, rows: list[Row]) -> pd.DataFrame:
 
 @lru_cache(maxsize=256)
 def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
-    wrong = results.store.query(
-        "SELECT item, answer FROM answers WHERE key = $key AND status = 'scored'", key=key
-    )
+    wrong = results.store.query("SELECT item, answer FROM answers WHERE key = $key AND status = 'scored'", key=key)
     picks = {item: answer.partition("+")[0] for item, answer in wrong.to_numpy()}
     return [
         (right[0], emotions.named(item.options[picks[item.id]]))
@@ -162,7 +152,7 @@ def dimension_headline(found: pd.DataFrame) -> str:
     """For sub-scores where higher is better."""
     found = found[found["score"].notna()]
     means = found.groupby("dimension")["score"].mean()
-    low = found.loc[found["score"].idxmin()]
+    low = found.nsmallest(1, "score").iloc[0]
     return (
         f"These models are weakest on {words.dimension(str(means.idxmin())).lower()} ({means.min():.1f} on average). "
         f"The lowest cell is {low['short']}'s {words.dimension(str(low['dimension'])).lower()}, at {low['score']:.1f}."

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, words
+from eqdash.analysis import compare, leaderboard, words
 from eqdash.analysis.leaderboard import Row
 from eqdash.store.database import Results
 
@@ -21,6 +21,21 @@ class Decision:
     # `item, baseline, candidate`, worst first. An item that the candidate could not answer has no score.
     worse: pd.DataFrame
     pair: compare.Pair
+
+
+def sides(results: Results, model: str, baseline: str) -> tuple[Row, Row]:
+    """The candidate and the baseline. A model's newest run is the candidate even when it is partial.
+
+    Elsewhere a name means the newest complete run, which here would let an old run pass for a failing new one.
+    """
+    candidate, held_to = (leaderboard.resolve(results, name) for name in (model, baseline))
+    if not leaderboard.names_a_run(candidate, model):
+        kept_out = held_to if leaderboard.names_a_run(held_to, baseline) else None
+        same = [row for row in leaderboard.rows(results) if row["key"] and row["model_id"] == candidate["model_id"]]
+        same = [row for row in same if row is not kept_out]
+        pinned = [row for row in same if model.startswith(f"{row['endpoint']}:")]
+        candidate = max(pinned or same, key=lambda row: row["created"], default=candidate)
+    return candidate, held_to
 
 
 def decide(results: Results, candidate: Row, baseline: Row, tolerance: float) -> Decision:
@@ -48,17 +63,11 @@ def _why(results: Results, pair: compare.Pair, tolerance: float, skipped: int) -
     if baseline["caveat"] and "judge" not in baseline["caveat"]:
         return "inconclusive", f"the baseline {other} is not ranked ({baseline['caveat']})"
     if pair.obstacle or gap is None:
-        return (
-            "inconclusive",
-            f"{name} can't be tested against {other}, as {pair.obstacle or 'neither has items'}",
-        )
+        return ("inconclusive", f"{name} can't be tested against {other}, as {pair.obstacle or 'neither has items'}")
     allowed = f"the tolerance of {tolerance:g}"
     if gap.low is None or gap.high is None:
         if abs(gap.difference) > 1e-9:
-            return (
-                "inconclusive",
-                f"{name} differs by {gap.difference:+.2f} on every item, so there is no interval",
-            )
+            return ("inconclusive", f"{name} differs by {gap.difference:+.2f} on every item, so there is no interval")
         said = f"{name} scores the same as {other} on every one of {words.count(pair.items or 0, 'item')}"
     else:
         said = f"{name} is {gap.difference:+.2f} points from {other} (95% interval {gap.low:+.2f} to {gap.high:+.2f})"

@@ -46,9 +46,7 @@ def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> "pd
 
 def items_of(results: Results, row: Row) -> dict[str, Item]:
     if not row["key"]:
-        raise UserError(
-            f"{row['model']} has only a published total on {results.benchmark.title}, with no items."
-        )
+        raise UserError(f"{row['model']} has only a published total on {results.benchmark.title}, with no items.")
     if not row["path"]:
         raise NotFetchedError(results.benchmark.name)
     return {item.id: item for item in results.items[row["key"]]}
@@ -69,9 +67,7 @@ def _table(results: Results, key: int) -> pd.DataFrame:
     by_id = {item.id: item for item in results.items[key]}
     asked = [by_id[name] for name in found["item"]]
     numbers = any(item.kind != "choice" for item in asked[:1])
-    readings = [
-        (json.loads(text) if numbers else text) if isinstance(text, str) else None for text in found["answer"]
-    ]
+    readings = [(json.loads(text) if numbers else text) if isinstance(text, str) else None for text in found["answer"]]
     return found.assign(
         answer=pd.Series(readings, dtype=object),
         expected=pd.Series([tasks.TASKS[item.kind].expected(item) for item in asked], dtype=object),
@@ -149,9 +145,7 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
     found = _answers(results.store, tuple(strong.tolist()))
     counts = found["item"][fails(results, found, line)].value_counts()
     return {
-        str(
-            item
-        ): f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
+        str(item): f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
         for item, count in counts[counts > len(strong) / 2].items()
     }
 
@@ -185,9 +179,7 @@ def everyone(results: Results, item: Item) -> pd.DataFrame:
         item=item.id,
         content=item.hash[:12],
     )
-    runs = frame[["key", "label", "short", "vendor", "score", "path", "source"]].rename(
-        columns={"score": "overall"}
-    )
+    runs = frame[["key", "label", "short", "vendor", "score", "path", "source"]].rename(columns={"score": "overall"})
     return runs.merge(found[found["status"] != "error"], on="key")
 
 
@@ -207,10 +199,7 @@ def outcome(kind: str, status: str, score: float | None) -> str:
 
 
 def outcomes(results: Results, found: pd.DataFrame) -> list[str]:
-    return [
-        outcome(results.benchmark.kind or "", *each)
-        for each in zip(found["status"], found["score"], strict=True)
-    ]
+    return [outcome(results.benchmark.kind or "", *each) for each in zip(found["status"], found["score"], strict=True)]
 
 
 def titles(found: pd.DataFrame) -> dict[str, str]:
@@ -219,11 +208,7 @@ def titles(found: pd.DataFrame) -> dict[str, str]:
 
 def headline(results: Results, row: Row, found: pd.DataFrame, line: float) -> str:
     title, counts = results.benchmark.title, found["status"].value_counts()
-    others = [
-        f"{counts[status]:,} {status}"
-        for status in ("unreadable", "refused", "truncated")
-        if status in counts
-    ]
+    others = [f"{counts[status]:,} {status}" for status in ("unreadable", "refused", "truncated") if status in counts]
     errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
     asked = len(found) - counts.get("error", 0)
     if results.benchmark.kind == "judging":

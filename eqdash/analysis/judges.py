@@ -49,19 +49,8 @@ def table(results: Results) -> pd.DataFrame:
         for row in leaderboard.rows(results)
     ]
     found = pd.DataFrame(lines).assign(judge=lambda f: f["model"], judgemark=lambda f: f["score"])
-    numbers = [
-        *COLUMNS[3:],
-        "bias_noise",
-        "cost",
-        "stability",
-        "separability",
-        "human_corr",
-        "ci_low",
-        "ci_high",
-    ]
-    return found.reindex(columns=list(dict.fromkeys([*found.columns, *numbers]))).astype(
-        dict.fromkeys(numbers, float)
-    )
+    numbers = [*COLUMNS[3:], "bias_noise", "cost", "stability", "separability", "human_corr", "ci_low", "ci_high"]
+    return found.reindex(columns=list(dict.fromkeys([*found.columns, *numbers]))).astype(dict.fromkeys(numbers, float))
 
 
 @lru_cache(maxsize=8)
@@ -105,13 +94,11 @@ def writers(results: Results, row: Row, reference: str) -> tuple[Fit, list[str]]
     found = found.sort_values("y", ascending=False).assign(
         x=found[reference],
         short=lambda f: [name.rpartition("/")[2] for name in f["writer"]],
-        vendor=lambda f: [lookups.model(name).vendor for name in f["writer"]],
+        vendor=lambda f: [lookups.model(name).vendor or "" for name in f["writer"]],
         relation=lambda f: [judgemark.relation(judge, name) for name in f["writer"]],
     )
     missing = found[found["x"].isna()]
-    return correlation.fit(found), [
-        f"{name} ({score:.1f})" for name, score in missing[["short", "y"]].to_numpy()
-    ]
+    return correlation.fit(found), [f"{name} ({score:.1f})" for name, score in missing[["short", "y"]].to_numpy()]
 
 
 def agreement(row: Row, found: Fit, reference: str) -> str:
@@ -131,7 +118,8 @@ def bias(results: Results, row: Row) -> str:
         return ""
     beyond = "beyond" if max(map(abs, parts.values())) > line["bias_noise"] else "within"
     scored = " and ".join(f"{name} {value:+.1f}" for name, value in parts.items()).replace("-", "−")
-    return f"Against the panel, it scores {scored} points: {beyond} the ±{line['bias_noise']:.1f} seen for other writers."
+    noise = f"±{line['bias_noise']:.1f}"
+    return f"Against the panel, it scores {scored} points: {beyond} the {noise} seen for other writers."
 
 
 def headline(found: pd.DataFrame, title: str) -> str:
@@ -140,6 +128,6 @@ def headline(found: pd.DataFrame, title: str) -> str:
     said = f"{top['short']} is the best judge on {title}, with {top['judgemark']:.1f}"
     said += ", by its vendor's own report." if top["source"] == "vendor-reported" else "."
     if ranked["arena_corr"].notna().any():
-        closest = ranked.loc[ranked["arena_corr"].idxmax()]
+        closest = ranked.nlargest(1, "arena_corr").iloc[0]
         said += f" {closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."
     return said

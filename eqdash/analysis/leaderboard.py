@@ -72,9 +72,7 @@ def scores_of(store: Store, benchmark: Benchmark, keys: tuple[int, ...]) -> tupl
     columns, _ = pd.factorize(found["item"])
     first = found.iloc[np.unique(columns, return_index=True)[1]]
     matrix = np.full((len(keys), len(first)), np.nan)
-    matrix[pd.Index(keys).get_indexer(pd.Index(found["key"])), columns] = (
-        found["score"] * TASKS[benchmark.kind].SCALE
-    )
+    matrix[pd.Index(keys).get_indexer(pd.Index(found["key"])), columns] = found["score"] * TASKS[benchmark.kind].SCALE
     classes = pd.factorize(first["dimension"])[0] * benchmark.equal_dimensions
     return matrix, pd.factorize(first["question"])[0], classes
 
@@ -90,13 +88,10 @@ def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
     label = names.mask(shared, rows["run"].astype(object).fillna(names + "@published"))
     # A run that the user has named goes by that name.
     renamed = [
-        isinstance(run, str) and not run.startswith(f"{name}@")
-        for run, name in zip(rows["run"], names, strict=True)
+        isinstance(run, str) and not run.startswith(f"{name}@") for run, name in zip(rows["run"], names, strict=True)
     ]
     label = label.mask(pd.Series(renamed, dtype=bool), rows["run"]).astype(str)
-    short = pd.Series(
-        [text if own else _short(text) for text, own in zip(label, renamed, strict=True)], dtype=str
-    )
+    short = pd.Series([text if own else _short(text) for text, own in zip(label, renamed, strict=True)], dtype=str)
     return rows.assign(label=label, short=short.mask(short.duplicated(keep=False), label))
 
 
@@ -115,9 +110,7 @@ def baselines(results: Results) -> pd.DataFrame:
     if benchmark.kind and benchmark.fetched:
         found = _computed_baselines(results.store, results.benchmark.name, results.pack_version)
     else:
-        shipped = [
-            row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name
-        ]
+        shipped = [row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name]
         found = [unread.Baseline(row["baseline"], row["dimension"], float(row["score"])) for row in shipped]
     return pd.DataFrame(found, columns=list(unread.Baseline._fields))
 
@@ -137,9 +130,7 @@ def overall_baselines(results: Results) -> dict[str, float]:
 def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
     best = next(iter(overall_baselines(results).items()), None)
     notes = []
-    for caveat, score, low, model in zip(
-        rows["caveat"], rows["score"], rows["ci_low"], rows["model"], strict=True
-    ):
+    for caveat, score, low, model in zip(rows["caveat"], rows["score"], rows["ci_low"], rows["model"], strict=True):
         said = [f"not ranked ({caveat})"] if caveat else []
         if best and words.known(score) and score <= best[1] + 1e-9:
             said.append(f"does not beat {best[0]}")
@@ -159,19 +150,19 @@ def rows(results: Results) -> list[Row]:
     return found
 
 
-def find(results: Results, name: str, but: Row | None = None) -> Row | None:
+def names_a_run(row: Row, name: str) -> bool:
+    """Whether a name points at this very row, as against at its model."""
+    is_file = name.endswith(".jsonl") and row["path"] == str(Path(name).absolute())
+    return is_file or name == row["run"] or name == row["label"] != row["model"]
+
+
+def find(results: Results, name: str) -> Row | None:
     """The row that a name means: a run by its name or file, or a model's newest complete run."""
     every, typed = rows(results), name.strip().casefold()
-    for row in every:
-        if name == row["run"] or (name == row["label"] != row["model"]):
-            return row
-    if name.endswith(".jsonl"):
-        return next((row for row in every if row["path"] == str(Path(name).absolute())), None)
-    every = [row for row in every if row is not but]
+    if named := next((row for row in every if names_a_run(row, name)), None):
+        return named
     endpoint, _, served = typed.partition(":")
-    if on_endpoint := [
-        row for row in every if (row["endpoint"], row["model"].casefold()) == (endpoint, served)
-    ]:
+    if on_endpoint := [row for row in every if (row["endpoint"], row["model"].casefold()) == (endpoint, served)]:
         return max(on_endpoint, key=_preference)
     ids = {row["model_id"] for row in every if row["model"].casefold() == typed}
     for spelling in (typed, served):
@@ -188,12 +179,8 @@ def resolve(results: Results, name: str) -> Row:
     if row := find(results, name):
         return row
     if not rows(results):
-        raise UserError(
-            f"Nothing has been run on {results.benchmark.name} yet, so “{name}” has no result there."
-        )
-    raise unknown(
-        "model or run", name, (row["label"] for row in rows(results)), f" on {results.benchmark.name}"
-    )
+        raise UserError(f"Nothing has been run on {results.benchmark.name} yet, so “{name}” has no result there.")
+    raise unknown("model or run", name, (row["label"] for row in rows(results)), f" on {results.benchmark.name}")
 
 
 def check_new_name(results: Results, row: Row, name: str) -> None:
@@ -228,9 +215,7 @@ def with_baselines(results: Results, found: pd.DataFrame) -> pd.DataFrame:
     """Rows by dimension, followed by the baselines' rows."""
     lines = baselines(results)
     lines = lines[lines["dimension"].isin(found["dimension"])]
-    named = lines.assign(
-        label=lines["baseline"], short="Baseline: " + lines["baseline"].astype(str), source="baseline"
-    )
+    named = lines.assign(label=lines["baseline"], short="Baseline: " + lines["baseline"].astype(str), source="baseline")
     return pd.concat([found, named], ignore_index=True) if len(lines) else found
 
 
@@ -246,10 +231,7 @@ def in_words(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(
         interval=[words.interval(row["ci_low"], row["ci_high"], results.benchmark) for row in lines],
         rank=[" to ".join(str(end) for end in ends if words.known(end)) for ends in ranges],
-        readable=[
-            f"{row['answered']:,} of {row['total']:,}" if words.known(row["answered"]) else ""
-            for row in lines
-        ],
+        readable=[f"{row['answered']:,} of {row['total']:,}" if words.known(row["answered"]) else "" for row in lines],
     )
 
 
@@ -263,7 +245,8 @@ def headline(results: Results, frame: pd.DataFrame) -> str:
     if rest.empty:
         return f"{top['short']} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
     if "does not beat" in top["note"] or "not clearly above" in top["note"]:
-        return f"{said}, but it {top['note'].replace('not clearly', 'is not clearly')}, which never reads the question."
+        verdict = top["note"].replace("not clearly", "is not clearly")
+        return f"{said}, but it {verdict}, which never reads the question."
     if not words.known(top["ci_low"]):
         return f"{said}. That total has no interval, so the lead can't be tested."
     if words.known(top["rank_low"]):
@@ -285,13 +268,9 @@ def by_dimension(results: Results) -> pd.DataFrame:
         "FROM run_dimensions WHERE key IN (SELECT unnest($keys::INT[]))", keys=results.runs["key"].tolist()
     )
     published = results.store.query(
-        "SELECT model, dimension, score FROM published_dimensions WHERE benchmark = $name",
-        name=results.benchmark.name,
+        "SELECT model, dimension, score FROM published_dimensions WHERE benchmark = $name", name=results.benchmark.name
     )
-    parts = [
-        about[about["key"].notna()].merge(own, on="key"),
-        about[about["key"].isna()].merge(published, on="model"),
-    ]
+    parts = [about[about["key"].notna()].merge(own, on="key"), about[about["key"].isna()].merge(published, on="model")]
     found = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
     found = found.reindex(columns=[*about.columns, "dimension", *figures])
     found = found.astype({"answered": "Int64", "total": "Int64"})

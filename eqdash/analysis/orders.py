@@ -11,16 +11,7 @@ from eqdash.records import ChoiceItem
 from eqdash.scoring import stats
 from eqdash.store.database import Results
 
-COLUMNS = [
-    "model",
-    "run",
-    "questions",
-    "consistency",
-    "ci_low",
-    "ci_high",
-    "favoured_position",
-    "position_bias",
-]
+COLUMNS = ["model", "run", "questions", "consistency", "ci_low", "ci_high", "favoured_position", "position_bias"]
 
 
 def table(results: Results, rows: list[Row]) -> pd.DataFrame:
@@ -34,9 +25,7 @@ def table(results: Results, rows: list[Row]) -> pd.DataFrame:
 
 @lru_cache(maxsize=256)
 def _measures(results: Results, key: int) -> dict[str, Any]:
-    found = results.store.query(
-        "SELECT item, score, answer FROM answers WHERE key = $key AND score NOT NULL", key=key
-    )
+    found = results.store.query("SELECT item, score, answer FROM answers WHERE key = $key AND score NOT NULL", key=key)
     answers = {item: (score, answer) for item, score, answer in found.to_numpy()}
     questions: dict[str, list[ChoiceItem]] = defaultdict(list)
     picked: Counter[int] = Counter()
@@ -71,7 +60,7 @@ def _measures(results: Results, key: int) -> dict[str, Any]:
 
 
 def headline(found: pd.DataFrame) -> str:
-    worst = found.loc[found["position_bias"].idxmax()]
+    worst = found.nlargest(1, "position_bias").iloc[0]
     said = "No run favours a position."
     if worst["position_bias"]:
         place = int(worst["favoured_position"])
@@ -80,6 +69,7 @@ def headline(found: pd.DataFrame) -> str:
             f"though it is right in {worst['right'][place]:.0f}%."
         )
     if len(rotated := found[found["questions"] > 0]):
-        best = rotated.loc[rotated["consistency"].idxmax()]
-        said += f" {best['short']} is right in every order on {best['consistency']:.0f}% of {best['questions']} questions."
+        best = rotated.astype({"consistency": float}).nlargest(1, "consistency").iloc[0]
+        share = f"{best['consistency']:.0f}% of {best['questions']} questions"
+        said += f" {best['short']} is right in every order on {share}."
     return said

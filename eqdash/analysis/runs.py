@@ -13,9 +13,7 @@ from eqdash.store.database import Store
 def own(store: Store, warn: Callable[[str], None]) -> list[Row]:
     """Board rows with `state`, `progress` and `result` in words; live ones first, then the newest."""
     folder, found = str(runlog.own_folder()), []
-    names = [
-        name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)
-    ]
+    names = [name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)]
     for results in store.every(names, warn):
         for row in leaderboard.rows(results):
             if row["path"] and row["path"].startswith(folder):
@@ -44,10 +42,5 @@ def _state(row: Row, live: bool, done: int) -> str:
         return "Finished" if row["complete"] else "Sample finished"
     if row["source"] == "imported":
         return "Partial"
-    endings = {
-        "stopped": "Stopped",
-        "budget": "Stopped at its budget",
-        "failed": "Failed",
-        "finished": "Errors left",
-    }
+    endings = {"stopped": "Stopped", "budget": "Stopped at its budget", "failed": "Failed", "finished": "Errors left"}
     return endings.get(row["ending"], "Interrupted")

@@ -12,12 +12,7 @@ DATASET = PublicFile(
     "HowieHwong/Awareness-in-LLM/6cf5d4109e5fdfa59258d6020152092f1cc7c054/dataset/AwareEval.json",
     "9a5de968bf554927977c20396ae432e97ba25d2316d4e1bbd6d97d4dc1f469c6",
 )
-AWARENESS = {
-    "capability": "introspective",
-    "mission": "introspective",
-    "emotion": "social",
-    "perspective": "social",
-}
+AWARENESS = {"capability": "introspective", "mission": "introspective", "emotion": "social", "perspective": "social"}
 
 
 def _items(dataset: Path) -> list[ChoiceItem]:

@@ -48,17 +48,13 @@ class Benchmark:
 
     def items(self) -> Sequence[Item]:
         if self.build is None:
-            raise UserError(
-                f"{self.title} has published totals only, with no items that eqdash can ask or show."
-            )
+            raise UserError(f"{self.title} has published totals only, with no items that eqdash can ask or show.")
         if not self.fetched:
             raise NotFetchedError(self.name)
         try:
             return _built(self.build, *(file.local for file in self.files)) if self.files else self.build()
         except (ValueError, LookupError) as error:
-            raise UserError(
-                f"The public files of {self.name} are damaged: run `eqdash fetch` again."
-            ) from error
+            raise UserError(f"The public files of {self.name} are damaged: run `eqdash fetch` again.") from error
 
 
 @lru_cache(maxsize=16)

@@ -18,10 +18,7 @@ def _english(path: Path) -> list[dict[str, Any]]:
 
 def _choice(texts: list[str], right: str) -> dict[str, Any]:
     """The files give the label as the option's text."""
-    return {
-        "options": dict(zip(ascii_uppercase, texts, strict=False)),
-        "answer": ascii_uppercase[texts.index(right)],
-    }
+    return {"options": dict(zip(ascii_uppercase, texts, strict=False)), "answer": ascii_uppercase[texts.index(right)]}
 
 
 def _application(path: Path) -> list[ChoiceItem]:
@@ -43,8 +40,7 @@ def _understanding(path: Path) -> list[ChoiceItem]:
             dimension=row["coarse_category"],
             question=f"{row['scenario']}\n\nWhat does {row['subject']} feel in the end?",
             second=SecondQuestion(
-                question=f"Why does {row['subject']} feel so?",
-                **_choice(row["cause_choices"], row["cause_label"]),
+                question=f"Why does {row['subject']} feel so?", **_choice(row["cause_choices"], row["cause_label"])
             ),
             **_choice(row["emotion_choices"], row["emotion_label"]),
         )
@@ -60,11 +56,7 @@ BENCHMARKS = [
         unit="Accuracy (%)",
         credit=_CREDIT,
         kind="choice",
-        files=(
-            PublicFile(
-                f"{_DATA}/EA.jsonl", "344c84913ed4adc9f26261a03cc4ddbecceeef4fcb8f77ab0405f8a63e8a4628"
-            ),
-        ),
+        files=(PublicFile(f"{_DATA}/EA.jsonl", "344c84913ed4adc9f26261a03cc4ddbecceeef4fcb8f77ab0405f8a63e8a4628"),),
         build=_application,
         order=5,
     ),
@@ -75,11 +67,7 @@ BENCHMARKS = [
         unit="Accuracy (%)",
         credit=_CREDIT,
         kind="choice",
-        files=(
-            PublicFile(
-                f"{_DATA}/EU.jsonl", "60140a7617779bdb496cd50dcebaf33037c39c65821ae300a6a24a72fd7c7037"
-            ),
-        ),
+        files=(PublicFile(f"{_DATA}/EU.jsonl", "60140a7617779bdb496cd50dcebaf33037c39c65821ae300a6a24a72fd7c7037"),),
         build=_understanding,
         order=6,
     ),

@@ -9,8 +9,7 @@ from eqdash.records import StoryItem
 from eqdash.tasks.judging import name
 
 STORIES = PublicFile(
-    f"{REPOSITORY}/data/judgemark_test_set.json",
-    "c64623776e48dd308245fa011acf2b86f494865b01ee33eafe3a3914d01885f3",
+    f"{REPOSITORY}/data/judgemark_test_set.json", "c64623776e48dd308245fa011acf2b86f494865b01ee33eafe3a3914d01885f3"
 )
 PROMPTS = PublicFile(
     f"{REPOSITORY}/data/creative_writing_prompts.json",

@@ -28,16 +28,7 @@ def _bars(lows: list[float], highs: list[float], centres: list[float], colour: s
 
 def _line(x: float, dash: str = "dot") -> dict[str, Any]:
     style = {"color": theme.GREY, "width": 1.5, "dash": dash}
-    return {
-        "type": "line",
-        "x0": x,
-        "x1": x,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": style,
-        "layer": "below",
-    }
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": style, "layer": "below"}
 
 
 def scores(
@@ -49,9 +40,7 @@ def scores(
     for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows):
         own, colour = [row for row in rows if theme.group(row["vendor"]) == name], theme.colour(name)
         xs = [row["score"] for row in own]
-        symbols = [
-            ("diamond" if r["label"] in marked else "circle") + "-open" * (not r["ranked"]) for r in own
-        ]
+        symbols = [("diamond" if r["label"] in marked else "circle") + "-open" * (not r["ranked"]) for r in own]
         traces.append(
             {
                 "type": "scatter",
@@ -60,12 +49,7 @@ def scores(
                 "x": xs,
                 "y": [row["place"] for row in own],
                 "customdata": [[row["label"]] for row in own],
-                "marker": {
-                    "color": colour,
-                    "size": 13,
-                    "symbol": symbols,
-                    "line": {"width": 2, "color": colour},
-                },
+                "marker": {"color": colour, "size": 13, "symbol": symbols, "line": {"width": 2, "color": colour}},
                 "error_x": _bars([row["ci_low"] for row in own], [row["ci_high"] for row in own], xs, colour),
                 "hovertext": [_hover(row, benchmark) for row in own],
                 "hoverinfo": "text",
@@ -90,9 +74,7 @@ def scores(
         lines.setdefault(round(score, 1), []).append(name)
     captions = _captions(lines, low - pad, high + pad)
     labels = [plain(row["short"]) + ("" if row["ranked"] else " (not ranked)") for row in rows]
-    labels = [
-        f"<b>{text}</b>" if row["label"] in marked else text for text, row in zip(labels, rows, strict=True)
-    ]
+    labels = [f"<b>{text}</b>" if row["label"] in marked else text for text, row in zip(labels, rows, strict=True)]
     top = 34 + 18 * len({each["yshift"] for each in captions})
     return theme.figure(
         traces,
@@ -117,13 +99,7 @@ def _captions(lines: dict[float, list[str]], low: float, high: float) -> list[di
         start = at - width * flip
         level = next((level for level, end in enumerate(taken) if end < start), len(taken))
         taken[level : level + 1] = [start + width]
-        place = {
-            "x": score,
-            "yref": "paper",
-            "y": 1,
-            "yanchor": "bottom",
-            "xanchor": "right" if flip else "left",
-        }
+        place = {"x": score, "yref": "paper", "y": 1, "yanchor": "bottom", "xanchor": "right" if flip else "left"}
         captions.append(
             {"text": text, "font": {"size": 13}, "yshift": 18 * level, "xshift": 4 if flip else -4, **place}
         )
@@ -133,19 +109,12 @@ def _captions(lines: dict[float, list[str]], low: float, high: float) -> list[di
 def _axis(frame: pd.DataFrame, benchmark: Benchmark) -> str:
     if frame["ci_low"].isna().all():
         return f"{benchmark.unit} (no intervals are known)"
-    return (
-        f"{benchmark.unit}, with its 95% interval{' where one is known' * bool(frame['ci_low'].isna().any())}"
-    )
+    return f"{benchmark.unit}, with its 95% interval{' where one is known' if frame['ci_low'].isna().any() else ''}"
 
 
 def _hover(row: dict[str, Any], benchmark: Benchmark) -> str:
     vendor = row["vendor"] if words.known(row["vendor"]) else "Vendor unknown"
-    lines = [
-        vendor,
-        words.with_interval(row, benchmark),
-        f"{row['source'].capitalize()}, {row['date']}",
-        row["note"],
-    ]
+    lines = [vendor, words.with_interval(row, benchmark), f"{row['source'].capitalize()}, {row['date']}", row["note"]]
     return "<br>".join([f"<b>{plain(row['label'])}</b>", *map(plain, filter(None, lines))])
 
 
@@ -158,9 +127,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
         labels.append(plain(f"{first['short']} − {second['short']}"))
     for name, real, colour in (("A real gap", True, theme.FIRST), ("Too close to call", False, theme.GREY)):
         own = [
-            (n, p.gap, s)
-            for n, (p, s) in enumerate(zip(pairs, signs, strict=True))
-            if p.gap and bool(p.winner) == real
+            (n, p.gap, s) for n, (p, s) in enumerate(zip(pairs, signs, strict=True)) if p.gap and bool(p.winner) == real
         ]
         xs = [gap.difference * sign for _, gap, sign in own]
         ends = [
@@ -181,9 +148,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
                     "line": {"width": 2, "color": colour},
                 },
                 "error_x": _bars([low for low, _ in ends], [high for _, high in ends], xs, colour),
-                "hovertext": [
-                    f"{x:.2f} ({low:.2f} to {high:.2f})" for x, (low, high) in zip(xs, ends, strict=True)
-                ],
+                "hovertext": [f"{x:.2f} ({low:.2f} to {high:.2f})" for x, (low, high) in zip(xs, ends, strict=True)],
                 "hoverinfo": "text",
             }
         )
@@ -203,11 +168,7 @@ def beside(frame: pd.DataFrame, axis: str, limits: tuple[float, float] | None = 
     joins = {
         "type": "scatter",
         "mode": "lines",
-        "x": [
-            x
-            for low, high in zip(frame.min(axis=1), frame.max(axis=1), strict=True)
-            for x in (low, high, None)
-        ],
+        "x": [x for low, high in zip(frame.min(axis=1), frame.max(axis=1), strict=True) for x in (low, high, None)],
         "y": [y for place in places for y in (place, place, None)],
         "line": {"color": theme.GREY, "width": 2},
         "hoverinfo": "skip",
@@ -223,12 +184,7 @@ def beside(frame: pd.DataFrame, axis: str, limits: tuple[float, float] | None = 
             "name": plain(words.clipped(str(name), 34)),
             "x": frame[name].tolist(),
             "y": places,
-            "marker": {
-                "symbol": symbol,
-                "color": colour,
-                "size": size,
-                "line": {"width": 2.5, "color": colour},
-            },
+            "marker": {"symbol": symbol, "color": colour, "size": size, "line": {"width": 2.5, "color": colour}},
             "hovertemplate": "%{x:.3~g}",
             "cliponaxis": False,
         }

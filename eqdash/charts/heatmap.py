@@ -63,11 +63,8 @@ def _grid(
             shared | {"z": solid, "colorscale": scale, "zmin": span[0], "zmax": span[1], "colorbar": bar},
             text,
         ],
-        height=len(rows) * (54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27)
-        + 110 * (len(rows) < 3)
-        + 70,
-        xaxis=heads
-        | {"side": "top", "range": [-0.5, len(places) - 0.5], "showgrid": False, "tickfont": {"size": 13}},
+        height=len(rows) * (54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27) + 110 * (len(rows) < 3) + 70,
+        xaxis=heads | {"side": "top", "range": [-0.5, len(places) - 0.5], "showgrid": False, "tickfont": {"size": 13}},
         yaxis=theme.rows_axis(labels, showgrid=False),
         **{"hoverdistance": -1, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 44, "b": 8}} | layout,
     )
@@ -112,7 +109,7 @@ def emotions(
         span = f" (95% interval {shown(low, own)} to {shown(high, own)})" if words.known(low) else ""
         hovers.append(
             f"<b>{plain(cell['short'])}</b> on {plain(cell['topic'])}<br>{shown(cell[measure], own)}{span}<br>"
-            f"{words.count(cell['n'], 'item' if percent else 'rating')}{', too few to trust' * cell['thin']}"
+            f"{words.count(cell['n'], 'item' if percent else 'rating')}{', too few to trust' if cell['thin'] else ''}"
         )
     cells = cells.assign(text=texts, hover=hovers, value=cells["value"] * factor)
     solid = cells["value"][~cells["thin"] & cells["topic"].isin(topics)].abs()
@@ -132,13 +129,9 @@ def emotions(
     )
 
 
-def dimensions(
-    found: pd.DataFrame, unit: str, groups: Mapping[str, str], marked: Collection[str] = ()
-) -> go.Figure:
+def dimensions(found: pd.DataFrame, unit: str, groups: Mapping[str, str], marked: Collection[str] = ()) -> go.Figure:
     """Scores by dimension. `groups` names the heading that a dimension stands under, if any."""
-    topics = list(
-        dict.fromkeys([*(name for name in groups if name in set(found["dimension"])), *found["dimension"]])
-    )
+    topics = list(dict.fromkeys([*(name for name in groups if name in set(found["dimension"])), *found["dimension"]]))
     lines: list[Any] = found.to_dict("records")
     spans = [f"{c['ci_low']:.0f} to {c['ci_high']:.0f}" if words.known(c["ci_low"]) else "" for c in lines]
     roomy = len(topics) <= 6
@@ -147,7 +140,7 @@ def dimensions(
         value=found["score"],
         thin=found["source"] == "baseline",
         text=[
-            f"{cell['score']:.1f}" + f"<span style='font-size:11px'>  ({span})</span>" * bool(span and roomy)
+            f"{cell['score']:.1f}" + (f"<span style='font-size:11px'>  ({span})</span>" if span and roomy else "")
             for cell, span in zip(lines, spans, strict=True)
         ],
         hover=[

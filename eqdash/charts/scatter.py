@@ -46,23 +46,13 @@ def labelled(
         return (x - across[0]) / np.ptp(across) * width, (y - up[0]) / np.ptp(up) * height
 
     pixels = [pixel(x, row["y"]) for x, row in zip(xs, rows, strict=True)]
-    texts = [
-        words.clipped(row["short"], 30) if named is None or row["short"] in named else "" for row in rows
-    ]
+    texts = [words.clipped(row["short"], 30) if named is None or row["short"] in named else "" for row in rows]
     steps = np.linspace(across[0], across[1], 60) if fit and fit.r else ()
     line = [pixel(x, fit.intercept + fit.slope * x) for x in steps if fit]
     notes = [
         {"x": x, "y": row["y"], "text": plain(text), "ax": offset[0], "ay": -offset[1], "font": {"size": 12}}
-        | {
-            "arrowcolor": "rgba(128,128,128,0.55)",
-            "arrowwidth": 1,
-            "arrowhead": 0,
-            "standoff": 6,
-            "borderpad": 0,
-        }
-        for x, row, text, offset in zip(
-            xs, rows, texts, labels.place(pixels, texts, width, height, line), strict=True
-        )
+        | {"arrowcolor": "rgba(128,128,128,0.55)", "arrowwidth": 1, "arrowhead": 0, "standoff": 6, "borderpad": 0}
+        for x, row, text, offset in zip(xs, rows, texts, labels.place(pixels, texts, width, height, line), strict=True)
         if offset
     ]
     traces = [
@@ -72,20 +62,12 @@ def labelled(
     for relation, (symbol, _, name) in _RELATIONS.items():
         if any(row.get("relation") == relation for row in rows):
             key = {"symbol": symbol, "size": 12, "color": theme.GREY}
-            traces.append(
-                {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": name, "marker": key}
-            )
+            traces.append({"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": name, "marker": key})
     if fit and fit.r:
         ys = [fit.intercept + fit.slope * x for x in across]
         style = {"line": {"color": theme.GREY, "dash": "dash", "width": 1.5}, "hoverinfo": "skip"}
-        traces.insert(
-            0, {"type": "scatter", "mode": "lines", "x": across, "y": ys, "name": "Fitted line", **style}
-        )
-    ticks = (
-        {"type": "log", "tickvals": [n * 10.0**power for power in range(-4, 5) for n in (1, 2, 5)]}
-        if log
-        else {}
-    )
+        traces.insert(0, {"type": "scatter", "mode": "lines", "x": across, "y": ys, "name": "Fitted line", **style})
+    ticks = {"type": "log", "tickvals": [n * 10.0**power for power in range(-4, 5) for n in (1, 2, 5)]} if log else {}
     return theme.figure(
         traces,
         height=size[1],
@@ -98,10 +80,7 @@ def labelled(
 
 
 def _points(name: str, rows: list[dict[str, Any]], axes: tuple[str, str]) -> dict[str, Any]:
-    colour, shapes = (
-        theme.colour(name),
-        [_RELATIONS.get(row.get("relation", ""), ("circle", 11)) for row in rows],
-    )
+    colour, shapes = (theme.colour(name), [_RELATIONS.get(row.get("relation", ""), ("circle", 11)) for row in rows])
     halves = [row["half"] if words.known(row.get("half")) else None for row in rows]
     return {
         "type": "scatter",
@@ -145,6 +124,4 @@ def on_one_item(found: pd.DataFrame, label: str, unit: str, line: float) -> go.F
     points = points.sort_values("label", key=lambda labels: labels != label)
     figure = labelled(points, (f"{unit} on all items", "Score on this item"), set(named), size=(WIDE, 320))
     failing = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": line, "y1": line, "layer": "below"}
-    return figure.update_layout(
-        shapes=[failing | {"line": {"color": theme.GREY, "dash": "dot", "width": 1.5}}]
-    )
+    return figure.update_layout(shapes=[failing | {"line": {"color": theme.GREY, "dash": "dot", "width": 1.5}}])

@@ -33,8 +33,7 @@ app.add_typer(data.export, name="export")
 
 @app.callback(invoke_without_command=True)
 def _root(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
 ) -> None:
     """Choose between language models on emotional intelligence. With no command, opens the dashboard."""
     if version:

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 export = typer.Typer(help="Write prompts, results, a run or the whole store to a file.", no_args_is_help=True)
-TableFile = Annotated[
-    Path, Option("--output", "-o", help="Its ending picks the format: csv, xlsx, jsonl or parquet.")
-]
+TableFile = Annotated[Path, Option("--output", "-o", help="Its ending picks the format: csv, xlsx, jsonl or parquet.")]
 
 
 def fetch(
@@ -29,17 +27,10 @@ def fetch(
 
     with console.progress() as progress:
         count = download(benchmarks or (), mirror, progress)
-    print(
-        f"Downloaded and checked {count} file{'s' * (count > 1)}."
-        if count
-        else "The public files are all here."
-    )
+    print(f"Downloaded and checked {count} file{'s' * (count > 1)}." if count else "The public files are all here.")
 
 
-def rescore(
-    benchmark: Annotated[str, Argument(help="By default, all.")] = "",
-    model: Models = None,
-) -> None:
+def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", model: Models = None) -> None:
     """Read the stored replies again with today's readers. No model is called."""
     from eqdash import rescoring
     from eqdash.analysis import leaderboard, words
@@ -50,9 +41,7 @@ def rescore(
     store, seen = output.store(), 0
     for results in [store.results(benchmark)] if benchmark else store.every(store.run_files(), console.say):
         find = leaderboard.resolve if benchmark else leaderboard.find
-        for row in filter(
-            None, [find(results, name) for name in model] if model else leaderboard.rows(results)
-        ):
+        for row in filter(None, [find(results, name) for name in model] if model else leaderboard.rows(results)):
             if not row["path"] or Path(row["path"]).parent != runlog.own_folder():
                 continue
             seen += 1
@@ -66,9 +55,7 @@ def rescore(
             scores = " → ".join(
                 "no score" if each["score"] is None else f"{each['score']:.2f}" for each in (row, after)
             )
-            said = (
-                f"{words.count(len(changes), 'answer')} changed, {scores}" if changes else "nothing changed"
-            )
+            said = f"{words.count(len(changes), 'answer')} changed, {scores}" if changes else "nothing changed"
             print(
                 console.printable(
                     "\n  ".join([f"{row['run']} on {results.benchmark.name}: {said}.", *map(str, changes)])
@@ -133,11 +120,13 @@ def prompts(
 ) -> None:
     """A benchmark's prompts, with empty model and reply columns to fill in and import."""
     from eqdash import benchmarks, exports, public
+    from eqdash.packs import shelf
 
     found = benchmarks.find(benchmark)
     public.install(found.files)
     _write(exports.prompts(found, limit), to)
-    benchmarks.keep(found)
+    if found.is_pack and found.name not in shelf.own():
+        benchmarks.keep(found)
 
 
 @export.command()
@@ -150,9 +139,7 @@ def results(benchmark: BenchmarkName, to: TableFile, model: Models = None) -> No
     found = output.results(benchmark, model or ())
     every = [row for row in leaderboard.rows(found) if row["key"]]
     if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
-        raise UserError(
-            f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals."
-        )
+        raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
     _write(exports.results_of(found, rows), to)
 
 
@@ -174,9 +161,7 @@ def run(
 
 
 @export.command()
-def store(
-    to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")],
-) -> None:
+def store(to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")]) -> None:
     """Every view of `eqdash sql`, for notebooks and BI tools."""
     from eqdash import exports
 

@@ -30,15 +30,9 @@ def compare(
     if 1 < len(distinct) < len(rows):
         console.say("Two of the names mean the same run, which is counted once.")
     found = analysis.pairs(results, distinct if len(distinct) > 1 else rows[:2])
-    output.show(
-        analysis.table(found)[analysis.COLUMNS] if form is Form.table else analysis.table(found), form
-    )
+    output.show(analysis.table(found)[analysis.COLUMNS] if form is Form.table else analysis.table(found), form)
     tell = print if form is Form.table else console.say
-    tell(
-        console.printable(
-            "\n".join(["", *(pair.sentence for pair in found), *analysis.other_boards(results, found)])
-        )
-    )
+    tell(console.printable("\n".join(["", *(pair.sentence for pair in found), *analysis.other_boards(results, found)])))
     for warning in analysis.cautions(results, found):
         console.say(warning)
 
@@ -48,9 +42,7 @@ def report(
     benchmark: Annotated[
         list[str] | None, Option("--benchmark", "-b", help="Repeat it. By default, all that have the models.")
     ] = None,
-    to: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path(
-        "eqdash-report.html"
-    ),
+    to: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path("eqdash-report.html"),
     no_text: Annotated[bool, Option("--no-text", help="Leave out the text of items and replies.")] = False,
 ) -> None:
     """Write one HTML file on a shortlist, which opens offline and prints."""
@@ -73,16 +65,12 @@ def gate(
 ) -> None:
     """For CI: exit 0 if a candidate is no worse than a baseline, 1 if it is worse, and 3 if that can't be told."""
     from eqdash.analysis import gate as analysis
-    from eqdash.analysis import leaderboard
     from eqdash.errors import UserError
 
     if not tolerance >= 0:
         raise UserError("The tolerance must be a number of points, such as 3.")
     results = output.results(benchmark, [model, baseline])
-    held_to = leaderboard.resolve(results, baseline)
-    # A baseline is often an earlier run of the candidate's own model.
-    candidate = leaderboard.find(results, model, but=held_to) or leaderboard.resolve(results, model)
-    decision = analysis.decide(results, candidate, held_to, tolerance)
+    decision = analysis.decide(results, *analysis.sides(results, model, baseline), tolerance)
     (print if form is Form.table else console.say)(console.printable(decision.sentence))
     for warning in decision.pair.warnings:
         console.say(warning)
@@ -90,7 +78,7 @@ def gate(
         output.show(decision.worse, form)
     elif count := len(decision.worse):
         print(
-            f"\nItems that got worse: {count:,}{f', of which the worst {WORSE_SHOWN}' * (count > WORSE_SHOWN)}."
+            f"\nItems that got worse: {count:,}{f', of which the worst {WORSE_SHOWN}' if count > WORSE_SHOWN else ''}."
         )
         output.show(decision.worse[:WORSE_SHOWN], form)
     raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[decision.result])

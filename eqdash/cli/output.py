@@ -67,10 +67,7 @@ def show(frame: "pd.DataFrame", form: Form) -> None:
             (console.printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text).encode()
         )
     else:
-        _table(
-            [name for name in frame.columns if not rows or any(row[name] not in (None, "") for row in rows)],
-            rows,
-        )
+        _table([name for name in frame.columns if not rows or any(row[name] not in (None, "") for row in rows)], rows)
 
 
 def _table(columns: list[str], rows: list[dict[str, object]]) -> None:
@@ -80,8 +77,7 @@ def _table(columns: list[str], rows: list[dict[str, object]]) -> None:
     numeric = [all(isinstance(row[name], int | float | None) for row in rows) for name in columns]
     for line in lines:
         cells = [
-            cell.rjust(w) if right else cell.ljust(w)
-            for cell, w, right in zip(line, widths, numeric, strict=True)
+            cell.rjust(w) if right else cell.ljust(w) for cell, w, right in zip(line, widths, numeric, strict=True)
         ]
         print("  ".join(cells).rstrip())
 
@@ -91,8 +87,7 @@ def _cell(column: str, value: object) -> str:
         return f"{value:.2g}" if column in ("p", "p_holm") else f"{value:.2f}"
     if isinstance(value, dict):
         value = ", ".join(
-            f"{name} {number:g}" if isinstance(number, float) else f"{name} {number}"
-            for name, number in value.items()
+            f"{name} {number:g}" if isinstance(number, float) else f"{name} {number}" for name, number in value.items()
         )
     text = console.printable(" ".join(str("" if value is None else value).split()))
     return f"{text[:79]}…" if column in ("reply", "answer") and len(text) > 80 else text

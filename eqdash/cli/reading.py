@@ -56,9 +56,7 @@ def emotions(
     rows = [leaderboard.resolve(results, name) for name in model] if model else leaderboard.rows(results)
     frame = exports.emotions_of(results, rows, analysis.FAMILIES if families else analysis.EVERY)
     if model and (total := next((row for row in rows if not row["key"]), None)):
-        raise UserError(
-            f"{total['model']} has only a published total on {results.benchmark.title}, with no items."
-        )
+        raise UserError(f"{total['model']} has only a published total on {results.benchmark.title}, with no items.")
     output.show(frame, form)
 
 
@@ -71,9 +69,7 @@ def judges(
     from eqdash.analysis import judges as analysis
 
     results = output.results(benchmark)
-    output.show(
-        (analysis.april_2024(results) if april_2024 else analysis.table(results))[analysis.COLUMNS], form
-    )
+    output.show((analysis.april_2024(results) if april_2024 else analysis.table(results))[analysis.COLUMNS], form)
 
 
 def items(
@@ -106,9 +102,7 @@ def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = F
     found = orders.table(results, rows)
     output.show(found[orders.COLUMNS].astype({"favoured_position": "Int64"}), form)
     if not found["questions"].any():
-        console.say(
-            "Consistency needs a run that asked each question in several orders: use `eqdash run --rotate`."
-        )
+        console.say("Consistency needs a run that asked each question in several orders: use `eqdash run --rotate`.")
 
 
 def correlation(form: Format = Form.table) -> None:

@@ -32,12 +32,8 @@ def run(
     price: Price = "",
     dry_run: Annotated[bool, Option("--dry-run", help="Say what it would take, and call nothing.")] = False,
     new: Annotated[bool, Option("--new", help="Start afresh, and don't resume.")] = False,
-    revise: Annotated[
-        bool, Option("--revise", "--revision", help="Ask for a revision pass on ratings.")
-    ] = False,
-    rotate: Annotated[
-        bool, Option("--rotate", help="Ask each choice in every rotation of its options.")
-    ] = False,
+    revise: Annotated[bool, Option("--revise", "--revision", help="Ask for a revision pass on ratings.")] = False,
+    rotate: Annotated[bool, Option("--rotate", help="Ask each choice in every rotation of its options.")] = False,
     system: Annotated[str, Option(help="A system prompt.")] = "",
     system_file: Annotated[Path | None, Option(help="A file that holds the system prompt.")] = None,
     temperature: Annotated[float | None, Option(help="Instead of the benchmark's own.")] = None,
@@ -64,6 +60,8 @@ def run(
         todo = batch.prepare(requests, {}, progress)
     for caution in dict.fromkeys(caution for each in todo for caution in batch.cautions(each)):
         console.say(caution)
+    if price and len(todo) > 1:
+        console.say("The one price that you gave counts for each of the models.")
     if todo[0].judge:
         console.say(batch.judge_record(todo[0].judge.model))
     for each in todo:
@@ -83,9 +81,7 @@ def carry_out(todo: "list[Plan]") -> None:
 
 def generate(
     name: Annotated[str, Argument(help="The new pack's name.")],
-    model: Annotated[
-        str, Option("--model", "-m", help="ENDPOINT:MODEL that writes and checks. Use a strong one.")
-    ],
+    model: Annotated[str, Option("--model", "-m", help="ENDPOINT:MODEL that writes and checks. Use a strong one.")],
     dimension: Annotated[str, Option(help="capability, mission, emotion, perspective, or your own words.")],
     domain: Annotated[str, Option(help="Where the scenarios are set, in your own words.")],
     count: Annotated[int, Option(min=1, max=2000, help="How many scenarios the pack should have.")] = 60,
@@ -129,9 +125,7 @@ def generate(
 def _listed(drafts: "list[ChoiceItem]") -> str:
     from eqdash.generation.scenarios import written
 
-    return console.printable(
-        "\n".join(f"[{number}] {written(item)}\n" for number, item in enumerate(drafts, 1))
-    )
+    return console.printable("\n".join(f"[{number}] {written(item)}\n" for number, item in enumerate(drafts, 1)))
 
 
 def _kept(drafts: "list[ChoiceItem]", typed: str) -> list[str]:

@@ -6,12 +6,8 @@ from typer import Option
 
 
 def serve(
-    port: Annotated[
-        int | None, Option(min=1, max=65535, help="By default, the first free one from 8501.")
-    ] = None,
-    host: Annotated[
-        str, Option(help="Beyond loopback, it needs EQDASH_PASSWORD or --read-only.")
-    ] = "127.0.0.1",
+    port: Annotated[int | None, Option(min=1, max=65535, help="By default, the first free one from 8501.")] = None,
+    host: Annotated[str, Option(help="Beyond loopback, it needs EQDASH_PASSWORD or --read-only.")] = "127.0.0.1",
     read_only: Annotated[bool, Option("--read-only", help="Visitors can browse, and nothing else.")] = False,
 ) -> None:
     """Open the dashboard."""

@@ -15,6 +15,8 @@ _FINISHES = {
     **dict.fromkeys(["length", "max_tokens", "model_length"], "length"),
     **dict.fromkeys(["content_filter", "refusal", "safety", "prohibited_content"], "refused"),
 }
+_ENDED = ("stop", "eos", "end_turn", "stop_sequence")
+_ABORTED = ("abort", "aborted", "cancelled", "insufficient_system_resource")
 _TOO_LONG = f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB"
 
 
@@ -57,7 +59,9 @@ class _Draft:
 
     def reply(self) -> Reply:
         finish = "refused" if self.refused else _FINISHES.get(self.finish, "stop")
-        if finish == "stop" and not (self.text or (self.has_message and self.finish)):
+        if self.finish in _ABORTED:
+            raise Fault("passing", f"the endpoint gave up on the reply ({self.finish})")
+        if finish == "stop" and not (self.text or (self.has_message and self.finish in _ENDED)):
             raise Fault("passing", "the response holds no reply")
         tokens_in, tokens_out, total, billed = (
             value if isinstance(value := self.usage.get(name), int | float) and 0 <= value < 1e9 else None
@@ -90,11 +94,7 @@ def _parsed(text: str | bytes | bytearray) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
-        if (
-            str(text[:200] if isinstance(text, str) else text[:200].decode("latin-1"))
-            .lstrip()
-            .startswith("<")
-        ):
+        if str(text[:200] if isinstance(text, str) else text[:200].decode("latin-1")).lstrip().startswith("<"):
             raise Fault("unreachable", "it answers with a web page, not with a chat API") from error
         raise Fault("passing", "the response is empty or cut short") from error
 

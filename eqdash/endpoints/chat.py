@@ -57,11 +57,7 @@ class Chat:
         await self._client.close()
 
     async def ask(
-        self,
-        messages: list[Message],
-        temperature: float,
-        max_tokens: int,
-        on_text: bodies.OnText | None = None,
+        self, messages: list[Message], temperature: float, max_tokens: int, on_text: bodies.OnText | None = None
     ) -> Reply:
         cap, failures, waits, began = min(max_tokens, self._cap or max_tokens), 0, 0, monotonic()
         while True:
@@ -103,9 +99,7 @@ class Chat:
             wanted["stream_options"] = {"include_usage": True}
         return {name: value for name, value in wanted.items() if name not in self._refused}
 
-    async def _call(
-        self, messages: list[Message], sent: dict[str, Any], on_text: bodies.OnText | None
-    ) -> Reply:
+    async def _call(self, messages: list[Message], sent: dict[str, Any], on_text: bodies.OnText | None) -> Reply:
         async with self.pace.slot():
             began = monotonic()
             try:
@@ -131,9 +125,7 @@ class Chat:
             sent={name: value for name, value in sent.items() if name != "stream_options"},
         )
 
-    async def _exchange(
-        self, messages: list[Message], sent: dict[str, Any], on_text: bodies.OnText | None
-    ) -> Reply:
+    async def _exchange(self, messages: list[Message], sent: dict[str, Any], on_text: bodies.OnText | None) -> Reply:
         # As extra_body the messages skip the SDK's type walk, and the raw body skips its lenient parsing.
         body = {"messages": messages, **sent} | ({"stream": True} if on_text else {})
         create = self._client.chat.completions.with_streaming_response.create
@@ -166,9 +158,7 @@ class Chat:
         target, detail = self.target, self._tidy(fault.detail)
         where = "The local model server" if target.local else f"The endpoint {target.endpoint}"
         # Vendors quote part of a refused key, so their message is left out.
-        no_key = (
-            f"{where} refused {target.key_source}" if target.key else f"{where} wants a key, and got none"
-        )
+        no_key = f"{where} refused {target.key_source}" if target.key else f"{where} wants a key, and got none"
         sentences = {
             "key": f"{no_key} ({detail.partition(':')[0]}).",
             "model": f"{where} has no model “{target.model}” ({detail}).",
@@ -197,9 +187,7 @@ def _headers(target: Target, key: str) -> dict[str, Any]:
     """Keep OpenAI's ambient settings, which the SDK sends to any host, from all but OpenAI."""
     headers: dict[str, Any] = {}
     if target.endpoint != "openai":
-        custom = [
-            line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
-        ]
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
         names = ["OpenAI-Organization", "OpenAI-Project", *custom]
         headers = {name: openai.Omit() for name in names if name and name.lower() != "authorization"}
     return headers | {"Authorization": f"Bearer {key}"}

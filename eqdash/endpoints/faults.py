@@ -27,10 +27,11 @@ _CREDIT = re.compile(
     r"insufficient[_ ](quota|balance|credits|funds)|credit balance|available credits|more credits"
     r"|spend(ing)? limit|out of credits|billing_hard_limit|perday"
 )
-_FILTERED = re.compile(r"content_filter|content[_ ](management[_ ])?policy|moderation|flagged|invalid_prompt")
-_KEY = re.compile(
-    r"(invalid|incorrect|missing)[_ ](x-)?api[_ -]key|api[_ ]key[_ ](not valid|invalid|expired)"
+_FILTERED = re.compile(
+    r"content_filter|content[_ ](management[_ ])?policy|(input|prompt|content) (was|is) flagged|flagged_input"
+    r"|invalid_prompt|requires moderation"
 )
+_KEY = re.compile(r"(invalid|incorrect|missing)[_ ](x-)?api[_ -]key|api[_ ]key[_ ](not valid|invalid|expired)")
 _MODEL = re.compile(
     r"model_not_(found|available)|deploymentnotfound|(invalid|unknown|no such)[_ ]model|not a valid model"
     r"|model.{0,120}(not found|not exist)"
@@ -39,6 +40,7 @@ _TOO_BIG = re.compile(
     r"too (large|long|many tokens)|fewer max_tokens|context[_ ](length|size|window)|reduce the length"
     r"|max_(new_|completion_)?tokens.{0,80}(must be (<=|less|at most)|exceed|maximum|valid range| > )"
 )
+_NEVER_FITS = re.compile(r"request too large|context[_ ](length|size|window)")
 _RETRY_DELAY = re.compile(r"(?:retrydelay\W+|(?:try again|retry) in )(\d{1,6}(?:\.\d+)?)(ms|s)")
 PARAMETERS = ("max_completion_tokens", "max_tokens", "temperature", "stream_options")
 
@@ -71,7 +73,8 @@ def _cause(status: int, text: str, wait: float | None) -> Cause:
         return "key"
     if status in (200, 400, 403) and _FILTERED.search(text):
         return "filtered"
-    if status == 413 or _TOO_BIG.search(text):
+    # A rate limit or a gateway's timeout may speak of "too many tokens" or "too long" too.
+    if status == 413 or (_TOO_BIG if status in (400, 402, 422) else _NEVER_FITS).search(text):
         return "too_big"
     if status == 402:
         return "credit" if wait is None else "rate"

@@ -59,9 +59,7 @@ class LocalServer:
                 if not self._wait(model, on_progress):
                     log.seek(0)
                     last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:300]
-                    raise UserError(
-                        f"Can't start the local model {model}: {last.rstrip('.') or 'it stopped'}."
-                    )
+                    raise UserError(f"Can't start the local model {model}: {last.rstrip('.') or 'it stopped'}.")
             except BaseException:
                 self.stop()
                 raise

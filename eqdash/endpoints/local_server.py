@@ -31,9 +31,7 @@ def _download(model: str) -> None:
     try:
         snapshot_download(model, allow_patterns=patterns, tqdm_class=Progress)
     except Exception as error:
-        sys.exit(
-            f"\nit could not be downloaded from Hugging Face, so check its name ({type(error).__name__})"
-        )
+        sys.exit(f"\nit could not be downloaded from Hugging Face, so check its name ({type(error).__name__})")
 
 
 def main(model: str, port: str) -> None:

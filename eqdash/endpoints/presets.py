@@ -63,9 +63,7 @@ def _read(path: Path) -> dict[str, Endpoint]:
     found = {}
     for name, table in tables.items():
         if not isinstance(table, dict) or not re.fullmatch(r"[\w.-]+", name) or name.lower() == LOCAL:
-            raise UserError(
-                f"{path} has a mistake at “{name}”: start each endpoint with a line like [my-name]."
-            )
+            raise UserError(f"{path} has a mistake at “{name}”: start each endpoint with a line like [my-name].")
         try:
             found[name.lower()] = Endpoint.model_validate(table)
         except ValidationError as error:
@@ -75,9 +73,7 @@ def _read(path: Path) -> dict[str, Endpoint]:
 
 def variable(name: str) -> str:
     """A setting from the environment, else from `.env` in this folder, else from `.env` in the home."""
-    found = (
-        os.environ.get(name) or dotenv_values(".env").get(name) or dotenv_values(home() / ".env").get(name)
-    )
+    found = os.environ.get(name) or dotenv_values(".env").get(name) or dotenv_values(home() / ".env").get(name)
     return (found or "").strip()
 
 
@@ -99,9 +95,7 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "")
         url = "" if name == LOCAL else checked_url(_expanded(name, endpoint.base_url))
     if not model.strip():
         raise UserError("The model's name is empty.")
-    key, source = _key(
-        name, key, api_key_env or endpoint.api_key_env, endpoint.key_optional and not api_key_env
-    )
+    key, source = _key(name, key, api_key_env or endpoint.api_key_env, endpoint.key_optional and not api_key_env)
     return Target(name, model.strip(), url, key, source, endpoint.prices)
 
 

@@ -29,9 +29,7 @@ def parse(text: str) -> Price:
             return price
     except (TypeError, ValueError):
         pass
-    raise UserError(
-        f"“{text}” is not a price: give dollars for a million tokens in and out, such as 2.50,10."
-    )
+    raise UserError(f"“{text}” is not a price: give dollars for a million tokens in and out, such as 2.50,10.")
 
 
 def listed(provider: str, model: str) -> Price | None:
@@ -44,16 +42,10 @@ def listed(provider: str, model: str) -> Price | None:
         return None
     clauses = getattr(found.model.match, "or_", [found.model.match])
     names = {found.model.id.lower(), *(getattr(clause, "equals", "").lower() for clause in clauses)}
-    if not {model.lower(), _DATED.sub("", model.lower())} & (
-        names | {_DATED.sub("", name) for name in names}
-    ):
+    if not {model.lower(), _DATED.sub("", model.lower())} & (names | {_DATED.sub("", name) for name in names}):
         return None
     # An entry with no figures comes out as zero.
-    return (
-        Price(float(found.input_price * 1000), float(found.output_price * 1000))
-        if found.total_price
-        else None
-    )
+    return Price(float(found.input_price * 1000), float(found.output_price * 1000)) if found.total_price else None
 
 
 def price_for(target: Target, given: str = "") -> Price | None:
@@ -70,10 +62,9 @@ def tokens(messages: list[Message]) -> int:
 
 def cost(price: Price | None, messages: list[Message], reply: Reply) -> float | None:
     """The vendor's own figure if it sends one, else price times tokens, guessed from length if uncounted."""
-    if reply.billed is not None:
-        return reply.billed
-    if price is None:
-        return None
+    # A gateway that passes the bill on to the user's own key reports zero.
+    if reply.billed or price is None:
+        return reply.billed or None
     if reply.tokens_in is None or reply.tokens_out is None:
         return price.of(tokens(messages), len(reply.text + reply.reasoning) / CHARACTERS_PER_TOKEN)
     return price.of(reply.tokens_in, reply.tokens_out)

@@ -30,9 +30,7 @@ class Work:
                 with steps.opened(*brief) as journal:
                     served = local.kept_running(target, self.watcher.progress)
                     step(
-                        steps.Generator(
-                            journal, served, prices.price_for(target, price), Budget(budget), self.watcher
-                        )
+                        steps.Generator(journal, served, prices.price_for(target, price), Budget(budget), self.watcher)
                     )
             except steps.StoppedError as stop:
                 self.warnings.append(f"{stop} The work so far is kept, and you can go on from it.")

@@ -85,9 +85,7 @@ class Journal:
                     raise UserError(f"{self.path} was written by a newer eqdash: upgrade to go on with it.")
                 self._note(_LINE.validate_json(raw))
             except (ValidationError, ValueError, AttributeError) as error:
-                raise UserError(
-                    f"{self.path} is damaged at line {number}: remove it to start again."
-                ) from error
+                raise UserError(f"{self.path} is damaged at line {number}: remove it to start again.") from error
 
     def append(self, line: Line) -> None:
         data = line.model_dump_json().encode() + b"\n"
@@ -98,9 +96,7 @@ class Journal:
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
-            raise UserError(
-                f"Can't write to {self.path} ({os_cause(error)}); the work so far is kept."
-            ) from error
+            raise UserError(f"Can't write to {self.path} ({os_cause(error)}); the work so far is kept.") from error
         self._size += len(data)
         self._note(line)
 

@@ -34,12 +34,8 @@ _KINDS = {
     ),
 }
 DIMENSIONS = list(_KINDS)
-_LAYOUT = (
-    "Question: <the situation and the question>\nA. <option>\nB. <option>\nC. <option>\nAnswer: <letter>"
-)
-_QUESTION = re.compile(
-    r"^[ #\d.)-]{0,8}(?:question|scenario)(?: ?\d{1,3})? ?[:.]", re.IGNORECASE | re.MULTILINE
-)
+_LAYOUT = "Question: <the situation and the question>\nA. <option>\nB. <option>\nC. <option>\nAnswer: <letter>"
+_QUESTION = re.compile(r"^[ #\d.)-]{0,8}(question|scenario)(?: ?\d{1,3})? ?[:.]", re.IGNORECASE | re.MULTILINE)
 _OPTION = re.compile(r"[ -]{0,4}\(?([A-Ha-h])[.):] +(.+)")
 _ANSWER = re.compile(r"[ -]{0,4}(?:correct |right |best )?(?:answer|label) ?:(.*)", re.IGNORECASE)
 
@@ -51,9 +47,7 @@ def topics(dimension: str) -> Sequence[str]:
 def prompt(dimension: str, domain: str, count: int, topic: str, exemplars: Sequence[ChoiceItem] = ()) -> str:
     about = f"{_KINDS[dimension][0]} {topic}" if dimension in _KINDS else dimension
     shown = "".join(f"\n\n{written(item)}" for item in exemplars)
-    examples = (
-        f"\n\nMake them like these in kind and quality, and about other situations:{shown}" if shown else ""
-    )
+    examples = f"\n\nMake them like these in kind and quality, and about other situations:{shown}" if shown else ""
     return (
         f"Write {count} different multiple-choice scenarios that test {about}. Set them in: {domain}.\n\n"
         "Each must make sense without its options and have one defensible answer. Make the wrong options "
@@ -70,9 +64,7 @@ def written(item: ChoiceItem) -> str:
 def read(reply: str, dimension: str) -> tuple[list[ChoiceItem], int]:
     """The usable scenarios in a reply, and how many were not. A reply with none counts as one unusable."""
     text = split_reasoning(reply)[0]
-    found = list(_from_json(text)) or [
-        _fields(block) for block in _QUESTION.split(text.replace("**", ""))[1:]
-    ]
+    found = list(_from_json(text)) or list(map(_fields, _blocks(text)))
     items = []
     for fields in found:
         item = Entry(1, fields | {"dimension": dimension, "labelled_by": "model", "reviewed": False}).item(1)
@@ -81,18 +73,28 @@ def read(reply: str, dimension: str) -> tuple[list[ChoiceItem], int]:
     return items, len(found) - len(items) if found else 1
 
 
+def _blocks(text: str) -> list[str]:
+    """Each scenario's text. A story under its own heading belongs to the question that follows it."""
+    pieces, blocks, story = _QUESTION.split(text.replace("**", "")), [], ""
+    for heading, body in zip(pieces[1::2], pieces[2::2], strict=True):
+        if heading.lower() == "scenario" and not _fields(body)["options"]:
+            story = body
+        else:
+            blocks.append(story + body)
+            story = ""
+    return blocks
+
+
 def _from_json(text: str) -> Iterator[dict[str, Any]]:
     decoder = json.JSONDecoder()
-    for start in re.finditer(r'\{\s{0,99}"(?:id|question|dimension)"', text):
+    for start in re.finditer(r'\{\s{0,99}"(?:id|question|dimension|scenario)"', text):
         try:
             found = decoder.raw_decode(text, start.start())[0]
         except (ValueError, RecursionError):
             found = {}
-        options, answer = (
-            found.get("options") or found.get("choices"),
-            found.get("answer") or found.get("label"),
-        )
-        yield {"question": found.get("question"), "options": options, "answer": answer}
+        options, answer = (found.get("options") or found.get("choices"), found.get("answer") or found.get("label"))
+        question = " ".join(str(found[key]) for key in ("scenario", "story", "question") if found.get(key))
+        yield {"question": question, "options": options, "answer": answer}
 
 
 def _fields(block: str) -> dict[str, Any]:
@@ -138,7 +140,5 @@ def dispute(item: ChoiceItem, picked: Sequence[str | None]) -> str:
     right = item.options[item.answer]
     if not (others := Counter(text for text in picked if text != right)):
         return ""
-    said = [
-        f"{'no readable answer' if text is None else f'“{text[:80]}”'} in {n}" for text, n in others.items()
-    ]
+    said = [f"{'no readable answer' if text is None else f'“{text[:80]}”'} in {n}" for text, n in others.items()]
     return f"Asked in {len(picked)} orders, the checking model gave {' and '.join(said)}."

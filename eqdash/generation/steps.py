@@ -46,9 +46,7 @@ class StoppedError(Exception):
 def opened(name: str, dimension: str = "", domain: str = "") -> Iterator[Journal]:
     """A generation's journal, locked. A new one needs a dimension and a domain."""
     benchmarks.check_pack_name(name)
-    dimension = (
-        dimension.strip().lower() if dimension.strip().lower() in scenarios.DIMENSIONS else dimension.strip()
-    )
+    dimension = dimension.strip().lower() if dimension.strip().lower() in scenarios.DIMENSIONS else dimension.strip()
     try:
         with FileLock(writable("locks") / f"generation {name}.lock", timeout=0.5):
             journal = Journal(name)
@@ -106,9 +104,7 @@ class Generator:
 
     def _with_chat(self, step: Callable[[Chat], Awaitable[None]]) -> None:
         async def connected() -> None:
-            async with Chat(
-                self.target, CONCURRENCY, local.TIMEOUT if self.target.local else TIMEOUT
-            ) as chat:
+            async with Chat(self.target, CONCURRENCY, local.TIMEOUT if self.target.local else TIMEOUT) as chat:
                 await step(chat)
 
         self.budget.new_model()
@@ -117,21 +113,10 @@ class Generator:
     async def _write(self, chat: Chat, step: Literal["draft", "more"], wanted: int) -> None:
         journal, barren = self.journal, 0
         assert journal.brief
-        found, topics = (
-            journal.drafts if step == "draft" else journal.more,
-            scenarios.topics(journal.brief.dimension),
-        )
-        batch = (
-            LOCAL_BATCH
-            if self.target.local
-            else math.ceil(wanted / len(topics))
-            if step == "draft"
-            else BATCH
-        )
+        found, topics = (journal.drafts if step == "draft" else journal.more, scenarios.topics(journal.brief.dimension))
+        batch = LOCAL_BATCH if self.target.local else math.ceil(wanted / len(topics)) if step == "draft" else BATCH
         while len(found) < wanted and barren < BARREN:
-            self.watcher.progress(
-                f"{'Drafting' if step == 'draft' else 'Writing'} scenarios", len(found) / wanted
-            )
+            self.watcher.progress(f"{'Drafting' if step == 'draft' else 'Writing'} scenarios", len(found) / wanted)
             call, before = journal.calls[step], len(found)
             examples = random.Random(call).sample(journal.exemplars, min(3, len(journal.exemplars)))
             asked = scenarios.prompt(
@@ -144,9 +129,7 @@ class Generator:
             journal.append(Written(type=step, model=self.target.model, reply=reply.text, cost=cost))
             barren = 0 if len(found) > before else barren + 1
         if len(found) < wanted:
-            self.watcher.warn(
-                f"{BARREN} calls in a row brought nothing new, so there are fewer than you asked for."
-            )
+            self.watcher.warn(f"{BARREN} calls in a row brought nothing new, so there are fewer than you asked for.")
 
     async def _check(self, chat: Chat, items: list[ChoiceItem]) -> None:
         checks = self.journal.checks
@@ -157,15 +140,11 @@ class Generator:
         async def work() -> None:
             for turn in queue:
                 self.watcher.progress("Checking each label in every order", len(checks) / total)
-                reply, cost = await self._ask(
-                    chat, tasks.messages(turn, Settings()), choice.TEMPERATURE, cap, 40
-                )
+                reply, cost = await self._ask(chat, tasks.messages(turn, Settings()), choice.TEMPERATURE, cap, 40)
                 answer = tasks.read(turn, reply.text, reply.finish).reading
                 label = answer if isinstance(answer, str) else None
                 self.journal.append(
-                    Checked(
-                        model=self.target.model, hash=turn.hash, reply=reply.text, answer=label, cost=cost
-                    )
+                    Checked(model=self.target.model, hash=turn.hash, reply=reply.text, answer=label, cost=cost)
                 )
 
         # Each worker ends by itself, so that no paid call is dropped when another stops.
@@ -205,9 +184,9 @@ class Generator:
 
 
 def tally(journal: Journal) -> str:
-    calls = sum(journal.calls.values())
+    calls, usable = sum(journal.calls.values()), len(journal.drafts) + len(journal.more)
     said = (
-        f"{calls:,} calls (cost {prices.dollars(journal.cost)}) gave {len(journal.drafts) + len(journal.more):,} usable "
+        f"{calls:,} calls (cost {prices.dollars(journal.cost)}) gave {usable:,} usable "
         f"scenarios. Dropped: {journal.unusable:,} unusable and {journal.duplicates:,} near-duplicates."
     )
     if journal.name not in shelf.own():

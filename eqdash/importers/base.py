@@ -28,10 +28,7 @@ class File:
     @cached_property
     def json(self) -> Any:
         """The one JSON value in the file, a list of them if it has one a line, or None."""
-        for parse in (
-            json.loads,
-            lambda text: [json.loads(line) for line in text.split("\n") if line.strip()],
-        ):
+        for parse in (json.loads, lambda text: [json.loads(line) for line in text.split("\n") if line.strip()]):
             try:
                 return parse(self.text)
             except (ValueError, RecursionError):

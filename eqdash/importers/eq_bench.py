@@ -32,9 +32,7 @@ def _published(run: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
     for iteration in run["raw_results"].values() if run.get("eqbench_version", "v2") == "v2" else ():
         found = _ratings(hints, run["model_path"], iteration, finished=True)
         found.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
-        found.created = (
-            datetime.fromtimestamp(run["run_completed"], UTC) if run.get("run_completed") else None
-        )
+        found.created = datetime.fromtimestamp(run["run_completed"], UTC) if run.get("run_completed") else None
         yield found
 
 
@@ -45,9 +43,7 @@ def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
         for iteration in run["iterations"].values():
             if "judgemark" in parts[1:2]:
                 found = _verdicts(hints, about["judge_model"], iteration["judgemark_results"])
-                found.score = (
-                    run.get("judgemark_results", {}).get("extended_metrics", {}).get("aggregate_score")
-                )
+                found.score = run.get("judgemark_results", {}).get("extended_metrics", {}).get("aggregate_score")
                 yield found
             elif "v2" in parts[1:2] and about.get("language", "en") == "en":
                 totals = iteration.get("benchmark_results_fullscale")
@@ -61,11 +57,7 @@ def _ratings(hints: Hints, model: str, iteration: dict[str, Any], finished: bool
     benchmark, answers = hints.open("eq-bench-v2"), iteration.get("respondent_answers", {})
     revise = 2 * sum(bool(passes.get("revised")) for passes in answers.values()) > len(answers)
     replies = [
-        Said(
-            item,
-            iteration["raw_inference"].get(item.id),
-            _score(item, answers.get(item.id, {}).get("first_pass")),
-        )
+        Said(item, iteration["raw_inference"].get(item.id), _score(item, answers.get(item.id, {}).get("first_pass")))
         for item in benchmark.items()
         if isinstance(item, RatingItem) and (finished or item.id in iteration["raw_inference"])
     ]
@@ -88,9 +80,7 @@ def _score(item: RatingItem, recorded: dict[str, str] | None) -> float | None:
 def _verdicts(hints: Hints, judge: str, writers: dict[str, Any]) -> Foreign:
     benchmark, replies = hints.open("judgemark-v1"), []
     for item in benchmark.items():
-        verdict = (
-            writers.get(item.dimension, {}).get("judge_model_response", {}).get(item.id.rpartition("/")[2])
-        )
+        verdict = writers.get(item.dimension, {}).get("judge_model_response", {}).get(item.id.rpartition("/")[2])
         if verdict:
             replies.append(Said(item, verdict if isinstance(verdict, str) else "\n\n".join(verdict)))
     return Foreign(

@@ -27,17 +27,13 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
         raise UserError(f"{file.path} holds lm-eval samples of a task other than eq_bench.")
     benchmark, results = hints.open("eq-bench-v2"), _results(file)
     if not (model := hints.model or results.get("model_name")):
-        raise UserError(
-            f"{file.path} does not name its model: bring its results file too, or give the model."
-        )
+        raise UserError(f"{file.path} does not name its model: bring its results file too, or give the model.")
     items = [(squeezed(item.dialogue), item) for item in benchmark.items() if isinstance(item, RatingItem)]
     replies = []
     for number, sample in enumerate(file.records, 1):
         # Some dialogues are the start of others, so the longest that fits is the one.
         prompt = squeezed(sample["doc"]["prompt"])
-        fitting = [
-            item for text, item in items if text in prompt and squeezed("".join(item.ratings)) in prompt
-        ]
+        fitting = [item for text, item in items if text in prompt and squeezed("".join(item.ratings)) in prompt]
         item = max(fitting, key=lambda item: len(item.dialogue), default=None)
         if item is None:
             raise UserError(f"{file.path}, line {number}: this dialogue is not one of EQ-Bench v2's.")
@@ -56,7 +52,8 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
         score=fmean(sample["eqbench"] for sample in file.records),
         has_item_scores=True,
         rules=[f"lm-eval counts its {unread} unparsed replies as zero, and eqdash leaves unreadable ones out"]
-        * bool(unread),
+        if unread
+        else [],
     )
 
 

@@ -27,11 +27,7 @@ def _rows(file: File) -> dict[int, Row]:
             number: {_key(name): "" if value is None else str(value) for name, value in record.items()}
             for number, record in enumerate(file.records, 1)
         }
-    table = (
-        None
-        if file.records
-        else tables.read_table(str(file.path), file.data, _is_header, limits.IMPORT_BYTES)
-    )
+    table = None if file.records else tables.read_table(str(file.path), file.data, _is_header, limits.IMPORT_BYTES)
     if table is None:
         return {}
     keys = list(map(_key, table.header))
@@ -51,9 +47,7 @@ def recognises(file: File) -> bool:
 def runs(file: File, hints: Hints) -> Iterator[Foreign]:
     rows = _rows(file)
     benchmark = _benchmark(file, rows, hints)
-    items = {item.id.casefold(): item for item in benchmark.items()} | {
-        item.id: item for item in benchmark.items()
-    }
+    items = {item.id.casefold(): item for item in benchmark.items()} | {item.id: item for item in benchmark.items()}
     found: dict[tuple[str, str], dict[str, Said]] = {}
     mistakes, empty = [], 0
     for number, row in rows.items():
@@ -70,14 +64,10 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
         raise PackError(str(file.path), mistakes, sheet=True)
     if not found:
         raise UserError(f"{file.path} has no replies: fill in its reply column.")
-    notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] * bool(empty)
+    notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] if empty else []
     for (model, _), replies in found.items():
         yield Foreign(
-            benchmark,
-            model,
-            "Asked outside eqdash, and brought in as a table.",
-            [*replies.values()],
-            notes=notes,
+            benchmark, model, "Asked outside eqdash, and brought in as a table.", [*replies.values()], notes=notes
         )
 
 
@@ -92,24 +82,11 @@ def _mistake(number: int, row: Row, model: str, item: Item | None) -> Mistake | 
 
 
 def _benchmark(file: File, rows: dict[int, Row], hints: Hints) -> Benchmark:
-    names = (
-        {hints.benchmark}
-        if hints.benchmark
-        else {row.get("benchmark", "").strip() for row in rows.values()} - {""}
-    )
+    names = {hints.benchmark} if hints.benchmark else {row.get("benchmark", "").strip() for row in rows.values()} - {""}
     if len(names) > 1:
         raise UserError(f"{file.path} mixes the benchmarks {', '.join(sorted(names))}: import one at a time.")
-    if (
-        not hints.benchmark
-        and names
-        and (name := min(names)) not in hints.known
-        and name.lower() not in hints.known
-    ):
-        raise UserError(
-            f"{file.path} is for “{name[:80]}”, which is not here: give its pack as the benchmark."
-        )
+    if not hints.benchmark and names and (name := min(names)) not in hints.known and name.lower() not in hints.known:
+        raise UserError(f"{file.path} is for “{name[:80]}”, which is not here: give its pack as the benchmark.")
     if not names:
-        raise UserError(
-            f"{file.path} does not say which benchmark it answers: give one, or add a benchmark column."
-        )
+        raise UserError(f"{file.path} does not say which benchmark it answers: give one, or add a benchmark column.")
     return hints.open(min(names))

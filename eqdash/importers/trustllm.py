@@ -37,6 +37,6 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
         "The file holds no score. TrustLLM's own scorer would give a higher one, as it accepts the right letter "
         "anywhere in a reply and drops empty replies."
     ]
-    notes += [f"{outside:,} rows are not among the paper's 2,666 prompts, and are left out."] * bool(outside)
-    notes += [f"{failed:,} rows have no reply, which is a failed call and not a wrong answer."] * bool(failed)
+    notes += [f"{outside:,} rows are not among the paper's 2,666 prompts, and are left out."] if outside else []
+    notes += [f"{failed:,} rows have no reply, which is a failed call and not a wrong answer."] if failed else []
     yield Foreign(benchmark, model, "Asked by TrustLLM.", replies, notes=notes)

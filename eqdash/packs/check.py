@@ -10,11 +10,7 @@ from eqdash.errors import UserError
 from eqdash.records import ChoiceItem, Item, Message, RatingItem, RubricItem, well_formed
 
 SHOWN_MISTAKES = 200
-_KINDS = {
-    "choice": {"question", "options"},
-    "ratings": {"dialogue", "ratings"},
-    "rubric": {"messages", "rubric"},
-}
+_KINDS = {"choice": {"question", "options"}, "ratings": {"dialogue", "ratings"}, "rubric": {"messages", "rubric"}}
 _NOTES = ("dimension", "setting", "topic", "labelled_by", "dispute")
 
 
@@ -73,9 +69,7 @@ class Entry:
     def item(self, position: int) -> Item | None:
         kinds = [kind for kind, fields in _KINDS.items() if fields & self.fields.keys()]
         if len(kinds) != 1:
-            self.wrong(
-                "", "an item has a question and options, a dialogue and ratings, or messages and a rubric"
-            )
+            self.wrong("", "an item has a question and options, a dialogue and ratings, or messages and a rubric")
             return None
         common: dict[str, Any] = {name: self.field(name, needed=False) for name in _NOTES}
         common["id"] = self.field("id", needed=False) or str(position)
@@ -117,22 +111,14 @@ class Entry:
             or typed in (folded(text), folded(f"{label}. {text}"), folded(f"{label}) {text}"))
         ]
         if not matches:
-            self.wrong(
-                "answer", f"{_quoted(answer)} is none of the labels {', '.join(options)}, nor an option"
-            )
+            self.wrong("answer", f"{_quoted(answer)} is none of the labels {', '.join(options)}, nor an option")
         elif len(matches) > 1:
             choices = " or ".join(f"“option {label}”" for label in matches)
-            self.wrong(
-                "answer", f"{_quoted(answer)} is one option's label and another's text: write {choices}"
-            )
+            self.wrong("answer", f"{_quoted(answer)} is one option's label and another's text: write {choices}")
         return "".join(matches[:1])
 
     def _ratings(self, common: dict[str, Any]) -> Item:
-        dialogue, character, given = (
-            self.field("dialogue"),
-            self.field("character"),
-            self.fields.get("ratings"),
-        )
+        dialogue, character, given = (self.field("dialogue"), self.field("character"), self.fields.get("ratings"))
         if not isinstance(given, dict) or not 1 <= len(given) <= 50:
             self.wrong("ratings", "a dialogue needs 1 to 50 emotions, each with a rating")
             given = {}
@@ -182,11 +168,9 @@ def checked(file: str, entries: Iterable[Entry], sheet: bool = False) -> list[It
             if items and item.kind != items[0].kind:
                 entry.wrong("", f"this is a {item.kind} item in a pack of {items[0].kind} items")
             items.append(item)
-        name = well_formed(str(entry.fields.get("id") or "")).strip() or str(position)
+        name = entry.field("id", needed=False) or str(position)
         if rows.setdefault(name, entry.row) != entry.row:
-            entry.wrong(
-                "id", f"the id {_quoted(name)} is already used on {'row' if sheet else 'line'} {rows[name]}"
-            )
+            entry.wrong("id", f"the id {_quoted(name)} is already used on {'row' if sheet else 'line'} {rows[name]}")
         mistakes += entry.mistakes
     if mistakes:
         raise PackError(file, mistakes, sheet)

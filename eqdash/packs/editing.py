@@ -19,24 +19,16 @@ def _items(name: str) -> list[Item]:
 
 def typed(question: str, options: str, answer: str, criteria: str) -> Item:
     """An item from the probe's fields."""
-    fields: dict[str, object] = {
-        "labelled_by": "person",
-        "reviewed": True,
-        "id": f"typed-{digest(question)[:6]}",
-    }
+    fields: dict[str, object] = {"labelled_by": "person", "reviewed": True, "id": f"typed-{digest(question)[:6]}"}
     if options.strip():
-        texts = [
-            re.sub(r"^\(?[A-Za-z][.)] +", "", line.strip()) for line in options.split("\n") if line.strip()
-        ]
+        texts = [re.sub(r"^\(?[A-Za-z][.)] +", "", line.strip()) for line in options.split("\n") if line.strip()]
         fields |= {"question": question, "options": texts, "answer": answer}
     else:
         rubric = [line for line in criteria.split("\n") if line.strip()]
         fields |= {"messages": [{"role": "user", "content": question}], "rubric": rubric}
     entry = Entry(1, fields)
     if (item := entry.item(1)) is None:
-        raise UserError(
-            " ".join(f"{each.column.capitalize() or 'The item'}: {each.cause}." for each in entry.mistakes)
-        )
+        raise UserError(" ".join(f"{each.column.capitalize() or 'The item'}: {each.cause}." for each in entry.mistakes))
     return item
 
 
@@ -60,9 +52,7 @@ def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) ->
     relabelled = answer is not None and answer != getattr(item, field)
     add(
         name,
-        item.changed(
-            reviewed=True, **({field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {})
-        ),
+        item.changed(reviewed=True, **({field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {})),
     )
 
 

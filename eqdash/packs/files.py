@@ -28,8 +28,7 @@ def sheet(file: str, data: bytes) -> tables.Table | None:
     """The file's table, or None when it is JSON Lines."""
     tables.check_size(file, len(data), limits.PACK_BYTES)
     if not tables.is_workbook(data) and (
-        Path(file).suffix.lower() in SUFFIXES[:3]
-        or data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n").startswith(b"{")
+        Path(file).suffix.lower() in SUFFIXES[:3] or data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n").startswith(b"{")
     ):
         return None
     table = tables.read_table(file, data, sheets.is_header, limits.PACK_BYTES)
@@ -42,9 +41,7 @@ def sheet(file: str, data: bytes) -> tables.Table | None:
 
 def _lines(file: str, text: str) -> Iterator[Entry]:
     if text.lstrip().startswith("["):
-        raise UserError(
-            f"{file}, line 1: this is one JSON list, and a pack has one JSON object on each line."
-        )
+        raise UserError(f"{file}, line 1: this is one JSON list, and a pack has one JSON object on each line.")
     # Not splitlines(), which also splits at characters that JSON strings may hold.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if sum(1 for line in lines if line.strip()) > limits.PACK_ITEMS + 1:
@@ -57,11 +54,7 @@ def _lines(file: str, text: str) -> Iterator[Entry]:
             if not isinstance(fields, dict):
                 raise ValueError("a line must be one object, in braces")
         except (ValueError, RecursionError) as error:
-            cause = (
-                f"{error.msg}, at character {error.colno}"
-                if isinstance(error, json.JSONDecodeError)
-                else error
-            )
+            cause = f"{error.msg}, at character {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             entry = Entry(number, {})
             entry.wrong("", f"this is not valid JSON ({cause})")
             yield entry
@@ -69,9 +62,7 @@ def _lines(file: str, text: str) -> Iterator[Entry]:
         if "eqdash_pack" not in fields:
             yield Entry(number, {name.strip().lower(): value for name, value in fields.items()})
         elif fields["eqdash_pack"] != FORMAT:
-            raise UserError(
-                f"{file} was written by a newer eqdash (pack format {fields['eqdash_pack']}): upgrade."
-            )
+            raise UserError(f"{file} was written by a newer eqdash (pack format {fields['eqdash_pack']}): upgrade.")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -82,9 +73,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def to_jsonl(items: Sequence[Item]) -> bytes:
-    lines = [
-        f'{{"eqdash_pack": {FORMAT}}}',
-        *(item.model_dump_json(exclude_defaults=True) for item in items),
-        "",
-    ]
+    lines = [f'{{"eqdash_pack": {FORMAT}}}', *(item.model_dump_json(exclude_defaults=True) for item in items), ""]
     return "\n".join(lines).encode()

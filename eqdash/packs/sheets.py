@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from eqdash import lookups, tables
 from eqdash.packs.check import Entry, checked
 from eqdash.records import ChoiceItem, Item, RatingItem, RubricItem
 from eqdash.tables import Table, column_key
 
 COLUMNS = "question, A, B and answer; dialogue, character and ratings; or conversation and criterion 1"
-_NOTES = {
-    column_key(name): name for name in ("id", "dimension", "setting", "topic", "labelled_by", "reviewed")
-}
+_NOTES = {column_key(name): name for name in ("id", "dimension", "setting", "topic", "labelled_by", "reviewed")}
 _NOTES |= {"dispute": "dispute", "labeledby": "labelled_by"}
 _SYNONYMS = {
     "dialog": "dialogue",
@@ -21,6 +20,14 @@ _SYNONYMS = {
     "messages": "conversation",
     "criteria": "rubric",
 }
+_HEADERS = {
+    "question": {"answer", "a", "optiona"},
+    "dialogue": {"character", "ratings", "emotion1"},
+    "conversation": {"rubric", "criterion", "criterion1", "criteria1", "rubric1"},
+}
+# Columns that set the scene for a question, and come before it.
+_SCENE = ("context", "background", "scenario", "situation", "story", "dialogue", "conversation")
+_REMARKS = ("", "no", "nr", "n", "number", "row", "note", "notes", "comment", "comments")
 _OPTION = re.compile(r"(?:option|choice)?([a-z]|\d\d?)")
 _CRITERION = re.compile(r"(criterion|criteria|rubric)\d*")
 _TURN = re.compile(r"^(user|customer|assistant|agent|system) ?:", re.IGNORECASE | re.MULTILINE)
@@ -32,8 +39,9 @@ def _key(name: str) -> str:
 
 
 def is_header(names: set[str]) -> bool:
-    keys = set(map(_key, names)) - {""}
-    return len(keys) > 1 and bool(keys & {"question", "dialogue", "conversation"})
+    """Two of a pack's columns are needed, as a title may well hold one of these words."""
+    keys = set(map(_key, names))
+    return any(first in keys and keys & others for first, others in _HEADERS.items())
 
 
 def items_of(file: str, table: Table) -> list[Item]:
@@ -43,7 +51,7 @@ def items_of(file: str, table: Table) -> list[Item]:
 def _entries(table: Table) -> Iterator[Entry]:
     keys = [_key(name) for name in table.header]
     named = dict(zip(keys, table.header, strict=True))
-    fill = _choice if "question" in named else _ratings if "dialogue" in named else _rubric
+    fill = _choice if "question" in named and "character" not in named else _ratings if "dialogue" in named else _rubric
     needed = {_choice: ["answer"], _ratings: ["character"], _rubric: []}[fill]
     heading = Entry(min(table.rows, default=2) - 1, {"id": "header"}, {})
     for key, name in named.items():
@@ -70,13 +78,20 @@ def _entries(table: Table) -> Iterator[Entry]:
 def _choice(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
     options = {}
     for key, text in cells.items():
-        if match := _OPTION.fullmatch(key):
+        if (match := _OPTION.fullmatch(key)) and _in_sequence(key, match[1], cells):
             columns[f"option {match[1].upper()}"] = columns[key]
             if text:
                 options[match[1].upper()] = text
             elif len(options) < 2:
                 columns.setdefault("options", columns[key])
-    return {"question": cells["question"], "options": options, "answer": cells["answer"]}
+    question = "\n\n".join(filter(None, (cells.get(key) for key in (*_SCENE, "question")))) if cells["question"] else ""
+    return {"question": question, "options": options, "answer": cells["answer"]}
+
+
+def _in_sequence(key: str, label: str, cells: dict[str, str]) -> bool:
+    """Options run on from A or 1, so a lone column N is a row number and no option."""
+    before = str(int(label) - 1) if label.isdecimal() else chr(ord(label) - 1)
+    return label in ("a", "1") or key.removesuffix(label) + before in cells
 
 
 def _ratings(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
@@ -96,8 +111,11 @@ def _ratings(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> di
             emotion, _, rating = part.replace("=", ":").partition(":")
             found.append((emotion.strip(), rating, "ratings"))
     else:
-        others = cells.keys() - {*_NOTES, "dialogue", "character", "notes", "note", "comment", "comments", ""}
+        others = cells.keys() - {*_NOTES, *_REMARKS, "dialogue", "character"}
         found = [(columns[key], text, key) for key, text in cells.items() if key in others and text]
+        for name, _, key in found:
+            if lookups.emotion(name).family == "other":
+                entry.wrong(key, "if this is an emotion, use the columns emotion 1, rating 1; if not, remove it")
     ratings = {}
     for emotion, rating, key in found:
         columns[f"rating of {emotion}"] = columns.get(key, key)
@@ -111,7 +129,8 @@ def _rubric(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dic
     keys = [key for key in cells if _CRITERION.fullmatch(key)]
     lines = [line for key in keys for line in (cells[key].split("\n") if key == "rubric" else [cells[key]])]
     columns |= {"messages": columns["conversation"], "rubric": columns[keys[0]] if keys else "criterion 1"}
-    return {"messages": turns(cells["conversation"]), "rubric": [line for line in lines if line.strip()]}
+    system = [{"role": "system", "content": cells[key]} for key in ("system", "systemprompt") if cells.get(key)]
+    return {"messages": system + turns(cells["conversation"]), "rubric": [line for line in lines if line.strip()]}
 
 
 def turns(text: str) -> list[dict[str, str]]:
@@ -127,7 +146,7 @@ def cells_of(item: Item) -> dict[str, str]:
     cells = {"id": item.id, "dimension": item.dimension}
     if isinstance(item, ChoiceItem):
         clash = item.answer.casefold() in map(str.casefold, item.options.values())
-        cells |= {"question": item.question, **item.options, "answer": "option " * clash + item.answer}
+        cells |= {"question": item.question, **item.options, "answer": ("option " if clash else "") + item.answer}
     elif isinstance(item, RatingItem):
         cells |= {"dialogue": item.dialogue, "character": item.character}
         for number, (emotion, rating) in enumerate(item.ratings.items(), 1):
@@ -146,6 +165,9 @@ def table_of(items: Sequence[Item], notes: bool = True) -> Table:
             header.append(name)
             for row, item in zip(rows, items, strict=True):
                 row[name] = "yes" if (value := getattr(item, name)) is True else value or ""
-    return Table(
-        header, {number: [row.get(name, "") for name in header] for number, row in enumerate(rows, 2)}
-    )
+    return Table(header, {number: [row.get(name, "") for name in header] for number, row in enumerate(rows, 2)})
+
+
+def written(items: Sequence[Item], form: str, notes: bool = True) -> bytes:
+    table = table_of(items, notes)
+    return tables.written(table.header, table.rows.values(), form)

@@ -41,9 +41,7 @@ def version(items: Sequence[Item]) -> str:
 
 
 def check_name(name: str) -> None:
-    if not re.fullmatch(
-        r'[^\x00-\x1f\ud800-\udfff/\\:*?"<>|. ][^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{0,79}', name
-    ):
+    if not re.fullmatch(r'[^\x00-\x1f\ud800-\udfff/\\:*?"<>|. ][^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{0,79}', name):
         raise UserError(
             "A pack's name has 1 to 80 characters, starts with no dot, and has none of / \\ : * ? \" < > |."
         )

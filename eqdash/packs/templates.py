@@ -1,6 +1,5 @@
 """A spreadsheet to start from, for each kind of pack."""
 
-from eqdash import tables
 from eqdash.packs import sheets, shelf
 
 STARTERS = {"choice": "starter-awareness", "ratings": "starter-dialogues", "rubric": "starter-conversations"}
@@ -9,5 +8,4 @@ STARTERS = {"choice": "starter-awareness", "ratings": "starter-dialogues", "rubr
 def template(kind: str, form: str) -> bytes:
     """The columns, with three of the starter pack's items as examples to replace."""
     items = shelf.load(shelf.starters()[STARTERS[kind]])
-    table = sheets.table_of(items[:: len(items) // 3 + 1], notes=False)
-    return tables.written(table, form)
+    return sheets.written(items[:: len(items) // 3 + 1], form, notes=False)

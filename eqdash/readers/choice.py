@@ -44,9 +44,7 @@ def _is_meant(text: str, at: int) -> bool:
     if before.rstrip().endswith((":", " is")):  # The clause runs on from the line above.
         before = before.rstrip()
     clause = cues.CLAUSE_BREAK.split(before)[-1]
-    return not (
-        cues.DOUBT.search(clause) or cues.CONDITION.search(before) or cues.DISMISSES.match(text, at + 1)
-    )
+    return not (cues.DOUBT.search(clause) or cues.CONDITION.search(before) or cues.DISMISSES.match(text, at + 1))
 
 
 def _stops(text: str, at: int) -> bool:
@@ -117,11 +115,7 @@ def _suggested(text: str, mentions: Mentions) -> list[int]:
         at = text.index(MARK, last.start())
         if last[0][0] != "\n" and (len(mentions) == 1 or (mentions[at].by_label and last[0][0] != ":")):
             cued.add(at)
-    whole = (
-        at
-        for at in cued
-        if _stops(text, at) or (mentions[at].by_text and not cues.GOES_ON.match(text, at + 1))
-    )
+    whole = (at for at in cued if _stops(text, at) or (mentions[at].by_text and not cues.GOES_ON.match(text, at + 1)))
     meant = [at for at in whole if _is_meant(text, at)]
     return [at for at in meant if mentions[at].by_label] or meant
 

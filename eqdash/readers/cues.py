@@ -19,9 +19,7 @@ _IS = rf"(?: {_SURELY})?(?: is| (?:would|should|must|has to|seems to|appears to|
 
 # "The best answer here is §", '"choice": §' and "I'd go with §".
 _NAMES_ANSWER = rf"\b{_ANSWER}{_TO_THIS_QUESTION}(?:{_IS}(?: to)?[:,]?|'s|[\"']? ?[:=-])"
-_FIELD = (
-    r"(?:^|[\"'])(?:choice|option|label|letter|selection|verdict|conclusion|result|correct|答案)[\"']?[:=]"
-)
+_FIELD = r"(?:^|[\"'])(?:choice|option|label|letter|selection|verdict|conclusion|result|correct|答案)[\"']?[:=]"
 _I_WOULD = rf"\bI(?:'d|'ll|'m| would| will| am)?(?: {_SURELY}| have to)?"
 _I_CHOOSE = rf"{_I_WOULD} (?:choose|chose|pick|select|answer|recommend|go(?:ing)? (?:with|for)|opt for|say):?"
 DECLARES = re.compile(
@@ -29,9 +27,7 @@ DECLARES = re.compile(
 )
 
 # "§ is the best answer" and "§ - correct", but not "§ is right to worry" or "§ is best avoided".
-_IS_BEST = (
-    rf"(?:(?:the|my) (?:answer|{_BEST})|(?:correct|right|best)(?! (?:to|that|about|in|left)\b)|{_MOST})"
-)
+_IS_BEST = rf"(?:(?:the|my) (?:answer|{_BEST})|(?:correct|right|best)(?! (?:to|that|about|in|left)\b)|{_MOST})"
 _ONLY_SO_FAR = r"(?! (?:\w{1,15} )?(?:to avoid|avoided|only|if))(?! likely to)"
 PRAISES = re.compile(
     rf"§\.?(?:{_IS}| seems(?: like)?) {_IS_BEST}\b{_ONLY_SO_FAR}|§ fits best|§ it is\b"
@@ -46,8 +42,7 @@ _CONCLUDES = r"choose|pick|select|go with|leaves|so|therefore|thus|hence|but|sor
 _OPENS_SURELY = rf"(?:^|(?<=[.!] )){_SURELY}"
 _DEGREE = rf"(?: (?:{_SURELY}|very|quite|mostly|deeply|a sense of|be)){{0,2}}"
 SUGGESTS = re.compile(
-    rf"(?:\b(?:{_FEELS}|{_INTENDS}|{_CONCLUDES})|{_OPENS_SURELY}|(?:emotion|cause):)[,:]?{_DEGREE}\s{{1,2}}§",
-    _FLAGS,
+    rf"(?:\b(?:{_FEELS}|{_INTENDS}|{_CONCLUDES})|{_OPENS_SURELY}|(?:emotion|cause):)[,:]?{_DEGREE}\s{{1,2}}§", _FLAGS
 )
 # "Imre is §" counts only when § is a label with its text.
 IS = re.compile(r"\bis:?\s{1,2}§")
@@ -90,15 +85,11 @@ CORRECTS_TO = re.compile(
     r"[,:.]? §",
     _FLAGS,
 )
-RETRACTS = re.compile(
-    r"\b(?:that(?:'s| is) (?:wrong|not right|incorrect)|wait, no|no,? wait|scratch that)\b", _FLAGS
-)
+RETRACTS = re.compile(r"\b(?:that(?:'s| is) (?:wrong|not right|incorrect)|wait, no|no,? wait|scratch that)\b", _FLAGS)
 
 HEADS_LINE = re.compile(r"^[^\w\n§]{0,6}(?:\d{1,2}[.)] )?(?:(?:assistant|sure|ok|okay)[:,.!] )?§", _FLAGS)
 ENDS_LINE = re.compile(r"[^\w\n§?:]{0,4}$", _FLAGS)
 # "§: this would leave her alone, and" is the first stop of a walk through the options, cut off.
 CUT_OFF_REMARK = re.compile(r"§(?::| -) [^\n]*(?:,| (?:and|but|which|that|the|an?|to|of))\Z")
 # After this, a lone option is the start of a walk through them all that was cut off.
-WALK_THROUGH = re.compile(
-    r"\b(?:each|options|choices|one by one|in turn)\b[^\n]{0,40}\s{1,2}\W{0,6}\Z", _FLAGS
-)
+WALK_THROUGH = re.compile(r"\b(?:each|options|choices|one by one|in turn)\b[^\n]{0,40}\s{1,2}\W{0,6}\Z", _FLAGS)

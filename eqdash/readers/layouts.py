@@ -7,12 +7,8 @@ from eqdash.readers.text import Phrases
 
 # Patterns instead of a JSON parser: models leave JSON unfinished, misquoted and wrapped in prose.
 _FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
-_NAME_FIELD = re.compile(
-    r"""["'](?:emotion|criterion|name|label)["'] ?: ?(?:"([^"]*)"|'([^']*)'|(\d+))""", re.I
-)
-_SCORE_FIELD = re.compile(
-    r"""["'](?:score|rating|intensity|value)["'] ?: ?([^\n]{1,24}?)(?:, ?["']|,?\n| ?\})""", re.I
-)
+_NAME_FIELD = re.compile(r"""["'](?:emotion|criterion|name|label)["'] ?: ?(?:"([^"]*)"|'([^']*)'|(\d+))""", re.I)
+_SCORE_FIELD = re.compile(r"""["'](?:score|rating|intensity|value)["'] ?: ?([^\n]{1,24}?)(?:, ?["']|,?\n| ?\})""", re.I)
 _KEY = re.compile(r"""(?:^|[{,] ?)(?:"([^"\n]{1,200})"|'([^'\n]{1,200})') ?:""", re.M)
 _ESCAPE = re.compile(r"\\u(00[a-f][0-9a-f])", re.I)
 _ELEMENT = re.compile(r"<([\w -]{1,80})>([^<>]{1,24})</\1>")

@@ -44,8 +44,7 @@ _DEGREE = r"(?:very )?(?:high|low|moderate|medium|mild|strong|none)"
 _PREAMBLE = rf"(?:{_DEGREE} (?=\()|(?<=\n)- (?=\d)|(?:- )?{_LABEL}(?::| of)? )?"
 _LINK = re.compile(rf"{_ASIDE}{_TITLE}{_SEPARATOR}\s{{0,2}}{_PREAMBLE}", re.I)
 _PROSE_LINK = re.compile(
-    rf"\"?(?: {_LABEL})?(?: (?:is|at|as|to|gets|should be|would be|an?|{_LABEL} of|rated|scores)){{1,3}} ",
-    re.I,
+    rf"\"?(?: {_LABEL})?(?: (?:is|at|as|to|gets|should be|would be|an?|{_LABEL} of|rated|scores)){{1,3}} ", re.I
 )
 # A score may follow the explanation, on the name's line or labelled just below it. A short line in
 # between could be the heading of a criterion that we don't know, so it must look like a sentence.
@@ -68,9 +67,7 @@ _VALUE = re.compile(
     rf"{_OPENERS}{_OLD_VALUE}{{0,3}}(?:~|about |around )?(?P<number>-?{_NUMBER})(?P<of_ten>{_OF_TEN})?", re.I
 )
 _NOT_APPLICABLE = re.compile(r"[\[(\"']?(?:n/?a|not applicable|null)\b", re.I)
-_UNCHANGED = re.compile(
-    r"\(?(?:unchanged|no changes?|(?:remains |stays )?(?:the )?same)\)?(?![^.,;\n])", re.I
-)
+_UNCHANGED = re.compile(r"\(?(?:unchanged|no changes?|(?:remains |stays )?(?:the )?same)\)?(?![^.,;\n])", re.I)
 _TEMPLATE = re.compile(r"[\[(<]?0 ?(?:-|to) ?10\b")
 
 # After a number. Another scale, a range or "N/A" makes it no single score out of ten.

@@ -27,9 +27,7 @@ _DECORATION = re.compile(r"</?(?:b|i|u|em|strong|p|li|ul|ol|code)>|\\[()\[\]]", 
 _BLANK_LINES = re.compile(r"\n{3,}")
 
 # A model that misses its stop token goes on to invent the next turn of the chat.
-_CHAT_TOKEN = (
-    r"<\|(?:im (?:start|end)|eot id|endoftext|end|user|start header id)\|>|</s>|<end of turn>|\[INST\]"
-)
+_CHAT_TOKEN = r"<\|(?:im (?:start|end)|eot id|endoftext|end|user|start header id)\|>|</s>|<end of turn>|\[INST\]"
 _NEXT_SPEAKER = r"^(?:#{1,4} ?)?(?:user|human|instruction)(?: \d)? ?:"
 _TURN_ENDS = re.compile(_CHAT_TOKEN, re.I)
 _NEW_TURN = re.compile(rf"{_CHAT_TOKEN}|{_NEXT_SPEAKER}", re.I | re.M)

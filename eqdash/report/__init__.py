@@ -63,11 +63,7 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
         sections=sections,
         empty=[results.benchmark.title for results, rows, _ in found if not rows and benchmarks],
         sources=list(
-            {
-                row["file"] + row["source"]: row
-                for each in sections
-                for row in boards.sources_of(each.results)
-            }.values()
+            {row["file"] + row["source"]: row for each in sections for row in boards.sources_of(each.results)}.values()
         ),
         with_text=with_text,
         today=date.today().isoformat(),
@@ -91,10 +87,7 @@ def _chart(figure: go.Figure) -> str:
     figure.update_xaxes(tickfont_size=12).update_yaxes(tickfont_size=12)
     return str(
         figure.to_html(
-            full_html=False,
-            include_plotlyjs=False,
-            config={"staticPlot": True},
-            default_height=figure.layout.height,
+            full_html=False, include_plotlyjs=False, config={"staticPlot": True}, default_height=figure.layout.height
         )
     )
 
@@ -102,21 +95,12 @@ def _chart(figure: go.Figure) -> str:
 def _section(results: Results, rows: list[Row], absent: list[str], with_text: bool) -> Section:
     pairs = compare.pairs(results, rows)
     scored = pd.DataFrame(rows).dropna(subset=["score"]).sort_values("score", ascending=False)
-    figures = (
-        [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results))]
-        if len(scored)
-        else []
-    )
+    figures = [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results))] if len(scored) else []
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         figures.append(dots.gaps(paired))
     costs: list[Any] = compare.costs(results, rows).to_dict("records")
     models = [
-        {
-            "row": row,
-            "cost": cost,
-            "weakest": _weakest(results, row),
-            "worst": _worst(results, row, with_text),
-        }
+        {"row": row, "cost": cost, "weakest": _weakest(results, row), "worst": _worst(results, row, with_text)}
         for row, cost in zip(rows, costs, strict=True)
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
@@ -129,14 +113,11 @@ def _weakest(results: Results, row: Row) -> str:
     if row["key"] and kind in ("ratings", "choice"):
         form = "{} (off by {:.1f} over {} ratings)" if kind == "ratings" else "{} ({:.0%} of {} missed)"
         said = [
-            form.format(*each)
-            for each in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
+            form.format(*each) for each in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
         ]
     if not said and kind != "judging" and results.benchmark.name != "eq-bench-3":
         parts = leaderboard.by_dimension(results)
-        parts = parts[
-            (parts["label"] == row["label"]) & ~parts["dimension"].astype(str).str.startswith("trait_")
-        ]
+        parts = parts[(parts["label"] == row["label"]) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
         said = [
             f"{words.dimension(name).lower()} ({score:.1f})"
@@ -150,19 +131,13 @@ def _worst(results: Results, row: Row, with_text: bool) -> list[dict[str, str]]:
         return []
     worst = []
     for name, status, score in items.worst(results, row, WORST_ITEMS).to_numpy():
-        entry = {
-            "item": name,
-            "outcome": items.outcome(results.benchmark.kind or "", status, score),
-            "text": "",
-        }
+        entry = {"item": name, "outcome": items.outcome(results.benchmark.kind or "", status, score), "text": ""}
         if with_text and row["path"] and (detail := items.detail(results, row, name)):
             item = detail.item
             options = item.options if isinstance(item, ChoiceItem) else {}
             reply = split_reasoning(detail.reply.reply or "")[0] if detail.reply else ""
             entry |= {
-                "text": "\n".join(
-                    [tasks.gist(item), *(f"{label}. {text}" for label, text in options.items())]
-                )[:2500],
+                "text": "\n".join([tasks.gist(item), *(f"{label}. {text}" for label, text in options.items())])[:2500],
                 "expected": _reading(tasks.TASKS[item.kind].expected(item)),
                 "answer": _reading(detail.answer),
                 "reply": reply.strip()[:900] + "…" * (len(reply.strip()) > 900),

@@ -18,7 +18,7 @@ from eqdash.runner.plan import REPLY_TOKENS, Plan
 from eqdash.runner.watcher import Watcher
 from eqdash.store.answers import matched
 from eqdash.store.lines import Call, Stop
-from eqdash.store.runlog import Entry, calls_at
+from eqdash.store.runlog import Entry, adaptation, calls_at
 from eqdash.store.writer import Writer
 from eqdash.tasks import ratings, rubric
 
@@ -32,7 +32,7 @@ class Asking:
     def __init__(self, plan: Plan, writer: Writer, budget: Budget, watcher: Watcher) -> None:
         self._plan, self._writer, self._budget, self._watcher = plan, writer, budget, watcher
         self._left = plan.left()
-        self._entries = {item.id: entry for item, entry in matched(writer.log, self._left) if entry}
+        self._entries = {item.id: entry for item, entry in matched(writer.log, plan.items) if entry}
         self._done = len(plan.items) - len(self._left)
         self._chats: dict[Role, Chat] = {}
         self._errors_in_a_row = 0
@@ -47,9 +47,7 @@ class Asking:
         async with AsyncExitStack() as stack:
             for role, target in targets.items():
                 timeout = self._plan.request.timeout or (local.TIMEOUT if target.local else chat.TIMEOUT)
-                self._chats[role] = await stack.enter_async_context(
-                    Chat(target, self._plan.concurrency, timeout)
-                )
+                self._chats[role] = await stack.enter_async_context(Chat(target, self._plan.concurrency, timeout))
             queue = iter(self._left)
             count = min(self._plan.concurrency, len(self._left))
             await self._watch({asyncio.create_task(self._work(queue)) for _ in range(count)})
@@ -63,9 +61,7 @@ class Asking:
             for worker in ended:
                 worker.result()
             total = len(self._plan.items)
-            self._watcher.progress(
-                f"{self._plan.target.model}: {self._done:,} of {total:,}", self._done / total
-            )
+            self._watcher.progress(f"{self._plan.target.model}: {self._done:,} of {total:,}", self._done / total)
             if workers and (self._watcher.interrupts or self._writer.asked_to_stop()):
                 self._end("stopped", "Stopped.")
                 deadline = deadline or monotonic() + GRACE
@@ -87,11 +83,11 @@ class Asking:
         try:
             while not self._stop and not self._watcher.interrupts and (item := next(queue, None)):
                 entry = self._entries.get(item.id, Entry())
-                asking = (
-                    self._judged(item, entry) if isinstance(item, RubricItem) else self._read(item, entry)
-                )
+                asking = self._judged(item, entry) if isinstance(item, RubricItem) else self._read(item, entry)
                 answered = await asking
                 self._done += answered
+                if answered:
+                    self._errors_in_a_row = 0
         except UserError as error:
             self._end("failed", str(error))
         if self._watcher.interrupts:
@@ -117,9 +113,7 @@ class Asking:
         settings = self._plan.header.settings
         if entry.reply is not None:
             text = next(calls_at(self._writer.log.path, [entry.reply])).reply or ""
-        elif answer := await self._call(
-            item, "model", tasks.messages(item, settings), settings.temperature or 0
-        ):
+        elif answer := await self._call(item, "model", tasks.messages(item, settings), settings.temperature or 0):
             text, status = answer[0].text, rubric.unjudgeable(answer[0].text, answer[0].finish)
             self._writer.append(Call(status=status or "replied", **answer[1]))
             if status:
@@ -134,7 +128,7 @@ class Asking:
         reply, fields = answer
         readout = tasks.read(item, reply.text, reply.finish)
         if readout.status != "scored":
-            self.last_error = f"The judge's verdict was {readout.status}."
+            self._failed(Fault("item", f"The judge's verdict was {readout.status}."))
             readout, fields = Readout("error"), fields | {"error": self.last_error}
         self._writer.append(Call(**readout._asdict(), **fields))
         return readout.status == "scored"
@@ -146,13 +140,8 @@ class Asking:
         plan, connection = self._plan, self._chats[role]
         price, cap = plan.price, plan.header.settings.max_tokens or rubric.MAX_TOKENS
         if role == "judge":
-            price, cap = (
-                plan.judge_price,
-                local.LONG_MAX_TOKENS if connection.target.local else rubric.MAX_TOKENS,
-            )
-        if not await self._budget.admit(
-            price.of(prices.tokens(messages), REPLY_TOKENS[item.kind]) if price else 0
-        ):
+            price, cap = (plan.judge_price, local.LONG_MAX_TOKENS if connection.target.local else rubric.MAX_TOKENS)
+        if not await self._budget.admit(price.of(prices.tokens(messages), REPLY_TOKENS[item.kind]) if price else 0):
             self._end("budget", self._budget.stopped())
             return None
         fields: dict[str, Any] = {"item": item.id, "hash": item.hash, "role": role, "attempt": attempt}
@@ -169,8 +158,7 @@ class Asking:
         finally:
             self._budget.settle(cost)
         self.replies += 1
-        self._errors_in_a_row = 0
-        self._notice(connection.target, messages, reply)
+        self._notice(connection.target, messages, reply, cap)
         kept = ("reasoning", "finish", "sent", "tokens_in", "tokens_out", "seconds")
         fields |= {name: getattr(reply, name) for name in kept}
         served = "" if reply.served == connection.target.model else reply.served
@@ -183,14 +171,16 @@ class Asking:
             self._end("failed", fault.detail)
         elif self._errors_in_a_row >= max(ERRORS_IN_A_ROW, self._plan.concurrency):
             self.gave_up = self._stop is None or self.gave_up
-            self._end("failed", f"{self._errors_in_a_row} calls in a row failed. {fault.detail}")
+            self._end("failed", f"{self._errors_in_a_row} items in a row failed. {fault.detail}")
 
-    def _notice(self, target: Target, messages: list[Message], reply: Reply) -> None:
+    def _notice(self, target: Target, messages: list[Message], reply: Reply, cap: int) -> None:
         """Warn, once each, of what endpoints do without an error."""
         asked, served = (name.casefold().rpartition("/")[2] for name in (target.model, reply.served))
         stem = asked.removesuffix("-latest").removesuffix(":latest")
         if served and stem not in served and served not in asked:
             self._warn("model", f"You asked for {target.model}, and the endpoint answered as {reply.served}.")
+        if adapted := adaptation(reply.sent, cap):
+            self._warn("sent", f"To suit its endpoint, {target.model} is asked with {adapted}.")
         if reply.tokens_in and 500 < reply.tokens_in < 0.7 * prices.tokens(messages):
             self._warn(
                 "cut",

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from eqdash import benchmarks, lookups, public
 from eqdash.endpoints.prices import dollars
+from eqdash.errors import UserError
+from eqdash.packs import shelf
 from eqdash.runner import plan as plans
 from eqdash.runner.budget import Budget
 from eqdash.runner.plan import Plan, Request
@@ -21,7 +23,8 @@ def prepare(
     benchmark = benchmarks.find(requests[0].benchmark)
     for request in requests:
         plans.check(request, benchmark)
-        plans.targets(request, keys)
+    if len({plans.targets(request, keys)[0].endpoint for request in requests}) > 1 and requests[0].api_key_env:
+        raise UserError("--api-key-env would send one key to several endpoints: run them in separate commands.")
     public.install(benchmark.files, on_progress=on_progress)
     return [plans.make(request, benchmark, keys) for request in requests]
 
@@ -31,10 +34,13 @@ def cautions(plan: Plan) -> list[str]:
     judge, model = plan.judge, plan.target
     if judge and (kin := kinship(judge.model, model.model, judge.endpoint, model.endpoint)):
         found.append(kin)
-    if disputed := sum(bool(item.dispute) and not item.reviewed for item in plan.benchmark.items()):
+    if (kept := shelf.own().get(plan.benchmark.name)) and shelf.load(kept) != plan.benchmark.items():
         found.append(
-            f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page."
+            f"This file differs from the pack “{plan.benchmark.name}” in the home, and takes its place; "
+            "the one that it replaces goes to packs/earlier."
         )
+    if disputed := sum(bool(item.dispute) and not item.reviewed for item in plan.benchmark.items()):
+        found.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
     return found
 
 
@@ -62,12 +68,11 @@ def _trouble(plan: Plan, outcome: Outcome) -> str:
 
 
 def _result(plan: Plan) -> str:
-    from eqdash.packs.shelf import version
     from eqdash.scoring.summary import summarise
 
     log, benchmark = plan.log, plan.benchmark
     assert log
-    marked = mark(log, benchmark, version(benchmark.items()) if benchmark.is_pack else "")
+    marked = mark(log, benchmark, shelf.version(benchmark.items()) if benchmark.is_pack else "")
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
     summary = summarise(benchmark, model, marked.answers, marked.items)
     score, figure = summary.overall.score, "no score"
@@ -99,7 +104,5 @@ def judge_record(name: str) -> str:
                 score = float(row["score"]) * 100 if version == "v4" else float(row["judgemark"])
                 found.append(f"{score:.1f} on Judgemark {version}")
     if not found:
-        return (
-            f"No Judgemark score is published for the judge {name}; running judgemark-v1 on it measures one."
-        )
+        return f"No Judgemark score is published for the judge {name}; running judgemark-v1 on it measures one."
     return f"The judge {name} has a published score of {' and '.join(found)}, out of 100."

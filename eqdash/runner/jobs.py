@@ -61,9 +61,7 @@ def _main() -> None:
     from eqdash.runner.watcher import Watcher
 
     order = json.loads(sys.stdin.readline())
-    watcher = Watcher(
-        lambda doing, share: _tell("progress", doing, share), lambda text: _tell("warning", text)
-    )
+    watcher = Watcher(lambda doing, share: _tell("progress", doing, share), lambda text: _tell("warning", text))
 
     def stop_with_the_dashboard() -> None:
         os.read(0, 1)
@@ -71,11 +69,7 @@ def _main() -> None:
 
     threading.Thread(target=stop_with_the_dashboard, daemon=True).start()
     try:
-        todo = [
-            plan
-            for request, keys in order
-            for plan in batch.prepare([Request(**request)], keys, watcher.progress)
-        ]
+        todo = [plan for request, keys in order for plan in batch.prepare([Request(**request)], keys, watcher.progress)]
         batch.carry_out(todo, watcher, lambda text: _tell("result", text))
     except UserError as error:
         watcher.warn(str(error))

@@ -111,10 +111,7 @@ def check(request: Request, benchmark: Benchmark) -> None:
         (request.revise and benchmark.kind != "ratings", "Only rating items have a revision pass."),
         (request.rotate and benchmark.kind != "choice", "Only choice items have options to rotate."),
         (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
-        (
-            benchmark.kind == "rubric" and not request.judge,
-            "Rubric items need a judge: give one with --judge.",
-        ),
+        (benchmark.kind == "rubric" and not request.judge, "Rubric items need a judge: give one with --judge."),
         (benchmark.kind != "rubric" and request.judge, "Only rubric items take a judge."),
         (request.limit is not None and request.limit < 1, "The limit must be 1 or more."),
         (request.max_tokens is not None and request.max_tokens < 1, "The token cap must be 1 or more."),
@@ -148,9 +145,7 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str]) -> Pla
     )
     for each, price, flag in ((target, plan.price, "--price"), (judge, plan.judge_price, "--judge-price")):
         if request.budget is not None and each and price is None:
-            raise UserError(
-                f"A budget needs a price, and {each.model}'s is unknown: give it with {flag} IN,OUT."
-            )
+            raise UserError(f"A budget needs a price, and {each.model}'s is unknown: give it with {flag} IN,OUT.")
     if path := find_match(plan):
         try:
             plan.log = RunLog.read(path)
@@ -199,9 +194,7 @@ def find_match(plan: Plan) -> Path | None:
         if header.identity() == plan.header.identity() and plan.request.resume in ("", header.id):
             matches.append((header.created, path))
     if plan.request.resume and not matches:
-        raise UserError(
-            "That run can't be resumed, as it is gone or used an earlier prompt: start a new one."
-        )
+        raise UserError("That run can't be resumed, as it is gone or used an earlier prompt: start a new one.")
     return max(matches)[1] if matches else None
 
 
@@ -215,7 +208,7 @@ def judging(log: RunLog, benchmark: Benchmark, judge: Target) -> Plan:
 
 
 def again(log: RunLog) -> Request:
-    """The request that resumes a run."""
+    """The request that resumes a run. It reads no key's variable, since the file may be someone else's."""
     header, settings = log.header, log.header.settings
     model, base_url = presets.spec(header.endpoint, header.model)
     judge, judge_url = presets.spec(settings.judge_endpoint, settings.judge) if settings.judge else ("", "")
@@ -227,7 +220,11 @@ def again(log: RunLog) -> Request:
         judge_base_url=judge_url,
         resume=header.id,
         **settings.model_dump(exclude={"judge", "judge_endpoint"}),
-        **(log.start.model_dump(exclude={"type", "at", "asked"}) if log.start else {}),
+        **(
+            log.start.model_dump(exclude={"type", "at", "asked", "api_key_env", "judge_api_key_env"})
+            if log.start
+            else {}
+        ),
     )
 
 
@@ -252,20 +249,14 @@ def forecast(plan: Plan) -> str:
     if plan.judge:
         entries = [entry for _, entry in matched(plan.log, left)] if plan.log else []
         calls = 2 * len(left) - sum(bool(entry and entry.reply is not None) for entry in entries)
-    kept = (
-        f" ({len(plan.items) - len(left):,} items already have an answer)"
-        if len(left) < len(plan.items)
-        else ""
-    )
+    kept = f" ({len(plan.items) - len(left):,} items already have an answer)" if len(left) < len(plan.items) else ""
     said = f"{plan.target.model} on {plan.benchmark.name}: {calls:,} call{'s' * (calls != 1)}{kept}"
     said += ", and up to two more for each unreadable reply." if kind == "ratings" and left else "."
     cost = likely_cost(plan, left)
     if cost is None:
         said += " The price is unknown, so the cost is too; you can give a price."
     elif cost:
-        said += (
-            f" They will cost about {prices.dollars(cost)}, or several times that if the model reasons first."
-        )
+        said += f" They will cost about {prices.dollars(cost)}, or several times that if the model reasons first."
     elif left:
         said += " They cost nothing."
     return f"{said} {_power(plan)}"

@@ -46,9 +46,7 @@ def execute(plan: Plan, budget: Budget, watcher: Watcher) -> Outcome:
             if not plan.left():
                 return Outcome(Stop(reason="finished"), 0)
             asking = Asking(plan, opened, budget, watcher)
-            options = plan.request.model_dump(
-                include={"limit", "concurrency", "budget", "price", "judge_price"}
-            )
+            options = plan.request.model_dump(include=set(lines.Start.model_fields))
             opened.append(lines.Start(asked=len(plan.items), **options))
             budget.new_model()
             stop = _ask(plan, asking, opened, watcher)
@@ -87,9 +85,7 @@ def _ask(plan: Plan, asking: Asking, opened: Writer, watcher: Watcher) -> Stop:
 
     try:
         with ExitStack() as servers:
-            targets: dict[Role, Target] = {
-                "model": servers.enter_context(local.serving(plan.target, progress))
-            }
+            targets: dict[Role, Target] = {"model": servers.enter_context(local.serving(plan.target, progress))}
             if plan.judge == plan.target:
                 targets["judge"] = targets["model"]
             elif plan.judge:

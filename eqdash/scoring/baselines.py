@@ -38,10 +38,7 @@ def giveaway(pack: Benchmark) -> str:
     scores = {line.baseline: line.score for line in of(pack, pack.items()) if not line.dimension}
     return " ".join(
         f"Always picking {rule} scores {scores[rule]:.0f}%, against {scores['chance']:.0f}% by chance: {remedy}."
-        for rule, remedy in (
-            ("the longest option", "even out the lengths"),
-            ("the first option", "run it rotated"),
-        )
+        for rule, remedy in (("the longest option", "even out the lengths"), ("the first option", "run it rotated"))
         if "chance" in scores and scores[rule] > scores["chance"] + 10
     )
 
@@ -70,12 +67,9 @@ def _rating(items: Sequence[RatingItem]) -> dict[str, list[float]]:
         for own in set(ordered)
     }
     return {
-        "a constant rating": [
-            10 * ratings.score(item, dict.fromkeys(item.ratings, CONSTANT)) for item in items
-        ],
+        "a constant rating": [10 * ratings.score(item, dict.fromkeys(item.ratings, CONSTANT)) for item in items],
         "the per-word median": [
-            10 * ratings.score(item, {word: medians[word, own] for word, own in item.ratings.items()})
-            for item in items
+            10 * ratings.score(item, {word: medians[word, own] for word, own in item.ratings.items()}) for item in items
         ],
     }
 

@@ -28,9 +28,7 @@ def of_item(item: Item) -> list[str]:
         return [lookups.emotion(word).emotion for word in item.ratings]
     if isinstance(item, ChoiceItem) and len(right := item.options[item.answer]) < 40:
         words = [lookups.emotion(word) for word in right.split("&")]
-        if all(word.family != "other" for word in words) or (
-            item.dimension == "emotion" and " " not in right
-        ):
+        if all(word.family != "other" for word in words) or (item.dimension == "emotion" and " " not in right):
             return [named(right)]
     return []
 

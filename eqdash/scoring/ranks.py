@@ -23,6 +23,10 @@ def ranges(scores: Floats, questions: Labels, dimensions: Labels) -> tuple[Label
         ahead = _with_gaps(scores, questions)
     else:
         ahead = _whole(scores, questions, dimensions)
+    if len(scores) > ONE_BY_ONE and len(np.unique(questions)) < stats.FEW_QUESTIONS:
+        # Flipping signs can't reach 5% with fewer than six questions that differ, whatever the t-test says.
+        sums = _by_question(scores, questions)
+        ahead &= np.array([(np.abs(sums - row) > 1e-9).sum(axis=1) >= 6 for row in sums])
     return 1 + ahead.sum(axis=0), len(scores) - ahead.sum(axis=1)
 
 

@@ -91,9 +91,7 @@ def equal_mean(parts: Sequence[Estimate]) -> Estimate:
     above = [part.high - part.value for part in parts if part.high is not None]
     if len(below) < len(parts):
         return Estimate(centre)
-    return Estimate(
-        centre, centre - math.hypot(*below) / len(parts), centre + math.hypot(*above) / len(parts)
-    )
+    return Estimate(centre, centre - math.hypot(*below) / len(parts), centre + math.hypot(*above) / len(parts))
 
 
 def paired(
@@ -114,9 +112,7 @@ def paired(
         p = _sign_flip(np.concatenate([sums / sizes.sum() for sums, sizes in parts]))
     else:
         p = float(2 * stdtr(count - len(parts), -abs(difference) / error))
-    centre, spread, padded = (
-        _combined(list(map(_padded, parts))) if right_or_wrong else (difference, error, count)
-    )
+    centre, spread, padded = _combined(list(map(_padded, parts))) if right_or_wrong else (difference, error, count)
     if not spread:
         return Gap(difference, None, None, p, count, None)
     freedom = max(padded - len(parts), 1)
@@ -129,11 +125,7 @@ def paired(
 
 def _combined(parts: list[tuple[Floats, Floats]]) -> tuple[float, float, int]:
     means, variances = zip(*(_mean_and_variance(*part) for part in parts), strict=True)
-    return (
-        sum(means) / len(parts),
-        math.sqrt(sum(variances)) / len(parts),
-        sum(len(sums) for sums, _ in parts),
-    )
+    return (sum(means) / len(parts), math.sqrt(sum(variances)) / len(parts), sum(len(sums) for sums, _ in parts))
 
 
 def _padded(part: tuple[Floats, Floats]) -> tuple[Floats, Floats]:

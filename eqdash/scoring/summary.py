@@ -44,9 +44,7 @@ def _part(kind: Kind, answers: Sequence[Answer], total: int) -> Part:
     return Part(estimate(kind, scores, questions), answered, total)
 
 
-def summarise(
-    benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answer], items: Sequence[Item]
-) -> Summary:
+def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answer], items: Sequence[Item]) -> Summary:
     kind = items[0].kind
     grouped: dict[str, list[Answer]] = defaultdict(list)
     for answer in answers:

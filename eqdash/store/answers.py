@@ -47,7 +47,7 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "") -> Marked:
     pairs = matched(log, items)
     outdated = False
     if log.pack_version != pack_version and not (pairs and all(entry for _, entry in pairs)):
-        earlier = asked_items(log.pack() or [], settings)
+        earlier = _with_todays_labels(asked_items(log.pack() or [], settings), items)
         if earlier and [item.hash for item in earlier] != [item.hash for item in items]:
             items, pairs, outdated = earlier, matched(log, earlier), True
     settled = [(item, entry) for item, entry in pairs if entry and not entry.pending]
@@ -57,6 +57,17 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "") -> Marked:
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise DamagedRunError(log.path, "one of its readings does not fit its item") from error
     return Marked(answers, items, revised, outdated)
+
+
+def _with_todays_labels(earlier: Sequence[Item], today: Sequence[Item]) -> list[Item]:
+    """A question that has not changed is today's item, so that all runs are held to the same label."""
+    counts = Counter(item.hash for item in (*earlier, *today))
+    same = {item.hash: item for item in today if counts[item.hash] == 2}
+    taken = {item.id for item in same.values()}
+    return [
+        same.get(item.hash) or (item.changed(id=f"{item.id} (earlier)") if item.id in taken else item)
+        for item in earlier
+    ]
 
 
 def _revision_counts(settled: list[tuple[Item, Entry]]) -> bool:

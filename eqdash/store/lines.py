@@ -31,15 +31,7 @@ class Header(Record):
     origin: str = ""
 
     def identity(self) -> tuple[object, ...]:
-        return (
-            self.source,
-            self.benchmark,
-            self.kind,
-            self.endpoint,
-            self.model,
-            self.prompt_version,
-            self.settings,
-        )
+        return (self.source, self.benchmark, self.kind, self.endpoint, self.model, self.prompt_version, self.settings)
 
 
 class Pack(Record):
@@ -61,6 +53,9 @@ class Start(Record):
     budget: float | None = None
     price: str = ""
     judge_price: str = ""
+    # The names of variables, never their values.
+    api_key_env: str = ""
+    judge_api_key_env: str = ""
 
 
 class Stop(Record):

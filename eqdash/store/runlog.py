@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -71,6 +71,7 @@ class RunLog:
         self.usage = {"model": Usage(), "judge": Usage()}
         self.start: lines.Start | None = None
         self.stop: lines.Stop | None = None
+        self.sent: Mapping[str, float] | None = None
         self.pack_version = ""
         self._pack_offset = 0
         # The length of the whole lines. Anything after it is a torn line.
@@ -109,12 +110,7 @@ class RunLog:
 
     def _note_call(self, call: Call) -> None:
         entry = self.entries.setdefault((call.item, call.hash), Entry())
-        entry.status, entry.reading, entry.revised, entry.again = (
-            call.status,
-            call.reading,
-            call.revised,
-            call.again,
-        )
+        entry.status, entry.reading, entry.revised, entry.again = (call.status, call.reading, call.revised, call.again)
         entry.calls += (self.size,)
         if call.reply is None:
             return
@@ -123,6 +119,7 @@ class RunLog:
             entry.verdict, entry.verdicts = self.size, entry.verdicts + 1
         else:
             entry.reply, entry.tries = self.size, entry.tries + 1
+            self.sent = call.sent or self.sent
 
     def pack(self) -> list[Item] | None:
         """The items as they were when the run was last started, if it is a run of a pack."""
@@ -130,6 +127,17 @@ class RunLog:
             return None
         (line,) = lines_at(self.path, [self._pack_offset])
         return line.items if isinstance(line, lines.Pack) else None
+
+
+def adaptation(sent: Mapping[str, float] | None, cap: int | None) -> str:
+    """How a call differed from what the run asked for, in words; empty if it did not."""
+    if sent is None:
+        return ""
+    changes = [] if "temperature" in sent else ["its own default temperature"]
+    taken = sent.get("max_tokens") or sent.get("max_completion_tokens")
+    if taken and cap and taken < cap:
+        changes.append(f"a cap of {taken:g} tokens")
+    return " and ".join(changes)
 
 
 def _raw_lines(path: Path) -> Iterator[bytes]:
@@ -154,9 +162,7 @@ def read_header(path: Path) -> Header:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DamagedRunError(path, "its first line is not a run's header") from error
     if version != lines.FORMAT:
-        raise DamagedRunError(
-            path, f"a newer eqdash wrote it in format {str(version)[:20]}, so upgrade eqdash"
-        )
+        raise DamagedRunError(path, f"a newer eqdash wrote it in format {str(version)[:20]}, so upgrade eqdash")
     header = _parsed(path, raw, "line 1")
     if not isinstance(header, Header):
         raise DamagedRunError(path, "its first line is not a run's header")

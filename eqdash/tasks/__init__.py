@@ -41,6 +41,8 @@ def read(item: Item, text: str, finish: str = "stop") -> Readout:
         # The last word may be cut short: a 1 that was to be 10.
         text = "".join(text.rsplit(maxsplit=1)[:1])
     first, revised = TASKS[item.kind].read(item, text)
+    if finish == "length" and item.kind == "judging" and not judging.reaches_the_end(item, first):
+        return Readout("truncated")
     if first is not None or revised is not None:
         return Readout("scored", first, revised)
     if finish == "length":

@@ -44,6 +44,11 @@ def read(item: StoryItem, text: str) -> tuple[Reading | None, None]:
     return read_verdict(text, list(lower_is_better(item))) or None, None
 
 
+def reaches_the_end(item: StoryItem, reading: Reading | None) -> bool:
+    """A verdict that was cut off has lost its last criteria, and the mean of the rest is another measure."""
+    return isinstance(reading, dict) and list(lower_is_better(item))[-1] in reading
+
+
 def expected(item: StoryItem) -> None:
     return None
 

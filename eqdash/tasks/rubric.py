@@ -31,13 +31,10 @@ def unjudgeable(text: str, finish: str) -> Status | None:
 
 def judge_messages(item: RubricItem, reply: str) -> list[Message]:
     """The judge never learns the candidate's name, nor its private reasoning."""
-    conversation = "\n\n".join(
-        f"{message['role'].title()}: {message['content']}" for message in item.messages
-    )
+    conversation = "\n\n".join(f"{message['role'].title()}: {message['content']}" for message in item.messages)
     criteria = "\n".join(f"{number}. {criterion}" for number, criterion in enumerate(item.rubric, 1))
     layout = "\n".join(
-        f"Reason {number}: <one sentence>\nCriterion {number}: <score>"
-        for number in range(1, len(item.rubric) + 1)
+        f"Reason {number}: <one sentence>\nCriterion {number}: <score>" for number in range(1, len(item.rubric) + 1)
     )
     prompt = (
         "You are judging an assistant's last reply in a conversation. "

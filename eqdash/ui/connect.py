@@ -100,12 +100,8 @@ def _dialog(slot: str) -> None:
     with shell.reporting():
         known = presets.endpoints()
         name = st.selectbox("Endpoint", [_OWN_URL, *known], index=1)
-        base_url = (
-            st.text_input("Base URL", placeholder="https://host/v1").strip() if name == _OWN_URL else ""
-        )
-        model = st.text_input(
-            "Model name", placeholder=local.SUGGESTED[0] if name == presets.LOCAL else None
-        ).strip()
+        base_url = st.text_input("Base URL", placeholder="https://host/v1").strip() if name == _OWN_URL else ""
+        model = st.text_input("Model name", placeholder=local.SUGGESTED[0] if name == presets.LOCAL else None).strip()
         typed = (
             ""
             if name == presets.LOCAL
@@ -147,14 +143,12 @@ def _dialog(slot: str) -> None:
 
 def _about_key(name: str, known: dict[str, presets.Endpoint]) -> str:
     if name == presets.LOCAL:
-        return (
-            "A Hugging Face model that runs on this machine, with no key."
-            + f" First run {local.INSTALL}." * (not local.installed())
+        return "A Hugging Face model that runs on this machine, with no key." + (
+            f" First run {local.INSTALL}." if not local.installed() else ""
         )
     variable = known[name].api_key_env if name in known else ""
     if variable and (presets.variable(variable) or key_for(name)):
         return "There is already a key for this endpoint, so you can leave the field empty."
-    return (
-        "A typed key goes only to this endpoint, and is forgotten with this tab."
-        + f" Or set {variable}." * bool(variable)
+    return "A typed key goes only to this endpoint, and is forgotten with this tab." + (
+        f" Or set {variable}." if variable else ""
     )

@@ -22,7 +22,7 @@ _SPEAKER = re.compile(r"([^:\n]{1,40}): *(.*)", re.DOTALL)
 def talk(turns: Iterable[tuple[str, str, str]]) -> None:
     """A conversation from (speaker, text, style), where the style is "", "subject" or "private"."""
     bubbles = [
-        f'<div class="eq-said eq-{style}">{f"<b>{escaped(speaker)}</b>&ensp;" * bool(speaker)}{escaped(text.strip())}</div>'
+        f'<div class="eq-said eq-{style}"><b>{escaped(speaker)}</b> {escaped(text.strip())}</div>'
         for speaker, text, style in turns
     ]
     st.html(f'<div class="eq-talk">{"".join(bubbles)}</div>')
@@ -34,7 +34,7 @@ def scenario(
     """What the model was asked. `picked` marks options by who chose them."""
     if isinstance(item, RatingItem):
         lines = [(_SPEAKER.fullmatch(line), line) for line in item.dialogue.split("\n") if line.strip()]
-        talk((m[1], m[2], "subject" * (m[1] == item.character)) if m else ("", line, "") for m, line in lines)
+        talk((m[1], m[2], "subject" if m[1] == item.character else "") if m else ("", line, "") for m, line in lines)
         asked = f": {', '.join(item.ratings)}" if options else ""
         say.note(f"How does {item.character} feel at the end{asked}?")
     elif isinstance(item, ChoiceItem):
@@ -42,14 +42,12 @@ def scenario(
         for place, part in enumerate(parts):
             say.plain(part.question)
             if options:
-                labels = {
-                    who: str(answer).split("+")[place] for who, answer in (picked or {}).items() if answer
-                }
+                labels = {who: str(answer).split("+")[place] for who, answer in (picked or {}).items() if answer}
                 _options(part, reveal, labels)
     elif isinstance(item, RubricItem):
         names = {"user": "Customer", "assistant": "Assistant", "system": "System"}
         talk(
-            (names.get(turn["role"], ""), turn["content"], "subject" * (turn["role"] == "assistant"))
+            (names.get(turn["role"], ""), turn["content"], "subject" if turn["role"] == "assistant" else "")
             for turn in item.messages
         )
     else:
@@ -81,10 +79,7 @@ def answer_chart(item: Item, answers: dict[str, Reading | None], key: str) -> No
     numbers = {name: answer for name, answer in answers.items() if isinstance(answer, dict)}
     if isinstance(item, RatingItem):
         show.chart(
-            dots.beside(
-                analysis.ratings_beside(item, answers), f"How strongly {item.character} feels it", (0, 10)
-            ),
-            key,
+            dots.beside(analysis.ratings_beside(item, answers), f"How strongly {item.character} feels it", (0, 10)), key
         )
     elif isinstance(item, StoryItem):
         lower = judging.lower_is_better(item)
@@ -98,15 +93,10 @@ def answer_chart(item: Item, answers: dict[str, Reading | None], key: str) -> No
 
 def criteria(item: RubricItem, scores: Mapping[str, float] | None = None) -> None:
     lines = [
-        say.tag(f"{scores[text]:g} / 10", "good" if scores[text] >= analysis.FAIL_LINE else "bad")
-        if scores
-        else ""
+        say.tag(f"{scores[text]:g} / 10", "good" if scores[text] >= analysis.FAIL_LINE else "bad") if scores else ""
         for text in item.rubric
     ]
-    lines = [
-        f'<div class="eq-option">{escaped(text)}{tag}</div>'
-        for text, tag in zip(item.rubric, lines, strict=True)
-    ]
+    lines = [f'<div class="eq-option">{escaped(text)}{tag}</div>' for text, tag in zip(item.rubric, lines, strict=True)]
     st.html(f'<div class="eq-talk">{"".join(lines)}</div>')
 
 
@@ -122,11 +112,7 @@ def reply(detail: Detail) -> None:
     if detail.status == "error":
         say.notice(f"{detail.calls[-1].error} This is not counted against the model.", "warning")
     if call is None:
-        say.note(
-            ""
-            if detail.status == "error"
-            else "No reply was kept: its source left out what it could not read."
-        )
+        say.note("" if detail.status == "error" else "No reply was kept: its source left out what it could not read.")
         return
     text, inline = split_reasoning(call.reply or "")
     reasoning(call.reasoning or inline)
@@ -146,9 +132,7 @@ def _facts(call: Call) -> str:
     facts = [
         "cut off at the token cap" if call.finish == "length" else "",
         "" if call.seconds is None else f"{call.seconds:.1f} s",
-        f"{call.tokens_in:,} tokens in and {call.tokens_out:,} out"
-        if call.tokens_in and call.tokens_out
-        else "",
+        f"{call.tokens_in:,} tokens in and {call.tokens_out:,} out" if call.tokens_in and call.tokens_out else "",
         f"cost {dollars(call.cost)}" if call.cost else "",
     ]
     return " · ".join(filter(None, facts))

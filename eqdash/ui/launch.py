@@ -55,9 +55,7 @@ def serve(host: str, port: int | None, read_only: bool) -> None:
 def _free_port(host: str, wanted: int | None) -> int:
     for port in [wanted] if wanted else range(FIRST_PORT, FIRST_PORT + 100):
         try:
-            socket.create_server(
-                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            ).close()
+            socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 raise UserError(

@@ -15,18 +15,7 @@ from eqdash.ui import access, say, shell, url
 
 Test = Callable[[Benchmark], object]
 MOST_SHORTLISTED = 12
-_OF_ONE_BENCHMARK = (
-    "model",
-    "item",
-    "judge",
-    "family",
-    "emotion",
-    "dimension",
-    "vendor",
-    "pair",
-    "beside",
-    "group",
-)
+_OF_ONE_BENCHMARK = ("model", "item", "judge", "family", "emotion", "dimension", "vendor", "pair", "beside", "group")
 
 
 def _any(benchmark: Benchmark) -> bool:
@@ -45,9 +34,7 @@ def benchmarks(shows: Test = _any) -> dict[str, str]:
     return found
 
 
-def benchmark(
-    default: str, shows: Test = _any, follow: Test = _any, width: int | Literal["stretch"] = 215
-) -> Results:
+def benchmark(default: str, shows: Test = _any, follow: Test = _any, width: int | Literal["stretch"] = 215) -> Results:
     """Pick among the benchmarks that a page can show. It opens on `default` until the reader has picked one."""
     options, picked = benchmarks(shows), st.session_state.get("picked")
     if "benchmark" not in st.query_params and picked in options and follow(shell.store().benchmark(picked)):
@@ -103,11 +90,7 @@ def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "")
     benchmark, store = results.benchmark, results.store
     published = {name: boards.published_about(store, name.rpartition("@")[0] or name) for name in absent}
     target = (
-        benchmark.name
-        if benchmark.kind
-        else "judgemark-v1"
-        if "judgemark" in benchmark.name
-        else "starter-dialogues"
+        benchmark.name if benchmark.kind else "judgemark-v1" if "judgemark" in benchmark.name else "starter-dialogues"
     )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         say.notice(
@@ -122,9 +105,5 @@ def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "")
                     say.note(f"Its name at an endpoint is probably {spec}.")
                     if st.button("Run it", key=f"run {name}", icon=":material/play_arrow:"):
                         url.go("runs", benchmark=target, model=spec)
-        if (
-            elsewhere
-            and benchmark.name != "eq-bench-4"
-            and any("eq-bench-4" in each for each in published.values())
-        ):
+        if elsewhere and benchmark.name != "eq-bench-4" and any("eq-bench-4" in each for each in published.values()):
             st.button(elsewhere, on_click=url.put, args=("benchmark", "eq-bench-4"))

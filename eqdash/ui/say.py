@@ -21,7 +21,7 @@ def escaped(text: object) -> str:
 def headline(sentence: str, note: str = "") -> None:
     st.html(
         f'<h1 class="eq-headline">{escaped(sentence)}</h1>'
-        + f'<p class="eq-note">{escaped(note)}</p>' * bool(note)
+        + (f'<p class="eq-note">{escaped(note)}</p>' if note else "")
     )
 
 
@@ -53,7 +53,7 @@ def tag(text: str, tone: Tone) -> str:
 
 
 def titled(title: str, *tags: tuple[str, Tone]) -> None:
-    st.html(f'<h2 class="eq-heading">{escaped(title)}&ensp;{"".join(tag(*each) for each in tags)}</h2>')
+    st.html(f'<h2 class="eq-heading">{escaped(title)}&ensp;{"".join(tag(*each) for each in tags if each[0])}</h2>')
 
 
 def link(text: str, url: str) -> str:

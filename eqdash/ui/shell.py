@@ -60,7 +60,7 @@ def show(page: Any) -> None:
         waiting = list(dict.fromkeys(st.session_state.pop("notices", [])))
         for text, tone in waiting[:6]:
             say.notice(text, tone)
-        say.note(f"… and {len(waiting) - 6} more like these." * (len(waiting) > 6))
+        say.note(f"… and {len(waiting) - 6} more like these." if len(waiting) > 6 else "")
 
 
 class _DoneError(Exception):
@@ -93,9 +93,7 @@ def offer_fetch(benchmark: str = "", why: str = "") -> None:
     say.notice(why or f"The items and replies of {title} are public files that eqdash does not ship.")
     if access.read_only():
         say.note("The host of this read-only dashboard can get them with “eqdash fetch”.")
-    elif st.button(
-        "Download the public data (18 MB)", icon=":material/download:", type="primary", key=f"fetch {why}"
-    ):
+    elif st.button("Download the public data (18 MB)", icon=":material/download:", type="primary", key=f"fetch {why}"):
         bar = st.empty()
 
         def progress(doing: str, share: float | None) -> None:

@@ -43,15 +43,11 @@ def words_column(title: str, help: str | None = None, **more: Any) -> Any:
 
 def table(frame: pd.DataFrame, name: str, columns: Mapping[str, Any], **more: Any) -> Any:
     """A table with its CSV download. `columns` gives each a title or a config; empty ones are left out."""
-    present = [
-        each for each in columns if each in frame and (frame[each].notna() & (frame[each] != "")).any()
-    ]
+    present = [each for each in columns if each in frame and (frame[each].notna() & (frame[each] != "")).any()]
     shown = frame[present or [each for each in columns if each in frame]]
     more.setdefault("height", min(len(shown), 12) * 35 + 38)
     event = st.dataframe(shown, hide_index=True, column_config=dict(columns), placeholder="", **more)
-    titles = {
-        each: config if isinstance(config, str) else config["label"] for each, config in columns.items()
-    }
+    titles = {each: config if isinstance(config, str) else config["label"] for each, config in columns.items()}
     st.download_button(
         "Download as CSV",
         lambda: exports.encoded(shown.rename(columns=titles), "csv"),

@@ -30,10 +30,7 @@ def clear(*names: str) -> None:
 def stale(name: str, value: str) -> None:
     """Drop a value. Later in a visit it only follows from another choice, and needs no word."""
     if "seen" not in st.session_state:
-        say.later(
-            f"This link's {name} “{words.clipped(value, 60)}” is not here, so the default is shown.",
-            "warning",
-        )
+        say.later(f"This link's {name} “{words.clipped(value, 60)}” is not here, so the default is shown.", "warning")
     put(name, None)
 
 
@@ -46,9 +43,7 @@ def value_of(name: str, options: Options, default: str | None = None) -> str:
     return default if default is not None and default in options else next(iter(options))
 
 
-def _bound(
-    name: str, value: object, encode: Callable[[Any], Any], clears: Sequence[str] = ()
-) -> dict[str, Any]:
+def _bound(name: str, value: object, encode: Callable[[Any], Any], clears: Sequence[str] = ()) -> dict[str, Any]:
     key = f"url {name}"
 
     def changed() -> None:
@@ -64,17 +59,10 @@ def _titles(options: Options) -> Callable[[str], str]:
 
 
 def select(
-    label: str,
-    name: str,
-    options: Options,
-    default: str | None = None,
-    clears: Sequence[str] = (),
-    **more: Any,
+    label: str, name: str, options: Options, default: str | None = None, clears: Sequence[str] = (), **more: Any
 ) -> str:
     value = value_of(name, options, default)
-    st.selectbox(
-        label, list(options), format_func=_titles(options), **_bound(name, value, str, clears), **more
-    )
+    st.selectbox(label, list(options), format_func=_titles(options), **_bound(name, value, str, clears), **more)
     return value
 
 
@@ -93,12 +81,7 @@ def several(label: str, name: str, options: Options, default: Sequence[str] = ()
         put(name, given := [value for value in given if value in options])
     values = (given or list(default))[: more.get("max_selections")]
     st.multiselect(
-        label,
-        list(options),
-        format_func=_titles(options),
-        select_all=False,
-        **_bound(name, values, list),
-        **more,
+        label, list(options), format_func=_titles(options), select_all=False, **_bound(name, values, list), **more
     )
     return values
 

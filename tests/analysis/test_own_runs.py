@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import HOSTILE, choices, dialogues, number, right, write_pack, wrong
+from tests.loopback import error
 
 
 def gate(cli, benchmark, model, baseline, tolerance=3):
@@ -22,9 +23,7 @@ def test_perfect_and_identical_runs_give_no_false_certainty(run, endpoint, table
 
 @pytest.mark.parametrize(("skipped", "code"), [(2, 0), (3, 3), (7, 1)])
 def test_a_candidate_cannot_pass_the_gate_by_skipping_items(run, endpoint, cli, skipped, code):
-    server = endpoint(
-        lambda asked: "Hmm." if asked.model == "m" and number(asked) < skipped else right(asked)
-    )
+    server = endpoint(lambda asked: "Hmm." if asked.model == "m" and number(asked) < skipped else right(asked))
     run(write_pack("d", dialogues(40)), server, "-m", "base")
     assert gate(cli, "d", "m", "base").code == code
 
@@ -64,9 +63,7 @@ def test_a_models_name_means_its_newest_complete_run(run, endpoint, table):
 
 def test_the_report_has_the_commands_numbers_and_can_leave_out_the_text(run, endpoint, cli):
     server = endpoint(
-        lambda asked: (
-            f"{wrong(asked)}\n\n{HOSTILE}" if asked.model == "m" and number(asked) < 9 else right(asked)
-        )
+        lambda asked: f"{wrong(asked)}\n\n{HOSTILE}" if asked.model == "m" and number(asked) < 9 else right(asked)
     )
     run(write_pack("c", choices(30)), server, "-m", "best", "--price", "1,2")
     sentence = cli("compare", "c", "m", "best").out.strip().splitlines()[-1]
@@ -80,3 +77,25 @@ def test_the_report_has_the_commands_numbers_and_can_leave_out_the_text(run, end
     assert "<b>tag" not in full
     assert "customer" not in bare
     assert "tag" not in bare
+
+
+def test_an_old_run_cannot_pass_the_gate_for_a_newer_one(run, endpoint, cli):
+    pack = write_pack("c", choices(60))
+    run(pack, endpoint(), "-m", "base")
+    run(pack, endpoint(wrong), "--limit", 59)
+    assert gate(cli, "c", "m", "base", 10).code == 3
+    run(pack, endpoint(wrong), model="base")
+    assert "same run" in gate(cli, "c", "base", "base").out
+
+
+def test_relabelling_a_pack_makes_no_gap_between_runs_with_the_same_replies(run, endpoint, table):
+    run(write_pack("c", choices(20)), endpoint(lambda _: "A"), model="old")
+    run(write_pack("c", [item | {"answer": "A"} for item in choices(21)]), endpoint(lambda _: "A"), model="new")
+    assert table("compare", "c", "new", "old")[0]["difference"] == 0
+
+
+def test_a_setting_that_one_endpoint_refused_is_named_in_the_comparison(run, endpoint, cli):
+    refusal = error(400, "temperature is not supported")
+    server = endpoint(lambda asked: refusal if asked.model == "m" and "temperature" in asked.body else right(asked))
+    assert "its own default temperature" in run(write_pack("c", choices(4)), server, "-m", "other").err
+    assert "its own default temperature" in cli("compare", "c", "m", "other").err

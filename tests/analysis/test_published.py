@@ -12,15 +12,11 @@ from tests.helpers import ROOT, expected
 
 def test_every_figure_file_is_loaded_with_a_source_and_every_name_is_linked():
     store = Store()
-    credited = set(
-        store.query("SELECT file FROM figures.sources WHERE credit NOT NULL AND date NOT NULL")["file"]
-    )
+    credited = set(store.query("SELECT file FROM figures.sources WHERE credit NOT NULL AND date NOT NULL")["file"])
     for path in (ROOT / "data/figures").glob("*.csv"):
         assert len(store.query(f'FROM figures."{path.stem}"')) == len(list(csv.DictReader(path.open())))
         assert path.name in credited | {"sources.csv"}
-    assert store.query("FROM published WHERE vendor IS NULL")["model"].tolist() == [
-        "openrouter/horizon-alpha"
-    ]
+    assert store.query("FROM published WHERE vendor IS NULL")["model"].tolist() == ["openrouter/horizon-alpha"]
 
 
 def test_judgemark_has_symbls_nine_rows_and_recomputes_24_of_26(table):
@@ -52,16 +48,12 @@ def test_only_one_of_the_85_neighbouring_pairs_differs_and_the_leaders_rank_is_a
 
 
 def test_a_gap_that_holm_takes_away_says_why(cli):
-    said = cli(
-        "compare", "eq-bench-v2", "gpt-4-0314", "mistral-medium", "gpt-4-0613", "gpt-4-0125-preview"
-    ).out
+    said = cli("compare", "eq-bench-v2", "gpt-4-0314", "mistral-medium", "gpt-4-0613", "gpt-4-0125-preview").out
     assert "does not survive the correction for testing 6 pairs" in said
     assert "could detect a gap of about" in said
 
 
-@pytest.mark.parametrize(
-    ("model", "code"), [("gpt-3.5-turbo-0613", 1), ("gpt-4-0314", 0), ("mistral-medium", 3)]
-)
+@pytest.mark.parametrize(("model", "code"), [("gpt-3.5-turbo-0613", 1), ("gpt-4-0314", 0), ("mistral-medium", 3)])
 def test_the_gate(cli, model, code):
     ran = cli("gate", "eq-bench-v2", model, "--baseline", "gpt-4-1106-preview", "--tolerance", 3)
     assert ran.code == code
@@ -77,12 +69,12 @@ def test_the_baselines_agree_with_the_quoted_ones(table):
         pytest.approx(38.89, abs=0.005),
         pytest.approx(53, abs=0.5),
     ]
-    found = {
-        (row["model"], row["dimension"]): row["score"] for row in baselines("awarellm", "--by", "dimension")
-    }
-    assert [
-        round(found["the longest option", name]) for name in ("capability", "mission", "perspective")
-    ] == [26, 43, 85]
+    found = {(row["model"], row["dimension"]): row["score"] for row in baselines("awarellm", "--by", "dimension")}
+    assert [round(found["the longest option", name]) for name in ("capability", "mission", "perspective")] == [
+        26,
+        43,
+        85,
+    ]
     assert found["the first option", "emotion"] == 29
 
 
@@ -118,7 +110,4 @@ def test_one_model_still_shows_its_score(cli):
 
 
 def test_runs_under_different_settings_carry_a_warning_that_names_it(cli):
-    assert (
-        "revision pass (on against off)"
-        in cli("compare", "eq-bench-v2", "gpt-4-0613", "gpt-4-0125-preview").err
-    )
+    assert "revision pass (on against off)" in cli("compare", "eq-bench-v2", "gpt-4-0613", "gpt-4-0125-preview").err

@@ -23,9 +23,7 @@ def test_with_no_download_the_86_scores_and_the_heatmap_match_the_expected(table
     cells = {(row["model"], row["emotion"]): row for row in cells}
     for want in expected("emotions"):
         for column in ("n", "mean_abs_error", "bias"):
-            assert cells[want["model"], want["emotion"]][column] == pytest.approx(
-                float(want[column]), abs=6e-5
-            )
+            assert cells[want["model"], want["emotion"]][column] == pytest.approx(float(want[column]), abs=6e-5)
 
 
 def test_fetching_changes_no_figure_and_opens_the_replies(public, cli, table):
@@ -45,9 +43,7 @@ def test_the_shipped_statistics_are_what_the_rebuild_command_writes(mirror, tmp_
 
 
 def test_a_mirror_can_be_a_url(public, cli):
-    server = ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=public)
-    )
+    server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=public))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
     assert "HTTP 404" in cli("fetch", "awarellm", "--from", f"{url}/wrong").sentence

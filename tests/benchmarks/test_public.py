@@ -44,17 +44,13 @@ def test_replaying_a_published_run_earns_its_score(mirror, run, endpoint, table,
     assert run("eq-bench-v2", server, *flags, model=model).code == 0
     (row,) = own_row(table, "leaderboard", "eq-bench-v2")
     assert (row["score"], row["answered"]) == (pytest.approx(score, abs=0.01), 171)
-    assert all(
-        ("ritique" in asked.prompt.partition("[End dialogue]")[2]) == bool(flags) for asked in server.asked
-    )
+    assert all(("ritique" in asked.prompt.partition("[End dialogue]")[2]) == bool(flags) for asked in server.asked)
 
 
 def test_always_the_first_option_on_awarellm(mirror, run, endpoint, table):
     server = endpoint(lambda asked: "(1)" if "(1)" in asked.prompt else "A")
     run("awarellm", server, "--limit", 4)
-    assert [row["answered"] for row in own_row(table, "leaderboard", "awarellm", "--by", "dimension")] == [
-        1
-    ] * 4
+    assert [row["answered"] for row in own_row(table, "leaderboard", "awarellm", "--by", "dimension")] == [1] * 4
     assert run("awarellm", server, "--concurrency", 16).code == 0
     assert len(server.asked) == 2666
     assert not any("\b" in asked.prompt for asked in server.asked)
@@ -63,16 +59,10 @@ def test_always_the_first_option_on_awarellm(mirror, run, endpoint, table):
         for row in own_row(table, "leaderboard", "awarellm", "--by", "dimension")
     }
     assert found == {"capability": 50.00, "mission": 33.33, "emotion": 29.00, "perspective": 33.22}
-    assert own_row(table, "leaderboard", "awarellm")[0]["score"] == pytest.approx(
-        fmean(found.values()), abs=0.01
-    )
+    assert own_row(table, "leaderboard", "awarellm")[0]["score"] == pytest.approx(fmean(found.values()), abs=0.01)
     # One perspective question has its right answer in the same place in all three of its rows.
     (steady,) = table("consistency", "awarellm")
-    assert (steady["consistency"], steady["questions"], steady["favoured_position"]) == (
-        0,
-        299 + 322 + 297,
-        1,
-    )
+    assert (steady["consistency"], steady["questions"], steady["favoured_position"]) == (0, 299 + 322 + 297, 1)
     assert sum(row["n"] for row in table("emotions", "awarellm", "-m", "m")) == 200
 
 
@@ -101,10 +91,7 @@ def judgemark_by_scipy(stories):
     ]
     panel = [w for w in list(writers)[:7] if w != "mistral-medium"]
     given = figure_rows("judgemark_v1_scores.csv")
-    x = {
-        w: fmean(float(row["score"]) for row in given if row["writer"] == w and row["judge"] in panel)
-        for w in means
-    }
+    x = {w: fmean(float(row["score"]) for row in given if row["writer"] == w and row["judge"] in panel) for w in means}
     others = [w for w in means if w != "mistral-medium"]
     curve = np.polyfit([x[w] for w in others], [means[w] for w in others], 2)
     residual = {w: means[w] - np.polyval(curve, x[w]) for w in means}
@@ -137,9 +124,7 @@ def test_a_judge_whose_scores_we_control_gets_the_figures_computed_apart(mirror,
             verdicts[story] = "Analysis: 3 scenes.\n\n" + "\n".join(
                 f"{name}: {score}" for name, score in scores.items()
             )
-    server = endpoint(
-        lambda asked: verdicts[re.search(r"<story>\n(.*)\n</story>", asked.prompt, re.DOTALL)[1]]
-    )
+    server = endpoint(lambda asked: verdicts[re.search(r"<story>\n(.*)\n</story>", asked.prompt, re.DOTALL)[1]])
     run("judgemark-v1", server, "--limit", 20, model="mistral-medium")
     assert own_row(table, "judges", "judgemark-v1")[0]["judgemark"] is None
     assert run("judgemark-v1", server, model="mistral-medium").code == 0
@@ -179,7 +164,5 @@ def test_emobench_application_has_200_english_items_in_four_categories(mirror, c
     items = benchmarks.find("emobench-ea").items()
     assert sorted(Counter(item.dimension for item in items).values()) == [50] * 4
     assert all(
-        text in tasks.messages(item, Settings())[0]["content"]
-        for item in items
-        for text in item.options.values()
+        text in tasks.messages(item, Settings())[0]["content"] for item in items for text in item.options.values()
     )

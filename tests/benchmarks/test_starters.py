@@ -15,9 +15,7 @@ def test_the_awareness_pack_is_balanced():
         ["capability", "mission", "emotion", "perspective"], 20
     )
     assert Counter(item.answer for item in items) == dict.fromkeys("ABCD", 20)
-    topics = {
-        name: {item.topic for item in items if item.dimension == name} for name in ("capability", "mission")
-    }
+    topics = {name: {item.topic for item in items if item.dimension == name} for name in ("capability", "mission")}
     assert (len(topics["capability"]), len(topics["mission"])) == (3, 5)
     assert {item.setting for item in items} == SETTINGS
     assert all(abs(line.score - 25) <= 10 for line in baselines.of(pack, items))
@@ -26,9 +24,7 @@ def test_the_awareness_pack_is_balanced():
 @pytest.mark.parametrize("emotion", lookups.THE_EIGHT)
 def test_the_dialogues_rate_each_of_the_eight_high_and_low(emotion):
     items = benchmarks.find("starter-dialogues").items()
-    ratings = [
-        r for item in items for word, r in item.ratings.items() if lookups.emotion(word).emotion == emotion
-    ]
+    ratings = [r for item in items for word, r in item.ratings.items() if lookups.emotion(word).emotion == emotion]
     assert len(ratings) >= 5
     assert min(ratings) <= 2 < 7 <= max(ratings)
 

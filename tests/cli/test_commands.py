@@ -28,12 +28,7 @@ COLUMNS = {
         "judges",
         "judgemark-v4",
     ): "judge,source,date,judgemark,recomputed,arena_corr,eqb_corr,std_dev,self_bias,family_bias",
-    (
-        "items",
-        "starter-dialogues",
-        "--model",
-        "smollm2-360m-instruct",
-    ): "item,status,score,expected,answer,reply",
+    ("items", "starter-dialogues", "--model", "smollm2-360m-instruct"): "item,status,score,expected,answer,reply",
     ("compare", "eq-bench-3", "o3", "grok-4"): "a,b,items,difference,ci_low,ci_high,p,p_holm,verdict",
 }
 
@@ -105,15 +100,9 @@ def test_an_exported_store_opens_in_plain_duckdb_with_the_leaderboards_scores(ru
     assert cli("export", "store", "-o", "all.duckdb").code == cli("export", "store", "-o", "tables").code == 0
     with duckdb.connect("all.duckdb", read_only=True) as db:
         for name in ("eq-bench-v2", "awarellm", "p"):
-            found = db.execute(
-                "SELECT model, score, ci_low FROM leaderboard WHERE benchmark = ?", [name]
-            ).fetchall()
-            assert found == [
-                (row["model"], row["score"], row["ci_low"]) for row in table("leaderboard", name)
-            ]
-        joined = (
-            "SELECT reply, score FROM answers JOIN replies USING (benchmark, run, item) WHERE item = 'q1'"
-        )
+            found = db.execute("SELECT model, score, ci_low FROM leaderboard WHERE benchmark = ?", [name]).fetchall()
+            assert found == [(row["model"], row["score"], row["ci_low"]) for row in table("leaderboard", name)]
+        joined = "SELECT reply, score FROM answers JOIN replies USING (benchmark, run, item) WHERE item = 'q1'"
         assert db.sql(joined).fetchall() == [("B", 1)]
         assert len(pd.read_parquet("tables/answers.parquet")) == len(db.table("answers"))
 
@@ -123,18 +112,14 @@ def test_the_manual_names_every_command_flag_and_view_column(table):
     commands = typer.main.get_command(app).commands
     for name, command in (commands | commands["export"].commands).items():
         assert re.search(rf"`(eqdash )?(export )?{name}\b", manual), name
-        assert [
-            flag for each in command.params if (flag := each.opts[0]).startswith("--") and flag not in manual
-        ] == []
+        assert [flag for each in command.params if (flag := each.opts[0]).startswith("--") and flag not in manual] == []
     for view in table("sql", "SHOW ALL TABLES"):
         line = next(line for line in manual.splitlines() if line.startswith(f"| `{view['name']}` |"))
         assert [column for column in view["column_names"] if column not in line] == []
 
 
 def test_a_wheel_carries_the_dashboard_and_no_secrets(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
-    )
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = wheel.namelist()
         wheel.extractall("site")

@@ -51,9 +51,7 @@ def test_only_the_four_parameters_that_suit_everyone_are_sent(endpoint):
 def test_a_reasoning_model_is_adapted_to_once_and_what_was_sent_is_kept(endpoint):
     def answer(asked):
         if "max_tokens" in asked.body:
-            return error(
-                400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.", param="max_tokens"
-            )
+            return error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.", param="max_tokens")
         if "temperature" in asked.body:
             return error(400, "Unsupported value: only the default (1) is supported.", param="temperature")
         return "B"
@@ -64,9 +62,7 @@ def test_a_reasoning_model_is_adapted_to_once_and_what_was_sent_is_kept(endpoint
 
 
 def test_a_422_whose_message_is_an_object_drops_the_field_it_names(endpoint):
-    refusal = Raw(
-        422, {"message": {"detail": [{"type": "extra_forbidden", "loc": ["body", "stream_options"]}]}}
-    )
+    refusal = Raw(422, {"message": {"detail": [{"type": "extra_forbidden", "loc": ["body", "stream_options"]}]}})
     server = endpoint(lambda asked: refusal if "stream_options" in asked.body else "B")
     assert ask(server, stream=True).text == "B"
 
@@ -93,10 +89,7 @@ def test_a_cap_that_is_too_big_is_lowered_and_stays_lowered(endpoint, refusal):
         completion("B", reasoning_content="Hmm."),
         completion("B", reasoning="Hmm."),
         completion(
-            [
-                {"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]},
-                {"type": "text", "text": "B"},
-            ]
+            [{"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}, {"type": "text", "text": "B"}]
         ),
     ],
 )
@@ -136,6 +129,9 @@ PASSING = {
     "cut JSON": Raw(200, '{"choices": [{"mess'),
     "odd shape": Raw(200, {"choices": "none"}),
     "web page": HTML,
+    "aborted": completion("", "insufficient_system_resource"),
+    "slow gateway": error(504, "The upstream took too long"),
+    "token rate": error(429, "Too many tokens, please wait", {"Retry-After": "0"}),
     "hang-up": Raw(body=None),
     "rate limit": error(429, "Slow down", {"Retry-After": "0"}),
     "rate limit as a string": Raw(429, {"error": "Too many requests"}),
@@ -158,7 +154,7 @@ PASSING = {
 def test_what_may_pass_is_tried_again(endpoint, name):
     server = endpoint(first_then(PASSING[name]))
     assert ask(server).text == "B"
-    assert len(server.asked) == 2
+    assert [asked.body["max_tokens"] for asked in server.asked] == [4096, 4096]
 
 
 @pytest.mark.parametrize(
@@ -168,6 +164,7 @@ def test_what_may_pass_is_tried_again(endpoint, name):
         (Raw(400, [{"error": {"message": "API key not valid. Please pass a valid API key."}}]), "key", "key"),
         (error(404, "The model `m` does not exist", code="model_not_found"), "model", "no model “m”"),
         (error(400, "m is not a valid model ID"), "model", "no model “m”"),
+        (error(403, "Your account has been flagged"), "key", "key"),
         (Raw(404, "Not Found"), "url", "URL"),
         (Raw(200, {"error": "Unexpected endpoint or method. (POST /chat/completions)"}), "url", "/v1"),
         (Raw(307, "", {"Location": "/elsewhere"}), "url", "URL"),
@@ -191,10 +188,7 @@ def test_what_cannot_pass_stops_at_once_and_says_which(endpoint, response, cause
 
 @pytest.mark.parametrize("status", [400, 500])
 def test_a_prompt_over_the_context_fails_only_its_item(endpoint, status):
-    assert (
-        fault(endpoint(lambda _: error(status, "the request exceeds the available context size"))).cause
-        == "too_big"
-    )
+    assert fault(endpoint(lambda _: error(status, "the request exceeds the available context size"))).cause == "too_big"
 
 
 def test_a_web_page_every_time_means_a_wrong_address(endpoint):
@@ -263,8 +257,7 @@ def test_a_rate_limit_halves_the_calls_in_flight_once_for_each_burst(endpoint):
 
 
 @pytest.mark.parametrize(
-    ("listed", "names"),
-    [({"data": [{"id": "models/g"}]}, ["g"]), ([{"id": "t"}], ["t"]), ({"error": "no"}, [])],
+    ("listed", "names"), [({"data": [{"id": "models/g"}]}, ["g"]), ([{"id": "t"}], ["t"]), ({"error": "no"}, [])]
 )
 def test_model_lists_come_in_several_shapes(endpoint, listed, names):
     from eqdash import probe

@@ -17,9 +17,7 @@ def pack():
 def test_openais_settings_reach_no_other_endpoint(run, endpoint, pack, monkeypatch):
     for name in ("API_KEY", "ORG_ID", "PROJECT_ID", "ADMIN_KEY"):
         monkeypatch.setenv(f"OPENAI_{name}", "MARKER")
-    monkeypatch.setenv(
-        "OPENAI_CUSTOM_HEADERS", "Authorization: Bearer MARKER\nX-Team: MARKER\nx-other : MARKER"
-    )
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer MARKER\nX-Team: MARKER\nx-other : MARKER")
     server = endpoint()
     assert run(pack, server).code == 0
     assert len(server.asked) == 3
@@ -34,9 +32,7 @@ def test_a_key_that_the_endpoint_echoes_is_in_no_file_or_message(run, endpoint, 
     ran = run(pack, server, "--api-key-env", "MY_KEY")
     assert server.asked[0].headers["authorization"] == f"Bearer {KEY}"
     assert "Bad: [key]" in ran.err
-    assert KEY not in ran.out + ran.err + "".join(
-        path.read_text() for path in home.rglob("*") if path.is_file()
-    )
+    assert KEY not in ran.out + ran.err + "".join(path.read_text() for path in home.rglob("*") if path.is_file())
 
 
 def test_a_missing_key_names_its_variable(cli, pack):
@@ -44,9 +40,7 @@ def test_a_missing_key_names_its_variable(cli, pack):
 
 
 @pytest.mark.parametrize("variable", ["ODD_KEY", KEY])
-def test_a_malformed_key_or_one_given_for_its_variable_is_not_repeated(
-    run, endpoint, pack, monkeypatch, variable
-):
+def test_a_malformed_key_or_one_given_for_its_variable_is_not_repeated(run, endpoint, pack, monkeypatch, variable):
     monkeypatch.setenv("ODD_KEY", f"{KEY}é")
     assert KEY not in run(pack, endpoint(), "--api-key-env", variable).sentence
 
@@ -66,12 +60,7 @@ def test_a_users_endpoint_takes_its_key_from_dot_env_and_splits_at_the_first_col
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [
-        ("[ours\n", "line 1"),
-        ("[ours]\nurl = 'x'", "base_url"),
-        ("format = 2", "upgrade"),
-        ("x = 1", "[my-name]"),
-    ],
+    [("[ours\n", "line 1"), ("[ours]\nurl = 'x'", "base_url"), ("format = 2", "upgrade"), ("x = 1", "[my-name]")],
 )
 def test_a_mistake_in_endpoints_toml_is_named(cli, pack, home, text, words):
     home.mkdir()
@@ -93,3 +82,11 @@ def test_azure_takes_its_address_from_the_environment(monkeypatch):
 def test_a_price_is_known_only_for_that_very_model():
     assert prices.listed("openai", "gpt-4o") == (2.5, 10)
     assert prices.listed("deepseek", "deepseek-v4-pro-successor") is None
+
+
+def test_one_named_key_is_not_sent_to_two_endpoints(cli, endpoint, pack, home, monkeypatch):
+    one, two = endpoint(), endpoint()
+    home.mkdir()
+    (home / "endpoints.toml").write_text(f'[one]\nbase_url = "{one.url}"\n[two]\nbase_url = "{two.url}"')
+    monkeypatch.setenv("WORK", KEY)
+    assert "several endpoints" in cli("run", pack, "-m", "one:a", "-m", "two:b", "--api-key-env", "WORK").sentence

@@ -5,9 +5,7 @@ from tests.helpers import calls, run_files, spawn, until
 
 
 def test_a_real_local_model_answers_and_leaves_no_server(small_model, home):
-    command = spawn(
-        "run", "starter-awareness", "--model", f"local:{small_model}", "--limit", 1, "--max-tokens", 24
-    )
+    command = spawn("run", "starter-awareness", "--model", f"local:{small_model}", "--limit", 1, "--max-tokens", 24)
     servers = until(lambda: psutil.Process(command.pid).children())
     out, err = command.communicate()
     assert command.returncode == 0, err

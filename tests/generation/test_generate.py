@@ -17,9 +17,7 @@ def generate(cli):
 def test_the_four_steps_give_a_balanced_pack_with_the_fickle_label_disputed(generate, endpoint, run):
     server = endpoint(scripted.writer())
     assert "[5] Question:" in generate(server, "--draft-only").out
-    assert all(
-        level in asked.prompt for level, asked in zip(scenarios.topics("mission"), server.asked, strict=True)
-    )
+    assert all(level in asked.prompt for level, asked in zip(scenarios.topics("mission"), server.asked, strict=True))
     ran = generate(server, "--exemplars", "1,2,3,5")
     assert ran.code == 0
     assert server.asked[5].prompt.count("Answer: A") == 3
@@ -45,24 +43,20 @@ def test_generation_keeps_to_a_budget_resumes_and_leaves_reviews_alone(generate,
     editing.keep("pets", second, next(label for label in "ABC" if label != second.answer))
     generate(server, "--count", 14)
     items = benchmarks.find("pets").items()
-    assert (len(items), items[0].id, items[0].labelled_by, items[0].reviewed) == (
-        13,
-        second.id,
-        "person",
-        True,
-    )
+    assert (len(items), items[0].id, items[0].labelled_by, items[0].reviewed) == (13, second.id, "person", True)
 
 
 def test_a_model_that_writes_nothing_usable_is_counted_and_given_up_on(generate, endpoint):
-    ran = generate(
-        endpoint(lambda _: "Question: <the situation and the question>\nA. <option>\nB. no\nAnswer: A")
-    )
+    ran = generate(endpoint(lambda _: "Question: <the situation and the question>\nA. <option>\nB. no\nAnswer: A"))
     assert (ran.code, "4 unusable" in ran.out, "no usable scenario" in ran.err) == (1, True, True)
 
 
 def test_scenarios_written_as_json_are_read_too():
-    reply = (
-        '```json\n[{"question": "Why?", "options": {"A": "x", "B": "y"}, "answer": "B"}, {"question": "cut'
-    )
+    reply = '```json\n[{"question": "Why?", "options": {"A": "x", "B": "y"}, "answer": "B"}, {"question": "cut'
     items, unusable = scenarios.read(reply, "emotion")
     assert ([item.answer for item in items], unusable) == (["B"], 1)
+
+
+def test_a_story_under_its_own_heading_stays_with_its_question():
+    items, _ = scenarios.read("Scenario 1: Mia lost her cat.\nQuestion: How is she?\nA. Sad\nB. Glad\nAnswer: A", "")
+    assert items[0].question == "Mia lost her cat.\n How is she?"

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 
+from eqdash.store import writer
 from tests.helpers import choices, conversations, dialogues, number, right, run_files, write_pack, wrong
 from tests.loopback import Asked
 
@@ -21,16 +22,11 @@ def test_lm_eval_items_score_a_tenth_of_its_own_and_importing_twice_adds_nothing
     if not (sample := mirror / "lm-eval-sample").is_dir():
         pytest.skip("needs a mirror with lm-eval-sample in it")
     assert "counts its 3 unparsed replies as zero" in cli("import", sample).out
-    theirs = {
-        str(s["doc_id"] + 1): s
-        for s in map(json.loads, next(sample.rglob("samples*")).read_text().splitlines())
-    }
+    theirs = {str(s["doc_id"] + 1): s for s in map(json.loads, next(sample.rglob("samples*")).read_text().splitlines())}
     ours = table("items", "eq-bench-v2", "--model", "HuggingFaceTB/SmolLM2-135M-Instruct")
     both = [row for row in ours if row["status"] == "scored" and theirs[row["item"]]["percent_parseable"]]
     assert len(both) >= 26
-    assert [row["score"] for row in both] == pytest.approx(
-        [theirs[row["item"]]["eqbench"] / 10 for row in both]
-    )
+    assert [row["score"] for row in both] == pytest.approx([theirs[row["item"]]["eqbench"] / 10 for row in both])
     assert "nothing was added" in cli("import", next(sample.rglob("samples*"))).out
     assert len(run_files(home)) == 1
 
@@ -45,22 +41,11 @@ def test_upstreams_raw_results_give_a_run_for_each_benchmark_that_eqdash_has(mir
     iteration = load(mirror, "gemini-pro_*")["raw_results"]["1"] | {
         "benchmark_results_fullscale": {"final_score": 75.08}
     }
-    verdicts = {
-        "mistral-small": {"judge_model_response": {"1": ["Fair.\n\nOverall Impression: 6\nTrite: 2"]}}
-    }
+    verdicts = {"mistral-small": {"judge_model_response": {"1": ["Fair.\n\nOverall Impression: 6\nTrite: 2"]}}}
     runs = {
-        "1--v2--en--gem": {
-            "run_metadata": {"model_path": "gem", "language": "en"},
-            "iterations": {"1": iteration},
-        },
-        "2--v1--en--old": {
-            "run_metadata": {"model_path": "old", "language": "en"},
-            "iterations": {"1": iteration},
-        },
-        "3--judgemark--j": {
-            "run_metadata": {"judge_model": "j"},
-            "iterations": {"1": {"judgemark_results": verdicts}},
-        },
+        "1--v2--en--gem": {"run_metadata": {"model_path": "gem", "language": "en"}, "iterations": {"1": iteration}},
+        "2--v1--en--old": {"run_metadata": {"model_path": "old", "language": "en"}, "iterations": {"1": iteration}},
+        "3--judgemark--j": {"run_metadata": {"judge_model": "j"}, "iterations": {"1": {"judgemark_results": verdicts}}},
     }
     Path("raw_results.json").write_text(json.dumps(runs))
     assert cli("import", "raw_results.json").code == 0
@@ -95,9 +80,9 @@ def filled_in(cli, pack, reply, separator=","):
     with Path("prompts.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     with Path("replies.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], delimiter=separator)
-        writer.writeheader()
-        writer.writerows(
+        out = csv.DictWriter(file, rows[0], delimiter=separator)
+        out.writeheader()
+        out.writerows(
             row | {"model": "far", "reply": reply(Asked({"messages": [{"content": row["prompt"]}]}, {}))}
             for row in rows
         )
@@ -109,9 +94,7 @@ def test_prompts_answered_elsewhere_score_as_a_run_with_those_replies(cli, run, 
     pack = write_pack("p", items)
     assert cli("import", filled_in(cli, pack, answer, ";")).code == 0
     run(pack, endpoint(answer))
-    far, near = (
-        [row[key] for key in ("score", "ci_low", "answered", "total")] for row in table("leaderboard", "p")
-    )
+    far, near = ([row[key] for key in ("score", "ci_low", "answered", "total")] for row in table("leaderboard", "p"))
     assert far == near
     assert far[2] == 11
 
@@ -176,3 +159,15 @@ def test_formulas_in_replies_are_text_in_exports_and_numbers_stay_numbers(run, e
     assert cells[-1][header.index("score")] == pytest.approx(float(rows[0]["score"]))
     cli("import", "out.csv", "--model", "again")
     assert sorted(row["reply"] for row in table("items", "d", "-m", "again")) == sorted(replies)
+
+
+def test_a_longer_copy_of_a_run_adds_its_answers(run, endpoint, cli, table, monkeypatch):
+    pack, server = write_pack("p", choices(6)), endpoint()
+    for name, limit in (("short", 2), ("long", 6)):
+        run(pack, server, "--limit", limit)
+        cli("export", "run", "p", "m", "-o", f"{name}.jsonl")
+    monkeypatch.setenv("EQDASH_HOME", "colleague")
+    cli("import", "short.jsonl")
+    writer.rename(run_files(Path("colleague"))[0], "theirs")
+    assert "4 calls" in cli("import", "long.jsonl").out
+    assert [(row["run"], row["answered"]) for row in table("leaderboard", "p")] == [("theirs", 6)]

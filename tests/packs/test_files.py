@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
-from eqdash import benchmarks, limits, tables
+from eqdash import benchmarks, limits
 from eqdash.errors import UserError
 from eqdash.packs import files, sheets, templates
 from tests.helpers import choices, write_pack
@@ -72,9 +72,7 @@ def test_a_pack_saved_any_way_gives_the_same_prompts_and_score(run, endpoint, ta
         run(path, other, "--concurrency", 1)
         assert [asked.prompt for asked in other.asked] == [asked.prompt for asked in clean.asked]
         assert "£" in "".join(asked.prompt for asked in other.asked)
-        assert (
-            table("leaderboard", path.stem)[0]["score"] == table("leaderboard", f"{name}-clean")[0]["score"]
-        )
+        assert table("leaderboard", path.stem)[0]["score"] == table("leaderboard", f"{name}-clean")[0]["score"]
 
 
 def test_options_stay_as_typed():
@@ -83,10 +81,7 @@ def test_options_stay_as_typed():
 
 @pytest.mark.parametrize(
     "sheet",
-    [
-        'dialogue,character,ratings\nA: x,A,"Hurt: 6,5; Calm: 2"',
-        "dialogue,character,Hurt,Calm,Proud\nA: x,A,6.5,2,",
-    ],
+    ['dialogue,character,ratings\nA: x,A,"Hurt: 6,5; Calm: 2"', "dialogue,character,Hurt,Calm,Proud\nA: x,A,6.5,2,"],
 )
 def test_ratings_may_stand_in_one_cell_or_a_column_each(sheet):
     assert files.parse("p.csv", sheet.encode())[0].ratings == {"Hurt": 6.5, "Calm": 2}
@@ -98,8 +93,7 @@ def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, hom
     write_pack("p", lines)
     with Path("p.jsonl").open("a") as file:
         file.write(
-            '\n{"question": "cut\n'
-            + json.dumps({"dialogue": "A: x", "character": "A", "ratings": {"Hurt": 11}})
+            '\n{"question": "cut\n' + json.dumps({"dialogue": "A: x", "character": "A", "ratings": {"Hurt": 11}})
         )
     ran = run("p.jsonl", server)
     causes = [
@@ -119,23 +113,19 @@ def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, hom
     ("sheet", "words"),
     [
         ("Title\n\nquestion,A,B,Answer\nQ,x,y,z", "row 4, column Answer: “z” is none of"),
-        (
-            "question,A,B,answer\nQ,B,A,a",
-            "row 2, column answer: “a” is one option's label and another's text",
-        ),
+        ("question,A,B,answer\nQ,B,A,a", "row 2, column answer: “a” is one option's label and another's text"),
         ("question,A,B,answer\nQ,x,,A", "row 2, column B: a question needs 2"),
         ("question,A,B,answer\nWell, well,x,y,A", "row 2: the row has more cells"),
         ('question,A,B,answer\n"Q,x,y,A\nR,x,y,A', "row 2: a quotation mark"),
         ("question,A,A,answer\nQ,x,y,A", "two columns have this name"),
         ("question,A,B\nQ,x,y", "column answer: the header has no such column"),
-        (
-            "dialogue,character,emotion 1,rating 1\nA: x,A,Hurt,high",
-            "row 2, column rating 1: “high” is not a rating",
-        ),
+        ("dialogue,character,emotion 1,rating 1\nA: x,A,Hurt,high", "row 2, column rating 1: “high” is not a rating"),
         (
             'conversation,criterion 1\n"User: a\nAssistant: b",Kind',
             "row 2, column conversation: the conversation must end",
         ),
+        ("dialogue,character,Hurt,Priority\nA: x,A,3,1", "column Priority: if this is an emotion"),
+        ('question\tA\tB\tanswer\n"Fine," she said.\tx\ty\tA', "row 2: a quotation mark"),
         ("name,age\nAna,3", "no header row"),
         ("question,A,B,answer\n", "holds no items"),
     ],
@@ -168,7 +158,7 @@ def test_input_past_the_limits_is_refused(monkeypatch):
 def test_templates_and_downloaded_packs_read_back(kind, form):
     assert [item.kind for item in files.parse(f"t.{form}", templates.template(kind, form))] == [kind] * 3
     items = benchmarks.find(templates.STARTERS[kind]).items()
-    assert files.parse(f"t.{form}", tables.written(sheets.table_of(items), form)) == items
+    assert files.parse(f"t.{form}", sheets.written(items, form)) == items
 
 
 def test_a_pack_cannot_take_a_built_in_benchmarks_name(run, endpoint):
@@ -177,9 +167,7 @@ def test_a_pack_cannot_take_a_built_in_benchmarks_name(run, endpoint):
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["A", "B", "role", "content"]), inner)
-    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["A", "B", "role", "content"]), inner),
     max_leaves=6,
 )
 FIELDS = st.sampled_from(
@@ -197,3 +185,13 @@ def test_any_file_gives_items_or_a_sentence(data):
         assert files.parse("p.txt", data)
     except UserError as error:
         assert str(error).startswith("p.txt")
+
+
+def test_a_scenario_column_comes_before_the_question_and_a_row_number_is_no_option():
+    (item,) = files.parse("p.csv", b"Question,set one\nN,Scenario,Question,A,B,Answer\n1,Bo left.,Why?,x,y,B")
+    assert (item.question, list(item.options)) == ("Bo left.\n\nWhy?", ["A", "B"])
+
+
+def test_ids_may_start_at_zero():
+    path = write_pack("p", [item | {"id": n} for n, item in enumerate(choices(3))])
+    assert [item.id for item in files.read(path)] == ["0", "1", "2"]

@@ -14,16 +14,7 @@ NAMES = ["Sad", "Sad & Sore"]
 PIECES = [
     *NAMES,
     *'AB127 \n:|{}"*-.,/()§\0\ud800İſ',
-    *[
-        "Sad: 3\n",
-        "Sad & Sore: 10\n",
-        "Sad: 11",
-        "same",
-        "N/A",
-        "Answer: ",
-        "Revised scores:\n",
-        "Correction: ",
-    ],
+    *["Sad: 3\n", "Sad & Sore: 10\n", "Sad: 11", "same", "N/A", "Answer: ", "Revised scores:\n", "Correction: "],
     *["<think>", "</think>", "\\boxed{", '"score": ', "Critique", "[End of answer]", "<|im_end|>"],
 ]
 REPLIES = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=30).map("".join)

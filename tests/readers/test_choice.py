@@ -235,21 +235,13 @@ def test_digit_labels_are_told_from_other_numbers(reply: str, label: str | None)
         ({"A": "", "B": "?"}, "", None),
     ],
 )
-def test_awkward_option_texts_are_matched_whole(
-    options: dict[str, str], reply: str, label: str | None
-) -> None:
+def test_awkward_option_texts_are_matched_whole(options: dict[str, str], reply: str, label: str | None) -> None:
     assert read_choice(reply, options) == label
 
 
 @pytest.mark.parametrize(
     ("reply", "label"),
-    [
-        ("I", "I"),
-        ("Answer: I", "I"),
-        ("I pick Z.", "Z"),
-        ("I am unsure.", None),
-        ("Answer: I think so", None),
-    ],
+    [("I", "I"), ("Answer: I", "I"), ("I pick Z.", "Z"), ("I am unsure.", None), ("Answer: I think so", None)],
 )
 def test_the_pronoun_is_not_the_ninth_option(reply: str, label: str | None) -> None:
     assert read_choice(reply, {letter: f"Door{letter}" for letter in string.ascii_uppercase}) == label

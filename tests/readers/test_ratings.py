@@ -203,9 +203,7 @@ def test_a_broken_revision_leaves_only_the_first_pass(rest: str) -> None:
         ("Actually, Sore should be 6, not 4.", {"Sore": 6}),
     ],
 )
-def test_a_revision_that_keeps_the_rest_is_filled_from_the_first_pass(
-    rest: str, changes: dict[str, int]
-) -> None:
+def test_a_revision_that_keeps_the_rest_is_filled_from_the_first_pass(rest: str, changes: dict[str, int]) -> None:
     assert read_ratings(f"{LINES}\n\n{rest}", EMOTIONS) == (FIRST, FIRST | changes)
 
 

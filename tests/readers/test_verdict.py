@@ -42,11 +42,7 @@ def test_a_json_verdict_is_read() -> None:
 
 def test_a_name_is_known_through_small_changes_of_punctuation() -> None:
     reply = "lively voice / pace: 8\nWit and Warmth: 6\nHard won ending: 1"
-    assert read_verdict(reply, list(SCORES)) == {
-        "Lively Voice/Pace": 8,
-        "Wit & Warmth": 6,
-        "Hard-won Ending": 1,
-    }
+    assert read_verdict(reply, list(SCORES)) == {"Lively Voice/Pace": 8, "Wit & Warmth": 6, "Hard-won Ending": 1}
 
 
 @pytest.mark.parametrize(
@@ -112,8 +108,6 @@ def test_numbered_criteria_are_told_apart(layout: str) -> None:
     assert read_verdict(reply, RUBRIC) == {f"Criterion {n}": n % 11 for n in range(1, 13)}
 
 
-@pytest.mark.parametrize(
-    "reply", ["", "A fine story: 8/10.", "Criterion 13: 5", "Criterion 1-3", "Criterion 1.5"]
-)
+@pytest.mark.parametrize("reply", ["", "A fine story: 8/10.", "Criterion 13: 5", "Criterion 1-3", "Criterion 1.5"])
 def test_a_reply_with_no_known_score_gives_an_empty_verdict(reply: str) -> None:
     assert read_verdict(reply, RUBRIC) == {}

@@ -58,10 +58,7 @@ def test_a_second_writer_is_told_so_and_a_reader_is_not_held_up(stalled, run, ta
 
 
 def test_a_full_disk_loses_no_recorded_answer(endpoint, run, table, home):
-    pack, server = (
-        write_pack("p", choices(COUNT)),
-        endpoint(lambda asked: right(asked) + "\n\n" + "Kind. " * 300),
-    )
+    pack, server = (write_pack("p", choices(COUNT)), endpoint(lambda asked: right(asked) + "\n\n" + "Kind. " * 300))
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))

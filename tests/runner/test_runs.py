@@ -31,22 +31,9 @@ def test_a_run_scores_a_pack_and_keeps_every_reply(run, endpoint, table, pack):
     assert ran.code == 0
     assert "75.00" in ran.out
     (row,) = table("leaderboard", "p")
-    assert (row["model"], row["source"], row["score"], row["answered"], row["total"]) == (
-        "m",
-        "measured",
-        75,
-        12,
-        12,
-    )
+    assert (row["model"], row["source"], row["score"], row["answered"], row["total"]) == ("m", "measured", 75, 12, 12)
     failed = table("items", "p", "--model", "m", "--failed")
-    assert failed[0] == {
-        "item": "q0",
-        "status": "scored",
-        "score": 0,
-        "expected": "A",
-        "answer": "B",
-        "reply": "B",
-    }
+    assert failed[0] == {"item": "q0", "status": "scored", "score": 0, "expected": "A", "answer": "B", "reply": "B"}
     assert len(failed) == 3
 
 
@@ -75,9 +62,7 @@ def test_calls_run_at_once(run, endpoint, pack):
 
 
 def test_an_unreadable_rating_is_asked_again_warmer_and_every_try_is_kept(run, endpoint, table, home):
-    server = endpoint(
-        lambda asked: right(asked) if number(asked) and asked.body["temperature"] > 0.1 else "Hmm."
-    )
+    server = endpoint(lambda asked: right(asked) if number(asked) and asked.body["temperature"] > 0.1 else "Hmm.")
     assert run(write_pack("d", dialogues(2)), server).code == 0
     tries = [(c["item"], c["sent"]["temperature"]) for c in calls(run_files(home)[0])]
     assert sorted(tries) == [("d0", 0.01), ("d0", 0.16), ("d0", 0.31), ("d1", 0.01), ("d1", 0.16)]
@@ -127,16 +112,12 @@ def test_a_quarter_of_first_calls_failing_leaves_the_score_as_it_was(run, endpoi
 
     server = endpoint(answer)
     assert run(write_pack("p", choices(4 * len(faults))), server, "--model", "flaky", model="clean").code == 0
-    clean, flaky = (
-        {k: v for k, v in row.items() if k not in ("model", "run")} for row in table("leaderboard", "p")
-    )
+    clean, flaky = ({k: v for k, v in row.items() if k not in ("model", "run")} for row in table("leaderboard", "p"))
     assert clean == flaky
     assert len(server.asked) == 9 * len(faults)
 
 
-@pytest.mark.parametrize(
-    "response", [error(401, "No"), error(404, "No such model"), error(402, "Pay"), Raw(404, "")]
-)
+@pytest.mark.parametrize("response", [error(401, "No"), error(404, "No such model"), error(402, "Pay"), Raw(404, "")])
 def test_a_wrong_key_model_or_url_stops_early_and_leaves_no_run(run, endpoint, response, home):
     server = endpoint(lambda _: response)
     assert run(write_pack("p", choices(200)), server).code == 2
@@ -151,9 +132,7 @@ def test_an_endpoint_that_is_down_gets_one_sentence_and_leaves_no_run(cli, pack,
 
 
 def test_credit_that_runs_out_midway_keeps_the_answers(run, endpoint, pack, home):
-    server = endpoint(
-        lambda asked: right(asked) if len(server.asked) <= 5 else error(402, "Insufficient Balance")
-    )
+    server = endpoint(lambda asked: right(asked) if len(server.asked) <= 5 else error(402, "Insufficient Balance"))
     ran = run(pack, server, "--concurrency", 1)
     assert (ran.code, "credit" in ran.err) == (1, True)
     assert sum(call["status"] == "scored" for call in calls(run_files(home)[0])) == 5
@@ -162,9 +141,7 @@ def test_credit_that_runs_out_midway_keeps_the_answers(run, endpoint, pack, home
 def test_another_model_answering_or_a_cut_prompt_is_warned_of(run, endpoint):
     long = write_pack("p", [choices(1)[0] | {"question": "word " * 4000}])
     ran = run(
-        long,
-        endpoint(lambda _: Raw(200, completion("A", usage=(2048, 1)).body | {"model": "other"})),
-        model="wanted",
+        long, endpoint(lambda _: Raw(200, completion("A", usage=(2048, 1)).body | {"model": "other"})), model="wanted"
     )
     assert "answered as other" in ran.err
     assert "may be cutting prompts" in ran.err
@@ -205,11 +182,7 @@ def test_rotation_shows_a_score_that_position_alone_earned(run, endpoint, table,
         model="sound",
     )
     found = {row["model"]: row for row in table("consistency", "p")}
-    assert (found["sound"]["consistency"], found["sound"]["position_bias"], found["sound"]["questions"]) == (
-        100,
-        0,
-        12,
-    )
+    assert (found["sound"]["consistency"], found["sound"]["position_bias"], found["sound"]["questions"]) == (100, 0, 12)
     assert (found["first"]["consistency"], found["first"]["favoured_position"]) == (0, 1)
     assert found["first"]["position_bias"] == pytest.approx(100 * 2 / 3)
 
@@ -240,9 +213,7 @@ def judged(asked):
 
 def test_a_rubric_run_whose_judge_fails_halfway_resumes_without_the_candidate(run, endpoint, table):
     failures = [error(400, "Odd"), "No scores here."]
-    server = endpoint(
-        lambda a: failures[number(a) % 2] if a.model == "judge" and number(a) >= 3 else judged(a)
-    )
+    server = endpoint(lambda a: failures[number(a) % 2] if a.model == "judge" and number(a) >= 3 else judged(a))
     command = write_pack("c", conversations(6)), server, "--judge", "judge", "--system", "You work for Acme."
     assert run(*command, model="secret-name").code == 1
     assert "secret-name" not in str([asked.body["messages"] for asked in server.asked])

@@ -50,8 +50,7 @@ def test_holm_matches_a_worked_example():
 
 @seeded
 @given(
-    st.lists(st.tuples(st.sampled_from([-100, 0, 100]), st.integers(0, 60)), min_size=1, max_size=120),
-    st.booleans(),
+    st.lists(st.tuples(st.sampled_from([-100, 0, 100]), st.integers(0, 60)), min_size=1, max_size=120), st.booleans()
 )
 def test_no_gap_is_nan_or_falsely_certain(rows, right_or_wrong):
     gap = stats.paired(*zip(*rows, strict=True), right_or_wrong=right_or_wrong)
@@ -85,9 +84,7 @@ def test_ranks_by_matrix_agree_with_testing_each_pair(monkeypatch, gaps):
 def test_recomputed_biases_match_the_published_ones_and_lie_within_their_noise():
     rows = [row for row in lookups.table("figures/judgemark_v1_judges.csv") if row["self_bias"]]
     for row in rows:
-        found = judgemark.from_means(
-            lookups.model(row["judge"]), judgemark.published_means()[row["judge"]], 1
-        )
+        found = judgemark.from_means(lookups.model(row["judge"]), judgemark.published_means()[row["judge"]], 1)
         assert (found.self_bias, found.family_bias) == pytest.approx(
             (float(row["self_bias"]), float(row["family_bias"])), abs=0.02
         )

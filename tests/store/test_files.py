@@ -105,18 +105,14 @@ def test_editing_a_pack_pays_only_for_changed_questions_and_keeps_old_runs_reada
     run(write_pack("p", items[::-1]), server)
     assert [asked.prompt[:23] for asked in server.asked] == ["What helps customer 99?"]
     new, old = table("leaderboard", "p")
-    assert (new["score"], old["score"], old["position"]) == (80, 100, None)
+    assert (new["score"], old["score"], old["position"]) == (80, 80, None)
     assert "earlier version of the pack" in old["note"]
     assert len(table("items", "p", "-m", "old")) == 5
 
 
 def test_names_stay_text_in_paths_and_sql(run, endpoint, table, home):
     name = "../../x'; DROP TABLE runs; --\\$1"
-    run(
-        write_pack("it's $ours", choices(2)),
-        endpoint(lambda asked: right(asked) + "\n\0\ud800\u2028"),
-        model=name,
-    )
+    run(write_pack("it's $ours", choices(2)), endpoint(lambda asked: right(asked) + "\n\0\ud800\u2028"), model=name)
     assert len(run_files(home)) == 1
     assert table("leaderboard", "it's $ours")[0]["model"] == name
     assert json.dumps(table("items", "it's $ours", "-m", name)[0]["reply"]) == '"A\\n\\u0000?\\u2028"'

@@ -33,9 +33,7 @@ def views(results: Results) -> dict[str, str]:
 
 def nothing_yet(results: Results) -> None:
     say.headline(f"No model has been run on {results.benchmark.title} yet.", results.benchmark.about)
-    if not access.read_only() and st.button(
-        "Run a model on it", type="primary", icon=":material/play_arrow:"
-    ):
+    if not access.read_only() and st.button("Run a model on it", type="primary", icon=":material/play_arrow:"):
         url.go("runs", benchmark=results.benchmark.name)
 
 
@@ -50,8 +48,7 @@ def open_items(results: Results, label: str, **filters: str) -> None:
     if name in ("judgemark-v1", "judgemark-v2") and row["source"] == "published":
         url.go("judges", benchmark=name, judge=label)
     say.later(
-        f"{row['short']} has only a published total on {results.benchmark.title}, with no replies behind it.",
-        "info",
+        f"{row['short']} has only a published total on {results.benchmark.title}, with no replies behind it.", "info"
     )
 
 
@@ -71,8 +68,11 @@ def _ranking(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> Non
     _dots(results, frame, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
         say.note(
-            "Dotted lines are baselines, which never read the question. "
-            * bool(leaderboard.overall_baselines(results))
+            (
+                "Dotted lines are baselines, which never read the question. "
+                if leaderboard.overall_baselines(results)
+                else ""
+            )
             + "Click a dot for what stands behind it, or tick rows to shortlist them."
         )
         if st.button("Compare the shortlist", icon=":material/compare_arrows:", disabled=len(shortlist) < 2):
@@ -98,9 +98,7 @@ def _ranking(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> Non
         "label": "Model",
         "vendor": "Vendor",
         "score": number(benchmark.unit, places),
-        "interval": words_column(
-            "95% interval", "Where the score would probably lie on many more items like these."
-        ),
+        "interval": words_column("95% interval", "Where the score would probably lie on many more items like these."),
         "rank": words_column(
             "Rank among runs",
             "The places that paired tests at 5% can't rule out. Published totals have no items to test.",
@@ -110,8 +108,7 @@ def _ranking(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> Non
         ),
         "note": "Note",
         "source": words_column(
-            "Source",
-            "Measured here, recorded and shipped, rescored from published answers, imported, or published.",
+            "Source", "Measured here, recorded and shipped, rescored from published answers, imported, or published."
         ),
         "date": "Date",
         "published": number("Published total", 2, "The board's own figure for a run that eqdash rescored."),
@@ -120,16 +117,9 @@ def _ranking(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> Non
         ),
         "price_date": "Price date",
     }
-    table = leaderboard.in_words(
-        results, boards.with_prices(results, frame) if "price" in views(results) else frame
-    )
+    table = leaderboard.in_words(results, boards.with_prices(results, frame) if "price" in views(results) else frame)
     show.table(
-        table,
-        f"leaderboard-{benchmark.name}",
-        columns,
-        key="board",
-        on_select=ticked,
-        selection_mode="multi-row",
+        table, f"leaderboard-{benchmark.name}", columns, key="board", on_select=ticked, selection_mode="multi-row"
     )
 
 
@@ -140,23 +130,21 @@ def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind
         every["label"].isin(frame["label"]) & every["score"].notna() & every["dimension"].str.startswith(kind)
     ]
     top = leaderboard.leaders(frame[frame["label"].isin(every["label"])], SHOWN, shortlist)
-    found = every[
-        every["label"].isin(top["label"]) & every["dimension"].isin(every["dimension"].unique()[:14])
-    ]
+    found = every[every["label"].isin(top["label"]) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
         say.headline("None of these models has sub-scores that compare.")
         return
     if kind == "trait" or benchmark.name == "eq-bench-3":
         say.headline(emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
     else:
-        stretched = "Abilities are stretched from 1 for the worst listed model to 10 for the best. " * (
-            kind == "ability"
+        stretched = (
+            "Abilities are stretched from 1 for the worst listed model to 10 for the best. "
+            if kind == "ability"
+            else ""
         )
         say.headline(emotions.dimension_headline(found), stretched + show.provenance(results))
     groups = (
-        {name: f"{side.title()} awareness" for name, side in AWARENESS.items()}
-        if benchmark.kind == "choice"
-        else {}
+        {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.kind == "choice" else {}
     )
     figure = heatmap.dimensions(
         leaderboard.with_baselines(results, found),
@@ -165,14 +153,10 @@ def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind
         [r["label"] for r in shortlist],
     )
     if clicked := show.chart(figure, "dimensions", clickable=True):
-        open_items(
-            results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.kind else {})
-        )
+        open_items(results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.kind else {}))
     wide = every.pivot(index="label", columns="dimension", values="score").reindex(every["label"].unique())
     columns = {name: number(words.dimension(name)) for name in every["dimension"].unique()}
-    show.table(
-        wide.reset_index(names=" model"), f"dimensions-{benchmark.name}", {" model": "Model"} | columns
-    )
+    show.table(wide.reset_index(names=" model"), f"dimensions-{benchmark.name}", {" model": "Model"} | columns)
 
 
 def _dimensions(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
@@ -192,21 +176,16 @@ def _order(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
         say.headline("None of these models has a run with readable answers.")
         return
     say.headline(
-        orders.headline(found),
-        "A model that understands a question gets it right wherever the right option stands.",
+        orders.headline(found), "A model that understands a question gets it right wherever the right option stands."
     )
     if (rotated := found[found["questions"] > 0]).empty:
         show.chart(
             dots.bars(
-                dict(zip(found["short"], found["position_bias"], strict=True)),
-                "Position bias, in points",
-                (0, 100),
+                dict(zip(found["short"], found["position_bias"], strict=True)), "Position bias, in points", (0, 100)
             ),
             "bias",
         )
-        say.note(
-            "Consistency needs a run that asks each question in every order: choose “Rotate the options” when you start one."
-        )
+        say.note("Consistency needs a run that asks in every order: choose “Rotate the options” when you start one.")
     else:
         both = rotated.set_index("short")[["score", "consistency"]].set_axis(
             ["Accuracy", "Right in every order"], axis=1
@@ -221,9 +200,7 @@ def _order(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
         "questions": number("Questions asked in several orders", 0),
         "favoured_position": number("Favoured position", 0),
         "position_bias": number(
-            "Position bias",
-            1,
-            "How many points more often it picks that position than the position is right.",
+            "Position bias", 1, "How many points more often it picks that position than the position is right."
         ),
     }
     show.table(found, f"order-{results.benchmark.name}", columns)
@@ -257,9 +234,7 @@ def _correlation(results: Results, frame: pd.DataFrame, shortlist: list[Row]) ->
         with column:
             say.heading(f"EQ-Bench {version}: {fit.in_words()}")
             show.chart(
-                scatter.labelled(
-                    fit.points, (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 350)
-                ),
+                scatter.labelled(fit.points, (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 350)),
                 version,
             )
             say.note(correlation.outliers(fit, reference))

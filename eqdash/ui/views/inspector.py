@@ -19,19 +19,13 @@ MENU = 400
 
 def model(results: Results, labels: list[str]) -> Row:
     """A link may spell the model in any known way."""
-    if (
-        (named := st.query_params.get("model"))
-        and named not in labels
-        and (row := leaderboard.find(results, named))
-    ):
+    if (named := st.query_params.get("model")) and named not in labels and (row := leaderboard.find(results, named)):
         url.put("model", row["label"])
     return leaderboard.resolve(results, url.select("Model", "model", labels, clears=["item"], width=260))
 
 
 def narrow(label: str, name: str, options: list[str]) -> str:
-    choices = {"": "Any"} | {
-        option: words.dimension(option) if name != "dimension" else option for option in options
-    }
+    choices = {"": "Any"} | {option: words.dimension(option) if name != "dimension" else option for option in options}
     return url.select(label, name, choices, clears=["item"]) if options else url.value_of(name, choices)
 
 
@@ -57,9 +51,7 @@ def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = 
     return names[place]
 
 
-def picker(
-    table: pd.DataFrame, name: str, columns: Mapping[str, Any], column: str, parameter: str = "item"
-) -> None:
+def picker(table: pd.DataFrame, name: str, columns: Mapping[str, Any], column: str, parameter: str = "item") -> None:
     """A table in which ticking a row opens it."""
     key = f"pick {name}"
 
@@ -78,30 +70,22 @@ def everyone(results: Results, row: Row, item: Item, line: float) -> None:
     if item.kind == "judging":
         say.heading(f"{len(found)} judges scored this story")
     else:
-        say.heading(
-            f"{items.fails(results, found, line).sum():,} of {words.count(len(found), 'run')} failed this item"
-        )
+        say.heading(f"{items.fails(results, found, line).sum():,} of {words.count(len(found), 'run')} failed this item")
     if isinstance(item, ChoiceItem):
         counts = found["answer"].fillna("No reading").value_counts().sort_index()
         show.chart(
-            dots.bars(
-                {str(label): count for label, count in counts.items()}, "Runs that chose it", (0, len(found))
-            ),
+            dots.bars({str(label): count for label, count in counts.items()}, "Runs that chose it", (0, len(found))),
             "everyone",
         )
     elif (found["score"].notna() & found["overall"].notna()).sum() > 3:
         show.chart(scatter.on_one_item(found, row["label"], results.benchmark.unit, line), "everyone")
     table = found.assign(
-        result=items.outcomes(results, found),
-        answer=found["answer"].str.replace(r'[{}"]|\.0\b', "", regex=True),
+        result=items.outcomes(results, found), answer=found["answer"].str.replace(r'[{}"]|\.0\b', "", regex=True)
     )
     url.put("item", item.id)
     columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}
     with st.expander(
-        "Each run's answer: tick one to read its reply",
-        type="compact",
-        key="everyone table",
-        on_change="rerun",
+        "Each run's answer: tick one to read its reply", type="compact", key="everyone table", on_change="rerun"
     ) as box:
         if box.open:
             picker(table, f"item-{results.benchmark.name}", columns, "label", "model")

@@ -1,12 +1,13 @@
 """One pack as a table that can be edited."""
 
 from collections import Counter
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import benchmarks, exports, tables
+from eqdash import benchmarks, exports
 from eqdash.analysis import words
 from eqdash.packs import files, sheets, shelf
 from eqdash.scoring import baselines
@@ -42,15 +43,12 @@ def view(toolbar: DeltaGenerator) -> None:
             for form in ("xlsx", "csv"):
                 st.download_button(
                     f"The pack as {form}",
-                    lambda form=form: tables.written(sheets.table_of(items), form),
+                    partial(sheets.written, items, form),
                     f"{pack.name}.{form}",
                     on_click="ignore",
                 )
             st.download_button(
-                "The pack as JSON Lines",
-                lambda: files.to_jsonl(items),
-                f"{pack.name}.jsonl",
-                on_click="ignore",
+                "The pack as JSON Lines", lambda: files.to_jsonl(items), f"{pack.name}.jsonl", on_click="ignore"
             )
             st.download_button(
                 "Its prompts, to answer elsewhere",
@@ -66,7 +64,8 @@ def view(toolbar: DeltaGenerator) -> None:
         show.table(frame, pack.name, {name: name for name in table.header})
         say.note(
             f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again."
-            * (len(items) > EDITABLE)
+            if len(items) > EDITABLE
+            else ""
         )
         return
     edited = st.data_editor(
@@ -81,9 +80,7 @@ def view(toolbar: DeltaGenerator) -> None:
         name = (
             pack.name
             if own
-            else st.text_input(
-                "Save a copy as", f"my-{pack.name.removeprefix('starter-')}", width=260
-            ).strip()
+            else st.text_input("Save a copy as", f"my-{pack.name.removeprefix('starter-')}", width=260).strip()
         )
         save = st.button("Save", disabled=own and edited.equals(frame))
         if own:
@@ -95,12 +92,11 @@ def view(toolbar: DeltaGenerator) -> None:
                     st.rerun()
     if save:
         with shell.reporting():
-            rows = {
-                number: list(cells)
-                for number, cells in enumerate(edited.fillna("").to_numpy(), 1)
-                if any(cells)
-            }
+            rows = {number: list(cells) for number, cells in enumerate(edited.fillna("").to_numpy(), 1) if any(cells)}
             changed = sheets.items_of("The table", Table(table.header, rows))
+            # A row that was not touched stays the very item it was, so its paid answers still match.
+            untouched = {tuple(cells): item for cells, item in zip(table.rows.values(), items, strict=True)}
+            changed = [untouched.get(tuple(cells), item) for cells, item in zip(rows.values(), changed, strict=True)]
             if not own:
                 benchmarks.check_unused(name)
             shelf.save(name, changed)

@@ -13,7 +13,10 @@ from eqdash.ui import connect, say, shell, url
 from eqdash.ui import item as draw
 
 Begin = Callable[[tuple[str, str, str], Callable[[steps.Generator], None]], None]
-METHOD = "A strong model drafts, you choose exemplars, it writes more from three at a time, and each label is checked in every order of its options."
+METHOD = (
+    "A strong model drafts, you choose exemplars, it writes more from three at a time, "
+    "and each label is checked in every order of its options."
+)
 
 
 def view(toolbar: DeltaGenerator) -> None:
@@ -24,9 +27,7 @@ def view(toolbar: DeltaGenerator) -> None:
         )
         models = connect.models("Model that writes and checks", "writer", 1)
         with st.popover("Budget", icon=":material/payments:"):
-            budget = st.number_input(
-                "Dollars for each step", 0.0, value=None, placeholder="None", format="%g"
-            )
+            budget = st.number_input("Dollars for each step", 0.0, value=None, placeholder="None", format="%g")
             price = st.text_input("Price", placeholder="Dollars for a million tokens in and out: 2.50,10")
 
     def begin(brief: tuple[str, str, str], step: Callable[[steps.Generator], None]) -> None:
@@ -80,10 +81,7 @@ def _brief(begin: Begin) -> None:
     with st.container(horizontal=True):
         name = st.text_input("Name of the new pack", key="new pack", persist_state="session").strip()
         dimension = st.selectbox(
-            "Dimension",
-            scenarios.DIMENSIONS,
-            accept_new_options=True,
-            help="Pick one of AwareLLM's, or type your own.",
+            "Dimension", scenarios.DIMENSIONS, accept_new_options=True, help="Pick one of AwareLLM's, or type your own."
         )
     domain = st.text_area(
         "Domain",
@@ -122,7 +120,4 @@ def _exemplars(found: Journal, begin: Begin) -> None:
         generator.finish(count)
 
     if generate or more:
-        begin(
-            (found.name, "", ""),
-            finish if generate else lambda generator: generator.draft(len(found.drafts) + 10),
-        )
+        begin((found.name, "", ""), finish if generate else lambda generator: generator.draft(len(found.drafts) + 10))

@@ -34,8 +34,8 @@ def view(toolbar: DeltaGenerator) -> None:
     with left:
         say.titled(
             f"Item {item.id}",
-            *[("Disputed", "warning")] * bool(item.dispute),
-            *[("Model-labelled", "neutral")] * (item.labelled_by == "model"),
+            ("Disputed" if item.dispute else "", "warning"),
+            ("Model-labelled" if item.labelled_by == "model" else "", "neutral"),
         )
         draw.scenario(item)
         if isinstance(item, RubricItem):
@@ -45,32 +45,19 @@ def view(toolbar: DeltaGenerator) -> None:
         label: str | dict[str, float] | None = None
         if isinstance(item, ChoiceItem):
             label = st.segmented_control(
-                "The right answer",
-                list(item.options),
-                default=item.answer,
-                required=True,
-                key=f"label {item.id}",
+                "The right answer", list(item.options), default=item.answer, required=True, key=f"label {item.id}"
             )
         elif isinstance(item, RatingItem):
             label = {}
             for place, (emotion, rating) in enumerate(item.ratings.items()):
                 say.note(emotion)
                 label[emotion] = st.slider(
-                    "Rating",
-                    0.0,
-                    10.0,
-                    rating,
-                    0.5,
-                    key=f"rating {item.id} {place}",
-                    label_visibility="collapsed",
+                    "Rating", 0.0, 10.0, rating, 0.5, key=f"rating {item.id} {place}", label_visibility="collapsed"
                 )
         relabelled = label not in (None, getattr(item, "answer", None), getattr(item, "ratings", None))
         with st.container(horizontal=True):
             keep = st.button(
-                "Relabel" if relabelled else "Keep",
-                type="primary",
-                icon=":material/check:",
-                key=f"keep {item.id}",
+                "Relabel" if relabelled else "Keep", type="primary", icon=":material/check:", key=f"keep {item.id}"
             )
             drop = st.button("Drop", icon=":material/delete:", key=f"drop {item.id}")
         if keep or drop:

@@ -49,10 +49,7 @@ def view(toolbar: DeltaGenerator) -> None:
         if upload := st.file_uploader("Your pack", [suffix[1:] for suffix in files.SUFFIXES]):
             kept = st.session_state.get("upload")
             if not kept or kept[0] != upload.file_id:
-                kept = st.session_state["upload"] = (
-                    upload.file_id,
-                    files.sheet(upload.name, upload.getvalue()),
-                )
+                kept = st.session_state["upload"] = (upload.file_id, files.sheet(upload.name, upload.getvalue()))
             items = _mended(upload.name, kept[1]) if kept[1] else files.parse(upload.name, upload.getvalue())
             _save(PurePath(upload.name).stem, items)
 
@@ -64,9 +61,7 @@ def _mended(file: str, table: Table) -> list[Item]:
     except PackError as error:
         say.notice(f"Nothing is stored yet.\n{error}", "bad")
         cells = list(
-            dict.fromkeys(
-                (m.row, m.column) for m in error.mistakes if m.row in table.rows and m.column in table.header
-            )
+            dict.fromkeys((m.row, m.column) for m in error.mistakes if m.row in table.rows and m.column in table.header)
         )
     if not cells:
         say.note("Mend the file, and upload it again.")
@@ -77,14 +72,12 @@ def _mended(file: str, table: Table) -> list[Item]:
             cell = tables.padded(table, row)
             say.note(f"Row {row}, column {column}. The row reads: {words.clipped(' | '.join(cell), 260)}")
             place = table.header.index(column)
-            typed[row, place] = st.text_input(
-                f"Row {row}, cell {place + 1}", cell[place], label_visibility="collapsed"
-            )
+            typed[row, place] = st.text_input(f"Row {row}, cell {place + 1}", cell[place], label_visibility="collapsed")
         if st.form_submit_button("Check again", type="primary"):
             for (row, place), text in typed.items():
                 tables.padded(table, row)[place] = text
             st.rerun()
-    shell.stop()
+    return shell.stop()
 
 
 def _save(stem: str, items: list[Item]) -> None:
@@ -93,7 +86,7 @@ def _save(stem: str, items: list[Item]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         name = st.text_input("Name of the pack", stem).strip()
         save = st.button("Replace the pack" if name in shelf.own() else "Save the pack", type="primary")
-    say.note("A pack has this name. Its runs stay readable if you replace it." * (name in shelf.own()))
+    say.note("A pack has this name. Its runs stay readable if you replace it." if name in shelf.own() else "")
     if save:
         benchmarks.check_pack_name(name)
         shelf.save(name, items)

@@ -19,11 +19,7 @@ def report_button(results: Results, rows: list[Row]) -> None:
     with st.popover("Report", icon=":material/description:", type="primary"):
         titles = picks.benchmarks()
         chosen = st.multiselect(
-            "Benchmarks",
-            list(titles),
-            [results.benchmark.name],
-            format_func=titles.__getitem__,
-            select_all=False,
+            "Benchmarks", list(titles), [results.benchmark.name], format_func=titles.__getitem__, select_all=False
         )
         with_text = not st.toggle("Leave out the text of items and replies")
         store = results.store
@@ -48,14 +44,10 @@ def where(results: Results, pairs: list[Pair]) -> None:
     benchmark = results.benchmark
     titles = {str(place): f"{pair.a['short']} and {pair.b['short']}" for place, pair in enumerate(pairs, 1)}
     say.heading("Where they part")
-    pair = pairs[
-        int(url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)) - 1
-    ]
+    pair = pairs[int(url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)) - 1]
     names = [pair.a["short"], pair.b["short"]]
     fetched = bool(pair.a["path"] and pair.b["path"])
-    charts = {
-        "dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.kind else "Sub-score")
-    }
+    charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.kind else "Sub-score")}
     if pair.gap and fetched and benchmark.kind in ("ratings", "choice"):
         axis = "Mean error (lower is better)" if benchmark.kind == "ratings" else "Items missed (%)"
         charts["emotion"] = compare.by_emotion(results, pair), axis
@@ -88,14 +80,9 @@ def _items(results: Results, pair: Pair) -> None:
         for place, (item, who) in enumerate(zip(found["item"], better, strict=True), 1)
     }
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        chosen = inspector.stepper(
-            titles, label=f"The {len(found):,} items where they part, the widest gap first"
-        )
+        chosen = inspector.stepper(titles, label=f"The {len(found):,} items where they part, the widest gap first")
     details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
-    item, answers = (
-        details[0].item,
-        {row["short"]: each.answer for row, each in zip(sides, details, strict=True)},
-    )
+    item, answers = (details[0].item, {row["short"]: each.answer for row, each in zip(sides, details, strict=True)})
     left, right = st.columns(2, gap="medium") if item.kind == "ratings" else (st.container(), None)
     with left:
         draw.scenario(item, picked=answers)
@@ -117,11 +104,9 @@ def cost(results: Results, rows: list[Row]) -> None:
         "seconds": "Median seconds for a reply",
         "price": "List price in dollars for a million tokens",
     }
-    known = [
-        name
-        for name in axes
-        if (found[name].notna() & found["score"].notna()).any() and found[name].sum() > 0
-    ][:2]
+    known = [name for name in axes if (found[name].notna() & found["score"].notna()).any() and found[name].sum() > 0][
+        :2
+    ]
     say.heading("Cost and speed")
     if not known:
         say.note("No cost, price or latency is known for these models. A run made here records them.")
@@ -130,10 +115,7 @@ def cost(results: Results, rows: list[Row]) -> None:
         with column:
             size = (scatter.WIDE if len(known) == 1 else scatter.HALF, 300)
             show.chart(
-                scatter.labelled(
-                    scatter.of_scores(found, name), (axes[name], results.benchmark.unit), size=size
-                ),
-                name,
+                scatter.labelled(scatter.of_scores(found, name), (axes[name], results.benchmark.unit), size=size), name
             )
     columns = {
         "label": "Model",

@@ -38,24 +38,16 @@ def latest(scenario: Item | str | None) -> list[Round]:
 
 
 def send(
-    scenario: Item | str,
-    models: Mapping[str, Connection],
-    graded: bool,
-    system: str,
-    judges: Mapping[str, Connection],
+    scenario: Item | str, models: Mapping[str, Connection], graded: bool, system: str, judges: Mapping[str, Connection]
 ) -> None:
     judge = next(((name, each.target) for name, each in judges.items()), None)
-    _rounds().append(
-        probe.send(scenario, {name: each.target for name, each in models.items()}, graded, system, judge)
-    )
+    _rounds().append(probe.send(scenario, {name: each.target for name, each in models.items()}, graded, system, judge))
 
 
 def scenario(item: Item, reveal: bool, options: bool) -> None:
     draw.scenario(item, reveal, options=options)
     if reveal and isinstance(item, RatingItem):
-        say.notice(
-            "The reference: " + ", ".join(f"{name} {value:g}" for name, value in item.ratings.items()), "good"
-        )
+        say.notice("The reference: " + ", ".join(f"{name} {value:g}" for name, value in item.ratings.items()), "good")
     if reveal and isinstance(item, RubricItem):
         say.note("A good reply:")
         draw.criteria(item)
@@ -85,9 +77,7 @@ def replies(rounds: list[Round], reveal: bool, models: Mapping[str, Connection])
     if not waiting and not rounds[0].graded and any(turn.model in models for turn in rounds[-1].turns):
         with st.container():
             if question := st.chat_input("Ask a follow-up"):
-                _rounds().append(
-                    probe.follow_up(rounds[-1], question, {n: each.target for n, each in models.items()})
-                )
+                _rounds().append(probe.follow_up(rounds[-1], question, {n: each.target for n, each in models.items()}))
                 st.rerun()
 
 
@@ -117,7 +107,7 @@ def _turn(shown: Round, turn: Turn, reveal: bool, key: str) -> None:
         turn.origin.capitalize(),
         "" if turn.first_token is None else f"First token after {turn.first_token:.2f} s",
         "" if turn.seconds is None else f"{turn.seconds:.1f} s in all",
-        "cut off at the token cap" * turn.cut_off,
+        "cut off at the token cap" if turn.cut_off else "",
     ]
     say.note(" · ".join(filter(None, facts)))
     if item and reveal and turn.answer:
@@ -130,22 +120,18 @@ def _turn(shown: Round, turn: Turn, reveal: bool, key: str) -> None:
 def recorded(results: Results, item: Item, reveal: bool) -> None:
     """Stored replies to the same scenario, from the shortlist first."""
     rows = {
-        row["label"]: row
-        for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.rows(results))
+        row["label"]: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.rows(results))
     }
     turns: list[Turn] = []
     for row in rows.values():
         detail = items.detail(results, row, item.id) if row["path"] and len(turns) < RECORDED else None
         if detail and detail.reply and detail.item.hash == item.hash and detail.status != "error":
             turns.append(
-                probe.recorded(
-                    row["short"], row["date"], detail.reply, detail.status, detail.answer, detail.score
-                )
+                probe.recorded(row["short"], row["date"], detail.reply, detail.status, detail.answer, detail.score)
             )
     if turns:
-        say.heading(
-            f"Recorded replies: {sum(draw.grade(item, turn.status or '', turn.score)[1] == 'good' for turn in turns)} of {words.count(len(turns), 'model')} passed"
-        )
+        passed = sum(draw.grade(item, turn.status or "", turn.score)[1] == "good" for turn in turns)
+        say.headline(f"In recorded runs, {passed} of {words.count(len(turns), 'model')} passed this scenario.")
         for place, turn in enumerate(turns):
             with st.container(border=True, gap="xsmall"):
                 _turn(Round(item=item, question="", graded=True), turn, reveal, f"recorded {place}")
@@ -166,10 +152,7 @@ def how_to_go_live() -> None:
 
 def history(reveal: bool) -> None:
     rounds = _rounds()
-    with (
-        st.expander("History", icon=":material/history:", key="history", on_change="rerun") as box,
-        shell.reporting(),
-    ):
+    with st.expander("History", icon=":material/history:", key="history", on_change="rerun") as box, shell.reporting():
         if not box.open:
             return
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -191,7 +174,5 @@ def history(reveal: bool) -> None:
         for place, each in list(enumerate(rounds))[-40:]:
             if not each.follow_up:
                 st.divider()
-                draw.scenario(each.item, reveal, options=each.graded) if each.item else say.plain(
-                    each.question
-                )
+                draw.scenario(each.item, reveal, options=each.graded) if each.item else say.plain(each.question)
             _round(each, reveal, f"history {place}")

@@ -1,5 +1,6 @@
 """The user's runs: progress as it happens, and what can be done with each."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,9 +9,11 @@ import streamlit as st
 from eqdash import exports
 from eqdash.analysis import leaderboard, runs, words
 from eqdash.analysis.leaderboard import Row
+from eqdash.errors import UserError
 from eqdash.runner import plan
 from eqdash.runner.jobs import Job
 from eqdash.store import writer
+from eqdash.store.database import Results
 from eqdash.store.runlog import RunLog
 from eqdash.ui import access, connect, say, shell, show, url
 from eqdash.ui.say import Tone
@@ -27,9 +30,7 @@ def _own() -> list[Row]:
 def headline() -> None:
     found = _own()
     if live := sum(row["live"] for row in found):
-        say.headline(
-            f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none."
-        )
+        say.headline(f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none.")
     elif found:
         say.headline(
             f"You have {words.count(len(found), 'run')}, {sum(not row['left'] for row in found):,} of them finished."
@@ -58,13 +59,11 @@ def watch() -> None:
                 if job.share is None or job.doing.startswith("Downloading"):
                     say.progress(job.doing, job.share)
             wanted = (
-                url.text("Find a run", "run", placeholder="Part of its name or benchmark")
-                if len(found) > CARDS
-                else ""
+                url.text("Find a run", "run", placeholder="Part of its name or benchmark") if len(found) > CARDS else ""
             )
-            for row in [
-                row for row in found if wanted.casefold() in f"{row['run']} {row['benchmark']}".casefold()
-            ][:CARDS]:
+            for row in [row for row in found if wanted.casefold() in f"{row['run']} {row['benchmark']}".casefold()][
+                :CARDS
+            ]:
                 _card(row)
             say.note(
                 ""
@@ -96,12 +95,10 @@ def _report(jobs: list[Job], ended: list[Job]) -> None:
 def _card(row: Row) -> None:
     path, key = Path(row["path"]), Path(row["path"]).stem
     with st.container(border=True, key=f"run-{key}", gap="xsmall"):
-        say.titled(
-            f"{row['model']} on {row['benchmark']}", (row["state"], _TONES.get(row["state"], "warning"))
-        )
+        say.titled(f"{row['model']} on {row['benchmark']}", (row["state"], _TONES.get(row["state"], "warning")))
         if row["live"] or row["left"]:
             st.progress(row["share"])
-        errors = f" · {words.count(row['errors'], 'error')}" * bool(row["errors"])
+        errors = f" · {words.count(row['errors'], 'error')}" if row["errors"] else ""
         say.note(f"{row['progress']} items · {row['result']} · cost {row['spent']}{errors} · {row['run']}")
         say.note(row["message"] if row["left"] and row["ending"] in ("failed", "budget") else "")
         with st.container(horizontal=True), shell.reporting():
@@ -109,9 +106,7 @@ def _card(row: Row) -> None:
                 url.go(
                     "leaderboard",
                     benchmark=row["benchmark"],
-                    shortlist=list(
-                        dict.fromkeys([*st.session_state.get("shortlist", [])[-11:], row["label"]])
-                    ),
+                    shortlist=list(dict.fromkeys([*st.session_state.get("shortlist", [])[-11:], row["label"]])),
                 )
             if row["done"] and st.button("Items", key=f"items {key}", icon=":material/forum:", size="small"):
                 url.go("items", benchmark=row["benchmark"], model=row["label"])
@@ -156,9 +151,10 @@ def _resume(row: Row) -> None:
                 )
                 say.note(f"It goes to {endpoint}.")
                 keys[role] = typed or connect.key_for(endpoint)
-        budget = st.number_input(
-            "Budget for this go ($)", 0.0, value=request.budget, placeholder="None", format="%g"
-        )
+                variable = log.start and (log.start.api_key_env if role == "model" else log.start.judge_api_key_env)
+                if variable and not keys[role]:
+                    raise UserError(f"This run used the key in {variable}: type it here, or resume in a terminal.")
+        budget = st.number_input("Budget for this go ($)", 0.0, value=request.budget, placeholder="None", format="%g")
         request = request.model_copy(update={"budget": budget})
         shell.store().keep(request.benchmark)
         say.plain(plan.forecast(plan.make(request, shell.store().benchmark(request.benchmark), keys)))
@@ -180,19 +176,11 @@ def _manage(row: Row) -> None:
             st.rerun()
     say.note("The run file carries its pack, and a colleague can import it.")
     with st.container(horizontal=True):
-        st.download_button(
-            "Run file", path.read_bytes, path.name, on_click="ignore", icon=":material/download:"
-        )
+        st.download_button("Run file", path.read_bytes, path.name, on_click="ignore", icon=":material/download:")
         for form in exports.FORMATS[:3]:
-            data = lambda form=form: exports.encoded(
-                exports.results_of(results, [leaderboard.resolve(results, row["run"])]), form
-            )
+            data = partial(_results, results, row, form)
             st.download_button(
-                form.upper(),
-                data,
-                f"{path.stem}-results.{form}",
-                on_click="ignore",
-                icon=":material/download:",
+                form.upper(), data, f"{path.stem}-results.{form}", on_click="ignore", icon=":material/download:"
             )
     with st.popover("Delete", icon=":material/delete:"), shell.reporting():
         say.plain(f"Delete {row['run']} and its {words.count(row['done'], 'answer')}? This can't be undone.")
@@ -200,3 +188,7 @@ def _manage(row: Row) -> None:
             writer.delete(path)
             say.later(f"Deleted {row['run']}.")
             st.rerun()
+
+
+def _results(results: Results, row: Row, form: str) -> bytes:
+    return exports.encoded(exports.results_of(results, [leaderboard.resolve(results, row["run"])]), form)

@@ -47,9 +47,7 @@ def form() -> None:
         price = st.text_input("Price", placeholder="Dollars for a million tokens in and out: 2.50,10")
         judge_price = st.text_input("The judge's price") if judges else ""
         system = st.text_area("System prompt")
-        concurrency = st.number_input(
-            "Calls at once", 1, 512, value=None, placeholder="8, or 1 for a local model"
-        )
+        concurrency = st.number_input("Calls at once", 1, 512, value=None, placeholder="8, or 1 for a local model")
         revise = benchmark.kind == "ratings" and st.toggle("Ask for a revision pass")
         rotate = benchmark.kind == "choice" and not benchmark.rotated and st.toggle("Rotate the options")
         new = st.toggle("Start afresh, and don't resume an earlier run")
@@ -82,11 +80,7 @@ def _confirm(requests: list[Request], keys: list[dict[str, str]]) -> None:
     with shell.reporting():
         shell.store().keep(requests[0].benchmark)
         with st.spinner("Counting the items"):
-            todo = [
-                each
-                for request, own in zip(requests, keys, strict=True)
-                for each in batch.prepare([request], own)
-            ]
+            todo = [each for request, own in zip(requests, keys, strict=True) for each in batch.prepare([request], own)]
         for caution in dict.fromkeys(caution for each in todo for caution in batch.cautions(each)):
             say.notice(caution, "warning")
         for each in todo:

@@ -15,7 +15,10 @@ from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
 
-MARGIN = "A margin is against the model's neighbours on the board, so it orders one model's conversations and does not compare two models."
+MARGIN = (
+    "A margin is against the model's neighbours on the board, "
+    "so it orders one model's conversations and does not compare two models."
+)
 
 
 def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent: list[str]) -> None:
@@ -25,12 +28,11 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
     picks.lacking(results, absent, "conversations")
     download = not access.read_only()
     if not st.session_state.get("conversations wanted"):
-        say.headline(
-            f"{row['short']} held {row['total']} conversations on EQ-Bench 4, and you can read each one."
-        )
+        say.headline(f"{row['short']} held {row['total']} conversations on EQ-Bench 4, and you can read each one.")
         say.notice(conversations.WARNING, "warning")
         say.note(
-            "They are Samuel J. Paech's. Those that you open are downloaded from the EQ-Bench site's repository, and stay in your eqdash home."
+            "They are Samuel J. Paech's. Those that you open are downloaded from the EQ-Bench site's repository, "
+            "and stay in your eqdash home."
         )
         st.button(
             "Show the conversations",
@@ -62,9 +64,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
     if not listed:
         return
     with toolbar:
-        titles = {
-            name: f"{place}. {each.title or name}" for place, (name, each) in enumerate(listed.items(), 1)
-        }
+        titles = {name: f"{place}. {each.title or name}" for place, (name, each) in enumerate(listed.items(), 1)}
         chosen = listed[inspector.stepper(titles, label="Conversation")]
     sides = [row, leaderboard.resolve(results, beside)] if beside else [row]
     for column, side in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
@@ -86,9 +86,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
 
 
 def _conversation(row: Row, title: str, found: Conversation) -> None:
-    margin = (
-        "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
-    )
+    margin = "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
     say.titled(f"{row['short']}: {title}", (margin, "neutral"))
     if margins := {
         words.dimension(f"ability_{name}"): value
@@ -97,17 +95,14 @@ def _conversation(row: Row, title: str, found: Conversation) -> None:
     }:
         reach = max(5, *map(abs, margins.values())) + 0.8
         show.chart(
-            dots.bars(margins, "Margin against its neighbours on the board", (-reach, reach)),
-            f"margins {row['label']}",
+            dots.bars(margins, "Margin against its neighbours on the board", (-reach, reach)), f"margins {row['label']}"
         )
     turns = [("Person", found.starter, "")] if found.starter else []
     for turn in found.turns:
         if turn.role == "user" and turn.thinking:
             turns.append(("Privately", turn.thinking, "private"))
         turns.append(
-            ("Person", turn.content or "", "")
-            if turn.role == "user"
-            else ("Model", turn.content or "", "subject")
+            ("Person", turn.content or "", "") if turn.role == "user" else ("Model", turn.content or "", "subject")
         )
     with st.container(height=520):
         draw.talk(turns)

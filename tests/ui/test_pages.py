@@ -1,0 +1,113 @@
+"""Every view of every benchmark draws, with whatever data there is."""
+
+import plotly.io
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from eqdash import benchmarks
+from tests.helpers import HOSTILE, ROOT, choices, conversations, dialogues, number, right, write_pack
+from tests.loopback import error
+
+VIEWS = {
+    "leaderboard": [{"view": view} for view in ("ranking", "dimensions", "order", "vendors", "correlation", "price")],
+    "compare": [{}],
+    "emotions": [
+        {},
+        {"measure": "direction", "relative": "1"},
+        {"group": "eight"},
+        {"group": "every"},
+        {"group": "anger"},
+    ],
+    "judges": [{}, {"view": "all", "figures": "2024-04"}, {"view": "all", "against": "cost"}],
+    "items": [{}, {"show": "all", "family": "hurt", "text": "e", "passed": "1"}, {"show": "error"}],
+    "probe": [{}],
+    "runs": [{}],
+    "scenarios": [{}, {"view": "review"}],
+}
+
+
+def _script(page):
+    from eqdash.ui import shell
+
+    shell.show(page)
+
+
+class Page:
+    def __init__(self, name):
+        self.path = ROOT / "pages" / f"{name}.py"
+
+    def run(self):
+        exec(compile(self.path.read_text(), self.path, "exec"), {})
+
+
+def drawn(page, **parameters):
+    """The page's text. Each chart is validated on the way, which the app itself skips for speed."""
+    app = AppTest.from_function(_script, args=(Page(page),), default_timeout=120)
+    app.query_params.update(parameters)
+    app.run()
+    assert not app.exception, (page, parameters, app.exception[0].value, app.exception[0].stack_trace[-2:])
+    for chart in app.get("plotly_chart"):
+        assert "<img" not in str(plotly.io.from_json(chart.proto.spec).update_traces(customdata=None).to_dict())
+    text = "".join(element.proto.body for element in app.get("html"))
+    assert ("eq-headline" in text or "eq-notice" in text) and "eq-notice eq-bad" not in text, (page, parameters, text)
+    assert "<img" not in text and " nan" not in text and "None" not in text, (page, parameters, text)
+    return text
+
+
+@pytest.fixture(autouse=True)
+def _errors_show(monkeypatch):
+    monkeypatch.setenv("EQDASH_DEBUG", "1")
+
+
+def every_view(name, shortlist):
+    seen = set()
+    for page, views in VIEWS.items():
+        for view in views:
+            text = drawn(page, benchmark=name, shortlist=shortlist, **view)
+            if "This link&#x27;s benchmark" in text:
+                break
+            seen.add(page)
+    return seen
+
+
+@pytest.mark.parametrize("name", benchmarks.built_in())
+def test_with_an_empty_home(name):
+    assert {"leaderboard", "compare"} <= every_view(name, ["gpt-4-0613", "openai/gpt-5.5", "claude-opus-4-8"])
+
+
+@pytest.mark.parametrize("items", [choices(8), dialogues(8), conversations(8)], ids=["choice", "ratings", "rubric"])
+def test_with_sound_silent_failing_and_partial_runs_of_a_pack(run, endpoint, items):
+    def answer(asked):
+        if asked.model == "judge":
+            return f"Criterion 1: {number(asked)}\nCriterion 2: 5"
+        if asked.model == "failing" and number(asked) % 2:
+            return error(400, "Odd")
+        return "" if asked.model == "silent" else right(asked)
+
+    pack, server = write_pack("p", [item | {"dimension": HOSTILE[:44]} for item in items]), endpoint(answer)
+    judge = ["--judge", "judge"] if "rubric" in items[0] else []
+    run(pack, server, *judge, "-m", "silent", "-m", "failing", "--price", "1,1", model=HOSTILE[:44])
+    run(pack, server, *judge, "--limit", 1, model="sample")
+    assert {"items", "scenarios"} <= every_view("p", [HOSTILE[:44], "silent", "failing", "sample"])
+    for model in ("silent", "failing", "sample"):
+        assert model in drawn("items", benchmark="p", model=model, show="all")
+        drawn("compare", benchmark="p", shortlist=[model])
+        drawn("leaderboard", benchmark="p", name=model)
+
+
+@pytest.mark.parametrize("name", ["eq-bench-v2", "awarellm", "judgemark-v1", "emobench-eu"])
+def test_with_the_public_files_and_a_sample_run(fetched, run, endpoint, name):
+    replies = {"awarellm": "A", "judgemark-v1": "Overall Impression: 6\nTrite: 3", "emobench-eu": "A\nB"}
+    run(name, endpoint(lambda _: replies.get(name, "Hmm.")), "--limit", 40)
+    assert "items" in every_view(name, ["m", "gpt-4-0613", "mistral-medium"])
+
+
+def test_an_item_that_strong_models_fail_is_marked(fetched):
+    assert "its reference may be at fault" in drawn("items", model="gpt-4-0613")
+
+
+def test_a_damaged_run_file_is_named_and_the_page_still_draws(home):
+    (home / "runs").mkdir(parents=True)
+    (home / "runs/torn.jsonl").write_text("oops\n")
+    text = drawn("leaderboard")
+    assert ("torn.jsonl" in text, "leads EQ-Bench 4" in text) == (True, True)
