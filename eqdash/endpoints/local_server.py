@@ -24,7 +24,8 @@ def _download(model: str) -> None:
             super().__init__(*args, **kwargs | {"disable": False})
 
         def display(self, *_: Any, **__: Any) -> None:
-            if self.unit == "B" and self.total and self.n:
+            # The total grows as files are found, and means little until the weights are in it.
+            if self.unit == "B" and (self.total or 0) > 10_000_000:
                 print("downloading", int(min(self.n, self.total)), int(self.total), flush=True)
 
     patterns = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]

@@ -20,6 +20,8 @@ _NEXT_ITEM = re.compile(
     r"|\nPlease answer the following|\[end of answer\]",
     re.I,
 )
+# Small models repeat the question's list of labels as their cue: "A, B or C: A".
+_ECHOED_LABELS = re.compile(r"\A(?:\w, ){0,25}\w or \w ?[:?](?= \w\.?$)", re.M)
 _CLAUSE_WINDOW = 120
 
 
@@ -30,7 +32,7 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     exact = [label for label, option in options.items() if normalise(option) == text]
     if text and len(exact) == 1 and text not in options:
         return exact[0]
-    text = _BRACKET_LABEL.sub(r"\1. ", text)
+    text = _ECHOED_LABELS.sub("Answer:", _BRACKET_LABEL.sub(r"\1. ", text))
     text = _BOXED.sub(lambda box: f"\nAnswer: {(box[1] or box[2] or '').strip()}\n", text).strip()
     text, mentions = outline(text, options)
     picks = _declared(text, mentions) + _set_apart(text, mentions, next(iter(options), ""))

@@ -47,7 +47,10 @@ def read(item: Item, text: str, finish: str = "stop") -> Readout:
         return Readout("scored", first, revised)
     if finish == "length":
         return Readout("truncated")
-    return Readout("refused" if is_refusal(split_reasoning(text)[0]) else "unreadable")
+    said = split_reasoning(text)[0]
+    # An option may itself decline something, and quoting it is no refusal of the task.
+    quotes = item.kind == "choice" and any(len(option) > 20 and option in said for option in item.options.values())
+    return Readout("refused" if is_refusal(said) and not quotes else "unreadable")
 
 
 def gist(item: Item) -> str:

@@ -245,3 +245,8 @@ def test_awkward_option_texts_are_matched_whole(options: dict[str, str], reply: 
 )
 def test_the_pronoun_is_not_the_ninth_option(reply: str, label: str | None) -> None:
     assert read_choice(reply, {letter: f"Door{letter}" for letter in string.ascii_uppercase}) == label
+
+
+@pytest.mark.parametrize(("reply", "label"), [("A, B or C: B", "B"), ("A, B or C:", None), ("A or B: A is rude", None)])
+def test_an_echo_of_the_labels_can_be_the_cue(reply, label):
+    assert read_choice(reply, {"A": "Shrug", "B": "Listen", "C": "Leave"}) == label

@@ -1,0 +1,20 @@
+"""`python -m bench [PART ...]`: each speed figure beside its baseline, timed in the same run."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import commands, dashboard, readers, scale
+
+PARTS = {"commands": commands.main, "dashboard": dashboard.main, "scale": scale.main, "readers": readers.main}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"There is no part {', '.join(unknown)}; choose from {', '.join(PARTS)}.")
+    for name in sys.argv[1:] or PARTS:
+        # Made-up runs must never reach a real home.
+        with tempfile.TemporaryDirectory(prefix="eqdash-bench-") as folder:
+            os.environ["EQDASH_HOME"] = str(Path(folder, "home"))
+            print(f"\n{name}", flush=True)
+            PARTS[name]()

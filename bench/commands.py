@@ -1,0 +1,23 @@
+"""`eqdash run` against a bare loop on openai, and `eqdash --help` against its imports."""
+
+import sys
+from collections.abc import Sequence
+from statistics import median
+
+from bench.common import EQDASH, HERE, pack, report, report_memory, slow_endpoint, timed
+
+
+def _in_turn(ours: Sequence[str], theirs: Sequence[str], times: int) -> tuple[float, float, float]:
+    """Our median seconds, theirs, and our peak memory."""
+    pairs = [(timed(ours), timed(theirs)) for _ in range(times)]
+    return median(a[0] for a, _ in pairs), median(b[0] for _, b in pairs), max(a[1] for a, _ in pairs)
+
+
+def main() -> None:
+    path = str(pack("timing", 1000))
+    with slow_endpoint() as url:
+        ours = [*EQDASH, "run", path, "-m", "m", "--base-url", url, "--concurrency", "64", "--new"]
+        seconds, bare, memory = _in_turn(ours, [sys.executable, str(HERE / "baselines.py"), "loop", url, path, "64"], 3)
+    report("run: 1,000 items, 64 connections, 200 ms a reply", seconds, bare, 1.15)
+    report_memory("its peak memory", memory, 150)
+    report("--help", *_in_turn([*EQDASH, "--help"], [sys.executable, "-c", "import typer, rich"], 9)[:2], 2)

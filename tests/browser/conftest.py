@@ -1,0 +1,78 @@
+import os
+import urllib.request
+from contextlib import suppress
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from check import find_chromium
+from tests.browser.tab import Tab
+from tests.helpers import free_port, spawn, until
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            launched = playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-quic"])
+        except Error:
+            pytest.skip("needs Chromium, which `python3 check.py` installs where it may")
+        yield launched
+        launched.close()
+
+
+def _answers(url):
+    with suppress(OSError):
+        return urllib.request.urlopen(f"{url}/_stcore/health", timeout=5).status == 200
+    return False
+
+
+@pytest.fixture
+def serve():
+    """Start the real dashboard on a free loopback port. It must end with no traceback in its output."""
+    servers = []
+
+    def start(*flags, **variables):
+        port = free_port()
+        servers.append(spawn("serve", "--port", port, *flags, env=os.environ | {"EQDASH_DEBUG": "1"} | variables))
+        until(lambda: _answers(f"http://127.0.0.1:{port}"))
+        return f"http://127.0.0.1:{port}"
+
+    yield start
+    for server in servers:
+        server.terminate()
+        said = "".join(server.communicate(timeout=60))
+        assert "Traceback" not in said, said
+
+
+@pytest.fixture
+def tab(browser):
+    """Open a URL as a new visitor."""
+    opened = []
+
+    def open_(url):
+        context = browser.new_context(viewport={"width": 1280, "height": 720})
+        context.set_default_timeout(60_000)
+        opened.append(Tab(context.new_page()))
+        opened[-1].page.goto(url)
+        return opened[-1]
+
+    yield open_
+    for each in opened:
+        each.page.context.close()
+        assert each.outside == [], "a page reached beyond this machine"
+
+
+def _command(*arguments):
+    """Playwright keeps an event loop running here, so commands that need their own get a process."""
+    process = spawn(*arguments)
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    return out
+
+
+@pytest.fixture
+def run():
+    return lambda pack, server, *more, model="m": _command("run", pack, "-m", model, "--base-url", server.url, *more)

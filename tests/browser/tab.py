@@ -1,0 +1,88 @@
+"""A browser tab, driven as a person would drive it."""
+
+from playwright.sync_api import expect
+
+
+class Tab:
+    def __init__(self, page):
+        self.page, self.requests = page, []
+        page.on("request", lambda request: self.requests.append(request.url))
+
+    @property
+    def outside(self):
+        return [url for url in self.requests if url.startswith("http") and "//127.0.0.1:" not in url]
+
+    def settle(self):
+        self.page.wait_for_timeout(400)
+        self.page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
+
+    def sees(self, *texts):
+        for text in texts:
+            expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+        self.settle()
+
+    def lacks(self, text):
+        expect(self.page.get_by_text(text)).to_have_count(0)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name).locator("visible=true").last
+
+    def press(self, name):
+        self.button(name).click()
+        self.settle()
+
+    def flip(self, label):
+        self.page.get_by_text(label, exact=True).last.click()
+        self.settle()
+
+    def type(self, label, text):
+        box = (
+            self.page.get_by_role("textbox", name=label, exact=True).or_(self.page.get_by_label(label, exact=True)).last
+        )
+        box.fill(text)
+        box.blur()
+        self.settle()
+
+    def pick(self, label, option):
+        box = self.page.get_by_role("combobox", name=label).last
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.settle()
+        box.blur()
+
+    def go(self, page):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=page).click()
+        self.settle()
+
+    def connect(self, server, model, key="", slot=""):
+        self.page.locator(f"[class*=st-key-connect-{slot}] button").first.click()
+        self.sees("Connect a model")
+        self.pick("Endpoint", "Another address")
+        self.type("Base URL", server.url)
+        self.type("Model name", model)
+        if key:
+            self.type("API key", key)
+        self.press("Add")
+        self.lacks("Connect a model")
+
+    def click_point(self, selector):
+        point = self.page.locator(selector).first
+        point.scroll_into_view_if_needed()
+        box = point.bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+        self.page.wait_for_selector(".hovertext")
+        self.page.mouse.down()
+        self.page.mouse.up()
+
+    def tick_row(self, row):
+        table = self.page.get_by_test_id("stDataFrame").first
+        table.scroll_into_view_if_needed()
+        self.settle()
+        table.click(position={"x": 18, "y": 35 * row + 53}, delay=60)
+        self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as event:
+            self.button(name).click()
+        return event.value.path()

@@ -1,0 +1,110 @@
+import threading
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests import scripted
+from tests.helpers import choices, right, run_files, spawn, until, write_pack, wrong
+
+
+def start_run(visitor):
+    visitor.press("Review the run")
+    visitor.sees("can detect a gap")
+    visitor.button("Start").click()
+
+
+def test_start_a_run_reload_stop_resume_rename_find_it_and_delete_it(serve, tab, endpoint, home):
+    gate, tickets = threading.Event(), iter(range(10_000))
+    server = endpoint(lambda asked: (next(tickets) < 10 or gate.wait(120), "A")[1])
+    visitor = tab(f"{serve()}/runs")
+    visitor.connect(server, "steady", key="sk-typed-key-123")
+    start_run(visitor)
+    visitor.sees("10 of 80 items")
+    visitor.page.reload()
+    visitor.sees("Running", "10 of 80 items")
+    visitor.button("Stop").click()
+    until(lambda: list(home.glob("locks/*.stop")))
+    threading.Timer(2, gate.set).start()
+    visitor.sees("Stopped", "18 of 80 items")
+    visitor.press("Resume")
+    visitor.sees("62 calls")
+    visitor.button("Go on").click()
+    visitor.sees("80 of 80 items", "1 of them finished")
+    assert len(server.asked) == 80
+    assert server.asked[0].headers["authorization"] == "Bearer sk-typed-key-123"
+    assert "sk-typed" not in run_files(home)[0].read_text() + visitor.page.content() + visitor.page.url
+    visitor.press("Rename, export or delete")
+    visitor.type("Name", "first try")
+    visitor.page.get_by_role("button", name="Rename", exact=True).click()
+    visitor.sees("· first try")
+    visitor.press("Leaderboard")
+    expect(visitor.page.locator(".ytick").filter(has_text="first try")).to_be_visible()
+    visitor.sees("25.0 (")
+    visitor.go("Runs")
+    visitor.press("Rename, export or delete")
+    visitor.press("Delete")
+    assert run_files(home)
+    visitor.press("Yes, delete it")
+    visitor.sees("Deleted first try")
+    assert not run_files(home)
+
+
+def test_a_run_started_in_a_terminal_shows_with_its_progress(serve, tab, endpoint):
+    gate, tickets = threading.Event(), iter(range(10_000))
+    server = endpoint(lambda asked: (next(tickets) < 7 or gate.wait(120), right(asked))[1])
+    visitor = tab(f"{serve()}/runs")
+    visitor.sees("You have no runs yet")
+    command = spawn("run", write_pack("p", choices(30)), "-m", "m", "--base-url", server.url)
+    visitor.sees("Running", "7 of 30 items")
+    gate.set()
+    visitor.sees("1 of them finished", "30 of 30 items")
+    command.communicate()
+
+
+def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve, tab, endpoint, home):
+    rows = [f"What helps customer {n}?;kind way;curt way;{'Maybe' if n == 2 else 'a'}" for n in range(12)]
+    Path("Café cases.csv").write_bytes("\n".join(["Our cases", "Question;A;B;Answer", *rows]).encode("cp1252"))
+    server = endpoint(lambda asked: right(asked) if asked.model == "warm" else wrong(asked))
+    visitor = tab(f"{serve()}/scenarios?view=upload")
+    visitor.page.locator("input[type=file]").set_input_files("Café cases.csv")
+    visitor.sees("row 5, column Answer: “Maybe” is none of")
+    assert not (home / "packs").exists()
+    visitor.type("Row 5, cell 4", "Kind way")
+    visitor.press("Check again")
+    visitor.sees("12 choice items and no mistakes")
+    visitor.press("Save the pack")
+    visitor.sees("Café cases has 12 choice items")
+    visitor.press("Run it")
+    for model in ("warm", "cold"):
+        visitor.connect(server, model)
+    start_run(visitor)
+    visitor.sees("You have 2 runs, 2 of them finished")
+    visitor.go("Compare")
+    visitor.sees("On Café cases, warm is ahead of cold.")
+
+
+def test_generate_review_and_run_a_pack(serve, tab, endpoint, table):
+    server, visitor = endpoint(scripted.writer()), tab(f"{serve()}/scenarios?view=generate")
+    visitor.connect(server, "writer")
+    visitor.type("Name of the new pack", "pets")
+    visitor.type("Domain", "A pet insurer")
+    visitor.press("Draft scenarios")
+    visitor.sees("Step 2 of 4", "near-duplicates")
+    visitor.flip("Keep as an exemplar")
+    visitor.type("Scenarios in all", "24")
+    visitor.press("Generate and check")
+    visitor.sees("24 items, 1 with a disputed label")
+    visitor.press("Review the pack")
+    visitor.sees("Disputed", "Fickle", "Asked in 3 orders")
+    visitor.press("Drop")
+    visitor.sees("23 items to review in pets, 0 with a disputed label")
+    visitor.page.locator("[data-testid=stButtonGroup] button[aria-checked=false]").last.click()
+    visitor.press("Relabel")
+    visitor.sees("22 items to review")
+    visitor.press("Keep")
+    visitor.sees("21 items to review")
+    visitor.press("Run it")
+    visitor.connect(server, "writer")
+    start_run(visitor)
+    visitor.sees("1 of them finished")
+    assert round(table("leaderboard", "pets")[0]["score"] * 0.23) == 22
