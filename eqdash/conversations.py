@@ -23,7 +23,6 @@ class Listed(Record):
     title: str | None = None
     category: str | None = None
     task_type: str | None = None
-    relationship: str | None = None
     ability_score: float | None = None
 
     @property

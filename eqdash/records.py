@@ -11,7 +11,6 @@ from typing_extensions import TypedDict
 
 Kind = Literal["ratings", "choice", "judging", "rubric"]
 Status = Literal["scored", "unreadable", "refused", "truncated", "error"]
-Source = Literal["measured", "recorded", "rescored", "imported", "published", "vendor-reported", "baseline"]
 # An option's label, or numbers by name: ratings by emotion, or scores by criterion.
 Reading = str | dict[str, float]
 

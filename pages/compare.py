@@ -18,7 +18,7 @@ picks.lacking(results, absent, "score", "Compare on EQ-Bench 4")
 if not leaderboard.rows(results):
     board.nothing_yet(results)
     shell.stop()
-note = "" if rows else "No shortlisted model has a result here, so these are the leaders. "
+note = "" if rows else "These are the leaders; use the shortlist to compare others. "
 rows = rows or leaderboard.front_runners(results)
 with toolbar:
     parting.report_button(results, rows)

@@ -14,7 +14,9 @@ MODELS, MOST_COLUMNS = 11, 14
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:
     results = picks.benchmark(
-        "eq-bench-v2", lambda each: each.kind in ("ratings", "choice") or each.name == "eq-bench-4"
+        "eq-bench-v2",
+        lambda each: each.kind in ("ratings", "choice") or each.name == "eq-bench-4",
+        instead="{} has no results by emotion, so this shows another benchmark.",
     )
     shortlist, absent = picks.shortlist(results)
 benchmark, frame = results.benchmark, leaderboard.board(results)

@@ -46,7 +46,12 @@ others = [each for each in shortlist if each is not row]
 
 with toolbar:
     status = url.select(
-        "Show", "show", SHOW, "all" if benchmark.kind == "judging" else None, clears=["item"], width=160
+        "Show",
+        "show",
+        SHOW,
+        None if benchmark.kind != "judging" and items.fails(results, every).any() else "all",
+        clears=["item"],
+        width=160,
     )
     with st.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)

@@ -9,7 +9,7 @@ from eqdash.ui import access, connect, picks, say, url
 from eqdash.ui.views import inspector, rounds, typed
 
 live = not access.read_only()
-scenario: Item | str | None
+scenario: Item | str | None = None
 
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:
@@ -43,7 +43,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         graded = not url.toggle("Ask with no options, in its own words (ungraded)", "open")
         large = url.toggle("Large type, for presenting", "large")
         system = st.text_area("System prompt", key="probe system", persist_state="session") if live else ""
-    reveal = st.toggle("Show the right answer", key=f"reveal {st.query_params.get('item')}")
+    reveal = st.toggle("Show the right answer", key=f"reveal {'typed' if own else probe.question(scenario or '')}")
     actions = st.container(horizontal=True, width="content", wrap=False)
 
 with st.container(key="large" if large else "normal"):
@@ -58,11 +58,14 @@ with st.container(key="large" if large else "normal"):
             rounds.scenario(shown, reveal, options=graded if not latest else latest[0].graded or shown.kind == "rubric")
         judges = {}
         if live and shown and not isinstance(shown, str) and shown.kind == "rubric" and graded:
-            with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            with actions, st.popover("Judge", icon=":material/gavel:"):
                 judges = connect.models("Judge", "judge", 1)
-            rounds.about_judge(judges, models)
+                rounds.about_judge(judges, models)
+            say.note("" if judges or not models else "Choose a judge to have the replies graded.")
     with actions:
-        send = live and st.button("Send", type="primary", icon=":material/send:", disabled=not (models and scenario))
+        send = live and st.button(
+            "Send", type="primary", icon=":material/send:", disabled=not (models and (own or scenario))
+        )
         again = (
             live
             and graded

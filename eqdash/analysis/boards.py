@@ -8,6 +8,7 @@ import pandas as pd
 
 from eqdash import lookups
 from eqdash.analysis import leaderboard, words
+from eqdash.records import Settings
 from eqdash.store.database import Results, Store
 
 MAIN = ("eq-bench-4", "eq-bench-3", "eq-bench-v2", "awarellm", "judgemark-v4")
@@ -105,7 +106,10 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 
 
 def dated(results: Results) -> str:
-    """Whose the published figures are, their date, and whether they are old."""
+    """Whose the figures are: the judge, or the publisher with the date and whether that is old."""
+    if results.benchmark.kind == "rubric" and len(results.runs):
+        judges = dict.fromkeys(Settings.model_validate_json(text).judge for text in results.runs["settings"])
+        return f"Judged by {words.listing(judges)}."
     if not (found := sources_of(results)):
         return ""
     return f"Source: {found[0]['credit']}, {found[0]['date']}. {words.age(found[0]['date'])}".strip()

@@ -153,8 +153,11 @@ def dimension_headline(found: pd.DataFrame) -> str:
     found = found[found["score"].notna()]
     means = found.groupby("dimension")["score"].mean()
     low = found.nsmallest(1, "score").iloc[0]
+    lowest = words.listing(
+        words.dimension(str(name)).lower() for name in means.index[means <= means.min() + abs(means.min()) / 50]
+    )
     return (
-        f"These models are weakest on {words.dimension(str(means.idxmin())).lower()} ({means.min():.1f} on average). "
+        f"These models score lowest on {lowest} ({means.min():.1f} on average). "
         f"The lowest cell is {low['short']}'s {words.dimension(str(low['dimension'])).lower()}, at {low['score']:.1f}."
     )
 

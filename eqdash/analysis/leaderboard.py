@@ -153,7 +153,7 @@ def rows(results: Results) -> list[Row]:
 def names_a_run(row: Row, name: str) -> bool:
     """Whether a name points at this very row, as against at its model."""
     is_file = name.endswith(".jsonl") and row["path"] == str(Path(name).absolute())
-    return is_file or name == row["run"] or name == row["label"] != row["model"]
+    return bool(is_file or name == row["run"] or name == row["label"] != row["model"])
 
 
 def find(results: Results, name: str) -> Row | None:

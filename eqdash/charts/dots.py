@@ -84,7 +84,7 @@ def scores(
         yaxis=theme.rows_axis(labels),
         shapes=[_line(score) for score in lines],
         annotations=[each | {"showarrow": False} for each in (*figures, *captions)],
-        showlegend=True,
+        showlegend=[trace["name"] for trace in traces] != [theme.OTHER],
     )
 
 

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -46,6 +47,9 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that can't show a character should not end the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="eqdash")
     except Exception as error:

@@ -64,8 +64,7 @@ def run(
         console.say("The one price that you gave counts for each of the models.")
     if todo[0].judge:
         console.say(batch.judge_record(todo[0].judge.model))
-    for each in todo:
-        (print if dry_run else console.say)(plan.forecast(each))
+    (print if dry_run else console.say)(plan.forecast(todo))
     if not dry_run:
         carry_out(todo)
 

@@ -36,7 +36,7 @@ _KINDS = {
 DIMENSIONS = list(_KINDS)
 _LAYOUT = "Question: <the situation and the question>\nA. <option>\nB. <option>\nC. <option>\nAnswer: <letter>"
 _QUESTION = re.compile(r"^[ #\d.)-]{0,8}(question|scenario)(?: ?\d{1,3})? ?[:.]", re.IGNORECASE | re.MULTILINE)
-_OPTION = re.compile(r"[ -]{0,4}\(?([A-Ha-h])[.):] +(.+)")
+_OPTION = re.compile(r"[ -]{0,4}(?:[Oo]ption )?\(?([A-Ha-h])[.):] +(.+)")
 _ANSWER = re.compile(r"[ -]{0,4}(?:correct |right |best )?(?:answer|label) ?:(.*)", re.IGNORECASE)
 
 
@@ -100,7 +100,7 @@ def _from_json(text: str) -> Iterator[dict[str, Any]]:
 def _fields(block: str) -> dict[str, Any]:
     question: list[str] = []
     options: dict[str, str] = {}
-    for line in block.split("\n"):
+    for line in re.sub(r"(?i)(answer ?:)\s+", r"\1 ", block).split("\n"):
         if answer := _ANSWER.match(line):
             label = read_choice(answer[1], options) if options else None
             return {"question": "\n".join(question), "options": options, "answer": label}

@@ -127,7 +127,7 @@ class Entry:
             emotion, typed = self.text("ratings", name), str(value).strip()
             if folded(emotion) in map(folded, ratings):
                 self.wrong(f"rating of {name}", f"{_quoted(emotion)} is rated twice")
-            number = re.fullmatch(r"(\d{1,2}(?:[.,]\d+)?)(?: ?/ ?10)?", typed)
+            number = re.fullmatch(r"(\d{1,2}(?:[.,]\d+)?(?:E[+-]0\d)?)(?: ?/ ?10)?", typed)
             if not number or (rating := float(number[1].replace(",", "."))) > 10:
                 self.wrong(f"rating of {name}", f"{_quoted(typed)} is not a rating from 0 to 10")
             else:
@@ -161,13 +161,16 @@ def checked(file: str, entries: Iterable[Entry], sheet: bool = False) -> list[It
     items: list[Item] = []
     mistakes: list[Mistake] = []
     rows: dict[str, int] = {}
+    dimensions: dict[str, str] = {}
     for position, entry in enumerate(entries, 1):
         if position > limits.PACK_ITEMS:
             raise UserError(f"{file} is over the limit of {limits.PACK_ITEMS:,} items.")
         if not entry.mistakes and (item := entry.item(position)):
             if items and item.kind != items[0].kind:
                 entry.wrong("", f"this is a {item.kind} item in a pack of {items[0].kind} items")
-            items.append(item)
+            # "Emotion" and "emotion" are one dimension, under its first spelling.
+            dimension = dimensions.setdefault(folded(item.dimension), item.dimension)
+            items.append(item if dimension == item.dimension else item.changed(dimension=dimension))
         name = entry.field("id", needed=False) or str(position)
         if rows.setdefault(name, entry.row) != entry.row:
             entry.wrong("id", f"the id {_quoted(name)} is already used on {'row' if sheet else 'line'} {rows[name]}")

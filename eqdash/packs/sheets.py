@@ -77,7 +77,7 @@ def _entries(table: Table) -> Iterator[Entry]:
 
 def _choice(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
     options = {}
-    for key, text in cells.items():
+    for key, text in sorted(cells.items(), key=lambda cell: (len(cell[0]), cell[0])):
         if (match := _OPTION.fullmatch(key)) and _in_sequence(key, match[1], cells):
             columns[f"option {match[1].upper()}"] = columns[key]
             if text:
@@ -98,7 +98,7 @@ def _ratings(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> di
     """Ratings come as pairs of columns, as one cell of `Hurt: 7; Angry: 2`, or as a column an emotion."""
     found: list[tuple[str, str, str]] = []
     if numbers := [key.removeprefix("emotion") for key in cells if re.fullmatch(r"emotion\d+", key)]:
-        for number in numbers:
+        for number in sorted(numbers, key=int):
             key = next((key for key in (f"score{number}", f"emotion{number}score") if key in cells), None)
             key = key or f"rating{number}"
             emotion, rating = cells[f"emotion{number}"], cells.get(key, "")

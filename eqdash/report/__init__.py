@@ -119,6 +119,7 @@ def _weakest(results: Results, row: Row) -> str:
         parts = leaderboard.by_dimension(results)
         parts = parts[(parts["label"] == row["label"]) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
+        lowest = lowest[lowest["score"] < parts["score"].mean()]
         said = [
             f"{words.dimension(name).lower()} ({score:.1f})"
             for name, score in lowest[["dimension", "score"]].to_numpy()
@@ -147,8 +148,6 @@ def _worst(results: Results, row: Row, with_text: bool) -> list[dict[str, str]]:
 
 
 def _reading(reading: Reading | None) -> str:
-    return (
-        ", ".join(f"{name} {value:g}" for name, value in reading.items())
-        if isinstance(reading, dict)
-        else reading or ""
-    )
+    if not isinstance(reading, dict):
+        return reading or ""
+    return "; ".join(f"{name.rstrip('.')} {value:g}/10" for name, value in reading.items())

@@ -16,7 +16,8 @@ from eqdash.runner.plan import Request
 class Job:
     def __init__(self, requests: Sequence[Request], keys: Sequence[Mapping[str, str]]) -> None:
         self.doing, self.share = "Starting", None
-        self.results: list[str] = []
+        # The models that come after the one being asked.
+        self.waiting = [request.model for request in requests[1:]]
         self.warnings: list[str] = []
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__],
@@ -45,8 +46,8 @@ class Job:
                         self.doing, self.share = doing, share
                     case ["warning", text]:
                         self.warnings.append(text)
-                    case ["result", text]:
-                        self.results.append(text)
+                    case ["result", _]:
+                        self.waiting = self.waiting[1:]
         if process.returncode:
             self.warnings.append("The run's process ended unexpectedly; its answers so far are kept.")
 

@@ -242,24 +242,33 @@ def likely_cost(plan: Plan, items: Iterable[Item]) -> float | None:
     return total
 
 
-def forecast(plan: Plan) -> str:
+def forecast(plans: Sequence[Plan]) -> str:
     """What the user should know before paying: the calls, their cost, and what they can show."""
-    left, kind = plan.left(), plan.header.kind
-    calls = len(left)
-    if plan.judge:
-        entries = [entry for _, entry in matched(plan.log, left)] if plan.log else []
-        calls = 2 * len(left) - sum(bool(entry and entry.reply is not None) for entry in entries)
-    kept = f" ({len(plan.items) - len(left):,} items already have an answer)" if len(left) < len(plan.items) else ""
-    said = f"{plan.target.model} on {plan.benchmark.name}: {calls:,} call{'s' * (calls != 1)}{kept}"
-    said += ", and up to two more for each unreadable reply." if kind == "ratings" and left else "."
-    cost = likely_cost(plan, left)
-    if cost is None:
-        said += " The price is unknown, so the cost is too; you can give a price."
-    elif cost:
-        said += f" They will cost about {prices.dollars(cost)}, or several times that if the model reasons first."
-    elif left:
-        said += " They cost nothing."
-    return f"{said} {_power(plan)}"
+    lines, costs = [], [likely_cost(plan, plan.left()) for plan in plans]
+    for plan, cost in zip(plans, costs, strict=True):
+        calls, done = _calls(plan), len(plan.items) - len(plan.left())
+        kept = f" ({done:,} items already have an answer)" if done else ""
+        price = f"about {prices.dollars(cost)}" if cost else "at no cost"
+        price = "but its price is unknown, so the cost is too" if cost is None else price
+        lines.append(
+            f"{plan.target.model} on {plan.benchmark.name}: {calls:,} call{'s' * (calls != 1)}{kept}, {price}."
+        )
+    total = sum(filter(None, costs))
+    if len(plans) > 1 and total and None not in costs:
+        lines.append(f"In all, {sum(map(_calls, plans)):,} calls and about {prices.dollars(total)}.")
+    if total:
+        lines.append("A model that reasons first can cost several times that.")
+    if plans[0].header.kind == "ratings":
+        lines.append("An unreadable reply is asked for up to twice more.")
+    return "\n".join([*lines, _power(plans[0])])
+
+
+def _calls(plan: Plan) -> int:
+    left = plan.left()
+    if not plan.judge:
+        return len(left)
+    entries = [entry for _, entry in matched(plan.log, left)] if plan.log else []
+    return 2 * len(left) - sum(bool(entry and entry.reply is not None) for entry in entries)
 
 
 def _power(plan: Plan) -> str:

@@ -70,6 +70,10 @@ def _options() -> list[str]:
         for h in headers
         if h.source == "measured" and h.endpoint in known.keys() - {presets.LOCAL}
     ]
+    # Addresses that were run before are offered again. Their keys are not kept.
+    for header in headers[:50]:
+        if header.source == "measured" and "://" in header.endpoint:
+            _added().setdefault(f"{header.model} at {header.endpoint}", (header.model, header.endpoint))
     return [*_added(), *used[:50], *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
 
 
@@ -88,7 +92,7 @@ def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, C
         accept_new_options=True,
         placeholder="Pick, or type one such as openai:gpt-5.5",
         select_all=False,
-        wrap=False,
+        wrap=True,
     )
     if st.button("Connect", icon=":material/key:", key=f"connect-{slot}"):
         _dialog(slot)

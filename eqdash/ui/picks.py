@@ -34,11 +34,18 @@ def benchmarks(shows: Test = _any) -> dict[str, str]:
     return found
 
 
-def benchmark(default: str, shows: Test = _any, follow: Test = _any, width: int | Literal["stretch"] = 215) -> Results:
-    """Pick among the benchmarks that a page can show. It opens on `default` until the reader has picked one."""
+def benchmark(
+    default: str, shows: Test = _any, follow: Test = _any, width: int | Literal["stretch"] = 215, instead: str = ""
+) -> Results:
+    """Pick among the benchmarks that a page can show. It opens on `default` until the reader has picked one.
+
+    `instead` is what to say when the page can't show the one picked.
+    """
     options, picked = benchmarks(shows), st.session_state.get("picked")
     if "benchmark" not in st.query_params and picked in options and follow(shell.store().benchmark(picked)):
         url.put("benchmark", picked)
+    elif "benchmark" not in st.query_params and picked and picked not in options and instead:
+        say.later(instead.format(benchmarks().get(picked, picked)), "info")
     name = url.select("Benchmark", "benchmark", options, default, clears=_OF_ONE_BENCHMARK, width=width)
     if "benchmark" in st.query_params:
         st.session_state["picked"] = name

@@ -18,6 +18,7 @@ from eqdash.ui import access, say
 
 LOGO = Path(__file__).with_name("logo.svg")
 _STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
+_HISTORY = f"<script>{Path(__file__).with_name('history.js').read_text(encoding='utf-8')}</script>"
 _stores: dict[Path, Store] = {}
 _opening = threading.Lock()
 
@@ -56,6 +57,7 @@ def show(page: Any) -> None:
     with reporting():
         page.run()
     st.session_state["seen"] = True
+    st.html(_HISTORY, unsafe_allow_javascript=True)
     with notices:
         waiting = list(dict.fromkeys(st.session_state.pop("notices", [])))
         for text, tone in waiting[:6]:

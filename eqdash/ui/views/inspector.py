@@ -51,13 +51,15 @@ def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = 
     return names[place]
 
 
-def picker(table: pd.DataFrame, name: str, columns: Mapping[str, Any], column: str, parameter: str = "item") -> None:
-    """A table in which ticking a row opens it."""
+def picker(
+    table: pd.DataFrame, name: str, columns: Mapping[str, Any], column: str, parameter: str = "item", **keep: str
+) -> None:
+    """A table in which ticking a row opens it. `keep` are parameters to hold while it does."""
     key = f"pick {name}"
 
     def picked() -> None:
         for place in st.session_state[key]["selection"]["rows"]:
-            url.put(parameter, table[column].iloc[place])
+            st.query_params.update({**keep, parameter: table[column].iloc[place]})
 
     st.session_state[key] = {"selection": {"rows": []}}
     show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")
@@ -82,10 +84,9 @@ def everyone(results: Results, row: Row, item: Item, line: float) -> None:
     table = found.assign(
         result=items.outcomes(results, found), answer=found["answer"].str.replace(r'[{}"]|\.0\b', "", regex=True)
     )
-    url.put("item", item.id)
     columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}
     with st.expander(
         "Each run's answer: tick one to read its reply", type="compact", key="everyone table", on_change="rerun"
     ) as box:
         if box.open:
-            picker(table, f"item-{results.benchmark.name}", columns, "label", "model")
+            picker(table, f"item-{results.benchmark.name}", columns, "label", "model", item=item.id)

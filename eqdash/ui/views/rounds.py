@@ -55,8 +55,6 @@ def scenario(item: Item, reveal: bool, options: bool) -> None:
 
 
 def about_judge(judges: Mapping[str, Connection], models: Mapping[str, Connection]) -> None:
-    if not judges:
-        say.note("A reply to a conversation is graded only if you choose a judge.")
     for judge in judges.values():
         say.note(batch.judge_record(judge.name))
         for model in models.values():

@@ -55,6 +55,7 @@ def watch() -> None:
             if ended or [(row["path"], row["live"]) for row in found] != before:
                 st.rerun()
             for job in jobs:
+                say.note(f"Waiting their turn: {words.listing(job.waiting)}." if job.waiting else "")
                 # Once it asks items, its card shows the progress.
                 if job.share is None or job.doing.startswith("Downloading"):
                     say.progress(job.doing, job.share)
@@ -108,6 +109,11 @@ def _card(row: Row) -> None:
                     benchmark=row["benchmark"],
                     shortlist=list(dict.fromkeys([*st.session_state.get("shortlist", [])[-11:], row["label"]])),
                 )
+            if row["done"] and st.button(
+                "Compare", key=f"compare {key}", icon=":material/compare_arrows:", size="small"
+            ):
+                rivals = [each["label"] for each in _own() if each["benchmark"] == row["benchmark"] and each["done"]]
+                url.go("compare", benchmark=row["benchmark"], shortlist=rivals[:6])
             if row["done"] and st.button("Items", key=f"items {key}", icon=":material/forum:", size="small"):
                 url.go("items", benchmark=row["benchmark"], model=row["label"])
             if access.read_only():
@@ -157,7 +163,7 @@ def _resume(row: Row) -> None:
         budget = st.number_input("Budget for this go ($)", 0.0, value=request.budget, placeholder="None", format="%g")
         request = request.model_copy(update={"budget": budget})
         shell.store().keep(request.benchmark)
-        say.plain(plan.forecast(plan.make(request, shell.store().benchmark(request.benchmark), keys)))
+        say.plain(plan.forecast([plan.make(request, shell.store().benchmark(request.benchmark), keys)]))
         if st.button("Go on", type="primary", icon=":material/play_arrow:"):
             run_start.start([request], [keys])
             st.rerun()

@@ -13,6 +13,7 @@ from eqdash.ui.views import rounds
 
 def start(requests: Sequence[Request], keys: Sequence[Mapping[str, str]]) -> None:
     st.session_state.setdefault("jobs", []).append(Job(requests, keys))
+    st.toast("Started. Its progress shows at the top of this page.", icon=":material/play_arrow:")
 
 
 def form() -> None:
@@ -44,7 +45,11 @@ def form() -> None:
             help="The run stops before it passes this, and can be resumed.",
         )
     with st.expander("More settings", type="compact"):
-        price = st.text_input("Price", placeholder="Dollars for a million tokens in and out: 2.50,10")
+        prices = {}
+        for name in models:
+            say.note(f"The price of {name}, if eqdash does not know it")
+            hint = "Dollars for a million tokens in and out: 2.50,10"
+            prices[name] = st.text_input("Price", key=f"price {name}", placeholder=hint, label_visibility="collapsed")
         judge_price = st.text_input("The judge's price") if judges else ""
         system = st.text_area("System prompt")
         concurrency = st.number_input("Calls at once", 1, 512, value=None, placeholder="8, or 1 for a local model")
@@ -59,7 +64,7 @@ def form() -> None:
             base_url=model.base_url,
             judge=judge.model,
             judge_base_url=judge.base_url,
-            price=price,
+            price=prices[name],
             judge_price=judge_price,
             limit=limit,
             budget=budget,
@@ -69,7 +74,7 @@ def form() -> None:
             rotate=rotate,
             new=new,
         )
-        for model in models.values()
+        for name, model in models.items()
     ]
     if st.button("Review the run", type="primary", disabled=not requests):
         _confirm(requests, [{"model": model.key, "judge": judge.key} for model in models.values()])
@@ -83,8 +88,7 @@ def _confirm(requests: list[Request], keys: list[dict[str, str]]) -> None:
             todo = [each for request, own in zip(requests, keys, strict=True) for each in batch.prepare([request], own)]
         for caution in dict.fromkeys(caution for each in todo for caution in batch.cautions(each)):
             say.notice(caution, "warning")
-        for each in todo:
-            say.plain(plan.forecast(each))
+        say.plain(plan.forecast(todo))
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
             start(requests, keys)
             st.rerun()
