@@ -57,9 +57,7 @@ def simulate(trials: int) -> Iterator[Result]:
             draws = rng.choice(scores, (trials, size)).repeat(repeats, axis=1)
             note("Rating score covered", [_covers(*stats.mean(each, labels)[1:], scores.mean()) for each in draws])
         for gap in gaps:
-            draws = (rng.choice(gap, (trials // 4, size)) * rng.choice([-1, 1], (trials // 4, size))).repeat(
-                repeats, axis=1
-            )
+            draws = (rng.choice(gap, (trials, size)) * rng.choice([-1, 1], (trials, size))).repeat(repeats, axis=1)
             note("Swapped ratings called different", [(stats.paired(each, labels).p or 0) < 0.05 for each in draws])
         for accuracy in ACCURACIES:
             covered, gap_covered, different = [], [], []
@@ -79,7 +77,7 @@ def simulate(trials: int) -> Iterator[Result]:
 
 
 def main() -> None:
-    for result in sorted(simulate(trials=1000)):
+    for result in sorted(simulate(trials=600)):
         print(f"{result.what:34}{result.questions:4} × {result.repeats}{result.mean:8.1%}   worst {result.worst:.1%}")
 
 

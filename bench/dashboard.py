@@ -15,7 +15,7 @@ from check import find_chromium
 from eqdash.fetch import fetch
 
 CLICKS = 9
-# For each page: its URL, and the two buttons that are clicked in turn. `{}` is the benchmark.
+# For each page: its URL, and the buttons that are clicked in turn. `{}` is the benchmark.
 PAGES = {
     "Leaderboard": ("?benchmark={}", "button:has-text('{second view}')", "button:has-text('Ranking')"),
     "Compare": ("compare?benchmark={}", ".st-key-Next button", ".st-key-Previous button"),
@@ -23,11 +23,11 @@ PAGES = {
     "Judges": ("judges", "button:has-text('EQ-Bench score')", "button:has-text('Arena Elo')"),
     "Items": ("items?benchmark={}&show=all", ".st-key-Next button", ".st-key-Next button"),
     "Probe": ("probe?benchmark={}", ".st-key-Next button", ".st-key-Next button"),
-    "Runs": ("runs?benchmark={}", "[data-testid=stNumberInputStepUp]", "[data-testid=stNumberInputStepUp]"),
+    "Runs": ("runs?benchmark={}", ".st-key-connect-run button"),
     "Scenarios": ("scenarios?benchmark=starter-awareness", "button:has-text('Upload')", "button:has-text('Packs')"),
 }
 # From the click until the script has ended and the browser has drawn a frame of the result.
-_CLICK = """button => new Promise(done => {
+_CLICK = """button => new Promise((done, fail) => {
     const app = document.querySelector('[data-testid=stApp]'), began = performance.now();
     const watch = new MutationObserver(() => {
         if (app.dataset.testScriptState !== 'notRunning') return;
@@ -35,6 +35,7 @@ _CLICK = """button => new Promise(done => {
         requestAnimationFrame(() => setTimeout(() => done((performance.now() - began) / 1000)));
     });
     watch.observe(app, {attributeFilter: ['data-test-script-state']});
+    setTimeout(() => fail(new Error(`"${button.innerText}" ran nothing`)), 60000);
     button.click();
 })"""
 

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -47,6 +48,8 @@ def _root(
 
 
 def main() -> None:
+    # At the default of 700, importing and loading spend much of their time in the garbage collector.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that can't show a character should not end the command.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,7 +1,9 @@
 """The one chat client: it suits the request to the endpoint, and tries again what may pass."""
 
 import asyncio
+import itertools
 import json
+import math
 import os
 import random
 from dataclasses import replace
@@ -22,6 +24,7 @@ ATTEMPTS = 5
 FIRST_WAIT = 0.5
 # Rate limits are waited out for this long; they don't use up attempts.
 PATIENCE = 600.0
+POOL_SIZE = 8
 SMALLEST_CAP = 512
 _CAPS = ("max_tokens", "max_completion_tokens")
 
@@ -41,20 +44,27 @@ class Chat:
         self._cap: int | None = None
         # The SDK would fall back on OPENAI_API_KEY, so an endpoint with no key gets a dummy.
         key = target.key or "no-key"
-        self._client = openai.AsyncOpenAI(
-            base_url=target.base_url,
-            api_key=key,
-            max_retries=0,
-            timeout=openai.Timeout(None, connect=10),
-            default_headers=_headers(target, key),
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
-        )
+        # A connection pool's work on each call grows with its size, so many connections get several pools.
+        trust = httpx2.create_ssl_context()
+        self._clients = [
+            openai.AsyncOpenAI(
+                base_url=target.base_url,
+                api_key=key,
+                max_retries=0,
+                timeout=openai.Timeout(None, connect=10),
+                default_headers=_headers(target, key),
+                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=trust),
+            )
+            for _ in range(math.ceil(concurrency / POOL_SIZE))
+        ]
+        self._in_turn = itertools.cycle(self._clients)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._client.close()
+        for client in self._clients:
+            await client.close()
 
     async def ask(
         self, messages: list[Message], temperature: float, max_tokens: int, on_text: bodies.OnText | None = None
@@ -128,7 +138,7 @@ class Chat:
     async def _exchange(self, messages: list[Message], sent: dict[str, Any], on_text: bodies.OnText | None) -> Reply:
         # As extra_body the messages skip the SDK's type walk, and the raw body skips its lenient parsing.
         body = {"messages": messages, **sent} | ({"stream": True} if on_text else {})
-        create = self._client.chat.completions.with_streaming_response.create
+        create = next(self._in_turn).chat.completions.with_streaming_response.create
         async with create(model=self.target.model, messages=[], extra_body=body) as response:
             if on_text and "event-stream" in response.headers.get("content-type", ""):
                 return await bodies.streamed(
@@ -141,7 +151,7 @@ class Chat:
         """The names that the endpoint lists. Many list none or the wrong ones, so this is only a hint."""
         try:
             async with asyncio.timeout(15):
-                body = json.loads((await self._client.models.with_raw_response.list()).content)
+                body = json.loads((await self._clients[0].models.with_raw_response.list()).content)
             listed = body["data"] if isinstance(body, dict) else body
             return sorted(str(entry["id"]).removeprefix("models/") for entry in listed)
         except (openai.APIError, TimeoutError, ValueError, KeyError, TypeError):

@@ -14,7 +14,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=6
 
 
 def test_intervals_cover_and_swapped_runs_are_seldom_called_different():
-    for result in coverage.simulate(trials=60):
+    for result in coverage.simulate(trials=50):
         assert result.mean >= 0.93 if "covered" in result.what else result.mean <= 0.06, result
 
 

@@ -5,6 +5,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from eqdash import benchmarks
+from eqdash.ui import shell
+from eqdash.ui.views import board
 from tests.helpers import HOSTILE, ROOT, choices, conversations, dialogues, number, right, write_pack
 from tests.loopback import error
 
@@ -61,8 +63,10 @@ def _errors_show(monkeypatch):
 
 def every_view(name, shortlist):
     seen = set()
+    shell.store().refresh()
+    offered = board.views(shell.store().results(name))
     for page, views in VIEWS.items():
-        for view in views:
+        for view in [each for each in views if page != "leaderboard" or each["view"] in offered]:
             text = drawn(page, benchmark=name, shortlist=shortlist, **view)
             if "This link&#x27;s benchmark" in text:
                 break
