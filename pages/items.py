@@ -4,6 +4,7 @@ import streamlit as st
 
 from eqdash import conversations
 from eqdash.analysis import items, leaderboard, words
+from eqdash.records import Settings
 from eqdash.ui import item as draw
 from eqdash.ui import picks, say, shell, url
 from eqdash.ui.show import number
@@ -21,7 +22,7 @@ SHOW = {
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:
     default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
-    results = picks.benchmark(default, lambda each: each.kind or each.name == conversations.BENCHMARK)
+    results = picks.benchmark(default, lambda each: each.kind or each.name == conversations.BENCHMARK, width=190)
 benchmark = results.benchmark
 shortlist, absent = leaderboard.shortlisted(results, picks.names())
 if benchmark.name == conversations.BENCHMARK:
@@ -40,7 +41,7 @@ if not runs:
     shell.stop()
 if not row["path"]:
     say.headline(f"{row['short']}'s replies on {benchmark.title} are one download away.", benchmark.about)
-every = items.table(results, row)
+every, settings = items.table(results, row), Settings.model_validate_json(row["settings"])
 families, emotions = items.topics(every)
 others = [each for each in shortlist if each is not row]
 
@@ -51,7 +52,7 @@ with toolbar:
         SHOW,
         None if benchmark.kind != "judging" and items.fails(results, every).any() else "all",
         clears=["item"],
-        width=160,
+        width=130,
     )
     with st.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
@@ -89,9 +90,12 @@ narrowed = [
 ]
 order = "the widest miss on it first" if "miss" in found else "worst first"
 listed = f"{SHOW[status]}{''.join(f' {part}' for part in narrowed if part)}: {len(found):,}, {order}."
+remark = f"{row['note'][0].upper()}{row['note'][1:]}." if row["note"] else ""
+if settings.revise:
+    remark += f" For the whole run, its {'revised' if row['revised'] else 'first'} pass counts."
 say.headline(
     items.headline(results, row, every, line),
-    f"{listed} {row['source'].capitalize()}, {row['date']}. {row['note'].capitalize()}",
+    f"{listed} {row['source'].capitalize()}, {row['date']}. {remark}",
 )
 if found.empty:
     say.notice("No item matches.")
@@ -106,7 +110,7 @@ with toolbar:
         url.go(
             "probe",
             benchmark=benchmark.name,
-            item=chosen.partition("~")[0] if '"rotate":true' in row["settings"] else chosen,
+            item=chosen.partition("~")[0] if settings.rotate else chosen,
         )
 detail = items.detail(results, row, chosen)
 assert detail

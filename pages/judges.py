@@ -29,7 +29,7 @@ if view == "writers":
     fits = [judges.writers(results, row, reference) for row in rows]
     closest = max(range(len(rows)), key=lambda place: (fits[place][0].r or (-2,))[0])
     say.headline(judges.agreement(rows[closest], fits[closest][0], reference), f"{CLAIM} {boards.dated(results)}")
-    size = (scatter.WIDE, 430) if len(rows) == 1 else (scatter.HALF, 380)
+    size = (scatter.WIDE, 430) if len(rows) == 1 else (scatter.HALF, 420)
     columns = st.columns(min(len(rows), 2))
     for place, (row, (fit, missing)) in enumerate(zip(rows, fits, strict=True)):
         with columns[place % 2]:

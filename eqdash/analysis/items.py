@@ -53,7 +53,7 @@ def items_of(results: Results, row: Row) -> dict[str, Item]:
 
 
 def table(results: Results, row: Row) -> pd.DataFrame:
-    """A run's answers, worst first, with errors last."""
+    """A run's answers, worst first. Replies with no score follow the other failures, and errors come last."""
     items_of(results, row)
     return _table(results, row["key"])
 
@@ -61,7 +61,9 @@ def table(results: Results, row: Row) -> pd.DataFrame:
 @lru_cache(maxsize=16)
 def _table(results: Results, key: int) -> pd.DataFrame:
     found = results.store.query(
-        "FROM answers WHERE key = $key ORDER BY status = 'error', score NULLS FIRST, status = 'scored' DESC, rowid",
+        """FROM answers WHERE key = $key
+        ORDER BY status = 'error', coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid""",
+        line=FAIL_LINE,
         key=key,
     )
     by_id = {item.id: item for item in results.items[key]}
@@ -203,7 +205,7 @@ def outcomes(results: Results, found: pd.DataFrame) -> list[str]:
 
 
 def titles(found: pd.DataFrame) -> dict[str, str]:
-    return {item: f"{place}. Item {item}" for place, item in enumerate(found["item"], 1)}
+    return {item: f"{place}. {item}" for place, item in enumerate(found["item"], 1)}
 
 
 def headline(results: Results, row: Row, found: pd.DataFrame, line: float) -> str:

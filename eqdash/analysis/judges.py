@@ -125,7 +125,7 @@ def bias(results: Results, row: Row) -> str:
 def headline(found: pd.DataFrame, title: str) -> str:
     ranked = found[found["ranked"]].sort_values("judgemark", ascending=False)
     top = ranked.iloc[0]
-    said = f"{top['short']} is the best judge on {title}, with {top['judgemark']:.1f}"
+    said = f"{top['short']} is the best judge on {title}, with {top['judgemark']:.2f}"
     said += ", by its vendor's own report." if top["source"] == "vendor-reported" else "."
     if ranked["arena_corr"].notna().any():
         closest = ranked.nlargest(1, "arena_corr").iloc[0]

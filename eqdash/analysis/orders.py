@@ -66,7 +66,7 @@ def headline(found: pd.DataFrame) -> str:
         place = int(worst["favoured_position"])
         said = (
             f"{worst['short']} picks option {place} in {worst['picked'][place]:.0f}% of its answers, "
-            f"though it is right in {worst['right'][place]:.0f}%."
+            f"though that option is the right one in {worst['right'][place]:.0f}%."
         )
     if len(rotated := found[found["questions"] > 0]):
         best = rotated.astype({"consistency": float}).nlargest(1, "consistency").iloc[0]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import pandas as pd
@@ -31,7 +32,11 @@ def decimals(benchmark: Benchmark) -> int:
 
 
 def figure(value: float, benchmark: Benchmark) -> str:
-    return f"{value:.{decimals(benchmark)}f}".replace("-", "−") if known(value) else "no score"
+    if not known(value):
+        return "no score"
+    # Halves round up, as they do in the page's tables; Python's own formatting would round them to even.
+    rounded = Decimal(float(value)).quantize(Decimal(10) ** -decimals(benchmark), ROUND_HALF_UP)
+    return f"{rounded:z}".replace("-", "−")
 
 
 def interval(low: float, high: float, benchmark: Benchmark) -> str:

@@ -32,9 +32,16 @@ def _line(x: float, dash: str = "dot") -> dict[str, Any]:
 
 
 def scores(
-    frame: pd.DataFrame, benchmark: Benchmark, baselines: Mapping[str, float], marked: Collection[str] = ()
+    frame: pd.DataFrame,
+    benchmark: Benchmark,
+    baselines: Mapping[str, float],
+    marked: Collection[str] = (),
+    width: int = 700,
 ) -> go.Figure:
-    """Dots with 95% intervals. Marked rows are diamonds, and rows that are not ranked are hollow."""
+    """Dots with 95% intervals. Marked rows are diamonds, and rows that are not ranked are hollow.
+
+    `width` is about how many pixels the plot will have, for keeping captions apart.
+    """
     rows: list[Any] = frame.assign(place=range(len(frame))).to_dict("records")
     traces = []
     for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows):
@@ -72,7 +79,7 @@ def scores(
     lines: dict[float, list[str]] = {}
     for name, score in sorted(baselines.items(), key=lambda pair: pair[1]):
         lines.setdefault(round(score, 1), []).append(name)
-    captions = _captions(lines, low - pad, high + pad)
+    captions = _captions(lines, low - pad, high + pad, width)
     labels = [plain(row["short"]) + ("" if row["ranked"] else " (not ranked)") for row in rows]
     labels = [f"<b>{text}</b>" if row["label"] in marked else text for text, row in zip(labels, rows, strict=True)]
     top = 34 + 18 * len({each["yshift"] for each in captions})
@@ -88,13 +95,13 @@ def scores(
     )
 
 
-def _captions(lines: dict[float, list[str]], low: float, high: float) -> list[dict[str, Any]]:
+def _captions(lines: dict[float, list[str]], low: float, high: float, pixels: int) -> list[dict[str, Any]]:
     """A caption over each baseline, a line higher where it would run into the one before."""
     captions: list[dict[str, Any]] = []
     taken: list[float] = []
     for score, names in lines.items():
         text = f"{words.listing(names).capitalize()}: {score:.1f}"
-        at, width = (score - low) / (high - low), len(text) * 6.5 / 700
+        at, width = (score - low) / (high - low), len(text) * 6.5 / pixels
         flip = at + width > 1.15
         start = at - width * flip
         level = next((level for level, end in enumerate(taken) if end < start), len(taken))

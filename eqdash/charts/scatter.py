@@ -35,12 +35,12 @@ def labelled(
 
     Those in `named` are labelled, or all are; a label with no room is left to the hover.
     """
-    rows: list[Any] = points.to_dict("records")
+    rows: list[Any] = sorted(points.to_dict("records"), key=lambda row: row.get("relation") != "own")
     xs = [math.log10(row["x"]) if log else row["x"] for row in rows]
     spans = [row["half"] if words.known(row.get("half")) else 0 for row in rows]
     across = _range(xs)
     up = _range([row["y"] + side * half for row, half in zip(rows, spans, strict=True) for side in (-1, 1)])
-    width, height = size[0], size[1] - (95 if size[0] > HALF else 125)
+    width, height = size[0], size[1] - 105
 
     def pixel(x: float, y: float) -> tuple[float, float]:
         return (x - across[0]) / np.ptp(across) * width, (y - up[0]) / np.ptp(up) * height
@@ -59,10 +59,13 @@ def labelled(
         _points(name, [row for row in rows if theme.group(row["vendor"]) == name], axes)
         for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows)
     ]
-    for relation, (symbol, _, name) in _RELATIONS.items():
-        if any(row.get("relation") == relation for row in rows):
-            key = {"symbol": symbol, "size": 12, "color": theme.GREY}
-            traces.append({"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": name, "marker": key})
+    # A half-width chart has no room for the vendors' legend; there the hover names the vendor.
+    keys = [(trace["name"], "circle", theme.colour(trace["name"])) for trace in traces if size[0] > HALF]
+    shown = {row.get("relation") for row in rows}
+    keys += [(name, symbol, theme.GREY) for relation, (symbol, _, name) in _RELATIONS.items() if relation in shown]
+    for name, symbol, colour in keys:
+        marker = {"symbol": symbol, "size": 12, "color": colour}
+        traces.append({"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": name, "marker": marker})
     if fit and fit.r:
         ys = [fit.intercept + fit.slope * x for x in across]
         style = {"line": {"color": theme.GREY, "dash": "dash", "width": 1.5}, "hoverinfo": "skip"}
@@ -71,7 +74,7 @@ def labelled(
     return theme.figure(
         traces,
         height=size[1],
-        margin={"l": 64, "r": 12, "t": 34 if size[0] > HALF else 66, "b": 56},
+        margin={"l": 64, "r": 12, "t": 34, "b": 56},
         xaxis={"range": across, "showgrid": True, **ticks, **theme.title(axes[0])},
         yaxis={"range": up, "showgrid": True, **theme.title(axes[1])},
         annotations=notes,
@@ -86,6 +89,7 @@ def _points(name: str, rows: list[dict[str, Any]], axes: tuple[str, str]) -> dic
         "type": "scatter",
         "mode": "markers",
         "name": name,
+        "showlegend": False,
         "x": [row["x"] for row in rows],
         "y": [row["y"] for row in rows],
         "marker": {
@@ -104,7 +108,8 @@ def _points(name: str, rows: list[dict[str, Any]], axes: tuple[str, str]) -> dic
             "visible": any(halves),
         },
         "hovertext": [
-            f"<b>{plain(row['short'])}</b><br>{plain(axes[0])}: {row['x']:.5g}<br>{plain(axes[1])}: {row['y']:.5g}"
+            f"<b>{plain(row['short'])}</b> ({name})<br>"
+            f"{plain(axes[0])}: {row['x']:.5g}<br>{plain(axes[1])}: {row['y']:.5g}"
             for row in rows
         ],
         "hoverinfo": "text",

@@ -22,7 +22,7 @@ from eqdash.readers.text import split_reasoning
 from eqdash.records import ChoiceItem, Reading
 from eqdash.store.database import Results, Store
 
-WORST_ITEMS = 3
+WORST_ITEMS = 2
 # The printable width of A4 and of US Letter, in CSS pixels.
 WIDTH = 690
 
@@ -95,7 +95,11 @@ def _chart(figure: go.Figure) -> str:
 def _section(results: Results, rows: list[Row], absent: list[str], with_text: bool) -> Section:
     pairs = compare.pairs(results, rows)
     scored = pd.DataFrame(rows).dropna(subset=["score"]).sort_values("score", ascending=False)
-    figures = [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results))] if len(scored) else []
+    figures = (
+        [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)]
+        if len(scored)
+        else []
+    )
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         figures.append(dots.gaps(paired))
     costs: list[Any] = compare.costs(results, rows).to_dict("records")
@@ -119,7 +123,7 @@ def _weakest(results: Results, row: Row) -> str:
         parts = leaderboard.by_dimension(results)
         parts = parts[(parts["label"] == row["label"]) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
-        lowest = lowest[lowest["score"] < parts["score"].mean()]
+        lowest = lowest[lowest["score"] < parts["score"].mean() - 0.1]
         said = [
             f"{words.dimension(name).lower()} ({score:.1f})"
             for name, score in lowest[["dimension", "score"]].to_numpy()

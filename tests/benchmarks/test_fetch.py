@@ -33,7 +33,7 @@ def test_fetching_changes_no_figure_and_opens_the_replies(public, cli, table):
     assert figures(table) == before
     failed = table("items", "eq-bench-v2", "--model", "gemini-pro", "--failed")
     assert sum(row["status"] == "unreadable" for row in failed) == 10
-    assert all(row["score"] < 5 and row["reply"] and len(row["answer"]) == 4 for row in failed[10:])
+    assert all(row["score"] < 5 and row["reply"] and len(row["answer"]) == 4 for row in failed[:-10])
 
 
 def test_the_shipped_statistics_are_what_the_rebuild_command_writes(mirror, tmp_path):

@@ -21,7 +21,9 @@ def model(results: Results, labels: list[str]) -> Row:
     """A link may spell the model in any known way."""
     if (named := st.query_params.get("model")) and named not in labels and (row := leaderboard.find(results, named)):
         url.put("model", row["label"])
-    return leaderboard.resolve(results, url.select("Model", "model", labels, clears=["item"], width=260))
+    shorts = {row["label"]: row["short"] for row in leaderboard.rows(results)}
+    options = {label: shorts[label] for label in labels}
+    return leaderboard.resolve(results, url.select("Model", "model", options, clears=["item"], width=225))
 
 
 def narrow(label: str, name: str, options: list[str]) -> str:
