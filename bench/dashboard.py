@@ -14,7 +14,7 @@ from bench.common import EQDASH, HERE, free_port, listening, made_up_runs, repor
 from check import find_chromium
 from eqdash.fetch import fetch
 
-CLICKS = 9
+CLICKS = 5
 # For each page: its URL, and the buttons that are clicked in turn. `{}` is the benchmark.
 PAGES = {
     "Leaderboard": ("?benchmark={}", "button:has-text('{second view}')", "button:has-text('Ranking')"),
@@ -26,16 +26,23 @@ PAGES = {
     "Runs": ("runs?benchmark={}", ".st-key-connect-run button"),
     "Scenarios": ("scenarios?benchmark=starter-awareness", "button:has-text('Upload')", "button:has-text('Packs')"),
 }
-# From the click until the script has ended and the browser has drawn a frame of the result.
+_HEAR = """addEventListener('heard', () => window.changed = window.heard = performance.now());
+window.WebSocket = class extends WebSocket {
+    constructor(...all) { super(...all); this.addEventListener('message', () => dispatchEvent(new Event('heard'))); }
+}"""
+# From the click to the last message from the server or change to the page, before a quarter-second of quiet.
 _CLICK = """button => new Promise((done, fail) => {
     const app = document.querySelector('[data-testid=stApp]'), began = performance.now();
-    const watch = new MutationObserver(() => {
-        if (app.dataset.testScriptState !== 'notRunning') return;
+    const watch = new MutationObserver(() => window.changed = performance.now());
+    watch.observe(document.querySelector('[data-testid=stMain]'), {subtree: true, childList: true});
+    const poll = setInterval(() => {
+        const idle = window.heard > began && app.dataset.testScriptState === 'notRunning';
+        if (!idle || performance.now() - window.changed < 250) return;
         watch.disconnect();
-        requestAnimationFrame(() => setTimeout(() => done((performance.now() - began) / 1000)));
-    });
-    watch.observe(app, {attributeFilter: ['data-test-script-state']});
-    setTimeout(() => fail(new Error(`"${button.innerText}" ran nothing`)), 60000);
+        clearInterval(poll);
+        done((window.changed - began) / 1000);
+    }, 30);
+    setTimeout(() => fail(new Error(`"${button.innerText}" ran nothing`)), 30000);
     button.click();
 })"""
 
@@ -44,7 +51,8 @@ _CLICK = """button => new Promise((done, fail) => {
 def _launched(browser: Browser, ours: bool) -> Iterator[tuple[Page, float, int]]:
     """A page on a newly started server, the seconds to its first chart, and the server's process id."""
     port, page = free_port(), browser.new_page(viewport={"width": 1280, "height": 720})
-    page.set_default_timeout(300_000)
+    page.set_default_timeout(180_000)
+    page.add_init_script(_HEAR)
     # The baseline gets the same speed settings as eqdash.
     settings = ["--server.address=127.0.0.1", "--server.headless=true", "--server.fileWatcherType=none"]
     settings += ["--runner.postScriptGC=false", "--browser.gatherUsageStats=false", f"--server.port={port}"]
@@ -60,8 +68,6 @@ def _launched(browser: Browser, ours: bool) -> Iterator[tuple[Page, float, int]]
 def _click(page: Page, buttons: Sequence[str]) -> float:
     times = []
     for turn in range(CLICKS + 2):
-        page.wait_for_selector("[data-test-script-state=notRunning]")
-        page.wait_for_timeout(250)
         times.append(page.locator(f"{buttons[turn % len(buttons)]}:visible").first.evaluate(_CLICK))
     return float(median(times[2:]))
 
@@ -72,6 +78,7 @@ def _clicks(page: Page, benchmark: str) -> dict[str, float]:
     for name, (path, *buttons) in PAGES.items():
         page.goto(f"{root}/{path.format(benchmark)}")
         page.wait_for_selector(".eq-headline, .eq-notice")
+        page.wait_for_selector("[data-test-script-state=notRunning]")
         page.wait_for_timeout(1000)
         times[name] = _click(page, [button.replace("{second view}", second) for button in buttons])
     return times
