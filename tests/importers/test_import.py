@@ -156,7 +156,8 @@ def test_formulas_in_replies_are_text_in_exports_and_numbers_stay_numbers(run, e
     assert float(rows[0]["score"]) < 0
     header, *cells = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()
     assert sorted(row[header.index("reply")] for row in cells) == sorted(replies)
-    assert cells[-1][header.index("score")] == pytest.approx(float(rows[0]["score"]))
+    (scored,) = (row for row in cells if row[header.index("item")] == "d0")
+    assert scored[header.index("score")] == pytest.approx(float(rows[0]["score"]))
     cli("import", "out.csv", "--model", "again")
     assert sorted(row["reply"] for row in table("items", "d", "-m", "again")) == sorted(replies)
 
