@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import os
@@ -50,6 +51,10 @@ def _root(
 def main() -> None:
     # At the default of 700, importing and loading spend much of their time in the garbage collector.
     gc.set_threshold(100_000)
+    # Nor is there any need to collect garbage on the way out.
+    atexit.register(gc.freeze)
+    # NumPy's idle threads would otherwise spin for a while, on cores that the browser needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that can't show a character should not end the command.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import random
+from contextlib import aclosing
 from dataclasses import replace
 from time import monotonic
 from typing import Any, Self
@@ -26,6 +27,8 @@ FIRST_WAIT = 0.5
 PATIENCE = 600.0
 POOL_SIZE = 8
 SMALLEST_CAP = 512
+# The response comes back unread, and only the key given is sent.
+_UNREAD: dict[str, Any] = {"stream": True, "options": {"security": {"bearer_auth": True}}}
 _CAPS = ("max_tokens", "max_completion_tokens")
 
 
@@ -136,16 +139,17 @@ class Chat:
         )
 
     async def _exchange(self, messages: list[Message], sent: dict[str, Any], on_text: bodies.OnText | None) -> Reply:
-        # As extra_body the messages skip the SDK's type walk, and the raw body skips its lenient parsing.
-        body = {"messages": messages, **sent} | ({"stream": True} if on_text else {})
-        create = next(self._in_turn).chat.completions.with_streaming_response.create
-        async with create(model=self.target.model, messages=[], extra_body=body) as response:
+        # A plain post skips the SDK's walk over the request's types, and its lenient parsing of the reply.
+        body = {"model": self.target.model, "messages": messages, **sent} | ({"stream": True} if on_text else {})
+        post = next(self._in_turn).post
+        response: Any = await post("/chat/completions", body=body, cast_to=httpx2.Response, **_UNREAD)
+        async with aclosing(response):
             if on_text and "event-stream" in response.headers.get("content-type", ""):
                 return await bodies.streamed(
-                    response.iter_lines(),
+                    response.aiter_lines(),
                     lambda text, reasoning: on_text(self._without_key(text), self._without_key(reasoning)),
                 )
-            return await bodies.whole(response.iter_bytes())
+            return await bodies.whole(response.aiter_bytes())
 
     async def models(self) -> list[str]:
         """The names that the endpoint lists. Many list none or the wrong ones, so this is only a hint."""

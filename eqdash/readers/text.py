@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 _THOUGHT = r"(?:seed:)?(?:think|thinking|thoughts?|reasoning|scratchpad)"
 _OPENS = rf"[<\[◁]{_THOUGHT}[>\]▷]|<\|(?:begin_of_thought|start_thinking)\|>"
@@ -102,6 +103,7 @@ def own_turn(text: str, *, quotes_chat: bool = False) -> str:
     return next(filter(None, map(str.strip, turns)), "")
 
 
+@lru_cache(maxsize=4096)
 def phrase_pattern(phrase: str) -> str:
     """A pattern for the phrase's words, whatever stands between them, with "&" and "and" alike."""
     words = _WORD.findall(normalise(phrase))
@@ -114,7 +116,8 @@ class Phrases:
 
     def __init__(self, phrases: Iterable[str]) -> None:
         patterns = {phrase: phrase_pattern(phrase) for phrase in phrases}
-        self._phrases = sorted(filter(patterns.get, patterns), key=lambda phrase: -len(patterns[phrase]))
+        # One order for the same phrases, however they were given, lets `re` reuse the compiled pattern.
+        self._phrases = sorted(filter(patterns.get, patterns), key=lambda each: (-len(patterns[each]), each.lower()))
         # The empty group that ends each branch tells which one matched.
         branches = "|".join(f"{patterns[phrase]}()" for phrase in self._phrases) or "(?!)"
         self._pattern = re.compile(rf"(?<!\w)(?<![^\W\d]-)(?:{branches})(?!\w|-[^\W\d])", re.I)

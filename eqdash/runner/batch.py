@@ -1,6 +1,8 @@
 """Several requests as one command: plan all, run each under one budget, and say how it ended."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 
 from eqdash import benchmarks, lookups, public
 from eqdash.endpoints.prices import dollars
@@ -47,8 +49,12 @@ def cautions(plan: Plan) -> list[str]:
 def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None]) -> int:
     """Run each plan, telling its result, and give the command's exit status."""
     budget, worst = Budget(todo[0].request.budget), DONE
+    # The final interval needs SciPy, which can load while the first calls are out.
+    loading = threading.Timer(0.2, import_module, ["scipy.special"])
+    loading.start()
     for plan in todo:
         outcome = execute(plan, budget, watcher)
+        loading.join()
         if plan.log and plan.log.usage["model"].calls:
             tell(_result(plan))
         if outcome.left:

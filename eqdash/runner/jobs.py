@@ -46,7 +46,7 @@ class Job:
                         self.doing, self.share = doing, share
                     case ["warning", text]:
                         self.warnings.append(text)
-                    case ["result", _]:
+                    case ["ended"]:
                         self.waiting = self.waiting[1:]
         if process.returncode:
             self.warnings.append("The run's process ended unexpectedly; its answers so far are kept.")
@@ -71,7 +71,7 @@ def _main() -> None:
     threading.Thread(target=stop_with_the_dashboard, daemon=True).start()
     try:
         todo = [plan for request, keys in order for plan in batch.prepare([Request(**request)], keys, watcher.progress)]
-        batch.carry_out(todo, watcher, lambda text: _tell("result", text))
+        batch.carry_out(todo, watcher, lambda _: _tell("ended"))
     except UserError as error:
         watcher.warn(str(error))
 
