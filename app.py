@@ -1,10 +1,11 @@
 """The dashboard: page config and navigation. Start it with `eqdash`."""
 
+from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
 
-from eqdash.ui import signin
+from eqdash.ui import frame, signin
 
 HERE = Path(__file__).parent
 PAGES = {
@@ -19,11 +20,13 @@ PAGES = {
 }
 
 
-def main() -> None:
-    # Imported here so that the server is up, and the browser loading, while pandas and DuckDB are.
-    from eqdash.ui import shell, url
+def to_the_root() -> None:
+    parameters = {name: st.query_params.get_all(name) for name in st.query_params}
+    st.switch_page(HERE / "pages" / "leaderboard.py", query_params=parameters)
 
-    st.set_page_config(page_icon=shell.LOGO, layout="wide")
+
+def main() -> None:
+    st.set_page_config(page_icon=frame.LOGO, layout="wide")
     pages = [
         st.Page(
             HERE / "pages" / f"{name}.py",
@@ -34,8 +37,13 @@ def main() -> None:
         for name, icon in PAGES.items()
     ]
     # Streamlit serves its first page only at the root, and /leaderboard should work like the other URLs.
-    alias = st.Page(url.to_the_root, title="Leaderboard", url_path="leaderboard", visibility="hidden")
-    shell.show(st.navigation([*pages, alias], position="top"))
+    alias = st.Page(to_the_root, title="Leaderboard", url_path="leaderboard", visibility="hidden")
+    page = st.navigation([*pages, alias], position="top")
+    frame.draw()
+    # Only now, so that the browser is loading while pandas and DuckDB are. The launcher's thread imports
+    # this module first too, which keeps the two threads from meeting halfway through a library.
+    import_module("eqdash.ui.shell")
+    page.run()
 
 
 app = st.App(main, middleware=signin.middleware())

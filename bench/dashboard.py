@@ -1,11 +1,13 @@
 """Launching and clicking in Chromium: against a one-chart app, with many runs, and while a run is written."""
 
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from statistics import median
+from typing import Any
 
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -13,8 +15,12 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from bench.common import EQDASH, HERE, free_port, listening, made_up_runs, report, report_memory, slow_endpoint
 from check import find_chromium
 from eqdash.fetch import fetch
+from eqdash.store import runlog
 
-CLICKS = 5
+LAUNCHES, UNCOUNTED, CLICKS = 7, 2, 11
+PUBLIC = "eq-bench-v2"
+# A tab, and the buttons that are clicked in it in turn.
+Clicks = tuple[Page, Sequence[str]]
 # For each page: its URL, and the buttons that are clicked in turn. `{}` is the benchmark.
 PAGES = {
     "Leaderboard": ("?benchmark={}", "button:has-text('{second view}')", "button:has-text('Ranking')"),
@@ -65,52 +71,77 @@ def _launched(browser: Browser, ours: bool) -> Iterator[tuple[Page, float, int]]
         page.close()
 
 
-def _click(page: Page, buttons: Sequence[str]) -> float:
-    times = []
-    for turn in range(CLICKS + 2):
-        times.append(page.locator(f"{buttons[turn % len(buttons)]}:visible").first.evaluate(_CLICK))
-    return float(median(times[2:]))
+def _open(page: Page, name: str, benchmark: str) -> Clicks:
+    path, *buttons = PAGES[name]
+    page.goto(f"{'/'.join(page.url.split('/')[:3])}/{path.format(benchmark)}")
+    page.wait_for_selector(".eq-headline, .eq-notice")
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    page.wait_for_timeout(1500)
+    second = "Vendors" if benchmark == PUBLIC else "Dimensions"
+    return page, [button.replace("{second view}", second) for button in buttons]
 
 
-def _clicks(page: Page, benchmark: str) -> dict[str, float]:
-    root, times = "/".join(page.url.split("/")[:3]), {}
-    second = "Vendors" if benchmark == "eq-bench-v2" else "Dimensions"
-    for name, (path, *buttons) in PAGES.items():
-        page.goto(f"{root}/{path.format(benchmark)}")
-        page.wait_for_selector(".eq-headline, .eq-notice")
-        page.wait_for_selector("[data-test-script-state=notRunning]")
-        page.wait_for_timeout(1000)
-        times[name] = _click(page, [button.replace("{second view}", second) for button in buttons])
-    return times
+def _in_turn(*tabs: Clicks) -> list[float]:
+    """Each tab's median click. They take turns, so that a busy moment on the machine slows all alike."""
+    times = [
+        [page.locator(f"{buttons[turn % len(buttons)]}:visible").first.evaluate(_CLICK) for page, buttons in tabs]
+        for turn in range(UNCOUNTED + CLICKS)
+    ]
+    return [float(median(each)) for each in zip(*times[UNCOUNTED:], strict=True)]
+
+
+def _launches(browser: Browser) -> None:
+    times: dict[bool, list[float]] = {True: [], False: []}
+    for ours in (True, False) * LAUNCHES:
+        with _launched(browser, ours) as (_, seconds, _):
+            times[ours].append(seconds)
+    report("launch to the first chart", median(times[True]), median(times[False]), 1.3)
+
+
+def _against_one_chart(browser: Browser, page: Page) -> None:
+    with _launched(browser, ours=False) as (theirs, *_):
+        for name in PAGES:
+            ours, baseline = _in_turn(_open(page, name, PUBLIC), (theirs, ["button:has-text('Next')"]))
+            report(f"{name}: a click, against the one-chart app", ours, baseline, 2)
+
+
+def _while_writing(page: Page) -> None:
+    """Each page is clicked at rest, and then while a run is written to the benchmark that it shows."""
+    with slow_endpoint() as url:
+        # The Runs page has a run to list both times.
+        command = [*EQDASH, "run", PUBLIC, "-m", "made-up", "--base-url", url, "--concurrency", "1"]
+        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        subprocess.run([*command, "--limit", "1"], check=True, **quiet)
+        for name in PAGES:
+            (at_rest,) = _in_turn(_open(page, name, PUBLIC))
+            for path in runlog.own_files():
+                path.unlink()
+            with subprocess.Popen(command, **quiet) as run:
+                while not runlog.own_files():
+                    time.sleep(0.1)
+                (writing,) = _in_turn(_open(page, name, PUBLIC))
+                assert run.poll() is None, "the run ended before the clicks did"
+                run.terminate()
+            report(f"{name}: while a run is written, against at rest", writing, at_rest, 1.5)
+
+
+def _with_many_runs(browser: Browser, page: Page) -> None:
+    os.environ["EQDASH_HOME"] += "-many"
+    fetch()
+    made_up_runs("many", 1000, range(1000))
+    with _launched(browser, ours=True) as (crowded, _, pid):
+        for name in PAGES:
+            many, public = _in_turn(_open(crowded, name, "many"), _open(page, name, PUBLIC))
+            report(f"{name}: 1,000 runs, against the public data", many, public, 2)
+        report_memory("the server's memory with 1,000 runs", psutil.Process(pid).memory_info().rss / 1e6, 1000)
 
 
 def main() -> None:
     fetch()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
-        launches: dict[bool, list[float]] = {True: [], False: []}
-        for ours in (True, False) * 3:
-            with _launched(browser, ours) as (page, seconds, _):
-                launches[ours].append(seconds)
-        report("launch to the first chart", median(launches[True]), median(launches[False]), 1.3)
-        with _launched(browser, ours=False) as (page, *_):
-            baseline = _click(page, ["button:has-text('Next')"])
-
-        with _launched(browser, ours=True) as (page, *_), slow_endpoint() as url:
-            at_rest = _clicks(page, "eq-bench-v2")
-            for name, seconds in at_rest.items():
-                report(f"{name}: a click, against the one-chart app", seconds, baseline, 2)
-            # One call at a time, for six models in turn, outlasts the clicks.
-            models = [word for n in range(6) for word in ("-m", f"made-up-{n}")]
-            command = [*EQDASH, "run", "eq-bench-v2", *models, "--base-url", url, "--concurrency", "1"]
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
-                for name, seconds in _clicks(page, "eq-bench-v2").items():
-                    report(f"{name}: while a run is written, against at rest", seconds, at_rest[name], 1.5)
-                assert run.poll() is None, "the run ended before the clicks did"
-                run.terminate()
-
-        made_up_runs("many", 1000, range(1000))
-        with _launched(browser, ours=True) as (page, _, pid):
-            for name, seconds in _clicks(page, "many").items():
-                report(f"{name}: 1,000 runs, against the public data", seconds, at_rest[name], 2)
-            report_memory("the server's memory with 1,000 runs", psutil.Process(pid).memory_info().rss / 1e6, 1000)
+        _launches(browser)
+        with _launched(browser, ours=True) as (page, *_):
+            _against_one_chart(browser, page)
+            _while_writing(page)
+            _with_many_runs(browser, page)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from eqdash import tables, tasks
 from eqdash.analysis import emotions, items, judges, leaderboard
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row, records
 from eqdash.benchmarks.base import Benchmark
 from eqdash.errors import UserError
 from eqdash.records import Settings
@@ -37,13 +37,6 @@ _RUNS = [
         "seconds",
     ),
 ]
-
-
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows of plain Python values, with None for what is missing."""
-    plain = frame.astype(object)
-    found: list[Any] = plain.where(plain.notna(), None).to_dict("records")
-    return found
 
 
 def _flat(value: object) -> object:

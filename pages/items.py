@@ -1,12 +1,17 @@
 """The items behind a score, worst first."""
 
+from typing import NamedTuple
+
+import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import conversations
-from eqdash.analysis import items, leaderboard, words
-from eqdash.records import Settings
+from eqdash.analysis import items, leaderboard
+from eqdash.analysis.frames import Row
+from eqdash.store.database import Results
 from eqdash.ui import item as draw
-from eqdash.ui import picks, say, shell, url
+from eqdash.ui import picks, say, shell, show, url
 from eqdash.ui.show import number
 from eqdash.ui.views import board, inspector, transcripts
 
@@ -18,127 +23,130 @@ SHOW = {
     "truncated": "Cut off",
     "error": "Endpoint errors",
 }
-
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
-with toolbar:
-    default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
-    results = picks.benchmark(default, lambda each: each.kind or each.name == conversations.BENCHMARK, width=190)
-benchmark = results.benchmark
-shortlist, absent = leaderboard.shortlisted(results, picks.names())
-if benchmark.name == conversations.BENCHMARK:
-    transcripts.page(results, toolbar, shortlist, absent)
-    shell.stop()
-
-absent += [row["label"] for row in shortlist if not row["key"]]
-shortlist = [row for row in shortlist if row["key"]]
-runs = [row["label"] for row in (*shortlist, *leaderboard.rows(results)) if row["key"]]
-if runs:
-    with toolbar:
-        row = inspector.model(results, list(dict.fromkeys(runs)))
-picks.lacking(results, absent, "replies", "Read EQ-Bench 4's conversations")
-if not runs:
-    board.nothing_yet(results)
-    shell.stop()
-if not row["path"]:
-    say.headline(f"{row['short']}'s replies on {benchmark.title} are one download away.", benchmark.about)
-every, settings = items.table(results, row), Settings.model_validate_json(row["settings"])
-families, emotions = items.topics(every)
-others = [each for each in shortlist if each is not row]
-
-with toolbar:
-    status = url.select(
-        "Show",
-        "show",
-        SHOW,
-        None if benchmark.kind != "judging" and items.fails(results, every).any() else "all",
-        clears=["item"],
-        width=130,
-    )
-    with st.popover("Filter", icon=":material/filter_list:"):
-        family = inspector.narrow("Emotion family", "family", families)
-        emotion = inspector.narrow("Emotion", "emotion", emotions)
-        dimension = inspector.narrow(
-            "Writer" if benchmark.kind == "judging" else "Dimension",
-            "dimension",
-            sorted(set(every["dimension"]) - {""}),
-        )
-        text = url.text("Item or reply contains", "text", clears=["item"])
-        line = items.FAIL_LINE
-        if benchmark.kind in ("ratings", "rubric"):
-            line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
-        passed = (
-            url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others) and others
-        )
-
-found = (
-    every[items.fails(results, every, line)]
-    if status == "failed"
-    else every
-    if status == "all"
-    else every[every["status"] == status]
-)
-found = found[found["dimension"] == dimension] if dimension else found
-found = items.about(results, found, family, emotion) if family or emotion else found
-found = items.containing(row, found, text) if text else found
-found = found[found["item"].isin(items.passed_by(results, others, line))] if passed else found
-
-narrowed = [
-    f"on {emotion or family}" if emotion or family else "",
-    f"in {dimension}" if dimension else "",
-    f"with “{text}”" if text else "",
-    "that the rest of the shortlist passed" if passed else "",
-]
-order = "the widest miss on it first" if "miss" in found else "worst first"
-listed = f"{SHOW[status]}{''.join(f' {part}' for part in narrowed if part)}: {len(found):,}, {order}."
-remark = f"{row['note'][0].upper()}{row['note'][1:]}." if row["note"] else ""
-if settings.revise:
-    remark += f" For the whole run, its {'revised' if row['revised'] else 'first'} pass counts."
-say.headline(
-    items.headline(results, row, every, line),
-    f"{listed} {row['source'].capitalize()}, {row['date']}. {remark}",
-)
-if found.empty:
-    say.notice("No item matches.")
-    if st.button("Show all items"):
-        url.go("items", benchmark=benchmark.name, model=row["label"], show="all")
-    shell.stop()
-
-doubts = items.doubtful(results, line)
-with toolbar:
-    chosen = inspector.stepper(items.titles(found), known=set(every["item"]))
-    if benchmark.kind != "judging" and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
-        url.go(
-            "probe",
-            benchmark=benchmark.name,
-            item=chosen.partition("~")[0] if settings.rotate else chosen,
-        )
-detail = items.detail(results, row, chosen)
-assert detail
-say.notice(doubts.get(chosen, ""), "warning")
-left, right = st.columns(2, gap="medium")
-with left:
-    say.titled(f"Item {chosen}", (detail.item.dimension, "neutral"))
-    draw.scenario(detail.item, picked={"Its answer": detail.answer})
-    say.note(draw.label_note(detail.item))
-with right:
-    say.titled(row["short"], draw.grade(detail.item, detail.status, detail.score, line))
-    draw.answer_chart(detail.item, {"Its answer": detail.answer}, "answer")
-    draw.reply(detail)
-    draw.prompt(detail)
-
-inspector.everyone(results, row, detail.item, line)
-say.heading("All of these items")
-table = found.assign(
-    result=items.outcomes(results, found),
-    doubt=found["item"].isin(doubts).map({True: "Strong models fail it too", False: ""}),
-    text=[words.clipped(each, 160) for each in found["text"]],
-)
-columns = {
+COLUMNS = {
     "item": "Item",
     "result": "Result",
     "miss": number("Miss on the emotion"),
     "dimension": "Dimension",
     "doubt": "Note",
-    "text": "Text",
+    "gist": "Text",
 }
-inspector.picker(table, f"items-{benchmark.name}", columns, "item")
+
+
+class Selection(NamedTuple):
+    """The items that the filters keep, the score under which one has failed, and all that in words."""
+
+    found: pd.DataFrame
+    line: float
+    said: str
+
+
+def page() -> None:
+    toolbar = show.toolbar()
+    with toolbar:
+        default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
+        results = picks.benchmark(default, lambda each: each.kind or each.name == conversations.BENCHMARK, width=190)
+    shortlist, absent = leaderboard.shortlisted(results, picks.names())
+    if results.benchmark.name == conversations.BENCHMARK:
+        transcripts.page(results, toolbar, shortlist, absent)
+        return
+    absent += [row["label"] for row in shortlist if not row["key"]]
+    picks.lacking(results, absent, "replies", "Read EQ-Bench 4's conversations")
+    if runs := [row["label"] for row in (*shortlist, *leaderboard.rows(results)) if row["key"]]:
+        with toolbar:
+            row = inspector.model(results, list(dict.fromkeys(runs)))
+        one_run(results, toolbar, row, [each for each in shortlist if each["key"] and each is not row])
+    else:
+        board.nothing_yet(results)
+
+
+def one_run(results: Results, toolbar: DeltaGenerator, row: Row, others: list[Row]) -> None:
+    benchmark = results.benchmark
+    if not row["path"]:
+        say.headline(f"{row['short']}'s replies on {benchmark.title} are one download away.", benchmark.about)
+    every = items.table(results, row)
+    with toolbar:
+        found, line, said = selection(results, row, every, others)
+    remarks = [said, f"{row['source'].capitalize()}, {row['date']}."]
+    if row["note"]:
+        remarks.append(f"{row['note'][0].upper()}{row['note'][1:]}.")
+    if row["settings"].revise:
+        remarks.append(f"For the whole run, its {'revised' if row['revised'] else 'first'} pass counts.")
+    say.headline(items.headline(results, row, every, line), " ".join(remarks))
+    if found.empty:
+        say.notice("No item matches.")
+        if st.button("Show all items"):
+            url.go("items", benchmark=benchmark.name, model=row["label"], show="all")
+        return
+
+    lines, doubts = items.lines(results, row["key"]), items.doubtful(results, line)
+    names = found["item"].tolist()
+    with toolbar:
+        chosen = inspector.stepper({name: items.title(lines[name]) for name in names}, known=lines)
+        if benchmark.kind != "judging" and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
+            url.go(
+                "probe", benchmark=benchmark.name, item=chosen.partition("~")[0] if row["settings"].rotate else chosen
+            )
+    # The box is there either way, so that what follows keeps its place and is not built anew.
+    with st.container():
+        say.notice(doubts.get(chosen, ""), "warning")
+    one_item(results, row, chosen, line)
+    say.heading("All of these items")
+    misses = found["miss"].tolist() if "miss" in found else [None] * len(found)
+    table = [
+        lines[name] | {"miss": miss, "doubt": "Strong models fail it too" if name in doubts else ""}
+        for name, miss in zip(names, misses, strict=True)
+    ]
+    inspector.picker(table, f"items-{benchmark.name}", COLUMNS, "item")
+
+
+def selection(results: Results, row: Row, every: pd.DataFrame, others: list[Row]) -> Selection:
+    kind, (families, emotions) = results.benchmark.kind, items.topics(every)
+    default = "failed" if kind != "judging" and items.fails(results, every).any() else "all"
+    status = url.select("Show", "show", SHOW, default, clears=["item"], width=130)
+    with st.popover("Filter", icon=":material/filter_list:"):
+        family = inspector.narrow("Emotion family", "family", families)
+        emotion = inspector.narrow("Emotion", "emotion", emotions)
+        dimensions = sorted(set(every["dimension"].tolist()) - {""})
+        dimension = inspector.narrow("Writer" if kind == "judging" else "Dimension", "dimension", dimensions)
+        text = url.text("Item or reply contains", "text", clears=["item"])
+        line = items.FAIL_LINE
+        if kind in ("ratings", "rubric"):
+            line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
+        passed = url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others)
+
+    found, said = every, SHOW[status]
+    if status != "all":
+        found = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
+    if family or emotion:
+        found, said = items.about(results, found, family, emotion), f"{said} on {emotion or family}"
+    if dimension:
+        found, said = found[found["dimension"] == dimension], f"{said} in {dimension}"
+    if text:
+        found, said = items.containing(row, found, text), f"{said} with “{text}”"
+    if passed and others:
+        found = found[found["item"].isin(items.passed_by(results, others, line))]
+        said += " that the rest of the shortlist passed"
+    order = "the widest miss on it first" if "miss" in found else "worst first"
+    return Selection(found, line, f"{said}: {len(found):,}, {order}.")
+
+
+def one_item(results: Results, row: Row, name: str, line: float) -> None:
+    detail = items.detail(results, row, name)
+    assert detail
+    item, everyone = detail.item, items.everyone(results, detail.item)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        say.titled(f"Item {name}", (item.dimension, "neutral"))
+        draw.scenario(item, picked={"Its answer": detail.answer})
+        say.note(draw.label_note(item))
+    with right:
+        say.titled(row["short"], draw.grade(item, detail.status, detail.score, line))
+        others = [each for each in everyone if each["label"] != row["label"]]
+        draw.answer_chart(item, {"Its answer": detail.answer}, "answer", others)
+        draw.reply(detail)
+        draw.prompt(detail)
+    inspector.everyone(results, row, item, everyone, line)
+
+
+shell.show(page)

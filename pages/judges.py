@@ -1,77 +1,18 @@
 """Which judges agree with Chatbot Arena."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import boards, judges, leaderboard, words
+from eqdash.analysis.frames import Row, records
 from eqdash.charts import scatter
-from eqdash.ui import picks, say, show, url
+from eqdash.store.database import Results
+from eqdash.ui import picks, say, shell, show, url
 from eqdash.ui.show import number
 
 CLAIM = "That judging stories predicts conversational skill is Symbl.ai's claim, and is not tested here."
-
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
-with toolbar:
-    results = picks.benchmark("judgemark-v1", lambda each: each.name in judges.BENCHMARKS)
-benchmark, table, scorers = results.benchmark, judges.table(results), judges.with_writers(results)
-first = benchmark.name == "judgemark-v1"
-with toolbar:
-    view = url.switch("View", "view", {"writers": "Writers", "all": "All judges"}) if scorers else "all"
-shortlist, absent = leaderboard.shortlisted(results, picks.names())
-
-if view == "writers":
-    labels = [row["label"] for row in scorers]
-    with toolbar:
-        default = [row["label"] for row in shortlist if row["label"] in labels] or labels[:1]
-        chosen = url.several("Judges", "judge", labels, default, max_selections=4, wrap=False)
-        reference = url.switch("Against", "against", judges.REFERENCES) if first else "arena_elo"
-    picks.lacking(results, absent, "figures as a judge")
-    rows = [leaderboard.resolve(results, label) for label in chosen]
-    fits = [judges.writers(results, row, reference) for row in rows]
-    closest = max(range(len(rows)), key=lambda place: (fits[place][0].r or (-2,))[0])
-    say.headline(judges.agreement(rows[closest], fits[closest][0], reference), f"{CLAIM} {boards.dated(results)}")
-    size = (scatter.WIDE, 430) if len(rows) == 1 else (scatter.HALF, 420)
-    columns = st.columns(min(len(rows), 2))
-    for place, (row, (fit, missing)) in enumerate(zip(rows, fits, strict=True)):
-        with columns[place % 2]:
-            if len(rows) > 1:
-                say.heading(f"{row['short']}: {fit.in_words()}")
-            if len(fit.points):
-                axes = (f"The writer's {judges.REFERENCES[reference]}", "The judge's score for the writer")
-                show.chart(scatter.labelled(fit.points, axes, fit=fit, size=size), f"judge-{place}")
-            lacking = (
-                f"Writers with no {judges.REFERENCES[reference]}: {words.listing(missing, 20)}." if missing else ""
-            )
-            say.note(f"{lacking} {judges.bias(results, row)}".strip())
-            if row["key"]:
-                say.note(
-                    "This judge was asked in eqdash's wording, which is not upstream's."
-                    if row["source"] == "measured"
-                    else ""
-                )
-                if st.button("Read its verdicts", key=f"verdicts-{place}", icon=":material/forum:"):
-                    url.go("items", benchmark=benchmark.name, model=row["label"], show="all")
-else:
-    across = {"arena_corr": "Arena correlation", "cost": "Cost"}
-    across = {name: title for name, title in across.items() if table[name].notna().any()}
-    with toolbar:
-        x = url.switch("Against", "against", across) if len(across) > 1 else next(iter(across))
-    picks.lacking(results, absent, "figures as a judge")
-    say.headline(judges.headline(table, benchmark.title), f"{CLAIM} {boards.dated(results)}")
-    points = scatter.of_scores(table[table[x] > 0] if x == "cost" else table, x)
-    axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
-    show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")
-
-with st.container(horizontal=True, vertical_alignment="center"):
-    say.heading("Every judge")
-    if (
-        first
-        and url.switch(
-            "Figures", "figures", {"latest": "Latest", "2024-04": "April 2024"}, label_visibility="collapsed"
-        )
-        != "latest"
-    ):
-        table = judges.april_2024(results)
-metrics = {
+FIRST = "judgemark-v1"
+METRICS = {
     "judge": "Judge",
     "judgemark": number("Judgemark", 2),
     "ci_low": number("95% interval from"),
@@ -91,7 +32,68 @@ metrics = {
     "date": "Date",
     "note": "Note",
 }
-show.table(table, f"judges-{benchmark.name}", metrics)
-show.sources(
-    boards.sources_of(results, (f"{benchmark.name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers")))
-)
+
+
+def page() -> None:
+    toolbar = show.toolbar()
+    with toolbar:
+        results = picks.benchmark(FIRST, lambda each: each.name in judges.BENCHMARKS)
+        views = {"writers": "Writers", "all": "All judges"}
+        view = url.switch("View", "view", views) if judges.with_writers(results) else "all"
+    name, table = results.benchmark.name, judges.rows(results)
+    shortlist, absent = leaderboard.shortlisted(results, picks.names())
+    picks.lacking(results, absent, "figures as a judge")
+    if view == "writers":
+        writers(results, toolbar, shortlist)
+    else:
+        all_judges(results, toolbar)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        say.heading("Every judge")
+        dates = {"latest": "Latest", "2024-04": "April 2024"}
+        if name == FIRST and url.switch("Figures", "figures", dates, label_visibility="collapsed") != "latest":
+            table = records(judges.april_2024(results))
+    show.table(table, f"judges-{name}", METRICS)
+    show.sources(boards.sources_of(results, (f"{name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers"))))
+
+
+def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Row]) -> None:
+    """For up to four judges, the score that each gave every writer."""
+    name, labels = results.benchmark.name, [row["label"] for row in judges.with_writers(results)]
+    with toolbar:
+        default = [row["label"] for row in shortlist if row["label"] in labels] or labels[:1]
+        chosen = url.several("Judges", "judge", labels, default, max_selections=4, wrap=False)
+        reference = url.switch("Against", "against", judges.REFERENCES) if name == FIRST else "arena_elo"
+    found = [(leaderboard.resolve(results, label), *judges.writers(results, label, reference)) for label in chosen]
+    closest, best, _ = max(found, key=lambda each: each[1].r.value if each[1].r else -2)
+    say.headline(judges.agreement(closest, best, reference), f"{CLAIM} {boards.dated(results)}")
+    size = (scatter.WIDE, 430) if len(found) == 1 else (scatter.HALF, 420)
+    title, columns = judges.REFERENCES[reference], st.columns(min(len(found), 2))
+    for place, (row, fit, missing) in enumerate(found):
+        with columns[place % 2]:
+            if len(found) > 1:
+                say.heading(f"{row['short']}: {fit.in_words()}")
+            if points := records(fit.points):
+                axes = (f"The writer's {title}", "The judge's score for the writer")
+                show.chart(scatter.labelled(points, axes, fit=fit, size=size), f"judge-{place}")
+            lacking = f"Writers with no {title}: {words.listing(missing, 20)}." if missing else ""
+            say.note(f"{lacking} {judges.bias(results, row)}".strip())
+            if row["source"] == "measured":
+                say.note("This judge was asked in eqdash's wording, which is not upstream's.")
+            if row["key"] and st.button("Read its verdicts", key=f"verdicts-{place}", icon=":material/forum:"):
+                url.go("items", benchmark=name, model=row["label"], show="all")
+
+
+def all_judges(results: Results, toolbar: DeltaGenerator) -> None:
+    rows = judges.rows(results)
+    across = {"arena_corr": "Arena correlation", "cost": "Cost"}
+    across = {name: title for name, title in across.items() if any(row[name] is not None for row in rows)}
+    with toolbar:
+        x = url.switch("Against", "against", across) if len(across) > 1 else next(iter(across))
+    say.headline(judges.headline(judges.table(results), results.benchmark.title), f"{CLAIM} {boards.dated(results)}")
+    points = scatter.of_scores([row for row in rows if x != "cost" or row["cost"]], x)
+    axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
+    show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")
+
+
+shell.show(page)

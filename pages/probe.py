@@ -5,90 +5,83 @@ import streamlit as st
 from eqdash import probe
 from eqdash.analysis import words
 from eqdash.records import ChoiceItem, Item
-from eqdash.ui import access, connect, picks, say, url
+from eqdash.store.database import Results
+from eqdash.ui import access, connect, picks, say, shell, show, url
 from eqdash.ui.views import inspector, rounds, typed
 
-live = not access.read_only()
-scenario: Item | str | None = None
 
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
-with toolbar:
-    own = live and url.switch("Scenario", "source", {"pack": "Choose", "own": "Type"}) == "own"
-    if not own:
-        results = picks.benchmark(
-            "starter-awareness", lambda each: each.kind not in (None, "judging"), follow=lambda each: each.fetched
-        )
-if not own:
-    scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
-    with toolbar:
-        dimensions = list(dict.fromkeys(item.dimension for item in scenarios.values() if item.dimension))
-        dimension = (
-            url.select(
-                "Dimension",
-                "dimension",
-                {"": "All"} | {each: words.dimension(each) for each in dimensions},
-                clears=["item"],
-                width=170,
-            )
-            if dimensions
-            else ""
-        )
-        scenario = scenarios[
-            inspector.stepper(probe.titles(scenarios, dimension), known=scenarios, label="Scenario to send")
-        ]
+def page() -> None:
+    live = not access.read_only()
+    with show.toolbar():
+        own = live and url.switch("Scenario", "source", {"pack": "Choose", "own": "Type"}) == "own"
+        results, chosen = (None, None) if own else from_a_benchmark()
+    with show.toolbar():
+        models = connect.models("Models", "probe", probe.MOST_MODELS) if live else {}
+        with st.popover("Options", icon=":material/tune:"):
+            graded = not url.toggle("Ask with no options, in its own words (ungraded)", "open")
+            large = url.toggle("Large type, for presenting", "large")
+            system = st.text_area("System prompt", key="probe system", persist_state="session") if live else ""
+        reveal = st.toggle("Show the right answer", key="reveal")
+        actions = st.container(horizontal=True, width="content", wrap=False)
 
-with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-    models = connect.models("Models", "probe", probe.MOST_MODELS) if live else {}
-    with st.popover("Options", icon=":material/tune:"):
-        graded = not url.toggle("Ask with no options, in its own words (ungraded)", "open")
-        large = url.toggle("Large type, for presenting", "large")
-        system = st.text_area("System prompt", key="probe system", persist_state="session") if live else ""
-    reveal = st.toggle("Show the right answer", key=f"reveal {'typed' if own else probe.question(scenario or '')}")
-    actions = st.container(horizontal=True, width="content", wrap=False)
-
-with st.container(key="large" if large else "normal"):
-    left, right = st.columns([2, 3], gap="medium") if len(models) < 3 else (st.container(), st.container())
+    with st.container(key="large" if large else "normal"):
+        left, right = st.columns([2, 3], gap="medium") if len(models) < 3 else (st.container(), st.container())
     with left:
-        if own:
-            scenario = typed.scenario()
+        scenario = chosen or typed.scenario()
         latest = rounds.latest(scenario)
         # After a shuffle, the options show in the order that the models saw.
-        shown = latest[0].item if latest and latest[0].item else scenario
-        if shown and not isinstance(shown, str) and (not own or latest):
-            rounds.scenario(shown, reveal, options=graded if not latest else latest[0].graded or shown.kind == "rubric")
+        item = (latest[0].item if latest else None) or (None if isinstance(scenario, str) else scenario)
+        if item and (chosen or latest):
+            rounds.scenario(item, reveal, options=(latest[0].graded or item.kind == "rubric") if latest else graded)
         judges = {}
-        if live and shown and not isinstance(shown, str) and shown.kind == "rubric" and graded:
+        if live and graded and item and item.kind == "rubric":
             with actions, st.popover("Judge", icon=":material/gavel:"):
                 judges = connect.models("Judge", "judge", 1)
                 rounds.about_judge(judges, models)
-            say.note("" if judges or not models else "Choose a judge to have the replies graded.")
-    with actions:
-        send = live and st.button(
-            "Send", type="primary", icon=":material/send:", disabled=not (models and (own or scenario))
-        )
-        again = (
-            live
-            and graded
-            and isinstance(shown, ChoiceItem)
-            and st.button("Shuffle and ask again", icon=":material/shuffle:", disabled=not models)
-        )
-    if scenario and (send or again):
-        rounds.send(
-            probe.shuffled(shown) if again and isinstance(shown, ChoiceItem) else scenario,
-            models,
-            graded,
-            system,
-            judges,
-        )
-        st.rerun()
+            say.note("Choose a judge to have the replies graded." if models and not judges else "")
+    if live:
+        with actions:
+            asked = to_send(scenario, item if graded else None, ready=bool(models))
+        if asked:
+            rounds.send(asked, models, graded, system, judges)
+            st.rerun()
     with right:
         if latest:
             rounds.replies(latest, reveal, models)
         elif models:
             # A recorded grade would give the right answer away before the demo.
             say.headline(f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer.")
-        elif not own and shown and not isinstance(shown, str):
-            rounds.recorded(results, shown, reveal)
+        elif results and chosen:
+            rounds.recorded(results, chosen, reveal)
         if not models:
             rounds.how_to_go_live()
-rounds.history(reveal)
+    rounds.history(reveal)
+
+
+def from_a_benchmark() -> tuple[Results, Item]:
+    results = picks.benchmark(
+        "starter-awareness", lambda each: each.kind not in (None, "judging"), follow=lambda each: each.fetched
+    )
+    scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
+    dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}
+    dimension = (
+        url.select("Dimension", "dimension", {"": "All"} | dimensions, clears=["item"], width=170) if dimensions else ""
+    )
+    name = inspector.stepper(probe.titles(scenarios, dimension), known=scenarios, label="Scenario to send")
+    # A new scenario's right answer starts hidden.
+    if st.session_state.get("reveal of") != (results.benchmark.name, name):
+        st.session_state.update({"reveal of": (results.benchmark.name, name), "reveal": False})
+    return results, scenarios[name]
+
+
+def to_send(scenario: Item | str | None, shown: Item | None, ready: bool) -> Item | str | None:
+    """The buttons, and what the one just pressed asks for."""
+    send = st.button("Send", type="primary", icon=":material/send:", disabled=not ready)
+    if isinstance(shown, ChoiceItem) and st.button(
+        "Shuffle and ask again", icon=":material/shuffle:", disabled=not ready
+    ):
+        return probe.shuffled(shown)
+    return scenario if send else None
+
+
+shell.show(page)

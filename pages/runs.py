@@ -3,42 +3,47 @@
 import streamlit as st
 
 from eqdash import benchmarks, importing
+from eqdash.analysis import runs
 from eqdash.store import runlog
 from eqdash.ui import access, say, shell
 from eqdash.ui.views import run_list, run_start
 
-run_list.headline()
-if access.read_only():
-    say.notice(access.BROWSE_ONLY)
-    run_list.watch()
-    shell.stop()
 
-left, right = st.columns([2, 3], gap="medium")
-with left:
-    with st.container(border=True), shell.reporting():
-        say.heading("Start a run")
-        run_start.form()
+def page() -> None:
+    found = runs.own(shell.store(), shell.problem)
+    say.headline(runs.headline(found))
+    if access.read_only():
+        say.notice(access.BROWSE_ONLY)
+        run_list.watch(found)
+        return
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        with st.container(border=True), shell.reporting():
+            say.heading("Start a run")
+            run_start.form()
+        with st.expander("Import results", icon=":material/upload:"), shell.reporting():
+            bring_in()
+        if runlog.rescored_folder().is_dir() and all(each.fetched for each in benchmarks.built_in().values()):
+            say.note("The public data is downloaded.")
+        else:
+            why = "A run downloads the items that it needs. This also gets the replies of 86 published runs."
+            shell.offer_fetch(why=why)
+    with right:
+        run_list.watch(found)
+    run_list.ask()
 
-    with st.expander("Import results", icon=":material/upload:"), shell.reporting():
-        say.note(f"eqdash reads {importing.FORMATS}. It scores the raw replies afresh.")
-        uploads = st.file_uploader("Result files", accept_multiple_files=True)
-        model = st.text_input("The model, if the file does not name it")
-        known = [
-            name for name in shell.store().names() if name not in benchmarks.built_in() or benchmarks.find(name).kind
-        ]
-        benchmark = st.selectbox("The benchmark, if a table does not name it", known, index=None)
-        if st.button("Import", disabled=not uploads):
-            files = importing.from_uploads({upload.name: upload.getvalue() for upload in uploads})
-            for imported in importing.import_files(files, model.strip(), benchmark or ""):
-                say.later(imported.message)
-            st.rerun()
 
-    if runlog.rescored_folder().is_dir() and all(each.fetched for each in benchmarks.built_in().values()):
-        say.note("The public data is downloaded.")
-    else:
-        shell.offer_fetch(
-            why="A run downloads the items that it needs. This also gets the replies of 86 published runs."
-        )
-with right:
-    run_list.watch()
-run_list.ask()
+def bring_in() -> None:
+    say.note(f"eqdash reads {importing.FORMATS}. It scores the raw replies afresh.")
+    uploads = st.file_uploader("Result files", accept_multiple_files=True)
+    model = st.text_input("The model, if the file does not name it")
+    known = [name for name in shell.store().names() if name not in benchmarks.built_in() or benchmarks.find(name).kind]
+    benchmark = st.selectbox("The benchmark, if a table does not name it", known, index=None)
+    if st.button("Import", disabled=not uploads):
+        files = importing.from_uploads({upload.name: upload.getvalue() for upload in uploads})
+        for imported in importing.import_files(files, model.strip(), benchmark or ""):
+            say.later(imported.message)
+        st.rerun()
+
+
+shell.show(page)

@@ -1,36 +1,39 @@
 """Across benchmarks: each vendor's best, what is published of a model, list prices, and sources."""
 
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
 
 import pandas as pd
 
 from eqdash import lookups
 from eqdash.analysis import leaderboard, words
-from eqdash.records import Settings
+from eqdash.analysis.frames import Row
 from eqdash.store.database import Results, Store
 
 MAIN = ("eq-bench-4", "eq-bench-3", "eq-bench-v2", "awarellm", "judgemark-v4")
 # A blended price assumes three tokens in for each token out.
 INPUT_SHARE = 0.75
+_NO_PRICE: Row = dict.fromkeys(["price", "price_in", "price_out", "price_date", "price_source", "seller"])
 
 
-def best_of_vendors(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame[frame["ranked"] & frame["vendor"].notna()].drop_duplicates("vendor")
+def best_of_vendors(rows: list[Row]) -> list[Row]:
+    best: dict[str, Row] = {}
+    for row in rows:
+        if row["ranked"] and row["vendor"]:
+            best.setdefault(row["vendor"], row)
+    return list(best.values())
 
 
-def vendors(store: Store) -> pd.DataFrame:
+def vendors(store: Store) -> list[Row]:
     """A row for each vendor and a column for each main benchmark, in words, as the scales differ."""
-    columns = {}
-    for name in MAIN:
-        results = store.results(name)
-        best = best_of_vendors(leaderboard.board(results))
-        columns[results.benchmark.title] = {
-            vendor: f"#{position} {short} ({words.figure(score, results.benchmark)})"
-            for vendor, position, short, score in best[["vendor", "position", "short", "score"]].to_numpy()
-        }
-    return pd.DataFrame(columns).fillna("").reset_index(names="Vendor")
+    every = [store.results(name) for name in MAIN]
+    blank = dict.fromkeys((results.benchmark.title for results in every), "")
+    found: dict[str, Row] = {}
+    for results in every:
+        for row in best_of_vendors(leaderboard.rows(results)):
+            cell = f"#{row['position']} {row['short']} ({words.figure(row['score'], results.benchmark)})"
+            found.setdefault(row["vendor"], {"Vendor": row["vendor"]} | blank)[results.benchmark.title] = cell
+    return list(found.values())
 
 
 @lru_cache(maxsize=4)
@@ -62,54 +65,52 @@ def is_known(store: Store, name: str) -> bool:
     return any(leaderboard.find(results, name) for results in every)
 
 
-@lru_cache(maxsize=4)
-def list_prices(store: Store) -> pd.DataFrame:
-    return store.query(
-        "SELECT *, price_in * $share + price_out * (1 - $share) AS price FROM figures.prices", share=INPUT_SHARE
-    )
+def with_prices(rows: list[Row]) -> list[Row]:
+    """Rows with their list prices, which are None where the list does not name the model."""
+    return [row | _list_prices().get(row["model_id"], _NO_PRICE) for row in rows]
 
 
-def with_prices(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.merge(list_prices(results.store), on="model_id", how="left")
+@cache
+def _list_prices() -> dict[str, Row]:
+    found = {}
+    for row in lookups.table("prices.csv"):
+        price_in, price_out = float(row["price_in"]), float(row["price_out"])
+        blended = price_in * INPUT_SHARE + price_out * (1 - INPUT_SHARE)
+        found[row["model_id"]] = row | {"price_in": price_in, "price_out": price_out, "price": blended}
+    return found
 
 
-def best_value(priced: pd.DataFrame) -> pd.DataFrame:
-    """Models that no cheaper model outscores."""
-    ordered = priced.sort_values(["price", "score"], ascending=[True, False])
-    return ordered[ordered["score"] > ordered["score"].cummax().shift(fill_value=float("-inf"))]
+def best_value(priced: list[Row]) -> list[Row]:
+    """Models that no cheaper model outscores, cheapest first."""
+    found: list[Row] = []
+    for row in sorted(priced, key=lambda row: (row["price"], -row["score"])):
+        if not found or row["score"] > found[-1]["score"]:
+            found.append(row)
+    return found
 
 
-def price_headline(results: Results, priced: pd.DataFrame) -> str:
-    benchmark, value = results.benchmark, best_value(priced)
-    top, cheap = value.iloc[-1], value.iloc[max(len(value) - 2, 0)]
+def price_headline(results: Results, priced: list[Row]) -> str:
+    *cheaper, top = best_value(priced)
     said = f"{top['short']} scores highest among models with a list price, at ${top['price']:.2f} a million tokens."
-    if len(value) < 2:
+    if not cheaper:
         return said
-    gap = words.figure(top["score"] - cheap["score"], benchmark)
+    cheap = cheaper[-1]
+    gap = words.figure(top["score"] - cheap["score"], results.benchmark)
     return f"{said} The best cheaper one is {cheap['short']}: ${cheap['price']:.2f}, and {gap} points lower."
-
-
-def sources(store: Store, files: list[str]) -> list[dict[str, str]]:
-    return [row for file in dict.fromkeys(files) for row in _sources(store) if row["file"] == file]
-
-
-@lru_cache(maxsize=4)
-def _sources(store: Store) -> list[Any]:
-    return store.query("FROM figures.sources").fillna("").to_dict("records")
 
 
 def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str]]:
     """Where a benchmark's published figures come from."""
-    frame = leaderboard.board(results)
-    rescored = ["rescored"] if (frame["source"] == "rescored").any() else []
-    return sources(results.store, [*frame["file"].dropna().unique(), *rescored, *also])
+    rows = leaderboard.rows(results)
+    rescored = ["rescored"] if any(row["source"] == "rescored" for row in rows) else []
+    files = dict.fromkeys([*(row["file"] for row in rows), *rescored, *also])
+    return [row for file in files for row in lookups.table("figures/sources.csv") if row["file"] == file]
 
 
 def dated(results: Results) -> str:
     """Whose the figures are: the judge, or the publisher with the date and whether that is old."""
-    if results.benchmark.kind == "rubric" and len(results.runs):
-        judges = dict.fromkeys(Settings.model_validate_json(text).judge for text in results.runs["settings"])
-        return f"Judged by {words.listing(judges)}."
+    if results.benchmark.kind == "rubric" and (rows := leaderboard.rows(results)):
+        return f"Judged by {words.listing(dict.fromkeys(row['settings'].judge for row in rows))}."
     if not (found := sources_of(results)):
         return ""
     return f"Source: {found[0]['credit']}, {found[0]['date']}. {words.age(found[0]['date'])}".strip()

@@ -7,9 +7,8 @@ from itertools import combinations
 import pandas as pd
 
 from eqdash.analysis import boards, emotions, leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.endpoints.prices import dollars
-from eqdash.records import Settings
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
 from eqdash.store.database import Results, Store
@@ -91,7 +90,7 @@ def measured(results: Results, a: Row, b: Row) -> Pair:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return pair
-    judges = [Settings.model_validate_json(row["settings"]).judge for row in (a, b)]
+    judges = [row["settings"].judge for row in (a, b)]
     if judges[0] != judges[1]:
         return replace(pair, obstacle=f"they were scored by different judges, {judges[0]} and {judges[1]}")
     if (shared := shared_items(results, a, b)).empty:
@@ -126,7 +125,7 @@ def _judged(results: Results, pair: Pair, tests: int) -> Pair:
         said += _paired_detail(results, pair, pair.gap, real, tests)
     else:
         said += f", and their published intervals {'do not ' if real else ''}overlap. This verdict is unpaired."
-    said += "" if real else f" {_cheaper(results, a, b)}"
+    said += "" if real else f" {_cheaper(a, b)}"
     return replace(pair, winner=first if real else None, sentence=said.strip())
 
 
@@ -151,11 +150,10 @@ def cost_per_thousand(row: Row) -> float | None:
     return 1000 * row["cost"] / row["done"] if row["cost"] is not None and row["done"] else None
 
 
-def _cheaper(results: Results, a: Row, b: Row) -> str:
-    listed = boards.list_prices(results.store).set_index("model_id")["price"]
+def _cheaper(a: Row, b: Row) -> str:
     for costs, unit in (
         ([cost_per_thousand(row) for row in (a, b)], "for 1,000 items"),
-        ([listed.get(row["model_id"]) for row in (a, b)], "a million tokens at list price"),
+        ([row["price"] for row in boards.with_prices([a, b])], "a million tokens at list price"),
     ):
         if costs[0] is not None and costs[1] is not None:
             if dollars(costs[0]) == dollars(costs[1]):
@@ -170,7 +168,7 @@ def differences(a: Row, b: Row) -> list[str]:
     found = [f"{row['short']} is not ranked ({row['caveat']})." for row in (a, b) if row["caveat"]]
     if not (a["key"] and b["key"]):
         return found
-    first, second = (Settings.model_validate_json(row["settings"]).model_dump() for row in (a, b))
+    first, second = (row["settings"].model_dump() for row in (a, b))
     unlike = [
         f"{title} ({_setting(first[name])} against {_setting(second[name])})"
         for name, title in _SETTINGS.items()
@@ -291,8 +289,6 @@ def parting_items(results: Results, pair: Pair) -> pd.DataFrame:
     return shared[shared["difference"].abs() > 1e-9].sort_values("difference", key=abs, ascending=False, kind="stable")
 
 
-def costs(results: Results, rows: list[Row]) -> pd.DataFrame:
-    """The shortlist with its measured cost and latency, and its list price."""
-    frame = pd.DataFrame([row | {"per_thousand": cost_per_thousand(row)} for row in rows])
-    numbers = ["score", "ci_low", "ci_high", "per_thousand", "seconds"]
-    return boards.with_prices(results, frame.astype(dict.fromkeys(numbers, float)))
+def costs(rows: list[Row]) -> list[Row]:
+    """The shortlist with its measured cost for 1,000 items, and its list price."""
+    return [row | {"per_thousand": cost_per_thousand(row)} for row in boards.with_prices(rows)]

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from functools import lru_cache
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from eqdash import lookups
 from eqdash.analysis import leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.errors import UserError
 from eqdash.records import ChoiceItem
 from eqdash.scoring import emotions, stats
@@ -43,13 +43,22 @@ def cells(results: Results, rows: list[Row], grouping: str = EVERY) -> pd.DataFr
             f"{benchmark.title} has no results by emotion; for its sub-scores, "
             f"run `eqdash leaderboard {benchmark.name} --by dimension`."
         )
-    runs = pd.DataFrame([row for row in rows if row["key"]], columns=["key", "model", "run", "label", "short"])
-    found = runs.astype({"key": int}).merge(_sums(results.store, tuple(runs["key"]), grouping), on="key")
+    runs = {row["key"]: row for row in rows if row["key"]}
+    sums, means = _sums(results.store, tuple(runs), grouping), everyone(results, grouping)
+    sums = sums.iloc[np.argsort(pd.Index(runs).get_indexer(pd.Index(sums["key"])), kind="stable")]
+    found: dict[str, Any] = {name: sums[name].to_numpy() for name in ("key", "topic", "n")}
+    found |= {name: [runs[key][name] for key in found["key"]] for name in ("model", "run", "label", "short")}
+    n, squared = sums["n"].to_numpy(float), sums["squared"].to_numpy(float)
     for measure, total in (("mean_abs_error", "abs_error"), ("bias", "error")):
-        found[measure] = found[total] / found["n"]
-        found[f"{measure}_low"], found[f"{measure}_high"] = _interval(found, measure, benchmark.kind == "choice")
-        found[f"{measure}_relative"] = found[measure] - found["topic"].map(everyone(results, grouping)[measure])
-    return found.assign(thin=found["n"] < THIN)
+        mean = found[measure] = sums[total].to_numpy(float) / n
+        if benchmark.kind == "choice" and measure != "bias":
+            ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
+            low, high = np.array([end.low for end in ends], float), np.array([end.high for end in ends], float)
+        else:
+            low, high = stats.mean_intervals(n, mean, squared)
+        found[f"{measure}_low"], found[f"{measure}_high"] = low if measure == "bias" else np.maximum(low, 0), high
+        found[f"{measure}_relative"] = mean - means[measure].reindex(found["topic"]).to_numpy(float)
+    return pd.DataFrame(found | {"thin": n < THIN})
 
 
 @lru_cache(maxsize=64)
@@ -63,16 +72,7 @@ def _sums(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
     )
 
 
-def _interval(found: pd.DataFrame, measure: str, choice: bool) -> tuple[Any, Any]:
-    n, mean = found["n"].to_numpy(float), found[measure].to_numpy(float)
-    if choice and measure != "bias":
-        ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
-        return [end.low for end in ends], [end.high for end in ends]
-    spread = (found["squared"].to_numpy(float) - n * mean**2) / np.maximum(n - 1, 1)
-    half = stdtrit(np.maximum(n - 1, 1), 0.975) * np.sqrt(np.where(spread > 1e-9, spread, np.nan) / n)
-    return np.maximum(mean - half, -np.inf if measure == "bias" else 0), mean + half
-
-
+@lru_cache(maxsize=64)
 def everyone(results: Results, grouping: str) -> pd.DataFrame:
     """The mean over the ranked runs (or all, if none is ranked), by topic, most often rated first."""
     frame = leaderboard.board(results)
@@ -89,16 +89,15 @@ def _everyone(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFram
     return found.sort_values("n", ascending=False, kind="stable")
 
 
-def headline(results: Results, found: pd.DataFrame, measure: str, relative: bool) -> str:
-    solid = found[~found["thin"]]
-    caution = "" if len(solid) else f" Every cell has fewer than {THIN} ratings, so take it as a hint."
-    solid = solid if len(solid) else found
+def headline(results: Results, found: list[Row], measure: str, relative: bool) -> str:
+    solid = [cell for cell in found if not cell["thin"]]
+    caution = "" if solid else f" Every cell has fewer than {THIN} ratings, so take it as a hint."
     column = f"{measure}_relative" if relative else measure
-    solid = solid[solid[column].notna()]
-    if solid.empty:
+    if not (solid := [cell for cell in solid or found if cell[column] is not None]):
         return "No other run has these emotions to compare with."
-    worst = solid.iloc[int((solid[column].abs() if measure == "bias" else solid[column]).argmax())]
-    means = solid.groupby("topic")[column].mean()
+    worst = max(solid, key=lambda cell: abs(cell[column]) if measure == "bias" else cell[column])
+    topics = sorted({cell["topic"] for cell in solid})
+    means = pd.Series({topic: fmean(cell[column] for cell in solid if cell["topic"] == topic) for topic in topics})
     choice = results.benchmark.kind == "choice"
     amount = "{:.0%}" if choice else "{:.1f} points"
     if relative:

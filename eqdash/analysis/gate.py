@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from eqdash.analysis import compare, leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.store.database import Results
 
 # A pass is not trusted when the candidate skipped more than this share of the items.

@@ -1,18 +1,20 @@
 """The items behind a score: what a run failed, what it replied, and how everyone else did."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from eqdash import lookups, tasks
 from eqdash.analysis import leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row, records
 from eqdash.errors import NotFetchedError, UserError
-from eqdash.records import Item, Message, RatingItem, Reading, Settings, Status
+from eqdash.records import Item, Message, RatingItem, Reading, Status
 from eqdash.scoring import emotions
 from eqdash.store.database import Results, Store
 from eqdash.store.lines import Call
@@ -38,23 +40,29 @@ class Detail:
     prompt: list[Message] | None
 
 
-def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> "pd.Series[bool]":
+def failed(kind: str | None, status: str, score: float | None, line: float = FAIL_LINE) -> bool:
     """An endpoint's error is no failure of the model's, and neither is a low mark that it gives as a judge."""
-    under = {"choice": 1.0, "judging": -np.inf}.get(results.benchmark.kind or "", line)
-    return ~found["status"].isin(["scored", "error"]) | (found["score"] < under)
+    if status != "scored":
+        return status != "error"
+    return kind != "judging" and (score or 0) < (1 if kind == "choice" else line)
 
 
-def items_of(results: Results, row: Row) -> dict[str, Item]:
+def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
+    answers = zip(found["status"].tolist(), found["score"].tolist(), strict=True)
+    return np.array([failed(results.benchmark.kind, status, score, line) for status, score in answers], dtype=bool)
+
+
+def check_replies(results: Results, row: Row) -> None:
+    """Say why a row has no replies to read, if it has none."""
     if not row["key"]:
         raise UserError(f"{row['model']} has only a published total on {results.benchmark.title}, with no items.")
     if not row["path"]:
         raise NotFetchedError(results.benchmark.name)
-    return {item.id: item for item in results.items[row["key"]]}
 
 
 def table(results: Results, row: Row) -> pd.DataFrame:
     """A run's answers, worst first. Replies with no score follow the other failures, and errors come last."""
-    items_of(results, row)
+    check_replies(results, row)
     return _table(results, row["key"])
 
 
@@ -71,11 +79,23 @@ def _table(results: Results, key: int) -> pd.DataFrame:
     numbers = any(item.kind != "choice" for item in asked[:1])
     readings = [(json.loads(text) if numbers else text) if isinstance(text, str) else None for text in found["answer"]]
     return found.assign(
+        asked=pd.Series(asked, dtype=object),
         answer=pd.Series(readings, dtype=object),
         expected=pd.Series([tasks.TASKS[item.kind].expected(item) for item in asked], dtype=object),
         text=pd.Series([tasks.gist(item) for item in asked], dtype=str),
         emotions=pd.Series([emotions.of_item(item) for item in asked], dtype=object),
     )
+
+
+@lru_cache(maxsize=16)
+def lines(results: Results, key: int) -> dict[str, Row]:
+    """The rows of `table` by item, each with its `result` and a `gist` in words."""
+    kind = results.benchmark.kind or ""
+    return {
+        line["item"]: line
+        | {"result": outcome(kind, line["status"], line["score"]), "gist": words.clipped(line["text"], 160)}
+        for line in records(_table(results, key))
+    }
 
 
 def worst(results: Results, row: Row, most: int) -> pd.DataFrame:
@@ -93,7 +113,7 @@ def with_replies(row: Row, found: pd.DataFrame) -> pd.DataFrame:
 
 def topics(found: pd.DataFrame) -> tuple[list[str], list[str]]:
     """The families and the emotions that a run's items test."""
-    names = sorted({emotion for each in found["emotions"] for emotion in each})
+    names = sorted({emotion for each in found["emotions"].tolist() for emotion in each})
     return sorted({lookups.emotion(name).family for name in names}), names
 
 
@@ -153,42 +173,48 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
 
 
 def detail(results: Results, row: Row, item_id: str) -> Detail | None:
-    found = table(results, row)
-    if (found := found[found["item"] == item_id]).empty:
+    check_replies(results, row)
+    if not (line := lines(results, row["key"]).get(item_id)):
         return None
-    line, item = found.iloc[0], items_of(results, row)[item_id]
+    item = line["asked"]
     offsets = [int(offset) for offset in line["calls"].split(",")]
     calls = dict(zip(offsets, calls_at(Path(row["path"]), offsets), strict=True))
     verdicts = [call for call in calls.values() if call.role == "judge" and call.reply is not None]
-    settings = Settings.model_validate_json(row["settings"])
     return Detail(
         item=item,
         status=line["status"],
-        score=line["score"] if words.known(line["score"]) else None,
+        score=line["score"],
         answer=line["answer"],
         calls=list(calls.values()),
-        reply=calls[line["reply"]] if words.known(line["reply"]) else None,
+        reply=calls.get(line["reply"]),
         verdict=verdicts[-1] if verdicts else None,
-        prompt=None if row["source"] == "imported" else tasks.messages(item, settings),
+        prompt=None if row["source"] == "imported" else tasks.messages(item, row["settings"]),
     )
 
 
-def everyone(results: Results, item: Item) -> pd.DataFrame:
+def everyone(results: Results, item: Item) -> list[Row]:
     """Every run's result on one item, in the board's order. `overall` is the run's score."""
-    frame = leaderboard.board(results)
     found = results.store.query(
-        "SELECT key, status, score, answer FROM answers WHERE item = $item AND content IN ('', $content)",
+        """SELECT key, status, score, answer FROM answers
+        WHERE item = $item AND content IN ('', $content) AND status != 'error'""",
         item=item.id,
         content=item.hash[:12],
     )
-    runs = frame[["key", "label", "short", "vendor", "score", "path", "source"]].rename(columns={"score": "overall"})
-    return runs.merge(found[found["status"] != "error"], on="key")
+    by_key = {answer["key"]: answer for answer in records(found)}
+    return [
+        {name: row[name] for name in ("label", "short", "vendor")} | {"overall": row["score"]} | by_key[row["key"]]
+        for row in leaderboard.rows(results)
+        if row["key"] in by_key
+    ]
 
 
-def ratings_beside(item: RatingItem, answers: dict[str, Reading | None]) -> pd.DataFrame:
-    """A row for each emotion: the reference, and a column for each answer that could be read."""
-    columns = {name: answer for name, answer in answers.items() if isinstance(answer, dict)}
-    return pd.DataFrame({"Reference": item.ratings, **columns})
+def middle_half(item: RatingItem, answers: Sequence[Row]) -> dict[str, tuple[float, float]]:
+    """For each emotion, the quartiles of these runs' ratings. Empty if there are too few to have a middle."""
+    ratings = [json.loads(row["answer"]) for row in answers if row["answer"]]
+    if len(ratings) < 4:
+        return {}
+    lows, highs = np.quantile([[each[word] for word in item.ratings] for each in ratings], [0.25, 0.75], axis=0)
+    return dict(zip(item.ratings, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
 
 
 def outcome(kind: str, status: str, score: float | None) -> str:
@@ -200,12 +226,8 @@ def outcome(kind: str, status: str, score: float | None) -> str:
     return f"{score:.1f} out of 10".replace("-", "−")
 
 
-def outcomes(results: Results, found: pd.DataFrame) -> list[str]:
-    return [outcome(results.benchmark.kind or "", *each) for each in zip(found["status"], found["score"], strict=True)]
-
-
-def titles(found: pd.DataFrame) -> dict[str, str]:
-    return {item: f"{place}. {item}" for place, item in enumerate(found["item"], 1)}
+def title(line: Row) -> str:
+    return f"{line['item']}: {line['gist'][:70]}"
 
 
 def headline(results: Results, row: Row, found: pd.DataFrame, line: float) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from eqdash import lookups
 from eqdash.analysis import correlation, leaderboard, words
 from eqdash.analysis.correlation import Fit
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row, records
 from eqdash.errors import UserError
 from eqdash.scoring import judgemark
 from eqdash.store.database import Results, Store
@@ -53,6 +53,11 @@ def table(results: Results) -> pd.DataFrame:
     return found.reindex(columns=list(dict.fromkeys([*found.columns, *numbers]))).astype(dict.fromkeys(numbers, float))
 
 
+@lru_cache(maxsize=16)
+def rows(results: Results) -> list[Row]:
+    return records(table(results))
+
+
 @lru_cache(maxsize=8)
 def _published(store: Store, name: str) -> dict[str, dict[Any, Any]]:
     found = {row["model"]: row for row in store.query(_FIGURES[name]).to_dict("records")}
@@ -76,12 +81,14 @@ def april_2024(results: Results) -> pd.DataFrame:
 
 def with_writers(results: Results) -> list[Row]:
     """The judges whose score for each writer is known."""
-    rows = leaderboard.rows(results) if results.benchmark.name in _WRITERS else []
-    return [row for row in rows if (row["answered"] if row["key"] else row["source"] == "published")]
+    every = leaderboard.rows(results) if results.benchmark.name in _WRITERS else []
+    return [row for row in every if (row["answered"] if row["key"] else row["source"] == "published")]
 
 
-def writers(results: Results, row: Row, reference: str) -> tuple[Fit, list[str]]:
+@lru_cache(maxsize=64)
+def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str]]:
     """A judge's score for each writer against the writer's reference value, and the writers that have none."""
+    row = leaderboard.resolve(results, label)
     if row["key"]:
         found = results.store.query(
             """SELECT writer, score AS y, ci_high - score AS half, arena_elo, eq_bench FROM run_dimensions
@@ -110,8 +117,7 @@ def agreement(row: Row, found: Fit, reference: str) -> str:
 
 def bias(results: Results, row: Row) -> str:
     """A judge's favour for its own and its family's writing, beside the size that chance would give."""
-    found = table(results)
-    line = found[found["label"] == row["label"]].iloc[0]
+    line = next(each for each in rows(results) if each["label"] == row["label"])
     parts = {"its own writing": line["self_bias"], "its family's writing": line["family_bias"]}
     parts = {name: value for name, value in parts.items() if words.known(value)}
     if not parts:

@@ -1,5 +1,6 @@
 """Who leads: every run and published total of a benchmark, in order, with how sure each place is."""
 
+from collections.abc import Container
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from eqdash import lookups
 from eqdash.analysis import words
+from eqdash.analysis.frames import Row, records
 from eqdash.benchmarks.base import Benchmark
 from eqdash.errors import UserError, unknown
 from eqdash.records import Settings
@@ -18,8 +20,6 @@ from eqdash.store.database import Results, Store
 from eqdash.tasks import TASKS
 
 COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]
-# One row of a board.
-Row = dict[str, Any]
 
 
 @lru_cache(maxsize=32)
@@ -121,6 +121,7 @@ def _computed_baselines(store: Store, name: str, _pack_version: str) -> list[unr
     return unread.of(benchmark, benchmark.items())
 
 
+@lru_cache(maxsize=32)
 def overall_baselines(results: Results) -> dict[str, float]:
     found = baselines(results)
     found = found[found["dimension"] == ""].sort_values("score", ascending=False, kind="stable")
@@ -144,10 +145,11 @@ def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 @lru_cache(maxsize=32)
 def rows(results: Results) -> list[Row]:
-    """The board as plain dictionaries, with None for what is unknown."""
-    frame = board(results).astype(object)
-    found: list[Any] = frame.where(frame.notna(), None).to_dict("records")
-    return found
+    """The board as plain rows. A run's `settings` are parsed, and a published total has none."""
+    return [
+        row | {"settings": row["settings"] and Settings.model_validate_json(row["settings"])}
+        for row in records(board(results))
+    ]
 
 
 def names_a_run(row: Row, name: str) -> bool:
@@ -195,68 +197,14 @@ def shortlisted(results: Results, names: list[str]) -> tuple[list[Row], list[str
     return list(distinct.values()), [name for name, row in found.items() if not row]
 
 
-def filtered(frame: pd.DataFrame, vendors: list[str], text: str, open_only: bool) -> pd.DataFrame:
-    keep = frame["label"].str.contains(text.strip(), case=False, regex=False)
-    if vendors:
-        keep &= frame["vendor"].isin(vendors)
-    if open_only:
-        keep &= frame["open_weights"].isin([True])
-    return frame[keep]
-
-
-def leaders(frame: pd.DataFrame, most: int, also: list[Row]) -> pd.DataFrame:
-    """The first rows that have a score, making room for the shortlist."""
-    frame = frame[frame["score"].notna()]
-    chosen = frame["label"].isin([row["label"] for row in also])
-    return frame[chosen | ((~chosen).cumsum() <= max(most - chosen.sum(), 3))]
-
-
-def with_baselines(results: Results, found: pd.DataFrame) -> pd.DataFrame:
-    """Rows by dimension, followed by the baselines' rows."""
-    lines = baselines(results)
-    lines = lines[lines["dimension"].isin(found["dimension"])]
-    named = lines.assign(label=lines["baseline"], short="Baseline: " + lines["baseline"].astype(str), source="baseline")
-    return pd.concat([found, named], ignore_index=True) if len(lines) else found
-
-
-def front_runners(results: Results) -> list[Row]:
-    """The three leaders, from among the rows that can be tested if there are such."""
-    return ([row for row in rows(results) if row["ci_low"] is not None] or rows(results))[:3]
-
-
-def in_words(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
-    """The board with its interval, rank range and readable share as text."""
-    lines: list[Any] = frame.to_dict("records")
-    ranges = [dict.fromkeys([row["rank_low"], row["rank_high"]]) for row in lines]
-    return frame.assign(
-        interval=[words.interval(row["ci_low"], row["ci_high"], results.benchmark) for row in lines],
-        rank=[" to ".join(str(end) for end in ends if words.known(end)) for ends in ranges],
-        readable=[f"{row['answered']:,} of {row['total']:,}" if words.known(row["answered"]) else "" for row in lines],
-    )
-
-
-def headline(results: Results, frame: pd.DataFrame) -> str:
-    benchmark, ranked = results.benchmark, frame[frame["ranked"]]
-    if ranked.empty:
-        return f"No run is ranked on {benchmark.title} yet: the table says what each one lacks."
-    top, rest = ranked.iloc[0], ranked.iloc[1:]
-    leads = "leads" if top["position"] == 1 else "leads this selection on"
-    said = f"{top['short']} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
-    if rest.empty:
-        return f"{top['short']} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
-    if "does not beat" in top["note"] or "not clearly above" in top["note"]:
-        verdict = top["note"].replace("not clearly", "is not clearly")
-        return f"{said}, but it {verdict}, which never reads the question."
-    if not words.known(top["ci_low"]):
-        return f"{said}. That total has no interval, so the lead can't be tested."
-    if words.known(top["rank_low"]):
-        close = rest[(rest["rank_low"] <= top["rank_low"]).fillna(False)]
-        close = close if len(close) or top["rank_high"] == top["rank_low"] else rest[rest["key"].notna()][:1]
-    else:
-        close = rest[rest["ci_high"] >= top["ci_low"]]
-    if close.empty:
-        return f"{said}, clearly ahead of {rest.iloc[0]['short']}."
-    return f"{said}, but it is too close to call against {words.listing(close['short'], 3)}."
+def baseline_rows(results: Results, dimensions: Container[str]) -> list[Row]:
+    """The baselines on some dimensions, shaped like rows of `by_dimension`."""
+    return [
+        line
+        | {"label": line["baseline"], "short": f"Baseline: {line['baseline']}", "source": "baseline", "ci_low": None}
+        for line in records(baselines(results))
+        if line["dimension"] in dimensions
+    ]
 
 
 @lru_cache(maxsize=32)

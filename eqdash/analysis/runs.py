@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from eqdash.analysis import leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.endpoints.prices import dollars
 from eqdash.store import runlog, writer
 from eqdash.store.database import Store
@@ -33,6 +33,14 @@ def own(store: Store, warn: Callable[[str], None]) -> list[Row]:
                     }
                 )
     return sorted(found, key=lambda row: (row["live"], row["created"]), reverse=True)
+
+
+def headline(found: list[Row]) -> str:
+    if live := sum(row["live"] for row in found):
+        return f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none."
+    if found:
+        return f"You have {words.count(len(found), 'run')}, {sum(not row['left'] for row in found):,} of them finished."
+    return "You have no runs yet. Start one to put any model beside the published ones."
 
 
 def _state(row: Row, live: bool, done: int) -> str:

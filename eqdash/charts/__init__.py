@@ -1,1 +1,1 @@
-"""A DataFrame in, a Plotly figure out. Colours are chosen to work on light and dark pages alike."""
+"""Rows in, a Plotly figure out. Colours are chosen to work on light and dark pages alike."""

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
 from eqdash.analysis.compare import Pair
+from eqdash.analysis.frames import Row
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
 
-ROW = 29
+ROW = 27
 
 
 def _bars(lows: list[float], highs: list[float], centres: list[float], colour: str) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def _line(x: float, dash: str = "dot") -> dict[str, Any]:
 
 
 def scores(
-    frame: pd.DataFrame,
+    scored: list[Row],
     benchmark: Benchmark,
     baselines: Mapping[str, float],
     marked: Collection[str] = (),
@@ -42,12 +42,12 @@ def scores(
 
     `width` is about how many pixels the plot will have, for keeping captions apart.
     """
-    rows: list[Any] = frame.assign(place=range(len(frame))).to_dict("records")
+    rows = [row | {"place": place} for place, row in enumerate(scored)]
     traces = []
     for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows):
         own, colour = [row for row in rows if theme.group(row["vendor"]) == name], theme.colour(name)
         xs = [row["score"] for row in own]
-        symbols = [("diamond" if r["label"] in marked else "circle") + "-open" * (not r["ranked"]) for r in own]
+        symbols = [("diamond" if r["label"] in marked else "circle") + ("" if r["ranked"] else "-open") for r in own]
         traces.append(
             {
                 "type": "scatter",
@@ -60,37 +60,29 @@ def scores(
                 "error_x": _bars([row["ci_low"] for row in own], [row["ci_high"] for row in own], xs, colour),
                 "hovertext": [_hover(row, benchmark) for row in own],
                 "hoverinfo": "text",
-                **theme.unselectable(),
             }
         )
     ends = [row[end] for row in rows for end in ("score", "ci_low", "ci_high") if words.known(row[end])]
     low, high = min([*ends, *baselines.values()]), max([*ends, *baselines.values()])
     pad = (high - low) * 0.04 or 1
-    figures = [
-        {
-            "text": plain(words.with_interval(row, benchmark)),
-            "xref": "paper",
-            "x": 1,
-            "y": row["place"],
-            "xanchor": "left",
-        }
-        for row in rows
-    ]
+    figures = [f"\u2002{words.with_interval(row, benchmark)}" for row in rows]
+    written = theme.texts([high + pad] * len(rows), [row["place"] for row in rows], figures, "middle right", 14)
     lines: dict[float, list[str]] = {}
     for name, score in sorted(baselines.items(), key=lambda pair: pair[1]):
         lines.setdefault(round(score, 1), []).append(name)
     captions = _captions(lines, low - pad, high + pad, width)
     labels = [plain(row["short"]) + ("" if row["ranked"] else " (not ranked)") for row in rows]
     labels = [f"<b>{text}</b>" if row["label"] in marked else text for text, row in zip(labels, rows, strict=True)]
-    top = 34 + 18 * len({each["yshift"] for each in captions})
+    plot, captioned = max(len(rows) * ROW, 130), 18 * len({each["yshift"] for each in captions})
     return theme.figure(
-        traces,
-        height=max(len(rows) * ROW, 130) + top + 56,
-        margin={"l": 8, "r": 170 if frame["ci_low"].notna().any() else 60, "t": top, "b": 50},
-        xaxis={"range": [low - pad, high + pad], "showgrid": True, **theme.title(_axis(frame, benchmark))},
+        [*traces, written],
+        height=plot + captioned + theme.TOP + theme.BOTTOM,
+        margin={"r": theme.room_for(figures), "t": theme.TOP + captioned},
+        legend=theme.legend(above=captioned / plot),
+        xaxis={"range": [low - pad, high + pad], "showgrid": True, **theme.title(_axis(rows, benchmark))},
         yaxis=theme.rows_axis(labels),
         shapes=[_line(score) for score in lines],
-        annotations=[each | {"showarrow": False} for each in (*figures, *captions)],
+        annotations=captions,
         showlegend=[trace["name"] for trace in traces] != [theme.OTHER],
     )
 
@@ -108,19 +100,27 @@ def _captions(lines: dict[float, list[str]], low: float, high: float, pixels: in
         taken[level : level + 1] = [start + width]
         place = {"x": score, "yref": "paper", "y": 1, "yanchor": "bottom", "xanchor": "right" if flip else "left"}
         captions.append(
-            {"text": text, "font": {"size": 13}, "yshift": 18 * level, "xshift": 4 if flip else -4, **place}
+            {
+                "text": text,
+                "font": {"size": 13},
+                "yshift": 18 * level,
+                "xshift": 4 if flip else -4,
+                "showarrow": False,
+                **place,
+            }
         )
     return captions
 
 
-def _axis(frame: pd.DataFrame, benchmark: Benchmark) -> str:
-    if frame["ci_low"].isna().all():
+def _axis(rows: list[Row], benchmark: Benchmark) -> str:
+    known = [row["ci_low"] is not None for row in rows]
+    if not any(known):
         return f"{benchmark.unit} (no intervals are known)"
-    return f"{benchmark.unit}, with its 95% interval{' where one is known' if frame['ci_low'].isna().any() else ''}"
+    return f"{benchmark.unit}, with its 95% interval{'' if all(known) else ' where one is known'}"
 
 
-def _hover(row: dict[str, Any], benchmark: Benchmark) -> str:
-    vendor = row["vendor"] if words.known(row["vendor"]) else "Vendor unknown"
+def _hover(row: Row, benchmark: Benchmark) -> str:
+    vendor = row["vendor"] or "Vendor unknown"
     lines = [vendor, words.with_interval(row, benchmark), f"{row['source'].capitalize()}, {row['date']}", row["note"]]
     return "<br>".join([f"<b>{plain(row['label'])}</b>", *map(plain, filter(None, lines))])
 
@@ -161,7 +161,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
         )
     return theme.figure(
         traces,
-        height=len(pairs) * 40 + 100,
+        height=len(pairs) * 40 + theme.TOP + theme.BOTTOM,
         xaxis={"showgrid": True, **theme.title("Gap in points, with its 95% interval")},
         yaxis=theme.rows_axis(labels),
         shapes=[_line(0, "solid")],
@@ -169,42 +169,58 @@ def gaps(pairs: list[Pair]) -> go.Figure:
     )
 
 
-def beside(frame: pd.DataFrame, axis: str, limits: tuple[float, float] | None = None) -> go.Figure:
-    """A row for each index value and a marker for each column, joined so that the gap shows."""
-    places = list(range(len(frame)))
-    joins = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": [x for low, high in zip(frame.min(axis=1), frame.max(axis=1), strict=True) for x in (low, high, None)],
-        "y": [y for place in places for y in (place, place, None)],
-        "line": {"color": theme.GREY, "width": 2},
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+def beside(
+    series: Mapping[str, Mapping[str, float]],
+    axis: str,
+    limits: tuple[float, float] | None = None,
+    bands: Mapping[str, tuple[float, float]] | None = None,
+) -> go.Figure:
+    """A row for each topic and a marker for each series, joined so that the gap shows.
+
+    `bands` are the middle half of the other runs' values, by topic.
+    """
+    topics = list(next(iter(series.values())))
+    values = [[each[topic] for each in series.values()] for topic in topics]
+    traces = [_spans([(min(row), max(row)) for row in values], theme.GREY, 2) | {"showlegend": False}]
+    if bands:
+        # A little wider than the values, so that runs which all agree still leave a mark.
+        wide = [(bands[topic][0] - 0.15, bands[topic][1] + 0.15) for topic in topics]
+        traces.insert(0, _spans(wide, theme.BAND, 18) | {"name": "Half of the other runs", "legendrank": 2000})
     styles = [("circle", theme.FIRST, 15), ("diamond", theme.SECOND, 11)]
-    if "Reference" in frame.columns:
+    if "Reference" in series:
         styles.insert(0, ("square-open", theme.GREY, 20))
-    traces = [
+    traces += [
         {
             "type": "scatter",
             "mode": "markers",
-            "name": plain(words.clipped(str(name), 34)),
-            "x": frame[name].tolist(),
-            "y": places,
+            "name": plain(words.clipped(name, 34)),
+            "x": [each[topic] for topic in topics],
+            "y": list(range(len(topics))),
             "marker": {"symbol": symbol, "color": colour, "size": size, "line": {"width": 2.5, "color": colour}},
             "hovertemplate": "%{x:.3~g}",
             "cliponaxis": False,
         }
-        for name, (symbol, colour, size) in zip(frame.columns, styles, strict=False)
+        for (name, each), (symbol, colour, size) in zip(series.items(), styles, strict=False)
     ]
-    scale = {"range": [limits[0] - 0.5, limits[1] + 0.5], "dtick": 1} if limits else {}
+    scale = {"range": [limits[0] - 0.5, limits[1] + 0.5], "dtick": 2} if limits else {}
     return theme.figure(
-        [joins, *traces],
-        height=len(frame) * 30 + 95,
+        traces,
+        height=len(topics) * 28 + theme.TOP + theme.BOTTOM,
         xaxis={"showgrid": True, **scale, **theme.title(axis)},
-        yaxis=theme.rows_axis([plain(words.clipped(str(name), 40)) for name in frame.index]),
+        yaxis=theme.rows_axis([plain(words.clipped(topic, 40)) for topic in topics]),
         showlegend=True,
     )
+
+
+def _spans(ends: list[tuple[float, float]], colour: str, width: int) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [x for low, high in ends for x in (low, high, None)],
+        "y": [y for place in range(len(ends)) for y in (place, place, None)],
+        "line": {"color": colour, "width": width},
+        "hoverinfo": "skip",
+    }
 
 
 def bars(values: Mapping[str, float], axis: str, limits: tuple[float, float]) -> go.Figure:
@@ -221,8 +237,8 @@ def bars(values: Mapping[str, float], axis: str, limits: tuple[float, float]) ->
     }
     return theme.figure(
         [trace],
-        height=len(values) * 26 + 70,
-        margin={"l": 8, "r": 36, "t": 8, "b": 8},
+        height=len(values) * 26 + 8 + theme.BOTTOM,
+        margin={"r": 36, "t": 8},
         xaxis={"range": list(limits), "showgrid": True, **theme.title(axis)},
         yaxis=theme.rows_axis([plain(words.clipped(name, 40)) for name in values]),
     )

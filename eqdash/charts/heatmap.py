@@ -1,79 +1,95 @@
 """Heatmaps of models by emotions or dimensions, whose cells can be clicked."""
 
 import textwrap
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
+from eqdash.analysis.frames import Row
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
 
-# ColorBrewer scales that colour-blind readers can follow.
-ERRORS = ["#FFF7E6", "#FEE0A0", "#FEB24C", "#F0652E", "#A91D1D"]
-SCORES = ["#F2F7FC", "#CFE1F2", "#8FC0E0", "#3D8BC4", "#0B4A8F"]
-DIVERGING = ["#1F5FA8", "#8FC0E0", "#F7F7F7", "#F6A77F", "#B2222B"]
+# Cells fade into the page, so the strongest stand out in both themes. Colour-blind readers can tell red from blue.
+RED, BLUE = "208,58,20", "27,106,196"
+ERRORS = [f"rgba({RED},0.05)", f"rgba({RED},1)"]
+SCORES = [f"rgba({BLUE},0.05)", f"rgba({BLUE},1)"]
+DIVERGING = [SCORES[1], SCORES[0], ERRORS[0], ERRORS[1]]
 MUTED = "rgba(128,128,128,0.14)"
 
 
 def _grid(
-    cells: pd.DataFrame,
+    cells: list[Row],
     columns: Mapping[str, str],
     colours: list[str],
     span: tuple[float, float],
     key: Mapping[str, Any],
     marked: Collection[str],
-    **layout: Any,
+    headings: Sequence[dict[str, Any]] = (),
 ) -> go.Figure:
-    """`cells` has `label, short, topic, value, thin, text, hover`. A click gives the label and the topic."""
-    names = dict(zip(cells["label"], cells["short"], strict=True))
+    """`cells` have `label, short, topic, value, thin, text, hover`. A click gives the label and the topic."""
+    names = {cell["label"]: cell["short"] for cell in cells}
     rows, places = {label: n for n, label in enumerate(names)}, {topic: n for n, topic in enumerate(columns)}
-    found: list[Any] = cells[cells["topic"].isin(places) & cells["value"].notna()].to_dict("records")
+    found = [cell for cell in cells if cell["topic"] in places and cell["value"] is not None]
     solid, muted = ([[None] * len(places) for _ in rows] for _ in range(2))
-    ink = []
     for cell in found:
         (muted if cell["thin"] else solid)[rows[cell["label"]]][places[cell["topic"]]] = cell["value"]
-        share = (cell["value"] - span[0]) / (span[1] - span[0] or 1)
-        ink.append(theme.GREY if cell["thin"] else _ink(colours, share))
     shared = {"type": "heatmap", "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
-    scale = [[step / (len(colours) - 1), colour] for step, colour in enumerate(colours)]
-    bar = {"thickness": 12, "len": 0.9, "outlinewidth": 0, "tickfont": {"size": 12}, **key}
+    scale = list(zip((0, 0.5, 0.5, 1) if colours is DIVERGING else (0, 1), colours, strict=True))
+    bar = {"thickness": 12, "len": 0.9, "x": 1, "outlinewidth": 0, "tickfont": {"size": 12}, **key}
     # A heatmap sends no click, so the cells' text is a scatter that does.
     text = {
         "type": "scatter",
-        "mode": "markers+text",
+        "mode": "text",
         "x": [places[cell["topic"]] for cell in found],
         "y": [rows[cell["label"]] for cell in found],
         "text": [cell["text"] for cell in found],
-        "textfont": {"color": ink, "size": 14},
-        "marker": {"size": 26, "symbol": "square", "color": "rgba(0,0,0,0)"},
+        "textfont": {
+            "color": [_ink(cell, colours, span) for cell in found],
+            "size": 14,
+        },
         "customdata": [[cell["label"], cell["topic"]] for cell in found],
         "hovertext": [cell["hover"] for cell in found],
         "hoverinfo": "text",
-        "hoverlabel": {"bgcolor": "#1B1F27", "font": {"color": "#FFFFFF"}},
     }
     labels = [f"<b>{plain(short)}</b>" if label in marked else plain(short) for label, short in names.items()]
     heads = {"tickvals": list(places.values()), "ticktext": list(columns.values()), "tickangle": 0}
+    layers: list[dict[str, Any]] = [
+        shared | {"z": solid, "colorscale": scale, "zmin": span[0], "zmax": span[1], "colorbar": bar},
+        text,
+    ]
+    if any(cell["thin"] for cell in found):
+        layers.insert(0, shared | {"z": muted, "colorscale": [[0, MUTED], [1, MUTED]], "showscale": False})
+    top = 37 + 17 * max(head.count("<br>") for head in columns.values()) + 22 * bool(headings)
+    row_height = 54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27
     return theme.figure(
-        [
-            shared | {"z": muted, "colorscale": [[0, MUTED], [1, MUTED]], "showscale": False},
-            shared | {"z": solid, "colorscale": scale, "zmin": span[0], "zmax": span[1], "colorbar": bar},
-            text,
-        ],
-        height=len(rows) * (54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27) + 110 * (len(rows) < 3) + 70,
-        xaxis=heads | {"side": "top", "range": [-0.5, len(places) - 0.5], "showgrid": False, "tickfont": {"size": 13}},
+        layers,
+        height=max(len(rows) * row_height, 160) + top + 12,
+        margin={"r": 46 + theme.room_for(key.get("ticktext") or [key["title"]["text"]]), "t": top, "b": 12},
+        xaxis=heads
+        | {
+            "side": "top",
+            "range": [-0.5, len(places) - 0.5],
+            "showgrid": False,
+            "tickfont": {"size": 13 if len(places) < 12 else 12},
+        },
         yaxis=theme.rows_axis(labels, showgrid=False),
-        **{"hoverdistance": -1, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 44, "b": 8}} | layout,
+        annotations=[heading | {"yshift": top - 31} for heading in headings],
+        hoverdistance=-1,
+        showlegend=False,
     )
 
 
-def _ink(colours: list[str], share: float) -> str:
-    """White or near-black, whichever reads better on the cell."""
-    lights = [np.dot(list(bytes.fromhex(colour[1:])), (0.299, 0.587, 0.114)) for colour in colours]
-    return "#FFFFFF" if np.interp(share, np.linspace(0, 1, len(colours)), lights) < 132 else "#1B1F27"
+def _ink(cell: Row, colours: list[str], span: tuple[float, float]) -> str:
+    """White on a strong cell, and else the page's text colour."""
+    share = (cell["value"] - span[0]) / (span[1] - span[0])
+    strength = abs(2 * share - 1) if colours is DIVERGING else share
+    return theme.GREY if cell["thin"] else "#FFFFFF" if strength > 0.78 else theme.TEXT
+
+
+def _span(low: float, high: float) -> tuple[float, float]:
+    return (low, high) if high > low else (low - 1, high + 1)
 
 
 def _head(text: str, columns: int) -> str:
@@ -86,7 +102,7 @@ def _head(text: str, columns: int) -> str:
 
 
 def emotions(
-    found: pd.DataFrame,
+    found: list[Row],
     topics: list[str],
     measure: str,
     relative: bool = False,
@@ -95,72 +111,60 @@ def emotions(
 ) -> go.Figure:
     """Each cell shows its value and, in small type, its number of ratings."""
     signed, factor = relative or measure == "bias", 100 if percent else 1
-    form = f"{{:{'+' * signed}z.{0 if percent else 1}f}}{'%' * percent}"
 
-    def shown(value: float, form: str = form) -> str:
-        return form.format(value * factor).replace("-", "−")
+    def shown(value: float, sign: bool, decimals: int) -> str:
+        form = f"{'+' if sign else ''}z.{'0%' if percent else f'{decimals}f'}"
+        return format(value, form).replace("-", "−")
 
-    cells = found.assign(value=found[f"{measure}_relative" if relative else measure])
-    texts, hovers = [], []
-    for cell in cells.to_dict("records"):
-        texts.append(f"{shown(cell['value'])}<span style='font-size:10px'> ({cell['n']})</span>")
-        own = f"{{:{'+' * (measure == 'bias')}.{0 if percent else 2}f}}{'%' * percent}"
-        low, high = cell[f"{measure}_low"], cell[f"{measure}_high"]
-        span = f" (95% interval {shown(low, own)} to {shown(high, own)})" if words.known(low) else ""
-        hovers.append(
-            f"<b>{plain(cell['short'])}</b> on {plain(cell['topic'])}<br>{shown(cell[measure], own)}{span}<br>"
-            f"{words.count(cell['n'], 'item' if percent else 'rating')}{', too few to trust' if cell['thin'] else ''}"
-        )
-    cells = cells.assign(text=texts, hover=hovers, value=cells["value"] * factor)
-    solid = cells["value"][~cells["thin"] & cells["topic"].isin(topics)].abs()
-    most = float(solid.max()) if solid.any() else 1.0
-    ends = ("Under-reads", "Over-reads") if measure == "bias" else ("Better", "Worse")
+    cells: list[Row] = []
+    for cell in found:
+        if (value := cell[f"{measure}_relative" if relative else measure]) is None:
+            continue
+        ends = [cell[f"{measure}{end}"] for end in ("", "_low", "_high")]
+        own, *span = (shown(end, measure == "bias", 2) for end in ends if end is not None)
+        lines = [
+            f"<b>{plain(cell['short'])}</b> on {plain(cell['topic'])}",
+            f"{own} (95% interval {' to '.join(span)})" if span else own,
+            words.count(cell["n"], "item" if percent else "rating") + (", too few to trust" if cell["thin"] else ""),
+        ]
+        text = f"{shown(value, signed, 1)}<span style='font-size:10px'> ({cell['n']})</span>"
+        cells.append(cell | {"value": value * factor, "text": text, "hover": "<br>".join(lines)})
+    sizes = [abs(cell["value"]) for cell in cells if not cell["thin"] and cell["topic"] in topics]
+    most = max(sizes, default=0) or 1.0
     key: dict[str, Any] = {"title": {"text": "Missed (%)" if percent else "Error", "font": {"size": 13}}}
     if signed:
-        key = {"tickvals": [-most * 0.9, 0, most * 0.9], "ticktext": [ends[0], "0", ends[1]]}
+        low, high = ("Under-reads", "Over-reads") if measure == "bias" else ("Better", "Worse")
+        key = {"tickvals": [-most * 0.9, 0, most * 0.9], "ticktext": [low, "0", high]}
     columns = {topic: _head(words.dimension(topic), len(topics)) for topic in topics}
-    return _grid(
-        cells,
-        columns,
-        DIVERGING if signed else ERRORS,
-        (-most if signed else float(solid.min()) * 0.8 if solid.any() else 0, most),
-        key,
-        marked,
-    )
+    least = -most if signed else min(sizes, default=0) * 0.95
+    return _grid(cells, columns, DIVERGING if signed else ERRORS, (least, most), key, marked)
 
 
-def dimensions(found: pd.DataFrame, unit: str, groups: Mapping[str, str], marked: Collection[str] = ()) -> go.Figure:
+def dimensions(found: list[Row], unit: str, groups: Mapping[str, str], marked: Collection[str] = ()) -> go.Figure:
     """Scores by dimension. `groups` names the heading that a dimension stands under, if any."""
-    topics = list(dict.fromkeys([*(name for name in groups if name in set(found["dimension"])), *found["dimension"]]))
-    lines: list[Any] = found.to_dict("records")
-    spans = [f"{c['ci_low']:.0f} to {c['ci_high']:.0f}" if words.known(c["ci_low"]) else "" for c in lines]
-    roomy = len(topics) <= 6
-    cells = found.assign(
-        topic=found["dimension"],
-        value=found["score"],
-        thin=found["source"] == "baseline",
-        text=[
-            f"{cell['score']:.1f}" + (f"<span style='font-size:11px'>  ({span})</span>" if span and roomy else "")
-            for cell, span in zip(lines, spans, strict=True)
-        ],
-        hover=[
-            f"<b>{plain(cell['short'])}</b>, {plain(words.dimension(cell['dimension']))}<br>{cell['score']:.1f}"
-            + (f" (95% interval {span})" if span else "")
-            for cell, span in zip(lines, spans, strict=True)
-        ],
-    )
+    present = [row["dimension"] for row in found]
+    topics = list(dict.fromkeys([*(name for name in groups if name in present), *present]))
+    cells = []
+    for row in found:
+        span = "" if row["ci_low"] is None else f"{row['ci_low']:.0f} to {row['ci_high']:.0f}"
+        small = f"<span style='font-size:11px'>  ({span})</span>" if span and len(topics) <= 6 else ""
+        hover = f"<b>{plain(row['short'])}</b>, {plain(words.dimension(row['dimension']))}<br>{row['score']:.1f}"
+        cells.append(
+            row
+            | {"topic": row["dimension"], "value": row["score"], "thin": row["source"] == "baseline"}
+            | {"text": f"{row['score']:.1f}{small}", "hover": f"{hover} (95% interval {span})" if span else hover}
+        )
     headings = []
     for name in dict.fromkeys(groups[topic] for topic in topics if topic in groups):
         places = [place for place, topic in enumerate(topics) if groups.get(topic) == name]
-        at = {"x": sum(places) / len(places), "yref": "paper", "y": 1, "yanchor": "bottom", "yshift": 24}
+        at = {"x": sum(places) / len(places), "yref": "paper", "y": 1, "yanchor": "bottom"}
         headings.append({"text": f"<b>{name}</b>", "showarrow": False, **at})
     return _grid(
         cells,
         {topic: _head(words.dimension(topic), len(topics)) for topic in topics},
         SCORES,
-        (float(found["score"].min()), float(found["score"].max())),
+        _span(min(row["score"] for row in found), max(row["score"] for row in found)),
         {"title": {"text": unit, "font": {"size": 13}}},
         marked,
-        annotations=headings,
-        margin={"l": 8, "r": 8, "t": 52, "b": 8},
+        headings,
     )

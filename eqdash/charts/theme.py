@@ -1,6 +1,8 @@
 """The one look that all charts share."""
 
 import html
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import plotly.graph_objects as go
@@ -16,11 +18,17 @@ VENDORS = {
     "DeepSeek": "#8A6BBE",
     "xAI": "#999933",
 }
-GREY = "#8A8F98"
+GREY, INK = "#8A8F98", "#1B1F27"
+# The page's style turns text of this colour into its own text colour.
+TEXT = "#808080"
+FONT = '"Source Sans", system-ui, sans-serif'
 GRID = "rgba(128,128,128,0.18)"
+BAND = "rgba(232,163,61,0.3)"
 # For two things side by side, where the colours stand for no vendor.
 FIRST, SECOND = "#6366F1", "#E8A33D"
 OTHER = "Other vendors"
+# Pixels for a legend over the plot, and for an axis with its title under it.
+TOP, BOTTOM = 44, 58
 
 
 def colour(vendor: object) -> str:
@@ -36,23 +44,55 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
-def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
+def room_for(labels: Iterable[str]) -> int:
+    """About how many pixels the widest of these labels takes, erring on the wide side."""
+    texts = (html.unescape(re.sub("</?b>", "", label)) for label in labels)
+    return max((sum(9 if letter.isupper() else 7 for letter in text) for text in texts), default=0) + 16
+
+
+def figure(
+    traces: list[dict[str, Any]], height: int, margin: Mapping[str, int] | None = None, **layout: Any
+) -> go.Figure:
+    """Margins start wide enough for the labels. Plotly can widen them, but then draws the whole chart again."""
     for name in ("xaxis", "yaxis"):
-        shared = {"automargin": True, "fixedrange": True, "zeroline": False, "gridcolor": GRID}
+        shared = {
+            "automargin": True,
+            "fixedrange": True,
+            "zeroline": False,
+            "gridcolor": GRID,
+            "ticks": "",
+            "ticklabelstandoff": 6,
+        }
         layout[name] = shared | {"tickfont": {"size": 14}} | layout.get(name, {})
     defaults = {
         "height": height,
-        "margin": {"l": 8, "r": 16, "t": 30, "b": 8},
-        "font": {"size": 14},
-        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yref": "container", "yanchor": "top"},
+        "margin": {
+            "l": room_for(layout["yaxis"].get("ticktext", ())),
+            "r": 20,
+            "t": TOP,
+            "b": BOTTOM,
+            **(margin or {}),
+        },
+        "font": {"size": 14, "family": FONT, "color": TEXT},
+        "legend": legend(),
         "hovermode": "closest",
-        "hoverlabel": {"font": {"size": 14}},
+        "hoverlabel": {"bgcolor": INK, "bordercolor": GREY, "font": {"size": 14, "family": FONT, "color": "#FFFFFF"}},
         "dragmode": False,
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
+        # Streamlit hands each new figure to Plotly twice. With these and no template, Plotly draws it only once.
+        "autosize": True,
+        "datarevision": 1,
     }
     # Validating takes far longer than building, and the tests validate every chart.
-    return go.Figure({"data": traces, "layout": defaults | layout}, _validate=False)
+    made = go.Figure({"data": traces, "layout": defaults | layout | {"template": {}}}, _validate=False)
+    made.layout.template = None
+    return made
+
+
+def legend(above: float = 0) -> dict[str, Any]:
+    """A row over the plot, raised by a share of the plot's height."""
+    return {"orientation": "h", "x": 1, "xanchor": "right", "y": 1 + above, "yanchor": "bottom", "font": {"size": 13}}
 
 
 def rows_axis(labels: list[str], **more: Any) -> dict[str, Any]:
@@ -61,10 +101,21 @@ def rows_axis(labels: list[str], **more: Any) -> dict[str, Any]:
     return {"tickvals": places, "ticktext": labels, "range": [len(labels) - 0.45, -0.55], **more}
 
 
+def texts(xs: list[float], ys: list[float], words: list[str], position: str | list[str], size: int) -> dict[str, Any]:
+    """Words on the plot, as a trace: annotations take far longer to draw."""
+    return {
+        "type": "scatter",
+        "mode": "text",
+        "x": xs,
+        "y": ys,
+        "text": words,
+        "textposition": position,
+        "textfont": {"size": size},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
 def title(text: str) -> dict[str, Any]:
-    return {"title": {"text": plain(text), "font": {"size": 14}}}
-
-
-def unselectable() -> dict[str, Any]:
-    """A click opens something, and should not dim the rest of the chart."""
-    return {"unselected": {"marker": {"opacity": 1}}}
+    return {"title": {"text": plain(text), "font": {"size": 14}, "standoff": 8}}

@@ -155,7 +155,7 @@ def run(
 
     found = output.results(benchmark)
     row = leaderboard.resolve(found, model)
-    items.items_of(found, row)
+    items.check_replies(found, row)
     write_whole(to, Path(row["path"]).read_bytes())
     print(console.printable(f"Wrote the run {row['run']} to {to}."))
 

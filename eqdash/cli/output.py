@@ -56,8 +56,9 @@ def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
 
 def show(frame: "pd.DataFrame", form: Form) -> None:
     from eqdash import exports
+    from eqdash.analysis.frames import records
 
-    rows = exports.records(frame)
+    rows = records(frame)
     if form is Form.json:
         print(json.dumps(rows, indent=1, default=str))
     elif form is Form.csv:

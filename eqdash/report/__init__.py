@@ -8,13 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from eqdash import tasks
 from eqdash.analysis import boards, compare, emotions, items, leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.charts import dots
 from eqdash.endpoints.prices import dollars
 from eqdash.errors import UserError, unknown
@@ -84,6 +83,8 @@ def _chart(figure: go.Figure) -> str:
     figure = go.Figure(figure).update_layout(
         width=WIDTH, template="plotly_white", font={"size": 12, "color": "#1B1F27"}
     )
+    # The labels are smaller here, and Plotly widens the margin to fit them.
+    figure.update_layout(margin_l=8)
     figure.update_xaxes(tickfont_size=12).update_yaxes(tickfont_size=12)
     return str(
         figure.to_html(
@@ -94,18 +95,17 @@ def _chart(figure: go.Figure) -> str:
 
 def _section(results: Results, rows: list[Row], absent: list[str], with_text: bool) -> Section:
     pairs = compare.pairs(results, rows)
-    scored = pd.DataFrame(rows).dropna(subset=["score"]).sort_values("score", ascending=False)
+    scored = sorted((row for row in rows if row["score"] is not None), key=lambda row: -row["score"])
     figures = (
         [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)]
-        if len(scored)
+        if scored
         else []
     )
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         figures.append(dots.gaps(paired))
-    costs: list[Any] = compare.costs(results, rows).to_dict("records")
     models = [
         {"row": row, "cost": cost, "weakest": _weakest(results, row), "worst": _worst(results, row, with_text)}
-        for row, cost in zip(rows, costs, strict=True)
+        for row, cost in zip(rows, compare.costs(rows), strict=True)
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
     headline = compare.headline(results, rows, pairs)

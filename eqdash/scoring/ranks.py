@@ -4,7 +4,6 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Floats
@@ -72,6 +71,6 @@ def _with_gaps(scores: Floats, questions: Labels) -> NDArray[np.bool_]:
 
 
 def _ahead(gap: Floats, variance: Floats, freedom: Labels) -> NDArray[np.bool_]:
-    critical = stdtrit(np.maximum(np.arange(freedom.max() + 1), 1), 0.975)[freedom]
+    critical = stats.t_critical(np.maximum(np.arange(freedom.max() + 1), 1))[freedom]
     ahead: NDArray[np.bool_] = (freedom > 0) & (gap > critical * np.sqrt(np.maximum(variance, 0)) + 1e-9)
     return ahead

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtr, stdtrit
 
 Z = 1.959963984540054
 # With fewer questions the t-test is not trusted for p.
@@ -53,8 +52,13 @@ def _mean_and_variance(sums: Floats, sizes: Floats) -> tuple[float, float]:
     return mean, variance if variance > 1e-20 else 0.0
 
 
-def t_critical(freedom: float) -> float:
-    return float(stdtrit(freedom, 0.975))
+def t_critical(freedom: ArrayLike, level: float = 0.975) -> Any:
+    """Student's t at a level, for one number of degrees of freedom or an array of them."""
+    # SciPy takes a third of a second to import, and the first page does not need it.
+    from scipy.special import stdtrit
+
+    found = stdtrit(np.asarray(freedom, dtype=float), level)
+    return found if found.ndim else float(found)
 
 
 def mean(values: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
@@ -65,6 +69,14 @@ def mean(values: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
         return Estimate(centre)
     half = t_critical(len(sums) - 1) * math.sqrt(variance)
     return Estimate(centre, centre - half, centre + half)
+
+
+def mean_intervals(sizes: Floats, means: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """The t-intervals of many means, from their sums of squares. NaN where the values are all alike."""
+    freedom = np.maximum(sizes - 1, 1)
+    spread = (squares - sizes * means**2) / freedom
+    half = t_critical(freedom) * np.sqrt(np.where(spread > 1e-9, spread, np.nan) / sizes)
+    return means - half, means + half
 
 
 def accuracy(rights: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
@@ -111,6 +123,8 @@ def paired(
     if count < FEW_QUESTIONS or not error:
         p = _sign_flip(np.concatenate([sums / sizes.sum() for sums, sizes in parts]))
     else:
+        from scipy.special import stdtr
+
         p = float(2 * stdtr(count - len(parts), -abs(difference) / error))
     centre, spread, padded = _combined(list(map(_padded, parts))) if right_or_wrong else (difference, error, count)
     if not spread:
@@ -154,7 +168,7 @@ def _signs(count: int) -> Floats:
 
 
 def detectable(standard_error: float, freedom: int) -> float:
-    return (t_critical(freedom) + float(stdtrit(freedom, 0.8))) * standard_error
+    return float(t_critical(freedom) + t_critical(freedom, 0.8)) * standard_error
 
 
 def holm(ps: Sequence[float]) -> list[float]:

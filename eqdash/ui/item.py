@@ -1,11 +1,12 @@
 """One item and one reply to it, as Items, Compare and Probe all show them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
 
 from eqdash.analysis import items as analysis
+from eqdash.analysis.frames import Row
 from eqdash.analysis.items import Detail
 from eqdash.charts import dots
 from eqdash.endpoints.prices import dollars
@@ -60,7 +61,7 @@ def scenario(
 def _options(part: ChoiceItem | SecondQuestion, reveal: bool, picked: Mapping[str, str]) -> None:
     lines = []
     for label, text in part.options.items():
-        tags = say.tag("✓ Right answer", "good") * (reveal and label == part.answer)
+        tags = say.tag("✓ Right answer", "good") if reveal and label == part.answer else ""
         tags += "".join(say.tag(who, "info") for who, chosen in picked.items() if chosen == label)
         lines.append(f'<div class="eq-option"><b>{escaped(label)}</b>&ensp;{escaped(text)}{tags}</div>')
     st.html(f'<div class="eq-talk">{"".join(lines)}</div>')
@@ -70,21 +71,19 @@ def grade(item: Item, status: str, score: float | None, line: float = analysis.F
     text = analysis.outcome(item.kind, status, score)
     if status == "error" or (item.kind == "judging" and status == "scored"):
         return text, "neutral"
-    passed = status == "scored" and (score or 0) >= (1 if item.kind == "choice" else line)
-    return (f"✓ {text}", "good") if passed else (f"✗ {text}", "bad")
+    return (f"✗ {text}", "bad") if analysis.failed(item.kind, status, score, line) else (f"✓ {text}", "good")
 
 
-def answer_chart(item: Item, answers: dict[str, Reading | None], key: str) -> None:
-    """Ratings against their reference, or a verdict's scores by criterion."""
+def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, others: Sequence[Row] = ()) -> None:
+    """Ratings against their reference and the `others` runs' answers, or a verdict's scores by criterion."""
     numbers = {name: answer for name, answer in answers.items() if isinstance(answer, dict)}
     if isinstance(item, RatingItem):
-        show.chart(
-            dots.beside(analysis.ratings_beside(item, answers), f"How strongly {item.character} feels it", (0, 10)), key
-        )
+        axis, bands = f"How strongly {item.character} feels it", analysis.middle_half(item, others)
+        show.chart(dots.beside({"Reference": item.ratings, **numbers}, axis, (0, 10), bands), key)
     elif isinstance(item, StoryItem):
         lower = judging.lower_is_better(item)
         for scores in numbers.values():
-            named = {f"{name}{' ↓' * lower[name]}": score for name, score in scores.items()}
+            named = {f"{name}{' ↓' if lower[name] else ''}": score for name, score in scores.items()}
             show.chart(dots.bars(named, "The judge's score (↓ lower is better)", (0, 10)), key)
     elif isinstance(item, RubricItem):
         for scores in numbers.values():

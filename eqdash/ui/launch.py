@@ -6,6 +6,7 @@ import os
 import socket
 import sys
 import threading
+import time
 import webbrowser
 from contextlib import suppress
 
@@ -71,10 +72,12 @@ def _welcome(host: str, port: int, url: str) -> None:
     while True:
         with suppress(OSError), socket.create_connection((host, port), timeout=1):
             break
-        threading.Event().wait(0.05)
+        time.sleep(0.05)
     print(f"eqdash is at {url} (Ctrl-C stops it).", flush=True)
     if sys.stdout.isatty() and is_loopback(host) and (sys.platform != "linux" or os.environ.get("DISPLAY")):
         webbrowser.open(url)
+    # Importing would starve the server while a browser asks for its first files.
+    time.sleep(2.5)
     from eqdash.ui import shell
 
     with suppress(UserError):

@@ -7,7 +7,7 @@ import streamlit as st
 
 from eqdash import lookups
 from eqdash.analysis import boards, leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.benchmarks.base import Benchmark
 from eqdash.errors import UserError
 from eqdash.store.database import Results

@@ -1,11 +1,10 @@
-"""What surrounds every page: the store, the style, notices, and errors as sentences."""
+"""What surrounds every page: the store, notices, and errors as sentences."""
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -16,9 +15,6 @@ from eqdash.paths import home
 from eqdash.store.database import Results, Store
 from eqdash.ui import access, say
 
-LOGO = Path(__file__).with_name("logo.svg")
-_STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
-_HISTORY = f"<script>{Path(__file__).with_name('history.js').read_text(encoding='utf-8')}</script>"
 _stores: dict[Path, Store] = {}
 _opening = threading.Lock()
 
@@ -47,17 +43,16 @@ def problem(text: str) -> None:
     say.later(text.replace(f"{home()}{os.sep}", "") if access.read_only() else text, "warning")
 
 
-def show(page: Any) -> None:
-    st.html(_STYLE)
-    st.logo(LOGO)
+@st.fragment
+def show(page: Callable[[], None]) -> None:
+    """Draw a page. As a fragment, a click on it spares the browser from drawing the navigation again."""
     notices = st.container()
     store().refresh()
     for text in store().problems:
         problem(text)
     with reporting():
-        page.run()
+        page()
     st.session_state["seen"] = True
-    st.html(_HISTORY, unsafe_allow_javascript=True)
     with notices:
         waiting = list(dict.fromkeys(st.session_state.pop("notices", [])))
         for text, tone in waiting[:6]:
@@ -65,22 +60,11 @@ def show(page: Any) -> None:
         say.note(f"… and {len(waiting) - 6} more like these." if len(waiting) > 6 else "")
 
 
-class _DoneError(Exception):
-    pass
-
-
-def stop() -> NoReturn:
-    """End the page here. Unlike st.stop, it still lets the notices be drawn."""
-    raise _DoneError
-
-
 @contextmanager
 def reporting() -> Iterator[None]:
     """Show an error as a sentence, where it happened, and go on after the block."""
     try:
         yield
-    except _DoneError:
-        pass
     except NotFetchedError as error:
         offer_fetch(error.benchmark)
     except Exception as error:

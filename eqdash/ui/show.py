@@ -1,31 +1,36 @@
 """Charts, tables and sources, as every page shows them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
+import pyarrow as pa
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import exports
+from eqdash import tables
 from eqdash.analysis import boards
+from eqdash.analysis.frames import Row
 from eqdash.store.database import Results
 from eqdash.ui import say
 
-_CONFIG = {"displayModeBar": False}
+
+def toolbar() -> DeltaGenerator:
+    """A row of controls that stand on one line."""
+    return st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 
 
 def chart(figure: go.Figure, key: str, clickable: bool = False) -> list[str] | None:
     """Draw a chart. If it is clickable and has just been clicked, give what the point stands for."""
-    height = figure.layout.height
+    drawn: dict[str, Any] = {"height": figure.layout.height, "theme": None, "config": {"displayModeBar": False}}
     if not clickable:
-        st.plotly_chart(figure, key=key, config=_CONFIG, height=height)
+        st.plotly_chart(figure, key=key, **drawn)
         return None
+    # Streamlit would set these once the chart is up, which draws it twice.
+    figure.layout.clickmode, figure.layout.dragmode = "event+select", "pan"
     # A new key after each click, or coming back to the page would replay it.
     turn = st.session_state.setdefault("clicks", 0)
-    event = st.plotly_chart(
-        figure, key=f"{key}-{turn}", config=_CONFIG, height=height, on_select="rerun", selection_mode="points"
-    )
+    event = st.plotly_chart(figure, key=f"{key}-{turn}", **drawn, on_select="rerun", selection_mode="points")
     for point in event["selection"]["points"]:
         if data := point.get("customdata"):
             st.session_state["clicks"] += 1
@@ -41,16 +46,17 @@ def words_column(title: str, help: str | None = None, **more: Any) -> Any:
     return st.column_config.TextColumn(title, help=help, **more)
 
 
-def table(frame: pd.DataFrame, name: str, columns: Mapping[str, Any], **more: Any) -> Any:
+def table(rows: Sequence[Row], name: str, columns: Mapping[str, Any], **more: Any) -> Any:
     """A table with its CSV download. `columns` gives each a title or a config; empty ones are left out."""
-    present = [each for each in columns if each in frame and (frame[each].notna() & (frame[each] != "")).any()]
-    shown = frame[present or [each for each in columns if each in frame]]
-    more.setdefault("height", min(len(shown), 12) * 35 + 38)
+    present = [each for each in columns if any(row.get(each) not in (None, "") for row in rows)]
+    shown = pa.table({each: pa.array([row.get(each) for row in rows], from_pandas=True) for each in present or columns})
+    more.setdefault("height", min(len(rows), 12) * 35 + 38)
     event = st.dataframe(shown, hide_index=True, column_config=dict(columns), placeholder="", **more)
     titles = {each: config if isinstance(config, str) else config["label"] for each, config in columns.items()}
+    header = [titles[each] for each in shown.column_names]
     st.download_button(
         "Download as CSV",
-        lambda: exports.encoded(shown.rename(columns=titles), "csv"),
+        lambda: tables.written(header, (list(row.values()) for row in shown.to_pylist()), "csv"),
         f"eqdash-{name}.csv",
         "text/csv",
         key=f"download {name}",

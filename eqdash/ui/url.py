@@ -100,7 +100,3 @@ def text(label: str, name: str, clears: Sequence[str] = (), **more: Any) -> str:
 
 def go(page: str, **parameters: str | list[str] | None) -> NoReturn:
     st.switch_page(ROOT / "pages" / f"{page}.py", query_params={k: v for k, v in parameters.items() if v})
-
-
-def to_the_root() -> None:
-    go("leaderboard", **{name: st.query_params.get_all(name) for name in st.query_params})

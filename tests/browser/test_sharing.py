@@ -1,4 +1,3 @@
-import re
 import time
 import urllib.request
 from urllib.error import HTTPError
@@ -90,7 +89,7 @@ def test_ten_tabs_clicking_while_two_runs_are_written_each_keep_their_own_select
             for visitor in visitors:
                 visitor.page.locator(".st-key-Next button:visible").dispatch_event("click")
             for n, visitor in enumerate(visitors):
-                expect(visitor.page.get_by_role("combobox", name="Item")).to_have_value(re.compile(rf"^{step}\. "))
+                expect(visitor.page.get_by_role("combobox", name=f"Item ({step} of 40)")).to_be_visible()
                 expect(visitor.page.locator(".eq-headline")).to_contain_text(f"m{n} failed")
                 expect(visitor.page.locator(".eq-notice.eq-bad, [data-testid=stException]")).to_have_count(0)
         assert [writer.poll() for writer in writers] == [None, None]

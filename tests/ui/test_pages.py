@@ -28,23 +28,9 @@ VIEWS = {
 }
 
 
-def _script(page):
-    from eqdash.ui import shell
-
-    shell.show(page)
-
-
-class Page:
-    def __init__(self, name):
-        self.path = ROOT / "pages" / f"{name}.py"
-
-    def run(self):
-        exec(compile(self.path.read_text(), self.path, "exec"), {})
-
-
 def drawn(page, **parameters):
     """The page's text. Each chart is validated on the way, which the app itself skips for speed."""
-    app = AppTest.from_function(_script, args=(Page(page),), default_timeout=120)
+    app = AppTest.from_file(ROOT / "pages" / f"{page}.py", default_timeout=120)
     app.query_params.update(parameters)
     app.run()
     assert not app.exception, (page, parameters, app.exception[0].value, app.exception[0].stack_trace[-2:])

@@ -1,10 +1,9 @@
 """The Leaderboard page's views."""
 
-import pandas as pd
 import streamlit as st
 
-from eqdash.analysis import boards, correlation, emotions, leaderboard, orders, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis import boards, correlation, emotions, leaderboard, orders, ranking, words
+from eqdash.analysis.frames import Row, records
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import dots, heatmap, scatter
 from eqdash.store.database import Results
@@ -12,12 +11,15 @@ from eqdash.ui import access, picks, say, show, url
 from eqdash.ui.show import number, words_column
 
 SHOWN = 13
+_CURRENT = ("eq-bench-3", "eq-bench-4")
+_DOTTED = "Dotted lines are baselines, which never read the question. "
+_CLICK = "Click a dot for what stands behind it, or tick rows to shortlist them."
 _STYLE = "These describe style, so higher is not better."
 
 
 def views(results: Results) -> dict[str, str]:
     benchmark = results.benchmark
-    current = benchmark.name in ("eq-bench-3", "eq-bench-4")
+    current = benchmark.name in _CURRENT
     offered = {
         "ranking": "Ranking",
         "dimensions": benchmark.kind != "judging"
@@ -52,8 +54,8 @@ def open_items(results: Results, label: str, **filters: str) -> None:
     )
 
 
-def _dots(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
-    if (top := leaderboard.leaders(frame, SHOWN, shortlist)).empty:
+def _dots(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+    if not (top := ranking.leaders(rows, SHOWN, shortlist)):
         return
     figure = dots.scores(
         top, results.benchmark, leaderboard.overall_baselines(results), [r["label"] for r in shortlist]
@@ -62,22 +64,21 @@ def _dots(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
         open_items(results, clicked[0])
 
 
-def _ranking(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+def _ranking(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     benchmark = results.benchmark
-    say.headline(leaderboard.headline(results, frame), show.provenance(results))
-    _dots(results, frame, shortlist)
+    say.headline(ranking.headline(results, rows), show.provenance(results))
+    _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
-        say.note(
-            (
-                "Dotted lines are baselines, which never read the question. "
-                if leaderboard.overall_baselines(results)
-                else ""
-            )
-            + "Click a dot for what stands behind it, or tick rows to shortlist them."
-        )
+        say.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")
         if st.button("Compare the shortlist", icon=":material/compare_arrows:", disabled=len(shortlist) < 2):
             url.go("compare", benchmark=benchmark.name)
-    labels, listed = frame["label"].tolist(), {row["label"] for row in shortlist}
+    _table(results, rows, shortlist)
+
+
+def _table(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+    """The whole board. A row's tick says that it is on the shortlist."""
+    benchmark = results.benchmark
+    labels, listed = [row["label"] for row in rows], {row["label"] for row in shortlist}
 
     def ticked() -> None:
         now = [labels[place] for place in st.session_state["board"]["selection"]["rows"]]
@@ -117,20 +118,21 @@ def _ranking(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> Non
         ),
         "price_date": "Price date",
     }
-    table = leaderboard.in_words(results, boards.with_prices(results, frame) if "price" in views(results) else frame)
+    priced = boards.with_prices(rows) if benchmark.name in _CURRENT else rows
+    table = [ranking.in_words(results, row) for row in priced]
     show.table(
         table, f"leaderboard-{benchmark.name}", columns, key="board", on_select=ticked, selection_mode="multi-row"
     )
 
 
-def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind: str = "") -> None:
+def sub_scores(results: Results, rows: list[Row], shortlist: list[Row], kind: str = "") -> None:
     """A heatmap of dimensions. On EQ-Bench 4, `kind` is "ability" or "trait"."""
     benchmark, every = results.benchmark, leaderboard.by_dimension(results)
-    every = every[
-        every["label"].isin(frame["label"]) & every["score"].notna() & every["dimension"].str.startswith(kind)
-    ]
-    top = leaderboard.leaders(frame[frame["label"].isin(every["label"])], SHOWN, shortlist)
-    found = every[every["label"].isin(top["label"]) & every["dimension"].isin(every["dimension"].unique()[:14])]
+    labels = [row["label"] for row in rows]
+    every = every[every["label"].isin(labels) & every["score"].notna() & every["dimension"].str.startswith(kind)]
+    scored = set(every["label"].tolist())
+    top = [row["label"] for row in ranking.leaders([row for row in rows if row["label"] in scored], SHOWN, shortlist)]
+    found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
         say.headline("None of these models has sub-scores that compare.")
         return
@@ -147,7 +149,7 @@ def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind
         {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.kind == "choice" else {}
     )
     figure = heatmap.dimensions(
-        leaderboard.with_baselines(results, found),
+        [*records(found), *leaderboard.baseline_rows(results, set(found["dimension"]))],
         benchmark.unit if benchmark.kind else "Sub-score",
         groups,
         [r["label"] for r in shortlist],
@@ -156,22 +158,21 @@ def sub_scores(results: Results, frame: pd.DataFrame, shortlist: list[Row], kind
         open_items(results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.kind else {}))
     wide = every.pivot(index="label", columns="dimension", values="score").reindex(every["label"].unique())
     columns = {name: number(words.dimension(name)) for name in every["dimension"].unique()}
-    show.table(wide.reset_index(names=" model"), f"dimensions-{benchmark.name}", {" model": "Model"} | columns)
+    show.table(records(wide.reset_index(names=" model")), f"dimensions-{benchmark.name}", {" model": "Model"} | columns)
 
 
-def _dimensions(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+def _dimensions(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     kinds = {"ability": "Abilities", "trait": "Style traits"}
     kind = (
         url.switch("Sub-scores", "kind", kinds, label_visibility="collapsed")
         if results.benchmark.name == "eq-bench-4"
         else ""
     )
-    sub_scores(results, frame, shortlist, kind)
+    sub_scores(results, rows, shortlist, kind)
 
 
-def _order(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
-    runs = leaderboard.leaders(frame[frame["key"].notna()], SHOWN, shortlist)["label"]
-    found = orders.table(results, [leaderboard.resolve(results, label) for label in runs])
+def _order(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+    found = orders.table(results, ranking.leaders([row for row in rows if row["key"]], SHOWN, shortlist))
     if found.empty:
         say.headline("None of these models has a run with readable answers.")
         return
@@ -187,9 +188,10 @@ def _order(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
         )
         say.note("Consistency needs a run that asks in every order: choose “Rotate the options” when you start one.")
     else:
-        both = rotated.set_index("short")[["score", "consistency"]].set_axis(
-            ["Accuracy", "Right in every order"], axis=1
-        )
+        both = {
+            title: dict(zip(rotated["short"], rotated[column], strict=True))
+            for column, title in (("score", "Accuracy"), ("consistency", "Right in every order"))
+        }
         show.chart(dots.beside(both, "Percent"), "order")
     columns = {
         "label": "Model",
@@ -203,24 +205,24 @@ def _order(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
             "Position bias", 1, "How many points more often it picks that position than the position is right."
         ),
     }
-    show.table(found, f"order-{results.benchmark.name}", columns)
+    show.table(records(found), f"order-{results.benchmark.name}", columns)
 
 
-def _vendors(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
-    if len(best := boards.best_of_vendors(frame)):
-        top = best.iloc[0]
+def _vendors(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+    if best := boards.best_of_vendors(rows):
+        top = best[0]
         score = words.with_interval(top, results.benchmark)
         say.headline(
             f"{top['vendor']} has the top model on {results.benchmark.title}: {top['short']}, with {score}.",
             show.provenance(results),
         )
-        _dots(results, best.assign(short=best["vendor"] + ": " + best["short"]), shortlist)
+        _dots(results, [row | {"short": f"{row['vendor']}: {row['short']}"} for row in best], shortlist)
     say.heading("Each vendor's best model on each board")
     table = boards.vendors(results.store)
-    show.table(table, "vendors", {name: name for name in table.columns})
+    show.table(table, "vendors", {name: name for name in table[0]})
 
 
-def _correlation(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
+def _correlation(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     reference = url.switch("Against", "against", correlation.REFERENCES, label_visibility="collapsed")
     name = correlation.REFERENCES[reference]
     say.headline(
@@ -234,7 +236,9 @@ def _correlation(results: Results, frame: pd.DataFrame, shortlist: list[Row]) ->
         with column:
             say.heading(f"EQ-Bench {version}: {fit.in_words()}")
             show.chart(
-                scatter.labelled(fit.points, (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 350)),
+                scatter.labelled(
+                    records(fit.points), (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 350)
+                ),
                 version,
             )
             say.note(correlation.outliers(fit, reference))
@@ -244,22 +248,21 @@ def _correlation(results: Results, frame: pd.DataFrame, shortlist: list[Row]) ->
                 "x": number(name),
                 "residual": number("Off the line by"),
             }
-            show.table(fit.points, f"eq-bench-{version}-against-{reference}", columns)
+            show.table(records(fit.points), f"eq-bench-{version}-against-{reference}", columns)
 
 
-def _price(results: Results, frame: pd.DataFrame, shortlist: list[Row]) -> None:
-    priced = boards.with_prices(results, frame).dropna(subset=["price"])
-    if priced.empty:
+def _price(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+    if not (priced := [row for row in boards.with_prices(rows) if row["price"]]):
         say.headline("The price list names none of these models.")
         return
     say.headline(
         boards.price_headline(results, priced),
-        f"List prices read on {priced['price_date'].iloc[0]} from {priced['price_source'].iloc[0]}, blended as three "
-        f"tokens in to one out. The list names {len(priced)} of these {len(frame)} models. "
+        f"List prices read on {priced[0]['price_date']} from {priced[0]['price_source']}, blended as three "
+        f"tokens in to one out. The list names {len(priced)} of these {len(rows)} models. "
         "A model that reasons at length costs more than its price suggests.",
     )
-    first = {*boards.best_value(priced)["short"], *(row["short"] for row in shortlist)}
-    points = scatter.of_scores(priced.sort_values("short", key=lambda names: ~names.isin(first)), "price")
+    first = {row["short"] for row in (*boards.best_value(priced), *shortlist)}
+    points = scatter.of_scores(sorted(priced, key=lambda row: row["short"] not in first), "price")
     axes = ("List price in dollars for a million tokens (log scale)", results.benchmark.unit)
     show.chart(scatter.labelled(points, axes, first if len(points) > 35 else None, log=True), "price")
     columns = {

@@ -1,13 +1,14 @@
 """Stepping through a list of items."""
 
+import re
+from collections import Counter
 from collections.abc import Container, Mapping
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from eqdash.analysis import items, leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.charts import dots, scatter
 from eqdash.records import ChoiceItem, Item
 from eqdash.store.database import Results
@@ -38,7 +39,9 @@ def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = 
     names = list(titles)
     place = names.index(url.value_of("item", titles))
     near = names[max(0, place - MENU // 2) :][:MENU]
-    url.select(label, "item", {name: titles[name] for name in near}, names[place])
+    url.select(
+        f"{label} ({place + 1:,} of {len(names):,})", "item", {name: titles[name] for name in near}, names[place]
+    )
     for step, title, icon in ((-1, "Previous", "chevron_left"), (1, "Next", "chevron_right")):
         there = names[place + step] if 0 <= place + step < len(names) else None
         st.button(
@@ -54,41 +57,47 @@ def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = 
 
 
 def picker(
-    table: pd.DataFrame, name: str, columns: Mapping[str, Any], column: str, parameter: str = "item", **keep: str
+    table: list[Row], name: str, columns: Mapping[str, Any], column: str, parameter: str = "item", **keep: str
 ) -> None:
     """A table in which ticking a row opens it. `keep` are parameters to hold while it does."""
     key = f"pick {name}"
 
     def picked() -> None:
         for place in st.session_state[key]["selection"]["rows"]:
-            st.query_params.update({**keep, parameter: table[column].iloc[place]})
+            st.query_params.update({**keep, parameter: table[place][column]})
 
     st.session_state[key] = {"selection": {"rows": []}}
     show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")
 
 
-def everyone(results: Results, row: Row, item: Item, line: float) -> None:
-    found = items.everyone(results, item)
+def everyone(results: Results, row: Row, item: Item, found: list[Row], line: float) -> None:
+    """How all runs did on an item."""
     if len(found) < 2:
         return
+    failures = sum(items.failed(item.kind, each["status"], each["score"], line) for each in found)
     if item.kind == "judging":
         say.heading(f"{len(found)} judges scored this story")
     else:
-        say.heading(f"{items.fails(results, found, line).sum():,} of {words.count(len(found), 'run')} failed this item")
+        say.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
     if isinstance(item, ChoiceItem):
-        counts = found["answer"].fillna("No reading").value_counts().sort_index()
-        show.chart(
-            dots.bars({str(label): count for label, count in counts.items()}, "Runs that chose it", (0, len(found))),
-            "everyone",
-        )
-    elif (found["score"].notna() & found["overall"].notna()).sum() > 3:
-        show.chart(scatter.on_one_item(found, row["label"], results.benchmark.unit, line), "everyone")
-    table = found.assign(
-        result=items.outcomes(results, found), answer=found["answer"].str.replace(r'[{}"]|\.0\b', "", regex=True)
-    )
-    columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}
+        counts = Counter(sorted(each["answer"] or "No reading" for each in found))
+        show.chart(dots.bars(counts, "Runs that chose it", (0, len(found))), "everyone")
     with st.expander(
         "Each run's answer: tick one to read its reply", type="compact", key="everyone table", on_change="rerun"
     ) as box:
         if box.open:
-            picker(table, f"item-{results.benchmark.name}", columns, "label", "model", item=item.id)
+            _each_run(results, row, item, found, line)
+
+
+def _each_run(results: Results, row: Row, item: Item, found: list[Row], line: float) -> None:
+    scored = [each for each in found if None not in (each["score"], each["overall"])]
+    if len(scored) > 3 and item.kind != "choice":
+        show.chart(scatter.on_one_item(scored, row["label"], results.benchmark.unit, line), "everyone")
+    table = [
+        each
+        | {"result": items.outcome(item.kind, each["status"], each["score"])}
+        | {"answer": re.sub(r'[{}"]|\.0\b', "", each["answer"] or "")}
+        for each in found
+    ]
+    columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}
+    picker(table, f"item-{results.benchmark.name}", columns, "label", "model", item=item.id)

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import benchmarks, exports
 from eqdash.analysis import words
+from eqdash.analysis.frames import records
 from eqdash.packs import files, sheets, shelf
 from eqdash.scoring import baselines
 from eqdash.tables import Table
@@ -61,7 +62,7 @@ def view(toolbar: DeltaGenerator) -> None:
     table = sheets.table_of(items[:EDITABLE])
     frame = pd.DataFrame(list(table.rows.values()), columns=table.header, dtype=str)
     if access.read_only() or len(items) > EDITABLE:
-        show.table(frame, pack.name, {name: name for name in table.header})
+        show.table(records(frame), pack.name, {name: name for name in table.header})
         say.note(
             f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again."
             if len(items) > EDITABLE

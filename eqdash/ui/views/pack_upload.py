@@ -14,7 +14,7 @@ from eqdash.records import Item
 from eqdash.scoring import baselines
 from eqdash.tables import Table
 from eqdash.ui import item as draw
-from eqdash.ui import say, shell, url
+from eqdash.ui import say, shell, show, url
 
 MENDED_AT_ONCE = 12
 _KINDS = {
@@ -51,11 +51,12 @@ def view(toolbar: DeltaGenerator) -> None:
             if not kept or kept[0] != upload.file_id:
                 kept = st.session_state["upload"] = (upload.file_id, files.sheet(upload.name, upload.getvalue()))
             items = _mended(upload.name, kept[1]) if kept[1] else files.parse(upload.name, upload.getvalue())
-            _save(PurePath(upload.name).stem, items)
+            if items:
+                _save(PurePath(upload.name).stem, items)
 
 
 def _mended(file: str, table: Table) -> list[Item]:
-    """The table's items. Until it has no mistake, each wrong cell is offered for typing over."""
+    """The table's items, or none while it has a mistake. Until then, each wrong cell is offered for typing over."""
     try:
         return sheets.items_of(file, table)
     except PackError as error:
@@ -65,7 +66,7 @@ def _mended(file: str, table: Table) -> list[Item]:
         )
     if not cells:
         say.note("Mend the file, and upload it again.")
-        shell.stop()
+        return []
     with st.form("mend"):
         typed = {}
         for row, column in cells[:MENDED_AT_ONCE]:
@@ -77,13 +78,13 @@ def _mended(file: str, table: Table) -> list[Item]:
             for (row, place), text in typed.items():
                 tables.padded(table, row)[place] = text
             st.rerun()
-    return shell.stop()
+    return []
 
 
 def _save(stem: str, items: list[Item]) -> None:
     say.notice(f"{words.count(len(items), f'{items[0].kind} item')} and no mistakes.", "good")
     say.notice(baselines.giveaway(benchmarks.of_pack(stem, items)), "warning")
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+    with show.toolbar():
         name = st.text_input("Name of the pack", stem).strip()
         save = st.button("Replace the pack" if name in shelf.own() else "Save the pack", type="primary")
     say.note("A pack has this name. Its runs stay readable if you replace it." if name in shelf.own() else "")

@@ -5,7 +5,7 @@ import streamlit as st
 from eqdash import report
 from eqdash.analysis import compare, items, words
 from eqdash.analysis.compare import Pair
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row, records
 from eqdash.charts import dots, scatter
 from eqdash.store.database import Results
 from eqdash.ui import item as draw
@@ -14,23 +14,19 @@ from eqdash.ui.show import number
 from eqdash.ui.views import inspector
 
 
-def report_button(results: Results, rows: list[Row]) -> None:
-    names = picks.names() or [row["label"] for row in rows]
+def report_button(results: Results, rows: list[Row], absent: list[str]) -> None:
+    """The report is on the shortlist, or on the leaders that the page shows while none of it has a result."""
+    leaders = [row["label"] for row in rows] if len(absent) == len(picks.names()) else []
+    names = [*picks.names(), *leaders]
     with st.popover("Report", icon=":material/description:", type="primary"):
         titles = picks.benchmarks()
         chosen = st.multiselect(
             "Benchmarks", list(titles), [results.benchmark.name], format_func=titles.__getitem__, select_all=False
         )
         with_text = not st.toggle("Leave out the text of items and replies")
-        store = results.store
-        here = (
-            list(dict.fromkeys([*names, *(row["label"] for row in rows)]))
-            if not set(names) & {r["label"] for r in rows}
-            else names
-        )
         st.download_button(
             "Download the report",
-            lambda: report.html(store, here, chosen, with_text),
+            lambda: report.html(results.store, names, chosen, with_text),
             "eqdash-report.html",
             "text/html",
             on_click="ignore",
@@ -45,7 +41,6 @@ def where(results: Results, pairs: list[Pair]) -> None:
     titles = {str(place): f"{pair.a['short']} and {pair.b['short']}" for place, pair in enumerate(pairs, 1)}
     say.heading("Where they part")
     pair = pairs[int(url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)) - 1]
-    names = [pair.a["short"], pair.b["short"]]
     fetched = bool(pair.a["path"] and pair.b["path"])
     charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.kind else "Sub-score")}
     if pair.gap and fetched and benchmark.kind in ("ratings", "choice"):
@@ -55,8 +50,11 @@ def where(results: Results, pairs: list[Pair]) -> None:
     for column, (name, (found, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
         with column:
             say.note(f"By {name}, the widest gap first. These smaller gaps are not tested.")
-            wide = found[:13].assign(topic=found["topic"].map(words.dimension)).set_index("topic")[["a", "b"]]
-            show.chart(dots.beside(wide.set_axis(names, axis=1), axis), f"by {name}")
+            series = {
+                row["short"]: {words.dimension(each["topic"]): each[side] for each in records(found[:13])}
+                for side, row in (("a", pair.a), ("b", pair.b))
+            }
+            show.chart(dots.beside(series, axis), f"by {name}")
     if pair.gap and fetched:
         _items(results, pair)
     elif pair.gap:
@@ -69,18 +67,22 @@ def where(results: Results, pairs: list[Pair]) -> None:
 
 
 def _items(results: Results, pair: Pair) -> None:
-    found = compare.parting_items(results, pair)
-    if found.empty:
+    lines, titles = items.lines(results, pair.a["key"]), {}
+    for each in records(compare.parting_items(results, pair)):
+        better = pair.a if each["difference"] > 0 else pair.b
+        titles[each["item"]] = f"{better['short']} did better on {items.title(lines[each['item']])}"
+    if titles:
+        _stepping(results, (pair.a, pair.b), titles)
+    else:
         say.note("They score the same on every item.")
-        return
-    sides = (pair.a, pair.b)
-    better = [pair.a["short"] if gap > 0 else pair.b["short"] for gap in found["difference"]]
-    titles = {
-        item: f"{place}. Item {item}: {who} did better"
-        for place, (item, who) in enumerate(zip(found["item"], better, strict=True), 1)
-    }
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        chosen = inspector.stepper(titles, label=f"The {len(found):,} items where they part, the widest gap first")
+
+
+@st.fragment
+@shell.reporting()
+def _stepping(results: Results, sides: tuple[Row, Row], titles: dict[str, str]) -> None:
+    """A fragment, so that going to the next item leaves the rest of the page alone."""
+    with show.toolbar():
+        chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
     item, answers = (details[0].item, {row["short"]: each.answer for row, each in zip(sides, details, strict=True)})
     left, right = st.columns(2, gap="medium") if item.kind == "ratings" else (st.container(), None)
@@ -98,15 +100,13 @@ def _items(results: Results, pair: Pair) -> None:
 
 
 def cost(results: Results, rows: list[Row]) -> None:
-    found = compare.costs(results, rows)
+    found = compare.costs(rows)
     axes = {
         "per_thousand": "Dollars for 1,000 items",
         "seconds": "Median seconds for a reply",
         "price": "List price in dollars for a million tokens",
     }
-    known = [name for name in axes if (found[name].notna() & found["score"].notna()).any() and found[name].sum() > 0][
-        :2
-    ]
+    known = [name for name in axes if any(row[name] and row["score"] is not None for row in found)][:2]
     say.heading("Cost and speed")
     if not known:
         say.note("No cost, price or latency is known for these models. A run made here records them.")

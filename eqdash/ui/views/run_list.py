@@ -3,12 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
 from eqdash import exports
 from eqdash.analysis import leaderboard, runs, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.errors import UserError
 from eqdash.runner import plan
 from eqdash.runner.jobs import Job
@@ -20,70 +19,58 @@ from eqdash.ui.say import Tone
 from eqdash.ui.views import run_start
 
 CARDS = 6
+_COLUMNS = {
+    "run": "Run",
+    "benchmark": "Benchmark",
+    "state": "State",
+    "progress": "Items",
+    "result": "Score",
+    "spent": "Cost",
+    "date": "Date",
+}
 _TONES: dict[str, Tone] = {"Running": "info", "Finished": "good", "Sample finished": "good", "Failed": "bad"}
 
 
 def _own() -> list[Row]:
+    shell.store().refresh()
     return runs.own(shell.store(), shell.problem)
 
 
-def headline() -> None:
-    found = _own()
-    if live := sum(row["live"] for row in found):
-        say.headline(f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none.")
-    elif found:
-        say.headline(
-            f"You have {words.count(len(found), 'run')}, {sum(not row['left'] for row in found):,} of them finished."
-        )
-    else:
-        say.headline("You have no runs yet. Start one to put any model beside the published ones.")
-
-
-def watch() -> None:
+def watch(found: list[Row]) -> None:
+    """The list of runs, which keeps itself fresh. `found` is what the rest of the page was drawn from."""
     jobs: list[Job] = st.session_state.setdefault("jobs", [])
-    before = [(row["path"], row["live"]) for row in _own()]
-    busy = any(job.running for job in jobs) or any(live for _, live in before)
+    before = [(row["path"], row["live"]) for row in found]
+    busy = any(job.running for job in jobs) or any(row["live"] for row in found)
+    unused = [found]
 
     # It looks even when idle, so that a run started in a terminal shows up.
     @st.fragment(run_every=1 if busy else 4)
+    @shell.reporting()
     def watching() -> None:
-        with shell.reporting():
-            shell.store().refresh()
-            found = _own()
-            if ended := [job for job in jobs if not job.running]:
-                _report(jobs, ended)
-            if ended or [(row["path"], row["live"]) for row in found] != before:
-                st.rerun()
-            for job in jobs:
-                say.note(f"Waiting their turn: {words.listing(job.waiting)}." if job.waiting else "")
-                # Once it asks items, its card shows the progress.
-                if job.share is None or job.doing.startswith("Downloading"):
-                    say.progress(job.doing, job.share)
-            wanted = (
-                url.text("Find a run", "run", placeholder="Part of its name or benchmark") if len(found) > CARDS else ""
-            )
-            for row in [row for row in found if wanted.casefold() in f"{row['run']} {row['benchmark']}".casefold()][
-                :CARDS
-            ]:
-                _card(row)
-            say.note(
-                ""
-                if found or jobs
-                else "Runs show here as they go, also those started in a terminal with “eqdash run”."
-            )
-            if len(found) > CARDS:
-                columns = {
-                    "run": "Run",
-                    "benchmark": "Benchmark",
-                    "state": "State",
-                    "progress": "Items",
-                    "result": "Score",
-                    "spent": "Cost",
-                    "date": "Date",
-                }
-                show.table(pd.DataFrame(found, columns=list(columns)), "runs", columns)
+        now = unused.pop() if unused else _own()
+        if ended := [job for job in jobs if not job.running]:
+            _report(jobs, ended)
+        if ended or [(row["path"], row["live"]) for row in now] != before:
+            st.rerun()
+        _list(now, jobs)
 
     watching()
+
+
+def _list(found: list[Row], jobs: list[Job]) -> None:
+    for job in jobs:
+        say.note(f"Waiting their turn: {words.listing(job.waiting)}." if job.waiting else "")
+        # Once it asks items, its card shows the progress.
+        if job.share is None or job.doing.startswith("Downloading"):
+            say.progress(job.doing, job.share)
+    if not found and not jobs:
+        say.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
+    many = len(found) > CARDS
+    wanted = url.text("Find a run", "run", placeholder="Part of its name or benchmark").casefold() if many else ""
+    for row in [row for row in found if wanted in f"{row['run']} {row['benchmark']}".casefold()][:CARDS]:
+        _card(row)
+    if many:
+        show.table(found, "runs", _COLUMNS)
 
 
 def _report(jobs: list[Job], ended: list[Job]) -> None:
@@ -173,7 +160,7 @@ def _resume(row: Row) -> None:
 def _manage(row: Row) -> None:
     path, results = Path(row["path"]), shell.store().results(row["benchmark"])
     with shell.reporting():
-        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        with show.toolbar():
             name = st.text_input("Name", row["run"])
             rename = st.button("Rename")
         if rename:

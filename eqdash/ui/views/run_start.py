@@ -7,7 +7,7 @@ import streamlit as st
 from eqdash.runner import batch, plan
 from eqdash.runner.jobs import Job
 from eqdash.runner.plan import Request
-from eqdash.ui import connect, picks, say, shell, url
+from eqdash.ui import connect, picks, say, shell, show, url
 from eqdash.ui.views import rounds
 
 
@@ -21,11 +21,11 @@ def form() -> None:
     say.note(benchmark.about)
     suggested = st.query_params.get("model", "")
     url.clear("model")
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+    with show.toolbar():
         models = connect.models("Models", "run", 8, suggested)
     judges = {}
     if benchmark.kind == "rubric":
-        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        with show.toolbar():
             judges = connect.models("Judge", "judge", 1)
         rounds.about_judge(judges, models)
     with st.container(horizontal=True, wrap=False):

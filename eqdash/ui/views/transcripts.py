@@ -1,12 +1,11 @@
 """The Items page on EQ-Bench 4: a model's published conversations, worst first."""
 
-import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import conversations
 from eqdash.analysis import leaderboard, words
-from eqdash.analysis.leaderboard import Row
+from eqdash.analysis.frames import Row
 from eqdash.charts import dots
 from eqdash.conversations import Conversation
 from eqdash.store.database import Results
@@ -80,7 +79,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
             else:
                 say.notice(f"{side['short']} has no conversation on this scenario.")
     say.heading("All of these conversations")
-    table = pd.DataFrame([each.model_dump() | {"topic": each.topic} for each in listed.values()])
+    table = [each.model_dump() | {"topic": each.topic} for each in listed.values()]
     columns = {"title": "Conversation", "topic": "Category", "ability_score": number("Margin", 2, MARGIN)}
     inspector.picker(table, "conversations", columns, "scenario_id")
 

@@ -1,0 +1,75 @@
+"""Which rows of a board a reader sees, and what they say."""
+
+from itertools import islice
+
+from eqdash.analysis import leaderboard, words
+from eqdash.analysis.frames import Row
+from eqdash.store.database import Results
+
+
+def filtered(rows: list[Row], vendors: list[str], text: str, open_only: bool) -> list[Row]:
+    wanted = text.strip().casefold()
+    return [
+        row
+        for row in rows
+        if wanted in row["label"].casefold()
+        and (not vendors or row["vendor"] in vendors)
+        and (not open_only or row["open_weights"])
+    ]
+
+
+def leaders(rows: list[Row], most: int, also: list[Row]) -> list[Row]:
+    """The first rows that have a score, making room for the shortlist."""
+    scored = [row for row in rows if row["score"] is not None]
+    chosen = {row["label"] for row in also} & {row["label"] for row in scored}
+    others = (row["label"] for row in scored if row["label"] not in chosen)
+    shown = {*chosen, *islice(others, max(most - len(chosen), 3))}
+    return [row for row in scored if row["label"] in shown]
+
+
+def front_runners(results: Results) -> list[Row]:
+    """The three leaders, from among the rows that can be tested if there are such."""
+    rows = leaderboard.rows(results)
+    return ([row for row in rows if row["ci_low"] is not None] or rows)[:3]
+
+
+def in_words(results: Results, row: Row) -> Row:
+    """A row with its interval, rank range and readable share as text."""
+    return row | {
+        "interval": words.interval(row["ci_low"], row["ci_high"], results.benchmark),
+        "rank": " to ".join(str(end) for end in dict.fromkeys([row["rank_low"], row["rank_high"]]) if end),
+        "readable": "" if row["answered"] is None else f"{row['answered']:,} of {row['total']:,}",
+    }
+
+
+def headline(results: Results, rows: list[Row]) -> str:
+    benchmark, ranked = results.benchmark, [row for row in rows if row["ranked"]]
+    if not ranked:
+        return f"No run is ranked on {benchmark.title} yet: the table says what each one lacks."
+    top, *rest = ranked
+    if not rest:
+        return f"{top['short']} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
+    leads = "leads" if top["position"] == 1 else "leads this selection on"
+    said = f"{top['short']} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
+    if "does not beat" in top["note"] or "not clearly above" in top["note"]:
+        verdict = top["note"].replace("not clearly", "is not clearly")
+        return f"{said}, but it {verdict}, which never reads the question."
+    if top["ci_low"] is None:
+        return f"{said}. That total has no interval, so the lead can't be tested."
+    if close := _too_close(top, rest):
+        return f"{said}, but it is too close to call against {words.listing((row['short'] for row in close), 3)}."
+    if rest[0]["ci_low"] is None:
+        return f"{said}. {rest[0]['short']} is next, and has no interval to test the lead against."
+    return f"{said}, clearly ahead of {rest[0]['short']}."
+
+
+def _too_close(top: Row, rest: list[Row]) -> list[Row]:
+    """By rank ranges where both rows have them, and else by their intervals."""
+
+    def close(row: Row) -> bool:
+        if top["rank_low"] and row["rank_low"]:
+            return bool(row["rank_low"] <= top["rank_low"])
+        return row["ci_high"] is not None and row["ci_high"] >= top["ci_low"]
+
+    found = list(filter(close, rest))
+    return found if found or top["rank_high"] == top["rank_low"] else [row for row in rest if row["key"]][:1]
