@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -56,11 +57,11 @@ def find(name: str) -> Benchmark:
     path = Path(name).expanduser()
     if path.suffix.lower() not in files.SUFFIXES and not (len(name) < 250 and path.is_file()):
         raise unknown("benchmark", name, [*built_in(), *own])
-    items = files.read(path)
+    items, caution = files.read_with_caution(path)
     if path.stem in shelf.starters() and items == built_in()[path.stem].items():
         return built_in()[path.stem]
     check_pack_name(path.stem)
-    return of_pack(path.stem, items)
+    return replace(of_pack(path.stem, items), caution=caution)
 
 
 def keep(benchmark: Benchmark) -> None:

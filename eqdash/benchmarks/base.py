@@ -39,6 +39,8 @@ class Benchmark:
     # The items already hold each question in several option orders.
     rotated: bool = False
     is_pack: bool = False
+    # For a pack just read from a file: what was left out of it.
+    caution: str = ""
     # Its place in menus.
     order: int = 50
 

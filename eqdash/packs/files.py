@@ -7,7 +7,7 @@ from typing import Any
 
 from eqdash import limits, tables
 from eqdash.errors import UserError
-from eqdash.packs import sheets
+from eqdash.packs import columns, sheets
 from eqdash.packs.check import Entry, checked
 from eqdash.records import Item
 
@@ -16,7 +16,14 @@ SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx")
 
 
 def read(path: Path) -> list[Item]:
-    return parse(str(path), tables.read_file(path, limits.PACK_BYTES))
+    return read_with_caution(path)[0]
+
+
+def read_with_caution(path: Path) -> tuple[list[Item], str]:
+    """A file's items, and a warning if something in it was left out."""
+    file, data = str(path), tables.read_file(path, limits.PACK_BYTES)
+    table = sheet(file, data)
+    return (sheets.items_of(file, table), columns.left_out(table)) if table else (parse(file, data), "")
 
 
 def parse(file: str, data: bytes) -> list[Item]:
@@ -31,11 +38,13 @@ def sheet(file: str, data: bytes) -> tables.Table | None:
         Path(file).suffix.lower() in SUFFIXES[:3] or data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n").startswith(b"{")
     ):
         return None
-    table = tables.read_table(file, data, sheets.is_header, limits.PACK_BYTES)
+    table = tables.read_table(file, data, columns.is_header, limits.PACK_BYTES)
     if table is None:
-        raise UserError(f"{file} has no header row with the columns of a pack: {sheets.COLUMNS}.")
+        raise UserError(f"{file} has no header row with the columns of a pack: {columns.NEEDED}.")
     if len(table.rows) > limits.PACK_ITEMS:
         raise UserError(f"{file} is over the limit of {limits.PACK_ITEMS:,} items.")
+    if sum(map(bool, table.header)) > limits.PACK_COLUMNS:
+        raise UserError(f"{file} is over the limit of {limits.PACK_COLUMNS} columns.")
     return table
 
 

@@ -1,4 +1,4 @@
-"""A pack as a spreadsheet: which columns make which fields, in both directions."""
+"""A pack as a spreadsheet: rows to items, and items to rows."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,42 +6,13 @@ from itertools import chain
 from typing import Any
 
 from eqdash import lookups, tables
+from eqdash.packs import columns
 from eqdash.packs.check import Entry, checked
 from eqdash.records import ChoiceItem, Item, RatingItem, RubricItem
-from eqdash.tables import Table, column_key
+from eqdash.tables import Table
 
-COLUMNS = "question, A, B and answer; dialogue, character and ratings; or conversation and criterion 1"
-_NOTES = {column_key(name): name for name in ("id", "dimension", "setting", "topic", "labelled_by", "reviewed")}
-_NOTES |= {"dispute": "dispute", "labeledby": "labelled_by"}
-_SYNONYMS = {
-    "dialog": "dialogue",
-    "correctanswer": "answer",
-    "message": "conversation",
-    "messages": "conversation",
-    "criteria": "rubric",
-}
-_HEADERS = {
-    "question": {"answer", "a", "optiona"},
-    "dialogue": {"character", "ratings", "emotion1"},
-    "conversation": {"rubric", "criterion", "criterion1", "criteria1", "rubric1"},
-}
-# Columns that set the scene for a question, and come before it.
-_SCENE = ("context", "background", "scenario", "situation", "story", "dialogue", "conversation")
-_REMARKS = ("", "no", "nr", "n", "number", "row", "note", "notes", "comment", "comments")
-_OPTION = re.compile(r"(?:option|choice)?([a-z]|\d\d?)")
-_CRITERION = re.compile(r"(criterion|criteria|rubric)\d*")
 _TURN = re.compile(r"^(user|customer|assistant|agent|system) ?:", re.IGNORECASE | re.MULTILINE)
 _ROLES = {"customer": "user", "agent": "assistant"}
-
-
-def _key(name: str) -> str:
-    return _SYNONYMS.get(key := column_key(name), key)
-
-
-def is_header(names: set[str]) -> bool:
-    """Two of a pack's columns are needed, as a title may well hold one of these words."""
-    keys = set(map(_key, names))
-    return any(first in keys and keys & others for first, others in _HEADERS.items())
 
 
 def items_of(file: str, table: Table) -> list[Item]:
@@ -49,58 +20,56 @@ def items_of(file: str, table: Table) -> list[Item]:
 
 
 def _entries(table: Table) -> Iterator[Entry]:
-    keys = [_key(name) for name in table.header]
+    keys = [columns.key(name) for name in table.header]
     named = dict(zip(keys, table.header, strict=True))
-    fill = _choice if "question" in named and "character" not in named else _ratings if "dialogue" in named else _rubric
-    needed = {_choice: ["answer"], _ratings: ["character"], _rubric: []}[fill]
+    kinds = {"choice": (_choice, ["answer"]), "ratings": (_ratings, ["character"]), "rubric": (_rubric, [])}
+    fill, needed = kinds[columns.kind(keys)]
     heading = Entry(min(table.rows, default=2) - 1, {"id": "header"}, {})
     for key, name in named.items():
         if key and keys.count(key) > 1:
             heading.wrong(name, "two columns have this name")
+    for name in columns.unread(table).values():
+        if meant := columns.meant(name, table):
+            heading.wrong(name, f"if this means “{meant}”, spell it so; if not, give it another name")
     for key in needed:
-        if key not in named:
+        if key not in named and not heading.mistakes:
             heading.wrong(key, "the header has no such column")
     if heading.mistakes:
         yield heading
         return
     for number, row in table.rows.items():
         cells = dict.fromkeys(keys, "") | dict(zip(keys, map(str.strip, row), strict=False))
-        fields: dict[str, Any] = {name: cells[key] for key, name in _NOTES.items() if key in cells}
-        columns = {_NOTES.get(key, key): name for key, name in named.items()}
-        entry = Entry(number, fields, columns)
+        fields: dict[str, Any] = {name: cells[key] for key, name in columns.NOTES.items() if key in cells}
+        places = {columns.NOTES.get(key, key): name for key, name in named.items()}
+        entry = Entry(number, fields, places)
         if any(map(str.strip, row[len(keys) :])):
             entry.wrong("", "the row has more cells than the header: quote any text that holds the separator")
         else:
-            fields |= fill(entry, cells, columns)
+            fields |= fill(entry, cells, places)
         yield entry
 
 
-def _choice(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
+def _choice(entry: Entry, cells: dict[str, str], places: dict[str, str]) -> dict[str, Any]:
     options = {}
     for key, text in sorted(cells.items(), key=lambda cell: (len(cell[0]), cell[0])):
-        if (match := _OPTION.fullmatch(key)) and _in_sequence(key, match[1], cells):
-            columns[f"option {match[1].upper()}"] = columns[key]
+        if label := columns.option_label(key, cells):
+            places[f"option {label}"] = places[key]
             if text:
-                options[match[1].upper()] = text
+                options[label] = text
             elif len(options) < 2:
-                columns.setdefault("options", columns[key])
-    question = "\n\n".join(filter(None, (cells.get(key) for key in (*_SCENE, "question")))) if cells["question"] else ""
+                places.setdefault("options", places[key])
+    question = (
+        "\n\n".join(filter(None, (cells.get(key) for key in (*columns.SCENE, "question")))) if cells["question"] else ""
+    )
     return {"question": question, "options": options, "answer": cells["answer"]}
 
 
-def _in_sequence(key: str, label: str, cells: dict[str, str]) -> bool:
-    """Options run on from A or 1, so a lone column N is a row number and no option."""
-    before = str(int(label) - 1) if label.isdecimal() else chr(ord(label) - 1)
-    return label in ("a", "1") or key.removesuffix(label) + before in cells
-
-
-def _ratings(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
+def _ratings(entry: Entry, cells: dict[str, str], places: dict[str, str]) -> dict[str, Any]:
     """Ratings come as pairs of columns, as one cell of `Hurt: 7; Angry: 2`, or as a column an emotion."""
     found: list[tuple[str, str, str]] = []
-    if numbers := [key.removeprefix("emotion") for key in cells if re.fullmatch(r"emotion\d+", key)]:
-        for number in sorted(numbers, key=int):
-            key = next((key for key in (f"score{number}", f"emotion{number}score") if key in cells), None)
-            key = key or f"rating{number}"
+    if numbers := columns.emotion_numbers(cells):
+        for number in numbers:
+            key = columns.rating_of(number, cells)
             emotion, rating = cells[f"emotion{number}"], cells.get(key, "")
             if rating and not emotion:
                 entry.wrong(f"emotion{number}", "this rating has no emotion")
@@ -111,25 +80,25 @@ def _ratings(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> di
             emotion, _, rating = part.replace("=", ":").partition(":")
             found.append((emotion.strip(), rating, "ratings"))
     else:
-        others = cells.keys() - {*_NOTES, *_REMARKS, "dialogue", "character"}
-        found = [(columns[key], text, key) for key, text in cells.items() if key in others and text]
+        others = cells.keys() - {*columns.NOTES, *columns.REMARKS, "dialogue", "character"}
+        found = [(places[key], text, key) for key, text in cells.items() if key in others and text]
         for name, _, key in found:
             if lookups.emotion(name).family == "other":
                 entry.wrong(key, "if this is an emotion, use the columns emotion 1, rating 1; if not, remove it")
     ratings = {}
     for emotion, rating, key in found:
-        columns[f"rating of {emotion}"] = columns.get(key, key)
+        places[f"rating of {emotion}"] = places.get(key, key)
         if emotion in ratings:
             entry.wrong(key, f"“{emotion}” is rated twice")
         ratings[emotion] = rating
     return {"dialogue": cells["dialogue"], "character": cells["character"], "ratings": ratings}
 
 
-def _rubric(entry: Entry, cells: dict[str, str], columns: dict[str, str]) -> dict[str, Any]:
-    keys = [key for key in cells if _CRITERION.fullmatch(key)]
+def _rubric(entry: Entry, cells: dict[str, str], places: dict[str, str]) -> dict[str, Any]:
+    keys = [key for key in cells if columns.CRITERION.fullmatch(key)]
     lines = [line for key in keys for line in (cells[key].split("\n") if key == "rubric" else [cells[key]])]
-    columns |= {"messages": columns["conversation"], "rubric": columns[keys[0]] if keys else "criterion 1"}
-    system = [{"role": "system", "content": cells[key]} for key in ("system", "systemprompt") if cells.get(key)]
+    places |= {"messages": places["conversation"], "rubric": places[keys[0]] if keys else "criterion 1"}
+    system = [{"role": "system", "content": cells[key]} for key in columns.SYSTEM if cells.get(key)]
     return {"messages": system + turns(cells["conversation"]), "rubric": [line for line in lines if line.strip()]}
 
 

@@ -32,7 +32,7 @@ def prepare(
 
 
 def cautions(plan: Plan) -> list[str]:
-    found = list(plan.warnings)
+    found = list(filter(None, [plan.benchmark.caution, *plan.warnings]))
     judge, model = plan.judge, plan.target
     if judge and (kin := kinship(judge.model, model.model, judge.endpoint, model.endpoint)):
         found.append(kin)
@@ -69,7 +69,7 @@ def _trouble(plan: Plan, outcome: Outcome) -> str:
     cause = outcome.stop.message or outcome.last_error
     if outcome.mistake:
         return cause
-    left = f"{outcome.left:,} item{' has' if outcome.left == 1 else 's have'}"
+    left = "1 item has" if outcome.left == 1 else f"{outcome.left:,} items have"
     return f"{cause} {left} no answer from {plan.target.model} yet; run it again to resume."
 
 

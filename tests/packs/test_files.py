@@ -126,6 +126,11 @@ def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, hom
         ),
         ("dialogue,character,Hurt,Priority\nA: x,A,3,1", "column Priority: if this is an emotion"),
         ('question\tA\tB\tanswer\n"Fine," she said.\tx\ty\tA', "row 2: a quotation mark"),
+        ("question,Option A,Option B,Optoin C,answer\nQ,x,y,z,C", "column Optoin C: if this means “option C”"),
+        ("question,A,B,Corect answer\nQ,x,y,A", "column Corect answer: if this means “correct answer”"),
+        ("conversation,criterion 1,criteron 2\nHi,Kind,Brief", "column criteron 2: if this means “criterion 2”"),
+        ("dialogue,character,emotion 1,rating 1,emotoin 2,rating 2\nA: x,A,Hurt,1,Calm,2", "“emotion 2”[^\n]*$"),
+        ("question,A,B,answer," + ",".join(f"x{n}" for n in range(500)), "limit of 500 columns"),
         ("name,age\nAna,3", "no header row"),
         ("question,A,B,answer\n", "holds no items"),
     ],
@@ -195,3 +200,18 @@ def test_a_scenario_column_comes_before_the_question_and_a_row_number_is_no_opti
 def test_ids_may_start_at_zero():
     path = write_pack("p", [item | {"id": n} for n, item in enumerate(choices(3))])
     assert [item.id for item in files.read(path)] == ["0", "1", "2"]
+
+
+def test_a_column_that_is_left_out_is_named_before_any_call(run, endpoint):
+    header = "Case #,Ticket text,Customer message,Question,A,B,Answer,Options,Notes,Unused"
+    Path("p.csv").write_text(f"{header}\n7,Late again,I am done.,How do they feel?,Angry,Glad,A,2,Check,\n")
+    server = endpoint(lambda _: "A")
+    ran = run("p.csv", server)
+    assert ran.err.startswith("These columns are left out: “Case #”, “Ticket text”, “Options”. Name one “context”")
+    assert "I am done.\n\nHow do they feel?" in server.asked[0].prompt
+
+
+@pytest.mark.parametrize("kind", templates.STARTERS)
+def test_a_template_has_no_column_that_is_left_out(kind):
+    Path("t.csv").write_bytes(templates.template(kind, "csv"))
+    assert files.read_with_caution(Path("t.csv"))[1] == ""

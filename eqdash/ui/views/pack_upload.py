@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import benchmarks, tables
 from eqdash.analysis import words
-from eqdash.packs import files, sheets, shelf, templates
+from eqdash.packs import columns, files, sheets, shelf, templates
 from eqdash.packs.check import PackError
 from eqdash.records import Item
 from eqdash.scoring import baselines
@@ -17,6 +17,7 @@ from eqdash.ui import item as draw
 from eqdash.ui import say, shell, show, url
 
 MENDED_AT_ONCE = 12
+_LEAVE, _SHOW = "Leave it out", "Part of the question"
 _KINDS = {
     "choice": "Choice: a question, its options and the right one.",
     "ratings": "Ratings: a dialogue, and how strongly one character feels a few emotions.",
@@ -50,9 +51,34 @@ def view(toolbar: DeltaGenerator) -> None:
             kept = st.session_state.get("upload")
             if not kept or kept[0] != upload.file_id:
                 kept = st.session_state["upload"] = (upload.file_id, files.sheet(upload.name, upload.getvalue()))
-            items = _mended(upload.name, kept[1]) if kept[1] else files.parse(upload.name, upload.getvalue())
+            items = _mended(upload.name, _mapped(kept[1])) if kept[1] else files.parse(upload.name, upload.getvalue())
             if items:
                 _save(PurePath(upload.name).stem, items)
+
+
+def _mapped(table: Table) -> Table:
+    """The table under the names that the user gives to the columns which eqdash does not know."""
+    mapped, keys = Table(list(table.header), table.rows), list(map(columns.key, table.header))
+    if unread := columns.unread(table):
+        say.notice("eqdash does not know these columns. Say what each holds, or it is left out.", "warning")
+    slips = {place: columns.meant(name, table) for place, name in unread.items()}
+    free = [name for name in columns.SCENE if name not in keys] if columns.kind(keys) == "choice" else []
+    # Slips come first, as mending "emotoin 3" gives "rating 3" a use too.
+    for place in sorted(unread, key=lambda place: not slips[place]):
+        if place not in columns.unread(mapped):
+            continue
+        uses = [
+            slips[place],
+            _LEAVE,
+            _SHOW if free else "",
+            *(each for each in ("id", "dimension") if each not in keys),
+        ]
+        example = tables.padded(table, next(iter(table.rows)))[place]
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            say.note(f"{unread[place]}: {words.clipped(example, 60)}")
+            use = st.selectbox(f"Column {place + 1}", list(filter(None, uses)), label_visibility="collapsed", width=220)
+        mapped.header[place] = "" if use == _LEAVE else free.pop(0) if use == _SHOW else use
+    return mapped
 
 
 def _mended(file: str, table: Table) -> list[Item]:
