@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -151,16 +152,23 @@ def sql(store: Store, query: str, warn: Callable[[str], None]) -> pd.DataFrame:
         for name, frame in views(store, named or VIEWS, warn):
             db.from_df(frame).create(name)
         try:
-            found = db.sql(query)
-            return (
-                pd.DataFrame() if found is None else pd.DataFrame(found.fetchall(), columns=found.columns, dtype=object)
-            )
+            if (found := db.sql(query)) is None:
+                return pd.DataFrame()
+            return pd.DataFrame(found.fetchall(), columns=_distinct(found.columns), dtype=object)
         except duckdb.Error as error:
             cause = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
             hint = f" (the views are {', '.join(VIEWS)})" if "Table with name" in cause else ""
             raise UserError(
                 f"The SQL has a mistake: {cause.partition(' Did you mean')[0] if hint else cause}{hint}."
             ) from error
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A join can give two columns one name, and a row is kept by name."""
+    found: list[str] = []
+    for name in names:
+        found.append(next(each for n in count() if (each := f"{name}_{n}" if n else name) not in found))
+    return found
 
 
 def write_store(store: Store, path: Path, warn: Callable[[str], None]) -> None:

@@ -34,7 +34,7 @@ def install(files: Sequence[PublicFile], mirror: str = "", on_progress: OnProgre
     with tempfile.TemporaryDirectory(prefix=".fetch-", dir=writable()) as staging:
         for number, file in enumerate(wanted):
             if on_progress:
-                on_progress(f"Downloading {len(wanted)} public file{'s' * (len(wanted) > 1)}", number / len(wanted))
+                on_progress("Downloading the public files", number / len(wanted))
             download(file.path, Path(staging, str(number)), mirror, file.sha256)
         for number, file in enumerate(wanted):
             writable("public", *file.path.split("/")[:-1])

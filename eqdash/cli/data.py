@@ -27,7 +27,11 @@ def fetch(
 
     with console.progress() as progress:
         count = download(benchmarks or (), mirror, progress)
-    print(f"Downloaded and checked {count} file{'s' * (count > 1)}." if count else "The public files are all here.")
+    print(
+        f"Downloaded and checked {count} {'file' if count == 1 else 'files'}."
+        if count
+        else "The public files are all here."
+    )
 
 
 def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", model: Models = None) -> None:
@@ -98,16 +102,17 @@ def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format =
     """Query the views leaderboard, dimensions, runs, answers, replies, emotions, judges and sources."""
     from eqdash import exports
 
-    output.show(exports.sql(output.store(), query, console.say), form)
+    output.show(exports.sql(output.store(), query, console.say), form, every_column=True)
 
 
-def _write(frame: "pd.DataFrame", to: Path) -> None:
+def _write(frame: "pd.DataFrame", to: Path, benchmark: str) -> None:
     from eqdash import exports
     from eqdash.errors import UserError
     from eqdash.paths import write_whole
 
     if (form := to.suffix.lower().removeprefix(".")) not in exports.FORMATS:
         raise UserError(f"Give a file that ends in one of: {', '.join(exports.FORMATS)}.")
+    output.check_apart(to, benchmark)
     write_whole(to, exports.encoded(frame, form))
     print(f"Wrote {len(frame):,} rows to {to}.")
 
@@ -124,7 +129,9 @@ def prompts(
 
     found = benchmarks.find(benchmark)
     public.install(found.files)
-    _write(exports.prompts(found, limit), to)
+    if found.caution:
+        console.say(found.caution)
+    _write(exports.prompts(found, limit), to, benchmark)
     if found.is_pack and found.name not in shelf.own():
         benchmarks.keep(found)
 
@@ -140,7 +147,7 @@ def results(benchmark: BenchmarkName, to: TableFile, model: Models = None) -> No
     every = [row for row in leaderboard.rows(found) if row["key"]]
     if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
         raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
-    _write(exports.results_of(found, rows), to)
+    _write(exports.results_of(found, rows), to, benchmark)
 
 
 @export.command()
@@ -156,6 +163,7 @@ def run(
     found = output.results(benchmark)
     row = leaderboard.resolve(found, model)
     items.check_replies(found, row)
+    output.check_apart(to, benchmark)
     write_whole(to, Path(row["path"]).read_bytes())
     print(console.printable(f"Wrote the run {row['run']} to {to}."))
 

@@ -52,6 +52,7 @@ def report(
     store = output.store(models)
     names = [*(benchmark or []), *(name for name in models if name in store.names())]
     shortlist = [name for name in models if name not in names]
+    output.check_apart(to, *names, *shortlist)
     write_whole(to, reports.html(store, shortlist, names, with_text=not no_text).encode())
     print(to)
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -54,7 +55,18 @@ def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
     return found
 
 
-def show(frame: "pd.DataFrame", form: Form) -> None:
+def check_apart(to: Path, *inputs: str) -> None:
+    """Refuse to write over a file that the same command reads."""
+    from eqdash.errors import UserError
+
+    for name in inputs:
+        with suppress(OSError):
+            if to.samefile(Path(name).expanduser()):
+                raise UserError(f"Writing to {to} would replace the file that is read: give --output another name.")
+
+
+def show(frame: "pd.DataFrame", form: Form, every_column: bool = False) -> None:
+    """As a table, columns with nothing in them are left out unless `every_column` is set."""
     from eqdash import exports
     from eqdash.analysis.frames import records
 
@@ -68,7 +80,14 @@ def show(frame: "pd.DataFrame", form: Form) -> None:
             (console.printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text).encode()
         )
     else:
-        _table([name for name in frame.columns if not rows or any(row[name] not in (None, "") for row in rows)], rows)
+        _table(
+            [
+                name
+                for name in frame.columns
+                if every_column or not rows or any(row[name] not in (None, "") for row in rows)
+            ],
+            rows,
+        )
 
 
 def _table(columns: list[str], rows: list[dict[str, object]]) -> None:

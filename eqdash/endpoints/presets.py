@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
-from pydantic import ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from eqdash.errors import UserError, first_cause, unknown
 from eqdash.paths import DATA, home
@@ -20,8 +20,6 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 class Endpoint(Record):
-    model_config = ConfigDict(extra="forbid")
-
     base_url: str
     api_key_env: str = ""
     key_optional: bool = False
@@ -64,6 +62,8 @@ def _read(path: Path) -> dict[str, Endpoint]:
     for name, table in tables.items():
         if not isinstance(table, dict) or not re.fullmatch(r"[\w.-]+", name) or name.lower() == LOCAL:
             raise UserError(f"{path} has a mistake at “{name}”: start each endpoint with a line like [my-name].")
+        if extra := sorted(table.keys() - Endpoint.model_fields.keys()):
+            raise unknown("setting", extra[0], Endpoint.model_fields, f" under [{name}] in {path}")
         try:
             found[name.lower()] = Endpoint.model_validate(table)
         except ValidationError as error:

@@ -107,6 +107,22 @@ def test_an_exported_store_opens_in_plain_duckdb_with_the_leaderboards_scores(ru
         assert len(pd.read_parquet("tables/answers.parquet")) == len(db.table("answers"))
 
 
+@pytest.mark.parametrize(
+    "command", ["export prompts p.jsonl", "export results p.jsonl", "export run p.jsonl m", "report m -b p.jsonl"]
+)
+def test_no_command_writes_over_the_pack_that_it_reads(run, endpoint, cli, command):
+    pack = write_pack("p", choices(3))
+    before = pack.read_bytes()
+    run(pack, endpoint())
+    assert "would replace the file that is read" in cli(*command.split(), "-o", pack).sentence
+    assert pack.read_bytes() == before
+
+
+def test_sql_keeps_every_column_that_was_asked_for(cli, table):
+    assert table("sql", "SELECT 1 AS a, 2 AS a, NULL AS b") == [{"a": 1, "a_1": 2, "b": None}]
+    assert cli("sql", "SELECT 1 AS a, NULL AS b").out.split() == ["a", "b", "1"]
+
+
 def test_the_manual_names_every_command_flag_and_view_column(table):
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     commands = typer.main.get_command(app).commands

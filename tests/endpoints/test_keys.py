@@ -60,7 +60,13 @@ def test_a_users_endpoint_takes_its_key_from_dot_env_and_splits_at_the_first_col
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("[ours\n", "line 1"), ("[ours]\nurl = 'x'", "base_url"), ("format = 2", "upgrade"), ("x = 1", "[my-name]")],
+    [
+        ("[ours\n", "line 1"),
+        ("[ours]\nurl = 'x'", "base_url"),
+        ("[ours]\nbase_url = 'x'\napi_key = 'k'", "did you mean api_key_env"),
+        ("format = 2", "upgrade"),
+        ("x = 1", "[my-name]"),
+    ],
 )
 def test_a_mistake_in_endpoints_toml_is_named(cli, pack, home, text, words):
     home.mkdir()
