@@ -141,6 +141,9 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
         said += f" Its own interval excludes zero, but the gap does not survive {why}."
     if not real:
         said += f" These items could detect a gap of about {gap.detectable:.1f} points."
+        can_grow = results.benchmark.is_pack or not (pair.a["complete"] and pair.b["complete"])
+        if can_grow and (needed := stats.items_needed(gap, pair.items or 0, tests)):
+            said += f" If the gap is real, about {needed:,} items would show it."
     if gap.questions < stats.FEW_QUESTIONS:
         said += f" With {gap.questions} questions the interval is rough."
     return said
@@ -228,8 +231,7 @@ def headline(results: Results, rows: list[Row], found: list[Pair]) -> str:
     beaten = [pair.b if pair.winner is pair.a else pair.a for pair in tested if pair.winner]
     front = sorted((row for row in entered if not any(row is other for other in beaten)), key=lambda r: -r["score"])
     if len(front) != 1:
-        behind = words.listing(dict.fromkeys(row["short"] for row in beaten))
-        rest = f"; {behind} {'is' if len(entered) - len(front) == 1 else 'are'} behind" if beaten else ""
+        rest = "".join(f"; {part}" for part in _behind(tested, front))
         leaders = words.listing(row["short"] for row in front or entered)
         return f"On {benchmark.title}, {leaders} are {TOO_CLOSE}{rest}."
     others = {
@@ -242,6 +244,21 @@ def headline(results: Results, rows: list[Row], found: list[Pair]) -> str:
     }
     close = f", and {TOO_CLOSE} against {words.listing(others[False])}" if others[False] else ""
     return f"On {benchmark.title}, {front[0]['short']} is ahead of {words.listing(others[True])}{close}."
+
+
+def _behind(tested: list[Pair], front: list[Row]) -> list[str]:
+    """Who is behind whom. A model is plainly "behind" only if every leader is ahead of it."""
+    winners: dict[str, list[str]] = {}
+    for pair in tested:
+        if pair.winner:
+            winners.setdefault((pair.b if pair.winner is pair.a else pair.a)["short"], []).append(pair.winner["short"])
+    leaders, groups = [row["short"] for row in front], dict[str, list[str]]()
+    for name, ahead in winners.items():
+        ahead = [each for each in leaders if each in ahead] or ahead
+        groups.setdefault("" if ahead == leaders else f" {words.listing(ahead)}", []).append(name)
+    return [
+        f"{words.listing(names)} {'is' if len(names) == 1 else 'are'} behind{whom}" for whom, names in groups.items()
+    ]
 
 
 def other_boards(results: Results, found: list[Pair]) -> list[str]:

@@ -99,8 +99,12 @@ def lines(results: Results, key: int) -> dict[str, Row]:
 
 
 def worst(results: Results, row: Row, most: int) -> pd.DataFrame:
-    """A run's lowest failures, with no need of the public files. Readable ones say more, so they come first."""
-    found = _answers(results.store, (row["key"],)).sort_values(["score", "item"])
+    """A run's lowest failures, with no need of the public files.
+
+    Readable ones say more, so they come first, and those whose reference is in doubt come last.
+    """
+    found = _answers(results.store, (row["key"],))
+    found = found.assign(doubted=found["item"].isin(doubtful(results))).sort_values(["doubted", "score", "item"])
     return found[fails(results, found)][["item", "status", "score"]][:most]
 
 
@@ -227,7 +231,7 @@ def outcome(kind: str, status: str, score: float | None) -> str:
 
 
 def title(line: Row) -> str:
-    return f"{line['item']}: {line['gist'][:70]}"
+    return f"{line['item']}: {words.clipped(line['gist'], 70)}"
 
 
 def headline(results: Results, row: Row, found: pd.DataFrame, line: float) -> str:

@@ -65,8 +65,8 @@ def headline(found: pd.DataFrame) -> str:
     if worst["position_bias"]:
         place = int(worst["favoured_position"])
         said = (
-            f"{worst['short']} picks option {place} in {worst['picked'][place]:.0f}% of its answers, "
-            f"though that option is the right one in {worst['right'][place]:.0f}%."
+            f"{worst['short']} picks the option in position {place} in {worst['picked'][place]:.0f}% of its answers, "
+            f"though the right one stands there in {worst['right'][place]:.0f}%."
         )
     if len(rotated := found[found["questions"] > 0]):
         best = rotated.astype({"consistency": float}).nlargest(1, "consistency").iloc[0]

@@ -38,8 +38,15 @@ def in_words(results: Results, row: Row) -> Row:
     return row | {
         "interval": words.interval(row["ci_low"], row["ci_high"], results.benchmark),
         "rank": " to ".join(str(end) for end in dict.fromkeys([row["rank_low"], row["rank_high"]]) if end),
-        "readable": "" if row["answered"] is None else f"{row['answered']:,} of {row['total']:,}",
+        "readable": _readable(row),
     }
+
+
+def _readable(row: Row) -> str:
+    if row["answered"] is None:
+        return ""
+    lost = [f"{row[status]:,} {status}" for status in ("unreadable", "refused", "truncated") if row[status]]
+    return f"{row['answered']:,} of {row['total']:,}" + (f" ({', '.join(lost)})" if lost else "")
 
 
 def headline(results: Results, rows: list[Row]) -> str:

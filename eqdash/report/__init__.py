@@ -119,7 +119,9 @@ def _weakest(results: Results, row: Row) -> str:
         said = [
             form.format(*each) for each in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
         ]
-    if not said and kind != "judging" and results.benchmark.name != "eq-bench-3":
+        if said:
+            return f"by family of emotions: {words.listing(said)}"
+    if kind != "judging" and results.benchmark.name != "eq-bench-3":
         parts = leaderboard.by_dimension(results)
         parts = parts[(parts["label"] == row["label"]) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
@@ -134,18 +136,19 @@ def _weakest(results: Results, row: Row) -> str:
 def _worst(results: Results, row: Row, with_text: bool) -> list[dict[str, str]]:
     if not row["key"] or results.benchmark.kind == "judging":
         return []
-    worst = []
+    worst, doubts = [], items.doubtful(results)
     for name, status, score in items.worst(results, row, WORST_ITEMS).to_numpy():
-        entry = {"item": name, "outcome": items.outcome(results.benchmark.kind or "", status, score), "text": ""}
+        outcome = items.outcome(results.benchmark.kind or "", status, score)
+        entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row["path"] and (detail := items.detail(results, row, name)):
             item = detail.item
             options = item.options if isinstance(item, ChoiceItem) else {}
-            reply = split_reasoning(detail.reply.reply or "")[0] if detail.reply else ""
+            reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""
             entry |= {
                 "text": "\n".join([tasks.gist(item), *(f"{label}. {text}" for label, text in options.items())])[:2500],
                 "expected": _reading(tasks.TASKS[item.kind].expected(item)),
                 "answer": _reading(detail.answer),
-                "reply": reply.strip()[:900] + "…" * (len(reply.strip()) > 900),
+                "reply": reply if len(reply) <= 900 else f"{reply[:900]}…",
             }
         worst.append(entry)
     return worst

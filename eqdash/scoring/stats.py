@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -169,6 +170,20 @@ def _signs(count: int) -> Floats:
 
 def detectable(standard_error: float, freedom: int) -> float:
     return float(t_critical(freedom) + t_critical(freedom, 0.8)) * standard_error
+
+
+def items_needed(gap: Gap, items: int, tests: int) -> int | None:
+    """How many such items show a true gap of this size 80% of the time, at the strictest of Holm's levels.
+
+    None where the gap is too small for that to be worth knowing.
+    """
+    if not gap.detectable or abs(gap.difference) < gap.detectable / 10:
+        return None
+    z = NormalDist().inv_cdf
+    stricter = (z(1 - 0.025 / tests) + z(0.8)) / (Z + z(0.8))
+    needed = items * (stricter * gap.detectable / gap.difference) ** 2
+    step = 10 ** max(len(str(int(needed))) - 2, 1)
+    return int(math.ceil(needed / step) * step) if needed > items else None
 
 
 def holm(ps: Sequence[float]) -> list[float]:

@@ -99,3 +99,16 @@ def test_a_setting_that_one_endpoint_refused_is_named_in_the_comparison(run, end
     server = endpoint(lambda asked: refusal if asked.model == "m" and "temperature" in asked.body else right(asked))
     assert "its own default temperature" in run(write_pack("c", choices(4)), server, "-m", "other").err
     assert "its own default temperature" in cli("compare", "c", "m", "other").err
+
+
+def test_the_report_says_who_is_behind_whom_what_would_settle_it_and_which_items_are_in_doubt(run, endpoint, cli):
+    missed = {"large": 1, "mid": 6, "tiny": 10}
+    server = endpoint(lambda asked: wrong(asked) if number(asked) < missed[asked.model] else right(asked))
+    run(write_pack("c", choices(30)), server, "-m", "mid", "-m", "tiny", model="large")
+    cli("report", "large", "mid", "tiny", "-o", "report.html")
+    report = Path("report.html").read_text().partition("</head>")[2]
+    assert "large and mid are too close to call; tiny is behind large." in report
+    assert "If the gap is real, about" in report
+    large, _, tiny = report.split("is weakest")[1:]
+    assert "its reference may be at fault" in large
+    assert "its reference may be at fault" not in tiny

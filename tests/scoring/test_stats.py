@@ -97,3 +97,13 @@ def test_a_judge_that_scores_everything_alike_gets_zero_and_a_new_one_has_a_fami
     found = judgemark.from_stories(lookups.model("claude-opus-9"), flat)
     assert (found.judgemark, found.arena_corr, found.self_bias) == (0, None, None)
     assert found.family_bias == pytest.approx(0)
+
+
+def test_the_number_of_items_said_to_show_a_gap_shows_it_about_four_times_in_five():
+    rng = np.random.default_rng(0)
+    sample = rng.normal(0, 30, 100)
+    gap = stats.paired((sample - sample.mean()) / sample.std(ddof=1) * 30 + 4)
+    needed = stats.items_needed(gap, 100, tests=3)
+    shown = [stats.paired(rng.normal(4, 30, needed)).p < 0.05 / 3 for _ in range(400)]
+    assert 0.75 < np.mean(shown) < 0.88
+    assert stats.items_needed(stats.paired(sample - sample.mean()), 100, tests=1) is None
