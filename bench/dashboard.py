@@ -32,22 +32,29 @@ PAGES = {
     "Runs": ("runs?benchmark={}", ".st-key-connect-run button"),
     "Scenarios": ("scenarios?benchmark=starter-awareness", "button:has-text('Upload')", "button:has-text('Packs')"),
 }
-_HEAR = """addEventListener('heard', () => window.changed = window.heard = performance.now());
-window.WebSocket = class extends WebSocket {
-    constructor(...all) { super(...all); this.addEventListener('message', () => dispatchEvent(new Event('heard'))); }
+_HEAR = """window.WebSocket = class extends WebSocket {
+    constructor(...all) {
+        super(...all);
+        this.addEventListener('message', () => window.changed = window.heard = performance.now());
+    }
+    send(data) { window.onSend?.(); super.send(data); }
 }"""
-# From the click to the last message from the server or change to the page, before a quarter-second of quiet.
+# From the click to the last message from the server or change to the page. The click is over after a
+# quarter-second of quiet, or when the page, having answered it, asks for fresh figures of its own accord.
 _CLICK = """button => new Promise((done, fail) => {
     const app = document.querySelector('[data-testid=stApp]'), began = performance.now();
     const watch = new MutationObserver(() => window.changed = performance.now());
     watch.observe(document.querySelector('[data-testid=stMain]'), {subtree: true, childList: true});
-    const poll = setInterval(() => {
-        const idle = window.heard > began && app.dataset.testScriptState === 'notRunning';
-        if (!idle || performance.now() - window.changed < 250) return;
+    let asked = Infinity;
+    const endAfter = quiet => {
+        const answered = window.heard > asked && app.dataset.testScriptState === 'notRunning';
+        if (!answered || performance.now() - window.changed < quiet) return;
         watch.disconnect();
         clearInterval(poll);
         done((window.changed - began) / 1000);
-    }, 30);
+    };
+    const poll = setInterval(endAfter, 30, 250);
+    window.onSend = () => { endAfter(50); asked = Math.min(asked, performance.now()); };
     setTimeout(() => fail(new Error(`"${button.innerText}" ran nothing`)), 30000);
     button.click();
 })"""

@@ -74,7 +74,8 @@ def by_emotion(results: Results, shortlist: list[Row], group: str, measure: str,
     shown = topics[:MOST_COLUMNS]
     say.headline(
         emotions.headline(results, [cell for cell in cells if cell["topic"] in shown], measure, relative),
-        f"Each cell is {'the share of items missed' if choice else MEANINGS[measure]}, with its count in brackets; "
+        f"Each cell is {'the share missed' if choice else MEANINGS[measure]}, "
+        f"with the number of {'items' if choice else 'ratings'} in brackets; "
         f"grey cells have under {emotions.THIN}. Click one to read its items. "
         f"{emotions.coverage(group, topics, MOST_COLUMNS)}{boards.dated(results)}",
     )
@@ -86,7 +87,6 @@ def by_emotion(results: Results, shortlist: list[Row], group: str, measure: str,
     if choice and (instead := records(emotions.picked_instead(results, runs))):
         say.heading("What they picked instead")
         show.table(instead, f"picked-instead-{benchmark.name}", {name: name for name in instead[0]})
-    say.heading("Every cell")
     columns = {
         "label": "Model",
         "topic": topic.capitalize(),
@@ -96,7 +96,9 @@ def by_emotion(results: Results, shortlist: list[Row], group: str, measure: str,
         "mean_abs_error_high": number("to", 2),
         "bias": number("Over- or under-read", 2, "The mean of rating less reference."),
     }
-    show.table(cells, f"emotions-{benchmark.name}", columns)
+    with show.folded("Every cell, with its interval", "cells") as is_open:
+        if is_open:
+            show.table(cells, f"emotions-{benchmark.name}", columns)
 
 
 shell.show(page)

@@ -10,8 +10,8 @@ from eqdash import conversations
 from eqdash.analysis import items, leaderboard
 from eqdash.analysis.frames import Row
 from eqdash.store.database import Results
+from eqdash.ui import connect, picks, say, shell, show, url
 from eqdash.ui import item as draw
-from eqdash.ui import picks, say, shell, show, url
 from eqdash.ui.show import number
 from eqdash.ui.views import board, inspector, transcripts
 
@@ -45,7 +45,12 @@ def page() -> None:
     toolbar = show.toolbar()
     with toolbar:
         default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
-        results = picks.benchmark(default, lambda each: each.kind or each.name == conversations.BENCHMARK, width=190)
+        results = picks.benchmark(
+            default,
+            lambda each: each.kind or each.name == conversations.BENCHMARK,
+            width=190,
+            instead="{} has only published totals, with no items, so this shows another benchmark.",
+        )
     shortlist, absent = leaderboard.shortlisted(results, picks.names())
     if results.benchmark.name == conversations.BENCHMARK:
         transcripts.page(results, toolbar, shortlist, absent)
@@ -81,16 +86,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Row, others: list[Ro
 
     lines, doubts = items.lines(results, row["key"]), items.doubtful(results, line)
     names = found["item"].tolist()
-    with toolbar:
-        chosen = inspector.stepper({name: items.title(lines[name]) for name in names}, known=lines)
-        if benchmark.kind != "judging" and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
-            url.go(
-                "probe", benchmark=benchmark.name, item=chosen.partition("~")[0] if row["settings"].rotate else chosen
-            )
-    # The box is there either way, so that what follows keeps its place and is not built anew.
-    with st.container():
-        say.notice(doubts.get(chosen, ""), "warning")
-    one_item(results, row, chosen, line)
+    one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, line)
     say.heading("All of these items")
     misses = found["miss"].tolist() if "miss" in found else [None] * len(found)
     table = [
@@ -131,7 +127,23 @@ def selection(results: Results, row: Row, every: pd.DataFrame, others: list[Row]
     return Selection(found, line, f"{said}: {len(found):,}, {order}.")
 
 
-def one_item(results: Results, row: Row, name: str, line: float) -> None:
+@st.fragment
+@shell.reporting()
+def one_item(results: Results, toolbar: DeltaGenerator, row: Row, titles: dict[str, str], line: float) -> None:
+    """A fragment, so that going to the next item leaves the filters and the table alone."""
+    benchmark = results.benchmark
+    if st.query_params.get("model", row["label"]) != row["label"]:
+        # Another run was ticked among the answers to this item.
+        st.rerun()
+    with toolbar:
+        name = inspector.stepper(titles, known=items.lines(results, row["key"]))
+        if benchmark.kind != "judging" and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
+            if row["source"] == "measured":
+                connect.suggest("probe", row["endpoint"], row["model"])
+            url.go("probe", benchmark=benchmark.name, item=name.partition("~")[0] if row["settings"].rotate else name)
+    # The box is there either way, so that what follows keeps its place and is not built anew.
+    with st.container():
+        say.notice(items.doubtful(results, line).get(name, ""), "warning")
     detail = items.detail(results, row, name)
     assert detail
     item, everyone = detail.item, items.everyone(results, detail.item)

@@ -25,7 +25,9 @@ def page() -> None:
         actions = st.container(horizontal=True, width="content", wrap=False)
 
     with st.container(key="large" if large else "normal"):
-        left, right = st.columns([2, 3], gap="medium") if len(models) < 3 else (st.container(), st.container())
+        left, right = (
+            st.columns([2, 3], gap="medium") if len(models) < 3 else (st.container(key="across"), st.container())
+        )
     with left:
         scenario = chosen or typed.scenario()
         latest = rounds.latest(scenario)

@@ -26,9 +26,9 @@ def _bars(lows: list[float], highs: list[float], centres: list[float], colour: s
     }
 
 
-def _line(x: float, dash: str = "dot") -> dict[str, Any]:
+def _line(x: float, dash: str = "dot", top: float = 1) -> dict[str, Any]:
     style = {"color": theme.GREY, "width": 1.5, "dash": dash}
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": style, "layer": "below"}
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": top, "line": style, "layer": "below"}
 
 
 def scores(
@@ -81,7 +81,7 @@ def scores(
         legend=theme.legend(above=captioned / plot),
         xaxis={"range": [low - pad, high + pad], "showgrid": True, **theme.title(_axis(rows, benchmark))},
         yaxis=theme.rows_axis(labels),
-        shapes=[_line(score) for score in lines],
+        shapes=[_line(each["x"], top=1 + each["yshift"] / plot) for each in captions],
         annotations=captions,
         showlegend=[trace["name"] for trace in traces] != [theme.OTHER],
     )
@@ -91,13 +91,14 @@ def _captions(lines: dict[float, list[str]], low: float, high: float, pixels: in
     """A caption over each baseline, a line higher where it would run into the one before."""
     captions: list[dict[str, Any]] = []
     taken: list[float] = []
-    for score, names in lines.items():
+    # From the right, so that the line up to a raised caption passes to the left of those under it.
+    for score, names in reversed(lines.items()):
         text = f"{words.listing(names).capitalize()}: {score:.1f}"
         at, width = (score - low) / (high - low), len(text) * 6.5 / pixels
         flip = at + width > 1.15
         start = at - width * flip
-        level = next((level for level, end in enumerate(taken) if end < start), len(taken))
-        taken[level : level + 1] = [start + width]
+        level = next((level for level, end in enumerate(taken) if start + width < end), len(taken))
+        taken[level : level + 1] = [start]
         place = {"x": score, "yref": "paper", "y": 1, "yanchor": "bottom", "xanchor": "right" if flip else "left"}
         captions.append(
             {
@@ -239,6 +240,11 @@ def bars(values: Mapping[str, float], axis: str, limits: tuple[float, float]) ->
         [trace],
         height=len(values) * 26 + 8 + theme.BOTTOM,
         margin={"r": 36, "t": 8},
-        xaxis={"range": list(limits), "showgrid": True, **theme.title(axis)},
+        xaxis={
+            "range": list(limits),
+            "showgrid": True,
+            "dtick": 1 if limits[1] - limits[0] < 8 else None,
+            **theme.title(axis),
+        },
         yaxis=theme.rows_axis([plain(words.clipped(name, 40)) for name in values]),
     )

@@ -183,6 +183,12 @@ class Generator:
             journal.append(Delivered(ids=[item.id for item in ready]))
 
 
+def forecast(count: int, written: int, checks: int = 0) -> str:
+    """About how many calls steps 3 and 4 have left, for scenarios with the three options that are asked for."""
+    calls = math.ceil(max(count - written, 0) / BATCH) + max(3 * count - checks, 0)
+    return f"That takes about {calls:,} calls, most of them short checks." if calls else ""
+
+
 def tally(journal: Journal) -> str:
     calls, usable = sum(journal.calls.values()), len(journal.drafts) + len(journal.more)
     said = (

@@ -41,9 +41,11 @@ def add(name: str, *new: Item) -> None:
         shelf.save(name, list({item.id: item for item in (*items, *new)}.values()))
 
 
-def queue(items: Sequence[Item]) -> list[Item]:
-    """Items that no person has reviewed, disputed ones first."""
-    return sorted((item for item in items if not item.reviewed), key=lambda item: not item.dispute)
+def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:
+    """Items that no person has reviewed: disputed ones first, and skipped ones last."""
+    turns = {name: turn for turn, name in enumerate(skipped, 1)}
+    waiting = [item for item in items if not item.reviewed]
+    return sorted(waiting, key=lambda item: (turns.get(item.id, 0), not item.dispute))
 
 
 def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) -> None:
@@ -61,3 +63,10 @@ def drop(name: str, item: Item) -> None:
         if not (left := [each for each in _items(name) if each.id != item.id]):
             raise UserError("That is the pack's last item: delete the pack instead.")
         shelf.save(name, left)
+
+
+def restore(name: str, item: Item, place: int) -> None:
+    """Undo the review of an item, which stood at `place`. Other changes since then stay."""
+    with _changing:
+        items = [each for each in _items(name) if each.id != item.id]
+        shelf.save(name, [*items[:place], item, *items[place:]])

@@ -22,6 +22,12 @@ def own() -> dict[str, Path]:
     return _in(home() / "packs")
 
 
+def newest() -> str:
+    """The user's pack that changed last; empty if there is none."""
+    packs = own()
+    return max(packs, key=lambda name: packs[name].stat().st_mtime, default="")
+
+
 def _in(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.jsonl"))}
 

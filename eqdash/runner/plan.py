@@ -145,7 +145,10 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str]) -> Pla
     )
     for each, price, flag in ((target, plan.price, "--price"), (judge, plan.judge_price, "--judge-price")):
         if request.budget is not None and each and price is None:
-            raise UserError(f"A budget needs a price, and {each.model}'s is unknown: give it with {flag} IN,OUT.")
+            raise UserError(
+                f"A budget needs a price, and {each.model}'s is unknown: give it with {flag} IN,OUT, "
+                "or under More settings on the Runs page."
+            )
     if path := find_match(plan):
         try:
             plan.log = RunLog.read(path)
@@ -250,9 +253,8 @@ def forecast(plans: Sequence[Plan]) -> str:
         kept = f" ({done:,} items already have an answer)" if done else ""
         price = f"about {prices.dollars(cost)}" if cost else "at no cost"
         price = "but its price is unknown, so the cost is too" if cost is None else price
-        lines.append(
-            f"{plan.target.model} on {plan.benchmark.name}: {calls:,} call{'s' * (calls != 1)}{kept}, {price}."
-        )
+        counted = "1 call" if calls == 1 else f"{calls:,} calls"
+        lines.append(f"{plan.target.model} on {plan.benchmark.name}: {counted}{kept}, {price}.")
     total = sum(filter(None, costs))
     if len(plans) > 1 and total and None not in costs:
         lines.append(f"In all, {sum(map(_calls, plans)):,} calls and about {prices.dollars(total)}.")

@@ -62,19 +62,31 @@ def connection(label: str) -> Connection:
     return Connection(model, base_url, key_for(base_url or model.partition(":")[0].strip().lower()))
 
 
+def _label(endpoint: str, model: str) -> str:
+    """A model's name in the box. One at a typed address is added to those that this tab knows."""
+    if "://" not in endpoint:
+        return f"{endpoint}:{model}"
+    known = next((label for label, each in _added().items() if each == (model, endpoint)), None)
+    label = known or (f"{model} at {endpoint}" if model in _added() or ":" in model else model)
+    _added()[label] = (model, endpoint)
+    return label
+
+
 def _options() -> list[str]:
-    headers = [file.header for files in shell.store().run_files().values() for file in reversed(files)]
-    known = presets.endpoints()
+    """Models that were run before are offered again, the newest first. Their keys are not kept."""
+    headers = [file.header for files in shell.store().run_files().values() for file in files]
+    known = presets.endpoints().keys() - {presets.LOCAL}
     used = [
-        f"{h.endpoint}:{h.model}"
-        for h in headers
-        if h.source == "measured" and h.endpoint in known.keys() - {presets.LOCAL}
+        each for each in headers if each.source == "measured" and (each.endpoint in known or "://" in each.endpoint)
     ]
-    # Addresses that were run before are offered again. Their keys are not kept.
-    for header in headers[:50]:
-        if header.source == "measured" and "://" in header.endpoint:
-            _added().setdefault(f"{header.model} at {header.endpoint}", (header.model, header.endpoint))
-    return [*_added(), *used[:50], *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
+    labels = [_label(each.endpoint, each.model) for each in sorted(used, key=lambda each: each.created)[:-51:-1]]
+    return [*_added(), *labels, *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
+
+
+def suggest(slot: str, endpoint: str, model: str) -> None:
+    """Put a model in a box that is still empty."""
+    chosen = st.session_state.setdefault("chosen models", {})
+    chosen[slot] = chosen.get(slot) or [_label(endpoint, model)]
 
 
 def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, Connection]:
@@ -103,8 +115,12 @@ def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, C
 def _dialog(slot: str) -> None:
     with shell.reporting():
         known = presets.endpoints()
-        name = st.selectbox("Endpoint", [_OWN_URL, *known], index=1)
-        base_url = st.text_input("Base URL", placeholder="https://host/v1").strip() if name == _OWN_URL else ""
+        names = [_OWN_URL, *known]
+        last, last_url = st.session_state.get("last endpoint", (None, ""))
+        name = st.selectbox("Endpoint", names, index=names.index(last) if last in names else 1)
+        base_url = (
+            st.text_input("Base URL", last_url, placeholder="https://host/v1").strip() if name == _OWN_URL else ""
+        )
         model = st.text_input("Model name", placeholder=local.SUGGESTED[0] if name == presets.LOCAL else None).strip()
         typed = (
             ""
@@ -132,14 +148,9 @@ def _dialog(slot: str) -> None:
             say.notice(probe.try_out(target), "good")
         else:
             remember_key(endpoint, typed)
-            label = (
-                spec
-                if not base_url
-                else model
-                if _added().get(model, (model, endpoint)) == (model, endpoint)
-                else f"{model} at {endpoint}"
-            )
-            _added()[label] = (spec, endpoint if base_url else "")
+            st.session_state["last endpoint"] = name, base_url
+            label = _label(endpoint, model)
+            _added().setdefault(label, (spec, ""))
             chosen = st.session_state["chosen models"]
             chosen[slot] = list(dict.fromkeys([*chosen[slot], label]))
             st.rerun()

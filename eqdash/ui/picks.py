@@ -42,6 +42,9 @@ def benchmark(
     `instead` is what to say when the page can't show the one picked.
     """
     options, picked = benchmarks(shows), st.session_state.get("picked")
+    if instead and (linked := st.query_params.get("benchmark")) not in options and linked in benchmarks():
+        picked = linked
+        url.clear("benchmark")
     if "benchmark" not in st.query_params and picked in options and follow(shell.store().benchmark(picked)):
         url.put("benchmark", picked)
     elif "benchmark" not in st.query_params and picked and picked not in options and instead:

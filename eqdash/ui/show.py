@@ -1,6 +1,7 @@
 """Charts, tables and sources, as every page shows them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import plotly.graph_objects as go
@@ -18,6 +19,13 @@ from eqdash.ui import say
 def toolbar() -> DeltaGenerator:
     """A row of controls that stand on one line."""
     return st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
+
+
+@contextmanager
+def folded(label: str, key: str) -> Iterator[bool]:
+    """An expander that says whether it is open, so that what is in it need not be drawn until then."""
+    with st.expander(label, type="compact", key=key, on_change="rerun") as box:
+        yield bool(box.open)
 
 
 def chart(figure: go.Figure, key: str, clickable: bool = False) -> list[str] | None:

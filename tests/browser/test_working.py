@@ -62,14 +62,15 @@ def test_a_run_started_in_a_terminal_shows_with_its_progress(serve, tab, endpoin
 
 
 def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve, tab, endpoint, home):
-    rows = [f"What helps customer {n}?;kind way;curt way;{'Maybe' if n == 2 else 'a'}" for n in range(12)]
-    Path("Café cases.csv").write_bytes("\n".join(["Our cases", "Question;A;B;Answer", *rows]).encode("cp1252"))
+    rows = [f"From customer {n}.;What helps?;kind way;curt way;{'Maybe' if n == 2 else 'a'}" for n in range(12)]
+    Path("Café cases.csv").write_bytes("\n".join(["Our cases", "Ticket;Question;A;B;Anwser", *rows]).encode("cp1252"))
     server = endpoint(lambda asked: right(asked) if asked.model == "warm" else wrong(asked))
     visitor = tab(f"{serve()}/scenarios?view=upload")
     visitor.page.locator("input[type=file]").set_input_files("Café cases.csv")
-    visitor.sees("row 5, column Answer: “Maybe” is none of")
+    visitor.sees("does not know these columns", "row 5, column answer: “Maybe” is none of")
+    visitor.pick("Column 1", "Part of the question")
     assert not (home / "packs").exists()
-    visitor.type("Row 5, cell 4", "Kind way")
+    visitor.type("Row 5, cell 5", "Kind way")
     visitor.press("Check again")
     visitor.sees("12 choice items and no mistakes")
     visitor.press("Save the pack")
@@ -81,6 +82,14 @@ def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve,
     visitor.sees("You have 2 runs, 2 of them finished")
     visitor.go("Compare")
     visitor.sees("On Café cases, warm is ahead of cold.")
+    assert all("From customer" in asked.prompt for asked in server.asked)
+    visitor.page.reload()
+    visitor.go("Items")
+    visitor.flip("Each run's answer: tick one to read its reply")
+    visitor.tick_row(1)
+    visitor.sees("cold failed 12 of 12")
+    visitor.press("Send to the probe")
+    visitor.sees("Press Send, and watch cold answer.")
 
 
 def test_generate_review_and_run_a_pack(serve, tab, endpoint, table):
@@ -92,10 +101,19 @@ def test_generate_review_and_run_a_pack(serve, tab, endpoint, table):
     visitor.sees("Step 2 of 4", "near-duplicates")
     visitor.flip("Keep as an exemplar")
     visitor.type("Scenarios in all", "24")
+    visitor.sees("That takes about 73 calls")
     visitor.press("Generate and check")
     visitor.sees("24 items, 1 with a disputed label")
     visitor.press("Review the pack")
     visitor.sees("Disputed", "Fickle", "Asked in 3 orders")
+    visitor.press("Skip")
+    visitor.lacks("Fickle")
+    visitor.page.reload()
+    visitor.sees("Fickle")
+    visitor.press("Drop")
+    visitor.sees("23 items to review")
+    visitor.press("Undo")
+    visitor.sees("24 items to review", "Fickle")
     visitor.press("Drop")
     visitor.sees("23 items to review in pets, 0 with a disputed label")
     visitor.page.locator("[data-testid=stButtonGroup] button[aria-checked=false]").last.click()

@@ -96,6 +96,10 @@ def test_an_item_that_strong_models_fail_is_marked(fetched):
     assert "its reference may be at fault" in drawn("items", model="gpt-4-0613")
 
 
+def test_items_says_why_it_cannot_show_a_board_of_totals():
+    assert "EQ-Bench 3 has only published totals" in drawn("items", benchmark="eq-bench-3")
+
+
 def test_a_damaged_run_file_is_named_and_the_page_still_draws(home):
     (home / "runs").mkdir(parents=True)
     (home / "runs/torn.jsonl").write_text("oops\n")

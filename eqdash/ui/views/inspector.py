@@ -82,10 +82,8 @@ def everyone(results: Results, row: Row, item: Item, found: list[Row], line: flo
     if isinstance(item, ChoiceItem):
         counts = Counter(sorted(each["answer"] or "No reading" for each in found))
         show.chart(dots.bars(counts, "Runs that chose it", (0, len(found))), "everyone")
-    with st.expander(
-        "Each run's answer: tick one to read its reply", type="compact", key="everyone table", on_change="rerun"
-    ) as box:
-        if box.open:
+    with show.folded("Each run's answer: tick one to read its reply", "everyone table") as is_open:
+        if is_open:
             _each_run(results, row, item, found, line)
 
 

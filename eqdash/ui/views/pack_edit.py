@@ -20,9 +20,7 @@ EDITABLE = 5000
 
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
-        pack = picks.benchmark(
-            next(iter(shelf.own()), "starter-awareness"), lambda each: each.is_pack, width=300
-        ).benchmark
+        pack = picks.benchmark(shelf.newest() or "starter-awareness", lambda each: each.is_pack, width=300).benchmark
     items, own = pack.items(), pack.name in shelf.own()
     dimensions = Counter(item.dimension for item in items if item.dimension)
     across = f" across {words.listing(dimensions)}" if dimensions else ""

@@ -37,6 +37,9 @@ def view(toolbar: DeltaGenerator) -> None:
             brief, next(iter(models.values())).target(), price, budget, step
         )
         url.put("generation", brief[0])
+        # The other views should open on the pack that is being made.
+        url.clear("benchmark")
+        st.session_state["picked"] = brief[0]
         st.rerun()
 
     if work := background.underway.get(name):
@@ -56,6 +59,7 @@ def view(toolbar: DeltaGenerator) -> None:
                 "Scenarios in all", 1, steps.MOST, min(max(len(found.items), 60), steps.MOST), width=160
             )
             more = st.button("Go on generating")
+            say.note(steps.forecast(count, len(found.items), len(found.checks)))
         if more:
             begin((name, "", ""), lambda generator: generator.finish(count))
 
@@ -114,6 +118,7 @@ def _exemplars(found: Journal, begin: Begin) -> None:
         count = st.number_input("Scenarios in all", 1, steps.MOST, 60, width=160)
         generate = st.button("Generate and check", type="primary", disabled=not kept)
         more = st.button("Draft more")
+        say.note(steps.forecast(count, len(kept)))
 
     def finish(generator: steps.Generator) -> None:
         steps.choose(generator.journal, kept)

@@ -45,7 +45,7 @@ def where(results: Results, pairs: list[Pair]) -> None:
     charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.kind else "Sub-score")}
     if pair.gap and fetched and benchmark.kind in ("ratings", "choice"):
         axis = "Mean error (lower is better)" if benchmark.kind == "ratings" else "Items missed (%)"
-        charts["emotion"] = compare.by_emotion(results, pair), axis
+        charts["family of emotions"] = compare.by_emotion(results, pair), axis
     charts = {name: chart for name, chart in charts.items() if len(chart[0])}
     for column, (name, (found, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
         with column:

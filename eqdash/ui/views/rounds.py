@@ -97,14 +97,14 @@ def _turn(shown: Round, turn: Turn, reveal: bool, key: str) -> None:
     text, reasoning = turn.parts()
     draw.reasoning(reasoning)
     if text or (turn.done and not turn.error):
-        say.reply(text + " ▍" * (not turn.done) or "(no text)")
+        say.reply((text or "(no text)") if turn.done else f"{text} ▍")
     if not turn.done and not (text and turn.seconds is None):
         say.progress("Thinking" if reasoning and not text else turn.doing, turn.share)
     say.notice(turn.error, "bad")
     facts = [
         turn.origin.capitalize(),
         "" if turn.first_token is None else f"First token after {turn.first_token:.2f} s",
-        "" if turn.seconds is None else f"{turn.seconds:.1f} s in all",
+        "" if turn.seconds is None else f"{turn.seconds:.2f} s in all",
         "cut off at the token cap" if turn.cut_off else "",
     ]
     say.note(" · ".join(filter(None, facts)))

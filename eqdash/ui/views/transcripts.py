@@ -8,6 +8,7 @@ from eqdash.analysis import leaderboard, words
 from eqdash.analysis.frames import Row
 from eqdash.charts import dots
 from eqdash.conversations import Conversation
+from eqdash.errors import UserError
 from eqdash.store.database import Results
 from eqdash.ui import access, picks, say, shell, show, url
 from eqdash.ui import item as draw
@@ -40,7 +41,13 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
             args=({"conversations wanted": True},),
         )
         return
-    every = conversations.listing(row["model"], download)
+    try:
+        every = conversations.listing(row["model"], download)
+    except UserError as error:
+        say.notice(str(error), "bad")
+        st.html(f'<p class="eq-note">They are also {say.link("on GitHub", conversations.link(row["model"]))}.</p>')
+        st.button("Try again", icon=":material/refresh:")
+        return
     others = [label for label in labels if label != row["label"]]
     with toolbar:
         beside = url.select(
