@@ -2,7 +2,7 @@
 
 import csv
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from eqdash.paths import DATA
@@ -74,6 +74,7 @@ def _emotions() -> dict[str, Emotion]:
     return {row["word"]: Emotion(row["emotion"], row["family"]) for row in table("emotions.csv")}
 
 
+@lru_cache(maxsize=4096)
 def emotion(word: str) -> Emotion:
     word = word.strip().lower()
     return _emotions().get(word) or Emotion(word, "mixed" if " & " in word else "other")
