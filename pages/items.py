@@ -141,6 +141,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Row, titles: dict[s
             if row["source"] == "measured":
                 connect.suggest("probe", row["endpoint"], row["model"])
             url.go("probe", benchmark=benchmark.name, item=name.partition("~")[0] if row["settings"].rotate else name)
+    shell.redraw_if_changed(results)
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
         say.notice(items.doubtful(results, line).get(name, ""), "warning")

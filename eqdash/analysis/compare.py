@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import combinations
+from operator import itemgetter
 
 import pandas as pd
 
@@ -154,15 +155,14 @@ def cost_per_thousand(row: Row) -> float | None:
 
 
 def _cheaper(a: Row, b: Row) -> str:
-    for costs, unit in (
-        ([cost_per_thousand(row) for row in (a, b)], "for 1,000 items"),
-        ([row["price"] for row in boards.with_prices([a, b])], "a million tokens at list price"),
-    ):
-        if costs[0] is not None and costs[1] is not None:
-            if dollars(costs[0]) == dollars(costs[1]):
-                return "They cost the same."
-            cheap, low, high = (a, costs[0], costs[1]) if costs[0] < costs[1] else (b, costs[1], costs[0])
-            return f"{cheap['short']} is cheaper: {dollars(low)} against {dollars(high)} {unit}."
+    both = costs([a, b])
+    for column, unit in (("per_thousand", "for 1,000 items"), ("price", "a million tokens at list price")):
+        if all(row[column] is not None for row in both):
+            cheap, dear = sorted(both, key=itemgetter(column))
+            low, high = dollars(cheap[column]), dollars(dear[column])
+            return (
+                "They cost the same." if low == high else f"{cheap['short']} is cheaper: {low} against {high} {unit}."
+            )
     return "Which is cheaper is not known."
 
 

@@ -18,8 +18,8 @@ ROW = 27
 def _bars(lows: list[float], highs: list[float], centres: list[float], colour: str) -> dict[str, Any]:
     return {
         "type": "data",
-        "array": [high - at if words.known(high) else None for high, at in zip(highs, centres, strict=True)],
-        "arrayminus": [at - low if words.known(low) else None for low, at in zip(lows, centres, strict=True)],
+        "array": [high - at if high is not None else None for high, at in zip(highs, centres, strict=True)],
+        "arrayminus": [at - low if low is not None else None for low, at in zip(lows, centres, strict=True)],
         "color": colour,
         "thickness": 2.5,
         "width": 0,
@@ -62,7 +62,7 @@ def scores(
                 "hoverinfo": "text",
             }
         )
-    ends = [row[end] for row in rows for end in ("score", "ci_low", "ci_high") if words.known(row[end])]
+    ends = [row[end] for row in rows for end in ("score", "ci_low", "ci_high") if row[end] is not None]
     low, high = min([*ends, *baselines.values()]), max([*ends, *baselines.values()])
     pad = (high - low) * 0.04 or 1
     figures = [f"\u2002{words.with_interval(row, benchmark)}" for row in rows]

@@ -10,25 +10,23 @@ NEEDED = "question, A, B and answer; dialogue, character and ratings; or convers
 NOTES = {column_key(name): name for name in ("id", "dimension", "setting", "topic", "labelled_by", "reviewed")}
 NOTES |= {"dispute": "dispute", "labeledby": "labelled_by"}
 # Columns that set the scene for a question, and come before it.
-SCENE = ("context", "background", "scenario", "situation", "story", "dialogue", "conversation")
+SCENE = ("context", "background", "scenario", "situation", "story", "dialogue", "conversation", "customermessage")
 # Columns that are plainly for people, and are left out with no warning.
 REMARKS = ("", "no", "nr", "n", "number", "row", "note", "notes", "comment", "comments")
 CRITERION = re.compile(r"(criterion|criteria|rubric)\d*")
 SYSTEM = ("system", "systemprompt")
 _OPTION = re.compile(r"(?:option|choice)?([a-z]|\d\d?)")
 _SYNONYMS = {"dialog": "dialogue", "correctanswer": "answer", "criteria": "rubric"}
-_SYNONYMS |= dict.fromkeys(("message", "messages", "customermessage", "usermessage"), "conversation")
+_SYNONYMS |= {"message": "conversation", "messages": "conversation"}
 _HEADERS = {
     "question": {"answer", "a", "optiona"},
     "dialogue": {"character", "ratings", "emotion1"},
     "conversation": {"rubric", "criterion", "criterion1", "criteria1", "rubric1"},
 }
 # The columns that an item is made of. A slip in one of their names would change the score.
-_PARTS = {
-    "choice": ["answer", "correct answer", *(f"option {label}" for label in "ABCDEFGH12345678")],
-    "ratings": ["character", *(f"{word} {number}" for word in ("emotion", "rating") for number in range(1, 13))],
-    "rubric": [f"criterion {number}" for number in range(1, 21)],
-}
+_SINGLE = {"choice": ["answer", "correct answer"], "ratings": ["character"], "rubric": []}
+_NUMBERED = {"choice": ["option"], "ratings": ["emotion", "rating"], "rubric": ["criterion"]}
+_LABELLED = re.compile(r"([^\W\d_]{1,20})(?:[\W_]+([A-Za-z])|[\W_]*(\d\d?))")
 
 
 def key(name: str) -> str:
@@ -87,12 +85,16 @@ def unread(table: Table) -> dict[int, str]:
 
 def meant(name: str, table: Table) -> str:
     """The missing part of an item that a column's name is a slip for, if any."""
-    keys, typed = list(map(key, table.header)), column_key(name)
-    parts = {column_key(part): part for part in _PARTS[kind(keys)]}
-    close = [] if typed in parts else get_close_matches(typed, parts, n=len(parts), cutoff=0.82)
-    # A label or number must agree, so that "options" or "rating" alone is no slip.
-    close = [each for each in close if each[-1] == typed[-1] or "answer" in each or each == "character"]
-    return next((parts[each] for each in close[:1] if key(each) not in keys), "")
+    keys = list(map(key, table.header))
+    labelled = _LABELLED.fullmatch(name)
+    typed = column_key(labelled[1] if labelled else name)
+    close = get_close_matches(typed, (_NUMBERED if labelled else _SINGLE)[kind(keys)], n=1, cutoff=0.8)
+    if not close or close[0] == typed:
+        return ""
+    found = f"{close[0]} {(labelled[2] or labelled[3]).upper()}" if labelled else close[0]
+    # Options are read only if they are all named in one way.
+    found = found.removeprefix("option ") if {"a", "1"} & set(keys) else found
+    return "" if key(found) in keys else found
 
 
 def left_out(table: Table) -> str:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from eqdash.errors import UserError
 from eqdash.packs import shelf
@@ -11,6 +12,14 @@ from eqdash.records import ChoiceItem, Item, digest
 
 # Two tabs may change one pack at once, and each change reads the pack before it writes.
 _changing = threading.Lock()
+
+
+class Review(NamedTuple):
+    """An item as it was before its review, where it stood, and the version of the pack that the review left."""
+
+    item: Item
+    place: int
+    version: str
 
 
 def _items(name: str) -> list[Item]:
@@ -65,8 +74,13 @@ def drop(name: str, item: Item) -> None:
         shelf.save(name, left)
 
 
-def restore(name: str, item: Item, place: int) -> None:
-    """Undo the review of an item, which stood at `place`. Other changes since then stay."""
+def reviewed(name: str, item: Item, place: int) -> Review:
+    return Review(item, place, shelf.version(_items(name)))
+
+
+def undo(name: str, review: Review) -> None:
     with _changing:
-        items = [each for each in _items(name) if each.id != item.id]
-        shelf.save(name, [*items[:place], item, *items[place:]])
+        if shelf.version(items := _items(name)) != review.version:
+            raise UserError(f"“{name}” has changed since that review, so it can't be undone.")
+        items = [each for each in items if each.id != review.item.id]
+        shelf.save(name, [*items[: review.place], review.item, *items[review.place :]])

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -62,12 +63,14 @@ def connection(label: str) -> Connection:
     return Connection(model, base_url, key_for(base_url or model.partition(":")[0].strip().lower()))
 
 
-def _label(endpoint: str, model: str) -> str:
-    """A model's name in the box. One at a typed address is added to those that this tab knows."""
+def _remembered(endpoint: str, model: str, typed_here: bool = False) -> str:
+    """Make a model known to this tab, and give its name in the box. That shows any address not typed just now."""
     if "://" not in endpoint:
         return f"{endpoint}:{model}"
-    known = next((label for label, each in _added().items() if each == (model, endpoint)), None)
-    label = known or (f"{model} at {endpoint}" if model in _added() or ":" in model else model)
+    labels = [model, f"{model} at {urlsplit(endpoint).netloc}", f"{model} at {endpoint}"]
+    known = [label for label in labels if _added().get(label) == (model, endpoint)]
+    free = [label for label in labels[0 if typed_here else 1 :] if label not in _added()]
+    label = (known or free)[0]
     _added()[label] = (model, endpoint)
     return label
 
@@ -79,14 +82,14 @@ def _options() -> list[str]:
     used = [
         each for each in headers if each.source == "measured" and (each.endpoint in known or "://" in each.endpoint)
     ]
-    labels = [_label(each.endpoint, each.model) for each in sorted(used, key=lambda each: each.created)[:-51:-1]]
+    labels = [_remembered(each.endpoint, each.model) for each in sorted(used, key=lambda each: each.created)[:-51:-1]]
     return [*_added(), *labels, *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
 
 
 def suggest(slot: str, endpoint: str, model: str) -> None:
     """Put a model in a box that is still empty."""
     chosen = st.session_state.setdefault("chosen models", {})
-    chosen[slot] = chosen.get(slot) or [_label(endpoint, model)]
+    chosen[slot] = chosen.get(slot) or [_remembered(endpoint, model)]
 
 
 def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, Connection]:
@@ -149,7 +152,7 @@ def _dialog(slot: str) -> None:
         else:
             remember_key(endpoint, typed)
             st.session_state["last endpoint"] = name, base_url
-            label = _label(endpoint, model)
+            label = _remembered(endpoint, model, typed_here=True)
             _added().setdefault(label, (spec, ""))
             chosen = st.session_state["chosen models"]
             chosen[slot] = list(dict.fromkeys([*chosen[slot], label]))

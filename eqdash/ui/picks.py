@@ -10,6 +10,7 @@ from eqdash.analysis import boards, leaderboard, words
 from eqdash.analysis.frames import Row
 from eqdash.benchmarks.base import Benchmark
 from eqdash.errors import UserError
+from eqdash.packs import shelf
 from eqdash.store.database import Results
 from eqdash.ui import access, say, shell, url
 
@@ -53,6 +54,13 @@ def benchmark(
     if "benchmark" in st.query_params:
         st.session_state["picked"] = name
     return shell.results(name)
+
+
+def pack(shows: Test) -> Benchmark:
+    """Pick a pack, by default the user's newest. That is settled once, so that it can't change under a click."""
+    if st.session_state.get("newest pack") not in shelf.own():
+        st.session_state["newest pack"] = shelf.newest()
+    return benchmark(st.session_state["newest pack"] or "starter-awareness", shows, width=300).benchmark
 
 
 def names() -> list[str]:

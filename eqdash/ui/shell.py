@@ -38,6 +38,13 @@ def results(name: str) -> Results:
     return found
 
 
+def redraw_if_changed(shown: Results) -> None:
+    """For a fragment, which keeps the results that it was first given: draw the whole page from newer ones."""
+    store().refresh()
+    if store().results(shown.benchmark.name) is not shown:
+        st.rerun()
+
+
 def problem(text: str) -> None:
     # Visitors who can change nothing have no use for the server's paths.
     say.later(text.replace(f"{home()}{os.sep}", "") if access.read_only() else text, "warning")

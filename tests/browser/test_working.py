@@ -89,7 +89,7 @@ def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve,
     visitor.tick_row(1)
     visitor.sees("cold failed 12 of 12")
     visitor.press("Send to the probe")
-    visitor.sees("Press Send, and watch cold answer.")
+    visitor.sees("Press Send, and watch cold at 127.0.0.1:")
 
 
 def test_generate_review_and_run_a_pack(serve, tab, endpoint, table):
@@ -126,3 +126,20 @@ def test_generate_review_and_run_a_pack(serve, tab, endpoint, table):
     start_run(visitor)
     visitor.sees("1 of them finished")
     assert round(table("leaderboard", "pets")[0]["score"] * 0.23) == 22
+
+
+def test_a_click_acts_on_the_pack_and_the_run_as_they_are_shown_and_as_they_now_are(serve, tab, endpoint, run, home):
+    server, pack = endpoint(), write_pack("first", choices(24))
+    run(pack, server, "--limit", 3)
+    url = serve()
+    visitor = tab(f"{url}/items?benchmark=first&show=all")
+    visitor.sees("failed 0 of 3 items")
+    run(pack, server)
+    visitor.page.locator(".st-key-Next button:visible").click()
+    visitor.sees("failed 0 of 24 items")
+    visitor.page.goto(f"{url}/scenarios")
+    visitor.press("Delete the pack")
+    run(write_pack("second", choices(2)), server)
+    visitor.press("Yes, delete it")
+    visitor.sees("Deleted first.")
+    assert [path.stem for path in home.glob("packs/*.jsonl")] == ["second"]

@@ -127,6 +127,7 @@ def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, hom
         ("dialogue,character,Hurt,Priority\nA: x,A,3,1", "column Priority: if this is an emotion"),
         ('question\tA\tB\tanswer\n"Fine," she said.\tx\ty\tA', "row 2: a quotation mark"),
         ("question,Option A,Option B,Optoin C,answer\nQ,x,y,z,C", "column Optoin C: if this means “option C”"),
+        ("question,A,B,Opton C,answer\nQ,x,y,z,A", "column Opton C: if this means “C”"),
         ("question,A,B,Corect answer\nQ,x,y,A", "column Corect answer: if this means “correct answer”"),
         ("conversation,criterion 1,criteron 2\nHi,Kind,Brief", "column criteron 2: if this means “criterion 2”"),
         ("dialogue,character,emotion 1,rating 1,emotoin 2,rating 2\nA: x,A,Hurt,1,Calm,2", "“emotion 2”[^\n]*$"),
@@ -203,11 +204,11 @@ def test_ids_may_start_at_zero():
 
 
 def test_a_column_that_is_left_out_is_named_before_any_call(run, endpoint):
-    header = "Case #,Ticket text,Customer message,Question,A,B,Answer,Options,Notes,Unused"
+    header = "Case #,Ticket text,Customer message,Question,A,B,Answer,Option used,Notes,Unused"
     Path("p.csv").write_text(f"{header}\n7,Late again,I am done.,How do they feel?,Angry,Glad,A,2,Check,\n")
     server = endpoint(lambda _: "A")
     ran = run("p.csv", server)
-    assert ran.err.startswith("These columns are left out: “Case #”, “Ticket text”, “Options”. Name one “context”")
+    assert ran.err.startswith("These columns are left out: “Case #”, “Ticket text”, “Option used”. Name one “context”")
     assert "I am done.\n\nHow do they feel?" in server.asked[0].prompt
 
 

@@ -96,6 +96,12 @@ def test_an_item_that_strong_models_fail_is_marked(fetched):
     assert "its reference may be at fault" in drawn("items", model="gpt-4-0613")
 
 
+def test_the_board_says_how_many_replies_could_not_be_read():
+    app = AppTest.from_file(ROOT / "pages/leaderboard.py", default_timeout=120)
+    app.query_params.update(benchmark="eq-bench-v2", name="gemini-pro")
+    assert "161 of 171 (10 unreadable)" in set(app.run().dataframe[0].value["readable"])
+
+
 def test_items_says_why_it_cannot_show_a_board_of_totals():
     assert "EQ-Bench 3 has only published totals" in drawn("items", benchmark="eq-bench-3")
 

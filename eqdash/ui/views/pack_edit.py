@@ -20,7 +20,7 @@ EDITABLE = 5000
 
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
-        pack = picks.benchmark(shelf.newest() or "starter-awareness", lambda each: each.is_pack, width=300).benchmark
+        pack = picks.pack(lambda each: each.is_pack)
     items, own = pack.items(), pack.name in shelf.own()
     dimensions = Counter(item.dimension for item in items if item.dimension)
     across = f" across {words.listing(dimensions)}" if dimensions else ""
@@ -81,11 +81,11 @@ def view(toolbar: DeltaGenerator) -> None:
             if own
             else st.text_input("Save a copy as", f"my-{pack.name.removeprefix('starter-')}", width=260).strip()
         )
-        save = st.button("Save", disabled=own and edited.equals(frame))
+        save = st.button("Save", key=f"save {pack.name}", disabled=own and edited.equals(frame))
         if own:
             with st.popover("Delete the pack", icon=":material/delete:"):
                 say.plain(f"Delete {pack.name}? Its runs stay readable.")
-                if st.button("Yes, delete it", type="primary"):
+                if st.button("Yes, delete it", type="primary", key=f"delete {pack.name}"):
                     shelf.delete(pack.name)
                     say.later(f"Deleted {pack.name}.")
                     st.rerun()

@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import words
 from eqdash.packs import editing, shelf
-from eqdash.records import ChoiceItem, Item, RatingItem, RubricItem
+from eqdash.records import ChoiceItem, RatingItem, RubricItem
 from eqdash.ui import item as draw
 from eqdash.ui import picks, say, url
 
@@ -16,14 +16,14 @@ def view(toolbar: DeltaGenerator) -> None:
         st.button("Generate one", type="primary", on_click=url.put, args=("view", "generate"))
         return
     with toolbar:
-        pack = picks.benchmark(shelf.newest(), lambda each: each.name in own, width=300).benchmark
+        pack = picks.pack(lambda each: each.name in own)
     skipped: list[str] = st.session_state.setdefault(f"skipped {pack.name}", [])
-    reviews: list[tuple[Item, int]] = st.session_state.setdefault(f"reviews {pack.name}", [])
+    reviews: list[editing.Review] = st.session_state.setdefault(f"reviews {pack.name}", [])
     waiting = editing.queue(pack.items(), skipped)
     with toolbar:
         st.space("stretch")
         if st.button("Undo", icon=":material/undo:", disabled=not reviews):
-            editing.restore(pack.name, *reviews.pop())
+            editing.undo(pack.name, reviews.pop())
             st.rerun()
         if st.button("Run it", type="secondary" if waiting else "primary", icon=":material/play_arrow:"):
             url.go("runs", benchmark=pack.name)
@@ -62,14 +62,14 @@ def view(toolbar: DeltaGenerator) -> None:
         relabelled = label not in (None, getattr(item, "answer", None), getattr(item, "ratings", None))
         with st.container(horizontal=True):
             keep = st.button(
-                "Relabel" if relabelled else "Keep", type="primary", icon=":material/check:", key=f"keep {item.id}"
+                "Relabel" if relabelled else "Keep",
+                type="primary",
+                icon=":material/check:",
+                key=f"keep {pack.name} {item.hash}",
             )
-            drop = st.button("Drop", icon=":material/delete:", key=f"drop {item.id}")
+            drop = st.button("Drop", icon=":material/delete:", key=f"drop {pack.name} {item.hash}")
             st.button("Skip", icon=":material/skip_next:", on_click=skipped.append, args=(item.id,))
-    if keep:
-        editing.keep(pack.name, item, label)
-    elif drop:
-        editing.drop(pack.name, item)
     if keep or drop:
-        reviews.append((item, pack.items().index(item)))
+        editing.keep(pack.name, item, label) if keep else editing.drop(pack.name, item)
+        reviews.append(editing.reviewed(pack.name, item, pack.items().index(item)))
         st.rerun()

@@ -83,6 +83,7 @@ def _stepping(results: Results, sides: tuple[Row, Row], titles: dict[str, str]) 
     """A fragment, so that going to the next item leaves the rest of the page alone."""
     with show.toolbar():
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
+    shell.redraw_if_changed(results)
     details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
     item, answers = (details[0].item, {row["short"]: each.answer for row, each in zip(sides, details, strict=True)})
     left, right = st.columns(2, gap="medium") if item.kind == "ratings" else (st.container(), None)
