@@ -122,7 +122,7 @@ def test_the_probe_grades_shuffles_follows_up_replays_and_shows_replies_as_typed
     visitor.sees("Ungraded")
     visitor.page.get_by_placeholder("Ask a follow-up").fill("And then?")
     visitor.page.keyboard.press("Enter")
-    expect(visitor.page.get_by_text("Ungraded", exact=True)).to_have_count(2)
+    expect(visitor.page.get_by_text("Ungraded", exact=True)).to_have_count(4)
     assert [message["role"] for message in server.asked[-1].body["messages"]] == ["user", "assistant", "user"]
     visitor.flip("History")
     saved = shutil.copy(visitor.download("Save the history"), "history.json")
