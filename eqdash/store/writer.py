@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ from eqdash.errors import UserError, os_cause
 from eqdash.paths import home, writable, write_whole
 from eqdash.store.lines import Header, Line, Name, encoded
 from eqdash.store.runlog import RunLog, own_folder
+
+_looking = threading.Lock()
 
 
 class BusyError(UserError):
@@ -97,7 +100,8 @@ def is_live(path: Path) -> bool:
     if not lock.exists():
         return False
     try:
-        with FileLock(lock, timeout=0.02, poll_interval=0.01):
+        # Another reader may hold the lock for an instant. Every click pays this wait while a run is live.
+        with _looking, FileLock(lock, timeout=0.002, poll_interval=0.001):
             return False
     except Timeout:
         return True
