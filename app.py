@@ -39,7 +39,7 @@ def main() -> None:
     # Streamlit serves its first page only at the root, and /leaderboard should work like the other URLs.
     alias = st.Page(to_the_root, title="Leaderboard", url_path="leaderboard", visibility="hidden")
     page = st.navigation([*pages, alias], position="top")
-    surround.draw()
+    surround.draw(with_charts=page.url_path not in ("probe", "runs", "scenarios"))
     # Only now, so that the browser is loading while pandas and DuckDB are. The launcher's thread imports
     # this module first too, which keeps the two threads from meeting halfway through a library.
     import_module("eqdash.ui.shell")

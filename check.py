@@ -45,7 +45,7 @@ def main() -> int:
         _install_chromium()
     passed = [_succeeds(str(BIN / program), *arguments) for program, *arguments in LINTERS]
     arguments = [word for word in sys.argv[1:] if word != "--local"]
-    passed.append(_succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments))
+    passed.append(_succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "worksteal", *arguments))
     return 0 if all(passed) else 1
 
 

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -67,7 +66,7 @@ def _remembered(endpoint: str, model: str, typed_here: bool = False) -> str:
     """Make a model known to this tab, and give its name in the box. That shows any address not typed just now."""
     if "://" not in endpoint:
         return f"{endpoint}:{model}"
-    labels = [model, f"{model} at {urlsplit(endpoint).netloc}", f"{model} at {endpoint}"]
+    labels = [model, f"{model} at {endpoint.partition('://')[2].partition('/')[0]}", f"{model} at {endpoint}"]
     known = [label for label in labels if _added().get(label) == (model, endpoint)]
     free = [label for label in labels[0 if typed_here else 1 :] if label not in _added()]
     label = (known or free)[0]
