@@ -43,7 +43,9 @@ def board(results: Results) -> pd.DataFrame:
         rows["rank_low"], rows["rank_high"] = pd.Series(low, keys.index), pd.Series(high, keys.index)
     else:
         rows["rank_low"] = rows["rank_high"] = np.nan
-    for column in ("answered", "total", "position", "rank_low", "rank_high", "key"):
+    # Published totals have no counts, and their gaps would turn the runs' counts into floats.
+    counts = ("answered", "total", "asked", "done", "unreadable", "refused", "truncated", "errors")
+    for column in (*counts, "position", "rank_low", "rank_high", "key"):
         rows[column] = rows[column].astype("Int64")
     return _labelled(rows).assign(note=_notes(results, rows))
 

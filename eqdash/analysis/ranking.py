@@ -45,7 +45,7 @@ def in_words(results: Results, row: Row) -> Row:
 def _readable(row: Row) -> str:
     if row["answered"] is None:
         return ""
-    lost = [f"{row[status]:,.0f} {status}" for status in ("unreadable", "refused", "truncated") if row[status]]
+    lost = [f"{row[status]:,} {status}" for status in ("unreadable", "refused", "truncated") if row[status]]
     return f"{row['answered']:,} of {row['total']:,}" + (f" ({', '.join(lost)})" if lost else "")
 
 

@@ -102,6 +102,11 @@ def test_the_board_says_how_many_replies_could_not_be_read():
     assert "161 of 171 (10 unreadable)" in set(app.run().dataframe[0].value["readable"])
 
 
+def test_a_run_beside_published_totals_counts_in_whole_items(mirror, run, endpoint):
+    run("eq-bench-v2", endpoint(lambda _: "Hmm."), "--limit", 3)
+    assert ">3 of 3 items" in drawn("runs")
+
+
 def test_items_says_why_it_cannot_show_a_board_of_totals():
     assert "EQ-Bench 3 has only published totals" in drawn("items", benchmark="eq-bench-3")
 
