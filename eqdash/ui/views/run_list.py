@@ -39,7 +39,7 @@ def _own() -> list[Row]:
 def watch(found: list[Row]) -> None:
     """The list of runs, which keeps itself fresh. `found` is what the rest of the page was drawn from."""
     jobs: list[Job] = st.session_state.setdefault("jobs", [])
-    before = [(row["path"], row["live"]) for row in found]
+    before = [(row["path"], row["state"]) for row in found]
     busy = any(job.running for job in jobs) or any(row["live"] for row in found)
     unused = [found]
 
@@ -50,7 +50,8 @@ def watch(found: list[Row]) -> None:
         now = unused.pop() if unused else _own()
         if ended := [job for job in jobs if not job.running]:
             _report(jobs, ended)
-        if ended or [(row["path"], row["live"]) for row in now] != before:
+        # Drawing the whole page closes an open dialog, so a job's end alone is no reason to.
+        if any(job.warnings for job in ended) or [(row["path"], row["state"]) for row in now] != before:
             st.rerun()
         _list(now, jobs)
 
