@@ -1,6 +1,6 @@
-"""Set up and run every check: `python3 check.py [--local] [PYTEST ARGUMENTS ...]`.
+"""Set up and run every check: `python3 check.py [--local] [--quick] [PYTEST ARGUMENTS ...]`.
 
-`--local` adds PyTorch, so that the tests on a real local model run too.
+`--local` adds PyTorch, so that the tests on a real local model run too. `--quick` leaves out the slow tests.
 """
 
 import os
@@ -41,10 +41,12 @@ def _install_chromium() -> None:
 
 def main() -> int:
     set_up("test", *["local"] if "--local" in sys.argv else [])
-    if not find_chromium():
+    quick = "--quick" in sys.argv
+    if not quick and not find_chromium():
         _install_chromium()
     passed = [_succeeds(str(BIN / program), *arguments) for program, *arguments in LINTERS]
-    arguments = [word for word in sys.argv[1:] if word != "--local"]
+    arguments = [word for word in sys.argv[1:] if word not in ("--local", "--quick")]
+    arguments += ["-m", "not slow"] if quick else []
     passed.append(_succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "worksteal", *arguments))
     return 0 if all(passed) else 1
 

@@ -28,5 +28,5 @@ def main() -> None:
     scores = rng.normal(rng.uniform(40, 80, (500, 1)), 20, (500, 1000))
     scores[rng.random(scores.shape) < 0.02] = np.nan
     began = time.perf_counter()
-    ranks.ranges(scores, np.arange(1000), np.zeros(1000, dtype=int))
+    ranks.ranges(ranks.ahead(scores, np.arange(1000), np.zeros(1000, dtype=int)))
     report("rank ranges, 500 runs of 1,000 items, against 1 s", time.perf_counter() - began, 1, 1)

@@ -18,6 +18,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.errors import UserError
 from eqdash.records import Settings
 from eqdash.runner.plan import in_order
+from eqdash.store import labels
 from eqdash.store.database import Results, Store
 
 FORMATS = ("csv", "xlsx", "jsonl", "parquet")
@@ -67,14 +68,23 @@ def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
 
 
 def results_of(results: Results, rows: list[Row]) -> pd.DataFrame:
-    columns = ["benchmark", "model", "run", "item", "dimension", *items.COLUMNS[1:]]
+    """`finish` and `mode` hold what an import needs, beside the reply, to arrive at the same score."""
+    columns = ["benchmark", "model", "run", "item", "dimension", *items.COLUMNS[1:], "finish", "mode"]
     parts = [
         items.with_replies(row, items.table(results, row)).assign(
-            benchmark=results.benchmark.name, model=row["model"], run=row["run"]
+            benchmark=results.benchmark.name, model=row["model"], run=row["run"], mode=_mode(row["settings"])
         )[columns]
         for row in rows
     ]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+
+def _mode(settings: Settings) -> str:
+    return "revise" if settings.revise else "rotate" if settings.rotate else ""
+
+
+def run_file(results: Results, row: Row) -> bytes:
+    return labels.shareable(Path(row["path"]), results.benchmark.items() if results.benchmark.is_pack else None)
 
 
 def emotions_of(results: Results, rows: list[Row], grouping: str = emotions.EVERY) -> pd.DataFrame:

@@ -2,10 +2,12 @@
 
 import re
 import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from eqdash import benchmarks, importers, limits, lookups, public, tables, tasks
 from eqdash.benchmarks.base import Benchmark
@@ -15,14 +17,16 @@ from eqdash.packs import shelf
 from eqdash.paths import writable, write_whole
 from eqdash.records import Readout, Settings, digest, well_formed
 from eqdash.scoring.summary import summarise
-from eqdash.store import runlog, writer
+from eqdash.store import attempts, labels, names, runlog, writer
 from eqdash.store.answers import mark
-from eqdash.store.lines import LINE, Call, Header, Line, Pack, Start, now
+from eqdash.store.lines import Call, Header, Line, Pack, Start, now
 from eqdash.store.runlog import DamagedRunError, RunLog
 from eqdash.tasks import rubric
 
 FORMATS = "EQ-Bench results, lm-eval samples, TrustLLM's awareness output, a run file, or a table of model, item, reply"
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
+# The most files whose reason for being passed over is given.
+_NAMED = 50
 _RUN_FILE = re.compile(rb'\{ ?"type": ?"run"')
 
 
@@ -34,47 +38,69 @@ class Imported:
     unjudged: bool = False
 
 
-def from_paths(paths: Sequence[Path]) -> Iterator[tuple[File, bool]]:
-    """Each file, and whether the user named it. A folder may hold other things, which are passed over."""
+class Source(NamedTuple):
+    """A file to import. One that came among others, as in a folder, is passed over if it can't be used."""
+
+    open: Callable[[], File]
+    among_others: bool
+
+
+def from_paths(paths: Sequence[Path]) -> Iterator[Source]:
+    @cache
+    def beside(folder: Path) -> dict[str, Callable[[], bytes]]:
+        return {other.name: partial(tables.read_file, other, limits.IMPORT_BYTES) for other in folder.glob("*.json*")}
+
+    def opened(path: Path) -> File:
+        return File(path.absolute(), tables.read_file(path, limits.IMPORT_BYTES), beside(path.parent))
+
     for path in paths:
         inside = sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES) if path.is_dir() else []
         for each in inside or [path]:
-            data = tables.read_file(each, limits.IMPORT_BYTES)
-            beside = {
-                other.name: partial(tables.read_file, other, limits.IMPORT_BYTES)
-                for other in each.parent.glob("*.json*")
-            }
-            yield File(each.absolute(), data, beside), not inside
+            yield Source(partial(opened, each), among_others=bool(inside))
 
 
-def from_uploads(uploads: Mapping[str, bytes]) -> Iterator[tuple[File, bool]]:
+def from_uploads(uploads: Mapping[str, bytes]) -> Iterator[Source]:
     beside: dict[str, Callable[[], bytes]] = {name: partial(bytes, data) for name, data in uploads.items()}
     for name, data in uploads.items():
-        yield File(PurePath(name), data, beside), True
+        yield Source(partial(File, PurePath(name), data, beside), among_others=len(uploads) > 1)
 
 
 def import_files(
-    files: Iterator[tuple[File, bool]], model: str = "", benchmark: str = "", judge: Settings | None = None
-) -> list[Imported]:
-    """Every file is read and checked before any is stored. `judge` names who will score rubric replies."""
+    sources: Iterator[Source], model: str = "", benchmark: str = "", judge: Settings | None = None
+) -> tuple[list[Imported], list[str]]:
+    """What was imported, and why each other file was not. `judge` names who will score rubric replies.
+
+    Every file is read and checked before any is stored.
+    """
     hints = Hints(model, benchmark, _opened, [*benchmarks.built_in(), *shelf.own()])
     steps: dict[str, Callable[[], Imported]] = {}
-    for file, named in files:
-        if _RUN_FILE.match(file.data.removeprefix(b"\xef\xbb\xbf")):
-            header, data = _checked_run(file)
-            steps[header.id] = partial(_store_run, header, data)
-        elif importer := next((each for each in importers.every() if each.recognises(file)), None):
-            for run in _read(importer, file, hints):
-                header = _header(run, judge)
-                steps[header.id] = partial(_store_foreign, header, run)
-        elif named:
-            cut = file.json is None and file.text.lstrip()[:1] in ("{", "[")
-            raise UserError(
-                f"{file.path} is damaged or cut short JSON." if cut else f"{file.path} is none of: {FORMATS}."
-            )
+    causes = []
+    for source in sources:
+        try:
+            steps |= _steps(source.open(), hints, judge)
+        except UserError as error:
+            if not source.among_others:
+                raise
+            causes.append(str(error))
+    causes = list(dict.fromkeys(causes))
+    if len(causes) > _NAMED:
+        causes[_NAMED:] = [f"{len(causes) - _NAMED:,} more files."]
     if not steps:
-        raise UserError(f"Nothing there is one of: {FORMATS}.")
-    return [step() for step in steps.values()]
+        raise UserError("\n".join(["Nothing there can be imported.", *causes]))
+    return [step() for step in steps.values()], [f"Not imported: {cause}" for cause in causes]
+
+
+def _steps(file: File, hints: Hints, judge: Settings | None) -> dict[str, Callable[[], Imported]]:
+    """By run id, what it takes to store each of a file's runs."""
+    if _RUN_FILE.match(file.data.removeprefix(BOM_UTF8)):
+        header, data = _checked_run(file)
+        return {header.id: partial(_store_run, header, data)}
+    if importer := next((each for each in importers.every() if each.recognises(file)), None):
+        runs = [(_header(run, judge), run) for run in _read(importer, file, hints)]
+        return {header.id: partial(_store_foreign, header, run) for header, run in runs}
+    if file.json is None and file.text.lstrip()[:1] in ("{", "["):
+        raise UserError(f"{file.path} is damaged or cut short JSON.")
+    raise UserError(f"{file.path} is none of: {FORMATS}.")
 
 
 def _opened(name: str) -> Benchmark:
@@ -108,20 +134,20 @@ def _existing(run_id: str) -> Path | None:
 
 
 def _checked_run(file: File) -> tuple[Header, bytes]:
-    data = file.data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    data = file.data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "run.jsonl")).write_bytes(data)
         try:
             log = RunLog.read(path)
-            log.pack()
+            has_pack, data = log.newest_pack() is not None, labels.shareable(path, None)
         except DamagedRunError as error:
             raise UserError(str(error).replace(str(path), str(file.path))) from error
-    if not log.pack_version:
+    if not has_pack:
         if log.header.benchmark not in benchmarks.built_in():
             raise UserError(f"{file.path} is a run of “{log.header.benchmark}”, which this eqdash does not have.")
         _opened(log.header.benchmark)
     shelf.check_name(log.header.benchmark)
-    return log.header, data[: log.size]
+    return log.header, data
 
 
 def _store_run(header: Header, data: bytes) -> Imported:
@@ -134,9 +160,9 @@ def _store_run(header: Header, data: bytes) -> Imported:
     writable("runs")
     write_whole(path := writer.path_for(header), data)
     log = RunLog.read(path)
-    if header.benchmark not in shelf.own() and (items := log.pack()):
+    if header.benchmark not in shelf.own() and (items := log.newest_pack()):
         benchmarks.keep(benchmarks.of_pack(header.benchmark, items))
-    return Imported(path, f"{said}: imported as the run {log.name}.")
+    return Imported(path, f"{said}: imported as the run {names.on_the_board(log)}. {log.damage}".strip())
 
 
 def _merge(path: Path, data: bytes) -> int:
@@ -144,7 +170,7 @@ def _merge(path: Path, data: bytes) -> int:
     with writer.Writer(path) as here:
         entries, version = here.log.entries, here.log.pack_version
         done, seen = {key for key, entry in entries.items() if entry.done}, set(path.read_bytes().splitlines())
-        theirs = [LINE.validate_json(raw) for raw in data.splitlines() if raw.strip() and raw not in seen]
+        theirs = [runlog.parsed(raw) for raw in data.splitlines() if raw not in seen]
         calls = [line for line in theirs if isinstance(line, Call) and (line.item, line.hash) not in done]
         others = [
             line for line in theirs if isinstance(line, Start) or (isinstance(line, Pack) and line.version != version)
@@ -161,7 +187,10 @@ def _header(run: Foreign, judge: Settings | None) -> Header:
         if judge is None:
             raise UserError("Replies to rubric items need a judge: import them with `eqdash import --judge`.")
         settings = judge
-    replies = sorted((said.item.id, said.item.hash, said.reply or "") for said in run.replies)
+    # The usual ending is left out, so that a run keeps the id under which it may already have been imported.
+    replies = sorted(
+        (said.item.id, said.item.hash, said.reply or "", *{said.finish} - {"stop"}) for said in run.replies
+    )
     content = digest([run.benchmark.name, model, run.origin, settings.model_dump(exclude_defaults=True), replies])
     return Header(
         id=content,
@@ -180,17 +209,17 @@ def _header(run: Foreign, judge: Settings | None) -> Header:
 def _call(said: Said) -> Call:
     item, reply = said.item, said.reply and well_formed(said.reply)
     if item.kind == "rubric":
-        return Call(
-            item=item.id, hash=item.hash, status=rubric.unjudgeable(reply or "", "stop") or "replied", reply=reply
-        )
-    readout = Readout("unreadable") if reply is None else tasks.read(item, reply)
-    return Call(item=item.id, hash=item.hash, reply=reply, **readout._asdict())
+        status = rubric.unjudgeable(reply or "", said.finish)
+        return Call(item=item.id, hash=item.hash, status=status or "replied", reply=reply, finish=said.finish)
+    readout = Readout("unreadable") if reply is None else tasks.read(item, reply, said.finish)
+    return Call(item=item.id, hash=item.hash, reply=reply, finish=said.finish, **readout._asdict())
 
 
 def _store_foreign(header: Header, run: Foreign) -> Imported:
     benchmark, unjudged = run.benchmark, header.kind == "rubric"
     said = f"{header.model} on {benchmark.name}"
     if path := _existing(header.id):
+        attempts.note(attempts.Attempt.at_run(header))
         return Imported(path, f"{said}: already here, so nothing was added.", unjudged)
     calls = [_call(each) for each in run.replies]
     body: list[Line] = [*calls]
@@ -198,6 +227,7 @@ def _store_foreign(header: Header, run: Foreign) -> Imported:
         body.insert(0, Pack(version=shelf.version(benchmark.items()), items=list(benchmark.items())))
         benchmarks.keep(benchmark)
     log = RunLog.read(writer.create(header, body))
+    attempts.note(attempts.Attempt.at_run(header))
     if unjudged:
         return Imported(log.path, f"{said}: {len(calls):,} replies imported, for the judge to score.", unjudged)
     marked = mark(log, benchmark, log.pack_version)
@@ -209,6 +239,7 @@ def _store_foreign(header: Header, run: Foreign) -> Imported:
         *([f"Not ranked ({summary.caveat})."] if summary.caveat else []),
         *([_against_own(run, calls, score.value)] if score and isinstance(run.score, int | float) else []),
         *run.notes,
+        *summary.doubts,
     ]
     return Imported(log.path, " ".join(sentences))
 

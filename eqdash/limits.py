@@ -3,6 +3,8 @@
 MB = 1_000_000
 
 PACK_BYTES = 100 * MB
+# Room for any pack within that limit, once eqdash has written it out as JSON Lines.
+KEPT_BYTES = 10 * PACK_BYTES
 PACK_ITEMS = 200_000
 PACK_COLUMNS = 500
 ITEM_CHARACTERS = 100_000

@@ -1,12 +1,12 @@
 """Downloading pinned public files: all of a set arrive with the right checksum, or none does."""
 
 import hashlib
-import logging
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
@@ -23,7 +23,7 @@ def source(mirror: str = "") -> str:
 
 
 def intact(file: PublicFile) -> bool:
-    return file.local.is_file() and hashlib.sha256(file.local.read_bytes()).hexdigest() == file.sha256
+    return file.local.is_file() and _checksum(file.local) == file.sha256
 
 
 def install(files: Sequence[PublicFile], mirror: str = "", on_progress: OnProgress | None = None) -> int:
@@ -43,23 +43,41 @@ def install(files: Sequence[PublicFile], mirror: str = "", on_progress: OnProgre
 
 
 def download(path: str, to: Path, mirror: str = "", sha256: str | None = None) -> None:
-    import pooch
-    import requests
-
-    pooch.get_logger().setLevel(logging.ERROR)
     origin, name = source(mirror), path.rpartition("/")[2]
     if origin.startswith("file://"):
         origin = url2pathname(urlsplit(origin).path)
-    if "://" in origin:
-        url, downloader = f"{origin.rstrip('/')}/{quote(path)}", pooch.HTTPDownloader(timeout=30)
-    else:
-        url, downloader = str(Path(origin).expanduser() / path), lambda at, into, _: shutil.copyfile(at, into)
     try:
-        pooch.retrieve(url, sha256, fname=to.name, path=to.parent, downloader=downloader)
-    except requests.RequestException as error:
-        cause = "no connection" if error.response is None else f"HTTP {error.response.status_code}"
-        raise UserError(f"Can't download {name} from {origin} ({cause}), so nothing was installed.") from error
+        if "://" not in origin:
+            shutil.copyfile(Path(origin).expanduser() / path, to)
+        elif obstacle := _save(f"{origin.rstrip('/')}/{quote(path)}", to):
+            raise UserError(f"Can't download {name} from {origin}, and nothing was installed: {obstacle}.")
     except OSError as error:
         raise UserError(f"Can't get {name} from {origin} ({os_cause(error)}), so nothing was installed.") from error
-    except ValueError as error:
-        raise UserError(f"{name} from {origin} has the wrong checksum, so nothing was installed.") from error
+    if sha256 and _checksum(to) != sha256:
+        raise UserError(f"{name} from {origin} has the wrong checksum, so nothing was installed.")
+
+
+def _save(url: str, to: Path) -> str:
+    """Why an address could not be saved to a file; empty if it was."""
+    import httpx2
+
+    from eqdash import network
+
+    route = network.route(url)
+    options: dict[str, Any] = {"verify": route.trust, "proxy": route.proxy, "trust_env": False}
+    try:
+        with httpx2.stream("GET", url, follow_redirects=True, timeout=30, **options) as response, to.open("wb") as file:
+            file.writelines(response.raise_for_status().iter_bytes())
+    except httpx2.HTTPStatusError as error:
+        return f"it answered HTTP {error.response.status_code}"
+    except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
+        return "that is not an http:// or https:// address"
+    except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+        return route.obstacle(error) or route.no_connection()
+    except network.ERRORS as error:
+        return route.obstacle(error) or "the connection was lost"
+    return ""
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, NamedTuple, Self
@@ -11,6 +12,7 @@ from typing_extensions import TypedDict
 
 Kind = Literal["ratings", "choice", "judging", "rubric"]
 Status = Literal["scored", "unreadable", "refused", "truncated", "error"]
+Role = Literal["model", "judge"]
 # An option's label, or numbers by name: ratings by emotion, or scores by criterion.
 Reading = str | dict[str, float]
 
@@ -33,6 +35,11 @@ def well_formed(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
+def folded(text: str) -> str:
+    """Text without the differences of case and spacing that a person would not count."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
 class BaseItem(Record):
     id: str
     dimension: str = ""
@@ -52,6 +59,14 @@ class BaseItem(Record):
     @cached_property
     def hash(self) -> str:
         return digest(self.shown())
+
+    def asked(self) -> list[object]:
+        """What makes this the same question as another, whatever its id and the order of its options."""
+        return [self.id]
+
+    @cached_property
+    def question_hash(self) -> str:
+        return digest(self.asked())
 
     def changed(self, **fields: object) -> Self:
         """A copy with other fields. Unlike `model_copy`, it does not carry the old hash along."""
@@ -77,6 +92,9 @@ class ChoiceItem(BaseItem):
         second = self.second and [self.second.question, self.second.options]
         return [self.question, self.options, second, self.prompt]
 
+    def asked(self) -> list[object]:
+        return [folded(self.question), sorted(map(folded, self.options.values()))]
+
 
 class RatingItem(BaseItem):
     kind: Literal["ratings"] = "ratings"
@@ -88,6 +106,9 @@ class RatingItem(BaseItem):
 
     def shown(self) -> object:
         return [self.dialogue, self.character, list(self.ratings), self.prompt]
+
+    def asked(self) -> list[object]:
+        return [folded(self.dialogue), folded(self.character), sorted(map(folded, self.ratings))]
 
 
 class StoryItem(BaseItem):
@@ -112,6 +133,9 @@ class RubricItem(BaseItem):
     def shown(self) -> object:
         return [self.messages, self.rubric]
 
+    def asked(self) -> list[object]:
+        return [*(folded(message["content"]) for message in self.messages), sorted(map(folded, self.rubric))]
+
 
 Item = Annotated[ChoiceItem | RatingItem | StoryItem | RubricItem, Field(discriminator="kind")]
 
@@ -129,6 +153,21 @@ class Settings(Record):
 
 
 @dataclass(frozen=True, slots=True)
+class Usage:
+    """What an endpoint said that a call used. None is what it did not say."""
+
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    # In dollars: the vendor's own figure for the call, and a gateway's fee on top of it.
+    charge: float | None = None
+    fee: float = 0.0
+
+    @property
+    def unknown(self) -> bool:
+        return self.tokens_out is None and self.charge is None
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
     """What an endpoint said to one call."""
 
@@ -137,9 +176,7 @@ class Reply:
     # "stop", "length", or "refused" when the vendor's filter or refusal field says so.
     finish: str = "stop"
     served: str = ""
-    tokens_in: int | None = None
-    tokens_out: int | None = None
-    billed: float | None = None
+    usage: Usage = Usage()
     seconds: float | None = None
     sent: dict[str, int | float] | None = None
 
@@ -161,3 +198,5 @@ class Answer(NamedTuple):
     reading: Reading | None
     reply: int | None = None
     calls: tuple[int, ...] = ()
+    # The reply ended at the token cap, and was judged as it stood.
+    judged_cut_off: bool = False

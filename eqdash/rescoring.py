@@ -11,6 +11,7 @@ from eqdash.store.answers import asked_items, matched
 from eqdash.store.lines import Read
 from eqdash.store.runlog import Entry, RunLog, calls_at
 from eqdash.store.writer import Writer
+from eqdash.tasks import playing
 
 
 class Change(NamedTuple):
@@ -49,8 +50,6 @@ def _reread(log: RunLog, item: Item, entry: Entry) -> Read | None:
     role, found = "judge" if item.kind == "rubric" else "model", []
     for offset, call in zip(entry.calls, calls_at(log.path, list(entry.calls)), strict=True):
         if call.role == role and call.reply is not None:
-            readout = tasks.read(item, call.reply, call.finish)
-            if role == "judge" and readout.status != "scored":
-                readout = Readout("error")
+            readout = (playing.read_verdict if role == "judge" else tasks.read)(item, call.reply, call.finish)
             found.append(Read(item=call.item, hash=call.hash, offset=offset, **readout._asdict()))
     return next((line for line in reversed(found) if line.status == "scored"), found[-1] if found else None)

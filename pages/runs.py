@@ -41,8 +41,11 @@ def bring_in() -> None:
     benchmark = st.selectbox("The benchmark, if a table does not name it", known, index=None)
     if st.button("Import", disabled=not uploads):
         files = importing.from_uploads({upload.name: upload.getvalue() for upload in uploads})
-        for imported in importing.import_files(files, model.strip(), benchmark or ""):
-            say.later(imported.message)
+        imported, passed_over = importing.import_files(files, model.strip(), benchmark or "")
+        for each in imported:
+            say.later(each.message)
+        for cause in passed_over:
+            say.later(cause, "warning")
         st.rerun()
 
 

@@ -8,11 +8,18 @@ from pathlib import Path
 import pytest
 
 from eqdash.cli import main
-from eqdash.endpoints import chat, local
+from eqdash.endpoints import local, retries
 from tests.helpers import SMALL_MODEL, right
 from tests.loopback import Endpoint
 
 MIRROR = os.environ.get("EQDASH_MIRROR", "")
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that need a browser, a real model or the public files are left out of the quick tier."""
+    for item in items:
+        if {"browser", "small_model", "public"} & set(item.fixturenames):
+            item.add_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -32,7 +39,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("EQDASH_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("EQDASH_MIRROR", str(tmp_path / "no-mirror"))
     monkeypatch.delenv("EQDASH_DEBUG", raising=False)
-    monkeypatch.setattr(chat, "FIRST_WAIT", 0.005)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.005)
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 

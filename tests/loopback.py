@@ -53,10 +53,12 @@ class Endpoint(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, answer):
+    def __init__(self, answer, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer, self.asked, self.models = answer, [], {"data": []}
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):

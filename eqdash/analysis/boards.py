@@ -110,7 +110,8 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 def dated(results: Results) -> str:
     """Whose the figures are: the judge, or the publisher with the date and whether that is old."""
     if results.benchmark.kind == "rubric" and (rows := leaderboard.rows(results)):
-        return f"Judged by {words.listing(dict.fromkeys(row['settings'].judge for row in rows))}."
+        judges = leaderboard.judge_names([row["settings"] for row in rows])
+        return f"Judged by {words.listing(dict.fromkeys(judges))}."
     if not (found := sources_of(results)):
         return ""
     return f"Source: {found[0]['credit']}, {found[0]['date']}. {words.age(found[0]['date'])}".strip()

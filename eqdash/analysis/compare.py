@@ -11,12 +11,11 @@ from eqdash.analysis import boards, emotions, leaderboard, words
 from eqdash.analysis.frames import Row
 from eqdash.endpoints.prices import dollars
 from eqdash.scoring import stats
-from eqdash.scoring.stats import Gap
+from eqdash.scoring.stats import LEVEL, Gap
 from eqdash.store.database import Results, Store
 from eqdash.tasks import TASKS
 
 COLUMNS = ["a", "b", "items", "difference", "ci_low", "ci_high", "p", "p_holm", "verdict"]
-LEVEL = 0.05
 TOO_CLOSE, UNTESTED = "too close to call", "can't be tested"
 SELF_FAVOUR = "EQ-Bench 4's three judges are also ranked on it, and they favour themselves."
 _SETTINGS = {
@@ -73,14 +72,22 @@ def _gap(results: Results, shared: pd.DataFrame) -> Gap:
     benchmark = results.benchmark
     dimensions = pd.factorize(shared["dimension"])[0] if benchmark.equal_dimensions else None
     questions = pd.factorize(shared["question"])[0]
-    return stats.paired(shared["difference"], questions, dimensions, benchmark.kind == "choice")
+    assert benchmark.kind
+    task = TASKS[benchmark.kind]
+    widest = (task.HIGHEST - task.LOWEST) * task.SCALE
+    return stats.paired(shared["difference"], questions, dimensions, benchmark.kind == "choice", widest)
+
+
+def same_run(a: Row, b: Row) -> bool:
+    """Whether two rows are one run, or two copies of it that have come equally far."""
+    return a is b or bool(a["run_id"] and (a["run_id"], a["done"], a["flaw"]) == (b["run_id"], b["done"], b["flaw"]))
 
 
 def measured(results: Results, a: Row, b: Row) -> Pair:
     """One pair's figures, before any verdict."""
     scored = a["score"] is not None and b["score"] is not None
     pair = Pair(a, b, a["score"] - b["score"] if scored else None, warnings=differences(a, b))
-    if a is b:
+    if same_run(a, b):
         return replace(pair, obstacle="both names mean the same run")
     if not scored:
         return replace(pair, obstacle=f"{(a if a['score'] is None else b)['label']} has no score")
@@ -91,7 +98,7 @@ def measured(results: Results, a: Row, b: Row) -> Pair:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return pair
-    judges = [row["settings"].judge for row in (a, b)]
+    judges = leaderboard.judge_names([a["settings"], b["settings"]])
     if judges[0] != judges[1]:
         return replace(pair, obstacle=f"they were scored by different judges, {judges[0]} and {judges[1]}")
     if (shared := shared_items(results, a, b)).empty:
@@ -105,7 +112,7 @@ def pairs(results: Results, rows: list[Row]) -> list[Pair]:
     """Every pair of a shortlist. Holm's correction runs over those with a paired test."""
     found = [measured(results, a, b) for a, b in combinations(rows, 2)]
     tested = {index: pair.gap.p for index, pair in enumerate(found) if pair.gap and pair.gap.p is not None}
-    corrected = dict(zip(tested, stats.holm(list(tested.values())), strict=True))
+    corrected = dict(zip(tested, stats.holm(list(tested.values())).tolist(), strict=True))
     return [
         _judged(results, replace(pair, p_holm=corrected.get(index)), len(tested)) for index, pair in enumerate(found)
     ]
@@ -169,6 +176,7 @@ def _cheaper(a: Row, b: Row) -> str:
 def differences(a: Row, b: Row) -> list[str]:
     """Warnings that name what, besides the model, differs between two runs."""
     found = [f"{row['short']} is not ranked ({row['caveat']})." for row in (a, b) if row["caveat"]]
+    found += [f"{row['short']}: {doubt}" for row in (a, b) for doubt in row["doubts"].splitlines()]
     if not (a["key"] and b["key"]):
         return found
     first, second = (row["settings"].model_dump() for row in (a, b))
@@ -191,7 +199,23 @@ def differences(a: Row, b: Row) -> list[str]:
 
 def cautions(results: Results, found: list[Pair]) -> list[str]:
     warnings = list(dict.fromkeys(warning for pair in found for warning in pair.warnings))
+    warnings += filter(None, [results.benchmark.repeats(), _against_the_board(results, found)])
     return warnings + ([SELF_FAVOUR] if results.benchmark.name == "eq-bench-4" else [])
+
+
+def _against_the_board(results: Results, found: list[Pair]) -> str:
+    """Why the leaderboard is less sure than this shortlist is, where it is."""
+    for pair in found:
+        if pair.winner and pair.a["rank_low"] and pair.b["rank_low"]:
+            loser = pair.b if pair.winner is pair.a else pair.a
+            if loser["key"] not in leaderboard.clearly_behind(results, pair.winner):
+                runs = sum(bool(row["rank_low"]) for row in leaderboard.rows(results))
+                return (
+                    f"The leaderboard's ranks don't put {pair.winner['short']} clearly ahead of {loser['short']}, as "
+                    f"they allow for testing every pair of its {runs:,} runs. If you chose these models for their "
+                    "places on it, go by the leaderboard."
+                )
+    return ""
 
 
 def _setting(value: object) -> str:

@@ -56,7 +56,9 @@ def cells(results: Results, rows: list[Row], grouping: str = EVERY) -> pd.DataFr
             low, high = np.array([end.low for end in ends], float), np.array([end.high for end in ends], float)
         else:
             low, high = stats.mean_intervals(n, mean, squared)
-        found[f"{measure}_low"], found[f"{measure}_high"] = low if measure == "bias" else np.maximum(low, 0), high
+        # A rating runs from 0 to 10, so no error is larger than that.
+        found[f"{measure}_low"] = np.maximum(low, -10 if measure == "bias" else 0)
+        found[f"{measure}_high"] = np.minimum(high, 10)
         found[f"{measure}_relative"] = mean - means[measure].reindex(found["topic"]).to_numpy(float)
     return pd.DataFrame(found | {"thin": n < THIN})
 

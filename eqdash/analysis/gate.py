@@ -1,84 +1,117 @@
 """May a candidate replace a baseline? A non-inferiority test, for CI."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, leaderboard, words
+from eqdash.analysis import compare, last_used, leaderboard, words
 from eqdash.analysis.frames import Row
+from eqdash.scoring import stats
+from eqdash.scoring.stats import Gap
+from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results
 
 # A pass is not trusted when the candidate skipped more than this share of the items.
 SKIPPED_SHARE = 0.05
 Result = Literal["pass", "fail", "inconclusive"]
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Decision:
     result: Result
-    sentence: str
-    # `item, baseline, candidate`, worst first. An item that the candidate could not answer has no score.
+    why: str
+    # `item, baseline, candidate, status`, worst first. An item that the candidate could not answer has no score.
     worse: pd.DataFrame
-    pair: compare.Pair
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.result.capitalize()}: {self.why}."
 
 
-def sides(results: Results, model: str, baseline: str) -> tuple[Row, Row]:
-    """The candidate and the baseline. A model's newest run is the candidate even when it is partial.
-
-    Elsewhere a name means the newest complete run, which here would let an old run pass for a failing new one.
-    """
-    candidate, held_to = (leaderboard.resolve(results, name) for name in (model, baseline))
-    if not leaderboard.names_a_run(candidate, model):
-        kept_out = held_to if leaderboard.names_a_run(held_to, baseline) else None
-        same = [row for row in leaderboard.rows(results) if row["key"] and row["model_id"] == candidate["model_id"]]
-        same = [row for row in same if row is not kept_out]
-        pinned = [row for row in same if model.startswith(f"{row['endpoint']}:")]
-        candidate = max(pinned or same, key=lambda row: row["created"], default=candidate)
-    return candidate, held_to
+def decide(results: Results, model: str, baseline: str, tolerance: float) -> Decision:
+    held_to = leaderboard.resolve(results, baseline)
+    # A baseline's file stands for the run as it was then, and the run itself may still be the candidate.
+    named_outright = leaderboard.names_a_run(held_to, baseline) and not baseline.endswith(".jsonl")
+    try:
+        candidate = last_used.run_of(results, model, but=held_to if named_outright else None)
+    except last_used.NoAnswersError as error:
+        return Decision("inconclusive", str(error), _worse(results, None, held_to["key"]))
+    pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate["key"], held_to["key"])
+    result, why = _unfit(pair) or _tested(pair, tolerance, skipped=int(worse["candidate"].isna().sum()))
+    return Decision(result, why, worse, list(filter(None, [*pair.warnings, results.benchmark.repeats()])))
 
 
-def decide(results: Results, candidate: Row, baseline: Row, tolerance: float) -> Decision:
-    pair = compare.measured(results, candidate, baseline)
-    worse = results.store.query(
+def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.DataFrame:
+    return results.store.query(
         """SELECT item, b.score AS baseline, a.score AS candidate, a.status
         FROM answers AS a JOIN answers AS b USING (item, content)
         WHERE a.key = $a AND b.key = $b AND a.status != 'error' AND b.score NOT NULL
             AND (a.score IS NULL OR a.score < b.score - 1e-9)
         ORDER BY a.score - b.score NULLS FIRST, a.rowid""",
-        a=candidate["key"] or -1,
-        b=baseline["key"] or -1,
+        a=candidate or -1,
+        b=baseline or -1,
     )
-    result, why = _why(results, pair, tolerance, skipped=int(worse["candidate"].isna().sum()))
-    return Decision(result, f"{result.capitalize()}: {why}.", worse, pair)
 
 
-def _why(results: Results, pair: compare.Pair, tolerance: float, skipped: int) -> tuple[Result, str]:
-    candidate, baseline, gap = pair.a, pair.b, pair.gap
-    name, other = candidate["label"], baseline["label"]
-    if candidate["key"] and (not candidate["complete"] or candidate["outdated"]):
-        return "inconclusive", f"the run of {name} does not cover the benchmark ({candidate['caveat']})"
-    if candidate["caveat"] and "judge" not in candidate["caveat"] and candidate is not baseline:
+def _name(row: Row) -> str:
+    """A model may have several runs, so the sentence names the very one."""
+    return str(row["run"] or row["label"])
+
+
+def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
+    """The verdict, if one of the runs settles it before any test."""
+    candidate, baseline = pair.a, pair.b
+    name, other = _name(candidate), _name(baseline)
+    if candidate["flaw"] == Flaw.PARTIAL and not candidate["done"]:
+        return "inconclusive", f"the run {name} has no answers ({candidate['message'].rstrip('.') or 'not yet asked'})"
+    if candidate["flaw"] in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.UNJUDGED):
+        return "inconclusive", f"the run {name} does not cover the benchmark ({candidate['caveat']})"
+    if candidate["flaw"] == Flaw.UNREADABLE and not compare.same_run(candidate, baseline):
         return "fail", f"{name} is not ranked ({candidate['caveat']})"
-    if baseline["caveat"] and "judge" not in baseline["caveat"]:
-        return "inconclusive", f"the baseline {other} is not ranked ({baseline['caveat']})"
-    if pair.obstacle or gap is None:
-        return ("inconclusive", f"{name} can't be tested against {other}, as {pair.obstacle or 'neither has items'}")
-    allowed = f"the tolerance of {tolerance:g}"
-    if gap.low is None or gap.high is None:
-        if abs(gap.difference) > 1e-9:
-            return ("inconclusive", f"{name} differs by {gap.difference:+.2f} on every item, so there is no interval")
-        said = f"{name} scores the same as {other} on every one of {words.count(pair.items or 0, 'item')}"
+    if baseline["flaw"] == Flaw.PARTIAL:
+        covered = f"{name} is finished, but the baseline {other} answers only {baseline['done']:,} of its items"
+        return "inconclusive", f"{covered}: use a finished run as the baseline"
+    if baseline["flaw"] not in (Flaw.NONE, Flaw.OTHER_JUDGE):
+        return (
+            "inconclusive",
+            f"{name} can't be held to the baseline {other}, which is not ranked ({baseline['caveat']})",
+        )
+    if pair.obstacle or pair.gap is None:
+        return "inconclusive", f"{name} can't be tested against {other}, as {pair.obstacle or 'neither has items'}"
+    return None
+
+
+def _tested(pair: compare.Pair, tolerance: float, skipped: int) -> tuple[Result, str]:
+    assert pair.gap
+    gap, name, other, allowed = pair.gap, _name(pair.a), _name(pair.b), f"the tolerance of {tolerance:g}"
+    every = f"every one of {words.count(pair.items or 0, 'item')}"
+    if gap.low is not None and gap.high is not None:
+        low, high = gap.low, gap.high
+        said = f"{name} is {gap.difference:+.2f} points from {other} (95% interval {low:+.2f} to {high:+.2f})"
+    elif abs(gap.difference) < _ROUNDING:
+        low = high = 0.0
+        said = f"{name} scores the same as {other} on {every}"
     else:
-        said = f"{name} is {gap.difference:+.2f} points from {other} (95% interval {gap.low:+.2f} to {gap.high:+.2f})"
-        if gap.high < -tolerance:
-            return "fail", f"{said}, so it is worse by more than {allowed}"
-        if gap.low < -tolerance:
-            return "inconclusive", f"{said}, so it may or may not be worse by more than {allowed}"
-        said += f", so any loss is within {allowed}"
-    if skipped > SKIPPED_SHARE * candidate["total"]:
+        low = high = gap.difference
+        said = f"{name} is {gap.difference:+.2f} points from {other} on {every}"
+        if not _is_consistent(gap):
+            return "inconclusive", f"{said}, and {gap.questions} questions are too few to tell that from chance"
+    if high < -tolerance - _ROUNDING:
+        return "fail", f"{said}, so it is worse by more than {allowed}"
+    if low < -tolerance - _ROUNDING:
+        return "inconclusive", f"{said}, so it may or may not be worse by more than {allowed}"
+    said += f", so any loss is within {allowed}"
+    if skipped > SKIPPED_SHARE * pair.a["total"]:
         return (
             "inconclusive",
             f"{said} on the items that both answered, but only the baseline answered {skipped} others",
         )
     return "pass", said
+
+
+def _is_consistent(gap: Gap) -> bool:
+    """A gap that is the same on every question has no interval. The sign test says whether there are enough."""
+    return gap.p is not None and gap.p < stats.LEVEL

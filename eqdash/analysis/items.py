@@ -43,8 +43,13 @@ class Detail:
 def failed(kind: str | None, status: str, score: float | None, line: float = FAIL_LINE) -> bool:
     """An endpoint's error is no failure of the model's, and neither is a low mark that it gives as a judge."""
     if status != "scored":
-        return status != "error"
+        return status != "error" and not is_unjudged(kind, status, score)
     return kind != "judging" and (score or 0) < (1 if kind == "choice" else line)
+
+
+def is_unjudged(kind: str | None, status: str, score: float | None) -> bool:
+    """The judge's content filter stopped the verdict. A reply that was itself refused scores 0."""
+    return kind == "rubric" and status == "refused" and not words.known(score)
 
 
 def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
@@ -109,10 +114,13 @@ def worst(results: Results, row: Row, most: int) -> pd.DataFrame:
 
 
 def with_replies(row: Row, found: pd.DataFrame) -> pd.DataFrame:
-    """The same rows with each reply's text where its place in the file was."""
+    """The same rows with each reply's text where its place in the file was, and how it ended."""
     offsets = found["reply"].dropna().astype(int)
-    texts = [call.reply for call in calls_at(Path(row["path"]), offsets.tolist())]
-    return found.assign(reply=pd.Series(texts, offsets.index, dtype=object))
+    calls = list(calls_at(Path(row["path"]), offsets.tolist()))
+    return found.assign(
+        reply=pd.Series([call.reply for call in calls], offsets.index, dtype=object),
+        finish=pd.Series([call.finish for call in calls], offsets.index, dtype=object),
+    )
 
 
 def topics(found: pd.DataFrame) -> tuple[list[str], list[str]]:
@@ -223,6 +231,8 @@ def middle_half(item: RatingItem, answers: Sequence[Row]) -> dict[str, tuple[flo
 
 def outcome(kind: str, status: str, score: float | None) -> str:
     """An item's result in a few words."""
+    if is_unjudged(kind, status, score):
+        return "Refused by the judge's filter"
     if status != "scored" or score is None:
         return {"error": "Endpoint error", "truncated": "Cut off"}.get(status, status.capitalize())
     if kind == "choice":

@@ -1,6 +1,8 @@
 """Who leads: every run and published total of a benchmark, in order, with how sure each place is."""
 
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Container, Sequence
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,13 +11,16 @@ import numpy as np
 import pandas as pd
 
 from eqdash import lookups
-from eqdash.analysis import words
+from eqdash.analysis import naming, words
 from eqdash.analysis.frames import Row, records
+from eqdash.analysis.naming import Named
 from eqdash.benchmarks.base import Benchmark
 from eqdash.errors import UserError, unknown
 from eqdash.records import Settings
 from eqdash.scoring import baselines as unread
 from eqdash.scoring import ranks
+from eqdash.scoring.summary import Flaw
+from eqdash.store import attempts
 from eqdash.store.database import Results, Store
 from eqdash.tasks import TASKS
 
@@ -27,19 +32,21 @@ def board(results: Results) -> pd.DataFrame:
     """A row for each run or published total, best first. Its `label` is a name that resolves to it alone."""
     runs, totals = results.runs.copy(), _totals(results.store, results.benchmark.name)
     runs["date"] = runs["created"].astype(str).str[:10]
-    runs["caveat"] = _under_one_judge(runs) if results.benchmark.kind == "rubric" else runs["caveat"]
+    if results.benchmark.kind == "rubric":
+        _under_one_judge(runs)
     rescored = runs["model_id"].where(runs["source"] == "rescored")
     runs["published"] = rescored.map(dict(zip(totals["model_id"], totals["score"], strict=True)))
     parts = [runs, totals[~totals["model_id"].isin(rescored.dropna())]]
     rows = pd.concat([part for part in parts if len(part)] or [runs], ignore_index=True)
     rows = rows.reindex(columns=list(dict.fromkeys([*runs.columns, *totals.columns])))
-    rows["caveat"] = rows["caveat"].astype(object).fillna("")
-    rows["ranked"] = rows["caveat"] == ""
+    for column in ("flaw", "caveat", "doubts"):
+        rows[column] = rows[column].astype(object).fillna("")
+    rows["ranked"] = rows["flaw"] == Flaw.NONE
     rows = rows.sort_values(["ranked", "score"], ascending=False, kind="stable", ignore_index=True)
     rows["position"] = rows["score"].where(rows["ranked"]).rank(method="min", ascending=False)
     keys = rows["key"][rows["ranked"] & rows["key"].notna()].astype(int)
     if len(keys) and results.benchmark.kind != "judging":
-        low, high = _rank_ranges(results.store, results.benchmark.name, tuple(keys))
+        low, high = ranks.ranges(_ahead(results.store, results.benchmark.name, tuple(keys)))
         rows["rank_low"], rows["rank_high"] = pd.Series(low, keys.index), pd.Series(high, keys.index)
     else:
         rows["rank_low"] = rows["rank_high"] = np.nan
@@ -55,12 +62,21 @@ def _totals(store: Store, benchmark: str) -> pd.DataFrame:
     return store.query("SELECT * EXCLUDE (benchmark) FROM published WHERE benchmark = $name", name=benchmark)
 
 
-def _under_one_judge(runs: pd.DataFrame) -> "pd.Series[str]":
+def _under_one_judge(runs: pd.DataFrame) -> None:
     """Scores from different judges don't compare, so only the judge with the most complete runs is ranked."""
-    judges = runs["settings"].map(lambda text: Settings.model_validate_json(text).judge).astype(str)
-    counts = judges[runs["caveat"] == ""].iloc[::-1].value_counts(sort=False)
-    other = (runs["caveat"] == "") & (judges != (counts.idxmax() if len(counts) else ""))
-    return runs["caveat"].mask(other, "scored by another judge, " + judges)
+    settings = list(map(Settings.model_validate_json, runs["settings"]))
+    judges, sound = pd.Series(judge_names(settings), dtype=str), runs["flaw"] == Flaw.NONE
+    counts = judges[sound].iloc[::-1].value_counts(sort=False)
+    other = sound & (judges != (counts.idxmax() if len(counts) else ""))
+    runs["flaw"] = runs["flaw"].mask(other, str(Flaw.OTHER_JUDGE))
+    runs["caveat"] = runs["caveat"].mask(other, "scored by another judge, " + judges)
+
+
+def judge_names(settings: Sequence[Settings]) -> list[str]:
+    """Each run's judge, which is an endpoint and a model. The endpoint shows where two judges' models share a name."""
+    judges = {(each.judge, each.judge_endpoint) for each in settings}
+    shared = {name for name, count in Counter(name for name, _ in judges).items() if count > 1}
+    return [f"{each.judge} at {each.judge_endpoint}" if each.judge in shared else each.judge for each in settings]
 
 
 def scores_of(store: Store, benchmark: Benchmark, keys: tuple[int, ...]) -> tuple[Any, Any, Any]:
@@ -80,8 +96,15 @@ def scores_of(store: Store, benchmark: Benchmark, keys: tuple[int, ...]) -> tupl
 
 
 @lru_cache(maxsize=32)
-def _rank_ranges(store: Store, benchmark: str, keys: tuple[int, ...]) -> tuple[Any, Any]:
-    return ranks.ranges(*scores_of(store, store.benchmark(benchmark), keys))
+def _ahead(store: Store, benchmark: str, keys: tuple[int, ...]) -> ranks.Flags:
+    return ranks.ahead(*scores_of(store, store.benchmark(benchmark), keys))
+
+
+def clearly_behind(results: Results, leader: Row) -> set[int]:
+    """The keys of the runs that a ranked run is clearly ahead of, by the tests behind the rank ranges."""
+    keys = tuple(row["key"] for row in rows(results) if row["rank_low"])
+    behind = _ahead(results.store, results.benchmark.name, keys)[keys.index(leader["key"])]
+    return {key for key, is_behind in zip(keys, behind, strict=True) if is_behind}
 
 
 def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
@@ -160,23 +183,27 @@ def names_a_run(row: Row, name: str) -> bool:
     return bool(is_file or name == row["run"] or name == row["label"] != row["model"])
 
 
+def named_run(results: Results, name: str) -> Row | None:
+    return next((row for row in rows(results) if names_a_run(row, name)), None)
+
+
+def named(row: Row) -> Named:
+    return Named(row["endpoint"] or "", row["model"], row["model_id"])
+
+
 def find(results: Results, name: str) -> Row | None:
     """The row that a name means: a run by its name or file, or a model's newest complete run."""
-    every, typed = rows(results), name.strip().casefold()
-    if named := next((row for row in every if names_a_run(row, name)), None):
-        return named
-    endpoint, _, served = typed.partition(":")
-    if on_endpoint := [row for row in every if (row["endpoint"], row["model"].casefold()) == (endpoint, served)]:
-        return max(on_endpoint, key=_preference)
-    ids = {row["model_id"] for row in every if row["model"].casefold() == typed}
-    for spelling in (typed, served):
-        ids = ids or {lookups.model(spelling).id} & {row["model_id"] for row in every}
-    ids = ids or {row["model_id"] for row in every if row["model"].casefold().rpartition("/")[2] == typed}
-    return max((row for row in every if row["model_id"] in ids), key=_preference) if len(ids) == 1 else None
+    if row := named_run(results, name):
+        return row
+    meant = naming.meant(name, map(named, rows(results)))
+    return max((row for row in rows(results) if named(row) in meant), key=_preference, default=None)
 
 
-def _preference(row: Row) -> tuple[bool, bool, str]:
-    return row["key"] is not None, bool(row["complete"] and not row["outdated"]), row["created"] or ""
+def _preference(row: Row) -> tuple[object, ...]:
+    if row["key"] is None:
+        return (False,)
+    created = attempts.believable(datetime.fromisoformat(row["created"]))
+    return True, not row["outside"], bool(row["complete"] and not row["outdated"]), created
 
 
 def resolve(results: Results, name: str) -> Row:

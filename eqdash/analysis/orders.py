@@ -32,7 +32,7 @@ def _measures(results: Results, key: int) -> dict[str, Any]:
     right: Counter[int] = Counter()
     for item in results.items[key]:
         if isinstance(item, ChoiceItem):
-            questions[item.group or item.id].append(item)
+            questions[results.benchmark.question_of(item)].append(item)
             labels, label = list(item.options), str(answers.get(item.id, (0, ""))[1]).partition("+")[0]
             if label in labels:
                 picked[labels.index(label) + 1] += 1

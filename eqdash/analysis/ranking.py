@@ -61,22 +61,22 @@ def headline(results: Results, rows: list[Row]) -> str:
     if "does not beat" in top["note"] or "not clearly above" in top["note"]:
         verdict = top["note"].replace("not clearly", "is not clearly")
         return f"{said}, but it {verdict}, which never reads the question."
-    if top["ci_low"] is None:
+    if top["ci_low"] is None and not top["rank_low"]:
         return f"{said}. That total has no interval, so the lead can't be tested."
-    if close := _too_close(top, rest):
+    if close := _too_close(results, top, rest):
         return f"{said}, but it is too close to call against {words.listing((row['short'] for row in close), 3)}."
-    if rest[0]["ci_low"] is None:
+    if rest[0]["ci_low"] is None and not (top["rank_low"] and rest[0]["rank_low"]):
         return f"{said}. {rest[0]['short']} is next, and has no interval to test the lead against."
     return f"{said}, clearly ahead of {rest[0]['short']}."
 
 
-def _too_close(top: Row, rest: list[Row]) -> list[Row]:
-    """By rank ranges where both rows have them, and else by their intervals."""
+def _too_close(results: Results, top: Row, rest: list[Row]) -> list[Row]:
+    """By the paired tests where both rows are runs, and else by their intervals."""
+    behind = leaderboard.clearly_behind(results, top) if top["rank_low"] else set()
 
     def close(row: Row) -> bool:
         if top["rank_low"] and row["rank_low"]:
-            return bool(row["rank_low"] <= top["rank_low"])
-        return row["ci_high"] is not None and row["ci_high"] >= top["ci_low"]
+            return row["key"] not in behind
+        return row["ci_high"] is not None and row["ci_high"] >= (top["ci_low"] or top["score"])
 
-    found = list(filter(close, rest))
-    return found if found or top["rank_high"] == top["rank_low"] else [row for row in rest if row["key"]][:1]
+    return list(filter(close, rest))

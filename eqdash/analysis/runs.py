@@ -5,7 +5,6 @@ from pathlib import Path
 
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.frames import Row
-from eqdash.endpoints.prices import dollars
 from eqdash.store import runlog, writer
 from eqdash.store.database import Store
 
@@ -19,7 +18,6 @@ def own(store: Store, warn: Callable[[str], None]) -> list[Row]:
             if row["path"] and row["path"].startswith(folder):
                 live = not row["ending"] and writer.is_live(Path(row["path"]))
                 done = min(row["done"], row["asked"])
-                spent = None if row["cost"] is None else row["cost"] + (row["judge_cost"] or 0)
                 found.append(
                     row
                     | {
@@ -29,10 +27,9 @@ def own(store: Store, warn: Callable[[str], None]) -> list[Row]:
                         "share": done / row["asked"],
                         "progress": f"{done:,} of {row['asked']:,}",
                         "result": words.with_interval(row, results.benchmark),
-                        "spent": dollars(spent),
                     }
                 )
-    return sorted(found, key=lambda row: (row["live"], row["created"]), reverse=True)
+    return sorted(found, key=lambda row: (row["state"] == "Running", row["live"], row["created"]), reverse=True)
 
 
 def headline(found: list[Row]) -> str:
@@ -45,10 +42,12 @@ def headline(found: list[Row]) -> str:
 
 def _state(row: Row, live: bool, done: int) -> str:
     if live:
-        return "Running"
+        return "Waiting its turn" if row["waiting"] else "Running"
     if done == row["asked"]:
         return "Finished" if row["complete"] else "Sample finished"
     if row["source"] == "imported":
         return "Partial"
+    if row["waiting"] and not done:
+        return "Not started"
     endings = {"stopped": "Stopped", "budget": "Stopped at its budget", "failed": "Failed", "finished": "Errors left"}
     return endings.get(row["ending"], "Interrupted")

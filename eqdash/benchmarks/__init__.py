@@ -64,6 +64,13 @@ def find(name: str) -> Benchmark:
     return replace(of_pack(path.stem, items), caution=caution)
 
 
+def name_of(typed: str) -> str:
+    """The name that `find` would give, without reading any file."""
+    if typed.lower() in built_in():
+        return typed.lower()
+    return typed if typed in shelf.own() else Path(typed).stem
+
+
 def keep(benchmark: Benchmark) -> None:
     """Make a pack that was given by its path the one that its name means."""
     if benchmark.name not in built_in():

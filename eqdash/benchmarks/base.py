@@ -58,6 +58,22 @@ class Benchmark:
         except (ValueError, LookupError) as error:
             raise UserError(f"The public files of {self.name} are damaged: run `eqdash fetch` again.") from error
 
+    def question_of(self, item: Item) -> str:
+        """Items that ask one question count once in intervals and tests. In a pack, their text says which do."""
+        return item.question_hash if self.is_pack else item.group or item.id
+
+    def repeats(self) -> str:
+        """A warning if a pack asks any question more than once; empty otherwise."""
+        items, first = self.items() if self.is_pack else (), dict[str, Item]()
+        again = [item for item in items if first.setdefault(item.question_hash, item) is not item]
+        if not again:
+            return ""
+        example = f"“{again[0].id[:40]}” repeats “{first[again[0].question_hash].id[:40]}”"
+        return (
+            f"{self.name} has {len(items):,} items and only {len(first):,} different questions: {example}. "
+            "Duplicates count as one question in intervals and tests."
+        )
+
 
 @lru_cache(maxsize=16)
 def _built(build: Callable[..., Sequence[Item]], *paths: Path) -> Sequence[Item]:

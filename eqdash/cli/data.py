@@ -9,7 +9,7 @@ from typer import Argument, Option
 from eqdash.cli import console, output
 from eqdash.cli.output import BenchmarkName, Form, Format
 from eqdash.cli.reading import Models
-from eqdash.cli.running import BaseUrl, KeyVariable
+from eqdash.cli.running import BaseUrl, Budget, KeyVariable, Price
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,6 +80,8 @@ def import_(
     judge: Annotated[str, Option(help="ENDPOINT:MODEL that scores replies to rubric items.")] = "",
     judge_base_url: BaseUrl = "",
     judge_api_key_env: KeyVariable = "",
+    judge_price: Price = "",
+    budget: Budget = None,
 ) -> None:
     """Bring in results from other tools, a colleague's run file, or a table of model, item, reply."""
     from eqdash import benchmarks, importing
@@ -91,11 +93,15 @@ def import_(
 
     target = presets.target(judge, judge_base_url, judge_api_key_env) if judge else None
     settings = Settings(judge=target.model, judge_endpoint=target.endpoint) if target else None
-    imported = importing.import_files(importing.from_paths(paths), model, benchmark, settings)
+    imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, settings)
     for each in imported:
         print(console.printable(each.message))
+    for cause in passed_over:
+        console.say(cause)
     if target and (logs := [RunLog.read(each.path) for each in imported if each.unjudged]):
-        carry_out([plan.judging(log, benchmarks.find(log.header.benchmark), target) for log in logs])
+        carry_out(
+            [plan.judging(log, benchmarks.find(log.header.benchmark), target, judge_price, budget) for log in logs]
+        )
 
 
 def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
@@ -105,14 +111,15 @@ def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format =
     output.show(exports.sql(output.store(), query, console.say), form, every_column=True)
 
 
-def _write(frame: "pd.DataFrame", to: Path, benchmark: str) -> None:
+def _write(frame: "pd.DataFrame", to: Path, *inputs: str) -> None:
     from eqdash import exports
+    from eqdash.cli import overwriting
     from eqdash.errors import UserError
     from eqdash.paths import write_whole
 
     if (form := to.suffix.lower().removeprefix(".")) not in exports.FORMATS:
         raise UserError(f"Give a file that ends in one of: {', '.join(exports.FORMATS)}.")
-    output.check_apart(to, benchmark)
+    overwriting.check(to, *inputs)
     write_whole(to, exports.encoded(frame, form))
     print(f"Wrote {len(frame):,} rows to {to}.")
 
@@ -147,7 +154,7 @@ def results(benchmark: BenchmarkName, to: TableFile, model: Models = None) -> No
     every = [row for row in leaderboard.rows(found) if row["key"]]
     if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
         raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
-    _write(exports.results_of(found, rows), to, benchmark)
+    _write(exports.results_of(found, rows), to, benchmark, *(model or ()))
 
 
 @export.command()
@@ -157,14 +164,16 @@ def run(
     to: Annotated[Path, Option("--output", "-o", help="The .jsonl file to write.")],
 ) -> None:
     """A run's file, which carries its pack: for a colleague, or as a gate's baseline."""
+    from eqdash import exports
     from eqdash.analysis import items, leaderboard
+    from eqdash.cli import overwriting
     from eqdash.paths import write_whole
 
     found = output.results(benchmark)
     row = leaderboard.resolve(found, model)
     items.check_replies(found, row)
-    output.check_apart(to, benchmark)
-    write_whole(to, Path(row["path"]).read_bytes())
+    overwriting.check(to, benchmark, replaces_runs=True)
+    write_whole(to, exports.run_file(found, row))
     print(console.printable(f"Wrote the run {row['run']} to {to}."))
 
 
@@ -172,6 +181,8 @@ def run(
 def store(to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")]) -> None:
     """Every view of `eqdash sql`, for notebooks and BI tools."""
     from eqdash import exports
+    from eqdash.cli import overwriting
 
+    overwriting.check(to)
     exports.write_store(output.store(), to, console.say)
     print(f"Wrote {', '.join(exports.VIEWS)} to {to}.")

@@ -47,12 +47,13 @@ def report(
 ) -> None:
     """Write one HTML file on a shortlist, which opens offline and prints."""
     from eqdash import report as reports
+    from eqdash.cli import overwriting
     from eqdash.paths import write_whole
 
     store = output.store(models)
     names = [*(benchmark or []), *(name for name in models if name in store.names())]
     shortlist = [name for name in models if name not in names]
-    output.check_apart(to, *names, *shortlist)
+    overwriting.check(to, *names, *shortlist)
     write_whole(to, reports.html(store, shortlist, names, with_text=not no_text).encode())
     print(to)
 
@@ -71,9 +72,9 @@ def gate(
     if not tolerance >= 0:
         raise UserError("The tolerance must be a number of points, such as 3.")
     results = output.results(benchmark, [model, baseline])
-    decision = analysis.decide(results, *analysis.sides(results, model, baseline), tolerance)
+    decision = analysis.decide(results, model, baseline, tolerance)
     (print if form is Form.table else console.say)(console.printable(decision.sentence))
-    for warning in decision.pair.warnings:
+    for warning in decision.warnings:
         console.say(warning)
     if form is not Form.table:
         output.show(decision.worse, form)

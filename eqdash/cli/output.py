@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -53,16 +52,6 @@ def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
     for problem in found.problems:
         console.say(problem)
     return found
-
-
-def check_apart(to: Path, *inputs: str) -> None:
-    """Refuse to write over a file that the same command reads."""
-    from eqdash.errors import UserError
-
-    for name in inputs:
-        with suppress(OSError):
-            if to.samefile(Path(name).expanduser()):
-                raise UserError(f"Writing to {to} would replace the file that is read: give --output another name.")
 
 
 def show(frame: "pd.DataFrame", form: Form, every_column: bool = False) -> None:

@@ -34,6 +34,8 @@ def leaderboard(
         lines = analysis.baselines(results).rename(columns={"baseline": "model"}).assign(source="baseline")
         frame = pd.concat([frame, lines[(lines["dimension"] != "") == bool(by)]], ignore_index=True)[columns]
     output.show(frame, form)
+    if repeats := results.benchmark.repeats():
+        console.say(repeats)
     if frame.empty:
         console.say(f"{results.benchmark.title} has no {'results by dimension' if by else 'results'} yet.")
     elif form is Form.table and (found := analysis.overall_baselines(results)) and not by:

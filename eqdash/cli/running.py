@@ -1,7 +1,7 @@
 """Commands that call models."""
 
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 BaseUrl = Annotated[str, Option(help="An OpenAI-compatible URL. The model's name is then used as typed.")]
 KeyVariable = Annotated[str, Option(metavar="VAR", help="The variable that holds the key.")]
 Price = Annotated[str, Option(metavar="IN,OUT", help="Dollars for a million tokens in and out.")]
-Budget = Annotated[float | None, Option(help="The most dollars that this command may spend.")]
+Budget = Annotated[float | None, Option(help="Dollars that this command may spend, to within one call.")]
 
 
 def run(
@@ -49,14 +49,13 @@ def run(
     Exits 0 when every item asked for has an answer, 1 with errors left, and 3 on a budget stop.
     """
     options = dict(locals())
-    from eqdash import limits, tables
     from eqdash.runner import batch, plan
 
-    if system_file:
-        text = tables.decoded(str(system_file), tables.read_file(system_file, limits.MB))
-        options["system"] = text.replace("\r\n", "\n").strip()
     requests = [plan.Request.model_validate(options | {"model": each}) for each in dict.fromkeys(model)]
-    with console.progress() as progress:
+    with nullcontext() if dry_run else batch.noting_failure(requests), console.progress() as progress:
+        if system_file:
+            prompt = _system_prompt(system_file)
+            requests = [request.model_copy(update={"system": prompt}) for request in requests]
         todo = batch.prepare(requests, {}, progress)
     for caution in dict.fromkeys(caution for each in todo for caution in batch.cautions(each)):
         console.say(caution)
@@ -67,6 +66,15 @@ def run(
     (print if dry_run else console.say)(plan.forecast(todo))
     if not dry_run:
         carry_out(todo)
+
+
+def _system_prompt(file: Path) -> str:
+    from eqdash import limits, tables
+
+    prompt = tables.decoded(str(file), tables.read_file(file, limits.MB)).replace("\r\n", "\n").strip()
+    if not prompt:
+        console.say(f"The system file {file} is empty, so the model is asked with no system prompt.")
+    return prompt
 
 
 def carry_out(todo: "list[Plan]") -> None:
@@ -95,14 +103,14 @@ def generate(
     """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
     from eqdash.endpoints import local, presets, prices
     from eqdash.generation import steps
-    from eqdash.runner import budget as budgets
 
     target, watcher = presets.target(model, base_url, api_key_env), Watcher(warn=console.say)
-    cost = prices.price_for(target, price)
+    # A mistake in the price should show before a local model loads.
+    prices.price_for(target, price)
     with steps.opened(name, dimension, domain) as journal, ExitStack() as stack:
         with console.progress() as progress:
             target = stack.enter_context(local.serving(target, progress))
-        generator = steps.Generator(journal, target, cost, budgets.Budget(budget), watcher)
+        generator = steps.Generator(journal, target, price, budget, watcher)
         try:
             if not journal.exemplars:
                 with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
@@ -117,7 +125,7 @@ def generate(
             console.say(f"{stop} The same command again resumes.")
             raise typer.Exit(3 if stop.budget else 130 if watcher.interrupts else 1) from None
         finally:
-            if any(journal.calls.values()):
+            if not journal.is_empty:
                 print(console.printable(steps.tally(journal)))
 
 

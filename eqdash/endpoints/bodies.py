@@ -1,12 +1,13 @@
 """From a response's body, whole or streamed, to a reply. Anything that is not an answer raises a fault."""
 
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from eqdash import limits
 from eqdash.endpoints.faults import Fault, classify
-from eqdash.records import Reply, well_formed
+from eqdash.records import Reply, Usage, well_formed
 
 # Called as a stream grows, with the text and the reasoning so far.
 OnText = Callable[[str, str], None]
@@ -18,6 +19,8 @@ _FINISHES = {
 _ENDED = ("stop", "eos", "end_turn", "stop_sequence")
 _ABORTED = ("abort", "aborted", "cancelled", "insufficient_system_resource")
 _TOO_LONG = f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB"
+# A gateway gave up waiting, and the model behind it may have gone on.
+_GATEWAY_TIMEOUTS = (504, 524)
 
 
 class _Draft:
@@ -25,15 +28,15 @@ class _Draft:
 
     def __init__(self) -> None:
         self.text = self.reasoning = self.finish = self.served = ""
-        self.usage: dict[str, Any] = {}
+        self.usage: Usage | None = None
         self.has_message = self.refused = False
 
     def add(self, body: Any) -> None:
+        self.usage = _usage(body) or self.usage
         if not isinstance(body, dict) or body.get("error"):
             raise classify(200, body, {})
         try:
             self.served = str(body.get("model") or self.served)
-            self.usage = dict(body.get("usage") or self.usage)
             for choice in (body.get("choices") or [])[:1]:
                 if choice.get("error") or choice.get("finish_reason") == "error":
                     raise classify(200, choice, {})
@@ -42,7 +45,7 @@ class _Draft:
                 if (message := choice.get("message", choice.get("delta"))) is not None:
                     self._add_message(message)
         except (AttributeError, TypeError, ValueError, KeyError) as error:
-            raise Fault("passing", "the response is not laid out as a chat completion") from error
+            raise _spoilt("the response is not laid out as a chat completion") from error
 
     def _add_message(self, message: dict[str, Any]) -> None:
         self.has_message = True
@@ -55,31 +58,61 @@ class _Draft:
             else:
                 self.text += _words(part)
         if len(self.text) + len(self.reasoning) > limits.REPLY_BYTES:
-            raise Fault("item", _TOO_LONG)
+            raise Fault("item", _TOO_LONG, usage=Usage())
 
     def reply(self) -> Reply:
         finish = "refused" if self.refused else _FINISHES.get(self.finish, "stop")
         if self.finish in _ABORTED:
-            raise Fault("passing", f"the endpoint gave up on the reply ({self.finish})")
+            raise _spoilt(f"the endpoint gave up on the reply ({self.finish})")
         if finish == "stop" and not (self.text or (self.has_message and self.finish in _ENDED)):
-            raise Fault("passing", "the response holds no reply")
-        tokens_in, tokens_out, total, billed = (
-            value if isinstance(value := self.usage.get(name), int | float) and 0 <= value < 1e9 else None
-            for name in ("prompt_tokens", "completion_tokens", "total_tokens", "cost")
-        )
-        if tokens_in is not None and total is not None:
-            # Some vendors bill reasoning tokens that show only in the total.
-            tokens_out = max(tokens_out or 0, total - tokens_in)
-        counted = tokens_in and tokens_out is not None
+            raise _spoilt("the response holds no reply")
         return Reply(
             text=well_formed(self.text),
             reasoning=well_formed(self.reasoning),
             finish=finish,
             served=well_formed(self.served[:200]),
-            tokens_in=int(tokens_in or 0) if counted else None,
-            tokens_out=int(tokens_out or 0) if counted else None,
-            billed=billed,
+            usage=self.usage or Usage(),
         )
+
+
+@contextmanager
+def _drafting() -> Iterator[_Draft]:
+    """A draft whose faults carry its bill, since a reply that can't be used is paid for all the same."""
+    draft = _Draft()
+    try:
+        yield draft
+    except Fault as fault:
+        begun = Usage() if draft.text or draft.reasoning else None
+        fault.usage = draft.usage or fault.usage or begun
+        raise
+
+
+def _spoilt(detail: str) -> Fault:
+    """The model was at work, as far as we can tell, and nothing usable came of it."""
+    return Fault("passing", detail, usage=Usage())
+
+
+def _usage(body: Any) -> Usage | None:
+    if not isinstance(body, dict) or not isinstance(usage := body.get("usage"), dict):
+        return None
+    tokens_in, tokens_out, total, cost = (
+        _amount(usage, name) for name in ("prompt_tokens", "completion_tokens", "total_tokens", "cost")
+    )
+    if tokens_in is not None and total is not None:
+        # Some vendors bill reasoning tokens that show only in the total.
+        tokens_out = max(tokens_out or 0, total - tokens_in)
+    fee = 0.0
+    if usage.get("is_byok"):
+        # With the user's own vendor key, OpenRouter's cost is only its fee.
+        fee, cost = cost or 0.0, _amount(usage.get("cost_details"), "upstream_inference_cost")
+    if tokens_in and tokens_out is not None:
+        return Usage(int(tokens_in), int(tokens_out), cost or None, fee)
+    return Usage(charge=cost or None, fee=fee) if cost or fee else None
+
+
+def _amount(figures: Any, name: str) -> float | None:
+    value = figures.get(name) if isinstance(figures, dict) else None
+    return value if isinstance(value, int | float) and 0 <= value < 1e9 else None
 
 
 def _words(part: Any) -> str:
@@ -96,7 +129,7 @@ def _parsed(text: str | bytes | bytearray) -> Any:
     except (ValueError, RecursionError) as error:
         if str(text[:200] if isinstance(text, str) else text[:200].decode("latin-1")).lstrip().startswith("<"):
             raise Fault("unreachable", "it answers with a web page, not with a chat API") from error
-        raise Fault("passing", "the response is empty or cut short") from error
+        raise _spoilt("the response is empty or cut short") from error
 
 
 async def whole(chunks: AsyncIterator[bytes]) -> Reply:
@@ -104,24 +137,49 @@ async def whole(chunks: AsyncIterator[bytes]) -> Reply:
     async for chunk in chunks:
         body += chunk
         if len(body) > limits.REPLY_BYTES:
-            raise Fault("item", _TOO_LONG)
-    draft = _Draft()
-    draft.add(_parsed(body))
-    return draft.reply()
+            raise Fault("item", _TOO_LONG, usage=Usage())
+    with _drafting() as draft:
+        draft.add(_parsed(body))
+        return draft.reply()
 
 
-async def streamed(lines: AsyncIterator[str], on_text: OnText) -> Reply:
+async def streamed(chunks: AsyncIterator[bytes], on_text: OnText) -> Reply:
     """Read events here, as the SDK ends silently on an `error:` line and on an early close."""
-    draft = _Draft()
-    async for line in lines:
-        field, _, value = line.partition(":")
-        if field == "error":
-            raise classify(200, _parsed(value) if value.lstrip().startswith("{") else value, {})
-        if field == "data" and value.strip() == "[DONE]":
-            break
-        if field == "data" and value.strip():
-            draft.add(_parsed(value))
-            on_text(well_formed(draft.text), well_formed(draft.reasoning))
-    if not draft.finish:
-        raise Fault("passing", "the stream ended before the reply did")
-    return draft.reply()
+    with _drafting() as draft:
+        async for line in _lines(chunks):
+            field, _, value = line.partition(":")
+            if field == "error":
+                raise classify(200, _parsed(value) if value.lstrip().startswith("{") else value, {})
+            if field == "data" and value.strip() == "[DONE]":
+                break
+            if field == "data" and value.strip():
+                draft.add(_parsed(value))
+                on_text(well_formed(draft.text), well_formed(draft.reasoning))
+        if not draft.finish:
+            raise _spoilt("the stream ended before the reply did")
+        return draft.reply()
+
+
+async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
+    """Split as bytes. Text also splits at characters such as U+2028, which a reply may hold."""
+    line = bytearray()
+    async for chunk in chunks:
+        for piece in chunk.splitlines(keepends=True):
+            line += piece
+            if len(line) > limits.REPLY_BYTES:
+                raise Fault("item", _TOO_LONG, usage=Usage())
+            if piece.endswith((b"\n", b"\r")):
+                yield line.decode(errors="replace")
+                line.clear()
+    yield line.decode(errors="replace")
+
+
+def failure(status: int, text: str, headers: Mapping[str, str]) -> Fault:
+    """The fault in a response with an error status."""
+    try:
+        body = json.loads(text)
+    except (ValueError, RecursionError):
+        body = text.strip()
+    fault = classify(status, body, headers)
+    fault.usage = _usage(body) or (Usage() if status in _GATEWAY_TIMEOUTS else None)
+    return fault

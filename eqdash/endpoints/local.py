@@ -38,7 +38,7 @@ def require() -> None:
 
 
 class LocalServer:
-    """One model's server. It ends when its standard input closes, so it can't outlive even a killed eqdash."""
+    """One model's server. It ends when nothing is left to read its output, so it can't outlive even a killed eqdash."""
 
     def __init__(self, model: str, on_progress: OnProgress) -> None:
         require()
@@ -48,7 +48,7 @@ class LocalServer:
         with tempfile.TemporaryFile() as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("local_server.py"), model, str(self._port)],
-                stdin=subprocess.PIPE,
+                stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
@@ -66,13 +66,14 @@ class LocalServer:
 
     def _wait(self, model: str, on_progress: OnProgress) -> bool:
         assert self.process.stdout
-        on_progress(f"Looking for {model}", None)
+        doing: tuple[str, float | None] = f"Looking for {model}", None
         for line in self.process.stdout:
             match line.split():
                 case ["downloading", done, total]:
-                    on_progress(f"Downloading {model} ({int(total) / 1e6:,.0f} MB)", int(done) / int(total))
+                    doing = f"Downloading {model} ({int(total) / 1e6:,.0f} MB)", int(done) / int(total)
                 case ["loading"]:
                     break
+            on_progress(*doing)
         while self.process.poll() is None:
             on_progress(f"Loading {model}", None)
             with socket.socket() as probe:

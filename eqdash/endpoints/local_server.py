@@ -4,13 +4,20 @@ import os
 import runpy
 import sys
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 
-def _end_with_parent() -> None:
-    while os.read(0, 1024):
-        pass
+def _end_with_parent(pipe: int) -> None:
+    """Write empty lines until the parent's end of the pipe closes. A full pipe only makes this wait for that.
+
+    Reading standard input in a thread would tell as well, and on Windows that hangs imports.
+    """
+    with suppress(OSError):
+        while os.write(pipe, b"\n"):
+            time.sleep(0.5)
     os._exit(0)
 
 
@@ -26,7 +33,7 @@ def _download(model: str) -> None:
         def display(self, *_: Any, **__: Any) -> None:
             # The total grows as files are found, and means little until the weights are in it.
             if self.unit == "B" and (self.total or 0) > 10_000_000:
-                print("downloading", int(min(self.n, self.total)), int(self.total), flush=True)
+                os.write(1, f"downloading {int(min(self.n, self.total))} {int(self.total)}\n".encode())
 
     patterns = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
     try:
@@ -36,10 +43,10 @@ def _download(model: str) -> None:
 
 
 def main(model: str, port: str) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(os.dup(1),), daemon=True).start()
     if not Path(model).is_dir():
         _download(model)
-    print("loading", flush=True)
+    os.write(1, b"loading\n")
     # Nobody reads the pipe from here on, and a full one would block the server.
     os.dup2(2, 1)
     sys.argv = ["transformers", "serve", "--host", "127.0.0.1", "--port", port, "--log-level", "error"]

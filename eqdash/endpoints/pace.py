@@ -11,8 +11,8 @@ class Pace:
         self._most = most
         self.allowed = float(most)
         self._open = 0
-        # Calls that are with the endpoint, as against waiting for their turn.
-        self.busy = 0
+        # Whether the endpoint has answered any call yet.
+        self.reached = False
         self._quiet_until = 0.0
         self._changed = asyncio.Condition()
 
@@ -24,17 +24,14 @@ class Pace:
         try:
             while (quiet := self._quiet_until - monotonic()) > 0:
                 await asyncio.sleep(quiet)
-            self.busy += 1
-            try:
-                yield
-            finally:
-                self.busy -= 1
+            yield
         finally:
             self._open -= 1
             async with self._changed:
                 self._changed.notify(max(1, int(self.allowed) - self._open))
 
     def succeeded(self) -> None:
+        self.reached = True
         self.allowed = min(self._most, self.allowed + 1 / self.allowed)
 
     def limited(self, wait: float) -> None:

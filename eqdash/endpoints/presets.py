@@ -1,5 +1,6 @@
 """From `ENDPOINT:MODEL`, or a URL and a name, to an address and the key that belongs to it."""
 
+import ipaddress
 import os
 import re
 import tomllib
@@ -43,6 +44,19 @@ class Target:
     def local(self) -> bool:
         return self.endpoint == LOCAL
 
+    @property
+    def on_this_machine(self) -> bool:
+        host = urlsplit(self.base_url).hostname or ""
+        # Many servers print 0.0.0.0 as their address when they start.
+        return is_loopback(host) or host == "0.0.0.0"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
 
 def endpoints() -> dict[str, Endpoint]:
     """The presets, and the user's own from endpoints.toml in the home."""
@@ -83,12 +97,11 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "")
         url = checked_url(base_url)
         name, endpoint = url, Endpoint(base_url=url)
     else:
-        name, colon, rest = model.partition(":")
-        if not colon:
+        if ":" not in model:
             raise UserError(
                 f"Write the model as ENDPOINT:MODEL, such as openai:{model or 'gpt-4o'}, or give a base URL."
             )
-        name, model = name.strip().lower(), rest
+        name, model = named(model)
         if name not in (known := endpoints()):
             raise unknown("endpoint", name, known)
         endpoint = known[name]
@@ -97,6 +110,14 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "")
         raise UserError("The model's name is empty.")
     key, source = _key(name, key, api_key_env or endpoint.api_key_env, endpoint.key_optional and not api_key_env)
     return Target(name, model.strip(), url, key, source, endpoint.prices)
+
+
+def named(model: str, base_url: str = "") -> tuple[str, str]:
+    """The endpoint and the model that a user means, whether or not they exist."""
+    if base_url or ":" not in model:
+        return "", model.strip()
+    endpoint, _, name = model.partition(":")
+    return endpoint.strip().lower(), name.strip()
 
 
 def spec(endpoint: str, model: str) -> tuple[str, str]:

@@ -2,13 +2,15 @@
 
 import math
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqdash.endpoints.presets import Target
 from eqdash.errors import UserError
-from eqdash.records import Message, Reply
+from eqdash.records import Message, Reply, Usage
 
 CHARACTERS_PER_TOKEN = 4
+SMALLEST_SHOWN = 0.0001
 _DATED = re.compile(r"[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$")
 
 
@@ -20,6 +22,28 @@ class Price(NamedTuple):
 
     def of(self, tokens_in: float, tokens_out: float) -> float:
         return (tokens_in * self.input + tokens_out * self.output) / 1e6
+
+
+@dataclass(frozen=True)
+class Total:
+    """A sum of costs. It is not `whole` if any of them is unknown."""
+
+    known: float = 0.0
+    whole: bool = True
+
+    @classmethod
+    def of(cls, cost: float | None) -> "Total":
+        return cls(cost or 0.0, cost is not None)
+
+    def __add__(self, other: "Total") -> "Total":
+        return Total(self.known + other.known, self.whole and other.whole)
+
+    def __str__(self) -> str:
+        if self.whole:
+            return dollars(self.known)
+        if not self.known:
+            return "unknown"
+        return f"at least {dollars(self.known)}" if self.known >= SMALLEST_SHOWN else f"at least ${self.known:.6f}"
 
 
 def parse(text: str) -> Price:
@@ -60,19 +84,31 @@ def tokens(messages: list[Message]) -> int:
     return sum(len(message["content"]) for message in messages) // CHARACTERS_PER_TOKEN + 8
 
 
-def cost(price: Price | None, messages: list[Message], reply: Reply) -> float | None:
-    """The vendor's own figure if it sends one, else price times tokens, guessed from length if uncounted."""
-    # A gateway that passes the bill on to the user's own key reports zero.
-    if reply.billed or price is None:
-        return reply.billed or None
-    if reply.tokens_in is None or reply.tokens_out is None:
-        return price.of(tokens(messages), len(reply.text + reply.reasoning) / CHARACTERS_PER_TOKEN)
-    return price.of(reply.tokens_in, reply.tokens_out)
+def most_tokens(messages: list[Message]) -> int:
+    """No token is shorter than a byte. A chat template adds a few to each message."""
+    return sum(len(message["content"].encode(errors="replace")) + 16 for message in messages)
+
+
+def cost(price: Price | None, messages: list[Message], usage: Usage, tokens_seen: float = 0) -> float | None:
+    """The vendor's own figure if it sends one, else price times tokens, with guesses for those not counted."""
+    if usage.charge is not None:
+        return usage.charge + usage.fee
+    if usage.tokens_in == usage.tokens_out == 0:
+        return 0.0
+    if price is None:
+        return None
+    tokens_in = tokens(messages) if usage.tokens_in is None else usage.tokens_in
+    return price.of(tokens_in, tokens_seen if usage.tokens_out is None else usage.tokens_out) + usage.fee
+
+
+def tokens_seen(reply: Reply, cap: int | None) -> float:
+    """A guess at a reply's tokens, for an endpoint that does not count them."""
+    return cap if cap and reply.finish == "length" else len(reply.text + reply.reasoning) / CHARACTERS_PER_TOKEN
 
 
 def dollars(amount: float | None) -> str:
     if amount is None or math.isnan(amount):
         return "unknown"
-    if 0 < amount < 0.0001:
-        return "under $0.0001"
+    if 0 < amount < SMALLEST_SHOWN:
+        return f"under ${SMALLEST_SHOWN}"
     return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"

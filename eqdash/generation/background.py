@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Callable
 
-from eqdash.endpoints import local, prices
+from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.errors import explained
 from eqdash.generation import steps
-from eqdash.runner.budget import Budget
-from eqdash.runner.watcher import Watcher
+from eqdash.runner.watcher import InterruptedWorkError, Watcher
 
 
 class Work:
@@ -28,10 +27,10 @@ class Work:
         def work() -> None:
             try:
                 with steps.opened(*brief) as journal:
-                    served = local.kept_running(target, self.watcher.progress)
-                    step(
-                        steps.Generator(journal, served, prices.price_for(target, price), Budget(budget), self.watcher)
-                    )
+                    served = local.kept_running(target, self.watcher.preparing)
+                    step(steps.Generator(journal, served, price, budget, self.watcher))
+            except InterruptedWorkError:
+                self.warnings.append("Stopped.")
             except steps.StoppedError as stop:
                 self.warnings.append(f"{stop} The work so far is kept, and you can go on from it.")
             except Exception as error:

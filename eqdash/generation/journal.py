@@ -1,16 +1,17 @@
 """A generation's file: the brief, then every reply as it came. Its state is derived, so it resumes."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from eqdash.errors import UserError, os_cause
+from eqdash.endpoints.prices import Total
+from eqdash.errors import UserError
 from eqdash.generation import scenarios
 from eqdash.paths import home, writable
 from eqdash.records import ChoiceItem, Record
+from eqdash.store import linefile
 
 FORMAT = 1
 
@@ -22,11 +23,19 @@ class Brief(Record):
     domain: str
 
 
-class Written(Record):
-    type: Literal["draft", "more"]
+class Call(Record):
     model: str
     reply: str
     cost: float | None = None
+    endpoint: str = ""
+    # The price that the user gave, which a resumed generation keeps.
+    price: str = ""
+    # Set for an attempt that brought no reply and is kept only for its bill.
+    error: str = ""
+
+
+class Written(Call):
+    type: Literal["draft", "more"]
 
 
 class Exemplars(Record):
@@ -34,15 +43,12 @@ class Exemplars(Record):
     ids: list[str]
 
 
-class Checked(Record):
+class Checked(Call):
     """`hash` is that of one rotation of an item."""
 
     type: Literal["check"] = "check"
-    model: str
     hash: str
-    reply: str
     answer: str | None
-    cost: float | None = None
 
 
 class Delivered(Record):
@@ -75,35 +81,35 @@ class Journal:
         self.delivered: set[str] = set()
         self.calls = {"draft": 0, "more": 0, "check": 0}
         self.unusable = self.duplicates = 0
-        self.cost: float | None = 0.0
+        self.cost = Total()
+        # By endpoint and model.
+        self.prices: dict[tuple[str, str], str] = {}
+        self.damaged: list[int] = []
         self._seen: list[frozenset[str]] = []
-        whole = self.path.read_bytes().rpartition(b"\n")[0] if self.path.is_file() else b""
-        self._size = len(whole) + bool(whole)
-        for number, raw in enumerate(whole.split(b"\n") if whole else (), 1):
+        for number, (_, raw) in enumerate(linefile.read(self.path) if self.path.is_file() else (), 1):
             try:
                 if number == 1 and json.loads(raw).get("format") != FORMAT:
                     raise UserError(f"{self.path} was written by a newer eqdash: upgrade to go on with it.")
                 self._note(_LINE.validate_json(raw))
             except (ValidationError, ValueError, AttributeError) as error:
-                raise UserError(f"{self.path} is damaged at line {number}: remove it to start again.") from error
+                if number == 1:
+                    raise UserError(
+                        f"The first line of {self.path} is damaged: remove the file to start again."
+                    ) from error
+                self.damaged += [number] if raw.strip() else []
 
     def append(self, line: Line) -> None:
-        data = line.model_dump_json().encode() + b"\n"
-        try:
-            with (writable("generations") / self.path.name).open("ab") as file:
-                file.truncate(self._size)
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise UserError(f"Can't write to {self.path} ({os_cause(error)}); the work so far is kept.") from error
-        self._size += len(data)
+        with linefile.Appender(writable("generations") / self.path.name) as file:
+            file.append(line.model_dump_json().encode() + b"\n")
         self._note(line)
 
     def _note(self, line: Line) -> None:
         if isinstance(line, Written | Checked):
+            self.cost += Total.of(line.cost)
+            self.prices |= {(line.endpoint, line.model): line.price} if line.price else {}
+            if line.error:
+                return
             self.calls[line.type] += 1
-            self.cost = None if self.cost is None or line.cost is None else self.cost + line.cost
         if isinstance(line, Brief):
             self.brief = line
         elif isinstance(line, Written) and self.brief:
@@ -124,6 +130,11 @@ class Journal:
             else:
                 self._seen.append(words)
                 (self.drafts if line.type == "draft" else self.more).append(item)
+
+    @property
+    def is_empty(self) -> bool:
+        """Nothing has been received or paid for."""
+        return not (any(self.calls.values()) or self.cost.known or self.damaged)
 
     @property
     def items(self) -> list[ChoiceItem]:

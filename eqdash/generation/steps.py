@@ -1,37 +1,37 @@
 """The four steps, each of which goes on from where the journal stands."""
 
-import asyncio
 import math
 import random
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Literal
 
 from filelock import FileLock, Timeout
 
 from eqdash import benchmarks, tasks
 from eqdash.endpoints import local, prices
-from eqdash.endpoints.chat import TIMEOUT, Chat, ends_run
-from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.presets import Target
-from eqdash.endpoints.prices import Price
 from eqdash.errors import UserError
 from eqdash.generation import scenarios
-from eqdash.generation.journal import Brief, Checked, Delivered, Exemplars, Journal, Written
+from eqdash.generation.journal import Brief, Delivered, Exemplars, Journal
+from eqdash.generation.recording import JournalCallLog, Step
 from eqdash.packs import editing, shelf
 from eqdash.paths import writable
-from eqdash.records import ChoiceItem, Message, Reply, Settings
+from eqdash.records import ChoiceItem, Readout, Reply, Settings
 from eqdash.runner.budget import Budget
-from eqdash.runner.plan import CONCURRENCY
+from eqdash.runner.calls import Calls, Job
+from eqdash.runner.connection import Callee
+from eqdash.runner.plan import CONCURRENCY, require_price
 from eqdash.runner.watcher import Watcher
 from eqdash.scoring import baselines
+from eqdash.store import linefile
 from eqdash.tasks import choice
+from eqdash.tasks.calling import Ask
 
 DRAFTS, BATCH, LOCAL_BATCH, MOST = 20, 20, 3, 2000
 # This many calls in a row with nothing new end a step: the model has run dry, or can't keep to the layout.
 BARREN = 4
-TEMPERATURE, MAX_TOKENS, TOKENS_EACH = 0.9, 8192, 110
+TEMPERATURE, MAX_TOKENS = 0.9, 8192
 
 
 class StoppedError(Exception):
@@ -60,7 +60,7 @@ def opened(name: str, dimension: str = "", domain: str = "") -> Iterator[Journal
             try:
                 yield journal
             finally:
-                if not any(journal.calls.values()):
+                if journal.is_empty:
                     journal.path.unlink()
     except Timeout:
         raise UserError(f"Another eqdash is already generating “{name}”.") from None
@@ -72,110 +72,100 @@ def choose(journal: Journal, ids: Sequence[str]) -> None:
     journal.append(Exemplars(ids=list(ids)))
 
 
-@dataclass
 class Generator:
-    journal: Journal
-    # A local model's target already has its server's address.
-    target: Target
-    price: Price | None
-    budget: Budget
-    watcher: Watcher
-
-    def __post_init__(self) -> None:
-        if self.budget.limit is not None and self.price is None:
-            raise UserError(f"A budget needs a price, and {self.target.model}'s is unknown: give one.")
+    def __init__(self, journal: Journal, target: Target, price: str, budget: float | None, watcher: Watcher) -> None:
+        """A local model's target already has its server's address. With no `price`, the one given earlier stands."""
+        self.journal, self._target, self._watcher = journal, target, watcher
+        self._given_price = price or journal.prices.get((target.endpoint, target.model), "")
+        self._price = prices.price_for(target, self._given_price)
+        self._budget = None if budget is None else Budget(budget)
+        if self._budget:
+            require_price(target, self._price, "--price")
+        if journal.damaged:
+            watcher.warn(linefile.damage_warning(journal.path, journal.damaged))
 
     def draft(self, count: int = DRAFTS) -> None:
         """Step 1: scenarios with no examples, spread over the dimension's topics."""
-        self._with_chat(lambda chat: self._write(chat, "draft", count))
+        self._write("draft", count)
         if not self.journal.drafts:
-            raise StoppedError(f"{self.target.model} wrote no usable scenario: try a stronger model.")
+            raise StoppedError(f"{self._target.model} wrote no usable scenario: try a stronger model.")
 
     def finish(self, count: int) -> None:
         """Steps 3 and 4: more scenarios from three exemplars at a time, each checked, then put in the pack."""
         if not 1 <= count <= MOST:
             raise UserError(f"Ask for 1 to {MOST:,} scenarios.")
-        self._with_chat(lambda chat: self._write(chat, "more", count - len(self.journal.exemplars)))
+        self._write("more", count - len(self.journal.exemplars))
         items = scenarios.balanced(self.journal.items[:count])
         try:
-            self._with_chat(lambda chat: self._check(chat, items))
+            self._check(items)
         finally:
             self._deliver(items)
 
-    def _with_chat(self, step: Callable[[Chat], Awaitable[None]]) -> None:
-        async def connected() -> None:
-            async with Chat(self.target, CONCURRENCY, local.TIMEOUT if self.target.local else TIMEOUT) as chat:
-                await step(chat)
+    def _write(self, step: Literal["draft", "more"], wanted: int) -> None:
+        journal, brief, is_local = self.journal, self.journal.brief, self._target.local
+        assert brief
+        found, topics = journal.drafts if step == "draft" else journal.more, scenarios.topics(brief.dimension)
+        batch = math.ceil(wanted / len(topics)) if step == "draft" else BATCH
 
-        self.budget.new_model()
-        asyncio.run(connected())
+        async def write(calls: Calls, count: int) -> None:
+            barren = 0
+            while len(found) < count and barren < BARREN:
+                call, before = journal.calls[step], len(found)
+                examples = random.Random(call).sample(journal.exemplars, min(3, len(journal.exemplars)))
+                size, topic = LOCAL_BATCH if is_local else batch, topics[call % len(topics)]
+                prompt = scenarios.prompt(brief.dimension, brief.domain, size, topic, examples)
+                await calls.ask(Ask([{"role": "user", "content": prompt}], TEMPERATURE))
+                barren = 0 if len(found) > before else barren + 1
 
-    async def _write(self, chat: Chat, step: Literal["draft", "more"], wanted: int) -> None:
-        journal, barren = self.journal, 0
-        assert journal.brief
-        found, topics = (journal.drafts if step == "draft" else journal.more, scenarios.topics(journal.brief.dimension))
-        batch = LOCAL_BATCH if self.target.local else math.ceil(wanted / len(topics)) if step == "draft" else BATCH
-        while len(found) < wanted and barren < BARREN:
-            self.watcher.progress(f"{'Drafting' if step == 'draft' else 'Writing'} scenarios", len(found) / wanted)
-            call, before = journal.calls[step], len(found)
-            examples = random.Random(call).sample(journal.exemplars, min(3, len(journal.exemplars)))
-            asked = scenarios.prompt(
-                journal.brief.dimension, journal.brief.domain, batch, topics[call % len(topics)], examples
-            )
-            cap = local.LONG_MAX_TOKENS // 2 if self.target.local else MAX_TOKENS
-            reply, cost = await self._ask(
-                chat, [{"role": "user", "content": asked}], TEMPERATURE, cap, batch * TOKENS_EACH
-            )
-            journal.append(Written(type=step, model=self.target.model, reply=reply.text, cost=cost))
-            barren = 0 if len(found) > before else barren + 1
+        doing = "Drafting scenarios" if step == "draft" else "Writing scenarios"
+        cap = local.LONG_MAX_TOKENS // 2 if is_local else MAX_TOKENS
+        # Each call depends on what the last one brought, so the whole step is one job.
+        jobs = [wanted] if len(found) < wanted else []
+        self._call(step, cap, jobs, write, lambda _: self._watcher.progress(doing, min(1, len(found) / wanted)))
         if len(found) < wanted:
-            self.watcher.warn(f"{BARREN} calls in a row brought nothing new, so there are fewer than you asked for.")
+            self._watcher.warn(f"{BARREN} calls in a row brought nothing new, so there are fewer than you asked for.")
 
-    async def _check(self, chat: Chat, items: list[ChoiceItem]) -> None:
-        checks = self.journal.checks
-        left = [turn for item in items for turn in choice.rotations(item) if turn.hash not in checks]
-        queue, total = iter(left), len(left) + len(checks)
-        cap = local.MAX_TOKENS if self.target.local else choice.MAX_TOKENS
+    def _check(self, items: list[ChoiceItem]) -> None:
+        turns = [turn for item in items for turn in choice.rotations(item)]
+        left = [turn for turn in turns if turn.hash not in self.journal.checks]
 
-        async def work() -> None:
-            for turn in queue:
-                self.watcher.progress("Checking each label in every order", len(checks) / total)
-                reply, cost = await self._ask(chat, tasks.messages(turn, Settings()), choice.TEMPERATURE, cap, 40)
-                answer = tasks.read(turn, reply.text, reply.finish).reading
-                label = answer if isinstance(answer, str) else None
-                self.journal.append(
-                    Checked(model=self.target.model, hash=turn.hash, reply=reply.text, answer=label, cost=cost)
-                )
+        async def check(calls: Calls, turn: ChoiceItem) -> None:
+            def read(reply: Reply) -> Readout:
+                return tasks.read(turn, reply.text, reply.finish)
 
-        # Each worker ends by itself, so that no paid call is dropped when another stops.
-        for outcome in await asyncio.gather(
-            *(work() for _ in range(1 if self.target.local else CONCURRENCY)), return_exceptions=True
-        ):
-            if outcome:
-                raise outcome
+            await calls.ask(Ask(tasks.messages(turn, Settings()), choice.TEMPERATURE, read, turn))
 
-    async def _ask(
-        self, chat: Chat, messages: list[Message], temperature: float, cap: int, likely: int
-    ) -> tuple[Reply, float | None]:
-        if self.watcher.interrupts:
-            raise StoppedError("Stopped.")
-        if not await self.budget.admit(self.price.of(prices.tokens(messages), likely) if self.price else 0):
-            raise StoppedError(self.budget.stopped(), budget=True)
-        cost = None
-        try:
-            reply = await chat.ask(messages, temperature, cap)
-            cost = prices.cost(self.price, messages, reply)
-        except Fault as fault:
-            raise (UserError if ends_run(fault) else StoppedError)(fault.detail) from None
-        finally:
-            self.budget.settle(cost)
-        return reply, cost
+        def progress(done: int) -> None:
+            self._watcher.progress("Checking each label in every order", 1 - (len(left) - done) / len(turns))
+
+        self._call("check", local.MAX_TOKENS if self._target.local else choice.MAX_TOKENS, left, check, progress)
+
+    def _call(
+        self,
+        step: Step,
+        cap: int,
+        jobs: Sequence[Job],
+        work: Callable[[Calls, Job], Awaitable[None]],
+        on_progress: Callable[[int], None],
+    ) -> None:
+        """Do all of a step's jobs, or raise the reason why not."""
+        log = JournalCallLog(self.journal, step, self._target, self._given_price)
+        callee = Callee(self._target, self._price, cap, cap_advice="Choose a model that reasons less.")
+        calls = Calls({"model": callee}, log, self._watcher, self._budget, 1 if self._target.local else CONCURRENCY)
+        ending = calls.run(jobs, lambda job: work(calls, job), on_progress)
+        if ending.reason == "failed" and not ending.gave_up:
+            raise UserError(ending.message)
+        if ending.jobs_done < len(jobs):
+            raise StoppedError(ending.message or ending.last_error, budget=ending.reason == "budget")
 
     def _deliver(self, items: list[ChoiceItem]) -> None:
         journal, ready = self.journal, []
+        # The pack is asked too, in case the line that noted a delivery is damaged.
+        in_pack = benchmarks.find(journal.name).items() if journal.name in shelf.own() else ()
+        delivered = journal.delivered | {item.id for item in in_pack}
         for item in items:
             turns = choice.rotations(item)
-            if item.id not in journal.delivered and all(turn.hash in journal.checks for turn in turns):
+            if item.id not in delivered and all(turn.hash in journal.checks for turn in turns):
                 picked = [turn.options.get(journal.checks[turn.hash] or "") for turn in turns]
                 ready.append(item.changed(dispute=scenarios.dispute(item, picked)))
         if ready:
@@ -192,7 +182,7 @@ def forecast(count: int, written: int, checks: int = 0) -> str:
 def tally(journal: Journal) -> str:
     calls, usable = sum(journal.calls.values()), len(journal.drafts) + len(journal.more)
     said = (
-        f"{calls:,} calls (cost {prices.dollars(journal.cost)}) gave {usable:,} usable "
+        f"{calls:,} calls (cost {journal.cost}) gave {usable:,} usable "
         f"scenarios. Dropped: {journal.unusable:,} unusable and {journal.duplicates:,} near-duplicates."
     )
     if journal.name not in shelf.own():

@@ -56,6 +56,7 @@ class Said(NamedTuple):
     item: Item
     reply: str | None
     score: float | None = None
+    finish: str = "stop"
 
 
 @dataclass

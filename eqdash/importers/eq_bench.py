@@ -1,5 +1,6 @@
 """Upstream EQ-Bench: its raw_results.json, with EQ-Bench and Judgemark runs, and its published run files."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -10,6 +11,7 @@ from eqdash.records import RatingItem, Settings
 from eqdash.tasks import ratings
 
 _ORIGIN = "Asked by EQ-Bench's own program"
+_GGUF_QUANTISATION = re.compile(r"(?<![A-Za-z0-9])(?:I?Q\d(?:_[A-Z0-9]{1,3})*|B?F16)(?![A-Za-z0-9])", re.IGNORECASE)
 
 
 def recognises(file: File) -> bool:
@@ -30,7 +32,7 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
 
 def _published(run: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
     for iteration in run["raw_results"].values() if run.get("eqbench_version", "v2") == "v2" else ():
-        found = _ratings(hints, run["model_path"], iteration, finished=True)
+        found = _ratings(hints, run, iteration, finished=True)
         found.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
         found.created = datetime.fromtimestamp(run["run_completed"], UTC) if run.get("run_completed") else None
         yield found
@@ -47,12 +49,12 @@ def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
                 yield found
             elif "v2" in parts[1:2] and about.get("language", "en") == "en":
                 totals = iteration.get("benchmark_results_fullscale")
-                found = _ratings(hints, about["model_path"], iteration, finished=bool(totals))
+                found = _ratings(hints, about, iteration, finished=bool(totals))
                 found.score = totals.get("final_score") if totals else None
                 yield found
 
 
-def _ratings(hints: Hints, model: str, iteration: dict[str, Any], finished: bool) -> Foreign:
+def _ratings(hints: Hints, about: dict[str, Any], iteration: dict[str, Any], finished: bool) -> Foreign:
     """Upstream keeps no reply that it could not parse, so in a finished run an absent item was unreadable."""
     benchmark, answers = hints.open("eq-bench-v2"), iteration.get("respondent_answers", {})
     revise = 2 * sum(bool(passes.get("revised")) for passes in answers.values()) > len(answers)
@@ -63,12 +65,23 @@ def _ratings(hints: Hints, model: str, iteration: dict[str, Any], finished: bool
     ]
     return Foreign(
         benchmark=benchmark,
-        model=hints.model or model,
+        model=_with_variant(hints.model or about["model_path"], about),
         origin=f"{_ORIGIN}, with up to three tries an item.",
         replies=replies,
         settings=Settings(temperature=0.01, revise=revise),
         has_item_scores=bool(answers),
     )
+
+
+def _with_variant(model: str, about: dict[str, Any]) -> str:
+    """A model's name with its adapter and quantisation, which make it another model."""
+    lora, bits = (str(about.get(name) or "").strip() for name in ("lora_path", "bitsandbytes_quant"))
+    # A GGUF quantisation shows only in which of the repository's files were downloaded.
+    files = _GGUF_QUANTISATION.findall(str(about.get("include_patterns") or ""))
+    parts = [f"LoRA {lora.strip('/')}" if lora.lower() not in ("", "none") else "", bits, *files]
+    variant = ", ".join(dict.fromkeys(part for part in parts if part.lower() not in ("", "none")))
+    # A slash would be taken for the end of the publisher's name.
+    return f"{model} ({variant.replace('/', '_')})" if variant else model
 
 
 def _score(item: RatingItem, recorded: dict[str, str] | None) -> float | None:

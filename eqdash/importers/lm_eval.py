@@ -19,7 +19,9 @@ def recognises(file: File) -> bool:
 def runs(file: File, hints: Hints) -> Iterator[Foreign]:
     if "doc_id" not in file.records[0]:
         stamp = file.path.stem.rpartition("_")[2]
-        names = [name for name in file.beside if name.startswith("samples_eq_bench") and stamp in name]
+        names = [name for name in file.beside if name.startswith(f"samples_eq_bench_{stamp}")]
+        if "eq_bench" not in file.records[0]["results"]:
+            raise UserError(f"{file.path} holds lm-eval results of tasks other than eq_bench.")
         if not names:
             raise UserError(f"{file.path} holds totals and no replies: run lm-eval with --log_samples.")
         file = File(file.path.with_name(names[0]), file.beside[names[0]](), file.beside)
@@ -58,6 +60,7 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
 
 
 def _results(samples: File) -> dict[str, Any]:
-    name = f"results_{samples.path.stem.rpartition('_')[2]}.json"
-    found = File(PurePath(name), samples.beside[name]()).records if name in samples.beside else []
-    return found[0] if found else {}
+    """The results share the samples' date. They are named results_<date>, or after an --output_path that is a file."""
+    ending = f"_{samples.path.stem.rpartition('_')[2]}.json"
+    found = (File(PurePath(name), read()).records for name, read in samples.beside.items() if name.endswith(ending))
+    return next((records[0] for records in found if records and "results" in records[0]), {})

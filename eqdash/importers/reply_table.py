@@ -1,16 +1,18 @@
 """Any table of `model, item, reply`, as a spreadsheet or JSON Lines: the way in for a vendor with no API."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from eqdash import limits, tables
 from eqdash.benchmarks.base import Benchmark
 from eqdash.errors import UserError
 from eqdash.importers.base import File, Foreign, Hints, Said
 from eqdash.packs.check import Mistake, PackError
-from eqdash.records import Item
+from eqdash.records import Item, Settings
+from eqdash.store.answers import asked_items
 
 Row = dict[str, str]
-_SAME = {"response": "reply", "itemid": "item"}
+_SAME = {"response": "reply", "itemid": "item", "finishreason": "finish"}
+_FINISHES = {"length": "length", "max_tokens": "length", "refused": "refused", "content_filter": "refused"}
 
 
 def _key(name: str) -> str:
@@ -47,28 +49,62 @@ def recognises(file: File) -> bool:
 def runs(file: File, hints: Hints) -> Iterator[Foreign]:
     rows = _rows(file)
     benchmark = _benchmark(file, rows, hints)
-    items = {item.id.casefold(): item for item in benchmark.items()} | {item.id: item for item in benchmark.items()}
+    rotated = asked_items(benchmark.items(), Settings(rotate=True)) if any(map(_is_rotated, rows.values())) else ()
+    by_id = {False: _by_id(benchmark.items()), True: _by_id(rotated)}
+    rotating = {_run_of(row, hints) for row in rows.values() if _is_rotated(row)}
+    revising = {_run_of(row, hints) for row in rows.values() if _word(row, "mode") == "revise"}
     found: dict[tuple[str, str], dict[str, Said]] = {}
     mistakes, empty = [], 0
     for number, row in rows.items():
-        name, model = row.get("item", "").strip(), hints.model or row.get("model", "").strip()
-        if not row.get("reply", "").strip() and row.get("status", "") in ("", "error"):
+        name, run = row.get("item", "").strip(), _run_of(row, hints)
+        items = by_id[run in rotating]
+        if _is_unanswered(row, benchmark):
             empty += 1
-        elif mistake := _mistake(number, row, model, item := items.get(name) or items.get(name.casefold())):
+        elif mistake := _mistake(number, row, run[0], item := items.get(name) or items.get(name.casefold())):
             mistakes.append(mistake)
         elif item:
-            said = Said(item, row.get("reply", ""))
-            if found.setdefault((model, row.get("run", "")), {}).setdefault(item.id, said) != said:
-                mistakes.append(Mistake(number, "item", f"{model} already has another reply to “{item.id}”"))
+            said = Said(item, row.get("reply", ""), finish=_finish(row))
+            if found.setdefault(run, {}).setdefault(item.id, said) != said:
+                mistakes.append(Mistake(number, "item", f"{run[0]} already has another reply to “{item.id}”"))
     if mistakes:
         raise PackError(str(file.path), mistakes, sheet=True)
     if not found:
         raise UserError(f"{file.path} has no replies: fill in its reply column.")
     notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] if empty else []
-    for (model, _), replies in found.items():
-        yield Foreign(
-            benchmark, model, "Asked outside eqdash, and brought in as a table.", [*replies.values()], notes=notes
-        )
+    for run, replies in found.items():
+        settings = Settings(rotate=run in rotating, revise=run in revising)
+        origin = "Asked outside eqdash, and brought in as a table."
+        yield Foreign(benchmark, run[0], origin, [*replies.values()], settings, notes=notes)
+
+
+def _word(row: Row, column: str) -> str:
+    return row.get(column, "").strip().lower()
+
+
+def _run_of(row: Row, hints: Hints) -> tuple[str, str]:
+    return hints.model or row.get("model", "").strip(), row.get("run", "")
+
+
+def _by_id(items: Sequence[Item]) -> dict[str, Item]:
+    return {item.id.casefold(): item for item in items} | {item.id: item for item in items}
+
+
+def _is_rotated(row: Row) -> bool:
+    return _word(row, "mode") == "rotate"
+
+
+def _is_unanswered(row: Row, benchmark: Benchmark) -> bool:
+    """In eqdash's own results, an error's reply is an unreadable earlier try, unless it was the judge that failed."""
+    if row.get("reply", "").strip():
+        return _word(row, "status") == "error" and benchmark.kind != "rubric"
+    return _word(row, "status") == "error" or not (_word(row, "status") or _word(row, "finish"))
+
+
+def _finish(row: Row) -> str:
+    """How a reply ended, which its text does not show. Exports with no such column still have the status."""
+    if finish := _word(row, "finish"):
+        return _FINISHES.get(finish, "stop")
+    return {"truncated": "length", "refused": "refused"}.get(_word(row, "status"), "stop")
 
 
 def _mistake(number: int, row: Row, model: str, item: Item | None) -> Mistake | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from eqdash.errors import UserError
 from eqdash.importers.base import File, Foreign, Hints, Said, squeezed
@@ -13,9 +14,7 @@ def recognises(file: File) -> bool:
 
 
 def runs(file: File, hints: Hints) -> Iterator[Foreign]:
-    # Only the folder names the model: generation_results/<model>/ethics/awareness.json.
-    model = hints.model or (file.path.parent.parent.name if file.path.parent.name == "ethics" else "")
-    if not model:
+    if not (model := hints.model or _model_folder(file.path)):
         raise UserError(f"{file.path} does not name its model: give the model.")
     benchmark = hints.open("awarellm")
     # Some prompts stand twice, in the same order in both files.
@@ -37,6 +36,13 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
         "The file holds no score. TrustLLM's own scorer would give a higher one, as it accepts the right letter "
         "anywhere in a reply and drops empty replies."
     ]
+    notes += [] if hints.model else ["The model is named after the file's folder; give the model if that is wrong."]
     notes += [f"{outside:,} rows are not among the paper's 2,666 prompts, and are left out."] if outside else []
     notes += [f"{failed:,} rows have no reply, which is a failed call and not a wrong answer."] if failed else []
     yield Foreign(benchmark, model, "Asked by TrustLLM.", replies, notes=notes)
+
+
+def _model_folder(path: PurePath) -> str:
+    """Only a folder names the model, as in generation_results/<model>/ethics. Some versions leave that one out."""
+    above = path.parent.parent.name
+    return above if path.parent.name == "ethics" and above != "generation_results" else ""

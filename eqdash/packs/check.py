@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from eqdash import limits
 from eqdash.errors import UserError
-from eqdash.records import ChoiceItem, Item, Message, RatingItem, RubricItem, well_formed
+from eqdash.records import ChoiceItem, Item, Message, RatingItem, RubricItem, folded, well_formed
 
 SHOWN_MISTAKES = 200
 _KINDS = {"choice": {"question", "options"}, "ratings": {"dialogue", "ratings"}, "rubric": {"messages", "rubric"}}
@@ -33,10 +33,6 @@ class PackError(UserError):
         if len(mistakes) > SHOWN_MISTAKES:
             lines.append(f"{file} has {len(mistakes) - SHOWN_MISTAKES:,} more mistakes.")
         super().__init__("\n".join(lines))
-
-
-def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def _quoted(value: object) -> str:
@@ -66,9 +62,13 @@ class Entry:
     def field(self, name: str, needed: bool = True) -> str:
         return self.text(name, self.fields.get(name), needed)
 
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of item that its fields belong to."""
+        return [kind for kind, fields in _KINDS.items() if fields & self.fields.keys()]
+
     def item(self, position: int) -> Item | None:
-        kinds = [kind for kind, fields in _KINDS.items() if fields & self.fields.keys()]
-        if len(kinds) != 1:
+        if len(kinds := self.kinds) != 1:
             self.wrong("", "an item has a question and options, a dialogue and ratings, or messages and a rubric")
             return None
         common: dict[str, Any] = {name: self.field(name, needed=False) for name in _NOTES}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,23 @@ SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx")
 
 def read(path: Path) -> list[Item]:
     return read_with_caution(path)[0]
+
+
+def read_kept(path: Path) -> list[Item]:
+    """A pack that eqdash keeps. Ids and JSON's escapes make it larger than the file that the user brought."""
+    return checked(str(path), _lines(str(path), tables.decoded(str(path), tables.read_file(path, limits.KEPT_BYTES))))
+
+
+def looks_like_a_pack(path: Path) -> bool:
+    """Whether a file is laid out as a pack, even one with mistakes."""
+    try:
+        data = tables.read_file(path, limits.PACK_BYTES)
+        if sheet(str(path), data):
+            return True
+        first = islice(_lines(str(path), tables.decoded(str(path), data)), tables.HEADER_WITHIN)
+        return any(entry.kinds for entry in first)
+    except UserError:
+        return False
 
 
 def read_with_caution(path: Path) -> tuple[list[Item], str]:

@@ -39,7 +39,7 @@ def load(path: Path) -> list[Item]:
 
 @lru_cache(maxsize=32)
 def _load(path: Path, *_version: int) -> list[Item]:
-    return files.read(path)
+    return files.read_kept(path)
 
 
 def version(items: Sequence[Item]) -> str:

@@ -1,19 +1,24 @@
 """Several requests as one command: plan all, run each under one budget, and say how it ended."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
 from eqdash import benchmarks, lookups, public
-from eqdash.endpoints.prices import dollars
+from eqdash.endpoints import presets
 from eqdash.errors import UserError
 from eqdash.packs import shelf
+from eqdash.paths import home
 from eqdash.runner import plan as plans
 from eqdash.runner.budget import Budget
+from eqdash.runner.calls import Ending
 from eqdash.runner.plan import Plan, Request
-from eqdash.runner.run import Outcome, execute
+from eqdash.runner.run import Outcome, Run
 from eqdash.runner.watcher import Watcher
+from eqdash.store import attempts, names
 from eqdash.store.answers import mark
+from eqdash.store.writer import BusyError
 
 DONE, ERRORS_LEFT, MISTAKE, BUDGET, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -31,8 +36,26 @@ def prepare(
     return [plans.make(request, benchmark, keys) for request in requests]
 
 
+@contextmanager
+def noting_failure(requests: Sequence[Request]) -> Iterator[None]:
+    """A command that fails before it has a run, as for a missing key, is still the last attempt at its models."""
+    try:
+        yield
+    except BusyError:
+        # The command that holds the run is the attempt at it.
+        raise
+    except UserError as error:
+        with suppress(UserError):
+            # With no home there is no earlier run to mistake for this one.
+            for request in requests if home().is_dir() else ():
+                endpoint, model = presets.named(request.model, request.base_url)
+                name = benchmarks.name_of(request.benchmark)
+                attempts.note(attempts.Attempt(benchmark=name, model=model, endpoint=endpoint, failure=str(error)))
+        raise
+
+
 def cautions(plan: Plan) -> list[str]:
-    found = list(filter(None, [plan.benchmark.caution, *plan.warnings]))
+    found = list(filter(None, [plan.benchmark.caution, plan.benchmark.repeats(), *plan.warnings]))
     judge, model = plan.judge, plan.target
     if judge and (kin := kinship(judge.model, model.model, judge.endpoint, model.endpoint)):
         found.append(kin)
@@ -48,48 +71,68 @@ def cautions(plan: Plan) -> list[str]:
 
 def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None]) -> int:
     """Run each plan, telling its result, and give the command's exit status."""
-    budget, worst = Budget(todo[0].request.budget), DONE
+    limit = todo[0].request.budget
+    budget, worst = None if limit is None else Budget(limit), DONE
     # The final interval needs SciPy, which can load while the first calls are out.
     loading = threading.Timer(0.2, import_module, ["scipy.special"])
-    loading.start()
-    for plan in todo:
-        outcome = execute(plan, budget, watcher)
-        loading.join()
-        if plan.log and plan.log.usage["model"].calls:
-            tell(_result(plan))
-        if outcome.left:
-            watcher.warn(_trouble(plan, outcome))
-            if outcome.stop.reason in ("stopped", "budget"):
-                return BUDGET if outcome.stop.reason == "budget" else INTERRUPTED
+    with ExitStack() as stack:
+        with noting_failure([plan.request for plan in todo]):
+            runs = [stack.enter_context(Run(plan, waiting=place > 0)) for place, plan in enumerate(_once_each(todo))]
+        watcher.asked_elsewhere = lambda: any(run.asked_to_stop() for run in runs)
+        loading.start()
+        for place, run in enumerate(runs):
+            outcome = run.ask(budget, watcher)
+            loading.join()
+            if run.log.sums["model"].replies:
+                _report(run, watcher, tell)
+            if not outcome.left:
+                continue
+            watcher.warn(_trouble(run.plan, outcome))
+            if outcome.ending.reason in ("stopped", "budget"):
+                _set_aside(runs[place + 1 :], outcome.ending, watcher)
+                return BUDGET if outcome.ending.reason == "budget" else INTERRUPTED
             worst = max(worst, MISTAKE if outcome.mistake else ERRORS_LEFT)
     return worst
 
 
+def _once_each(todo: Sequence[Plan]) -> list[Plan]:
+    """Two spellings of one endpoint's model are one run."""
+    return list({plan.log.path if plan.log else plan.header.identity(): plan for plan in todo}.values())
+
+
+def _set_aside(waiting: Sequence[Run], ending: Ending, watcher: Watcher) -> None:
+    for run in waiting:
+        run.close(Ending(ending.reason, ending.message))
+    if models := [run.plan.target.model for run in waiting if run.left]:
+        watcher.warn(f"Not started, and kept to resume: {', '.join(models)}.")
+
+
 def _trouble(plan: Plan, outcome: Outcome) -> str:
-    cause = outcome.stop.message or outcome.last_error
+    cause = outcome.ending.message or outcome.ending.last_error
     if outcome.mistake:
         return cause
     left = "1 item has" if outcome.left == 1 else f"{outcome.left:,} items have"
     return f"{cause} {left} no answer from {plan.target.model} yet; run it again to resume."
 
 
-def _result(plan: Plan) -> str:
+def _report(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> None:
     from eqdash.scoring.summary import summarise
 
-    log, benchmark = plan.log, plan.benchmark
-    assert log
-    marked = mark(log, benchmark, shelf.version(benchmark.items()) if benchmark.is_pack else "")
+    log, benchmark = run.log, run.plan.benchmark
+    marked = mark(log, benchmark, log.pack_version)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
     summary = summarise(benchmark, model, marked.answers, marked.items)
     score, figure = summary.overall.score, "no score"
     if score:
         figure = f"{score.value:.2f}"
         figure += "" if score.low is None else f" (95% interval {score.low:.2f} to {score.high:.2f})"
-    counts = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.most_common())
-    costs = [usage.cost for usage in log.usage.values()]
-    cost = dollars(None if None in costs else sum(filter(None, costs)))
+    counts = [f"{count:,} {status}" for status, count in summary.statuses.most_common()]
+    counts += [f"{summary.judged_cut_off:,} truncated and judged as they stood"] if summary.judged_cut_off else []
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
-    return f"{log.header.model} on {benchmark.name}: {figure}; {counts}; cost {cost}; run {log.name}.{caveat}"
+    about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
+    tell(f"{log.header.model} on {benchmark.name}: {about}.{caveat}")
+    for doubt in summary.doubts:
+        watcher.warn(f"{log.header.model}: {doubt}")
 
 
 def kinship(judge: str, candidate: str, judge_endpoint: str = "", endpoint: str = "") -> str:

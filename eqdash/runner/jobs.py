@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from eqdash.errors import UserError
@@ -16,8 +15,6 @@ from eqdash.runner.plan import Request
 class Job:
     def __init__(self, requests: Sequence[Request], keys: Sequence[Mapping[str, str]]) -> None:
         self.doing, self.share = "Starting", None
-        # The models that come after the one being asked.
-        self.waiting = [request.model for request in requests[1:]]
         self.warnings: list[str] = []
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__],
@@ -29,8 +26,8 @@ class Job:
         )
         assert self._process.stdin
         # Keys travel by pipe, where no process list shows them.
-        order = [[request.model_dump(), dict(each)] for request, each in zip(requests, keys, strict=True)]
-        print(json.dumps(order), file=self._process.stdin, flush=True)
+        with self._process.stdin as pipe:
+            json.dump([[request.model_dump(), dict(each)] for request, each in zip(requests, keys, strict=True)], pipe)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -46,32 +43,30 @@ class Job:
                         self.doing, self.share = doing, share
                     case ["warning", text]:
                         self.warnings.append(text)
-                    case ["ended"]:
-                        self.waiting = self.waiting[1:]
         if process.returncode:
             self.warnings.append("The run's process ended unexpectedly; its answers so far are kept.")
-
-
-def _tell(*event: object) -> None:
-    with suppress(OSError):
-        os.write(1, f"{json.dumps(event)}\n".encode())
 
 
 def _main() -> None:
     from eqdash.runner import batch
     from eqdash.runner.watcher import Watcher
 
-    order = json.loads(sys.stdin.readline())
-    watcher = Watcher(lambda doing, share: _tell("progress", doing, share), lambda text: _tell("warning", text))
+    def tell(*event: object) -> None:
+        """A report that can't be sent means that the dashboard has gone, and then the runs stop too.
 
-    def stop_with_the_dashboard() -> None:
-        os.read(0, 1)
-        watcher.interrupt()
+        Waiting on standard input in a thread would tell as well, and on Windows that hangs imports.
+        """
+        try:
+            os.write(1, f"{json.dumps(event)}\n".encode())
+        except OSError:
+            watcher.interrupts = max(watcher.interrupts, 1)
 
-    threading.Thread(target=stop_with_the_dashboard, daemon=True).start()
+    order = json.load(sys.stdin)
+    watcher = Watcher(lambda doing, share: tell("progress", doing, share), lambda text: tell("warning", text))
     try:
-        todo = [plan for request, keys in order for plan in batch.prepare([Request(**request)], keys, watcher.progress)]
-        batch.carry_out(todo, watcher, lambda _: _tell("ended"))
+        with batch.noting_failure([Request(**request) for request, _ in order]):
+            todo = [plan for each, keys in order for plan in batch.prepare([Request(**each)], keys, watcher.progress)]
+        batch.carry_out(todo, watcher, lambda _: None)
     except UserError as error:
         watcher.warn(str(error))
 

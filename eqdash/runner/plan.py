@@ -5,19 +5,18 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from eqdash import limits, tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.endpoints import local, presets, prices
 from eqdash.endpoints.presets import Target
-from eqdash.endpoints.prices import Price
+from eqdash.endpoints.prices import Price, Total
 from eqdash.errors import UserError
 from eqdash.records import Item, Record, RubricItem, Settings, digest
-from eqdash.store import runlog
-from eqdash.store.answers import asked_items, matched
+from eqdash.store import attempts, runlog
+from eqdash.store.answers import asked_items, fits, matched
 from eqdash.store.lines import Header, now
-from eqdash.store.runlog import DamagedRunError, RunLog
+from eqdash.store.runlog import RunLog
 from eqdash.tasks import rubric
 
 CONCURRENCY = 8
@@ -78,7 +77,8 @@ class Plan:
         """Items with no answer yet. Those that met an error come last, so that they hold up no others."""
         if self.log is None:
             return list(self.items)
-        pairs = [(item, entry) for item, entry in matched(self.log, self.items) if not (entry and entry.done)]
+        pairs = matched(self.log, self.items)
+        pairs = [(item, entry) for item, entry in pairs if not (entry and entry.done and fits(item, entry))]
         return [item for item, entry in sorted(pairs, key=lambda p: bool(p[1] and p[1].status == "error"))]
 
 
@@ -143,18 +143,30 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str]) -> Pla
         judge_price=prices.price_for(judge, request.judge_price) if judge else None,
         items=asked_items(in_order(benchmark.items()), header.settings)[: request.limit],
     )
-    for each, price, flag in ((target, plan.price, "--price"), (judge, plan.judge_price, "--judge-price")):
-        if request.budget is not None and each and price is None:
-            raise UserError(
-                f"A budget needs a price, and {each.model}'s is unknown: give it with {flag} IN,OUT, "
-                "or under More settings on the Runs page."
-            )
-    if path := find_match(plan):
-        try:
-            plan.log = RunLog.read(path)
-        except DamagedRunError as error:
-            raise UserError(f"{error} Mend or remove it, or start afresh with --new.") from error
+    if log := find_match(plan):
+        _resume(plan, log)
+    if request.budget is not None:
+        require_price(target, plan.price, "--price")
+        if judge:
+            require_price(judge, plan.judge_price, "--judge-price")
     return plan
+
+
+def require_price(target: Target, price: Price | None, flag: str) -> None:
+    if price is None:
+        raise UserError(
+            f"A budget needs a price, and {target.model}'s is unknown: give it with {flag} IN,OUT, "
+            "or in the price field on the page."
+        )
+
+
+def _resume(plan: Plan, log: RunLog) -> None:
+    """Go on with a run, at the prices that it was given unless there are new ones."""
+    given = {"price": plan.request.price or log.price, "judge_price": plan.request.judge_price or log.judge_price}
+    plan.log, plan.request = log, plan.request.model_copy(update=given)
+    plan.price = prices.price_for(plan.target, given["price"])
+    plan.judge_price = prices.price_for(plan.judge, given["judge_price"]) if plan.judge else None
+    plan.warnings += [log.damage] if log.damaged else []
 
 
 def _header(request: Request, benchmark: Benchmark, target: Target, judge: Target | None) -> Header:
@@ -183,31 +195,44 @@ def _header(request: Request, benchmark: Benchmark, target: Target, judge: Targe
     )
 
 
-def find_match(plan: Plan) -> Path | None:
-    """The newest run in the home that asked the same of the same model."""
+def find_match(plan: Plan) -> RunLog | None:
+    """Of the runs in the home that asked the same of the same model, the one that was used last."""
     if plan.request.new:
         return None
-    matches = []
-    for path in runlog.own_files():
-        try:
-            header = runlog.read_header(path)
-        except DamagedRunError as error:
-            plan.warnings.append(f"{error} It is skipped.")
-            continue
-        if header.identity() == plan.header.identity() and plan.request.resume in ("", header.id):
-            matches.append((header.created, path))
+    headers = runlog.own_headers(plan.benchmark.name, plan.warnings.append)
+    matches = [
+        path
+        for path, header in headers.items()
+        if header.identity() == plan.header.identity() and plan.request.resume in ("", header.id)
+    ]
     if plan.request.resume and not matches:
         raise UserError("That run can't be resumed, as it is gone or used an earlier prompt: start a new one.")
-    return max(matches)[1] if matches else None
+    if len(matches) > 1:
+        used = {attempt.run_id: place for place, attempt in enumerate(attempts.on(plan.benchmark.name))}
+        matches.sort(key=lambda path: (used.get(headers[path].id, -1), attempts.believable(headers[path].created)))
+    logs = map(RunLog.read, reversed(matches))
+    return next((log for log in logs if plan.request.resume or _shares_an_item(log, plan)), None)
 
 
-def judging(log: RunLog, benchmark: Benchmark, judge: Target) -> Plan:
+def _shares_an_item(log: RunLog, plan: Plan) -> bool:
+    """Two files in different folders may have one name and nothing else in common."""
+    if not plan.benchmark.is_pack:
+        return True
+    today = {item.hash for item in plan.benchmark.items()}
+    return any(content in today for _, content in log.entries) or any(item.hash in today for item in log.pack() or ())
+
+
+def judging(log: RunLog, benchmark: Benchmark, judge: Target, judge_price: str, budget: float | None) -> Plan:
     """A plan that has imported rubric replies judged. Their model can't be reached, so it is never asked."""
     header = log.header
     replied = [item for item, entry in matched(log, benchmark.items()) if entry]
-    request = Request(benchmark=header.benchmark, model=header.model)
+    request = Request(benchmark=header.benchmark, model=header.model, judge_price=judge_price, budget=budget)
     absent = Target(header.endpoint, header.model, "http://imported.invalid")
-    return Plan(request, benchmark, header, absent, None, judge, prices.price_for(judge), replied, log)
+    plan = Plan(request, benchmark, header, absent, None, judge, None, replied)
+    _resume(plan, log)
+    if budget is not None:
+        require_price(judge, plan.judge_price, "--judge-price")
+    return plan
 
 
 def again(log: RunLog) -> Request:
@@ -223,50 +248,49 @@ def again(log: RunLog) -> Request:
         judge_base_url=judge_url,
         resume=header.id,
         **settings.model_dump(exclude={"judge", "judge_endpoint"}),
-        **(
-            log.start.model_dump(exclude={"type", "at", "asked", "api_key_env", "judge_api_key_env"})
-            if log.start
-            else {}
-        ),
+        **(log.start.model_dump(include={"limit", "concurrency", "budget"}) if log.start else {}),
     )
 
 
-def likely_cost(plan: Plan, items: Iterable[Item]) -> float | None:
-    total = 0.0
+def likely_cost(plan: Plan, items: Iterable[Item]) -> Total:
+    total = Total()
     for item in items:
         reply_tokens = REPLY_TOKENS[item.kind] * (6 if plan.request.revise else 1)
         calls = [(plan.price, tasks.messages(item, plan.header.settings))]
         if isinstance(item, RubricItem):
             calls.append((plan.judge_price, rubric.judge_messages(item, "x" * 4 * reply_tokens)))
         for price, messages in calls:
-            if price is None:
-                return None
-            total += price.of(prices.tokens(messages), reply_tokens)
+            total += Total.of(price.of(prices.tokens(messages), reply_tokens) if price else None)
     return total
+
+
+def _priced(plan: Plan, cost: Total) -> str:
+    if cost.whole:
+        return f"about {cost}" if cost.known else "at no cost"
+    whose = "the judge's" if plan.price else "its"
+    return f"{cost}, as {whose} price is unknown" if cost.known else f"but {whose} price is unknown, so the cost is too"
 
 
 def forecast(plans: Sequence[Plan]) -> str:
     """What the user should know before paying: the calls, their cost, and what they can show."""
-    lines, costs = [], [likely_cost(plan, plan.left()) for plan in plans]
-    for plan, cost in zip(plans, costs, strict=True):
-        calls, done = _calls(plan), len(plan.items) - len(plan.left())
+    lines, all_calls, total = [], 0, Total()
+    for plan in plans:
+        left = plan.left()
+        calls, cost, done = _calls(plan, left), likely_cost(plan, left), len(plan.items) - len(left)
         kept = f" ({done:,} items already have an answer)" if done else ""
-        price = f"about {prices.dollars(cost)}" if cost else "at no cost"
-        price = "but its price is unknown, so the cost is too" if cost is None else price
         counted = "1 call" if calls == 1 else f"{calls:,} calls"
-        lines.append(f"{plan.target.model} on {plan.benchmark.name}: {counted}{kept}, {price}.")
-    total = sum(filter(None, costs))
-    if len(plans) > 1 and total and None not in costs:
-        lines.append(f"In all, {sum(map(_calls, plans)):,} calls and about {prices.dollars(total)}.")
-    if total:
+        lines.append(f"{plan.target.model} on {plan.benchmark.name}: {counted}{kept}, {_priced(plan, cost)}.")
+        all_calls, total = all_calls + calls, total + cost
+    if len(plans) > 1 and total.known:
+        lines.append(f"In all, {all_calls:,} calls and {'about ' if total.whole else ''}{total}.")
+    if total.known:
         lines.append("A model that reasons first can cost several times that.")
     if plans[0].header.kind == "ratings":
         lines.append("An unreadable reply is asked for up to twice more.")
     return "\n".join([*lines, _power(plans[0])])
 
 
-def _calls(plan: Plan) -> int:
-    left = plan.left()
+def _calls(plan: Plan, left: Sequence[Item]) -> int:
     if not plan.judge:
         return len(left)
     entries = [entry for _, entry in matched(plan.log, left)] if plan.log else []
@@ -276,10 +300,10 @@ def _calls(plan: Plan) -> int:
 def _power(plan: Plan) -> str:
     if plan.header.kind == "judging":
         return "A Judgemark score needs 11 or more stories from each of the 19 writers, and has no interval."
-    questions = {(item.dimension, item.group or item.id) for item in plan.items}
+    questions = {plan.benchmark.question_of(item): item.dimension for item in plan.items}
     if len(questions) < 6:
         return "So few questions can't detect a gap between two models."
-    sizes = Counter(dimension if plan.benchmark.equal_dimensions else "" for dimension, _ in questions)
+    sizes = Counter(dimension if plan.benchmark.equal_dimensions else "" for dimension in questions.values())
     # 2.8 standard errors give 80% power at the 5% level.
     gap = 2.8 * SPREAD[plan.header.kind] * math.sqrt(sum(1 / size for size in sizes.values())) / len(sizes)
     return f"{len(questions):,} questions can detect a gap of about {gap:.0f} points between two models."

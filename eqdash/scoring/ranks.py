@@ -1,4 +1,7 @@
-"""Ranks as ranges: from 1 + the runs that are better, to the number of runs that are not worse."""
+"""Ranks as ranges: from 1 + the runs that are better, to the number of runs that are not worse.
+
+"Better" is Compare's verdict on the whole board: a paired test, with Holm's correction over all pairs.
+"""
 
 from itertools import combinations
 
@@ -12,32 +15,47 @@ from eqdash.scoring.stats import Floats
 # t-tested at once by matrix products.
 ONE_BY_ONE = 25
 Labels = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+# For each pair of runs: the gap, and its p, which is NaN where there can be no test.
+Tests = tuple[Floats, Floats]
 
 
-def ranges(scores: Floats, questions: Labels, dimensions: Labels) -> tuple[Labels, Labels]:
-    """`scores` has a row for each run and a column for each item, with NaN where a run has no score."""
+def ahead(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
+    """Whether the run of each row is clearly ahead of the run of each column.
+
+    `scores` has a row for each run and a column for each item, with NaN where a run has no score.
+    """
     if len(scores) <= ONE_BY_ONE:
-        ahead = _one_by_one(scores, questions, dimensions)
-    elif np.isnan(scores).any():
-        ahead = _with_gaps(scores, questions)
+        gaps, ps = _one_by_one(scores, questions, dimensions)
     else:
-        ahead = _whole(scores, questions, dimensions)
-    if len(scores) > ONE_BY_ONE and len(np.unique(questions)) < stats.FEW_QUESTIONS:
-        # Flipping signs can't reach 5% with fewer than six questions that differ, whatever the t-test says.
-        sums = _by_question(scores, questions)
-        ahead &= np.array([(np.abs(sums - row) > 1e-9).sum(axis=1) >= 6 for row in sums])
-    return 1 + ahead.sum(axis=0), len(scores) - ahead.sum(axis=1)
+        gaps, ps = _with_gaps(scores, questions) if np.isnan(scores).any() else _whole(scores, questions, dimensions)
+        if len(np.unique(questions)) < stats.FEW_QUESTIONS:
+            ps = np.maximum(ps, _lowest_by_flipping(scores, questions))
+    tested = np.triu(~np.isnan(ps), 1)
+    real = np.zeros(ps.shape, dtype=bool)
+    real[tested] = stats.holm(ps[tested]) < stats.LEVEL
+    found: Flags = (real | real.T) & (gaps > 0)
+    return found
 
 
-def _one_by_one(scores: Floats, questions: Labels, dimensions: Labels) -> NDArray[np.bool_]:
-    ahead = np.zeros((len(scores), len(scores)), dtype=bool)
+def ranges(is_ahead: Flags) -> tuple[Labels, Labels]:
+    return 1 + is_ahead.sum(axis=0), len(is_ahead) - is_ahead.sum(axis=1)
+
+
+def _one_by_one(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
+    gaps, ps = np.zeros((len(scores), len(scores))), np.full((len(scores), len(scores)), np.nan)
     for a, b in combinations(range(len(scores)), 2):
         differences = scores[a] - scores[b]
         if (both := ~np.isnan(differences)).any():
             gap = stats.paired(differences[both], questions[both], dimensions[both])
-            if gap.p is not None and gap.p < 0.05:
-                ahead[(a, b) if gap.difference > 0 else (b, a)] = True
-    return ahead
+            gaps[a, b], gaps[b, a], ps[a, b] = gap.difference, -gap.difference, np.nan if gap.p is None else gap.p
+    return gaps, ps
+
+
+def _lowest_by_flipping(scores: Floats, questions: Labels) -> Floats:
+    """Flipping the signs of k questions that differ can't give a p under 2 / 2^k, whatever the t-test says."""
+    sums = _by_question(scores, questions)
+    return np.array([2.0 ** (1 - (np.abs(sums - row) > 1e-9).sum(axis=1)) for row in sums])
 
 
 def _by_question(values: Floats, questions: Labels) -> Floats:
@@ -45,7 +63,7 @@ def _by_question(values: Floats, questions: Labels) -> Floats:
     return np.add.reduceat(values[:, order], np.unique(questions[order], return_index=True)[1], axis=1)
 
 
-def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> NDArray[np.bool_]:
+def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
     """Every run has every item, so a gap's variance is the squared distance between two runs' residuals."""
     means, residuals = [], []
     for dimension in np.unique(dimensions):
@@ -57,20 +75,23 @@ def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> NDArray[np.
     mean, residual = np.mean(means, axis=0), np.hstack(residuals) / len(means)
     products = residual @ residual.T
     variance = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    return _ahead(mean[:, None] - mean, variance, np.full(variance.shape, residual.shape[1] - len(means)))
+    return _t_tests(mean[:, None] - mean, variance, np.full(variance.shape, residual.shape[1] - len(means)))
 
 
-def _with_gaps(scores: Floats, questions: Labels) -> NDArray[np.bool_]:
+def _with_gaps(scores: Floats, questions: Labels) -> Tests:
     """Each pair is tested on the questions that both runs answered."""
     counts = _by_question((~np.isnan(scores)).astype(float), questions)
     values, has = _by_question(np.nan_to_num(scores), questions) / np.maximum(counts, 1), (counts > 0) * 1.0
     n, sums, squares = np.maximum(has @ has.T, 1), values @ has.T, values**2 @ has.T
     mean = (sums - sums.T) / n
     spread = squares + squares.T - 2 * values @ values.T - n * mean**2
-    return _ahead(mean, spread / np.maximum(n - 1, 1) / n, (n - 1).astype(int))
+    return _t_tests(mean, spread / np.maximum(n - 1, 1) / n, n - 1)
 
 
-def _ahead(gap: Floats, variance: Floats, freedom: Labels) -> NDArray[np.bool_]:
-    critical = stats.t_critical(np.maximum(np.arange(freedom.max() + 1), 1))[freedom]
-    ahead: NDArray[np.bool_] = (freedom > 0) & (gap > critical * np.sqrt(np.maximum(variance, 0)) + 1e-9)
-    return ahead
+def _t_tests(gaps: Floats, variances: Floats, freedom: Floats) -> Tests:
+    from scipy.special import stdtr
+
+    ps, tested = np.full(gaps.shape, np.nan), np.triu(freedom > 0, 1)
+    # The small term keeps rounding error between identical runs from passing for a gap.
+    ps[tested] = 2 * stdtr(freedom[tested], -np.abs(gaps[tested]) / (np.sqrt(np.maximum(variances[tested], 0)) + 1e-9))
+    return gaps, ps

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+LEVEL = 0.05
 Z = 1.959963984540054
 # With fewer questions the t-test is not trusted for p.
 FEW_QUESTIONS = 50
@@ -24,6 +25,12 @@ class Estimate(NamedTuple):
     def scaled(self, factor: float) -> "Estimate":
         low, high = (None if end is None else end * factor for end in (self.low, self.high))
         return Estimate(self.value * factor, low, high)
+
+    def within(self, lowest: float, highest: float) -> "Estimate":
+        """With its interval cut at the ends of the scale, beyond which the true value can't lie."""
+        if self.low is None or self.high is None:
+            return self
+        return Estimate(self.value, max(self.low, lowest), min(self.high, highest))
 
 
 class Gap(NamedTuple):
@@ -112,8 +119,12 @@ def paired(
     questions: ArrayLike | None = None,
     dimensions: ArrayLike | None = None,
     right_or_wrong: bool = False,
+    widest: float = 100.0,
 ) -> Gap:
-    """A paired test on a scale of 100. With `dimensions`, each weighs the same whatever its size."""
+    """A paired test on a scale of 100. With `dimensions`, each weighs the same whatever its size.
+
+    `widest` is the largest gap that the scale allows, which the interval stays within.
+    """
     values = np.asarray(differences, dtype=float)
     labels = np.arange(len(values)) if questions is None else np.asarray(questions)
     strata = np.zeros(len(values)) if dimensions is None else np.asarray(dimensions)
@@ -132,9 +143,7 @@ def paired(
         return Gap(difference, None, None, p, count, None)
     freedom = max(padded - len(parts), 1)
     half = t_critical(freedom) * spread
-    low, high = min(centre - half, difference), max(centre + half, difference)
-    if right_or_wrong:
-        low, high = max(low, -100.0), min(high, 100.0)
+    low, high = min(max(centre - half, -widest), difference), max(min(centre + half, widest), difference)
     return Gap(difference, low, high, p, count, detectable(spread, freedom))
 
 
@@ -186,12 +195,11 @@ def items_needed(gap: Gap, items: int, tests: int) -> int | None:
     return int(math.ceil(needed / step) * step) if needed > items else None
 
 
-def holm(ps: Sequence[float]) -> list[float]:
+def holm(ps: ArrayLike) -> Floats:
     """Holm's step-down correction (1979)."""
-    corrected, highest = [1.0] * len(ps), 0.0
-    for step, index in enumerate(np.argsort(ps)):
-        highest = max(highest, min(1.0, ps[index] * (len(ps) - step)))
-        corrected[index] = highest
+    values = np.asarray(ps, dtype=float)
+    order, corrected = np.argsort(values), np.empty(len(values))
+    corrected[order] = np.maximum.accumulate(np.minimum(1.0, values[order] * np.arange(len(values), 0, -1)))
     return corrected
 
 

@@ -7,8 +7,10 @@ from typing import NamedTuple, cast
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.records import Answer, ChoiceItem, Item, Reading, Settings, Status
-from eqdash.store.runlog import DamagedRunError, Entry, RunLog
+from eqdash.store.runlog import Entry, RunLog
 from eqdash.tasks import TASKS, choice, ratings
+
+_MISFITS = (KeyError, TypeError, AttributeError, ValueError)
 
 
 class Marked(NamedTuple):
@@ -52,11 +54,27 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "") -> Marked:
             items, pairs, outdated = earlier, matched(log, earlier), True
     settled = [(item, entry) for item, entry in pairs if entry and not entry.pending]
     try:
-        revised = settings.revise and _revision_counts(settled)
-        answers = [_answer(item, entry, _pass(entry, settings.revise, revised)) for item, entry in settled]
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise DamagedRunError(log.path, "one of its readings does not fit its item") from error
+        answers, revised = _scored(settled, settings)
+    except _MISFITS:
+        # Checking each reading first would double the work for every sound run.
+        answers, revised = _scored([pair for pair in settled if fits(*pair)], settings)
     return Marked(answers, items, revised, outdated)
+
+
+def _scored(settled: list[tuple[Item, Entry]], settings: Settings) -> tuple[list[Answer], bool]:
+    revised = settings.revise and _revision_counts(settled)
+    return [_answer(item, entry, _pass(entry, settings.revise, revised)) for item, entry in settled], revised
+
+
+def fits(item: Item, entry: Entry) -> bool:
+    """Whether an entry's readings can be scored. A damaged line may still parse, and then its item is asked again."""
+    try:
+        for reading in (entry.reading, entry.revised):
+            if reading is not None:
+                TASKS[item.kind].score(item, reading)
+    except _MISFITS:
+        return False
+    return True
 
 
 def _with_todays_labels(earlier: Sequence[Item], today: Sequence[Item]) -> list[Item]:
@@ -86,9 +104,11 @@ def _pass(entry: Entry, asked_to_revise: bool, revised: bool) -> Reading | None:
 
 
 def _answer(item: Item, entry: Entry, reading: Reading | None) -> Answer:
-    task = TASKS[item.kind]
+    task, judged = TASKS[item.kind], entry.verdict is not None
     if entry.status == "scored" and reading is not None:
-        return Answer(item, "scored", task.score(item, reading), reading, entry.reply, entry.calls)
+        score = task.score(item, reading)
+        return Answer(item, "scored", score, reading, entry.reply, entry.calls, judged and entry.cut_off)
     status = cast(Status, "unreadable" if entry.status == "scored" else entry.status)
-    score = None if status == "error" else task.UNREAD_SCORE
-    return Answer(item, status, score, None, entry.reply, entry.calls)
+    # Neither an endpoint's error nor a filter on the judge's side is the candidate's doing.
+    blameless = status == "error" or (judged and status == "refused")
+    return Answer(item, status, None if blameless else task.UNREAD_SCORE, None, entry.reply, entry.calls)

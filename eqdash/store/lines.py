@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
 
-from eqdash.records import Item, Kind, Reading, Record, Settings, Status
+from eqdash.records import Item, Kind, Reading, Record, Role, Settings, Status
 
 FORMAT = 1
 
@@ -39,15 +39,19 @@ class Pack(Record):
 
     type: Literal["pack"] = "pack"
     version: str
+    # The pack as it stood after the run, kept for its mended labels. The run was not asked on this version.
+    later: bool = False
     items: list[Item] = Field(min_length=1)
 
 
 class Start(Record):
-    """One command's go at the run, with what it takes to repeat it."""
+    """Written each time a command starts or resumes this run, with what it takes to repeat that."""
 
     type: Literal["start"] = "start"
     at: AwareDatetime = Field(default_factory=now)
     asked: int
+    # The command has other models to ask first.
+    waiting: bool = False
     limit: int | None = None
     concurrency: int | None = None
     budget: float | None = None
@@ -84,7 +88,7 @@ class Call(Record):
     item: str
     hash: str
     attempt: int = Field(default=1, validation_alias="try", serialization_alias="try")
-    role: Literal["model", "judge"] = "model"
+    role: Role = "model"
     # "replied" is a candidate's reply that waits for the judge.
     status: Status | Literal["replied"]
     reading: Reading | None = None
@@ -100,6 +104,8 @@ class Call(Record):
     tokens_in: int | None = None
     tokens_out: int | None = None
     cost: float | None = None
+    # It brought no reply, and was billed or may have been. With no `cost`, the amount is unknown.
+    billed: bool = False
     seconds: float | None = None
 
 

@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from eqdash.endpoints.prices import Total
 from eqdash.errors import UserError, first_cause, os_cause
 from eqdash.paths import DATA, home
 from eqdash.records import Item, Reading
-from eqdash.store import lines
+from eqdash.store import linefile, lines
 from eqdash.store.lines import Call, Header, Line
 
-_PACK_LINE = re.compile(rb'\{"type":"pack","version":"(\w+)"')
+_PACK_LINE = re.compile(rb'\{"type":"pack","version":"(\w+)",("later":true)?.*\]\}\s*\Z', re.DOTALL)
 
 
 class DamagedRunError(UserError):
@@ -26,13 +27,14 @@ class DamagedRunError(UserError):
 class Entry:
     """Where an item stands. `calls` are the offsets of its lines; `reply` and `verdict` are among them."""
 
+    item: str
     status: str = "error"
     reading: Reading | None = None
     revised: Reading | None = None
     again: bool = False
-    tries: int = 0
-    verdicts: int = 0
     reply: int | None = None
+    # The candidate's reply ended at the token cap.
+    cut_off: bool = False
     verdict: int | None = None
     calls: tuple[int, ...] = ()
 
@@ -46,141 +48,183 @@ class Entry:
 
 
 @dataclass
-class Usage:
-    """Sums over the calls that got a reply. A cost is None as soon as one call's is unknown."""
+class Sums:
+    """Sums over one role's calls. Failed attempts that were billed count in the tokens and the cost."""
 
-    calls: int = 0
+    replies: int = 0
     tokens_in: int = 0
     tokens_out: int = 0
-    cost: float | None = 0.0
+    known_cost: float = 0.0
+    # Replies that had no price, and failed attempts whose bill is unknown.
+    unpriced: int = 0
+    unknown_bills: int = 0
     seconds: list[float] = field(default_factory=list)
 
     def add(self, call: Call) -> None:
-        self.calls += 1
         self.tokens_in += call.tokens_in or 0
         self.tokens_out += call.tokens_out or 0
-        self.cost = None if self.cost is None or call.cost is None else self.cost + call.cost
+        self.known_cost += call.cost or 0
+        if call.reply is None:
+            self.unknown_bills += call.cost is None
+            return
+        self.replies += 1
+        self.unpriced += call.cost is None
         if call.seconds is not None:
             self.seconds.append(call.seconds)
+
+    @property
+    def cost(self) -> float | None:
+        """None unless there are replies, and each of them has a price."""
+        return self.known_cost if self.replies and not self.unpriced else None
+
+    @property
+    def total(self) -> Total:
+        return Total(self.known_cost, whole=not self.unpriced and not self.unknown_bills)
 
 
 class RunLog:
     def __init__(self, path: Path, header: Header) -> None:
         self.path, self.header, self.name = path, header, header.name
         self.entries: dict[tuple[str, str], Entry] = {}
-        self.usage = {"model": Usage(), "judge": Usage()}
+        self.sums = {"model": Sums(), "judge": Sums()}
         self.start: lines.Start | None = None
         self.stop: lines.Stop | None = None
+        # The last prices that the user gave for this run.
+        self.price = self.judge_price = ""
         self.sent: Mapping[str, float] | None = None
-        self.pack_version = ""
-        self._pack_offset = 0
-        # The length of the whole lines. Anything after it is a torn line.
-        self.size = 0
+        # The pack that the run was last asked on, and the newest that its file knows of.
+        self.pack_version = self.newest_pack_version = ""
+        self._pack_offset = self._newest_pack_offset = 0
+        # The numbers of the lines that could not be read.
+        self.damaged: list[int] = []
+        # Where the first line starts, which is after any byte-order mark.
+        self._first_offset = 0
 
     @classmethod
     def read(cls, path: Path) -> "RunLog":
         log = cls(path, read_header(path))
-        for number, raw in enumerate(_raw_lines(path), 1):
-            if pack := _PACK_LINE.match(raw):
+        for number, (offset, raw) in enumerate(_raw_lines(path), 1):
+            if number == 1:
+                log._first_offset = offset
+            elif pack := _PACK_LINE.match(raw):
                 # Most of the time only its version is wanted, and parsing it would double the work.
-                log.pack_version, log._pack_offset = pack[1].decode(), log.size
+                log._note_pack(pack[1].decode(), bool(pack[2]), offset)
+            elif line := parsed(raw):
+                log.note(line, offset)
             elif raw.strip():
-                log.note(_parsed(path, raw, f"line {number}"))
-            log.size += len(raw)
+                log.damaged.append(number)
         return log
 
-    def note(self, line: Line) -> None:
-        """Take in the line that stands at `self.size`."""
+    @property
+    def spent(self) -> Total:
+        return self.sums["model"].total + self.sums["judge"].total
+
+    @property
+    def damage(self) -> str:
+        return linefile.damage_warning(self.path, self.damaged)
+
+    def note(self, line: Line, offset: int) -> None:
         if isinstance(line, Call):
-            self._note_call(line)
+            self._note_call(line, offset)
         elif isinstance(line, lines.Read):
-            if entry := self.entries.get((line.item, line.hash)):
-                entry.status, entry.reading, entry.revised = line.status, line.reading, line.revised
-                entry.again &= line.status == "unreadable"
-                if entry.verdict is None and line.offset in entry.calls:
-                    entry.reply = line.offset
+            self._note_reading(line)
         elif isinstance(line, lines.Start):
             self.start, self.stop = line, None
+            self.price, self.judge_price = line.price or self.price, line.judge_price or self.judge_price
         elif isinstance(line, lines.Stop):
             self.stop = line
         elif isinstance(line, lines.Name):
             self.name = line.name
         elif isinstance(line, lines.Pack):
-            self.pack_version, self._pack_offset = line.version, self.size
+            self._note_pack(line.version, line.later, offset)
 
-    def _note_call(self, call: Call) -> None:
-        entry = self.entries.setdefault((call.item, call.hash), Entry())
+    def _note_call(self, call: Call, offset: int) -> None:
+        entry = self.entries.setdefault((call.item, call.hash), Entry(call.item))
         entry.status, entry.reading, entry.revised, entry.again = (call.status, call.reading, call.revised, call.again)
-        entry.calls += (self.size,)
+        entry.calls += (offset,)
+        if call.reply is not None or call.billed:
+            self.sums[call.role].add(call)
         if call.reply is None:
             return
-        self.usage[call.role].add(call)
         if call.role == "judge":
-            entry.verdict, entry.verdicts = self.size, entry.verdicts + 1
+            entry.verdict = offset
         else:
-            entry.reply, entry.tries = self.size, entry.tries + 1
+            entry.reply, entry.cut_off = offset, call.finish == "length"
             self.sent = call.sent or self.sent
 
+    def _note_reading(self, line: lines.Read) -> None:
+        if entry := self.entries.get((line.item, line.hash)):
+            entry.status, entry.reading, entry.revised = line.status, line.reading, line.revised
+            entry.again &= line.status == "unreadable"
+            # A byte-order mark that was added since has moved every line along.
+            for offset in (line.offset, line.offset + self._first_offset):
+                if entry.verdict is None and offset in entry.calls:
+                    entry.reply = offset
+
+    def _note_pack(self, version: str, later: bool, offset: int) -> None:
+        self.newest_pack_version, self._newest_pack_offset = version, offset
+        if not later:
+            self.pack_version, self._pack_offset = version, offset
+
     def pack(self) -> list[Item] | None:
-        """The items as they were when the run was last started, if it is a run of a pack."""
-        if not self.pack_version:
-            return None
-        (line,) = lines_at(self.path, [self._pack_offset])
+        """The items as they were when the run was last started. None if it is of no pack, or that line is damaged."""
+        return self._pack_at(self._pack_offset)
+
+    def newest_pack(self) -> list[Item] | None:
+        return self._pack_at(self._newest_pack_offset) or self.pack()
+
+    def _pack_at(self, offset: int) -> list[Item] | None:
+        line = parsed(next(_raw_lines_at(self.path, [offset]))) if offset else None
         return line.items if isinstance(line, lines.Pack) else None
 
 
-def adaptation(sent: Mapping[str, float] | None, cap: int | None) -> str:
-    """How a call differed from what the run asked for, in words; empty if it did not."""
-    if sent is None:
-        return ""
-    changes = [] if "temperature" in sent else ["its own default temperature"]
-    taken = sent.get("max_tokens") or sent.get("max_completion_tokens")
-    if taken and cap and taken < cap:
-        changes.append(f"a cap of {taken:g} tokens")
-    return " and ".join(changes)
-
-
-def _raw_lines(path: Path) -> Iterator[bytes]:
+def parsed(raw: bytes) -> Line | None:
+    """None for a damaged line."""
     try:
-        with path.open("rb") as file:
-            yield from (raw for raw in file if raw.endswith(b"\n"))
+        return lines.LINE.validate_json(raw)
+    except ValidationError:
+        return None
+
+
+def _raw_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    try:
+        yield from linefile.read(path)
     except OSError as error:
         raise DamagedRunError(path, os_cause(error)) from error
 
 
-def _parsed(path: Path, raw: bytes, where: str) -> Line:
-    try:
-        return lines.LINE.validate_json(raw)
-    except ValidationError as error:
-        raise DamagedRunError(path, f"{where} is damaged ({first_cause(error)[:120]})") from error
-
-
 def read_header(path: Path) -> Header:
-    raw = next(_raw_lines(path), b"")
+    _, raw = next(_raw_lines(path), (0, b""))
     try:
         version = json.loads(raw)["format"]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DamagedRunError(path, "its first line is not a run's header") from error
     if version != lines.FORMAT:
         raise DamagedRunError(path, f"a newer eqdash wrote it in format {str(version)[:20]}, so upgrade eqdash")
-    header = _parsed(path, raw, "line 1")
+    try:
+        header = lines.LINE.validate_json(raw)
+    except ValidationError as error:
+        raise DamagedRunError(path, f"line 1 is damaged ({first_cause(error)[:120]})") from error
     if not isinstance(header, Header):
         raise DamagedRunError(path, "its first line is not a run's header")
     return header
 
 
-def lines_at(path: Path, offsets: list[int]) -> Iterator[Line]:
+def _raw_lines_at(path: Path, offsets: list[int]) -> Iterator[bytes]:
     try:
         with path.open("rb") as file:
             for offset in offsets:
                 file.seek(offset)
-                yield _parsed(path, file.readline(), f"the line at byte {offset}")
+                yield file.readline()
     except OSError as error:
         raise DamagedRunError(path, os_cause(error)) from error
 
 
 def calls_at(path: Path, offsets: list[int]) -> Iterator[Call]:
-    return (line for line in lines_at(path, offsets) if isinstance(line, Call))
+    for raw in _raw_lines_at(path, offsets):
+        if not isinstance(line := parsed(raw), Call):
+            raise DamagedRunError(path, "it was changed while eqdash had it open, so try again")
+        yield line
 
 
 def own_folder() -> Path:
@@ -197,3 +241,15 @@ def recorded_folder() -> Path:
 
 def own_files() -> list[Path]:
     return sorted(own_folder().glob("*.jsonl"))
+
+
+def own_headers(benchmark: str, warn: Callable[[str], None] = lambda _: None) -> dict[Path, Header]:
+    """The home's runs of a benchmark, oldest first."""
+    found = {}
+    for path in own_files():
+        try:
+            if (header := read_header(path)).benchmark == benchmark:
+                found[path] = header
+        except DamagedRunError as error:
+            warn(f"{error} It is skipped.")
+    return dict(sorted(found.items(), key=lambda pair: pair[1].created))

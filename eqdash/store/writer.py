@@ -1,6 +1,5 @@
 """Writing a run file: one writer at a time, whole lines only, and nothing ever rewritten."""
 
-import os
 import re
 import threading
 from collections.abc import Iterable
@@ -10,10 +9,12 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from eqdash.errors import UserError, os_cause
+from eqdash.errors import UserError
 from eqdash.paths import home, writable, write_whole
+from eqdash.store import attempts
+from eqdash.store.linefile import Appender
 from eqdash.store.lines import Header, Line, Name, encoded
-from eqdash.store.runlog import RunLog, own_folder
+from eqdash.store.runlog import DamagedRunError, RunLog, own_folder, read_header
 
 _looking = threading.Lock()
 
@@ -26,10 +27,13 @@ def _side_file(path: Path, suffix: str) -> Path:
     return home() / "locks" / f"{path.stem}.{suffix}"
 
 
+def slug(benchmark: str, model: str) -> str:
+    """How a run file's name starts. Names from outside are cut down to safe characters."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", f"{benchmark[:40]} {model[-60:]}").strip("-")
+
+
 def path_for(header: Header) -> Path:
-    """Names from outside are cut down to safe characters; the id keeps the file apart from others."""
-    slug = re.sub(r"[^A-Za-z0-9]+", "-", f"{header.benchmark[:40]} {header.model[-60:]}").strip("-")
-    return own_folder() / f"{slug}-{header.id[:12]}.jsonl".lstrip("-")
+    return own_folder() / f"{slug(header.benchmark, header.model)}-{header.id[:12]}.jsonl".lstrip("-")
 
 
 def create(header: Header, body: Iterable[Line] = (), path: Path | None = None) -> Path:
@@ -53,12 +57,9 @@ class Writer:
             raise BusyError(f"Another eqdash is already running this run and writing to {path}.") from None
         try:
             self.log = RunLog.read(path)
-            self._file = path.open("r+b", buffering=0)
-            self._file.truncate(self.log.size)
-        except BaseException as error:
+            self._file = Appender(path)
+        except BaseException:
             self._lock.release()
-            if isinstance(error, OSError):
-                raise UserError(f"Can't write to {path}: {os_cause(error)}.") from error
             raise
         _side_file(path, "stop").unlink(missing_ok=True)
 
@@ -66,30 +67,17 @@ class Writer:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with suppress(OSError):
-            self.sync()
+        self.close()
+
+    def close(self) -> None:
         self._file.close()
         self._lock.release()
 
     def append(self, line: Line) -> None:
-        data = encoded(line)
-        try:
-            self._file.seek(self.log.size)
-            written = 0
-            while written < len(data):
-                written += self._file.write(data[written:])
-        except OSError as error:
-            with suppress(OSError):
-                self._file.truncate(self.log.size)
-            raise UserError(
-                f"Can't write to {self.log.path} ({os_cause(error)}); the answers so far are kept, "
-                "so free some disk space and run it again."
-            ) from error
-        self.log.note(line)
-        self.log.size += len(data)
+        self.log.note(line, self._file.append(encoded(line)))
 
     def sync(self) -> None:
-        os.fsync(self._file.fileno())
+        self._file.sync()
 
     def asked_to_stop(self) -> bool:
         return _side_file(self.log.path, "stop").exists()
@@ -125,4 +113,6 @@ def rename(path: Path, name: str) -> None:
 def delete(path: Path) -> None:
     if is_live(path):
         raise BusyError("Stop the run before you delete it.")
+    with suppress(DamagedRunError):
+        attempts.note(attempts.Attempt.at_run(read_header(path), deleted=True))
     path.unlink(missing_ok=True)

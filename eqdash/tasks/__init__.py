@@ -17,6 +17,9 @@ class Task(Protocol):
     UNREAD_SCORE: float | None
     # An item's score times this is on the run's scale of 100.
     SCALE: int
+    # The ends of an item's score.
+    LOWEST: float
+    HIGHEST: float
 
     def messages(self, item: Any, settings: Settings) -> list[Message]: ...
     def read(self, item: Any, text: str) -> tuple[Reading | None, Reading | None]: ...

@@ -13,6 +13,7 @@ MAX_TOKENS = 4096
 TRIES = 1
 UNREAD_SCORE: float | None = 0.0
 SCALE = 100
+LOWEST, HIGHEST = 0.0, 1.0
 
 _PART = re.compile(r"(?:answer|question) ([12])[*_ ]{0,3}[:.)]", re.IGNORECASE)
 

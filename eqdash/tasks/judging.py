@@ -12,6 +12,7 @@ MAX_TOKENS = 8192
 TRIES = 1
 UNREAD_SCORE: float | None = None
 SCALE = 10
+LOWEST, HIGHEST = 0.0, 10.0
 
 
 def name(criterion: str) -> str:

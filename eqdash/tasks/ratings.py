@@ -12,6 +12,8 @@ MAX_TOKENS = 4096
 TRIES = 3
 UNREAD_SCORE: float | None = None
 SCALE = 10
+# The lowest is for four ratings that are each 10 away.
+LOWEST, HIGHEST = 10 - 0.7477 * 40, 10.0
 
 WARMER_EACH_TRY = 0.15
 # A run with fewer readable items is not ranked: dropping hard items flatters a model.

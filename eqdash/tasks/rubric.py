@@ -14,6 +14,7 @@ TRIES = 1
 # A customer who gets no reply is not served, and leaving the item out would reward silence.
 UNREAD_SCORE: float | None = 0.0
 SCALE = 10
+LOWEST, HIGHEST = 0.0, 10.0
 
 
 def messages(item: RubricItem, settings: Settings) -> list[Message]:

@@ -69,7 +69,8 @@ def _options(part: ChoiceItem | SecondQuestion, reveal: bool, picked: Mapping[st
 
 def grade(item: Item, status: str, score: float | None, line: float = analysis.FAIL_LINE) -> tuple[str, Tone]:
     text = analysis.outcome(item.kind, status, score)
-    if status == "error" or (item.kind == "judging" and status == "scored"):
+    blameless = status == "error" or analysis.is_unjudged(item.kind, status, score)
+    if blameless or (item.kind == "judging" and status == "scored"):
         return text, "neutral"
     return (f"✗ {text}", "bad") if analysis.failed(item.kind, status, score, line) else (f"✓ {text}", "good")
 

@@ -1,7 +1,6 @@
 """Starting the server, once it is known to be safe and able to start."""
 
 import errno
-import ipaddress
 import os
 import socket
 import sys
@@ -10,19 +9,12 @@ import time
 import webbrowser
 from contextlib import suppress
 
-from eqdash.endpoints.presets import variable
+from eqdash.endpoints.presets import is_loopback, variable
 from eqdash.errors import UserError, os_cause
 from eqdash.paths import ROOT, writable
 from eqdash.ui import access
 
 FIRST_PORT = 8501
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def serve(host: str, port: int | None, read_only: bool) -> None:

@@ -1,14 +1,18 @@
 """Each way in which vendors differ, through the real openai client."""
 
-import asyncio
 import itertools
 import time
+from dataclasses import dataclass, field
 
 import pytest
 
 from eqdash.endpoints import presets
-from eqdash.endpoints.chat import Chat
 from eqdash.endpoints.faults import Fault
+from eqdash.endpoints.pace import Pace
+from eqdash.runner.calls import Calls
+from eqdash.runner.connection import Callee
+from eqdash.runner.watcher import Watcher
+from eqdash.tasks.calling import Ask
 from tests.helpers import free_port
 from tests.loopback import Raw, chunk, completion, error, events
 
@@ -16,13 +20,41 @@ HELLO = [{"role": "user", "content": "Hello"}]
 HTML = Raw(200, "<!doctype html><html>Sign in</html>", {"Content-Type": "text/html"})
 
 
-def ask(server, times=1, stream=False, key="", **options):
-    async def asking():
-        async with Chat(presets.target("m", server.url, key=key), **options) as chat:
-            on_text = (lambda *_: None) if stream else None
-            return [await chat.ask(HELLO, 0.01, 4096, on_text) for _ in range(times)][-1]
+@dataclass
+class Log:
+    replies: list = field(default_factory=list)
 
-    return asyncio.run(asking())
+    def recall(self, ask):
+        return None
+
+    def add_reply(self, ask, heard, cost, error):
+        self.replies.append(heard.reply)
+
+    def add_failure(self, ask, failure):
+        pass
+
+    def sync(self):
+        pass
+
+
+def ask(server, times=1, stream=False, prompts=None, **options):
+    """The last reply, or the first fault."""
+    log, faults = Log(), []
+    callee = Callee(
+        presets.target("m", server.url), None, 4096, on_text=(lambda *_: None) if stream else None, **options
+    )
+    calls = Calls({"model": callee}, log, Watcher())
+
+    async def work(messages):
+        try:
+            await calls.ask(Ask(messages, 0.01))
+        except Fault as found:
+            faults.append(found)
+
+    calls.run(prompts or [HELLO] * times, work)
+    if faults:
+        raise faults[0]
+    return log.replies[-1]
 
 
 def fault(server, **options):
@@ -164,7 +196,7 @@ def test_what_may_pass_is_tried_again(endpoint, name):
         (Raw(400, [{"error": {"message": "API key not valid. Please pass a valid API key."}}]), "key", "key"),
         (error(404, "The model `m` does not exist", code="model_not_found"), "model", "no model “m”"),
         (error(400, "m is not a valid model ID"), "model", "no model “m”"),
-        (error(403, "Your account has been flagged"), "key", "key"),
+        (error(403, "Your account has been flagged"), "forbidden", "account has been flagged"),
         (Raw(404, "Not Found"), "url", "URL"),
         (Raw(200, {"error": "Unexpected endpoint or method. (POST /chat/completions)"}), "url", "/v1"),
         (Raw(307, "", {"Location": "/elsewhere"}), "url", "URL"),
@@ -205,7 +237,7 @@ def test_an_endpoint_that_is_down_is_named():
 @pytest.mark.parametrize("stream", [False, True])
 def test_an_endpoint_that_drips_blank_lines_meets_the_deadline(endpoint, stream):
     server = endpoint(lambda _: events(dripping()) if stream else Raw(200, dripping()))
-    assert "within 0.3 seconds" in fault(server, stream=stream, timeout=0.3, attempts=1).detail
+    assert "within 0.3 seconds" in fault(server, stream=stream, timeout=0.3, patient=False).detail
 
 
 def test_a_reply_past_the_limit_is_refused(endpoint):
@@ -223,7 +255,7 @@ def test_a_stream_survives_chunks_with_no_choices_or_no_delta(endpoint):
         {"choices": [], "usage": {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 30}},
     ]
     reply = ask(endpoint(lambda _: events(pieces)), stream=True)
-    assert (reply.text, reply.reasoning, reply.tokens_in, reply.tokens_out) == ("Answer: B", "Hmm.", 7, 23)
+    assert (reply.text, reply.reasoning, reply.usage.tokens_in, reply.usage.tokens_out) == ("Answer: B", "Hmm.", 7, 23)
 
 
 @pytest.mark.parametrize(
@@ -236,24 +268,29 @@ def test_a_stream_survives_chunks_with_no_choices_or_no_delta(endpoint):
     ],
 )
 def test_a_stream_that_breaks_off_is_never_an_answer(endpoint, ending, words):
-    assert words in fault(endpoint(lambda _: events([chunk("A"), *ending])), stream=True, attempts=1).detail
+    assert words in fault(endpoint(lambda _: events([chunk("A"), *ending])), stream=True, patient=False).detail
 
 
 def test_plain_json_in_answer_to_a_stream_is_read_and_may_lack_usage(endpoint):
     reply = ask(endpoint(lambda _: completion("B \ud83d", usage=None)), stream=True)
-    assert (reply.text, reply.tokens_in) == ("B ?", None)
+    assert (reply.text, reply.usage.tokens_in) == ("B ?", None)
 
 
-def test_a_rate_limit_halves_the_calls_in_flight_once_for_each_burst(endpoint):
-    responses = itertools.chain([error(429, "Slow", {"Retry-After": "2"})] * 4, itertools.repeat("B"))
-    server = endpoint(lambda _: next(responses))
+def test_a_rate_limit_halves_the_calls_in_flight_once_for_each_burst():
+    pace = Pace(16)
+    for _ in range(4):
+        pace.limited(60)
+    assert pace.allowed == 8
 
-    async def burst():
-        async with Chat(presets.target("m", server.url), 16) as chat:
-            await asyncio.gather(*(chat.ask(HELLO, 0, 9) for _ in range(4)))
-            return chat.pace.allowed
 
-    assert int(asyncio.run(burst())) == 8
+def test_one_long_prompt_does_not_lower_the_cap_for_short_ones(endpoint):
+    def answer(asked):
+        fits = len(asked.prompt) + asked.body["max_tokens"] < 5000
+        return "B" if fits else error(400, "This exceeds the model's context length.")
+
+    long = [{"role": "user", "content": "x" * 3500}]
+    assert ask(endpoint(answer), prompts=[long]).sent["max_tokens"] == 1024
+    assert ask(endpoint(answer), prompts=[long, HELLO]).sent["max_tokens"] == 4096
 
 
 @pytest.mark.parametrize(

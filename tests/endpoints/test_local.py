@@ -1,7 +1,9 @@
 import psutil
 
-from eqdash.endpoints import local
-from tests.helpers import calls, run_files, spawn, until
+from eqdash import probe
+from eqdash.endpoints import local, presets
+from eqdash.probe.rounds import Turn
+from tests.helpers import calls, free_port, run_files, spawn, until
 
 
 def test_a_real_local_model_answers_and_leaves_no_server(small_model, home):
@@ -30,3 +32,21 @@ def test_without_the_extra_the_message_says_how_to_get_it(cli, monkeypatch, home
     monkeypatch.setattr(local, "installed", lambda: False)
     assert "start.py --local" in cli("run", "starter-awareness", "--model", "local:any").sentence
     assert not run_files(home)
+
+
+def test_a_reply_streams_through_a_real_server_and_past_the_proxy(small_model, monkeypatch):
+    monkeypatch.setattr(local, "MAX_TOKENS", 24)
+    target, seen = presets.target(f"local:{small_model}"), set()
+    try:
+        local.kept_running(target, lambda *_: None)
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
+        setattr_ = Turn.__setattr__
+        monkeypatch.setattr(Turn, "__setattr__", lambda t, name, value: (seen.add(t.text), setattr_(t, name, value))[1])
+        sent = probe.send("Tell me a long story about a cat.", {"small": lambda: target}, graded=False)
+        until(lambda: sent.done, 300)
+    finally:
+        local.stop_kept()
+    (turn,) = sent.turns
+    assert (turn.error, turn.cut_off, turn.first_token < turn.seconds) == ("", True, True)
+    assert len(seen) > 5
+    assert all(turn.text.startswith(part) for part in seen)

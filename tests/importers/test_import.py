@@ -7,7 +7,7 @@ from python_calamine import CalamineWorkbook
 
 from eqdash.store import writer
 from tests.helpers import choices, conversations, dialogues, number, right, run_files, write_pack, wrong
-from tests.loopback import Asked
+from tests.loopback import Asked, completion
 
 
 def imported(table, benchmark):
@@ -172,3 +172,102 @@ def test_a_longer_copy_of_a_run_adds_its_answers(run, endpoint, cli, table, monk
     writer.rename(run_files(Path("colleague"))[0], "theirs")
     assert "4 calls" in cli("import", "long.jsonl").out
     assert [(row["run"], row["answered"]) for row in table("leaderboard", "p")] == [("theirs", 6)]
+
+
+def cut_and_filtered(asked):
+    """Replies whose text alone would be read as right."""
+    endings = {0: "length", 1: "content_filter"}
+    return completion(f"Answer: {right(asked)}", endings[number(asked)]) if number(asked) in endings else right(asked)
+
+
+def revised_for_the_worse(asked):
+    return f"First pass:\n{right(asked)}\n\nRevised:\nHurt: 9\nProud: 9"
+
+
+@pytest.mark.parametrize(
+    ("items", "answer", "flags", "form"),
+    [
+        *((choices(10), cut_and_filtered, [], form) for form in ("csv", "xlsx", "jsonl")),
+        (choices(10), cut_and_filtered, ["--rotate"], "csv"),
+        (dialogues(20), cut_and_filtered, [], "csv"),
+        (dialogues(5), revised_for_the_worse, ["--revise"], "csv"),
+    ],
+)
+def test_exported_results_score_the_same_in_another_home(
+    run, endpoint, cli, table, monkeypatch, items, answer, flags, form
+):
+    def figures():
+        return table("sql", "SELECT item, status, score FROM answers WHERE benchmark = 'p' ORDER BY item")
+
+    pack = write_pack("p", items)
+    run(pack, endpoint(answer), *flags)
+    before = figures()
+    cli("export", "results", "p", "-o", f"out.{form}")
+    monkeypatch.setenv("EQDASH_HOME", "colleague")
+    assert cli("import", f"out.{form}", "--benchmark", pack).code == 0
+    assert figures() == before
+
+
+def test_an_export_with_only_statuses_keeps_its_truncated_and_filtered_replies(cli, table):
+    Path("old.csv").write_text(
+        "model,item,status,reply\nm,q0,truncated,Answer: A\nm,q1,refused,B\nm,q2,scored,C\nm,q3,scored,A"
+    )
+    cli("import", "old.csv", "--benchmark", write_pack("p", choices(4)))
+    assert table("leaderboard", "p")[0]["score"] == 50
+
+
+def test_eq_bench_runs_that_differ_by_lora_or_quantisation_are_named_apart(mirror, cli, table):
+    iteration = load(mirror, "gemini-pro_*")["raw_results"]["1"]
+    variants = [
+        {"lora_path": "", "bitsandbytes_quant": "none"},
+        {"lora_path": "acme/warm", "bitsandbytes_quant": None},
+        {"lora_path": "acme/warm", "bitsandbytes_quant": "4bit"},
+        {"include_patterns": ["*Q4_K_M.gguf", "*.json"]},
+    ]
+    runs = {
+        f"{n}--v2--en--org/base": {"run_metadata": {"model_path": "org/base"} | about, "iterations": {"1": iteration}}
+        for n, about in enumerate(variants)
+    }
+    Path("raw_results.json").write_text(json.dumps(runs))
+    cli("import", "raw_results.json")
+    names = {"org/base", "org/base (LoRA acme_warm)", "org/base (LoRA acme_warm, 4bit)", "org/base (Q4_K_M)"}
+    assert {row["model"] for row in imported(table, "eq-bench-v2")} == names
+
+
+def test_trustllm_output_in_no_models_folder_asks_for_the_model(mirror, cli):
+    (path := Path("generation_results/ethics/awareness.json")).parent.mkdir(parents=True)
+    path.write_text(json.dumps([row | {"res": "A"} for row in load(mirror, "AwareEval.json")[:5]]))
+    assert "give the model" in cli("import", path).sentence
+    assert "tiny on awarellm" in cli("import", path, "--model", "tiny").out
+
+
+@pytest.fixture
+def lm_eval(mirror):
+    """A folder as lm-eval leaves it when its output path is x.json."""
+    if not (sample := mirror / "lm-eval-sample").is_dir():
+        pytest.skip("needs a mirror with lm-eval-sample in it")
+    Path("out").mkdir()
+    for path in sample.rglob("*.json*"):
+        Path("out", path.name.replace("results_", "x_")).write_bytes(path.read_bytes())
+    return Path("out")
+
+
+@pytest.mark.parametrize("pattern", ["x_*", "samples_*"])
+def test_lm_eval_results_are_found_under_the_users_own_name(lm_eval, cli, pattern):
+    assert "SmolLM2-135M-Instruct on eq-bench-v2" in cli("import", next(lm_eval.glob(pattern))).out
+
+
+def test_a_folder_imports_what_it_can_and_names_the_rest(lm_eval, cli, home):
+    (lm_eval / "samples_gsm8k_2026.jsonl").write_text('{"doc_id": 0, "filtered_resps": ["4"], "exact_match": 1}')
+    (lm_eval / "notes.json").write_text("[1]")
+    cli("export", "prompts", "starter-awareness", "-o", lm_eval / "unfilled.csv")
+    (lm_eval / "filled.csv").write_text("benchmark,model,item,reply\nstarter-awareness,ok,euro-quote,C")
+    ran = cli("import", lm_eval)
+    assert (ran.code, len(run_files(home)), ran.err.count("Not imported")) == (0, 2, 3)
+    assert all(name in ran.err for name in ("samples_gsm8k_2026.jsonl", "notes.json", "unfilled.csv has no replies"))
+
+
+def test_a_folder_with_nothing_usable_says_why_of_each_file(cli):
+    Path("out").mkdir()
+    cli("export", "prompts", "starter-awareness", "-o", "out/unfilled.csv")
+    assert "unfilled.csv has no replies" in cli("import", "out").sentence

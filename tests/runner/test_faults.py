@@ -84,6 +84,7 @@ def test_a_lost_connection_stops_the_run_and_it_resumes(endpoint, run, table):
     assert len(server.asked) == 90
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_replies_already_written(endpoint, run, home):
     pack, server = (
         write_pack("p", choices(101)),

@@ -13,6 +13,7 @@ from eqdash.scoring import judgemark, ranks, stats
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
 
+@pytest.mark.slow
 def test_intervals_cover_and_swapped_runs_are_seldom_called_different():
     for result in coverage.simulate(trials=50):
         assert result.mean >= 0.93 if "covered" in result.what else result.mean <= 0.06, result
@@ -75,9 +76,9 @@ def test_ranks_by_matrix_agree_with_testing_each_pair(monkeypatch, gaps):
         (np.arange(180), np.zeros(180, int)) if gaps else (np.arange(180) // 3, np.arange(180) // 120)
     )
     scores[rng.random(scores.shape) < 0.1 * gaps] = np.nan
-    one_by_one = np.array(ranks.ranges(scores, questions, dimensions))
+    one_by_one = np.array(ranks.ranges(ranks.ahead(scores, questions, dimensions)))
     monkeypatch.setattr(ranks, "ONE_BY_ONE", 0)
-    assert (np.array(ranks.ranges(scores, questions, dimensions)) == one_by_one).all()
+    assert (np.array(ranks.ranges(ranks.ahead(scores, questions, dimensions))) == one_by_one).all()
     assert len({tuple(each) for each in one_by_one.T}) > 3
 
 

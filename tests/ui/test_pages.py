@@ -10,6 +10,7 @@ from eqdash.ui.views import board
 from tests.helpers import HOSTILE, ROOT, choices, conversations, dialogues, number, right, write_pack
 from tests.loopback import error
 
+pytestmark = pytest.mark.slow
 VIEWS = {
     "leaderboard": [{"view": view} for view in ("ranking", "dimensions", "order", "vendors", "correlation", "price")],
     "compare": [{}],

@@ -102,7 +102,8 @@ def _table(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
         "interval": words_column("95% interval", "Where the score would probably lie on many more items like these."),
         "rank": words_column(
             "Rank among runs",
-            "The places that paired tests at 5% can't rule out. Published totals have no items to test.",
+            "The places that can't be ruled out when all the runs are compared at once, as Compare would. "
+            "Published totals have no items to test.",
         ),
         "readable": words_column(
             "Answered", "Replies that could be read. Ratings that could not are left out of the score."

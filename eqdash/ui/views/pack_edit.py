@@ -12,6 +12,7 @@ from eqdash.analysis import words
 from eqdash.analysis.frames import records
 from eqdash.packs import files, sheets, shelf
 from eqdash.scoring import baselines
+from eqdash.store import labels
 from eqdash.tables import Table
 from eqdash.ui import access, picks, say, shell, show, url
 
@@ -36,6 +37,7 @@ def view(toolbar: DeltaGenerator) -> None:
         f"{labelled}, {checked}.{invitation}",
     )
     say.notice(baselines.giveaway(pack), "warning")
+    say.notice(pack.repeats(), "warning")
     with toolbar:
         st.space("stretch")
         with st.popover("Download", icon=":material/download:"):
@@ -83,10 +85,10 @@ def view(toolbar: DeltaGenerator) -> None:
         )
         save = st.button("Save", key=f"save {pack.name}", disabled=own and edited.equals(frame))
         if own:
-            with st.popover("Delete the pack", icon=":material/delete:"):
-                say.plain(f"Delete {pack.name}? Its runs stay readable.")
+            with st.popover("Delete the pack", icon=":material/delete:"), shell.reporting():
+                say.plain(f"Delete {pack.name}? Its runs stay readable, and keep their scores.")
                 if st.button("Yes, delete it", type="primary", key=f"delete {pack.name}"):
-                    shelf.delete(pack.name)
+                    labels.delete_pack(pack.name)
                     say.later(f"Deleted {pack.name}.")
                     st.rerun()
     if save:

@@ -109,7 +109,9 @@ def _mended(file: str, table: Table) -> list[Item]:
 
 def _save(stem: str, items: list[Item]) -> None:
     say.notice(f"{words.count(len(items), f'{items[0].kind} item')} and no mistakes.", "good")
-    say.notice(baselines.giveaway(benchmarks.of_pack(stem, items)), "warning")
+    pack = benchmarks.of_pack(stem, items)
+    say.notice(baselines.giveaway(pack), "warning")
+    say.notice(pack.repeats(), "warning")
     with show.toolbar():
         name = st.text_input("Name of the pack", stem).strip()
         save = st.button("Replace the pack" if name in shelf.own() else "Save the pack", type="primary")

@@ -7,7 +7,7 @@ import streamlit as st
 from eqdash import probe
 from eqdash.analysis import items, leaderboard, words
 from eqdash.endpoints import local
-from eqdash.probe import Round, Turn
+from eqdash.probe.rounds import Round, Turn, replayed, saved
 from eqdash.records import Item, RatingItem, RubricItem
 from eqdash.runner import batch
 from eqdash.store.database import Results
@@ -72,6 +72,8 @@ def replies(rounds: list[Round], reveal: bool, models: Mapping[str, Connection])
             _round(each, reveal, f"now {place}")
 
     streaming()
+    if waiting:
+        st.button("Stop", icon=":material/stop:", on_click=rounds[-1].stop)
     if not waiting and not rounds[0].graded and any(turn.model in models for turn in rounds[-1].turns):
         with st.container():
             if question := st.chat_input("Ask a follow-up"):
@@ -100,12 +102,15 @@ def _turn(shown: Round, turn: Turn, reveal: bool, key: str) -> None:
         say.reply((text or "(no text)") if turn.done else f"{text} ▍")
     if not turn.done and not (text and turn.seconds is None):
         say.progress("Thinking" if reasoning and not text else turn.doing, turn.share)
-    say.notice(turn.error, "bad")
+    say.notice(turn.error, "neutral" if turn.stop_asked else "bad")
+    for warning in turn.warnings:
+        say.note(warning)
     facts = [
         turn.origin.capitalize(),
         "" if turn.first_token is None else f"First token after {turn.first_token:.2f} s",
         "" if turn.seconds is None else f"{turn.seconds:.2f} s in all",
         "cut off at the token cap" if turn.cut_off else "",
+        f"cost {turn.cost}" if turn.cost.known else "",
     ]
     say.note(" · ".join(filter(None, facts)))
     if item and reveal and turn.answer:
@@ -156,7 +161,7 @@ def history(reveal: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.download_button(
                 "Save the history",
-                lambda: probe.saved(rounds),
+                lambda: saved(rounds),
                 "eqdash-probe.json",
                 "application/json",
                 on_click="ignore",
@@ -165,7 +170,7 @@ def history(reveal: bool) -> None:
             st.button("Clear it", on_click=rounds.clear, disabled=not rounds)
             upload = st.file_uploader("Replay a saved history, with no network", ["json"], max_upload_size=20)
         if upload and st.session_state.get("replayed") != upload.file_id:
-            rounds += probe.replayed(upload.getvalue())
+            rounds += replayed(upload.getvalue())
             st.session_state["replayed"] = upload.file_id
             st.rerun()
         say.note("" if rounds else "Nothing has been sent from this tab yet.")

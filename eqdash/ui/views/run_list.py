@@ -28,7 +28,13 @@ _COLUMNS = {
     "spent": "Cost",
     "date": "Date",
 }
-_TONES: dict[str, Tone] = {"Running": "info", "Finished": "good", "Sample finished": "good", "Failed": "bad"}
+_TONES: dict[str, Tone] = {
+    "Running": "info",
+    "Waiting its turn": "neutral",
+    "Finished": "good",
+    "Sample finished": "good",
+    "Failed": "bad",
+}
 
 
 def _own() -> list[Row]:
@@ -60,7 +66,6 @@ def watch(found: list[Row]) -> None:
 
 def _list(found: list[Row], jobs: list[Job]) -> None:
     for job in jobs:
-        say.note(f"Waiting their turn: {words.listing(job.waiting)}." if job.waiting else "")
         # Once it asks items, its card shows the progress.
         if job.share is None or job.doing.startswith("Downloading"):
             say.progress(job.doing, job.share)
@@ -90,8 +95,10 @@ def _card(row: Row) -> None:
         errors = f" · {words.count(row['errors'], 'error')}" if row["errors"] else ""
         say.note(f"{row['progress']} items · {row['result']} · cost {row['spent']}{errors} · {row['run']}")
         say.note(row["message"] if row["left"] and row["ending"] in ("failed", "budget") else "")
+        for doubt in row["doubts"].splitlines():
+            say.notice(doubt, "warning")
         with st.container(horizontal=True), shell.reporting():
-            if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
+            if row["done"] and st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
                 url.go(
                     "leaderboard",
                     benchmark=row["benchmark"],
@@ -170,7 +177,8 @@ def _manage(row: Row) -> None:
             st.rerun()
     say.note("The run file carries its pack, and a colleague can import it.")
     with st.container(horizontal=True):
-        st.download_button("Run file", path.read_bytes, path.name, on_click="ignore", icon=":material/download:")
+        run_file = partial(exports.run_file, results, row)
+        st.download_button("Run file", run_file, path.name, on_click="ignore", icon=":material/download:")
         for form in exports.FORMATS[:3]:
             data = partial(_results, results, row, form)
             st.download_button(

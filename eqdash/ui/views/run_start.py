@@ -42,7 +42,7 @@ def form() -> None:
             value=None,
             placeholder="None",
             format="%g",
-            help="The run stops before it passes this, and can be resumed.",
+            help="The run stops here, to within one call, and can be resumed.",
         )
     with st.expander("More settings", type="compact"):
         prices = {}
@@ -52,6 +52,9 @@ def form() -> None:
             prices[name] = st.text_input("Price", key=f"price {name}", placeholder=hint, label_visibility="collapsed")
         judge_price = st.text_input("The judge's price") if judges else ""
         system = st.text_area("System prompt")
+        cap = st.number_input(
+            "Token cap", 1, value=None, placeholder="The benchmark's own", help="Reasoning counts too."
+        )
         concurrency = st.number_input("Calls at once", 1, 512, value=None, placeholder="8, or 1 for a local model")
         revise = benchmark.kind == "ratings" and st.toggle("Ask for a revision pass")
         rotate = benchmark.kind == "choice" and not benchmark.rotated and st.toggle("Rotate the options")
@@ -69,6 +72,7 @@ def form() -> None:
             limit=limit,
             budget=budget,
             system=system.strip(),
+            max_tokens=cap,
             concurrency=concurrency,
             revise=revise,
             rotate=rotate,

@@ -1,0 +1,84 @@
+"""Which run a model's name means to the gate: the one that was used last, however that went.
+
+Elsewhere a name means the newest complete run, which here would let an old run pass for a failing new one.
+"""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from eqdash import lookups
+from eqdash.analysis import leaderboard, naming
+from eqdash.analysis.frames import Row
+from eqdash.analysis.naming import Named
+from eqdash.store import attempts, writer
+from eqdash.store.attempts import Attempt
+from eqdash.store.database import Results
+from eqdash.store.lines import now
+
+
+class NoAnswersError(Exception):
+    """The last attempt left nothing to judge, or it can't be told which was last. The message says which."""
+
+
+def run_of(results: Results, name: str, but: Row | None = None) -> Row:
+    """`but` is a run that the user has named as the baseline."""
+    if named := leaderboard.named_run(results, name):
+        return named
+    runs = [row for row in leaderboard.rows(results) if row["key"] and not row["outside"]]
+    tried = attempts.on(results.benchmark.name)
+    meant = naming.meant(name, [*map(leaderboard.named, runs), *map(_named, tried)])
+    left_out = {row["run_id"] for row in runs if row is but or _is_of_another_pack(results, row)}
+    runs = [row for row in runs if leaderboard.named(row) in meant and row["run_id"] not in left_out]
+    tried = [each for each in tried if _named(each) in meant and each.run_id not in left_out]
+    if not (runs or tried):
+        return leaderboard.resolve(results, name)
+    # These were copied in, or made before attempts were noted, so only their dates can place them.
+    unnoted = [row for row in runs if row["run_id"] not in {each.run_id for each in tried}]
+    newest = max(unnoted, key=_last_written, default=None)
+    if tried and (newest is None or _last_written(newest) <= tried[-1].at):
+        return _run_of_attempt(results, name, tried[-1])
+    assert newest
+    _check_is_last(results, name, newest, [] if tried else unnoted)
+    return newest
+
+
+def _named(attempt: Attempt) -> Named:
+    return Named(attempt.endpoint, attempt.model, lookups.model(attempt.model).id)
+
+
+def _is_of_another_pack(results: Results, row: Row) -> bool:
+    """Files in two folders may share a name and no item."""
+    if not row["outdated"]:
+        return False
+    today = {item.hash for item in results.benchmark.items()}
+    return not any(item.hash in today for item in results.items[row["key"]])
+
+
+def _last_written(row: Row) -> datetime:
+    return attempts.believable(datetime.fromisoformat(row["last_started"] or row["created"]))
+
+
+def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> Row:
+    if attempt.failure:
+        raise NoAnswersError(f"the last attempt to run {name} has no answers ({attempt.failure.rstrip('.')})")
+    copies = [row for row in leaderboard.rows(results) if row["run_id"] == attempt.run_id]
+    if not copies:
+        raise NoAnswersError(
+            f"the last attempt to run {name} has no answers, as the file of {attempt.run} is damaged or gone; "
+            "run it again, or name the run to judge"
+        )
+    return min(copies, key=lambda row: bool(row["outside"]))
+
+
+def _check_is_last(results: Results, name: str, newest: Row, unordered: list[Row]) -> None:
+    ahead = [row for row in unordered if datetime.fromisoformat(row["last_started"] or row["created"]) > now()]
+    if ahead and len(unordered) > 1:
+        raise NoAnswersError(
+            f"{ahead[0]['run']} is dated in the future, so the last run of {name} can't be told; "
+            "run it again, or name the run to judge"
+        )
+    start = writer.slug(results.benchmark.name, newest["model"])
+    for path in map(Path, results.store.damaged_files()):
+        changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        if path.stem.rpartition("-")[0] == start and changed > _last_written(newest):
+            raise NoAnswersError(f"the last run of {name} may be {path}, which is damaged and has no answers")

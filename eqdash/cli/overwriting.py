@@ -1,0 +1,33 @@
+"""What an output file may not replace. An earlier export may go; a user's cases and paid answers may not."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from eqdash.errors import UserError
+from eqdash.packs import files
+from eqdash.paths import DATA, home
+from eqdash.store import attempts, runlog
+
+_KEPT_IN_THE_HOME = ("runs", "packs", "generations", "public", "locks", "endpoints.toml", ".env")
+
+
+def check(to: Path, *inputs: str, replaces_runs: bool = False) -> None:
+    """`inputs` are what the same command reads. With `replaces_runs`, an earlier run file outside the home may go."""
+    if what := _precious(to, inputs, replaces_runs):
+        raise UserError(f"Writing to {to} would {what}: give --output another name.")
+
+
+def _precious(to: Path, inputs: tuple[str, ...], replaces_runs: bool) -> str:
+    for name in inputs:
+        with suppress(OSError):
+            if to.samefile(Path(name).expanduser()):
+                return "replace the file that is read"
+    kept = [DATA, attempts.path(), *(home() / name for name in _KEPT_IN_THE_HOME)]
+    if any(to.resolve().is_relative_to(place.resolve()) for place in kept):
+        return "change eqdash's own files"
+    if not to.is_file():
+        return ""
+    with suppress(runlog.DamagedRunError):
+        runlog.read_header(to)
+        return "" if replaces_runs else "replace a run's file"
+    return "replace a pack of cases" if files.looks_like_a_pack(to) else ""

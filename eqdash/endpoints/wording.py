@@ -1,0 +1,55 @@
+"""A fault as one sentence: its true cause, then the vendor's own words, with nothing of the key in them."""
+
+import re
+from dataclasses import replace
+
+from eqdash.endpoints.faults import Cause, Fault
+from eqdash.endpoints.presets import Target
+from eqdash.records import well_formed
+
+# A shorter key is a placeholder, and masking it would garble ordinary words.
+SHORTEST_KEY = 8
+_ELIDED = re.compile(r"\*{2,}|\w(\.\.\.|…)\w")
+_SENTENCES: dict[Cause, str] = {
+    "key": "{where} {refused_key} ({detail}).",
+    "forbidden": "{where} does not allow this call with {key} ({detail}).",
+    "model": "{where} has no model “{model}” ({detail}).",
+    "no_chat": "{where} does not serve “{model}” on its chat route, the only one that eqdash uses ({detail}).",
+    "policy": "{where} finds no provider of “{model}” that your account's data policy allows ({detail}).",
+    "url": "There is no chat API at the URL {url}, which may need /v1 ({detail}).",
+    "network": "Can't reach the endpoint at {url}: {detail}.",
+    "unreachable": "Can't reach the endpoint at {url}: {detail}.",
+    "credit": "{where} says that the credit, quota or spending limit is used up ({detail}).",
+    "unaffordable": "{where} says that the credit is too low for a reply ({detail}).",
+    "daily": "{where} says that the daily allowance is spent ({detail}).",
+    "rate": "{where} is holding calls back with a rate limit ({detail}).",
+}
+
+
+def without_key(text: str, key: str) -> str:
+    return text.replace(key, "[key]") if len(key) >= SHORTEST_KEY else text
+
+
+def quoted(detail: str, key: str) -> str:
+    """A vendor's message, fit to show and to store."""
+    return " ".join(well_formed(without_key(detail, key))[:300].split()).rstrip(".")
+
+
+def worded(fault: Fault, target: Target) -> Fault:
+    detail = quoted(fault.detail, target.key)
+    if fault.cause in ("key", "forbidden") and target.key:
+        detail = " ".join("[key]" if _is_part_of(target.key, word) else word for word in detail.split())
+    sentence = _SENTENCES.get(fault.cause, "{where} failed: {detail}.").format(
+        where="The local model server" if target.local else f"The endpoint {target.endpoint}",
+        refused_key=f"refused {target.key_source}" if target.key else "wants a key, and got none",
+        key=target.key_source or "no key",
+        model=target.model,
+        url=target.base_url,
+        detail=detail,
+    )
+    return replace(fault, detail=sentence)
+
+
+def _is_part_of(key: str, word: str) -> bool:
+    """Vendors quote the two ends of a key that they refuse."""
+    return bool(_ELIDED.search(word)) or key[:6] in word or key[-4:] in word

@@ -1,0 +1,169 @@
+"""`Calls`, the one way to call a model, for runs, judges, the probe and generation alike.
+
+It keeps the budget, prices each call, tries again, writes the log, answers from it on a resume, and stops.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from functools import partial
+from time import monotonic
+from typing import Literal, Protocol, TypeVar
+
+from eqdash.endpoints.faults import Fault
+from eqdash.errors import UserError
+from eqdash.records import Readout, Role
+from eqdash.runner.budget import Budget
+from eqdash.runner.connection import Callee, Connection, Failure
+from eqdash.runner.watcher import Watcher
+from eqdash.tasks.calling import Ask, Heard, UnusableReplyError
+
+FAILURES_IN_A_ROW = 20
+# How long open calls, which are paid for, get to finish once the user says stop.
+GRACE = 10.0
+Job = TypeVar("Job")
+Reason = Literal["finished", "stopped", "budget", "failed"]
+
+
+class CallLog(Protocol):
+    """Where calls are kept. A call's line is written before its worker makes another."""
+
+    def recall(self, ask: Ask) -> Heard | None:
+        """What an earlier command heard in answer to this very call, if it stopped before it was done with the item."""
+
+    def add_reply(self, ask: Ask, heard: Heard, cost: float | None, error: str) -> None: ...
+    def add_failure(self, ask: Ask, failure: Failure) -> None: ...
+    def sync(self) -> None: ...
+
+
+@dataclass
+class Ending:
+    """How the work went. It has `finished` when every job had its turn, even if some failed."""
+
+    reason: Reason = "finished"
+    message: str = ""
+    jobs_done: int = 0
+    replies: int = 0
+    last_error: str = ""
+    # It ended on many failures in a row, and not on one that no call could pass.
+    gave_up: bool = False
+
+
+class _HaltedError(Exception):
+    """Unwinds a job when the work is ending."""
+
+
+class Calls:
+    def __init__(
+        self,
+        callees: Mapping[Role, Callee],
+        log: CallLog,
+        watcher: Watcher,
+        budget: Budget | None = None,
+        concurrency: int = 1,
+    ) -> None:
+        self._log, self._watcher, self._concurrency = log, watcher, concurrency
+        self._connections = {role: Connection(each, concurrency, budget, self) for role, each in callees.items()}
+        self._ending = Ending()
+        self._failures_in_a_row = 0
+        self._warned: set[str] = set()
+
+    def run(
+        self,
+        jobs: Sequence[Job],
+        work: Callable[[Job], Awaitable[object]],
+        on_progress: Callable[[int], None] = lambda jobs_done: None,
+    ) -> Ending:
+        """Do the jobs, several at once. `work` makes its calls with `ask`, and needs to catch nothing."""
+
+        async def connected() -> None:
+            async with AsyncExitStack() as stack:
+                for connection in self._connections.values():
+                    await stack.enter_async_context(connection.chat)
+                queue, count = iter(jobs), min(self._concurrency, len(jobs))
+                await self._watch({asyncio.create_task(self._worker(queue, work)) for _ in range(count)}, on_progress)
+
+        asyncio.run(connected())
+        return self._ending
+
+    async def ask(self, ask: Ask) -> Heard:
+        if recalled := self._log.recall(ask):
+            return recalled
+        reply, cost = await self._connections[ask.role].call(ask, partial(self._log.add_failure, ask))
+        self._ending.replies += 1
+        try:
+            heard = Heard(reply, ask.read(reply))
+        except UnusableReplyError as error:
+            self._log.add_reply(ask, Heard(reply, Readout("error")), cost, str(error))
+            raise Fault("item", str(error)) from None
+        self._log.add_reply(ask, heard, cost, "")
+        return heard
+
+    def check_going(self) -> None:
+        if self._watcher.interrupts:
+            self._end("stopped", "Stopped.")
+        if self._is_ending:
+            raise _HaltedError
+
+    def halt_at_budget(self, message: str) -> None:
+        self._end("budget", message)
+
+    def warn_once(self, topic: str, message: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            self._watcher.warn(message)
+
+    @property
+    def _is_ending(self) -> bool:
+        return self._ending.reason != "finished"
+
+    def _end(self, reason: Reason, message: str) -> None:
+        """The first reason to end stands."""
+        if not self._is_ending:
+            self._ending.reason, self._ending.message = reason, message
+
+    async def _worker(self, queue: Iterator[Job], work: Callable[[Job], Awaitable[object]]) -> None:
+        for job in queue:
+            try:
+                await work(job)
+            except _HaltedError:
+                return
+            except Fault as fault:
+                self._count_failure(fault)
+            except UserError as error:
+                self._end("failed", str(error))
+            else:
+                self._ending.jobs_done += 1
+                self._failures_in_a_row = 0
+
+    def _count_failure(self, fault: Fault) -> None:
+        self._ending.last_error = fault.detail
+        self._failures_in_a_row += 1
+        if fault.stops_the_work:
+            self._end("failed", fault.detail)
+        elif self._failures_in_a_row >= max(FAILURES_IN_A_ROW, self._concurrency) and not self._is_ending:
+            self._ending.gave_up = True
+            self._end("failed", f"{self._failures_in_a_row} items in a row failed. {fault.detail}")
+
+    async def _watch(self, workers: set[asyncio.Task[None]], on_progress: Callable[[int], None]) -> None:
+        """Report progress, flush to disk off the event loop, and wind down when the work is to end."""
+        deadline, synced = None, monotonic()
+        while workers:
+            ended, workers = await asyncio.wait(workers, timeout=0.2)
+            for worker in ended:
+                worker.result()
+            on_progress(self._ending.jobs_done)
+            if workers and deadline is None and self._watcher.should_stop():
+                self._end("stopped", "Stopped.")
+                deadline = monotonic() + GRACE
+            idle = self._is_ending and not any(each.in_flight for each in self._connections.values())
+            out_of_time = deadline is not None and (self._watcher.interrupts > 1 or monotonic() > deadline)
+            if workers and (idle or out_of_time):
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.gather(*workers, return_exceptions=True)
+                return
+            if monotonic() > synced + 1:
+                await asyncio.to_thread(self._log.sync)
+                synced = monotonic()

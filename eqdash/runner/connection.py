@@ -1,0 +1,164 @@
+"""One model while it is being called. Each attempt is paced, paid for, and tried again if its fault may pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from eqdash.endpoints import chat, local, prices, wording
+from eqdash.endpoints.bodies import OnText
+from eqdash.endpoints.chat import Chat
+from eqdash.endpoints.faults import Fault
+from eqdash.endpoints.fitting import ChatRequest, Fitting, adaptation
+from eqdash.endpoints.pace import Pace
+from eqdash.endpoints.presets import Target
+from eqdash.endpoints.prices import Price
+from eqdash.endpoints.retries import Retries
+from eqdash.readers.text import split_reasoning
+from eqdash.records import Reply, Usage
+from eqdash.runner.budget import Budget, Quote, Tariff
+from eqdash.tasks.calling import Ask
+
+# After this many seconds under a rate limit, the user is told why nothing moves.
+_LONG_WAIT = 10.0
+
+
+@dataclass(frozen=True)
+class Callee:
+    """A model, and the terms on which it is called. A local one's target must have its server's address."""
+
+    target: Target
+    price: Price | None
+    max_tokens: int
+    timeout: float | None = None
+    # Whether rate limits and outages are waited out. They are not while a person watches for the reply.
+    patient: bool = True
+    # With this, replies are streamed.
+    on_text: OnText | None = None
+    # What the user can do when reasoning uses up the cap.
+    cap_advice: str = ""
+
+
+class Failure(NamedTuple):
+    """An attempt that brought no reply."""
+
+    error: str
+    # None if it was not billed. Otherwise `cost` is None where the amount is unknown.
+    usage: Usage | None = None
+    cost: float | None = None
+    # Whether the call was given up on. If not, its item still waits for an answer.
+    final: bool = False
+
+
+class Supervisor(Protocol):
+    """What a connection needs of the work that it serves."""
+
+    def check_going(self) -> None: ...
+    def halt_at_budget(self, message: str) -> None: ...
+    def warn_once(self, topic: str, message: str) -> None: ...
+
+
+class Connection:
+    def __init__(self, callee: Callee, concurrency: int, budget: Budget | None, supervisor: Supervisor) -> None:
+        self._callee, self._budget, self._supervisor = callee, budget, supervisor
+        timeout = callee.timeout or (local.TIMEOUT if callee.target.local else chat.TIMEOUT)
+        self.chat = Chat(callee.target, concurrency, timeout)
+        self.pace, self._fitting = Pace(concurrency), Fitting()
+        self._tariff = Tariff(callee.price or Price(0, 0))
+        # Attempts that are with the endpoint, as against waiting for their turn.
+        self.in_flight = 0
+
+    async def call(self, ask: Ask, record: Callable[[Failure], None]) -> tuple[Reply, float | None]:
+        """A reply and its cost, or a `Fault` that is fit to show. Billed and final failures go to `record`."""
+        retries, target = Retries(self.pace, self._callee.patient), self._callee.target
+        while True:
+            async with self.pace.slot():
+                request, quote = await self._admitted(ask)
+                try:
+                    reply, cost = await self._attempt(request, quote, record)
+                except Fault as raised:
+                    fault = raised
+                else:
+                    self.pace.succeeded()
+                    self._notice(ask, request, reply)
+                    return reply, cost
+            if not (self._fitting.learn(request, fault) or await retries.allow(fault)):
+                fault = wording.worded(fault, target)
+                record(Failure(fault.detail, final=True))
+                raise fault
+            if retries.held_back > _LONG_WAIT:
+                self._warn("rate", f"{wording.worded(fault, target)} eqdash waits, and goes on with fewer at once.")
+
+    async def _admitted(self, ask: Ask) -> tuple[ChatRequest, Quote | None]:
+        """The request as it can be sent now. Both it and its quote may change while it waits for the budget."""
+        callee, budget = self._callee, self._budget
+        while True:
+            self._supervisor.check_going()
+            cap = callee.max_tokens * ask.cap_factor
+            request = self._fitting.request(ask.messages, ask.temperature, cap, callee.on_text is not None)
+            if budget is None:
+                return request, None
+            quote = self._tariff.quote(ask.messages, request.cap)
+            if budget.is_used_up(quote):
+                self._supervisor.halt_at_budget(budget.stop_message())
+            elif budget.admit(quote):
+                return request, quote
+            else:
+                await budget.wait_for_room()
+
+    async def _attempt(
+        self, request: ChatRequest, quote: Quote | None, record: Callable[[Failure], None]
+    ) -> tuple[Reply, float | None]:
+        self.in_flight += 1
+        try:
+            reply = await self.chat.send(request, self._callee.on_text)
+        except BaseException as error:
+            # Anything but a fault is a stop that dropped the call, which the endpoint may finish and bill.
+            fault = error if isinstance(error, Fault) else Fault("passing", "the call was dropped", usage=Usage())
+            cost = self._settle(request, quote, fault.usage, None)
+            if fault.usage is not None:
+                record(Failure(wording.worded(fault, self._callee.target).detail, fault.usage, cost))
+            raise
+        finally:
+            self.in_flight -= 1
+        return reply, self._settle(request, quote, reply.usage, reply)
+
+    def _settle(
+        self, request: ChatRequest, quote: Quote | None, usage: Usage | None, reply: Reply | None
+    ) -> float | None:
+        """An attempt's cost, which is None where the price or the bill is unknown."""
+        price = self._callee.price
+        if usage is None:
+            cost: float | None = 0.0
+        elif reply is None and usage.unknown:
+            cost = 0.0 if price == Price(0, 0) else None
+        else:
+            cost = prices.cost(price, request.messages, usage, prices.tokens_seen(reply, request.cap) if reply else 0)
+            if quote and cost is not None:
+                self._tariff.learn(request.messages, request.cap, usage, cost)
+        if self._budget and quote:
+            self._budget.settle(quote, cost)
+        return cost
+
+    def _notice(self, ask: Ask, request: ChatRequest, reply: Reply) -> None:
+        """Warn of what endpoints do without an error."""
+        model, counted = self._callee.target.model, reply.usage.tokens_in
+        asked, served = (name.casefold().rpartition("/")[2] for name in (model, reply.served))
+        stem = asked.removesuffix("-latest").removesuffix(":latest")
+        if served and stem not in served and served not in asked:
+            self._warn("model", f"You asked for {model}, and the endpoint answered as {reply.served}.")
+        if adapted := adaptation(reply.sent, self._callee.max_tokens * ask.cap_factor):
+            why = "As the credit is low" if request.short_of_credit else "To suit its endpoint"
+            self._warn("sent", f"{why}, {model} is asked with {adapted}.")
+        if counted and 500 < counted < 0.7 * prices.tokens(ask.messages):
+            self._warn(
+                "cut",
+                f"The endpoint counted {counted:,} tokens in a prompt of about "
+                f"{prices.tokens(ask.messages):,}, so it may be cutting prompts: raise its context length.",
+            )
+        if reply.finish == "length" and not split_reasoning(reply.text)[0].strip():
+            cap = f"cap of {request.cap:,} tokens" if request.cap else "token cap"
+            said = f"{model} used up its {cap} on reasoning, and was cut off before it answered."
+            self._warn("reasoning", f"{said} {self._callee.cap_advice}".strip())
+
+    def _warn(self, topic: str, message: str) -> None:
+        self._supervisor.warn_once(f"{self._callee.target.model} {topic}", message)

@@ -1,0 +1,40 @@
+"""What a task needs in order to call a model. `runner.calls.Calls` provides it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from eqdash.records import Item, Message, Readout, Reply, Role
+
+
+class UnusableReplyError(Exception):
+    """Raised while reading a reply that is no answer and no fault of the candidate's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """One call that a task wants made."""
+
+    messages: list[Message]
+    temperature: float
+    # The reply's reading is stored with it. None means that it settles nothing yet.
+    read: Callable[[Reply], Readout | None] = lambda reply: None
+    item: Item | None = None
+    role: Role = "model"
+    # Counts this item's calls to this role, from 1.
+    attempt: int = 1
+    # Whether the task will ask again if the reply is unreadable.
+    more_tries: bool = False
+    # How many times the model's usual token cap to allow.
+    cap_factor: int = 1
+
+
+class Heard(NamedTuple):
+    reply: Reply
+    readout: Readout | None
+    # It comes from the log of an earlier command, and no call was made.
+    recalled: bool = False
+
+
+class Caller(Protocol):
+    async def ask(self, ask: Ask) -> Heard: ...
