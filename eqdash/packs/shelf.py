@@ -42,6 +42,12 @@ def _load(path: Path, *_version: int) -> list[Item]:
     return files.read_kept(path)
 
 
+def holds_another(name: str, items: Sequence[Item]) -> bool:
+    """Whether a different pack is kept under this name. Comparing the bytes first saves reading it."""
+    path = own().get(name)
+    return path is not None and path.read_bytes() != files.to_jsonl(items) and load(path) != items
+
+
 def version(items: Sequence[Item]) -> str:
     return digest([item.model_dump_json(exclude_defaults=True) for item in items])
 

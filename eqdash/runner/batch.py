@@ -59,7 +59,7 @@ def cautions(plan: Plan) -> list[str]:
     judge, model = plan.judge, plan.target
     if judge and (kin := kinship(judge.model, model.model, judge.endpoint, model.endpoint)):
         found.append(kin)
-    if (kept := shelf.own().get(plan.benchmark.name)) and shelf.load(kept) != plan.benchmark.items():
+    if shelf.holds_another(plan.benchmark.name, plan.benchmark.items()):
         found.append(
             f"This file differs from the pack “{plan.benchmark.name}” in the home, and takes its place; "
             "the one that it replaces goes to packs/earlier."
