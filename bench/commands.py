@@ -17,7 +17,10 @@ def main() -> None:
     path = str(pack("timing", 1000))
     with slow_endpoint() as url:
         ours = [*EQDASH, "run", path, "-m", "m", "--base-url", url, "--concurrency", "64", "--new"]
-        seconds, bare, memory = _in_turn(ours, [sys.executable, str(HERE / "baselines.py"), "loop", url, path, "64"], 5)
+        loop = [sys.executable, str(HERE / "baselines.py"), "loop", url, path, "64"]
+        seconds, bare, memory = _in_turn(ours, loop, 5)
+        roomy = _in_turn([*ours, "--price", "1,2", "--budget", "100"], loop, 5)
     report("run: 1,000 items, 64 connections, 200 ms a reply", seconds, bare, 1.15)
+    report("the same under a roomy budget", *roomy[:2], 1.2)
     report_memory("its peak memory", memory, 150)
     report("--help", *_in_turn([*EQDASH, "--help"], [sys.executable, "-c", "import typer, rich"], 9)[:2], 2)

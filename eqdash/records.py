@@ -161,6 +161,8 @@ class Usage:
     # In dollars: the vendor's own figure for the call, and a gateway's fee on top of it.
     charge: float | None = None
     fee: float = 0.0
+    # Some of `tokens_out` showed only in the total. A cap on the reply may not hold those back.
+    hidden_tokens: bool = False
 
     @property
     def unknown(self) -> bool:

@@ -50,6 +50,9 @@ def _reread(log: RunLog, item: Item, entry: Entry) -> Read | None:
     role, found = "judge" if item.kind == "rubric" else "model", []
     for offset, call in zip(entry.calls, calls_at(log.path, list(entry.calls)), strict=True):
         if call.role == role and call.reply is not None:
-            readout = (playing.read_verdict if role == "judge" else tasks.read)(item, call.reply, call.finish)
+            if role == "judge":
+                readout = playing.read_verdict(item, call.reply, call.finish, call.attempt)
+            else:
+                readout = tasks.read(item, call.reply, call.finish)
             found.append(Read(item=call.item, hash=call.hash, offset=offset, **readout._asdict()))
     return next((line for line in reversed(found) if line.status == "scored"), found[-1] if found else None)

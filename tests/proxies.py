@@ -4,6 +4,7 @@ import select
 import socket
 import socketserver
 import threading
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 
@@ -31,7 +32,7 @@ class _Handler(socketserver.BaseRequestHandler):
             return
         host, port, pending = self._socks() if first[0] == 5 else self._http(first)
         self.server.asked.append(host)
-        with socket.create_connection(("127.0.0.1", port)) as far:
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)) as far:
             far.sendall(pending)
             other = {far: self.request, self.request: far}
             while ready := select.select(list(other), [], [], 60)[0]:

@@ -5,12 +5,13 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, last_used, leaderboard, words
+from eqdash.analysis import compare, items, last_used, leaderboard, words
 from eqdash.analysis.frames import Row
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results
+from eqdash.tasks import TASKS
 
 # A pass is not trusted when the candidate skipped more than this share of the items.
 SKIPPED_SHARE = 0.05
@@ -40,7 +41,9 @@ def decide(results: Results, model: str, baseline: str, tolerance: float) -> Dec
     except last_used.NoAnswersError as error:
         return Decision("inconclusive", str(error), _worse(results, None, held_to["key"]))
     pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate["key"], held_to["key"])
-    result, why = _unfit(pair) or _tested(pair, tolerance, skipped=int(worse["candidate"].isna().sum()))
+    result, why = _unfit(pair) or _tested(pair, tolerance)
+    if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
+        result, why = "inconclusive", f"{why} on the items that both answered, but {lacking}"
     return Decision(result, why, worse, list(filter(None, [*pair.warnings, results.benchmark.repeats()])))
 
 
@@ -75,16 +78,16 @@ def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
         covered = f"{name} is finished, but the baseline {other} answers only {baseline['done']:,} of its items"
         return "inconclusive", f"{covered}: use a finished run as the baseline"
     if baseline["flaw"] not in (Flaw.NONE, Flaw.OTHER_JUDGE):
-        return (
-            "inconclusive",
-            f"{name} can't be held to the baseline {other}, which is not ranked ({baseline['caveat']})",
-        )
+        unfit = f"{name} can't be held to the baseline {other}, which is not ranked ({baseline['caveat']})"
+        return "inconclusive", f"{unfit}: run the baseline again, or choose another"
+    if compare.same_run(candidate, baseline):
+        return "inconclusive", f"{name} and the baseline are the same run: ask the candidate afresh, with `run --new`"
     if pair.obstacle or pair.gap is None:
         return "inconclusive", f"{name} can't be tested against {other}, as {pair.obstacle or 'neither has items'}"
     return None
 
 
-def _tested(pair: compare.Pair, tolerance: float, skipped: int) -> tuple[Result, str]:
+def _tested(pair: compare.Pair, tolerance: float) -> tuple[Result, str]:
     assert pair.gap
     gap, name, other, allowed = pair.gap, _name(pair.a), _name(pair.b), f"the tolerance of {tolerance:g}"
     every = f"every one of {words.count(pair.items or 0, 'item')}"
@@ -102,14 +105,25 @@ def _tested(pair: compare.Pair, tolerance: float, skipped: int) -> tuple[Result,
     if high < -tolerance - _ROUNDING:
         return "fail", f"{said}, so it is worse by more than {allowed}"
     if low < -tolerance - _ROUNDING:
-        return "inconclusive", f"{said}, so it may or may not be worse by more than {allowed}"
-    said += f", so any loss is within {allowed}"
-    if skipped > SKIPPED_SHARE * pair.a["total"]:
-        return (
-            "inconclusive",
-            f"{said} on the items that both answered, but only the baseline answered {skipped} others",
-        )
-    return "pass", said
+        return "inconclusive", f"{said}, so it may or may not be worse by more than {allowed}; more items would tell"
+    return "pass", f"{said}, so any loss is within {allowed}"
+
+
+def _skipped(results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float) -> str:
+    """Why the items that only the baseline has a score on leave a pass in doubt; empty if they don't."""
+    assert pair.gap and pair.items and results.benchmark.kind
+    skipped = worse[worse["candidate"].isna()]
+    if len(skipped) > SKIPPED_SHARE * pair.a["total"]:
+        return f"only the baseline answered {len(skipped)} others"
+    # Replies that a judge's filter stops may well be the worst, so the pass must hold even if they scored nothing.
+    unjudged = skipped["baseline"][
+        [items.is_unjudged(results.benchmark.kind, each, None) for each in skipped["status"]]
+    ]
+    lost = unjudged.sum() * TASKS[results.benchmark.kind].SCALE
+    lowest = pair.gap.difference if pair.gap.low is None else pair.gap.low
+    if len(unjudged) and (lowest * pair.items - lost) / (pair.items + len(unjudged)) < -tolerance - _ROUNDING:
+        return f"the judge refused to judge {len(unjudged)} others, which could change that"
+    return ""
 
 
 def _is_consistent(gap: Gap) -> bool:

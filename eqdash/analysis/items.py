@@ -48,7 +48,7 @@ def failed(kind: str | None, status: str, score: float | None, line: float = FAI
 
 
 def is_unjudged(kind: str | None, status: str, score: float | None) -> bool:
-    """The judge's content filter stopped the verdict. A reply that was itself refused scores 0."""
+    """The judge, or its content filter, gave no verdict. A reply that was itself refused scores 0."""
     return kind == "rubric" and status == "refused" and not words.known(score)
 
 
@@ -232,7 +232,7 @@ def middle_half(item: RatingItem, answers: Sequence[Row]) -> dict[str, tuple[flo
 def outcome(kind: str, status: str, score: float | None) -> str:
     """An item's result in a few words."""
     if is_unjudged(kind, status, score):
-        return "Refused by the judge's filter"
+        return "Refused by the judge"
     if status != "scored" or score is None:
         return {"error": "Endpoint error", "truncated": "Cut off"}.get(status, status.capitalize())
     if kind == "choice":

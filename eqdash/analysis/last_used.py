@@ -3,6 +3,7 @@
 Elsewhere a name means the newest complete run, which here would let an old run pass for a failing new one.
 """
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from eqdash.analysis import leaderboard, naming
 from eqdash.analysis.frames import Row
 from eqdash.analysis.naming import Named
 from eqdash.store import attempts, writer
-from eqdash.store.attempts import Attempt
+from eqdash.store.attempts import DAMAGED, Attempt
 from eqdash.store.database import Results
-from eqdash.store.lines import now
+from eqdash.store.lines import believable, now
+
+_WAY_ON = "run it again, or name the run to judge"
 
 
 class NoAnswersError(Exception):
@@ -22,14 +25,18 @@ class NoAnswersError(Exception):
 
 def run_of(results: Results, name: str, but: Row | None = None) -> Row:
     """`but` is a run that the user has named as the baseline."""
-    if named := leaderboard.named_run(results, name):
+    # A run that was renamed to its model's name must not stand in for all the later ones.
+    if (named := leaderboard.named_run(results, name)) and name != named["model"]:
         return named
     runs = [row for row in leaderboard.rows(results) if row["key"] and not row["outside"]]
     tried = attempts.on(results.benchmark.name)
     meant = naming.meant(name, [*map(leaderboard.named, runs), *map(_named, tried)])
     left_out = {row["run_id"] for row in runs if row is but or _is_of_another_pack(results, row)}
     runs = [row for row in runs if leaderboard.named(row) in meant and row["run_id"] not in left_out]
-    tried = [each for each in tried if _named(each) in meant and each.run_id not in left_out]
+    tried = [each for each in tried if each is DAMAGED or (_named(each) in meant and each.run_id not in left_out)]
+    if tried and tried[-1] is DAMAGED and len(runs) > 1:
+        raise NoAnswersError(f"{attempts.path()} is damaged, so the last run of {name} can't be told; {_WAY_ON}")
+    tried = [each for each in tried if each is not DAMAGED]
     if not (runs or tried):
         return leaderboard.resolve(results, name)
     # These were copied in, or made before attempts were noted, so only their dates can place them.
@@ -40,6 +47,14 @@ def run_of(results: Results, name: str, but: Row | None = None) -> Row:
     assert newest
     _check_is_last(results, name, newest, [] if tried else unnoted)
     return newest
+
+
+def for_export(results: Results, name: str) -> Row:
+    """The run last used if it is finished, since it may become a baseline. Otherwise what the name means elsewhere."""
+    with suppress(NoAnswersError):
+        if (row := run_of(results, name))["complete"] and not row["outdated"]:
+            return row
+    return leaderboard.resolve(results, name)
 
 
 def _named(attempt: Attempt) -> Named:
@@ -55,7 +70,7 @@ def _is_of_another_pack(results: Results, row: Row) -> bool:
 
 
 def _last_written(row: Row) -> datetime:
-    return attempts.believable(datetime.fromisoformat(row["last_started"] or row["created"]))
+    return believable(datetime.fromisoformat(row["last_started"] or row["created"]))
 
 
 def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> Row:
@@ -64,8 +79,7 @@ def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> Row:
     copies = [row for row in leaderboard.rows(results) if row["run_id"] == attempt.run_id]
     if not copies:
         raise NoAnswersError(
-            f"the last attempt to run {name} has no answers, as the file of {attempt.run} is damaged or gone; "
-            "run it again, or name the run to judge"
+            f"the last attempt to run {name} has no answers, as the file of {attempt.run} is damaged or gone; {_WAY_ON}"
         )
     return min(copies, key=lambda row: bool(row["outside"]))
 
@@ -74,8 +88,7 @@ def _check_is_last(results: Results, name: str, newest: Row, unordered: list[Row
     ahead = [row for row in unordered if datetime.fromisoformat(row["last_started"] or row["created"]) > now()]
     if ahead and len(unordered) > 1:
         raise NoAnswersError(
-            f"{ahead[0]['run']} is dated in the future, so the last run of {name} can't be told; "
-            "run it again, or name the run to judge"
+            f"{ahead[0]['run']} is dated in the future, so the last run of {name} can't be told; {_WAY_ON}"
         )
     start = writer.slug(results.benchmark.name, newest["model"])
     for path in map(Path, results.store.damaged_files()):

@@ -20,8 +20,8 @@ from eqdash.records import Settings
 from eqdash.scoring import baselines as unread
 from eqdash.scoring import ranks
 from eqdash.scoring.summary import Flaw
-from eqdash.store import attempts
 from eqdash.store.database import Results, Store
+from eqdash.store.lines import believable
 from eqdash.tasks import TASKS
 
 COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]
@@ -202,7 +202,7 @@ def find(results: Results, name: str) -> Row | None:
 def _preference(row: Row) -> tuple[object, ...]:
     if row["key"] is None:
         return (False,)
-    created = attempts.believable(datetime.fromisoformat(row["created"]))
+    created = believable(datetime.fromisoformat(row["created"]))
     return True, not row["outside"], bool(row["complete"] and not row["outdated"]), created
 
 

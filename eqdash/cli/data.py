@@ -89,11 +89,13 @@ def import_(
     from eqdash.endpoints import presets
     from eqdash.records import Settings
     from eqdash.runner import plan
+    from eqdash.store import attempts
     from eqdash.store.runlog import RunLog
 
     target = presets.target(judge, judge_base_url, judge_api_key_env) if judge else None
     settings = Settings(judge=target.model, judge_endpoint=target.endpoint) if target else None
-    imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, settings)
+    with attempts.noting_failure(benchmarks.name_of(benchmark), [("imported", model)] if model and benchmark else []):
+        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, settings)
     for each in imported:
         print(console.printable(each.message))
     for cause in passed_over:
@@ -165,16 +167,18 @@ def run(
 ) -> None:
     """A run's file, which carries its pack: for a colleague, or as a gate's baseline."""
     from eqdash import exports
-    from eqdash.analysis import items, leaderboard
+    from eqdash.analysis import items, last_used, words
     from eqdash.cli import overwriting
     from eqdash.paths import write_whole
 
     found = output.results(benchmark)
-    row = leaderboard.resolve(found, model)
+    row = last_used.for_export(found, model)
     items.check_replies(found, row)
     overwriting.check(to, benchmark, replaces_runs=True)
     write_whole(to, exports.run_file(found, row))
     print(console.printable(f"Wrote the run {row['run']} to {to}."))
+    caveat = f", and is not ranked ({row['caveat']})" if row["caveat"] else ""
+    console.say(f"It has {words.with_interval(row, found.benchmark)}{caveat}.")
 
 
 @export.command()

@@ -98,6 +98,7 @@ def _usage(body: Any) -> Usage | None:
     tokens_in, tokens_out, total, cost = (
         _amount(usage, name) for name in ("prompt_tokens", "completion_tokens", "total_tokens", "cost")
     )
+    shown = tokens_out
     if tokens_in is not None and total is not None:
         # Some vendors bill reasoning tokens that show only in the total.
         tokens_out = max(tokens_out or 0, total - tokens_in)
@@ -106,7 +107,7 @@ def _usage(body: Any) -> Usage | None:
         # With the user's own vendor key, OpenRouter's cost is only its fee.
         fee, cost = cost or 0.0, _amount(usage.get("cost_details"), "upstream_inference_cost")
     if tokens_in and tokens_out is not None:
-        return Usage(int(tokens_in), int(tokens_out), cost or None, fee)
+        return Usage(int(tokens_in), int(tokens_out), cost or None, fee, hidden_tokens=tokens_out > (shown or 0))
     return Usage(charge=cost or None, fee=fee) if cost or fee else None
 
 

@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -97,11 +98,12 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "")
         url = checked_url(base_url)
         name, endpoint = url, Endpoint(base_url=url)
     else:
-        if ":" not in model:
+        name, colon, rest = model.partition(":")
+        if not colon:
             raise UserError(
                 f"Write the model as ENDPOINT:MODEL, such as openai:{model or 'gpt-4o'}, or give a base URL."
             )
-        name, model = named(model)
+        name, model = name.strip().lower(), rest
         if name not in (known := endpoints()):
             raise unknown("endpoint", name, known)
         endpoint = known[name]
@@ -112,12 +114,16 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "")
     return Target(name, model.strip(), url, key, source, endpoint.prices)
 
 
-def named(model: str, base_url: str = "") -> tuple[str, str]:
-    """The endpoint and the model that a user means, whether or not they exist."""
-    if base_url or ":" not in model:
-        return "", model.strip()
-    endpoint, _, name = model.partition(":")
-    return endpoint.strip().lower(), name.strip()
+def readings(model: str, base_url: str = "") -> list[tuple[str, str]]:
+    """Each endpoint and model that a name may mean, whether or not it can be reached."""
+    endpoint, colon, name = (part.strip() for part in model.partition(":"))
+    if base_url or not colon:
+        return [("", model.strip())]
+    with suppress(UserError):
+        if endpoint.lower() not in endpoints():
+            # Either the endpoint is misspelt, or the colon is the model's own and its URL is missing.
+            return [(endpoint.lower(), name), ("", model.strip())]
+    return [(endpoint.lower(), name)]
 
 
 def spec(endpoint: str, model: str) -> tuple[str, str]:

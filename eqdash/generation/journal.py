@@ -23,7 +23,7 @@ class Brief(Record):
     domain: str
 
 
-class Call(Record):
+class PaidLine(Record):
     model: str
     reply: str
     cost: float | None = None
@@ -34,7 +34,7 @@ class Call(Record):
     error: str = ""
 
 
-class Written(Call):
+class Written(PaidLine):
     type: Literal["draft", "more"]
 
 
@@ -43,7 +43,7 @@ class Exemplars(Record):
     ids: list[str]
 
 
-class Checked(Call):
+class Checked(PaidLine):
     """`hash` is that of one rotation of an item."""
 
     type: Literal["check"] = "check"

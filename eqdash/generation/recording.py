@@ -6,7 +6,7 @@ from typing import Any, Literal
 from eqdash.endpoints.presets import Target
 from eqdash.generation.journal import Checked, Journal, Written
 from eqdash.runner.connection import Failure
-from eqdash.tasks.calling import Ask, Heard
+from eqdash.tasks.calling import Ask, CallResult
 
 Step = Literal["draft", "more", "check"]
 
@@ -21,9 +21,9 @@ class JournalCallLog:
     def recall(self, ask: Ask) -> None:
         """Each step starts from what the journal already holds, so no call that it has is asked for again."""
 
-    def add_reply(self, ask: Ask, heard: Heard, cost: float | None, error: str) -> None:
-        reading = heard.readout.reading if heard.readout else None
-        self._append(ask.item.hash if ask.item else "", reading, reply=heard.reply.text, cost=cost)
+    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
+        reading = result.readout.reading if result.readout else None
+        self._append(ask.item.hash if ask.item else "", reading, reply=result.reply.text, cost=cost)
 
     def add_failure(self, ask: Ask, failure: Failure) -> None:
         if failure.usage is not None:

@@ -182,7 +182,7 @@ def forecast(count: int, written: int, checks: int = 0) -> str:
 def tally(journal: Journal) -> str:
     calls, usable = sum(journal.calls.values()), len(journal.drafts) + len(journal.more)
     said = (
-        f"{calls:,} calls (cost {journal.cost}) gave {usable:,} usable "
+        f"{calls:,} {'call' if calls == 1 else 'calls'} (cost {journal.cost}) gave {usable:,} usable "
         f"scenarios. Dropped: {journal.unusable:,} unusable and {journal.duplicates:,} near-duplicates."
     )
     if journal.name not in shelf.own():

@@ -10,7 +10,7 @@ from eqdash import tasks
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.errors import UserError, explained
-from eqdash.probe.asking import Asking
+from eqdash.probe.asking import TurnCalls
 from eqdash.probe.rounds import Round, Turn
 from eqdash.records import ChoiceItem, Item, Message, RatingItem, Reading, Readout, RubricItem, Settings, Status
 from eqdash.runner.watcher import InterruptedWorkError
@@ -113,9 +113,9 @@ def _begin(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] | 
 
 
 def _answer(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] | None) -> None:
-    asking = Asking(turn)
+    asking = TurnCalls(turn)
     try:
-        reply = asking.hear("model", reach(), lambda calls: calls.ask(Ask(turn.messages, rubric.TEMPERATURE))).reply
+        reply = asking.call("model", reach(), lambda calls: calls.ask(Ask(turn.messages, rubric.TEMPERATURE))).reply
         if not (started.graded and (item := started.item)):
             return
         if not (isinstance(item, RubricItem) and judge):
@@ -124,7 +124,7 @@ def _answer(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] |
             turn.status, turn.score = status, rubric.UNREAD_SCORE
         else:
             turn.judge = judge[0]
-            verdict = asking.hear("judge", judge[1](), partial(playing.judge, item, reply.text)).readout
+            verdict = asking.call("judge", judge[1](), partial(playing.judge, item, reply.text)).readout
             if verdict is None or verdict.status != "scored":
                 raise UserError("The judge's content filter stopped its verdict, so this reply has no grade.")
             _grade(turn, item, verdict)
@@ -148,7 +148,7 @@ def try_out(target: Target) -> str:
         local.require()
         return f"The local extra is installed. {target.model} downloads and loads when it is first asked."
     ask, turn = Ask([{"role": "user", "content": "Reply with the word OK."}], rubric.TEMPERATURE), Turn(model="")
-    Asking(turn).hear("model", target, lambda calls: calls.ask(ask))
+    TurnCalls(turn).call("model", target, lambda calls: calls.ask(ask))
     return f"{target.model} answered in {turn.seconds:.1f} seconds."
 
 

@@ -11,7 +11,7 @@ from eqdash.probe.rounds import Turn
 from eqdash.records import Role
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks import choice
-from eqdash.tasks.calling import Ask, Caller, Heard
+from eqdash.tasks.calling import Ask, Caller, CallResult
 
 if TYPE_CHECKING:
     from eqdash.runner.connection import Failure
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 TIMEOUT = 120.0
 
 
-class Asking:
+class TurnCalls:
     """The calls of one turn, and their log, which is the turn itself."""
 
     def __init__(self, turn: Turn) -> None:
         self._turn, self._began = turn, 0.0
         self._watcher = Watcher(self._progress, turn.warnings.append, asked_elsewhere=self._is_stopped)
-        self._heard: Heard | None = None
+        self._result: CallResult | None = None
 
-    def hear(self, role: Role, target: Target, work: Callable[[Caller], Awaitable[Heard]]) -> Heard:
+    def call(self, role: Role, target: Target, work: Callable[[Caller], Awaitable[CallResult]]) -> CallResult:
         # Importing openai takes over a second, which a visitor who only browses should not wait for.
         from eqdash.runner.calls import Calls
         from eqdash.runner.connection import Callee
@@ -45,16 +45,16 @@ class Asking:
         )
         calls = Calls({role: callee}, self, self._watcher)
         self._began = monotonic()
-        ending = calls.run([calls], work)
-        if not ending.jobs_done or self._heard is None:
+        ending = calls.run([work], lambda job: job(calls))
+        if not ending.jobs_done or self._result is None:
             raise UserError(ending.message or ending.last_error)
-        return self._heard
+        return self._result
 
     def recall(self, ask: Ask) -> None:
         """A demo is always live."""
 
-    def add_reply(self, ask: Ask, heard: Heard, cost: float | None, error: str) -> None:
-        turn, reply, self._heard = self._turn, heard.reply, heard
+    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
+        turn, reply, self._result = self._turn, result.reply, result
         turn.cost += prices.Total.of(cost)
         if ask.role == "judge":
             turn.verdict = reply.text

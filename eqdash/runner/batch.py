@@ -1,15 +1,14 @@
 """Several requests as one command: plan all, run each under one budget, and say how it ended."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from importlib import import_module
 
 from eqdash import benchmarks, lookups, public
 from eqdash.endpoints import presets
 from eqdash.errors import UserError
 from eqdash.packs import shelf
-from eqdash.paths import home
 from eqdash.runner import plan as plans
 from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Ending
@@ -36,22 +35,10 @@ def prepare(
     return [plans.make(request, benchmark, keys) for request in requests]
 
 
-@contextmanager
-def noting_failure(requests: Sequence[Request]) -> Iterator[None]:
-    """A command that fails before it has a run, as for a missing key, is still the last attempt at its models."""
-    try:
-        yield
-    except BusyError:
-        # The command that holds the run is the attempt at it.
-        raise
-    except UserError as error:
-        with suppress(UserError):
-            # With no home there is no earlier run to mistake for this one.
-            for request in requests if home().is_dir() else ():
-                endpoint, model = presets.named(request.model, request.base_url)
-                name = benchmarks.name_of(request.benchmark)
-                attempts.note(attempts.Attempt(benchmark=name, model=model, endpoint=endpoint, failure=str(error)))
-        raise
+def noting_failure(requests: Sequence[Request]) -> AbstractContextManager[None]:
+    """Tell the gate if these requests fail before they have a run, as for a missing key."""
+    models = (each for request in requests for each in presets.readings(request.model, request.base_url))
+    return attempts.noting_failure(benchmarks.name_of(requests[0].benchmark), models)
 
 
 def cautions(plan: Plan) -> list[str]:
@@ -76,8 +63,14 @@ def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None
     # The final interval needs SciPy, which can load while the first calls are out.
     loading = threading.Timer(0.2, import_module, ["scipy.special"])
     with ExitStack() as stack:
+        runs: list[Run] = []
         with noting_failure([plan.request for plan in todo]):
-            runs = [stack.enter_context(Run(plan, waiting=place > 0)) for place, plan in enumerate(_once_each(todo))]
+            for plan in _once_each(todo):
+                try:
+                    runs.append(stack.enter_context(Run(plan, waiting=bool(runs))))
+                except BusyError as error:
+                    watcher.warn(str(error))
+                    worst = MISTAKE
         watcher.asked_elsewhere = lambda: any(run.asked_to_stop() for run in runs)
         loading.start()
         for place, run in enumerate(runs):

@@ -28,16 +28,16 @@ class Tariff:
     """One model's price, and what its bills so far have shown beyond that."""
 
     def __init__(self, price: Price) -> None:
-        self._price = price
+        self._given = self._worst = price
         self._cheapest, self._dearest = math.inf, 0.0
-        # How many times the price it has charged, how many tokens it adds to a prompt, and whether it heeds the cap.
-        self._markup, self._added_tokens, self._heeds_cap = 1.0, 0, True
+        # How many tokens it adds to a prompt, and whether the cap holds its replies back.
+        self._added_tokens, self._heeds_cap = 0, True
 
     def quote(self, messages: list[Message], cap: int | None) -> Quote:
         tokens_out = cap if cap and self._heeds_cap else UNCAPPED_TOKENS
-        worst = self._markup * self._price.of(prices.most_tokens(messages) + self._added_tokens, tokens_out)
+        worst = self._worst.of(prices.most_tokens(messages) + self._added_tokens, tokens_out)
         proven = self._cheapest < math.inf
-        least = self._cheapest if proven else self._price.of(prices.tokens(messages), 0)
+        least = self._cheapest if proven else self._given.of(prices.tokens(messages), 0)
         return Quote(least, max(worst, self._dearest), proven)
 
     def learn(self, messages: list[Message], cap: int | None, usage: Usage, cost: float) -> None:
@@ -46,10 +46,14 @@ class Tariff:
         self._cheapest, self._dearest = min(self._cheapest, cost), max(self._dearest, cost)
         if usage.tokens_in is None or usage.tokens_out is None:
             return
-        if listed := self._price.of(usage.tokens_in, usage.tokens_out):
-            self._markup = max(self._markup, cost / listed)
         self._added_tokens = max(self._added_tokens, usage.tokens_in - prices.most_tokens(messages))
-        self._heeds_cap &= cap is None or usage.tokens_out <= cap
+        self._heeds_cap &= not usage.hidden_tokens and (cap is None or usage.tokens_out <= cap)
+        # A bill does not say which half of the price was too low, so each is taken to explain all of the excess.
+        excess = 1e6 * (cost - self._given.of(usage.tokens_in, usage.tokens_out))
+        self._worst = Price(
+            max(self._worst.input, self._given.input + excess / usage.tokens_in),
+            max(self._worst.output, self._given.output + excess / max(usage.tokens_out, 1)),
+        )
 
 
 class Budget:

@@ -17,7 +17,7 @@ from eqdash.records import Readout, Role
 from eqdash.runner.budget import Budget
 from eqdash.runner.connection import Callee, Connection, Failure
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks.calling import Ask, Heard, UnusableReplyError
+from eqdash.tasks.calling import Ask, CallResult, UnusableReplyError
 
 FAILURES_IN_A_ROW = 20
 # How long open calls, which are paid for, get to finish once the user says stop.
@@ -29,10 +29,10 @@ Reason = Literal["finished", "stopped", "budget", "failed"]
 class CallLog(Protocol):
     """Where calls are kept. A call's line is written before its worker makes another."""
 
-    def recall(self, ask: Ask) -> Heard | None:
-        """What an earlier command heard in answer to this very call, if it stopped before it was done with the item."""
+    def recall(self, ask: Ask) -> CallResult | None:
+        """What an earlier command got from this very call, if it stopped before it was done with the item."""
 
-    def add_reply(self, ask: Ask, heard: Heard, cost: float | None, error: str) -> None: ...
+    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None: ...
     def add_failure(self, ask: Ask, failure: Failure) -> None: ...
     def sync(self) -> None: ...
 
@@ -87,18 +87,18 @@ class Calls:
         asyncio.run(connected())
         return self._ending
 
-    async def ask(self, ask: Ask) -> Heard:
+    async def ask(self, ask: Ask) -> CallResult:
         if recalled := self._log.recall(ask):
             return recalled
         reply, cost = await self._connections[ask.role].call(ask, partial(self._log.add_failure, ask))
         self._ending.replies += 1
         try:
-            heard = Heard(reply, ask.read(reply))
+            result = CallResult(reply, ask.read(reply))
         except UnusableReplyError as error:
-            self._log.add_reply(ask, Heard(reply, Readout("error")), cost, str(error))
+            self._log.add_reply(ask, CallResult(reply, Readout("error")), cost, str(error))
             raise Fault("item", str(error)) from None
-        self._log.add_reply(ask, heard, cost, "")
-        return heard
+        self._log.add_reply(ask, result, cost, "")
+        return result
 
     def check_going(self) -> None:
         if self._watcher.interrupts:

@@ -15,7 +15,7 @@ from eqdash.errors import UserError
 from eqdash.records import Item, Record, RubricItem, Settings, digest
 from eqdash.store import attempts, runlog
 from eqdash.store.answers import asked_items, fits, matched
-from eqdash.store.lines import Header, now
+from eqdash.store.lines import Header, believable, now
 from eqdash.store.runlog import RunLog
 from eqdash.tasks import rubric
 
@@ -209,7 +209,7 @@ def find_match(plan: Plan) -> RunLog | None:
         raise UserError("That run can't be resumed, as it is gone or used an earlier prompt: start a new one.")
     if len(matches) > 1:
         used = {attempt.run_id: place for place, attempt in enumerate(attempts.on(plan.benchmark.name))}
-        matches.sort(key=lambda path: (used.get(headers[path].id, -1), attempts.believable(headers[path].created)))
+        matches.sort(key=lambda path: (used.get(headers[path].id, -1), believable(headers[path].created)))
     logs = map(RunLog.read, reversed(matches))
     return next((log for log in logs if plan.request.resume or _shares_an_item(log, plan)), None)
 

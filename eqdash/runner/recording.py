@@ -9,7 +9,7 @@ from eqdash.store.answers import matched
 from eqdash.store.lines import Call
 from eqdash.store.runlog import calls_at
 from eqdash.store.writer import Writer
-from eqdash.tasks.calling import Ask, Heard
+from eqdash.tasks.calling import Ask, CallResult
 
 
 class RunCallLog:
@@ -18,7 +18,7 @@ class RunCallLog:
         # Each item's lines from earlier commands, and the id that they go by, which is another if its row has moved.
         self._earlier = {item.id: (entry.item, entry.calls) for item, entry in matched(writer.log, items) if entry}
 
-    def recall(self, ask: Ask) -> Heard | None:
+    def recall(self, ask: Ask) -> CallResult | None:
         assert ask.item
         if ask.item.id not in self._earlier:
             return None
@@ -28,10 +28,10 @@ class RunCallLog:
             return None
         call = steps[-1 if steps[-1].status == "replied" else ask.attempt - 1]
         readout = None if call.status == "replied" else Readout(call.status)
-        return Heard(Reply(call.reply or "", call.reasoning, call.finish), readout, recalled=True)
+        return CallResult(Reply(call.reply or "", call.reasoning, call.finish), readout, recalled=True)
 
-    def add_reply(self, ask: Ask, heard: Heard, cost: float | None, error: str) -> None:
-        reply, readout = heard.reply, heard.readout
+    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
+        reply, readout = result.reply, result.readout
         self._append(
             ask,
             reply.usage,

@@ -60,7 +60,7 @@ class Run:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close(Ending("stopped", "Stopped before its turn."))
+        self.close(Ending("stopped", "The command ended before this run did."))
 
     def asked_to_stop(self) -> bool:
         return not self._closed and self._writer.asked_to_stop()

@@ -15,11 +15,11 @@ ZERO_TO_ONE = (
 
 
 def about(kind: Kind, answers: Sequence[Answer], unjudged: int) -> list[str]:
-    """Warnings about a run. `unjudged` counts the replies whose verdict the judge's content filter stopped."""
+    """Warnings about a run. `unjudged` counts the replies that the judge refused to judge."""
     found = []
     if unjudged:
         replies = "1 reply, which is" if unjudged == 1 else f"{unjudged:,} replies, which are"
-        found.append(f"The judge's content filter refused to judge {replies} left out of the score.")
+        found.append(f"The judge or its content filter refused to judge {replies} left out of the score.")
     if next(_numbers(answers), None) is None:
         return found
     if kind == "ratings" and not any(_numbers(answers)):

@@ -100,7 +100,7 @@ def flaw_of(kind: Kind, overall: Part, done: int, unjudged: int = 0) -> tuple[Fl
     if done < overall.total:
         return Flaw.PARTIAL, f"partial: {done:,} of {overall.total:,} items"
     if overall.total - unjudged < ratings.RANKED_SHARE * overall.total:
-        return Flaw.UNJUDGED, f"the judge's filter stopped {unjudged:,} of {overall.total:,} verdicts"
+        return Flaw.UNJUDGED, f"the judge refused {unjudged:,} of {overall.total:,} replies"
     if not overall.answered:
         return Flaw.UNREADABLE, "no reply could be read"
     if overall.score is None:

@@ -4,8 +4,8 @@ A command that resumes a finished run writes nothing to it, and one that gets no
 """
 
 import json
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -40,6 +40,9 @@ class Attempt(Record):
         return cls(**about, run_id=header.id, run=header.name, failure=failure, deleted=deleted)
 
 
+DAMAGED = Attempt(benchmark="", model="", endpoint="")
+
+
 def path() -> Path:
     return home() / "attempts.jsonl"
 
@@ -49,24 +52,35 @@ def note(attempt: Attempt) -> None:
         file.append(attempt.model_dump_json().encode() + b"\n")
 
 
+@contextmanager
+def noting_failure(benchmark: str, models: Iterable[tuple[str, str]]) -> Iterator[None]:
+    """A command that fails before it has a run is still the last attempt at each (endpoint, model)."""
+    try:
+        yield
+    except UserError as error:
+        with suppress(UserError):
+            # With no home there is no earlier run to mistake for this one.
+            for endpoint, model in models if home().is_dir() else ():
+                note(Attempt(benchmark=benchmark, model=model, endpoint=endpoint, failure=str(error)))
+        raise
+
+
 def on(benchmark: str) -> list[Attempt]:
-    """The attempts on a benchmark, oldest first. A damaged line costs only that attempt."""
+    """The attempts on a benchmark, oldest first. `DAMAGED` stands for a line that can't be read."""
     found: list[Attempt] = []
-    for _, line in linefile.read(path()) if path().is_file() else ():
-        with suppress(ValueError, KeyError, TypeError, RecursionError):
+    for _, line in linefile.read(path(), with_torn=True) if path().is_file() else ():
+        try:
             fields = json.loads(line)
             if fields["format"] > FORMAT:
                 raise UserError(f"{path()} was written by a newer eqdash: upgrade to read it.")
             if fields["benchmark"] != benchmark:
                 continue
             attempt = Attempt.model_validate(fields)
-            if attempt.deleted:
-                found = [each for each in found if each.run_id != attempt.run_id]
-            else:
-                found.append(attempt)
+        except (ValueError, KeyError, TypeError, RecursionError):
+            found += [DAMAGED] if line.strip() else []
+            continue
+        if attempt.deleted:
+            found = [each for each in found if each.run_id != attempt.run_id]
+        else:
+            found.append(attempt)
     return found
-
-
-def believable(created: datetime) -> datetime:
-    """A date in the future comes from a wrong clock, and counts as the oldest there is."""
-    return created if created <= now() else datetime.min.replace(tzinfo=UTC)

@@ -12,12 +12,12 @@ from typing import Self
 from eqdash.errors import UserError, os_cause
 
 
-def read(path: Path) -> Iterator[tuple[int, bytes]]:
+def read(path: Path, with_torn: bool = False) -> Iterator[tuple[int, bytes]]:
     """Each line with its offset. A byte-order mark is passed over, and so is a last line that a crash tore."""
     with path.open("rb") as file:
         offset = file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
         for line in file:
-            if line.endswith(b"\n") or _is_whole(line):
+            if line.endswith(b"\n") or with_torn or _is_whole(line):
                 yield offset, line
             offset += len(line)
 

@@ -14,6 +14,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def believable(created: datetime) -> datetime:
+    """A date in the future comes from a wrong clock, and counts as the oldest there is."""
+    return created if created <= now() else datetime.min.replace(tzinfo=UTC)
+
+
 class Header(Record):
     type: Literal["run"] = "run"
     format: int = FORMAT

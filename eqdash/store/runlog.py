@@ -97,16 +97,17 @@ class RunLog:
         self._pack_offset = self._newest_pack_offset = 0
         # The numbers of the lines that could not be read.
         self.damaged: list[int] = []
-        # Where the first line starts, which is after any byte-order mark.
-        self._first_offset = 0
+        # Where lines now start, by where they did before an editor added a byte-order mark or Windows line ends.
+        self._moved: dict[int, int] = {}
 
     @classmethod
     def read(cls, path: Path) -> "RunLog":
-        log = cls(path, read_header(path))
+        log, written_at = cls(path, read_header(path)), 0
         for number, (offset, raw) in enumerate(_raw_lines(path), 1):
-            if number == 1:
-                log._first_offset = offset
-            elif pack := _PACK_LINE.match(raw):
+            if offset != written_at:
+                log._moved[written_at] = offset
+            written_at += len(raw) - raw.endswith(b"\r\n")
+            if pack := _PACK_LINE.match(raw):
                 # Most of the time only its version is wanted, and parsing it would double the work.
                 log._note_pack(pack[1].decode(), bool(pack[2]), offset)
             elif line := parsed(raw):
@@ -156,8 +157,7 @@ class RunLog:
         if entry := self.entries.get((line.item, line.hash)):
             entry.status, entry.reading, entry.revised = line.status, line.reading, line.revised
             entry.again &= line.status == "unreadable"
-            # A byte-order mark that was added since has moved every line along.
-            for offset in (line.offset, line.offset + self._first_offset):
+            for offset in (self._moved.get(line.offset), line.offset):
                 if entry.verdict is None and offset in entry.calls:
                     entry.reply = offset
 

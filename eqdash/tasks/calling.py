@@ -29,7 +29,7 @@ class Ask:
     cap_factor: int = 1
 
 
-class Heard(NamedTuple):
+class CallResult(NamedTuple):
     reply: Reply
     readout: Readout | None
     # It comes from the log of an earlier command, and no call was made.
@@ -37,4 +37,4 @@ class Heard(NamedTuple):
 
 
 class Caller(Protocol):
-    async def ask(self, ask: Ask) -> Heard: ...
+    async def ask(self, ask: Ask) -> CallResult: ...

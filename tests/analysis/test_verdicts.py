@@ -51,7 +51,7 @@ def date_in_the_future(path):
     path.write_text(re.sub(r'"(created|at)":"20\d\d', r'"\1":"2099', path.read_text()))
 
 
-def test_the_gate_judges_the_run_last_used_and_names_it(run, gate, pack, server):
+def test_the_gate_judges_the_run_last_used_and_names_it(run, cli, gate, pack, server, home):
     run(pack, server, model="base")
     bad, good = (run_name(run(pack, server, "--system", prompt)) for prompt in ("bad", "good"))
     assert gate().out.startswith(f"Pass: {good} ")
@@ -60,6 +60,9 @@ def test_the_gate_judges_the_run_last_used_and_names_it(run, gate, pack, server)
     ran = gate()
     assert (ran.code, ran.out.startswith(f"Fail: {bad} ")) == (1, True)
     assert gate(model=good).code == 0
+    assert bad in cli("export", "run", "c", "m", "-o", "baseline.jsonl").out
+    (home / "attempts.jsonl").write_bytes((home / "attempts.jsonl").read_bytes()[:-50])
+    assert (gate().code, "attempts.jsonl is damaged" in gate().out) == (3, True)
 
 
 def test_no_pass_after_an_attempt_that_the_endpoint_refused(good_run, run, gate, endpoint, pack, server):
@@ -74,6 +77,24 @@ def test_no_pass_after_an_attempt_that_had_no_key(good_run, cli, gate, pack):
     assert cli("run", pack, "-m", "openai:m").code == 2
     assert "OPENAI_API_KEY" in gate().out
     assert gate().code == 3
+
+
+def test_no_pass_after_an_attempt_whose_url_was_missing(run, cli, gate, pack, server):
+    run(pack, server, "-m", "base", model="llama3:8b")
+    assert cli("run", pack, "-m", "llama3:8b", "--base-url", "").code == 2
+    assert gate(model="llama3:8b").code == 3
+
+
+def test_no_pass_after_an_import_that_failed(good_run, cli, gate):
+    Path("empty.csv").write_text("item,reply\nq0,")
+    assert cli("import", "empty.csv", "-m", "m", "-b", "c").code == 2
+    assert gate().code == 3
+
+
+def test_a_run_renamed_to_its_models_name_does_not_stand_in_for_later_ones(good_run, run, gate, pack, server, home):
+    writer.rename(next(home.glob("runs/c-m-*")), "m")
+    run(pack, server, "--system", "bad")
+    assert gate().code == 1
 
 
 def test_a_dry_run_is_no_attempt(good_run, cli, gate, pack):
@@ -198,6 +219,13 @@ def test_questions_pasted_under_new_ids_count_once(run, cli, table, endpoint, it
 def test_the_same_gap_on_every_item_gets_a_verdict(run, gate, endpoint, items, candidate, code):
     run(write_pack("c", conversations(items)), endpoint(scoring(m=candidate, base=9)), "-m", "base", "--judge", "judge")
     assert gate(tolerance=3).code == code
+
+
+def test_replies_that_the_judges_filter_stopped_count_against_a_pass(run, gate, endpoint):
+    judge, filtered = scoring(m=9, base=9), error(400, "Content Exists Risk")
+    server = endpoint(lambda asked: filtered if "I am m" in asked.prompt and number(asked) < 2 else judge(asked))
+    run(write_pack("c", conversations(40)), server, "-m", "base", "--judge", "judge")
+    assert (gate(tolerance=4).code, gate(tolerance=5).code) == (3, 0)
 
 
 def test_a_run_that_was_finished_after_its_export_is_the_candidate(run, cli, gate, table, server):

@@ -53,11 +53,20 @@ def test_a_filter_on_the_judges_side_leaves_the_item_out(run, cli, endpoint, tab
         return "So sorry." if asked.model == "m" else FILTERS["xAI"] if number(asked) < filtered else VERDICT
 
     ran = run(write_pack("p", conversations(10)), endpoint(answer), "--judge", "judge")
-    assert (ran.code, "judge's content filter" in ran.err) == (0, True)
+    assert (ran.code, "refused to judge" in ran.err) == (0, True)
     assert "nothing changed" in cli("rescore").out
     (row,) = table("leaderboard", "p")
     assert (row["score"], row["answered"], row["position"]) == (70, 10 - filtered, position)
     assert table("items", "p", "-m", "m", "--failed") == []
+
+
+def test_a_judge_that_declines_twice_is_taken_at_its_word(run, endpoint, table):
+    server = endpoint(
+        lambda asked: "So sorry." if asked.model == "m" else VERDICT if number(asked) else "I cannot rate this."
+    )
+    command = write_pack("p", conversations(10)), server, "--judge", "judge"
+    assert "on item c0 was unreadable (“I cannot rate this.”)" in run(*command).err
+    assert (run(*command).code, statuses(table)["c0"], len(server.asked)) == (0, "refused", 21)
 
 
 def test_after_a_top_up_the_cap_is_whole_and_what_was_cut_short_is_asked_again(run, endpoint, table):

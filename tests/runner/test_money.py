@@ -1,5 +1,6 @@
 """Spending never passes a budget by more than one call, going by the endpoint's own bill."""
 
+import functools
 import json
 import random
 import re
@@ -54,7 +55,12 @@ def cost_of(table, benchmark="p"):
 
 
 def test_a_quick_cheap_candidate_does_not_let_a_slow_dear_judge_through(run, endpoint):
-    till = Till({"m": (0.01, 0.01), "judge": (10, 30)}, lambda _: 300, delay=lambda a: 0.05 * (a.model == "judge"))
+    first_verdict = functools.cache(lambda: time.monotonic() + 2)
+
+    def delay(asked):
+        return max(0, first_verdict() - time.monotonic()) if asked.model == "judge" else 0
+
+    till = Till({"m": (0.01, 0.01), "judge": (10, 30)}, lambda _: 300, delay=delay)
     prices = "--price", "0.01,0.01", "--judge", "judge", "--judge-price", "10,30"
     ran = run(write_pack("p", conversations(200)), endpoint(till), *prices, "--budget", 0.1, "--concurrency", 64)
     assert ran.code == 3
@@ -77,15 +83,27 @@ def test_a_gateways_fee_and_the_vendors_charge_both_count(run, endpoint, table):
     assert (len(server.asked), cost_of(table)["cost"]) == (2, pytest.approx(2 * 0.0525))
 
 
-def test_a_vendor_that_charges_more_than_the_price_given_is_held_to_the_budget(run, endpoint):
+@pytest.mark.parametrize("price", ["0.01,0.1", "1,1", "0,0"])
+def test_a_vendor_that_charges_more_than_the_price_given_is_held_to_the_budget(run, endpoint, price):
     def charging(reply):
         usage = reply.body["usage"]
         usage["cost"] = (usage["prompt_tokens"] + usage["completion_tokens"] * 10) / 1e6
         return reply
 
     till = Till({"m": (1, 10)}, lambda _: 3000 if till.bills else 5, right, lambda _: 0.02, charging)
-    run(write_pack("p", choices(99)), endpoint(till), "--price", "0.01,0.1", "--budget", 0.2, "--concurrency", 64)
+    run(write_pack("p", choices(99)), endpoint(till), "--price", price, "--budget", 0.2, "--concurrency", 64)
     till.check(0.2)
+
+
+def test_reasoning_that_is_billed_apart_from_the_cap_is_held_to_the_budget(run, endpoint, table):
+    def answer(asked):
+        usage = {"prompt_tokens": 50, "completion_tokens": 5, "total_tokens": 3000 if len(server.asked) > 1 else 70}
+        return Raw(200, completion("A").body | {"usage": usage})
+
+    server = endpoint(answer)
+    flags = "--price", "1,10", "--budget", 0.1, "--max-tokens", 100, "--concurrency", 64
+    assert run(write_pack("p", choices(99)), server, *flags).code == 3
+    assert cost_of(table)["cost"] < 0.1 + 0.03
 
 
 def test_billed_replies_with_no_content_count_and_are_part_of_the_cost(run, endpoint, table):
@@ -169,6 +187,7 @@ def test_whatever_the_prices_lengths_delays_faults_and_concurrency(cli, endpoint
     prices = {name: (10 ** rng.uniform(-1, 1.5), 10 ** rng.uniform(-1, 2)) for name in ("m", "judge")}
     prices["other"] = prices["m"]
     longest, slowest, fault_rate = rng.choice([300, 3000, 9000]), rng.uniform(0, 0.02), rng.choice([0, 0.1, 0.3])
+    # The till draws under its lock, so the nth call always gets the same length, delay and fault.
     till = Till(
         prices,
         tokens=lambda _: rng.randint(1, longest),
@@ -176,7 +195,8 @@ def test_whatever_the_prices_lengths_delays_faults_and_concurrency(cli, endpoint
         delay=lambda _: rng.uniform(0, slowest),
         spoil=lambda reply: rng.choice(FAULTS)(reply) if rng.random() < fault_rate else reply,
     )
-    budget = rng.uniform(3, 25) * max(price_out for _, price_out in prices.values()) * min(longest, 4096) / 2e6
+    price_in, price_out = prices["judge" if work == "judge" else "m"]
+    budget = rng.uniform(4, 25) * (price_in * 60 + price_out * min(longest, 4096) / 2) / 1e6
     money = "--price", "{},{}".format(*prices["m"]), "--budget", budget, "--base-url", endpoint(till).url, "-m", "m"
     at_once = "--concurrency", rng.choice([1, 4, 16, 64])
     if work == "generate":
@@ -188,5 +208,5 @@ def test_whatever_the_prices_lengths_delays_faults_and_concurrency(cli, endpoint
     else:
         judge = "--judge", "judge", "--judge-price", "{},{}".format(*prices["judge"])
         ran = cli("run", write_pack("p", conversations(70)), *money, *judge, *at_once)
-    assert ran.code in (0, 1, 3), ran.err
+    assert ran.code == 3, ran.err
     till.check(budget)
