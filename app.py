@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from eqdash.ui import signin, surround
+from eqdash.ui import page_chrome, signin
 
 HERE = Path(__file__).parent
 PAGES = {
@@ -26,7 +26,7 @@ def to_the_root() -> None:
 
 
 def main() -> None:
-    st.set_page_config(page_icon=surround.LOGO, layout="wide")
+    st.set_page_config(page_icon=page_chrome.LOGO, layout="wide")
     pages = [
         st.Page(
             HERE / "pages" / f"{name}.py",
@@ -39,7 +39,7 @@ def main() -> None:
     # Streamlit serves its first page only at the root, and /leaderboard should work like the other URLs.
     alias = st.Page(to_the_root, title="Leaderboard", url_path="leaderboard", visibility="hidden")
     page = st.navigation([*pages, alias], position="top")
-    surround.draw(with_charts=page.url_path not in ("probe", "runs", "scenarios"))
+    page_chrome.draw()
     # Only now, so that the browser is loading while pandas and DuckDB are. The launcher's thread imports
     # this module first too, which keeps the two threads from meeting halfway through a library.
     import_module("eqdash.ui.shell")

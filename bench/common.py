@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from eqdash import benchmarks
-from eqdash.packs import shelf
-from eqdash.paths import writable
-from eqdash.records import RatingItem
-from eqdash.store import lines, writer
+from eqdash.core.paths import writable
+from eqdash.core.records import RatingItem
+from eqdash.logs import lines, writer
+from eqdash.packs import library
 
 EQDASH = [sys.executable, "-m", "eqdash"]
 HERE = Path(__file__).parent
@@ -92,7 +92,7 @@ def made_up_runs(name: str, items: int, numbers: range) -> None:
     benchmark = benchmarks.find(str(pack(name, items)))
     benchmarks.keep(benchmark)
     asked = [item for item in benchmark.items() if isinstance(item, RatingItem)]
-    carried = lines.Pack(version=shelf.version(asked), items=list(asked))
+    carried = lines.Pack(version=library.version(asked), items=list(asked))
     for number in numbers:
         rng, calls = random.Random(number), []
         noise = rng.randint(1, 6)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from eqdash.paths import DATA
+from eqdash.core.paths import DATA
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Floats
 

@@ -14,8 +14,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from bench.common import EQDASH, HERE, free_port, listening, made_up_runs, report, report_memory, slow_endpoint
 from check import find_chromium
-from eqdash.fetch import fetch
-from eqdash.store import runlog
+from eqdash.importers.published_runs import fetch
+from eqdash.logs import runlog
 
 LAUNCHES, UNCOUNTED, CLICKS = 7, 2, 11
 PUBLIC = "eq-bench-v2"

@@ -3,9 +3,9 @@
 from eqdash.analysis import boards, compare, leaderboard, ranking
 from eqdash.analysis.frames import records
 from eqdash.charts import dots
-from eqdash.ui import picks, say, shell, show
+from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
-from eqdash.ui.views import board, parting
+from eqdash.ui.views import board, compare_detail
 
 MOST_VERDICTS = 15
 COLUMNS = {
@@ -33,24 +33,24 @@ def page() -> None:
     note = "" if rows else "These are the leaders; use the shortlist to compare others. "
     rows = rows or ranking.front_runners(results)
     with toolbar:
-        parting.report_button(results, rows, absent)
+        compare_detail.report_button(results, rows, absent)
 
     pairs = compare.pairs(results, rows)
-    say.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
+    text.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row["score"] is not None]:
         show.chart(dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results)), "scores")
     for pair in pairs[:MOST_VERDICTS]:
-        say.notice(pair.sentence, "good" if pair.winner else "neutral")
+        text.notice(pair.sentence, "good" if pair.winner else "neutral")
     for warning in (*compare.other_boards(results, pairs), *compare.cautions(results, pairs)):
-        say.notice(warning, "warning")
+        text.notice(warning, "warning")
 
     if pairs:
-        parting.where(results, pairs)
-    parting.cost(results, rows)
+        compare_detail.where(results, pairs)
+    compare_detail.cost(results, rows)
     if pairs:
-        say.heading("Every pair")
+        text.heading("Every pair")
         show.table(records(compare.table(pairs, name="label")), f"compare-{results.benchmark.name}", COLUMNS)
     show.sources(boards.sources_of(results))
 

@@ -1,11 +1,11 @@
 """Which emotions each model misreads."""
 
-from eqdash import lookups
 from eqdash.analysis import boards, emotions, leaderboard, ranking
 from eqdash.analysis.frames import Row, records
 from eqdash.charts import heatmap
+from eqdash.core import lookups
 from eqdash.store.database import Results
-from eqdash.ui import picks, say, shell, show, url
+from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
 from eqdash.ui.views import board
 
@@ -31,7 +31,7 @@ def page() -> None:
     if not (groups := groupings(results)):
         picks.lacking(results, absent, "results by emotion", ELSEWHERE)
         said = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
-        say.headline(said, benchmark.about)
+        text.headline(said, benchmark.about)
         return
     with toolbar:
         default = "dimensions" if choice else None
@@ -67,12 +67,12 @@ def by_emotion(results: Results, shortlist: list[Row], group: str, measure: str,
     benchmark, choice = results.benchmark, results.benchmark.kind == "choice"
     runs = ranking.leaders([row for row in leaderboard.rows(results) if row["key"]], MODELS, shortlist)
     if not (cells := records(emotions.cells(results, runs, group))):
-        say.headline(f"These models rated none of these emotions on {benchmark.title}.")
+        text.headline(f"These models rated none of these emotions on {benchmark.title}.")
         return
     topics = list(emotions.everyone(results, group).index)
     topics = [each for each in lookups.THE_EIGHT if each in topics] if group == emotions.THE_EIGHT else topics
     shown = topics[:MOST_COLUMNS]
-    say.headline(
+    text.headline(
         emotions.headline(results, [cell for cell in cells if cell["topic"] in shown], measure, relative),
         f"Each cell is {'the share missed' if choice else MEANINGS[measure]}, "
         f"with the number of {'items' if choice else 'ratings'} in brackets; "
@@ -85,7 +85,7 @@ def by_emotion(results: Results, shortlist: list[Row], group: str, measure: str,
         board.open_items(results, clicked[0], show="all", **{topic: clicked[1]})
 
     if choice and (instead := records(emotions.picked_instead(results, runs))):
-        say.heading("What they picked instead")
+        text.heading("What they picked instead")
         show.table(instead, f"picked-instead-{benchmark.name}", {name: name for name in instead[0]})
     columns = {
         "label": "Model",

@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import conversations
 from eqdash.analysis import items, leaderboard
 from eqdash.analysis.frames import Row
+from eqdash.benchmarks import eq_bench_4
 from eqdash.store.database import Results
-from eqdash.ui import connect, picks, say, shell, show, url
+from eqdash.ui import connect, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.views import board, inspector, transcripts
@@ -47,12 +47,12 @@ def page() -> None:
         default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
         results = picks.benchmark(
             default,
-            lambda each: each.kind or each.name == conversations.BENCHMARK,
+            lambda each: each.kind or each.name == eq_bench_4.BENCHMARK,
             width=190,
             instead="{} has only published totals, with no items, so this shows another benchmark.",
         )
     shortlist, absent = leaderboard.shortlisted(results, picks.names())
-    if results.benchmark.name == conversations.BENCHMARK:
+    if results.benchmark.name == eq_bench_4.BENCHMARK:
         transcripts.page(results, toolbar, shortlist, absent)
         return
     absent += [row["label"] for row in shortlist if not row["key"]]
@@ -68,7 +68,7 @@ def page() -> None:
 def one_run(results: Results, toolbar: DeltaGenerator, row: Row, others: list[Row]) -> None:
     benchmark = results.benchmark
     if not row["path"]:
-        say.headline(f"{row['short']}'s replies on {benchmark.title} are one download away.", benchmark.about)
+        text.headline(f"{row['short']}'s replies on {benchmark.title} are one download away.", benchmark.about)
     every = items.table(results, row)
     with toolbar:
         found, line, said = selection(results, row, every, others)
@@ -77,9 +77,9 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Row, others: list[Ro
         remarks.append(f"{row['note'][0].upper()}{row['note'][1:]}.")
     if row["settings"].revise:
         remarks.append(f"For the whole run, its {'revised' if row['revised'] else 'first'} pass counts.")
-    say.headline(items.headline(results, row, every, line), " ".join(remarks))
+    text.headline(items.headline(results, row, every, line), " ".join(remarks))
     if found.empty:
-        say.notice("No item matches.")
+        text.notice("No item matches.")
         if st.button("Show all items"):
             url.go("items", benchmark=benchmark.name, model=row["label"], show="all")
         return
@@ -87,7 +87,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Row, others: list[Ro
     lines, doubts = items.lines(results, row["key"]), items.doubtful(results, line)
     names = found["item"].tolist()
     one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, line)
-    say.heading("All of these items")
+    text.heading("All of these items")
     misses = found["miss"].tolist() if "miss" in found else [None] * len(found)
     table = [
         lines[name] | {"miss": miss, "doubt": "Strong models fail it too" if name in doubts else ""}
@@ -105,7 +105,7 @@ def selection(results: Results, row: Row, every: pd.DataFrame, others: list[Row]
         emotion = inspector.narrow("Emotion", "emotion", emotions)
         dimensions = sorted(set(every["dimension"].tolist()) - {""})
         dimension = inspector.narrow("Writer" if kind == "judging" else "Dimension", "dimension", dimensions)
-        text = url.text("Item or reply contains", "text", clears=["item"])
+        text = url.text_input("Item or reply contains", "text", clears=["item"])
         line = items.FAIL_LINE
         if kind in ("ratings", "rubric"):
             line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
@@ -144,17 +144,17 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Row, titles: dict[s
     shell.redraw_if_changed(results)
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
-        say.notice(items.doubtful(results, line).get(name, ""), "warning")
+        text.notice(items.doubtful(results, line).get(name, ""), "warning")
     detail = items.detail(results, row, name)
     assert detail
     item, everyone = detail.item, items.everyone(results, detail.item)
     left, right = st.columns(2, gap="medium")
     with left:
-        say.titled(f"Item {name}", (item.dimension, "neutral"))
+        text.titled(f"Item {name}", (item.dimension, "neutral"))
         draw.scenario(item, picked={"Its answer": detail.answer})
-        say.note(draw.label_note(item))
+        text.note(draw.label_note(item))
     with right:
-        say.titled(row["short"], draw.grade(item, detail.status, detail.score, line))
+        text.titled(row["short"], draw.grade(item, detail.status, detail.score, line))
         others = [each for each in everyone if each["label"] != row["label"]]
         draw.answer_chart(item, {"Its answer": detail.answer}, "answer", others)
         draw.reply(detail)

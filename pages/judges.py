@@ -7,7 +7,7 @@ from eqdash.analysis import boards, judges, leaderboard, words
 from eqdash.analysis.frames import Row, records
 from eqdash.charts import scatter
 from eqdash.store.database import Results
-from eqdash.ui import picks, say, shell, show, url
+from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
 
 CLAIM = "That judging stories predicts conversational skill is Symbl.ai's claim, and is not tested here."
@@ -49,7 +49,7 @@ def page() -> None:
         all_judges(results, toolbar)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        say.heading("Every judge")
+        text.heading("Every judge")
         dates = {"latest": "Latest", "2024-04": "April 2024"}
         if name == FIRST and url.switch("Figures", "figures", dates, label_visibility="collapsed") != "latest":
             table = records(judges.april_2024(results))
@@ -66,20 +66,20 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Row]) -> 
         reference = url.switch("Against", "against", judges.REFERENCES) if name == FIRST else "arena_elo"
     found = [(leaderboard.resolve(results, label), *judges.writers(results, label, reference)) for label in chosen]
     closest, best, _ = max(found, key=lambda each: each[1].r.value if each[1].r else -2)
-    say.headline(judges.agreement(closest, best, reference), f"{CLAIM} {boards.dated(results)}")
+    text.headline(judges.agreement(closest, best, reference), f"{CLAIM} {boards.dated(results)}")
     size = (scatter.WIDE, 430) if len(found) == 1 else (scatter.HALF, 420)
     title, columns = judges.REFERENCES[reference], st.columns(min(len(found), 2))
     for place, (row, fit, missing) in enumerate(found):
         with columns[place % 2]:
             if len(found) > 1:
-                say.heading(f"{row['short']}: {fit.in_words()}")
+                text.heading(f"{row['short']}: {fit.in_words()}")
             if points := records(fit.points):
                 axes = (f"The writer's {title}", "The judge's score for the writer")
                 show.chart(scatter.labelled(points, axes, fit=fit, size=size), f"judge-{place}")
             lacking = f"Writers with no {title}: {words.listing(missing, 20)}." if missing else ""
-            say.note(f"{lacking} {judges.bias(results, row)}".strip())
+            text.note(f"{lacking} {judges.bias(results, row)}".strip())
             if row["source"] == "measured":
-                say.note("This judge was asked in eqdash's wording, which is not upstream's.")
+                text.note("This judge was asked in eqdash's wording, which is not upstream's.")
             if row["key"] and st.button("Read its verdicts", key=f"verdicts-{place}", icon=":material/forum:"):
                 url.go("items", benchmark=name, model=row["label"], show="all")
 
@@ -90,7 +90,7 @@ def all_judges(results: Results, toolbar: DeltaGenerator) -> None:
     across = {name: title for name, title in across.items() if any(row[name] is not None for row in rows)}
     with toolbar:
         x = url.switch("Against", "against", across) if len(across) > 1 else next(iter(across))
-    say.headline(judges.headline(judges.table(results), results.benchmark.title), f"{CLAIM} {boards.dated(results)}")
+    text.headline(judges.headline(judges.table(results), results.benchmark.title), f"{CLAIM} {boards.dated(results)}")
     points = scatter.of_scores([row for row in rows if x != "cost" or row["cost"]], x)
     axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
     show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from eqdash.analysis import boards, leaderboard, ranking
-from eqdash.ui import picks, say, shell, show, url
+from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.views import board
 
 
@@ -15,7 +15,7 @@ def page() -> None:
         every = leaderboard.rows(results)
         with st.popover("Filter", icon=":material/filter_list:"):
             vendors = url.several("Vendors", "vendor", sorted({row["vendor"] for row in every if row["vendor"]}))
-            name = url.text("Name contains", "name")
+            name = url.text_input("Name contains", "name")
             open_only = url.toggle("Open weights only", "open")
 
     picks.lacking(results, absent, "score")
@@ -26,7 +26,7 @@ def page() -> None:
         also = ("eq_bench_v1_paper.csv", "lmsys.csv") if view == "correlation" else ()
         show.sources(boards.sources_of(results, also))
     else:
-        say.headline("No model matches the filter.")
+        text.headline("No model matches the filter.")
         st.button("Clear the filter", on_click=url.clear, args=("vendor", "name", "open"))
 
 

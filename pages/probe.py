@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from eqdash import probe
 from eqdash.analysis import words
-from eqdash.records import ChoiceItem, Item
+from eqdash.core.records import ChoiceItem, Item
+from eqdash.runner import probe
 from eqdash.store.database import Results
-from eqdash.ui import access, connect, picks, say, shell, show, url
-from eqdash.ui.views import inspector, rounds, typed
+from eqdash.ui import access, connect, picks, shell, show, text, url
+from eqdash.ui.views import custom_scenario, inspector, probe_history
 
 
 def page() -> None:
@@ -29,35 +29,37 @@ def page() -> None:
             st.columns([2, 3], gap="medium") if len(models) < 3 else (st.container(key="across"), st.container())
         )
     with left:
-        scenario = chosen or typed.scenario()
-        latest = rounds.latest(scenario)
+        scenario = chosen or custom_scenario.scenario()
+        latest = probe_history.latest(scenario)
         # After a shuffle, the options show in the order that the models saw.
         item = (latest[0].item if latest else None) or (None if isinstance(scenario, str) else scenario)
         if item and (chosen or latest):
-            rounds.scenario(item, reveal, options=(latest[0].graded or item.kind == "rubric") if latest else graded)
+            probe_history.scenario(
+                item, reveal, options=(latest[0].graded or item.kind == "rubric") if latest else graded
+            )
         judges = {}
         if live and graded and item and item.kind == "rubric":
             with actions, st.popover("Judge", icon=":material/gavel:"):
                 judges = connect.models("Judge", "judge", 1)
-                rounds.about_judge(judges, models)
-            say.note("Choose a judge to have the replies graded." if models and not judges else "")
+                probe_history.about_judge(judges, models)
+            text.note("Choose a judge to have the replies graded." if models and not judges else "")
     if live:
         with actions:
             asked = to_send(scenario, item if graded else None, ready=bool(models))
         if asked:
-            rounds.send(asked, models, graded, system, judges)
+            probe_history.send(asked, models, graded, system, judges)
             st.rerun()
     with right:
         if latest:
-            rounds.replies(latest, reveal, models)
+            probe_history.replies(latest, reveal, models)
         elif models:
             # A recorded grade would give the right answer away before the demo.
-            say.headline(f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer.")
+            text.headline(f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer.")
         elif results and chosen:
-            rounds.recorded(results, chosen, reveal)
+            probe_history.recorded(results, chosen, reveal)
         if not models:
-            rounds.how_to_go_live()
-    rounds.history(reveal)
+            probe_history.how_to_go_live()
+    probe_history.history(reveal)
 
 
 def from_a_benchmark() -> tuple[Results, Item]:

@@ -2,29 +2,30 @@
 
 import streamlit as st
 
-from eqdash import benchmarks, importing
+from eqdash import benchmarks
 from eqdash.analysis import runs
-from eqdash.store import runlog
-from eqdash.ui import access, say, shell
+from eqdash.importers import importing
+from eqdash.logs import runlog
+from eqdash.ui import access, shell, text
 from eqdash.ui.views import run_list, run_start
 
 
 def page() -> None:
     found = runs.own(shell.store(), shell.problem)
-    say.headline(runs.headline(found))
+    text.headline(runs.headline(found))
     if access.read_only():
-        say.notice(access.BROWSE_ONLY)
+        text.notice(access.BROWSE_ONLY)
         run_list.watch(found)
         return
     left, right = st.columns([2, 3], gap="medium")
     with left:
         with st.container(border=True), shell.reporting():
-            say.heading("Start a run")
+            text.heading("Start a run")
             run_start.form()
         with st.expander("Import results", icon=":material/upload:"), shell.reporting():
             bring_in()
         if runlog.rescored_folder().is_dir() and all(each.fetched for each in benchmarks.built_in().values()):
-            say.note("The public data is downloaded.")
+            text.note("The public data is downloaded.")
         else:
             why = "A run downloads the items that it needs. This also gets the replies of 86 published runs."
             shell.offer_fetch(why=why)
@@ -34,7 +35,7 @@ def page() -> None:
 
 
 def bring_in() -> None:
-    say.note(f"eqdash reads {importing.FORMATS}. It scores the raw replies afresh.")
+    text.note(f"eqdash reads {importing.FORMATS}. It scores the raw replies afresh.")
     uploads = st.file_uploader("Result files", accept_multiple_files=True)
     model = st.text_input("The model, if the file does not name it")
     known = [name for name in shell.store().names() if name not in benchmarks.built_in() or benchmarks.find(name).kind]
@@ -43,9 +44,9 @@ def bring_in() -> None:
         files = importing.from_uploads({upload.name: upload.getvalue() for upload in uploads})
         imported, passed_over = importing.import_files(files, model.strip(), benchmark or "")
         for each in imported:
-            say.later(each.message)
+            text.later(each.message)
         for cause in passed_over:
-            say.later(cause, "warning")
+            text.later(cause, "warning")
         st.rerun()
 
 

@@ -117,7 +117,7 @@ def mirror(public, monkeypatch):
 
 @pytest.fixture(scope="session")
 def _fetched_once(public, tmp_path_factory):
-    from eqdash.fetch import fetch
+    from eqdash.importers.published_runs import fetch
 
     folder = tmp_path_factory.mktemp("fetched")
     with pytest.MonkeyPatch.context() as patch:

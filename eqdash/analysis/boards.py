@@ -5,9 +5,9 @@ from functools import cache, lru_cache
 
 import pandas as pd
 
-from eqdash import lookups
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.frames import Row
+from eqdash.core import lookups
 from eqdash.store.database import Results, Store
 
 MAIN = ("eq-bench-4", "eq-bench-3", "eq-bench-v2", "awarellm", "judgemark-v4")

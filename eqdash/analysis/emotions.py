@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eqdash import lookups
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.frames import Row
-from eqdash.errors import UserError
-from eqdash.records import ChoiceItem
+from eqdash.core import lookups
+from eqdash.core.errors import UserError
+from eqdash.core.records import ChoiceItem
 from eqdash.scoring import emotions, stats
 from eqdash.store.database import Results, Store
 

@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eqdash import lookups, tasks
+from eqdash import tasks
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.frames import Row, records
-from eqdash.errors import NotFetchedError, UserError
-from eqdash.records import Item, Message, RatingItem, Reading, Status
+from eqdash.core import lookups
+from eqdash.core.errors import NotFetchedError, UserError
+from eqdash.core.records import Item, Message, RatingItem, Reading, Status
+from eqdash.logs.lines import Call
+from eqdash.logs.runlog import calls_at
 from eqdash.scoring import emotions
 from eqdash.store.database import Results, Store
-from eqdash.store.lines import Call
-from eqdash.store.runlog import calls_at
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 FAIL_LINE = 5.0

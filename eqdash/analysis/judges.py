@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from eqdash import lookups
 from eqdash.analysis import correlation, leaderboard, words
 from eqdash.analysis.correlation import Fit
 from eqdash.analysis.frames import Row, records
-from eqdash.errors import UserError
+from eqdash.core import lookups
+from eqdash.core.errors import UserError
 from eqdash.scoring import judgemark
 from eqdash.store.database import Results, Store
 

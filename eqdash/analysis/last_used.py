@@ -7,14 +7,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from eqdash import lookups
 from eqdash.analysis import leaderboard, naming
 from eqdash.analysis.frames import Row
 from eqdash.analysis.naming import Named
-from eqdash.store import attempts, writer
-from eqdash.store.attempts import DAMAGED, Attempt
+from eqdash.core import lookups
+from eqdash.logs import attempts, writer
+from eqdash.logs.attempts import DAMAGED, Attempt
+from eqdash.logs.lines import believable, now
 from eqdash.store.database import Results
-from eqdash.store.lines import believable, now
 
 _WAY_ON = "run it again, or name the run to judge"
 

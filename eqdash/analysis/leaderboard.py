@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eqdash import lookups
 from eqdash.analysis import naming, words
 from eqdash.analysis.frames import Row, records
 from eqdash.analysis.naming import Named
 from eqdash.benchmarks.base import Benchmark
-from eqdash.errors import UserError, unknown
-from eqdash.records import Settings
+from eqdash.core import lookups
+from eqdash.core.errors import UserError, unknown
+from eqdash.core.records import Settings
+from eqdash.logs.lines import believable
 from eqdash.scoring import baselines as unread
 from eqdash.scoring import ranks
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results, Store
-from eqdash.store.lines import believable
 from eqdash.tasks import TASKS
 
 COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]

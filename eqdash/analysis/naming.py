@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from eqdash import lookups
+from eqdash.core import lookups
 
 
 class Named(NamedTuple):

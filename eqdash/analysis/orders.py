@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from eqdash.analysis.frames import Row
-from eqdash.records import ChoiceItem
+from eqdash.core.records import ChoiceItem
 from eqdash.scoring import stats
 from eqdash.store.database import Results
 

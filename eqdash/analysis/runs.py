@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.frames import Row
-from eqdash.store import runlog, writer
+from eqdash.logs import runlog, writer
 from eqdash.store.database import Store
 
 

@@ -8,9 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.errors import UserError, unknown
-from eqdash.packs import files, shelf
-from eqdash.records import Item, Kind
+from eqdash.core.errors import UserError, unknown
+from eqdash.core.records import Item, Kind
+from eqdash.packs import files, library
 
 
 @cache
@@ -37,14 +37,14 @@ def of_pack(name: str, items: Sequence[Item]) -> Benchmark:
 
 
 def check_pack_name(name: str) -> None:
-    shelf.check_name(name)
+    library.check_name(name)
     if name.casefold() in built_in():
         raise UserError(f"“{name}” is the name of a built-in benchmark: give your pack another name.")
 
 
 def check_unused(name: str) -> None:
     check_pack_name(name)
-    if name.casefold() in map(str.casefold, shelf.own()):
+    if name.casefold() in map(str.casefold, library.own()):
         raise UserError(f"There is already a pack named “{name}”: choose another name.")
 
 
@@ -52,13 +52,13 @@ def find(name: str) -> Benchmark:
     """A benchmark by its name, or a pack by its name or its file's path. Nothing is stored."""
     if name.lower() in built_in():
         return built_in()[name.lower()]
-    if name in (own := shelf.own()):
-        return of_pack(name, shelf.load(own[name]))
+    if name in (own := library.own()):
+        return of_pack(name, library.load(own[name]))
     path = Path(name).expanduser()
     if path.suffix.lower() not in files.SUFFIXES and not (len(name) < 250 and path.is_file()):
         raise unknown("benchmark", name, [*built_in(), *own])
     items, caution = files.read_with_caution(path)
-    if path.stem in shelf.starters() and items == built_in()[path.stem].items():
+    if path.stem in library.starters() and items == built_in()[path.stem].items():
         return built_in()[path.stem]
     check_pack_name(path.stem)
     return replace(of_pack(path.stem, items), caution=caution)
@@ -68,10 +68,10 @@ def name_of(typed: str) -> str:
     """The name that `find` would give, without reading any file."""
     if typed.lower() in built_in():
         return typed.lower()
-    return typed if typed in shelf.own() else Path(typed).stem
+    return typed if typed in library.own() else Path(typed).stem
 
 
 def keep(benchmark: Benchmark) -> None:
     """Make a pack that was given by its path the one that its name means."""
     if benchmark.name not in built_in():
-        shelf.save(benchmark.name, benchmark.items())
+        library.save(benchmark.name, benchmark.items())

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from eqdash.errors import NotFetchedError, UserError
-from eqdash.paths import home
-from eqdash.records import Item, Kind
+from eqdash.core.errors import NotFetchedError, UserError
+from eqdash.core.paths import home
+from eqdash.core.records import Item, Kind
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark, PublicFile
 from eqdash.benchmarks.eq_bench_v2 import REPOSITORY
-from eqdash.records import StoryItem
+from eqdash.core.records import StoryItem
 from eqdash.tasks.judging import name
 
 STORIES = PublicFile(

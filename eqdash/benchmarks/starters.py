@@ -1,8 +1,8 @@
 """The packs that ship with eqdash, so that every page works with no download."""
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.packs import shelf
-from eqdash.records import Kind
+from eqdash.core.records import Kind
+from eqdash.packs import library
 
 
 def _starter(name: str, kind: Kind, about: str, order: int) -> Benchmark:
@@ -14,7 +14,7 @@ def _starter(name: str, kind: Kind, about: str, order: int) -> Benchmark:
         unit="Accuracy (%)" if kind == "choice" else "Score",
         credit="eqdash (model-labelled)",
         kind=kind,
-        build=lambda: shelf.load(shelf.starters()[f"starter-{name}"]),
+        build=lambda: library.load(library.starters()[f"starter-{name}"]),
         is_pack=True,
         order=order,
     )

@@ -84,8 +84,7 @@ def figure(
         "autosize": True,
         "datarevision": 1,
     }
-    # Validating takes far longer than building, and the tests validate every chart.
-    made = go.Figure({"data": traces, "layout": defaults | layout | {"template": {}}}, _validate=False)
+    made = go.Figure({"data": traces, "layout": defaults | layout | {"template": {}}})
     made.layout.template = None
     return made
 

@@ -61,7 +61,7 @@ def main() -> None:
     try:
         app(prog_name="eqdash")
     except Exception as error:
-        from eqdash.errors import explained
+        from eqdash.core.errors import explained
 
         if os.environ.get("EQDASH_DEBUG"):
             raise

@@ -23,7 +23,7 @@ def fetch(
     mirror: Annotated[str, Option("--from", help="A mirror: a folder or URL. Also EQDASH_MIRROR.")] = "",
 ) -> None:
     """Download the public items and published replies."""
-    from eqdash.fetch import fetch as download
+    from eqdash.importers.published_runs import fetch as download
 
     with console.progress() as progress:
         count = download(benchmarks or (), mirror, progress)
@@ -36,11 +36,10 @@ def fetch(
 
 def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", model: Models = None) -> None:
     """Read the stored replies again with today's readers. No model is called."""
-    from eqdash import rescoring
     from eqdash.analysis import leaderboard, words
-    from eqdash.errors import UserError
-    from eqdash.store import runlog
-    from eqdash.store.writer import BusyError
+    from eqdash.core.errors import UserError
+    from eqdash.logs import rescoring, runlog
+    from eqdash.logs.writer import BusyError
 
     store, seen = output.store(), 0
     for results in [store.results(benchmark)] if benchmark else store.every(store.run_files(), console.say):
@@ -84,13 +83,14 @@ def import_(
     budget: Budget = None,
 ) -> None:
     """Bring in results from other tools, a colleague's run file, or a table of model, item, reply."""
-    from eqdash import benchmarks, importing
+    from eqdash import benchmarks
     from eqdash.cli.running import carry_out
+    from eqdash.core.records import Settings
     from eqdash.endpoints import presets
-    from eqdash.records import Settings
+    from eqdash.importers import importing
+    from eqdash.logs import attempts
+    from eqdash.logs.runlog import RunLog
     from eqdash.runner import plan
-    from eqdash.store import attempts
-    from eqdash.store.runlog import RunLog
 
     target = presets.target(judge, judge_base_url, judge_api_key_env) if judge else None
     settings = Settings(judge=target.model, judge_endpoint=target.endpoint) if target else None
@@ -108,16 +108,16 @@ def import_(
 
 def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
     """Query the views leaderboard, dimensions, runs, answers, replies, emotions, judges and sources."""
-    from eqdash import exports
+    from eqdash.report import exports
 
     output.show(exports.sql(output.store(), query, console.say), form, every_column=True)
 
 
 def _write(frame: "pd.DataFrame", to: Path, *inputs: str) -> None:
-    from eqdash import exports
     from eqdash.cli import overwriting
-    from eqdash.errors import UserError
-    from eqdash.paths import write_whole
+    from eqdash.core.errors import UserError
+    from eqdash.core.paths import write_whole
+    from eqdash.report import exports
 
     if (form := to.suffix.lower().removeprefix(".")) not in exports.FORMATS:
         raise UserError(f"Give a file that ends in one of: {', '.join(exports.FORMATS)}.")
@@ -133,24 +133,26 @@ def prompts(
     limit: Annotated[int | None, Option(min=1, help="Only a sample of this many items.")] = None,
 ) -> None:
     """A benchmark's prompts, with empty model and reply columns to fill in and import."""
-    from eqdash import benchmarks, exports, public
-    from eqdash.packs import shelf
+    from eqdash import benchmarks
+    from eqdash.benchmarks import downloads
+    from eqdash.packs import library
+    from eqdash.report import exports
 
     found = benchmarks.find(benchmark)
-    public.install(found.files)
+    downloads.install(found.files)
     if found.caution:
         console.say(found.caution)
     _write(exports.prompts(found, limit), to, benchmark)
-    if found.is_pack and found.name not in shelf.own():
+    if found.is_pack and found.name not in library.own():
         benchmarks.keep(found)
 
 
 @export.command()
 def results(benchmark: BenchmarkName, to: TableFile, model: Models = None) -> None:
     """Every item's score, answer and reply."""
-    from eqdash import exports
     from eqdash.analysis import leaderboard
-    from eqdash.errors import UserError
+    from eqdash.core.errors import UserError
+    from eqdash.report import exports
 
     found = output.results(benchmark, model or ())
     every = [row for row in leaderboard.rows(found) if row["key"]]
@@ -166,10 +168,10 @@ def run(
     to: Annotated[Path, Option("--output", "-o", help="The .jsonl file to write.")],
 ) -> None:
     """A run's file, which carries its pack: for a colleague, or as a gate's baseline."""
-    from eqdash import exports
     from eqdash.analysis import items, last_used, words
     from eqdash.cli import overwriting
-    from eqdash.paths import write_whole
+    from eqdash.core.paths import write_whole
+    from eqdash.report import exports
 
     found = output.results(benchmark)
     row = last_used.for_export(found, model)
@@ -184,8 +186,8 @@ def run(
 @export.command()
 def store(to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")]) -> None:
     """Every view of `eqdash sql`, for notebooks and BI tools."""
-    from eqdash import exports
     from eqdash.cli import overwriting
+    from eqdash.report import exports
 
     overwriting.check(to)
     exports.write_store(output.store(), to, console.say)

@@ -20,7 +20,7 @@ def compare(
     """Test every pair of a shortlist, and give a verdict for each."""
     from eqdash.analysis import compare as analysis
     from eqdash.analysis import leaderboard
-    from eqdash.errors import UserError
+    from eqdash.core.errors import UserError
 
     results = output.results(benchmark, models)
     rows = [leaderboard.resolve(results, name) for name in models]
@@ -46,15 +46,15 @@ def report(
     no_text: Annotated[bool, Option("--no-text", help="Leave out the text of items and replies.")] = False,
 ) -> None:
     """Write one HTML file on a shortlist, which opens offline and prints."""
-    from eqdash import report as reports
     from eqdash.cli import overwriting
-    from eqdash.paths import write_whole
+    from eqdash.core.paths import write_whole
+    from eqdash.report import full
 
     store = output.store(models)
     names = [*(benchmark or []), *(name for name in models if name in store.names())]
     shortlist = [name for name in models if name not in names]
     overwriting.check(to, *names, *shortlist)
-    write_whole(to, reports.html(store, shortlist, names, with_text=not no_text).encode())
+    write_whole(to, full.html(store, shortlist, names, with_text=not no_text).encode())
     print(to)
 
 
@@ -67,7 +67,7 @@ def gate(
 ) -> None:
     """For CI: exit 0 if a candidate is no worse than a baseline, 1 if it is worse, and 3 if that can't be told."""
     from eqdash.analysis import gate as analysis
-    from eqdash.errors import UserError
+    from eqdash.core.errors import UserError
 
     if not tolerance >= 0:
         raise UserError("The tolerance must be a number of points, such as 3.")

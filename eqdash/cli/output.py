@@ -29,7 +29,7 @@ BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's na
 
 def store(names: Sequence[str] = ()) -> "Store":
     """The store, with any of `names` that are run files."""
-    from eqdash.store import runlog
+    from eqdash.logs import runlog
     from eqdash.store.database import Store
 
     files = [Path(name) for name in names if name.endswith(".jsonl")]
@@ -42,12 +42,12 @@ def store(names: Sequence[str] = ()) -> "Store":
 
 
 def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
-    from eqdash import public
+    from eqdash.benchmarks import downloads
 
     opened = store(names)
     if any(name.endswith(".jsonl") for name in names):
         # A run file holds readings, and its scores need the benchmark's references.
-        public.install(opened.benchmark(benchmark).files)
+        downloads.install(opened.benchmark(benchmark).files)
     found = opened.results(benchmark)
     for problem in found.problems:
         console.say(problem)
@@ -56,8 +56,8 @@ def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
 
 def show(frame: "pd.DataFrame", form: Form, every_column: bool = False) -> None:
     """As a table, columns with nothing in them are left out unless `every_column` is set."""
-    from eqdash import exports
     from eqdash.analysis.frames import records
+    from eqdash.report import exports
 
     rows = records(frame)
     if form is Form.json:

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-from eqdash.errors import UserError
+from eqdash.core.errors import UserError
+from eqdash.core.paths import DATA, home
+from eqdash.logs import attempts, runlog
 from eqdash.packs import files
-from eqdash.paths import DATA, home
-from eqdash.store import attempts, runlog
 
 _KEPT_IN_THE_HOME = ("runs", "packs", "generations", "public", "locks", "endpoints.toml", ".env")
 

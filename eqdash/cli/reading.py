@@ -24,8 +24,8 @@ def leaderboard(
     """Every run and published total, best first."""
     import pandas as pd
 
-    from eqdash import exports
     from eqdash.analysis import leaderboard as analysis
+    from eqdash.report import exports
 
     results = output.results(benchmark)
     columns = [*analysis.COLUMNS, "dimension"] if by else exports.LEADERBOARD
@@ -49,10 +49,10 @@ def emotions(
     form: Format = Form.table,
 ) -> None:
     """Each run's error on each emotion. On a choice benchmark, the error is the share of items missed."""
-    from eqdash import exports
     from eqdash.analysis import emotions as analysis
     from eqdash.analysis import leaderboard
-    from eqdash.errors import UserError
+    from eqdash.core.errors import UserError
+    from eqdash.report import exports
 
     results = output.results(benchmark, model or ())
     rows = [leaderboard.resolve(results, name) for name in model] if model else leaderboard.rows(results)
@@ -95,7 +95,7 @@ def items(
 def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = Form.table) -> None:
     """Whether choice scores are earned: right in every option order, and bias to one position."""
     from eqdash.analysis import leaderboard, orders
-    from eqdash.errors import UserError
+    from eqdash.core.errors import UserError
 
     results = output.results(benchmark, model or ())
     if results.benchmark.kind != "choice":

@@ -12,7 +12,7 @@ from eqdash.cli import console
 from eqdash.runner.watcher import Watcher
 
 if TYPE_CHECKING:
-    from eqdash.records import ChoiceItem
+    from eqdash.core.records import ChoiceItem
     from eqdash.runner.plan import Plan
 
 BaseUrl = Annotated[str, Option(help="An OpenAI-compatible URL. The model's name is then used as typed.")]
@@ -69,7 +69,7 @@ def run(
 
 
 def _system_prompt(file: Path) -> str:
-    from eqdash import limits, tables
+    from eqdash.core import limits, tables
 
     prompt = tables.decoded(str(file), tables.read_file(file, limits.MB)).replace("\r\n", "\n").strip()
     if not prompt:
@@ -102,7 +102,7 @@ def generate(
 ) -> None:
     """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
     from eqdash.endpoints import local, presets, prices
-    from eqdash.generation import steps
+    from eqdash.runner.generation import steps
 
     target, watcher = presets.target(model, base_url, api_key_env), Watcher(warn=console.say)
     # A mistake in the price should show before a local model loads.
@@ -130,13 +130,13 @@ def generate(
 
 
 def _listed(drafts: "list[ChoiceItem]") -> str:
-    from eqdash.generation.scenarios import written
+    from eqdash.runner.generation.scenarios import written
 
     return console.printable("\n".join(f"[{number}] {written(item)}\n" for number, item in enumerate(drafts, 1)))
 
 
 def _kept(drafts: "list[ChoiceItem]", typed: str) -> list[str]:
-    from eqdash.errors import UserError
+    from eqdash.core.errors import UserError
 
     if not typed and sys.stdin.isatty():
         console.say(_listed(drafts))

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from eqdash import limits
+from eqdash.core import limits
+from eqdash.core.records import Reply, Usage, well_formed
 from eqdash.endpoints.faults import Fault, classify
-from eqdash.records import Reply, Usage, well_formed
 
 # Called as a stream grows, with the text and the reasoning so far.
 OnText = Callable[[str, str], None]

@@ -13,12 +13,12 @@ from typing import Any, Self
 import httpx2
 import openai
 
-from eqdash import network
+from eqdash.core import network
+from eqdash.core.records import Reply, Usage
 from eqdash.endpoints import bodies, wording
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.presets import Target
-from eqdash.records import Reply, Usage
 
 TIMEOUT = 300.0
 POOL_SIZE = 8

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from eqdash.core.records import Message
 from eqdash.endpoints.faults import Fault
-from eqdash.records import Message
 
 SMALLEST_CAP = 512
 _CAPS = ("max_tokens", "max_completion_tokens")

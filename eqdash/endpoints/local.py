@@ -13,8 +13,8 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from eqdash.core.errors import UserError
 from eqdash.endpoints.presets import Target
-from eqdash.errors import UserError
 
 SUGGESTED = [f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "135M", "1.7B")]
 INSTALL = 'pip install ".[local]" in the eqdash folder, or python start.py --local'

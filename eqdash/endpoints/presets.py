@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from dotenv import dotenv_values
 from pydantic import ValidationError
 
-from eqdash.errors import UserError, first_cause, unknown
-from eqdash.paths import DATA, home
-from eqdash.records import Record
+from eqdash.core.errors import UserError, first_cause, unknown
+from eqdash.core.paths import DATA, home
+from eqdash.core.records import Record
 
 FORMAT = 1
 LOCAL = "local"

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from eqdash.core.errors import UserError
+from eqdash.core.records import Message, Reply, Usage
 from eqdash.endpoints.presets import Target
-from eqdash.errors import UserError
-from eqdash.records import Message, Reply, Usage
 
 CHARACTERS_PER_TOKEN = 4
 SMALLEST_SHOWN = 0.0001

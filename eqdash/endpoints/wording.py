@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
+from eqdash.core.records import well_formed
 from eqdash.endpoints.faults import Cause, Fault
 from eqdash.endpoints.presets import Target
-from eqdash.records import well_formed
 
 # A shorter key is a placeholder, and masking it would garble ordinary words.
 SHORTEST_KEY = 8

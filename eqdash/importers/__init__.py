@@ -6,13 +6,13 @@ from functools import cache
 from importlib import import_module
 from typing import Protocol, runtime_checkable
 
-from eqdash.importers.base import File, Foreign, Hints
+from eqdash.importers.base import File, Hints, ImportedRun
 
 
 @runtime_checkable
 class Importer(Protocol):
     def recognises(self, file: File) -> bool: ...
-    def runs(self, file: File, hints: Hints) -> Iterator[Foreign]: ...
+    def runs(self, file: File, hints: Hints) -> Iterator[ImportedRun]: ...
 
 
 @cache

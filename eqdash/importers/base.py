@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from eqdash import tables
 from eqdash.benchmarks.base import Benchmark
-from eqdash.records import Item, Settings
+from eqdash.core import tables
+from eqdash.core.records import Item, Settings
 
 
 @dataclass(eq=False)
@@ -50,7 +50,7 @@ class Hints(NamedTuple):
     known: list[str]
 
 
-class Said(NamedTuple):
+class ImportedReply(NamedTuple):
     """`reply` is None where the other tool kept none. `score` is its own, on eqdash's scale for an item."""
 
     item: Item
@@ -60,13 +60,13 @@ class Said(NamedTuple):
 
 
 @dataclass
-class Foreign:
+class ImportedRun:
     """A run made by another tool."""
 
     benchmark: Benchmark
     model: str
     origin: str
-    replies: list[Said]
+    replies: list[ImportedReply]
     settings: Settings = field(default_factory=Settings)
     created: datetime | None = None
     # The file's own score, and whether the file says which items it could read and how it scored them.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from eqdash.errors import UserError
-from eqdash.importers.base import File, Foreign, Hints, Said
-from eqdash.records import RatingItem, Settings
+from eqdash.core.errors import UserError
+from eqdash.core.records import RatingItem, Settings
+from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
 from eqdash.tasks import ratings
 
 _ORIGIN = "Asked by EQ-Bench's own program"
@@ -23,14 +23,14 @@ def recognises(file: File) -> bool:
     )
 
 
-def runs(file: File, hints: Hints) -> Iterator[Foreign]:
+def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     found = list(_published(file.json, hints) if "raw_results" in file.json else _raw(file.json, hints))
     if not found:
         raise UserError(f"{file.path} holds no English EQ-Bench v2 run and no Judgemark run.")
     yield from found
 
 
-def _published(run: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
+def _published(run: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
     for iteration in run["raw_results"].values() if run.get("eqbench_version", "v2") == "v2" else ():
         found = _ratings(hints, run, iteration, finished=True)
         found.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
@@ -38,7 +38,7 @@ def _published(run: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
         yield found
 
 
-def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
+def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
     for key, run in runs.items():
         # The metadata's `eq_bench_version` holds the benchmark's name, so the version comes from the key.
         parts, about = key.split("--"), run["run_metadata"]
@@ -54,16 +54,18 @@ def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[Foreign]:
                 yield found
 
 
-def _ratings(hints: Hints, about: dict[str, Any], iteration: dict[str, Any], finished: bool) -> Foreign:
+def _ratings(hints: Hints, about: dict[str, Any], iteration: dict[str, Any], finished: bool) -> ImportedRun:
     """Upstream keeps no reply that it could not parse, so in a finished run an absent item was unreadable."""
     benchmark, answers = hints.open("eq-bench-v2"), iteration.get("respondent_answers", {})
     revise = 2 * sum(bool(passes.get("revised")) for passes in answers.values()) > len(answers)
     replies = [
-        Said(item, iteration["raw_inference"].get(item.id), _score(item, answers.get(item.id, {}).get("first_pass")))
+        ImportedReply(
+            item, iteration["raw_inference"].get(item.id), _score(item, answers.get(item.id, {}).get("first_pass"))
+        )
         for item in benchmark.items()
         if isinstance(item, RatingItem) and (finished or item.id in iteration["raw_inference"])
     ]
-    return Foreign(
+    return ImportedRun(
         benchmark=benchmark,
         model=_with_variant(hints.model or about["model_path"], about),
         origin=f"{_ORIGIN}, with up to three tries an item.",
@@ -90,13 +92,13 @@ def _score(item: RatingItem, recorded: dict[str, str] | None) -> float | None:
     return ratings.score(item, {emotion: float(rating) for emotion, rating in recorded.items()})
 
 
-def _verdicts(hints: Hints, judge: str, writers: dict[str, Any]) -> Foreign:
+def _verdicts(hints: Hints, judge: str, writers: dict[str, Any]) -> ImportedRun:
     benchmark, replies = hints.open("judgemark-v1"), []
     for item in benchmark.items():
         verdict = writers.get(item.dimension, {}).get("judge_model_response", {}).get(item.id.rpartition("/")[2])
         if verdict:
-            replies.append(Said(item, verdict if isinstance(verdict, str) else "\n\n".join(verdict)))
-    return Foreign(
+            replies.append(ImportedReply(item, verdict if isinstance(verdict, str) else "\n\n".join(verdict)))
+    return ImportedRun(
         benchmark=benchmark,
         model=hints.model or judge,
         origin=f"{_ORIGIN}, with its own judging prompt.",

@@ -6,9 +6,9 @@ from pathlib import PurePath
 from statistics import fmean
 from typing import Any
 
-from eqdash.errors import UserError
-from eqdash.importers.base import File, Foreign, Hints, Said, squeezed
-from eqdash.records import RatingItem, Settings
+from eqdash.core.errors import UserError
+from eqdash.core.records import RatingItem, Settings
+from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, squeezed
 
 
 def recognises(file: File) -> bool:
@@ -16,7 +16,7 @@ def recognises(file: File) -> bool:
     return {"doc_id", "filtered_resps"} <= first.keys() or {"results", "n-samples"} <= first.keys()
 
 
-def runs(file: File, hints: Hints) -> Iterator[Foreign]:
+def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     if "doc_id" not in file.records[0]:
         stamp = file.path.stem.rpartition("_")[2]
         names = [name for name in file.beside if name.startswith(f"samples_eq_bench_{stamp}")]
@@ -40,11 +40,11 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
         if item is None:
             raise UserError(f"{file.path}, line {number}: this dialogue is not one of EQ-Bench v2's.")
         replies.append(
-            Said(item, sample["resps"][0][0], sample["eqbench"] / 10 if sample["percent_parseable"] else None)
+            ImportedReply(item, sample["resps"][0][0], sample["eqbench"] / 10 if sample["percent_parseable"] else None)
         )
     asked = results.get("configs", {}).get("eq_bench", {}).get("generation_kwargs", {})
     unread = sum(said.score is None for said in replies)
-    yield Foreign(
+    yield ImportedRun(
         benchmark=benchmark,
         model=model,
         origin="Asked by lm-evaluation-harness, with one try an item and a stop at the first blank line.",

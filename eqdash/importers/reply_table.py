@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from eqdash import limits, tables
 from eqdash.benchmarks.base import Benchmark
-from eqdash.errors import UserError
-from eqdash.importers.base import File, Foreign, Hints, Said
+from eqdash.core import limits, tables
+from eqdash.core.errors import UserError
+from eqdash.core.records import Item, Settings
+from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
+from eqdash.logs.answers import asked_items
 from eqdash.packs.check import Mistake, PackError
-from eqdash.records import Item, Settings
-from eqdash.store.answers import asked_items
 
 Row = dict[str, str]
 _SAME = {"response": "reply", "itemid": "item", "finishreason": "finish"}
@@ -46,14 +46,14 @@ def recognises(file: File) -> bool:
     return bool(_rows(file))
 
 
-def runs(file: File, hints: Hints) -> Iterator[Foreign]:
+def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     rows = _rows(file)
     benchmark = _benchmark(file, rows, hints)
     rotated = asked_items(benchmark.items(), Settings(rotate=True)) if any(map(_is_rotated, rows.values())) else ()
     by_id = {False: _by_id(benchmark.items()), True: _by_id(rotated)}
     rotating = {_run_of(row, hints) for row in rows.values() if _is_rotated(row)}
     revising = {_run_of(row, hints) for row in rows.values() if _word(row, "mode") == "revise"}
-    found: dict[tuple[str, str], dict[str, Said]] = {}
+    found: dict[tuple[str, str], dict[str, ImportedReply]] = {}
     mistakes, empty = [], 0
     for number, row in rows.items():
         name, run = row.get("item", "").strip(), _run_of(row, hints)
@@ -63,7 +63,7 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
         elif mistake := _mistake(number, row, run[0], item := items.get(name) or items.get(name.casefold())):
             mistakes.append(mistake)
         elif item:
-            said = Said(item, row.get("reply", ""), finish=_finish(row))
+            said = ImportedReply(item, row.get("reply", ""), finish=_finish(row))
             if found.setdefault(run, {}).setdefault(item.id, said) != said:
                 mistakes.append(Mistake(number, "item", f"{run[0]} already has another reply to “{item.id}”"))
     if mistakes:
@@ -74,7 +74,7 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
     for run, replies in found.items():
         settings = Settings(rotate=run in rotating, revise=run in revising)
         origin = "Asked outside eqdash, and brought in as a table."
-        yield Foreign(benchmark, run[0], origin, [*replies.values()], settings, notes=notes)
+        yield ImportedRun(benchmark, run[0], origin, [*replies.values()], settings, notes=notes)
 
 
 def _word(row: Row, column: str) -> str:

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from eqdash.errors import UserError
-from eqdash.importers.base import File, Foreign, Hints, Said, squeezed
-from eqdash.records import ChoiceItem
+from eqdash.core.errors import UserError
+from eqdash.core.records import ChoiceItem
+from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, squeezed
 
 
 def recognises(file: File) -> bool:
     return any({"dimension", "prompt", "res"} <= row.keys() for row in file.records)
 
 
-def runs(file: File, hints: Hints) -> Iterator[Foreign]:
+def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     if not (model := hints.model or _model_folder(file.path)):
         raise UserError(f"{file.path} does not name its model: give the model.")
     benchmark = hints.open("awarellm")
@@ -29,7 +29,7 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
             continue
         item = same.pop(0)
         if row.get("res"):
-            replies.append(Said(item, row["res"]))
+            replies.append(ImportedReply(item, row["res"]))
         else:
             failed += 1
     notes = [
@@ -39,7 +39,7 @@ def runs(file: File, hints: Hints) -> Iterator[Foreign]:
     notes += [] if hints.model else ["The model is named after the file's folder; give the model if that is wrong."]
     notes += [f"{outside:,} rows are not among the paper's 2,666 prompts, and are left out."] if outside else []
     notes += [f"{failed:,} rows have no reply, which is a failed call and not a wrong answer."] if failed else []
-    yield Foreign(benchmark, model, "Asked by TrustLLM.", replies, notes=notes)
+    yield ImportedRun(benchmark, model, "Asked by TrustLLM.", replies, notes=notes)
 
 
 def _model_folder(path: PurePath) -> str:

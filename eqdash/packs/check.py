@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from eqdash import limits
-from eqdash.errors import UserError
-from eqdash.records import ChoiceItem, Item, Message, RatingItem, RubricItem, folded, well_formed
+from eqdash.core import limits
+from eqdash.core.errors import UserError
+from eqdash.core.records import ChoiceItem, Item, Message, RatingItem, RubricItem, folded, well_formed
 
 SHOWN_MISTAKES = 200
 _KINDS = {"choice": {"question", "options"}, "ratings": {"dialogue", "ratings"}, "rubric": {"messages", "rubric"}}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from eqdash.tables import Table, column_key
+from eqdash.core.tables import Table, column_key
 
 NEEDED = "question, A, B and answer; dialogue, character and ratings; or conversation and criterion 1"
 NOTES = {column_key(name): name for name in ("id", "dimension", "setting", "topic", "labelled_by", "reviewed")}

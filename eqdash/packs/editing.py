@@ -5,10 +5,10 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eqdash.errors import UserError
-from eqdash.packs import shelf
+from eqdash.core.errors import UserError
+from eqdash.core.records import ChoiceItem, Item, digest
+from eqdash.packs import library
 from eqdash.packs.check import Entry
-from eqdash.records import ChoiceItem, Item, digest
 
 # Two tabs may change one pack at once, and each change reads the pack before it writes.
 _changing = threading.Lock()
@@ -23,7 +23,7 @@ class Review(NamedTuple):
 
 
 def _items(name: str) -> list[Item]:
-    return list(shelf.load(shelf.own()[name])) if name in shelf.own() else []
+    return list(library.load(library.own()[name])) if name in library.own() else []
 
 
 def typed(question: str, options: str, answer: str, criteria: str) -> Item:
@@ -47,7 +47,7 @@ def add(name: str, *new: Item) -> None:
         items = _items(name)
         if items and items[0].kind != new[0].kind:
             raise UserError(f"“{name}” is a pack of {items[0].kind} items, and this is a {new[0].kind} item.")
-        shelf.save(name, list({item.id: item for item in (*items, *new)}.values()))
+        library.save(name, list({item.id: item for item in (*items, *new)}.values()))
 
 
 def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:
@@ -71,16 +71,16 @@ def drop(name: str, item: Item) -> None:
     with _changing:
         if not (left := [each for each in _items(name) if each.id != item.id]):
             raise UserError("That is the pack's last item: delete the pack instead.")
-        shelf.save(name, left)
+        library.save(name, left)
 
 
 def reviewed(name: str, item: Item, place: int) -> Review:
-    return Review(item, place, shelf.version(_items(name)))
+    return Review(item, place, library.version(_items(name)))
 
 
 def undo(name: str, review: Review) -> None:
     with _changing:
-        if shelf.version(items := _items(name)) != review.version:
+        if library.version(items := _items(name)) != review.version:
             raise UserError(f"“{name}” has changed since that review, so it can't be undone.")
         items = [each for each in items if each.id != review.item.id]
-        shelf.save(name, [*items[: review.place], review.item, *items[review.place :]])
+        library.save(name, [*items[: review.place], review.item, *items[review.place :]])

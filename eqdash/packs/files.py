@@ -6,11 +6,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from eqdash import limits, tables
-from eqdash.errors import UserError
+from eqdash.core import limits, tables
+from eqdash.core.errors import UserError
+from eqdash.core.records import Item
 from eqdash.packs import columns, sheets
 from eqdash.packs.check import Entry, checked
-from eqdash.records import Item
 
 FORMAT = 1
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx")

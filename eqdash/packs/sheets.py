@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from eqdash import lookups, tables
+from eqdash.core import lookups, tables
+from eqdash.core.records import ChoiceItem, Item, RatingItem, RubricItem
+from eqdash.core.tables import Table
 from eqdash.packs import columns
 from eqdash.packs.check import Entry, checked
-from eqdash.records import ChoiceItem, Item, RatingItem, RubricItem
-from eqdash.tables import Table
 
 _TURN = re.compile(r"^(user|customer|assistant|agent|system) ?:", re.IGNORECASE | re.MULTILINE)
 _ROLES = {"customer": "user", "agent": "assistant"}

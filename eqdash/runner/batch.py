@@ -5,25 +5,27 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from importlib import import_module
 
-from eqdash import benchmarks, lookups, public
+from eqdash import benchmarks
+from eqdash.benchmarks import downloads
+from eqdash.core import lookups
+from eqdash.core.errors import UserError
 from eqdash.endpoints import presets
-from eqdash.errors import UserError
-from eqdash.packs import shelf
+from eqdash.logs import attempts, names
+from eqdash.logs.answers import mark
+from eqdash.logs.writer import BusyError
+from eqdash.packs import library
 from eqdash.runner import plan as plans
 from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Ending
 from eqdash.runner.plan import Plan, Request
 from eqdash.runner.run import Outcome, Run
 from eqdash.runner.watcher import Watcher
-from eqdash.store import attempts, names
-from eqdash.store.answers import mark
-from eqdash.store.writer import BusyError
 
 DONE, ERRORS_LEFT, MISTAKE, BUDGET, INTERRUPTED = 0, 1, 2, 3, 130
 
 
 def prepare(
-    requests: Sequence[Request], keys: Mapping[str, str], on_progress: public.OnProgress | None = None
+    requests: Sequence[Request], keys: Mapping[str, str], on_progress: downloads.OnProgress | None = None
 ) -> list[Plan]:
     """Plans for requests on one benchmark. Every mistake shows before anything is downloaded or called."""
     benchmark = benchmarks.find(requests[0].benchmark)
@@ -31,7 +33,7 @@ def prepare(
         plans.check(request, benchmark)
     if len({plans.targets(request, keys)[0].endpoint for request in requests}) > 1 and requests[0].api_key_env:
         raise UserError("--api-key-env would send one key to several endpoints: run them in separate commands.")
-    public.install(benchmark.files, on_progress=on_progress)
+    downloads.install(benchmark.files, on_progress=on_progress)
     return [plans.make(request, benchmark, keys) for request in requests]
 
 
@@ -46,7 +48,7 @@ def cautions(plan: Plan) -> list[str]:
     judge, model = plan.judge, plan.target
     if judge and (kin := kinship(judge.model, model.model, judge.endpoint, model.endpoint)):
         found.append(kin)
-    if shelf.holds_another(plan.benchmark.name, plan.benchmark.items()):
+    if library.holds_another(plan.benchmark.name, plan.benchmark.items()):
         found.append(
             f"This file differs from the pack “{plan.benchmark.name}” in the home, and takes its place; "
             "the one that it replaces goes to packs/earlier."

@@ -4,10 +4,10 @@ import asyncio
 import math
 from dataclasses import dataclass
 
+from eqdash.core.errors import UserError
+from eqdash.core.records import Message, Usage
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Price, dollars
-from eqdash.errors import UserError
-from eqdash.records import Message, Usage
 
 # What a reply is taken to run to when nothing caps it.
 UNCAPPED_TOKENS = 131_072

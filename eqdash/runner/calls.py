@@ -11,9 +11,9 @@ from functools import partial
 from time import monotonic
 from typing import Literal, Protocol, TypeVar
 
+from eqdash.core.errors import UserError
+from eqdash.core.records import Readout, Role
 from eqdash.endpoints.faults import Fault
-from eqdash.errors import UserError
-from eqdash.records import Readout, Role
 from eqdash.runner.budget import Budget
 from eqdash.runner.connection import Callee, Connection, Failure
 from eqdash.runner.watcher import Watcher

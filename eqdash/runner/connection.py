@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from eqdash.core.records import Reply, Usage
 from eqdash.endpoints import chat, local, prices, wording
 from eqdash.endpoints.bodies import OnText
 from eqdash.endpoints.chat import Chat
@@ -14,7 +15,6 @@ from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
 from eqdash.endpoints.retries import Retries
 from eqdash.readers.text import split_reasoning
-from eqdash.records import Reply, Usage
 from eqdash.runner.budget import Budget, Quote, Tariff
 from eqdash.tasks.calling import Ask
 

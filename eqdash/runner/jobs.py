@@ -8,7 +8,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from eqdash.errors import UserError
+from eqdash.core.errors import UserError
 from eqdash.runner.plan import Request
 
 

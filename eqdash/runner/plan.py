@@ -6,17 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from eqdash import limits, tasks
+from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import limits
+from eqdash.core.errors import UserError
+from eqdash.core.records import Item, Record, RubricItem, Settings, digest
 from eqdash.endpoints import local, presets, prices
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price, Total
-from eqdash.errors import UserError
-from eqdash.records import Item, Record, RubricItem, Settings, digest
-from eqdash.store import attempts, runlog
-from eqdash.store.answers import asked_items, fits, matched
-from eqdash.store.lines import Header, believable, now
-from eqdash.store.runlog import RunLog
+from eqdash.logs import attempts, runlog
+from eqdash.logs.answers import asked_items, fits, matched
+from eqdash.logs.lines import Header, believable, now
+from eqdash.logs.runlog import RunLog
 from eqdash.tasks import rubric
 
 CONCURRENCY = 8

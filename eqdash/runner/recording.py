@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from eqdash.records import Item, Readout, Reply, Role, Usage
+from eqdash.core.records import Item, Readout, Reply, Role, Usage
+from eqdash.logs.answers import matched
+from eqdash.logs.lines import Call
+from eqdash.logs.runlog import calls_at
+from eqdash.logs.writer import Writer
 from eqdash.runner.connection import Failure
-from eqdash.store.answers import matched
-from eqdash.store.lines import Call
-from eqdash.store.runlog import calls_at
-from eqdash.store.writer import Writer
 from eqdash.tasks.calling import Ask, CallResult
 
 

@@ -8,20 +8,20 @@ from typing import Self
 from filelock import FileLock
 
 from eqdash import benchmarks
+from eqdash.core.errors import UserError
+from eqdash.core.paths import writable
+from eqdash.core.records import Role
 from eqdash.endpoints import local
-from eqdash.errors import UserError
-from eqdash.packs import shelf
-from eqdash.paths import writable
-from eqdash.records import Role
+from eqdash.logs import attempts, lines, names, runlog, writer
+from eqdash.logs.attempts import Attempt
+from eqdash.logs.writer import Writer
+from eqdash.packs import library
 from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Calls, Ending
 from eqdash.runner.connection import Callee
 from eqdash.runner.plan import Plan, find_match
 from eqdash.runner.recording import RunCallLog
 from eqdash.runner.watcher import InterruptedWorkError, Watcher
-from eqdash.store import attempts, lines, names, runlog, writer
-from eqdash.store.attempts import Attempt
-from eqdash.store.writer import Writer
 from eqdash.tasks import playing, rubric
 
 _MODEL_ADVICE = "Raise the cap with --max-tokens, or under More settings on the Runs page."
@@ -96,7 +96,7 @@ class Run:
             return
         items = benchmark.items()
         benchmarks.keep(benchmark)
-        version = shelf.version(items)
+        version = library.version(items)
         if {self.log.pack_version, self.log.newest_pack_version} != {version} or self.log.pack() is None:
             self._writer.append(lines.Pack(version=version, items=list(items)))
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.records import ChoiceItem, Item, RatingItem
+from eqdash.core.records import ChoiceItem, Item, RatingItem
 from eqdash.tasks import ratings
 
 CONSTANT = 3.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from eqdash.records import Answer, Kind
+from eqdash.core.records import Answer, Kind
 
 ALL_ZEROS = (
     "Every rating in every readable reply is zero, so the score says little: "

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eqdash import lookups
-from eqdash.records import Answer, ChoiceItem, Item, RatingItem
+from eqdash.core import lookups
+from eqdash.core.records import Answer, ChoiceItem, Item, RatingItem
 
 
 class Sums(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqdash import lookups
+from eqdash.core import lookups
 from eqdash.scoring import stats
 
 # A writer needs more stories than this.

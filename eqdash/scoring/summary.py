@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from eqdash import lookups
 from eqdash.benchmarks.base import Benchmark
-from eqdash.records import Answer, Item, Kind
+from eqdash.core import lookups
+from eqdash.core.records import Answer, Item, Kind
 from eqdash.scoring import doubts, judgemark, stats
 from eqdash.scoring.stats import Estimate
 from eqdash.tasks import TASKS, ratings

@@ -1,1 +1,1 @@
-"""Run logs, which are the truth, and the DuckDB store that each process loads them into."""
+"""DuckDB, filled from the run logs and the shipped figures."""

@@ -2,8 +2,8 @@
 
 from typing import Any, Protocol
 
+from eqdash.core.records import Item, Kind, Message, Reading, Readout, Settings
 from eqdash.readers.text import is_refusal, split_reasoning
-from eqdash.records import Item, Kind, Message, Reading, Readout, Settings
 from eqdash.tasks import choice, judging, ratings, rubric
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from eqdash.records import Item, Message, Readout, Reply, Role
+from eqdash.core.records import Item, Message, Readout, Reply, Role
 
 
 class UnusableReplyError(Exception):

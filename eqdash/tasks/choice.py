@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from eqdash.core.records import ChoiceItem, Message, Reading, Settings
 from eqdash.readers.choice import read_choice
 from eqdash.readers.text import split_reasoning
-from eqdash.records import ChoiceItem, Message, Reading, Settings
 
 PROMPT_VERSION = 1
 TEMPERATURE = 0.0

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from statistics import fmean
 
+from eqdash.core.records import Message, Reading, Settings, StoryItem
 from eqdash.readers.verdict import read_verdict
-from eqdash.records import Message, Reading, Settings, StoryItem
 
 PROMPT_VERSION = 1
 TEMPERATURE = 0.01

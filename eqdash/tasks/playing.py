@@ -3,7 +3,7 @@
 from itertools import count
 
 from eqdash import tasks
-from eqdash.records import Item, Readout, Reply, RubricItem, Settings
+from eqdash.core.records import Item, Readout, Reply, RubricItem, Settings
 from eqdash.tasks import ratings, rubric
 from eqdash.tasks.calling import Ask, Caller, CallResult, UnusableReplyError
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from eqdash.core.records import Message, RatingItem, Reading, Settings
 from eqdash.readers.ratings import read_ratings
-from eqdash.records import Message, RatingItem, Reading, Settings
 
 PROMPT_VERSION = 1
 TEMPERATURE = 0.01

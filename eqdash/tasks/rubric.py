@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from statistics import fmean
 
+from eqdash.core.records import Message, Reading, RubricItem, Settings, Status
 from eqdash.readers.text import split_reasoning
 from eqdash.readers.verdict import read_verdict
-from eqdash.records import Message, Reading, RubricItem, Settings, Status
 
 PROMPT_VERSION = 1
 TEMPERATURE = 0.01

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from eqdash import probe
+from eqdash.core.errors import UserError
 from eqdash.endpoints import local, presets
 from eqdash.endpoints.presets import Target
-from eqdash.errors import UserError
-from eqdash.ui import say, shell
+from eqdash.runner import probe
+from eqdash.ui import shell, text
 
 _OWN_URL = "Another address"
 
@@ -129,7 +129,7 @@ def _dialog(slot: str) -> None:
             if name == presets.LOCAL
             else st.text_input("API key", type="password", autocomplete="off", key=f"key {name}")
         )
-        say.note(_about_key(name, known))
+        text.note(_about_key(name, known))
         with st.container(horizontal=True):
             add, test, listing = (
                 st.button("Add", type="primary"),
@@ -145,9 +145,9 @@ def _dialog(slot: str) -> None:
         endpoint = presets.checked_url(base_url) if base_url else name
         target = Connection(spec, base_url, typed or key_for(endpoint)).target()
         if listing:
-            say.reply("\n".join(probe.listed_models(target)) or "It lists none, so type the name.")
+            text.reply("\n".join(probe.listed_models(target)) or "It lists none, so type the name.")
         elif test:
-            say.notice(probe.try_out(target), "good")
+            text.notice(probe.try_out(target), "good")
         else:
             remember_key(endpoint, typed)
             st.session_state["last endpoint"] = name, base_url

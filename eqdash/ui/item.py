@@ -9,13 +9,13 @@ from eqdash.analysis import items as analysis
 from eqdash.analysis.frames import Row
 from eqdash.analysis.items import Detail
 from eqdash.charts import dots
+from eqdash.core.records import ChoiceItem, Item, RatingItem, Reading, RubricItem, SecondQuestion, StoryItem
 from eqdash.endpoints.prices import dollars
+from eqdash.logs.lines import Call
 from eqdash.readers.text import split_reasoning
-from eqdash.records import ChoiceItem, Item, RatingItem, Reading, RubricItem, SecondQuestion, StoryItem
-from eqdash.store.lines import Call
 from eqdash.tasks import judging
-from eqdash.ui import say, show
-from eqdash.ui.say import Tone, escaped
+from eqdash.ui import show, text
+from eqdash.ui.text import Tone, escaped
 
 _SPEAKER = re.compile(r"([^:\n]{1,40}): *(.*)", re.DOTALL)
 
@@ -23,8 +23,8 @@ _SPEAKER = re.compile(r"([^:\n]{1,40}): *(.*)", re.DOTALL)
 def talk(turns: Iterable[tuple[str, str, str]]) -> None:
     """A conversation from (speaker, text, style), where the style is "", "subject" or "private"."""
     bubbles = [
-        f'<div class="eq-said eq-{style}"><b>{escaped(speaker)}</b> {escaped(text.strip())}</div>'
-        for speaker, text, style in turns
+        f'<div class="eq-said eq-{style}"><b>{escaped(speaker)}</b> {escaped(said.strip())}</div>'
+        for speaker, said, style in turns
     ]
     st.html(f'<div class="eq-talk">{"".join(bubbles)}</div>')
 
@@ -37,11 +37,11 @@ def scenario(
         lines = [(_SPEAKER.fullmatch(line), line) for line in item.dialogue.split("\n") if line.strip()]
         talk((m[1], m[2], "subject" if m[1] == item.character else "") if m else ("", line, "") for m, line in lines)
         asked = f": {', '.join(item.ratings)}" if options else ""
-        say.note(f"How does {item.character} feel at the end{asked}?")
+        text.note(f"How does {item.character} feel at the end{asked}?")
     elif isinstance(item, ChoiceItem):
         parts: list[ChoiceItem | SecondQuestion] = [item, item.second] if item.second else [item]
         for place, part in enumerate(parts):
-            say.plain(part.question)
+            text.plain(part.question)
             if options:
                 labels = {who: str(answer).split("+")[place] for who, answer in (picked or {}).items() if answer}
                 _options(part, reveal, labels)
@@ -53,26 +53,26 @@ def scenario(
         )
     else:
         with st.expander("The writing task", type="compact"):
-            say.plain(item.task)
-        say.note(f"The story, by {item.dimension}:")
-        say.reply(item.story)
+            text.plain(item.task)
+        text.note(f"The story, by {item.dimension}:")
+        text.reply(item.story)
 
 
 def _options(part: ChoiceItem | SecondQuestion, reveal: bool, picked: Mapping[str, str]) -> None:
     lines = []
-    for label, text in part.options.items():
-        tags = say.tag("✓ Right answer", "good") if reveal and label == part.answer else ""
-        tags += "".join(say.tag(who, "info") for who, chosen in picked.items() if chosen == label)
-        lines.append(f'<div class="eq-option"><b>{escaped(label)}</b>&ensp;{escaped(text)}{tags}</div>')
+    for label, option in part.options.items():
+        tags = text.tag("✓ Right answer", "good") if reveal and label == part.answer else ""
+        tags += "".join(text.tag(who, "info") for who, chosen in picked.items() if chosen == label)
+        lines.append(f'<div class="eq-option"><b>{escaped(label)}</b>&ensp;{escaped(option)}{tags}</div>')
     st.html(f'<div class="eq-talk">{"".join(lines)}</div>')
 
 
 def grade(item: Item, status: str, score: float | None, line: float = analysis.FAIL_LINE) -> tuple[str, Tone]:
-    text = analysis.outcome(item.kind, status, score)
+    outcome = analysis.outcome(item.kind, status, score)
     blameless = status == "error" or analysis.is_unjudged(item.kind, status, score)
     if blameless or (item.kind == "judging" and status == "scored"):
-        return text, "neutral"
-    return (f"✗ {text}", "bad") if analysis.failed(item.kind, status, score, line) else (f"✓ {text}", "good")
+        return outcome, "neutral"
+    return (f"✗ {outcome}", "bad") if analysis.failed(item.kind, status, score, line) else (f"✓ {outcome}", "good")
 
 
 def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, others: Sequence[Row] = ()) -> None:
@@ -93,39 +93,44 @@ def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, other
 
 def criteria(item: RubricItem, scores: Mapping[str, float] | None = None) -> None:
     lines = [
-        say.tag(f"{scores[text]:g} / 10", "good" if scores[text] >= analysis.FAIL_LINE else "bad") if scores else ""
-        for text in item.rubric
+        text.tag(f"{scores[criterion]:g} / 10", "good" if scores[criterion] >= analysis.FAIL_LINE else "bad")
+        if scores
+        else ""
+        for criterion in item.rubric
     ]
-    lines = [f'<div class="eq-option">{escaped(text)}{tag}</div>' for text, tag in zip(item.rubric, lines, strict=True)]
+    lines = [
+        f'<div class="eq-option">{escaped(criterion)}{tag}</div>'
+        for criterion, tag in zip(item.rubric, lines, strict=True)
+    ]
     st.html(f'<div class="eq-talk">{"".join(lines)}</div>')
 
 
-def reasoning(text: str) -> None:
-    if text:
+def reasoning(thought: str) -> None:
+    if thought:
         with st.expander("Reasoning", type="compact"):
-            say.reply(text)
+            text.reply(thought)
 
 
 def reply(detail: Detail) -> None:
     """The raw reply, with what else the run's file holds about it."""
     call = detail.reply
     if detail.status == "error":
-        say.notice(f"{detail.calls[-1].error} This is not counted against the model.", "warning")
+        text.notice(f"{detail.calls[-1].error} This is not counted against the model.", "warning")
     if call is None:
-        say.note("" if detail.status == "error" else "No reply was kept: its source left out what it could not read.")
+        text.note("" if detail.status == "error" else "No reply was kept: its source left out what it could not read.")
         return
-    text, inline = split_reasoning(call.reply or "")
+    answer, inline = split_reasoning(call.reply or "")
     reasoning(call.reasoning or inline)
-    say.reply(text if text.strip() else "(no text)")
-    say.note(_facts(call))
+    text.reply(answer if answer.strip() else "(no text)")
+    text.note(_facts(call))
     if detail.verdict:
         with st.expander("The judge's reasons", type="compact"):
-            say.reply(detail.verdict.reply or "")
+            text.reply(detail.verdict.reply or "")
     if others := [each for each in detail.calls if each is not call and each is not detail.verdict]:
         with st.expander("Other tries", type="compact"):
             for other in others:
-                say.note(f"Try {other.attempt}: {other.status}. {_facts(other)}")
-                say.reply(other.error if other.reply is None else other.reply)
+                text.note(f"Try {other.attempt}: {other.status}. {_facts(other)}")
+                text.reply(other.error if other.reply is None else other.reply)
 
 
 def _facts(call: Call) -> str:
@@ -141,10 +146,10 @@ def _facts(call: Call) -> str:
 def prompt(detail: Detail) -> None:
     with st.expander("The exact prompt", type="compact"):
         if detail.prompt is None:
-            say.note("Another tool asked this item, and its prompt is not stored.")
+            text.note("Another tool asked this item, and its prompt is not stored.")
         for message in detail.prompt or ():
-            say.note(message["role"].capitalize())
-            say.reply(message["content"])
+            text.note(message["role"].capitalize())
+            text.reply(message["content"])
 
 
 def label_note(item: Item) -> str:

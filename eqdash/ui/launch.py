@@ -9,9 +9,9 @@ import time
 import webbrowser
 from contextlib import suppress
 
+from eqdash.core.errors import UserError, os_cause
+from eqdash.core.paths import ROOT, writable
 from eqdash.endpoints.presets import is_loopback, variable
-from eqdash.errors import UserError, os_cause
-from eqdash.paths import ROOT, writable
 from eqdash.ui import access
 
 FIRST_PORT = 8501

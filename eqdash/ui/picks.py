@@ -5,14 +5,14 @@ from typing import Literal
 
 import streamlit as st
 
-from eqdash import lookups
 from eqdash.analysis import boards, leaderboard, words
 from eqdash.analysis.frames import Row
 from eqdash.benchmarks.base import Benchmark
-from eqdash.errors import UserError
-from eqdash.packs import shelf
+from eqdash.core import lookups
+from eqdash.core.errors import UserError
+from eqdash.packs import library
 from eqdash.store.database import Results
-from eqdash.ui import access, say, shell, url
+from eqdash.ui import access, shell, text, url
 
 Test = Callable[[Benchmark], object]
 MOST_SHORTLISTED = 12
@@ -31,7 +31,7 @@ def benchmarks(shows: Test = _any) -> dict[str, str]:
             if shows(benchmark := store.benchmark(name)):
                 found[name] = benchmark.title
         except UserError as error:
-            say.later(str(error), "warning")
+            text.later(str(error), "warning")
     return found
 
 
@@ -47,9 +47,10 @@ def benchmark(
         picked = linked
         url.clear("benchmark")
     if "benchmark" not in st.query_params and picked in options and follow(shell.store().benchmark(picked)):
-        url.put("benchmark", picked)
+        default = picked
+        url.carry("benchmark", [picked])
     elif "benchmark" not in st.query_params and picked and picked not in options and instead:
-        say.later(instead.format(benchmarks().get(picked, picked)), "info")
+        text.later(instead.format(benchmarks().get(picked, picked)), "info")
     name = url.select("Benchmark", "benchmark", options, default, clears=_OF_ONE_BENCHMARK, width=width)
     if "benchmark" in st.query_params:
         st.session_state["picked"] = name
@@ -58,8 +59,8 @@ def benchmark(
 
 def pack(shows: Test) -> Benchmark:
     """Pick a pack, by default the user's newest. That is settled once, so that it can't change under a click."""
-    if st.session_state.get("newest pack") not in shelf.own():
-        st.session_state["newest pack"] = shelf.newest()
+    if st.session_state.get("newest pack") not in library.own():
+        st.session_state["newest pack"] = library.newest()
     return benchmark(st.session_state["newest pack"] or "starter-awareness", shows, width=300).benchmark
 
 
@@ -67,14 +68,16 @@ def names() -> list[str]:
     if given := st.query_params.get_all("shortlist"):
         st.session_state["shortlist"] = list(dict.fromkeys(given))[:MOST_SHORTLISTED]
     kept: list[str] = st.session_state.setdefault("shortlist", [])
-    url.put("shortlist", kept)
+    if given:
+        url.put("shortlist", kept)
+    url.carry("shortlist", kept)
     return kept
 
 
 def keep(shortlist: Iterable[str]) -> None:
     chosen = list(dict.fromkeys(shortlist))
     if len(chosen) > MOST_SHORTLISTED:
-        say.later(f"A shortlist holds up to {MOST_SHORTLISTED} models.", "warning")
+        text.later(f"A shortlist holds up to {MOST_SHORTLISTED} models.", "warning")
     st.session_state["shortlist"] = chosen[:MOST_SHORTLISTED]
     url.put("shortlist", chosen[:MOST_SHORTLISTED])
 
@@ -111,16 +114,16 @@ def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "")
         benchmark.name if benchmark.kind else "judgemark-v1" if "judgemark" in benchmark.name else "starter-dialogues"
     )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        say.notice(
+        text.notice(
             f"{words.listing(absent, 3)} {'has' if len(absent) == 1 else 'have'} no {what} on {benchmark.title}."
         )
         with st.popover("What there is", icon=":material/info:"):
             for name, figures in published.items():
-                say.heading(name)
-                say.note("\n".join(figures.values()) or "Nothing is published of it.")
+                text.heading(name)
+                text.note("\n".join(figures.values()) or "Nothing is published of it.")
                 spec = lookups.suggested_spec(name.rpartition("@")[0] or name)
                 if not access.read_only():
-                    say.note(f"Its name at an endpoint is probably {spec}.")
+                    text.note(f"Its name at an endpoint is probably {spec}.")
                     if st.button("Run it", key=f"run {name}", icon=":material/play_arrow:"):
                         url.go("runs", benchmark=target, model=spec)
         if elsewhere and benchmark.name != "eq-bench-4" and any("eq-bench-4" in each for each in published.values()):

@@ -9,11 +9,11 @@ from pathlib import Path
 import streamlit as st
 
 from eqdash.analysis import leaderboard
-from eqdash.errors import NotFetchedError, UserError, explained
-from eqdash.fetch import fetch
-from eqdash.paths import home
+from eqdash.core.errors import NotFetchedError, UserError, explained
+from eqdash.core.paths import home
+from eqdash.importers.published_runs import fetch
 from eqdash.store.database import Results, Store
-from eqdash.ui import access, say
+from eqdash.ui import access, text, url
 
 _stores: dict[Path, Store] = {}
 _opening = threading.Lock()
@@ -33,8 +33,8 @@ def warm_up() -> None:
 
 def results(name: str) -> Results:
     found = store().results(name)
-    for text in found.problems:
-        problem(text)
+    for message in found.problems:
+        problem(message)
     return found
 
 
@@ -45,9 +45,9 @@ def redraw_if_changed(shown: Results) -> None:
         st.rerun()
 
 
-def problem(text: str) -> None:
+def problem(message: str) -> None:
     # Visitors who can change nothing have no use for the server's paths.
-    say.later(text.replace(f"{home()}{os.sep}", "") if access.read_only() else text, "warning")
+    text.later(message.replace(f"{home()}{os.sep}", "") if access.read_only() else message, "warning")
 
 
 @st.fragment
@@ -55,16 +55,16 @@ def show(page: Callable[[], None]) -> None:
     """Draw a page. As a fragment, a click on it spares the browser from drawing the navigation again."""
     notices = st.container()
     store().refresh()
-    for text in store().problems:
-        problem(text)
-    with reporting():
+    for message in store().problems:
+        problem(message)
+    with url.carrying(), reporting():
         page()
     st.session_state["seen"] = True
     with notices:
         waiting = list(dict.fromkeys(st.session_state.pop("notices", [])))
-        for text, tone in waiting[:6]:
-            say.notice(text, tone)
-        say.note(f"… and {len(waiting) - 6} more like these." if len(waiting) > 6 else "")
+        for message, tone in waiting[:6]:
+            text.notice(message, tone)
+        text.note(f"… and {len(waiting) - 6} more like these." if len(waiting) > 6 else "")
 
 
 @contextmanager
@@ -77,26 +77,26 @@ def reporting() -> Iterator[None]:
     except Exception as error:
         if os.environ.get("EQDASH_DEBUG") and not isinstance(error, UserError):
             raise
-        say.notice(explained(error), "bad")
+        text.notice(explained(error), "bad")
 
 
 def offer_fetch(benchmark: str = "", why: str = "") -> None:
     """The empty state for anything that needs the public files, with the button that gets them."""
     title = store().benchmark(benchmark).title if benchmark else "the public benchmarks"
-    say.notice(why or f"The items and replies of {title} are public files that eqdash does not ship.")
+    text.notice(why or f"The items and replies of {title} are public files that eqdash does not ship.")
     if access.read_only():
-        say.note("The host of this read-only dashboard can get them with “eqdash fetch”.")
+        text.note("The host of this read-only dashboard can get them with “eqdash fetch”.")
     elif st.button("Download the public data (18 MB)", icon=":material/download:", type="primary", key=f"fetch {why}"):
         bar = st.empty()
 
         def progress(doing: str, share: float | None) -> None:
             with bar.container():
-                say.progress(doing, share)
+                text.progress(doing, share)
 
         with reporting():
             try:
                 fetch(on_progress=progress)
             finally:
                 bar.empty()
-            say.later("The public items and replies are downloaded and checked.")
+            text.later("The public items and replies are downloaded and checked.")
             st.rerun()

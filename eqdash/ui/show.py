@@ -9,11 +9,11 @@ import pyarrow as pa
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import tables
 from eqdash.analysis import boards
 from eqdash.analysis.frames import Row
+from eqdash.core import tables
 from eqdash.store.database import Results
-from eqdash.ui import say
+from eqdash.ui import text
 
 
 def toolbar() -> DeltaGenerator:
@@ -84,6 +84,6 @@ def sources(found: list[dict[str, str]]) -> None:
         return
     with st.expander("Sources", icon=":material/menu_book:", type="compact"):
         for row in found:
-            where = say.link(row["source"].removeprefix("https://"), row["source"])
-            about = say.escaped(f"{row['credit']}, {row['date'] or 'undated'}. {row['meaning']}")
+            where = text.link(row["source"].removeprefix("https://"), row["source"])
+            about = text.escaped(f"{row['credit']}, {row['date'] or 'undated'}. {row['meaning']}")
             st.html(f'<p class="eq-note">{where}: {about}</p>')

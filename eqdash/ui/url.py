@@ -3,23 +3,61 @@
 Streamlit's own binding drops a stale value in silence, and holds labels where these hold names.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from eqdash.analysis import words
-from eqdash.paths import ROOT
-from eqdash.ui import say
+from eqdash.core.paths import ROOT
+from eqdash.ui import text
 
+_ADD_TO_THE_ADDRESS = """{
+  const address = new URL(location.href), present = new Set(address.searchParams.keys());
+  for (const [name, value] of new URLSearchParams("QUERY")) {
+    if (!present.has(name)) address.searchParams.append(name, value);
+  }
+  history.replaceState(history.state, "", address);
+}"""
 Options = Mapping[str, str] | Sequence[str]
 
 
 def put(name: str, value: str | list[str] | None) -> None:
-    if value is None or value == []:
-        st.query_params.pop(name, None)
-    elif st.query_params.get_all(name) != ([value] if isinstance(value, str) else value):
-        st.query_params[name] = value
+    values = [value] if isinstance(value, str) else value or []
+    _carried().pop(name, None)
+    if st.query_params.get_all(name) == values:
+        return
+    # One write is one step of the browser's history, so what was carried here goes in with it.
+    kept = {each: st.query_params.get_all(each) for each in st.query_params}
+    st.query_params.from_dict({key: each for key, each in (_carried() | kept | {name: values}).items() if each})
+
+
+def _carried() -> dict[str, list[str]]:
+    carried: dict[str, list[str]] = st.session_state.setdefault("carried", {})
+    return carried
+
+
+def carry(name: str, values: list[str]) -> None:
+    """Note a choice from an earlier page that this one's URL lacks.
+
+    Streamlit makes a step of history of every write to the URL, and Back would then stay on this page.
+    """
+    if values and name not in st.query_params:
+        _carried()[name] = values
+
+
+@contextmanager
+def carrying() -> Iterator[None]:
+    """Around a page: once it is drawn, add what it carried to the address, in place."""
+    _carried().clear()
+    yield
+    if carried := _carried():
+        # The count makes it a new script each time, and only a new one is run.
+        count = st.session_state["carried times"] = st.session_state.get("carried times", 0) + 1
+        script = _ADD_TO_THE_ADDRESS.replace("QUERY", urlencode(carried, doseq=True))
+        st.html(f"<script>/* {count} */{script}</script>", unsafe_allow_javascript=True)
 
 
 def clear(*names: str) -> None:
@@ -30,7 +68,7 @@ def clear(*names: str) -> None:
 def stale(name: str, value: str) -> None:
     """Drop a value. Later in a visit it only follows from another choice, and needs no word."""
     if "seen" not in st.session_state:
-        say.later(f"This link's {name} “{words.clipped(value, 60)}” is not here, so the default is shown.", "warning")
+        text.later(f"This link's {name} “{words.clipped(value, 60)}” is not here, so the default is shown.", "warning")
     put(name, None)
 
 
@@ -92,7 +130,7 @@ def toggle(label: str, name: str, **more: Any) -> bool:
     return value
 
 
-def text(label: str, name: str, clears: Sequence[str] = (), **more: Any) -> str:
+def text_input(label: str, name: str, clears: Sequence[str] = (), **more: Any) -> str:
     value = st.query_params.get(name, "")
     st.text_input(label, **_bound(name, value, lambda typed: typed or None, clears), **more)
     return value

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from eqdash.analysis import leaderboard, ranking
-from eqdash.store import writer
+from eqdash.logs import writer
 from eqdash.store.database import Store
 from tests.helpers import choices, conversations, dialogues, number, right, run_files, write_pack, wrong
 from tests.loopback import completion, error

@@ -5,7 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from eqdash import rebuild
+from eqdash.cli import rebuild
 from tests.helpers import ROOT, expected, free_port
 
 

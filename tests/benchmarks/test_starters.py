@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from eqdash import benchmarks, lookups
+from eqdash import benchmarks
+from eqdash.core import lookups
 from eqdash.scoring import baselines
 
 SETTINGS = {"customer service", "sales", "healthcare", "education"}

@@ -5,7 +5,7 @@ import threading
 
 from playwright.sync_api import expect
 
-from eqdash import conversations
+from eqdash.benchmarks import eq_bench_4
 from tests.helpers import HOSTILE, choices, right, write_pack, wrong
 from tests.loopback import chunk, error, events
 
@@ -160,7 +160,7 @@ def test_shortlist_three_read_the_verdict_open_an_item_and_download_the_report(s
 
 
 def write_conversations(mirror, model, order):
-    folder = mirror / conversations.link(model).removeprefix("https://github.com/").replace("/tree/", "/")
+    folder = mirror / eq_bench_4.link(model).removeprefix("https://github.com/").replace("/tree/", "/")
     folder.mkdir(parents=True)
     scenarios = {"s-kite": ("The lost kite", 1.5), "s-move": ("Moving away", -3.25), "s-bare": ("No score", None)}
     index = []
@@ -200,6 +200,7 @@ def test_todays_models_meet_no_dead_end_and_their_conversations_open_side_by_sid
     visitor.sees("leads EQ-Bench 4")
     visitor.go("Compare")
     visitor.sees("claude-opus-5 is ahead of gpt-5.5 and gemini-4-argon", "favour themselves")
+    expect(visitor.page).to_have_url(re.compile(r"/compare\?(shortlist=[^&]+&?){3}$"))
     visitor.page.go_back()
     visitor.sees("leads EQ-Bench 4")
     visitor.go("Judges")

@@ -297,7 +297,7 @@ def test_one_long_prompt_does_not_lower_the_cap_for_short_ones(endpoint):
     ("listed", "names"), [({"data": [{"id": "models/g"}]}, ["g"]), ([{"id": "t"}], ["t"]), ({"error": "no"}, [])]
 )
 def test_model_lists_come_in_several_shapes(endpoint, listed, names):
-    from eqdash import probe
+    from eqdash.runner import probe
 
     server = endpoint()
     server.models = listed

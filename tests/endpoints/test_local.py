@@ -1,8 +1,8 @@
 import psutil
 
-from eqdash import probe
 from eqdash.endpoints import local, presets
-from eqdash.probe.rounds import Turn
+from eqdash.runner import probe
+from eqdash.runner.probe.rounds import Turn
 from tests.helpers import calls, free_port, run_files, spawn, until
 
 

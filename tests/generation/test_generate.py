@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from eqdash import benchmarks
-from eqdash.generation import scenarios
 from eqdash.packs import editing
+from eqdash.runner.generation import scenarios
 from tests import scripted
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 
-from eqdash.store import writer
+from eqdash.logs import writer
 from tests.helpers import choices, conversations, dialogues, number, right, run_files, write_pack, wrong
 from tests.loopback import Asked, completion
 

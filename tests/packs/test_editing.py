@@ -1,14 +1,14 @@
 import pytest
 
 from eqdash import benchmarks
-from eqdash.errors import UserError
-from eqdash.packs import editing, files, shelf
+from eqdash.core.errors import UserError
+from eqdash.packs import editing, files, library
 from tests.helpers import choices, conversations, write_pack
 
 
 @pytest.fixture
 def items():
-    shelf.save("p", found := files.read(write_pack("p", choices(3))))
+    library.save("p", found := files.read(write_pack("p", choices(3))))
     return found
 
 
@@ -24,7 +24,7 @@ def test_undoing_reviews_in_turn_gives_back_the_pack(items):
 def test_a_review_is_not_undone_into_a_pack_that_has_changed_since(items):
     editing.drop("p", items[0])
     review = editing.reviewed("p", items[0], 0)
-    shelf.save("p", others := files.read(write_pack("other", conversations(2))))
+    library.save("p", others := files.read(write_pack("other", conversations(2))))
     with pytest.raises(UserError, match="has changed"):
         editing.undo("p", review)
     assert benchmarks.find("p").items() == others

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
-from eqdash import benchmarks, limits
-from eqdash.errors import UserError
+from eqdash import benchmarks
+from eqdash.core import limits
+from eqdash.core.errors import UserError
 from eqdash.packs import files, sheets, templates
 from tests.helpers import choices, write_pack
 

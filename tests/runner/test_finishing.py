@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from eqdash import limits, probe
 from eqdash.analysis import runs
+from eqdash.core import limits
 from eqdash.endpoints import presets
-from eqdash.generation import background
-from eqdash.runner import calls, plan
+from eqdash.logs import writer
+from eqdash.logs.runlog import RunLog
+from eqdash.runner import calls, plan, probe
+from eqdash.runner.generation import background
 from eqdash.runner.jobs import Job
-from eqdash.store import writer
 from eqdash.store.database import Store
-from eqdash.store.runlog import RunLog
 from tests import scripted
 from tests.helpers import TESTS, choices, conversations, dialogues, number, right, run_files, spawn, until, write_pack
 from tests.loopback import Raw, chunk, completion, error, events

@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from eqdash.store.lines import Read
-from eqdash.store.writer import Writer
+from eqdash.logs.lines import Read
+from eqdash.logs.writer import Writer
 from tests.endpoints.test_chat import PASSING
 from tests.helpers import (
     calls,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats as scipy
 
 from bench import coverage
-from eqdash import lookups
+from eqdash.core import lookups
 from eqdash.scoring import judgemark, ranks, stats
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

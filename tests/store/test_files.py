@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from eqdash.errors import UserError
-from eqdash.generation.journal import Journal
-from eqdash.probe.rounds import replayed
-from eqdash.store import writer
+from eqdash.core.errors import UserError
+from eqdash.logs import writer
+from eqdash.runner.generation.journal import Journal
+from eqdash.runner.probe.rounds import replayed
 from eqdash.store.database import Store
 from tests.helpers import TESTS, choices, right, run_files, write_pack
 

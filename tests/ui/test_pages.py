@@ -30,7 +30,7 @@ VIEWS = {
 
 
 def drawn(page, **parameters):
-    """The page's text. Each chart is validated on the way, which the app itself skips for speed."""
+    """The page's text. No chart on it may hold a tag from outside."""
     app = AppTest.from_file(ROOT / "pages" / f"{page}.py", default_timeout=120)
     app.query_params.update(parameters)
     app.run()

@@ -7,7 +7,7 @@ from eqdash.analysis.frames import Row, records
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import dots, heatmap, scatter
 from eqdash.store.database import Results
-from eqdash.ui import access, picks, say, show, url
+from eqdash.ui import access, picks, show, text, url
 from eqdash.ui.show import number, words_column
 
 SHOWN = 13
@@ -34,7 +34,7 @@ def views(results: Results) -> dict[str, str]:
 
 
 def nothing_yet(results: Results) -> None:
-    say.headline(f"No model has been run on {results.benchmark.title} yet.", results.benchmark.about)
+    text.headline(f"No model has been run on {results.benchmark.title} yet.", results.benchmark.about)
     if not access.read_only() and st.button("Run a model on it", type="primary", icon=":material/play_arrow:"):
         url.go("runs", benchmark=results.benchmark.name)
 
@@ -43,13 +43,13 @@ def open_items(results: Results, label: str, **filters: str) -> None:
     """Go to what stands behind a row's number, or say that nothing does."""
     row, name = leaderboard.find(results, label), results.benchmark.name
     if row is None:
-        say.later("A baseline is computed from the right answers, and has no replies.", "info")
+        text.later("A baseline is computed from the right answers, and has no replies.", "info")
         return
     if row["key"] or name == "eq-bench-4":
         url.go("items", benchmark=name, model=label, **filters)
     if name in ("judgemark-v1", "judgemark-v2") and row["source"] == "published":
         url.go("judges", benchmark=name, judge=label)
-    say.later(
+    text.later(
         f"{row['short']} has only a published total on {results.benchmark.title}, with no replies behind it.", "info"
     )
 
@@ -66,10 +66,10 @@ def _dots(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
 
 def _ranking(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     benchmark = results.benchmark
-    say.headline(ranking.headline(results, rows), show.provenance(results))
+    text.headline(ranking.headline(results, rows), show.provenance(results))
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
-        say.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")
+        text.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")
         if st.button("Compare the shortlist", icon=":material/compare_arrows:", disabled=len(shortlist) < 2):
             url.go("compare", benchmark=benchmark.name)
     _table(results, rows, shortlist)
@@ -135,17 +135,17 @@ def sub_scores(results: Results, rows: list[Row], shortlist: list[Row], kind: st
     top = [row["label"] for row in ranking.leaders([row for row in rows if row["label"] in scored], SHOWN, shortlist)]
     found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
-        say.headline("None of these models has sub-scores that compare.")
+        text.headline("None of these models has sub-scores that compare.")
         return
     if kind == "trait" or benchmark.name == "eq-bench-3":
-        say.headline(emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
+        text.headline(emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
     else:
         stretched = (
             "Abilities are stretched from 1 for the worst listed model to 10 for the best. "
             if kind == "ability"
             else ""
         )
-        say.headline(emotions.dimension_headline(found), stretched + show.provenance(results))
+        text.headline(emotions.dimension_headline(found), stretched + show.provenance(results))
     groups = (
         {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.kind == "choice" else {}
     )
@@ -175,9 +175,9 @@ def _dimensions(results: Results, rows: list[Row], shortlist: list[Row]) -> None
 def _order(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     found = orders.table(results, ranking.leaders([row for row in rows if row["key"]], SHOWN, shortlist))
     if found.empty:
-        say.headline("None of these models has a run with readable answers.")
+        text.headline("None of these models has a run with readable answers.")
         return
-    say.headline(
+    text.headline(
         orders.headline(found), "A model that understands a question gets it right wherever the right option stands."
     )
     if (rotated := found[found["questions"] > 0]).empty:
@@ -187,7 +187,7 @@ def _order(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
             ),
             "bias",
         )
-        say.note("Consistency needs a run that asks in every order: choose “Rotate the options” when you start one.")
+        text.note("Consistency needs a run that asks in every order: choose “Rotate the options” when you start one.")
     else:
         both = {
             title: dict(zip(rotated["short"], rotated[column], strict=True))
@@ -213,12 +213,12 @@ def _vendors(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     if best := boards.best_of_vendors(rows):
         top = best[0]
         score = words.with_interval(top, results.benchmark)
-        say.headline(
+        text.headline(
             f"{top['vendor']} has the top model on {results.benchmark.title}: {top['short']}, with {score}.",
             show.provenance(results),
         )
         _dots(results, [row | {"short": f"{row['vendor']}: {row['short']}"} for row in best], shortlist)
-    say.heading("Each vendor's best model on each board")
+    text.heading("Each vendor's best model on each board")
     table = boards.vendors(results.store)
     show.table(table, "vendors", {name: name for name in table[0]})
 
@@ -226,7 +226,7 @@ def _vendors(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
 def _correlation(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     reference = url.switch("Against", "against", correlation.REFERENCES, label_visibility="collapsed")
     name = correlation.REFERENCES[reference]
-    say.headline(
+    text.headline(
         correlation.headline(results.store, reference),
         "The versions have different items and scales, so each has its own chart. All listed models count, "
         "whatever the filter. These figures are old: they date from 2024.",
@@ -235,14 +235,14 @@ def _correlation(results: Results, rows: list[Row], shortlist: list[Row]) -> Non
         fit = correlation.against(results.store, version, reference)
         named = {*fit.off_the_line["short"], *(row["model"].rpartition("/")[2] for row in shortlist)}
         with column:
-            say.heading(f"EQ-Bench {version}: {fit.in_words()}")
+            text.heading(f"EQ-Bench {version}: {fit.in_words()}")
             show.chart(
                 scatter.labelled(
                     records(fit.points), (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 350)
                 ),
                 version,
             )
-            say.note(correlation.outliers(fit, reference))
+            text.note(correlation.outliers(fit, reference))
             columns = {
                 "model": "Model",
                 "y": number("EQ-Bench"),
@@ -254,9 +254,9 @@ def _correlation(results: Results, rows: list[Row], shortlist: list[Row]) -> Non
 
 def _price(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     if not (priced := [row for row in boards.with_prices(rows) if row["price"]]):
-        say.headline("The price list names none of these models.")
+        text.headline("The price list names none of these models.")
         return
-    say.headline(
+    text.headline(
         boards.price_headline(results, priced),
         f"List prices read on {priced[0]['price_date']} from {priced[0]['price_source']}, blended as three "
         f"tokens in to one out. The list names {len(priced)} of these {len(rows)} models. "

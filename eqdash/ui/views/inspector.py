@@ -10,9 +10,9 @@ import streamlit as st
 from eqdash.analysis import items, leaderboard, words
 from eqdash.analysis.frames import Row
 from eqdash.charts import dots, scatter
-from eqdash.records import ChoiceItem, Item
+from eqdash.core.records import ChoiceItem, Item
 from eqdash.store.database import Results
-from eqdash.ui import say, show, url
+from eqdash.ui import show, text, url
 from eqdash.ui.show import number
 
 MENU = 400
@@ -64,7 +64,8 @@ def picker(
 
     def picked() -> None:
         for place in st.session_state[key]["selection"]["rows"]:
-            st.query_params.update({**keep, parameter: table[place][column]})
+            for each, value in {**keep, parameter: table[place][column]}.items():
+                url.put(each, value)
 
     st.session_state[key] = {"selection": {"rows": []}}
     show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")
@@ -76,9 +77,9 @@ def everyone(results: Results, row: Row, item: Item, found: list[Row], line: flo
         return
     failures = sum(items.failed(item.kind, each["status"], each["score"], line) for each in found)
     if item.kind == "judging":
-        say.heading(f"{len(found)} judges scored this story")
+        text.heading(f"{len(found)} judges scored this story")
     else:
-        say.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
+        text.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
     if isinstance(item, ChoiceItem):
         counts = Counter(sorted(each["answer"] or "No reading" for each in found))
         show.chart(dots.bars(counts, "Runs that chose it", (0, len(found))), "everyone")

@@ -7,14 +7,15 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import benchmarks, exports
+from eqdash import benchmarks
 from eqdash.analysis import words
 from eqdash.analysis.frames import records
-from eqdash.packs import files, sheets, shelf
+from eqdash.core.tables import Table
+from eqdash.logs import labels
+from eqdash.packs import files, library, sheets
+from eqdash.report import exports
 from eqdash.scoring import baselines
-from eqdash.store import labels
-from eqdash.tables import Table
-from eqdash.ui import access, picks, say, shell, show, url
+from eqdash.ui import access, picks, shell, show, text, url
 
 EDITABLE = 5000
 
@@ -22,22 +23,22 @@ EDITABLE = 5000
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
         pack = picks.pack(lambda each: each.is_pack)
-    items, own = pack.items(), pack.name in shelf.own()
+    items, own = pack.items(), pack.name in library.own()
     dimensions = Counter(item.dimension for item in items if item.dimension)
     across = f" across {words.listing(dimensions)}" if dimensions else ""
     checked = f"{sum(item.reviewed for item in items):,} reviewed by a person"
     labelled = f"{sum(item.labelled_by == 'model' for item in items):,} model-labelled"
     invitation = (
         ""
-        if shelf.own() or access.read_only()
+        if library.own() or access.read_only()
         else " Upload a spreadsheet or generate scenarios to make a pack of your own."
     )
-    say.headline(
+    text.headline(
         f"{pack.title} has {words.count(len(items), f'{pack.kind} item')}{across}.",
         f"{labelled}, {checked}.{invitation}",
     )
-    say.notice(baselines.giveaway(pack), "warning")
-    say.notice(pack.repeats(), "warning")
+    text.notice(baselines.giveaway(pack), "warning")
+    text.notice(pack.repeats(), "warning")
     with toolbar:
         st.space("stretch")
         with st.popover("Download", icon=":material/download:"):
@@ -63,7 +64,7 @@ def view(toolbar: DeltaGenerator) -> None:
     frame = pd.DataFrame(list(table.rows.values()), columns=table.header, dtype=str)
     if access.read_only() or len(items) > EDITABLE:
         show.table(records(frame), pack.name, {name: name for name in table.header})
-        say.note(
+        text.note(
             f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again."
             if len(items) > EDITABLE
             else ""
@@ -75,7 +76,7 @@ def view(toolbar: DeltaGenerator) -> None:
         hide_index=True,
         height=400,
         placeholder="",
-        key=f"editor {pack.name} {shelf.version(items)}",
+        key=f"editor {pack.name} {library.version(items)}",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = (
@@ -86,10 +87,10 @@ def view(toolbar: DeltaGenerator) -> None:
         save = st.button("Save", key=f"save {pack.name}", disabled=own and edited.equals(frame))
         if own:
             with st.popover("Delete the pack", icon=":material/delete:"), shell.reporting():
-                say.plain(f"Delete {pack.name}? Its runs stay readable, and keep their scores.")
+                text.plain(f"Delete {pack.name}? Its runs stay readable, and keep their scores.")
                 if st.button("Yes, delete it", type="primary", key=f"delete {pack.name}"):
                     labels.delete_pack(pack.name)
-                    say.later(f"Deleted {pack.name}.")
+                    text.later(f"Deleted {pack.name}.")
                     st.rerun()
     if save:
         with shell.reporting():
@@ -100,6 +101,6 @@ def view(toolbar: DeltaGenerator) -> None:
             changed = [untouched.get(tuple(cells), item) for cells, item in zip(rows.values(), changed, strict=True)]
             if not own:
                 benchmarks.check_unused(name)
-            shelf.save(name, changed)
-            say.later(f"Saved {name}. Answers to items that did not change are kept.")
+            library.save(name, changed)
+            text.later(f"Saved {name}. Answers to items that did not change are kept.")
             url.go("scenarios", benchmark=name)

@@ -6,10 +6,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import benchmarks
-from eqdash.errors import UserError
-from eqdash.generation import background, journal, scenarios, steps
-from eqdash.generation.journal import Journal
-from eqdash.ui import connect, say, shell, url
+from eqdash.core.errors import UserError
+from eqdash.runner.generation import background, journal, scenarios, steps
+from eqdash.runner.generation.journal import Journal
+from eqdash.ui import connect, shell, text, url
 from eqdash.ui import item as draw
 
 Begin = Callable[[tuple[str, str, str], Callable[[steps.Generator], None]], None]
@@ -51,7 +51,7 @@ def view(toolbar: DeltaGenerator) -> None:
     elif not found.exemplars:
         _exemplars(found, begin)
     else:
-        say.headline(f"Step 4 of 4: review what was written for {name}.", steps.tally(found))
+        text.headline(f"Step 4 of 4: review what was written for {name}.", steps.tally(found))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if found.delivered and st.button("Review the pack", type="primary", icon=":material/rule:"):
                 url.go("scenarios", view="review", benchmark=name)
@@ -59,13 +59,13 @@ def view(toolbar: DeltaGenerator) -> None:
                 "Scenarios in all", 1, steps.MOST, min(max(len(found.items), 60), steps.MOST), width=160
             )
             more = st.button("Go on generating")
-            say.note(steps.forecast(count, len(found.items), len(found.checks)))
+            text.note(steps.forecast(count, len(found.items), len(found.checks)))
         if more:
             begin((name, "", ""), lambda generator: generator.finish(count))
 
 
 def _watch(name: str, work: background.Work) -> None:
-    say.headline(f"Working on {name}. Closing this tab does not stop it.", METHOD)
+    text.headline(f"Working on {name}. Closing this tab does not stop it.", METHOD)
     st.button("Stop", icon=":material/stop:", on_click=work.watcher.interrupt)
 
     @st.fragment(run_every=0.5)
@@ -73,15 +73,15 @@ def _watch(name: str, work: background.Work) -> None:
         if not work.thread.is_alive():
             background.underway.pop(name, None)
             for warning in work.warnings:
-                say.later(warning, "warning")
+                text.later(warning, "warning")
             st.rerun()
-        say.progress(*work.doing)
+        text.progress(*work.doing)
 
     watching()
 
 
 def _brief(begin: Begin) -> None:
-    say.headline("Step 1 of 4: say what the scenarios should test, and where they are set.", METHOD)
+    text.headline("Step 1 of 4: say what the scenarios should test, and where they are set.", METHOD)
     with st.container(horizontal=True):
         name = st.text_input("Name of the new pack", key="new pack", persist_state="session").strip()
         dimension = st.selectbox(
@@ -102,7 +102,7 @@ def _brief(begin: Begin) -> None:
 
 
 def _exemplars(found: Journal, begin: Begin) -> None:
-    say.headline(
+    text.headline(
         "Step 2 of 4: keep the drafts that are pertinent and clear. The rest will be made like them.",
         steps.tally(found),
     )
@@ -118,7 +118,7 @@ def _exemplars(found: Journal, begin: Begin) -> None:
         count = st.number_input("Scenarios in all", 1, steps.MOST, 60, width=160)
         generate = st.button("Generate and check", type="primary", disabled=not kept)
         more = st.button("Draft more")
-        say.note(steps.forecast(count, len(kept)))
+        text.note(steps.forecast(count, len(kept)))
 
     def finish(generator: steps.Generator) -> None:
         steps.choose(generator.journal, kept)

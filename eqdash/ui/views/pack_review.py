@@ -4,15 +4,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import words
-from eqdash.packs import editing, shelf
-from eqdash.records import ChoiceItem, RatingItem, RubricItem
+from eqdash.core.records import ChoiceItem, RatingItem, RubricItem
+from eqdash.packs import editing, library
 from eqdash.ui import item as draw
-from eqdash.ui import picks, say, url
+from eqdash.ui import picks, text, url
 
 
 def view(toolbar: DeltaGenerator) -> None:
-    if not (own := shelf.own()):
-        say.headline("There is no pack of your own to review yet.")
+    if not (own := library.own()):
+        text.headline("There is no pack of your own to review yet.")
         st.button("Generate one", type="primary", on_click=url.put, args=("view", "generate"))
         return
     with toolbar:
@@ -28,16 +28,16 @@ def view(toolbar: DeltaGenerator) -> None:
         if st.button("Run it", type="secondary" if waiting else "primary", icon=":material/play_arrow:"):
             url.go("runs", benchmark=pack.name)
     if not waiting:
-        say.headline(f"A person has reviewed all {words.count(len(pack.items()), 'item')} of {pack.name}.")
+        text.headline(f"A person has reviewed all {words.count(len(pack.items()), 'item')} of {pack.name}.")
         return
     item, disputed = waiting[0], sum(bool(each.dispute) for each in waiting)
-    say.headline(
+    text.headline(
         f"{words.count(len(waiting), 'item')} to review in {pack.name}, {disputed:,} with a disputed label.",
         "Disputed labels come first.",
     )
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        say.titled(
+        text.titled(
             f"Item {item.id}",
             ("Disputed" if item.dispute else "", "warning"),
             ("Model-labelled" if item.labelled_by == "model" else "", "neutral"),
@@ -46,7 +46,7 @@ def view(toolbar: DeltaGenerator) -> None:
         if isinstance(item, RubricItem):
             draw.criteria(item)
     with right:
-        say.notice(item.dispute, "warning")
+        text.notice(item.dispute, "warning")
         label: str | dict[str, float] | None = None
         if isinstance(item, ChoiceItem):
             label = st.segmented_control(
@@ -55,7 +55,7 @@ def view(toolbar: DeltaGenerator) -> None:
         elif isinstance(item, RatingItem):
             label = {}
             for place, (emotion, rating) in enumerate(item.ratings.items()):
-                say.note(emotion)
+                text.note(emotion)
                 label[emotion] = st.slider(
                     "Rating", 0.0, 10.0, rating, 0.5, key=f"rating {item.id} {place}", label_visibility="collapsed"
                 )

@@ -6,15 +6,16 @@ from pathlib import PurePath
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import benchmarks, tables
+from eqdash import benchmarks
 from eqdash.analysis import words
-from eqdash.packs import columns, files, sheets, shelf, templates
+from eqdash.core import tables
+from eqdash.core.records import Item
+from eqdash.core.tables import Table
+from eqdash.packs import columns, files, library, sheets, templates
 from eqdash.packs.check import PackError
-from eqdash.records import Item
 from eqdash.scoring import baselines
-from eqdash.tables import Table
 from eqdash.ui import item as draw
-from eqdash.ui import say, shell, show, url
+from eqdash.ui import shell, show, text, url
 
 MENDED_AT_ONCE = 12
 _LEAVE, _SHOW = "Leave it out", "Part of the question"
@@ -26,15 +27,15 @@ _KINDS = {
 
 
 def view(toolbar: DeltaGenerator) -> None:
-    say.headline(
+    text.headline(
         "Decide on your own cases: upload them as a spreadsheet.",
         "CSV, tab-separated text, xlsx or JSON Lines. The file stays on this machine.",
     )
     left, right = st.columns([3, 2], gap="medium")
     with right, st.container(border=True):
-        say.heading("Start from a template")
+        text.heading("Start from a template")
         for kind, about in _KINDS.items():
-            say.note(about)
+            text.note(about)
             with st.container(horizontal=True):
                 for form in ("xlsx", "csv"):
                     st.download_button(
@@ -60,7 +61,7 @@ def _mapped(table: Table) -> Table:
     """The table under the names that the user gives to the columns which eqdash does not know."""
     mapped, keys = Table(list(table.header), table.rows), list(map(columns.key, table.header))
     if unread := columns.unread(table):
-        say.notice("eqdash does not know these columns. Say what each holds, or it is left out.", "warning")
+        text.notice("eqdash does not know these columns. Say what each holds, or it is left out.", "warning")
     slips = {place: columns.meant(name, table) for place, name in unread.items()}
     free = [name for name in columns.SCENE if name not in keys] if columns.kind(keys) == "choice" else []
     # Slips come first, as mending "emotoin 3" gives "rating 3" a use too.
@@ -75,7 +76,7 @@ def _mapped(table: Table) -> Table:
         ]
         example = tables.padded(table, next(iter(table.rows)))[place]
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            say.note(f"{unread[place]}: {words.clipped(example, 60)}")
+            text.note(f"{unread[place]}: {words.clipped(example, 60)}")
             use = st.selectbox(f"Column {place + 1}", list(filter(None, uses)), label_visibility="collapsed", width=220)
         mapped.header[place] = "" if use == _LEAVE else free.pop(0) if use == _SHOW else use
     return mapped
@@ -86,40 +87,40 @@ def _mended(file: str, table: Table) -> list[Item]:
     try:
         return sheets.items_of(file, table)
     except PackError as error:
-        say.notice(f"Nothing is stored yet.\n{error}", "bad")
+        text.notice(f"Nothing is stored yet.\n{error}", "bad")
         cells = list(
             dict.fromkeys((m.row, m.column) for m in error.mistakes if m.row in table.rows and m.column in table.header)
         )
     if not cells:
-        say.note("Mend the file, and upload it again.")
+        text.note("Mend the file, and upload it again.")
         return []
     with st.form("mend"):
         typed = {}
         for row, column in cells[:MENDED_AT_ONCE]:
             cell = tables.padded(table, row)
-            say.note(f"Row {row}, column {column}. The row reads: {words.clipped(' | '.join(cell), 260)}")
+            text.note(f"Row {row}, column {column}. The row reads: {words.clipped(' | '.join(cell), 260)}")
             place = table.header.index(column)
             typed[row, place] = st.text_input(f"Row {row}, cell {place + 1}", cell[place], label_visibility="collapsed")
         if st.form_submit_button("Check again", type="primary"):
-            for (row, place), text in typed.items():
-                tables.padded(table, row)[place] = text
+            for (row, place), mended in typed.items():
+                tables.padded(table, row)[place] = mended
             st.rerun()
     return []
 
 
 def _save(stem: str, items: list[Item]) -> None:
-    say.notice(f"{words.count(len(items), f'{items[0].kind} item')} and no mistakes.", "good")
+    text.notice(f"{words.count(len(items), f'{items[0].kind} item')} and no mistakes.", "good")
     pack = benchmarks.of_pack(stem, items)
-    say.notice(baselines.giveaway(pack), "warning")
-    say.notice(pack.repeats(), "warning")
+    text.notice(baselines.giveaway(pack), "warning")
+    text.notice(pack.repeats(), "warning")
     with show.toolbar():
         name = st.text_input("Name of the pack", stem).strip()
-        save = st.button("Replace the pack" if name in shelf.own() else "Save the pack", type="primary")
-    say.note("A pack has this name. Its runs stay readable if you replace it." if name in shelf.own() else "")
+        save = st.button("Replace the pack" if name in library.own() else "Save the pack", type="primary")
+    text.note("A pack has this name. Its runs stay readable if you replace it." if name in library.own() else "")
     if save:
         benchmarks.check_pack_name(name)
-        shelf.save(name, items)
-        say.later(f"Saved {name}. Run a few models on it, and then compare them.")
+        library.save(name, items)
+        text.later(f"Saved {name}. Run a few models on it, and then compare them.")
         url.go("scenarios", benchmark=name)
-    say.heading("Its first item")
+    text.heading("Its first item")
     draw.scenario(items[0])

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from eqdash import exports
 from eqdash.analysis import leaderboard, runs, words
 from eqdash.analysis.frames import Row
-from eqdash.errors import UserError
+from eqdash.core.errors import UserError
+from eqdash.logs import writer
+from eqdash.logs.runlog import RunLog
+from eqdash.report import exports
 from eqdash.runner import plan
 from eqdash.runner.jobs import Job
-from eqdash.store import writer
 from eqdash.store.database import Results
-from eqdash.store.runlog import RunLog
-from eqdash.ui import access, connect, say, shell, show, url
-from eqdash.ui.say import Tone
+from eqdash.ui import access, connect, shell, show, text, url
+from eqdash.ui.text import Tone
 from eqdash.ui.views import run_start
 
 CARDS = 6
@@ -68,11 +68,11 @@ def _list(found: list[Row], jobs: list[Job]) -> None:
     for job in jobs:
         # Once it asks items, its card shows the progress.
         if job.share is None or job.doing.startswith("Downloading"):
-            say.progress(job.doing, job.share)
+            text.progress(job.doing, job.share)
     if not found and not jobs:
-        say.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
+        text.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
     many = len(found) > CARDS
-    wanted = url.text("Find a run", "run", placeholder="Part of its name or benchmark").casefold() if many else ""
+    wanted = url.text_input("Find a run", "run", placeholder="Part of its name or benchmark").casefold() if many else ""
     for row in [row for row in found if wanted in f"{row['run']} {row['benchmark']}".casefold()][:CARDS]:
         _card(row)
     if many:
@@ -83,20 +83,20 @@ def _report(jobs: list[Job], ended: list[Job]) -> None:
     for job in ended:
         jobs.remove(job)
         for warning in job.warnings:
-            say.later(warning, "warning")
+            text.later(warning, "warning")
 
 
 def _card(row: Row) -> None:
     path, key = Path(row["path"]), Path(row["path"]).stem
     with st.container(border=True, key=f"run-{key}", gap="xsmall"):
-        say.titled(f"{row['model']} on {row['benchmark']}", (row["state"], _TONES.get(row["state"], "warning")))
+        text.titled(f"{row['model']} on {row['benchmark']}", (row["state"], _TONES.get(row["state"], "warning")))
         if row["live"] or row["left"]:
             st.progress(row["share"])
         errors = f" · {words.count(row['errors'], 'error')}" if row["errors"] else ""
-        say.note(f"{row['progress']} items · {row['result']} · cost {row['spent']}{errors} · {row['run']}")
-        say.note(row["message"] if row["left"] and row["ending"] in ("failed", "budget") else "")
+        text.note(f"{row['progress']} items · {row['result']} · cost {row['spent']}{errors} · {row['run']}")
+        text.note(row["message"] if row["left"] and row["ending"] in ("failed", "budget") else "")
         for doubt in row["doubts"].splitlines():
-            say.notice(doubt, "warning")
+            text.notice(doubt, "warning")
         with st.container(horizontal=True), shell.reporting():
             if row["done"] and st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
                 url.go(
@@ -115,7 +115,7 @@ def _card(row: Row) -> None:
                 return
             if row["live"] and st.button("Stop", key=f"stop {key}", icon=":material/stop:", size="small"):
                 writer.ask_to_stop(path)
-                say.note("Stopping, once the open calls are in…")
+                text.note("Stopping, once the open calls are in…")
             if (
                 not row["live"]
                 and row["left"]
@@ -150,7 +150,7 @@ def _resume(row: Row) -> None:
                     type="password",
                     autocomplete="off",
                 )
-                say.note(f"It goes to {endpoint}.")
+                text.note(f"It goes to {endpoint}.")
                 keys[role] = typed or connect.key_for(endpoint)
                 variable = log.start and (log.start.api_key_env if role == "model" else log.start.judge_api_key_env)
                 if variable and not keys[role]:
@@ -158,7 +158,7 @@ def _resume(row: Row) -> None:
         budget = st.number_input("Budget for this go ($)", 0.0, value=request.budget, placeholder="None", format="%g")
         request = request.model_copy(update={"budget": budget})
         shell.store().keep(request.benchmark)
-        say.plain(plan.forecast([plan.make(request, shell.store().benchmark(request.benchmark), keys)]))
+        text.plain(plan.forecast([plan.make(request, shell.store().benchmark(request.benchmark), keys)]))
         if st.button("Go on", type="primary", icon=":material/play_arrow:"):
             run_start.start([request], [keys])
             st.rerun()
@@ -175,7 +175,7 @@ def _manage(row: Row) -> None:
             leaderboard.check_new_name(results, row, name)
             writer.rename(path, name)
             st.rerun()
-    say.note("The run file carries its pack, and a colleague can import it.")
+    text.note("The run file carries its pack, and a colleague can import it.")
     with st.container(horizontal=True):
         run_file = partial(exports.run_file, results, row)
         st.download_button("Run file", run_file, path.name, on_click="ignore", icon=":material/download:")
@@ -185,10 +185,10 @@ def _manage(row: Row) -> None:
                 form.upper(), data, f"{path.stem}-results.{form}", on_click="ignore", icon=":material/download:"
             )
     with st.popover("Delete", icon=":material/delete:"), shell.reporting():
-        say.plain(f"Delete {row['run']} and its {words.count(row['done'], 'answer')}? This can't be undone.")
+        text.plain(f"Delete {row['run']} and its {words.count(row['done'], 'answer')}? This can't be undone.")
         if st.button("Yes, delete it", type="primary"):
             writer.delete(path)
-            say.later(f"Deleted {row['run']}.")
+            text.later(f"Deleted {row['run']}.")
             st.rerun()
 
 

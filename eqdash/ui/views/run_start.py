@@ -7,8 +7,8 @@ import streamlit as st
 from eqdash.runner import batch, plan
 from eqdash.runner.jobs import Job
 from eqdash.runner.plan import Request
-from eqdash.ui import connect, picks, say, shell, show, url
-from eqdash.ui.views import rounds
+from eqdash.ui import connect, picks, shell, show, text, url
+from eqdash.ui.views import probe_history
 
 
 def start(requests: Sequence[Request], keys: Sequence[Mapping[str, str]]) -> None:
@@ -18,7 +18,7 @@ def start(requests: Sequence[Request], keys: Sequence[Mapping[str, str]]) -> Non
 
 def form() -> None:
     benchmark = picks.benchmark("starter-awareness", lambda each: each.kind, width="stretch").benchmark
-    say.note(benchmark.about)
+    text.note(benchmark.about)
     suggested = st.query_params.get("model", "")
     url.clear("model")
     with show.toolbar():
@@ -27,7 +27,7 @@ def form() -> None:
     if benchmark.kind == "rubric":
         with show.toolbar():
             judges = connect.models("Judge", "judge", 1)
-        rounds.about_judge(judges, models)
+        probe_history.about_judge(judges, models)
     with st.container(horizontal=True, wrap=False):
         limit = st.number_input(
             "Items",
@@ -47,7 +47,7 @@ def form() -> None:
     with st.expander("More settings", type="compact"):
         prices = {}
         for name in models:
-            say.note(f"The price of {name}, if eqdash does not know it")
+            text.note(f"The price of {name}, if eqdash does not know it")
             hint = "Dollars for a million tokens in and out: 2.50,10"
             prices[name] = st.text_input("Price", key=f"price {name}", placeholder=hint, label_visibility="collapsed")
         judge_price = st.text_input("The judge's price") if judges else ""
@@ -91,8 +91,8 @@ def _confirm(requests: list[Request], keys: list[dict[str, str]]) -> None:
         with st.spinner("Counting the items"):
             todo = [each for request, own in zip(requests, keys, strict=True) for each in batch.prepare([request], own)]
         for caution in dict.fromkeys(caution for each in todo for caution in batch.cautions(each)):
-            say.notice(caution, "warning")
-        say.plain(plan.forecast(todo))
+            text.notice(caution, "warning")
+        text.plain(plan.forecast(todo))
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
             start(requests, keys)
             st.rerun()

@@ -3,14 +3,14 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import conversations
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.frames import Row
+from eqdash.benchmarks import eq_bench_4
+from eqdash.benchmarks.eq_bench_4 import Conversation
 from eqdash.charts import dots
-from eqdash.conversations import Conversation
-from eqdash.errors import UserError
+from eqdash.core.errors import UserError
 from eqdash.store.database import Results
-from eqdash.ui import access, picks, say, shell, show, url
+from eqdash.ui import access, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
@@ -28,9 +28,9 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
     picks.lacking(results, absent, "conversations")
     download = not access.read_only()
     if not st.session_state.get("conversations wanted"):
-        say.headline(f"{row['short']} held {row['total']} conversations on EQ-Bench 4, and you can read each one.")
-        say.notice(conversations.WARNING, "warning")
-        say.note(
+        text.headline(f"{row['short']} held {row['total']} conversations on EQ-Bench 4, and you can read each one.")
+        text.notice(eq_bench_4.WARNING, "warning")
+        text.note(
             "They are Samuel J. Paech's. Those that you open are downloaded from the EQ-Bench site's repository, "
             "and stay in your eqdash home."
         )
@@ -42,10 +42,10 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
         )
         return
     try:
-        every = conversations.listing(row["model"], download)
+        every = eq_bench_4.listing(row["model"], download)
     except UserError as error:
-        say.notice(str(error), "bad")
-        st.html(f'<p class="eq-note">They are also {say.link("on GitHub", conversations.link(row["model"]))}.</p>')
+        text.notice(str(error), "bad")
+        st.html(f'<p class="eq-note">They are also {text.link("on GitHub", eq_bench_4.link(row["model"]))}.</p>')
         st.button("Try again", icon=":material/refresh:")
         return
     others = [label for label in labels if label != row["label"]]
@@ -66,7 +66,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
             width=170,
         )
     listed = {each.scenario_id: each for each in every if topic in ("", each.topic)}
-    say.headline(conversations.headline(row["short"], every), f"{MARGIN} {conversations.WARNING}")
+    text.headline(eq_bench_4.headline(row["short"], every), f"{MARGIN} {eq_bench_4.WARNING}")
     if not listed:
         return
     with toolbar:
@@ -76,16 +76,16 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
     for column, side in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
         with column, shell.reporting():
             # File numbers differ between models, so the same scenario is found by its id.
-            own = {each.scenario_id: each for each in conversations.listing(side["model"], download)}
+            own = {each.scenario_id: each for each in eq_bench_4.listing(side["model"], download)}
             if chosen.scenario_id in own:
                 _conversation(
                     side,
                     chosen.title or "",
-                    conversations.conversation(side["model"], own[chosen.scenario_id], download),
+                    eq_bench_4.conversation(side["model"], own[chosen.scenario_id], download),
                 )
             else:
-                say.notice(f"{side['short']} has no conversation on this scenario.")
-    say.heading("All of these conversations")
+                text.notice(f"{side['short']} has no conversation on this scenario.")
+    text.heading("All of these conversations")
     table = [each.model_dump() | {"topic": each.topic} for each in listed.values()]
     columns = {"title": "Conversation", "topic": "Category", "ability_score": number("Margin", 2, MARGIN)}
     inspector.picker(table, "conversations", columns, "scenario_id")
@@ -93,7 +93,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
 
 def _conversation(row: Row, title: str, found: Conversation) -> None:
     margin = "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
-    say.titled(f"{row['short']}: {title}", (margin, "neutral"))
+    text.titled(f"{row['short']}: {title}", (margin, "neutral"))
     if margins := {
         words.dimension(f"ability_{name}"): value
         for name, value in (found.abilities or {}).items()
@@ -114,10 +114,10 @@ def _conversation(row: Row, title: str, found: Conversation) -> None:
         draw.talk(turns)
     if found.judge_analysis:
         with st.expander("The judge's analysis", type="compact"):
-            say.note(
+            text.note(
                 f"By {found.pointwise_judge_model or 'a judge model'}. It explains the style traits, not the margin."
             )
-            say.reply(found.judge_analysis)
+            text.reply(found.judge_analysis)
     st.html(
-        f'<p class="eq-note">From {say.link("EQ-Bench 4", conversations.link(row["model"]))}, by Samuel J. Paech.</p>'
+        f'<p class="eq-note">From {text.link("EQ-Bench 4", eq_bench_4.link(row["model"]))}, by Samuel J. Paech.</p>'
     )

@@ -1,0 +1,86 @@
+"""`python -m eqdash.cli.rebuild [FOLDER]`: recompute the statistics in data/ from the public files."""
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+from eqdash import benchmarks
+from eqdash.core import lookups
+from eqdash.core.paths import DATA
+from eqdash.endpoints import presets, prices
+from eqdash.importers.published_runs import WITH_RUNS, fetch
+from eqdash.logs import runlog
+from eqdash.logs.runlog import RunLog
+from eqdash.scoring import baselines
+from eqdash.store import rows
+
+# The vendors whose own price lists genai-prices carries and for which eqdash has no preset.
+_OTHER_LISTS = {"Meta": "meta", "Moonshot AI": "moonshotai", "Z.ai": "zai", "MiniMax": "minimax", "Cohere": "cohere"}
+
+
+def _write(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *lines])
+
+
+def statistics(folder: Path) -> None:
+    fetch()
+    benchmark = benchmarks.find(WITH_RUNS)
+    runs = [rows.of_log(RunLog.read(path), benchmark, "") for path in runlog.rescored_folder().glob("*.jsonl")]
+    runs.sort(key=lambda each: each.run["model"])
+    columns = ["model", "run", "created", "endpoint", "settings", "revised", "origin"]
+    _write(folder / "rescored/runs.csv", columns, ([each.run[name] for name in columns] for each in runs))
+    _write(
+        folder / "rescored/item_scores.csv",
+        ["model", *(item.id for item in benchmark.items())],
+        ([each.run["model"], *(answer[5] for answer in each.answers)] for each in runs),
+    )
+    _write(
+        folder / "rescored/emotions.csv",
+        ["model", "emotion", "n", "abs_error", "error", "squared_error"],
+        (
+            [each.run["model"], emotion, *(f"{value:g}" for value in sums)]
+            for each in runs
+            for emotion, *sums, _ in each.emotion_errors
+        ),
+    )
+    public = [each for each in benchmarks.built_in().values() if each.files]
+    _write(
+        folder / "rescored/baselines.csv",
+        ["benchmark", *baselines.Baseline._fields],
+        ([each.name, *line] for each in public for line in baselines.of(each, each.items())),
+    )
+
+
+def list_prices(folder: Path) -> None:
+    """For each model on a current board: its vendor's own price, or else OpenRouter's."""
+    endpoints = presets.endpoints()
+    lists = _OTHER_LISTS | {
+        row["vendor"]: endpoints[row["endpoint"]].prices for row in lookups.table("vendors.csv") if row["endpoint"]
+    }
+    found = {}
+    for row in lookups.table("aliases.csv"):
+        model, name = lookups.model(row["published_name"], row["file"]), row["published_name"].lower()
+        tries = [(lists.get(model.vendor or "", ""), name.rpartition("/")[2]), ("openrouter", name)]
+        for provider, spelled in tries if row["file"] in ("eq_bench_3.csv", "eq_bench_4.csv") else ():
+            # A free tier is not what the model costs.
+            price = prices.listed(provider, spelled) if provider and ":" not in spelled else None
+            if price and (model.id not in found or provider != "openrouter"):
+                found[model.id] = [model.id, *(f"{part:g}" for part in price), provider]
+                break
+    read = [date.today().isoformat(), f"genai-prices {version('genai-prices')}"]
+    _write(
+        folder / "prices.csv",
+        ["model_id", "price_in", "price_out", "seller", "price_date", "price_source"],
+        (line + read for line in sorted(found.values())),
+    )
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1]) if sys.argv[1:] else DATA
+    statistics(target)
+    list_prices(target)

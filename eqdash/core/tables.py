@@ -1,0 +1,175 @@
+"""Spreadsheets as people save them, in; tables that are safe to open in a spreadsheet, out."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from eqdash.core import limits
+from eqdash.core.errors import UserError, os_cause
+
+# How far down a header may stand, under titles and empty rows.
+HEADER_WITHIN = 100
+MOST_CELLS = 10_000_000
+
+IsHeader = Callable[[set[str]], bool]
+Row = tuple[int, list[str]]
+
+
+@dataclass
+class Table:
+    """Cells as typed. Rows are keyed by the number that a spreadsheet shows, and empty ones are left out."""
+
+    header: list[str]
+    rows: dict[int, list[str]]
+
+
+def padded(table: Table, row: int) -> list[str]:
+    """A row's own cells, with one for every column."""
+    table.rows[row] += [""] * (len(table.header) - len(table.rows[row]))
+    return table.rows[row]
+
+
+def column_key(name: str) -> str:
+    """`Emotion_1`, ` EMOTION 1 ` and `emotion1` are one column."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    try:
+        check_size(str(path), path.stat().st_size, limit)
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {os_cause(error)}.") from error
+
+
+def check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise UserError(f"{name} holds {size / limits.MB:,.0f} MB, over the limit of {limit // limits.MB} MB.")
+
+
+def decoded(name: str, data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8 or as xlsx.")
+    return str(match)
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
+def read_table(name: str, data: bytes, is_header: IsHeader, limit: int) -> Table | None:
+    """The table under the first row that `is_header` accepts, or None if there is no such row."""
+    ways = _sheets(name, data, limit) if is_workbook(data) else _separated(name, decoded(name, data), is_header)
+    for rows in ways:
+        if header := _header(rows, is_header):
+            body = {number: list(map(unescape_formula, cells)) for number, cells in rows if any(map(str.strip, cells))}
+            return Table([cell.strip() for cell in header], body)
+    return None
+
+
+def _header(rows: Iterator[Row], is_header: IsHeader) -> list[str] | None:
+    return next((cells for _, cells in islice(rows, HEADER_WITHIN) if is_header(set(map(column_key, cells)))), None)
+
+
+def _separated(name: str, text: str, is_header: IsHeader) -> Iterator[Iterator[Row]]:
+    """The text split by each separator that yields a header."""
+    csv.field_size_limit(limits.PACK_BYTES)
+    stated = re.match(r'"?sep=(.)', text, re.IGNORECASE)
+    for separator in stated[1] if stated else ",;\t|":
+        if _header(_split(name, text, separator, strict=False), is_header):
+            yield _split(name, text, separator, strict=True)
+
+
+def _split(name: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error as error:
+        raise UserError(
+            f"{name}, row {number + 1}: a quotation mark opens a cell and does not end it; "
+            "put the whole cell in quotation marks, and double those inside it."
+        ) from error
+
+
+def _sheets(name: str, data: bytes, limit: int) -> Iterator[Iterator[Row]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        _check_unpacked(name, data, limit)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for sheet in book.sheet_names:
+            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            yield ((number, list(map(_cell, cells))) for number, cells in enumerate(rows, 1))
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise UserError(f"{name} is not an xlsx workbook that can be opened ({error}).") from error
+
+
+def _check_unpacked(name: str, data: bytes, limit: int) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_size(f"{name}, unpacked,", sum(entry.file_size for entry in archive.infolist()), limit)
+        for entry in archive.namelist():
+            # A sheet is read as a full grid, so one stray cell in the far corner would fill the memory.
+            cells = re.findall(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"', archive.read(entry))
+            width = max((26 ** len(column) for column, _ in cells), default=0)
+            if width * max((int(row) for _, row in cells), default=0) > MOST_CELLS * 26:
+                raise UserError(f"{name} has cells far outside its table: delete them, or save it as CSV.")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).replace("\r\n", "\n")
+
+
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+def escape_formula(value: object) -> object:
+    """Text that a spreadsheet would run as a formula, behind an apostrophe. Numbers stay numbers."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unescape_formula(cell: str) -> str:
+    """The text that `escape_formula` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerows([escape_formula(cell) for cell in row] for row in (header, *rows))
+    return text.getvalue()
+
+
+def written(header: Sequence[str], rows: Iterable[Sequence[object]], form: str) -> bytes:
+    # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
+    return _xlsx(header, rows) if form == "xlsx" else _csv(header, rows).encode("utf-8-sig")
+
+
+def _xlsx(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    from xlsxwriter import Workbook
+
+    data = io.BytesIO()
+    with Workbook(data, {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.set_column(0, len(header) - 1, 24)
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, header, book.add_format({"bold": True}))
+        for number, row in enumerate(rows, 1):
+            for column, cell in enumerate(row):
+                write = sheet.write_string if isinstance(cell, str) else sheet.write
+                if write(number, column, cell):
+                    raise UserError(f"Row {number + 1} holds more than an xlsx cell or sheet can: use CSV.")
+    return data.getvalue()

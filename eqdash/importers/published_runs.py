@@ -1,0 +1,94 @@
+"""`eqdash fetch`: a benchmark's public files and, for EQ-Bench v2, its 86 published runs as run logs."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from eqdash import benchmarks
+from eqdash.benchmarks import downloads
+from eqdash.benchmarks.base import PublicFile
+from eqdash.benchmarks.eq_bench_v2 import REPOSITORY
+from eqdash.core import lookups
+from eqdash.core.errors import UserError
+from eqdash.core.paths import writable
+from eqdash.core.records import RatingItem, Settings, digest, well_formed
+from eqdash.logs import runlog, writer
+from eqdash.logs.lines import Call, Header
+
+WITH_RUNS = "eq-bench-v2"
+
+
+def published_runs() -> list[PublicFile]:
+    rows = lookups.table("rescored/files.csv")
+    return [PublicFile(f"{REPOSITORY}/results/eq-bench/{row['file']}", row["sha256"]) for row in rows]
+
+
+def fetch(names: Sequence[str] = (), mirror: str = "", on_progress: downloads.OnProgress | None = None) -> int:
+    """Install the files of the named benchmarks, or of all, and say how many were downloaded."""
+    chosen = [benchmarks.find(name) for name in names] or list(benchmarks.built_in().values())
+    if names and not any(each.files for each in chosen):
+        raise UserError(f"There is nothing to fetch for {', '.join(names)}: eqdash already has all of it.")
+    runs = published_runs() if any(each.name == WITH_RUNS for each in chosen) else []
+    count = downloads.install([*(file for each in chosen for file in each.files), *runs], mirror, on_progress)
+    if runs:
+        if on_progress:
+            on_progress("Rescoring the published runs", None)
+        _convert(runs)
+    return count
+
+
+def _convert(files: Sequence[PublicFile]) -> None:
+    items = [item for item in benchmarks.find(WITH_RUNS).items() if isinstance(item, RatingItem)]
+    with tempfile.TemporaryDirectory(prefix=".fetch-", dir=writable()) as staging:
+        folder = Path(staging, "runs")
+        folder.mkdir()
+        for file in files:
+            run = json.loads(file.local.read_bytes())
+            header = _header(run)
+            writer.create(
+                header, _calls(run["raw_results"]["1"], items, header.settings.revise), folder / f"{header.id}.jsonl"
+            )
+        shutil.rmtree(runlog.rescored_folder(), ignore_errors=True)
+        folder.replace(runlog.rescored_folder())
+
+
+def _header(run: Mapping[str, Any]) -> Header:
+    model, answers = run["model_path"], run["raw_results"]["1"]["respondent_answers"].values()
+    return Header(
+        id=digest(model),
+        name=f"{model}@published",
+        benchmark=WITH_RUNS,
+        kind="ratings",
+        model=model,
+        endpoint=run["inference_engine"],
+        settings=Settings(temperature=0.01, revise=2 * sum(bool(a.get("revised")) for a in answers) > len(answers)),
+        source="rescored",
+        created=datetime.fromtimestamp(run["run_completed"], UTC),
+        origin="Run by EQ-Bench, and scored here from the ratings that its own reader recorded.",
+    )
+
+
+def _calls(results: Mapping[str, Any], items: Sequence[RatingItem], revise: bool) -> Iterator[Call]:
+    """Upstream left out what it could not read, so an absent item is an unreadable one."""
+    for item in items:
+        passes, reply = results["respondent_answers"].get(item.id, {}), results["raw_inference"].get(item.id)
+        first = _as_recorded(item, passes.get("first_pass") or {})
+        revised = _as_recorded(item, passes.get("revised") or {}) if revise else None
+        yield Call(
+            item=item.id,
+            hash=item.hash,
+            status="scored" if first or revised else "unreadable",
+            reading=first,
+            revised=revised,
+            reply=reply and well_formed(reply),
+        )
+
+
+def _as_recorded(item: RatingItem, recorded: Mapping[str, str]) -> dict[str, float] | None:
+    if recorded.keys() != item.ratings.keys():
+        return None
+    return {emotion: float(recorded[emotion]) for emotion in item.ratings}

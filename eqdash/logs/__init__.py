@@ -1,0 +1,1 @@
+"""The stored formats: append-only files, their readers, and the answers that they hold."""

@@ -1,0 +1,86 @@
+"""Which run each command used, in order. The gate reads this, as no clock or run file can tell it.
+
+A command that resumes a finished run writes nothing to it, and one that gets no reply leaves no run at all.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import AwareDatetime, Field
+
+from eqdash.core.errors import UserError
+from eqdash.core.paths import home, writable
+from eqdash.core.records import Record
+from eqdash.logs import linefile
+from eqdash.logs.lines import Header, now
+
+FORMAT = 1
+
+
+class Attempt(Record):
+    format: int = FORMAT
+    at: AwareDatetime = Field(default_factory=now)
+    benchmark: str
+    model: str
+    endpoint: str
+    # The run's id and name. Both are empty if the command failed before it had a run.
+    run_id: str = ""
+    run: str = ""
+    # Why the command got no reply, if it got none.
+    failure: str = ""
+    # The user deleted the run, which takes back all attempts at it.
+    deleted: bool = False
+
+    @classmethod
+    def at_run(cls, header: Header, failure: str = "", deleted: bool = False) -> "Attempt":
+        about = header.model_dump(include={"benchmark", "model", "endpoint"})
+        return cls(**about, run_id=header.id, run=header.name, failure=failure, deleted=deleted)
+
+
+DAMAGED = Attempt(benchmark="", model="", endpoint="")
+
+
+def path() -> Path:
+    return home() / "attempts.jsonl"
+
+
+def note(attempt: Attempt) -> None:
+    with FileLock(writable("locks") / "attempts.lock"), linefile.Appender(path()) as file:
+        file.append(attempt.model_dump_json().encode() + b"\n")
+
+
+@contextmanager
+def noting_failure(benchmark: str, models: Iterable[tuple[str, str]]) -> Iterator[None]:
+    """A command that fails before it has a run is still the last attempt at each (endpoint, model)."""
+    try:
+        yield
+    except UserError as error:
+        with suppress(UserError):
+            # With no home there is no earlier run to mistake for this one.
+            for endpoint, model in models if home().is_dir() else ():
+                note(Attempt(benchmark=benchmark, model=model, endpoint=endpoint, failure=str(error)))
+        raise
+
+
+def on(benchmark: str) -> list[Attempt]:
+    """The attempts on a benchmark, oldest first. `DAMAGED` stands for a line that can't be read."""
+    found: list[Attempt] = []
+    for _, line in linefile.read(path(), with_torn=True) if path().is_file() else ():
+        try:
+            fields = json.loads(line)
+            if fields["format"] > FORMAT:
+                raise UserError(f"{path()} was written by a newer eqdash: upgrade to read it.")
+            if fields["benchmark"] != benchmark:
+                continue
+            attempt = Attempt.model_validate(fields)
+        except (ValueError, KeyError, TypeError, RecursionError):
+            found += [DAMAGED] if line.strip() else []
+            continue
+        if attempt.deleted:
+            found = [each for each in found if each.run_id != attempt.run_id]
+        else:
+            found.append(attempt)
+    return found

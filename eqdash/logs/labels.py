@@ -1,0 +1,37 @@
+"""Keeping mended labels with the runs that are scored against them, for when the pack itself is not at hand."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from eqdash.core.errors import UserError
+from eqdash.core.records import Item
+from eqdash.logs import linefile, lines, runlog
+from eqdash.logs.runlog import RunLog
+from eqdash.logs.writer import BusyError, Writer
+from eqdash.packs import library
+
+
+def _update(log: RunLog, items: Sequence[Item]) -> list[lines.Pack]:
+    """The line that brings a run's copy of its pack up to date, if it needs one."""
+    version = library.version(items)
+    is_current = log.newest_pack_version == version and log.newest_pack() is not None
+    return [] if is_current else [lines.Pack(version=version, later=True, items=list(items))]
+
+
+def shareable(path: Path, pack: Sequence[Item] | None) -> bytes:
+    """A run's file with today's labels in it, so that it gives the same score wherever it goes."""
+    whole = [line.rstrip(b"\r\n") + b"\n" for _, line in linefile.read(path)]
+    return b"".join([*whole, *map(lines.encoded, _update(RunLog.read(path), pack) if pack else ())])
+
+
+def delete_pack(name: str) -> None:
+    """Delete a pack once each of its runs carries it as it last stood."""
+    items = library.load(library.own()[name])
+    for path in runlog.own_headers(name):
+        try:
+            with Writer(path) as writer:
+                for line in _update(writer.log, items):
+                    writer.append(line)
+        except BusyError:
+            raise UserError(f"A run of {name} is in progress: stop it before you delete the pack.") from None
+    library.delete(name)

@@ -1,0 +1,27 @@
+"""Run names. Within a benchmark, each means one run."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from eqdash.logs import runlog
+from eqdash.logs.runlog import RunLog
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The same names in the same order, with `-2`, `-3` and so on after any that repeats an earlier one."""
+    names = list(names)
+    taken, seen, found = set(names), set[str](), []
+    for name in names:
+        own = name if name not in seen else next(each for n in count(2) if (each := f"{name}-{n}") not in taken)
+        seen.add(name)
+        taken.add(own)
+        found.append(own)
+    return found
+
+
+def on_the_board(log: RunLog) -> str:
+    """A run's name as the leaderboard has it. Runs that were made elsewhere may have been given the same one."""
+    twins = [path for path, header in runlog.own_headers(log.header.benchmark).items() if header.name == log.name]
+    if len(twins) < 2 or log.path not in twins:
+        return log.name
+    return distinct(RunLog.read(path).name for path in twins)[twins.index(log.path)]

@@ -1,0 +1,118 @@
+"""Writing a run file: one writer at a time, whole lines only, and nothing ever rewritten."""
+
+import re
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from eqdash.core.errors import UserError
+from eqdash.core.paths import home, writable, write_whole
+from eqdash.logs import attempts
+from eqdash.logs.linefile import Appender
+from eqdash.logs.lines import Header, Line, Name, encoded
+from eqdash.logs.runlog import DamagedRunError, RunLog, own_folder, read_header
+
+_looking = threading.Lock()
+
+
+class BusyError(UserError):
+    pass
+
+
+def _side_file(path: Path, suffix: str) -> Path:
+    return home() / "locks" / f"{path.stem}.{suffix}"
+
+
+def slug(benchmark: str, model: str) -> str:
+    """How a run file's name starts. Names from outside are cut down to safe characters."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", f"{benchmark[:40]} {model[-60:]}").strip("-")
+
+
+def path_for(header: Header) -> Path:
+    return own_folder() / f"{slug(header.benchmark, header.model)}-{header.id[:12]}.jsonl".lstrip("-")
+
+
+def create(header: Header, body: Iterable[Line] = (), path: Path | None = None) -> Path:
+    if path is None:
+        writable("runs")
+        path = path_for(header)
+    write_whole(path, b"".join(map(encoded, (header, *body))))
+    return path
+
+
+class Writer:
+    """Holds a run's lock and appends to it, keeping `log` up to date."""
+
+    def __init__(self, path: Path) -> None:
+        writable("locks")
+        self._lock = FileLock(_side_file(path, "lock"), thread_local=False)
+        try:
+            # Readers take the lock for an instant, to see whether a run is live.
+            self._lock.acquire(timeout=1)
+        except Timeout:
+            raise BusyError(f"Another eqdash is already running this run and writing to {path}.") from None
+        try:
+            self.log = RunLog.read(path)
+            self._file = Appender(path)
+        except BaseException:
+            self._lock.release()
+            raise
+        _side_file(path, "stop").unlink(missing_ok=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+        self._lock.release()
+
+    def append(self, line: Line) -> None:
+        self.log.note(line, self._file.append(encoded(line)))
+
+    def sync(self) -> None:
+        self._file.sync()
+
+    def asked_to_stop(self) -> bool:
+        return _side_file(self.log.path, "stop").exists()
+
+
+def is_live(path: Path) -> bool:
+    lock = _side_file(path, "lock")
+    if not lock.exists():
+        return False
+    try:
+        # Another reader may hold the lock for an instant. Every click pays this wait while a run is live.
+        with _looking, FileLock(lock, timeout=0.002, poll_interval=0.001):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
+def ask_to_stop(path: Path) -> None:
+    """Works across processes, so the dashboard can stop a run that a terminal started."""
+    writable("locks")
+    _side_file(path, "stop").touch()
+
+
+def rename(path: Path, name: str) -> None:
+    if not 1 <= len(name.strip()) <= 120 or not name.isprintable():
+        raise UserError("A run's name is one line of 1 to 120 characters.")
+    with Writer(path) as writer:
+        writer.append(Name(name=name.strip()))
+
+
+def delete(path: Path) -> None:
+    if is_live(path):
+        raise BusyError("Stop the run before you delete it.")
+    with suppress(DamagedRunError):
+        attempts.note(attempts.Attempt.at_run(read_header(path), deleted=True))
+    path.unlink(missing_ok=True)

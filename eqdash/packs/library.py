@@ -1,0 +1,84 @@
+"""The packs that eqdash knows by name: the starters that it ships, and the user's in the home."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+from eqdash.core.errors import UserError
+from eqdash.core.paths import DATA, home, writable, write_whole
+from eqdash.core.records import Item, digest
+from eqdash.packs import files
+
+KEPT_VERSIONS = 20
+
+
+def starters() -> dict[str, Path]:
+    return _in(DATA / "packs")
+
+
+def own() -> dict[str, Path]:
+    return _in(home() / "packs")
+
+
+def newest() -> str:
+    """The user's pack that changed last; empty if there is none."""
+    packs = own()
+    return max(packs, key=lambda name: packs[name].stat().st_mtime, default="")
+
+
+def _in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.jsonl"))}
+
+
+def load(path: Path) -> list[Item]:
+    state = path.stat()
+    return _load(path, state.st_mtime_ns, state.st_size)
+
+
+@lru_cache(maxsize=32)
+def _load(path: Path, *_version: int) -> list[Item]:
+    return files.read_kept(path)
+
+
+def holds_another(name: str, items: Sequence[Item]) -> bool:
+    """Whether a different pack is kept under this name. Comparing the bytes first saves reading it."""
+    path = own().get(name)
+    return path is not None and path.read_bytes() != files.to_jsonl(items) and load(path) != items
+
+
+def version(items: Sequence[Item]) -> str:
+    return digest([item.model_dump_json(exclude_defaults=True) for item in items])
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r'[^\x00-\x1f\ud800-\udfff/\\:*?"<>|. ][^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{0,79}', name):
+        raise UserError(
+            "A pack's name has 1 to 80 characters, starts with no dot, and has none of / \\ : * ? \" < > |."
+        )
+
+
+def save(name: str, items: Sequence[Item]) -> None:
+    """Keep a pack under its name. The version that it replaces goes to packs/earlier."""
+    check_name(name)
+    path, data = writable("packs") / f"{name}.jsonl", files.to_jsonl(items)
+    if path.is_file():
+        if (before := path.read_bytes()) == data:
+            return
+        _set_aside(name, before)
+    write_whole(path, data)
+
+
+def delete(name: str) -> None:
+    path = own()[name]
+    _set_aside(name, path.read_bytes())
+    path.unlink()
+
+
+def _set_aside(name: str, data: bytes) -> None:
+    """A pack may hold reviews and edits that stand nowhere else, so its last few versions are kept."""
+    folder = writable("packs", "earlier", name)
+    write_whole(folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl", data)
+    for old in sorted(folder.glob("*.jsonl"))[:-KEPT_VERSIONS]:
+        old.unlink()

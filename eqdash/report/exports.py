@@ -1,0 +1,202 @@
+"""Data out: prompts to answer elsewhere, results as tables, and views for SQL."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+
+from eqdash import tasks
+from eqdash.analysis import emotions, items, judges, leaderboard
+from eqdash.analysis.frames import Row, records
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core import tables
+from eqdash.core.errors import UserError
+from eqdash.core.records import Settings
+from eqdash.logs import labels
+from eqdash.runner.plan import in_order
+from eqdash.store.database import Results, Store
+
+FORMATS = ("csv", "xlsx", "jsonl", "parquet")
+LEADERBOARD = [*leaderboard.COLUMNS, "position", "rank_low", "rank_high", "note"]
+EMOTIONS = ["model", "emotion", "n", "mean_abs_error", "bias", "run"]
+_RUNS = [
+    *("run", "model", "vendor", "source", "created", "endpoint", "settings", "complete"),
+    *(
+        "unreadable",
+        "refused",
+        "truncated",
+        "errors",
+        "calls",
+        "tokens_in",
+        "tokens_out",
+        "cost",
+        "judge_cost",
+        "seconds",
+    ),
+]
+
+
+def _flat(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+
+
+def encoded(frame: pd.DataFrame, form: str) -> bytes:
+    if form == "jsonl":
+        return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in records(frame)).encode()
+    if form == "parquet":
+        data = io.BytesIO()
+        frame.map(_flat).to_parquet(data, index=False)
+        return data.getvalue()
+    header, rows = list(map(str, frame.columns)), [list(map(_flat, row.values())) for row in records(frame)]
+    return tables.written(header, rows, form)
+
+
+def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
+    """A table to fill in and import. `version` keeps a reply from being paired with an edited item."""
+    lines = []
+    for item in in_order(benchmark.items())[:limit] if limit else benchmark.items():
+        asked = tasks.messages(item, Settings())
+        turns = [f"{turn['role'].title()}: {turn['content']}" for turn in asked]
+        prompt = asked[0]["content"] if len(asked) == 1 else "\n\n".join(turns)
+        lines.append((benchmark.name, item.id, f"v{item.hash}", prompt, "", ""))
+    return pd.DataFrame(lines, columns=["benchmark", "item", "version", "prompt", "model", "reply"])
+
+
+def results_of(results: Results, rows: list[Row]) -> pd.DataFrame:
+    """`finish` and `mode` hold what an import needs, beside the reply, to arrive at the same score."""
+    columns = ["benchmark", "model", "run", "item", "dimension", *items.COLUMNS[1:], "finish", "mode"]
+    parts = [
+        items.with_replies(row, items.table(results, row)).assign(
+            benchmark=results.benchmark.name, model=row["model"], run=row["run"], mode=_mode(row["settings"])
+        )[columns]
+        for row in rows
+    ]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+
+def _mode(settings: Settings) -> str:
+    return "revise" if settings.revise else "rotate" if settings.rotate else ""
+
+
+def run_file(results: Results, row: Row) -> bytes:
+    return labels.shareable(Path(row["path"]), results.benchmark.items() if results.benchmark.is_pack else None)
+
+
+def emotions_of(results: Results, rows: list[Row], grouping: str = emotions.EVERY) -> pd.DataFrame:
+    return emotions.cells(results, rows, grouping).rename(columns={"topic": "emotion"})[EMOTIONS]
+
+
+def _answers(results: Results) -> pd.DataFrame:
+    found = results.store.query(
+        "SELECT key, item, dimension, status, score, answer FROM answers WHERE key IN (SELECT unnest($keys::INT[]))",
+        keys=results.runs["key"].tolist(),
+    )
+    return results.runs[["key", "run", "model"]].merge(found, on="key").drop(columns="key")
+
+
+def _replies(results: Results) -> pd.DataFrame:
+    found = results_of(results, [row for row in leaderboard.rows(results) if row["path"]])
+    return found[["run", "model", "item", "expected", "reply"]].map(_flat)
+
+
+# Each view is what the command of the same name gives, for every benchmark that has it.
+_VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
+    "leaderboard": lambda results: leaderboard.board(results)[LEADERBOARD],
+    "dimensions": lambda results: leaderboard.by_dimension(results)[[*leaderboard.COLUMNS, "dimension"]],
+    "runs": lambda results: results.runs[_RUNS],
+    "answers": _answers,
+    "replies": _replies,
+    "emotions": lambda results: (
+        emotions_of(results, leaderboard.rows(results)) if results.benchmark.kind in ("ratings", "choice") else None
+    ),
+    "judges": lambda results: (
+        judges.table(results)[judges.COLUMNS] if results.benchmark.name in judges.BENCHMARKS else None
+    ),
+}
+VIEWS = [*_VIEWS, "sources"]
+_NUMBERS = {
+    "score",
+    "ci_low",
+    "ci_high",
+    "cost",
+    "judge_cost",
+    "seconds",
+    "mean_abs_error",
+    "bias",
+    *judges.COLUMNS[3:],
+}
+_COUNTS = {"answered", "total", "position", "rank_low", "rank_high", "n", *_RUNS[8:15]}
+
+
+def views(store: Store, names: list[str], warn: Callable[[str], None]) -> Iterator[tuple[str, pd.DataFrame]]:
+    every = list(store.every(store.names(), warn))
+    for name in names:
+        if name == "sources":
+            yield name, store.query("FROM figures.sources")
+            continue
+        found = [(each.benchmark.name, _VIEWS[name](each)) for each in every]
+        parts = [frame.assign(benchmark=benchmark) for benchmark, frame in found if frame is not None]
+        whole = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+        # A column's type must not depend on whether it happens to be empty.
+        types: dict[str, Any] = {
+            column: float if column in _NUMBERS else "Int64" if column in _COUNTS else "string"
+            for column in whole.columns
+        }
+        types |= {"complete": bool} if "complete" in types else {}
+        yield name, whole.astype(types)[["benchmark", *whole.columns[:-1]]]
+
+
+def _connect(path: str = ":memory:") -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(path, config={"autoinstall_known_extensions": False})
+
+
+def sql(store: Store, query: str, warn: Callable[[str], None]) -> pd.DataFrame:
+    """Run a query over copies of the views, building only those that it names."""
+    named = [name for name in VIEWS if re.search(rf"\b{name}\b", query, re.IGNORECASE)]
+    with _connect() as db:
+        for name, frame in views(store, named or VIEWS, warn):
+            db.from_df(frame).create(name)
+        try:
+            if (found := db.sql(query)) is None:
+                return pd.DataFrame()
+            return pd.DataFrame(found.fetchall(), columns=_distinct(found.columns), dtype=object)
+        except duckdb.Error as error:
+            cause = " ".join(str(error).partition("\n\nLINE")[0].split()).rstrip(".")
+            hint = f" (the views are {', '.join(VIEWS)})" if "Table with name" in cause else ""
+            raise UserError(
+                f"The SQL has a mistake: {cause.partition(' Did you mean')[0] if hint else cause}{hint}."
+            ) from error
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A join can give two columns one name, and a row is kept by name."""
+    found: list[str] = []
+    for name in names:
+        found.append(next(each for n in count() if (each := f"{name}_{n}" if n else name) not in found))
+    return found
+
+
+def write_store(store: Store, path: Path, warn: Callable[[str], None]) -> None:
+    """All views, as a `.duckdb` file or else as a folder of Parquet files."""
+    if path.suffix.lower() != ".duckdb":
+        path.mkdir(parents=True, exist_ok=True)
+        for name, frame in views(store, VIEWS, warn):
+            frame.to_parquet(path / f"{name}.parquet", index=False)
+        return
+    partial = path.with_name(f".{path.name}.part")
+    partial.unlink(missing_ok=True)
+    try:
+        with _connect(str(partial)) as db:
+            for name, frame in views(store, VIEWS, warn):
+                db.from_df(frame).create(name)
+        partial.replace(path)
+    except duckdb.Error as error:
+        raise UserError(f"Can't write {path}: {str(error).partition(chr(10))[0].rpartition(': ')[2]}.") from error
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,160 @@
+"""One HTML file on a shortlist, for colleagues who will never open the dashboard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from eqdash import tasks
+from eqdash.analysis import boards, compare, emotions, items, leaderboard, words
+from eqdash.analysis.frames import Row
+from eqdash.charts import dots
+from eqdash.core.errors import UserError, unknown
+from eqdash.core.records import ChoiceItem, Reading
+from eqdash.endpoints.prices import dollars
+from eqdash.readers.text import split_reasoning
+from eqdash.store.database import Results, Store
+
+WORST_ITEMS = 2
+# The printable width of A4 and of US Letter, in CSS pixels.
+WIDTH = 690
+
+
+@dataclass
+class Section:
+    results: Results
+    rows: list[Row]
+    absent: list[str]
+    pairs: list[compare.Pair]
+    headline: str
+    cautions: list[str]
+    charts: list[str]
+    models: list[dict[str, Any]]
+
+
+def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True) -> str:
+    """With no benchmarks named, the report covers all on which a shortlisted model has a result."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    if not names:
+        raise UserError("Name at least one model for the report.")
+    every = [store.results(name) for name in dict.fromkeys(benchmarks)] or list(
+        store.every(store.names(), lambda _: None)
+    )
+    found = [(results, *leaderboard.shortlisted(results, list(names))) for results in every]
+    for name in names:
+        if all(name in absent for _, _, absent in found) and not boards.is_known(store, name):
+            raise unknown(
+                "model or run", name, (row["label"] for results in every for row in leaderboard.rows(results))
+            )
+    sections = [_section(results, rows, absent, with_text) for results, rows, absent in found if rows]
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+    )
+    return environment.get_template("report.html").render(
+        names=[Path(name).name if name.endswith(".jsonl") else name for name in names],
+        sections=sections,
+        empty=[results.benchmark.title for results, rows, _ in found if not rows and benchmarks],
+        sources=list(
+            {row["file"] + row["source"]: row for each in sections for row in boards.sources_of(each.results)}.values()
+        ),
+        with_text=with_text,
+        today=date.today().isoformat(),
+        version=version("eqdash"),
+        plotly=_plotly(),
+        words=words,
+        dated=boards.dated,
+        dollars=dollars,
+    )
+
+
+@cache
+def _plotly() -> str:
+    return str(get_plotlyjs())
+
+
+def _chart(figure: go.Figure) -> str:
+    figure = go.Figure(figure).update_layout(
+        width=WIDTH, template="plotly_white", font={"size": 12, "color": "#1B1F27"}
+    )
+    # The labels are smaller here, and Plotly widens the margin to fit them.
+    figure.update_layout(margin_l=8)
+    figure.update_xaxes(tickfont_size=12).update_yaxes(tickfont_size=12)
+    return str(
+        figure.to_html(
+            full_html=False, include_plotlyjs=False, config={"staticPlot": True}, default_height=figure.layout.height
+        )
+    )
+
+
+def _section(results: Results, rows: list[Row], absent: list[str], with_text: bool) -> Section:
+    pairs = compare.pairs(results, rows)
+    scored = sorted((row for row in rows if row["score"] is not None), key=lambda row: -row["score"])
+    figures = (
+        [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)]
+        if scored
+        else []
+    )
+    if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
+        figures.append(dots.gaps(paired))
+    models = [
+        {"row": row, "cost": cost, "weakest": _weakest(results, row), "worst": _worst(results, row, with_text)}
+        for row, cost in zip(rows, compare.costs(rows), strict=True)
+    ]
+    cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
+    headline = compare.headline(results, rows, pairs)
+    return Section(results, rows, absent, pairs, headline, cautions, list(map(_chart, figures)), models)
+
+
+def _weakest(results: Results, row: Row) -> str:
+    kind, said = results.benchmark.kind, []
+    if row["key"] and kind in ("ratings", "choice"):
+        form = "{} (off by {:.1f} over {} ratings)" if kind == "ratings" else "{} ({:.0%} of {} missed)"
+        said = [
+            form.format(*each) for each in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
+        ]
+        if said:
+            return f"by family of emotions: {words.listing(said)}"
+    if kind != "judging" and results.benchmark.name != "eq-bench-3":
+        parts = leaderboard.by_dimension(results)
+        parts = parts[(parts["label"] == row["label"]) & ~parts["dimension"].astype(str).str.startswith("trait_")]
+        lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
+        lowest = lowest[lowest["score"] < parts["score"].mean() - 0.1]
+        said = [
+            f"{words.dimension(name).lower()} ({score:.1f})"
+            for name, score in lowest[["dimension", "score"]].to_numpy()
+        ]
+    return words.listing(said)
+
+
+def _worst(results: Results, row: Row, with_text: bool) -> list[dict[str, str]]:
+    if not row["key"] or results.benchmark.kind == "judging":
+        return []
+    worst, doubts = [], items.doubtful(results)
+    for name, status, score in items.worst(results, row, WORST_ITEMS).to_numpy():
+        outcome = items.outcome(results.benchmark.kind or "", status, score)
+        entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
+        if with_text and row["path"] and (detail := items.detail(results, row, name)):
+            item = detail.item
+            options = item.options if isinstance(item, ChoiceItem) else {}
+            reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""
+            entry |= {
+                "text": "\n".join([tasks.gist(item), *(f"{label}. {text}" for label, text in options.items())])[:2500],
+                "expected": _reading(tasks.TASKS[item.kind].expected(item)),
+                "answer": _reading(detail.answer),
+                "reply": reply if len(reply) <= 900 else f"{reply[:900]}…",
+            }
+        worst.append(entry)
+    return worst
+
+
+def _reading(reading: Reading | None) -> str:
+    if not isinstance(reading, dict):
+        return reading or ""
+    return "; ".join(f"{name.rstrip('.')} {value:g}/10" for name, value in reading.items())

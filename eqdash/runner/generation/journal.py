@@ -1,0 +1,141 @@
+"""A generation's file: the brief, then every reply as it came. Its state is derived, so it resumes."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from eqdash.core.errors import UserError
+from eqdash.core.paths import home, writable
+from eqdash.core.records import ChoiceItem, Record
+from eqdash.endpoints.prices import Total
+from eqdash.logs import linefile
+from eqdash.runner.generation import scenarios
+
+FORMAT = 1
+
+
+class Brief(Record):
+    type: Literal["generation"] = "generation"
+    format: int = FORMAT
+    dimension: str
+    domain: str
+
+
+class PaidLine(Record):
+    model: str
+    reply: str
+    cost: float | None = None
+    endpoint: str = ""
+    # The price that the user gave, which a resumed generation keeps.
+    price: str = ""
+    # Set for an attempt that brought no reply and is kept only for its bill.
+    error: str = ""
+
+
+class Written(PaidLine):
+    type: Literal["draft", "more"]
+
+
+class Exemplars(Record):
+    type: Literal["exemplars"] = "exemplars"
+    ids: list[str]
+
+
+class Checked(PaidLine):
+    """`hash` is that of one rotation of an item."""
+
+    type: Literal["check"] = "check"
+    hash: str
+    answer: str | None
+
+
+class Delivered(Record):
+    """Items put in the pack. They are never put there again, so a reviewer's changes stand."""
+
+    type: Literal["delivered"] = "delivered"
+    ids: list[str]
+
+
+Line = Brief | Written | Exemplars | Checked | Delivered
+_LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
+
+
+def folder() -> Path:
+    return home() / "generations"
+
+
+def names() -> list[str]:
+    return [path.stem for path in sorted(folder().glob("*.jsonl"))]
+
+
+class Journal:
+    def __init__(self, name: str) -> None:
+        self.name, self.path = name, folder() / f"{name}.jsonl"
+        self.brief: Brief | None = None
+        self.drafts: list[ChoiceItem] = []
+        self.more: list[ChoiceItem] = []
+        self.exemplars: list[ChoiceItem] = []
+        self.checks: dict[str, str | None] = {}
+        self.delivered: set[str] = set()
+        self.calls = {"draft": 0, "more": 0, "check": 0}
+        self.unusable = self.duplicates = 0
+        self.cost = Total()
+        # By endpoint and model.
+        self.prices: dict[tuple[str, str], str] = {}
+        self.damaged: list[int] = []
+        self._seen: list[frozenset[str]] = []
+        for number, (_, raw) in enumerate(linefile.read(self.path) if self.path.is_file() else (), 1):
+            try:
+                if number == 1 and json.loads(raw).get("format") != FORMAT:
+                    raise UserError(f"{self.path} was written by a newer eqdash: upgrade to go on with it.")
+                self._note(_LINE.validate_json(raw))
+            except (ValidationError, ValueError, AttributeError) as error:
+                if number == 1:
+                    raise UserError(
+                        f"The first line of {self.path} is damaged: remove the file to start again."
+                    ) from error
+                self.damaged += [number] if raw.strip() else []
+
+    def append(self, line: Line) -> None:
+        with linefile.Appender(writable("generations") / self.path.name) as file:
+            file.append(line.model_dump_json().encode() + b"\n")
+        self._note(line)
+
+    def _note(self, line: Line) -> None:
+        if isinstance(line, Written | Checked):
+            self.cost += Total.of(line.cost)
+            self.prices |= {(line.endpoint, line.model): line.price} if line.price else {}
+            if line.error:
+                return
+            self.calls[line.type] += 1
+        if isinstance(line, Brief):
+            self.brief = line
+        elif isinstance(line, Written) and self.brief:
+            self._take(line, self.brief.dimension)
+        elif isinstance(line, Exemplars):
+            self.exemplars = [item for item in self.drafts if item.id in line.ids]
+        elif isinstance(line, Checked):
+            self.checks[line.hash] = line.answer
+        elif isinstance(line, Delivered):
+            self.delivered.update(line.ids)
+
+    def _take(self, line: Written, dimension: str) -> None:
+        items, unusable = scenarios.read(line.reply, dimension if len(dimension) <= 40 else "")
+        self.unusable += unusable
+        for item in items:
+            if scenarios.repeats(words := scenarios.words_of(item), self._seen):
+                self.duplicates += 1
+            else:
+                self._seen.append(words)
+                (self.drafts if line.type == "draft" else self.more).append(item)
+
+    @property
+    def is_empty(self) -> bool:
+        """Nothing has been received or paid for."""
+        return not (any(self.calls.values()) or self.cost.known or self.damaged)
+
+    @property
+    def items(self) -> list[ChoiceItem]:
+        return [*self.exemplars, *self.more]

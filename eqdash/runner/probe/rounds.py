@@ -1,0 +1,83 @@
+"""What the probe has sent and heard, and the file in which a history of it is saved."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from eqdash.core.errors import UserError, first_cause
+from eqdash.core.records import Item, Message, Reading, Status
+from eqdash.endpoints import prices
+from eqdash.readers.text import split_reasoning
+
+
+class Turn(BaseModel):
+    """One model's reply, filled in as it arrives. `status` is None where the round is ungraded."""
+
+    model: str
+    messages: list[Message] = []
+    text: str = ""
+    reasoning: str = ""
+    doing: str = "Waiting for the first words"
+    share: float | None = None
+    done: bool = False
+    error: str = ""
+    cut_off: bool = False
+    first_token: float | None = None
+    seconds: float | None = None
+    status: Status | None = None
+    answer: Reading | None = None
+    score: float | None = None
+    judge: str = ""
+    verdict: str = ""
+    # How it came to be here, when it was not just received: "recorded on …" or "replayed".
+    origin: str = ""
+    # Of all its calls, the judge's too.
+    cost: prices.Total = prices.Total()
+    warnings: list[str] = []
+    stop_asked: bool = Field(default=False, exclude=True)
+
+    def parts(self) -> tuple[str, str]:
+        """The reply and its reasoning, wherever the endpoint put that."""
+        answer, inline = split_reasoning(self.text)
+        return answer.strip(), (self.reasoning or inline).strip()
+
+
+class Round(BaseModel):
+    """`item` is None for a question with no right answer."""
+
+    item: Item | None = None
+    question: str
+    graded: bool = False
+    follow_up: bool = False
+    turns: list[Turn] = []
+
+    @property
+    def done(self) -> bool:
+        return all(turn.done for turn in self.turns)
+
+    def stop(self) -> None:
+        for turn in self.turns:
+            turn.stop_asked = True
+
+
+class History(BaseModel):
+    eqdash_probe: Literal[1]
+    rounds: list[Round]
+
+
+def saved(rounds: Sequence[Round]) -> str:
+    return History(eqdash_probe=1, rounds=[each for each in rounds if each.done]).model_dump_json(indent=1)
+
+
+def replayed(data: bytes) -> list[Round]:
+    try:
+        rounds = History.model_validate_json(data).rounds
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["loc"] == ("eqdash_probe",) and first["type"] != "missing":
+            raise UserError("That history was saved by a newer eqdash: upgrade to replay it.") from error
+        raise UserError(f"That file is not a saved probe history ({first_cause(error)[:120]}).") from error
+    for turn in (turn for each in rounds for turn in each.turns):
+        turn.done, turn.origin = True, turn.origin or "replayed from a file"
+    return rounds

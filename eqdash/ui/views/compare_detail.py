@@ -1,0 +1,131 @@
+"""The Compare page's detail: where two models part, what they cost, and the report."""
+
+import streamlit as st
+
+from eqdash.analysis import compare, items, words
+from eqdash.analysis.compare import Pair
+from eqdash.analysis.frames import Row, records
+from eqdash.charts import dots, scatter
+from eqdash.report import full
+from eqdash.store.database import Results
+from eqdash.ui import item as draw
+from eqdash.ui import picks, shell, show, text, url
+from eqdash.ui.show import number
+from eqdash.ui.views import inspector
+
+
+def report_button(results: Results, rows: list[Row], absent: list[str]) -> None:
+    """The report is on the shortlist, or on the leaders that the page shows while none of it has a result."""
+    leaders = [row["label"] for row in rows] if len(absent) == len(picks.names()) else []
+    names = [*picks.names(), *leaders]
+    with st.popover("Report", icon=":material/description:", type="primary"):
+        titles = picks.benchmarks()
+        chosen = st.multiselect(
+            "Benchmarks", list(titles), [results.benchmark.name], format_func=titles.__getitem__, select_all=False
+        )
+        with_text = not st.toggle("Leave out the text of items and replies")
+        st.download_button(
+            "Download the report",
+            lambda: full.html(results.store, names, chosen, with_text),
+            "eqdash-report.html",
+            "text/html",
+            on_click="ignore",
+            disabled=not chosen,
+            icon=":material/download:",
+        )
+        text.note("One HTML file that opens offline and prints.")
+
+
+def where(results: Results, pairs: list[Pair]) -> None:
+    benchmark = results.benchmark
+    titles = {str(place): f"{pair.a['short']} and {pair.b['short']}" for place, pair in enumerate(pairs, 1)}
+    text.heading("Where they part")
+    pair = pairs[int(url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)) - 1]
+    fetched = bool(pair.a["path"] and pair.b["path"])
+    charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.kind else "Sub-score")}
+    if pair.gap and fetched and benchmark.kind in ("ratings", "choice"):
+        axis = "Mean error (lower is better)" if benchmark.kind == "ratings" else "Items missed (%)"
+        charts["family of emotions"] = compare.by_emotion(results, pair), axis
+    charts = {name: chart for name, chart in charts.items() if len(chart[0])}
+    for column, (name, (found, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
+        with column:
+            text.note(f"By {name}, the widest gap first. These smaller gaps are not tested.")
+            series = {
+                row["short"]: {words.dimension(each["topic"]): each[side] for each in records(found[:13])}
+                for side, row in (("a", pair.a), ("b", pair.b))
+            }
+            show.chart(dots.beside(series, axis), f"by {name}")
+    if pair.gap and fetched:
+        _items(results, pair)
+    elif pair.gap:
+        shell.offer_fetch(benchmark.name, "The emotions and items where they part need the public files.")
+    elif benchmark.name == "eq-bench-4":
+        if st.button("Read their conversations side by side", icon=":material/forum:"):
+            url.go("items", benchmark=benchmark.name, model=pair.a["label"], beside=pair.b["label"])
+    elif not charts:
+        text.note("These two have no items or sub-scores in common.")
+
+
+def _items(results: Results, pair: Pair) -> None:
+    lines, titles = items.lines(results, pair.a["key"]), {}
+    for each in records(compare.parting_items(results, pair)):
+        better = pair.a if each["difference"] > 0 else pair.b
+        titles[each["item"]] = f"{better['short']} did better on {items.title(lines[each['item']])}"
+    if titles:
+        _stepping(results, (pair.a, pair.b), titles)
+    else:
+        text.note("They score the same on every item.")
+
+
+@st.fragment
+@shell.reporting()
+def _stepping(results: Results, sides: tuple[Row, Row], titles: dict[str, str]) -> None:
+    """A fragment, so that going to the next item leaves the rest of the page alone."""
+    with show.toolbar():
+        chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
+    shell.redraw_if_changed(results)
+    details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
+    item, answers = (details[0].item, {row["short"]: each.answer for row, each in zip(sides, details, strict=True)})
+    left, right = st.columns(2, gap="medium") if item.kind == "ratings" else (st.container(), None)
+    with left:
+        draw.scenario(item, picked=answers)
+    if right:
+        with right:
+            draw.answer_chart(item, answers, "both")
+    for column, row, detail in zip(st.columns(2, gap="medium"), sides, details, strict=True):
+        with column:
+            text.titled(row["short"], draw.grade(item, detail.status, detail.score))
+            draw.reply(detail)
+            if item.kind == "rubric":
+                draw.answer_chart(item, {row["short"]: detail.answer}, row["label"])
+
+
+def cost(results: Results, rows: list[Row]) -> None:
+    found = compare.costs(rows)
+    axes = {
+        "per_thousand": "Dollars for 1,000 items",
+        "seconds": "Median seconds for a reply",
+        "price": "List price in dollars for a million tokens",
+    }
+    known = [name for name in axes if any(row[name] and row["score"] is not None for row in found)][:2]
+    text.heading("Cost and speed")
+    if not known:
+        text.note("No cost, price or latency is known for these models. A run made here records them.")
+        return
+    for column, name in zip(st.columns(len(known)), known, strict=True):
+        with column:
+            size = (scatter.WIDE if len(known) == 1 else scatter.HALF, 300)
+            show.chart(
+                scatter.labelled(scatter.of_scores(found, name), (axes[name], results.benchmark.unit), size=size), name
+            )
+    columns = {
+        "label": "Model",
+        "score": number(results.benchmark.unit, words.decimals(results.benchmark)),
+        "per_thousand": number(
+            axes["per_thousand"], 3, "Empty where the price is unknown. The judge's calls are not included."
+        ),
+        "seconds": number(axes["seconds"], 2),
+        "price": number(axes["price"], 2, "Three tokens in to one out."),
+        "price_date": "Price date",
+    }
+    show.table(found, f"costs-{results.benchmark.name}", columns)
