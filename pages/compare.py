@@ -1,7 +1,6 @@
 """The shortlist head to head."""
 
-from eqdash.analysis import boards, compare, leaderboard, ranking
-from eqdash.analysis.frames import records
+from eqdash.analysis import boards, compare, frames, leaderboard, ranking
 from eqdash.charts import dots
 from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
@@ -27,7 +26,7 @@ def page() -> None:
         results = picks.benchmark(boards.best_for(shell.store(), picks.names()))
         rows, absent = picks.shortlist(results)
     picks.lacking(results, absent, "score", "Compare on EQ-Bench 4")
-    if not leaderboard.rows(results):
+    if not leaderboard.standings(results):
         board.nothing_yet(results)
         return
     note = "" if rows else "These are the leaders; use the shortlist to compare others. "
@@ -39,7 +38,7 @@ def page() -> None:
     text.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
-    elif scored := [row for row in rows if row["score"] is not None]:
+    elif scored := [row for row in rows if row.score is not None]:
         show.chart(dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results)), "scores")
     for pair in pairs[:MOST_VERDICTS]:
         text.notice(pair.sentence, "good" if pair.winner else "neutral")
@@ -51,7 +50,11 @@ def page() -> None:
     compare_detail.cost(results, rows)
     if pairs:
         text.heading("Every pair")
-        show.table(records(compare.table(pairs, name="label")), f"compare-{results.benchmark.name}", COLUMNS)
+        show.table(
+            frames.cells(compare.table(pairs, name=lambda standing: standing.label)),
+            f"compare-{results.benchmark.name}",
+            COLUMNS,
+        )
     show.sources(boards.sources_of(results))
 
 

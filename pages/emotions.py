@@ -1,7 +1,7 @@
 """Which emotions each model misreads."""
 
-from eqdash.analysis import boards, emotions, leaderboard, ranking
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis import boards, emotions, frames, leaderboard, ranking
+from eqdash.analysis.standings import Standing
 from eqdash.charts import heatmap
 from eqdash.core import lookups
 from eqdash.store.database import Results
@@ -23,7 +23,7 @@ def page() -> None:
             instead="{} has no results by emotion, so this shows another benchmark.",
         )
         shortlist, absent = picks.shortlist(results)
-    benchmark, rows = results.benchmark, leaderboard.rows(results)
+    benchmark, rows = results.benchmark, leaderboard.standings(results)
     choice = benchmark.kind == "choice"
     if not rows:
         board.nothing_yet(results)
@@ -48,7 +48,7 @@ def page() -> None:
         )
         why = "Each cell less the mean of all models. Words with low references are over-read by everyone."
         relative = url.toggle("Against all models", "relative", help=why)
-    absent += [row["label"] for row in shortlist if not row["key"]]
+    absent += [row.label for row in shortlist if not row.has_scores]
     picks.lacking(results, absent, "results by emotion", ELSEWHERE)
     by_emotion(results, shortlist, group, "bias" if direction else "mean_abs_error", relative)
     show.sources(boards.sources_of(results, ("emotions.csv",)))
@@ -63,28 +63,29 @@ def groupings(results: Results) -> dict[str, str]:
     return groups | {family: f"Inside {family}" for family in families}
 
 
-def by_emotion(results: Results, shortlist: list[Row], group: str, measure: str, relative: bool) -> None:
+def by_emotion(results: Results, shortlist: list[Standing], group: str, measure: str, relative: bool) -> None:
     benchmark, choice = results.benchmark, results.benchmark.kind == "choice"
-    runs = ranking.leaders([row for row in leaderboard.rows(results) if row["key"]], MODELS, shortlist)
-    if not (cells := records(emotions.cells(results, runs, group))):
+    runs = ranking.leaders([row for row in leaderboard.standings(results) if row.has_scores], MODELS, shortlist)
+    table = emotions.cells(results, runs, group)
+    if not (cells := emotions.in_measure(table, measure)):
         text.headline(f"These models rated none of these emotions on {benchmark.title}.")
         return
     topics = list(emotions.everyone(results, group).index)
     topics = [each for each in lookups.THE_EIGHT if each in topics] if group == emotions.THE_EIGHT else topics
     shown = topics[:MOST_COLUMNS]
     text.headline(
-        emotions.headline(results, [cell for cell in cells if cell["topic"] in shown], measure, relative),
+        emotions.headline(results, [cell for cell in cells if cell.topic in shown], measure, relative),
         f"Each cell is {'the share missed' if choice else MEANINGS[measure]}, "
         f"with the number of {'items' if choice else 'ratings'} in brackets; "
         f"grey cells have under {emotions.THIN}. Click one to read its items. "
         f"{emotions.coverage(group, topics, MOST_COLUMNS)}{boards.dated(results)}",
     )
-    figure = heatmap.emotions(cells, shown, measure, relative, choice, [row["label"] for row in shortlist])
+    figure = heatmap.emotions(cells, shown, measure, relative, choice, [row.label for row in shortlist])
     topic = "family" if group == emotions.FAMILIES else "emotion"
     if clicked := show.chart(figure, "heatmap", clickable=True):
         board.open_items(results, clicked[0], show="all", **{topic: clicked[1]})
 
-    if choice and (instead := records(emotions.picked_instead(results, runs))):
+    if choice and (instead := frames.cells(emotions.picked_instead(results, runs))):
         text.heading("What they picked instead")
         show.table(instead, f"picked-instead-{benchmark.name}", {name: name for name in instead[0]})
     columns = {
@@ -98,7 +99,7 @@ def by_emotion(results: Results, shortlist: list[Row], group: str, measure: str,
     }
     with show.folded("Every cell, with its interval", "cells") as is_open:
         if is_open:
-            show.table(cells, f"emotions-{benchmark.name}", columns)
+            show.table(frames.cells(table), f"emotions-{benchmark.name}", columns)
 
 
 shell.show(page)

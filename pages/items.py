@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import items, leaderboard
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
 from eqdash.store.database import Results
 from eqdash.ui import connect, picks, shell, show, text, url
@@ -55,48 +55,49 @@ def page() -> None:
     if results.benchmark.name == eq_bench_4.BENCHMARK:
         transcripts.page(results, toolbar, shortlist, absent)
         return
-    absent += [row["label"] for row in shortlist if not row["key"]]
+    absent += [row.label for row in shortlist if not row.has_scores]
     picks.lacking(results, absent, "replies", "Read EQ-Bench 4's conversations")
-    if runs := [row["label"] for row in (*shortlist, *leaderboard.rows(results)) if row["key"]]:
+    if runs := [row.label for row in (*shortlist, *leaderboard.standings(results)) if row.has_scores]:
         with toolbar:
             row = inspector.model(results, list(dict.fromkeys(runs)))
-        one_run(results, toolbar, row, [each for each in shortlist if each["key"] and each is not row])
+        one_run(results, toolbar, row, [each for each in shortlist if each.has_scores and each is not row])
     else:
         board.nothing_yet(results)
 
 
-def one_run(results: Results, toolbar: DeltaGenerator, row: Row, others: list[Row]) -> None:
+def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: list[Standing]) -> None:
     benchmark = results.benchmark
-    if not row["path"]:
-        text.headline(f"{row['short']}'s replies on {benchmark.title} are one download away.", benchmark.about)
+    if not row.has_replies:
+        text.headline(f"{row.short}'s replies on {benchmark.title} are one download away.", benchmark.about)
     every = items.table(results, row)
     with toolbar:
         found, line, said = selection(results, row, every, others)
-    remarks = [said, f"{row['source'].capitalize()}, {row['date']}."]
-    if row["note"]:
-        remarks.append(f"{row['note'][0].upper()}{row['note'][1:]}.")
-    if row["settings"].revise:
-        remarks.append(f"For the whole run, its {'revised' if row['revised'] else 'first'} pass counts.")
+    remarks = [said, f"{row.source.capitalize()}, {row.date}."]
+    if row.note:
+        remarks.append(f"{row.note[0].upper()}{row.note[1:]}.")
+    if row.settings.revise:
+        remarks.append(f"For the whole run, its {'revised' if row.revised else 'first'} pass counts.")
     text.headline(items.headline(results, row, every, line), " ".join(remarks))
     if found.empty:
         text.notice("No item matches.")
         if st.button("Show all items"):
-            url.go("items", benchmark=benchmark.name, model=row["label"], show="all")
+            url.go("items", benchmark=benchmark.name, model=row.label, show="all")
         return
 
-    lines, doubts = items.lines(results, row["key"]), items.doubtful(results, line)
+    lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
     names = found["item"].tolist()
     one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, line)
     text.heading("All of these items")
     misses = found["miss"].tolist() if "miss" in found else [None] * len(found)
     table = [
-        lines[name] | {"miss": miss, "doubt": "Strong models fail it too" if name in doubts else ""}
+        {"item": name, "result": lines[name].result, "dimension": lines[name].dimension, "gist": lines[name].gist}
+        | {"miss": miss, "doubt": "Strong models fail it too" if name in doubts else ""}
         for name, miss in zip(names, misses, strict=True)
     ]
     inspector.picker(table, f"items-{benchmark.name}", COLUMNS, "item")
 
 
-def selection(results: Results, row: Row, every: pd.DataFrame, others: list[Row]) -> Selection:
+def selection(results: Results, row: Standing, every: pd.DataFrame, others: list[Standing]) -> Selection:
     kind, (families, emotions) = results.benchmark.kind, items.topics(every)
     default = "failed" if kind != "judging" and items.fails(results, every).any() else "all"
     status = url.select("Show", "show", SHOW, default, clears=["item"], width=130)
@@ -129,18 +130,18 @@ def selection(results: Results, row: Row, every: pd.DataFrame, others: list[Row]
 
 @st.fragment
 @shell.reporting()
-def one_item(results: Results, toolbar: DeltaGenerator, row: Row, titles: dict[str, str], line: float) -> None:
+def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: dict[str, str], line: float) -> None:
     """A fragment, so that going to the next item leaves the filters and the table alone."""
     benchmark = results.benchmark
-    if st.query_params.get("model", row["label"]) != row["label"]:
+    if st.query_params.get("model", row.label) != row.label:
         # Another run was ticked among the answers to this item.
         st.rerun()
     with toolbar:
-        name = inspector.stepper(titles, known=items.lines(results, row["key"]))
+        name = inspector.stepper(titles, known=items.lines(results, row.key))
         if benchmark.kind != "judging" and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
-            if row["source"] == "measured":
-                connect.suggest("probe", row["endpoint"], row["model"])
-            url.go("probe", benchmark=benchmark.name, item=name.partition("~")[0] if row["settings"].rotate else name)
+            if row.source == "measured":
+                connect.suggest("probe", row.endpoint, row.model)
+            url.go("probe", benchmark=benchmark.name, item=name.partition("~")[0] if row.settings.rotate else name)
     shell.redraw_if_changed(results)
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
@@ -154,8 +155,8 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Row, titles: dict[s
         draw.scenario(item, picked={"Its answer": detail.answer})
         text.note(draw.label_note(item))
     with right:
-        text.titled(row["short"], draw.grade(item, detail.status, detail.score, line))
-        others = [each for each in everyone if each["label"] != row["label"]]
+        text.titled(row.short, draw.grade(item, detail.status, detail.score, line))
+        others = [each for each in everyone if each.standing is not row]
         draw.answer_chart(item, {"Its answer": detail.answer}, "answer", others)
         draw.reply(detail)
         draw.prompt(detail)

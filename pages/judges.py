@@ -3,8 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import boards, judges, leaderboard, words
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis import boards, frames, judges, leaderboard, words
+from eqdash.analysis.standings import Standing
 from eqdash.charts import scatter
 from eqdash.store.database import Results
 from eqdash.ui import picks, shell, show, text, url
@@ -40,7 +40,7 @@ def page() -> None:
         results = picks.benchmark(FIRST, lambda each: each.name in judges.BENCHMARKS)
         views = {"writers": "Writers", "all": "All judges"}
         view = url.switch("View", "view", views) if judges.with_writers(results) else "all"
-    name, table = results.benchmark.name, judges.rows(results)
+    name, table = results.benchmark.name, judges.table(results)
     shortlist, absent = leaderboard.shortlisted(results, picks.names())
     picks.lacking(results, absent, "figures as a judge")
     if view == "writers":
@@ -52,16 +52,16 @@ def page() -> None:
         text.heading("Every judge")
         dates = {"latest": "Latest", "2024-04": "April 2024"}
         if name == FIRST and url.switch("Figures", "figures", dates, label_visibility="collapsed") != "latest":
-            table = records(judges.april_2024(results))
-    show.table(table, f"judges-{name}", METRICS)
+            table = judges.april_2024(results)
+    show.table(frames.cells(table), f"judges-{name}", METRICS)
     show.sources(boards.sources_of(results, (f"{name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers"))))
 
 
-def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Row]) -> None:
+def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]) -> None:
     """For up to four judges, the score that each gave every writer."""
-    name, labels = results.benchmark.name, [row["label"] for row in judges.with_writers(results)]
+    name, labels = results.benchmark.name, [row.label for row in judges.with_writers(results)]
     with toolbar:
-        default = [row["label"] for row in shortlist if row["label"] in labels] or labels[:1]
+        default = [row.label for row in shortlist if row.label in labels] or labels[:1]
         chosen = url.several("Judges", "judge", labels, default, max_selections=4, wrap=False)
         reference = url.switch("Against", "against", judges.REFERENCES) if name == FIRST else "arena_elo"
     found = [(leaderboard.resolve(results, label), *judges.writers(results, label, reference)) for label in chosen]
@@ -72,26 +72,30 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Row]) -> 
     for place, (row, fit, missing) in enumerate(found):
         with columns[place % 2]:
             if len(found) > 1:
-                text.heading(f"{row['short']}: {fit.in_words()}")
-            if points := records(fit.points):
+                text.heading(f"{row.short}: {fit.in_words()}")
+            if points := frames.typed(fit.points, scatter.Point):
                 axes = (f"The writer's {title}", "The judge's score for the writer")
                 show.chart(scatter.labelled(points, axes, fit=fit, size=size), f"judge-{place}")
             lacking = f"Writers with no {title}: {words.listing(missing, 20)}." if missing else ""
             text.note(f"{lacking} {judges.bias(results, row)}".strip())
-            if row["source"] == "measured":
+            if row.source == "measured":
                 text.note("This judge was asked in eqdash's wording, which is not upstream's.")
-            if row["key"] and st.button("Read its verdicts", key=f"verdicts-{place}", icon=":material/forum:"):
-                url.go("items", benchmark=name, model=row["label"], show="all")
+            if row.has_scores and st.button("Read its verdicts", key=f"verdicts-{place}", icon=":material/forum:"):
+                url.go("items", benchmark=name, model=row.label, show="all")
 
 
 def all_judges(results: Results, toolbar: DeltaGenerator) -> None:
-    rows = judges.rows(results)
+    metrics = judges.metrics(results)
+    values = {
+        "arena_corr": {standing: each.arena_corr for standing, each in metrics.items()},
+        "cost": {standing: each.cost or None for standing, each in metrics.items()},
+    }
     across = {"arena_corr": "Arena correlation", "cost": "Cost"}
-    across = {name: title for name, title in across.items() if any(row[name] is not None for row in rows)}
+    across = {name: title for name, title in across.items() if any(each is not None for each in values[name].values())}
     with toolbar:
         x = url.switch("Against", "against", across) if len(across) > 1 else next(iter(across))
     text.headline(judges.headline(judges.table(results), results.benchmark.title), f"{CLAIM} {boards.dated(results)}")
-    points = scatter.of_scores([row for row in rows if x != "cost" or row["cost"]], x)
+    points = scatter.of_scores(values[x])
     axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
     show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")
 

@@ -12,9 +12,9 @@ def page() -> None:
         results = picks.benchmark("eq-bench-4")
         shortlist, absent = picks.shortlist(results)
         view = url.switch("View", "view", board.views(results))
-        every = leaderboard.rows(results)
+        every = leaderboard.standings(results)
         with st.popover("Filter", icon=":material/filter_list:"):
-            vendors = url.several("Vendors", "vendor", sorted({row["vendor"] for row in every if row["vendor"]}))
+            vendors = url.several("Vendors", "vendor", sorted({row.vendor for row in every if row.vendor}))
             name = url.text_input("Name contains", "name")
             open_only = url.toggle("Open weights only", "open")
 

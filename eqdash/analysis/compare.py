@@ -1,14 +1,14 @@
 """Is a gap real? A shortlist head to head, with a verdict for each pair."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import combinations
-from operator import itemgetter
 
 import pandas as pd
 
 from eqdash.analysis import boards, emotions, leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
@@ -31,14 +31,14 @@ _SETTINGS = {
 class Pair:
     """`difference` is a − b. `gap` is set for a paired test, and `obstacle` when there can be no test."""
 
-    a: Row
-    b: Row
+    a: Standing
+    b: Standing
     difference: float | None = None
     items: int | None = None
     gap: Gap | None = None
     p_holm: float | None = None
     obstacle: str = ""
-    winner: Row | None = None
+    winner: Standing | None = None
     sentence: str = ""
     warnings: list[str] = field(default_factory=list)
 
@@ -46,14 +46,14 @@ class Pair:
     def verdict(self) -> str:
         if self.obstacle:
             return f"{UNTESTED}: {self.obstacle}"
-        said = f"{self.winner['label']} is ahead" if self.winner else TOO_CLOSE
+        said = f"{self.winner.label} is ahead" if self.winner else TOO_CLOSE
         return said if self.gap else f"{said} (unpaired)"
 
 
-def shared_items(results: Results, a: Row, b: Row) -> pd.DataFrame:
+def shared_items(results: Results, a: Standing, b: Standing) -> pd.DataFrame:
     """The items that both runs have a score on, with `difference` on the scale of 100."""
     assert results.benchmark.kind
-    found = _shared(results.store, a["key"], b["key"])
+    found = _shared(results.store, a.key, b.key)
     return found.assign(difference=(found["a"] - found["b"]) * TASKS[results.benchmark.kind].SCALE)
 
 
@@ -78,27 +78,27 @@ def _gap(results: Results, shared: pd.DataFrame) -> Gap:
     return stats.paired(shared["difference"], questions, dimensions, benchmark.kind == "choice", widest)
 
 
-def same_run(a: Row, b: Row) -> bool:
+def same_run(a: Standing, b: Standing) -> bool:
     """Whether two rows are one run, or two copies of it that have come equally far."""
-    return a is b or bool(a["run_id"] and (a["run_id"], a["done"], a["flaw"]) == (b["run_id"], b["done"], b["flaw"]))
+    return a is b or bool(a.run_id and (a.run_id, a.done, a.flaw) == (b.run_id, b.done, b.flaw))
 
 
-def measured(results: Results, a: Row, b: Row) -> Pair:
+def measured(results: Results, a: Standing, b: Standing) -> Pair:
     """One pair's figures, before any verdict."""
-    scored = a["score"] is not None and b["score"] is not None
-    pair = Pair(a, b, a["score"] - b["score"] if scored else None, warnings=differences(a, b))
+    difference = None if a.score is None or b.score is None else a.score - b.score
+    pair = Pair(a, b, difference, warnings=differences(a, b))
     if same_run(a, b):
         return replace(pair, obstacle="both names mean the same run")
-    if not scored:
-        return replace(pair, obstacle=f"{(a if a['score'] is None else b)['label']} has no score")
-    if results.benchmark.kind == "judging" and (a["key"] or b["key"]):
+    if difference is None:
+        return replace(pair, obstacle=f"{(a if a.score is None else b).label} has no score")
+    if results.benchmark.kind == "judging" and (a.has_scores or b.has_scores):
         return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
-    if not (a["key"] and b["key"]):
-        if bare := [row["label"] for row in (a, b) if row["ci_low"] is None]:
+    if not (a.has_scores and b.has_scores):
+        if bare := [row.label for row in (a, b) if row.ci_low is None]:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return pair
-    judges = leaderboard.judge_names([a["settings"], b["settings"]])
+    judges = leaderboard.judge_names([a.settings, b.settings])
     if judges[0] != judges[1]:
         return replace(pair, obstacle=f"they were scored by different judges, {judges[0]} and {judges[1]}")
     if (shared := shared_items(results, a, b)).empty:
@@ -108,7 +108,7 @@ def measured(results: Results, a: Row, b: Row) -> Pair:
     return replace(pair, difference=gap.difference, items=len(shared), gap=gap, obstacle=obstacle)
 
 
-def pairs(results: Results, rows: list[Row]) -> list[Pair]:
+def pairs(results: Results, rows: list[Standing]) -> list[Pair]:
     """Every pair of a shortlist. Holm's correction runs over those with a paired test."""
     found = [measured(results, a, b) for a, b in combinations(rows, 2)]
     tested = {index: pair.gap.p for index, pair in enumerate(found) if pair.gap and pair.gap.p is not None}
@@ -121,14 +121,14 @@ def pairs(results: Results, rows: list[Row]) -> list[Pair]:
 def _judged(results: Results, pair: Pair, tests: int) -> Pair:
     a, b = pair.a, pair.b
     if pair.obstacle:
-        return replace(pair, sentence=f"{a['short']} against {b['short']} {UNTESTED}: {pair.obstacle}.")
+        return replace(pair, sentence=f"{a.short} against {b.short} {UNTESTED}: {pair.obstacle}.")
     first, second = (a, b) if (pair.difference or 0) >= 0 else (b, a)
     size = words.figure(abs(pair.difference or 0), results.benchmark)
-    real = (pair.p_holm or 0) < LEVEL if pair.gap else first["ci_low"] > second["ci_high"]
+    real = (pair.p_holm or 0) < LEVEL if pair.gap else (first.ci_low or 0) > (second.ci_high or 0)
     if real:
-        said = f"{first['short']} is ahead of {second['short']} by {size} points"
+        said = f"{first.short} is ahead of {second.short} by {size} points"
     else:
-        said = f"{first['short']} and {second['short']} are {TOO_CLOSE}: the gap is {size} points"
+        said = f"{first.short} and {second.short} are {TOO_CLOSE}: the gap is {size} points"
     if pair.gap:
         said += _paired_detail(results, pair, pair.gap, real, tests)
     else:
@@ -149,7 +149,7 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
         said += f" Its own interval excludes zero, but the gap does not survive {why}."
     if not real:
         said += f" These items could detect a gap of about {gap.detectable:.1f} points."
-        can_grow = results.benchmark.is_pack or not (pair.a["complete"] and pair.b["complete"])
+        can_grow = results.benchmark.is_pack or not (pair.a.complete and pair.b.complete)
         if can_grow and (needed := stats.items_needed(gap, pair.items or 0, tests)):
             said += f" If the gap is real, about {needed:,} items would show it."
     if gap.questions < stats.FEW_QUESTIONS:
@@ -157,43 +157,47 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
     return said
 
 
-def cost_per_thousand(row: Row) -> float | None:
-    return 1000 * row["cost"] / row["done"] if row["cost"] is not None and row["done"] else None
+def cost_per_thousand(standing: Standing) -> float | None:
+    """What 1,000 items cost to ask, without any judge."""
+    return 1000 * standing.cost / standing.done if standing.cost is not None and standing.done else None
 
 
-def _cheaper(a: Row, b: Row) -> str:
-    both = costs([a, b])
-    for column, unit in (("per_thousand", "for 1,000 items"), ("price", "a million tokens at list price")):
-        if all(row[column] is not None for row in both):
-            cheap, dear = sorted(both, key=itemgetter(column))
-            low, high = dollars(cheap[column]), dollars(dear[column])
-            return (
-                "They cost the same." if low == high else f"{cheap['short']} is cheaper: {low} against {high} {unit}."
-            )
+def blended_price(standing: Standing) -> float | None:
+    listed = boards.list_price(standing)
+    return listed.price if listed else None
+
+
+def _cheaper(a: Standing, b: Standing) -> str:
+    for cost_of, unit in ((cost_per_thousand, "for 1,000 items"), (blended_price, "a million tokens at list price")):
+        costs = cost_of(a), cost_of(b)
+        if costs[0] is not None and costs[1] is not None:
+            cheap = a if costs[0] <= costs[1] else b
+            low, high = map(dollars, sorted([costs[0], costs[1]]))
+            return "They cost the same." if low == high else f"{cheap.short} is cheaper: {low} against {high} {unit}."
     return "Which is cheaper is not known."
 
 
-def differences(a: Row, b: Row) -> list[str]:
+def differences(a: Standing, b: Standing) -> list[str]:
     """Warnings that name what, besides the model, differs between two runs."""
-    found = [f"{row['short']} is not ranked ({row['caveat']})." for row in (a, b) if row["caveat"]]
-    found += [f"{row['short']}: {doubt}" for row in (a, b) for doubt in row["doubts"].splitlines()]
-    if not (a["key"] and b["key"]):
+    found = [f"{row.short} is not ranked ({row.caveat})." for row in (a, b) if row.caveat]
+    found += [f"{row.short}: {doubt}" for row in (a, b) for doubt in row.doubts.splitlines()]
+    if not (a.has_scores and b.has_scores):
         return found
-    first, second = (row["settings"].model_dump() for row in (a, b))
+    first, second = (row.settings.model_dump() for row in (a, b))
     unlike = [
         f"{title} ({_setting(first[name])} against {_setting(second[name])})"
         for name, title in _SETTINGS.items()
         if first[name] != second[name] and None not in (first[name], second[name])
     ]
-    if a["origin"] != b["origin"]:
+    if a.origin != b.origin:
         unlike.append(f"who asked and read them ({_maker(a)} against {_maker(b)})")
-    elif a["prompt_version"] != b["prompt_version"]:
-        unlike.append(f"prompt version ({a['prompt_version']} against {b['prompt_version']})")
-    if a["adapted"] != b["adapted"]:
-        sent = [row["adapted"] or "the settings asked for" for row in (a, b)]
+    elif a.prompt_version != b.prompt_version:
+        unlike.append(f"prompt version ({a.prompt_version} against {b.prompt_version})")
+    if a.adapted != b.adapted:
+        sent = [row.adapted or "the settings asked for" for row in (a, b)]
         unlike.append(f"what their endpoints took ({sent[0]} against {sent[1]})")
     if unlike:
-        found.append(f"The runs of {a['short']} and {b['short']} differ in {words.listing(unlike, 9)}.")
+        found.append(f"The runs of {a.short} and {b.short} differ in {words.listing(unlike, 9)}.")
     return found
 
 
@@ -206,12 +210,12 @@ def cautions(results: Results, found: list[Pair]) -> list[str]:
 def _against_the_board(results: Results, found: list[Pair]) -> str:
     """Why the leaderboard is less sure than this shortlist is, where it is."""
     for pair in found:
-        if pair.winner and pair.a["rank_low"] and pair.b["rank_low"]:
+        if pair.winner and pair.a.rank_low and pair.b.rank_low:
             loser = pair.b if pair.winner is pair.a else pair.a
-            if loser["key"] not in leaderboard.clearly_behind(results, pair.winner):
-                runs = sum(bool(row["rank_low"]) for row in leaderboard.rows(results))
+            if loser.key not in leaderboard.clearly_behind(results, pair.winner):
+                runs = sum(bool(row.rank_low) for row in leaderboard.standings(results))
                 return (
-                    f"The leaderboard's ranks don't put {pair.winner['short']} clearly ahead of {loser['short']}, as "
+                    f"The leaderboard's ranks don't put {pair.winner.short} clearly ahead of {loser.short}, as "
                     f"they allow for testing every pair of its {runs:,} runs. If you chose these models for their "
                     "places on it, go by the leaderboard."
                 )
@@ -226,16 +230,16 @@ def _setting(value: object) -> str:
     )
 
 
-def _maker(row: Row) -> str:
-    return {"rescored": "EQ-Bench", "imported": "another tool"}.get(row["source"], "eqdash")
+def _maker(row: Standing) -> str:
+    return {"rescored": "EQ-Bench", "imported": "another tool"}.get(row.source, "eqdash")
 
 
-def table(found: list[Pair], name: str = "model") -> pd.DataFrame:
+def table(found: list[Pair], name: Callable[[Standing], str] = lambda standing: standing.model) -> pd.DataFrame:
     lines = [
         (
-            *(pair.a[name], pair.b[name], pair.items, pair.difference),
+            *(name(pair.a), name(pair.b), pair.items, pair.difference),
             *((pair.gap.low, pair.gap.high, pair.gap.p) if pair.gap else (None,) * 3),
-            *(pair.p_holm, pair.verdict, pair.a["run"], pair.b["run"], pair.gap.detectable if pair.gap else None),
+            *(pair.p_holm, pair.verdict, pair.a.run, pair.b.run, pair.gap.detectable if pair.gap else None),
         )
         for pair in found
     ]
@@ -243,40 +247,42 @@ def table(found: list[Pair], name: str = "model") -> pd.DataFrame:
     return frame.astype({"items": "Int64"} | dict.fromkeys([*COLUMNS[3:8], "detectable"], float))
 
 
-def headline(results: Results, rows: list[Row], found: list[Pair]) -> str:
+def headline(results: Results, rows: list[Standing], found: list[Pair]) -> str:
     benchmark = results.benchmark
     if len(rows) == 1:
         score = words.with_interval(rows[0], benchmark)
-        return f"{rows[0]['short']} has {score} on {benchmark.title}. One model {UNTESTED}: add another."
+        return f"{rows[0].short} has {score} on {benchmark.title}. One model {UNTESTED}: add another."
     tested = [pair for pair in found if not pair.obstacle]
     if not tested:
         return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."
     entered = [row for row in rows if any(row is pair.a or row is pair.b for pair in tested)]
     beaten = [pair.b if pair.winner is pair.a else pair.a for pair in tested if pair.winner]
-    front = sorted((row for row in entered if not any(row is other for other in beaten)), key=lambda r: -r["score"])
+    front = sorted((row for row in entered if not any(row is other for other in beaten)), key=_best_first)
     if len(front) != 1:
         rest = "".join(f"; {part}" for part in _behind(tested, front))
-        leaders = words.listing(row["short"] for row in front or entered)
+        leaders = words.listing(row.short for row in front or entered)
         return f"On {benchmark.title}, {leaders} are {TOO_CLOSE}{rest}."
     others = {
         won: [
-            (p.b if p.a is front[0] else p.a)["short"]
-            for p in tested
-            if front[0] in (p.a, p.b) and bool(p.winner) == won
+            (p.b if p.a is front[0] else p.a).short for p in tested if front[0] in (p.a, p.b) and bool(p.winner) == won
         ]
         for won in (True, False)
     }
     close = f", and {TOO_CLOSE} against {words.listing(others[False])}" if others[False] else ""
-    return f"On {benchmark.title}, {front[0]['short']} is ahead of {words.listing(others[True])}{close}."
+    return f"On {benchmark.title}, {front[0].short} is ahead of {words.listing(others[True])}{close}."
 
 
-def _behind(tested: list[Pair], front: list[Row]) -> list[str]:
+def _best_first(standing: Standing) -> float:
+    return -(standing.score or 0)
+
+
+def _behind(tested: list[Pair], front: list[Standing]) -> list[str]:
     """Who is behind whom. A model is plainly "behind" only if every leader is ahead of it."""
     winners: dict[str, list[str]] = {}
     for pair in tested:
         if pair.winner:
-            winners.setdefault((pair.b if pair.winner is pair.a else pair.a)["short"], []).append(pair.winner["short"])
-    leaders, groups = [row["short"] for row in front], dict[str, list[str]]()
+            winners.setdefault((pair.b if pair.winner is pair.a else pair.a).short, []).append(pair.winner.short)
+    leaders, groups = [row.short for row in front], dict[str, list[str]]()
     for name, ahead in winners.items():
         ahead = [each for each in leaders if each in ahead] or ahead
         groups.setdefault("" if ahead == leaders else f" {words.listing(ahead)}", []).append(name)
@@ -292,10 +298,10 @@ def other_boards(results: Results, found: list[Pair]) -> list[str]:
         return []
     other, said = results.store.results(name), []
     for pair in found:
-        a, b = (leaderboard.find(other, row["model_id"]) for row in (pair.a, pair.b))
+        a, b = (leaderboard.find(other, row.model_id) for row in (pair.a, pair.b))
         if a and b and not pair.obstacle:
             (there,) = pairs(other, [a, b])
-            winners = [each.winner and each.winner["model_id"] for each in (pair, there)]
+            winners = [each.winner.model_id if each.winner else None for each in (pair, there)]
             if winners[0] != winners[1]:
                 said.append(f"The boards disagree. On {other.benchmark.title}, {there.sentence}")
     return said
@@ -306,7 +312,7 @@ def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
     found = emotions.cells(results, [pair.a, pair.b], emotions.FAMILIES)
     scale = 100 if results.benchmark.kind == "choice" else 1
     wide = found[~found["thin"]].pivot(index="topic", columns="key", values="mean_abs_error") * scale
-    wide = wide.reindex(columns=[pair.a["key"], pair.b["key"]]).set_axis(["a", "b"], axis=1).dropna()
+    wide = wide.reindex(columns=[pair.a.key, pair.b.key]).set_axis(["a", "b"], axis=1).dropna()
     return wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False).reset_index()
 
 
@@ -318,7 +324,7 @@ def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
     else:
         found = leaderboard.by_dimension(results)
         found = found[~found["dimension"].astype(str).str.startswith("trait_")]
-        sides = {side: found[found["label"] == row["label"]] for side, row in (("a", pair.a), ("b", pair.b))}
+        sides = {side: found[found["label"] == row.label] for side, row in (("a", pair.a), ("b", pair.b))}
         wide = pd.DataFrame({side: part.set_index("dimension")["score"] for side, part in sides.items()}).dropna()
     wide = wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False)
     return wide.reset_index(names="topic")
@@ -328,8 +334,3 @@ def parting_items(results: Results, pair: Pair) -> pd.DataFrame:
     """Shared items on which the two differ, widest gap first."""
     shared = shared_items(results, pair.a, pair.b)
     return shared[shared["difference"].abs() > 1e-9].sort_values("difference", key=abs, ascending=False, kind="stable")
-
-
-def costs(rows: list[Row]) -> list[Row]:
-    """The shortlist with its measured cost for 1,000 items, and its list price."""
-    return [row | {"per_thousand": cost_per_thousand(row)} for row in boards.with_prices(rows)]

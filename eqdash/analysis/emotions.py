@@ -1,6 +1,7 @@
 """Which emotions does each model misread, and in which direction?"""
 
 from collections import Counter
+from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
 from typing import Any
@@ -8,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eqdash.analysis import leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis import frames, leaderboard, words
+from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.core.records import ChoiceItem
@@ -19,6 +20,28 @@ from eqdash.store.database import Results, Store
 THIN = 5
 FAMILIES, THE_EIGHT, EVERY = "families", "eight", "every"
 _SUMS = "sum(n)::INT AS n, sum(abs_error) AS abs_error, sum(error) AS error, sum(squared_error) AS squared"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One run on one topic, in one measure."""
+
+    label: str
+    short: str
+    topic: str
+    n: int
+    thin: bool
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    # The value less the mean of all models.
+    relative: float | None = None
+
+
+def in_measure(found: pd.DataFrame, measure: str) -> list[Cell]:
+    """`cells` as records of `mean_abs_error` or of `bias`."""
+    names = {measure: "value", **{f"{measure}_{part}": part for part in ("low", "high", "relative")}}
+    return frames.typed(found.rename(columns=names), Cell)
 
 
 def _topic(grouping: str) -> tuple[str, str]:
@@ -32,7 +55,7 @@ def _within(grouping: str) -> object:
     return list(lookups.THE_EIGHT) if grouping == THE_EIGHT else grouping
 
 
-def cells(results: Results, rows: list[Row], grouping: str = EVERY) -> pd.DataFrame:
+def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.DataFrame:
     """For each run and topic: n, `mean_abs_error` and `bias` with intervals, and both relative to all models.
 
     On a choice benchmark the error is the share of items missed, and there is no bias.
@@ -43,11 +66,11 @@ def cells(results: Results, rows: list[Row], grouping: str = EVERY) -> pd.DataFr
             f"{benchmark.title} has no results by emotion; for its sub-scores, "
             f"run `eqdash leaderboard {benchmark.name} --by dimension`."
         )
-    runs = {row["key"]: row for row in rows if row["key"]}
+    runs = {row.key: row for row in rows if row.key}
     sums, means = _sums(results.store, tuple(runs), grouping), everyone(results, grouping)
     sums = sums.iloc[np.argsort(pd.Index(runs).get_indexer(pd.Index(sums["key"])), kind="stable")]
     found: dict[str, Any] = {name: sums[name].to_numpy() for name in ("key", "topic", "n")}
-    found |= {name: [runs[key][name] for key in found["key"]] for name in ("model", "run", "label", "short")}
+    found |= {name: [getattr(runs[key], name) for key in found["key"]] for name in ("model", "run", "label", "short")}
     n, squared = sums["n"].to_numpy(float), sums["squared"].to_numpy(float)
     for measure, total in (("mean_abs_error", "abs_error"), ("bias", "error")):
         mean = found[measure] = sums[total].to_numpy(float) / n
@@ -91,23 +114,25 @@ def _everyone(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFram
     return found.sort_values("n", ascending=False, kind="stable")
 
 
-def headline(results: Results, found: list[Row], measure: str, relative: bool) -> str:
-    solid = [cell for cell in found if not cell["thin"]]
+def headline(results: Results, found: list[Cell], measure: str, relative: bool) -> str:
+    solid = [cell for cell in found if not cell.thin]
     caution = "" if solid else f" Every cell has fewer than {THIN} ratings, so take it as a hint."
-    column = f"{measure}_relative" if relative else measure
-    if not (solid := [cell for cell in solid or found if cell[column] is not None]):
+    values = {
+        cell: value for cell in solid or found if (value := cell.relative if relative else cell.value) is not None
+    }
+    if not values:
         return "No other run has these emotions to compare with."
-    worst = max(solid, key=lambda cell: abs(cell[column]) if measure == "bias" else cell[column])
-    topics = sorted({cell["topic"] for cell in solid})
-    means = pd.Series({topic: fmean(cell[column] for cell in solid if cell["topic"] == topic) for topic in topics})
+    worst = max(values, key=lambda cell: abs(values[cell]) if measure == "bias" else values[cell])
+    topics = sorted({cell.topic for cell in values})
+    means = pd.Series({topic: fmean(values[cell] for cell in values if cell.topic == topic) for topic in topics})
     choice = results.benchmark.kind == "choice"
     amount = "{:.0%}" if choice else "{:.1f} points"
     if relative:
-        side = "above" if worst[column] > 0 else "below"
+        side = "above" if values[worst] > 0 else "below"
         what = "its ratings there are" if measure == "bias" else "its error there is"
         return (
-            f"{worst['short']} stands out most on {worst['topic']}: {what} "
-            f"{amount.format(abs(worst[column]))} {side} the mean of all models.{caution}"
+            f"{worst.short} stands out most on {worst.topic}: {what} "
+            f"{amount.format(abs(values[worst]))} {side} the mean of all models.{caution}"
         )
     if measure == "bias":
         over, under = means.idxmax(), means.idxmin()
@@ -117,21 +142,21 @@ def headline(results: Results, found: list[Row], measure: str, relative: bool) -
     size = f"{means.max():.0%} of items missed" if choice else f"off by {means.max():.1f} points out of 10"
     return (
         f"These models misread {means.idxmax()} most ({size}). The weakest cell is "
-        f"{worst['short']} on {worst['topic']}, at {amount.format(worst[column])}.{caution}"
+        f"{worst.short} on {worst.topic}, at {amount.format(values[worst])}.{caution}"
     )
 
 
-def weakest(results: Results, row: Row, most: int = 3) -> pd.DataFrame:
+def weakest(results: Results, row: Standing, most: int = 3) -> pd.DataFrame:
     """A run's worst families of emotion, among those with enough ratings."""
     found = cells(results, [row], FAMILIES)
     return found[~found["thin"] & (found["mean_abs_error"] > 0)].nlargest(most, "mean_abs_error")
 
 
-def picked_instead(results: Results, rows: list[Row]) -> pd.DataFrame:
+def picked_instead(results: Results, rows: list[Standing]) -> pd.DataFrame:
     """On items that ask for an emotion: what the runs chose when they were wrong."""
     counts: Counter[tuple[str, str]] = Counter()
     for row in rows:
-        counts.update(_confusions(results, row["key"]))
+        counts.update(_confusions(results, row.key))
     lines = [(*pair, times) for pair, times in counts.most_common()]
     return pd.DataFrame(lines, columns=["Right emotion", "Picked instead", "Times"])
 

@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from eqdash.analysis import compare, items, last_used, leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
 from eqdash.scoring.summary import Flaw
@@ -39,8 +39,8 @@ def decide(results: Results, model: str, baseline: str, tolerance: float) -> Dec
     try:
         candidate = last_used.run_of(results, model, but=held_to if named_outright else None)
     except last_used.NoAnswersError as error:
-        return Decision("inconclusive", str(error), _worse(results, None, held_to["key"]))
-    pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate["key"], held_to["key"])
+        return Decision("inconclusive", str(error), _worse(results, None, held_to.key))
+    pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
     result, why = _unfit(pair) or _tested(pair, tolerance)
     if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
         result, why = "inconclusive", f"{why} on the items that both answered, but {lacking}"
@@ -59,26 +59,26 @@ def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.
     )
 
 
-def _name(row: Row) -> str:
+def _name(row: Standing) -> str:
     """A model may have several runs, so the sentence names the very one."""
-    return str(row["run"] or row["label"])
+    return str(row.run or row.label)
 
 
 def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
     """The verdict, if one of the runs settles it before any test."""
     candidate, baseline = pair.a, pair.b
     name, other = _name(candidate), _name(baseline)
-    if candidate["flaw"] == Flaw.PARTIAL and not candidate["done"]:
-        return "inconclusive", f"the run {name} has no answers ({candidate['message'].rstrip('.') or 'not yet asked'})"
-    if candidate["flaw"] in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.UNJUDGED):
-        return "inconclusive", f"the run {name} does not cover the benchmark ({candidate['caveat']})"
-    if candidate["flaw"] == Flaw.UNREADABLE and not compare.same_run(candidate, baseline):
-        return "fail", f"{name} is not ranked ({candidate['caveat']})"
-    if baseline["flaw"] == Flaw.PARTIAL:
-        covered = f"{name} is finished, but the baseline {other} answers only {baseline['done']:,} of its items"
+    if candidate.flaw == Flaw.PARTIAL and not candidate.done:
+        return "inconclusive", f"the run {name} has no answers ({candidate.message.rstrip('.') or 'not yet asked'})"
+    if candidate.flaw in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.UNJUDGED):
+        return "inconclusive", f"the run {name} does not cover the benchmark ({candidate.caveat})"
+    if candidate.flaw == Flaw.UNREADABLE and not compare.same_run(candidate, baseline):
+        return "fail", f"{name} is not ranked ({candidate.caveat})"
+    if baseline.flaw == Flaw.PARTIAL:
+        covered = f"{name} is finished, but the baseline {other} answers only {baseline.done:,} of its items"
         return "inconclusive", f"{covered}: use a finished run as the baseline"
-    if baseline["flaw"] not in (Flaw.NONE, Flaw.OTHER_JUDGE):
-        unfit = f"{name} can't be held to the baseline {other}, which is not ranked ({baseline['caveat']})"
+    if baseline.flaw not in (Flaw.NONE, Flaw.OTHER_JUDGE):
+        unfit = f"{name} can't be held to the baseline {other}, which is not ranked ({baseline.caveat})"
         return "inconclusive", f"{unfit}: run the baseline again, or choose another"
     if compare.same_run(candidate, baseline):
         return "inconclusive", f"{name} and the baseline are the same run: ask the candidate afresh, with `run --new`"
@@ -113,7 +113,7 @@ def _skipped(results: Results, pair: compare.Pair, worse: pd.DataFrame, toleranc
     """Why the items that only the baseline has a score on leave a pass in doubt; empty if they don't."""
     assert pair.gap and pair.items and results.benchmark.kind
     skipped = worse[worse["candidate"].isna()]
-    if len(skipped) > SKIPPED_SHARE * pair.a["total"]:
+    if len(skipped) > SKIPPED_SHARE * pair.a.done:
         return f"only the baseline answered {len(skipped)} others"
     # Replies that a judge's filter stops may well be the worst, so the pass must hold even if they scored nothing.
     unjudged = skipped["baseline"][

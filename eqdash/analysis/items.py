@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from eqdash import tasks
-from eqdash.analysis import leaderboard, words
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis import frames, leaderboard, words
+from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.records import Item, Message, RatingItem, Reading, Status
@@ -41,6 +42,37 @@ class Detail:
     prompt: list[Message] | None
 
 
+@dataclass(frozen=True)
+class Line:
+    """A run's answer to an item. `reply` and `calls` are offsets of lines in the run's file."""
+
+    item: str
+    asked: Item
+    text: str
+    status: Status
+    calls: str = ""
+    dimension: str = ""
+    score: float | None = None
+    answer: Reading | None = None
+    reply: int | None = None
+
+    @property
+    def result(self) -> str:
+        return outcome(self.asked.kind, self.status, self.score)
+
+    @property
+    def gist(self) -> str:
+        return words.clipped(self.text, 160)
+
+
+class RunOnItem(NamedTuple):
+    standing: Standing
+    status: Status
+    score: float | None
+    # A label, or an object of numbers as JSON.
+    answer: str | None
+
+
 def failed(kind: str | None, status: str, score: float | None, line: float = FAIL_LINE) -> bool:
     """An endpoint's error is no failure of the model's, and neither is a low mark that it gives as a judge."""
     if status != "scored":
@@ -58,18 +90,18 @@ def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> NDA
     return np.array([failed(results.benchmark.kind, status, score, line) for status, score in answers], dtype=bool)
 
 
-def check_replies(results: Results, row: Row) -> None:
+def check_replies(results: Results, row: Standing) -> None:
     """Say why a row has no replies to read, if it has none."""
-    if not row["key"]:
-        raise UserError(f"{row['model']} has only a published total on {results.benchmark.title}, with no items.")
-    if not row["path"]:
+    if not row.has_scores:
+        raise UserError(f"{row.model} has only a published total on {results.benchmark.title}, with no items.")
+    if not row.has_replies:
         raise NotFetchedError(results.benchmark.name)
 
 
-def table(results: Results, row: Row) -> pd.DataFrame:
+def table(results: Results, row: Standing) -> pd.DataFrame:
     """A run's answers, worst first. Replies with no score follow the other failures, and errors come last."""
     check_replies(results, row)
-    return _table(results, row["key"])
+    return _table(results, row.key)
 
 
 @lru_cache(maxsize=16)
@@ -94,30 +126,25 @@ def _table(results: Results, key: int) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=16)
-def lines(results: Results, key: int) -> dict[str, Row]:
-    """The rows of `table` by item, each with its `result` and a `gist` in words."""
-    kind = results.benchmark.kind or ""
-    return {
-        line["item"]: line
-        | {"result": outcome(kind, line["status"], line["score"]), "gist": words.clipped(line["text"], 160)}
-        for line in records(_table(results, key))
-    }
+def lines(results: Results, key: int) -> dict[str, Line]:
+    """The rows of `table` by item."""
+    return {line.item: line for line in frames.typed(_table(results, key), Line, reply=int)}
 
 
-def worst(results: Results, row: Row, most: int) -> pd.DataFrame:
+def worst(results: Results, row: Standing, most: int) -> pd.DataFrame:
     """A run's lowest failures, with no need of the public files.
 
     Readable ones say more, so they come first, and those whose reference is in doubt come last.
     """
-    found = _answers(results.store, (row["key"],))
+    found = _answers(results.store, (row.key,))
     found = found.assign(doubted=found["item"].isin(doubtful(results))).sort_values(["doubted", "score", "item"])
     return found[fails(results, found)][["item", "status", "score"]][:most]
 
 
-def with_replies(row: Row, found: pd.DataFrame) -> pd.DataFrame:
+def with_replies(row: Standing, found: pd.DataFrame) -> pd.DataFrame:
     """The same rows with each reply's text where its place in the file was, and how it ended."""
     offsets = found["reply"].dropna().astype(int)
-    calls = list(calls_at(Path(row["path"]), offsets.tolist()))
+    calls = list(calls_at(Path(row.path), offsets.tolist()))
     return found.assign(
         reply=pd.Series([call.reply for call in calls], offsets.index, dtype=object),
         finish=pd.Series([call.finish for call in calls], offsets.index, dtype=object),
@@ -152,7 +179,7 @@ def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> p
     return found.assign(miss=misses).sort_values("miss", ascending=False, kind="stable")
 
 
-def containing(row: Row, found: pd.DataFrame, text: str) -> pd.DataFrame:
+def containing(row: Standing, found: pd.DataFrame, text: str) -> pd.DataFrame:
     """Items whose id, text or reply holds the text."""
     replies = with_replies(row, found)["reply"].fillna("").astype(str)
     whole = found["item"].astype(str) + "\n" + found["text"] + "\n" + replies
@@ -164,8 +191,8 @@ def _answers(store: Store, keys: tuple[int, ...]) -> pd.DataFrame:
     return store.query(f"{sql} AND status != 'error'", keys=list(keys))
 
 
-def passed_by(results: Results, rows: list[Row], line: float) -> set[str]:
-    found = _answers(results.store, tuple(row["key"] for row in rows))
+def passed_by(results: Results, rows: list[Standing], line: float) -> set[str]:
+    found = _answers(results.store, tuple(row.key for row in rows))
     counts = found["item"][~fails(results, found, line)].value_counts()
     return set(counts.index[counts == len(rows)])
 
@@ -185,45 +212,41 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
     }
 
 
-def detail(results: Results, row: Row, item_id: str) -> Detail | None:
+def detail(results: Results, row: Standing, item_id: str) -> Detail | None:
     check_replies(results, row)
-    if not (line := lines(results, row["key"]).get(item_id)):
+    if not (line := lines(results, row.key).get(item_id)):
         return None
-    item = line["asked"]
-    offsets = [int(offset) for offset in line["calls"].split(",")]
-    calls = dict(zip(offsets, calls_at(Path(row["path"]), offsets), strict=True))
+    item = line.asked
+    offsets = [int(offset) for offset in line.calls.split(",")]
+    calls = dict(zip(offsets, calls_at(Path(row.path), offsets), strict=True))
     verdicts = [call for call in calls.values() if call.role == "judge" and call.reply is not None]
     return Detail(
         item=item,
-        status=line["status"],
-        score=line["score"],
-        answer=line["answer"],
+        status=line.status,
+        score=line.score,
+        answer=line.answer,
         calls=list(calls.values()),
-        reply=calls.get(line["reply"]),
+        reply=None if line.reply is None else calls.get(line.reply),
         verdict=verdicts[-1] if verdicts else None,
-        prompt=None if row["source"] == "imported" else tasks.messages(item, row["settings"]),
+        prompt=None if row.source == "imported" else tasks.messages(item, row.settings),
     )
 
 
-def everyone(results: Results, item: Item) -> list[Row]:
-    """Every run's result on one item, in the board's order. `overall` is the run's score."""
+def everyone(results: Results, item: Item) -> list[RunOnItem]:
+    """Every run's result on one item, in the board's order."""
     found = results.store.query(
         """SELECT key, status, score, answer FROM answers
         WHERE item = $item AND content IN ('', $content) AND status != 'error'""",
         item=item.id,
         content=item.hash[:12],
     )
-    by_key = {answer["key"]: answer for answer in records(found)}
-    return [
-        {name: row[name] for name in ("label", "short", "vendor")} | {"overall": row["score"]} | by_key[row["key"]]
-        for row in leaderboard.rows(results)
-        if row["key"] in by_key
-    ]
+    by_key = {key: answer for key, *answer in map(dict.values, frames.cells(found))}
+    return [RunOnItem(each, *by_key[each.key]) for each in leaderboard.standings(results) if each.key in by_key]
 
 
-def middle_half(item: RatingItem, answers: Sequence[Row]) -> dict[str, tuple[float, float]]:
+def middle_half(item: RatingItem, answers: Sequence[RunOnItem]) -> dict[str, tuple[float, float]]:
     """For each emotion, the quartiles of these runs' ratings. Empty if there are too few to have a middle."""
-    ratings = [json.loads(row["answer"]) for row in answers if row["answer"]]
+    ratings = [json.loads(row.answer) for row in answers if row.answer]
     if len(ratings) < 4:
         return {}
     lows, highs = np.quantile([[each[word] for word in item.ratings] for each in ratings], [0.25, 0.75], axis=0)
@@ -241,16 +264,16 @@ def outcome(kind: str, status: str, score: float | None) -> str:
     return f"{score:.1f} out of 10".replace("-", "−")
 
 
-def title(line: Row) -> str:
-    return f"{line['item']}: {words.clipped(line['gist'], 70)}"
+def title(line: Line) -> str:
+    return f"{line.item}: {words.clipped(line.gist, 70)}"
 
 
-def headline(results: Results, row: Row, found: pd.DataFrame, line: float) -> str:
+def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) -> str:
     title, counts = results.benchmark.title, found["status"].value_counts()
     others = [f"{counts[status]:,} {status}" for status in ("unreadable", "refused", "truncated") if status in counts]
     errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
     asked = len(found) - counts.get("error", 0)
     if results.benchmark.kind == "judging":
-        return f"{row['short']} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} stories.{errors}"
+        return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} stories.{errors}"
     among = f" ({', '.join(others)})" if others else ""
-    return f"{row['short']} failed {fails(results, found, line).sum():,} of {asked:,} items on {title}{among}.{errors}"
+    return f"{row.short} failed {fails(results, found, line).sum():,} of {asked:,} items on {title}{among}.{errors}"

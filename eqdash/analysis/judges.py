@@ -1,13 +1,14 @@
 """Which judges agree with Chatbot Arena about who writes well?"""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
-from eqdash.analysis import correlation, leaderboard, words
+from eqdash.analysis import correlation, frames, leaderboard
 from eqdash.analysis.correlation import Fit
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.scoring import judgemark
@@ -45,17 +46,28 @@ def table(results: Results) -> pd.DataFrame:
         raise UserError(f"{results.benchmark.title} has no judges: choose from {', '.join(BENCHMARKS)}.")
     published = _published(results.store, name)
     lines = [
-        row | {"recomputed": row["score"]} if row["key"] else row | published.get(row["model"], {})
-        for row in leaderboard.rows(results)
+        line | {"recomputed": standing.score} if standing.has_scores else line | published.get(standing.model, {})
+        for line, standing in zip(frames.cells(leaderboard.board(results)), leaderboard.standings(results), strict=True)
     ]
     found = pd.DataFrame(lines).assign(judge=lambda f: f["model"], judgemark=lambda f: f["score"])
     numbers = [*COLUMNS[3:], "bias_noise", "cost", "stability", "separability", "human_corr", "ci_low", "ci_high"]
     return found.reindex(columns=list(dict.fromkeys([*found.columns, *numbers]))).astype(dict.fromkeys(numbers, float))
 
 
+@dataclass(frozen=True)
+class Metrics:
+    """What is known of a judge beside its score."""
+
+    arena_corr: float | None = None
+    cost: float | None = None
+    self_bias: float | None = None
+    family_bias: float | None = None
+    bias_noise: float = 0.0
+
+
 @lru_cache(maxsize=16)
-def rows(results: Results) -> list[Row]:
-    return records(table(results))
+def metrics(results: Results) -> dict[Standing, Metrics]:
+    return dict(zip(leaderboard.standings(results), frames.typed(table(results), Metrics), strict=True))
 
 
 @lru_cache(maxsize=8)
@@ -79,25 +91,25 @@ def april_2024(results: Results) -> pd.DataFrame:
     return listed.merge(known[known["key"].isna()], on="model_id").sort_values("judgemark", ascending=False)
 
 
-def with_writers(results: Results) -> list[Row]:
+def with_writers(results: Results) -> list[Standing]:
     """The judges whose score for each writer is known."""
-    every = leaderboard.rows(results) if results.benchmark.name in _WRITERS else []
-    return [row for row in every if (row["answered"] if row["key"] else row["source"] == "published")]
+    every = leaderboard.standings(results) if results.benchmark.name in _WRITERS else []
+    return [row for row in every if (row.answered if row.has_scores else row.source == "published")]
 
 
 @lru_cache(maxsize=64)
 def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str]]:
     """A judge's score for each writer against the writer's reference value, and the writers that have none."""
     row = leaderboard.resolve(results, label)
-    if row["key"]:
+    if row.has_scores:
         found = results.store.query(
             """SELECT writer, score AS y, ci_high - score AS half, arena_elo, eq_bench FROM run_dimensions
             JOIN figures.judgemark_v1_writers ON writer = dimension WHERE key = $key AND score NOT NULL""",
-            key=row["key"],
+            key=row.key,
         )
     else:
-        found = results.store.query(_WRITERS[results.benchmark.name], judge=row["model"])
-    judge = lookups.Model(row["model_id"], row["vendor"])
+        found = results.store.query(_WRITERS[results.benchmark.name], judge=row.model)
+    judge = lookups.Model(row.model_id, row.vendor)
     found = found.sort_values("y", ascending=False).assign(
         x=found[reference],
         short=lambda f: [name.rpartition("/")[2] for name in f["writer"]],
@@ -108,23 +120,23 @@ def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str
     return correlation.fit(found), [f"{name} ({score:.1f})" for name, score in missing[["short", "y"]].to_numpy()]
 
 
-def agreement(row: Row, found: Fit, reference: str) -> str:
+def agreement(row: Standing, found: Fit, reference: str) -> str:
     if found.r is None:
-        return f"{row['short']} has scored too few writers, or scored them all alike: {found.in_words()}."
+        return f"{row.short} has scored too few writers, or scored them all alike: {found.in_words()}."
     degree = "closely" if found.r.value >= 0.85 else "loosely" if found.r.value >= 0.5 else "poorly"
-    return f"{row['short']}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {found.in_words()}."
+    return f"{row.short}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {found.in_words()}."
 
 
-def bias(results: Results, row: Row) -> str:
+def bias(results: Results, row: Standing) -> str:
     """A judge's favour for its own and its family's writing, beside the size that chance would give."""
-    line = next(each for each in rows(results) if each["label"] == row["label"])
-    parts = {"its own writing": line["self_bias"], "its family's writing": line["family_bias"]}
-    parts = {name: value for name, value in parts.items() if words.known(value)}
+    line = metrics(results)[row]
+    biases = {"its own writing": line.self_bias, "its family's writing": line.family_bias}
+    parts = {name: value for name, value in biases.items() if value is not None}
     if not parts:
         return ""
-    beyond = "beyond" if max(map(abs, parts.values())) > line["bias_noise"] else "within"
+    beyond = "beyond" if max(map(abs, parts.values())) > line.bias_noise else "within"
     scored = " and ".join(f"{name} {value:+.1f}" for name, value in parts.items()).replace("-", "−")
-    noise = f"±{line['bias_noise']:.1f}"
+    noise = f"±{line.bias_noise:.1f}"
     return f"Against the panel, it scores {scored} points: {beyond} the {noise} seen for other writers."
 
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from eqdash.analysis import leaderboard, naming
-from eqdash.analysis.frames import Row
 from eqdash.analysis.naming import Named
+from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.logs import attempts, writer
 from eqdash.logs.attempts import DAMAGED, Attempt
@@ -23,16 +23,16 @@ class NoAnswersError(Exception):
     """The last attempt left nothing to judge, or it can't be told which was last. The message says which."""
 
 
-def run_of(results: Results, name: str, but: Row | None = None) -> Row:
+def run_of(results: Results, name: str, but: Standing | None = None) -> Standing:
     """`but` is a run that the user has named as the baseline."""
     # A run that was renamed to its model's name must not stand in for all the later ones.
-    if (named := leaderboard.named_run(results, name)) and name != named["model"]:
+    if (named := leaderboard.named_run(results, name)) and name != named.model:
         return named
-    runs = [row for row in leaderboard.rows(results) if row["key"] and not row["outside"]]
+    runs = [row for row in leaderboard.standings(results) if row.has_scores and not row.outside]
     tried = attempts.on(results.benchmark.name)
     meant = naming.meant(name, [*map(leaderboard.named, runs), *map(_named, tried)])
-    left_out = {row["run_id"] for row in runs if row is but or _is_of_another_pack(results, row)}
-    runs = [row for row in runs if leaderboard.named(row) in meant and row["run_id"] not in left_out]
+    left_out = {row.run_id for row in runs if row is but or _is_of_another_pack(results, row)}
+    runs = [row for row in runs if leaderboard.named(row) in meant and row.run_id not in left_out]
     tried = [each for each in tried if each is DAMAGED or (_named(each) in meant and each.run_id not in left_out)]
     if tried and tried[-1] is DAMAGED and len(runs) > 1:
         raise NoAnswersError(f"{attempts.path()} is damaged, so the last run of {name} can't be told; {_WAY_ON}")
@@ -40,7 +40,7 @@ def run_of(results: Results, name: str, but: Row | None = None) -> Row:
     if not (runs or tried):
         return leaderboard.resolve(results, name)
     # These were copied in, or made before attempts were noted, so only their dates can place them.
-    unnoted = [row for row in runs if row["run_id"] not in {each.run_id for each in tried}]
+    unnoted = [row for row in runs if row.run_id not in {each.run_id for each in tried}]
     newest = max(unnoted, key=_last_written, default=None)
     if tried and (newest is None or _last_written(newest) <= tried[-1].at):
         return _run_of_attempt(results, name, tried[-1])
@@ -49,10 +49,10 @@ def run_of(results: Results, name: str, but: Row | None = None) -> Row:
     return newest
 
 
-def for_export(results: Results, name: str) -> Row:
+def for_export(results: Results, name: str) -> Standing:
     """The run last used if it is finished, since it may become a baseline. Otherwise what the name means elsewhere."""
     with suppress(NoAnswersError):
-        if (row := run_of(results, name))["complete"] and not row["outdated"]:
+        if (row := run_of(results, name)).complete and not row.outdated:
             return row
     return leaderboard.resolve(results, name)
 
@@ -61,36 +61,36 @@ def _named(attempt: Attempt) -> Named:
     return Named(attempt.endpoint, attempt.model, lookups.model(attempt.model).id)
 
 
-def _is_of_another_pack(results: Results, row: Row) -> bool:
+def _is_of_another_pack(results: Results, row: Standing) -> bool:
     """Files in two folders may share a name and no item."""
-    if not row["outdated"]:
+    if not row.outdated:
         return False
     today = {item.hash for item in results.benchmark.items()}
-    return not any(item.hash in today for item in results.items[row["key"]])
+    return not any(item.hash in today for item in results.items[row.key])
 
 
-def _last_written(row: Row) -> datetime:
-    return believable(datetime.fromisoformat(row["last_started"] or row["created"]))
+def _last_written(row: Standing) -> datetime:
+    return believable(datetime.fromisoformat(row.last_started or row.created))
 
 
-def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> Row:
+def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> Standing:
     if attempt.failure:
         raise NoAnswersError(f"the last attempt to run {name} has no answers ({attempt.failure.rstrip('.')})")
-    copies = [row for row in leaderboard.rows(results) if row["run_id"] == attempt.run_id]
+    copies = [row for row in leaderboard.standings(results) if row.run_id == attempt.run_id]
     if not copies:
         raise NoAnswersError(
             f"the last attempt to run {name} has no answers, as the file of {attempt.run} is damaged or gone; {_WAY_ON}"
         )
-    return min(copies, key=lambda row: bool(row["outside"]))
+    return min(copies, key=lambda row: bool(row.outside))
 
 
-def _check_is_last(results: Results, name: str, newest: Row, unordered: list[Row]) -> None:
-    ahead = [row for row in unordered if datetime.fromisoformat(row["last_started"] or row["created"]) > now()]
+def _check_is_last(results: Results, name: str, newest: Standing, unordered: list[Standing]) -> None:
+    ahead = [row for row in unordered if datetime.fromisoformat(row.last_started or row.created) > now()]
     if ahead and len(unordered) > 1:
         raise NoAnswersError(
-            f"{ahead[0]['run']} is dated in the future, so the last run of {name} can't be told; {_WAY_ON}"
+            f"{ahead[0].run} is dated in the future, so the last run of {name} can't be told; {_WAY_ON}"
         )
-    start = writer.slug(results.benchmark.name, newest["model"])
+    start = writer.slug(results.benchmark.name, newest.model)
     for path in map(Path, results.store.damaged_files()):
         changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         if path.stem.rpartition("-")[0] == start and changed > _last_written(newest):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eqdash.analysis import naming, words
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis import frames, naming, words
 from eqdash.analysis.naming import Named
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
 from eqdash.core.errors import UserError, unknown
@@ -100,10 +101,10 @@ def _ahead(store: Store, benchmark: str, keys: tuple[int, ...]) -> ranks.Flags:
     return ranks.ahead(*scores_of(store, store.benchmark(benchmark), keys))
 
 
-def clearly_behind(results: Results, leader: Row) -> set[int]:
+def clearly_behind(results: Results, leader: Standing) -> set[int]:
     """The keys of the runs that a ranked run is clearly ahead of, by the tests behind the rank ranges."""
-    keys = tuple(row["key"] for row in rows(results) if row["rank_low"])
-    behind = _ahead(results.store, results.benchmark.name, keys)[keys.index(leader["key"])]
+    keys = tuple(row.key for row in standings(results) if row.rank_low)
+    behind = _ahead(results.store, results.benchmark.name, keys)[keys.index(leader.key)]
     return {key for key, is_behind in zip(keys, behind, strict=True) if is_behind}
 
 
@@ -169,70 +170,76 @@ def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 
 @lru_cache(maxsize=32)
-def rows(results: Results) -> list[Row]:
-    """The board as plain rows. A run's `settings` are parsed, and a published total has none."""
-    return [
-        row | {"settings": row["settings"] and Settings.model_validate_json(row["settings"])}
-        for row in records(board(results))
-    ]
+def standings(results: Results) -> list[Standing]:
+    return frames.typed(board(results), Standing, settings=Settings.model_validate_json, flaw=Flaw)
 
 
-def names_a_run(row: Row, name: str) -> bool:
-    """Whether a name points at this very row, as against at its model."""
-    is_file = name.endswith(".jsonl") and row["path"] == str(Path(name).absolute())
-    return bool(is_file or name == row["run"] or name == row["label"] != row["model"])
+def names_a_run(standing: Standing, name: str) -> bool:
+    """Whether a name points at this very standing, as against at its model."""
+    is_its_file = name.endswith(".jsonl") and standing.path == str(Path(name).absolute())
+    is_its_own_label = name == standing.label and name != standing.model
+    return is_its_file or is_its_own_label or name == standing.run
 
 
-def named_run(results: Results, name: str) -> Row | None:
-    return next((row for row in rows(results) if names_a_run(row, name)), None)
+def named_run(results: Results, name: str) -> Standing | None:
+    return next((row for row in standings(results) if names_a_run(row, name)), None)
 
 
-def named(row: Row) -> Named:
-    return Named(row["endpoint"] or "", row["model"], row["model_id"])
+def named(row: Standing) -> Named:
+    return Named(row.endpoint, row.model, row.model_id)
 
 
-def find(results: Results, name: str) -> Row | None:
+def find(results: Results, name: str) -> Standing | None:
     """The row that a name means: a run by its name or file, or a model's newest complete run."""
     if row := named_run(results, name):
         return row
-    meant = naming.meant(name, map(named, rows(results)))
-    return max((row for row in rows(results) if named(row) in meant), key=_preference, default=None)
+    meant = naming.meant(name, map(named, standings(results)))
+    return max((row for row in standings(results) if named(row) in meant), key=_preference, default=None)
 
 
-def _preference(row: Row) -> tuple[object, ...]:
-    if row["key"] is None:
+def _preference(row: Standing) -> tuple[object, ...]:
+    if not row.has_scores:
         return (False,)
-    created = believable(datetime.fromisoformat(row["created"]))
-    return True, not row["outside"], bool(row["complete"] and not row["outdated"]), created
+    created = believable(datetime.fromisoformat(row.created))
+    return True, not row.outside, bool(row.complete and not row.outdated), created
 
 
-def resolve(results: Results, name: str) -> Row:
+def resolve(results: Results, name: str) -> Standing:
     if row := find(results, name):
         return row
-    if not rows(results):
+    if not standings(results):
         raise UserError(f"Nothing has been run on {results.benchmark.name} yet, so “{name}” has no result there.")
-    raise unknown("model or run", name, (row["label"] for row in rows(results)), f" on {results.benchmark.name}")
+    raise unknown("model or run", name, (row.label for row in standings(results)), f" on {results.benchmark.name}")
 
 
-def check_new_name(results: Results, row: Row, name: str) -> None:
-    if (other := find(results, name.strip())) and other["path"] != row["path"]:
-        raise UserError(f"“{name.strip()}” already means {other['label']} on {results.benchmark.name}.")
+def check_new_name(results: Results, row: Standing, name: str) -> None:
+    if (other := find(results, name.strip())) and other.path != row.path:
+        raise UserError(f"“{name.strip()}” already means {other.label} on {results.benchmark.name}.")
 
 
-def shortlisted(results: Results, names: list[str]) -> tuple[list[Row], list[str]]:
+def shortlisted(results: Results, names: list[str]) -> tuple[list[Standing], list[str]]:
     """The rows of a shortlist, and the names that have none here. A run's name stands for its model elsewhere."""
     found = {name: find(results, name) or find(results, name.rpartition("@")[0] or name) for name in names}
-    distinct = {row["label"]: row for row in found.values() if row}
+    distinct = {row.label: row for row in found.values() if row}
     return list(distinct.values()), [name for name, row in found.items() if not row]
 
 
-def baseline_rows(results: Results, dimensions: Container[str]) -> list[Row]:
-    """The baselines on some dimensions, shaped like rows of `by_dimension`."""
+@dataclass(frozen=True)
+class DimensionScore:
+    label: str
+    short: str
+    source: str
+    dimension: str
+    score: float
+    ci_low: float | None = None
+    ci_high: float | None = None
+
+
+def baseline_scores(results: Results, dimensions: Container[str]) -> list[DimensionScore]:
     return [
-        line
-        | {"label": line["baseline"], "short": f"Baseline: {line['baseline']}", "source": "baseline", "ci_low": None}
-        for line in records(baselines(results))
-        if line["dimension"] in dimensions
+        DimensionScore(name, f"Baseline: {name}", "baseline", dimension, score)
+        for name, dimension, score in baselines(results).to_numpy()
+        if dimension in dimensions
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.core.records import ChoiceItem
 from eqdash.scoring import stats
 from eqdash.store.database import Results
@@ -14,12 +14,12 @@ from eqdash.store.database import Results
 COLUMNS = ["model", "run", "questions", "consistency", "ci_low", "ci_high", "favoured_position", "position_bias"]
 
 
-def table(results: Results, rows: list[Row]) -> pd.DataFrame:
+def table(results: Results, rows: list[Standing]) -> pd.DataFrame:
     """`consistency` is the percentage of questions right in every order, among those asked in several.
 
     `position_bias` is how many points more often a run picks its favoured position than that position is right.
     """
-    found = [row | _measures(results, row["key"]) for row in rows if row["path"] and row["answered"]]
+    found = [vars(row) | _measures(results, row.key) for row in rows if row.has_replies and row.answered]
     return pd.DataFrame(found, columns=[*COLUMNS, "label", "short", "vendor", "score", "picked", "right"])
 
 

@@ -3,80 +3,76 @@
 from itertools import islice
 
 from eqdash.analysis import leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.store.database import Results
 
 
-def filtered(rows: list[Row], vendors: list[str], text: str, open_only: bool) -> list[Row]:
+def filtered(rows: list[Standing], vendors: list[str], text: str, open_only: bool) -> list[Standing]:
     wanted = text.strip().casefold()
     return [
         row
         for row in rows
-        if wanted in row["label"].casefold()
-        and (not vendors or row["vendor"] in vendors)
-        and (not open_only or row["open_weights"])
+        if wanted in row.label.casefold()
+        and (not vendors or row.vendor in vendors)
+        and (not open_only or row.open_weights)
     ]
 
 
-def leaders(rows: list[Row], most: int, also: list[Row]) -> list[Row]:
+def leaders(rows: list[Standing], most: int, also: list[Standing]) -> list[Standing]:
     """The first rows that have a score, making room for the shortlist."""
-    scored = [row for row in rows if row["score"] is not None]
-    chosen = {row["label"] for row in also} & {row["label"] for row in scored}
-    others = (row["label"] for row in scored if row["label"] not in chosen)
+    scored = [row for row in rows if row.score is not None]
+    chosen = {row.label for row in also} & {row.label for row in scored}
+    others = (row.label for row in scored if row.label not in chosen)
     shown = {*chosen, *islice(others, max(most - len(chosen), 3))}
-    return [row for row in scored if row["label"] in shown]
+    return [row for row in scored if row.label in shown]
 
 
-def front_runners(results: Results) -> list[Row]:
+def front_runners(results: Results) -> list[Standing]:
     """The three leaders, from among the rows that can be tested if there are such."""
-    rows = leaderboard.rows(results)
-    return ([row for row in rows if row["ci_low"] is not None] or rows)[:3]
+    rows = leaderboard.standings(results)
+    return ([row for row in rows if row.ci_low is not None] or rows)[:3]
 
 
-def in_words(results: Results, row: Row) -> Row:
-    """A row with its interval, rank range and readable share as text."""
-    return row | {
-        "interval": words.interval(row["ci_low"], row["ci_high"], results.benchmark),
-        "rank": " to ".join(str(end) for end in dict.fromkeys([row["rank_low"], row["rank_high"]]) if end),
-        "readable": _readable(row),
-    }
+def rank(standing: Standing) -> str:
+    return " to ".join(str(end) for end in dict.fromkeys([standing.rank_low, standing.rank_high]) if end)
 
 
-def _readable(row: Row) -> str:
-    if row["answered"] is None:
+def readable(row: Standing) -> str:
+    if row.answered is None:
         return ""
-    lost = [f"{row[status]:,} {status}" for status in ("unreadable", "refused", "truncated") if row[status]]
-    return f"{row['answered']:,} of {row['total']:,}" + (f" ({', '.join(lost)})" if lost else "")
+    counts = {"unreadable": row.unreadable, "refused": row.refused, "truncated": row.truncated}
+    lost = [f"{count:,} {status}" for status, count in counts.items() if count]
+    return f"{row.answered:,} of {row.total:,}" + (f" ({', '.join(lost)})" if lost else "")
 
 
-def headline(results: Results, rows: list[Row]) -> str:
-    benchmark, ranked = results.benchmark, [row for row in rows if row["ranked"]]
+def headline(results: Results, rows: list[Standing]) -> str:
+    benchmark, ranked = results.benchmark, [row for row in rows if row.ranked]
     if not ranked:
         return f"No run is ranked on {benchmark.title} yet: the table says what each one lacks."
     top, *rest = ranked
     if not rest:
-        return f"{top['short']} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
-    leads = "leads" if top["position"] == 1 else "leads this selection on"
-    said = f"{top['short']} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
-    if "does not beat" in top["note"] or "not clearly above" in top["note"]:
-        verdict = top["note"].replace("not clearly", "is not clearly")
+        return f"{top.short} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
+    leads = "leads" if top.position == 1 else "leads this selection on"
+    said = f"{top.short} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
+    if "does not beat" in top.note or "not clearly above" in top.note:
+        verdict = top.note.replace("not clearly", "is not clearly")
         return f"{said}, but it {verdict}, which never reads the question."
-    if top["ci_low"] is None and not top["rank_low"]:
+    if top.ci_low is None and not top.rank_low:
         return f"{said}. That total has no interval, so the lead can't be tested."
     if close := _too_close(results, top, rest):
-        return f"{said}, but it is too close to call against {words.listing((row['short'] for row in close), 3)}."
-    if rest[0]["ci_low"] is None and not (top["rank_low"] and rest[0]["rank_low"]):
-        return f"{said}. {rest[0]['short']} is next, and has no interval to test the lead against."
-    return f"{said}, clearly ahead of {rest[0]['short']}."
+        return f"{said}, but it is too close to call against {words.listing((row.short for row in close), 3)}."
+    if rest[0].ci_low is None and not (top.rank_low and rest[0].rank_low):
+        return f"{said}. {rest[0].short} is next, and has no interval to test the lead against."
+    return f"{said}, clearly ahead of {rest[0].short}."
 
 
-def _too_close(results: Results, top: Row, rest: list[Row]) -> list[Row]:
+def _too_close(results: Results, top: Standing, rest: list[Standing]) -> list[Standing]:
     """By the paired tests where both rows are runs, and else by their intervals."""
-    behind = leaderboard.clearly_behind(results, top) if top["rank_low"] else set()
+    behind = leaderboard.clearly_behind(results, top) if top.rank_low else set()
 
-    def close(row: Row) -> bool:
-        if top["rank_low"] and row["rank_low"]:
-            return row["key"] not in behind
-        return row["ci_high"] is not None and row["ci_high"] >= (top["ci_low"] or top["score"])
+    def close(row: Standing) -> bool:
+        if top.rank_low and row.rank_low:
+            return row.key not in behind
+        return row.ci_high is not None and row.ci_high >= (top.ci_low or top.score or 0)
 
     return list(filter(close, rest))

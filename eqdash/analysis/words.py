@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
@@ -31,21 +32,21 @@ def decimals(benchmark: Benchmark) -> int:
     return 0 if benchmark.unit == "Elo" else 1
 
 
-def figure(value: float, benchmark: Benchmark) -> str:
-    if not known(value):
+def figure(value: float | None, benchmark: Benchmark) -> str:
+    if value is None or not known(value):
         return "no score"
     # Halves round up, as they do in the page's tables; Python's own formatting would round them to even.
     rounded = Decimal(float(value)).quantize(Decimal(10) ** -decimals(benchmark), ROUND_HALF_UP)
     return f"{rounded:z}".replace("-", "−")
 
 
-def interval(low: float, high: float, benchmark: Benchmark) -> str:
+def interval(low: float | None, high: float | None, benchmark: Benchmark) -> str:
     return f"{figure(low, benchmark)} to {figure(high, benchmark)}" if known(low) else ""
 
 
-def with_interval(row: Any, benchmark: Benchmark) -> str:
-    span = interval(row["ci_low"], row["ci_high"], benchmark)
-    return figure(row["score"], benchmark) + (f" ({span})" if span else "")
+def with_interval(row: Standing, benchmark: Benchmark) -> str:
+    span = interval(row.ci_low, row.ci_high, benchmark)
+    return figure(row.score, benchmark) + (f" ({span})" if span else "")
 
 
 def listing(names: Iterable[str], most: int = 4) -> str:

@@ -1,13 +1,13 @@
 """Charts with a row for each thing: scores with intervals, gaps, and two answers side by side."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
 from eqdash.analysis.compare import Pair
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
@@ -15,7 +15,9 @@ from eqdash.charts.theme import plain
 ROW = 27
 
 
-def _bars(lows: list[float], highs: list[float], centres: list[float], colour: str) -> dict[str, Any]:
+def _bars(
+    lows: Sequence[float | None], highs: Sequence[float | None], centres: list[float], colour: str
+) -> dict[str, Any]:
     return {
         "type": "data",
         "array": [high - at if high is not None else None for high, at in zip(highs, centres, strict=True)],
@@ -32,7 +34,7 @@ def _line(x: float, dash: str = "dot", top: float = 1) -> dict[str, Any]:
 
 
 def scores(
-    scored: list[Row],
+    rows: list[Standing],
     benchmark: Benchmark,
     baselines: Mapping[str, float],
     marked: Collection[str] = (),
@@ -42,37 +44,37 @@ def scores(
 
     `width` is about how many pixels the plot will have, for keeping captions apart.
     """
-    rows = [row | {"place": place} for place, row in enumerate(scored)]
+    places = {row: place for place, row in enumerate(rows)}
     traces = []
-    for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows):
-        own, colour = [row for row in rows if theme.group(row["vendor"]) == name], theme.colour(name)
-        xs = [row["score"] for row in own]
-        symbols = [("diamond" if r["label"] in marked else "circle") + ("" if r["ranked"] else "-open") for r in own]
+    for name in dict.fromkeys(theme.group(row.vendor) for row in rows):
+        own, colour = [row for row in rows if theme.group(row.vendor) == name], theme.colour(name)
+        xs = [row.score or 0 for row in own]
+        symbols = [("diamond" if r.label in marked else "circle") + ("" if r.ranked else "-open") for r in own]
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
                 "name": name,
                 "x": xs,
-                "y": [row["place"] for row in own],
-                "customdata": [[row["label"]] for row in own],
+                "y": [places[row] for row in own],
+                "customdata": [[row.label] for row in own],
                 "marker": {"color": colour, "size": 13, "symbol": symbols, "line": {"width": 2, "color": colour}},
-                "error_x": _bars([row["ci_low"] for row in own], [row["ci_high"] for row in own], xs, colour),
+                "error_x": _bars([row.ci_low for row in own], [row.ci_high for row in own], xs, colour),
                 "hovertext": [_hover(row, benchmark) for row in own],
                 "hoverinfo": "text",
             }
         )
-    ends = [row[end] for row in rows for end in ("score", "ci_low", "ci_high") if row[end] is not None]
+    ends = [end for row in rows for end in (row.score, row.ci_low, row.ci_high) if end is not None]
     low, high = min([*ends, *baselines.values()]), max([*ends, *baselines.values()])
     pad = (high - low) * 0.04 or 1
     figures = [f"\u2002{words.with_interval(row, benchmark)}" for row in rows]
-    written = theme.texts([high + pad] * len(rows), [row["place"] for row in rows], figures, "middle right", 14)
+    written = theme.texts([high + pad] * len(rows), list(range(len(rows))), figures, "middle right", 14)
     lines: dict[float, list[str]] = {}
     for name, score in sorted(baselines.items(), key=lambda pair: pair[1]):
         lines.setdefault(round(score, 1), []).append(name)
     captions = _captions(lines, low - pad, high + pad, width)
-    labels = [plain(row["short"]) + ("" if row["ranked"] else " (not ranked)") for row in rows]
-    labels = [f"<b>{text}</b>" if row["label"] in marked else text for text, row in zip(labels, rows, strict=True)]
+    labels = [plain(row.short) + ("" if row.ranked else " (not ranked)") for row in rows]
+    labels = [f"<b>{text}</b>" if row.label in marked else text for text, row in zip(labels, rows, strict=True)]
     plot, captioned = max(len(rows) * ROW, 130), 18 * len({each["yshift"] for each in captions})
     return theme.figure(
         [*traces, written],
@@ -113,17 +115,17 @@ def _captions(lines: dict[float, list[str]], low: float, high: float, pixels: in
     return captions
 
 
-def _axis(rows: list[Row], benchmark: Benchmark) -> str:
-    known = [row["ci_low"] is not None for row in rows]
+def _axis(rows: list[Standing], benchmark: Benchmark) -> str:
+    known = [row.ci_low is not None for row in rows]
     if not any(known):
         return f"{benchmark.unit} (no intervals are known)"
     return f"{benchmark.unit}, with its 95% interval{'' if all(known) else ' where one is known'}"
 
 
-def _hover(row: Row, benchmark: Benchmark) -> str:
-    vendor = row["vendor"] or "Vendor unknown"
-    lines = [vendor, words.with_interval(row, benchmark), f"{row['source'].capitalize()}, {row['date']}", row["note"]]
-    return "<br>".join([f"<b>{plain(row['label'])}</b>", *map(plain, filter(None, lines))])
+def _hover(row: Standing, benchmark: Benchmark) -> str:
+    vendor = row.vendor or "Vendor unknown"
+    lines = [vendor, words.with_interval(row, benchmark), f"{row.source.capitalize()}, {row.date}", row.note]
+    return "<br>".join([f"<b>{plain(row.label)}</b>", *map(plain, filter(None, lines))])
 
 
 def gaps(pairs: list[Pair]) -> go.Figure:
@@ -132,7 +134,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
     signs = [1 if (pair.difference or 0) >= 0 else -1 for pair in pairs]
     for pair, sign in zip(pairs, signs, strict=True):
         first, second = (pair.a, pair.b)[::sign]
-        labels.append(plain(f"{first['short']} − {second['short']}"))
+        labels.append(plain(f"{first.short} − {second.short}"))
     for name, real, colour in (("A real gap", True, theme.FIRST), ("Too close to call", False, theme.GREY)):
         own = [
             (n, p.gap, s) for n, (p, s) in enumerate(zip(pairs, signs, strict=True)) if p.gap and bool(p.winner) == real

@@ -2,12 +2,13 @@
 
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.emotions import Cell
+from eqdash.analysis.leaderboard import DimensionScore
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
 
@@ -19,8 +20,19 @@ DIVERGING = [SCORES[1], SCORES[0], ERRORS[0], ERRORS[1]]
 MUTED = "rgba(128,128,128,0.14)"
 
 
+class Tile(NamedTuple):
+    label: str
+    short: str
+    topic: str
+    value: float
+    # It is grey, as it rests on little or is no model's.
+    thin: bool
+    text: str
+    hover: str
+
+
 def _grid(
-    cells: list[Row],
+    cells: list[Tile],
     columns: Mapping[str, str],
     colours: list[str],
     span: tuple[float, float],
@@ -28,13 +40,14 @@ def _grid(
     marked: Collection[str],
     headings: Sequence[dict[str, Any]] = (),
 ) -> go.Figure:
-    """`cells` have `label, short, topic, value, thin, text, hover`. A click gives the label and the topic."""
-    names = {cell["label"]: cell["short"] for cell in cells}
+    """A click gives the label and the topic."""
+    names = {cell.label: cell.short for cell in cells}
     rows, places = {label: n for n, label in enumerate(names)}, {topic: n for n, topic in enumerate(columns)}
-    found = [cell for cell in cells if cell["topic"] in places and cell["value"] is not None]
-    solid, muted = ([[None] * len(places) for _ in rows] for _ in range(2))
+    found = [cell for cell in cells if cell.topic in places]
+    solid: list[list[float | None]] = [[None] * len(places) for _ in rows]
+    muted = [list(row) for row in solid]
     for cell in found:
-        (muted if cell["thin"] else solid)[rows[cell["label"]]][places[cell["topic"]]] = cell["value"]
+        (muted if cell.thin else solid)[rows[cell.label]][places[cell.topic]] = cell.value
     shared = {"type": "heatmap", "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
     scale = list(zip((0, 0.5, 0.5, 1) if colours is DIVERGING else (0, 1), colours, strict=True))
     bar = {"thickness": 12, "len": 0.9, "x": 1, "outlinewidth": 0, "tickfont": {"size": 12}, **key}
@@ -42,15 +55,15 @@ def _grid(
     text = {
         "type": "scatter",
         "mode": "text",
-        "x": [places[cell["topic"]] for cell in found],
-        "y": [rows[cell["label"]] for cell in found],
-        "text": [cell["text"] for cell in found],
+        "x": [places[cell.topic] for cell in found],
+        "y": [rows[cell.label] for cell in found],
+        "text": [cell.text for cell in found],
         "textfont": {
             "color": [_ink(cell, colours, span) for cell in found],
             "size": 14,
         },
-        "customdata": [[cell["label"], cell["topic"]] for cell in found],
-        "hovertext": [cell["hover"] for cell in found],
+        "customdata": [[cell.label, cell.topic] for cell in found],
+        "hovertext": [cell.hover for cell in found],
         "hoverinfo": "text",
     }
     labels = [f"<b>{plain(short)}</b>" if label in marked else plain(short) for label, short in names.items()]
@@ -59,7 +72,7 @@ def _grid(
         shared | {"z": solid, "colorscale": scale, "zmin": span[0], "zmax": span[1], "colorbar": bar},
         text,
     ]
-    if any(cell["thin"] for cell in found):
+    if any(cell.thin for cell in found):
         layers.insert(0, shared | {"z": muted, "colorscale": [[0, MUTED], [1, MUTED]], "showscale": False})
     top = 37 + 17 * max(head.count("<br>") for head in columns.values()) + 22 * bool(headings)
     row_height = 54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27
@@ -81,11 +94,11 @@ def _grid(
     )
 
 
-def _ink(cell: Row, colours: list[str], span: tuple[float, float]) -> str:
+def _ink(cell: Tile, colours: list[str], span: tuple[float, float]) -> str:
     """White on a strong cell, and else the page's text colour."""
-    share = (cell["value"] - span[0]) / (span[1] - span[0])
+    share = (cell.value - span[0]) / (span[1] - span[0])
     strength = abs(2 * share - 1) if colours is DIVERGING else share
-    return theme.GREY if cell["thin"] else "#FFFFFF" if strength > 0.78 else theme.TEXT
+    return theme.GREY if cell.thin else "#FFFFFF" if strength > 0.78 else theme.TEXT
 
 
 def _span(low: float, high: float) -> tuple[float, float]:
@@ -102,7 +115,7 @@ def _head(text: str, columns: int) -> str:
 
 
 def emotions(
-    found: list[Row],
+    found: list[Cell],
     topics: list[str],
     measure: str,
     relative: bool = False,
@@ -116,20 +129,20 @@ def emotions(
         form = f"{'+' if sign else ''}z.{'0%' if percent else f'{decimals}f'}"
         return format(value, form).replace("-", "−")
 
-    cells: list[Row] = []
+    cells: list[Tile] = []
     for cell in found:
-        if (value := cell[f"{measure}_relative" if relative else measure]) is None:
+        if (value := cell.relative if relative else cell.value) is None:
             continue
-        ends = [cell[f"{measure}{end}"] for end in ("", "_low", "_high")]
+        ends = cell.value, cell.low, cell.high
         own, *span = (shown(end, measure == "bias", 2) for end in ends if end is not None)
         lines = [
-            f"<b>{plain(cell['short'])}</b> on {plain(cell['topic'])}",
+            f"<b>{plain(cell.short)}</b> on {plain(cell.topic)}",
             f"{own} (95% interval {' to '.join(span)})" if span else own,
-            words.count(cell["n"], "item" if percent else "rating") + (", too few to trust" if cell["thin"] else ""),
+            words.count(cell.n, "item" if percent else "rating") + (", too few to trust" if cell.thin else ""),
         ]
-        text = f"{shown(value, signed, 1)}<span style='font-size:10px'> ({cell['n']})</span>"
-        cells.append(cell | {"value": value * factor, "text": text, "hover": "<br>".join(lines)})
-    sizes = [abs(cell["value"]) for cell in cells if not cell["thin"] and cell["topic"] in topics]
+        text = f"{shown(value, signed, 1)}<span style='font-size:10px'> ({cell.n})</span>"
+        cells.append(Tile(cell.label, cell.short, cell.topic, value * factor, cell.thin, text, "<br>".join(lines)))
+    sizes = [abs(cell.value) for cell in cells if not cell.thin and cell.topic in topics]
     most = max(sizes, default=0) or 1.0
     key: dict[str, Any] = {"title": {"text": "Missed (%)" if percent else "Error", "font": {"size": 13}}}
     if signed:
@@ -140,20 +153,20 @@ def emotions(
     return _grid(cells, columns, DIVERGING if signed else ERRORS, (least, most), key, marked)
 
 
-def dimensions(found: list[Row], unit: str, groups: Mapping[str, str], marked: Collection[str] = ()) -> go.Figure:
+def dimensions(
+    found: list[DimensionScore], unit: str, groups: Mapping[str, str], marked: Collection[str] = ()
+) -> go.Figure:
     """Scores by dimension. `groups` names the heading that a dimension stands under, if any."""
-    present = [row["dimension"] for row in found]
+    present = [row.dimension for row in found]
     topics = list(dict.fromkeys([*(name for name in groups if name in present), *present]))
     cells = []
     for row in found:
-        span = "" if row["ci_low"] is None else f"{row['ci_low']:.0f} to {row['ci_high']:.0f}"
+        span = "" if row.ci_low is None else f"{row.ci_low:.0f} to {row.ci_high:.0f}"
         small = f"<span style='font-size:11px'>  ({span})</span>" if span and len(topics) <= 6 else ""
-        hover = f"<b>{plain(row['short'])}</b>, {plain(words.dimension(row['dimension']))}<br>{row['score']:.1f}"
-        cells.append(
-            row
-            | {"topic": row["dimension"], "value": row["score"], "thin": row["source"] == "baseline"}
-            | {"text": f"{row['score']:.1f}{small}", "hover": f"{hover} (95% interval {span})" if span else hover}
-        )
+        hover = f"<b>{plain(row.short)}</b>, {plain(words.dimension(row.dimension))}<br>{row.score:.1f}"
+        hover += f" (95% interval {span})" if span else ""
+        text = f"{row.score:.1f}{small}"
+        cells.append(Tile(row.label, row.short, row.dimension, row.score, row.source == "baseline", text, hover))
     headings = []
     for name in dict.fromkeys(groups[topic] for topic in topics if topic in groups):
         places = [place for place, topic in enumerate(topics) if groups.get(topic) == name]
@@ -163,7 +176,7 @@ def dimensions(found: list[Row], unit: str, groups: Mapping[str, str], marked: C
         cells,
         {topic: _head(words.dimension(topic), len(topics)) for topic in topics},
         SCORES,
-        _span(min(row["score"] for row in found), max(row["score"] for row in found)),
+        _span(min(row.score for row in found), max(row.score for row in found)),
         {"title": {"text": unit, "font": {"size": 13}}},
         marked,
         headings,

@@ -1,7 +1,8 @@
 """Scatter plots with labelled points."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ import plotly.graph_objects as go
 
 from eqdash.analysis import words
 from eqdash.analysis.correlation import Fit
-from eqdash.analysis.frames import Row
+from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.standings import Standing
 from eqdash.charts import labels, theme
 from eqdash.charts.theme import plain
 
@@ -18,7 +20,19 @@ WIDE, HALF = 1060, 480
 _RELATIONS = {"own": ("star", 20, "Its own writing"), "family": ("diamond", 14, "Its family's writing")}
 
 
-Point = tuple[float, float]
+Place = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    short: str
+    vendor: str | None = None
+    # Half the height of its interval.
+    half: float | None = None
+    # How a writer is related to the judge: "own", "family", or not at all.
+    relation: str = ""
 
 
 class Plot(NamedTuple):
@@ -30,11 +44,11 @@ class Plot(NamedTuple):
     height: int
     log: bool
 
-    def pixel(self, point: Point) -> Point:
+    def pixel(self, point: Place) -> Place:
         (left, right), (bottom, top) = self.across, self.up
         return (point[0] - left) / (right - left) * self.width, (point[1] - bottom) / (top - bottom) * self.height
 
-    def value(self, pixel: Point) -> Point:
+    def value(self, pixel: Place) -> Place:
         """A pixel in the data's own units."""
         (left, right), (bottom, top) = self.across, self.up
         x = left + pixel[0] / self.width * (right - left)
@@ -47,37 +61,34 @@ def _range(values: list[float]) -> list[float]:
 
 
 def labelled(
-    points: list[Row],
+    points: list[Point],
     axes: tuple[str, str],
     named: Collection[str] | None = None,
     fit: Fit | None = None,
     log: bool = False,
     size: tuple[int, int] = (WIDE, 440),
 ) -> go.Figure:
-    """`points` have `x, y, short, vendor`, and may have `half` (of an interval) and `relation`.
-
-    Those in `named` are labelled, or all are; a label with no room is left to the hover.
-    """
-    rows = sorted(points, key=lambda row: row.get("relation") != "own")
-    xs = [math.log10(row["x"]) if log else row["x"] for row in rows]
-    spans = [row.get("half") or 0 for row in rows]
+    """Points in `named` are labelled, or all are; a label with no room is left to the hover."""
+    rows = sorted(points, key=lambda row: row.relation != "own")
+    xs = [math.log10(row.x) if log else row.x for row in rows]
+    spans = [row.half or 0 for row in rows]
     across = _range(xs)
-    up = _range([row["y"] + side * half for row, half in zip(rows, spans, strict=True) for side in (-1, 1)])
-    texts = [words.clipped(row["short"], 30) if named is None or row["short"] in named else "" for row in rows]
+    up = _range([row.y + side * half for row, half in zip(rows, spans, strict=True) for side in (-1, 1)])
+    texts = [words.clipped(row.short, 30) if named is None or row.short in named else "" for row in rows]
     line = [(x, fit.intercept + fit.slope * x) for x in np.linspace(across[0], across[1], 60)] if fit and fit.r else []
     plot = Plot(across, up, size[0], size[1] - theme.TOP - theme.BOTTOM, log)
-    traces = _labels(plot, [(x, row["y"]) for x, row in zip(xs, rows, strict=True)], texts, line)
+    traces = _labels(plot, [(x, row.y) for x, row in zip(xs, rows, strict=True)], texts, line)
     if line:
         style = {"line": {"color": theme.GREY, "dash": "dash", "width": 1.5}, "hoverinfo": "skip"}
         ends = {"x": across, "y": [line[0][1], line[-1][1]]}
         traces.append({"type": "scatter", "mode": "lines", "name": "Fitted line", **ends, **style})
-    for name in dict.fromkeys(theme.group(row["vendor"]) for row in rows):
+    for name in dict.fromkeys(theme.group(row.vendor) for row in rows):
         # The legend shows a trace's first symbol, which should be the plain one.
-        own = sorted((row for row in rows if theme.group(row["vendor"]) == name), key=lambda row: _shape(row)[1])
+        own = sorted((row for row in rows if theme.group(row.vendor) == name), key=lambda row: _shape(row)[1])
         # A half-width chart has no room for the vendors' legend; there the hover names the vendor.
         traces.append(_points(name, own, axes) | {"showlegend": size[0] > HALF})
     for relation, (symbol, _, name) in _RELATIONS.items():
-        if any(row.get("relation") == relation for row in rows):
+        if any(row.relation == relation for row in rows):
             marker = {"symbol": symbol, "size": 12, "color": theme.GREY}
             traces.append(
                 {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": name, "marker": marker}
@@ -93,7 +104,7 @@ def labelled(
     )
 
 
-def _labels(plot: Plot, points: list[Point], texts: list[str], line: list[Point]) -> list[dict[str, Any]]:
+def _labels(plot: Plot, points: list[Place], texts: list[str], line: list[Place]) -> list[dict[str, Any]]:
     """The labels, and thin lines to those that had to stand off from their points."""
     pixels = [plot.pixel(point) for point in points]
     spots = labels.place(pixels, texts, plot.width, plot.height, [plot.pixel(point) for point in line])
@@ -116,19 +127,19 @@ def _labels(plot: Plot, points: list[Point], texts: list[str], line: list[Point]
     return [lines | style, written] if joins else [written]
 
 
-def _shape(row: Row) -> tuple[str, int]:
-    return _RELATIONS.get(row.get("relation", ""), ("circle", 11))[:2]
+def _shape(row: Point) -> tuple[str, int]:
+    return _RELATIONS.get(row.relation, ("circle", 11))[:2]
 
 
-def _points(name: str, rows: list[Row], axes: tuple[str, str]) -> dict[str, Any]:
+def _points(name: str, rows: list[Point], axes: tuple[str, str]) -> dict[str, Any]:
     colour, shapes = theme.colour(name), list(map(_shape, rows))
-    halves = [row.get("half") for row in rows]
+    halves = [row.half for row in rows]
     return {
         "type": "scatter",
         "mode": "markers",
         "name": name,
-        "x": [row["x"] for row in rows],
-        "y": [row["y"] for row in rows],
+        "x": [row.x for row in rows],
+        "y": [row.y for row in rows],
         "marker": {
             "color": colour,
             "symbol": [shape[0] for shape in shapes],
@@ -145,33 +156,34 @@ def _points(name: str, rows: list[Row], axes: tuple[str, str]) -> dict[str, Any]
             "visible": any(halves),
         },
         "hovertext": [
-            f"<b>{plain(row['short'])}</b> ({name})<br>"
-            f"{plain(axes[0])}: {row['x']:.5g}<br>{plain(axes[1])}: {row['y']:.5g}"
+            f"<b>{plain(row.short)}</b> ({name})<br>{plain(axes[0])}: {row.x:.5g}<br>{plain(axes[1])}: {row.y:.5g}"
             for row in rows
         ],
         "hoverinfo": "text",
     }
 
 
-def of_scores(rows: list[Row], x: str) -> list[Row]:
-    """Rows of a board as points, with the score upwards."""
+def of_scores(across: Mapping[Standing, float | None]) -> list[Point]:
+    """Standings as points, with the score upwards. Those with no score or no value across are left out."""
     return [
-        row
-        | {
-            "x": row[x],
-            "y": row["score"],
-            "half": None if row["ci_low"] is None else (row["ci_high"] - row["ci_low"]) / 2,
-        }
-        for row in rows
-        if row[x] is not None and row["score"] is not None
+        Point(x, each.score, each.short, each.vendor, _half_interval(each))
+        for each, x in across.items()
+        if x is not None and each.score is not None
     ]
 
 
-def on_one_item(found: list[Row], label: str, unit: str, line: float) -> go.Figure:
+def _half_interval(standing: Standing) -> float | None:
+    return None if standing.ci_low is None or standing.ci_high is None else (standing.ci_high - standing.ci_low) / 2
+
+
+def on_one_item(found: list[RunOnItem], chosen: Standing, unit: str, line: float) -> go.Figure:
     """Every run's score on an item against its overall score, with one run named."""
-    points = [row | {"x": row["overall"], "y": row["score"]} for row in found]
-    points.sort(key=lambda row: row["label"] != label)
-    named = {row["short"] for row in points if len(points) <= 8 or row["label"] == label}
+    points = [
+        Point(each.standing.score, each.score, each.standing.short, each.standing.vendor)
+        for each in sorted(found, key=lambda each: each.standing is not chosen)
+        if each.standing.score is not None and each.score is not None
+    ]
+    named = {point.short for point in points} if len(points) <= 8 else {chosen.short}
     figure = labelled(points, (f"{unit} on all items", "Score on this item"), named, size=(WIDE, 320))
     failing = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": line, "y1": line, "layer": "below"}
     return figure.update_layout(shapes=[failing | {"line": {"color": theme.GREY, "dash": "dot", "width": 1.5}}])

@@ -44,25 +44,21 @@ def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", m
     store, seen = output.store(), 0
     for results in [store.results(benchmark)] if benchmark else store.every(store.run_files(), console.say):
         find = leaderboard.resolve if benchmark else leaderboard.find
-        for row in filter(None, [find(results, name) for name in model] if model else leaderboard.rows(results)):
-            if not row["path"] or Path(row["path"]).parent != runlog.own_folder():
+        for row in filter(None, [find(results, name) for name in model] if model else leaderboard.standings(results)):
+            if not row.has_replies or Path(row.path).parent != runlog.own_folder():
                 continue
             seen += 1
             try:
-                changes = rescoring.rescore(Path(row["path"]), results.benchmark)
+                changes = rescoring.rescore(Path(row.path), results.benchmark)
             except BusyError:
-                console.say(f"{row['run']} is still running, so it is left as it is.")
+                console.say(f"{row.run} is still running, so it is left as it is.")
                 continue
             store.refresh()
-            after = leaderboard.resolve(store.results(benchmark or results.benchmark.name), row["run"])
-            scores = " → ".join(
-                "no score" if each["score"] is None else f"{each['score']:.2f}" for each in (row, after)
-            )
+            after = leaderboard.resolve(store.results(benchmark or results.benchmark.name), row.label)
+            scores = " → ".join("no score" if each.score is None else f"{each.score:.2f}" for each in (row, after))
             said = f"{words.count(len(changes), 'answer')} changed, {scores}" if changes else "nothing changed"
             print(
-                console.printable(
-                    "\n  ".join([f"{row['run']} on {results.benchmark.name}: {said}.", *map(str, changes)])
-                )
+                console.printable("\n  ".join([f"{row.run} on {results.benchmark.name}: {said}.", *map(str, changes)]))
             )
     if not seen and model:
         raise UserError(
@@ -155,7 +151,7 @@ def results(benchmark: BenchmarkName, to: TableFile, model: Models = None) -> No
     from eqdash.report import exports
 
     found = output.results(benchmark, model or ())
-    every = [row for row in leaderboard.rows(found) if row["key"]]
+    every = [row for row in leaderboard.standings(found) if row.has_scores]
     if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
         raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
     _write(exports.results_of(found, rows), to, benchmark, *(model or ()))
@@ -178,8 +174,8 @@ def run(
     items.check_replies(found, row)
     overwriting.check(to, benchmark, replaces_runs=True)
     write_whole(to, exports.run_file(found, row))
-    print(console.printable(f"Wrote the run {row['run']} to {to}."))
-    caveat = f", and is not ranked ({row['caveat']})" if row["caveat"] else ""
+    print(console.printable(f"Wrote the run {row.run} to {to}."))
+    caveat = f", and is not ranked ({row.caveat})" if row.caveat else ""
     console.say(f"It has {words.with_interval(row, found.benchmark)}{caveat}.")
 
 

@@ -24,7 +24,7 @@ def compare(
 
     results = output.results(benchmark, models)
     rows = [leaderboard.resolve(results, name) for name in models]
-    distinct = list({row["label"]: row for row in rows}.values())
+    distinct = list({row.label: row for row in rows}.values())
     if len(rows) == 1:
         raise UserError(analysis.headline(results, rows, []))
     if 1 < len(distinct) < len(rows):

@@ -56,10 +56,10 @@ def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
 
 def show(frame: "pd.DataFrame", form: Form, every_column: bool = False) -> None:
     """As a table, columns with nothing in them are left out unless `every_column` is set."""
-    from eqdash.analysis.frames import records
+    from eqdash.analysis import frames
     from eqdash.report import exports
 
-    rows = records(frame)
+    rows = frames.cells(frame)
     if form is Form.json:
         print(json.dumps(rows, indent=1, default=str))
     elif form is Form.csv:

@@ -55,10 +55,10 @@ def emotions(
     from eqdash.report import exports
 
     results = output.results(benchmark, model or ())
-    rows = [leaderboard.resolve(results, name) for name in model] if model else leaderboard.rows(results)
+    rows = [leaderboard.resolve(results, name) for name in model] if model else leaderboard.standings(results)
     frame = exports.emotions_of(results, rows, analysis.FAMILIES if families else analysis.EVERY)
-    if model and (total := next((row for row in rows if not row["key"]), None)):
-        raise UserError(f"{total['model']} has only a published total on {results.benchmark.title}, with no items.")
+    if model and (total := next((row for row in rows if not row.has_scores), None)):
+        raise UserError(f"{total.model} has only a published total on {results.benchmark.title}, with no items.")
     output.show(frame, form)
 
 
@@ -100,7 +100,7 @@ def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = F
     results = output.results(benchmark, model or ())
     if results.benchmark.kind != "choice":
         raise UserError(f"{results.benchmark.title} has no options to put in another order.")
-    rows = [leaderboard.resolve(results, name) for name in model] if model else leaderboard.rows(results)
+    rows = [leaderboard.resolve(results, name) for name in model] if model else leaderboard.standings(results)
     found = orders.table(results, rows)
     output.show(found[orders.COLUMNS].astype({"favoured_position": "Int64"}), form)
     if not found["questions"].any():

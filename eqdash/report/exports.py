@@ -12,8 +12,8 @@ import duckdb
 import pandas as pd
 
 from eqdash import tasks
-from eqdash.analysis import emotions, items, judges, leaderboard
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis import emotions, frames, items, judges, leaderboard
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import tables
 from eqdash.core.errors import UserError
@@ -48,12 +48,12 @@ def _flat(value: object) -> object:
 
 def encoded(frame: pd.DataFrame, form: str) -> bytes:
     if form == "jsonl":
-        return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in records(frame)).encode()
+        return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in frames.cells(frame)).encode()
     if form == "parquet":
         data = io.BytesIO()
         frame.map(_flat).to_parquet(data, index=False)
         return data.getvalue()
-    header, rows = list(map(str, frame.columns)), [list(map(_flat, row.values())) for row in records(frame)]
+    header, rows = list(map(str, frame.columns)), [list(map(_flat, row.values())) for row in frames.cells(frame)]
     return tables.written(header, rows, form)
 
 
@@ -68,12 +68,12 @@ def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["benchmark", "item", "version", "prompt", "model", "reply"])
 
 
-def results_of(results: Results, rows: list[Row]) -> pd.DataFrame:
+def results_of(results: Results, rows: list[Standing]) -> pd.DataFrame:
     """`finish` and `mode` hold what an import needs, beside the reply, to arrive at the same score."""
     columns = ["benchmark", "model", "run", "item", "dimension", *items.COLUMNS[1:], "finish", "mode"]
     parts = [
         items.with_replies(row, items.table(results, row)).assign(
-            benchmark=results.benchmark.name, model=row["model"], run=row["run"], mode=_mode(row["settings"])
+            benchmark=results.benchmark.name, model=row.model, run=row.run, mode=_mode(row.settings)
         )[columns]
         for row in rows
     ]
@@ -84,11 +84,11 @@ def _mode(settings: Settings) -> str:
     return "revise" if settings.revise else "rotate" if settings.rotate else ""
 
 
-def run_file(results: Results, row: Row) -> bytes:
-    return labels.shareable(Path(row["path"]), results.benchmark.items() if results.benchmark.is_pack else None)
+def run_file(results: Results, row: Standing) -> bytes:
+    return labels.shareable(Path(row.path), results.benchmark.items() if results.benchmark.is_pack else None)
 
 
-def emotions_of(results: Results, rows: list[Row], grouping: str = emotions.EVERY) -> pd.DataFrame:
+def emotions_of(results: Results, rows: list[Standing], grouping: str = emotions.EVERY) -> pd.DataFrame:
     return emotions.cells(results, rows, grouping).rename(columns={"topic": "emotion"})[EMOTIONS]
 
 
@@ -101,7 +101,7 @@ def _answers(results: Results) -> pd.DataFrame:
 
 
 def _replies(results: Results) -> pd.DataFrame:
-    found = results_of(results, [row for row in leaderboard.rows(results) if row["path"]])
+    found = results_of(results, [row for row in leaderboard.standings(results) if row.path])
     return found[["run", "model", "item", "expected", "reply"]].map(_flat)
 
 
@@ -113,7 +113,9 @@ _VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "answers": _answers,
     "replies": _replies,
     "emotions": lambda results: (
-        emotions_of(results, leaderboard.rows(results)) if results.benchmark.kind in ("ratings", "choice") else None
+        emotions_of(results, leaderboard.standings(results))
+        if results.benchmark.kind in ("ratings", "choice")
+        else None
     ),
     "judges": lambda results: (
         judges.table(results)[judges.COLUMNS] if results.benchmark.name in judges.BENCHMARKS else None

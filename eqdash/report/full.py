@@ -6,14 +6,13 @@ from datetime import date
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from eqdash import tasks
 from eqdash.analysis import boards, compare, emotions, items, leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.charts import dots
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import ChoiceItem, Reading
@@ -27,15 +26,24 @@ WIDTH = 690
 
 
 @dataclass
+class Model:
+    row: Standing
+    per_thousand: float | None
+    listed: boards.ListPrice | None
+    weakest: str
+    worst: list[dict[str, str]]
+
+
+@dataclass
 class Section:
     results: Results
-    rows: list[Row]
+    rows: list[Standing]
     absent: list[str]
     pairs: list[compare.Pair]
     headline: str
     cautions: list[str]
     charts: list[str]
-    models: list[dict[str, Any]]
+    models: list[Model]
 
 
 def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True) -> str:
@@ -51,7 +59,7 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
     for name in names:
         if all(name in absent for _, _, absent in found) and not boards.is_known(store, name):
             raise unknown(
-                "model or run", name, (row["label"] for results in every for row in leaderboard.rows(results))
+                "model or run", name, (row.label for results in every for row in leaderboard.standings(results))
             )
     sections = [_section(results, rows, absent, with_text) for results, rows, absent in found if rows]
     environment = Environment(
@@ -93,9 +101,9 @@ def _chart(figure: go.Figure) -> str:
     )
 
 
-def _section(results: Results, rows: list[Row], absent: list[str], with_text: bool) -> Section:
+def _section(results: Results, rows: list[Standing], absent: list[str], with_text: bool) -> Section:
     pairs = compare.pairs(results, rows)
-    scored = sorted((row for row in rows if row["score"] is not None), key=lambda row: -row["score"])
+    scored = sorted((row for row in rows if row.score is not None), key=lambda row: -(row.score or 0))
     figures = (
         [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)]
         if scored
@@ -104,17 +112,23 @@ def _section(results: Results, rows: list[Row], absent: list[str], with_text: bo
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         figures.append(dots.gaps(paired))
     models = [
-        {"row": row, "cost": cost, "weakest": _weakest(results, row), "worst": _worst(results, row, with_text)}
-        for row, cost in zip(rows, compare.costs(rows), strict=True)
+        Model(
+            row,
+            compare.cost_per_thousand(row),
+            boards.list_price(row),
+            _weakest(results, row),
+            _worst(results, row, with_text),
+        )
+        for row in rows
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
     headline = compare.headline(results, rows, pairs)
     return Section(results, rows, absent, pairs, headline, cautions, list(map(_chart, figures)), models)
 
 
-def _weakest(results: Results, row: Row) -> str:
+def _weakest(results: Results, row: Standing) -> str:
     kind, said = results.benchmark.kind, []
-    if row["key"] and kind in ("ratings", "choice"):
+    if row.has_scores and kind in ("ratings", "choice"):
         form = "{} (off by {:.1f} over {} ratings)" if kind == "ratings" else "{} ({:.0%} of {} missed)"
         said = [
             form.format(*each) for each in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
@@ -123,7 +137,7 @@ def _weakest(results: Results, row: Row) -> str:
             return f"by family of emotions: {words.listing(said)}"
     if kind != "judging" and results.benchmark.name != "eq-bench-3":
         parts = leaderboard.by_dimension(results)
-        parts = parts[(parts["label"] == row["label"]) & ~parts["dimension"].astype(str).str.startswith("trait_")]
+        parts = parts[(parts["label"] == row.label) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
         lowest = lowest[lowest["score"] < parts["score"].mean() - 0.1]
         said = [
@@ -133,14 +147,14 @@ def _weakest(results: Results, row: Row) -> str:
     return words.listing(said)
 
 
-def _worst(results: Results, row: Row, with_text: bool) -> list[dict[str, str]]:
-    if not row["key"] or results.benchmark.kind == "judging":
+def _worst(results: Results, row: Standing, with_text: bool) -> list[dict[str, str]]:
+    if not row.has_scores or results.benchmark.kind == "judging":
         return []
     worst, doubts = [], items.doubtful(results)
     for name, status, score in items.worst(results, row, WORST_ITEMS).to_numpy():
         outcome = items.outcome(results.benchmark.kind or "", status, score)
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
-        if with_text and row["path"] and (detail := items.detail(results, row, name)):
+        if with_text and row.has_replies and (detail := items.detail(results, row, name)):
             item = detail.item
             options = item.options if isinstance(item, ChoiceItem) else {}
             reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import streamlit as st
 
 from eqdash.analysis import items as analysis
-from eqdash.analysis.frames import Row
-from eqdash.analysis.items import Detail
+from eqdash.analysis.items import Detail, RunOnItem
 from eqdash.charts import dots
 from eqdash.core.records import ChoiceItem, Item, RatingItem, Reading, RubricItem, SecondQuestion, StoryItem
 from eqdash.endpoints.prices import dollars
@@ -75,7 +74,7 @@ def grade(item: Item, status: str, score: float | None, line: float = analysis.F
     return (f"✗ {outcome}", "bad") if analysis.failed(item.kind, status, score, line) else (f"✓ {outcome}", "good")
 
 
-def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, others: Sequence[Row] = ()) -> None:
+def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, others: Sequence[RunOnItem] = ()) -> None:
     """Ratings against their reference and the `others` runs' answers, or a verdict's scores by criterion."""
     numbers = {name: answer for name, answer in answers.items() if isinstance(answer, dict)}
     if isinstance(item, RatingItem):

@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from eqdash.analysis import boards, leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
@@ -82,7 +82,7 @@ def keep(shortlist: Iterable[str]) -> None:
     url.put("shortlist", chosen[:MOST_SHORTLISTED])
 
 
-def shortlist(results: Results) -> tuple[list[Row], list[str]]:
+def shortlist(results: Results) -> tuple[list[Standing], list[str]]:
     """The shortlist's rows on this benchmark, and the names that have none."""
     chosen = names()
     rows, absent = leaderboard.shortlisted(results, chosen)
@@ -90,11 +90,11 @@ def shortlist(results: Results) -> tuple[list[Row], list[str]]:
         url.stale("shortlist", name)
         absent.remove(name)
         keep(chosen := [each for each in chosen if each != name])
-    taken = {row["label"] for row in rows}
+    taken = {row.label for row in rows}
     st.session_state["shortlist box"] = chosen
     st.multiselect(
         "Shortlist",
-        [*chosen, *(row["label"] for row in leaderboard.rows(results) if row["label"] not in taken)],
+        [*chosen, *(row.label for row in leaderboard.standings(results) if row.label not in taken)],
         key="shortlist box",
         on_change=lambda: keep(st.session_state["shortlist box"]),
         placeholder="Add models to follow from page to page",

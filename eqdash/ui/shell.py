@@ -28,7 +28,7 @@ def store() -> Store:
 
 
 def warm_up() -> None:
-    leaderboard.rows(store().results("eq-bench-4"))
+    leaderboard.standings(store().results("eq-bench-4"))
 
 
 def results(name: str) -> Results:

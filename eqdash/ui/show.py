@@ -10,7 +10,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import boards
-from eqdash.analysis.frames import Row
 from eqdash.core import tables
 from eqdash.store.database import Results
 from eqdash.ui import text
@@ -54,7 +53,7 @@ def words_column(title: str, help: str | None = None, **more: Any) -> Any:
     return st.column_config.TextColumn(title, help=help, **more)
 
 
-def table(rows: Sequence[Row], name: str, columns: Mapping[str, Any], **more: Any) -> Any:
+def table(rows: Sequence[Mapping[str, Any]], name: str, columns: Mapping[str, Any], **more: Any) -> Any:
     """A table with its CSV download. `columns` gives each a title or a config; empty ones are left out."""
     present = [each for each in columns if any(row.get(each) not in (None, "") for row in rows)]
     shown = pa.table({each: pa.array([row.get(each) for row in rows], from_pandas=True) for each in present or columns})

@@ -40,10 +40,10 @@ def test_gaps_intervals_and_p_match_the_expected(table, want):
 
 def test_only_one_of_the_85_neighbouring_pairs_differs_and_the_leaders_rank_is_a_range():
     results = Store().results("eq-bench-v2")
-    runs = [row for row in leaderboard.rows(results) if row["key"]]
+    runs = [row for row in leaderboard.standings(results) if row.key]
     assert sum(compare.measured(results, a, b).gap.p < 0.05 for a, b in pairwise(runs)) == 1
-    assert runs[0]["rank_low"] == 1 < runs[0]["rank_high"]
-    assert sum(row["score"] < 38.89 and "does not beat" in row["note"] for row in runs) == 7
+    assert runs[0].rank_low == 1 < runs[0].rank_high
+    assert sum(row.score < 38.89 and "does not beat" in row.note for row in runs) == 7
 
 
 def test_a_gap_that_holm_takes_away_says_why(cli):

@@ -228,7 +228,7 @@ def test_stop_ends_a_probe_that_waits_for_a_slow_reply(slow):
 
 
 def states():
-    return {row["model"]: row["state"] for row in runs.own(Store(), print)}
+    return {each.standing.model: each.state for each in runs.own(Store(), print)}
 
 
 def test_a_stopped_job_keeps_the_models_that_had_not_started(endpoint, home):

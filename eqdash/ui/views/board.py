@@ -1,9 +1,11 @@
 """The Leaderboard page's views."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from eqdash.analysis import boards, correlation, emotions, leaderboard, orders, ranking, words
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis import boards, correlation, emotions, frames, leaderboard, orders, ranking, words
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import dots, heatmap, scatter
 from eqdash.store.database import Results
@@ -45,26 +47,24 @@ def open_items(results: Results, label: str, **filters: str) -> None:
     if row is None:
         text.later("A baseline is computed from the right answers, and has no replies.", "info")
         return
-    if row["key"] or name == "eq-bench-4":
+    if row.has_scores or name == "eq-bench-4":
         url.go("items", benchmark=name, model=label, **filters)
-    if name in ("judgemark-v1", "judgemark-v2") and row["source"] == "published":
+    if name in ("judgemark-v1", "judgemark-v2") and row.source == "published":
         url.go("judges", benchmark=name, judge=label)
     text.later(
-        f"{row['short']} has only a published total on {results.benchmark.title}, with no replies behind it.", "info"
+        f"{row.short} has only a published total on {results.benchmark.title}, with no replies behind it.", "info"
     )
 
 
-def _dots(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     if not (top := ranking.leaders(rows, SHOWN, shortlist)):
         return
-    figure = dots.scores(
-        top, results.benchmark, leaderboard.overall_baselines(results), [r["label"] for r in shortlist]
-    )
+    figure = dots.scores(top, results.benchmark, leaderboard.overall_baselines(results), [r.label for r in shortlist])
     if clicked := show.chart(figure, "scores", clickable=True):
         open_items(results, clicked[0])
 
 
-def _ranking(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     benchmark = results.benchmark
     text.headline(ranking.headline(results, rows), show.provenance(results))
     _dots(results, rows, shortlist)
@@ -75,10 +75,10 @@ def _ranking(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
     _table(results, rows, shortlist)
 
 
-def _table(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+def _table(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     """The whole board. A row's tick says that it is on the shortlist."""
     benchmark = results.benchmark
-    labels, listed = [row["label"] for row in rows], {row["label"] for row in shortlist}
+    labels, listed = [row.label for row in rows], {row.label for row in shortlist}
 
     def ticked() -> None:
         now = [labels[place] for place in st.session_state["board"]["selection"]["rows"]]
@@ -86,7 +86,7 @@ def _table(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
         kept = [
             name
             for name in picks.names()
-            if not any(r["label"] in dropped for r in leaderboard.shortlisted(results, [name])[0])
+            if not any(r.label in dropped for r in leaderboard.shortlisted(results, [name])[0])
         ]
         picks.keep([*kept, *(label for label in now if label not in listed)])
 
@@ -119,20 +119,26 @@ def _table(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
         ),
         "price_date": "Price date",
     }
-    priced = boards.with_prices(rows) if benchmark.name in _CURRENT else rows
-    table = [ranking.in_words(results, row) for row in priced]
+    table = [_cells(results, row) for row in rows]
     show.table(
         table, f"leaderboard-{benchmark.name}", columns, key="board", on_select=ticked, selection_mode="multi-row"
     )
 
 
-def sub_scores(results: Results, rows: list[Row], shortlist: list[Row], kind: str = "") -> None:
+def _cells(results: Results, standing: Standing) -> dict[str, object]:
+    listed = boards.list_price(standing) if results.benchmark.name in _CURRENT else None
+    interval = words.interval(standing.ci_low, standing.ci_high, results.benchmark)
+    in_words = {"interval": interval, "rank": ranking.rank(standing), "readable": ranking.readable(standing)}
+    return vars(standing) | in_words | (vars(listed) if listed else {})
+
+
+def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing], kind: str = "") -> None:
     """A heatmap of dimensions. On EQ-Bench 4, `kind` is "ability" or "trait"."""
     benchmark, every = results.benchmark, leaderboard.by_dimension(results)
-    labels = [row["label"] for row in rows]
+    labels = [row.label for row in rows]
     every = every[every["label"].isin(labels) & every["score"].notna() & every["dimension"].str.startswith(kind)]
     scored = set(every["label"].tolist())
-    top = [row["label"] for row in ranking.leaders([row for row in rows if row["label"] in scored], SHOWN, shortlist)]
+    top = [row.label for row in ranking.leaders([row for row in rows if row.label in scored], SHOWN, shortlist)]
     found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
         text.headline("None of these models has sub-scores that compare.")
@@ -150,19 +156,24 @@ def sub_scores(results: Results, rows: list[Row], shortlist: list[Row], kind: st
         {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.kind == "choice" else {}
     )
     figure = heatmap.dimensions(
-        [*records(found), *leaderboard.baseline_rows(results, set(found["dimension"]))],
+        [
+            *frames.typed(found, leaderboard.DimensionScore),
+            *leaderboard.baseline_scores(results, set(found["dimension"])),
+        ],
         benchmark.unit if benchmark.kind else "Sub-score",
         groups,
-        [r["label"] for r in shortlist],
+        [r.label for r in shortlist],
     )
     if clicked := show.chart(figure, "dimensions", clickable=True):
         open_items(results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.kind else {}))
     wide = every.pivot(index="label", columns="dimension", values="score").reindex(every["label"].unique())
     columns = {name: number(words.dimension(name)) for name in every["dimension"].unique()}
-    show.table(records(wide.reset_index(names=" model")), f"dimensions-{benchmark.name}", {" model": "Model"} | columns)
+    show.table(
+        frames.cells(wide.reset_index(names=" model")), f"dimensions-{benchmark.name}", {" model": "Model"} | columns
+    )
 
 
-def _dimensions(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+def _dimensions(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     kinds = {"ability": "Abilities", "trait": "Style traits"}
     kind = (
         url.switch("Sub-scores", "kind", kinds, label_visibility="collapsed")
@@ -172,8 +183,8 @@ def _dimensions(results: Results, rows: list[Row], shortlist: list[Row]) -> None
     sub_scores(results, rows, shortlist, kind)
 
 
-def _order(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
-    found = orders.table(results, ranking.leaders([row for row in rows if row["key"]], SHOWN, shortlist))
+def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+    found = orders.table(results, ranking.leaders([row for row in rows if row.has_scores], SHOWN, shortlist))
     if found.empty:
         text.headline("None of these models has a run with readable answers.")
         return
@@ -206,24 +217,24 @@ def _order(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
             "Position bias", 1, "How many points more often it picks that position than the position is right."
         ),
     }
-    show.table(records(found), f"order-{results.benchmark.name}", columns)
+    show.table(frames.cells(found), f"order-{results.benchmark.name}", columns)
 
 
-def _vendors(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+def _vendors(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     if best := boards.best_of_vendors(rows):
         top = best[0]
         score = words.with_interval(top, results.benchmark)
         text.headline(
-            f"{top['vendor']} has the top model on {results.benchmark.title}: {top['short']}, with {score}.",
+            f"{top.vendor} has the top model on {results.benchmark.title}: {top.short}, with {score}.",
             show.provenance(results),
         )
-        _dots(results, [row | {"short": f"{row['vendor']}: {row['short']}"} for row in best], shortlist)
+        _dots(results, [replace(row, short=f"{row.vendor}: {row.short}") for row in best], shortlist)
     text.heading("Each vendor's best model on each board")
     table = boards.vendors(results.store)
     show.table(table, "vendors", {name: name for name in table[0]})
 
 
-def _correlation(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
+def _correlation(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     reference = url.switch("Against", "against", correlation.REFERENCES, label_visibility="collapsed")
     name = correlation.REFERENCES[reference]
     text.headline(
@@ -233,12 +244,16 @@ def _correlation(results: Results, rows: list[Row], shortlist: list[Row]) -> Non
     )
     for column, version in zip(st.columns(2), ("v2", "v1"), strict=True):
         fit = correlation.against(results.store, version, reference)
-        named = {*fit.off_the_line["short"], *(row["model"].rpartition("/")[2] for row in shortlist)}
+        named = {*fit.off_the_line["short"], *(row.model.rpartition("/")[2] for row in shortlist)}
         with column:
             text.heading(f"EQ-Bench {version}: {fit.in_words()}")
             show.chart(
                 scatter.labelled(
-                    records(fit.points), (name, f"EQ-Bench {version}"), named, fit, size=(scatter.HALF, 350)
+                    frames.typed(fit.points, scatter.Point),
+                    (name, f"EQ-Bench {version}"),
+                    named,
+                    fit,
+                    size=(scatter.HALF, 350),
                 ),
                 version,
             )
@@ -249,21 +264,22 @@ def _correlation(results: Results, rows: list[Row], shortlist: list[Row]) -> Non
                 "x": number(name),
                 "residual": number("Off the line by"),
             }
-            show.table(records(fit.points), f"eq-bench-{version}-against-{reference}", columns)
+            show.table(frames.cells(fit.points), f"eq-bench-{version}-against-{reference}", columns)
 
 
-def _price(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
-    if not (priced := [row for row in boards.with_prices(rows) if row["price"]]):
+def _price(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+    if not (priced := boards.with_prices(rows)):
         text.headline("The price list names none of these models.")
         return
     text.headline(
         boards.price_headline(results, priced),
-        f"List prices read on {priced[0]['price_date']} from {priced[0]['price_source']}, blended as three "
+        f"List prices read on {priced[0].listed.price_date} from {priced[0].listed.price_source}, blended as three "
         f"tokens in to one out. The list names {len(priced)} of these {len(rows)} models. "
         "A model that reasons at length costs more than its price suggests.",
     )
-    first = {row["short"] for row in (*boards.best_value(priced), *shortlist)}
-    points = scatter.of_scores(sorted(priced, key=lambda row: row["short"] not in first), "price")
+    first = {row.short for row in (*(each.standing for each in boards.best_value(priced)), *shortlist)}
+    in_order = sorted(priced, key=lambda each: each.standing.short not in first)
+    points = scatter.of_scores({standing: listed.price for standing, listed in in_order})
     axes = ("List price in dollars for a million tokens (log scale)", results.benchmark.unit)
     show.chart(scatter.labelled(points, axes, first if len(points) > 35 else None, log=True), "price")
     columns = {
@@ -275,7 +291,9 @@ def _price(results: Results, rows: list[Row], shortlist: list[Row]) -> None:
         "seller": "Sold by",
         "price_date": "Price date",
     }
-    show.table(priced, f"prices-{results.benchmark.name}", columns)
+    show.table(
+        [vars(standing) | vars(listed) for standing, listed in priced], f"prices-{results.benchmark.name}", columns
+    )
 
 
 DRAW = {

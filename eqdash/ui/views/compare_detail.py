@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from eqdash.analysis import compare, items, words
+from eqdash.analysis import boards, compare, items, words
 from eqdash.analysis.compare import Pair
-from eqdash.analysis.frames import Row, records
+from eqdash.analysis.standings import Standing
 from eqdash.charts import dots, scatter
 from eqdash.report import full
 from eqdash.store.database import Results
@@ -14,9 +14,9 @@ from eqdash.ui.show import number
 from eqdash.ui.views import inspector
 
 
-def report_button(results: Results, rows: list[Row], absent: list[str]) -> None:
+def report_button(results: Results, rows: list[Standing], absent: list[str]) -> None:
     """The report is on the shortlist, or on the leaders that the page shows while none of it has a result."""
-    leaders = [row["label"] for row in rows] if len(absent) == len(picks.names()) else []
+    leaders = [row.label for row in rows] if len(absent) == len(picks.names()) else []
     names = [*picks.names(), *leaders]
     with st.popover("Report", icon=":material/description:", type="primary"):
         titles = picks.benchmarks()
@@ -38,10 +38,10 @@ def report_button(results: Results, rows: list[Row], absent: list[str]) -> None:
 
 def where(results: Results, pairs: list[Pair]) -> None:
     benchmark = results.benchmark
-    titles = {str(place): f"{pair.a['short']} and {pair.b['short']}" for place, pair in enumerate(pairs, 1)}
+    titles = {str(place): f"{pair.a.short} and {pair.b.short}" for place, pair in enumerate(pairs, 1)}
     text.heading("Where they part")
     pair = pairs[int(url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)) - 1]
-    fetched = bool(pair.a["path"] and pair.b["path"])
+    fetched = bool(pair.a.path and pair.b.path)
     charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.kind else "Sub-score")}
     if pair.gap and fetched and benchmark.kind in ("ratings", "choice"):
         axis = "Mean error (lower is better)" if benchmark.kind == "ratings" else "Items missed (%)"
@@ -51,7 +51,7 @@ def where(results: Results, pairs: list[Pair]) -> None:
         with column:
             text.note(f"By {name}, the widest gap first. These smaller gaps are not tested.")
             series = {
-                row["short"]: {words.dimension(each["topic"]): each[side] for each in records(found[:13])}
+                row.short: {words.dimension(topic): value for topic, value in found[["topic", side]][:13].to_numpy()}
                 for side, row in (("a", pair.a), ("b", pair.b))
             }
             show.chart(dots.beside(series, axis), f"by {name}")
@@ -61,16 +61,16 @@ def where(results: Results, pairs: list[Pair]) -> None:
         shell.offer_fetch(benchmark.name, "The emotions and items where they part need the public files.")
     elif benchmark.name == "eq-bench-4":
         if st.button("Read their conversations side by side", icon=":material/forum:"):
-            url.go("items", benchmark=benchmark.name, model=pair.a["label"], beside=pair.b["label"])
+            url.go("items", benchmark=benchmark.name, model=pair.a.label, beside=pair.b.label)
     elif not charts:
         text.note("These two have no items or sub-scores in common.")
 
 
 def _items(results: Results, pair: Pair) -> None:
-    lines, titles = items.lines(results, pair.a["key"]), {}
-    for each in records(compare.parting_items(results, pair)):
-        better = pair.a if each["difference"] > 0 else pair.b
-        titles[each["item"]] = f"{better['short']} did better on {items.title(lines[each['item']])}"
+    lines, titles = items.lines(results, pair.a.key), {}
+    for item, difference in compare.parting_items(results, pair)[["item", "difference"]].to_numpy():
+        better = pair.a if difference > 0 else pair.b
+        titles[item] = f"{better.short} did better on {items.title(lines[item])}"
     if titles:
         _stepping(results, (pair.a, pair.b), titles)
     else:
@@ -79,13 +79,13 @@ def _items(results: Results, pair: Pair) -> None:
 
 @st.fragment
 @shell.reporting()
-def _stepping(results: Results, sides: tuple[Row, Row], titles: dict[str, str]) -> None:
+def _stepping(results: Results, sides: tuple[Standing, Standing], titles: dict[str, str]) -> None:
     """A fragment, so that going to the next item leaves the rest of the page alone."""
     with show.toolbar():
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)
     details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
-    item, answers = (details[0].item, {row["short"]: each.answer for row, each in zip(sides, details, strict=True)})
+    item, answers = (details[0].item, {row.short: each.answer for row, each in zip(sides, details, strict=True)})
     left, right = st.columns(2, gap="medium") if item.kind == "ratings" else (st.container(), None)
     with left:
         draw.scenario(item, picked=answers)
@@ -94,20 +94,24 @@ def _stepping(results: Results, sides: tuple[Row, Row], titles: dict[str, str]) 
             draw.answer_chart(item, answers, "both")
     for column, row, detail in zip(st.columns(2, gap="medium"), sides, details, strict=True):
         with column:
-            text.titled(row["short"], draw.grade(item, detail.status, detail.score))
+            text.titled(row.short, draw.grade(item, detail.status, detail.score))
             draw.reply(detail)
             if item.kind == "rubric":
-                draw.answer_chart(item, {row["short"]: detail.answer}, row["label"])
+                draw.answer_chart(item, {row.short: detail.answer}, row.label)
 
 
-def cost(results: Results, rows: list[Row]) -> None:
-    found = compare.costs(rows)
+def cost(results: Results, rows: list[Standing]) -> None:
+    values = {
+        "per_thousand": {row: compare.cost_per_thousand(row) for row in rows},
+        "seconds": {row: row.seconds for row in rows},
+        "price": {row: compare.blended_price(row) for row in rows},
+    }
     axes = {
         "per_thousand": "Dollars for 1,000 items",
         "seconds": "Median seconds for a reply",
         "price": "List price in dollars for a million tokens",
     }
-    known = [name for name in axes if any(row[name] and row["score"] is not None for row in found)][:2]
+    known = [name for name in axes if any(values[name][row] and row.score is not None for row in rows)][:2]
     text.heading("Cost and speed")
     if not known:
         text.note("No cost, price or latency is known for these models. A run made here records them.")
@@ -116,7 +120,7 @@ def cost(results: Results, rows: list[Row]) -> None:
         with column:
             size = (scatter.WIDE if len(known) == 1 else scatter.HALF, 300)
             show.chart(
-                scatter.labelled(scatter.of_scores(found, name), (axes[name], results.benchmark.unit), size=size), name
+                scatter.labelled(scatter.of_scores(values[name]), (axes[name], results.benchmark.unit), size=size), name
             )
     columns = {
         "label": "Model",
@@ -128,4 +132,6 @@ def cost(results: Results, rows: list[Row]) -> None:
         "price": number(axes["price"], 2, "Three tokens in to one out."),
         "price_date": "Price date",
     }
-    show.table(found, f"costs-{results.benchmark.name}", columns)
+    dates = {row: listed.price_date for row, listed in boards.with_prices(rows)}
+    table = [vars(row) | {name: values[name][row] for name in values} | {"price_date": dates.get(row)} for row in rows]
+    show.table(table, f"costs-{results.benchmark.name}", columns)

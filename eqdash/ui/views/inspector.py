@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
 from eqdash.analysis import items, leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.standings import Standing
 from eqdash.charts import dots, scatter
 from eqdash.core.records import ChoiceItem, Item
 from eqdash.store.database import Results
@@ -18,11 +19,11 @@ from eqdash.ui.show import number
 MENU = 400
 
 
-def model(results: Results, labels: list[str]) -> Row:
+def model(results: Results, labels: list[str]) -> Standing:
     """A link may spell the model in any known way."""
     if (named := st.query_params.get("model")) and named not in labels and (row := leaderboard.find(results, named)):
-        url.put("model", row["label"])
-    shorts = {row["label"]: row["short"] for row in leaderboard.rows(results)}
+        url.put("model", row.label)
+    shorts = {row.label: row.short for row in leaderboard.standings(results)}
     options = {label: shorts[label] for label in labels}
     return leaderboard.resolve(results, url.select("Model", "model", options, clears=["item"], width=225))
 
@@ -57,7 +58,12 @@ def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = 
 
 
 def picker(
-    table: list[Row], name: str, columns: Mapping[str, Any], column: str, parameter: str = "item", **keep: str
+    table: Sequence[Mapping[str, Any]],
+    name: str,
+    columns: Mapping[str, Any],
+    column: str,
+    parameter: str = "item",
+    **keep: str,
 ) -> None:
     """A table in which ticking a row opens it. `keep` are parameters to hold while it does."""
     key = f"pick {name}"
@@ -71,31 +77,31 @@ def picker(
     show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")
 
 
-def everyone(results: Results, row: Row, item: Item, found: list[Row], line: float) -> None:
+def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem], line: float) -> None:
     """How all runs did on an item."""
     if len(found) < 2:
         return
-    failures = sum(items.failed(item.kind, each["status"], each["score"], line) for each in found)
+    failures = sum(items.failed(item.kind, each.status, each.score, line) for each in found)
     if item.kind == "judging":
         text.heading(f"{len(found)} judges scored this story")
     else:
         text.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
     if isinstance(item, ChoiceItem):
-        counts = Counter(sorted(each["answer"] or "No reading" for each in found))
+        counts = Counter(sorted(each.answer or "No reading" for each in found))
         show.chart(dots.bars(counts, "Runs that chose it", (0, len(found))), "everyone")
     with show.folded("Each run's answer: tick one to read its reply", "everyone table") as is_open:
         if is_open:
             _each_run(results, row, item, found, line)
 
 
-def _each_run(results: Results, row: Row, item: Item, found: list[Row], line: float) -> None:
-    scored = [each for each in found if None not in (each["score"], each["overall"])]
+def _each_run(results: Results, row: Standing, item: Item, found: list[RunOnItem], line: float) -> None:
+    scored = [each for each in found if None not in (each.score, each.standing.score)]
     if len(scored) > 3 and item.kind != "choice":
-        show.chart(scatter.on_one_item(scored, row["label"], results.benchmark.unit, line), "everyone")
+        show.chart(scatter.on_one_item(scored, row, results.benchmark.unit, line), "everyone")
     table = [
-        each
-        | {"result": items.outcome(item.kind, each["status"], each["score"])}
-        | {"answer": re.sub(r'[{}"]|\.0\b', "", each["answer"] or "")}
+        {"label": each.standing.label, "overall": each.standing.score}
+        | {"result": items.outcome(item.kind, each.status, each.score)}
+        | {"answer": re.sub(r'[{}"]|\.0\b', "", each.answer or "")}
         for each in found
     ]
     columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}

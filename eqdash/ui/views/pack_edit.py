@@ -8,8 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import benchmarks
-from eqdash.analysis import words
-from eqdash.analysis.frames import records
+from eqdash.analysis import frames, words
 from eqdash.core.tables import Table
 from eqdash.logs import labels
 from eqdash.packs import files, library, sheets
@@ -63,7 +62,7 @@ def view(toolbar: DeltaGenerator) -> None:
     table = sheets.table_of(items[:EDITABLE])
     frame = pd.DataFrame(list(table.rows.values()), columns=table.header, dtype=str)
     if access.read_only() or len(items) > EDITABLE:
-        show.table(records(frame), pack.name, {name: name for name in table.header})
+        show.table(frames.cells(frame), pack.name, {name: name for name in table.header})
         text.note(
             f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again."
             if len(items) > EDITABLE

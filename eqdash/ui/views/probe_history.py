@@ -122,15 +122,13 @@ def _turn(shown: Round, turn: Turn, reveal: bool, key: str) -> None:
 def recorded(results: Results, item: Item, reveal: bool) -> None:
     """Stored replies to the same scenario, from the shortlist first."""
     rows = {
-        row["label"]: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.rows(results))
+        row.label: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.standings(results))
     }
     turns: list[Turn] = []
     for row in rows.values():
-        detail = items.detail(results, row, item.id) if row["path"] and len(turns) < RECORDED else None
+        detail = items.detail(results, row, item.id) if row.path and len(turns) < RECORDED else None
         if detail and detail.reply and detail.item.hash == item.hash and detail.status != "error":
-            turns.append(
-                probe.recorded(row["short"], row["date"], detail.reply, detail.status, detail.answer, detail.score)
-            )
+            turns.append(probe.recorded(row.short, row.date, detail.reply, detail.status, detail.answer, detail.score))
     if turns:
         passed = sum(draw.grade(item, turn.status or "", turn.score)[1] == "good" for turn in turns)
         text.headline(f"In recorded runs, {passed} of {words.count(len(turns), 'model')} passed this scenario.")

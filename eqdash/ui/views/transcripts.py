@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import leaderboard, words
-from eqdash.analysis.frames import Row
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
 from eqdash.benchmarks.eq_bench_4 import Conversation
 from eqdash.charts import dots
@@ -21,14 +21,14 @@ MARGIN = (
 )
 
 
-def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent: list[str]) -> None:
-    labels = list(dict.fromkeys(row["label"] for row in (*shortlist, *leaderboard.rows(results))))
+def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing], absent: list[str]) -> None:
+    labels = list(dict.fromkeys(row.label for row in (*shortlist, *leaderboard.standings(results))))
     with toolbar:
         row = inspector.model(results, labels)
     picks.lacking(results, absent, "conversations")
     download = not access.read_only()
     if not st.session_state.get("conversations wanted"):
-        text.headline(f"{row['short']} held {row['total']} conversations on EQ-Bench 4, and you can read each one.")
+        text.headline(f"{row.short} held {row.total} conversations on EQ-Bench 4, and you can read each one.")
         text.notice(eq_bench_4.WARNING, "warning")
         text.note(
             "They are Samuel J. Paech's. Those that you open are downloaded from the EQ-Bench site's repository, "
@@ -42,13 +42,13 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
         )
         return
     try:
-        every = eq_bench_4.listing(row["model"], download)
+        every = eq_bench_4.listing(row.model, download)
     except UserError as error:
         text.notice(str(error), "bad")
-        st.html(f'<p class="eq-note">They are also {text.link("on GitHub", eq_bench_4.link(row["model"]))}.</p>')
+        st.html(f'<p class="eq-note">They are also {text.link("on GitHub", eq_bench_4.link(row.model))}.</p>')
         st.button("Try again", icon=":material/refresh:")
         return
-    others = [label for label in labels if label != row["label"]]
+    others = [label for label in labels if label != row.label]
     with toolbar:
         beside = url.select(
             "Beside",
@@ -66,7 +66,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
             width=170,
         )
     listed = {each.scenario_id: each for each in every if topic in ("", each.topic)}
-    text.headline(eq_bench_4.headline(row["short"], every), f"{MARGIN} {eq_bench_4.WARNING}")
+    text.headline(eq_bench_4.headline(row.short, every), f"{MARGIN} {eq_bench_4.WARNING}")
     if not listed:
         return
     with toolbar:
@@ -76,24 +76,24 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Row], absent
     for column, side in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
         with column, shell.reporting():
             # File numbers differ between models, so the same scenario is found by its id.
-            own = {each.scenario_id: each for each in eq_bench_4.listing(side["model"], download)}
+            own = {each.scenario_id: each for each in eq_bench_4.listing(side.model, download)}
             if chosen.scenario_id in own:
                 _conversation(
                     side,
                     chosen.title or "",
-                    eq_bench_4.conversation(side["model"], own[chosen.scenario_id], download),
+                    eq_bench_4.conversation(side.model, own[chosen.scenario_id], download),
                 )
             else:
-                text.notice(f"{side['short']} has no conversation on this scenario.")
+                text.notice(f"{side.short} has no conversation on this scenario.")
     text.heading("All of these conversations")
     table = [each.model_dump() | {"topic": each.topic} for each in listed.values()]
     columns = {"title": "Conversation", "topic": "Category", "ability_score": number("Margin", 2, MARGIN)}
     inspector.picker(table, "conversations", columns, "scenario_id")
 
 
-def _conversation(row: Row, title: str, found: Conversation) -> None:
+def _conversation(row: Standing, title: str, found: Conversation) -> None:
     margin = "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
-    text.titled(f"{row['short']}: {title}", (margin, "neutral"))
+    text.titled(f"{row.short}: {title}", (margin, "neutral"))
     if margins := {
         words.dimension(f"ability_{name}"): value
         for name, value in (found.abilities or {}).items()
@@ -101,7 +101,7 @@ def _conversation(row: Row, title: str, found: Conversation) -> None:
     }:
         reach = max(5, *map(abs, margins.values())) + 0.8
         show.chart(
-            dots.bars(margins, "Margin against its neighbours on the board", (-reach, reach)), f"margins {row['label']}"
+            dots.bars(margins, "Margin against its neighbours on the board", (-reach, reach)), f"margins {row.label}"
         )
     turns = [("Person", found.starter, "")] if found.starter else []
     for turn in found.turns:
@@ -118,6 +118,4 @@ def _conversation(row: Row, title: str, found: Conversation) -> None:
                 f"By {found.pointwise_judge_model or 'a judge model'}. It explains the style traits, not the margin."
             )
             text.reply(found.judge_analysis)
-    st.html(
-        f'<p class="eq-note">From {text.link("EQ-Bench 4", eq_bench_4.link(row["model"]))}, by Samuel J. Paech.</p>'
-    )
+    st.html(f'<p class="eq-note">From {text.link("EQ-Bench 4", eq_bench_4.link(row.model))}, by Samuel J. Paech.</p>')

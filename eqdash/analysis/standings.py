@@ -1,0 +1,85 @@
+"""A standing: what analysis makes of one run, or of one published total."""
+
+from dataclasses import dataclass, field
+
+from eqdash.core.records import Settings
+from eqdash.scoring.summary import Flaw
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    model: str
+    # A name that means this standing alone, and a shorter one for charts and sentences.
+    label: str
+    short: str
+    source: str
+    date: str
+    model_id: str = ""
+    vendor: str | None = None
+    open_weights: bool | None = None
+
+    score: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    answered: int | None = None
+    total: int | None = None
+    # The place by score alone, and the places that tests can't rule out.
+    position: int | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
+    # Why it is not ranked, the same in words, and warnings about a score that stands, one on each line.
+    flaw: Flaw = Flaw.NONE
+    caveat: str = ""
+    doubts: str = ""
+    note: str = ""
+    # The file of a published total, and the published total of a run that was rescored.
+    file: str = ""
+    published: float | None = None
+
+    # The rest is known only of runs. `key` finds a run's rows in the store, and is 0 for a published total.
+    key: int = 0
+    run: str | None = None
+    run_id: str = ""
+    # Empty for a published run whose replies are not downloaded.
+    path: str = ""
+    # It is known only from a file that was named on the command line.
+    outside: bool = False
+    endpoint: str = ""
+    settings: Settings = field(default_factory=Settings)
+    prompt_version: int = 0
+    origin: str = ""
+    adapted: str = ""
+    revised: bool = False
+    created: str = ""
+    last_started: str = ""
+
+    complete: bool = False
+    outdated: bool = False
+    asked: int = 0
+    done: int = 0
+    unreadable: int = 0
+    refused: int = 0
+    truncated: int = 0
+    errors: int = 0
+    # How the last command on it ended, which is empty while it runs, and whether its turn had come.
+    ending: str = ""
+    message: str = ""
+    waiting: bool = False
+
+    # The candidate's cost, everything that was spent in words, and the median seconds of a reply.
+    cost: float | None = None
+    spent: str = ""
+    seconds: float | None = None
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether there is a score for each item, as against only a total."""
+        return self.key > 0
+
+    @property
+    def has_replies(self) -> bool:
+        return bool(self.path)
+
+    @property
+    def ranked(self) -> bool:
+        return self.flaw is Flaw.NONE
