@@ -2,15 +2,26 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from statistics import median
 
 from bench.common import EQDASH, HERE, pack, report, report_memory, slow_endpoint, timed
+from eqdash.core.paths import home
 
 
 def _in_turn(ours: Sequence[str], theirs: Sequence[str], times: int) -> tuple[float, float, float]:
     """Our median seconds, theirs, and our peak memory."""
     pairs = [(timed(ours), timed(theirs)) for _ in range(times)]
     return median(a[0] for a, _ in pairs), median(b[0] for _, b in pairs), max(a[1] for a, _ in pairs)
+
+
+def _several_models() -> None:
+    command = [*EQDASH, "run", str(pack("several", 200)), "--new"]
+    with ExitStack() as servers:
+        tables = [f'[{name}]\nbase_url = "{servers.enter_context(slow_endpoint())}"\n' for name in "abcd"]
+        (home() / "endpoints.toml").write_text("".join(tables))
+        four = [word for name in "abcd" for word in ("-m", f"{name}:m")]
+        report("four models on four endpoints, against one", *_in_turn(command + four, command + four[:2], 3)[:2], 1.3)
 
 
 def main() -> None:
@@ -23,4 +34,5 @@ def main() -> None:
     report("run: 1,000 items, 64 connections, 200 ms a reply", seconds, bare, 1.15)
     report("the same under a roomy budget", *roomy[:2], 1.2)
     report_memory("its peak memory", memory, 150)
+    _several_models()
     report("--help", *_in_turn([*EQDASH, "--help"], [sys.executable, "-c", "import typer, rich"], 9)[:2], 2)

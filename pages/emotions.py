@@ -19,12 +19,12 @@ def page() -> None:
     with toolbar:
         results = picks.benchmark(
             "eq-bench-v2",
-            lambda each: each.kind in ("ratings", "choice") or each.name == "eq-bench-4",
+            lambda each: each.task.emotion_error or each.name == "eq-bench-4",
             instead="{} has no results by emotion, so this shows another benchmark.",
         )
         shortlist, absent = picks.shortlist(results)
     benchmark, rows = results.benchmark, leaderboard.standings(results)
-    choice = benchmark.kind == "choice"
+    choice = benchmark.task.emotion_error == "miss"
     if not rows:
         board.nothing_yet(results)
         return
@@ -39,7 +39,7 @@ def page() -> None:
 
     if group == "dimensions":
         picks.lacking(results, absent, "results by dimension", ELSEWHERE)
-        board.sub_scores(results, rows, shortlist, "" if benchmark.kind else "ability")
+        board.sub_scores(results, rows, shortlist, "" if benchmark.runnable else "ability")
         show.sources(boards.sources_of(results))
         return
     with toolbar:
@@ -57,14 +57,14 @@ def page() -> None:
 def groupings(results: Results) -> dict[str, str]:
     """What the heatmap's columns can be on this benchmark."""
     families = list(emotions.everyone(results, emotions.FAMILIES).index)
-    groups = {emotions.EVERY: "Emotions"} if families and results.benchmark.kind == "choice" else {}
+    groups = {emotions.EVERY: "Emotions"} if families and results.benchmark.task.emotion_error == "miss" else {}
     groups |= {emotions.FAMILIES: "Emotion families", emotions.THE_EIGHT: "The usual eight"} if families else {}
     groups |= {"dimensions": "Dimensions"} if len(leaderboard.by_dimension(results)) else {}
     return groups | {family: f"Inside {family}" for family in families}
 
 
 def by_emotion(results: Results, shortlist: list[Standing], group: str, measure: str, relative: bool) -> None:
-    benchmark, choice = results.benchmark, results.benchmark.kind == "choice"
+    benchmark, choice = results.benchmark, results.benchmark.task.emotion_error == "miss"
     runs = ranking.leaders([row for row in leaderboard.standings(results) if row.has_scores], MODELS, shortlist)
     table = emotions.cells(results, runs, group)
     if not (cells := emotions.in_measure(table, measure)):

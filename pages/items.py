@@ -6,10 +6,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import items, leaderboard
+from eqdash.analysis import items, leaderboard, panels
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
+from eqdash.endpoints import presets
 from eqdash.store.database import Results
+from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import connect, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
@@ -47,7 +49,7 @@ def page() -> None:
         default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
         results = picks.benchmark(
             default,
-            lambda each: each.kind or each.name == eq_bench_4.BENCHMARK,
+            lambda each: each.runnable or each.name == eq_bench_4.BENCHMARK,
             width=190,
             instead="{} has only published totals, with no items, so this shows another benchmark.",
         )
@@ -75,6 +77,8 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
     remarks = [said, f"{row.source.capitalize()}, {row.date}."]
     if row.note:
         remarks.append(f"{row.note[0].upper()}{row.note[1:]}.")
+    if row.panel:
+        remarks.append(f"Judged by {panels.in_words([row.panel])[0]}.")
     if row.settings.revise:
         remarks.append(f"For the whole run, its {'revised' if row.revised else 'first'} pass counts.")
     text.headline(items.headline(results, row, every, line), " ".join(remarks))
@@ -98,22 +102,25 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
 
 
 def selection(results: Results, row: Standing, every: pd.DataFrame, others: list[Standing]) -> Selection:
-    kind, (families, emotions) = results.benchmark.kind, items.topics(every)
-    default = "failed" if kind != "judging" and items.fails(results, every).any() else "all"
-    status = url.select("Show", "show", SHOW, default, clears=["item"], width=130)
+    task, (families, emotions) = results.benchmark.task, items.topics(every)
+    default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
+    shows = SHOW | ({"split": "Judges split"} if len(row.panel) > 1 else {})
+    status = url.select("Show", "show", shows, default, clears=["item"], width=130)
     with st.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
         emotion = inspector.narrow("Emotion", "emotion", emotions)
         dimensions = sorted(set(every["dimension"].tolist()) - {""})
-        dimension = inspector.narrow("Writer" if kind == "judging" else "Dimension", "dimension", dimensions)
+        dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
         text = url.text_input("Item or reply contains", "text", clears=["item"])
-        line = items.FAIL_LINE
-        if kind in ("ratings", "rubric"):
+        line = FAIL_LINE
+        if task.scores_the_model and not task.right_or_wrong:
             line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
         passed = url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others)
 
-    found, said = every, SHOW[status]
-    if status != "all":
+    found, said = every, shows[status]
+    if status == "split":
+        found = every[every["split"]]
+    elif status != "all":
         found = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
     if family or emotion:
         found, said = items.about(results, found, family, emotion), f"{said} on {emotion or family}"
@@ -138,8 +145,8 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
         st.rerun()
     with toolbar:
         name = inspector.stepper(titles, known=items.lines(results, row.key))
-        if benchmark.kind != "judging" and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
-            if row.source == "measured":
+        if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
+            if row.source == "measured" and row.endpoint != presets.PYTHON:
                 connect.suggest("probe", row.endpoint, row.model)
             url.go("probe", benchmark=benchmark.name, item=name.partition("~")[0] if row.settings.rotate else name)
     shell.redraw_if_changed(results)

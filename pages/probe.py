@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from eqdash import tasks
 from eqdash.analysis import words
 from eqdash.core.records import ChoiceItem, Item
 from eqdash.runner import probe
@@ -35,10 +36,10 @@ def page() -> None:
         item = (latest[0].item if latest else None) or (None if isinstance(scenario, str) else scenario)
         if item and (chosen or latest):
             probe_history.scenario(
-                item, reveal, options=(latest[0].graded or item.kind == "rubric") if latest else graded
+                item, reveal, options=(latest[0].graded or bool(tasks.of(item).judging)) if latest else graded
             )
         judges = {}
-        if live and graded and item and item.kind == "rubric":
+        if live and graded and item and tasks.of(item).judging:
             with actions, st.popover("Judge", icon=":material/gavel:"):
                 judges = connect.models("Judge", "judge", 1)
                 probe_history.about_judge(judges, models)
@@ -64,7 +65,7 @@ def page() -> None:
 
 def from_a_benchmark() -> tuple[Results, Item]:
     results = picks.benchmark(
-        "starter-awareness", lambda each: each.kind not in (None, "judging"), follow=lambda each: each.fetched
+        "starter-awareness", lambda each: each.task.open_question, follow=lambda each: each.fetched, judged=False
     )
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
     dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}

@@ -7,7 +7,7 @@ from eqdash.analysis import runs
 from eqdash.importers import importing
 from eqdash.logs import runlog
 from eqdash.ui import access, shell, text
-from eqdash.ui.views import run_list, run_start
+from eqdash.ui.views import run_dialogs, run_list, run_start
 
 
 def page() -> None:
@@ -30,6 +30,8 @@ def page() -> None:
             why = "A run downloads the items that it needs. This also gets the replies of 86 published runs."
             shell.offer_fetch(why=why)
     with right:
+        if judging := st.session_state.get("judging"):
+            run_dialogs.judge_again(judging)
         run_list.watch(found)
     run_list.ask()
 
@@ -38,7 +40,9 @@ def bring_in() -> None:
     text.note(f"eqdash reads {importing.FORMATS}. It scores the raw replies afresh.")
     uploads = st.file_uploader("Result files", accept_multiple_files=True)
     model = st.text_input("The model, if the file does not name it")
-    known = [name for name in shell.store().names() if name not in benchmarks.built_in() or benchmarks.find(name).kind]
+    known = [
+        name for name in shell.store().names() if name not in benchmarks.built_in() or benchmarks.find(name).runnable
+    ]
     benchmark = st.selectbox("The benchmark, if a table does not name it", known, index=None)
     if st.button("Import", disabled=not uploads):
         files = importing.from_uploads({upload.name: upload.getvalue() for upload in uploads})

@@ -20,6 +20,7 @@ class Raw:
 class Asked:
     body: dict
     headers: dict
+    path: str = ""
 
     @property
     def model(self):
@@ -59,6 +60,7 @@ class Endpoint(ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
+        self.bot_url = self.url.replace("/v1", "/bot")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):
@@ -75,9 +77,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        asked = Asked(body, {name.lower(): value for name, value in self.headers.items()})
+        asked = Asked(body, {name.lower(): value for name, value in self.headers.items()}, self.path)
         self.server.asked.append(asked)
-        response = self.server.answer(asked) if self.path == "/v1/chat/completions" else Raw(404, "Not Found")
+        is_served = self.path == "/v1/chat/completions" or self.path.startswith("/bot")
+        response = self.server.answer(asked) if is_served else Raw(404, "Not Found")
         if isinstance(response, str) and body.get("stream"):
             response = events([*map(chunk, response.splitlines(True)), chunk(finish="stop"), "data: [DONE]\n\n"])
         self._send(completion(response) if isinstance(response, str) else response)

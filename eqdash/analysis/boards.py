@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from eqdash.analysis import frames, leaderboard, words
+from eqdash.analysis import frames, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.store.database import Results, Store
@@ -139,9 +139,9 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 
 def dated(results: Results) -> str:
     """Whose the figures are: the judge, or the publisher with the date and whether that is old."""
-    if results.benchmark.kind == "rubric" and (rows := leaderboard.standings(results)):
-        judges = leaderboard.judge_names([row.settings for row in rows])
-        return f"Judged by {words.listing(dict.fromkeys(judges))}."
+    if results.panel:
+        others = [each.panel for each in leaderboard.standings(results) if each.panel]
+        return f"Judged by {panels.in_words([results.panel, *others])[0]}."
     if not (found := sources_of(results)):
         return ""
     return f"Source: {found[0]['credit']}, {found[0]['date']}. {words.age(found[0]['date'])}".strip()

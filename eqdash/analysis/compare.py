@@ -7,24 +7,16 @@ from itertools import combinations
 
 import pandas as pd
 
-from eqdash.analysis import boards, emotions, leaderboard, words
+from eqdash.analysis import boards, emotions, leaderboard, panels, settings, words
 from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
 from eqdash.store.database import Results, Store
-from eqdash.tasks import TASKS
 
 COLUMNS = ["a", "b", "items", "difference", "ci_low", "ci_high", "p", "p_holm", "verdict"]
 TOO_CLOSE, UNTESTED = "too close to call", "can't be tested"
 SELF_FAVOUR = "EQ-Bench 4's three judges are also ranked on it, and they favour themselves."
-_SETTINGS = {
-    "temperature": "temperature",
-    "max_tokens": "token cap",
-    "system": "system prompt",
-    "revise": "revision pass",
-    "rotate": "rotation of options",
-}
 
 
 @dataclass(frozen=True)
@@ -52,9 +44,8 @@ class Pair:
 
 def shared_items(results: Results, a: Standing, b: Standing) -> pd.DataFrame:
     """The items that both runs have a score on, with `difference` on the scale of 100."""
-    assert results.benchmark.kind
     found = _shared(results.store, a.key, b.key)
-    return found.assign(difference=(found["a"] - found["b"]) * TASKS[results.benchmark.kind].SCALE)
+    return found.assign(difference=(found["a"] - found["b"]) * results.benchmark.task.scale)
 
 
 @lru_cache(maxsize=256)
@@ -72,10 +63,9 @@ def _gap(results: Results, shared: pd.DataFrame) -> Gap:
     benchmark = results.benchmark
     dimensions = pd.factorize(shared["dimension"])[0] if benchmark.equal_dimensions else None
     questions = pd.factorize(shared["question"])[0]
-    assert benchmark.kind
-    task = TASKS[benchmark.kind]
-    widest = (task.HIGHEST - task.LOWEST) * task.SCALE
-    return stats.paired(shared["difference"], questions, dimensions, benchmark.kind == "choice", widest)
+    task = benchmark.task
+    widest = (task.highest - task.lowest) * task.scale
+    return stats.paired(shared["difference"], questions, dimensions, task.right_or_wrong, widest)
 
 
 def same_run(a: Standing, b: Standing) -> bool:
@@ -91,14 +81,14 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
         return replace(pair, obstacle="both names mean the same run")
     if difference is None:
         return replace(pair, obstacle=f"{(a if a.score is None else b).label} has no score")
-    if results.benchmark.kind == "judging" and (a.has_scores or b.has_scores):
+    if not results.benchmark.task.scores_the_model and (a.has_scores or b.has_scores):
         return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
     if not (a.has_scores and b.has_scores):
         if bare := [row.label for row in (a, b) if row.ci_low is None]:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return pair
-    judges = leaderboard.judge_names([a.settings, b.settings])
+    judges = panels.in_words([a.panel, b.panel])
     if judges[0] != judges[1]:
         return replace(pair, obstacle=f"they were scored by different judges, {judges[0]} and {judges[1]}")
     if (shared := shared_items(results, a, b)).empty:
@@ -106,6 +96,16 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
     gap = _gap(results, shared)
     obstacle = "the runs have only one question in common" if gap.p is None else ""
     return replace(pair, difference=gap.difference, items=len(shared), gap=gap, obstacle=obstacle)
+
+
+def under_one_panel(results: Results, standings: list[Standing]) -> Results:
+    """The results under which these runs compare: the board's, unless only another panel has judged them all."""
+    judged = [each for each in standings if each.panel]
+    for panel in dict.fromkeys(each.panel for each in judged) if len({each.panel for each in judged}) > 1 else ():
+        other = results.under(panel)
+        if all(other.views[each.path].sound for each in judged):
+            return other
+    return results
 
 
 def pairs(results: Results, rows: list[Standing]) -> list[Pair]:
@@ -183,11 +183,8 @@ def differences(a: Standing, b: Standing) -> list[str]:
     found += [f"{row.short}: {doubt}" for row in (a, b) for doubt in row.doubts.splitlines()]
     if not (a.has_scores and b.has_scores):
         return found
-    first, second = (row.settings.model_dump() for row in (a, b))
     unlike = [
-        f"{title} ({_setting(first[name])} against {_setting(second[name])})"
-        for name, title in _SETTINGS.items()
-        if first[name] != second[name] and None not in (first[name], second[name])
+        f"{title} ({one} against {other})" for title, (one, other) in settings.unlike([a.settings, b.settings]).items()
     ]
     if a.origin != b.origin:
         unlike.append(f"who asked and read them ({_maker(a)} against {_maker(b)})")
@@ -220,14 +217,6 @@ def _against_the_board(results: Results, found: list[Pair]) -> str:
                     "places on it, go by the leaderboard."
                 )
     return ""
-
-
-def _setting(value: object) -> str:
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return (
-        f"“{words.clipped(value, 60)}”" if isinstance(value, str) and value else str("none" if value == "" else value)
-    )
 
 
 def _maker(row: Standing) -> str:
@@ -310,7 +299,7 @@ def other_boards(results: Results, found: list[Pair]) -> list[str]:
 def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
     """Each family's error for both runs, widest gap first. Thin families are left out."""
     found = emotions.cells(results, [pair.a, pair.b], emotions.FAMILIES)
-    scale = 100 if results.benchmark.kind == "choice" else 1
+    scale = 100 if results.benchmark.task.emotion_error == "miss" else 1
     wide = found[~found["thin"]].pivot(index="topic", columns="key", values="mean_abs_error") * scale
     wide = wide.reindex(columns=[pair.a.key, pair.b.key]).set_axis(["a", "b"], axis=1).dropna()
     return wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False).reset_index()
@@ -318,8 +307,8 @@ def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
 
 def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
     """Each dimension's score for both, widest gap first: on shared items for runs, and else as published."""
-    if pair.gap and results.benchmark.kind:
-        shared, scale = shared_items(results, pair.a, pair.b), TASKS[results.benchmark.kind].SCALE
+    if pair.gap:
+        shared, scale = shared_items(results, pair.a, pair.b), results.benchmark.task.scale
         wide = shared[shared["dimension"] != ""].groupby("dimension")[["a", "b"]].mean() * scale
     else:
         found = leaderboard.by_dimension(results)

@@ -14,8 +14,9 @@ from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.core.records import ChoiceItem
-from eqdash.scoring import emotions, stats
+from eqdash.scoring import stats
 from eqdash.store.database import Results, Store
+from eqdash.tasks import choice as choice_task
 
 THIN = 5
 FAMILIES, THE_EIGHT, EVERY = "families", "eight", "every"
@@ -61,7 +62,7 @@ def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.D
     On a choice benchmark the error is the share of items missed, and there is no bias.
     """
     benchmark = results.benchmark
-    if benchmark.kind not in ("ratings", "choice"):
+    if not benchmark.task.emotion_error:
         raise UserError(
             f"{benchmark.title} has no results by emotion; for its sub-scores, "
             f"run `eqdash leaderboard {benchmark.name} --by dimension`."
@@ -74,7 +75,7 @@ def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.D
     n, squared = sums["n"].to_numpy(float), sums["squared"].to_numpy(float)
     for measure, total in (("mean_abs_error", "abs_error"), ("bias", "error")):
         mean = found[measure] = sums[total].to_numpy(float) / n
-        if benchmark.kind == "choice" and measure != "bias":
+        if benchmark.task.emotion_error == "miss" and measure != "bias":
             ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
             low, high = np.array([end.low for end in ends], float), np.array([end.high for end in ends], float)
         else:
@@ -125,7 +126,7 @@ def headline(results: Results, found: list[Cell], measure: str, relative: bool) 
     worst = max(values, key=lambda cell: abs(values[cell]) if measure == "bias" else values[cell])
     topics = sorted({cell.topic for cell in values})
     means = pd.Series({topic: fmean(values[cell] for cell in values if cell.topic == topic) for topic in topics})
-    choice = results.benchmark.kind == "choice"
+    choice = results.benchmark.task.emotion_error == "miss"
     amount = "{:.0%}" if choice else "{:.1f} points"
     if relative:
         side = "above" if values[worst] > 0 else "below"
@@ -166,11 +167,11 @@ def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
     wrong = results.store.query("SELECT item, answer FROM answers WHERE key = $key AND status = 'scored'", key=key)
     picks = {item: answer.partition("+")[0] for item, answer in wrong.to_numpy()}
     return [
-        (right[0], emotions.named(item.options[picks[item.id]]))
-        for item in results.items.get(key, ())
+        (right[0], choice_task.emotion_named(item.options[picks[item.id]]))
+        for item in results.items_of(key)
         if isinstance(item, ChoiceItem)
         and picks.get(item.id) in item.options.keys() - {item.answer}
-        and (right := emotions.of_item(item))
+        and (right := choice_task.TASK.emotions(item))
     ]
 
 

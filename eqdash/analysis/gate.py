@@ -5,13 +5,12 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, items, last_used, leaderboard, words
+from eqdash.analysis import compare, last_used, leaderboard, words
 from eqdash.analysis.standings import Standing
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results
-from eqdash.tasks import TASKS
 
 # A pass is not trusted when the candidate skipped more than this share of the items.
 SKIPPED_SHARE = 0.05
@@ -32,7 +31,7 @@ class Decision:
         return f"{self.result.capitalize()}: {self.why}."
 
 
-def decide(results: Results, model: str, baseline: str, tolerance: float) -> Decision:
+def decide(results: Results, model: str, baseline: str, tolerance: float, may_change_judge: bool = False) -> Decision:
     held_to = leaderboard.resolve(results, baseline)
     # A baseline's file stands for the run as it was then, and the run itself may still be the candidate.
     named_outright = leaderboard.names_a_run(held_to, baseline) and not baseline.endswith(".jsonl")
@@ -40,6 +39,8 @@ def decide(results: Results, model: str, baseline: str, tolerance: float) -> Dec
         candidate = last_used.run_of(results, model, but=held_to if named_outright else None)
     except last_used.NoAnswersError as error:
         return Decision("inconclusive", str(error), _worse(results, None, held_to.key))
+    if may_change_judge and (shared := compare.under_one_panel(results, [candidate, held_to])) is not results:
+        return decide(shared, model, baseline, tolerance)
     pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
     result, why = _unfit(pair) or _tested(pair, tolerance)
     if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
@@ -51,7 +52,7 @@ def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.
     return results.store.query(
         """SELECT item, b.score AS baseline, a.score AS candidate, a.status
         FROM answers AS a JOIN answers AS b USING (item, content)
-        WHERE a.key = $a AND b.key = $b AND a.status != 'error' AND b.score NOT NULL
+        WHERE a.key = $a AND b.key = $b AND a.status NOT IN ('error', 'unjudged') AND b.score NOT NULL
             AND (a.score IS NULL OR a.score < b.score - 1e-9)
         ORDER BY a.score - b.score NULLS FIRST, a.rowid""",
         a=candidate or -1,
@@ -68,9 +69,11 @@ def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
     """The verdict, if one of the runs settles it before any test."""
     candidate, baseline = pair.a, pair.b
     name, other = _name(candidate), _name(baseline)
-    if candidate.flaw == Flaw.PARTIAL and not candidate.done:
+    if candidate.flaw == Flaw.NOT_JUDGED:
+        return "inconclusive", f"the run {name} is {candidate.caveat}: use `eqdash judge`"
+    if candidate.flaw == Flaw.PARTIAL and not candidate.replied:
         return "inconclusive", f"the run {name} has no answers ({candidate.message.rstrip('.') or 'not yet asked'})"
-    if candidate.flaw in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.UNJUDGED):
+    if candidate.flaw in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.JUDGE_REFUSED):
         return "inconclusive", f"the run {name} does not cover the benchmark ({candidate.caveat})"
     if candidate.flaw == Flaw.UNREADABLE and not compare.same_run(candidate, baseline):
         return "fail", f"{name} is not ranked ({candidate.caveat})"
@@ -111,15 +114,13 @@ def _tested(pair: compare.Pair, tolerance: float) -> tuple[Result, str]:
 
 def _skipped(results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float) -> str:
     """Why the items that only the baseline has a score on leave a pass in doubt; empty if they don't."""
-    assert pair.gap and pair.items and results.benchmark.kind
+    assert pair.gap and pair.items
     skipped = worse[worse["candidate"].isna()]
     if len(skipped) > SKIPPED_SHARE * pair.a.done:
         return f"only the baseline answered {len(skipped)} others"
     # Replies that a judge's filter stops may well be the worst, so the pass must hold even if they scored nothing.
-    unjudged = skipped["baseline"][
-        [items.is_unjudged(results.benchmark.kind, each, None) for each in skipped["status"]]
-    ]
-    lost = unjudged.sum() * TASKS[results.benchmark.kind].SCALE
+    unjudged = skipped["baseline"][[results.benchmark.task.judge_refused(each, None) for each in skipped["status"]]]
+    lost = unjudged.sum() * results.benchmark.task.scale
     lowest = pair.gap.difference if pair.gap.low is None else pair.gap.low
     if len(unjudged) and (lowest * pair.items - lost) / (pair.items + len(unjudged)) < -tolerance - _ROUNDING:
         return f"the judge refused to judge {len(unjudged)} others, which could change that"

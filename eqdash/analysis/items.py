@@ -12,34 +12,38 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from eqdash import tasks
-from eqdash.analysis import frames, leaderboard, words
+from eqdash.analysis import frames, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.records import Item, Message, RatingItem, Reading, Status
-from eqdash.logs.lines import Call
-from eqdash.logs.runlog import calls_at
-from eqdash.scoring import emotions
+from eqdash.logs.lines import Exchange
+from eqdash.logs.runlog import exchanges_at
 from eqdash.store.database import Results, Store
+from eqdash.tasks.base import FAIL_LINE
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
-FAIL_LINE = 5.0
 STRONG_RUNS = 10
 
 
 @dataclass(frozen=True)
 class Detail:
-    """One run on one item. `reply` is the call whose text counts, and `verdict` the judge's."""
+    """One run on one item. `reply` is the call whose text counts, and `judged` what each judge said of it."""
 
     item: Item
     status: Status
     score: float | None
     answer: Reading | None
-    calls: list[Call]
-    reply: Call | None
-    verdict: Call | None
+    calls: list[Exchange]
+    reply: Exchange | None
+    judged: list[panels.Judged]
     # None for an imported run, whose prompt eqdash did not send.
     prompt: list[Message] | None
+
+    @property
+    def error(self) -> str:
+        """What went wrong last, with a judge or else with the candidate."""
+        return next((each.call.error for each in self.judged if not each.scores), self.calls[-1].error)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Line:
     text: str
     status: Status
     calls: str = ""
+    opinions: str = ""
     dimension: str = ""
     score: float | None = None
     answer: Reading | None = None
@@ -58,7 +63,7 @@ class Line:
 
     @property
     def result(self) -> str:
-        return outcome(self.asked.kind, self.status, self.score)
+        return tasks.of(self.asked).outcome(self.status, self.score)
 
     @property
     def gist(self) -> str:
@@ -73,21 +78,9 @@ class RunOnItem(NamedTuple):
     answer: str | None
 
 
-def failed(kind: str | None, status: str, score: float | None, line: float = FAIL_LINE) -> bool:
-    """An endpoint's error is no failure of the model's, and neither is a low mark that it gives as a judge."""
-    if status != "scored":
-        return status != "error" and not is_unjudged(kind, status, score)
-    return kind != "judging" and (score or 0) < (1 if kind == "choice" else line)
-
-
-def is_unjudged(kind: str | None, status: str, score: float | None) -> bool:
-    """The judge, or its content filter, gave no verdict. A reply that was itself refused scores 0."""
-    return kind == "rubric" and status == "refused" and not words.known(score)
-
-
 def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
     answers = zip(found["status"].tolist(), found["score"].tolist(), strict=True)
-    return np.array([failed(results.benchmark.kind, status, score, line) for status, score in answers], dtype=bool)
+    return np.array([results.benchmark.task.failed(status, score, line) for status, score in answers], dtype=bool)
 
 
 def check_replies(results: Results, row: Standing) -> None:
@@ -108,20 +101,21 @@ def table(results: Results, row: Standing) -> pd.DataFrame:
 def _table(results: Results, key: int) -> pd.DataFrame:
     found = results.store.query(
         """FROM answers WHERE key = $key
-        ORDER BY status = 'error', coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid""",
+        ORDER BY status = 'error', status = 'unjudged', coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid""",
         line=FAIL_LINE,
         key=key,
     )
-    by_id = {item.id: item for item in results.items[key]}
+    by_id = {item.id: item for item in results.items_of(key)}
     asked = [by_id[name] for name in found["item"]]
-    numbers = any(item.kind != "choice" for item in asked[:1])
+    numbers = any(not tasks.of(item).right_or_wrong for item in asked[:1])
     readings = [(json.loads(text) if numbers else text) if isinstance(text, str) else None for text in found["answer"]]
     return found.assign(
         asked=pd.Series(asked, dtype=object),
         answer=pd.Series(readings, dtype=object),
-        expected=pd.Series([tasks.TASKS[item.kind].expected(item) for item in asked], dtype=object),
-        text=pd.Series([tasks.gist(item) for item in asked], dtype=str),
-        emotions=pd.Series([emotions.of_item(item) for item in asked], dtype=object),
+        expected=pd.Series([tasks.of(item).expected(item) for item in asked], dtype=object),
+        text=pd.Series([tasks.of(item).gist(item) for item in asked], dtype=str),
+        split=[bool(panels.splits([each.scores for each in panels.opinions(text)])) for text in found["opinions"]],
+        emotions=pd.Series([tasks.of(item).emotions(item) for item in asked], dtype=object),
     )
 
 
@@ -144,7 +138,7 @@ def worst(results: Results, row: Standing, most: int) -> pd.DataFrame:
 def with_replies(row: Standing, found: pd.DataFrame) -> pd.DataFrame:
     """The same rows with each reply's text where its place in the file was, and how it ended."""
     offsets = found["reply"].dropna().astype(int)
-    calls = list(calls_at(Path(row.path), offsets.tolist()))
+    calls = list(exchanges_at(Path(row.path), offsets.tolist()))
     return found.assign(
         reply=pd.Series([call.reply for call in calls], offsets.index, dtype=object),
         finish=pd.Series([call.finish for call in calls], offsets.index, dtype=object),
@@ -164,7 +158,7 @@ def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> p
         return name == emotion if emotion else lookups.emotion(name).family == family
 
     found = found[np.array([any(map(wanted, each)) for each in found["emotions"]], dtype=bool)]
-    if results.benchmark.kind != "ratings":
+    if results.benchmark.task.emotion_error != "distance":
         return found
     misses = [
         max(
@@ -188,7 +182,7 @@ def containing(row: Standing, found: pd.DataFrame, text: str) -> pd.DataFrame:
 
 def _answers(store: Store, keys: tuple[int, ...]) -> pd.DataFrame:
     sql = "SELECT key, item, content, status, score FROM answers WHERE key IN (SELECT unnest($keys::INT[]))"
-    return store.query(f"{sql} AND status != 'error'", keys=list(keys))
+    return store.query(f"{sql} AND status NOT IN ('error', 'unjudged')", keys=list(keys))
 
 
 def passed_by(results: Results, rows: list[Standing], line: float) -> set[str]:
@@ -202,7 +196,7 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
     """Items that most strong runs fail, with a sentence for each. Strong is top ten, and above the baselines."""
     frame = leaderboard.board(results)
     strong = frame["key"][frame["ranked"] & frame["key"].notna() & (frame["note"] == "")][:STRONG_RUNS]
-    if len(strong) < 3 or results.benchmark.kind not in ("ratings", "choice"):
+    if len(strong) < 3 or results.benchmark.task.judging or not results.benchmark.task.scores_the_model:
         return {}
     found = _answers(results.store, tuple(strong.tolist()))
     counts = found["item"][fails(results, found, line)].value_counts()
@@ -218,8 +212,7 @@ def detail(results: Results, row: Standing, item_id: str) -> Detail | None:
         return None
     item = line.asked
     offsets = [int(offset) for offset in line.calls.split(",")]
-    calls = dict(zip(offsets, calls_at(Path(row.path), offsets), strict=True))
-    verdicts = [call for call in calls.values() if call.role == "judge" and call.reply is not None]
+    calls = dict(zip(offsets, exchanges_at(Path(row.path), offsets), strict=True))
     return Detail(
         item=item,
         status=line.status,
@@ -227,8 +220,8 @@ def detail(results: Results, row: Standing, item_id: str) -> Detail | None:
         answer=line.answer,
         calls=list(calls.values()),
         reply=None if line.reply is None else calls.get(line.reply),
-        verdict=verdicts[-1] if verdicts else None,
-        prompt=None if row.source == "imported" else tasks.messages(item, row.settings),
+        judged=panels.judged(item, line.opinions),
+        prompt=None if row.source == "imported" else tasks.of(item).messages(item, row.settings),
     )
 
 
@@ -236,9 +229,9 @@ def everyone(results: Results, item: Item) -> list[RunOnItem]:
     """Every run's result on one item, in the board's order."""
     found = results.store.query(
         """SELECT key, status, score, answer FROM answers
-        WHERE item = $item AND content IN ('', $content) AND status != 'error'""",
+        WHERE item = $item AND content IN ('', $content) AND status NOT IN ('error', 'unjudged')""",
         item=item.id,
-        content=item.hash[:12],
+        content=item.full_hash[:12],
     )
     by_key = {key: answer for key, *answer in map(dict.values, frames.cells(found))}
     return [RunOnItem(each, *by_key[each.key]) for each in leaderboard.standings(results) if each.key in by_key]
@@ -253,17 +246,6 @@ def middle_half(item: RatingItem, answers: Sequence[RunOnItem]) -> dict[str, tup
     return dict(zip(item.ratings, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
 
 
-def outcome(kind: str, status: str, score: float | None) -> str:
-    """An item's result in a few words."""
-    if is_unjudged(kind, status, score):
-        return "Refused by the judge"
-    if status != "scored" or score is None:
-        return {"error": "Endpoint error", "truncated": "Cut off"}.get(status, status.capitalize())
-    if kind == "choice":
-        return "Right" if score else "Wrong"
-    return f"{score:.1f} out of 10".replace("-", "−")
-
-
 def title(line: Line) -> str:
     return f"{line.item}: {words.clipped(line.gist, 70)}"
 
@@ -272,8 +254,11 @@ def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) 
     title, counts = results.benchmark.title, found["status"].value_counts()
     others = [f"{counts[status]:,} {status}" for status in ("unreadable", "refused", "truncated") if status in counts]
     errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
-    asked = len(found) - counts.get("error", 0)
-    if results.benchmark.kind == "judging":
+    waiting = counts.get("unjudged", 0)
+    if not (asked := len(found) - counts.get("error", 0) - waiting) and waiting:
+        return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
+    errors += f" {waiting:,} more are not judged yet." if waiting else ""
+    if not results.benchmark.task.scores_the_model:
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} stories.{errors}"
     among = f" ({', '.join(others)})" if others else ""
     return f"{row.short} failed {fails(results, found, line).sum():,} of {asked:,} items on {title}{among}.{errors}"

@@ -25,6 +25,9 @@ class NoAnswersError(Exception):
 
 def run_of(results: Results, name: str, but: Standing | None = None) -> Standing:
     """`but` is a run that the user has named as the baseline."""
+    given = [each for each in attempts.on(results.benchmark.name) if each.given_name and each.given_name == name]
+    if given and given[-1].failure:
+        return _run_of_attempt(results, name, given[-1])
     # A run that was renamed to its model's name must not stand in for all the later ones.
     if (named := leaderboard.named_run(results, name)) and name != named.model:
         return named
@@ -49,10 +52,10 @@ def run_of(results: Results, name: str, but: Standing | None = None) -> Standing
     return newest
 
 
-def for_export(results: Results, name: str) -> Standing:
-    """The run last used if it is finished, since it may become a baseline. Otherwise what the name means elsewhere."""
+def or_newest(results: Results, name: str) -> Standing:
+    """The run last used if it has all its replies, and otherwise what the name means elsewhere."""
     with suppress(NoAnswersError):
-        if (row := run_of(results, name)).complete and not row.outdated:
+        if (row := run_of(results, name)).replied == row.total:
             return row
     return leaderboard.resolve(results, name)
 
@@ -66,7 +69,7 @@ def _is_of_another_pack(results: Results, row: Standing) -> bool:
     if not row.outdated:
         return False
     today = {item.hash for item in results.benchmark.items()}
-    return not any(item.hash in today for item in results.items[row.key])
+    return not any(item.hash in today for item in results.items_of(row.key))
 
 
 def _last_written(row: Standing) -> datetime:

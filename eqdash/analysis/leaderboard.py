@@ -1,7 +1,6 @@
 """Who leads: every run and published total of a benchmark, in order, with how sure each place is."""
 
-from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -11,19 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eqdash.analysis import frames, naming, words
+from eqdash.analysis import frames, naming, panels, settings, words
 from eqdash.analysis.naming import Named
 from eqdash.analysis.standings import Standing
-from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
 from eqdash.core.errors import UserError, unknown
-from eqdash.core.records import Settings
+from eqdash.core.records import Panel, Settings
 from eqdash.logs.lines import believable
 from eqdash.scoring import baselines as unread
 from eqdash.scoring import ranks
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results, Store
-from eqdash.tasks import TASKS
 
 COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]
 
@@ -33,27 +30,39 @@ def board(results: Results) -> pd.DataFrame:
     """A row for each run or published total, best first. Its `label` is a name that resolves to it alone."""
     runs, totals = results.runs.copy(), _totals(results.store, results.benchmark.name)
     runs["date"] = runs["created"].astype(str).str[:10]
-    if results.benchmark.kind == "rubric":
-        _under_one_judge(runs)
+    runs["differs"] = _how_they_differ(runs)
+    if results.panel:
+        _under_one_panel(runs, results.panel)
     rescored = runs["model_id"].where(runs["source"] == "rescored")
     runs["published"] = rescored.map(dict(zip(totals["model_id"], totals["score"], strict=True)))
     parts = [runs, totals[~totals["model_id"].isin(rescored.dropna())]]
     rows = pd.concat([part for part in parts if len(part)] or [runs], ignore_index=True)
     rows = rows.reindex(columns=list(dict.fromkeys([*runs.columns, *totals.columns])))
-    for column in ("flaw", "caveat", "doubts"):
+    for column in ("flaw", "caveat", "doubts", "differs"):
         rows[column] = rows[column].astype(object).fillna("")
     rows["ranked"] = rows["flaw"] == Flaw.NONE
     rows = rows.sort_values(["ranked", "score"], ascending=False, kind="stable", ignore_index=True)
     rows["position"] = rows["score"].where(rows["ranked"]).rank(method="min", ascending=False)
     keys = rows["key"][rows["ranked"] & rows["key"].notna()].astype(int)
-    if len(keys) and results.benchmark.kind != "judging":
-        low, high = ranks.ranges(_ahead(results.store, results.benchmark.name, tuple(keys)))
+    if len(keys) and results.benchmark.task.scores_the_model:
+        low, high = ranks.ranges(_ahead(results, tuple(keys)))
         rows["rank_low"], rows["rank_high"] = pd.Series(low, keys.index), pd.Series(high, keys.index)
     else:
         rows["rank_low"] = rows["rank_high"] = np.nan
     # Published totals have no counts, and their gaps would turn the runs' counts into floats.
-    counts = ("answered", "total", "asked", "done", "unreadable", "refused", "truncated", "errors")
-    for column in (*counts, "position", "rank_low", "rank_high", "key"):
+    counts = (
+        "answered",
+        "total",
+        "asked",
+        "replied",
+        "finished",
+        "done",
+        "unreadable",
+        "refused",
+        "truncated",
+        "errors",
+    )
+    for column in (*counts, "reasoning_tokens", "position", "rank_low", "rank_high", "key"):
         rows[column] = rows[column].astype("Int64")
     return _labelled(rows).assign(note=_notes(results, rows))
 
@@ -63,26 +72,29 @@ def _totals(store: Store, benchmark: str) -> pd.DataFrame:
     return store.query("SELECT * EXCLUDE (benchmark) FROM published WHERE benchmark = $name", name=benchmark)
 
 
-def _under_one_judge(runs: pd.DataFrame) -> None:
-    """Scores from different judges don't compare, so only the judge with the most complete runs is ranked."""
-    settings = list(map(Settings.model_validate_json, runs["settings"]))
-    judges, sound = pd.Series(judge_names(settings), dtype=str), runs["flaw"] == Flaw.NONE
-    counts = judges[sound].iloc[::-1].value_counts(sort=False)
-    other = sound & (judges != (counts.idxmax() if len(counts) else ""))
+def _under_one_panel(runs: pd.DataFrame, panel: Panel) -> None:
+    """Scores from different judges don't compare, so only the runs under the board's panel are ranked."""
+    own = list(map(panels.from_json, runs["panel"]))
+    other = pd.Series([each != panel for each in own], dtype=bool) & (runs["flaw"] == Flaw.NONE)
     runs["flaw"] = runs["flaw"].mask(other, str(Flaw.OTHER_JUDGE))
-    runs["caveat"] = runs["caveat"].mask(other, "scored by another judge, " + judges)
+    runs["caveat"] = runs["caveat"].mask(
+        other, "scored by another judge, " + pd.Series(panels.in_words(own), dtype=str)
+    )
 
 
-def judge_names(settings: Sequence[Settings]) -> list[str]:
-    """Each run's judge, which is an endpoint and a model. The endpoint shows where two judges' models share a name."""
-    judges = {(each.judge, each.judge_endpoint) for each in settings}
-    shared = {name for name, count in Counter(name for name, _ in judges).items() if count > 1}
-    return [f"{each.judge} at {each.judge_endpoint}" if each.judge in shared else each.judge for each in settings]
+def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
+    """For the runs of a model that has several, what sets each apart."""
+    found: dict[int, str] = {}
+    for _, same in runs[runs["model_id"].duplicated(keep=False)].groupby("model_id"):
+        unlike = settings.unlike(list(map(Settings.model_validate_json, same["settings"])))
+        unlike |= {"endpoint": same["endpoint"].tolist()} if same["endpoint"].nunique() > 1 else {}
+        for place, row in enumerate(same.index):
+            found[row] = "; ".join(f"{title} {values[place]}" for title, values in unlike.items())
+    return pd.Series([found.get(row, "") for row in runs.index], runs.index, dtype=str)
 
 
-def scores_of(store: Store, benchmark: Benchmark, keys: tuple[int, ...]) -> tuple[Any, Any, Any]:
+def _scores(store: Store, keys: tuple[int, ...], scale: int, equal_dimensions: bool) -> tuple[Any, Any, Any]:
     """A matrix of runs by items on the scale of 100, with each item's question and weight class."""
-    assert benchmark.kind
     found = store.query(
         """SELECT key, score, hash(item, content) AS item, hash(question) AS question, hash(dimension) AS dimension
         FROM answers WHERE key IN (SELECT unnest($keys)) AND score IS NOT NULL""",
@@ -91,20 +103,24 @@ def scores_of(store: Store, benchmark: Benchmark, keys: tuple[int, ...]) -> tupl
     columns, _ = pd.factorize(found["item"])
     first = found.iloc[np.unique(columns, return_index=True)[1]]
     matrix = np.full((len(keys), len(first)), np.nan)
-    matrix[pd.Index(keys).get_indexer(pd.Index(found["key"])), columns] = found["score"] * TASKS[benchmark.kind].SCALE
-    classes = pd.factorize(first["dimension"])[0] * benchmark.equal_dimensions
+    matrix[pd.Index(keys).get_indexer(pd.Index(found["key"])), columns] = found["score"] * scale
+    classes = pd.factorize(first["dimension"])[0] * equal_dimensions
     return matrix, pd.factorize(first["question"])[0], classes
 
 
+def _ahead(results: Results, keys: tuple[int, ...]) -> ranks.Flags:
+    return _tested(results.store, keys, results.benchmark.task.scale, results.benchmark.equal_dimensions)
+
+
 @lru_cache(maxsize=32)
-def _ahead(store: Store, benchmark: str, keys: tuple[int, ...]) -> ranks.Flags:
-    return ranks.ahead(*scores_of(store, store.benchmark(benchmark), keys))
+def _tested(store: Store, keys: tuple[int, ...], scale: int, equal_dimensions: bool) -> ranks.Flags:
+    return ranks.ahead(*_scores(store, keys, scale, equal_dimensions))
 
 
 def clearly_behind(results: Results, leader: Standing) -> set[int]:
     """The keys of the runs that a ranked run is clearly ahead of, by the tests behind the rank ranges."""
     keys = tuple(row.key for row in standings(results) if row.rank_low)
-    behind = _ahead(results.store, results.benchmark.name, keys)[keys.index(leader.key)]
+    behind = _ahead(results, keys)[keys.index(leader.key)]
     return {key for key, is_behind in zip(keys, behind, strict=True) if is_behind}
 
 
@@ -133,7 +149,7 @@ def baselines(results: Results) -> pd.DataFrame:
     if benchmark.name == "judgemark-v1":
         sql = "SELECT 'random scores' AS baseline, '' AS dimension, judgemark AS score"
         return results.store.query(f"{sql} FROM figures.judgemark_v1_judges WHERE is_baseline")
-    if benchmark.kind and benchmark.fetched:
+    if benchmark.runnable and benchmark.fetched:
         found = _computed_baselines(results.store, results.benchmark.name, results.pack_version)
     else:
         shipped = [row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name]
@@ -171,7 +187,9 @@ def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 @lru_cache(maxsize=32)
 def standings(results: Results) -> list[Standing]:
-    return frames.typed(board(results), Standing, settings=Settings.model_validate_json, flaw=Flaw)
+    return frames.typed(
+        board(results), Standing, settings=Settings.model_validate_json, flaw=Flaw, panel=panels.from_json
+    )
 
 
 def names_a_run(standing: Standing, name: str) -> bool:

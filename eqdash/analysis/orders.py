@@ -30,7 +30,7 @@ def _measures(results: Results, key: int) -> dict[str, Any]:
     questions: dict[str, list[ChoiceItem]] = defaultdict(list)
     picked: Counter[int] = Counter()
     right: Counter[int] = Counter()
-    for item in results.items[key]:
+    for item in results.items_of(key):
         if isinstance(item, ChoiceItem):
             questions[results.benchmark.question_of(item)].append(item)
             labels, label = list(item.options), str(answers.get(item.id, (0, ""))[1]).partition("+")[0]

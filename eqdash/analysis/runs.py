@@ -1,13 +1,15 @@
 """The user's own runs, across benchmarks: how far each has come, and what it cost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eqdash.analysis import leaderboard, words
+from eqdash.analysis import last_used, leaderboard, words
 from eqdash.analysis.standings import Standing
+from eqdash.core.errors import UserError
 from eqdash.logs import runlog, writer
-from eqdash.store.database import Store
+from eqdash.scoring.summary import Flaw
+from eqdash.store.database import Results, Store
 
 
 @dataclass(frozen=True)
@@ -18,14 +20,25 @@ class OwnRun:
     state: str
     # Its score and interval in words.
     result: str
+    # Whether its benchmark is one that judges score.
+    takes_a_judge: bool
 
     @property
     def done(self) -> int:
-        return min(self.standing.done, self.standing.asked)
+        return min(self.standing.finished, self.standing.asked)
 
     @property
     def left(self) -> int:
         return self.standing.asked - self.done
+
+    @property
+    def lacks_replies(self) -> bool:
+        """Whether the candidate has more to answer. An imported one can't be asked."""
+        return self.standing.source == "measured" and self.standing.replied < self.standing.asked
+
+    @property
+    def can_resume(self) -> bool:
+        return bool(self.left) and (self.lacks_replies or self.standing.finished < self.standing.replied)
 
     @property
     def progress(self) -> str:
@@ -41,9 +54,25 @@ def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
             if standing.path.startswith(folder):
                 live = not standing.ending and writer.is_live(Path(standing.path))
                 result = words.with_interval(standing, results.benchmark)
-                state = _state(standing, live, min(standing.done, standing.asked))
-                found.append(OwnRun(standing, results.benchmark.name, live, state, result))
+                state = _state(standing, live, min(standing.finished, standing.asked))
+                found.append(
+                    OwnRun(standing, results.benchmark.name, live, state, result, bool(results.benchmark.task.judging))
+                )
     return sorted(found, key=lambda run: (run.state == "Running", run.live, run.standing.created), reverse=True)
+
+
+def to_judge(results: Results, names: Sequence[str]) -> list[Standing]:
+    """The runs that these names mean, or else all of the user's that have replies."""
+    benchmark = results.benchmark
+    if not benchmark.task.judging:
+        raise UserError(f"{benchmark.title} is scored with no judge: only rubric items take one.")
+    own = [each for each in leaderboard.standings(results) if Path(each.path).parent == runlog.own_folder()]
+    chosen = [last_used.or_newest(results, name) for name in names] or [each for each in own if each.replied]
+    if stranger := next((each for each in chosen if each not in own), None):
+        raise UserError(f"{stranger.label} is not a run in your home: import it first.")
+    if not chosen:
+        raise UserError(f"You have no replies to {benchmark.name} to judge yet: run a model on it first.")
+    return sorted(set(chosen), key=lambda each: each.created)
 
 
 def headline(found: list[OwnRun]) -> str:
@@ -58,8 +87,10 @@ def _state(row: Standing, live: bool, done: int) -> str:
     if live:
         return "Waiting its turn" if row.waiting else "Running"
     if done == row.asked:
-        return "Finished" if row.complete else "Sample finished"
-    if row.source == "imported":
+        if row.flaw is Flaw.NOT_JUDGED:
+            return "Not judged yet"
+        return "Finished" if row.replied == row.total else "Sample finished"
+    if row.source == "imported" and row.finished == row.replied:
         return "Partial"
     if row.waiting and not done:
         return "Not started"

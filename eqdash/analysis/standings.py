@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from eqdash.core.records import Settings
+from eqdash.core.records import Panel, Settings
 from eqdash.scoring.summary import Flaw
 
 
@@ -46,6 +46,10 @@ class Standing:
     outside: bool = False
     endpoint: str = ""
     settings: Settings = field(default_factory=Settings)
+    # How its settings differ from those of the model's other runs, in words.
+    differs: str = ""
+    # The judges whose scores these are.
+    panel: Panel = ()
     prompt_version: int = 0
     origin: str = ""
     adapted: str = ""
@@ -55,7 +59,11 @@ class Standing:
 
     complete: bool = False
     outdated: bool = False
+    # Items that the last command asked for, those with a reply, and those that its judges are done with too.
     asked: int = 0
+    replied: int = 0
+    finished: int = 0
+    # Items that are settled under the panel shown.
     done: int = 0
     unreadable: int = 0
     refused: int = 0
@@ -70,6 +78,7 @@ class Standing:
     cost: float | None = None
     spent: str = ""
     seconds: float | None = None
+    reasoning_tokens: int | None = None
 
     @property
     def has_scores(self) -> bool:

@@ -11,6 +11,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Item, Kind
 from eqdash.packs import files, library
+from eqdash.tasks import TASKS
 
 
 @cache
@@ -28,7 +29,7 @@ def of_pack(name: str, items: Sequence[Item]) -> Benchmark:
         name=name,
         title=name,
         about=f"Your own pack of {len(items):,} items{labels}.",
-        unit="Accuracy (%)" if kind == "choice" else "Score",
+        unit=TASKS[kind].unit,
         kind=kind,
         build=lambda: items,
         is_pack=True,

@@ -8,6 +8,8 @@ from pathlib import Path
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.paths import home
 from eqdash.core.records import Item, Kind
+from eqdash.tasks import TASKS, TOTALS_ONLY
+from eqdash.tasks.base import Task
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,14 @@ class Benchmark:
     caution: str = ""
     # Its place in menus.
     order: int = 50
+
+    @property
+    def task(self) -> Task:
+        return TASKS[self.kind] if self.kind else TOTALS_ONLY
+
+    @property
+    def runnable(self) -> bool:
+        return self.kind is not None
 
     @property
     def fetched(self) -> bool:

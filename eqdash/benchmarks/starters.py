@@ -3,6 +3,7 @@
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.records import Kind
 from eqdash.packs import library
+from eqdash.tasks import TASKS
 
 
 def _starter(name: str, kind: Kind, about: str, order: int) -> Benchmark:
@@ -11,7 +12,7 @@ def _starter(name: str, kind: Kind, about: str, order: int) -> Benchmark:
         title=f"Starter {name}",
         about=f"{about}, set in customer service, sales, healthcare and education. "
         "Written for eqdash and model-labelled.",
-        unit="Accuracy (%)" if kind == "choice" else "Score",
+        unit=TASKS[kind].unit,
         credit="eqdash (model-labelled)",
         kind=kind,
         build=lambda: library.load(library.starters()[f"starter-{name}"]),

@@ -124,7 +124,13 @@ def _axis(rows: list[Standing], benchmark: Benchmark) -> str:
 
 def _hover(row: Standing, benchmark: Benchmark) -> str:
     vendor = row.vendor or "Vendor unknown"
-    lines = [vendor, words.with_interval(row, benchmark), f"{row.source.capitalize()}, {row.date}", row.note]
+    lines = [
+        vendor,
+        words.with_interval(row, benchmark),
+        f"{row.source.capitalize()}, {row.date}",
+        row.differs,
+        row.note,
+    ]
     return "<br>".join([f"<b>{plain(row.label)}</b>", *map(plain, filter(None, lines))])
 
 

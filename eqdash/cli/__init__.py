@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from eqdash.cli import console, data, deciding, reading, running, serving
+from eqdash.cli import console, data, deciding, generating, reading, running, serving
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -22,11 +22,12 @@ for command in (
     reading.consistency,
     reading.correlation,
     running.run,
+    running.judge,
     data.rescore,
     deciding.compare,
     deciding.report,
     deciding.gate,
-    running.generate,
+    generating.generate,
     data.sql,
 ):
     app.command()(command)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from eqdash.cli import console, output
 from eqdash.cli.output import BenchmarkName, Form, Format
 from eqdash.cli.reading import Models
-from eqdash.cli.running import BaseUrl, Budget, KeyVariable, Price
+from eqdash.cli.running import BaseUrl, Budget, Judges, KeyVariable, Prices
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,38 +72,44 @@ def import_(
     paths: Annotated[list[Path], Argument(help="Files or folders.")],
     model: Annotated[str, Option("--model", "-m", help="The model, where the file does not name it.")] = "",
     benchmark: Annotated[str, Option("--benchmark", "-b", help="For a table: the benchmark or pack.")] = "",
-    judge: Annotated[str, Option(help="ENDPOINT:MODEL that scores replies to rubric items.")] = "",
+    judge: Judges = None,
     judge_base_url: BaseUrl = "",
     judge_api_key_env: KeyVariable = "",
-    judge_price: Price = "",
+    judge_price: Prices = None,
     budget: Budget = None,
 ) -> None:
     """Bring in results from other tools, a colleague's run file, or a table of model, item, reply."""
     from eqdash import benchmarks
-    from eqdash.cli.running import carry_out
-    from eqdash.core.records import Settings
-    from eqdash.endpoints import presets
+    from eqdash.cli import running
     from eqdash.importers import importing
-    from eqdash.logs import attempts
-    from eqdash.logs.runlog import RunLog
+    from eqdash.logs import attempts, runlog
     from eqdash.runner import plan
+    from eqdash.runner.request import Request
 
-    target = presets.target(judge, judge_base_url, judge_api_key_env) if judge else None
-    settings = Settings(judge=target.model, judge_endpoint=target.endpoint) if target else None
-    with attempts.noting_failure(benchmarks.name_of(benchmark), [("imported", model)] if model and benchmark else []):
-        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, settings)
-    for each in imported:
-        print(console.printable(each.message))
+    judges = running.contacts(
+        list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price, "--judge-price"
+    )
+    for each in judges:
+        plan.party(each, {}, run_code=True)
+    with attempts.noting_failure(
+        benchmarks.name_of(benchmark), [("imported", model, "")] if model and benchmark else []
+    ):
+        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark)
+    for run in imported:
+        print(console.printable(run.message))
     for cause in passed_over:
         console.say(cause)
-    if target and (logs := [RunLog.read(each.path) for each in imported if each.unjudged]):
-        carry_out(
-            [plan.judging(log, benchmarks.find(log.header.benchmark), target, judge_price, budget) for log in logs]
+    if judges and (headers := [runlog.read_header(run.path) for run in imported if run.unjudged]):
+        asked = [
+            Request(benchmark=h.benchmark, candidate=None, judges=judges, budget=budget, resume=h.id) for h in headers
+        ]
+        running.announce_and_carry_out(
+            [plan.make(each, benchmarks.find(each.benchmark), {}, run_code=True) for each in asked]
         )
 
 
 def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
-    """Query the views leaderboard, dimensions, runs, answers, replies, emotions, judges and sources."""
+    """Query the views leaderboard, dimensions, runs, answers, replies, judgments, emotions, judges and sources."""
     from eqdash.report import exports
 
     output.show(exports.sql(output.store(), query, console.say), form, every_column=True)
@@ -144,13 +150,13 @@ def prompts(
 
 
 @export.command()
-def results(benchmark: BenchmarkName, to: TableFile, model: Models = None) -> None:
+def results(benchmark: BenchmarkName, to: TableFile, model: Models = None, judge: output.Judges = None) -> None:
     """Every item's score, answer and reply."""
     from eqdash.analysis import leaderboard
     from eqdash.core.errors import UserError
     from eqdash.report import exports
 
-    found = output.results(benchmark, model or ())
+    found = output.results(benchmark, model or (), judge)
     every = [row for row in leaderboard.standings(found) if row.has_scores]
     if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
         raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
@@ -170,7 +176,7 @@ def run(
     from eqdash.report import exports
 
     found = output.results(benchmark)
-    row = last_used.for_export(found, model)
+    row = last_used.or_newest(found, model)
     items.check_replies(found, row)
     overwriting.check(to, benchmark, replaces_runs=True)
     write_whole(to, exports.run_file(found, row))

@@ -15,6 +15,7 @@ WORSE_SHOWN = 20
 def compare(
     benchmark: BenchmarkName,
     models: Annotated[list[str], Argument(help="Two or more models, runs or run files.")],
+    judge: output.Judges = None,
     form: Format = Form.table,
 ) -> None:
     """Test every pair of a shortlist, and give a verdict for each."""
@@ -22,7 +23,9 @@ def compare(
     from eqdash.analysis import leaderboard
     from eqdash.core.errors import UserError
 
-    results = output.results(benchmark, models)
+    results = output.results(benchmark, models, judge)
+    if not judge:
+        results = analysis.under_one_panel(results, [leaderboard.resolve(results, name) for name in models])
     rows = [leaderboard.resolve(results, name) for name in models]
     distinct = list({row.label: row for row in rows}.values())
     if len(rows) == 1:
@@ -63,6 +66,7 @@ def gate(
     model: Annotated[str, Argument(help="The candidate: a model, run or run file.")],
     baseline: Annotated[str, Option(help="The model, run or run file to hold it to.")],
     tolerance: Annotated[float, Option(min=0, max=1000, help="How many points worse it may be.")],
+    judge: output.Judges = None,
     form: Format = Form.table,
 ) -> None:
     """For CI: exit 0 if a candidate is no worse than a baseline, 1 if it is worse, and 3 if that can't be told."""
@@ -71,8 +75,8 @@ def gate(
 
     if not tolerance >= 0:
         raise UserError("The tolerance must be a number of points, such as 3.")
-    results = output.results(benchmark, [model, baseline])
-    decision = analysis.decide(results, model, baseline, tolerance)
+    results = output.results(benchmark, [model, baseline], judge)
+    decision = analysis.decide(results, model, baseline, tolerance, may_change_judge=not judge)
     (print if form is Form.table else console.say)(console.printable(decision.sentence))
     for warning in decision.warnings:
         console.say(warning)

@@ -24,6 +24,7 @@ class Form(StrEnum):
 
 
 Format = Annotated[Form, Option("--format", case_sensitive=False, help="CSV and JSON are not rounded.")]
+Judges = Annotated[list[str] | None, Option("--judge", help="Whose judgments count. Several are a panel.")]
 BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's name or path.")]
 
 
@@ -41,7 +42,8 @@ def store(names: Sequence[str] = ()) -> "Store":
     return opened
 
 
-def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
+def results(benchmark: str, names: Sequence[str] = (), judges: Sequence[str] | None = None) -> "Results":
+    from eqdash.analysis import panels
     from eqdash.benchmarks import downloads
 
     opened = store(names)
@@ -49,6 +51,8 @@ def results(benchmark: str, names: Sequence[str] = ()) -> "Results":
         # A run file holds readings, and its scores need the benchmark's references.
         downloads.install(opened.benchmark(benchmark).files)
     found = opened.results(benchmark)
+    if judges:
+        found = found.under(panels.named(found, judges))
     for problem in found.problems:
         console.say(problem)
     return found

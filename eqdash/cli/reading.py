@@ -19,21 +19,25 @@ def leaderboard(
     benchmark: BenchmarkName,
     by: Annotated[By | None, Option(help="A row for each dimension or sub-score.")] = None,
     baselines: Annotated[bool, Option("--baselines", help="Add the baselines as rows.")] = False,
+    judge: output.Judges = None,
     form: Format = Form.table,
 ) -> None:
     """Every run and published total, best first."""
     import pandas as pd
 
+    from eqdash.analysis import boards
     from eqdash.analysis import leaderboard as analysis
     from eqdash.report import exports
 
-    results = output.results(benchmark)
+    results = output.results(benchmark, judges=judge)
     columns = [*analysis.COLUMNS, "dimension"] if by else exports.LEADERBOARD
     frame = (analysis.by_dimension(results) if by else analysis.board(results))[columns]
     if baselines:
         lines = analysis.baselines(results).rename(columns={"baseline": "model"}).assign(source="baseline")
         frame = pd.concat([frame, lines[(lines["dimension"] != "") == bool(by)]], ignore_index=True)[columns]
     output.show(frame, form)
+    if results.panel and form is Form.table:
+        console.say(boards.dated(results))
     if repeats := results.benchmark.repeats():
         console.say(repeats)
     if frame.empty:
@@ -79,13 +83,14 @@ def items(
     model: Annotated[str, Option("--model", "-m", help="A model or run.")],
     failed: Annotated[bool, Option("--failed", help="Only the items that it failed.")] = False,
     under: Annotated[float, Option(help="An item out of 10 has failed under this score.")] = 5.0,
+    judge: output.Judges = None,
     form: Format = Form.table,
 ) -> None:
     """A run's items with its replies, worst first."""
     from eqdash.analysis import items as analysis
     from eqdash.analysis import leaderboard
 
-    results = output.results(benchmark, [model])
+    results = output.results(benchmark, [model], judge)
     row = leaderboard.resolve(results, model)
     found = analysis.table(results, row)
     found = found[analysis.fails(results, found, under)] if failed else found
@@ -98,7 +103,7 @@ def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = F
     from eqdash.core.errors import UserError
 
     results = output.results(benchmark, model or ())
-    if results.benchmark.kind != "choice":
+    if not results.benchmark.task.rotations:
         raise UserError(f"{results.benchmark.title} has no options to put in another order.")
     rows = [leaderboard.resolve(results, name) for name in model] if model else leaderboard.standings(results)
     found = orders.table(results, rows)

@@ -10,7 +10,7 @@ from pathlib import Path
 from eqdash import benchmarks
 from eqdash.core import lookups
 from eqdash.core.paths import DATA
-from eqdash.endpoints import presets, prices
+from eqdash.endpoints import prices, registry
 from eqdash.importers.published_runs import WITH_RUNS, fetch
 from eqdash.logs import runlog
 from eqdash.logs.runlog import RunLog
@@ -37,7 +37,7 @@ def statistics(folder: Path) -> None:
     _write(
         folder / "rescored/item_scores.csv",
         ["model", *(item.id for item in benchmark.items())],
-        ([each.run["model"], *(answer[5] for answer in each.answers)] for each in runs),
+        ([each.run["model"], *(answer[rows.SCORE_COLUMN] for answer in each.answers)] for each in runs),
     )
     _write(
         folder / "rescored/emotions.csv",
@@ -58,7 +58,7 @@ def statistics(folder: Path) -> None:
 
 def list_prices(folder: Path) -> None:
     """For each model on a current board: its vendor's own price, or else OpenRouter's."""
-    endpoints = presets.endpoints()
+    endpoints = registry.endpoints()
     lists = _OTHER_LISTS | {
         row["vendor"]: endpoints[row["endpoint"]].prices for row in lookups.table("vendors.csv") if row["endpoint"]
     }

@@ -1,7 +1,7 @@
-"""Commands that call models."""
+"""The commands that ask candidates and judges."""
 
-import sys
-from contextlib import ExitStack, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,25 +12,34 @@ from eqdash.cli import console
 from eqdash.runner.watcher import Watcher
 
 if TYPE_CHECKING:
-    from eqdash.core.records import ChoiceItem
     from eqdash.runner.plan import Plan
+    from eqdash.runner.request import Contact
 
 BaseUrl = Annotated[str, Option(help="An OpenAI-compatible URL. The model's name is then used as typed.")]
 KeyVariable = Annotated[str, Option(metavar="VAR", help="The variable that holds the key.")]
-Price = Annotated[str, Option(metavar="IN,OUT", help="Dollars for a million tokens in and out.")]
+Prices = Annotated[
+    list[str] | None,
+    Option(metavar="IN,OUT", help="Dollars for a million tokens in and out: one for all, one each, or MODEL=IN,OUT."),
+]
+Judges = Annotated[list[str] | None, Option(help="ENDPOINT:MODEL that scores rubric items. Several are a panel.")]
+Concurrency = Annotated[int | None, Option(help="Calls at once to each endpoint: 8, or 1 for local models.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what it would take, and call nothing.")]
+Timeout = Annotated[float | None, Option(help="Seconds that one call may take: 300 by default.")]
 Budget = Annotated[float | None, Option(help="Dollars that this command may spend, to within one call.")]
 
 
 def run(
     benchmark: Annotated[str, Argument(help="A benchmark's name, or a pack's name or path.")],
-    model: Annotated[list[str], Option("--model", "-m", help="ENDPOINT:MODEL. Repeat it for several.")],
+    model: Annotated[
+        list[str], Option("--model", "-m", help="ENDPOINT:MODEL, BOT:VERSION or python:FILE:FUNCTION. Repeatable.")
+    ],
     base_url: BaseUrl = "",
     api_key_env: KeyVariable = "",
     limit: Annotated[int | None, Option(help="Ask only a sample of this many items.")] = None,
-    concurrency: Annotated[int | None, Option(help="Calls at once: 8, or 1 for local models.")] = None,
+    concurrency: Concurrency = None,
     budget: Budget = None,
-    price: Price = "",
-    dry_run: Annotated[bool, Option("--dry-run", help="Say what it would take, and call nothing.")] = False,
+    price: Prices = None,
+    dry_run: DryRun = False,
     new: Annotated[bool, Option("--new", help="Start afresh, and don't resume.")] = False,
     revise: Annotated[bool, Option("--revise", "--revision", help="Ask for a revision pass on ratings.")] = False,
     rotate: Annotated[bool, Option("--rotate", help="Ask each choice in every rotation of its options.")] = False,
@@ -38,34 +47,105 @@ def run(
     system_file: Annotated[Path | None, Option(help="A file that holds the system prompt.")] = None,
     temperature: Annotated[float | None, Option(help="Instead of the benchmark's own.")] = None,
     max_tokens: Annotated[int | None, Option(help="The cap on a reply, reasoning included.")] = None,
-    timeout: Annotated[float | None, Option(help="Seconds that one call may take: 300 by default.")] = None,
-    judge: Annotated[str, Option(help="ENDPOINT:MODEL that scores rubric items.")] = "",
+    reasoning: Annotated[str, Option(metavar="none|low|medium|high", help="How hard the model should think.")] = "",
+    param: Annotated[list[str] | None, Option(metavar="KEY=JSON", help="Any other field of the request.")] = None,
+    name: Annotated[list[str] | None, Option(help="A name of your own for the run; one for each model.")] = None,
+    timeout: Timeout = None,
+    judge: Judges = None,
     judge_base_url: BaseUrl = "",
     judge_api_key_env: KeyVariable = "",
-    judge_price: Price = "",
+    judge_price: Prices = None,
 ) -> None:
     """Run a benchmark or pack. The same command again resumes.
 
     Exits 0 when every item asked for has an answer, 1 with errors left, and 3 on a budget stop.
     """
     options = dict(locals())
-    from eqdash.runner import batch, plan
+    from eqdash.core.errors import UserError
+    from eqdash.runner import batch, request
 
-    requests = [plan.Request.model_validate(options | {"model": each}) for each in dict.fromkeys(model)]
-    with nullcontext() if dry_run else batch.noting_failure(requests), console.progress() as progress:
-        if system_file:
-            prompt = _system_prompt(system_file)
-            requests = [request.model_copy(update={"system": prompt}) for request in requests]
-        todo = batch.prepare(requests, {}, progress)
-    for caution in dict.fromkeys(caution for each in todo for caution in batch.cautions(each)):
-        console.say(caution)
-    if price and len(todo) > 1:
+    models = list(dict.fromkeys(model))
+    asked = [request.Request(benchmark=benchmark, candidate=each) for each in contacts(models, base_url, api_key_env)]
+    asked = [
+        each.model_copy(update={"name": given})
+        for each, given in zip(asked, [*(name or ()), *[""] * len(asked)], strict=False)
+    ]
+    with nullcontext() if dry_run else batch.noting_failure(asked), console.progress() as progress:
+        if name and not len(models) == len(name) == len(set(name)):
+            raise UserError("Give one --name for each model, in their order, and no name twice.")
+        candidates = contacts(models, base_url, api_key_env, price, "--price")
+        judges = contacts(
+            list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price, "--judge-price"
+        )
+        options |= {
+            "judges": [request.judge_beside(each, candidates[0]) for each in judges],
+            "system": _system_prompt(system_file) if system_file else system,
+            "params": request.parsed_params(param or ()),
+            "reasoning": reasoning.strip().lower(),
+        }
+        asked = [
+            request.Request.model_validate(options | {"candidate": candidate, "name": each.name})
+            for candidate, each in zip(candidates, asked, strict=True)
+        ]
+        todo = batch.prepare(asked, {}, progress, run_code=True)
+    if len(models) > 1 and price and len(price) == 1 and "=" not in price[0]:
         console.say("The one price that you gave counts for each of the models.")
-    if todo[0].judge:
-        console.say(batch.judge_record(todo[0].judge.model))
-    (print if dry_run else console.say)(plan.forecast(todo))
-    if not dry_run:
-        carry_out(todo)
+    announce_and_carry_out(todo, dry_run)
+
+
+def judge(
+    benchmark: Annotated[str, Argument(help="A rubric pack's name or path.")],
+    judge: Annotated[list[str], Option(help="ENDPOINT:MODEL. Several are a panel.")],
+    model: Annotated[list[str] | None, Option("--model", "-m", help="A model or run. By default, all yours.")] = None,
+    base_url: Annotated[str, Option("--base-url", "--judge-base-url", help="The judges' OpenAI-compatible URL.")] = "",
+    api_key_env: Annotated[str, Option("--api-key-env", "--judge-api-key-env", help="Their key's variable.")] = "",
+    price: Annotated[list[str] | None, Option("--price", "--judge-price", metavar="IN,OUT", help="As in run.")] = None,
+    budget: Budget = None,
+    concurrency: Concurrency = None,
+    timeout: Timeout = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria."""
+    from eqdash.analysis import runs
+    from eqdash.cli import output
+    from eqdash.runner import batch
+    from eqdash.runner.request import Request
+
+    results = output.results(benchmark)
+    results.store.keep(results.benchmark.name)
+    judges = contacts(judge, base_url, api_key_env, price, "--price")
+    terms = Request(
+        benchmark=benchmark, candidate=None, judges=judges, budget=budget, concurrency=concurrency, timeout=timeout
+    )
+    asked = [terms.model_copy(update={"resume": each.run_id}) for each in runs.to_judge(results, model or ())]
+    announce_and_carry_out(batch.prepare(asked, {}, run_code=True), dry_run)
+
+
+def contacts(
+    models: Sequence[str], base_url: str, api_key_env: str, prices: Sequence[str] | None = None, flag: str = ""
+) -> "list[Contact]":
+    from eqdash.runner.request import Contact, prices_for
+
+    models = list(dict.fromkeys(models))
+    each_price = prices_for(models, prices or (), flag) if models else []
+    return [
+        Contact(model=model, base_url=base_url, api_key_env=api_key_env, price=price)
+        for model, price in zip(models, each_price, strict=True)
+    ]
+
+
+def announce_and_carry_out(todo: "list[Plan]", dry_run: bool = False) -> None:
+    from eqdash.runner import batch, forecast
+
+    for caution in (*forecast.cautions(todo), *(forecast.judge_record(judge.model) for judge in todo[0].judges)):
+        console.say(caution)
+    (print if dry_run else console.say)(console.printable(forecast.of(todo)))
+    if dry_run:
+        return
+    watcher = Watcher(warn=console.say)
+    with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
+        status = batch.carry_out(todo, watcher, lambda result: print(console.printable(result), flush=True))
+    raise typer.Exit(status)
 
 
 def _system_prompt(file: Path) -> str:
@@ -75,76 +155,3 @@ def _system_prompt(file: Path) -> str:
     if not prompt:
         console.say(f"The system file {file} is empty, so the model is asked with no system prompt.")
     return prompt
-
-
-def carry_out(todo: "list[Plan]") -> None:
-    from eqdash.runner import batch
-
-    watcher = Watcher(warn=console.say)
-    with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
-        status = batch.carry_out(todo, watcher, lambda result: print(console.printable(result), flush=True))
-    raise typer.Exit(status)
-
-
-def generate(
-    name: Annotated[str, Argument(help="The new pack's name.")],
-    model: Annotated[str, Option("--model", "-m", help="ENDPOINT:MODEL that writes and checks. Use a strong one.")],
-    dimension: Annotated[str, Option(help="capability, mission, emotion, perspective, or your own words.")],
-    domain: Annotated[str, Option(help="Where the scenarios are set, in your own words.")],
-    count: Annotated[int, Option(min=1, max=2000, help="How many scenarios the pack should have.")] = 60,
-    drafts: Annotated[int, Option(min=1, max=200, help="How many drafts to choose exemplars from.")] = 20,
-    exemplars: Annotated[str, Option(help="The drafts to keep, as 1,3,4 or all. A terminal asks.")] = "",
-    draft_only: Annotated[bool, Option("--draft-only", help="List the drafts, and stop.")] = False,
-    base_url: BaseUrl = "",
-    api_key_env: KeyVariable = "",
-    budget: Budget = None,
-    price: Price = "",
-) -> None:
-    """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
-    from eqdash.endpoints import local, presets, prices
-    from eqdash.runner.generation import steps
-
-    target, watcher = presets.target(model, base_url, api_key_env), Watcher(warn=console.say)
-    # A mistake in the price should show before a local model loads.
-    prices.price_for(target, price)
-    with steps.opened(name, dimension, domain) as journal, ExitStack() as stack:
-        with console.progress() as progress:
-            target = stack.enter_context(local.serving(target, progress))
-        generator = steps.Generator(journal, target, price, budget, watcher)
-        try:
-            if not journal.exemplars:
-                with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
-                    generator.draft(drafts)
-                if draft_only:
-                    print(_listed(journal.drafts))
-                    return
-                steps.choose(journal, _kept(journal.drafts, exemplars))
-            with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
-                generator.finish(count)
-        except steps.StoppedError as stop:
-            console.say(f"{stop} The same command again resumes.")
-            raise typer.Exit(3 if stop.budget else 130 if watcher.interrupts else 1) from None
-        finally:
-            if not journal.is_empty:
-                print(console.printable(steps.tally(journal)))
-
-
-def _listed(drafts: "list[ChoiceItem]") -> str:
-    from eqdash.runner.generation.scenarios import written
-
-    return console.printable("\n".join(f"[{number}] {written(item)}\n" for number, item in enumerate(drafts, 1)))
-
-
-def _kept(drafts: "list[ChoiceItem]", typed: str) -> list[str]:
-    from eqdash.core.errors import UserError
-
-    if not typed and sys.stdin.isatty():
-        console.say(_listed(drafts))
-        typed = typer.prompt("Which are pertinent and clear? Give their numbers", "all", err=True)
-    elif not typed:
-        console.say("Nobody is here to choose exemplars, so all drafts are kept; --exemplars chooses.")
-    numbered = {str(number): item.id for number, item in enumerate(drafts, 1)}
-    chosen = list(numbered) if typed.strip().lower() in ("", "all") else typed.replace(",", " ").split()
-    if not set(chosen) <= numbered.keys():
-        raise UserError(f"Give the exemplars as numbers from 1 to {len(drafts)}, or as all.")
-    return [numbered[number] for number in chosen]

@@ -42,6 +42,9 @@ class Route:
                 return f"the proxy in {self.setting} turned the connection down ({cause}), {self._way_round}"
         return ""
 
+    def never_connected(self, error: BaseException) -> bool:
+        return any(isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout) for cause in _causes(error))
+
     def no_connection(self) -> str:
         if self.proxy is None:
             return "no connection could be made"

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from typing_extensions import TypedDict
 
 Kind = Literal["ratings", "choice", "judging", "rubric"]
-Status = Literal["scored", "unreadable", "refused", "truncated", "error"]
-Role = Literal["model", "judge"]
+Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged"]
 # An option's label, or numbers by name: ratings by emotion, or scores by criterion.
 Reading = str | dict[str, float]
 
@@ -53,12 +52,17 @@ class BaseItem(Record):
     group: str = ""
 
     def shown(self) -> object:
-        """All that a model is shown. Labels are no part of it, so relabelling keeps paid answers."""
+        """All that the candidate is shown. Changing a label or a criterion leaves this, and paid replies, alone."""
         raise NotImplementedError
 
     @cached_property
     def hash(self) -> str:
         return digest(self.shown())
+
+    @cached_property
+    def full_hash(self) -> str:
+        """Of all that the candidate and any judge are shown. Two scores on an item compare only if this agrees."""
+        return self.hash
 
     def asked(self) -> list[object]:
         """What makes this the same question as another, whatever its id and the order of its options."""
@@ -131,13 +135,31 @@ class RubricItem(BaseItem):
     rubric: list[str]
 
     def shown(self) -> object:
-        return [self.messages, self.rubric]
+        return [self.messages]
+
+    @cached_property
+    def full_hash(self) -> str:
+        # Runs of format 1 name their items by this very hash.
+        return digest([self.messages, self.rubric])
 
     def asked(self) -> list[object]:
         return [*(folded(message["content"]) for message in self.messages), sorted(map(folded, self.rubric))]
 
 
 Item = Annotated[ChoiceItem | RatingItem | StoryItem | RubricItem, Field(discriminator="kind")]
+
+
+class Judge(NamedTuple):
+    endpoint: str
+    model: str
+
+
+# The judges whose mean is an item's score, in sorted order. It is empty for a run that nobody has judged.
+Panel = tuple[Judge, ...]
+
+
+def _is_unset(value: object) -> bool:
+    return not value
 
 
 class Settings(Record):
@@ -148,8 +170,14 @@ class Settings(Record):
     system: str = ""
     revise: bool = False
     rotate: bool = False
+    # A run of format 1 had its one judge here. They are no part of a run's identity.
     judge: str = ""
     judge_endpoint: str = ""
+    reasoning: str = Field(default="", exclude_if=_is_unset)
+    # Other fields of the request.
+    params: dict[str, JsonValue] = Field(default={}, exclude_if=_is_unset)
+    # Hashes of what else shapes the request and may hold secrets: each header, a bot's body, a function's source.
+    fingerprints: dict[str, str] = Field(default={}, exclude_if=_is_unset)
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +191,8 @@ class Usage:
     fee: float = 0.0
     # Some of `tokens_out` showed only in the total. A cap on the reply may not hold those back.
     hidden_tokens: bool = False
+    # Those of `tokens_out` that went on reasoning.
+    reasoning_tokens: int | None = None
 
     @property
     def unknown(self) -> bool:
@@ -181,6 +211,8 @@ class Reply:
     usage: Usage = Usage()
     seconds: float | None = None
     sent: dict[str, int | float] | None = None
+    # The id under which a bot remembers this conversation.
+    conversation: str = ""
 
 
 class Readout(NamedTuple):
@@ -189,6 +221,15 @@ class Readout(NamedTuple):
     status: Status
     reading: Reading | None = None
     revised: Reading | None = None
+
+
+class Opinion(NamedTuple):
+    """One judge's part in an answer, and where its line is. It has no scores if it failed or refused."""
+
+    judge: Judge
+    scores: dict[str, float]
+    path: str
+    offset: int
 
 
 class Answer(NamedTuple):
@@ -202,3 +243,4 @@ class Answer(NamedTuple):
     calls: tuple[int, ...] = ()
     # The reply ended at the token cap, and was judged as it stood.
     judged_cut_off: bool = False
+    opinions: tuple[Opinion, ...] = ()

@@ -3,11 +3,14 @@
 import json
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eqdash.core import limits
 from eqdash.core.records import Reply, Usage, well_formed
 from eqdash.endpoints.faults import Fault, classify
+
+if TYPE_CHECKING:
+    from eqdash.core.network import Route
 
 # Called as a stream grows, with the text and the reasoning so far.
 OnText = Callable[[str, str], None]
@@ -107,7 +110,9 @@ def _usage(body: Any) -> Usage | None:
         # With the user's own vendor key, OpenRouter's cost is only its fee.
         fee, cost = cost or 0.0, _amount(usage.get("cost_details"), "upstream_inference_cost")
     if tokens_in and tokens_out is not None:
-        return Usage(int(tokens_in), int(tokens_out), cost or None, fee, hidden_tokens=tokens_out > (shown or 0))
+        hidden = 0 if shown is None else tokens_out - shown
+        reasoning = _amount(usage.get("completion_tokens_details"), "reasoning_tokens") or hidden
+        return Usage(int(tokens_in), int(tokens_out), cost or None, fee, hidden > 0, int(reasoning) or None)
     return Usage(charge=cost or None, fee=fee) if cost or fee else None
 
 
@@ -133,12 +138,17 @@ def _parsed(text: str | bytes | bytearray) -> Any:
         raise _spoilt("the response is empty or cut short") from error
 
 
-async def whole(chunks: AsyncIterator[bytes]) -> Reply:
+async def within_the_limit(chunks: AsyncIterator[bytes]) -> bytearray:
     body = bytearray()
     async for chunk in chunks:
         body += chunk
         if len(body) > limits.REPLY_BYTES:
             raise Fault("item", _TOO_LONG, usage=Usage())
+    return body
+
+
+async def whole(chunks: AsyncIterator[bytes]) -> Reply:
+    body = await within_the_limit(chunks)
     with _drafting() as draft:
         draft.add(_parsed(body))
         return draft.reply()
@@ -184,3 +194,12 @@ def failure(status: int, text: str, headers: Mapping[str, str]) -> Fault:
     fault = classify(status, body, headers)
     fault.usage = _usage(body) or (Usage() if status in _GATEWAY_TIMEOUTS else None)
     return fault
+
+
+def broken(route: "Route", error: BaseException) -> Fault:
+    """The fault in a call that got no response at all."""
+    if obstacle := route.obstacle(error):
+        return Fault("network", obstacle)
+    if route.never_connected(error):
+        return Fault("unreachable", route.no_connection())
+    return _spoilt("the connection was lost")

@@ -8,19 +8,18 @@ import os
 from contextlib import aclosing
 from dataclasses import replace
 from time import monotonic
-from typing import Any, Self
+from typing import Any
 
 import httpx2
 import openai
 
 from eqdash.core import network
 from eqdash.core.records import Reply, Usage
-from eqdash.endpoints import bodies, wording
+from eqdash.endpoints import bodies, templates
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.presets import Target
 
-TIMEOUT = 300.0
 POOL_SIZE = 8
 # The response comes back unread, and only the key given is sent.
 _UNREAD: dict[str, Any] = {"stream": True, "options": {"security": {"bearer_auth": True}}}
@@ -29,7 +28,7 @@ _UNREAD: dict[str, Any] = {"stream": True, "options": {"security": {"bearer_auth
 class Chat:
     """A connection to one model."""
 
-    def __init__(self, target: Target, concurrency: int = 1, timeout: float = TIMEOUT) -> None:
+    def __init__(self, target: Target, concurrency: int, timeout: float) -> None:
         self.target, self._timeout = target, timeout
         # A proxy would look for a loopback address on its own machine.
         self._route = (network.direct if target.on_this_machine else network.route)(target.base_url)
@@ -51,10 +50,7 @@ class Chat:
         ]
         self._in_turn = itertools.cycle(self._clients)
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
+    async def close(self) -> None:
         for client in self._clients:
             await client.close()
 
@@ -70,9 +66,9 @@ class Chat:
             raise Fault("item", f"{cause} ({request.short_of_credit.rstrip('.')})", usage=reply.usage)
         return replace(
             reply,
-            text=self._without_key(reply.text),
-            reasoning=self._without_key(reply.reasoning),
-            served=self._without_key(reply.served),
+            text=self.target.masked(reply.text),
+            reasoning=self.target.masked(reply.reasoning),
+            served=self.target.masked(reply.served),
             seconds=round(monotonic() - began, 3),
             sent={name: value for name, value in request.parameters.items() if name != "stream_options"},
         )
@@ -81,10 +77,17 @@ class Chat:
         """Some vendors send as an error what others send as a filtered or a truncated reply."""
         if fault.cause == "filtered":
             unbilled = Usage(tokens_in=0, tokens_out=0)
-            return Reply(wording.quoted(fault.detail, self.target.key), finish="refused", usage=fault.usage or unbilled)
+            return Reply(self.target.quoted(fault.detail), finish="refused", usage=fault.usage or unbilled)
         if fault.cause == "cap_used":
             return Reply("", finish="length", usage=fault.usage or Usage(tokens_out=request.cap))
+        if fault.cause in ("item", "parameter") and (refused := self._own_field_in(fault)):
+            raise Fault("setup", f"it does not take the “{refused}” that you gave ({fault.detail})")
         raise fault
+
+    def _own_field_in(self, fault: Fault) -> str:
+        """A setting of the user's that an error names. Dropping it in silence would measure something else."""
+        is_refusal = fault.detail.startswith(("HTTP 400", "HTTP 422")) and not fault.parameters
+        return next((name for name in self.target.params if is_refusal and name in fault.detail), "")
 
     async def _within_the_timeout(self, request: ChatRequest, on_text: bodies.OnText | None) -> Reply:
         try:
@@ -96,15 +99,12 @@ class Chat:
         except openai.APIStatusError as error:
             raise bodies.failure(error.status_code, error.response.text, error.response.headers) from None
         except (openai.APIConnectionError, *network.ERRORS) as error:
-            if obstacle := self._route.obstacle(error):
-                raise Fault("network", obstacle) from None
-            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-                raise Fault("unreachable", self._route.no_connection()) from None
-            raise Fault("passing", "the connection was lost", usage=Usage()) from None
+            raise bodies.broken(self._route, error) from None
 
     async def _exchange(self, request: ChatRequest, on_text: bodies.OnText | None) -> Reply:
         # A plain post skips the SDK's walk over the request's types, and its lenient parsing of the reply.
-        body = {"model": self.target.model, "messages": request.messages, **request.parameters}
+        extra = {name: value for name, value in self.target.params.items() if value is not None}
+        body = extra | {"model": self.target.model, "messages": request.messages, **request.parameters}
         body |= {"stream": True} if on_text else {}
         post = next(self._in_turn).post
         response: Any = await post("/chat/completions", body=body, cast_to=httpx2.Response, **_UNREAD)
@@ -112,7 +112,7 @@ class Chat:
             if on_text and "event-stream" in response.headers.get("content-type", ""):
                 return await bodies.streamed(
                     response.aiter_bytes(),
-                    lambda text, reasoning: on_text(self._without_key(text), self._without_key(reasoning)),
+                    lambda text, reasoning: on_text(self.target.masked(text), self.target.masked(reasoning)),
                 )
             return await bodies.whole(response.aiter_bytes())
 
@@ -126,9 +126,6 @@ class Chat:
         except (openai.APIError, TimeoutError, ValueError, KeyError, TypeError):
             return []
 
-    def _without_key(self, text: str) -> str:
-        return wording.without_key(text, self.target.key)
-
 
 def _headers(target: Target, key: str) -> dict[str, Any]:
     """Keep OpenAI's ambient settings, which the SDK sends to any host, from all but OpenAI."""
@@ -137,4 +134,8 @@ def _headers(target: Target, key: str) -> dict[str, Any]:
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
         names = ["OpenAI-Organization", "OpenAI-Project", *custom]
         headers = {name: openai.Omit() for name in names if name and name.lower() != "authorization"}
-    return headers | {"Authorization": f"Bearer {key}"}
+    values = {"key": target.key, "model": target.model}
+    # Header names differ only in case, and the SDK would send both spellings.
+    own = {name.title(): templates.filled_text(value, values) for name, value in target.headers.items()}
+    kept = {name: value for name, value in headers.items() if name.title() not in own}
+    return kept | {"Authorization": f"Bearer {key}"} | own

@@ -20,6 +20,7 @@ Cause = Literal[
     "network",
     "credit",
     "daily",
+    "setup",
     "unreachable",  # these may pass, so the call is tried again
     "rate",
     "passing",

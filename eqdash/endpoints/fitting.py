@@ -8,7 +8,7 @@ from eqdash.core.records import Message
 from eqdash.endpoints.faults import Fault
 
 SMALLEST_CAP = 512
-_CAPS = ("max_tokens", "max_completion_tokens")
+CAPS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class ChatRequest:
     parameters: dict[str, Any]
     # What the endpoint said, if the cap is lower than was wanted only because the credit is low.
     short_of_credit: str = ""
+    # The conversation that a bot is to go on with. Empty starts a new one.
+    conversation: str = ""
 
     @property
     def cap(self) -> int | None:
@@ -40,7 +42,7 @@ class Fitting:
         if self._affordable is not None and self._affordable < cap:
             cap, short_of_credit = self._affordable, self._about_credit
         wanted: dict[str, Any] = {"temperature": temperature}
-        wanted |= dict.fromkeys([name for name in _CAPS if name not in self._refused][:1], cap)
+        wanted |= dict.fromkeys([name for name in CAPS if name not in self._refused][:1], cap)
         if streaming:
             wanted["stream_options"] = {"include_usage": True}
         parameters = {name: value for name, value in wanted.items() if name not in self._refused}
@@ -64,7 +66,7 @@ class Fitting:
 
 
 def cap_of(parameters: Mapping[str, float]) -> int | None:
-    return next((int(parameters[name]) for name in _CAPS if name in parameters), None)
+    return next((int(parameters[name]) for name in CAPS if name in parameters), None)
 
 
 def adaptation(sent: Mapping[str, float] | None, cap: int | None) -> str:

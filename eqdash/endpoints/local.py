@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -98,6 +98,11 @@ def serving(target: Target, on_progress: OnProgress) -> Iterator[Target]:
         yield replace(target, base_url=server.url)
     finally:
         server.stop()
+
+
+def at_server(target: Target, served: Mapping[str, Target]) -> Target:
+    """A local model with the address of its server, from among those that `serving` gave. Others are left alone."""
+    return replace(target, base_url=served[target.model].base_url) if target.local else target
 
 
 _kept: dict[str, LocalServer] = {}

@@ -15,10 +15,12 @@ class Pace:
         self.reached = False
         self._quiet_until = 0.0
         self._changed = asyncio.Condition()
+        # Calls get their slots in the order that they came, so that models which share an endpoint take turns.
+        self._queue = asyncio.Lock()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        async with self._changed:
+        async with self._queue, self._changed:
             await self._changed.wait_for(lambda: self._open < int(self.allowed))
             self._open += 1
         try:
@@ -28,7 +30,7 @@ class Pace:
         finally:
             self._open -= 1
             async with self._changed:
-                self._changed.notify(max(1, int(self.allowed) - self._open))
+                self._changed.notify()
 
     def succeeded(self) -> None:
         self.reached = True

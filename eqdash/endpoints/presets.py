@@ -3,30 +3,27 @@
 import ipaddress
 import os
 import re
-import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
-from pydantic import ValidationError
+from pydantic import JsonValue
 
-from eqdash.core.errors import UserError, first_cause, unknown
-from eqdash.core.paths import DATA, home
-from eqdash.core.records import Record
+from eqdash.core.errors import UserError, unknown
+from eqdash.core.paths import home
+from eqdash.core.records import digest, well_formed
+from eqdash.endpoints import functions, templates
+from eqdash.endpoints.functions import Function
+from eqdash.endpoints.registry import LOCAL as LOCAL
+from eqdash.endpoints.registry import PYTHON as PYTHON
+from eqdash.endpoints.registry import Endpoint, endpoints
+from eqdash.endpoints.templates import BotTemplate
 
-FORMAT = 1
-LOCAL = "local"
+# A shorter key is a placeholder, and masking it would garble ordinary words.
+SHORTEST_KEY = 8
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-
-
-class Endpoint(Record):
-    base_url: str
-    api_key_env: str = ""
-    key_optional: bool = False
-    # The endpoint's id in the genai-prices list.
-    prices: str = ""
+_SECRET_HEADER = re.compile("auth|key|token|secret|cookie", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,16 +37,46 @@ class Target:
     # Where the key came from, or should come from, in words that fit a message.
     key_source: str = ""
     prices: str = ""
+    # With their placeholders still in them.
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    # Other fields of each request.
+    params: dict[str, JsonValue] = field(default_factory=dict)
+    bot: BotTemplate | None = None
+    function: Function | None = None
 
     @property
     def local(self) -> bool:
         return self.endpoint == LOCAL
 
     @property
+    def is_chat(self) -> bool:
+        """Only a chat endpoint takes a temperature and a token cap."""
+        return not (self.bot or self.function)
+
+    @property
     def on_this_machine(self) -> bool:
         host = urlsplit(self.base_url).hostname or ""
         # Many servers print 0.0.0.0 as their address when they start.
         return is_loopback(host) or host == "0.0.0.0"
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """Hashes of what shapes the request and can't be stored. A key is left out, so a new one keeps the run."""
+        shaping = {name: value for name, value in self.headers.items() if not _SECRET_HEADER.search(name)}
+        found = {f"header {name.lower()}": digest(value) for name, value in shaping.items()}
+        if self.bot:
+            found["request body"] = digest([self.bot.body, self.bot.reply])
+        return found | ({"source file": self.function.source} if self.function else {})
+
+    def masked(self, text: str) -> str:
+        typed_in = [value.rpartition(" ")[2] for name, value in self.headers.items() if _SECRET_HEADER.search(name)]
+        for secret in (self.key, *typed_in):
+            text = text.replace(secret, "[key]") if len(secret) >= SHORTEST_KEY else text
+        return text
+
+    def quoted(self, detail: str) -> str:
+        """What the endpoint said, fit to show and to store."""
+        return " ".join(well_formed(self.masked(detail))[:300].split()).rstrip(".")
 
 
 def is_loopback(host: str) -> bool:
@@ -59,68 +86,77 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def endpoints() -> dict[str, Endpoint]:
-    """The presets, and the user's own from endpoints.toml in the home."""
-    own = home() / "endpoints.toml"
-    listed = _read(DATA / "endpoints.toml") | (_read(own) if own.is_file() else {})
-    return listed | {LOCAL: Endpoint(base_url="")}
-
-
-def _read(path: Path) -> dict[str, Endpoint]:
-    try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UserError(f"Can't read {path}: {error}.") from error
-    if tables.pop("format", FORMAT) != FORMAT:
-        raise UserError(f"{path} has a format other than {FORMAT}: upgrade eqdash to read it.")
-    found = {}
-    for name, table in tables.items():
-        if not isinstance(table, dict) or not re.fullmatch(r"[\w.-]+", name) or name.lower() == LOCAL:
-            raise UserError(f"{path} has a mistake at “{name}”: start each endpoint with a line like [my-name].")
-        if extra := sorted(table.keys() - Endpoint.model_fields.keys()):
-            raise unknown("setting", extra[0], Endpoint.model_fields, f" under [{name}] in {path}")
-        try:
-            found[name.lower()] = Endpoint.model_validate(table)
-        except ValidationError as error:
-            raise UserError(f"{path} has a mistake in [{name}]: {first_cause(error)}.") from error
-    return found
-
-
 def variable(name: str) -> str:
     """A setting from the environment, else from `.env` in this folder, else from `.env` in the home."""
     found = os.environ.get(name) or dotenv_values(".env").get(name) or dotenv_values(home() / ".env").get(name)
     return (found or "").strip()
 
 
-def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "") -> Target:
+def endpoint_of(model: str, base_url: str = "") -> str:
+    """The endpoint that a name is at. A URL is for bare models, so a function or a bot beside them keeps its own."""
+    prefix = model.partition(":")[0].strip().lower() if ":" in model else ""
+    if not base_url:
+        return prefix
+    is_bot = prefix and prefix in (known := endpoints()) and known[prefix].url
+    return prefix if prefix == PYTHON or is_bot else checked_url(base_url)
+
+
+def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "", run_code: bool = False) -> Target:
     """Resolve a model. With a URL, a key comes only from `key` or the named variable, never from a preset."""
-    if base_url:
-        url = checked_url(base_url)
-        name, endpoint = url, Endpoint(base_url=url)
-    else:
-        name, colon, rest = model.partition(":")
-        if not colon:
-            raise UserError(
-                f"Write the model as ENDPOINT:MODEL, such as openai:{model or 'gpt-4o'}, or give a base URL."
-            )
-        name, model = name.strip().lower(), rest
-        if name not in (known := endpoints()):
-            raise unknown("endpoint", name, known)
-        endpoint = known[name]
-        url = "" if name == LOCAL else checked_url(_expanded(name, endpoint.base_url))
+    name = endpoint_of(model, base_url)
+    if "://" in name:
+        return _at(name, Endpoint(base_url=name), model, api_key_env, key)
+    if ":" not in model:
+        raise UserError(f"Write the model as ENDPOINT:MODEL, such as openai:{model or 'gpt-4o'}, or give a base URL.")
+    model, known = model.partition(":")[2], endpoints()
+    if name == PYTHON and name not in known:
+        if not run_code:
+            raise UserError("Only a command in a terminal can call a Python function: no page may run code.")
+        return Target(name, model.strip(), "", function=functions.load(model.strip()))
+    if name not in known:
+        raise unknown("endpoint", name, known)
+    # The variable that goes with a URL is not for a bot beside it.
+    return _at(name, known[name], model, "" if base_url else api_key_env, key)
+
+
+def of_endpoint(name: str, endpoint: Endpoint, model: str, key: str) -> Target:
+    """A target at an endpoint that has not been saved yet."""
+    return _at(name, endpoint, model, "", key)
+
+
+def _at(name: str, endpoint: Endpoint, model: str, api_key_env: str, typed_key: str) -> Target:
     if not model.strip():
-        raise UserError("The model's name is empty.")
-    key, source = _key(name, key, api_key_env or endpoint.api_key_env, endpoint.key_optional and not api_key_env)
-    return Target(name, model.strip(), url, key, source, endpoint.prices)
+        raise UserError("The model's name is empty." + (f" Give a version, as in {name}:v1." if endpoint.url else ""))
+    if endpoint.url:
+        url = _checked_bot_url(endpoint.url)
+    else:
+        url = "" if name == LOCAL else checked_url(_expanded(name, endpoint.base_url))
+    optional = endpoint.key_optional and not api_key_env
+    key, source = _key(name, typed_key, api_key_env or endpoint.api_key_env, optional)
+    if not key and "key" in templates.placeholders_in([endpoint.url, endpoint.body, *endpoint.headers.values()]):
+        raise UserError(
+            f"The endpoint {name} uses {{key}}, and has none: name its variable in api_key_env, and set it."
+        )
+    return Target(
+        name, model.strip(), url, key, source, endpoint.prices, endpoint.headers, endpoint.params, endpoint.bot
+    )
+
+
+def _checked_bot_url(url: str) -> str:
+    """A bot's address is not stored with its runs, so it may have a query."""
+    checked_url(url.partition("?")[0])
+    return url.strip()
 
 
 def readings(model: str, base_url: str = "") -> list[tuple[str, str]]:
     """Each endpoint and model that a name may mean, whether or not it can be reached."""
     endpoint, colon, name = (part.strip() for part in model.partition(":"))
-    if base_url or not colon:
+    if not colon:
         return [("", model.strip())]
     with suppress(UserError):
-        if endpoint.lower() not in endpoints():
+        if "://" in endpoint_of(model, base_url):
+            return [("", model.strip())]
+        if endpoint.lower() not in (*endpoints(), PYTHON):
             # Either the endpoint is misspelt, or the colon is the model's own and its URL is missing.
             return [(endpoint.lower(), name), ("", model.strip())]
     return [(endpoint.lower(), name)]

@@ -3,12 +3,9 @@
 import re
 from dataclasses import replace
 
-from eqdash.core.records import well_formed
 from eqdash.endpoints.faults import Cause, Fault
 from eqdash.endpoints.presets import Target
 
-# A shorter key is a placeholder, and masking it would garble ordinary words.
-SHORTEST_KEY = 8
 _ELIDED = re.compile(r"\*{2,}|\w(\.\.\.|…)\w")
 _SENTENCES: dict[Cause, str] = {
     "key": "{where} {refused_key} ({detail}).",
@@ -23,31 +20,31 @@ _SENTENCES: dict[Cause, str] = {
     "unaffordable": "{where} says that the credit is too low for a reply ({detail}).",
     "daily": "{where} says that the daily allowance is spent ({detail}).",
     "rate": "{where} is holding calls back with a rate limit ({detail}).",
+    "setup": "{where} can't be used as it is set up: {detail}.",
 }
-
-
-def without_key(text: str, key: str) -> str:
-    return text.replace(key, "[key]") if len(key) >= SHORTEST_KEY else text
-
-
-def quoted(detail: str, key: str) -> str:
-    """A vendor's message, fit to show and to store."""
-    return " ".join(well_formed(without_key(detail, key))[:300].split()).rstrip(".")
+_OF_A_BOT: dict[Cause, str] = dict.fromkeys(["url", "model"], "{where} was not found at {url} ({detail}).")
 
 
 def worded(fault: Fault, target: Target) -> Fault:
-    detail = quoted(fault.detail, target.key)
+    detail = target.quoted(fault.detail)
     if fault.cause in ("key", "forbidden") and target.key:
         detail = " ".join("[key]" if _is_part_of(target.key, word) else word for word in detail.split())
-    sentence = _SENTENCES.get(fault.cause, "{where} failed: {detail}.").format(
-        where="The local model server" if target.local else f"The endpoint {target.endpoint}",
+    sentences = _SENTENCES | (_OF_A_BOT if target.bot else {})
+    sentence = sentences.get(fault.cause, "{where} failed: {detail}.").format(
+        where=_who(target),
         refused_key=f"refused {target.key_source}" if target.key else "wants a key, and got none",
         key=target.key_source or "no key",
         model=target.model,
-        url=target.base_url,
+        url=target.base_url.partition("?")[0],
         detail=detail,
     )
     return replace(fault, detail=sentence)
+
+
+def _who(target: Target) -> str:
+    if target.function:
+        return f"The function {target.model}"
+    return "The local model server" if target.local else f"The {'bot' if target.bot else 'endpoint'} {target.endpoint}"
 
 
 def _is_part_of(key: str, word: str) -> bool:

@@ -15,15 +15,14 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, lookups, tables
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
-from eqdash.core.records import Readout, Settings, digest, well_formed
+from eqdash.core.records import Item, Readout, Settings, digest, well_formed
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
 from eqdash.logs import attempts, labels, names, runlog, writer
 from eqdash.logs.answers import mark
-from eqdash.logs.lines import Call, Header, Line, Pack, Start, now
+from eqdash.logs.lines import Call, Header, Judgment, Line, Pack, Start, now
 from eqdash.logs.runlog import DamagedRunError, RunLog
 from eqdash.packs import library
 from eqdash.scoring.summary import summarise
-from eqdash.tasks import rubric
 
 FORMATS = "EQ-Bench results, lm-eval samples, TrustLLM's awareness output, a run file, or a table of model, item, reply"
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
@@ -67,10 +66,8 @@ def from_uploads(uploads: Mapping[str, bytes]) -> Iterator[Source]:
         yield Source(partial(File, PurePath(name), data, beside), among_others=len(uploads) > 1)
 
 
-def import_files(
-    sources: Iterator[Source], model: str = "", benchmark: str = "", judge: Settings | None = None
-) -> tuple[list[Imported], list[str]]:
-    """What was imported, and why each other file was not. `judge` names who will score rubric replies.
+def import_files(sources: Iterator[Source], model: str = "", benchmark: str = "") -> tuple[list[Imported], list[str]]:
+    """What was imported, and why each other file was not.
 
     Every file is read and checked before any is stored.
     """
@@ -79,7 +76,7 @@ def import_files(
     causes = []
     for source in sources:
         try:
-            steps |= _steps(source.open(), hints, judge)
+            steps |= _steps(source.open(), hints)
         except UserError as error:
             if not source.among_others:
                 raise
@@ -92,14 +89,14 @@ def import_files(
     return [step() for step in steps.values()], [f"Not imported: {cause}" for cause in causes]
 
 
-def _steps(file: File, hints: Hints, judge: Settings | None) -> dict[str, Callable[[], Imported]]:
+def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
     """By run id, what it takes to store each of a file's runs."""
     if _RUN_FILE.match(file.data.removeprefix(BOM_UTF8)):
         header, data = _checked_run(file)
         return {header.id: partial(_store_run, header, data)}
     if importer := next((each for each in importers.every() if each.recognises(file)), None):
-        runs = [(_header(run, judge), run) for run in _read(importer, file, hints)]
-        return {header.id: partial(_store_foreign, header, run) for header, run in runs}
+        runs = [(_header(run), run) for run in _read(importer, file, hints)]
+        return {header.id: partial(_store_replies, header, run) for header, run in runs}
     if file.json is None and file.text.lstrip()[:1] in ("{", "["):
         raise UserError(f"{file.path} is damaged or cut short JSON.")
     raise UserError(f"{file.path} is none of: {FORMATS}.")
@@ -132,6 +129,14 @@ def _existing(run_id: str) -> Path | None:
                 return path
         except DamagedRunError:
             continue
+    return None
+
+
+def _with_the_same_replies(header: Header, run: ImportedRun) -> Path | None:
+    """In format 1 an import's id covered its judge and its criteria, so those are looked for under that id."""
+    for path, other in runlog.own_headers(header.benchmark).items() if run.benchmark.task.judging else ():
+        if other.settings.judge and other.id == _content_id(run, other.settings, lambda item: item.full_hash):
+            return path
     return None
 
 
@@ -170,30 +175,38 @@ def _store_run(header: Header, data: bytes) -> Imported:
 def _merge(path: Path, data: bytes) -> int:
     """Append another copy's calls on the items that have no answer here."""
     with writer.Writer(path) as here:
-        entries, version = here.log.entries, here.log.pack_version
-        done, seen = {key for key, entry in entries.items() if entry.done}, set(path.read_bytes().splitlines())
-        theirs = [runlog.parsed(raw) for raw in data.splitlines() if raw not in seen]
-        calls = [line for line in theirs if isinstance(line, Call) and (line.item, line.hash) not in done]
-        others = [
-            line for line in theirs if isinstance(line, Start) or (isinstance(line, Pack) and line.version != version)
-        ]
-        for line in (*others, *calls) if calls else ():
-            here.append(line)
+        log = here.log
+        done = {key for key, entry in log.entries.items() if entry.done}
+        seen = set(labels.shareable(path, None).splitlines())
+        theirs = [line for raw in data.splitlines() if raw not in seen and (line := runlog.parsed(raw))]
+        calls = [line for line in theirs if _adds_to(line, done)]
+        for line in theirs if calls else ():
+            is_newer_pack = isinstance(line, Pack) and line.version != log.pack_version
+            if _adds_to(line, done) or isinstance(line, Start) or is_newer_pack:
+                here.append(line)
     return len(calls)
 
 
-def _header(run: ImportedRun, judge: Settings | None) -> Header:
-    kind, settings, model = run.benchmark.kind, run.settings, well_formed(str(run.model))
-    assert kind
-    if kind == "rubric":
-        if judge is None:
-            raise UserError("Replies to rubric items need a judge: import them with `eqdash import --judge`.")
-        settings = judge
+def _adds_to(line: Line, done: set[tuple[str, str]]) -> bool:
+    """A judgment names its own transcript, so it can always be added."""
+    if isinstance(line, Call):
+        return line.role == "judge" or (line.item, line.hash) not in done
+    return isinstance(line, Judgment)
+
+
+def _content_id(run: ImportedRun, settings: Settings, hash_of: Callable[[Item], str]) -> str:
     # The usual ending is left out, so that a run keeps the id under which it may already have been imported.
     replies = sorted(
-        (said.item.id, said.item.hash, said.reply or "", *{said.finish} - {"stop"}) for said in run.replies
+        (said.item.id, hash_of(said.item), said.reply or "", *{said.finish} - {"stop"}) for said in run.replies
     )
-    content = digest([run.benchmark.name, model, run.origin, settings.model_dump(exclude_defaults=True), replies])
+    model = well_formed(str(run.model))
+    return digest([run.benchmark.name, model, run.origin, settings.model_dump(exclude_defaults=True), replies])
+
+
+def _header(run: ImportedRun) -> Header:
+    kind, settings, model = run.benchmark.kind, run.settings, well_formed(str(run.model))
+    assert kind
+    content = _content_id(run, settings, lambda item: item.hash)
     return Header(
         id=content,
         name=f"{model}@imported-{content[:4]}",
@@ -210,17 +223,16 @@ def _header(run: ImportedRun, judge: Settings | None) -> Header:
 
 def _call(said: ImportedReply) -> Call:
     item, reply = said.item, said.reply and well_formed(said.reply)
-    if item.kind == "rubric":
-        status = rubric.unjudgeable(reply or "", said.finish)
-        return Call(item=item.id, hash=item.hash, status=status or "replied", reply=reply, finish=said.finish)
-    readout = Readout("unreadable") if reply is None else tasks.read(item, reply, said.finish)
-    return Call(item=item.id, hash=item.hash, reply=reply, finish=said.finish, **readout._asdict())
+    readout = Readout("unreadable") if reply is None else tasks.of(item).settle(item, reply, said.finish)
+    reading = readout._asdict() if readout else {"status": "replied"}
+    return Call(item=item.id, hash=item.hash, reply=reply, finish=said.finish, **reading)
 
 
-def _store_foreign(header: Header, run: ImportedRun) -> Imported:
-    benchmark, unjudged = run.benchmark, header.kind == "rubric"
+def _store_replies(header: Header, run: ImportedRun) -> Imported:
+    benchmark, unjudged = run.benchmark, bool(run.benchmark.task.judging)
     said = f"{header.model} on {benchmark.name}"
-    if path := _existing(header.id):
+    if path := _existing(header.id) or _with_the_same_replies(header, run):
+        header = runlog.read_header(path)
         attempts.note(attempts.Attempt.at_run(header))
         return Imported(path, f"{said}: already here, so nothing was added.", unjudged)
     calls = [_call(each) for each in run.replies]
@@ -231,7 +243,9 @@ def _store_foreign(header: Header, run: ImportedRun) -> Imported:
     log = RunLog.read(writer.create(header, body))
     attempts.note(attempts.Attempt.at_run(header))
     if unjudged:
-        return Imported(log.path, f"{said}: {len(calls):,} replies imported, for the judge to score.", unjudged)
+        return Imported(
+            log.path, f"{said}: {len(calls):,} replies imported as the run {log.name}, for a judge to score.", unjudged
+        )
     marked = mark(log, benchmark, log.pack_version)
     summary = summarise(benchmark, lookups.model(header.model), marked.answers, marked.items)
     score = summary.overall.score
@@ -253,7 +267,7 @@ def _against_own(run: ImportedRun, calls: list[Call], score: float) -> str:
     if run.has_item_scores:
         firsts = [call.reading or call.revised for call in calls]
         pairs = [
-            (said.score, None if first is None else tasks.TASKS[said.item.kind].score(said.item, first))
+            (said.score, None if first is None else tasks.of(said.item).score(said.item, first))
             for said, first in zip(run.replies, firsts, strict=True)
         ]
         counts = {

@@ -96,7 +96,7 @@ def _is_rotated(row: Row) -> bool:
 def _is_unanswered(row: Row, benchmark: Benchmark) -> bool:
     """In eqdash's own results, an error's reply is an unreadable earlier try, unless it was the judge that failed."""
     if row.get("reply", "").strip():
-        return _word(row, "status") == "error" and benchmark.kind != "rubric"
+        return _word(row, "status") == "error" and not benchmark.task.judging
     return _word(row, "status") == "error" or not (_word(row, "status") or _word(row, "finish"))
 
 
@@ -112,7 +112,7 @@ def _mistake(number: int, row: Row, model: str, item: Item | None) -> Mistake | 
         return Mistake(number, "model", "this is empty: fill it in, or give the model for the whole file")
     if item is None:
         return Mistake(number, "item", f"the benchmark has no item “{row.get('item', '')[:40]}”")
-    if row.get("version", "").strip().lower() not in ("", f"v{item.hash}"):
+    if row.get("version", "").strip().lower() not in ("", f"v{item.hash}", f"v{item.full_hash}"):
         return Mistake(number, "version", "the item has been edited since this prompt was exported")
     return None
 

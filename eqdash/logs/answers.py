@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple, cast
 
+from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core.records import Answer, ChoiceItem, Item, Reading, Settings, Status
+from eqdash.core.records import Answer, Item, Judge, Opinion, Panel, Reading, Settings, Status
+from eqdash.logs.judgments import Verdict, criterion_hash
 from eqdash.logs.runlog import Entry, RunLog
-from eqdash.tasks import TASKS, choice, ratings
+from eqdash.tasks import ratings
 
 _MISFITS = (KeyError, TypeError, AttributeError, ValueError)
+Matched = list[tuple[Item, Entry | None]]
 
 
 class Marked(NamedTuple):
@@ -25,53 +28,84 @@ class Marked(NamedTuple):
 def asked_items(items: Sequence[Item], settings: Settings) -> Sequence[Item]:
     if not settings.rotate:
         return items
-    return [turned for item in items if isinstance(item, ChoiceItem) for turned in choice.rotations(item)]
+    return [turned for item in items if (rotations := tasks.of(item).rotations) for turned in rotations(item)]
 
 
-def matched(log: RunLog, items: Sequence[Item]) -> list[tuple[Item, Entry | None]]:
+def matched(log: RunLog, items: Sequence[Item]) -> Matched:
     """Each item's entry: by id and content, or by content alone where a pack's rows have moved."""
-    pairs = [(item, log.entries.get((item.id, item.hash))) for item in items]
+    entries = log.entries
+    pairs = [(item, entries.get((item.id, item.hash)) or entries.get((item.id, item.full_hash))) for item in items]
     if all(entry and entry.done for _, entry in pairs):
         return pairs
-    counts = Counter(item.hash for item in items)
-    moved = {
-        content: entry
-        for (_, content), entry in sorted(log.entries.items(), key=lambda pair: pair[1].done)
-        if counts[content] == 1
-    }
-    return [(item, entry if entry and entry.done else moved.get(item.hash, entry)) for item, entry in pairs]
+    counts, found = Counter(item.hash for item in items), dict[tuple[str, str], Entry]()
+    for entry in sorted(entries.values(), key=lambda entry: entry.done):
+        shown = log.shown_hashes.get(entry.hash, entry.hash)
+        found["" if counts[shown] == 1 else entry.item, shown] = entry
+    return [
+        (item, entry if entry and entry.done else found.get(("", item.hash)) or found.get((item.id, item.hash), entry))
+        for item, entry in pairs
+    ]
 
 
-def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "") -> Marked:
+def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> Verdict | None:
+    judging = tasks.of(item).judging
+    return log.judged_by(judge).counting(entry.transcript, judging.criteria(item)) if judging else None
+
+
+def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[Judge]:
+    """The judges that have yet to score a reply as its item now stands."""
+    verdicts = {judge: verdict_on(log, item, entry, judge) for judge in panel} if entry.transcript else {}
+    return [judge for judge, verdict in verdicts.items() if verdict is None or verdict.status == "error"]
+
+
+def is_answered(item: Item, entry: Entry | None) -> bool:
+    """Whether the candidate is done with an item."""
+    return entry is not None and entry.done and _fits(item, entry)
+
+
+def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel = ()) -> Marked:
     """Score a run against the benchmark as it is now, or else against the pack as the run knew it."""
     settings = log.header.settings
     items = asked_items(benchmark.items(), settings) if log.header.kind == benchmark.kind else []
     pairs = matched(log, items)
     outdated = False
-    if log.pack_version != pack_version and not (pairs and all(entry for _, entry in pairs)):
+    if log.pack_version != pack_version and not _covers(log, pairs, panel):
         earlier = _with_todays_labels(asked_items(log.pack() or [], settings), items)
-        if earlier and [item.hash for item in earlier] != [item.hash for item in items]:
+        if earlier and [item.full_hash for item in earlier] != [item.full_hash for item in items]:
             items, pairs, outdated = earlier, matched(log, earlier), True
-    settled = [(item, entry) for item, entry in pairs if entry and not entry.pending]
+    settled = [(item, entry) for item, entry in pairs if entry and not entry.again]
     try:
-        answers, revised = _scored(settled, settings)
+        answers, revised = _scored(log, settled, panel)
     except _MISFITS:
         # Checking each reading first would double the work for every sound run.
-        answers, revised = _scored([pair for pair in settled if fits(*pair)], settings)
+        answers, revised = _scored(log, [pair for pair in settled if _fits(*pair)], panel)
     return Marked(answers, items, revised, outdated)
 
 
-def _scored(settled: list[tuple[Item, Entry]], settings: Settings) -> tuple[list[Answer], bool]:
-    revised = settings.revise and _revision_counts(settled)
-    return [_answer(item, entry, _pass(entry, settings.revise, revised)) for item, entry in settled], revised
+def _covers(log: RunLog, pairs: Matched, panel: Panel) -> bool:
+    """Whether the candidate, and each of the judges that has judged it at all, has seen every item as it now stands."""
+    judges = [judge for judge in panel if judge in log.judges]
+    return bool(pairs) and all(
+        entry and not (entry.transcript and any(verdict_on(log, item, entry, judge) is None for judge in judges))
+        for item, entry in pairs
+    )
 
 
-def fits(item: Item, entry: Entry) -> bool:
+def _scored(log: RunLog, settled: list[tuple[Item, Entry]], panel: Panel) -> tuple[list[Answer], bool]:
+    revise = log.header.settings.revise
+    revised = revise and _revision_counts(settled)
+    return [
+        _judged(log, item, entry, panel) if entry.transcript else _answer(item, entry, _pass(entry, revise, revised))
+        for item, entry in settled
+    ], revised
+
+
+def _fits(item: Item, entry: Entry) -> bool:
     """Whether an entry's readings can be scored. A damaged line may still parse, and then its item is asked again."""
     try:
         for reading in (entry.reading, entry.revised):
             if reading is not None:
-                TASKS[item.kind].score(item, reading)
+                tasks.of(item).score(item, reading)
     except _MISFITS:
         return False
     return True
@@ -79,19 +113,19 @@ def fits(item: Item, entry: Entry) -> bool:
 
 def _with_todays_labels(earlier: Sequence[Item], today: Sequence[Item]) -> list[Item]:
     """A question that has not changed is today's item, so that all runs are held to the same label."""
-    counts = Counter(item.hash for item in (*earlier, *today))
-    same = {item.hash: item for item in today if counts[item.hash] == 2}
+    counts = Counter(item.full_hash for item in (*earlier, *today))
+    same = {item.full_hash: item for item in today if counts[item.full_hash] == 2}
     taken = {item.id for item in same.values()}
     return [
-        same.get(item.hash) or (item.changed(id=f"{item.id} (earlier)") if item.id in taken else item)
+        same.get(item.full_hash) or (item.changed(id=f"{item.id} (earlier)") if item.id in taken else item)
         for item in earlier
     ]
 
 
 def _revision_counts(settled: list[tuple[Item, Entry]]) -> bool:
     """Upstream's rule: one pass counts for the whole run."""
-    first = [TASKS[item.kind].score(item, entry.reading) for item, entry in settled if entry.reading]
-    second = [TASKS[item.kind].score(item, entry.revised) for item, entry in settled if entry.revised]
+    first = [tasks.of(item).score(item, entry.reading) for item, entry in settled if entry.reading]
+    second = [tasks.of(item).score(item, entry.revised) for item, entry in settled if entry.revised]
     if not first or not second:
         return bool(second)
     return fmean(second) >= fmean(first) and len(second) >= ratings.REVISED_SHARE * len(first)
@@ -104,11 +138,36 @@ def _pass(entry: Entry, asked_to_revise: bool, revised: bool) -> Reading | None:
 
 
 def _answer(item: Item, entry: Entry, reading: Reading | None) -> Answer:
-    task, judged = TASKS[item.kind], entry.verdict is not None
+    task = tasks.of(item)
     if entry.status == "scored" and reading is not None:
-        score = task.score(item, reading)
-        return Answer(item, "scored", score, reading, entry.reply, entry.calls, judged and entry.cut_off)
+        return Answer(item, "scored", task.score(item, reading), reading, entry.reply, entry.calls)
     status = cast(Status, "unreadable" if entry.status == "scored" else entry.status)
-    # Neither an endpoint's error nor a filter on the judge's side is the candidate's doing.
-    blameless = status == "error" or (judged and status == "refused")
-    return Answer(item, status, None if blameless else task.UNREAD_SCORE, None, entry.reply, entry.calls)
+    return Answer(item, status, None if status == "error" else task.unread_score, None, entry.reply, entry.calls)
+
+
+def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
+    """A panel's score is the mean of its judges, and an item counts once all of them have judged it."""
+    task = tasks.of(item)
+    assert task.judging
+    criteria = task.judging.criteria(item)
+    verdicts = {judge: verdict for judge in panel if (verdict := verdict_on(log, item, entry, judge))}
+    opinions = tuple(
+        Opinion(judge, _by_text(verdict, criteria), str(verdict.path), verdict.offset)
+        for judge, verdict in verdicts.items()
+    )
+    answer = Answer(item, "unjudged", None, None, entry.reply, entry.calls, opinions=opinions)
+    statuses = {verdict.status for verdict in verdicts.values()}
+    if "error" in statuses:
+        return answer._replace(status="error")
+    if not panel or len(verdicts) < len(panel):
+        return answer
+    if "refused" in statuses:
+        return answer._replace(status="refused")
+    reading = {text: fmean(opinion.scores[text] for opinion in opinions) for text in criteria}
+    return answer._replace(
+        status="scored", score=task.score(item, reading), reading=reading, judged_cut_off=entry.cut_off
+    )
+
+
+def _by_text(verdict: Verdict, criteria: Sequence[str]) -> dict[str, float]:
+    return {text: verdict.scores[criterion_hash(text)] for text in criteria} if verdict.status == "scored" else {}

@@ -29,15 +29,17 @@ class Attempt(Record):
     # The run's id and name. Both are empty if the command failed before it had a run.
     run_id: str = ""
     run: str = ""
+    # The name that the user gave the command for it.
+    given_name: str = ""
     # Why the command got no reply, if it got none.
     failure: str = ""
     # The user deleted the run, which takes back all attempts at it.
     deleted: bool = False
 
     @classmethod
-    def at_run(cls, header: Header, failure: str = "", deleted: bool = False) -> "Attempt":
+    def at_run(cls, header: Header, failure: str = "", deleted: bool = False, given_name: str = "") -> "Attempt":
         about = header.model_dump(include={"benchmark", "model", "endpoint"})
-        return cls(**about, run_id=header.id, run=header.name, failure=failure, deleted=deleted)
+        return cls(**about, run_id=header.id, run=header.name, failure=failure, deleted=deleted, given_name=given_name)
 
 
 DAMAGED = Attempt(benchmark="", model="", endpoint="")
@@ -53,15 +55,15 @@ def note(attempt: Attempt) -> None:
 
 
 @contextmanager
-def noting_failure(benchmark: str, models: Iterable[tuple[str, str]]) -> Iterator[None]:
-    """A command that fails before it has a run is still the last attempt at each (endpoint, model)."""
+def noting_failure(benchmark: str, models: Iterable[tuple[str, str, str]]) -> Iterator[None]:
+    """A command that fails before it has a run is still the last attempt at each (endpoint, model, name)."""
     try:
         yield
     except UserError as error:
         with suppress(UserError):
             # With no home there is no earlier run to mistake for this one.
-            for endpoint, model in models if home().is_dir() else ():
-                note(Attempt(benchmark=benchmark, model=model, endpoint=endpoint, failure=str(error)))
+            for endpoint, model, name in models if home().is_dir() else ():
+                note(Attempt(benchmark=benchmark, model=model, endpoint=endpoint, given_name=name, failure=str(error)))
         raise
 
 

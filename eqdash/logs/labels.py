@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item
-from eqdash.logs import linefile, lines, runlog
+from eqdash.logs import judgments, linefile, lines, runlog
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import BusyError, Writer
 from eqdash.packs import library
@@ -19,9 +19,13 @@ def _update(log: RunLog, items: Sequence[Item]) -> list[lines.Pack]:
 
 
 def shareable(path: Path, pack: Sequence[Item] | None) -> bytes:
-    """A run's file with today's labels in it, so that it gives the same score wherever it goes."""
-    whole = [line.rstrip(b"\r\n") + b"\n" for _, line in linefile.read(path)]
-    return b"".join([*whole, *map(lines.encoded, _update(RunLog.read(path), pack) if pack else ())])
+    """A run's file with its judgments and today's labels in it, so that it gives the same score wherever it goes."""
+    log = RunLog.read(path)
+    own = [line.rstrip(b"\r\n") for _, line in linefile.read(path)]
+    carried = set(own)
+    judged = [line.rstrip(b"\r\n") for file in judgments.files_of(log.header.id) for *_, line in judgments.read(file)]
+    whole = [line + b"\n" for line in (*own, *(line for line in judged if line not in carried))]
+    return b"".join([*whole, *map(lines.encoded, _update(log, pack) if pack else ())])
 
 
 def delete_pack(name: str) -> None:

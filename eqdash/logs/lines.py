@@ -1,13 +1,16 @@
-"""The lines of a run file. This is a stored format: add optional fields freely, and change nothing else."""
+"""The lines of runs and judgments. This is a stored format: add optional fields freely, and change nothing else."""
 
+import json
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
 
-from eqdash.core.records import Item, Kind, Reading, Record, Role, Settings, Status
+from eqdash.core.records import Item, Judge, Kind, Reading, Record, Settings, Status
 
-FORMAT = 1
+FORMAT = 2
+# In format 1 a run had one judge, named in its header, whose calls stood among the candidate's.
+READABLE_FORMATS = (1, 2)
 
 
 def now() -> datetime:
@@ -35,8 +38,10 @@ class Header(Record):
     # For a run made elsewhere: which tool made it, and how it differs from eqdash's way.
     origin: str = ""
 
-    def identity(self) -> tuple[object, ...]:
-        return (self.source, self.benchmark, self.kind, self.endpoint, self.model, self.prompt_version, self.settings)
+    def way_of_asking(self) -> str:
+        """With the benchmark, this identifies the run."""
+        settings = json.dumps(self.settings.model_dump(exclude={"judge", "judge_endpoint"}), sort_keys=True)
+        return json.dumps([self.source, self.kind, self.endpoint, self.model, self.prompt_version, settings])
 
 
 class Pack(Record):
@@ -47,6 +52,18 @@ class Pack(Record):
     # The pack as it stood after the run, kept for its mended labels. The run was not asked on this version.
     later: bool = False
     items: list[Item] = Field(min_length=1)
+
+
+class JudgeTerms(Record):
+    endpoint: str
+    model: str
+    price: str = ""
+    # The name of a variable, never its value.
+    api_key_env: str = ""
+
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.endpoint, self.model)
 
 
 class Start(Record):
@@ -61,10 +78,12 @@ class Start(Record):
     concurrency: int | None = None
     budget: float | None = None
     price: str = ""
-    judge_price: str = ""
-    # The names of variables, never their values.
+    # The name of a variable, never its value.
     api_key_env: str = ""
-    judge_api_key_env: str = ""
+    judges: list[JudgeTerms] | None = None
+    # Format 1 has these in place of `judges`.
+    judge_price: str | None = None
+    judge_api_key_env: str | None = None
 
 
 class Stop(Record):
@@ -86,19 +105,16 @@ class Read(Record):
     revised: Reading | None = None
 
 
-class Call(Record):
+class Exchange(Record):
+    """One call to a model."""
+
     model_config = ConfigDict(validate_by_name=True)
 
-    type: Literal["call"] = "call"
     item: str
-    hash: str
     attempt: int = Field(default=1, validation_alias="try", serialization_alias="try")
-    role: Role = "model"
-    # "replied" is a candidate's reply that waits for the judge.
+    # "replied" is a candidate's reply that is for a judge to score.
     status: Status | Literal["replied"]
-    reading: Reading | None = None
-    revised: Reading | None = None
-    # Another try is due, so this is not yet the item's answer.
+    # Another try is due, so this settles nothing yet.
     again: bool = False
     reply: str | None = None
     reasoning: str = ""
@@ -108,10 +124,34 @@ class Call(Record):
     sent: dict[str, int | float] | None = None
     tokens_in: int | None = None
     tokens_out: int | None = None
+    reasoning_tokens: int | None = None
     cost: float | None = None
     # It brought no reply, and was billed or may have been. With no `cost`, the amount is unknown.
     billed: bool = False
     seconds: float | None = None
+
+
+class Call(Exchange):
+    type: Literal["call"] = "call"
+    hash: str
+    # Only format 1 has calls to a judge.
+    role: Literal["model", "judge"] = "model"
+    reading: Reading | None = None
+    revised: Reading | None = None
+
+
+class Judgment(Exchange):
+    """It names its judge, so that it can also travel in a run's file."""
+
+    type: Literal["judgment"] = "judgment"
+    judge: str
+    endpoint: str
+    prompt_version: int
+    transcript: str
+    # By the hash of each criterion, in the order asked.
+    scores: dict[str, float] = Field(default={})
+    # A new reading of an earlier verdict, appended by rescoring. No call was made.
+    reread: bool = False
 
 
 class Name(Record):
@@ -119,12 +159,14 @@ class Name(Record):
     name: str
 
 
-Line = Header | Pack | Start | Stop | Read | Call | Name
+Line = Header | Pack | Start | Stop | Read | Call | Judgment | Name
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 
 def encoded(line: Line) -> bytes:
     """Fields at their default are left out of calls, which make up the bulk of a file."""
-    if isinstance(line, Call):
-        return b'{"type":"call",' + LINE.dump_json(line, by_alias=True, exclude_defaults=True)[1:] + b"\n"
+    if isinstance(line, Call | Judgment):
+        return (
+            f'{{"type":"{line.type}",'.encode() + LINE.dump_json(line, by_alias=True, exclude_defaults=True)[1:] + b"\n"
+        )
     return LINE.dump_json(line, by_alias=True, exclude_none=True) + b"\n"

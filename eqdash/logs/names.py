@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import count
+from pathlib import Path
 
-from eqdash.logs import runlog
+from eqdash.core.errors import UserError
+from eqdash.logs import linefile, lines, runlog
 from eqdash.logs.runlog import RunLog
 
 
@@ -19,9 +21,26 @@ def distinct(names: Iterable[str]) -> list[str]:
     return found
 
 
+def check(name: str) -> None:
+    if not 1 <= len(name.strip()) <= 120 or not name.isprintable():
+        raise UserError("A run's name is one line of 1 to 120 characters.")
+
+
+def is_renaming(raw: bytes) -> bool:
+    return raw.startswith(b'{"type":"name"')
+
+
+def current(path: Path) -> str:
+    """A run's name, without parsing its calls."""
+    renamed = [runlog.parsed(raw) for _, raw in linefile.read(path) if is_renaming(raw)]
+    return next(
+        (line.name for line in reversed(renamed) if isinstance(line, lines.Name)), runlog.read_header(path).name
+    )
+
+
 def on_the_board(log: RunLog) -> str:
     """A run's name as the leaderboard has it. Runs that were made elsewhere may have been given the same one."""
     twins = [path for path, header in runlog.own_headers(log.header.benchmark).items() if header.name == log.name]
     if len(twins) < 2 or log.path not in twins:
         return log.name
-    return distinct(RunLog.read(path).name for path in twins)[twins.index(log.path)]
+    return distinct(current(path) for path in twins)[twins.index(log.path)]

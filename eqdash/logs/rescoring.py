@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core.records import Item, Readout
+from eqdash.core.records import Item, Readout, Status
 from eqdash.logs.answers import asked_items, matched
-from eqdash.logs.lines import Read
-from eqdash.logs.runlog import Entry, RunLog, calls_at
+from eqdash.logs.judgments import by_hash, criterion_hash
+from eqdash.logs.lines import Judgment, Line, Read
+from eqdash.logs.runlog import Entry, RunLog, exchange_at, exchanges_at
 from eqdash.logs.writer import Writer
-from eqdash.tasks import playing
 
 
 class Change(NamedTuple):
@@ -32,27 +32,55 @@ def rescore(path: Path, benchmark: Benchmark) -> list[Change]:
     return [change for change, _ in changes]
 
 
-def _changes(log: RunLog, benchmark: Benchmark) -> Iterator[tuple[Change, Read]]:
+def _changes(log: RunLog, benchmark: Benchmark) -> Iterator[tuple[Change, Line]]:
     seen = set()
     for items in (benchmark.items(), log.pack() or []):
         for item, entry in matched(log, asked_items(items, log.header.settings)):
-            if entry and entry.calls not in seen and (fresh := _reread(log, item, entry)):
+            if entry and entry.calls not in seen:
                 seen.add(entry.calls)
-                before = Readout(entry.status, entry.reading, entry.revised)  # type: ignore[arg-type]
-                after = Readout(fresh.status, fresh.reading, fresh.revised)
-                # An item that ended in an error is still to be asked, unless a try of it can now be read.
-                if after != before and (after.status == "scored" or entry.status != "error"):
-                    yield Change(item.id, before, after), fresh
+                yield from _verdicts(log, item, entry) if tasks.of(item).judging else _reply(log, item, entry)
 
 
-def _reread(log: RunLog, item: Item, entry: Entry) -> Read | None:
-    """The last try that can be read, or else the last try."""
-    role, found = "judge" if item.kind == "rubric" else "model", []
-    for offset, call in zip(entry.calls, calls_at(log.path, list(entry.calls)), strict=True):
-        if call.role == role and call.reply is not None:
-            if role == "judge":
-                readout = playing.read_verdict(item, call.reply, call.finish, call.attempt)
-            else:
-                readout = tasks.read(item, call.reply, call.finish)
-            found.append(Read(item=call.item, hash=call.hash, offset=offset, **readout._asdict()))
-    return next((line for line in reversed(found) if line.status == "scored"), found[-1] if found else None)
+def _reply(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line]]:
+    """The last try that can be read counts, or else the last try."""
+    calls = zip(entry.calls, exchanges_at(log.path, entry.calls), strict=True)
+    tries = [(at, tasks.of(item).read(item, call.reply, call.finish)) for at, call in calls if call.reply is not None]
+    if not tries:
+        return
+    offset, after = next((each for each in reversed(tries) if each[1].status == "scored"), tries[-1])
+    before = Readout(cast(Status, entry.status), entry.reading, entry.revised)
+    # An item that ended in an error is still to be asked, unless a try of it can now be read.
+    if after != before and (after.status == "scored" or entry.status != "error"):
+        yield Change(item.id, before, after), Read(item=entry.item, hash=entry.hash, offset=offset, **after._asdict())
+
+
+def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line]]:
+    task = tasks.of(item)
+    assert task.judging
+    criteria = task.judging.criteria(item)
+    for judge, judged in log.judges.items():
+        counting = judged.counting(entry.transcript, criteria)
+        if counting is None or counting.status == "refused":
+            continue
+        # A verdict numbers its criteria, so only one on these very criteria can be read again.
+        if counting.status == "scored" and list(counting.scores) != list(map(criterion_hash, criteria)):
+            continue
+        before = (
+            {text: counting.scores[criterion_hash(text)] for text in criteria} if counting.status == "scored" else None
+        )
+        for verdict in [counting] if before else reversed(judged.unusable(entry.transcript)):
+            said = exchange_at(verdict.path, verdict.offset)
+            after = task.read(item, said.reply or "", said.finish)
+            if after.status == "scored" and after.reading != before:
+                line = Judgment(
+                    **said.model_dump(include={"item", "attempt", "reply", "reasoning", "finish"}),
+                    judge=judge.model,
+                    endpoint=judge.endpoint,
+                    prompt_version=task.prompt_version,
+                    transcript=entry.transcript,
+                    status="scored",
+                    scores=by_hash(after.reading),
+                    reread=True,
+                )
+                yield Change(item.id, Readout("scored" if before else "error", before), after), line
+                break

@@ -2,18 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from eqdash.core.errors import UserError, first_cause, os_cause
 from eqdash.core.paths import DATA, home
-from eqdash.core.records import Item, Reading
+from eqdash.core.records import Item, Judge, Panel, Reading
 from eqdash.endpoints.prices import Total
-from eqdash.logs import linefile, lines
-from eqdash.logs.lines import Call, Header, Line
+from eqdash.logs import judgments, linefile, lines
+from eqdash.logs.judgments import JudgeLog, Verdict
+from eqdash.logs.lines import Call, Exchange, Header, JudgeTerms, Judgment, Line
+from eqdash.logs.sums import Sums
+from eqdash.tasks import TASKS
 
 _PACK_LINE = re.compile(rb'\{"type":"pack","version":"(\w+)",("later":true)?.*\]\}\s*\Z', re.DOTALL)
 
@@ -25,84 +30,58 @@ class DamagedRunError(UserError):
 
 @dataclass(slots=True)
 class Entry:
-    """Where an item stands. `calls` are the offsets of its lines; `reply` and `verdict` are among them."""
+    """Where the candidate stands on an item. `calls` are the offsets of its lines, and `reply` is among them."""
 
     item: str
+    hash: str
     status: str = "error"
     reading: Reading | None = None
     revised: Reading | None = None
     again: bool = False
     reply: int | None = None
-    # The candidate's reply ended at the token cap.
+    # The reply ended at the token cap.
     cut_off: bool = False
-    verdict: int | None = None
+    # The hash by which judgments name it, if it has a reply that is for a judge to score.
+    transcript: str = ""
     calls: tuple[int, ...] = ()
 
     @property
-    def pending(self) -> bool:
-        return self.status == "replied" or self.again
-
-    @property
     def done(self) -> bool:
-        return self.status != "error" and not self.pending
-
-
-@dataclass
-class Sums:
-    """Sums over one role's calls. Failed attempts that were billed count in the tokens and the cost."""
-
-    replies: int = 0
-    tokens_in: int = 0
-    tokens_out: int = 0
-    known_cost: float = 0.0
-    # Replies that had no price, and failed attempts whose bill is unknown.
-    unpriced: int = 0
-    unknown_bills: int = 0
-    seconds: list[float] = field(default_factory=list)
-
-    def add(self, call: Call) -> None:
-        self.tokens_in += call.tokens_in or 0
-        self.tokens_out += call.tokens_out or 0
-        self.known_cost += call.cost or 0
-        if call.reply is None:
-            self.unknown_bills += call.cost is None
-            return
-        self.replies += 1
-        self.unpriced += call.cost is None
-        if call.seconds is not None:
-            self.seconds.append(call.seconds)
-
-    @property
-    def cost(self) -> float | None:
-        """None unless there are replies, and each of them has a price."""
-        return self.known_cost if self.replies and not self.unpriced else None
-
-    @property
-    def total(self) -> Total:
-        return Total(self.known_cost, whole=not self.unpriced and not self.unknown_bills)
+        return self.status != "error" and not self.again
 
 
 class RunLog:
+    """A run with its judgments, wherever they are kept."""
+
     def __init__(self, path: Path, header: Header) -> None:
         self.path, self.header, self.name = path, header, header.name
         self.entries: dict[tuple[str, str], Entry] = {}
-        self.sums = {"model": Sums(), "judge": Sums()}
+        self.sums = Sums()
+        self.judges: dict[Judge, JudgeLog] = {}
         self.start: lines.Start | None = None
         self.stop: lines.Stop | None = None
-        # The last prices that the user gave for this run.
-        self.price = self.judge_price = ""
+        # The last price that the user gave for the candidate, and the terms of each judge.
+        self.price = ""
+        self.judge_terms: dict[Judge, JudgeTerms] = {}
+        # The panels that commands have named, each with when it last was, and the last command's own.
+        self.panels: dict[Panel, datetime] = {}
+        self.last_panel: Panel = ()
         self.sent: Mapping[str, float] | None = None
         # The pack that the run was last asked on, and the newest that its file knows of.
         self.pack_version = self.newest_pack_version = ""
         self._pack_offset = self._newest_pack_offset = 0
-        # The numbers of the lines that could not be read.
-        self.damaged: list[int] = []
+        self._pack_offsets: list[int] = []
+        # The numbers of the lines that could not be read, by file.
+        self.damaged: dict[Path, list[int]] = {}
         # Where lines now start, by where they did before an editor added a byte-order mark or Windows line ends.
         self._moved: dict[int, int] = {}
+        self._first_judge = Judge(header.settings.judge_endpoint, header.settings.judge)
+        if header.settings.judge:
+            self._note_panel([JudgeTerms(**self._first_judge._asdict())], header.created)
 
     @classmethod
     def read(cls, path: Path) -> "RunLog":
-        log, written_at = cls(path, read_header(path)), 0
+        log, written_at, carried = cls(path, read_header(path)), 0, set[int]()
         for number, (offset, raw) in enumerate(_raw_lines(path), 1):
             if offset != written_at:
                 log._moved[written_at] = offset
@@ -112,26 +91,45 @@ class RunLog:
                 log._note_pack(pack[1].decode(), bool(pack[2]), offset)
             elif line := parsed(raw):
                 log.note(line, offset)
+                if isinstance(line, Judgment):
+                    carried.add(hash(raw.strip()))
             elif raw.strip():
-                log.damaged.append(number)
+                log.damaged.setdefault(path, []).append(number)
+        if TASKS[log.header.kind].judging:
+            log._read_judgments(carried)
         return log
+
+    def _read_judgments(self, carried: set[int]) -> None:
+        """An exported run carries copies of its judgments, which must not count twice."""
+        for path in judgments.files_of(self.header.id):
+            for number, offset, raw in judgments.read(path):
+                if not isinstance(line := parsed(raw), Judgment):
+                    self.damaged.setdefault(path, []).extend([number] if raw.strip() else [])
+                elif hash(raw.strip()) not in carried:
+                    self.note_judgment(line, path, offset)
+        for judge in self.judges.keys() - self.judge_terms.keys():
+            self.panels[judge,] = self.header.created
 
     @property
     def spent(self) -> Total:
-        return self.sums["model"].total + self.sums["judge"].total
+        return sum((each.sums.total for each in self.judges.values()), self.sums.total)
 
     @property
     def damage(self) -> str:
-        return linefile.damage_warning(self.path, self.damaged)
+        return " ".join(linefile.damage_warning(path, numbers) for path, numbers in self.damaged.items()).strip()
+
+    def judged_by(self, judge: Judge) -> JudgeLog:
+        return self.judges.get(judge) or JudgeLog()
 
     def note(self, line: Line, offset: int) -> None:
         if isinstance(line, Call):
-            self._note_call(line, offset)
+            (self._note_call if line.role == "model" else self._note_first_judge)(line, offset)
+        elif isinstance(line, Judgment):
+            self.note_judgment(line, self.path, offset)
         elif isinstance(line, lines.Read):
             self._note_reading(line)
         elif isinstance(line, lines.Start):
-            self.start, self.stop = line, None
-            self.price, self.judge_price = line.price or self.price, line.judge_price or self.judge_price
+            self._note_start(line)
         elif isinstance(line, lines.Stop):
             self.stop = line
         elif isinstance(line, lines.Name):
@@ -140,31 +138,69 @@ class RunLog:
             self._note_pack(line.version, line.later, offset)
 
     def _note_call(self, call: Call, offset: int) -> None:
-        entry = self.entries.setdefault((call.item, call.hash), Entry(call.item))
+        if (entry := self.entries.get((call.item, call.hash))) is None:
+            entry = self.entries[call.item, call.hash] = Entry(call.item, call.hash)
         entry.status, entry.reading, entry.revised, entry.again = (call.status, call.reading, call.revised, call.again)
+        entry.transcript = judgments.transcript_hash(call.hash, call.reply or "") if call.status == "replied" else ""
         entry.calls += (offset,)
-        if call.reply is not None or call.billed:
-            self.sums[call.role].add(call)
-        if call.reply is None:
-            return
-        if call.role == "judge":
-            entry.verdict = offset
-        else:
+        self.sums.add(call)
+        if call.reply is not None:
             entry.reply, entry.cut_off = offset, call.finish == "length"
             self.sent = call.sent or self.sent
 
+    def note_judgment(self, line: Judgment, path: Path, offset: int) -> None:
+        judged = self.judges.setdefault(Judge(line.endpoint, line.judge), JudgeLog())
+        judged.add(line.transcript, Verdict(line.status, line.scores, path, offset, line.reply is not None, line.again))
+        if not line.reread:
+            judged.sums.add(line)
+
+    def _note_first_judge(self, call: Call, offset: int) -> None:
+        """A verdict of format 1, which is on the reply that stands before it."""
+        judged = self.judges.setdefault(self._first_judge, JudgeLog())
+        judged.sums.add(call)
+        # After a pack's rows had moved, a verdict was filed under the item's new id and its reply under the old.
+        moved = (each for each in self.entries.values() if each.hash == call.hash)
+        if entry := self.entries.get((call.item, call.hash)) or next(moved, None):
+            scores = judgments.by_hash(call.reading)
+            judged.add(
+                entry.transcript, Verdict(call.status, scores, self.path, offset, call.reply is not None, call.again)
+            )
+
     def _note_reading(self, line: lines.Read) -> None:
-        if entry := self.entries.get((line.item, line.hash)):
-            entry.status, entry.reading, entry.revised = line.status, line.reading, line.revised
-            entry.again &= line.status == "unreadable"
-            for offset in (self._moved.get(line.offset), line.offset):
-                if entry.verdict is None and offset in entry.calls:
-                    entry.reply = offset
+        if not (entry := self.entries.get((line.item, line.hash))):
+            return
+        offsets = self._moved.get(line.offset), line.offset
+        if entry.transcript:
+            verdicts = self.judged_by(self._first_judge).verdicts.get(entry.transcript, [])
+            reread = next((each for each in verdicts if each.offset in offsets), verdicts[-1] if verdicts else None)
+            if reread:
+                verdicts[:] = [replace(reread, status=line.status, scores=judgments.by_hash(line.reading))]
+            return
+        entry.status, entry.reading, entry.revised = line.status, line.reading, line.revised
+        entry.again &= line.status == "unreadable"
+        entry.reply = next((offset for offset in reversed(offsets) if offset in entry.calls), entry.reply)
+
+    def _note_start(self, line: lines.Start) -> None:
+        self.start, self.stop, self.price = line, None, line.price or self.price
+        if line.judges is not None:
+            self._note_panel(line.judges, line.at)
+        elif self._first_judge.model:
+            terms = {"price": line.judge_price or "", "api_key_env": line.judge_api_key_env or ""}
+            self._note_panel([JudgeTerms(**self._first_judge._asdict(), **terms)], line.at)
+
+    def _note_panel(self, judges: list[JudgeTerms], at: datetime) -> None:
+        for terms in judges:
+            earlier = self.judge_terms.get(terms.judge, terms)
+            self.judge_terms[terms.judge] = terms.model_copy(update={"price": terms.price or earlier.price})
+        self.last_panel = tuple(sorted(terms.judge for terms in judges))
+        if self.last_panel:
+            self.panels[self.last_panel] = at
 
     def _note_pack(self, version: str, later: bool, offset: int) -> None:
         self.newest_pack_version, self._newest_pack_offset = version, offset
         if not later:
             self.pack_version, self._pack_offset = version, offset
+            self._pack_offsets.append(offset)
 
     def pack(self) -> list[Item] | None:
         """The items as they were when the run was last started. None if it is of no pack, or that line is damaged."""
@@ -172,6 +208,12 @@ class RunLog:
 
     def newest_pack(self) -> list[Item] | None:
         return self._pack_at(self._newest_pack_offset) or self.pack()
+
+    @cached_property
+    def shown_hashes(self) -> dict[str, str]:
+        """For the hashes of format 1 that cover an item's criteria too: the hash of what the candidate was shown."""
+        packs = map(self._pack_at, self._pack_offsets) if self._first_judge.model else ()
+        return {item.full_hash: item.hash for pack in packs for item in pack or ()}
 
     def _pack_at(self, offset: int) -> list[Item] | None:
         line = parsed(next(_raw_lines_at(self.path, [offset]))) if offset else None
@@ -199,7 +241,7 @@ def read_header(path: Path) -> Header:
         version = json.loads(raw)["format"]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DamagedRunError(path, "its first line is not a run's header") from error
-    if version != lines.FORMAT:
+    if version not in lines.READABLE_FORMATS:
         raise DamagedRunError(path, f"a newer eqdash wrote it in format {str(version)[:20]}, so upgrade eqdash")
     try:
         header = lines.LINE.validate_json(raw)
@@ -210,7 +252,7 @@ def read_header(path: Path) -> Header:
     return header
 
 
-def _raw_lines_at(path: Path, offsets: list[int]) -> Iterator[bytes]:
+def _raw_lines_at(path: Path, offsets: Sequence[int]) -> Iterator[bytes]:
     try:
         with path.open("rb") as file:
             for offset in offsets:
@@ -220,11 +262,15 @@ def _raw_lines_at(path: Path, offsets: list[int]) -> Iterator[bytes]:
         raise DamagedRunError(path, os_cause(error)) from error
 
 
-def calls_at(path: Path, offsets: list[int]) -> Iterator[Call]:
+def exchanges_at(path: Path, offsets: Sequence[int]) -> Iterator[Exchange]:
     for raw in _raw_lines_at(path, offsets):
-        if not isinstance(line := parsed(raw), Call):
+        if not isinstance(line := parsed(raw), Exchange):
             raise DamagedRunError(path, "it was changed while eqdash had it open, so try again")
         yield line
+
+
+def exchange_at(path: Path, offset: int) -> Exchange:
+    return next(exchanges_at(path, [offset]))
 
 
 def own_folder() -> Path:
@@ -243,12 +289,12 @@ def own_files() -> list[Path]:
     return sorted(own_folder().glob("*.jsonl"))
 
 
-def own_headers(benchmark: str, warn: Callable[[str], None] = lambda _: None) -> dict[Path, Header]:
-    """The home's runs of a benchmark, oldest first."""
+def own_headers(benchmark: str | None, warn: Callable[[str], None] = lambda _: None) -> dict[Path, Header]:
+    """The home's runs of a benchmark, or of all, oldest first."""
     found = {}
     for path in own_files():
         try:
-            if (header := read_header(path)).benchmark == benchmark:
+            if benchmark in (None, (header := read_header(path)).benchmark):
                 found[path] = header
         except DamagedRunError as error:
             warn(f"{error} It is skipped.")

@@ -1,6 +1,7 @@
 """Writing a run file: one writer at a time, whole lines only, and nothing ever rewritten."""
 
 import re
+import shutil
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,9 +12,10 @@ from filelock import FileLock, Timeout
 
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home, writable, write_whole
-from eqdash.logs import attempts
+from eqdash.core.records import Judge
+from eqdash.logs import attempts, judgments, names
 from eqdash.logs.linefile import Appender
-from eqdash.logs.lines import Header, Line, Name, encoded
+from eqdash.logs.lines import Header, Judgment, Line, Name, encoded
 from eqdash.logs.runlog import DamagedRunError, RunLog, own_folder, read_header
 
 _looking = threading.Lock()
@@ -45,7 +47,7 @@ def create(header: Header, body: Iterable[Line] = (), path: Path | None = None) 
 
 
 class Writer:
-    """Holds a run's lock and appends to it, keeping `log` up to date."""
+    """Holds a run's lock and appends to it and to its judgments, keeping `log` up to date."""
 
     def __init__(self, path: Path) -> None:
         writable("locks")
@@ -58,6 +60,7 @@ class Writer:
         try:
             self.log = RunLog.read(path)
             self._file = Appender(path)
+            self._judgments: dict[Judge, Appender] = {}
         except BaseException:
             self._lock.release()
             raise
@@ -70,14 +73,26 @@ class Writer:
         self.close()
 
     def close(self) -> None:
-        self._file.close()
+        for file in (self._file, *self._judgments.values()):
+            file.close()
         self._lock.release()
 
     def append(self, line: Line) -> None:
-        self.log.note(line, self._file.append(encoded(line)))
+        if not isinstance(line, Judgment):
+            self.log.note(line, self._file.append(encoded(line)))
+            return
+        judge = Judge(line.endpoint, line.judge)
+        path = judgments.path_for(self.log.header.id, judge)
+        if judge not in self._judgments:
+            if not path.exists():
+                writable("judgments", path.parent.name)
+                write_whole(path, judgments.first_line())
+            self._judgments[judge] = Appender(path)
+        self.log.note_judgment(line, path, self._judgments[judge].append(encoded(line)))
 
     def sync(self) -> None:
-        self._file.sync()
+        for file in (self._file, *self._judgments.values()):
+            file.sync()
 
     def asked_to_stop(self) -> bool:
         return _side_file(self.log.path, "stop").exists()
@@ -104,8 +119,7 @@ def ask_to_stop(path: Path) -> None:
 
 
 def rename(path: Path, name: str) -> None:
-    if not 1 <= len(name.strip()) <= 120 or not name.isprintable():
-        raise UserError("A run's name is one line of 1 to 120 characters.")
+    names.check(name)
     with Writer(path) as writer:
         writer.append(Name(name=name.strip()))
 
@@ -114,5 +128,7 @@ def delete(path: Path) -> None:
     if is_live(path):
         raise BusyError("Stop the run before you delete it.")
     with suppress(DamagedRunError):
-        attempts.note(attempts.Attempt.at_run(read_header(path), deleted=True))
+        header = read_header(path)
+        attempts.note(attempts.Attempt.at_run(header, deleted=True))
+        shutil.rmtree(judgments.root() / header.id, ignore_errors=True)
     path.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ import duckdb
 import pandas as pd
 
 from eqdash import tasks
-from eqdash.analysis import emotions, frames, items, judges, leaderboard
+from eqdash.analysis import emotions, frames, items, judges, leaderboard, panels
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import tables
@@ -23,23 +23,14 @@ from eqdash.runner.plan import in_order
 from eqdash.store.database import Results, Store
 
 FORMATS = ("csv", "xlsx", "jsonl", "parquet")
-LEADERBOARD = [*leaderboard.COLUMNS, "position", "rank_low", "rank_high", "note"]
+LEADERBOARD = [*leaderboard.COLUMNS, "position", "rank_low", "rank_high", "note", "differs"]
 EMOTIONS = ["model", "emotion", "n", "mean_abs_error", "bias", "run"]
+_RUN_COUNTS = ["unreadable", "refused", "truncated", "errors", "calls", "tokens_in", "tokens_out"]
 _RUNS = [
     *("run", "model", "vendor", "source", "created", "endpoint", "settings", "complete"),
-    *(
-        "unreadable",
-        "refused",
-        "truncated",
-        "errors",
-        "calls",
-        "tokens_in",
-        "tokens_out",
-        "cost",
-        "judge_cost",
-        "seconds",
-    ),
+    *(*_RUN_COUNTS, "cost", "judge_cost", "seconds", "reasoning_tokens"),
 ]
+_JUDGMENTS = ["run", "model", "item", "rater", "endpoint", "criterion", "score", "reason"]
 
 
 def _flat(value: object) -> object:
@@ -61,7 +52,7 @@ def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
     """A table to fill in and import. `version` keeps a reply from being paired with an edited item."""
     lines = []
     for item in in_order(benchmark.items())[:limit] if limit else benchmark.items():
-        asked = tasks.messages(item, Settings())
+        asked = tasks.of(item).messages(item, Settings())
         turns = [f"{turn['role'].title()}: {turn['content']}" for turn in asked]
         prompt = asked[0]["content"] if len(asked) == 1 else "\n\n".join(turns)
         lines.append((benchmark.name, item.id, f"v{item.hash}", prompt, "", ""))
@@ -105,6 +96,29 @@ def _replies(results: Results) -> pd.DataFrame:
     return found[["run", "model", "item", "expected", "reply"]].map(_flat)
 
 
+def _judgments(results: Results) -> pd.DataFrame:
+    """Every judge's, and not only those of the board's panel."""
+    found = [
+        (
+            standing.run,
+            standing.model,
+            line.item,
+            judge.model,
+            judge.endpoint,
+            criterion,
+            score,
+            said.reasons[criterion],
+        )
+        for judge in results.judges
+        for under in [results.under((judge,))]
+        for standing in leaderboard.standings(under)
+        for line in items.lines(under, standing.key).values()
+        for said in panels.judged(line.asked, line.opinions)
+        for criterion, score in said.scores.items()
+    ]
+    return pd.DataFrame(found, columns=_JUDGMENTS)
+
+
 # Each view is what the command of the same name gives, for every benchmark that has it.
 _VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "leaderboard": lambda results: leaderboard.board(results)[LEADERBOARD],
@@ -112,10 +126,9 @@ _VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "runs": lambda results: results.runs[_RUNS],
     "answers": _answers,
     "replies": _replies,
+    "judgments": _judgments,
     "emotions": lambda results: (
-        emotions_of(results, leaderboard.standings(results))
-        if results.benchmark.kind in ("ratings", "choice")
-        else None
+        emotions_of(results, leaderboard.standings(results)) if results.benchmark.task.emotion_error else None
     ),
     "judges": lambda results: (
         judges.table(results)[judges.COLUMNS] if results.benchmark.name in judges.BENCHMARKS else None
@@ -133,7 +146,7 @@ _NUMBERS = {
     "bias",
     *judges.COLUMNS[3:],
 }
-_COUNTS = {"answered", "total", "position", "rank_low", "rank_high", "n", *_RUNS[8:15]}
+_COUNTS = {"answered", "total", "position", "rank_low", "rank_high", "n", *_RUN_COUNTS, "reasoning_tokens"}
 
 
 def views(store: Store, names: list[str], warn: Callable[[str], None]) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -127,15 +127,15 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
 
 
 def _weakest(results: Results, row: Standing) -> str:
-    kind, said = results.benchmark.kind, []
-    if row.has_scores and kind in ("ratings", "choice"):
-        form = "{} (off by {:.1f} over {} ratings)" if kind == "ratings" else "{} ({:.0%} of {} missed)"
+    task, said = results.benchmark.task, []
+    if row.has_scores and task.emotion_error:
+        form = "{} (off by {:.1f} over {} ratings)" if task.emotion_error == "distance" else "{} ({:.0%} of {} missed)"
         said = [
             form.format(*each) for each in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
         ]
         if said:
             return f"by family of emotions: {words.listing(said)}"
-    if kind != "judging" and results.benchmark.name != "eq-bench-3":
+    if (task.scores_the_model or not results.benchmark.runnable) and results.benchmark.name != "eq-bench-3":
         parts = leaderboard.by_dimension(results)
         parts = parts[(parts["label"] == row.label) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
@@ -148,19 +148,21 @@ def _weakest(results: Results, row: Standing) -> str:
 
 
 def _worst(results: Results, row: Standing, with_text: bool) -> list[dict[str, str]]:
-    if not row.has_scores or results.benchmark.kind == "judging":
+    if not row.has_scores or not results.benchmark.task.scores_the_model:
         return []
     worst, doubts = [], items.doubtful(results)
     for name, status, score in items.worst(results, row, WORST_ITEMS).to_numpy():
-        outcome = items.outcome(results.benchmark.kind or "", status, score)
+        outcome = results.benchmark.task.outcome(status, score)
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row.has_replies and (detail := items.detail(results, row, name)):
             item = detail.item
             options = item.options if isinstance(item, ChoiceItem) else {}
             reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""
             entry |= {
-                "text": "\n".join([tasks.gist(item), *(f"{label}. {text}" for label, text in options.items())])[:2500],
-                "expected": _reading(tasks.TASKS[item.kind].expected(item)),
+                "text": "\n".join(
+                    [tasks.of(item).gist(item), *(f"{label}. {text}" for label, text in options.items())]
+                )[:2500],
+                "expected": _reading(tasks.of(item).expected(item)),
                 "answer": _reading(detail.answer),
                 "reply": reply if len(reply) <= 900 else f"{reply[:900]}…",
             }

@@ -1,120 +1,156 @@
-"""Several requests as one command: plan all, run each under one budget, and say how it ended."""
+"""Several requests as one command: plan all, run them at once under one budget, and say how it ended."""
 
+import asyncio
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, redirect_stdout
+from functools import partial
 from importlib import import_module
 
 from eqdash import benchmarks
 from eqdash.benchmarks import downloads
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
-from eqdash.endpoints import presets
+from eqdash.endpoints import local, presets
+from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, names
 from eqdash.logs.answers import mark
 from eqdash.logs.writer import BusyError
-from eqdash.packs import library
 from eqdash.runner import plan as plans
+from eqdash.runner import request as requests
 from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Ending
-from eqdash.runner.plan import Plan, Request
-from eqdash.runner.run import Outcome, Run
-from eqdash.runner.watcher import Watcher
+from eqdash.runner.connection import Connections
+from eqdash.runner.plan import Plan
+from eqdash.runner.request import Request
+from eqdash.runner.run import Run
+from eqdash.runner.watcher import InterruptedWorkError, Watcher
 
 DONE, ERRORS_LEFT, MISTAKE, BUDGET, INTERRUPTED = 0, 1, 2, 3, 130
 
 
 def prepare(
-    requests: Sequence[Request], keys: Mapping[str, str], on_progress: downloads.OnProgress | None = None
+    asked: Sequence[Request],
+    keys: Mapping[str, str],
+    on_progress: downloads.OnProgress | None = None,
+    run_code: bool = False,
 ) -> list[Plan]:
-    """Plans for requests on one benchmark. Every mistake shows before anything is downloaded or called."""
-    benchmark = benchmarks.find(requests[0].benchmark)
-    for request in requests:
-        plans.check(request, benchmark)
-    if len({plans.targets(request, keys)[0].endpoint for request in requests}) > 1 and requests[0].api_key_env:
-        raise UserError("--api-key-env would send one key to several endpoints: run them in separate commands.")
+    """Plans for requests on one benchmark. `keys` were typed, by endpoint; `run_code` allows Python functions."""
+    benchmark = benchmarks.find(asked[0].benchmark)
+    for request in asked:
+        requests.check(request, benchmark)
+    for contacts in ([each.candidate for each in asked if each.candidate], asked[0].judges):
+        keyed = {(presets.endpoint_of(each.model, each.base_url), each.api_key_env) for each in contacts}
+        variables = [variable for endpoint, variable in keyed if variable and endpoint != presets.PYTHON]
+        if len(set(variables)) < len(variables):
+            raise UserError("--api-key-env would send one key to several endpoints: run them in separate commands.")
+    # A missing key should show before anything is downloaded.
+    for contact in (each.candidate for each in asked if each.candidate and benchmark.files):
+        plans.party(contact, keys, run_code)
     downloads.install(benchmark.files, on_progress=on_progress)
-    return [plans.make(request, benchmark, keys) for request in requests]
+    return [plans.make(request, benchmark, keys, run_code) for request in asked]
 
 
-def noting_failure(requests: Sequence[Request]) -> AbstractContextManager[None]:
+def noting_failure(asked: Sequence[Request]) -> AbstractContextManager[None]:
     """Tell the gate if these requests fail before they have a run, as for a missing key."""
-    models = (each for request in requests for each in presets.readings(request.model, request.base_url))
-    return attempts.noting_failure(benchmarks.name_of(requests[0].benchmark), models)
-
-
-def cautions(plan: Plan) -> list[str]:
-    found = list(filter(None, [plan.benchmark.caution, plan.benchmark.repeats(), *plan.warnings]))
-    judge, model = plan.judge, plan.target
-    if judge and (kin := kinship(judge.model, model.model, judge.endpoint, model.endpoint)):
-        found.append(kin)
-    if library.holds_another(plan.benchmark.name, plan.benchmark.items()):
-        found.append(
-            f"This file differs from the pack “{plan.benchmark.name}” in the home, and takes its place; "
-            "the one that it replaces goes to packs/earlier."
-        )
-    if disputed := sum(bool(item.dispute) and not item.reviewed for item in plan.benchmark.items()):
-        found.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
-    return found
+    models = (
+        (*reading, request.name)
+        for request in asked
+        if request.candidate
+        for reading in presets.readings(request.candidate.model, request.candidate.base_url)
+    )
+    return attempts.noting_failure(benchmarks.name_of(asked[0].benchmark), models)
 
 
 def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None]) -> int:
-    """Run each plan, telling its result, and give the command's exit status."""
+    """Run the plans, telling each one's result, and give the command's exit status."""
     limit = todo[0].request.budget
-    budget, worst = None if limit is None else Budget(limit), DONE
+    budget, statuses = None if limit is None else Budget(limit), [DONE]
     # The final interval needs SciPy, which can load while the first calls are out.
     loading = threading.Timer(0.2, import_module, ["scipy.special"])
     with ExitStack() as stack:
-        runs: list[Run] = []
+        turns = _turns(todo)
+        opened: list[list[Run]] = [[] for _ in turns]
         with noting_failure([plan.request for plan in todo]):
-            for plan in _once_each(todo):
+            for place, plan in ((place, plan) for place, turn in enumerate(turns) for plan in turn):
                 try:
-                    runs.append(stack.enter_context(Run(plan, waiting=bool(runs))))
+                    opened[place].append(stack.enter_context(Run(plan, waiting=place > 0)))
                 except BusyError as error:
                     watcher.warn(str(error))
-                    worst = MISTAKE
-        watcher.asked_elsewhere = lambda: any(run.asked_to_stop() for run in runs)
+                    statuses.append(MISTAKE)
+        watcher.asked_elsewhere = lambda: any(run.asked_to_stop() for runs in opened for run in runs)
         loading.start()
-        for place, run in enumerate(runs):
-            outcome = run.ask(budget, watcher)
+        for runs in filter(None, opened):
+            endings = _together(runs, budget, watcher)
             loading.join()
-            if run.log.sums["model"].replies:
-                _report(run, watcher, tell)
-            if not outcome.left:
-                continue
-            watcher.warn(_trouble(run.plan, outcome))
-            if outcome.ending.reason in ("stopped", "budget"):
-                _set_aside(runs[place + 1 :], outcome.ending, watcher)
-                return BUDGET if outcome.ending.reason == "budget" else INTERRUPTED
-            worst = max(worst, MISTAKE if outcome.mistake else ERRORS_LEFT)
-    return worst
+            statuses += [_report(run, ending, watcher, tell) for run, ending in zip(runs, endings, strict=True)]
+    return max(statuses)
 
 
-def _once_each(todo: Sequence[Plan]) -> list[Plan]:
-    """Two spellings of one endpoint's model are one run."""
-    return list({plan.log.path if plan.log else plan.header.identity(): plan for plan in todo}.values())
+def _turns(todo: Sequence[Plan]) -> list[list[Plan]]:
+    """All go at once but for local models, which would compete for memory. Two spellings of a model are one run."""
+    once = {plan.log.path if plan.log else plan.header.way_of_asking(): plan for plan in todo}.values()
+    alone = [plan for plan in once if plan.candidate and plan.candidate.target.local]
+    together = [plan for plan in once if not (plan.candidate and plan.candidate.target.local)]
+    return [*filter(None, [together]), *([plan] for plan in alone)]
 
 
-def _set_aside(waiting: Sequence[Run], ending: Ending, watcher: Watcher) -> None:
-    for run in waiting:
-        run.close(Ending(ending.reason, ending.message))
-    if models := [run.plan.target.model for run in waiting if run.left]:
-        watcher.warn(f"Not started, and kept to resume: {', '.join(models)}.")
+def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> list[Ending]:
+    """Do what is left of these runs, and close them."""
+    done = [0] * len(runs)
+    total = sum(len(run.plan.items) for run in runs)
+    who = runs[0].plan.header.model if len(runs) == 1 else f"{len(runs)} models"
+
+    def progress(place: int, jobs_done: int) -> None:
+        done[place] = jobs_done
+        finished = total - sum(len(run.left) for run in runs) + sum(done)
+        watcher.progress(f"{who}: {finished:,} of {total:,}", finished / total)
+
+    async def at_once(served: Callable[[Target], Target]) -> list[Ending]:
+        async with Connections(budget, runs[0].plan.concurrency) as connections:
+            work = (run.work(connections, served, watcher, partial(progress, n)) for n, run in enumerate(runs))
+            return await asyncio.gather(*work)
+
+    try:
+        # What a Python function prints must not end up among the results.
+        with ExitStack() as servers, redirect_stdout(sys.stderr):
+            wanted = {target.model: target for run in runs if run.left for target in run.targets if target.local}
+            started = {
+                name: servers.enter_context(local.serving(each, watcher.preparing)) for name, each in wanted.items()
+            }
+            endings = asyncio.run(at_once(lambda target: local.at_server(target, started)))
+    except InterruptedWorkError:
+        endings = [Ending("stopped", "Stopped.")] * len(runs)
+    except UserError as error:
+        endings = [Ending("failed", str(error))] * len(runs)
+    for run, ending in zip(runs, endings, strict=True):
+        run.close(ending)
+    return endings
 
 
-def _trouble(plan: Plan, outcome: Outcome) -> str:
-    cause = outcome.ending.message or outcome.ending.last_error
-    if outcome.mistake:
-        return cause
-    left = "1 item has" if outcome.left == 1 else f"{outcome.left:,} items have"
-    return f"{cause} {left} no answer from {plan.target.model} yet; run it again to resume."
+def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], None]) -> int:
+    """Say how a run went, and give the exit status that it calls for."""
+    if run.log.sums.replies:
+        _tell_the_score(run, watcher, tell)
+    if not (left := len(run.left) - ending.jobs_done):
+        return DONE
+    cause = ending.message or ending.last_error
+    if ending.could_not_start:
+        watcher.warn(cause)
+        return MISTAKE
+    items = "1 item has" if left == 1 else f"{left:,} items have"
+    lacking = f"no answer from {run.plan.header.model}" if run.plan.candidate else f"no verdict for {run.log.name}"
+    watcher.warn(f"{cause} {items} {lacking} yet; run it again to resume.")
+    return {"stopped": INTERRUPTED, "budget": BUDGET}.get(ending.reason, ERRORS_LEFT)
 
 
-def _report(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> None:
+def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> None:
     from eqdash.scoring.summary import summarise
 
     log, benchmark = run.log, run.plan.benchmark
-    marked = mark(log, benchmark, log.pack_version)
+    panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
+    marked = mark(log, benchmark, run.pack_version, panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
     summary = summarise(benchmark, model, marked.answers, marked.items)
     score, figure = summary.overall.score, "no score"
@@ -123,30 +159,11 @@ def _report(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> None:
         figure += "" if score.low is None else f" (95% interval {score.low:.2f} to {score.high:.2f})"
     counts = [f"{count:,} {status}" for status, count in summary.statuses.most_common()]
     counts += [f"{summary.judged_cut_off:,} truncated and judged as they stood"] if summary.judged_cut_off else []
+    counts += [f"{log.sums.reasoning_tokens:,} reasoning tokens"] if log.sums.reasoning_tokens else []
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
     about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
     tell(f"{log.header.model} on {benchmark.name}: {about}.{caveat}")
     for doubt in summary.doubts:
         watcher.warn(f"{log.header.model}: {doubt}")
-
-
-def kinship(judge: str, candidate: str, judge_endpoint: str = "", endpoint: str = "") -> str:
-    """A warning if a judge and a candidate share a vendor."""
-    one, other = lookups.model(judge, endpoint=judge_endpoint), lookups.model(candidate, endpoint=endpoint)
-    if one.id != other.id and not (one.vendor and one.vendor == other.vendor):
-        return ""
-    return f"The judge {judge} and the candidate {candidate} share a vendor, and judges may favour their own."
-
-
-def judge_record(name: str) -> str:
-    """What the Judgemark boards say of a model that is about to judge."""
-    wanted, found = lookups.model(name).id, []
-    for version in ("v4", "v2.1", "v2", "v1"):
-        file = f"judgemark_{version}_judges.csv"
-        for row in lookups.table(f"figures/{file}"):
-            if lookups.model(row["judge"], file).id == wanted:
-                score = float(row["score"]) * 100 if version == "v4" else float(row["judgemark"])
-                found.append(f"{score:.1f} on Judgemark {version}")
-    if not found:
-        return f"No Judgemark score is published for the judge {name}; running judgemark-v1 on it measures one."
-    return f"The judge {name} has a published score of {' and '.join(found)}, out of 100."
+    if summary.statuses["unjudged"] and not run.plan.panel:
+        watcher.warn("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")

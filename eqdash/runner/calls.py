@@ -5,17 +5,15 @@ It keeps the budget, prices each call, tries again, writes the log, answers from
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 from typing import Literal, Protocol, TypeVar
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import Readout, Role
+from eqdash.core.records import Judge, Readout
 from eqdash.endpoints.faults import Fault
-from eqdash.runner.budget import Budget
-from eqdash.runner.connection import Callee, Connection, Failure
+from eqdash.runner.connection import Callee, Connections, Failure
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks.calling import Ask, CallResult, UnusableReplyError
 
@@ -49,6 +47,11 @@ class Ending:
     # It ended on many failures in a row, and not on one that no call could pass.
     gave_up: bool = False
 
+    @property
+    def could_not_start(self) -> bool:
+        """A wrong key, model or URL, no credit, or an endpoint that is down."""
+        return self.reason == "failed" and not self.replies and not self.gave_up
+
 
 class _HaltedError(Exception):
     """Unwinds a job when the work is ending."""
@@ -56,41 +59,44 @@ class _HaltedError(Exception):
 
 class Calls:
     def __init__(
-        self,
-        callees: Mapping[Role, Callee],
-        log: CallLog,
-        watcher: Watcher,
-        budget: Budget | None = None,
-        concurrency: int = 1,
+        self, callees: Mapping[Judge | None, Callee], log: CallLog, watcher: Watcher, connections: Connections
     ) -> None:
-        self._log, self._watcher, self._concurrency = log, watcher, concurrency
-        self._connections = {role: Connection(each, concurrency, budget, self) for role, each in callees.items()}
+        """`callees` has the candidate under None, and each judge under its name."""
+        self._log, self._watcher, self._shared = log, watcher, connections
+        self._connections = {who: connections.to(callee) for who, callee in callees.items()}
         self._ending = Ending()
         self._failures_in_a_row = 0
-        self._warned: set[str] = set()
+        self.in_flight = 0
+
+    async def work(
+        self,
+        jobs: Sequence[Job],
+        do: Callable[[Job], Awaitable[object]],
+        on_progress: Callable[[int], None] = lambda jobs_done: None,
+    ) -> Ending:
+        """Do the jobs, several at once. `do` makes its calls with `ask`, and needs to catch nothing."""
+        queue, count = iter(jobs), min(self._shared.concurrency, len(jobs))
+        await self._watch({asyncio.create_task(self._worker(queue, do)) for _ in range(count)}, on_progress)
+        return self._ending
 
     def run(
         self,
         jobs: Sequence[Job],
-        work: Callable[[Job], Awaitable[object]],
+        do: Callable[[Job], Awaitable[object]],
         on_progress: Callable[[int], None] = lambda jobs_done: None,
     ) -> Ending:
-        """Do the jobs, several at once. `work` makes its calls with `ask`, and needs to catch nothing."""
+        """`work`, for a caller with no event loop whose connections serve nothing else. It closes them."""
 
-        async def connected() -> None:
-            async with AsyncExitStack() as stack:
-                for connection in self._connections.values():
-                    await stack.enter_async_context(connection.chat)
-                queue, count = iter(jobs), min(self._concurrency, len(jobs))
-                await self._watch({asyncio.create_task(self._worker(queue, work)) for _ in range(count)}, on_progress)
+        async def alone() -> Ending:
+            async with self._shared:
+                return await self.work(jobs, do, on_progress)
 
-        asyncio.run(connected())
-        return self._ending
+        return asyncio.run(alone())
 
     async def ask(self, ask: Ask) -> CallResult:
         if recalled := self._log.recall(ask):
             return recalled
-        reply, cost = await self._connections[ask.role].call(ask, partial(self._log.add_failure, ask))
+        reply, cost = await self._connections[ask.judge].call(ask, self, partial(self._log.add_failure, ask))
         self._ending.replies += 1
         try:
             result = CallResult(reply, ask.read(reply))
@@ -110,8 +116,8 @@ class Calls:
         self._end("budget", message)
 
     def warn_once(self, topic: str, message: str) -> None:
-        if topic not in self._warned:
-            self._warned.add(topic)
+        if topic not in self._shared.warned:
+            self._shared.warned.add(topic)
             self._watcher.warn(message)
 
     @property
@@ -142,7 +148,7 @@ class Calls:
         self._failures_in_a_row += 1
         if fault.stops_the_work:
             self._end("failed", fault.detail)
-        elif self._failures_in_a_row >= max(FAILURES_IN_A_ROW, self._concurrency) and not self._is_ending:
+        elif self._failures_in_a_row >= max(FAILURES_IN_A_ROW, self._shared.concurrency) and not self._is_ending:
             self._ending.gave_up = True
             self._end("failed", f"{self._failures_in_a_row} items in a row failed. {fault.detail}")
 
@@ -157,7 +163,7 @@ class Calls:
             if workers and deadline is None and self._watcher.should_stop():
                 self._end("stopped", "Stopped.")
                 deadline = monotonic() + GRACE
-            idle = self._is_ending and not any(each.in_flight for each in self._connections.values())
+            idle = self._is_ending and not self.in_flight
             out_of_time = deadline is not None and (self._watcher.interrupts > 1 or monotonic() > deadline)
             if workers and (idle or out_of_time):
                 for worker in workers:

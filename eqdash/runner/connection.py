@@ -1,13 +1,13 @@
 """One model while it is being called. Each attempt is paced, paid for, and tried again if its fault may pass."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from eqdash.core.records import Reply, Usage
-from eqdash.endpoints import chat, local, prices, wording
+from eqdash.endpoints import candidates, local, prices, wording
 from eqdash.endpoints.bodies import OnText
-from eqdash.endpoints.chat import Chat
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest, Fitting, adaptation
 from eqdash.endpoints.pace import Pace
@@ -18,6 +18,7 @@ from eqdash.readers.text import split_reasoning
 from eqdash.runner.budget import Budget, Quote, Tariff
 from eqdash.tasks.calling import Ask
 
+TIMEOUT = 300.0
 # After this many seconds under a rate limit, the user is told why nothing moves.
 _LONG_WAIT = 10.0
 
@@ -52,81 +53,117 @@ class Failure(NamedTuple):
 class Supervisor(Protocol):
     """What a connection needs of the work that it serves."""
 
+    # Its attempts that are with an endpoint, as against waiting for their turn.
+    in_flight: int
+
     def check_going(self) -> None: ...
     def halt_at_budget(self, message: str) -> None: ...
     def warn_once(self, topic: str, message: str) -> None: ...
 
 
-class Connection:
-    def __init__(self, callee: Callee, concurrency: int, budget: Budget | None, supervisor: Supervisor) -> None:
-        self._callee, self._budget, self._supervisor = callee, budget, supervisor
-        timeout = callee.timeout or (local.TIMEOUT if callee.target.local else chat.TIMEOUT)
-        self.chat = Chat(callee.target, concurrency, timeout)
-        self.pace, self._fitting = Pace(concurrency), Fitting()
-        self._tariff = Tariff(callee.price or Price(0, 0))
-        # Attempts that are with the endpoint, as against waiting for their turn.
-        self.in_flight = 0
+class Connections:
+    """What all of a command's work shares: the budget, each endpoint's limit, and a connection to each model."""
 
-    async def call(self, ask: Ask, record: Callable[[Failure], None]) -> tuple[Reply, float | None]:
+    def __init__(self, budget: Budget | None = None, concurrency: int = 1) -> None:
+        self.concurrency, self._budget = concurrency, budget
+        self._paces: dict[str, Pace] = {}
+        self._open: list[Connection] = []
+        # The topics that the user has been warned of.
+        self.warned: set[str] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for connection in self._open:
+            await connection.candidate.close()
+
+    def to(self, callee: Callee) -> "Connection":
+        if known := next((each for each in self._open if each.callee == callee), None):
+            return known
+        pace = self._paces.setdefault(callee.target.base_url or callee.target.model, Pace(self.concurrency))
+        self._open.append(Connection(callee, self.concurrency, pace, self._budget))
+        return self._open[-1]
+
+
+class Connection:
+    def __init__(self, callee: Callee, concurrency: int, pace: Pace, budget: Budget | None) -> None:
+        self.callee, self.pace, self._budget = callee, pace, budget
+        timeout = callee.timeout or (local.TIMEOUT if callee.target.local else TIMEOUT)
+        self.candidate = candidates.connect(callee.target, concurrency, timeout)
+        self._fitting, self._tariff = Fitting(), Tariff(callee.price or Price(0, 0))
+
+    async def call(self, ask: Ask, work: Supervisor, record: Callable[[Failure], None]) -> tuple[Reply, float | None]:
         """A reply and its cost, or a `Fault` that is fit to show. Billed and final failures go to `record`."""
-        retries, target = Retries(self.pace, self._callee.patient), self._callee.target
+        retries, target = Retries(self.pace, self.callee.patient), self.callee.target
         while True:
             async with self.pace.slot():
-                request, quote = await self._admitted(ask)
+                request, quote = await self._admitted(ask, work)
                 try:
-                    reply, cost = await self._attempt(request, quote, record)
+                    reply, cost = await self._attempt(request, quote, work, record)
                 except Fault as raised:
                     fault = raised
                 else:
                     self.pace.succeeded()
-                    self._notice(ask, request, reply)
+                    self._notice(ask, request, reply, work)
                     return reply, cost
             if not (self._fitting.learn(request, fault) or await retries.allow(fault)):
                 fault = wording.worded(fault, target)
                 record(Failure(fault.detail, final=True))
                 raise fault
             if retries.held_back > _LONG_WAIT:
-                self._warn("rate", f"{wording.worded(fault, target)} eqdash waits, and goes on with fewer at once.")
+                self._warn(
+                    work, "rate", f"{wording.worded(fault, target)} eqdash waits, and goes on with fewer at once."
+                )
 
-    async def _admitted(self, ask: Ask) -> tuple[ChatRequest, Quote | None]:
+    async def _admitted(self, ask: Ask, work: Supervisor) -> tuple[ChatRequest, Quote | None]:
         """The request as it can be sent now. Both it and its quote may change while it waits for the budget."""
-        callee, budget = self._callee, self._budget
+        budget = self._budget
+        if budget:
+            # Calls that were waiting for room go first, so that no model has the budget to itself.
+            await asyncio.sleep(0)
         while True:
-            self._supervisor.check_going()
-            cap = callee.max_tokens * ask.cap_factor
-            request = self._fitting.request(ask.messages, ask.temperature, cap, callee.on_text is not None)
+            work.check_going()
+            request = self._request(ask)
             if budget is None:
                 return request, None
             quote = self._tariff.quote(ask.messages, request.cap)
             if budget.is_used_up(quote):
-                self._supervisor.halt_at_budget(budget.stop_message())
+                work.halt_at_budget(budget.stop_message())
             elif budget.admit(quote):
                 return request, quote
             else:
                 await budget.wait_for_room()
 
+    def _request(self, ask: Ask) -> ChatRequest:
+        callee = self.callee
+        if not callee.target.is_chat:
+            return ChatRequest(ask.messages, {}, conversation=ask.conversation)
+        cap = callee.max_tokens * ask.cap_factor
+        return self._fitting.request(ask.messages, ask.temperature, cap, callee.on_text is not None)
+
     async def _attempt(
-        self, request: ChatRequest, quote: Quote | None, record: Callable[[Failure], None]
+        self, request: ChatRequest, quote: Quote | None, work: Supervisor, record: Callable[[Failure], None]
     ) -> tuple[Reply, float | None]:
-        self.in_flight += 1
+        work.in_flight += 1
         try:
-            reply = await self.chat.send(request, self._callee.on_text)
+            reply = await self.candidate.send(request, self.callee.on_text)
         except BaseException as error:
             # Anything but a fault is a stop that dropped the call, which the endpoint may finish and bill.
             fault = error if isinstance(error, Fault) else Fault("passing", "the call was dropped", usage=Usage())
             cost = self._settle(request, quote, fault.usage, None)
             if fault.usage is not None:
-                record(Failure(wording.worded(fault, self._callee.target).detail, fault.usage, cost))
+                record(Failure(wording.worded(fault, self.callee.target).detail, fault.usage, cost))
             raise
         finally:
-            self.in_flight -= 1
+            work.in_flight -= 1
         return reply, self._settle(request, quote, reply.usage, reply)
 
     def _settle(
         self, request: ChatRequest, quote: Quote | None, usage: Usage | None, reply: Reply | None
     ) -> float | None:
         """An attempt's cost, which is None where the price or the bill is unknown."""
-        price = self._callee.price
+        price = self.callee.price
         if usage is None:
             cost: float | None = 0.0
         elif reply is None and usage.unknown:
@@ -139,18 +176,19 @@ class Connection:
             self._budget.settle(quote, cost)
         return cost
 
-    def _notice(self, ask: Ask, request: ChatRequest, reply: Reply) -> None:
+    def _notice(self, ask: Ask, request: ChatRequest, reply: Reply, work: Supervisor) -> None:
         """Warn of what endpoints do without an error."""
-        model, counted = self._callee.target.model, reply.usage.tokens_in
+        model, counted = self.callee.target.model, reply.usage.tokens_in
         asked, served = (name.casefold().rpartition("/")[2] for name in (model, reply.served))
         stem = asked.removesuffix("-latest").removesuffix(":latest")
         if served and stem not in served and served not in asked:
-            self._warn("model", f"You asked for {model}, and the endpoint answered as {reply.served}.")
-        if adapted := adaptation(reply.sent, self._callee.max_tokens * ask.cap_factor):
+            self._warn(work, "model", f"You asked for {model}, and the endpoint answered as {reply.served}.")
+        if adapted := adaptation(reply.sent, self.callee.max_tokens * ask.cap_factor):
             why = "As the credit is low" if request.short_of_credit else "To suit its endpoint"
-            self._warn("sent", f"{why}, {model} is asked with {adapted}.")
+            self._warn(work, "sent", f"{why}, {model} is asked with {adapted}.")
         if counted and 500 < counted < 0.7 * prices.tokens(ask.messages):
             self._warn(
+                work,
                 "cut",
                 f"The endpoint counted {counted:,} tokens in a prompt of about "
                 f"{prices.tokens(ask.messages):,}, so it may be cutting prompts: raise its context length.",
@@ -158,7 +196,7 @@ class Connection:
         if reply.finish == "length" and not split_reasoning(reply.text)[0].strip():
             cap = f"cap of {request.cap:,} tokens" if request.cap else "token cap"
             said = f"{model} used up its {cap} on reasoning, and was cut off before it answered."
-            self._warn("reasoning", f"{said} {self._callee.cap_advice}".strip())
+            self._warn(work, "reasoning", f"{said} {self.callee.cap_advice}".strip())
 
-    def _warn(self, topic: str, message: str) -> None:
-        self._supervisor.warn_once(f"{self._callee.target.model} {topic}", message)
+    def _warn(self, work: Supervisor, topic: str, message: str) -> None:
+        work.warn_once(f"{self.callee.target.model} {topic}", message)

@@ -9,11 +9,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from eqdash.core.errors import UserError
-from eqdash.runner.plan import Request
+from eqdash.runner.request import Request
 
 
 class Job:
-    def __init__(self, requests: Sequence[Request], keys: Sequence[Mapping[str, str]]) -> None:
+    def __init__(self, requests: Sequence[Request], keys: Mapping[str, str]) -> None:
+        """`keys` are those that were typed, by endpoint."""
         self.doing, self.share = "Starting", None
         self.warnings: list[str] = []
         self._process = subprocess.Popen(
@@ -27,7 +28,7 @@ class Job:
         assert self._process.stdin
         # Keys travel by pipe, where no process list shows them.
         with self._process.stdin as pipe:
-            json.dump([[request.model_dump(), dict(each)] for request, each in zip(requests, keys, strict=True)], pipe)
+            json.dump([[request.model_dump() for request in requests], dict(keys)], pipe)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -61,11 +62,12 @@ def _main() -> None:
         except OSError:
             watcher.interrupts = max(watcher.interrupts, 1)
 
-    order = json.load(sys.stdin)
+    fields, keys = json.load(sys.stdin)
+    requests = list(map(Request.model_validate, fields))
     watcher = Watcher(lambda doing, share: tell("progress", doing, share), lambda text: tell("warning", text))
     try:
-        with batch.noting_failure([Request(**request) for request, _ in order]):
-            todo = [plan for each, keys in order for plan in batch.prepare([Request(**each)], keys, watcher.progress)]
+        with batch.noting_failure(requests):
+            todo = batch.prepare(requests, keys, watcher.progress)
         batch.carry_out(todo, watcher, lambda _: None)
     except UserError as error:
         watcher.warn(str(error))

@@ -1,55 +1,50 @@
-"""One run from start to end: open its file, start what it needs, ask, and close it."""
+"""One run from start to end: open its file, ask the candidate and the judges, and close it."""
 
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 from filelock import FileLock
 
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
-from eqdash.core.paths import writable
-from eqdash.core.records import Role
+from eqdash.core.paths import writable, write_whole
+from eqdash.core.records import Judge
 from eqdash.endpoints import local
-from eqdash.logs import attempts, lines, names, runlog, writer
+from eqdash.endpoints.presets import Target
+from eqdash.logs import attempts, labels, lines, names, runlog, writer
 from eqdash.logs.attempts import Attempt
+from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import Writer
 from eqdash.packs import library
-from eqdash.runner.budget import Budget
+from eqdash.runner import resuming
 from eqdash.runner.calls import Calls, Ending
-from eqdash.runner.connection import Callee
-from eqdash.runner.plan import Plan, find_match
+from eqdash.runner.connection import Callee, Connections
+from eqdash.runner.plan import Job, Plan
 from eqdash.runner.recording import RunCallLog
-from eqdash.runner.watcher import InterruptedWorkError, Watcher
-from eqdash.tasks import playing, rubric
+from eqdash.runner.watcher import Watcher
+from eqdash.tasks import verdicts
 
 _MODEL_ADVICE = "Raise the cap with --max-tokens, or under More settings on the Runs page."
 _JUDGE_ADVICE = "Resuming the run gives the judge twice the room on those items."
-
-
-@dataclass(frozen=True)
-class Outcome:
-    ending: Ending
-    # Items asked for that still have no answer.
-    left: int
-
-    @property
-    def mistake(self) -> bool:
-        """The run could not get going: a wrong key, model or URL, no credit, or an endpoint that is down."""
-        return self.ending.reason == "failed" and not self.ending.replies and not self.ending.gave_up
 
 
 class Run:
     """A run that is open for writing. It is on the list of runs from then on, whether or not its turn comes."""
 
     def __init__(self, plan: Plan, waiting: bool) -> None:
-        self.plan, self._waiting, self._closed = plan, waiting, False
+        self.plan, self._waiting, self._closed, self._started = plan, waiting, False, False
         self._writer, self._is_new = _open(plan)
         self.log = plan.log = self._writer.log
+        self.pack_version = library.version(plan.benchmark.items()) if plan.benchmark.is_pack else ""
         try:
-            attempts.note(Attempt.at_run(self.log.header))
+            if plan.candidate:
+                attempts.note(Attempt.at_run(self.log.header, given_name=plan.request.name.strip()))
             self._keep_pack()
+            self._take_name()
             self.left = plan.left()
             self._note_start()
         except BaseException:
@@ -62,19 +57,58 @@ class Run:
     def __exit__(self, *_: object) -> None:
         self.close(Ending("stopped", "The command ended before this run did."))
 
+    @property
+    def targets(self) -> list[Target]:
+        return [party.target for party in (self.plan.candidate, *self.plan.judges.values()) if party]
+
     def asked_to_stop(self) -> bool:
         return not self._closed and self._writer.asked_to_stop()
 
-    def ask(self, budget: Budget | None, watcher: Watcher) -> Outcome:
-        """Ask for all that is left, and close the run."""
+    async def work(
+        self,
+        connections: Connections,
+        served: Callable[[Target], Target],
+        watcher: Watcher,
+        on_progress: Callable[[int], None],
+    ) -> Ending:
+        """Do all that is left. `served` gives a local model its server's address."""
+        if not self.left:
+            return Ending()
         try:
-            ending = self._call(budget, watcher) if self.left else Ending()
-        except InterruptedWorkError:
-            ending = Ending("stopped", "Stopped.")
+            if self._waiting:
+                self._waiting = False
+                self._note_start()
+            log = RunCallLog(self._writer, self.plan.items)
+            calls = Calls(self._callees(served), log, watcher, connections)
         except UserError as error:
-            ending = Ending("failed", str(error))
-        self.close(ending)
-        return Outcome(ending, len(self.left) - ending.jobs_done)
+            return Ending("failed", str(error))
+        return await calls.work(self.left, partial(self._do, calls, log), on_progress)
+
+    async def _do(self, calls: Calls, log: RunCallLog, job: Job) -> None:
+        if not job.needs_reply:
+            reply = log.stored_reply(job.item)
+        elif said := await self.plan.benchmark.task.play(job.item, self.plan.header.settings, calls):
+            reply = said.text
+        else:
+            return
+        # One judge's failure must not cost the others their verdicts.
+        asked = (verdicts.ask_for(job.item, reply, judge, calls) for judge in job.judges)
+        for outcome in await asyncio.gather(*asked, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    def _callees(self, served: Callable[[Target], Target]) -> dict[Judge | None, Callee]:
+        plan, task, timeout = self.plan, self.plan.benchmark.task, self.plan.request.timeout
+        callees: dict[Judge | None, Callee] = {}
+        if plan.candidate:
+            cap = plan.header.settings.max_tokens or task.max_tokens
+            target = served(plan.candidate.target)
+            callees[None] = Callee(target, plan.candidate.price, cap, timeout, cap_advice=_MODEL_ADVICE)
+        for judge, party in plan.judges.items():
+            assert task.judging
+            cap = local.LONG_MAX_TOKENS if party.target.local else task.judging.max_tokens
+            callees[judge] = Callee(served(party.target), party.price, cap, timeout, cap_advice=_JUDGE_ADVICE)
+        return callees
 
     def close(self, ending: Ending) -> None:
         """A new run that failed with nothing to show or pay for leaves no file, only a note for the gate."""
@@ -83,63 +117,72 @@ class Run:
         self._closed = True
         # On a full disk these lines are the first to go, and the run resumes without them.
         with self._writer, suppress(UserError):
-            if self.left:
+            if self._started:
                 self._writer.append(lines.Stop(reason=ending.reason, message=ending.message))
-        if self._is_new and ending.reason == "failed" and not (self.log.sums["model"].replies or self.log.spent.known):
+        if self._is_new and ending.reason == "failed" and not (self.log.sums.replies or self.log.spent.known):
             self.log.path.unlink(missing_ok=True)
             with suppress(UserError):
-                attempts.note(Attempt.at_run(self.log.header, failure=ending.message))
+                name = self.plan.request.name.strip()
+                attempts.note(Attempt.at_run(self.log.header, failure=ending.message, given_name=name))
 
     def _keep_pack(self) -> None:
-        benchmark = self.plan.benchmark
+        benchmark, log = self.plan.benchmark, self.log
         if not benchmark.is_pack:
             return
-        items = benchmark.items()
         benchmarks.keep(benchmark)
-        version = library.version(items)
-        if {self.log.pack_version, self.log.newest_pack_version} != {version} or self.log.pack() is None:
-            self._writer.append(lines.Pack(version=version, items=list(items)))
+        # A run that is only judged keeps the pack that it was asked on, unless it has a reply to all of today's.
+        if not self.plan.candidate and len(self.plan.items) < len(benchmark.items()):
+            return
+        if {log.pack_version, log.newest_pack_version} != {self.pack_version} or log.pack() is None:
+            self._writer.append(lines.Pack(version=self.pack_version, items=list(benchmark.items())))
+
+    def _take_name(self) -> None:
+        """A name goes to the run that it was last given to, and an earlier holder goes back to its own."""
+        name = self.plan.request.name.strip()
+        if not name or name == self.log.name:
+            return
+        for path, header in runlog.own_headers(self.plan.benchmark.name).items():
+            if path != self.log.path and names.current(path) == name:
+                writer.rename(path, header.name)
+        self._writer.append(lines.Name(name=name))
 
     def _note_start(self) -> None:
-        if self.left:
-            options = self.plan.request.model_dump(include=set(lines.Start.model_fields))
-            self._writer.append(lines.Start(asked=len(self.plan.items), waiting=self._waiting, **options))
-
-    def _call(self, budget: Budget | None, watcher: Watcher) -> Ending:
-        plan, total = self.plan, len(self.plan.items)
-        if self._waiting:
-            self._waiting = False
-            self._note_start()
-
-        def progress(jobs_done: int) -> None:
-            done = total - len(self.left) + jobs_done
-            watcher.progress(f"{plan.target.model}: {done:,} of {total:,}", done / total)
-
-        with ExitStack() as servers:
-            callees = self._callees(servers, watcher)
-            log = RunCallLog(self._writer, plan.items, {role: each.target.model for role, each in callees.items()})
-            calls = Calls(callees, log, watcher, budget, plan.concurrency)
-            return calls.run(self.left, partial(playing.play, settings=plan.header.settings, calls=calls), progress)
-
-    def _callees(self, servers: ExitStack, watcher: Watcher) -> dict[Role, Callee]:
-        plan, timeout = self.plan, self.plan.request.timeout
-        model = servers.enter_context(local.serving(plan.target, watcher.preparing))
-        cap = plan.header.settings.max_tokens or rubric.MAX_TOKENS
-        callees: dict[Role, Callee] = {"model": Callee(model, plan.price, cap, timeout, cap_advice=_MODEL_ADVICE)}
-        if plan.judge:
-            same = plan.judge == plan.target
-            judge = model if same else servers.enter_context(local.serving(plan.judge, watcher.preparing))
-            cap = local.LONG_MAX_TOKENS if judge.local else rubric.MAX_TOKENS
-            callees["judge"] = Callee(judge, plan.judge_price, cap, timeout, cap_advice=_JUDGE_ADVICE)
-        return callees
+        plan, log = self.plan, self.log
+        if not self.left and plan.panel in ((), log.last_panel):
+            return
+        options = plan.request.model_dump(include={"limit", "concurrency", "budget"})
+        options["asked"] = len(plan.items)
+        if plan.candidate:
+            options |= plan.candidate.contact.model_dump(include={"price", "api_key_env"})
+        elif log.start:
+            options |= log.start.model_dump(include={"asked", "limit", "api_key_env"})
+        terms = [
+            lines.JudgeTerms(**judge._asdict(), **party.contact.model_dump(include={"price", "api_key_env"}))
+            for judge, party in plan.judges.items()
+        ]
+        self._writer.append(lines.Start(waiting=self._waiting, judges=terms, **options))
+        self._started = True
 
 
 def _open(plan: Plan) -> tuple[Writer, bool]:
     """The run's writer, and whether the run is new."""
     # Two commands that start together must meet at one file, not make one each.
     with FileLock(writable("locks") / "start.lock"):
-        if log := plan.log or find_match(plan):
+        log = plan.log
+        if log is None or log.header.benchmark != plan.benchmark.name:
+            log = resuming.find(plan.request, plan.benchmark, plan.header, plan.panel, lambda _: None)
+        if log and log.header.benchmark == plan.benchmark.name:
             return Writer(log.path), False
         taken = [header.name for header in runlog.own_headers(plan.benchmark.name).values()]
-        name = names.distinct([*taken, plan.header.name])[-1]
-        return Writer(writer.create(plan.header.model_copy(update={"name": name}))), True
+        header = plan.header.model_copy(update={"name": names.distinct([*taken, plan.header.name])[-1]})
+        return Writer(_copied(log, header) if log else writer.create(header)), True
+
+
+def _copied(log: RunLog, header: lines.Header) -> Path:
+    """A run of the same pack under another name, with all its replies and judgments, as a new run."""
+    header = header.model_copy(update={"settings": log.header.settings})
+    body = [
+        line for line in labels.shareable(log.path, None).splitlines(keepends=True)[1:] if not names.is_renaming(line)
+    ]
+    write_whole(path := writer.path_for(header), b"".join([lines.encoded(header), *body]))
+    return path

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eqdash.core import lookups
-from eqdash.core.records import Answer, ChoiceItem, Item, RatingItem
+from eqdash.core.records import Answer
+from eqdash.tasks.base import Task
 
 
 class Sums(NamedTuple):
@@ -17,36 +17,11 @@ class Sums(NamedTuple):
     squared_error: float
 
 
-def named(option: str) -> str:
-    """The emotion that an option names; a pair such as `Joy & Guilt` is one of its own."""
-    return " & ".join(sorted(lookups.emotion(word).emotion for word in option.split("&")))
-
-
-def of_item(item: Item) -> list[str]:
-    """The emotions that an item tests: those rated, or the right option if that is an emotion."""
-    if isinstance(item, RatingItem):
-        return [lookups.emotion(word).emotion for word in item.ratings]
-    if isinstance(item, ChoiceItem) and len(right := item.options[item.answer]) < 40:
-        words = [lookups.emotion(word) for word in right.split("&")]
-        if all(word.family != "other" for word in words) or (item.dimension == "emotion" and " " not in right):
-            return [named(right)]
-    return []
-
-
-def errors(answer: Answer) -> list[tuple[str, float]]:
-    item = answer.item
-    if isinstance(item, RatingItem) and isinstance(answer.reading, dict):
-        misses = [answer.reading[word] - reference for word, reference in item.ratings.items()]
-        return list(zip(of_item(item), misses, strict=True))
-    if isinstance(item, ChoiceItem) and answer.score is not None:
-        return [(emotion, 1 - answer.score) for emotion in of_item(item)]
-    return []
-
-
-def summed(answers: Iterable[Answer], signed: bool) -> list[Sums]:
+def summed(task: Task, answers: Iterable[Answer]) -> list[Sums]:
     found: dict[str, list[float]] = {}
+    signed = task.emotion_error == "distance"
     for answer in answers:
-        for emotion, error in errors(answer):
+        for emotion, error in task.errors(answer):
             found.setdefault(emotion, []).append(error)
     return [
         Sums(emotion, len(each), sum(map(abs, each)), sum(each) if signed else None, sum(e * e for e in each))

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
-from eqdash.core.records import Answer, Item, Kind
-from eqdash.scoring import doubts, judgemark, stats
+from eqdash.core.records import Answer, Item
+from eqdash.scoring import judgemark, stats
 from eqdash.scoring.stats import Estimate
-from eqdash.tasks import TASKS, ratings
+from eqdash.tasks.base import RANKED_SHARE, Task
 
 
 class Flaw(StrEnum):
@@ -20,7 +21,8 @@ class Flaw(StrEnum):
     PARTIAL = "partial"
     OUTDATED = "outdated"
     UNREADABLE = "unreadable"
-    UNJUDGED = "unjudged"
+    NOT_JUDGED = "not judged"
+    JUDGE_REFUSED = "judge refused"
     OTHER_JUDGE = "other judge"
 
 
@@ -46,15 +48,15 @@ class Summary:
     judge: judgemark.Figures | None = None
 
 
-def estimate(kind: Kind, scores: Sequence[float], questions: Sequence[str] | None = None) -> Estimate:
-    interval, task = stats.accuracy if kind == "choice" else stats.mean, TASKS[kind]
-    return interval(scores, questions).within(task.LOWEST, task.HIGHEST).scaled(task.SCALE)
+def estimate(task: Task, scores: Sequence[float], questions: Sequence[str] | None = None) -> Estimate:
+    interval = stats.accuracy if task.right_or_wrong else stats.mean
+    return interval(scores, questions).within(task.lowest, task.highest).scaled(task.scale)
 
 
 def _estimate_of(benchmark: Benchmark, answers: Sequence[Answer]) -> Estimate:
     counted = [answer for answer in answers if answer.score is not None]
     questions = [benchmark.question_of(answer.item) for answer in counted]
-    return estimate(counted[0].item.kind, [answer.score or 0 for answer in counted], questions)
+    return estimate(tasks.of(counted[0].item), [answer.score or 0 for answer in counted], questions)
 
 
 def _part(benchmark: Benchmark, answers: Sequence[Answer], total: int) -> Part:
@@ -63,14 +65,14 @@ def _part(benchmark: Benchmark, answers: Sequence[Answer], total: int) -> Part:
 
 
 def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answer], items: Sequence[Item]) -> Summary:
-    kind = items[0].kind
+    task = tasks.of(items[0])
     grouped: dict[str, list[Answer]] = defaultdict(list)
     for answer in answers:
         grouped[answer.item.dimension].append(answer)
     totals = Counter(item.dimension for item in items if item.dimension)
     dimensions = {name: _part(benchmark, grouped[name], total) for name, total in totals.items()}
     overall, judge = _part(benchmark, answers, len(items)), None
-    if kind == "judging":
+    if not task.scores_the_model:
         stories = {name: [10 * a.score for a in grouped[name] if a.score is not None] for name in totals}
         judge = judgemark.from_stories(model, stories)
         score = None if judge.judgemark is None else Estimate(judge.judgemark)
@@ -81,30 +83,56 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         parts = [_estimate_of(benchmark, group) for group in counted]
         overall = Part(stats.equal_mean(parts), overall.answered, overall.total)
     statuses: Counter[str] = Counter(answer.status for answer in answers)
-    done = len(answers) - statuses["error"]
-    unjudged = sum(answer.status == "refused" and answer.score is None for answer in answers) if kind == "rubric" else 0
+    refused = sum(task.judge_refused(answer.status, answer.score) for answer in answers)
     return Summary(
         overall,
         dimensions,
         statuses,
-        done == len(items),
-        *flaw_of(kind, overall, done, unjudged),
+        done(statuses) == len(items),
+        *flaw_of(task, overall, statuses, refused),
         judged_cut_off=sum(answer.judged_cut_off for answer in answers),
-        doubts=doubts.about(kind, answers, unjudged),
+        doubts=_doubts(task, answers, refused),
         judge=judge,
     )
 
 
-def flaw_of(kind: Kind, overall: Part, done: int, unjudged: int = 0) -> tuple[Flaw, str]:
+def done(statuses: Counter[str]) -> int:
+    """How many items are settled, whatever came of them."""
+    return statuses.total() - statuses["error"] - statuses["unjudged"]
+
+
+def flaw_of(task: Task, overall: Part, statuses: Counter[str], judge_refused: int = 0) -> tuple[Flaw, str]:
     """What keeps a run from being ranked, and the same in words."""
-    if done < overall.total:
-        return Flaw.PARTIAL, f"partial: {done:,} of {overall.total:,} items"
-    if overall.total - unjudged < ratings.RANKED_SHARE * overall.total:
-        return Flaw.UNJUDGED, f"the judge refused {unjudged:,} of {overall.total:,} replies"
+    settled, total = done(statuses), overall.total
+    if settled < total == settled + statuses["unjudged"]:
+        return Flaw.NOT_JUDGED, "not judged yet" + (
+            f" on {total - settled:,} of {total:,} items" if overall.answered else ""
+        )
+    if statuses["unjudged"] and not overall.answered and not statuses["error"]:
+        return Flaw.PARTIAL, f"partial: {settled + statuses['unjudged']:,} of {total:,} items, and not judged yet"
+    if settled < total:
+        return Flaw.PARTIAL, f"partial: {settled:,} of {total:,} items"
+    if total - judge_refused < RANKED_SHARE * total:
+        return Flaw.JUDGE_REFUSED, f"the judge refused {judge_refused:,} of {total:,} replies"
     if not overall.answered:
         return Flaw.UNREADABLE, "no reply could be read"
     if overall.score is None:
         return Flaw.UNREADABLE, f"a writer has no more than {judgemark.FEW_STORIES} readable verdicts"
-    if kind == "ratings" and overall.answered < ratings.RANKED_SHARE * overall.total:
-        return Flaw.UNREADABLE, f"only {overall.answered:,} of {overall.total:,} replies could be read"
+    if overall.answered < task.least_readable * total:
+        return Flaw.UNREADABLE, f"only {overall.answered:,} of {total:,} replies could be read"
     return Flaw.NONE, ""
+
+
+def _doubts(task: Task, answers: Sequence[Answer], judge_refused: int) -> list[str]:
+    found = []
+    if judge_refused:
+        replies = "1 reply, which is" if judge_refused == 1 else f"{judge_refused:,} replies, which are"
+        found.append(f"The judge or its content filter refused to judge {replies} left out of the score.")
+    # Each judge of a panel is looked at alone, as a mean would hide one that uses another scale.
+    numbers: dict[object, list[float]] = defaultdict(list)
+    for answer in answers:
+        for opinion in answer.opinions:
+            numbers[opinion.judge] += opinion.scores.values()
+        if not answer.opinions and isinstance(answer.reading, dict):
+            numbers[None] += answer.reading.values()
+    return found + list(dict.fromkeys(filter(None, (task.doubt(each) for each in numbers.values() if each))))

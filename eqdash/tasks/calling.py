@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from eqdash.core.records import Item, Message, Readout, Reply, Role
+from eqdash.core.records import Item, Judge, Message, Readout, Reply
+
+WARMER_EACH_TRY = 0.15
 
 
 class UnusableReplyError(Exception):
@@ -20,13 +22,16 @@ class Ask:
     # The reply's reading is stored with it. None means that it settles nothing yet.
     read: Callable[[Reply], Readout | None] = lambda reply: None
     item: Item | None = None
-    role: Role = "model"
-    # Counts this item's calls to this role, from 1.
+    # Counts this item's calls to this model, from 1.
     attempt: int = 1
     # Whether the task will ask again if the reply is unreadable.
     more_tries: bool = False
     # How many times the model's usual token cap to allow.
     cap_factor: int = 1
+    # Whom to ask, if not the candidate.
+    judge: Judge | None = None
+    # The conversation to go on with, as an earlier reply named it. Empty starts a new one.
+    conversation: str = ""
 
 
 class CallResult(NamedTuple):
@@ -38,3 +43,7 @@ class CallResult(NamedTuple):
 
 class Caller(Protocol):
     async def ask(self, ask: Ask) -> CallResult: ...
+
+
+def warmed(temperature: float, attempt: int, most: float) -> float:
+    return min(most, round(temperature + WARMER_EACH_TRY * (attempt - 1), 4))

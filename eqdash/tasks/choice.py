@@ -3,17 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from eqdash.core.records import ChoiceItem, Message, Reading, Settings
+from eqdash.core import lookups
+from eqdash.core.records import Answer, ChoiceItem, Message, Reading, Settings
 from eqdash.readers.choice import read_choice
 from eqdash.readers.text import split_reasoning
-
-PROMPT_VERSION = 1
-TEMPERATURE = 0.0
-MAX_TOKENS = 4096
-TRIES = 1
-UNREAD_SCORE: float | None = 0.0
-SCALE = 100
-LOWEST, HIGHEST = 0.0, 1.0
+from eqdash.tasks.base import Task
 
 _PART = re.compile(r"(?:answer|question) ([12])[*_ ]{0,3}[:.)]", re.IGNORECASE)
 
@@ -83,3 +77,65 @@ def rotations(item: ChoiceItem) -> list[ChoiceItem]:
         )
         for turn in range(count)
     ]
+
+
+def emotion_named(option: str) -> str:
+    """The emotion that an option names; a pair such as `Joy & Guilt` is one of its own."""
+    return " & ".join(sorted(lookups.emotion(word).emotion for word in option.split("&")))
+
+
+def _emotions(item: ChoiceItem) -> list[str]:
+    """The right option, if that is an emotion."""
+    if len(right := item.options[item.answer]) >= 40:
+        return []
+    is_listed = all(lookups.emotion(word).family != "other" for word in right.split("&"))
+    return [emotion_named(right)] if is_listed or (item.dimension == "emotion" and " " not in right) else []
+
+
+def _errors(answer: Answer) -> list[tuple[str, float]]:
+    return [] if answer.score is None else [(emotion, 1 - answer.score) for emotion in TASK.emotions(answer.item)]
+
+
+def _quotes_an_option(item: ChoiceItem, said: str) -> bool:
+    """An option may itself decline something, and quoting it is no refusal of the task."""
+    return any(len(option) > 20 and option in said for option in item.options.values())
+
+
+def _baselines(items: Sequence[ChoiceItem]) -> dict[str, list[float]]:
+    scores: dict[str, list[float]] = {"chance": [], "the first option": [], "the longest option": []}
+    for item in items:
+        chance, first, longest = 100.0, 100.0, 100.0
+        for part in (item, item.second) if item.second else (item,):
+            chance /= len(part.options)
+            first *= part.answer == next(iter(part.options))
+            longest *= part.answer == max(part.options.items(), key=lambda option: len(option[1]))[0]
+        for each, score in zip(scores.values(), (chance, first, longest), strict=True):
+            each.append(score)
+    return scores
+
+
+TASK: Task = Task(
+    temperature=0.0,
+    prompt=messages,
+    gist=lambda item: item.question,
+    open_question=lambda item: [{"role": "user", "content": item.question}],
+    # A benchmark's own prompt asks for a bare label, which makes no demo.
+    for_a_demo=lambda item: item.changed(prompt=""),
+    rotations=rotations,
+    reader=read,
+    quotes_the_item=_quotes_an_option,
+    score=score,
+    expected=expected,
+    unread_score=0.0,
+    highest=1.0,
+    scale=100,
+    unit="Accuracy (%)",
+    right_or_wrong=True,
+    scores_the_model=True,
+    baselines=_baselines,
+    emotion_error="miss",
+    emotions=_emotions,
+    errors=_errors,
+    # Two runs that disagree on a fifth of the items.
+    spread=45.0,
+)

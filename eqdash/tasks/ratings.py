@@ -1,25 +1,19 @@
 """Rate how strongly a character feels each of a few emotions, from 0 to 10."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 
-from eqdash.core.records import Message, RatingItem, Reading, Settings
+from eqdash.core import lookups
+from eqdash.core.records import Answer, Message, RatingItem, Reading, Settings
 from eqdash.readers.ratings import read_ratings
+from eqdash.tasks.base import RANKED_SHARE, Task
 
-PROMPT_VERSION = 1
-TEMPERATURE = 0.01
-MAX_TOKENS = 4096
-TRIES = 3
-UNREAD_SCORE: float | None = None
-SCALE = 10
-# The lowest is for four ratings that are each 10 away.
-LOWEST, HIGHEST = 10 - 0.7477 * 40, 10.0
-
-WARMER_EACH_TRY = 0.15
-# A run with fewer readable items is not ranked: dropping hard items flatters a model.
-RANKED_SHARE = 0.8333
 # The revised pass counts only if it has this share of the first pass's readable items.
 REVISED_SHARE = 0.95
+# What one baseline gives every emotion.
+CONSTANT = 3.0
 
 
 def messages(item: RatingItem, settings: Settings) -> list[Message]:
@@ -60,3 +54,76 @@ def _penalty(distance: float) -> float:
     if distance == 0 or distance > 5:
         return distance
     return 6.5 / (1 + math.exp(-1.2 * (distance - 4)))
+
+
+def _open_question(item: RatingItem) -> list[Message]:
+    return [{"role": "user", "content": f"{item.dialogue}\n\nHow does {item.character} feel now, and why?"}]
+
+
+def _emotions(item: RatingItem) -> list[str]:
+    return [lookups.emotion(word).emotion for word in item.ratings]
+
+
+def _errors(answer: Answer) -> list[tuple[str, float]]:
+    item, reading = answer.item, answer.reading
+    if not isinstance(item, RatingItem) or not isinstance(reading, dict):
+        return []
+    return [(lookups.emotion(word).emotion, reading[word] - reference) for word, reference in item.ratings.items()]
+
+
+def _doubt(numbers: Sequence[float]) -> str:
+    if any(numbers):
+        return ""
+    return (
+        "Every rating in every readable reply is zero, so the score says little: "
+        "the model may be copying the layout without filling it in."
+    )
+
+
+def _baselines(items: Sequence[RatingItem]) -> dict[str, list[float]]:
+    references = defaultdict(list)
+    for item in items:
+        for word, reference in item.ratings.items():
+            references[word].append(reference)
+    medians = {
+        (word, own): _median_without(ordered, ordered.index(own))
+        for word, ordered in ((word, sorted(each)) for word, each in references.items())
+        for own in set(ordered)
+    }
+    return {
+        "a constant rating": [10 * score(item, dict.fromkeys(item.ratings, CONSTANT)) for item in items],
+        "the per-word median": [
+            10 * score(item, {word: medians[word, own] for word, own in item.ratings.items()}) for item in items
+        ],
+    }
+
+
+def _median_without(ordered: list[float], index: int) -> float:
+    """The median of the other items' references, so that an item never sees its own."""
+    count = len(ordered) - 1
+    if not count:
+        return CONSTANT
+    return fmean(ordered[place + (place >= index)] for place in ((count - 1) // 2, count // 2))
+
+
+TASK = Task(
+    tries=3,
+    prompt=messages,
+    gist=lambda item: item.dialogue,
+    open_question=_open_question,
+    can_revise=True,
+    reader=read,
+    score=score,
+    expected=expected,
+    # Four ratings that are each 10 away.
+    lowest=10 - 0.7477 * 40,
+    scores_the_model=True,
+    least_readable=RANKED_SHARE,
+    baselines=_baselines,
+    doubt=_doubt,
+    emotion_error="distance",
+    emotions=_emotions,
+    errors=_errors,
+    # The median over pairs of the published EQ-Bench v2 runs.
+    spread=30.0,
+)

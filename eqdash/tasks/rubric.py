@@ -1,20 +1,15 @@
 """A candidate answers a conversation, and a judge scores its reply against a team's criteria."""
 
+import re
 from collections.abc import Mapping
 from statistics import fmean
 
 from eqdash.core.records import Message, Reading, RubricItem, Settings, Status
 from eqdash.readers.text import split_reasoning
 from eqdash.readers.verdict import read_verdict
+from eqdash.tasks.base import Judging, Task, judge_scale_doubt
 
-PROMPT_VERSION = 1
-TEMPERATURE = 0.01
-MAX_TOKENS = 4096
-TRIES = 1
-# A customer who gets no reply is not served, and leaving the item out would reward silence.
-UNREAD_SCORE: float | None = 0.0
-SCALE = 10
-LOWEST, HIGHEST = 0.0, 10.0
+_REASON = re.compile(r"^\W{0,6}reason (\d{1,2})\W{0,3}:[ *_]{0,4}(.*)", re.IGNORECASE | re.MULTILINE)
 
 
 def messages(item: RubricItem, settings: Settings) -> list[Message]:
@@ -59,9 +54,35 @@ def read(item: RubricItem, text: str) -> tuple[Reading | None, None]:
     return {criterion: scores[label] for label, criterion in numbered.items()}, None
 
 
-def expected(item: RubricItem) -> None:
-    return None
-
-
 def score(item: RubricItem, reading: Mapping[str, float]) -> float:
     return fmean(reading.values())
+
+
+def reasons(verdict: str, count: int) -> list[str]:
+    """The reason for each criterion, or nothing where the verdict does not set one apart."""
+    found = {int(number): reason.strip() for number, reason in _REASON.findall(split_reasoning(verdict)[0])}
+    return [found.get(number, "") for number in range(1, count + 1)]
+
+
+TASK = Task(
+    prompt=messages,
+    gist=lambda item: "\n".join(message["content"] for message in item.messages),
+    open_question=lambda item: list(item.messages),
+    judging=Judging(
+        temperature=0.01,
+        max_tokens=4096,
+        criteria=lambda item: item.rubric,
+        messages=judge_messages,
+        unjudgeable=unjudgeable,
+        reasons=reasons,
+    ),
+    reader=read,
+    score=score,
+    # A customer who gets no reply is not served, and leaving the item out would reward silence.
+    unread_score=0.0,
+    scores_the_model=True,
+    doubt=judge_scale_doubt,
+    reply_tokens=250,
+    # Two runs whose items differ by two points out of 10.
+    spread=20.0,
+)

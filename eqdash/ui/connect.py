@@ -1,17 +1,19 @@
 """Choosing models to call. Typed keys and addresses live in one browser tab's session, and nowhere else."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import streamlit as st
 
 from eqdash.core.errors import UserError
-from eqdash.endpoints import local, presets
+from eqdash.endpoints import local, presets, registry
 from eqdash.endpoints.presets import Target
 from eqdash.runner import probe
 from eqdash.ui import shell, text
+from eqdash.ui.views import endpoint_forms
 
-_OWN_URL = "Another address"
+_OWN_URL, _OWN_BOT = "Another address", "Your own assistant"
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,16 @@ def key_for(endpoint: str) -> str:
     """A typed key, or else one from Streamlit's secrets for a preset. The environment is tried later."""
     if typed := _keys().get(endpoint):
         return typed
-    preset = presets.endpoints().get(endpoint)
+    preset = registry.endpoints().get(endpoint)
     with suppress(FileNotFoundError):
         if preset and preset.api_key_env and not presets.variable(preset.api_key_env):
             return str(st.secrets.get(preset.api_key_env, ""))
     return ""
+
+
+def keys_of(connections: Iterable[Connection]) -> dict[str, str]:
+    """The keys that go with these models, by endpoint."""
+    return {presets.endpoint_of(each.model, each.base_url): each.key for each in connections if each.key}
 
 
 def remember_key(endpoint: str, key: str) -> None:
@@ -77,7 +84,7 @@ def _remembered(endpoint: str, model: str, typed_here: bool = False) -> str:
 def _options() -> list[str]:
     """Models that were run before are offered again, the newest first. Their keys are not kept."""
     headers = [file.header for files in shell.store().run_files().values() for file in files]
-    known = presets.endpoints().keys() - {presets.LOCAL}
+    known = registry.endpoints().keys() - {presets.LOCAL}
     used = [
         each for each in headers if each.source == "measured" and (each.endpoint in known or "://" in each.endpoint)
     ]
@@ -116,10 +123,14 @@ def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, C
 @st.dialog("Connect a model")
 def _dialog(slot: str) -> None:
     with shell.reporting():
-        known = presets.endpoints()
-        names = [_OWN_URL, *known]
+        known = registry.endpoints()
+        names = [_OWN_URL, _OWN_BOT, *known]
         last, last_url = st.session_state.get("last endpoint", (None, ""))
-        name = st.selectbox("Endpoint", names, index=names.index(last) if last in names else 1)
+        name = st.selectbox("Endpoint", names, index=names.index(last) if last in names else 2)
+        if name == _OWN_BOT:
+            if saved := endpoint_forms.bot():
+                _choose(slot, *saved)
+            return
         base_url = (
             st.text_input("Base URL", last_url, placeholder="https://host/v1").strip() if name == _OWN_URL else ""
         )
@@ -130,6 +141,7 @@ def _dialog(slot: str) -> None:
             else st.text_input("API key", type="password", autocomplete="off", key=f"key {name}")
         )
         text.note(_about_key(name, known))
+        own_name, extras = endpoint_forms.chat_extras() if name == _OWN_URL else ("", {})
         with st.container(horizontal=True):
             add, test, listing = (
                 st.button("Add", type="primary"),
@@ -141,24 +153,34 @@ def _dialog(slot: str) -> None:
         if name == _OWN_URL and not base_url:
             raise UserError("Give the endpoint's base URL.")
         model = model or ("any" if listing else "")
-        spec = model if base_url else f"{name}:{model}"
         endpoint = presets.checked_url(base_url) if base_url else name
-        target = Connection(spec, base_url, typed or key_for(endpoint)).target()
+        key = typed or key_for(endpoint)
+        described = endpoint_forms.described(own_name, key, base_url=endpoint, **extras) if extras or own_name else None
+        if described:
+            target = presets.of_endpoint(own_name or endpoint, described, model, key)
+        else:
+            target = Connection(model if base_url else f"{name}:{model}", base_url, key).target()
         if listing:
             text.reply("\n".join(probe.listed_models(target)) or "It lists none, so type the name.")
         elif test:
             text.notice(probe.try_out(target), "good")
         else:
-            remember_key(endpoint, typed)
             st.session_state["last endpoint"] = name, base_url
-            label = _remembered(endpoint, model, typed_here=True)
-            _added().setdefault(label, (spec, ""))
-            chosen = st.session_state["chosen models"]
-            chosen[slot] = list(dict.fromkeys([*chosen[slot], label]))
-            st.rerun()
+            if described:
+                registry.add(own_name, described)
+            _choose(slot, own_name.lower() if described else endpoint, model, key if described else typed)
 
 
-def _about_key(name: str, known: dict[str, presets.Endpoint]) -> str:
+def _choose(slot: str, endpoint: str, model: str, key: str) -> None:
+    remember_key(endpoint, key)
+    label = _remembered(endpoint, model, typed_here=True)
+    _added().setdefault(label, (label, ""))
+    chosen = st.session_state["chosen models"]
+    chosen[slot] = list(dict.fromkeys([*chosen[slot], label]))
+    st.rerun()
+
+
+def _about_key(name: str, known: dict[str, registry.Endpoint]) -> str:
     if name == presets.LOCAL:
         return "A Hugging Face model that runs on this machine, with no key." + (
             f" First run {local.INSTALL}." if not local.installed() else ""

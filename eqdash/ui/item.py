@@ -5,14 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
 
+from eqdash import tasks
 from eqdash.analysis import items as analysis
+from eqdash.analysis import panels
 from eqdash.analysis.items import Detail, RunOnItem
+from eqdash.analysis.panels import Judged
 from eqdash.charts import dots
 from eqdash.core.records import ChoiceItem, Item, RatingItem, Reading, RubricItem, SecondQuestion, StoryItem
 from eqdash.endpoints.prices import dollars
-from eqdash.logs.lines import Call
+from eqdash.logs.lines import Exchange
 from eqdash.readers.text import split_reasoning
-from eqdash.tasks import judging
+from eqdash.tasks import stories
+from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import show, text
 from eqdash.ui.text import Tone, escaped
 
@@ -66,12 +70,12 @@ def _options(part: ChoiceItem | SecondQuestion, reveal: bool, picked: Mapping[st
     st.html(f'<div class="eq-talk">{"".join(lines)}</div>')
 
 
-def grade(item: Item, status: str, score: float | None, line: float = analysis.FAIL_LINE) -> tuple[str, Tone]:
-    outcome = analysis.outcome(item.kind, status, score)
-    blameless = status == "error" or analysis.is_unjudged(item.kind, status, score)
-    if blameless or (item.kind == "judging" and status == "scored"):
+def grade(item: Item, status: str, score: float | None, line: float = FAIL_LINE) -> tuple[str, Tone]:
+    task = tasks.of(item)
+    outcome = task.outcome(status, score)
+    if task.is_blameless(status, score):
         return outcome, "neutral"
-    return (f"✗ {outcome}", "bad") if analysis.failed(item.kind, status, score, line) else (f"✓ {outcome}", "good")
+    return (f"✗ {outcome}", "bad") if task.failed(status, score, line) else (f"✓ {outcome}", "good")
 
 
 def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, others: Sequence[RunOnItem] = ()) -> None:
@@ -81,7 +85,7 @@ def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, other
         axis, bands = f"How strongly {item.character} feels it", analysis.middle_half(item, others)
         show.chart(dots.beside({"Reference": item.ratings, **numbers}, axis, (0, 10), bands), key)
     elif isinstance(item, StoryItem):
-        lower = judging.lower_is_better(item)
+        lower = stories.lower_is_better(item)
         for scores in numbers.values():
             named = {f"{name}{' ↓' if lower[name] else ''}": score for name, score in scores.items()}
             show.chart(dots.bars(named, "The judge's score (↓ lower is better)", (0, 10)), key)
@@ -92,9 +96,7 @@ def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, other
 
 def criteria(item: RubricItem, scores: Mapping[str, float] | None = None) -> None:
     lines = [
-        text.tag(f"{scores[criterion]:g} / 10", "good" if scores[criterion] >= analysis.FAIL_LINE else "bad")
-        if scores
-        else ""
+        text.tag(f"{scores[criterion]:g} / 10", "good" if scores[criterion] >= FAIL_LINE else "bad") if scores else ""
         for criterion in item.rubric
     ]
     lines = [
@@ -114,7 +116,7 @@ def reply(detail: Detail) -> None:
     """The raw reply, with what else the run's file holds about it."""
     call = detail.reply
     if detail.status == "error":
-        text.notice(f"{detail.calls[-1].error} This is not counted against the model.", "warning")
+        text.notice(f"{detail.error} This is not counted against the model.", "warning")
     if call is None:
         text.note("" if detail.status == "error" else "No reply was kept: its source left out what it could not read.")
         return
@@ -122,21 +124,46 @@ def reply(detail: Detail) -> None:
     reasoning(call.reasoning or inline)
     text.reply(answer if answer.strip() else "(no text)")
     text.note(_facts(call))
-    if detail.verdict:
-        with st.expander("The judge's reasons", type="compact"):
-            text.reply(detail.verdict.reply or "")
-    if others := [each for each in detail.calls if each is not call and each is not detail.verdict]:
+    verdicts(detail.judged)
+    if others := [each for each in detail.calls if each is not call]:
         with st.expander("Other tries", type="compact"):
             for other in others:
                 text.note(f"Try {other.attempt}: {other.status}. {_facts(other)}")
                 text.reply(other.error if other.reply is None else other.reply)
 
 
-def _facts(call: Call) -> str:
+def verdicts(judged: Sequence[Judged]) -> None:
+    """For a panel, each judge's score and reason on each criterion, and where they split. Then their whole verdicts."""
+    scored = [each for each in judged if each.scores]
+    if len(scored) > 1:
+        split = panels.splits([each.scores for each in scored])
+        text.heading(
+            f"The judges split on {len(split)} of {len(scored[0].scores)} criteria" if split else "The judges agree"
+        )
+        for criterion in scored[0].scores:
+            said = "".join(_opinion(each, criterion) for each in scored)
+            flag = text.tag("Split", "warning") if criterion in split else ""
+            st.html(f'<div class="eq-option"><b>{escaped(criterion)}</b>{flag}{said}</div>')
+    for each in judged:
+        if each.call.reply is not None:
+            with st.expander("The judge's reasons" if len(judged) == 1 else "A whole verdict", type="compact"):
+                text.note(f"By {each.label}. {_facts(each.call)}")
+                text.reply(each.call.reply)
+
+
+def _opinion(judged: Judged, criterion: str) -> str:
+    score = judged.scores[criterion]
+    tag = text.tag(f"{score:g}", "good" if score >= FAIL_LINE else "bad")
+    reason = f"<b>{escaped(judged.label)}</b> {escaped(judged.reasons[criterion])}"
+    return f'<div class="eq-opinion">{tag}<span>{reason}</span></div>'
+
+
+def _facts(call: Exchange) -> str:
     facts = [
         "cut off at the token cap" if call.finish == "length" else "",
         "" if call.seconds is None else f"{call.seconds:.1f} s",
         f"{call.tokens_in:,} tokens in and {call.tokens_out:,} out" if call.tokens_in and call.tokens_out else "",
+        f"{call.reasoning_tokens:,} of them reasoning" if call.reasoning_tokens else "",
         f"cost {dollars(call.cost)}" if call.cost else "",
     ]
     return " · ".join(filter(None, facts))

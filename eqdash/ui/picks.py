@@ -1,11 +1,12 @@
 """The benchmark and the shortlist, which follow the reader from page to page."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Literal
 
 import streamlit as st
 
-from eqdash.analysis import boards, leaderboard, words
+from eqdash.analysis import boards, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
@@ -36,11 +37,17 @@ def benchmarks(shows: Test = _any) -> dict[str, str]:
 
 
 def benchmark(
-    default: str, shows: Test = _any, follow: Test = _any, width: int | Literal["stretch"] = 215, instead: str = ""
+    default: str,
+    shows: Test = _any,
+    follow: Test = _any,
+    width: int | Literal["stretch"] = 215,
+    instead: str = "",
+    judged: bool = True,
 ) -> Results:
     """Pick among the benchmarks that a page can show. It opens on `default` until the reader has picked one.
 
-    `instead` is what to say when the page can't show the one picked.
+    `instead` is what to say when the page can't show the one picked. With `judged`, the reader also picks
+    whose judgments count, where there is a choice.
     """
     options, picked = benchmarks(shows), st.session_state.get("picked")
     if instead and (linked := st.query_params.get("benchmark")) not in options and linked in benchmarks():
@@ -54,14 +61,32 @@ def benchmark(
     name = url.select("Benchmark", "benchmark", options, default, clears=_OF_ONE_BENCHMARK, width=width)
     if "benchmark" in st.query_params:
         st.session_state["picked"] = name
-    return shell.results(name)
+    results = shell.results(name)
+    return _under_chosen_judges(results) if judged and len(results.judges) > 1 else results
+
+
+def _under_chosen_judges(results: Results) -> Results:
+    """The choice follows the reader from page to page, as the benchmark does."""
+    labels, kept = panels.labels(results.judges), st.session_state.setdefault("judges", {})
+    name = results.benchmark.name
+    if given := st.query_params.get_all("judge"):
+        with suppress(UserError):
+            url.put("judge", [labels[judge] for judge in panels.named(results, given)])
+    earlier = [label for label in kept.get(name, []) if label in labels.values()]
+    url.carry("judge", earlier)
+    default = earlier or [labels[judge] for judge in results.panel if judge in labels]
+    about = "Whose judgments count. Several judges are a panel, which scores the mean of them."
+    chosen = url.several("Judges", "judge", list(labels.values()), default, width=230, wrap=False, help=about)
+    if "judge" in st.query_params:
+        kept[name] = chosen
+    return results.under(panels.named(results, chosen)) if "judge" in st.query_params or earlier else results
 
 
 def pack(shows: Test) -> Benchmark:
     """Pick a pack, by default the user's newest. That is settled once, so that it can't change under a click."""
     if st.session_state.get("newest pack") not in library.own():
         st.session_state["newest pack"] = library.newest()
-    return benchmark(st.session_state["newest pack"] or "starter-awareness", shows, width=300).benchmark
+    return benchmark(st.session_state["newest pack"] or "starter-awareness", shows, width=300, judged=False).benchmark
 
 
 def names() -> list[str]:
@@ -111,7 +136,11 @@ def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "")
     benchmark, store = results.benchmark, results.store
     published = {name: boards.published_about(store, name.rpartition("@")[0] or name) for name in absent}
     target = (
-        benchmark.name if benchmark.kind else "judgemark-v1" if "judgemark" in benchmark.name else "starter-dialogues"
+        benchmark.name
+        if benchmark.runnable
+        else "judgemark-v1"
+        if "judgemark" in benchmark.name
+        else "starter-dialogues"
     )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.notice(

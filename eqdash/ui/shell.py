@@ -41,7 +41,7 @@ def results(name: str) -> Results:
 def redraw_if_changed(shown: Results) -> None:
     """For a fragment, which keeps the results that it was first given: draw the whole page from newer ones."""
     store().refresh()
-    if store().results(shown.benchmark.name) is not shown:
+    if not shown.is_current():
         st.rerun()
 
 

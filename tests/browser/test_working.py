@@ -1,10 +1,12 @@
+import re
 import threading
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests import scripted
-from tests.helpers import choices, right, run_files, spawn, until, write_pack, wrong
+from tests.helpers import choices, conversations, right, run_files, spawn, until, write_pack, wrong
+from tests.loopback import Raw, error
 
 
 def start_run(visitor):
@@ -143,3 +145,47 @@ def test_a_click_acts_on_the_pack_and_the_run_as_they_are_shown_and_as_they_now_
     visitor.press("Yes, delete it")
     visitor.sees("Deleted first.")
     assert [path.stem for path in home.glob("packs/*.jsonl")] == ["second"]
+
+
+def test_connect_a_bot_run_it_judge_it_and_compare_it_with_a_bare_model(serve, tab, endpoint, run, home):
+    awkward = 'My order 0 said "no" \\ back\\n {key}'
+
+    def answer(asked):
+        if asked.path.startswith("/bot"):
+            known = asked.headers.get("authorization") == "Bearer sk-desk-key-123"
+            said = {"id": "t-1", "data": {"text": "I am so sorry about that."}}
+            return Raw(200, said) if known else error(401, "Who?")
+        score = 9 if "so sorry" in asked.prompt else 3
+        second = score if asked.model == "kind" else 1
+        verdict = f"Reason 1: {asked.model} saw it.\nCriterion 1: {score}\nCriterion 2: {second}"
+        return "Noted." if asked.model == "bare" else verdict
+
+    server, items = endpoint(answer), conversations(8)
+    items[0]["messages"][0]["content"] = awkward
+    run(write_pack("c", items), server, model="bare")
+    visitor = tab(f"{serve()}/runs?benchmark=c")
+    visitor.page.locator(".st-key-connect-run button").click()
+    visitor.pick("Endpoint", "Your own assistant")
+    for label, typed in (("Name", "desk"), ("Address", server.bot_url), ("API key", "sk-desk-key-123")):
+        visitor.type(label, typed)
+    visitor.press("Send a test message")
+    visitor.sees("Which part is the reply?", "I am so sorry about that.")
+    visitor.press("Add")
+    visitor.press("Review the run")
+    visitor.press("Start")
+    visitor.sees("You have 2 runs, 2 of them finished", "Not judged yet")
+    assert awkward in [asked.body.get("text") for asked in server.asked]
+    assert "sk-desk" not in (home / "endpoints.toml").read_text() + visitor.page.content()
+    visitor.press("gavel Judge")
+    for judge in ("kind", "stern"):
+        visitor.connect(server, judge, slot="again")
+    visitor.press("Review the judging")
+    visitor.sees("16 calls")
+    visitor.press("Start")
+    expect(visitor.page.get_by_text(re.compile(r"8 of 8 items · \d.*judged by kind \+ stern"))).to_have_count(2)
+    visitor.go("Compare")
+    visitor.sees("On c, v1 is ahead of bare.", "Judged by kind + stern")
+    visitor.page.goto(f"{visitor.page.url.partition('/compare')[0]}/items?benchmark=c&model=v1&show=split")
+    visitor.sees("The judges split on 1 of 2 criteria", "stern saw it.")
+    visitor.page.goto(f"{visitor.page.url.partition('&show')[0]}&judge=kind")
+    visitor.sees("9.0 out of 10", "Judged by kind.")

@@ -61,7 +61,9 @@ def test_every_benchmark_has_a_leaderboard_with_no_download(cli, name):
         (["run", "starter-dialogues", "-m", "local:x", "--limit", "0"], "1 or more"),
         (["run", "starter-dialogues", "-m", "local:x", "--price", "cheap"], "not a price"),
         (["run", "starter-dialogues", "-m", "local:x", "--budget", "nan"], "budget"),
-        (["run", "starter-conversations", "-m", "local:x"], "--judge"),
+        (["judge", "starter-conversations", "--judge", "local:x"], "run a model on it first"),
+        (["judge", "starter-awareness", "--judge", "local:x"], "only rubric items"),
+        (["leaderboard", "starter-conversations", "--judge", "x"], "no judge “x”"),
         (["report", "gpt4-0613"], "did you mean"),
         (["sql", "SELEC 1"], "syntax error"),
         (["sql", "SELECT scor FROM leaderboard"], "scor"),
@@ -142,7 +144,7 @@ def test_a_wheel_carries_the_dashboard_and_no_secrets(tmp_path):
     assert {name.partition("/")[0].partition("-")[0] for name in names} == {"eqdash"}
     assert [name for name in names if ".streamlit" in name] == ["eqdash/dashboard/.streamlit/config.toml"]
     assert {"eqdash/dashboard/pages/probe.py", "eqdash/store/schema.sql", "eqdash/ui/style.css"} <= set(names)
-    script = "from eqdash import cli, paths; print(paths.DATA); cli.main()"
+    script = "from eqdash import cli; from eqdash.core import paths; print(paths.DATA); cli.main()"
     environment = os.environ | {"PYTHONPATH": str(Path("site").absolute())}
     said = subprocess.check_output(
         [sys.executable, "-c", script, "leaderboard", "eq-bench-4"], env=environment, text=True

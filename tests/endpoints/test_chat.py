@@ -10,7 +10,7 @@ from eqdash.endpoints import presets
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.pace import Pace
 from eqdash.runner.calls import Calls
-from eqdash.runner.connection import Callee
+from eqdash.runner.connection import Callee, Connections
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks.calling import Ask
 from tests.helpers import free_port
@@ -43,7 +43,7 @@ def ask(server, times=1, stream=False, prompts=None, **options):
     callee = Callee(
         presets.target("m", server.url), None, 4096, on_text=(lambda *_: None) if stream else None, **options
     )
-    calls = Calls({"model": callee}, log, Watcher())
+    calls = Calls({None: callee}, log, Watcher(), Connections())
 
     async def work(messages):
         try:

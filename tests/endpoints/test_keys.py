@@ -64,7 +64,7 @@ def test_a_users_endpoint_takes_its_key_from_dot_env_and_splits_at_the_first_col
         ("[ours\n", "line 1"),
         ("[ours]\nurl = 'x'", "base_url"),
         ("[ours]\nbase_url = 'x'\napi_key = 'k'", "did you mean api_key_env"),
-        ("format = 2", "upgrade"),
+        ("format = 3", "upgrade"),
         ("x = 1", "[my-name]"),
     ],
 )

@@ -104,7 +104,7 @@ def test_imported_rubric_replies_are_scored_by_a_judge(cli, endpoint, table):
         filled_in(cli, write_pack("c", conversations(3)), lambda _: "So sorry."),
         endpoint(lambda _: "Criterion 1: 9\nCriterion 2: 7"),
     )
-    assert "--judge" in cli("import", replies).sentence
+    assert "for a judge to score" in cli("import", replies).out
     assert cli("import", replies, "--judge", "j", "--judge-base-url", judge.url).code == 0
     assert (imported(table, "c")[0]["score"], len(judge.asked)) == (80, 3)
 

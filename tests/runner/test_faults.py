@@ -54,7 +54,7 @@ def test_ctrl_c_waits_for_the_paid_calls_and_shows_no_traceback(stalled, home):
 def test_a_second_writer_is_told_so_and_a_reader_is_not_held_up(stalled, run, table):
     pack, server, *_ = stalled
     assert "already running" in run(pack, server).sentence
-    assert "Not started" in run(pack, server, "-m", "a", "-m", "b", "--price", "1,1", "--budget", 0).err
+    assert "no answer from other" in run(pack, server, "-m", "other", "--price", "1,1", "--budget", 0).err
     assert table("leaderboard", "p")[0]["answered"] == FIRST
 
 

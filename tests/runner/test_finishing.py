@@ -14,9 +14,10 @@ from eqdash.core import limits
 from eqdash.endpoints import presets
 from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
-from eqdash.runner import calls, plan, probe
+from eqdash.runner import calls, probe, resuming
 from eqdash.runner.generation import background
 from eqdash.runner.jobs import Job
+from eqdash.runner.request import Contact, Request
 from eqdash.store.database import Store
 from tests import scripted
 from tests.helpers import TESTS, choices, conversations, dialogues, number, right, run_files, spawn, until, write_pack
@@ -232,15 +233,16 @@ def states():
 
 
 def test_a_stopped_job_keeps_the_models_that_had_not_started(endpoint, home):
-    server = endpoint(lambda asked: (threading.Event().wait(0.5 * (asked.model == "a")), right(asked))[1])
-    options = {"benchmark": str(write_pack("p", choices(200))), "base_url": server.url, "concurrency": 1}
-    job = Job([plan.Request(model=name, **options) for name in "abc"], [{}] * 3)
+    slow = threading.Event()
+    server = endpoint(lambda asked: (slow.wait(2), right(asked))[1])
+    options = {"benchmark": str(write_pack("p", choices(200))), "concurrency": 1}
+    job = Job([Request(candidate=Contact(model=name, base_url=server.url), **options) for name in "abc"], {})
     until(lambda: server.asked)
-    assert states() == {"a": "Running", "b": "Waiting its turn", "c": "Waiting its turn"}
     writer.ask_to_stop(run_files(home)[0])
     until(lambda: not job.running)
-    assert states() == {"a": "Stopped", "b": "Not started", "c": "Not started"}
-    resumed = Job([plan.again(RunLog.read(run_files(home)[2]))], [{}])
+    assert states() == dict.fromkeys("abc", "Stopped")
+    slow.set()
+    resumed = Job([resuming.again(RunLog.read(run_files(home)[2]))], {})
     until(lambda: not resumed.running)
     assert states()["c"] == "Finished"
 
@@ -248,8 +250,9 @@ def test_a_stopped_job_keeps_the_models_that_had_not_started(endpoint, home):
 def test_a_job_stops_when_the_dashboard_goes(endpoint, home):
     server, pack = endpoint(lambda asked: (threading.Event().wait(0.2), right(asked))[1]), write_pack("p", choices(999))
     script = (
-        "import sys; from eqdash.runner import jobs, plan;"
-        f"jobs.Job([plan.Request(benchmark={str(pack)!r}, model='m', base_url={server.url!r}, concurrency=1)], [{{}}]);"
+        "import sys; from eqdash.runner import jobs; from eqdash.runner.request import Contact, Request;"
+        f"candidate = Contact(model='m', base_url={server.url!r});"
+        f"jobs.Job([Request(benchmark={str(pack)!r}, candidate=candidate, concurrency=1)], {{}});"
         "sys.stdin.read()"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as dashboard:

@@ -55,7 +55,7 @@ def test_a_damaged_verdict_asks_only_the_judge_again(run, endpoint, home):
     server = endpoint(lambda asked: "Criterion 1: 8\nCriterion 2: 6" if asked.model == "judge" else "So sorry.")
     command = write_pack("p", conversations(3)), server, "--judge", "judge", "--concurrency", 1
     run(*command)
-    rewrite(run_files(home)[0], 4, DAMAGE["cut short"])
+    rewrite(next(home.glob("judgments/*/*")), 2, DAMAGE["cut short"])
     assert (run(*command).code, [asked.model for asked in server.asked[6:]]) == (0, ["judge"])
 
 

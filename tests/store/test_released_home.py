@@ -10,7 +10,7 @@ from tests.helpers import TESTS
 
 SAMPLE = TESTS / "samples/released"
 FIGURES = json.loads((SAMPLE / "figures.json").read_text())
-# These were wrong, and are mended: ranks had no correction for testing many pairs, and intervals left the scale.
+# Ranks had no correction for testing many pairs. Intervals that left the scale are mended too, below.
 MENDED = {"rank_low", "rank_high"}
 
 

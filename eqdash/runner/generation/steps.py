@@ -8,7 +8,7 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from eqdash import benchmarks, tasks
+from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
 from eqdash.core.records import ChoiceItem, Readout, Reply, Settings
@@ -18,7 +18,7 @@ from eqdash.logs import linefile
 from eqdash.packs import editing, library
 from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Calls, Job
-from eqdash.runner.connection import Callee
+from eqdash.runner.connection import Callee, Connections
 from eqdash.runner.generation import scenarios
 from eqdash.runner.generation.journal import Brief, Delivered, Exemplars, Journal
 from eqdash.runner.generation.recording import JournalCallLog, Step
@@ -131,14 +131,14 @@ class Generator:
 
         async def check(calls: Calls, turn: ChoiceItem) -> None:
             def read(reply: Reply) -> Readout:
-                return tasks.read(turn, reply.text, reply.finish)
+                return choice.TASK.read(turn, reply.text, reply.finish)
 
-            await calls.ask(Ask(tasks.messages(turn, Settings()), choice.TEMPERATURE, read, turn))
+            await calls.ask(Ask(choice.TASK.messages(turn, Settings()), choice.TASK.temperature, read, turn))
 
         def progress(done: int) -> None:
             self._watcher.progress("Checking each label in every order", 1 - (len(left) - done) / len(turns))
 
-        self._call("check", local.MAX_TOKENS if self._target.local else choice.MAX_TOKENS, left, check, progress)
+        self._call("check", local.MAX_TOKENS if self._target.local else choice.TASK.max_tokens, left, check, progress)
 
     def _call(
         self,
@@ -151,7 +151,8 @@ class Generator:
         """Do all of a step's jobs, or raise the reason why not."""
         log = JournalCallLog(self.journal, step, self._target, self._given_price)
         callee = Callee(self._target, self._price, cap, cap_advice="Choose a model that reasons less.")
-        calls = Calls({"model": callee}, log, self._watcher, self._budget, 1 if self._target.local else CONCURRENCY)
+        connections = Connections(self._budget, 1 if self._target.local else CONCURRENCY)
+        calls = Calls({None: callee}, log, self._watcher, connections)
         ending = calls.run(jobs, lambda job: work(calls, job), on_progress)
         if ending.reason == "failed" and not ending.gave_up:
             raise UserError(ending.message)

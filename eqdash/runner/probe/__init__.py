@@ -8,23 +8,24 @@ from functools import partial
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, explained
-from eqdash.core.records import ChoiceItem, Item, Message, RatingItem, Reading, Readout, RubricItem, Settings, Status
+from eqdash.core.records import ChoiceItem, Item, Judge, Message, Reading, Readout, Settings, Status
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
-from eqdash.logs.lines import Call
+from eqdash.logs.lines import Exchange
 from eqdash.runner.probe.asking import TurnCalls
 from eqdash.runner.probe.rounds import Round, Turn
 from eqdash.runner.watcher import InterruptedWorkError
-from eqdash.tasks import choice, playing, rubric
+from eqdash.tasks import choice, verdicts
 from eqdash.tasks.calling import Ask
 
 MOST_MODELS = 4
+TEMPERATURE = 0.01
 # Resolving may fail for one model, such as for a missing key, and must not stop the others.
 Reach = Callable[[], Target]
 
 
 def question(scenario: Item | str) -> str:
-    return scenario if isinstance(scenario, str) else tasks.gist(scenario)
+    return scenario if isinstance(scenario, str) else tasks.of(scenario).gist(scenario)
 
 
 def distinct(items: Sequence[Item], also: str | None) -> dict[str, Item]:
@@ -34,13 +35,15 @@ def distinct(items: Sequence[Item], also: str | None) -> dict[str, Item]:
 
 def titles(items: dict[str, Item], dimension: str) -> dict[str, str]:
     return {
-        name: " ".join(tasks.gist(item)[:110].split())
+        name: " ".join(tasks.of(item).gist(item)[:110].split())
         for name, item in items.items()
         if dimension in ("", item.dimension)
     }
 
 
-def recorded(model: str, date: str, call: Call, status: Status, answer: Reading | None, score: float | None) -> Turn:
+def recorded(
+    model: str, date: str, call: Exchange, status: Status, answer: Reading | None, score: float | None
+) -> Turn:
     return Turn(
         model=model,
         text=call.reply or "",
@@ -62,19 +65,13 @@ def shuffled(item: ChoiceItem) -> ChoiceItem:
     return choice.reordered(item, order)
 
 
-def in_own_words(item: Item) -> list[Message]:
-    if isinstance(item, RubricItem):
-        return rubric.messages(item, Settings())
-    if isinstance(item, RatingItem):
-        return [{"role": "user", "content": f"{item.dialogue}\n\nHow does {item.character} feel now, and why?"}]
-    return [{"role": "user", "content": tasks.gist(item)}]
-
-
 def _asked(item: Item, graded: bool) -> list[Message]:
-    if not graded:
-        return in_own_words(item)
-    # A benchmark's own prompt asks for a bare label, which makes no demo.
-    return tasks.messages(item.changed(prompt="") if isinstance(item, ChoiceItem) else item, Settings())
+    task = tasks.of(item)
+    return (
+        task.open_question(item)
+        if task.open_question and not graded
+        else task.messages(task.for_a_demo(item), Settings())
+    )
 
 
 def send(
@@ -85,7 +82,7 @@ def send(
     judge: tuple[str, Reach] | None = None,
 ) -> Round:
     item = None if isinstance(scenario, str) else scenario
-    graded = graded and item is not None and (item.kind != "rubric" or judge is not None)
+    graded = graded and item is not None and (judge is not None or not tasks.of(item).judging)
     messages: list[Message] = [{"role": "system", "content": system}] if system.strip() else []
     messages += _asked(item, graded) if item else [{"role": "user", "content": str(scenario)}]
     started = Round(item=item, question=question(scenario), graded=graded)
@@ -103,7 +100,8 @@ def follow_up(last: Round, question: str, models: dict[str, Reach]) -> Round:
                 {"role": "assistant", "content": turn.parts()[0]},
                 {"role": "user", "content": question},
             ]
-            _begin(started, Turn(model=turn.model, messages=turn.messages + more), models[turn.model], None)
+            following = Turn(model=turn.model, messages=turn.messages + more, conversation=turn.conversation)
+            _begin(started, following, models[turn.model], None)
     return started
 
 
@@ -115,19 +113,21 @@ def _begin(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] | 
 def _answer(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] | None) -> None:
     asking = TurnCalls(turn)
     try:
-        reply = asking.call("model", reach(), lambda calls: calls.ask(Ask(turn.messages, rubric.TEMPERATURE))).reply
+        target, ask = reach(), Ask(turn.messages, TEMPERATURE, conversation=turn.conversation)
+        if target.bot and not started.follow_up and (cause := target.bot.cannot_take(turn.messages)):
+            raise UserError(f"The bot {target.endpoint} {cause}.")
+        reply = asking.call(target, lambda calls: calls.ask(ask)).reply
         if not (started.graded and (item := started.item)):
             return
-        if not (isinstance(item, RubricItem) and judge):
-            _grade(turn, item, tasks.read(item, reply.text, reply.finish))
-        elif status := rubric.unjudgeable(reply.text, reply.finish):
-            turn.status, turn.score = status, rubric.UNREAD_SCORE
-        else:
-            turn.judge = judge[0]
-            verdict = asking.call("judge", judge[1](), partial(playing.judge, item, reply.text)).readout
-            if verdict is None or verdict.status != "scored":
+        readout = tasks.of(item).settle(item, reply.text, reply.finish)
+        if readout is None and judge:
+            turn.judge, target = judge[0], judge[1]()
+            who = Judge(target.endpoint, target.model)
+            readout = asking.call(target, partial(verdicts.ask_for, item, reply.text, who), who).readout
+            if readout is None or readout.status != "scored":
                 raise UserError("The judge's content filter stopped its verdict, so this reply has no grade.")
-            _grade(turn, item, verdict)
+        if readout:
+            _grade(turn, item, readout)
     except InterruptedWorkError:
         turn.error = "Stopped."
     except Exception as error:
@@ -138,7 +138,7 @@ def _answer(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] |
 
 def _grade(turn: Turn, item: Item, readout: Readout) -> None:
     turn.answer = readout.revised or readout.reading
-    turn.score = None if turn.answer is None else tasks.TASKS[item.kind].score(item, turn.answer)
+    turn.score = tasks.of(item).unread_score if turn.answer is None else tasks.of(item).score(item, turn.answer)
     turn.status = readout.status
 
 
@@ -147,8 +147,8 @@ def try_out(target: Target) -> str:
     if target.local:
         local.require()
         return f"The local extra is installed. {target.model} downloads and loads when it is first asked."
-    ask, turn = Ask([{"role": "user", "content": "Reply with the word OK."}], rubric.TEMPERATURE), Turn(model="")
-    TurnCalls(turn).call("model", target, lambda calls: calls.ask(ask))
+    ask, turn = Ask([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE), Turn(model="")
+    TurnCalls(turn).call(target, lambda calls: calls.ask(ask))
     return f"{target.model} answered in {turn.seconds:.1f} seconds."
 
 
@@ -156,7 +156,10 @@ def listed_models(target: Target) -> list[str]:
     from eqdash.endpoints.chat import Chat
 
     async def ask() -> list[str]:
-        async with Chat(target) as connection:
-            return await connection.models()
+        chat = Chat(target, 1, 15)
+        try:
+            return await chat.models()
+        finally:
+            await chat.close()
 
-    return [] if target.local else asyncio.run(ask())
+    return asyncio.run(ask()) if target.is_chat and not target.local else []

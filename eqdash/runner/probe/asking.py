@@ -2,21 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import Role
+from eqdash.core.records import Judge
 from eqdash.endpoints import local, prices
 from eqdash.endpoints.presets import Target
+from eqdash.runner.calls import Calls
+from eqdash.runner.connection import Callee, Connections, Failure
 from eqdash.runner.probe.rounds import Turn
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks import choice
 from eqdash.tasks.calling import Ask, Caller, CallResult
 
-if TYPE_CHECKING:
-    from eqdash.runner.connection import Failure
-
-TIMEOUT = 120.0
+TIMEOUT, MAX_TOKENS = 120.0, 4096
 
 
 class TurnCalls:
@@ -27,23 +24,21 @@ class TurnCalls:
         self._watcher = Watcher(self._progress, turn.warnings.append, asked_elsewhere=self._is_stopped)
         self._result: CallResult | None = None
 
-    def call(self, role: Role, target: Target, work: Callable[[Caller], Awaitable[CallResult]]) -> CallResult:
-        # Importing openai takes over a second, which a visitor who only browses should not wait for.
-        from eqdash.runner.calls import Calls
-        from eqdash.runner.connection import Callee
-
+    def call(
+        self, target: Target, work: Callable[[Caller], Awaitable[CallResult]], judge: Judge | None = None
+    ) -> CallResult:
         target = local.kept_running(target, self._watcher.preparing)
-        self._progress("Waiting for the first words" if role == "model" else "Waiting for the judge", None)
-        local_cap = local.MAX_TOKENS if role == "model" else local.LONG_MAX_TOKENS
+        self._progress("Waiting for the first words" if judge is None else "Waiting for the judge", None)
+        local_cap = local.MAX_TOKENS if judge is None else local.LONG_MAX_TOKENS
         callee = Callee(
             target,
             prices.price_for(target),
-            max_tokens=local_cap if target.local else choice.MAX_TOKENS,
+            max_tokens=local_cap if target.local else MAX_TOKENS,
             timeout=None if target.local else TIMEOUT,
             patient=False,
-            on_text=self._grown if role == "model" else None,
+            on_text=self._grown if judge is None else None,
         )
-        calls = Calls({role: callee}, self, self._watcher)
+        calls = Calls({judge: callee}, self, self._watcher, Connections())
         self._began = monotonic()
         ending = calls.run([work], lambda job: job(calls))
         if not ending.jobs_done or self._result is None:
@@ -56,13 +51,14 @@ class TurnCalls:
     def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
         turn, reply, self._result = self._turn, result.reply, result
         turn.cost += prices.Total.of(cost)
-        if ask.role == "judge":
+        if ask.judge:
             turn.verdict = reply.text
         else:
             self._grown(reply.text, reply.reasoning)
+            turn.conversation = reply.conversation
             turn.seconds, turn.cut_off = monotonic() - self._began, reply.finish == "length"
 
-    def add_failure(self, ask: Ask, failure: "Failure") -> None:
+    def add_failure(self, ask: Ask, failure: Failure) -> None:
         if failure.usage is not None:
             self._turn.cost += prices.Total.of(failure.cost)
 

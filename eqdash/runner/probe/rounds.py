@@ -35,6 +35,8 @@ class Turn(BaseModel):
     # Of all its calls, the judge's too.
     cost: prices.Total = prices.Total()
     warnings: list[str] = []
+    # The id under which a bot remembers this thread.
+    conversation: str = Field(default="", exclude=True)
     stop_asked: bool = Field(default=False, exclude=True)
 
     def parts(self) -> tuple[str, str]:

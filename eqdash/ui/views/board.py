@@ -24,10 +24,10 @@ def views(results: Results) -> dict[str, str]:
     current = benchmark.name in _CURRENT
     offered = {
         "ranking": "Ranking",
-        "dimensions": benchmark.kind != "judging"
+        "dimensions": (benchmark.task.scores_the_model or not benchmark.runnable)
         and len(leaderboard.by_dimension(results))
         and ("Sub-scores" if current else "Dimensions"),
-        "order": benchmark.kind == "choice" and results.runs["answered"].any() and "Option order",
+        "order": benchmark.task.rotations and results.runs["answered"].any() and "Option order",
         "vendors": benchmark.name in boards.MAIN and "Vendors",
         "correlation": benchmark.name == "eq-bench-v2" and "Correlation",
         "price": current and "Price",
@@ -108,6 +108,8 @@ def _table(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
         "readable": words_column(
             "Answered", "Replies that could be read. Ratings that could not are left out of the score."
         ),
+        "differs": words_column("Differs in", "How this run was asked, where the model's other runs were not."),
+        "reasoning_tokens": number("Reasoning tokens", 0, "Over all of its replies."),
         "note": "Note",
         "source": words_column(
             "Source", "Measured here, recorded and shipped, rescored from published answers, imported, or published."
@@ -153,19 +155,19 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
         )
         text.headline(emotions.dimension_headline(found), stretched + show.provenance(results))
     groups = (
-        {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.kind == "choice" else {}
+        {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.task.right_or_wrong else {}
     )
     figure = heatmap.dimensions(
         [
             *frames.typed(found, leaderboard.DimensionScore),
             *leaderboard.baseline_scores(results, set(found["dimension"])),
         ],
-        benchmark.unit if benchmark.kind else "Sub-score",
+        benchmark.unit if benchmark.runnable else "Sub-score",
         groups,
         [r.label for r in shortlist],
     )
     if clicked := show.chart(figure, "dimensions", clickable=True):
-        open_items(results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.kind else {}))
+        open_items(results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.runnable else {}))
     wide = every.pivot(index="label", columns="dimension", values="score").reindex(every["label"].unique())
     columns = {name: number(words.dimension(name)) for name in every["dimension"].unique()}
     show.table(

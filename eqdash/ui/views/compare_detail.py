@@ -42,9 +42,9 @@ def where(results: Results, pairs: list[Pair]) -> None:
     text.heading("Where they part")
     pair = pairs[int(url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)) - 1]
     fetched = bool(pair.a.path and pair.b.path)
-    charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.kind else "Sub-score")}
-    if pair.gap and fetched and benchmark.kind in ("ratings", "choice"):
-        axis = "Mean error (lower is better)" if benchmark.kind == "ratings" else "Items missed (%)"
+    charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.runnable else "Sub-score")}
+    if pair.gap and fetched and benchmark.task.emotion_error:
+        axis = "Mean error (lower is better)" if benchmark.task.emotion_error == "distance" else "Items missed (%)"
         charts["family of emotions"] = compare.by_emotion(results, pair), axis
     charts = {name: chart for name, chart in charts.items() if len(chart[0])}
     for column, (name, (found, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
@@ -86,7 +86,9 @@ def _stepping(results: Results, sides: tuple[Standing, Standing], titles: dict[s
     shell.redraw_if_changed(results)
     details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
     item, answers = (details[0].item, {row.short: each.answer for row, each in zip(sides, details, strict=True)})
-    left, right = st.columns(2, gap="medium") if item.kind == "ratings" else (st.container(), None)
+    left, right = (
+        st.columns(2, gap="medium") if results.benchmark.task.emotion_error == "distance" else (st.container(), None)
+    )
     with left:
         draw.scenario(item, picked=answers)
     if right:
@@ -96,7 +98,7 @@ def _stepping(results: Results, sides: tuple[Standing, Standing], titles: dict[s
         with column:
             text.titled(row.short, draw.grade(item, detail.status, detail.score))
             draw.reply(detail)
-            if item.kind == "rubric":
+            if results.benchmark.task.judging:
                 draw.answer_chart(item, {row.short: detail.answer}, row.label)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from eqdash.analysis import items, leaderboard, words
+from eqdash import tasks
+from eqdash.analysis import leaderboard, words
 from eqdash.analysis.items import RunOnItem
 from eqdash.analysis.standings import Standing
 from eqdash.charts import dots, scatter
@@ -81,8 +82,8 @@ def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem]
     """How all runs did on an item."""
     if len(found) < 2:
         return
-    failures = sum(items.failed(item.kind, each.status, each.score, line) for each in found)
-    if item.kind == "judging":
+    failures = sum(tasks.of(item).failed(each.status, each.score, line) for each in found)
+    if not tasks.of(item).scores_the_model:
         text.heading(f"{len(found)} judges scored this story")
     else:
         text.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
@@ -96,11 +97,11 @@ def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem]
 
 def _each_run(results: Results, row: Standing, item: Item, found: list[RunOnItem], line: float) -> None:
     scored = [each for each in found if None not in (each.score, each.standing.score)]
-    if len(scored) > 3 and item.kind != "choice":
+    if len(scored) > 3 and not tasks.of(item).right_or_wrong:
         show.chart(scatter.on_one_item(scored, row, results.benchmark.unit, line), "everyone")
     table = [
         {"label": each.standing.label, "overall": each.standing.score}
-        | {"result": items.outcome(item.kind, each.status, each.score)}
+        | {"result": tasks.of(item).outcome(each.status, each.score)}
         | {"answer": re.sub(r'[{}"]|\.0\b', "", each.answer or "")}
         for each in found
     ]

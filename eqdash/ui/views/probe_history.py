@@ -7,7 +7,7 @@ import streamlit as st
 from eqdash.analysis import items, leaderboard, words
 from eqdash.core.records import Item, RatingItem, RubricItem
 from eqdash.endpoints import local
-from eqdash.runner import batch, probe
+from eqdash.runner import forecast, probe
 from eqdash.runner.probe.rounds import Round, Turn, replayed, saved
 from eqdash.store.database import Results
 from eqdash.ui import access, picks, shell, text
@@ -55,9 +55,9 @@ def scenario(item: Item, reveal: bool, options: bool) -> None:
 
 def about_judge(judges: Mapping[str, Connection], models: Mapping[str, Connection]) -> None:
     for judge in judges.values():
-        text.note(batch.judge_record(judge.name))
+        text.note(forecast.judge_record(judge.name))
         for model in models.values():
-            text.notice(batch.kinship(judge.name, model.name), "warning")
+            text.notice(forecast.kinship(judge.name, model.name), "warning")
 
 
 def replies(rounds: list[Round], reveal: bool, models: Mapping[str, Connection]) -> None:

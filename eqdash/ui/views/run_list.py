@@ -1,23 +1,16 @@
 """The user's runs: progress as it happens, and what can be done with each."""
 
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from eqdash.analysis import leaderboard, runs, words
+from eqdash.analysis import panels, runs, words
 from eqdash.analysis.runs import OwnRun
-from eqdash.analysis.standings import Standing
-from eqdash.core.errors import UserError
 from eqdash.logs import writer
-from eqdash.logs.runlog import RunLog
-from eqdash.report import exports
-from eqdash.runner import plan
 from eqdash.runner.jobs import Job
-from eqdash.store.database import Results
-from eqdash.ui import access, connect, shell, show, text, url
+from eqdash.ui import access, shell, show, text, url
 from eqdash.ui.text import Tone
-from eqdash.ui.views import run_start
+from eqdash.ui.views import run_dialogs
 
 CARDS = 6
 _COLUMNS = {
@@ -32,6 +25,7 @@ _COLUMNS = {
 _TONES: dict[str, Tone] = {
     "Running": "info",
     "Waiting its turn": "neutral",
+    "Not judged yet": "info",
     "Finished": "good",
     "Sample finished": "good",
     "Failed": "bad",
@@ -88,108 +82,67 @@ def _report(jobs: list[Job], ended: list[Job]) -> None:
 
 
 def _card(run: OwnRun) -> None:
-    path, key = Path(run.standing.path), Path(run.standing.path).stem
+    standing, key = run.standing, Path(run.standing.path).stem
     with st.container(border=True, key=f"run-{key}", gap="xsmall"):
-        text.titled(f"{run.standing.model} on {run.benchmark}", (run.state, _TONES.get(run.state, "warning")))
+        text.titled(f"{standing.model} on {run.benchmark}", (run.state, _TONES.get(run.state, "warning")))
         if run.live or run.left:
-            st.progress(run.done / run.standing.asked)
-        errors = f" · {words.count(run.standing.errors, 'error')}" if run.standing.errors else ""
-        text.note(f"{run.progress} items · {run.result} · cost {run.standing.spent}{errors} · {run.standing.run}")
-        text.note(run.standing.message if run.left and run.standing.ending in ("failed", "budget") else "")
-        for doubt in run.standing.doubts.splitlines():
+            st.progress(run.done / standing.asked)
+        facts = [
+            f"{run.progress} items",
+            run.result,
+            f"judged by {panels.in_words([standing.panel])[0]}" if standing.panel else "",
+            f"cost {standing.spent}",
+            f"{standing.reasoning_tokens:,} reasoning tokens" if standing.reasoning_tokens else "",
+            words.count(standing.errors, "error") if standing.errors else "",
+            standing.differs,
+            standing.run,
+        ]
+        text.note(" · ".join(filter(None, facts)))
+        text.note(standing.message if run.left and standing.ending in ("failed", "budget") else "")
+        for doubt in standing.doubts.splitlines():
             text.notice(doubt, "warning")
         with st.container(horizontal=True), shell.reporting():
-            if run.done and st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
-                url.go(
-                    "leaderboard",
-                    benchmark=run.benchmark,
-                    shortlist=list(dict.fromkeys([*st.session_state.get("shortlist", [])[-11:], run.standing.label])),
-                )
-            if run.done and st.button("Compare", key=f"compare {key}", icon=":material/compare_arrows:", size="small"):
-                rivals = [each.standing.label for each in _own() if each.benchmark == run.benchmark and each.done]
-                url.go("compare", benchmark=run.benchmark, shortlist=rivals[:6])
-            if run.done and st.button("Items", key=f"items {key}", icon=":material/forum:", size="small"):
-                url.go("items", benchmark=run.benchmark, model=run.standing.label)
-            if access.read_only():
-                return
-            if run.live and st.button("Stop", key=f"stop {key}", icon=":material/stop:", size="small"):
-                writer.ask_to_stop(path)
-                text.note("Stopping, once the open calls are in…")
-            if (
-                not run.live
-                and run.left
-                and run.standing.source == "measured"
-                and st.button("Resume", key=f"resume {key}", icon=":material/play_arrow:", size="small")
-            ):
-                st.session_state["asking"] = ("resume", run)
-                st.rerun()
-            if not run.live and st.button(
-                "Rename, export or delete", key=f"manage {key}", icon=":material/more_horiz:", size="small"
-            ):
-                st.session_state["asking"] = ("manage", run)
-                st.rerun()
+            if standing.replied:
+                _links(run, key)
+            if not access.read_only():
+                _actions(run, key)
+
+
+def _links(run: OwnRun, key: str) -> None:
+    label = run.standing.label
+    if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
+        shortlist = [*st.session_state.get("shortlist", [])[-11:], label]
+        url.go("leaderboard", benchmark=run.benchmark, shortlist=list(dict.fromkeys(shortlist)))
+    if run.standing.done and st.button("Compare", key=f"compare {key}", icon=":material/compare_arrows:", size="small"):
+        rivals = [each.standing.label for each in _own() if each.benchmark == run.benchmark and each.standing.done]
+        url.go("compare", benchmark=run.benchmark, shortlist=rivals[:6])
+    if st.button("Items", key=f"items {key}", icon=":material/forum:", size="small"):
+        url.go("items", benchmark=run.benchmark, model=label)
+
+
+def _actions(run: OwnRun, key: str) -> None:
+    def pressed(title: str, icon: str) -> bool:
+        return st.button(title, key=f"{icon} {key}", icon=f":material/{icon}:", size="small")
+
+    if run.live:
+        if pressed("Stop", "stop"):
+            writer.ask_to_stop(Path(run.standing.path))
+            text.note("Stopping, once the open calls are in…")
+        return
+    judge = "Judge again" if run.standing.panel else "Judge"
+    if run.can_resume and pressed("Resume", "play_arrow"):
+        st.session_state["asking"] = (run_dialogs.resume, run)
+        st.rerun()
+    if run.takes_a_judge and run.standing.replied and pressed(judge, "gavel"):
+        st.session_state["judging"] = run
+        st.rerun()
+    if pressed("Rename, export or delete", "more_horiz"):
+        st.session_state["asking"] = (run_dialogs.manage, run)
+        st.rerun()
 
 
 def ask() -> None:
     """Open the dialog that a card asked for. Inside the polling fragment it would close on the next tick."""
-    what, run = st.session_state.pop("asking", (None, None))
-    if what:
-        (_resume if what == "resume" else _manage)(run)
-
-
-@st.dialog("Resume the run")
-def _resume(run: OwnRun) -> None:
-    with shell.reporting():
-        log = RunLog.read(Path(run.standing.path))
-        request, keys = plan.again(log), {}
-        for role, endpoint in (("model", log.header.endpoint), ("judge", log.header.settings.judge_endpoint)):
-            if endpoint and endpoint != "local":
-                typed = st.text_input(
-                    f"The {role}'s API key, if it needs one that eqdash does not have",
-                    type="password",
-                    autocomplete="off",
-                )
-                text.note(f"It goes to {endpoint}.")
-                keys[role] = typed or connect.key_for(endpoint)
-                variable = log.start and (log.start.api_key_env if role == "model" else log.start.judge_api_key_env)
-                if variable and not keys[role]:
-                    raise UserError(f"This run used the key in {variable}: type it here, or resume in a terminal.")
-        budget = st.number_input("Budget for this go ($)", 0.0, value=request.budget, placeholder="None", format="%g")
-        request = request.model_copy(update={"budget": budget})
-        shell.store().keep(request.benchmark)
-        text.plain(plan.forecast([plan.make(request, shell.store().benchmark(request.benchmark), keys)]))
-        if st.button("Go on", type="primary", icon=":material/play_arrow:"):
-            run_start.start([request], [keys])
-            st.rerun()
-
-
-@st.dialog("Rename, export or delete")
-def _manage(run: OwnRun) -> None:
-    path, results = Path(run.standing.path), shell.store().results(run.benchmark)
-    with shell.reporting():
-        with show.toolbar():
-            name = st.text_input("Name", run.standing.run or "")
-            rename = st.button("Rename")
-        if rename:
-            leaderboard.check_new_name(results, run.standing, name)
-            writer.rename(path, name)
-            st.rerun()
-    text.note("The run file carries its pack, and a colleague can import it.")
-    with st.container(horizontal=True):
-        run_file = partial(exports.run_file, results, run.standing)
-        st.download_button("Run file", run_file, path.name, on_click="ignore", icon=":material/download:")
-        for form in exports.FORMATS[:3]:
-            data = partial(_results, results, run.standing, form)
-            st.download_button(
-                form.upper(), data, f"{path.stem}-results.{form}", on_click="ignore", icon=":material/download:"
-            )
-    with st.popover("Delete", icon=":material/delete:"), shell.reporting():
-        text.plain(f"Delete {run.standing.run} and its {words.count(run.done, 'answer')}? This can't be undone.")
-        if st.button("Yes, delete it", type="primary"):
-            writer.delete(path)
-            text.later(f"Deleted {run.standing.run}.")
-            st.rerun()
-
-
-def _results(results: Results, row: Standing, form: str) -> bytes:
-    return exports.encoded(exports.results_of(results, [leaderboard.resolve(results, row.label)]), form)
+    dialog, run = st.session_state.pop("asking", (None, None))
+    if dialog:
+        dialog(run)

@@ -1,98 +1,104 @@
 """The form that starts a run: it first says what the run will take, and then asks."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import streamlit as st
 
-from eqdash.runner import batch, plan
+from eqdash.benchmarks.base import Benchmark
+from eqdash.runner import batch, forecast, request
 from eqdash.runner.jobs import Job
-from eqdash.runner.plan import Request
+from eqdash.runner.request import Contact, Request
 from eqdash.ui import connect, picks, shell, show, text, url
+from eqdash.ui.connect import Connection
 from eqdash.ui.views import probe_history
 
+MOST_MODELS, MOST_JUDGES = 8, 5
 
-def start(requests: Sequence[Request], keys: Sequence[Mapping[str, str]]) -> None:
+
+def start(requests: Sequence[Request], keys: Mapping[str, str]) -> None:
     st.session_state.setdefault("jobs", []).append(Job(requests, keys))
     st.toast("Started. Its progress shows at the top of this page.", icon=":material/play_arrow:")
 
 
 def form() -> None:
-    benchmark = picks.benchmark("starter-awareness", lambda each: each.kind, width="stretch").benchmark
+    benchmark = picks.benchmark(
+        "starter-awareness", lambda each: each.runnable, width="stretch", judged=False
+    ).benchmark
     text.note(benchmark.about)
     suggested = st.query_params.get("model", "")
     url.clear("model")
     with show.toolbar():
-        models = connect.models("Models", "run", 8, suggested)
-    judges = {}
-    if benchmark.kind == "rubric":
-        with show.toolbar():
-            judges = connect.models("Judge", "judge", 1)
-        probe_history.about_judge(judges, models)
+        models = connect.models("Models", "run", MOST_MODELS, suggested)
+    judges = judges_box(models) if benchmark.task.judging else {}
     with st.container(horizontal=True, wrap=False):
-        limit = st.number_input(
-            "Items",
-            1,
-            value=None,
-            placeholder="All",
-            help="A sample is the start of the full run, so nothing is paid for twice.",
-        )
-        budget = st.number_input(
-            "Budget ($)",
-            0.0,
-            value=None,
-            placeholder="None",
-            format="%g",
-            help="The run stops here, to within one call, and can be resumed.",
-        )
+        sample = "A sample is the start of the full run, so nothing is paid for twice."
+        limit = st.number_input("Items", 1, value=None, placeholder="All", help=sample)
+        budget = budget_field()
     with st.expander("More settings", type="compact"):
-        prices = {}
-        for name in models:
-            text.note(f"The price of {name}, if eqdash does not know it")
-            hint = "Dollars for a million tokens in and out: 2.50,10"
-            prices[name] = st.text_input("Price", key=f"price {name}", placeholder=hint, label_visibility="collapsed")
-        judge_price = st.text_input("The judge's price") if judges else ""
-        system = st.text_area("System prompt")
-        cap = st.number_input(
-            "Token cap", 1, value=None, placeholder="The benchmark's own", help="Reasoning counts too."
-        )
-        concurrency = st.number_input("Calls at once", 1, 512, value=None, placeholder="8, or 1 for a local model")
-        revise = benchmark.kind == "ratings" and st.toggle("Ask for a revision pass")
-        rotate = benchmark.kind == "choice" and not benchmark.rotated and st.toggle("Rotate the options")
-        new = st.toggle("Start afresh, and don't resume an earlier run")
-    judge = next(iter(judges.values()), connect.Connection(""))
-    requests = [
-        Request(
-            benchmark=benchmark.name,
-            model=model.model,
-            base_url=model.base_url,
-            judge=judge.model,
-            judge_base_url=judge.base_url,
-            price=prices[name],
-            judge_price=judge_price,
-            limit=limit,
-            budget=budget,
-            system=system.strip(),
-            max_tokens=cap,
-            concurrency=concurrency,
-            revise=revise,
-            rotate=rotate,
-            new=new,
-        )
-        for name, model in models.items()
-    ]
-    if st.button("Review the run", type="primary", disabled=not requests):
-        _confirm(requests, [{"model": model.key, "judge": judge.key} for model in models.values()])
+        name = st.text_input("Name of the run").strip() if len(models) == 1 else ""
+        candidates, panel = priced(models, "price"), priced(judges, "judge price")
+        settings, params = _settings(benchmark)
+    if st.button("Review the run", type="primary", disabled=not models):
+        settings |= {"limit": limit, "budget": budget, "name": name, "params": request.parsed_params(params)}
+        settings["judges"] = [request.judge_beside(judge, candidates[0]) for judge in panel]
+        requests = [Request(benchmark=benchmark.name, candidate=each, **settings) for each in candidates]
+        confirm(requests, connect.keys_of([*models.values(), *judges.values()]))
+
+
+def judges_box(models: Mapping[str, Connection]) -> dict[str, Connection]:
+    with show.toolbar():
+        judges = connect.models("Judges", "judge", MOST_JUDGES)
+    probe_history.about_judge(judges, models)
+    text.note("" if judges else "With no judge, the replies are kept to be judged later. Several judges are a panel.")
+    return judges
+
+
+def budget_field(value: float | None = None, label: str = "Budget ($)") -> float | None:
+    about = "The work stops here, to within one call, and can be resumed."
+    return st.number_input(label, 0.0, value=value, placeholder="None", format="%g", help=about)
+
+
+def priced(connections: Mapping[str, Connection], key: str) -> list[Contact]:
+    """A price field for each."""
+    found = []
+    for name, each in connections.items():
+        text.note(f"The price of {name}, if eqdash does not know it")
+        hint = "Dollars for a million tokens in and out: 2.50,10"
+        price = st.text_input("Price", key=f"{key} {name}", placeholder=hint, label_visibility="collapsed")
+        found.append(Contact(model=each.model, base_url=each.base_url, price=price))
+    return found
+
+
+def _settings(benchmark: Benchmark) -> tuple[dict[str, Any], list[str]]:
+    """Fields of the request, and the lines of its parameters."""
+    system = st.text_area("System prompt").strip()
+    reasoning = st.selectbox("Reasoning", request.EFFORTS, index=None, placeholder="The model's own default")
+    cap = st.number_input("Token cap", 1, value=None, placeholder="The benchmark's own", help="Reasoning counts too.")
+    params = st.text_area("Other parameters", placeholder="top_p=0.9", help="One KEY=JSON on each line.", height=68)
+    concurrency = st.number_input("Calls at once", 1, 512, value=None, placeholder="8, or 1 for a local model")
+    settings = {"system": system, "reasoning": reasoning or "", "max_tokens": cap, "concurrency": concurrency}
+    settings["revise"] = benchmark.task.can_revise and st.toggle("Ask for a revision pass")
+    settings["rotate"] = bool(benchmark.task.rotations) and not benchmark.rotated and st.toggle("Rotate the options")
+    settings["new"] = st.toggle("Start afresh, and don't resume an earlier run")
+    return settings, [line for line in params.split("\n") if line.strip()]
+
+
+def review(requests: Sequence[Request], keys: Mapping[str, str], button: str) -> None:
+    """Say what the requests will take, and start them at the press of the button."""
+    shell.store().keep(requests[0].benchmark)
+    with st.spinner("Counting the items"):
+        todo = batch.prepare(requests, keys)
+    for caution in forecast.cautions(todo):
+        text.notice(caution, "warning")
+    text.plain(forecast.of(todo))
+    if st.button(button, type="primary", icon=":material/play_arrow:"):
+        start(requests, keys)
+        st.session_state.pop("judging", None)
+        st.rerun()
 
 
 @st.dialog("Before it starts")
-def _confirm(requests: list[Request], keys: list[dict[str, str]]) -> None:
+def confirm(requests: list[Request], keys: dict[str, str]) -> None:
     with shell.reporting():
-        shell.store().keep(requests[0].benchmark)
-        with st.spinner("Counting the items"):
-            todo = [each for request, own in zip(requests, keys, strict=True) for each in batch.prepare([request], own)]
-        for caution in dict.fromkeys(caution for each in todo for caution in batch.cautions(each)):
-            text.notice(caution, "warning")
-        text.plain(plan.forecast(todo))
-        if st.button("Start", type="primary", icon=":material/play_arrow:"):
-            start(requests, keys)
-            st.rerun()
+        review(requests, keys, "Start")

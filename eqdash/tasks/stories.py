@@ -5,14 +5,7 @@ from statistics import fmean
 
 from eqdash.core.records import Message, Reading, Settings, StoryItem
 from eqdash.readers.verdict import read_verdict
-
-PROMPT_VERSION = 1
-TEMPERATURE = 0.01
-MAX_TOKENS = 8192
-TRIES = 1
-UNREAD_SCORE: float | None = None
-SCALE = 10
-LOWEST, HIGHEST = 0.0, 10.0
+from eqdash.tasks.base import Task, judge_scale_doubt
 
 
 def name(criterion: str) -> str:
@@ -50,10 +43,19 @@ def reaches_the_end(item: StoryItem, reading: Reading | None) -> bool:
     return isinstance(reading, dict) and list(lower_is_better(item))[-1] in reading
 
 
-def expected(item: StoryItem) -> None:
-    return None
-
-
 def score(item: StoryItem, reading: Mapping[str, float]) -> float:
     lower = lower_is_better(item)
     return fmean(10 - value if lower[criterion] else value for criterion, value in reading.items())
+
+
+TASK = Task(
+    max_tokens=8192,
+    prompt=messages,
+    gist=lambda item: item.story,
+    reader=read,
+    survives_a_cut=reaches_the_end,
+    score=score,
+    doubt=judge_scale_doubt,
+    reply_tokens=700,
+    power_note="A Judgemark score needs 11 or more stories from each of the 19 writers, and has no interval.",
+)

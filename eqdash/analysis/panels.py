@@ -1,0 +1,100 @@
+"""Judges by name: whose judgments a table shows, and what each of a panel said."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from eqdash import tasks
+from eqdash.core.errors import UserError, unknown
+from eqdash.core.records import Item, Judge, Opinion, Panel
+from eqdash.logs.judgments import by_hash, criterion_hash
+from eqdash.logs.lines import Call, Exchange, Judgment
+from eqdash.logs.runlog import exchange_at
+from eqdash.store.database import Results
+from eqdash.tasks.base import FAIL_LINE
+
+# Judges split on a criterion when they are this far apart, or on either side of the line for failing it.
+SPLIT = 3.0
+
+
+def labels(judges: Iterable[Judge]) -> dict[Judge, str]:
+    """A judge is an endpoint and a model. The endpoint shows where two judges' models share a name."""
+    distinct = set(judges)
+    counts = Counter(judge.model for judge in distinct)
+    return {
+        each: each.model if counts[each.model] == 1 else f"{each.model} at {each.endpoint}" for each in sorted(distinct)
+    }
+
+
+def in_words(panels: Sequence[Panel]) -> list[str]:
+    names = labels(judge for panel in panels for judge in panel)
+    return [" + ".join(names[judge] for judge in panel) or "nobody" for panel in panels]
+
+
+def from_json(text: str) -> Panel:
+    return tuple(Judge(*judge) for judge in json.loads(text))
+
+
+def named(results: Results, names: Sequence[str]) -> Panel:
+    """The panel of these judges, each given as a model, as ENDPOINT:MODEL or by its label."""
+    if names and not results.benchmark.task.judging:
+        raise UserError(f"{results.benchmark.title} is scored with no judge.")
+    return tuple(sorted({_one(results, name.strip()) for name in names}))
+
+
+def _one(results: Results, name: str) -> Judge:
+    known = labels(results.judges)
+
+    def spellings(judge: Judge) -> list[str]:
+        return [judge.model, f"{judge.endpoint}:{judge.model}", f"{judge.model} at {judge.endpoint}"]
+
+    found = [judge for judge in known if name in spellings(judge)]
+    found = found or [judge for judge in known if name.casefold() in map(str.casefold, spellings(judge))]
+    if len(found) > 1:
+        raise UserError(f"Several judges are called {name}: write {' or '.join(f'“{known[each]}”' for each in found)}.")
+    if not found:
+        raise unknown("judge", name, known.values(), f" on {results.benchmark.name}")
+    return found[0]
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What one judge said of one reply. `scores` and `reasons` go by criterion, and are empty if it gave none."""
+
+    judge: Judge
+    label: str
+    scores: dict[str, float]
+    reasons: dict[str, str]
+    call: Exchange
+
+
+def opinions(stored: str) -> list[Opinion]:
+    return [Opinion(Judge(*judge), *rest) for judge, *rest in json.loads(stored or "[]")]
+
+
+def judged(item: Item, stored: str) -> list[Judged]:
+    """`stored` is an answer's `opinions` column."""
+    judging, found = tasks.of(item).judging, []
+    names = labels(opinion.judge for opinion in opinions(stored))
+    for opinion in opinions(stored):
+        assert judging
+        call = exchange_at(Path(opinion.path), opinion.offset)
+        # A verdict numbers its reasons in the order that it was asked, which may not be today's.
+        asked = list(call.scores if isinstance(call, Judgment) else by_hash(cast(Call, call).reading))
+        asked = asked or list(map(criterion_hash, opinion.scores))
+        reasons = dict(zip(asked, judging.reasons(call.reply or "", len(asked)), strict=True))
+        by_criterion = {text: reasons.get(criterion_hash(text), "") for text in opinion.scores}
+        found.append(Judged(opinion.judge, names[opinion.judge], opinion.scores, by_criterion, call))
+    return found
+
+
+def splits(scores: Sequence[dict[str, float]]) -> list[str]:
+    """The criteria on which the judges of a panel disagree."""
+    scores = [each for each in scores if each]
+    ranges = {text: [each[text] for each in scores] for text in (scores[0] if scores else ())}
+    return [
+        text for text, each in ranges.items() if max(each) - min(each) >= SPLIT or min(each) < FAIL_LINE <= max(each)
+    ]

@@ -1,0 +1,47 @@
+"""How runs were asked, in words, where that differs between them."""
+
+import json
+from collections.abc import Sequence
+from itertools import takewhile
+
+from eqdash.analysis import words
+from eqdash.core.records import Settings
+
+_TITLES = {
+    "temperature": "temperature",
+    "max_tokens": "token cap",
+    "system": "system prompt",
+    "revise": "revision pass",
+    "rotate": "rotation of options",
+    "reasoning": "reasoning",
+}
+
+
+def unlike(every: Sequence[Settings]) -> dict[str, list[str]]:
+    """By title, each run's value of the settings that are not the same in all. An unknown value is no difference."""
+    described = list(map(_described, every))
+    unknown = {title for name, title in _TITLES.items() if any(getattr(each, name) is None for each in every)}
+    titles = [title for title in dict.fromkeys(title for each in described for title in each) if title not in unknown]
+    values = {title: [each.get(title, "not set") for each in described] for title in titles}
+    return {title: _shortened(each) for title, each in values.items() if len(set(each)) > 1}
+
+
+def _described(settings: Settings) -> dict[str, str]:
+    found = {title: _in_words(getattr(settings, name)) for name, title in _TITLES.items()}
+    found |= {name: json.dumps(value, ensure_ascii=False) for name, value in settings.params.items()}
+    return found | {name: f"#{fingerprint[:6]}" for name, fingerprint in settings.fingerprints.items()}
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, str):
+        return f"“{value}”" if value else "not set"
+    return str(value)
+
+
+def _shortened(values: list[str]) -> list[str]:
+    """Long texts that start alike are shown from near where they part."""
+    alike = sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, zip(*values, strict=False)))
+    start = max(0, alike - 12) if max(map(len, values)) > 60 else 0
+    return [words.clipped(f"“…{value[start:]}" if start else value, 62) for value in values]

@@ -1,0 +1,150 @@
+"""A team's own assistant as a Python function: `python:bot.py:reply` or `python:package.module:reply`."""
+
+import asyncio
+import copy
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import redirect_stdout
+from functools import cache
+from pathlib import Path
+from time import monotonic
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple
+
+from eqdash.core import limits
+from eqdash.core.errors import UserError
+from eqdash.core.records import Message, Reply, Usage, well_formed
+from eqdash.endpoints.faults import Fault
+
+if TYPE_CHECKING:
+    from eqdash.endpoints.bodies import OnText
+    from eqdash.endpoints.fitting import ChatRequest
+
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+
+
+class Function(NamedTuple):
+    call: Callable[[list[Message]], object]
+    # A hash of its file, so that an edited bot never resumes the answers of the old one.
+    source: str
+
+
+def load(name: str) -> Function:
+    where, _, attribute = name.rpartition(":")
+    if not (where and attribute):
+        raise UserError("Name a function as python:FILE.py:FUNCTION or python:MODULE:FUNCTION.")
+    if where.endswith(".py") and not Path(where).is_file():
+        raise UserError(f"There is no file {where} to find the function {attribute} in.")
+    try:
+        with redirect_stdout(sys.stderr):
+            module = _from_file(Path(where).resolve()) if where.endswith(".py") else _from_package(where)
+    except (Exception, SystemExit) as error:
+        raise UserError(f"Can't import {where}: {_described(error)}.") from error
+    if not callable(function := getattr(module, attribute, None)):
+        own = [each for each, value in vars(module).items() if inspect.isfunction(value) and not each.startswith("_")]
+        raise UserError(f"{where} has no function “{attribute}”" + (f"; it has {', '.join(own[:8])}." if own else "."))
+    source = Path(module.__file__).read_bytes() if module.__file__ else b""
+    return Function(function, hashlib.sha256(source).hexdigest()[:16])
+
+
+def _from_file(path: Path) -> ModuleType:
+    """As when the file is run as a script, its own folder is searched for what it imports."""
+    sys.path.insert(0, str(path.parent))
+    module = ModuleType(f"eqdash_candidate_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _from_package(name: str) -> ModuleType:
+    sys.path.insert(0, str(Path.cwd()))
+    return importlib.import_module(name)
+
+
+def _described(error: BaseException) -> str:
+    return _without_secrets(f"{type(error).__name__}: {error}".rstrip(": "))
+
+
+def _without_secrets(text: str) -> str:
+    """eqdash can't know a function's keys, so it masks whatever the environment holds under a telling name."""
+    for name, value in os.environ.items():
+        if len(value) >= 8 and _SECRET_NAME.search(name):
+            text = text.replace(value, "[key]")
+    return " ".join(well_formed(text).split())[:240].rstrip(".")
+
+
+class FunctionCandidate:
+    """Each call has a thread of its own, so a function that blocks holds up neither the others nor a stop."""
+
+    def __init__(self, function: Function, timeout: float) -> None:
+        self._call, self._timeout, self._has_answered = function.call, timeout, False
+
+    async def close(self) -> None:
+        """There is nothing to close."""
+
+    async def send(self, request: "ChatRequest", on_text: "OnText | None" = None) -> Reply:
+        outcome: Future[object] = Future()
+        began = monotonic()
+        threading.Thread(target=self._run, args=(copy.deepcopy(request.messages), outcome), daemon=True).start()
+        try:
+            returned = await asyncio.wait_for(asyncio.wrap_future(outcome), self._timeout)
+        except TimeoutError:
+            raise Fault("item", f"it did not return within {self._timeout:g} seconds", usage=Usage()) from None
+        if not isinstance(returned, str):
+            shown = _without_secrets(repr(returned))
+            raise Fault("item" if self._has_answered else "setup", f"it must return text, and returned {shown}")
+        if len(returned) > limits.REPLY_BYTES:
+            raise Fault("item", f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
+        self._has_answered = True
+        return Reply(well_formed(returned), seconds=round(monotonic() - began, 3))
+
+    def _run(self, messages: list[Message], outcome: Future[object]) -> None:
+        if not outcome.set_running_or_notify_cancel():
+            return
+        try:
+            returned = self._call(messages)
+            if inspect.isawaitable(returned):
+                returned = asyncio.run_coroutine_threadsafe(_awaited(returned), _loop_for_functions()).result()
+            if isinstance(returned, _Raised):
+                raise returned.error
+        except BaseException as error:
+            outcome.set_exception(Fault("item", f"it raised {_described(error)}"))
+        else:
+            outcome.set_result(returned)
+
+
+class _Raised(NamedTuple):
+    error: BaseException
+
+
+async def _awaited(awaitable: Awaitable[object]) -> object:
+    """An exit or an interrupt that reached the loop would end it for every other call."""
+    try:
+        return await awaitable
+    except BaseException as error:
+        return _Raised(error)
+
+
+_starting = threading.Lock()
+
+
+def _loop_for_functions() -> asyncio.AbstractEventLoop:
+    with _starting:
+        return _started_loop()
+
+
+@cache
+def _started_loop() -> asyncio.AbstractEventLoop:
+    """One loop for all async functions, since the clients that they keep belong to the loop that first used them."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop

@@ -1,0 +1,96 @@
+"""Judgments: what each judge said of a run's transcripts. They have a file for each run and judge.
+
+A judgment names its transcript and its criteria by hashes of their text, so it counts for as long as those stand.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from eqdash.core.errors import UserError
+from eqdash.core.paths import home
+from eqdash.core.records import Judge, Reading, digest
+from eqdash.logs import linefile, lines
+from eqdash.logs.sums import Sums
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """One call to a judge, and where its line is. `scores` go by their criteria's hashes, in the order asked."""
+
+    status: str
+    scores: dict[str, float]
+    path: Path
+    offset: int
+    has_reply: bool = True
+    # Another attempt was due, so this one settled nothing.
+    again: bool = False
+
+
+@dataclass
+class JudgeLog:
+    """One judge's verdicts on one run, by transcript, oldest first."""
+
+    verdicts: dict[str, list[Verdict]] = field(default_factory=dict)
+    sums: Sums = field(default_factory=Sums)
+
+    def add(self, transcript: str, verdict: Verdict) -> None:
+        self.verdicts.setdefault(transcript, []).append(verdict)
+
+    def counting(self, transcript: str, criteria: Sequence[str]) -> Verdict | None:
+        """The newest verdict that scores all these criteria or refuses to; else an error; None if still to ask."""
+        every, wanted = self.verdicts.get(transcript, []), set(map(criterion_hash, criteria))
+        for verdict in reversed(every):
+            if verdict.status == "refused" or (verdict.status == "scored" and wanted <= verdict.scores.keys()):
+                return verdict
+        return every[-1] if every and every[-1].status == "error" and not every[-1].again else None
+
+    def unusable(self, transcript: str) -> list[Verdict]:
+        """The replies with no scores in them that the judge has given since it last gave some."""
+        found: list[Verdict] = []
+        for verdict in self.verdicts.get(transcript, []):
+            found = [] if verdict.status == "scored" else [*found, verdict]
+        return [verdict for verdict in found if verdict.has_reply]
+
+
+@lru_cache(maxsize=4096)
+def criterion_hash(criterion: str) -> str:
+    return digest(criterion)
+
+
+def transcript_hash(shown: str, reply: str) -> str:
+    """`shown` is the hash of what the candidate was shown."""
+    return digest([shown, reply])
+
+
+def by_hash(reading: Reading | None) -> dict[str, float]:
+    return {criterion_hash(text): score for text, score in reading.items()} if isinstance(reading, dict) else {}
+
+
+def root() -> Path:
+    return home() / "judgments"
+
+
+def path_for(run_id: str, judge: Judge) -> Path:
+    slug = re.sub(r"[^A-Za-z0-9]+", "-", judge.model[-60:]).strip("-")
+    return root() / run_id / f"{slug}-{digest(judge)[:12]}.jsonl".lstrip("-")
+
+
+def files_of(run_id: str) -> list[Path]:
+    return sorted((root() / run_id).glob("*.jsonl"))
+
+
+def first_line() -> bytes:
+    return json.dumps({"type": "judgments", "format": lines.FORMAT}).encode() + b"\n"
+
+
+def read(path: Path) -> Iterator[tuple[int, int, bytes]]:
+    """The number, offset and bytes of each line but the one that gives the file's format."""
+    for number, (offset, raw) in enumerate(linefile.read(path), 1):
+        if not (version := re.match(rb'\{"type": ?"judgments", ?"format": ?(\d+)', raw)):
+            yield number, offset, raw
+        elif int(version[1]) > lines.FORMAT:
+            raise UserError(f"A newer eqdash wrote {path} in format {int(version[1])}, so upgrade eqdash.")

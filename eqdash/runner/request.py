@@ -1,0 +1,112 @@
+"""A run as the user asked for it, on the command line or on a page. It holds no key."""
+
+import json
+from collections.abc import Sequence
+
+from pydantic import Field, JsonValue
+
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core import limits
+from eqdash.core.errors import UserError
+from eqdash.core.records import Record
+from eqdash.endpoints import registry
+from eqdash.logs import names
+
+EFFORTS = ("none", "low", "medium", "high")
+
+
+class Contact(Record):
+    """How to reach a model, and its price if the user gave one."""
+
+    model: str
+    base_url: str = ""
+    api_key_env: str = ""
+    price: str = ""
+
+
+class Request(Record):
+    benchmark: str
+    # None to have the run in `resume` judged, with no call to its candidate.
+    candidate: Contact | None
+    judges: list[Contact] = Field(default=[])
+    name: str = ""
+    temperature: float | None = None
+    max_tokens: int | None = None
+    system: str = ""
+    reasoning: str = ""
+    params: dict[str, JsonValue] = Field(default={})
+    revise: bool = False
+    rotate: bool = False
+    limit: int | None = None
+    concurrency: int | None = None
+    budget: float | None = None
+    timeout: float | None = None
+    new: bool = False
+    # The id of the run to go on with, where that is not simply the last match.
+    resume: str = ""
+
+
+def check(request: Request, benchmark: Benchmark) -> None:
+    task = benchmark.task
+    if not benchmark.runnable:
+        raise UserError(f"eqdash shows {benchmark.title}'s published figures, and can't run it.")
+    rules = [
+        (request.revise and not task.can_revise, "Only rating items have a revision pass."),
+        (request.rotate and not task.rotations, "Only choice items have options to rotate."),
+        (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
+        (request.judges and not task.judging, "Only rubric items take a judge."),
+        (request.limit is not None and request.limit < 1, "The limit must be 1 or more."),
+        (request.max_tokens is not None and request.max_tokens < 1, "The token cap must be 1 or more."),
+        (request.budget is not None and request.budget < 0, "The budget must not be negative."),
+        (request.timeout is not None and request.timeout <= 0, "The timeout must be above zero."),
+        (not 0 <= (request.temperature or 0) <= 2, "The temperature must be from 0 to 2."),
+        (request.reasoning not in ("", *EFFORTS), f"The reasoning effort must be one of {', '.join(EFFORTS)}."),
+        (
+            request.concurrency is not None and not 1 <= request.concurrency <= limits.CONCURRENCY,
+            f"The concurrency must be from 1 to {limits.CONCURRENCY}.",
+        ),
+    ]
+    for broken, message in rules:
+        if broken:
+            raise UserError(message)
+    if request.name:
+        names.check(request.name)
+
+
+def judge_beside(judge: Contact, candidate: Contact) -> Contact:
+    """A judge that names no endpoint of its own is at the candidate's URL, with the candidate's key."""
+    has_endpoint = judge.model.partition(":")[0].lower() in (*registry.endpoints(), registry.PYTHON)
+    if judge.base_url or has_endpoint or not candidate.base_url:
+        return judge
+    shared = {"base_url": candidate.base_url, "api_key_env": judge.api_key_env or candidate.api_key_env}
+    return judge.model_copy(update=shared)
+
+
+def parsed_params(typed: Sequence[str]) -> dict[str, JsonValue]:
+    """From `KEY=JSON`. A bare word is taken as text, since a shell eats its quotation marks."""
+    found: dict[str, JsonValue] = {}
+    for each in typed:
+        name, equals, value = (part.strip() for part in each.partition("="))
+        if not (name and equals):
+            raise UserError("Give a parameter as KEY=JSON, such as top_p=0.9.")
+        try:
+            found[name] = json.loads(value, parse_constant=str)
+        except (ValueError, RecursionError) as error:
+            if value[:1] in '{["':
+                raise UserError(f"The value of the parameter “{name}” is not valid JSON.") from error
+            found[name] = value
+    return found
+
+
+def prices_for(models: Sequence[str], typed: Sequence[str], flag: str) -> list[str]:
+    """Each model's price: `MODEL=IN,OUT` is that model's, and plain ones go to the others, in order or one for all."""
+    named = dict(each.rsplit("=", 1) for each in typed if "=" in each)
+    spellings = [(model, model.partition(":")[2]) for model in models]
+    if stray := named.keys() - {name for each in spellings for name in each}:
+        raise UserError(f"{flag} names “{min(stray)}”, which is not one of {', '.join(models) or 'the models'}.")
+    own = [next((named[name] for name in each if name in named), "") for each in spellings]
+    plain, others = [each for each in typed if each and "=" not in each], own.count("")
+    if len(plain) > 1 and 1 < others != len(plain):
+        raise UserError(f"Give {flag} once for all models, once for each in their order, or as MODEL=IN,OUT.")
+    rest = iter(plain if len(plain) == others else plain[-1:] * others)
+    return [price or next(rest, "") for price in own]

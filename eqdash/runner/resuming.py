@@ -1,0 +1,86 @@
+"""Which run a request goes on with, and which request goes on with a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core.errors import UserError
+from eqdash.core.records import Judge, Panel
+from eqdash.endpoints import presets
+from eqdash.logs import attempts, runlog
+from eqdash.logs.lines import Header, believable
+from eqdash.logs.runlog import RunLog
+from eqdash.runner.request import Contact, Request
+
+_GONE = "That run can't be resumed, as it is gone or its prompt or endpoint has changed: start a new one."
+
+
+def find(
+    request: Request, benchmark: Benchmark, wanted: Header, panel: Panel, warn: Callable[[str], None]
+) -> RunLog | None:
+    """Of the runs in the home that asked the same of the same model, the one that was used last."""
+    if request.new:
+        return None
+    way = wanted.way_of_asking()
+    alike = {path: header for path, header in runlog.own_headers(None, warn).items() if header.way_of_asking() == way}
+    matches = [path for path, header in alike.items() if header.benchmark == benchmark.name]
+    if request.resume:
+        if not (named := [path for path in matches if alike[path].id == request.resume]):
+            raise UserError(_GONE)
+        return RunLog.read(named[-1])
+    used = {each.run_id: place for place, each in enumerate(attempts.on(benchmark.name))} if len(matches) > 1 else {}
+
+    def preference(path: Path) -> tuple[object, ...]:
+        # In format 1 each judge had a run of its own, which still holds its verdicts.
+        header = alike[path]
+        of_another_judge = bool(panel and header.settings.judge) and _first_judge(header) not in panel
+        return not of_another_judge, used.get(header.id, -1), believable(header.created)
+
+    logs = map(RunLog.read, sorted(matches, key=preference, reverse=True))
+    found = next((log for log in logs if _shares_an_item(log, benchmark)), None)
+    if found or not benchmark.is_pack:
+        return found
+    others = map(RunLog.read, reversed([path for path in alike if path not in matches]))
+    return next((log for log in others if _is_of_the_same_pack(log, benchmark)), None)
+
+
+def _first_judge(header: Header) -> Judge:
+    return Judge(header.settings.judge_endpoint, header.settings.judge)
+
+
+def _shares_an_item(log: RunLog, benchmark: Benchmark) -> bool:
+    """Two files in different folders may have one name and nothing else in common."""
+    if not benchmark.is_pack:
+        return True
+    today = {each for item in benchmark.items() for each in (item.hash, item.full_hash)}
+    return any(content in today for _, content in log.entries) or any(item.hash in today for item in log.pack() or ())
+
+
+def _is_of_the_same_pack(log: RunLog, benchmark: Benchmark) -> bool:
+    """A pack that was renamed shows its candidate just what it did before."""
+    return sorted(item.hash for item in log.pack() or ()) == sorted(item.hash for item in benchmark.items())
+
+
+def by_id(benchmark: Benchmark, run_id: str) -> RunLog:
+    for path, header in runlog.own_headers(benchmark.name).items():
+        if header.id == run_id:
+            return RunLog.read(path)
+    raise UserError(_GONE)
+
+
+def again(log: RunLog, asks_candidate: bool = True) -> Request:
+    """The request that resumes a run. It reads no key's variable, since the file may be someone else's."""
+    header = log.header
+    return Request(
+        benchmark=header.benchmark,
+        candidate=_contact(header.endpoint, header.model) if asks_candidate else None,
+        judges=[_contact(*judge) for judge in log.last_panel],
+        resume=header.id,
+        **header.settings.model_dump(exclude={"judge", "judge_endpoint", "fingerprints"}),
+        **(log.start.model_dump(include={"limit", "concurrency", "budget"}) if log.start else {}),
+    )
+
+
+def _contact(endpoint: str, model: str) -> Contact:
+    name, base_url = presets.spec(endpoint, model)
+    return Contact(model=name, base_url=base_url)

@@ -1,0 +1,171 @@
+"""What makes a kind of item: how it is asked, read, scored and summed up. Each kind's module fills one `Task` in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from eqdash.core.records import Answer, Item, Message, Reading, Readout, Reply, Settings, Status
+from eqdash.readers.text import is_refusal, split_reasoning
+from eqdash.tasks.calling import Ask, Caller, warmed
+
+# An item that is scored out of 10 has failed under this, unless the reader picks another line.
+FAIL_LINE = 5.0
+# A run with fewer of its items scored is not ranked: dropping hard items flatters a model.
+RANKED_SHARE = 0.8333
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    """For a kind whose replies are scored by a judge, apart from the run."""
+
+    temperature: float
+    max_tokens: int
+    criteria: Callable[[Any], list[str]]
+    messages: Callable[[Any, str], list[Message]]
+    # The status of a reply, from its text and its ending, if it holds nothing to judge.
+    unjudgeable: Callable[[str, str], Status | None]
+    # A verdict's reason for each criterion, in order.
+    reasons: Callable[[str, int], list[str]]
+
+
+def _absent(*_: object) -> Any:
+    raise NotImplementedError("a board of published totals has no items")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The functions take this kind's own item. The defaults describe a board with no items at all."""
+
+    # Raise it whenever the prompt changes, so that old runs are not resumed under the new one.
+    prompt_version: int = 1
+    temperature: float = 0.01
+    max_tokens: int = 4096
+    # How often an item is asked while its replies are unreadable.
+    tries: int = 1
+    prompt: Callable[[Any, Settings], list[Message]] = _absent
+    # The text that a person knows an item by.
+    gist: Callable[[Any], str] = _absent
+    # How the probe asks it with no right answer in mind. None for a kind that makes no demo.
+    open_question: Callable[[Any], list[Message]] | None = None
+    # The item as the probe grades it.
+    for_a_demo: Callable[[Any], Item] = lambda item: item
+    can_revise: bool = False
+    # The item in each order of its options, for a kind that has options.
+    rotations: Callable[[Any], Sequence[Item]] | None = None
+    judging: Judging | None = None
+
+    # The reading of a reply, or of a judge's verdict, and its revision if there is one.
+    reader: Callable[[Any, str], tuple[Reading | None, Reading | None]] = _absent
+    # Whether a reading still stands when its reply was cut off.
+    survives_a_cut: Callable[[Any, Reading | None], bool] = lambda item, reading: True
+    # Whether words that look like a refusal only quote the item.
+    quotes_the_item: Callable[[Any, str], bool] = lambda item, said: False
+
+    score: Callable[[Any, Any], float] = _absent
+    expected: Callable[[Any], Reading | None] = lambda item: None
+    # The score of a reply that can't be read, or None when such items are left out of the mean.
+    unread_score: float | None = None
+    # The ends of an item's score. Times `scale`, it is on the run's scale of 100.
+    lowest: float = 0.0
+    highest: float = 10.0
+    scale: int = 10
+    unit: str = "Score"
+    # An item scores 0 or 1 and its answer is a label, so accuracy's statistics apply.
+    right_or_wrong: bool = False
+    # False where an item's score is the model's opinion of something else, and no mark of its own.
+    scores_the_model: bool = False
+    least_readable: float = 0.0
+    # For each rule that never reads the question, what it scores on each item, out of 100.
+    baselines: Callable[[Any], dict[str, list[float]]] = lambda items: {}
+    # A warning about all the numbers that a run's readings hold; empty if they look sound.
+    doubt: Callable[[Sequence[float]], str] = lambda numbers: ""
+
+    # How an error on an emotion is measured: as a signed distance from the reference, or as a miss.
+    emotion_error: Literal["distance", "miss"] | None = None
+    emotions: Callable[[Any], list[str]] = lambda item: []
+    errors: Callable[[Answer], list[tuple[str, float]]] = lambda answer: []
+
+    # For forecasts: typical tokens in a reply, and the standard deviation of two models' gap on an item, out of 100.
+    reply_tokens: int = 40
+    spread: float = 0.0
+    # What a run can show, for a kind with no paired test.
+    power_note: str = ""
+
+    def messages(self, item: Item, settings: Settings) -> list[Message]:
+        """The exact messages that a model is sent."""
+        system: list[Message] = [{"role": "system", "content": settings.system}] if settings.system else []
+        return system + self.prompt(item, settings)
+
+    async def play(self, item: Item, settings: Settings, calls: Caller) -> Reply | None:
+        """Put an item to the candidate, and give its reply if that now waits for a judge."""
+
+        def read(reply: Reply) -> Readout | None:
+            return self.settle(item, reply.text, reply.finish)
+
+        messages = self.messages(item, settings)
+        for attempt in range(1, self.tries + 1):
+            temperature = warmed(settings.temperature or 0, attempt, most=2)
+            result = await calls.ask(Ask(messages, temperature, read, item, attempt, more_tries=attempt < self.tries))
+            if result.readout is None:
+                return result.reply
+            if result.readout.status != "unreadable":
+                break
+        return None
+
+    def settle(self, item: Item, text: str, finish: str) -> Readout | None:
+        """What a candidate's reply comes to. None if that is for a judge to say."""
+        if self.judging is None:
+            return self.read(item, text, finish)
+        status = self.judging.unjudgeable(text, finish)
+        return Readout(status) if status else None
+
+    def read(self, item: Item, text: str, finish: str = "stop") -> Readout:
+        """Read a reply, or for a judged kind a verdict, and give the status that goes with it."""
+        if finish == "refused":
+            return Readout("refused")
+        if finish == "length" and not text[-1:].isspace():
+            # The last word may be cut short: a 1 that was to be 10.
+            text = "".join(text.rsplit(maxsplit=1)[:1])
+        first, revised = self.reader(item, text)
+        was_read = first is not None or revised is not None
+        if finish == "length" and not (was_read and self.survives_a_cut(item, first)):
+            return Readout("truncated")
+        if was_read:
+            return Readout("scored", first, revised)
+        said = split_reasoning(text)[0]
+        return Readout("refused" if is_refusal(said) and not self.quotes_the_item(item, said) else "unreadable")
+
+    def judge_refused(self, status: str, score: float | None) -> bool:
+        """The judge, or its content filter, gave no verdict. A reply that was itself refused scores 0."""
+        return self.judging is not None and status == "refused" and (score is None or score != score)
+
+    def is_blameless(self, status: str, score: float | None) -> bool:
+        """Whether an item ended in a way that says nothing of the model."""
+        if status == "scored":
+            return not self.scores_the_model
+        return status in ("error", "unjudged") or self.judge_refused(status, score)
+
+    def failed(self, status: str, score: float | None, line: float = FAIL_LINE) -> bool:
+        if self.is_blameless(status, score):
+            return False
+        return status != "scored" or (score or 0) < (1 if self.right_or_wrong else line)
+
+    def outcome(self, status: str, score: float | None) -> str:
+        """An item's result in a few words."""
+        if self.judge_refused(status, score):
+            return "Refused by the judge"
+        if status != "scored" or score is None:
+            words = {"error": "Endpoint error", "truncated": "Cut off", "unjudged": "Not judged yet"}
+            return words.get(status, status.capitalize())
+        if self.right_or_wrong:
+            return "Right" if score else "Wrong"
+        return f"{score:.1f} out of 10".replace("-", "−")
+
+
+def judge_scale_doubt(numbers: Sequence[float]) -> str:
+    if not any(numbers) or max(numbers) > 1:
+        return ""
+    return (
+        "The judge seems to score from 0 to 1: none of its scores is above 1, and it was asked for 0 to 10. "
+        "If so, the score is a tenth of what it meant; read its reasons, or use another judge."
+    )

@@ -1,0 +1,104 @@
+"""What can be done with one run: resume it, have it judged, rename, export or delete it."""
+
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from eqdash.analysis import leaderboard, runs, words
+from eqdash.analysis.runs import OwnRun
+from eqdash.analysis.standings import Standing
+from eqdash.core.errors import UserError
+from eqdash.endpoints import presets
+from eqdash.logs import writer
+from eqdash.logs.runlog import RunLog
+from eqdash.report import exports
+from eqdash.runner import resuming
+from eqdash.runner.request import Request
+from eqdash.store.database import Results
+from eqdash.ui import connect, shell, show, text
+from eqdash.ui.views import run_start
+
+
+@st.dialog("Resume the run")
+def resume(run: OwnRun) -> None:
+    with shell.reporting():
+        log = RunLog.read(Path(run.standing.path))
+        request = resuming.again(log, asks_candidate=run.lacks_replies)
+        # By endpoint, the variable that held its key.
+        variables = {judge.endpoint: log.judge_terms[judge].api_key_env for judge in log.last_panel}
+        if request.candidate:
+            variables = {log.header.endpoint: log.start.api_key_env if log.start else ""} | variables
+        keys = {endpoint: _key_for(endpoint, variable) for endpoint, variable in variables.items()}
+        budget = run_start.budget_field(request.budget, "Budget for this go ($)")
+        run_start.review([request.model_copy(update={"budget": budget})], keys, "Go on")
+
+
+def _key_for(endpoint: str, variable: str) -> str:
+    if endpoint in (presets.LOCAL, presets.PYTHON):
+        return ""
+    label = "Its API key, if it needs one that eqdash does not have"
+    text.note(f"This run calls {endpoint}.")
+    key = st.text_input(label, type="password", autocomplete="off", key=f"resume key {endpoint}") or connect.key_for(
+        endpoint
+    )
+    if variable and not key:
+        raise UserError(f"This run used the key in {variable}: type it here, or resume in a terminal.")
+    return key
+
+
+def judge_again(run: OwnRun) -> None:
+    """In the page and not in a dialog, since connecting a judge opens one."""
+    with st.container(border=True, key="judge again"), shell.reporting():
+        text.heading(f"Judge {run.standing.short} on {run.benchmark}")
+        text.note("Only judges are called, and none twice on the same reply and criteria.")
+        if st.button("Close", icon=":material/close:", type="tertiary"):
+            del st.session_state["judging"]
+            st.rerun()
+        with show.toolbar():
+            judges = connect.models("Judges to ask", "again", run_start.MOST_JUDGES)
+        others = [
+            each
+            for each in runs.to_judge(shell.store().results(run.benchmark), [])
+            if each.run_id != run.standing.run_id
+        ]
+        also = bool(others) and st.toggle(f"And the {words.count(len(others), 'other run')} on this pack", True)
+        with st.expander("Price and budget", type="compact"):
+            terms = Request(benchmark=run.benchmark, candidate=None, judges=run_start.priced(judges, "again price"))
+            budget = run_start.budget_field(label="Budget for the judges ($)")
+        if st.button("Review the judging", type="primary", disabled=not judges):
+            chosen = [run.standing, *(others if also else ())]
+            requests = [terms.model_copy(update={"resume": each.run_id, "budget": budget}) for each in chosen]
+            run_start.confirm(requests, connect.keys_of(judges.values()))
+
+
+@st.dialog("Rename, export or delete")
+def manage(run: OwnRun) -> None:
+    standing, path, results = run.standing, Path(run.standing.path), shell.store().results(run.benchmark)
+    with shell.reporting():
+        with show.toolbar():
+            name = st.text_input("Name", standing.run or "")
+            rename = st.button("Rename")
+        if rename:
+            leaderboard.check_new_name(results, standing, name)
+            writer.rename(path, name)
+            st.rerun()
+    text.note("The run file carries its pack and its judgments, and a colleague can import it.")
+    with st.container(horizontal=True):
+        run_file = partial(exports.run_file, results, standing)
+        st.download_button("Run file", run_file, path.name, on_click="ignore", icon=":material/download:")
+        for form in exports.FORMATS[:3]:
+            data = partial(_results, results, standing, form)
+            st.download_button(
+                form.upper(), data, f"{path.stem}-results.{form}", on_click="ignore", icon=":material/download:"
+            )
+    with st.popover("Delete", icon=":material/delete:"), shell.reporting():
+        text.plain(f"Delete {standing.run} and its {words.count(standing.replied, 'answer')}? This can't be undone.")
+        if st.button("Yes, delete it", type="primary"):
+            writer.delete(path)
+            text.later(f"Deleted {standing.run}.")
+            st.rerun()
+
+
+def _results(results: Results, standing: Standing, form: str) -> bytes:
+    return exports.encoded(exports.results_of(results, [leaderboard.resolve(results, standing.label)]), form)

@@ -1,0 +1,93 @@
+"""The Parquet cache gives what reading the logs gives, whatever happens to it or to them."""
+
+import random
+import threading
+
+import pytest
+
+from eqdash import benchmarks
+from eqdash.analysis import items, leaderboard
+from eqdash.logs.runlog import RunLog
+from eqdash.packs import editing
+from eqdash.store import cache, rows
+from eqdash.store.database import Store
+from tests.helpers import choices, conversations, right, write_pack, wrong
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The models whose logs have been scored since this was last asked."""
+    models, of_log = [], rows.of_log
+    monkeypatch.setattr(rows, "of_log", lambda log, *more: (models.append(log.header.model), of_log(log, *more))[1])
+    return lambda: [sorted(models), models.clear()][0]
+
+
+def figures(name="p"):
+    results = Store().results(name)
+    board = leaderboard.board(results).drop(columns="key").to_json()
+    return board, [
+        items.table(results, each).drop(columns="key").to_json(default_handler=str)
+        for each in leaderboard.standings(results)
+    ]
+
+
+@pytest.fixture
+def server(run, endpoint):
+    started = endpoint(lambda asked: wrong(asked) if asked.model == "poor" else right(asked))
+    run(write_pack("p", choices(6)), started, "-m", "poor", "--limit", 4)
+    return started
+
+
+def test_a_second_process_scores_only_what_has_changed(run, server, scored, monkeypatch):
+    before = figures()
+    assert (scored(), figures(), scored()) == (["m", "poor"], before, [])
+    run("p", server)
+    grown = figures()
+    assert (scored(), grown != before, figures(), scored()) == (["m"], True, grown, [])
+    editing.keep("p", benchmarks.find("p").items()[0], "B")
+    assert (figures() != grown, scored()) == (True, ["m", "poor"])
+    monkeypatch.setattr(cache, "_scoring_version", lambda: "another")
+    assert (figures() and scored()) == ["m", "poor"]
+
+
+def test_a_new_judgment_is_a_change(run, cli, endpoint, table):
+    server = endpoint(lambda asked: f"Criterion 1: {len(asked.model)}\nCriterion 2: {len(asked.model)}")
+    run(write_pack("p", conversations(3)), server, "--judge", "one")
+    assert (table("leaderboard", "p")[0]["score"], figures()) == (30, figures())
+    cli("judge", "p", "--judge", "second", "--base-url", server.url)
+    assert [table("leaderboard", "p", *more)[0]["score"] for more in ([], ["--judge", "one"], [])] == [60, 30, 60]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_damaged_cache_is_rebuilt_without_a_word(server, cli, home, scored, seed):
+    rng, before = random.Random(seed), cli("leaderboard", "p")
+    path = sorted(home.glob("cache/*/*"), key=lambda each: each.name[-12:])[seed]
+    data = bytearray(path.read_bytes())
+    data[rng.randrange(len(data))] ^= 1
+    path.write_bytes(data if seed % 2 else data[: len(data) // 2])
+    scored()
+    assert (cli("leaderboard", "p"), scored(), cli("leaderboard", "p"), scored()) == (before, ["m", "poor"], before, [])
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(server, cli, home):
+    (home / "cache").write_text("a file is in the way")
+    assert len(cli("leaderboard", "p", "--format", "json").rows) == 2
+
+
+def test_loading_one_benchmark_holds_up_nobody_who_looks_at_another(server, monkeypatch):
+    store, reading, go_on, read = Store(), threading.Event(), threading.Event(), RunLog.read
+
+    def slowly(path):
+        if path.name.startswith("p-"):
+            reading.set()
+            go_on.wait(120)
+        return read(path)
+
+    monkeypatch.setattr(RunLog, "read", slowly)
+    loading = threading.Thread(target=store.results, args=("p",))
+    loading.start()
+    reading.wait(120)
+    store.refresh()
+    assert (len(store.results("starter-awareness").runs), loading.is_alive()) == (3, True)
+    go_on.set()
+    loading.join()
