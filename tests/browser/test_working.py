@@ -176,7 +176,7 @@ def test_connect_a_bot_run_it_judge_it_and_compare_it_with_a_bare_model(serve, t
     visitor.sees("You have 2 runs, 2 of them finished", "Not judged yet")
     assert awkward in [asked.body.get("text") for asked in server.asked]
     assert "sk-desk" not in (home / "endpoints.toml").read_text() + visitor.page.content()
-    visitor.press("gavel Judge")
+    visitor.press(re.compile("^Judge$"))
     for judge in ("kind", "stern"):
         visitor.connect(server, judge, slot="again")
     visitor.press("Review the judging")

@@ -1,0 +1,57 @@
+"""A home in format 2 opens whole: a bot's run, a named run with parameters, and a panel's judgments."""
+
+import shutil
+
+import pytest
+
+from tests.helpers import TESTS, number
+from tests.loopback import Raw
+
+SAMPLE = TESTS / "samples/format-2"
+# The commands that made the sample. The last was stopped by `--limit 2`.
+BOT = "run conversations -m desk:v1"
+JUDGE = "judge conversations --judge ours:kind --judge ours:stern"
+NAMED = "run conversations -m ours:bare --name careful --reasoning low --param top_p=0.5 --judge ours:kind"
+ENDPOINTS = """format = 2
+
+[ours]
+base_url = "{chat}"
+
+[desk]
+url = "{bot}"
+body = {{ text = "{{message}}" }}
+reply = "data.text"
+"""
+
+
+def scripted(asked):
+    if asked.path.startswith("/bot"):
+        return Raw(200, {"data": {"text": "I am so sorry about that."}})
+    if asked.model == "bare":
+        return "Noted."
+    score = (9 if "so sorry" in asked.prompt else 5) - number(asked) - 2 * (asked.model == "stern")
+    return f"Reason 1: Clear.\nCriterion 1: {score}\nReason 2: Thin.\nCriterion 2: {score}"
+
+
+@pytest.fixture
+def server(home, endpoint):
+    shutil.copytree(SAMPLE, home)
+    started = endpoint(scripted)
+    (home / "endpoints.toml").write_text(ENDPOINTS.format(chat=started.url, bot=started.bot_url))
+    return started
+
+
+@pytest.mark.parametrize(
+    ("judges", "scores"),
+    [(["ours:kind"], {"v1": 75, "bare": 45}), (["ours:stern"], {"v1": 55}), (["ours:kind", "ours:stern"], {"v1": 65})],
+)
+def test_each_judge_and_the_panel_give_their_scores(server, table, judges, scores):
+    rows = table("leaderboard", "conversations", *(word for judge in judges for word in ("--judge", judge)))
+    assert {row["model"]: row["score"] for row in rows if row["score"] is not None} == pytest.approx(scores)
+
+
+def test_it_resumes_with_no_call_repeated_and_no_line_changed(server, cli, home):
+    before = {path: path.read_bytes() for path in home.rglob("*.jsonl")}
+    for command, calls_left in ((BOT, 0), (JUDGE.replace("conversations", "conversations -m v1"), 0), (NAMED, 4)):
+        assert (cli(*command.split()).code, len(server.asked)) == (0, calls_left), command
+    assert all(path.read_bytes().startswith(data) for path, data in before.items())
