@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, last_used, leaderboard, words
+from eqdash.analysis import compare, last_used, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
@@ -31,7 +31,8 @@ class Decision:
         return f"{self.result.capitalize()}: {self.why}."
 
 
-def decide(results: Results, model: str, baseline: str, tolerance: float, may_change_judge: bool = False) -> Decision:
+def decide(results: Results, model: str, baseline: str, tolerance: float) -> Decision:
+    """Unless judges were named, those count that the candidate was last given, however that went."""
     held_to = leaderboard.resolve(results, baseline)
     # A baseline's file stands for the run as it was then, and the run itself may still be the candidate.
     named_outright = leaderboard.names_a_run(held_to, baseline) and not baseline.endswith(".jsonl")
@@ -39,13 +40,14 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, may_ch
         candidate = last_used.run_of(results, model, but=held_to if named_outright else None)
     except last_used.NoAnswersError as error:
         return Decision("inconclusive", str(error), _worse(results, None, held_to.key))
-    if may_change_judge and (shared := compare.under_one_panel(results, [candidate, held_to])) is not results:
-        return decide(shared, model, baseline, tolerance)
+    if not results.named_panel and (last_panel := results.last_panels.get(candidate.path)):
+        return decide(results.under(last_panel), model, baseline, tolerance)
     pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
     result, why = _unfit(pair) or _tested(pair, tolerance)
     if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
         result, why = "inconclusive", f"{why} on the items that both answered, but {lacking}"
-    return Decision(result, why, worse, list(filter(None, [*pair.warnings, results.benchmark.repeats()])))
+    judges = f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else ""
+    return Decision(result, why, worse, list(filter(None, [judges, *pair.warnings, results.benchmark.repeats()])))
 
 
 def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.DataFrame:
@@ -77,6 +79,9 @@ def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
         return "inconclusive", f"the run {name} does not cover the benchmark ({candidate.caveat})"
     if candidate.flaw == Flaw.UNREADABLE and not compare.same_run(candidate, baseline):
         return "fail", f"{name} is not ranked ({candidate.caveat})"
+    if baseline.flaw == Flaw.NOT_JUDGED:
+        way_on = "use `eqdash judge`, or name a judge of both runs with --judge"
+        return "inconclusive", f"the baseline {other} is {baseline.caveat}: {way_on}"
     if baseline.flaw == Flaw.PARTIAL:
         covered = f"{name} is finished, but the baseline {other} answers only {baseline.done:,} of its items"
         return "inconclusive", f"{covered}: use a finished run as the baseline"

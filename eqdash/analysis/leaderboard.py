@@ -125,7 +125,12 @@ def clearly_behind(results: Results, leader: Standing) -> set[int]:
 
 
 def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
-    names = rows["model"].astype(str)
+    asked = zip(rows["settings"], rows["endpoint"], rows["model"], strict=True)
+    titles = [
+        Settings.model_validate_json(text).title_of(endpoint, model) if isinstance(text, str) else model
+        for text, endpoint, model in asked
+    ]
+    names = pd.Series(titles, dtype=str)
     shared = rows["model_id"].duplicated(keep=False) | names.duplicated(keep=False)
     label = names.mask(shared, rows["run"].astype(object).fillna(names + "@published"))
     # A run that the user has named goes by that name.

@@ -1,7 +1,6 @@
 """Judges by name: whose judgments a table shows, and what each of a panel said."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,12 +20,16 @@ SPLIT = 3.0
 
 
 def labels(judges: Iterable[Judge]) -> dict[Judge, str]:
-    """A judge is an endpoint and a model. The endpoint shows where two judges' models share a name."""
-    distinct = set(judges)
-    counts = Counter(judge.model for judge in distinct)
-    return {
-        each: each.model if counts[each.model] == 1 else f"{each.model} at {each.endpoint}" for each in sorted(distinct)
-    }
+    """A judge goes by its model. Its endpoint and the hash of its set-up show only to tell two apart."""
+    distinct = sorted(set(judges))
+
+    def label(judge: Judge) -> str:
+        namesakes = [other for other in distinct if other.model == judge.model and other != judge]
+        where = f" at {judge.endpoint}" if any(other.endpoint != judge.endpoint for other in namesakes) else ""
+        was_changed = any(other.endpoint == judge.endpoint for other in namesakes)
+        return f"{judge.model}{where}" + (f" #{judge.setup[:6] or 'plain'}" if was_changed else "")
+
+    return {judge: label(judge) for judge in distinct}
 
 
 def in_words(panels: Sequence[Panel]) -> list[str]:
@@ -49,7 +52,7 @@ def _one(results: Results, name: str) -> Judge:
     known = labels(results.judges)
 
     def spellings(judge: Judge) -> list[str]:
-        return [judge.model, f"{judge.endpoint}:{judge.model}", f"{judge.model} at {judge.endpoint}"]
+        return [judge.model, f"{judge.endpoint}:{judge.model}", f"{judge.model} at {judge.endpoint}", known[judge]]
 
     found = [judge for judge in known if name in spellings(judge)]
     found = found or [judge for judge in known if name.casefold() in map(str.casefold, spellings(judge))]

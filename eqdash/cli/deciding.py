@@ -76,7 +76,7 @@ def gate(
     if not tolerance >= 0:
         raise UserError("The tolerance must be a number of points, such as 3.")
     results = output.results(benchmark, [model, baseline], judge)
-    decision = analysis.decide(results, model, baseline, tolerance, may_change_judge=not judge)
+    decision = analysis.decide(results, model, baseline, tolerance)
     (print if form is Form.table else console.say)(console.printable(decision.sentence))
     for warning in decision.warnings:
         console.say(warning)

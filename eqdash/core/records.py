@@ -152,10 +152,16 @@ Item = Annotated[ChoiceItem | RatingItem | StoryItem | RubricItem, Field(discrim
 class Judge(NamedTuple):
     endpoint: str
     model: str
+    # A hash of what else shapes its requests, such as a function's file; empty if nothing does.
+    setup: str = ""
 
 
 # The judges whose mean is an item's score, in sorted order. It is empty for a run that nobody has judged.
 Panel = tuple[Judge, ...]
+
+
+# Among a run's fingerprints, only a bot's has this one.
+BOT_FINGERPRINT = "request body"
 
 
 def _is_unset(value: object) -> bool:
@@ -178,6 +184,10 @@ class Settings(Record):
     params: dict[str, JsonValue] = Field(default={}, exclude_if=_is_unset)
     # Hashes of what else shapes the request and may hold secrets: each header, a bot's body, a function's source.
     fingerprints: dict[str, str] = Field(default={}, exclude_if=_is_unset)
+
+    def title_of(self, endpoint: str, model: str) -> str:
+        """What to call the candidate. A bot's "model" is only its version, so its own name goes first."""
+        return f"{endpoint}:{model}" if BOT_FINGERPRINT in self.fingerprints else model
 
 
 @dataclass(frozen=True, slots=True)

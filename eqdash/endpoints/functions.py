@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import threading
+import traceback
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import redirect_stdout
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
     from eqdash.endpoints.fitting import ChatRequest
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+
+# A function that has returned no text this many times, and never any, is taken to be wrong for every item.
+_TRIES_FOR_TEXT = 5
 
 
 class Function(NamedTuple):
@@ -87,6 +91,7 @@ class FunctionCandidate:
 
     def __init__(self, function: Function, timeout: float) -> None:
         self._call, self._timeout, self._has_answered = function.call, timeout, False
+        self._returns_without_text = 0
 
     async def close(self) -> None:
         """There is nothing to close."""
@@ -101,7 +106,9 @@ class FunctionCandidate:
             raise Fault("item", f"it did not return within {self._timeout:g} seconds", usage=Usage()) from None
         if not isinstance(returned, str):
             shown = _without_secrets(repr(returned))
-            raise Fault("item" if self._has_answered else "setup", f"it must return text, and returned {shown}")
+            self._returns_without_text += 1
+            never_will = not self._has_answered and self._returns_without_text >= _TRIES_FOR_TEXT
+            raise Fault("setup" if never_will else "item", f"it must return text, and returned {shown}")
         if len(returned) > limits.REPLY_BYTES:
             raise Fault("item", f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
         self._has_answered = True
@@ -117,7 +124,9 @@ class FunctionCandidate:
             if isinstance(returned, _Raised):
                 raise returned.error
         except BaseException as error:
-            outcome.set_exception(Fault("item", f"it raised {_described(error)}"))
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}, line {place.lineno}"
+            outcome.set_exception(Fault("item", f"it raised {_described(error)}, at {where}"))
         else:
             outcome.set_result(returned)
 

@@ -5,14 +5,14 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from dotenv import dotenv_values
 from pydantic import JsonValue
 
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.paths import home
-from eqdash.core.records import digest, well_formed
+from eqdash.core.records import BOT_FINGERPRINT, Judge, digest, well_formed
 from eqdash.endpoints import functions, templates
 from eqdash.endpoints.functions import Function
 from eqdash.endpoints.registry import LOCAL as LOCAL
@@ -65,13 +65,23 @@ class Target:
         shaping = {name: value for name, value in self.headers.items() if not _SECRET_HEADER.search(name)}
         found = {f"header {name.lower()}": digest(value) for name, value in shaping.items()}
         if self.bot:
-            found["request body"] = digest([self.bot.body, self.bot.reply])
+            # A bot that a test script starts has another port each time.
+            address = urlsplit(self.base_url)
+            found["address"] = digest([address.hostname, address.path, address.query])
+            found[BOT_FINGERPRINT] = digest([self.bot.body, self.bot.reply])
         return found | ({"source file": self.function.source} if self.function else {})
+
+    @property
+    def as_judge(self) -> Judge:
+        setup = sorted((self.fingerprints | self.params).items())
+        return Judge(self.endpoint, self.model, digest(setup) if setup else "")
 
     def masked(self, text: str) -> str:
         typed_in = [value.rpartition(" ")[2] for name, value in self.headers.items() if _SECRET_HEADER.search(name)]
         for secret in (self.key, *typed_in):
-            text = text.replace(secret, "[key]") if len(secret) >= SHORTEST_KEY else text
+            # A server may echo a key as it stood in the URL, or escaped for JSON.
+            for spelling in (secret, quote(secret, safe=""), secret.replace("/", "\\/")):
+                text = text.replace(spelling, "[key]") if len(secret) >= SHORTEST_KEY else text
         return text
 
     def quoted(self, detail: str) -> str:
@@ -107,6 +117,8 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "",
     if "://" in name:
         return _at(name, Endpoint(base_url=name), model, api_key_env, key)
     if ":" not in model:
+        if (listed := endpoints().get(model.strip().lower())) and listed.url:
+            raise UserError(f"Give the bot a version of your choice, as in {model}:v1.")
         raise UserError(f"Write the model as ENDPOINT:MODEL, such as openai:{model or 'gpt-4o'}, or give a base URL.")
     model, known = model.partition(":")[2], endpoints()
     if name == PYTHON and name not in known:

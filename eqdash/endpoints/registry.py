@@ -17,6 +17,7 @@ from eqdash.endpoints import templates
 from eqdash.endpoints.templates import BotTemplate
 
 FORMAT = 2
+_SECRET_FIELD = re.compile("(api|access|auth|client)?[-_]?(key|token|secret|password)|authorization", re.IGNORECASE)
 LOCAL, PYTHON = "local", "python"
 # A request's own fields, which no setting may replace.
 FIXED_FIELDS = ("model", "messages", "stream", "stream_options", "n")
@@ -98,6 +99,10 @@ def _check(endpoint: Endpoint) -> None:
 
 def fixed_field_in(params: Mapping[str, JsonValue], bot: BotTemplate | None) -> str:
     """Why these extra fields can't be sent; empty if they can."""
+    if secret := next(filter(_SECRET_FIELD.fullmatch, params), ""):
+        return (
+            f"parameters are stored with the run, so “{secret}” can't be one: put {{key}} in a header or a bot's body"
+        )
     fixed = [*FIXED_FIELDS]
     if bot and isinstance(bot.body, dict):
         fixed = ["model", "messages", *(name for name, value in bot.body.items() if templates.placeholders_in(value))]

@@ -28,6 +28,13 @@ class Verdict:
     has_reply: bool = True
     # Another attempt was due, so this one settled nothing.
     again: bool = False
+    # Empty for a refusal of format 1, which stands for any criteria.
+    refused_criteria: tuple[str, ...] = ()
+
+    def settles(self, criteria: set[str]) -> bool:
+        if self.status == "refused":
+            return not self.refused_criteria or criteria == set(self.refused_criteria)
+        return self.status == "scored" and criteria <= self.scores.keys()
 
 
 @dataclass
@@ -44,15 +51,15 @@ class JudgeLog:
         """The newest verdict that scores all these criteria or refuses to; else an error; None if still to ask."""
         every, wanted = self.verdicts.get(transcript, []), set(map(criterion_hash, criteria))
         for verdict in reversed(every):
-            if verdict.status == "refused" or (verdict.status == "scored" and wanted <= verdict.scores.keys()):
+            if verdict.settles(wanted):
                 return verdict
         return every[-1] if every and every[-1].status == "error" and not every[-1].again else None
 
     def unusable(self, transcript: str) -> list[Verdict]:
-        """The replies with no scores in them that the judge has given since it last gave some."""
+        """The replies with no scores in them that the judge has given since it last gave some, or refused."""
         found: list[Verdict] = []
         for verdict in self.verdicts.get(transcript, []):
-            found = [] if verdict.status == "scored" else [*found, verdict]
+            found = [] if verdict.status in ("scored", "refused") else [*found, verdict]
         return [verdict for verdict in found if verdict.has_reply]
 
 

@@ -38,6 +38,10 @@ class Header(Record):
     # For a run made elsewhere: which tool made it, and how it differs from eqdash's way.
     origin: str = ""
 
+    @property
+    def title(self) -> str:
+        return self.settings.title_of(self.endpoint, self.model)
+
     def way_of_asking(self) -> str:
         """With the benchmark, this identifies the run."""
         settings = json.dumps(self.settings.model_dump(exclude={"judge", "judge_endpoint"}), sort_keys=True)
@@ -57,13 +61,14 @@ class Pack(Record):
 class JudgeTerms(Record):
     endpoint: str
     model: str
+    setup: str = ""
     price: str = ""
     # The name of a variable, never its value.
     api_key_env: str = ""
 
     @property
     def judge(self) -> Judge:
-        return Judge(self.endpoint, self.model)
+        return Judge(self.endpoint, self.model, self.setup)
 
 
 class Start(Record):
@@ -146,12 +151,19 @@ class Judgment(Exchange):
     type: Literal["judgment"] = "judgment"
     judge: str
     endpoint: str
+    setup: str = ""
     prompt_version: int
     transcript: str
     # By the hash of each criterion, in the order asked.
     scores: dict[str, float] = Field(default={})
+    # The hashes of the criteria that it was asked, if it refused.
+    refused_criteria: tuple[str, ...] = ()
     # A new reading of an earlier verdict, appended by rescoring. No call was made.
     reread: bool = False
+
+    @property
+    def by(self) -> Judge:
+        return Judge(self.endpoint, self.judge, self.setup)
 
 
 class Name(Record):

@@ -76,6 +76,7 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
                     **said.model_dump(include={"item", "attempt", "reply", "reasoning", "finish"}),
                     judge=judge.model,
                     endpoint=judge.endpoint,
+                    setup=judge.setup,
                     prompt_version=task.prompt_version,
                     transcript=entry.transcript,
                     status="scored",

@@ -149,8 +149,10 @@ class RunLog:
             self.sent = call.sent or self.sent
 
     def note_judgment(self, line: Judgment, path: Path, offset: int) -> None:
-        judged = self.judges.setdefault(Judge(line.endpoint, line.judge), JudgeLog())
-        judged.add(line.transcript, Verdict(line.status, line.scores, path, offset, line.reply is not None, line.again))
+        judged = self.judges.setdefault(line.by, JudgeLog())
+        has_reply = line.reply is not None
+        verdict = Verdict(line.status, line.scores, path, offset, has_reply, line.again, line.refused_criteria)
+        judged.add(line.transcript, verdict)
         if not line.reread:
             judged.sums.add(line)
 

@@ -81,7 +81,7 @@ class Writer:
         if not isinstance(line, Judgment):
             self.log.note(line, self._file.append(encoded(line)))
             return
-        judge = Judge(line.endpoint, line.judge)
+        judge = line.by
         path = judgments.path_for(self.log.header.id, judge)
         if judge not in self._judgments:
             if not path.exists():

@@ -140,7 +140,8 @@ def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], No
         watcher.warn(cause)
         return MISTAKE
     items = "1 item has" if left == 1 else f"{left:,} items have"
-    lacking = f"no answer from {run.plan.header.model}" if run.plan.candidate else f"no verdict for {run.log.name}"
+    lacks_reply = any(job.needs_reply for job in run.plan.left())
+    lacking = f"no answer from {run.plan.header.title}" if lacks_reply else f"no verdict for {run.log.name}"
     watcher.warn(f"{cause} {items} {lacking} yet; run it again to resume.")
     return {"stopped": INTERRUPTED, "budget": BUDGET}.get(ending.reason, ERRORS_LEFT)
 
@@ -162,7 +163,7 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
     counts += [f"{log.sums.reasoning_tokens:,} reasoning tokens"] if log.sums.reasoning_tokens else []
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
     about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
-    tell(f"{log.header.model} on {benchmark.name}: {about}.{caveat}")
+    tell(f"{log.header.title} on {benchmark.name}: {about}.{caveat}")
     for doubt in summary.doubts:
         watcher.warn(f"{log.header.model}: {doubt}")
     if summary.statuses["unjudged"] and not run.plan.panel:

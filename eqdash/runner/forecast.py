@@ -22,7 +22,7 @@ def of(plans: Sequence[Plan]) -> str:
         cost, done = sum(costs, Total()), len(plan.items) - len(left)
         kept = f" ({done:,} items already have an answer)" if done else ""
         counted = "1 call" if len(costs) == 1 else f"{len(costs):,} calls"
-        lines.append(f"{plan.header.model} on {plan.benchmark.name}: {counted}{kept}, {_priced(plan, cost)}.")
+        lines.append(f"{plan.header.title} on {plan.benchmark.name}: {counted}{kept}, {_priced(plan, cost)}.")
         all_calls, total = all_calls + len(costs), total + cost
     if len(plans) > 1 and total.known:
         lines.append(f"In all, {all_calls:,} calls and {'about ' if total.whole else ''}{total}.")

@@ -97,7 +97,7 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     """Check a request, and find the run that it goes on with."""
     check(request, benchmark)
     parties = [party(contact, keys, run_code) for contact in request.judges]
-    judges = {Judge(each.target.endpoint, each.target.model): each for each in parties}
+    judges = {each.target.as_judge: each for each in parties}
     if request.candidate is None:
         log = resuming.by_id(benchmark, request.resume)
         replied = [item for item, entry in matched(log, in_order(benchmark.items())) if is_answered(item, entry)]
@@ -142,7 +142,7 @@ def _asking(request: Request, benchmark: Benchmark, candidate: Party, judges: di
     settings, warnings = _settings(request, benchmark, target)
     header = Header(
         id=os.urandom(6).hex(),
-        name=f"{target.model}@{created:%Y%m%d-%H%M%S}",
+        name=f"{settings.title_of(target.endpoint, target.model)}@{created:%Y%m%d-%H%M%S}",
         benchmark=benchmark.name,
         kind=benchmark.kind,
         model=target.model,
@@ -172,9 +172,11 @@ def _settings(request: Request, benchmark: Benchmark, target: Target) -> tuple[S
     )
     if not target.is_chat:
         given = request.temperature is not None or request.max_tokens or request.reasoning
-        ignored = given or (target.function and request.params)
-        warning = f"{target.model} sets its own temperature, token cap and reasoning, so it is not sent yours."
-        return common.model_copy(update={"params": params}), [warning] if ignored else []
+        own = f"{target.model} sets its own temperature, token cap and reasoning, so it is not sent yours."
+        warnings = [own] if given else []
+        if target.function and request.params:
+            warnings.append(f"{target.model} is given only the messages, and not {', '.join(request.params)}.")
+        return common.model_copy(update={"params": params}), warnings
     task = benchmark.task
     local_cap = local.LONG_MAX_TOKENS if request.revise or task.reply_tokens > local.MAX_TOKENS else local.MAX_TOKENS
     # These three have settings of their own, which the budget and the retries go by.

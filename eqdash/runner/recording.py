@@ -88,10 +88,14 @@ class RunCallLog:
         if ask.judge is None:
             self._writer.append(Call(hash=shown, reading=reading, revised=revised, **fields))
             return
+        judging = tasks.of(ask.item).judging
+        refused = judging.criteria(ask.item) if judging and fields["status"] == "refused" else ()
         self._writer.append(
             Judgment(
                 judge=ask.judge.model,
                 endpoint=ask.judge.endpoint,
+                setup=ask.judge.setup,
+                refused_criteria=tuple(map(judgments.criterion_hash, refused)),
                 prompt_version=tasks.of(ask.item).prompt_version,
                 transcript=self._entry(ask.item).transcript,
                 scores=judgments.by_hash(reading),

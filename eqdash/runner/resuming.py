@@ -74,7 +74,7 @@ def again(log: RunLog, asks_candidate: bool = True) -> Request:
     return Request(
         benchmark=header.benchmark,
         candidate=_contact(header.endpoint, header.model) if asks_candidate else None,
-        judges=[_contact(*judge) for judge in log.last_panel],
+        judges=[_contact(judge.endpoint, judge.model) for judge in log.last_panel],
         resume=header.id,
         **header.settings.model_dump(exclude={"judge", "judge_endpoint", "fingerprints"}),
         **(log.start.model_dump(include={"limit", "concurrency", "budget"}) if log.start else {}),

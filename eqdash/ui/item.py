@@ -144,11 +144,11 @@ def verdicts(judged: Sequence[Judged]) -> None:
             said = "".join(_opinion(each, criterion) for each in scored)
             flag = text.tag("Split", "warning") if criterion in split else ""
             st.html(f'<div class="eq-option"><b>{escaped(criterion)}</b>{flag}{said}</div>')
-    for each in judged:
-        if each.call.reply is not None:
-            with st.expander("The judge's reasons" if len(judged) == 1 else "A whole verdict", type="compact"):
+    if replied := [each for each in judged if each.call.reply is not None]:
+        with st.expander("The judge's reasons" if len(judged) == 1 else "The whole verdicts", type="compact"):
+            for each in replied:
                 text.note(f"By {each.label}. {_facts(each.call)}")
-                text.reply(each.call.reply)
+                text.reply(each.call.reply or "")
 
 
 def _opinion(judged: Judged, criterion: str) -> str:

@@ -15,9 +15,9 @@ from eqdash.store.database import Results
 from eqdash.ui import text
 
 
-def toolbar() -> DeltaGenerator:
-    """A row of controls that stand on one line."""
-    return st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
+def toolbar(wrap: bool = False) -> DeltaGenerator:
+    """A row of controls. With `wrap`, those that don't fit go on to a second line."""
+    return st.container(horizontal=True, vertical_alignment="bottom", wrap=wrap)
 
 
 @contextmanager

@@ -213,3 +213,30 @@ def test_only_a_command_can_name_a_function(functions, pack, capsys):
     with pytest.raises(UserError, match="no page may run code"):
         batch.prepare([Request(benchmark=str(pack), candidate=Contact(model="python:ours/bot.py:reply"))], {})
     assert "loading" not in "".join(capsys.readouterr())
+
+
+def test_no_text_for_one_item_fails_only_that_item_on_a_resume_too(cli, functions, pack):
+    Path("ours/bot.py").write_text(FUNCTIONS.replace("sys.exit(3)", "return None"))
+    assert [cli("run", pack, "-m", "python:ours/bot.py:moody").code for _ in range(2)] == [1, 1]
+
+
+def test_bots_go_by_their_own_names_and_another_address_is_another_run(cli, table, bot, pack, home):
+    server = bot()
+    assert "desk:v1" in cli("run", pack, "-m", "desk").sentence
+    assert cli("run", pack, "-m", "desk:v1").out.startswith("desk:v1 on p")
+    (home / "endpoints.toml").write_text(f'[desk]\nurl = "{server.bot_url}?flow=2"{TABLE}')
+    cli("run", pack, "-m", "desk:v1")
+    assert [row["differs"].split()[0] for row in table("leaderboard", "p")] == ["address", "address"]
+
+
+def test_a_key_that_comes_back_as_it_stood_in_the_url_is_masked(cli, bot, pack, home, monkeypatch):
+    server = bot(lambda asked: Raw(404, f"Cannot POST {asked.path}"))
+    monkeypatch.setenv("DESK_KEY", "abcd+efgh/ijkl==")
+    (home / "endpoints.toml").write_text(f'[desk]\nurl = "{server.bot_url}?key={{key}}"{TABLE}')
+    assert "?key=[key]" in cli("run", pack, "-m", "desk:v1").sentence
+
+
+def test_a_key_is_refused_as_a_parameter(cli, bot, pack):
+    bot(table=f'{TABLE}params = {{ max_tokens = 5, api_key = "{KEY}" }}')
+    said = cli("run", pack, "-m", "desk:v1").sentence
+    assert ("“api_key” can't be one" in said, KEY in said) == (True, False)

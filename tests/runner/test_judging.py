@@ -1,7 +1,9 @@
 """Judging apart from asking: who is called after each kind of change, and what a panel comes to."""
 
 import random
+import re
 import shutil
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -12,7 +14,7 @@ from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
 from tests import released
 from tests.helpers import TESTS, conversations, number, run_files, spawn, until, write_pack
-from tests.loopback import error
+from tests.loopback import completion, error
 
 SCORES = {"kind": (9, 8), "stern": (7, 2)}
 
@@ -201,3 +203,62 @@ def test_kill_9_at_random_moments_loses_no_reply_and_no_judgment(endpoint, table
     log = RunLog.read(run_files(home)[0])
     assert [log.sums.replies, *(each.sums.replies for each in log.judges.values())] == [60] * 3
     assert (scores(table), log.damaged) == ([65], {})
+
+
+def two_judges(asked):
+    """The stern judge finds the candidate poor, and the flaky one gives no scores on its first item."""
+    if asked.model in ("base", "old", "new"):
+        return f"{asked.model} is sorry."
+    is_new = "new is sorry" in asked.prompt
+    if asked.model == "flaky" and is_new and number(asked) == 0:
+        return "Hmm."
+    score = 1 if is_new and asked.model != "kind" else 9
+    return f"Criterion 1: {score}\nCriterion 2: {score}"
+
+
+@pytest.mark.parametrize(("judges", "code"), [(["stern"], 1), (["kind", "flaky"], 3)])
+def test_the_gate_goes_by_the_judges_that_the_candidate_was_last_given(cli, endpoint, judges, code):
+    command = (
+        "run",
+        write_pack("c", conversations(8)),
+        "--base-url",
+        endpoint(two_judges).url,
+        "-m",
+        "base",
+        "-m",
+        "new",
+    )
+    cli(*command, "-m", "old", "--judge", "kind")
+    ran = cli(*command, *(word for name in judges for word in ("--judge", name)))
+    assert ("1 item has no verdict for new" in ran.err) == ("flaky" in judges)
+    gate = ("gate", "c", "new", "--baseline", "base", "--tolerance", 3)
+    gated = cli(*gate)
+    assert (gated.code, f"Judged by {' + '.join(sorted(judges))}." in gated.err) == (code, True)
+    assert cli(*gate, "--judge", "kind").code == 0
+
+
+def test_the_gate_says_to_judge_a_baseline_that_is_not_judged(cli, run, server):
+    pack = write_pack("c", conversations(3))
+    run(pack, server, model="base")
+    run(pack, server, "--judge", "kind")
+    gated = cli("gate", "c", "m", "--baseline", "base", "--tolerance", 3)
+    assert (gated.code, "use `eqdash judge`" in gated.out) == (3, True)
+
+
+def test_a_refusal_stands_only_for_the_criteria_that_were_refused(run, endpoint, table):
+    server = endpoint(lambda asked: completion(None, "content_filter") if "Taboo" in asked.prompt else answer(asked))
+    for criterion, calls, score in (("Taboo", 4, None), ("Taboo", 0, None), ("Warm", 2, 90), ("Taboo", 0, None)):
+        server.asked.clear()
+        run(write_pack("c", [item | {"rubric": [criterion]} for item in conversations(2)]), server, "--judge", "kind")
+        assert (len(server.asked), scores(table)) == (calls, [score]), criterion
+
+
+def test_an_edited_judge_is_another_judge(cli, run, server, table, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    run(write_pack("c", conversations(2)), server)
+    for score in (9, 1):
+        Path("judge.py").write_text(f'def verdict(_): return "Criterion 1: {score}\\nCriterion 2: {score}"')
+        assert cli("judge", "c", "--judge", "python:judge.py:verdict").code == 0
+        assert scores(table) == [score * 10]
+    said = cli("leaderboard", "c", "--judge", "judge.py:verdict").sentence
+    assert sorted(scores(table, "--judge", label)[0] for label in re.findall("“(.+?)”", said)) == [10, 90]

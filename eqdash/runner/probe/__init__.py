@@ -8,7 +8,7 @@ from functools import partial
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, explained
-from eqdash.core.records import ChoiceItem, Item, Judge, Message, Reading, Readout, Settings, Status
+from eqdash.core.records import ChoiceItem, Item, Message, Reading, Readout, Settings, Status
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.logs.lines import Exchange
@@ -122,7 +122,7 @@ def _answer(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] |
         readout = tasks.of(item).settle(item, reply.text, reply.finish)
         if readout is None and judge:
             turn.judge, target = judge[0], judge[1]()
-            who = Judge(target.endpoint, target.model)
+            who = target.as_judge
             readout = asking.call(target, partial(verdicts.ask_for, item, reply.text, who), who).readout
             if readout is None or readout.status != "scored":
                 raise UserError("The judge's content filter stopped its verdict, so this reply has no grade.")
