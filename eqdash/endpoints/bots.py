@@ -39,6 +39,8 @@ class Bot:
             timeout=httpx2.Timeout(None, connect=10),
             limits=httpx2.Limits(max_connections=concurrency),
         )
+        settings = [target.base_url, template.body, *target.headers.values()]
+        self._places_the_key = "key" in templates.placeholders_in(settings)
         self._has_answered = False
         self.traffic = Traffic()
 
@@ -74,9 +76,7 @@ class Bot:
         )
         body = body | target.params if isinstance(body, dict) else body
         headers = {name: templates.filled_text(value, values) for name, value in target.headers.items()}
-        if target.key and "key" not in templates.placeholders_in(
-            [target.base_url, self._template.body, *target.headers.values()]
-        ):
+        if target.key and not self._places_the_key:
             headers.setdefault("Authorization", f"Bearer {target.key}")
         self.traffic.sent = target.masked(json.dumps(body, indent=1, ensure_ascii=False))
         try:

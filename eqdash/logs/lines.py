@@ -42,6 +42,11 @@ class Header(Record):
     def title(self) -> str:
         return self.settings.title_of(self.endpoint, self.model)
 
+    @property
+    def first_judge(self) -> Judge:
+        """The one judge of a run of format 1. Its model is empty for any other run."""
+        return Judge(self.settings.judge_endpoint, self.settings.judge)
+
     def way_of_asking(self) -> str:
         """With the benchmark, this identifies the run."""
         settings = json.dumps(self.settings.model_dump(exclude={"judge", "judge_endpoint"}), sort_keys=True)

@@ -75,7 +75,7 @@ class RunLog:
         self.damaged: dict[Path, list[int]] = {}
         # Where lines now start, by where they did before an editor added a byte-order mark or Windows line ends.
         self._moved: dict[int, int] = {}
-        self._first_judge = Judge(header.settings.judge_endpoint, header.settings.judge)
+        self._first_judge = header.first_judge
         if header.settings.judge:
             self._note_panel([JudgeTerms(**self._first_judge._asdict())], header.created)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
-from eqdash.core.records import Judge, Panel
+from eqdash.core.records import Panel
 from eqdash.endpoints import presets
 from eqdash.logs import attempts, runlog
 from eqdash.logs.lines import Header, believable
@@ -33,7 +33,7 @@ def find(
     def preference(path: Path) -> tuple[object, ...]:
         # In format 1 each judge had a run of its own, which still holds its verdicts.
         header = alike[path]
-        of_another_judge = bool(panel and header.settings.judge) and _first_judge(header) not in panel
+        of_another_judge = bool(panel and header.settings.judge) and header.first_judge not in panel
         return not of_another_judge, used.get(header.id, -1), believable(header.created)
 
     logs = map(RunLog.read, sorted(matches, key=preference, reverse=True))
@@ -42,10 +42,6 @@ def find(
         return found
     others = map(RunLog.read, reversed([path for path in alike if path not in matches]))
     return next((log for log in others if _is_of_the_same_pack(log, benchmark)), None)
-
-
-def _first_judge(header: Header) -> Judge:
-    return Judge(header.settings.judge_endpoint, header.settings.judge)
 
 
 def _shares_an_item(log: RunLog, benchmark: Benchmark) -> bool:
