@@ -12,7 +12,7 @@ from eqdash.ui.views import run_dialogs, run_list, run_start
 
 def page() -> None:
     found = runs.own(shell.store(), shell.problem)
-    text.headline(runs.headline(found))
+    run_list.headline(found)
     if access.read_only():
         text.notice(access.BROWSE_ONLY)
         run_list.watch(found)

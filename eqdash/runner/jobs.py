@@ -17,6 +17,8 @@ class Job:
         """`keys` are those that were typed, by endpoint."""
         self.doing, self.share = "Starting", None
         self.warnings: list[str] = []
+        # Whether the user has been shown how it ended.
+        self.reported = False
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__],
             stdin=subprocess.PIPE,

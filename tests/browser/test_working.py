@@ -63,6 +63,22 @@ def test_a_run_started_in_a_terminal_shows_with_its_progress(serve, tab, endpoin
     command.communicate()
 
 
+def test_a_dialog_stays_open_with_what_was_typed_while_a_run_ends(serve, tab, endpoint, run):
+    gate = threading.Event()
+    server = endpoint(lambda asked: (asked.model == "quick" or gate.wait(120), "So sorry.")[1])
+    run(write_pack("c", conversations(2)), server, model="quick")
+    visitor = tab(f"{serve()}/runs?benchmark=c")
+    visitor.connect(server, "slow")
+    visitor.press("Review the run")
+    visitor.press("Start")
+    visitor.sees("1 run in progress")
+    visitor.page.locator(".st-key-connect-judge button").click()
+    visitor.type("Model name", "half a na")
+    gate.set()
+    visitor.sees("2 of them finished", "The replies are kept. To score them")
+    expect(visitor.page.get_by_role("dialog").get_by_label("Model name")).to_have_value("half a na")
+
+
 def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve, tab, endpoint, home):
     rows = [f"From customer {n}.;What helps?;kind way;curt way;{'Maybe' if n == 2 else 'a'}" for n in range(12)]
     Path("Café cases.csv").write_bytes("\n".join(["Our cases", "Ticket;Question;A;B;Anwser", *rows]).encode("cp1252"))

@@ -1,5 +1,6 @@
 """The user's runs: progress as it happens, and what can be done with each."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
@@ -37,48 +38,60 @@ def _own() -> list[OwnRun]:
     return runs.own(shell.store(), shell.problem)
 
 
-def watch(found: list[OwnRun]) -> None:
-    """The list of runs, which keeps itself fresh. `found` is what the rest of the page was drawn from."""
+def _jobs() -> list[Job]:
     jobs: list[Job] = st.session_state.setdefault("jobs", [])
-    before = [(run.standing.path, run.state) for run in found]
-    busy = any(job.running for job in jobs) or any(run.live for run in found)
-    unused = [found]
+    return jobs
+
+
+def _keep_fresh(draw: Callable[[list[OwnRun]], None], found: list[OwnRun]) -> None:
+    """Draw from the runs that the page found, and then again from the newest, over and over.
+
+    It never has the whole page drawn again. That would close an open dialog, and drop a click made at that moment.
+    """
+    busy, unused = any(job.running for job in _jobs()) or any(run.live for run in found), [found]
 
     # It looks even when idle, so that a run started in a terminal shows up.
     @st.fragment(run_every=1 if busy else 4)
     @shell.reporting()
     def watching() -> None:
-        now = unused.pop() if unused else _own()
-        if ended := [job for job in jobs if not job.running]:
-            _report(jobs, ended)
-        # Drawing the whole page closes an open dialog, so a job's end alone is no reason to.
-        if any(job.warnings for job in ended) or [(run.standing.path, run.state) for run in now] != before:
-            st.rerun()
-        _list(now, jobs)
+        draw(unused.pop() if unused else _own())
 
     watching()
 
 
-def _list(found: list[OwnRun], jobs: list[Job]) -> None:
-    for job in jobs:
-        # Once it asks items, its card shows the progress.
-        if job.share is None or job.doing.startswith("Downloading"):
-            text.progress(job.doing, job.share)
-    if not found and not jobs:
-        text.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
+def headline(found: list[OwnRun]) -> None:
+    _keep_fresh(lambda now: text.headline(runs.headline(now)), found)
+
+
+def watch(found: list[OwnRun]) -> None:
+    # An ended job's warnings stay until the visitor next does something.
+    st.session_state["jobs"] = [job for job in _jobs() if not job.reported]
+    _keep_fresh(_list, found)
+
+
+def _job(job: Job) -> None:
+    if not job.running:
+        job.reported = True
+        for warning in dict.fromkeys(job.warnings):
+            text.notice(warning, "warning")
+    # Once it asks items, its card shows the progress.
+    elif job.share is None or job.doing.startswith("Downloading"):
+        text.progress(job.doing, job.share)
+
+
+def _list(found: list[OwnRun]) -> None:
+    # The cards keep their places whatever this holds, and so their buttons are not made anew under a click.
+    with st.container(key="jobs"):
+        for job in _jobs():
+            _job(job)
+        if not found and not _jobs():
+            text.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
     many = len(found) > CARDS
     wanted = url.text_input("Find a run", "run", placeholder="Part of its name or benchmark").casefold() if many else ""
     for run in [run for run in found if wanted in f"{run.standing.run} {run.benchmark}".casefold()][:CARDS]:
         _card(run)
     if many:
         show.table([vars(run.standing) | vars(run) | {"progress": run.progress} for run in found], "runs", _COLUMNS)
-
-
-def _report(jobs: list[Job], ended: list[Job]) -> None:
-    for job in ended:
-        jobs.remove(job)
-        for warning in job.warnings:
-            text.later(warning, "warning")
 
 
 def _card(run: OwnRun) -> None:
