@@ -11,7 +11,7 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import redirect_stdout
 from functools import cache
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from eqdash.endpoints.bodies import OnText
     from eqdash.endpoints.fitting import ChatRequest
 
+_OFFERED = "EQDASH_OFFERED_FUNCTIONS"
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 # A function that has returned no text this many times, and never any, is taken to be wrong for every item.
@@ -39,6 +40,18 @@ class Function(NamedTuple):
     call: Callable[[list[Message]], object]
     # A hash of its file, so that an edited bot never resumes the answers of the old one.
     source: str
+
+
+def offer(names: Sequence[str]) -> None:
+    """Let this dashboard's pages, and the runs that they start, call these functions. Only a command may do this."""
+    plain = [name.strip().removeprefix("python:") for name in names]
+    for name in plain:
+        load(name)
+    os.environ[_OFFERED] = "\n".join(plain)
+
+
+def offered() -> list[str]:
+    return os.environ.get(_OFFERED, "").splitlines()
 
 
 def load(name: str) -> Function:
@@ -61,7 +74,7 @@ def load(name: str) -> Function:
 
 def _from_file(path: Path) -> ModuleType:
     """As when the file is run as a script, its own folder is searched for what it imports."""
-    sys.path.insert(0, str(path.parent))
+    _search_first(path.parent)
     module = ModuleType(f"eqdash_candidate_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
@@ -70,8 +83,13 @@ def _from_file(path: Path) -> ModuleType:
 
 
 def _from_package(name: str) -> ModuleType:
-    sys.path.insert(0, str(Path.cwd()))
+    _search_first(Path.cwd())
     return importlib.import_module(name)
+
+
+def _search_first(folder: Path) -> None:
+    if sys.path[:1] != [str(folder)]:
+        sys.path.insert(0, str(folder))
 
 
 def _described(error: BaseException) -> str:

@@ -122,8 +122,11 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "",
         raise UserError(f"Write the model as ENDPOINT:MODEL, such as openai:{model or 'gpt-4o'}, or give a base URL.")
     model, known = model.partition(":")[2], endpoints()
     if name == PYTHON and name not in known:
-        if not run_code:
-            raise UserError("Only a command in a terminal can call a Python function: no page may run code.")
+        if not run_code and model.strip() not in functions.offered():
+            raise UserError(
+                "No page may run code of its own choosing. To call this function from the pages, "
+                "name it when you start the dashboard: eqdash serve --function FILE.py:FUNCTION."
+            )
         return Target(name, model.strip(), "", function=functions.load(model.strip()))
     if name not in known:
         raise unknown("endpoint", name, known)

@@ -54,13 +54,17 @@ def _main() -> None:
     from eqdash.runner import batch
     from eqdash.runner.watcher import Watcher
 
+    # Whatever else a Python function or its children write to standard output would garble the reports.
+    to_the_dashboard = os.dup(1)
+    os.dup2(2, 1)
+
     def tell(*event: object) -> None:
         """A report that can't be sent means that the dashboard has gone, and then the runs stop too.
 
         Waiting on standard input in a thread would tell as well, and on Windows that hangs imports.
         """
         try:
-            os.write(1, f"{json.dumps(event)}\n".encode())
+            os.write(to_the_dashboard, f"{json.dumps(event)}\n".encode())
         except OSError:
             watcher.interrupts = max(watcher.interrupts, 1)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from eqdash.core.errors import UserError
-from eqdash.endpoints import local, presets, registry
+from eqdash.endpoints import functions, local, presets, registry
 from eqdash.endpoints.presets import Target
 from eqdash.runner import probe
 from eqdash.ui import shell, text
@@ -89,7 +89,8 @@ def _options() -> list[str]:
         each for each in headers if each.source == "measured" and (each.endpoint in known or "://" in each.endpoint)
     ]
     labels = [_remembered(each.endpoint, each.model) for each in sorted(used, key=lambda each: each.created)[:-51:-1]]
-    return [*_added(), *labels, *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
+    offered = [f"{presets.PYTHON}:{name}" for name in functions.offered()]
+    return [*_added(), *offered, *labels, *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
 
 
 def suggest(slot: str, endpoint: str, model: str) -> None:

@@ -210,7 +210,7 @@ def test_a_function_that_is_missing_or_returns_no_text_gets_one_sentence(cli, fu
 
 
 def test_only_a_command_can_name_a_function(functions, pack, capsys):
-    with pytest.raises(UserError, match="no page may run code"):
+    with pytest.raises(UserError, match="No page may run code"):
         batch.prepare([Request(benchmark=str(pack), candidate=Contact(model="python:ours/bot.py:reply"))], {})
     assert "loading" not in "".join(capsys.readouterr())
 
