@@ -44,6 +44,8 @@ def main() -> int:
     quick = "--quick" in sys.argv
     if not quick and not find_chromium():
         _install_chromium()
+    # Hundreds of tests start eqdash afresh, and where Python writes no bytecode each would compile it again.
+    _succeeds(str(BIN / "python"), "-m", "compileall", "-q", "eqdash")
     passed = [_succeeds(str(BIN / program), *arguments) for program, *arguments in LINTERS]
     arguments = [word for word in sys.argv[1:] if word not in ("--local", "--quick")]
     arguments += ["-m", "not slow"] if quick else []

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from eqdash import benchmarks
 from eqdash.core.paths import writable
-from eqdash.core.records import RatingItem
 from eqdash.logs import lines, writer
 from eqdash.packs import library
+from eqdash.tasks.ratings.item import RatingItem
 
 EQDASH = [sys.executable, "-m", "eqdash"]
 HERE = Path(__file__).parent

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from eqdash.analysis import items, leaderboard, panels
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
-from eqdash.endpoints import presets
+from eqdash.endpoints import functions, presets
 from eqdash.store.database import Results
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import connect, picks, shell, show, text, url
@@ -146,7 +146,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
     with toolbar:
         name = inspector.stepper(titles, known=items.lines(results, row.key))
         if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
-            if row.source == "measured" and row.endpoint != presets.PYTHON:
+            if row.source == "measured" and (row.endpoint != presets.PYTHON or row.model in functions.offered()):
                 connect.suggest("probe", row.endpoint, row.model)
             url.go("probe", benchmark=benchmark.name, item=name.partition("~")[0] if row.settings.rotate else name)
     shell.redraw_if_changed(results)
@@ -166,7 +166,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
         others = [each for each in everyone if each.standing is not row]
         draw.answer_chart(item, {"Its answer": detail.answer}, "answer", others)
         draw.reply(detail)
-        draw.prompt(detail)
+        draw.prompt(detail.prompt)
     inspector.everyone(results, row, item, everyone, line)
 
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import words
-from eqdash.core.records import ChoiceItem, Item
+from eqdash.core.records import Item
 from eqdash.runner import probe
 from eqdash.store.database import Results
 from eqdash.ui import access, connect, picks, shell, show, text, url
@@ -82,10 +82,9 @@ def from_a_benchmark() -> tuple[Results, Item]:
 def to_send(scenario: Item | str | None, shown: Item | None, ready: bool) -> Item | str | None:
     """The buttons, and what the one just pressed asks for."""
     send = st.button("Send", type="primary", icon=":material/send:", disabled=not ready)
-    if isinstance(shown, ChoiceItem) and st.button(
-        "Shuffle and ask again", icon=":material/shuffle:", disabled=not ready
-    ):
-        return probe.shuffled(shown)
+    shuffled = tasks.of(shown).shuffled if shown else None
+    if shuffled and st.button("Shuffle and ask again", icon=":material/shuffle:", disabled=not ready):
+        return shuffled(shown)
     return scenario if send else None
 
 

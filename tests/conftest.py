@@ -3,12 +3,14 @@ import os
 import shutil
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from eqdash.cli import main
 from eqdash.endpoints import local, retries
+from eqdash.store import database
 from tests.helpers import SMALL_MODEL, right
 from tests.loopback import Endpoint
 
@@ -28,6 +30,17 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("EQDASH_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"A skip is a failure here: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_database():
+    """Filling DuckDB with the shipped figures takes longer than most tests, so their stores share one.
+
+    As on a server, a run's rows are under keys that are never used again, so no test sees another's.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "Tables", cache(database.Tables))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -13,10 +13,10 @@ from eqdash.analysis import frames, leaderboard, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChoiceItem
 from eqdash.scoring import stats
 from eqdash.store.database import Results, Store
 from eqdash.tasks import choice as choice_task
+from eqdash.tasks.choice.item import ChoiceItem
 
 THIN = 5
 FAMILIES, THE_EIGHT, EVERY = "families", "eight", "every"

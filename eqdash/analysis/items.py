@@ -16,11 +16,12 @@ from eqdash.analysis import frames, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import NotFetchedError, UserError
-from eqdash.core.records import Item, Message, RatingItem, Reading, Status
+from eqdash.core.records import Item, Message, Reading, Status
 from eqdash.logs.lines import Exchange
 from eqdash.logs.runlog import exchanges_at
 from eqdash.store.database import Results, Store
 from eqdash.tasks.base import FAIL_LINE
+from eqdash.tasks.ratings.item import RatingItem
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 STRONG_RUNS = 10

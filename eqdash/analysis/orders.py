@@ -2,16 +2,28 @@
 
 from collections import Counter, defaultdict
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
 from eqdash.analysis.standings import Standing
-from eqdash.core.records import ChoiceItem
 from eqdash.scoring import stats
 from eqdash.store.database import Results
+from eqdash.tasks.choice.item import ChoiceItem
 
 COLUMNS = ["model", "run", "questions", "consistency", "ci_low", "ci_high", "favoured_position", "position_bias"]
+
+
+class _Measures(NamedTuple):
+    questions: int
+    consistency: float | None
+    ci_low: float | None
+    ci_high: float | None
+    favoured_position: int | None
+    position_bias: float | None
+    # By position, the percentage of its answers, and of the right ones.
+    picked: dict[int, float]
+    right: dict[int, float]
 
 
 def table(results: Results, rows: list[Standing]) -> pd.DataFrame:
@@ -19,12 +31,12 @@ def table(results: Results, rows: list[Standing]) -> pd.DataFrame:
 
     `position_bias` is how many points more often a run picks its favoured position than that position is right.
     """
-    found = [vars(row) | _measures(results, row.key) for row in rows if row.has_replies and row.answered]
+    found = [vars(row) | _measures(results, row.key)._asdict() for row in rows if row.has_replies and row.answered]
     return pd.DataFrame(found, columns=[*COLUMNS, "label", "short", "vendor", "score", "picked", "right"])
 
 
 @lru_cache(maxsize=256)
-def _measures(results: Results, key: int) -> dict[str, Any]:
+def _measures(results: Results, key: int) -> _Measures:
     found = results.store.query("SELECT item, score, answer FROM answers WHERE key = $key AND score NOT NULL", key=key)
     answers = {item: (score, answer) for item, score, answer in found.to_numpy()}
     questions: dict[str, list[ChoiceItem]] = defaultdict(list)
@@ -47,16 +59,7 @@ def _measures(results: Results, key: int) -> dict[str, Any]:
     shares = [{place: 100 * each[place] / picked.total() for place in places} for each in (picked, right)]
     favoured = max(places, key=lambda place: picked[place] - right[place], default=None)
     bias = shares[0][favoured] - shares[1][favoured] if favoured else None
-    return {
-        "questions": len(steady),
-        "consistency": share,
-        "ci_low": low,
-        "ci_high": high,
-        "favoured_position": favoured if bias else None,
-        "position_bias": bias,
-        "picked": shares[0],
-        "right": shares[1],
-    }
+    return _Measures(len(steady), share, low, high, favoured if bias else None, bias, *shares)
 
 
 def headline(found: pd.DataFrame) -> str:

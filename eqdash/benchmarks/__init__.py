@@ -9,7 +9,7 @@ from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError, unknown
-from eqdash.core.records import Item, Kind
+from eqdash.core.records import Item
 from eqdash.packs import files, library
 from eqdash.tasks import TASKS
 
@@ -22,7 +22,7 @@ def built_in() -> dict[str, Benchmark]:
 
 
 def of_pack(name: str, items: Sequence[Item]) -> Benchmark:
-    kind: Kind = items[0].kind
+    kind = items[0].kind
     by_model = sum(item.labelled_by == "model" and not item.reviewed for item in items)
     labels = f", {by_model:,} of them model-labelled and not reviewed by a person" if by_model else ""
     return Benchmark(
@@ -58,11 +58,12 @@ def find(name: str) -> Benchmark:
     path = Path(name).expanduser()
     if path.suffix.lower() not in files.SUFFIXES and not (len(name) < 250 and path.is_file()):
         raise unknown("benchmark", name, [*built_in(), *own])
-    items, caution = files.read_with_caution(path)
+    found = files.read_with_cautions(path)
+    items = found.items
     if path.stem in library.starters() and items == built_in()[path.stem].items():
         return built_in()[path.stem]
     check_pack_name(path.stem)
-    return replace(of_pack(path.stem, items), caution=caution)
+    return replace(of_pack(path.stem, items), caution="\n".join(found.cautions))
 
 
 def name_of(typed: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eqdash.benchmarks.base import Benchmark, PublicFile
-from eqdash.core.records import ChoiceItem
+from eqdash.tasks.choice.item import ChoiceItem
 
 DATASET = PublicFile(
     "HowieHwong/Awareness-in-LLM/6cf5d4109e5fdfa59258d6020152092f1cc7c054/dataset/AwareEval.json",

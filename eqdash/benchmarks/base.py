@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.paths import home
-from eqdash.core.records import Item, Kind
+from eqdash.core.records import Item
 from eqdash.tasks import TASKS, TOTALS_ONLY
 from eqdash.tasks.base import Task
 
@@ -32,7 +32,7 @@ class Benchmark:
     unit: str = "Score"
     credit: str = ""
     # None for a board whose figures are published and which eqdash can't run.
-    kind: Kind | None = None
+    kind: str | None = None
     files: tuple[PublicFile, ...] = ()
     # Given the files' paths, in order.
     build: Callable[..., Sequence[Item]] | None = None

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from eqdash.benchmarks.base import Benchmark, PublicFile
-from eqdash.core.records import ChoiceItem, SecondQuestion
+from eqdash.tasks.choice.item import ChoiceItem, SecondQuestion
 
 _DATA = "Sahandfer/EmoBench/3b4f84312541f8469e909965e1fff3691ef85c62/data"
 _CREDIT = "Sahand Sabour and co-authors (EmoBench)"

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark, PublicFile
-from eqdash.core.records import RatingItem
+from eqdash.tasks.ratings.item import RatingItem
 
 REPOSITORY = "EQ-bench/EQ-Bench/d28c60c514fe6667dc5818114ed10088f91f09f3"
 QUESTIONS = PublicFile(

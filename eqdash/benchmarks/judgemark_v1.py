@@ -5,8 +5,7 @@ from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark, PublicFile
 from eqdash.benchmarks.eq_bench_v2 import REPOSITORY
-from eqdash.core.records import StoryItem
-from eqdash.tasks.stories import name
+from eqdash.tasks.stories import StoryItem, name
 
 STORIES = PublicFile(
     f"{REPOSITORY}/data/judgemark_test_set.json", "c64623776e48dd308245fa011acf2b86f494865b01ee33eafe3a3914d01885f3"

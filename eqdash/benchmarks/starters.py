@@ -1,12 +1,11 @@
 """The packs that ship with eqdash, so that every page works with no download."""
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core.records import Kind
 from eqdash.packs import library
 from eqdash.tasks import TASKS
 
 
-def _starter(name: str, kind: Kind, about: str, order: int) -> Benchmark:
+def _starter(name: str, kind: str, about: str, order: int) -> Benchmark:
     return Benchmark(
         name=f"starter-{name}",
         title=f"Starter {name}",

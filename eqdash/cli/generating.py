@@ -12,7 +12,7 @@ from eqdash.cli.running import BaseUrl, Budget, KeyVariable
 from eqdash.runner.watcher import Watcher
 
 if TYPE_CHECKING:
-    from eqdash.core.records import ChoiceItem
+    from eqdash.tasks.choice.item import ChoiceItem
 
 Price = Annotated[str, Option(metavar="IN,OUT", help="Dollars for a million tokens in and out.")]
 

@@ -31,19 +31,19 @@ def statistics(folder: Path) -> None:
     fetch()
     benchmark = benchmarks.find(WITH_RUNS)
     runs = [rows.of_log(RunLog.read(path), benchmark, "") for path in runlog.rescored_folder().glob("*.jsonl")]
-    runs.sort(key=lambda each: each.run["model"])
+    runs.sort(key=lambda each: each.run.model)
     columns = ["model", "run", "created", "endpoint", "settings", "revised", "origin"]
-    _write(folder / "rescored/runs.csv", columns, ([each.run[name] for name in columns] for each in runs))
+    _write(folder / "rescored/runs.csv", columns, ([getattr(each.run, name) for name in columns] for each in runs))
     _write(
         folder / "rescored/item_scores.csv",
         ["model", *(item.id for item in benchmark.items())],
-        ([each.run["model"], *(answer[rows.SCORE_COLUMN] for answer in each.answers)] for each in runs),
+        ([each.run.model, *(answer[rows.SCORE_COLUMN] for answer in each.answers)] for each in runs),
     )
     _write(
         folder / "rescored/emotions.csv",
         ["model", "emotion", "n", "abs_error", "error", "squared_error"],
         (
-            [each.run["model"], emotion, *(f"{value:g}" for value in sums)]
+            [each.run.model, emotion, *(f"{value:g}" for value in sums)]
             for each in runs
             for emotion, *sums, _ in each.emotion_errors
         ),

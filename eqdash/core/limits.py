@@ -1,5 +1,7 @@
 """Sizes past which input is refused. Each is far above real use."""
 
+from eqdash.core.errors import UserError
+
 MB = 1_000_000
 
 PACK_BYTES = 100 * MB
@@ -11,3 +13,8 @@ ITEM_CHARACTERS = 100_000
 REPLY_BYTES = 2 * MB
 IMPORT_BYTES = 500 * MB
 CONCURRENCY = 512
+
+
+def check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise UserError(f"{name} holds {size / MB:,.0f} MB, over the limit of {limit // MB} MB.")

@@ -5,12 +5,11 @@ import json
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from typing_extensions import TypedDict
 
-Kind = Literal["ratings", "choice", "judging", "rubric"]
 Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged"]
 # An option's label, or numbers by name: ratings by emotion, or scores by criterion.
 Reading = str | dict[str, float]
@@ -39,7 +38,10 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-class BaseItem(Record):
+class Item(Record):
+    """What every item has. Each kind's own record is with its task, in `tasks/`."""
+
+    kind: str
     id: str
     dimension: str = ""
     setting: str = ""
@@ -72,81 +74,14 @@ class BaseItem(Record):
     def question_hash(self) -> str:
         return digest(self.asked())
 
+    @property
+    def pack_format(self) -> int:
+        """The oldest format of pack that can hold it."""
+        return 1
+
     def changed(self, **fields: object) -> Self:
         """A copy with other fields. Unlike `model_copy`, it does not carry the old hash along."""
         return self.model_validate(self.model_dump() | fields)
-
-
-class SecondQuestion(Record):
-    question: str
-    options: dict[str, str]
-    answer: str
-
-
-class ChoiceItem(BaseItem):
-    kind: Literal["choice"] = "choice"
-    question: str
-    options: dict[str, str]
-    answer: str
-    second: SecondQuestion | None = None
-    # A benchmark's own wording, sent as it is.
-    prompt: str = ""
-
-    def shown(self) -> object:
-        second = self.second and [self.second.question, self.second.options]
-        return [self.question, self.options, second, self.prompt]
-
-    def asked(self) -> list[object]:
-        return [folded(self.question), sorted(map(folded, self.options.values()))]
-
-
-class RatingItem(BaseItem):
-    kind: Literal["ratings"] = "ratings"
-    dialogue: str
-    character: str
-    ratings: dict[str, float]
-    prompt: str = ""
-    revision_prompt: str = ""
-
-    def shown(self) -> object:
-        return [self.dialogue, self.character, list(self.ratings), self.prompt]
-
-    def asked(self) -> list[object]:
-        return [folded(self.dialogue), folded(self.character), sorted(map(folded, self.ratings))]
-
-
-class StoryItem(BaseItem):
-    """A story to judge. Its dimension is its writer."""
-
-    kind: Literal["judging"] = "judging"
-    task: str
-    reference: str
-    story: str
-    # Each criterion as the judge sees it, and whether a low score is the better one.
-    criteria: dict[str, bool]
-
-    def shown(self) -> object:
-        return [self.task, self.reference, self.story, self.criteria]
-
-
-class RubricItem(BaseItem):
-    kind: Literal["rubric"] = "rubric"
-    messages: list[Message]
-    rubric: list[str]
-
-    def shown(self) -> object:
-        return [self.messages]
-
-    @cached_property
-    def full_hash(self) -> str:
-        # Runs of format 1 name their items by this very hash.
-        return digest([self.messages, self.rubric])
-
-    def asked(self) -> list[object]:
-        return [*(folded(message["content"]) for message in self.messages), sorted(map(folded, self.rubric))]
-
-
-Item = Annotated[ChoiceItem | RatingItem | StoryItem | RubricItem, Field(discriminator="kind")]
 
 
 class Judge(NamedTuple):
@@ -164,7 +99,7 @@ Panel = tuple[Judge, ...]
 BOT_FINGERPRINT = "request body"
 
 
-def _is_unset(value: object) -> bool:
+def is_unset(value: object) -> bool:
     return not value
 
 
@@ -179,11 +114,11 @@ class Settings(Record):
     # A run of format 1 had its one judge here. They are no part of a run's identity.
     judge: str = ""
     judge_endpoint: str = ""
-    reasoning: str = Field(default="", exclude_if=_is_unset)
+    reasoning: str = Field(default="", exclude_if=is_unset)
     # Other fields of the request.
-    params: dict[str, JsonValue] = Field(default={}, exclude_if=_is_unset)
+    params: dict[str, JsonValue] = Field(default={}, exclude_if=is_unset)
     # Hashes of what else shapes the request and may hold secrets: each header, a bot's body, a function's source.
-    fingerprints: dict[str, str] = Field(default={}, exclude_if=_is_unset)
+    fingerprints: dict[str, str] = Field(default={}, exclude_if=is_unset)
 
     def title_of(self, endpoint: str, model: str) -> str:
         """What to call the candidate. A bot's "model" is only its version, so its own name goes first."""

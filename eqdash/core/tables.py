@@ -3,18 +3,18 @@
 import csv
 import io
 import re
-import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from eqdash.core import limits
+from eqdash.core import limits, workbooks
 from eqdash.core.errors import UserError, os_cause
 
 # How far down a header may stand, under titles and empty rows.
 HEADER_WITHIN = 100
-MOST_CELLS = 10_000_000
 
 IsHeader = Callable[[set[str]], bool]
 Row = tuple[int, list[str]]
@@ -28,10 +28,11 @@ class Table:
     rows: dict[int, list[str]]
 
 
-def padded(table: Table, row: int) -> list[str]:
-    """A row's own cells, with one for every column."""
-    table.rows[row] += [""] * (len(table.header) - len(table.rows[row]))
-    return table.rows[row]
+class Grid(NamedTuple):
+    """A sheet before its header is known. Its name is empty unless it is a workbook's."""
+
+    name: str
+    rows: dict[int, list[str]]
 
 
 def column_key(name: str) -> str:
@@ -41,15 +42,10 @@ def column_key(name: str) -> str:
 
 def read_file(path: Path, limit: int) -> bytes:
     try:
-        check_size(str(path), path.stat().st_size, limit)
+        limits.check_size(str(path), path.stat().st_size, limit)
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"Can't read {path}: {os_cause(error)}.") from error
-
-
-def check_size(name: str, size: int, limit: int) -> None:
-    if size > limit:
-        raise UserError(f"{name} holds {size / limits.MB:,.0f} MB, over the limit of {limit // limits.MB} MB.")
 
 
 def decoded(name: str, data: bytes) -> str:
@@ -67,12 +63,40 @@ def is_workbook(data: bytes) -> bool:
 
 def read_table(name: str, data: bytes, is_header: IsHeader, limit: int) -> Table | None:
     """The table under the first row that `is_header` accepts, or None if there is no such row."""
-    ways = _sheets(name, data, limit) if is_workbook(data) else _separated(name, decoded(name, data), is_header)
+    if is_workbook(data):
+        ways: Iterator[Iterator[Row]] = (rows for _, rows in workbooks.sheets(name, data, limit))
+    else:
+        ways = _separated(name, decoded(name, data), is_header)
     for rows in ways:
         if header := _header(rows, is_header):
-            body = {number: list(map(unescape_formula, cells)) for number, cells in rows if any(map(str.strip, cells))}
-            return Table([cell.strip() for cell in header], body)
+            return Table([cell.strip() for cell in header], _filled(rows))
     return None
+
+
+def read_grids(name: str, data: bytes, is_header: IsHeader, limit: int) -> list[Grid]:
+    """Every sheet. Text is split by the separator that yields a header, or else by the one that gives even rows."""
+    if is_workbook(data):
+        return [Grid(sheet, _filled(rows)) for sheet, rows in workbooks.sheets(name, data, limit)]
+    text = decoded(name, data)
+    if (rows := next(_separated(name, text, is_header), None)) is None:
+        separator = max(_separators(text), key=lambda each: _evenness(_split(name, text, each, strict=False)))
+        rows = _split(name, text, separator, strict=True)
+    return [Grid("", _filled(rows))]
+
+
+def _filled(rows: Iterable[Row]) -> dict[int, list[str]]:
+    return {number: list(map(unescape_formula, cells)) for number, cells in rows if any(map(str.strip, cells))}
+
+
+def _evenness(rows: Iterator[Row]) -> tuple[int, int]:
+    """How many of the first rows have the commonest number of cells, and that number."""
+    widths = Counter(len(cells) for _, cells in islice(rows, HEADER_WITHIN) if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _separators(text: str) -> str:
+    stated = re.match(r'"?sep=(.)', text, re.IGNORECASE)
+    return stated[1] if stated else ",;\t|"
 
 
 def _header(rows: Iterator[Row], is_header: IsHeader) -> list[str] | None:
@@ -82,8 +106,7 @@ def _header(rows: Iterator[Row], is_header: IsHeader) -> list[str] | None:
 def _separated(name: str, text: str, is_header: IsHeader) -> Iterator[Iterator[Row]]:
     """The text split by each separator that yields a header."""
     csv.field_size_limit(limits.PACK_BYTES)
-    stated = re.match(r'"?sep=(.)', text, re.IGNORECASE)
-    for separator in stated[1] if stated else ",;\t|":
+    for separator in _separators(text):
         if _header(_split(name, text, separator, strict=False), is_header):
             yield _split(name, text, separator, strict=True)
 
@@ -99,38 +122,6 @@ def _split(name: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
             f"{name}, row {number + 1}: a quotation mark opens a cell and does not end it; "
             "put the whole cell in quotation marks, and double those inside it."
         ) from error
-
-
-def _sheets(name: str, data: bytes, limit: int) -> Iterator[Iterator[Row]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        _check_unpacked(name, data, limit)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for sheet in book.sheet_names:
-            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-            yield ((number, list(map(_cell, cells))) for number, cells in enumerate(rows, 1))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise UserError(f"{name} is not an xlsx workbook that can be opened ({error}).") from error
-
-
-def _check_unpacked(name: str, data: bytes, limit: int) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_size(f"{name}, unpacked,", sum(entry.file_size for entry in archive.infolist()), limit)
-        for entry in archive.namelist():
-            # A sheet is read as a full grid, so one stray cell in the far corner would fill the memory.
-            cells = re.findall(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"', archive.read(entry))
-            width = max((26 ** len(column) for column, _ in cells), default=0)
-            if width * max((int(row) for _, row in cells), default=0) > MOST_CELLS * 26:
-                raise UserError(f"{name} has cells far outside its table: delete them, or save it as CSV.")
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value).replace("\r\n", "\n")
 
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")

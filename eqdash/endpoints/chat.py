@@ -30,6 +30,8 @@ class Chat:
 
     def __init__(self, target: Target, concurrency: int, timeout: float) -> None:
         self.target, self._timeout = target, timeout
+        # Given a whole address, the SDK need not join one for each call.
+        self._url = f"{target.base_url.rstrip('/')}/chat/completions"
         # A proxy would look for a loopback address on its own machine.
         self._route = (network.direct if target.on_this_machine else network.route)(target.base_url)
         # The SDK would fall back on OPENAI_API_KEY, so an endpoint with no key gets a dummy.
@@ -107,7 +109,7 @@ class Chat:
         body = extra | {"model": self.target.model, "messages": request.messages, **request.parameters}
         body |= {"stream": True} if on_text else {}
         post = next(self._in_turn).post
-        response: Any = await post("/chat/completions", body=body, cast_to=httpx2.Response, **_UNREAD)
+        response: Any = await post(self._url, body=body, cast_to=httpx2.Response, **_UNREAD)
         async with aclosing(response):
             if on_text and "event-stream" in response.headers.get("content-type", ""):
                 return await bodies.streamed(

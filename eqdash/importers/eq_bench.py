@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import RatingItem, Settings
+from eqdash.core.records import Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
 from eqdash.tasks import ratings
+from eqdash.tasks.ratings.item import RatingItem
 
 _ORIGIN = "Asked by EQ-Bench's own program"
 _GGUF_QUANTISATION = re.compile(r"(?<![A-Za-z0-9])(?:I?Q\d(?:_[A-Z0-9]{1,3})*|B?F16)(?![A-Za-z0-9])", re.IGNORECASE)

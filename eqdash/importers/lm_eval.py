@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import Any
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import RatingItem, Settings
+from eqdash.core.records import Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, squeezed
+from eqdash.tasks.ratings.item import RatingItem
 
 
 def recognises(file: File) -> bool:

@@ -15,9 +15,10 @@ from eqdash.benchmarks.eq_bench_v2 import REPOSITORY
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
-from eqdash.core.records import RatingItem, Settings, digest, well_formed
+from eqdash.core.records import Settings, digest, well_formed
 from eqdash.logs import runlog, writer
 from eqdash.logs.lines import Call, Header
+from eqdash.tasks.ratings.item import RatingItem
 
 WITH_RUNS = "eq-bench-v2"
 

@@ -8,7 +8,8 @@ from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
 from eqdash.logs.answers import asked_items
-from eqdash.packs.check import Mistake, PackError
+from eqdash.packs.check import PackError
+from eqdash.tasks.layout import Mistake
 
 Row = dict[str, str]
 _SAME = {"response": "reply", "itemid": "item", "finishreason": "finish"}
@@ -38,7 +39,7 @@ def _rows(file: File) -> dict[int, Row]:
             raise UserError(f"{file.path} has two columns named {name}.")
     if long := [number for number, cells in table.rows.items() if any(map(str.strip, cells[len(keys) :]))]:
         cause = "the row has more cells than the header: quote any text that holds the separator"
-        raise PackError(str(file.path), [Mistake(number, "", cause) for number in long], sheet=True)
+        raise PackError(str(file.path), [Mistake(number, "", cause) for number in long])
     return {number: dict(zip(keys, cells, strict=False)) for number, cells in table.rows.items()}
 
 
@@ -67,7 +68,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
             if found.setdefault(run, {}).setdefault(item.id, said) != said:
                 mistakes.append(Mistake(number, "item", f"{run[0]} already has another reply to “{item.id}”"))
     if mistakes:
-        raise PackError(str(file.path), mistakes, sheet=True)
+        raise PackError(str(file.path), mistakes)
     if not found:
         raise UserError(f"{file.path} has no replies: fill in its reply column.")
     notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] if empty else []

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChoiceItem
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, squeezed
+from eqdash.tasks.choice.item import ChoiceItem
 
 
 def recognises(file: File) -> bool:

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
 
-from eqdash.core.records import Item, Judge, Kind, Reading, Record, Settings, Status
+from eqdash.core.records import Judge, Reading, Record, Settings, Status
+from eqdash.tasks import Kind, StoredItem
 
 FORMAT = 2
 # In format 1 a run had one judge, named in its header, whose calls stood among the candidate's.
@@ -60,7 +61,7 @@ class Pack(Record):
     version: str
     # The pack as it stood after the run, kept for its mended labels. The run was not asked on this version.
     later: bool = False
-    items: list[Item] = Field(min_length=1)
+    items: list[StoredItem] = Field(min_length=1)
 
 
 class JudgeTerms(Record):

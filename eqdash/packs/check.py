@@ -1,182 +1,149 @@
-"""From the fields of one line or row to an item, or to the mistakes that keep it from being one."""
+"""From a sheet whose columns have roles to its items, or to the mistakes that keep it from being a pack."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from eqdash.core import limits
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChoiceItem, Item, Message, RatingItem, RubricItem, folded, well_formed
+from eqdash.core.records import Item, folded
+from eqdash.packs import columns, sources
+from eqdash.packs.columns import Roles
+from eqdash.packs.sources import Sheet
+from eqdash.tasks.layout import Entry, Mistake, quoted
 
 SHOWN_MISTAKES = 200
-_KINDS = {"choice": {"question", "options"}, "ratings": {"dialogue", "ratings"}, "rubric": {"messages", "rubric"}}
-_NOTES = ("dimension", "setting", "topic", "labelled_by", "dispute")
+# A fault that stands on more rows than this is said once.
+SAID_SINGLY = 3
 
 
-class Mistake(NamedTuple):
-    row: int
-    column: str
-    cause: str
+class Checked(NamedTuple):
+    # By their rows' numbers.
+    by_row: dict[int, Item]
+    # Warnings of what was left out, or read in a way that the user should know of.
+    cautions: list[str]
+
+    @property
+    def items(self) -> list[Item]:
+        return list(self.by_row.values())
 
 
 class PackError(UserError):
-    """Every mistake in a pack, a line each."""
+    """Every mistake in a file, a line each."""
 
-    def __init__(self, file: str, mistakes: list[Mistake], sheet: bool) -> None:
+    def __init__(self, file: str, mistakes: list[Mistake], unit: str = "row") -> None:
         self.mistakes = mistakes
-        row, column = ("row", "column ") if sheet else ("line", "")
-        lines = [
-            f"{file}, {row} {m.row}{f', {column}{m.column}' if m.column else ''}: {m.cause}."
-            for m in mistakes[:SHOWN_MISTAKES]
-        ]
-        if len(mistakes) > SHOWN_MISTAKES:
-            lines.append(f"{file} has {len(mistakes) - SHOWN_MISTAKES:,} more mistakes.")
-        super().__init__("\n".join(lines))
+        lines = [f"{file}, {line}." for line in _said(mistakes, unit)]
+        more = [f"{file} has {len(lines) - SHOWN_MISTAKES:,} more mistakes."] if len(lines) > SHOWN_MISTAKES else []
+        super().__init__("\n".join(lines[:SHOWN_MISTAKES] + more))
 
 
-def _quoted(value: object) -> str:
-    text = well_formed(str(value))
-    return f"“{text[:40]}{'…' if len(text) > 40 else ''}”"
+def _said(mistakes: Sequence[Mistake], unit: str) -> Iterator[str]:
+    faults = [(each.column, re.sub(r"“[^”]*”|\d[\d,]*", "", each.cause)) for each in mistakes]
+    rows: dict[tuple[str, str], dict[int, None]] = {}
+    for fault, mistake in zip(faults, mistakes, strict=True):
+        rows.setdefault(fault, {})[mistake.row] = None
+    said = set()
+    for fault, (row, column, cause) in zip(faults, mistakes, strict=True):
+        where = f"{unit} {row}" + (f", {'column ' if unit == 'row' else ''}{column}" if column else "")
+        if len(rows[fault]) <= SAID_SINGLY:
+            yield f"{where}: {cause}"
+        elif fault not in said:
+            said.add(fault)
+            yield f"{where}: {cause}. Likewise {_numbers(list(rows[fault])[1:], unit)}"
 
 
-class Entry:
-    """One line or row. `columns` says where a field stood in a spreadsheet, when not under its own name."""
-
-    def __init__(self, row: int, fields: Mapping[str, Any], columns: Mapping[str, str] | None = None) -> None:
-        self.row, self.fields, self.columns = row, fields, columns
-        self.mistakes: list[Mistake] = []
-
-    def wrong(self, field: str, cause: str) -> None:
-        self.mistakes.append(Mistake(self.row, (self.columns or {}).get(field, field), cause))
-
-    def text(self, field: str, value: object, needed: bool = True) -> str:
-        if isinstance(value, dict | list | bool):
-            self.wrong(field, "this must be text")
-            return ""
-        text = "" if value is None else unicodedata.normalize("NFC", well_formed(str(value))).strip()
-        if needed and not text:
-            self.wrong(field, "this is missing or empty")
-        return text
-
-    def field(self, name: str, needed: bool = True) -> str:
-        return self.text(name, self.fields.get(name), needed)
-
-    @property
-    def kinds(self) -> list[str]:
-        """The kinds of item that its fields belong to."""
-        return [kind for kind, fields in _KINDS.items() if fields & self.fields.keys()]
-
-    def item(self, position: int) -> Item | None:
-        if len(kinds := self.kinds) != 1:
-            self.wrong("", "an item has a question and options, a dialogue and ratings, or messages and a rubric")
-            return None
-        common: dict[str, Any] = {name: self.field(name, needed=False) for name in _NOTES}
-        common["id"] = self.field("id", needed=False) or str(position)
-        common["reviewed"] = str(self.fields.get("reviewed")).strip().lower() in ("true", "yes", "1")
-        item = {"choice": self._choice, "ratings": self._ratings, "rubric": self._rubric}[kinds[0]](common)
-        if (size := len(str(item.shown())) + len(str(common))) > limits.ITEM_CHARACTERS:
-            self.wrong("", f"the item has {size:,} characters, over the limit of {limits.ITEM_CHARACTERS:,}")
-        return None if self.mistakes else item
-
-    def _choice(self, common: dict[str, Any]) -> Item:
-        question, given = self.field("question"), self.fields.get("options")
-        if isinstance(given, list):
-            given = {chr(ord("A") + index): text for index, text in enumerate(given)}
-        options: dict[str, str] = {}
-        if not isinstance(given, dict) or not 2 <= len(given) <= 26:
-            self.wrong("options", "a question needs 2 to 26 options")
-            given = {}
-        seen = set()
-        for name, value in given.items():
-            label, text = name.strip(), self.text(f"option {name}", value)
-            if not re.fullmatch(r"[A-Za-z]|\d\d?", label) or label.upper() in map(str.upper, options):
-                self.wrong("options", f"the label {_quoted(label)} must be a letter or number, used once")
-            if text and folded(text) in seen:
-                self.wrong(f"option {name}", f"{_quoted(text)} stands twice among the options")
-            seen.add(folded(text))
-            options[label] = text
-        return ChoiceItem(question=question, options=options, answer=self._answer(options), **common)
-
-    def _answer(self, options: dict[str, str]) -> str:
-        answer = self.field("answer")
-        if not answer or not options or (self.columns is None and answer in options):
-            return answer
-        typed = folded(answer)
-        bare = typed.removeprefix("option ").strip("().:")
-        matches = [
-            label
-            for label, text in options.items()
-            if bare == label.casefold()
-            or typed in (folded(text), folded(f"{label}. {text}"), folded(f"{label}) {text}"))
-        ]
-        if not matches:
-            self.wrong("answer", f"{_quoted(answer)} is none of the labels {', '.join(options)}, nor an option")
-        elif len(matches) > 1:
-            choices = " or ".join(f"“option {label}”" for label in matches)
-            self.wrong("answer", f"{_quoted(answer)} is one option's label and another's text: write {choices}")
-        return "".join(matches[:1])
-
-    def _ratings(self, common: dict[str, Any]) -> Item:
-        dialogue, character, given = (self.field("dialogue"), self.field("character"), self.fields.get("ratings"))
-        if not isinstance(given, dict) or not 1 <= len(given) <= 50:
-            self.wrong("ratings", "a dialogue needs 1 to 50 emotions, each with a rating")
-            given = {}
-        ratings: dict[str, float] = {}
-        for name, value in given.items():
-            emotion, typed = self.text("ratings", name), str(value).strip()
-            if folded(emotion) in map(folded, ratings):
-                self.wrong(f"rating of {name}", f"{_quoted(emotion)} is rated twice")
-            number = re.fullmatch(r"(\d{1,2}(?:[.,]\d+)?(?:E[+-]0\d)?)(?: ?/ ?10)?", typed)
-            if not number or (rating := float(number[1].replace(",", "."))) > 10:
-                self.wrong(f"rating of {name}", f"{_quoted(typed)} is not a rating from 0 to 10")
-            else:
-                ratings[emotion] = rating
-        return RatingItem(dialogue=dialogue, character=character, ratings=ratings, **common)
-
-    def _rubric(self, common: dict[str, Any]) -> Item:
-        given, criteria = self.fields.get("messages"), self.fields.get("rubric")
-        messages: list[Message] = []
-        if isinstance(given, list) and given and all(isinstance(turn, dict) for turn in given):
-            for turn in given:
-                role = str(turn.get("role")).lower()
-                if role not in ("system", "user", "assistant"):
-                    self.wrong("messages", f"the role {_quoted(role)} is not system, user or assistant")
-                messages.append({"role": role, "content": self.text("messages", turn.get("content"))})
-            if messages[-1]["role"] != "user":
-                self.wrong("messages", "the conversation must end with the user's message")
-        else:
-            self.wrong("messages", "a conversation needs at least one message, with a role and content")
-        if not isinstance(criteria, list) or not 1 <= len(criteria) <= 50:
-            self.wrong("rubric", "a rubric is a list of 1 to 50 criteria")
-            criteria = []
-        rubric = [self.text("rubric", criterion) for criterion in criteria]
-        if len(set(map(folded, rubric))) < len(rubric):
-            self.wrong("rubric", "a criterion stands twice")
-        return RubricItem(messages=messages, rubric=rubric, **common)
+def _numbers(rows: Sequence[int], unit: str) -> str:
+    more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
+    return f"{unit}{'s' if len(rows) > 1 else ''} {', '.join(map(str, rows[:5]))}{more}"
 
 
-def checked(file: str, entries: Iterable[Entry], sheet: bool = False) -> list[Item]:
-    """A pack's items, or a `PackError` with all of its mistakes."""
-    items: list[Item] = []
-    mistakes: list[Mistake] = []
-    rows: dict[str, int] = {}
-    dimensions: dict[str, str] = {}
-    for position, entry in enumerate(entries, 1):
-        if position > limits.PACK_ITEMS:
-            raise UserError(f"{file} is over the limit of {limits.PACK_ITEMS:,} items.")
-        if not entry.mistakes and (item := entry.item(position)):
-            if items and item.kind != items[0].kind:
-                entry.wrong("", f"this is a {item.kind} item in a pack of {items[0].kind} items")
-            # "Emotion" and "emotion" are one dimension, under its first spelling.
-            dimension = dimensions.setdefault(folded(item.dimension), item.dimension)
-            items.append(item if dimension == item.dimension else item.changed(dimension=dimension))
-        name = entry.field("id", needed=False) or str(position)
-        if rows.setdefault(name, entry.row) != entry.row:
-            entry.wrong("id", f"the id {_quoted(name)} is already used on {'row' if sheet else 'line'} {rows[name]}")
-        mistakes += entry.mistakes
-    if mistakes:
-        raise PackError(file, mistakes, sheet)
+def checked(file: str, sheet: Sheet, roles: Roles | None = None) -> Checked:
+    """A pack's items, or a `PackError` with all of its mistakes. By default the columns' names give their roles."""
+    roles = roles or columns.guessed(sheet)
+    if mistakes := list(_in_the_header(sheet, roles)):
+        raise PackError(file, mistakes, sheet.unit)
+    entries = list(_entries(sheet, roles))
+    sound = [entry for entry in entries if not entry.mistakes]
+    items: dict[int, Item] = {}
+    for entry, item in zip(sound, roles.layout.items(sound), strict=True):
+        if (size := len(str(item.shown())) + len(str(entry.common))) > limits.ITEM_CHARACTERS:
+            entry.wrong("", f"the item has {size:,} characters, over the limit of {limits.ITEM_CHARACTERS:,}")
+        items[entry.row] = item
+    _check_ids(entries, sheet.unit)
+    if mistakes := [mistake for entry in entries for mistake in entry.mistakes]:
+        raise PackError(file, mistakes, sheet.unit)
     if not items:
         raise UserError(f"{file} holds no items.")
-    return items
+    return Checked(items, [*filter(None, [columns.left_out(sheet, roles)]), *_cautions(entries, sheet.unit)])
+
+
+def item_from(fields: Mapping[str, object]) -> Item:
+    """One item, from the fields that a line of JSON would have."""
+    return checked("The item", sources.of_objects("The item", [(1, dict(fields))], "item")).items[0]
+
+
+def _in_the_header(sheet: Sheet, roles: Roles) -> Iterator[Mistake]:
+    """JSON has no header, so there each line answers for its own fields."""
+    if not sheet.is_spreadsheet:
+        return
+    guessed = [column for column in roles.columns if not column.chosen]
+    counts = Counter(columns.key(column.name) for column in guessed)
+    twice = {columns.key(each.name): each.name for each in guessed if columns.is_known(roles.kind, each.name)}
+    found = [(name, "two columns have this name") for key, name in twice.items() if key and counts[key] > 1]
+    for column in columns.unread(sheet, roles):
+        if meant := columns.meant(column, roles):
+            found.append((column.name, f"if this means “{meant}”, spell it so; if not, give it another name"))
+    lacking = roles.lacking()
+    if any(column.role == "options" for column in roles.columns):
+        # A list of options may itself mark the right one.
+        lacking = [role for role in lacking if role != "answer"]
+    for name, cause in found or [(role, "the header has no such column") for role in lacking]:
+        yield Mistake(sheet.header_row, name, cause)
+
+
+def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
+    by_role, dimensions = roles.by_role(), dict[str, str]()
+    common = [name for name in columns.COMMON if name in by_role and name != "reviewed"]
+    for position, (row, values) in enumerate(sheet.rows.items(), 1):
+        entry = Entry(row, values, by_role, sheet.is_spreadsheet)
+        if row in sheet.broken:
+            entry.wrong("", sheet.broken[row])
+        elif not sheet.is_spreadsheet and (cause := _other_kind(roles.kind, *map(sheet.header.__getitem__, values))):
+            entry.wrong("", cause)
+        fields = entry.common = {name: entry.field(name, needed=False) for name in common}
+        fields["id"] = fields.get("id") or str(position)
+        # "Emotion" and "emotion" are one dimension, under its first spelling.
+        if dimension := fields.get("dimension"):
+            fields["dimension"] = dimensions.setdefault(folded(dimension), dimension)
+        entry.common["reviewed"] = str(entry.value("reviewed")).strip().lower() in ("true", "yes", "1")
+        yield entry
+
+
+@lru_cache(maxsize=256)
+def _other_kind(kind: str, *names: str) -> str:
+    """Why a line with these fields does not belong, if it is a whole item of another kind."""
+    own = columns.kind_of(names)
+    is_another = own != kind and columns.named(kind, names).lacking() and not columns.named(own, names).lacking()
+    return f"this is a {own} item in a pack of {kind} items" if is_another and columns.is_header(set(names)) else ""
+
+
+def _check_ids(entries: Iterable[Entry], unit: str) -> None:
+    rows: dict[str, int] = {}
+    for entry in entries:
+        name = entry.common["id"]
+        if rows.setdefault(name, entry.row) != entry.row:
+            entry.wrong("id", f"the id {quoted(name)} is already used on {unit} {rows[name]}")
+
+
+def _cautions(entries: Sequence[Entry], unit: str) -> list[str]:
+    rows: dict[str, dict[int, None]] = {}
+    for entry in entries:
+        for caution in entry.cautions:
+            rows.setdefault(caution, {})[entry.row] = None
+    return [
+        f"In {f'every {unit}' if len(found) == len(entries) > 1 else _numbers(list(found), unit)}, {caution}."
+        for caution, found in list(rows.items())[:10]
+    ]

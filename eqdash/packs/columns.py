@@ -1,108 +1,221 @@
-"""What a spreadsheet's header means: which kind of pack it is, and which of its columns are read."""
+"""What a header means: which kind of pack it is, and each column's role. A JSON field counts as a column."""
 
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import cache, lru_cache
+from string import ascii_uppercase
+from typing import NamedTuple
 
-from eqdash.core.tables import Table, column_key
+from eqdash.core.tables import column_key
+from eqdash.packs.sources import Sheet
+from eqdash.tasks import TASKS
+from eqdash.tasks.layout import Column, Layout, Role
 
-NEEDED = "question, A, B and answer; dialogue, character and ratings; or conversation and criterion 1"
-NOTES = {column_key(name): name for name in ("id", "dimension", "setting", "topic", "labelled_by", "reviewed")}
-NOTES |= {"dispute": "dispute", "labeledby": "labelled_by"}
-# Columns that set the scene for a question, and come before it.
-SCENE = ("context", "background", "scenario", "situation", "story", "dialogue", "conversation", "customermessage")
-# Columns that are plainly for people, and are left out with no warning.
-REMARKS = ("", "no", "nr", "n", "number", "row", "note", "notes", "comment", "comments")
-CRITERION = re.compile(r"(criterion|criteria|rubric)\d*")
-SYSTEM = ("system", "systemprompt")
-_OPTION = re.compile(r"(?:option|choice)?([a-z]|\d\d?)")
-_SYNONYMS = {"dialog": "dialogue", "correctanswer": "answer", "criteria": "rubric"}
-_SYNONYMS |= {"message": "conversation", "messages": "conversation"}
-_HEADERS = {
-    "question": {"answer", "a", "optiona"},
-    "dialogue": {"character", "ratings", "emotion1"},
-    "conversation": {"rubric", "criterion", "criterion1", "criteria1", "rubric1"},
+LAYOUTS = {kind: task.layout for kind, task in TASKS.items() if task.layout}
+NEEDED = "; or ".join(layout.usual_columns for layout in LAYOUTS.values())
+# The fields that items of every kind have.
+COMMON = {
+    "id": Role("The id", "id"),
+    "dimension": Role("The dimension", "dimension"),
+    "setting": Role("The setting", "setting"),
+    "topic": Role("The topic", "topic"),
+    "labelled_by": Role("Who labelled it", "labelled by, labeled by"),
+    "reviewed": Role("Whether it is reviewed", "reviewed"),
+    "dispute": Role("Why its label is disputed", "dispute"),
 }
-# The columns that an item is made of. A slip in one of their names would change the score.
-_SINGLE = {"choice": ["answer", "correct answer"], "ratings": ["character"], "rubric": []}
-_NUMBERED = {"choice": ["option"], "ratings": ["emotion", "rating"], "rubric": ["criterion"]}
+# Columns that are plainly for people, and are left out with no warning.
+REMARK = "remark"
+_REMARKS = ("no", "nr", "n", "number", "row", "note", "notes", "comment", "comments", "unnamed0")
 _LABELLED = re.compile(r"([^\W\d_]{1,20})(?:[\W_]+([A-Za-z])|[\W_]*(\d\d?))")
+_OTHER_SCRIPT = re.compile(r"[^\x00-\u024f]+")
 
 
+class Roles(NamedTuple):
+    """A way to read a sheet: as which kind of item, and with a role or none for each column."""
+
+    kind: str
+    columns: list[Column]
+
+    @property
+    def layout(self) -> Layout:
+        return LAYOUTS[self.kind]
+
+    def lacking(self) -> list[str]:
+        """For each need that no column meets, its usual role."""
+        present = {column.role for column in self.columns}
+        return [need[0] for need in self.layout.needs if present.isdisjoint(need)]
+
+    def by_role(self) -> dict[str, list[Column]]:
+        """Columns that share a role come in the order of the names for it, so a story stands before a message."""
+        found: dict[str, list[Column]] = {}
+        for column in sorted(self.columns, key=lambda each: 0 if each.chosen else _rank(self.kind, each)):
+            found.setdefault(column.role, []).append(column)
+        return found
+
+
+def roles_of(kind: str) -> dict[str, Role]:
+    return {**LAYOUTS[kind].roles, **COMMON}
+
+
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
-    return _SYNONYMS.get(found := column_key(name), found)
+    """A name without its case, punctuation and accents."""
+    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", column_key(name)))
+
+
+@cache
+def _names(kind: str) -> dict[str, str]:
+    """The role that each name stands for, the best names first."""
+    return {key(name): role for role, about in roles_of(kind).items() for name in about.names.split(",") if name}
+
+
+@cache
+def _stems(kind: str) -> list[tuple[re.Pattern[str], str, str]]:
+    found = []
+    for role, about in roles_of(kind).items():
+        for stem in about.stems.split(",") if about.stems else ():
+            before, _, after = map(key, stem.partition("#"))
+            label = r"([a-z]|\d\d?)" if role == "option" else r"(\d{1,9})"
+            found.append((re.compile(f"{before}{label}{after}"), role, stem.strip()))
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _suggested(kind: str, name: str) -> Column:
+    """The role that a name suggests by itself. It may be in two languages at once."""
+    names, whole = _names(kind), key(name)
+    latin = _OTHER_SCRIPT.sub("", whole)
+    for spelling in (whole, "" if latin.isdecimal() else latin):
+        if spelling in names:
+            return Column(0, name, names[spelling])
+        for pattern, role, stem in _stems(kind):
+            if match := pattern.fullmatch(spelling):
+                return Column(0, name, role, match[1].upper(), stem)
+    halves = ((names.get(whole[:cut]), names.get(whole[cut:])) for cut in range(2, min(len(whole), 40)))
+    return Column(0, name, next((one for one, other in halves if one and one == other), ""))
+
+
+def is_known(kind: str, name: str) -> bool:
+    return bool(_suggested(kind, name).role)
+
+
+def _rank(kind: str, column: Column) -> int:
+    names = list(_names(kind))
+    return names.index(key(column.name)) if key(column.name) in names else len(names)
+
+
+def named(kind: str, header: Sequence[str], used: Sequence[Collection[int]] = ()) -> Roles:
+    """The roles that a header's names give. For JSON, `used` has each set of places that a line fills.
+
+    A role goes to the column with the best name for it. A worse one has it too only where the two never meet.
+    """
+    columns = [_suggested(kind, name)._replace(place=place) for place, name in enumerate(header)]
+    holders: dict[tuple[str, str], set[int]] = {}
+    for column in sorted(columns, key=lambda each: _rank(kind, each)):
+        if not column.role or roles_of(kind)[column.role].repeats:
+            continue
+        others = holders.setdefault((column.role, column.label), set())
+        if others and (not used or any(column.place in places and not others.isdisjoint(places) for places in used)):
+            columns[column.place] = column._replace(role="")
+        else:
+            others.add(column.place)
+    # A remark is set aside before the layout can take it for something, unless it is a label, as "N" may be.
+    columns = [each._replace(role=REMARK) if _is_a_remark(each) else each for each in columns]
+    settled = LAYOUTS[kind].settle(columns)
+    return Roles(kind, [each._replace(role=REMARK) if _is_a_remark(each) else each for each in settled])
+
+
+def _is_a_remark(column: Column) -> bool:
+    return not column.role and key(column.name) in _REMARKS
+
+
+def _needs_met(kind: str, names: Iterable[str]) -> list[bool]:
+    present = {_suggested(kind, name).role for name in names}
+    return [not present.isdisjoint(need) for need in LAYOUTS[kind].needs]
 
 
 def is_header(names: set[str]) -> bool:
     """Two of a pack's columns are needed, as a title may well hold one of these words."""
-    keys = set(map(key, names))
-    return any(first in keys and keys & others for first, others in _HEADERS.items())
+    names = {name for name in names if len(name) <= 80}
+    return any(met[0] and sum(met) > 1 for met in (_needs_met(kind, names) for kind in LAYOUTS))
 
 
-def kind(keys: Collection[str]) -> str:
-    return "choice" if "question" in keys and "character" not in keys else "ratings" if "dialogue" in keys else "rubric"
+def kind_of(header: Sequence[str]) -> str:
+    """The kind whose needs the header meets best."""
+
+    def fit(kind: str) -> tuple[bool, int, bool]:
+        lacking, met = named(kind, header).lacking(), _needs_met(kind, header)
+        has_its_own_name = LAYOUTS[kind].needs[0][0] in map(key, header)
+        return not lacking and sum(met) > 1, sum(met), has_its_own_name
+
+    return max(LAYOUTS, key=fit)
 
 
-def option_label(column: str, keys: Collection[str]) -> str:
-    """The option that a column holds, if any. Options run on from A or 1, so a lone column N is a row number."""
-    if not (match := _OPTION.fullmatch(column)):
-        return ""
-    label = match[1]
-    before = str(int(label) - 1) if label.isdecimal() else chr(ord(label) - 1)
-    return label.upper() if label in ("a", "1") or column.removesuffix(label) + before in keys else ""
+def guessed(sheet: Sheet, kind: str = "") -> Roles:
+    """The roles by the columns' names. Lines of JSON are of the first one's kind."""
+    if sheet.is_spreadsheet:
+        return named(kind or kind_of(sheet.header), sheet.header)
+    used = list(dict.fromkeys(frozenset(row) for row in sheet.rows.values() if row))
+    first = [sheet.header[place] for place in used[0]] if used and is_header({sheet.header[n] for n in used[0]}) else []
+    return named(kind or kind_of(first or sheet.header), sheet.header, used)
 
 
-def emotion_numbers(keys: Collection[str]) -> list[str]:
-    return sorted((each.removeprefix("emotion") for each in keys if re.fullmatch(r"emotion\d+", each)), key=int)
+def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
+    """With the roles that a person gave, by place. Columns that share one are then labelled from left to right."""
+    columns = [each._replace(role=choices.get(each.place, each.role)) for each in roles.columns]
+    changed = {column.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
+    changed |= {before.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
+    if changed & {"emotion", "rating", "criterion", "weight"}:
+        changed |= {"emotion", "rating", "criterion", "weight"}
+    for role in changed:
+        for number, column in enumerate([each for each in columns if each.role == role]):
+            label = ascii_uppercase[number : number + 1] if role == "option" else str(number + 1)
+            columns[column.place] = column._replace(label=label, chosen=True)
+    return Roles(roles.kind, [each._replace(chosen=True) if each.place in choices else each for each in columns])
 
 
-def rating_of(number: str, keys: Collection[str]) -> str:
-    return next((each for each in (f"score{number}", f"emotion{number}score") if each in keys), f"rating{number}")
+def unread(sheet: Sheet, roles: Roles) -> list[Column]:
+    """The columns that hold something and have no role. One with no name that only numbers the rows is not missed."""
+    return [
+        column
+        for column in roles.columns
+        if not column.role
+        and not column.chosen
+        and any(
+            column.place in row and (column.name or not str(row[column.place]).isdecimal())
+            for row in sheet.rows.values()
+        )
+    ]
 
 
-def _is_read(column: str, keys: Collection[str]) -> bool:
-    if kind(keys) == "choice":
-        return column in ("question", "answer", *SCENE) or bool(option_label(column, keys))
-    if kind(keys) == "rubric":
-        return column in ("conversation", *SYSTEM) or bool(CRITERION.fullmatch(column))
-    if numbers := emotion_numbers(keys):
-        pairs = [each for number in numbers for each in (f"emotion{number}", rating_of(number, keys))]
-        return column in ("dialogue", "character", *pairs)
-    return "ratings" not in keys or column in ("dialogue", "character", "ratings")
-
-
-def unread(table: Table) -> dict[int, str]:
-    """By place, the named columns that hold something and are left out."""
-    keys = list(map(key, table.header))
-    return {
-        place: table.header[place]
-        for place, each in enumerate(keys)
-        if each not in (*NOTES, *REMARKS)
-        and not _is_read(each, keys)
-        and any(place < len(row) and row[place].strip() for row in table.rows.values())
-    }
-
-
-def meant(name: str, table: Table) -> str:
+def meant(column: Column, roles: Roles) -> str:
     """The missing part of an item that a column's name is a slip for, if any."""
-    keys = list(map(key, table.header))
-    labelled = _LABELLED.fullmatch(name)
-    typed = column_key(labelled[1] if labelled else name)
-    close = get_close_matches(typed, (_NUMBERED if labelled else _SINGLE)[kind(keys)], n=1, cutoff=0.8)
+    labelled = _LABELLED.fullmatch(column.name)
+    typed = key(labelled[1] if labelled else column.name)
+    vital = [name.strip() for name in roles.layout.vital_names if name.endswith(" ") == bool(labelled)]
+    close = get_close_matches(typed, vital, n=1, cutoff=0.8)
     if not close or close[0] == typed:
         return ""
-    found = f"{close[0]} {(labelled[2] or labelled[3]).upper()}" if labelled else close[0]
-    # Options are read only if they are all named in one way.
-    found = found.removeprefix("option ") if {"a", "1"} & set(keys) else found
-    return "" if key(found) in keys else found
+    label = (labelled[2] or labelled[3]).upper() if labelled else ""
+    header = [each.name for each in roles.columns]
+    for name in filter(None, (f"{close[0]} {label}".strip(), label)):
+        mended = named(roles.kind, [*header[: column.place], name, *header[column.place + 1 :]])
+        is_new = key(name) not in map(key, header) and (label or _suggested(roles.kind, name).role in roles.lacking())
+        if is_new and mended.columns[column.place].role:
+            return name
+    return ""
 
 
-def left_out(table: Table) -> str:
+def left_out(sheet: Sheet, roles: Roles) -> str:
     """A warning that names the columns which are not read."""
-    if not (names := [f"“{name[:40]}”" for name in unread(table).values()]):
+    names = [f"“{each.name[:40]}”" if each.name else f"column {each.place + 1}" for each in unread(sheet, roles)]
+    if not names:
         return ""
-    scene = "“context” to show it to the model, or " if kind(list(map(key, table.header))) == "choice" else ""
+    what = "column" if sheet.is_spreadsheet else "field"
+    scene = "“context” to show it to the model, or " if _names(roles.kind).get("context") else ""
     return (
-        f"These columns are left out: {', '.join(names[:20])}. "
-        f"Name one {scene}“id” or “dimension” to keep it; a column named “notes” is left out with no warning."
+        f"These {what}s are left out: {', '.join(names[:20])}. "
+        f"Name one {scene}“id” or “dimension” to keep it; a {what} named “notes” is left out with no warning."
     )

@@ -5,10 +5,11 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from eqdash import tasks
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChoiceItem, Item, digest
+from eqdash.core.records import Item, digest
 from eqdash.packs import library
-from eqdash.packs.check import Entry
+from eqdash.packs.check import PackError, item_from
 
 # Two tabs may change one pack at once, and each change reads the pack before it writes.
 _changing = threading.Lock()
@@ -35,10 +36,11 @@ def typed(question: str, options: str, answer: str, criteria: str) -> Item:
     else:
         rubric = [line for line in criteria.split("\n") if line.strip()]
         fields |= {"messages": [{"role": "user", "content": question}], "rubric": rubric}
-    entry = Entry(1, fields)
-    if (item := entry.item(1)) is None:
-        raise UserError(" ".join(f"{each.column.capitalize() or 'The item'}: {each.cause}." for each in entry.mistakes))
-    return item
+    try:
+        return item_from(fields)
+    except PackError as error:
+        causes = (f"{each.column.capitalize() or 'The item'}: {each.cause}." for each in error.mistakes)
+        raise UserError(" ".join(causes)) from error
 
 
 def add(name: str, *new: Item) -> None:
@@ -59,12 +61,10 @@ def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:
 
 def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) -> None:
     """Record a person's review. A label that they changed is theirs, and no longer the model's."""
-    field = "answer" if isinstance(item, ChoiceItem) else "ratings"
-    relabelled = answer is not None and answer != getattr(item, field)
-    add(
-        name,
-        item.changed(reviewed=True, **({field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {})),
-    )
+    task = tasks.of(item)
+    relabelled = answer not in (None, task.expected(item))
+    changes = {task.label_field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {}
+    add(name, item.changed(reviewed=True, **changes))
 
 
 def drop(name: str, item: Item) -> None:

@@ -1,104 +1,119 @@
-"""A pack's file, whether JSON Lines or a spreadsheet."""
+"""A pack's file, whether JSON or a spreadsheet: finding its items, and writing them as eqdash keeps them."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item
-from eqdash.packs import columns, sheets
-from eqdash.packs.check import Entry, checked
+from eqdash.core.tables import Grid
+from eqdash.packs import check, columns, sources
+from eqdash.packs.check import Checked
+from eqdash.packs.sources import Sheet
 
-FORMAT = 1
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx")
+_NO_HEADER = "The file has no header, so each row is read as a question, its options, and the right one's letter."
+
+
+class Found(NamedTuple):
+    """The part of a spreadsheet that is laid out as a pack."""
+
+    grid: Grid
+    sheet: Sheet
 
 
 def read(path: Path) -> list[Item]:
-    return read_with_caution(path)[0]
+    return read_with_cautions(path).items
+
+
+def read_with_cautions(path: Path) -> Checked:
+    return parse(str(path), tables.read_file(path, limits.PACK_BYTES))
 
 
 def read_kept(path: Path) -> list[Item]:
     """A pack that eqdash keeps. Ids and JSON's escapes make it larger than the file that the user brought."""
-    return checked(str(path), _lines(str(path), tables.decoded(str(path), tables.read_file(path, limits.KEPT_BYTES))))
+    text = tables.decoded(str(path), tables.read_file(path, limits.KEPT_BYTES))
+    return check.checked(str(path), sources.of_json(str(path), text)).items
+
+
+def parse(file: str, data: bytes) -> Checked:
+    if is_json(file, data):
+        return check.checked(file, json_sheet(file, data))
+    every = grids(file, data)
+    if (found := find(file, every)) is None:
+        raise UserError(
+            f"{file} has no header row with the columns of a pack: {columns.NEEDED}. "
+            "If its columns have other names, upload it on the Scenarios page and say what each holds."
+        )
+    items, cautions = check.checked(file, found.sheet)
+    about_the_file = ["" if found.sheet.header_row else _NO_HEADER, other_sheets(every, found.grid)]
+    return Checked(items, [*filter(None, about_the_file), *cautions])
+
+
+def is_json(file: str, data: bytes) -> bool:
+    limits.check_size(file, len(data), limits.PACK_BYTES)
+    opening = data[:200].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    opens_as_json = opening.startswith(b"{") or b"".join(opening.split()).startswith(b"[{")
+    return not tables.is_workbook(data) and (Path(file).suffix.lower() in SUFFIXES[:3] or opens_as_json)
+
+
+def json_sheet(file: str, data: bytes) -> Sheet:
+    return sources.of_json(file, tables.decoded(file, data))
+
+
+def grids(file: str, data: bytes) -> list[Grid]:
+    return tables.read_grids(file, data, columns.is_header, limits.PACK_BYTES)
+
+
+def header_row(grid: Grid) -> int:
+    """The first row that names a pack's columns; 0 if there is none."""
+    top = islice(grid.rows.items(), tables.HEADER_WITHIN)
+    return next((number for number, cells in top if columns.is_header(set(cells))), 0)
+
+
+def find(file: str, every: Sequence[Grid]) -> Found | None:
+    """The first sheet with a pack's header, or else the first that is a pack with no header."""
+    for grid in every:
+        if number := header_row(grid):
+            return Found(grid, sources.of_grid(file, grid, number))
+    return next((Found(grid, sheet) for grid in every if (sheet := sources.as_mmlu(file, grid))), None)
+
+
+def other_sheets(every: Sequence[Grid], used: Grid) -> str:
+    """A warning that names the sheets which hold a table and are not read."""
+    names = [
+        f"“{grid.name}”"
+        for grid in every
+        if grid is not used and any(sum(map(bool, cells)) > 1 for cells in grid.rows.values())
+    ]
+    if not names:
+        return ""
+    return (
+        f"Only the sheet “{used.name}” is read, and not {', '.join(names[:20])}. "
+        "To use another, choose it when you upload the file on the Scenarios page."
+    )
 
 
 def looks_like_a_pack(path: Path) -> bool:
     """Whether a file is laid out as a pack, even one with mistakes."""
     try:
-        data = tables.read_file(path, limits.PACK_BYTES)
-        if sheet(str(path), data):
-            return True
-        first = islice(_lines(str(path), tables.decoded(str(path), data)), tables.HEADER_WITHIN)
-        return any(entry.kinds for entry in first)
+        file, data = str(path), tables.read_file(path, limits.PACK_BYTES)
+        if is_json(file, data):
+            sheet = json_sheet(file, data)
+        elif found := find(file, grids(file, data)):
+            sheet = found.sheet
+        else:
+            return False
     except UserError:
         return False
-
-
-def read_with_caution(path: Path) -> tuple[list[Item], str]:
-    """A file's items, and a warning if something in it was left out."""
-    file, data = str(path), tables.read_file(path, limits.PACK_BYTES)
-    table = sheet(file, data)
-    return (sheets.items_of(file, table), columns.left_out(table)) if table else (parse(file, data), "")
-
-
-def parse(file: str, data: bytes) -> list[Item]:
-    table = sheet(file, data)
-    return sheets.items_of(file, table) if table else checked(file, _lines(file, tables.decoded(file, data)))
-
-
-def sheet(file: str, data: bytes) -> tables.Table | None:
-    """The file's table, or None when it is JSON Lines."""
-    tables.check_size(file, len(data), limits.PACK_BYTES)
-    if not tables.is_workbook(data) and (
-        Path(file).suffix.lower() in SUFFIXES[:3] or data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n").startswith(b"{")
-    ):
-        return None
-    table = tables.read_table(file, data, columns.is_header, limits.PACK_BYTES)
-    if table is None:
-        raise UserError(f"{file} has no header row with the columns of a pack: {columns.NEEDED}.")
-    if len(table.rows) > limits.PACK_ITEMS:
-        raise UserError(f"{file} is over the limit of {limits.PACK_ITEMS:,} items.")
-    if sum(map(bool, table.header)) > limits.PACK_COLUMNS:
-        raise UserError(f"{file} is over the limit of {limits.PACK_COLUMNS} columns.")
-    return table
-
-
-def _lines(file: str, text: str) -> Iterator[Entry]:
-    if text.lstrip().startswith("["):
-        raise UserError(f"{file}, line 1: this is one JSON list, and a pack has one JSON object on each line.")
-    # Not splitlines(), which also splits at characters that JSON strings may hold.
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if sum(1 for line in lines if line.strip()) > limits.PACK_ITEMS + 1:
-        raise UserError(f"{file} is over the limit of {limits.PACK_ITEMS:,} items.")
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            fields = json.loads(line, object_pairs_hook=_without_repeats, strict=False)
-            if not isinstance(fields, dict):
-                raise ValueError("a line must be one object, in braces")
-        except (ValueError, RecursionError) as error:
-            cause = f"{error.msg}, at character {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            entry = Entry(number, {})
-            entry.wrong("", f"this is not valid JSON ({cause})")
-            yield entry
-            continue
-        if "eqdash_pack" not in fields:
-            yield Entry(number, {name.strip().lower(): value for name, value in fields.items()})
-        elif fields["eqdash_pack"] != FORMAT:
-            raise UserError(f"{file} was written by a newer eqdash (pack format {fields['eqdash_pack']}): upgrade.")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise ValueError("a key stands twice in one object")
-    return fields
+    roles = columns.guessed(sheet)
+    has_a_packs_own_name = any(columns.key(name) in ("question", "dialogue", "messages") for name in sheet.header)
+    return columns.is_header(set(sheet.header)) and (has_a_packs_own_name or not roles.lacking())
 
 
 def to_jsonl(items: Sequence[Item]) -> bytes:
-    lines = [f'{{"eqdash_pack": {FORMAT}}}', *(item.model_dump_json(exclude_defaults=True) for item in items), ""]
-    return "\n".join(lines).encode()
+    lines = [item.model_dump_json(exclude_defaults=True) for item in items]
+    version = max((item.pack_format for item in items), default=1)
+    return "\n".join([f'{{"eqdash_pack": {version}}}', *lines, ""]).encode()

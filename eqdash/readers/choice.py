@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import pairwise
 
-from eqdash.readers import cues
+from eqdash.readers import cues, languages
 from eqdash.readers.mentions import MARK, Mention, outline
 from eqdash.readers.text import normalise, own_turn, split_reasoning
 
@@ -34,7 +34,9 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
         return exact[0]
     text = _ECHOED_LABELS.sub("Answer:", _BRACKET_LABEL.sub(r"\1. ", text))
     text = _BOXED.sub(lambda box: f"\nAnswer: {(box[1] or box[2] or '').strip()}\n", text).strip()
-    text, mentions = outline(text, options)
+    text, mentions = outline(languages.with_labels_set_apart(text), options)
+    text = languages.picks_in_english(text)
+    mentions = dict(zip((mark.start() for mark in re.finditer(MARK, text)), mentions.values(), strict=True))
     picks = _declared(text, mentions) + _set_apart(text, mentions, next(iter(options), ""))
     picks = picks or _suggested(text, mentions)
     return _last_word(text, mentions, picks) if picks else None
@@ -127,6 +129,9 @@ def _last_word(text: str, mentions: Mentions, picks: list[int]) -> str | None:
     later = [cue.end() - 1 for cue in cues.CORRECTS_TO.finditer(text, min(picks))]
     later = [at for at in later if mentions[at].by_label and _stops(text, at) and _is_meant(text, at)]
     picks = sorted({*picks, *later})
+    if (closing := cues.CLOSING_VERDICT.search(text, max(0, picks[-1] - 40))) and closing.end("mark") - 1 == picks[-1]:
+        # It settles what was left open. Only in the capitals that prompts ask for does it overrule another pick.
+        picks = picks[-1:] if "ANSWER:" in closing[0] else [at for at in picks[:-1] if mentions[at].label] + picks[-1:]
     label = mentions[picks[0]].label
     for previous, at in pairwise(picks):
         if mentions[at].label != label:

@@ -85,6 +85,8 @@ CORRECTS_TO = re.compile(
     r"[,:.]? §",
     _FLAGS,
 )
+# The reply's very last words are "The answer is §." or "Answer: §".
+CLOSING_VERDICT = re.compile(r"(?:^|(?<=[.!] ))(?:the answer is:?|answer:) (?P<mark>§)\.?\Z", _FLAGS)
 RETRACTS = re.compile(r"\b(?:that(?:'s| is) (?:wrong|not right|incorrect)|wait, no|no,? wait|scratch that)\b", _FLAGS)
 
 HEADS_LINE = re.compile(r"^[^\w\n§]{0,6}(?:\d{1,2}[.)] )?(?:(?:assistant|sure|ok|okay)[:,.!] )?§", _FLAGS)

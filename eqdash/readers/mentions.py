@@ -27,9 +27,11 @@ _ALONE = r"(?<!\w)(?<!\w['.-])(?<!\d[,:]){}(?![\w%+]|['-]\w|\.(?!(?:[A-Z][a-z]|I
 _LETTER = re.compile(_ALONE.format("[A-Za-z]"))
 _DIGITS = re.compile(_ALONE.format("[0-9]{1,2}"))
 # "A", "I" and numbers are ordinary words when another follows, unless it's one that follows only labels.
-_NEXT_WORD = re.compile(
-    r" [\"']?(?!(?:is|because|since|or|and|but|seems|fits|as|vs|would be|in this|over [A-Z])\b)\w", re.I
+_AFTER_A_LABEL = (
+    r"is|because|since|or|and|but|seems|fits|as|vs|would be|in this|over [A-Z]"
+    r"|es|est|ist|é|porque|pois|parce|weil|denn|[\u3040-\u9fff\uac00-\ud7af]+"
 )
+_NEXT_WORD = re.compile(rf" [\"']?(?!(?:{_AFTER_A_LABEL})\b)\w", re.I)
 _CALLED_A_LABEL = re.compile(r"\b(?:option|choice|letter|label|number|answer) $", re.I)
 _CUT_AT_ARTICLE = re.compile(r"\w a\Z")
 
@@ -43,6 +45,8 @@ _LIST = re.compile(
 )
 # In "B, and C is wrong" the second option starts a clause of its own.
 _OWN_CLAUSE = re.compile(r"[)\]]? (?:is|would|does|seems)(?:n't| not| wrong| incorrect| too| be too)", re.I)
+_DECLARED = re.compile(r"answer(?: is|:) \(?$", re.I)
+_REMARK = re.compile(r" is(?:n't| not) (?!(?:the |a )?(?:right|correct|answer|best|good|it)\b)", re.I)
 _PARTS = r"(?:(?:the )?(?:option|choice|letter|label|number) #?)"
 _WRAPPED = re.compile(rf"{_PARTS}?[(\[\"'<]{{0,3}}{_PARTS}?{MARK}[)\]\"'>]{{0,3}}", re.I)
 
@@ -95,11 +99,18 @@ def _pair_up(text: str, mentions: list[Mention]) -> list[Mention]:
         last = paired[-1] if paired else None
         link = _LABEL_THEN_TEXT if mention.by_text else _TEXT_THEN_LABEL
         completes = last and (last.by_label, last.by_text) == (mention.by_text, mention.by_label)
-        if last and completes and link.fullmatch(text, last.end, mention.start):
+        if last and completes and link.fullmatch(text, last.end, mention.start) and not _apart(text, last, mention):
             paired[-1] = Mention(last.labels & mention.labels, True, True, last.start, mention.end)
         else:
             paired.append(mention)
     return paired
+
+
+def _apart(text: str, label: Mention, words: Mention) -> bool:
+    """In "The answer is B. Uneasy is not a pleasant state", the option's text opens a sentence of its own."""
+    is_declared = _DECLARED.search(text, max(0, label.start - 12), label.start)
+    full_stop = "." in text[label.end : words.start]
+    return bool(is_declared and full_stop and label.labels == words.labels and _REMARK.match(text, words.end))
 
 
 def _join_lists(text: str, mentions: list[Mention]) -> list[Mention]:

@@ -41,7 +41,9 @@ _TITLE = r"(?:(?<=\d) - [a-z][a-z /&-]{1,40}(?=:))?"
 # A hyphen that touches only the number is a minus sign.
 _SEPARATOR = rf"(?: ?(?:[:=]|{_ARROW}|- |\.{{3,40}})|(?<!\d)(?:-|,(?=\d))| (?=[(\[0-9])|(?=\n))"
 _DEGREE = r"(?:very )?(?:high|low|moderate|medium|mild|strong|none)"
-_PREAMBLE = rf"(?:{_DEGREE} (?=\()|(?<=\n)- (?=\d)|(?:- )?{_LABEL}(?::| of)? )?"
+_ON_THE_SCALE = r"(?:(?:on a scale (?:of|from) 0 ?(?:-|to) ?10|out of 10),? )"
+_I_GIVE = rf"I(?:'d| would)? (?:give|rate|score|award)(?: it| this)?(?: reply| response)?(?: an?)?(?: {_LABEL} of)? "
+_PREAMBLE = rf"(?:{_DEGREE} (?=\()|(?<=\n)- (?=\d)|(?:- )?{_LABEL}(?::| of)? |{_ON_THE_SCALE}?{_I_GIVE})?"
 _LINK = re.compile(rf"{_ASIDE}{_TITLE}{_SEPARATOR}\s{{0,2}}{_PREAMBLE}", re.I)
 _PROSE_LINK = re.compile(
     rf"\"?(?: {_LABEL})?(?: (?:is|at|as|to|gets|should be|would be|an?|{_LABEL} of|rated|scores)){{1,3}} ", re.I

@@ -12,6 +12,8 @@ _CLOSES = rf"[<\[◁]/{_THOUGHT}[>\]▷]|<\|(?:end_of_thought|end_thinking)\|>"
 _ANALYSIS_CHANNEL = r"<\|channel\|>analysis<\|message\|>"
 _FINAL_CHANNEL = r"(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
 _REASONING_TAG = re.compile(rf"(?P<opens>{_OPENS}|{_ANALYSIS_CHANNEL})|{_CLOSES}|{_FINAL_CHANNEL}", re.I)
+_BEFORE_A_MENTION = re.compile(r"(?:\b(?:an?|the|its|in|of|raw|stray|empty|with|has) | [`\"“'])\Z", re.I)
+_AFTER_A_MENTION = re.compile(r"[`\"”']| (?:block|tag|section|token|marker)s?\b")
 
 # Unicode normalisation is quadratic in a run of combining marks, so it gets short pieces.
 _NON_ASCII = re.compile(r"[A-Za-z]?[^\x00-\x7f]{1,64}")
@@ -63,6 +65,8 @@ def split_reasoning(reply: str) -> tuple[str, str]:
     reasoning: list[str] = []
     inside, start = False, 0
     for tag in _REASONING_TAG.finditer(reply):
+        if _is_only_mentioned(reply, tag):
+            continue
         piece = reply[start : tag.start()]
         if inside:
             reasoning.append(piece)
@@ -78,6 +82,14 @@ def split_reasoning(reply: str) -> tuple[str, str]:
     if inside:
         answer, reasoning = [], [*answer[:-1], *reasoning, answer[-1]]
     return "".join(answer).strip(), "\n\n".join(filter(None, map(str.strip, reasoning)))
+
+
+def _is_only_mentioned(reply: str, tag: re.Match[str]) -> bool:
+    """As when a judge writes: the reply is only a <think> block."""
+    return bool(
+        _BEFORE_A_MENTION.search(reply, max(0, tag.start() - 8), tag.start())
+        and _AFTER_A_MENTION.match(reply, tag.end())
+    )
 
 
 def is_refusal(reply: str) -> bool:
@@ -111,23 +123,32 @@ def phrase_pattern(phrase: str) -> str:
     return r"[^\w\n]{0,4}".join(parts)
 
 
+@lru_cache(maxsize=4096)
+def _as_a_whole(phrase: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?<![^\W\d]-)(?:{phrase_pattern(phrase)})(?!\w|-[^\W\d])", re.I)
+
+
 class Phrases:
     """Finds known phrases as whole words in normalised text, the longest first."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        patterns = {phrase: phrase_pattern(phrase) for phrase in phrases}
-        # One order for the same phrases, however they were given, lets `re` reuse the compiled pattern.
-        self._phrases = sorted(filter(patterns.get, patterns), key=lambda each: (-len(patterns[each]), each.lower()))
-        # The empty group that ends each branch tells which one matched.
-        branches = "|".join(f"{patterns[phrase]}()" for phrase in self._phrases) or "(?!)"
-        self._pattern = re.compile(rf"(?<!\w)(?<![^\W\d]-)(?:{branches})(?!\w|-[^\W\d])", re.I)
+        ordered = sorted(filter(phrase_pattern, phrases), key=lambda each: (-len(phrase_pattern(each)), each.lower()))
+        # Each has a pattern of its own. Items share words but seldom a whole set, and compiling is the slow part.
+        self._patterns = {phrase: _as_a_whole(phrase) for phrase in ordered}
 
     def find(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Each phrase found, spelled as it was given, with its start and end."""
-        for match in self._pattern.finditer(text):
-            yield self._phrases[(match.lastindex or 1) - 1], match.start(), match.end()
+        coming = {phrase: match for phrase, pattern in self._patterns.items() if (match := pattern.search(text))}
+        while coming:
+            first = min(coming, key=lambda phrase: coming[phrase].start())
+            start, end = coming[first].span()
+            yield first, start, end
+            for phrase in [phrase for phrase, match in coming.items() if match.start() < end]:
+                if match := self._patterns[phrase].search(text, end):
+                    coming[phrase] = match
+                else:
+                    del coming[phrase]
 
     def opening(self, text: str) -> str | None:
         """The phrase that the text starts with."""
-        match = self._pattern.match(text)
-        return self._phrases[(match.lastindex or 1) - 1] if match else None
+        return next((phrase for phrase, pattern in self._patterns.items() if pattern.match(text)), None)

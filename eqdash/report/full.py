@@ -15,7 +15,7 @@ from eqdash.analysis import boards, compare, emotions, items, leaderboard, words
 from eqdash.analysis.standings import Standing
 from eqdash.charts import dots
 from eqdash.core.errors import UserError, unknown
-from eqdash.core.records import ChoiceItem, Reading
+from eqdash.core.records import Reading
 from eqdash.endpoints.prices import dollars
 from eqdash.readers.text import split_reasoning
 from eqdash.store.database import Results, Store
@@ -156,12 +156,9 @@ def _worst(results: Results, row: Standing, with_text: bool) -> list[dict[str, s
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row.has_replies and (detail := items.detail(results, row, name)):
             item = detail.item
-            options = item.options if isinstance(item, ChoiceItem) else {}
             reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""
             entry |= {
-                "text": "\n".join(
-                    [tasks.of(item).gist(item), *(f"{label}. {text}" for label, text in options.items())]
-                )[:2500],
+                "text": "\n".join([tasks.of(item).gist(item), *tasks.of(item).details(item)])[:2500],
                 "expected": _reading(tasks.of(item).expected(item)),
                 "answer": _reading(detail.answer),
                 "reply": reply if len(reply) <= 900 else f"{reply[:900]}…",

@@ -100,7 +100,7 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> l
     """Do what is left of these runs, and close them."""
     done = [0] * len(runs)
     total = sum(len(run.plan.items) for run in runs)
-    who = runs[0].plan.header.model if len(runs) == 1 else f"{len(runs)} models"
+    who = runs[0].plan.header.title if len(runs) == 1 else f"{len(runs)} models"
 
     def progress(place: int, jobs_done: int) -> None:
         done[place] = jobs_done
@@ -165,6 +165,6 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
     about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
     tell(f"{log.header.title} on {benchmark.name}: {about}.{caveat}")
     for doubt in summary.doubts:
-        watcher.warn(f"{log.header.model}: {doubt}")
+        watcher.warn(f"{log.header.title}: {doubt}")
     if summary.statuses["unjudged"] and not run.plan.panel:
         watcher.warn("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")

@@ -21,7 +21,7 @@ def summed(task: Task, answers: Iterable[Answer]) -> list[Sums]:
     found: dict[str, list[float]] = {}
     signed = task.emotion_error == "distance"
     for answer in answers:
-        for emotion, error in task.errors(answer):
+        for emotion, error in task.errors(answer.item, answer):
             found.setdefault(emotion, []).append(error)
     return [
         Sums(emotion, len(each), sum(map(abs, each)), sum(each) if signed else None, sum(e * e for e in each))

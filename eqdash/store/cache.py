@@ -131,7 +131,7 @@ class Cache:
 @cache
 def _scoring_version() -> str:
     package, found = Path(__file__).parents[1], hashlib.sha256()
-    code = [path for name in _SCORING_CODE for path in (package / name).iterdir() if path.suffix in (".py", ".sql")]
+    code = [path for name in _SCORING_CODE for path in (package / name).rglob("*") if path.suffix in (".py", ".sql")]
     for path in sorted([*code, *DATA.glob("*.csv"), *(DATA / "figures").glob("judgemark_v1_*.csv")]):
         found.update(path.read_bytes())
     return found.hexdigest()

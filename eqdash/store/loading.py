@@ -86,7 +86,7 @@ class LoadedBenchmark:
         self._fresh_until[path] = monotonic() + max(1.5, 20 * (monotonic() - began))
         for panel, read in found:
             loaded.views.append(
-                View(panel=panel, key=self._tables.new_keys(), sound=read.sound, outdated=read.outdated)
+                View(panel=panel, key=self._tables.new_keys(), sound=not read.run.flaw, outdated=read.run.outdated)
             )
             yield loaded.views[-1].key, read
 

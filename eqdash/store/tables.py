@@ -57,9 +57,9 @@ class Tables:
             self._append(benchmark, batch)
 
     def _append(self, benchmark: str, batch: list[tuple[int, Rows]]) -> None:
-        runs = pd.DataFrame([read.run | {"key": key, "benchmark": benchmark} for key, read in batch])
+        runs = pd.DataFrame([vars(read.run) | {"key": key, "benchmark": benchmark} for key, read in batch])
         with self._db.cursor() as cursor:
-            cursor.append("runs", runs.drop(columns="judgemark", errors="ignore"), by_name=True)
+            cursor.append("runs", runs, by_name=True)
             for table in OF_RUNS[1:]:
                 if lines := [(key, *row) for key, read in batch for row in getattr(read, table)]:
                     cursor.append(table, pd.DataFrame(lines))

@@ -1,17 +1,38 @@
-"""One module for each kind of item, with all that is particular to it. None does any input or output itself."""
+"""A module for each kind of item, with all that is particular to it. None does any input or output itself."""
 
-from eqdash.core.records import Item, Kind
+import operator
+from functools import reduce
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, GetPydanticSchema
+
+from eqdash.core.records import Item
 from eqdash.tasks import choice, ratings, rubric, stories
 from eqdash.tasks.base import Task
 
-TASKS: dict[Kind, Task] = {
+# By the `kind` of their items.
+TASKS: dict[str, Task] = {
     "choice": choice.TASK,
     "ratings": ratings.TASK,
     "judging": stories.TASK,
     "rubric": rubric.TASK,
 }
-TOTALS_ONLY = Task()
+TOTALS_ONLY = Task(record=Item)
 
 
 def of(item: Item) -> Task:
     return TASKS[item.kind]
+
+
+def _known(kind: str) -> str:
+    if kind not in TASKS:
+        raise ValueError(f"“{kind[:40]}” is no kind of item")
+    return kind
+
+
+# For fields of stored files: the name of a kind, and an item of any kind.
+Kind = Annotated[str, AfterValidator(_known)]
+_ANY_RECORD: Any = Annotated[
+    reduce(operator.or_, (task.record for task in TASKS.values())), Field(discriminator="kind")
+]
+StoredItem = Annotated[Item, GetPydanticSchema(lambda _, handler: handler.generate_schema(_ANY_RECORD))]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from eqdash.core.records import Answer, Item, Message, Reading, Readout, Reply, Settings, Status
 from eqdash.readers.text import is_refusal, split_reasoning
 from eqdash.tasks.calling import Ask, Caller, warmed
+from eqdash.tasks.layout import Layout
 
 # An item that is scored out of 10 has failed under this, unless the reader picks another line.
 FAIL_LINE = 5.0
@@ -36,6 +37,10 @@ def _absent(*_: object) -> Any:
 class Task:
     """The functions take this kind's own item. The defaults describe a board with no items at all."""
 
+    record: type[Item]
+    # How a pack writes it. None for a kind that only a benchmark has.
+    layout: Layout | None = None
+
     # Raise it whenever the prompt changes, so that old runs are not resumed under the new one.
     prompt_version: int = 1
     temperature: float = 0.01
@@ -45,6 +50,8 @@ class Task:
     prompt: Callable[[Any, Settings], list[Message]] = _absent
     # The text that a person knows an item by.
     gist: Callable[[Any], str] = _absent
+    # What a reader needs beside the gist, to follow a reply.
+    details: Callable[[Any], list[str]] = lambda item: []
     # How the probe asks it with no right answer in mind. None for a kind that makes no demo.
     open_question: Callable[[Any], list[Message]] | None = None
     # The item as the probe grades it.
@@ -52,6 +59,8 @@ class Task:
     can_revise: bool = False
     # The item in each order of its options, for a kind that has options.
     rotations: Callable[[Any], Sequence[Item]] | None = None
+    # The item in a random order in which the right answer has moved.
+    shuffled: Callable[[Any], Item] | None = None
     judging: Judging | None = None
 
     # The reading of a reply, or of a judge's verdict, and its revision if there is one.
@@ -63,6 +72,8 @@ class Task:
 
     score: Callable[[Any, Any], float] = _absent
     expected: Callable[[Any], Reading | None] = lambda item: None
+    # The field of an item that holds what is expected, which a reviewer may change.
+    label_field: str = ""
     # The score of a reply that can't be read, or None when such items are left out of the mean.
     unread_score: float | None = None
     # The ends of an item's score. Times `scale`, it is on the run's scale of 100.
@@ -83,7 +94,7 @@ class Task:
     # How an error on an emotion is measured: as a signed distance from the reference, or as a miss.
     emotion_error: Literal["distance", "miss"] | None = None
     emotions: Callable[[Any], list[str]] = lambda item: []
-    errors: Callable[[Answer], list[tuple[str, float]]] = lambda answer: []
+    errors: Callable[[Any, Answer], list[tuple[str, float]]] = lambda item, answer: []
 
     # For forecasts: typical tokens in a reply, and the standard deviation of two models' gap on an item, out of 100.
     reply_tokens: int = 40

@@ -2,10 +2,25 @@
 
 from collections.abc import Mapping
 from statistics import fmean
+from typing import Literal
 
-from eqdash.core.records import Message, Reading, Settings, StoryItem
+from eqdash.core.records import Item, Message, Reading, Settings
 from eqdash.readers.verdict import read_verdict
 from eqdash.tasks.base import Task, judge_scale_doubt
+
+
+class StoryItem(Item):
+    """A story to judge. Its dimension is its writer."""
+
+    kind: Literal["judging"] = "judging"
+    task: str
+    reference: str
+    story: str
+    # Each criterion as the judge sees it, and whether a low score is the better one.
+    criteria: dict[str, bool]
+
+    def shown(self) -> object:
+        return [self.task, self.reference, self.story, self.criteria]
 
 
 def name(criterion: str) -> str:
@@ -49,6 +64,7 @@ def score(item: StoryItem, reading: Mapping[str, float]) -> float:
 
 
 TASK = Task(
+    record=StoryItem,
     max_tokens=8192,
     prompt=messages,
     gist=lambda item: item.story,

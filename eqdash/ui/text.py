@@ -1,6 +1,7 @@
 """Text on the page. All of it is escaped here and none goes through Markdown, so it shows as typed."""
 
 import html
+from collections.abc import Iterable
 from typing import Literal
 
 import streamlit as st
@@ -48,8 +49,23 @@ def reply(text: str) -> None:
     st.html(f'<div class="eq-reply">{escaped(text)}</div>')
 
 
+def talk(turns: Iterable[tuple[str, str, str]]) -> None:
+    """A conversation from (speaker, text, style), where the style is "", "subject" or "private"."""
+    bubbles = [
+        f'<div class="eq-said eq-{style}"><b>{escaped(speaker)}</b> {escaped(said.strip())}</div>'
+        for speaker, said, style in turns
+    ]
+    st.html(f'<div class="eq-talk">{"".join(bubbles)}</div>')
+
+
 def tag(text: str, tone: Tone) -> str:
     return f'<span class="eq-tag eq-{tone}">{escaped(text)}</span>'
+
+
+def boxes(lines: Iterable[str]) -> None:
+    """A box for each line, which is HTML made with `escaped` and `tag`."""
+    boxed = "".join(f'<div class="eq-option">{line}</div>' for line in lines)
+    st.html(f'<div class="eq-talk">{boxed}</div>')
 
 
 def titled(title: str, *tags: tuple[str, Tone]) -> None:

@@ -12,7 +12,7 @@ from xlsxwriter import Workbook
 from eqdash import benchmarks
 from eqdash.core import limits
 from eqdash.core.errors import UserError
-from eqdash.packs import files, sheets, templates
+from eqdash.packs import columns, files, sheets
 from tests.helpers import choices, write_pack
 
 CHOICES = [
@@ -24,6 +24,10 @@ RATINGS = [
     ["id", "dialogue", "character", "emotion 1", "rating 1", "emotion 2", "rating 2"],
     ["a", "Zoë: It cost £9.\nBjørn: Fine.", "Bjørn", "Wütend", "6.5", "Calm", "2"],
 ]
+
+
+def items_in(name, data):
+    return files.parse(name, data).items
 
 
 def text(rows, separator=","):
@@ -77,7 +81,7 @@ def test_a_pack_saved_any_way_gives_the_same_prompts_and_score(run, endpoint, ta
 
 
 def test_options_stay_as_typed():
-    assert files.parse("p.xlsx", workbook(CHOICES))[0].options == {"A": "None", "B": "NA", "C": "007"}
+    assert items_in("p.xlsx", workbook(CHOICES))[0].options == {"A": "None", "B": "NA", "C": "007"}
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,7 @@ def test_options_stay_as_typed():
     ['dialogue,character,ratings\nA: x,A,"Hurt: 6,5; Calm: 2"', "dialogue,character,Hurt,Calm,Proud\nA: x,A,6.5,2,"],
 )
 def test_ratings_may_stand_in_one_cell_or_a_column_each(sheet):
-    assert files.parse("p.csv", sheet.encode())[0].ratings == {"Hurt": 6.5, "Calm": 2}
+    assert items_in("p.csv", sheet.encode())[0].ratings == {"Hurt": 6.5, "Calm": 2}
 
 
 def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, home):
@@ -103,7 +107,7 @@ def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, hom
         "4, question",
         "5: this is not valid",
         "7: this is not valid",
-        "8, rating of Hurt",
+        "8: this is a ratings item in a pack of choice items",
     ]
     for line, cause in zip(ran.err.splitlines(), causes, strict=True):
         assert line.startswith(f"p.jsonl, line {cause}")
@@ -122,8 +126,8 @@ def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, hom
         ("question,A,B\nQ,x,y", "column answer: the header has no such column"),
         ("dialogue,character,emotion 1,rating 1\nA: x,A,Hurt,high", "row 2, column rating 1: “high” is not a rating"),
         (
-            'conversation,criterion 1\n"User: a\nAssistant: b",Kind',
-            "row 2, column conversation: the conversation must end",
+            "conversation,criterion 1\nAssistant: b,Kind",
+            "row 2, column conversation: the conversation has no message from the user",
         ),
         ("dialogue,character,Hurt,Priority\nA: x,A,3,1", "column Priority: if this is an emotion"),
         ('question\tA\tB\tanswer\n"Fine," she said.\tx\ty\tA', "row 2: a quotation mark"),
@@ -139,7 +143,7 @@ def test_every_mistake_is_named_with_its_line_before_any_call(run, endpoint, hom
 )
 def test_a_wrong_or_ambiguous_sheet_names_the_row_column_and_cause(sheet, words):
     with pytest.raises(UserError, match=words):
-        files.parse("p.csv", sheet.encode())
+        items_in("p.csv", sheet.encode())
 
 
 def test_input_past_the_limits_is_refused(monkeypatch):
@@ -152,7 +156,7 @@ def test_input_past_the_limits_is_refused(monkeypatch):
     with pytest.raises(UserError, match="unpacked"):
         files.read(Path("bomb.xlsx"))
     with pytest.raises(UserError, match="far outside"):
-        files.parse("p.xlsx", workbook(CHOICES, far=True))
+        items_in("p.xlsx", workbook(CHOICES, far=True))
     with pytest.raises(UserError, match=r"line 1: .* limit of 100,000"):
         files.read(write_pack("p", [choices(1)[0] | {"question": "x" * 100_001}]))
     monkeypatch.setattr(limits, "PACK_ITEMS", 3)
@@ -161,11 +165,11 @@ def test_input_past_the_limits_is_refused(monkeypatch):
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx"])
-@pytest.mark.parametrize("kind", templates.STARTERS)
+@pytest.mark.parametrize("kind", columns.LAYOUTS)
 def test_templates_and_downloaded_packs_read_back(kind, form):
-    assert [item.kind for item in files.parse(f"t.{form}", templates.template(kind, form))] == [kind] * 3
-    items = benchmarks.find(templates.STARTERS[kind]).items()
-    assert files.parse(f"t.{form}", sheets.written(items, form)) == items
+    assert [item.kind for item in items_in(f"t.{form}", sheets.template(kind, form))] == [kind] * 3
+    items = benchmarks.find(columns.LAYOUTS[kind].starter).items()
+    assert items_in(f"t.{form}", sheets.written(items, form)) == items
 
 
 def test_a_pack_cannot_take_a_built_in_benchmarks_name(run, endpoint):
@@ -189,13 +193,13 @@ FIELDS = st.sampled_from(
 )
 def test_any_file_gives_items_or_a_sentence(data):
     try:
-        assert files.parse("p.txt", data)
+        assert items_in("p.txt", data)
     except UserError as error:
         assert str(error).startswith("p.txt")
 
 
 def test_a_scenario_column_comes_before_the_question_and_a_row_number_is_no_option():
-    (item,) = files.parse("p.csv", b"Question,set one\nN,Scenario,Question,A,B,Answer\n1,Bo left.,Why?,x,y,B")
+    (item,) = items_in("p.csv", b"Question,set one\nN,Scenario,Question,A,B,Answer\n1,Bo left.,Why?,x,y,B")
     assert (item.question, list(item.options)) == ("Bo left.\n\nWhy?", ["A", "B"])
 
 
@@ -213,7 +217,7 @@ def test_a_column_that_is_left_out_is_named_before_any_call(run, endpoint):
     assert "I am done.\n\nHow do they feel?" in server.asked[0].prompt
 
 
-@pytest.mark.parametrize("kind", templates.STARTERS)
+@pytest.mark.parametrize("kind", columns.LAYOUTS)
 def test_a_template_has_no_column_that_is_left_out(kind):
-    Path("t.csv").write_bytes(templates.template(kind, "csv"))
-    assert files.read_with_caution(Path("t.csv"))[1] == ""
+    Path("t.csv").write_bytes(sheets.template(kind, "csv"))
+    assert files.read_with_cautions(Path("t.csv")).cautions == []

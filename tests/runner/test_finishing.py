@@ -34,7 +34,7 @@ FILTERS = {
 
 
 def case(name, status=200):
-    return Raw(status, json.loads((TESTS / "cases" / name).read_text()))
+    return Raw(status, json.loads((TESTS / "cases" / "faults" / name).read_text()))
 
 
 def statuses(table):

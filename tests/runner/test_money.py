@@ -77,7 +77,7 @@ def test_a_short_first_reply_does_not_let_long_ones_through(run, endpoint):
 
 
 def test_a_gateways_fee_and_the_vendors_charge_both_count(run, endpoint, table):
-    body = json.loads((TESTS / "cases/own-key-cost.json").read_text())
+    body = json.loads((TESTS / "cases/faults/own-key-cost.json").read_text())
     server = endpoint(lambda _: Raw(200, body))
     assert run(write_pack("p", choices(8)), server, "--price", "10,40", "--budget", 0.15, "--concurrency", 1).code == 3
     assert (len(server.asked), cost_of(table)["cost"]) == (2, pytest.approx(2 * 0.0525))

@@ -8,10 +8,11 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home, writable
-from eqdash.core.records import ChoiceItem, Record
+from eqdash.core.records import Record
 from eqdash.endpoints.prices import Total
 from eqdash.logs import linefile
 from eqdash.runner.generation import scenarios
+from eqdash.tasks.choice.item import ChoiceItem
 
 FORMAT = 1
 

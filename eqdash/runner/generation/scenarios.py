@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from eqdash.core.records import ChoiceItem, digest
-from eqdash.packs.check import Entry
+from eqdash.core.records import digest
+from eqdash.packs.check import PackError, item_from
 from eqdash.readers.choice import read_choice
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks import choice
+from eqdash.tasks.choice.item import ChoiceItem
 
 # Two questions that share this much of their words are one question.
 NEAR_DUPLICATE = 0.8
@@ -67,7 +68,10 @@ def read(reply: str, dimension: str) -> tuple[list[ChoiceItem], int]:
     found = list(_from_json(text)) or list(map(_fields, _blocks(text)))
     items = []
     for fields in found:
-        item = Entry(1, fields | {"dimension": dimension, "labelled_by": "model", "reviewed": False}).item(1)
+        try:
+            item = item_from(fields | {"dimension": dimension, "labelled_by": "model", "reviewed": False})
+        except PackError:
+            continue
         if isinstance(item, ChoiceItem) and not re.search(r"<(the situation|option|letter)", written(item)):
             items.append(item.changed(id=f"g{digest(item.question)[:7]}"))
     return items, len(found) - len(items) if found else 1

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
-from eqdash.core.records import ChoiceItem, Readout, Reply, Settings
+from eqdash.core.records import Readout, Reply, Settings
 from eqdash.endpoints import local, prices
 from eqdash.endpoints.presets import Target
 from eqdash.logs import linefile
@@ -27,6 +27,7 @@ from eqdash.runner.watcher import Watcher
 from eqdash.scoring import baselines
 from eqdash.tasks import choice
 from eqdash.tasks.calling import Ask
+from eqdash.tasks.choice.item import ChoiceItem
 
 DRAFTS, BATCH, LOCAL_BATCH, MOST = 20, 20, 3, 2000
 # This many calls in a row with nothing new end a step: the model has run dry, or can't keep to the layout.

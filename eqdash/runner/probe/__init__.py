@@ -1,21 +1,20 @@
 """The live probe: one scenario to a few models at once, streamed outside the page's own thread."""
 
 import asyncio
-import random
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, explained
-from eqdash.core.records import ChoiceItem, Item, Message, Reading, Readout, Settings, Status
+from eqdash.core.records import Item, Message, Reading, Readout, Settings, Status
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.logs.lines import Exchange
 from eqdash.runner.probe.asking import TurnCalls
 from eqdash.runner.probe.rounds import Round, Turn
 from eqdash.runner.watcher import InterruptedWorkError
-from eqdash.tasks import choice, verdicts
+from eqdash.tasks import verdicts
 from eqdash.tasks.calling import Ask
 
 MOST_MODELS = 4
@@ -55,14 +54,6 @@ def recorded(
         score=score,
         origin=f"recorded on {date}",
     )
-
-
-def shuffled(item: ChoiceItem) -> ChoiceItem:
-    """Another order of the options, in which the right answer has moved."""
-    order, right = list(range(len(item.options))), list(item.options).index(item.answer)
-    while order[right] == right:
-        random.shuffle(order)
-    return choice.reordered(item, order)
 
 
 def _asked(item: Item, graded: bool) -> list[Message]:

@@ -6,9 +6,10 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from eqdash.core.errors import UserError, first_cause
-from eqdash.core.records import Item, Message, Reading, Status
+from eqdash.core.records import Message, Reading, Status
 from eqdash.endpoints import prices
 from eqdash.readers.text import split_reasoning
+from eqdash.tasks import StoredItem
 
 
 class Turn(BaseModel):
@@ -48,7 +49,7 @@ class Turn(BaseModel):
 class Round(BaseModel):
     """`item` is None for a question with no right answer."""
 
-    item: Item | None = None
+    item: StoredItem | None = None
     question: str
     graded: bool = False
     follow_up: bool = False

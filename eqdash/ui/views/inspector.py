@@ -1,7 +1,6 @@
 """Stepping through a list of items."""
 
 import re
-from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
@@ -11,10 +10,10 @@ from eqdash import tasks
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.items import RunOnItem
 from eqdash.analysis.standings import Standing
-from eqdash.charts import dots, scatter
-from eqdash.core.records import ChoiceItem, Item
+from eqdash.charts import scatter
+from eqdash.core.records import Item
 from eqdash.store.database import Results
-from eqdash.ui import show, text, url
+from eqdash.ui import kinds, show, text, url
 from eqdash.ui.show import number
 
 MENU = 400
@@ -87,9 +86,7 @@ def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem]
         text.heading(f"{len(found)} judges scored this story")
     else:
         text.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
-    if isinstance(item, ChoiceItem):
-        counts = Counter(sorted(each.answer or "No reading" for each in found))
-        show.chart(dots.bars(counts, "Runs that chose it", (0, len(found))), "everyone")
+    kinds.of(item).everyone(found)
     with show.folded("Each run's answer: tick one to read its reply", "everyone table") as is_open:
         if is_open:
             _each_run(results, row, item, found, line)

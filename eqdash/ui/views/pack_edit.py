@@ -94,7 +94,7 @@ def view(toolbar: DeltaGenerator) -> None:
     if save:
         with shell.reporting():
             rows = {number: list(cells) for number, cells in enumerate(edited.fillna("").to_numpy(), 1) if any(cells)}
-            changed = sheets.items_of("The table", Table(table.header, rows))
+            changed = sheets.items_of(Table(table.header, rows))
             # A row that was not touched stays the very item it was, so its paid answers still match.
             untouched = {tuple(cells): item for cells, item in zip(table.rows.values(), items, strict=True)}
             changed = [untouched.get(tuple(cells), item) for cells, item in zip(rows.values(), changed, strict=True)]

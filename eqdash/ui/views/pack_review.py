@@ -3,11 +3,11 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from eqdash import tasks
 from eqdash.analysis import words
-from eqdash.core.records import ChoiceItem, RatingItem, RubricItem
 from eqdash.packs import editing, library
 from eqdash.ui import item as draw
-from eqdash.ui import picks, text, url
+from eqdash.ui import kinds, picks, text, url
 
 
 def view(toolbar: DeltaGenerator) -> None:
@@ -43,23 +43,10 @@ def view(toolbar: DeltaGenerator) -> None:
             ("Model-labelled" if item.labelled_by == "model" else "", "neutral"),
         )
         draw.scenario(item)
-        if isinstance(item, RubricItem):
-            draw.criteria(item)
     with right:
         text.notice(item.dispute, "warning")
-        label: str | dict[str, float] | None = None
-        if isinstance(item, ChoiceItem):
-            label = st.segmented_control(
-                "The right answer", list(item.options), default=item.answer, required=True, key=f"label {item.id}"
-            )
-        elif isinstance(item, RatingItem):
-            label = {}
-            for place, (emotion, rating) in enumerate(item.ratings.items()):
-                text.note(emotion)
-                label[emotion] = st.slider(
-                    "Rating", 0.0, 10.0, rating, 0.5, key=f"rating {item.id} {place}", label_visibility="collapsed"
-                )
-        relabelled = label not in (None, getattr(item, "answer", None), getattr(item, "ratings", None))
+        label = kinds.of(item).review(item, f"label {pack.name} {item.id} {item.hash}")
+        relabelled = label not in (None, tasks.of(item).expected(item))
         with st.container(horizontal=True):
             keep = st.button(
                 "Relabel" if relabelled else "Keep",

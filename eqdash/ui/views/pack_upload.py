@@ -1,118 +1,213 @@
-"""Uploading a pack, and mending its mistakes on the page."""
+"""Uploading a pack: saying what its columns hold, mending its mistakes, and seeing what the model will be shown."""
 
+import re
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from eqdash import benchmarks
+from eqdash import benchmarks, tasks
 from eqdash.analysis import words
-from eqdash.core import tables
-from eqdash.core.records import Item
-from eqdash.core.tables import Table
-from eqdash.packs import columns, files, library, sheets, templates
-from eqdash.packs.check import PackError
+from eqdash.core.errors import UserError
+from eqdash.core.records import Settings
+from eqdash.core.tables import Grid
+from eqdash.packs import check, columns, files, library, sheets, sources
+from eqdash.packs.check import Checked, PackError
+from eqdash.packs.columns import Roles
+from eqdash.packs.sources import Sheet
 from eqdash.scoring import baselines
+from eqdash.tasks.layout import Column
 from eqdash.ui import item as draw
-from eqdash.ui import shell, show, text, url
+from eqdash.ui import kinds, shell, show, text, url
 
 MENDED_AT_ONCE = 12
-_LEAVE, _SHOW = "Leave it out", "Part of the question"
-_KINDS = {
-    "choice": "Choice: a question, its options and the right one.",
-    "ratings": "Ratings: a dialogue, and how strongly one character feels a few emotions.",
-    "rubric": "Rubric: a conversation, and the criteria that a judge scores the reply on.",
-}
+_LEAVE = "Leave it out"
+
+
+@dataclass
+class Upload:
+    """A file as it was read, and the cells that have been typed over since."""
+
+    id: str
+    name: str
+    # A JSON file is one sheet as it stands. A spreadsheet's need their header found first.
+    json_sheet: Sheet | None
+    grids: list[Grid]
+    # By the sheet's name, the row and the column's place.
+    mended: dict[tuple[str, int, int], str] = field(default_factory=dict)
 
 
 def view(toolbar: DeltaGenerator) -> None:
     text.headline(
         "Decide on your own cases: upload them as a spreadsheet.",
-        "CSV, tab-separated text, xlsx or JSON Lines. The file stays on this machine.",
+        "CSV, tab-separated text, xlsx, JSON Lines or a JSON list. The file stays on this machine.",
     )
-    left, right = st.columns([3, 2], gap="medium")
-    with right, st.container(border=True):
-        text.heading("Start from a template")
-        for kind, about in _KINDS.items():
-            text.note(about)
+    file = st.file_uploader("Your pack", [suffix[1:] for suffix in files.SUFFIXES])
+    if file is None:
+        _templates()
+        return
+    upload = _read(file)
+    left, right = st.columns(2, gap="medium")
+    with left, shell.reporting():
+        sheet, sheet_name = _sheet(upload)
+        key = f"{upload.id} {sheet_name} {sheet.header_row}"
+        roles = _roles(sheet, key)
+        with right, shell.reporting():
+            leaving = f"left out {key}"
+            typed = st.text_input(f"{sheet.unit.capitalize()}s to leave out", key=leaving, placeholder="5, 9-12")
+            sheet = _as_mended(upload, sheet_name, sheet, typed)
+            try:
+                found = check.checked(upload.name, sheet, roles)
+            except PackError as error:
+                _mend(upload, sheet_name, sheet, error, leaving)
+            else:
+                _save(PurePath(upload.name).stem, found)
+                _preview(found, sheet.unit)
+
+
+def _templates() -> None:
+    text.heading("Or start from a template")
+    for (kind, layout), place in zip(columns.LAYOUTS.items(), st.columns(len(columns.LAYOUTS)), strict=True):
+        with place, st.container(border=True):
+            text.note(layout.about)
             with st.container(horizontal=True):
                 for form in ("xlsx", "csv"):
                     st.download_button(
                         form,
-                        partial(templates.template, kind, form),
+                        partial(sheets.template, kind, form),
                         f"{kind}-template.{form}",
                         key=f"{kind} {form}",
                         on_click="ignore",
                         icon=":material/download:",
                         size="small",
                     )
-    with left, shell.reporting():
-        if upload := st.file_uploader("Your pack", [suffix[1:] for suffix in files.SUFFIXES]):
-            kept = st.session_state.get("upload")
-            if not kept or kept[0] != upload.file_id:
-                kept = st.session_state["upload"] = (upload.file_id, files.sheet(upload.name, upload.getvalue()))
-            items = _mended(upload.name, _mapped(kept[1])) if kept[1] else files.parse(upload.name, upload.getvalue())
-            if items:
-                _save(PurePath(upload.name).stem, items)
 
 
-def _mapped(table: Table) -> Table:
-    """The table under the names that the user gives to the columns which eqdash does not know."""
-    mapped, keys = Table(list(table.header), table.rows), list(map(columns.key, table.header))
-    if unread := columns.unread(table):
+def _read(file: UploadedFile) -> Upload:
+    kept: Upload | None = st.session_state.get("upload")
+    if kept is None or kept.id != file.file_id:
+        data = file.getvalue()
+        if files.is_json(file.name, data):
+            kept = Upload(file.file_id, file.name, files.json_sheet(file.name, data), [])
+        elif grids := [grid for grid in files.grids(file.name, data) if grid.rows]:
+            kept = Upload(file.file_id, file.name, None, grids)
+        else:
+            raise UserError(f"{file.name} holds no items.")
+        st.session_state["upload"] = kept
+    return kept
+
+
+def _sheet(upload: Upload) -> tuple[Sheet, str]:
+    """The sheet that the visitor has chosen, under the header that they have, and its name."""
+    if upload.json_sheet:
+        return upload.json_sheet, ""
+    by_name = {grid.name: grid for grid in upload.grids}
+    grid = next((grid for grid in upload.grids if files.header_row(grid)), upload.grids[0])
+    with show.toolbar():
+        if len(by_name) > 1:
+            grid = by_name[st.selectbox("Sheet", by_name, upload.grids.index(grid), key=f"sheet {upload.id}")]
+        found = files.find(upload.name, [grid])
+        likely = found.sheet.header_row if found else sources.first_full_row(grid)
+        about = "The row that names the columns, or 0 if there is none."
+        row = st.number_input("Header row", 0, max(grid.rows), likely, key=f"top {upload.id} {grid.name}", help=about)
+    if len(by_name) > 1:
+        text.note(f"This workbook has {len(by_name)} sheets, and only the one chosen is read.")
+    return found.sheet if found and row == likely else sources.of_grid(upload.name, grid, row), grid.name
+
+
+def _roles(sheet: Sheet, key: str) -> Roles:
+    """A menu for the kind of pack and one for each column, which start from what the header says."""
+    abouts = {kind: layout.about for kind, layout in columns.LAYOUTS.items()}
+    likely = list(abouts).index(columns.guessed(sheet).kind)
+    kind = st.selectbox("Kind of pack", abouts, likely, format_func=abouts.__getitem__, key=f"kind {key}")
+    roles = columns.guessed(sheet, kind)
+    # A slip in a name is offered as what it seems to mean.
+    slips = {each.place: columns.meant(each, roles) for each in columns.unread(sheet, roles)}
+    roles = columns.guessed(replace(sheet, header=[slips.get(n) or name for n, name in enumerate(sheet.header)]), kind)
+    roles = Roles(kind, [each._replace(name=name) for each, name in zip(roles.columns, sheet.header, strict=True)])
+    unknown = columns.unread(sheet, roles)
+    if unknown:
         text.notice("eqdash does not know these columns. Say what each holds, or it is left out.", "warning")
-    slips = {place: columns.meant(name, table) for place, name in unread.items()}
-    free = [name for name in columns.SCENE if name not in keys] if columns.kind(keys) == "choice" else []
-    # Slips come first, as mending "emotoin 3" gives "rating 3" a use too.
-    for place in sorted(unread, key=lambda place: not slips[place]):
-        if place not in columns.unread(mapped):
-            continue
-        uses = [
-            slips[place],
-            _LEAVE,
-            _SHOW if free else "",
-            *(each for each in ("id", "dimension") if each not in keys),
-        ]
-        example = tables.padded(table, next(iter(table.rows)))[place]
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            text.note(f"{unread[place]}: {words.clipped(example, 60)}")
-            use = st.selectbox(f"Column {place + 1}", list(filter(None, uses)), label_visibility="collapsed", width=220)
-        mapped.header[place] = "" if use == _LEAVE else free.pop(0) if use == _SHOW else use
-    return mapped
+    titles = {"": _LEAVE} | {role: about.title for role, about in columns.roles_of(kind).items()}
+    choices = {}
+    for column in roles.columns:
+        example = next((row[column.place] for row in sheet.rows.values() if column.place in row), None)
+        if example is not None:
+            choices[column.place] = _role(column, example, column in unknown, titles, f"role {key} {kind}")
+    return columns.chosen(roles, choices)
 
 
-def _mended(file: str, table: Table) -> list[Item]:
-    """The table's items, or none while it has a mistake. Until then, each wrong cell is offered for typing over."""
-    try:
-        return sheets.items_of(file, table)
-    except PackError as error:
-        text.notice(f"Nothing is stored yet.\n{error}", "bad")
-        cells = list(
-            dict.fromkeys((m.row, m.column) for m in error.mistakes if m.row in table.rows and m.column in table.header)
+def _role(column: Column, example: object, is_unknown: bool, titles: dict[str, str], key: str) -> str:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        name = text.escaped(column.name or f"Column {column.place + 1}")
+        flag = text.tag("?", "warning") if is_unknown else ""
+        st.html(f'<p class="eq-note">{flag}<b>{name}</b> {text.escaped(words.clipped(str(example), 60))}</p>')
+        return st.selectbox(
+            f"Column {column.place + 1}",
+            titles,
+            list(titles).index(column.role if column.role in titles else ""),
+            format_func=titles.__getitem__,
+            key=f"{key} {column.place}",
+            label_visibility="collapsed",
+            width=215,
         )
+
+
+def _as_mended(upload: Upload, sheet_name: str, sheet: Sheet, left_out: str) -> Sheet:
+    parts = [part.strip() for part in re.split("[,;]", left_out) if part.strip()]
+    spans = [re.fullmatch(r"(\d{1,7})(?: ?[-–] ?(\d{1,7}))?", part) for part in parts]
+    if not all(spans):
+        raise UserError(f"Give the {sheet.unit}s to leave out as numbers, such as 5, 9-12.")
+    last = max(sheet.rows, default=0)
+    gone = {row for span in spans if span for row in range(int(span[1]), min(int(span[2] or span[1]), last) + 1)}
+    rows = {number: row for number, row in sheet.rows.items() if number not in gone}
+    for (name, number, place), typed in upload.mended.items():
+        if name == sheet_name and number in rows:
+            cells = rows[number] | {place: typed.strip()}
+            rows[number] = {each: value for each, value in cells.items() if value != ""}
+    return replace(sheet, rows=rows)
+
+
+def _mend(upload: Upload, sheet_name: str, sheet: Sheet, error: PackError, leaving: str) -> None:
+    """Offer each wrong cell for typing over, and the wrong rows for leaving out."""
+    rows = sorted({mistake.row for mistake in error.mistakes if mistake.row in sheet.rows})
+    if not rows:
+        titles = {role: about.title for kind in columns.LAYOUTS for role, about in columns.roles_of(kind).items()}
+        lacking = [titles[each.column].lower() for each in error.mistakes if each.column in titles]
+        text.notice(f"Say which column holds {words.listing(lacking)}." if lacking else str(error), "warning")
+        return
+    text.notice(f"Nothing is stored yet.\n{error}", "bad")
+    if len(rows) < len(sheet.rows):
+        listed = ", ".join(filter(None, [st.session_state[leaving].strip(" ,;"), *map(str, rows)]))
+        label = f"Leave out this {sheet.unit}" if len(rows) == 1 else f"Leave out these {len(rows):,} {sheet.unit}s"
+        st.button(label, on_click=st.session_state.update, args=({leaving: listed},))
+    cells = [(each.row, sheet.header.index(each.column)) for each in error.mistakes if each.column in sheet.header]
+    cells = [(row, place) for row, place in dict.fromkeys(cells) if isinstance(sheet.rows[row].get(place, ""), str)]
     if not cells:
-        text.note("Mend the file, and upload it again.")
-        return []
+        return
     with st.form("mend"):
         typed = {}
-        for row, column in cells[:MENDED_AT_ONCE]:
-            cell = tables.padded(table, row)
-            text.note(f"Row {row}, column {column}. The row reads: {words.clipped(' | '.join(cell), 260)}")
-            place = table.header.index(column)
-            typed[row, place] = st.text_input(f"Row {row}, cell {place + 1}", cell[place], label_visibility="collapsed")
+        for row, place in cells[:MENDED_AT_ONCE]:
+            where, reads = f"{sheet.unit.capitalize()} {row}", " | ".join(map(str, sheet.rows[row].values()))
+            text.note(f"{where}, column {sheet.header[place]}. It reads: {words.clipped(reads, 260)}")
+            was = str(sheet.rows[row].get(place, ""))
+            # A field of one line would drop a cell's line breaks.
+            box = st.text_area if "\n" in was else st.text_input
+            typed[sheet_name, row, place] = box(f"{where}, cell {place + 1}", was, label_visibility="collapsed")
         if st.form_submit_button("Check again", type="primary"):
-            for (row, place), mended in typed.items():
-                tables.padded(table, row)[place] = mended
+            upload.mended |= typed
             st.rerun()
-    return []
 
 
-def _save(stem: str, items: list[Item]) -> None:
+def _save(stem: str, found: Checked) -> None:
+    items = found.items
     text.notice(f"{words.count(len(items), f'{items[0].kind} item')} and no mistakes.", "good")
     pack = benchmarks.of_pack(stem, items)
-    text.notice(baselines.giveaway(pack), "warning")
-    text.notice(pack.repeats(), "warning")
+    for caution in (*found.cautions, baselines.giveaway(pack), pack.repeats()):
+        text.notice(caution, "warning")
     with show.toolbar():
         name = st.text_input("Name of the pack", stem).strip()
         save = st.button("Replace the pack" if name in library.own() else "Save the pack", type="primary")
@@ -122,5 +217,15 @@ def _save(stem: str, items: list[Item]) -> None:
         library.save(name, items)
         text.later(f"Saved {name}. Run a few models on it, and then compare them.")
         url.go("scenarios", benchmark=name)
-    text.heading("Its first item")
-    draw.scenario(items[0])
+
+
+def _preview(found: Checked, unit: str) -> None:
+    rows = list(found.by_row)
+    with show.toolbar():
+        text.heading("What the model will be shown")
+        place = st.number_input(f"Item, of {len(rows):,}", 1, len(rows), width=140)
+    item = found.by_row[rows[place - 1]]
+    text.note(f"From {unit} {rows[place - 1]}:")
+    draw.scenario(item)
+    kinds.of(item).reference(item)
+    draw.prompt(tasks.of(item).messages(item, Settings()))

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import streamlit as st
 
 from eqdash.analysis import items, leaderboard, words
-from eqdash.core.records import Item, RatingItem, RubricItem
+from eqdash.core.records import Item
 from eqdash.endpoints import local
 from eqdash.runner import forecast, probe
 from eqdash.runner.probe.rounds import Round, Turn, replayed, saved
 from eqdash.store.database import Results
-from eqdash.ui import access, picks, shell, text
+from eqdash.ui import access, kinds, picks, shell, text
 from eqdash.ui import item as draw
 from eqdash.ui.connect import Connection
 from eqdash.ui.text import Tone
@@ -45,11 +45,8 @@ def send(
 
 def scenario(item: Item, reveal: bool, options: bool) -> None:
     draw.scenario(item, reveal, options=options)
-    if reveal and isinstance(item, RatingItem):
-        text.notice("The reference: " + ", ".join(f"{name} {value:g}" for name, value in item.ratings.items()), "good")
-    if reveal and isinstance(item, RubricItem):
-        text.note("A good reply:")
-        draw.criteria(item)
+    if reveal:
+        kinds.of(item).reference(item)
     text.note(draw.label_note(item))
 
 
@@ -82,7 +79,7 @@ def replies(rounds: list[Round], reveal: bool, models: Mapping[str, Connection])
 
 def _round(shown: Round, reveal: bool, key: str) -> None:
     if shown.follow_up:
-        draw.talk([("You", shown.question, "subject")])
+        text.talk([("You", shown.question, "subject")])
     for place, (column, turn) in enumerate(zip(st.columns(len(shown.turns) or 1), shown.turns, strict=False)):
         with column, st.container(border=True):
             _turn(shown, turn, reveal, f"{key} {place}")

@@ -11,7 +11,6 @@ from eqdash.charts import dots
 from eqdash.core.errors import UserError
 from eqdash.store.database import Results
 from eqdash.ui import access, picks, shell, show, text, url
-from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
 
@@ -111,7 +110,7 @@ def _conversation(row: Standing, title: str, found: Conversation) -> None:
             ("Person", turn.content or "", "") if turn.role == "user" else ("Model", turn.content or "", "subject")
         )
     with st.container(height=520):
-        draw.talk(turns)
+        text.talk(turns)
     if found.judge_analysis:
         with st.expander("The judge's analysis", type="compact"):
             text.note(

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, Message, RatingItem, Reading, Settings
+from eqdash.core.records import Answer, Message, Reading, Settings
 from eqdash.readers.ratings import read_ratings
 from eqdash.tasks.base import RANKED_SHARE, Task
+from eqdash.tasks.ratings.item import RatingItem
+from eqdash.tasks.ratings.layout import LAYOUT
 
 # The revised pass counts only if it has this share of the first pass's readable items.
 REVISED_SHARE = 0.95
@@ -64,9 +66,8 @@ def _emotions(item: RatingItem) -> list[str]:
     return [lookups.emotion(word).emotion for word in item.ratings]
 
 
-def _errors(answer: Answer) -> list[tuple[str, float]]:
-    item, reading = answer.item, answer.reading
-    if not isinstance(item, RatingItem) or not isinstance(reading, dict):
+def _errors(item: RatingItem, answer: Answer) -> list[tuple[str, float]]:
+    if not isinstance(reading := answer.reading, dict):
         return []
     return [(lookups.emotion(word).emotion, reading[word] - reference) for word, reference in item.ratings.items()]
 
@@ -107,6 +108,8 @@ def _median_without(ordered: list[float], index: int) -> float:
 
 
 TASK = Task(
+    record=RatingItem,
+    layout=LAYOUT,
     tries=3,
     prompt=messages,
     gist=lambda item: item.dialogue,
@@ -115,6 +118,7 @@ TASK = Task(
     reader=read,
     score=score,
     expected=expected,
+    label_field="ratings",
     # Four ratings that are each 10 away.
     lowest=10 - 0.7477 * 40,
     scores_the_model=True,

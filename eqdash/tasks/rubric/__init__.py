@@ -4,12 +4,16 @@ import re
 from collections.abc import Mapping
 from statistics import fmean
 
-from eqdash.core.records import Message, Reading, RubricItem, Settings, Status
-from eqdash.readers.text import split_reasoning
+from eqdash.core.records import Message, Reading, Settings, Status
+from eqdash.readers import languages
+from eqdash.readers.text import normalise, split_reasoning
 from eqdash.readers.verdict import read_verdict
 from eqdash.tasks.base import Judging, Task, judge_scale_doubt
+from eqdash.tasks.rubric.item import RubricItem
+from eqdash.tasks.rubric.layout import LAYOUT
 
-_REASON = re.compile(r"^\W{0,6}reason (\d{1,2})\W{0,3}:[ *_]{0,4}(.*)", re.IGNORECASE | re.MULTILINE)
+_REASON = re.compile(rf"^\W{{0,6}}(?:{languages.REASON}) ?(\d{{1,2}})\W{{0,3}}[:：][ *_]{{0,4}}(.*)", re.I | re.M)
+_ONLY_SCORE = re.compile(r"^[^\w\n]{0,8}(?:score|criterion):", re.I | re.M)
 
 
 def messages(item: RubricItem, settings: Settings) -> list[Message]:
@@ -49,13 +53,22 @@ def read(item: RubricItem, text: str) -> tuple[Reading | None, None]:
     numbered = {f"Criterion {number}": criterion for number, criterion in enumerate(item.rubric, 1)}
     scores = read_verdict(text, list(numbered))
     if len(scores) < len(numbered):
-        by_text = read_verdict(text, item.rubric)
-        return (by_text if len(by_text) == len(numbered) else None), None
+        if len(by_text := read_verdict(text, item.rubric)) == len(numbered):
+            return by_text, None
+        # The judge may have translated the layout, or strayed from it a little.
+        text = languages.verdict_in_english(normalise(split_reasoning(text)[0]))
+        scores = read_verdict(_ONLY_SCORE.sub("Criterion 1:", text) if len(numbered) == 1 else text, list(numbered))
+    if len(scores) < len(numbered):
+        return None, None
     return {criterion: scores[label] for label, criterion in numbered.items()}, None
 
 
 def score(item: RubricItem, reading: Mapping[str, float]) -> float:
-    return fmean(reading.values())
+    """The weighted mean, from which each fault takes its share. It is never below 0."""
+    if not item.weights:
+        return fmean(reading.values())
+    earned = sum(weight * reading[criterion] for criterion, weight in item.weight_of.items())
+    return max(0.0, earned / sum(weight for weight in item.weights if weight > 0))
 
 
 def reasons(verdict: str, count: int) -> list[str]:
@@ -65,6 +78,8 @@ def reasons(verdict: str, count: int) -> list[str]:
 
 
 TASK = Task(
+    record=RubricItem,
+    layout=LAYOUT,
     prompt=messages,
     gist=lambda item: "\n".join(message["content"] for message in item.messages),
     open_question=lambda item: list(item.messages),

@@ -1,13 +1,16 @@
 """Multiple choice: pick one option, or one for each of two questions."""
 
+import random
 import re
 from collections.abc import Mapping, Sequence
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, ChoiceItem, Message, Reading, Settings
+from eqdash.core.records import Answer, Message, Reading, Settings
 from eqdash.readers.choice import read_choice
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks.base import Task
+from eqdash.tasks.choice.item import ChoiceItem
+from eqdash.tasks.choice.layout import LAYOUT
 
 _PART = re.compile(r"(?:answer|question) ([12])[*_ ]{0,3}[:.)]", re.IGNORECASE)
 
@@ -79,6 +82,13 @@ def rotations(item: ChoiceItem) -> list[ChoiceItem]:
     ]
 
 
+def shuffled(item: ChoiceItem) -> ChoiceItem:
+    order, right = list(range(len(item.options))), list(item.options).index(item.answer)
+    while order[right] == right:
+        random.shuffle(order)
+    return reordered(item, order)
+
+
 def emotion_named(option: str) -> str:
     """The emotion that an option names; a pair such as `Joy & Guilt` is one of its own."""
     return " & ".join(sorted(lookups.emotion(word).emotion for word in option.split("&")))
@@ -92,8 +102,8 @@ def _emotions(item: ChoiceItem) -> list[str]:
     return [emotion_named(right)] if is_listed or (item.dimension == "emotion" and " " not in right) else []
 
 
-def _errors(answer: Answer) -> list[tuple[str, float]]:
-    return [] if answer.score is None else [(emotion, 1 - answer.score) for emotion in TASK.emotions(answer.item)]
+def _errors(item: ChoiceItem, answer: Answer) -> list[tuple[str, float]]:
+    return [] if answer.score is None else [(emotion, 1 - answer.score) for emotion in _emotions(item)]
 
 
 def _quotes_an_option(item: ChoiceItem, said: str) -> bool:
@@ -114,18 +124,23 @@ def _baselines(items: Sequence[ChoiceItem]) -> dict[str, list[float]]:
     return scores
 
 
-TASK: Task = Task(
+TASK = Task(
+    record=ChoiceItem,
+    layout=LAYOUT,
     temperature=0.0,
     prompt=messages,
     gist=lambda item: item.question,
+    details=lambda item: [_listed(item.options)],
     open_question=lambda item: [{"role": "user", "content": item.question}],
     # A benchmark's own prompt asks for a bare label, which makes no demo.
     for_a_demo=lambda item: item.changed(prompt=""),
     rotations=rotations,
+    shuffled=shuffled,
     reader=read,
     quotes_the_item=_quotes_an_option,
     score=score,
     expected=expected,
+    label_field="answer",
     unread_score=0.0,
     highest=1.0,
     scale=100,

@@ -1,0 +1,28 @@
+"""A question with options."""
+
+from typing import Literal
+
+from eqdash.core.records import Item, Record, folded
+
+
+class SecondQuestion(Record):
+    question: str
+    options: dict[str, str]
+    answer: str
+
+
+class ChoiceItem(Item):
+    kind: Literal["choice"] = "choice"
+    question: str
+    options: dict[str, str]
+    answer: str
+    second: SecondQuestion | None = None
+    # A benchmark's own wording, sent as it is.
+    prompt: str = ""
+
+    def shown(self) -> object:
+        second = self.second and [self.second.question, self.second.options]
+        return [self.question, self.options, second, self.prompt]
+
+    def asked(self) -> list[object]:
+        return [folded(self.question), sorted(map(folded, self.options.values()))]

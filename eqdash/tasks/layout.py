@@ -1,0 +1,145 @@
+"""How a pack writes a kind of item. Spreadsheets and JSON alike come as rows whose columns each have a role."""
+
+import ast
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from eqdash.core.records import Item, well_formed
+
+_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# NumPy writes a list with no commas, which Python would read as one long string.
+_NUMPY_LIST = re.compile(rf"\[(?:\s*(?:{_STRING}))+\s*\]")
+
+
+class Role(NamedTuple):
+    """What a column can hold."""
+
+    # In words, for the upload page.
+    title: str
+    # The names that such a column goes by, the best first. Case, spaces and punctuation do not count.
+    names: str = ""
+    # The words that a number or a letter follows, as in "criterion 2".
+    stems: str = ""
+    # Whether several columns can have it at once.
+    repeats: bool = False
+
+
+class Column(NamedTuple):
+    place: int
+    name: str
+    # Empty for a column that is left out.
+    role: str = ""
+    # The number or letter in its name, and the word before it.
+    label: str = ""
+    stem: str = ""
+    # A person gave it its role.
+    chosen: bool = False
+
+
+class Mistake(NamedTuple):
+    row: int
+    column: str
+    cause: str
+
+
+class Entry:
+    """One row, which gathers its own mistakes and cautions as it is read."""
+
+    __slots__ = ("_columns", "_values", "cautions", "common", "in_a_sheet", "mistakes", "row")
+
+    def __init__(
+        self, row: int, values: Mapping[int, object], columns: Mapping[str, Sequence[Column]], in_a_sheet: bool
+    ) -> None:
+        """`values` go by their column's place, with no empty ones, and `columns` by role."""
+        self.row, self._values, self._columns, self.in_a_sheet = row, values, columns, in_a_sheet
+        self.mistakes: list[Mistake] = []
+        self.cautions: list[str] = []
+        # The fields that items of every kind have.
+        self.common: dict[str, Any] = {}
+
+    def cells(self, role: str) -> list[tuple[Column, object]]:
+        """Each column that has a role, with its value or None."""
+        return [(column, self._values.get(column.place)) for column in self._columns.get(role, ())]
+
+    def value(self, role: str) -> object:
+        for column in self._columns.get(role, ()):
+            if column.place in self._values:
+                return self._values[column.place]
+        return None
+
+    def wrong(self, where: str | Column, cause: str) -> None:
+        """`where` is a column or a role. It is empty for the row as a whole."""
+        if where and isinstance(where, str) and (cells := self.cells(where)):
+            where = next((column for column, value in cells if value is not None), cells[0][0])
+        self.mistakes.append(Mistake(self.row, where.name if isinstance(where, Column) else where, cause))
+
+    def text(self, where: str | Column, value: object, needed: bool = True) -> str:
+        if isinstance(value, dict | list | bool):
+            self.wrong(where, "this must be text")
+            return ""
+        text = "" if value is None else unicodedata.normalize("NFC", well_formed(str(value))).strip()
+        if needed and not text:
+            self.wrong(where, "this is missing or empty")
+        return text
+
+    def field(self, role: str, needed: bool = True) -> str:
+        return self.text(role, self.value(role), needed)
+
+    def after_its_context(self, text: str) -> str:
+        """The text, behind the columns that set the scene for it."""
+        scene = [
+            self.text(column, part, needed=False)
+            for column, value in self.cells("context")
+            for part in (value if isinstance(value, list) else [value])
+        ]
+        return "\n\n".join(filter(None, [*scene, text])) if text else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    # For the upload page: what such an item is, and the starter pack that its template is cut from.
+    about: str
+    starter: str
+    roles: Mapping[str, Role]
+    # An item needs one role of each group. The first group is the text that the model is asked.
+    needs: Sequence[Sequence[str]]
+    # The same in words.
+    usual_columns: str
+    # The names in which a slip would change the score, and so is a mistake. Those that take a number end in a space.
+    vital_names: Sequence[str]
+    # From the roles that the columns' names suggest, one by one, to those that hold when they are taken together.
+    settle: Callable[[list[Column]], list[Column]]
+    # An item for each entry. It counts only if the entry is left with no mistake.
+    items: Callable[[Sequence[Entry]], Iterator[Item]]
+    # An item as a spreadsheet's cells, which read back as the same item.
+    cells: Callable[[Any], dict[str, str]]
+
+
+def quoted(value: object) -> str:
+    text = well_formed(str(value))
+    return f"“{text[:40]}{'…' if len(text) > 40 else ''}”"
+
+
+def unpacked(value: object) -> object:
+    """The list or object that a cell holds as JSON or as Python prints it. Any other value is given back."""
+    if not isinstance(value, str) or value.strip()[:1] + value.strip()[-1:] not in ("[]", "{}"):
+        return value
+    with suppress(ValueError, RecursionError):
+        return json.loads(value, strict=False)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if _NUMPY_LIST.fullmatch(value.strip()):
+            return [ast.literal_eval(each) for each in re.findall(_STRING, value)]
+        if isinstance(found := ast.literal_eval(value.strip()), list | dict):
+            return found
+    return value
+
+
+def first_of(fields: Mapping[Any, object], *names: str) -> object:
+    """The value of the first of these names that a nested object has, in any letter case."""
+    lowered = {str(name).strip().lower(): value for name, value in fields.items()}
+    return next((lowered[name] for name in names if lowered.get(name) is not None), None)

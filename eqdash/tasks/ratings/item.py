@@ -1,0 +1,20 @@
+"""A dialogue, and how strongly one of its characters feels each of a few emotions."""
+
+from typing import Literal
+
+from eqdash.core.records import Item, folded
+
+
+class RatingItem(Item):
+    kind: Literal["ratings"] = "ratings"
+    dialogue: str
+    character: str
+    ratings: dict[str, float]
+    prompt: str = ""
+    revision_prompt: str = ""
+
+    def shown(self) -> object:
+        return [self.dialogue, self.character, list(self.ratings), self.prompt]
+
+    def asked(self) -> list[object]:
+        return [folded(self.dialogue), folded(self.character), sorted(map(folded, self.ratings))]

@@ -1,0 +1,104 @@
+"""A conversation as packs write it: labelled lines in a cell, OpenAI's messages, or ShareGPT's."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from eqdash.core.records import Message
+from eqdash.tasks.layout import Entry, first_of, quoted, unpacked
+
+_SPEAKERS = {
+    "user": "user, customer, human, client, seeker, help seeker, patient, caller, visitor, contact, end-user, member, "
+    "prompter, usr, usuario, usuário, cliente, kunde, kundin, nutzer, benutzer, utilisateur, "
+    "用户, 客户, ユーザー, 사용자, 고객",
+    "assistant": "assistant, agent, bot, chatbot, gpt, chatgpt, ai, model, supporter, support, helper, therapist, "
+    "counselor, counsellor, advisor, adviser, operator, rep, asistente, assistente, agente, assistent, berater, "
+    "conseiller, 助手, 客服, アシスタント, 어시스턴트, 상담원",
+    "system": "system, developer",
+}
+_ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split(", ")}
+# These open a turn wherever they stand. The others do only in an exchange, as "Support: useless" may be a complaint.
+_PLAIN_LABELS = ("user", "customer", "assistant", "agent", "system")
+_LABEL = re.compile(r"^([^\W\d_][\w -]{0,24}?) ?[:：](?!//)", re.MULTILINE)
+_TOOLS = ("tool", "function", "observation", "function_call")
+
+
+def read(entry: Entry) -> list[Message]:
+    """The messages up to the user's last, which is the one that the candidate answers."""
+    value = entry.value("conversation")
+    given = unpacked(value)
+    if isinstance(given, list) and given and all(isinstance(turn, dict) for turn in given):
+        messages = list(_from_objects(entry, given))
+    elif isinstance(value, str):
+        messages = [_message(role, entry.text("conversation", said)) for role, said in turns(value)]
+        _check_speakers(entry, messages)
+    else:
+        entry.wrong("conversation", "a conversation needs at least one message, with a role and content")
+        return []
+    asked = max((place for place, message in enumerate(messages, 1) if message["role"] == "user"), default=0)
+    if not asked and not entry.mistakes:
+        entry.wrong("conversation", "the conversation has no message from the user")
+    elif asked < len(messages):
+        entry.cautions.append("the model answers the user's last message, so what follows that is left out")
+    return messages[:asked]
+
+
+def _message(role: str, content: str) -> Message:
+    return {"role": role, "content": content}
+
+
+def _from_objects(entry: Entry, given: list[dict[str, object]]) -> Iterator[Message]:
+    for turn in given:
+        speaker = str(first_of(turn, "role", "from", "speaker", "author", "sender")).strip().casefold()
+        content = first_of(turn, "content", "value", "text", "message", "parts")
+        calls_a_tool = first_of(turn, "tool_calls", "function_call")
+        if speaker in _TOOLS or calls_a_tool:
+            entry.cautions.append("calls to tools and their results are left out")
+        if speaker in _TOOLS or (calls_a_tool and not content):
+            continue
+        if speaker not in _ROLES:
+            entry.wrong("conversation", f"the role {quoted(speaker)} is not system, user or assistant")
+        yield _message(_ROLES.get(speaker, "user"), _content(entry, content))
+
+
+def _content(entry: Entry, content: object) -> str:
+    if not isinstance(content, list):
+        return entry.text("conversation", content)
+    texts = [first_of(part, "text", "refusal") if isinstance(part, dict) else part for part in content]
+    if None in texts:
+        entry.wrong("conversation", "a message holds an image, a sound or a file, and only text can be asked")
+        return ""
+    return entry.text("conversation", "\n".join(entry.text("conversation", text, needed=False) for text in texts))
+
+
+def turns(text: str) -> list[tuple[str, str]]:
+    """Roles and words. A line that starts with a speaker's label opens a turn, and text before any is the user's."""
+    labels = [match for match in _LABEL.finditer(text) if match[1].casefold() in _ROLES]
+    if not {"user", "assistant"} <= {_ROLES[match[1].casefold()] for match in labels}:
+        labels = [match for match in labels if match[1].casefold() in _PLAIN_LABELS]
+    starts = [*(match.start() for match in labels), len(text)]
+    found = [("user", text[: starts[0]].strip())] if text[: starts[0]].strip() else []
+    return found + [
+        (_ROLES[match[1].casefold()], text[match.end() : end].strip())
+        for match, end in zip(labels, starts[1:], strict=True)
+    ]
+
+
+def _check_speakers(entry: Entry, messages: list[Message]) -> None:
+    """Warn of lines that look like another speaker's, and are sent as part of the turn before."""
+    for place, message in enumerate(messages, 1):
+        labels = [match[1] for match in _LABEL.finditer(message["content"])]
+        is_an_exchange = len(set(labels)) > 1 and _LABEL.match(message["content"])
+        speaks_twice = place < len(messages) and messages[place]["role"] == message["role"]
+        if labels and message["role"] != "system" and (is_an_exchange or speaks_twice):
+            entry.cautions.append(
+                f"the lines that start with {quoted(labels[-1] + ':')} are sent as the {message['role']}'s words; "
+                "if they are another speaker's, start each turn with “User:” or “Assistant:”"
+            )
+
+
+def written(messages: list[Message]) -> str:
+    """Labelled lines, unless a message's own lines would then be taken for turns."""
+    lines = "\n".join(f"{message['role'].title()}: {message['content']}" for message in messages)
+    reads_back = turns(lines) == [(message["role"], message["content"]) for message in messages]
+    return lines if reads_back else json.dumps(messages, ensure_ascii=False)

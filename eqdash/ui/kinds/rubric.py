@@ -1,0 +1,48 @@
+"""A conversation, and the criteria that a reply to it is judged on."""
+
+from collections.abc import Mapping, Sequence
+
+from eqdash.analysis.items import RunOnItem
+from eqdash.tasks.base import FAIL_LINE
+from eqdash.tasks.rubric.item import RubricItem
+from eqdash.ui import text
+from eqdash.ui.kinds.base import Numbers, Showing, View
+from eqdash.ui.text import Tone
+
+_SPEAKERS = {"user": "Customer", "assistant": "Assistant", "system": "System"}
+
+
+def scenario(item: RubricItem, showing: Showing) -> None:
+    text.talk(
+        (_SPEAKERS.get(turn["role"], ""), turn["content"], "subject" if turn["role"] == "assistant" else "")
+        for turn in item.messages
+    )
+
+
+def reference(item: RubricItem) -> None:
+    text.note("A reply is judged on:")
+    text.boxes(_criterion(item, criterion, {}) for criterion in item.rubric)
+
+
+def answers(item: RubricItem, numbers: Numbers, key: str, others: Sequence[RunOnItem]) -> None:
+    for scores in numbers.values():
+        text.boxes(_criterion(item, criterion, scores) for criterion in item.rubric)
+
+
+def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float]) -> str:
+    line, weight = text.escaped(criterion), item.weight_of[criterion]
+    if item.weights:
+        line += text.tag(f"A fault, weight {-weight:g}" if weight < 0 else f"Weight {weight:g}", "neutral")
+    if scores:
+        line += text.tag(f"{scores[criterion]:g} / 10", tone(item, criterion, scores[criterion]))
+    return line
+
+
+def tone(item: RubricItem, criterion: str, score: float) -> Tone:
+    is_met, is_a_fault = score >= FAIL_LINE, item.weight_of[criterion] < 0
+    return "bad" if is_met == is_a_fault else "good"
+
+
+VIEW = View(
+    scenario=scenario, reference=reference, answers=answers, review=lambda item, key: reference(item), tone=tone
+)
