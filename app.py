@@ -43,7 +43,11 @@ def main() -> None:
     # Only now, so that the browser is loading while pandas and DuckDB are. The launcher's thread imports
     # this module first too, which keeps the two threads from meeting halfway through a library.
     import_module("eqdash.ui.shell")
+    if st.session_state.get("page") != page.title.lower():
+        st.session_state["page"] = page.title.lower()
+        st.session_state.pop("connecting", None)
     page.run()
+    page_chrome.draw_foot()
 
 
 app = st.App(main, middleware=signin.middleware())

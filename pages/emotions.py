@@ -1,16 +1,17 @@
 """Which emotions each model misreads."""
 
-from eqdash.analysis import boards, emotions, frames, leaderboard, ranking
+from eqdash.analysis import boards, emotions, frames, leaderboard, ranking, worst_emotions
 from eqdash.analysis.standings import Standing
-from eqdash.charts import heatmap
+from eqdash.charts import dots, heatmap
 from eqdash.core import lookups
 from eqdash.store.database import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import board
+from eqdash.ui.views import board, inspector
 
 MODELS, MOST_COLUMNS = 11, 14
 ELSEWHERE = "See EQ-Bench 4's abilities"
+VIEWS = {"heatmap": "Heatmap", "worst": "One model's worst"}
 MEANINGS = {"mean_abs_error": "the mean distance from the reference", "bias": "rating less reference"}
 
 
@@ -34,6 +35,13 @@ def page() -> None:
         text.headline(said, benchmark.about)
         return
     with toolbar:
+        view = url.switch("View", "view", VIEWS) if emotions.FAMILIES in groups else ""
+    if view == "worst":
+        with toolbar:
+            row = inspector.model(results, list(dict.fromkeys(r.label for r in (*shortlist, *rows) if r.has_scores)))
+        worst(results, row)
+        return
+    with toolbar:
         default = "dimensions" if choice else None
         group = url.select("Columns", "group", groups, default, width=180) if len(groups) > 1 else next(iter(groups))
 
@@ -51,6 +59,20 @@ def page() -> None:
     absent += [row.label for row in shortlist if not row.has_scores]
     picks.lacking(results, absent, "results by emotion", ELSEWHERE)
     by_emotion(results, shortlist, group, "bias" if direction else "mean_abs_error", relative)
+    show.sources(boards.sources_of(results, ("emotions.csv",)))
+
+
+def worst(results: Results, row: Standing) -> None:
+    found, choice = worst_emotions.of(results, row), results.benchmark.task.emotion_error == "miss"
+    text.headline(
+        worst_emotions.headline(results, row, found),
+        f"Across all families, with the number of {'items' if choice else 'ratings'} in brackets. The dotted line is "
+        f"its mean over all emotions. Click one to read its items. {boards.dated(results)}",
+    )
+    if found.cells:
+        figure = dots.errors(found.cells[:MOST_COLUMNS], found.overall, found.standing_out, choice)
+        if clicked := show.chart(figure, "worst", clickable=True):
+            board.open_items(results, row.label, show="all", emotion=clicked[0])
     show.sources(boards.sources_of(results, ("emotions.csv",)))
 
 

@@ -44,7 +44,7 @@ class Selection(NamedTuple):
 
 
 def page() -> None:
-    toolbar = show.toolbar(wrap=True)
+    toolbar = show.toolbar()
     with toolbar:
         default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
         results = picks.benchmark(

@@ -67,6 +67,7 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]
     found = [(leaderboard.resolve(results, label), *judges.writers(results, label, reference)) for label in chosen]
     closest, best, _ = max(found, key=lambda each: each[1].r.value if each[1].r else -2)
     text.headline(judges.agreement(closest, best, reference), f"{CLAIM} {boards.dated(results)}")
+    text.notice(judges.favours_itself(results, [row for row, *_ in found]), "warning")
     size = (scatter.WIDE, 430) if len(found) == 1 else (scatter.HALF, 420)
     title, columns = judges.REFERENCES[reference], st.columns(min(len(found), 2))
     for place, (row, fit, missing) in enumerate(found):
@@ -95,6 +96,7 @@ def all_judges(results: Results, toolbar: DeltaGenerator) -> None:
     with toolbar:
         x = url.switch("Against", "against", across) if len(across) > 1 else next(iter(across))
     text.headline(judges.headline(judges.table(results), results.benchmark.title), f"{CLAIM} {boards.dated(results)}")
+    text.notice(judges.favours_itself(results, list(metrics)), "warning")
     points = scatter.of_scores(values[x])
     axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
     show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")

@@ -41,21 +41,23 @@ def page() -> None:
         judges = {}
         if live and graded and item and tasks.of(item).judging:
             with actions, st.popover("Judge", icon=":material/gavel:"):
-                judges = connect.models("Judge", "judge", 1)
+                judges = connect.models("Judge", "probe-judge", 1)
                 probe_history.about_judge(judges, models)
             text.note("Choose a judge to have the replies graded." if models and not judges else "")
     if live:
         with actions:
             asked = to_send(scenario, item if graded else None, ready=bool(models))
-        if asked:
-            probe_history.send(asked, models, graded, system, judges)
+        if asked and scenario:
+            judge = next(((name, each.target) for name, each in judges.items()), None)
+            targets = {name: each.target for name, each in models.items()}
+            probe_history.keep(probe.send(asked, targets, graded, system, judge), scenario)
             st.rerun()
     with right:
         if latest:
             probe_history.replies(latest, reveal, models)
         elif models:
             # A recorded grade would give the right answer away before the demo.
-            text.headline(f"Press Send, and watch {words.listing(name.rpartition('/')[2] for name in models)} answer.")
+            text.headline(f"Press Send, and watch {words.listing(probe_history.titles(models).values())} answer.")
         elif results and chosen:
             probe_history.recorded(results, chosen, reveal)
         if not models:

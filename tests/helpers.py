@@ -95,11 +95,11 @@ def free_port():
         return server.getsockname()[1]
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=90, why=lambda: "it never happened"):
     """Wait for something that must happen. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, why()
         time.sleep(0.05)
     return found
 

@@ -16,6 +16,7 @@ from eqdash.store.database import Results, Store
 
 COLUMNS = ["a", "b", "items", "difference", "ci_low", "ci_high", "p", "p_holm", "verdict"]
 TOO_CLOSE, UNTESTED = "too close to call", "can't be tested"
+_UNCHECKED = "it is found only in its maker's own post, and not on the public board."
 SELF_FAVOUR = "EQ-Bench 4's three judges are also ranked on it, and they favour themselves."
 
 
@@ -84,7 +85,7 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
     if not results.benchmark.task.scores_the_model and (a.has_scores or b.has_scores):
         return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
     if not (a.has_scores and b.has_scores):
-        if bare := [row.label for row in (a, b) if row.ci_low is None]:
+        if bare := [row.label + words.remark(row) for row in (a, b) if row.ci_low is None]:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return pair
@@ -180,6 +181,7 @@ def _cheaper(a: Standing, b: Standing) -> str:
 def differences(a: Standing, b: Standing) -> list[str]:
     """Warnings that name what, besides the model, differs between two runs."""
     found = [f"{row.short} is not ranked ({row.caveat})." for row in (a, b) if row.caveat]
+    found += [f"{row.short}'s total is vendor-reported: {_UNCHECKED}" for row in (a, b) if row.is_vendors_own]
     found += [f"{row.short}: {doubt}" for row in (a, b) for doubt in row.doubts.splitlines()]
     if not (a.has_scores and b.has_scores):
         return found
@@ -240,7 +242,8 @@ def headline(results: Results, rows: list[Standing], found: list[Pair]) -> str:
     benchmark = results.benchmark
     if len(rows) == 1:
         score = words.with_interval(rows[0], benchmark)
-        return f"{rows[0].short} has {score} on {benchmark.title}. One model {UNTESTED}: add another."
+        whose = ", by its vendor's own report" if rows[0].is_vendors_own else ""
+        return f"{rows[0].short} has {score} on {benchmark.title}{whose}. One model {UNTESTED}: add another."
     tested = [pair for pair in found if not pair.obstacle]
     if not tested:
         return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."

@@ -76,7 +76,19 @@ def _published(store: Store, name: str) -> dict[str, dict[Any, Any]]:
     for judge, means in judgemark.published_means().items() if name == "judgemark-v1" else ():
         figures = judgemark.from_means(lookups.model(judge), means, found[judge]["anova_f"])
         found[judge] |= {"recomputed": figures.judgemark, "bias_noise": figures.bias_noise}
+    every = _calibrated_means() if name == "judgemark-v2" else {}
+    for judge, means in every.items():
+        biases = judgemark.biases(lookups.model(judge), means, every, kin=means)
+        found[judge] |= dict(zip(("self_bias", "family_bias", "bias_noise"), biases, strict=True))
     return found
+
+
+def _calibrated_means() -> dict[str, dict[str, float]]:
+    """Judgemark v2's score for each writer, by judge."""
+    means: dict[str, dict[str, float]] = {}
+    for row in lookups.table("figures/judgemark_v2_scores.csv"):
+        means.setdefault(row["judge"], {})[row["writer"]] = float(row["calibrated_mean"])
+    return means
 
 
 def april_2024(results: Results) -> pd.DataFrame:
@@ -135,9 +147,22 @@ def bias(results: Results, row: Standing) -> str:
     if not parts:
         return ""
     beyond = "beyond" if max(map(abs, parts.values())) > line.bias_noise else "within"
-    scored = " and ".join(f"{name} {value:+.1f}" for name, value in parts.items()).replace("-", "−")
-    noise = f"±{line.bias_noise:.1f}"
+    # Judgemark v2 scores out of 10, and v1 out of 100.
+    places = 2 if line.bias_noise < 1 else 1
+    scored = " and ".join(f"{name} {value:+.{places}f}" for name, value in parts.items()).replace("-", "−")
+    noise = f"±{line.bias_noise:.{places}f}"
     return f"Against the panel, it scores {scored} points: {beyond} the {noise} seen for other writers."
+
+
+def favours_itself(results: Results, rows: list[Standing]) -> str:
+    """A warning that names those of the judges whose favour for their own writing is beyond noise."""
+    found = [(row, metrics(results)[row]) for row in rows]
+    return " ".join(
+        f"{row.short} favours its own writing, by {each.self_bias:.2f} points more than the other judges predict. "
+        f"Noise would explain up to {each.bias_noise:.2f}."
+        for row, each in found
+        if each.self_bias is not None and each.self_bias > each.bias_noise
+    )
 
 
 def headline(found: pd.DataFrame, title: str) -> str:

@@ -45,6 +45,12 @@ def readable(row: Standing) -> str:
     return f"{row.answered:,} of {row.total:,}" + (f" ({', '.join(lost)})" if lost else "")
 
 
+def scope(results: Results, rows: list[Standing]) -> str:
+    """What a headline opens with when a filter has left rows out."""
+    every = len(leaderboard.standings(results))
+    return f"In this selection of {len(rows):,} of {every:,} models: " if len(rows) < every else ""
+
+
 def headline(results: Results, rows: list[Standing]) -> str:
     benchmark, ranked = results.benchmark, [row for row in rows if row.ranked]
     if not ranked:
@@ -52,8 +58,9 @@ def headline(results: Results, rows: list[Standing]) -> str:
     top, *rest = ranked
     if not rest:
         return f"{top.short} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
-    leads = "leads" if top.position == 1 else "leads this selection on"
+    leads = "leads on" if scope(results, rows) else "leads"
     said = f"{top.short} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
+    said += ", by its vendor's own report" if top.is_vendors_own else ""
     if "does not beat" in top.note or "not clearly above" in top.note:
         verdict = top.note.replace("not clearly", "is not clearly")
         return f"{said}, but it {verdict}, which never reads the question."

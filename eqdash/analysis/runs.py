@@ -32,13 +32,16 @@ class OwnRun:
         return self.standing.asked - self.done
 
     @property
-    def lacks_replies(self) -> bool:
-        """Whether the candidate has more to answer. An imported one can't be asked."""
-        return self.standing.source == "measured" and self.standing.replied < self.standing.asked
+    def asks_candidate(self) -> bool:
+        """Whether the candidate may have more to answer. An imported one can't be asked."""
+        standing = self.standing
+        return standing.source == "measured" and (standing.outdated or standing.replied < standing.asked)
 
     @property
     def can_resume(self) -> bool:
-        return bool(self.left) and (self.lacks_replies or self.standing.finished < self.standing.replied)
+        if self.standing.outdated:
+            return self.asks_candidate
+        return bool(self.left) and (self.asks_candidate or self.standing.finished < self.standing.replied)
 
     @property
     def progress(self) -> str:
@@ -79,13 +82,18 @@ def headline(found: list[OwnRun]) -> str:
     if live := sum(run.live for run in found):
         return f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none."
     if found:
-        return f"You have {words.count(len(found), 'run')}, {sum(not run.left for run in found):,} of them finished."
+        outdated = sum(run.standing.outdated for run in found)
+        finished = sum(not run.left and not run.standing.outdated for run in found)
+        behind = f" and {outdated:,} out of date" if outdated else ""
+        return f"You have {words.count(len(found), 'run')}, {finished:,} of them finished{behind}."
     return "You have no runs yet. Start one to put any model beside the published ones."
 
 
 def _state(row: Standing, live: bool, done: int) -> str:
     if live:
         return "Waiting its turn" if row.waiting else "Running"
+    if row.outdated:
+        return "Out of date"
     if done == row.asked:
         if row.flaw is Flaw.NOT_JUDGED:
             return "Not judged yet"

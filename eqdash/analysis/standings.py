@@ -90,5 +90,9 @@ class Standing:
         return bool(self.path)
 
     @property
+    def is_vendors_own(self) -> bool:
+        return self.source == "vendor-reported"
+
+    @property
     def ranked(self) -> bool:
         return self.flaw is Flaw.NONE

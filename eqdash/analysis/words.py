@@ -49,6 +49,11 @@ def with_interval(row: Standing, benchmark: Benchmark) -> str:
     return figure(row.score, benchmark) + (f" ({span})" if span else "")
 
 
+def remark(row: Standing) -> str:
+    """What must go with a row's name wherever its score stands beside others."""
+    return " (vendor-reported)" if row.is_vendors_own else "" if row.ranked else " (not ranked)"
+
+
 def listing(names: Iterable[str], most: int = 4) -> str:
     names = list(names)
     if len(names) > most:

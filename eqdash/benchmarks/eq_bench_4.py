@@ -2,10 +2,9 @@
 
 import tempfile
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
 from eqdash.benchmarks import downloads
 from eqdash.core import lookups
@@ -24,6 +23,8 @@ class Listed(Record):
     title: str | None = None
     category: str | None = None
     task_type: str | None = None
+    # What the model was playing.
+    relationship: str | None = None
     ability_score: float | None = None
 
     @property
@@ -43,8 +44,26 @@ class Turn(Record):
     thinking: str | None = None
 
 
+class Issue(Record):
+    label: str | None = None
+    description: str | None = None
+
+
+class Person(Record):
+    """What they say is wrong, what lies under it, how they behave, and how they feel at the start, from 0 to 10."""
+
+    presenting_issue: Issue | str | None = None
+    core_issue: Issue | str | None = None
+    persona: dict[str, JsonValue] | None = None
+    initial_state: dict[str, JsonValue] | None = None
+    relationship: JsonValue = None
+
+
 class Conversation(Record):
     scenario_id: str
+    doc: Person | None = None
+    # The model's style traits in this conversation.
+    dims: dict[str, JsonValue] | None = None
     starter: str | None = None
     turns: list[Turn]
     abilities: dict[str, float | None] | None = None
@@ -94,16 +113,3 @@ def conversation(model: str, listed: Listed, download: bool) -> Conversation:
     if found.scenario_id != listed.scenario_id:
         raise UserError(f"{model}'s {listed.file} holds another scenario than its index says.")
     return found
-
-
-def headline(name: str, listed: list[Listed]) -> str:
-    margins: dict[str, list[float]] = {}
-    for each in listed:
-        if each.ability_score is not None:
-            margins.setdefault(each.topic, []).append(each.ability_score)
-    if not margins:
-        return f"{name} has {len(listed)} conversations, none with a margin."
-    behind = sum(margin < 0 for each in margins.values() for margin in each)
-    solid = {topic: each for topic, each in margins.items() if len(each) >= 5} or margins
-    weakest = min(solid, key=lambda topic: fmean(solid[topic]))
-    return f"{name} fell behind its neighbours in {behind} of {len(listed)} conversations, and most in “{weakest}”."

@@ -13,18 +13,21 @@ QUESTIONS = PublicFile(
     "b4e9bf11df7e88bc12381efab18565f8b0ff0d4743fe8708c4482df91c4e617a",
 )
 _PARTS = re.compile(r"dialogue:\s+(.*?)\s*\[End dialogue\].*?dialogue, ([^\n]*?)(?: would|'s )", re.DOTALL)
+# A few prompts put words before the name: "At the end of this dialogue, Upon hearing this, Ana would feel".
+_NAME = re.compile(r"end of this dialogue,[^\n]*? ((?:(?:Dr|Rev)\. )?\w+)(?: would feel|'s emotional state)")
 
 
 def _items(questions: Path) -> list[RatingItem]:
     items = []
     for number, question in json.loads(questions.read_bytes()).items():
         reference, prompt = question["reference_answer_fullscale"], question["prompt"]
-        dialogue, character = _PARTS.findall(prompt)[0]
+        dialogue, phrase = _PARTS.findall(prompt)[0]
         items.append(
             RatingItem(
                 id=number,
                 dialogue=dialogue,
-                character=character,
+                character=_NAME.findall(prompt)[-1],
+                hashed_character=phrase,
                 ratings={reference[f"emotion{n}"]: float(reference[f"emotion{n}_score"]) for n in "1234"},
                 prompt=_without_revision(prompt),
                 revision_prompt=prompt,

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from eqdash.analysis import words
 from eqdash.analysis.compare import Pair
+from eqdash.analysis.emotions import Cell
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import theme
@@ -38,11 +39,11 @@ def scores(
     benchmark: Benchmark,
     baselines: Mapping[str, float],
     marked: Collection[str] = (),
-    width: int = 700,
+    width: int = 300,
 ) -> go.Figure:
     """Dots with 95% intervals. Marked rows are diamonds, and rows that are not ranked are hollow.
 
-    `width` is about how many pixels the plot will have, for keeping captions apart.
+    `width` is the fewest pixels that the plot will have if there are captions, which must stay apart.
     """
     places = {row: place for place, row in enumerate(rows)}
     traces = []
@@ -72,14 +73,17 @@ def scores(
     lines: dict[float, list[str]] = {}
     for name, score in sorted(baselines.items(), key=lambda pair: pair[1]):
         lines.setdefault(round(score, 1), []).append(name)
+    # A caption over the middle of the plot may run into a margin, but not far.
+    width = max([width, *(2 * (theme.room_for([_caption(*line)]) - 120) for line in lines.items())])
     captions = _captions(lines, low - pad, high + pad, width)
-    labels = [plain(row.short) + ("" if row.ranked else " (not ranked)") for row in rows]
+    labels = [plain(row.short) + words.remark(row) for row in rows]
     labels = [f"<b>{text}</b>" if row.label in marked else text for text, row in zip(labels, rows, strict=True)]
     plot, captioned = max(len(rows) * ROW, 130), 18 * len({each["yshift"] for each in captions})
     return theme.figure(
         [*traces, written],
         height=plot + captioned + theme.TOP + theme.BOTTOM,
         margin={"r": theme.room_for(figures), "t": theme.TOP + captioned},
+        least_plot=width if captions else 160,
         legend=theme.legend(above=captioned / plot),
         xaxis={"range": [low - pad, high + pad], "showgrid": True, **theme.title(_axis(rows, benchmark))},
         yaxis=theme.rows_axis(labels),
@@ -89,15 +93,19 @@ def scores(
     )
 
 
+def _caption(score: float, names: list[str]) -> str:
+    return f"{words.listing(names).capitalize()}: {score:.1f}"
+
+
 def _captions(lines: dict[float, list[str]], low: float, high: float, pixels: int) -> list[dict[str, Any]]:
     """A caption over each baseline, a line higher where it would run into the one before."""
     captions: list[dict[str, Any]] = []
     taken: list[float] = []
     # From the right, so that the line up to a raised caption passes to the left of those under it.
     for score, names in reversed(lines.items()):
-        text = f"{words.listing(names).capitalize()}: {score:.1f}"
+        text = _caption(score, names)
         at, width = (score - low) / (high - low), len(text) * 6.5 / pixels
-        flip = at + width > 1.15
+        flip = at > 0.5 and at + width > 1.15
         start = at - width * flip
         level = next((level for level, end in enumerate(taken) if start + width < end), len(taken))
         taken[level : level + 1] = [start]
@@ -140,7 +148,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
     signs = [1 if (pair.difference or 0) >= 0 else -1 for pair in pairs]
     for pair, sign in zip(pairs, signs, strict=True):
         first, second = (pair.a, pair.b)[::sign]
-        labels.append(plain(f"{first.short} − {second.short}"))
+        labels.append(f"{plain(first.short)}<br>− {plain(second.short)}")
     for name, real, colour in (("A real gap", True, theme.FIRST), ("Too close to call", False, theme.GREY)):
         own = [
             (n, p.gap, s) for n, (p, s) in enumerate(zip(pairs, signs, strict=True)) if p.gap and bool(p.winner) == real
@@ -170,11 +178,41 @@ def gaps(pairs: list[Pair]) -> go.Figure:
         )
     return theme.figure(
         traces,
-        height=len(pairs) * 40 + theme.TOP + theme.BOTTOM,
+        height=len(pairs) * 46 + theme.TOP + theme.BOTTOM,
         xaxis={"showgrid": True, **theme.title("Gap in points, with its 95% interval")},
         yaxis=theme.rows_axis(labels),
         shapes=[_line(0, "solid")],
         showlegend=True,
+    )
+
+
+def errors(cells: list[Cell], overall: float, standing_out: Collection[Cell], percent: bool) -> go.Figure:
+    """One run's error on each emotion, with its interval. One that is beyond noise is a filled dot."""
+    factor = 100 if percent else 1
+    xs = [(cell.value or 0) * factor for cell in cells]
+    lows, highs = (
+        [end and end * factor for end in ends] for ends in zip(*((c.low, c.high) for c in cells), strict=True)
+    )
+    symbols = ["circle" if cell in standing_out else "circle-open" for cell in cells]
+    trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": xs,
+        "y": list(range(len(cells))),
+        "customdata": [[cell.topic] for cell in cells],
+        "marker": {"color": theme.FIRST, "size": 13, "symbol": symbols, "line": {"width": 2, "color": theme.FIRST}},
+        "error_x": _bars(lows, highs, xs, theme.FIRST),
+        "hovertemplate": "%{x:.1f}<extra></extra>",
+    }
+    axis = "Items missed (%)" if percent else "Mean error"
+    return theme.figure(
+        [trace],
+        height=len(cells) * ROW + 8 + theme.BOTTOM,
+        margin={"t": 8},
+        xaxis={"showgrid": True, "rangemode": "tozero", **theme.title(f"{axis}, with its 95% interval")},
+        yaxis=theme.rows_axis([plain(f"{words.clipped(cell.topic.capitalize(), 30)} ({cell.n})") for cell in cells]),
+        shapes=[_line(overall * factor)],
+        showlegend=False,
     )
 
 

@@ -1,7 +1,11 @@
 """Heatmaps of models by emotions or dimensions, whose cells can be clicked."""
 
+import html
+import re
 import textwrap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
@@ -89,9 +93,18 @@ def _grid(
         },
         yaxis=theme.rows_axis(labels, showgrid=False),
         annotations=[heading | {"yshift": top - 31} for heading in headings],
+        least_plot=len(places) * _column_width(columns.values(), found),
         hoverdistance=-1,
         showlegend=False,
     )
+
+
+def _column_width(heads: Iterable[str], cells: list[Tile]) -> int:
+    """About the fewest pixels that keep two neighbours' heads apart, and that hold a cell's text."""
+    lengths = [max(map(len, html.unescape(head).split("<br>"))) for head in heads]
+    between_heads = max(map(fmean, pairwise([*lengths, 0]))) * 6.2 + 4
+    in_a_cell = max((len(re.sub("<[^>]*>", "", cell.text)) for cell in cells), default=0) * 5.4 + 8
+    return round(max(between_heads, in_a_cell))
 
 
 def _ink(cell: Tile, colours: list[str], span: tuple[float, float]) -> str:

@@ -15,8 +15,8 @@ from eqdash.analysis.standings import Standing
 from eqdash.charts import labels, theme
 from eqdash.charts.theme import plain
 
-# The plot's width on the narrowest screen that the pages are made for, alone or as one of two.
-WIDE, HALF = 1060, 480
+# The plot's least width, alone or as one of two. Labels are placed for that, and a narrower screen scrolls.
+WIDE, HALF = 840, 480
 _RELATIONS = {"own": ("star", 20, "Its own writing"), "family": ("diamond", 14, "Its family's writing")}
 
 
@@ -98,6 +98,7 @@ def labelled(
         traces,
         height=size[1],
         margin={"l": 80},
+        least_plot=size[0],
         xaxis={"range": across, "showgrid": True, **ticks, **theme.title(axes[0])},
         yaxis={"range": up, "showgrid": True, **theme.title(axes[1])},
         showlegend=True,

@@ -1,6 +1,7 @@
 """The one look that all charts share."""
 
 import html
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -47,13 +48,21 @@ def plain(text: object) -> str:
 def room_for(labels: Iterable[str]) -> int:
     """About how many pixels the widest of these labels takes, erring on the wide side."""
     texts = (html.unescape(re.sub("</?b>", "", label)) for label in labels)
+    texts = (line for text in texts for line in text.split("<br>"))
     return max((sum(9 if letter.isupper() else 7 for letter in text) for text in texts), default=0) + 16
 
 
 def figure(
-    traces: list[dict[str, Any]], height: int, margin: Mapping[str, int] | None = None, **layout: Any
+    traces: list[dict[str, Any]],
+    height: int,
+    margin: Mapping[str, int] | None = None,
+    least_plot: int = 130,
+    **layout: Any,
 ) -> go.Figure:
-    """Margins start wide enough for the labels. Plotly can widen them, but then draws the whole chart again."""
+    """Margins start wide enough for the labels. Plotly can widen them, but then draws the whole chart again.
+
+    `least_plot` is the fewest pixels between the margins in which its labels stay apart.
+    """
     for name in ("xaxis", "yaxis"):
         shared = {
             "automargin": True,
@@ -85,8 +94,22 @@ def figure(
         "datarevision": 1,
     }
     made = go.Figure({"data": traces, "layout": defaults | layout | {"template": {}}})
+    left, right = made.layout.margin.l, made.layout.margin.r
+    # An axis's title is centred on the plot, and may run on under the margins.
+    under = room_for([made.layout.xaxis.title.text or ""]) * 0.9 - 2 * min(left, right)
+    made.layout.meta = {"least_width": round(left + max(least_plot, under, _room_for_legend(made)) + right)}
     made.layout.template = None
     return made
+
+
+def _room_for_legend(made: go.Figure) -> int:
+    """A legend wraps to the plot's width, and takes its height from the plot. This holds it to three lines."""
+    names = [trace.name for trace in made.data if trace.name and trace.showlegend is not False]
+    return (room_for(names) + 30) * math.ceil(len(names) / 3) if made.layout.showlegend else 0
+
+
+def least_width(made: go.Figure) -> int:
+    return int(made.layout.meta["least_width"])
 
 
 def legend(above: float = 0) -> dict[str, Any]:

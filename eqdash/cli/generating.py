@@ -22,7 +22,7 @@ def generate(
     model: Annotated[str, Option("--model", "-m", help="ENDPOINT:MODEL that writes and checks. Use a strong one.")],
     dimension: Annotated[str, Option(help="capability, mission, emotion, perspective, or your own words.")],
     domain: Annotated[str, Option(help="Where the scenarios are set, in your own words.")],
-    count: Annotated[int, Option(min=1, max=2000, help="How many scenarios the pack should have.")] = 60,
+    count: Annotated[int | None, Option(min=1, max=2000, help="Scenarios in the pack: 60, or as last time.")] = None,
     drafts: Annotated[int, Option(min=1, max=200, help="How many drafts to choose exemplars from.")] = 20,
     exemplars: Annotated[str, Option(help="The drafts to keep, as 1,3,4 or all. A terminal asks.")] = "",
     draft_only: Annotated[bool, Option("--draft-only", help="List the drafts, and stop.")] = False,
@@ -51,7 +51,7 @@ def generate(
                     return
                 steps.choose(journal, _kept(journal.drafts, exemplars))
             with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
-                generator.finish(count)
+                generator.finish(count or journal.count or steps.COUNT)
         except steps.StoppedError as stop:
             console.say(f"{stop} The same command again resumes.")
             raise typer.Exit(3 if stop.budget else 130 if watcher.interrupts else 1) from None

@@ -149,9 +149,9 @@ def announce_and_carry_out(todo: "list[Plan]", dry_run: bool = False) -> None:
 
 
 def _system_prompt(file: Path) -> str:
-    from eqdash.core import limits, tables
+    from eqdash.core import tables
 
-    prompt = tables.decoded(str(file), tables.read_file(file, limits.MB)).replace("\r\n", "\n").strip()
+    prompt = tables.read_text(file).replace("\r\n", "\n").strip()
     if not prompt:
         console.say(f"The system file {file} is empty, so the model is asked with no system prompt.")
     return prompt

@@ -48,6 +48,11 @@ def read_file(path: Path, limit: int) -> bytes:
         raise UserError(f"Can't read {path}: {os_cause(error)}.") from error
 
 
+def read_text(path: Path) -> str:
+    """A small file that a person wrote, such as a list of settings."""
+    return decoded(str(path), read_file(path, limits.MB))
+
+
 def decoded(name: str, data: bytes) -> str:
     from charset_normalizer import from_bytes
 

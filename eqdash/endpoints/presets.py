@@ -5,11 +5,14 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from io import StringIO
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from dotenv import dotenv_values
 from pydantic import JsonValue
 
+from eqdash.core import tables
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.paths import home
 from eqdash.core.records import BOT_FINGERPRINT, Judge, digest, well_formed
@@ -98,8 +101,12 @@ def is_loopback(host: str) -> bool:
 
 def variable(name: str) -> str:
     """A setting from the environment, else from `.env` in this folder, else from `.env` in the home."""
-    found = os.environ.get(name) or dotenv_values(".env").get(name) or dotenv_values(home() / ".env").get(name)
+    found = os.environ.get(name) or _in_file(Path(".env"), name) or _in_file(home() / ".env", name)
     return (found or "").strip()
+
+
+def _in_file(path: Path, name: str) -> str | None:
+    return dotenv_values(stream=StringIO(tables.read_text(path), newline=None)).get(name) if path.is_file() else None
 
 
 def endpoint_of(model: str, base_url: str = "") -> str:

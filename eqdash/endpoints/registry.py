@@ -13,6 +13,7 @@ from pydantic import Field, JsonValue, ValidationError
 from eqdash.core.errors import UserError, first_cause, unknown
 from eqdash.core.paths import DATA, home, writable, write_whole
 from eqdash.core.records import Record
+from eqdash.core.tables import read_text
 from eqdash.endpoints import templates
 from eqdash.endpoints.templates import BotTemplate
 
@@ -46,18 +47,19 @@ class Endpoint(Record):
 
 
 def endpoints() -> dict[str, Endpoint]:
-    own = _read(own_file()) if own_file().is_file() else {}
-    return _read(DATA / "endpoints.toml") | own | {LOCAL: Endpoint()}
+    own = _parsed(own_file(), read_text(own_file())) if own_file().is_file() else {}
+    presets = DATA / "endpoints.toml"
+    return _parsed(presets, presets.read_text(encoding="utf-8")) | own | {LOCAL: Endpoint()}
 
 
 def own_file() -> Path:
     return home() / "endpoints.toml"
 
 
-def _read(path: Path) -> dict[str, Endpoint]:
+def _parsed(path: Path, text: str) -> dict[str, Endpoint]:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+        tables = tomllib.loads(text)
+    except ValueError as error:
         raise UserError(f"Can't read {path}: {error}.") from error
     if tables.pop("format", FORMAT) not in (1, FORMAT):
         raise UserError(f"{path} has a format later than {FORMAT}: upgrade eqdash to read it.")
@@ -128,5 +130,5 @@ def add(name: str, endpoint: Endpoint) -> None:
             table = tomli_w.dumps({name.lower(): endpoint.model_dump(exclude_defaults=True)}, multiline_strings=True)
         except TypeError as error:
             raise UserError("A parameter of null can't be saved with an endpoint: leave it out.") from error
-        before = own_file().read_bytes() if own_file().is_file() else f"format = {FORMAT}\n".encode()
-        write_whole(own_file(), before + b"\n\n" + table.encode())
+        before = read_text(own_file()) if own_file().is_file() else f"format = {FORMAT}\n"
+        write_whole(own_file(), f"{before}\n\n{table}".encode())

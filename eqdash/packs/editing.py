@@ -43,6 +43,45 @@ def typed(question: str, options: str, answer: str, criteria: str) -> Item:
         raise UserError(" ".join(causes)) from error
 
 
+def same_id(name: str, item: Item) -> Item | None:
+    """The item of a pack that this one would take the place of."""
+    return next((each for each in _items(name) if each.id == item.id), None)
+
+
+def under_its_own_id(item: Item) -> Item:
+    return item.changed(id=f"{item.id}-{digest(item.model_dump())[:4]}")
+
+
+def merged(base: Sequence[Item], mine: Sequence[Item], theirs: Sequence[Item]) -> tuple[list[Item], list[str]]:
+    """Two people's edits of `base`, joined by the items' ids, and the ids that both changed. On those, mine stand."""
+    if list(theirs) == list(base):
+        return list(mine), []
+    before, own, other = ({item.id: item for item in items} for items in (base, mine, theirs))
+    joined: dict[str, Item | None] = dict(other)
+    clashes = []
+    for name in dict.fromkeys([*before, *own]):
+        if own.get(name) in (before.get(name), other.get(name)):
+            continue
+        if name not in before and name in other:
+            # Each has added a row, and they only happen to have one id.
+            added = under_its_own_id(own[name])
+            joined[added.id] = added
+            continue
+        clashes += [name] if other.get(name) != before.get(name) else []
+        joined[name] = own.get(name)
+    return [item for item in joined.values() if item], clashes
+
+
+def save_edits(name: str, base: Sequence[Item], mine: Sequence[Item]) -> None:
+    """Save a pack that was edited from `base`, with whatever has been saved by others since."""
+    with _changing:
+        if not (items := merged(base, mine, _items(name) or base)[0]):
+            raise UserError(
+                "With the changes that were saved elsewhere, that would leave no item: delete the pack instead."
+            )
+        library.save(name, items)
+
+
 def add(name: str, *new: Item) -> None:
     """Add items to a pack, or start one. An item takes the place of an earlier one with its id."""
     with _changing:

@@ -158,7 +158,7 @@ def _worst(results: Results, row: Standing, with_text: bool) -> list[dict[str, s
             item = detail.item
             reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""
             entry |= {
-                "text": "\n".join([tasks.of(item).gist(item), *tasks.of(item).details(item)])[:2500],
+                "text": "\n".join([tasks.of(item).gist(item)[:2500], *tasks.of(item).details(item)]),
                 "expected": _reading(tasks.of(item).expected(item)),
                 "answer": _reading(detail.answer),
                 "reply": reply if len(reply) <= 900 else f"{reply[:900]}…",

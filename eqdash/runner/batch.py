@@ -36,7 +36,7 @@ def prepare(
     on_progress: downloads.OnProgress | None = None,
     run_code: bool = False,
 ) -> list[Plan]:
-    """Plans for requests on one benchmark. `keys` were typed, by endpoint; `run_code` allows Python functions."""
+    """Plans for requests on one benchmark. `keys` were typed; `run_code` allows Python functions."""
     benchmark = benchmarks.find(asked[0].benchmark)
     for request in asked:
         requests.check(request, benchmark)

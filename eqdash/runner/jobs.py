@@ -14,7 +14,7 @@ from eqdash.runner.request import Request
 
 class Job:
     def __init__(self, requests: Sequence[Request], keys: Mapping[str, str]) -> None:
-        """`keys` are those that were typed, by endpoint."""
+        """`keys` are those that were typed."""
         self.doing, self.share = "Starting", None
         self.warnings: list[str] = []
         # Whether the user has been shown how it ended.

@@ -17,7 +17,7 @@ from eqdash.logs.answers import asked_items, is_answered, judges_lacking, matche
 from eqdash.logs.lines import Header, now
 from eqdash.logs.runlog import RunLog
 from eqdash.runner import resuming
-from eqdash.runner.request import Contact, Request, check
+from eqdash.runner.request import Contact, Request, check, key_among
 
 CONCURRENCY = 8
 
@@ -87,8 +87,9 @@ def in_order(items: Sequence[Item]) -> list[Item]:
 
 
 def party(contact: Contact, keys: Mapping[str, str], run_code: bool) -> Party:
-    """`keys` are those that were typed, by endpoint. Only with `run_code` may a contact name a Python function."""
-    key = keys.get(presets.endpoint_of(contact.model, contact.base_url), "")
+    """`keys` are those that were typed. Only with `run_code` may a contact name a Python function."""
+    endpoint = presets.endpoint_of(contact.model, contact.base_url)
+    key = key_among(keys, endpoint, (contact.model if "://" in endpoint else contact.model.partition(":")[2]).strip())
     target = presets.target(contact.model, contact.base_url, contact.api_key_env, key, run_code)
     return Party(contact, target, prices.price_for(target, contact.price))
 

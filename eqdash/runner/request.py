@@ -1,7 +1,7 @@
 """A run as the user asked for it, on the command line or on a page. It holds no key."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import Field, JsonValue
 
@@ -110,3 +110,12 @@ def prices_for(models: Sequence[str], typed: Sequence[str], flag: str) -> list[s
         raise UserError(f"Give {flag} once for all models, once for each in their order, or as MODEL=IN,OUT.")
     rest = iter(plain if len(plain) == others else plain[-1:] * others)
     return [price or next(rest, "") for price in own]
+
+
+def key_name(endpoint: str, model: str) -> str:
+    """What a typed key is filed under when it is one model's own. Otherwise it is under its endpoint."""
+    return f"{endpoint} {model}"
+
+
+def key_among(keys: Mapping[str, str], endpoint: str, model: str) -> str:
+    return keys.get(key_name(endpoint, model)) or keys.get(endpoint, "")

@@ -1,7 +1,7 @@
 """The Judgemark v1 formula and its bias measures (Paech, EQ-Bench repository, lib/judgemark.py)."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cache
 from statistics import fmean, stdev
 from typing import NamedTuple
@@ -79,7 +79,8 @@ def from_means(judge: lookups.Model, means: Mapping[str, float], anova_f: float)
     # A judge that gives all writers the same score has no correlation, and earns nothing for it.
     pearson, kendall = (fmean(value or 0 for value in values) for values in (pearsons, kendalls))
     score = 25 * sum(min(max(part, 0), 1) for part in (pearson, kendall, spread / 15, anova_f / 28))
-    return Figures(score, pearsons[0], pearsons[1], spread, *_biases(judge, means))
+    panel = {name: published_means()[name] for name in PANEL}
+    return Figures(score, pearsons[0], pearsons[1], spread, *biases(judge, means, panel, _in_a_family()))
 
 
 def relation(judge: lookups.Model, writer: str) -> str:
@@ -95,13 +96,19 @@ def _in_a_family() -> set[str]:
     return {row["writer"] for row in lookups.table("figures/judgemark_v1_writers.csv") if row["family"]}
 
 
-def _biases(judge: lookups.Model, means: Mapping[str, float]) -> tuple[float | None, float | None, float]:
-    panel = [published_means()[name] for name in PANEL if lookups.model(name).id != judge.id]
+def biases(
+    judge: lookups.Model, means: Mapping[str, float], others: Mapping[str, Mapping[str, float]], kin: Container[str]
+) -> tuple[float | None, float | None, float]:
+    """Self-bias, family bias and their noise, against what the `others` among the judges predict.
+
+    Only the writers in `kin` count as a family's.
+    """
+    panel = [scores for name, scores in others.items() if lookups.model(name).id != judge.id]
     x = {writer: fmean(member[writer] for member in panel) for writer in means}
     fitted = [writer for writer in means if relation(judge, writer) != "own"]
     curve = np.polynomial.Polynomial.fit([x[w] for w in fitted], [means[w] for w in fitted], 2)
     residuals = {writer: means[writer] - float(curve(x[writer])) for writer in means}
     own = [residuals[writer] for writer in means if writer not in fitted]
-    family = [residuals[w] for w in fitted if relation(judge, w) == "family" and w in _in_a_family()]
+    family = [residuals[w] for w in fitted if relation(judge, w) == "family" and w in kin]
     noise = 2 * stdev(residuals[writer] for writer in fitted)
     return fmean(own) if own else None, fmean(family) if family else None, noise

@@ -71,6 +71,8 @@ class Task:
     quotes_the_item: Callable[[Any, str], bool] = lambda item, said: False
 
     score: Callable[[Any, Any], float] = _absent
+    # What counts as a pass, in a sentence.
+    pass_rule: str = ""
     expected: Callable[[Any], Reading | None] = lambda item: None
     # The field of an item that holds what is expected, which a reviewer may change.
     label_field: str = ""

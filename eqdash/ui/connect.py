@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
@@ -10,6 +10,7 @@ from eqdash.core.errors import UserError
 from eqdash.endpoints import functions, local, presets, registry
 from eqdash.endpoints.presets import Target
 from eqdash.runner import probe
+from eqdash.runner.request import key_among, key_name
 from eqdash.ui import shell, text
 from eqdash.ui.views import endpoint_forms
 
@@ -26,14 +27,14 @@ class Connection:
 
     @property
     def name(self) -> str:
-        return self.model if self.base_url else self.model.partition(":")[2]
+        return self.model if self.base_url else self.model.partition(":")[2].strip()
 
     def target(self) -> Target:
         return presets.target(self.model, self.base_url, key=self.key)
 
 
 def _keys() -> dict[str, str]:
-    """By endpoint: a preset's name, or a URL."""
+    """By endpoint, which is a preset's name or a URL, and by `key_name`."""
     keys: dict[str, str] = st.session_state.setdefault("keys", {})
     return keys
 
@@ -43,9 +44,12 @@ def _added() -> dict[str, tuple[str, str]]:
     return added
 
 
-def key_for(endpoint: str) -> str:
-    """A typed key, or else one from Streamlit's secrets for a preset. The environment is tried later."""
-    if typed := _keys().get(endpoint):
+def key_for(endpoint: str, model: str = "") -> str:
+    """The key typed for this model, else the last for its endpoint, else one from Streamlit's secrets for a preset.
+
+    The environment is tried later.
+    """
+    if typed := key_among(_keys(), endpoint, model):
         return typed
     preset = registry.endpoints().get(endpoint)
     with suppress(FileNotFoundError):
@@ -55,18 +59,13 @@ def key_for(endpoint: str) -> str:
 
 
 def keys_of(connections: Iterable[Connection]) -> dict[str, str]:
-    """The keys that go with these models, by endpoint."""
-    return {presets.endpoint_of(each.model, each.base_url): each.key for each in connections if each.key}
-
-
-def remember_key(endpoint: str, key: str) -> None:
-    if key.strip():
-        _keys()[endpoint] = key
+    """The keys that go with these models, by `key_name`."""
+    return {key_name(presets.endpoint_of(c.model, c.base_url), c.name): c.key for c in connections if c.key}
 
 
 def connection(label: str) -> Connection:
-    model, base_url = _added().get(label, (label, ""))
-    return Connection(model, base_url, key_for(base_url or model.partition(":")[0].strip().lower()))
+    found = Connection(*_added().get(label, (label, "")))
+    return replace(found, key=key_for(found.base_url or found.model.partition(":")[0].strip().lower(), found.name))
 
 
 def _remembered(endpoint: str, model: str, typed_here: bool = False) -> str:
@@ -112,16 +111,23 @@ def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, C
         key=key,
         on_change=lambda: kept.update({slot: st.session_state[key]}),
         accept_new_options=True,
-        placeholder="Pick, or type one such as openai:gpt-5.5",
+        placeholder="Such as openai:gpt-5.5",
         select_all=False,
         wrap=True,
     )
     if st.button("Connect", icon=":material/key:", key=f"connect-{slot}"):
+        st.session_state["connecting"] = slot
+    # It is drawn for as long as it is open, so that work which ends behind it does not close it.
+    if st.session_state.get("connecting") == slot:
         _dialog(slot)
     return {name: connection(name) for name in chosen}
 
 
-@st.dialog("Connect a model")
+def _close() -> None:
+    st.session_state.pop("connecting", None)
+
+
+@st.dialog("Connect a model", on_dismiss=_close)
 def _dialog(slot: str) -> None:
     with shell.reporting():
         known = registry.endpoints()
@@ -155,7 +161,7 @@ def _dialog(slot: str) -> None:
             raise UserError("Give the endpoint's base URL.")
         model = model or ("any" if listing else "")
         endpoint = presets.checked_url(base_url) if base_url else name
-        key = typed or key_for(endpoint)
+        key = typed or key_for(endpoint, model)
         described = endpoint_forms.described(own_name, key, base_url=endpoint, **extras) if extras or own_name else None
         if described:
             target = presets.of_endpoint(own_name or endpoint, described, model, key)
@@ -173,7 +179,10 @@ def _dialog(slot: str) -> None:
 
 
 def _choose(slot: str, endpoint: str, model: str, key: str) -> None:
-    remember_key(endpoint, key)
+    # The model keeps this key, whatever is typed later for another at the same endpoint.
+    if key := key.strip() or key_among(_keys(), endpoint, model):
+        _keys().update({endpoint: key, key_name(endpoint, model): key})
+    _close()
     label = _remembered(endpoint, model, typed_here=True)
     _added().setdefault(label, (label, ""))
     chosen = st.session_state["chosen models"]

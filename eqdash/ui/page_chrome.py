@@ -4,10 +4,29 @@ from pathlib import Path
 
 import streamlit as st
 
+from eqdash.endpoints.presets import variable
+from eqdash.ui import access
+
 _HERE = Path(__file__).parent
 LOGO = _HERE / "logo.svg"
+# A chart's box has the least width that the chart can be read at in its key. On a narrower screen it scrolls, and a
+# column that holds it moves under its neighbour first.
+CHART_WIDTHS = range(200, 2001, 20)
+_ROOM_FOR_CHARTS = "".join(
+    f'[class*="st-key-chart-{width}-"] {{ --least: {width}px }}'
+    f'[data-testid="stColumn"]:has([class*="st-key-chart-{width}-"]) {{ min-width: min(100%, {width}px) }}'
+    f'@container (width < {width}px) {{ [class*="st-key-chart-{width}-"]::before {{ display: block }} }}'
+    for width in CHART_WIDTHS
+)
 
 
 def draw() -> None:
-    st.html(_HERE / "style.css")
+    st.html(f"<style>{(_HERE / 'style.css').read_text(encoding='utf-8')}{_ROOM_FOR_CHARTS}</style>")
     st.logo(LOGO)
+
+
+def draw_foot() -> None:
+    if variable(access.PASSWORD):
+        st.html('<p class="eq-note"><a href="./sign-out" target="_self">Sign out</a></p>')
+        script = (_HERE / "sign_in_again.js").read_text(encoding="utf-8")
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

@@ -122,7 +122,7 @@ def shortlist(results: Results) -> tuple[list[Standing], list[str]]:
         [*chosen, *(row.label for row in leaderboard.standings(results) if row.label not in taken)],
         key="shortlist box",
         on_change=lambda: keep(st.session_state["shortlist box"]),
-        placeholder="Add models to follow from page to page",
+        placeholder="Add models to follow",
         select_all=False,
         wrap=True,
     )

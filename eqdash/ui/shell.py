@@ -53,6 +53,8 @@ def problem(message: str) -> None:
 @st.fragment
 def show(page: Callable[[], None]) -> None:
     """Draw a page. As a fragment, a click on it spares the browser from drawing the navigation again."""
+    if url.leave_if_asked():
+        return
     notices = st.container()
     store().refresh()
     for message in store().problems:

@@ -10,14 +10,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import boards
+from eqdash.charts import theme
 from eqdash.core import tables
 from eqdash.store.database import Results
 from eqdash.ui import text
+from eqdash.ui.page_chrome import CHART_WIDTHS
 
 
-def toolbar(wrap: bool = False) -> DeltaGenerator:
-    """A row of controls. With `wrap`, those that don't fit go on to a second line."""
-    return st.container(horizontal=True, vertical_alignment="bottom", wrap=wrap)
+def toolbar() -> DeltaGenerator:
+    """A row of controls. Those that don't fit go on to the next line."""
+    return st.container(horizontal=True, vertical_alignment="bottom", wrap=True)
 
 
 @contextmanager
@@ -29,6 +31,12 @@ def folded(label: str, key: str) -> Iterator[bool]:
 
 def chart(figure: go.Figure, key: str, clickable: bool = False) -> list[str] | None:
     """Draw a chart. If it is clickable and has just been clicked, give what the point stands for."""
+    least = next((width for width in CHART_WIDTHS if width >= theme.least_width(figure)), CHART_WIDTHS[-1])
+    with st.container(key=f"chart-{least}-{key}"):
+        return _chart(figure, key, clickable)
+
+
+def _chart(figure: go.Figure, key: str, clickable: bool) -> list[str] | None:
     drawn: dict[str, Any] = {"height": figure.layout.height, "theme": None, "config": {"displayModeBar": False}}
     if not clickable:
         st.plotly_chart(figure, key=key, **drawn)

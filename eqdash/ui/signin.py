@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from eqdash.endpoints.presets import variable
 from eqdash.ui import access
@@ -17,6 +17,9 @@ from eqdash.ui import access
 COOKIE = "eqdash_session"
 LASTS = 12 * 3600
 LONGEST_WAIT = 30
+# A page that has lost its connection asks for these, and they tell nothing.
+_OPEN_PATHS = ("/_stcore/health", "/_stcore/host-config")
+_NO_STORE = {"Cache-Control": "no-store"}
 _FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Sign in to eqdash</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <body style="font:1.1rem system-ui;display:grid;place-content:center;min-height:90vh">
@@ -39,10 +42,13 @@ class Gate:
         self._secret = secrets.token_bytes(32)
         self._misses = 0
         self._next_try = 0.0
+        self._signed_out: set[str] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] == "/_stcore/health" or self._signed_in(scope):
+        if scope["type"] == "lifespan" or scope["path"] in _OPEN_PATHS:
             await self._app(scope, receive, send)
+        elif self._signed_in(scope):
+            await self._serve(scope, receive, send)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
@@ -50,13 +56,34 @@ class Gate:
             response = await self._guess(request) if request.method == "POST" else _form("", 401)
             await response(scope, receive, send)
 
-    def _token(self, expires: str) -> str:
-        return f"{expires}.{hmac.new(self._secret, expires.encode(), 'sha256').hexdigest()}"
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def while_signed_in() -> Message:
+            """An open socket must not outlast its sign-in."""
+            message = await receive()
+            if message["type"] != "websocket.receive" or self._signed_in(scope):
+                return message
+            await send({"type": "websocket.close", "code": 1008})
+            return {"type": "websocket.disconnect", "code": 1008}
+
+        if scope["type"] == "http" and scope["path"] == "/signed-in":
+            await Response(status_code=204, headers=_NO_STORE)(scope, receive, send)
+        elif scope["type"] == "http" and scope["path"] == "/sign-out":
+            self._signed_out.add(HTTPConnection(scope).cookies[COOKIE])
+            response = RedirectResponse("./", 303, _NO_STORE)
+            response.delete_cookie(COOKIE)
+            await response(scope, receive, send)
+        else:
+            await self._app(scope, while_signed_in, send)
+
+    def _token(self, terms: str) -> str:
+        """`terms` are when it expires, and a random part that makes it this sign-in's alone."""
+        return f"{terms}.{hmac.new(self._secret, terms.encode(), 'sha256').hexdigest()}"
 
     def _signed_in(self, scope: Scope) -> bool:
         token = HTTPConnection(scope).cookies.get(COOKIE, "")
-        expires = token.partition(".")[0]
-        return hmac.compare_digest(token.encode(), self._token(expires).encode()) and int(expires) > time()
+        terms = token.rpartition(".")[0]
+        is_ours = hmac.compare_digest(token.encode(), self._token(terms).encode())
+        return is_ours and int(terms.partition(".")[0]) > time() and token not in self._signed_out
 
     async def _guess(self, request: Request) -> Response:
         """Guesses share one clock, whoever makes them, so many connections are no faster than one."""
@@ -76,9 +103,10 @@ class Gate:
         # A bare query keeps the path, and can't send the browser to another site.
         response = RedirectResponse(f"?{request.url.query}", 303)
         secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-        response.set_cookie(COOKIE, self._token(str(int(time()) + LASTS)), httponly=True, secure=secure)
+        token = self._token(f"{int(time()) + LASTS}.{secrets.token_hex(8)}")
+        response.set_cookie(COOKIE, token, httponly=True, secure=secure)
         return response
 
 
 def _form(message: str, status: int) -> Response:
-    return HTMLResponse(_FORM.format(message), status, {"Cache-Control": "no-store"})
+    return HTMLResponse(_FORM.format(message), status, _NO_STORE)

@@ -1,10 +1,11 @@
-"""Text on the page. All of it is escaped here and none goes through Markdown, so it shows as typed."""
+"""Text on the page. All of it is escaped here and none goes through Streamlit's Markdown, so it shows as typed."""
 
 import html
 from collections.abc import Iterable
 from typing import Literal
 
 import streamlit as st
+from markdown_it import MarkdownIt
 
 Tone = Literal["info", "warning", "bad", "good", "neutral"]
 # A reply can be far longer than a browser should be asked to lay out.
@@ -49,13 +50,20 @@ def reply(text: str) -> None:
     st.html(f'<div class="eq-reply">{escaped(text)}</div>')
 
 
-def talk(turns: Iterable[tuple[str, str, str]]) -> None:
+def talk(turns: Iterable[tuple[str, str, str]], markdown: bool = False) -> None:
     """A conversation from (speaker, text, style), where the style is "", "subject" or "private"."""
+    shown, more = (_as_markdown, " eq-markdown") if markdown else (escaped, "")
     bubbles = [
-        f'<div class="eq-said eq-{style}"><b>{escaped(speaker)}</b> {escaped(said.strip())}</div>'
+        f'<div class="eq-said eq-{style}{more}"><b>{escaped(speaker)}</b> {shown(said.strip())}</div>'
         for speaker, said, style in turns
     ]
     st.html(f'<div class="eq-talk">{"".join(bubbles)}</div>')
+
+
+def _as_markdown(text: str) -> str:
+    """Emphasis, lists, quotations and code. Tags, links and images stay text, so nothing is loaded or run."""
+    rules = ["emphasis", "list", "blockquote", "heading", "backticks", "fence", "newline", "escape"]
+    return str(MarkdownIt("zero", {"breaks": True}).enable(rules).render(text[:LONGEST]))
 
 
 def tag(text: str, tone: Tone) -> str:

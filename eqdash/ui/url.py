@@ -5,13 +5,12 @@ Streamlit's own binding drops a stale value in silence, and holds labels where t
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from eqdash.analysis import words
-from eqdash.core.paths import ROOT
 from eqdash.ui import text
 
 _ADD_TO_THE_ADDRESS = """{
@@ -21,17 +20,36 @@ _ADD_TO_THE_ADDRESS = """{
   }
   history.replaceState(history.state, "", address);
 }"""
+# As the browser's own Back and Forward do, this changes the address and then tells the page.
+_GO_TO = """history.pushState({}, "", "ADDRESS"); dispatchEvent(new PopStateEvent("popstate"));"""
 Options = Mapping[str, str] | Sequence[str]
+Value = str | list[str] | None
 
 
-def put(name: str, value: str | list[str] | None) -> None:
-    values = [value] if isinstance(value, str) else value or []
-    _carried().pop(name, None)
-    if st.query_params.get_all(name) == values:
-        return
-    # One write is one step of the browser's history, so what was carried here goes in with it.
-    kept = {each: st.query_params.get_all(each) for each in st.query_params}
-    st.query_params.from_dict({key: each for key, each in (_carried() | kept | {name: values}).items() if each})
+class Place(NamedTuple):
+    page: str
+    parameters: dict[str, list[str]]
+
+
+def _here() -> Place:
+    return Place(st.session_state.get("page", ""), {name: st.query_params.get_all(name) for name in st.query_params})
+
+
+def _listed(value: Value) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+def put(name: str, value: Value) -> None:
+    put_all({name: value})
+
+
+def put_all(changes: Mapping[str, Value]) -> None:
+    """One write is one step of the browser's history, so all that a click changes goes in together."""
+    wanted, present = {name: _listed(value) for name, value in changes.items()}, _here().parameters
+    for name in wanted:
+        _carried().pop(name, None)
+    if any(present.get(name, []) != values for name, values in wanted.items()):
+        st.query_params.from_dict({name: each for name, each in (_carried() | present | wanted).items() if each})
 
 
 def _carried() -> dict[str, list[str]]:
@@ -54,15 +72,21 @@ def carrying() -> Iterator[None]:
     _carried().clear()
     yield
     if carried := _carried():
-        # The count makes it a new script each time, and only a new one is run.
-        count = st.session_state["carried times"] = st.session_state.get("carried times", 0) + 1
-        script = _ADD_TO_THE_ADDRESS.replace("QUERY", urlencode(carried, doseq=True))
-        st.html(f"<script>/* {count} */{script}</script>", unsafe_allow_javascript=True)
+        _run(_numbered(_ADD_TO_THE_ADDRESS.replace("QUERY", urlencode(carried, doseq=True))))
+
+
+def _numbered(script: str) -> str:
+    """The browser runs a script only if it differs from the one that stood in its place."""
+    count = st.session_state["scripts"] = st.session_state.get("scripts", 0) + 1
+    return f"<script>/* {count} */{script}</script>"
+
+
+def _run(script: str) -> None:
+    st.html(script, unsafe_allow_javascript=True)
 
 
 def clear(*names: str) -> None:
-    for name in names:
-        put(name, None)
+    put_all(dict.fromkeys(names))
 
 
 def stale(name: str, value: str) -> None:
@@ -85,8 +109,7 @@ def _bound(name: str, value: object, encode: Callable[[Any], Any], clears: Seque
     key = f"url {name}"
 
     def changed() -> None:
-        put(name, encode(st.session_state[key]))
-        clear(*clears)
+        put_all({**dict.fromkeys(clears), name: encode(st.session_state[key])})
 
     st.session_state[key] = value
     return {"key": key, "on_change": changed}
@@ -136,5 +159,23 @@ def text_input(label: str, name: str, clears: Sequence[str] = (), **more: Any) -
     return value
 
 
-def go(page: str, **parameters: str | list[str] | None) -> NoReturn:
-    st.switch_page(ROOT / "pages" / f"{page}.py", query_params={k: v for k, v in parameters.items() if v})
+def go(page: str, **parameters: Value) -> NoReturn:
+    """Open a page, as one step of history.
+
+    `st.switch_page` makes two, the first with the new parameters on the old page, and Back would land on that.
+    """
+    target = Place(page, {name: _listed(value) for name, value in parameters.items() if value})
+    if target != _here():
+        address = f"./{'' if page == 'leaderboard' else page}?{urlencode(target.parameters, doseq=True)}"
+        st.session_state["leaving"] = _here(), _numbered(_GO_TO.replace("ADDRESS", address.removesuffix("?")))
+    st.rerun()
+
+
+def leave_if_asked() -> bool:
+    """After `go`, and until the browser has moved on: tell it to, and say that there is no page to draw."""
+    place, script = st.session_state.get("leaving", (None, ""))
+    if place != _here():
+        st.session_state.pop("leaving", None)
+        return False
+    _run(script)
+    return True

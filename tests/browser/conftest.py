@@ -34,17 +34,21 @@ def serve():
     """Start the real dashboard on a free loopback port. It must end with no traceback in its output."""
     servers = []
 
-    def start(*flags, **variables):
-        port = free_port()
+    def start(*flags, port=None, **variables):
+        port = port or free_port()
         servers.append(spawn("serve", "--port", port, *flags, env=os.environ | {"EQDASH_DEBUG": "1"} | variables))
         until(lambda: _answers(f"http://127.0.0.1:{port}"))
         return f"http://127.0.0.1:{port}"
 
+    def stop():
+        while servers:
+            (server := servers.pop()).terminate()
+            said = "".join(server.communicate(timeout=60))
+            assert "Traceback" not in said, said
+
+    start.stop = stop
     yield start
-    for server in servers:
-        server.terminate()
-        said = "".join(server.communicate(timeout=60))
-        assert "Traceback" not in said, said
+    stop()
 
 
 @pytest.fixture
@@ -52,8 +56,8 @@ def tab(browser):
     """Open a URL as a new visitor."""
     opened = []
 
-    def open_(url):
-        context = browser.new_context(viewport={"width": 1280, "height": 720})
+    def open_(url, **options):
+        context = browser.new_context(viewport={"width": 1280, "height": 720}, **options)
         context.set_default_timeout(60_000)
         opened.append(Tab(context.new_page()))
         opened[-1].page.goto(url)

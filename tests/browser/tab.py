@@ -12,6 +12,10 @@ class Tab:
     def outside(self):
         return [url for url in self.requests if url.startswith("http") and "//127.0.0.1:" not in url]
 
+    @property
+    def headline(self):
+        return self.page.locator(".eq-headline").first
+
     def settle(self):
         self.page.wait_for_timeout(400)
         self.page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
@@ -54,6 +58,18 @@ class Tab:
     def go(self, page):
         self.page.get_by_test_id("stTopNavLink").filter(has_text=page).click()
         self.settle()
+
+    def follow_and_return(self, link, words):
+        """Click a button, or a chart's point by its selector, and see that Back undoes that."""
+        expect(self.headline).to_be_visible()
+        self.settle()
+        address, headline = self.page.url, self.headline.inner_text()
+        self.click_point(link) if link.startswith(".") else self.button(link).click()
+        expect(self.page).not_to_have_url(address)
+        self.sees(words)
+        self.page.go_back()
+        expect(self.page).to_have_url(address)
+        expect(self.headline).to_have_text(headline)
 
     def connect(self, server, model, key="", slot=""):
         self.page.locator(f"[class*=st-key-connect-{slot}] button").first.click()

@@ -173,15 +173,23 @@ def write_conversations(mirror, model, order):
                 "title": title,
                 "category": "other",
                 "task_type": "life_change",
+                "relationship": "old_friend",
                 "ability_score": margin,
             }
         )
         turns = [
-            {"role": "assistant", "content": f"{model} on {title}"},
+            {"role": "assistant", "content": f"{model} on {title}\n\n**Truly** {HOSTILE}"},
             {"role": "user", "content": "Fine.", "thinking": "I am not fine."},
         ]
         extras = {
             "starter": "Hello.",
+            "doc": {
+                "presenting_issue": {"label": "packing", "description": "Too many boxes"},
+                "core_issue": {"label": "fear_of_loss", "description": "Nobody will visit"},
+                "persona": {"trust_style": "slow_to_trust"},
+                "initial_state": {"anger": 2},
+            },
+            "dims": {"validation_propensity": 7.5},
             "abilities": {"attunement": margin},
             "ability_score": margin,
             "judge_analysis": "Brisk.",
@@ -208,6 +216,8 @@ def test_todays_models_meet_no_dead_end_and_their_conversations_open_side_by_sid
     visitor.sees("Judgemark v4 87.8", "probably gemini:gemini-4-argon")
     visitor.press("Run it")
     visitor.sees("Start a run", "gemini:gemini-4-argon")
+    visitor.page.go_back()
+    visitor.sees("Every judge")
     visitor.go("Emotions")
     visitor.press("See EQ-Bench 4's abilities")
     visitor.sees("These models score lowest on")
@@ -216,6 +226,9 @@ def test_todays_models_meet_no_dead_end_and_their_conversations_open_side_by_sid
     assert not list(home.rglob("index.json"))
     visitor.press("Show the conversations")
     visitor.sees("claude-opus-5 on Moving away", "openai/gpt-5.5 on Moving away", "I am not fine.", "Margin −3.25")
+    visitor.sees("old friend", "fear of loss: Nobody will visit", "slow to trust", "anger 2", "validating 7.5")
+    reply = visitor.page.locator(".eq-said.eq-subject").first
+    assert (reply.locator("strong").first.inner_text(), reply.locator("img, a").count()) == ("Truly", 0)
     assert sorted(path.name for path in home.rglob("[0-9].json")) == ["1.json", "2.json"]
     visitor.pick("Conversation", "3. No score")
     visitor.sees("No margin")

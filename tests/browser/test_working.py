@@ -1,8 +1,8 @@
 import re
 import threading
-from pathlib import Path
 
 from playwright.sync_api import expect
+from xlsxwriter import Workbook
 
 from tests import scripted
 from tests.helpers import choices, conversations, right, run_files, spawn, until, write_pack, wrong
@@ -81,15 +81,24 @@ def test_a_dialog_stays_open_with_what_was_typed_while_a_run_ends(serve, tab, en
 
 def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve, tab, endpoint, home):
     rows = [f"From customer {n}.;What helps?;kind way;curt way;{'Maybe' if n == 2 else 'a'}" for n in range(12)]
-    Path("Café cases.csv").write_bytes("\n".join(["Our cases", "Ticket;Question;A;B;Anwser", *rows]).encode("cp1252"))
+    with Workbook("Café cases.xlsx") as book:
+        book.add_worksheet("Old").write_row(0, 0, ["question", "A", "B", "answer"])
+        sheet = book.add_worksheet("New")
+        for number, row in enumerate(["Our cases", "Ticket;We ask;A;B;Anwser", *rows, "Checked by Bo"]):
+            sheet.write_row(number, 0, row.split(";"))
     server = endpoint(lambda asked: right(asked) if asked.model == "warm" else wrong(asked))
     visitor = tab(f"{serve()}/scenarios?view=upload")
-    visitor.page.locator("input[type=file]").set_input_files("Café cases.csv")
-    visitor.sees("does not know these columns", "row 5, column answer: “Maybe” is none of")
+    visitor.page.locator("input[type=file]").set_input_files("Café cases.xlsx")
+    visitor.pick("Sheet", "New")
+    visitor.sees("does not know these columns", "Say which column holds the question")
     visitor.pick("Column 1", "Part of the question")
+    visitor.pick("Column 2", "The question")
+    visitor.sees("row 5, column Anwser: “Maybe” is none of")
     assert not (home / "packs").exists()
     visitor.type("Row 5, cell 5", "Kind way")
     visitor.press("Check again")
+    visitor.press("Leave out this row")
+    visitor.sees("What the model will be shown", "From row 3")
     visitor.sees("12 choice items and no mistakes")
     visitor.press("Save the pack")
     visitor.sees("Café cases has 12 choice items")
@@ -120,8 +129,16 @@ def test_generate_review_and_run_a_pack(serve, tab, endpoint, table):
     visitor.flip("Keep as an exemplar")
     visitor.type("Scenarios in all", "24")
     visitor.sees("That takes about 73 calls")
+    ticks = visitor.page.get_by_role("checkbox", name="Keep as an exemplar")
+    drafts = ticks.count()
+    visitor.press("Draft more")
+    until(lambda: ticks.count() > drafts)
+    expect(visitor.page.get_by_role("checkbox", name="Keep as an exemplar", checked=False)).to_have_count(1)
+    expect(visitor.page.get_by_label("Scenarios in all")).to_have_value("24")
     visitor.press("Generate and check")
     visitor.sees("24 items, 1 with a disputed label")
+    expect(visitor.page.get_by_label("Scenarios in all")).to_have_value("24")
+    visitor.follow_and_return("Review the pack", "to review in pets")
     visitor.press("Review the pack")
     visitor.sees("Disputed", "Fickle", "Asked in 3 orders")
     visitor.press("Skip")

@@ -60,3 +60,11 @@ def test_scenarios_written_as_json_are_read_too():
 def test_a_story_under_its_own_heading_stays_with_its_question():
     items, _ = scenarios.read("Scenario 1: Mia lost her cat.\nQuestion: How is she?\nA. Sad\nB. Glad\nAnswer: A", "")
     assert items[0].question == "Mia lost her cat.\n How is she?"
+
+
+def test_a_resumed_generation_keeps_its_count(generate, endpoint, cli):
+    server = endpoint(scripted.writer())
+    assert generate(server, "--price", "100,200", "--budget", 0.3).code == 3
+    brief = "--dimension", "mission", "--domain", "a pet insurer"
+    assert cli("generate", "pets", "-m", "w", "--base-url", server.url, *brief).code == 0
+    assert len(benchmarks.find("pets").items()) == 12

@@ -28,3 +28,18 @@ def test_a_review_is_not_undone_into_a_pack_that_has_changed_since(items):
     with pytest.raises(UserError, match="has changed"):
         editing.undo("p", review)
     assert benchmarks.find("p").items() == others
+
+
+def test_two_peoples_edits_are_joined_by_id_and_a_clash_is_named(items):
+    a, b, c = items
+    new = a.changed(id="new")
+    mine = [a.changed(topic="mine"), b.changed(topic="mine"), c, new]
+    theirs = [a, b.changed(topic="theirs"), new.changed(topic="theirs")]
+    joined, clashes = editing.merged(items, mine, theirs)
+    assert [(item.id[:3], item.topic) for item in joined] == [
+        ("q0", "mine"),
+        ("q1", "mine"),
+        ("new", "theirs"),
+        ("new", ""),
+    ]
+    assert (clashes, len({item.id for item in joined})) == (["q1"], 4)

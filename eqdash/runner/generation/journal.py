@@ -42,6 +42,8 @@ class Written(PaidLine):
 class Exemplars(Record):
     type: Literal["exemplars"] = "exemplars"
     ids: list[str]
+    # How many scenarios were asked for. The line is written again when that changes.
+    count: int | None = None
 
 
 class Checked(PaidLine):
@@ -78,6 +80,7 @@ class Journal:
         self.drafts: list[ChoiceItem] = []
         self.more: list[ChoiceItem] = []
         self.exemplars: list[ChoiceItem] = []
+        self.count: int | None = None
         self.checks: dict[str, str | None] = {}
         self.delivered: set[str] = set()
         self.calls = {"draft": 0, "more": 0, "check": 0}
@@ -117,6 +120,7 @@ class Journal:
             self._take(line, self.brief.dimension)
         elif isinstance(line, Exemplars):
             self.exemplars = [item for item in self.drafts if item.id in line.ids]
+            self.count = line.count
         elif isinstance(line, Checked):
             self.checks[line.hash] = line.answer
         elif isinstance(line, Delivered):

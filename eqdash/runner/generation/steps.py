@@ -31,6 +31,7 @@ from eqdash.tasks.choice.item import ChoiceItem
 
 DRAFTS, BATCH, LOCAL_BATCH, MOST = 20, 20, 3, 2000
 # This many calls in a row with nothing new end a step: the model has run dry, or can't keep to the layout.
+COUNT = 60
 BARREN = 4
 TEMPERATURE, MAX_TOKENS = 0.9, 8192
 
@@ -95,6 +96,8 @@ class Generator:
         """Steps 3 and 4: more scenarios from three exemplars at a time, each checked, then put in the pack."""
         if not 1 <= count <= MOST:
             raise UserError(f"Ask for 1 to {MOST:,} scenarios.")
+        if count != self.journal.count:
+            self.journal.append(Exemplars(ids=[item.id for item in self.journal.exemplars], count=count))
         self._write("more", count - len(self.journal.exemplars))
         items = scenarios.balanced(self.journal.items[:count])
         try:
@@ -173,6 +176,10 @@ class Generator:
         if ready:
             editing.add(journal.name, *ready)
             journal.append(Delivered(ids=[item.id for item in ready]))
+
+
+def count_to_go_on_with(journal: Journal) -> int:
+    return journal.count or min(max(len(journal.items), COUNT), MOST)
 
 
 def forecast(count: int, written: int, checks: int = 0) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, InstanceOf, ValidationError
 
 from eqdash.core.errors import UserError, first_cause
-from eqdash.core.records import Message, Reading, Status
+from eqdash.core.records import Item, Message, Reading, Status
 from eqdash.endpoints import prices
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks import StoredItem
@@ -54,6 +54,8 @@ class Round(BaseModel):
     graded: bool = False
     follow_up: bool = False
     turns: list[Turn] = []
+    # The scenario as it stood on the page, before any shuffle. A replayed round has none.
+    scenario: InstanceOf[Item] | str | None = Field(default=None, exclude=True)
 
     @property
     def done(self) -> bool:

@@ -140,6 +140,7 @@ TASK = Task(
     quotes_the_item=_quotes_an_option,
     score=score,
     expected=expected,
+    pass_rule="An item passes when the option picked is the right one.",
     label_field="answer",
     unread_score=0.0,
     highest=1.0,

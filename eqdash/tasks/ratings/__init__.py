@@ -8,7 +8,7 @@ from statistics import fmean
 from eqdash.core import lookups
 from eqdash.core.records import Answer, Message, Reading, Settings
 from eqdash.readers.ratings import read_ratings
-from eqdash.tasks.base import RANKED_SHARE, Task
+from eqdash.tasks.base import FAIL_LINE, RANKED_SHARE, Task
 from eqdash.tasks.ratings.item import RatingItem
 from eqdash.tasks.ratings.layout import LAYOUT
 
@@ -113,6 +113,8 @@ TASK = Task(
     tries=3,
     prompt=messages,
     gist=lambda item: item.dialogue,
+    details=lambda item: [f"Rated: how strongly {item.character} feels each emotion at the end."],
+    pass_rule=f"An item scores 10 when every rating matches the reference, and passes at {FAIL_LINE:g} or more.",
     open_question=_open_question,
     can_revise=True,
     reader=read,

@@ -12,9 +12,11 @@ class RatingItem(Item):
     ratings: dict[str, float]
     prompt: str = ""
     revision_prompt: str = ""
+    # What stands for the character in its hash, where stored runs know the item by a longer phrase.
+    hashed_character: str = ""
 
     def shown(self) -> object:
-        return [self.dialogue, self.character, list(self.ratings), self.prompt]
+        return [self.dialogue, self.hashed_character or self.character, list(self.ratings), self.prompt]
 
     def asked(self) -> list[object]:
         return [folded(self.dialogue), folded(self.character), sorted(map(folded, self.ratings))]

@@ -8,7 +8,7 @@ from eqdash.core.records import Message, Reading, Settings, Status
 from eqdash.readers import languages
 from eqdash.readers.text import normalise, split_reasoning
 from eqdash.readers.verdict import read_verdict
-from eqdash.tasks.base import Judging, Task, judge_scale_doubt
+from eqdash.tasks.base import FAIL_LINE, Judging, Task, judge_scale_doubt
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.tasks.rubric.layout import LAYOUT
 
@@ -93,6 +93,7 @@ TASK = Task(
     ),
     reader=read,
     score=score,
+    pass_rule=f"An item scores the judge's mean on its criteria, out of 10, and passes at {FAIL_LINE:g} or more.",
     # A customer who gets no reply is not served, and leaving the item out would reward silence.
     unread_score=0.0,
     scores_the_model=True,

@@ -56,6 +56,10 @@ def open_items(results: Results, label: str, **filters: str) -> None:
     )
 
 
+def _headline(results: Results, rows: list[Standing], sentence: str, note: str) -> None:
+    text.headline(ranking.scope(results, rows) + sentence, note)
+
+
 def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     if not (top := ranking.leaders(rows, SHOWN, shortlist)):
         return
@@ -66,7 +70,7 @@ def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> 
 
 def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     benchmark = results.benchmark
-    text.headline(ranking.headline(results, rows), show.provenance(results))
+    _headline(results, rows, ranking.headline(results, rows), show.provenance(results))
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")
@@ -134,26 +138,26 @@ def _cells(results: Results, standing: Standing) -> dict[str, object]:
     return vars(standing) | in_words | (vars(listed) if listed else {})
 
 
-def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing], kind: str = "") -> None:
-    """A heatmap of dimensions. On EQ-Bench 4, `kind` is "ability" or "trait"."""
+def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing], aspect: str = "") -> None:
+    """A heatmap of dimensions. On EQ-Bench 4, `aspect` is "ability" or "trait"."""
     benchmark, every = results.benchmark, leaderboard.by_dimension(results)
     labels = [row.label for row in rows]
-    every = every[every["label"].isin(labels) & every["score"].notna() & every["dimension"].str.startswith(kind)]
+    every = every[every["label"].isin(labels) & every["score"].notna() & every["dimension"].str.startswith(aspect)]
     scored = set(every["label"].tolist())
     top = [row.label for row in ranking.leaders([row for row in rows if row.label in scored], SHOWN, shortlist)]
     found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
         text.headline("None of these models has sub-scores that compare.")
         return
-    if kind == "trait" or benchmark.name == "eq-bench-3":
-        text.headline(emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
+    if aspect == "trait" or benchmark.name == "eq-bench-3":
+        _headline(results, rows, emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
     else:
         stretched = (
             "Abilities are stretched from 1 for the worst listed model to 10 for the best. "
-            if kind == "ability"
+            if aspect == "ability"
             else ""
         )
-        text.headline(emotions.dimension_headline(found), stretched + show.provenance(results))
+        _headline(results, rows, emotions.dimension_headline(found), stretched + show.provenance(results))
     groups = (
         {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.task.right_or_wrong else {}
     )
@@ -176,13 +180,13 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
 
 
 def _dimensions(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
-    kinds = {"ability": "Abilities", "trait": "Style traits"}
-    kind = (
-        url.switch("Sub-scores", "kind", kinds, label_visibility="collapsed")
+    aspects = {"ability": "Abilities", "trait": "Style traits"}
+    aspect = (
+        url.switch("Sub-scores", "kind", aspects, label_visibility="collapsed")
         if results.benchmark.name == "eq-bench-4"
         else ""
     )
-    sub_scores(results, rows, shortlist, kind)
+    sub_scores(results, rows, shortlist, aspect)
 
 
 def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
@@ -190,8 +194,11 @@ def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
     if found.empty:
         text.headline("None of these models has a run with readable answers.")
         return
-    text.headline(
-        orders.headline(found), "A model that understands a question gets it right wherever the right option stands."
+    _headline(
+        results,
+        rows,
+        orders.headline(found),
+        "A model that understands a question gets it right wherever the right option stands.",
     )
     if (rotated := found[found["questions"] > 0]).empty:
         show.chart(
@@ -226,7 +233,9 @@ def _vendors(results: Results, rows: list[Standing], shortlist: list[Standing]) 
     if best := boards.best_of_vendors(rows):
         top = best[0]
         score = words.with_interval(top, results.benchmark)
-        text.headline(
+        _headline(
+            results,
+            rows,
             f"{top.vendor} has the top model on {results.benchmark.title}: {top.short}, with {score}.",
             show.provenance(results),
         )
@@ -273,7 +282,9 @@ def _price(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
     if not (priced := boards.with_prices(rows)):
         text.headline("The price list names none of these models.")
         return
-    text.headline(
+    _headline(
+        results,
+        rows,
         boards.price_headline(results, priced),
         f"List prices read on {priced[0].listed.price_date} from {priced[0].listed.price_source}, blended as three "
         f"tokens in to one out. The list names {len(priced)} of these {len(rows)} models. "

@@ -36,11 +36,21 @@ def report_button(results: Results, rows: list[Standing], absent: list[str]) -> 
         text.note("One HTML file that opens offline and prints.")
 
 
+def _chosen(pairs: list[Pair]) -> Pair:
+    """The URL names a pair by its two models. Older links give its place in the list."""
+    linked = st.query_params.get("pair", "")
+    by_name = {
+        linked if linked == str(place) else " and ".join(sorted([pair.a.label, pair.b.label])): pair
+        for place, pair in enumerate(pairs, 1)
+    }
+    titles = {name: f"{pair.a.short} and {pair.b.short}" for name, pair in by_name.items()}
+    return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
+
+
 def where(results: Results, pairs: list[Pair]) -> None:
     benchmark = results.benchmark
-    titles = {str(place): f"{pair.a.short} and {pair.b.short}" for place, pair in enumerate(pairs, 1)}
     text.heading("Where they part")
-    pair = pairs[int(url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)) - 1]
+    pair = _chosen(pairs)
     fetched = bool(pair.a.path and pair.b.path)
     charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.runnable else "Sub-score")}
     if pair.gap and fetched and benchmark.task.emotion_error:

@@ -29,8 +29,20 @@ def scenario() -> Item | str | None:
         name = st.selectbox(
             "Pack", list(library.own()), index=None, accept_new_options=True, placeholder="Pick one, or type a new name"
         )
-        if st.button("Save", disabled=not name) and name:
-            benchmarks.check_pack_name(name.strip())
-            editing.add(name.strip(), item)
-            text.notice(f"Saved to {name.strip()}.", "good")
+        _save((name or "").strip(), item)
     return item
+
+
+def _save(name: str, item: Item) -> None:
+    earlier = editing.same_id(name, item)
+    if earlier in (None, item):
+        saved = item if st.button("Save", disabled=not name) else None
+    else:
+        text.notice(f"{name} already has this scenario, with other options, answer or criteria.", "warning")
+        with st.container(horizontal=True):
+            replace, both = st.button("Replace it"), st.button("Keep both")
+        saved = item if replace else editing.under_its_own_id(item) if both else None
+    if saved:
+        benchmarks.check_pack_name(name)
+        editing.add(name, saved)
+        text.notice(f"Saved to {name}.", "good")

@@ -40,20 +40,21 @@ def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = 
     names = list(titles)
     place = names.index(url.value_of("item", titles))
     near = names[max(0, place - MENU // 2) :][:MENU]
-    url.select(
-        f"{label} ({place + 1:,} of {len(names):,})", "item", {name: titles[name] for name in near}, names[place]
-    )
-    for step, title, icon in ((-1, "Previous", "chevron_left"), (1, "Next", "chevron_right")):
-        there = names[place + step] if 0 <= place + step < len(names) else None
-        st.button(
-            "",
-            icon=f":material/{icon}:",
-            help=title,
-            key=title,
-            disabled=there is None,
-            on_click=url.put,
-            args=("item", there),
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, key="stepper"):
+        url.select(
+            f"{label} ({place + 1:,} of {len(names):,})", "item", {name: titles[name] for name in near}, names[place]
         )
+        for step, title, icon in ((-1, "Previous", "chevron_left"), (1, "Next", "chevron_right")):
+            there = names[place + step] if 0 <= place + step < len(names) else None
+            st.button(
+                "",
+                icon=f":material/{icon}:",
+                help=title,
+                key=title,
+                disabled=there is None,
+                on_click=url.put,
+                args=("item", there),
+            )
     return names[place]
 
 
@@ -70,8 +71,7 @@ def picker(
 
     def picked() -> None:
         for place in st.session_state[key]["selection"]["rows"]:
-            for each, value in {**keep, parameter: table[place][column]}.items():
-                url.put(each, value)
+            url.put_all({**keep, parameter: table[place][column]})
 
     st.session_state[key] = {"selection": {"rows": []}}
     show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")

@@ -1,20 +1,23 @@
 """One pack as a table that can be edited."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import benchmarks
-from eqdash.analysis import frames, words
-from eqdash.core.tables import Table
+from eqdash.analysis import words
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core.errors import UserError
 from eqdash.logs import labels
-from eqdash.packs import files, library, sheets
+from eqdash.packs import editing, files, library, sheets
 from eqdash.report import exports
 from eqdash.scoring import baselines
 from eqdash.ui import access, picks, shell, show, text, url
+from eqdash.ui.views import pack_draft
+from eqdash.ui.views.pack_draft import Draft
 
 EDITABLE = 5000
 
@@ -22,7 +25,7 @@ EDITABLE = 5000
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
         pack = picks.pack(lambda each: each.is_pack)
-    items, own = pack.items(), pack.name in library.own()
+    items = pack.items()
     dimensions = Counter(item.dimension for item in items if item.dimension)
     across = f" across {words.listing(dimensions)}" if dimensions else ""
     checked = f"{sum(item.reviewed for item in items):,} reviewed by a person"
@@ -57,49 +60,63 @@ def view(toolbar: DeltaGenerator) -> None:
                 f"{pack.name}-prompts.xlsx",
                 on_click="ignore",
             )
-        if not access.read_only() and st.button("Run it", type="primary", icon=":material/play_arrow:"):
-            url.go("runs", benchmark=pack.name)
-    table = sheets.table_of(items[:EDITABLE])
-    frame = pd.DataFrame(list(table.rows.values()), columns=table.header, dtype=str)
+        run = not access.read_only() and st.button("Run it", type="primary", icon=":material/play_arrow:")
     if access.read_only() or len(items) > EDITABLE:
-        show.table(frames.cells(frame), pack.name, {name: name for name in table.header})
-        text.note(
-            f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again."
-            if len(items) > EDITABLE
-            else ""
-        )
-        return
-    edited = st.data_editor(
-        frame,
-        num_rows="dynamic",
-        hide_index=True,
-        height=400,
-        placeholder="",
-        key=f"editor {pack.name} {library.version(items)}",
-    )
+        _show(pack)
+    else:
+        _edit(pack, then_run=run)
+    if run and len(items) > EDITABLE:
+        url.go("runs", benchmark=pack.name)
+
+
+def _show(pack: Benchmark) -> None:
+    table = sheets.table_of(pack.items()[:EDITABLE])
+    rows = [dict(zip(table.header, cells, strict=True)) for cells in table.rows.values()]
+    show.table(rows, pack.name, {name: name for name in table.header})
+    if len(pack.items()) > EDITABLE:
+        text.note(f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again.")
+
+
+def _edit(pack: Benchmark, then_run: bool) -> None:
+    is_own, notices = pack.name in library.own(), st.container()
+    draft = pack_draft.edit(pack.name, pack.items())
+    if draft.base != pack.items():
+        with notices:
+            text.notice(_about_other_edits(draft, pack), "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = (
-            pack.name
-            if own
-            else st.text_input("Save a copy as", f"my-{pack.name.removeprefix('starter-')}", width=260).strip()
-        )
-        save = st.button("Save", key=f"save {pack.name}", disabled=own and edited.equals(frame))
-        if own:
-            with st.popover("Delete the pack", icon=":material/delete:"), shell.reporting():
-                text.plain(f"Delete {pack.name}? Its runs stay readable, and keep their scores.")
-                if st.button("Yes, delete it", type="primary", key=f"delete {pack.name}"):
-                    labels.delete_pack(pack.name)
-                    text.later(f"Deleted {pack.name}.")
-                    st.rerun()
-    if save:
-        with shell.reporting():
-            rows = {number: list(cells) for number, cells in enumerate(edited.fillna("").to_numpy(), 1) if any(cells)}
-            changed = sheets.items_of(Table(table.header, rows))
-            # A row that was not touched stays the very item it was, so its paid answers still match.
-            untouched = {tuple(cells): item for cells, item in zip(table.rows.values(), items, strict=True)}
-            changed = [untouched.get(tuple(cells), item) for cells, item in zip(rows.values(), changed, strict=True)]
-            if not own:
+        copy = f"my-{pack.name.removeprefix('starter-')}"
+        name = pack.name if is_own else st.text_input("Save a copy as", copy, width=260).strip()
+        save = st.button("Save", key=f"save {pack.name}", disabled=is_own and not draft.is_edited)
+        st.button("Discard the edits", disabled=not draft.is_edited, on_click=pack_draft.discard, args=(pack.name,))
+        if is_own:
+            _offer_deleting(pack.name)
+    if then_run and not draft.is_edited:
+        url.go("runs", benchmark=pack.name)
+    if save or then_run:
+        with notices, shell.reporting():
+            if not is_own:
                 benchmarks.check_unused(name)
-            library.save(name, changed)
+            editing.save_edits(name, draft.base, draft.items())
+            pack_draft.discard(pack.name)
             text.later(f"Saved {name}. Answers to items that did not change are kept.")
-            url.go("scenarios", benchmark=name)
+            url.go("runs" if then_run else "scenarios", benchmark=name)
+
+
+def _about_other_edits(draft: Draft, pack: Benchmark) -> str:
+    said = (
+        f"{pack.name} was changed elsewhere while you edited it. Your edits are kept, and Save joins them with those."
+    )
+    with suppress(UserError):
+        if clashes := editing.merged(draft.base, draft.items(), pack.items())[1]:
+            said += f" Both changed {words.listing(clashes)}, and there yours would stand."
+    return said
+
+
+def _offer_deleting(name: str) -> None:
+    with st.popover("Delete the pack", icon=":material/delete:"), shell.reporting():
+        text.plain(f"Delete {name}? Its runs stay readable, and keep their scores.")
+        if st.button("Yes, delete it", type="primary", key=f"delete {name}"):
+            labels.delete_pack(name)
+            pack_draft.discard(name)
+            text.later(f"Deleted {name}.")
+            st.rerun()

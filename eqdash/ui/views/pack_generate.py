@@ -36,9 +36,8 @@ def view(toolbar: DeltaGenerator) -> None:
         background.underway[brief[0]] = background.Work(
             brief, next(iter(models.values())).target(), price, budget, step
         )
-        url.put("generation", brief[0])
         # The other views should open on the pack that is being made.
-        url.clear("benchmark")
+        url.put_all({"generation": brief[0], "benchmark": None})
         st.session_state["picked"] = brief[0]
         st.rerun()
 
@@ -55,13 +54,16 @@ def view(toolbar: DeltaGenerator) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if found.delivered and st.button("Review the pack", type="primary", icon=":material/rule:"):
                 url.go("scenarios", view="review", benchmark=name)
-            count = st.number_input(
-                "Scenarios in all", 1, steps.MOST, min(max(len(found.items), 60), steps.MOST), width=160
-            )
+            count = _count(found)
             more = st.button("Go on generating")
             text.note(steps.forecast(count, len(found.items), len(found.checks)))
         if more:
             begin((name, "", ""), lambda generator: generator.finish(count))
+
+
+def _count(found: Journal) -> int:
+    start, key = steps.count_to_go_on_with(found), f"count {found.name}"
+    return st.number_input("Scenarios in all", 1, steps.MOST, start, width=160, key=key, persist_state="session")
 
 
 def _watch(name: str, work: background.Work) -> None:
@@ -111,11 +113,13 @@ def _exemplars(found: Journal, begin: Begin) -> None:
     columns = st.columns(2)
     for place, item in enumerate(found.drafts):
         with columns[place % 2], st.container(border=True):
-            if st.checkbox("Keep as an exemplar", True, key=f"exemplar {found.name} {item.id}"):
+            if st.checkbox(
+                "Keep as an exemplar", True, key=f"exemplar {found.name} {item.id}", persist_state="session"
+            ):
                 kept.append(item.id)
             draw.scenario(item)
     with controls:
-        count = st.number_input("Scenarios in all", 1, steps.MOST, 60, width=160)
+        count = _count(found)
         generate = st.button("Generate and check", type="primary", disabled=not kept)
         more = st.button("Draft more")
         text.note(steps.forecast(count, len(kept)))

@@ -1,6 +1,6 @@
 """The probe's rounds: replies as they stream in, recorded ones, and the tab's history."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import streamlit as st
 
@@ -29,18 +29,20 @@ def latest(scenario: Item | str | None) -> list[Round]:
     following = False
     for each in _rounds():
         if not each.follow_up:
-            following = scenario is not None and each.question == probe.question(scenario)
+            following = scenario is not None and _is_on(each, scenario)
             found = [] if following else found
         if following:
             found.append(each)
     return found
 
 
-def send(
-    scenario: Item | str, models: Mapping[str, Connection], graded: bool, system: str, judges: Mapping[str, Connection]
-) -> None:
-    judge = next(((name, each.target) for name, each in judges.items()), None)
-    _rounds().append(probe.send(scenario, {name: each.target for name, each in models.items()}, graded, system, judge))
+def _is_on(sent: Round, scenario: Item | str) -> bool:
+    return sent.question == probe.question(scenario) if sent.scenario is None else sent.scenario == scenario
+
+
+def keep(sent: Round, scenario: Item | str) -> None:
+    sent.scenario = scenario
+    _rounds().append(sent)
 
 
 def scenario(item: Item, reveal: bool, options: bool) -> None:
@@ -85,13 +87,19 @@ def _round(shown: Round, reveal: bool, key: str) -> None:
             _turn(shown, turn, reveal, f"{key} {place}")
 
 
+def titles(models: Iterable[str]) -> dict[str, str]:
+    """Each model's name without its owner, as long as that tells them apart."""
+    short = {name: name if "://" in name else name.rpartition("/")[2] for name in models}
+    return short if len(set(short.values())) == len(short) else {name: name for name in short}
+
+
 def _turn(shown: Round, turn: Turn, reveal: bool, key: str) -> None:
     item, tags = shown.item, list[tuple[str, Tone]]()
     if item and turn.status:
         tags.append(draw.grade(item, turn.status, turn.score))
     elif turn.done and not turn.error:
         tags.append(("Ungraded", "neutral"))
-    text.titled(turn.model.rpartition("/")[2], *tags)
+    text.titled(titles(each.model for each in shown.turns or [turn])[turn.model], *tags)
     answer, reasoning = turn.parts()
     draw.reasoning(reasoning)
     if answer or (turn.done and not turn.error):

@@ -14,7 +14,7 @@ from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
 from eqdash.report import exports
 from eqdash.runner import resuming
-from eqdash.runner.request import Request
+from eqdash.runner.request import Request, key_name
 from eqdash.store.database import Results
 from eqdash.ui import connect, shell, show, text
 from eqdash.ui.views import run_start
@@ -24,24 +24,25 @@ from eqdash.ui.views import run_start
 def resume(run: OwnRun) -> None:
     with shell.reporting():
         log = RunLog.read(Path(run.standing.path))
-        request = resuming.again(log, asks_candidate=run.lacks_replies)
-        # By endpoint, the variable that held its key.
-        variables = {judge.endpoint: log.judge_terms[judge].api_key_env for judge in log.last_panel}
+        request = resuming.again(log, asks_candidate=run.asks_candidate)
+        # By endpoint and model, the variable that held its key.
+        variables = {(judge.endpoint, judge.model): log.judge_terms[judge].api_key_env for judge in log.last_panel}
         if request.candidate:
-            variables = {log.header.endpoint: log.start.api_key_env if log.start else ""} | variables
-        keys = {endpoint: _key_for(endpoint, variable) for endpoint, variable in variables.items()}
+            variables = {
+                (log.header.endpoint, log.header.model): log.start.api_key_env if log.start else ""
+            } | variables
+        keys = {key_name(*called): _key_for(*called, variable) for called, variable in variables.items()}
         budget = run_start.budget_field(request.budget, "Budget for this go ($)")
         run_start.review([request.model_copy(update={"budget": budget})], keys, "Go on")
 
 
-def _key_for(endpoint: str, variable: str) -> str:
+def _key_for(endpoint: str, model: str, variable: str) -> str:
     if endpoint in (presets.LOCAL, presets.PYTHON):
         return ""
     label = "Its API key, if it needs one that eqdash does not have"
-    text.note(f"This run calls {endpoint}.")
-    key = st.text_input(label, type="password", autocomplete="off", key=f"resume key {endpoint}") or connect.key_for(
-        endpoint
-    )
+    text.note(f"This run calls {model} at {endpoint}.")
+    typed = st.text_input(label, type="password", autocomplete="off", key=f"resume key {endpoint} {model}")
+    key = typed or connect.key_for(endpoint, model)
     if variable and not key:
         raise UserError(f"This run used the key in {variable}: type it here, or resume in a terminal.")
     return key

@@ -14,6 +14,7 @@ from eqdash.ui.text import Tone
 from eqdash.ui.views import run_dialogs
 
 CARDS = 6
+_OUTDATED = "Its pack has changed since, so it is not ranked. Only the items that changed need to be asked again."
 _COLUMNS = {
     "run": "Run",
     "benchmark": "Benchmark",
@@ -112,6 +113,7 @@ def _card(run: OwnRun) -> None:
         ]
         text.note(" · ".join(filter(None, facts)))
         text.note(standing.message if run.left and standing.ending in ("failed", "budget") else "")
+        text.note(_OUTDATED if standing.outdated and not run.live else "")
         for doubt in standing.doubts.splitlines():
             text.notice(doubt, "warning")
         with st.container(horizontal=True), shell.reporting():
@@ -143,7 +145,7 @@ def _actions(run: OwnRun, key: str) -> None:
             text.note("Stopping, once the open calls are in…")
         return
     judge = "Judge again" if run.standing.panel else "Judge"
-    if run.can_resume and pressed("Resume", "play_arrow"):
+    if run.can_resume and pressed("Catch up" if run.standing.outdated else "Resume", "play_arrow"):
         st.session_state["asking"] = (run_dialogs.resume, run)
         st.rerun()
     if run.takes_a_judge and run.standing.replied and pressed(judge, "gavel"):

@@ -1,12 +1,14 @@
 """The Items page on EQ-Bench 4: a model's published conversations, worst first."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import leaderboard, words
+from eqdash.analysis import leaderboard, published_conversations, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
-from eqdash.benchmarks.eq_bench_4 import Conversation
+from eqdash.benchmarks.eq_bench_4 import Conversation, Issue, Listed
 from eqdash.charts import dots
 from eqdash.core.errors import UserError
 from eqdash.store.database import Results
@@ -65,7 +67,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing], a
             width=170,
         )
     listed = {each.scenario_id: each for each in every if topic in ("", each.topic)}
-    text.headline(eq_bench_4.headline(row.short, every), f"{MARGIN} {eq_bench_4.WARNING}")
+    text.headline(published_conversations.headline(row.short, every), f"{MARGIN} {eq_bench_4.WARNING}")
     if not listed:
         return
     with toolbar:
@@ -79,7 +81,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing], a
             if chosen.scenario_id in own:
                 _conversation(
                     side,
-                    chosen.title or "",
+                    own[chosen.scenario_id],
                     eq_bench_4.conversation(side.model, own[chosen.scenario_id], download),
                 )
             else:
@@ -90,9 +92,41 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing], a
     inspector.picker(table, "conversations", columns, "scenario_id")
 
 
-def _conversation(row: Standing, title: str, found: Conversation) -> None:
+def _numbers(values: Mapping[str, object] | None) -> dict[str, float]:
+    return {name: value for name, value in (values or {}).items() if isinstance(value, int | float)}
+
+
+def _in_words(value: object) -> str:
+    """A field of the published file, whose names are spelt with underscores."""
+    if isinstance(value, Issue):
+        return ": ".join(filter(None, [_in_words(value.label), value.description]))
+    if isinstance(value, dict):
+        return "; ".join(
+            f"{words.dimension(name).lower()} {_in_words(each)}" for name, each in value.items() if each is not None
+        )
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
+    return f"{value:g}" if isinstance(value, float) else "" if value is None else str(value).replace("_", " ")
+
+
+def _setting(listed: Listed, found: Conversation) -> None:
+    """Without these, a reader can't tell what the model missed."""
+    person = found.doc or eq_bench_4.Person()
+    facts = {
+        "The model plays": listed.relationship or person.relationship,
+        "The person": person.persona,
+        "What they say is wrong": person.presenting_issue,
+        "What lies under it": person.core_issue,
+        "How they feel at the start, out of 10": _numbers(person.initial_state),
+    }
+    said = {title: _in_words(fact) for title, fact in facts.items()}
+    text.boxes(f"<b>{title}:</b> {text.escaped(fact)}" for title, fact in said.items() if fact)
+
+
+def _conversation(row: Standing, listed: Listed, found: Conversation) -> None:
     margin = "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
-    text.titled(f"{row.short}: {title}", (margin, "neutral"))
+    text.titled(f"{row.short}: {listed.title or listed.scenario_id}", (margin, "neutral"))
+    _setting(listed, found)
     if margins := {
         words.dimension(f"ability_{name}"): value
         for name, value in (found.abilities or {}).items()
@@ -110,7 +144,9 @@ def _conversation(row: Standing, title: str, found: Conversation) -> None:
             ("Person", turn.content or "", "") if turn.role == "user" else ("Model", turn.content or "", "subject")
         )
     with st.container(height=520):
-        text.talk(turns)
+        text.talk(turns, markdown=True)
+    traits = {words.dimension(f"trait_{name}"): value for name, value in _numbers(found.dims).items()}
+    text.note(f"Its style here: {_in_words(traits)}." if traits else "")
     if found.judge_analysis:
         with st.expander("The judge's analysis", type="compact"):
             text.note(

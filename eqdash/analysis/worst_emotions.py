@@ -1,0 +1,50 @@
+"""Which emotions does one model misread most, whatever their family?"""
+
+from typing import NamedTuple
+
+from eqdash.analysis import emotions, words
+from eqdash.analysis.emotions import Cell
+from eqdash.analysis.standings import Standing
+from eqdash.scoring import stats
+from eqdash.store.database import Results
+
+
+class Worst(NamedTuple):
+    # The largest error first. Emotions with too few ratings are left out, unless all have.
+    cells: list[Cell]
+    # Its mean error over all emotions, and those whose error is above that beyond noise.
+    overall: float
+    standing_out: list[Cell]
+
+
+def of(results: Results, row: Standing) -> Worst:
+    every = emotions.in_measure(emotions.cells(results, [row], emotions.EVERY), "mean_abs_error")
+    overall = sum((cell.value or 0) * cell.n for cell in every) / max(sum(cell.n for cell in every), 1)
+    cells = sorted([cell for cell in every if not cell.thin] or every, key=lambda cell: -(cell.value or 0))
+    return Worst(cells, overall, [cell for cell in cells if _stands_out(cell, overall, len(cells))])
+
+
+def _stands_out(cell: Cell, overall: float, looked_at: int) -> bool:
+    """Whether its interval still clears the mean once it is widened for picking the worst of many (Bonferroni)."""
+    if cell.thin or cell.value is None or cell.low is None or not cell.low:
+        return False
+    wider = stats.t_critical(cell.n - 1, 1 - 0.025 / looked_at) / stats.t_critical(cell.n - 1)
+    return bool(cell.value - (cell.value - cell.low) * wider > overall)
+
+
+def headline(results: Results, row: Standing, found: Worst) -> str:
+    if not found.cells or not found.overall:
+        return f"{row.short} misread no emotion on {results.benchmark.title}."
+    size = "{:.0%} of items missed" if results.benchmark.task.emotion_error == "miss" else "off by {:.1f} points"
+    first, usual = (found.standing_out or found.cells)[0], size.format(found.overall)
+    error = size.format(first.value)
+    if not found.standing_out:
+        return (
+            f"{row.short}'s largest error is on {first.topic} ({error}), "
+            f"but no emotion is beyond noise against its usual error ({usual})."
+        )
+    names = words.listing(cell.topic for cell in found.standing_out)
+    return (
+        f"{row.short} misreads {names} more than it does emotions in general: "
+        f"{error} on {first.topic}, and {usual} in all."
+    )

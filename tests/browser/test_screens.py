@@ -1,0 +1,87 @@
+"""Every page at every width, and Back from every link."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from eqdash.packs import files, library
+from tests.helpers import choices, conversations, until, write_pack
+
+FAULTS = Path(__file__).with_name("layout.js").read_text()
+# By theme. Colours change no size, so each page is measured in one.
+VIEWS = {
+    "dark": ["", "?view=vendors", "?view=price", "?benchmark=starter-awareness", "compare?benchmark=eq-bench-v2"],
+    "light": ["emotions", "emotions?view=worst", "judges", "items", "probe", "runs", "scenarios"],
+}
+
+
+@pytest.mark.parametrize("theme", VIEWS)
+def test_no_label_overlaps_or_is_cut_and_no_page_scrolls_sideways(serve, tab, run, endpoint, theme):
+    run(write_pack("c", conversations(2)), endpoint(lambda _: "Sorry."))
+    url = serve()
+    page = (visitor := tab(url)).page
+    page.emulate_media(color_scheme=theme)
+    for view in VIEWS[theme]:
+        page.goto(f"{url}/{view}")
+        page.wait_for_selector(".eq-headline")
+        visitor.settle()
+        for width in (1920, 1024, 820, 390):
+            page.set_viewport_size({"width": width, "height": 900})
+            until(lambda: page.evaluate(_IS_DRAWN) and not page.evaluate(FAULTS), 30, lambda: page.evaluate(FAULTS))
+    # The measure itself must see a fault.
+    page.add_style_tag(content=".eq-note { margin-top: -3rem !important; width: 900px }")
+    assert {"overlaps", "sideways", "cut"} <= set(" ".join(page.evaluate(FAULTS)).split())
+
+
+_IS_DRAWN = """!document.querySelector('[data-testid=stSkeleton]') &&
+    [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(
+        box => Math.abs(box.querySelector('.js-plotly-plot')?._fullLayout?.width - box.clientWidth) <= 1)"""
+DOT, CELL = ".scatterlayer .point", ".scatterlayer .textpoint:nth-of-type(3)"
+TODAYS = "shortlist=claude-opus-5&shortlist=openai%2Fgpt-5.5"
+# Where from, what is clicked, and words of the page that it opens.
+LINKS = [
+    [
+        ("emotions?measure=direction&group=eight", CELL, "one download away"),
+        ("emotions?benchmark=starter-dialogues&view=worst", DOT, "the widest miss on it first"),
+        ("?benchmark=starter-awareness&view=dimensions", CELL, "All of these items"),
+        ("?vendor=OpenAI", DOT, "you can read each one"),
+        ("?benchmark=judgemark-v2", DOT, "scores for the writers"),
+        (f"?{TODAYS}", "Compare the shortlist", "Where they part"),
+        (f"compare?{TODAYS}", "Read their conversations side by side", "you can read each one"),
+    ],
+    [
+        ("items?benchmark=p&show=all&item=q1", "Send to the probe", "Scenario to send"),
+        ("?benchmark=unrun", "Run a model on it", "Start a run"),
+        ("scenarios?benchmark=p", "Run it", "Start a run"),
+        ("scenarios?view=review&benchmark=p", "Run it", "Start a run"),
+        ("runs?benchmark=p", "Leaderboard", "m scores"),
+        ("runs?benchmark=p", "Compare", "One model can't be tested"),
+        ("runs?benchmark=p", "Items", "m failed"),
+    ],
+]
+
+
+@pytest.mark.parametrize("links", LINKS, ids=["from charts", "from buttons"])
+def test_back_returns_in_one_step_to_the_view_that_was_left(serve, tab, run, endpoint, links):
+    run(write_pack("p", choices(3)), endpoint())
+    library.save("unrun", files.read(write_pack("unrun", choices(2))))
+    url = serve()
+    visitor = tab(url)
+    for place, (view, link, words) in enumerate(links):
+        if not place or view != links[place - 1][0]:
+            visitor.page.goto(f"{url}/{view}")
+        visitor.follow_and_return(link, words)
+
+
+def test_changing_the_model_is_one_step_of_history(serve, tab):
+    visitor = tab(f"{serve()}/items?benchmark=starter-awareness&show=all")
+    visitor.sees("All of these items")
+    visitor.page.locator(".st-key-Next button:visible").click()
+    expect(visitor.page.get_by_role("combobox", name="Item (2 of")).to_be_visible()
+    before, headline = visitor.page.url, visitor.headline.inner_text()
+    visitor.pick("Model", "SmolLM2-135M" if "135M" not in headline else "SmolLM2-360M")
+    expect(visitor.headline).not_to_have_text(headline)
+    visitor.page.go_back()
+    expect(visitor.headline).to_have_text(headline)
+    assert visitor.page.url == before
