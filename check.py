@@ -7,6 +7,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from start import BIN, ROOT, set_up
 
@@ -16,6 +18,18 @@ LINTERS = (("ruff", "check", "."), ("ruff", "format", "--check", "."), ("mypy",)
 
 def _succeeds(*command: str) -> bool:
     return subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL) == 0
+
+
+def _lint(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    program, *arguments = command
+    return subprocess.run(
+        [BIN / program, *arguments],
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
 
 
 def find_chromium() -> str | None:
@@ -46,10 +60,15 @@ def main() -> int:
         _install_chromium()
     # Hundreds of tests start eqdash afresh, and where Python writes no bytecode each would compile it again.
     _succeeds(str(BIN / "python"), "-m", "compileall", "-q", "eqdash")
-    passed = [_succeeds(str(BIN / program), *arguments) for program, *arguments in LINTERS]
     arguments = [word for word in sys.argv[1:] if word not in ("--local", "--quick")]
     arguments += ["-m", "not slow"] if quick else []
-    passed.append(_succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "worksteal", *arguments))
+    # The linters use one core, so they run beside the tests and speak afterwards.
+    with ThreadPoolExecutor(1) as beside:
+        linted = beside.map(_lint, LINTERS)
+        passed = [_succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "worksteal", *arguments)]
+        for result in linted:
+            print(result.stdout, end="")
+            passed.append(result.returncode == 0)
     return 0 if all(passed) else 1
 
 

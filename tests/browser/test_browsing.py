@@ -9,48 +9,6 @@ from eqdash.benchmarks import eq_bench_4
 from tests.helpers import HOSTILE, choices, right, write_pack, wrong
 from tests.loopback import chunk, error, events
 
-PAGES = {
-    "": "leads EQ-Bench 4",
-    "leaderboard?benchmark=awarellm": "GPT-4 leads AwareLLM",
-    "compare": "too close to call",
-    "emotions": "These models misread",
-    "judges": "follow their Arena Elo",
-    "items": "items on Starter dialogues",
-    "probe": "Recorded on",
-    "runs": "You have no runs yet",
-    "scenarios": "Starter awareness has 80",
-    "emotions?benchmark=gone&shortlist=nobody": "This link's benchmark “gone” is not here",
-}
-
-
-def test_each_pages_url_opens_cold_on_real_data_with_an_empty_home(serve, tab):
-    url = serve()
-    visitor = tab(url)
-    for path, words in PAGES.items():
-        visitor.page.goto(f"{url}/{path}")
-        visitor.sees(words)
-        expect(visitor.page.locator("[role=dialog], [data-testid=stException], .eq-notice.eq-bad")).to_have_count(0)
-
-
-CHARTS = """[...document.querySelectorAll('.js-plotly-plot')].map(chart => ({
-    pushed: [...'lrtb'].filter(side => chart._fullLayout._size[side] != chart._fullLayout.margin[side]),
-    width: chart._fullLayout.width - chart.parentElement.clientWidth,
-    ink: getComputedStyle(chart.querySelector('.ytick text')).fill == getComputedStyle(chart).color,
-}))"""
-
-
-def test_charts_fit_their_margins_at_the_first_try_fill_the_page_and_take_its_text_colour(serve, tab):
-    url = serve()
-    visitor = tab(url)
-    visitor.page.emulate_media(color_scheme="dark")
-    for path in ("", "?view=price", "emotions?measure=direction", "judges", "items"):
-        visitor.page.goto(f"{url}/{path}")
-        visitor.page.wait_for_selector(".scatterlayer .trace")
-        visitor.settle()
-        assert visitor.page.evaluate(CHARTS) == [{"pushed": [], "width": 0, "ink": True}], path
-    visitor.page.set_viewport_size({"width": 1920, "height": 1080})
-    visitor.page.wait_for_function(f"{CHARTS}[0].width == 0")
-
 
 def test_from_a_heatmap_cell_to_a_failed_reply_to_a_live_answer(mirror, serve, tab, endpoint):
     gate = threading.Event()

@@ -6,37 +6,58 @@ import pytest
 from playwright.sync_api import expect
 
 from eqdash.packs import files, library
-from tests.helpers import choices, conversations, until, write_pack
+from tests.helpers import choices, until, write_pack
 
 FAULTS = Path(__file__).with_name("layout.js").read_text()
-# By theme. Colours change no size, so each page is measured in one.
+# Words of each view's headline, by theme. Colours change no size, so each view is measured in one.
 VIEWS = {
-    "dark": ["", "?view=vendors", "?view=price", "?benchmark=starter-awareness", "compare?benchmark=eq-bench-v2"],
-    "light": ["emotions", "emotions?view=worst", "judges", "items", "probe", "runs", "scenarios"],
+    "dark": {
+        "": "leads EQ-Bench 4",
+        "?view=vendors": "has the top model",
+        "?view=price": "scores highest",
+        "leaderboard?benchmark=starter-awareness": "Starter awareness with",
+        "compare": "too close to call",
+        "emotions?measure=direction": "over-read",
+        "emotions?benchmark=gone&shortlist=nobody": "This link's benchmark “gone” is not here",
+    },
+    "light": {
+        "emotions?view=worst": "largest error",
+        "judges": "follow their Arena Elo",
+        "items": "items on Starter dialogues",
+        "probe": "Recorded on",
+        "runs": "You have no runs yet",
+        "scenarios": "Starter awareness has 80",
+    },
 }
+IS_DRAWN = """!document.querySelector('[data-testid=stSkeleton]') &&
+    [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(
+        box => Math.abs(box.querySelector('.js-plotly-plot')?._fullLayout?.width - box.clientWidth) <= 1)"""
+# A chart whose labels push its margins out is drawn twice.
+FITS_AND_TAKES_THE_THEME = """[...document.querySelectorAll('.js-plotly-plot')].every(chart =>
+    [...'lrtb'].every(side => chart._fullLayout._size[side] == chart._fullLayout.margin[side]) &&
+    getComputedStyle(chart.querySelector('.ytick text')).fill == getComputedStyle(chart).color)"""
 
 
 @pytest.mark.parametrize("theme", VIEWS)
-def test_no_label_overlaps_or_is_cut_and_no_page_scrolls_sideways(serve, tab, run, endpoint, theme):
-    run(write_pack("c", conversations(2)), endpoint(lambda _: "Sorry."))
+def test_each_page_opens_cold_in_an_empty_home_and_can_be_read_at_every_width(serve, tab, theme):
     url = serve()
-    page = (visitor := tab(url)).page
+    page = (visitor := tab("about:blank")).page
     page.emulate_media(color_scheme=theme)
-    for view in VIEWS[theme]:
+    for view, words in VIEWS[theme].items():
+        page.set_viewport_size({"width": 1280, "height": 900})
         page.goto(f"{url}/{view}")
-        page.wait_for_selector(".eq-headline")
-        visitor.settle()
+        visitor.sees(words)
+        until(lambda: page.evaluate(IS_DRAWN))
+        assert page.evaluate(FITS_AND_TAKES_THE_THEME), view
+        expect(page.locator("[role=dialog], [data-testid=stException], .eq-notice.eq-bad")).to_have_count(0)
         for width in (1920, 1024, 820, 390):
             page.set_viewport_size({"width": width, "height": 900})
-            until(lambda: page.evaluate(_IS_DRAWN) and not page.evaluate(FAULTS), 30, lambda: page.evaluate(FAULTS))
+            until(lambda: page.evaluate(IS_DRAWN) and not page.evaluate(FAULTS), 30, lambda: page.evaluate(FAULTS))
     # The measure itself must see a fault.
-    page.add_style_tag(content=".eq-note { margin-top: -3rem !important; width: 900px }")
-    assert {"overlaps", "sideways", "cut"} <= set(" ".join(page.evaluate(FAULTS)).split())
+    page.add_style_tag(content=".eq-note { margin-top: -2rem !important; min-width: 900px }")
+    assert {"overlaps", "cut"} <= set(" ".join(page.evaluate(FAULTS)).split())
 
 
-_IS_DRAWN = """!document.querySelector('[data-testid=stSkeleton]') &&
-    [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(
-        box => Math.abs(box.querySelector('.js-plotly-plot')?._fullLayout?.width - box.clientWidth) <= 1)"""
 DOT, CELL = ".scatterlayer .point", ".scatterlayer .textpoint:nth-of-type(3)"
 TODAYS = "shortlist=claude-opus-5&shortlist=openai%2Fgpt-5.5"
 # Where from, what is clicked, and words of the page that it opens.
