@@ -21,14 +21,23 @@ def of(results: Results, row: Standing) -> Worst:
     every = emotions.in_measure(emotions.cells(results, [row], emotions.EVERY), "mean_abs_error")
     overall = sum((cell.value or 0) * cell.n for cell in every) / max(sum(cell.n for cell in every), 1)
     cells = sorted([cell for cell in every if not cell.thin] or every, key=lambda cell: -(cell.value or 0))
-    return Worst(cells, overall, [cell for cell in cells if _stands_out(cell, overall, len(cells))])
+    stands_out = _misses_more if results.benchmark.task.emotion_error == "miss" else _is_further_off
+    # The level is divided, as the worst of many is picked (Bonferroni).
+    level = stats.LEVEL / 2 / max(len(cells), 1)
+    return Worst(cells, overall, [cell for cell in cells if not cell.thin and stands_out(cell, overall, level)])
 
 
-def _stands_out(cell: Cell, overall: float, looked_at: int) -> bool:
-    """Whether its interval still clears the mean once it is widened for picking the worst of many (Bonferroni)."""
-    if cell.thin or cell.value is None or cell.low is None or not cell.low:
+def _misses_more(cell: Cell, overall: float, level: float) -> bool:
+    return stats.chance_of_at_least(round((cell.value or 0) * cell.n), cell.n, overall) < level
+
+
+def _is_further_off(cell: Cell, overall: float, level: float) -> bool:
+    if cell.value is None or cell.value <= overall:
         return False
-    wider = stats.t_critical(cell.n - 1, 1 - 0.025 / looked_at) / stats.t_critical(cell.n - 1)
+    if cell.low is None:
+        # Errors that are all alike have no interval, so their signs are tested.
+        return 0.5**cell.n < level
+    wider = stats.t_critical(cell.n - 1, 1 - level) / stats.t_critical(cell.n - 1)
     return bool(cell.value - (cell.value - cell.low) * wider > overall)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,8 @@ from eqdash.core.errors import UserError, os_cause
 
 # How far down a header may stand, under titles and empty rows.
 HEADER_WITHIN = 100
+# charset-normalizer's own default. Text that is messier is in some other encoding.
+MOST_MESS = 0.2
 
 IsHeader = Callable[[set[str]], bool]
 Row = tuple[int, list[str]]
@@ -56,8 +59,10 @@ def read_text(path: Path) -> str:
 def decoded(name: str, data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # Bytes that are valid UTF-8 are that. By its measure of mess alone, the library would read "€5" as "â‚¬5".
+    match = next((each for each in matches if "utf_8" in each.could_be_from_charset), None)
+    if (match := match or next((each for each in matches if each.chaos < MOST_MESS), None)) is None:
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8 or as xlsx.")
     return str(match)
 

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 from eqdash.core.errors import UserError
 from eqdash.core.limits import check_size
@@ -23,12 +24,22 @@ def sheets(name: str, data: bytes, limit: int) -> Iterator[tuple[str, Iterator[R
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         with_units = _numbers_with_units(data) if _has_units(data) else {}
         for sheet in book.sheet_names:
-            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            cells_of = book.get_sheet_by_name(sheet)
+            rows = cells_of.to_python(skip_empty_area=False)
             for (row, column), shown in with_units.get(sheet, {}).items():
                 rows[row - 1][column - 1] = shown
+            _fill_down(rows, cells_of.merged_cell_ranges or [])
             yield sheet, ((number, list(map(_cell, cells))) for number, cells in enumerate(rows, 1))
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"{name} is not an xlsx workbook that can be opened ({error}).") from error
+
+
+def _fill_down(rows: list[list[Any]], merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A cell that is merged over several rows, as a scenario over its questions, belongs to each that holds more."""
+    for (top, column), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row) and any(cell != "" for cell in row):
+                row[column] = rows[top][column]
 
 
 def _has_units(data: bytes) -> bool:

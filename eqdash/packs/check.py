@@ -33,11 +33,11 @@ class Checked(NamedTuple):
 class PackError(UserError):
     """Every mistake in a file, a line each."""
 
-    def __init__(self, file: str, mistakes: list[Mistake], unit: str = "row") -> None:
+    def __init__(self, file: str, mistakes: list[Mistake], unit: str = "row", advice: str = "") -> None:
         self.mistakes = mistakes
         lines = [f"{file}, {line}." for line in _said(mistakes, unit)]
         more = [f"{file} has {len(lines) - SHOWN_MISTAKES:,} more mistakes."] if len(lines) > SHOWN_MISTAKES else []
-        super().__init__("\n".join(lines[:SHOWN_MISTAKES] + more))
+        super().__init__("\n".join(lines[:SHOWN_MISTAKES] + more + [advice]).strip())
 
 
 def _said(mistakes: Sequence[Mistake], unit: str) -> Iterator[str]:
@@ -46,7 +46,7 @@ def _said(mistakes: Sequence[Mistake], unit: str) -> Iterator[str]:
     for fault, mistake in zip(faults, mistakes, strict=True):
         rows.setdefault(fault, {})[mistake.row] = None
     said = set()
-    for fault, (row, column, cause) in zip(faults, mistakes, strict=True):
+    for fault, (row, column, cause, _) in zip(faults, mistakes, strict=True):
         where = f"{unit} {row}" + (f", {'column ' if unit == 'row' else ''}{column}" if column else "")
         if len(rows[fault]) <= SAID_SINGLY:
             yield f"{where}: {cause}"
@@ -64,7 +64,7 @@ def checked(file: str, sheet: Sheet, roles: Roles | None = None) -> Checked:
     """A pack's items, or a `PackError` with all of its mistakes. By default the columns' names give their roles."""
     roles = roles or columns.guessed(sheet)
     if mistakes := list(_in_the_header(sheet, roles)):
-        raise PackError(file, mistakes, sheet.unit)
+        raise PackError(file, mistakes, sheet.unit, _advice(sheet, roles))
     entries = list(_entries(sheet, roles))
     sound = [entry for entry in entries if not entry.mistakes]
     items: dict[int, Item] = {}
@@ -74,10 +74,22 @@ def checked(file: str, sheet: Sheet, roles: Roles | None = None) -> Checked:
         items[entry.row] = item
     _check_ids(entries, sheet.unit)
     if mistakes := [mistake for entry in entries for mistake in entry.mistakes]:
-        raise PackError(file, mistakes, sheet.unit)
+        raise PackError(file, mistakes, sheet.unit, _advice(sheet, roles))
     if not items:
         raise UserError(f"{file} holds no items.")
-    return Checked(items, [*filter(None, [columns.left_out(sheet, roles)]), *_cautions(entries, sheet.unit)])
+    return Checked(
+        items, [*sheet.cautions, *filter(None, [columns.left_out(sheet, roles)]), *_cautions(entries, sheet.unit)]
+    )
+
+
+def _advice(sheet: Sheet, roles: Roles) -> str:
+    """What is lacking may be there under a name that eqdash does not know."""
+    unknown = [quoted(each.name) for each in columns.unread(sheet, roles) if not columns.meant(each, roles)]
+    if not (unknown and roles.lacking()):
+        return ""
+    return (
+        f"eqdash does not know {', '.join(unknown[:10])}: upload the file on the Scenarios page to say what each holds."
+    )
 
 
 def item_from(fields: Mapping[str, object]) -> Item:

@@ -77,7 +77,7 @@ def _stems(kind: str) -> list[tuple[re.Pattern[str], str, str]]:
     for role, about in roles_of(kind).items():
         for stem in about.stems.split(",") if about.stems else ():
             before, _, after = map(key, stem.partition("#"))
-            label = r"([a-z]|\d\d?)" if role == "option" else r"(\d{1,9})"
+            label = r"([a-z]|\d\d?)" if about.lettered else r"(\d{1,9})"
             found.append((re.compile(f"{before}{label}{after}"), role, stem.strip()))
     return found
 
@@ -123,8 +123,8 @@ def named(kind: str, header: Sequence[str], used: Sequence[Collection[int]] = ()
             others.add(column.place)
     # A remark is set aside before the layout can take it for something, unless it is a label, as "N" may be.
     columns = [each._replace(role=REMARK) if _is_a_remark(each) else each for each in columns]
-    settled = LAYOUTS[kind].settle(columns)
-    return Roles(kind, [each._replace(role=REMARK) if _is_a_remark(each) else each for each in settled])
+    reconciled = LAYOUTS[kind].reconcile(columns)
+    return Roles(kind, [each._replace(role=REMARK) if _is_a_remark(each) else each for each in reconciled])
 
 
 def _is_a_remark(column: Column) -> bool:
@@ -167,11 +167,12 @@ def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
     columns = [each._replace(role=choices.get(each.place, each.role)) for each in roles.columns]
     changed = {column.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
     changed |= {before.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
-    if changed & {"emotion", "rating", "criterion", "weight"}:
-        changed |= {"emotion", "rating", "criterion", "weight"}
-    for role in changed:
+    about = roles_of(roles.kind)
+    # Numbers tie an emotion to its rating, and a criterion to its weight, so they are given anew together.
+    numbered = {role for role in about if about[role].stems and not about[role].lettered}
+    for role in (changed | numbered if changed & numbered else changed) & about.keys():
         for number, column in enumerate([each for each in columns if each.role == role]):
-            label = ascii_uppercase[number : number + 1] if role == "option" else str(number + 1)
+            label = ascii_uppercase[number : number + 1] if about[role].lettered else str(number + 1)
             columns[column.place] = column._replace(label=label, chosen=True)
     return Roles(roles.kind, [each._replace(chosen=True) if each.place in choices else each for each in columns])
 
@@ -217,5 +218,6 @@ def left_out(sheet: Sheet, roles: Roles) -> str:
     scene = "“context” to show it to the model, or " if _names(roles.kind).get("context") else ""
     return (
         f"These {what}s are left out: {', '.join(names[:20])}. "
-        f"Name one {scene}“id” or “dimension” to keep it; a {what} named “notes” is left out with no warning."
+        f"Name one {scene}“id” or “dimension” to keep it; a {what} named “notes” is left out with no warning. "
+        "On the Scenarios page, an upload can give it any role."
     )

@@ -75,7 +75,10 @@ def merged(base: Sequence[Item], mine: Sequence[Item], theirs: Sequence[Item]) -
 def save_edits(name: str, base: Sequence[Item], mine: Sequence[Item]) -> None:
     """Save a pack that was edited from `base`, with whatever has been saved by others since."""
     with _changing:
-        if not (items := merged(base, mine, _items(name) or base)[0]):
+        theirs = _items(name) or base
+        if theirs[0].kind != mine[0].kind:
+            raise UserError(f"“{name}” is now a pack of {theirs[0].kind} items, so these edits no longer fit it.")
+        if not (items := merged(base, mine, theirs)[0]):
             raise UserError(
                 "With the changes that were saved elsewhere, that would leave no item: delete the pack instead."
             )

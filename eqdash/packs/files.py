@@ -35,7 +35,7 @@ def read_with_cautions(path: Path) -> Checked:
 def read_kept(path: Path) -> list[Item]:
     """A pack that eqdash keeps. Ids and JSON's escapes make it larger than the file that the user brought."""
     text = tables.decoded(str(path), tables.read_file(path, limits.KEPT_BYTES))
-    return check.checked(str(path), sources.of_json(str(path), text)).items
+    return check.checked(str(path), sources.of_json(str(path), text, columns.is_header)).items
 
 
 def parse(file: str, data: bytes) -> Checked:
@@ -60,7 +60,7 @@ def is_json(file: str, data: bytes) -> bool:
 
 
 def json_sheet(file: str, data: bytes) -> Sheet:
-    return sources.of_json(file, tables.decoded(file, data))
+    return sources.of_json(file, tables.decoded(file, data), columns.is_header)
 
 
 def grids(file: str, data: bytes) -> list[Grid]:
@@ -68,9 +68,11 @@ def grids(file: str, data: bytes) -> list[Grid]:
 
 
 def header_row(grid: Grid) -> int:
-    """The first row that names a pack's columns; 0 if there is none."""
+    """The first row that names all of a pack's columns, or else some, as a title may too; 0 if there is none."""
     top = islice(grid.rows.items(), tables.HEADER_WITHIN)
-    return next((number for number, cells in top if columns.is_header(set(cells))), 0)
+    likely = {number: cells[: limits.PACK_COLUMNS] for number, cells in top if columns.is_header(set(cells))}
+    whole = (number for number, cells in likely.items() if not columns.named(columns.kind_of(cells), cells).lacking())
+    return next(whole, next(iter(likely), 0))
 
 
 def find(file: str, every: Sequence[Grid]) -> Found | None:

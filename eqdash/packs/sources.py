@@ -11,10 +11,13 @@ from typing import Any, Literal
 from eqdash.core import limits
 from eqdash.core.errors import UserError
 from eqdash.core.records import well_formed
-from eqdash.core.tables import Grid
+from eqdash.core.tables import Grid, IsHeader
+from eqdash.tasks.layout import quoted
 
 # Format 2 has weights, which a reader of format 1 would pass over. A pack with none is still written as 1.
 FORMATS = (1, 2)
+# The fields under which an object may hold the list of items.
+_HOLDERS = ("data", "items", "examples", "questions", "cases", "rows", "records", "samples", "tests", "test")
 
 
 @dataclass
@@ -27,6 +30,8 @@ class Sheet:
     header_row: int = 1
     # Why a row could not be read at all.
     broken: dict[int, str] = field(default_factory=dict)
+    # Warnings of what the file holds beside its rows.
+    cautions: list[str] = field(default_factory=list)
 
     @property
     def is_spreadsheet(self) -> bool:
@@ -68,44 +73,46 @@ def as_mmlu(file: str, grid: Grid) -> Sheet | None:
     letters = list(ascii_uppercase[: max(last - start - 1, 0)])
     keyed = [str(row.get(last, "")).upper() in letters for row in rows]
     # A first column of ids would otherwise be taken for the questions.
-    asks = [len(text := str(row.get(start, ""))) > 12 and (" " in text or not text.isascii()) for row in rows]
+    asks = [len(text := str(row.get(start, ""))) >= 10 and (" " in text or not text.isascii()) for row in rows]
     if not 2 <= len(letters) == last - start - 1 or not keyed[0] or 2 * min(sum(keyed), sum(asks)) <= len(rows):
         return None
     sheet.header = [*[""] * start, "question", *letters, "answer"]
     return sheet
 
 
-def of_json(file: str, text: str) -> Sheet:
-    if (listed := _whole(file, text)) is not None:
+def of_json(file: str, text: str, is_an_item: IsHeader) -> Sheet:
+    """`is_an_item` tells an item, by its fields' names, from an object that only holds a list of them."""
+    if (whole := _whole(file, text, is_an_item)) is not None:
+        listed, beside = whole
         _check_size(file, len(listed), 0)
-        return of_objects(file, enumerate(listed, 1), "item")
+        sheet = of_objects(file, enumerate(listed, 1), "item")
+        if beside:
+            names = ", ".join(map(quoted, beside[:20]))
+            sheet.cautions.append(f"Only the file's list of items is read, and not what stands beside it: {names}.")
+        return sheet
     # Not splitlines(), which also splits at characters that JSON strings may hold.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     _check_size(file, sum(1 for line in lines if line.strip()) - 1, 0)
     return of_objects(file, _lines(file, lines), "line")
 
 
-def _whole(file: str, text: str) -> list[object] | None:
-    """The items of a file that is one JSON value: a list, or an object that holds one. None for JSON Lines."""
-    first_line, _, rest = text.strip().partition("\n")
-    is_one_value = first_line.startswith("[") or first_line.strip() == "{" or not rest
-    if not is_one_value:
+def _whole(file: str, text: str, is_an_item: IsHeader) -> tuple[list[object], list[str]] | None:
+    """For a file that is one JSON value: its items, and the fields beside their list. None for JSON Lines."""
+    first_line, _, more_lines = text.strip().partition("\n")
+    if more_lines and not (first_line.startswith("[") or first_line.strip() == "{"):
         return None
     value = _parsed(text)
+    if isinstance(value, list):
+        return value, []
     if isinstance(value, dict):
-        lists = [each for each in value.values() if isinstance(each, list) and each and isinstance(each[0], dict)]
-        wrapper = next((name for name in value if name.lower() in _WRAPPERS and value[name] in lists), None)
-        if wrapper is None:
-            return [value] if rest else None
-        value = value[wrapper]
-    if isinstance(value, ValueError) and (first_line.startswith("[") or rest):
-        raise UserError(
-            f"{file}{f', line {value.lineno}' if isinstance(value, json.JSONDecodeError) else ''}: {_why(value)}."
-        )
-    return value if isinstance(value, list) else None
-
-
-_WRAPPERS = ("data", "items", "examples", "questions", "cases", "rows", "records", "samples", "tests", "test")
+        holder = next((name for name in value if name.lower() in _HOLDERS and isinstance(value[name], list)), None)
+        if holder and not is_an_item(set(value)):
+            return value[holder], [name for name in value if name != holder]
+        return ([value], []) if more_lines else None
+    if more_lines or first_line.startswith("["):
+        line = f", line {value.lineno}" if isinstance(value, json.JSONDecodeError) else ""
+        raise UserError(f"{file}{line}: {_why(value)}.")
+    return None
 
 
 def _lines(file: str, lines: list[str]) -> Iterator[tuple[int, object]]:

@@ -32,7 +32,10 @@ _SET_APART = _rules(
     (r"[「」『』]", '"'),
     (rf"(?<![A-Za-z0-9])({_LABEL})(?={_AFTER_A_LABEL})", r"\1 "),
     (rf"(?<={_EAST_ASIAN})({_LABEL})(?!\w)", r" \1"),
-    (r"(?<=\d) (?:番|번)", " "),
+    (rf"(?<!\w)({_LABEL}) (?:番|번)", r"\1 "),
+    # Portuguese "a" is the article here, and no label.
+    (r"(?<= é) a (?=[(\"])", " "),
+    (r"(?<=[(\"])(?:opci[oó]n|op[cç][aã]o|alternativa) ", ""),
     (rf"(?<!\w)({_LABEL}\)?) +(?-i:{_OR}) (?:la |a |option )?(?=\(?{_LABEL}(?!\w))", r"\1 or "),
     (rf"(?<!\w)({_LABEL}\)?) +(?-i:{_AND}) (?:la |a |option )?(?=\(?{_LABEL}(?!\w))", r"\1 and "),
 )
@@ -55,7 +58,8 @@ _BEST_AFTER = (
 _BEST_ONE = rf"(?:{_BEST_BEFORE} (?:{_ANSWER}|{_OPTION})|(?:{_ANSWER}|{_OPTION}) {_BEST_AFTER})"
 _ARTICLE = r"(?:(?:la|mi|a|minha|a minha|die|meine|ma|le|mon) |l')"
 _IS = r"(?:es|ser[ií]a|é|ist|lautet|wäre|est|serait)(?: (?:claramente|eindeutig|also|daher|donc|clairement))?"
-_I_CHOOSE = r"elijo|elegir[ií]a|escojo|escolho|escolheria|ich wähle|ich entscheide mich für|je choisis|je choisirais"
+_I_CHOOSE = r"me quedo con|dir[ií]a que(?: es)?|fico com|j'opte(?:rais)? pour|il s'agit de|am besten passt|"
+_I_CHOOSE += r"elijo|elegir[ií]a|escojo|escolho|escolheria|ich wähle|ich entscheide mich für|je choisis|je choisirais"
 
 _JA_BEST = r"(?:最も|一番)?(?:適切な|正しい|ふさわしい|良い|最適な|最善の)"
 _JA_ANSWER = rf"(?:正解|正答|答え|回答|解答|結論|{_JA_BEST}(?:選択肢|答え|回答|対応|行動|感情|もの|の))"
@@ -75,6 +79,8 @@ _PICKS = _rules(
     ),
     (rf"(?:^|(?<=[.!] ))[^\w\n§]{{0,4}}(?:{_BEST_ONE}|{_ANSWER}) ?:\s{{0,2}}{_THE_OPTION}§", "Answer: §"),
     (rf"(?<!\w)(?:{_I_CHOOSE}) {_THE_OPTION}§(?! nicht)", "I choose §"),
+    (rf"(?<!\w)ich würde {_THE_OPTION}§ (?:wählen|nehmen)", "I choose §"),
+    (rf"\A(?:c'est|es|é) {_THE_OPTION}§{_ENDS}", "the answer is §"),
     (rf"(?<!\w)(?:ist|lautet) die (?:{_BEST_BEFORE} )?{_ANSWER} §", ", the answer is §"),
     (rf"(?<!\w)(?:richtig|korrekt|am besten) ist {_THE_OPTION}§", "the answer is §"),
     (
@@ -94,12 +100,17 @@ _PICKS = _rules(
     ),
     (rf"§ ?を(?:選びます|選択します){_ENDS}", " I choose §"),
     (rf"(?<!错误)(?<!错误的){_ZH_ANSWER}(?:应该|應該|应)?(?:是|为|為|选|選):? ?§{_ENDS}", " the answer is §"),
-    (rf"(?:我会?|因此,? ?|所以,? ?|^)(?:选择|選擇|选|選) ?§{_ENDS}", " I choose §"),
-    (rf"§ ?(?:选项|選項|项)?(?:是{_ZH_ANSWER}|最合适|最恰当|是正确的|正确){_ENDS}", "§ is the answer"),
+    (rf"(?:我会?|因此,? ?|所以,? ?|(?<!不)应该|故|^)(?:选择|選擇|选|選):? ?§(?: ?选?项)?{_ENDS}", " I choose §"),
+    (rf"§ ?(?:选项|選項|项)?(?:是{_ZH_ANSWER}|最合适|最恰当|最符合|是正确的|正确){_ENDS}", "§ is the answer"),
     (rf"(?<![\uac00-\ud7af])(?<!틀린 )(?<!잘못된 ){_KO_ANSWER}[은는]:? §(?: ?{_KO_IS})?{_ENDS}", " the answer is §"),
     (rf"§ ?[이가] (?:정답{_KO_IS}|가장 적절합니다|맞습니다){_ENDS}", "§ is the answer"),
     (rf"§ ?[을를] 선택(?:합니다|하겠습니다){_ENDS}", " I choose §"),
     (rf"\A§ ?(?:{_JA_IS}|{_KO_IS}){_ENDS}", "§"),
+)
+_SUPPOSING = (
+    r"pensar[ií]a|podr[ií]a|parec|al principio|primera vista|muchos|poderia|muitos|primeira vista|inicialmente|"
+    r"könnte|dachte|zuerst|zunächst|ersten blick|viele|schein|pourrait|croi[rt]|abord|première vue|beaucoup|sembl|"
+    r"なら|場合|最初|一見|一开始|起初|乍看|很多人|라면|처음|언뜻"
 )
 # These would harm English, where "no" and "si" mean other things, so they apply only beside one of the above.
 _DOUBTS = _rules(
@@ -107,7 +118,8 @@ _DOUBTS = _rules(
     (r"(?<!\w)(?:quiz[aá]s?|tal vez|talvez|vielleicht|peut-être|alguns|algunos|manche|certains)(?!\w)", "maybe"),
     (r"もしかすると|もしかしたら|一見|也许|或许|可能|有人|아마도?", " maybe "),
     (r"(?:^|(?<=[.!?;] ))(?:(?:si|se|wenn|falls|만약)(?!\w)|もし|如果|假如)", "if "),
-    (r"(?:^|(?<=[.!?;] ))(?=[^.!?;\n§]{0,200}(?:なら|場合|라면)[^.!?;\n§]{0,40}§)", "if "),
+    # What one might think, or thought at first, is a condition on the whole of its sentence.
+    (rf"(?:^|(?<=[.!?;] ))(?=[^.!?;\n§]{{0,200}}(?:{_SUPPOSING})[^.!?;\n§]{{0,60}}§)", "if "),
     (r"(?<!\w)(?:pero|aber|mais|porém|así que|por lo tanto|portanto|daher|deshalb|donc)(?!\w)", "but"),
     (
         r"(?<!\w)(?:espera|espere|moment|warte|attendez|corrección|correção|korrektur)(?=[,:.!])|訂正|更正|정정",
@@ -115,13 +127,12 @@ _DOUBTS = _rules(
     ),
     (r"§ ?(?:ではな|ではありません|は(?:不正解|誤り|間違)|不对|错误|[이가] 아니)", "§ is wrong "),
 )
-_DISMISSED = _rules(
-    (
-        r"§\.? ?[-:(,]? ?(?:(?:in)correct[ao]|incorrecte|incorreta|errada|"
-        r"falsch|faux|fausse|不正解|誤り|错误|不对|오답)(?!\w)",
-        "§ - wrong",
-    ),
+_WRONG = (
+    r"incorrect[aeo]|incorreta|errada|falsch|faux|fausse|no (?:es|encaja)|não|nein|non(?=[,.])|"
+    r"(?:passt|trifft|ist) nicht|ne \w+ pas|"
+    r"不正解|誤り|違い|当てはま[らり]ま?[なせ]|ではあ|不適切|错误|不对|不符合|不正确|不合适|오답|맞지 않|아닙|틀"
 )
+_DISMISSED = _rules((rf"§(?:\.| ?[-:(,])? ?(?:{_WRONG})", "§ - wrong "))
 
 
 def picks_in_english(outline: str) -> str:

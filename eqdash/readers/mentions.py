@@ -29,7 +29,7 @@ _DIGITS = re.compile(_ALONE.format("[0-9]{1,2}"))
 # "A", "I" and numbers are ordinary words when another follows, unless it's one that follows only labels.
 _AFTER_A_LABEL = (
     r"is|because|since|or|and|but|seems|fits|as|vs|would be|in this|over [A-Z]"
-    r"|es|est|ist|é|porque|pois|parce|weil|denn|[\u3040-\u9fff\uac00-\ud7af]+"
+    r"|es|est|ist|é|porque|pois|parce|weil|denn|wählen|nehmen|[\u3040-\u9fff\uac00-\ud7af]+"
 )
 _NEXT_WORD = re.compile(rf" [\"']?(?!(?:{_AFTER_A_LABEL})\b)\w", re.I)
 _CALLED_A_LABEL = re.compile(r"\b(?:option|choice|letter|label|number|answer) $", re.I)

@@ -104,6 +104,13 @@ def wilson(share: float, size: float) -> Estimate:
     return Estimate(share, min(share, max(0.0, centre - half)), max(share, min(1.0, centre + half)))
 
 
+def chance_of_at_least(times: int, tries: int, share: float) -> float:
+    """The binomial tail."""
+    from scipy.special import bdtrc
+
+    return float(bdtrc(times - 1, tries, share))
+
+
 def equal_mean(parts: Sequence[Estimate]) -> Estimate:
     """The mean of independent estimates, with their intervals combined by MOVER (Zou and Donner 2008)."""
     centre = sum(part.value for part in parts) / len(parts)

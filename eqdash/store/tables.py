@@ -57,7 +57,7 @@ class Tables:
             self._append(benchmark, batch)
 
     def _append(self, benchmark: str, batch: list[tuple[int, Rows]]) -> None:
-        runs = pd.DataFrame([vars(read.run) | {"key": key, "benchmark": benchmark} for key, read in batch])
+        runs = pd.DataFrame([read.run.by_column() | {"key": key, "benchmark": benchmark} for key, read in batch])
         with self._db.cursor() as cursor:
             cursor.append("runs", runs, by_name=True)
             for table in OF_RUNS[1:]:

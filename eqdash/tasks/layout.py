@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from eqdash.core import limits
 from eqdash.core.records import Item, well_formed
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -27,6 +28,8 @@ class Role(NamedTuple):
     stems: str = ""
     # Whether several columns can have it at once.
     repeats: bool = False
+    # Whether letters may follow its stems, as well as numbers.
+    lettered: bool = False
 
 
 class Column(NamedTuple):
@@ -45,6 +48,8 @@ class Mistake(NamedTuple):
     row: int
     column: str
     cause: str
+    # The column's place, if the mistake is in one cell.
+    place: int | None = None
 
 
 class Entry:
@@ -76,7 +81,10 @@ class Entry:
         """`where` is a column or a role. It is empty for the row as a whole."""
         if where and isinstance(where, str) and (cells := self.cells(where)):
             where = next((column for column, value in cells if value is not None), cells[0][0])
-        self.mistakes.append(Mistake(self.row, where.name if isinstance(where, Column) else where, cause))
+        if isinstance(where, str):
+            self.mistakes.append(Mistake(self.row, where, cause))
+        else:
+            self.mistakes.append(Mistake(self.row, where.name or str(where.place + 1), cause, where.place))
 
     def text(self, where: str | Column, value: object, needed: bool = True) -> str:
         if isinstance(value, dict | list | bool):
@@ -92,11 +100,13 @@ class Entry:
 
     def after_its_context(self, text: str) -> str:
         """The text, behind the columns that set the scene for it."""
-        scene = [
-            self.text(column, part, needed=False)
-            for column, value in self.cells("context")
-            for part in (value if isinstance(value, list) else [value])
-        ]
+        scene = []
+        for column, value in self.cells("context"):
+            parts = value if isinstance(value, list) else [value]
+            if any(isinstance(part, dict | list | bool) for part in parts):
+                self.cautions.append(f"{quoted(column.name)} is not text, so it is left out")
+            else:
+                scene += [self.text(column, part, needed=False) for part in parts]
         return "\n\n".join(filter(None, [*scene, text])) if text else ""
 
 
@@ -113,7 +123,7 @@ class Layout:
     # The names in which a slip would change the score, and so is a mistake. Those that take a number end in a space.
     vital_names: Sequence[str]
     # From the roles that the columns' names suggest, one by one, to those that hold when they are taken together.
-    settle: Callable[[list[Column]], list[Column]]
+    reconcile: Callable[[list[Column]], list[Column]]
     # An item for each entry. It counts only if the entry is left with no mistake.
     items: Callable[[Sequence[Entry]], Iterator[Item]]
     # An item as a spreadsheet's cells, which read back as the same item.
@@ -128,6 +138,9 @@ def quoted(value: object) -> str:
 def unpacked(value: object) -> object:
     """The list or object that a cell holds as JSON or as Python prints it. Any other value is given back."""
     if not isinstance(value, str) or value.strip()[:1] + value.strip()[-1:] not in ("[]", "{}"):
+        return value
+    if len(value) > 2 * limits.ITEM_CHARACTERS:
+        # No item can hold it, and Python's parser would take hundreds of times its size.
         return value
     with suppress(ValueError, RecursionError):
         return json.loads(value, strict=False)

@@ -73,8 +73,10 @@ def _remembered(endpoint: str, model: str, typed_here: bool = False) -> str:
     if "://" not in endpoint:
         return f"{endpoint}:{model}"
     labels = [model, f"{model} at {endpoint.partition('://')[2].partition('/')[0]}", f"{model} at {endpoint}"]
+    # A bare name such as "openrouter:z" would be taken for that preset's model.
+    is_plain = typed_here and model.partition(":")[0].lower() not in (*registry.endpoints(), presets.PYTHON)
     known = [label for label in labels if _added().get(label) == (model, endpoint)]
-    free = [label for label in labels[0 if typed_here else 1 :] if label not in _added()]
+    free = [label for label in labels[0 if is_plain else 1 :] if label not in _added()]
     label = (known or free)[0]
     _added()[label] = (model, endpoint)
     return label

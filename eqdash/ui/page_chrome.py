@@ -25,7 +25,16 @@ def draw() -> None:
     st.logo(LOGO)
 
 
+@st.fragment(run_every="12h")
+def _redraw_on_reconnecting() -> None:
+    """When its connection comes back, a browser asks for the page again only if something on it polls.
+
+    Without that, clicks after a restart would go to fragments that the new server has never heard of.
+    """
+
+
 def draw_foot() -> None:
+    _redraw_on_reconnecting()
     if variable(access.PASSWORD):
         st.html('<p class="eq-note"><a href="./sign-out" target="_self">Sign out</a></p>')
         script = (_HERE / "sign_in_again.js").read_text(encoding="utf-8")

@@ -47,6 +47,8 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in _OPEN_PATHS:
             await self._app(scope, receive, send)
+        elif scope["type"] == "http" and scope["path"] == "/sign-out":
+            await self._sign_out(scope)(scope, receive, send)
         elif self._signed_in(scope):
             await self._serve(scope, receive, send)
         elif scope["type"] == "websocket":
@@ -67,13 +69,15 @@ class Gate:
 
         if scope["type"] == "http" and scope["path"] == "/signed-in":
             await Response(status_code=204, headers=_NO_STORE)(scope, receive, send)
-        elif scope["type"] == "http" and scope["path"] == "/sign-out":
-            self._signed_out.add(HTTPConnection(scope).cookies[COOKIE])
-            response = RedirectResponse("./", 303, _NO_STORE)
-            response.delete_cookie(COOKIE)
-            await response(scope, receive, send)
         else:
             await self._app(scope, while_signed_in, send)
+
+    def _sign_out(self, scope: Scope) -> Response:
+        if self._signed_in(scope):
+            self._signed_out.add(HTTPConnection(scope).cookies[COOKIE])
+        response = RedirectResponse("./", 303, _NO_STORE)
+        response.delete_cookie(COOKIE)
+        return response
 
     def _token(self, terms: str) -> str:
         """`terms` are when it expires, and a random part that makes it this sign-in's alone."""

@@ -43,3 +43,10 @@ def test_two_peoples_edits_are_joined_by_id_and_a_clash_is_named(items):
         ("new", ""),
     ]
     assert (clashes, len({item.id for item in joined})) == (["q1"], 4)
+
+
+def test_edits_are_not_saved_into_a_pack_that_has_become_another_kind(items):
+    library.save("p", others := files.read(write_pack("other", conversations(2))))
+    with pytest.raises(UserError, match="no longer fit"):
+        editing.save_edits("p", items, [items[0].changed(topic="mine"), *items[1:]])
+    assert benchmarks.find("p").items() == others

@@ -164,7 +164,7 @@ def test_a_percentage_or_a_sum_of_money_is_read_as_the_workbook_shows_it():
         ("p.jsonl", json.dumps(choices(1)[0] | {"hint": "Think"}), "These fields are left out: “hint”"),
         ("p.csv", "question,,A,B,answer\nWhy?,Bo left.,x,y,A", "left out: column 2"),
         ("p.csv", 'conversation,rubric\n"Ana: Hi.\nBo: Yes?\nAna: Help.",Kind', "are sent as the user's words"),
-        ("p.csv", 'conversation,rubric\n"User: Hi.\nMaya: Yes?\nUser: Help.",Kind', "start with “Maya:”"),
+        ("p.csv", 'conversation,rubric\n"User: Hi.\nMaya: Yes?\nUser: Help.",Kind', "lines with “Maya:”"),
         ("p.csv", "prompt,__expected1,__expected2\nHi,llm-rubric: Kind,contains: x", "no “llm-rubric:” is left out"),
         ("p.jsonl", '{"prompt": "Hi", "rubrics": [{"criterion": "Kind", "tags": ["x"]}]}', "“tags” is left out"),
     ],
@@ -242,3 +242,67 @@ def test_a_clear_verdict_is_read(run, endpoint, table, name, score):
     server = endpoint(lambda asked: verdict if asked.model == "j" else "I am sorry.")
     assert run(FAULTS / "base-rubric.jsonl", server, "--judge", "j").code == 0
     assert table("leaderboard", "base-rubric")[0]["score"] == pytest.approx(score)
+
+
+@pytest.mark.parametrize(
+    ("cell", "turns"),
+    [
+        ("My laptop broke.\nModel: X200\nContact: me@example.org", 1),
+        ("Customer: It broke.\nAgent: Which?\nCustomer: This one.\nSupport: useless", 3),
+    ],
+)
+def test_a_line_that_only_looks_like_a_turn_stays_in_its_message(cell, turns):
+    (item,) = read("p.csv", f'conversation,rubric\n"{cell}",Kind').items
+    assert (len(item.messages), item.messages[-1]["content"].endswith(cell[-16:])) == (turns, True)
+
+
+def test_a_wider_choice_of_names_displaces_no_field_and_refuses_no_file():
+    line = {"conversation": "c-1", "messages": [{"role": "user", "content": ILL}], "rubric": ["Kind"], "data": [{}]}
+    assert said(read("p.jsonl", json.dumps(line)).items[0]) == [("user", ILL)]
+    sheet = "Prompt,Label\ndialogue,character,emotion 1,rating 1,intensity 1\nA: x,A,Hurt,7,2"
+    assert read("p.csv", sheet).items[0].ratings == {"Hurt": 7}
+    assert "is not text" in read("p.jsonl", json.dumps(choices(1)[0] | {"context": {"by": "chat"}})).cautions[0]
+    mixed = files.read(write_pack("p", [choices(1)[0], {"question": "Q", "options": {1: "x", 2: "y"}, "answer": "2"}]))
+    assert files.parse("p.csv", sheets.written(mixed, "csv")).items == mixed
+
+
+def test_one_mistyped_number_changes_no_other_key():
+    with pytest.raises(UserError, match="row 4, column answer: “1” is none of"):
+        read("p.csv", "question,A,B,C,answer\nq,2,3,4,2\nr,1,3,5,3\ns,2,4,6,1")
+    assert keys(read("p.csv", "question,1,2,3,answer\nq,x,y,z,1\nr,x,y,z,2\ns,x,y,z,0"))[0] == ("2", "y")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("question", ["It costs €5.", "Bo won €5. Zoë lost."])
+def test_signs_and_accents_are_read_and_kept_as_they_are(home, question, encoding):
+    library.save("p", files.parse("p.csv", f"question,A,B,answer\n{question},Sad,Glad,A".encode(encoding)).items)
+    assert library.load(library.own()["p"])[0].question == question
+
+
+def test_an_empty_option_still_takes_up_its_place():
+    assert keys(read("p.csv", "question,A,B,C,D,answer number\nQ,sad,,mad,bad,3")) == [("C", "mad")]
+
+
+def test_a_cell_that_is_merged_over_rows_belongs_to_each():
+    data = io.BytesIO()
+    with Workbook(data) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, ["scenario", "question", "A", "B", "answer"])
+        sheet.merge_range(2, 1, 3, 1, "Bo left.")
+        for row, question in ((2, "Why?"), (3, "What next?")):
+            sheet.write_row(row, 2, [question, "x", "y", "A"])
+    assert files.parse("p.xlsx", data.getvalue()).items[1].question == "Bo left.\n\nWhat next?"
+
+
+@pytest.mark.parametrize("label", ["[10:01] {}:", "**{}:**", "{} (Ana):", "{} -"])
+def test_a_transcripts_own_labels_open_turns(label):
+    turns = [("Customer", ILL), ("Agent", SORRY), ("Customer", NOW)]
+    cell = "\n".join(f"{label.format(who)} {words}" for who, words in turns)
+    (item,) = read("p.csv", f'conversation,rubric\n"{cell}",Kind').items
+    assert said(item) == [("user", ILL), ("assistant", SORRY), ("user", NOW)]
+
+
+def test_unknown_fields_are_named_where_a_part_is_missing_or_they_stand_beside_the_list():
+    with pytest.raises(UserError, match="does not know “ask”: upload"):
+        read("p.jsonl", '{"ask": "Why?", "options": ["x", "y"], "answer": "A"}')
+    assert "“context”" in read("p.json", json.dumps({"context": "Bo left.", "questions": choices(1)})).cautions[0]

@@ -44,8 +44,23 @@ Aは不正解です。正解はBです。
 정답: B
 B입니다. 아직 기다리고 있기 때문입니다.
 가장 적절한 답은 (B)입니다.
-B가 정답입니다."""
-NO_PICK = """La respuesta no es B.
+B가 정답입니다.
+B번입니다.
+Me quedo con la B.
+Ich würde B wählen.
+J'opterais pour la réponse B.
+C'est la B.
+A alternativa correta é a **B**.
+应该选择B项。
+故选：B。"""
+NO_PICK = """Muchos pensarían que la respuesta es A, pero en realidad es la B.
+Man könnte meinen, die Antwort ist A. Tatsächlich passt aber B besser.
+Zuerst dachte ich, A ist richtig.
+On pourrait croire que la réponse est A, mais c'est B.
+A. Relieved: 맞지 않습니다.
+A. Relieved：不符合。
+A. Relieved：当てはまりません。
+La respuesta no es B.
 La respuesta correcta es B o C.
 La respuesta es B y D.
 La respuesta incorrecta es B.

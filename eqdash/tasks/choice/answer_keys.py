@@ -18,6 +18,8 @@ class Question(NamedTuple):
     answer: object
     # The options came as a bare list, with no labels of their own.
     is_a_list: bool
+    # The labels of the columns that options may stand in. An empty one still takes up a place.
+    columns: Sequence[str] = ()
 
 
 def labels(questions: Sequence[Question]) -> Iterator[str]:
@@ -50,13 +52,23 @@ def _whole_number(value: object) -> int | None:
 
 
 def _are_places(numbered: list[tuple[Question, int]]) -> bool:
-    """Whether numbers stand, or may stand, for places in the list, and not for labels or texts."""
+    """Whether numbers stand, or may stand, for places in the list, and not for labels or texts.
+
+    Among "Sad" and "Glad", a 1 is a place. Among "1" and "2" it may be either, and among "1" and "40" with an answer
+    of 40 elsewhere in the file, it is a text.
+    """
     fitting = [(question, number) for question, number in numbered if number <= len(question.options)]
-    if any(not _matches(question) for question, _ in fitting):
-        return 2 * len(fitting) > len(numbered)
+    if unmatched := sum(not _matches(question) for question, _ in fitting):
+        # Where most are a label or a text, the few that are not are slips, and must not change the others' keys.
+        has_a_zero_for_labels_from_1 = any(not number and "1" in question.options for question, number in fitting)
+        return 2 * unmatched >= len(numbered) or (has_a_zero_for_labels_from_1 and _none_is_the_last(numbered))
     # Each is also an option's text. That is what it means, unless a program may have written an index.
     by_a_program = all(each.is_a_list and (each.entry.in_a_sheet or type(each.answer) is int) for each, _ in numbered)
     return by_a_program and len(fitting) == len(numbered)
+
+
+def _none_is_the_last(numbered: list[tuple[Question, int]]) -> bool:
+    return all(number < len(question.options) for question, number in numbered)
 
 
 def _first_place(numbered: list[tuple[Question, int]]) -> int | None:
@@ -81,10 +93,11 @@ def _from_its_own_column(question: Question) -> str:
 
 
 def _at(question: Question, role: str, value: object, first: int) -> str:
-    by_place = dict(enumerate(question.options, first))
-    if (number := _whole_number(value)) not in by_place:
-        question.entry.wrong(role, f"{quoted(value)} is not a place from {first} to {max(by_place)}")
-    return "" if number is None else by_place.get(number, "")
+    by_place, number = dict(enumerate(question.columns or question.options, first)), _whole_number(value)
+    label = "" if number is None else by_place.get(number, "")
+    if label not in question.options:
+        question.entry.wrong(role, f"{quoted(value)} is not an option's place from {first} to {max(by_place)}")
+    return label
 
 
 def _matches(question: Question) -> list[str]:

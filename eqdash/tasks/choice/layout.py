@@ -14,7 +14,7 @@ from eqdash.tasks.layout import Column, Entry, Layout, Role, first_of, quoted, u
 ROLES = {
     "question": Role(
         "The question",
-        "question, question text, stem, prompt, query, problem, input, text, "
+        "question, question text, stem, prompt, query, problem, input, text, ctx, sentence, goal, "
         "pregunta, frage, pergunta, 问题, 質問, 問題, 질문",
     ),
     "context": Role(
@@ -27,16 +27,17 @@ ROLES = {
         "One option",
         stems=", option, choice, answer, ans, opt, op, ending, sol, opción, opção, antwort, choix, 选项, 選択肢, 보기",
         repeats=True,
+        lettered=True,
     ),
     "options": Role(
-        "All the options",
+        "The options, all in one",
         "options, choices, answer choices, answer options, answers, endings, candidates, alternatives, mc1 targets, "
         "target scores, opciones, optionen, choix, opções, 选项, 選択肢, 보기",
     ),
     "answer": Role(
         "The right answer",
         "answer, correct answer, right answer, best answer, answer key, correct option, correct choice, correct, key, "
-        "label, gold, target, ideal, solution, expected, expected answer, respuesta, respuesta correcta, antwort, "
+        "label, gold, cop, target, ideal, solution, expected, expected answer, respuesta, respuesta correcta, antwort, "
         "richtige antwort, lösung, réponse, bonne réponse, resposta, resposta correta, "
         "答案, 正确答案, 正解, 答え, 정답",
     ),
@@ -52,10 +53,11 @@ ROLES = {
     ),
     "wrong answers": Role("All the wrong answers", "wrong answers, incorrect answers, distractors, wrong, incorrect"),
 }
-_LABELLED_LINE = re.compile(r"\(?([A-Za-z])[.):] +(.+)")
+_LABEL = re.compile(r"[A-Za-z]|\d\d?")
+_LABELLED_LINE = re.compile(r"\(?([A-Za-z1-9])[.):] +(.+)")
 
 
-def _settle(columns: list[Column]) -> list[Column]:
+def _reconcile(columns: list[Column]) -> list[Column]:
     options = _run_of_options([column for column in columns if column.role == "option"])
     has_options = bool(options) or any(column.role == "options" for column in columns)
     unused = ("option", "wrong answer", "wrong answers") if has_options else ("option",)
@@ -70,11 +72,13 @@ def _run_of_options(columns: list[Column]) -> dict[int, Column]:
         by_label = {column.label: column for column in columns if column.stem == stem}
         for labels in (ascii_uppercase, numbers, numbers[1:]):
             runs.append([by_label[label] for label in takewhile(by_label.__contains__, labels)])
-    # Beside A and B, "answer 1" and "answer 2" are more likely to be two raters' answers.
-    run = max(runs, key=lambda run: (len(run) > 1 and run[0].stem in ("", "option", "choice"), len(run)), default=[])
-    if run and run[0].label == "0":
-        run = [column._replace(label=label) for column, label in zip(run, ascii_uppercase, strict=False)]
-    return {column.place: column for column in run} if len(run) > 1 else {}
+    runs = [run for run in runs if len(run) > 1]
+    if (from_zero := next((run for run in runs if run[0].label == "0"), None)) and runs[0][0].label != "A":
+        runs = [[column._replace(label=label) for column, label in zip(from_zero, ascii_uppercase, strict=False)]]
+    # Some items of a pack may have letters and others numbers. But beside A and B, "answer 1" and "answer 2" are more
+    # likely to be two raters' answers.
+    usual = [run for run in runs if run[0].stem in ("", "option", "choice")]
+    return {column.place: column for run in usual or runs[:1] for column in run}
 
 
 def _items(entries: Sequence[Entry]) -> Iterator[Item]:
@@ -94,12 +98,13 @@ def _question(entry: Entry) -> Question:
     if any(value is not None for _, value in in_columns) and (entry.in_a_sheet or listed is None):
         if listed is not None:
             entry.cautions.append("the options stand in columns of their own, so the list of them is left out")
-        return Question(entry, text, _checked(entry, _from_columns(entry, in_columns)), answer, is_a_list=False)
+        options, labels = _checked(entry, _from_columns(entry, in_columns)), [each.label for each, _ in in_columns]
+        return Question(entry, text, options, answer, is_a_list=False, columns=labels)
     if entry.cells("wrong answer") or entry.cells("wrong answers"):
         return _with_wrong_answers(entry, text, answer)
-    options, marked = _from_one_field(entry, listed)
-    is_a_list = bool(options) and not isinstance(listed, dict)
-    return Question(entry, text, _checked(entry, options), marked if answer is None else answer, is_a_list)
+    given, marked = _from_one_field(listed)
+    is_a_list = not isinstance(listed, dict) and any(label == "A" for _, label, _ in given)
+    return Question(entry, text, _checked(entry, given), marked if answer is None else answer, is_a_list)
 
 
 def _answer(entry: Entry) -> object:
@@ -124,14 +129,11 @@ def _lettered(where: str, texts: Sequence[object]) -> list[Option]:
     return [(where, chr(ord("A") + place), text) for place, text in enumerate(texts)]
 
 
-def _from_one_field(entry: Entry, listed: object) -> tuple[list[Option], object]:
+def _from_one_field(listed: object) -> tuple[list[Option], object]:
     """The options, and the right one's label where the list itself marks it."""
     given = unpacked(listed)
     if isinstance(given, str):
-        given = _split(given)
-        matches = [match for line in given if (match := _LABELLED_LINE.fullmatch(line))]
-        if len(matches) == len(given) and "".join(m[1] for m in matches).upper() == ascii_uppercase[: len(given)]:
-            given = [match[2] for match in matches]
+        given = _in_a_cell(given)
     if isinstance(given, dict) and isinstance(texts := first_of(given, "text", "choices"), list):
         # A list of texts beside a list of labels, or of marks.
         labels = first_of(given, "label", "labels")
@@ -140,17 +142,35 @@ def _from_one_field(entry: Entry, listed: object) -> tuple[list[Option], object]
         if _are_marks(labels):
             return _lettered("options", texts), chr(ord("A") + labels.index(1))
         return [("options", str(label), text) for label, text in zip(labels, texts, strict=True)], None
-    if isinstance(given, dict) and _are_marks(marks := list(given.values())) and max(map(len, map(str, given))) > 2:
+    if (
+        isinstance(given, dict)
+        and _are_marks(marks := list(given.values()))
+        and not all(map(_LABEL.fullmatch, map(str, given)))
+    ):
         return _lettered("options", list(given)), chr(ord("A") + marks.index(1))
     if isinstance(given, dict):
         return [("options", str(label), text) for label, text in given.items()], None
-    options = _lettered("options", given if isinstance(given, list) else [])
-    return [
-        (where, str(first_of(text, "label", "key") or label), first_of(text, "text", "content", "value"))
-        if isinstance(text, dict)
-        else (where, label, text)
-        for where, label, text in options
-    ], None
+    return _from_a_list(given if isinstance(given, list) else [])
+
+
+def _in_a_cell(cell: str) -> list[str] | dict[str, str]:
+    """Options on lines or between separators, by their labels if they start with those."""
+    parts = _split(cell)
+    matches = [match for part in parts if (match := _LABELLED_LINE.fullmatch(part))]
+    labels = "".join(match[1] for match in matches).upper()
+    is_labelled = len(matches) == len(parts) and labels in (ascii_uppercase[: len(parts)], "123456789"[: len(parts)])
+    return {match[1].upper(): match[2] for match in matches} if is_labelled else parts
+
+
+def _from_a_list(given: list[object]) -> tuple[list[Option], object]:
+    options, marked = list[Option](), []
+    for where, label, option in _lettered("options", given):
+        if isinstance(option, dict):
+            label = str(first_of(option, "label", "key") or label)
+            marked += [label] if first_of(option, "correct", "is_correct") is True else []
+            option = first_of(option, "text", "content", "value")
+        options.append((where, label, option))
+    return options, marked[0] if len(marked) == 1 else None
 
 
 def _are_marks(values: list[object]) -> bool:
@@ -192,7 +212,7 @@ def _checked(entry: Entry, given: list[Option]) -> dict[str, str]:
     seen = set()
     for where, name, value in given:
         label, text = name.strip(), entry.text(where, str(value) if isinstance(value, bool) else value)
-        if not re.fullmatch(r"[A-Za-z]|\d\d?", label) or label.upper() in map(str.upper, options):
+        if not _LABEL.fullmatch(label) or label.upper() in map(str.upper, options):
             entry.wrong(where, f"the label {quoted(label)} must be a letter or number, used once")
         if text and folded(text) in seen:
             entry.wrong(where, f"{quoted(text)} stands twice among the options")
@@ -217,7 +237,7 @@ LAYOUT = Layout(
     ],
     usual_columns="question, A, B and answer",
     vital_names=["answer", "correct answer", "option "],
-    settle=_settle,
+    reconcile=_reconcile,
     items=_items,
     cells=_cells,
 )

@@ -8,30 +8,34 @@ from eqdash.core.records import Item, folded
 from eqdash.tasks.layout import Column, Entry, Layout, Role, quoted, unpacked
 from eqdash.tasks.ratings.item import RatingItem
 
+# The best first.
+_RATING_STEMS = ("score", "emotion # score", "rating", "intensity")
 ROLES = {
     "dialogue": Role("The dialogue", "dialogue, dialog, conversation, transcript, diálogo, gespräch, 对话, 対話, 대화"),
     "character": Role(
         "Whose feelings are rated", "character, person, speaker, personaje, personnage, figur, 角色, 인물"
     ),
     "emotion": Role("An emotion's name", stems="emotion, emoción, emoção, gefühl", repeats=True),
-    "rating": Role("That emotion's rating", stems="rating, score, intensity, emotion # score", repeats=True),
+    "rating": Role("That emotion's rating", stems=", ".join(_RATING_STEMS), repeats=True),
     "ratings": Role("All the emotions and ratings", "ratings"),
     "feeling": Role("The rating of the emotion that heads it", repeats=True),
 }
-_RATING = re.compile(r"(\d{1,2}(?:[.,]\d+)?(?:E[+-]0\d)?)(?: ?/ ?10)?")
+_RATING = re.compile(r"(\d{1,2}(?:[.,]\d+)?(?:[Ee][+-]0\d)?)(?: ?/ ?10)?")
 Rating = tuple[str | Column, object, object]
 
 
-def _settle(columns: list[Column]) -> list[Column]:
+def _reconcile(columns: list[Column]) -> list[Column]:
     """The ratings stand in one of the three ways, and a rating's column needs its emotion's."""
     numbers = {column.label for column in columns if column.role == "emotion"}
     if not numbers and all(column.role != "ratings" for column in columns):
         return [
             each._replace(role="feeling") if each.name and each.role in ("", "rating") else each for each in columns
         ]
+    rated = [each for each in columns if each.role == "rating" and each.label in numbers]
+    best = {each.label: each for each in sorted(rated, key=lambda each: -_RATING_STEMS.index(each.stem))}
     return [
         each._replace(role="")
-        if (each.role == "rating" and each.label not in numbers) or (each.role == "ratings" and numbers)
+        if (each.role == "rating" and each is not best.get(each.label)) or (each.role == "ratings" and numbers)
         else each
         for each in columns
     ]
@@ -107,7 +111,7 @@ LAYOUT = Layout(
     needs=[["dialogue"], ["character"], ["ratings", "emotion", "feeling"]],
     usual_columns="dialogue, character and ratings",
     vital_names=["character", "emotion ", "rating "],
-    settle=_settle,
+    reconcile=_reconcile,
     items=_items,
     cells=_cells,
 )

@@ -17,9 +17,19 @@ _SPEAKERS = {
     "system": "system, developer",
 }
 _ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split(", ")}
-# These open a turn wherever they stand. The others do only in an exchange, as "Support: useless" may be a complaint.
+# These open a turn wherever they stand. Others do only if it takes them to make an exchange of the text, since
+# "Support: useless" may be part of a complaint.
 _PLAIN_LABELS = ("user", "customer", "assistant", "agent", "system")
-_LABEL = re.compile(r"^([^\W\d_][\w -]{0,24}?) ?[:：](?!//)", re.MULTILINE)
+# In a message, the two left out more often head a fact than a turn.
+_SPEAKING = _ROLES.keys() - {"model", "contact"}
+_NAME = r"([^\W\d_][\w-]{0,24}(?: \w{1,24})?)"
+_LABEL = re.compile(rf"^{_NAME} ?[:：](?!//)", re.MULTILINE)
+# As transcripts have it: "[10:01] Agent (Bo): ", "**User:** " or "Bot - ".
+_DRESSED_LABEL = re.compile(
+    rf"^(?:\[[^\]\n]{{1,30}}\] ?)?\*{{0,2}}{_NAME}(?: \([^)\n]{{1,30}}\))?\*{{0,2}}(?: ?[:：](?!//)| - )\*{{0,2}}",
+    re.MULTILINE,
+)
+_INSIDE_A_LINE = re.compile(r"(?<=\S) (Assistant|Agent|Bot|User|Customer):")
 _TOOLS = ("tool", "function", "observation", "function_call")
 
 
@@ -56,6 +66,8 @@ def _from_objects(entry: Entry, given: list[dict[str, object]]) -> Iterator[Mess
             entry.cautions.append("calls to tools and their results are left out")
         if speaker in _TOOLS or (calls_a_tool and not content):
             continue
+        if first_of(turn, "name"):
+            entry.cautions.append("a message's “name” is left out")
         if speaker not in _ROLES:
             entry.wrong("conversation", f"the role {quoted(speaker)} is not system, user or assistant")
         yield _message(_ROLES.get(speaker, "user"), _content(entry, content))
@@ -73,9 +85,10 @@ def _content(entry: Entry, content: object) -> str:
 
 def turns(text: str) -> list[tuple[str, str]]:
     """Roles and words. A line that starts with a speaker's label opens a turn, and text before any is the user's."""
-    labels = [match for match in _LABEL.finditer(text) if match[1].casefold() in _ROLES]
-    if not {"user", "assistant"} <= {_ROLES[match[1].casefold()] for match in labels}:
-        labels = [match for match in labels if match[1].casefold() in _PLAIN_LABELS]
+    labels = [match for match in _LABEL.finditer(text) if match[1].casefold() in _PLAIN_LABELS]
+    known = [match for match in _DRESSED_LABEL.finditer(text) if match[1].casefold() in _SPEAKING]
+    if not _is_an_exchange(labels) and _is_an_exchange(known) and known[0].start() == 0:
+        labels = known
     starts = [*(match.start() for match in labels), len(text)]
     found = [("user", text[: starts[0]].strip())] if text[: starts[0]].strip() else []
     return found + [
@@ -84,16 +97,20 @@ def turns(text: str) -> list[tuple[str, str]]:
     ]
 
 
+def _is_an_exchange(labels: list[re.Match[str]]) -> bool:
+    return {"user", "assistant"} <= {_ROLES[match[1].casefold()] for match in labels}
+
+
 def _check_speakers(entry: Entry, messages: list[Message]) -> None:
     """Warn of lines that look like another speaker's, and are sent as part of the turn before."""
-    for place, message in enumerate(messages, 1):
-        labels = [match[1] for match in _LABEL.finditer(message["content"])]
+    for message in messages:
+        labels, inside = _LABEL.findall(message["content"]), _INSIDE_A_LINE.findall(message["content"])
         is_an_exchange = len(set(labels)) > 1 and _LABEL.match(message["content"])
-        speaks_twice = place < len(messages) and messages[place]["role"] == message["role"]
-        if labels and message["role"] != "system" and (is_an_exchange or speaks_twice):
+        is_followed = message is not messages[-1] and message["role"] != "system"
+        if labels := inside or (labels if is_an_exchange or is_followed else []):
             entry.cautions.append(
-                f"the lines that start with {quoted(labels[-1] + ':')} are sent as the {message['role']}'s words; "
-                "if they are another speaker's, start each turn with “User:” or “Assistant:”"
+                f"the lines with {quoted(labels[-1] + ':')} are sent as the {message['role']}'s words; "
+                "if they are another speaker's, start each turn on a new line with “User:” or “Assistant:”"
             )
 
 

@@ -12,7 +12,7 @@ from eqdash.tasks.rubric.item import RubricItem
 ROLES = {
     "conversation": Role(
         "The conversation, or the user's message",
-        "conversation, messages, message, conversations, chat, dialogue, dialog, transcript, user message, "
+        "messages, conversation, message, conversations, chat, dialogue, dialog, transcript, user message, "
         "customer message, prompt, question, input, query, conversación, conversa, gespräch, mensaje, nachricht, "
         "mensagem, 对话, 会話, 대화",
     ),
@@ -43,7 +43,7 @@ class _Criterion(NamedTuple):
     weight: object = None
 
 
-def _settle(columns: list[Column]) -> list[Column]:
+def _reconcile(columns: list[Column]) -> list[Column]:
     numbers = {column.label for column in columns if column.role == "criterion"}
 
     def is_unused(column: Column) -> bool:
@@ -60,7 +60,8 @@ def _items(entries: Sequence[Entry]) -> Iterator[Item]:
         given = sorted([*_in_columns(entry), *_listed(entry), *_asserted(entry)], key=lambda each: each.where.place)
         if not 1 <= len(given) <= 50:
             where = next((role for role in ("criterion", "assertion") if entry.cells(role)), "rubric")
-            entry.wrong(where, "a rubric is a list of 1 to 50 criteria")
+            only = ", and only an “llm-rubric:” assertion is one" if where == "assertion" else ""
+            entry.wrong(where, f"a rubric is a list of 1 to 50 criteria{only}")
             given = []
         rubric = [entry.text(each.where, each.text) for each in given]
         if len({folded(text) for text in rubric if text}) < sum(map(bool, rubric)):
@@ -88,6 +89,8 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
         given = unpacked(value)
         if isinstance(given, str):
             given = [line for line in given.split("\n") if line.strip()]
+            if any(line.rstrip().endswith(":") or line[0].isspace() for line in given):
+                entry.cautions.append("each line of the rubric is a criterion, even a heading or a line that runs on")
         elif not isinstance(given, list):
             given = [] if given is None else [given]
         for each in given:
@@ -116,17 +119,17 @@ def _weights(entry: Entry, given: list[_Criterion]) -> list[float]:
             entry.wrong("weights", f"there must be one weight for each of the {len(given)} criteria")
             return []
         typed = [("weights", weight) for weight in listed]
-    weights = [_weight(entry, where, weight) for where, weight in typed]
+    weights = [_weight(entry, weight) for _, weight in typed]
     if weights and max(weights) <= 0:
         entry.wrong(typed[0][0], "a rubric needs a criterion whose weight is above 0")
     return weights if set(weights) - {1.0} else []
 
 
-def _weight(entry: Entry, where: str | Column, value: object) -> float:
+def _weight(entry: Entry, value: object) -> float:
     typed = "1" if value is None else str(value).strip().replace("−", "-").replace(",", ".")
     if re.fullmatch(r"[+-]?(?:[0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+)(?:e-0[0-9])?", typed):
         return float(typed)
-    entry.wrong(where, f"the weight {quoted(value)} is not a number")
+    entry.cautions.append("a weight is not a number, so that criterion's weight is 1")
     return 1.0
 
 
@@ -146,7 +149,7 @@ LAYOUT = Layout(
     needs=[["conversation"], ["rubric", "criterion", "assertion"]],
     usual_columns="conversation and criterion 1",
     vital_names=["criterion "],
-    settle=_settle,
+    reconcile=_reconcile,
     items=_items,
     cells=_cells,
 )

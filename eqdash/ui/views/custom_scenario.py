@@ -27,7 +27,13 @@ def scenario() -> Item | str | None:
         return None
     with st.popover("Save to a pack", icon=":material/bookmark_add:"), shell.reporting():
         name = st.selectbox(
-            "Pack", list(library.own()), index=None, accept_new_options=True, placeholder="Pick one, or type a new name"
+            "Pack",
+            list(library.own()),
+            index=None,
+            accept_new_options=True,
+            placeholder="Pick one, or type a new name",
+            key="typed pack",
+            persist_state="session",
         )
         _save((name or "").strip(), item)
     return item

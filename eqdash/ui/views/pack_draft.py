@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from uuid import uuid4
 
 import pandas as pd
@@ -30,6 +31,10 @@ class Draft:
 
     def items(self) -> list[Item]:
         rows = {number: cells for number, cells in enumerate(self.cells, 1) if any(map(str.strip, cells))}
+        # A new row's id would default to its place, which an older row may have.
+        taken = {cells[0] for cells in rows.values()} | {item.id for item in self.base}
+        unused = (str(number) for number in count(1) if str(number) not in taken)
+        rows = {number: [cells[0].strip() or next(unused), *cells[1:]] for number, cells in rows.items()}
         read = sheets.items_of(Table(self.table.header, rows))
         # A row that was not touched stays the very item it was, so its paid answers still match.
         untouched = {tuple(cells): item for cells, item in zip(self.table.rows.values(), self.base, strict=True)}

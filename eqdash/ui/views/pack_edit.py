@@ -108,7 +108,7 @@ def _about_other_edits(draft: Draft, pack: Benchmark) -> str:
     )
     with suppress(UserError):
         if clashes := editing.merged(draft.base, draft.items(), pack.items())[1]:
-            said += f" Both changed {words.listing(clashes)}, and there yours would stand."
+            said += f" You both changed {words.listing(f'item “{name}”' for name in clashes)}, where yours would stand."
     return said
 
 

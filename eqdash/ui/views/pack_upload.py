@@ -45,11 +45,15 @@ def view(toolbar: DeltaGenerator) -> None:
         "Decide on your own cases: upload them as a spreadsheet.",
         "CSV, tab-separated text, xlsx, JSON Lines or a JSON list. The file stays on this machine.",
     )
-    file = st.file_uploader("Your pack", [suffix[1:] for suffix in files.SUFFIXES])
-    if file is None:
+    file = st.file_uploader("Your pack", [suffix[1:] for suffix in files.SUFFIXES], on_change=_forget)
+    # Streamlit forgets a file when the visitor looks at another page, and eqdash does not.
+    if (upload := _read(file) if file else st.session_state.get("upload")) is None:
         _templates()
         return
-    upload = _read(file)
+    if not file:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.note(f"This is {upload.name}, which you uploaded earlier and have not saved.")
+            st.button("Put it away", on_click=_forget)
     left, right = st.columns(2, gap="medium")
     with left, shell.reporting():
         sheet, sheet_name = _sheet(upload)
@@ -57,15 +61,27 @@ def view(toolbar: DeltaGenerator) -> None:
         roles = _roles(sheet, key)
         with right, shell.reporting():
             leaving = f"left out {key}"
-            typed = st.text_input(f"{sheet.unit.capitalize()}s to leave out", key=leaving, placeholder="5, 9-12")
+            typed = st.text_input(
+                f"{sheet.unit.capitalize()}s to leave out", key=leaving, persist_state="session", placeholder="5, 9-12"
+            )
             sheet = _as_mended(upload, sheet_name, sheet, typed)
+            stray = sheet.is_spreadsheet and sheet.broken
+            if stray and st.toggle("Leave out the cells beyond the header", key=f"trim {key}", persist_state="session"):
+                sheet = replace(sheet, broken={})
             try:
                 found = check.checked(upload.name, sheet, roles)
             except PackError as error:
-                _mend(upload, sheet_name, sheet, error, leaving)
+                if lacking := [columns.roles_of(roles.kind)[role].title.lower() for role in roles.lacking()]:
+                    text.notice(f"Say which column holds {words.listing(lacking)}.", "warning")
+                else:
+                    _mend(upload, sheet_name, sheet, error, leaving)
             else:
                 _save(PurePath(upload.name).stem, found)
                 _preview(found, sheet.unit)
+
+
+def _forget() -> None:
+    st.session_state.pop("upload", None)
 
 
 def _templates() -> None:
@@ -108,11 +124,23 @@ def _sheet(upload: Upload) -> tuple[Sheet, str]:
     grid = next((grid for grid in upload.grids if files.header_row(grid)), upload.grids[0])
     with show.toolbar():
         if len(by_name) > 1:
-            grid = by_name[st.selectbox("Sheet", by_name, upload.grids.index(grid), key=f"sheet {upload.id}")]
+            grid = by_name[
+                st.selectbox(
+                    "Sheet", by_name, upload.grids.index(grid), key=f"sheet {upload.id}", persist_state="session"
+                )
+            ]
         found = files.find(upload.name, [grid])
         likely = found.sheet.header_row if found else sources.first_full_row(grid)
         about = "The row that names the columns, or 0 if there is none."
-        row = st.number_input("Header row", 0, max(grid.rows), likely, key=f"top {upload.id} {grid.name}", help=about)
+        row = st.number_input(
+            "Header row",
+            0,
+            max(grid.rows),
+            likely,
+            key=f"top {upload.id} {grid.name}",
+            persist_state="session",
+            help=about,
+        )
     if len(by_name) > 1:
         text.note(f"This workbook has {len(by_name)} sheets, and only the one chosen is read.")
     return found.sheet if found and row == likely else sources.of_grid(upload.name, grid, row), grid.name
@@ -122,13 +150,17 @@ def _roles(sheet: Sheet, key: str) -> Roles:
     """A menu for the kind of pack and one for each column, which start from what the header says."""
     abouts = {kind: layout.about for kind, layout in columns.LAYOUTS.items()}
     likely = list(abouts).index(columns.guessed(sheet).kind)
-    kind = st.selectbox("Kind of pack", abouts, likely, format_func=abouts.__getitem__, key=f"kind {key}")
+    kind = st.selectbox(
+        "Kind of pack", abouts, likely, format_func=abouts.__getitem__, key=f"kind {key}", persist_state="session"
+    )
     roles = columns.guessed(sheet, kind)
     # A slip in a name is offered as what it seems to mean.
     slips = {each.place: columns.meant(each, roles) for each in columns.unread(sheet, roles)}
     roles = columns.guessed(replace(sheet, header=[slips.get(n) or name for n, name in enumerate(sheet.header)]), kind)
     roles = Roles(kind, [each._replace(name=name) for each, name in zip(roles.columns, sheet.header, strict=True)])
-    unknown = columns.unread(sheet, roles)
+    unknown = [
+        each for each in columns.unread(sheet, roles) if not st.session_state.get(f"role {key} {kind} {each.place}")
+    ]
     if unknown:
         text.notice("eqdash does not know these columns. Say what each holds, or it is left out.", "warning")
     titles = {"": _LEAVE} | {role: about.title for role, about in columns.roles_of(kind).items()}
@@ -144,13 +176,14 @@ def _role(column: Column, example: object, is_unknown: bool, titles: dict[str, s
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         name = text.escaped(column.name or f"Column {column.place + 1}")
         flag = text.tag("?", "warning") if is_unknown else ""
-        st.html(f'<p class="eq-note">{flag}<b>{name}</b> {text.escaped(words.clipped(str(example), 60))}</p>')
+        st.html(f'<p class="eq-note">{flag}<b>{name}:</b> {text.escaped(words.clipped(str(example), 60))}</p>')
         return st.selectbox(
             f"Column {column.place + 1}",
             titles,
             list(titles).index(column.role if column.role in titles else ""),
             format_func=titles.__getitem__,
             key=f"{key} {column.place}",
+            persist_state="session",
             label_visibility="collapsed",
             width=215,
         )
@@ -162,7 +195,8 @@ def _as_mended(upload: Upload, sheet_name: str, sheet: Sheet, left_out: str) -> 
     if not all(spans):
         raise UserError(f"Give the {sheet.unit}s to leave out as numbers, such as 5, 9-12.")
     last = max(sheet.rows, default=0)
-    gone = {row for span in spans if span for row in range(int(span[1]), min(int(span[2] or span[1]), last) + 1)}
+    ends = [sorted([int(span[1]), int(span[2] or span[1])]) for span in spans if span]
+    gone = {row for low, high in ends for row in range(low, min(high, last) + 1)}
     rows = {number: row for number, row in sheet.rows.items() if number not in gone}
     for (name, number, place), typed in upload.mended.items():
         if name == sheet_name and number in rows:
@@ -174,17 +208,12 @@ def _as_mended(upload: Upload, sheet_name: str, sheet: Sheet, left_out: str) -> 
 def _mend(upload: Upload, sheet_name: str, sheet: Sheet, error: PackError, leaving: str) -> None:
     """Offer each wrong cell for typing over, and the wrong rows for leaving out."""
     rows = sorted({mistake.row for mistake in error.mistakes if mistake.row in sheet.rows})
-    if not rows:
-        titles = {role: about.title for kind in columns.LAYOUTS for role, about in columns.roles_of(kind).items()}
-        lacking = [titles[each.column].lower() for each in error.mistakes if each.column in titles]
-        text.notice(f"Say which column holds {words.listing(lacking)}." if lacking else str(error), "warning")
-        return
     text.notice(f"Nothing is stored yet.\n{error}", "bad")
-    if len(rows) < len(sheet.rows):
+    if 0 < len(rows) < len(sheet.rows):
         listed = ", ".join(filter(None, [st.session_state[leaving].strip(" ,;"), *map(str, rows)]))
         label = f"Leave out this {sheet.unit}" if len(rows) == 1 else f"Leave out these {len(rows):,} {sheet.unit}s"
         st.button(label, on_click=st.session_state.update, args=({leaving: listed},))
-    cells = [(each.row, sheet.header.index(each.column)) for each in error.mistakes if each.column in sheet.header]
+    cells = [(each.row, each.place) for each in error.mistakes if each.place is not None]
     cells = [(row, place) for row, place in dict.fromkeys(cells) if isinstance(sheet.rows[row].get(place, ""), str)]
     if not cells:
         return
@@ -192,7 +221,7 @@ def _mend(upload: Upload, sheet_name: str, sheet: Sheet, error: PackError, leavi
         typed = {}
         for row, place in cells[:MENDED_AT_ONCE]:
             where, reads = f"{sheet.unit.capitalize()} {row}", " | ".join(map(str, sheet.rows[row].values()))
-            text.note(f"{where}, column {sheet.header[place]}. It reads: {words.clipped(reads, 260)}")
+            text.note(f"{where}, column {sheet.header[place] or place + 1}. It reads: {words.clipped(reads, 260)}")
             was = str(sheet.rows[row].get(place, ""))
             # A field of one line would drop a cell's line breaks.
             box = st.text_area if "\n" in was else st.text_input
@@ -215,6 +244,7 @@ def _save(stem: str, found: Checked) -> None:
     if save:
         benchmarks.check_pack_name(name)
         library.save(name, items)
+        _forget()
         text.later(f"Saved {name}. Run a few models on it, and then compare them.")
         url.go("scenarios", benchmark=name)
 
