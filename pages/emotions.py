@@ -11,7 +11,7 @@ from eqdash.ui.views import board, inspector
 
 MODELS, MOST_COLUMNS = 11, 14
 ELSEWHERE = "See EQ-Bench 4's abilities"
-VIEWS = {"heatmap": "Heatmap", "worst": "One model's worst"}
+VIEWS = {"heatmap": "Heatmap", "worst": "A model's worst"}
 MEANINGS = {"mean_abs_error": "the mean distance from the reference", "bias": "rating less reference"}
 
 
@@ -21,6 +21,7 @@ def page() -> None:
         results = picks.benchmark(
             "eq-bench-v2",
             lambda each: each.task.emotion_error or each.name == "eq-bench-4",
+            width=170,
             instead="{} has no results by emotion, so this shows another benchmark.",
         )
         shortlist, absent = picks.shortlist(results)
@@ -43,7 +44,7 @@ def page() -> None:
         return
     with toolbar:
         default = "dimensions" if choice else None
-        group = url.select("Columns", "group", groups, default, width=180) if len(groups) > 1 else next(iter(groups))
+        group = url.select("Columns", "group", groups, default, width=170) if len(groups) > 1 else next(iter(groups))
 
     if group == "dimensions":
         picks.lacking(results, absent, "results by dimension", ELSEWHERE)

@@ -142,7 +142,7 @@ def headline(results: Results, found: list[Cell], measure: str, relative: bool) 
         return f"These models {' and '.join(said) or 'lean neither way'}.".replace("(-", "(−") + caution
     size = f"{means.max():.0%} of items missed" if choice else f"off by {means.max():.1f} points out of 10"
     return (
-        f"These models misread {means.idxmax()} most ({size}). The largest error shown is "
+        f"These models misread {means.idxmax()} most ({size}). The largest error is "
         f"{worst.short} on {worst.topic}, at {amount.format(values[worst])}.{caution}"
     )
 

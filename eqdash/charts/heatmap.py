@@ -102,7 +102,7 @@ def _grid(
 def _column_width(heads: Iterable[str], cells: list[Tile]) -> int:
     """About the fewest pixels that keep two neighbours' heads apart, and that hold a cell's text."""
     lengths = [max(map(len, html.unescape(head).split("<br>"))) for head in heads]
-    between_heads = max(map(fmean, pairwise([*lengths, 0]))) * 6.2 + 4
+    between_heads = max(map(fmean, pairwise([*lengths, 0]))) * 5.9 + 3
     in_a_cell = max((len(re.sub("<[^>]*>", "", cell.text)) for cell in cells), default=0) * 5.4 + 8
     return round(max(between_heads, in_a_cell))
 

@@ -23,6 +23,17 @@ from eqdash.endpoints.presets import Target
 POOL_SIZE = 8
 # The response comes back unread, and only the key given is sent.
 _UNREAD: dict[str, Any] = {"stream": True, "options": {"security": {"bearer_auth": True}}}
+# The SDK's headers about this machine. No endpoint needs them, and each takes time to check and to send.
+_TELEMETRY = (
+    "Lang",
+    "Package-Version",
+    "OS",
+    "Arch",
+    "Runtime",
+    "Runtime-Version",
+    "Async",
+    "Read-Timeout",
+)
 
 
 class Chat:
@@ -131,11 +142,11 @@ class Chat:
 
 def _headers(target: Target, key: str) -> dict[str, Any]:
     """Keep OpenAI's ambient settings, which the SDK sends to any host, from all but OpenAI."""
-    headers: dict[str, Any] = {}
+    headers: dict[str, Any] = {f"X-Stainless-{name}": openai.Omit() for name in _TELEMETRY}
     if target.endpoint != "openai":
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
         names = ["OpenAI-Organization", "OpenAI-Project", *custom]
-        headers = {name: openai.Omit() for name in names if name and name.lower() != "authorization"}
+        headers |= {name: openai.Omit() for name in names if name and name.lower() != "authorization"}
     values = {"key": target.key, "model": target.model}
     # Header names differ only in case, and the SDK would send both spellings.
     own = {name.title(): templates.filled_text(value, values) for name, value in target.headers.items()}

@@ -5,17 +5,20 @@ stays unread. In these patterns § stands for an option.
 """
 
 import re
-from collections.abc import Sequence
+from functools import cache
 
-Rules = Sequence[tuple[re.Pattern[str], str]]
+# Each is a pattern and its English.
+Rules = tuple[tuple[str, str], ...]
 
 
-def _rules(*pairs: tuple[str, str]) -> Rules:
-    return [(re.compile(pattern, re.I | re.M), english) for pattern, english in pairs]
+@cache
+def _compiled(rules: Rules) -> list[tuple[re.Pattern[str], str]]:
+    """Compiling them all would add a twentieth of a second to every command, and most need none."""
+    return [(re.compile(pattern, re.I | re.M), english) for pattern, english in rules]
 
 
 def _applied(rules: Rules, text: str) -> str:
-    for pattern, english in rules:
+    for pattern, english in _compiled(rules):
         text = pattern.sub(english, text)
     return text
 
@@ -28,7 +31,7 @@ _AFTER_A_LABEL = (
 )
 _OR = "o|u|ou|oder|か|または|もしくは|あるいは|或者|或|还是|또는|혹은|이나|나"
 _AND = "y|e|et|und|と|や|および|和|与|及|와|과|그리고"
-_SET_APART = _rules(
+_SET_APART = (
     (r"[「」『』]", '"'),
     (rf"(?<![A-Za-z0-9])({_LABEL})(?={_AFTER_A_LABEL})", r"\1 "),
     (rf"(?<={_EAST_ASIAN})({_LABEL})(?!\w)", r" \1"),
@@ -70,7 +73,7 @@ _KO_IS = r"(?:입니다|이다|예요|이에요|이?라고 생각합니다)"
 _CHOICE = r"(?:選択肢|选项|選項|선택지|보기)"
 _ENDS = r"(?= ?(?:[.,!;(]|$))"
 
-_PICKS = _rules(
+_PICKS = (
     (rf"{_CHOICE} ?(?=§)", ""),
     (
         rf"(?<!\w)(?:{_ARTICLE}?{_BEST_ONE}|{_ARTICLE}{_ANSWER})(?: aqu[ií]| hier| ici)?"
@@ -113,7 +116,7 @@ _SUPPOSING = (
     r"なら|場合|最初|一見|一开始|起初|乍看|很多人|라면|처음|언뜻"
 )
 # These would harm English, where "no" and "si" mean other things, so they apply only beside one of the above.
-_DOUBTS = _rules(
+_DOUBTS = (
     (r"(?<!\w)(?:no|não|nicht|kein\w{0,2}|pas|ne|nunca|jamais|niemals)(?![\w,])|不认为|不是|并非", " not "),
     (r"(?<!\w)(?:quiz[aá]s?|tal vez|talvez|vielleicht|peut-être|alguns|algunos|manche|certains)(?!\w)", "maybe"),
     (r"もしかすると|もしかしたら|一見|也许|或许|可能|有人|아마도?", " maybe "),
@@ -132,7 +135,7 @@ _WRONG = (
     r"(?:passt|trifft|ist) nicht|ne \w+ pas|"
     r"不正解|誤り|違い|当てはま[らり]ま?[なせ]|ではあ|不適切|错误|不对|不符合|不正确|不合适|오답|맞지 않|아닙|틀"
 )
-_DISMISSED = _rules((rf"§(?:\.| ?[-:(,])? ?(?:{_WRONG})", "§ - wrong "))
+_DISMISSED = ((rf"§(?:\.| ?[-:(,])? ?(?:{_WRONG})", "§ - wrong "),)
 
 
 def picks_in_english(outline: str) -> str:
@@ -146,7 +149,7 @@ _SCORE = "score|rating|puntuación|puntaje|pontuação|nota|note|punktzahl|punkt
 _SCORE += "点数|得点|スコア|評価|得分|评分|分数|점수"
 REASON = "reason|razón|motivo|razão|justificativa|grund|begründung|raison|justification|理由|原因|이유|근거"
 _OPENS_A_LINE = r"^([^\w\n]{0,8})"
-_VERDICTS = _rules(
+_VERDICTS = (
     (r"10 ?(?:点満点中|点中|점 만점에) ?", ""),
     (r"(?<=\d) ?(?:点|分|점|punkte?|puntos?|pontos?)(?:です|입니다)?(?!\w)", ""),
     (r"(?<=\d) (?:de|von|sur|sobre|em) (?=\d)", "/"),

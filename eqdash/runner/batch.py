@@ -67,8 +67,6 @@ def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None
     """Run the plans, telling each one's result, and give the command's exit status."""
     limit = todo[0].request.budget
     budget, statuses = None if limit is None else Budget(limit), [DONE]
-    # The final interval needs SciPy, which can load while the first calls are out.
-    loading = threading.Timer(0.2, import_module, ["scipy.special"])
     with ExitStack() as stack:
         turns = _turns(todo)
         opened: list[list[Run]] = [[] for _ in turns]
@@ -80,10 +78,8 @@ def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None
                     watcher.warn(str(error))
                     statuses.append(MISTAKE)
         watcher.asked_elsewhere = lambda: any(run.asked_to_stop() for runs in opened for run in runs)
-        loading.start()
         for runs in filter(None, opened):
             endings = _together(runs, budget, watcher)
-            loading.join()
             statuses += [_report(run, ending, watcher, tell) for run, ending in zip(runs, endings, strict=True)]
     return max(statuses)
 
@@ -102,7 +98,12 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> l
     total = sum(len(run.plan.items) for run in runs)
     who = runs[0].plan.header.title if len(runs) == 1 else f"{len(runs)} models"
 
+    # The final interval needs SciPy. It loads once the first calls are out, as before that it would hold them up.
+    loading = threading.Thread(target=import_module, args=["scipy.special"])
+
     def progress(place: int, jobs_done: int) -> None:
+        if loading.ident is None:
+            loading.start()
         done[place] = jobs_done
         finished = total - sum(len(run.left) for run in runs) + sum(done)
         watcher.progress(f"{who}: {finished:,} of {total:,}", finished / total)
@@ -126,6 +127,8 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> l
         endings = [Ending("failed", str(error))] * len(runs)
     for run, ending in zip(runs, endings, strict=True):
         run.close(ending)
+    if loading.is_alive():
+        loading.join()
     return endings
 
 
