@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.paths import DATA, home
 from eqdash.logs import attempts, runlog
@@ -30,4 +31,16 @@ def _precious(to: Path, inputs: tuple[str, ...], replaces_runs: bool) -> str:
     with suppress(runlog.DamagedRunError):
         runlog.read_header(to)
         return "" if replaces_runs else "replace a run's file"
+    if _is_filled_in(to):
+        return "replace the replies that were filled in there"
     return "replace a pack of cases" if files.looks_like_a_pack(to) else ""
+
+
+def _is_filled_in(path: Path) -> bool:
+    """Whether a file is a spreadsheet from `export prompts` that has been given replies."""
+    with suppress(UserError):
+        data = tables.read_file(path, limits.IMPORT_BYTES)
+        if table := tables.read_table(str(path), data, {"version", "reply"}.issubset, limits.IMPORT_BYTES):
+            place = list(map(tables.column_key, table.header)).index("reply")
+            return any("".join(row[place : place + 1]).strip() for row in table.rows.values())
+    return False

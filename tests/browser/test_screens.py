@@ -95,6 +95,11 @@ def test_back_returns_in_one_step_to_the_view_that_was_left(serve, tab, run, end
         visitor.follow_and_return(link, words)
 
 
+def test_back_returns_from_a_judges_verdicts(mirror, serve, tab, run, endpoint):
+    run("judgemark-v1", endpoint(lambda _: "Overall Impression: 6\nTrite: 3"), "--limit", 4)
+    tab(f"{serve()}/judges?judge=m").follow_and_return("Read its verdicts", "gave a readable verdict")
+
+
 def test_changing_the_model_is_one_step_of_history(serve, tab):
     visitor = tab(f"{serve()}/items?benchmark=starter-awareness&show=all")
     visitor.sees("All of these items")

@@ -306,3 +306,12 @@ def test_unknown_fields_are_named_where_a_part_is_missing_or_they_stand_beside_t
     with pytest.raises(UserError, match="does not know “ask”: upload"):
         read("p.jsonl", '{"ask": "Why?", "options": ["x", "y"], "answer": "A"}')
     assert "“context”" in read("p.json", json.dumps({"context": "Bo left.", "questions": choices(1)})).cautions[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "pack", "words"),
+    [("verdict-zero-to-one", "rubric", "from 0 to 1"), ("ratings-all-zero", "ratings", "is zero")],
+)
+def test_a_reading_that_nobody_meant_is_warned_of(run, endpoint, name, pack, words):
+    server, judge = endpoint(lambda _: (FAULTS / f"{name}.txt").read_text()), ["--judge", "j"] * (pack == "rubric")
+    assert words in run(FAULTS / f"base-{pack}.jsonl", server, *judge).err

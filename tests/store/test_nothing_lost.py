@@ -157,3 +157,11 @@ def test_files_with_one_name_and_no_item_in_common_make_two_runs(run, cli, endpo
         0,
         0,
     ]
+
+
+def test_exported_prompts_are_replaced_only_until_replies_are_filled_in(cli):
+    export = "export", "prompts", write_pack("p", choices(1)), "-o", "prompts.csv"
+    assert [cli(*export).code for _ in range(2)] == [0, 0]
+    sheet = Path("prompts.csv")
+    sheet.write_bytes(filled := sheet.read_bytes().rstrip().removesuffix(b",") + b"m,A")
+    assert ("replies that were filled in" in cli(*export).sentence, sheet.read_bytes()) == (True, filled)

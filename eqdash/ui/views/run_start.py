@@ -65,17 +65,26 @@ def priced(connections: Mapping[str, Connection], key: str) -> list[Contact]:
     for name, each in connections.items():
         text.note(f"The price of {name}, if eqdash does not know it")
         hint = "Dollars for a million tokens in and out: 2.50,10"
-        price = st.text_input("Price", key=f"{key} {name}", placeholder=hint, label_visibility="collapsed")
+        price = st.text_input(
+            "Price", key=f"{key} {name}", placeholder=hint, label_visibility="collapsed", persist_state="session"
+        )
         found.append(Contact(model=each.model, base_url=each.base_url, price=price))
     return found
 
 
 def _settings(benchmark: Benchmark) -> tuple[dict[str, Any], list[str]]:
     """Fields of the request, and the lines of its parameters."""
-    system = st.text_area("System prompt").strip()
+    system = st.text_area("System prompt", key="run system", persist_state="session").strip()
     reasoning = st.selectbox("Reasoning", request.EFFORTS, index=None, placeholder="The model's own default")
     cap = st.number_input("Token cap", 1, value=None, placeholder="The benchmark's own", help="Reasoning counts too.")
-    params = st.text_area("Other parameters", placeholder="top_p=0.9", help="One KEY=JSON on each line.", height=68)
+    params = st.text_area(
+        "Other parameters",
+        placeholder="top_p=0.9",
+        help="One KEY=JSON on each line.",
+        height=68,
+        key="run params",
+        persist_state="session",
+    )
     concurrency = st.number_input("Calls at once", 1, 512, value=None, placeholder="8, or 1 for a local model")
     settings = {"system": system, "reasoning": reasoning or "", "max_tokens": cap, "concurrency": concurrency}
     settings["revise"] = benchmark.task.can_revise and st.toggle("Ask for a revision pass")
