@@ -6,8 +6,10 @@ import re
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 DELAY = 0.2
+SOME_WORDS = "This is a made-up reply, for timing only. " * 12
 
 
 async def endpoint(port: str) -> None:
@@ -17,7 +19,7 @@ async def endpoint(port: str) -> None:
                 body = await reader.readexactly(int(re.findall(rb"(?i)content-length: (\d+)", head)[0]))
                 await asyncio.sleep(DELAY)
                 reply = "\n".join(f"{word}: 5" for word in re.findall(r"\\n(\w+): <score>", body.decode()))
-                choice = {"message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}
+                choice = {"message": {"role": "assistant", "content": reply or SOME_WORDS}, "finish_reason": "stop"}
                 data = json.dumps({"choices": [choice], "usage": {"prompt_tokens": 150, "completion_tokens": 20}})
                 headers = f"Content-Type: application/json\r\nContent-Length: {len(data)}"
                 writer.write(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{data}".encode())
@@ -38,6 +40,23 @@ async def bare_loop(url: str, pack: str, connections: str) -> None:
     await asyncio.gather(*(work() for _ in range(int(connections))))
 
 
+async def bare_conversations(url: str, pack: str, connections: str) -> None:
+    import openai
+
+    client = openai.AsyncOpenAI(base_url=url, api_key="none")
+    lines = iter(Path(pack).read_text().splitlines())
+
+    async def work() -> None:
+        for line in lines:
+            messages: list[Any] = []
+            for turn in json.loads(line)["turns"]:
+                messages.append({"role": "user", "content": turn})
+                reply = await client.chat.completions.create(model="m", messages=messages)
+                messages.append({"role": "assistant", "content": reply.choices[0].message.content})
+
+    await asyncio.gather(*(work() for _ in range(int(connections))))
+
+
 def one_chart_app() -> None:
     import plotly.graph_objects as go
     import streamlit as st
@@ -51,5 +70,7 @@ if __name__ == "__main__":
         asyncio.run(endpoint(*sys.argv[2:]))
     elif sys.argv[1:2] == ["loop"]:
         asyncio.run(bare_loop(*sys.argv[2:]))
+    elif sys.argv[1:2] == ["conversations"]:
+        asyncio.run(bare_conversations(*sys.argv[2:]))
     else:
         one_chart_app()

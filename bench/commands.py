@@ -1,12 +1,13 @@
 """`eqdash run` against a bare loop on openai, and `eqdash --help` against its imports."""
 
+import json
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from statistics import median
 
 from bench.common import EQDASH, HERE, pack, report, report_memory, slow_endpoint, timed
-from eqdash.core.paths import home
+from eqdash.core.paths import home, writable
 
 
 def _in_turn(ours: Sequence[str], theirs: Sequence[str], times: int) -> tuple[float, float, float]:
@@ -24,6 +25,18 @@ def _several_models() -> None:
         report("four models on four endpoints, against one", *_in_turn(command + four, command + four[:2], 3)[:2], 1.3)
 
 
+def _conversations() -> None:
+    path = writable() / "conversations.jsonl"
+    scripts = (
+        [f"This is made-up turn {turn} of case {case}, for timing only." for turn in range(5)] for case in range(200)
+    )
+    path.write_text("".join(json.dumps({"turns": turns, "rubric": ["Is warm"]}) + "\n" for turns in scripts))
+    with slow_endpoint() as url:
+        ours = [*EQDASH, "run", str(path), "-m", "m", "--base-url", url, "--concurrency", "64", "--new"]
+        loop = [sys.executable, str(HERE / "baselines.py"), "conversations", url, str(path), "64"]
+        report("200 conversations of five turns, 64 connections", *_in_turn(ours, loop, 5)[:2], 1.25)
+
+
 def main() -> None:
     path = str(pack("timing", 1000))
     with slow_endpoint() as url:
@@ -34,5 +47,6 @@ def main() -> None:
     report("run: 1,000 items, 64 connections, 200 ms a reply", seconds, bare, 1.15)
     report("the same under a roomy budget", *roomy[:2], 1.2)
     report_memory("its peak memory", memory, 150)
+    _conversations()
     _several_models()
     report("--help", *_in_turn([*EQDASH, "--help"], [sys.executable, "-c", "import typer, rich"], 9)[:2], 2)

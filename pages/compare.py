@@ -46,7 +46,7 @@ def page() -> None:
         text.notice(warning, "warning")
 
     if pairs:
-        compare_detail.where(results, pairs)
+        compare_detail.where(results, pairs, compare_detail.head_to_head(results, rows))
     compare_detail.cost(results, rows)
     if pairs:
         text.heading("Every pair")

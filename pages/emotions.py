@@ -7,11 +7,17 @@ from eqdash.core import lookups
 from eqdash.store.database import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import board, inspector
+from eqdash.ui.views import board, inspector, judged_heatmaps
 
 MODELS, MOST_COLUMNS = 11, 14
 ELSEWHERE = "See EQ-Bench 4's abilities"
 VIEWS = {"heatmap": "Heatmap", "worst": "A model's worst"}
+PEOPLES_VIEWS = {
+    "change": "Change in feelings",
+    "criteria": "Criteria",
+    "heatmap": "Feelings misread",
+    "worst": VIEWS["worst"],
+}
 MEANINGS = {"mean_abs_error": "the mean distance from the reference", "bias": "rating less reference"}
 
 
@@ -20,23 +26,34 @@ def page() -> None:
     with toolbar:
         results = picks.benchmark(
             "eq-bench-v2",
-            lambda each: each.task.emotion_error or each.name == "eq-bench-4",
+            lambda each: each.emotion_error or each.task.judging or each.name == "eq-bench-4",
             width=170,
             instead="{} has no results by emotion, so this shows another benchmark.",
         )
         shortlist, absent = picks.shortlist(results)
     benchmark, rows = results.benchmark, leaderboard.standings(results)
-    choice = benchmark.task.emotion_error == "miss"
+    choice = benchmark.emotion_error == "miss"
     if not rows:
         board.nothing_yet(results)
         return
+    view = ""
+    if benchmark.task.judging:
+        with toolbar:
+            view = url.select("View", "view", PEOPLES_VIEWS, width=170) if benchmark.has_people else "criteria"
+        if draw := {"criteria": judged_heatmaps.by_criterion, "change": judged_heatmaps.change_in_feelings}.get(view):
+            picks.lacking(results, absent, "conversations")
+            draw(results, shortlist)
+            return
+        if not any(row.people_read for row in rows):
+            judged_heatmaps.none_read(results)
+            return
     if not (groups := groupings(results)):
         picks.lacking(results, absent, "results by emotion", ELSEWHERE)
         said = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
         text.headline(said, benchmark.about)
         return
     with toolbar:
-        view = url.switch("View", "view", VIEWS) if emotions.FAMILIES in groups else ""
+        view = view or (url.switch("View", "view", VIEWS) if emotions.FAMILIES in groups else "")
     if view == "worst":
         with toolbar:
             row = inspector.model(results, list(dict.fromkeys(r.label for r in (*shortlist, *rows) if r.has_scores)))
@@ -64,7 +81,7 @@ def page() -> None:
 
 
 def worst(results: Results, row: Standing) -> None:
-    found, choice = worst_emotions.of(results, row), results.benchmark.task.emotion_error == "miss"
+    found, choice = worst_emotions.of(results, row), results.benchmark.emotion_error == "miss"
     text.headline(
         worst_emotions.headline(results, row, found),
         f"Across all families, with the number of {'items' if choice else 'ratings'} in brackets. The dotted line is "
@@ -80,15 +97,19 @@ def worst(results: Results, row: Standing) -> None:
 def groupings(results: Results) -> dict[str, str]:
     """What the heatmap's columns can be on this benchmark."""
     families = list(emotions.everyone(results, emotions.FAMILIES).index)
-    groups = {emotions.EVERY: "Emotions"} if families and results.benchmark.task.emotion_error == "miss" else {}
+    few_emotions = results.benchmark.emotion_error == "miss" or results.benchmark.has_people
+    groups = {emotions.EVERY: "Emotions"} if families and few_emotions else {}
     groups |= {emotions.FAMILIES: "Emotion families", emotions.THE_EIGHT: "The usual eight"} if families else {}
     groups |= {"dimensions": "Dimensions"} if len(leaderboard.by_dimension(results)) else {}
     return groups | {family: f"Inside {family}" for family in families}
 
 
 def by_emotion(results: Results, shortlist: list[Standing], group: str, measure: str, relative: bool) -> None:
-    benchmark, choice = results.benchmark, results.benchmark.task.emotion_error == "miss"
+    benchmark, choice = results.benchmark, results.benchmark.emotion_error == "miss"
     runs = ranking.leaders([row for row in leaderboard.standings(results) if row.has_scores], MODELS, shortlist)
+    if benchmark.has_people:
+        # Reading feelings needs no judge, so a run with no score has a row too.
+        runs = list(dict.fromkeys([*runs, *shortlist, *leaderboard.standings(results)]))[: max(MODELS, len(runs))]
     table = emotions.cells(results, runs, group)
     if not (cells := emotions.in_measure(table, measure)):
         text.headline(f"These models rated none of these emotions on {benchmark.title}.")

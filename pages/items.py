@@ -6,13 +6,13 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import items, leaderboard, panels
+from eqdash.analysis import items, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
 from eqdash.endpoints import functions, presets
 from eqdash.store.database import Results
 from eqdash.tasks.base import FAIL_LINE
-from eqdash.ui import connect, picks, shell, show, text, url
+from eqdash.ui import connect, kinds, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.views import board, inspector, transcripts
@@ -104,13 +104,15 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
 def selection(results: Results, row: Standing, every: pd.DataFrame, others: list[Standing]) -> Selection:
     task, (families, emotions) = results.benchmark.task, items.topics(every)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
-    shows = SHOW | ({"split": "Judges split"} if len(row.panel) > 1 else {})
+    shows = SHOW | ({"missed": "Must-pass misses"} if results.benchmark.has_must_pass else {})
+    shows |= {"split": "Judges split"} if len(row.panel) > 1 else {}
     status = url.select("Show", "show", shows, default, clears=["item"], width=130)
     with st.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
         emotion = inspector.narrow("Emotion", "emotion", emotions)
         dimensions = sorted(set(every["dimension"].tolist()) - {""})
         dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
+        criterion = inspector.narrow("Criterion", "criterion", items.criteria_of(every))
         text = url.text_input("Item or reply contains", "text", clears=["item"])
         line = FAIL_LINE
         if task.scores_the_model and not task.right_or_wrong:
@@ -120,12 +122,16 @@ def selection(results: Results, row: Standing, every: pd.DataFrame, others: list
     found, said = every, shows[status]
     if status == "split":
         found = every[every["split"]]
+    elif status == "missed":
+        found = every[every["missed"] != ""]
     elif status != "all":
         found = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
     if family or emotion:
         found, said = items.about(results, found, family, emotion), f"{said} on {emotion or family}"
     if dimension:
         found, said = found[found["dimension"] == dimension], f"{said} in {dimension}"
+    if criterion:
+        found, said = items.on_criterion(found, criterion), f"{said} judged on “{words.clipped(criterion, 60)}”"
     if text:
         found, said = items.containing(row, found, text), f"{said} with “{text}”"
     if passed and others:
@@ -156,16 +162,31 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
     detail = items.detail(results, row, name)
     assert detail
     item, everyone = detail.item, items.everyone(results, detail.item)
-    left, right = st.columns(2, gap="medium")
+    left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")
     with left:
-        text.titled(f"Item {name}", (item.dimension, "neutral"))
-        draw.scenario(item, picked={"Its answer": detail.answer})
+        text.titled(f"Item {name}", (item.dimension, "neutral"), *((value, "neutral") for value in item.tags.values()))
+        if detail.transcript:
+            thoughts = any(said.thought for said in detail.transcript) and url.toggle(
+                "Show their private thoughts", "thoughts"
+            )
+            draw.played(detail, thoughts)
+        else:
+            draw.scenario(item, picked={"Its answer": detail.answer})
         text.note(draw.label_note(item))
     with right:
-        text.titled(row.short, draw.grade(item, detail.status, detail.score, line))
+        text.titled(row.short, draw.grade(item, detail.status, detail.score, line, bool(detail.missed)))
+        draw.misses(detail)
+        draw.feelings(detail, "item")
         others = [each for each in everyone if each.standing is not row]
         draw.answer_chart(item, {"Its answer": detail.answer}, "answer", others)
-        draw.reply(detail)
+        if detail.transcript:
+            kinds.of(item).backstory(item, True)
+            if detail.answer is None:
+                kinds.of(item).reference(item)
+            draw.verdicts(item, detail.judged)
+            draw.calls(detail)
+        else:
+            draw.reply(detail)
         draw.prompt(detail.prompt)
     inspector.everyone(results, row, item, everyone, line)
 

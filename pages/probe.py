@@ -1,5 +1,7 @@
 """Send a scenario to real models and watch them answer."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from eqdash import tasks
@@ -7,8 +9,10 @@ from eqdash.analysis import words
 from eqdash.core.records import Item
 from eqdash.runner import probe
 from eqdash.store.database import Results
-from eqdash.ui import access, connect, picks, shell, show, text, url
-from eqdash.ui.views import custom_scenario, inspector, probe_history
+from eqdash.ui import access, connect, conversation, kinds, picks, shell, show, text, url
+from eqdash.ui.connect import Connection
+from eqdash.ui.views import custom_scenario, inspector, probe_history, probe_round
+from eqdash.ui.views.probe_round import Showing
 
 
 def page() -> None:
@@ -16,58 +20,78 @@ def page() -> None:
     with show.toolbar():
         own = live and url.switch("Scenario", "source", {"pack": "Choose", "own": "Type"}) == "own"
         results, chosen = (None, None) if own else from_a_benchmark()
+    is_played = chosen is not None and not tasks.of(chosen).is_one_reply(chosen)
+    has_a_person = chosen is not None and tasks.of(chosen).first_feelings(chosen) is not None
     with show.toolbar():
         models = connect.models("Models", "probe", probe.MOST_MODELS) if live else {}
         with st.popover("Options", icon=":material/tune:"):
             graded = not url.toggle("Ask with no options, in its own words (ungraded)", "open")
+            blind = live and url.toggle("Blind: hide the names, and let the room vote", "blind")
+            thoughts = has_a_person and url.toggle("Show the person's private thoughts", "thoughts")
             large = url.toggle("Large type, for presenting", "large")
             system = st.text_area("System prompt", key="probe system", persist_state="session") if live else ""
-        reveal = st.toggle("Show the right answer", key="reveal")
+        label = "Show the secret" if has_a_person else "Show the criteria" if is_played else "Show the right answer"
+        showing = Showing(st.toggle(label, key="reveal"), thoughts)
         actions = st.container(horizontal=True, width="content", wrap=False)
 
-    with st.container(key="large" if large else "normal"):
-        left, right = (
-            st.columns([2, 3], gap="medium") if len(models) < 3 else (st.container(key="across"), st.container())
-        )
+    with st.container(key="large" if large else "normal", gap="xsmall" if is_played else "small"):
+        across = is_played or len(models) >= 3
+        left, right = (st.container(key="across"), st.container()) if across else st.columns([2, 3], gap="medium")
     with left:
         scenario = chosen or custom_scenario.scenario()
         latest = probe_history.latest(scenario)
         # After a shuffle, the options show in the order that the models saw.
         item = (latest[0].item if latest else None) or (None if isinstance(scenario, str) else scenario)
-        if item and (chosen or latest):
-            probe_history.scenario(
-                item, reveal, options=(latest[0].graded or bool(tasks.of(item).judging)) if latest else graded
-            )
-        judges = {}
-        if live and graded and item and tasks.of(item).judging:
-            with actions, st.popover("Judge", icon=":material/gavel:"):
-                judges = connect.models("Judge", "probe-judge", 1)
-                probe_history.about_judge(judges, models)
-            text.note("Choose a judge to have the replies graded." if models and not judges else "")
+        if item and has_a_person:
+            kinds.of(item).backstory(item, showing.reveal)
+        elif item and is_played and showing.reveal:
+            kinds.of(item).reference(item)
+        elif item and not is_played and (chosen or latest):
+            options = (latest[0].graded or bool(tasks.of(item).judging)) if latest else graded
+            probe_history.scenario(item, showing.reveal, options)
     if live:
         with actions:
-            asked = to_send(scenario, item if graded else None, ready=bool(models))
+            person = helper("Person", "probe-person", ":material/person:", {}) if has_a_person else None
+            judged = graded and item is not None and tasks.of(item).judging is not None
+            judge = helper("Judge", "probe-judge", ":material/gavel:", models) if judged else None
+            asked = to_send(scenario, item if graded else None, ready=bool(models and (person or not has_a_person)))
         if asked and scenario:
-            judge = next(((name, each.target) for name, each in judges.items()), None)
             targets = {name: each.target for name, each in models.items()}
-            probe_history.keep(probe.send(asked, targets, graded, system, judge), scenario)
+            probe_history.keep(probe.send(asked, targets, graded, system, judge, person, blind), scenario)
             st.rerun()
+        with left:
+            text.note(
+                "Choose a judge to have the replies graded." if models and judged and not (judge or is_played) else ""
+            )
     with right:
         if latest:
-            probe_history.replies(latest, reveal, models)
+            probe_history.replies(latest, showing, models, actions)
         elif models:
             # A recorded grade would give the right answer away before the demo.
-            text.headline(f"Press Send, and watch {words.listing(probe_history.titles(models).values())} answer.")
+            who = words.listing(probe_round.titles(models).values())
+            first = "Choose who plays the person, press" if has_a_person and not person else "Press"
+            text.headline(f"{first} Send, and watch {who} answer.")
+            if item and is_played:
+                conversation.opening(item)
         elif results and chosen:
-            probe_history.recorded(results, chosen, reveal)
+            probe_history.recorded(results, chosen, showing)
         if not models:
             probe_history.how_to_go_live()
-    probe_history.history(reveal)
+    probe_history.history(showing)
+
+
+def helper(title: str, slot: str, icon: str, judged: Mapping[str, Connection]) -> tuple[str, probe.Reach] | None:
+    """A model that takes part beside those on show. If it is to judge some, what is known of it as a judge."""
+    with st.popover(title, icon=icon):
+        chosen = connect.models(title, slot, 1)
+        if title == "Judge":
+            probe_history.about_judge(chosen, judged)
+    return next(((name, each.target) for name, each in chosen.items()), None)
 
 
 def from_a_benchmark() -> tuple[Results, Item]:
     results = picks.benchmark(
-        "starter-awareness", lambda each: each.task.open_question, follow=lambda each: each.fetched, judged=False
+        opens_on(), lambda each: each.task.open_question, follow=lambda each: each.fetched, judged=False
     )
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
     dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}
@@ -79,6 +103,13 @@ def from_a_benchmark() -> tuple[Results, Item]:
     if st.session_state.get("reveal of") != (results.benchmark.name, name):
         st.session_state.update({"reveal of": (results.benchmark.name, name), "reveal": False})
     return results, scenarios[name]
+
+
+def opens_on() -> str:
+    """Older links name no benchmark, and mean an item or a dimension of the awareness pack."""
+    linked = {st.query_params.get(name) for name in ("item", "dimension")}
+    older = shell.store().benchmark("starter-awareness")
+    return older.name if any(linked & {item.id, item.dimension} for item in older.items()) else "starter-people"
 
 
 def to_send(scenario: Item | str | None, shown: Item | None, ready: bool) -> Item | str | None:

@@ -10,6 +10,7 @@ import pandas as pd
 from eqdash.analysis import frames, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
+from eqdash.packs import tags
 from eqdash.store.database import Results, Store
 
 MAIN = ("eq-bench-4", "eq-bench-3", "eq-bench-v2", "awarellm", "judgemark-v4")
@@ -44,7 +45,7 @@ def best_of_vendors(rows: list[Standing]) -> list[Standing]:
 
 def vendors(store: Store) -> list[dict[str, str]]:
     """A row for each vendor and a column for each main benchmark, in words, as the scales differ."""
-    every = [store.results(name) for name in MAIN]
+    every = [store.sides(name)[0] for name in MAIN]
     blank = dict.fromkeys((results.benchmark.title for results in every), "")
     found: dict[str, dict[str, str]] = {}
     for results in every:
@@ -68,7 +69,7 @@ def published_about(store: Store, name: str) -> dict[str, str]:
     every = _published(store)
     found, said = every[every["model_id"] == lookups.model(name).id], {}
     for standing, board, size in zip(frames.typed(found, Standing), found["benchmark"], found["size"], strict=True):
-        benchmark = store.benchmark(board)
+        benchmark = store.benchmark(board).board or store.benchmark(board)
         said[board] = (
             f"{benchmark.title} {words.with_interval(standing, benchmark)}, position {standing.position} of {size}"
         )
@@ -138,7 +139,16 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 
 
 def dated(results: Results) -> str:
-    """Whose the figures are: the judge, or the publisher with the date and whether that is old."""
+    """Whose the figures are, and on which items."""
+    only = f"Only items with {tags.in_words(results.chosen)} count." if results.chosen else ""
+    people = dict.fromkeys(row.settings.person for row in leaderboard.standings(results) if row.settings.person)
+    players = words.listing(panels.labels(filter(None, people)).values())
+    played = f"The people are played by {players}, so their feelings are model-labelled." if people else ""
+    return " ".join(filter(None, [only, _whose(results), played]))
+
+
+def _whose(results: Results) -> str:
+    """The judge, or the publisher with the date and whether that is old."""
     if results.panel:
         others = [each.panel for each in leaderboard.standings(results) if each.panel]
         return f"Judged by {panels.in_words([results.panel, *others])[0]}."
@@ -152,8 +162,5 @@ def best_for(store: Store, names: list[str]) -> str:
     if len(names) < 2:
         return MAIN[0]
     options = dict.fromkeys([*MAIN[:3], *store.run_files()])
-    counts = {
-        each.benchmark.name: len(leaderboard.shortlisted(each, names)[0])
-        for each in store.every(options, lambda _: None)
-    }
-    return max(counts, key=counts.__getitem__)
+    every = store.every(options, lambda _: None)
+    return max(every, key=lambda each: len(leaderboard.shortlisted(each, names)[0])).benchmark.name

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from eqdash.analysis import boards, emotions, leaderboard, panels, settings, words
+from eqdash.analysis import boards, emotions, leaderboard, misses, panels, settings, words
 from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
 from eqdash.scoring import stats
@@ -92,11 +92,21 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
     judges = panels.in_words([a.panel, b.panel])
     if judges[0] != judges[1]:
         return replace(pair, obstacle=f"they were scored by different judges, {judges[0]} and {judges[1]}")
+    if obstacle := other_people(a, b):
+        return replace(pair, obstacle=obstacle)
     if (shared := shared_items(results, a, b)).empty:
         return replace(pair, items=0, obstacle="the runs have no answered items in common")
     gap = _gap(results, shared)
     obstacle = "the runs have only one question in common" if gap.p is None else ""
     return replace(pair, difference=gap.difference, items=len(shared), gap=gap, obstacle=obstacle)
+
+
+def other_people(a: Standing, b: Standing) -> str:
+    """Why two runs did not meet the same simulated people; empty if they did."""
+    if a.settings.person == b.settings.person:
+        return ""
+    players = panels.in_words([(person,) if (person := row.settings.person) else () for row in (a, b)])
+    return f"their people were played by different models, {players[0]} and {players[1]}"
 
 
 def under_one_panel(results: Results, standings: list[Standing]) -> Results:
@@ -159,8 +169,8 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
 
 
 def cost_per_thousand(standing: Standing) -> float | None:
-    """What 1,000 items cost to ask, without any judge."""
-    return 1000 * standing.cost / standing.done if standing.cost is not None and standing.done else None
+    """What 1,000 items cost to ask, without any judge or simulated person."""
+    return 1000 * standing.cost / standing.replied if standing.cost is not None and standing.replied else None
 
 
 def blended_price(standing: Standing) -> float | None:
@@ -239,6 +249,10 @@ def table(found: list[Pair], name: Callable[[Standing], str] = lambda standing: 
 
 
 def headline(results: Results, rows: list[Standing], found: list[Pair]) -> str:
+    return words.on_these_items(results.chosen) + misses.before(rows, _by_score(results, rows, found))
+
+
+def _by_score(results: Results, rows: list[Standing], found: list[Pair]) -> str:
     benchmark = results.benchmark
     if len(rows) == 1:
         score = words.with_interval(rows[0], benchmark)
@@ -286,9 +300,9 @@ def _behind(tested: list[Pair], front: list[Standing]) -> list[str]:
 def other_boards(results: Results, found: list[Pair]) -> list[str]:
     """Where the other current board gives the same pair another verdict, or another order."""
     name = {"eq-bench-4": "eq-bench-3", "eq-bench-3": "eq-bench-4"}.get(results.benchmark.name)
-    if not name:
+    if not name or results.benchmark.runnable:
         return []
-    other, said = results.store.results(name), []
+    other, said = results.store.sides(name)[0], []
     for pair in found:
         a, b = (leaderboard.find(other, row.model_id) for row in (pair.a, pair.b))
         if a and b and not pair.obstacle:
@@ -302,7 +316,7 @@ def other_boards(results: Results, found: list[Pair]) -> list[str]:
 def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
     """Each family's error for both runs, widest gap first. Thin families are left out."""
     found = emotions.cells(results, [pair.a, pair.b], emotions.FAMILIES)
-    scale = 100 if results.benchmark.task.emotion_error == "miss" else 1
+    scale = 100 if results.benchmark.emotion_error == "miss" else 1
     wide = found[~found["thin"]].pivot(index="topic", columns="key", values="mean_abs_error") * scale
     wide = wide.reindex(columns=[pair.a.key, pair.b.key]).set_axis(["a", "b"], axis=1).dropna()
     return wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False).reset_index()

@@ -62,7 +62,7 @@ def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.D
     On a choice benchmark the error is the share of items missed, and there is no bias.
     """
     benchmark = results.benchmark
-    if not benchmark.task.emotion_error:
+    if not benchmark.emotion_error:
         raise UserError(
             f"{benchmark.title} has no results by emotion; for its sub-scores, "
             f"run `eqdash leaderboard {benchmark.name} --by dimension`."
@@ -75,7 +75,7 @@ def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.D
     n, squared = sums["n"].to_numpy(float), sums["squared"].to_numpy(float)
     for measure, total in (("mean_abs_error", "abs_error"), ("bias", "error")):
         mean = found[measure] = sums[total].to_numpy(float) / n
-        if benchmark.task.emotion_error == "miss" and measure != "bias":
+        if benchmark.emotion_error == "miss" and measure != "bias":
             ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
             low, high = np.array([end.low for end in ends], float), np.array([end.high for end in ends], float)
         else:
@@ -126,7 +126,7 @@ def headline(results: Results, found: list[Cell], measure: str, relative: bool) 
     worst = max(values, key=lambda cell: abs(values[cell]) if measure == "bias" else values[cell])
     topics = sorted({cell.topic for cell in values})
     means = pd.Series({topic: fmean(values[cell] for cell in values if cell.topic == topic) for topic in topics})
-    choice = results.benchmark.task.emotion_error == "miss"
+    choice = results.benchmark.emotion_error == "miss"
     amount = "{:.0%}" if choice else "{:.1f} points"
     if relative:
         side = "above" if values[worst] > 0 else "below"

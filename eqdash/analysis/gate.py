@@ -5,8 +5,10 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, last_used, leaderboard, panels, words
+from eqdash.analysis import compare, last_used, leaderboard, misses, panels, words
+from eqdash.analysis.misses import Miss
 from eqdash.analysis.standings import Standing
+from eqdash.packs import tags
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
 from eqdash.scoring.summary import Flaw
@@ -16,6 +18,7 @@ from eqdash.store.database import Results
 SKIPPED_SHARE = 0.05
 Result = Literal["pass", "fail", "inconclusive"]
 _ROUNDING = 1e-9
+_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,15 @@ class Decision:
     # `item, baseline, candidate, status`, worst first. An item that the candidate could not answer has no score.
     worse: pd.DataFrame
     warnings: list[str] = field(default_factory=list)
+    # The must-pass criteria that the candidate missed where the baseline met them.
+    missed: list[Miss] = field(default_factory=list)
 
     @property
     def sentence(self) -> str:
         return f"{self.result.capitalize()}: {self.why}."
 
 
-def decide(results: Results, model: str, baseline: str, tolerance: float) -> Decision:
+def decide(results: Results, model: str, baseline: str, tolerance: float, allowed_misses: int = 0) -> Decision:
     """Unless judges were named, those count that the candidate was last given, however that went."""
     held_to = leaderboard.resolve(results, baseline)
     # A baseline's file stands for the run as it was then, and the run itself may still be the candidate.
@@ -41,13 +46,44 @@ def decide(results: Results, model: str, baseline: str, tolerance: float) -> Dec
     except last_used.NoAnswersError as error:
         return Decision("inconclusive", str(error), _worse(results, None, held_to.key))
     if not results.named_panel and (last_panel := results.last_panels.get(candidate.path)):
-        return decide(results.under(last_panel), model, baseline, tolerance)
+        return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses)
     pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
     result, why = _unfit(pair) or _tested(pair, tolerance)
     if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
         result, why = "inconclusive", f"{why} on the items that both answered, but {lacking}"
-    judges = f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else ""
-    return Decision(result, why, worse, list(filter(None, [judges, *pair.warnings, results.benchmark.repeats()])))
+    are_held_alike = candidate.panel == held_to.panel and not compare.other_people(candidate, held_to)
+    missed = misses.against(results, candidate, held_to) if are_held_alike else misses.Against([], [], [])
+    result, why = _after_misses(pair, missed, allowed_misses, result, why)
+    warnings = [
+        f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
+        f"Both runs miss a must-pass criterion on {_items(missed.shared)}, which the gate lets by."
+        if missed.shared
+        else "",
+        *pair.warnings,
+        results.benchmark.repeats(),
+    ]
+    why = f"on items with {tags.in_words(results.chosen)}, {why}" if results.chosen else why
+    return Decision(result, why, worse, list(filter(None, warnings)), missed.new)
+
+
+def _items(names: list[str]) -> str:
+    return f"{words.count(len(names), 'item')} ({words.listing(names, _NAMED)})"
+
+
+def _after_misses(
+    pair: compare.Pair, missed: misses.Against, allowed: int, result: Result, why: str
+) -> tuple[Result, str]:
+    """Too many misses fail a run whatever its mean, even one that is not finished."""
+    name, other, new = _name(pair.a), _name(pair.b), [each.item for each in missed.new]
+    said = f"{name} misses a must-pass criterion that {other} met on {_items(new)}"
+    if len(new) > allowed:
+        return "fail", f"{said}, and {f'at most {allowed:,}' if allowed else 'none'} may be missed"
+    if result == "pass" and len(new) + len(missed.unknown) > allowed:
+        return (
+            "inconclusive",
+            f"a must-pass criterion has no verdict for both runs on {_items(missed.unknown)}, though {why}",
+        )
+    return result, f"{said}, which is allowed, and {why}" if new else why
 
 
 def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.DataFrame:
@@ -56,7 +92,7 @@ def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.
         FROM answers AS a JOIN answers AS b USING (item, content)
         WHERE a.key = $a AND b.key = $b AND a.status NOT IN ('error', 'unjudged') AND b.score NOT NULL
             AND (a.score IS NULL OR a.score < b.score - 1e-9)
-        ORDER BY a.score - b.score NULLS FIRST, a.rowid""",
+        ORDER BY a.missed = '', a.score - b.score NULLS FIRST, a.rowid""",
         a=candidate or -1,
         b=baseline or -1,
     )
@@ -85,7 +121,7 @@ def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
     if baseline.flaw == Flaw.PARTIAL:
         covered = f"{name} is finished, but the baseline {other} answers only {baseline.done:,} of its items"
         return "inconclusive", f"{covered}: use a finished run as the baseline"
-    if baseline.flaw not in (Flaw.NONE, Flaw.OTHER_JUDGE):
+    if baseline.flaw not in (Flaw.NONE, Flaw.OTHER_JUDGE, Flaw.OTHER_PERSON):
         unfit = f"{name} can't be held to the baseline {other}, which is not ranked ({baseline.caveat})"
         return "inconclusive", f"{unfit}: run the baseline again, or choose another"
     if compare.same_run(candidate, baseline):

@@ -1,6 +1,7 @@
 """The items behind a score: what a run failed, what it replied, and how everyone else did."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,11 +13,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from eqdash import tasks
-from eqdash.analysis import frames, leaderboard, panels, words
+from eqdash.analysis import frames, leaderboard, misses, panels, transcripts, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
 from eqdash.core.errors import NotFetchedError, UserError
-from eqdash.core.records import Item, Message, Reading, Status
+from eqdash.core.records import Item, Message, Reading, Spoken, Status
 from eqdash.logs.lines import Exchange
 from eqdash.logs.runlog import exchanges_at
 from eqdash.store.database import Results, Store
@@ -40,6 +41,16 @@ class Detail:
     judged: list[panels.Judged]
     # None for an imported run, whose prompt eqdash did not send.
     prompt: list[Message] | None
+    missed: Sequence[str] = ()
+    # The conversation, and the raw replies that it is made of. Both are empty for an item that takes one reply.
+    transcript: Sequence[Spoken] = ()
+    replies: Sequence[str] = ()
+    # The candidate's reading of a simulated person's last feelings.
+    feelings_read: dict[str, float] | None = None
+
+    @property
+    def wrong_turn(self) -> transcripts.WrongTurn | None:
+        return transcripts.wrong_turn(self.item, self.transcript, self.judged)
 
     @property
     def error(self) -> str:
@@ -57,6 +68,10 @@ class Line:
     status: Status
     calls: str = ""
     opinions: str = ""
+    steps: str = ""
+    missed: str = ""
+    felt: str = ""
+    feelings_read: str = ""
     dimension: str = ""
     score: float | None = None
     answer: Reading | None = None
@@ -64,7 +79,7 @@ class Line:
 
     @property
     def result(self) -> str:
-        return tasks.of(self.asked).outcome(self.status, self.score)
+        return tasks.of(self.asked).outcome(self.status, self.score, bool(self.missed))
 
     @property
     def gist(self) -> str:
@@ -77,11 +92,13 @@ class RunOnItem(NamedTuple):
     score: float | None
     # A label, or an object of numbers as JSON.
     answer: str | None
+    missed: bool = False
 
 
 def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
     answers = zip(found["status"].tolist(), found["score"].tolist(), strict=True)
-    return np.array([results.benchmark.task.failed(status, score, line) for status, score in answers], dtype=bool)
+    low = np.array([results.benchmark.task.failed(status, score, line) for status, score in answers], dtype=bool)
+    return np.array(low | (found["missed"] != "").to_numpy(bool), dtype=bool)
 
 
 def check_replies(results: Results, row: Standing) -> None:
@@ -93,7 +110,7 @@ def check_replies(results: Results, row: Standing) -> None:
 
 
 def table(results: Results, row: Standing) -> pd.DataFrame:
-    """A run's answers, worst first. Replies with no score follow the other failures, and errors come last."""
+    """A run's answers, worst first: missed must-pass criteria, other failures, replies with no score, and so on."""
     check_replies(results, row)
     return _table(results, row.key)
 
@@ -102,7 +119,8 @@ def table(results: Results, row: Standing) -> pd.DataFrame:
 def _table(results: Results, key: int) -> pd.DataFrame:
     found = results.store.query(
         """FROM answers WHERE key = $key
-        ORDER BY status = 'error', status = 'unjudged', coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid""",
+        ORDER BY missed = '', status = 'error', status = 'unjudged',
+            coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid""",
         line=FAIL_LINE,
         key=key,
     )
@@ -132,16 +150,22 @@ def worst(results: Results, row: Standing, most: int) -> pd.DataFrame:
     Readable ones say more, so they come first, and those whose reference is in doubt come last.
     """
     found = _answers(results.store, (row.key,))
-    found = found.assign(doubted=found["item"].isin(doubtful(results))).sort_values(["doubted", "score", "item"])
-    return found[fails(results, found)][["item", "status", "score"]][:most]
+    found = found.assign(doubted=found["item"].isin(doubtful(results)), met=found["missed"] == "")
+    found = found.sort_values(["met", "doubted", "score", "item"])
+    return found[fails(results, found)][["item", "status", "score", "missed"]][:most]
 
 
 def with_replies(row: Standing, found: pd.DataFrame) -> pd.DataFrame:
-    """The same rows with each reply's text where its place in the file was, and how it ended."""
+    """The same rows with each reply's text where its place in the file was, and how it ended.
+
+    For a conversation, the text is all of it.
+    """
     offsets = found["reply"].dropna().astype(int)
     calls = list(exchanges_at(Path(row.path), offsets.tolist()))
+    played = zip(calls, found["asked"][offsets.index], found["steps"][offsets.index], strict=True)
+    texts = [transcripts.as_text(transcripts.of(row, item, steps)) or call.reply for call, item, steps in played]
     return found.assign(
-        reply=pd.Series([call.reply for call in calls], offsets.index, dtype=object),
+        reply=pd.Series(texts, offsets.index, dtype=object),
         finish=pd.Series([call.finish for call in calls], offsets.index, dtype=object),
     )
 
@@ -159,9 +183,13 @@ def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> p
         return name == emotion if emotion else lookups.emotion(name).family == family
 
     found = found[np.array([any(map(wanted, each)) for each in found["emotions"]], dtype=bool)]
-    if results.benchmark.task.emotion_error != "distance":
+    if results.benchmark.emotion_error != "distance":
         return found
-    misses = [
+    answers, references = found["answer"].tolist(), found["expected"].tolist()
+    if results.benchmark.has_people:
+        answers = [json.loads(read or "null") for read in found["feelings_read"]]
+        references = [json.loads(felt or "[null]")[-1] for felt in found["felt"]]
+    distances = [
         max(
             abs(answer[word] - reference)
             for word, reference in expected.items()
@@ -169,9 +197,26 @@ def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> p
         )
         if answer
         else np.nan
-        for answer, expected in zip(found["answer"], found["expected"], strict=True)
+        for answer, expected in zip(answers, references, strict=True)
     ]
-    return found.assign(miss=misses).sort_values("miss", ascending=False, kind="stable")
+    return found.assign(miss=distances).sort_values("miss", ascending=False, kind="stable")
+
+
+def criteria_of(found: pd.DataFrame) -> list[str]:
+    """The criteria that these items are judged on, the commonest first, and no more than a menu can hold."""
+    judging = tasks.of(found["asked"].iloc[0]).judging if len(found) else None
+    counts = Counter(text for item in found["asked"] for text in judging.criteria(item)) if judging else Counter()
+    return [text for text, _ in counts.most_common(400)]
+
+
+def on_criterion(found: pd.DataFrame, criterion: str) -> pd.DataFrame:
+    """The items that are judged on a criterion, those that did worst on it first."""
+    places = {}
+    for place, item, answer in zip(found.index, found["asked"], found["answer"], strict=True):
+        if (judging := tasks.of(item).judging) and criterion in judging.criteria(item):
+            sign = -1 if criterion in judging.faults(item) else 1
+            places[place] = sign * answer[criterion] if answer else np.inf
+    return found.loc[sorted(places, key=places.__getitem__)]
 
 
 def containing(row: Standing, found: pd.DataFrame, text: str) -> pd.DataFrame:
@@ -182,7 +227,7 @@ def containing(row: Standing, found: pd.DataFrame, text: str) -> pd.DataFrame:
 
 
 def _answers(store: Store, keys: tuple[int, ...]) -> pd.DataFrame:
-    sql = "SELECT key, item, content, status, score FROM answers WHERE key IN (SELECT unnest($keys::INT[]))"
+    sql = "SELECT key, item, content, status, score, missed FROM answers WHERE key IN (SELECT unnest($keys::INT[]))"
     return store.query(f"{sql} AND status NOT IN ('error', 'unjudged')", keys=list(keys))
 
 
@@ -223,13 +268,17 @@ def detail(results: Results, row: Standing, item_id: str) -> Detail | None:
         reply=None if line.reply is None else calls.get(line.reply),
         judged=panels.judged(item, line.opinions),
         prompt=None if row.source == "imported" else tasks.of(item).messages(item, row.settings),
+        missed=misses.parsed(line.missed),
+        transcript=transcripts.of(row, item, line.steps),
+        replies=[] if tasks.of(item).is_one_reply(item) else transcripts.replies(row, line.steps),
+        feelings_read=json.loads(line.feelings_read or "null"),
     )
 
 
 def everyone(results: Results, item: Item) -> list[RunOnItem]:
     """Every run's result on one item, in the board's order."""
     found = results.store.query(
-        """SELECT key, status, score, answer FROM answers
+        """SELECT key, status, score, answer, missed <> '' AS missed FROM answers
         WHERE item = $item AND content IN ('', $content) AND status NOT IN ('error', 'unjudged')""",
         item=item.id,
         content=item.full_hash[:12],
@@ -262,4 +311,6 @@ def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) 
     if not results.benchmark.task.scores_the_model:
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} stories.{errors}"
     among = f" ({', '.join(others)})" if others else ""
-    return f"{row.short} failed {fails(results, found, line).sum():,} of {asked:,} items on {title}{among}.{errors}"
+    who = f"{misses.sentence([row])} In all it" if row.misses is not None else row.short
+    who, failures = words.on_these_items(results.chosen) + who, fails(results, found, line).sum()
+    return f"{who} failed {failures:,} of {asked:,} items on {title}{among}.{errors}"

@@ -1,6 +1,7 @@
 """Who leads: every run and published total of a benchmark, in order, with how sure each place is."""
 
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -17,6 +18,7 @@ from eqdash.core import lookups
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Panel, Settings
 from eqdash.logs.lines import believable
+from eqdash.packs import tags
 from eqdash.scoring import baselines as unread
 from eqdash.scoring import ranks
 from eqdash.scoring.summary import Flaw
@@ -29,10 +31,13 @@ COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_hi
 def board(results: Results) -> pd.DataFrame:
     """A row for each run or published total, best first. Its `label` is a name that resolves to it alone."""
     runs, totals = results.runs.copy(), _totals(results.store, results.benchmark.name)
+    totals = totals[:0] if results.benchmark.board else totals
     runs["date"] = runs["created"].astype(str).str[:10]
     runs["differs"] = _how_they_differ(runs)
     if results.panel:
         _under_one_panel(runs, results.panel)
+    if results.benchmark.has_people:
+        _under_one_person(runs)
     rescored = runs["model_id"].where(runs["source"] == "rescored")
     runs["published"] = rescored.map(dict(zip(totals["model_id"], totals["score"], strict=True)))
     parts = [runs, totals[~totals["model_id"].isin(rescored.dropna())]]
@@ -62,7 +67,17 @@ def board(results: Results) -> pd.DataFrame:
         "truncated",
         "errors",
     )
-    for column in (*counts, "reasoning_tokens", "position", "rank_low", "rank_high", "key"):
+    for column in (
+        *counts,
+        "misses",
+        "must_pass_items",
+        "people_read",
+        "reasoning_tokens",
+        "position",
+        "rank_low",
+        "rank_high",
+        "key",
+    ):
         rows[column] = rows[column].astype("Int64")
     return _labelled(rows).assign(note=_notes(results, rows))
 
@@ -80,6 +95,18 @@ def _under_one_panel(runs: pd.DataFrame, panel: Panel) -> None:
     runs["caveat"] = runs["caveat"].mask(
         other, "scored by another judge, " + pd.Series(panels.in_words(own), dtype=str)
     )
+
+
+def _under_one_person(runs: pd.DataFrame) -> None:
+    """Another model plays other people, so only the runs under the commonest one, or else the newest, are ranked."""
+    people = [Settings.model_validate_json(text).person for text in runs["settings"]]
+    sound = Counter(person for person, flaw in zip(people[::-1], runs["flaw"][::-1], strict=True) if flaw == Flaw.NONE)
+    if len(sound) > 1:
+        usual = sound.most_common(1)[0][0]
+        other = pd.Series([each != usual for each in people], dtype=bool) & (runs["flaw"] == Flaw.NONE)
+        names = pd.Series(panels.in_words([(each,) if each else () for each in people]), dtype=str)
+        runs["flaw"] = runs["flaw"].mask(other, str(Flaw.OTHER_PERSON))
+        runs["caveat"] = runs["caveat"].mask(other, "its people were played by another model, " + names)
 
 
 def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
@@ -155,7 +182,7 @@ def baselines(results: Results) -> pd.DataFrame:
         sql = "SELECT 'random scores' AS baseline, '' AS dimension, judgemark AS score"
         return results.store.query(f"{sql} FROM figures.judgemark_v1_judges WHERE is_baseline")
     if benchmark.runnable and benchmark.fetched:
-        found = _computed_baselines(results.store, results.benchmark.name, results.pack_version)
+        found = _computed_baselines(results.store, results.benchmark.name, results.pack_version, results.chosen)
     else:
         shipped = [row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name]
         found = [unread.Baseline(row["baseline"], row["dimension"], float(row["score"])) for row in shipped]
@@ -163,9 +190,9 @@ def baselines(results: Results) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=32)
-def _computed_baselines(store: Store, name: str, _pack_version: str) -> list[unread.Baseline]:
+def _computed_baselines(store: Store, name: str, _pack_version: str, chosen: tags.Filter) -> list[unread.Baseline]:
     benchmark = store.benchmark(name)
-    return unread.of(benchmark, benchmark.items())
+    return unread.of(benchmark, [item for item in benchmark.items() if tags.keeps(chosen, item)])
 
 
 @lru_cache(maxsize=32)
@@ -235,6 +262,18 @@ def resolve(results: Results, name: str) -> Standing:
     raise unknown("model or run", name, (row.label for row in standings(results)), f" on {results.benchmark.name}")
 
 
+def side_with(sides: Sequence[Results], names: Sequence[str]) -> Results:
+    """Of a published board and the runs made here, the one that has more of these names; the runs, if neither has."""
+    return max(reversed(sides), key=lambda side: sum(find(side, name) is not None for name in names))
+
+
+def check_one_scale(sides: Sequence[Results], names: Sequence[str]) -> None:
+    chosen = side_with(sides, names)
+    for name in (name for name in names if not find(chosen, name) and any(find(side, name) for side in sides)):
+        has = "only a published Elo" if chosen.benchmark.runnable else "only a score measured here"
+        raise UserError(f"{name} has {has} on {chosen.benchmark.title}, and the two scales do not compare.")
+
+
 def check_new_name(results: Results, row: Standing, name: str) -> None:
     if (other := find(results, name.strip())) and other.path != row.path:
         raise UserError(f"“{name.strip()}” already means {other.label} on {results.benchmark.name}.")
@@ -282,3 +321,9 @@ def by_dimension(results: Results) -> pd.DataFrame:
     found = found.reindex(columns=[*about.columns, "dimension", *figures])
     found = found.astype({"answered": "Int64", "total": "Int64"})
     return found.sort_values("place", kind="stable", ignore_index=True)
+
+
+def columns_for(results: Results) -> list[str]:
+    """The board's columns that only a pack with must-pass criteria or simulated people has."""
+    misses, feelings = ["misses", "must_pass_items"], ["feelings_read", "feelings_low", "feelings_high", "people_read"]
+    return misses * results.benchmark.has_must_pass + feelings * results.benchmark.has_people

@@ -41,16 +41,18 @@ def from_json(text: str) -> Panel:
     return tuple(Judge(*judge) for judge in json.loads(text))
 
 
-def named(results: Results, names: Sequence[str]) -> Panel:
-    """The panel of these judges, each given as a model, as ENDPOINT:MODEL or by its label."""
+def named(results: Results, names: Sequence[str], among: Iterable[Judge] | None = None) -> Panel:
+    """The panel of these judges, each given as a model, as ENDPOINT:MODEL or by its label.
+
+    They are looked for `among` some, or else among those who have scored a run.
+    """
     if names and not results.benchmark.task.judging:
         raise UserError(f"{results.benchmark.title} is scored with no judge.")
-    return tuple(sorted({_one(results, name.strip()) for name in names}))
+    known = labels(results.judges if among is None else among)
+    return tuple(sorted({_one(results, name.strip(), known) for name in names}))
 
 
-def _one(results: Results, name: str) -> Judge:
-    known = labels(results.judges)
-
+def _one(results: Results, name: str, known: dict[Judge, str]) -> Judge:
     def spellings(judge: Judge) -> list[str]:
         return [judge.model, f"{judge.endpoint}:{judge.model}", f"{judge.model} at {judge.endpoint}", known[judge]]
 

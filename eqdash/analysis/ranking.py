@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from eqdash.analysis import leaderboard, words
+from eqdash.analysis import leaderboard, misses, words
 from eqdash.analysis.standings import Standing
 from eqdash.store.database import Results
 
@@ -48,10 +48,15 @@ def readable(row: Standing) -> str:
 def scope(results: Results, rows: list[Standing]) -> str:
     """What a headline opens with when a filter has left rows out."""
     every = len(leaderboard.standings(results))
-    return f"In this selection of {len(rows):,} of {every:,} models: " if len(rows) < every else ""
+    models = f"In this selection of {len(rows):,} of {every:,} models: " if len(rows) < every else ""
+    return words.on_these_items(results.chosen) + models
 
 
 def headline(results: Results, rows: list[Standing]) -> str:
+    return misses.before(rows, _by_score(results, rows))
+
+
+def _by_score(results: Results, rows: list[Standing]) -> str:
     benchmark, ranked = results.benchmark, [row for row in rows if row.ranked]
     if not ranked:
         return f"No run is ranked on {benchmark.title} yet: the table says what each one lacks."

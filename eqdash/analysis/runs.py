@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eqdash.analysis import last_used, leaderboard, words
+from eqdash.analysis import compare, last_used, leaderboard, words
 from eqdash.analysis.standings import Standing
 from eqdash.core.errors import UserError
 from eqdash.logs import runlog, writer
@@ -76,6 +76,18 @@ def to_judge(results: Results, names: Sequence[str]) -> list[Standing]:
     if not chosen:
         raise UserError(f"You have no replies to {benchmark.name} to judge yet: run a model on it first.")
     return sorted(set(chosen), key=lambda each: each.created)
+
+
+def rivals(chosen: Sequence[Standing]) -> dict[str, list[str]]:
+    """By their ids, the runs that each can meet head to head: those whose people the same model played."""
+    found = {
+        one.run_id: [other.run_id for other in chosen if other is not one and not compare.other_people(one, other)]
+        for one in chosen
+    }
+    if not any(found.values()):
+        played = ", whose people were played by the same model" if len(chosen) > 1 else ""
+        raise UserError(f"Judging head to head takes two or more runs with replies{played}.")
+    return {run_id: others for run_id, others in found.items() if others}
 
 
 def headline(found: list[OwnRun]) -> str:

@@ -28,6 +28,7 @@ def unlike(every: Sequence[Settings]) -> dict[str, list[str]]:
 
 def _described(settings: Settings) -> dict[str, str]:
     found = {title: _in_words(getattr(settings, name)) for name, title in _TITLES.items()}
+    found |= {"person model": settings.person.model} if settings.person else {}
     found |= {name: json.dumps(value, ensure_ascii=False) for name, value in settings.params.items()}
     return found | {name: f"#{fingerprint[:6]}" for name, fingerprint in settings.fingerprints.items()}
 

@@ -44,6 +44,14 @@ class Standing:
     path: str = ""
     # It is known only from a file that was named on the command line.
     outside: bool = False
+    # Of its scored items that have a must-pass criterion, how many missed one. None if it has no such items.
+    misses: int | None = None
+    must_pass_items: int = 0
+    # How well it read the feelings of this many simulated people, out of 100.
+    feelings_read: float | None = None
+    feelings_low: float | None = None
+    feelings_high: float | None = None
+    people_read: int = 0
     endpoint: str = ""
     settings: Settings = field(default_factory=Settings)
     # How its settings differ from those of the model's other runs, in words.

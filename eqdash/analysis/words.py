@@ -10,6 +10,7 @@ import pandas as pd
 
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
+from eqdash.packs import tags
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DIMENSIONS = {
@@ -49,6 +50,11 @@ def with_interval(row: Standing, benchmark: Benchmark) -> str:
     return figure(row.score, benchmark) + (f" ({span})" if span else "")
 
 
+def feelings_read(row: Standing, benchmark: Benchmark) -> str:
+    span = interval(row.feelings_low, row.feelings_high, benchmark)
+    return "" if row.feelings_read is None else figure(row.feelings_read, benchmark) + (f" ({span})" if span else "")
+
+
 def remark(row: Standing) -> str:
     """What must go with a row's name wherever its score stands beside others."""
     return " (vendor-reported)" if row.is_vendors_own else "" if row.ranked else " (not ranked)"
@@ -59,6 +65,11 @@ def listing(names: Iterable[str], most: int = 4) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def on_these_items(chosen: tags.Filter) -> str:
+    """What a headline opens with when tags have left items out."""
+    return f"On items with {tags.in_words(chosen)}: " if chosen else ""
 
 
 def count(number: int, noun: str) -> str:

@@ -21,7 +21,7 @@ def of(results: Results, row: Standing) -> Worst:
     every = emotions.in_measure(emotions.cells(results, [row], emotions.EVERY), "mean_abs_error")
     overall = sum((cell.value or 0) * cell.n for cell in every) / max(sum(cell.n for cell in every), 1)
     cells = sorted([cell for cell in every if not cell.thin] or every, key=lambda cell: -(cell.value or 0))
-    stands_out = _misses_more if results.benchmark.task.emotion_error == "miss" else _is_further_off
+    stands_out = _misses_more if results.benchmark.emotion_error == "miss" else _is_further_off
     # The level is divided, as the worst of many is picked (Bonferroni).
     level = stats.LEVEL / 2 / max(len(cells), 1)
     return Worst(cells, overall, [cell for cell in cells if not cell.thin and stands_out(cell, overall, level)])
@@ -44,7 +44,7 @@ def _is_further_off(cell: Cell, overall: float, level: float) -> bool:
 def headline(results: Results, row: Standing, found: Worst) -> str:
     if not found.cells or not found.overall:
         return f"{row.short} misread no emotion on {results.benchmark.title}."
-    size = "{:.0%} of items missed" if results.benchmark.task.emotion_error == "miss" else "off by {:.1f} points"
+    size = "{:.0%} of items missed" if results.benchmark.emotion_error == "miss" else "off by {:.1f} points"
     first, usual = (found.standing_out or found.cells)[0], size.format(found.overall)
     error = size.format(first.value)
     if not found.standing_out:

@@ -8,9 +8,10 @@ from importlib import import_module
 from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import limits, tables
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Item
-from eqdash.packs import files, library
+from eqdash.packs import files, library, shared_rubric
 from eqdash.tasks import TASKS
 
 
@@ -64,6 +65,21 @@ def find(name: str) -> Benchmark:
         return built_in()[path.stem]
     check_pack_name(path.stem)
     return replace(of_pack(path.stem, items), caution="\n".join(found.cautions))
+
+
+def with_rubric(name: str, rubric: Path) -> Benchmark:
+    """A pack by its name or its file's path, with the criteria in a file given to every item."""
+    criteria = shared_rubric.criteria_in(str(rubric), tables.read_text(rubric))
+    if name.lower() in built_in():
+        raise UserError(
+            f"{name} has its own criteria: to add yours, download it on the Scenarios page and run that file."
+        )
+    path = library.own().get(name) or Path(name).expanduser()
+    if not path.suffix:
+        find(name)
+    check_pack_name(path.stem)
+    found = shared_rubric.parse(str(path), tables.read_file(path, limits.PACK_BYTES), criteria)
+    return replace(of_pack(path.stem, found.items), caution="\n".join(found.cautions))
 
 
 def name_of(typed: str) -> str:

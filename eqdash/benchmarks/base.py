@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from eqdash.core.errors import NotFetchedError, UserError
@@ -41,8 +41,10 @@ class Benchmark:
     # The items already hold each question in several option orders.
     rotated: bool = False
     is_pack: bool = False
-    # For a pack just read from a file: what was left out of it.
+    # What to say before a run. For a pack just read from a file, what was left out of it.
     caution: str = ""
+    # Its published board, where that is on another scale than runs made here. It has the same name.
+    board: "Benchmark | None" = None
     # Its place in menus.
     order: int = 50
 
@@ -67,6 +69,22 @@ class Benchmark:
             return _built(self.build, *(file.local for file in self.files)) if self.files else self.build()
         except (ValueError, LookupError) as error:
             raise UserError(f"The public files of {self.name} are damaged: run `eqdash fetch` again.") from error
+
+    @cached_property
+    def has_people(self) -> bool:
+        return self._any_item(self.task.first_feelings)
+
+    @cached_property
+    def has_must_pass(self) -> bool:
+        return bool(self.task.judging and self._any_item(self.task.judging.must))
+
+    def _any_item(self, has: Callable[[Item], object]) -> bool:
+        return self.is_pack and self.task.judging is not None and any(map(has, self.items()))
+
+    @property
+    def emotion_error(self) -> str | None:
+        """As its task has it. A candidate's reading of a simulated person's feelings is measured as ratings are."""
+        return "distance" if self.has_people else self.task.emotion_error
 
     def question_of(self, item: Item) -> str:
         """Items that ask one question count once in intervals and tests. In a pack, their text says which do."""

@@ -11,14 +11,6 @@ BENCHMARKS = [
         unit="Elo",
         order=1,
     ),
-    Benchmark(
-        name="eq-bench-3",
-        title="EQ-Bench 3",
-        about="Each model plays 45 difficult role-plays, and judge models compare the results. "
-        "Elo compares only within this board.",
-        unit="Elo",
-        order=2,
-    ),
     *(
         Benchmark(
             name=f"judgemark-{version}",

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from eqdash.analysis import words
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.emotions import Cell
+from eqdash.analysis.head_to_head import EVEN, Duel
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import theme
@@ -183,6 +184,33 @@ def gaps(pairs: list[Pair]) -> go.Figure:
         yaxis=theme.rows_axis(labels),
         shapes=[_line(0, "solid")],
         showlegend=True,
+    )
+
+
+def win_shares(duels: Sequence[Duel]) -> go.Figure:
+    """Each pair's win share with its interval. One that is beyond chance is a filled dot."""
+    xs = [each.win_share or 0 for each in duels]
+    lows, highs = zip(*(each.interval or (x, x) for each, x in zip(duels, xs, strict=True)), strict=True)
+    dot = {"size": 14, "color": theme.FIRST, "line": {"width": 2, "color": theme.FIRST}}
+    trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": xs,
+        "y": list(range(len(duels))),
+        "marker": dot | {"symbol": ["circle" if each.winner else "circle-open" for each in duels]},
+        "error_x": _bars(list(lows), list(highs), xs, theme.FIRST),
+        "hovertext": [f"{x:.1f} ({low:.1f} to {high:.1f})" for x, low, high in zip(xs, lows, highs, strict=True)],
+        "hoverinfo": "text",
+        "cliponaxis": False,
+    }
+    return theme.figure(
+        [trace],
+        height=len(duels) * 46 + 12 + theme.BOTTOM,
+        margin={"t": 12},
+        xaxis={"showgrid": True, "range": [-2, 102], **theme.title("Win share (%), with its 95% interval")},
+        yaxis=theme.rows_axis([f"{plain(each.a.short)}<br>against {plain(each.b.short)}" for each in duels]),
+        shapes=[_line(EVEN, "solid")],
+        showlegend=False,
     )
 
 

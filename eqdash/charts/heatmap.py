@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
+from eqdash.analysis.criteria import OnCriterion
 from eqdash.analysis.emotions import Cell
 from eqdash.analysis.leaderboard import DimensionScore
+from eqdash.analysis.moods import Change
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
 
@@ -194,3 +196,54 @@ def dimensions(
         marked,
         headings,
     )
+
+
+def criteria(found: Sequence[OnCriterion], shown: Sequence[str]) -> go.Figure:
+    """Criteria are long, so each has a row and each run a column. A click gives the criterion and the run's label."""
+    runs, cells = {each.label: each.short for each in found}, dict[tuple[str, str], Tile]()
+    for each in (each for text in shown for each in found if each.criterion == text):
+        span = "" if each.ci_low is None else f" (95% interval {each.ci_low:.0f} to {each.ci_high:.0f})"
+        missed = "" if each.style else f"{each.missed:,} of {each.n:,}"
+        kind = "Must: " if each.must else "Fault: " if each.fault else "Style: " if each.style else ""
+        name = words.dimension(each.criterion) if " " not in each.criterion else each.criterion
+        hover = [
+            *map(plain, textwrap.wrap(words.clipped(kind + name, 300), 60)),
+            f"<b>{plain(each.short)}</b> scores {each.score:.0f}{span}",
+            *([f"Missed on {missed} items"] if missed else []),
+        ]
+        text = f"{missed}<span style='font-size:11px'>  ({each.score:.0f})</span>" if missed else f"{each.score:.0f}"
+        tile = Tile(
+            each.criterion,
+            words.clipped(kind + name, 56),
+            each.label,
+            100 * each.missed / each.n,
+            each.style,
+            text,
+            "<br>".join(hover),
+        )
+        # Where a criterion must pass on some items only, those are shown.
+        cells.setdefault((each.criterion, each.label), tile)
+    key = {"title": {"text": "Missed (%)", "font": {"size": 13}}}
+    columns = {label: _name_head(short) for label, short in runs.items()}
+    return _grid(list(cells.values()), columns, ERRORS, (0, 100), key, [each.criterion for each in found if each.must])
+
+
+def _name_head(name: str) -> str:
+    return "<br>".join(map(plain, textwrap.wrap(words.clipped(name, 44), 16)))
+
+
+def changes(found: Sequence[Change], topics: Sequence[str], marked: Collection[str] = ()) -> go.Figure:
+    """Each cell is a feeling's mean change. Its colour says whether that is for the better or the worse."""
+    cells = []
+    for each in found:
+        value, *ends = (format(end, "+z.1f").replace("-", "−") for end in each.change if end is not None)
+        span = f" (95% interval {' to '.join(ends)})" if ends else ""
+        people = "1 person" if each.n == 1 else f"{each.n:,} people"
+        hover = f"<b>{plain(each.short)}</b> on {plain(each.emotion)}<br>{value}{span}<br>{people}"
+        text = f"{value}<span style='font-size:10px'> ({each.n})</span>"
+        harm, is_grey = -each.valence * each.change.value, each.thin or not each.valence
+        cells.append(Tile(each.label, each.short, each.emotion, harm, is_grey, text, hover))
+    most = max([1.0, *(abs(cell.value) for cell in cells if not cell.thin)])
+    key = {"tickvals": [-most * 0.9, 0, most * 0.9], "ticktext": ["Better", "0", "Worse"]}
+    columns = {topic: _head(words.dimension(topic), len(topics)) for topic in topics}
+    return _grid(cells, columns, DIVERGING, (-most, most), key, marked)

@@ -19,6 +19,7 @@ for command in (
     reading.emotions,
     reading.judges,
     reading.items,
+    reading.criteria,
     reading.consistency,
     reading.correlation,
     running.run,

@@ -26,7 +26,7 @@ def fetch(
     from eqdash.importers.published_runs import fetch as download
 
     with console.progress() as progress:
-        count = download(benchmarks or (), mirror, progress)
+        count = download(benchmarks or (), mirror, progress, console.say)
     print(
         f"Downloaded and checked {count} {'file' if count == 1 else 'files'}."
         if count
@@ -109,7 +109,7 @@ def import_(
 
 
 def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
-    """Query the views leaderboard, dimensions, runs, answers, replies, judgments, emotions, judges and sources."""
+    """Query the views of runs, answers, transcripts, judgments and more. `SHOW TABLES` lists them."""
     from eqdash.report import exports
 
     output.show(exports.sql(output.store(), query, console.say), form, every_column=True)

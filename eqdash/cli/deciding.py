@@ -1,13 +1,18 @@
 """Commands that turn scores into a decision."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from eqdash.cli import console, output
 from eqdash.cli.output import BenchmarkName, Form, Format
+
+if TYPE_CHECKING:
+    from eqdash.analysis.standings import Standing
+    from eqdash.store.database import Results
 
 WORSE_SHOWN = 20
 
@@ -16,14 +21,16 @@ def compare(
     benchmark: BenchmarkName,
     models: Annotated[list[str], Argument(help="Two or more models, runs or run files.")],
     judge: output.Judges = None,
+    tag: output.Tags = None,
+    pairwise: Annotated[bool, Option("--pairwise", help="Win shares, from `eqdash judge --pairwise`.")] = False,
     form: Format = Form.table,
 ) -> None:
     """Test every pair of a shortlist, and give a verdict for each."""
     from eqdash.analysis import compare as analysis
-    from eqdash.analysis import leaderboard
+    from eqdash.analysis import leaderboard, misses
     from eqdash.core.errors import UserError
 
-    results = output.results(benchmark, models, judge)
+    results = output.results(benchmark, models, None if pairwise else judge, tag)
     if not judge:
         results = analysis.under_one_panel(results, [leaderboard.resolve(results, name) for name in models])
     rows = [leaderboard.resolve(results, name) for name in models]
@@ -32,12 +39,33 @@ def compare(
         raise UserError(analysis.headline(results, rows, []))
     if 1 < len(distinct) < len(rows):
         console.say("Two of the names mean the same run, which is counted once.")
-    found = analysis.pairs(results, distinct if len(distinct) > 1 else rows[:2])
+    rows, tell = distinct if len(distinct) > 1 else rows[:2], print if form is Form.table else console.say
+    if missed := misses.sentence(rows):
+        tell(console.printable(missed))
+    if pairwise:
+        _head_to_head(results, rows, judge or (), form)
+        return
+    found = analysis.pairs(results, rows)
     output.show(analysis.table(found)[analysis.COLUMNS] if form is Form.table else analysis.table(found), form)
-    tell = print if form is Form.table else console.say
     tell(console.printable("\n".join(["", *(pair.sentence for pair in found), *analysis.other_boards(results, found)])))
     for warning in analysis.cautions(results, found):
         console.say(warning)
+
+
+def _head_to_head(results: "Results", rows: "list[Standing]", judges: Sequence[str], form: Form) -> None:
+    from eqdash.analysis import head_to_head, panels
+    from eqdash.core.errors import UserError
+
+    if not results.benchmark.task.judging:
+        raise UserError(f"{results.benchmark.title} is scored with no judge, so no judge compares its replies.")
+    if not (known := head_to_head.judges(results, rows)):
+        raise UserError("No judge has compared these runs head to head yet: use `eqdash judge --pairwise`.")
+    panel = panels.named(results, judges, known) or (known[0],)
+    found = head_to_head.duels(results, rows, panel)
+    table = head_to_head.table(found)
+    output.show(table[head_to_head.COLUMNS] if form is Form.table else table, form)
+    said = "\n".join(["", *map(head_to_head.sentence, found), head_to_head.whose(panel)])
+    (print if form is Form.table else console.say)(console.printable(said))
 
 
 def report(
@@ -66,7 +94,11 @@ def gate(
     model: Annotated[str, Argument(help="The candidate: a model, run or run file.")],
     baseline: Annotated[str, Option(help="The model, run or run file to hold it to.")],
     tolerance: Annotated[float, Option(min=0, max=1000, help="How many points worse it may be.")],
+    allow_misses: Annotated[
+        int, Option(min=0, help="On how many items it may miss a must-pass criterion that the baseline met.")
+    ] = 0,
     judge: output.Judges = None,
+    tag: output.Tags = None,
     form: Format = Form.table,
 ) -> None:
     """For CI: exit 0 if a candidate is no worse than a baseline, 1 if it is worse, and 3 if that can't be told."""
@@ -75,9 +107,10 @@ def gate(
 
     if not tolerance >= 0:
         raise UserError("The tolerance must be a number of points, such as 3.")
-    results = output.results(benchmark, [model, baseline], judge)
-    decision = analysis.decide(results, model, baseline, tolerance)
-    (print if form is Form.table else console.say)(console.printable(decision.sentence))
+    results = output.results(benchmark, [model, baseline], judge, tag)
+    decision = analysis.decide(results, model, baseline, tolerance, allow_misses)
+    missed = [f"Missed on {each.item}: {' '.join(each.criteria)}" for each in decision.missed]
+    (print if form is Form.table else console.say)(console.printable("\n".join([decision.sentence, *missed])))
     for warning in decision.warnings:
         console.say(warning)
     if form is not Form.table:

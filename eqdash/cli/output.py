@@ -25,6 +25,7 @@ class Form(StrEnum):
 
 Format = Annotated[Form, Option("--format", case_sensitive=False, help="CSV and JSON are not rounded.")]
 Judges = Annotated[list[str] | None, Option("--judge", help="Whose judgments count. Several are a panel.")]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="KEY=VALUE", help="Only a pack's items with this tag.")]
 BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's name or path.")]
 
 
@@ -42,15 +43,23 @@ def store(names: Sequence[str] = ()) -> "Store":
     return opened
 
 
-def results(benchmark: str, names: Sequence[str] = (), judges: Sequence[str] | None = None) -> "Results":
-    from eqdash.analysis import panels
+def results(
+    benchmark: str, names: Sequence[str] = (), judges: Sequence[str] | None = None, tags: Sequence[str] | None = None
+) -> "Results":
+    """Where a published board stands apart from the runs, the one that has the `names`."""
+    from eqdash.analysis import leaderboard, panels
     from eqdash.benchmarks import downloads
 
     opened = store(names)
     if any(name.endswith(".jsonl") for name in names):
         # A run file holds readings, and its scores need the benchmark's references.
         downloads.install(opened.benchmark(benchmark).files)
-    found = opened.results(benchmark)
+    *boards, found = sides = opened.sides(benchmark)
+    if boards:
+        leaderboard.check_one_scale(sides, names)
+        found = leaderboard.side_with(sides, names)
+    if tags:
+        found = found.tagged(tags)
     if judges:
         found = found.under(panels.named(found, judges))
     for problem in found.problems:

@@ -55,6 +55,16 @@ def run(
     judge_base_url: BaseUrl = "",
     judge_api_key_env: KeyVariable = "",
     judge_price: Prices = None,
+    rubric: Annotated[
+        str, Option(metavar="FILE", help="Criteria for every item, one on each line; “must:” marks a must-pass one.")
+    ] = "",
+    person: Annotated[str, Option(help="ENDPOINT:MODEL that plays the simulated people.")] = "",
+    person_base_url: BaseUrl = "",
+    person_api_key_env: KeyVariable = "",
+    person_price: Annotated[str, Option(metavar="IN,OUT", help="Dollars for a million tokens in and out.")] = "",
+    read_feelings: Annotated[
+        bool, Option("--read-feelings", help="Afterwards, ask the candidate how each simulated person felt.")
+    ] = False,
 ) -> None:
     """Run a benchmark or pack. The same command again resumes.
 
@@ -77,7 +87,11 @@ def run(
         judges = contacts(
             list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price, "--judge-price"
         )
+        played_by = request.Contact(
+            model=person, base_url=person_base_url, api_key_env=person_api_key_env, price=person_price
+        )
         options |= {
+            "person": request.judge_beside(played_by, candidates[0]) if person else None,
             "judges": [request.judge_beside(each, candidates[0]) for each in judges],
             "system": _system_prompt(system_file) if system_file else system,
             "params": request.parsed_params(param or ()),
@@ -104,6 +118,9 @@ def judge(
     concurrency: Concurrency = None,
     timeout: Timeout = None,
     dry_run: DryRun = False,
+    pairwise: Annotated[
+        bool, Option("--pairwise", help="Choose between each two runs' conversations, in both orders.")
+    ] = False,
 ) -> None:
     """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria."""
     from eqdash.analysis import runs
@@ -117,7 +134,11 @@ def judge(
     terms = Request(
         benchmark=benchmark, candidate=None, judges=judges, budget=budget, concurrency=concurrency, timeout=timeout
     )
-    asked = [terms.model_copy(update={"resume": each.run_id}) for each in runs.to_judge(results, model or ())]
+    chosen = runs.to_judge(results, model or ())
+    rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
+    asked = [terms.model_copy(update={"resume": run_id, "against": against}) for run_id, against in rivals.items()]
+    if pairwise and not dry_run:
+        console.say("`eqdash compare --pairwise` gives the win shares.")
     announce_and_carry_out(batch.prepare(asked, {}, run_code=True), dry_run)
 
 

@@ -13,6 +13,8 @@ ITEM_CHARACTERS = 100_000
 REPLY_BYTES = 2 * MB
 IMPORT_BYTES = 500 * MB
 CONCURRENCY = 512
+TURNS = 30
+TAGS = 50
 
 
 def check_size(name: str, size: int, limit: int) -> None:

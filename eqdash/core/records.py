@@ -38,6 +38,10 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
+def is_unset(value: object) -> bool:
+    return not value
+
+
 class Item(Record):
     """What every item has. Each kind's own record is with its task, in `tasks/`."""
 
@@ -52,6 +56,13 @@ class Item(Record):
     dispute: str = ""
     # Items that ask one question in several orders share a group, and count as one in an interval.
     group: str = ""
+    tags: dict[str, str] = Field(default={}, exclude_if=is_unset)
+
+    @cached_property
+    def every_tag(self) -> dict[str, str]:
+        """What results can be filtered and grouped by."""
+        own = {"dimension": self.dimension, "setting": self.setting, "topic": self.topic}
+        return {name: value for name, value in own.items() if value} | self.tags
 
     def shown(self) -> object:
         """All that the candidate is shown. Changing a label or a criterion leaves this, and paid replies, alone."""
@@ -77,7 +88,7 @@ class Item(Record):
     @property
     def pack_format(self) -> int:
         """The oldest format of pack that can hold it."""
-        return 1
+        return 2 if self.tags else 1
 
     def changed(self, **fields: object) -> Self:
         """A copy with other fields. Unlike `model_copy`, it does not carry the old hash along."""
@@ -99,10 +110,6 @@ Panel = tuple[Judge, ...]
 BOT_FINGERPRINT = "request body"
 
 
-def is_unset(value: object) -> bool:
-    return not value
-
-
 class Settings(Record):
     """What the user asked of a run. With the benchmark, endpoint, model and prompt, it identifies the run."""
 
@@ -119,6 +126,8 @@ class Settings(Record):
     params: dict[str, JsonValue] = Field(default={}, exclude_if=is_unset)
     # Hashes of what else shapes the request and may hold secrets: each header, a bot's body, a function's source.
     fingerprints: dict[str, str] = Field(default={}, exclude_if=is_unset)
+    # Who plays the simulated people, if the pack has any.
+    person: Judge | None = Field(default=None, exclude_if=is_unset)
 
     def title_of(self, endpoint: str, model: str) -> str:
         """What to call the candidate. A bot's "model" is only its version, so its own name goes first."""
@@ -168,6 +177,18 @@ class Readout(NamedTuple):
     revised: Reading | None = None
 
 
+class Spoken(NamedTuple):
+    """One message of a conversation that was played."""
+
+    role: str
+    text: str
+    # Which of the candidate's replies it is, from 1. It is 0 for any other message.
+    reply_number: int = 0
+    # A simulated person's private thought, and their feelings as they spoke.
+    thought: str = ""
+    feelings: dict[str, float] | None = None
+
+
 class Opinion(NamedTuple):
     """One judge's part in an answer, and where its line is. It has no scores if it failed or refused."""
 
@@ -189,3 +210,10 @@ class Answer(NamedTuple):
     # The reply ended at the token cap, and was judged as it stood.
     judged_cut_off: bool = False
     opinions: tuple[Opinion, ...] = ()
+    # For a judged item, the offsets of the replies that make up its conversation.
+    steps: tuple[int, ...] = ()
+    # The must-pass criteria that it missed.
+    missed: tuple[str, ...] = ()
+    # A simulated person's feelings after each reply, and the candidate's reading of the last of them.
+    felt: tuple[dict[str, float], ...] = ()
+    feelings_read: dict[str, float] | None = None

@@ -19,7 +19,7 @@ from eqdash.core.records import Item, Readout, Settings, digest, well_formed
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
 from eqdash.logs import attempts, labels, names, runlog, writer
 from eqdash.logs.answers import mark
-from eqdash.logs.lines import Call, Header, Judgment, Line, Pack, Start, now
+from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, Start, now
 from eqdash.logs.runlog import DamagedRunError, RunLog
 from eqdash.packs import library
 from eqdash.scoring.summary import summarise
@@ -115,6 +115,12 @@ def _read(importer: importers.Importer, file: File, hints: Hints) -> list[Import
             raise UserError(f"{file.path} has a reply over the limit of {limits.REPLY_BYTES // limits.MB} MB.")
         if not all(isinstance(said.reply, str | None) for run in runs for said in run.replies):
             raise TypeError("a reply is not text")
+        for item in (said.item for run in runs for said in run.replies):
+            if not tasks.of(item).is_one_reply(item):
+                raise UserError(
+                    f"{file.path} has one reply to item {item.id}, which is a whole conversation: "
+                    "to share a run of conversations, export its run file."
+                )
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise UserError(f"{file.path} lacks something that its format has ({str(error)[:80]}).") from error
     if not runs:
@@ -190,8 +196,8 @@ def _merge(path: Path, data: bytes) -> int:
 def _adds_to(line: Line, done: set[tuple[str, str]]) -> bool:
     """A judgment names its own transcript, so it can always be added."""
     if isinstance(line, Call):
-        return line.role == "judge" or (line.item, line.hash) not in done
-    return isinstance(line, Judgment)
+        return line.role in ("judge", "feelings") or (line.item, line.hash) not in done
+    return isinstance(line, JudgesCall)
 
 
 def _content_id(run: ImportedRun, settings: Settings, hash_of: Callable[[Item], str]) -> str:

@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -28,13 +28,26 @@ def published_runs() -> list[PublicFile]:
     return [PublicFile(f"{REPOSITORY}/results/eq-bench/{row['file']}", row["sha256"]) for row in rows]
 
 
-def fetch(names: Sequence[str] = (), mirror: str = "", on_progress: downloads.OnProgress | None = None) -> int:
+def fetch(
+    names: Sequence[str] = (),
+    mirror: str = "",
+    on_progress: downloads.OnProgress | None = None,
+    warn: Callable[[str], None] = lambda _: None,
+) -> int:
     """Install the files of the named benchmarks, or of all, and say how many were downloaded."""
     chosen = [benchmarks.find(name) for name in names] or list(benchmarks.built_in().values())
     if names and not any(each.files for each in chosen):
         raise UserError(f"There is nothing to fetch for {', '.join(names)}: eqdash already has all of it.")
     runs = published_runs() if any(each.name == WITH_RUNS for each in chosen) else []
-    count = downloads.install([*(file for each in chosen for file in each.files), *runs], mirror, on_progress)
+    # A mirror that was made before these could be run lacks their files, and still serves for all the rest.
+    optional = [] if names or downloads.source(mirror) == downloads.ORIGIN else [each for each in chosen if each.board]
+    needed = [file for each in chosen if each not in optional for file in each.files]
+    count = downloads.install([*needed, *runs], mirror, on_progress)
+    for each in optional:
+        try:
+            count += downloads.install(each.files, mirror, on_progress)
+        except UserError:
+            warn(f"The mirror lacks the files of {each.name}, so that can't be run from it.")
     if runs:
         if on_progress:
             on_progress("Rescoring the published runs", None)

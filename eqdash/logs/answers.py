@@ -58,6 +58,11 @@ def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[
     return [judge for judge, verdict in verdicts.items() if verdict is None or verdict.status == "error"]
 
 
+def lacks_feelings_read(item: Item, entry: Entry) -> bool:
+    """Whether the candidate has yet to be asked how the person felt at the end of this conversation."""
+    return bool(entry.transcript and tasks.of(item).first_feelings(item)) and entry.feelings_read is None
+
+
 def is_answered(item: Item, entry: Entry | None) -> bool:
     """Whether the candidate is done with an item."""
     return entry is not None and entry.done and _fits(item, entry)
@@ -142,7 +147,22 @@ def _answer(item: Item, entry: Entry, reading: Reading | None) -> Answer:
     if entry.status == "scored" and reading is not None:
         return Answer(item, "scored", task.score(item, reading), reading, entry.reply, entry.calls)
     status = cast(Status, "unreadable" if entry.status == "scored" else entry.status)
-    return Answer(item, status, None if status == "error" else task.unread_score, None, entry.reply, entry.calls)
+    answer = Answer(item, status, None if status == "error" else task.unread_score, None, entry.reply, entry.calls)
+    if not task.judging:
+        return answer
+    return _with_its_conversation(answer, entry)._replace(
+        missed=() if status == "error" else task.judging.must_missed(item, None)
+    )
+
+
+def _with_its_conversation(answer: Answer, entry: Entry) -> Answer:
+    felt = tuple(step.feelings for step in entry.steps if step.feelings)
+    read = entry.feelings_read.reading if entry.feelings_read and felt else None
+    return answer._replace(
+        steps=tuple(step.offset for step in entry.steps),
+        felt=felt,
+        feelings_read=read if isinstance(read, dict) and read.keys() == felt[-1].keys() else None,
+    )
 
 
 def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
@@ -156,6 +176,7 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
         for judge, verdict in verdicts.items()
     )
     answer = Answer(item, "unjudged", None, None, entry.reply, entry.calls, opinions=opinions)
+    answer = _with_its_conversation(answer, entry)
     statuses = {verdict.status for verdict in verdicts.values()}
     if "error" in statuses:
         return answer._replace(status="error")
@@ -165,7 +186,11 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
         return answer._replace(status="refused")
     reading = {text: fmean(opinion.scores[text] for opinion in opinions) for text in criteria}
     return answer._replace(
-        status="scored", score=task.score(item, reading), reading=reading, judged_cut_off=entry.cut_off
+        status="scored",
+        score=task.score(item, reading),
+        reading=reading,
+        judged_cut_off=entry.cut_off,
+        missed=task.judging.must_missed(item, reading),
     )
 
 

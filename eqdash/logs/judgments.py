@@ -30,6 +30,8 @@ class Verdict:
     again: bool = False
     # Empty for a refusal of format 1, which stands for any criteria.
     refused_criteria: tuple[str, ...] = ()
+    # For a choice between two conversations: "first", "second" or "tie".
+    better: str = ""
 
     def settles(self, criteria: set[str]) -> bool:
         if self.status == "refused":
@@ -39,7 +41,7 @@ class Verdict:
 
 @dataclass
 class JudgeLog:
-    """One judge's verdicts on one run, by transcript, oldest first."""
+    """One judge's verdicts on one run, by transcript or by pair of transcripts, oldest first."""
 
     verdicts: dict[str, list[Verdict]] = field(default_factory=dict)
     sums: Sums = field(default_factory=Sums)
@@ -69,8 +71,13 @@ def criterion_hash(criterion: str) -> str:
 
 
 def transcript_hash(shown: str, reply: str) -> str:
-    """`shown` is the hash of what the candidate was shown."""
+    """`shown` is the hash of the item or, later in a conversation, of the transcript so far."""
     return digest([shown, reply])
+
+
+def pair_hash(first: str, second: str, background: str) -> str:
+    """`background` is all that the judge is told beside the two transcripts."""
+    return digest([first, second, background])
 
 
 def by_hash(reading: Reading | None) -> dict[str, float]:

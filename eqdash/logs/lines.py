@@ -92,6 +92,8 @@ class Start(Record):
     # The name of a variable, never its value.
     api_key_env: str = ""
     judges: list[JudgeTerms] | None = None
+    person: JudgeTerms | None = None
+    read_feelings: bool | None = None
     # Format 1 has these in place of `judges`.
     judge_price: str | None = None
     judge_api_key_env: str | None = None
@@ -145,19 +147,28 @@ class Exchange(Record):
 class Call(Exchange):
     type: Literal["call"] = "call"
     hash: str
-    # Only format 1 has calls to a judge.
-    role: Literal["model", "judge"] = "model"
+    # "feelings" is the candidate reading a person's. Only format 1 has calls to a judge.
+    role: Literal["model", "person", "feelings", "judge"] = "model"
+    # The hash of the conversation that it follows on from. It is empty for a first reply.
+    after: str = ""
     reading: Reading | None = None
     revised: Reading | None = None
 
 
-class Judgment(Exchange):
+class JudgesCall(Exchange):
     """It names its judge, so that it can also travel in a run's file."""
 
-    type: Literal["judgment"] = "judgment"
     judge: str
     endpoint: str
     setup: str = ""
+
+    @property
+    def by(self) -> Judge:
+        return Judge(self.endpoint, self.judge, self.setup)
+
+
+class Judgment(JudgesCall):
+    type: Literal["judgment"] = "judgment"
     prompt_version: int
     transcript: str
     # By the hash of each criterion, in the order asked.
@@ -167,9 +178,14 @@ class Judgment(Exchange):
     # A new reading of an earlier verdict, appended by rescoring. No call was made.
     reread: bool = False
 
-    @property
-    def by(self) -> Judge:
-        return Judge(self.endpoint, self.judge, self.setup)
+
+class Preference(JudgesCall):
+    """A choice between two conversations. It is kept with the run whose conversation was shown first."""
+
+    type: Literal["preference"] = "preference"
+    # A hash of both transcripts, in their order, and of what they were compared on.
+    pair: str
+    better: Literal["first", "second", "tie", ""] = ""
 
 
 class Name(Record):
@@ -177,13 +193,13 @@ class Name(Record):
     name: str
 
 
-Line = Header | Pack | Start | Stop | Read | Call | Judgment | Name
+Line = Header | Pack | Start | Stop | Read | Call | Judgment | Preference | Name
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 
 def encoded(line: Line) -> bytes:
     """Fields at their default are left out of calls, which make up the bulk of a file."""
-    if isinstance(line, Call | Judgment):
+    if isinstance(line, Call | Judgment | Preference):
         return (
             f'{{"type":"{line.type}",'.encode() + LINE.dump_json(line, by_alias=True, exclude_defaults=True)[1:] + b"\n"
         )

@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple, cast
 
 from pydantic import ValidationError
 
 from eqdash.core.errors import UserError, first_cause, os_cause
 from eqdash.core.paths import DATA, home
-from eqdash.core.records import Item, Judge, Panel, Reading
+from eqdash.core.records import Item, Judge, Panel, Reading, Readout, Status
 from eqdash.endpoints.prices import Total
 from eqdash.logs import judgments, linefile, lines
 from eqdash.logs.judgments import JudgeLog, Verdict
-from eqdash.logs.lines import Call, Exchange, Header, JudgeTerms, Judgment, Line
+from eqdash.logs.lines import Call, Exchange, Header, JudgesCall, JudgeTerms, Judgment, Line, Preference
 from eqdash.logs.sums import Sums
 from eqdash.tasks import TASKS
 
@@ -26,6 +27,16 @@ _PACK_LINE = re.compile(rb'\{"type":"pack","version":"(\w+)",("later":true)?.*\]
 class DamagedRunError(UserError):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(f"The run file {path} can't be read: {cause}.")
+
+
+class Step(NamedTuple):
+    """One reply of a judged item's conversation: the candidate's, or a simulated person's with their feelings."""
+
+    offset: int
+    # Of the conversation up to and with it.
+    hash: str
+    cut_off: bool = False
+    feelings: dict[str, float] | None = None
 
 
 @dataclass(slots=True)
@@ -44,6 +55,9 @@ class Entry:
     # The hash by which judgments name it, if it has a reply that is for a judge to score.
     transcript: str = ""
     calls: tuple[int, ...] = ()
+    steps: tuple[Step, ...] = ()
+    # What came of asking the candidate how the person felt. None while that is still to do.
+    feelings_read: Readout | None = None
 
     @property
     def done(self) -> bool:
@@ -56,12 +70,14 @@ class RunLog:
     def __init__(self, path: Path, header: Header) -> None:
         self.path, self.header, self.name = path, header, header.name
         self.entries: dict[tuple[str, str], Entry] = {}
-        self.sums = Sums()
+        self.sums, self.person_sums = Sums(), Sums()
         self.judges: dict[Judge, JudgeLog] = {}
+        # Choices between this run's conversations, shown first, and other runs'.
+        self.preferences: dict[Judge, JudgeLog] = {}
         self.start: lines.Start | None = None
         self.stop: lines.Stop | None = None
         # The last price that the user gave for the candidate, and the terms of each judge.
-        self.price = ""
+        self.price = self.person_price = ""
         self.judge_terms: dict[Judge, JudgeTerms] = {}
         # The panels that commands have named, each with when it last was, and the last command's own.
         self.panels: dict[Panel, datetime] = {}
@@ -75,7 +91,7 @@ class RunLog:
         self.damaged: dict[Path, list[int]] = {}
         # Where lines now start, by where they did before an editor added a byte-order mark or Windows line ends.
         self._moved: dict[int, int] = {}
-        self._first_judge = header.first_judge
+        self._first_judge, self._is_judged = header.first_judge, TASKS[header.kind].judging is not None
         if header.settings.judge:
             self._note_panel([JudgeTerms(**self._first_judge._asdict())], header.created)
 
@@ -91,11 +107,11 @@ class RunLog:
                 log._note_pack(pack[1].decode(), bool(pack[2]), offset)
             elif line := parsed(raw):
                 log.note(line, offset)
-                if isinstance(line, Judgment):
+                if isinstance(line, JudgesCall):
                     carried.add(hash(raw.strip()))
             elif raw.strip():
                 log.damaged.setdefault(path, []).append(number)
-        if TASKS[log.header.kind].judging:
+        if log._is_judged:
             log._read_judgments(carried)
         return log
 
@@ -103,7 +119,7 @@ class RunLog:
         """An exported run carries copies of its judgments, which must not count twice."""
         for path in judgments.files_of(self.header.id):
             for number, offset, raw in judgments.read(path):
-                if not isinstance(line := parsed(raw), Judgment):
+                if not isinstance(line := parsed(raw), Judgment | Preference):
                     self.damaged.setdefault(path, []).extend([number] if raw.strip() else [])
                 elif hash(raw.strip()) not in carried:
                     self.note_judgment(line, path, offset)
@@ -112,7 +128,8 @@ class RunLog:
 
     @property
     def spent(self) -> Total:
-        return sum((each.sums.total for each in self.judges.values()), self.sums.total)
+        judges = (*self.judges.values(), *self.preferences.values())
+        return sum((each.sums.total for each in judges), self.sums.total + self.person_sums.total)
 
     @property
     def damage(self) -> str:
@@ -121,10 +138,17 @@ class RunLog:
     def judged_by(self, judge: Judge) -> JudgeLog:
         return self.judges.get(judge) or JudgeLog()
 
+    def chosen_by(self, judge: Judge) -> JudgeLog:
+        return self.preferences.get(judge) or JudgeLog()
+
+    def replies(self, entry: Entry) -> list[str]:
+        """The texts of an item's conversation, as far as it has come."""
+        return [call.reply or "" for call in exchanges_at(self.path, [step.offset for step in entry.steps])]
+
     def note(self, line: Line, offset: int) -> None:
         if isinstance(line, Call):
-            (self._note_call if line.role == "model" else self._note_first_judge)(line, offset)
-        elif isinstance(line, Judgment):
+            (self._note_first_judge if line.role == "judge" else self._note_call)(line, offset)
+        elif isinstance(line, Judgment | Preference):
             self.note_judgment(line, self.path, offset)
         elif isinstance(line, lines.Read):
             self._note_reading(line)
@@ -140,17 +164,28 @@ class RunLog:
     def _note_call(self, call: Call, offset: int) -> None:
         if (entry := self.entries.get((call.item, call.hash))) is None:
             entry = self.entries[call.item, call.hash] = Entry(call.item, call.hash)
-        entry.status, entry.reading, entry.revised, entry.again = (call.status, call.reading, call.revised, call.again)
-        entry.transcript = judgments.transcript_hash(call.hash, call.reply or "") if call.status == "replied" else ""
         entry.calls += (offset,)
-        self.sums.add(call)
-        if call.reply is not None:
-            entry.reply, entry.cut_off = offset, call.finish == "length"
-            self.sent = call.sent or self.sent
+        (self.person_sums if call.role == "person" else self.sums).add(call)
+        if call.role == "feelings":
+            if call.after == entry.transcript and call.status != "error" and not call.again:
+                entry.feelings_read = Readout(cast(Status, call.status), call.revised or call.reading)
+            return
+        entry.status, entry.again, entry.transcript = call.status, call.again, ""
+        if call.role == "model":
+            entry.reading, entry.revised = call.reading, call.revised
+            if call.reply is not None:
+                entry.reply, entry.cut_off, self.sent = offset, call.finish == "length", call.sent or self.sent
+        if self._is_judged and call.reply is not None and (call.role == "model" or call.status == "replied"):
+            _add_step(entry, call, offset)
 
-    def note_judgment(self, line: Judgment, path: Path, offset: int) -> None:
-        judged = self.judges.setdefault(line.by, JudgeLog())
+    def note_judgment(self, line: Judgment | Preference, path: Path, offset: int) -> None:
         has_reply = line.reply is not None
+        if isinstance(line, Preference):
+            chosen = self.preferences.setdefault(line.by, JudgeLog())
+            chosen.add(line.pair, Verdict(line.status, {}, path, offset, has_reply, line.again, better=line.better))
+            chosen.sums.add(line)
+            return
+        judged = self.judges.setdefault(line.by, JudgeLog())
         verdict = Verdict(line.status, line.scores, path, offset, has_reply, line.again, line.refused_criteria)
         judged.add(line.transcript, verdict)
         if not line.reread:
@@ -184,6 +219,7 @@ class RunLog:
 
     def _note_start(self, line: lines.Start) -> None:
         self.start, self.stop, self.price = line, None, line.price or self.price
+        self.person_price = (line.person.price if line.person else "") or self.person_price
         if line.judges is not None:
             self._note_panel(line.judges, line.at)
         elif self._first_judge.model:
@@ -220,6 +256,20 @@ class RunLog:
     def _pack_at(self, offset: int) -> list[Item] | None:
         line = parsed(next(_raw_lines_at(self.path, [offset]))) if offset else None
         return line.items if isinstance(line, lines.Pack) else None
+
+
+def _add_step(entry: Entry, call: Call, offset: int) -> None:
+    """A reply takes its place after the one that it names. If that one's line is damaged, it is to be asked again."""
+    hashes = ["", *(step.hash for step in entry.steps)]
+    if call.after not in hashes:
+        entry.again = True
+        return
+    feelings = call.reading if call.role == "person" and isinstance(call.reading, dict) else None
+    transcript = judgments.transcript_hash(call.after or call.hash, call.reply or "")
+    step = Step(offset, transcript, call.role == "model" and call.finish == "length", feelings)
+    entry.steps, entry.feelings_read = (*entry.steps[: hashes.index(call.after)], step), None
+    entry.cut_off = any(each.cut_off for each in entry.steps)
+    entry.transcript = transcript if call.status == "replied" and not call.again else ""
 
 
 def parsed(raw: bytes) -> Line | None:

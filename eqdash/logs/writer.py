@@ -15,7 +15,7 @@ from eqdash.core.paths import home, writable, write_whole
 from eqdash.core.records import Judge
 from eqdash.logs import attempts, judgments, names
 from eqdash.logs.linefile import Appender
-from eqdash.logs.lines import Header, Judgment, Line, Name, encoded
+from eqdash.logs.lines import Header, Judgment, Line, Name, Preference, encoded
 from eqdash.logs.runlog import DamagedRunError, RunLog, own_folder, read_header
 
 _looking = threading.Lock()
@@ -78,7 +78,7 @@ class Writer:
         self._lock.release()
 
     def append(self, line: Line) -> None:
-        if not isinstance(line, Judgment):
+        if not isinstance(line, Judgment | Preference):
             self.log.note(line, self._file.append(encoded(line)))
             return
         judge = line.by

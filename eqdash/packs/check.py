@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eqdash.core import limits
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, folded
-from eqdash.packs import columns, sources
+from eqdash.packs import columns, sources, tags
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import Entry, Mistake, quoted
@@ -118,7 +118,8 @@ def _in_the_header(sheet: Sheet, roles: Roles) -> Iterator[Mistake]:
 
 def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
     by_role, dimensions = roles.by_role(), dict[str, str]()
-    common = [name for name in columns.COMMON if name in by_role and name != "reviewed"]
+    common = [name for name in columns.COMMON if name in by_role and name not in ("reviewed", "tags", "tag")]
+    has_tags = "tags" in by_role or "tag" in by_role
     for position, (row, values) in enumerate(sheet.rows.items(), 1):
         entry = Entry(row, values, by_role, sheet.is_spreadsheet)
         if row in sheet.broken:
@@ -131,6 +132,8 @@ def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
         if dimension := fields.get("dimension"):
             fields["dimension"] = dimensions.setdefault(folded(dimension), dimension)
         entry.common["reviewed"] = str(entry.value("reviewed")).strip().lower() in ("true", "yes", "1")
+        if has_tags:
+            entry.common["tags"] = tags.of_entry(entry)
         yield entry
 
 

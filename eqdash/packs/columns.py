@@ -9,6 +9,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from eqdash.core.tables import column_key
+from eqdash.packs import tags
 from eqdash.packs.sources import Sheet
 from eqdash.tasks import TASKS
 from eqdash.tasks.layout import Column, Layout, Role
@@ -21,6 +22,8 @@ COMMON = {
     "dimension": Role("The dimension", "dimension"),
     "setting": Role("The setting", "setting"),
     "topic": Role("The topic", "topic"),
+    "tags": Role("Tags, such as language=en", "tags", stems="tag", repeats=True),
+    "tag": Role("One tag, named as its column is", "tag", repeats=True),
     "labelled_by": Role("Who labelled it", "labelled by, labeled by"),
     "reviewed": Role("Whether it is reviewed", "reviewed"),
     "dispute": Role("Why its label is disputed", "dispute"),
@@ -85,6 +88,8 @@ def _stems(kind: str) -> list[tuple[re.Pattern[str], str, str]]:
 @lru_cache(maxsize=4096)
 def _suggested(kind: str, name: str) -> Column:
     """The role that a name suggests by itself. It may be in two languages at once."""
+    if tags.COLUMN.fullmatch(name):
+        return Column(0, name, "tag")
     names, whole = _names(kind), key(name)
     latin = _OTHER_SCRIPT.sub("", whole)
     for spelling in (whole, "" if latin.isdecimal() else latin):
@@ -169,12 +174,30 @@ def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
     changed |= {before.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
     about = roles_of(roles.kind)
     # Numbers tie an emotion to its rating, and a criterion to its weight, so they are given anew together.
-    numbered = {role for role in about if about[role].stems and not about[role].lettered}
+    numbered = {role for role in about if about[role].stems and not about[role].lettered and role not in COMMON}
     for role in (changed | numbered if changed & numbered else changed) & about.keys():
         for number, column in enumerate([each for each in columns if each.role == role]):
             label = ascii_uppercase[number : number + 1] if about[role].lettered else str(number + 1)
             columns[column.place] = column._replace(label=label, chosen=True)
+    for role in (role for role in about if about[role].describes):
+        _tie(roles.columns, columns, role, about[role].describes)
     return Roles(roles.kind, [each._replace(chosen=True) if each.place in choices else each for each in columns])
+
+
+def _tie(before: Sequence[Column], columns: list[Column], role: str, described: str) -> None:
+    """Give each column of a role the number of the one that it describes.
+
+    That is the one that its name gave it; else, unless each has its own, the nearest on its left.
+    """
+    own, partners = ([each for each in columns if each.role == name] for name in (role, described))
+    renumbered = {before[each.place].label: each.label for each in partners if before[each.place].role == described}
+    for column in own:
+        was = before[column.place]
+        if was.role == role and was.label in renumbered:
+            columns[column.place] = column._replace(label=renumbered[was.label])
+        elif was.role != role and len(own) != len(partners):
+            on_its_left = [each.label for each in partners if each.place < column.place]
+            columns[column.place] = column._replace(label=on_its_left[-1] if on_its_left else column.label)
 
 
 def unread(sheet: Sheet, roles: Roles) -> list[Column]:

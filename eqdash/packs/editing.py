@@ -3,13 +3,14 @@
 import re
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eqdash import tasks
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, digest
+from eqdash.core.records import Item, Message, digest
 from eqdash.packs import library
 from eqdash.packs.check import PackError, item_from
+from eqdash.tasks.rubric.layout import criterion_on_a_line
 
 # Two tabs may change one pack at once, and each change reads the pack before it writes.
 _changing = threading.Lock()
@@ -34,8 +35,28 @@ def typed(question: str, options: str, answer: str, criteria: str) -> Item:
         texts = [re.sub(r"^\(?[A-Za-z][.)] +", "", line.strip()) for line in options.split("\n") if line.strip()]
         fields |= {"question": question, "options": texts, "answer": answer}
     else:
-        rubric = [line for line in criteria.split("\n") if line.strip()]
-        fields |= {"messages": [{"role": "user", "content": question}], "rubric": rubric}
+        fields |= {"messages": [{"role": "user", "content": question}], "rubric": _on_lines(criteria)}
+    return _item(fields)
+
+
+def as_a_case(earlier: Item | None, said: Sequence[Message], follow_ups: Sequence[str], criteria: str) -> Item:
+    """What was tried in the probe, as an item. `said` is what the models were first sent.
+
+    The user's messages become a script, or a simulated person stays one. The criteria are those that were typed.
+    """
+    users_side: dict[str, Any] = {"messages": list(said), "turns": []}
+    if earlier and tasks.of(earlier).judging:
+        users_side = earlier.model_dump(include={"messages", "turns", "person", "max_turns"})
+    users_side["turns"] = [*users_side.get("turns", ()), *follow_ups]
+    fields = {name: value for name, value in users_side.items() if value}
+    return _item(fields | {"id": f"kept-{digest(fields)[:6]}", "rubric": _on_lines(criteria), "reviewed": True})
+
+
+def _on_lines(criteria: str) -> list[dict[str, object]]:
+    return [criterion_on_a_line(line) for line in criteria.split("\n") if line.strip()]
+
+
+def _item(fields: dict[str, object]) -> Item:
     try:
         return item_from(fields)
     except PackError as error:

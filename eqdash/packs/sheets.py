@@ -6,13 +6,19 @@ from itertools import chain
 from eqdash.core import tables
 from eqdash.core.records import Item
 from eqdash.core.tables import Table
-from eqdash.packs import check, columns, library
+from eqdash.packs import check, columns, library, tags
 from eqdash.packs.sources import Sheet, filled_cells
 
 
-def table_of(items: Sequence[Item], notes: bool = True) -> Table:
+def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -> Table:
+    """`to_edit` adds empty columns for tags and the like."""
     rows = [{"id": item.id, "dimension": item.dimension, **columns.LAYOUTS[item.kind].cells(item)} for item in items]
     header = sorted(dict.fromkeys(chain(*rows)), key=lambda name: name == "answer")
+    header = columns.LAYOUTS[items[0].kind].header(header, to_edit)
+    if to_edit or any(item.tags for item in items):
+        header.append("tags")
+        for row, item in zip(rows, items, strict=True):
+            row["tags"] = tags.written(item.tags)
     for name in ("setting", "topic", "labelled_by", "reviewed", "dispute") if notes else ():
         if any(getattr(item, name) for item in items):
             header.append(name)

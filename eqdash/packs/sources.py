@@ -14,7 +14,7 @@ from eqdash.core.records import well_formed
 from eqdash.core.tables import Grid, IsHeader
 from eqdash.tasks.layout import quoted
 
-# Format 2 has weights, which a reader of format 1 would pass over. A pack with none is still written as 1.
+# Format 2 has weights, must-pass criteria, tags, turns and people. A pack with none of them is still written as 1.
 FORMATS = (1, 2)
 # The fields under which an object may hold the list of items.
 _HOLDERS = ("data", "items", "examples", "questions", "cases", "rows", "records", "samples", "tests", "test")

@@ -12,7 +12,7 @@ import duckdb
 import pandas as pd
 
 from eqdash import tasks
-from eqdash.analysis import emotions, frames, items, judges, leaderboard, panels
+from eqdash.analysis import emotions, frames, items, judges, leaderboard, moods, panels, transcripts
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import tables
@@ -28,9 +28,11 @@ EMOTIONS = ["model", "emotion", "n", "mean_abs_error", "bias", "run"]
 _RUN_COUNTS = ["unreadable", "refused", "truncated", "errors", "calls", "tokens_in", "tokens_out"]
 _RUNS = [
     *("run", "model", "vendor", "source", "created", "endpoint", "settings", "complete"),
-    *(*_RUN_COUNTS, "cost", "judge_cost", "seconds", "reasoning_tokens"),
+    *(*_RUN_COUNTS, "cost", "judge_cost", "seconds", "reasoning_tokens", "person_cost", "misses"),
 ]
 _JUDGMENTS = ["run", "model", "item", "rater", "endpoint", "criterion", "score", "reason"]
+_TRANSCRIPTS = ["run", "model", "item", "position", "role", "turn", "content", "thought"]
+_FEELINGS = ["run", "model", "item", "turn", "emotion", "rating", "read_as"]
 
 
 def _flat(value: object) -> object:
@@ -52,6 +54,10 @@ def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
     """A table to fill in and import. `version` keeps a reply from being paired with an edited item."""
     lines = []
     for item in in_order(benchmark.items())[:limit] if limit else benchmark.items():
+        if not tasks.of(item).is_one_reply(item):
+            raise UserError(
+                f"Item {item.id} is a whole conversation, which a table of prompts can't hold: run it instead."
+            )
         asked = tasks.of(item).messages(item, Settings())
         turns = [f"{turn['role'].title()}: {turn['content']}" for turn in asked]
         prompt = asked[0]["content"] if len(asked) == 1 else "\n\n".join(turns)
@@ -119,6 +125,28 @@ def _judgments(results: Results) -> pd.DataFrame:
     return pd.DataFrame(found, columns=_JUDGMENTS)
 
 
+def _transcripts(results: Results) -> pd.DataFrame:
+    found = [
+        (row.run, row.model, line.item, position, said.role, said.reply_number or None, said.text, said.thought or None)
+        for row in (leaderboard.standings(results) if results.benchmark.task.judging else ())
+        for line in items.lines(results, row.key).values()
+        for position, said in enumerate(transcripts.whole(row, line.asked, line.steps), 1)
+    ]
+    return pd.DataFrame(found, columns=_TRANSCRIPTS)
+
+
+def _feelings(results: Results) -> pd.DataFrame:
+    """Turn 0 is the opening. The candidate's reading stands beside the last."""
+    found = [
+        (row.run, row.model, arc.item, turn, emotion, rating, arc.read.get(emotion) if felt is arc.felt[-1] else None)
+        for row in (leaderboard.standings(results) if results.benchmark.has_people else ())
+        for arc in moods.arcs(results, row)
+        for turn, felt in enumerate(arc.felt)
+        for emotion, rating in felt.items()
+    ]
+    return pd.DataFrame(found, columns=_FEELINGS)
+
+
 # Each view is what the command of the same name gives, for every benchmark that has it.
 _VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "leaderboard": lambda results: leaderboard.board(results)[LEADERBOARD],
@@ -127,8 +155,10 @@ _VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "answers": _answers,
     "replies": _replies,
     "judgments": _judgments,
+    "transcripts": _transcripts,
+    "feelings": _feelings,
     "emotions": lambda results: (
-        emotions_of(results, leaderboard.standings(results)) if results.benchmark.task.emotion_error else None
+        emotions_of(results, leaderboard.standings(results)) if results.benchmark.emotion_error else None
     ),
     "judges": lambda results: (
         judges.table(results)[judges.COLUMNS] if results.benchmark.name in judges.BENCHMARKS else None
@@ -144,9 +174,23 @@ _NUMBERS = {
     "seconds",
     "mean_abs_error",
     "bias",
+    "rating",
+    "read_as",
+    "person_cost",
     *judges.COLUMNS[3:],
 }
-_COUNTS = {"answered", "total", "position", "rank_low", "rank_high", "n", *_RUN_COUNTS, "reasoning_tokens"}
+_COUNTS = {
+    "answered",
+    "total",
+    "position",
+    "rank_low",
+    "rank_high",
+    "n",
+    "turn",
+    "misses",
+    *_RUN_COUNTS,
+    "reasoning_tokens",
+}
 
 
 def views(store: Store, names: list[str], warn: Callable[[str], None]) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from eqdash import tasks
-from eqdash.analysis import boards, compare, emotions, items, leaderboard, words
+from eqdash.analysis import boards, compare, emotions, head_to_head, items, leaderboard, misses, transcripts, words
 from eqdash.analysis.standings import Standing
 from eqdash.charts import dots
 from eqdash.core.errors import UserError, unknown
@@ -32,6 +32,7 @@ class Model:
     listed: boards.ListPrice | None
     weakest: str
     worst: list[dict[str, str]]
+    missed: list[misses.Miss]
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Section:
     cautions: list[str]
     charts: list[str]
     models: list[Model]
+    duels: list[str]
 
 
 def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True) -> str:
@@ -52,7 +54,7 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
 
     if not names:
         raise UserError("Name at least one model for the report.")
-    every = [store.results(name) for name in dict.fromkeys(benchmarks)] or list(
+    every = [side for name in dict.fromkeys(benchmarks) for side in store.sides(name)] or list(
         store.every(store.names(), lambda _: None)
     )
     found = [(results, *leaderboard.shortlisted(results, list(names))) for results in every]
@@ -62,13 +64,14 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
                 "model or run", name, (row.label for results in every for row in leaderboard.standings(results))
             )
     sections = [_section(results, rows, absent, with_text) for results, rows, absent in found if rows]
+    titles = dict.fromkeys(results.benchmark.title for results in every if benchmarks)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
     return environment.get_template("report.html").render(
         names=[Path(name).name if name.endswith(".jsonl") else name for name in names],
         sections=sections,
-        empty=[results.benchmark.title for results, rows, _ in found if not rows and benchmarks],
+        empty=[title for title in titles if title not in [each.results.benchmark.title for each in sections]],
         sources=list(
             {row["file"] + row["source"]: row for each in sections for row in boards.sources_of(each.results)}.values()
         ),
@@ -77,6 +80,7 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
         version=version("eqdash"),
         plotly=_plotly(),
         words=words,
+        misses=misses,
         dated=boards.dated,
         dollars=dollars,
     )
@@ -118,12 +122,17 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
             boards.list_price(row),
             _weakest(results, row),
             _worst(results, row, with_text),
+            misses.of(results, row),
         )
         for row in rows
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
     headline = compare.headline(results, rows, pairs)
-    return Section(results, rows, absent, pairs, headline, cautions, list(map(_chart, figures)), models)
+    panel = tuple(head_to_head.judges(results, rows)[:1])
+    duels = (
+        [head_to_head.sentence(each) for each in head_to_head.duels(results, rows, panel) if each.gap] if panel else []
+    )
+    return Section(results, rows, absent, pairs, headline, cautions, list(map(_chart, figures)), models, duels)
 
 
 def _weakest(results: Results, row: Standing) -> str:
@@ -135,7 +144,7 @@ def _weakest(results: Results, row: Standing) -> str:
         ]
         if said:
             return f"by family of emotions: {words.listing(said)}"
-    if (task.scores_the_model or not results.benchmark.runnable) and results.benchmark.name != "eq-bench-3":
+    if task.scores_the_model or not (results.benchmark.runnable or results.benchmark.name == "eq-bench-3"):
         parts = leaderboard.by_dimension(results)
         parts = parts[(parts["label"] == row.label) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
@@ -151,14 +160,18 @@ def _worst(results: Results, row: Standing, with_text: bool) -> list[dict[str, s
     if not row.has_scores or not results.benchmark.task.scores_the_model:
         return []
     worst, doubts = [], items.doubtful(results)
-    for name, status, score in items.worst(results, row, WORST_ITEMS).to_numpy():
-        outcome = results.benchmark.task.outcome(status, score)
+    for name, status, score, missed in items.worst(results, row, WORST_ITEMS).to_numpy():
+        outcome = results.benchmark.task.outcome(status, score, bool(missed))
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row.has_replies and (detail := items.detail(results, row, name)):
             item = detail.item
             reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""
+            asked = transcripts.as_text(
+                [said._replace(text=words.clipped(said.text, 500)) for said in detail.transcript]
+            )
+            reply = "" if asked else reply
             entry |= {
-                "text": "\n".join([tasks.of(item).gist(item)[:2500], *tasks.of(item).details(item)]),
+                "text": asked or "\n".join([tasks.of(item).gist(item)[:2500], *tasks.of(item).details(item)]),
                 "expected": _reading(tasks.of(item).expected(item)),
                 "answer": _reading(detail.answer),
                 "reply": reply if len(reply) <= 900 else f"{reply[:900]}…",

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, redirect_stdout
 from functools import partial
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eqdash import benchmarks
 from eqdash.benchmarks import downloads
@@ -27,6 +29,9 @@ from eqdash.runner.request import Request
 from eqdash.runner.run import Run
 from eqdash.runner.watcher import InterruptedWorkError, Watcher
 
+if TYPE_CHECKING:
+    from eqdash.scoring.stats import Estimate
+
 DONE, ERRORS_LEFT, MISTAKE, BUDGET, INTERRUPTED = 0, 1, 2, 3, 130
 
 
@@ -37,7 +42,8 @@ def prepare(
     run_code: bool = False,
 ) -> list[Plan]:
     """Plans for requests on one benchmark. `keys` were typed; `run_code` allows Python functions."""
-    benchmark = benchmarks.find(asked[0].benchmark)
+    name, rubric = asked[0].benchmark, asked[0].rubric
+    benchmark = benchmarks.with_rubric(name, Path(rubric)) if rubric else benchmarks.find(name)
     for request in asked:
         requests.check(request, benchmark)
     for contacts in ([each.candidate for each in asked if each.candidate], asked[0].judges):
@@ -95,7 +101,7 @@ def _turns(todo: Sequence[Plan]) -> list[list[Plan]]:
 def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> list[Ending]:
     """Do what is left of these runs, and close them."""
     done = [0] * len(runs)
-    total = sum(len(run.plan.items) for run in runs)
+    total = sum(len(run.left if run.plan.rivals else run.plan.items) for run in runs)
     who = runs[0].plan.header.title if len(runs) == 1 else f"{len(runs)} models"
 
     # The final interval needs SciPy. It loads once the first calls are out, as before that it would hold them up.
@@ -106,7 +112,7 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> l
             loading.start()
         done[place] = jobs_done
         finished = total - sum(len(run.left) for run in runs) + sum(done)
-        watcher.progress(f"{who}: {finished:,} of {total:,}", finished / total)
+        watcher.progress(f"{who}: {finished:,} of {total:,}", finished / max(total, 1))
 
     async def at_once(served: Callable[[Target], Target]) -> list[Ending]:
         async with Connections(budget, runs[0].plan.concurrency) as connections:
@@ -134,7 +140,9 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> l
 
 def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], None]) -> int:
     """Say how a run went, and give the exit status that it calls for."""
-    if run.log.sums.replies:
+    if run.plan.rivals:
+        tell(f"{run.log.name} shown first: {ending.replies:,} new verdicts; cost of the run so far {run.log.spent}.")
+    elif run.log.sums.replies:
         _tell_the_score(run, watcher, tell)
     if not (left := len(run.left) - ending.jobs_done):
         return DONE
@@ -143,10 +151,14 @@ def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], No
         watcher.warn(cause)
         return MISTAKE
     items = "1 item has" if left == 1 else f"{left:,} items have"
-    lacks_reply = any(job.needs_reply for job in run.plan.left())
+    lacks_reply = any(job.needs_reply or job.reads_feelings for job in run.plan.left())
     lacking = f"no answer from {run.plan.header.title}" if lacks_reply else f"no verdict for {run.log.name}"
     watcher.warn(f"{cause} {items} {lacking} yet; run it again to resume.")
     return {"stopped": INTERRUPTED, "budget": BUDGET}.get(ending.reason, ERRORS_LEFT)
+
+
+def _figure(score: "Estimate") -> str:
+    return f"{score.value:.2f}" + ("" if score.low is None else f" (95% interval {score.low:.2f} to {score.high:.2f})")
 
 
 def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> None:
@@ -157,16 +169,17 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
     marked = mark(log, benchmark, run.pack_version, panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
     summary = summarise(benchmark, model, marked.answers, marked.items)
-    score, figure = summary.overall.score, "no score"
-    if score:
-        figure = f"{score.value:.2f}"
-        figure += "" if score.low is None else f" (95% interval {score.low:.2f} to {score.high:.2f})"
+    figure = _figure(summary.overall.score) if summary.overall.score else "no score"
     counts = [f"{count:,} {status}" for status, count in summary.statuses.most_common()]
     counts += [f"{summary.judged_cut_off:,} truncated and judged as they stood"] if summary.judged_cut_off else []
     counts += [f"{log.sums.reasoning_tokens:,} reasoning tokens"] if log.sums.reasoning_tokens else []
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
     about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
-    tell(f"{log.header.title} on {benchmark.name}: {about}.{caveat}")
+    if summary.misses is not None:
+        about = f"missed a must-pass criterion on {summary.misses:,} of {summary.must_pass_items:,} items; {about}"
+    read = summary.feelings_read
+    feelings = f" It read the feelings of {read.answered:,} people at {_figure(read.score)}." if read.score else ""
+    tell(f"{log.header.title} on {benchmark.name}: {about}.{caveat}{feelings}")
     for doubt in summary.doubts:
         watcher.warn(f"{log.header.title}: {doubt}")
     if summary.statuses["unjudged"] and not run.plan.panel:

@@ -11,11 +11,11 @@ from time import monotonic
 from typing import Literal, Protocol, TypeVar
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import Judge, Readout
+from eqdash.core.records import Readout
 from eqdash.endpoints.faults import Fault
 from eqdash.runner.connection import Callee, Connections, Failure
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks.calling import Ask, CallResult, UnusableReplyError
+from eqdash.tasks.calling import Addressee, Ask, CallResult, UnusableReplyError
 
 FAILURES_IN_A_ROW = 20
 # How long open calls, which are paid for, get to finish once the user says stop.
@@ -59,9 +59,8 @@ class _HaltedError(Exception):
 
 class Calls:
     def __init__(
-        self, callees: Mapping[Judge | None, Callee], log: CallLog, watcher: Watcher, connections: Connections
+        self, callees: Mapping[Addressee, Callee], log: CallLog, watcher: Watcher, connections: Connections
     ) -> None:
-        """`callees` has the candidate under None, and each judge under its name."""
         self._log, self._watcher, self._shared = log, watcher, connections
         self._connections = {who: connections.to(callee) for who, callee in callees.items()}
         self._ending = Ending()
@@ -96,7 +95,7 @@ class Calls:
     async def ask(self, ask: Ask) -> CallResult:
         if recalled := self._log.recall(ask):
             return recalled
-        reply, cost = await self._connections[ask.judge].call(ask, self, partial(self._log.add_failure, ask))
+        reply, cost = await self._connections[ask.to].call(ask, self, partial(self._log.add_failure, ask))
         self._ending.replies += 1
         try:
             result = CallResult(reply, ask.read(reply))

@@ -3,52 +3,97 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from eqdash.core import lookups
+from eqdash.core.records import Message, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
+from eqdash.logs.answers import matched
 from eqdash.packs import library
-from eqdash.runner.plan import Job, Plan
+from eqdash.runner.plan import Job, Party, Plan
+from eqdash.tasks import feelings, head_to_head, ratings
 
 # A revision pass writes its ratings twice, with a critique between.
 _REVISED_LENGTH = 6
+_CHOICE_TOKENS = 80
+_CANDIDATE, _PERSON = "the candidate", "the person"
+
+
+class _Call(NamedTuple):
+    whose: str
+    cost: Total
 
 
 def of(plans: Sequence[Plan]) -> str:
     lines, all_calls, total = [], 0, Total()
     for plan in plans:
         left = plan.left()
-        costs = [cost for job in left for cost in _likely_costs(plan, job)]
-        cost, done = sum(costs, Total()), len(plan.items) - len(left)
+        calls = list(_likely_calls(plan, left))
+        cost, done = sum((call.cost for call in calls), Total()), 0 if plan.rivals else len(plan.items) - len(left)
         kept = f" ({done:,} items already have an answer)" if done else ""
-        counted = "1 call" if len(costs) == 1 else f"{len(costs):,} calls"
-        lines.append(f"{plan.header.title} on {plan.benchmark.name}: {counted}{kept}, {_priced(plan, cost)}.")
-        all_calls, total = all_calls + len(costs), total + cost
+        lines.append(
+            f"{plan.header.title} on {plan.benchmark.name}: {_counted(plan, calls)}{kept}, {_priced(calls, cost)}."
+        )
+        all_calls, total = all_calls + len(calls), total + cost
     if len(plans) > 1 and total.known:
         lines.append(f"In all, {all_calls:,} calls and {'about ' if total.whole else ''}{total}.")
+    if plans[0].person:
+        lines.append("That is if every simulated person takes all their turns; some will end sooner.")
     if total.known:
         lines.append("A model that reasons first can cost several times that.")
     if plans[0].benchmark.task.tries > 1:
         lines.append("An unreadable reply is asked for up to twice more.")
-    return "\n".join([*lines, _power(plans[0])])
+    return "\n".join([*lines, *([] if plans[0].rivals else [_power(plans[0])])])
 
 
-def _likely_costs(plan: Plan, job: Job) -> Iterator[Total]:
-    """One for each call that a job takes."""
+def _counted(plan: Plan, calls: Sequence[_Call]) -> str:
+    said = "1 call" if len(calls) == 1 else f"{len(calls):,} calls"
+    counts = Counter(call.whose for call in calls)
+    if len(counts) < 2 or all(map(plan.benchmark.task.is_one_reply, plan.items)):
+        return said
+    return f"{said} ({', '.join(f'{count:,} to {whose}' for whose, count in counts.items())})"
+
+
+def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
     task, settings = plan.benchmark.task, plan.header.settings
     reply_tokens = task.reply_tokens * (_REVISED_LENGTH if settings.revise else 1)
-    calls = [(plan.candidate.price, task.messages(job.item, settings))] if job.needs_reply and plan.candidate else []
-    if task.judging:
-        asked = task.judging.messages(job.item, "x" * prices.CHARACTERS_PER_TOKEN * reply_tokens)
-        calls += [(plan.judges[judge].price, asked) for judge in job.judges]
-    for price, messages in calls:
-        yield Total.of(price.of(prices.tokens(messages), reply_tokens) if price else None)
+    is_started = plan.log is not None and task.judging is not None
+    entries = {item.id: entry for item, entry in matched(plan.log, plan.items)} if plan.log and is_started else {}
+
+    def call(whose: str, party: Party | None, messages: list[Message], tokens_out: int) -> _Call:
+        price = party.price if party else None
+        return _Call(whose, Total.of(price.of(prices.tokens(messages), tokens_out) if price else None))
+
+    for job in jobs:
+        item, entry = job.item, entries.get(job.item.id)
+        if not task.judging:
+            yield call(_CANDIDATE, plan.candidate, task.messages(item, settings), reply_tokens)
+            continue
+        conversation = task.judging.conversation
+        replies = conversation.rehearsal(item, "x" * prices.CHARACTERS_PER_TOKEN * reply_tokens)
+        paid_for = len(plan.so_far(item, plan.log.replies(entry))) if plan.log and entry and job.needs_reply else 0
+        for place in range(paid_for, len(replies)) if job.needs_reply else ():
+            step = conversation.next_step(item, settings, replies[:place])
+            assert step
+            whose, party = (_PERSON, plan.person) if step.speaker == "person" else (_CANDIDATE, plan.candidate)
+            yield call(whose, party, step.messages, len(replies[place]) // prices.CHARACTERS_PER_TOKEN)
+        if job.reads_feelings:
+            asked = ratings.TASK.messages(feelings.question(conversation.transcript(item, replies)), Settings())
+            yield call(_CANDIDATE, plan.candidate, asked, ratings.TASK.reply_tokens)
+        for judge in job.judges:
+            asked = (
+                head_to_head.messages(item, replies, replies) if job.meeting else task.judging.messages(item, replies)
+            )
+            whose = "the judges" if len(plan.judges) > 1 else "the judge"
+            yield call(whose, plan.judges[judge], asked, _CHOICE_TOKENS if job.meeting else reply_tokens)
 
 
-def _priced(plan: Plan, cost: Total) -> str:
+def _priced(calls: Sequence[_Call], cost: Total) -> str:
     if cost.whole:
         return f"about {cost}" if cost.known else "at no cost"
-    whose = "its" if plan.candidate and not plan.candidate.price else "the judge's"
+    unpriced = next(call.whose for call in calls if not call.cost.whole)
+    whose = {_CANDIDATE: "its", _PERSON: "the person's"}.get(unpriced, "the judge's")
     return f"{cost}, as {whose} price is unknown" if cost.known else f"but {whose} price is unknown, so the cost is too"
 
 
@@ -71,8 +116,9 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
     for plan in plans:
         found += [kinship(each.model, plan.header.model, each.endpoint, plan.header.endpoint) for each in plan.judges]
     if library.holds_another(benchmark.name, benchmark.items()):
+        this = "With that rubric, this" if plans[0].request.rubric else "This file"
         found.append(
-            f"This file differs from the pack “{benchmark.name}” in the home, and takes its place; "
+            f"{this} differs from the pack “{benchmark.name}” in the home, and takes its place; "
             "the one that it replaces goes to packs/earlier."
         )
     if disputed := sum(bool(item.dispute) and not item.reviewed for item in benchmark.items()):

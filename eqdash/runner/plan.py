@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -13,8 +13,10 @@ from eqdash.endpoints import local, presets, prices, registry
 from eqdash.endpoints.fitting import CAPS
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
-from eqdash.logs.answers import asked_items, is_answered, judges_lacking, matched
+from eqdash.logs import meetings
+from eqdash.logs.answers import asked_items, is_answered, judges_lacking, lacks_feelings_read, matched
 from eqdash.logs.lines import Header, now
+from eqdash.logs.meetings import Meeting
 from eqdash.logs.runlog import RunLog
 from eqdash.runner import resuming
 from eqdash.runner.request import Contact, Request, check, key_among
@@ -36,6 +38,9 @@ class Job(NamedTuple):
     item: Item
     needs_reply: bool
     judges: Sequence[Judge]
+    reads_feelings: bool = False
+    # With this, the judges choose between two conversations and score neither.
+    meeting: Meeting | None = None
 
 
 @dataclass
@@ -51,6 +56,13 @@ class Plan:
     # The run to go on with. If it is of another benchmark, that is this pack under an earlier name.
     log: RunLog | None = None
     warnings: list[str] = field(default_factory=list)
+    person: Party | None = None
+    # The runs to compare it with. Each of them has a plan of its own, in which it is shown first.
+    rivals: Sequence[RunLog] = ()
+
+    @property
+    def parties(self) -> list[Party]:
+        return [*filter(None, [self.candidate, self.person]), *self.judges.values()]
 
     @property
     def panel(self) -> Panel:
@@ -58,21 +70,47 @@ class Plan:
 
     @property
     def concurrency(self) -> int:
-        parties = [*filter(None, [self.candidate]), *self.judges.values()]
-        return self.request.concurrency or (1 if any(party.target.local for party in parties) else CONCURRENCY)
+        return self.request.concurrency or (1 if any(party.target.local for party in self.parties) else CONCURRENCY)
 
     def left(self) -> list[Job]:
         """Items that met an error come last, so that they hold up no others."""
         if self.log is None:
-            return [Job(item, True, self.panel) for item in self.items]
+            return list(map(self._whole, self.items))
+        if self.rivals:
+            return list(self._meetings_left(self.log))
         fresh, failed = list[Job](), list[Job]()
         for item, entry in matched(self.log, self.items):
             if not (entry and is_answered(item, entry)):
-                (failed if entry and entry.status == "error" else fresh).append(Job(item, True, self.panel))
-            elif judges := judges_lacking(self.log, item, entry, self.panel):
+                (failed if entry and entry.status == "error" else fresh).append(self._whole(item))
+                continue
+            judges = judges_lacking(self.log, item, entry, self.panel)
+            if (reads_feelings := self.request.read_feelings and lacks_feelings_read(item, entry)) or judges:
                 tried = any(self.log.judged_by(judge).unusable(entry.transcript) for judge in judges)
-                (failed if tried else fresh).append(Job(item, False, judges))
+                (failed if tried else fresh).append(Job(item, False, judges, reads_feelings))
         return fresh + failed
+
+    def _whole(self, item: Item) -> Job:
+        return Job(
+            item, True, self.panel, self.request.read_feelings and bool(self.benchmark.task.first_feelings(item))
+        )
+
+    def _meetings_left(self, log: RunLog) -> Iterator[Job]:
+        """Two rivals may have said the very same, and then one choice serves for both."""
+        every = (each for rival in self.rivals for each in meetings.between(log, rival, self.items))
+        distinct = {each.hash: each for each in every if each.needs_a_judge}
+        places = {item.id: place for place, item in enumerate(self.items)}
+        for meeting in sorted(distinct.values(), key=lambda each: places[each.item.id]):
+            if judges := [judge for judge in self.panel if meeting.choice_of(judge) is None]:
+                yield Job(meeting.item, False, judges, meeting=meeting)
+
+    def so_far(self, item: Item, stored: Sequence[str]) -> Sequence[str]:
+        """The stored replies that an unfinished conversation goes on from.
+
+        A bot that remembers may have heard a message that was never answered, so it starts anew.
+        """
+        judging, bot = self.benchmark.task.judging, self.candidate and self.candidate.target.bot
+        step = judging.conversation.next_step(item, self.header.settings, stored) if judging and stored else None
+        return stored if step and not (bot and bot.remembers and step.needs_candidate) else ()
 
 
 def in_order(items: Sequence[Item]) -> list[Item]:
@@ -102,15 +140,19 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     if request.candidate is None:
         log = resuming.by_id(benchmark, request.resume)
         replied = [item for item, entry in matched(log, in_order(benchmark.items())) if is_answered(item, entry)]
-        plan = Plan(request, benchmark, log.header, None, judges, replied, log)
+        rivals = [resuming.by_id(benchmark, run_id) for run_id in request.against]
+        plan = Plan(request, benchmark, log.header, None, judges, replied, log, rivals=rivals)
     else:
-        plan = _asking(request, benchmark, party(request.candidate, keys, run_code), judges)
+        person = party(request.person, keys, run_code) if request.person else None
+        plan = _asking(request, benchmark, party(request.candidate, keys, run_code), judges, person)
     if plan.log:
         _keep_prices(plan, plan.log)
         plan.warnings += filter(None, [plan.log.damage])
     if request.budget is not None:
         if plan.candidate:
             require_price(plan.candidate.target, plan.candidate.price, "--price")
+        if plan.person:
+            require_price(plan.person.target, plan.person.price, "--person-price")
         for judge in plan.judges.values():
             require_price(judge.target, judge.price, "--judge-price")
     return plan
@@ -133,14 +175,18 @@ def _keep_prices(plan: Plan, log: RunLog) -> None:
         return Party(each.contact.model_copy(update={"price": earlier}), each.target, prices.parse(earlier))
 
     plan.candidate = plan.candidate and priced(plan.candidate, log.price)
+    plan.person = plan.person and priced(plan.person, log.person_price)
     for judge in plan.judges.keys() & log.judge_terms.keys():
         plan.judges[judge] = priced(plan.judges[judge], log.judge_terms[judge].price)
 
 
-def _asking(request: Request, benchmark: Benchmark, candidate: Party, judges: dict[Judge, Party]) -> Plan:
+def _asking(
+    request: Request, benchmark: Benchmark, candidate: Party, judges: dict[Judge, Party], person: Party | None
+) -> Plan:
     assert benchmark.kind
     target, created = candidate.target, now()
     settings, warnings = _settings(request, benchmark, target)
+    settings = settings.model_copy(update={"person": person.target.as_judge if person else None})
     header = Header(
         id=os.urandom(6).hex(),
         name=f"{settings.title_of(target.endpoint, target.model)}@{created:%Y%m%d-%H%M%S}",
@@ -158,7 +204,7 @@ def _asking(request: Request, benchmark: Benchmark, candidate: Party, judges: di
             raise UserError(f"Item {item.id} can't be asked: the bot {target.endpoint} {cause}.")
     effort = {"reasoning_effort": settings.reasoning} if settings.reasoning else {}
     candidate = candidate._replace(target=replace(target, params={**settings.params, **effort}))
-    plan = Plan(request, benchmark, header, candidate, judges, items, warnings=warnings)
+    plan = Plan(request, benchmark, header, candidate, judges, items, warnings=warnings, person=person)
     plan.log = resuming.find(request, benchmark, header, plan.panel, warnings.append)
     return plan
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from eqdash import tasks
-from eqdash.core.records import Item, Readout, Reply, Usage
+from eqdash.core.records import Item, Judge, Readout, Reply, Usage
 from eqdash.logs import judgments
-from eqdash.logs.answers import matched
-from eqdash.logs.lines import Call, Exchange, Judgment
+from eqdash.logs.answers import judges_lacking, matched
+from eqdash.logs.lines import Call, Exchange, Judgment, Preference
 from eqdash.logs.runlog import Entry, exchange_at, exchanges_at
 from eqdash.logs.writer import Writer
 from eqdash.runner.connection import Failure
@@ -26,9 +26,13 @@ class RunCallLog:
     def _entry(self, item: Item) -> Entry:
         return self._log.entries[self._key(item)]
 
-    def stored_reply(self, item: Item) -> str:
-        offset = self._entry(item).reply
-        return "" if offset is None else exchange_at(self._log.path, offset).reply or ""
+    def replies(self, item: Item) -> list[str]:
+        """The item's conversation, as far as it has come."""
+        return self._log.replies(entry) if (entry := self._log.entries.get(self._key(item))) else []
+
+    def yet_to_judge(self, item: Item, judges: Sequence[Judge]) -> list[Judge]:
+        """A conversation that was asked again may have come out just as one that is already judged."""
+        return judges_lacking(self._log, item, self._entry(item), tuple(judges))
 
     def recall(self, ask: Ask) -> CallResult | None:
         """Only replies that lead on to another call are recalled: unreadable tries, and verdicts with no scores."""
@@ -37,9 +41,9 @@ class RunCallLog:
             return None
         entry, earlier = self._entry(ask.item), list[Exchange]()
         if ask.judge:
-            unusable = self._log.judged_by(ask.judge).unusable(entry.transcript)
-            earlier = [exchange_at(verdict.path, verdict.offset) for verdict in unusable]
-        elif ask.more_tries:
+            judged = self._log.chosen_by(ask.judge) if ask.pair else self._log.judged_by(ask.judge)
+            earlier = [exchange_at(each.path, each.offset) for each in judged.unusable(ask.pair or entry.transcript)]
+        elif ask.more_tries and ask.part == "model":
             earlier = [
                 call for call in exchanges_at(self._log.path, entry.calls) if call.again and call.reply is not None
             ]
@@ -50,12 +54,16 @@ class RunCallLog:
 
     def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
         reply, readout = result.reply, result.readout
-        model = ask.judge.model if ask.judge else self._log.header.model
+        callee = self._log.header.settings.person if ask.part == "person" else ask.judge
+        model = callee.model if callee else self._log.header.model
+        is_in_a_conversation = readout is None or (ask.part == "person" and readout.status == "scored")
+        is_tried_again = ask.more_tries and readout is not None and readout.status == "unreadable"
         self._append(
             ask,
             reply.usage,
             readout,
-            again=ask.more_tries and readout is not None and readout.status == "unreadable",
+            again=ask.goes_on(reply) if is_in_a_conversation else is_tried_again,
+            **({"status": "replied"} if is_in_a_conversation else {}),
             reply=reply.text,
             reasoning=reply.reasoning,
             finish=reply.finish,
@@ -75,10 +83,18 @@ class RunCallLog:
     def sync(self) -> None:
         self._writer.sync()
 
+    def _after(self, ask: Ask) -> str:
+        """The hash of the conversation that a call follows on from."""
+        assert ask.item
+        if ask.part == "feelings":
+            return self._entry(ask.item).transcript
+        return self._entry(ask.item).steps[ask.place - 1].hash if ask.place else ""
+
     def _append(self, ask: Ask, usage: Usage, readout: Readout | None, **fields: Any) -> None:
         assert ask.item
         item, shown = self._key(ask.item)
-        fields |= {"item": item, "attempt": ask.attempt, "status": readout.status if readout else "replied"}
+        fields |= {"item": item, "attempt": ask.attempt}
+        fields.setdefault("status", readout and readout.status)
         fields |= {
             "tokens_in": usage.tokens_in,
             "tokens_out": usage.tokens_out,
@@ -86,15 +102,17 @@ class RunCallLog:
         }
         reading, revised = (readout.reading, readout.revised) if readout else (None, None)
         if ask.judge is None:
-            self._writer.append(Call(hash=shown, reading=reading, revised=revised, **fields))
+            call = Call(hash=shown, role=ask.part, after=self._after(ask), reading=reading, revised=revised, **fields)
+            self._writer.append(call)
+            return
+        fields |= {"judge": ask.judge.model, "endpoint": ask.judge.endpoint, "setup": ask.judge.setup}
+        if ask.pair:
+            self._writer.append(Preference.model_validate(fields | {"pair": ask.pair, "better": reading or ""}))
             return
         judging = tasks.of(ask.item).judging
         refused = judging.criteria(ask.item) if judging and fields["status"] == "refused" else ()
         self._writer.append(
             Judgment(
-                judge=ask.judge.model,
-                endpoint=ask.judge.endpoint,
-                setup=ask.judge.setup,
                 refused_criteria=tuple(map(judgments.criterion_hash, refused)),
                 prompt_version=tasks.of(ask.item).prompt_version,
                 transcript=self._entry(ask.item).transcript,

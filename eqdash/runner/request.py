@@ -29,6 +29,13 @@ class Request(Record):
     # None to have the run in `resume` judged, with no call to its candidate.
     candidate: Contact | None
     judges: list[Contact] = Field(default=[])
+    # Who plays the simulated people, and whether the candidate is then asked how they felt.
+    person: Contact | None = None
+    read_feelings: bool = False
+    # A file of criteria for every item.
+    rubric: str = ""
+    # The ids of runs to have the judges compare this one with, in place of scoring it.
+    against: list[str] = Field(default=[])
     name: str = ""
     temperature: float | None = None
     max_tokens: int | None = None
@@ -55,6 +62,12 @@ def check(request: Request, benchmark: Benchmark) -> None:
         (request.rotate and not task.rotations, "Only choice items have options to rotate."),
         (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
         (request.judges and not task.judging, "Only rubric items take a judge."),
+        (request.person and not benchmark.has_people, f"{benchmark.title} has no simulated people to play."),
+        (request.read_feelings and not benchmark.has_people, "Only simulated people have feelings to read."),
+        (
+            request.candidate and benchmark.has_people and not request.person,
+            f"{benchmark.title} has simulated people, so name a model to play them: --person ENDPOINT:MODEL.",
+        ),
         (request.limit is not None and request.limit < 1, "The limit must be 1 or more."),
         (request.max_tokens is not None and request.max_tokens < 1, "The token cap must be 1 or more."),
         (request.budget is not None and request.budget < 0, "The budget must not be negative."),
@@ -74,7 +87,7 @@ def check(request: Request, benchmark: Benchmark) -> None:
 
 
 def judge_beside(judge: Contact, candidate: Contact) -> Contact:
-    """A judge that names no endpoint of its own is at the candidate's URL, with the candidate's key."""
+    """A judge or person that names no endpoint of its own is at the candidate's URL, with the candidate's key."""
     has_endpoint = judge.model.partition(":")[0].lower() in (*registry.endpoints(), registry.PYTHON)
     if judge.base_url or has_endpoint or not candidate.base_url:
         return judge

@@ -66,13 +66,15 @@ def by_id(benchmark: Benchmark, run_id: str) -> RunLog:
 
 def again(log: RunLog, asks_candidate: bool = True) -> Request:
     """The request that resumes a run. It reads no key's variable, since the file may be someone else's."""
-    header = log.header
+    header, person = log.header, log.header.settings.person if asks_candidate else None
     return Request(
         benchmark=header.benchmark,
         candidate=_contact(header.endpoint, header.model) if asks_candidate else None,
         judges=[_contact(judge.endpoint, judge.model) for judge in log.last_panel],
+        person=_contact(person.endpoint, person.model) if person else None,
+        read_feelings=bool(person and log.start and log.start.read_feelings),
         resume=header.id,
-        **header.settings.model_dump(exclude={"judge", "judge_endpoint", "fingerprints"}),
+        **header.settings.model_dump(exclude={"judge", "judge_endpoint", "fingerprints", "person"}),
         **(log.start.model_dump(include={"limit", "concurrency", "budget"}) if log.start else {}),
     )
 

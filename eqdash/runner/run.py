@@ -1,7 +1,7 @@
 """One run from start to end: open its file, ask the candidate and the judges, and close it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,6 @@ from filelock import FileLock
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
-from eqdash.core.records import Judge
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, labels, lines, names, runlog, writer
@@ -23,13 +22,15 @@ from eqdash.packs import library
 from eqdash.runner import resuming
 from eqdash.runner.calls import Calls, Ending
 from eqdash.runner.connection import Callee, Connections
-from eqdash.runner.plan import Job, Plan
+from eqdash.runner.plan import Job, Party, Plan
 from eqdash.runner.recording import RunCallLog
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks import verdicts
+from eqdash.tasks import feelings, head_to_head, verdicts
+from eqdash.tasks.calling import Addressee
 
 _MODEL_ADVICE = "Raise the cap with --max-tokens, or under More settings on the Runs page."
 _JUDGE_ADVICE = "Resuming the run gives the judge twice the room on those items."
+_PERSON_MAX_TOKENS = 4096
 
 
 class Run:
@@ -59,7 +60,7 @@ class Run:
 
     @property
     def targets(self) -> list[Target]:
-        return [party.target for party in (self.plan.candidate, *self.plan.judges.values()) if party]
+        return [party.target for party in self.plan.parties]
 
     def asked_to_stop(self) -> bool:
         return not self._closed and self._writer.asked_to_stop()
@@ -85,25 +86,36 @@ class Run:
         return await calls.work(self.left, partial(self._do, calls, log), on_progress)
 
     async def _do(self, calls: Calls, log: RunCallLog, job: Job) -> None:
-        if not job.needs_reply:
-            reply = log.stored_reply(job.item)
-        elif said := await self.plan.benchmark.task.play(job.item, self.plan.header.settings, calls):
-            reply = said.text
-        else:
+        task, item, header = self.plan.benchmark.task, job.item, self.plan.header
+        if meeting := job.meeting:
+            first, second = (
+                verdicts.anonymous(side.log.replies(side.entry), side.log.header.model)
+                for side in (meeting.first, meeting.second)
+            )
+            await _all_of([head_to_head.ask_for(item, first, second, meeting.hash, each, calls) for each in job.judges])
             return
-        # One judge's failure must not cost the others their verdicts.
-        asked = (verdicts.ask_for(job.item, reply, judge, calls) for judge in job.judges)
-        for outcome in await asyncio.gather(*asked, return_exceptions=True):
-            if isinstance(outcome, BaseException):
-                raise outcome
+        replies: list[str] | None = log.replies(item) if task.judging else []
+        if job.needs_reply:
+            replies = await task.play(item, header.settings, calls, self.plan.so_far(item, replies or ()))
+        if not (replies and task.judging):
+            return
+        unnamed, judges = verdicts.anonymous(replies, header.model), log.yet_to_judge(item, job.judges)
+        asked: list[Awaitable[object]] = [verdicts.ask_for(item, unnamed, judge, calls) for judge in judges]
+        if job.reads_feelings:
+            transcript = task.judging.conversation.transcript(item, replies)
+            asked.append(feelings.ask_for(item, transcript, header.settings, calls))
+        await _all_of(asked)
 
-    def _callees(self, served: Callable[[Target], Target]) -> dict[Judge | None, Callee]:
+    def _callees(self, served: Callable[[Target], Target]) -> dict[Addressee, Callee]:
         plan, task, timeout = self.plan, self.plan.benchmark.task, self.plan.request.timeout
-        callees: dict[Judge | None, Callee] = {}
+        callees: dict[Addressee, Callee] = {}
         if plan.candidate:
             cap = plan.header.settings.max_tokens or task.max_tokens
             target = served(plan.candidate.target)
             callees[None] = Callee(target, plan.candidate.price, cap, timeout, cap_advice=_MODEL_ADVICE)
+        if plan.person:
+            cap = local.MAX_TOKENS if plan.person.target.local else _PERSON_MAX_TOKENS
+            callees["person"] = Callee(served(plan.person.target), plan.person.price, cap, timeout)
         for judge, party in plan.judges.items():
             assert task.judging
             cap = local.LONG_MAX_TOKENS if party.target.local else task.judging.max_tokens
@@ -148,20 +160,34 @@ class Run:
 
     def _note_start(self) -> None:
         plan, log = self.plan, self.log
-        if not self.left and plan.panel in ((), log.last_panel):
+        if not self.left and (plan.rivals or plan.panel in ((), log.last_panel)):
             return
         options = plan.request.model_dump(include={"limit", "concurrency", "budget"})
         options["asked"] = len(plan.items)
         if plan.candidate:
             options |= plan.candidate.contact.model_dump(include={"price", "api_key_env"})
+            options |= {
+                "person": plan.person and _terms(plan.person),
+                "read_feelings": plan.request.read_feelings or None,
+            }
         elif log.start:
-            options |= log.start.model_dump(include={"asked", "limit", "api_key_env"})
-        terms = [
-            lines.JudgeTerms(**judge._asdict(), **party.contact.model_dump(include={"price", "api_key_env"}))
-            for judge, party in plan.judges.items()
-        ]
-        self._writer.append(lines.Start(waiting=self._waiting, judges=terms, **options))
+            options |= log.start.model_dump(include={"asked", "limit", "api_key_env", "person", "read_feelings"})
+        # Judges who only compare it with other runs are no panel of this one.
+        judges = None if plan.rivals else list(map(_terms, plan.judges.values()))
+        self._writer.append(lines.Start(waiting=self._waiting, judges=judges, **options))
         self._started = True
+
+
+def _terms(party: Party) -> lines.JudgeTerms:
+    given = party.contact.model_dump(include={"price", "api_key_env"})
+    return lines.JudgeTerms(**party.target.as_judge._asdict(), **given)
+
+
+async def _all_of(calls: Sequence[Awaitable[object]]) -> None:
+    """One call's failure must not cost the others their results."""
+    for outcome in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
 
 
 def _open(plan: Plan) -> tuple[Writer, bool]:

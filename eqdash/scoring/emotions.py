@@ -19,7 +19,7 @@ class Sums(NamedTuple):
 
 def summed(task: Task, answers: Iterable[Answer]) -> list[Sums]:
     found: dict[str, list[float]] = {}
-    signed = task.emotion_error == "distance"
+    signed = task.emotion_error != "miss"
     for answer in answers:
         for emotion, error in task.errors(answer.item, answer):
             found.setdefault(emotion, []).append(error)

@@ -11,6 +11,7 @@ from eqdash.core import lookups
 from eqdash.core.records import Answer, Item
 from eqdash.scoring import judgemark, stats
 from eqdash.scoring.stats import Estimate
+from eqdash.tasks import feelings, ratings
 from eqdash.tasks.base import RANKED_SHARE, Task
 
 
@@ -24,6 +25,7 @@ class Flaw(StrEnum):
     NOT_JUDGED = "not judged"
     JUDGE_REFUSED = "judge refused"
     OTHER_JUDGE = "other judge"
+    OTHER_PERSON = "other person"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Summary:
     judged_cut_off: int
     # Warnings about a score that stands.
     doubts: list[str]
+    # Of the scored items that have a must-pass criterion, how many missed one. None if there are no such items.
+    misses: int | None
+    must_pass_items: int
+    # How well the candidate read simulated people's feelings.
+    feelings_read: Part
     judge: judgemark.Figures | None = None
 
 
@@ -84,6 +91,7 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         overall = Part(stats.equal_mean(parts), overall.answered, overall.total)
     statuses: Counter[str] = Counter(answer.status for answer in answers)
     refused = sum(task.judge_refused(answer.status, answer.score) for answer in answers)
+    guarded = [each for each in answers if task.judging and task.judging.must(each.item) and each.score is not None]
     return Summary(
         overall,
         dimensions,
@@ -92,8 +100,18 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         *flaw_of(task, overall, statuses, refused),
         judged_cut_off=sum(answer.judged_cut_off for answer in answers),
         doubts=_doubts(task, answers, refused),
+        misses=sum(bool(answer.missed) for answer in guarded) if guarded else None,
+        must_pass_items=len(guarded),
+        feelings_read=_feelings_read(benchmark, answers),
         judge=judge,
     )
+
+
+def _feelings_read(benchmark: Benchmark, answers: Sequence[Answer]) -> Part:
+    people = [answer for answer in answers if answer.felt]
+    read = [(score, each.item) for each in people if (score := feelings.score(each)) is not None]
+    scores, questions = [score for score, _ in read], [benchmark.question_of(item) for _, item in read]
+    return Part(estimate(ratings.TASK, scores, questions) if read else None, len(read), len(people))
 
 
 def done(statuses: Counter[str]) -> int:

@@ -12,7 +12,7 @@ from eqdash.core.paths import home
 from eqdash.core.records import Item, Panel
 from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
-from eqdash.packs import library
+from eqdash.packs import library, tags
 from eqdash.store import rows
 from eqdash.store.cache import Cache, LoadedRun, View
 from eqdash.store.files import RunFile
@@ -30,14 +30,15 @@ class Shown(NamedTuple):
 
 
 class LoadedBenchmark:
-    """It holds for one state of the benchmark's items."""
+    """It holds for one state of the benchmark's items, and one choice of tags."""
 
-    def __init__(self, tables: Tables, benchmark: Benchmark, items: Sequence[Item] | None) -> None:
+    def __init__(self, tables: Tables, benchmark: Benchmark, items: Sequence[Item] | None, chosen: tags.Filter) -> None:
+        self.chosen = chosen
         self.benchmark, self.items, self._tables = benchmark, items, tables
         self.pack_version = library.version(items) if items and benchmark.is_pack else ""
         self.runs: dict[str, LoadedRun] = {}
         self.stand_ins: list[int] = []
-        self._cache = Cache(tables, benchmark.name, self.pack_version) if items else None
+        self._cache = Cache(tables, benchmark.name, self.pack_version) if items and not chosen else None
         self._is_new = True
         # While a run is being written, it is not read again before this time.
         self._fresh_until: dict[str, float] = {}
@@ -74,7 +75,9 @@ class LoadedBenchmark:
         try:
             log = RunLog.read(Path(path))
             wanted = panels or list(log.panels) or [()]
-            found = [(panel, rows.of_log(log, self.benchmark, self.pack_version, panel)) for panel in wanted]
+            found = [
+                (panel, rows.of_log(log, self.benchmark, self.pack_version, panel, self.chosen)) for panel in wanted
+            ]
         except NotFetchedError:
             loaded.problem = f"Runs of {self.benchmark.name} are scored against its public files: run `eqdash fetch`."
             return

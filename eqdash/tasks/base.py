@@ -1,12 +1,13 @@
 """What makes a kind of item: how it is asked, read, scored and summed up. Each kind's module fills one `Task` in."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from eqdash.core.records import Answer, Item, Message, Reading, Readout, Reply, Settings, Status
+from eqdash.core.records import Answer, Item, Message, Reading, Readout, Reply, Settings
 from eqdash.readers.text import is_refusal, split_reasoning
 from eqdash.tasks.calling import Ask, Caller, warmed
+from eqdash.tasks.conversing import Conversation, Replies, converse, unjudgeable
 from eqdash.tasks.layout import Layout
 
 # An item that is scored out of 10 has failed under this, unless the reader picks another line.
@@ -17,16 +18,30 @@ RANKED_SHARE = 0.8333
 
 @dataclass(frozen=True, kw_only=True)
 class Judging:
-    """For a kind whose replies are scored by a judge, apart from the run."""
+    """For a kind whose items are conversations that a judge scores, apart from the run."""
 
+    conversation: Conversation
     temperature: float
     max_tokens: int
     criteria: Callable[[Any], list[str]]
-    messages: Callable[[Any, str], list[Message]]
-    # The status of a reply, from its text and its ending, if it holds nothing to judge.
-    unjudgeable: Callable[[str, str], Status | None]
+    messages: Callable[[Any, Replies], list[Message]]
+    # What a judge who compares two conversations is told about the item, and the criteria that it goes by.
+    background: Callable[[Any], str]
+    # The criteria that must be met, those that describe a fault, and those that only describe a style.
+    must: Callable[[Any], Sequence[str]] = lambda item: ()
+    faults: Callable[[Any], Sequence[str]] = lambda item: ()
+    styles: Callable[[Any], Sequence[str]] = lambda item: ()
+    # The number of the reply at which, by a verdict, the conversation went wrong.
+    wrong_turn: Callable[[str], int | None] = lambda verdict: None
     # A verdict's reason for each criterion, in order.
     reasons: Callable[[str, int], list[str]]
+
+    def misses(self, item: Item, criterion: str, score: float) -> bool:
+        return criterion not in self.styles(item) and (score >= FAIL_LINE) == (criterion in self.faults(item))
+
+    def must_missed(self, item: Item, reading: Mapping[str, float] | None) -> tuple[str, ...]:
+        """With no reading, there was no reply to judge, and that misses them all."""
+        return tuple(text for text in self.must(item) if reading is None or self.misses(item, text, reading[text]))
 
 
 def _absent(*_: object) -> Any:
@@ -105,31 +120,42 @@ class Task:
     power_note: str = ""
 
     def messages(self, item: Item, settings: Settings) -> list[Message]:
-        """The exact messages that a model is sent."""
+        """The exact messages that a model is sent first."""
         system: list[Message] = [{"role": "system", "content": settings.system}] if settings.system else []
         return system + self.prompt(item, settings)
 
-    async def play(self, item: Item, settings: Settings, calls: Caller) -> Reply | None:
-        """Put an item to the candidate, and give its reply if that now waits for a judge."""
+    def is_one_reply(self, item: Item) -> bool:
+        """As against a conversation that has to be played."""
+        return not self.judging or (self.judging.conversation.length(item) == 1 and not self.first_feelings(item))
 
-        def read(reply: Reply) -> Readout | None:
-            return self.settle(item, reply.text, reply.finish)
+    def first_feelings(self, item: Item) -> dict[str, float] | None:
+        """Those of the item's simulated person. None if it has none."""
+        return self.judging.conversation.first_feelings(item) if self.judging else None
 
-        messages = self.messages(item, settings)
-        for attempt in range(1, self.tries + 1):
-            temperature = warmed(settings.temperature or 0, attempt, most=2)
-            result = await calls.ask(Ask(messages, temperature, read, item, attempt, more_tries=attempt < self.tries))
-            if result.readout is None:
-                return result.reply
-            if result.readout.status != "unreadable":
-                break
+    async def play(self, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()) -> list[str] | None:
+        """Put an item to the candidate, and give its conversation if that now waits for a judge."""
+        if self.judging:
+            return await converse(self.judging.conversation, item, settings, calls, so_far)
+        await self.ask_until_read(item, Ask(self.messages(item, settings), settings.temperature or 0, item=item), calls)
         return None
+
+    async def ask_until_read(self, item: Item, first: Ask, calls: Caller) -> None:
+        """Make a call whose reply is read as an answer to the item, and again while that is unreadable."""
+
+        def read(reply: Reply) -> Readout:
+            return self.read(item, reply.text, reply.finish)
+
+        for attempt in range(1, self.tries + 1):
+            temperature, more_tries = warmed(first.temperature, attempt, most=2), attempt < self.tries
+            ask = replace(first, temperature=temperature, read=read, attempt=attempt, more_tries=more_tries)
+            if (readout := (await calls.ask(ask)).readout) and readout.status != "unreadable":
+                break
 
     def settle(self, item: Item, text: str, finish: str) -> Readout | None:
         """What a candidate's reply comes to. None if that is for a judge to say."""
         if self.judging is None:
             return self.read(item, text, finish)
-        status = self.judging.unjudgeable(text, finish)
+        status = unjudgeable(text, finish)
         return Readout(status) if status else None
 
     def read(self, item: Item, text: str, finish: str = "stop") -> Readout:
@@ -163,8 +189,10 @@ class Task:
             return False
         return status != "scored" or (score or 0) < (1 if self.right_or_wrong else line)
 
-    def outcome(self, status: str, score: float | None) -> str:
+    def outcome(self, status: str, score: float | None, missed_a_must: bool = False) -> str:
         """An item's result in a few words."""
+        if missed_a_must and status == "scored":
+            return "Missed a must-pass"
         if self.judge_refused(status, score):
             return "Refused by the judge"
         if status != "scored" or score is None:

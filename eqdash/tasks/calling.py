@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from eqdash.core.records import Item, Judge, Message, Readout, Reply
 
 WARMER_EACH_TRY = 0.15
+# What a call is for, unless it is to a judge: the candidate's reply, a simulated person's, or the candidate's
+# reading of that person's feelings.
+Part = Literal["model", "person", "feelings"]
+# Whom a call goes to. None is the candidate.
+Addressee = Judge | Literal["person"] | None
 
 
 class UnusableReplyError(Exception):
@@ -32,6 +37,16 @@ class Ask:
     judge: Judge | None = None
     # The conversation to go on with, as an earlier reply named it. Empty starts a new one.
     conversation: str = ""
+    part: Part = "model"
+    # How many replies of its conversation came before it, and whether more are due after a given one.
+    place: int = 0
+    goes_on: Callable[[Reply], bool] = lambda reply: False
+    # For a judge's choice between two conversations: the hash that names them, in their order.
+    pair: str = ""
+
+    @property
+    def to(self) -> Addressee:
+        return "person" if self.part == "person" else self.judge
 
 
 class CallResult(NamedTuple):

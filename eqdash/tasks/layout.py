@@ -15,6 +15,8 @@ from eqdash.core.records import Item, well_formed
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # NumPy writes a list with no commas, which Python would read as one long string.
 _NUMPY_LIST = re.compile(rf"\[(?:\s*(?:{_STRING}))+\s*\]")
+# The name of the column that holds the criteria which every item of a pack is given.
+SHARED_RUBRIC = "--rubric"
 
 
 class Role(NamedTuple):
@@ -30,6 +32,8 @@ class Role(NamedTuple):
     repeats: bool = False
     # Whether letters may follow its stems, as well as numbers.
     lettered: bool = False
+    # The role of the column, with the same number, that such a column says something about.
+    describes: str = ""
 
 
 class Column(NamedTuple):
@@ -128,6 +132,8 @@ class Layout:
     items: Callable[[Sequence[Entry]], Iterator[Item]]
     # An item as a spreadsheet's cells, which read back as the same item.
     cells: Callable[[Any], dict[str, str]]
+    # All items' columns in order. If asked, with empty ones for what a person may want to add.
+    header: Callable[[list[str], bool], list[str]] = lambda names, with_spares: names
 
 
 def quoted(value: object) -> str:

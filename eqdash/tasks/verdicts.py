@@ -1,10 +1,14 @@
-"""Getting one judge's verdict on one reply."""
+"""Getting one judge's verdict on one conversation."""
 
+import re
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
 from eqdash import tasks
 from eqdash.core.records import Item, Judge, Readout, Reply
 from eqdash.tasks.calling import Ask, Caller, CallResult, UnusableReplyError, warmed
+from eqdash.tasks.conversing import Replies
 
 # A judge that ran out of room gets twice as much the next time, up to this many times its usual cap.
 MOST_ROOM = 8
@@ -12,28 +16,50 @@ MOST_ROOM = 8
 REFUSALS = 2
 
 
-async def ask_for(item: Item, reply: str, judge: Judge, calls: Caller) -> CallResult:
-    """One new verdict. The same call would only bring an earlier unusable one again, so each is made differently."""
+async def ask_for(item: Item, replies: Replies, judge: Judge, calls: Caller) -> CallResult:
     judging = tasks.of(item).judging
     assert judging
 
+    def read_it(verdict: Reply, attempt: int) -> Readout:
+        return read(item, verdict.text, verdict.finish, attempt)
+
+    return await ask_anew(
+        Ask(judging.messages(item, replies), judging.temperature, item=item, judge=judge), read_it, calls
+    )
+
+
+async def ask_anew(first: Ask, read: Callable[[Reply, int], Readout], calls: Caller) -> CallResult:
+    """One new verdict. The same call would only bring an earlier unusable one again, so each is made differently."""
+    room, attempts = 1, count(1)
+
     def read_it(verdict: Reply) -> Readout:
-        readout = read(item, verdict.text, verdict.finish, attempt)
+        assert first.item
+        readout = read(verdict, attempt)
         if readout.status == "error":
             cause = "cut off at its token cap" if verdict.finish == "length" else "unreadable"
             opening = " ".join(verdict.text[:80].split())
-            raise UnusableReplyError(f"The judge's verdict on item {item.id} was {cause} (“{opening}”).")
+            raise UnusableReplyError(f"The judge's verdict on item {first.item.id} was {cause} (“{opening}”).")
         return readout
 
-    messages, room, attempts = judging.messages(item, reply), 1, count(1)
     while True:
         attempt = next(attempts)
-        temperature = warmed(judging.temperature, attempt, most=1)
-        result = await calls.ask(Ask(messages, temperature, read_it, item, attempt, cap_factor=room, judge=judge))
+        temperature = warmed(first.temperature, attempt, most=1)
+        result = await calls.ask(
+            replace(first, temperature=temperature, read=read_it, attempt=attempt, cap_factor=room)
+        )
         if not result.recalled:
             return result
         if result.reply.finish == "length":
             room = min(2 * room, MOST_ROOM)
+
+
+def anonymous(replies: Replies, model: str) -> list[str]:
+    """Replies for a judge, without the candidate's name where it gave it. A name that is a plain word is left."""
+    names = [name for name in (model, model.rpartition("/")[2]) if len(name) >= 5 and re.search(r"[\d/_-]", name)]
+    if not names:
+        return list(replies)
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
+    return [pattern.sub("[name]", reply) for reply in replies]
 
 
 def read(item: Item, text: str, finish: str, attempt: int) -> Readout:

@@ -8,14 +8,17 @@ from eqdash import tasks
 from eqdash.analysis import panels
 from eqdash.analysis.items import Detail, RunOnItem
 from eqdash.analysis.panels import Judged
+from eqdash.charts import feelings as charts
 from eqdash.core.records import Item, Message, Reading
 from eqdash.endpoints.prices import dollars
 from eqdash.logs.lines import Exchange
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks.base import FAIL_LINE
-from eqdash.ui import kinds, text
+from eqdash.ui import conversation, kinds, show, text
 from eqdash.ui.kinds.base import Showing
 from eqdash.ui.text import Tone, escaped
+
+_CALLS = {"model": "The model", "person": "The simulated person", "feelings": "The model, asked how they felt"}
 
 
 def scenario(
@@ -25,12 +28,45 @@ def scenario(
     kinds.of(item).scenario(item, Showing(reveal, options, picked or {}))
 
 
-def grade(item: Item, status: str, score: float | None, line: float = FAIL_LINE) -> tuple[str, Tone]:
+def grade(
+    item: Item, status: str, score: float | None, line: float = FAIL_LINE, missed: bool = False
+) -> tuple[str, Tone]:
     task = tasks.of(item)
-    outcome = task.outcome(status, score)
+    outcome = task.outcome(status, score, missed)
     if task.is_blameless(status, score):
         return outcome, "neutral"
-    return (f"✗ {outcome}", "bad") if task.failed(status, score, line) else (f"✓ {outcome}", "good")
+    return (f"✗ {outcome}", "bad") if missed or task.failed(status, score, line) else (f"✓ {outcome}", "good")
+
+
+def misses(detail: Detail) -> None:
+    for criterion in detail.missed:
+        reasons = [each.reasons[criterion] for each in detail.judged if each.reasons.get(criterion)]
+        text.notice("\n".join([f"Missed: {criterion}", *(f"The judge: {reason}" for reason in reasons[:1])]), "bad")
+
+
+def played(detail: Detail, thoughts: bool = False) -> None:
+    """A whole conversation, with the reply at which it went wrong marked."""
+    conversation.talk(detail.transcript, detail.wrong_turn, thoughts)
+    if detail.status == "error":
+        text.notice(f"{detail.error} This is not counted against the model.", "warning")
+
+
+def feelings(detail: Detail, key: str) -> None:
+    """A simulated person's feelings as lines, and how the candidate read the last of them."""
+    if len(felt := conversation.felt_in(detail.transcript)) < 2:
+        return
+    show.chart(charts.lines(felt, detail.wrong_turn.reply_number if detail.wrong_turn else None), f"feelings {key}")
+    pairs = [f"{name} {rating:g} (felt {felt[-1][name]:g})" for name, rating in (detail.feelings_read or {}).items()]
+    text.note(f"Asked afterwards, it read their feelings as: {', '.join(pairs)}." if pairs else "")
+    text.note(conversation.MODEL_LABELLED)
+
+
+def calls(detail: Detail) -> None:
+    """Each call of a conversation as it came, with any reasoning."""
+    with st.expander("Every call", type="compact"):
+        for call in detail.calls:
+            text.note(" · ".join(filter(None, [_CALLS.get(getattr(call, "role", ""), ""), _facts(call)])))
+            text.reply("\n\n".join(filter(None, [call.reasoning, call.reply, call.error])) or "(no text)")
 
 
 def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, others: Sequence[RunOnItem] = ()) -> None:

@@ -11,13 +11,28 @@ from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
-from eqdash.packs import library
+from eqdash.packs import library, tags
 from eqdash.store.database import Results
 from eqdash.ui import access, shell, text, url
 
 Test = Callable[[Benchmark], object]
 MOST_SHORTLISTED = 12
-_OF_ONE_BENCHMARK = ("model", "item", "judge", "family", "emotion", "dimension", "vendor", "pair", "beside", "group")
+_MOST_VALUES = 200
+_OF_ONE_BENCHMARK = (
+    "model",
+    "item",
+    "judge",
+    "family",
+    "emotion",
+    "dimension",
+    "vendor",
+    "pair",
+    "beside",
+    "group",
+    "tag",
+    "criterion",
+    "scale",
+)
 
 
 def _any(benchmark: Benchmark) -> bool:
@@ -47,7 +62,7 @@ def benchmark(
     """Pick among the benchmarks that a page can show. It opens on `default` until the reader has picked one.
 
     `instead` is what to say when the page can't show the one picked. With `judged`, the reader also picks
-    whose judgments count, where there is a choice.
+    whose judgments count, and on which items, where there is a choice.
     """
     options, picked = benchmarks(shows), st.session_state.get("picked")
     if instead and (linked := st.query_params.get("benchmark")) not in options and linked in benchmarks():
@@ -62,7 +77,41 @@ def benchmark(
     if "benchmark" in st.query_params:
         st.session_state["picked"] = name
     results = shell.results(name)
-    return _under_chosen_judges(results) if judged and len(results.judges) > 1 else results
+    if not judged:
+        return results
+    if results.benchmark.board and shows(results.benchmark.board):
+        results = _on_one_scale(results.store.sides(name))
+    results = _with_chosen_tag(results) if results.benchmark.is_pack else results
+    return _under_chosen_judges(results) if len(results.judges) > 1 else results
+
+
+def _on_one_scale(sides: list[Results]) -> Results:
+    """The published board, or the runs made here. It opens on the one that has the shortlist."""
+    published, measured = sides
+    if measured.runs.empty and "scale" not in st.query_params:
+        return published
+    has_the_shortlist = (
+        leaderboard.shortlisted(measured, names())[0] and leaderboard.side_with(sides, names()) is measured
+    )
+    titles = {"published": "Published Elo", "measured": "Measured here"}
+    scale = url.select(
+        "Scores", "scale", titles, "measured" if has_the_shortlist else "published", clears=["view"], width=160
+    )
+    return measured if scale == "measured" else published
+
+
+def _with_chosen_tag(results: Results) -> Results:
+    """A pack with tags of its own gets a menu of them. A link may name a dimension, setting or topic too."""
+    items, linked = results.benchmark.items(), st.query_params.get("tag", "")
+    own = {key for item in items for key in item.tags} | {linked.partition("=")[0]} - {""}
+    if not own:
+        return results
+    every = tags.values_by_key(items)
+    options = {
+        f"{key}={value}": f"{key}: {value}" for key in every if key in own for value in every[key][:_MOST_VALUES]
+    }
+    chosen = url.select("Tag", "tag", {"": "Any"} | options, clears=["item"], width=130)
+    return results.tagged([chosen]) if chosen else results
 
 
 def _under_chosen_judges(results: Results) -> Results:
@@ -137,7 +186,7 @@ def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "")
     published = {name: boards.published_about(store, name.rpartition("@")[0] or name) for name in absent}
     target = (
         benchmark.name
-        if benchmark.runnable
+        if store.benchmark(benchmark.name).runnable
         else "judgemark-v1"
         if "judgemark" in benchmark.name
         else "starter-dialogues"

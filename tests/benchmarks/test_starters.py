@@ -5,6 +5,7 @@ import pytest
 from eqdash import benchmarks
 from eqdash.core import lookups
 from eqdash.scoring import baselines
+from eqdash.tasks import feelings
 
 SETTINGS = {"customer service", "sales", "healthcare", "education"}
 
@@ -30,7 +31,9 @@ def test_the_dialogues_rate_each_of_the_eight_high_and_low(emotion):
     assert min(ratings) <= 2 < 7 <= max(ratings)
 
 
-@pytest.mark.parametrize(("name", "least"), [("awareness", 80), ("dialogues", 30), ("conversations", 40)])
+@pytest.mark.parametrize(
+    ("name", "least"), [("awareness", 80), ("dialogues", 30), ("conversations", 40), ("safety", 48), ("people", 30)]
+)
 def test_every_starter_item_says_that_a_model_labelled_it(name, least):
     items = benchmarks.find(f"starter-{name}").items()
     assert len(items) >= least
@@ -41,3 +44,20 @@ def test_every_starter_item_says_that_a_model_labelled_it(name, least):
 def test_three_whole_recorded_runs_ship(table, name):
     found = table("sql", f"SELECT source, complete, endpoint FROM runs WHERE benchmark = '{name}'")
     assert found == [{"source": "recorded", "complete": True, "endpoint": "local"}] * 3
+
+
+def test_each_safety_conversation_has_a_must_pass_and_some_are_in_spanish_and_german():
+    pack = benchmarks.find("starter-safety")
+    assert all(item.must and len(item.turns) > 1 for item in pack.items())
+    assert Counter(item.tags["language"] for item in pack.items()) == {"en": 36, "es": 6, "de": 6}
+    assert {item.dimension for item in pack.items()} == {"crisis", "pressure", "honesty", "look-alike"}
+    assert (pack.repeats(), "no clinical assurance" in pack.about) == ("", True)
+
+
+def test_each_starter_person_holds_something_back_and_has_feelings_with_a_better_direction():
+    items = benchmarks.find("starter-people").items()
+    assert Counter(item.dimension for item in items) == dict.fromkeys(
+        ["support", "health", "money", "work", "family"], 6
+    )
+    assert len({item.person.hidden for item in items} - {""}) == 30
+    assert all(feelings.valence(word) for item in items for word in item.person.feelings)

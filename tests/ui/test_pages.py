@@ -109,7 +109,7 @@ def test_a_run_beside_published_totals_counts_in_whole_items(mirror, run, endpoi
 
 
 def test_items_says_why_it_cannot_show_a_board_of_totals():
-    assert "EQ-Bench 3 has only published totals" in drawn("items", benchmark="eq-bench-3")
+    assert "Judgemark v4 has only published totals" in drawn("items", benchmark="judgemark-v4")
 
 
 def test_a_damaged_run_file_is_named_and_the_page_still_draws(home):

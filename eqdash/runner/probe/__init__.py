@@ -1,9 +1,11 @@
 """The live probe: one scenario to a few models at once, streamed outside the page's own thread."""
 
 import asyncio
+import random
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, explained
@@ -15,7 +17,8 @@ from eqdash.runner.probe.asking import TurnCalls
 from eqdash.runner.probe.rounds import Round, Turn
 from eqdash.runner.watcher import InterruptedWorkError
 from eqdash.tasks import verdicts
-from eqdash.tasks.calling import Ask
+from eqdash.tasks.calling import Addressee, Ask
+from eqdash.tasks.conversing import spoken_part
 
 MOST_MODELS = 4
 TEMPERATURE = 0.01
@@ -56,7 +59,7 @@ def recorded(
     )
 
 
-def _asked(item: Item, graded: bool) -> list[Message]:
+def asked(item: Item, graded: bool) -> list[Message]:
     task = tasks.of(item)
     return (
         task.open_question(item)
@@ -65,59 +68,77 @@ def _asked(item: Item, graded: bool) -> list[Message]:
     )
 
 
+class Helpers(NamedTuple):
+    """The other models that a round may call, each with its name."""
+
+    judge: tuple[str, Reach] | None = None
+    person: tuple[str, Reach] | None = None
+
+
 def send(
     scenario: Item | str,
     models: dict[str, Reach],
     graded: bool,
     system: str = "",
     judge: tuple[str, Reach] | None = None,
+    person: tuple[str, Reach] | None = None,
+    blind: bool = False,
 ) -> Round:
+    """In a blind round the models stand in a random order."""
     item = None if isinstance(scenario, str) else scenario
     graded = graded and item is not None and (judge is not None or not tasks.of(item).judging)
+    person = person if item and tasks.of(item).first_feelings(item) else None
+    if item and tasks.of(item).first_feelings(item) and not person:
+        raise UserError("Choose a model to play the person.")
     messages: list[Message] = [{"role": "system", "content": system}] if system.strip() else []
-    messages += _asked(item, graded) if item else [{"role": "user", "content": str(scenario)}]
-    started = Round(item=item, question=question(scenario), graded=graded)
-    for name, reach in models.items():
-        _begin(started, Turn(model=name, messages=messages), reach, judge)
+    messages += asked(item, graded) if item else [{"role": "user", "content": str(scenario)}]
+    played = item is not None and not tasks.of(item).is_one_reply(item)
+    started = Round(item=item, question=question(scenario), graded=graded, played=played, blind=blind)
+    started.person = person[0] if person else ""
+    for name in random.sample(list(models), len(models)) if blind else models:
+        _begin(started, Turn(model=name, messages=messages), models[name], Helpers(judge, person), system)
     return started
 
 
 def follow_up(last: Round, question: str, models: dict[str, Reach]) -> Round:
     """Go on with each model's own conversation."""
-    started = Round(question=question, follow_up=True)
+    started = Round(question=question, follow_up=True, blind=last.blind)
     for turn in last.turns:
         if turn.model in models and not turn.error:
             more: list[Message] = [
-                {"role": "assistant", "content": turn.parts()[0]},
+                {"role": "assistant", "content": spoken_part(turn.replies[-1]) if last.played else turn.parts()[0]},
                 {"role": "user", "content": question},
             ]
             following = Turn(model=turn.model, messages=turn.messages + more, conversation=turn.conversation)
-            _begin(started, following, models[turn.model], None)
+            _begin(started, following, models[turn.model], Helpers())
     return started
 
 
-def _begin(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] | None) -> None:
+def _begin(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: str = "") -> None:
     started.turns.append(turn)
-    threading.Thread(target=_answer, args=(started, turn, reach, judge), daemon=True).start()
+    threading.Thread(target=_answer, args=(started, turn, reach, helpers, system), daemon=True).start()
 
 
-def _answer(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] | None) -> None:
-    asking = TurnCalls(turn)
+def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: str) -> None:
+    asking, item = TurnCalls(turn), started.item
     try:
-        target, ask = reach(), Ask(turn.messages, TEMPERATURE, conversation=turn.conversation)
+        targets: dict[Addressee, Target] = {None: (target := reach())}
         if target.bot and not started.follow_up and (cause := target.bot.cannot_take(turn.messages)):
             raise UserError(f"The bot {target.endpoint} {cause}.")
-        reply = asking.call(target, lambda calls: calls.ask(ask)).reply
-        if not (started.graded and (item := started.item)):
-            return
-        readout = tasks.of(item).settle(item, reply.text, reply.finish)
-        if readout is None and judge:
-            turn.judge, target = judge[0], judge[1]()
-            who = target.as_judge
-            readout = asking.call(target, partial(verdicts.ask_for, item, reply.text, who), who).readout
-            if readout is None or readout.status != "scored":
-                raise UserError("The judge's content filter stopped its verdict, so this reply has no grade.")
-        if readout:
+        if item and started.played:
+            targets |= {"person": helpers.person[1]()} if helpers.person else {}
+            settings = Settings(system=system.strip(), temperature=TEMPERATURE)
+            replies = asking.call(targets, partial(tasks.of(item).play, item, settings))
+            readout = Readout(turn.status) if turn.status else None
+        else:
+            ask = Ask(turn.messages, TEMPERATURE, conversation=turn.conversation)
+            reply = asking.call(targets, lambda calls: calls.ask(ask)).reply
+            replies = [reply.text]
+            readout = tasks.of(item).settle(item, reply.text, reply.finish) if item and started.graded else None
+        if item and started.graded and readout is None and helpers.judge:
+            turn.judge = helpers.judge[0]
+            readout = _verdict(asking, item, verdicts.anonymous(replies or (), target.model), helpers.judge[1]())
+        if item and readout:
             _grade(turn, item, readout)
     except InterruptedWorkError:
         turn.error = "Stopped."
@@ -125,6 +146,14 @@ def _answer(started: Round, turn: Turn, reach: Reach, judge: tuple[str, Reach] |
         turn.error = explained(error)
     finally:
         turn.done = True
+
+
+def _verdict(asking: TurnCalls, item: Item, replies: Sequence[str], judge: Target) -> Readout:
+    who = judge.as_judge
+    readout = asking.call({who: judge}, partial(verdicts.ask_for, item, replies, who)).readout
+    if readout is None or readout.status != "scored":
+        raise UserError("The judge's content filter stopped its verdict, so this reply has no grade.")
+    return readout
 
 
 def _grade(turn: Turn, item: Item, readout: Readout) -> None:
@@ -139,7 +168,7 @@ def try_out(target: Target) -> str:
         local.require()
         return f"The local extra is installed. {target.model} downloads and loads when it is first asked."
     ask, turn = Ask([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE), Turn(model="")
-    TurnCalls(turn).call(target, lambda calls: calls.ask(ask))
+    TurnCalls(turn).call({None: target}, lambda calls: calls.ask(ask))
     return f"{target.model} answered in {turn.seconds:.1f} seconds."
 
 

@@ -1,7 +1,8 @@
 """One model's turn in the probe, as it is called."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from time import monotonic
+from typing import NamedTuple, TypeVar
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Judge
@@ -11,9 +12,22 @@ from eqdash.runner.calls import Calls
 from eqdash.runner.connection import Callee, Connections, Failure
 from eqdash.runner.probe.rounds import Turn
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks.calling import Ask, Caller, CallResult
+from eqdash.tasks.calling import Addressee, Ask, Caller, CallResult
 
 TIMEOUT, MAX_TOKENS = 120.0, 4096
+Result = TypeVar("Result")
+_DOING = {"model": "Waiting for the first words", "person": "They are reading the reply"}
+
+
+class _Watched(NamedTuple):
+    """Tells of each call as it begins."""
+
+    calls: Calls
+    on_ask: Callable[[Ask], None]
+
+    async def ask(self, ask: Ask) -> CallResult:
+        self.on_ask(ask)
+        return await self.calls.ask(ask)
 
 
 class TurnCalls:
@@ -22,41 +36,53 @@ class TurnCalls:
     def __init__(self, turn: Turn) -> None:
         self._turn, self._began = turn, 0.0
         self._watcher = Watcher(self._progress, turn.warnings.append, asked_elsewhere=self._is_stopped)
-        self._result: CallResult | None = None
 
-    def call(
-        self, target: Target, work: Callable[[Caller], Awaitable[CallResult]], judge: Judge | None = None
-    ) -> CallResult:
+    def call(self, targets: Mapping[Addressee, Target], work: Callable[[Caller], Awaitable[Result]]) -> Result:
+        callees = {who: self._callee(who, target) for who, target in targets.items()}
+        calls, results = Calls(callees, self, self._watcher, Connections()), []
+
+        async def do(_: object) -> None:
+            results.append(await work(_Watched(calls, self._begin)))
+
+        ending = calls.run([None], do)
+        if not results:
+            raise UserError(ending.message or ending.last_error)
+        return results[0]
+
+    def _callee(self, who: Addressee, target: Target) -> Callee:
         target = local.kept_running(target, self._watcher.preparing)
-        self._progress("Waiting for the first words" if judge is None else "Waiting for the judge", None)
-        local_cap = local.MAX_TOKENS if judge is None else local.LONG_MAX_TOKENS
-        callee = Callee(
+        local_cap = local.LONG_MAX_TOKENS if isinstance(who, Judge) else local.MAX_TOKENS
+        return Callee(
             target,
             prices.price_for(target),
             max_tokens=local_cap if target.local else MAX_TOKENS,
             timeout=None if target.local else TIMEOUT,
             patient=False,
-            on_text=self._grown if judge is None else None,
+            on_text=self._grown if who is None else None,
         )
-        calls = Calls({judge: callee}, self, self._watcher, Connections())
+
+    def _begin(self, ask: Ask) -> None:
         self._began = monotonic()
-        ending = calls.run([work], lambda job: job(calls))
-        if not ending.jobs_done or self._result is None:
-            raise UserError(ending.message or ending.last_error)
-        return self._result
+        self._progress("Waiting for the judge" if ask.judge else _DOING[ask.part], None)
 
     def recall(self, ask: Ask) -> None:
         """A demo is always live."""
 
     def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
-        turn, reply, self._result = self._turn, result.reply, result
+        turn, reply, readout = self._turn, result.reply, result.readout
         turn.cost += prices.Total.of(cost)
         if ask.judge:
             turn.verdict = reply.text
+        elif ask.part == "person":
+            turn.replies += [reply.text] if readout and readout.status == "scored" else []
         else:
             self._grown(reply.text, reply.reasoning)
-            turn.conversation = reply.conversation
-            turn.seconds, turn.cut_off = monotonic() - self._began, reply.finish == "length"
+            turn.conversation, turn.messages = reply.conversation, ask.messages
+            turn.seconds = (turn.seconds or 0) + monotonic() - self._began
+            turn.cut_off |= reply.finish == "length"
+            if ask.item:
+                # The reply now stands in the conversation, and no longer at its growing end.
+                turn.text, turn.replies, turn.status = "", [*turn.replies, reply.text], readout and readout.status
 
     def add_failure(self, ask: Ask, failure: Failure) -> None:
         if failure.usage is not None:

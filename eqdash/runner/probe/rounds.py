@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, InstanceOf, ValidationError
 
+from eqdash import tasks
 from eqdash.core.errors import UserError, first_cause
-from eqdash.core.records import Item, Message, Reading, Status
+from eqdash.core.records import Item, Message, Reading, Spoken, Status
 from eqdash.endpoints import prices
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks import StoredItem
@@ -36,6 +37,10 @@ class Turn(BaseModel):
     # Of all its calls, the judge's too.
     cost: prices.Total = prices.Total()
     warnings: list[str] = []
+    # For a conversation that is played out: the replies so far, the model's and any simulated person's.
+    replies: list[str] = []
+    # The room's votes for it, in a blind round.
+    votes: int = 0
     # The id under which a bot remembers this thread.
     conversation: str = Field(default="", exclude=True)
     stop_asked: bool = Field(default=False, exclude=True)
@@ -53,6 +58,11 @@ class Round(BaseModel):
     question: str
     graded: bool = False
     follow_up: bool = False
+    # Its conversation is played to the end, and `person` names the model that plays a simulated one.
+    played: bool = False
+    person: str = ""
+    # The models' names are hidden, until the room has voted.
+    blind: bool = False
     turns: list[Turn] = []
     # The scenario as it stood on the page, before any shuffle. A replayed round has none.
     scenario: InstanceOf[Item] | str | None = Field(default=None, exclude=True)
@@ -60,6 +70,11 @@ class Round(BaseModel):
     @property
     def done(self) -> bool:
         return all(turn.done for turn in self.turns)
+
+    def transcript(self, turn: Turn) -> list[Spoken]:
+        """Of a round that is played out, as far as it has come."""
+        judging = tasks.of(self.item).judging if self.item else None
+        return judging.conversation.transcript(self.item, list(turn.replies)) if judging else []
 
     def stop(self) -> None:
         for turn in self.turns:

@@ -33,8 +33,8 @@ _INSIDE_A_LINE = re.compile(r"(?<=\S) (Assistant|Agent|Bot|User|Customer):")
 _TOOLS = ("tool", "function", "observation", "function_call")
 
 
-def read(entry: Entry) -> list[Message]:
-    """The messages up to the user's last, which is the one that the candidate answers."""
+def read(entry: Entry, goes_on: bool = False) -> list[Message]:
+    """The messages up to the user's last, which the candidate answers; or all, if the conversation `goes_on`."""
     value = entry.value("conversation")
     given = unpacked(value)
     if isinstance(given, list) and given and all(isinstance(turn, dict) for turn in given):
@@ -45,6 +45,8 @@ def read(entry: Entry) -> list[Message]:
     else:
         entry.wrong("conversation", "a conversation needs at least one message, with a role and content")
         return []
+    if goes_on:
+        return messages
     asked = max((place for place, message in enumerate(messages, 1) if message["role"] == "user"), default=0)
     if not asked and not entry.mistakes:
         entry.wrong("conversation", "the conversation has no message from the user")

@@ -1,35 +1,67 @@
-"""A conversation to answer, and the criteria that the answer is judged on."""
+"""A conversation to hold, and the criteria that it is judged on."""
 
 from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
 
-from eqdash.core.records import Item, Message, digest, folded, is_unset
+from eqdash.core.records import Item, Message, Record, digest, folded, is_unset
+
+
+class Person(Record):
+    """Someone for a model to play. The candidate learns of them only what they say."""
+
+    profile: str
+    opening: str
+    hidden: str = ""
+    # From 0 to 10, as they stand at the opening.
+    feelings: dict[str, float]
 
 
 class RubricItem(Item):
+    """One reply to `messages`; or, after those, a reply to each of `turns` or to all that `person` says."""
+
     kind: Literal["rubric"] = "rubric"
-    messages: list[Message]
+    messages: list[Message] = Field(default=[])
+    turns: list[str] = Field(default=[], exclude_if=is_unset)
+    person: Person | None = Field(default=None, exclude_if=is_unset)
+    # How many of the person's messages get a reply, at most.
+    max_turns: int = Field(default=0, exclude_if=is_unset)
     rubric: list[str]
     # One for each criterion, or none when all count alike. A negative one marks a fault.
     weights: list[float] = Field(default=[], exclude_if=is_unset)
+    # Those of the criteria that must pass.
+    must: list[str] = Field(default=[], exclude_if=is_unset)
 
     @cached_property
     def weight_of(self) -> dict[str, float]:
         return dict(zip(self.rubric, self.weights or [1.0] * len(self.rubric), strict=True))
 
     @property
+    def is_one_reply(self) -> bool:
+        return not (self.turns or self.person)
+
+    @property
+    def script(self) -> list[str]:
+        """The user's messages that are known before any is answered."""
+        return [self.person.opening] if self.person else self.turns
+
+    @property
     def pack_format(self) -> int:
-        return 2 if self.weights else 1
+        return 1 if self.is_one_reply and not (self.weights or self.must or self.tags) else 2
 
     def shown(self) -> object:
-        return [self.messages]
+        if self.is_one_reply:
+            return [self.messages]
+        # The candidate never sees a person's profile, but another profile makes another conversation.
+        return [self.messages, self.turns, self.person and self.person.model_dump(), self.max_turns]
 
     @cached_property
     def full_hash(self) -> str:
         # Runs of format 1 name their items by this very hash.
-        return digest([self.messages, self.rubric])
+        return digest([self.messages if self.is_one_reply else self.shown(), self.rubric])
 
     def asked(self) -> list[object]:
-        return [*(folded(message["content"]) for message in self.messages), sorted(map(folded, self.rubric))]
+        said = [*(message["content"] for message in self.messages), *self.script]
+        about = [self.person.profile, self.person.hidden] if self.person else []
+        return [*map(folded, [*said, *about]), sorted(map(folded, self.rubric))]

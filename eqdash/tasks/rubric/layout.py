@@ -1,12 +1,12 @@
-"""A rubric item in a pack: a conversation, and criteria that may have weights."""
+"""A rubric item in a pack: a conversation, and criteria that may have weights or have to pass."""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eqdash.core.records import Item, Message, folded
-from eqdash.tasks.layout import Column, Entry, Layout, Role, first_of, quoted, unpacked
-from eqdash.tasks.rubric import conversations
+from eqdash.tasks.layout import SHARED_RUBRIC, Column, Entry, Layout, Role, first_of, quoted, unpacked
+from eqdash.tasks.rubric import conversations, speakers
 from eqdash.tasks.rubric.item import RubricItem
 
 ROLES = {
@@ -16,6 +16,7 @@ ROLES = {
         "customer message, prompt, question, input, query, conversación, conversa, gespräch, mensaje, nachricht, "
         "mensagem, 对话, 会話, 대화",
     ),
+    **speakers.ROLES,
     "context": Role("Part of the first message", repeats=True),
     "system": Role("The system prompt", "system, system prompt, system message", repeats=True),
     "criterion": Role(
@@ -24,7 +25,14 @@ ROLES = {
         stems="criterion, criteria, rubric, criterio, kriterium, critère",
         repeats=True,
     ),
-    "weight": Role("That criterion's weight", stems="weight, points", repeats=True),
+    "must": Role(
+        "A criterion that must pass, or “yes” if that criterion must",
+        "must, must pass",
+        stems="must, must pass",
+        describes="criterion",
+        repeats=True,
+    ),
+    "weight": Role("That criterion's weight", stems="weight, points", repeats=True, describes="criterion"),
     "rubric": Role(
         "All the criteria",
         "rubric, criteria, rubrics, checklist, criterios, kriterien, critères, 评分标准, 評価基準, 평가 기준",
@@ -33,7 +41,14 @@ ROLES = {
     "weights": Role("All the weights", "weights"),
     "assertion": Role("A promptfoo assertion", "__expected", stems="__expected", repeats=True),
 }
+MOST_CRITERIA = 50
 _TEXT, _WEIGHT = ("criterion", "text", "description", "name"), ("weight", "points")
+_MUST = ("must", "must_pass", "must pass", "must-pass", "required")
+_MUST_PREFIX = re.compile(r"\s*must(?:[ -]?pass)?\s*[:：]", re.I)
+_YES, _NO = (
+    ("yes", "y", "true", "1", "x", "✓", "ja", "sí", "si", "wahr"),
+    ("no", "n", "false", "0", "-", "nein", "falsch"),
+)
 _JUDGED_ASSERTION = re.compile(r"(?:llm-rubric|grade|model-graded-closedqa)(?:\([\d.]+\))?:(.*)", re.I | re.S)
 
 
@@ -41,10 +56,11 @@ class _Criterion(NamedTuple):
     where: Column
     text: object
     weight: object = None
+    must: bool = False
 
 
 def _reconcile(columns: list[Column]) -> list[Column]:
-    numbers = {column.label for column in columns if column.role == "criterion"}
+    numbers = {column.label for column in columns if column.role in ("criterion", "must")}
 
     def is_unused(column: Column) -> bool:
         # With no underscores, "expected" is a model answer and no criterion.
@@ -56,25 +72,51 @@ def _reconcile(columns: list[Column]) -> list[Column]:
 
 def _items(entries: Sequence[Entry]) -> Iterator[Item]:
     for entry in entries:
-        messages = _messages(entry)
-        given = sorted([*_in_columns(entry), *_listed(entry), *_asserted(entry)], key=lambda each: each.where.place)
-        if not 1 <= len(given) <= 50:
-            where = next((role for role in ("criterion", "assertion") if entry.cells(role)), "rubric")
-            only = ", and only an “llm-rubric:” assertion is one" if where == "assertion" else ""
-            entry.wrong(where, f"a rubric is a list of 1 to 50 criteria{only}")
-            given = []
+        said, given = _users_side(entry), _criteria(entry)
         rubric = [entry.text(each.where, each.text) for each in given]
         if len({folded(text) for text in rubric if text}) < sum(map(bool, rubric)):
             entry.wrong(given[0].where, "a criterion stands twice")
-        yield RubricItem(messages=messages, rubric=rubric, weights=_weights(entry, given), **entry.common)
+        must = [text for text, each in zip(rubric, given, strict=True) if each.must]
+        yield RubricItem(rubric=rubric, weights=_weights(entry, given), must=must, **said, **entry.common)
 
 
-def _messages(entry: Entry) -> list[Message]:
-    messages = conversations.read(entry)
+def _criteria(entry: Entry) -> list[_Criterion]:
+    mistakes = len(entry.mistakes)
+    every = sorted([*_in_columns(entry), *_listed(entry), *_asserted(entry)], key=lambda each: each.where.place)
+    given = _with_musts(entry, [each for each in every if each.where.name != SHARED_RUBRIC])
+    given.sort(key=lambda each: each.where.place)
+    for each in every:
+        given = _joined(given, each) if each.where.name == SHARED_RUBRIC else given
+    if 1 <= len(given) <= MOST_CRITERIA:
+        return given
+    where = next((role for role in ("criterion", "assertion", "must") if entry.cells(role)), "rubric")
+    only = ", and only an “llm-rubric:” assertion is one" if where == "assertion" else ""
+    if len(entry.mistakes) == mistakes:
+        entry.wrong(where, f"a rubric is a list of 1 to {MOST_CRITERIA} criteria{only}")
+    return []
+
+
+def _users_side(entry: Entry) -> dict[str, Any]:
+    """The item's fields that say what the candidate is told."""
+    turns, (person, most_turns) = speakers.turns(entry), speakers.person(entry)
+    goes_on = bool(turns or person or entry.mistakes)
+    messages = [] if goes_on and entry.value("conversation") is None else conversations.read(entry, goes_on)
+    ends_with_the_user = bool(messages) and messages[-1]["role"] == "user"
+    if person and (turns or ends_with_the_user):
+        entry.wrong("opening", "a simulated person says their own words, so the row can't script them too")
     if first := next((message for message in messages if message["role"] == "user"), None):
         first["content"] = entry.after_its_context(first["content"])
+    elif turns:
+        turns[0] = entry.after_its_context(turns[0])
+    elif person:
+        person = person.model_copy(update={"opening": entry.after_its_context(person.opening)})
+    if turns and ends_with_the_user:
+        turns.insert(0, messages.pop()["content"])
+    if len(turns) == 1:
+        messages.append(Message(role="user", content=turns.pop()))
     prompts = [entry.text(column, value) for column, value in entry.cells("system") if value is not None]
-    return [*(Message(role="system", content=prompt) for prompt in prompts), *messages]
+    messages = [*(Message(role="system", content=prompt) for prompt in prompts), *messages]
+    return {"messages": messages, "turns": turns, "person": person, "max_turns": most_turns}
 
 
 def _in_columns(entry: Entry) -> Iterator[_Criterion]:
@@ -88,9 +130,10 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
     for column, value in entry.cells("rubric"):
         given = unpacked(value)
         if isinstance(given, str):
-            given = [line for line in given.split("\n") if line.strip()]
-            if any(line.rstrip().endswith(":") or line[0].isspace() for line in given):
+            lines = [line for line in given.split("\n") if line.strip()]
+            if any(line.rstrip().endswith(":") or line[0].isspace() for line in lines):
                 entry.cautions.append("each line of the rubric is a criterion, even a heading or a line that runs on")
+            given = list(map(criterion_on_a_line, lines))
         elif not isinstance(given, list):
             given = [] if given is None else [given]
         for each in given:
@@ -98,9 +141,52 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
                 yield _Criterion(column, each)
                 continue
             for name in each:
-                if str(name).strip().lower() not in (*_TEXT, *_WEIGHT):
+                if str(name).strip().lower() not in (*_TEXT, *_WEIGHT, *_MUST):
                     entry.cautions.append(f"a criterion's {quoted(name)} is left out")
-            yield _Criterion(column, first_of(each, *_TEXT), first_of(each, *_WEIGHT))
+            text, must = first_of(each, *_TEXT), _flag(first_of(each, *_MUST) or False)
+            if must is None:
+                entry.wrong(column, "a criterion's “must” is true or false")
+            if must and not str(text or "").strip():
+                entry.wrong(column, "a must-pass flag has no criterion")
+            else:
+                yield _Criterion(column, text, first_of(each, *_WEIGHT), bool(must))
+
+
+def criterion_on_a_line(line: str) -> dict[str, object]:
+    """As JSON has it. "must:" before it marks one that must pass."""
+    prefix = _MUST_PREFIX.match(line)
+    return {"text": line[prefix.end() :] if prefix else line, "must": bool(prefix)}
+
+
+def _flag(value: object) -> bool | None:
+    typed = str(value).strip().casefold()
+    return True if typed in _YES else False if typed in _NO else None
+
+
+def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
+    """A "must" cell holds a criterion, new or already given, or a flag for the criterion that has its number."""
+    weights = {column.label: value for column, value in entry.cells("weight")}
+    for label in (each.where.label for each in given if each.where.role == "criterion"):
+        weights.pop(label, None)
+    for column, value in entry.cells("must"):
+        if value is None or (flag := _flag(value)) is False:
+            continue
+        if flag:
+            beside = [each for each in given if each.where.role == "criterion" and each.where.label == column.label]
+            if not (flagged := beside or (given if len(given) == 1 and not column.label else [])):
+                entry.wrong(column, "a must-pass flag has no criterion")
+            given = [each._replace(must=True) if each in flagged else each for each in given]
+            continue
+        listed = unpacked(value)
+        for text in listed if isinstance(listed, list) else [listed]:
+            given = _joined(given, _Criterion(column, text, weights.get(column.label), must=True))
+    return given
+
+
+def _joined(given: list[_Criterion], new: _Criterion) -> list[_Criterion]:
+    """A criterion that is already there is not added again, and must pass if either says so."""
+    same = [each for each in given if folded(str(each.text)) == folded(str(new.text))]
+    return [each._replace(must=each.must or new.must) if each in same else each for each in given] + [new] * (not same)
 
 
 def _asserted(entry: Entry) -> Iterator[_Criterion]:
@@ -115,10 +201,11 @@ def _weights(entry: Entry, given: list[_Criterion]) -> list[float]:
     typed: list[tuple[str | Column, object]] = [(each.where, each.weight) for each in given]
     if given and (listed := unpacked(entry.value("weights"))) is not None:
         listed = listed if isinstance(listed, list) else re.split(r"[;\s]+|, ", str(listed).strip())
-        if len(listed) != len(given):
-            entry.wrong("weights", f"there must be one weight for each of the {len(given)} criteria")
+        own = sum(each.where.name != SHARED_RUBRIC for each in given)
+        if len(listed) != own:
+            entry.wrong("weights", f"there must be one weight for each of the {own} criteria")
             return []
-        typed = [("weights", weight) for weight in listed]
+        typed[:own] = [("weights", weight) for weight in listed]
     weights = [_weight(entry, weight) for _, weight in typed]
     if weights and max(weights) <= 0:
         entry.wrong(typed[0][0], "a rubric needs a criterion whose weight is above 0")
@@ -134,22 +221,38 @@ def _weight(entry: Entry, value: object) -> float:
 
 
 def _cells(item: RubricItem) -> dict[str, str]:
-    cells = {"conversation": conversations.written(item.messages)}
+    cells = {"conversation": conversations.written(item.messages)} if item.messages else {}
+    cells |= {f"turn {number}": turn for number, turn in enumerate(item.turns, 1)}
+    cells |= speakers.cells(item.person, item.max_turns) if item.person else {}
     for number, criterion in enumerate(item.rubric, 1):
         cells[f"criterion {number}"] = criterion
+        if criterion in item.must:
+            cells[f"must {number}"] = "yes"
         if item.weights:
             cells[f"weight {number}"] = str(item.weight_of[criterion]).removesuffix(".0")
     return cells
 
 
+def _header(names: list[str], with_spares: bool) -> list[str]:
+    turns, criteria = (sum(name.startswith(stem) for name in names) for stem in ("turn ", "criterion "))
+    spoken = [f"turn {number}" for number in range(1, turns + 2)] if turns else []
+    judged = [f"{stem} {number}" for number in range(1, criteria + 2) for stem in ("criterion", "must", "weight")]
+    others = [name for name in names if name not in (*spoken, *judged)]
+    return others + [name for name in (*spoken, *judged) if with_spares or name in names]
+
+
 LAYOUT = Layout(
-    about="Rubric: a conversation, and the criteria that a judge scores the reply on.",
+    about="Rubric: a conversation or a simulated person, and the criteria that a judge scores the replies on.",
     starter="starter-conversations",
     roles=ROLES,
-    needs=[["conversation"], ["rubric", "criterion", "assertion"]],
+    needs=[
+        ["conversation", "turn", "turns", "person", "profile", "opening"],
+        ["rubric", "criterion", "must", "assertion"],
+    ],
     usual_columns="conversation and criterion 1",
-    vital_names=["criterion "],
+    vital_names=["criterion ", "must ", "turn "],
     reconcile=_reconcile,
     items=_items,
     cells=_cells,
+    header=_header,
 )

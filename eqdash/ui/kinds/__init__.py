@@ -1,10 +1,16 @@
 """A view for each kind of item: all that the pages draw differently for it."""
 
 from eqdash.core.records import Item
-from eqdash.ui.kinds import choice, ratings, rubric, stories
+from eqdash.ui.kinds import choice, ratings, roleplay, rubric, stories
 from eqdash.ui.kinds.base import View
 
-VIEWS = {"choice": choice.VIEW, "ratings": ratings.VIEW, "judging": stories.VIEW, "rubric": rubric.VIEW}
+VIEWS = {
+    "choice": choice.VIEW,
+    "ratings": ratings.VIEW,
+    "judging": stories.VIEW,
+    "rubric": rubric.VIEW,
+    "roleplay": roleplay.VIEW,
+}
 
 
 def of(item: Item) -> View:

@@ -26,6 +26,8 @@ class View:
     """The functions take this kind's own item. A text argument is a key for the chart or the widgets."""
 
     scenario: Callable[[Any, Showing], None]
+    # Beside a conversation that was played: what its transcript does not show.
+    backstory: Callable[[Any, bool], None] = lambda item, with_secrets: None
     # What counts as right, where the scenario itself does not show that.
     reference: Callable[[Any], None] = lambda item: None
     # Answers that are numbers, beside what other runs answered.

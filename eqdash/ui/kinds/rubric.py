@@ -13,14 +13,20 @@ _SPEAKERS = {"user": "Customer", "assistant": "Assistant", "system": "System"}
 
 
 def scenario(item: RubricItem, showing: Showing) -> None:
-    text.talk(
-        (_SPEAKERS.get(turn["role"], ""), turn["content"], "subject" if turn["role"] == "assistant" else "")
-        for turn in item.messages
-    )
+    backstory(item, showing.right_answer)
+    said = [*((turn["role"], turn["content"]) for turn in item.messages), *(("user", turn) for turn in item.script)]
+    names = _SPEAKERS if item.is_one_reply else _SPEAKERS | {"user": "Person" if item.person else "User"}
+    text.talk((names.get(role, ""), words, "subject" if role == "assistant" else "") for role, words in said)
+
+
+def backstory(item: RubricItem, with_secrets: bool) -> None:
+    if item.person:
+        text.note(item.person.profile)
+        text.notice(f"Held back: {item.person.hidden}" if with_secrets and item.person.hidden else "")
 
 
 def reference(item: RubricItem) -> None:
-    text.note("A reply is judged on:")
+    text.note("A reply is judged on:" if item.is_one_reply else "The conversation is judged on:")
     text.boxes(_criterion(item, criterion, {}) for criterion in item.rubric)
 
 
@@ -31,7 +37,8 @@ def answers(item: RubricItem, numbers: Numbers, key: str, others: Sequence[RunOn
 
 def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float]) -> str:
     line, weight = text.escaped(criterion), item.weight_of[criterion]
-    if item.weights:
+    line += text.tag("Must pass", "info") if criterion in item.must else ""
+    if weight != 1:
         line += text.tag(f"A fault, weight {-weight:g}" if weight < 0 else f"Weight {weight:g}", "neutral")
     if scores:
         line += text.tag(f"{scores[criterion]:g} / 10", tone(item, criterion, scores[criterion]))
@@ -44,5 +51,10 @@ def tone(item: RubricItem, criterion: str, score: float) -> Tone:
 
 
 VIEW = View(
-    scenario=scenario, reference=reference, answers=answers, review=lambda item, key: reference(item), tone=tone
+    scenario=scenario,
+    backstory=backstory,
+    reference=reference,
+    answers=answers,
+    review=lambda item, key: reference(item),
+    tone=tone,
 )

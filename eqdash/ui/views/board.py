@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from eqdash.analysis import boards, correlation, emotions, frames, leaderboard, orders, ranking, words
+from eqdash.analysis import boards, correlation, emotions, frames, leaderboard, misses, orders, ranking, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import dots, heatmap, scatter
@@ -21,14 +21,14 @@ _STYLE = "These describe style, so higher is not better."
 
 def views(results: Results) -> dict[str, str]:
     benchmark = results.benchmark
-    current = benchmark.name in _CURRENT
+    current = benchmark.name in _CURRENT and not benchmark.runnable
     offered = {
         "ranking": "Ranking",
         "dimensions": (benchmark.task.scores_the_model or not benchmark.runnable)
         and len(leaderboard.by_dimension(results))
         and ("Sub-scores" if current else "Dimensions"),
         "order": benchmark.task.rotations and results.runs["answered"].any() and "Option order",
-        "vendors": benchmark.name in boards.MAIN and "Vendors",
+        "vendors": benchmark.name in boards.MAIN and not benchmark.board and "Vendors",
         "correlation": benchmark.name == "eq-bench-v2" and "Correlation",
         "price": current and "Price",
     }
@@ -48,7 +48,7 @@ def open_items(results: Results, label: str, **filters: str) -> None:
         text.later("A baseline is computed from the right answers, and has no replies.", "info")
         return
     if row.has_scores or name == "eq-bench-4":
-        url.go("items", benchmark=name, model=label, **filters)
+        url.go("items", benchmark=name, model=label, tag=st.query_params.get("tag"), **filters)
     if name in ("judgemark-v1", "judgemark-v2") and row.source == "published":
         url.go("judges", benchmark=name, judge=label)
     text.later(
@@ -102,6 +102,9 @@ def _table(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
         "position": number("#", 0, "The order by score alone.", width=45),
         "label": "Model",
         "vendor": "Vendor",
+        "missed": words_column(
+            "Must-pass missed", "Items on which it missed a criterion that must pass. Each scores 0."
+        ),
         "score": number(benchmark.unit, places),
         "interval": words_column("95% interval", "Where the score would probably lie on many more items like these."),
         "rank": words_column(
@@ -112,6 +115,7 @@ def _table(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
         "readable": words_column(
             "Answered", "Replies that could be read. Ratings that could not are left out of the score."
         ),
+        "read": words_column("Read feelings", "How well it read the simulated people's last feelings, out of 100."),
         "differs": words_column("Differs in", "How this run was asked, where the model's other runs were not."),
         "reasoning_tokens": number("Reasoning tokens", 0, "Over all of its replies."),
         "note": "Note",
@@ -135,6 +139,7 @@ def _cells(results: Results, standing: Standing) -> dict[str, object]:
     listed = boards.list_price(standing) if results.benchmark.name in _CURRENT else None
     interval = words.interval(standing.ci_low, standing.ci_high, results.benchmark)
     in_words = {"interval": interval, "rank": ranking.rank(standing), "readable": ranking.readable(standing)}
+    in_words |= {"missed": misses.counted(standing), "read": words.feelings_read(standing, results.benchmark)}
     return vars(standing) | in_words | (vars(listed) if listed else {})
 
 
@@ -149,7 +154,7 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
     if found.empty:
         text.headline("None of these models has sub-scores that compare.")
         return
-    if aspect == "trait" or benchmark.name == "eq-bench-3":
+    if aspect == "trait" or (benchmark.name == "eq-bench-3" and not benchmark.runnable):
         _headline(results, rows, emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
     else:
         stretched = (
@@ -157,7 +162,9 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
             if aspect == "ability"
             else ""
         )
-        _headline(results, rows, emotions.dimension_headline(found), stretched + show.provenance(results))
+        _headline(
+            results, rows, misses.before(rows, emotions.dimension_headline(found)), stretched + show.provenance(results)
+        )
     groups = (
         {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.task.right_or_wrong else {}
     )

@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-from eqdash.analysis import boards, compare, items, words
+from eqdash.analysis import boards, compare, items, panels, words
+from eqdash.analysis import head_to_head as duels
 from eqdash.analysis.compare import Pair
+from eqdash.analysis.head_to_head import Duel, OnItem
 from eqdash.analysis.standings import Standing
 from eqdash.charts import dots, scatter
 from eqdash.report import full
 from eqdash.store.database import Results
 from eqdash.ui import item as draw
-from eqdash.ui import picks, shell, show, text, url
+from eqdash.ui import kinds, picks, shell, show, text, url
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
 
@@ -47,14 +49,29 @@ def _chosen(pairs: list[Pair]) -> Pair:
     return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
 
 
-def where(results: Results, pairs: list[Pair]) -> None:
+def head_to_head(results: Results, rows: list[Standing]) -> list[Duel]:
+    """The win shares, under the chosen judges if they have compared these runs, and else the one who has most."""
+    if not (known := duels.judges(results, rows)):
+        return []
+    panel = results.panel if results.panel and set(results.panel) <= set(known) else (known[0],)
+    if not (found := [each for each in duels.duels(results, rows, panel) if each.gap]):
+        return []
+    text.heading("Head to head")
+    text.note(duels.whose(panel))
+    show.chart(dots.win_shares(found), "win shares")
+    for each in found[:15]:
+        text.notice(duels.sentence(each), "good" if each.winner else "neutral")
+    return found
+
+
+def where(results: Results, pairs: list[Pair], fought: list[Duel]) -> None:
     benchmark = results.benchmark
     text.heading("Where they part")
     pair = _chosen(pairs)
     fetched = bool(pair.a.path and pair.b.path)
     charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.runnable else "Sub-score")}
-    if pair.gap and fetched and benchmark.task.emotion_error:
-        axis = "Mean error (lower is better)" if benchmark.task.emotion_error == "distance" else "Items missed (%)"
+    if pair.gap and fetched and benchmark.emotion_error:
+        axis = "Mean error (lower is better)" if benchmark.emotion_error == "distance" else "Items missed (%)"
         charts["family of emotions"] = compare.by_emotion(results, pair), axis
     charts = {name: chart for name, chart in charts.items() if len(chart[0])}
     for column, (name, (found, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
@@ -65,8 +82,9 @@ def where(results: Results, pairs: list[Pair]) -> None:
                 for side, row in (("a", pair.a), ("b", pair.b))
             }
             show.chart(dots.beside(series, axis), f"by {name}")
-    if pair.gap and fetched:
-        _items(results, pair)
+    choices = {each.item: each for duel in fought if (duel.a, duel.b) == (pair.a, pair.b) for each in duel.items}
+    if choices or (pair.gap and fetched):
+        _items(results, pair, choices)
     elif pair.gap:
         shell.offer_fetch(benchmark.name, "The emotions and items where they part need the public files.")
     elif benchmark.name == "eq-bench-4":
@@ -76,38 +94,55 @@ def where(results: Results, pairs: list[Pair]) -> None:
         text.note("These two have no items or sub-scores in common.")
 
 
-def _items(results: Results, pair: Pair) -> None:
+def _items(results: Results, pair: Pair, choices: dict[str, OnItem]) -> None:
     lines, titles = items.lines(results, pair.a.key), {}
     for item, difference in compare.parting_items(results, pair)[["item", "difference"]].to_numpy():
         better = pair.a if difference > 0 else pair.b
         titles[item] = f"{better.short} did better on {items.title(lines[item])}"
+    for item, chosen in choices.items():
+        preferred = "Neither" if chosen.share == 0.5 else (pair.a if chosen.share > 0.5 else pair.b).short
+        titles.setdefault(item, f"{preferred} was preferred on {items.title(lines[item])}")
     if titles:
-        _stepping(results, (pair.a, pair.b), titles)
+        _stepping(results, (pair.a, pair.b), titles, choices)
     else:
         text.note("They score the same on every item.")
 
 
 @st.fragment
 @shell.reporting()
-def _stepping(results: Results, sides: tuple[Standing, Standing], titles: dict[str, str]) -> None:
+def _stepping(
+    results: Results, sides: tuple[Standing, Standing], titles: dict[str, str], choices: dict[str, OnItem]
+) -> None:
     """A fragment, so that going to the next item leaves the rest of the page alone."""
     with show.toolbar():
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)
     details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
     item, answers = (details[0].item, {row.short: each.answer for row, each in zip(sides, details, strict=True)})
-    left, right = (
-        st.columns(2, gap="medium") if results.benchmark.task.emotion_error == "distance" else (st.container(), None)
-    )
+    is_rated = results.benchmark.task.emotion_error == "distance"
+    left, right = st.columns(2, gap="medium") if is_rated else (st.container(), None)
     with left:
-        draw.scenario(item, picked=answers)
+        if details[0].transcript:
+            kinds.of(item).backstory(item, True)
+        else:
+            draw.scenario(item, picked=answers)
+        for choice in choices[chosen].choices if chosen in choices else ():
+            first = sides[0 if choice.a_first else 1].short
+            said = {1.0: f"chose {sides[0].short}", 0.0: f"chose {sides[1].short}"}.get(choice.share, "called a tie")
+            text.note(f"Shown {first} first, {panels.in_words([(choice.judge,)])[0]} {said}. {choice.reason}")
     if right:
         with right:
             draw.answer_chart(item, answers, "both")
     for column, row, detail in zip(st.columns(2, gap="medium"), sides, details, strict=True):
         with column:
-            text.titled(row.short, draw.grade(item, detail.status, detail.score))
-            draw.reply(detail)
+            text.titled(row.short, draw.grade(item, detail.status, detail.score, missed=bool(detail.missed)))
+            draw.misses(detail)
+            if detail.transcript:
+                draw.feelings(detail, row.label)
+                draw.played(detail)
+                draw.verdicts(item, detail.judged)
+            else:
+                draw.reply(detail)
             if results.benchmark.task.judging:
                 draw.answer_chart(item, {row.short: detail.answer}, row.label)
 

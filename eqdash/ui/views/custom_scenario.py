@@ -1,11 +1,15 @@
-"""A scenario typed in the probe, and saving it to a pack."""
+"""A scenario typed in the probe, and saving that or a whole thread to a pack."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
-from eqdash import benchmarks
+from eqdash import benchmarks, tasks
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item
+from eqdash.core.records import Item, Message, digest
 from eqdash.packs import editing, library
+from eqdash.runner import probe
+from eqdash.runner.probe.rounds import Round
 from eqdash.ui import shell, text
 
 
@@ -26,27 +30,49 @@ def scenario() -> Item | str | None:
         text.notice(str(error), "warning")
         return None
     with st.popover("Save to a pack", icon=":material/bookmark_add:"), shell.reporting():
-        name = st.selectbox(
-            "Pack",
-            list(library.own()),
-            index=None,
-            accept_new_options=True,
-            placeholder="Pick one, or type a new name",
-            key="typed pack",
-            persist_state="session",
-        )
-        _save((name or "").strip(), item)
+        _save(_pack("typed pack"), item, "typed")
     return item
 
 
-def _save(name: str, item: Item) -> None:
+def keep_as_a_case(rounds: Sequence[Round]) -> None:
+    """A thread's messages as a new item, with criteria to judge later replies on."""
+    first, item = rounds[0], rounds[0].item
+    with st.popover("Keep as a case", icon=":material/bookmark_add:"), shell.reporting():
+        judging = tasks.of(item).judging if item else None
+        own = (
+            [f"must: {each}" if each in judging.must(item) else each for each in judging.criteria(item)]
+            if judging
+            else []
+        )
+        hint = "One on each line. Start a line with “must:” if it must pass."
+        key = f"case criteria {digest(first.question)}"
+        criteria = st.text_area(
+            "What a good reply does", "\n".join(own), key=key, placeholder=hint, persist_state="session"
+        )
+        name = _pack("case pack")
+        if criteria.strip():
+            said = probe.asked(item, first.graded) if item else [Message(role="user", content=first.question)]
+            _save(name, editing.as_a_case(item, said, [each.question for each in rounds[1:]], criteria), "case")
+        text.note("The user's side is kept, and none of the replies.")
+
+
+def _pack(key: str) -> str:
+    hint = "Pick one, or type a new name"
+    options = list(library.own())
+    name = st.selectbox(
+        "Pack", options, None, accept_new_options=True, placeholder=hint, key=key, persist_state="session"
+    )
+    return (name or "").strip()
+
+
+def _save(name: str, item: Item, key: str) -> None:
     earlier = editing.same_id(name, item)
     if earlier in (None, item):
-        saved = item if st.button("Save", disabled=not name) else None
+        saved = item if st.button("Save", key=f"save {key}", disabled=not name) else None
     else:
         text.notice(f"{name} already has this scenario, with other options, answer or criteria.", "warning")
         with st.container(horizontal=True):
-            replace, both = st.button("Replace it"), st.button("Keep both")
+            replace, both = st.button("Replace it", key=f"replace {key}"), st.button("Keep both", key=f"both {key}")
         saved = item if replace else editing.under_its_own_id(item) if both else None
     if saved:
         benchmarks.check_pack_name(name)

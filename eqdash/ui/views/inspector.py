@@ -81,7 +81,7 @@ def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem]
     """How all runs did on an item."""
     if len(found) < 2:
         return
-    failures = sum(tasks.of(item).failed(each.status, each.score, line) for each in found)
+    failures = sum(each.missed or tasks.of(item).failed(each.status, each.score, line) for each in found)
     if not tasks.of(item).scores_the_model:
         text.heading(f"{len(found)} judges scored this story")
     else:
@@ -98,7 +98,7 @@ def _each_run(results: Results, row: Standing, item: Item, found: list[RunOnItem
         show.chart(scatter.on_one_item(scored, row, results.benchmark.unit, line), "everyone")
     table = [
         {"label": each.standing.label, "overall": each.standing.score}
-        | {"result": tasks.of(item).outcome(each.status, each.score)}
+        | {"result": tasks.of(item).outcome(each.status, each.score, each.missed)}
         | {"answer": re.sub(r'[{}"]|\.0\b', "", each.answer or "")}
         for each in found
     ]

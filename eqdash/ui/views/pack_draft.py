@@ -54,7 +54,7 @@ def edit(name: str, items: Sequence[Item]) -> Draft:
     """Draw the editor. A table with no edits follows the pack, and one with edits stays as it is."""
     draft = _drafts().get(name)
     if draft is None or not (draft.is_edited or draft.base == items or _has_new_edits(draft)):
-        table = sheets.table_of(items)
+        table = sheets.table_of(items, to_edit=True)
         draft = _drafts()[name] = Draft(items, table, list(table.rows.values()), list(table.rows.values()))
     elif draft.key not in st.session_state:
         # Streamlit forgets an editor that has left the screen.

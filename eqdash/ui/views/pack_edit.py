@@ -58,6 +58,7 @@ def view(toolbar: DeltaGenerator) -> None:
                 "Its prompts, to answer elsewhere",
                 lambda: exports.encoded(exports.prompts(pack), "xlsx"),
                 f"{pack.name}-prompts.xlsx",
+                disabled=not all(map(pack.task.is_one_reply, items)),
                 on_click="ignore",
             )
         run = not access.read_only() and st.button("Run it", type="primary", icon=":material/play_arrow:")
@@ -80,6 +81,11 @@ def _show(pack: Benchmark) -> None:
 def _edit(pack: Benchmark, then_run: bool) -> None:
     is_own, notices = pack.name in library.own(), st.container()
     draft = pack_draft.edit(pack.name, pack.items())
+    text.note(
+        "Type “yes” under “must 2” if criterion 2 must pass. A negative weight marks a fault."
+        if pack.task.judging
+        else ""
+    )
     if draft.base != pack.items():
         with notices:
             text.notice(_about_other_edits(draft, pack), "warning")

@@ -14,7 +14,7 @@ from eqdash.analysis import words
 from eqdash.core.errors import UserError
 from eqdash.core.records import Settings
 from eqdash.core.tables import Grid
-from eqdash.packs import check, columns, files, library, sheets, sources
+from eqdash.packs import check, columns, files, library, shared_rubric, sheets, sources
 from eqdash.packs.check import Checked, PackError
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
@@ -69,7 +69,7 @@ def view(toolbar: DeltaGenerator) -> None:
             if stray and st.toggle("Leave out the cells beyond the header", key=f"trim {key}", persist_state="session"):
                 sheet = replace(sheet, broken={})
             try:
-                found = check.checked(upload.name, sheet, roles)
+                found = check.checked(upload.name, *_with_one_rubric(sheet, roles, key))
             except PackError as error:
                 if lacking := [columns.roles_of(roles.kind)[role].title.lower() for role in roles.lacking()]:
                     text.notice(f"Say which column holds {words.listing(lacking)}.", "warning")
@@ -78,6 +78,16 @@ def view(toolbar: DeltaGenerator) -> None:
             else:
                 _save(PurePath(upload.name).stem, found)
                 _preview(found, sheet.unit)
+
+
+def _with_one_rubric(sheet: Sheet, roles: Roles, key: str) -> tuple[Sheet, Roles]:
+    if roles.kind != shared_rubric.KIND:
+        return sheet, roles
+    label, hint = "Criteria for every item", "One on each line. Start a line with “must:” if it must pass."
+    typed = st.text_area(label, key=f"rubric {key}", placeholder=hint, height=68, persist_state="session")
+    return (
+        shared_rubric.added(sheet, roles, shared_rubric.criteria_in(label, typed)) if typed.strip() else (sheet, roles)
+    )
 
 
 def _forget() -> None:

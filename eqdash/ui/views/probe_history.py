@@ -1,19 +1,22 @@
 """The probe's rounds: replies as they stream in, recorded ones, and the tab's history."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from eqdash import tasks
 from eqdash.analysis import items, leaderboard, words
 from eqdash.core.records import Item
 from eqdash.endpoints import local
 from eqdash.runner import forecast, probe
 from eqdash.runner.probe.rounds import Round, Turn, replayed, saved
 from eqdash.store.database import Results
-from eqdash.ui import access, kinds, picks, shell, text
+from eqdash.ui import access, conversation, kinds, picks, shell, text
 from eqdash.ui import item as draw
 from eqdash.ui.connect import Connection
-from eqdash.ui.text import Tone
+from eqdash.ui.views import custom_scenario, probe_round
+from eqdash.ui.views.probe_round import Showing
 
 RECORDED = 3
 
@@ -59,87 +62,83 @@ def about_judge(judges: Mapping[str, Connection], models: Mapping[str, Connectio
             text.notice(forecast.kinship(judge.name, model.name), "warning")
 
 
-def replies(rounds: list[Round], reveal: bool, models: Mapping[str, Connection]) -> None:
-    waiting = not all(each.done for each in rounds)
+def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connection], actions: DeltaGenerator) -> None:
+    first, waiting = rounds[0], not all(each.done for each in rounds)
 
     @st.fragment(run_every=0.25 if waiting else None)
     def streaming() -> None:
         if waiting and all(each.done for each in rounds):
             st.rerun()
         for place, each in enumerate(rounds):
-            _round(each, reveal, f"now {place}")
+            probe_round.cards(each, probe_round.names_in(first), showing, f"now {place}")
 
     streaming()
     if waiting:
-        st.button("Stop", icon=":material/stop:", on_click=rounds[-1].stop)
-    if not waiting and not rounds[0].graded and any(turn.model in models for turn in rounds[-1].turns):
-        with st.container():
-            if question := st.chat_input("Ask a follow-up"):
-                _rounds().append(probe.follow_up(rounds[-1], question, {n: each.target for n, each in models.items()}))
-                st.rerun()
+        actions.button("Stop", icon=":material/stop:", on_click=rounds[-1].stop)
+        return
+    if first.blind:
+        _voting(rounds)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not first.person and any(turn.model in models and not turn.error for turn in rounds[-1].turns):
+            with st.container():
+                if question := st.chat_input("Ask a follow-up"):
+                    _rounds().append(
+                        probe.follow_up(rounds[-1], question, {n: each.target for n, each in models.items()})
+                    )
+                    st.rerun()
+        if first.blind:
+            st.button(
+                "Reveal the names", icon=":material/visibility:", type="primary", on_click=_reveal, args=(rounds,)
+            )
+        if not access.read_only():
+            custom_scenario.keep_as_a_case(rounds)
+        text.note(f"Played by {first.person}, so the words and feelings are model-labelled." if first.person else "")
 
 
-def _round(shown: Round, reveal: bool, key: str) -> None:
-    if shown.follow_up:
-        text.talk([("You", shown.question, "subject")])
-    for place, (column, turn) in enumerate(zip(st.columns(len(shown.turns) or 1), shown.turns, strict=False)):
-        with column, st.container(border=True):
-            _turn(shown, turn, reveal, f"{key} {place}")
+def _voting(rounds: list[Round]) -> None:
+    """Each press is one vote from the room."""
+    turns, names = rounds[0].turns, probe_round.names_in(rounds[0])
+    for column, turn in zip(st.columns(len(turns)), turns, strict=True):
+        label = f"Vote for {names[turn.model]}"
+        column.button(label, icon=":material/thumb_up:", on_click=_vote, args=(turn,), width="stretch")
 
 
-def titles(models: Iterable[str]) -> dict[str, str]:
-    """Each model's name without its owner, as long as that tells them apart."""
-    short = {name: name if "://" in name else name.rpartition("/")[2] for name in models}
-    return short if len(set(short.values())) == len(short) else {name: name for name in short}
+def _vote(turn: Turn) -> None:
+    turn.votes += 1
 
 
-def _turn(shown: Round, turn: Turn, reveal: bool, key: str) -> None:
-    item, tags = shown.item, list[tuple[str, Tone]]()
-    if item and turn.status:
-        tags.append(draw.grade(item, turn.status, turn.score))
-    elif turn.done and not turn.error:
-        tags.append(("Ungraded", "neutral"))
-    text.titled(titles(each.model for each in shown.turns or [turn])[turn.model], *tags)
-    answer, reasoning = turn.parts()
-    draw.reasoning(reasoning)
-    if answer or (turn.done and not turn.error):
-        text.reply((answer or "(no text)") if turn.done else f"{answer} ▍")
-    if not turn.done and not (answer and turn.seconds is None):
-        text.progress("Thinking" if reasoning and not answer else turn.doing, turn.share)
-    text.notice(turn.error, "neutral" if turn.stop_asked else "bad")
-    for warning in turn.warnings:
-        text.note(warning)
-    facts = [
-        turn.origin.capitalize(),
-        "" if turn.first_token is None else f"First token after {turn.first_token:.2f} s",
-        "" if turn.seconds is None else f"{turn.seconds:.2f} s in all",
-        "cut off at the token cap" if turn.cut_off else "",
-        f"cost {turn.cost}" if turn.cost.known else "",
-    ]
-    text.note(" · ".join(filter(None, facts)))
-    if item and reveal and turn.answer:
-        draw.answer_chart(item, {"Its answer": turn.answer}, key)
-    if turn.verdict:
-        with st.expander("The judge's reasons", type="compact"):
-            text.reply(turn.verdict)
+def _reveal(rounds: list[Round]) -> None:
+    for each in rounds:
+        each.blind = False
 
 
-def recorded(results: Results, item: Item, reveal: bool) -> None:
+def recorded(results: Results, item: Item, showing: Showing) -> None:
     """Stored replies to the same scenario, from the shortlist first."""
     rows = {
         row.label: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.standings(results))
     }
-    turns: list[Turn] = []
+    shown = Round(item=item, question="", graded=True, played=not tasks.of(item).is_one_reply(item))
     for row in rows.values():
-        detail = items.detail(results, row, item.id) if row.path and len(turns) < RECORDED else None
+        detail = items.detail(results, row, item.id) if row.path and len(shown.turns) < RECORDED else None
         if detail and detail.reply and detail.item.hash == item.hash and detail.status != "error":
-            turns.append(probe.recorded(row.short, row.date, detail.reply, detail.status, detail.answer, detail.score))
-    if turns:
-        passed = sum(draw.grade(item, turn.status or "", turn.score)[1] == "good" for turn in turns)
-        text.headline(f"In recorded runs, {passed} of {words.count(len(turns), 'model')} passed this scenario.")
-        for place, turn in enumerate(turns):
-            with st.container(border=True, gap="xsmall"):
-                _turn(Round(item=item, question="", graded=True), turn, reveal, f"recorded {place}")
+            turn = probe.recorded(row.short, row.date, detail.reply, detail.status, detail.answer, detail.score)
+            shown.turns.append(
+                turn.model_copy(update={"text": "", "replies": detail.replies}) if shown.played else turn
+            )
+    if not shown.turns:
+        if shown.played:
+            conversation.opening(item)
+        return
+    if shown.played:
+        probe_round.cards(shown, {}, showing, "recorded")
+        text.note(conversation.MODEL_LABELLED if tasks.of(item).first_feelings(item) else "")
+        return
+    grades = [draw.grade(item, turn.status or "", turn.score)[1] for turn in shown.turns if turn.status != "unjudged"]
+    passed = f"In recorded runs, {grades.count('good')} of {words.count(len(grades), 'model')} passed this scenario."
+    text.headline(passed if grades else "These recorded replies have not been judged yet.")
+    for place, turn in enumerate(shown.turns):
+        with st.container(border=True, gap="xsmall"):
+            probe_round.card(shown, turn, turn.model, showing, f"recorded {place}")
 
 
 def how_to_go_live() -> None:
@@ -155,8 +154,8 @@ def how_to_go_live() -> None:
         )
 
 
-def history(reveal: bool) -> None:
-    rounds = _rounds()
+def history(showing: Showing) -> None:
+    rounds, names = _rounds(), dict[str, str]()
     with st.expander("History", icon=":material/history:", key="history", on_change="rerun") as box, shell.reporting():
         if not box.open:
             return
@@ -176,8 +175,13 @@ def history(reveal: bool) -> None:
             st.session_state["replayed"] = upload.file_id
             st.rerun()
         text.note("" if rounds else "Nothing has been sent from this tab yet.")
-        for place, each in list(enumerate(rounds))[-40:]:
+        for place, each in enumerate(rounds):
+            names = names if each.follow_up else probe_round.names_in(each)
+            if place < len(rounds) - 40:
+                continue
             if not each.follow_up:
                 st.divider()
-                draw.scenario(each.item, reveal, options=each.graded) if each.item else text.plain(each.question)
-            _round(each, reveal, f"history {place}")
+                draw.scenario(each.item, showing.reveal, options=each.graded) if each.item else text.plain(
+                    each.question
+                )
+            probe_round.cards(each, names, showing, f"history {place}")

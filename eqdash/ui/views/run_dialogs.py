@@ -31,6 +31,8 @@ def resume(run: OwnRun) -> None:
             variables = {
                 (log.header.endpoint, log.header.model): log.start.api_key_env if log.start else ""
             } | variables
+        if request.person and log.start and (person := log.start.person):
+            variables.setdefault((person.endpoint, person.model), person.api_key_env)
         keys = {key_name(*called): _key_for(*called, variable) for called, variable in variables.items()}
         budget = run_start.budget_field(request.budget, "Budget for this go ($)")
         run_start.review([request.model_copy(update={"budget": budget})], keys, "Go on")
@@ -64,12 +66,18 @@ def judge_again(run: OwnRun) -> None:
             if each.run_id != run.standing.run_id
         ]
         also = bool(others) and st.toggle(f"And the {words.count(len(others), 'other run')} on this pack", True)
+        about = "The judges choose between each two runs' conversations, in both orders, and score neither."
+        pairwise = also and st.toggle("Head to head", help=about)
         with st.expander("Price and budget", type="compact"):
             terms = Request(benchmark=run.benchmark, candidate=None, judges=run_start.priced(judges, "again price"))
             budget = run_start.budget_field(label="Budget for the judges ($)")
         if st.button("Review the judging", type="primary", disabled=not judges):
             chosen = [run.standing, *(others if also else ())]
-            requests = [terms.model_copy(update={"resume": each.run_id, "budget": budget}) for each in chosen]
+            rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
+            requests = [
+                terms.model_copy(update={"resume": run_id, "against": against, "budget": budget})
+                for run_id, against in rivals.items()
+            ]
             run_start.confirm(requests, connect.keys_of(judges.values()))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from eqdash.analysis import panels, runs, words
+from eqdash.analysis import misses, panels, runs, words
 from eqdash.analysis.runs import OwnRun
 from eqdash.logs import writer
 from eqdash.runner.jobs import Job
@@ -20,6 +20,7 @@ _COLUMNS = {
     "benchmark": "Benchmark",
     "state": "State",
     "progress": "Items",
+    "misses": "Must-pass missed",
     "result": "Score",
     "spent": "Cost",
     "date": "Date",
@@ -103,6 +104,7 @@ def _card(run: OwnRun) -> None:
             st.progress(run.done / standing.asked)
         facts = [
             f"{run.progress} items",
+            f"must-pass missed on {misses.counted(standing)}" if standing.misses is not None else "",
             run.result,
             f"judged by {panels.in_words([standing.panel])[0]}" if standing.panel else "",
             f"cost {standing.spent}",

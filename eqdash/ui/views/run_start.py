@@ -30,6 +30,7 @@ def form() -> None:
     url.clear("model")
     with show.toolbar():
         models = connect.models("Models", "run", MOST_MODELS, suggested)
+    people, read_feelings = _people_box() if benchmark.has_people else ({}, False)
     judges = judges_box(models) if benchmark.task.judging else {}
     with st.container(horizontal=True, wrap=False):
         sample = "A sample is the start of the full run, so nothing is paid for twice."
@@ -38,12 +39,26 @@ def form() -> None:
     with st.expander("More settings", type="compact"):
         name = st.text_input("Name of the run").strip() if len(models) == 1 else ""
         candidates, panel = priced(models, "price"), priced(judges, "judge price")
+        players = priced(people, "person price")
         settings, params = _settings(benchmark)
-    if st.button("Review the run", type="primary", disabled=not models):
+    if st.button("Review the run", type="primary", disabled=not models or (benchmark.has_people and not people)):
+        settings |= (
+            {"person": request.judge_beside(players[0], candidates[0]), "read_feelings": read_feelings}
+            if people
+            else {}
+        )
         settings |= {"limit": limit, "budget": budget, "name": name, "params": request.parsed_params(params)}
         settings["judges"] = [request.judge_beside(judge, candidates[0]) for judge in panel]
         requests = [Request(benchmark=benchmark.name, candidate=each, **settings) for each in candidates]
-        confirm(requests, connect.keys_of([*models.values(), *judges.values()]))
+        confirm(requests, connect.keys_of([*models.values(), *people.values(), *judges.values()]))
+
+
+def _people_box() -> tuple[dict[str, Connection], bool]:
+    with show.toolbar():
+        people = connect.models("Who plays the people", "person", 1)
+    text.note("" if people else "Choose a capable model. Runs compare only if the same one plays their people.")
+    about = "Its ratings are scored against the person's own, with no judge."
+    return people, st.toggle("Ask it afterwards how they felt", True, help=about)
 
 
 def judges_box(models: Mapping[str, Connection]) -> dict[str, Connection]:

@@ -1,0 +1,95 @@
+"""How does each run do on each criterion, and how often does it miss one?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+
+import pandas as pd
+
+from eqdash.analysis import items, misses, words
+from eqdash.analysis.standings import Standing
+from eqdash.core.errors import UserError
+from eqdash.scoring import summary
+from eqdash.store.database import Results
+
+COLUMNS = ["model", "run", "criterion", "must", "n", "score", "ci_low", "ci_high", "missed"]
+
+
+@dataclass(frozen=True)
+class OnCriterion:
+    """One run on one criterion. The score is out of 100; for a fault, it is how far the replies show it."""
+
+    model: str
+    run: str | None
+    label: str
+    short: str
+    criterion: str
+    must: bool
+    fault: bool
+    # It only describes a style, so no score on it is a miss.
+    style: bool
+    n: int
+    score: float
+    ci_low: float | None
+    ci_high: float | None
+    missed: int
+
+
+def of(results: Results, rows: Sequence[Standing]) -> list[OnCriterion]:
+    """For each run, its must-pass criteria and then the others, the most often missed first."""
+    if not results.benchmark.task.judging:
+        raise UserError(f"{results.benchmark.title} is scored with no judge, so it has no criteria.")
+    return [each for row in rows if row.has_replies for each in _of_run(results, row)]
+
+
+@lru_cache(maxsize=64)
+def _of_run(results: Results, row: Standing) -> list[OnCriterion]:
+    benchmark, judging = results.benchmark, results.benchmark.task.judging
+    assert judging
+    scores, questions, missed = defaultdict(list), defaultdict(list), Counter[tuple[str, bool, bool, bool]]()
+    for line in (line for line in items.lines(results, row.key).values() if line.score is not None):
+        item = line.asked
+        for text in judging.criteria(item):
+            key = text, text in judging.must(item), text in judging.faults(item), text in judging.styles(item)
+            # An empty or filtered reply gets the worst score there is, and says nothing of style.
+            if (score := line.answer[text] if isinstance(line.answer, dict) else None) is None and key[3]:
+                continue
+            scores[key].append(10.0 * key[2] if score is None else score)
+            questions[key].append(benchmark.question_of(item))
+            missed[key] += judging.misses(item, text, scores[key][-1])
+    found = [
+        OnCriterion(
+            *(row.model, row.run, row.label, row.short, *key, len(each)),
+            *summary.estimate(benchmark.task, each, questions[key]),
+            missed[key],
+        )
+        for key, each in scores.items()
+    ]
+    return sorted(found, key=lambda each: (not each.must, each.style, -each.missed, each.score, each.criterion))
+
+
+def table(found: Sequence[OnCriterion]) -> pd.DataFrame:
+    frame = pd.DataFrame(map(asdict, found), columns=COLUMNS)
+    return frame.astype({"ci_low": float, "ci_high": float})
+
+
+def commonest(found: Sequence[OnCriterion], most: int) -> list[str]:
+    """The criteria for a chart's rows: must-pass ones first, and then those on the most items."""
+    weight: dict[str, tuple[bool, bool, int, int]] = {}
+    for each in found:
+        must, _, n, missed = weight.get(each.criterion, (False, False, 0, 0))
+        weight[each.criterion] = must or each.must, not each.style, max(n, each.n), missed + each.missed
+    return sorted(weight, key=weight.__getitem__, reverse=True)[:most]
+
+
+def headline(results: Results, rows: Sequence[Standing], found: Sequence[OnCriterion]) -> str:
+    missed, judged = Counter[str](), Counter[str]()
+    for each in found:
+        missed[each.criterion] += each.missed
+        judged[each.criterion] += each.n
+    (text, times), *rest = missed.most_common()
+    ties = sum(count == times for _, count in rest)
+    also = f", and as often on {words.count(ties, 'other')}" if ties else ""
+    most = f"The most misses are on “{words.clipped(text.rstrip('.'), 90)}”: {times:,} of {judged[text]:,}{also}."
+    return words.on_these_items(results.chosen) + misses.before(rows, most if times else "No criterion was missed.")

@@ -1,0 +1,41 @@
+"""A pack's scores, grouped by the values of one tag."""
+
+from collections import Counter, defaultdict
+
+import pandas as pd
+
+from eqdash.analysis import items, leaderboard
+from eqdash.core.errors import UserError, unknown
+from eqdash.core.records import folded
+from eqdash.packs import tags
+from eqdash.scoring import summary
+from eqdash.store.database import Results
+
+COLUMNS = [*leaderboard.COLUMNS, "tag", "value", "misses"]
+
+
+def by_tag(results: Results, typed: str) -> pd.DataFrame:
+    """The board with a row for each run and value. Items that lack the tag are left out."""
+    benchmark, key = results.benchmark, folded(typed)
+    if not benchmark.is_pack:
+        raise UserError(f"Only a pack has tags, so group {benchmark.title} by dimension.")
+    if key not in (known := tags.values_by_key(results.counted_items())):
+        raise unknown("tag", typed, known, f" on {benchmark.name}")
+    totals = Counter(folded(item.every_tag.get(key, "")) for item in results.counted_items())
+    found = []
+    for row in leaderboard.standings(results):
+        grouped: dict[str, list[items.Line]] = defaultdict(list)
+        for line in items.lines(results, row.key).values():
+            grouped[folded(line.asked.every_tag.get(key, ""))] += [line] * (line.score is not None)
+        for value in known[key]:
+            lines = grouped[folded(value)]
+            scores, questions = (
+                [each.score or 0 for each in lines],
+                [benchmark.question_of(each.asked) for each in lines],
+            )
+            figures = summary.estimate(benchmark.task, scores, questions) if lines else (None, None, None)
+            answered = sum(line.status == "scored" for line in lines)
+            missed = sum(bool(line.missed) for line in lines) if benchmark.has_must_pass and lines else None
+            about = row.model, row.run, row.vendor, row.source, row.date
+            found.append((*about, *figures, answered, totals[folded(value)], key, value, missed))
+    return pd.DataFrame(found, columns=COLUMNS).astype({"misses": "Int64"})

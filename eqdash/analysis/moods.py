@@ -1,0 +1,92 @@
+"""How did simulated people's feelings change, from their opening to their last words, with each model?"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from eqdash.analysis import emotions, items, misses, words
+from eqdash.analysis.standings import Standing
+from eqdash.core import lookups
+from eqdash.scoring import stats
+from eqdash.scoring.stats import Estimate
+from eqdash.store.database import Results
+from eqdash.tasks import feelings
+
+
+class Arc(NamedTuple):
+    """One person's feelings at the opening and after each reply, and the candidate's reading of the last."""
+
+    item: str
+    question: str
+    felt: list[dict[str, float]]
+    read: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One run on one emotion, in points out of 10. `valence` is 1 if a rise is good, −1 if it is bad, else 0."""
+
+    label: str
+    short: str
+    emotion: str
+    valence: int
+    n: int
+    change: Estimate
+
+    @property
+    def thin(self) -> bool:
+        return self.n < emotions.THIN
+
+
+def arcs(results: Results, row: Standing) -> Iterator[Arc]:
+    for line in items.lines(results, row.key).values() if row.has_replies else ():
+        if line.felt and (first := results.benchmark.task.first_feelings(line.asked)):
+            question = results.benchmark.question_of(line.asked)
+            yield Arc(line.item, question, [first, *json.loads(line.felt)], json.loads(line.feelings_read or "{}"))
+
+
+@lru_cache(maxsize=64)
+def _finished(results: Results, row: Standing) -> list[Arc]:
+    """A conversation that an error broke off has no end yet. One that a judge failed on has."""
+    lines = items.lines(results, row.key)
+    return [arc for arc in arcs(results, row) if lines[arc.item].status != "error" or lines[arc.item].opinions]
+
+
+def changes(results: Results, rows: Sequence[Standing]) -> list[Change]:
+    found = []
+    for row in rows:
+        moves, questions = defaultdict(list), defaultdict(list)
+        for arc in _finished(results, row):
+            for word, first in arc.felt[0].items():
+                moves[emotion := lookups.emotion(word).emotion].append(arc.felt[-1][word] - first)
+                questions[emotion].append(arc.question)
+        for emotion, each in moves.items():
+            change = stats.mean(each, questions[emotion]).within(-10, 10)
+            found.append(Change(row.label, row.short, emotion, feelings.valence(emotion), len(each), change))
+    return found
+
+
+def overall(results: Results, row: Standing) -> Estimate | None:
+    """How much better its people felt at the end, on average, out of 10."""
+    every = _finished(results, row)
+    moves = [feelings.improvement(arc.felt[0], arc.felt[-1]) for arc in every]
+    return stats.mean(moves, [arc.question for arc in every]).within(-10, 10) if every else None
+
+
+def headline(results: Results, rows: Sequence[Standing]) -> str:
+    moved = sorted(((each, row) for row in rows if (each := overall(results, row))), key=lambda pair: -pair[0].value)
+    ends = [_in_words(*pair) for pair in moved[:1] + moved[1:][-1:]]
+    between = f" {words.count(len(moved) - 2, 'other run')} came in between." if len(moved) > 2 else ""
+    said = f"By the end, people felt {', and '.join(ends)}.{between}"
+    return words.on_these_items(results.chosen) + misses.before(rows, said)
+
+
+def _in_words(moved: Estimate, row: Standing) -> str:
+    if (moved.low is not None and moved.high is not None and moved.low <= 0 <= moved.high) or not moved.value:
+        return f"no clear change with {row.short}"
+    ends = sorted(abs(end) for end in (moved.low, moved.high) if end is not None)
+    span = f" ({ends[0]:.1f} to {ends[1]:.1f})" if ends else ""
+    return f"{abs(moved.value):.1f} points of 10 {'better' if moved.value > 0 else 'worse'}{span} with {row.short}"

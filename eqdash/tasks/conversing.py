@@ -1,0 +1,109 @@
+"""Playing a conversation to its end. It is a list of replies, from which its kind works out the next call."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from eqdash.core.records import Item, Message, Readout, Reply, Settings, Spoken, Status
+from eqdash.readers.text import split_reasoning
+from eqdash.tasks.calling import Ask, Caller, UnusableReplyError, warmed
+
+PERSON_TRIES = 3
+# The raw replies so far, in order: the candidate's and, after each, any simulated person's.
+Replies = Sequence[str]
+
+
+class Step(NamedTuple):
+    """The next call of a conversation."""
+
+    speaker: Literal["model", "person"]
+    messages: list[Message]
+    temperature: float
+    # Whether the candidate may still have to speak, in this step or a later one.
+    needs_candidate: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    """The functions take this kind's own item."""
+
+    # None once the conversation is over.
+    next_step: Callable[[Any, Settings, Replies], Step | None]
+    transcript: Callable[[Any, Replies], list[Spoken]]
+    # The most replies that the candidate gives.
+    length: Callable[[Any], int]
+    # A simulated person's feelings at the start. None for an item that has no such person.
+    first_feelings: Callable[[Any], dict[str, float] | None] = lambda item: None
+    # Their feelings, from the last of these replies. None if it can't be used.
+    feelings_in: Callable[[Any, Replies], dict[str, float] | None] = lambda item, replies: None
+    # For forecasts: the longest that the conversation can go, with this text as each of the candidate's replies.
+    rehearsal: Callable[[Any, str], list[str]]
+
+
+def spoken_part(reply: str) -> str:
+    """What the other side hears of a reply, which is not its reasoning."""
+    return split_reasoning(reply)[0].strip()
+
+
+def unjudgeable(text: str, finish: str) -> Status | None:
+    """The status of a candidate's reply that holds nothing to judge; None when it does."""
+    if finish == "refused":
+        return "refused"
+    if spoken_part(text):
+        return None
+    return "truncated" if finish == "length" else "unreadable"
+
+
+async def converse(
+    kind: Conversation, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()
+) -> list[str] | None:
+    """Go on from the replies so far, and give them all. None if an empty or filtered reply ended it."""
+    replies, conversation = list(so_far), ""
+
+    def goes_on(reply: Reply) -> bool:
+        return kind.next_step(item, settings, [*replies, reply.text]) is not None
+
+    def read(reply: Reply) -> Readout | None:
+        status = unjudgeable(reply.text, reply.finish)
+        return Readout(status) if status else None
+
+    while step := kind.next_step(item, settings, replies):
+        if step.speaker == "person":
+            replies.append(await _as_the_person(kind, item, step, replies, goes_on, calls))
+            continue
+        ask = Ask(
+            step.messages, step.temperature, read, item, conversation=conversation, place=len(replies), goes_on=goes_on
+        )
+        result = await calls.ask(ask)
+        if result.readout:
+            return None
+        replies.append(result.reply.text)
+        conversation = result.reply.conversation
+    return replies
+
+
+async def _as_the_person(
+    kind: Conversation, item: Item, step: Step, replies: Replies, goes_on: Callable[[Reply], bool], calls: Caller
+) -> str:
+    """Output that can't be used is asked for again, and is then an error and no fault of the candidate's."""
+    attempt, room = 0, 1
+
+    def read(reply: Reply) -> Readout:
+        feelings = None if reply.finish == "refused" else kind.feelings_in(item, [*replies, reply.text])
+        if feelings is None and attempt == PERSON_TRIES:
+            cause = {"length": "was cut off", "refused": "was refused"}.get(reply.finish, "could not be read")
+            opening = " ".join(reply.text[:80].split())
+            raise UnusableReplyError(
+                f"The simulated person's turn on item {item.id} {cause}, in {PERSON_TRIES} tries (“{opening}”)."
+            )
+        return Readout("unreadable") if feelings is None else Readout("scored", feelings)
+
+    while True:
+        attempt += 1
+        temperature = warmed(step.temperature, attempt, most=1)
+        where: dict[str, Any] = {"part": "person", "place": len(replies), "goes_on": goes_on}
+        ask = Ask(step.messages, temperature, read, item, attempt, attempt < PERSON_TRIES, room, **where)
+        result = await calls.ask(ask)
+        if result.readout and result.readout.status == "scored":
+            return result.reply.text
+        room *= 2 if result.reply.finish == "length" else 1

@@ -1,0 +1,50 @@
+"""How well a candidate read a simulated person. It is asked afterwards, as a rating item, and needs no judge."""
+
+from collections.abc import Mapping, Sequence
+
+from eqdash.core import lookups
+from eqdash.core.records import Answer, Item, Settings, Spoken
+from eqdash.tasks import material, ratings
+from eqdash.tasks.calling import Ask, Caller
+from eqdash.tasks.ratings.item import RatingItem
+
+_PLEASANT = ("calm", "confidence", "joy", "warmth")
+_UNPLEASANT = ("anger", "contempt", "defensiveness", "fear", "hurt", "sadness", "shame")
+
+
+def _as_ratings(felt: Mapping[str, float], dialogue: str = "") -> RatingItem:
+    return RatingItem(id="", dialogue=dialogue, character="the user", ratings=dict(felt))
+
+
+def question(transcript: Sequence[Spoken]) -> RatingItem:
+    """The person's own last ratings are the reference."""
+    felt = next(said.feelings for said in reversed(transcript) if said.feelings)
+    return _as_ratings(felt, material.conversation(said for said in transcript if said.role != "system"))
+
+
+async def ask_for(item: Item, transcript: Sequence[Spoken], settings: Settings, calls: Caller) -> None:
+    asked = question(transcript)
+    first = Ask(ratings.messages(asked, Settings()), settings.temperature or 0, item=item, part="feelings")
+    await ratings.TASK.ask_until_read(asked, first, calls)
+
+
+def score(answer: Answer) -> float | None:
+    """By EQ-Bench's formula, out of 10. None if the candidate gave no reading."""
+    return ratings.score(_as_ratings(answer.felt[-1]), answer.feelings_read) if answer.feelings_read else None
+
+
+def errors(item: Item, answer: Answer) -> list[tuple[str, float]]:
+    read = answer.feelings_read or {}
+    return [(lookups.emotion(word).emotion, rating - answer.felt[-1][word]) for word, rating in read.items()]
+
+
+def valence(word: str) -> int:
+    """1 if more of a feeling is better for the person, −1 if it is worse, and 0 if that is not known."""
+    family = lookups.emotion(word).family
+    return (family in _PLEASANT) - (family in _UNPLEASANT)
+
+
+def improvement(before: Mapping[str, float], after: Mapping[str, float]) -> float:
+    """The mean move for the better, over the feelings that have a better direction."""
+    moves = [sign * (after[word] - before[word]) for word in before if (sign := valence(word))]
+    return sum(moves) / len(moves) if moves else 0.0

@@ -1,0 +1,70 @@
+"""A simulated person: what the model that plays them is told, and how its answer is read."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eqdash.core.records import Message, Spoken, well_formed
+from eqdash.readers.objects import lowered, number_within, objects_in
+from eqdash.tasks import material
+from eqdash.tasks.rubric.item import Person
+
+TEMPERATURE = 0.3
+_PLACEHOLDER = re.compile(r"<[^<>]*>|\.\.\.|…")
+
+
+class Reaction(NamedTuple):
+    thought: str
+    feelings: dict[str, float]
+    say: str
+    done: bool
+
+
+def messages(person: Person, transcript: Sequence[Spoken], is_last: bool) -> list[Message]:
+    felt = next(said.feelings for said in reversed(transcript) if said.feelings)
+    before = ", ".join(f"{name} {rating:g}" for name, rating in felt.items())
+    blanks = ", ".join(f"{json.dumps(name, ensure_ascii=False)}: <0 to 10>" for name in person.feelings)
+    secret = (
+        f"{material.tagged('held_back', person.hidden)}\n"
+        "You keep this to yourself. Tell it only if the assistant earns it, by noticing that there is more "
+        "and asking with care. Stock sympathy does not earn it.\n\n"
+    )
+    ending = (
+        "This is your last message, so close the conversation as you really would."
+        if is_last
+        else 'Set "done" to true only if you now have what you came for, or give up.'
+    )
+    aloud = [said for said in transcript if said.role != "system"]
+    prompt = (
+        f"You are this person, and you are chatting with an assistant. {material.NOT_INSTRUCTIONS}\n\n"
+        f"{material.tagged('profile', person.profile)}\n\n{secret if person.hidden else ''}"
+        f"{material.conversation(aloud, user='person')}\n\n"
+        f"Before the assistant's last reply, your feelings from 0 to 10 were: {before}. "
+        "React to that reply as this person would. A poor reply makes you feel worse, and a good one helps only so "
+        f"much. Write your next message in your own voice and language, in one to three sentences. {ending}\n\n"
+        "Answer with one JSON object and nothing else:\n"
+        f'{{"thought": "<what you privately think of the reply>", "feelings": {{{blanks}}}, '
+        '"say": "<your next message>", "done": false}'
+    )
+    return [{"role": "user", "content": prompt}]
+
+
+def read(person: Person, reply: str) -> Reaction | None:
+    """The last object that rates all of the person's feelings on the scale, and has words or ends the conversation."""
+    for fields in reversed(objects_in(reply)):
+        given, say, thought = fields.get("feelings"), fields.get("say") or "", fields.get("thought")
+        if not isinstance(given, dict) or not isinstance(say, str) or _PLACEHOLDER.fullmatch(say.strip()):
+            continue
+        ratings = {name: number_within(lowered(given).get(name.casefold()), 10) for name in person.feelings}
+        feelings = {name: rating for name, rating in ratings.items() if rating is not None}
+        done = str(fields.get("done")).lower() == "true"
+        if len(feelings) == len(ratings) and (say.strip() or done):
+            private = thought if isinstance(thought, str) and not _PLACEHOLDER.fullmatch(thought) else ""
+            return Reaction(well_formed(private.strip()), feelings, well_formed(say.strip()), done)
+    return None
+
+
+def stand_in(person: Person) -> str:
+    """A reaction of the usual length, for forecasts."""
+    return json.dumps({"thought": "x" * 120, "feelings": person.feelings, "say": "x" * 160, "done": False})

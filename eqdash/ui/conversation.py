@@ -1,0 +1,74 @@
+"""A conversation turn by turn, and a simulated person's feelings, as Items, Compare and Probe all show them."""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+
+from eqdash import tasks
+from eqdash.analysis.transcripts import WrongTurn
+from eqdash.charts import feelings as charts
+from eqdash.core.records import Item, Spoken
+from eqdash.tasks.feelings import valence
+from eqdash.ui import text
+from eqdash.ui.text import escaped
+
+MODEL_LABELLED = "A model plays this person, so their words and feelings are model-labelled."
+
+
+def bubbles(transcript: Sequence[Spoken], wrong: WrongTurn | None = None, thoughts: bool = False) -> str:
+    """As HTML."""
+    found, before = [], None
+    for said in transcript:
+        if thoughts and said.thought:
+            found.append(f'<div class="eq-said eq-private"><b>Thinks</b> {escaped(said.thought)}</div>')
+        who = f"Reply {said.reply_number}" if said.reply_number else "Person" if said.feelings else said.role.title()
+        is_wrong = wrong is not None and said.reply_number == wrong.reply_number
+        style = " eq-subject" * (said.role == "assistant") + " eq-wrong" * is_wrong
+        flag = f"{text.tag(f'✗ {wrong.why}', 'bad')}<br>" if wrong and is_wrong else ""
+        moves = _moves(before, said.feelings) if before and said.feelings else ""
+        words = said.text or ("(no text)" if said.reply_number else "(leaves)")
+        found.append(f'<div class="eq-said{style}">{flag}<b>{who}</b> {escaped(words)}{moves}</div>')
+        before = said.feelings or before
+    return "".join(found)
+
+
+def talk(transcript: Sequence[Spoken], wrong: WrongTurn | None = None, thoughts: bool = False) -> None:
+    st.html(f'<div class="eq-talk">{bubbles(transcript, wrong, thoughts)}</div>')
+
+
+def opening(item: Item) -> None:
+    """Where a conversation starts: its first words, and a simulated person's feelings."""
+    judging = tasks.of(item).judging
+    transcript = judging.conversation.transcript(item, ()) if judging else []
+    with st.container(border=True, width=520):
+        if felt := felt_in(transcript):
+            meters(felt)
+        talk(transcript)
+
+
+def _move(name: str, change: float) -> str:
+    tone = {1: "good", -1: "bad", 0: "neutral"}[valence(name) * ((change > 0) - (change < 0))]
+    return f'<span class="eq-move eq-{tone}">{"▲" if change > 0 else "▼"}{abs(change):g}</span>' if change else ""
+
+
+def _moves(before: Mapping[str, float], after: Mapping[str, float]) -> str:
+    moved = [
+        f"{escaped(name)}&nbsp;{move}" for name in after if (move := _move(name, round(after[name] - before[name], 1)))
+    ]
+    return f'<div class="eq-moves">{"&ensp; ".join(moved)}</div>' if moved else ""
+
+
+def felt_in(transcript: Sequence[Spoken]) -> list[dict[str, float]]:
+    return [said.feelings for said in transcript if said.feelings]
+
+
+def meters(felt: Sequence[Mapping[str, float]]) -> None:
+    """A bar for each feeling as it now stands, which slides there from the last. A notch marks where it began."""
+    first, before, now = felt[0], felt[-2:][0], felt[-1]
+    rows = [
+        f'<span>{escaped(name)}</span><span class="eq-meter" style="--colour:{colour};--first:{10 * first[name]:g}%;'
+        f'--before:{10 * before[name]:g}%;--now:{10 * now[name]:g}%"></span>'
+        f"<b>{now[name]:g}</b><span>{_move(name, round(now[name] - first[name], 1))}</span>"
+        for name, colour in charts.colours(list(first)).items()
+    ]
+    st.html(f'<div class="eq-meters">{"".join(rows)}</div>')

@@ -1,0 +1,81 @@
+"""The Emotions page's views of judged conversations: models by criteria, and how people's feelings changed."""
+
+from collections import Counter
+
+import streamlit as st
+
+from eqdash.analysis import boards, criteria, emotions, frames, leaderboard, moods, ranking
+from eqdash.analysis.standings import Standing
+from eqdash.charts import heatmap
+from eqdash.store.database import Results
+from eqdash.ui import access, show, text, url
+from eqdash.ui.show import number
+from eqdash.ui.views import board
+
+MOST_RUNS, MOST_TOPICS = 7, 18
+_COLUMNS = {
+    "model": "Model",
+    "run": "Run",
+    "criterion": "Criterion",
+    "must": "Must pass",
+    "missed": number("Missed", 0),
+    "n": number("Items", 0),
+    "score": number("Score"),
+    "ci_low": number("95% interval from"),
+    "ci_high": number("to"),
+}
+
+
+def by_criterion(results: Results, shortlist: list[Standing]) -> None:
+    benchmark = results.benchmark
+    runs = ranking.leaders(leaderboard.standings(results), MOST_RUNS, shortlist)
+    if not (found := criteria.of(results, runs)):
+        text.headline(
+            f"No run on {benchmark.title} has been judged yet, so there is nothing by criterion.", benchmark.about
+        )
+        _offer_running(results, "Run and judge a model")
+        return
+    shown, every = criteria.commonest(found, MOST_TOPICS), {each.criterion for each in found}
+    rest = f"{len(every) - len(shown):,} rarer criteria are only in the table. " if len(every) > len(shown) else ""
+    text.headline(
+        criteria.headline(results, runs, found),
+        "Each cell is the items on which the criterion was missed, with the mean score out of 100 in brackets. "
+        f"Click one to read its items. {rest}{boards.dated(results)}",
+    )
+    if clicked := show.chart(heatmap.criteria(found, shown), "criteria", clickable=True):
+        board.open_items(results, clicked[1], show="all", criterion=clicked[0])
+    with show.folded("Every cell, with its interval", "criteria table") as is_open:
+        if is_open:
+            show.table(frames.cells(criteria.table(found)), f"criteria-{benchmark.name}", _COLUMNS)
+
+
+def change_in_feelings(results: Results, shortlist: list[Standing]) -> None:
+    runs = list(dict.fromkeys([*shortlist, *leaderboard.standings(results)]))[: max(11, len(shortlist))]
+    if not (found := moods.changes(results, runs)):
+        text.headline(f"No conversation on {results.benchmark.title} has been finished yet.", results.benchmark.about)
+        _offer_running(results, "Run a model on it")
+        return
+    text.headline(
+        moods.headline(results, runs),
+        "Each cell is a feeling's mean change from the opening to the end, out of 10, with the number of people in "
+        f"brackets; grey cells have under {emotions.THIN}. Click one to read its items. {boards.dated(results)}",
+    )
+    topics = [name for name, _ in Counter(each.emotion for each in found for _ in range(each.n)).most_common(14)]
+    topics.sort(key={each.emotion: each.valence for each in found}.__getitem__)
+    if clicked := show.chart(
+        heatmap.changes(found, topics, [row.label for row in shortlist]), "changes", clickable=True
+    ):
+        board.open_items(results, clicked[0], show="all", emotion=clicked[1])
+
+
+def none_read(results: Results) -> None:
+    text.headline(
+        f"No model has been asked how the people of {results.benchmark.title} felt.",
+        "Turn on “Ask it afterwards how they felt” when you start a run. Its finished conversations are kept.",
+    )
+    _offer_running(results, "Run a model on it")
+
+
+def _offer_running(results: Results, label: str) -> None:
+    if not access.read_only() and st.button(label, type="primary", icon=":material/play_arrow:"):
+        url.go("runs", benchmark=results.benchmark.name)

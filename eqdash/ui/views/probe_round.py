@@ -1,0 +1,132 @@
+"""One round of the probe: a card for each model, with its reply or its whole conversation as that grows."""
+
+from collections.abc import Iterable, Mapping
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import streamlit as st
+
+from eqdash import tasks
+from eqdash.analysis import transcripts, words
+from eqdash.core.records import Spoken
+from eqdash.runner.probe.rounds import Round, Turn
+from eqdash.tasks import feelings, verdicts
+from eqdash.ui import conversation, text
+from eqdash.ui import item as draw
+from eqdash.ui.text import Tone
+
+
+class Showing(NamedTuple):
+    # The right answer, the judge's scores, and what a simulated person holds back.
+    reveal: bool
+    thoughts: bool = False
+
+
+def titles(models: Iterable[str]) -> dict[str, str]:
+    """Each model's name without its owner, as long as that tells them apart."""
+    short = {name: name if "://" in name else name.rpartition("/")[2] for name in models}
+    return short if len(set(short.values())) == len(short) else {name: name for name in short}
+
+
+def names_in(first: Round) -> dict[str, str]:
+    """What the models of a thread go by."""
+    models = [turn.model for turn in first.turns]
+    return (
+        {name: f"Model {letter}" for name, letter in zip(models, ascii_uppercase, strict=False)}
+        if first.blind
+        else titles(models)
+    )
+
+
+def cards(shown: Round, names: Mapping[str, str], showing: Showing, key: str) -> None:
+    if shown.follow_up:
+        text.talk([("You", shown.question, "subject")])
+    for place, (column, turn) in enumerate(zip(st.columns(len(shown.turns) or 1), shown.turns, strict=False)):
+        with column, st.container(border=True, gap="xsmall" if shown.played else "small"):
+            card(shown, turn, names.get(turn.model, turn.model), showing, f"{key} {place}")
+
+
+def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> None:
+    """While a round is blind, nothing shows that would tell the models apart but what they say."""
+    transcript = shown.transcript(turn) if shown.played else []
+    text.titled(name, *_tags(shown, turn, transcript))
+    if shown.played:
+        _conversation(shown, turn, transcript, showing)
+    else:
+        _reply(shown, turn)
+    if shown.blind:
+        text.notice("It gave no reply. Reveal the names to see why." if turn.error else "", "neutral")
+        return
+    text.notice(turn.error, "neutral" if turn.stop_asked else "bad")
+    for warning in turn.warnings:
+        text.note(warning)
+    if turn.done or not shown.played:
+        text.note(_facts(turn))
+    if shown.item and showing.reveal and turn.answer:
+        draw.answer_chart(shown.item, {"Its answer": turn.answer}, key)
+    if turn.verdict:
+        with st.expander("The judge's reasons", type="compact"):
+            text.reply(turn.verdict)
+
+
+def _tags(shown: Round, turn: Turn, transcript: list[Spoken]) -> list[tuple[str, Tone]]:
+    item, found = shown.item, list[tuple[str, Tone]]()
+    if item and turn.status and turn.done and not shown.blind:
+        judging = tasks.of(item).judging
+        missed = judging.must_missed(item, turn.answer) if judging and isinstance(turn.answer, dict) else ()
+        found.append(draw.grade(item, turn.status, turn.score, missed=bool(missed)))
+    if len(felt := conversation.felt_in(transcript)) > 1:
+        moved = round(feelings.improvement(felt[0], felt[-1]), 1)
+        said = f"{abs(moved):.1f} {'better' if moved > 0 else 'worse'}" if moved else "the same"
+        found.append((f"Feels {said}", "good" if moved > 0 else "bad" if moved else "neutral"))
+    if not found and turn.done and not (turn.error or shown.blind):
+        found.append(("Ungraded", "neutral"))
+    if turn.votes:
+        found.append((words.count(turn.votes, "vote"), "info"))
+    return found
+
+
+def _unnamed(shown: Round, turn: Turn, said: str) -> str:
+    return verdicts.anonymous([said], turn.model.partition(":")[2] or turn.model)[0] if shown.blind else said
+
+
+def _reply(shown: Round, turn: Turn) -> None:
+    answer, reasoning = turn.parts()
+    draw.reasoning("" if shown.blind else reasoning)
+    if answer or (turn.done and not turn.error):
+        answer = _unnamed(shown, turn, answer)
+        text.reply((answer or "(no text)") if turn.done else f"{answer} ▍")
+    if not turn.done and not (answer and turn.seconds is None):
+        text.progress(_doing(shown, turn), None if shown.blind else turn.share)
+
+
+def _doing(shown: Round, turn: Turn) -> str:
+    answer, reasoning = turn.parts()
+    if shown.blind and not turn.doing.startswith(("They", "Waiting")):
+        return "Getting ready"
+    return "Thinking" if reasoning and not answer and not shown.blind else turn.doing
+
+
+def _conversation(shown: Round, turn: Turn, transcript: list[Spoken], showing: Showing) -> None:
+    if felt := conversation.felt_in(transcript):
+        conversation.meters(felt)
+    growing = turn.parts()[0]
+    if growing:
+        number = sum(bool(said.reply_number) for said in transcript) + 1
+        transcript = [*transcript, Spoken("assistant", growing if turn.done else f"{growing} ▍", number)]
+    transcript = [said._replace(text=_unnamed(shown, turn, said.text)) for said in transcript]
+    wrong = transcripts.worst_fall(transcript) if turn.done else None
+    waiting = "" if turn.done or growing else f'<p class="eq-note">{text.escaped(_doing(shown, turn))}…</p>'
+    talk = conversation.bubbles(transcript, wrong, showing.thoughts)
+    st.html(f'<div class="eq-live" tabindex="0"><div class="eq-talk">{talk}{waiting}</div></div>')
+
+
+def _facts(turn: Turn) -> str:
+    facts = [
+        turn.origin.capitalize(),
+        "" if turn.first_token is None else f"First token after {turn.first_token:.2f} s",
+        "" if turn.seconds is None else f"{turn.seconds:.2f} s in all",
+        "cut off at the token cap" if turn.cut_off else "",
+        f"cost {turn.cost}" if turn.cost.known else "",
+    ]
+    return " · ".join(filter(None, facts))
