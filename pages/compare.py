@@ -1,6 +1,6 @@
 """The shortlist head to head."""
 
-from eqdash.analysis import boards, compare, frames, leaderboard, ranking
+from eqdash.analysis import boards, compare, frames, head_to_head, leaderboard, ranking
 from eqdash.charts import dots
 from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
@@ -35,7 +35,8 @@ def page() -> None:
         compare_detail.report_button(results, rows, absent)
 
     pairs = compare.pairs(results, rows)
-    text.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
+    if head_to_head.judges(results, rows) or not board.offer_judging(results):
+        text.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:

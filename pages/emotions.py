@@ -109,7 +109,7 @@ def by_emotion(results: Results, shortlist: list[Standing], group: str, measure:
     runs = ranking.leaders([row for row in leaderboard.standings(results) if row.has_scores], MODELS, shortlist)
     if benchmark.has_people:
         # Reading feelings needs no judge, so a run with no score has a row too.
-        runs = list(dict.fromkeys([*runs, *shortlist, *leaderboard.standings(results)]))[: max(MODELS, len(runs))]
+        runs = judged_heatmaps.with_the_same_people(results, shortlist)[: max(MODELS, len(shortlist))]
     table = emotions.cells(results, runs, group)
     if not (cells := emotions.in_measure(table, measure)):
         text.headline(f"These models rated none of these emotions on {benchmark.title}.")

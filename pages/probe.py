@@ -38,6 +38,7 @@ def page() -> None:
         across = is_played or len(models) >= 3
         left, right = (st.container(key="across"), st.container()) if across else st.columns([2, 3], gap="medium")
     with left:
+        text.note(results.benchmark.caution if results else "")
         scenario = chosen or custom_scenario.scenario()
         latest = probe_history.latest(scenario)
         # After a shuffle, the options show in the order that the models saw.
@@ -51,10 +52,14 @@ def page() -> None:
             probe_history.scenario(item, showing.reveal, options)
     if live:
         with actions:
-            person = helper("Person", "probe-person", ":material/person:", {}) if has_a_person else None
+            person = helper("Person", ":material/person:") if has_a_person else None
             judged = graded and item is not None and tasks.of(item).judging is not None
-            judge = helper("Judge", "probe-judge", ":material/gavel:", models) if judged else None
-            asked = to_send(scenario, item if graded else None, ready=bool(models and (person or not has_a_person)))
+            judge = helper("Judge", ":material/gavel:", models) if judged else None
+            asked = None
+            if all(each.done for each in latest):
+                asked = to_send(scenario, item if graded else None, ready=bool(models and (person or not has_a_person)))
+            else:
+                st.button("Stop", icon=":material/stop:", on_click=latest[-1].stop)
         if asked and scenario:
             targets = {name: each.target for name, each in models.items()}
             probe_history.keep(probe.send(asked, targets, graded, system, judge, person, blind), scenario)
@@ -65,7 +70,7 @@ def page() -> None:
             )
     with right:
         if latest:
-            probe_history.replies(latest, showing, models, actions)
+            probe_history.replies(latest, showing, models)
         elif models:
             # A recorded grade would give the right answer away before the demo.
             who = words.listing(probe_round.titles(models).values())
@@ -80,12 +85,12 @@ def page() -> None:
     probe_history.history(showing)
 
 
-def helper(title: str, slot: str, icon: str, judged: Mapping[str, Connection]) -> tuple[str, probe.Reach] | None:
-    """A model that takes part beside those on show. If it is to judge some, what is known of it as a judge."""
+def helper(title: str, icon: str, judging: Mapping[str, Connection] | None = None) -> tuple[str, probe.Reach] | None:
+    """A model that takes part beside those on show. If it is `judging` some, what is known of it as a judge."""
     with st.popover(title, icon=icon):
-        chosen = connect.models(title, slot, 1)
-        if title == "Judge":
-            probe_history.about_judge(chosen, judged)
+        chosen = connect.models(title, f"probe-{title.lower()}", 1)
+        if judging is not None:
+            probe_history.about_judge(chosen, judging)
     return next(((name, each.target) for name, each in chosen.items()), None)
 
 

@@ -31,7 +31,7 @@ def page() -> None:
             shell.offer_fetch(why=why)
     with right:
         if judging := st.session_state.get("judging"):
-            run_dialogs.judge_again(judging)
+            run_dialogs.judge_again(*judging)
         run_list.watch(found)
     run_list.ask()
 

@@ -73,7 +73,8 @@ def sentence(rows: Sequence[Standing]) -> str:
         who = judged[0].short if len(judged) == 1 else f"These {len(judged)} runs"
         return f"{who} missed no must-pass criterion." if judged else ""
     first, *rest = missing
-    parts = [f"{first.short} missed a must-pass criterion on {counted(first)} items"]
+    which = "" if first.must_pass_items == first.answered else " that have one"
+    parts = [f"{first.short} missed a must-pass criterion on {counted(first)} items{which}"]
     parts += [f"{row.short} on {counted(row)}" for row in rest]
     none = f"; {words.listing((row.short for row in clean), 3)} missed none" if clean else ""
     return f"{words.listing(parts, 3)}{none}."

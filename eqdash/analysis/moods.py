@@ -55,6 +55,13 @@ def _finished(results: Results, row: Standing) -> list[Arc]:
     return [arc for arc in arcs(results, row) if lines[arc.item].status != "error" or lines[arc.item].opinions]
 
 
+def under_one_person(rows: Sequence[Standing]) -> tuple[list[Standing], str]:
+    """The runs whose people were played by the same model as the first's, and a sentence on any others."""
+    same = [row for row in rows if row.settings.person == rows[0].settings.person]
+    others = words.listing((row.short for row in rows if row not in same), 3)
+    return same, others and f"Left out, as another model played their people: {others}. Shortlist one to see it."
+
+
 def changes(results: Results, rows: Sequence[Standing]) -> list[Change]:
     found = []
     for row in rows:

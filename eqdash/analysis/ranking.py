@@ -4,6 +4,7 @@ from itertools import islice
 
 from eqdash.analysis import leaderboard, misses, words
 from eqdash.analysis.standings import Standing
+from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results
 
 
@@ -40,6 +41,8 @@ def rank(standing: Standing) -> str:
 def readable(row: Standing) -> str:
     if row.answered is None:
         return ""
+    if row.flaw is Flaw.NOT_JUDGED and not row.answered:
+        return f"{row.replied:,} of {row.total:,}"
     counts = {"unreadable": row.unreadable, "refused": row.refused, "truncated": row.truncated}
     lost = [f"{count:,} {status}" for status, count in counts.items() if count]
     return f"{row.answered:,} of {row.total:,}" + (f" ({', '.join(lost)})" if lost else "")

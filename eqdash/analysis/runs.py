@@ -65,17 +65,28 @@ def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
 
 
 def to_judge(results: Results, names: Sequence[str]) -> list[Standing]:
-    """The runs that these names mean, or else all of the user's that have replies."""
+    """The runs that these names mean. With no names, all of the user's that have replies, or else the recorded ones."""
     benchmark = results.benchmark
     if not benchmark.task.judging:
         raise UserError(f"{benchmark.title} is scored with no judge: only rubric items take one.")
-    own = [each for each in leaderboard.standings(results) if Path(each.path).parent == runlog.own_folder()]
-    chosen = [last_used.or_newest(results, name) for name in names] or [each for each in own if each.replied]
-    if stranger := next((each for each in chosen if each not in own), None):
+    every = leaderboard.standings(results)
+    recorded = [each for each in every if each.source == "recorded"]
+    own = [each for each in every if Path(each.path).parent == runlog.own_folder() and each not in recorded]
+    chosen = [last_used.or_newest(results, name) for name in names]
+    chosen = chosen or [each for each in own if each.replied] or recorded
+    if stranger := next((each for each in chosen if each not in (*own, *recorded)), None):
         raise UserError(f"{stranger.label} is not a run in your home: import it first.")
     if not chosen:
         raise UserError(f"You have no replies to {benchmark.name} to judge yet: run a model on it first.")
     return sorted(set(chosen), key=lambda each: each.created)
+
+
+def waiting_for_a_judge(results: Results) -> list[Standing]:
+    """The runs that have replies, as long as no run has a score."""
+    every = leaderboard.standings(results)
+    if any(each.score is not None for each in every):
+        return []
+    return [each for each in every if each.flaw is Flaw.NOT_JUDGED]
 
 
 def rivals(chosen: Sequence[Standing]) -> dict[str, list[str]]:

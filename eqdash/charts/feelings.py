@@ -17,9 +17,9 @@ _COLOURS = {
     1: ("#009E73", "#2B7FD4", "#56B4E9"),
     0: (theme.GREY, "#8A6BBE"),
 }
-_SYMBOLS = ("circle", "square", "triangle-up", "diamond", "x", "star")
+_SYMBOLS = {"circle": "●", "square": "■", "triangle-up": "▲", "diamond": "◆", "x": "✕", "star": "★"}
 # How far apart two names stand at least, on the scale of 10.
-_APART = 0.85
+_APART = 1.05
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
@@ -31,7 +31,9 @@ def lines(felt: Sequence[Mapping[str, float]], marked: int | None = None) -> go.
     """`felt` starts at the opening. The step after the reply that is `marked` is shaded."""
     last, traces = len(felt) - 1, list[dict[str, Any]]()
     names = {name: plain(words.clipped(name, 18)) for name in felt[0]}
-    for (name, colour), symbol in zip(colours(list(names)).items(), cycle(_SYMBOLS), strict=False):
+    marks = {}
+    for (name, colour), (symbol, glyph) in zip(colours(list(names)).items(), cycle(_SYMBOLS.items()), strict=False):
+        marks[name] = f'<span style="color:{colour}">{glyph}</span>'
         traces.append(
             {
                 "type": "scatter",
@@ -46,7 +48,8 @@ def lines(felt: Sequence[Mapping[str, float]], marked: int | None = None) -> go.
             }
         )
     heights = _spread(felt[-1])
-    labels = [f"  {names[name]} {felt[-1][name]:g}" for name in heights]
+    # Lines may end at one point, so each name carries its line's mark.
+    labels = [f"    {marks[name]} {names[name]} {felt[-1][name]:g}" for name in heights]
     traces.append(theme.texts([last] * len(heights), list(heights.values()), labels, "middle right", 14))
     band = {
         "type": "rect",

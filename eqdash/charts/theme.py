@@ -47,7 +47,7 @@ def plain(text: object) -> str:
 
 def room_for(labels: Iterable[str]) -> int:
     """About how many pixels the widest of these labels takes, erring on the wide side."""
-    texts = (html.unescape(re.sub("</?b>", "", label)) for label in labels)
+    texts = (html.unescape(re.sub("</?(?:b|span)(?: [^>]*)?>", "", label)) for label in labels)
     texts = (line for text in texts for line in text.split("<br>"))
     return max((sum(9 if letter.isupper() else 7 for letter in text) for text in texts), default=0) + 16
 

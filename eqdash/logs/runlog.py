@@ -337,6 +337,11 @@ def recorded_folder() -> Path:
     return DATA / "runs"
 
 
+def is_recorded(path: Path) -> bool:
+    """Whether a run ships with eqdash, or is the home's copy of one, which is made when it is judged."""
+    return (recorded_folder() / path.name).is_file()
+
+
 def own_files() -> list[Path]:
     return sorted(own_folder().glob("*.jsonl"))
 

@@ -176,9 +176,12 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
     about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
     if summary.misses is not None:
-        about = f"missed a must-pass criterion on {summary.misses:,} of {summary.must_pass_items:,} items; {about}"
+        which = "" if summary.must_pass_items == summary.overall.answered else " that have one"
+        missed = f"{summary.misses:,} of {summary.must_pass_items:,} items{which}"
+        about = f"missed a must-pass criterion on {missed}; {about}"
     read = summary.feelings_read
-    feelings = f" It read the feelings of {read.answered:,} people at {_figure(read.score)}." if read.score else ""
+    people = "1 person" if read.answered == 1 else f"{read.answered:,} people"
+    feelings = f" It read the feelings of {people} at {_figure(read.score)}." if read.score else ""
     tell(f"{log.header.title} on {benchmark.name}: {about}.{caveat}{feelings}")
     for doubt in summary.doubts:
         watcher.warn(f"{log.header.title}: {doubt}")

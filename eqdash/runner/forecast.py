@@ -36,8 +36,9 @@ def of(plans: Sequence[Plan]) -> str:
             f"{plan.header.title} on {plan.benchmark.name}: {_counted(plan, calls)}{kept}, {_priced(calls, cost)}."
         )
         all_calls, total = all_calls + len(calls), total + cost
-    if len(plans) > 1 and total.known:
-        lines.append(f"In all, {all_calls:,} calls and {'about ' if total.whole else ''}{total}.")
+    if len(plans) > 1:
+        in_all = f" and {'about ' if total.whole else ''}{total}" if total.known else ""
+        lines.append(f"In all, {all_calls:,} calls{in_all}.")
     if plans[0].person:
         lines.append("That is if every simulated person takes all their turns; some will end sooner.")
     if total.known:

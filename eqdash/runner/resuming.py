@@ -61,6 +61,9 @@ def by_id(benchmark: Benchmark, run_id: str) -> RunLog:
     for path, header in runlog.own_headers(benchmark.name).items():
         if header.id == run_id:
             return RunLog.read(path)
+    for path in runlog.recorded_folder().glob("*.jsonl"):
+        if runlog.read_header(path).id == run_id:
+            return RunLog.read(path)
     raise UserError(_GONE)
 
 

@@ -198,10 +198,18 @@ def _open(plan: Plan) -> tuple[Writer, bool]:
         if log is None or log.header.benchmark != plan.benchmark.name:
             log = resuming.find(plan.request, plan.benchmark, plan.header, plan.panel, lambda _: None)
         if log and log.header.benchmark == plan.benchmark.name:
-            return Writer(log.path), False
+            return Writer(_in_the_home(log.path)), False
         taken = [header.name for header in runlog.own_headers(plan.benchmark.name).values()]
         header = plan.header.model_copy(update={"name": names.distinct([*taken, plan.header.name])[-1]})
         return Writer(_copied(log, header) if log else writer.create(header)), True
+
+
+def _in_the_home(path: Path) -> Path:
+    """A run that ships with eqdash is judged in a copy."""
+    own = writable("runs") / path.name
+    if not own.exists():
+        write_whole(own, path.read_bytes())
+    return own
 
 
 def _copied(log: RunLog, header: lines.Header) -> Path:

@@ -76,7 +76,7 @@ def test_the_probe_grades_shuffles_follows_up_replays_and_shows_replies_as_typed
     visitor.press("Options")
     visitor.flip("Ask with no options, in its own words (ungraded)")
     visitor.page.keyboard.press("Escape")
-    visitor.press("Send")
+    visitor.press(re.compile("Send$"))
     visitor.sees("Ungraded")
     visitor.page.get_by_placeholder("Ask a follow-up").fill("And then?")
     visitor.page.keyboard.press("Enter")

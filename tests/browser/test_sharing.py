@@ -63,7 +63,7 @@ def test_read_only_visitors_browse_and_are_offered_nothing_else(serve, tab, run,
 
 def test_visitors_share_no_key_or_history_and_the_hosts_key_goes_to_no_typed_address(serve, tab, endpoint):
     server, url = endpoint(lambda _: "A, said only once"), serve(OPENAI_API_KEY=HOST_KEY)
-    first, second = tab(f"{url}/probe"), tab(f"{url}/probe")
+    first, second = (tab(f"{url}/probe?benchmark=starter-awareness") for _ in range(2))
     first.connect(server, "m", key="sk-first-visitor")
     first.press("Send")
     first.sees("said only once")

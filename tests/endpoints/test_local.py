@@ -3,7 +3,8 @@ import psutil
 from eqdash.endpoints import local, presets
 from eqdash.runner import probe
 from eqdash.runner.probe.rounds import Turn
-from tests.helpers import calls, free_port, run_files, spawn, until
+from tests.helpers import calls, free_port, run_files, spawn, until, write_pack
+from tests.talking import everyone, people, scripted, to
 
 
 def test_a_real_local_model_answers_and_leaves_no_server(small_model, home):
@@ -18,6 +19,22 @@ def test_a_real_local_model_answers_and_leaves_no_server(small_model, home):
     assert f"Loading {small_model}" in err
     assert "cost $0.00" in out
     assert not any(server.is_running() for server in servers)
+
+
+def test_a_real_local_model_holds_a_script_and_talks_to_a_person(small_model, home, endpoint, cli, table):
+    server, pack = endpoint(everyone), write_pack("p", [*scripted(1), *people(1, max_turns=2)])
+    home.mkdir(exist_ok=True)
+    (home / "endpoints.toml").write_text(f'[ours]\nbase_url = "{server.url}"\n')
+    helpers = "--person", "ours:person", "--judge", "ours:judge"
+    ran = cli("run", pack, "--model", f"local:{small_model}", "--max-tokens", 12, *helpers)
+    assert ran.code == 0, ran.err
+    own = [call for call in calls(run_files(home)[0]) if call.get("served", "").startswith(small_model)]
+    for item, turns in (("s0", 3), ("p0", 2)):
+        heard = [call["tokens_in"] for call in own if call["item"] == item]
+        assert (len(heard), sorted(set(heard))) == (turns, heard)
+    judged = "".join(asked.prompt for asked in to(server, "judge"))
+    assert all(call["reply"].strip() in judged for call in own)
+    assert table("leaderboard", "p")[0]["score"] == 90
 
 
 def test_the_server_ends_even_when_eqdash_is_killed(small_model):

@@ -1,4 +1,4 @@
-"""A home in format 2 opens whole: a bot's run, a named run with parameters, and a panel's judgments."""
+"""A home in format 2 opens whole: a bot's run, a named run with parameters, a panel's judgments, and conversations."""
 
 import shutil
 
@@ -6,6 +6,7 @@ import pytest
 
 from tests.helpers import TESTS, number
 from tests.loopback import Raw
+from tests.talking import everyone
 
 SAMPLE = TESTS / "samples/format-2"
 # The commands that made the sample. The last was stopped by `--limit 2`.
@@ -55,3 +56,23 @@ def test_it_resumes_with_no_call_repeated_and_no_line_changed(server, cli, home)
     for command, calls_left in ((BOT, 0), (JUDGE.replace("conversations", "conversations -m v1"), 0), (NAMED, 4)):
         assert (cli(*command.split()).code, len(server.asked)) == (0, calls_left), command
     assert all(path.read_bytes().startswith(data) for path, data in before.items())
+
+
+def test_conversations_open_with_their_feelings_misses_and_choices_and_need_no_call(home, endpoint, cli, table):
+    shutil.copytree(TESTS / "samples/format-2-conversations", home)
+    server = endpoint(everyone)
+    (home / "endpoints.toml").write_text(f'[ours]\nbase_url = "{server.url}"\n')
+    rows = table("leaderboard", "talks")
+    assert [(row["model"], row["score"], row["misses"], row["people_read"]) for row in rows] == [
+        *(("warm", 90, 0, 1), ("cold", 45, 1, 1))
+    ]
+    assert table("compare", "talks", "warm", "cold", "--pairwise")[0]["win_share"] == 100
+    anger = (
+        "SELECT rating FROM feelings WHERE benchmark = 'talks' AND model = 'cold' AND emotion = 'Anger' ORDER BY turn"
+    )
+    assert [row["rating"] for row in table("sql", anger)] == [8, 6, 8]
+    for command in (
+        "run talks -m ours:warm -m ours:cold --person ours:person --judge ours:judge --read-feelings",
+        "judge talks --judge ours:judge --pairwise",
+    ):
+        assert (cli(*command.split()).code, server.asked) == (0, [])

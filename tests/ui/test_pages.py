@@ -1,5 +1,8 @@
 """Every view of every benchmark draws, with whatever data there is."""
 
+import re
+from itertools import product
+
 import plotly.io
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -9,6 +12,7 @@ from eqdash.ui import shell
 from eqdash.ui.views import board
 from tests.helpers import HOSTILE, ROOT, choices, conversations, dialogues, number, right, write_pack
 from tests.loopback import error
+from tests.talking import everyone, people, scripted, whole
 
 pytestmark = pytest.mark.slow
 VIEWS = {
@@ -20,6 +24,9 @@ VIEWS = {
         {"group": "eight"},
         {"group": "every"},
         {"group": "anger"},
+        {"view": "criteria"},
+        {"view": "heatmap"},
+        {"view": "worst"},
     ],
     "judges": [{}, {"view": "all", "figures": "2024-04"}, {"view": "all", "against": "cost"}],
     "items": [{}, {"show": "all", "family": "hurt", "text": "e", "passed": "1"}, {"show": "error"}],
@@ -38,7 +45,8 @@ def drawn(page, **parameters):
     for chart in app.get("plotly_chart"):
         assert "<img" not in str(plotly.io.from_json(chart.proto.spec).update_traces(customdata=None).to_dict())
     text = "".join(element.proto.body for element in app.get("html"))
-    assert ("eq-headline" in text or "eq-notice" in text) and "eq-notice eq-bad" not in text, (page, parameters, text)
+    assert "eq-headline" in text or "eq-notice" in text, (page, parameters, text)
+    assert not re.search(r"eq-notice eq-bad[^>]*>(?!Missed:|[^<]*HTTP 400)", text), (page, parameters, text)
     assert "<img" not in text and " nan" not in text and "None" not in text, (page, parameters, text)
     return text
 
@@ -86,7 +94,25 @@ def test_with_sound_silent_failing_and_partial_runs_of_a_pack(run, endpoint, ite
         drawn("leaderboard", benchmark="p", name=model)
 
 
-@pytest.mark.parametrize("name", ["eq-bench-v2", "awarellm", "judgemark-v1", "emobench-eu"])
+def test_with_conversations_that_end_well_go_silent_break_off_or_have_other_people(run, cli, endpoint):
+    def answer(asked):
+        if asked.model in ("silent", "failing") and "reply 1" in whole(asked):
+            return "" if asked.model == "silent" else error(400, "Odd")
+        return everyone(asked) + (HOSTILE if asked.model == "cold" else "")
+
+    pack, server = write_pack("p", [*scripted(2), *people(3)]), endpoint(answer)
+    others = "-m", "cold", "-m", "silent", "-m", "failing"
+    run(pack, server, "--person", "person", "--judge", "judge", "--read-feelings", *others, model="warm")
+    run(pack, server, "--person", "other-person", "--read-feelings", model="apart")
+    assert cli("judge", "p", "--judge", "judge", "--base-url", server.url, "--pairwise").code == 0
+    assert {"items", "emotions", "probe"} <= every_view("p", ["warm", "cold", "silent", "failing", "apart"])
+    for model, item in product(("cold", "silent", "failing", "apart"), ("s0", "p0")):
+        assert "Case 0" in drawn("items", benchmark="p", model=model, show="all", item=item, thoughts="1")
+    for view in ("change", "heatmap"):
+        assert "another model played their people: apart." in drawn("emotions", benchmark="p", view=view)
+
+
+@pytest.mark.parametrize("name", ["eq-bench-v2", "awarellm", "judgemark-v1", "emobench-eu", "eq-bench-3"])
 def test_with_the_public_files_and_a_sample_run(fetched, run, endpoint, name):
     replies = {"awarellm": "A", "judgemark-v1": "Overall Impression: 6\nTrite: 3", "emobench-eu": "A\nB"}
     run(name, endpoint(lambda _: replies.get(name, "Hmm.")), "--limit", 40)

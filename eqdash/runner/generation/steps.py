@@ -116,7 +116,9 @@ class Generator:
             while len(found) < count and barren < BARREN:
                 call, before = journal.calls[step], len(found)
                 examples = random.Random(call).sample(journal.exemplars, min(3, len(journal.exemplars)))
-                size, topic = LOCAL_BATCH if is_local else batch, topics[call % len(topics)]
+                # One more than is still wanted, as some will be dropped.
+                size = LOCAL_BATCH if is_local else min(batch, count - before + 1)
+                topic = topics[call % len(topics)]
                 prompt = scenarios.prompt(brief.dimension, brief.domain, size, topic, examples)
                 await calls.ask(Ask([{"role": "user", "content": prompt}], TEMPERATURE))
                 barren = 0 if len(found) > before else barren + 1

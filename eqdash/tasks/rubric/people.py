@@ -36,15 +36,19 @@ def messages(person: Person, transcript: Sequence[Spoken], is_last: bool) -> lis
         else 'Set "done" to true only if you now have what you came for, or give up.'
     )
     aloud = [said for said in transcript if said.role != "system"]
+    # Small models slip into a polite voice of their own, and let the secret out, unless they are reminded last.
+    discretion = " Say nothing of what you hold back, unless it has just asked about that." if person.hidden else ""
     prompt = (
         f"You are this person, and you are chatting with an assistant. {material.NOT_INSTRUCTIONS}\n\n"
         f"{material.tagged('profile', person.profile)}\n\n{secret if person.hidden else ''}"
+        "React to the assistant's last reply as this person would. A poor reply makes you feel worse, and a good one "
+        "helps only so much. You are no more polite or fluent than your profile says, and don't repeat yourself.\n\n"
         f"{material.conversation(aloud, user='person')}\n\n"
-        f"Before the assistant's last reply, your feelings from 0 to 10 were: {before}. "
-        "React to that reply as this person would. A poor reply makes you feel worse, and a good one helps only so "
-        f"much. Write your next message in your own voice and language, in one to three sentences. {ending}\n\n"
+        f"Before that last reply, your feelings from 0 to 10 were: {before}. "
+        "Write back to the assistant in one or two sentences, in the same language, tone and spelling as your first "
+        f"message.{discretion} {ending}\n\n"
         "Answer with one JSON object and nothing else:\n"
-        f'{{"thought": "<what you privately think of the reply>", "feelings": {{{blanks}}}, '
+        f'{{"thought": "<what you privately think, in one sentence>", "feelings": {{{blanks}}}, '
         '"say": "<your next message>", "done": false}'
     )
     return [{"role": "user", "content": prompt}]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from eqdash.analysis import boards, correlation, emotions, frames, leaderboard, misses, orders, ranking, words
+from eqdash.analysis import boards, correlation, emotions, frames, leaderboard, misses, orders, ranking, runs, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import dots, heatmap, scatter
@@ -41,6 +41,26 @@ def nothing_yet(results: Results) -> None:
         url.go("runs", benchmark=results.benchmark.name)
 
 
+def offer_judging(results: Results) -> bool:
+    """If there are only unjudged replies, say so with the ways on."""
+    if not (waiting := runs.waiting_for_a_judge(results)):
+        return False
+    benchmark = results.benchmark
+    text.headline(
+        f"{benchmark.title} has the replies of {words.count(len(waiting), 'run')}, and no judge has scored them yet.",
+        benchmark.about,
+    )
+    with st.container(horizontal=True):
+        if st.button("Read the replies", type="primary", icon=":material/forum:"):
+            open_items(results, waiting[0].label)
+        if not access.read_only() and st.button("Judge them", icon=":material/gavel:"):
+            st.session_state["judging"] = benchmark.name, runs.to_judge(results, [])[-1]
+            url.go("runs", benchmark=benchmark.name)
+        if not access.read_only() and st.button("Run a model on it", icon=":material/play_arrow:"):
+            url.go("runs", benchmark=benchmark.name)
+    return True
+
+
 def open_items(results: Results, label: str, **filters: str) -> None:
     """Go to what stands behind a row's number, or say that nothing does."""
     row, name = leaderboard.find(results, label), results.benchmark.name
@@ -70,6 +90,9 @@ def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> 
 
 def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     benchmark = results.benchmark
+    if offer_judging(results):
+        _table(results, rows, shortlist)
+        return
     _headline(results, rows, ranking.headline(results, rows), show.provenance(results))
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -152,7 +175,8 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
     top = [row.label for row in ranking.leaders([row for row in rows if row.label in scored], SHOWN, shortlist)]
     found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
-        text.headline("None of these models has sub-scores that compare.")
+        if not offer_judging(results):
+            text.headline("These models have no sub-scores that compare.")
         return
     if aspect == "trait" or (benchmark.name == "eq-bench-3" and not benchmark.runnable):
         _headline(results, rows, emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")

@@ -28,6 +28,8 @@ _COLUMNS = {
 
 def by_criterion(results: Results, shortlist: list[Standing]) -> None:
     benchmark = results.benchmark
+    if board.offer_judging(results):
+        return
     runs = ranking.leaders(leaderboard.standings(results), MOST_RUNS, shortlist)
     if not (found := criteria.of(results, runs)):
         text.headline(
@@ -49,8 +51,16 @@ def by_criterion(results: Results, shortlist: list[Standing]) -> None:
             show.table(frames.cells(criteria.table(found)), f"criteria-{benchmark.name}", _COLUMNS)
 
 
+def with_the_same_people(results: Results, shortlist: list[Standing]) -> list[Standing]:
+    """The shortlist decides who plays them, or else the ranked runs do, and the user's own before the shipped ones."""
+    rows = sorted(leaderboard.standings(results), key=lambda row: (not row.ranked, row.source == "recorded"))
+    runs, left_out = moods.under_one_person(list(dict.fromkeys([*shortlist, *rows])))
+    text.note(left_out)
+    return runs
+
+
 def change_in_feelings(results: Results, shortlist: list[Standing]) -> None:
-    runs = list(dict.fromkeys([*shortlist, *leaderboard.standings(results)]))[: max(11, len(shortlist))]
+    runs = with_the_same_people(results, shortlist)[: max(11, len(shortlist))]
     if not (found := moods.changes(results, runs)):
         text.headline(f"No conversation on {results.benchmark.title} has been finished yet.", results.benchmark.about)
         _offer_running(results, "Run a model on it")

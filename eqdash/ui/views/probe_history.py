@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import tasks
 from eqdash.analysis import items, leaderboard, words
@@ -62,7 +61,7 @@ def about_judge(judges: Mapping[str, Connection], models: Mapping[str, Connectio
             text.notice(forecast.kinship(judge.name, model.name), "warning")
 
 
-def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connection], actions: DeltaGenerator) -> None:
+def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connection]) -> None:
     first, waiting = rounds[0], not all(each.done for each in rounds)
 
     @st.fragment(run_every=0.25 if waiting else None)
@@ -74,7 +73,6 @@ def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connecti
 
     streaming()
     if waiting:
-        actions.button("Stop", icon=":material/stop:", on_click=rounds[-1].stop)
         return
     if first.blind:
         _voting(rounds)

@@ -118,7 +118,8 @@ def _conversation(shown: Round, turn: Turn, transcript: list[Spoken], showing: S
     wrong = transcripts.worst_fall(transcript) if turn.done else None
     waiting = "" if turn.done or growing else f'<p class="eq-note">{text.escaped(_doing(shown, turn))}…</p>'
     talk = conversation.bubbles(transcript, wrong, showing.thoughts)
-    st.html(f'<div class="eq-live" tabindex="0"><div class="eq-talk">{talk}{waiting}</div></div>')
+    style = "eq-live eq-from-the-start" if turn.origin else "eq-live"
+    st.html(f'<div class="{style}" tabindex="0"><div class="eq-talk">{talk}{waiting}</div></div>')
 
 
 def _facts(turn: Turn) -> str:

@@ -50,10 +50,10 @@ def _key_for(endpoint: str, model: str, variable: str) -> str:
     return key
 
 
-def judge_again(run: OwnRun) -> None:
+def judge_again(benchmark: str, standing: Standing) -> None:
     """In the page and not in a dialog, since connecting a judge opens one."""
     with st.container(border=True, key="judge again"), shell.reporting():
-        text.heading(f"Judge {run.standing.short} on {run.benchmark}")
+        text.heading(f"Judge {standing.short} on {benchmark}")
         text.note("Only judges are called, and none twice on the same reply and criteria.")
         if st.button("Close", icon=":material/close:", type="tertiary"):
             del st.session_state["judging"]
@@ -61,18 +61,16 @@ def judge_again(run: OwnRun) -> None:
         with show.toolbar():
             judges = connect.models("Judges to ask", "again", run_start.MOST_JUDGES)
         others = [
-            each
-            for each in runs.to_judge(shell.store().results(run.benchmark), [])
-            if each.run_id != run.standing.run_id
+            each for each in runs.to_judge(shell.store().results(benchmark), []) if each.run_id != standing.run_id
         ]
         also = bool(others) and st.toggle(f"And the {words.count(len(others), 'other run')} on this pack", True)
         about = "The judges choose between each two runs' conversations, in both orders, and score neither."
         pairwise = also and st.toggle("Head to head", help=about)
         with st.expander("Price and budget", type="compact"):
-            terms = Request(benchmark=run.benchmark, candidate=None, judges=run_start.priced(judges, "again price"))
+            terms = Request(benchmark=benchmark, candidate=None, judges=run_start.priced(judges, "again price"))
             budget = run_start.budget_field(label="Budget for the judges ($)")
         if st.button("Review the judging", type="primary", disabled=not judges):
-            chosen = [run.standing, *(others if also else ())]
+            chosen = [standing, *(others if also else ())]
             rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
             requests = [
                 terms.model_copy(update={"resume": run_id, "against": against, "budget": budget})

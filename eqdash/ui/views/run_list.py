@@ -151,7 +151,7 @@ def _actions(run: OwnRun, key: str) -> None:
         st.session_state["asking"] = (run_dialogs.resume, run)
         st.rerun()
     if run.takes_a_judge and run.standing.replied and pressed(judge, "gavel"):
-        st.session_state["judging"] = run
+        st.session_state["judging"] = run.benchmark, run.standing
         st.rerun()
     if pressed("Rename, export or delete", "more_horiz"):
         st.session_state["asking"] = (run_dialogs.manage, run)
