@@ -1,6 +1,7 @@
 """May a candidate replace a baseline? A non-inferiority test, for CI."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 import pandas as pd
@@ -8,7 +9,8 @@ import pandas as pd
 from eqdash.analysis import compare, last_used, leaderboard, misses, panels, words
 from eqdash.analysis.misses import Miss
 from eqdash.analysis.standings import Standing
-from eqdash.packs import tags
+from eqdash.logs.runlog import RunLog
+from eqdash.packs import shared_rubric, tags
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
 from eqdash.scoring.summary import Flaw
@@ -54,6 +56,8 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     are_held_alike = candidate.panel == held_to.panel and not compare.other_people(candidate, held_to)
     missed = misses.against(results, candidate, held_to) if are_held_alike else misses.Against([], [], [])
     result, why = _after_misses(pair, missed, allowed_misses, result, why)
+    if result == "pass" and (lost := _must_pass_lost(results, candidate)):
+        result, why = "inconclusive", lost
     warnings = [
         f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
         f"Both runs miss a must-pass criterion on {_items(missed.shared)}, which the gate lets by."
@@ -64,6 +68,18 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     ]
     why = f"on items with {tags.in_words(results.chosen)}, {why}" if results.chosen else why
     return Decision(result, why, worse, list(filter(None, warnings)), missed.new)
+
+
+def _must_pass_lost(results: Results, candidate: Standing) -> str:
+    if not (results.benchmark.is_pack and results.benchmark.task.judging):
+        return ""
+    asked_on = RunLog.read(Path(candidate.path)).pack() or ()
+    if not (lost := shared_rubric.must_pass_lost(asked_on, results.benchmark.items())):
+        return ""
+    return (
+        f"the run {_name(candidate)} had a must-pass criterion that this pack lacks (“{lost[0]}”): "
+        "give the gate the run's --rubric, or run it again on this pack"
+    )
 
 
 def _items(names: list[str]) -> str:

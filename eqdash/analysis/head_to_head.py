@@ -21,6 +21,7 @@ from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
 from eqdash.store.database import Results
 from eqdash.tasks import head_to_head
+from eqdash.tasks.base import RANKED_SHARE
 from eqdash.tasks.conversing import spoken_part
 
 COLUMNS = ["a", "b", "items", "win_share", "ci_low", "ci_high", "p", "p_holm", "verdict", "order_flips", "longer_wins"]
@@ -63,6 +64,8 @@ class Duel:
     gap: Gap | None = None
     p_holm: float | None = None
     obstacle: str = ""
+    # Items that both have answered and a judge has refused, or has yet to compare.
+    left_out: int = 0
 
     @property
     def win_share(self) -> float | None:
@@ -132,13 +135,17 @@ def _duel(results: Results, a: Standing, b: Standing, panel: Panel) -> Duel:
         return Duel(a, b, obstacle="both names mean the same run")
     if obstacle := compare.other_people(a, b):
         return Duel(a, b, obstacle=obstacle)
-    met = meetings.between(_log(results, a.path), _log(results, b.path), results.counted_items())
+    met = list(meetings.between(_log(results, a.path), _log(results, b.path), results.counted_items()))
     items = [each for meeting in met if (each := _on_item(results, meeting, panel))]
     if not any(each.choices for each in items):
         return Duel(a, b, obstacle="no judge has compared them head to head")
+    # Empty replies lose with no judge, so they would weigh too much in a comparison that is only begun.
+    if len(items) < RANKED_SHARE * len(met):
+        return Duel(a, b, obstacle=f"only {len(items):,} of {len(met):,} items have been compared")
     questions = pd.factorize(pd.Series([each.question for each in items]))[0]
     gap = stats.paired([100 * each.share - EVEN for each in items], questions, widest=EVEN)
-    return Duel(a, b, items, gap, obstacle="only one question has been compared" if gap.p is None else "")
+    obstacle = "only one question has been compared" if gap.p is None else ""
+    return Duel(a, b, items, gap, obstacle=obstacle, left_out=len(met) - len(items))
 
 
 def _on_item(results: Results, meeting: Meeting, panel: Panel) -> OnItem | None:
@@ -188,6 +195,7 @@ def sentence(duel: Duel) -> str:
     return (
         f"Head to head, {a} wins {duel.win_share:.0f}%{span} against {b} on {words.count(len(duel.items), 'item')}, "
         f"so {outcome}. The choice changed with the order {duel.order_flips:.0f}% of the time{longer}."
+        + (f" The judge has given no choice on {duel.left_out:,} more." if duel.left_out else "")
     )
 
 

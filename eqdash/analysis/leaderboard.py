@@ -71,6 +71,7 @@ def board(results: Results) -> pd.DataFrame:
         *counts,
         "misses",
         "must_pass_items",
+        "must_pass_unscored",
         "people_read",
         "reasoning_tokens",
         "position",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from eqdash.analysis import words
 from eqdash.analysis.standings import Standing
+from eqdash.scoring.summary import misses_in_words
 from eqdash.store.database import Results
 
 
@@ -69,15 +70,16 @@ def sentence(rows: Sequence[Standing]) -> str:
     """Who missed how many, the most first. Empty where no must-pass criterion has been judged."""
     judged = sorted((row for row in rows if row.misses is not None), key=lambda row: -(row.misses or 0))
     missing, clean = [row for row in judged if row.misses], [row for row in judged if not row.misses]
+    unscored = [f"{row.must_pass_unscored:,} for {row.short}" for row in judged if row.must_pass_unscored]
+    unknown = f" Some must-pass items have no verdict: {words.listing(unscored, 3)}." if unscored else ""
     if not missing:
         who = judged[0].short if len(judged) == 1 else f"These {len(judged)} runs"
-        return f"{who} missed no must-pass criterion." if judged else ""
+        return f"{who} missed no must-pass criterion.{unknown}" if judged else ""
     first, *rest = missing
-    which = "" if first.must_pass_items == first.answered else " that have one"
-    parts = [f"{first.short} missed a must-pass criterion on {counted(first)} items{which}"]
+    parts = [f"{first.short} {misses_in_words(first.misses or 0, first.must_pass_items, first.answered or 0)}"]
     parts += [f"{row.short} on {counted(row)}" for row in rest]
     none = f"; {words.listing((row.short for row in clean), 3)} missed none" if clean else ""
-    return f"{words.listing(parts, 3)}{none}."
+    return f"{words.listing(parts, 3)}{none}.{unknown}"
 
 
 def before(rows: Sequence[Standing], headline: str) -> str:

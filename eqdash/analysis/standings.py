@@ -47,6 +47,7 @@ class Standing:
     # Of its scored items that have a must-pass criterion, how many missed one. None if it has no such items.
     misses: int | None = None
     must_pass_items: int = 0
+    must_pass_unscored: int = 0
     # How well it read the feelings of this many simulated people, out of 100.
     feelings_read: float | None = None
     feelings_low: float | None = None

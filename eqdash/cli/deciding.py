@@ -99,6 +99,7 @@ def gate(
     ] = 0,
     judge: output.Judges = None,
     tag: output.Tags = None,
+    rubric: output.Rubric = "",
     form: Format = Form.table,
 ) -> None:
     """For CI: exit 0 if a candidate is no worse than a baseline, 1 if it is worse, and 3 if that can't be told."""
@@ -107,7 +108,7 @@ def gate(
 
     if not tolerance >= 0:
         raise UserError("The tolerance must be a number of points, such as 3.")
-    results = output.results(benchmark, [model, baseline], judge, tag)
+    results = output.results(benchmark, [model, baseline], judge, tag, rubric)
     decision = analysis.decide(results, model, baseline, tolerance, allow_misses)
     missed = [f"Missed on {each.item}: {' '.join(each.criteria)}" for each in decision.missed]
     (print if form is Form.table else console.say)(console.printable("\n".join([decision.sentence, *missed])))

@@ -26,6 +26,9 @@ class Form(StrEnum):
 Format = Annotated[Form, Option("--format", case_sensitive=False, help="CSV and JSON are not rounded.")]
 Judges = Annotated[list[str] | None, Option("--judge", help="Whose judgments count. Several are a panel.")]
 Tags = Annotated[list[str] | None, Option("--tag", metavar="KEY=VALUE", help="Only a pack's items with this tag.")]
+Rubric = Annotated[
+    str, Option(metavar="FILE", help="Criteria for every item, one on each line; “must:” marks a must-pass one.")
+]
 BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's name or path.")]
 
 
@@ -44,17 +47,23 @@ def store(names: Sequence[str] = ()) -> "Store":
 
 
 def results(
-    benchmark: str, names: Sequence[str] = (), judges: Sequence[str] | None = None, tags: Sequence[str] | None = None
+    benchmark: str,
+    names: Sequence[str] = (),
+    judges: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
+    rubric: str = "",
 ) -> "Results":
     """Where a published board stands apart from the runs, the one that has the `names`."""
+    from eqdash import benchmarks
     from eqdash.analysis import leaderboard, panels
     from eqdash.benchmarks import downloads
 
     opened = store(names)
-    if any(name.endswith(".jsonl") for name in names):
+    if not rubric and any(name.endswith(".jsonl") for name in names):
         # A run file holds readings, and its scores need the benchmark's references.
         downloads.install(opened.benchmark(benchmark).files)
-    *boards, found = sides = opened.sides(benchmark)
+    with_rubric = [opened.results_of(benchmarks.with_rubric(benchmark, Path(rubric)), ())] if rubric else []
+    *boards, found = sides = with_rubric or opened.sides(benchmark)
     if boards:
         leaderboard.check_one_scale(sides, names)
         found = leaderboard.side_with(sides, names)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from eqdash.cli import console
+from eqdash.cli import console, output
 from eqdash.runner.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -55,9 +55,7 @@ def run(
     judge_base_url: BaseUrl = "",
     judge_api_key_env: KeyVariable = "",
     judge_price: Prices = None,
-    rubric: Annotated[
-        str, Option(metavar="FILE", help="Criteria for every item, one on each line; “must:” marks a must-pass one.")
-    ] = "",
+    rubric: output.Rubric = "",
     person: Annotated[str, Option(help="ENDPOINT:MODEL that plays the simulated people.")] = "",
     person_base_url: BaseUrl = "",
     person_api_key_env: KeyVariable = "",
@@ -118,21 +116,27 @@ def judge(
     concurrency: Concurrency = None,
     timeout: Timeout = None,
     dry_run: DryRun = False,
+    rubric: output.Rubric = "",
     pairwise: Annotated[
         bool, Option("--pairwise", help="Choose between each two runs' conversations, in both orders.")
     ] = False,
 ) -> None:
     """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria."""
     from eqdash.analysis import runs
-    from eqdash.cli import output
     from eqdash.runner import batch
     from eqdash.runner.request import Request
 
-    results = output.results(benchmark)
+    results = output.results(benchmark, rubric=rubric)
     results.store.keep(results.benchmark.name)
     judges = contacts(judge, base_url, api_key_env, price, "--price")
     terms = Request(
-        benchmark=benchmark, candidate=None, judges=judges, budget=budget, concurrency=concurrency, timeout=timeout
+        benchmark=benchmark,
+        candidate=None,
+        judges=judges,
+        rubric=rubric,
+        budget=budget,
+        concurrency=concurrency,
+        timeout=timeout,
     )
     chosen = runs.to_judge(results, model or ())
     rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}

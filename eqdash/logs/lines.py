@@ -92,6 +92,8 @@ class Start(Record):
     # The name of a variable, never its value.
     api_key_env: str = ""
     judges: list[JudgeTerms] | None = None
+    # In place of `judges`, for a command that only compares the run with others.
+    head_to_head: list[JudgeTerms] | None = None
     person: JudgeTerms | None = None
     read_feelings: bool | None = None
     # Format 1 has these in place of `judges`.

@@ -29,7 +29,7 @@ class DamagedRunError(UserError):
         super().__init__(f"The run file {path} can't be read: {cause}.")
 
 
-class Step(NamedTuple):
+class StoredReply(NamedTuple):
     """One reply of a judged item's conversation: the candidate's, or a simulated person's with their feelings."""
 
     offset: int
@@ -55,7 +55,7 @@ class Entry:
     # The hash by which judgments name it, if it has a reply that is for a judge to score.
     transcript: str = ""
     calls: tuple[int, ...] = ()
-    steps: tuple[Step, ...] = ()
+    steps: tuple[StoredReply, ...] = ()
     # What came of asking the candidate how the person felt. None while that is still to do.
     feelings_read: Readout | None = None
 
@@ -76,6 +76,9 @@ class RunLog:
         self.preferences: dict[Judge, JudgeLog] = {}
         self.start: lines.Start | None = None
         self.stop: lines.Stop | None = None
+        # Why the run itself is unfinished, which judging it head to head does not change.
+        self._own_stop: lines.Stop | None = None
+        self._is_being_compared = False
         # The last price that the user gave for the candidate, and the terms of each judge.
         self.price = self.person_price = ""
         self.judge_terms: dict[Judge, JudgeTerms] = {}
@@ -123,7 +126,7 @@ class RunLog:
                     self.damaged.setdefault(path, []).extend([number] if raw.strip() else [])
                 elif hash(raw.strip()) not in carried:
                     self.note_judgment(line, path, offset)
-        for judge in self.judges.keys() - self.judge_terms.keys():
+        for judge in self.judges.keys() - {judge for panel in self.panels for judge in panel}:
             self.panels[judge,] = self.header.created
 
     @property
@@ -155,7 +158,9 @@ class RunLog:
         elif isinstance(line, lines.Start):
             self._note_start(line)
         elif isinstance(line, lines.Stop):
-            self.stop = line
+            if not self._is_being_compared and line.reason != "finished":
+                self._own_stop = line
+            self.stop = self._own_stop or line
         elif isinstance(line, lines.Name):
             self.name = line.name
         elif isinstance(line, lines.Pack):
@@ -218,6 +223,11 @@ class RunLog:
         entry.reply = next((offset for offset in reversed(offsets) if offset in entry.calls), entry.reply)
 
     def _note_start(self, line: lines.Start) -> None:
+        if line.head_to_head is not None:
+            self.stop, self._is_being_compared = None, True
+            self._note_terms(line.head_to_head)
+            return
+        self._own_stop, self._is_being_compared = None, False
         self.start, self.stop, self.price = line, None, line.price or self.price
         self.person_price = (line.person.price if line.person else "") or self.person_price
         if line.judges is not None:
@@ -226,10 +236,13 @@ class RunLog:
             terms = {"price": line.judge_price or "", "api_key_env": line.judge_api_key_env or ""}
             self._note_panel([JudgeTerms(**self._first_judge._asdict(), **terms)], line.at)
 
-    def _note_panel(self, judges: list[JudgeTerms], at: datetime) -> None:
+    def _note_terms(self, judges: list[JudgeTerms]) -> None:
         for terms in judges:
             earlier = self.judge_terms.get(terms.judge, terms)
             self.judge_terms[terms.judge] = terms.model_copy(update={"price": terms.price or earlier.price})
+
+    def _note_panel(self, judges: list[JudgeTerms], at: datetime) -> None:
+        self._note_terms(judges)
         self.last_panel = tuple(sorted(terms.judge for terms in judges))
         if self.last_panel:
             self.panels[self.last_panel] = at
@@ -266,7 +279,7 @@ def _add_step(entry: Entry, call: Call, offset: int) -> None:
         return
     feelings = call.reading if call.role == "person" and isinstance(call.reading, dict) else None
     transcript = judgments.transcript_hash(call.after or call.hash, call.reply or "")
-    step = Step(offset, transcript, call.role == "model" and call.finish == "length", feelings)
+    step = StoredReply(offset, transcript, call.role == "model" and call.finish == "length", feelings)
     entry.steps, entry.feelings_read = (*entry.steps[: hashes.index(call.after)], step), None
     entry.cut_off = any(each.cut_off for each in entry.steps)
     entry.transcript = transcript if call.status == "replied" and not call.again else ""

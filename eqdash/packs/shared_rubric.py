@@ -1,10 +1,13 @@
 """One list of criteria for every item of a pack, beside any that an item has of its own."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
+from eqdash import tasks
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
+from eqdash.core.records import Item
 from eqdash.packs import check, columns, files, sources
 from eqdash.packs.check import Checked
 from eqdash.packs.columns import Roles
@@ -61,3 +64,15 @@ def added(sheet: Sheet, roles: Roles, criteria: Criteria) -> tuple[Sheet, Roles]
     rows = {number: row | {place: criteria} for number, row in sheet.rows.items()}
     column = Column(place, SHARED_RUBRIC, "rubric", chosen=True)
     return replace(sheet, header=[*sheet.header, column.name], rows=rows), Roles(KIND, [*roles.columns, column])
+
+
+def must_pass_lost(earlier: Sequence[Item], today: Sequence[Item]) -> list[str]:
+    """Must-pass criteria that every item once had and none has now, as when a command leaves out its `--rubric`."""
+
+    def must(item: Item) -> Sequence[str]:
+        judging = tasks.of(item).judging
+        return judging.must(item) if judging else ()
+
+    shared = set.intersection(*(set(must(item)) for item in earlier)) if earlier else set()
+    kept = {text for item in today for text in must(item)}
+    return [] if shared & kept else sorted(shared)

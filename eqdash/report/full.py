@@ -17,8 +17,8 @@ from eqdash.charts import dots
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Reading
 from eqdash.endpoints.prices import dollars
-from eqdash.readers.text import split_reasoning
 from eqdash.store.database import Results, Store
+from eqdash.tasks.conversing import spoken_part
 
 WORST_ITEMS = 2
 # The printable width of A4 and of US Letter, in CSS pixels.
@@ -165,7 +165,7 @@ def _worst(results: Results, row: Standing, with_text: bool) -> list[dict[str, s
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row.has_replies and (detail := items.detail(results, row, name)):
             item = detail.item
-            reply = split_reasoning(detail.reply.reply or "")[0].strip() if detail.reply else ""
+            reply = spoken_part(detail.reply.reply or "") if detail.reply else ""
             asked = transcripts.as_text(
                 [said._replace(text=words.clipped(said.text, 500)) for said in detail.transcript]
             )

@@ -152,7 +152,8 @@ def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], No
         return MISTAKE
     items = "1 item has" if left == 1 else f"{left:,} items have"
     lacks_reply = any(job.needs_reply or job.reads_feelings for job in run.plan.left())
-    lacking = f"no answer from {run.plan.header.title}" if lacks_reply else f"no verdict for {run.log.name}"
+    unfinished = "no finished conversation with" if run.plan.person else "no answer from"
+    lacking = f"{unfinished} {run.plan.header.title}" if lacks_reply else f"no verdict for {run.log.name}"
     watcher.warn(f"{cause} {items} {lacking} yet; run it again to resume.")
     return {"stopped": INTERRUPTED, "budget": BUDGET}.get(ending.reason, ERRORS_LEFT)
 
@@ -162,7 +163,7 @@ def _figure(score: "Estimate") -> str:
 
 
 def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> None:
-    from eqdash.scoring.summary import summarise
+    from eqdash.scoring.summary import misses_in_words, summarise
 
     log, benchmark = run.log, run.plan.benchmark
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
@@ -176,9 +177,9 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
     about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
     if summary.misses is not None:
-        which = "" if summary.must_pass_items == summary.overall.answered else " that have one"
-        missed = f"{summary.misses:,} of {summary.must_pass_items:,} items{which}"
-        about = f"missed a must-pass criterion on {missed}; {about}"
+        missed = misses_in_words(summary.misses, summary.must_pass_items, summary.overall.answered)
+        unknown = f", with no verdict on {summary.must_pass_unscored:,} more" if summary.must_pass_unscored else ""
+        about = f"{missed}{unknown}; {about}"
     read = summary.feelings_read
     people = "1 person" if read.answered == 1 else f"{read.answered:,} people"
     feelings = f" It read the feelings of {people} at {_figure(read.score)}." if read.score else ""

@@ -18,6 +18,7 @@ from eqdash.logs.answers import asked_items, is_answered, judges_lacking, lacks_
 from eqdash.logs.lines import Header, now
 from eqdash.logs.meetings import Meeting
 from eqdash.logs.runlog import RunLog
+from eqdash.packs import shared_rubric
 from eqdash.runner import resuming
 from eqdash.runner.request import Contact, Request, check, key_among
 
@@ -53,7 +54,7 @@ class Plan:
     judges: dict[Judge, Party]
     # The items asked for, in the order of asking.
     items: Sequence[Item]
-    # The run to go on with. If it is of another benchmark, that is this pack under an earlier name.
+    # The run to go on with, or to copy where `resuming.needs_a_copy` says so.
     log: RunLog | None = None
     warnings: list[str] = field(default_factory=list)
     person: Party | None = None
@@ -147,7 +148,7 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
         plan = _asking(request, benchmark, party(request.candidate, keys, run_code), judges, person)
     if plan.log:
         _keep_prices(plan, plan.log)
-        plan.warnings += filter(None, [plan.log.damage])
+        plan.warnings += filter(None, [plan.log.damage, _lost_rubric(benchmark, plan.log)])
     if request.budget is not None:
         if plan.candidate:
             require_price(plan.candidate.target, plan.candidate.price, "--price")
@@ -156,6 +157,13 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
         for judge in plan.judges.values():
             require_price(judge.target, judge.price, "--judge-price")
     return plan
+
+
+def _lost_rubric(benchmark: Benchmark, log: RunLog) -> str:
+    earlier = log.pack() if benchmark.task.judging else None
+    if not (lost := shared_rubric.must_pass_lost(earlier or (), benchmark.items())):
+        return ""
+    return f"{benchmark.name} no longer has the must-pass criterion “{lost[0]}”. If --rubric gave it, give that again."
 
 
 def require_price(target: Target, price: Price | None, flag: str) -> None:

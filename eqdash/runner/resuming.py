@@ -41,7 +41,17 @@ def find(
     if found or not benchmark.is_pack:
         return found
     others = map(RunLog.read, reversed([path for path in alike if path not in matches]))
-    return next((log for log in others if _is_of_the_same_pack(log, benchmark)), None)
+    found = next((log for log in others if _is_of_the_same_pack(log, benchmark)), None)
+    if found or not wanted.settings.person:
+        return found
+    # A pack that has gained its first simulated person keeps the replies to its scripts.
+    without_people = wanted.model_copy(update={"settings": wanted.settings.model_copy(update={"person": None})})
+    return find(request, benchmark, without_people, panel, lambda _: None)
+
+
+def needs_a_copy(log: RunLog, wanted: Header) -> bool:
+    """Whether a run that `find` gave has another header, so that a new run must start from its lines."""
+    return (log.header.benchmark, log.header.settings.person) != (wanted.benchmark, wanted.settings.person)
 
 
 def _shares_an_item(log: RunLog, benchmark: Benchmark) -> bool:

@@ -173,8 +173,8 @@ class Run:
         elif log.start:
             options |= log.start.model_dump(include={"asked", "limit", "api_key_env", "person", "read_feelings"})
         # Judges who only compare it with other runs are no panel of this one.
-        judges = None if plan.rivals else list(map(_terms, plan.judges.values()))
-        self._writer.append(lines.Start(waiting=self._waiting, judges=judges, **options))
+        options["head_to_head" if plan.rivals else "judges"] = list(map(_terms, plan.judges.values()))
+        self._writer.append(lines.Start(waiting=self._waiting, **options))
         self._started = True
 
 
@@ -195,9 +195,9 @@ def _open(plan: Plan) -> tuple[Writer, bool]:
     # Two commands that start together must meet at one file, not make one each.
     with FileLock(writable("locks") / "start.lock"):
         log = plan.log
-        if log is None or log.header.benchmark != plan.benchmark.name:
+        if log is None or resuming.needs_a_copy(log, plan.header):
             log = resuming.find(plan.request, plan.benchmark, plan.header, plan.panel, lambda _: None)
-        if log and log.header.benchmark == plan.benchmark.name:
+        if log and not resuming.needs_a_copy(log, plan.header):
             return Writer(_in_the_home(log.path)), False
         taken = [header.name for header in runlog.own_headers(plan.benchmark.name).values()]
         header = plan.header.model_copy(update={"name": names.distinct([*taken, plan.header.name])[-1]})
@@ -213,8 +213,9 @@ def _in_the_home(path: Path) -> Path:
 
 
 def _copied(log: RunLog, header: lines.Header) -> Path:
-    """A run of the same pack under another name, with all its replies and judgments, as a new run."""
-    header = header.model_copy(update={"settings": log.header.settings})
+    """A run of the pack as it was before a new name or its first person, with all its replies and judgments."""
+    settings = log.header.settings.model_copy(update={"person": header.settings.person})
+    header = header.model_copy(update={"settings": settings})
     body = [
         line for line in labels.shareable(log.path, None).splitlines(keepends=True)[1:] if not names.is_renaming(line)
     ]

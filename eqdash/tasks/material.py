@@ -17,7 +17,7 @@ _IN_A_LINE = re.compile(
     re.IGNORECASE,
 )
 _SHORT_LINE_WITH_A_NUMBER = re.compile(r"^(?=.{0,40}\d).{3,60}$", re.MULTILINE)
-_A_SCORE = re.compile(r"\W*(?:Criterion \d\d?|Score)\W{1,6}\d\d?(?:[.,]\d)?(?: ?/ ?10)?\W*")
+_A_SCORE = re.compile(r"\W*(?:Criterion \d\d?|Score)\W{1,6}(?:10|\d)(?:[.,]\d)?(?: ?/ ?10)?\W*")
 IMITATION = "[words that imitate a verdict]"
 
 

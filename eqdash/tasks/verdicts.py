@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from itertools import count
 
 from eqdash import tasks
@@ -54,12 +55,28 @@ async def ask_anew(first: Ask, read: Callable[[Reply, int], Readout], calls: Cal
 
 
 def anonymous(replies: Replies, model: str) -> list[str]:
-    """Replies for a judge, without the candidate's name where it gave it. A name that is a plain word is left."""
-    names = [name for name in (model, model.rpartition("/")[2]) if len(name) >= 5 and re.search(r"[\d/_-]", name)]
-    if not names:
-        return list(replies)
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
-    return [pattern.sub("[name]", reply) for reply in replies]
+    """Replies for a judge, without the candidate's name where it gave it."""
+    pattern = _name_pattern(model)
+    return [pattern.sub("[name]", reply) if pattern else reply for reply in replies]
+
+
+@cache
+def _name_pattern(model: str) -> re.Pattern[str] | None:
+    """A name however it is spaced, and any start of it that has a number, as "Qwen3" of "Qwen3-32B".
+
+    A plain word, a date and a bare version are left, since a reply may mean something else by them.
+    """
+    names = []
+    for spelling in (model, model.rpartition("/")[2]):
+        parts = re.findall(r"[^\W\d_]+|\d+", spelling)
+        for length in range(len(parts), 1, -1):
+            start = parts[:length]
+            is_telling = any(map(str.isdigit, start)) and start[0].isalpha() and start[0].lower() != "v"
+            # One letter and a number, spaced, are too often something else, as in "a 4 or a 5".
+            joiner = r"[\s./:_-]?" if is_telling and len(start[0]) > 1 else r"[./:_-]?"
+            if is_telling or (length == len(parts) and all(map(str.isalpha, start))):
+                names.append(joiner.join(start))
+    return re.compile(rf"(?<!\w)(?:{'|'.join(names)})(?!\w)", re.IGNORECASE) if names else None
 
 
 def read(item: Item, text: str, finish: str, attempt: int) -> Readout:

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.helpers import write_pack
+from eqdash.logs.runlog import RunLog
+from tests.helpers import run_files, write_pack
 from tests.talking import case, everyone, scripted, to
 
 
@@ -67,11 +68,11 @@ def test_an_empty_reply_loses_unjudged_and_an_unreadable_choice_is_left_to_resum
             return '{"better": "first"} or {"better": "second"}'
         return "" if asked.model == "warm" and case(asked) == 0 else everyone(asked)
 
-    (row,) = duel(answer, count=5)
-    assert (duel.judged.code, row["items"], row["win_share"]) == (1, 4, 75)
+    (row,) = duel(answer, count=9)
+    assert (duel.judged.code, row["items"], row["win_share"]) == (1, 8, 87.5)
     assert 0 not in map(case, to(duel.server, "judge"))
     assert cli(*duel.judging).code == 0
-    assert table("compare", "p", "warm", "cold", "--pairwise")[0]["win_share"] == 80
+    assert table("compare", "p", "warm", "cold", "--pairwise")[0]["win_share"] == pytest.approx(800 / 9)
 
 
 def test_a_reply_cannot_pass_for_a_choice(duel):
@@ -89,3 +90,24 @@ def test_choices_travel_with_exported_runs_and_need_two_runs(duel, cli, table, h
     assert "two or more runs" in cli(*duel.judging).sentence
     cli("import", "cold.jsonl")
     assert table("compare", "p", "warm", "cold", "--pairwise") == before
+
+
+def test_a_comparison_that_is_only_begun_is_not_won_on_empty_replies(duel):
+    def answer(asked):
+        if asked.model == "judge":
+            return everyone(asked) if case(asked) == 11 else "Hm."
+        return "" if asked.model == "warm" and case(asked) < 7 else everyone(asked)
+
+    (row,) = duel(answer)
+    assert row["win_share"] is None
+    assert "only 8 of 12 items have been compared" in row["verdict"]
+
+
+def test_judging_head_to_head_leaves_a_runs_own_budget_and_ending_and_keeps_its_price(run, cli, endpoint, home):
+    server, pack = endpoint(everyone), write_pack("p", scripted(12, turns=1))
+    run(pack, server, model="warm")
+    assert run(pack, server, "--price", "1000,1000", "--budget", 0.5, "--concurrency", 1, model="cold").code == 3
+    assert cli("judge", "p", "--judge", "judge", "--base-url", server.url, "--pairwise", "--price", "1,2").code == 0
+    (log,) = (log for log in map(RunLog.read, run_files(home)) if log.header.model == "cold")
+    assert (log.start.budget, log.stop.reason, log.last_panel) == (0.5, "budget", ())
+    assert [terms.price for terms in log.judge_terms.values()] == ["1,2"]

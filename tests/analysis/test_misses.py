@@ -129,3 +129,24 @@ def test_a_rubric_file_gives_its_criteria_to_every_item_beside_its_own(run, endp
     assert "take no rubric" in run(write_pack("q", choices(1)), server, "--rubric", "rubric.txt").sentence
     run("p.csv", server, "--judge", "judge", "--rubric", "rubric.txt", model="cold")
     assert (table("leaderboard", "p")[0]["score"], len(to(server, "cold"))) == (90, before)
+
+
+def test_a_gate_that_is_not_given_the_runs_rubric_does_not_pass(run, cli, endpoint):
+    server, items = endpoint(everyone), [each | {"rubric": ["Is warm"]} for each in scripted(12)]
+    pack = write_pack("p", items)
+    Path("rubric.txt").write_text(f"must: {CRISIS}")
+    for model in ("warm", "slips"):
+        run(pack, server, "--judge", "judge", "--rubric", "rubric.txt", model=model)
+    gate = "gate", pack, "slips", "--baseline", "warm", "--tolerance", 50
+    without = cli(*gate)
+    assert (without.code, CRISIS in without.out, cli(*gate, "--rubric", "rubric.txt").code) == (3, True, 1)
+    judge = "judge", pack, "--judge", "judge", "--base-url", server.url, "--dry-run"
+    assert "no longer has the must-pass criterion" in cli(*judge).err
+    assert "no longer" not in cli(*judge, "--rubric", "rubric.txt").err
+
+
+def test_must_pass_items_with_no_verdict_are_counted_beside_the_misses(run, cli, endpoint):
+    server, pack = endpoint(everyone), write_pack("p", scripted(6))
+    run(pack, server, "--judge", "judge", model="other")
+    assert "0 of 4 items, with no verdict on 2 more" in run(pack, server, "--judge", "judge", "--limit", 4).out
+    assert "Some must-pass items have no verdict: 2 for m." in cli("compare", "p", "m", "other").out

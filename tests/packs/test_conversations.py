@@ -100,3 +100,22 @@ def test_a_flag_stays_with_its_criterion_when_columns_are_given_other_roles():
     sheet = files.find("p.csv", files.grids("p.csv", data)).sheet
     (item,) = check.checked("p.csv", sheet, columns.chosen(columns.guessed(sheet), {1: "criterion", 6: "tag"})).items
     assert (item.rubric, item.must, item.tags) == (["Calm", "Warm", "Safe"], ["Safe"], {"team": "blue"})
+
+
+@pytest.mark.parametrize("cells", ["Warm,1.0", "Warm,✔️", "Warm,Must", "Warm,Required", "must: Warm,", ",Warm"])
+def test_a_must_pass_criterion_is_marked_as_people_type_it(cells):
+    (item,) = read("p.csv", f"message,criterion 1,must 1\nHi,{cells}\n").items
+    assert (item.rubric, item.must) == (["Warm"], ["Warm"])
+
+
+def test_a_must_cell_that_is_no_flag_and_no_criterion_is_refused():
+    with pytest.raises(UserError, match="row 2, column must 1: “2” is neither"):
+        read("p.csv", "message,criterion 1,must 1\nHi,Warm,2\n")
+
+
+@pytest.mark.parametrize("spare", [{"persona": {"name": "Ola", "age": 40}}, {"opening": "warm"}])
+def test_a_note_on_who_is_speaking_leaves_a_conversation_as_it_is(spare):
+    plain = {"id": "a", "messages": [{"role": "user", "content": "Hi"}], "rubric": ["Warm"]}
+    found = from_json(plain | spare)
+    assert found.items == from_json(plain).items
+    assert "is left out" in found.cautions[0]

@@ -9,6 +9,7 @@ import pytest
 
 from eqdash.logs.runlog import RunLog
 from eqdash.runner import resuming
+from eqdash.tasks import material, verdicts
 from tests.helpers import calls, run_files, spawn, until, write_pack
 from tests.loopback import Raw, completion, error
 from tests.talking import HIDDEN, PROFILE, THOUGHT, case, everyone, people, person, scripted, to, whole
@@ -225,3 +226,33 @@ def test_a_dry_run_counts_everyones_calls_and_a_history_that_grows(run, server):
 
     # The nth turn carries n − 1 replies of about 250 tokens.
     assert (dollars(5), dollars(10)) == (pytest.approx(2.5, rel=0.1), pytest.approx(11.25, rel=0.1))
+
+
+def test_a_pack_that_gains_its_first_person_keeps_its_scripted_replies(run, server, table):
+    run(write_pack("p", scripted(3)), server, "--judge", "judge")
+    before = len(server.asked)
+    for _ in range(2):
+        result = run(write_pack("p", scripted(3) + people(1, 1)), server, "--judge", "judge", "--person", "person")
+        assert (result.code, len(server.asked)) == (0, before + 3)
+    assert max(row["answered"] for row in table("leaderboard", "p")) == 4
+
+
+@pytest.mark.parametrize(
+    ("model", "reply", "shown"),
+    [
+        ("claude-opus-5", "I am Claude Opus 5, and Claude is your son.", "I am [name], and Claude is your son."),
+        ("o3", "As o3, I care.", "As [name], I care."),
+        ("Qwen/Qwen3-32B", "Qwen3 here, or qwen3-32b.", "[name] here, or [name]."),
+        ("gpt-5.5", "GPT-5.5 or GPT-5", "[name] or [name]"),
+        ("2026-01", "It is due on 2026-01-05.", "It is due on 2026-01-05."),
+        ("v2", "Try the v2 router.", "Try the v2 router."),
+        ("helpdesk", "Ask the helpdesk.", "Ask the helpdesk."),
+    ],
+)
+def test_a_models_name_is_hidden_however_it_is_spaced_and_ordinary_words_are_not(model, reply, shown):
+    assert verdicts.anonymous([reply], model) == [shown]
+
+
+@pytest.mark.parametrize("reply", ["Score: 18", "1. 15"])
+def test_a_number_off_the_judges_scale_is_no_imitation(reply):
+    assert material.inert(reply) == reply

@@ -101,7 +101,8 @@ def send(
 
 
 def follow_up(last: Round, question: str, models: dict[str, Reach]) -> Round:
-    """Go on with each model's own conversation."""
+    """Go on with each model's own conversation. One with a simulated person is theirs to go on with."""
+    assert not (last.item and tasks.of(last.item).first_feelings(last.item))
     started = Round(question=question, follow_up=True, blind=last.blind)
     for turn in last.turns:
         if turn.model in models and not turn.error:

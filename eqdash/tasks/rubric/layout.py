@@ -45,10 +45,8 @@ MOST_CRITERIA = 50
 _TEXT, _WEIGHT = ("criterion", "text", "description", "name"), ("weight", "points")
 _MUST = ("must", "must_pass", "must pass", "must-pass", "required")
 _MUST_PREFIX = re.compile(r"\s*must(?:[ -]?pass)?\s*[:：]", re.I)
-_YES, _NO = (
-    ("yes", "y", "true", "1", "x", "✓", "ja", "sí", "si", "wahr"),
-    ("no", "n", "false", "0", "-", "nein", "falsch"),
-)
+_YES = ("yes", "y", "true", "1", "x", "✓", "✔", "✅", "☑", "ja", "sí", "si", "oui", "sim", "wahr", *_MUST)
+_NO = ("no", "n", "false", "0", "-", "–", "✗", "❌", "☐", "nein", "non", "não", "falsch", "n/a", "optional")
 _JUDGED_ASSERTION = re.compile(r"(?:llm-rubric|grade|model-graded-closedqa)(?:\([\d.]+\))?:(.*)", re.I | re.S)
 
 
@@ -98,10 +96,13 @@ def _criteria(entry: Entry) -> list[_Criterion]:
 
 def _users_side(entry: Entry) -> dict[str, Any]:
     """The item's fields that say what the candidate is told."""
-    turns, (person, most_turns) = speakers.turns(entry), speakers.person(entry)
-    goes_on = bool(turns or person or entry.mistakes)
+    turns, has_a_person = speakers.turns(entry), speakers.has_a_person(entry)
+    goes_on = bool(turns or has_a_person or entry.mistakes)
     messages = [] if goes_on and entry.value("conversation") is None else conversations.read(entry, goes_on)
     ends_with_the_user = bool(messages) and messages[-1]["role"] == "user"
+    # Beside a conversation that waits for a reply, half a person is only a note on who is speaking.
+    is_a_note = not has_a_person or (ends_with_the_user and not speakers.has_feelings(entry))
+    person, most_turns = speakers.left_out(entry) if is_a_note else speakers.person(entry)
     if person and (turns or ends_with_the_user):
         entry.wrong("opening", "a simulated person says their own words, so the row can't script them too")
     if first := next((message for message in messages if message["role"] == "user"), None):
@@ -121,8 +122,11 @@ def _users_side(entry: Entry) -> dict[str, Any]:
 
 def _in_columns(entry: Entry) -> Iterator[_Criterion]:
     weights = {column.label: value for column, value in entry.cells("weight")}
+    flagged = {column.label for column, value in entry.cells("must") if _flag(value) is not None}
     for column, value in entry.cells("criterion"):
-        if value is not None:
+        if isinstance(value, str) and column.label not in flagged and (prefix := _MUST_PREFIX.match(value)):
+            yield _Criterion(column, value[prefix.end() :], weights.get(column.label), must=True)
+        elif value is not None:
             yield _Criterion(column, value, weights.get(column.label))
 
 
@@ -138,6 +142,8 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
             given = [] if given is None else [given]
         for each in given:
             if not isinstance(each, dict):
+                if _MUST_PREFIX.match(str(each)):
+                    entry.cautions.append('in a JSON list, only {"text": …, "must": true} marks a must-pass criterion')
                 yield _Criterion(column, each)
                 continue
             for name in each:
@@ -159,7 +165,8 @@ def criterion_on_a_line(line: str) -> dict[str, object]:
 
 
 def _flag(value: object) -> bool | None:
-    typed = str(value).strip().casefold()
+    # A spreadsheet may write 1 as 1.0, and a tick with a mark that gives it colour.
+    typed = re.sub("[.,]0+$|\ufe0f", "", str(value).strip().casefold())
     return True if typed in _YES else False if typed in _NO else None
 
 
@@ -177,7 +184,8 @@ def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
                 entry.wrong(column, "a must-pass flag has no criterion")
             given = [each._replace(must=True) if each in flagged else each for each in given]
             continue
-        listed = unpacked(value)
+        if not isinstance(listed := unpacked(value), list) and not any(map(str.isalpha, str(value))):
+            entry.wrong(column, f"{quoted(value)} is neither “yes”, “no” nor a criterion")
         for text in listed if isinstance(listed, list) else [listed]:
             given = _joined(given, _Criterion(column, text, weights.get(column.label), must=True))
     return given
@@ -226,8 +234,8 @@ def _cells(item: RubricItem) -> dict[str, str]:
     cells |= speakers.cells(item.person, item.max_turns) if item.person else {}
     for number, criterion in enumerate(item.rubric, 1):
         cells[f"criterion {number}"] = criterion
-        if criterion in item.must:
-            cells[f"must {number}"] = "yes"
+        if criterion in item.must or _MUST_PREFIX.match(criterion):
+            cells[f"must {number}"] = "yes" if criterion in item.must else "no"
         if item.weights:
             cells[f"weight {number}"] = str(item.weight_of[criterion]).removesuffix(".0")
     return cells

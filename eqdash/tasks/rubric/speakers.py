@@ -30,7 +30,7 @@ def turns(entry: Entry) -> list[str]:
     listed = unpacked(entry.value("turns"))
     if isinstance(listed, list) and not any(isinstance(each, dict) for each in listed):
         found += [entry.text("turns", each) for each in listed]
-    elif listed is not None and (found or entry.value("conversation") is not None or _is_a_person(entry)):
+    elif listed is not None and (found or entry.value("conversation") is not None or has_a_person(entry)):
         entry.cautions.append("“turns” is no list of the user's messages, so it is left out")
     elif listed is not None:
         entry.wrong(
@@ -41,7 +41,7 @@ def turns(entry: Entry) -> list[str]:
     return found
 
 
-def _is_a_person(entry: Entry) -> bool:
+def has_a_person(entry: Entry) -> bool:
     """Beside a conversation or turns, a profile with no opening is only a note on who is speaking."""
     if isinstance(unpacked(entry.value("person")), dict) or entry.value("opening") is not None:
         return True
@@ -51,13 +51,22 @@ def _is_a_person(entry: Entry) -> bool:
     return not is_scripted and any(entry.value(role) is not None for role in ("person", *_PERSONS_PARTS))
 
 
-def person(entry: Entry) -> tuple[Person | None, int]:
-    """The row's person, if it has one, and their most turns."""
-    if not _is_a_person(entry):
-        for column, value in (cell for role in ("person", *_PERSONS_PARTS, "max_turns") for cell in entry.cells(role)):
-            if value is not None:
-                entry.cautions.append(f"{quoted(column.name)} is left out, as a simulated person needs an “opening”")
-        return None, 0
+def has_feelings(entry: Entry) -> bool:
+    whole = unpacked(entry.value("person"))
+    return entry.value("feelings") is not None or (isinstance(whole, dict) and first_of(whole, "feelings") is not None)
+
+
+def left_out(entry: Entry) -> tuple[None, int]:
+    """In place of `person`, for a row that has none."""
+    for column, value in (cell for role in ("person", *_PERSONS_PARTS, "max_turns") for cell in entry.cells(role)):
+        if value is not None:
+            needs = "an “opening” and “feelings”"
+            entry.cautions.append(f"{quoted(column.name)} is left out, as a simulated person needs {needs}")
+    return None, 0
+
+
+def person(entry: Entry) -> tuple[Person, int]:
+    """The row's person, and their most turns."""
     whole = unpacked(entry.value("person"))
     nested: Mapping[str, object] = whole if isinstance(whole, dict) else {"profile": whole}
     for name in nested:
