@@ -24,7 +24,7 @@ VIEWS = {
         "emotions?view=worst": "largest error",
         "judges": "follow their Arena Elo",
         "items": "items on Starter dialogues",
-        "probe": "Recorded on",
+        "probe?benchmark=starter-awareness": "Recorded on",
         "runs": "You have no runs yet",
         "scenarios": "Starter awareness has 80",
     },
