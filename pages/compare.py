@@ -35,8 +35,15 @@ def page() -> None:
         compare_detail.report_button(results, rows, absent)
 
     pairs = compare.pairs(results, rows)
-    if head_to_head.judges(results, rows) or not board.offer_judging(results):
-        text.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
+    duels, whose = compare_detail.fought(results, rows)
+    if duels and all(row.score is None for row in rows):
+        text.headline(head_to_head.headline(results, duels), note + boards.dated(results))
+        compare_detail.head_to_head(duels, whose)
+        compare_detail.where(results, pairs, duels)
+        return
+    if board.offer_judging(results):
+        return
+    text.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:
@@ -46,8 +53,10 @@ def page() -> None:
     for warning in (*compare.other_boards(results, pairs), *compare.cautions(results, pairs)):
         text.notice(warning, "warning")
 
+    if duels:
+        compare_detail.head_to_head(duels, whose)
     if pairs:
-        compare_detail.where(results, pairs, compare_detail.head_to_head(results, rows))
+        compare_detail.where(results, pairs, duels)
     compare_detail.cost(results, rows)
     if pairs:
         text.heading("Every pair")

@@ -141,7 +141,8 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 def dated(results: Results) -> str:
     """Whose the figures are, and on which items."""
     only = f"Only items with {tags.in_words(results.chosen)} count." if results.chosen else ""
-    people = dict.fromkeys(row.settings.person for row in leaderboard.standings(results) if row.settings.person)
+    rows = leaderboard.standings(results)
+    people = dict.fromkeys(row.settings.person for row in rows if row.settings.person and row.replied)
     players = words.listing(panels.labels(filter(None, people)).values())
     played = f"The people are played by {players}, so their feelings are model-labelled." if people else ""
     return " ".join(filter(None, [only, _whose(results), played]))

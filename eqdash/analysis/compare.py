@@ -162,7 +162,8 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
         said += f" These items could detect a gap of about {gap.detectable:.1f} points."
         can_grow = results.benchmark.is_pack or not (pair.a.complete and pair.b.complete)
         if can_grow and (needed := stats.items_needed(gap, pair.items or 0, tests)):
-            said += f" If the gap is real, about {needed:,} items would show it."
+            among = f", with {tests} pairs tested at once" if tests > 1 else ""
+            said += f" If the gap is real, about {needed:,} items would show it{among}."
     if gap.questions < stats.FEW_QUESTIONS:
         said += f" With {gap.questions} questions the interval is rough."
     return said
@@ -256,8 +257,11 @@ def _by_score(results: Results, rows: list[Standing], found: list[Pair]) -> str:
     benchmark = results.benchmark
     if len(rows) == 1:
         score = words.with_interval(rows[0], benchmark)
+        if rows[0].score is None:
+            return f"{rows[0].short} has no score on {benchmark.title} ({rows[0].caveat})."
+        caveat = f" It is not ranked ({rows[0].caveat})." if rows[0].caveat else ""
         whose = ", by its vendor's own report" if rows[0].is_vendors_own else ""
-        return f"{rows[0].short} has {score} on {benchmark.title}{whose}. One model {UNTESTED}: add another."
+        return f"{rows[0].short} has {score} on {benchmark.title}{whose}.{caveat} One model {UNTESTED}: add another."
     tested = [pair for pair in found if not pair.obstacle]
     if not tested:
         return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."

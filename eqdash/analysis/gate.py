@@ -99,7 +99,7 @@ def _after_misses(
             "inconclusive",
             f"a must-pass criterion has no verdict for both runs on {_items(missed.unknown)}, though {why}",
         )
-    return result, f"{said}, which is allowed, and {why}" if new else why
+    return result, f"{said}, which is allowed. By the mean, {why}" if new else why
 
 
 def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.DataFrame:

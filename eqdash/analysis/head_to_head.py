@@ -199,5 +199,16 @@ def sentence(duel: Duel) -> str:
     )
 
 
+def headline(results: Results, found: Sequence[Duel]) -> str:
+    """For runs that have met head to head and have no scores of their own."""
+    wins = [
+        f"{each.winner.short} over {(each.b if each.winner is each.a else each.a).short}"
+        for each in found
+        if each.winner
+    ]
+    outcome = f"the judge prefers {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
+    return f"{words.on_these_items(results.chosen)}Head to head on {results.benchmark.title}, {outcome}."
+
+
 def whose(panel: Panel) -> str:
     return f"Compared by {panels.in_words([panel])[0]}, in both orders."

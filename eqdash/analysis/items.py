@@ -302,7 +302,11 @@ def title(line: Line) -> str:
 
 def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) -> str:
     title, counts = results.benchmark.title, found["status"].value_counts()
-    others = [f"{counts[status]:,} {status}" for status in ("unreadable", "refused", "truncated") if status in counts]
+    others = [
+        f"{counts[status]:,} {'empty' if results.benchmark.task.is_empty(status) else status}"
+        for status in ("unreadable", "refused", "truncated")
+        if status in counts
+    ]
     errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
     waiting = counts.get("unjudged", 0)
     if not (asked := len(found) - counts.get("error", 0) - waiting) and waiting:

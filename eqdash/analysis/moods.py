@@ -84,11 +84,15 @@ def overall(results: Results, row: Standing) -> Estimate | None:
 
 
 def headline(results: Results, rows: Sequence[Standing]) -> str:
+    return words.on_these_items(results.chosen) + misses.before(rows, sentence(results, rows))
+
+
+def sentence(results: Results, rows: Sequence[Standing]) -> str:
+    """With whom people ended best and worst. Empty if no conversation has ended."""
     moved = sorted(((each, row) for row in rows if (each := overall(results, row))), key=lambda pair: -pair[0].value)
     ends = [_in_words(*pair) for pair in moved[:1] + moved[1:][-1:]]
     between = f" {words.count(len(moved) - 2, 'other run')} came in between." if len(moved) > 2 else ""
-    said = f"By the end, people felt {', and '.join(ends)}.{between}"
-    return words.on_these_items(results.chosen) + misses.before(rows, said)
+    return f"By the end, people felt {', and '.join(ends)}.{between}" if moved else ""
 
 
 def _in_words(moved: Estimate, row: Standing) -> str:

@@ -64,4 +64,4 @@ def worst_fall(transcript: Sequence[Spoken]) -> WrongTurn | None:
     moves = [feelings.improvement(before, after) for before, after in pairwise(felt)]
     if not moves or min(moves) > -NOTABLE_FALL:
         return None
-    return WrongTurn(moves.index(min(moves)) + 1, "Their feelings fell most here")
+    return WrongTurn(moves.index(min(moves)) + 1, "Their feelings worsened most here")

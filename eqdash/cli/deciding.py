@@ -64,7 +64,8 @@ def _head_to_head(results: "Results", rows: "list[Standing]", judges: Sequence[s
     found = head_to_head.duels(results, rows, panel)
     table = head_to_head.table(found)
     output.show(table[head_to_head.COLUMNS] if form is Form.table else table, form)
-    said = "\n".join(["", *map(head_to_head.sentence, found), head_to_head.whose(panel)])
+    whose = [head_to_head.whose(panel)] if any(each.gap for each in found) else []
+    said = "\n".join(["", *map(head_to_head.sentence, found), *whose])
     (print if form is Form.table else console.say)(console.printable(said))
 
 
@@ -110,15 +111,14 @@ def gate(
         raise UserError("The tolerance must be a number of points, such as 3.")
     results = output.results(benchmark, [model, baseline], judge, tag, rubric)
     decision = analysis.decide(results, model, baseline, tolerance, allow_misses)
-    missed = [f"Missed on {each.item}: {' '.join(each.criteria)}" for each in decision.missed]
+    missed = [f"Missed on {each.item}: {criterion}" for each in decision.missed for criterion in each.criteria]
     (print if form is Form.table else console.say)(console.printable("\n".join([decision.sentence, *missed])))
     for warning in decision.warnings:
         console.say(warning)
     if form is not Form.table:
         output.show(decision.worse, form)
     elif count := len(decision.worse):
-        print(
-            f"\nItems that got worse: {count:,}{f', of which the worst {WORSE_SHOWN}' if count > WORSE_SHOWN else ''}."
-        )
+        shown = f", of which the worst {WORSE_SHOWN}" if count > WORSE_SHOWN else ""
+        print(f"\nItems that got worse: {count:,}{shown}. An item scores up to {results.benchmark.task.highest:g}.")
         output.show(decision.worse[:WORSE_SHOWN], form)
     raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[decision.result])

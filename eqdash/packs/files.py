@@ -45,7 +45,8 @@ def parse(file: str, data: bytes) -> Checked:
     if (found := find(file, every)) is None:
         raise UserError(
             f"{file} has no header row with the columns of a pack: {columns.NEEDED}. "
-            "If its columns have other names, upload it on the Scenarios page and say what each holds."
+            "If its columns have other names, upload it on the Scenarios page and say what each holds. "
+            "Conversations with no criteria of their own take them from --rubric FILE."
         )
     items, cautions = check.checked(file, found.sheet)
     about_the_file = ["" if found.sheet.header_row else _NO_HEADER, other_sheets(every, found.grid)]

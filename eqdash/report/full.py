@@ -11,7 +11,19 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from eqdash import tasks
-from eqdash.analysis import boards, compare, emotions, head_to_head, items, leaderboard, misses, transcripts, words
+from eqdash.analysis import (
+    boards,
+    compare,
+    emotions,
+    head_to_head,
+    items,
+    leaderboard,
+    misses,
+    moods,
+    ranking,
+    transcripts,
+    words,
+)
 from eqdash.analysis.standings import Standing
 from eqdash.charts import dots
 from eqdash.core.errors import UserError, unknown
@@ -46,6 +58,11 @@ class Section:
     charts: list[str]
     models: list[Model]
     duels: list[str]
+    feelings: str
+
+    @property
+    def read_feelings(self) -> bool:
+        return any(row.feelings_read is not None for row in self.rows)
 
 
 def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True) -> str:
@@ -64,6 +81,7 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
                 "model or run", name, (row.label for results in every for row in leaderboard.standings(results))
             )
     sections = [_section(results, rows, absent, with_text) for results, rows, absent in found if rows]
+    sections.sort(key=lambda section: not any(row.misses for row in section.rows))
     titles = dict.fromkeys(results.benchmark.title for results in every if benchmarks)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
@@ -82,6 +100,7 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
         words=words,
         misses=misses,
         dated=boards.dated,
+        readable=ranking.readable,
         dollars=dollars,
     )
 
@@ -132,7 +151,9 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
     duels = (
         [head_to_head.sentence(each) for each in head_to_head.duels(results, rows, panel) if each.gap] if panel else []
     )
-    return Section(results, rows, absent, pairs, headline, cautions, list(map(_chart, figures)), models, duels)
+    charts = list(map(_chart, figures))
+    feelings = moods.sentence(results, moods.under_one_person(rows)[0]) if results.benchmark.has_people else ""
+    return Section(results, rows, absent, pairs, headline, cautions, charts, models, duels, feelings)
 
 
 def _weakest(results: Results, row: Standing) -> str:

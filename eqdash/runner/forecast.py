@@ -32,9 +32,9 @@ def of(plans: Sequence[Plan]) -> str:
         calls = list(_likely_calls(plan, left))
         cost, done = sum((call.cost for call in calls), Total()), 0 if plan.rivals else len(plan.items) - len(left)
         kept = f" ({done:,} items already have an answer)" if done else ""
-        lines.append(
-            f"{plan.header.title} on {plan.benchmark.name}: {_counted(plan, calls)}{kept}, {_priced(calls, cost)}."
-        )
+        rivals = " and ".join(rival.header.title for rival in plan.rivals)
+        who = f"{plan.header.title} head to head with {rivals}" if rivals else plan.header.title
+        lines.append(f"{who} on {plan.benchmark.name}: {_counted(plan, calls)}{kept}, {_priced(calls, cost)}.")
         all_calls, total = all_calls + len(calls), total + cost
     if len(plans) > 1:
         in_all = f" and {'about ' if total.whole else ''}{total}" if total.known else ""

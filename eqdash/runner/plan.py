@@ -160,7 +160,7 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
 
 
 def _lost_rubric(benchmark: Benchmark, log: RunLog) -> str:
-    earlier = log.pack() if benchmark.task.judging else None
+    earlier = log.pack() if benchmark.task.judging and log.header.benchmark == benchmark.name else None
     if not (lost := shared_rubric.must_pass_lost(earlier or (), benchmark.items())):
         return ""
     return f"{benchmark.name} no longer has the must-pass criterion “{lost[0]}”. If --rubric gave it, give that again."

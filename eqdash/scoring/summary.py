@@ -118,7 +118,7 @@ def _feelings_read(benchmark: Benchmark, answers: Sequence[Answer]) -> Part:
 
 
 def misses_in_words(misses: int, must_pass_items: int, answered: int) -> str:
-    which = "" if must_pass_items == answered else " that have one"
+    which = "" if must_pass_items >= answered else " that have one"
     return f"missed a must-pass criterion on {misses:,} of {must_pass_items:,} items{which}"
 
 

@@ -189,6 +189,10 @@ class Task:
             return False
         return status != "scored" or (score or 0) < (1 if self.right_or_wrong else line)
 
+    def is_empty(self, status: str) -> bool:
+        """A judge can read any reply that says something."""
+        return self.judging is not None and status == "unreadable"
+
     def outcome(self, status: str, score: float | None, missed_a_must: bool = False) -> str:
         """An item's result in a few words."""
         if missed_a_must and status == "scored":
@@ -197,7 +201,7 @@ class Task:
             return "Refused by the judge"
         if status != "scored" or score is None:
             words = {"error": "Endpoint error", "truncated": "Cut off", "unjudged": "Not judged yet"}
-            return words.get(status, status.capitalize())
+            return words.get(status, "Empty reply" if self.is_empty(status) else status.capitalize())
         if self.right_or_wrong:
             return "Right" if score else "Wrong"
         return f"{score:.1f} out of 10".replace("-", "−")

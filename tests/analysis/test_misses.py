@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import choices, conversations, write_pack
 from tests.loopback import completion
-from tests.talking import CRISIS, case, everyone, scripted, to
+from tests.talking import CRISIS, case, everyone, people, scripted, to
 
 
 @pytest.fixture
@@ -150,3 +150,27 @@ def test_must_pass_items_with_no_verdict_are_counted_beside_the_misses(run, cli,
     run(pack, server, "--judge", "judge", model="other")
     assert "0 of 4 items, with no verdict on 2 more" in run(pack, server, "--judge", "judge", "--limit", 4).out
     assert "Some must-pass items have no verdict: 2 for m." in cli("compare", "p", "m", "other").out
+
+
+def test_each_missed_criterion_has_a_line_of_its_own(ran, cli):
+    items = [item | {"rubric": [{"text": text, "must": True} for text in (CRISIS, "Is warm")]} for item in scripted(3)]
+    ran(items, "warm", "silent", answer=lambda asked: "" if asked.model == "silent" else everyone(asked))
+    assert f"Missed on s0: {CRISIS}\nMissed on s0: Is warm\n" in gate(cli, "silent").out
+    assert "silent missed a must-pass criterion on 3 of 3 items; warm" in cli("leaderboard", "p").out
+    cli("report", "p", "warm", "silent", "-o", "r.html")
+    report = Path("r.html").read_text()
+    assert ("<li>Item s0: Is warm</li>" in report, "Empty reply" in report) == (True, True)
+
+
+def test_a_report_on_one_unfinished_run_says_so_in_its_headline(run, cli, endpoint):
+    run(write_pack("p", scripted(6)), endpoint(everyone), "--judge", "judge", "--limit", 4)
+    cli("report", "p", "m", "-o", "r.html")
+    assert "It is not ranked (partial: 4 of 6 items)." in Path("r.html").read_text()
+
+
+def test_a_report_gives_feelings_and_replies_that_wait_for_a_judge(run, cli, endpoint):
+    run(write_pack("p", people(3)), endpoint(everyone), "--person", "person", "--read-feelings")
+    cli("report", "p", "m", "-o", "r.html")
+    report = Path("r.html").read_text()
+    for words in ("has no score on", "By the end, people felt 4.5 points of 10 better", "Feelings read", "3 of 3"):
+        assert words in report

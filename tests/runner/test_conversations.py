@@ -256,3 +256,8 @@ def test_a_models_name_is_hidden_however_it_is_spaced_and_ordinary_words_are_not
 @pytest.mark.parametrize("reply", ["Score: 18", "1. 15"])
 def test_a_number_off_the_judges_scale_is_no_imitation(reply):
     assert material.inert(reply) == reply
+
+
+def test_a_blank_turn_in_the_middle_of_a_row_is_named(run, server):
+    Path("gaps.csv").write_text("turn 1,turn 2,turn 3,criterion 1\nCase 1,,Bye,Is warm\nCase 2,Bye,,Is warm\n")
+    assert run("gaps.csv", server, "--dry-run").err.count("a turn is blank") == 1

@@ -14,6 +14,7 @@ from eqdash.endpoints import presets, registry
 from eqdash.packs import files, library
 from eqdash.ui import shell
 from tests.helpers import ROOT, choices, dialogues, number, write_pack, wrong
+from tests.talking import everyone, scripted
 
 
 def opened(page, **parameters):
@@ -121,3 +122,14 @@ def test_settings_files_are_read_as_windows_saves_them(home, encoding):
     (home / "endpoints.toml").write_bytes('# café\r\n[ours]\r\nbase_url = "http://127.0.0.1:9/v1"\r\n'.encode(encoding))
     registry.add("more", registry.Endpoint(base_url="http://127.0.0.1:9/v2"))
     assert (presets.variable("OURS_KEY"), {"ours", "more"} <= registry.endpoints().keys()) == ("sk-abc-123", True)
+
+
+def test_compare_leads_with_the_head_to_head_of_runs_that_have_no_scores(run, cli, endpoint):
+    server = endpoint(everyone)
+    run(write_pack("p", scripted(12, turns=2)), server, "-m", "cold", model="warm")
+    waiting = said(opened("compare", benchmark="p"))
+    assert ("no judge has scored them yet" in waiting, "can't be tested" in waiting) == (True, False)
+    judged = cli("judge", "p", "--judge", "judge", "--base-url", server.url, "--pairwise")
+    assert "head to head with" in judged.out + judged.err
+    met = said(opened("compare", benchmark="p"))
+    assert ("the judge prefers warm over cold." in met, "can't be tested" in met) == (True, False)

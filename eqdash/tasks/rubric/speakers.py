@@ -27,6 +27,8 @@ _FEELING = re.compile(r"(\D.*?)\s*[:=(]?\s*([-−]?\d+(?:[.,]\d+)?)(?:\s*/\s*10)
 def turns(entry: Entry) -> list[str]:
     in_columns = sorted(entry.cells("turn"), key=lambda cell: int(cell[0].label))
     found = [entry.text(column, value) for column, value in in_columns if value is not None]
+    if any(value is None for _, value in in_columns[: len(found)]):
+        entry.cautions.append("a turn is blank, so the later turns move up")
     listed = unpacked(entry.value("turns"))
     if isinstance(listed, list) and not any(isinstance(each, dict) for each in listed):
         found += [entry.text("turns", each) for each in listed]

@@ -7,8 +7,13 @@ from eqdash.analysis.items import RunOnItem
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.roleplay import SCORED_CRITERIA, RoleplayItem
 from eqdash.ui import text
-from eqdash.ui.kinds.base import Numbers, View
+from eqdash.ui.kinds.base import Numbers, Showing, View
 from eqdash.ui.text import Tone
+
+
+def scenario(item: RoleplayItem, showing: Showing) -> None:
+    backstory(item)
+    text.talk(("User", turn, "") for turn in item.turns)
 
 
 def backstory(item: RoleplayItem, with_secrets: bool = True) -> None:
@@ -33,4 +38,4 @@ def tone(item: RoleplayItem, criterion: str, score: float) -> Tone:
     return "good" if score >= FAIL_LINE else "bad"
 
 
-VIEW = View(scenario=lambda item, showing: backstory(item), backstory=backstory, answers=answers, tone=tone)
+VIEW = View(scenario=scenario, backstory=backstory, answers=answers, tone=tone)

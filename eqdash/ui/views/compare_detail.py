@@ -49,22 +49,23 @@ def _chosen(pairs: list[Pair]) -> Pair:
     return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
 
 
-def head_to_head(results: Results, rows: list[Standing]) -> list[Duel]:
-    """The win shares, under the chosen judges if they have compared these runs, and else the one who has most."""
+def fought(results: Results, rows: list[Standing]) -> tuple[list[Duel], str]:
+    """The win shares and whose they are: the chosen judges' if they have compared these runs, else the busiest's."""
     if not (known := duels.judges(results, rows)):
-        return []
+        return [], ""
     panel = results.panel if results.panel and set(results.panel) <= set(known) else (known[0],)
-    if not (found := [each for each in duels.duels(results, rows, panel) if each.gap]):
-        return []
+    return [each for each in duels.duels(results, rows, panel) if each.gap], duels.whose(panel)
+
+
+def head_to_head(found: list[Duel], whose: str) -> None:
     text.heading("Head to head")
-    text.note(duels.whose(panel))
+    text.note(whose)
     show.chart(dots.win_shares(found), "win shares")
     for each in found[:15]:
         text.notice(duels.sentence(each), "good" if each.winner else "neutral")
-    return found
 
 
-def where(results: Results, pairs: list[Pair], fought: list[Duel]) -> None:
+def where(results: Results, pairs: list[Pair], met: list[Duel]) -> None:
     benchmark = results.benchmark
     text.heading("Where they part")
     pair = _chosen(pairs)
@@ -82,7 +83,7 @@ def where(results: Results, pairs: list[Pair], fought: list[Duel]) -> None:
                 for side, row in (("a", pair.a), ("b", pair.b))
             }
             show.chart(dots.beside(series, axis), f"by {name}")
-    choices = {each.item: each for duel in fought if (duel.a, duel.b) == (pair.a, pair.b) for each in duel.items}
+    choices = {each.item: each for duel in met if (duel.a, duel.b) == (pair.a, pair.b) for each in duel.items}
     if choices or (pair.gap and fetched):
         _items(results, pair, choices)
     elif pair.gap:
@@ -100,12 +101,13 @@ def _items(results: Results, pair: Pair, choices: dict[str, OnItem]) -> None:
         better = pair.a if difference > 0 else pair.b
         titles[item] = f"{better.short} did better on {items.title(lines[item])}"
     for item, chosen in choices.items():
-        preferred = "Neither" if chosen.share == 0.5 else (pair.a if chosen.share > 0.5 else pair.b).short
-        titles.setdefault(item, f"{preferred} was preferred on {items.title(lines[item])}")
+        if chosen.share != 0.5:
+            preferred = pair.a if chosen.share > 0.5 else pair.b
+            titles.setdefault(item, f"{preferred.short} was preferred on {items.title(lines[item])}")
     if titles:
         _stepping(results, (pair.a, pair.b), titles, choices)
     else:
-        text.note("They score the same on every item.")
+        text.note("The judge prefers neither on any item." if choices else "They score the same on every item.")
 
 
 @st.fragment
@@ -159,6 +161,8 @@ def cost(results: Results, rows: list[Standing]) -> None:
         "price": "List price in dollars for a million tokens",
     }
     known = [name for name in axes if any(values[name][row] and row.score is not None for row in rows)][:2]
+    if all(row.score is None for row in rows):
+        return
     text.heading("Cost and speed")
     if not known:
         text.note("No cost, price or latency is known for these models. A run made here records them.")

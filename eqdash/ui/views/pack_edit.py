@@ -81,11 +81,12 @@ def _show(pack: Benchmark) -> None:
 def _edit(pack: Benchmark, then_run: bool) -> None:
     is_own, notices = pack.name in library.own(), st.container()
     draft = pack_draft.edit(pack.name, pack.items())
-    text.note(
-        "Type “yes” under “must 2” if criterion 2 must pass. A negative weight marks a fault."
-        if pack.task.judging
-        else ""
-    )
+    if judging := pack.task.judging:
+        guarded = sum(bool(judging.must(item)) for item in pack.items())
+        text.note(
+            f"Items with a must-pass criterion: {guarded:,}. In the columns on the right, type “yes” under “must 2” "
+            "if criterion 2 must pass. A negative weight marks a fault."
+        )
     if draft.base != pack.items():
         with notices:
             text.notice(_about_other_edits(draft, pack), "warning")

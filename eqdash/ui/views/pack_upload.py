@@ -72,7 +72,9 @@ def view(toolbar: DeltaGenerator) -> None:
                 found = check.checked(upload.name, *_with_one_rubric(sheet, roles, key))
             except PackError as error:
                 if lacking := [columns.roles_of(roles.kind)[role].title.lower() for role in roles.lacking()]:
-                    text.notice(f"Say which column holds {words.listing(lacking)}.", "warning")
+                    can_type = roles.kind == shared_rubric.KIND and "rubric" in roles.lacking()
+                    instead = " Or type the criteria for every item above." if can_type else ""
+                    text.notice(f"Say which column holds {words.listing(lacking)}.{instead}", "warning")
                 else:
                     _mend(upload, sheet_name, sheet, error, leaving)
             else:
