@@ -37,8 +37,8 @@ FIGURES = [
 VIEWS = ["runs", "answers", "replies"]
 
 
-def models():
-    writer = scripted.writer()
+def models(scenarios_written=0):
+    writer = scripted.writer(scenarios_written)
 
     def answer(asked):
         if asked.model == "writer":

@@ -15,8 +15,8 @@ def scenario(n):
     return f"**Question {n}:** {'Fickle: ' * (n == 2)}{story}?\n{options}\nAnswer: A"
 
 
-def writer():
-    numbers = itertools.count()
+def writer(written=0):
+    numbers = itertools.count(written)
 
     def answer(asked):
         if wanted := re.match(r"Write (\d+) different", asked.prompt):

@@ -17,7 +17,7 @@ MENDED = {"rank_low", "rank_high"}
 @pytest.fixture
 def server(home, endpoint):
     shutil.copytree(SAMPLE / "home", home)
-    started = endpoint(released.models())
+    started = endpoint(released.models(scenarios_written=2))
     (home / "endpoints.toml").write_text(f'format = 1\n\n[ours]\nbase_url = "{started.url}"\n')
     return started
 
