@@ -15,7 +15,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from bench.common import EQDASH, HERE, free_port, listening, made_up_runs, report, report_memory, slow_endpoint
 from check import find_chromium
 from eqdash.importers.published_runs import fetch
-from eqdash.logs import runlog
+from eqdash.logs import runfolders
 
 LAUNCHES, UNCOUNTED, CLICKS = 7, 2, 11
 PUBLIC = "eq-bench-v2"
@@ -121,10 +121,10 @@ def _while_writing(page: Page) -> None:
         subprocess.run([*command, "--limit", "1"], check=True, **quiet)
         for name in PAGES:
             (at_rest,) = _in_turn(_open(page, name, PUBLIC))
-            for path in runlog.own_files():
+            for path in runfolders.own_files():
                 path.unlink()
             with subprocess.Popen(command, **quiet) as run:
-                while not runlog.own_files():
+                while not runfolders.own_files():
                     time.sleep(0.1)
                 (writing,) = _in_turn(_open(page, name, PUBLIC))
                 assert run.poll() is None, "the run ended before the clicks did"

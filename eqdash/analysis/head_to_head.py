@@ -16,7 +16,8 @@ from eqdash.core.records import Judge, Panel
 from eqdash.logs import meetings
 from eqdash.logs.judgments import Verdict
 from eqdash.logs.meetings import Meeting, Side
-from eqdash.logs.runlog import RunLog, exchange_at
+from eqdash.logs.runfile import exchange_at
+from eqdash.logs.runlog import RunLog
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
 from eqdash.store.database import Results

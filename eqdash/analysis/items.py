@@ -19,7 +19,7 @@ from eqdash.core import lookups
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.records import Item, Message, Reading, Spoken, Status
 from eqdash.logs.lines import Exchange
-from eqdash.logs.runlog import exchanges_at
+from eqdash.logs.runfile import exchanges_at
 from eqdash.store.database import Results, Store
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.ratings.item import RatingItem

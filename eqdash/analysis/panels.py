@@ -11,7 +11,7 @@ from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Item, Judge, Opinion, Panel
 from eqdash.logs.judgments import by_hash, criterion_hash
 from eqdash.logs.lines import Call, Exchange, Judgment
-from eqdash.logs.runlog import exchange_at
+from eqdash.logs.runfile import exchange_at
 from eqdash.store.database import Results
 from eqdash.tasks.base import FAIL_LINE
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from eqdash.analysis import compare, last_used, leaderboard, words
 from eqdash.analysis.standings import Standing
 from eqdash.core.errors import UserError
-from eqdash.logs import runlog, writer
+from eqdash.logs import runfolders, writer
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results, Store
 
@@ -50,7 +50,7 @@ class OwnRun:
 
 def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
     """Live ones first, then the newest."""
-    folder, found = str(runlog.own_folder()), []
+    folder, found = str(runfolders.own_folder()), []
     names = [name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)]
     for results in store.every(names, warn):
         for standing in leaderboard.standings(results):
@@ -71,7 +71,7 @@ def to_judge(results: Results, names: Sequence[str]) -> list[Standing]:
         raise UserError(f"{benchmark.title} is scored with no judge: only rubric items take one.")
     every = leaderboard.standings(results)
     recorded = [each for each in every if each.source == "recorded"]
-    own = [each for each in every if Path(each.path).parent == runlog.own_folder() and each not in recorded]
+    own = [each for each in every if Path(each.path).parent == runfolders.own_folder() and each not in recorded]
     chosen = [last_used.or_newest(results, name) for name in names]
     chosen = chosen or [each for each in own if each.replied] or recorded
     if stranger := next((each for each in chosen if each not in (*own, *recorded)), None):

@@ -9,7 +9,7 @@ from eqdash import tasks
 from eqdash.analysis.panels import Judged
 from eqdash.analysis.standings import Standing
 from eqdash.core.records import Item, Spoken
-from eqdash.logs.runlog import exchanges_at
+from eqdash.logs.runfile import exchanges_at
 from eqdash.tasks import feelings
 
 # A reply is marked when the person's feelings get at least this much worse, on average, out of 10.

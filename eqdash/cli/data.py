@@ -38,14 +38,14 @@ def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", m
     """Read the stored replies again with today's readers. No model is called."""
     from eqdash.analysis import leaderboard, words
     from eqdash.core.errors import UserError
-    from eqdash.logs import rescoring, runlog
+    from eqdash.logs import rescoring, runfolders
     from eqdash.logs.writer import BusyError
 
     store, seen = output.store(), 0
     for results in [store.results(benchmark)] if benchmark else store.every(store.run_files(), console.say):
         find = leaderboard.resolve if benchmark else leaderboard.find
         for row in filter(None, [find(results, name) for name in model] if model else leaderboard.standings(results)):
-            if not row.has_replies or Path(row.path).parent != runlog.own_folder():
+            if not row.has_replies or Path(row.path).parent != runfolders.own_folder():
                 continue
             seen += 1
             try:
@@ -82,7 +82,7 @@ def import_(
     from eqdash import benchmarks
     from eqdash.cli import running
     from eqdash.importers import importing
-    from eqdash.logs import attempts, runlog
+    from eqdash.logs import attempts, runfile
     from eqdash.runner import plan
     from eqdash.runner.request import Request
 
@@ -99,7 +99,7 @@ def import_(
         print(console.printable(run.message))
     for cause in passed_over:
         console.say(cause)
-    if judges and (headers := [runlog.read_header(run.path) for run in imported if run.unjudged]):
+    if judges and (headers := [runfile.read_header(run.path) for run in imported if run.unjudged]):
         asked = [
             Request(benchmark=h.benchmark, candidate=None, judges=judges, budget=budget, resume=h.id) for h in headers
         ]

@@ -34,12 +34,12 @@ BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's na
 
 def store(names: Sequence[str] = ()) -> "Store":
     """The store, with any of `names` that are run files."""
-    from eqdash.logs import runlog
+    from eqdash.logs import runfile
     from eqdash.store.database import Store
 
     files = [Path(name) for name in names if name.endswith(".jsonl")]
     for file in files:
-        runlog.read_header(file)
+        runfile.read_header(file)
     opened = Store(files)
     for problem in opened.problems:
         console.say(problem)

@@ -6,7 +6,7 @@ from pathlib import Path
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.paths import DATA, home
-from eqdash.logs import attempts, runlog
+from eqdash.logs import attempts, runfile
 from eqdash.packs import files
 
 _KEPT_IN_THE_HOME = ("runs", "packs", "generations", "public", "locks", "endpoints.toml", ".env")
@@ -28,8 +28,8 @@ def _precious(to: Path, inputs: tuple[str, ...], replaces_runs: bool) -> str:
         return "change eqdash's own files"
     if not to.is_file():
         return ""
-    with suppress(runlog.DamagedRunError):
-        runlog.read_header(to)
+    with suppress(runfile.DamagedRunError):
+        runfile.read_header(to)
         return "" if replaces_runs else "replace a run's file"
     if _is_filled_in(to):
         return "replace the replies that were filled in there"

@@ -12,7 +12,7 @@ from eqdash.core import lookups
 from eqdash.core.paths import DATA
 from eqdash.endpoints import prices, registry
 from eqdash.importers.published_runs import WITH_RUNS, fetch
-from eqdash.logs import runlog
+from eqdash.logs import runfolders
 from eqdash.logs.runlog import RunLog
 from eqdash.scoring import baselines
 from eqdash.store import rows
@@ -30,7 +30,7 @@ def _write(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]])
 def statistics(folder: Path) -> None:
     fetch()
     benchmark = benchmarks.find(WITH_RUNS)
-    runs = [rows.of_log(RunLog.read(path), benchmark, "") for path in runlog.rescored_folder().glob("*.jsonl")]
+    runs = [rows.of_log(RunLog.read(path), benchmark, "") for path in runfolders.rescored_folder().glob("*.jsonl")]
     runs.sort(key=lambda each: each.run.model)
     columns = ["model", "run", "created", "endpoint", "settings", "revised", "origin"]
     _write(folder / "rescored/runs.csv", columns, ([getattr(each.run, name) for name in columns] for each in runs))

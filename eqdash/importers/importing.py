@@ -17,10 +17,11 @@ from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
 from eqdash.core.records import Item, Readout, Settings, digest, well_formed
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
-from eqdash.logs import attempts, labels, names, runlog, writer
+from eqdash.logs import attempts, labels, names, runfile, runfolders, writer
 from eqdash.logs.answers import mark
 from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, Start, now
-from eqdash.logs.runlog import DamagedRunError, RunLog
+from eqdash.logs.runfile import DamagedRunError
+from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
 from eqdash.scoring.summary import summarise
 
@@ -129,9 +130,9 @@ def _read(importer: importers.Importer, file: File, hints: Hints) -> list[Import
 
 
 def _existing(run_id: str) -> Path | None:
-    for path in (*runlog.own_files(), *runlog.recorded_folder().glob("*.jsonl")):
+    for path in (*runfolders.own_files(), *runfolders.recorded_folder().glob("*.jsonl")):
         try:
-            if runlog.read_header(path).id == run_id:
+            if runfile.read_header(path).id == run_id:
                 return path
         except DamagedRunError:
             continue
@@ -140,7 +141,7 @@ def _existing(run_id: str) -> Path | None:
 
 def _with_the_same_replies(header: Header, run: ImportedRun) -> Path | None:
     """In format 1 an import's id covered its judge and its criteria, so those are looked for under that id."""
-    for path, other in runlog.own_headers(header.benchmark).items() if run.benchmark.task.judging else ():
+    for path, other in runfolders.own_headers(header.benchmark).items() if run.benchmark.task.judging else ():
         if other.settings.judge and other.id == _content_id(run, other.settings, lambda item: item.full_hash):
             return path
     return None
@@ -167,7 +168,7 @@ def _store_run(header: Header, data: bytes) -> Imported:
     """A run file comes in as it is. A later copy of a run that is already here adds only its new answers."""
     said = f"{header.model} on {header.benchmark}"
     if path := _existing(header.id):
-        added = _merge(path, data) if path.parent == runlog.own_folder() else 0
+        added = _merge(path, data) if path.parent == runfolders.own_folder() else 0
         outcome = f"{added:,} calls that were not here are added" if added else "already here, so nothing was added"
         return Imported(path, f"{said}: {outcome}.")
     writable("runs")
@@ -184,7 +185,7 @@ def _merge(path: Path, data: bytes) -> int:
         log = here.log
         done = {key for key, entry in log.entries.items() if entry.done}
         seen = set(labels.shareable(path, None).splitlines())
-        theirs = [line for raw in data.splitlines() if raw not in seen and (line := runlog.parsed(raw))]
+        theirs = [line for raw in data.splitlines() if raw not in seen and (line := runfile.parsed(raw))]
         calls = [line for line in theirs if _adds_to(line, done)]
         for line in theirs if calls else ():
             is_newer_pack = isinstance(line, Pack) and line.version != log.pack_version
@@ -238,7 +239,7 @@ def _store_replies(header: Header, run: ImportedRun) -> Imported:
     benchmark, unjudged = run.benchmark, bool(run.benchmark.task.judging)
     said = f"{header.model} on {benchmark.name}"
     if path := _existing(header.id) or _with_the_same_replies(header, run):
-        header = runlog.read_header(path)
+        header = runfile.read_header(path)
         attempts.note(attempts.Attempt.at_run(header))
         return Imported(path, f"{said}: already here, so nothing was added.", unjudged)
     calls = [_call(each) for each in run.replies]

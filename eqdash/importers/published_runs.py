@@ -16,7 +16,7 @@ from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
 from eqdash.core.records import Settings, digest, well_formed
-from eqdash.logs import runlog, writer
+from eqdash.logs import runfolders, writer
 from eqdash.logs.lines import Call, Header
 from eqdash.tasks.ratings.item import RatingItem
 
@@ -66,8 +66,8 @@ def _convert(files: Sequence[PublicFile]) -> None:
             writer.create(
                 header, _calls(run["raw_results"]["1"], items, header.settings.revise), folder / f"{header.id}.jsonl"
             )
-        shutil.rmtree(runlog.rescored_folder(), ignore_errors=True)
-        folder.replace(runlog.rescored_folder())
+        shutil.rmtree(runfolders.rescored_folder(), ignore_errors=True)
+        folder.replace(runfolders.rescored_folder())
 
 
 def _header(run: Mapping[str, Any]) -> Header:

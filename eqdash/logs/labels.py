@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item
-from eqdash.logs import judgments, linefile, lines, runlog
+from eqdash.logs import judgments, linefile, lines, runfolders
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import BusyError, Writer
 from eqdash.packs import library
@@ -31,7 +31,7 @@ def shareable(path: Path, pack: Sequence[Item] | None) -> bytes:
 def delete_pack(name: str) -> None:
     """Delete a pack once each of its runs carries it as it last stood."""
     items = library.load(library.own()[name])
-    for path in runlog.own_headers(name):
+    for path in runfolders.own_headers(name):
         try:
             with Writer(path) as writer:
                 for line in _update(writer.log, items):

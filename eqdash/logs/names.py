@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from eqdash.core.errors import UserError
-from eqdash.logs import linefile, lines, runlog
+from eqdash.logs import linefile, lines, runfile, runfolders
 from eqdash.logs.runlog import RunLog
 
 
@@ -32,15 +32,15 @@ def is_renaming(raw: bytes) -> bool:
 
 def current(path: Path) -> str:
     """A run's name, without parsing its calls."""
-    renamed = [runlog.parsed(raw) for _, raw in linefile.read(path) if is_renaming(raw)]
+    renamed = [runfile.parsed(raw) for _, raw in linefile.read(path) if is_renaming(raw)]
     return next(
-        (line.name for line in reversed(renamed) if isinstance(line, lines.Name)), runlog.read_header(path).name
+        (line.name for line in reversed(renamed) if isinstance(line, lines.Name)), runfile.read_header(path).name
     )
 
 
 def on_the_board(log: RunLog) -> str:
     """A run's name as the leaderboard has it. Runs that were made elsewhere may have been given the same one."""
-    twins = [path for path, header in runlog.own_headers(log.header.benchmark).items() if header.name == log.name]
+    twins = [path for path, header in runfolders.own_headers(log.header.benchmark).items() if header.name == log.name]
     if len(twins) < 2 or log.path not in twins:
         return log.name
     return distinct(current(path) for path in twins)[twins.index(log.path)]

@@ -10,7 +10,8 @@ from eqdash.core.records import Item, Readout, Status
 from eqdash.logs.answers import asked_items, matched
 from eqdash.logs.judgments import by_hash, criterion_hash
 from eqdash.logs.lines import Judgment, Line, Read
-from eqdash.logs.runlog import Entry, RunLog, exchange_at, exchanges_at
+from eqdash.logs.runfile import exchange_at, exchanges_at
+from eqdash.logs.runlog import Entry, RunLog
 from eqdash.logs.writer import Writer
 
 

@@ -1,32 +1,23 @@
-"""Reading a run file: its state item by item, without holding the replies."""
+"""A run's state item by item, built up from its lines without holding the replies."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from pydantic import ValidationError
-
-from eqdash.core.errors import UserError, first_cause, os_cause
-from eqdash.core.paths import DATA, home
 from eqdash.core.records import Item, Judge, Panel, Reading, Readout, Status
 from eqdash.endpoints.prices import Total
 from eqdash.logs import judgments, linefile, lines
 from eqdash.logs.judgments import JudgeLog, Verdict
-from eqdash.logs.lines import Call, Exchange, Header, JudgesCall, JudgeTerms, Judgment, Line, Preference
+from eqdash.logs.lines import Call, Header, JudgesCall, JudgeTerms, Judgment, Line, Preference
+from eqdash.logs.runfile import exchanges_at, parsed, raw_lines, raw_lines_at, read_header
 from eqdash.logs.sums import Sums
 from eqdash.tasks import TASKS
 
 _PACK_LINE = re.compile(rb'\{"type":"pack","version":"(\w+)",("later":true)?.*\]\}\s*\Z', re.DOTALL)
-
-
-class DamagedRunError(UserError):
-    def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"The run file {path} can't be read: {cause}.")
 
 
 class StoredReply(NamedTuple):
@@ -101,7 +92,7 @@ class RunLog:
     @classmethod
     def read(cls, path: Path) -> "RunLog":
         log, written_at, carried = cls(path, read_header(path)), 0, set[int]()
-        for number, (offset, raw) in enumerate(_raw_lines(path), 1):
+        for number, (offset, raw) in enumerate(raw_lines(path), 1):
             if offset != written_at:
                 log._moved[written_at] = offset
             written_at += len(raw) - raw.endswith(b"\r\n")
@@ -267,7 +258,7 @@ class RunLog:
         return {item.full_hash: item.hash for pack in packs for item in pack or ()}
 
     def _pack_at(self, offset: int) -> list[Item] | None:
-        line = parsed(next(_raw_lines_at(self.path, [offset]))) if offset else None
+        line = parsed(next(raw_lines_at(self.path, [offset]))) if offset else None
         return line.items if isinstance(line, lines.Pack) else None
 
 
@@ -283,89 +274,3 @@ def _add_step(entry: Entry, call: Call, offset: int) -> None:
     entry.steps, entry.feelings_read = (*entry.steps[: hashes.index(call.after)], step), None
     entry.cut_off = any(each.cut_off for each in entry.steps)
     entry.transcript = transcript if call.status == "replied" and not call.again else ""
-
-
-def parsed(raw: bytes) -> Line | None:
-    """None for a damaged line."""
-    try:
-        return lines.LINE.validate_json(raw)
-    except ValidationError:
-        return None
-
-
-def _raw_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    try:
-        yield from linefile.read(path)
-    except OSError as error:
-        raise DamagedRunError(path, os_cause(error)) from error
-
-
-def read_header(path: Path) -> Header:
-    _, raw = next(_raw_lines(path), (0, b""))
-    try:
-        version = json.loads(raw)["format"]
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise DamagedRunError(path, "its first line is not a run's header") from error
-    if version not in lines.READABLE_FORMATS:
-        raise DamagedRunError(path, f"a newer eqdash wrote it in format {str(version)[:20]}, so upgrade eqdash")
-    try:
-        header = lines.LINE.validate_json(raw)
-    except ValidationError as error:
-        raise DamagedRunError(path, f"line 1 is damaged ({first_cause(error)[:120]})") from error
-    if not isinstance(header, Header):
-        raise DamagedRunError(path, "its first line is not a run's header")
-    return header
-
-
-def _raw_lines_at(path: Path, offsets: Sequence[int]) -> Iterator[bytes]:
-    try:
-        with path.open("rb") as file:
-            for offset in offsets:
-                file.seek(offset)
-                yield file.readline()
-    except OSError as error:
-        raise DamagedRunError(path, os_cause(error)) from error
-
-
-def exchanges_at(path: Path, offsets: Sequence[int]) -> Iterator[Exchange]:
-    for raw in _raw_lines_at(path, offsets):
-        if not isinstance(line := parsed(raw), Exchange):
-            raise DamagedRunError(path, "it was changed while eqdash had it open, so try again")
-        yield line
-
-
-def exchange_at(path: Path, offset: int) -> Exchange:
-    return next(exchanges_at(path, [offset]))
-
-
-def own_folder() -> Path:
-    return home() / "runs"
-
-
-def rescored_folder() -> Path:
-    return home() / "public" / "runs"
-
-
-def recorded_folder() -> Path:
-    return DATA / "runs"
-
-
-def is_recorded(path: Path) -> bool:
-    """Whether a run ships with eqdash, or is the home's copy of one, which is made when it is judged."""
-    return (recorded_folder() / path.name).is_file()
-
-
-def own_files() -> list[Path]:
-    return sorted(own_folder().glob("*.jsonl"))
-
-
-def own_headers(benchmark: str | None, warn: Callable[[str], None] = lambda _: None) -> dict[Path, Header]:
-    """The home's runs of a benchmark, or of all, oldest first."""
-    found = {}
-    for path in own_files():
-        try:
-            if benchmark in (None, (header := read_header(path)).benchmark):
-                found[path] = header
-        except DamagedRunError as error:
-            warn(f"{error} It is skipped.")
-    return dict(sorted(found.items(), key=lambda pair: pair[1].created))

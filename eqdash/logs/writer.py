@@ -16,7 +16,9 @@ from eqdash.core.records import Judge
 from eqdash.logs import attempts, judgments, names
 from eqdash.logs.linefile import Appender
 from eqdash.logs.lines import Header, Judgment, Line, Name, Preference, encoded
-from eqdash.logs.runlog import DamagedRunError, RunLog, own_folder, read_header
+from eqdash.logs.runfile import DamagedRunError, read_header
+from eqdash.logs.runfolders import own_folder
+from eqdash.logs.runlog import RunLog
 
 _looking = threading.Lock()
 

@@ -8,7 +8,8 @@ from eqdash.core.records import Item, Judge, Readout, Reply, Usage
 from eqdash.logs import judgments
 from eqdash.logs.answers import judges_lacking, matched
 from eqdash.logs.lines import Call, Exchange, Judgment, Preference
-from eqdash.logs.runlog import Entry, exchange_at, exchanges_at
+from eqdash.logs.runfile import exchange_at, exchanges_at
+from eqdash.logs.runlog import Entry
 from eqdash.logs.writer import Writer
 from eqdash.runner.connection import Failure
 from eqdash.tasks.calling import Ask, CallResult

@@ -7,7 +7,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
 from eqdash.core.records import Panel
 from eqdash.endpoints import presets
-from eqdash.logs import attempts, runlog
+from eqdash.logs import attempts, runfile, runfolders
 from eqdash.logs.lines import Header, believable
 from eqdash.logs.runlog import RunLog
 from eqdash.runner.request import Contact, Request
@@ -22,7 +22,9 @@ def find(
     if request.new:
         return None
     way = wanted.way_of_asking()
-    alike = {path: header for path, header in runlog.own_headers(None, warn).items() if header.way_of_asking() == way}
+    alike = {
+        path: header for path, header in runfolders.own_headers(None, warn).items() if header.way_of_asking() == way
+    }
     matches = [path for path, header in alike.items() if header.benchmark == benchmark.name]
     if request.resume:
         if not (named := [path for path in matches if alike[path].id == request.resume]):
@@ -68,11 +70,11 @@ def _is_of_the_same_pack(log: RunLog, benchmark: Benchmark) -> bool:
 
 
 def by_id(benchmark: Benchmark, run_id: str) -> RunLog:
-    for path, header in runlog.own_headers(benchmark.name).items():
+    for path, header in runfolders.own_headers(benchmark.name).items():
         if header.id == run_id:
             return RunLog.read(path)
-    for path in runlog.recorded_folder().glob("*.jsonl"):
-        if runlog.read_header(path).id == run_id:
+    for path in runfolders.recorded_folder().glob("*.jsonl"):
+        if runfile.read_header(path).id == run_id:
             return RunLog.read(path)
     raise UserError(_GONE)
 

@@ -14,7 +14,7 @@ from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
-from eqdash.logs import attempts, labels, lines, names, runlog, writer
+from eqdash.logs import attempts, labels, lines, names, runfolders, writer
 from eqdash.logs.attempts import Attempt
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import Writer
@@ -153,7 +153,7 @@ class Run:
         name = self.plan.request.name.strip()
         if not name or name == self.log.name:
             return
-        for path, header in runlog.own_headers(self.plan.benchmark.name).items():
+        for path, header in runfolders.own_headers(self.plan.benchmark.name).items():
             if path != self.log.path and names.current(path) == name:
                 writer.rename(path, header.name)
         self._writer.append(lines.Name(name=name))
@@ -199,7 +199,7 @@ def _open(plan: Plan) -> tuple[Writer, bool]:
             log = resuming.find(plan.request, plan.benchmark, plan.header, plan.panel, lambda _: None)
         if log and not resuming.needs_a_copy(log, plan.header):
             return Writer(_in_the_home(log.path)), False
-        taken = [header.name for header in runlog.own_headers(plan.benchmark.name).values()]
+        taken = [header.name for header in runfolders.own_headers(plan.benchmark.name).values()]
         header = plan.header.model_copy(update={"name": names.distinct([*taken, plan.header.name])[-1]})
         return Writer(_copied(log, header) if log else writer.create(header)), True
 

@@ -1,0 +1,41 @@
+"""Where run files are kept: the user's own, those rescored from public replies, and those that ship with eqdash."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from eqdash.core.paths import DATA, home
+from eqdash.logs.lines import Header
+from eqdash.logs.runfile import DamagedRunError, read_header
+
+
+def own_folder() -> Path:
+    return home() / "runs"
+
+
+def rescored_folder() -> Path:
+    return home() / "public" / "runs"
+
+
+def recorded_folder() -> Path:
+    return DATA / "runs"
+
+
+def is_recorded(path: Path) -> bool:
+    """Whether a run ships with eqdash, or is the home's copy of one, which is made when it is judged."""
+    return (recorded_folder() / path.name).is_file()
+
+
+def own_files() -> list[Path]:
+    return sorted(own_folder().glob("*.jsonl"))
+
+
+def own_headers(benchmark: str | None, warn: Callable[[str], None] = lambda _: None) -> dict[Path, Header]:
+    """The home's runs of a benchmark, or of all, oldest first."""
+    found = {}
+    for path in own_files():
+        try:
+            if benchmark in (None, (header := read_header(path)).benchmark):
+                found[path] = header
+        except DamagedRunError as error:
+            warn(f"{error} It is skipped.")
+    return dict(sorted(found.items(), key=lambda pair: pair[1].created))
