@@ -36,6 +36,10 @@ class Pair:
     warnings: list[str] = field(default_factory=list)
 
     @property
+    def loser(self) -> Standing | None:
+        return self.winner and (self.b if self.winner is self.a else self.a)
+
+    @property
     def verdict(self) -> str:
         if self.obstacle:
             return f"{UNTESTED}: {self.obstacle}"
@@ -220,15 +224,15 @@ def cautions(results: Results, found: list[Pair]) -> list[str]:
 def _against_the_board(results: Results, found: list[Pair]) -> str:
     """Why the leaderboard is less sure than this shortlist is, where it is."""
     for pair in found:
-        if pair.winner and pair.a.rank_low and pair.b.rank_low:
-            loser = pair.b if pair.winner is pair.a else pair.a
-            if loser.key not in leaderboard.clearly_behind(results, pair.winner):
-                runs = sum(bool(row.rank_low) for row in leaderboard.standings(results))
-                return (
-                    f"The leaderboard's ranks don't put {pair.winner.short} clearly ahead of {loser.short}, as "
-                    f"they allow for testing every pair of its {runs:,} runs. If you chose these models for their "
-                    "places on it, go by the leaderboard."
-                )
+        if not (pair.winner and pair.loser and pair.a.rank_low and pair.b.rank_low):
+            continue
+        if pair.loser.key not in leaderboard.clearly_behind(results, pair.winner):
+            runs = sum(bool(row.rank_low) for row in leaderboard.standings(results))
+            return (
+                f"The leaderboard's ranks don't put {pair.winner.short} clearly ahead of {pair.loser.short}, as "
+                f"they allow for testing every pair of its {runs:,} runs. If you chose these models for their "
+                "places on it, go by the leaderboard."
+            )
     return ""
 
 
@@ -266,7 +270,7 @@ def _by_score(results: Results, rows: list[Standing], found: list[Pair]) -> str:
     if not tested:
         return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."
     entered = [row for row in rows if any(row is pair.a or row is pair.b for pair in tested)]
-    beaten = [pair.b if pair.winner is pair.a else pair.a for pair in tested if pair.winner]
+    beaten = [pair.loser for pair in tested if pair.winner]
     front = sorted((row for row in entered if not any(row is other for other in beaten)), key=_best_first)
     if len(front) != 1:
         rest = "".join(f"; {part}" for part in _behind(tested, front))
@@ -290,8 +294,8 @@ def _behind(tested: list[Pair], front: list[Standing]) -> list[str]:
     """Who is behind whom. A model is plainly "behind" only if every leader is ahead of it."""
     winners: dict[str, list[str]] = {}
     for pair in tested:
-        if pair.winner:
-            winners.setdefault((pair.b if pair.winner is pair.a else pair.a).short, []).append(pair.winner.short)
+        if pair.winner and pair.loser:
+            winners.setdefault(pair.loser.short, []).append(pair.winner.short)
     leaders, groups = [row.short for row in front], dict[str, list[str]]()
     for name, ahead in winners.items():
         ahead = [each for each in leaders if each in ahead] or ahead

@@ -85,6 +85,10 @@ class Duel:
         return self.a if self.gap.difference > 0 else self.b
 
     @property
+    def loser(self) -> Standing | None:
+        return self.winner and (self.b if self.winner is self.a else self.a)
+
+    @property
     def verdict(self) -> str:
         if self.obstacle:
             return f"{compare.UNTESTED}: {self.obstacle}"
@@ -202,11 +206,7 @@ def sentence(duel: Duel) -> str:
 
 def headline(results: Results, found: Sequence[Duel]) -> str:
     """For runs that have met head to head and have no scores of their own."""
-    wins = [
-        f"{each.winner.short} over {(each.b if each.winner is each.a else each.a).short}"
-        for each in found
-        if each.winner
-    ]
+    wins = [f"{each.winner.short} over {each.loser.short}" for each in found if each.winner and each.loser]
     outcome = f"the judge prefers {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
     return f"{words.on_these_items(results.chosen)}Head to head on {results.benchmark.title}, {outcome}."
 

@@ -150,6 +150,8 @@ def _stepping(
 
 
 def cost(results: Results, rows: list[Standing]) -> None:
+    if all(row.score is None for row in rows):
+        return
     values = {
         "per_thousand": {row: compare.cost_per_thousand(row) for row in rows},
         "seconds": {row: row.seconds for row in rows},
@@ -161,8 +163,6 @@ def cost(results: Results, rows: list[Standing]) -> None:
         "price": "List price in dollars for a million tokens",
     }
     known = [name for name in axes if any(values[name][row] and row.score is not None for row in rows)][:2]
-    if all(row.score is None for row in rows):
-        return
     text.heading("Cost and speed")
     if not known:
         text.note("No cost, price or latency is known for these models. A run made here records them.")

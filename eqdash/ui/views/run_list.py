@@ -130,9 +130,7 @@ def _links(run: OwnRun, key: str) -> None:
     if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
         shortlist = [*st.session_state.get("shortlist", [])[-11:], label]
         url.go("leaderboard", benchmark=run.benchmark, shortlist=list(dict.fromkeys(shortlist)))
-    if run.standing.replied and st.button(
-        "Compare", key=f"compare {key}", icon=":material/compare_arrows:", size="small"
-    ):
+    if st.button("Compare", key=f"compare {key}", icon=":material/compare_arrows:", size="small"):
         rivals = [each.standing.label for each in _own() if each.benchmark == run.benchmark and each.standing.replied]
         url.go("compare", benchmark=run.benchmark, shortlist=rivals[:6])
     if st.button("Items", key=f"items {key}", icon=":material/forum:", size="small"):
