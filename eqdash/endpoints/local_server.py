@@ -22,7 +22,8 @@ def _end_with_parent(pipe: int) -> None:
 
 
 def _download(model: str) -> None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
     from tqdm import tqdm
 
     class Progress(tqdm):  # type: ignore[misc]
@@ -37,7 +38,10 @@ def _download(model: str) -> None:
 
     patterns = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
     try:
-        snapshot_download(model, allow_patterns=patterns, tqdm_class=Progress)
+        hf_hub_download(model, "config.json")
+        # This is only for the progress bar. Some mirrors can't list files, and transformers then gets each by name.
+        with suppress(LocalEntryNotFoundError):
+            snapshot_download(model, allow_patterns=patterns, tqdm_class=Progress)
     except Exception as error:
         sys.exit(f"\nit could not be downloaded from Hugging Face, so check its name ({type(error).__name__})")
 
