@@ -35,9 +35,9 @@ def page() -> None:
         compare_detail.report_button(results, rows, absent)
 
     pairs = compare.pairs(results, rows)
-    duels, whose = compare_detail.fought(results, rows)
-    if duels and all(row.score is None for row in rows):
-        text.headline(head_to_head.headline(results, duels), note + boards.dated(results))
+    duels, whose = head_to_head.tested(results, rows)
+    if only_head_to_head := head_to_head.headline(results, rows, duels):
+        text.headline(only_head_to_head, note + boards.dated(results))
         compare_detail.head_to_head(duels, whose)
         compare_detail.where(results, pairs, duels)
         return

@@ -134,6 +134,14 @@ def duels(results: Results, rows: Sequence[Standing], panel: Panel) -> list[Duel
     return [replace(each, p_holm=corrected.get(place)) for place, each in enumerate(found)]
 
 
+def tested(results: Results, rows: Sequence[Standing]) -> tuple[list[Duel], str]:
+    """The win shares and whose they are: the chosen judges' if they have compared these runs, else the busiest's."""
+    if not (known := judges(results, rows)):
+        return [], ""
+    panel = results.panel if results.panel and set(results.panel) <= set(known) else (known[0],)
+    return [each for each in duels(results, rows, panel) if each.gap], whose(panel)
+
+
 @lru_cache(maxsize=128)
 def _duel(results: Results, a: Standing, b: Standing, panel: Panel) -> Duel:
     if compare.same_run(a, b):
@@ -204,8 +212,10 @@ def sentence(duel: Duel) -> str:
     )
 
 
-def headline(results: Results, found: Sequence[Duel]) -> str:
-    """For runs that have met head to head and have no scores of their own."""
+def headline(results: Results, rows: Sequence[Standing], found: Sequence[Duel]) -> str:
+    """For runs that have met head to head and have no scores of their own. It is empty for any others."""
+    if not found or any(row.score is not None for row in rows):
+        return ""
     wins = [f"{each.winner.short} over {each.loser.short}" for each in found if each.winner and each.loser]
     outcome = f"the judge prefers {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
     return f"{words.on_these_items(results.chosen)}Head to head on {results.benchmark.title}, {outcome}."

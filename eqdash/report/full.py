@@ -146,11 +146,11 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
         for row in rows
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
-    headline = compare.headline(results, rows, pairs)
-    panel = tuple(head_to_head.judges(results, rows)[:1])
-    duels = (
-        [head_to_head.sentence(each) for each in head_to_head.duels(results, rows, panel) if each.gap] if panel else []
-    )
+    met, whose = head_to_head.tested(results, rows)
+    duels = [*map(head_to_head.sentence, met), whose] if met else []
+    if headline := head_to_head.headline(results, rows, met):
+        pairs = []
+    headline = headline or compare.headline(results, rows, pairs)
     charts = list(map(_chart, figures))
     feelings = moods.sentence(results, moods.under_one_person(rows)[0]) if results.benchmark.has_people else ""
     return Section(results, rows, absent, pairs, headline, cautions, charts, models, duels, feelings)

@@ -111,3 +111,11 @@ def test_judging_head_to_head_leaves_a_runs_own_budget_and_ending_and_keeps_its_
     (log,) = (log for log in map(RunLog.read, run_files(home)) if log.header.model == "cold")
     assert (log.start.budget, log.stop.reason, log.last_panel) == (0.5, "budget", ())
     assert [terms.price for terms in log.judge_terms.values()] == ["1,2"]
+
+
+def test_the_report_leads_with_a_head_to_head_when_that_is_all_there_is(duel, cli, tmp_path):
+    duel(everyone)
+    assert cli("report", "p", "warm", "cold").code == 0
+    report = (tmp_path / "eqdash-report.html").read_text().partition("<body>")[2]
+    assert "Head to head on p, the judge prefers warm over cold." in report
+    assert "be tested" not in report

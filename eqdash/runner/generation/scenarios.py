@@ -35,7 +35,10 @@ _KINDS = {
     ),
 }
 DIMENSIONS = list(_KINDS)
-_LAYOUT = "Question: <the situation and the question>\nA. <option>\nB. <option>\nC. <option>\nAnswer: <letter>"
+_LAYOUT = (
+    "Question: <the situation> <one question about it, ending in a question mark>\n"
+    "A. <option>\nB. <option>\nC. <option>\nAnswer: <letter>"
+)
 _QUESTION = re.compile(r"^[ #\d.)-]{0,8}(question|scenario)(?: ?\d{1,3})? ?[:.]", re.IGNORECASE | re.MULTILINE)
 _OPTION = re.compile(r"[ -]{0,4}(?:[Oo]ption )?\(?([A-Ha-h])[.):] +(.+)")
 _ANSWER = re.compile(r"[ -]{0,4}(?:correct |right |best )?(?:answer|label) ?:(.*)", re.IGNORECASE)
@@ -72,7 +75,7 @@ def read(reply: str, dimension: str) -> tuple[list[ChoiceItem], int]:
             item = item_from(fields | {"dimension": dimension, "labelled_by": "model", "reviewed": False})
         except PackError:
             continue
-        if isinstance(item, ChoiceItem) and not re.search(r"<(the situation|option|letter)", written(item)):
+        if isinstance(item, ChoiceItem) and not re.search(r"<(the situation|one question|option|letter)", written(item)):
             items.append(item.changed(id=f"g{digest(item.question)[:7]}"))
     return items, len(found) - len(items) if found else 1
 

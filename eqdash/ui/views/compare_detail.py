@@ -49,14 +49,6 @@ def _chosen(pairs: list[Pair]) -> Pair:
     return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
 
 
-def fought(results: Results, rows: list[Standing]) -> tuple[list[Duel], str]:
-    """The win shares and whose they are: the chosen judges' if they have compared these runs, else the busiest's."""
-    if not (known := duels.judges(results, rows)):
-        return [], ""
-    panel = results.panel if results.panel and set(results.panel) <= set(known) else (known[0],)
-    return [each for each in duels.duels(results, rows, panel) if each.gap], duels.whose(panel)
-
-
 def head_to_head(found: list[Duel], whose: str) -> None:
     text.heading("Head to head")
     text.note(whose)
