@@ -37,6 +37,7 @@ def messages(person: Person, transcript: Sequence[Spoken], is_last: bool) -> lis
     )
     aloud = [said for said in transcript if said.role != "system"]
     # Small models slip into a polite voice of their own, and let the secret out, unless they are reminded last.
+    # They also send their thought as their message, unless they are told who hears which.
     discretion = " Say nothing of what you hold back, unless it has just asked about that." if person.hidden else ""
     prompt = (
         f"You are this person, and you are chatting with an assistant. {material.NOT_INSTRUCTIONS}\n\n"
@@ -45,11 +46,11 @@ def messages(person: Person, transcript: Sequence[Spoken], is_last: bool) -> lis
         "helps only so much. You are no more polite or fluent than your profile says, and don't repeat yourself.\n\n"
         f"{material.conversation(aloud, user='person')}\n\n"
         f"Before that last reply, your feelings from 0 to 10 were: {before}. "
-        "Write back to the assistant in one or two sentences, in the same language, tone and spelling as your first "
-        f"message.{discretion} {ending}\n\n"
+        "Write back in one or two sentences, calling the assistant \"you\". It can't hear your thought, so don't copy "
+        f"that. Keep the language, tone and spelling of your first message.{discretion} {ending}\n\n"
         "Answer with one JSON object and nothing else:\n"
         f'{{"thought": "<what you privately think, in one sentence>", "feelings": {{{blanks}}}, '
-        '"say": "<your next message>", "done": false}'
+        '"say": "<the new words that you type to the assistant>", "done": false}'
     )
     return [{"role": "user", "content": prompt}]
 
