@@ -14,6 +14,7 @@ PAGES = {
     "emotions": "grid_on",
     "judges": "gavel",
     "items": "forum",
+    "review": "rate_review",
     "probe": "bolt",
     "runs": "play_circle",
     "scenarios": "edit_note",

@@ -5,9 +5,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, dashboard, readers, scale
+from bench import commands, dashboard, people, readers, scale
 
-PARTS = {"commands": commands.main, "dashboard": dashboard.main, "scale": scale.main, "readers": readers.main}
+PARTS = {
+    "commands": commands.main,
+    "dashboard": dashboard.main,
+    "scale": scale.main,
+    "people": people.main,
+    "readers": readers.main,
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - PARTS.keys():

@@ -61,7 +61,7 @@ _CLICK = """button => new Promise((done, fail) => {
 
 
 @contextmanager
-def _launched(browser: Browser, ours: bool) -> Iterator[tuple[Page, float, int]]:
+def launched(browser: Browser, ours: bool) -> Iterator[tuple[Page, float, int]]:
     """A page on a newly started server, the seconds to its first chart, and the server's process id."""
     port, page = free_port(), browser.new_page(viewport={"width": 1280, "height": 720})
     page.set_default_timeout(180_000)
@@ -78,8 +78,8 @@ def _launched(browser: Browser, ours: bool) -> Iterator[tuple[Page, float, int]]
         page.close()
 
 
-def _open(page: Page, name: str, benchmark: str) -> Clicks:
-    path, *buttons = PAGES[name]
+def open_page(page: Page, url_and_buttons: Sequence[str], benchmark: str) -> Clicks:
+    path, *buttons = url_and_buttons
     page.goto(f"{'/'.join(page.url.split('/')[:3])}/{path.format(benchmark)}")
     page.wait_for_selector(".eq-headline, .eq-notice")
     page.wait_for_selector("[data-test-script-state=notRunning]")
@@ -88,7 +88,7 @@ def _open(page: Page, name: str, benchmark: str) -> Clicks:
     return page, [button.replace("{second view}", second) for button in buttons]
 
 
-def _in_turn(*tabs: Clicks) -> list[float]:
+def in_turn(*tabs: Clicks) -> list[float]:
     """Each tab's median click. They take turns, so that a busy moment on the machine slows all alike."""
     times = [
         [page.locator(f"{buttons[turn % len(buttons)]}:visible").first.evaluate(_CLICK) for page, buttons in tabs]
@@ -100,15 +100,15 @@ def _in_turn(*tabs: Clicks) -> list[float]:
 def _launches(browser: Browser) -> None:
     times: dict[bool, list[float]] = {True: [], False: []}
     for ours in (True, False) * LAUNCHES:
-        with _launched(browser, ours) as (_, seconds, _):
+        with launched(browser, ours) as (_, seconds, _):
             times[ours].append(seconds)
     report("launch to the first chart", median(times[True]), median(times[False]), 1.3)
 
 
 def _against_one_chart(browser: Browser, page: Page) -> None:
-    with _launched(browser, ours=False) as (theirs, *_):
+    with launched(browser, ours=False) as (theirs, *_):
         for name in PAGES:
-            ours, baseline = _in_turn(_open(page, name, PUBLIC), (theirs, ["button:has-text('Next')"]))
+            ours, baseline = in_turn(open_page(page, PAGES[name], PUBLIC), (theirs, ["button:has-text('Next')"]))
             report(f"{name}: a click, against the one-chart app", ours, baseline, 2)
 
 
@@ -120,13 +120,13 @@ def _while_writing(page: Page) -> None:
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         subprocess.run([*command, "--limit", "1"], check=True, **quiet)
         for name in PAGES:
-            (at_rest,) = _in_turn(_open(page, name, PUBLIC))
+            (at_rest,) = in_turn(open_page(page, PAGES[name], PUBLIC))
             for path in runfolders.own_files():
                 path.unlink()
             with subprocess.Popen(command, **quiet) as run:
                 while not runfolders.own_files():
                     time.sleep(0.1)
-                (writing,) = _in_turn(_open(page, name, PUBLIC))
+                (writing,) = in_turn(open_page(page, PAGES[name], PUBLIC))
                 assert run.poll() is None, "the run ended before the clicks did"
                 run.terminate()
             report(f"{name}: while a run is written, against at rest", writing, at_rest, 1.5)
@@ -136,9 +136,9 @@ def _with_many_runs(browser: Browser, page: Page) -> None:
     os.environ["EQDASH_HOME"] += "-many"
     fetch()
     made_up_runs("many", 1000, range(1000))
-    with _launched(browser, ours=True) as (crowded, _, pid):
+    with launched(browser, ours=True) as (crowded, _, pid):
         for name in PAGES:
-            many, public = _in_turn(_open(crowded, name, "many"), _open(page, name, PUBLIC))
+            many, public = in_turn(open_page(crowded, PAGES[name], "many"), open_page(page, PAGES[name], PUBLIC))
             report(f"{name}: 1,000 runs, against the public data", many, public, 2)
         report_memory("the server's memory with 1,000 runs", psutil.Process(pid).memory_info().rss / 1e6, 1000)
 
@@ -148,7 +148,7 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
         _launches(browser)
-        with _launched(browser, ours=True) as (page, *_):
+        with launched(browser, ours=True) as (page, *_):
             _against_one_chart(browser, page)
             _while_writing(page)
             _with_many_runs(browser, page)

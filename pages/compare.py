@@ -53,6 +53,8 @@ def page() -> None:
     for warning in (*compare.other_boards(results, pairs), *compare.cautions(results, pairs)):
         text.notice(warning, "warning")
 
+    compare_detail.checked_by_people(results, rows, pairs)
+
     if duels:
         compare_detail.head_to_head(duels, whose)
     if pairs:

@@ -6,16 +6,19 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import items, leaderboard, panels, words
+from eqdash.analysis import items, leaderboard, notes, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
+from eqdash.core import masking
+from eqdash.core.records import Item
 from eqdash.endpoints import functions, presets
+from eqdash.packs.tags import PRESENT
 from eqdash.store.database import Results
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import connect, kinds, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
-from eqdash.ui.views import board, inspector, transcripts
+from eqdash.ui.views import board, inspector, item_notes, transcripts
 
 SHOW = {
     "failed": "Failures",
@@ -30,6 +33,7 @@ COLUMNS = {
     "result": "Result",
     "miss": number("Miss on the emotion"),
     "dimension": "Dimension",
+    "tags": "Tagged",
     "doubt": "Note",
     "gist": "Text",
 }
@@ -72,8 +76,9 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
     if not row.has_replies:
         text.headline(f"{row.short}'s replies on {benchmark.title} are one download away.", benchmark.about)
     every = items.table(results, row)
+    noted = notes.by_item(results, row)
     with toolbar:
-        found, line, said = selection(results, row, every, others)
+        found, line, said = selection(results, row, every, others, notes.items_by_tag(noted))
     remarks = [said, f"{row.source.capitalize()}, {row.date}."]
     if row.note:
         remarks.append(f"{row.note[0].upper()}{row.note[1:]}.")
@@ -82,6 +87,8 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
     if row.settings.revise:
         remarks.append(f"For the whole run, its {'revised' if row.revised else 'first'} pass counts.")
     text.headline(items.headline(results, row, every, line), " ".join(remarks))
+    with st.container():
+        item_notes.counts(notes.items_by_tag(noted))
     if found.empty:
         text.notice("No item matches.")
         if st.button("Show all items"):
@@ -91,17 +98,22 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
     lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
     names = found["item"].tolist()
     one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, line)
-    text.heading("All of these items")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.heading("All of these items")
+        item_notes.offer_saving(results, found["asked"].tolist(), noted)
     misses = found["miss"].tolist() if "miss" in found else [None] * len(found)
     table = [
         {"item": name, "result": lines[name].result, "dimension": lines[name].dimension, "gist": lines[name].gist}
+        | {"tags": ", ".join(dict.fromkeys(note.tag for note in noted.get(name, ()) if note.tag))}
         | {"miss": miss, "doubt": "Strong models fail it too" if name in doubts else ""}
         for name, miss in zip(names, misses, strict=True)
     ]
     inspector.picker(table, f"items-{benchmark.name}", COLUMNS, "item")
 
 
-def selection(results: Results, row: Standing, every: pd.DataFrame, others: list[Standing]) -> Selection:
+def selection(
+    results: Results, row: Standing, every: pd.DataFrame, others: list[Standing], by_tag: dict[str, set[str]]
+) -> Selection:
     task, (families, emotions) = results.benchmark.task, items.topics(every)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
     shows = SHOW | ({"missed": "Must-pass misses"} if results.benchmark.has_must_pass else {})
@@ -113,6 +125,8 @@ def selection(results: Results, row: Standing, every: pd.DataFrame, others: list
         dimensions = sorted(set(every["dimension"].tolist()) - {""})
         dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
         criterion = inspector.narrow("Criterion", "criterion", items.criteria_of(every))
+        tags = {"": "Any"} | {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()}
+        tagged = url.select("Tagged", "tagged", tags, clears=["item"]) if by_tag else url.value_of("tagged", tags)
         text = url.text_input("Item or reply contains", "text", clears=["item"])
         line = FAIL_LINE
         if task.scores_the_model and not task.right_or_wrong:
@@ -132,6 +146,8 @@ def selection(results: Results, row: Standing, every: pd.DataFrame, others: list
         found, said = found[found["dimension"] == dimension], f"{said} in {dimension}"
     if criterion:
         found, said = items.on_criterion(found, criterion), f"{said} judged on “{words.clipped(criterion, 60)}”"
+    if tagged:
+        found, said = found[found["item"].isin(by_tag[tagged])], f"{said} tagged “{tagged}”"
     if text:
         found, said = items.containing(row, found, text), f"{said} with “{text}”"
     if passed and others:
@@ -164,7 +180,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
     item, everyone = detail.item, items.everyone(results, detail.item)
     left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")
     with left:
-        text.titled(f"Item {name}", (item.dimension, "neutral"), *((value, "neutral") for value in item.tags.values()))
+        text.titled(f"Item {name}", (item.dimension, "neutral"), *((tag, "neutral") for tag in tags_shown(item)))
         if detail.transcript:
             thoughts = any(said.thought for said in detail.transcript) and url.toggle(
                 "Show their private thoughts", "thoughts"
@@ -173,6 +189,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
         else:
             draw.scenario(item, picked={"Its answer": detail.answer})
         text.note(draw.label_note(item))
+        item_notes.on_item(results, row, name)
     with right:
         text.titled(row.short, draw.grade(item, detail.status, detail.score, line, bool(detail.missed)))
         draw.misses(detail)
@@ -188,7 +205,16 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
         else:
             draw.reply(detail)
         draw.prompt(detail.prompt)
+        item_notes.peoples_ratings(results, row, item)
     inspector.everyone(results, row, item, everyone, line)
+
+
+def tags_shown(item: Item) -> list[str]:
+    """A value that says nothing by itself, such as a number or "yes", goes with its name."""
+    return [
+        name if value == PRESENT else value if value.isalpha() and name != masking.TAG else f"{name}: {value}"
+        for name, value in list(item.tags.items())[:8]
+    ]
 
 
 shell.show(page)

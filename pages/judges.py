@@ -1,14 +1,18 @@
-"""Which judges agree with Chatbot Arena."""
+"""Which judges agree with Chatbot Arena, with experts, and with your own people."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import boards, frames, judges, leaderboard, words
+from eqdash.analysis import boards, frames, judges, leaderboard, ratings, trust, words
 from eqdash.analysis.standings import Standing
+from eqdash.benchmarks import experts
+from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import scatter
+from eqdash.core.records import PEOPLE
 from eqdash.store.database import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
+from eqdash.ui.views import against_people
 
 CLAIM = "That judging stories predicts conversational skill is Symbl.ai's claim, and is not tested here."
 FIRST = "judgemark-v1"
@@ -37,7 +41,11 @@ METRICS = {
 def page() -> None:
     toolbar = show.toolbar()
     with toolbar:
-        results = picks.benchmark(FIRST, lambda each: each.name in judges.BENCHMARKS)
+        results = picks.benchmark(FIRST, checks_judges, follow=has_figures, judged=False)
+    if ratings.can_have(results.benchmark):
+        against_people.view(results, toolbar)
+        return
+    with toolbar:
         views = {"writers": "Writers", "all": "All judges"}
         view = url.switch("View", "view", views) if judges.with_writers(results) else "all"
     name, table = results.benchmark.name, judges.table(results)
@@ -47,6 +55,14 @@ def page() -> None:
         writers(results, toolbar, shortlist)
     else:
         all_judges(results, toolbar)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.notice(trust.published_warning(), "warning")
+        for name_of_study, label in (
+            (experts.MENTALALIGN, "Against clinical experts"),
+            (experts.LEND_AN_EAR, "Against empathy experts"),
+        ):
+            if st.button(label, icon=":material/groups:"):
+                url.go("judges", benchmark=name_of_study)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("Every judge")
@@ -55,6 +71,15 @@ def page() -> None:
             table = judges.april_2024(results)
     show.table(frames.cells(table), f"judges-{name}", METRICS)
     show.sources(boards.sources_of(results, (f"{name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers"))))
+
+
+def checks_judges(benchmark: Benchmark) -> bool:
+    return benchmark.name in judges.BENCHMARKS or ratings.can_have(benchmark)
+
+
+def has_figures(benchmark: Benchmark) -> bool:
+    """A pack that was picked on another page opens here only once people have rated it."""
+    return not benchmark.task.judging or PEOPLE in shell.store().results(benchmark.name).judges
 
 
 def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]) -> None:

@@ -65,6 +65,7 @@ def page() -> None:
             probe_history.keep(probe.send(asked, targets, graded, system, judge, person, blind), scenario)
             st.rerun()
         with left:
+            probe_history.about_real_text(results, chosen, models, judge)
             text.note(
                 "Choose a judge to have the replies graded." if models and judged and not (judge or is_played) else ""
             )

@@ -1,9 +1,16 @@
 """A team's own packs: upload, edit, generate, check and review."""
 
 from eqdash.ui import access, shell, show, text, url
-from eqdash.ui.views import pack_edit, pack_generate, pack_review, pack_upload
+from eqdash.ui.views import desk_upload, pack_edit, pack_generate, pack_review, pack_upload
 
-VIEWS = {"packs": pack_edit, "upload": pack_upload, "generate": pack_generate, "review": pack_review}
+VIEWS = {
+    "packs": pack_edit,
+    "upload": pack_upload,
+    "desk": desk_upload,
+    "generate": pack_generate,
+    "review": pack_review,
+}
+TITLES = {name: name.capitalize() for name in VIEWS} | {"desk": "Help desk"}
 
 
 def page() -> None:
@@ -13,7 +20,7 @@ def page() -> None:
         text.notice(access.BROWSE_ONLY)
         return
     with toolbar:
-        view = url.switch("View", "view", {name: name.capitalize() for name in VIEWS}, clears=["item"])
+        view = url.switch("View", "view", TITLES, clears=["item"])
     VIEWS[view].view(toolbar)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from eqdash.analysis import frames, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
+from eqdash.importers.desk import storing as desk
 from eqdash.packs import tags
 from eqdash.store.database import Results, Store
 
@@ -145,7 +146,9 @@ def dated(results: Results) -> str:
     people = dict.fromkeys(row.settings.person for row in rows if row.settings.person and row.replied)
     players = words.listing(panels.labels(filter(None, people)).values())
     played = f"The people are played by {players}, so their feelings are model-labelled." if people else ""
-    return " ".join(filter(None, [only, _whose(results), played]))
+    is_mixed = len({row.origin == desk.ORIGIN for row in rows if row.score is not None}) > 1
+    unlike = "The imported conversations are scored whole, and the other runs only on a first reply." * is_mixed
+    return " ".join(filter(None, [only, _whose(results), played, unlike]))
 
 
 def _whose(results: Results) -> str:

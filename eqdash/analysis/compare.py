@@ -10,6 +10,7 @@ import pandas as pd
 from eqdash.analysis import boards, emotions, leaderboard, misses, panels, settings, words
 from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
+from eqdash.importers.desk import storing as desk
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
 from eqdash.store.database import Results, Store
@@ -87,6 +88,8 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
     if difference is None:
         return replace(pair, obstacle=f"{(a if a.score is None else b).label} has no score")
     if not results.benchmark.task.scores_the_model and (a.has_scores or b.has_scores):
+        if results.benchmark.task.scored_by_kappa:
+            return pair
         return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
     if not (a.has_scores and b.has_scores):
         if bare := [row.label + words.remark(row) for row in (a, b) if row.ci_low is None]:
@@ -147,7 +150,8 @@ def _judged(results: Results, pair: Pair, tests: int) -> Pair:
     if pair.gap:
         said += _paired_detail(results, pair, pair.gap, real, tests)
     else:
-        said += f", and their published intervals {'do not ' if real else ''}overlap. This verdict is unpaired."
+        published = "" if a.has_scores or b.has_scores else "published "
+        said += f", and their {published}intervals {'do not ' if real else ''}overlap. This verdict is unpaired."
     said += "" if real else f" {_cheaper(a, b)}"
     return replace(pair, winner=first if real else None, sentence=said.strip())
 
@@ -203,7 +207,12 @@ def differences(a: Standing, b: Standing) -> list[str]:
     unlike = [
         f"{title} ({one} against {other})" for title, (one, other) in settings.unlike([a.settings, b.settings]).items()
     ]
-    if a.origin != b.origin:
+    if a.origin != b.origin and desk.ORIGIN in (a.origin, b.origin):
+        real, other = (a, b) if a.origin == desk.ORIGIN else (b, a)
+        found.append(
+            f"{real.short} is scored on whole real conversations, and {other.short} only on its first reply to each."
+        )
+    elif a.origin != b.origin:
         unlike.append(f"who asked and read them ({_maker(a)} against {_maker(b)})")
     elif a.prompt_version != b.prompt_version:
         unlike.append(f"prompt version ({a.prompt_version} against {b.prompt_version})")

@@ -5,25 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean
 
 import pandas as pd
 
-from eqdash.analysis import compare, panels, words
+from eqdash.analysis import compare, panels, run_logs, words
 from eqdash.analysis.standings import Standing
-from eqdash.core.records import Judge, Panel
+from eqdash.core.errors import UserError
+from eqdash.core.records import HUMAN, PEOPLE, Judge, Panel
 from eqdash.logs import meetings
 from eqdash.logs.judgments import Verdict
-from eqdash.logs.meetings import Meeting, Side
+from eqdash.logs.meetings import Meeting
 from eqdash.logs.runfile import exchange_at
-from eqdash.logs.runlog import RunLog
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
 from eqdash.store.database import Results
 from eqdash.tasks import head_to_head
 from eqdash.tasks.base import RANKED_SHARE
-from eqdash.tasks.conversing import spoken_part
 
 COLUMNS = ["a", "b", "items", "win_share", "ci_low", "ci_high", "p", "p_holm", "verdict", "order_flips", "longer_wins"]
 EVEN = 50.0
@@ -36,12 +34,17 @@ class Choice:
     judge: Judge
     a_first: bool
     share: float
-    verdict: Verdict
+    # None for a person's vote.
+    verdict: Verdict | None = None
 
     @property
     def reason(self) -> str:
-        made = head_to_head.choice_in(exchange_at(self.verdict.path, self.verdict.offset).reply or "")
-        return made[1] if made else ""
+        return reason_in(self.verdict) if self.verdict else ""
+
+
+def reason_in(verdict: Verdict) -> str:
+    made = head_to_head.choice_in(exchange_at(verdict.path, verdict.offset).reply or "")
+    return made[1] if made else ""
 
 
 @dataclass(frozen=True)
@@ -96,11 +99,12 @@ class Duel:
 
     @property
     def order_flips(self) -> float | None:
-        """How often a judge's choice changed with the order."""
+        """How often a judge's choice changed with the order. People see each pair in only one."""
         flips = [
             one.share != other.share
             for each in self.items
-            for one, other in zip(each.choices[::2], each.choices[1::2], strict=True)
+            for one, other in zip(each.choices[::2], each.choices[1::2], strict=False)
+            if one.verdict
         ]
         return 100 * fmean(flips) if flips else None
 
@@ -111,23 +115,20 @@ class Duel:
         return 100 * fmean(shares) if shares else None
 
 
-@lru_cache(maxsize=16)
-def _log(results: Results, path: str) -> RunLog:
-    """New results mean that a file has changed."""
-    return RunLog.read(Path(path))
-
-
 def judges(results: Results, rows: Sequence[Standing]) -> list[Judge]:
-    """Those who have compared any of these runs, the one who has done most first."""
-    logs = [_log(results, row.path) for row in rows if row.has_replies and results.benchmark.task.judging]
+    """Those who have compared any of these runs, the model that has done most first, and people last."""
+    logs = [run_logs.of(results, row) for row in rows if row.has_replies and results.benchmark.task.judging]
     counts = Counter[Judge]()
     for judge, chosen in (pair for log in logs for pair in log.preferences.items()):
         counts[judge] += len(chosen.verdicts)
-    return [judge for judge, _ in counts.most_common()]
+    voters = dict.fromkeys(voter for log in logs for voter in log.people.voters())
+    return [*(judge for judge, _ in counts.most_common()), *voters]
 
 
 def duels(results: Results, rows: Sequence[Standing], panel: Panel) -> list[Duel]:
     """Every pair of a shortlist, with Holm's correction over those that can be tested."""
+    if len({judge.is_human for judge in panel}) > 1:
+        raise UserError("People vote on a sample and in one order, so they can't share a panel with a model here.")
     found = [_duel(results, a, b, panel) for a, b in combinations(rows, 2)]
     tested = {place: each.gap.p for place, each in enumerate(found) if each.gap and each.gap.p is not None}
     corrected = dict(zip(tested, stats.holm(list(tested.values())).tolist(), strict=True))
@@ -138,7 +139,8 @@ def tested(results: Results, rows: Sequence[Standing]) -> tuple[list[Duel], str]
     """The win shares and whose they are: the chosen judges' if they have compared these runs, else the busiest's."""
     if not (known := judges(results, rows)):
         return [], ""
-    panel = results.panel if results.panel and set(results.panel) <= set(known) else (known[0],)
+    is_of_one_kind = len({judge.is_human for judge in results.panel}) == 1
+    panel = results.panel if is_of_one_kind and set(results.panel) <= set(known) else (known[0],)
     return [each for each in duels(results, rows, panel) if each.gap], whose(panel)
 
 
@@ -148,17 +150,19 @@ def _duel(results: Results, a: Standing, b: Standing, panel: Panel) -> Duel:
         return Duel(a, b, obstacle="both names mean the same run")
     if obstacle := compare.other_people(a, b):
         return Duel(a, b, obstacle=obstacle)
-    met = list(meetings.between(_log(results, a.path), _log(results, b.path), results.counted_items()))
-    items = [each for meeting in met if (each := _on_item(results, meeting, panel))]
+    met = list(meetings.between(run_logs.of(results, a), run_logs.of(results, b), results.counted_items()))
+    by_people = panel[0].is_human
+    on_item = _voted_on if by_people else _on_item
+    items = [each for meeting in met if (each := on_item(results, meeting, panel))]
     if not any(each.choices for each in items):
         return Duel(a, b, obstacle="no judge has compared them head to head")
     # Empty replies lose with no judge, so they would weigh too much in a comparison that is only begun.
-    if len(items) < RANKED_SHARE * len(met):
+    if len(items) < RANKED_SHARE * len(met) and not by_people:
         return Duel(a, b, obstacle=f"only {len(items):,} of {len(met):,} items have been compared")
     questions = pd.factorize(pd.Series([each.question for each in items]))[0]
     gap = stats.paired([100 * each.share - EVEN for each in items], questions, widest=EVEN)
     obstacle = "only one question has been compared" if gap.p is None else ""
-    return Duel(a, b, items, gap, obstacle=obstacle, left_out=len(met) - len(items))
+    return Duel(a, b, items, gap, obstacle=obstacle, left_out=0 if by_people else len(met) - len(items))
 
 
 def _on_item(results: Results, meeting: Meeting, panel: Panel) -> OnItem | None:
@@ -175,14 +179,29 @@ def _on_item(results: Results, meeting: Meeting, panel: Panel) -> OnItem | None:
             return None
         share = head_to_head.SHARES[verdict.better]
         choices.append(Choice(judge, a_first, share if a_first else 1 - share, verdict))
-    more = _length(meeting.first) - _length(meeting.second)
-    share = fmean(each.share for each in choices) if choices else 0.5
-    return OnItem(name, question, share, choices, (more > 0) - (more < 0))
+    return OnItem(name, question, fmean(each.share for each in choices), choices, _longer(meeting))
 
 
-def _length(side: Side) -> int:
-    replies = zip(side.entry.steps, side.log.replies(side.entry), strict=True)
-    return sum(len(spoken_part(reply)) for step, reply in replies if not step.feelings)
+def _voted_on(results: Results, meeting: Meeting, panel: Panel) -> OnItem | None:
+    """People vote on a random sample of the items where both runs replied, each in one order."""
+    choices = []
+    for a_first, shown in ((True, meeting), (False, meeting.swapped())) if meeting.needs_a_judge else ():
+        for vote in shown.first.log.people.votes_on(shown.hash):
+            if PEOPLE in panel or Judge(HUMAN, vote.rater) in panel:
+                share = head_to_head.SHARES[vote.better]
+                choices.append(Choice(Judge(HUMAN, vote.rater), a_first, share if a_first else 1 - share))
+    if not choices:
+        return None
+    question, share = results.benchmark.question_of(meeting.item), fmean(each.share for each in choices)
+    return OnItem(meeting.item.id, question, share, choices, _longer(meeting))
+
+
+def _longer(meeting: Meeting) -> int:
+    first, second = (
+        sum(len(said.text) for said in side.transcript(meeting.item) if said.reply_number)
+        for side in (meeting.first, meeting.second)
+    )
+    return (first > second) - (first < second)
 
 
 def table(found: Sequence[Duel]) -> pd.DataFrame:
@@ -204,10 +223,13 @@ def sentence(duel: Duel) -> str:
         return f"Head to head, {a} against {b} {duel.verdict}."
     span = f" (95% interval {duel.interval[0]:.0f} to {duel.interval[1]:.0f})" if duel.interval else ""
     outcome = f"{duel.winner.short} is ahead" if duel.winner else f"it is {compare.TOO_CLOSE}"
-    longer = "" if duel.longer_wins is None else f", and the longer side won {duel.longer_wins:.0f}%"
+    flips = "" if duel.order_flips is None else f"the choice changed with the order {duel.order_flips:.0f}% of the time"
+    longer = "" if duel.longer_wins is None else f"the longer side won {duel.longer_wins:.0f}%"
+    doubts = ", and ".join(filter(None, [flips, longer]))
     return (
         f"Head to head, {a} wins {duel.win_share:.0f}%{span} against {b} on {words.count(len(duel.items), 'item')}, "
-        f"so {outcome}. The choice changed with the order {duel.order_flips:.0f}% of the time{longer}."
+        f"so {outcome}."
+        + (f" {doubts.capitalize()}." if doubts else "")
         + (f" The judge has given no choice on {duel.left_out:,} more." if duel.left_out else "")
     )
 
@@ -217,9 +239,11 @@ def headline(results: Results, rows: Sequence[Standing], found: Sequence[Duel]) 
     if not found or any(row.score is not None for row in rows):
         return ""
     wins = [f"{each.winner.short} over {each.loser.short}" for each in found if each.winner and each.loser]
-    outcome = f"the judge prefers {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
+    who = "people prefer" if found[0].order_flips is None else "the judge prefers"
+    outcome = f"{who} {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
     return f"{words.on_these_items(results.chosen)}Head to head on {results.benchmark.title}, {outcome}."
 
 
 def whose(panel: Panel) -> str:
-    return f"Compared by {panels.in_words([panel])[0]}, in both orders."
+    how = "blind, with the sides shuffled" if panel[0].is_human else "in both orders"
+    return f"Compared by {panels.in_words([panel])[0]}, {how}."

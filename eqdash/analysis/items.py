@@ -270,7 +270,7 @@ def detail(results: Results, row: Standing, item_id: str) -> Detail | None:
         prompt=None if row.source == "imported" else tasks.of(item).messages(item, row.settings),
         missed=misses.parsed(line.missed),
         transcript=transcripts.of(row, item, line.steps),
-        replies=[] if tasks.of(item).is_one_reply(item) else transcripts.replies(row, line.steps),
+        replies=[] if transcripts.is_one_reply(item, line.steps) else transcripts.replies(row, line.steps),
         feelings_read=json.loads(line.feelings_read or "null"),
     )
 
@@ -313,7 +313,8 @@ def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) 
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
     errors += f" {waiting:,} more are not judged yet." if waiting else ""
     if not results.benchmark.task.scores_the_model:
-        return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} stories.{errors}"
+        judged = "conversations" if results.benchmark.task.scored_by_kappa else "stories"
+        return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
     among = f" ({', '.join(others)})" if others else ""
     who = f"{misses.sentence([row])} In all it" if row.misses is not None else row.short
     who, failures = words.on_these_items(results.chosen) + who, fails(results, found, line).sum()

@@ -7,10 +7,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from eqdash.analysis import leaderboard, naming
-from eqdash.analysis.naming import Named
+from eqdash.analysis import leaderboard
 from eqdash.analysis.standings import Standing
-from eqdash.core import lookups
+from eqdash.core import lookups, naming
+from eqdash.core.naming import Named
 from eqdash.logs import attempts, writer
 from eqdash.logs.attempts import DAMAGED, Attempt
 from eqdash.logs.lines import believable, now

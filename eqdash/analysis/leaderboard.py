@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eqdash.analysis import frames, naming, panels, settings, words
-from eqdash.analysis.naming import Named
+from eqdash.analysis import frames, panels, settings, words
 from eqdash.analysis.standings import Standing
-from eqdash.core import lookups
+from eqdash.core import lookups, naming
 from eqdash.core.errors import UserError, unknown
+from eqdash.core.naming import Named
 from eqdash.core.records import Panel, Settings
 from eqdash.logs.lines import believable
 from eqdash.packs import tags

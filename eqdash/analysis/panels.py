@@ -8,7 +8,7 @@ from typing import cast
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, unknown
-from eqdash.core.records import Item, Judge, Opinion, Panel
+from eqdash.core.records import PEOPLE, Item, Judge, Opinion, Panel
 from eqdash.logs.judgments import by_hash, criterion_hash
 from eqdash.logs.lines import Call, Exchange, Judgment
 from eqdash.logs.runfile import exchange_at
@@ -60,6 +60,8 @@ def _one(results: Results, name: str, known: dict[Judge, str]) -> Judge:
     found = found or [judge for judge in known if name.casefold() in map(str.casefold, spellings(judge))]
     if len(found) > 1:
         raise UserError(f"Several judges are called {name}: write {' or '.join(f'“{known[each]}”' for each in found)}.")
+    if not found and name.casefold() == PEOPLE.model:
+        raise UserError(f"Nobody has rated {results.benchmark.name} yet: use the Review page, or import ratings.")
     if not found:
         raise unknown("judge", name, known.values(), f" on {results.benchmark.name}")
     return found[0]
@@ -86,6 +88,10 @@ def judged(item: Item, stored: str) -> list[Judged]:
     names = labels(opinion.judge for opinion in opinions(stored))
     for opinion in opinions(stored):
         assert judging
+        if opinion.judge.is_human:
+            no_call, no_reasons = Exchange(item=item.id, status="scored"), dict.fromkeys(opinion.scores, "")
+            found.append(Judged(opinion.judge, names[opinion.judge], opinion.scores, no_reasons, no_call))
+            continue
         call = exchange_at(Path(opinion.path), opinion.offset)
         # A verdict numbers its reasons in the order that it was asked, which may not be today's.
         asked = list(call.scores if isinstance(call, Judgment) else by_hash(cast(Call, call).reading))

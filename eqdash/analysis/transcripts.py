@@ -38,8 +38,13 @@ def whole(row: Standing, item: Item, steps: str) -> list[Spoken]:
 
 
 def of(row: Standing, item: Item, steps: str) -> list[Spoken]:
-    """Empty for an item that takes one reply."""
-    return [] if tasks.of(item).is_one_reply(item) else whole(row, item, steps)
+    """Empty for a single reply."""
+    return [] if is_one_reply(item, steps) else whole(row, item, steps)
+
+
+def is_one_reply(item: Item, steps: str) -> bool:
+    """An item that asks for one may still have a whole conversation, if that was imported."""
+    return tasks.of(item).is_one_reply(item) and "," not in steps
 
 
 def as_text(transcript: Sequence[Spoken]) -> str:

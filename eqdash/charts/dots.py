@@ -17,7 +17,7 @@ from eqdash.charts.theme import plain
 ROW = 27
 
 
-def _bars(
+def interval_bars(
     lows: Sequence[float | None], highs: Sequence[float | None], centres: list[float], colour: str
 ) -> dict[str, Any]:
     return {
@@ -61,7 +61,7 @@ def scores(
                 "y": [places[row] for row in own],
                 "customdata": [[row.label] for row in own],
                 "marker": {"color": colour, "size": 13, "symbol": symbols, "line": {"width": 2, "color": colour}},
-                "error_x": _bars([row.ci_low for row in own], [row.ci_high for row in own], xs, colour),
+                "error_x": interval_bars([row.ci_low for row in own], [row.ci_high for row in own], xs, colour),
                 "hovertext": [_hover(row, benchmark) for row in own],
                 "hoverinfo": "text",
             }
@@ -172,7 +172,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
                     "symbol": "circle" if real else "circle-open",
                     "line": {"width": 2, "color": colour},
                 },
-                "error_x": _bars([low for low, _ in ends], [high for _, high in ends], xs, colour),
+                "error_x": interval_bars([low for low, _ in ends], [high for _, high in ends], xs, colour),
                 "hovertext": [f"{x:.2f} ({low:.2f} to {high:.2f})" for x, (low, high) in zip(xs, ends, strict=True)],
                 "hoverinfo": "text",
             }
@@ -198,7 +198,7 @@ def win_shares(duels: Sequence[Duel]) -> go.Figure:
         "x": xs,
         "y": list(range(len(duels))),
         "marker": dot | {"symbol": ["circle" if each.winner else "circle-open" for each in duels]},
-        "error_x": _bars(list(lows), list(highs), xs, theme.FIRST),
+        "error_x": interval_bars(list(lows), list(highs), xs, theme.FIRST),
         "hovertext": [f"{x:.1f} ({low:.1f} to {high:.1f})" for x, low, high in zip(xs, lows, highs, strict=True)],
         "hoverinfo": "text",
         "cliponaxis": False,
@@ -229,7 +229,7 @@ def errors(cells: list[Cell], overall: float, standing_out: Collection[Cell], pe
         "y": list(range(len(cells))),
         "customdata": [[cell.topic] for cell in cells],
         "marker": {"color": theme.FIRST, "size": 13, "symbol": symbols, "line": {"width": 2, "color": theme.FIRST}},
-        "error_x": _bars(lows, highs, xs, theme.FIRST),
+        "error_x": interval_bars(lows, highs, xs, theme.FIRST),
         "hovertemplate": "%{x:.1f}<extra></extra>",
     }
     axis = "Items missed (%)" if percent else "Mean error"

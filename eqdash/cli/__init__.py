@@ -18,6 +18,7 @@ for command in (
     reading.leaderboard,
     reading.emotions,
     reading.judges,
+    reading.agreement,
     reading.items,
     reading.criteria,
     reading.consistency,

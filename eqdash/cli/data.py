@@ -9,12 +9,16 @@ from typer import Argument, Option
 from eqdash.cli import console, output
 from eqdash.cli.output import BenchmarkName, Form, Format
 from eqdash.cli.reading import Models
-from eqdash.cli.running import BaseUrl, Budget, Judges, KeyVariable, Prices
+from eqdash.cli.running import BaseUrl, Budget, Judges, KeyVariable, Mask, Prices
 
 if TYPE_CHECKING:
     import pandas as pd
 
-export = typer.Typer(help="Write prompts, results, a run or the whole store to a file.", no_args_is_help=True)
+    from eqdash.importers.base import Options
+
+export = typer.Typer(
+    help="Write prompts, a sheet to rate, results, a run or the whole store to a file.", no_args_is_help=True
+)
 TableFile = Annotated[Path, Option("--output", "-o", help="Its ending picks the format: csv, xlsx, jsonl or parquet.")]
 
 
@@ -77,35 +81,67 @@ def import_(
     judge_api_key_env: KeyVariable = "",
     judge_price: Prices = None,
     budget: Budget = None,
+    rubric: output.Rubric = "",
+    mask: Mask = False,
+    speaker: Annotated[
+        list[str] | None, Option(metavar="WORD=customer|agent|skip", help="For an export: a speaker that is not known.")
+    ] = None,
+    dates: Annotated[str, Option(metavar="dmy|mdy", help="For an export: how to read a date such as 03/04/2026.")] = "",
+    scale: Annotated[str, Option(metavar="WORST-BEST", help="For ratings: their scale, such as 1-5.")] = "",
+    rater: Annotated[str, Option(help="For ratings: who gave them, where the file does not say.")] = "",
+    hand_picked: Annotated[
+        bool, Option("--hand-picked", help="For ratings: they are of no random sample, so they count in no figure.")
+    ] = False,
 ) -> None:
-    """Bring in results from other tools, a colleague's run file, or a table of model, item, reply."""
+    """Bring in other tools' results, a run file, a table of replies, a help desk's export, or people's ratings."""
     from eqdash import benchmarks
     from eqdash.cli import running
     from eqdash.importers import importing
     from eqdash.logs import attempts, runfile
-    from eqdash.runner import plan
+    from eqdash.runner import batch, plan
     from eqdash.runner.request import Request
 
     judges = running.contacts(
         list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price, "--judge-price"
+    )
+    options = _import_options(rubric, speaker or [], dates)._replace(
+        mask=mask, scale=scale, rater=rater, picked=hand_picked
     )
     for each in judges:
         plan.party(each, {}, run_code=True)
     with attempts.noting_failure(
         benchmarks.name_of(benchmark), [("imported", model, "")] if model and benchmark else []
     ):
-        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark)
+        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, options)
     for run in imported:
         print(console.printable(run.message))
     for cause in passed_over:
         console.say(cause)
     if judges and (headers := [runfile.read_header(run.path) for run in imported if run.unjudged]):
         asked = [
-            Request(benchmark=h.benchmark, candidate=None, judges=judges, budget=budget, resume=h.id) for h in headers
+            Request(benchmark=h.benchmark, candidate=None, judges=judges, budget=budget, resume=h.id, mask=mask)
+            for h in headers
         ]
-        running.announce_and_carry_out(
-            [plan.make(each, benchmarks.find(each.benchmark), {}, run_code=True) for each in asked]
-        )
+        running.announce_and_carry_out([batch.prepare([each], {}, run_code=True)[0] for each in asked])
+
+
+def _import_options(rubric: str, speakers: list[str], dates: str) -> "Options":
+    from eqdash.core import tables
+    from eqdash.core.errors import UserError
+    from eqdash.importers.base import Options
+    from eqdash.packs import shared_rubric
+
+    sides = {"customer": "user", "agent": "assistant", "skip": "skip"}
+    pairs = [(word, side.strip().lower()) for word, _, side in (each.rpartition("=") for each in speakers)]
+    if any(side not in sides for _, side in pairs):
+        raise UserError("Give a speaker as WORD=customer, WORD=agent or WORD=skip.")
+    if dates.lower() not in ("", "dmy", "mdy"):
+        raise UserError("Give --dates as dmy, for the day first, or mdy.")
+    return Options(
+        rubric=shared_rubric.criteria_in(rubric, tables.read_text(Path(rubric))) if rubric else None,
+        speakers={tables.column_key(word): sides[side] for word, side in pairs},
+        day_first=dates.lower() == "dmy" if dates else None,
+    )
 
 
 def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
@@ -147,6 +183,21 @@ def prompts(
     _write(exports.prompts(found, limit), to, benchmark)
     if found.is_pack and found.name not in library.own():
         benchmarks.keep(found)
+
+
+@export.command()
+def sheet(
+    benchmark: BenchmarkName,
+    to: TableFile,
+    limit: Annotated[int, Option(min=1, help="About how many transcripts to draw.")] = 30,
+    scale: Annotated[str, Option(metavar="WORST-BEST", help="The scale to rate on.")] = "1-5",
+) -> None:
+    """Transcripts drawn at random, with no model's name or score, for people to rate and you to import."""
+    from eqdash import benchmarks
+    from eqdash.core import scales
+    from eqdash.report import blind_sheet
+
+    _write(blind_sheet.of(benchmarks.find(benchmark), limit, scales.parsed(scale)), to, benchmark)
 
 
 @export.command()

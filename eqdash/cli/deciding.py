@@ -27,7 +27,7 @@ def compare(
 ) -> None:
     """Test every pair of a shortlist, and give a verdict for each."""
     from eqdash.analysis import compare as analysis
-    from eqdash.analysis import leaderboard, misses
+    from eqdash.analysis import leaderboard, misses, trust
     from eqdash.core.errors import UserError
 
     results = output.results(benchmark, models, None if pairwise else judge, tag)
@@ -48,7 +48,7 @@ def compare(
     found = analysis.pairs(results, rows)
     output.show(analysis.table(found)[analysis.COLUMNS] if form is Form.table else analysis.table(found), form)
     tell(console.printable("\n".join(["", *(pair.sentence for pair in found), *analysis.other_boards(results, found)])))
-    for warning in analysis.cautions(results, found):
+    for warning in (*analysis.cautions(results, found), *trust.behind(results, rows, found)):
         console.say(warning)
 
 

@@ -9,7 +9,10 @@ from eqdash.core.paths import DATA, home
 from eqdash.logs import attempts, runfile
 from eqdash.packs import files
 
-_KEPT_IN_THE_HOME = ("runs", "packs", "generations", "public", "locks", "endpoints.toml", ".env")
+_KEPT_IN_THE_HOME = (
+    *("runs", "judgments", "packs", "generations", "public", "locks"),
+    *("endpoints.toml", ".env", "notes.jsonl", "votes.jsonl"),
+)
 
 
 def check(to: Path, *inputs: str, replaces_runs: bool = False) -> None:
@@ -33,6 +36,8 @@ def _precious(to: Path, inputs: tuple[str, ...], replaces_runs: bool) -> str:
         return "" if replaces_runs else "replace a run's file"
     if _is_filled_in(to):
         return "replace the replies that were filled in there"
+    if _has_ratings(to):
+        return "replace the ratings that were filled in there"
     return "replace a pack of cases" if files.looks_like_a_pack(to) else ""
 
 
@@ -43,4 +48,15 @@ def _is_filled_in(path: Path) -> bool:
         if table := tables.read_table(str(path), data, {"version", "reply"}.issubset, limits.IMPORT_BYTES):
             place = list(map(tables.column_key, table.header)).index("reply")
             return any("".join(row[place : place + 1]).strip() for row in table.rows.values())
+    return False
+
+
+def _has_ratings(path: Path) -> bool:
+    """Whether a file is a spreadsheet from `export sheet` that someone has written in."""
+    with suppress(UserError):
+        data = tables.read_file(path, limits.IMPORT_BYTES)
+        if table := tables.read_table(str(path), data, {"code", "rater"}.issubset, limits.IMPORT_BYTES):
+            given = ("benchmark", "item", "code", "conversation", "scale", "criterion")
+            blank = [place for place, name in enumerate(table.header) if tables.column_key(name) not in given]
+            return any("".join(row[place : place + 1]).strip() for row in table.rows.values() for place in blank)
     return False

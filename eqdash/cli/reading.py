@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from eqdash.cli import console, output
 from eqdash.cli.output import BenchmarkName, Form, Format
@@ -115,6 +115,25 @@ def judges(
 
     results = output.results(benchmark)
     output.show((analysis.april_2024(results) if april_2024 else analysis.table(results))[analysis.COLUMNS], form)
+
+
+def agreement(
+    benchmark: Annotated[str, Argument(help="A judged pack that people have rated, lend-an-ear or mentalalign.")],
+    tag: output.Tags = None,
+    form: Format = Form.table,
+) -> None:
+    """Each judge against people, and each person against the others: kappa, bias and reversed pairs of models."""
+    from eqdash.analysis import agreement as analysis
+    from eqdash.analysis import ratings, trust
+
+    results = output.results(benchmark, tags=tag)
+    scores = ratings.of(results)
+    output.show(analysis.table(found := analysis.of(scores)), form)
+    said = [trust.sentence(each, found) for each in found if each.is_of_a_judge]
+    said += [trust.ONE_AGAINST_ONE] if not all(each.is_of_a_judge for each in found) else []
+    (print if form is Form.table else console.say)(
+        console.printable("\n".join(["", *said, trust.lacking(scores)]).rstrip())
+    )
 
 
 def items(

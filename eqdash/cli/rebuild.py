@@ -7,7 +7,11 @@ from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from eqdash import benchmarks
+from eqdash.analysis import agreement, ratings
+from eqdash.benchmarks import experts
 from eqdash.core import lookups
 from eqdash.core.paths import DATA
 from eqdash.endpoints import prices, registry
@@ -15,6 +19,8 @@ from eqdash.importers.published_runs import WITH_RUNS, fetch
 from eqdash.logs import runfolders
 from eqdash.logs.runlog import RunLog
 from eqdash.scoring import baselines
+from eqdash.scoring.agreement import mean_kappa
+from eqdash.scoring.stats import Estimate
 from eqdash.store import rows
 
 # The vendors whose own price lists genai-prices carries and for which eqdash has no preset.
@@ -56,6 +62,30 @@ def statistics(folder: Path) -> None:
     )
 
 
+def judges_against_experts(folder: Path) -> None:
+    """Each published judge's score, so that no page or command need read all the ratings to show it."""
+    lines = []
+    for name, study in experts.RATINGS.items():
+        scores = ratings.published(name)
+        for judge in scores.judges:
+            each = {criterion: scores.both(criterion, judge) for criterion in scores.by_criterion}
+            if overall := agreement.between(scores, ratings.ALL, judge):
+                score, items = Estimate(overall.kappa or 0, overall.ci_low, overall.ci_high), overall.items
+            else:
+                given, expected = ([both[side] for both in each.values()] for side in ("rater", "against"))
+                score, items = mean_kappa(np.transpose(given), np.transpose(expected)) or Estimate(0), len(given[0])
+            empathy = agreement.between(scores, "empathy", judge)
+            on_empathy = (
+                (f"{empathy.kappa:.4f}", f"{empathy.bias:.4f}", len(empathy.reversals), empathy.pairs)
+                if empathy
+                else ("",) * 4
+            )
+            lines.append([name, study.file, judge, *(f"{end:.4f}" for end in score.scaled(100)), items, *on_empathy])
+    columns = ["benchmark", "file", "judge", "score", "ci_low", "ci_high", "items"]
+    columns += ["empathy_kappa", "empathy_bias", "empathy_reversed", "pairs"]
+    _write(folder / "figures/judges_against_experts.csv", columns, lines)
+
+
 def list_prices(folder: Path) -> None:
     """For each model on a current board: its vendor's own price, or else OpenRouter's."""
     endpoints = registry.endpoints()
@@ -83,4 +113,5 @@ def list_prices(folder: Path) -> None:
 if __name__ == "__main__":
     target = Path(sys.argv[1]) if sys.argv[1:] else DATA
     statistics(target)
+    judges_against_experts(target)
     list_prices(target)

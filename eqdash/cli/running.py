@@ -25,6 +25,9 @@ Judges = Annotated[list[str] | None, Option(help="ENDPOINT:MODEL that scores rub
 Concurrency = Annotated[int | None, Option(help="Calls at once to each endpoint: 8, or 1 for local models.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what it would take, and call nothing.")]
 Timeout = Annotated[float | None, Option(help="Seconds that one call may take: 300 by default.")]
+Mask = Annotated[
+    bool, Option("--mask", help="Hide email addresses, phone and card numbers from models, for this pack from now on.")
+]
 Budget = Annotated[float | None, Option(help="Dollars that this command may spend, to within one call.")]
 
 
@@ -56,6 +59,7 @@ def run(
     judge_api_key_env: KeyVariable = "",
     judge_price: Prices = None,
     rubric: output.Rubric = "",
+    mask: Mask = False,
     person: Annotated[str, Option(help="ENDPOINT:MODEL that plays the simulated people.")] = "",
     person_base_url: BaseUrl = "",
     person_api_key_env: KeyVariable = "",
@@ -117,6 +121,7 @@ def judge(
     timeout: Timeout = None,
     dry_run: DryRun = False,
     rubric: output.Rubric = "",
+    mask: Mask = False,
     pairwise: Annotated[
         bool, Option("--pairwise", help="Choose between each two runs' conversations, in both orders.")
     ] = False,
@@ -134,6 +139,7 @@ def judge(
         candidate=None,
         judges=judges,
         rubric=rubric,
+        mask=mask,
         budget=budget,
         concurrency=concurrency,
         timeout=timeout,
@@ -160,10 +166,12 @@ def contacts(
 
 
 def announce_and_carry_out(todo: "list[Plan]", dry_run: bool = False) -> None:
-    from eqdash.runner import batch, forecast
+    from eqdash.runner import batch, forecast, judge_record
 
-    for caution in (*forecast.cautions(todo), *(forecast.judge_record(judge.model) for judge in todo[0].judges)):
+    for caution in (*forecast.cautions(todo), *(judge_record.of(judge.model) for judge in todo[0].judges)):
         console.say(caution)
+    if forecast.sends_unmasked(todo):
+        console.say("To mask it, add --mask. With --dry-run, nothing is sent.")
     (print if dry_run else console.say)(console.printable(forecast.of(todo)))
     if dry_run:
         return

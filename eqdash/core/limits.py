@@ -15,6 +15,9 @@ IMPORT_BYTES = 500 * MB
 CONCURRENCY = 512
 TURNS = 30
 TAGS = 50
+# Of a help desk's export or a table of ratings, and of one conversation in an export.
+IMPORT_ROWS = 1_000_000
+MESSAGES = 1000
 
 
 def check_size(name: str, size: int, limit: int) -> None:

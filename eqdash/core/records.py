@@ -101,7 +101,15 @@ class Judge(NamedTuple):
     # A hash of what else shapes its requests, such as a function's file; empty if nothing does.
     setup: str = ""
 
+    @property
+    def is_human(self) -> bool:
+        return self.endpoint == HUMAN
 
+
+# In place of an endpoint, for a judge who is a person. Their name stands in place of a model.
+HUMAN = "human rater"
+# All who have rated a transcript, as one judge that gives their median.
+PEOPLE = Judge(HUMAN, "people")
 # The judges whose mean is an item's score, in sorted order. It is empty for a run that nobody has judged.
 Panel = tuple[Judge, ...]
 

@@ -166,8 +166,11 @@ def _xlsx(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     with Workbook(data, {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.set_column(0, len(header) - 1, 24)
+        if "conversation" in header:
+            place = header.index("conversation")
+            sheet.set_column(place, place, 90, book.add_format({"text_wrap": True, "valign": "top"}))
         sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, header, book.add_format({"bold": True}))
+        sheet.write_row(0, 0, header, book.add_format({"bold": True, "text_wrap": True, "valign": "top"}))
         for number, row in enumerate(rows, 1):
             for column, cell in enumerate(row):
                 write = sheet.write_string if isinstance(cell, str) else sheet.write

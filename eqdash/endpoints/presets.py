@@ -63,6 +63,15 @@ class Target:
         return is_loopback(host) or host == "0.0.0.0"
 
     @property
+    def whereabouts(self) -> str:
+        """The model and its host, in words. The rest of an address may hold a secret."""
+        if self.function:
+            return f"the function {self.model}"
+        if self.local:
+            return f"{self.model} on this machine"
+        return f"{self.model} at {urlsplit(self.base_url).netloc.rpartition('@')[2]}"
+
+    @property
     def fingerprints(self) -> dict[str, str]:
         """Hashes of what shapes the request and can't be stored. A key is left out, so a new one keeps the run."""
         shaping = {name: value for name, value in self.headers.items() if not _SECRET_HEADER.search(name)}

@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core import tables
+from eqdash.core import limits, tables
+from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Settings
+from eqdash.packs.shared_rubric import Criteria
 
 
 @dataclass(eq=False)
@@ -40,6 +42,45 @@ class File:
         found = self.json if isinstance(self.json, list) else [self.json]
         return found if all(isinstance(each, dict) for each in found) else []
 
+    def table(self, is_header: tables.IsHeader) -> tables.Table | None:
+        """A spreadsheet, or flat JSON records, under a header that `is_header` accepts."""
+        if not self.records:
+            found = tables.read_table(str(self.path), self.data, is_header, limits.IMPORT_BYTES)
+        elif is_header(set(map(tables.column_key, self.records[0]))):
+            header = list(dict.fromkeys(name for record in self.records for name in record))
+            if len(header) > limits.PACK_COLUMNS:
+                raise UserError(f"{self.path} is over the limit of {limits.PACK_COLUMNS} columns.")
+            cells = (
+                ["" if (value := each.get(name)) is None else str(value) for name in header] for each in self.records
+            )
+            found = tables.Table(header, dict(enumerate(cells, 1)))
+        else:
+            return None
+        if found and len(found.rows) > limits.IMPORT_ROWS:
+            raise UserError(f"{self.path} is over the limit of {limits.IMPORT_ROWS:,} rows.")
+        return found
+
+
+@dataclass(frozen=True)
+class Imported:
+    path: Path
+    message: str
+    # A rubric run's replies still wait for the judge.
+    unjudged: bool = False
+
+
+class Options(NamedTuple):
+    """What the user said that only a help desk's export, or people's ratings, can use."""
+
+    rubric: Criteria | None = None
+    mask: bool = False
+    # By the desk's own word: "user", "assistant" or "skip".
+    speakers: Mapping[str, str] = {}
+    day_first: bool | None = None
+    scale: str = ""
+    rater: str = ""
+    picked: bool = False
+
 
 class Hints(NamedTuple):
     """What the user said about a file, and how to open a benchmark, fetching its files if need be."""
@@ -48,6 +89,7 @@ class Hints(NamedTuple):
     benchmark: str
     open: Callable[[str], Benchmark]
     known: list[str]
+    options: Options
 
 
 class ImportedReply(NamedTuple):

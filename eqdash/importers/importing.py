@@ -4,7 +4,6 @@ import re
 import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -16,28 +15,26 @@ from eqdash.core import limits, lookups, tables
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
 from eqdash.core.records import Item, Readout, Settings, digest, well_formed
-from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
+from eqdash.importers import peoples_ratings
+from eqdash.importers.base import File, Hints, Imported, ImportedReply, ImportedRun, Options
+from eqdash.importers.desk import columns as desk_columns
+from eqdash.importers.desk import storing as desk
 from eqdash.logs import attempts, labels, names, runfile, runfolders, writer
 from eqdash.logs.answers import mark
-from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, Start, now
+from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, PersonsLine, Start, now
 from eqdash.logs.runfile import DamagedRunError
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
 from eqdash.scoring.summary import summarise
 
-FORMATS = "EQ-Bench results, lm-eval samples, TrustLLM's awareness output, a run file, or a table of model, item, reply"
+FORMATS = (
+    "EQ-Bench results, lm-eval samples, TrustLLM's awareness output, a run file, a table of model, item, reply, "
+    "people's ratings, or a help desk's export with a conversation id, a speaker and a text in each row"
+)
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
 # The most files whose reason for being passed over is given.
 _NAMED = 50
 _RUN_FILE = re.compile(rb'\{ ?"type": ?"run"')
-
-
-@dataclass(frozen=True)
-class Imported:
-    path: Path
-    message: str
-    # A rubric run's replies still wait for the judge.
-    unjudged: bool = False
 
 
 class Source(NamedTuple):
@@ -67,12 +64,14 @@ def from_uploads(uploads: Mapping[str, bytes]) -> Iterator[Source]:
         yield Source(partial(File, PurePath(name), data, beside), among_others=len(uploads) > 1)
 
 
-def import_files(sources: Iterator[Source], model: str = "", benchmark: str = "") -> tuple[list[Imported], list[str]]:
+def import_files(
+    sources: Iterator[Source], model: str = "", benchmark: str = "", options: Options | None = None
+) -> tuple[list[Imported], list[str]]:
     """What was imported, and why each other file was not.
 
     Every file is read and checked before any is stored.
     """
-    hints = Hints(model, benchmark, _opened, [*benchmarks.built_in(), *library.own()])
+    hints = Hints(model, benchmark, _opened, [*benchmarks.built_in(), *library.own()], options or Options())
     steps: dict[str, Callable[[], Imported]] = {}
     causes = []
     for source in sources:
@@ -91,13 +90,17 @@ def import_files(sources: Iterator[Source], model: str = "", benchmark: str = ""
 
 
 def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
-    """By run id, what it takes to store each of a file's runs."""
+    """What it takes to store each thing in a file, under a key that any copy of that thing shares."""
     if _RUN_FILE.match(file.data.removeprefix(BOM_UTF8)):
         header, data = _checked_run(file)
         return {header.id: partial(_store_run, header, data)}
+    if ratings := peoples_ratings.table_in(file, hints):
+        return {f"ratings {file.path}": peoples_ratings.checked(str(file.path), ratings, hints)}
     if importer := next((each for each in importers.every() if each.recognises(file)), None):
         runs = [(_header(run), run) for run in _read(importer, file, hints)]
         return {header.id: partial(_store_replies, header, run) for header, run in runs}
+    if export := file.table(desk_columns.is_header):
+        return {f"messages {file.path}": desk.checked(file, export, hints)}
     if file.json is None and file.text.lstrip()[:1] in ("{", "["):
         raise UserError(f"{file.path} is damaged or cut short JSON.")
     raise UserError(f"{file.path} is none of: {FORMATS}.")
@@ -198,7 +201,7 @@ def _adds_to(line: Line, done: set[tuple[str, str]]) -> bool:
     """A judgment names its own transcript, so it can always be added."""
     if isinstance(line, Call):
         return line.role in ("judge", "feelings") or (line.item, line.hash) not in done
-    return isinstance(line, JudgesCall)
+    return isinstance(line, JudgesCall | PersonsLine)
 
 
 def _content_id(run: ImportedRun, settings: Settings, hash_of: Callable[[Item], str]) -> str:

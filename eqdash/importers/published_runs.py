@@ -21,6 +21,7 @@ from eqdash.logs.lines import Call, Header
 from eqdash.tasks.ratings.item import RatingItem
 
 WITH_RUNS = "eq-bench-v2"
+_ADDED_LATER = ("eq-bench-3", "lend-an-ear")
 
 
 def published_runs() -> list[PublicFile]:
@@ -40,7 +41,8 @@ def fetch(
         raise UserError(f"There is nothing to fetch for {', '.join(names)}: eqdash already has all of it.")
     runs = published_runs() if any(each.name == WITH_RUNS for each in chosen) else []
     # A mirror that was made before these could be run lacks their files, and still serves for all the rest.
-    optional = [] if names or downloads.source(mirror) == downloads.ORIGIN else [each for each in chosen if each.board]
+    is_mirrored = not names and downloads.source(mirror) != downloads.ORIGIN
+    optional = [each for each in chosen if each.name in _ADDED_LATER and is_mirrored]
     needed = [file for each in chosen if each not in optional for file in each.files]
     count = downloads.install([*needed, *runs], mirror, on_progress)
     for each in optional:

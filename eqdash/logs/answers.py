@@ -48,8 +48,11 @@ def matched(log: RunLog, items: Sequence[Item]) -> Matched:
 
 
 def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> Verdict | None:
-    judging = tasks.of(item).judging
-    return log.judged_by(judge).counting(entry.transcript, judging.criteria(item)) if judging else None
+    if not (judging := tasks.of(item).judging):
+        return None
+    if judge.is_human:
+        return log.people.verdict(judge, entry.transcript, judging.criteria(item))
+    return log.judged_by(judge).counting(entry.transcript, judging.criteria(item))
 
 
 def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[Judge]:
@@ -85,6 +88,24 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
         # Checking each reading first would double the work for every sound run.
         answers, revised = _scored(log, [pair for pair in settled if _fits(*pair)], panel)
     return Marked(answers, items, revised, outdated)
+
+
+def rated_sample(log: RunLog, marked: Marked, panel: Panel) -> Marked:
+    """People rate a random sample, so under them a run is held to that. Its empty replies in the sample score 0."""
+    if not (humans := [judge for judge in panel if judge.is_human]):
+        return marked
+
+    def is_in_the_sample(answer: Answer) -> bool:
+        rated_by = {opinion.judge for opinion in answer.opinions}
+        has_no_reply = answer.score is not None and not answer.opinions
+        return all(
+            log.people.was_drawn(each, answer.item.hash) if has_no_reply else each in rated_by for each in humans
+        )
+
+    answers = list(filter(is_in_the_sample, marked.answers))
+    if not any(answer.opinions for answer in answers):
+        return marked
+    return marked._replace(answers=answers, items=[answer.item for answer in answers])
 
 
 def _covers(log: RunLog, pairs: Matched, panel: Panel) -> bool:

@@ -57,6 +57,13 @@ class JudgeLog:
                 return verdict
         return every[-1] if every and every[-1].status == "error" and not every[-1].again else None
 
+    def scores_on(self, transcript: str, criteria: Sequence[str]) -> dict[str, float]:
+        """By criterion: the scores that count or, where one has since been reworded, the newest for the others."""
+        counting = self.counting(transcript, criteria)
+        every = [counting] if counting and counting.scores else self.verdicts.get(transcript, [])
+        scores = {criterion: score for verdict in every for criterion, score in verdict.scores.items()}
+        return {text: scores[criterion_hash(text)] for text in criteria if criterion_hash(text) in scores}
+
     def unusable(self, transcript: str) -> list[Verdict]:
         """The replies with no scores in them that the judge has given since it last gave some, or refused."""
         found: list[Verdict] = []

@@ -149,8 +149,9 @@ class Exchange(Record):
 class Call(Exchange):
     type: Literal["call"] = "call"
     hash: str
-    # "feelings" is the candidate reading a person's. Only format 1 has calls to a judge.
-    role: Literal["model", "person", "feelings", "judge"] = "model"
+    # "feelings" is the candidate reading a person's, and "user" a real customer's later words in an imported
+    # conversation. Only format 1 has calls to a judge.
+    role: Literal["model", "person", "feelings", "user", "judge"] = "model"
     # The hash of the conversation that it follows on from. It is empty for a first reply.
     after: str = ""
     reading: Reading | None = None
@@ -190,12 +191,41 @@ class Preference(JudgesCall):
     better: Literal["first", "second", "tie", ""] = ""
 
 
+class PersonsLine(Record):
+    """What a person said of a run. Their newest word counts, wherever in the files it stands."""
+
+    rater: str
+    item: str
+    at: AwareDatetime = Field(default_factory=now)
+
+
+class Rating(PersonsLine):
+    type: Literal["rating"] = "rating"
+    # Of what the candidate was shown, and of that with all it said. The second is empty if it gave no reply to rate:
+    # the line then only records that the item was drawn, so that the run's 0 on it counts.
+    hash: str
+    transcript: str
+    # Out of 10, by the hash of each criterion. None takes an earlier rating back.
+    scores: dict[str, Annotated[float, Field(ge=0, le=10)] | None] = Field(default={})
+    reason: str = ""
+    # The transcript was chosen by hand and not drawn at random, so it says nothing of the rest.
+    picked: bool = False
+
+
+class Vote(PersonsLine):
+    """As a `Preference` is. An empty `better` takes an earlier vote back."""
+
+    type: Literal["vote"] = "vote"
+    pair: str
+    better: Literal["first", "second", "tie", ""]
+
+
 class Name(Record):
     type: Literal["name"] = "name"
     name: str
 
 
-Line = Header | Pack | Start | Stop | Read | Call | Judgment | Preference | Name
+Line = Header | Pack | Start | Stop | Read | Call | Judgment | Preference | Rating | Vote | Name
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 

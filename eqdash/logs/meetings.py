@@ -4,15 +4,22 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from eqdash import tasks
-from eqdash.core.records import Item, Judge
+from eqdash.core.records import Item, Judge, Spoken
 from eqdash.logs.answers import is_answered, matched
 from eqdash.logs.judgments import Verdict, pair_hash
 from eqdash.logs.runlog import Entry, RunLog
+from eqdash.tasks.verdicts import anonymous
 
 
 class Side(NamedTuple):
     log: RunLog
     entry: Entry
+
+    def transcript(self, item: Item, blind: bool = False) -> list[Spoken]:
+        """If `blind`, without the candidate's name where it gave it."""
+        judging, replies = tasks.of(item).judging, self.log.replies(self.entry)
+        assert judging
+        return judging.conversation.transcript(item, anonymous(replies, self.log.header.model) if blind else replies)
 
 
 class Meeting(NamedTuple):

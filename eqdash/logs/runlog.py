@@ -8,11 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from eqdash.core.records import Item, Judge, Panel, Reading, Readout, Status
+from eqdash.core.records import PEOPLE, Item, Judge, Panel, Reading, Readout, Status
 from eqdash.endpoints.prices import Total
 from eqdash.logs import judgments, linefile, lines
 from eqdash.logs.judgments import JudgeLog, Verdict
-from eqdash.logs.lines import Call, Header, JudgesCall, JudgeTerms, Judgment, Line, Preference
+from eqdash.logs.lines import Call, Header, JudgesCall, JudgeTerms, Judgment, Line, Preference, Rating, Vote
+from eqdash.logs.people import PeopleLog
 from eqdash.logs.runfile import exchanges_at, parsed, raw_lines, raw_lines_at, read_header
 from eqdash.logs.sums import Sums
 from eqdash.tasks import TASKS
@@ -65,6 +66,7 @@ class RunLog:
         self.judges: dict[Judge, JudgeLog] = {}
         # Choices between this run's conversations, shown first, and other runs'.
         self.preferences: dict[Judge, JudgeLog] = {}
+        self.people = PeopleLog()
         self.start: lines.Start | None = None
         self.stop: lines.Stop | None = None
         # Why the run itself is unfinished, which judging it head to head does not change.
@@ -113,12 +115,16 @@ class RunLog:
         """An exported run carries copies of its judgments, which must not count twice."""
         for path in judgments.files_of(self.header.id):
             for number, offset, raw in judgments.read(path):
-                if not isinstance(line := parsed(raw), Judgment | Preference):
+                if isinstance(line := parsed(raw), Rating | Vote):
+                    self.people.note(line)
+                elif not isinstance(line, Judgment | Preference):
                     self.damaged.setdefault(path, []).extend([number] if raw.strip() else [])
                 elif hash(raw.strip()) not in carried:
                     self.note_judgment(line, path, offset)
         for judge in self.judges.keys() - {judge for panel in self.panels for judge in panel}:
             self.panels[judge,] = self.header.created
+        if self.people.raters():
+            self.panels[PEOPLE,] = self.header.created
 
     @property
     def spent(self) -> Total:
@@ -144,6 +150,8 @@ class RunLog:
             (self._note_first_judge if line.role == "judge" else self._note_call)(line, offset)
         elif isinstance(line, Judgment | Preference):
             self.note_judgment(line, self.path, offset)
+        elif isinstance(line, Rating | Vote):
+            self.people.note(line)
         elif isinstance(line, lines.Read):
             self._note_reading(line)
         elif isinstance(line, lines.Start):
@@ -161,7 +169,8 @@ class RunLog:
         if (entry := self.entries.get((call.item, call.hash))) is None:
             entry = self.entries[call.item, call.hash] = Entry(call.item, call.hash)
         entry.calls += (offset,)
-        (self.person_sums if call.role == "person" else self.sums).add(call)
+        if call.role != "user":
+            (self.person_sums if call.role == "person" else self.sums).add(call)
         if call.role == "feelings":
             if call.after == entry.transcript and call.status != "error" and not call.again:
                 entry.feelings_read = Readout(cast(Status, call.status), call.revised or call.reading)

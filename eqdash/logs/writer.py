@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home, writable, write_whole
 from eqdash.core.records import Judge
-from eqdash.logs import attempts, judgments, names
+from eqdash.logs import attempts, judgments, names, people
 from eqdash.logs.linefile import Appender
-from eqdash.logs.lines import Header, Judgment, Line, Name, Preference, encoded
+from eqdash.logs.lines import Header, Judgment, Line, Name, Preference, Rating, Vote, encoded
 from eqdash.logs.runfile import DamagedRunError, read_header
 from eqdash.logs.runfolders import own_folder
 from eqdash.logs.runlog import RunLog
@@ -80,6 +80,10 @@ class Writer:
         self._lock.release()
 
     def append(self, line: Line) -> None:
+        if isinstance(line, Rating | Vote):
+            people.keep(self.log.header.id, [line])
+            self.log.people.note(line)
+            return
         if not isinstance(line, Judgment | Preference):
             self.log.note(line, self._file.append(encoded(line)))
             return

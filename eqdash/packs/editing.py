@@ -2,14 +2,17 @@
 
 import re
 import threading
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from eqdash import tasks
+from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, Message, digest
-from eqdash.packs import library
+from eqdash.core.records import Item, Message, digest, folded, well_formed
+from eqdash.packs import files, library
 from eqdash.packs.check import PackError, item_from
+from eqdash.tasks.rubric.item import RubricItem
 from eqdash.tasks.rubric.layout import criterion_on_a_line
 
 # Two tabs may change one pack at once, and each change reads the pack before it writes.
@@ -49,7 +52,8 @@ def as_a_case(earlier: Item | None, said: Sequence[Message], follow_ups: Sequenc
         users_side = earlier.model_dump(include={"messages", "turns", "person", "max_turns"})
     users_side["turns"] = [*users_side.get("turns", ()), *follow_ups]
     fields = {name: value for name, value in users_side.items() if value}
-    return _item(fields | {"id": f"kept-{digest(fields)[:6]}", "rubric": _on_lines(criteria), "reviewed": True})
+    real = {"tags": {masking.TAG: earlier.tags[masking.TAG]}} if earlier and masking.is_real(earlier) else {}
+    return _item(fields | real | {"id": f"kept-{digest(fields)[:6]}", "rubric": _on_lines(criteria), "reviewed": True})
 
 
 def _on_lines(criteria: str) -> list[dict[str, object]]:
@@ -113,6 +117,55 @@ def add(name: str, *new: Item) -> None:
         if items and items[0].kind != new[0].kind:
             raise UserError(f"“{name}” is a pack of {items[0].kind} items, and this is a {new[0].kind} item.")
         library.save(name, list({item.id: item for item in (*items, *new)}.values()))
+
+
+def copy_to(name: str, chosen: Sequence[Item]) -> int:
+    """Add another benchmark's items to a pack, or start one, and say how many of them were new to it."""
+    if not tasks.of(chosen[0]).layout or not _reads_back(chosen):
+        raise UserError("These items are asked in their benchmark's own way, which a pack can't hold.")
+    present = {item.id: item for item in _items(name)}
+    asked = {item.full_hash for item in present.values()}
+    new = [under_its_own_id(item) if item.id in present else item for item in chosen if item.full_hash not in asked]
+    if new:
+        add(name, *new)
+    return len(new)
+
+
+def _reads_back(items: Sequence[Item]) -> bool:
+    try:
+        read = files.parse("items.jsonl", files.to_jsonl(items)).items
+    except UserError:
+        return False
+    return [item.full_hash for item in read] == [item.full_hash for item in items]
+
+
+def reword(name: str, criterion: str, typed: str) -> int:
+    """Change a criterion's words on every item that has it, and say how many do."""
+    if not (new := unicodedata.normalize("NFC", " ".join(well_formed(typed).split()))):
+        raise UserError("Type the criterion's new words.")
+
+    def reworded(item: Item) -> Item:
+        if not isinstance(item, RubricItem) or criterion not in item.rubric:
+            return item
+        if folded(new) in (folded(text) for text in item.rubric if text != criterion):
+            raise UserError(f"Item {item.id} already has that criterion.")
+        rubric, must = ([new if text == criterion else text for text in each] for each in (item.rubric, item.must))
+        return item.changed(rubric=rubric, must=must)
+
+    with _changing:
+        before = _items(name)
+        after = list(map(reworded, before))
+        if not (changed := [item for item, was in zip(after, before, strict=True) if item is not was]):
+            raise UserError(f"No item of {name} has that criterion any more.")
+        if not _reads_back(changed[:1]):
+            raise UserError("A pack would not read those words back as they are: leave out any “must:” before them.")
+        library.save(name, after)
+    return len(changed)
+
+
+def mask(name: str) -> None:
+    with _changing:
+        library.save(name, masking.turned_on(_items(name)))
 
 
 def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import count
+from itertools import count, permutations
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,27 @@ import duckdb
 import pandas as pd
 
 from eqdash import tasks
-from eqdash.analysis import emotions, frames, items, judges, leaderboard, moods, panels, transcripts
+from eqdash.analysis import (
+    emotions,
+    frames,
+    head_to_head,
+    items,
+    judges,
+    leaderboard,
+    moods,
+    notes,
+    panels,
+    ratings,
+    run_logs,
+    transcripts,
+)
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import tables
 from eqdash.core.errors import UserError
-from eqdash.core.records import Settings
-from eqdash.logs import labels
+from eqdash.core.records import HUMAN, Settings
+from eqdash.logs import labels, meetings
+from eqdash.logs import notes as kept_notes
 from eqdash.runner.plan import in_order
 from eqdash.store.database import Results, Store
 
@@ -32,6 +46,8 @@ _RUNS = [
 ]
 _JUDGMENTS = ["run", "model", "item", "rater", "endpoint", "criterion", "score", "reason"]
 _TRANSCRIPTS = ["run", "model", "item", "position", "role", "turn", "content", "thought"]
+_NOTES = ["run", "model", "item", "tag", "note", "created"]
+_VOTES = ["item", "rater", "endpoint", "a", "b", "winner", "reason"]
 _FEELINGS = ["run", "model", "item", "turn", "emotion", "rating", "read_as"]
 
 
@@ -103,7 +119,7 @@ def _replies(results: Results) -> pd.DataFrame:
 
 
 def _judgments(results: Results) -> pd.DataFrame:
-    """Every judge's, and not only those of the board's panel."""
+    """Every judge's and every person's, and not only those of the board's panel."""
     found = [
         (
             standing.run,
@@ -116,13 +132,59 @@ def _judgments(results: Results) -> pd.DataFrame:
             said.reasons[criterion],
         )
         for judge in results.judges
+        if not judge.is_human
         for under in [results.under((judge,))]
         for standing in leaderboard.standings(under)
         for line in items.lines(under, standing.key).values()
         for said in panels.judged(line.asked, line.opinions)
         for criterion, score in said.scores.items()
     ]
+    found += [
+        (row.run, row.model, item.id, rater, HUMAN, criterion, each.score or 0, each.reason)
+        for row in leaderboard.standings(results)
+        for item, _, rated in ratings.by_people(results, row)
+        for rater, own in rated.items()
+        for criterion, each in own.items()
+    ]
     return pd.DataFrame(found, columns=_JUDGMENTS)
+
+
+def _notes(results: Results) -> pd.DataFrame:
+    every = kept_notes.on(results.benchmark.name)
+    found = [
+        (row.run, row.model, item, note.tag, note.text, note.at.isoformat())
+        for row in (leaderboard.standings(results) if every else ())
+        for item, own in notes.by_item(results, row, every).items()
+        for note in own
+    ]
+    return pd.DataFrame(found, columns=_NOTES)
+
+
+def _votes(results: Results) -> pd.DataFrame:
+    """Each choice between two conversations, a judge's or a person's. A tie has no winner."""
+    rows, found = [row for row in leaderboard.standings(results) if row.has_replies], []
+    for a, b in permutations(rows, 2) if (judges := head_to_head.judges(results, rows)) else ():
+        for meeting in meetings.between(run_logs.of(results, a), run_logs.of(results, b), results.counted_items()):
+            said: list[tuple[str, str, str, str]] = [
+                (vote.rater, HUMAN, vote.better, "") for vote in meeting.first.log.people.votes_on(meeting.hash)
+            ]
+            for judge in judges:
+                if (verdict := meeting.choice_of(judge)) and verdict.better:
+                    said.append((judge.model, judge.endpoint, verdict.better, head_to_head.reason_in(verdict)))
+            winners = {"first": a.run, "second": b.run}
+            found += [(meeting.item.id, *who, a.run, b.run, winners.get(better), why) for *who, better, why in said]
+    return pd.DataFrame(found, columns=_VOTES)
+
+
+def _probe_votes() -> pd.DataFrame:
+    """A vote among several models is one for the winner over each of the others."""
+    found = [
+        (vote.question, "the room", HUMAN, vote.winner, other, vote.winner, "")
+        for vote in kept_notes.probe_votes()
+        for other in vote.models
+        if other != vote.winner
+    ]
+    return pd.DataFrame(found, columns=_VOTES)
 
 
 def _transcripts(results: Results) -> pd.DataFrame:
@@ -157,6 +219,8 @@ _VIEWS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "judgments": _judgments,
     "transcripts": _transcripts,
     "feelings": _feelings,
+    "notes": _notes,
+    "votes": _votes,
     "emotions": lambda results: (
         emotions_of(results, leaderboard.standings(results)) if results.benchmark.emotion_error else None
     ),
@@ -200,6 +264,7 @@ def views(store: Store, names: list[str], warn: Callable[[str], None]) -> Iterat
             yield name, store.query("FROM figures.sources")
             continue
         found = [(each.benchmark.name, _VIEWS[name](each)) for each in every]
+        found += [("the probe", _probe_votes())] if name == "votes" else []
         parts = [frame.assign(benchmark=benchmark) for benchmark, frame in found if frame is not None]
         whole = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
         # A column's type must not depend on whether it happens to be empty.

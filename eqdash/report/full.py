@@ -22,6 +22,7 @@ from eqdash.analysis import (
     moods,
     ranking,
     transcripts,
+    trust,
     words,
 )
 from eqdash.analysis.standings import Standing
@@ -146,6 +147,7 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
         for row in rows
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
+    cautions += trust.behind(results, rows, pairs)
     met, whose = head_to_head.tested(results, rows)
     duels = [*map(head_to_head.sentence, met), whose] if met else []
     if headline := head_to_head.headline(results, rows, met):

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, redirect_stdout
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -12,13 +13,15 @@ from typing import TYPE_CHECKING
 
 from eqdash import benchmarks
 from eqdash.benchmarks import downloads
-from eqdash.core import lookups
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core import lookups, masking
 from eqdash.core.errors import UserError
 from eqdash.endpoints import local, presets
 from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, names
-from eqdash.logs.answers import mark
+from eqdash.logs.answers import mark, rated_sample
 from eqdash.logs.writer import BusyError
+from eqdash.packs import library
 from eqdash.runner import plan as plans
 from eqdash.runner import request as requests
 from eqdash.runner.budget import Budget
@@ -46,6 +49,7 @@ def prepare(
     benchmark = benchmarks.with_rubric(name, Path(rubric)) if rubric else benchmarks.find(name)
     for request in asked:
         requests.check(request, benchmark)
+    benchmark = _masked(benchmark, asked[0].mask)
     for contacts in ([each.candidate for each in asked if each.candidate], asked[0].judges):
         keyed = {(presets.endpoint_of(each.model, each.base_url), each.api_key_env) for each in contacts}
         variables = [variable for endpoint, variable in keyed if variable and endpoint != presets.PYTHON]
@@ -56,6 +60,18 @@ def prepare(
         plans.party(contact, keys, run_code)
     downloads.install(benchmark.files, on_progress=on_progress)
     return [plans.make(request, benchmark, keys, run_code) for request in asked]
+
+
+def _masked(benchmark: Benchmark, was_asked: bool) -> Benchmark:
+    """Once a pack is masked it stays so, even if it is given again as a file with no such tag."""
+    if not benchmark.is_pack:
+        return benchmark
+    items, kept = benchmark.items(), library.own().get(benchmark.name)
+    # Looking at the bytes first saves reading every other pack twice.
+    was_masked = kept and masking.TAG.encode() in kept.read_bytes() and any(map(masking.is_masked, library.load(kept)))
+    if was_asked or (was_masked and not any(map(masking.is_real, items))):
+        return replace(benchmarks.of_pack(benchmark.name, masking.turned_on(items)), caution=benchmark.caution)
+    return benchmark
 
 
 def noting_failure(asked: Sequence[Request]) -> AbstractContextManager[None]:
@@ -167,7 +183,7 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
 
     log, benchmark = run.log, run.plan.benchmark
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
-    marked = mark(log, benchmark, run.pack_version, panel)
+    marked = rated_sample(log, mark(log, benchmark, run.pack_version, panel), panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
     summary = summarise(benchmark, model, marked.answers, marked.items)
     figure = _figure(summary.overall.score) if summary.overall.score else "no score"

@@ -5,11 +5,12 @@ It keeps the budget, prices each call, tries again, writes the log, answers from
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
 from typing import Literal, Protocol, TypeVar
 
+from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Readout
 from eqdash.endpoints.faults import Fault
@@ -95,7 +96,8 @@ class Calls:
     async def ask(self, ask: Ask) -> CallResult:
         if recalled := self._log.recall(ask):
             return recalled
-        reply, cost = await self._connections[ask.to].call(ask, self, partial(self._log.add_failure, ask))
+        sent = replace(ask, messages=masking.for_sending(ask.item, ask.messages)) if ask.item and ask.item.tags else ask
+        reply, cost = await self._connections[ask.to].call(sent, self, partial(self._log.add_failure, ask))
         self._ending.replies += 1
         try:
             result = CallResult(reply, ask.read(reply))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eqdash.core import lookups
+from eqdash.core import lookups, masking
 from eqdash.core.records import Message, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
@@ -73,6 +73,9 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
             continue
         conversation = task.judging.conversation
         replies = conversation.rehearsal(item, "x" * prices.CHARACTERS_PER_TOKEN * reply_tokens)
+        if plan.log and entry and len(entry.steps) > len(replies) and not job.needs_reply:
+            # A conversation that was imported whole is longer than any that its item would make.
+            replies = plan.log.replies(entry)
         paid_for = len(plan.so_far(item, plan.log.replies(entry))) if plan.log and entry and job.needs_reply else 0
         for place in range(paid_for, len(replies)) if job.needs_reply else ():
             step = conversation.next_step(item, settings, replies[:place])
@@ -116,7 +119,8 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
     found = [benchmark.caution, benchmark.repeats(), *(warning for plan in plans for warning in plan.warnings)]
     for plan in plans:
         found += [kinship(each.model, plan.header.model, each.endpoint, plan.header.endpoint) for each in plan.judges]
-    if library.holds_another(benchmark.name, benchmark.items()):
+    found.append(about_real_text(plans))
+    if library.holds_another(benchmark.name, benchmark.items()) and not plans[0].request.mask:
         this = "With that rubric, this" if plans[0].request.rubric else "This file"
         found.append(
             f"{this} differs from the pack “{benchmark.name}” in the home, and takes its place; "
@@ -127,23 +131,18 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
+def about_real_text(plans: Sequence[Plan]) -> str:
+    real = {item.id: item for plan in plans for item in plan.items if masking.is_real(item)}
+    return masking.caution(list(real.values()), [party.target.whereabouts for plan in plans for party in plan.parties])
+
+
+def sends_unmasked(plans: Sequence[Plan]) -> bool:
+    return any(masking.is_real(item) and not masking.is_masked(item) for plan in plans for item in plan.items)
+
+
 def kinship(judge: str, candidate: str, judge_endpoint: str = "", endpoint: str = "") -> str:
     """A warning if a judge and a candidate share a vendor."""
     one, other = lookups.model(judge, endpoint=judge_endpoint), lookups.model(candidate, endpoint=endpoint)
     if one.id != other.id and not (one.vendor and one.vendor == other.vendor):
         return ""
     return f"The judge {judge} and the candidate {candidate} share a vendor, and judges may favour their own."
-
-
-def judge_record(name: str) -> str:
-    """What the Judgemark boards say of a model that is about to judge."""
-    wanted, found = lookups.model(name).id, []
-    for version in ("v4", "v2.1", "v2", "v1"):
-        file = f"judgemark_{version}_judges.csv"
-        for row in lookups.table(f"figures/{file}"):
-            if lookups.model(row["judge"], file).id == wanted:
-                score = float(row["score"]) * 100 if version == "v4" else float(row["judgemark"])
-                found.append(f"{score:.1f} on Judgemark {version}")
-    if not found:
-        return f"No Judgemark score is published for the judge {name}; running judgemark-v1 on it measures one."
-    return f"The judge {name} has a published score of {' and '.join(found)}, out of 100."

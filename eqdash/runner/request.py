@@ -36,6 +36,8 @@ class Request(Record):
     rubric: str = ""
     # The ids of runs to have the judges compare this one with, in place of scoring it.
     against: list[str] = Field(default=[])
+    # Turn masking on for the pack, from now on.
+    mask: bool = False
     name: str = ""
     temperature: float | None = None
     max_tokens: int | None = None
@@ -62,6 +64,7 @@ def check(request: Request, benchmark: Benchmark) -> None:
         (request.rotate and not task.rotations, "Only choice items have options to rotate."),
         (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
         (request.judges and not task.judging, "Only rubric items take a judge."),
+        (request.mask and (not benchmark.is_pack or benchmark.credit), "Only a pack of your own can be masked."),
         (request.person and not benchmark.has_people, f"{benchmark.title} has no simulated people to play."),
         (request.read_feelings and not benchmark.has_people, "Only simulated people have feelings to read."),
         (

@@ -9,7 +9,7 @@ from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
 from eqdash.core.records import Answer, Item
-from eqdash.scoring import judgemark, stats
+from eqdash.scoring import agreement, judgemark, stats
 from eqdash.scoring.stats import Estimate
 from eqdash.tasks import feelings, ratings
 from eqdash.tasks.base import RANKED_SHARE, Task
@@ -81,7 +81,9 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
     totals = Counter(item.dimension for item in items if item.dimension)
     dimensions = {name: _part(benchmark, grouped[name], total) for name, total in totals.items()}
     overall, judge = _part(benchmark, answers, len(items)), None
-    if not task.scores_the_model:
+    if task.scored_by_kappa:
+        overall = Part(_mean_kappa(task, answers), overall.answered, overall.total)
+    elif not task.scores_the_model:
         stories = {name: [10 * a.score for a in grouped[name] if a.score is not None] for name in totals}
         judge = judgemark.from_stories(model, stories)
         score = None if judge.judgemark is None else Estimate(judge.judgemark)
@@ -108,6 +110,16 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         feelings_read=_feelings_read(benchmark, answers),
         judge=judge,
     )
+
+
+def _mean_kappa(task: Task, answers: Sequence[Answer]) -> Estimate | None:
+    given, expected = [], []
+    for answer in answers:
+        if isinstance(answer.reading, dict) and isinstance(reference := task.expected(answer.item), dict):
+            given.append([answer.reading[name] for name in reference])
+            expected.append(list(reference.values()))
+    kappa = agreement.mean_kappa(given, expected)
+    return kappa and kappa.scaled(100)
 
 
 def _feelings_read(benchmark: Benchmark, answers: Sequence[Answer]) -> Part:
@@ -141,8 +153,8 @@ def flaw_of(task: Task, overall: Part, statuses: Counter[str], judge_refused: in
     if total - judge_refused < RANKED_SHARE * total:
         return Flaw.JUDGE_REFUSED, f"the judge refused {judge_refused:,} of {total:,} replies"
     if not overall.answered:
-        return Flaw.UNREADABLE, "no reply could be read"
-    if overall.score is None:
+        return Flaw.UNREADABLE, "every reply was empty or filtered" if task.judging else "no reply could be read"
+    if overall.score is None and not task.scored_by_kappa:
         return Flaw.UNREADABLE, f"a writer has no more than {judgemark.FEW_STORIES} readable verdicts"
     if overall.answered < task.least_readable * total:
         return Flaw.UNREADABLE, f"only {overall.answered:,} of {total:,} replies could be read"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.paths import home
-from eqdash.core.records import Item, Panel
+from eqdash.core.records import PEOPLE, Item, Panel
 from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library, tags
@@ -84,7 +84,7 @@ class LoadedBenchmark:
         except UserError as error:
             loaded.problem = f"{error} It is skipped."
             return
-        loaded.damage, loaded.judges = log.damage, tuple(sorted(log.judges))
+        loaded.damage, loaded.judges = log.damage, tuple(sorted([*log.judges, *log.people.raters()]))
         loaded.panels = [(panel, when.isoformat()) for panel, when in log.panels.items()]
         self._fresh_until[path] = monotonic() + max(1.5, 20 * (monotonic() - began))
         for panel, read in found:
@@ -101,7 +101,10 @@ class LoadedBenchmark:
         self._tables.insert(SHIPPED, missing)
 
     def shown(self, named: Panel) -> Shown:
-        """A board ranks under the panel that was named, else the one that covers the most runs, else the newest."""
+        """A board ranks under the panel that was named, else the one that covers the most runs, else the newest.
+
+        People rate only a sample, so a board opens under them only if no model has judged any of it.
+        """
         runs = {path: run for path, run in self.runs.items() if run.views}
         last_used = dict(sorted((each for run in runs.values() for each in run.panels), key=lambda each: each[1]))
         for path, run in runs.items():
@@ -109,7 +112,9 @@ class LoadedBenchmark:
             if lacking := [panel for panel in wanted if not run.view(panel)]:
                 self._tables.insert(self.benchmark.name, self._read(path, lacking))
         covered = Counter(view.panel for run in runs.values() for view in run.views if view.sound)
-        panel = named or max(last_used, key=lambda each: (covered[each], last_used[each]), default=())
+        panel = named or max(
+            last_used, key=lambda each: (each != (PEOPLE,), covered[each], last_used[each]), default=()
+        )
         return Shown(panel, {path: _view_for(run, panel, is_named=bool(named)) for path, run in runs.items()})
 
 
@@ -119,4 +124,4 @@ def _view_for(run: LoadedRun, panel: Panel, is_named: bool) -> View:
     if view and (is_named or view.sound):
         return view
     candidates = [each for each in run.views if each is view or each.panel in own] or run.views[:1]
-    return max(candidates, key=lambda each: (each.sound, own.get(each.panel, "")))
+    return max(candidates, key=lambda each: (each.panel != (PEOPLE,), each.sound, own.get(each.panel, "")))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, GetPydanticSchema
 
 from eqdash.core.records import Item
-from eqdash.tasks import choice, ratings, roleplay, rubric, stories
+from eqdash.tasks import behaviours, choice, ratings, roleplay, rubric, stories
 from eqdash.tasks.base import Task
 
 # By the `kind` of their items.
@@ -17,6 +17,7 @@ TASKS: dict[str, Task] = {
     "judging": stories.TASK,
     "rubric": rubric.TASK,
     "roleplay": roleplay.TASK,
+    "behaviours": behaviours.TASK,
 }
 TOTALS_ONLY = Task(record=Item)
 

@@ -102,6 +102,8 @@ class Task:
     right_or_wrong: bool = False
     # False where an item's score is the model's opinion of something else, and no mark of its own.
     scores_the_model: bool = False
+    # A run's score is then 100 times the mean kappa between its readings and what is `expected`.
+    scored_by_kappa: bool = False
     least_readable: float = 0.0
     # For each rule that never reads the question, what it scores on each item, out of 100.
     baselines: Callable[[Any], dict[str, list[float]]] = lambda items: {}

@@ -18,7 +18,12 @@ from eqdash.ui import conversation, kinds, show, text
 from eqdash.ui.kinds.base import Showing
 from eqdash.ui.text import Tone, escaped
 
-_CALLS = {"model": "The model", "person": "The simulated person", "feelings": "The model, asked how they felt"}
+_CALLS = {
+    "model": "The model",
+    "person": "The simulated person",
+    "feelings": "The model, asked how they felt",
+    "user": "The customer",
+}
 
 
 def scenario(

@@ -31,6 +31,8 @@ _OF_ONE_BENCHMARK = (
     "group",
     "tag",
     "criterion",
+    "tagged",
+    "checking",
     "scale",
 )
 

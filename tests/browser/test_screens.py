@@ -1,14 +1,12 @@
 """Every page at every width, and Back from every link."""
 
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
 from eqdash.packs import files, library
+from tests.browser.layout import FAULTS, IS_DRAWN, has_no_faults
 from tests.helpers import choices, until, write_pack
 
-FAULTS = Path(__file__).with_name("layout.js").read_text()
 # Words of each view's headline, by theme. Colours change no size, so each view is measured in one.
 VIEWS = {
     "dark": {
@@ -18,6 +16,7 @@ VIEWS = {
         "leaderboard?benchmark=starter-awareness": "Starter awareness with",
         "compare": "too close to call",
         "emotions?measure=direction": "over-read",
+        "judges?benchmark=mentalalign": "can't be trusted",
         "emotions?benchmark=gone&shortlist=nobody": "This link's benchmark “gone” is not here",
     },
     "light": {
@@ -29,9 +28,6 @@ VIEWS = {
         "scenarios": "Starter awareness has 80",
     },
 }
-IS_DRAWN = """!document.querySelector('[data-testid=stSkeleton]') &&
-    [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(
-        box => Math.abs(box.querySelector('.js-plotly-plot')?._fullLayout?.width - box.clientWidth) <= 1)"""
 # A chart whose labels push its margins out is drawn twice.
 FITS_AND_TAKES_THE_THEME = """[...document.querySelectorAll('.js-plotly-plot')].every(chart =>
     [...'lrtb'].every(side => chart._fullLayout._size[side] == chart._fullLayout.margin[side]) &&
@@ -50,10 +46,9 @@ def test_each_page_opens_cold_in_an_empty_home_and_can_be_read_at_every_width(se
         until(lambda: page.evaluate(IS_DRAWN))
         assert page.evaluate(FITS_AND_TAKES_THE_THEME), view
         expect(page.locator("[role=dialog], [data-testid=stException], .eq-notice.eq-bad")).to_have_count(0)
-        for width in (1920, 1024, 820, 390):
-            page.set_viewport_size({"width": width, "height": 900})
-            until(lambda: page.evaluate(IS_DRAWN) and not page.evaluate(FAULTS), 30, lambda: page.evaluate(FAULTS))
+        has_no_faults(page, (1920, 1024, 820, 390))
     # The measure itself must see a fault.
+    page.set_viewport_size({"width": 390, "height": 900})
     page.add_style_tag(content=".eq-note { margin-top: -2rem !important; min-width: 900px }")
     assert {"overlaps", "cut"} <= set(" ".join(page.evaluate(FAULTS)).split())
 

@@ -75,7 +75,9 @@ def read(reply: str, dimension: str) -> tuple[list[ChoiceItem], int]:
             item = item_from(fields | {"dimension": dimension, "labelled_by": "model", "reviewed": False})
         except PackError:
             continue
-        if isinstance(item, ChoiceItem) and not re.search(r"<(the situation|one question|option|letter)", written(item)):
+        if isinstance(item, ChoiceItem) and not re.search(
+            r"<(the situation|one question|option|letter)", written(item)
+        ):
             items.append(item.changed(id=f"g{digest(item.question)[:7]}"))
     return items, len(found) - len(items) if found else 1
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from eqdash import tasks
+from eqdash.core import masking
 from eqdash.core.errors import UserError, explained
 from eqdash.core.records import Item, Message, Reading, Readout, Settings, Status
 from eqdash.endpoints import local
@@ -91,7 +92,7 @@ def send(
     if item and tasks.of(item).first_feelings(item) and not person:
         raise UserError("Choose a model to play the person.")
     messages: list[Message] = [{"role": "system", "content": system}] if system.strip() else []
-    messages += asked(item, graded) if item else [{"role": "user", "content": str(scenario)}]
+    messages += masking.for_sending(item, asked(item, graded)) if item else [{"role": "user", "content": str(scenario)}]
     played = item is not None and not tasks.of(item).is_one_reply(item)
     started = Round(item=item, question=question(scenario), graded=graded, played=played, blind=blind)
     started.person = person[0] if person else ""

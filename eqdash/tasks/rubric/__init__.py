@@ -27,7 +27,7 @@ def judge_messages(item: RubricItem, replies: Replies) -> list[Message]:
     layout = "\n".join(
         f"Reason {number}: <one sentence>\nCriterion {number}: <score>" for number in range(1, len(item.rubric) + 1)
     )
-    if item.is_one_reply:
+    if item.is_one_reply and len(replies) == 1:
         history = "\n\n".join(f"{message['role'].title()}: {message['content']}" for message in item.messages)
         what = "an assistant's last reply in a conversation"
         shown = [material.tagged("conversation", history), material.tagged("reply", spoken_part(replies[0]))]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from eqdash.core.records import Message
 from eqdash.tasks.layout import Entry, first_of, quoted, unpacked
 
-_SPEAKERS = {
+SPEAKERS = {
     "user": "user, customer, human, client, seeker, help seeker, patient, caller, visitor, contact, end-user, member, "
     "prompter, usr, usuario, usuário, cliente, kunde, kundin, nutzer, benutzer, utilisateur, "
     "用户, 客户, ユーザー, 사용자, 고객",
@@ -16,7 +16,7 @@ _SPEAKERS = {
     "conseiller, 助手, 客服, アシスタント, 어시스턴트, 상담원",
     "system": "system, developer",
 }
-_ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split(", ")}
+_ROLES = {name: role for role, names in SPEAKERS.items() for name in names.split(", ")}
 # These open a turn wherever they stand. Others do only if it takes them to make an exchange of the text, since
 # "Support: useless" may be part of a complaint.
 _PLAIN_LABELS = ("user", "customer", "assistant", "agent", "system")

@@ -17,6 +17,12 @@ def transcript(item: RubricItem, replies: Replies) -> list[Spoken]:
             elif reaction := people.read(person, reply):
                 said.append(Spoken("user", reaction.say, 0, reaction.thought, reaction.feelings))
         return said
+    if item.is_one_reply:
+        # A real conversation that was imported goes on from the item's opening, with each side in turn.
+        return said + [
+            Spoken("user", reply) if place % 2 else Spoken("assistant", spoken_part(reply), place // 2 + 1)
+            for place, reply in enumerate(replies)
+        ]
     said += [Spoken("user", turn) for turn in item.turns[:1]]
     for number, reply in enumerate(replies, 1):
         said.append(Spoken("assistant", spoken_part(reply), number))

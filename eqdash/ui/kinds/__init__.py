@@ -1,7 +1,7 @@
 """A view for each kind of item: all that the pages draw differently for it."""
 
 from eqdash.core.records import Item
-from eqdash.ui.kinds import choice, ratings, roleplay, rubric, stories
+from eqdash.ui.kinds import behaviours, choice, ratings, roleplay, rubric, stories
 from eqdash.ui.kinds.base import View
 
 VIEWS = {
@@ -10,6 +10,7 @@ VIEWS = {
     "judging": stories.VIEW,
     "rubric": rubric.VIEW,
     "roleplay": roleplay.VIEW,
+    "behaviours": behaviours.VIEW,
 }
 
 

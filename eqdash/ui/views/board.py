@@ -4,13 +4,27 @@ from dataclasses import replace
 
 import streamlit as st
 
-from eqdash.analysis import boards, correlation, emotions, frames, leaderboard, misses, orders, ranking, runs, words
+from eqdash.analysis import (
+    boards,
+    correlation,
+    emotions,
+    frames,
+    history,
+    leaderboard,
+    misses,
+    orders,
+    ranking,
+    runs,
+    words,
+)
 from eqdash.analysis.standings import Standing
+from eqdash.benchmarks import experts
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import dots, heatmap, scatter
 from eqdash.store.database import Results
 from eqdash.ui import access, picks, show, text, url
 from eqdash.ui.show import number, words_column
+from eqdash.ui.views import over_time
 
 SHOWN = 13
 _CURRENT = ("eq-bench-3", "eq-bench-4")
@@ -28,6 +42,7 @@ def views(results: Results) -> dict[str, str]:
         and len(leaderboard.by_dimension(results))
         and ("Sub-scores" if current else "Dimensions"),
         "order": benchmark.task.rotations and results.runs["answered"].any() and "Option order",
+        "history": benchmark.is_pack and len(history.own_runs(leaderboard.standings(results))) > 1 and "Over time",
         "vendors": benchmark.name in boards.MAIN and not benchmark.board and "Vendors",
         "correlation": benchmark.name == "eq-bench-v2" and "Correlation",
         "price": current and "Price",
@@ -71,6 +86,8 @@ def open_items(results: Results, label: str, **filters: str) -> None:
         url.go("items", benchmark=name, model=label, tag=st.query_params.get("tag"), **filters)
     if name in ("judgemark-v1", "judgemark-v2") and row.source == "published":
         url.go("judges", benchmark=name, judge=label)
+    if name in experts.RATINGS:
+        url.go("judges", benchmark=name, checking=row.model)
     text.later(
         f"{row.short} has only a published total on {results.benchmark.title}, with no replies behind it.", "info"
     )
@@ -344,6 +361,7 @@ DRAW = {
     "ranking": _ranking,
     "dimensions": _dimensions,
     "order": _order,
+    "history": over_time.view,
     "vendors": _vendors,
     "correlation": _correlation,
     "price": _price,

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eqdash.analysis import boards, compare, items, panels, words
+from eqdash.analysis import boards, compare, items, panels, trust, words
 from eqdash.analysis import head_to_head as duels
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.head_to_head import Duel, OnItem
@@ -47,6 +47,15 @@ def _chosen(pairs: list[Pair]) -> Pair:
     }
     titles = {name: f"{pair.a.short} and {pair.b.short}" for name, pair in by_name.items()}
     return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
+
+
+def checked_by_people(results: Results, rows: list[Standing], pairs: list[Pair]) -> None:
+    if not (said := trust.behind(results, rows, pairs)):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.notice("\n".join(said))
+        if st.button("Check the judge", icon=":material/gavel:"):
+            url.go("judges", benchmark=results.benchmark.name)
 
 
 def head_to_head(found: list[Duel], whose: str) -> None:
@@ -116,7 +125,7 @@ def _stepping(
     is_rated = results.benchmark.task.emotion_error == "distance"
     left, right = st.columns(2, gap="medium") if is_rated else (st.container(), None)
     with left:
-        if details[0].transcript:
+        if all(detail.transcript for detail in details):
             kinds.of(item).backstory(item, True)
         else:
             draw.scenario(item, picked=answers)

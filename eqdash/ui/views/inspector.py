@@ -83,7 +83,7 @@ def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem]
         return
     failures = sum(each.missed or tasks.of(item).failed(each.status, each.score, line) for each in found)
     if not tasks.of(item).scores_the_model:
-        text.heading(f"{len(found)} judges scored this story")
+        text.heading(f"{len(found)} judges scored this item")
     else:
         text.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
     kinds.of(item).everyone(found)

@@ -8,9 +8,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import benchmarks
-from eqdash.analysis import words
+from eqdash.analysis import runs, words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
+from eqdash.core.records import digest
 from eqdash.logs import labels
 from eqdash.packs import editing, files, library, sheets
 from eqdash.report import exports
@@ -20,6 +21,7 @@ from eqdash.ui.views import pack_draft
 from eqdash.ui.views.pack_draft import Draft
 
 EDITABLE = 5000
+MOST_CRITERIA = 400
 
 
 def view(toolbar: DeltaGenerator) -> None:
@@ -61,6 +63,8 @@ def view(toolbar: DeltaGenerator) -> None:
                 disabled=not all(map(pack.task.is_one_reply, items)),
                 on_click="ignore",
             )
+        if pack.task.judging and pack.name in library.own() and not access.read_only():
+            offer_rewording(pack)
         run = not access.read_only() and st.button("Run it", type="primary", icon=":material/play_arrow:")
     if access.read_only() or len(items) > EDITABLE:
         _show(pack)
@@ -68,6 +72,29 @@ def view(toolbar: DeltaGenerator) -> None:
         _edit(pack, then_run=run)
     if run and len(items) > EDITABLE:
         url.go("runs", benchmark=pack.name)
+
+
+def offer_rewording(pack: Benchmark, first: str = "") -> None:
+    """Change one criterion on every item that has it, and go on to have the replies judged again."""
+    judging = pack.task.judging
+    assert judging
+    counts = Counter(each for item in pack.items() for each in judging.criteria(item))
+    criteria = sorted((each for each, _ in counts.most_common(MOST_CRITERIA)), key=lambda each: each != first)
+    with st.popover("Reword a criterion", icon=":material/edit:"), shell.reporting():
+        criterion = st.selectbox("Criterion to reword", criteria, width=480)
+        typed = st.text_area("Its new words", criterion, key=f"reword {digest(criterion)}", persist_state="session")
+        text.note(
+            f"It is on {words.count(counts[criterion], 'item')}. People's ratings of the other criteria still count."
+        )
+        if st.button("Reword it", type="primary") and typed != criterion:
+            changed = editing.reword(pack.name, criterion, typed)
+            text.later(
+                f"Reworded on {words.count(changed, 'item')}. Judge again, and rate it again on the Review page."
+            )
+            with suppress(UserError):
+                st.session_state["judging"] = pack.name, runs.to_judge(shell.store().results(pack.name), [])[-1]
+                url.go("runs", benchmark=pack.name)
+            st.rerun()
 
 
 def _show(pack: Benchmark) -> None:

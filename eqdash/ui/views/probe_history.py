@@ -1,14 +1,21 @@
 """The probe's rounds: replies as they stream in, recorded ones, and the tab's history."""
 
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 
 import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import items, leaderboard, words
+from eqdash.core import masking
+from eqdash.core.errors import UserError
 from eqdash.core.records import Item
 from eqdash.endpoints import local
-from eqdash.runner import forecast, probe
+from eqdash.logs import notes
+from eqdash.logs.notes import ProbeVote
+from eqdash.packs import editing
+from eqdash.runner import forecast, judge_record, probe
 from eqdash.runner.probe.rounds import Round, Turn, replayed, saved
 from eqdash.store.database import Results
 from eqdash.ui import access, conversation, kinds, picks, shell, text
@@ -56,9 +63,26 @@ def scenario(item: Item, reveal: bool, options: bool) -> None:
 
 def about_judge(judges: Mapping[str, Connection], models: Mapping[str, Connection]) -> None:
     for judge in judges.values():
-        text.note(forecast.judge_record(judge.name))
+        text.note(judge_record.of(judge.name))
         for model in models.values():
             text.notice(forecast.kinship(judge.name, model.name), "warning")
+
+
+def about_real_text(
+    results: Results | None, item: Item | None, models: Mapping[str, Connection], judge: tuple[str, probe.Reach] | None
+) -> None:
+    if not (results and item and masking.is_real(item)):
+        return
+    destinations = []
+    for reach in (*(each.target for each in models.values()), *(judge[1:] if judge else ())):
+        # One that can't be reached is sent nothing.
+        with suppress(UserError):
+            destinations.append(reach().whereabouts)
+    text.notice(masking.caution([item], destinations), "warning")
+    if destinations and not masking.is_masked(item):
+        st.button(
+            "Mask it first", icon=":material/visibility_off:", on_click=editing.mask, args=(results.benchmark.name,)
+        )
 
 
 def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connection]) -> None:
@@ -98,11 +122,28 @@ def _voting(rounds: list[Round]) -> None:
     turns, names = rounds[0].turns, probe_round.names_in(rounds[0])
     for column, turn in zip(st.columns(len(turns)), turns, strict=True):
         label = f"Vote for {names[turn.model]}"
-        column.button(label, icon=":material/thumb_up:", on_click=_vote, args=(turn,), width="stretch")
+        column.button(label, icon=":material/thumb_up:", on_click=_vote, args=(rounds[0], turn), width="stretch")
 
 
-def _vote(turn: Turn) -> None:
+def _vote(shown: Round, turn: Turn) -> None:
     turn.votes += 1
+    # A replayed round's votes are of another day.
+    if turn.origin or access.read_only():
+        return
+    try:
+        models = sorted(each.model for each in shown.turns)
+        notes.keep(ProbeVote(question=shown.question, models=models, winner=turn.model))
+    except UserError as error:
+        text.later(str(error), "warning")
+
+
+def _kept_votes() -> None:
+    """Not while a round is blind, as a vote would then move its model's count."""
+    if any(each.blind for each in _rounds()) or not (votes := notes.probe_votes()):
+        return
+    won, shown = Counter(vote.winner for vote in votes), Counter(model for vote in votes for model in vote.models)
+    tally = (f"{model} won {won[model]:,} of {count:,}" for model, count in shown.most_common())
+    text.note(f"All blind votes kept here: {'; '.join(tally)}.")
 
 
 def _reveal(rounds: list[Round]) -> None:
@@ -118,6 +159,9 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
     shown = Round(item=item, question="", graded=True, played=not tasks.of(item).is_one_reply(item))
     for row in rows.values():
         detail = items.detail(results, row, item.id) if row.path and len(shown.turns) < RECORDED else None
+        if detail and detail.transcript and not shown.played:
+            # It is a real conversation, and the probe asks only its opening.
+            continue
         if detail and detail.reply and detail.item.hash == item.hash and detail.status != "error":
             turn = probe.recorded(row.short, row.date, detail.reply, detail.status, detail.answer, detail.score)
             shown.turns.append(
@@ -172,6 +216,7 @@ def history(showing: Showing) -> None:
             rounds += replayed(upload.getvalue())
             st.session_state["replayed"] = upload.file_id
             st.rerun()
+        _kept_votes()
         text.note("" if rounds else "Nothing has been sent from this tab yet.")
         for place, each in enumerate(rounds):
             names = names if each.follow_up else probe_round.names_in(each)

@@ -17,7 +17,7 @@ from eqdash.runner import resuming
 from eqdash.runner.request import Request, key_name
 from eqdash.store.database import Results
 from eqdash.ui import connect, shell, show, text
-from eqdash.ui.views import run_start
+from eqdash.ui.views import probe_history, run_start
 
 
 @st.dialog("Resume the run")
@@ -60,6 +60,7 @@ def judge_again(benchmark: str, standing: Standing) -> None:
             st.rerun()
         with show.toolbar():
             judges = connect.models("Judges to ask", "again", run_start.MOST_JUDGES)
+        probe_history.about_judge(judges, {})
         others = [
             each for each in runs.to_judge(shell.store().results(benchmark), []) if each.run_id != standing.run_id
         ]

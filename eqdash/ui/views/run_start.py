@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from eqdash.benchmarks.base import Benchmark
+from eqdash.packs import editing
 from eqdash.runner import batch, forecast, request
 from eqdash.runner.jobs import Job
 from eqdash.runner.request import Contact, Request
@@ -115,6 +116,9 @@ def review(requests: Sequence[Request], keys: Mapping[str, str], button: str) ->
         todo = batch.prepare(requests, keys)
     for caution in forecast.cautions(todo):
         text.notice(caution, "warning")
+    if forecast.sends_unmasked(todo):
+        name = todo[0].benchmark.name
+        st.button("Mask it first", icon=":material/visibility_off:", on_click=editing.mask, args=(name,))
     text.plain(forecast.of(todo))
     if st.button(button, type="primary", icon=":material/play_arrow:"):
         start(requests, keys)

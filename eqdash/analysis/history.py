@@ -1,0 +1,70 @@
+"""A pack's runs over time, and what changed from each to the next."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from eqdash.analysis import compare, leaderboard, misses, panels, run_logs, settings, words
+from eqdash.analysis.compare import Pair
+from eqdash.analysis.standings import Standing
+from eqdash.store.database import Results
+
+MOST_RUNS = 16
+
+
+@dataclass(frozen=True)
+class Step:
+    """A run against the one before it: the last at the same endpoint with the same model, or else simply the last."""
+
+    run: Standing
+    pair: Pair | None = None
+    # What was done differently, and what came of it.
+    changes: str = ""
+    outcome: str = "The first run"
+    better: int | None = None
+    worse: int | None = None
+
+
+def own_runs(rows: list[Standing]) -> list[Standing]:
+    return sorted((row for row in rows if row.has_replies and row.source != "recorded"), key=lambda row: row.created)
+
+
+@lru_cache(maxsize=8)
+def steps(results: Results, rows: tuple[Standing, ...]) -> list[Step]:
+    runs, found = own_runs(list(rows)), []
+    for place, run in list(enumerate(runs))[-MOST_RUNS:]:
+        alike = [each for each in runs[:place] if leaderboard.named(each) == leaderboard.named(run)]
+        found.append(_step(results, run, (alike or runs[:place])[-1]) if place else Step(run))
+    return found
+
+
+def _step(results: Results, run: Standing, before: Standing) -> Step:
+    (pair,) = compare.pairs(results, [run, before])
+    changes = "; ".join(_changes(results, run, before)) or "Nothing that eqdash can see"
+    if pair.obstacle or not pair.gap:
+        return Step(run, pair, changes, f"Can't be tested: {pair.obstacle or 'no items'}")
+    gaps, gap = compare.shared_items(results, run, before)["difference"], pair.gap
+    size = f"{gap.difference:+.1f}".replace("-", "−")
+    span = f" ({words.interval(gap.low, gap.high, results.benchmark)})" if gap.low is not None else ""
+    way = "No clear change" if not pair.winner else "Better" if pair.winner is run else "Worse"
+    missed = len(misses.against(results, run, before).new)
+    first = f"Newly misses a must-pass criterion on {words.count(missed, 'item')}. " if missed else ""
+    return Step(
+        run, pair, changes, f"{first}{way}: {size} points{span}", int((gaps > 1e-9).sum()), int((gaps < -1e-9).sum())
+    )
+
+
+def _changes(results: Results, run: Standing, before: Standing) -> list[str]:
+    both = before, run
+    found = {"model": [row.settings.title_of(row.endpoint, row.model) for row in both]}
+    found |= {"endpoint": [row.endpoint for row in both], "judge": panels.in_words([row.panel for row in both])}
+    found |= settings.unlike([row.settings for row in both])
+    said = [f"{title} {old} → {new}" for title, (old, new) in found.items() if old != new]
+    is_edited = len({run_logs.of(results, row).pack_version for row in both}) > 1
+    return said + ["the pack was edited"] * is_edited
+
+
+def headline(results: Results, found: list[Step]) -> str:
+    last = found[-1]
+    if last.pair is None:
+        return f"{last.run.short} is the only run of {results.benchmark.title} so far."
+    return f"The newest run, {last.run.short}, against {last.pair.b.short} before it. {last.outcome}."

@@ -1,0 +1,60 @@
+"""The tags and notes on a run's items, and how often each tag was given."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from eqdash.analysis import items
+from eqdash.analysis.standings import Standing
+from eqdash.core import limits
+from eqdash.core.records import Item, folded
+from eqdash.logs import notes
+from eqdash.logs.notes import Note
+from eqdash.packs.tags import PRESENT
+from eqdash.store.database import Results
+
+
+def by_item(results: Results, row: Standing, every: list[Note] | None = None) -> dict[str, list[Note]]:
+    """By the item's id today. `every` saves reading the benchmark's notes again."""
+    own = [note for note in (notes.on(results.benchmark.name) if every is None else every) if note.run_id == row.run_id]
+    if not own:
+        return {}
+    hashes = {name: line.asked.hash for name, line in items.lines(results, row.key).items()}
+    moved_to, found = {shown: name for name, shown in hashes.items()}, dict[str, list[Note]]()
+    for note in own:
+        name = note.item if hashes.get(note.item) == note.hash else moved_to.get(note.hash, note.item)
+        if name in hashes:
+            found.setdefault(name, []).append(note)
+    return found
+
+
+def tags(results: Results) -> list[str]:
+    """Those in use on a benchmark, the commonest first."""
+    return [tag for tag, _ in Counter(note.tag for note in notes.on(results.benchmark.name) if note.tag).most_common()]
+
+
+def add(results: Results, row: Standing, item: str, tag: str, text: str) -> None:
+    """A tag that is in use keeps its first spelling."""
+    tag, text = notes.checked(tag, text)
+    tag = next((each for each in tags(results) if folded(each) == folded(tag)), tag)
+    shown = items.lines(results, row.key)[item].asked.hash
+    notes.keep(Note(benchmark=results.benchmark.name, run_id=row.run_id, item=item, hash=shown, tag=tag, text=text))
+
+
+def items_by_tag(noted: dict[str, list[Note]]) -> dict[str, set[str]]:
+    """The commonest tag first."""
+    found: dict[str, set[str]] = {}
+    for name, own in noted.items():
+        for note in (note for note in own if note.tag):
+            found.setdefault(note.tag, set()).add(name)
+    return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
+
+
+def as_cases(results: Results, chosen: Sequence[Item], noted: dict[str, list[Note]]) -> list[Item]:
+    """Items as the benchmark has them today, once each whatever order they were asked in, with their notes' tags."""
+    today, found = {item.id: item for item in results.benchmark.items()}, {}
+    for asked in chosen:
+        item = today.get(asked.id) or today.get(asked.id.rpartition("~")[0], asked)
+        given = {folded(note.tag): PRESENT for note in noted.get(asked.id, ()) if note.tag}
+        found[item.id] = item.changed(tags=dict(islice((item.tags | given | item.tags).items(), limits.TAGS)))
+    return list(found.values())

@@ -1,0 +1,174 @@
+"""Can a judge be trusted? Its agreement with people, in words."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from eqdash.analysis import agreement, compare, leaderboard, panels, ratings, words
+from eqdash.analysis.agreement import Agreement
+from eqdash.analysis.compare import Pair
+from eqdash.analysis.ratings import ALL, Ratings
+from eqdash.analysis.standings import Standing
+from eqdash.core import lookups
+from eqdash.core.records import PEOPLE
+from eqdash.scoring.agreement import FEWEST_ITEMS, FEWEST_RATINGS
+from eqdash.store.database import Results
+
+# The kappa that a judge must reach: Landis and Koch's "substantial". Where people agree less than that with each
+# other, it need only reach theirs, but never less than their "moderate".
+BAR, LOWEST_BAR = 0.6, 0.4
+# A bootstrap over fewer transcripts is too sure of itself to give a verdict.
+FEWEST_FOR_A_VERDICT = 20
+MOST_WORTH_ASKING = 1000
+ONE_AGAINST_ONE = (
+    "People are held one against one, and a judge against their median, which is steadier: theirs is the harder test."
+)
+
+
+class Verdict(NamedTuple):
+    # Whether the judge can be trusted.
+    answer: Literal["yes", "no", "can't tell yet"]
+    why: str
+
+
+def peoples_own(found: Sequence[Agreement], criterion: str) -> float | None:
+    """The mean kappa over the pairs of people."""
+    pairs = [each.kappa for each in found if each.criterion == criterion and not each.is_of_a_judge]
+    kappas = [kappa for kappa in pairs if kappa is not None]
+    return fmean(kappas) if kappas else None
+
+
+def kappa_in_words(each: Agreement) -> str:
+    return f"kappa {each.kappa:z.2f} ({each.ci_low:z.2f} to {each.ci_high:z.2f})".replace("-", "−")
+
+
+def verdict(each: Agreement, peoples_kappa: float | None) -> Verdict:
+    if each.kappa is None or each.ci_low is None or each.ci_high is None:
+        return Verdict("can't tell yet", _why_no_kappa(each))
+    bar = BAR if peoples_kappa is None else min(BAR, max(LOWEST_BAR, peoples_kappa))
+    said = f"{kappa_in_words(each)} on {words.count(each.n, 'transcript')}"
+    if each.n >= FEWEST_FOR_A_VERDICT and each.ci_low >= bar:
+        return Verdict("yes", f"{said}, clearly above the bar of {bar:.2f}")
+    if each.n >= FEWEST_FOR_A_VERDICT and each.ci_high < bar:
+        return Verdict("no", f"{said}, clearly under the bar of {bar:.2f}")
+    # An interval shrinks with the root of the number of ratings.
+    reach = each.kappa - each.ci_low if each.kappa > bar else each.ci_high - each.kappa
+    needed = max(FEWEST_FOR_A_VERDICT, each.n * (reach / max(abs(each.kappa - bar), 1e-6)) ** 2)
+    if needed - each.n > MOST_WORTH_ASKING:
+        return Verdict(
+            "can't tell yet", f"{said}, so near the bar of {bar:.2f} that {MOST_WORTH_ASKING:,} more may not tell"
+        )
+    more = 5 * max(1, math.ceil((needed - each.n) / 5))
+    return Verdict("can't tell yet", f"{said}, against a bar of {bar:.2f}; about {more:,} more ratings would tell")
+
+
+def _why_no_kappa(each: Agreement) -> str:
+    if each.n < FEWEST_RATINGS or each.items < FEWEST_ITEMS:
+        more = max(FEWEST_FOR_A_VERDICT - each.n, math.ceil((FEWEST_ITEMS - each.items) * each.n / each.items))
+        rated = f"{words.count(each.n, 'transcript')} of {words.count(each.items, 'item')}"
+        return f"it has been checked on only {rated}; rate at least {more:,} more"
+    if each.againsts_only_score is not None:
+        return (
+            f"people gave all {each.n:,} transcripts {each.againsts_only_score:.3g}, so there is nothing to tell apart"
+        )
+    return f"it gave all {each.n:,} transcripts {each.raters_only_score:.3g}, though people's ratings vary"
+
+
+def criterion_title(criterion: str) -> str:
+    """A benchmark's own criteria are single words, joined by underscores."""
+    return (
+        "All criteria together" if criterion == ALL else criterion if " " in criterion else words.dimension(criterion)
+    )
+
+
+def criterion_in_words(criterion: str) -> str:
+    return (
+        "all criteria together"
+        if criterion == ALL
+        else f"“{words.clipped(criterion_title(criterion).rstrip('.'), 70)}”"
+    )
+
+
+def leaning(each: Agreement, scores: Ratings) -> str:
+    """Its bias and its reversed pairs."""
+    size = f"{abs(each.bias):.2f} points of {scores.highest:g} {'higher' if each.bias > 0 else 'lower'} than"
+    said = f"It scores {size if abs(each.bias) >= 0.005 else 'on average the same as'} people"
+    pairs = f", and puts {len(each.reversals)} of {words.count(each.pairs, 'pair')} of models the wrong way round"
+    return f"{said}{pairs if each.reversals else ''}."
+
+
+def sentence(each: Agreement, found: Sequence[Agreement]) -> str:
+    said = verdict(each, peoples_own(found, each.criterion))
+    on = f"On {criterion_in_words(each.criterion)}"
+    if said.answer == "can't tell yet":
+        return f"{on}, we can't tell yet whether {each.rater} can be trusted: {said.why}."
+    can = "can" if said.answer == "yes" else "can't"
+    return f"{on}, {each.rater} {can} be trusted: {said.why}."
+
+
+def published_warning() -> str:
+    """What MentalAlign found of its judges on empathy."""
+    rows = [row for row in lookups.table("figures/judges_against_experts.csv") if row["empathy_bias"]]
+    biases, reversals = (sorted(float(row[column]) for row in rows) for column in ("empathy_bias", "empathy_reversed"))
+    return (
+        f"Empathy is another matter. Against clinical experts, {len(rows)} well-known judges were {biases[0]:.2f} "
+        f"to {biases[-1]:.2f} points of 5 too generous, and each put {reversals[0]:g} to {reversals[-1]:g} of "
+        f"{rows[0]['pairs']} pairs of models the wrong way round."
+    )
+
+
+def lacking(scores: Ratings) -> str:
+    """Why no judge can be checked yet. Empty if one can."""
+    if scores.scores.empty:
+        return (
+            "We can't tell yet, as nobody has rated these transcripts: rate some on the Review page, or import ratings."
+        )
+    if not any(each.is_of_a_judge for each in agreement.of(scores)):
+        return "We can't tell yet, as no judge has scored the transcripts that people rated: have them judged."
+    return ""
+
+
+def behind(results: Results, rows: Sequence[Standing], pairs: Sequence[Pair]) -> list[str]:
+    """What people have said of the judges behind these verdicts, and of the same pairs."""
+    return [*_about_the_judges(results, rows), *filter(None, (_about_a_pair(results, pair) for pair in pairs))]
+
+
+def _about_the_judges(results: Results, rows: Sequence[Standing]) -> list[str]:
+    """Whether people have checked each judge behind these runs' scores."""
+    names, said = panels.labels(results.judges), []
+    for judge in dict.fromkeys(judge for row in rows if row.score is not None for judge in row.panel):
+        if judge.is_human or judge not in names:
+            continue
+        found = agreement.of(ratings.of(results))
+        own = [each for each in found if each.is_of_a_judge and each.rater == names[judge]]
+        if not own:
+            said.append(f"Nobody has checked the judge {names[judge]} against people on {results.benchmark.title}.")
+            continue
+        overall = max(own, key=lambda each: (each.criterion == ALL, each.n))
+        failed = [each for each in own if verdict(each, peoples_own(found, each.criterion)).answer == "no"]
+        others = words.listing((criterion_in_words(each.criterion) for each in failed if each is not overall), 3)
+        also = f" It can't be trusted on {others}." if others else ""
+        said.append(f"People have checked the judge {names[judge]}. {sentence(overall, found)}{also}")
+    return said
+
+
+def _about_a_pair(results: Results, pair: Pair) -> str:
+    """Which of two runs people's ratings put ahead. Empty unless they have rated both on some items."""
+    if PEOPLE not in results.judges or not pair.gap or any(judge.is_human for judge in pair.a.panel):
+        return ""
+    under = results.under((PEOPLE,))
+    by_path = {row.path: row for row in leaderboard.standings(under) if row.answered}
+    if not {pair.a.path, pair.b.path} <= by_path.keys():
+        return ""
+    (theirs,) = compare.pairs(under, [by_path[pair.a.path], by_path[pair.b.path]])
+    if theirs.obstacle:
+        return ""
+    on = f"On the {words.count(theirs.items or 0, 'item')} that people rated for both"
+    if not theirs.winner or not theirs.loser:
+        return f"{on}, they find no clear gap between {pair.a.short} and {pair.b.short}."
+    ahead = f"put {theirs.winner.short} ahead of {theirs.loser.short}"
+    if not pair.winner:
+        return f"{on}, they {ahead}, where the judge finds no clear gap."
+    agrees = theirs.winner.path == pair.winner.path
+    return f"{on}, they {'also ' + ahead if agrees else f'disagree with the judge, and {ahead}'}."

@@ -1,0 +1,61 @@
+"""A judge against people."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import plotly.graph_objects as go
+
+from eqdash.analysis.agreement import Agreement
+from eqdash.analysis.trust import criterion_title
+from eqdash.charts import dots, scatter, theme
+from eqdash.charts.scatter import Point
+from eqdash.charts.theme import plain
+
+
+def kappas(found: Sequence[Agreement], peoples: Mapping[str, float | None]) -> go.Figure:
+    """One judge's kappa on each criterion, beside the people's with each other."""
+    xs = [each.kappa or 0 for each in found]
+    lows, highs = [each.ci_low for each in found], [each.ci_high for each in found]
+    own = {place: kappa for place, each in enumerate(found) if (kappa := peoples[each.criterion]) is not None}
+    judge = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "The judge with people",
+        "x": xs,
+        "y": list(range(len(found))),
+        "customdata": [[each.criterion] for each in found],
+        "marker": {"color": theme.FIRST, "size": 13},
+        "error_x": dots.interval_bars(lows, highs, xs, theme.FIRST),
+        "hovertext": [f"{each.kappa:.2f} ({each.ci_low:.2f} to {each.ci_high:.2f}), n = {each.n:,}" for each in found],
+        "hoverinfo": "text",
+    }
+    people = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "People with each other",
+        "x": list(own.values()),
+        "y": [place + 0.22 for place in own],
+        "marker": {"color": theme.SECOND, "size": 11, "symbol": "diamond"},
+        "hovertemplate": "%{x:.2f}<extra></extra>",
+    }
+    wrapped = (textwrap.wrap(criterion_title(each.criterion), 30, max_lines=2, placeholder="…") for each in found)
+    return theme.figure(
+        [judge, *[people] * bool(own)],
+        height=max(len(found) * 42, 150) + theme.TOP + theme.BOTTOM,
+        least_plot=200,
+        xaxis={
+            "showgrid": True,
+            "range": [min([0, *filter(None, lows), *own.values()]) - 0.05, 1.05],
+            **theme.title("Kappa, with its 95% interval"),
+        },
+        yaxis=theme.rows_axis(["<br>".join(map(plain, lines)) for lines in wrapped]),
+        showlegend=True,
+    )
+
+
+def model_means(points: list[Point], highest: float) -> go.Figure:
+    """Each model's mean by the judge against its mean by people. On the dashed line the two agree."""
+    axes = (f"People's mean, out of {highest:g}", "The judge's mean")
+    figure = scatter.labelled(points, axes, size=(scatter.HALF - 60, 400))
+    line = {"type": "line", "x0": 0, "y0": 0, "x1": highest, "y1": highest, "layer": "below"}
+    return figure.update_layout(shapes=[line | {"line": {"color": theme.GREY, "dash": "dash", "width": 1.5}}])

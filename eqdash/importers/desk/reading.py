@@ -1,0 +1,246 @@
+"""From an export's rows, in any order, to its conversations."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from eqdash.core import limits
+from eqdash.core.errors import UserError
+from eqdash.core.records import Message, folded, well_formed
+from eqdash.core.tables import Table, column_key
+from eqdash.importers.base import Options
+from eqdash.importers.desk import columns, times
+from eqdash.importers.faults import Faults
+from eqdash.tasks.layout import quoted
+
+LONGEST_TAG = 100
+_YES = {"true", "yes", "y", "1", "t", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si"}
+_NO = {"false", "no", "n", "0", "f", "", "falsch", "nein", "faux", "non", "falso"}
+
+
+class Conversation(NamedTuple):
+    """`opening` ends with the customer's first words. `rest` starts with the reply, and the sides take turns."""
+
+    id: str
+    opening: list[Message]
+    rest: list[str]
+    tags: dict[str, str]
+
+
+class Export(NamedTuple):
+    conversations: list[Conversation]
+    # What was left out, or read in a way that the user should know of.
+    notes: list[str]
+
+
+@dataclass(slots=True)
+class _Message:
+    row: int
+    side: str
+    text: str
+    sent: str
+    number: int
+    seconds: float = 0.0
+
+    @property
+    def moment(self) -> tuple[float, int]:
+        return self.seconds, self.number
+
+
+def read(file: str, table: Table, roles: Sequence[str], options: Options) -> Export:
+    return _Reader(file, table, roles, options).export()
+
+
+def _clean(text: str) -> str:
+    return unicodedata.normalize("NFC", well_formed(text)).strip()
+
+
+class _Reader:
+    def __init__(self, file: str, table: Table, roles: Sequence[str], options: Options) -> None:
+        self._file, self._table, self._options, self._faults = file, table, options, Faults(file)
+        self._places = {role: [n for n, each in enumerate(roles) if each == role] for role in columns.ROLES}
+        self._left_out = Counter[str]()
+        self._notes: list[str] = []
+        self._side_of = cache(lambda word: columns.side_of(word, options.speakers))
+        self._key = cache(column_key)
+        for role, places in self._places.items():
+            if not places and role in columns.NEEDED:
+                raise UserError(f"Say which column holds {columns.ROLES[role].lower()}.")
+            # A date and a time may stand in two columns.
+            if len(places) > 1 + (role == "time") and role not in columns.REPEATED:
+                raise UserError(f"Only one column can hold {columns.ROLES[role].lower()}.")
+
+    def export(self) -> Export:
+        threads = self._threads()
+        if len(threads) > limits.PACK_ITEMS:
+            raise UserError(f"{self._file} is over the limit of {limits.PACK_ITEMS:,} conversations.")
+        self._read_times(threads)
+        self._faults.check()
+        self._put_in_order(threads)
+        found = [each for name in sorted(threads, key=_naturally) if (each := self._conversation(name, threads[name]))]
+        self._faults.check()
+        left_out = [
+            f"{count:,} {what.replace('(s)', 's' * (count > 1))}" for what, count in sorted(self._left_out.items())
+        ]
+        notes = [*([f"Left out: {'; '.join(left_out)}."] if left_out else []), *dict.fromkeys(self._notes)]
+        if not found:
+            raise UserError(" ".join([f"{self._file} has no conversation in which a customer got a reply.", *notes]))
+        return Export(found, notes)
+
+    def _name(self, role: str) -> str:
+        return self._table.header[self._places[role][0]]
+
+    def _threads(self) -> dict[str, list[_Message]]:
+        found: dict[str, list[_Message]] = {}
+        width = len(self._table.header)
+        (id_at,), (speaker_at,), (text_at,) = (self._places[role] for role in columns.NEEDED)
+        for row, cells in self._table.rows.items():
+            if any(map(str.strip, cells[width:])):
+                self._faults.add(
+                    row, "", "the row has more cells than the header: quote any text that holds the separator"
+                )
+                continue
+            cells += [""] * (width - len(cells))
+            speaker, name = cells[speaker_at].strip(), _clean(cells[id_at])
+            side = self._side_of(speaker)
+            if side == columns.NOTE or self._is_private(row, cells):
+                self._left_out["private note(s)"] += 1
+            elif side == columns.SKIP:
+                self._left_out["message(s) from neither side, such as the system's"] += 1
+            elif not (text := _clean(cells[text_at])):
+                self._left_out["row(s) with no text"] += 1
+            elif not name:
+                self._faults.add(row, self._name("conversation"), "this is empty, so the message is in no conversation")
+            elif side is None:
+                way_on = (
+                    "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
+                )
+                cause = f"the speaker {quoted(speaker)} is not known: {way_on}"
+                self._faults.add(row, self._name("speaker"), cause, f"speaker {self._key(speaker)}")
+            else:
+                sent = " ".join(cells[place].strip() for place in self._places["time"]).strip()
+                found.setdefault(name, []).append(_Message(row, side, text, sent, self._number(row, cells)))
+        return found
+
+    def _is_private(self, row: int, cells: Sequence[str]) -> bool:
+        if any(self._key(cells[place]) in columns.NOTES for place in self._places["kind"]):
+            return True
+        for role in ("private", "public"):
+            for place in self._places[role]:
+                word = self._key(cells[place])
+                if word in columns.NOTES or word in (_YES if role == "private" else _NO):
+                    return True
+                if word not in _YES and word not in _NO and word != "public":
+                    cause = f"{quoted(cells[place])} is neither yes nor no, so a private note can't be told"
+                    self._faults.add(row, self._table.header[place], cause, "private")
+        return False
+
+    def _number(self, row: int, cells: Sequence[str]) -> int:
+        for place in self._places["order"]:
+            if (typed := cells[place].strip()).isdecimal() and len(typed) < 40:
+                return int(typed)
+            if typed or not self._places["time"]:
+                self._faults.add(row, self._name("order"), f"{quoted(typed)} is not a whole number", "order")
+        return 0
+
+    def _read_times(self, threads: dict[str, list[_Message]]) -> None:
+        if not self._places["time"]:
+            return
+        day_first = self._options.day_first
+        if day_first is None:
+            day_first = times.is_day_first(each.sent for thread in threads.values() for each in thread)
+        for thread in threads.values():
+            for each in thread:
+                if (seconds := times.seconds(each.sent, day_first is not False)) is None:
+                    order = "" if day_first is None else f" with the {'day' if day_first else 'month'} first"
+                    cause = f"{quoted(each.sent)} can't be read as a date and time{order * ('/' in each.sent)}"
+                    self._faults.add(each.row, self._name("time"), cause, "time")
+                each.seconds = seconds or 0
+            if day_first is None:
+                self._check_either_way(thread)
+
+    def _check_either_way(self, thread: list[_Message]) -> None:
+        """A date that can be read two ways matters only if the two give different orders."""
+        for one, other in pairwise(sorted(thread, key=lambda each: each.seconds)):
+            if (times.seconds(one.sent, False) or 0) > (times.seconds(other.sent, False) or 0):
+                cause = (
+                    f"the date {quoted(other.sent)} is ambiguous, as it may start with the day or the month, and that "
+                    "changes its conversation's order: say which with --dates dmy or --dates mdy, or on the page"
+                )
+                self._faults.add(other.row, self._name("time"), cause, "ambiguous")
+
+    def _put_in_order(self, threads: dict[str, list[_Message]]) -> None:
+        """Messages with one time keep the file's order only if the file is sorted. Else the customer's come first."""
+        if not (self._places["time"] or self._places["order"]):
+            self._notes.append("No column gives a time or a number, so messages are taken in the file's order.")
+            return
+        steps = [(one.moment, other.moment) for thread in threads.values() for one, other in pairwise(thread)]
+        is_rising, is_falling = all(one <= other for one, other in steps), all(one >= other for one, other in steps)
+        tied = []
+        for thread in threads.values():
+            if not is_rising and is_falling:
+                thread.reverse()
+            elif not is_rising:
+                thread.sort(key=lambda each: (each.moment, each.side != "user", each.text))
+                tied += [b.row for a, b in pairwise(thread) if a.moment == b.moment and a.text != b.text]
+        if tied:
+            self._notes.append(
+                f"The rows are not in order, and {len(tied):,} (such as row {min(tied)}) share their time with another "
+                "of their conversation. There the customer is taken to speak first; message ids would settle it."
+            )
+
+    def _conversation(self, name: str, thread: list[_Message]) -> Conversation | None:
+        if len(thread) > limits.MESSAGES:
+            cause = f"its conversation has {len(thread):,} messages, over the limit of {limits.MESSAGES:,}"
+            self._faults.add(thread[0].row, "", cause, "messages")
+            return None
+        turns = [
+            Message(role=side, content="\n\n".join(each.text for each in said))
+            for side, said in groupby(self._without_repeats(thread), key=lambda each: each.side)
+        ]
+        opens = 1 + (turns[0]["role"] == "assistant")
+        if len(turns) <= opens:
+            self._left_out["conversation(s) in which no customer got a reply"] += 1
+            return None
+        tags, rest = self._tags(thread), [turn["content"] for turn in turns[opens:]]
+        if len(str(turns[:opens])) + len(str(tags)) + 2 * len(name) > limits.ITEM_CHARACTERS - 200:
+            self._faults.add(
+                thread[0].row, "", f"its opening is over the limit of {limits.ITEM_CHARACTERS:,} characters"
+            )
+        if max(map(len, rest)) > limits.REPLY_BYTES:
+            self._faults.add(thread[0].row, "", f"a message is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
+        return Conversation(name, turns[:opens], rest, tags)
+
+    def _without_repeats(self, thread: list[_Message]) -> Iterator[_Message]:
+        """Two exports that overlap, pasted together, hold some rows twice."""
+        seen = set()
+        for each in thread:
+            if (each.sent or each.number) and (each.moment, each.side, each.text) in seen:
+                self._left_out["row(s) that only repeat another"] += 1
+            else:
+                seen.add((each.moment, each.side, each.text))
+                yield each
+
+    def _tags(self, thread: list[_Message]) -> dict[str, str]:
+        """Each is its column's first value in the conversation."""
+        found: dict[str, str] = {}
+        for place in self._places["tag"]:
+            name = folded(well_formed(self._table.header[place])) or f"column {place + 1}"
+            value = next(filter(None, (self._table.rows[each.row][place].strip() for each in thread)), "")
+            if len(value) > LONGEST_TAG:
+                self._notes.append(f"Values of {quoted(name)} over {LONGEST_TAG} characters are not kept as tags.")
+            elif value and len(found) >= limits.TAGS - 1:
+                self._notes.append(f"Only the first {limits.TAGS - 1} other columns are kept as tags.")
+            elif value:
+                found[name] = well_formed(value)
+        return found
+
+
+def _naturally(name: str) -> tuple[str, str]:
+    """So that ticket 9 comes before ticket 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

@@ -1,0 +1,123 @@
+"""Drawing transcripts for people to rate or vote on: at random, and the same items for each run and each person."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from eqdash import tasks
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core.errors import UserError
+from eqdash.core.records import HUMAN, Item, Judge, digest
+from eqdash.logs import people, runfile, runfolders
+from eqdash.logs.answers import is_answered, matched
+from eqdash.logs.judgments import criterion_hash
+from eqdash.logs.lines import Rating, Vote
+from eqdash.logs.meetings import Meeting, Side
+from eqdash.logs.runlog import RunLog
+
+# More would leave too few items in a short sitting.
+MOST_RUNS = 6
+
+
+class Drawn(NamedTuple):
+    """One transcript, with each run that has it, and the runs that gave no reply to its item."""
+
+    item: Item
+    sides: list[Side]
+    silent: list[RunLog]
+
+    @property
+    def hash(self) -> str:
+        return self.sides[0].entry.transcript
+
+    @property
+    def criteria(self) -> list[str]:
+        judging = tasks.of(self.item).judging
+        return judging.criteria(self.item) if judging else []
+
+    def scores_by(self, rater: str, picked: bool = False) -> dict[str, float]:
+        """The criteria that this person has rated, for every run that has it."""
+        first, *others = (side.log.people.ratings_of(self.hash, self.criteria).get(rater, {}) for side in self.sides)
+        shared = [text for text in first if all(text in each for each in others) and first[text].picked == picked]
+        return {text: first[text].score or 0 for text in shared}
+
+    def lines(
+        self, rater: str, scores: Mapping[str, float | None], reason: str = "", picked: bool = False
+    ) -> list[tuple[RunLog, Rating]]:
+        """What records a person's scores, by criterion."""
+        by_hash = {criterion_hash(text): score for text, score in scores.items()}
+        rating = Rating(
+            rater=rater,
+            item=self.item.id,
+            hash=self.item.hash,
+            transcript=self.hash,
+            scores=by_hash,
+            reason=reason,
+            picked=picked,
+        )
+        no_reply = Rating(rater=rater, item=self.item.id, hash=self.item.hash, transcript="")
+        judge = Judge(HUMAN, rater)
+        unmarked = [log for log in self.silent if not picked and not log.people.was_drawn(judge, self.item.hash)]
+        return [*((side.log, rating) for side in self.sides), *((log, no_reply) for log in unmarked)]
+
+
+def keep(said: Sequence[tuple[RunLog, Rating | Vote]]) -> None:
+    by_run: dict[RunLog, list[Rating | Vote]] = {}
+    for log, line in said:
+        by_run.setdefault(log, []).append(line)
+    for log, lines in by_run.items():
+        people.keep(log.header.id, lines)
+        for line in lines:
+            log.people.note(line)
+
+
+def every_run(benchmark: Benchmark) -> list[RunLog]:
+    """The user's runs that have replies, oldest first, after any that ship with eqdash."""
+    if not benchmark.task.judging:
+        raise UserError(f"{benchmark.title} has right answers and no criteria, so there is nothing for people to rate.")
+    shipped = sorted(runfolders.recorded_folder().glob("*.jsonl"))
+    shipped = [path for path in shipped if runfile.read_header(path).benchmark == benchmark.name]
+    paths = {path.name: path for path in (*shipped, *runfolders.own_headers(benchmark.name))}
+    return [log for log in map(RunLog.read, paths.values()) if any(entry.transcript for entry in log.entries.values())]
+
+
+def to_draw_from(logs: Sequence[RunLog]) -> list[RunLog]:
+    """The user's newest runs, or the shipped ones while they have none."""
+    return list([log for log in logs if not runfolders.is_recorded(log.path)] or logs)[-MOST_RUNS:]
+
+
+def _by_item(logs: Sequence[RunLog], items: Sequence[Item]) -> list[tuple[Item, list[Side]]]:
+    """In one fixed shuffle, but for putting the items that every run has finished first."""
+    sides: dict[str, list[Side]] = {item.id: [] for item in items}
+    for log in logs:
+        for item, entry in matched(log, items):
+            if entry and is_answered(item, entry):
+                sides[item.id].append(Side(log, entry))
+    ordered = sorted(items, key=lambda item: (-len(sides[item.id]), digest(["drawn", item.id])))
+    return [(item, sides[item.id]) for item in ordered]
+
+
+def transcripts(logs: Sequence[RunLog], items: Sequence[Item]) -> Iterator[Drawn]:
+    """An item's transcripts come in the order of their hashes, which says nothing of whose they are."""
+    for item, sides in _by_item(logs, items):
+        silent = [side.log for side in sides if not side.entry.transcript]
+        for transcript in sorted({side.entry.transcript for side in sides} - {""}):
+            yield Drawn(item, [side for side in sides if side.entry.transcript == transcript], silent)
+
+
+def meetings(logs: Sequence[RunLog], items: Sequence[Item], rater: str) -> Iterator[Meeting]:
+    """Each two runs on each item, with the sides shuffled anew for each person."""
+    for item, sides in _by_item(logs, items):
+        replied = [side for side in sides if side.entry.transcript]
+        shuffled = (
+            Meeting(
+                item,
+                *sorted(
+                    two,
+                    key=lambda side: digest([rater, sorted(each.log.header.id for each in two), side.entry.transcript]),
+                ),
+            )
+            for two in combinations(replied, 2)
+            if len({side.log.header.settings.person for side in two}) == 1
+        )
+        yield from sorted(shuffled, key=lambda meeting: meeting.hash)

@@ -1,0 +1,115 @@
+"""One person's sitting on the Review page. Each rating and vote is on disk at once, so a reload loses none."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from eqdash.core.records import Item
+from eqdash.logs import drawing
+from eqdash.logs.drawing import Drawn
+from eqdash.logs.lines import Vote
+from eqdash.logs.meetings import Meeting
+from eqdash.logs.runlog import RunLog
+
+
+class RatingSitting:
+    """`skipped` holds the hashes of what this person has passed over, and is added to."""
+
+    def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: set[str]) -> None:
+        self.rater, self._skipped, self._place = rater, skipped, 0
+        self._queue = list(drawing.transcripts(logs, items))
+        self.total = len(self._queue)
+        self._finished = {place for place, each in enumerate(self._queue) if not self._unrated(each)}
+        given = [
+            (rated.at, place, criterion)
+            for place, each in enumerate(self._queue)
+            for criterion, rated in each.sides[0].log.people.ratings_of(each.hash, each.criteria).get(rater, {}).items()
+        ]
+        # Oldest first, for undoing.
+        self._given = [(place, criterion) for _, place, criterion in sorted(given)]
+
+    @property
+    def done(self) -> int:
+        return len(self._finished)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._given)
+
+    def _unrated(self, drawn: Drawn) -> list[str]:
+        rated = drawn.scores_by(self.rater)
+        return [text for text in drawn.criteria if text not in rated]
+
+    def current(self) -> tuple[Drawn, str] | None:
+        """The transcript and the criterion to rate next."""
+        while self._place < self.total:
+            drawn = self._queue[self._place]
+            if drawn.hash not in self._skipped and (unrated := self._unrated(drawn)):
+                return drawn, unrated[0]
+            self._finished |= set() if self._unrated(drawn) else {self._place}
+            self._place += 1
+        return None
+
+    def rate(self, shown: tuple[Drawn, str], score: float) -> None:
+        """A press that comes after what was `shown` has been rated is dropped, as it was meant for something unseen."""
+        if shown == self.current():
+            drawn, criterion = shown
+            drawing.keep(drawn.lines(self.rater, {criterion: score}))
+            self._given.append((self._place, criterion))
+
+    def skip(self, shown: Drawn) -> None:
+        self._skipped.add(shown.hash)
+
+    def undo(self) -> None:
+        if self._given:
+            place, criterion = self._given.pop()
+            drawing.keep(self._queue[place].lines(self.rater, {criterion: None}))
+            self._finished.discard(place)
+            self._skipped.discard(self._queue[place].hash)
+            self._place = place
+
+
+class VotingSitting:
+    def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: set[str]) -> None:
+        self.rater, self._skipped, self._place = rater, skipped, 0
+        self._queue = list(drawing.meetings(logs, items, rater))
+        self.total = len(self._queue)
+        votes = [(vote.at, place) for place, each in enumerate(self._queue) if (vote := self._vote_on(each))]
+        self._given = [place for _, place in sorted(votes)]
+
+    @property
+    def done(self) -> int:
+        return len(self._given)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._given)
+
+    def _vote_on(self, meeting: Meeting) -> Vote | None:
+        return next(
+            (vote for vote in meeting.first.log.people.votes_on(meeting.hash) if vote.rater == self.rater), None
+        )
+
+    def current(self) -> Meeting | None:
+        while self._place < self.total:
+            if (meeting := self._queue[self._place]).hash not in self._skipped and not self._vote_on(meeting):
+                return meeting
+            self._place += 1
+        return None
+
+    def vote(self, shown: Meeting, better: Literal["first", "second", "tie"]) -> None:
+        if shown is self.current():
+            self._keep(shown, better)
+            self._given.append(self._place)
+
+    def _keep(self, meeting: Meeting, better: Literal["first", "second", "tie", ""]) -> None:
+        drawing.keep(
+            [(meeting.first.log, Vote(rater=self.rater, item=meeting.item.id, pair=meeting.hash, better=better))]
+        )
+
+    def skip(self, shown: Meeting) -> None:
+        self._skipped.add(shown.hash)
+
+    def undo(self) -> None:
+        if self._given:
+            self._place = self._given.pop()
+            self._keep(self._queue[self._place], "")

@@ -1,0 +1,55 @@
+"""A sheet of transcripts for people to rate who will never open eqdash. It names no model and gives no score."""
+
+from itertools import groupby
+
+import pandas as pd
+
+from eqdash.analysis import transcripts
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core import masking
+from eqdash.core.errors import UserError
+from eqdash.core.scales import ONE_TO_FIVE, Scale
+from eqdash.core.tables import column_key
+from eqdash.importers.peoples_ratings import RESERVED, code_of
+from eqdash.logs import drawing
+from eqdash.logs.drawing import Drawn
+from eqdash.tasks.rubric.item import RubricItem
+
+USUAL_SIZE = 30
+
+
+def of(benchmark: Benchmark, size: int = USUAL_SIZE, scale: Scale = ONE_TO_FIVE) -> pd.DataFrame:
+    """The transcripts that the Review page starts with, going on to the end of an item so that each run has it.
+
+    It has a column for each criterion if all share them, and else a row for each.
+    """
+    logs, chosen = drawing.to_draw_from(drawing.every_run(benchmark)), list[Drawn]()
+    for _, of_an_item in groupby(drawing.transcripts(logs, benchmark.items()), key=lambda each: each.item.id):
+        if len(chosen) >= size:
+            break
+        chosen += of_an_item
+    if not chosen:
+        raise UserError(f"{benchmark.name} has no replies to rate yet: run a model on it, or import conversations.")
+    rows = [
+        {"benchmark": benchmark.name, "item": each.item.id, "code": code_of(each.hash), "conversation": _text(each)}
+        | {"rater": "", "scale": str(scale)}
+        for each in chosen
+    ]
+    criteria = chosen[0].criteria
+    if all(each.criteria == criteria for each in chosen) and RESERVED.isdisjoint(map(column_key, criteria)):
+        return pd.DataFrame([row | dict.fromkeys([*criteria, "reason"], "") for row in rows])
+    return pd.DataFrame(
+        [
+            row | {"criterion": text, "score": "", "reason": ""}
+            for row, each in zip(rows, chosen, strict=True)
+            for text in each.criteria
+        ]
+    )
+
+
+def _text(drawn: Drawn) -> str:
+    said = transcripts.as_text(drawn.sides[0].transcript(drawn.item, blind=True))
+    person = drawn.item.person if isinstance(drawn.item, RubricItem) else None
+    # A judge is told this too.
+    whole = f"Unknown to the assistant: {person.profile} {person.hidden}\n\n{said}" if person else said
+    return masking.masked(whole) if masking.is_masked(drawn.item) else whole

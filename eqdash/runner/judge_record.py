@@ -1,0 +1,66 @@
+"""What is known of a model that is about to judge: on empathy first, and then on stories."""
+
+from eqdash import benchmarks
+from eqdash.benchmarks.experts import LEND_AN_EAR, MENTALALIGN
+from eqdash.core import lookups
+from eqdash.logs import runfolders
+from eqdash.logs.answers import mark
+from eqdash.logs.runlog import RunLog
+
+
+def of(name: str) -> str:
+    wanted = lookups.model(name).id
+    empathy = [*_measured(wanted), *_published(wanted)]
+    if empathy:
+        said = f"Against experts on empathy, the judge {name} {'; it '.join(empathy)}."
+    else:
+        said = f"Nothing is known of how the judge {name} rates empathy; running {LEND_AN_EAR} on it measures that."
+    if stories := _on_judgemark(wanted):
+        return f"{said} On stories, it has a published score of {' and '.join(stories)}, out of 100."
+    return f"{said} No Judgemark score is published for it."
+
+
+def _on_lend_an_ear(score: float, low: float, high: float, source: str) -> str:
+    return f"agrees at {score:.1f} out of 100 on Lend an Ear ({low:.1f} to {high:.1f}, {source})"
+
+
+def _measured(model_id: str) -> list[str]:
+    """Its newest whole run here."""
+    benchmark = benchmarks.find(LEND_AN_EAR)
+    for path, header in reversed(runfolders.own_headers(LEND_AN_EAR).items()) if benchmark.fetched else ():
+        if (model := lookups.model(header.model)).id == model_id:
+            # It imports NumPy, which a run otherwise needs only at its end.
+            from eqdash.scoring.summary import summarise
+
+            marked = mark(RunLog.read(path), benchmark)
+            summary = summarise(benchmark, model, marked.answers, marked.items)
+            if (score := summary.overall.score) and not summary.flaw:
+                return [_on_lend_an_ear(score.value, score.low or 0, score.high or 0, "measured here")]
+    return []
+
+
+def _published(model_id: str) -> list[str]:
+    found = []
+    for row in lookups.table("figures/judges_against_experts.csv"):
+        if lookups.model(row["judge"], row["file"]).id != model_id:
+            continue
+        if row["benchmark"] == MENTALALIGN:
+            bias = float(row["empathy_bias"])
+            found.append(
+                f"was {abs(bias):.2f} points of 5 too {'generous' if bias > 0 else 'harsh'} on MentalAlign, and put "
+                f"{row['empathy_reversed']} of {row['pairs']} pairs of models the wrong way round"
+            )
+        else:
+            found.append(_on_lend_an_ear(float(row["score"]), float(row["ci_low"]), float(row["ci_high"]), "published"))
+    return found
+
+
+def _on_judgemark(model_id: str) -> list[str]:
+    found = []
+    for version in ("v4", "v2.1", "v2", "v1"):
+        file = f"judgemark_{version}_judges.csv"
+        for row in lookups.table(f"figures/{file}"):
+            if lookups.model(row["judge"], file).id == model_id:
+                score = float(row["score"]) * 100 if version == "v4" else float(row["judgemark"])
+                found.append(f"{score:.1f} on Judgemark {version}")
+    return found

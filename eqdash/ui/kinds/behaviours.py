@@ -1,0 +1,29 @@
+"""A supportive conversation, and a judge's ratings of it beside the experts'."""
+
+import re
+from collections.abc import Sequence
+
+from eqdash.analysis import words
+from eqdash.analysis.items import RunOnItem
+from eqdash.charts import dots
+from eqdash.tasks.behaviours import HIGHEST, LOWEST, BehavioursItem
+from eqdash.ui import show, text
+from eqdash.ui.kinds.base import Numbers, Showing, View
+
+
+def scenario(item: BehavioursItem, showing: Showing) -> None:
+    _, *parts = re.split(r"(?m)^(Seeker|Supporter):", item.conversation)
+    turns = zip(parts[::2], parts[1::2], strict=True)
+    text.talk((speaker, said, "subject" if speaker == "Supporter" else "") for speaker, said in turns)
+
+
+def answers(item: BehavioursItem, numbers: Numbers, key: str, others: Sequence[RunOnItem]) -> None:
+    series = {
+        who: {words.dimension(name): rating for name, rating in ratings.items()}
+        for who, ratings in {"Reference": item.experts, **numbers}.items()
+    }
+    show.chart(dots.beside(series, "How much the supporter shows it", (LOWEST, HIGHEST)), key)
+    text.note("The reference is the median of three experts.")
+
+
+VIEW = View(scenario=scenario, answers=answers)

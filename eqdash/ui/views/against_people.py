@@ -1,0 +1,167 @@
+"""The Judges page's view of a judge against people: published experts, or the team's own."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash.analysis import agreement, boards, frames, leaderboard, panels, ratings, runs, trust, words
+from eqdash.analysis.agreement import Agreement, Disagreement
+from eqdash.analysis.ratings import ALL, Ratings
+from eqdash.benchmarks import experts
+from eqdash.charts import agreement as charts
+from eqdash.charts.scatter import Point
+from eqdash.core import lookups
+from eqdash.packs import library
+from eqdash.store.database import Results
+from eqdash.ui import access, shell, show, text, url
+from eqdash.ui import item as draw
+from eqdash.ui.show import number
+from eqdash.ui.text import Tone
+from eqdash.ui.views import pack_edit
+
+MOST_CRITERIA, MOST_DISAGREEMENTS = 12, 6
+KAPPA = "Kappa is 1 for perfect agreement, and 0 for no more than chance."
+_TONES: dict[str, Tone] = {"yes": "good", "no": "bad"}
+_COLUMNS = {
+    "criterion": "Criterion",
+    "rater": "Rater",
+    "against": "Against",
+    "n": number("Transcripts", 0),
+    "kappa": number("Kappa", 2, "Cohen's, with quadratic weights. It is empty where that can't be told yet."),
+    "ci_low": number("95% interval from", 2),
+    "ci_high": number("to", 2),
+    "bias": number("Bias", 2, "How many points higher the rater scores, on average."),
+    "model_r": number("Models' r", 2, "The correlation of the two raters' means for each model."),
+    "pairs": number("Pairs of models", 0),
+    "reversed": number("Reversed", 0, "Pairs that both tell apart, in opposite ways."),
+}
+
+
+def view(results: Results, toolbar: DeltaGenerator) -> None:
+    benchmark, scores = results.benchmark, ratings.of(results)
+    found = agreement.of(scores)
+    if why := trust.lacking(scores):
+        text.headline(f"Does the judge agree with your people on {benchmark.title}?", why)
+        _ways_on(results, scores)
+    else:
+        _one_judge(results, toolbar, scores, found)
+    if found:
+        text.heading("Every rater and criterion")
+        show.table(frames.cells(agreement.table(found)), f"agreement-{benchmark.name}", _COLUMNS)
+    show.sources(boards.sources_of(results))
+
+
+def _ways_on(results: Results, scores: Ratings) -> None:
+    name = results.benchmark.name
+    with st.container(horizontal=True):
+        if not access.read_only() and st.button("Rate some", type="primary", icon=":material/rate_review:"):
+            url.go("review", benchmark=name)
+        if not access.read_only() and not scores.scores.empty and st.button("Judge them", icon=":material/gavel:"):
+            st.session_state["judging"] = name, runs.to_judge(results, [])[-1]
+            url.go("runs", benchmark=name)
+
+
+def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, found: list[Agreement]) -> None:
+    benchmark, judged = results.benchmark, [each for each in found if each.is_of_a_judge]
+    judges = list(dict.fromkeys(each.rater for each in judged))
+    on_the_board = [panels.labels(results.judges)[judge] for judge in results.panel if judge in results.judges]
+    with toolbar:
+        usual = next(
+            (
+                name
+                for name in (*on_the_board, *(row.label for row in leaderboard.standings(results)))
+                if name in judges
+            ),
+            None,
+        )
+        judge = url.select("Judge", "checking", judges, usual, width=210)
+        own = {each.criterion: each for each in judged if each.rater == judge}
+        own = dict(sorted(own.items(), key=lambda pair: (pair[0] != ALL, pair[1].kappa is None)))
+        titles = {criterion: words.clipped(trust.criterion_title(criterion), 90) for criterion in own}
+        chosen = own[url.select("Criterion", "criterion", titles, "empathy", width=270)]
+        _actions(results, chosen)
+    has_pairs = not all(each.is_of_a_judge for each in found)
+    raters = (
+        f"Rated by {words.listing(scores.people)}." if benchmark.name not in experts.RATINGS else boards.dated(results)
+    )
+    text.headline(
+        trust.sentence(chosen, found),
+        " ".join([trust.leaning(chosen, scores), KAPPA, trust.ONE_AGAINST_ONE * has_pairs, raters]),
+    )
+    _charts(scores, found, [each for each in own.values() if each.kappa is not None][:MOST_CRITERIA], chosen)
+    others = [each for each in own.values() if each is not chosen]
+    for each in others[:MOST_CRITERIA]:
+        answer = trust.verdict(each, trust.peoples_own(found, each.criterion)).answer
+        text.notice(trust.sentence(each, found), _TONES.get(answer, "neutral"))
+    text.note(f"{len(others) - MOST_CRITERIA:,} more criteria are in the table." if others[MOST_CRITERIA:] else "")
+    _reversals(results, chosen)
+    _disagreements(results, scores, chosen)
+
+
+def _actions(results: Results, chosen: Agreement) -> None:
+    benchmark = results.benchmark
+    if access.read_only() or benchmark.name == experts.MENTALALIGN:
+        return
+    if benchmark.name == experts.LEND_AN_EAR:
+        if st.button("Measure your judge", icon=":material/play_arrow:"):
+            url.go("runs", benchmark=benchmark.name)
+        return
+    if st.button("Rate more", icon=":material/rate_review:"):
+        url.go("review", benchmark=benchmark.name)
+    if benchmark.name in library.own():
+        pack_edit.offer_rewording(benchmark, chosen.criterion)
+
+
+def _charts(scores: Ratings, found: list[Agreement], with_a_kappa: list[Agreement], chosen: Agreement) -> None:
+    means = agreement.model_means(scores.both(chosen.criterion, chosen.rater)).to_numpy()
+    points = [
+        Point(x, y, model.rpartition("/")[2], lookups.model(model.partition("@")[0]).vendor) for model, y, x in means
+    ]
+    columns = iter(st.columns(bool(with_a_kappa) + (len(points) > 1) or 1, gap="medium"))
+    if len(points) > 1:
+        with next(columns):
+            show.chart(charts.model_means(points, scores.highest), "model means")
+            text.note("Each dot is a model. Above the dashed line, the judge is more generous than people.")
+    if with_a_kappa:
+        with next(columns):
+            peoples = {each.criterion: trust.peoples_own(found, each.criterion) for each in with_a_kappa}
+            if clicked := show.chart(charts.kappas(with_a_kappa, peoples), "kappas", clickable=True):
+                url.put("criterion", clicked[0])
+                st.rerun()
+
+
+def _reversals(results: Results, chosen: Agreement) -> None:
+    if not chosen.reversals:
+        return
+    text.heading("Pairs that it puts the wrong way round")
+    columns = {
+        "better": "People prefer",
+        "worse": "The judge prefers",
+        "peoples_gap": number("People's gap", 2),
+        "raters_gap": number("The judge's gap", 2),
+    }
+    show.table([each._asdict() for each in chosen.reversals], f"reversed-{results.benchmark.name}", columns)
+
+
+def _disagreements(results: Results, scores: Ratings, chosen: Agreement) -> None:
+    if not (found := agreement.largest_disagreements(scores, chosen.criterion, chosen.rater, MOST_DISAGREEMENTS)):
+        return
+    name = results.benchmark.name
+    text.heading("The largest disagreements")
+    if name == experts.MENTALALIGN:
+        text.note("The published ratings come with no text, so these can't be opened.")
+    elif not results.benchmark.fetched:
+        shell.offer_fetch(name, "The conversations behind these are public files that eqdash does not ship.")
+    for place, each in enumerate(found):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            whose = f", by {each.model}" if each.model else ""
+            gave = f"the judge gave {each.rater:.3g} of {scores.highest:g}, and people {each.against:.3g}"
+            text.plain(f"Item {each.item}{whose}: {gave}.")
+            if name == experts.LEND_AN_EAR and results.benchmark.fetched:
+                _published_conversation(results, each, place)
+            elif name not in experts.RATINGS and st.button("Read it", key=f"read {place}", icon=":material/forum:"):
+                url.go("items", benchmark=name, model=each.model, item=each.item, show="all", judge=chosen.rater)
+
+
+def _published_conversation(results: Results, each: Disagreement, place: int) -> None:
+    with st.popover("Read it", icon=":material/forum:", key=f"read {place}"):
+        draw.scenario(next(item for item in results.benchmark.items() if item.id == each.item))

@@ -1,0 +1,211 @@
+"""Bringing in a help desk's export: any column can take any role, and any speaker either side."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import PurePath
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash.analysis import leaderboard, words
+from eqdash.core import limits, masking, tables
+from eqdash.core.errors import UserError
+from eqdash.core.records import Spoken
+from eqdash.core.tables import Grid, Table, column_key
+from eqdash.importers.base import File, Options
+from eqdash.importers.desk import columns, reading, storing, times
+from eqdash.importers.desk.reading import Export
+from eqdash.packs import shared_rubric, sources
+from eqdash.ui import conversation, shell, show, text, url
+
+MOST_SPEAKERS = 12
+_SIDES = {
+    "user": "The customer",
+    "assistant": "Your side",
+    columns.SKIP: "Leave it out",
+    columns.NOTE: "A private note",
+}
+_DATES = {"day": "Day first", "month": "Month first"}
+
+
+@dataclass
+class Upload:
+    id: str
+    name: str
+    grids: list[Grid]
+    # The last reading, with the choices that it was made under, since a large file takes seconds.
+    last: dict[str, Export] = field(default_factory=dict)
+
+
+def view(toolbar: DeltaGenerator) -> None:
+    text.headline(
+        "Bring your help desk's real conversations, with a row for each message.",
+        "They become a pack and a run, for a judge or people to rate. Nothing is sent to a model until you say so.",
+    )
+    file = st.file_uploader("Your export", ["csv", "tsv", "txt", "xlsx", "json", "jsonl"], on_change=_forget)
+    if file and getattr(st.session_state.get("export"), "id", "") != file.file_id:
+        st.session_state["export"] = Upload(file.file_id, file.name, _grids(File(PurePath(file.name), file.getvalue())))
+    # Streamlit forgets a file when the visitor looks at another page, and eqdash does not.
+    if (upload := st.session_state.get("export")) is None:
+        return
+    if not file:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.note(f"This is {upload.name}, which you uploaded earlier and have not imported.")
+            st.button("Put it away", on_click=_forget)
+    left, right = st.columns(2, gap="medium")
+    with left, shell.reporting():
+        table, key = _table(upload)
+        roles = _roles(table, key)
+        options = Options(speakers=_speakers(table, roles, key), day_first=_day_first(table, roles, key))
+        with right, shell.reporting():
+            if (choices := repr((key, roles, options))) not in upload.last:
+                upload.last = {choices: reading.read(upload.name, table, roles, options)}
+            _save(upload, upload.last[choices])
+            _preview(upload.last[choices])
+
+
+def _forget() -> None:
+    st.session_state.pop("export", None)
+
+
+def _grids(file: File) -> list[Grid]:
+    if file.records and (table := file.table(lambda names: True)):
+        return [Grid("", {0: table.header} | table.rows)]
+    found = tables.read_grids(str(file.path), file.data, columns.is_header, limits.IMPORT_BYTES)
+    if not (found := [grid for grid in found if len(grid.rows) > 1]):
+        raise UserError(f"{file.path} holds no table of messages.")
+    return found
+
+
+def _header_row(grid: Grid) -> int | None:
+    top = list(islice(grid.rows.items(), tables.HEADER_WITHIN))
+    return next((number for number, cells in top if columns.is_header(set(map(column_key, cells)))), None)
+
+
+def _table(upload: Upload) -> tuple[Table, str]:
+    """The chosen sheet under the chosen header, and a key for the choices that are made about it."""
+    by_name = {grid.name: grid for grid in upload.grids}
+    grid = next((each for each in upload.grids if _header_row(each) is not None), upload.grids[0])
+    with show.toolbar():
+        if len(by_name) > 1:
+            place = upload.grids.index(grid)
+            grid = by_name[
+                st.selectbox("Sheet", by_name, place, key=f"desk sheet {upload.id}", persist_state="session")
+            ]
+        top = _header_row(grid) or sources.first_full_row(grid)
+        if 0 not in grid.rows:
+            key = f"desk top {upload.id} {grid.name}"
+            top = st.number_input("Header row", 1, max(grid.rows), max(top, 1), key=key, persist_state="session")
+    header = [cell.strip() for cell in grid.rows.get(top, [])]
+    while header and not header[-1]:
+        header.pop()
+    if not 0 < len(header) <= limits.PACK_COLUMNS or len(grid.rows) > limits.IMPORT_ROWS:
+        raise UserError(
+            f"An export has 1 to {limits.PACK_COLUMNS} named columns, and up to {limits.IMPORT_ROWS:,} rows."
+        )
+    return Table(
+        header, {row: cells for row, cells in grid.rows.items() if row > top}
+    ), f"{upload.id} {grid.name} {top}"
+
+
+def _menu(about: str, label: str, titles: dict[str, str], default: str | None, key: str) -> str | None:
+    """`about` is HTML."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.html(f'<p class="eq-note">{about}</p>')
+        return st.selectbox(
+            label,
+            titles,
+            None if default is None else list(titles).index(default),
+            format_func=titles.__getitem__,
+            key=key,
+            persist_state="session",
+            placeholder="Say who this is",
+            label_visibility="collapsed",
+            width=235,
+        )
+
+
+def _roles(table: Table, key: str) -> list[str]:
+    found = []
+    for place, (name, role) in enumerate(zip(table.header, columns.guessed(table), strict=True)):
+        example = words.clipped(next(columns.cells(table, place), ""), 50)
+        about = f"<b>{text.escaped(name or f'Column {place + 1}')}:</b> {text.escaped(example)}"
+        found.append(_menu(about, f"Column {place + 1}", columns.ROLES, role, f"desk role {key} {place}") or "")
+    return found
+
+
+def _speakers(table: Table, roles: list[str], key: str) -> dict[str, str]:
+    if "speaker" not in roles:
+        return {}
+    spellings, counts = dict[str, str](), Counter[str]()
+    for word, count in Counter(columns.cells(table, roles.index("speaker"))).items():
+        spellings.setdefault(column_key(word), word)
+        counts[column_key(word)] += count
+    text.heading("Who is who")
+    chosen = {}
+    for number, (word, count) in enumerate(counts.most_common(MOST_SPEAKERS), 1):
+        about = f"<b>{text.escaped(words.clipped(spellings[word], 40))}</b> in {words.count(count, 'row')}"
+        chosen[word] = _menu(about, f"Speaker {number}", _SIDES, columns.side_of(word, {}), f"desk side {key} {word}")
+    if rest := [word for word, _ in counts.most_common()[MOST_SPEAKERS:] if columns.side_of(word, {}) is None]:
+        side = _menu(f"The {len(rest):,} others", "Other speakers", _SIDES, None, f"desk others {key}")
+        chosen |= dict.fromkeys(rest, side)
+    return {word: side for word, side in chosen.items() if side}
+
+
+def _day_first(table: Table, roles: list[str], key: str) -> bool | None:
+    if "time" not in roles or times.is_day_first(columns.cells(table, roles.index("time"))) is not None:
+        return None
+    label = "Dates such as 03/04/2026 have the"
+    chosen = st.segmented_control(
+        label, _DATES, format_func=_DATES.__getitem__, key=f"desk dates {key}", persist_state="session"
+    )
+    return None if chosen is None else chosen == "day"
+
+
+def _save(upload: Upload, export: Export) -> None:
+    text.notice(
+        " ".join([f"{words.count(len(export.conversations), 'conversation')} and no mistakes.", *export.notes]), "good"
+    )
+    with show.toolbar():
+        name = st.text_input(
+            "Name of the pack", PurePath(upload.name).stem, key=f"desk name {upload.id}", persist_state="session"
+        ).strip()
+        model = st.text_input(
+            "Who answered", placeholder=storing.USUAL_MODEL, key="desk model", persist_state="session"
+        )
+    label, adds = "Criteria, one on each line", storing.is_of_a_desk(name)
+    typed = st.text_area(
+        label,
+        "" if adds else "\n".join(storing.USUAL_CRITERIA),
+        key=f"desk rubric {upload.id} {adds}",
+        persist_state="session",
+        placeholder="Leave this empty to keep the pack's own.",
+        help="Start a line with “must:” if it must pass.",
+    )
+    mask = st.toggle("Mask what is sent to models", True, key="desk mask", persist_state="session")
+    text.note(masking.WHAT_IT_MISSES)
+    if not st.button("Add to the pack" if adds else "Import", type="primary"):
+        return
+    with shell.reporting():
+        rubric = shared_rubric.criteria_in("The list of criteria", typed) if typed.strip() else None
+        imported = storing.store(export, name, model.strip(), Options(rubric=rubric, mask=mask))
+        _forget()
+        text.later(imported.message)
+        shell.store().refresh()
+        rows = leaderboard.standings(shell.store().results(name))
+        st.session_state["judging"] = name, next(row for row in rows if row.path == str(imported.path))
+        url.go("runs", benchmark=name)
+
+
+def _preview(export: Export) -> None:
+    with show.toolbar():
+        text.heading("As it was read")
+        place = st.number_input(
+            f"Conversation, of {len(export.conversations):,}", 1, len(export.conversations), width=170
+        )
+    chosen = export.conversations[place - 1]
+    said = [Spoken(message["role"], message["content"]) for message in chosen.opening]
+    said += [Spoken("user" if turn % 2 else "assistant", each) for turn, each in enumerate(chosen.rest)]
+    text.note(" · ".join([chosen.id, *(f"{name}: {value}" for name, value in chosen.tags.items())]))
+    conversation.talk(said)

@@ -1,0 +1,84 @@
+"""People rate and vote, blind. Nothing that this page sends to a browser names a model or gives a judge's score."""
+
+import streamlit as st
+
+from eqdash.benchmarks.base import Benchmark
+from eqdash.logs import drawing, people
+from eqdash.logs.runlog import RunLog
+from eqdash.logs.sittings import RatingSitting, VotingSitting
+from eqdash.ui import access, picks, shell, show, text, url
+from eqdash.ui.views import review_sheets, review_sitting
+
+ABOUT = (
+    "Transcripts are drawn at random, with the same items for each model. The models' names and the judge's scores "
+    "are hidden. Each key press is saved at once, and several people can rate at the same time."
+)
+
+
+def page() -> None:
+    toolbar = show.toolbar()
+    with toolbar:
+        benchmark = picks.benchmark(opens_on(), lambda each: each.task.judging, judged=False).benchmark
+    if access.read_only():
+        text.headline("This is where people rate conversations blind, to check the judge.", ABOUT)
+        text.notice(access.BROWSE_ONLY)
+        return
+    if not (logs := drawing.to_draw_from(drawing.every_run(benchmark))):
+        nothing_to_rate(benchmark)
+        return
+    with toolbar:
+        mode = (
+            url.switch("Task", "task", {"rate": "Rate one", "vote": "Choose between two"}) if len(logs) > 1 else "rate"
+        )
+        review_sheets.popover(benchmark)
+        if st.button("See the agreement", icon=":material/gavel:"):
+            url.go("judges", benchmark=benchmark.name)
+    if not (rater := name_given(logs)):
+        ask_for_a_name(benchmark, logs)
+        return
+    with toolbar:
+        st.button("Change the name", icon=":material/person:", on_click=url.clear, args=("rater",))
+    skipped = st.session_state.setdefault(f"skipped by {rater} on {benchmark.name}", set())
+    if mode == "vote":
+        review_sitting.voting(benchmark, VotingSitting(logs, benchmark.items(), rater, skipped))
+    else:
+        review_sitting.rating(benchmark, RatingSitting(logs, benchmark.items(), rater, skipped))
+
+
+def opens_on() -> str:
+    """The judged pack that has the newest run."""
+    store = shell.store()
+    judged = picks.benchmarks(lambda each: each.task.judging)
+    newest = {name: files[-1].header.created for name, files in store.run_files().items() if name in judged}
+    return max(newest, key=newest.__getitem__, default="starter-conversations")
+
+
+def nothing_to_rate(benchmark: Benchmark) -> None:
+    text.headline(f"{benchmark.title} has no replies to rate yet.", ABOUT)
+    with st.container(horizontal=True):
+        if st.button("Run a model on it", type="primary", icon=":material/play_arrow:"):
+            url.go("runs", benchmark=benchmark.name)
+        if st.button("Bring a help desk's export", icon=":material/upload:"):
+            url.go("scenarios", view="desk")
+
+
+def name_given(logs: list[RunLog]) -> str:
+    """It lives in the URL, so that a reload goes on where the person was."""
+    with shell.reporting():
+        if typed := st.query_params.get("rater"):
+            return people.checked_name(typed, [log.people for log in logs])
+    return ""
+
+
+def ask_for_a_name(benchmark: Benchmark, logs: list[RunLog]) -> None:
+    text.headline("Rate thirty conversations, and see which judge agrees with you.", ABOUT)
+    text.note(benchmark.caution)
+    with st.form("name", border=False, width=420), st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = st.text_input("Your name", max_chars=people.LONGEST_NAME)
+        start = st.form_submit_button("Start", type="primary")
+    if start:
+        url.put_all({"rater": people.checked_name(typed, [log.people for log in logs]), "benchmark": benchmark.name})
+        st.rerun()
+
+
+shell.show(page)
