@@ -10,7 +10,6 @@ import pandas as pd
 from eqdash.analysis import frames, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
-from eqdash.importers.desk import storing as desk
 from eqdash.packs import tags
 from eqdash.store.database import Results, Store
 
@@ -146,7 +145,7 @@ def dated(results: Results) -> str:
     people = dict.fromkeys(row.settings.person for row in rows if row.settings.person and row.replied)
     players = words.listing(panels.labels(filter(None, people)).values())
     played = f"The people are played by {players}, so their feelings are model-labelled." if people else ""
-    is_mixed = len({row.origin == desk.ORIGIN for row in rows if row.score is not None}) > 1
+    is_mixed = len({row.is_of_a_help_desk for row in rows if row.score is not None}) > 1
     unlike = "The imported conversations are scored whole, and the other runs only on a first reply." * is_mixed
     return " ".join(filter(None, [only, _whose(results), played, unlike]))
 
@@ -155,7 +154,8 @@ def _whose(results: Results) -> str:
     """The judge, or the publisher with the date and whether that is old."""
     if results.panel:
         others = [each.panel for each in leaderboard.standings(results) if each.panel]
-        return f"Judged by {panels.in_words([results.panel, *others])[0]}."
+        sample = ", on the items that were rated" * any(judge.is_human for judge in results.panel)
+        return f"Judged by {panels.in_words([results.panel, *others])[0]}{sample}."
     if not (found := sources_of(results)):
         return ""
     return f"Source: {found[0]['credit']}, {found[0]['date']}. {words.age(found[0]['date'])}".strip()

@@ -10,7 +10,6 @@ import pandas as pd
 from eqdash.analysis import boards, emotions, leaderboard, misses, panels, settings, words
 from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
-from eqdash.importers.desk import storing as desk
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
 from eqdash.store.database import Results, Store
@@ -207,8 +206,8 @@ def differences(a: Standing, b: Standing) -> list[str]:
     unlike = [
         f"{title} ({one} against {other})" for title, (one, other) in settings.unlike([a.settings, b.settings]).items()
     ]
-    if a.origin != b.origin and desk.ORIGIN in (a.origin, b.origin):
-        real, other = (a, b) if a.origin == desk.ORIGIN else (b, a)
+    if a.is_of_a_help_desk != b.is_of_a_help_desk:
+        real, other = (a, b) if a.is_of_a_help_desk else (b, a)
         found.append(
             f"{real.short} is scored on whole real conversations, and {other.short} only on its first reply to each."
         )

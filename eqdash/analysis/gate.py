@@ -18,6 +18,7 @@ from eqdash.store.database import Results
 
 # A pass is not trusted when the candidate skipped more than this share of the items.
 SKIPPED_SHARE = 0.05
+FEWEST_RATED = 20
 Result = Literal["pass", "fail", "inconclusive"]
 _ROUNDING = 1e-9
 _NAMED = 8
@@ -50,7 +51,7 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     if not results.named_panel and (last_panel := results.last_panels.get(candidate.path)):
         return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses)
     pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
-    result, why = _unfit(pair) or _tested(pair, tolerance)
+    result, why = _unfit(pair) or _too_few_rated(results, pair) or _tested(pair, tolerance)
     if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
         result, why = "inconclusive", f"{why} on the items that both answered, but {lacking}"
     are_held_alike = candidate.panel == held_to.panel and not compare.other_people(candidate, held_to)
@@ -144,6 +145,20 @@ def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
         return "inconclusive", f"{name} and the baseline are the same run: ask the candidate afresh, with `run --new`"
     if pair.obstacle or pair.gap is None:
         return "inconclusive", f"{name} can't be tested against {other}, as {pair.obstacle or 'neither has items'}"
+    return None
+
+
+def _too_few_rated(results: Results, pair: compare.Pair) -> tuple[Result, str] | None:
+    """People rate only a sample, which must be asked for, and large enough to stand for the pack."""
+    if not any(judge.is_human for judge in pair.a.panel):
+        return None
+    if not results.named_panel:
+        return "inconclusive", f"the run {_name(pair.a)} is not judged yet: use `eqdash judge`, or --judge people"
+    if (pair.items or 0) < (needed := min(FEWEST_RATED, len(results.counted_items()))):
+        return (
+            "inconclusive",
+            f"people have rated both runs on {words.count(pair.items or 0, 'item')}, and it takes {needed}",
+        )
     return None
 
 

@@ -98,6 +98,10 @@ class Duel:
         return f"{self.winner.label} is ahead" if self.winner else compare.TOO_CLOSE
 
     @property
+    def by_people(self) -> bool:
+        return any(choice.judge.is_human for each in self.items for choice in each.choices)
+
+    @property
     def order_flips(self) -> float | None:
         """How often a judge's choice changed with the order. People see each pair in only one."""
         flips = [
@@ -239,7 +243,7 @@ def headline(results: Results, rows: Sequence[Standing], found: Sequence[Duel]) 
     if not found or any(row.score is not None for row in rows):
         return ""
     wins = [f"{each.winner.short} over {each.loser.short}" for each in found if each.winner and each.loser]
-    who = "people prefer" if found[0].order_flips is None else "the judge prefers"
+    who = "people prefer" if found[0].by_people else "the judge prefers"
     outcome = f"{who} {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
     return f"{words.on_these_items(results.chosen)}Head to head on {results.benchmark.title}, {outcome}."
 

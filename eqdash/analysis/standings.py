@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from eqdash.core.records import Panel, Settings
+from eqdash.core.records import HELP_DESK, Panel, Settings
 from eqdash.scoring.summary import Flaw
 
 
@@ -101,6 +101,10 @@ class Standing:
     @property
     def is_vendors_own(self) -> bool:
         return self.source == "vendor-reported"
+
+    @property
+    def is_of_a_help_desk(self) -> bool:
+        return self.endpoint == HELP_DESK
 
     @property
     def ranked(self) -> bool:

@@ -44,7 +44,7 @@ def of(row: Standing, item: Item, steps: str) -> list[Spoken]:
 
 def is_one_reply(item: Item, steps: str) -> bool:
     """An item that asks for one may still have a whole conversation, if that was imported."""
-    return tasks.of(item).is_one_reply(item) and "," not in steps
+    return tasks.of(item).is_one_reply(item) and len(steps.split(",")) == 1
 
 
 def as_text(transcript: Sequence[Spoken]) -> str:

@@ -18,8 +18,8 @@ from eqdash.store.database import Results
 # The kappa that a judge must reach: Landis and Koch's "substantial". Where people agree less than that with each
 # other, it need only reach theirs, but never less than their "moderate".
 BAR, LOWEST_BAR = 0.6, 0.4
-# A bootstrap over fewer transcripts is too sure of itself to give a verdict.
-FEWEST_FOR_A_VERDICT = 20
+# A bootstrap over fewer transcripts, or those of fewer items, is too sure of itself to give a verdict.
+FEWEST_FOR_A_VERDICT, ITEMS_FOR_A_VERDICT = 20, 10
 MOST_WORTH_ASKING = 1000
 ONE_AGAINST_ONE = (
     "People are held one against one, and a judge against their median, which is steadier: theirs is the harder test."
@@ -48,13 +48,13 @@ def verdict(each: Agreement, peoples_kappa: float | None) -> Verdict:
         return Verdict("can't tell yet", _why_no_kappa(each))
     bar = BAR if peoples_kappa is None else min(BAR, max(LOWEST_BAR, peoples_kappa))
     said = f"{kappa_in_words(each)} on {words.count(each.n, 'transcript')}"
-    if each.n >= FEWEST_FOR_A_VERDICT and each.ci_low >= bar:
+    if each.n >= _fewest(each) and each.ci_low >= bar:
         return Verdict("yes", f"{said}, clearly above the bar of {bar:.2f}")
-    if each.n >= FEWEST_FOR_A_VERDICT and each.ci_high < bar:
+    if each.n >= _fewest(each) and each.ci_high < bar:
         return Verdict("no", f"{said}, clearly under the bar of {bar:.2f}")
     # An interval shrinks with the root of the number of ratings.
     reach = each.kappa - each.ci_low if each.kappa > bar else each.ci_high - each.kappa
-    needed = max(FEWEST_FOR_A_VERDICT, each.n * (reach / max(abs(each.kappa - bar), 1e-6)) ** 2)
+    needed = max(_fewest(each), each.n * (reach / max(abs(each.kappa - bar), 1e-6)) ** 2)
     if needed - each.n > MOST_WORTH_ASKING:
         return Verdict(
             "can't tell yet", f"{said}, so near the bar of {bar:.2f} that {MOST_WORTH_ASKING:,} more may not tell"
@@ -63,9 +63,14 @@ def verdict(each: Agreement, peoples_kappa: float | None) -> Verdict:
     return Verdict("can't tell yet", f"{said}, against a bar of {bar:.2f}; about {more:,} more ratings would tell")
 
 
+def _fewest(each: Agreement) -> int:
+    """The transcripts that a verdict needs, at as many to an item as there are now."""
+    return max(FEWEST_FOR_A_VERDICT, math.ceil(ITEMS_FOR_A_VERDICT * each.n / each.items))
+
+
 def _why_no_kappa(each: Agreement) -> str:
     if each.n < FEWEST_RATINGS or each.items < FEWEST_ITEMS:
-        more = max(FEWEST_FOR_A_VERDICT - each.n, math.ceil((FEWEST_ITEMS - each.items) * each.n / each.items))
+        more = _fewest(each) - each.n
         rated = f"{words.count(each.n, 'transcript')} of {words.count(each.items, 'item')}"
         return f"it has been checked on only {rated}; rate at least {more:,} more"
     if each.againsts_only_score is not None:

@@ -86,6 +86,10 @@ def import_(
     speaker: Annotated[
         list[str] | None, Option(metavar="WORD=customer|agent|skip", help="For an export: a speaker that is not known.")
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=ROLE", help="For an export: what a column holds, such as Ref=conversation."),
+    ] = None,
     dates: Annotated[str, Option(metavar="dmy|mdy", help="For an export: how to read a date such as 03/04/2026.")] = "",
     scale: Annotated[str, Option(metavar="WORST-BEST", help="For ratings: their scale, such as 1-5.")] = "",
     rater: Annotated[str, Option(help="For ratings: who gave them, where the file does not say.")] = "",
@@ -104,7 +108,7 @@ def import_(
     judges = running.contacts(
         list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price, "--judge-price"
     )
-    options = _import_options(rubric, speaker or [], dates)._replace(
+    options = _import_options(rubric, speaker or [], column or [], dates)._replace(
         mask=mask, scale=scale, rater=rater, picked=hand_picked
     )
     for each in judges:
@@ -119,27 +123,31 @@ def import_(
         console.say(cause)
     if judges and (headers := [runfile.read_header(run.path) for run in imported if run.unjudged]):
         asked = [
-            Request(benchmark=h.benchmark, candidate=None, judges=judges, budget=budget, resume=h.id, mask=mask)
-            for h in headers
+            Request(benchmark=h.benchmark, candidate=None, judges=judges, budget=budget, resume=h.id) for h in headers
         ]
         running.announce_and_carry_out([batch.prepare([each], {}, run_code=True)[0] for each in asked])
 
 
-def _import_options(rubric: str, speakers: list[str], dates: str) -> "Options":
+def _import_options(rubric: str, speakers: list[str], columns: list[str], dates: str) -> "Options":
     from eqdash.core import tables
     from eqdash.core.errors import UserError
     from eqdash.importers.base import Options
+    from eqdash.importers.desk.columns import ROLES
     from eqdash.packs import shared_rubric
 
     sides = {"customer": "user", "agent": "assistant", "skip": "skip"}
     pairs = [(word, side.strip().lower()) for word, _, side in (each.rpartition("=") for each in speakers)]
     if any(side not in sides for _, side in pairs):
         raise UserError("Give a speaker as WORD=customer, WORD=agent or WORD=skip.")
+    roles = {name: role.strip().lower() for name, _, role in (each.rpartition("=") for each in columns)}
+    if not set(roles.values()) <= ROLES.keys():
+        raise UserError(f"Give a column as NAME=ROLE, where the role is one of {', '.join(ROLES)}.")
     if dates.lower() not in ("", "dmy", "mdy"):
         raise UserError("Give --dates as dmy, for the day first, or mdy.")
     return Options(
         rubric=shared_rubric.criteria_in(rubric, tables.read_text(Path(rubric))) if rubric else None,
         speakers={tables.column_key(word): sides[side] for word, side in pairs},
+        columns={tables.column_key(name): role for name, role in roles.items()},
         day_first=dates.lower() == "dmy" if dates else None,
     )
 

@@ -8,6 +8,7 @@ from eqdash.core.errors import UserError
 from eqdash.core.paths import DATA, home
 from eqdash.logs import attempts, runfile
 from eqdash.packs import files
+from eqdash.report import blind_sheet
 
 _KEPT_IN_THE_HOME = (
     *("runs", "judgments", "packs", "generations", "public", "locks"),
@@ -56,7 +57,8 @@ def _has_ratings(path: Path) -> bool:
     with suppress(UserError):
         data = tables.read_file(path, limits.IMPORT_BYTES)
         if table := tables.read_table(str(path), data, {"code", "rater"}.issubset, limits.IMPORT_BYTES):
-            given = ("benchmark", "item", "code", "conversation", "scale", "criterion")
-            blank = [place for place, name in enumerate(table.header) if tables.column_key(name) not in given]
+            blank = [
+                place for place, name in enumerate(table.header) if tables.column_key(name) not in blind_sheet.GIVEN
+            ]
             return any("".join(row[place : place + 1]).strip() for row in table.rows.values() for place in blank)
     return False

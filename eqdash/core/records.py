@@ -114,6 +114,8 @@ PEOPLE = Judge(HUMAN, "people")
 Panel = tuple[Judge, ...]
 
 
+# In place of an endpoint, for a run of real conversations from a help desk's export.
+HELP_DESK = "help desk"
 # Among a run's fingerprints, only a bot's has this one.
 BOT_FINGERPRINT = "request body"
 

@@ -76,6 +76,8 @@ class Options(NamedTuple):
     mask: bool = False
     # By the desk's own word: "user", "assistant" or "skip".
     speakers: Mapping[str, str] = {}
+    # A role by the column's name.
+    columns: Mapping[str, str] = {}
     day_first: bool | None = None
     scale: str = ""
     rater: str = ""

@@ -92,18 +92,25 @@ def import_files(
 def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
     """What it takes to store each thing in a file, under a key that any copy of that thing shares."""
     if _RUN_FILE.match(file.data.removeprefix(BOM_UTF8)):
+        _check_options(file, hints.options)
         header, data = _checked_run(file)
         return {header.id: partial(_store_run, header, data)}
     if ratings := peoples_ratings.table_in(file, hints):
         return {f"ratings {file.path}": peoples_ratings.checked(str(file.path), ratings, hints)}
     if importer := next((each for each in importers.every() if each.recognises(file)), None):
+        _check_options(file, hints.options)
         runs = [(_header(run), run) for run in _read(importer, file, hints)]
         return {header.id: partial(_store_replies, header, run) for header, run in runs}
-    if export := file.table(desk_columns.is_header):
+    if export := file.table(partial(desk_columns.is_header, chosen=hints.options.columns)):
         return {f"messages {file.path}": desk.checked(file, export, hints)}
     if file.json is None and file.text.lstrip()[:1] in ("{", "["):
         raise UserError(f"{file.path} is damaged or cut short JSON.")
     raise UserError(f"{file.path} is none of: {FORMATS}.")
+
+
+def _check_options(file: File, options: Options) -> None:
+    if options.rubric or options.mask:
+        raise UserError(f"{file.path} is no help desk's export: give --rubric and --mask to `eqdash judge` instead.")
 
 
 def _opened(name: str) -> Benchmark:

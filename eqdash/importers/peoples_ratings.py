@@ -12,6 +12,7 @@ from eqdash.core.records import folded, well_formed
 from eqdash.core.scales import Scale
 from eqdash.core.tables import Table, column_key
 from eqdash.importers.base import File, Hints, Imported
+from eqdash.importers.desk import columns as desk_columns
 from eqdash.importers.faults import Faults
 from eqdash.logs import drawing, names, people
 from eqdash.logs.drawing import Drawn
@@ -56,10 +57,11 @@ def table_in(file: File, hints: Hints) -> Table | None:
 
     def is_header(keys: set[str]) -> bool:
         has = {role for role, names in _KEYS.items() if not keys.isdisjoint(names)}
-        is_for_rating = hints.options.scale or hints.options.rater or {"criterion", "score"} <= has
-        if not keys.isdisjoint(("reply", "response")) and not is_for_rating:
+        has_a_rater = "rater" in has or bool(hints.options.scale or hints.options.rater)
+        is_for_rating = has_a_rater and (hints.options.scale or hints.options.rater or {"criterion", "score"} <= has)
+        if desk_columns.is_header(keys) or not (is_for_rating or keys.isdisjoint(("reply", "response"))):
             return False
-        return bool(has & {"item", "code"}) and ("rater" in has or bool(is_for_rating)) and len(keys - {""}) > 1
+        return bool(has & {"item", "code"}) and (has_a_rater or {"criterion", "score"} <= has) and len(keys - {""}) > 1
 
     return file.table(is_header)
 
@@ -91,6 +93,10 @@ class _Reader:
         for drawn in drawing.transcripts(self._logs, items):
             self._by_item.setdefault(drawn.item.id, []).append(drawn)
             self._by_code.setdefault(code_of(drawn.hash), []).append(drawn)
+        worded = {self._key(text) for each in self._by_item.values() for text in each[0].criteria}
+        if "criterion" not in self._places and not worded.isdisjoint(keys):
+            # Beside columns for the criteria, a "rating" is something else, such as the customer's own.
+            self._places.pop("score", None)
         self._runs_meant = cache(self._find_runs)
         self._spellings: dict[str, str] = {}
         self._unread: dict[str, None] = {}
@@ -231,11 +237,14 @@ class _Reader:
 
     def _store(self, scores: Sequence[tuple[_Given, float]]) -> Imported:
         picked = self._hints.options.picked
-        new = [
-            (each, score)
-            for each, score in scores
-            if each.drawn.scores_by(each.rater, picked).get(each.criterion) != score
-        ]
+
+        def is_new(given: _Given, score: float) -> bool:
+            kept = given.drawn.rated_by(given.rater, or_picked=picked).get(given.criterion)
+            return kept is None or (
+                kept.picked == picked and (kept.score, kept.reason) != (score, given.reason or kept.reason)
+            )
+
+        new = [each for each in scores if is_new(*each)]
         drawing.keep(
             [
                 line

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core.records import Answer, Item, Judge, Opinion, Panel, Reading, Settings, Status
+from eqdash.core.records import Answer, Item, Judge, Opinion, Panel, Reading, Settings, Status, digest
 from eqdash.logs.judgments import Verdict, criterion_hash
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.tasks import ratings
@@ -90,21 +90,25 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
     return Marked(answers, items, revised, outdated)
 
 
-def rated_sample(log: RunLog, marked: Marked, panel: Panel) -> Marked:
-    """People rate a random sample, so under them a run is held to that. Its empty replies in the sample score 0."""
-    if not (humans := [judge for judge in panel if judge.is_human]):
-        return marked
+def place_in_the_draw(item: Item) -> str:
+    """People are shown items in the order of this, which is one fixed shuffle."""
+    return digest(["drawn", item.id])
 
-    def is_in_the_sample(answer: Answer) -> bool:
-        rated_by = {opinion.judge for opinion in answer.opinions}
-        has_no_reply = answer.score is not None and not answer.opinions
-        return all(
-            log.people.was_drawn(each, answer.item.hash) if has_no_reply else each in rated_by for each in humans
-        )
 
-    answers = list(filter(is_in_the_sample, marked.answers))
-    if not any(answer.opinions for answer in answers):
+def rated_sample(marked: Marked, panel: Panel) -> Marked:
+    """People rate a random sample of a run's replies, so under them it is held to that.
+
+    An empty reply scores 0 with nothing to rate. The same share of those counts, or silence would pay.
+    """
+    if not (humans := {judge for judge in panel if judge.is_human}):
         return marked
+    empty = [answer for answer in marked.answers if answer.score is not None and not answer.opinions]
+    if not (rated := [each for each in marked.answers if humans <= {opinion.judge for opinion in each.opinions}]):
+        return marked
+    share = len(rated) / (sum(answer.status != "error" for answer in marked.answers) - len(empty) or len(rated))
+    empty.sort(key=lambda answer: place_in_the_draw(answer.item))
+    counted = {answer.item.id for answer in (*rated, *empty[: round(share * len(empty))])}
+    answers = [answer for answer in marked.answers if answer.item.id in counted]
     return marked._replace(answers=answers, items=[answer.item for answer in answers])
 
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
-from eqdash.core.records import HUMAN, Item, Judge, digest
+from eqdash.core.records import Item, digest
 from eqdash.logs import people, runfile, runfolders
-from eqdash.logs.answers import is_answered, matched
+from eqdash.logs.answers import is_answered, matched, place_in_the_draw
 from eqdash.logs.judgments import criterion_hash
 from eqdash.logs.lines import Rating, Vote
 from eqdash.logs.meetings import Meeting, Side
+from eqdash.logs.people import Rated
 from eqdash.logs.runlog import RunLog
 
 # More would leave too few items in a short sitting.
@@ -20,11 +21,10 @@ MOST_RUNS = 6
 
 
 class Drawn(NamedTuple):
-    """One transcript, with each run that has it, and the runs that gave no reply to its item."""
+    """One transcript, with each run that has it."""
 
     item: Item
     sides: list[Side]
-    silent: list[RunLog]
 
     @property
     def hash(self) -> str:
@@ -35,30 +35,21 @@ class Drawn(NamedTuple):
         judging = tasks.of(self.item).judging
         return judging.criteria(self.item) if judging else []
 
-    def scores_by(self, rater: str, picked: bool = False) -> dict[str, float]:
+    def rated_by(self, rater: str, or_picked: bool = False) -> dict[str, Rated]:
         """The criteria that this person has rated, for every run that has it."""
         first, *others = (side.log.people.ratings_of(self.hash, self.criteria).get(rater, {}) for side in self.sides)
-        shared = [text for text in first if all(text in each for each in others) and first[text].picked == picked]
-        return {text: first[text].score or 0 for text in shared}
+        shared = (text for text in first if all(text in each for each in others))
+        return {text: first[text] for text in shared if or_picked or not first[text].picked}
 
     def lines(
         self, rater: str, scores: Mapping[str, float | None], reason: str = "", picked: bool = False
     ) -> list[tuple[RunLog, Rating]]:
         """What records a person's scores, by criterion."""
         by_hash = {criterion_hash(text): score for text, score in scores.items()}
-        rating = Rating(
-            rater=rater,
-            item=self.item.id,
-            hash=self.item.hash,
-            transcript=self.hash,
-            scores=by_hash,
-            reason=reason,
-            picked=picked,
+        line = Rating(
+            rater=rater, item=self.item.id, transcript=self.hash, scores=by_hash, reason=reason, picked=picked
         )
-        no_reply = Rating(rater=rater, item=self.item.id, hash=self.item.hash, transcript="")
-        judge = Judge(HUMAN, rater)
-        unmarked = [log for log in self.silent if not picked and not log.people.was_drawn(judge, self.item.hash)]
-        return [*((side.log, rating) for side in self.sides), *((log, no_reply) for log in unmarked)]
+        return [(side.log, line) for side in self.sides]
 
 
 def keep(said: Sequence[tuple[RunLog, Rating | Vote]]) -> None:
@@ -93,16 +84,15 @@ def _by_item(logs: Sequence[RunLog], items: Sequence[Item]) -> list[tuple[Item, 
         for item, entry in matched(log, items):
             if entry and is_answered(item, entry):
                 sides[item.id].append(Side(log, entry))
-    ordered = sorted(items, key=lambda item: (-len(sides[item.id]), digest(["drawn", item.id])))
+    ordered = sorted(items, key=lambda item: (-len(sides[item.id]), place_in_the_draw(item)))
     return [(item, sides[item.id]) for item in ordered]
 
 
 def transcripts(logs: Sequence[RunLog], items: Sequence[Item]) -> Iterator[Drawn]:
     """An item's transcripts come in the order of their hashes, which says nothing of whose they are."""
     for item, sides in _by_item(logs, items):
-        silent = [side.log for side in sides if not side.entry.transcript]
         for transcript in sorted({side.entry.transcript for side in sides} - {""}):
-            yield Drawn(item, [side for side in sides if side.entry.transcript == transcript], silent)
+            yield Drawn(item, [side for side in sides if side.entry.transcript == transcript])
 
 
 def meetings(logs: Sequence[RunLog], items: Sequence[Item], rater: str) -> Iterator[Meeting]:

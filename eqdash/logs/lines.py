@@ -201,9 +201,6 @@ class PersonsLine(Record):
 
 class Rating(PersonsLine):
     type: Literal["rating"] = "rating"
-    # Of what the candidate was shown, and of that with all it said. The second is empty if it gave no reply to rate:
-    # the line then only records that the item was drawn, so that the run's 0 on it counts.
-    hash: str
     transcript: str
     # Out of 10, by the hash of each criterion. None takes an earlier rating back.
     scores: dict[str, Annotated[float, Field(ge=0, le=10)] | None] = Field(default={})

@@ -33,20 +33,17 @@ class PeopleLog:
         self._ratings: dict[str, dict[str, dict[str, Rated]]] = {}
         # By the hash of the pair, and rater.
         self._votes: dict[str, dict[str, Vote]] = {}
-        # By the hash of an item that the run gave no reply to: who has rated other runs' replies to it.
-        self._drawn: dict[str, set[str]] = {}
 
     def note(self, line: Rating | Vote) -> None:
         if isinstance(line, Vote):
             votes = self._votes.setdefault(line.pair, {})
             votes[line.rater] = max(line, votes.get(line.rater, line), key=lambda vote: vote.at)
-        elif not line.transcript:
-            self._drawn.setdefault(line.hash, set()).add(line.rater)
         else:
             own = self._ratings.setdefault(line.transcript, {}).setdefault(line.rater, {})
             for criterion, score in line.scores.items():
-                if criterion not in own or own[criterion].at <= line.at:
-                    own[criterion] = Rated(score, line.at, line.reason, line.picked)
+                rated = Rated(score, line.at, line.reason, line.picked)
+                # A hand-picked rating never takes a transcript out of the random sample.
+                own[criterion] = max(rated, own.get(criterion, rated), key=lambda each: (not each.picked, each.at))
 
     def raters(self) -> list[Judge]:
         """Each person whose ratings count, and `PEOPLE` if there are any."""
@@ -78,10 +75,6 @@ class PeopleLog:
         if not all(given.values()):
             return None
         return Verdict("scored", {criterion: median(scores) for criterion, scores in given.items()}, Path(), 0)
-
-    def was_drawn(self, judge: Judge, item_hash: str) -> bool:
-        """For an item that the run gave no reply to."""
-        return any(judge in (PEOPLE, Judge(HUMAN, rater)) for rater in self._drawn.get(item_hash, ()))
 
     def votes_on(self, pair: str) -> list[Vote]:
         return [vote for vote in self._votes.get(pair, {}).values() if vote.better]

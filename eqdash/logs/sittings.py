@@ -22,7 +22,7 @@ class RatingSitting:
         given = [
             (rated.at, place, criterion)
             for place, each in enumerate(self._queue)
-            for criterion, rated in each.sides[0].log.people.ratings_of(each.hash, each.criteria).get(rater, {}).items()
+            for criterion, rated in each.rated_by(rater).items()
         ]
         # Oldest first, for undoing.
         self._given = [(place, criterion) for _, place, criterion in sorted(given)]
@@ -36,7 +36,7 @@ class RatingSitting:
         return bool(self._given)
 
     def _unrated(self, drawn: Drawn) -> list[str]:
-        rated = drawn.scores_by(self.rater)
+        rated = drawn.rated_by(self.rater)
         return [text for text in drawn.criteria if text not in rated]
 
     def current(self) -> tuple[Drawn, str] | None:

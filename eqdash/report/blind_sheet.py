@@ -16,6 +16,8 @@ from eqdash.logs.drawing import Drawn
 from eqdash.tasks.rubric.item import RubricItem
 
 USUAL_SIZE = 30
+# The columns that eqdash fills in. The rater fills in the rest.
+GIVEN = ("benchmark", "item", "code", "conversation", "scale", "criterion")
 
 
 def of(benchmark: Benchmark, size: int = USUAL_SIZE, scale: Scale = ONE_TO_FIVE) -> pd.DataFrame:

@@ -28,7 +28,7 @@ from eqdash.analysis import (
 )
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core import tables
+from eqdash.core import masking, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import HUMAN, Settings
 from eqdash.logs import labels, meetings
@@ -74,7 +74,7 @@ def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
             raise UserError(
                 f"Item {item.id} is a whole conversation, which a table of prompts can't hold: run it instead."
             )
-        asked = tasks.of(item).messages(item, Settings())
+        asked = masking.for_sending(item, tasks.of(item).messages(item, Settings()))
         turns = [f"{turn['role'].title()}: {turn['content']}" for turn in asked]
         prompt = asked[0]["content"] if len(asked) == 1 else "\n\n".join(turns)
         lines.append((benchmark.name, item.id, f"v{item.hash}", prompt, "", ""))

@@ -183,7 +183,7 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
 
     log, benchmark = run.log, run.plan.benchmark
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
-    marked = rated_sample(log, mark(log, benchmark, run.pack_version, panel), panel)
+    marked = rated_sample(mark(log, benchmark, run.pack_version, panel), panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
     summary = summarise(benchmark, model, marked.answers, marked.items)
     figure = _figure(summary.overall.score) if summary.overall.score else "no score"

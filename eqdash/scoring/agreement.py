@@ -1,11 +1,13 @@
 """How far two raters agree: Cohen's kappa with quadratic weights, and its interval."""
 
+import math
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqdash.scoring.stats import LEVEL, Estimate, Floats
+from eqdash.scoring.stats import Estimate, Floats, t_critical
 
 RESAMPLES = 2000
 # With fewer transcripts, or transcripts of fewer items, there is no kappa.
@@ -21,7 +23,9 @@ def kappa(one: ArrayLike, other: ArrayLike, items: ArrayLike) -> Estimate | None
     index = np.unique(np.asarray(items), return_inverse=True)[1]
     if len(index) < FEWEST_RATINGS or index.max() + 1 < FEWEST_ITEMS or not (varies(one) and varies(other)):
         return None
-    return _with_its_interval(_kappas(np.asarray(one, dtype=float), np.asarray(other, dtype=float), index))
+    return _with_its_interval(
+        _kappas(np.asarray(one, dtype=float), np.asarray(other, dtype=float), index), index.max() + 1
+    )
 
 
 def mean_kappa(one: ArrayLike, other: ArrayLike) -> Estimate | None:
@@ -33,7 +37,7 @@ def mean_kappa(one: ArrayLike, other: ArrayLike) -> Estimate | None:
     if len(first) < FEWEST_RATINGS:
         return None
     each = [_kappas(xs, ys, np.arange(len(xs))) for xs, ys in zip(first.T, second.T, strict=True)]
-    return _with_its_interval(np.mean(each, axis=0))
+    return _with_its_interval(np.mean(each, axis=0), len(first))
 
 
 def _kappas(xs: Floats, ys: Floats, index: ArrayLike) -> Floats:
@@ -55,6 +59,8 @@ def _draws(items: int) -> Floats:
     return np.vstack([np.ones(items), drawn])
 
 
-def _with_its_interval(kappas: Floats) -> Estimate:
-    value, (low, high) = float(kappas[0]), np.quantile(kappas[1:], [LEVEL / 2, 1 - LEVEL / 2])
+def _with_its_interval(kappas: Floats, items: int) -> Estimate:
+    """Hesterberg's expanded percentile interval (2015), as the plain one is too narrow for few items."""
+    tail = NormalDist().cdf(-math.sqrt(items / (items - 1)) * t_critical(items - 1))
+    value, (low, high) = float(kappas[0]), np.quantile(kappas[1:], [tail, 1 - tail])
     return Estimate(value, min(float(low), value), max(float(high), value))

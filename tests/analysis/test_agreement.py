@@ -168,6 +168,8 @@ def test_people_rank_the_sample_that_they_rated_and_can_reverse_the_judge(run, c
         == board("--judge", "ana")
         == [("cold", 95, 12, 1), ("warm", 55, 12, 2), ("mute", 25, 12, 3)]
     )
+    gate = "gate", "p", "cold", "--baseline", "warm", "--tolerance", 3, "--judge", "people"
+    assert "on 12 items, and it takes 20" in cli(*gate).out
     assert board()[0] == ("warm", 90, 30, 1)
     (overall,) = (row for row in table("agreement", "p") if row["criterion"] == "all")
     assert (overall["n"], overall["pairs"], overall["reversed"]) == (30, 3, 2)
@@ -192,3 +194,23 @@ def test_hand_picked_ratings_are_kept_and_count_in_no_figure(tickets, cli, table
     assert table("agreement", "tickets") == []
     assert "Nobody has rated tickets yet" in cli("leaderboard", "tickets", "--judge", "people").sentence
     assert table("sql", "SELECT count(*) AS n FROM judgments WHERE rater = 'Ana'") == [{"n": 29}]
+    drawn = ratings(
+        "drawn.csv", [[n, "Ana", 10 * (n % 2), 10 * (n % 2)] for n in range(1, 13)], ["item", "rater", "1", "2"]
+    )
+    assert [cli("import", *each, "--benchmark", "tickets").code for each in ([drawn], [path, "--hand-picked"])] == [
+        0,
+        0,
+    ]
+    assert [(row["score"], row["total"]) for row in table("leaderboard", "tickets", "--judge", "people")] == [(50, 12)]
+
+
+@pytest.mark.parametrize("rated", [2, 10])
+def test_empty_replies_weigh_the_same_however_many_of_the_others_are_rated(run, cli, endpoint, table, rated):
+    server = endpoint(lambda asked: "" if asked.model == "mute" and case(asked) % 2 else f"From {asked.model}.")
+    for model in ("full", "mute"):
+        run(write_pack("p", [each | {"rubric": ["Is warm"]} for each in scripted(20, turns=2)]), server, model=model)
+    rows = [[f"s{2 * n}", model, "Ana", "Is warm", 10] for n in range(rated) for model in ("full", "mute")]
+    cli("import", ratings("r.csv", rows), "--benchmark", "p")
+    assert [row["score"] for row in table("leaderboard", "p")] == [100, 50]
+    gate = "gate", "p", "mute", "--baseline", "full", "--tolerance", 3
+    assert (cli(*gate).code, cli(*gate, "--judge", "people").code) == (3, 3)

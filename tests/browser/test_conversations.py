@@ -5,6 +5,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from eqdash.logs import notes
 from eqdash.packs import files, library
 from tests.helpers import until, write_pack
 from tests.talking import CRISIS, HIDDEN, THOUGHT, everyone, people, scripted, to
@@ -53,6 +54,7 @@ def test_a_live_person_talks_to_three_models_blind_on_one_screen_and_is_kept_as_
     gate.set()
     visitor.press("Vote for Model B")
     visitor.sees("1 vote", "Model C")
+    assert [len(vote.models) for vote in notes.probe_votes()] == [3]
     expect(page.locator(".eq-heading").filter(has_text="ours:")).to_have_count(0)
     for secret in (HIDDEN, THOUGHT, "Musing"):
         assert secret not in page.content()

@@ -10,7 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eqdash.core import limits, masking, tables
+from eqdash.endpoints import presets
+from eqdash.packs.check import item_from
+from eqdash.runner import probe
 from tests import desk
+from tests.helpers import until
 from tests.talking import whole
 
 TALK = "SELECT item, role, content FROM transcripts WHERE benchmark = '{}' ORDER BY item, position"
@@ -99,6 +103,34 @@ def test_each_kind_of_mistake_is_named_once_with_its_row_and_nothing_is_imported
     assert len(imported(desk.write("t.csv", lines), "--speaker", "WIZARD=agent", "--speaker", "elf=skip")) == 15
 
 
+@pytest.mark.parametrize(
+    ("name", "public", "private"),
+    [
+        ("Is internal note", "", "x"),
+        ("Private comment", "No", "Yes"),
+        ("Comment is public", "1", "0"),
+        ("Message kind", "comment", "note"),
+        ("Comment type", "Public reply", "Internal comment"),
+        ("Visibility", "Everyone", "Agents only"),
+    ],
+)
+def test_private_notes_stay_out_however_a_desk_marks_them(imported, name, public, private):
+    lines = [[*line[:3], public if line[3] == "true" else private, *line[4:]] for line in desk.rows(2)]
+    found = imported(desk.write("t.csv", lines, [name if each == "Public" else each for each in desk.HEADER]))
+    assert len(found) == 8 and desk.SECRET not in str(found)
+
+
+def test_the_messages_own_time_gives_the_order_and_a_word_said_twice_is_kept(imported):
+    said = [("customer", "Yes"), ("agent", "Sure?"), ("customer", "Yes"), ("agent", "Done")]
+    lines = [["7", "2026-03-04", *each, "Bo", f"2026-03-04 10:0{n}"] for n, each in enumerate(said)]
+    header, texts = ["Ref", "Created at", "Role", "Text", "Reviewer", "Comment time"], [text for _, text in said]
+    path = desk.write("t.csv", [lines[n] for n in (3, 0, 2, 1)], header)
+    assert [each[2] for each in imported(path, "--column", "ref=conversation")] == texts
+    path = desk.write("t.csv", [line[:5] for line in lines], ["Ticket id", *header[1:5]])
+    assert [each[2] for each in imported(path, name="dates")] == texts
+    assert "in the file's order" in imported.ran.out and "every row is taken as public" in imported.ran.out
+
+
 def test_a_date_is_ambiguous_only_where_it_changes_the_order(cli, imported):
     lines = [["1", datetime(2026, 3, 4, 9), "customer", "Help"], ["1", datetime(2026, 4, 3, 9), "agent", "Yes"]]
     header = ["ticket", "date", "role", "text"]
@@ -116,7 +148,9 @@ def test_importing_twice_adds_nothing_and_a_later_export_adds_to_the_same_run(im
     assert "nothing was added" in imported.ran.out
     thanks = ["3", datetime(2026, 5, 1), "customer", "true", "Thanks.", "email"]
     later = imported(desk.write("later.csv", [*desk.rows(4)[6:], thanks]))
-    assert "2 conversations imported, for a judge or people to rate, and 1 were already here" in imported.ran.out
+    assert "1 conversation imported" in (said := imported.ran.out) and "rated again: 1. Already here: 1." in said
+    only_later = [["1", datetime(2026, 6, n), who, "true", "Bye.", ""] for n, who in ((1, "customer"), (2, "agent"))]
+    assert imported(desk.write("fragment.csv", only_later)) == later and "messages: 1 (1)." in imported.ran.out
     assert (len(later), imported(path)) == (17, later)
     assert [(row["total"], row["note"]) for row in table("leaderboard", "tickets")] == [
         (4, "not ranked (not judged yet)")
@@ -155,8 +189,21 @@ def test_once_a_pack_is_masked_no_model_is_sent_an_address_or_a_number(imported,
     assert [run("tickets", server, "--judge", "j").code, cli(*judging).code, cli(*judging, "--pairwise").code] == [
         0
     ] * 3
+    assert (
+        cli("export", "prompts", "tickets", "-o", "p.csv").code == 0 and "example.org" not in Path("p.csv").read_text()
+    )
     assert len(server.asked) == 3 + 8 + 1 + 8
     assert all("write to [email address],\nor call [phone number]." in whole(asked) for asked in server.asked)
+
+
+def test_the_probe_masks_a_played_conversation_and_its_follow_up(endpoint):
+    server, fields = endpoint(lambda _: "Sorry."), {"turns": ["I am ana@example.org", "Hello?"], "rubric": ["Is warm"]}
+    (item,), models = masking.turned_on([item_from(fields)]), {"m": lambda: presets.target("m", server.url)}
+    first = probe.send(item, models, graded=False)
+    until(lambda: first.done)
+    second = probe.follow_up(first, "And now?", models)
+    until(lambda: second.done)
+    assert [asked.body["messages"][0]["content"] for asked in server.asked] == ["I am [email address]"] * 3
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from eqdash.core import tables
 from tests import desk
-from tests.helpers import HOSTILE, write_pack
+from tests.helpers import HOSTILE, conversations, write_pack
 from tests.talking import everyone, scripted
 
 LONG = ["item", "model", "rater", "criterion", "score"]
@@ -95,3 +95,15 @@ def test_items_with_criteria_of_their_own_get_a_row_for_each(cli, run, endpoint,
         rows = [row | {"score": 3} for row in csv.DictReader(file)]
     assert cli("import", desk.write("back.csv", [row.values() for row in rows], rows[0]), "--rater", "Ana").code == 0
     assert [(row["score"], row["total"]) for row in table("leaderboard", "own")] == [(100, 3)]
+
+
+def test_a_table_of_replies_with_scores_of_its_own_is_still_one_of_replies(cli):
+    write_pack("one", conversations(1))
+    path = desk.write("r.csv", [["m", "c0", "Sorry.", "Is warm", 4]], ["model", "item", "reply", "criteria", "score"])
+    assert "1 replies imported" in cli("import", path, "--benchmark", "one.jsonl").out
+
+
+def test_beside_columns_for_the_criteria_a_rating_column_is_left_out(cli, table):
+    path = desk.write("r.csv", [["s0", "acme-7b", "Ana", 1, 5]], ["item", "model", "rater", "Is warm", "Rating"])
+    assert "left out: “Rating”" in cli("import", path, "--benchmark", "p", "--scale", "1-5").out
+    assert [row["score"] for row in table("sql", RATED)] == [0]

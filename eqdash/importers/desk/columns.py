@@ -1,9 +1,13 @@
 """What an export's columns hold, and who its speakers are, by each desk's own words for them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from types import MappingProxyType
 
+from eqdash.core.errors import UserError
 from eqdash.core.tables import Table, column_key
+from eqdash.importers.desk import times
 from eqdash.tasks.rubric.conversations import SPEAKERS
 
 # For the page that asks.
@@ -17,11 +21,11 @@ ROLES = {
     "public": "Whether it is public",
     "kind": "Its kind, such as note",
     "tag": "A tag",
-    "": "Leave it out",
+    "skip": "Leave it out",
 }
 NEEDED = ("conversation", "speaker", "text")
 # Several columns can have these.
-REPEATED = ("private", "public", "kind", "tag", "")
+REPEATED = ("private", "public", "kind", "tag", "skip")
 # The best name first.
 _NAMES = {
     "conversation": "conversation id, ticket id, chat id, thread id, case id, session id, conv id, dialogue id, "
@@ -34,30 +38,40 @@ _NAMES = {
     "date time, sent, sent date, sent time, created date, created time, created on, message time, message date, "
     "date, time",
     "order": "sequence, seq, position, turn, message number, message index, message id, comment id, part id, id",
-    "private": "private, is private, internal, is internal, private note, internal note, is note",
-    "public": "public, is public, comment public",
 }
 _KEYS = {role: [column_key(name) for name in names.split(", ")] for role, names in _NAMES.items()}
-_KINDS = ("type", "kind", "visibility", "messagetype", "parttype", "commenttype", "eventtype")
-NOTES = {"note", "notes", "private", "internal", "privatenote", "internalnote", "whisper", "noteandreopen"}
+# These are found by a part of their name, as missing one would bring private notes in.
+_PRIVATE, _PUBLIC = re.compile("private|internal|isnote|hidden"), re.compile("public|visib|published")
+_KIND = re.compile("(?:message|comment|part|event|thread|entry|post|note|activity)?(?:type|kind)")
+_A_NOTE = re.compile("^note|notes?$|private|internal|whisper|(?:agent|staff|team|admin)s?only")
+_A_TIME = re.compile("time|date|created|sent|posted")
+YES = {"true", "yes", "y", "1", "t", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si"}
+NO = {"false", "no", "n", "0", "f", "falsch", "nein", "faux", "non", "falso"}
+FOR_ALL = {"public", "everyone", "all", "allusers", "external", "published"}
 SKIP, NOTE = "skip", "note"
 _SPEAKERS = {
     "user": f"{SPEAKERS['user']}, lead, requester, guest, inbound, incoming, in",
     "assistant": f"{SPEAKERS['assistant']}, admin, teammate, team, staff, agent bot, ai agent, support agent, "
     "outbound, outgoing, out",
     SKIP: "system, trigger, automation, workflow, activity",
-    NOTE: ", ".join(NOTES),
 }
 _SIDES = {column_key(word): side for side, words in _SPEAKERS.items() for word in words.split(", ")}
 
 
-def is_header(names: set[str]) -> bool:
-    return all(not names.isdisjoint(_KEYS[role]) for role in NEEDED)
+def is_header(names: set[str], chosen: Mapping[str, str] = MappingProxyType({})) -> bool:
+    """`chosen` are the roles that the user gave, by `column_key`."""
+    given = {role for name, role in chosen.items() if name in names}
+    return all(role in given or not names.isdisjoint(_KEYS[role]) for role in NEEDED)
+
+
+def is_a_note(key: str) -> bool:
+    return bool(_A_NOTE.search(key))
 
 
 def side_of(speaker: str, chosen: Mapping[str, str]) -> str | None:
-    """ "user", "assistant", `SKIP` or `NOTE`; None for an unknown word. `chosen` goes by `column_key`."""
-    return chosen.get(key := column_key(speaker)) or _SIDES.get(key)
+    """One of "user", "assistant", `SKIP` and `NOTE`; None for an unknown word. `chosen` goes by `column_key`."""
+    key = column_key(speaker)
+    return chosen.get(key) or _SIDES.get(key) or (NOTE if is_a_note(key) else None)
 
 
 def cells(table: Table, place: int) -> Iterator[str]:
@@ -65,30 +79,71 @@ def cells(table: Table, place: int) -> Iterator[str]:
     return (text for row in table.rows.values() if place < len(row) and (text := row[place].strip()))
 
 
-def guessed(table: Table) -> list[str]:
+def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> list[str]:
     """A role for each column."""
     keys = list(map(column_key, table.header))
-    roles = ["tag" if key else "" for key in keys]
-    for role, names in _KEYS.items():
-        places = [place for name in names for place, key in enumerate(keys) if key == name and roles[place] == "tag"]
-        if role == "speaker":
-            # "author" may hold people's names, beside a column that says which side they are on.
-            places = sorted(places, key=lambda place: not _names_sides(table, place))[:1]
-        elif role == "order":
-            for place in places:
-                roles[place] = ""
-            places = [place for place in places if all(map(str.isdecimal, cells(table, place)))]
-        elif role == "time" and {"date", "time"} <= {keys[place] for place in places[:2]}:
-            roles[places[1]] = role
-        for rank, place in enumerate(places):
-            if rank == 0 or role in REPEATED:
-                roles[place] = role
-            elif role == "text":
-                roles[place] = ""
-    for place, key in enumerate(keys):
-        if key in _KINDS and roles[place] == "tag" and not NOTES.isdisjoint(map(column_key, set(cells(table, place)))):
-            roles[place] = "kind"
-    return roles
+    if stray := chosen.keys() - set(keys):
+        raise UserError(f"The export has no column “{min(stray)}”.")
+    roles = [chosen.get(key, "" if key else SKIP) for key in keys]
+
+    def named(role: str) -> list[int]:
+        return [place for name in _KEYS[role] for place, key in enumerate(keys) if key == name and not roles[place]]
+
+    def give(role: str, best_first: list[int], others: str = "") -> None:
+        for place in best_first:
+            roles[place] = others if role in roles else role
+
+    give("conversation", named("conversation"))
+    # "author" may hold people's names, beside a column that says which side they are on.
+    give("speaker", sorted(named("speaker"), key=lambda place: not _names_sides(table, place)))
+    give("text", named("text"), others=SKIP)
+    give("order", [place for place in named("order") if all(map(str.isdecimal, cells(table, place)))], others=SKIP)
+    for place in named("order"):
+        roles[place] = SKIP
+    if "time" not in roles:
+        others = [place for place, key in enumerate(keys) if _A_TIME.search(key) and not roles[place]]
+        for place in _time_columns(table, roles, named("time"), others):
+            roles[place] = "time"
+    return [role or _of_another(table, place, keys[place]) for place, role in enumerate(roles)]
+
+
+def _time_columns(table: Table, roles: list[str], named: list[int], others: list[int]) -> list[int]:
+    """The message's own time, as against its ticket's; or a date and a time, where each has a column."""
+    by_key = {column_key(table.header[place]): place for place in named}
+    if named and {"date", "time"} <= by_key.keys() and named[0] == by_key["date"]:
+        return [by_key["date"], by_key["time"]]
+    dated = [place for place in others if times.looks_like_one(next(cells(table, place), ""))]
+    varying = (
+        place
+        for place in (*named, *dated)
+        if "conversation" in roles and _varies(table, roles.index("conversation"), place)
+    )
+    return list(islice(varying, 1)) or named[:1]
+
+
+def _varies(table: Table, conversation: int, place: int) -> bool:
+    """Whether a column has two values within any one conversation."""
+    first: dict[str, str] = {}
+    rows = (row for row in table.rows.values() if max(conversation, place) < len(row))
+    return any(first.setdefault(row[conversation], row[place]) != row[place] for row in rows)
+
+
+def _of_another(table: Table, place: int, key: str) -> str:
+    """A column that marks private notes, or else a tag."""
+    if not (_PRIVATE.search(key) or _PUBLIC.search(key) or _KIND.fullmatch(key)):
+        return "tag"
+    values = set(map(column_key, set(cells(table, place))))
+    if _KIND.fullmatch(key):
+        return "kind" if any(map(is_a_note, values)) else "tag"
+    is_a_flag = "visib" in key or any(value in YES | NO | FOR_ALL or is_a_note(value) for value in values)
+    if _PRIVATE.search(key):
+        # "Internal notes" may hold the notes themselves, which are no tag.
+        return (
+            "private"
+            if values <= YES | NO | FOR_ALL or key in ("private", "internal", "isprivate", "isinternal")
+            else SKIP
+        )
+    return "public" if is_a_flag else "tag"
 
 
 def _names_sides(table: Table, place: int) -> bool:

@@ -19,8 +19,7 @@ from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
 LONGEST_TAG = 100
-_YES = {"true", "yes", "y", "1", "t", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si"}
-_NO = {"false", "no", "n", "0", "f", "", "falsch", "nein", "faux", "non", "falso"}
+_NOTES = "private note(s)"
 
 
 class Conversation(NamedTuple):
@@ -88,6 +87,8 @@ class _Reader:
             f"{count:,} {what.replace('(s)', 's' * (count > 1))}" for what, count in sorted(self._left_out.items())
         ]
         notes = [*([f"Left out: {'; '.join(left_out)}."] if left_out else []), *dict.fromkeys(self._notes)]
+        if not (self._left_out[_NOTES] or any(self._places[role] for role in ("private", "public", "kind"))):
+            notes.append("No column marks private notes, so every row is taken as public.")
         if not found:
             raise UserError(" ".join([f"{self._file} has no conversation in which a customer got a reply.", *notes]))
         return Export(found, notes)
@@ -108,8 +109,8 @@ class _Reader:
             cells += [""] * (width - len(cells))
             speaker, name = cells[speaker_at].strip(), _clean(cells[id_at])
             side = self._side_of(speaker)
-            if side == columns.NOTE or self._is_private(row, cells):
-                self._left_out["private note(s)"] += 1
+            if side == columns.NOTE or self._is_private(row, cells, side):
+                self._left_out[_NOTES] += 1
             elif side == columns.SKIP:
                 self._left_out["message(s) from neither side, such as the system's"] += 1
             elif not (text := _clean(cells[text_at])):
@@ -127,15 +128,16 @@ class _Reader:
                 found.setdefault(name, []).append(_Message(row, side, text, sent, self._number(row, cells)))
         return found
 
-    def _is_private(self, row: int, cells: Sequence[str]) -> bool:
-        if any(self._key(cells[place]) in columns.NOTES for place in self._places["kind"]):
+    def _is_private(self, row: int, cells: Sequence[str], side: str | None) -> bool:
+        if any(columns.is_a_note(self._key(cells[place])) for place in self._places["kind"]):
             return True
-        for role in ("private", "public"):
+        for role, private, public in (("private", columns.YES, columns.NO), ("public", columns.NO, columns.YES)):
             for place in self._places[role]:
                 word = self._key(cells[place])
-                if word in columns.NOTES or word in (_YES if role == "private" else _NO):
+                # A box that is not ticked is exported as a blank. Customers write no private notes.
+                if columns.is_a_note(word) or word in private or (role == "public" and not word and side != "user"):
                     return True
-                if word not in _YES and word not in _NO and word != "public":
+                if word and word not in public and word not in columns.FOR_ALL:
                     cause = f"{quoted(cells[place])} is neither yes nor no, so a private note can't be told"
                     self._faults.add(row, self._table.header[place], cause, "private")
         return False
@@ -176,10 +178,12 @@ class _Reader:
 
     def _put_in_order(self, threads: dict[str, list[_Message]]) -> None:
         """Messages with one time keep the file's order only if the file is sorted. Else the customer's come first."""
-        if not (self._places["time"] or self._places["order"]):
-            self._notes.append("No column gives a time or a number, so messages are taken in the file's order.")
-            return
         steps = [(one.moment, other.moment) for thread in threads.values() for one, other in pairwise(thread)]
+        if all(one == other for one, other in steps):
+            self._notes.append(
+                "No column gives each message a time or a number, so they are taken in the file's order."
+            )
+            return
         is_rising, is_falling = all(one <= other for one, other in steps), all(one >= other for one, other in steps)
         tied = []
         for thread in threads.values():
@@ -218,9 +222,11 @@ class _Reader:
 
     def _without_repeats(self, thread: list[_Message]) -> Iterator[_Message]:
         """Two exports that overlap, pasted together, hold some rows twice."""
-        seen = set()
+        seen, has_times = set(), thread[0].moment != thread[-1].moment
         for each in thread:
-            if (each.sent or each.number) and (each.moment, each.side, each.text) in seen:
+            # A customer may well say "Yes" twice in a minute.
+            is_exact = each.number or (has_times and times.has_seconds(each.sent))
+            if is_exact and (each.moment, each.side, each.text) in seen:
                 self._left_out["row(s) that only repeat another"] += 1
             else:
                 seen.add((each.moment, each.side, each.text))

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from enum import Enum
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from eqdash import benchmarks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, digest, well_formed
+from eqdash.core.records import HELP_DESK, Item, digest, well_formed
 from eqdash.core.tables import Table
 from eqdash.importers.base import File, Hints, Imported, Options
 from eqdash.importers.desk import columns, reading
@@ -16,12 +19,12 @@ from eqdash.importers.desk.reading import Conversation, Export
 from eqdash.logs import attempts, runfolders, writer
 from eqdash.logs.judgments import transcript_hash
 from eqdash.logs.lines import Call, Header, Pack, now
+from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
 from eqdash.packs.check import item_from
 from eqdash.packs.shared_rubric import Criteria
 from eqdash.tasks.rubric.item import RubricItem
 
-ORIGIN = "Real conversations, from a help desk's export."
 USUAL_MODEL = "help-desk"
 USUAL_CRITERIA = (
     "Acknowledges how the customer feels, in words that fit their situation",
@@ -30,17 +33,30 @@ USUAL_CRITERIA = (
 )
 
 
+class Fate(Enum):
+    """What a conversation in an export is to the one that is kept under its id."""
+
+    NEW, GROWN, KNOWN, OTHER = range(4)
+
+
 def checked(file: File, table: Table, hints: Hints) -> Callable[[], Imported]:
     """What it takes to store an export, once it is known to be sound."""
     if not hints.benchmark:
         raise UserError(f"{file.path} is a help desk's export: name the pack that it is to become, as the benchmark.")
     check_name(hints.benchmark)
-    export = reading.read(str(file.path), table, columns.guessed(table), hints.options)
+    roles = columns.guessed(table, hints.options.columns)
+    export = reading.read(str(file.path), table, roles, hints.options)
+    used = [
+        f"“{name}” as {role}"
+        for name, role in zip(table.header, roles, strict=True)
+        if role not in ("tag", columns.SKIP)
+    ]
+    export.notes.append(f"Read {', '.join(used)}; --column NAME=ROLE changes that.")
     return partial(store, export, hints.benchmark, hints.model, hints.options)
 
 
 def _runs_of(name: str) -> dict[str, Path]:
-    return {header.model: path for path, header in runfolders.own_headers(name).items() if header.origin == ORIGIN}
+    return {header.model: path for path, header in runfolders.own_headers(name).items() if header.endpoint == HELP_DESK}
 
 
 def _items_of(name: str) -> list[RubricItem]:
@@ -63,39 +79,59 @@ def store(export: Export, name: str, model: str, options: Options) -> Imported:
     if not model and len(runs) > 1:
         raise UserError(f"{name} has the conversations of {' and '.join(runs)}: give the model that these are of.")
     model = well_formed(model) or next(iter(runs), USUAL_MODEL)
-    is_masked = options.mask or any(map(masking.is_masked, earlier.values()))
-    usual = _criteria(options.rubric, list(earlier.values()))
-    new = {}
-    for each in export.conversations:
-        # Criteria and tags that were edited here stay, unless a rubric is given.
-        was = earlier.get(each.id)
-        tags = (
-            each.tags | (was.tags if was else {}) | {masking.TAG: masking.MASKED if is_masked else masking.AS_WRITTEN}
-        )
-        judged_on = was if was and not options.rubric else usual
-        fields = (was.model_dump() if was else {}) | {
-            "rubric": judged_on.rubric,
-            "weights": judged_on.weights,
-            "must": judged_on.must,
-        }
-        new[each.id] = RubricItem.model_validate(fields | {"id": each.id, "messages": each.opening, "tags": tags})
-    items: list[Item] = list((earlier | new).values())
-    items = masking.turned_on(items) if is_masked and earlier else items
-    pack = Pack(version=library.version(items), items=items)
-    calls = {each.id: list(_calls(each, new[each.id])) for each in export.conversations}
-    if path := runs.get(model):
-        with writer.Writer(path) as run:
-            added = _add_to(run, pack, calls)
-            header = run.log.header
-    else:
-        header, added = _header(name, model), len(calls)
-        path = writer.create(header, [pack, *(call for each in calls.values() for call in each)])
-    library.save(name, items)
+    with writer.Writer(runs[model]) if model in runs else nullcontext() as run:
+        by_fate: dict[Fate, list[Conversation]] = {fate: [] for fate in Fate}
+        for each in export.conversations:
+            by_fate[_fate(each, earlier.get(each.id), run.log if run else None)].append(each)
+        items = _items([*by_fate[Fate.NEW], *by_fate[Fate.GROWN], *by_fate[Fate.KNOWN]], earlier, options)
+        pack = Pack(version=library.version(list(items.values())), items=list(items.values()))
+        calls = (call for each in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN]) for call in _calls(each, items[each.id]))
+        header = run.log.header if run else _header(name, model)
+        if run:
+            if run.log.pack_version != pack.version:
+                run.append(pack)
+            for call in calls:
+                run.append(call)
+        elif by_fate[Fate.NEW]:
+            runs[model] = writer.create(header, chain([pack], calls))
+        else:
+            raise UserError(f"{name} has other conversations under all of these ids: give the pack another name.")
+    library.save(name, pack.items)
     attempts.note(attempts.Attempt.at_run(header))
-    said = [f"{model} on {name}: {_outcome(added, len(calls))}.", *export.notes]
+    said = [f"{model} on {name}: {_outcome(by_fate)}", *export.notes]
     if not (options.rubric or earlier):
         said.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
-    return Imported(path, " ".join(said), unjudged=True)
+    return Imported(runs[model], " ".join(said), unjudged=True)
+
+
+def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Fate:
+    if item is None:
+        return Fate.NEW
+    if item.messages != brought.opening:
+        return Fate.OTHER
+    if not (log and (entry := log.entries.get((item.id, item.hash))) and entry.done):
+        return Fate.NEW
+    kept = log.replies(entry)
+    return Fate.KNOWN if _opens(brought.rest, kept) else Fate.GROWN if _opens(kept, brought.rest) else Fate.OTHER
+
+
+def _opens(start: Sequence[str], whole: Sequence[str]) -> bool:
+    """Whether one conversation is the start of another. Its last speaker may have gone on."""
+    last = len(start) - 1
+    return len(start) <= len(whole) and start[:last] == whole[:last] and whole[last].startswith(start[last])
+
+
+def _items(brought: Sequence[Conversation], earlier: dict[str, RubricItem], options: Options) -> dict[str, Item]:
+    """The whole pack, by id. Criteria and tags that were edited here stay, unless a rubric is given."""
+    is_masked = options.mask or any(map(masking.is_masked, earlier.values()))
+    usual, found = _criteria(options.rubric, list(earlier.values())), dict[str, Item](earlier)
+    for each in brought:
+        was = earlier.get(each.id)
+        judged_on = was if was and not options.rubric else usual
+        fields = {"rubric": judged_on.rubric, "weights": judged_on.weights, "must": judged_on.must}
+        tags = each.tags | {masking.TAG: masking.AS_WRITTEN} | (was.tags if was else {})
+        found[each.id] = (was or usual).changed(id=each.id, messages=each.opening, tags=tags, **fields)
+    return {item.id: item for item in masking.turned_on(list(found.values()))} if is_masked else found
 
 
 def _criteria(given: Criteria | None, earlier: Sequence[RubricItem]) -> RubricItem:
@@ -108,7 +144,7 @@ def _criteria(given: Criteria | None, earlier: Sequence[RubricItem]) -> RubricIt
     return RubricItem(id="", rubric=fields["rubric"], weights=fields.get("weights", []), must=fields.get("must", []))
 
 
-def _calls(conversation: Conversation, item: RubricItem) -> Iterator[Call]:
+def _calls(conversation: Conversation, item: Item) -> Iterator[Call]:
     after = ""
     for place, text in enumerate(conversation.rest):
         yield Call(
@@ -123,22 +159,6 @@ def _calls(conversation: Conversation, item: RubricItem) -> Iterator[Call]:
         after = transcript_hash(after or item.hash, text)
 
 
-def _add_to(run: writer.Writer, pack: Pack, calls: dict[str, list[Call]]) -> int:
-    """Append the conversations that are new or have changed, and say how many those are."""
-    if run.log.pack_version != pack.version:
-        run.append(pack)
-    added = 0
-    for each in calls.values():
-        last, entry = each[-1], run.log.entries.get((each[-1].item, each[-1].hash))
-        # An older export has only the start of a conversation that is here whole.
-        known = [step.hash for step in entry.steps] if entry and entry.done else []
-        if transcript_hash(last.after or last.hash, last.reply or "") not in known:
-            added += 1
-            for call in each:
-                run.append(call)
-    return added
-
-
 def _header(name: str, model: str) -> Header:
     run_id = digest([name, model, now().isoformat()])
     return Header(
@@ -147,15 +167,23 @@ def _header(name: str, model: str) -> Header:
         benchmark=name,
         kind="rubric",
         model=model,
-        endpoint="imported",
+        endpoint=HELP_DESK,
         source="imported",
         created=now(),
-        origin=ORIGIN,
+        origin="Real conversations, from a help desk's export.",
     )
 
 
-def _outcome(added: int, brought: int) -> str:
-    if not added:
-        return "already here, so nothing was added"
-    here = f", and {brought - added:,} were already here" if added < brought else ""
-    return f"{added:,} conversation{'s' * (added > 1)} imported, for a judge or people to rate{here}"
+def _outcome(by_fate: dict[Fate, list[Conversation]]) -> str:
+    new, grown, known, other = (len(by_fate[fate]) for fate in Fate)
+    said = [f"{new:,} conversation{'s' * (new > 1)} imported, for a judge or people to rate."] if new else []
+    said += [f"Grown since the last import, and so to be judged and rated again: {grown:,}."] if grown else []
+    if known:
+        said.append(f"Already here: {known:,}." if said else "already here, so nothing was added.")
+    if other:
+        names = ", ".join(each.id for each in by_fate[Fate.OTHER][:5]) + (", …" if other > 5 else "")
+        said.append(
+            f"Left as they were, since this file has other words or only their later messages: {other:,} ({names}). "
+            "To have this file's, import it under another name."
+        )
+    return " ".join(said)

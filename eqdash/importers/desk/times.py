@@ -24,6 +24,15 @@ def is_day_first(texts: Iterable[str]) -> bool | None:
     return None if has_others else True
 
 
+def looks_like_one(text: str) -> bool:
+    """A small number is more likely to be a count of minutes than a spreadsheet's day."""
+    return (":" in text or len(text) >= 8) and any(seconds(text, way) is not None for way in (True, False))
+
+
+def has_seconds(text: str) -> bool:
+    return bool(re.search(r":\d\d:\d\d|^\d{9}", text))
+
+
 def seconds(text: str, day_first: bool) -> float | None:
     """None if it can't be read. A time with no zone is taken to be in the same one as all the others."""
     if _NUMBER.fullmatch(text):

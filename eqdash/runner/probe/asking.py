@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from time import monotonic
 from typing import NamedTuple, TypeVar
 
+from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Judge
 from eqdash.endpoints import local, prices
@@ -77,7 +78,7 @@ class TurnCalls:
             turn.replies += [reply.text] if readout and readout.status == "scored" else []
         else:
             self._grown(reply.text, reply.reasoning)
-            turn.conversation, turn.messages = reply.conversation, ask.messages
+            turn.conversation, turn.messages = reply.conversation, masking.for_sending(ask.item, ask.messages)
             turn.seconds = (turn.seconds or 0) + monotonic() - self._began
             turn.cut_off |= reply.finish == "length"
             if ask.item:

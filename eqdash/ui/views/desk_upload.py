@@ -131,7 +131,9 @@ def _roles(table: Table, key: str) -> list[str]:
     for place, (name, role) in enumerate(zip(table.header, columns.guessed(table), strict=True)):
         example = words.clipped(next(columns.cells(table, place), ""), 50)
         about = f"<b>{text.escaped(name or f'Column {place + 1}')}:</b> {text.escaped(example)}"
-        found.append(_menu(about, f"Column {place + 1}", columns.ROLES, role, f"desk role {key} {place}") or "")
+        found.append(
+            _menu(about, f"Column {place + 1}", columns.ROLES, role, f"desk role {key} {place}") or columns.SKIP
+        )
     return found
 
 

@@ -88,7 +88,7 @@ def rating(benchmark: Benchmark, sitting: RatingSitting) -> None:
         with st.container(horizontal=True, gap="xsmall"):
             _key("Undo", "U", sitting.undo, not sitting.can_undo)
             _key("Skip", "S", partial(sitting.skip, drawn))
-        given = drawn.scores_by(sitting.rater)
+        given = {each: rated.score or 0 for each, rated in drawn.rated_by(sitting.rater).items()}
         text.boxes(text.escaped(_worded(each)) + _state(each, criterion, given) for each in drawn.criteria)
         kinds.of(drawn.item).backstory(drawn.item, True)
 
