@@ -39,7 +39,8 @@ _HEAR = """window.WebSocket = class extends WebSocket {
     }
     send(data) { window.onSend?.(); super.send(data); }
 }"""
-# From the click to the last message from the server or change to the page. The click is over after a
+# A button that names a key is worked by that key. From the click to
+#  the last message from the server or change to the page. The click is over after a
 # quarter-second of quiet, or when the page, having answered it, asks for fresh figures of its own accord.
 _CLICK = """button => new Promise((done, fail) => {
     const app = document.querySelector('[data-testid=stApp]'), began = performance.now();
@@ -56,7 +57,8 @@ _CLICK = """button => new Promise((done, fail) => {
     const poll = setInterval(endAfter, 30, 250);
     window.onSend = () => { endAfter(50); asked = Math.min(asked, performance.now()); };
     setTimeout(() => fail(new Error(`"${button.innerText}" ran nothing`)), 30000);
-    button.click();
+    const key = button.querySelector('code')?.innerText;
+    key ? document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})) : button.click();
 })"""
 
 

@@ -48,12 +48,11 @@ def page() -> None:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:
         show.chart(dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results)), "scores")
+    compare_detail.checked_by_people(results, rows, pairs)
     for pair in pairs[:MOST_VERDICTS]:
         text.notice(pair.sentence, "good" if pair.winner else "neutral")
     for warning in (*compare.other_boards(results, pairs), *compare.cautions(results, pairs)):
         text.notice(warning, "warning")
-
-    compare_detail.checked_by_people(results, rows, pairs)
 
     if duels:
         compare_detail.head_to_head(duels, whose)

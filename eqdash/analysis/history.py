@@ -67,4 +67,4 @@ def headline(results: Results, found: list[Step]) -> str:
     last = found[-1]
     if last.pair is None:
         return f"{last.run.short} is the only run of {results.benchmark.title} so far."
-    return f"The newest run, {last.run.short}, against {last.pair.b.short} before it. {last.outcome}."
+    return f"The newest run, {last.run.short}, is held against {last.pair.b.short}. {last.outcome}."

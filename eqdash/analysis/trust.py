@@ -139,6 +139,18 @@ def behind(results: Results, rows: Sequence[Standing], pairs: Sequence[Pair]) ->
     return [*_about_the_judges(results, rows), *filter(None, (_about_a_pair(results, pair) for pair in pairs))]
 
 
+def distrusted(results: Results) -> str:
+    """A warning if people's ratings speak against a judge that the board is ranked under."""
+    if PEOPLE not in results.judges:
+        return ""
+    found, names = agreement.of(ratings.of(results)), panels.labels(results.judges)
+    own = [each for each in found if each.is_of_a_judge and each.rater in map(names.get, results.panel)]
+    failed = [each for each in own if verdict(each, peoples_own(found, each.criterion)).answer == "no"]
+    if not failed:
+        return ""
+    return f"People disagree with the judge. {sentence(max(failed, key=lambda each: each.criterion == ALL), found)}"
+
+
 def _about_the_judges(results: Results, rows: Sequence[Standing]) -> list[str]:
     """Whether people have checked each judge behind these runs' scores."""
     names, said = panels.labels(results.judges), []

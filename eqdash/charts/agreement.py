@@ -20,7 +20,7 @@ def kappas(found: Sequence[Agreement], peoples: Mapping[str, float | None]) -> g
     judge = {
         "type": "scatter",
         "mode": "markers",
-        "name": "The judge with people",
+        "name": "The judge",
         "x": xs,
         "y": list(range(len(found))),
         "customdata": [[each.criterion] for each in found],
@@ -32,17 +32,19 @@ def kappas(found: Sequence[Agreement], peoples: Mapping[str, float | None]) -> g
     people = {
         "type": "scatter",
         "mode": "markers",
-        "name": "People with each other",
+        "name": "People",
         "x": list(own.values()),
         "y": [place + 0.22 for place in own],
         "marker": {"color": theme.SECOND, "size": 11, "symbol": "diamond"},
         "hovertemplate": "%{x:.2f}<extra></extra>",
     }
-    wrapped = (textwrap.wrap(criterion_title(each.criterion), 30, max_lines=2, placeholder="…") for each in found)
+    wrapped = (textwrap.wrap(criterion_title(each.criterion), 20, max_lines=3, placeholder="…") for each in found)
     return theme.figure(
         [judge, *[people] * bool(own)],
-        height=max(len(found) * 42, 150) + theme.TOP + theme.BOTTOM,
-        least_plot=200,
+        height=max(len(found) * (54 if any(" " in each.criterion for each in found) else 42), 150)
+        + theme.TOP
+        + theme.BOTTOM,
+        least_plot=160,
         xaxis={
             "showgrid": True,
             "range": [min([0, *filter(None, lows), *own.values()]) - 0.05, 1.05],

@@ -115,7 +115,7 @@ def _table(columns: list[str], rows: list[dict[str, object]]) -> None:
 
 def _cell(column: str, value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.2g}" if column in ("p", "p_holm") else f"{value:.2f}"
+        return f"{value:.2g}" if column in ("p", "p_holm") else f"{value:z.2f}"
     if isinstance(value, dict):
         value = ", ".join(
             f"{name} {number:g}" if isinstance(number, float) else f"{name} {number}" for name, number in value.items()

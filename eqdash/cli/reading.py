@@ -26,7 +26,7 @@ def leaderboard(
     """Every run and published total, best first."""
     import pandas as pd
 
-    from eqdash.analysis import boards, misses
+    from eqdash.analysis import boards, misses, trust
     from eqdash.analysis import leaderboard as analysis
 
     results = output.results(benchmark, judges=judge, tags=tag)
@@ -40,7 +40,7 @@ def leaderboard(
     if len(frames) > 1:
         console.say("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
     if form is Form.table and (results.panel or results.chosen or results.benchmark.has_people):
-        console.say(boards.dated(results))
+        console.say(f"{boards.dated(results)} {trust.distrusted(results)}".strip())
     if repeats := results.benchmark.repeats():
         console.say(repeats)
     if frame.empty:
@@ -128,7 +128,8 @@ def agreement(
 
     results = output.results(benchmark, tags=tag)
     scores = ratings.of(results)
-    output.show(analysis.table(found := analysis.of(scores)), form)
+    if (found := analysis.of(scores)) or form is not Form.table:
+        output.show(analysis.table(found), form)
     said = [trust.sentence(each, found) for each in found if each.is_of_a_judge]
     said += [trust.ONE_AGAINST_ONE] if not all(each.is_of_a_judge for each in found) else []
     (print if form is Form.table else console.say)(

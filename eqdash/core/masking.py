@@ -11,9 +11,9 @@ WHAT_IT_MISSES = (
     "Masking hides email addresses, phone numbers and card numbers. It misses names, street addresses, dates of "
     "birth, passwords, health details, plain numbers of under nine digits, and anything spelt out in words."
 )
-_EMAIL = r"(?P<email>[\w.+%'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})"
+_EMAIL = r"(?P<email>[\w.+%'-]{1,64}(?:@|%40|&#64;)[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})"
 _DATE = r"(?P<date>(?:\d{4}[./-][01]?\d[./-][0-3]?\d|[0-3]?\d[./-][0-3]?\d[./-](?:19|20)\d\d)(?![./-]?\d))"
-_NUMBER = r"(?P<number>(?:\(?\+|\()?\d(?:[ \xa0()./\u2010-\u2015-]{0,3}\d){6,})"
+_NUMBER = r"(?P<number>(?:\(?\+|\()?\d(?:(?:[ \xa0()./\u2010-\u2015-]|&nbsp;){0,3}\d){6,})"
 _PRIVATE = re.compile("|".join([_EMAIL, _DATE, _NUMBER]))
 _SHORTEST_PLAIN_PHONE, _SHORTEST_CARD, _LONGEST_PHONE = 9, 13, 15
 

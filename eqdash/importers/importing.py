@@ -105,6 +105,12 @@ def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
         return {f"messages {file.path}": desk.checked(file, export, hints)}
     if file.json is None and file.text.lstrip()[:1] in ("{", "["):
         raise UserError(f"{file.path} is damaged or cut short JSON.")
+    if nearly := file.table(lambda names: len(desk_columns.lacking(names)) == 1):
+        (role,) = desk_columns.lacking(set(map(tables.column_key, nearly.header)))
+        raise UserError(
+            f"{file.path} is none of: {FORMATS}. If it is the last, say which column holds "
+            f"{desk_columns.ROLES[role].lower()}: with --column NAME={role}, or under Help desk on the Scenarios page."
+        )
     raise UserError(f"{file.path} is none of: {FORMATS}.")
 
 

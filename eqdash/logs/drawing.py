@@ -95,19 +95,15 @@ def transcripts(logs: Sequence[RunLog], items: Sequence[Item]) -> Iterator[Drawn
             yield Drawn(item, [side for side in sides if side.entry.transcript == transcript])
 
 
-def meetings(logs: Sequence[RunLog], items: Sequence[Item], rater: str) -> Iterator[Meeting]:
-    """Each two runs on each item, with the sides shuffled anew for each person."""
+def meetings(logs: Sequence[RunLog], items: Sequence[Item], rater: str) -> Iterator[list[Meeting]]:
+    """Each two different transcripts of an item, as the meetings of the runs that have them."""
     for item, sides in _by_item(logs, items):
-        replied = [side for side in sides if side.entry.transcript]
-        shuffled = (
-            Meeting(
-                item,
-                *sorted(
-                    two,
-                    key=lambda side: digest([rater, sorted(each.log.header.id for each in two), side.entry.transcript]),
-                ),
-            )
-            for two in combinations(replied, 2)
-            if len({side.log.header.settings.person for side in two}) == 1
-        )
-        yield from sorted(shuffled, key=lambda meeting: meeting.hash)
+        alike: dict[str, list[Meeting]] = {}
+        for one, other in combinations((side for side in sides if side.entry.transcript), 2):
+            met_the_same_person = one.log.header.settings.person == other.log.header.settings.person
+            if met_the_same_person and one.entry.transcript != other.entry.transcript:
+                # The sides are shuffled anew for each person.
+                orders = Meeting(item, one, other), Meeting(item, other, one)
+                shown = min(orders, key=lambda meeting: digest([rater, meeting.hash]))
+                alike.setdefault(shown.hash, []).append(shown)
+        yield from (alike[pair] for pair in sorted(alike))

@@ -31,10 +31,6 @@ class RatingSitting:
     def done(self) -> int:
         return len(self._finished)
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._given)
-
     def _unrated(self, drawn: Drawn) -> list[str]:
         rated = drawn.rated_by(self.rater)
         return [text for text in drawn.criteria if text not in rated]
@@ -49,15 +45,15 @@ class RatingSitting:
             self._place += 1
         return None
 
-    def rate(self, shown: tuple[Drawn, str], score: float) -> None:
-        """A press that comes after what was `shown` has been rated is dropped, as it was meant for something unseen."""
-        if shown == self.current():
-            drawn, criterion = shown
+    def rate(self, score: float) -> None:
+        if current := self.current():
+            drawn, criterion = current
             drawing.keep(drawn.lines(self.rater, {criterion: score}))
             self._given.append((self._place, criterion))
 
-    def skip(self, shown: Drawn) -> None:
-        self._skipped.add(shown.hash)
+    def skip(self) -> None:
+        if current := self.current():
+            self._skipped.add(current[0].hash)
 
     def undo(self) -> None:
         if self._given:
@@ -69,6 +65,8 @@ class RatingSitting:
 
 
 class VotingSitting:
+    """Runs that said the very same share a transcript, so one vote may settle several meetings."""
+
     def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: set[str]) -> None:
         self.rater, self._skipped, self._place = rater, skipped, 0
         self._queue = list(drawing.meetings(logs, items, rater))
@@ -80,36 +78,35 @@ class VotingSitting:
     def done(self) -> int:
         return len(self._given)
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._given)
-
-    def _vote_on(self, meeting: Meeting) -> Vote | None:
-        return next(
-            (vote for vote in meeting.first.log.people.votes_on(meeting.hash) if vote.rater == self.rater), None
-        )
+    def _vote_on(self, alike: Sequence[Meeting]) -> Vote | None:
+        votes = [
+            next((vote for vote in each.first.log.people.votes_on(each.hash) if vote.rater == self.rater), None)
+            for each in alike
+        ]
+        return votes[0] if all(votes) else None
 
     def current(self) -> Meeting | None:
         while self._place < self.total:
-            if (meeting := self._queue[self._place]).hash not in self._skipped and not self._vote_on(meeting):
-                return meeting
+            if (alike := self._queue[self._place])[0].hash not in self._skipped and not self._vote_on(alike):
+                return alike[0]
             self._place += 1
         return None
 
-    def vote(self, shown: Meeting, better: Literal["first", "second", "tie"]) -> None:
-        if shown is self.current():
-            self._keep(shown, better)
+    def vote(self, better: Literal["first", "second", "tie"]) -> None:
+        if self.current():
+            self._keep(better)
             self._given.append(self._place)
 
-    def _keep(self, meeting: Meeting, better: Literal["first", "second", "tie", ""]) -> None:
-        drawing.keep(
-            [(meeting.first.log, Vote(rater=self.rater, item=meeting.item.id, pair=meeting.hash, better=better))]
-        )
+    def _keep(self, better: Literal["first", "second", "tie", ""]) -> None:
+        alike = self._queue[self._place]
+        vote = Vote(rater=self.rater, item=alike[0].item.id, pair=alike[0].hash, better=better)
+        drawing.keep([(log, vote) for log in dict.fromkeys(each.first.log for each in alike)])
 
-    def skip(self, shown: Meeting) -> None:
-        self._skipped.add(shown.hash)
+    def skip(self) -> None:
+        if current := self.current():
+            self._skipped.add(current.hash)
 
     def undo(self) -> None:
         if self._given:
             self._place = self._given.pop()
-            self._keep(self._queue[self._place], "")
+            self._keep("")

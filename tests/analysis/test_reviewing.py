@@ -30,9 +30,8 @@ def sitting(kind, rater):
 def test_a_new_sitting_goes_on_where_the_last_was_and_can_undo_it(server, table):
     first, seen = sitting(RatingSitting, "Ana"), []
     for _ in range(14):
-        seen.append((shown := first.current())[0].item.id)
-        first.rate(shown, 7.5)
-        first.rate(shown, 0)
+        seen.append(first.current()[0].item.id)
+        first.rate(7.5)
     assert seen[:6] == [seen[0]] * 6 and seen[::6] != ["s0", "s1", "s2"]
     again = sitting(RatingSitting, "Ana")
     assert (again.done, again.current()[0].hash, again.current()[1]) == (4, first.current()[0].hash, "Is brief")
@@ -48,18 +47,20 @@ def test_a_new_sitting_goes_on_where_the_last_was_and_can_undo_it(server, table)
     ]
 
 
-def test_votes_are_on_shuffled_sides_and_give_win_shares(server, table, cli):
+def test_votes_are_on_shuffled_sides_and_give_win_shares(server, table, cli, run):
+    run("p", server, model="twin")
+    assert sitting(VotingSitting, "Ana").total == 20
     voting, sides = sitting(VotingSitting, "Ana"), []
     for _ in range(13):
         shown = voting.current()
         sides.append(shown.first.log.header.model)
-        voting.vote(shown, "first" if sides[-1] == "cold" else "second")
+        voting.vote("first" if sides[-1] == "cold" else "second")
     sitting(VotingSitting, "Ana").undo()
     assert (set(sides), sitting(VotingSitting, "Ana").done) == ({"warm", "cold"}, 12)
     (row,) = table("compare", "p", "warm", "cold", "--pairwise", "--judge", "people")
     assert (row["items"], row["win_share"], row["verdict"], row["order_flips"]) == (12, 0, "cold is ahead", None)
     assert "Compared by people, blind" in cli("compare", "p", "warm", "cold", "--pairwise").out
-    assert table("sql", "SELECT count(*) AS n FROM votes WHERE winner LIKE 'cold%' AND rater = 'Ana'") == [{"n": 12}]
+    assert table("sql", "SELECT count(*) AS n FROM votes WHERE winner LIKE 'cold%' AND rater = 'Ana'") == [{"n": 24}]
 
 
 def test_notes_follow_their_items_and_tagged_failures_become_a_pack(server, table, run):

@@ -52,6 +52,9 @@ def test_two_people_rate_at_once_one_reloads_and_neither_is_told_the_model_or_th
     press(bo, "u", then="Is brief")
     bo.sees("<b>Bo</b> has rated 5 of 10")
     has_no_faults(bo.page)
+    # Keys that come faster than the page can answer all count, in their order.
+    ana.page.keyboard.type("1u5353")
+    ana.sees("Ana has rated 8 of 10")
     ana.flip("Choose between two")
     ana.sees("Ana has voted on 0 of 5")
     ana.page.keyboard.press("1")
@@ -64,7 +67,7 @@ def test_two_people_rate_at_once_one_reloads_and_neither_is_told_the_model_or_th
     results = Store().results("p")
     scores = ratings.of(results).scores
     given = scores[scores["criterion"] != "all"].groupby(["rater", "criterion"])["score"].agg(list)
-    assert dict(given["Ana"]) == {"Is warm": [10] * 6, "Is brief": [5] * 6}
+    assert dict(given["Ana"]) == {"Is warm": [10] * 8, "Is brief": [5] * 8}
     assert dict(given["<b>Bo</b>"]) == {"Is warm": [2.5] * 6, "Is brief": [5] * 5}
 
 
@@ -87,8 +90,8 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
     )
     visitor.sees("Say which column holds the conversation's id")
     visitor.pick("Column 1", "The conversation's id")
-    visitor.sees("the speaker “wizard” is not known")
-    visitor.pick("Speaker 2", "Your side")
+    visitor.sees("Say who “wizard” is")
+    visitor.pick("Speaker 2", "The agent")
     visitor.sees("22 conversations and no mistakes. Left out: 22 private notes.")
     visitor.type("Criteria, one on each line", f"{desk.WARM}\n{desk.FIX}")
     visitor.flip("Mask what is sent to models")

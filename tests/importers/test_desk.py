@@ -120,6 +120,33 @@ def test_private_notes_stay_out_however_a_desk_marks_them(imported, name, public
     assert len(found) == 8 and desk.SECRET not in str(found)
 
 
+def test_an_agent_who_is_called_a_user_is_never_taken_for_the_customer(cli, imported):
+    said = [("Contact", "incoming", "true"), ("User", "outgoing", "false"), ("AgentBot", "outgoing", "false")]
+    lines, header = [["1", n, f"Words {n}", *each] for n, each in enumerate(said)], ["ticket", "id", "body"]
+    path = desk.write("t.csv", [line[:4] for line in lines], [*header, "sender_type"])
+    assert "the speaker “User” is not known" in cli("import", path, "--benchmark", "tickets").err
+    expected = [("1", "user", "Words 0"), ("1", "assistant", "Words 1\n\nWords 2")]
+    assert (
+        imported(desk.write("t.csv", [line[:5] for line in lines], [*header, "sender_type", "message_type"]))
+        == expected
+    )
+    flags = desk.write("t.csv", [[*line[:3], line[5]] for line in lines], [*header, "incoming"])
+    assert imported(flags, name="flags") == expected
+    assert "--column NAME=speaker" in cli("import", desk.write("t.csv", lines, [*header, "x", "y", "z"])).sentence
+
+
+def test_html_is_read_as_its_text_and_named_zones_count(cli, imported):
+    lines = [
+        ["1", "2026-03-04 10:30 PST", "agent", "<div><p>It&#39;s&nbsp;<b>on</b> its way.</p><p>Bo<br/>Acme</p></div>"],
+        ["1", "2026-03-04 12:00 EST", "customer", "<p> shows on your site"],
+    ]
+    header = ["ticket", "time", "role", "body"]
+    found = imported(desk.write("t.csv", lines, header))
+    assert [each[2] for each in found] == ["<p> shows on your site", "It's on its way.\n\nBo\nAcme"]
+    lines[0][1] = "2026-03-04 10:30 IST"
+    assert "mixes time zones" in cli("import", desk.write("t.csv", lines, header), "--benchmark", "other").err
+
+
 def test_the_messages_own_time_gives_the_order_and_a_word_said_twice_is_kept(imported):
     said = [("customer", "Yes"), ("agent", "Sure?"), ("customer", "Yes"), ("agent", "Done")]
     lines = [["7", "2026-03-04", *each, "Bo", f"2026-03-04 10:0{n}"] for n, each in enumerate(said)]

@@ -29,9 +29,11 @@ REPEATED = ("private", "public", "kind", "tag", "skip")
 # The best name first.
 _NAMES = {
     "conversation": "conversation id, ticket id, chat id, thread id, case id, session id, conv id, dialogue id, "
-    "ticket number, ticket no, case number, conversation number, ticket, conversation, chat, thread, case, session",
+    "parent id, ticket number, ticket no, case number, conversation number, "
+    "ticket, conversation, chat, thread, case, session",
     "speaker": "author type, author role, sender type, sender role, speaker type, speaker role, from type, user type, "
-    "actor type, participant type, speaker, role, sender, author, from, sent by, who, direction, message type, type",
+    "actor type, participant type, updater role, created by type, incoming, is incoming, "
+    "speaker, role, sender, author, from, sent by, who, direction, message type, type",
     "text": "plain body, body text, body, text, message text, message body, comment body, comment text, message, "
     "content, comment, utterance, html body",
     "time": "message created at, comment created at, part created at, sent at, timestamp, created at, created, "
@@ -52,8 +54,8 @@ SKIP, NOTE = "skip", "note"
 _SPEAKERS = {
     "user": f"{SPEAKERS['user']}, lead, requester, guest, inbound, incoming, in",
     "assistant": f"{SPEAKERS['assistant']}, admin, teammate, team, staff, agent bot, ai agent, support agent, "
-    "outbound, outgoing, out",
-    SKIP: "system, trigger, automation, workflow, activity",
+    "outbound, outgoing, out, reply, template",
+    SKIP: "system, trigger, automation, workflow, activity, line item",
 }
 _SIDES = {column_key(word): side for side, words in _SPEAKERS.items() for word in words.split(", ")}
 
@@ -64,14 +66,29 @@ def is_header(names: set[str], chosen: Mapping[str, str] = MappingProxyType({}))
     return all(role in given or not names.isdisjoint(_KEYS[role]) for role in NEEDED)
 
 
+def lacking(names: set[str]) -> list[str]:
+    return [role for role in NEEDED if names.isdisjoint(_KEYS[role])]
+
+
 def is_a_note(key: str) -> bool:
     return bool(_A_NOTE.search(key))
 
 
-def side_of(speaker: str, chosen: Mapping[str, str]) -> str | None:
-    """One of "user", "assistant", `SKIP` and `NOTE`; None for an unknown word. `chosen` goes by `column_key`."""
-    key = column_key(speaker)
-    return chosen.get(key) or _SIDES.get(key) or (NOTE if is_a_note(key) else None)
+def _side_of(key: str) -> str | None:
+    return _SIDES.get(key) or (NOTE if is_a_note(key) else None)
+
+
+def sides(table: Table, place: int) -> dict[str, str | None]:
+    """By the `column_key` of each word in a column: "user", "assistant", `SKIP`, `NOTE`, or None if it is not known."""
+    keys = set(map(column_key, set(cells(table, place))))
+    if "incoming" in column_key(table.header[place]) and keys <= YES | NO:
+        return {key: "user" if key in YES else "assistant" for key in keys}
+    found = {key: _side_of(key) for key in keys}
+    has_an_agent = any(side == "assistant" and "bot" not in key for key, side in found.items())
+    if "user" in keys and sum(side == "user" for side in found.values()) > 1 and not has_an_agent:
+        # Some desks call their agents users, and their customers contacts.
+        found["user"] = None
+    return found
 
 
 def cells(table: Table, place: int) -> Iterator[str]:
@@ -95,7 +112,7 @@ def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> l
 
     give("conversation", named("conversation"))
     # "author" may hold people's names, beside a column that says which side they are on.
-    give("speaker", sorted(named("speaker"), key=lambda place: not _names_sides(table, place)))
+    give("speaker", sorted(named("speaker"), key=lambda place: _unknown_share(table, place)))
     give("text", named("text"), others=SKIP)
     give("order", [place for place in named("order") if all(map(str.isdecimal, cells(table, place)))], others=SKIP)
     for place in named("order"):
@@ -146,6 +163,8 @@ def _of_another(table: Table, place: int, key: str) -> str:
     return "public" if is_a_flag else "tag"
 
 
-def _names_sides(table: Table, place: int) -> bool:
-    known = [side_of(word, {}) is not None for word in islice(cells(table, place), 1000)]
-    return 2 * sum(known) > len(known)
+def _unknown_share(table: Table, place: int) -> float:
+    """Of a column's first cells, those that name no side. Under a third counts as none."""
+    known, top = sides(table, place), list(islice(cells(table, place), 1000))
+    share = sum(known[column_key(word)] is None for word in top) / len(top) if top else 1
+    return share if share > 1 / 3 or known.get("user", "") is None else 0

@@ -14,7 +14,7 @@ from eqdash.core.errors import UserError
 from eqdash.core.records import Message, folded, well_formed
 from eqdash.core.tables import Table, column_key
 from eqdash.importers.base import Options
-from eqdash.importers.desk import columns, times
+from eqdash.importers.desk import bodies, columns, times
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
@@ -65,7 +65,6 @@ class _Reader:
         self._places = {role: [n for n, each in enumerate(roles) if each == role] for role in columns.ROLES}
         self._left_out = Counter[str]()
         self._notes: list[str] = []
-        self._side_of = cache(lambda word: columns.side_of(word, options.speakers))
         self._key = cache(column_key)
         for role, places in self._places.items():
             if not places and role in columns.NEEDED:
@@ -100,6 +99,7 @@ class _Reader:
         found: dict[str, list[_Message]] = {}
         width = len(self._table.header)
         (id_at,), (speaker_at,), (text_at,) = (self._places[role] for role in columns.NEEDED)
+        sides = columns.sides(self._table, speaker_at) | dict(self._options.speakers)
         for row, cells in self._table.rows.items():
             if any(map(str.strip, cells[width:])):
                 self._faults.add(
@@ -108,12 +108,12 @@ class _Reader:
                 continue
             cells += [""] * (width - len(cells))
             speaker, name = cells[speaker_at].strip(), _clean(cells[id_at])
-            side = self._side_of(speaker)
+            side = sides.get(self._key(speaker))
             if side == columns.NOTE or self._is_private(row, cells, side):
                 self._left_out[_NOTES] += 1
             elif side == columns.SKIP:
                 self._left_out["message(s) from neither side, such as the system's"] += 1
-            elif not (text := _clean(cells[text_at])):
+            elif not (text := _clean(bodies.as_text(cells[text_at]))):
                 self._left_out["row(s) with no text"] += 1
             elif not name:
                 self._faults.add(row, self._name("conversation"), "this is empty, so the message is in no conversation")
@@ -163,6 +163,11 @@ class _Reader:
                     cause = f"{quoted(each.sent)} can't be read as a date and time{order * ('/' in each.sent)}"
                     self._faults.add(each.row, self._name("time"), cause, "time")
                 each.seconds = seconds or 0
+            if times.has_unknown_zones(each.sent for each in thread):
+                cause = (
+                    "its conversation mixes time zones that eqdash does not know: write them as offsets, such as +05:30"
+                )
+                self._faults.add(thread[0].row, self._name("time"), cause)
             if day_first is None:
                 self._check_either_way(thread)
 

@@ -10,6 +10,22 @@ _NUMBER = re.compile(r"\d{1,16}(?:[.,]\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[./](\d\d?)[./](\d\d?)(?!\d),?(.*)")
 # Of a spreadsheet's day 0 before 1970, and a count above which a number is seconds and then milliseconds.
 _SPREADSHEET_DAYS, _SECONDS_FROM, _MILLISECONDS_FROM = 25_569, 1e6, 1e11
+# In hours. Other zones' letters count as UTC, which keeps the order as long as a conversation has only one zone.
+_ZONES = {
+    "UTC": 0,
+    "GMT": 0,
+    "WET": 0,
+    "WEST": 1,
+    "BST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "AEST": 10,
+    "AEDT": 11,
+}
+_ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONE = re.compile(r"(?<= )[A-Z]{3,5}$")
 _ANY_DAY = datetime(2000, 1, 1)
 
 
@@ -27,6 +43,11 @@ def is_day_first(texts: Iterable[str]) -> bool | None:
 def looks_like_one(text: str) -> bool:
     """A small number is more likely to be a count of minutes than a spreadsheet's day."""
     return (":" in text or len(text) >= 8) and any(seconds(text, way) is not None for way in (True, False))
+
+
+def has_unknown_zones(texts: Iterable[str]) -> bool:
+    zones = {found[0] for text in texts if (found := _ZONE.search(text))}
+    return len(zones) > 1 and not zones <= _ZONES.keys()
 
 
 def has_seconds(text: str) -> bool:
@@ -59,5 +80,6 @@ def _parsed(text: str) -> datetime:
     except ValueError:
         from dateutil import parser
 
-        # A zone's letters, such as EST, name no one offset, so only an offset in figures counts.
-        return parser.parse(text[:100], default=_ANY_DAY, tzinfos=lambda name, offset: offset)
+        return parser.parse(
+            text[:100], default=_ANY_DAY, tzinfos=lambda name, offset: offset or 3600 * _ZONES.get(name, 0)
+        )

@@ -77,7 +77,9 @@ def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, found
         own = {each.criterion: each for each in judged if each.rater == judge}
         own = dict(sorted(own.items(), key=lambda pair: (pair[0] != ALL, pair[1].kappa is None)))
         titles = {criterion: words.clipped(trust.criterion_title(criterion), 90) for criterion in own}
-        chosen = own[url.select("Criterion", "criterion", titles, "empathy", width=270)]
+        weakest = min(own, key=lambda criterion: (own[criterion].kappa is None, own[criterion].kappa or 0))
+        first = next((criterion for criterion in ("empathy", ALL) if criterion in own), weakest)
+        chosen = own[url.select("Criterion", "criterion", titles, first, width=270)]
         _actions(results, chosen)
     has_pairs = not all(each.is_of_a_judge for each in found)
     raters = (
@@ -127,6 +129,7 @@ def _charts(scores: Ratings, found: list[Agreement], with_a_kappa: list[Agreemen
             if clicked := show.chart(charts.kappas(with_a_kappa, peoples), "kappas", clickable=True):
                 url.put("criterion", clicked[0])
                 st.rerun()
+            text.note("Diamonds are how far people agree with each other." if any(peoples.values()) else "")
 
 
 def _reversals(results: Results, chosen: Agreement) -> None:

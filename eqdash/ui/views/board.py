@@ -15,6 +15,7 @@ from eqdash.analysis import (
     orders,
     ranking,
     runs,
+    trust,
     words,
 )
 from eqdash.analysis.standings import Standing
@@ -51,7 +52,8 @@ def views(results: Results) -> dict[str, str]:
 
 
 def nothing_yet(results: Results) -> None:
-    text.headline(f"No model has been run on {results.benchmark.title} yet.", results.benchmark.about)
+    here = " here" if leaderboard.standings(results) else ""
+    text.headline(f"No model has been run on {results.benchmark.title}{here} yet.", results.benchmark.about)
     if not access.read_only() and st.button("Run a model on it", type="primary", icon=":material/play_arrow:"):
         url.go("runs", benchmark=results.benchmark.name)
 
@@ -111,6 +113,7 @@ def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) 
         _table(results, rows, shortlist)
         return
     _headline(results, rows, ranking.headline(results, rows), show.provenance(results))
+    text.notice(trust.distrusted(results), "warning")
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")

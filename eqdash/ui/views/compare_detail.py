@@ -7,6 +7,7 @@ from eqdash.analysis import head_to_head as duels
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.head_to_head import Duel, OnItem
 from eqdash.analysis.standings import Standing
+from eqdash.benchmarks import experts
 from eqdash.charts import dots, scatter
 from eqdash.report import full
 from eqdash.store.database import Results
@@ -92,6 +93,9 @@ def where(results: Results, pairs: list[Pair], met: list[Duel]) -> None:
     elif benchmark.name == "eq-bench-4":
         if st.button("Read their conversations side by side", icon=":material/forum:"):
             url.go("items", benchmark=benchmark.name, model=pair.a.label, beside=pair.b.label)
+    elif benchmark.name in experts.RATINGS:
+        if st.button("See each against the experts", icon=":material/gavel:"):
+            url.go("judges", benchmark=benchmark.name, checking=pair.a.label)
     elif not charts:
         text.note("These two have no items or sub-scores in common.")
 

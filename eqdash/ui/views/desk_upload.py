@@ -22,7 +22,7 @@ from eqdash.ui import conversation, shell, show, text, url
 MOST_SPEAKERS = 12
 _SIDES = {
     "user": "The customer",
-    "assistant": "Your side",
+    "assistant": "The agent",
     columns.SKIP: "Leave it out",
     columns.NOTE: "A private note",
 }
@@ -57,8 +57,13 @@ def view(toolbar: DeltaGenerator) -> None:
     with left, shell.reporting():
         table, key = _table(upload)
         roles = _roles(table, key)
-        options = Options(speakers=_speakers(table, roles, key), day_first=_day_first(table, roles, key))
+        speakers, unknown = _speakers(table, roles, key)
+        options = Options(speakers=speakers, day_first=_day_first(table, roles, key))
         with right, shell.reporting():
+            if unknown and set(columns.NEEDED) <= set(roles):
+                raise UserError(
+                    f"Say who {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'}, under “Who is who”."
+                )
             if (choices := repr((key, roles, options))) not in upload.last:
                 upload.last = {choices: reading.read(upload.name, table, roles, options)}
             _save(upload, upload.last[choices])
@@ -137,22 +142,24 @@ def _roles(table: Table, key: str) -> list[str]:
     return found
 
 
-def _speakers(table: Table, roles: list[str], key: str) -> dict[str, str]:
+def _speakers(table: Table, roles: list[str], key: str) -> tuple[dict[str, str], list[str]]:
+    """Each speaker's side, and those who have none yet."""
     if "speaker" not in roles:
-        return {}
+        return {}, []
     spellings, counts = dict[str, str](), Counter[str]()
     for word, count in Counter(columns.cells(table, roles.index("speaker"))).items():
         spellings.setdefault(column_key(word), word)
         counts[column_key(word)] += count
     text.heading("Who is who")
-    chosen = {}
+    known, chosen = columns.sides(table, roles.index("speaker")), {}
     for number, (word, count) in enumerate(counts.most_common(MOST_SPEAKERS), 1):
         about = f"<b>{text.escaped(words.clipped(spellings[word], 40))}</b> in {words.count(count, 'row')}"
-        chosen[word] = _menu(about, f"Speaker {number}", _SIDES, columns.side_of(word, {}), f"desk side {key} {word}")
-    if rest := [word for word, _ in counts.most_common()[MOST_SPEAKERS:] if columns.side_of(word, {}) is None]:
+        chosen[word] = _menu(about, f"Speaker {number}", _SIDES, known[word], f"desk side {key} {word}")
+    if rest := [word for word, _ in counts.most_common()[MOST_SPEAKERS:] if known[word] is None]:
         side = _menu(f"The {len(rest):,} others", "Other speakers", _SIDES, None, f"desk others {key}")
         chosen |= dict.fromkeys(rest, side)
-    return {word: side for word, side in chosen.items() if side}
+    unknown = [f"“{words.clipped(spellings[word], 40)}”" for word, side in chosen.items() if not side]
+    return {word: side for word, side in chosen.items() if side}, unknown
 
 
 def _day_first(table: Table, roles: list[str], key: str) -> bool | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
@@ -13,7 +13,7 @@ from eqdash.core.records import Item
 from eqdash.core.scales import ONE_TO_FIVE
 from eqdash.logs.meetings import Side
 from eqdash.logs.sittings import RatingSitting, VotingSitting
-from eqdash.ui import conversation, kinds, shell, text, url
+from eqdash.ui import conversation, keyboard, kinds, shell, text, url
 
 # A sitting's goal, in transcripts or votes.
 ROUND = 30
@@ -26,6 +26,19 @@ _CHOICES: list[tuple[Literal["first", "tie", "second"], str]] = [
 ]
 
 
+class Key(NamedTuple):
+    label: str
+    action: Callable[[], None]
+
+
+def _listen(benchmark: Benchmark, sitting: RatingSitting | VotingSitting, answers: dict[str, Key]) -> dict[str, Key]:
+    """Act on the keys that have been pressed, and give all that can be."""
+    keys = answers | {"u": Key("Undo", sitting.undo), "s": Key("Skip", sitting.skip)}
+    purpose = f"{type(sitting).__name__} {benchmark.name} {sitting.rater}"
+    keyboard.listen({key: partial(_reported, each.action) for key, each in keys.items()}, purpose)
+    return keys
+
+
 def _reported(action: Callable[[], None]) -> None:
     """An error in a callback would otherwise show as a traceback."""
     try:
@@ -34,8 +47,11 @@ def _reported(action: Callable[[], None]) -> None:
         st.session_state["not saved"] = str(error)
 
 
-def _key(label: str, shortcut: str, action: Callable[[], None], disabled: bool = False) -> None:
-    st.button(label, key=f"press-{shortcut}", shortcut=shortcut, on_click=_reported, args=(action,), disabled=disabled)
+def _buttons(keys: dict[str, Key], which: str) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        for key in which:
+            label, action = keys[key]
+            st.button(f"`{key.upper()}` {label}", key=f"press-{key}", on_click=_reported, args=(action,))
 
 
 def _progress(benchmark: Benchmark, sitting: RatingSitting | VotingSitting, what: str) -> None:
@@ -56,22 +72,28 @@ def _transcript(item: Item, side: Side) -> None:
     st.html(f'<div class="eq-review" tabindex="0"><div class="eq-talk">{conversation.bubbles(said)}</div></div>')
 
 
-def _the_end(benchmark: Benchmark, sitting: RatingSitting | VotingSitting, page: str, label: str) -> None:
+def _the_end(
+    benchmark: Benchmark, sitting: RatingSitting | VotingSitting, keys: dict[str, Key], page: str, label: str
+) -> None:
     skipped = sitting.total - sitting.done
     text.notice(f"That is all of them{f', but for {skipped:,} that you skipped' if skipped else ''}.", "good")
     with st.container(horizontal=True):
         if st.button(label, type="primary", key="the end"):
             url.go(page, benchmark=benchmark.name, judge="people" if page == "compare" else None)
-        _key("Undo", "U", sitting.undo, not sitting.can_undo)
+        _buttons(keys, "u")
 
 
 @st.fragment
 @shell.reporting()
 def rating(benchmark: Benchmark, sitting: RatingSitting) -> None:
+    answers = {
+        str(key): Key(label, partial(sitting.rate, ONE_TO_FIVE.out_of_ten(key))) for key, label in ANSWERS.items()
+    }
+    keys = _listen(benchmark, sitting, answers)
     current = sitting.current()
     _progress(benchmark, sitting, "rated")
     if current is None:
-        _the_end(benchmark, sitting, "judges", "See which judge agrees")
+        _the_end(benchmark, sitting, keys, "judges", "See which judge agrees")
         return
     drawn, criterion = current
     left, right = st.columns(2, gap="medium")
@@ -82,12 +104,8 @@ def rating(benchmark: Benchmark, sitting: RatingSitting) -> None:
             f'<p class="eq-note">How far is this true of the assistant?</p>'
             f'<p class="eq-asked">{text.escaped(_worded(criterion))}</p>'
         )
-        with st.container(horizontal=True, gap="xsmall"):
-            for key, answer in ANSWERS.items():
-                _key(answer, str(key), partial(sitting.rate, current, ONE_TO_FIVE.out_of_ten(key)))
-        with st.container(horizontal=True, gap="xsmall"):
-            _key("Undo", "U", sitting.undo, not sitting.can_undo)
-            _key("Skip", "S", partial(sitting.skip, drawn))
+        _buttons(keys, "12345")
+        _buttons(keys, "us")
         given = {each: rated.score or 0 for each, rated in drawn.rated_by(sitting.rater).items()}
         text.boxes(text.escaped(_worded(each)) + _state(each, criterion, given) for each in drawn.criteria)
         kinds.of(drawn.item).backstory(drawn.item, True)
@@ -107,16 +125,14 @@ def _state(criterion: str, current: str, given: dict[str, float]) -> str:
 @st.fragment
 @shell.reporting()
 def voting(benchmark: Benchmark, sitting: VotingSitting) -> None:
+    answers = {str(key): Key(label, partial(sitting.vote, choice)) for key, (choice, label) in enumerate(_CHOICES, 1)}
+    keys = _listen(benchmark, sitting, answers)
     meeting = sitting.current()
     _progress(benchmark, sitting, "voted on")
     if meeting is None:
-        _the_end(benchmark, sitting, "compare", "See the win shares")
+        _the_end(benchmark, sitting, keys, "compare", "See the win shares")
         return
-    with st.container(horizontal=True, gap="xsmall"):
-        for key, (choice, label) in enumerate(_CHOICES, 1):
-            _key(label, str(key), partial(sitting.vote, meeting, choice))
-        _key("Undo", "U", sitting.undo, not sitting.can_undo)
-        _key("Skip", "S", partial(sitting.skip, meeting))
+    _buttons(keys, "123us")
     for column, title, side in zip(st.columns(2, gap="medium"), "AB", (meeting.first, meeting.second), strict=True):
         with column:
             text.heading(title)
