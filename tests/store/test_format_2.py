@@ -76,3 +76,17 @@ def test_conversations_open_with_their_feelings_misses_and_choices_and_need_no_c
         "judge talks --judge ours:judge --pairwise",
     ):
         assert (cli(*command.split()).code, server.asked) == (0, [])
+
+
+def test_real_conversations_open_with_their_ratings_votes_and_notes(home, table):
+    """The conversations and all that is said of them are made up."""
+    shutil.copytree(TESTS / "samples/format-2-people", home)
+    assert [(row["model"], row["score"]) for row in table("leaderboard", "tickets")] == [
+        ("rival", 100),
+        ("help-desk", 25),
+    ]
+    assert table("compare", "tickets", "rival", "help-desk", "--pairwise")[0]["win_share"] == 100
+    said = "SELECT role FROM transcripts WHERE model = 'help-desk' AND item = '1' ORDER BY position"
+    assert [row["role"] for row in table("sql", said)] == ["user", "assistant"] * 2
+    assert table("sql", "SELECT tag, note FROM notes") == [{"tag": "curt", "note": "A made-up note."}]
+    assert table("sql", "SELECT winner FROM votes WHERE benchmark = 'the probe'") == [{"winner": "b"}]
