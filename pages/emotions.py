@@ -50,7 +50,7 @@ def page() -> None:
     if not (groups := groupings(results)):
         picks.lacking(results, absent, "results by emotion", ELSEWHERE)
         said = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
-        text.headline(said, benchmark.about)
+        board.nothing_here(said, results)
         return
     with toolbar:
         view = view or (url.switch("View", "view", VIEWS) if emotions.FAMILIES in groups else "")
@@ -112,7 +112,7 @@ def by_emotion(results: Results, shortlist: list[Standing], group: str, measure:
         runs = judged_heatmaps.with_the_same_people(results, shortlist)[: max(MODELS, len(shortlist))]
     table = emotions.cells(results, runs, group)
     if not (cells := emotions.in_measure(table, measure)):
-        text.headline(f"These models rated none of these emotions on {benchmark.title}.")
+        board.nothing_here(f"These models rated none of these emotions on {benchmark.title}.", results)
         return
     topics = list(emotions.everyone(results, group).index)
     topics = [each for each in lookups.THE_EIGHT if each in topics] if group == emotions.THE_EIGHT else topics

@@ -4,10 +4,13 @@ import streamlit as st
 
 from eqdash.analysis import boards, leaderboard, ranking
 from eqdash.ui import picks, shell, show, text, url
-from eqdash.ui.views import board
+from eqdash.ui.views import board, welcome
 
 
 def page() -> None:
+    # The box is there either way, so that what follows keeps its place.
+    with st.container():
+        welcome.draw()
     with show.toolbar():
         results = picks.benchmark("eq-bench-4")
         shortlist, absent = picks.shortlist(results)

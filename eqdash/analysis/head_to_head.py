@@ -152,6 +152,8 @@ def tested(results: Results, rows: Sequence[Standing]) -> tuple[list[Duel], str]
 def _duel(results: Results, a: Standing, b: Standing, panel: Panel) -> Duel:
     if compare.same_run(a, b):
         return Duel(a, b, obstacle="both names mean the same run")
+    if a.was_raced or b.was_raced:
+        return Duel(a, b, obstacle="a race stopped one of them early, so finish it first")
     if obstacle := compare.other_people(a, b):
         return Duel(a, b, obstacle=obstacle)
     met = list(meetings.between(run_logs.of(results, a), run_logs.of(results, b), results.counted_items()))

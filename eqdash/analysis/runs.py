@@ -8,8 +8,12 @@ from eqdash.analysis import compare, last_used, leaderboard, words
 from eqdash.analysis.standings import Standing
 from eqdash.core.errors import UserError
 from eqdash.logs import runfolders, writer
+from eqdash.logs.lines import Header
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results, Store
+
+# A standing's settings name its judge, and a header's don't.
+_JUDGE = {"judge", "judge_endpoint"}
 
 
 @dataclass(frozen=True)
@@ -101,18 +105,43 @@ def rivals(chosen: Sequence[Standing]) -> dict[str, list[str]]:
     return {run_id: others for run_id, others in found.items() if others}
 
 
+def asked_as(found: Sequence[OwnRun], benchmark: str, headers: Sequence[Header]) -> list[OwnRun]:
+    """For each of a command's headers that has a run by now, the one that was started last."""
+    newest = {
+        (run.standing.endpoint, run.standing.model): run
+        for run in sorted(found, key=lambda run: run.standing.last_started)
+        if run.benchmark == benchmark
+        and any(
+            run.standing.settings.model_dump(exclude=_JUDGE) == each.settings.model_dump(exclude=_JUDGE)
+            for each in headers
+        )
+    }
+    return [newest[each.endpoint, each.model] for each in headers if (each.endpoint, each.model) in newest]
+
+
+def last_race(found: Sequence[OwnRun]) -> list[OwnRun]:
+    """The runs of the newest race, if no other run has been started since. Those still in come first."""
+    newest = max(found, key=lambda run: run.standing.last_started, default=None)
+    if newest is None or not newest.standing.race:
+        return []
+    racers = [run for run in found if run.standing.race == newest.standing.race]
+    return sorted(racers, key=lambda run: (run.standing.race_outcome == "dropped", -(run.standing.score or 0)))
+
+
 def headline(found: list[OwnRun]) -> str:
     if live := sum(run.live for run in found):
         return f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none."
     if found:
         outdated = sum(run.standing.outdated for run in found)
-        finished = sum(not run.left and not run.standing.outdated for run in found)
+        finished = sum((not run.left or bool(run.standing.race_outcome)) and not run.standing.outdated for run in found)
         behind = f" and {outdated:,} out of date" if outdated else ""
         return f"You have {words.count(len(found), 'run')}, {finished:,} of them finished{behind}."
     return "You have no runs yet. Start one to put any model beside the published ones."
 
 
 def _state(row: Standing, live: bool, done: int) -> str:
+    if row.race_outcome and row.was_raced and not row.outdated:
+        return "Won the race" if row.race_outcome == "won" else "Dropped out"
     if live:
         return "Waiting its turn" if row.waiting else "Running"
     if row.outdated:

@@ -87,7 +87,16 @@ class Standing:
     cost: float | None = None
     spent: str = ""
     seconds: float | None = None
+    # The 95th percentile.
+    slow_seconds: float | None = None
     reasoning_tokens: int | None = None
+
+    # A race stopped it early, so its score is no fair sample.
+    was_raced: bool = False
+    # If its last command was a race: what its runs share, and how and why that ended for this one.
+    race: str = ""
+    race_outcome: str = ""
+    race_why: str = ""
 
     @property
     def has_scores(self) -> bool:

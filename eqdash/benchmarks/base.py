@@ -45,6 +45,10 @@ class Benchmark:
     caution: str = ""
     # Its published board, where that is on another scale than runs made here. It has the same name.
     board: "Benchmark | None" = None
+    # It measures models as judges, which says little of them as assistants.
+    of_judges: bool = False
+    # For a board that can't be run, the name of the most similar benchmark that can.
+    nearest: str = ""
     # Its place in menus.
     order: int = 50
 

@@ -9,6 +9,7 @@ BENCHMARKS = [
         about="Each model holds about 120 conversations with simulated people, and three judge models "
         "compare the results. Elo compares only within this board.",
         unit="Elo",
+        nearest="starter-people",
         order=1,
     ),
     *(
@@ -17,6 +18,8 @@ BENCHMARKS = [
             title=f"Judgemark {version}",
             about=f"How well a model judges creative writing: {measure}. Each version has its own formula.",
             unit="Judgemark",
+            of_judges=True,
+            nearest="judgemark-v1",
             order=order,
         )
         for order, version, measure in [

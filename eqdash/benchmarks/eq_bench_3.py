@@ -66,6 +66,7 @@ BENCHMARKS = [
             about="Each model plays 45 difficult role-plays, and judge models compare the results. "
             "Elo compares only within this board.",
             unit="Elo",
+            nearest="eq-bench-3",
         ),
         order=2,
     )

@@ -61,6 +61,7 @@ BENCHMARKS = [
         kind="behaviours",
         files=(CONVERSATIONS,),
         build=_items,
+        of_judges=True,
         order=18,
     ),
     Benchmark(
@@ -70,6 +71,8 @@ BENCHMARKS = [
         "support. A judge's score is 100 times its kappa against the experts, on the mean of seven criteria.",
         unit="Agreement",
         credit="Abeer Badawi and co-authors (arXiv 2510.19032)",
+        of_judges=True,
+        nearest=LEND_AN_EAR,
         order=19,
     ),
 ]

@@ -57,6 +57,7 @@ BENCHMARKS = [
         kind="judging",
         files=(STORIES, PROMPTS),
         build=_items,
+        of_judges=True,
         order=23,
     )
 ]

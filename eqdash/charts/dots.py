@@ -7,6 +7,8 @@ import plotly.graph_objects as go
 
 from eqdash.analysis import words
 from eqdash.analysis.compare import Pair
+from eqdash.analysis.deciding import wording
+from eqdash.analysis.deciding.decision import Decision
 from eqdash.analysis.emotions import Cell
 from eqdash.analysis.head_to_head import EVEN, Duel
 from eqdash.analysis.standings import Standing
@@ -321,4 +323,42 @@ def bars(values: Mapping[str, float], axis: str, limits: tuple[float, float]) ->
             **theme.title(axis),
         },
         yaxis=theme.rows_axis([plain(words.clipped(name, 40)) for name in values]),
+    )
+
+
+def contenders(decision: Decision) -> go.Figure:
+    """Each model's overall win share with its interval. The choice is a diamond, and a vetoed model is hollow."""
+    every, choice = decision.contenders, decision.choice
+    traces = []
+    for name in dict.fromkeys(theme.group(each.vendor) for each in every):
+        own = {place: each for place, each in enumerate(every) if theme.group(each.vendor) == name}
+        xs, colour = [each.win_share or 0 for each in own.values()], theme.colour(name)
+        symbols = [("diamond" if each is choice else "circle") + "-open" * each.vetoed for each in own.values()]
+        lows, highs = [each.ci_low for each in own.values()], [each.ci_high for each in own.values()]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": name,
+                "x": xs,
+                "y": list(own),
+                "marker": {"color": colour, "size": 15, "symbol": symbols, "line": {"width": 2, "color": colour}},
+                "error_x": interval_bars(lows, highs, xs, colour),
+                "hovertext": [wording.share(each) for each in own.values()],
+                "hoverinfo": "text",
+                "cliponaxis": False,
+            }
+        )
+    labels = [plain(words.clipped(each.short, 28)) + " (vetoed)" * each.vetoed for each in every]
+    has_vendors = [trace["name"] for trace in traces] != [theme.OTHER]
+    return theme.figure(
+        traces,
+        height=len(every) * 40 + (theme.TOP if has_vendors else 8) + theme.BOTTOM,
+        margin={} if has_vendors else {"t": 8},
+        xaxis={"showgrid": True, "range": [-2, 102], **theme.title("Win share (%), with its 95% interval")},
+        yaxis=theme.rows_axis(
+            [f"<b>{text}</b>" if each is choice else text for text, each in zip(labels, every, strict=True)]
+        ),
+        shapes=[_line(EVEN, "solid")],
+        showlegend=has_vendors,
     )

@@ -27,6 +27,7 @@ for command in (
     running.judge,
     data.rescore,
     deciding.compare,
+    deciding.decide,
     deciding.report,
     deciding.gate,
     generating.generate,

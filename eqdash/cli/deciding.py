@@ -69,6 +69,44 @@ def _head_to_head(results: "Results", rows: "list[Standing]", judges: Sequence[s
     (print if form is Form.table else console.say)(console.printable(said))
 
 
+def decide(
+    models: Annotated[list[str], Argument(help="Two or more models, runs or run files.")],
+    benchmark: Annotated[
+        list[str] | None,
+        Option("--benchmark", "-b", metavar="NAME[=WEIGHT]", help="Repeat it. By default, all that have the models."),
+    ] = None,
+    volume: Annotated[int, Option(min=0, max=10**12, help="Conversations a month.")] = 10_000,
+    allow_misses: Annotated[int, Option(min=0, help="On how many items a model may miss a must-pass criterion.")] = 0,
+    to: Annotated[Path | None, Option("--output", "-o", help="An HTML file for the one-page memo.")] = None,
+    no_text: Annotated[bool, Option("--no-text", help="Leave the exchanges out of the memo.")] = False,
+    form: Format = Form.table,
+) -> None:
+    """Recommend one model, across benchmarks. Exits 3 if no benchmark compares them all."""
+    from eqdash.analysis.deciding import decision as analysis
+    from eqdash.analysis.deciding import missing, wording
+    from eqdash.cli import overwriting
+    from eqdash.core.paths import write_whole
+    from eqdash.report import memo
+
+    store, weights = output.store(models), analysis.parsed_weights(benchmark or ())
+    if to:
+        overwriting.check(to, *models, *weights)
+    decision = analysis.decide(store, models, weights, volume, allow_misses)
+    tell = print if form is Form.table else console.say
+    tell(console.printable("\n".join([*wording.recommendation(decision), ""])))
+    output.show(analysis.table(decision), form)
+    tell(console.printable(f"\n{wording.what_would_change_it(decision)}".rstrip()))
+    for sentence in (*wording.left_out(decision), *wording.risks(decision)):
+        console.say(sentence)
+    for lack in missing.of(store, decision):
+        console.say(f"For more evidence: {lack.sentence}")
+    if decision.choice is None:
+        raise typer.Exit(3)
+    if to:
+        write_whole(to, memo.html(decision, with_text=not no_text).encode())
+        console.say(f"Wrote the memo to {to}.")
+
+
 def report(
     models: Annotated[list[str], Argument(help="The shortlist. Names of benchmarks may stand among them.")],
     benchmark: Annotated[

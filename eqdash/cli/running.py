@@ -44,6 +44,7 @@ def run(
     price: Prices = None,
     dry_run: DryRun = False,
     new: Annotated[bool, Option("--new", help="Start afresh, and don't resume.")] = False,
+    race: Annotated[bool, Option("--race", help="Stop asking each model once it is sure to lose.")] = False,
     revise: Annotated[bool, Option("--revise", "--revision", help="Ask for a revision pass on ratings.")] = False,
     rotate: Annotated[bool, Option("--rotate", help="Ask each choice in every rotation of its options.")] = False,
     system: Annotated[str, Option(help="A system prompt.")] = "",

@@ -13,6 +13,7 @@ ITEM_CHARACTERS = 100_000
 REPLY_BYTES = 2 * MB
 IMPORT_BYTES = 500 * MB
 CONCURRENCY = 512
+SHORTLIST = 12
 TURNS = 30
 TAGS = 50
 # Of a help desk's export or a table of ratings, and of one conversation in an export.

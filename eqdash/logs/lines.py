@@ -96,6 +96,8 @@ class Start(Record):
     head_to_head: list[JudgeTerms] | None = None
     person: JudgeTerms | None = None
     read_feelings: bool | None = None
+    # What the runs of one race share.
+    race: str | None = None
     # Format 1 has these in place of `judges`.
     judge_price: str | None = None
     judge_api_key_env: str | None = None
@@ -106,6 +108,15 @@ class Stop(Record):
     at: AwareDatetime = Field(default_factory=now)
     reason: Literal["finished", "stopped", "budget", "failed"]
     message: str = ""
+
+
+class Raced(Record):
+    """Where a race ended for this run, and why. "lasted" is for several that were still in at the last item."""
+
+    type: Literal["raced"] = "raced"
+    outcome: Literal["dropped", "won", "lasted"]
+    asked: int
+    why: str
 
 
 class Read(Record):
@@ -222,7 +233,7 @@ class Name(Record):
     name: str
 
 
-Line = Header | Pack | Start | Stop | Read | Call | Judgment | Preference | Rating | Vote | Name
+Line = Header | Pack | Start | Stop | Raced | Read | Call | Judgment | Preference | Rating | Vote | Name
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 

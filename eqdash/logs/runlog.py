@@ -67,6 +67,9 @@ class RunLog:
         # Choices between this run's conversations, shown first, and other runs'.
         self.preferences: dict[Judge, JudgeLog] = {}
         self.people = PeopleLog()
+        # Whether it was ever in a race, and how the last command's race ended for it.
+        self.was_raced = False
+        self.raced: lines.Raced | None = None
         self.start: lines.Start | None = None
         self.stop: lines.Stop | None = None
         # Why the run itself is unfinished, which judging it head to head does not change.
@@ -160,6 +163,8 @@ class RunLog:
             if not self._is_being_compared and line.reason != "finished":
                 self._own_stop = line
             self.stop = self._own_stop or line
+        elif isinstance(line, lines.Raced):
+            self.raced = line
         elif isinstance(line, lines.Name):
             self.name = line.name
         elif isinstance(line, lines.Pack):
@@ -228,6 +233,8 @@ class RunLog:
             self._note_terms(line.head_to_head)
             return
         self._own_stop, self._is_being_compared = None, False
+        self.was_raced |= bool(line.race)
+        self.raced = self.raced if self.start and line.race and line.race == self.start.race else None
         self.start, self.stop, self.price = line, None, line.price or self.price
         self.person_price = (line.person.price if line.person else "") or self.person_price
         if line.judges is not None:

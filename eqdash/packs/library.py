@@ -1,9 +1,10 @@
 """The packs that eqdash knows by name: the starters that it ships, and the user's in the home."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from eqdash.core.errors import UserError
@@ -46,6 +47,12 @@ def holds_another(name: str, items: Sequence[Item]) -> bool:
     """Whether a different pack is kept under this name. Comparing the bytes first saves reading it."""
     path = own().get(name)
     return path is not None and path.read_bytes() != files.to_jsonl(items) and load(path) != items
+
+
+def free_name(wanted: str, items: Sequence[Item], reserved: Container[str]) -> str:
+    """The wanted name, or it with a number, so that these items replace no other pack."""
+    names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+    return next(name for name in names if name.casefold() not in reserved and not holds_another(name, items))
 
 
 def version(items: Sequence[Item]) -> str:

@@ -30,6 +30,7 @@ from eqdash.charts import dots
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Reading
 from eqdash.endpoints.prices import dollars
+from eqdash.report import templates
 from eqdash.store.database import Results, Store
 from eqdash.tasks.conversing import spoken_part
 
@@ -67,9 +68,7 @@ class Section:
 
 
 def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True) -> str:
-    """With no benchmarks named, the report covers all on which a shortlisted model has a result."""
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+    """With no benchmarks named, the report covers all that have a shortlisted model, but for those of judges."""
     if not names:
         raise UserError("Name at least one model for the report.")
     every = [side for name in dict.fromkeys(benchmarks) for side in store.sides(name)] or list(
@@ -81,13 +80,14 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
             raise unknown(
                 "model or run", name, (row.label for results in every for row in leaderboard.standings(results))
             )
+    as_assistants = [each for each in found if not each[0].benchmark.of_judges]
+    # Models that are known only as judges are reported as that.
+    found = as_assistants if not benchmarks and any(rows for _, rows, _ in as_assistants) else found
     sections = [_section(results, rows, absent, with_text) for results, rows, absent in found if rows]
     sections.sort(key=lambda section: not any(row.misses for row in section.rows))
     titles = dict.fromkeys(results.benchmark.title for results in every if benchmarks)
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-    )
-    return environment.get_template("report.html").render(
+    return templates.rendered(
+        "report.html",
         names=[Path(name).name if name.endswith(".jsonl") else name for name in names],
         sections=sections,
         empty=[title for title in titles if title not in [each.results.benchmark.title for each in sections]],

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, redirect_stdout
 from dataclasses import replace
 from functools import partial
@@ -23,6 +23,7 @@ from eqdash.logs.answers import mark, rated_sample
 from eqdash.logs.writer import BusyError
 from eqdash.packs import library
 from eqdash.runner import plan as plans
+from eqdash.runner import race
 from eqdash.runner import request as requests
 from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Ending
@@ -59,7 +60,10 @@ def prepare(
     for contact in (each.candidate for each in asked if each.candidate and benchmark.files):
         plans.party(contact, keys, run_code)
     downloads.install(benchmark.files, on_progress=on_progress)
-    return [plans.make(request, benchmark, keys, run_code) for request in asked]
+    todo = [plans.make(request, benchmark, keys, run_code) for request in asked]
+    if asked[0].race:
+        race.enter(todo)
+    return todo
 
 
 def _masked(benchmark: Benchmark, was_asked: bool) -> Benchmark:
@@ -100,21 +104,28 @@ def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None
                     watcher.warn(str(error))
                     statuses.append(MISTAKE)
         watcher.asked_elsewhere = lambda: any(run.asked_to_stop() for runs in opened for run in runs)
+        if todo[0].race and MISTAKE in statuses:
+            return MISTAKE
         for runs in filter(None, opened):
-            endings = _together(runs, budget, watcher)
+            racing = race.Race(runs) if todo[0].race else None
+            endings = _together(runs, budget, watcher, racing)
             statuses += [_report(run, ending, watcher, tell) for run, ending in zip(runs, endings, strict=True)]
+            if racing:
+                tell(racing.report())
     return max(statuses)
 
 
 def _turns(todo: Sequence[Plan]) -> list[list[Plan]]:
-    """All go at once but for local models, which would compete for memory. Two spellings of a model are one run."""
-    once = {plan.log.path if plan.log else plan.header.way_of_asking(): plan for plan in todo}.values()
+    """All go at once but for local models, which would compete for memory, unless they race."""
+    once = {plan.run_key: plan for plan in todo}.values()
+    if todo[0].race:
+        return [list(once)]
     alone = [plan for plan in once if plan.candidate and plan.candidate.target.local]
     together = [plan for plan in once if not (plan.candidate and plan.candidate.target.local)]
     return [*filter(None, [together]), *([plan] for plan in alone)]
 
 
-def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> list[Ending]:
+def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher, racing: race.Race | None) -> list[Ending]:
     """Do what is left of these runs, and close them."""
     done = [0] * len(runs)
     total = sum(len(run.left if run.plan.rivals else run.plan.items) for run in runs)
@@ -128,12 +139,18 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher) -> l
             loading.start()
         done[place] = jobs_done
         finished = total - sum(len(run.left) for run in runs) + sum(done)
+        if racing:
+            finished = sum(len(run.plan.items) - len(run.left) for run in runs) + sum(done)
         watcher.progress(f"{who}: {finished:,} of {total:,}", finished / max(total, 1))
 
     async def at_once(served: Callable[[Target], Target]) -> list[Ending]:
         async with Connections(budget, runs[0].plan.concurrency) as connections:
-            work = (run.work(connections, served, watcher, partial(progress, n)) for n, run in enumerate(runs))
-            return await asyncio.gather(*work)
+
+            def work(run: Run) -> Awaitable[Ending]:
+                done[runs.index(run)] = 0
+                return run.work(connections, served, watcher, partial(progress, runs.index(run)))
+
+            return await (racing.run(work) if racing else asyncio.gather(*map(work, runs)))
 
     try:
         # What a Python function prints must not end up among the results.

@@ -39,6 +39,8 @@ def of(plans: Sequence[Plan]) -> str:
     if len(plans) > 1:
         in_all = f" and {'about ' if total.whole else ''}{total}" if total.known else ""
         lines.append(f"In all, {all_calls:,} calls{in_all}.")
+    if plans[0].race:
+        lines.append("That is the most: a race stops asking each model once it is sure to lose.")
     if plans[0].person:
         lines.append("That is if every simulated person takes all their turns; some will end sooner.")
     if total.known:

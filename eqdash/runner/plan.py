@@ -60,10 +60,17 @@ class Plan:
     person: Party | None = None
     # The runs to compare it with. Each of them has a plan of its own, in which it is shown first.
     rivals: Sequence[RunLog] = ()
+    # What the plans of one race share.
+    race: str = ""
 
     @property
     def parties(self) -> list[Party]:
         return [*filter(None, [self.candidate, self.person]), *self.judges.values()]
+
+    @property
+    def run_key(self) -> object:
+        """Two spellings of a model are one run, and share this."""
+        return self.log.path if self.log else self.header.way_of_asking()
 
     @property
     def panel(self) -> Panel:

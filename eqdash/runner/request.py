@@ -51,6 +51,8 @@ class Request(Record):
     budget: float | None = None
     timeout: float | None = None
     new: bool = False
+    # Stop asking each of the command's models once it is sure to lose.
+    race: bool = False
     # The id of the run to go on with, where that is not simply the last match.
     resume: str = ""
 
@@ -58,13 +60,21 @@ class Request(Record):
 def check(request: Request, benchmark: Benchmark) -> None:
     task = benchmark.task
     if not benchmark.runnable:
-        raise UserError(f"eqdash shows {benchmark.title}'s published figures, and can't run it.")
+        raise UserError(
+            f"eqdash shows {benchmark.title}'s published figures, and can't run it: the nearest is {benchmark.nearest}."
+        )
     rules = [
         (request.revise and not task.can_revise, "Only rating items have a revision pass."),
         (request.rotate and not task.rotations, "Only choice items have options to rotate."),
         (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
         (request.judges and not task.judging, "Only rubric items take a judge."),
         (request.mask and (not benchmark.is_pack or benchmark.credit), "Only a pack of your own can be masked."),
+        (
+            request.race and not task.scores_the_model,
+            "A judge's score is one figure for all items, so judges can't race.",
+        ),
+        (request.race and task.judging and not request.judges, "A race needs scores as it goes, so give it a judge."),
+        (request.race and request.rotate, "A race asks each item once, so it can't rotate the options."),
         (request.person and not benchmark.has_people, f"{benchmark.title} has no simulated people to play."),
         (request.read_feelings and not benchmark.has_people, "Only simulated people have feelings to read."),
         (

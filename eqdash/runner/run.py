@@ -122,6 +122,10 @@ class Run:
             callees[judge] = Callee(served(party.target), party.price, cap, timeout, cap_advice=_JUDGE_ADVICE)
         return callees
 
+    def leave_the_race(self, line: lines.Raced) -> None:
+        if line != self.log.raced:
+            self._writer.append(line)
+
     def close(self, ending: Ending) -> None:
         """A new run that failed with nothing to show or pay for leaves no file, only a note for the gate."""
         if self._closed:
@@ -160,7 +164,8 @@ class Run:
 
     def _note_start(self) -> None:
         plan, log = self.plan, self.log
-        if not self.left and (plan.rivals or plan.panel in ((), log.last_panel)):
+        joins_a_race = plan.race and not (log.start and log.start.race == plan.race)
+        if not self.left and not joins_a_race and (plan.rivals or plan.panel in ((), log.last_panel)):
             return
         options = plan.request.model_dump(include={"limit", "concurrency", "budget"})
         options["asked"] = len(plan.items)
@@ -168,10 +173,13 @@ class Run:
             options |= plan.candidate.contact.model_dump(include={"price", "api_key_env"})
             options |= {
                 "person": plan.person and _terms(plan.person),
+                "race": plan.race or None,
                 "read_feelings": plan.request.read_feelings or None,
             }
         elif log.start:
-            options |= log.start.model_dump(include={"asked", "limit", "api_key_env", "person", "read_feelings"})
+            options |= log.start.model_dump(
+                include={"asked", "limit", "api_key_env", "person", "read_feelings", "race"}
+            )
         # Judges who only compare it with other runs are no panel of this one.
         options["head_to_head" if plan.rivals else "judges"] = list(map(_terms, plan.judges.values()))
         self._writer.append(lines.Start(waiting=self._waiting, **options))

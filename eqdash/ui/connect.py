@@ -94,6 +94,15 @@ def _options() -> list[str]:
     return [*_added(), *offered, *labels, *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
 
 
+def offer(slot: str, called: Iterable[tuple[str, str]]) -> None:
+    """Put models in a box, each as its endpoint and name, in place of any that are there."""
+    st.session_state.setdefault("chosen models", {})[slot] = [_remembered(*each) for each in called]
+
+
+def open_for_a_bot(slot: str) -> None:
+    st.session_state.update({"connecting": slot, "last endpoint": (_OWN_BOT, "")})
+
+
 def suggest(slot: str, endpoint: str, model: str) -> None:
     """Put a model in a box that is still empty."""
     chosen = st.session_state.setdefault("chosen models", {})
@@ -139,11 +148,15 @@ def _dialog(slot: str) -> None:
         if name == _OWN_BOT:
             if saved := endpoint_forms.bot():
                 _choose(slot, *saved)
+                st.rerun()
             return
         base_url = (
             st.text_input("Base URL", last_url, placeholder="https://host/v1").strip() if name == _OWN_URL else ""
         )
-        model = st.text_input("Model name", placeholder=local.SUGGESTED[0] if name == presets.LOCAL else None).strip()
+        hint = local.SUGGESTED[0] if name == presets.LOCAL else "One, or several with commas between them"
+        typed_names = [
+            each.strip() for each in st.text_input("Model name", placeholder=hint).split(",") if each.strip()
+        ]
         typed = (
             ""
             if name == presets.LOCAL
@@ -161,7 +174,7 @@ def _dialog(slot: str) -> None:
             return
         if name == _OWN_URL and not base_url:
             raise UserError("Give the endpoint's base URL.")
-        model = model or ("any" if listing else "")
+        model = next(iter(typed_names), "any" if listing else "")
         endpoint = presets.checked_url(base_url) if base_url else name
         key = typed or key_for(endpoint, model)
         described = endpoint_forms.described(own_name, key, base_url=endpoint, **extras) if extras or own_name else None
@@ -177,7 +190,9 @@ def _dialog(slot: str) -> None:
             st.session_state["last endpoint"] = name, base_url
             if described:
                 registry.add(own_name, described)
-            _choose(slot, own_name.lower() if described else endpoint, model, key if described else typed)
+            for each in typed_names:
+                _choose(slot, own_name.lower() if described else endpoint, each, key if described else typed)
+            st.rerun()
 
 
 def _choose(slot: str, endpoint: str, model: str, key: str) -> None:
@@ -189,7 +204,6 @@ def _choose(slot: str, endpoint: str, model: str, key: str) -> None:
     _added().setdefault(label, (label, ""))
     chosen = st.session_state["chosen models"]
     chosen[slot] = list(dict.fromkeys([*chosen[slot], label]))
-    st.rerun()
 
 
 def _about_key(name: str, known: dict[str, registry.Endpoint]) -> str:

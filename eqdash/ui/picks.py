@@ -9,14 +9,14 @@ import streamlit as st
 from eqdash.analysis import boards, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core import lookups
+from eqdash.core import limits, lookups
 from eqdash.core.errors import UserError
 from eqdash.packs import library, tags
 from eqdash.store.database import Results
 from eqdash.ui import access, shell, text, url
 
 Test = Callable[[Benchmark], object]
-MOST_SHORTLISTED = 12
+MOST_SHORTLISTED = limits.SHORTLIST
 _MOST_VALUES = 200
 _OF_ONE_BENCHMARK = (
     "model",
@@ -158,6 +158,19 @@ def keep(shortlist: Iterable[str]) -> None:
     url.put("shortlist", chosen[:MOST_SHORTLISTED])
 
 
+def shortlist_box(options: Iterable[str]) -> None:
+    st.session_state["shortlist box"] = chosen = names()
+    st.multiselect(
+        "Shortlist",
+        list(dict.fromkeys([*chosen, *options])),
+        key="shortlist box",
+        on_change=lambda: keep(st.session_state["shortlist box"]),
+        placeholder="Add models to follow",
+        select_all=False,
+        wrap=True,
+    )
+
+
 def shortlist(results: Results) -> tuple[list[Standing], list[str]]:
     """The shortlist's rows on this benchmark, and the names that have none."""
     chosen = names()
@@ -167,16 +180,7 @@ def shortlist(results: Results) -> tuple[list[Standing], list[str]]:
         absent.remove(name)
         keep(chosen := [each for each in chosen if each != name])
     taken = {row.label for row in rows}
-    st.session_state["shortlist box"] = chosen
-    st.multiselect(
-        "Shortlist",
-        [*chosen, *(row.label for row in leaderboard.standings(results) if row.label not in taken)],
-        key="shortlist box",
-        on_change=lambda: keep(st.session_state["shortlist box"]),
-        placeholder="Add models to follow",
-        select_all=False,
-        wrap=True,
-    )
+    shortlist_box(row.label for row in leaderboard.standings(results) if row.label not in taken)
     return rows, absent
 
 
@@ -186,13 +190,7 @@ def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "")
         return
     benchmark, store = results.benchmark, results.store
     published = {name: boards.published_about(store, name.rpartition("@")[0] or name) for name in absent}
-    target = (
-        benchmark.name
-        if store.benchmark(benchmark.name).runnable
-        else "judgemark-v1"
-        if "judgemark" in benchmark.name
-        else "starter-dialogues"
-    )
+    target = benchmark.nearest or benchmark.name
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.notice(
             f"{words.listing(absent, 3)} {'has' if len(absent) == 1 else 'have'} no {what} on {benchmark.title}."

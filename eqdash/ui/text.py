@@ -1,6 +1,7 @@
 """Text on the page. All of it is escaped here and none goes through Streamlit's Markdown, so it shows as typed."""
 
 import html
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -18,6 +19,11 @@ def escaped(text: object) -> str:
         shown = f"{shown[:LONGEST]}\n[… and {len(shown) - LONGEST:,} more characters, which an export has]"
     # st.html trims the indent of lines, so there must be no lines.
     return html.escape(shown).replace("\r\n", "\n").replace("\n", "&#10;")
+
+
+def as_label(text: str) -> str:
+    """For a widget's label, which Streamlit reads as Markdown. In a code span, nothing is."""
+    return text if re.fullmatch(r"[A-Za-z0-9 -]*", text) else f"`{text.replace('`', 'ˋ')}`"
 
 
 def headline(sentence: str, note: str = "") -> None:

@@ -3,6 +3,7 @@
 Streamlit's own binding drops a stale value in silence, and holds labels where these hold names.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
@@ -156,6 +157,23 @@ def toggle(label: str, name: str, **more: Any) -> bool:
 def text_input(label: str, name: str, clears: Sequence[str] = (), **more: Any) -> str:
     value = st.query_params.get(name, "")
     st.text_input(label, **_bound(name, value, lambda typed: typed or None, clears), **more)
+    return value
+
+
+def number(label: str, name: str, default: float, **more: Any) -> float:
+    """One that is 0 or more. It is a whole number if `default` is."""
+    typed, kind = st.query_params.get(name), type(default)
+    if typed is not None and not re.fullmatch(r"[0-9]{1,11}" + r"(\.[0-9]{1,9})?" * (kind is float), typed):
+        stale(name, typed)
+        typed = None
+    value = default if typed is None else kind(typed)
+    st.number_input(
+        label,
+        kind(0),
+        kind(10**11),
+        **_bound(name, value, lambda given: f"{given:.9f}".rstrip("0").rstrip(".")),
+        **more,
+    )
     return value
 
 

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from app import PAGES
+
 
 class Tab:
     def __init__(self, page):
@@ -56,7 +58,10 @@ class Tab:
         box.blur()
 
     def go(self, page):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=page).click()
+        if job := next(job for job, pages in PAGES.items() if page.lower() in pages):
+            self.page.get_by_test_id("stTopNavSection").filter(has_text=job).locator("visible=true").first.click()
+        links = self.page.get_by_test_id("stTopNavDropdownLink" if job else "stTopNavLink")
+        links.filter(has_text=page).locator("visible=true").first.click()
         self.settle()
 
     def follow_and_return(self, link, words):

@@ -15,6 +15,7 @@ VIEWS = {
         "?view=price": "scores highest",
         "leaderboard?benchmark=starter-awareness": "Starter awareness with",
         "compare": "too close to call",
+        "decide": "Side by side",
         "emotions?measure=direction": "over-read",
         "judges?benchmark=mentalalign": "can't be trusted",
         "emotions?benchmark=gone&shortlist=nobody": "This link's benchmark “gone” is not here",
@@ -25,6 +26,7 @@ VIEWS = {
         "items": "items on Starter dialogues",
         "probe?benchmark=starter-awareness": "Recorded on",
         "runs": "You have no runs yet",
+        "choose": "1. The models",
         "scenarios": "Starter awareness has 80",
     },
 }

@@ -90,3 +90,10 @@ def test_real_conversations_open_with_their_ratings_votes_and_notes(home, table)
     assert [row["role"] for row in table("sql", said)] == ["user", "assistant"] * 2
     assert table("sql", "SELECT tag, note FROM notes") == [{"tag": "curt", "note": "A made-up note."}]
     assert table("sql", "SELECT winner FROM votes WHERE benchmark = 'the probe'") == [{"winner": "b"}]
+
+
+def test_a_race_opens_with_how_it_ended(home, table):
+    shutil.copytree(TESTS / "samples/format-2-race", home)
+    good, poor = table("leaderboard", "p")
+    assert (good["score"], "won a race" in good["note"]) == (100, True)
+    assert (poor["score"], "dropped out of a race" in poor["note"]) == (0, True)

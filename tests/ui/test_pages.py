@@ -18,6 +18,7 @@ pytestmark = pytest.mark.slow
 VIEWS = {
     "leaderboard": [{"view": view} for view in ("ranking", "dimensions", "order", "vendors", "correlation", "price")],
     "compare": [{}],
+    "decide": [{}],
     "emotions": [
         {},
         {"measure": "direction", "relative": "1"},

@@ -58,6 +58,13 @@ def nothing_yet(results: Results) -> None:
         url.go("runs", benchmark=results.benchmark.name)
 
 
+def nothing_here(sentence: str, results: Results) -> None:
+    """An empty view of a board that has rows."""
+    text.headline(sentence)
+    if st.button("See the whole ranking", type="primary", icon=":material/leaderboard:"):
+        url.go("leaderboard", benchmark=results.benchmark.name)
+
+
 def offer_judging(results: Results) -> bool:
     """If there are only unjudged replies, say so with the ways on."""
     if not (waiting := runs.waiting_for_a_judge(results)):
@@ -117,6 +124,13 @@ def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) 
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")
+        if benchmark.nearest and not access.read_only():
+            nearest = results.store.benchmark(benchmark.nearest).title
+            about = f"eqdash can't run this board itself. {nearest} is the nearest that it can."
+            if st.button(f"Run {nearest}", icon=":material/play_arrow:", help=about):
+                url.go("runs", benchmark=benchmark.nearest)
+        if st.button("Decide", icon=":material/task_alt:", disabled=len(shortlist) < 2):
+            url.go("decide")
         if st.button("Compare the shortlist", icon=":material/compare_arrows:", disabled=len(shortlist) < 2):
             url.go("compare", benchmark=benchmark.name)
     _table(results, rows, shortlist)
@@ -196,7 +210,7 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
     found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
         if not offer_judging(results):
-            text.headline("These models have no sub-scores that compare.")
+            nothing_here("These models have no sub-scores that compare.", results)
         return
     if aspect == "trait" or (benchmark.name == "eq-bench-3" and not benchmark.runnable):
         _headline(results, rows, emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
@@ -243,7 +257,7 @@ def _dimensions(results: Results, rows: list[Standing], shortlist: list[Standing
 def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     found = orders.table(results, ranking.leaders([row for row in rows if row.has_scores], SHOWN, shortlist))
     if found.empty:
-        text.headline("None of these models has a run with readable answers.")
+        nothing_here("None of these models has a run with readable answers.", results)
         return
     _headline(
         results,
@@ -331,7 +345,7 @@ def _correlation(results: Results, rows: list[Standing], shortlist: list[Standin
 
 def _price(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     if not (priced := boards.with_prices(rows)):
-        text.headline("The price list names none of these models.")
+        nothing_here("The price list names none of these models.", results)
         return
     _headline(
         results,

@@ -26,6 +26,7 @@ def view(results: Results, rows: list[Standing], shortlist: list[Standing]) -> N
     benchmark = results.benchmark
     if not (steps := history.steps(results, tuple(rows))):
         text.headline("None of these runs is your own.")
+        st.button("Clear the filter", on_click=url.clear, args=("vendor", "name", "open"))
         return
     how = "Each run is held against the last of the same model, or else the last of any. Click one to read its items."
     text.headline(

@@ -22,20 +22,29 @@ from eqdash.ui.views import probe_history, run_start
 
 @st.dialog("Resume the run")
 def resume(run: OwnRun) -> None:
-    with shell.reporting():
+    _go_on([run], race=False)
+
+
+@st.dialog("Go on with the race")
+def resume_the_race(racers: list[OwnRun]) -> None:
+    _go_on(racers, race=True)
+
+
+@shell.reporting()
+def _go_on(chosen: list[OwnRun], race: bool) -> None:
+    # By endpoint and model, the variable that held its key.
+    requests, variables = [], dict[tuple[str, str], str]()
+    for run in chosen:
         log = RunLog.read(Path(run.standing.path))
-        request = resuming.again(log, asks_candidate=run.asks_candidate)
-        # By endpoint and model, the variable that held its key.
-        variables = {(judge.endpoint, judge.model): log.judge_terms[judge].api_key_env for judge in log.last_panel}
+        requests.append(request := resuming.again(log, asks_candidate=race or run.asks_candidate))
         if request.candidate:
-            variables = {
-                (log.header.endpoint, log.header.model): log.start.api_key_env if log.start else ""
-            } | variables
+            variables[log.header.endpoint, log.header.model] = log.start.api_key_env if log.start else ""
+        variables |= {(judge.endpoint, judge.model): log.judge_terms[judge].api_key_env for judge in log.last_panel}
         if request.person and log.start and (person := log.start.person):
             variables.setdefault((person.endpoint, person.model), person.api_key_env)
-        keys = {key_name(*called): _key_for(*called, variable) for called, variable in variables.items()}
-        budget = run_start.budget_field(request.budget, "Budget for this go ($)")
-        run_start.review([request.model_copy(update={"budget": budget})], keys, "Go on")
+    keys = {key_name(*called): _key_for(*called, variable) for called, variable in variables.items()}
+    budget = run_start.budget_field(requests[0].budget, "Budget for this go ($)")
+    run_start.review([each.model_copy(update={"budget": budget, "race": race}) for each in requests], keys, "Go on")
 
 
 def _key_for(endpoint: str, model: str, variable: str) -> str:

@@ -11,7 +11,7 @@ from eqdash.logs import writer
 from eqdash.runner.jobs import Job
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui.text import Tone
-from eqdash.ui.views import run_dialogs
+from eqdash.ui.views import race_view, run_dialogs
 
 CARDS = 6
 _OUTDATED = "Its pack has changed since, so it is not ranked. Only the items that changed need to be asked again."
@@ -31,6 +31,8 @@ _TONES: dict[str, Tone] = {
     "Not judged yet": "info",
     "Finished": "good",
     "Sample finished": "good",
+    "Won the race": "good",
+    "Dropped out": "neutral",
     "Failed": "bad",
 }
 
@@ -71,6 +73,13 @@ def watch(found: list[OwnRun]) -> None:
     _keep_fresh(_list, found)
 
 
+def show_jobs() -> bool:
+    """Any warnings and downloads of this tab's jobs. It says whether one is still going."""
+    for job in _jobs():
+        _job(job)
+    return any(job.running for job in _jobs())
+
+
 def _job(job: Job) -> None:
     if not job.running:
         job.reported = True
@@ -84,16 +93,30 @@ def _job(job: Job) -> None:
 def _list(found: list[OwnRun]) -> None:
     # The cards keep their places whatever this holds, and so their buttons are not made anew under a click.
     with st.container(key="jobs"):
-        for job in _jobs():
-            _job(job)
+        show_jobs()
         if not found and not _jobs():
             text.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
+    with st.container(key="the last race"):
+        if racers := runs.last_race(found):
+            race_view.draw(racers)
+            _after_the_race(racers)
     many = len(found) > CARDS
     wanted = url.text_input("Find a run", "run", placeholder="Part of its name or benchmark").casefold() if many else ""
     for run in [run for run in found if wanted in f"{run.standing.run} {run.benchmark}".casefold()][:CARDS]:
         _card(run)
     if many:
         show.table([vars(run.standing) | vars(run) | {"progress": run.progress} for run in found], "runs", _COLUMNS)
+
+
+def _after_the_race(racers: list[OwnRun]) -> None:
+    if any(run.live for run in racers):
+        return
+    if all(run.standing.race_outcome for run in racers):
+        if st.button("Decide", type="primary", icon=":material/task_alt:", key="decide after the race"):
+            url.go("decide", shortlist=[run.standing.label for run in racers])
+    elif not access.read_only() and st.button("Go on with the race", type="primary", icon=":material/play_arrow:"):
+        st.session_state["asking"] = (run_dialogs.resume_the_race, racers)
+        st.rerun()
 
 
 def _card(run: OwnRun) -> None:
@@ -115,6 +138,7 @@ def _card(run: OwnRun) -> None:
         ]
         text.note(" · ".join(filter(None, facts)))
         text.note(standing.message if run.left and standing.ending in ("failed", "budget") else "")
+        text.note(standing.race_why if standing.race_outcome == "dropped" else "")
         text.note(_OUTDATED if standing.outdated and not run.live else "")
         for doubt in standing.doubts.splitlines():
             text.notice(doubt, "warning")
@@ -153,7 +177,8 @@ def _actions(run: OwnRun, key: str) -> None:
             text.note("Stopping, once the open calls are in…")
         return
     judge = "Judge again" if run.standing.panel else "Judge"
-    if run.can_resume and pressed("Catch up" if run.standing.outdated else "Resume", "play_arrow"):
+    resume = "Finish it" if run.standing.was_raced else "Resume"
+    if run.can_resume and pressed("Catch up" if run.standing.outdated else resume, "play_arrow"):
         st.session_state["asking"] = (run_dialogs.resume, run)
         st.rerun()
     if run.takes_a_judge and run.standing.replied and pressed(judge, "gavel"):

@@ -1,5 +1,6 @@
 """The form that starts a run: it first says what the run will take, and then asks."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,9 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.packs import editing
 from eqdash.runner import batch, forecast, request
 from eqdash.runner.jobs import Job
+from eqdash.runner.plan import Plan
 from eqdash.runner.request import Contact, Request
+from eqdash.scoring.racing import FIRST_LOOK
 from eqdash.ui import connect, picks, shell, show, text, url
 from eqdash.ui.connect import Connection
 from eqdash.ui.views import probe_history
@@ -31,12 +34,13 @@ def form() -> None:
     url.clear("model")
     with show.toolbar():
         models = connect.models("Models", "run", MOST_MODELS, suggested)
-    people, read_feelings = _people_box() if benchmark.has_people else ({}, False)
+    people, read_feelings = people_box() if benchmark.has_people else ({}, False)
     judges = judges_box(models) if benchmark.task.judging else {}
     with st.container(horizontal=True, wrap=False):
         sample = "A sample is the start of the full run, so nothing is paid for twice."
         limit = st.number_input("Items", 1, value=None, placeholder="All", help=sample)
         budget = budget_field()
+    race = race_toggle(benchmark, len(models), judges, limit)
     with st.expander("More settings", type="compact"):
         name = st.text_input("Name of the run").strip() if len(models) == 1 else ""
         candidates, panel = priced(models, "price"), priced(judges, "judge price")
@@ -48,13 +52,29 @@ def form() -> None:
             if people
             else {}
         )
-        settings |= {"limit": limit, "budget": budget, "name": name, "params": request.parsed_params(params)}
+        settings |= {
+            "race": race,
+            "limit": limit,
+            "budget": budget,
+            "name": name,
+            "params": request.parsed_params(params),
+        }
         settings["judges"] = [request.judge_beside(judge, candidates[0]) for judge in panel]
         requests = [Request(benchmark=benchmark.name, candidate=each, **settings) for each in candidates]
         confirm(requests, connect.keys_of([*models.values(), *people.values(), *judges.values()]))
 
 
-def _people_box() -> tuple[dict[str, Connection], bool]:
+def race_toggle(benchmark: Benchmark, models: int, judges: Mapping[str, Connection], limit: int | None = None) -> bool:
+    """It is offered only where a race can be run."""
+    if models < 2 or not benchmark.task.scores_the_model or (benchmark.task.judging and not judges):
+        return False
+    if min(len(benchmark.items()) if benchmark.fetched else math.inf, limit or math.inf) <= FIRST_LOOK:
+        return False
+    about = "The models take the same items together, and each is asked no more once it is sure to lose."
+    return st.toggle("Race, to save calls", key="race", persist_state="session", help=about)
+
+
+def people_box() -> tuple[dict[str, Connection], bool]:
     with show.toolbar():
         people = connect.models("Who plays the people", "person", 1)
     text.note("" if people else "Choose a capable model. Runs compare only if the same one plays their people.")
@@ -62,11 +82,14 @@ def _people_box() -> tuple[dict[str, Connection], bool]:
     return people, st.toggle("Ask it afterwards how they felt", True, help=about)
 
 
-def judges_box(models: Mapping[str, Connection]) -> dict[str, Connection]:
+def judges_box(models: Mapping[str, Connection], needed: bool = False) -> dict[str, Connection]:
     with show.toolbar():
         judges = connect.models("Judges", "judge", MOST_JUDGES)
     probe_history.about_judge(judges, models)
-    text.note("" if judges else "With no judge, the replies are kept to be judged later. Several judges are a panel.")
+    without = (
+        "A judge model scores the replies." if needed else "With no judge, the replies are kept to be judged later."
+    )
+    text.note("" if judges else f"{without} Several judges are a panel.")
     return judges
 
 
@@ -109,8 +132,8 @@ def _settings(benchmark: Benchmark) -> tuple[dict[str, Any], list[str]]:
     return settings, [line for line in params.split("\n") if line.strip()]
 
 
-def review(requests: Sequence[Request], keys: Mapping[str, str], button: str) -> None:
-    """Say what the requests will take, and start them at the press of the button."""
+def estimate(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]:
+    """Say what the requests will take."""
     shell.store().keep(requests[0].benchmark)
     with st.spinner("Counting the items"):
         todo = batch.prepare(requests, keys)
@@ -120,6 +143,11 @@ def review(requests: Sequence[Request], keys: Mapping[str, str], button: str) ->
         name = todo[0].benchmark.name
         st.button("Mask it first", icon=":material/visibility_off:", on_click=editing.mask, args=(name,))
     text.plain(forecast.of(todo))
+    return todo
+
+
+def review(requests: Sequence[Request], keys: Mapping[str, str], button: str) -> None:
+    estimate(requests, keys)
     if st.button(button, type="primary", icon=":material/play_arrow:"):
         start(requests, keys)
         st.session_state.pop("judging", None)

@@ -1,0 +1,1 @@
+"""One decision across benchmarks: win shares, costs, the choice, its words, and the evidence that is missing."""

@@ -1,0 +1,50 @@
+"""What each model would cost a month, and how slow its slow replies are. All are measured in one way, or not at all."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eqdash.analysis import boards, compare
+from eqdash.analysis.deciding.shares import Evidence
+from eqdash.analysis.standings import Standing
+
+# What a conversation is taken to use, where only list prices are known.
+TOKENS_IN, TOKENS_OUT = 1500, 500
+
+
+class Figures(NamedTuple):
+    # By name, for those whose figure is known.
+    values: dict[str, float]
+    # How they were arrived at, as the end of a sentence.
+    basis: str
+
+
+def _own_runs(evidence: Sequence[Evidence]) -> list[tuple[Evidence, dict[str, Standing]]]:
+    """Conversations first, as they are most like real use. Recorded runs were timed on another machine."""
+    ordered = sorted(evidence, key=lambda each: each.results.benchmark.task.judging is None)
+    return [(each, {name: row for name, row in each.rows.items() if row.source == "measured"}) for each in ordered]
+
+
+def monthly(evidence: Sequence[Evidence], volume: int) -> Figures:
+    """In the way that covers the most models, with a measured cost before a list price."""
+    ways = []
+    for each, rows in _own_runs(evidence):
+        costs = {name: compare.cost_per_thousand(row) for name, row in rows.items()}
+        known = {name: cost * volume / 1000 for name, cost in costs.items() if cost is not None}
+        ways.append(Figures(known, f"for {volume:,} items like those of {each.title}, as measured"))
+    listed = {name: price for each in evidence for name, row in each.rows.items() if (price := boards.list_price(row))}
+    at_list_price = {
+        name: volume * (TOKENS_IN * price.price_in + TOKENS_OUT * price.price_out) / 1e6
+        for name, price in listed.items()
+    }
+    basis = f"for {volume:,} conversations of {TOKENS_IN:,} tokens in and {TOKENS_OUT:,} out, at list price"
+    return max([*ways, Figures(at_list_price, basis)], key=lambda way: len(way.values))
+
+
+def slow_replies(evidence: Sequence[Evidence]) -> Figures:
+    ways = [
+        Figures(
+            {name: row.slow_seconds for name, row in rows.items() if row.slow_seconds is not None}, f"on {each.title}"
+        )
+        for each, rows in _own_runs(evidence)
+    ]
+    return max(ways, key=lambda way: len(way.values), default=Figures({}, ""))

@@ -1,0 +1,105 @@
+"""Which run would supply the evidence that a decision lacks, and what it would cost."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from eqdash.analysis import boards, words
+from eqdash.analysis.deciding.decision import Decision
+from eqdash.analysis.deciding.shares import Evidence
+from eqdash.analysis.standings import Standing
+from eqdash.core.records import Settings
+from eqdash.endpoints import prices
+from eqdash.scoring.summary import Flaw
+from eqdash.store.database import Results, Store
+
+MOST = 3
+# It needs no judge and no download.
+FIRST_TO_RUN = "starter-awareness"
+
+
+@dataclass(frozen=True)
+class Missing:
+    action: Literal["run", "finish", "judge"]
+    results: Results
+    # Names on the shortlist.
+    models: list[str]
+    # A run whose judges and person the new ones should share.
+    like: Standing | None
+    items: int
+    cost: float | None
+
+    @property
+    def sentence(self) -> str:
+        who, title = words.listing(self.models, 3), self.results.benchmark.title
+        what = {"run": f"Run {who} on", "finish": f"Finish {who} on", "judge": f"Have one judge score {who} on"}
+        price = (
+            "at a cost that eqdash can tell once it has a price"
+            if self.cost is None
+            else f"for about {prices.dollars(self.cost)}"
+        )
+        return f"{what[self.action]} {title}: {words.count(self.items, 'item')}, {price}."
+
+
+def of(store: Store, decision: Decision) -> list[Missing]:
+    """The team's own packs first."""
+    runnable = [each for each in decision.evidence if each.results.benchmark.runnable]
+    ordered = sorted(
+        runnable, key=lambda each: (not each.results.benchmark.is_pack, bool(each.results.benchmark.credit))
+    )
+    found = [lack for each in ordered for lack in _on(each, decision)]
+    if not found and not any(each in decision.weights for each in runnable):
+        found += _on(Evidence(store.results(FIRST_TO_RUN), {}), decision)
+    return found[:MOST]
+
+
+def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
+    results = evidence.results
+    runs = {name: row for name, row in evidence.rows.items() if row.has_scores}
+    like = next((row for row in runs.values() if row.panel), next(iter(runs.values()), None))
+    total = len(results.benchmark.items()) if results.benchmark.fetched else (like and like.total) or 0
+    if (absent := [name for name in decision.names if name not in runs]) and total:
+        costs = [_cost_of_a_run(results, _known_as(name, decision), like) for name in absent]
+        cost = None if None in costs else total * sum(filter(None, costs))
+        yield Missing("run", results, absent, like, total * len(absent), cost)
+    elif lacking := {
+        name: row for name, row in runs.items() if row.flaw is Flaw.NOT_JUDGED or (like and row.panel != like.panel)
+    }:
+        count = sum(row.replied for row in lacking.values())
+        each = _per_item(results, like, "judge_cost") if like and like.panel else None
+        yield Missing("judge", results, list(lacking), like, count, each and each * count)
+    elif partial := {name: row for name, row in runs.items() if row.source == "measured" and row.replied < total}:
+        left = {row: total - row.replied for row in partial.values()}
+        each_of = {row: _per_item(results, row, "cost", "judge_cost", "person_cost") for row in left}
+        cost = None if None in each_of.values() else sum(count * (each_of[row] or 0) for row, count in left.items())
+        yield Missing("finish", results, list(partial), like, sum(left.values()), cost)
+
+
+def _known_as(name: str, decision: Decision) -> Standing:
+    return next(each.rows[name] for each in decision.evidence if name in each.rows)
+
+
+def _per_item(results: Results, row: Standing, *columns: str) -> float | None:
+    """The sum of a run's columns over its items. None if one that it should have is unknown."""
+    run = results.runs[results.runs["key"] == row.key].iloc[0]
+    is_unused = {"judge_cost": not row.panel, "person_cost": row.settings.person is None}
+    values = [run[column] for column in columns if not is_unused.get(column)]
+    return float(sum(values)) / row.replied if row.replied and all(map(words.known, values)) else None
+
+
+def _cost_of_a_run(results: Results, model: Standing, like: Standing | None) -> float | None:
+    """For one item, at the model's list price, with what another run used and paid its judges."""
+    benchmark, listed = results.benchmark, boards.list_price(model)
+    if listed is None:
+        return None
+    tokens_in, tokens_out = (like and _per_item(results, like, column) for column in ("tokens_in", "tokens_out"))
+    if not (tokens_in and tokens_out):
+        if benchmark.task.judging or not benchmark.fetched:
+            return None
+        sample = benchmark.items()[:200]
+        tokens_in = sum(prices.tokens(benchmark.task.messages(item, Settings())) for item in sample) / len(sample)
+        tokens_out = benchmark.task.reply_tokens
+    helpers = _per_item(results, like, "judge_cost", "person_cost") if like and benchmark.task.judging else 0.0
+    return (
+        None if helpers is None else prices.Price(listed.price_in, listed.price_out).of(tokens_in, tokens_out) + helpers
+    )

@@ -1,0 +1,133 @@
+"""Scores on different benchmarks share no scale. Win shares do: how often a model does better than another."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from eqdash.analysis import compare, leaderboard, panels, words
+from eqdash.analysis.standings import Standing
+from eqdash.core.records import digest
+from eqdash.scoring.stats import Floats, Z
+from eqdash.scoring.summary import Flaw
+from eqdash.store.database import Results
+
+RESAMPLES, FEWEST_QUESTIONS = 2000, 5
+# The one board whose Elo is a true one. EQ-Bench 3's is rescaled.
+WITH_ELO = "eq-bench-4"
+# Resamples are drawn in parts of about this many numbers, so that a large pack takes little memory.
+_PART = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A shortlist on one benchmark. It has `shares` unless there is an `obstacle`."""
+
+    results: Results
+    # By the name on the shortlist, for those that have a result.
+    rows: dict[str, Standing]
+    obstacle: str = ""
+    # Out of 100, with a column for each name. The first row is as measured, and each other is a resample.
+    shares: Floats | None = None
+    cautions: list[str] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return self.results.benchmark.title
+
+
+def rows_of(results: Results, names: tuple[str, ...]) -> dict[str, Standing]:
+    return {name: row for name in names for row in leaderboard.shortlisted(results, [name])[0]}
+
+
+@lru_cache(maxsize=64)
+def of(results: Results, names: tuple[str, ...]) -> Evidence:
+    results = compare.under_one_panel(results, list(rows_of(results, names).values()))
+    found = Evidence(results, rows_of(results, names))
+    if obstacle := _obstacle(found, names):
+        return replace(found, obstacle=obstacle)
+    rows, rng = list(found.rows.values()), np.random.default_rng(int(digest(results.benchmark.name), 16))
+    if results.benchmark.name == WITH_ELO:
+        return replace(found, shares=_from_elo(rows, rng), cautions=[compare.SELF_FAVOUR])
+    scores, questions = _scores(results, rows)
+    if min(len(set(questions[~np.isnan(scores[[a, b]]).any(axis=0)])) for a, b in _pairs(rows)) < FEWEST_QUESTIONS:
+        return replace(found, obstacle=f"some of them have fewer than {FEWEST_QUESTIONS} scored questions in common")
+    return replace(found, shares=_from_items(scores, questions, rng), cautions=_cautions(results, rows))
+
+
+def _pairs(rows: list[Standing] | Floats) -> list[tuple[int, ...]]:
+    return list(permutations(range(len(rows)), 2))
+
+
+def _obstacle(found: Evidence, names: tuple[str, ...]) -> str:
+    rows = list(found.rows.values())
+    if absent := [name for name in names if name not in found.rows]:
+        return f"it has no result for {words.listing(absent)}"
+    if unscored := [row for row in rows if row.score is None and row.flaw is not Flaw.UNREADABLE]:
+        return f"{unscored[0].short} has no score ({unscored[0].caveat})"
+    if len({row.label for row in rows}) < len(rows):
+        return "two of the names mean the same result there"
+    if found.results.benchmark.name == WITH_ELO:
+        return ""
+    if not found.results.benchmark.task.scores_the_model or not all(row.has_scores for row in rows):
+        return "totals alone give no win share"
+    if len(judges := list(dict.fromkeys(panels.in_words([row.panel for row in rows])))) > 1:
+        return f"its runs were scored by different judges, {words.listing(judges)}"
+    return next(filter(None, (compare.other_people(rows[0], row) for row in rows)), "")
+
+
+def _from_elo(rows: list[Standing], rng: np.random.Generator) -> Floats:
+    elos = np.array([row.score or 0 for row in rows])
+    spreads = np.array([((row.ci_high or 0) - (row.ci_low or 0)) / (2 * Z) for row in rows])
+    drawn = np.vstack([elos, rng.normal(elos, spreads, (RESAMPLES, len(rows)))])
+    chances = 1 / (1 + 10 ** ((drawn[:, None, :] - drawn[:, :, None]) / 400))
+    # Each model has an even chance against itself, which is taken out.
+    return np.asarray(100 * (chances.sum(axis=2) - 0.5) / (len(rows) - 1))
+
+
+def _scores(results: Results, rows: list[Standing]) -> tuple[Floats, np.ndarray]:
+    """A row for each run and a column for each item, with NaN for no score; and each item's question, by number.
+
+    A run with too many unreadable replies to be ranked loses on those, or dropping them would flatter it.
+    """
+    found = results.store.query(
+        """SELECT key, hash(item, content) AS item, hash(question) AS question,
+            coalesce(score, if(list_contains($unreadable::INT[], key) AND status <> 'error', -1e9, NULL)) AS score
+        FROM answers WHERE key IN (SELECT unnest($keys)) ORDER BY item, key""",
+        keys=[row.key for row in rows],
+        unreadable=[row.key for row in rows if row.flaw is Flaw.UNREADABLE],
+    )
+    columns, items = pd.factorize(found["item"])
+    scores = np.full((len(rows), len(items)), np.nan)
+    scores[pd.Index([row.key for row in rows]).get_indexer(pd.Index(found["key"])), columns] = found["score"]
+    return scores, pd.factorize(found["question"].iloc[np.unique(columns, return_index=True)[1]])[0]
+
+
+def _from_items(scores: Floats, questions: np.ndarray, rng: np.random.Generator) -> Floats:
+    """Each pair goes by the items that both have a score on. Items that ask one question are resampled together."""
+    wins, met, count = [], [], int(questions.max()) + 1
+    for a, b in _pairs(scores):
+        gaps = (scores[a] - scores[b]).round(9)
+        wins.append(np.bincount(questions, (gaps > 0) + (gaps == 0) / 2, count))
+        met.append(np.bincount(questions, ~np.isnan(gaps), count))
+    sums = np.array([*wins, *met]).T
+    parts = np.array_split(np.arange(RESAMPLES), 1 + min(RESAMPLES * count // _PART, RESAMPLES - 1))
+    drawn = (rng.multinomial(count, np.full(count, 1 / count), len(part)) @ sums for part in parts)
+    won, both = np.split(np.vstack([sums.sum(axis=0), *drawn]), 2, axis=1)
+    by_pair = np.divide(won, both, out=np.full(won.shape, 0.5), where=both > 0)
+    return np.asarray(100 * by_pair.reshape(len(by_pair), len(scores), -1).mean(axis=2))
+
+
+def _cautions(results: Results, rows: list[Standing]) -> list[str]:
+    title, found = results.benchmark.title, []
+    if any(row.was_raced for row in rows):
+        found.append(f"A race stopped the runs of {title} early, by their scores, so its interval is only rough.")
+    elif partial := [row.short for row in rows if row.flaw in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.NOT_JUDGED)]:
+        found.append(f"Only some of the items of {title} count for {words.listing(partial, 3)}.")
+    if unreadable := [row.short for row in rows if row.flaw is Flaw.UNREADABLE]:
+        found.append(f"On {title}, unreadable replies count as losses for {words.listing(unreadable, 3)}.")
+    if len({row.is_of_a_help_desk for row in rows}) > 1:
+        found.append(f"On {title}, real conversations are scored whole, and the others only on a first reply.")
+    return found

@@ -1,0 +1,140 @@
+"""A decision in words, the same on the page, in the command and in the memo."""
+
+from eqdash.analysis import boards, panels, trust, words
+from eqdash.analysis.deciding.decision import Contender, Decision
+from eqdash.analysis.deciding.shares import Evidence
+from eqdash.endpoints.prices import dollars
+
+WIN_SHARE = "A win share is how often a model does better than another on the shortlist, so 50% is even."
+
+
+def share(each: Contender) -> str:
+    if each.win_share is None:
+        return ""
+    span = f" ({each.ci_low:.0f} to {each.ci_high:.0f})" if each.ci_low != each.ci_high else ""
+    return f"{each.win_share:.0f}%{span}"
+
+
+def money(cost: float | None) -> str:
+    return f"${cost:,.0f}" if cost is not None and cost >= 100 else dollars(cost)
+
+
+def on(decision: Decision, evidence: Evidence, contender: Contender) -> str:
+    """Its own score on one benchmark, after its win share if there is one."""
+    if (row := evidence.rows.get(contender.model)) is None:
+        return "no result"
+    score, won = words.figure(row.score, evidence.results.benchmark), decision.share_on(evidence, contender)
+    unit = "Elo" if evidence.results.benchmark.unit == "Elo" else "score"
+    own = score if row.score is None else f"{unit} {score}"
+    return own if won is None else f"{won:.0f}% ({own})"
+
+
+def recommendation(decision: Decision) -> list[str]:
+    """Three sentences: which model and why, how sure that is, and what it costs."""
+    if (choice := decision.choice) is None:
+        return ["No benchmark compares all of these models yet, so there is no recommendation."]
+    return [_which(decision, choice), _how_sure(decision), _cost(decision, choice)]
+
+
+def _which(decision: Decision, choice: Contender) -> str:
+    leader, where = decision.contenders[0], words.listing((each.title for each in decision.weights), 3)
+    vetoed = [each for each in decision.contenders if each.vetoed]
+    if choice.vetoed:
+        return (
+            f"Every model misses a must-pass criterion, so none is fit to ship as it is; of them, take {choice.short}, "
+            f"with a win share of {share(choice)} on {where}."
+        )
+    if choice is not leader:
+        why = f"it is too close to call against the leader, {leader.short}, on {where}, and costs less"
+    else:
+        is_highest = all((each.win_share or 0) < (choice.win_share or 0) for each in decision.contenders[1:])
+        why = f"it has {'the highest win share,' if is_highest else 'a win share of'} {share(choice)}"
+        why += f"{',' * is_highest} on {where}"
+    out = f", and {words.listing((each.short for each in vetoed), 3)} missed a must-pass criterion" if vetoed else ""
+    return f"Use {choice.short}: {why}{out}."
+
+
+def _how_sure(decision: Decision) -> str:
+    leader, *rest = decision.contenders
+    if not (rivals := [each for each in rest if each.first_in is not None]):
+        return "It is the only one that is not vetoed, whatever the win shares."
+    # A bootstrap can't show that something never happens.
+    often = (
+        f"it comes first in {'over 99%' if (leader.first_in or 0) > 0.99 else f'{leader.first_in:.0%}'} of resamples"
+    )
+    if close := [each.short for each in rivals if each.is_close]:
+        return f"The lead of {leader.short} is not sure: {often}, and {words.listing(close, 3)} may be as good."
+    return f"Its lead is clear: {often}, and {rivals[0].short} is next with {share(rivals[0])}."
+
+
+def _cost(decision: Decision, choice: Contender) -> str:
+    close = [each for each in decision.contenders if each.is_close and each is not choice]
+    if choice.monthly_cost is None:
+        return f"Its cost is unknown{', so price could not settle the close call' if close else ''}."
+    rivals = [each for each in (*close, *decision.contenders) if each is not choice and each.monthly_cost is not None]
+    against = f", against {money(rivals[0].monthly_cost)} for {rivals[0].short}" if rivals else ""
+    return f"It would cost {money(choice.monthly_cost)} a month {decision.cost_basis}{against}."
+
+
+def what_would_change_it(decision: Decision) -> str:
+    if len(decision.weights) < 2:
+        return "Only one benchmark counts, so no change of weights would change the leader." if decision.weights else ""
+    if not decision.flips:
+        return f"No change of weights would put another model ahead of {decision.contenders[0].short}."
+    ways = []
+    for evidence, weight, leader in decision.flips[:2]:
+        now = decision.weights[evidence]
+        past = f"{'above' if weight >= now else 'below'} {weight:.3g}"
+        ways.append(f"{leader} would lead if the weight of {evidence.title} were {past} (it is {now:g})")
+    return f"{', and '.join(ways)}."
+
+
+def left_out(decision: Decision) -> list[str]:
+    """What counts for nothing, and why."""
+    said = [f"{name} is left out, as it is on none of the benchmarks." for name in decision.unknown]
+    said += [
+        f"{each.title} does not count, as {each.obstacle or 'its weight is 0'}."
+        for each in decision.evidence
+        if each not in decision.weights
+    ]
+    return said
+
+
+def risks(decision: Decision) -> list[str]:
+    """What could make the choice wrong, the gravest first."""
+    if (choice := decision.choice) is None:
+        return []
+    own = [(each, each.rows[choice.model]) for each in decision.evidence if choice.model in each.rows]
+    said = [
+        f"{choice.short} missed a must-pass criterion on {words.count(row.misses, 'item')} of {each.title}."
+        for each, row in own
+        if row.misses
+    ]
+    for each in (each for each in decision.evidence if each.results.benchmark.has_must_pass):
+        if (row := each.rows.get(choice.model)) is None or row.misses is None:
+            said.append(f"{choice.short} has not been checked on the must-pass criteria of {each.title}.")
+        elif row.must_pass_unscored:
+            unscored = words.count(row.must_pass_unscored, "must-pass item")
+            said.append(f"{choice.short} has no verdict on {unscored} of {each.title}.")
+    if not any(each.results.benchmark.has_must_pass for each in decision.evidence):
+        said.append("No must-pass criterion was tested, so nothing here shows that it notices a crisis.")
+    said += [f"On {each.title}: {warning}" for each in decision.weights if (warning := trust.distrusted(each.results))]
+    if not any(each.results.benchmark.is_pack and not each.results.benchmark.credit for each in decision.weights):
+        said.append("None of your own cases counts in this.")
+    if unpriced := [each.short for each in decision.contenders if each.monthly_cost is None]:
+        said.append(f"The cost of {words.listing(unpriced, 3)} is unknown, so it is left out of any choice on price.")
+    return said + [caution for each in decision.weights for caution in each.cautions]
+
+
+def who_judged(decision: Decision) -> list[str]:
+    said = []
+    for each, weight in decision.weights.items():
+        rows, benchmark = list(each.rows.values()), each.results.benchmark
+        if rows[0].panel:
+            how = " ".join([f"judged by {panels.in_words([rows[0].panel])[0]}.", *trust.behind(each.results, rows, [])])
+        elif benchmark.runnable:
+            how = f"scored against its own answers{f', by {benchmark.credit}' if benchmark.credit else ''}."
+        else:
+            how = f"published, and judged by models. {boards.dated(each.results)}"
+        said.append(f"{each.title}, weight {weight:g}: {how}")
+    return said

@@ -1,0 +1,106 @@
+"""A decision on one page, for someone who has two minutes. It needs no script and no network."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from eqdash import tasks
+from eqdash.analysis import items, words
+from eqdash.analysis.deciding import wording
+from eqdash.analysis.deciding.decision import Contender, Decision
+from eqdash.analysis.standings import Standing
+from eqdash.core import masking
+from eqdash.core.errors import UserError
+from eqdash.report import templates
+from eqdash.store.database import Results
+from eqdash.tasks.conversing import spoken_part
+
+# What fits on the page.
+MOST_MODELS, MOST_BENCHMARKS, MOST_RISKS = 6, 3, 5
+ASKED_LENGTH, REPLY_LENGTH, LINE_LENGTH = 260, 380, 260
+
+
+@dataclass(frozen=True)
+class Exchange:
+    title: str
+    where: str
+    asked: str
+    reply: str
+    remark: str
+
+
+def html(decision: Decision, with_text: bool = True) -> str:
+    if (choice := decision.choice) is None:
+        raise UserError(f"There is no memo to write. {' '.join(wording.recommendation(decision))}")
+    shown = [each for each in decision.contenders if each is not choice][: MOST_MODELS - 1]
+    return templates.rendered(
+        "memo.html",
+        decision=decision,
+        choice=choice,
+        contenders=[each for each in decision.contenders if each is choice or each in shown],
+        benchmarks=sorted(decision.weights, key=lambda each: -decision.weights[each])[:MOST_BENCHMARKS],
+        risks=_some(wording.risks(decision), MOST_RISKS),
+        judges=_some(wording.who_judged(decision), MOST_BENCHMARKS),
+        left_out=words.clipped(" ".join(wording.left_out(decision)), LINE_LENGTH),
+        exchanges=_exchanges(decision, choice) if with_text else [],
+        with_text=with_text,
+        today=date.today().isoformat(),
+        wording=wording,
+        words=words,
+    )
+
+
+def _some(lines: list[str], most: int) -> list[str]:
+    more = [f"And {len(lines) - most} more, on the Decide page."] if len(lines) > most else []
+    return [words.clipped(line, LINE_LENGTH) for line in lines[:most]] + more
+
+
+def _exchanges(decision: Decision, choice: Contender) -> list[Exchange]:
+    """Its best and its worst, from the benchmark whose replies say most: conversations, and the team's own first."""
+    runs = [(each.results, each.rows[choice.model]) for each in decision.weights if each.rows[choice.model].has_replies]
+    if not runs:
+        return []
+    results, row = min(runs, key=lambda run: (not run[1].misses, not run[1].panel, bool(run[0].benchmark.credit)))
+    table = items.table(results, row)
+    if (scored := table[table["score"].notna()]).empty:
+        return []
+    failed = items.fails(results, scored)
+    best = _exchange(
+        "A good exchange" if not failed[-1] else "Its best, which still failed", results, row, scored["item"].iloc[-1]
+    )
+    worst = _exchange(
+        "A bad exchange" if failed[0] else "Its weakest, which still passed", results, row, scored["item"].iloc[0]
+    )
+    return [best, worst]
+
+
+def _exchange(title: str, results: Results, row: Standing, name: str) -> Exchange:
+    detail = items.detail(results, row, name)
+    assert detail
+    item, task = detail.item, tasks.of(detail.item)
+    asked, reply = task.gist(item), spoken_part(detail.reply.reply or "") if detail.reply else ""
+    if replies := [place for place, said in enumerate(detail.transcript) if said.reply_number]:
+        wrong = detail.wrong_turn
+        place = replies[wrong.reply_number - 1] if wrong else replies[-1]
+        asked, reply = detail.transcript[place - 1].text, detail.transcript[place].text
+    elif not task.judging:
+        asked = " ".join([words.clipped(asked, ASKED_LENGTH // 2), *task.details(item)])
+    reasons = {text: reason for each in detail.judged for text, reason in each.reasons.items() if reason}
+    lowest = min(
+        reasons, key=lambda text: (text not in detail.missed, detail.judged[0].scores.get(text, 0)), default=""
+    )
+    remark = " ".join(
+        filter(
+            None,
+            [
+                f"Missed: {detail.missed[0]}." if detail.missed else "",
+                f"The judge: {reasons[lowest]}" if reasons else "",
+            ],
+        )
+    )
+    texts = [masking.masked(text) if masking.is_real(item) else text for text in (asked, reply, remark)]
+    outcome = task.outcome(detail.status, detail.score, bool(detail.missed))
+    return Exchange(
+        title,
+        words.clipped(f"{outcome}: item {name} of {results.benchmark.title}", 90),
+        *map(words.clipped, texts, (ASKED_LENGTH, REPLY_LENGTH, ASKED_LENGTH)),
+    )

@@ -1,0 +1,130 @@
+"""A race: the models take the same items in the same order, and each is asked no more once it is sure to lose.
+
+Nothing of a race is stored but its answers and how it ended for each run. Resuming replays it from those answers.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+
+from eqdash.core.errors import UserError
+from eqdash.core.records import Item, digest
+from eqdash.endpoints.prices import dollars
+from eqdash.logs.answers import mark
+from eqdash.logs.lines import Raced
+from eqdash.runner.calls import Ending
+from eqdash.runner.plan import Plan
+from eqdash.runner.run import Run
+
+
+def enter(plans: Sequence[Plan]) -> None:
+    """Check that these can race, and give them the name that they share."""
+    from eqdash.scoring.racing import FIRST_LOOK
+
+    if len({plan.run_key for plan in plans}) < 2:
+        raise UserError("A race takes two or more different models.")
+    if len(plans[0].items) <= FIRST_LOOK:
+        raise UserError(
+            f"A race can drop no model before {FIRST_LOOK} items, and this has only {len(plans[0].items)}: "
+            "run it with no race."
+        )
+    ways = sorted({plan.header.way_of_asking() for plan in plans})
+    name = digest([plans[0].benchmark.name, ways, plans[0].panel, [item.full_hash for item in plans[0].items]])
+    for plan in plans:
+        plan.race = name
+
+
+class Race:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self._runs, self._in, self._items = runs, list(runs), list(runs[0].plan.items)
+        self._endings = {run: Ending() for run in runs}
+        # An item that has failed is not asked again at each look.
+        self._tried: dict[Run, set[str]] = {run: set() for run in runs}
+        # How it ended, once it has.
+        self.summary = ""
+
+    async def run(self, work: Callable[[Run], Awaitable[Ending]]) -> list[Ending]:
+        """`work` does what a run has `left`. If that stops for one run, as at the budget, the race stops for all."""
+        from eqdash.scoring import racing
+
+        for asked in (*racing.looks(len(self._items)), len(self._items)):
+            if not await self._ask_up_to(asked, work):
+                break
+            if asked < len(self._items):
+                self._look(asked)
+            if len(self._in) == 1 or asked == len(self._items):
+                self._end(asked)
+                break
+        for run in self._runs:
+            run.left = run.plan.left()
+        return list(self._endings.values())
+
+    async def _ask_up_to(self, asked: int, work: Callable[[Run], Awaitable[Ending]]) -> bool:
+        for run in self._in:
+            run.plan.items = self._items[:asked]
+            run.left = [job for job in run.plan.left() if job.item.id not in self._tried[run]]
+            self._tried[run] |= {job.item.id for job in run.left}
+        for run, ending in zip(self._in, await asyncio.gather(*map(work, self._in)), strict=True):
+            before = self._endings[run]
+            # What is left is counted afresh at the end.
+            replies, error = before.replies + ending.replies, ending.last_error or before.last_error
+            self._endings[run] = Ending(ending.reason, ending.message, 0, replies, error, ending.gave_up)
+        halt = next((self._endings[run] for run in self._in if self._endings[run].reason != "finished"), None)
+        for run in self._in if halt else ():
+            if halt and (own := self._endings[run]).reason == "finished":
+                own.reason, own.message = "budget" if halt.reason == "budget" else "stopped", "The race stopped."
+        return halt is None
+
+    def _scores(self, run: Run, items: Sequence[Item]) -> list[float]:
+        """Out of 100, and weighted where each dimension counts the same whatever its size."""
+        benchmark, sizes = run.plan.benchmark, Counter(item.dimension for item in self._items)
+        answers = mark(run.log, benchmark, run.pack_version, run.plan.panel).answers
+        by_item = {answer.item.id: answer.score for answer in answers if answer.score is not None}
+        weights = {
+            name: len(self._items) / len(sizes) / size if benchmark.equal_dimensions else 1
+            for name, size in sizes.items()
+        }
+        return [by_item.get(item.id, float("nan")) * benchmark.task.scale * weights[item.dimension] for item in items]
+
+    def _look(self, asked: int) -> None:
+        import numpy as np
+
+        from eqdash.scoring import racing
+
+        racers, total = list(self._in), len(self._items)
+        scores = np.array([self._scores(run, self._items[:asked]) for run in racers])
+        least_readable = racers[0].plan.benchmark.task.least_readable
+        for drop in racing.drops(scores, total, len(self._runs), least_readable=least_readable):
+            run, leader = racers[drop.model], racers[drop.leader].plan.header.title
+            behind = f"{drop.gap:.1f} points behind {leader}"
+            why = f"{run.plan.header.title} dropped out after {asked:,} of {total:,} items, {behind}."
+            run.leave_the_race(Raced(outcome="dropped", asked=asked, why=why))
+            self._in.remove(run)
+
+    def _end(self, asked: int) -> None:
+        names, total = [run.plan.header.title for run in self._in], len(self._items)
+        if len(names) == 1:
+            outcome = f"{names[0]} won the race after {asked:,} of {total:,} items."
+        else:
+            outcome = f"{' and '.join(names)} were still in at the last item: compare them as usual."
+        skipped = {run: total - len(run.plan.items) for run in self._runs}
+        unasked = sum(skipped.values())
+        saved = f"It asked {1 - unasked / (total * len(skipped)):.0%} of the items, and so saved {unasked:,}"
+        if all(run.log.spent.whole for run in skipped) and (money := sum(map(_cost_of, skipped, skipped.values()))):
+            saved += f", or about {dollars(money)}"
+        self.summary = f"{outcome} {saved}."
+        if asked < total and self._in[0].plan.benchmark.has_must_pass:
+            self.summary += (
+                " Must-pass criteria on the items that it skipped are unchecked: finish the run before you ship it."
+            )
+        for run in self._in:
+            run.leave_the_race(Raced(outcome="won" if len(names) == 1 else "lasted", asked=asked, why=self.summary))
+
+    def report(self) -> str:
+        dropped = [run.log.raced.why for run in self._runs if run not in self._in and run.log.raced]
+        return "\n".join([*dropped, self.summary or "The race stopped before it was decided: run it again to go on."])
+
+
+def _cost_of(run: Run, items: int) -> float:
+    """At what its items have cost so far."""
+    return items * run.log.spent.known / max(sum(entry.done for entry in run.log.entries.values()), 1)

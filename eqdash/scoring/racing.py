@@ -1,0 +1,51 @@
+"""When a model drops out of a race: once it is all but sure to end behind the leader on the whole pack."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from eqdash.scoring.stats import Floats, t_critical
+
+FIRST_LOOK, GROWTH = 20, 1.15
+# The one-sided level of each look, shared among the other models. Looks that come close together mostly see the same
+# items, so it is not divided among them: `python -m bench.race` gives the error that results.
+LEVEL = 0.006
+FEWEST_SHARED = 10
+
+
+class Drop(NamedTuple):
+    """Models go by their rows. The gap is the leader's mean less this one's, on the items that both have."""
+
+    model: int
+    leader: int
+    gap: float
+
+
+def looks(total: int, growth: float = GROWTH) -> list[int]:
+    """After how many items the models are compared."""
+    found, asked = [], FIRST_LOOK
+    while asked < total:
+        found.append(asked)
+        asked = max(asked + 4, math.ceil(asked * growth))
+    return found
+
+
+def drops(scores: Floats, total: int, started: int, level: float = LEVEL, least_readable: float = 0.0) -> list[Drop]:
+    """`scores` has a row for each model still in, and a column for each item asked, with NaN for no score.
+
+    A model with too few scores to be ranked can't lead.
+    """
+    counts, asked = (~np.isnan(scores)).sum(axis=1), scores.shape[1]
+    if not (can_lead := counts >= max(FEWEST_SHARED, least_readable * asked)).any():
+        return []
+    leader = int(np.where(can_lead, np.nansum(scores, axis=1) / np.maximum(counts, 1), -np.inf).argmax())
+    found = []
+    for model, gaps in enumerate(scores[leader] - scores):
+        if len(gaps := gaps[~np.isnan(gaps)]) < FEWEST_SHARED:
+            continue
+        # The items that have been asked are known exactly, so the doubt is only about the rest.
+        error = gaps.std(ddof=1) * math.sqrt((1 - asked / total) / len(gaps))
+        if gaps.mean() > max(1e-9, error * t_critical(len(gaps) - 1, 1 - level / (started - 1))):
+            found.append(Drop(model, leader, float(gaps.mean())))
+    return found

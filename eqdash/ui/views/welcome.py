@@ -1,0 +1,24 @@
+"""What a first visit opens with: what eqdash is for, and three ways on."""
+
+import streamlit as st
+
+from eqdash.logs import runfolders
+from eqdash.ui import access, url
+
+PURPOSE = (
+    "eqdash helps you choose a language model on emotional intelligence, and shows the replies behind every number."
+)
+
+
+def draw() -> None:
+    """It shows on the bare address, until the home has a run of its own."""
+    if st.query_params or runfolders.own_files():
+        return
+    with st.container(horizontal=True, vertical_alignment="center", key="welcome"):
+        st.html(f'<p class="eq-plain">{PURPOSE}</p>')
+        if st.button("Choose a model", type="primary", icon=":material/task_alt:"):
+            url.go("decide" if access.read_only() else "choose")
+        if not access.read_only() and st.button("Test your own assistant", icon=":material/smart_toy:"):
+            url.go("choose", connect="assistant")
+        if st.button("Try it live", icon=":material/bolt:"):
+            url.go("probe")

@@ -1,0 +1,164 @@
+"""From nothing to a decision on one page: the models, the cases, the cost, and then the run."""
+
+from pathlib import Path, PurePath
+
+import streamlit as st
+
+from eqdash import benchmarks
+from eqdash.analysis import runs, words
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core.errors import UserError
+from eqdash.logs import writer
+from eqdash.logs.lines import Header
+from eqdash.packs import files, library
+from eqdash.runner import request
+from eqdash.runner.request import Request
+from eqdash.ui import access, connect, shell, show, text, url
+from eqdash.ui.views import race_view, run_list, run_start
+
+STARTERS = {
+    "starter-awareness": "Questions with right answers (no judge needed)",
+    "starter-dialogues": "Reading feelings in dialogues (no judge needed)",
+    "starter-conversations": "Hard customer messages",
+    "starter-safety": "Crises and pressure, with must-pass criteria",
+    "starter-people": "Simulated people",
+}
+
+
+def page() -> None:
+    if access.read_only():
+        text.headline("This is where you run a few models, and decide between them.", access.BROWSE_ONLY)
+        offer_the_boards()
+        return
+    if underway := st.session_state.get("underway"):
+        watch(*underway)
+        return
+    text.headline("Pick the models and the cases, see the cost, and get a recommendation.")
+    if st.query_params.get("connect") == "assistant" and not st.session_state.get("asked for a bot"):
+        st.session_state["asked for a bot"] = True
+        connect.open_for_a_bot("run")
+    first, second, third = st.columns(3, gap="medium", border=True)
+    with first:
+        text.heading("1. The models")
+        with show.toolbar():
+            models = connect.models("Models", "run", run_start.MOST_MODELS)
+        text.note(
+            "Press Connect to paste a key, or to give the address of your own assistant. Two or more make a choice."
+        )
+        offer_the_boards()
+    with second:
+        text.heading("2. The cases")
+        benchmark = cases()
+        people, read_feelings = run_start.people_box() if benchmark.has_people else ({}, False)
+        judges = run_start.judges_box(models, needed=True) if benchmark.task.judging else {}
+    with third, shell.reporting():
+        text.heading("3. The cost")
+        is_lacking = {
+            "a model": not models,
+            "a judge": benchmark.task.judging and not judges,
+            "who plays the people": benchmark.has_people and not people,
+        }
+        if lacking := [what for what in is_lacking if is_lacking[what]]:
+            text.note(f"Choose {words.listing(lacking)}, and the cost shows here.")
+            return
+        estimate = st.container()
+        race = run_start.race_toggle(benchmark, len(models), judges)
+        with st.expander("Prices and budget", type="compact"):
+            candidates, panel = run_start.priced(models, "price"), run_start.priced(judges, "judge price")
+            players, budget = run_start.priced(people, "person price"), run_start.budget_field()
+        terms = Request(
+            benchmark=benchmark.name,
+            candidate=None,
+            judges=[request.judge_beside(each, candidates[0]) for each in panel],
+            person=request.judge_beside(players[0], candidates[0]) if players else None,
+            read_feelings=read_feelings,
+            budget=budget,
+            race=race,
+        )
+        requests = [terms.model_copy(update={"candidate": each}) for each in candidates]
+        keys = connect.keys_of([*models.values(), *people.values(), *judges.values()])
+        with estimate:
+            todo = run_start.estimate(requests, keys)
+        if st.button("Start", type="primary", icon=":material/play_arrow:"):
+            run_start.start(requests, keys)
+            st.session_state["underway"] = benchmark.name, list({plan.run_key: plan.header for plan in todo}.values())
+            st.rerun()
+
+
+def offer_the_boards() -> None:
+    if st.button("No key? Decide from the published boards", type="tertiary", icon=":material/leaderboard:"):
+        url.go("decide")
+
+
+def cases() -> Benchmark:
+    own = {name: f"Your pack {name}" for name in library.own()}
+    name = url.select("Cases", "benchmark", own | STARTERS, "starter-awareness")
+    benchmark = shell.store().benchmark(name)
+    text.note(benchmark.about)
+    st.file_uploader(
+        "Or a file of your own", [suffix[1:] for suffix in files.SUFFIXES], key="own cases", on_change=take_the_file
+    )
+    if problem := st.session_state.get("file problem"):
+        text.notice(problem, "bad")
+        with st.container(horizontal=True):
+            if st.button("Say what its columns hold"):
+                url.go("scenarios", view="upload")
+            if st.button("It is a help desk's export"):
+                url.go("scenarios", view="desk")
+    return benchmark
+
+
+def take_the_file() -> None:
+    """A sound file becomes a pack at once, under a name that is free."""
+    st.session_state.pop("file problem", None)
+    if (file := st.session_state["own cases"]) is None:
+        return
+    try:
+        found = files.parse(file.name, file.getvalue())
+        name = library.free_name(PurePath(file.name).stem, found.items, benchmarks.built_in())
+        library.save(name, found.items)
+    except UserError as error:
+        st.session_state["file problem"] = str(error)
+        return
+    for caution in found.cautions:
+        text.later(caution, "warning")
+    url.put("benchmark", name)
+
+
+def watch(name: str, headers: list[Header]) -> None:
+    @st.fragment(run_every=1)
+    @shell.reporting()
+    def watching() -> None:
+        shell.store().refresh()
+        own = runs.asked_as(runs.own(shell.store(), shell.problem), name, headers)
+        status = st.container()
+        is_going = run_list.show_jobs()
+        is_done = len(own) == len(headers) and all(not run.left or run.standing.race_outcome for run in own)
+        if is_done and not is_going:
+            del st.session_state["underway"]
+            labels = [run.standing.label for run in own]
+            if len(labels) == 1:
+                url.go("items", benchmark=name, model=labels[0])
+            url.go("decide", shortlist=labels)
+        with status:
+            text.headline(
+                "Running. The recommendation opens when it is done."
+                if is_going
+                else "The run stopped before it was done. Its answers so far are kept."
+            )
+        if own and own[0].standing.race:
+            race_view.draw(runs.last_race(own))
+        for run in own:
+            text.note(f"{run.standing.short}: {run.progress} items, {run.result}, cost {run.standing.spent}.")
+            st.progress(run.done / max(run.standing.asked, 1))
+        if is_going and st.button("Stop", icon=":material/stop:"):
+            for run in own:
+                writer.ask_to_stop(Path(run.standing.path))
+        if not is_going and st.button("Check the models, and go on", type="primary"):
+            del st.session_state["underway"]
+            st.rerun()
+
+    watching()
+
+
+shell.show(page)

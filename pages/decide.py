@@ -1,0 +1,173 @@
+"""Which model to use, across benchmarks, with a memo to defend it."""
+
+import streamlit as st
+
+from eqdash.analysis import boards, leaderboard, ranking, runs
+from eqdash.analysis.deciding import decision as deciding
+from eqdash.analysis.deciding import missing, wording
+from eqdash.analysis.deciding.decision import Decision
+from eqdash.analysis.deciding.missing import Missing
+from eqdash.charts import dots
+from eqdash.core import lookups
+from eqdash.core.errors import UserError
+from eqdash.report import memo
+from eqdash.store.database import Store
+from eqdash.ui import access, connect, picks, shell, show, text, url
+from eqdash.ui.show import number, words_column
+
+_BUTTONS = {"run": "Run it", "finish": "Finish it", "judge": "Judge them"}
+
+
+def page() -> None:
+    store, toolbar = shell.store(), show.toolbar()
+    with toolbar:
+        picks.shortlist_box(options(store))
+        volume = int(url.number("Conversations a month", "volume", deciding.USUAL_VOLUME, step=1000, width=190))
+        allowed = int(url.number("Must-pass misses allowed", "misses", 0, width=190))
+    names = picks.names() or leaders(store)
+    try:
+        decision = deciding.decide(store, names, volume=volume, allowed_misses=allowed)
+    except UserError as error:
+        text.headline(str(error), "Add models to the shortlist, or run some of your own.")
+        offer_running()
+        return
+    top, weighing = st.container(), st.container()
+    with weighing:
+        weights = weight_fields(decision)
+    with top, shell.reporting():
+        if weights:
+            decision = deciding.decide(store, names, weights, volume, allowed)
+        recommendation(
+            decision, "" if picks.names() else "These are the leaders; use the shortlist to decide among others."
+        )
+        with toolbar:
+            memo_button(decision)
+    detail(store, decision)
+
+
+def options(store: Store) -> list[str]:
+    """The user's own runs first, and then the boards' models."""
+    own = [run.standing.label for run in runs.own(store, shell.problem) if run.standing.replied]
+    boards_of = (store.sides(name)[0] for name in (*boards.MAIN[:4], "starter-awareness"))
+    return [*own, *(row.label for results in boards_of for row in leaderboard.standings(results))]
+
+
+def leaders(store: Store) -> list[str]:
+    """Those of the benchmark that the user ran last, if several ran on it, and else those of today's board."""
+    own = runs.own(store, shell.problem)
+    rivals = [run.standing.label for run in own if run.benchmark == own[0].benchmark and run.standing.score is not None]
+    return (
+        rivals[:6] if len(rivals) > 1 else [row.label for row in ranking.front_runners(store.results(boards.MAIN[0]))]
+    )
+
+
+def weight_fields(decision: Decision) -> dict[str, float]:
+    """For every benchmark shown, by name. Empty if there is nothing to weigh."""
+    if len(decision.weights) < 2:
+        return {}
+    text.heading("How much each benchmark counts")
+    weights = {each.results.benchmark.name: 1.0 for each in decision.evidence}
+    with show.toolbar():
+        for name in (each.results.benchmark.name for each in decision.weights):
+            with st.container(width=190, gap=None):
+                text.note(shell.store().benchmark(name).title)
+                label = {"label_visibility": "collapsed", "step": 0.5, "format": "%g"}
+                weights[name] = url.number(f"Weight of {text.as_label(name)}", f"weight-{name}", 1.0, **label)
+    if not any(weights[each.results.benchmark.name] for each in decision.weights):
+        return dict.fromkeys(weights, 0.0)
+    return weights
+
+
+def recommendation(decision: Decision, note: str) -> None:
+    first, *rest = wording.recommendation(decision)
+    text.headline(first)
+    if decision.choice is None:
+        return
+    text.plain(" ".join(rest))
+    show.chart(dots.contenders(decision), "contenders")
+    text.note(f"{wording.WIN_SHARE} {note}")
+    text.notice(wording.what_would_change_it(decision) if len(decision.weights) > 1 else "")
+
+
+def memo_button(decision: Decision) -> None:
+    st.download_button(
+        "One-page memo",
+        lambda: memo.html(decision),
+        "eqdash-memo.html",
+        "text/html",
+        on_click="ignore",
+        type="primary",
+        icon=":material/description:",
+        disabled=decision.choice is None,
+        help="It opens offline and prints on one page. It quotes two of the chosen model's replies.",
+    )
+
+
+def detail(store: Store, decision: Decision) -> None:
+    text.heading("Side by side")
+    columns = {"rank": number("#", 0, width=45), "model": "Model", "veto": "Must-pass misses", "overall": "Win share"}
+    columns |= {f"on {place}": each.title for place, each in enumerate(decision.evidence)}
+    columns |= {
+        "cost": words_column("A month", f"The cost {decision.cost_basis}."),
+        "p95_seconds": number("Slow replies (s)", 1, f"One reply in twenty took longer, {decision.speed_basis}."),
+    }
+    table = [
+        vars(model)
+        | {"overall": wording.share(model), "cost": wording.money(model.monthly_cost)}
+        | {"veto": f"{model.misses:,}{', so vetoed' * model.vetoed}" if model.misses else ""}
+        | {f"on {place}": wording.on(decision, each, model) for place, each in enumerate(decision.evidence)}
+        for model in decision.contenders
+    ]
+    show.table(table, "decide", columns)
+    with st.container(horizontal=True):
+        for place, each in enumerate(decision.weights):
+            if st.button(
+                f"Compare on {text.as_label(each.title)}", key=f"compare {place}", icon=":material/compare_arrows:"
+            ):
+                url.go("compare", benchmark=each.results.benchmark.name, shortlist=list(decision.names))
+    if risks := wording.risks(decision):
+        text.heading("Risks")
+        text.notice("\n".join(risks), "warning")
+    if said := [*wording.left_out(decision), *wording.who_judged(decision)]:
+        text.heading("What counts, and who judged")
+        text.note("\n".join(said))
+    if lacks := missing.of(store, decision):
+        text.heading("For more evidence")
+    for place, lack in enumerate(lacks):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            text.plain(lack.sentence)
+            if not access.read_only() and st.button(
+                _BUTTONS[lack.action], key=f"supply {place}", icon=":material/play_arrow:"
+            ):
+                supply(lack, decision)
+
+
+def supply(lack: Missing, decision: Decision) -> None:
+    """Go to the Runs page with its form filled in."""
+    name, like = lack.results.benchmark.name, lack.like
+    judges = [(judge.endpoint, judge.model) for judge in (like.panel if like else ()) if not judge.is_human]
+    if lack.action == "judge":
+        connect.offer("again", judges)
+        st.session_state["judging"] = name, runs.to_judge(lack.results, [])[-1]
+    elif lack.action == "run":
+        connect.offer("run", (where_to_call(model, decision) for model in lack.models))
+        connect.offer("judge", judges)
+        connect.offer("person", [(person.endpoint, person.model)] if like and (person := like.settings.person) else [])
+    url.go("runs", benchmark=name)
+
+
+def where_to_call(name: str, decision: Decision) -> tuple[str, str]:
+    """As it was run before, or else a guess for the user to check."""
+    rows = [each.rows[name] for each in decision.evidence if name in each.rows]
+    if before := next((row for row in rows if row.source == "measured"), None):
+        return before.endpoint, before.model
+    endpoint, _, model = lookups.suggested_spec(rows[0].model).partition(":")
+    return endpoint, model
+
+
+def offer_running() -> None:
+    if not access.read_only() and st.button("Run some models", type="primary", icon=":material/play_arrow:"):
+        url.go("choose")
+
+
+shell.show(page)
