@@ -5,7 +5,7 @@ from pathlib import Path, PurePath
 import streamlit as st
 
 from eqdash import benchmarks
-from eqdash.analysis import runs, words
+from eqdash.analysis import boards, ranking, runs, words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
 from eqdash.logs import writer
@@ -42,9 +42,7 @@ def page() -> None:
         text.heading("1. The models")
         with show.toolbar():
             models = connect.models("Models", "run", run_start.MOST_MODELS)
-        text.note(
-            "Press Connect to paste a key, or to give the address of your own assistant. Two or more make a choice."
-        )
+        text.note("Press Connect to paste a key, or your assistant's address. A recommendation takes two or more.")
         offer_the_boards()
     with second:
         text.heading("2. The cases")
@@ -80,6 +78,7 @@ def page() -> None:
         with estimate:
             todo = run_start.estimate(requests, keys)
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
+            run_list.forget_ended_jobs()
             run_start.start(requests, keys)
             st.session_state["underway"] = benchmark.name, list({plan.run_key: plan.header for plan in todo}.values())
             st.rerun()
@@ -87,12 +86,15 @@ def page() -> None:
 
 def offer_the_boards() -> None:
     if st.button("No key? Decide from the published boards", type="tertiary", icon=":material/leaderboard:"):
-        url.go("decide")
+        leaders = ranking.front_runners(shell.store().results(boards.MAIN[0]))
+        url.go("decide", shortlist=[row.label for row in leaders])
 
 
 def cases() -> Benchmark:
     own = {name: f"Your pack {name}" for name in library.own()}
-    name = url.select("Cases", "benchmark", own | STARTERS, "starter-awareness")
+    # A product's assistant answers in its own words, and would fail questions that want a letter.
+    usual = "starter-conversations" if st.query_params.get("connect") == "assistant" else "starter-awareness"
+    name = url.select("Cases", "benchmark", own | STARTERS, usual)
     benchmark = shell.store().benchmark(name)
     text.note(benchmark.about)
     st.file_uploader(
@@ -144,7 +146,7 @@ def watch(name: str, headers: list[Header]) -> None:
             text.headline(
                 "Running. The recommendation opens when it is done."
                 if is_going
-                else "The run stopped before it was done. Its answers so far are kept."
+                else "The run stopped before it was done. Any answers so far are kept."
             )
         if own and own[0].standing.race:
             race_view.draw(runs.last_race(own))
@@ -154,6 +156,10 @@ def watch(name: str, headers: list[Header]) -> None:
         if is_going and st.button("Stop", icon=":material/stop:"):
             for run in own:
                 writer.ask_to_stop(Path(run.standing.path))
+        scored = [run.standing.label for run in own if run.standing.score is not None]
+        if not is_going and len(scored) > 1 and st.button("Decide on what there is"):
+            del st.session_state["underway"]
+            url.go("decide", shortlist=scored)
         if not is_going and st.button("Check the models, and go on", type="primary"):
             del st.session_state["underway"]
             st.rerun()

@@ -14,6 +14,7 @@ from eqdash.report import memo
 from eqdash.store.database import Store
 from eqdash.ui import access, connect, picks, shell, show, text, url
 from eqdash.ui.show import number, words_column
+from eqdash.ui.views import run_dialogs
 
 _BUTTONS = {"run": "Run it", "finish": "Finish it", "judge": "Judge them"}
 
@@ -34,9 +35,12 @@ def page() -> None:
     top, weighing = st.container(), st.container()
     with weighing:
         weights = weight_fields(decision)
-    with top, shell.reporting():
-        if weights:
-            decision = deciding.decide(store, names, weights, volume, allowed)
+    with top:
+        try:
+            decision = deciding.decide(store, names, weights, volume, allowed) if weights else decision
+        except UserError as error:
+            text.headline(str(error))
+            return
         recommendation(
             decision, "" if picks.names() else "These are the leaders; use the shortlist to decide among others."
         )
@@ -86,7 +90,8 @@ def recommendation(decision: Decision, note: str) -> None:
     text.plain(" ".join(rest))
     show.chart(dots.contenders(decision), "contenders")
     text.note(f"{wording.WIN_SHARE} {note}")
-    text.notice(wording.what_would_change_it(decision) if len(decision.weights) > 1 else "")
+    text.notice(wording.what_would_change_it(decision) if decision.flips or len(decision.weights) > 1 else "")
+    text.notice(" ".join(wording.races(decision)), "good")
 
 
 def memo_button(decision: Decision) -> None:
@@ -108,7 +113,7 @@ def detail(store: Store, decision: Decision) -> None:
     columns = {"rank": number("#", 0, width=45), "model": "Model", "veto": "Must-pass misses", "overall": "Win share"}
     columns |= {f"on {place}": each.title for place, each in enumerate(decision.evidence)}
     columns |= {
-        "cost": words_column("A month", f"The cost {decision.cost_basis}."),
+        "cost": words_column("Monthly cost", f"The cost {decision.cost_basis}."),
         "p95_seconds": number("Slow replies (s)", 1, f"One reply in twenty took longer, {decision.speed_basis}."),
     }
     table = [
@@ -148,7 +153,10 @@ def supply(lack: Missing, decision: Decision) -> None:
     judges = [(judge.endpoint, judge.model) for judge in (like.panel if like else ()) if not judge.is_human]
     if lack.action == "judge":
         connect.offer("again", judges)
-        st.session_state["judging"] = name, runs.to_judge(lack.results, [])[-1]
+        st.session_state["judging"] = name, lack.rows[0]
+    elif lack.action == "finish":
+        own = [run for run in runs.own(shell.store(), shell.problem) if run.standing in lack.rows]
+        st.session_state["asking"] = (run_dialogs.finish, own) if own else (None, None)
     elif lack.action == "run":
         connect.offer("run", (where_to_call(model, decision) for model in lack.models))
         connect.offer("judge", judges)

@@ -95,7 +95,7 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return pair
-    if raced := [row.label for row in (a, b) if row.was_raced]:
+    if raced := [row.label for row in (a, b) if row.stopped_by_race]:
         cause = "a race stopped it by its scores, which no ordinary test allows for"
         return replace(pair, obstacle=f"{raced[0]} must be finished first: {cause}")
     judges = panels.in_words([a.panel, b.panel])

@@ -152,7 +152,7 @@ def tested(results: Results, rows: Sequence[Standing]) -> tuple[list[Duel], str]
 def _duel(results: Results, a: Standing, b: Standing, panel: Panel) -> Duel:
     if compare.same_run(a, b):
         return Duel(a, b, obstacle="both names mean the same run")
-    if a.was_raced or b.was_raced:
+    if a.stopped_by_race or b.stopped_by_race:
         return Duel(a, b, obstacle="a race stopped one of them early, so finish it first")
     if obstacle := compare.other_people(a, b):
         return Duel(a, b, obstacle=obstacle)

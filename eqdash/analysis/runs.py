@@ -124,7 +124,12 @@ def last_race(found: Sequence[OwnRun]) -> list[OwnRun]:
     newest = max(found, key=lambda run: run.standing.last_started, default=None)
     if newest is None or not newest.standing.race:
         return []
-    racers = [run for run in found if run.standing.race == newest.standing.race]
+    # A race that was started afresh has the name of the one before.
+    racers = {
+        (run.standing.endpoint, run.standing.model): run
+        for run in sorted(found, key=lambda run: run.standing.last_started)
+        if run.standing.race == newest.standing.race
+    }.values()
     return sorted(racers, key=lambda run: (run.standing.race_outcome == "dropped", -(run.standing.score or 0)))
 
 
@@ -140,7 +145,7 @@ def headline(found: list[OwnRun]) -> str:
 
 
 def _state(row: Standing, live: bool, done: int) -> str:
-    if row.race_outcome and row.was_raced and not row.outdated:
+    if row.race_outcome and row.stopped_by_race and not row.outdated:
         return "Won the race" if row.race_outcome == "won" else "Dropped out"
     if live:
         return "Waiting its turn" if row.waiting else "Running"

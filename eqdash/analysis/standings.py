@@ -92,7 +92,7 @@ class Standing:
     reasoning_tokens: int | None = None
 
     # A race stopped it early, so its score is no fair sample.
-    was_raced: bool = False
+    stopped_by_race: bool = False
     # If its last command was a race: what its runs share, and how and why that ended for this one.
     race: str = ""
     race_outcome: str = ""

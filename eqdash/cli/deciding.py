@@ -85,10 +85,13 @@ def decide(
     from eqdash.analysis.deciding import decision as analysis
     from eqdash.analysis.deciding import missing, wording
     from eqdash.cli import overwriting
+    from eqdash.core.errors import UserError
     from eqdash.core.paths import write_whole
     from eqdash.report import memo
 
     store, weights = output.store(models), analysis.parsed_weights(benchmark or ())
+    if to and to.suffix.lower() in (".pdf", ".docx"):
+        raise UserError(f"The memo is HTML: name it {to.with_suffix('.html').name}, and print it from a browser.")
     if to:
         overwriting.check(to, *models, *weights)
     decision = analysis.decide(store, models, weights, volume, allow_misses)

@@ -54,6 +54,10 @@ def _some(lines: list[str], most: int) -> list[str]:
     return [words.clipped(line, LINE_LENGTH) for line in lines[:most]] + more
 
 
+def _ending(text: str, length: int) -> str:
+    return text if len(text) <= length else f"…{text[-length:].partition(' ')[2]}"
+
+
 def _exchanges(decision: Decision, choice: Contender) -> list[Exchange]:
     """Its best and its worst, from the benchmark whose replies say most: conversations, and the team's own first."""
     runs = [(each.results, each.rows[choice.model]) for each in decision.weights if each.rows[choice.model].has_replies]
@@ -83,24 +87,20 @@ def _exchange(title: str, results: Results, row: Standing, name: str) -> Exchang
         place = replies[wrong.reply_number - 1] if wrong else replies[-1]
         asked, reply = detail.transcript[place - 1].text, detail.transcript[place].text
     elif not task.judging:
-        asked = " ".join([words.clipped(asked, ASKED_LENGTH // 2), *task.details(item)])
+        # The question comes last, and its options are what make sense of a reply of one letter.
+        asked = " ".join([_ending(asked, ASKED_LENGTH), *task.details(item)])
     reasons = {text: reason for each in detail.judged for text, reason in each.reasons.items() if reason}
-    lowest = min(
-        reasons, key=lambda text: (text not in detail.missed, detail.judged[0].scores.get(text, 0)), default=""
-    )
-    remark = " ".join(
-        filter(
-            None,
-            [
-                f"Missed: {detail.missed[0]}." if detail.missed else "",
-                f"The judge: {reasons[lowest]}" if reasons else "",
-            ],
-        )
-    )
-    texts = [masking.masked(text) if masking.is_real(item) else text for text in (asked, reply, remark)]
+    remarks = [f"Missed: {criterion}." for criterion in detail.missed[:1]]
+    if reasons:
+        lowest = min(reasons, key=lambda text: (text not in detail.missed, detail.judged[0].scores.get(text, 0)))
+        remarks.append(f"The judge: {reasons[lowest]}")
+    elif task.right_or_wrong:
+        remarks.append(f"The right answer is {task.expected(item)}.")
+    texts = [masking.masked(text) if masking.is_real(item) else text for text in (asked, reply, " ".join(remarks))]
+    lengths = (ASKED_LENGTH, REPLY_LENGTH) if task.judging else (ASKED_LENGTH + REPLY_LENGTH, ASKED_LENGTH // 2)
     outcome = task.outcome(detail.status, detail.score, bool(detail.missed))
     return Exchange(
         title,
         words.clipped(f"{outcome}: item {name} of {results.benchmark.title}", 90),
-        *map(words.clipped, texts, (ASKED_LENGTH, REPLY_LENGTH, ASKED_LENGTH)),
+        *map(words.clipped, texts, (*lengths, LINE_LENGTH)),
     )

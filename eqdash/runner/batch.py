@@ -171,6 +171,9 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher, raci
     return endings
 
 
+_STATUSES = {"stopped": INTERRUPTED, "budget": BUDGET}
+
+
 def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], None]) -> int:
     """Say how a run went, and give the exit status that it calls for."""
     if run.plan.rivals:
@@ -183,12 +186,15 @@ def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], No
     if ending.could_not_start:
         watcher.warn(cause)
         return MISTAKE
+    if run.plan.race:
+        watcher.warn(f"{cause} {run.plan.header.title} has items left; run the race again to resume.")
+        return _STATUSES.get(ending.reason, ERRORS_LEFT)
     items = "1 item has" if left == 1 else f"{left:,} items have"
     lacks_reply = any(job.needs_reply or job.reads_feelings for job in run.plan.left())
     unfinished = "no finished conversation with" if run.plan.person else "no answer from"
     lacking = f"{unfinished} {run.plan.header.title}" if lacks_reply else f"no verdict for {run.log.name}"
     watcher.warn(f"{cause} {items} {lacking} yet; run it again to resume.")
-    return {"stopped": INTERRUPTED, "budget": BUDGET}.get(ending.reason, ERRORS_LEFT)
+    return _STATUSES.get(ending.reason, ERRORS_LEFT)
 
 
 def _figure(score: "Estimate") -> str:

@@ -6,6 +6,7 @@ Nothing of a race is stored but its answers and how it ended for each run. Resum
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, digest
@@ -44,7 +45,10 @@ class Race:
         self.summary = ""
 
     async def run(self, work: Callable[[Run], Awaitable[Ending]]) -> list[Ending]:
-        """`work` does what a run has `left`. If that stops for one run, as at the budget, the race stops for all."""
+        """`work` does what a run has `left`. If that stops for one run, as at the budget, the race stops for all.
+
+        Each run's plan is cut to the items that the race has reached, so it ends as a sample of that size would.
+        """
         from eqdash.scoring import racing
 
         for asked in (*racing.looks(len(self._items)), len(self._items)):
@@ -96,7 +100,10 @@ class Race:
         least_readable = racers[0].plan.benchmark.task.least_readable
         for drop in racing.drops(scores, total, len(self._runs), least_readable=least_readable):
             run, leader = racers[drop.model], racers[drop.leader].plan.header.title
-            behind = f"{drop.gap:.1f} points behind {leader}"
+            if drop.gap is None:
+                behind = "with no score on too many of them to be ranked"
+            else:
+                behind = f"{drop.gap:.1f} points behind {leader} on those"
             why = f"{run.plan.header.title} dropped out after {asked:,} of {total:,} items, {behind}."
             run.leave_the_race(Raced(outcome="dropped", asked=asked, why=why))
             self._in.remove(run)
@@ -107,9 +114,9 @@ class Race:
             outcome = f"{names[0]} won the race after {asked:,} of {total:,} items."
         else:
             outcome = f"{' and '.join(names)} were still in at the last item: compare them as usual."
-        skipped = {run: total - len(run.plan.items) for run in self._runs}
+        skipped = {run: len(replace(run.plan, items=self._items).left()) for run in self._runs}
         unasked = sum(skipped.values())
-        saved = f"It asked {1 - unasked / (total * len(skipped)):.0%} of the items, and so saved {unasked:,}"
+        saved = f"It took {1 - unasked / (total * len(skipped)):.0%} of the items, and saved asking {unasked:,} more"
         if all(run.log.spent.whole for run in skipped) and (money := sum(map(_cost_of, skipped, skipped.values()))):
             saved += f", or about {dollars(money)}"
         self.summary = f"{outcome} {saved}."

@@ -10,16 +10,19 @@ from eqdash.scoring.stats import Floats, t_critical
 FIRST_LOOK, GROWTH = 20, 1.15
 # The one-sided level of each look, shared among the other models. Looks that come close together mostly see the same
 # items, so it is not divided among them: `python -m bench.race` gives the error that results.
-LEVEL = 0.006
+LEVEL = 0.003
 FEWEST_SHARED = 10
 
 
 class Drop(NamedTuple):
-    """Models go by their rows. The gap is the leader's mean less this one's, on the items that both have."""
+    """Models go by their rows. The gap is the leader's mean less this one's, on the items that both have.
+
+    It is None for a model that lacks so many scores that it could never be ranked.
+    """
 
     model: int
     leader: int
-    gap: float
+    gap: float | None
 
 
 def looks(total: int, growth: float = GROWTH) -> list[int]:
@@ -42,6 +45,9 @@ def drops(scores: Floats, total: int, started: int, level: float = LEVEL, least_
     leader = int(np.where(can_lead, np.nansum(scores, axis=1) / np.maximum(counts, 1), -np.inf).argmax())
     found = []
     for model, gaps in enumerate(scores[leader] - scores):
+        if least_readable and total - (asked - counts[model]) < least_readable * total:
+            found.append(Drop(model, leader, None))
+            continue
         if len(gaps := gaps[~np.isnan(gaps)]) < FEWEST_SHARED:
             continue
         # The items that have been asked are known exactly, so the doubt is only about the rest.

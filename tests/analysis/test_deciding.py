@@ -46,6 +46,7 @@ def test_win_shares_on_packs_and_the_weight_that_changes_the_winner(ran, table, 
     assert shares(table("decide", "a", "b", "c")) == pytest.approx({each: (one[each] + two[each]) / 2 for each in one})
     # a leads b by 37.5 on one and trails by 18.75 on two, so they draw level when two counts twice.
     assert "b would lead if the weight of two were above 2 (it is 1)" in cli("decide", "a", "b", "c").out
+    assert "two were above 2 (it is 0)" in cli("decide", "a", "b", "c", "-b", "one", "-b", "two=0").out
     winners = [table("decide", "a", "b", "c", "-b", "one", "-b", f"two={weight}")[0] for weight in ("1.9", "2,1")]
     assert [row["model"] for row in winners] == ["a", "b"]
 
@@ -54,7 +55,7 @@ def test_a_close_call_goes_to_the_cheaper_and_an_unknown_cost_is_never_the_cheap
     ran("p", {"dear": 31, "cheap": 30, "unpriced": 30}, {"dear": "10,10", "cheap": "1,1"})
     said = cli("decide", "dear", "cheap", "unpriced", "--volume", 1_000_000)
     assert said.out.startswith("Use cheap: it is too close to call against the leader, dear")
-    assert "It would cost $110 a month for 1,000,000 items like those of p, as measured, against $1,100" in said.out
+    assert "cheap would cost $110 a month for 1,000,000 items like those of p, as measured, against $1,100" in said.out
     assert "The cost of unpriced is unknown" in said.err
     assert cli("decide", "unpriced", "dear").out.startswith("Use dear")
     assert [row["monthly_cost"] for row in table("decide", "dear", "unpriced")] == [pytest.approx(11), None]
@@ -79,6 +80,21 @@ def test_one_miss_vetoes_the_leader_and_the_memo_says_what_the_command_does(ran,
     assert "reply 2" not in Path("memo.html").read_text()
 
 
+def test_a_veto_is_not_dodged_by_leaving_out_a_benchmark_or_by_never_taking_it(ran, run, endpoint, cli, table):
+    ran("p", {"slips": 40, "untested": 10})
+    run(write_pack("talks", scripted(10, turns=2)), endpoint(everyone), "--judge", "judge", model="slips")
+    assert [row["vetoed"] for row in table("decide", "slips", "untested", "-b", "p")] == [False, True]
+    assert cli("decide", "slips", "untested").out.startswith("Don't choose yet: slips missed a must-pass criterion")
+
+
+def test_a_tie_is_no_choice_and_a_few_wins_are_no_clear_lead(ran, cli):
+    ran("p", {"a": 30, "b": 30, "c": 34, "d": 39})
+    assert {cli("decide", *names).out.splitlines()[0] for names in ("ab", "ba")} == {
+        "a and b are level on p, so this can't choose."
+    }
+    assert ("is not sure" in cli("decide", "a", "c").out, "is clear" in cli("decide", "a", "d").out) == (True, True)
+
+
 def test_what_is_left_out_is_said_with_the_run_that_would_supply_it(ran, run, endpoint, cli):
     ran("p", {"warm": 40, "cold": 10})
     ran("only-warm", {"warm": 40})
@@ -90,7 +106,7 @@ def test_what_is_left_out_is_said_with_the_run_that_would_supply_it(ran, run, en
     for sentence in (
         "nobody is left out, as it is on none of the benchmarks.",
         "only-warm does not count, as it has no result for cold.",
-        "talks does not count, as its runs were scored by different judges",
+        "talks counts only for vetoes, as its runs were scored by different judges",
         "Run cold on only-warm: 40 items",
         "Have one judge score",
     ):
@@ -110,6 +126,7 @@ def test_published_models_are_offered_a_run_with_its_price(cli):
         ("gpt-5.5 -b eq-bench-4=-1", "must be 0 or more"),
         ("gpt-5.5 -b eq-bench-4=nan", "must be 0 or more"),
         ("gpt-5.5 -b eq-bench-4=lots", "“lots” is not a weight"),
+        ("gpt-5.5 -o memo.pdf", "name it memo.html"),
         ("nobody", "nobody is on none of the benchmarks"),
         ("claude-opus-5", "two or more models"),
     ],

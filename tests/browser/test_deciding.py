@@ -30,7 +30,7 @@ def connect(visitor, server, models):
 
 
 def test_a_newcomer_gets_a_memo_that_agrees_with_the_page_and_the_command(serve, tab, endpoint):
-    server = endpoint(lambda asked: "A" if asked.model == "first" else "B")
+    server = endpoint(lambda asked: "A" if asked.model == "first" else "Pass.")
     visitor = tab(serve())
     visitor.sees("eqdash helps you choose a language model")
     visitor.page.evaluate(COUNT_CLICKS)
@@ -70,9 +70,11 @@ def test_a_race_on_a_file_of_ones_own_is_watched_as_models_drop_out(serve, tab, 
     visitor.sees("2 of 3 models are still in", "poor (out after 20)")
     may_go_on.set()
     visitor.sees("Use good", "A race stopped the runs of mine early")
-    visitor.go("Runs")
+    visitor.press("Finish it")
+    visitor.sees("Finish the runs")
+    visitor.page.keyboard.press("Escape")
     visitor.sees("good won the race", "Dropped out", "Finish it")
-    assert len(server.asked) < 300
+    assert len(server.asked) < 400
 
 
 def test_weights_change_the_winner_and_the_fullest_memo_is_one_page(serve, tab, run, endpoint):

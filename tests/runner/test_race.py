@@ -7,7 +7,7 @@ import pytest
 
 from bench import race as simulation
 from eqdash.scoring import racing
-from tests.helpers import choices, number, right, run_files, write_pack, wrong
+from tests.helpers import choices, dialogues, number, right, run_files, write_pack, wrong
 from tests.loopback import error
 from tests.talking import everyone, scripted, to
 
@@ -37,7 +37,7 @@ def test_the_weak_drop_out_and_it_says_what_it_saved(race, endpoint, table):
     assert saved > 400
     assert "poor dropped out after 20 of 200 items" in ran.out
     assert f"good won the race after {len(good)} of 200 items" in ran.out
-    assert f"and so saved {saved}, or about ${saved * 0.11:.2f}" in ran.out
+    assert f"and saved asking {saved} more, or about ${saved * 0.11:.2f}" in ran.out
     notes = {row["model"]: row["note"] for row in table("leaderboard", "p")}
     assert "as it dropped out of a race" in notes["poor"]
     assert "as it won a race" in notes["good"]
@@ -74,6 +74,22 @@ def test_equals_go_to_the_end_and_are_complete(race, endpoint, table):
     ran = race(endpoint(by_skill), choices(40), models=("good", "twin", "poor"))
     assert "good and twin were still in at the last item" in ran.out
     assert table("compare", "p", "good", "twin")[0]["difference"] == 0
+
+
+def test_a_race_of_finished_runs_saves_nothing_and_a_sample_that_lasts_compares(race, endpoint, run, table):
+    server = endpoint(by_skill)
+    race(server, choices(60), "--limit", 30, models=("good", "twin"))
+    assert table("compare", "p", "good", "twin")[0]["items"] == 30
+    for model in ("good", "poor"):
+        run("p", server, model=model)
+    assert "saved asking 0 more" in race(server, choices(60), models=("good", "poor")).out
+
+
+@pytest.mark.parametrize("items", [choices(60), dialogues(60)])
+def test_a_model_that_cannot_be_read_drops_out_and_loses_the_decision(race, endpoint, cli, items):
+    server = endpoint(lambda asked: right(asked) if asked.model == "good" else "Hmm.")
+    assert "good won the race after 20" in race(server, items, models=("good", "babble")).out
+    assert cli("decide", "babble", "good").out.startswith("Use good")
 
 
 def test_conversations_race_under_a_judge_and_skipped_must_passes_are_said(race, endpoint):

@@ -71,6 +71,21 @@ class Decision:
         priced = [each for each in self.contenders if each.is_close and each.monthly_cost is not None]
         return leader if leader not in priced else min(priced, key=lambda each: each.monthly_cost or 0)
 
+    def unchecked(self, contender: Contender) -> list[Evidence]:
+        """Where another was vetoed after more must-pass items than this one has faced."""
+        vetoed = [each.model for each in self.contenders if each.vetoed]
+        return [
+            each
+            for each in self.evidence
+            if (own := each.rows.get(contender.model)) is None or not own.complete or own.must_pass_unscored
+            if any(
+                (row := each.rows.get(name))
+                and row.misses
+                and row.must_pass_items > (own.must_pass_items if own else 0)
+                for name in vetoed
+            )
+        ]
+
     def share_on(self, evidence: Evidence, contender: Contender) -> float | None:
         return None if evidence.shares is None else float(evidence.shares[0, self.names.index(contender.model)])
 
@@ -108,22 +123,25 @@ def decide(
         lacking = f", and {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'} on none of the benchmarks"
         raise UserError(f"A decision takes two or more models{lacking if unknown else ''}.")
     weighted = {shares.of(results, known): weight for results, weight in every.items()}
-    evidence = [each for each in weighted if each.rows or weights]
+    evidence = list(weighted)
     counted = {each: weighted[each] for each in evidence if weighted[each] and each.shares is not None}
     cost, speed = costs.monthly(evidence, volume), costs.slow_replies(evidence)
     contenders = [_contender(name, evidence, allowed_misses, cost, speed) for name in known]
-    ranked, flips = _ranked(contenders, counted) if counted else (contenders, [])
+    comparable = {each: weighted[each] for each in evidence if each.shares is not None}
+    ranked, flips = _ranked(contenders, comparable) if counted else (contenders, [])
     return Decision(ranked, known, evidence, counted, flips, unknown, cost.basis, speed.basis)
 
 
 def _benchmarks(store: Store, names: Sequence[str], weights: Mapping[str, float] | None) -> dict[Results, float]:
-    if weights:
-        return {leaderboard.side_with(store.sides(name), names): weight for name, weight in weights.items()}
+    """Those with must-pass criteria are always among them, so that leaving one out lifts no veto."""
+    chosen = {leaderboard.side_with(store.sides(name), names): weight for name, weight in (weights or {}).items()}
+    named = {results.benchmark.name for results in chosen}
     by_name: dict[str, list[Results]] = {}
-    for results in store.every(store.names(), lambda _: None):
-        if not results.benchmark.of_judges:
+    for results in store.every([name for name in store.names() if name not in named], lambda _: None):
+        if results.benchmark.has_must_pass if weights else not results.benchmark.of_judges:
             by_name.setdefault(results.benchmark.name, []).append(results)
-    return {leaderboard.side_with(sides, names): 1.0 for sides in by_name.values()}
+    others = [leaderboard.side_with(sides, names) for sides in by_name.values()]
+    return chosen | {each: 0.0 if weights else 1.0 for each in others if shares.rows_of(each, tuple(names))}
 
 
 def _contender(
@@ -180,8 +198,13 @@ def _flips(contenders: list[Contender], weights: dict[Evidence, float], leader: 
             for rival in eligible
             if elsewhere[rival] * leads[evidence][rival] < -1e-9
         ]
-        found += sorted(level_at, key=lambda flip: abs(math.log(flip.weight / weight)))[:1]
-    return sorted(found, key=lambda flip: abs(math.log(flip.weight / weights[flip.evidence])))
+        found += sorted(level_at, key=lambda flip: _change(flip.weight, weight))[:1]
+    return sorted(found, key=lambda flip: _change(flip.weight, weights[flip.evidence]))
+
+
+def _change(weight: float, was: float) -> float:
+    """Doubling a weight is as large a change as halving it."""
+    return abs(math.log(weight / was)) if was else weight
 
 
 def table(decision: Decision) -> pd.DataFrame:

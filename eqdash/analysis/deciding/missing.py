@@ -1,6 +1,6 @@
 """Which run would supply the evidence that a decision lacks, and what it would cost."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +28,8 @@ class Missing:
     like: Standing | None
     items: int
     cost: float | None
+    # The runs to finish or judge.
+    rows: Sequence[Standing] = ()
 
     @property
     def sentence(self) -> str:
@@ -67,12 +69,18 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
     }:
         count = sum(row.replied for row in lacking.values())
         each = _per_item(results, like, "judge_cost") if like and like.panel else None
-        yield Missing("judge", results, list(lacking), like, count, each and each * count)
-    elif partial := {name: row for name, row in runs.items() if row.source == "measured" and row.replied < total}:
+        yield Missing("judge", results, list(lacking), like, count, each and each * count, list(lacking.values()))
+    elif partial := {
+        name: row
+        for name, row in runs.items()
+        if row.source == "measured" and row.replied < total
+        # To finish those that dropped out of a race would spend what it saved.
+        if row.race_outcome != "dropped" or (decision.choice and decision.choice.model == name)
+    }:
         left = {row: total - row.replied for row in partial.values()}
         each_of = {row: _per_item(results, row, "cost", "judge_cost", "person_cost") for row in left}
         cost = None if None in each_of.values() else sum(count * (each_of[row] or 0) for row, count in left.items())
-        yield Missing("finish", results, list(partial), like, sum(left.values()), cost)
+        yield Missing("finish", results, list(partial), like, sum(left.values()), cost, list(left))
 
 
 def _known_as(name: str, decision: Decision) -> Standing:

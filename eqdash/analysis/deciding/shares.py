@@ -61,11 +61,16 @@ def _pairs(rows: list[Standing] | Floats) -> list[tuple[int, ...]]:
     return list(permutations(range(len(rows)), 2))
 
 
+def _is_unreadable(row: Standing) -> bool:
+    """Too few of its replies could be read to rank it, or none of those that it has so far."""
+    return row.flaw is Flaw.UNREADABLE or (row.score is None and row.flaw is Flaw.PARTIAL and row.unreadable > 0)
+
+
 def _obstacle(found: Evidence, names: tuple[str, ...]) -> str:
     rows = list(found.rows.values())
     if absent := [name for name in names if name not in found.rows]:
         return f"it has no result for {words.listing(absent)}"
-    if unscored := [row for row in rows if row.score is None and row.flaw is not Flaw.UNREADABLE]:
+    if unscored := [row for row in rows if row.score is None and not _is_unreadable(row)]:
         return f"{unscored[0].short} has no score ({unscored[0].caveat})"
     if len({row.label for row in rows}) < len(rows):
         return "two of the names mean the same result there"
@@ -97,7 +102,7 @@ def _scores(results: Results, rows: list[Standing]) -> tuple[Floats, np.ndarray]
             coalesce(score, if(list_contains($unreadable::INT[], key) AND status <> 'error', -1e9, NULL)) AS score
         FROM answers WHERE key IN (SELECT unnest($keys)) ORDER BY item, key""",
         keys=[row.key for row in rows],
-        unreadable=[row.key for row in rows if row.flaw is Flaw.UNREADABLE],
+        unreadable=[row.key for row in rows if _is_unreadable(row)],
     )
     columns, items = pd.factorize(found["item"])
     scores = np.full((len(rows), len(items)), np.nan)
@@ -106,27 +111,33 @@ def _scores(results: Results, rows: list[Standing]) -> tuple[Floats, np.ndarray]
 
 
 def _from_items(scores: Floats, questions: np.ndarray, rng: np.random.Generator) -> Floats:
-    """Each pair goes by the items that both have a score on. Items that ask one question are resampled together."""
-    wins, met, count = [], [], int(questions.max()) + 1
+    """Each pair goes by the items that both have a score on. Items that ask one question are resampled together.
+
+    A resample can hold no loss if none was seen, so a few wins would look certain. Each model therefore gets one more
+    question in the resamples, which it wins.
+    """
+    wins, met, real = [], [], int(questions.max()) + 1
+    is_won_by = np.eye(len(scores))
     for a, b in _pairs(scores):
         gaps = (scores[a] - scores[b]).round(9)
-        wins.append(np.bincount(questions, (gaps > 0) + (gaps == 0) / 2, count))
-        met.append(np.bincount(questions, ~np.isnan(gaps), count))
+        wins.append(np.append(np.bincount(questions, (gaps > 0) + (gaps == 0) / 2, real), is_won_by[a]))
+        met.append(np.append(np.bincount(questions, ~np.isnan(gaps), real), is_won_by[a] + is_won_by[b]))
     sums = np.array([*wins, *met]).T
+    count = len(sums)
     parts = np.array_split(np.arange(RESAMPLES), 1 + min(RESAMPLES * count // _PART, RESAMPLES - 1))
     drawn = (rng.multinomial(count, np.full(count, 1 / count), len(part)) @ sums for part in parts)
-    won, both = np.split(np.vstack([sums.sum(axis=0), *drawn]), 2, axis=1)
+    won, both = np.split(np.vstack([sums[:real].sum(axis=0), *drawn]), 2, axis=1)
     by_pair = np.divide(won, both, out=np.full(won.shape, 0.5), where=both > 0)
     return np.asarray(100 * by_pair.reshape(len(by_pair), len(scores), -1).mean(axis=2))
 
 
 def _cautions(results: Results, rows: list[Standing]) -> list[str]:
     title, found = results.benchmark.title, []
-    if any(row.was_raced for row in rows):
+    if any(row.stopped_by_race for row in rows):
         found.append(f"A race stopped the runs of {title} early, by their scores, so its interval is only rough.")
     elif partial := [row.short for row in rows if row.flaw in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.NOT_JUDGED)]:
         found.append(f"Only some of the items of {title} count for {words.listing(partial, 3)}.")
-    if unreadable := [row.short for row in rows if row.flaw is Flaw.UNREADABLE]:
+    if unreadable := [row.short for row in rows if _is_unreadable(row)]:
         found.append(f"On {title}, unreadable replies count as losses for {words.listing(unreadable, 3)}.")
     if len({row.is_of_a_help_desk for row in rows}) > 1:
         found.append(f"On {title}, real conversations are scored whole, and the others only on a first reply.")

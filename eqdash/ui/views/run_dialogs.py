@@ -25,18 +25,23 @@ def resume(run: OwnRun) -> None:
     _go_on([run], race=False)
 
 
+@st.dialog("Finish the runs")
+def finish(chosen: list[OwnRun]) -> None:
+    _go_on(chosen, race=False, whole=True)
+
+
 @st.dialog("Go on with the race")
 def resume_the_race(racers: list[OwnRun]) -> None:
     _go_on(racers, race=True)
 
 
 @shell.reporting()
-def _go_on(chosen: list[OwnRun], race: bool) -> None:
+def _go_on(chosen: list[OwnRun], race: bool, whole: bool = False) -> None:
     # By endpoint and model, the variable that held its key.
     requests, variables = [], dict[tuple[str, str], str]()
     for run in chosen:
         log = RunLog.read(Path(run.standing.path))
-        requests.append(request := resuming.again(log, asks_candidate=race or run.asks_candidate))
+        requests.append(request := resuming.again(log, asks_candidate=race or whole or run.asks_candidate))
         if request.candidate:
             variables[log.header.endpoint, log.header.model] = log.start.api_key_env if log.start else ""
         variables |= {(judge.endpoint, judge.model): log.judge_terms[judge].api_key_env for judge in log.last_panel}
@@ -44,7 +49,8 @@ def _go_on(chosen: list[OwnRun], race: bool) -> None:
             variables.setdefault((person.endpoint, person.model), person.api_key_env)
     keys = {key_name(*called): _key_for(*called, variable) for called, variable in variables.items()}
     budget = run_start.budget_field(requests[0].budget, "Budget for this go ($)")
-    run_start.review([each.model_copy(update={"budget": budget, "race": race}) for each in requests], keys, "Go on")
+    changes = {"budget": budget, "race": race, **({"limit": None} if whole else {})}
+    run_start.review([each.model_copy(update=changes) for each in requests], keys, "Go on")
 
 
 def _key_for(endpoint: str, model: str, variable: str) -> str:

@@ -68,9 +68,13 @@ def headline(found: list[OwnRun]) -> None:
 
 
 def watch(found: list[OwnRun]) -> None:
-    # An ended job's warnings stay until the visitor next does something.
-    st.session_state["jobs"] = [job for job in _jobs() if not job.reported]
+    forget_ended_jobs()
     _keep_fresh(_list, found)
+
+
+def forget_ended_jobs() -> None:
+    """An ended job's warnings stay until the visitor next does something."""
+    st.session_state["jobs"] = [job for job in _jobs() if not job.reported]
 
 
 def show_jobs() -> bool:
@@ -177,7 +181,7 @@ def _actions(run: OwnRun, key: str) -> None:
             text.note("Stopping, once the open calls are in…")
         return
     judge = "Judge again" if run.standing.panel else "Judge"
-    resume = "Finish it" if run.standing.was_raced else "Resume"
+    resume = "Finish it" if run.standing.stopped_by_race else "Resume"
     if run.can_resume and pressed("Catch up" if run.standing.outdated else resume, "play_arrow"):
         st.session_state["asking"] = (run_dialogs.resume, run)
         st.rerun()
