@@ -51,7 +51,9 @@ def topics(dimension: str) -> Sequence[str]:
 def prompt(dimension: str, domain: str, count: int, topic: str, exemplars: Sequence[ChoiceItem] = ()) -> str:
     about = f"{_KINDS[dimension][0]} {topic}" if dimension in _KINDS else dimension
     shown = "".join(f"\n\n{written(item)}" for item in exemplars)
-    examples = f"\n\nMake them like these in kind and quality, and about other situations:{shown}" if shown else ""
+    # A small model copies the last thing that it has read, so the examples are not last.
+    anew = "Those are already in the test, so repeat none of them. Give each of yours new people and a new event."
+    examples = f"\n\nMake them like these in kind and quality:{shown}\n\n{anew}" if shown else ""
     return (
         f"Write {count} different multiple-choice scenarios that test {about}. Set them in: {domain}.\n\n"
         "Each must make sense without its options and have one defensible answer. Make the wrong options "
