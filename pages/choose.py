@@ -85,7 +85,7 @@ def page() -> None:
 
 
 def offer_the_boards() -> None:
-    if st.button("No key? Decide from the published boards", type="tertiary", icon=":material/leaderboard:"):
+    if st.button("No key? Use the boards", type="tertiary", icon=":material/leaderboard:"):
         leaders = ranking.front_runners(shell.store().results(boards.MAIN[0]))
         url.go("decide", shortlist=[row.label for row in leaders])
 

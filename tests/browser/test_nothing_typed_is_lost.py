@@ -70,7 +70,7 @@ def test_the_probe_keeps_each_models_key_and_column_its_judge_and_an_open_dialog
     visitor.pick("Benchmark", "Starter conversations")
     visitor.lacks("Shuffle and ask again")
     visitor.press("Judge")
-    visitor.sees("No Judgemark score is published for the judge two")
+    visitor.sees("Nothing is known of how the judge two")
 
 
 def test_a_typed_scenario_goes_to_a_function_shows_its_new_options_and_is_not_saved_over(serve, tab):

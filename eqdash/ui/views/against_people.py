@@ -20,7 +20,7 @@ from eqdash.ui.views import pack_edit
 
 MOST_CRITERIA, MOST_DISAGREEMENTS = 12, 6
 KAPPA = "Kappa is 1 for perfect agreement, and 0 for no more than chance."
-_TONES: dict[str, Tone] = {"yes": "good", "no": "bad"}
+_TONES: dict[str, Tone] = {"yes": "good", "no": "warning"}
 _COLUMNS = {
     "criterion": "Criterion",
     "rater": "Rater",
