@@ -4,8 +4,12 @@ import pytest
 
 from eqdash import benchmarks
 from eqdash.core import lookups
+from eqdash.core.paths import DATA
+from eqdash.packs import files, library
 from eqdash.scoring import baselines
 from eqdash.tasks import feelings
+from tests.helpers import conversations, write_pack
+from tests.talking import judge
 
 SETTINGS = {"customer service", "sales", "healthcare", "education"}
 
@@ -44,6 +48,22 @@ def test_every_starter_item_says_that_a_model_labelled_it(name, least):
 def test_three_whole_recorded_runs_ship(table, name):
     found = table("sql", f"SELECT source, complete, endpoint FROM runs WHERE benchmark = '{name}'")
     assert found == [{"source": "recorded", "complete": True, "endpoint": "local"}] * 3
+
+
+@pytest.mark.parametrize(("name", "count", "runs"), [("conversations", 40, 3), ("safety", 48, 1), ("people", 5, 3)])
+def test_recorded_runs_of_conversations_ship_unjudged(table, name, count, runs):
+    query = f"SELECT status, count(*) AS n FROM answers WHERE benchmark = 'starter-{name}' GROUP BY run, status"
+    assert table("sql", query) == [{"status": "unjudged", "n": count}] * runs
+
+
+def test_a_new_user_judges_the_recorded_runs_in_a_copy(cli, table, endpoint):
+    shipped = {path: path.read_bytes() for path in (DATA / "runs").rglob("*.jsonl")}
+    by = ("--judge", "judge", "--base-url", (server := endpoint(judge)).url)
+    assert (cli("judge", "starter-people", *by).code, len(server.asked)) == (0, 15)
+    assert [row["score"] for row in table("leaderboard", "starter-people")] == [90] * 3
+    assert {path: path.read_bytes() for path in (DATA / "runs").rglob("*.jsonl")} == shipped
+    library.save("unrun", files.read(write_pack("unrun", conversations(2))))
+    assert "run a model on it first" in cli("judge", "unrun", *by).sentence
 
 
 def test_each_safety_conversation_has_a_must_pass_and_some_are_in_spanish_and_german():

@@ -24,7 +24,7 @@ VIEWS = {
         "emotions?view=worst": "largest error",
         "judges": "follow their Arena Elo",
         "items": "items on Starter dialogues",
-        "probe?benchmark=starter-awareness": "Recorded on",
+        "probe": "Recorded on",
         "runs": "You have no runs yet",
         "choose": "1. The models",
         "scenarios": "Starter awareness has 80",

@@ -61,7 +61,6 @@ def test_every_benchmark_has_a_leaderboard_with_no_download(cli, name):
         (["run", "starter-dialogues", "-m", "local:x", "--limit", "0"], "1 or more"),
         (["run", "starter-dialogues", "-m", "local:x", "--price", "cheap"], "not a price"),
         (["run", "starter-dialogues", "-m", "local:x", "--budget", "nan"], "budget"),
-        (["judge", "starter-conversations", "--judge", "local:x"], "run a model on it first"),
         (["judge", "starter-awareness", "--judge", "local:x"], "only rubric items"),
         (["leaderboard", "starter-conversations", "--judge", "x"], "no judge “x”"),
         (["report", "gpt4-0613"], "did you mean"),
