@@ -20,7 +20,7 @@ def page() -> None:
         text.notice(access.BROWSE_ONLY)
         return
     with toolbar:
-        view = url.switch("View", "view", TITLES, clears=["item"])
+        view = url.switch("View", "view", TITLES, clears=["item"], wrap=True)
     VIEWS[view].view(toolbar)
 
 

@@ -159,7 +159,7 @@ def risks(decision: Decision) -> list[str]:
     ]
     said += [f"On {each.title}: {warning}" for each in decision.weights if (warning := trust.distrusted(each.results))]
     if not any(each.results.benchmark.is_pack and not each.results.benchmark.credit for each in decision.weights):
-        said.append("None of your own cases was used.")
+        said.append("This rests on none of your own cases.")
     if unpriced := [each.short for each in decision.contenders if each.monthly_cost is None]:
         said.append(f"The cost of {words.listing(unpriced, 3)} is unknown, so it is left out of any choice on price.")
     return said + [caution for each in decision.weights for caution in each.cautions]
