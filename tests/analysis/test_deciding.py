@@ -36,6 +36,12 @@ def test_win_shares_on_a_published_board_follow_from_its_elo(table):
     assert all(row["ci_low"] < row["win_share"] < row["ci_high"] for row in rows)
 
 
+def test_what_the_board_calls_too_close_is_no_clear_lead(cli):
+    models = ("claude-opus-5", "claude-opus-5-5")
+    assert "too close to call" in cli("compare", "eq-bench-4", *models).out
+    assert "is not sure: the published intervals overlap" in cli("decide", *models, "-b", "eq-bench-4").out
+
+
 def test_win_shares_on_packs_and_the_weight_that_changes_the_winner(ran, table, cli):
     for pack, counts in RIGHT.items():
         ran(pack, counts)

@@ -169,6 +169,8 @@ def _ranked(contenders: list[Contender], weights: dict[Evidence, float]) -> tupl
     for place, each in enumerate(contenders):
         share, (low, high) = float(overall[0, place]), np.quantile(overall[1:, place], [LEVEL / 2, 1 - LEVEL / 2])
         lead = np.quantile(overall[1:, leader] - overall[1:, place], LEVEL / 2)
+        pair = contenders[leader].model, each.model
+        overlaps = all(evidence.published_intervals_overlap(*pair) for evidence in weights if weights[evidence])
         found.append(
             replace(
                 each,
@@ -177,7 +179,7 @@ def _ranked(contenders: list[Contender], weights: dict[Evidence, float]) -> tupl
                 ci_low=min(float(low), share),
                 ci_high=max(float(high), share),
                 first_in=first_in.get(place),
-                is_close=place in eligible and bool(lead <= 1e-9),
+                is_close=place in eligible and (overlaps or bool(lead <= 1e-9)),
             )
         )
     return sorted(found, key=lambda each: each.rank or 0), _flips(contenders, weights, leader, eligible)

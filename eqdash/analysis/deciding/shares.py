@@ -37,6 +37,13 @@ class Evidence:
     def title(self) -> str:
         return self.results.benchmark.title
 
+    def published_intervals_overlap(self, one: str, other: str) -> bool:
+        """The Leaderboard and Compare then call it too close, which is stricter than resampling the Elo."""
+        if self.results.benchmark.name != WITH_ELO:
+            return False
+        rows = self.rows[one], self.rows[other]
+        return max(row.ci_low or 0 for row in rows) <= min(row.ci_high or 0 for row in rows)
+
 
 def rows_of(results: Results, names: tuple[str, ...]) -> dict[str, Standing]:
     return {name: row for name in names for row in leaderboard.shortlisted(results, [name])[0]}

@@ -77,6 +77,9 @@ def _how_sure(decision: Decision) -> str:
         f"it comes first in {'over 99%' if (leader.first_in or 0) > 0.99 else f'{leader.first_in:.0%}'} of resamples"
     )
     if close := [each.short for each in rivals if each.is_close]:
+        rival = next(each for each in rivals if each.is_close)
+        if all(each.published_intervals_overlap(leader.model, rival.model) for each in decision.weights):
+            often = "the published intervals overlap"
         return f"The lead of {leader.short} is not sure: {often}, and {words.listing(close, 3)} may be as good."
     return f"Its lead is clear: {often}, and {rivals[0].short} is next with {share(rivals[0])}."
 
