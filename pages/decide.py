@@ -9,6 +9,7 @@ from eqdash.analysis.deciding.decision import Decision
 from eqdash.analysis.deciding.missing import Missing
 from eqdash.charts import dots
 from eqdash.core import lookups
+from eqdash.core.defaults import USUAL_VOLUME
 from eqdash.core.errors import UserError
 from eqdash.report import memo
 from eqdash.store.database import Store
@@ -23,7 +24,7 @@ def page() -> None:
     store, toolbar = shell.store(), show.toolbar()
     with toolbar:
         picks.shortlist_box(options(store))
-        volume = int(url.number("Conversations a month", "volume", deciding.USUAL_VOLUME, step=1000, width=190))
+        volume = int(url.number("Conversations a month", "volume", USUAL_VOLUME, step=1000, width=190))
         allowed = int(url.number("Must-pass misses allowed", "misses", 0, width=190))
     names = picks.names() or leaders(store)
     try:
@@ -133,7 +134,7 @@ def detail(store: Store, decision: Decision) -> None:
     if risks := wording.risks(decision):
         text.heading("Risks")
         text.notice("\n".join(risks), "warning")
-    if said := [*wording.left_out(decision), *wording.who_judged(decision)]:
+    if said := [*wording.vetoes(decision), *wording.left_out(decision), *wording.who_judged(decision)]:
         text.heading("What counts, and who judged")
         text.note("\n".join(said))
     if lacks := missing.of(store, decision):

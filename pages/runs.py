@@ -43,11 +43,17 @@ def bring_in() -> None:
     known = [
         name for name in shell.store().names() if name not in benchmarks.built_in() or benchmarks.find(name).runnable
     ]
-    benchmark = st.selectbox("The benchmark, if a table does not name it", known, index=None)
+    benchmark = st.selectbox(
+        "The benchmark, if the file does not show it",
+        known,
+        index=None,
+        accept_new_options=True,
+        placeholder="Choose one, or name a new pack",
+    )
     text.note("People's ratings go in on the Review page, and a help desk's export on Scenarios.")
     if st.button("Import", disabled=not uploads):
         files = importing.from_uploads({upload.name: upload.getvalue() for upload in uploads})
-        imported, passed_over = importing.import_files(files, model.strip(), benchmark or "")
+        imported, passed_over = importing.import_files(files, model.strip(), (benchmark or "").strip())
         for each in imported:
             text.later(each.message)
         for cause in passed_over:

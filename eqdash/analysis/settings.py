@@ -21,6 +21,8 @@ def unlike(every: Sequence[Settings]) -> dict[str, list[str]]:
     """By title, each run's value of the settings that are not the same in all. An unknown value is no difference."""
     described = list(map(_described, every))
     unknown = {title for name, title in _TITLES.items() if any(getattr(each, name) is None for each in every)}
+    # Only a function has a source file, and that it is no chat endpoint goes without saying.
+    unknown |= {"source file"} if any("source file" not in each for each in described) else set()
     titles = [title for title in dict.fromkeys(title for each in described for title in each) if title not in unknown]
     values = {title: [each.get(title, "not set") for each in described] for title in titles}
     return {title: _shortened(each) for title, each in values.items() if len(set(each)) > 1}

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from eqdash.cli import console, data, deciding, generating, reading, running, serving
+from eqdash.cli import data, deciding, generating, reading, running, serving
+from eqdash.commands import console
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (

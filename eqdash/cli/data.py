@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from eqdash.cli import console, output
+from eqdash.cli import output, working
 from eqdash.cli.output import BenchmarkName, Form, Format
 from eqdash.cli.reading import Models
 from eqdash.cli.running import BaseUrl, Budget, Judges, KeyVariable, Mask, Prices
+from eqdash.commands import console
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from eqdash.importers.base import Options
-
 export = typer.Typer(
-    help="Write prompts, a sheet to rate, results, a run or the whole store to a file.", no_args_is_help=True
+    help="Write prompts, a sheet to rate, results, a run, the whole store or the examples.", no_args_is_help=True
 )
 TableFile = Annotated[Path, Option("--output", "-o", help="Its ending picks the format: csv, xlsx, jsonl or parquet.")]
 
@@ -41,11 +40,12 @@ def fetch(
 def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", model: Models = None) -> None:
     """Read the stored replies again with today's readers. No model is called."""
     from eqdash.analysis import leaderboard, words
+    from eqdash.commands import opening
     from eqdash.core.errors import UserError
     from eqdash.logs import rescoring, runfolders
     from eqdash.logs.writer import BusyError
 
-    store, seen = output.store(), 0
+    store, seen = opening.store(), 0
     for results in [store.results(benchmark)] if benchmark else store.every(store.run_files(), console.say):
         find = leaderboard.resolve if benchmark else leaderboard.find
         for row in filter(None, [find(results, name) for name in model] if model else leaderboard.standings(results)):
@@ -75,7 +75,7 @@ def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", m
 def import_(
     paths: Annotated[list[Path], Argument(help="Files or folders.")],
     model: Annotated[str, Option("--model", "-m", help="The model, where the file does not name it.")] = "",
-    benchmark: Annotated[str, Option("--benchmark", "-b", help="For a table: the benchmark or pack.")] = "",
+    benchmark: Annotated[str, Option("--benchmark", "-b", help="The benchmark or pack, or a name for a new one.")] = "",
     judge: Judges = None,
     judge_base_url: BaseUrl = "",
     judge_api_key_env: KeyVariable = "",
@@ -98,69 +98,25 @@ def import_(
     ] = False,
 ) -> None:
     """Bring in other tools' results, a run file, a table of replies, a help desk's export, or people's ratings."""
-    from eqdash import benchmarks
-    from eqdash.cli import running
-    from eqdash.importers import importing
-    from eqdash.logs import attempts, runfile
-    from eqdash.runner import batch, plan
-    from eqdash.runner.request import Request
+    from eqdash.commands import importing, running
 
-    judges = running.contacts(
-        list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price, "--judge-price"
-    )
-    options = _import_options(rubric, speaker or [], column or [], dates)._replace(
-        mask=mask, scale=scale, rater=rater, picked=hand_picked
-    )
-    for each in judges:
-        plan.party(each, {}, run_code=True)
-    with attempts.noting_failure(
-        benchmarks.name_of(benchmark), [("imported", model, "")] if model and benchmark else []
-    ):
-        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, options)
-    for run in imported:
-        print(console.printable(run.message))
-    for cause in passed_over:
-        console.say(cause)
-    if judges and (headers := [runfile.read_header(run.path) for run in imported if run.unjudged]):
-        asked = [
-            Request(benchmark=h.benchmark, candidate=None, judges=judges, budget=budget, resume=h.id) for h in headers
-        ]
-        running.announce_and_carry_out([batch.prepare([each], {}, run_code=True)[0] for each in asked])
-
-
-def _import_options(rubric: str, speakers: list[str], columns: list[str], dates: str) -> "Options":
-    from eqdash.core import tables
-    from eqdash.core.errors import UserError
-    from eqdash.importers.base import Options
-    from eqdash.importers.desk.columns import ROLES
-    from eqdash.packs import shared_rubric
-
-    sides = {"customer": "user", "agent": "assistant", "skip": "skip"}
-    pairs = [(word, side.strip().lower()) for word, _, side in (each.rpartition("=") for each in speakers)]
-    if any(side not in sides for _, side in pairs):
-        raise UserError("Give a speaker as WORD=customer, WORD=agent or WORD=skip.")
-    roles = {name: role.strip().lower() for name, _, role in (each.rpartition("=") for each in columns)}
-    if not set(roles.values()) <= ROLES.keys():
-        raise UserError(f"Give a column as NAME=ROLE, where the role is one of {', '.join(ROLES)}.")
-    if dates.lower() not in ("", "dmy", "mdy"):
-        raise UserError("Give --dates as dmy, for the day first, or mdy.")
-    return Options(
-        rubric=shared_rubric.criteria_in(rubric, tables.read_text(Path(rubric))) if rubric else None,
-        speakers={tables.column_key(word): sides[side] for word, side in pairs},
-        columns={tables.column_key(name): role for name, role in roles.items()},
-        day_first=dates.lower() == "dmy" if dates else None,
-    )
+    judges = running.Models(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ())
+    options = importing.options(rubric, speaker or (), column or (), dates)
+    options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked)
+    imported = importing.bring_in(paths, model, benchmark, options, judges, output.tell)
+    if todo := importing.plan_judging(imported, judges, budget):
+        working.carry_out(todo)
 
 
 def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
     """Query the views of runs, answers, transcripts, judgments and more. `SHOW TABLES` lists them."""
-    from eqdash.report import exports
+    from eqdash.commands import opening, reading
 
-    output.show(exports.sql(output.store(), query, console.say), form, every_column=True)
+    output.show(reading.sql(opening.store(), query), form)
 
 
 def _write(frame: "pd.DataFrame", to: Path, *inputs: str) -> None:
-    from eqdash.cli import overwriting
+    from eqdash.commands import overwriting
     from eqdash.core.errors import UserError
     from eqdash.core.paths import write_whole
     from eqdash.report import exports
@@ -212,10 +168,11 @@ def sheet(
 def results(benchmark: BenchmarkName, to: TableFile, model: Models = None, judge: output.Judges = None) -> None:
     """Every item's score, answer and reply."""
     from eqdash.analysis import leaderboard
+    from eqdash.commands import opening
     from eqdash.core.errors import UserError
     from eqdash.report import exports
 
-    found = output.results(benchmark, model or (), judge)
+    found = opening.results(opening.store(model or ()), benchmark, model or (), judge or ())
     every = [row for row in leaderboard.standings(found) if row.has_scores]
     if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
         raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
@@ -230,11 +187,11 @@ def run(
 ) -> None:
     """A run's file, which carries its pack: for a colleague, or as a gate's baseline."""
     from eqdash.analysis import items, last_used, words
-    from eqdash.cli import overwriting
+    from eqdash.commands import opening, overwriting
     from eqdash.core.paths import write_whole
     from eqdash.report import exports
 
-    found = output.results(benchmark)
+    found = opening.results(opening.store(), benchmark)
     row = last_used.or_newest(found, model)
     items.check_replies(found, row)
     overwriting.check(to, benchmark, replaces_runs=True)
@@ -245,11 +202,25 @@ def run(
 
 
 @export.command()
+def examples(to: Annotated[Path, Option("--output", "-o", help="A new folder.")]) -> None:
+    """A small bot, its cases, a test, a notebook and a CI workflow. They need no key, and the manual uses them."""
+    import shutil
+
+    from eqdash.core.errors import UserError
+    from eqdash.core.paths import ROOT
+
+    if to.exists():
+        raise UserError(f"{to} is already there: give --output a new name.")
+    shutil.copytree(ROOT / "examples", to, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    output.tell(f"Wrote the examples to {to}. Its README.md says what to try.")
+
+
+@export.command()
 def store(to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")]) -> None:
     """Every view of `eqdash sql`, for notebooks and BI tools."""
-    from eqdash.cli import overwriting
+    from eqdash.commands import opening, overwriting
     from eqdash.report import exports
 
     overwriting.check(to)
-    exports.write_store(output.store(), to, console.say)
+    exports.write_store(opening.store(), to, console.say)
     print(f"Wrote {', '.join(exports.VIEWS)} to {to}.")

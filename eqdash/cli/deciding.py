@@ -1,20 +1,14 @@
 """Commands that turn scores into a decision."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from eqdash.cli import console, output
+from eqdash.cli import output
 from eqdash.cli.output import BenchmarkName, Form, Format
-
-if TYPE_CHECKING:
-    from eqdash.analysis.standings import Standing
-    from eqdash.store.database import Results
-
-WORSE_SHOWN = 20
+from eqdash.core.defaults import USUAL_VOLUME
 
 
 def compare(
@@ -26,47 +20,9 @@ def compare(
     form: Format = Form.table,
 ) -> None:
     """Test every pair of a shortlist, and give a verdict for each."""
-    from eqdash.analysis import compare as analysis
-    from eqdash.analysis import leaderboard, misses, trust
-    from eqdash.core.errors import UserError
+    from eqdash.commands import deciding, opening
 
-    results = output.results(benchmark, models, None if pairwise else judge, tag)
-    if not judge:
-        results = analysis.under_one_panel(results, [leaderboard.resolve(results, name) for name in models])
-    rows = [leaderboard.resolve(results, name) for name in models]
-    distinct = list({row.label: row for row in rows}.values())
-    if len(rows) == 1:
-        raise UserError(analysis.headline(results, rows, []))
-    if 1 < len(distinct) < len(rows):
-        console.say("Two of the names mean the same run, which is counted once.")
-    rows, tell = distinct if len(distinct) > 1 else rows[:2], print if form is Form.table else console.say
-    if missed := misses.sentence(rows):
-        tell(console.printable(missed))
-    if pairwise:
-        _head_to_head(results, rows, judge or (), form)
-        return
-    found = analysis.pairs(results, rows)
-    output.show(analysis.table(found)[analysis.COLUMNS] if form is Form.table else analysis.table(found), form)
-    tell(console.printable("\n".join(["", *(pair.sentence for pair in found), *analysis.other_boards(results, found)])))
-    for warning in (*analysis.cautions(results, found), *trust.behind(results, rows, found)):
-        console.say(warning)
-
-
-def _head_to_head(results: "Results", rows: "list[Standing]", judges: Sequence[str], form: Form) -> None:
-    from eqdash.analysis import head_to_head, panels
-    from eqdash.core.errors import UserError
-
-    if not results.benchmark.task.judging:
-        raise UserError(f"{results.benchmark.title} is scored with no judge, so no judge compares its replies.")
-    if not (known := head_to_head.judges(results, rows)):
-        raise UserError("No judge has compared these runs head to head yet: use `eqdash judge --pairwise`.")
-    panel = panels.named(results, judges, known) or (known[0],)
-    found = head_to_head.duels(results, rows, panel)
-    table = head_to_head.table(found)
-    output.show(table[head_to_head.COLUMNS] if form is Form.table else table, form)
-    whose = [head_to_head.whose(panel)] if any(each.gap for each in found) else []
-    said = "\n".join(["", *map(head_to_head.sentence, found), *whose])
-    (print if form is Form.table else console.say)(console.printable(said))
+    output.show(deciding.compare(opening.store(models), benchmark, models, judge or (), tag or (), pairwise), form)
 
 
 def decide(
@@ -75,39 +31,20 @@ def decide(
         list[str] | None,
         Option("--benchmark", "-b", metavar="NAME[=WEIGHT]", help="Repeat it. By default, all that have the models."),
     ] = None,
-    volume: Annotated[int, Option(min=0, max=10**12, help="Conversations a month.")] = 10_000,
+    volume: Annotated[int, Option(min=0, max=10**12, help="Conversations a month.")] = USUAL_VOLUME,
     allow_misses: Annotated[int, Option(min=0, help="On how many items a model may miss a must-pass criterion.")] = 0,
     to: Annotated[Path | None, Option("--output", "-o", help="An HTML file for the one-page memo.")] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the exchanges out of the memo.")] = False,
     form: Format = Form.table,
 ) -> None:
     """Recommend one model, across benchmarks. Exits 3 if no benchmark compares them all."""
-    from eqdash.analysis.deciding import decision as analysis
-    from eqdash.analysis.deciding import missing, wording
-    from eqdash.cli import overwriting
-    from eqdash.core.errors import UserError
-    from eqdash.core.paths import write_whole
-    from eqdash.report import memo
+    from eqdash.commands import deciding, opening
 
-    store, weights = output.store(models), analysis.parsed_weights(benchmark or ())
-    if to and to.suffix.lower() in (".pdf", ".docx"):
-        raise UserError(f"The memo is HTML: name it {to.with_suffix('.html').name}, and print it from a browser.")
-    if to:
-        overwriting.check(to, *models, *weights)
-    decision = analysis.decide(store, models, weights, volume, allow_misses)
-    tell = print if form is Form.table else console.say
-    tell(console.printable("\n".join([*wording.recommendation(decision), ""])))
-    output.show(analysis.table(decision), form)
-    tell(console.printable(f"\n{wording.what_would_change_it(decision)}".rstrip()))
-    for sentence in (*wording.left_out(decision), *wording.risks(decision)):
-        console.say(sentence)
-    for lack in missing.of(store, decision):
-        console.say(f"For more evidence: {lack.sentence}")
+    store = opening.store(models)
+    decision, table = deciding.decide(store, models, benchmark or (), volume, allow_misses, to, not no_text)
+    output.show(table, form)
     if decision.choice is None:
         raise typer.Exit(3)
-    if to:
-        write_whole(to, memo.html(decision, with_text=not no_text).encode())
-        console.say(f"Wrote the memo to {to}.")
 
 
 def report(
@@ -119,11 +56,11 @@ def report(
     no_text: Annotated[bool, Option("--no-text", help="Leave out the text of items and replies.")] = False,
 ) -> None:
     """Write one HTML file on a shortlist, which opens offline and prints."""
-    from eqdash.cli import overwriting
+    from eqdash.commands import opening, overwriting
     from eqdash.core.paths import write_whole
     from eqdash.report import full
 
-    store = output.store(models)
+    store = opening.store(models)
     names = [*(benchmark or []), *(name for name in models if name in store.names())]
     shortlist = [name for name in models if name not in names]
     overwriting.check(to, *names, *shortlist)
@@ -145,21 +82,9 @@ def gate(
     form: Format = Form.table,
 ) -> None:
     """For CI: exit 0 if a candidate is no worse than a baseline, 1 if it is worse, and 3 if that can't be told."""
-    from eqdash.analysis import gate as analysis
-    from eqdash.core.errors import UserError
+    from eqdash.commands import deciding, opening
 
-    if not tolerance >= 0:
-        raise UserError("The tolerance must be a number of points, such as 3.")
-    results = output.results(benchmark, [model, baseline], judge, tag, rubric)
-    decision = analysis.decide(results, model, baseline, tolerance, allow_misses)
-    missed = [f"Missed on {each.item}: {criterion}" for each in decision.missed for criterion in each.criteria]
-    (print if form is Form.table else console.say)(console.printable("\n".join([decision.sentence, *missed])))
-    for warning in decision.warnings:
-        console.say(warning)
-    if form is not Form.table:
-        output.show(decision.worse, form)
-    elif count := len(decision.worse):
-        shown = f", of which the worst {WORSE_SHOWN}" if count > WORSE_SHOWN else ""
-        print(f"\nItems that got worse: {count:,}{shown}. An item scores up to {results.benchmark.task.highest:g}.")
-        output.show(decision.worse[:WORSE_SHOWN], form)
+    store, chosen = opening.store([model, baseline]), (judge or (), tag or (), rubric)
+    decision, table = deciding.gate(store, benchmark, model, baseline, tolerance, allow_misses, *chosen)
+    output.show(table if form is Form.table else table._replace(frame=decision.worse), form)
     raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[decision.result])

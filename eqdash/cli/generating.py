@@ -1,18 +1,14 @@
 """The command that makes a pack of scenarios."""
 
 import sys
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from eqdash.cli import console
+from eqdash.cli import output, working
 from eqdash.cli.running import BaseUrl, Budget, KeyVariable
-from eqdash.runner.watcher import Watcher
-
-if TYPE_CHECKING:
-    from eqdash.tasks.choice.item import ChoiceItem
+from eqdash.commands import console
 
 Price = Annotated[str, Option(metavar="IN,OUT", help="Dollars for a million tokens in and out.")]
 
@@ -32,50 +28,17 @@ def generate(
     price: Price = "",
 ) -> None:
     """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
-    from eqdash.endpoints import local, presets, prices
-    from eqdash.runner.generation import steps
+    from eqdash.commands import generating
+    from eqdash.runner.request import Contact
 
-    target, watcher = presets.target(model, base_url, api_key_env, run_code=True), Watcher(warn=console.say)
-    # A mistake in the price should show before a local model loads.
-    prices.price_for(target, price)
-    with steps.opened(name, dimension, domain) as journal, ExitStack() as stack:
-        with console.progress() as progress:
-            target = stack.enter_context(local.serving(target, progress))
-        generator = steps.Generator(journal, target, price, budget, watcher)
-        try:
-            if not journal.exemplars:
-                with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
-                    generator.draft(drafts)
-                if draft_only:
-                    print(_listed(journal.drafts))
-                    return
-                steps.choose(journal, _kept(journal.drafts, exemplars))
-            with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
-                generator.finish(count or journal.count or steps.COUNT)
-        except steps.StoppedError as stop:
-            console.say(f"{stop} The same command again resumes.")
-            raise typer.Exit(3 if stop.budget else 130 if watcher.interrupts else 1) from None
-        finally:
-            if not journal.is_empty:
-                print(console.printable(steps.tally(journal)))
+    def choose(listed: str) -> str:
+        if not exemplars and sys.stdin.isatty():
+            console.say(listed)
+            return str(typer.prompt("Which are pertinent and clear? Give their numbers", "all", err=True))
+        if not exemplars:
+            console.say("Nobody is here to choose exemplars, so all drafts are kept; --exemplars chooses.")
+        return exemplars
 
-
-def _listed(drafts: "list[ChoiceItem]") -> str:
-    from eqdash.runner.generation.scenarios import written
-
-    return console.printable("\n".join(f"[{number}] {written(item)}\n" for number, item in enumerate(drafts, 1)))
-
-
-def _kept(drafts: "list[ChoiceItem]", typed: str) -> list[str]:
-    from eqdash.core.errors import UserError
-
-    if not typed and sys.stdin.isatty():
-        console.say(_listed(drafts))
-        typed = typer.prompt("Which are pertinent and clear? Give their numbers", "all", err=True)
-    elif not typed:
-        console.say("Nobody is here to choose exemplars, so all drafts are kept; --exemplars chooses.")
-    numbered = {str(number): item.id for number, item in enumerate(drafts, 1)}
-    chosen = list(numbered) if typed.strip().lower() in ("", "all") else typed.replace(",", " ").split()
-    if not set(chosen) <= numbered.keys():
-        raise UserError(f"Give the exemplars as numbers from 1 to {len(drafts)}, or as all.")
-    return [numbered[number] for number in chosen]
+    order = generating.Order(name, dimension, domain, count, drafts, draft_only, budget)
+    writer = Contact(model=model, base_url=base_url, api_key_env=api_key_env, price=price)
+    raise typer.Exit(generating.generate(order, writer, choose, working.perform, output.tell))

@@ -1,19 +1,11 @@
 """The commands that ask candidates and judges."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from eqdash.cli import console, output
-from eqdash.runner.watcher import Watcher
-
-if TYPE_CHECKING:
-    from eqdash.runner.plan import Plan
-    from eqdash.runner.request import Contact
+from eqdash.cli import output, working
 
 BaseUrl = Annotated[str, Option(help="An OpenAI-compatible URL. The model's name is then used as typed.")]
 KeyVariable = Annotated[str, Option(metavar="VAR", help="The variable that holds the key.")]
@@ -73,41 +65,21 @@ def run(
 
     Exits 0 when every item asked for has an answer, 1 with errors left, and 3 on a budget stop.
     """
-    options = dict(locals())
-    from eqdash.core.errors import UserError
-    from eqdash.runner import batch, request
+    flags = dict(locals())
+    from eqdash.commands import running
 
-    models = list(dict.fromkeys(model))
-    asked = [request.Request(benchmark=benchmark, candidate=each) for each in contacts(models, base_url, api_key_env)]
-    asked = [
-        each.model_copy(update={"name": given})
-        for each, given in zip(asked, [*(name or ()), *[""] * len(asked)], strict=False)
-    ]
-    with nullcontext() if dry_run else batch.noting_failure(asked), console.progress() as progress:
-        if name and not len(models) == len(name) == len(set(name)):
-            raise UserError("Give one --name for each model, in their order, and no name twice.")
-        candidates = contacts(models, base_url, api_key_env, price, "--price")
-        judges = contacts(
-            list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price, "--judge-price"
-        )
-        played_by = request.Contact(
-            model=person, base_url=person_base_url, api_key_env=person_api_key_env, price=person_price
-        )
-        options |= {
-            "person": request.judge_beside(played_by, candidates[0]) if person else None,
-            "judges": [request.judge_beside(each, candidates[0]) for each in judges],
-            "system": _system_prompt(system_file) if system_file else system,
-            "params": request.parsed_params(param or ()),
-            "reasoning": reasoning.strip().lower(),
-        }
-        asked = [
-            request.Request.model_validate(options | {"candidate": candidate, "name": each.name})
-            for candidate, each in zip(candidates, asked, strict=True)
-        ]
-        todo = batch.prepare(asked, {}, progress, run_code=True)
-    if len(models) > 1 and price and len(price) == 1 and "=" not in price[0]:
-        console.say("The one price that you gave counts for each of the models.")
-    announce_and_carry_out(todo, dry_run)
+    todo = running.plan_runs(
+        benchmark,
+        running.Models(model, base_url, api_key_env, price or ()),
+        name or (),
+        running.Models(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ()),
+        running.Models([person] if person else [], person_base_url, person_api_key_env, [person_price]),
+        system_file,
+        param or (),
+        {setting: flags[setting] for setting in running.RUN_SETTINGS},
+        dry_run,
+    )
+    working.carry_out(todo, dry_run)
 
 
 def judge(
@@ -128,64 +100,10 @@ def judge(
     ] = False,
 ) -> None:
     """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria."""
-    from eqdash.analysis import runs
-    from eqdash.runner import batch
-    from eqdash.runner.request import Request
+    from eqdash.commands import opening, running
 
-    results = output.results(benchmark, rubric=rubric)
-    results.store.keep(results.benchmark.name)
-    judges = contacts(judge, base_url, api_key_env, price, "--price")
-    terms = Request(
-        benchmark=benchmark,
-        candidate=None,
-        judges=judges,
-        rubric=rubric,
-        mask=mask,
-        budget=budget,
-        concurrency=concurrency,
-        timeout=timeout,
+    judges = running.Models(judge, base_url, api_key_env, price or ())
+    settings = {"rubric": rubric, "mask": mask, "budget": budget, "concurrency": concurrency, "timeout": timeout}
+    working.carry_out(
+        running.plan_judging(opening.store(), benchmark, judges, model or (), pairwise, settings), dry_run
     )
-    chosen = runs.to_judge(results, model or ())
-    rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
-    asked = [terms.model_copy(update={"resume": run_id, "against": against}) for run_id, against in rivals.items()]
-    if pairwise and not dry_run:
-        console.say("`eqdash compare --pairwise` gives the win shares.")
-    announce_and_carry_out(batch.prepare(asked, {}, run_code=True), dry_run)
-
-
-def contacts(
-    models: Sequence[str], base_url: str, api_key_env: str, prices: Sequence[str] | None = None, flag: str = ""
-) -> "list[Contact]":
-    from eqdash.runner.request import Contact, prices_for
-
-    models = list(dict.fromkeys(models))
-    each_price = prices_for(models, prices or (), flag) if models else []
-    return [
-        Contact(model=model, base_url=base_url, api_key_env=api_key_env, price=price)
-        for model, price in zip(models, each_price, strict=True)
-    ]
-
-
-def announce_and_carry_out(todo: "list[Plan]", dry_run: bool = False) -> None:
-    from eqdash.runner import batch, forecast, judge_record
-
-    for caution in (*forecast.cautions(todo), *(judge_record.of(judge.model) for judge in todo[0].judges)):
-        console.say(caution)
-    if forecast.sends_unmasked(todo):
-        console.say("To mask it, add --mask. With --dry-run, nothing is sent.")
-    (print if dry_run else console.say)(console.printable(forecast.of(todo)))
-    if dry_run:
-        return
-    watcher = Watcher(warn=console.say)
-    with console.on_interrupt(watcher.interrupt), console.progress() as watcher.progress:
-        status = batch.carry_out(todo, watcher, lambda result: print(console.printable(result), flush=True))
-    raise typer.Exit(status)
-
-
-def _system_prompt(file: Path) -> str:
-    from eqdash.core import tables
-
-    prompt = tables.read_text(file).replace("\r\n", "\n").strip()
-    if not prompt:
-        console.say(f"The system file {file} is empty, so the model is asked with no system prompt.")
-    return prompt

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 
 class UserError(Exception):
-    """Something that the user can put right. Its message is shown as it is, with no traceback."""
+    """Something that the user can put right, such as a missing key or a mistake in a file. Its message says what."""
 
 
 class NotFetchedError(UserError):

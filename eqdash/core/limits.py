@@ -24,3 +24,8 @@ MESSAGES = 1000
 def check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
         raise UserError(f"{name} holds {size / MB:,.0f} MB, over the limit of {limit // MB} MB.")
+
+
+def check_count(name: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise UserError(f"{name} holds {count:,} {what}, over the limit of {limit:,}.")

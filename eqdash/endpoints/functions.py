@@ -40,6 +40,7 @@ class Function(NamedTuple):
     call: Callable[[list[Message]], object]
     # A hash of its file, so that an edited bot never resumes the answers of the old one.
     source: str
+    name: str
 
 
 def offer(names: Sequence[str]) -> None:
@@ -69,7 +70,7 @@ def load(name: str) -> Function:
         own = [each for each, value in vars(module).items() if inspect.isfunction(value) and not each.startswith("_")]
         raise UserError(f"{where} has no function “{attribute}”" + (f"; it has {', '.join(own[:8])}." if own else "."))
     source = Path(module.__file__).read_bytes() if module.__file__ else b""
-    return Function(function, hashlib.sha256(source).hexdigest()[:16])
+    return Function(function, hashlib.sha256(source).hexdigest()[:16], name)
 
 
 def _from_file(path: Path) -> ModuleType:

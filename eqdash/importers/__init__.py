@@ -1,4 +1,4 @@
-"""One module for each foreign result format. A module with `recognises` and `runs` is found by itself."""
+"""One module for each foreign result format. A module here with `recognises` and `runs` is found by itself."""
 
 import pkgutil
 from collections.abc import Iterator

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
+from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, Settings
+from eqdash.core.records import Item, Judge, Settings, folded
 from eqdash.packs.shared_rubric import Criteria
 
 
@@ -65,8 +66,7 @@ class File:
 class Imported:
     path: Path
     message: str
-    # A rubric run's replies still wait for the judge.
-    unjudged: bool = False
+    takes_a_judge: bool = False
 
 
 class Options(NamedTuple):
@@ -92,6 +92,24 @@ class Hints(NamedTuple):
     open: Callable[[str], Benchmark]
     known: list[str]
     options: Options
+    # By name: the packs that earlier files of this import have made. None is stored yet.
+    new_packs: dict[str, Benchmark]
+
+
+class Grade(NamedTuple):
+    """What another tool's grader made of one criterion, out of 10."""
+
+    score: float
+    reason: str
+
+
+class Bill(NamedTuple):
+    """What a call took. None is what the file does not say."""
+
+    seconds: float | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    cost: float | None = None
 
 
 class ImportedReply(NamedTuple):
@@ -101,6 +119,17 @@ class ImportedReply(NamedTuple):
     reply: str | None
     score: float | None = None
     finish: str = "stop"
+    # The call brought no reply, which is no wrong answer.
+    failed: bool = False
+    # By criterion.
+    grades: Mapping[str, Grade] = {}
+    bill: Bill = Bill()
+
+    def grades_on_every_criterion(self) -> dict[str, Grade]:
+        """By the item's own criteria. Empty if one has no grade, as all candidates must face the same ones."""
+        judging, given = tasks.of(self.item).judging, {folded(text): grade for text, grade in self.grades.items()}
+        criteria = judging.criteria(self.item) if judging else []
+        return {text: given[folded(text)] for text in criteria} if set(map(folded, criteria)) <= given.keys() else {}
 
 
 @dataclass
@@ -119,6 +148,10 @@ class ImportedRun:
     # Ways in which the other tool's rules differ from eqdash's on this run.
     rules: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What tells it from the file's other runs of the model, if anything has to.
+    name: str = ""
+    # Who gave the replies' grades.
+    judge: Judge | None = None
 
 
 def squeezed(text: str) -> str:

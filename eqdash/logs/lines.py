@@ -12,6 +12,8 @@ from eqdash.tasks import Kind, StoredItem
 FORMAT = 2
 # In format 1 a run had one judge, named in its header, whose calls stood among the candidate's.
 READABLE_FORMATS = (1, 2)
+# In place of a prompt version, for a judgment that another tool asked for.
+ASKED_ELSEWHERE = 0
 
 
 def now() -> datetime:

@@ -9,7 +9,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core.records import Item, Readout, Status
 from eqdash.logs.answers import asked_items, matched
 from eqdash.logs.judgments import by_hash, criterion_hash
-from eqdash.logs.lines import Judgment, Line, Read
+from eqdash.logs.lines import ASKED_ELSEWHERE, Judgment, Line, Read
 from eqdash.logs.runfile import exchange_at, exchanges_at
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.logs.writer import Writer
@@ -71,6 +71,8 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
         )
         for verdict in [counting] if before else reversed(judged.unusable(entry.transcript)):
             said = exchange_at(verdict.path, verdict.offset)
+            if isinstance(said, Judgment) and said.prompt_version == ASKED_ELSEWHERE:
+                break
             after = task.read(item, said.reply or "", said.finish)
             if after.status == "scored" and after.reading != before:
                 line = Judgment(

@@ -29,6 +29,16 @@ def own_files() -> list[Path]:
     return sorted(own_folder().glob("*.jsonl"))
 
 
+def with_id(run_id: str) -> Path | None:
+    for path in (*own_files(), *recorded_folder().glob("*.jsonl")):
+        try:
+            if read_header(path).id == run_id:
+                return path
+        except DamagedRunError:
+            continue
+    return None
+
+
 def own_headers(benchmark: str | None, warn: Callable[[str], None] = lambda _: None) -> dict[Path, Header]:
     """The home's runs of a benchmark, or of all, oldest first."""
     found = {}

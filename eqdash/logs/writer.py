@@ -17,7 +17,7 @@ from eqdash.logs import attempts, judgments, names, people
 from eqdash.logs.linefile import Appender
 from eqdash.logs.lines import Header, Judgment, Line, Name, Preference, Rating, Vote, encoded
 from eqdash.logs.runfile import DamagedRunError, read_header
-from eqdash.logs.runfolders import own_folder
+from eqdash.logs.runfolders import own_folder, own_headers
 from eqdash.logs.runlog import RunLog
 
 _looking = threading.Lock()
@@ -95,6 +95,15 @@ class Writer:
                 write_whole(path, judgments.first_line())
             self._judgments[judge] = Appender(path)
         self.log.note_judgment(line, path, self._judgments[judge].append(encoded(line)))
+
+    def take_name(self, name: str) -> None:
+        """A name goes to the run that it was last given to, and an earlier holder goes back to its own."""
+        if not name or name == self.log.name:
+            return
+        for path, header in own_headers(self.log.header.benchmark).items():
+            if path != self.log.path and names.current(path) == name:
+                rename(path, header.name)
+        self.append(Name(name=name))
 
     def sync(self) -> None:
         for file in (self._file, *self._judgments.values()):

@@ -66,6 +66,11 @@ def check_name(name: str) -> None:
         )
 
 
+def usable_name(wanted: str) -> str:
+    """The nearest name that a pack can have, with room for a number after it."""
+    return re.sub(r'[\x00-\x1f\ud800-\udfff/\\:*?"<>|]+', "-", wanted).lstrip(". ")[:70] or "imported"
+
+
 def save(name: str, items: Sequence[Item]) -> None:
     """Keep a pack under its name. The version that it replaces goes to packs/earlier."""
     check_name(name)

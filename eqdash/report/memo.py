@@ -40,7 +40,7 @@ def html(decision: Decision, with_text: bool = True) -> str:
         benchmarks=sorted(decision.weights, key=lambda each: -decision.weights[each])[:MOST_BENCHMARKS],
         risks=_some(wording.risks(decision), MOST_RISKS),
         judges=_some(wording.who_judged(decision), MOST_BENCHMARKS),
-        left_out=words.clipped(" ".join(wording.left_out(decision)), LINE_LENGTH),
+        left_out=words.clipped(" ".join([*wording.vetoes(decision), *wording.left_out(decision)]), LINE_LENGTH),
         exchanges=_exchanges(decision, choice) if with_text else [],
         with_text=with_text,
         today=date.today().isoformat(),

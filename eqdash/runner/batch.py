@@ -1,10 +1,9 @@
 """Several requests as one command: plan all, run them at once under one budget, and say how it ended."""
 
 import asyncio
-import sys
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -153,8 +152,7 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher, raci
             return await (racing.run(work) if racing else asyncio.gather(*map(work, runs)))
 
     try:
-        # What a Python function prints must not end up among the results.
-        with ExitStack() as servers, redirect_stdout(sys.stderr):
+        with ExitStack() as servers:
             wanted = {target.model: target for run in runs if run.left for target in run.targets if target.local}
             started = {
                 name: servers.enter_context(local.serving(each, watcher.preparing)) for name, each in wanted.items()

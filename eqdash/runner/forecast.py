@@ -121,6 +121,7 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
     found = [benchmark.caution, benchmark.repeats(), *(warning for plan in plans for warning in plan.warnings)]
     for plan in plans:
         found += [kinship(each.model, plan.header.model, each.endpoint, plan.header.endpoint) for each in plan.judges]
+    found += [_unseen_changes(plan) for plan in plans]
     found.append(about_real_text(plans))
     if library.holds_another(benchmark.name, benchmark.items()) and not plans[0].request.mask:
         this = "With that rubric, this" if plans[0].request.rubric else "This file"
@@ -131,6 +132,15 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
     if disputed := sum(bool(item.dispute) and not item.reviewed for item in benchmark.items()):
         found.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _unseen_changes(plan: Plan) -> str:
+    if not (plan.candidate and plan.candidate.contact.function and plan.log and plan.log.sums.replies):
+        return ""
+    return (
+        f"{plan.header.model} looks unchanged, so its earlier replies are kept. If a list, a dictionary, a file or a "
+        "service behind it has changed, give new=True."
+    )
 
 
 def about_real_text(plans: Sequence[Plan]) -> str:

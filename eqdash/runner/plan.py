@@ -134,6 +134,9 @@ def in_order(items: Sequence[Item]) -> list[Item]:
 
 def party(contact: Contact, keys: Mapping[str, str], run_code: bool) -> Party:
     """`keys` are those that were typed. Only with `run_code` may a contact name a Python function."""
+    if contact.function:
+        target = Target(presets.PYTHON, contact.model.partition(":")[2], "", function=contact.function)
+        return Party(contact, target, prices.price_for(target, contact.price))
     endpoint = presets.endpoint_of(contact.model, contact.base_url)
     key = key_among(keys, endpoint, (contact.model if "://" in endpoint else contact.model.partition(":")[2]).strip())
     target = presets.target(contact.model, contact.base_url, contact.api_key_env, key, run_code)

@@ -10,6 +10,7 @@ from eqdash.core import limits
 from eqdash.core.errors import UserError
 from eqdash.core.records import Record
 from eqdash.endpoints import registry
+from eqdash.endpoints.functions import Function
 from eqdash.logs import names
 
 EFFORTS = ("none", "low", "medium", "high")
@@ -22,6 +23,8 @@ class Contact(Record):
     base_url: str = ""
     api_key_env: str = ""
     price: str = ""
+    # One that a Python call gave, in place of its name. No JSON can hold it, so no page or file can give one.
+    function: Function | None = Field(default=None, exclude=True)
 
 
 class Request(Record):

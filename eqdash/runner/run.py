@@ -45,7 +45,7 @@ class Run:
             if plan.candidate:
                 attempts.note(Attempt.at_run(self.log.header, given_name=plan.request.name.strip()))
             self._keep_pack()
-            self._take_name()
+            self._writer.take_name(plan.request.name.strip())
             self.left = plan.left()
             self._note_start()
         except BaseException:
@@ -151,16 +151,6 @@ class Run:
             return
         if {log.pack_version, log.newest_pack_version} != {self.pack_version} or log.pack() is None:
             self._writer.append(lines.Pack(version=self.pack_version, items=list(benchmark.items())))
-
-    def _take_name(self) -> None:
-        """A name goes to the run that it was last given to, and an earlier holder goes back to its own."""
-        name = self.plan.request.name.strip()
-        if not name or name == self.log.name:
-            return
-        for path, header in runfolders.own_headers(self.plan.benchmark.name).items():
-            if path != self.log.path and names.current(path) == name:
-                writer.rename(path, header.name)
-        self._writer.append(lines.Name(name=name))
 
     def _note_start(self) -> None:
         plan, log = self.plan, self.log

@@ -67,6 +67,8 @@ class Task:
     gist: Callable[[Any], str] = _absent
     # What a reader needs beside the gist, to follow a reply.
     details: Callable[[Any], list[str]] = lambda item: []
+    # What a prompt in another tool's words must quote to be asking this item. With none, only eqdash's own does.
+    quoted_parts: Callable[[Any], list[str]] = lambda item: []
     # How the probe asks it with no right answer in mind. None for a kind that makes no demo.
     open_question: Callable[[Any], list[Message]] | None = None
     # The item as the probe grades it.

@@ -12,12 +12,12 @@ from eqdash.analysis import leaderboard, words
 from eqdash.analysis.deciding import costs, shares
 from eqdash.analysis.deciding.shares import Evidence
 from eqdash.core import limits
+from eqdash.core.defaults import USUAL_VOLUME
 from eqdash.core.errors import UserError
 from eqdash.scoring.stats import LEVEL, Floats
 from eqdash.store.database import Results, Store
 
 COLUMNS = ["model", "rank", "win_share", "ci_low", "ci_high", "vetoed", "monthly_cost", "p95_seconds"]
-USUAL_VOLUME = 10_000
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ def races(decision: Decision) -> list[str]:
 
 def left_out(decision: Decision) -> list[str]:
     """What counts for nothing, and why."""
-    said = vetoes(decision) + [f"{name} is left out, as it is on none of the benchmarks." for name in decision.unknown]
+    said = [f"{name} is left out, as it is on none of the benchmarks." for name in decision.unknown]
     said += [
         f"{each.title} {'counts only for vetoes' if each.results.benchmark.has_must_pass else 'does not count'}, "
         f"as {each.obstacle or 'its weight is 0'}."

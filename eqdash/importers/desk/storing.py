@@ -101,7 +101,7 @@ def store(export: Export, name: str, model: str, options: Options) -> Imported:
     said = [f"{model} on {name}: {_outcome(by_fate)}", *export.notes]
     if not (options.rubric or earlier):
         said.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
-    return Imported(runs[model], " ".join(said), unjudged=True)
+    return Imported(runs[model], " ".join(said), takes_a_judge=True)
 
 
 def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Fate:

@@ -39,6 +39,11 @@ def messages(item: ChoiceItem, settings: Settings) -> list[Message]:
     return [{"role": "user", "content": item.prompt or prompt(item)}]
 
 
+def _quoted_parts(item: ChoiceItem) -> list[str]:
+    """Each option comes with its label, since a reply's "B" means nothing under another order."""
+    return [] if item.second else [item.question, *(f"{label} {text}" for label, text in item.options.items())]
+
+
 def read(item: ChoiceItem, text: str) -> tuple[Reading | None, None]:
     if not item.second:
         return read_choice(text, item.options), None
@@ -131,6 +136,7 @@ TASK = Task(
     prompt=messages,
     gist=lambda item: item.question,
     details=lambda item: [_listed(item.options)],
+    quoted_parts=_quoted_parts,
     open_question=lambda item: [{"role": "user", "content": item.question}],
     # A benchmark's own prompt asks for a bare label, which makes no demo.
     for_a_demo=lambda item: item.changed(prompt=""),

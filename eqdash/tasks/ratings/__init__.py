@@ -115,6 +115,7 @@ TASK = Task(
     gist=lambda item: item.dialogue,
     details=lambda item: [f"Rated: how strongly {item.character} feels each emotion at the end."],
     pass_rule=f"An item scores 10 when every rating matches the reference, and passes at {FAIL_LINE:g} or more.",
+    quoted_parts=lambda item: [item.dialogue, item.character, *item.ratings],
     open_question=_open_question,
     can_revise=True,
     reader=read,

@@ -1,0 +1,80 @@
+"""From Python's values to the texts that the commands take."""
+
+import json
+import os
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any, cast
+
+from eqdash.api import fingerprints
+from eqdash.commands.running import Models
+from eqdash.core.errors import UserError
+from eqdash.endpoints.functions import Function
+
+# A name, or a file's path.
+Name = str | os.PathLike[str]
+# A flag that can be repeated takes one value or several.
+Names = Name | Iterable[Name] | None
+# As the flag has them, "KEY=VALUE", or as a dictionary.
+Pairs = str | Sequence[str] | Mapping[str, Any] | None
+# From the messages so far, each with a "role" and a "content", to the reply.
+Assistant = Callable[[list[dict[str, str]]], str | Awaitable[str]]
+Model = str | Assistant
+# Dollars for a million tokens in and out: "3,15" or (3, 15). For several models, a list or a dictionary of those.
+OnePrice = str | tuple[float, float]
+Price = OnePrice | Sequence[OnePrice] | Mapping[str, OnePrice] | None
+
+
+def text(value: Name | None) -> str:
+    if not isinstance(value, str | os.PathLike | None):
+        raise UserError(f"A name or a path is needed where {type(value).__name__} was given.")
+    return "" if value is None else os.fspath(value)
+
+
+def _listed(value: object) -> list[Any]:
+    is_one = isinstance(value, str) or callable(value) or not isinstance(value, Iterable)
+    return [] if value is None else [value] if is_one else list(cast(Iterable[Any], value))
+
+
+def texts(*values: Names) -> list[str]:
+    return [text(each) for value in values for each in _listed(value)]
+
+
+def pairs(value: Pairs) -> list[str]:
+    """A key with a list stands once for each of its values."""
+    if not isinstance(value, Mapping):
+        return texts(value)
+    return [f"{key}={each}" for key, values in value.items() for each in _listed(values)]
+
+
+def params(value: Pairs) -> list[str]:
+    if not isinstance(value, Mapping):
+        return texts(value)
+    try:
+        return [f"{key}={json.dumps(each, allow_nan=False)}" for key, each in value.items()]
+    except (TypeError, ValueError):
+        raise UserError("A parameter's value must be something that JSON can hold.") from None
+
+
+def prices(value: Price) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{model}={each}" for model, price in value.items() for each in prices(price)]
+    given = _listed(value)
+    if given and all(isinstance(each, int | float) for each in given):
+        return [",".join(map(str, given))]
+    return [price for each in given for price in ([each] if isinstance(each, str) else prices(each))]
+
+
+def models(given: object, base_url: str, api_key_env: str, price: Price, names: Sequence[str] = ()) -> Models:
+    """`names` are the user's for their runs, in the same order."""
+    listed = _listed(given)
+    padded = [*names, *[""] * len(listed)]
+    found = [
+        _function(each, name) if callable(each) else text(each) for each, name in zip(listed, padded, strict=False)
+    ]
+    return Models(list(filter(None, found)), base_url, api_key_env, prices(price))
+
+
+def _function(call: Callable[..., object], run_name: str) -> Function:
+    own_name = getattr(getattr(call, "func", call), "__name__", type(call).__name__)
+    name = own_name if own_name.isidentifier() else run_name or "function"
+    return Function(call, fingerprints.of(call, run_name), name)

@@ -1,0 +1,108 @@
+"""The functions that turn scores into a decision."""
+
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from eqdash.api.arguments import Name, Names, Pairs, pairs, text, texts
+from eqdash.api.session import frame_of, public, store
+from eqdash.commands import console, deciding
+from eqdash.core.defaults import USUAL_VOLUME
+
+
+class GateResult(str):
+    """What `gate` found. It is true only on a pass.
+
+    It is also the text that the command prints. pytest cuts any other object short as an assertion's message.
+
+    Attributes:
+        result: "pass", "fail" or "inconclusive".
+        worse: `item, baseline, candidate, status` for every item that got worse, worst first.
+        missed: By item, the must-pass criteria that the candidate missed and the baseline met.
+    """
+
+    result: Literal["pass", "fail", "inconclusive"]
+    worse: pd.DataFrame
+    missed: dict[str, list[str]]
+
+    @property
+    def passed(self) -> bool:
+        return self.result == "pass"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+@public
+def compare(
+    benchmark: Name, *models: Names, judge: Names = None, tag: Pairs = None, pairwise: bool = False
+) -> pd.DataFrame:
+    """Test every pair of two or more models, runs or run files, and give a verdict for each.
+
+    With `pairwise`, the win shares from `judge(..., pairwise=True)`. `judge` and `tag` are as in `leaderboard`.
+    """
+    names = texts(*models)
+    return frame_of(deciding.compare(store(names), text(benchmark), names, texts(judge), pairs(tag), pairwise))
+
+
+@public
+def decide(
+    *models: Names,
+    benchmark: Pairs = None,
+    volume: int = USUAL_VOLUME,
+    allow_misses: int = 0,
+    output: Name | None = None,
+    no_text: bool = False,
+) -> pd.DataFrame:
+    """Recommend one of two or more models, across benchmarks.
+
+    The table ranks them. `attrs["choice"]` is the one to use, or None if no benchmark compares them all. It is not
+    the first where a cheaper one is too close to call, and `attrs["notes"]` says why.
+
+    Args:
+        benchmark: Those that count, as names, "cases=2" or {"cases": 2}. By default, all that have the models.
+        volume: Conversations a month, for the cost.
+        allow_misses: On how many items a model may miss a must-pass criterion before it is vetoed.
+        output: An HTML file for the one-page memo.
+        no_text: Leave the exchanges out of the memo.
+    """
+    names, memo = texts(*models), Path(text(output)) if output else None
+    decision, table = deciding.decide(store(names), names, pairs(benchmark), volume, allow_misses, memo, not no_text)
+    frame = frame_of(table)
+    frame.attrs["choice"] = decision.choice.model if decision.choice else None
+    return frame
+
+
+@public
+def gate(
+    benchmark: Name,
+    model: Name,
+    *,
+    baseline: Name,
+    tolerance: float,
+    allow_misses: int = 0,
+    judge: Names = None,
+    tag: Pairs = None,
+    rubric: Name | None = None,
+) -> GateResult:
+    """Whether a candidate is no worse than a baseline. In a test: `assert result.passed, result`.
+
+    Args:
+        model: The candidate: a run's name, a run file, or a model, which means its run last used.
+        baseline: The model, run or run file to hold it to.
+        tolerance: How many points out of 100 worse it may be.
+        allow_misses: On how many items it may miss a must-pass criterion that the baseline met.
+        rubric: The file of criteria that the run was given, if `benchmark` is a path.
+    """
+    names = text(model), text(baseline)
+    decision, table = deciding.gate(
+        store(names), text(benchmark), *names, tolerance, allow_misses, texts(judge), pairs(tag), text(rubric)
+    )
+    found = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))
+    found.result, found.worse = decision.result, decision.worse
+    found.missed = {each.item: list(each.criteria) for each in decision.missed}
+    return found

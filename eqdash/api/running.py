@@ -1,0 +1,252 @@
+"""The functions that call models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from eqdash.api import arguments, session
+from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, pairs, text, texts
+from eqdash.api.session import public
+from eqdash.commands import console, generating, importing, running
+from eqdash.core.errors import UserError
+from eqdash.importers import published_runs
+from eqdash.logs import names as run_names
+from eqdash.logs import runfolders
+from eqdash.runner import batch
+from eqdash.runner.plan import Plan
+from eqdash.runner.watcher import Watcher
+
+Status = Literal["finished", "errors", "budget", "stopped", "dry run"]
+_STATUSES: dict[int, Status] = {
+    batch.DONE: "finished",
+    batch.ERRORS_LEFT: "errors",
+    batch.BUDGET: "budget",
+    batch.INTERRUPTED: "stopped",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How work that calls models ended. Whatever was answered is kept, and the same call again goes on from there.
+
+    Attributes:
+        status: "finished"; "errors" if some calls failed; "budget" if that ran out; "stopped" if the Runs page stopped
+            it; or "dry run".
+        runs: The names of its runs, for `compare`, `gate` and `items`.
+        summary: What the command prints: the scores, or for a dry run the forecast.
+    """
+
+    status: Status
+    runs: list[str] = field(default_factory=list)
+    summary: str = field(default="", repr=False)
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "finished"
+
+
+class _Teller:
+    """Says each sentence as it comes, and keeps it."""
+
+    def __init__(self) -> None:
+        self.said: list[str] = []
+
+    def __call__(self, sentence: str) -> None:
+        self.said.append(sentence)
+        console.say(sentence)
+
+
+def _carry_out(todo: Sequence[Plan], dry_run: bool = False) -> Outcome:
+    console.say(forecast := running.announce(todo))
+    if dry_run:
+        return Outcome("dry run", summary=forecast)
+    results, warnings = _Teller(), _Teller()
+    watcher = Watcher(warn=warnings)
+    status = session.perform(watcher, lambda: batch.carry_out(todo, watcher, results))
+    if status == batch.MISTAKE:
+        raise UserError("\n".join(dict.fromkeys(warnings.said)))
+    logs = [plan.log for plan in todo if plan.log and plan.log.path.exists()]
+    return Outcome(_STATUSES[status], list(dict.fromkeys(map(run_names.on_the_board, logs))), "\n".join(results.said))
+
+
+@public
+def run(
+    benchmark: Name,
+    model: Model | Sequence[Model],
+    *,
+    name: Names = None,
+    base_url: str = "",
+    api_key_env: str = "",
+    price: Price = None,
+    budget: float | None = None,
+    dry_run: bool = False,
+    new: bool = False,
+    limit: int | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    race: bool = False,
+    system: str = "",
+    system_file: Name | None = None,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    reasoning: Literal["", "none", "low", "medium", "high"] = "",
+    param: Pairs = None,
+    revise: bool = False,
+    rotate: bool = False,
+    judge: Model | Sequence[Model] | None = None,
+    judge_base_url: str = "",
+    judge_api_key_env: str = "",
+    judge_price: Price = None,
+    rubric: Name | None = None,
+    mask: bool = False,
+    person: Model | None = None,
+    person_base_url: str = "",
+    person_api_key_env: str = "",
+    person_price: OnePrice | None = None,
+    read_feelings: bool = False,
+) -> Outcome:
+    """Put a benchmark or pack to one or more candidates. The same call again resumes, and pays only for what is left.
+
+    Args:
+        benchmark: A benchmark's name, or a pack's name or path.
+        model: "ENDPOINT:MODEL", a bare name with `base_url`, or a function from the messages to the reply's text,
+            plain or async. A list runs several. `judge` and `person` take the same.
+        name: Your own name for the run, one for each model.
+        base_url: An OpenAI-compatible URL, with its key in the variable that `api_key_env` names.
+        price: Dollars for a million tokens in and out, as (3, 15), where eqdash has no list price.
+        budget: Dollars that this call may spend, to within one request.
+        dry_run: Say what it would take, and call nothing.
+        new: Start afresh, and don't resume.
+        limit: Ask only a sample of this many items.
+        race: Stop asking each model once it is sure to lose.
+        param: Other fields of each request, as {"top_p": 0.9}.
+        judge: Who scores rubric items. Several are a panel.
+        rubric: A file of criteria for every item.
+        person: Who plays the simulated people.
+
+    The other keywords are the flags of `eqdash run --help`.
+    """
+    keywords, names = dict(locals()), texts(name)
+    todo = running.plan_runs(
+        text(benchmark),
+        arguments.models(model, base_url, api_key_env, price, names),
+        names,
+        arguments.models(judge, judge_base_url, judge_api_key_env, judge_price),
+        arguments.models(person, person_base_url, person_api_key_env, person_price),
+        Path(text(system_file)) if system_file else None,
+        arguments.params(param),
+        {setting: keywords[setting] for setting in running.RUN_SETTINGS} | {"rubric": text(rubric)},
+        dry_run,
+    )
+    return _carry_out(todo, dry_run)
+
+
+@public
+def judge(
+    benchmark: Name,
+    judge: Model | Sequence[Model],
+    *,
+    model: Names = None,
+    pairwise: bool = False,
+    base_url: str = "",
+    api_key_env: str = "",
+    price: Price = None,
+    budget: float | None = None,
+    dry_run: bool = False,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    rubric: Name | None = None,
+    mask: bool = False,
+) -> Outcome:
+    """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria.
+
+    Args:
+        judge: A judge, named as a model is in `run`. Several are a panel. `base_url`, `api_key_env` and `price` are
+            theirs.
+        model: The models or runs to judge. By default, all of yours.
+        pairwise: Choose between each two runs' conversations, in both orders, for `compare(..., pairwise=True)`.
+    """
+    judges = arguments.models(judge, base_url, api_key_env, price)
+    settings = {"rubric": text(rubric), "mask": mask, "budget": budget, "concurrency": concurrency, "timeout": timeout}
+    todo = running.plan_judging(session.store(), text(benchmark), judges, texts(model), pairwise, settings)
+    return _carry_out(todo, dry_run)
+
+
+@public
+def generate(
+    name: str,
+    model: Model,
+    *,
+    dimension: str,
+    domain: str,
+    count: int | None = None,
+    drafts: int = 20,
+    exemplars: Sequence[int] | str = "all",
+    draft_only: bool = False,
+    base_url: str = "",
+    api_key_env: str = "",
+    price: OnePrice | None = None,
+    budget: float | None = None,
+) -> Outcome:
+    """Make a pack of choice scenarios, called `name`, as AwareLLM did. The same call again resumes.
+
+    Args:
+        dimension: "capability", "mission", "emotion", "perspective", or your own words.
+        domain: Where the scenarios are set, in your own words.
+        count: Scenarios in the pack: 60, or as last time.
+        draft_only: List the `drafts`, and stop. Call again with the numbers of the best as `exemplars`.
+    """
+    if len(writers := arguments.models(model, base_url, api_key_env, price).contacts("price")) != 1:
+        raise UserError("Name one model to write the scenarios.")
+    chosen, tell = exemplars if isinstance(exemplars, str) else ",".join(map(str, exemplars)), _Teller()
+    order = generating.Order(name, dimension, domain, count, drafts, draft_only, budget)
+    status = generating.generate(order, writers[0], lambda _: chosen, session.perform, tell)
+    return Outcome(_STATUSES[status], summary="\n".join(tell.said))
+
+
+@public
+def import_(
+    *paths: Names,
+    benchmark: Name | None = None,
+    model: str = "",
+    judge: Model | Sequence[Model] | None = None,
+    judge_base_url: str = "",
+    judge_api_key_env: str = "",
+    judge_price: Price = None,
+    budget: float | None = None,
+    rubric: Name | None = None,
+    mask: bool = False,
+    speaker: Pairs = None,
+    column: Pairs = None,
+    dates: Literal["", "dmy", "mdy"] = "",
+    scale: str = "",
+    rater: str = "",
+    hand_picked: bool = False,
+) -> Outcome:
+    """Bring in files or folders: other tools' results, run files, replies, a help desk's export or people's ratings.
+
+    This is `eqdash import`, whose name Python keeps for itself. The keywords are that command's flags.
+
+    Args:
+        benchmark: The benchmark or pack that the files are of, or a name for a new pack.
+        model: The model, where a file does not name it.
+        judge: Who is to score the replies at once, if they take a judge.
+    """
+    judges, tell = arguments.models(judge, judge_base_url, judge_api_key_env, judge_price), _Teller()
+    options = importing.options(text(rubric), pairs(speaker), pairs(column), dates)
+    options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked)
+    imported = importing.bring_in(list(map(Path, texts(*paths))), model, text(benchmark), options, judges, tell)
+    judged = _carry_out(todo) if (todo := importing.plan_judging(imported, judges, budget)) else Outcome("finished")
+    runs = [run_names.current(each.path) for each in imported if each.path.parent == runfolders.own_folder()]
+    return Outcome(judged.status, runs, "\n".join(filter(None, [*tell.said, judged.summary])))
+
+
+@public
+def fetch(*benchmarks: Names, from_: Name | None = None) -> int:
+    """Download the public items and published replies of these benchmarks, or of all, and count the new files.
+
+    `from_` is a mirror: a folder or a URL.
+    """
+    with console.progress() as progress:
+        return published_runs.fetch(texts(*benchmarks), text(from_), progress, console.say)

@@ -1,0 +1,1 @@
+"""What the commands do. The command line in `cli/` and the Python functions in `api/` both call this."""

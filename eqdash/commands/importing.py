@@ -1,0 +1,63 @@
+"""The command that brings in other tools' results, exports and ratings."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from eqdash import benchmarks
+from eqdash.commands import console
+from eqdash.commands.running import Models
+from eqdash.core import tables
+from eqdash.core.errors import UserError
+from eqdash.importers import importing
+from eqdash.importers.base import Imported, Options
+from eqdash.importers.desk.columns import ROLES
+from eqdash.logs import attempts, runfile
+from eqdash.packs import shared_rubric
+from eqdash.runner import batch, plan
+from eqdash.runner.plan import Plan
+from eqdash.runner.request import Request
+
+_SIDES = {"customer": "user", "agent": "assistant", "skip": "skip"}
+
+
+def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates: str) -> Options:
+    pairs = [(word, side.strip().lower()) for word, _, side in (each.rpartition("=") for each in speakers)]
+    if any(side not in _SIDES for _, side in pairs):
+        raise UserError("Give a speaker as WORD=customer, WORD=agent or WORD=skip.")
+    roles = {name: role.strip().lower() for name, _, role in (each.rpartition("=") for each in columns)}
+    if not set(roles.values()) <= ROLES.keys():
+        raise UserError(f"Give a column as NAME=ROLE, where the role is one of {', '.join(ROLES)}.")
+    if dates.lower() not in ("", "dmy", "mdy"):
+        raise UserError("Give --dates as dmy, for the day first, or mdy.")
+    return Options(
+        rubric=shared_rubric.criteria_in(rubric, tables.read_text(Path(rubric))) if rubric else None,
+        speakers={tables.column_key(word): _SIDES[side] for word, side in pairs},
+        columns={tables.column_key(name): role for name, role in roles.items()},
+        day_first=dates.lower() == "dmy" if dates else None,
+    )
+
+
+def bring_in(
+    paths: Sequence[Path], model: str, benchmark: str, options: Options, judges: Models, tell: Callable[[str], None]
+) -> list[Imported]:
+    # A judge that can't be reached should show before anything is stored.
+    for each in judges.contacts("--judge-price"):
+        plan.party(each, {}, run_code=True)
+    attempted = [("imported", model, "")] if model and benchmark else []
+    with attempts.noting_failure(benchmarks.name_of(benchmark), attempted):
+        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, options)
+    for each_run in imported:
+        tell(each_run.message)
+    for cause in passed_over:
+        console.say(cause)
+    return imported
+
+
+def plan_judging(imported: Sequence[Imported], judges: Models, budget: float | None) -> list[Plan]:
+    contacts = judges.contacts("--judge-price")
+    headers = [runfile.read_header(each.path) for each in imported if each.takes_a_judge and contacts]
+    asked = [
+        Request(benchmark=each.benchmark, candidate=None, judges=contacts, budget=budget, resume=each.id)
+        for each in headers
+    ]
+    return [batch.prepare([each], {}, run_code=True)[0] for each in asked]

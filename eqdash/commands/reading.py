@@ -1,0 +1,113 @@
+"""The commands that give one analysis as a table."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from eqdash.analysis import agreement as agreement_analysis
+from eqdash.analysis import boards, groups, misses, orders, ratings, trust
+from eqdash.analysis import correlation as correlation_analysis
+from eqdash.analysis import criteria as criteria_analysis
+from eqdash.analysis import emotions as emotions_analysis
+from eqdash.analysis import items as items_analysis
+from eqdash.analysis import judges as judges_analysis
+from eqdash.analysis import leaderboard as board
+from eqdash.analysis.standings import Standing
+from eqdash.commands import console, opening
+from eqdash.commands.table import Table
+from eqdash.core.errors import UserError
+from eqdash.report import exports
+from eqdash.store.database import Results, Store
+
+Names = Sequence[str]
+
+
+def _chosen(results: Results, models: Names) -> list[Standing]:
+    return [board.resolve(results, name) for name in models] if models else board.standings(results)
+
+
+def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, judges: Names, tags: Names) -> Table:
+    results = opening.results(store, benchmark, judges=judges, tags=tags)
+    published = results.benchmark.board
+    sides = [store.results_of(published, ()), results] if published else [results]
+    frames = [_rows(side, by, with_baselines) for side in sides]
+    frames = [frame for frame in frames if len(frame)] or frames[-1:]
+    frame, warnings, footnotes = pd.concat(frames, ignore_index=True), [results.benchmark.repeats()], []
+    if len(frames) > 1:
+        warnings.append("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
+    if results.panel or results.chosen or results.benchmark.has_people:
+        footnotes.append(f"{boards.dated(results)} {trust.distrusted(results)}".strip())
+    if frame.empty:
+        warnings.append(f"{results.benchmark.title} has no {f'results by {by}' if by else 'results'} yet.")
+    elif (baselines := board.overall_baselines(results)) and not by:
+        footnotes.append(f"Baselines: {', '.join(f'{name} {score:.2f}' for name, score in baselines.items())}.")
+    return Table(frame, [misses.sentence(board.standings(results))], warnings=warnings, footnotes=footnotes)
+
+
+def _rows(results: Results, by: str, with_baselines: bool) -> pd.DataFrame:
+    if by not in ("", "dimension"):
+        return groups.by_tag(results, by)
+    columns = [*board.COLUMNS, "dimension"] if by else [*exports.LEADERBOARD, *board.columns_for(results)]
+    frame = (board.by_dimension(results) if by else board.board(results))[columns]
+    if not with_baselines:
+        return frame
+    lines = board.baselines(results).rename(columns={"baseline": "model"}).assign(source="baseline")
+    return pd.concat([frame, lines[(lines["dimension"] != "") == bool(by)]], ignore_index=True)[columns]
+
+
+def criteria(store: Store, benchmark: str, models: Names, judges: Names, tags: Names) -> Table:
+    results = opening.results(store, benchmark, models, judges, tags)
+    found = criteria_analysis.of(results, _chosen(results, models))
+    unjudged = f"No judge has scored {'those runs' if models else 'a run'} on {results.benchmark.name} yet."
+    return Table(criteria_analysis.table(found), warnings=[] if found else [unjudged])
+
+
+def emotions(store: Store, benchmark: str, models: Names, families: bool, tags: Names) -> Table:
+    results = opening.results(store, benchmark, models, tags=tags)
+    rows = _chosen(results, models)
+    frame = exports.emotions_of(results, rows, emotions_analysis.FAMILIES if families else emotions_analysis.EVERY)
+    if models and (total := next((row for row in rows if not row.has_scores), None)):
+        raise UserError(f"{total.model} has only a published total on {results.benchmark.title}, with no items.")
+    return Table(frame)
+
+
+def judges(store: Store, benchmark: str, april_2024: bool) -> Table:
+    results = opening.results(store, benchmark)
+    frame = judges_analysis.april_2024(results) if april_2024 else judges_analysis.table(results)
+    return Table(frame[judges_analysis.COLUMNS])
+
+
+def agreement(store: Store, benchmark: str, tags: Names) -> Table:
+    scores = ratings.of(opening.results(store, benchmark, tags=tags))
+    found = agreement_analysis.of(scores)
+    said = [trust.sentence(each, found) for each in found if each.is_of_a_judge]
+    said += [trust.ONE_AGAINST_ONE] if not all(each.is_of_a_judge for each in found) else []
+    return Table(agreement_analysis.table(found), after=[*said, trust.lacking(scores)], shown=None if found else [])
+
+
+def items(store: Store, benchmark: str, model: str, failed: bool, under: float, judges: Names, tags: Names) -> Table:
+    results = opening.results(store, benchmark, [model], judges, tags)
+    row = board.resolve(results, model)
+    found = items_analysis.table(results, row)
+    found = found[items_analysis.fails(results, found, under)] if failed else found
+    missed = ["; ".join(misses.parsed(each)) for each in found["missed"]]
+    columns = [*items_analysis.COLUMNS, *(["missed"] if results.benchmark.has_must_pass else [])]
+    return Table(items_analysis.with_replies(row, found).assign(missed=missed)[columns])
+
+
+def consistency(store: Store, benchmark: str, models: Names) -> Table:
+    results = opening.results(store, benchmark, models)
+    if not results.benchmark.task.rotations:
+        raise UserError(f"{results.benchmark.title} has no options to put in another order.")
+    found = orders.table(results, _chosen(results, models))
+    unrotated = "Consistency needs a run that asked each question in several orders: use `eqdash run --rotate`."
+    frame = found[orders.COLUMNS].astype({"favoured_position": "Int64"})
+    return Table(frame, warnings=[] if found["questions"].any() else [unrotated])
+
+
+def correlation(store: Store) -> Table:
+    return Table(correlation_analysis.table(store))
+
+
+def sql(store: Store, query: str) -> Table:
+    return Table(exports.sql(store, query, console.say), keeps_empty_columns=True)

@@ -1,0 +1,76 @@
+"""Importing a run file that another eqdash exported."""
+
+import re
+import tempfile
+from codecs import BOM_UTF8
+from pathlib import Path
+
+from eqdash import benchmarks
+from eqdash.core.errors import UserError
+from eqdash.core.paths import writable, write_whole
+from eqdash.importers.base import File, Hints, Imported
+from eqdash.logs import labels, names, runfile, runfolders, writer
+from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, PersonsLine, Start
+from eqdash.logs.runfile import DamagedRunError
+from eqdash.logs.runlog import RunLog
+from eqdash.packs import library
+
+_HEADER = re.compile(rb'\{ ?"type": ?"run"')
+
+
+def is_one(file: File) -> bool:
+    return bool(_HEADER.match(file.data.removeprefix(BOM_UTF8)))
+
+
+def checked(file: File, hints: Hints) -> tuple[Header, bytes]:
+    data = file.data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "run.jsonl")).write_bytes(data)
+        try:
+            log = RunLog.read(path)
+            has_pack, data = log.newest_pack() is not None, labels.shareable(path, None)
+        except DamagedRunError as error:
+            raise UserError(str(error).replace(str(path), str(file.path))) from error
+    if not has_pack:
+        if log.header.benchmark not in benchmarks.built_in():
+            raise UserError(f"{file.path} is a run of “{log.header.benchmark}”, which this eqdash does not have.")
+        hints.open(log.header.benchmark)
+    library.check_name(log.header.benchmark)
+    return log.header, data
+
+
+def store(header: Header, data: bytes) -> Imported:
+    """A run file comes in as it is. A later copy of a run that is already here adds only its new answers."""
+    said = f"{header.model} on {header.benchmark}"
+    if path := runfolders.with_id(header.id):
+        added = _merge(path, data) if path.parent == runfolders.own_folder() else 0
+        outcome = f"{added:,} calls that were not here are added" if added else "already here, so nothing was added"
+        return Imported(path, f"{said}: {outcome}.")
+    writable("runs")
+    write_whole(path := writer.path_for(header), data)
+    log = RunLog.read(path)
+    if header.benchmark not in library.own() and (items := log.newest_pack()):
+        benchmarks.keep(benchmarks.of_pack(header.benchmark, items))
+    return Imported(path, f"{said}: imported as the run {names.on_the_board(log)}. {log.damage}".strip())
+
+
+def _merge(path: Path, data: bytes) -> int:
+    """Append another copy's calls on the items that have no answer here."""
+    with writer.Writer(path) as here:
+        log = here.log
+        done = {key for key, entry in log.entries.items() if entry.done}
+        seen = set(labels.shareable(path, None).splitlines())
+        theirs = [line for raw in data.splitlines() if raw not in seen and (line := runfile.parsed(raw))]
+        calls = [line for line in theirs if _adds_to(line, done)]
+        for line in theirs if calls else ():
+            is_newer_pack = isinstance(line, Pack) and line.version != log.pack_version
+            if _adds_to(line, done) or isinstance(line, Start) or is_newer_pack:
+                here.append(line)
+    return len(calls)
+
+
+def _adds_to(line: Line, done: set[tuple[str, str]]) -> bool:
+    """A judgment names its own transcript, so it can always be added."""
+    if isinstance(line, Call):
+        return line.role in ("judge", "feelings") or (line.item, line.hash) not in done
+    return isinstance(line, JudgesCall | PersonsLine)

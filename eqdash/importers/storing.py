@@ -1,0 +1,154 @@
+"""Keeping replies that were asked elsewhere as a run, and saying how its score compares with the file's own."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from eqdash import benchmarks, tasks
+from eqdash.core import lookups
+from eqdash.core.records import Item, Readout, Settings, digest, well_formed
+from eqdash.importers.base import Imported, ImportedReply, ImportedRun
+from eqdash.logs import attempts, judgments, runfolders, writer
+from eqdash.logs.answers import mark
+from eqdash.logs.lines import ASKED_ELSEWHERE, Call, Header, Judgment, Line, Pack, now
+from eqdash.logs.runlog import RunLog
+from eqdash.packs import library
+from eqdash.scoring.summary import summarise
+
+
+def header_of(run: ImportedRun) -> Header:
+    """Its id comes from its content, so that a second import finds the first."""
+    kind, settings, model = run.benchmark.kind, run.settings, well_formed(str(run.model))
+    assert kind
+    content = _content_id(run, settings, lambda item: item.hash)
+    return Header(
+        id=content,
+        name=f"{model}@imported-{content[:4]}",
+        benchmark=run.benchmark.name,
+        kind=kind,
+        model=model,
+        endpoint="imported",
+        settings=settings,
+        source="imported",
+        created=run.created or now(),
+        origin=run.origin,
+    )
+
+
+def _content_id(run: ImportedRun, settings: Settings, hash_of: Callable[[Item], str]) -> str:
+    # The usual ending and an empty name are left out, so that a run keeps the id that it may already be stored under.
+    replies = sorted(
+        (said.item.id, hash_of(said.item), said.reply or "", *{said.finish} - {"stop"}) for said in run.replies
+    )
+    asked = [run.benchmark.name, well_formed(str(run.model)), run.origin, settings.model_dump(exclude_defaults=True)]
+    return digest([*asked, replies, *filter(None, [run.name])])
+
+
+def _with_the_same_replies(header: Header, run: ImportedRun) -> Path | None:
+    """In format 1 an import's id covered its judge and its criteria, so those are looked for under that id."""
+    for path, other in runfolders.own_headers(header.benchmark).items() if run.benchmark.task.judging else ():
+        if other.settings.judge and other.id == _content_id(run, other.settings, lambda item: item.full_hash):
+            return path
+    return None
+
+
+def store(header: Header, run: ImportedRun) -> Imported:
+    benchmark, takes_a_judge = run.benchmark, bool(run.benchmark.task.judging)
+    earlier = runfolders.with_id(header.id) or _with_the_same_replies(header, run)
+    calls = [_call(each) for each in run.replies]
+    verdicts = list(_judgments(run, calls))
+    items = list(benchmark.items())
+    pack: list[Line] = [Pack(version=library.version(items), items=items)] if benchmark.is_pack else []
+    if earlier:
+        # The same replies may have been graded again, by another grader or on other criteria.
+        log = RunLog.read(earlier)
+        verdicts = [each for each in verdicts if not _is_known(each, log)]
+    else:
+        log = RunLog.read(writer.create(header, [*pack, *calls, *verdicts]))
+    is_news, to_append = bool(verdicts or not earlier), [*pack, *verdicts] if earlier and verdicts else []
+    if pack and is_news:
+        benchmarks.keep(benchmark)
+    if to_append or run.name:
+        with writer.Writer(log.path) as writing:
+            for line in to_append:
+                writing.append(line)
+            writing.take_name(run.name)
+        log = writing.log
+    attempts.note(attempts.Attempt.at_run(log.header, given_name=run.name))
+    said = _outcome(run, calls, log) if is_news else "already here, so nothing was added."
+    return Imported(log.path, f"{header.model} on {benchmark.name}: {said}", takes_a_judge)
+
+
+def _call(said: ImportedReply) -> Call:
+    item, reply = said.item, said.reply and well_formed(said.reply)
+    if said.failed:
+        # The other tool's own words for the failure may quote a key.
+        return Call(item=item.id, hash=item.hash, status="error", error="The call failed in the tool that asked it.")
+    readout = Readout("unreadable") if reply is None else tasks.of(item).settle(item, reply, said.finish)
+    reading = readout._asdict() if readout else {"status": "replied"}
+    return Call(item=item.id, hash=item.hash, reply=reply, finish=said.finish, **reading, **said.bill._asdict())
+
+
+def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[Judgment]:
+    """The other tool's grades. Each verdict's text is its grader's reasons, numbered as the pages expect."""
+    for said, call in zip(run.replies, calls, strict=True):
+        if run.judge and call.status == "replied" and (grades := said.grades_on_every_criterion()):
+            reasons = [" ".join(well_formed(grade.reason).split()) for grade in grades.values()]
+            yield Judgment(
+                item=call.item,
+                status="scored",
+                judge=well_formed(run.judge.model),
+                endpoint=run.judge.endpoint,
+                prompt_version=ASKED_ELSEWHERE,
+                transcript=judgments.transcript_hash(call.hash, call.reply or ""),
+                scores=judgments.by_hash({criterion: grade.score for criterion, grade in grades.items()}),
+                reply="\n".join(f"Reason {number}: {reason}" for number, reason in enumerate(reasons, 1)),
+            )
+
+
+def _is_known(judgment: Judgment, log: RunLog) -> bool:
+    return any(
+        each.scores == judgment.scores for each in log.judged_by(judgment.by).verdicts.get(judgment.transcript, ())
+    )
+
+
+def _outcome(run: ImportedRun, calls: list[Call], log: RunLog) -> str:
+    panel = (run.judge,) if run.judge in log.judges and run.judge else ()
+    if run.benchmark.task.judging and not panel:
+        replies = sum(call.status != "error" for call in calls)
+        return " ".join([f"{replies:,} replies imported as the run {log.name}, for a judge to score.", *run.notes])
+    marked = mark(log, run.benchmark, log.pack_version, panel)
+    summary = summarise(run.benchmark, lookups.model(log.header.model), marked.answers, marked.items)
+    score, answered = summary.overall.score, summary.overall.answered
+    counted = f"{answered:,} readable replies of {len(calls):,}"
+    if panel:
+        counted = f"{answered:,} of {len(calls):,} replies, as judged by {panel[0].model}"
+    sentences = [
+        f"{f'{score.value:.2f}' if score else 'no score'} from {counted}, imported as the run {log.name}.",
+        *([f"Not ranked ({summary.caveat})."] if summary.caveat else []),
+        *([_against_own(run, calls, score.value)] if score and isinstance(run.score, int | float) else []),
+        *run.notes,
+        *summary.doubts,
+    ]
+    return " ".join(sentences)
+
+
+def _against_own(run: ImportedRun, calls: list[Call], score: float) -> str:
+    if abs(score - (run.score or 0)) < 0.03:
+        return f"That matches the file's own {run.score:.2f}."
+    reasons = list(run.rules)
+    if run.has_item_scores:
+        firsts = [call.reading or call.revised for call in calls]
+        pairs = [
+            (said.score, None if first is None else tasks.of(said.item).score(said.item, first))
+            for said, first in zip(run.replies, firsts, strict=True)
+        ]
+        counts = {
+            "eqdash reads {} that the other tool could not": sum(a is None and b is not None for a, b in pairs),
+            "eqdash finds no sound reading in {} that the other tool scored": sum(
+                a is not None and b is None for a, b in pairs
+            ),
+            "the two read {} differently": sum(a is not None and b is not None and abs(a - b) > 1e-6 for a, b in pairs),
+        }
+        reasons += [text.format(f"{n} repl{'y' if n == 1 else 'ies'}") for text, n in counts.items() if n]
+    why = "; ".join(reasons) or "eqdash reads the raw replies afresh, with its own readers"
+    return f"The file's own score is {run.score:.2f}: {why}."

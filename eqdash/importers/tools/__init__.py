@@ -1,0 +1,1 @@
+"""General evaluation tools, promptfoo and Inspect AI, whose files may hold any items at all."""

@@ -1,0 +1,80 @@
+"""Why a run's score here is not the one that promptfoo or Inspect gave it, item by item."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from eqdash import tasks
+from eqdash.importers.base import ImportedReply
+from eqdash.importers.tools.evaluations import Column, Evaluation, Trial
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def own_score(column: Column) -> float | None:
+    """The tool's mean, out of 100."""
+    scores = [trial.score for trial in column.trials if trial.score is not None]
+    return 100 * fmean(scores) if scores else None
+
+
+def reasons(evaluation: Evaluation, column: Column, replies: Sequence[ImportedReply | None]) -> list[str]:
+    """`replies` has one for each trial, or None where that was left out."""
+    found = Counter(_reason(evaluation.tool, *pair) for pair in zip(column.trials, replies, strict=True))
+    return [f"on {count(number, evaluation.unit)} {reason}" for reason, number in found.items() if reason]
+
+
+def _reason(tool: str, trial: Trial, said: ImportedReply | None) -> str:
+    if said is None:
+        return "" if trial.score is None else f"{tool} counts what eqdash leaves out"
+    if trial.failed:
+        return "" if trial.score is None else f"{tool} counts a failed call as {100 * trial.score:g}"
+    task = tasks.of(said.item)
+    status, score = _scored_here(said)
+    if score is None or trial.score is None:
+        counting, other = (tool, "eqdash") if score is None else ("eqdash", tool)
+        return "" if score == trial.score else f"{counting} counts a reply that {other} has no score for"
+    if abs(score - 100 * trial.score) < 1e-4:
+        return ""
+    if task.judging:
+        return (
+            "eqdash gives an empty or filtered reply 0"
+            if status
+            else trial.scored_otherwise or f"{tool} weighs the criteria otherwise"
+        )
+    if status != "scored":
+        return f"eqdash finds no sound answer in a reply that {tool} accepted"
+    if not task.right_or_wrong:
+        return f"eqdash uses the benchmark's formula, and {tool} its own checks"
+    if score:
+        return f"eqdash reads the right answer in a reply that {tool} did not accept"
+    return f"{tool} accepted a reply whose answer is wrong by eqdash's key"
+
+
+def _scored_here(said: ImportedReply) -> tuple[str, float | None]:
+    """A reply's status, which is empty if that is for a judge to say, and its score out of 100 if it has one."""
+    task = tasks.of(said.item)
+    if readout := task.settle(said.item, said.reply or "", said.finish):
+        reading = readout.revised or readout.reading
+        status, score = str(readout.status), task.score(said.item, reading) if reading else task.unread_score
+    else:
+        grades = {criterion: grade.score for criterion, grade in said.grades_on_every_criterion().items()}
+        status, score = "", task.score(said.item, grades) if grades else None
+    return status, None if score is None else score * task.scale
+
+
+def unscored(replies: Sequence[ImportedReply | None]) -> list[str]:
+    """Sentences on the items that were kept, and have no score yet."""
+    kept = list(filter(None, replies))
+    failed = sum(said.failed for said in kept)
+    ungraded = [said for said in kept if not said.failed and _scored_here(said) == ("", None)]
+    said = [f"{count(failed, 'call')} failed there, and a failed call is no wrong answer."] if failed else []
+    if other_criteria := sum(bool(each.grades) for each in ungraded):
+        said.append(
+            f"On {count(other_criteria, 'item')} the grader did not score all of the pack's criteria, so its grades "
+            "are left out; to keep the file's own criteria, give a new name as the benchmark."
+        )
+    if len(kept) > (waiting := len(ungraded) - other_criteria) > 0:
+        said.append(f"On {count(waiting, 'item')} the grader gave no verdict; `eqdash judge` can score the run.")
+    return said

@@ -1,0 +1,86 @@
+"""What a general evaluation tool's file comes to: its own cases, and each candidate's attempts at them.
+
+`promptfoo.py` and `inspect_logs.py` read their files into these records, and `placing.py` makes runs of them.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from eqdash.core.records import Settings
+from eqdash.importers.base import Bill, Grade
+from eqdash.packs.shared_rubric import Criteria
+
+_SECRET_NAME = re.compile(r"key|token|secret|password|auth|credential", re.IGNORECASE)
+_LONGEST_TAG = 100
+
+
+@dataclass(eq=False)
+class Case:
+    """One test or sample. `fields` and `criteria` are its item's, as a line of a pack has them."""
+
+    fields: dict[str, object]
+    tags: dict[str, str]
+    criteria: Criteria = field(default_factory=list)
+    # Why it can be no item unless a benchmark has it, in words that follow "as".
+    obstacle: str = ""
+
+
+class Trial(NamedTuple):
+    """One candidate's go at one case. It has no `reply` if the call failed, or the tool kept none."""
+
+    case: Case
+    # The whole prompt, and then any other spelling of what was asked.
+    spellings: list[str]
+    reply: str | None
+    failed: bool = False
+    finish: str = "stop"
+    # The tool's own, from 0 to 1. None if the tool left it out of its mean.
+    score: float | None = None
+    grades: Mapping[str, Grade] = {}
+    # How the tool scores it in a way that eqdash does not, in words that follow "on 3 items".
+    scored_otherwise: str = ""
+    bill: Bill = Bill()
+
+
+@dataclass
+class Column:
+    """All that one candidate did under one prompt, or in one epoch. It becomes a run."""
+
+    model: str
+    name: str
+    settings: Settings
+    trials: list[Trial]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Evaluation:
+    tool: str
+    # The tool's word for a case.
+    unit: str
+    # For a pack that is made from it.
+    name: str
+    created: datetime | None
+    columns: list[Column]
+    grader: str = ""
+
+
+def tags_in(metadata: object) -> dict[str, str]:
+    """A case's short, plain metadata. Whatever is named like a key is left out."""
+    pairs = metadata.items() if isinstance(metadata, dict) else ()
+    plain = {name: str(value) for name, value in pairs if isinstance(value, str | int | float)}
+    return {name: text for name, text in plain.items() if len(text) <= _LONGEST_TAG and not is_secret(name)}
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def text_of(content: object) -> str:
+    """A message's words, whether it is plain text or a list of parts."""
+    if isinstance(content, list):
+        return "\n".join(str(part["text"]) for part in content if isinstance(part, dict) and "text" in part)
+    return str(content or "")

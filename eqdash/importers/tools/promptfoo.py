@@ -1,0 +1,190 @@
+"""promptfoo's results, from `promptfoo eval -o results.json`. Each provider and prompt is a run.
+
+Its templates and assertions are read as text, and nothing in them is run.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from eqdash.core.errors import UserError
+from eqdash.core.records import Settings, digest
+from eqdash.importers.base import Bill, File, Hints, ImportedRun
+from eqdash.importers.tools import placing
+from eqdash.importers.tools import promptfoo_assertions as assertions
+from eqdash.importers.tools import promptfoo_prompts as prompts
+from eqdash.importers.tools.evaluations import Case, Column, Evaluation, Trial, tags_in, text_of
+from eqdash.importers.tools.promptfoo_prompts import Row
+from eqdash.logs import names
+
+VERSION = 3
+# The words that may stand between a vendor and a model, as in openai:chat:gpt-4o.
+_APIS = ("chat", "completion", "responses", "messages", "converse", "text-generation")
+_FINISHES = {"length": "length", "content_filter": "refused"}
+
+
+class _Variant(NamedTuple):
+    """What sets one run apart from the file's others."""
+
+    provider: str
+    label: str
+    # promptfoo numbers each pairing of a provider and a prompt. None where the prompts are the cases.
+    prompt: int | None
+    repeat: int
+
+
+def recognises(file: File) -> bool:
+    first = next(iter(file.records), {})
+    is_whole = isinstance(first.get("results"), dict) and ("evalId" in first or "stats" in first["results"])
+    return is_whole or {"testIdx", "promptIdx", "provider"} <= first.keys()
+
+
+def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
+    # With `-o results.jsonl`, the file holds only the rows.
+    whole = {} if "testIdx" in file.records[0] else file.records[0]
+    results = whole.get("results", {"version": VERSION, "results": file.records})
+    if results.get("version") != VERSION:
+        raise UserError(
+            f"{file.path} holds promptfoo results of version {str(results.get('version'))[:20]}, "
+            f"and eqdash reads version {VERSION}."
+        )
+    if not (rows := sorted(results["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))):
+        raise UserError(f"{file.path} holds no replies.")
+    listed = [str(each["raw"]) for each in results.get("prompts", [])]
+    templates = {row["promptIdx"]: listed[row["promptIdx"]] if listed else row["prompt"]["label"] for row in rows}
+    columns = _columns(rows, templates, whole.get("config") or {}, hints.model)
+    if others := sorted({kind for row in rows for kind in assertions.other_types(row)}):
+        columns[0].notes.append(f"Only llm-rubric assertions are kept, and not {', '.join(others[:8])}.")
+    graders = sorted({_grader(row, each["assertion"]) for row in rows for each in assertions.graded(row)})
+    created = datetime.fromisoformat(results["timestamp"]) if "timestamp" in results else None
+    evaluation = Evaluation("promptfoo", "test", file.path.stem, created, columns, " and ".join(graders))
+    yield from placing.runs(file, evaluation, hints)
+
+
+def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, Any], given_model: str) -> list[Column]:
+    trials, labels = _trials(rows, prompts.names_in(templates.values())), _prompt_labels(rows, templates)
+    has_one_provider = len({(each.provider, each.label) for each in trials}) == 1
+    is_repeated = any(each.repeat for each in trials)
+    found = []
+    for variant, its_trials in trials.items():
+        model = given_model if given_model and has_one_provider else _model(variant.provider, variant.label)
+        template, label = ("", "") if variant.prompt is None else (templates[variant.prompt], labels[variant.prompt])
+        marks = "-".join(filter(None, [label, f"repeat-{variant.repeat + 1}" if is_repeated else ""]))
+        name = f"{variant.label or model}@{marks}" if marks else variant.label
+        # A template may be a program with a key in it, so only its hash is stored.
+        settings = _settings(config, variant, {"prompt": digest(template)} if template else {})
+        notes = [f"Its prompt starts “{' '.join(template.split())[:50]}”."] if label.startswith("prompt-") else []
+        found.append(Column(model, "" if name == model else name, settings, its_trials, notes))
+    return found
+
+
+def _trials(rows: Sequence[Row], shown: set[str]) -> dict[_Variant, list[Trial]]:
+    # Where no test has variables, the prompts themselves are the cases.
+    has_vars = any(row.get("vars") for row in rows)
+    asked = [prompts.shown_vars(row, shown) if has_vars else row["prompt"]["raw"] for row in rows]
+    tests = [digest([each, assertions.of(row)]) for each, row in zip(asked, rows, strict=True)]
+    # With --repeat, every test stands that many times under each prompt, and nothing else marks it.
+    repeats = math.gcd(*Counter((row["promptIdx"], test) for row, test in zip(rows, tests, strict=True)).values())
+    seen = Counter[tuple[int, str]]()
+    by_case: dict[tuple[str, int], list[tuple[_Variant, Row]]] = defaultdict(list)
+    for row, test in zip(rows, tests, strict=True):
+        copy, repeat = divmod(seen[row["promptIdx"], test], repeats)
+        seen[row["promptIdx"], test] += 1
+        provider, prompt = row["provider"], row["promptIdx"] if has_vars else None
+        by_case[test, copy].append((_Variant(provider["id"], provider.get("label") or "", prompt, repeat), row))
+    found: dict[_Variant, list[Trial]] = defaultdict(list)
+    for number, tries in enumerate(by_case.values(), 1):
+        case = _case(number, [row for _, row in tries], shown)
+        for variant, row in tries:
+            found[variant].append(_trial(row, case, shown))
+    return found
+
+
+def _case(number: int, rows: Sequence[Row], shown: set[str]) -> Case:
+    test, criteria = rows[0].get("testCase") or {}, assertions.criteria(rows)
+    name = " ".join(str(test.get("description") or "").split())[:60] or f"test-{number}"
+    return Case(
+        {"id": name, "messages": prompts.conversation(rows[0], shown)},
+        tags_in(test.get("metadata")),
+        criteria,
+        obstacle="" if criteria else "there is no llm-rubric assertion to make a criterion of",
+    )
+
+
+def _prompt_labels(rows: Sequence[Row], templates: dict[int, str]) -> dict[int, str]:
+    """By column: a prompt's own label if it has one, or else its number. A file's only prompt needs none."""
+    distinct = list(dict.fromkeys(templates.values()))
+    given = {templates[row["promptIdx"]]: row["prompt"].get("label") or "" for row in rows}
+    labels = [
+        given[text] if re.fullmatch(r"[\w .-]{1,40}", given[text]) else f"prompt-{number}"
+        for number, text in enumerate(distinct, 1)
+    ]
+    by_text = dict(zip(distinct, names.distinct(labels), strict=True))
+    return {column: by_text[text] if len(distinct) > 1 else "" for column, text in templates.items()}
+
+
+def _model(provider: str, label: str = "") -> str:
+    """An address or a command may hold a key, so only its host or its file's name is kept."""
+    kind, _, rest = provider.partition(":")
+    if kind in ("file", "python", "golang", "ruby", "exec"):
+        script = re.search(r"[^\s/\\]+\.[a-z]{1,3}\b", rest)
+        return label or (script[0] if script else kind)
+    if address := re.search(r"\w+://\S+", provider):
+        return label or urlsplit(address[0]).hostname or kind
+    api, _, model = rest.partition(":")
+    return (model if api in _APIS and model else rest) or label or kind
+
+
+def _settings(config: dict[str, Any], variant: _Variant, fingerprints: dict[str, str]) -> Settings:
+    """Of a provider's settings, only these two numbers are taken."""
+    providers = config.get("providers")
+    for each in providers if isinstance(providers, list) else ():
+        if isinstance(each, dict) and (each.get("id"), each.get("label") or "") == (variant.provider, variant.label):
+            given = each.get("config") or {}
+            with suppress(ValueError):
+                return Settings(
+                    temperature=given.get("temperature"), max_tokens=given.get("max_tokens"), fingerprints=fingerprints
+                )
+    return Settings(fingerprints=fingerprints)
+
+
+def _grader(row: Row, assertion: dict[str, Any]) -> str:
+    options = (row.get("testCase") or {}).get("options") or row["prompt"].get("config") or {}
+    given = assertion.get("provider") or options.get("provider")
+    given = given.get("text", given) if isinstance(given, dict) else given
+    if isinstance(given, dict):
+        return _model(str(given.get("id") or given.get("modelName") or "its own grader"))
+    return _model(given) if given else "promptfoo's default grader"
+
+
+def _trial(row: Row, case: Case, shown: set[str]) -> Trial:
+    response, sent, own = row.get("response") or {}, prompts.sent(row), prompts.conversation(row, shown)
+    failed = response.get("output") is None or bool(response.get("error"))
+    without_system = [message for message in sent if message["role"] != "system"]
+    spellings = ["\n".join(text_of(each["content"]) for each in messages) for messages in (sent, without_system, own)]
+    spellings += [
+        value for value in prompts.shown_vars(row, shown).values() if isinstance(value, str) and len(own) == 1
+    ]
+    tokens, is_cached = response.get("tokenUsage") or {}, response.get("cached")
+    return Trial(
+        case,
+        spellings,
+        None if failed else prompts.as_text(response["output"]),
+        failed,
+        finish=_FINISHES.get(response.get("finishReason") or "", "stop"),
+        score=float(row["score"]),
+        grades=assertions.grades(row),
+        scored_otherwise="promptfoo also counts its other assertions" if assertions.other_types(row) else "",
+        bill=Bill(
+            seconds=row["latencyMs"] / 1000 if row.get("latencyMs") and not is_cached else None,
+            tokens_in=tokens.get("prompt") or None,
+            tokens_out=tokens.get("completion") or None,
+            # promptfoo writes 0 where it knows no price.
+            cost=row.get("cost") or None,
+        ),
+    )

@@ -1,0 +1,63 @@
+"""A promptfoo test's `llm-rubric` assertions as criteria, and their results as grades."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from eqdash.core.records import folded
+from eqdash.importers.base import Grade
+from eqdash.importers.tools.promptfoo_prompts import PLACEHOLDER, Row, as_text
+from eqdash.packs.shared_rubric import Criteria
+
+# How each type is worded as a criterion. promptfoo has already turned the second's score round.
+_RUBRICS = {"llm-rubric": "{}", "not-llm-rubric": "This is not so: {}"}
+
+
+def of(row: Row) -> list[dict[str, Any]]:
+    """A test's assertions, with those of any `assert-set` in its place."""
+    given = (row.get("testCase") or {}).get("assert") or []
+    return [inner for each in given for inner in (each["assert"] if each["type"] == "assert-set" else [each])]
+
+
+def _is_a_criterion(assertion: dict[str, Any]) -> bool:
+    return assertion.get("type") in _RUBRICS and assertion.get("weight") != 0
+
+
+def graded(row: Row) -> list[dict[str, Any]]:
+    """The results of a row's rubric assertions. Those in a set also stand here on their own."""
+    every = (row.get("gradingResult") or {}).get("componentResults") or []
+    return [each for each in every if _is_a_criterion(each.get("assertion") or {})]
+
+
+def _criterion(row: Row, assertion: dict[str, Any], rendered: object = None) -> str:
+    """A failed call has no rendered assertions, so there a plain `{{name}}` is filled in here."""
+    given = row.get("vars") or {}
+    text = as_text(rendered or assertion.get("value") or "")
+    filled = text if rendered else PLACEHOLDER.sub(lambda found: as_text(given.get(found[1].strip(), found[0])), text)
+    return _RUBRICS[assertion["type"]].format(filled.strip())
+
+
+def _graded_criterion(row: Row, result: dict[str, Any]) -> str:
+    return _criterion(row, result["assertion"], (result.get("metadata") or {}).get("renderedAssertionValue"))
+
+
+def grades(row: Row) -> dict[str, Grade]:
+    """None at all if the grader failed on one, which promptfoo scores as 0."""
+    results = graded(row)
+    if any((each.get("metadata") or {}).get("graderError") or not 0 <= each["score"] <= 1 for each in results):
+        return {}
+    return {
+        _graded_criterion(row, each): Grade(round(10 * each["score"], 9), str(each.get("reason") or ""))
+        for each in results
+    }
+
+
+def other_types(row: Row) -> set[str]:
+    return {each["type"] for each in of(row)} - _RUBRICS.keys()
+
+
+def criteria(rows: Sequence[Row]) -> Criteria:
+    """Those of the one test that these rows are of, as they were graded if any row was."""
+    row = max(rows, key=lambda each: len(graded(each)))
+    listed = [(_graded_criterion(row, each), each["assertion"]) for each in graded(row)]
+    listed = listed or [(_criterion(row, each), each) for each in of(row) if _is_a_criterion(each)]
+    return list({folded(text): {"text": text, "weight": each.get("weight", 1)} for text, each in listed}.values())

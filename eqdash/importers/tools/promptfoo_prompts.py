@@ -1,0 +1,57 @@
+"""What a promptfoo test asks: its variables, and the prompt that they were put into."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from eqdash.importers.tools.evaluations import is_secret
+
+# One test's result under one provider and prompt, as the file has it.
+Row = dict[str, Any]
+PLACEHOLDER = re.compile(r"\{[{%]([^{}]*)[}%]\}")
+
+
+def names_in(templates: Iterable[str]) -> set[str]:
+    return {name for text in templates for code in PLACEHOLDER.findall(text) for name in re.findall(r"\w+", code)}
+
+
+def shown_vars(row: Row, shown: set[str]) -> dict[str, Any]:
+    """A variable that no template names is for an assertion, and may give the answer away."""
+    given = row.get("vars") or {}
+    named = {name: value for name, value in given.items() if name in shown}
+    return named or {name: value for name, value in given.items() if not (is_secret(name) or name.startswith("_"))}
+
+
+def _is_a_conversation(value: object) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(each, dict) and {"role", "content"} <= each.keys() for each in value
+    )
+
+
+def _as_messages(value: object) -> list[dict[str, Any]] | None:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return value if isinstance(value, list) and _is_a_conversation(value) else None
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def sent(row: Row) -> list[dict[str, Any]]:
+    return _as_messages(row["prompt"]["raw"]) or [{"role": "user", "content": row["prompt"]["raw"]}]
+
+
+def conversation(row: Row, shown: set[str]) -> list[dict[str, Any]]:
+    """An item is its variables and not its prompt, so that runs under different prompts compare."""
+    earlier, plain = [], {}
+    for name, value in shown_vars(row, shown).items():
+        if (messages := _as_messages(value)) is None:
+            plain[name] = as_text(value)
+        else:
+            earlier += messages
+    lines = plain.values() if len(plain) == 1 else [f"{name}: {text}" for name, text in plain.items()]
+    return earlier + ([{"role": "user", "content": "\n\n".join(lines)}] if plain else []) or sent(row)
