@@ -1,6 +1,6 @@
 """The shortlist head to head."""
 
-from eqdash.analysis import boards, compare, frames, head_to_head, leaderboard, ranking
+from eqdash.analysis import boards, compare, compare_headline, frames, head_to_head, leaderboard, ranking
 from eqdash.charts import dots
 from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
@@ -43,7 +43,7 @@ def page() -> None:
         return
     if board.offer_judging(results):
         return
-    text.headline(compare.headline(results, rows, pairs), note + boards.dated(results))
+    text.headline(compare_headline.of(results, rows, pairs), note + boards.dated(results))
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:

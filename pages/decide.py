@@ -120,7 +120,7 @@ def detail(store: Store, decision: Decision) -> None:
     table = [
         vars(model)
         | {"overall": wording.share(model), "cost": wording.money(model.monthly_cost)}
-        | {"veto": f"{model.misses:,}{', so vetoed' * model.vetoed}" if model.misses else ""}
+        | {"veto": f"{model.misses:,}{', so vetoed' if model.vetoed else ''}" if model.misses else ""}
         | {f"on {place}": wording.on(decision, each, model) for place, each in enumerate(decision.evidence)}
         for model in decision.contenders
     ]

@@ -146,7 +146,9 @@ def dated(results: Results) -> str:
     players = words.listing(panels.labels(filter(None, people)).values())
     played = f"The people are played by {players}, so their feelings are model-labelled." if people else ""
     is_mixed = len({row.is_of_a_help_desk for row in rows if row.score is not None}) > 1
-    unlike = "The imported conversations are scored whole, and the other runs only on a first reply." * is_mixed
+    unlike = (
+        "The imported conversations are scored whole, and the other runs only on a first reply." if is_mixed else ""
+    )
     return " ".join(filter(None, [only, _whose(results), played, unlike]))
 
 
@@ -154,7 +156,7 @@ def _whose(results: Results) -> str:
     """The judge, or the publisher with the date and whether that is old."""
     if results.panel:
         others = [each.panel for each in leaderboard.standings(results) if each.panel]
-        sample = ", on the items that were rated" * any(judge.is_human for judge in results.panel)
+        sample = ", on the items that were rated" if any(judge.is_human for judge in results.panel) else ""
         return f"Judged by {panels.in_words([results.panel, *others])[0]}{sample}."
     if not (found := sources_of(results)):
         return ""

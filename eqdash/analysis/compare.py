@@ -7,7 +7,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from eqdash.analysis import boards, emotions, leaderboard, misses, panels, settings, words
+from eqdash.analysis import boards, leaderboard, panels, settings, words
 from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
 from eqdash.scoring import stats
@@ -144,7 +144,7 @@ def _judged(results: Results, pair: Pair, tests: int) -> Pair:
         return replace(pair, sentence=f"{a.short} against {b.short} {UNTESTED}: {pair.obstacle}.")
     first, second = (a, b) if (pair.difference or 0) >= 0 else (b, a)
     size = words.figure(abs(pair.difference or 0), results.benchmark)
-    real = (pair.p_holm or 0) < LEVEL if pair.gap else (first.ci_low or 0) > (second.ci_high or 0)
+    real = (pair.p_holm or 0) < LEVEL if pair.gap else not a.overlaps(b)
     if real:
         said = f"{first.short} is ahead of {second.short} by {size} points"
     else:
@@ -264,58 +264,6 @@ def table(found: list[Pair], name: Callable[[Standing], str] = lambda standing: 
     return frame.astype({"items": "Int64"} | dict.fromkeys([*COLUMNS[3:8], "detectable"], float))
 
 
-def headline(results: Results, rows: list[Standing], found: list[Pair]) -> str:
-    return words.on_these_items(results.chosen) + misses.before(rows, _by_score(results, rows, found))
-
-
-def _by_score(results: Results, rows: list[Standing], found: list[Pair]) -> str:
-    benchmark = results.benchmark
-    if len(rows) == 1:
-        score = words.with_interval(rows[0], benchmark)
-        if rows[0].score is None:
-            return f"{rows[0].short} has no score on {benchmark.title} ({rows[0].caveat})."
-        caveat = f" It is not ranked ({rows[0].caveat})." if rows[0].caveat else ""
-        whose = ", by its vendor's own report" if rows[0].is_vendors_own else ""
-        return f"{rows[0].short} has {score} on {benchmark.title}{whose}.{caveat} One model {UNTESTED}: add another."
-    tested = [pair for pair in found if not pair.obstacle]
-    if not tested:
-        return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."
-    entered = [row for row in rows if any(row is pair.a or row is pair.b for pair in tested)]
-    beaten = [pair.loser for pair in tested if pair.winner]
-    front = sorted((row for row in entered if not any(row is other for other in beaten)), key=_best_first)
-    if len(front) != 1:
-        rest = "".join(f"; {part}" for part in _behind(tested, front))
-        leaders = words.listing(row.short for row in front or entered)
-        return f"On {benchmark.title}, {leaders} are {TOO_CLOSE}{rest}."
-    others = {
-        won: [
-            (p.b if p.a is front[0] else p.a).short for p in tested if front[0] in (p.a, p.b) and bool(p.winner) == won
-        ]
-        for won in (True, False)
-    }
-    close = f", and {TOO_CLOSE} against {words.listing(others[False])}" if others[False] else ""
-    return f"On {benchmark.title}, {front[0].short} is ahead of {words.listing(others[True])}{close}."
-
-
-def _best_first(standing: Standing) -> float:
-    return -(standing.score or 0)
-
-
-def _behind(tested: list[Pair], front: list[Standing]) -> list[str]:
-    """Who is behind whom. A model is plainly "behind" only if every leader is ahead of it."""
-    winners: dict[str, list[str]] = {}
-    for pair in tested:
-        if pair.winner and pair.loser:
-            winners.setdefault(pair.loser.short, []).append(pair.winner.short)
-    leaders, groups = [row.short for row in front], dict[str, list[str]]()
-    for name, ahead in winners.items():
-        ahead = [each for each in leaders if each in ahead] or ahead
-        groups.setdefault("" if ahead == leaders else f" {words.listing(ahead)}", []).append(name)
-    return [
-        f"{words.listing(names)} {'is' if len(names) == 1 else 'are'} behind{whom}" for whom, names in groups.items()
-    ]
-
-
 def other_boards(results: Results, found: list[Pair]) -> list[str]:
     """Where the other current board gives the same pair another verdict, or another order."""
     name = {"eq-bench-4": "eq-bench-3", "eq-bench-3": "eq-bench-4"}.get(results.benchmark.name)
@@ -330,32 +278,3 @@ def other_boards(results: Results, found: list[Pair]) -> list[str]:
             if winners[0] != winners[1]:
                 said.append(f"The boards disagree. On {other.benchmark.title}, {there.sentence}")
     return said
-
-
-def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
-    """Each family's error for both runs, widest gap first. Thin families are left out."""
-    found = emotions.cells(results, [pair.a, pair.b], emotions.FAMILIES)
-    scale = 100 if results.benchmark.emotion_error == "miss" else 1
-    wide = found[~found["thin"]].pivot(index="topic", columns="key", values="mean_abs_error") * scale
-    wide = wide.reindex(columns=[pair.a.key, pair.b.key]).set_axis(["a", "b"], axis=1).dropna()
-    return wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False).reset_index()
-
-
-def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
-    """Each dimension's score for both, widest gap first: on shared items for runs, and else as published."""
-    if pair.gap:
-        shared, scale = shared_items(results, pair.a, pair.b), results.benchmark.task.scale
-        wide = shared[shared["dimension"] != ""].groupby("dimension")[["a", "b"]].mean() * scale
-    else:
-        found = leaderboard.by_dimension(results)
-        found = found[~found["dimension"].astype(str).str.startswith("trait_")]
-        sides = {side: found[found["label"] == row.label] for side, row in (("a", pair.a), ("b", pair.b))}
-        wide = pd.DataFrame({side: part.set_index("dimension")["score"] for side, part in sides.items()}).dropna()
-    wide = wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False)
-    return wide.reset_index(names="topic")
-
-
-def parting_items(results: Results, pair: Pair) -> pd.DataFrame:
-    """Shared items on which the two differ, widest gap first."""
-    shared = shared_items(results, pair.a, pair.b)
-    return shared[shared["difference"].abs() > 1e-9].sort_values("difference", key=abs, ascending=False, kind="stable")

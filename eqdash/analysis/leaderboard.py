@@ -13,6 +13,7 @@ import pandas as pd
 
 from eqdash.analysis import frames, panels, settings, words
 from eqdash.analysis.standings import Standing
+from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups, naming
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.naming import Named
@@ -183,7 +184,7 @@ def baselines(results: Results) -> pd.DataFrame:
         sql = "SELECT 'random scores' AS baseline, '' AS dimension, judgemark AS score"
         return results.store.query(f"{sql} FROM figures.judgemark_v1_judges WHERE is_baseline")
     if benchmark.runnable and benchmark.fetched:
-        found = _computed_baselines(results.store, results.benchmark.name, results.pack_version, results.chosen)
+        found = _computed_baselines(benchmark, results.chosen)
     else:
         shipped = [row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name]
         found = [unread.Baseline(row["baseline"], row["dimension"], float(row["score"])) for row in shipped]
@@ -191,8 +192,7 @@ def baselines(results: Results) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=32)
-def _computed_baselines(store: Store, name: str, _pack_version: str, chosen: tags.Filter) -> list[unread.Baseline]:
-    benchmark = store.benchmark(name)
+def _computed_baselines(benchmark: Benchmark, chosen: tags.Filter) -> list[unread.Baseline]:
     return unread.of(benchmark, [item for item in benchmark.items() if tags.keeps(chosen, item)])
 
 
@@ -327,4 +327,4 @@ def by_dimension(results: Results) -> pd.DataFrame:
 def columns_for(results: Results) -> list[str]:
     """The board's columns that only a pack with must-pass criteria or simulated people has."""
     misses, feelings = ["misses", "must_pass_items"], ["feelings_read", "feelings_low", "feelings_high", "people_read"]
-    return misses * results.benchmark.has_must_pass + feelings * results.benchmark.has_people
+    return (misses if results.benchmark.has_must_pass else []) + (feelings if results.benchmark.has_people else [])

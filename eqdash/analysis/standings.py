@@ -98,6 +98,10 @@ class Standing:
     race_outcome: str = ""
     race_why: str = ""
 
+    def overlaps(self, other: "Standing") -> bool:
+        """Whether the two intervals do. For published totals, that is a call too close to make."""
+        return max(self.ci_low or 0, other.ci_low or 0) <= min(self.ci_high or 0, other.ci_high or 0)
+
     @property
     def has_scores(self) -> bool:
         """Whether there is a score for each item, as against only a total."""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core.plurals import count as count
 from eqdash.packs import tags
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
@@ -70,10 +71,6 @@ def listing(names: Iterable[str], most: int = 4) -> str:
 def on_these_items(chosen: tags.Filter) -> str:
     """What a headline opens with when tags have left items out."""
     return f"On items with {tags.in_words(chosen)}: " if chosen else ""
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def clipped(text: str, most: int) -> str:

@@ -333,7 +333,9 @@ def contenders(decision: Decision) -> go.Figure:
     for name in dict.fromkeys(theme.group(each.vendor) for each in every):
         own = {place: each for place, each in enumerate(every) if theme.group(each.vendor) == name}
         xs, colour = [each.win_share or 0 for each in own.values()], theme.colour(name)
-        symbols = [("diamond" if each is choice else "circle") + "-open" * each.vetoed for each in own.values()]
+        symbols = [
+            ("diamond" if each is choice else "circle") + ("-open" if each.vetoed else "") for each in own.values()
+        ]
         lows, highs = [each.ci_low for each in own.values()], [each.ci_high for each in own.values()]
         traces.append(
             {
@@ -349,7 +351,7 @@ def contenders(decision: Decision) -> go.Figure:
                 "cliponaxis": False,
             }
         )
-    labels = [plain(words.clipped(each.short, 28)) + " (vetoed)" * each.vetoed for each in every]
+    labels = [plain(words.clipped(each.short, 28)) + (" (vetoed)" if each.vetoed else "") for each in every]
     has_vendors = [trace["name"] for trace in traces] != [theme.OTHER]
     return theme.figure(
         traces,

@@ -219,8 +219,8 @@ def examples(to: Annotated[Path, Option("--output", "-o", help="A new folder.")]
 def store(to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")]) -> None:
     """Every view of `eqdash sql`, for notebooks and BI tools."""
     from eqdash.commands import opening, overwriting
-    from eqdash.report import exports
+    from eqdash.report import views
 
     overwriting.check(to)
-    exports.write_store(opening.store(), to, console.say)
-    print(f"Wrote {', '.join(exports.VIEWS)} to {to}.")
+    views.write_store(opening.store(), to, console.say)
+    print(f"Wrote {', '.join(views.VIEWS)} to {to}.")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eqdash.analysis import compare as comparing
+from eqdash.analysis import compare_headline, head_to_head, leaderboard, misses, panels, trust
 from eqdash.analysis import gate as gating
-from eqdash.analysis import head_to_head, leaderboard, misses, panels, trust
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
 from eqdash.analysis.standings import Standing
@@ -25,7 +25,7 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
         results = comparing.under_one_panel(results, [leaderboard.resolve(results, name) for name in models])
     named = [leaderboard.resolve(results, name) for name in models]
     if len(named) < 2:
-        raise UserError(comparing.headline(results, named, []) if named else "Name two or more models to compare.")
+        raise UserError(compare_headline.of(results, named, []) if named else "Name two or more models to compare.")
     distinct = list({row.label: row for row in named}.values())
     doubled = ["Two of the names mean the same run, which is counted once."] if 1 < len(distinct) < len(named) else []
     rows = distinct if len(distinct) > 1 else named[:2]

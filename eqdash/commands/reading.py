@@ -16,7 +16,7 @@ from eqdash.analysis.standings import Standing
 from eqdash.commands import console, opening
 from eqdash.commands.table import Table
 from eqdash.core.errors import UserError
-from eqdash.report import exports
+from eqdash.report import exports, views
 from eqdash.store.database import Results, Store
 
 Names = Sequence[str]
@@ -110,4 +110,4 @@ def correlation(store: Store) -> Table:
 
 
 def sql(store: Store, query: str) -> Table:
-    return Table(exports.sql(store, query, console.say), keeps_empty_columns=True)
+    return Table(views.sql(store, query, console.say), keeps_empty_columns=True)

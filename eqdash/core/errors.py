@@ -18,12 +18,16 @@ class NotFetchedError(UserError):
         self.benchmark = benchmark
 
 
+def nearest(name: str, known: Iterable[str]) -> list[str]:
+    spelled, typed = {option.casefold(): option for option in known}, name.casefold()
+    near = get_close_matches(typed, spelled, n=3) + [key for key in spelled if typed and typed in key]
+    return [spelled[key] for key in dict.fromkeys(near)][:4]
+
+
 def unknown(what: str, name: str, known: Iterable[str], where: str = "") -> UserError:
     """An error for a name that matches nothing, with the nearest known names."""
     spelled = {option.casefold(): option for option in known}
-    typed = name.casefold()
-    near = get_close_matches(typed, spelled, n=3) + [key for key in spelled if typed and typed in key]
-    hints = [spelled[key] for key in dict.fromkeys(near)][:4]
+    hints = nearest(name, spelled.values())
     problem = f"There is no {what} “{name}”{where}"
     if hints:
         return UserError(f"{problem}; did you mean {' or '.join(hints)}?")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from eqdash.core.plurals import count
 from eqdash.core.records import Item, Message
 
 # The tag of an item that holds real text, and its two values.
@@ -61,6 +62,6 @@ def caution(items: Sequence[Item], destinations: Sequence[str]) -> str:
     plain = sum(not is_masked(item) for item in real)
     how = "masked" if not plain else "as written" if plain == len(real) else f"{plain:,} of them as written"
     return (
-        f"Real text from {len(real):,} conversation{'s' * (len(real) > 1)} will be sent to "
+        f"Real text from {count(len(real), 'conversation')} will be sent to "
         f"{' and to '.join(dict.fromkeys(destinations))}, {how}. {WHAT_IT_MISSES}"
     )

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.core.records import Message, Reply, Usage
 from eqdash.endpoints.presets import Target
@@ -70,6 +71,13 @@ def listed(provider: str, model: str) -> Price | None:
         return None
     # An entry with no figures comes out as zero.
     return Price(float(found.input_price * 1000), float(found.output_price * 1000)) if found.total_price else None
+
+
+def of_its_vendor(model: str) -> Price | None:
+    """The list price of a model on a current board, wherever it is called."""
+    wanted = lookups.model(model).id
+    rows = (row for row in lookups.table("prices.csv") if row["model_id"] == wanted)
+    return next((Price(float(row["price_in"]), float(row["price_out"])) for row in rows), None)
 
 
 def price_for(target: Target, given: str = "") -> Price | None:

@@ -20,11 +20,14 @@ class Faults:
             return
         lines = [self._line(*each) for each in list(self._found.values())[:_KINDS_NAMED]]
         more = len(self._found) - _KINDS_NAMED
-        raise UserError("\n".join([*lines, f"{f'There are {more:,} more kinds. ' * (more > 0)}Nothing was imported."]))
+        last = f"There are {more:,} more kinds. Nothing was imported." if more > 0 else "Nothing was imported."
+        raise UserError("\n".join([*lines, last]))
 
     def _line(self, column: str, cause: str, rows: dict[int, None]) -> str:
         first, *others = rows
         where = f"{self._file}, row {first}" + (f", column {column}" if column else "")
         more = f" and {len(others) - _ROWS_NAMED:,} more" if len(others) > _ROWS_NAMED else ""
-        likewise = f" Likewise row{'s' * (len(others) > 1)} {', '.join(map(str, others[:_ROWS_NAMED]))}{more}."
+        likewise = (
+            f" Likewise {'rows' if len(others) > 1 else 'row'} {', '.join(map(str, others[:_ROWS_NAMED]))}{more}."
+        )
         return f"{where}: {cause}.{likewise if others else ''}"

@@ -14,6 +14,7 @@ from eqdash import tasks
 from eqdash.analysis import (
     boards,
     compare,
+    compare_headline,
     emotions,
     head_to_head,
     items,
@@ -152,7 +153,7 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
     duels = [*map(head_to_head.sentence, met), whose] if met else []
     if headline := head_to_head.headline(results, rows, met):
         pairs = []
-    headline = headline or compare.headline(results, rows, pairs)
+    headline = headline or compare_headline.of(results, rows, pairs)
     charts = list(map(_chart, figures))
     feelings = moods.sentence(results, moods.under_one_person(rows)[0]) if results.benchmark.has_people else ""
     return Section(results, rows, absent, pairs, headline, cautions, charts, models, duels, feelings)

@@ -14,7 +14,7 @@ def of(name: str) -> str:
     if empathy:
         said = f"Against experts on empathy, the judge {name} {'; it '.join(empathy)}."
     else:
-        said = f"Nothing is known of how the judge {name} rates empathy; running {LEND_AN_EAR} on it measures that."
+        said = f"Nothing is known of how the judge {name} rates empathy; the benchmark {LEND_AN_EAR} measures that."
     if stories := _on_judgemark(wanted):
         return f"{said} On stories, it has a published score of {' and '.join(stories)}, out of 100."
     return f"{said} No Judgemark score is published for it."

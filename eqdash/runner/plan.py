@@ -160,6 +160,7 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
         _keep_prices(plan, plan.log)
         plan.warnings += filter(None, [plan.log.damage, _lost_rubric(benchmark, plan.log)])
     if request.budget is not None:
+        _assume_list_prices(plan)
         if plan.candidate:
             require_price(plan.candidate.target, plan.candidate.price, "--price")
         if plan.person:
@@ -182,6 +183,23 @@ def require_price(target: Target, price: Price | None, flag: str) -> None:
             f"A budget needs a price, and {target.model}'s is unknown: give it with {flag} IN,OUT, "
             "or in the price field on the page."
         )
+
+
+def _assume_list_prices(plan: Plan) -> None:
+    """A budget needs a price, and a gateway usually passes on the vendor's."""
+
+    def priced(each: Party) -> Party:
+        if each.price or not each.target.is_chat or not (price := prices.of_its_vendor(each.target.model)):
+            return each
+        plan.warnings.append(
+            f"The budget counts {each.target.model} at its list price, {price.input:g},{price.output:g} dollars for a "
+            "million tokens in and out. If this endpoint charges another, give that."
+        )
+        return each._replace(price=price)
+
+    plan.candidate = plan.candidate and priced(plan.candidate)
+    plan.person = plan.person and priced(plan.person)
+    plan.judges = {judge: priced(each) for judge, each in plan.judges.items()}
 
 
 def _keep_prices(plan: Plan, log: RunLog) -> None:

@@ -23,7 +23,7 @@ def bubbles(transcript: Sequence[Spoken], wrong: WrongTurn | None = None, though
             found.append(f'<div class="eq-said eq-private"><b>Thinks</b> {escaped(said.thought)}</div>')
         who = f"Reply {said.reply_number}" if said.reply_number else "Person" if said.feelings else said.role.title()
         is_wrong = wrong is not None and said.reply_number == wrong.reply_number
-        style = " eq-subject" * (said.role == "assistant") + " eq-wrong" * is_wrong
+        style = (" eq-subject" if said.role == "assistant" else "") + (" eq-wrong" if is_wrong else "")
         flag = f"{text.tag(f'✗ {wrong.why}', 'bad')}<br>" if wrong and is_wrong else ""
         moves = _moves(before, said.feelings) if before and said.feelings else ""
         words = said.text or ("(no text)" if said.reply_number else "(leaves)")

@@ -1,6 +1,6 @@
 """Charts, tables and sources, as every page shows them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -80,6 +80,13 @@ def table(rows: Sequence[Mapping[str, Any]], name: str, columns: Mapping[str, An
         icon=":material/download:",
     )
     return event
+
+
+def earlier_upload(name: str, unfinished: str, forget: Callable[[], None]) -> None:
+    """For a file that eqdash has kept while the visitor looked at another page."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.note(f"This is {name}, which you uploaded earlier and have not {unfinished}.")
+        st.button("Put it away", on_click=forget)
 
 
 def provenance(results: Results) -> str:

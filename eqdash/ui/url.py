@@ -163,7 +163,8 @@ def text_input(label: str, name: str, clears: Sequence[str] = (), **more: Any) -
 def number(label: str, name: str, default: float, **more: Any) -> float:
     """One that is 0 or more. It is a whole number if `default` is."""
     typed, kind = st.query_params.get(name), type(default)
-    if typed is not None and not re.fullmatch(r"[0-9]{1,11}" + r"(\.[0-9]{1,9})?" * (kind is float), typed):
+    pattern = r"[0-9]{1,11}(\.[0-9]{1,9})?" if kind is float else r"[0-9]{1,11}"
+    if typed is not None and not re.fullmatch(pattern, typed):
         stale(name, typed)
         typed = None
     value = default if typed is None else kind(typed)

@@ -42,6 +42,7 @@ def test_what_the_board_calls_too_close_is_no_clear_lead(cli):
     assert "is not sure: the published intervals overlap" in cli("decide", *models, "-b", "eq-bench-4").out
 
 
+@pytest.mark.slow
 def test_win_shares_on_packs_and_the_weight_that_changes_the_winner(ran, table, cli):
     for pack, counts in RIGHT.items():
         ran(pack, counts)
@@ -57,6 +58,7 @@ def test_win_shares_on_packs_and_the_weight_that_changes_the_winner(ran, table, 
     assert [row["model"] for row in winners] == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_a_close_call_goes_to_the_cheaper_and_an_unknown_cost_is_never_the_cheapest(ran, cli, table):
     ran("p", {"dear": 31, "cheap": 30, "unpriced": 30}, {"dear": "10,10", "cheap": "1,1"})
     said = cli("decide", "dear", "cheap", "unpriced", "--volume", 1_000_000)
@@ -93,6 +95,7 @@ def test_a_veto_is_not_dodged_by_leaving_out_a_benchmark_or_by_never_taking_it(r
     assert cli("decide", "slips", "untested").out.startswith("Don't choose yet: slips missed a must-pass criterion")
 
 
+@pytest.mark.slow
 def test_a_tie_is_no_choice_and_a_few_wins_are_no_clear_lead(ran, cli):
     ran("p", {"a": 30, "b": 30, "c": 34, "d": 39})
     assert {cli("decide", *names).out.splitlines()[0] for names in ("ab", "ba")} == {
@@ -101,6 +104,7 @@ def test_a_tie_is_no_choice_and_a_few_wins_are_no_clear_lead(ran, cli):
     assert ("is not sure" in cli("decide", "a", "c").out, "is clear" in cli("decide", "a", "d").out) == (True, True)
 
 
+@pytest.mark.slow
 def test_what_is_left_out_is_said_with_the_run_that_would_supply_it(ran, run, endpoint, cli):
     ran("p", {"warm": 40, "cold": 10})
     ran("only-warm", {"warm": 40})

@@ -65,7 +65,9 @@ def test_the_example_as_a_script_gives_the_commands_figures(example, table, cli)
     ran = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
     check_the_board(table)
     assert "my_assistant: 60 of 60 (100%)" in ran.stderr
-    assert ran.stdout == cli("gate", "cases", "prompt-b", "--baseline", "gpt-5.5", "--tolerance", 3).out
+    assert "The budget counts gpt-5.5 at its list price, 5,30" in ran.stderr
+    gated = cli("gate", "cases", "prompt-b", "--baseline", "gpt-5.5", "--tolerance", 3)
+    assert ran.stdout == gated.out + gated.err
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@ import time
 import urllib.request
 from urllib.error import HTTPError
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import choices, right, spawn, until, write_pack
@@ -34,6 +35,7 @@ def test_with_a_password_nothing_shows_before_sign_in_and_a_deep_link_survives_i
     assert stranger.page.evaluate(opens, f"ws{url[4:]}/_stcore/stream") is False
 
 
+@pytest.mark.slow
 def test_wrong_guesses_are_slowed(serve):
     url = serve(EQDASH_PASSWORD="right")
     assert status(url, b"password=wrong") == 401

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from xlsxwriter import Workbook
 
 from tests import scripted
-from tests.helpers import choices, conversations, right, run_files, spawn, until, write_pack, wrong
+from tests.helpers import TESTS, choices, conversations, right, run_files, spawn, until, write_pack, wrong
 from tests.loopback import Raw, error
 
 
@@ -225,3 +225,14 @@ def test_connect_a_bot_run_it_judge_it_and_compare_it_with_a_bare_model(serve, t
     visitor.sees("The judges split on 1 of 2 criteria", "stern saw it.")
     visitor.page.goto(f"{visitor.page.url.partition('&show')[0]}&judge=kind")
     visitor.sees("9.0 out of 10", "Judged by kind.")
+
+
+def test_promptfoo_and_inspect_files_come_in_on_the_runs_page(serve, tab):
+    samples = TESTS / "samples/other-tools"
+    visitor = tab(f"{serve()}/runs")
+    visitor.flip("Import results")
+    files = [samples / "promptfoo/support.json", samples / "inspect/kindness.eval"]
+    visitor.page.locator("input[type=file]").set_input_files(files)
+    visitor.sees("kindness.eval")
+    visitor.page.get_by_role("button", name="Import", exact=True).click()
+    visitor.sees("That matches the file's own 86.25", "picker on kindness: 80.00", "You have 6 runs")

@@ -13,7 +13,7 @@ import typer.main
 
 from eqdash import benchmarks
 from eqdash.cli import app
-from tests.helpers import ROOT, choices, right, write_pack
+from tests.helpers import ROOT, choices, conversations, right, write_pack
 
 COLUMNS = {
     ("leaderboard", "eq-bench-4"): "model,run,vendor,source,date,score,ci_low,ci_high,answered,total",
@@ -64,6 +64,11 @@ def test_every_benchmark_has_a_leaderboard_with_no_download(cli, name):
         (["judge", "starter-awareness", "--judge", "local:x"], "only rubric items"),
         (["leaderboard", "starter-conversations", "--judge", "x"], "no judge “x”"),
         (["report", "gpt4-0613"], "did you mean"),
+        (["decide", "claude-opus-5", "gpt5.55"], "did you mean"),
+        (
+            ["run", "starter-dialogues", "-m", "m", "--base-url", "http://127.0.0.1:1", "--budget", "1", "--dry-run"],
+            "needs a price",
+        ),
         (["sql", "SELEC 1"], "syntax error"),
         (["sql", "SELECT scor FROM leaderboard"], "scor"),
         (["sql", "FROM board"], "the views are leaderboard"),
@@ -76,6 +81,12 @@ def test_a_mistake_gets_one_sentence(cli, command, words):
     ran = cli(*command)
     assert words in ran.sentence
     assert (ran.out, ran.err.count("\n")) == ("", 1)
+
+
+def test_a_pack_that_was_never_run_is_said_to_have_no_results(cli):
+    pack = write_pack("p", conversations(2))
+    assert "p has no results yet" in cli("leaderboard", pack).err
+    assert "no replies to p to judge yet" in cli("judge", pack, "--judge", "local:x").sentence
 
 
 def test_a_port_in_use_is_named(cli):
@@ -96,6 +107,7 @@ def test_a_reply_cannot_drive_the_terminal(run, endpoint, cli):
     assert ("\x1b" in said, "[bold]x" in said) == (False, True)
 
 
+@pytest.mark.slow
 def test_an_exported_store_opens_in_plain_duckdb_with_the_leaderboards_scores(run, endpoint, cli, table):
     run(write_pack("p", choices(3)), endpoint())
     assert cli("export", "store", "-o", "all.duckdb").code == cli("export", "store", "-o", "tables").code == 0
@@ -119,6 +131,7 @@ def test_no_command_writes_over_the_pack_that_it_reads(run, endpoint, cli, comma
     assert pack.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_sql_keeps_every_column_that_was_asked_for(cli, table):
     assert table("sql", "SELECT 1 AS a, 2 AS a, NULL AS b") == [{"a": 1, "a_1": 2, "b": None}]
     assert cli("sql", "SELECT 1 AS a, NULL AS b").out.split() == ["a", "b", "1"]

@@ -61,6 +61,7 @@ def test_an_export_becomes_a_pack_and_a_run_without_its_private_notes(imported, 
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_shuffled_rows_and_other_spellings_give_the_same_conversations(imported, how):
     clean, lines = imported(desk.write("t.csv", desk.rows(6))), desk.rows(6)
     random.Random(0).shuffle(lines)
@@ -68,6 +69,7 @@ def test_shuffled_rows_and_other_spellings_give_the_same_conversations(imported,
     assert imported(desk.write("other.csv", [[], *loud], **how), name="other") == clean
 
 
+@pytest.mark.slow
 def test_a_workbook_and_json_lines_give_the_same_conversations(imported):
     clean = imported(desk.write("t.csv", desk.rows(3)))
     lines = [[str(cell) for cell in line] for line in reversed(desk.rows(3))]
@@ -76,6 +78,7 @@ def test_a_workbook_and_json_lines_give_the_same_conversations(imported):
     assert imported("t.xlsx", name="book") == imported("t.jsonl", name="lines") == clean
 
 
+@pytest.mark.slow
 def test_messages_in_one_minute_keep_a_sorted_files_order_or_follow_their_ids(imported):
     said = [("customer", "One"), ("agent", "Two"), ("customer", "Three"), ("agent", "Four")]
     lines = [["7", f"2026-03-04 10:1{n // 3}", *each, 100 + n] for n, each in enumerate(said)]
@@ -168,6 +171,7 @@ def test_a_date_is_ambiguous_only_where_it_changes_the_order(cli, imported):
     assert len(imported(desk.write("t.csv", lines, header, "%d/%m/%Y %H:%M"), name="one-day")) == 2
 
 
+@pytest.mark.slow
 def test_importing_twice_adds_nothing_and_a_later_export_adds_to_the_same_run(imported, home, table):
     path = desk.write("t.csv", desk.rows(3))
     first, stored = imported(path, *desk.rubric()), files_in(home)

@@ -282,6 +282,7 @@ def _places(value):
 @pytest.mark.parametrize(
     "file", [PROMPTFOO / "history.json", INSPECT / "kindness-failing.json"], ids=["promptfoo", "inspect"]
 )
+@pytest.mark.slow
 def test_any_one_odd_value_gives_a_result_or_a_sentence(cli, file):
     draw = random.Random(16)
     for number in range(60):

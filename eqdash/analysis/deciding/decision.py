@@ -13,7 +13,7 @@ from eqdash.analysis.deciding import costs, shares
 from eqdash.analysis.deciding.shares import Evidence
 from eqdash.core import limits
 from eqdash.core.defaults import USUAL_VOLUME
-from eqdash.core.errors import UserError
+from eqdash.core.errors import UserError, nearest
 from eqdash.scoring.stats import LEVEL, Floats
 from eqdash.store.database import Results, Store
 
@@ -121,15 +121,22 @@ def decide(
     unknown = [name for name in given if name not in known]
     if len(known) < 2:
         lacking = f", and {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'} on none of the benchmarks"
-        raise UserError(f"A decision takes two or more models{lacking if unknown else ''}.")
+        hint = _did_you_mean(store, unknown[0]) if unknown else "."
+        raise UserError(f"A decision takes two or more models{lacking if unknown else ''}{hint}")
     weighted = {shares.of(results, known): weight for results, weight in every.items()}
     evidence = list(weighted)
-    counted = {each: weighted[each] for each in evidence if weighted[each] and each.shares is not None}
+    comparable = {each: weight for each, weight in weighted.items() if each.shares is not None}
+    counted = {each: weight for each, weight in comparable.items() if weight}
     cost, speed = costs.monthly(evidence, volume), costs.slow_replies(evidence)
     contenders = [_contender(name, evidence, allowed_misses, cost, speed) for name in known]
-    comparable = {each: weighted[each] for each in evidence if each.shares is not None}
     ranked, flips = _ranked(contenders, comparable) if counted else (contenders, [])
     return Decision(ranked, known, evidence, counted, flips, unknown, cost.basis, speed.basis)
+
+
+def _did_you_mean(store: Store, name: str) -> str:
+    every = store.every(store.names(), lambda _: None)
+    near = nearest(name, (row.label for results in every for row in leaderboard.standings(results)))
+    return f"; did you mean {' or '.join(near)}?" if near and name not in near else "."
 
 
 def _benchmarks(store: Store, names: Sequence[str], weights: Mapping[str, float] | None) -> dict[Results, float]:

@@ -39,10 +39,7 @@ class Evidence:
 
     def published_intervals_overlap(self, one: str, other: str) -> bool:
         """The Leaderboard and Compare then call it too close, which is stricter than resampling the Elo."""
-        if self.results.benchmark.name != WITH_ELO:
-            return False
-        rows = self.rows[one], self.rows[other]
-        return max(row.ci_low or 0 for row in rows) <= min(row.ci_high or 0 for row in rows)
+        return self.results.benchmark.name == WITH_ELO and self.rows[one].overlaps(self.rows[other])
 
 
 def rows_of(results: Results, names: tuple[str, ...]) -> dict[str, Standing]:

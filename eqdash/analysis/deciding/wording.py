@@ -54,10 +54,10 @@ def _which(decision: Decision, choice: Contender) -> str:
         return f"{words.listing(sorted(each.short for each in level), 3)} are level on {where}, so this can't choose."
     if choice is not leader:
         why = f"it is too close to call against the leader, {leader.short}, on {where}, and costs less"
+    elif all((each.win_share or 0) < (choice.win_share or 0) for each in decision.contenders[1:]):
+        why = f"it has the highest win share, {share(choice)}, on {where}"
     else:
-        is_highest = all((each.win_share or 0) < (choice.win_share or 0) for each in decision.contenders[1:])
-        why = f"it has {'the highest win share,' if is_highest else 'a win share of'} {share(choice)}"
-        why += f"{',' * is_highest} on {where}"
+        why = f"it has a win share of {share(choice)} on {where}"
     out = f", and {words.listing((each.short for each in vetoed), 3)} missed a must-pass criterion" if vetoed else ""
     return f"Use {choice.short}: {why}{out}."
 
@@ -76,11 +76,11 @@ def _how_sure(decision: Decision) -> str:
     often = (
         f"it comes first in {'over 99%' if (leader.first_in or 0) > 0.99 else f'{leader.first_in:.0%}'} of resamples"
     )
-    if close := [each.short for each in rivals if each.is_close]:
-        rival = next(each for each in rivals if each.is_close)
-        if all(each.published_intervals_overlap(leader.model, rival.model) for each in decision.weights):
+    if close := [each for each in rivals if each.is_close]:
+        if all(each.published_intervals_overlap(leader.model, close[0].model) for each in decision.weights):
             often = "the published intervals overlap"
-        return f"The lead of {leader.short} is not sure: {often}, and {words.listing(close, 3)} may be as good."
+        names = words.listing((each.short for each in close), 3)
+        return f"The lead of {leader.short} is not sure: {often}, and {names} may be as good."
     return f"Its lead is clear: {often}, and {rivals[0].short} is next with {share(rivals[0])}."
 
 
@@ -94,12 +94,10 @@ def _cost(decision: Decision, choice: Contender) -> str:
 
 
 def what_would_change_it(decision: Decision) -> str:
-    if sum(each.shares is not None for each in decision.evidence) < 2 or not decision.weights:
-        return (
-            "Only one benchmark compares them, so no change of weights would change the leader."
-            if decision.weights
-            else ""
-        )
+    if not decision.weights:
+        return ""
+    if sum(each.shares is not None for each in decision.evidence) < 2:
+        return "Only one benchmark compares them, so no change of weights would change the leader."
     if not decision.flips:
         return f"No change of weights would put another model ahead of {decision.contenders[0].short}."
     ways = []

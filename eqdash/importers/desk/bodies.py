@@ -15,11 +15,11 @@ class _Text(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self._is_hidden = tag in ("style", "script")
-        self.parts.append("\n" * (tag in _BREAKS))
+        self.parts.append("\n" if tag in _BREAKS else "")
 
     def handle_endtag(self, tag: str) -> None:
         self._is_hidden = False
-        self.parts.append("\n" * (tag in _BREAKS and tag != "br"))
+        self.parts.append("\n" if tag in _BREAKS and tag != "br" else "")
 
     def handle_data(self, data: str) -> None:
         self.parts.append("" if self._is_hidden else re.sub(r"\s+", " ", data))

@@ -83,7 +83,8 @@ class _Reader:
         found = [each for name in sorted(threads, key=_naturally) if (each := self._conversation(name, threads[name]))]
         self._faults.check()
         left_out = [
-            f"{count:,} {what.replace('(s)', 's' * (count > 1))}" for what, count in sorted(self._left_out.items())
+            f"{count:,} {what.replace('(s)', 's' if count > 1 else '')}"
+            for what, count in sorted(self._left_out.items())
         ]
         notes = [*([f"Left out: {'; '.join(left_out)}."] if left_out else []), *dict.fromkeys(self._notes)]
         if not (self._left_out[_NOTES] or any(self._places[role] for role in ("private", "public", "kind"))):

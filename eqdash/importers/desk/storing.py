@@ -11,6 +11,7 @@ from pathlib import Path
 from eqdash import benchmarks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
+from eqdash.core.plurals import count
 from eqdash.core.records import HELP_DESK, Item, digest, well_formed
 from eqdash.core.tables import Table
 from eqdash.importers.base import File, Hints, Imported, Options
@@ -176,7 +177,7 @@ def _header(name: str, model: str) -> Header:
 
 def _outcome(by_fate: dict[Fate, list[Conversation]]) -> str:
     new, grown, known, other = (len(by_fate[fate]) for fate in Fate)
-    said = [f"{new:,} conversation{'s' * (new > 1)} imported, for a judge or people to rate."] if new else []
+    said = [f"{count(new, 'conversation')} imported, for a judge or people to rate."] if new else []
     said += [f"Grown since the last import, and so to be judged and rated again: {grown:,}."] if grown else []
     if known:
         said.append(f"Already here: {known:,}." if said else "already here, so nothing was added.")

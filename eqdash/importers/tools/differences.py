@@ -5,12 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from eqdash import tasks
+from eqdash.core.plurals import count
 from eqdash.importers.base import ImportedReply
 from eqdash.importers.tools.evaluations import Column, Evaluation, Trial
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def own_score(column: Column) -> float | None:

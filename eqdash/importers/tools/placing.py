@@ -10,6 +10,7 @@ from eqdash import benchmarks, tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits
 from eqdash.core.errors import UserError
+from eqdash.core.plurals import count
 from eqdash.core.records import Item, Judge, folded
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
 from eqdash.importers.tools import differences
@@ -140,7 +141,7 @@ def _pack_for(
     benchmarks.check_pack_name(name)
     hints.new_packs[name] = benchmarks.of_pack(name, items)
     changed = sum(kept.get(item.id) != item for item in items)
-    said = f"{name} has {differences.count(changed, 'new or changed item')} from this file." if changed else ""
+    said = f"{name} has {count(changed, 'new or changed item')} from this file." if changed else ""
     return hints.new_packs[name], placed, said if earlier else f"The pack {name} is made from the file."
 
 
@@ -188,7 +189,7 @@ def _run(
         for trial, item in zip(column.trials, items, strict=True)
         if item is None
     )
-    notes = [f"Left out: {differences.count(n, evaluation.unit)}, as {why}." for why, n in left_out.most_common(5)]
+    notes = [f"Left out: {count(n, evaluation.unit)}, as {why}." for why, n in left_out.most_common(5)]
     if left_out and not is_its_own_pack:
         notes.append("To keep them all, give a new name as the benchmark.")
     is_graded = benchmark.task.judging and evaluation.grader

@@ -9,13 +9,13 @@ from eqdash.ui import text
 from eqdash.ui.kinds.base import Numbers, Showing, View
 from eqdash.ui.text import Tone
 
-_SPEAKERS = {"user": "Customer", "assistant": "Assistant", "system": "System"}
+_SPEAKERS = {"user": "User", "assistant": "Assistant", "system": "System"}
 
 
 def scenario(item: RubricItem, showing: Showing) -> None:
     backstory(item, showing.right_answer)
     said = [*((turn["role"], turn["content"]) for turn in item.messages), *(("user", turn) for turn in item.script)]
-    names = _SPEAKERS if item.is_one_reply else _SPEAKERS | {"user": "Person" if item.person else "User"}
+    names = _SPEAKERS | {"user": "Person"} if item.person else _SPEAKERS
     text.talk((names.get(role, ""), words, "subject" if role == "assistant" else "") for role, words in said)
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eqdash.analysis import boards, compare, items, panels, trust, words
+from eqdash.analysis import boards, compare, compare_breakdown, items, panels, trust, words
 from eqdash.analysis import head_to_head as duels
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.head_to_head import Duel, OnItem
@@ -72,10 +72,15 @@ def where(results: Results, pairs: list[Pair], met: list[Duel]) -> None:
     text.heading("Where they part")
     pair = _chosen(pairs)
     fetched = bool(pair.a.path and pair.b.path)
-    charts = {"dimension": (compare.by_dimension(results, pair), benchmark.unit if benchmark.runnable else "Sub-score")}
+    charts = {
+        "dimension": (
+            compare_breakdown.by_dimension(results, pair),
+            benchmark.unit if benchmark.runnable else "Sub-score",
+        )
+    }
     if pair.gap and fetched and benchmark.emotion_error:
         axis = "Mean error (lower is better)" if benchmark.emotion_error == "distance" else "Items missed (%)"
-        charts["family of emotions"] = compare.by_emotion(results, pair), axis
+        charts["family of emotions"] = compare_breakdown.by_emotion(results, pair), axis
     charts = {name: chart for name, chart in charts.items() if len(chart[0])}
     for column, (name, (found, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
         with column:
@@ -102,7 +107,7 @@ def where(results: Results, pairs: list[Pair], met: list[Duel]) -> None:
 
 def _items(results: Results, pair: Pair, choices: dict[str, OnItem]) -> None:
     lines, titles = items.lines(results, pair.a.key), {}
-    for item, difference in compare.parting_items(results, pair)[["item", "difference"]].to_numpy():
+    for item, difference in compare_breakdown.parting_items(results, pair)[["item", "difference"]].to_numpy():
         better = pair.a if difference > 0 else pair.b
         titles[item] = f"{better.short} did better on {items.title(lines[item])}"
     for item, chosen in choices.items():

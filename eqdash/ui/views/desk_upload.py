@@ -50,9 +50,7 @@ def view(toolbar: DeltaGenerator) -> None:
     if (upload := st.session_state.get("export")) is None:
         return
     if not file:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.note(f"This is {upload.name}, which you uploaded earlier and have not imported.")
-            st.button("Put it away", on_click=_forget)
+        show.earlier_upload(upload.name, "imported", _forget)
     left, right = st.columns(2, gap="medium")
     with left, shell.reporting():
         table, key = _table(upload)

@@ -51,9 +51,7 @@ def view(toolbar: DeltaGenerator) -> None:
         _templates()
         return
     if not file:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.note(f"This is {upload.name}, which you uploaded earlier and have not saved.")
-            st.button("Put it away", on_click=_forget)
+        show.earlier_upload(upload.name, "saved", _forget)
     left, right = st.columns(2, gap="medium")
     with left, shell.reporting():
         sheet, sheet_name = _sheet(upload)
