@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, dashboard, people, readers, scale
+from bench import commands, dashboard, people, readers, scale, tools
 
 PARTS = {
     "commands": commands.main,
     "dashboard": dashboard.main,
     "scale": scale.main,
     "people": people.main,
+    "tools": tools.main,
     "readers": readers.main,
 }
 

@@ -50,3 +50,5 @@ def main() -> None:
     _conversations()
     _several_models()
     report("--help", *_in_turn([*EQDASH, "--help"], [sys.executable, "-c", "import typer, rich"], 9)[:2], 2)
+    python = [sys.executable, "-c"]
+    report("import eqdash, against Python alone", *_in_turn([*python, "import eqdash"], [*python, "pass"], 21)[:2], 1.2)

@@ -3,7 +3,10 @@
 import json
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, cast
+
+import pandas as pd
 
 from eqdash.api import fingerprints
 from eqdash.commands.running import Models
@@ -26,12 +29,18 @@ Price = OnePrice | Sequence[OnePrice] | Mapping[str, OnePrice] | None
 
 def text(value: Name | None) -> str:
     if not isinstance(value, str | os.PathLike | None):
-        raise UserError(f"A name or a path is needed where {type(value).__name__} was given.")
+        raise UserError(f"One name or path is needed where a value of type {type(value).__name__} was given.")
     return "" if value is None else os.fspath(value)
 
 
+def number(value: object, keyword: str) -> float:
+    if not isinstance(value, Real):
+        raise UserError(f"The {keyword} must be a number, and {value!r} is none.")
+    return float(value)
+
+
 def _listed(value: object) -> list[Any]:
-    is_one = isinstance(value, str) or callable(value) or not isinstance(value, Iterable)
+    is_one = isinstance(value, str | pd.DataFrame) or callable(value) or not isinstance(value, Iterable)
     return [] if value is None else [value] if is_one else list(cast(Iterable[Any], value))
 
 
@@ -59,9 +68,9 @@ def prices(value: Price) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{model}={each}" for model, price in value.items() for each in prices(price)]
     given = _listed(value)
-    if given and all(isinstance(each, int | float) for each in given):
+    if given and all(isinstance(each, Real) for each in given):
         return [",".join(map(str, given))]
-    return [price for each in given for price in ([each] if isinstance(each, str) else prices(each))]
+    return [",".join(map(str, _listed(each))) for each in given]
 
 
 def models(given: object, base_url: str, api_key_env: str, price: Price, names: Sequence[str] = ()) -> Models:
@@ -71,10 +80,10 @@ def models(given: object, base_url: str, api_key_env: str, price: Price, names: 
     found = [
         _function(each, name) if callable(each) else text(each) for each, name in zip(listed, padded, strict=False)
     ]
-    return Models(list(filter(None, found)), base_url, api_key_env, prices(price))
+    return Models(list(filter(None, found)), text(base_url), text(api_key_env), prices(price))
 
 
 def _function(call: Callable[..., object], run_name: str) -> Function:
     own_name = getattr(getattr(call, "func", call), "__name__", type(call).__name__)
-    name = own_name if own_name.isidentifier() else run_name or "function"
+    name = own_name if own_name.isidentifier() else run_name or "unnamed"
     return Function(call, fingerprints.of(call, run_name), name)

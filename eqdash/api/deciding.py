@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.api.arguments import Name, Names, Pairs, pairs, text, texts
+from eqdash.api.arguments import Name, Names, Pairs, number, pairs, text, texts
 from eqdash.api.session import frame_of, public, store
 from eqdash.commands import console, deciding
 from eqdash.core.defaults import USUAL_VOLUME
@@ -14,7 +14,8 @@ from eqdash.core.defaults import USUAL_VOLUME
 class GateResult(str):
     """What `gate` found. It is true only on a pass.
 
-    It is also the text that the command prints. pytest cuts any other object short as an assertion's message.
+    It prints as the command does. It is a `str` only because pytest cuts any other object short as an assertion's
+    message, so rely on its attributes and not on that.
 
     Attributes:
         result: "pass", "fail" or "inconclusive".
@@ -71,7 +72,8 @@ def decide(
         no_text: Leave the exchanges out of the memo.
     """
     names, memo = texts(*models), Path(text(output)) if output else None
-    decision, table = deciding.decide(store(names), names, pairs(benchmark), volume, allow_misses, memo, not no_text)
+    monthly, misses = int(number(volume, "volume")), int(number(allow_misses, "number of misses"))
+    decision, table = deciding.decide(store(names), names, pairs(benchmark), monthly, misses, memo, not no_text)
     frame = frame_of(table)
     frame.attrs["choice"] = decision.choice.model if decision.choice else None
     return frame
@@ -99,8 +101,9 @@ def gate(
         rubric: The file of criteria that the run was given, if `benchmark` is a path.
     """
     names = text(model), text(baseline)
+    points, misses = number(tolerance, "tolerance"), int(number(allow_misses, "number of misses"))
     decision, table = deciding.gate(
-        store(names), text(benchmark), *names, tolerance, allow_misses, texts(judge), pairs(tag), text(rubric)
+        store(names), text(benchmark), *names, points, misses, texts(judge), pairs(tag), text(rubric)
     )
     found = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))
     found.result, found.worse = decision.result, decision.worse

@@ -1,117 +1,166 @@
 """Telling one Python function from another, so that a changed assistant never resumes the old one's answers.
 
-A notebook's function has no file to hash. So this follows what the function is made of: its code, the plain values
-that it reads, and the same for the user's other functions that it calls. Lists, dictionaries and whatever the code
-itself assigns to are passed over, as those are usually logs, caches and counters, which change as it runs.
+A notebook's function has no file to hash. So this hashes what the function is made of: its code and every value that it
+can reach, through the user's own modules and classes. Any difference means asking again, which costs calls and never
+gives a wrong score. The one exception is what a function does to itself while it runs, such as counting its calls.
 """
 
 import dis
 import hashlib
-import inspect
+import importlib.util
+import os
 import site
+import sys
 import sysconfig
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+
+import numpy as np
+import pandas as pd
 
 from eqdash.core.records import digest
 
-_PLAIN = (str, bytes, int, float, bool, type(None))
-_ASSIGNMENTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
-# How far the walk goes through values that hold other values.
-_DEEPEST = 12
+# A function that reaches more values than this is never taken for an earlier one.
+_MOST_VALUES = 1_000_000
+# By the state that running left a function in: the state that it was first run in.
+_started_as: dict[str, str] = {}
 
 
 def of(function: Callable[..., object], name: str) -> str:
     """The user's own `name` for the run counts too, so two names are always two runs."""
-    walk = _Walk()
-    walk.visit("", function, set(), 0)
-    return digest([name, [part for holder, part in walk.parts if holder not in walk.assigned]])
+    return digest([name, _first_state(function)])
 
 
-class _Walk:
-    def __init__(self) -> None:
-        # Each with the name of the variable or attribute that holds it.
-        self.parts: list[tuple[str, str]] = []
-        self.assigned: set[str] = set()
-        self._seen: dict[int, object] = {}
+@contextmanager
+def running(functions: Sequence[Callable[..., object]]) -> Iterator[None]:
+    """Whatever these do to their own logs, caches and counters within the block leaves them the same functions."""
+    before = list(map(_first_state, functions))
+    try:
+        yield
+    finally:
+        _started_as.update(zip(map(_state, functions), before, strict=True))
 
-    def visit(self, holder: str, value: object, read: set[str], depth: int) -> None:
-        """`read` has the names in the code that reached this value, which are all the attributes that it can use."""
-        if isinstance(value, _PLAIN):
-            self.parts.append((holder, repr(value)))
-        elif depth < _DEEPEST and id(value) not in self._seen:
-            self._seen[id(value)] = value
-            inside, read = self._inside(holder, value, read)
-            for name, inner in inside:
-                self.visit(name, inner, read, depth + 1)
 
-    def _inside(self, holder: str, value: object, read: set[str]) -> tuple[list[tuple[str, object]], set[str]]:
-        if isinstance(value, FunctionType):
-            return self._of_a_function(value)
-        if isinstance(value, tuple):
-            return [(holder, each) for each in value], read
-        if isinstance(value, partial):
-            return [("", each) for each in (value.func, *value.args, *sorted(value.keywords.items()))], read
-        if isinstance(value, ModuleType):
-            return _own_file(vars(value)) + _attributes(vars(value), read) if _is_own(vars(value)) else [], read
-        if isinstance(value, MethodType):
-            return [("", value.__func__), ("", value.__self__)], read
-        return self._of_an_object(value), read
+def _first_state(function: Callable[..., object]) -> str:
+    state = _state(function)
+    return _started_as.get(state, state)
 
-    def _of_a_function(self, function: FunctionType) -> tuple[list[tuple[str, object]], set[str]]:
-        read, captured = self._note_code(function.__code__), list[tuple[str, object]]()
-        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-            # A variable that has no value yet has an empty cell.
-            with suppress(ValueError):
-                captured.append((name, cell.cell_contents))
-        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        inside: list[tuple[str, object]] = [*captured, *(("", each) for each in defaults)]
-        if _is_own(function.__globals__):
-            inside += _own_file(function.__globals__) + _attributes(function.__globals__, read)
-        return inside, read
 
-    def _of_an_object(self, value: object) -> list[tuple[str, object]]:
-        """Its attributes, and the methods and constants of its class. What sets it up is no change to it."""
-        classes = value.__mro__ if isinstance(value, type) else type(value).__mro__
-        own = [vars(each) for each in classes if _is_own(vars(inspect.getmodule(each) or inspect))]
-        members = [
-            pair for each in own for pair in each.items() if pair[0] == "__call__" or not pair[0].startswith("__")
+def _state(function: Callable[..., object]) -> str:
+    found, waiting = hashlib.sha256(), list[object]([function])
+    # Each value is held here too, or a later one could take over its id.
+    seen: dict[int, tuple[int, object]] = {}
+    for _ in range(_MOST_VALUES):
+        if not waiting:
+            return found.hexdigest()
+        if isinstance(value := waiting.pop(), str | bytes | int | float | None):
+            found.update(repr(value).encode())
+        elif id(value) in seen:
+            found.update(f"value {seen[id(value)][0]} again".encode())
+        else:
+            seen[id(value)] = len(seen), value
+            waiting += [type(value).__name__, *_parts(value)]
+    return os.urandom(16).hex()
+
+
+def _parts(value: object) -> Sequence[object]:
+    match value:
+        case FunctionType():
+            return _of_a_function(value)
+        case MethodType():
+            return [value.__func__, value.__self__]
+        case partial():
+            return [value.func, value.args, value.keywords]
+        case staticmethod() | classmethod():
+            return [value.__func__]
+        case property():
+            return [value.fget]
+        case type():
+            return _of_a_class(value)
+        case ModuleType():
+            return [value.__name__, _own_source(vars(value))]
+        case dict():
+            return list(value.items())
+        case list() | tuple():
+            return list(value)
+        case set() | frozenset():
+            return sorted(map(repr, value))
+        case np.ndarray():
+            return [value.tolist() if value.dtype.hasobject else value.tobytes()]
+        case pd.DataFrame() | pd.Series():
+            return [value.to_csv()]
+    return _of_an_object(value)
+
+
+def _of_a_function(function: FunctionType) -> list[object]:
+    parts: list[object] = [function.__qualname__, function.__defaults__, function.__kwdefaults__]
+    for cell in function.__closure__ or ():
+        # A variable that has no value yet has an empty cell.
+        with suppress(ValueError):
+            parts.append(cell.cell_contents)
+    if not _is_own(function.__globals__):
+        return parts
+    steps = list(_instructions(function.__code__))
+    names = sorted({argument for _, argument in steps if isinstance(argument, str)})
+    imported = [_source_of(str(argument)) for action, argument in steps if action == "IMPORT_NAME"]
+    parts += [steps, imported, _own_source(function.__globals__), *_named(function.__globals__, names)]
+    # The code may reach into a module of the user's, as in `bot.reply`.
+    modules = [each for each in parts if isinstance(each, ModuleType) and _is_own(vars(each))]
+    return parts + [_named(vars(module), names) for module in modules]
+
+
+def _instructions(code: CodeType) -> Iterator[tuple[str, object]]:
+    """Without line numbers, so that moving a function changes nothing."""
+    for step in dis.get_instructions(code):
+        yield from _instructions(step.argval) if isinstance(step.argval, CodeType) else [(step.opname, step.argval)]
+
+
+def _named(namespace: Mapping[str, object], names: Sequence[str]) -> list[object]:
+    return [namespace[name] for name in names if name in namespace]
+
+
+def _of_a_class(kind: type) -> list[object]:
+    if not _is_own(getattr(sys.modules.get(kind.__module__), "__dict__", {})):
+        return [kind.__qualname__]
+    members = [pair for pair in vars(kind).items() if isinstance(pair[1], FunctionType) or not pair[0].startswith("__")]
+    return [*members, *kind.__bases__]
+
+
+def _of_an_object(value: object) -> list[object]:
+    kind, attributes = type(value), dict(getattr(value, "__dict__", {}))
+    if _is_own(getattr(sys.modules.get(kind.__module__), "__dict__", {})):
+        slots = [
+            name for each in kind.__mro__ for name, it in vars(each).items() if isinstance(it, MemberDescriptorType)
         ]
-        attributes = {} if isinstance(value, type) else getattr(value, "__dict__", {})
-        # A library's object may count its calls in ways that can't be seen, so only its texts count.
-        kept = [pair for pair in attributes.items() if own or pair[0] == "__wrapped__" or isinstance(pair[1], str)]
-        return [*members, *kept]
-
-    def _note_code(self, code: CodeType) -> set[str]:
-        """Take in a function's instructions, without its line numbers, and give the names in it."""
-        names = set(code.co_names)
-        for step in dis.get_instructions(code):
-            if isinstance(step.argval, CodeType):
-                names |= self._note_code(step.argval)
-                continue
-            if step.opname in _ASSIGNMENTS and step.argval not in code.co_cellvars:
-                self.assigned.add(step.argval)
-            argument = sorted(map(repr, step.argval)) if isinstance(step.argval, frozenset) else step.argval
-            self.parts.append(("", f"{step.opname} {argument!r}"))
-        return names
+        return [kind, attributes, *(getattr(value, name, None) for name in slots)]
+    if not attributes:
+        # Such as a path, a date or a pattern. An address in memory says nothing.
+        return [repr(value).partition(" at 0x")[0]]
+    # A library's private attributes hold its locks and connections, which change by themselves.
+    public = [name for name, inner in attributes.items() if not name.startswith("_") or isinstance(inner, str)]
+    return [(name, attributes[name]) for name in (*public, "__wrapped__") if name in attributes]
 
 
-def _is_own(namespace: dict[str, object]) -> bool:
+def _is_own(namespace: Mapping[str, object]) -> bool:
     """Whether a module is the user's, and no library."""
     file = namespace.get("__file__")
     return namespace.get("__name__") == "__main__" or (isinstance(file, str) and not file.startswith(_INSTALLED))
 
 
-def _own_file(namespace: dict[str, object]) -> list[tuple[str, object]]:
+def _own_source(namespace: Mapping[str, object]) -> bytes:
     """The script that is running is left out, since adding a line of analysis to it changes no assistant."""
     file = Path(str(namespace.get("__file__")))
-    is_a_module = namespace.get("__name__") != "__main__" and file.is_file()
-    return [("", hashlib.sha256(file.read_bytes()).hexdigest())] if is_a_module else []
+    is_a_module = _is_own(namespace) and namespace.get("__name__") != "__main__" and file.is_file()
+    return hashlib.sha256(file.read_bytes()).digest() if is_a_module else b""
 
 
-def _attributes(namespace: dict[str, object], read: set[str]) -> list[tuple[str, object]]:
-    return [(name, namespace[name]) for name in sorted(read) if name in namespace]
+def _source_of(module: str) -> bytes:
+    try:
+        spec = importlib.util.find_spec(module)
+    except (ImportError, ValueError):
+        return b""
+    return _own_source({"__file__": spec and spec.origin})

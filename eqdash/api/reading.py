@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from eqdash.api.arguments import Name, Names, Pairs, pairs, text, texts
+from eqdash.api.arguments import Name, Names, Pairs, number, pairs, text, texts
 from eqdash.api.session import frame_of, public, store
 from eqdash.commands import reading
 
@@ -20,7 +20,7 @@ def leaderboard(
         judge: Whose judgments count. Several are a panel.
         tag: Only the items with these tags, as "language=de" or {"language": "de"}.
     """
-    return frame_of(reading.leaderboard(store(), text(benchmark), by, baselines, texts(judge), pairs(tag)))
+    return frame_of(reading.leaderboard(store(), text(benchmark), text(by), baselines, texts(judge), pairs(tag)))
 
 
 @public
@@ -48,8 +48,8 @@ def items(
 
     With `failed`, only those that it failed. An item that is scored out of 10 has failed below `under`.
     """
-    name = text(model)
-    return frame_of(reading.items(store([name]), text(benchmark), name, failed, under, texts(judge), pairs(tag)))
+    name, line = text(model), number(under, "score to fail under")
+    return frame_of(reading.items(store([name]), text(benchmark), name, failed, line, texts(judge), pairs(tag)))
 
 
 @public

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from eqdash.api import arguments, session
-from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, pairs, text, texts
+from eqdash.api import arguments, fingerprints, session
+from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, number, pairs, text, texts
 from eqdash.api.session import public
 from eqdash.commands import console, generating, importing, running
 from eqdash.core.errors import UserError
@@ -28,7 +28,9 @@ _STATUSES: dict[int, Status] = {
 
 @dataclass(frozen=True)
 class Outcome:
-    """How work that calls models ended. Whatever was answered is kept, and the same call again goes on from there.
+    """How work that calls models ended. It is true only if that finished.
+
+    Whatever was answered is kept, and the same call again goes on from there.
 
     Attributes:
         status: "finished"; "errors" if some calls failed; "budget" if that ran out; "stopped" if the Runs page stopped
@@ -44,6 +46,9 @@ class Outcome:
     @property
     def finished(self) -> bool:
         return self.status == "finished"
+
+    def __bool__(self) -> bool:
+        return self.finished
 
 
 class _Teller:
@@ -63,7 +68,9 @@ def _carry_out(todo: Sequence[Plan], dry_run: bool = False) -> Outcome:
         return Outcome("dry run", summary=forecast)
     results, warnings = _Teller(), _Teller()
     watcher = Watcher(warn=warnings)
-    status = session.perform(watcher, lambda: batch.carry_out(todo, watcher, results))
+    given = {id(each.call): each.call for plan in todo for party in plan.parties if (each := party.contact.function)}
+    with fingerprints.running(list(given.values())):
+        status = session.perform(watcher, lambda: batch.carry_out(todo, watcher, results))
     if status == batch.MISTAKE:
         raise UserError("\n".join(dict.fromkeys(warnings.said)))
     logs = [plan.log for plan in todo if plan.log and plan.log.path.exists()]
@@ -128,6 +135,7 @@ def run(
     The other keywords are the flags of `eqdash run --help`.
     """
     keywords, names = dict(locals()), texts(name)
+    words = {"rubric": text(rubric), "system": text(system), "reasoning": text(reasoning)}
     todo = running.plan_runs(
         text(benchmark),
         arguments.models(model, base_url, api_key_env, price, names),
@@ -136,7 +144,7 @@ def run(
         arguments.models(person, person_base_url, person_api_key_env, person_price),
         Path(text(system_file)) if system_file else None,
         arguments.params(param),
-        {setting: keywords[setting] for setting in running.RUN_SETTINGS} | {"rubric": text(rubric)},
+        {setting: keywords[setting] for setting in running.RUN_SETTINGS} | words,
         dry_run,
     )
     return _carry_out(todo, dry_run)
@@ -200,7 +208,15 @@ def generate(
     if len(writers := arguments.models(model, base_url, api_key_env, price).contacts("price")) != 1:
         raise UserError("Name one model to write the scenarios.")
     chosen, tell = exemplars if isinstance(exemplars, str) else ",".join(map(str, exemplars)), _Teller()
-    order = generating.Order(name, dimension, domain, count, drafts, draft_only, budget)
+    order = generating.Order(
+        text(name),
+        text(dimension),
+        text(domain),
+        count=None if count is None else int(number(count, "count")),
+        drafts=int(number(drafts, "drafts")),
+        draft_only=draft_only,
+        budget=None if budget is None else number(budget, "budget"),
+    )
     status = generating.generate(order, writers[0], lambda _: chosen, session.perform, tell)
     return Outcome(_STATUSES[status], summary="\n".join(tell.said))
 
@@ -234,9 +250,9 @@ def import_(
         judge: Who is to score the replies at once, if they take a judge.
     """
     judges, tell = arguments.models(judge, judge_base_url, judge_api_key_env, judge_price), _Teller()
-    options = importing.options(text(rubric), pairs(speaker), pairs(column), dates)
-    options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked)
-    imported = importing.bring_in(list(map(Path, texts(*paths))), model, text(benchmark), options, judges, tell)
+    options = importing.options(text(rubric), pairs(speaker), pairs(column), text(dates))
+    options = options._replace(mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked)
+    imported = importing.bring_in(list(map(Path, texts(*paths))), text(model), text(benchmark), options, judges, tell)
     judged = _carry_out(todo) if (todo := importing.plan_judging(imported, judges, budget)) else Outcome("finished")
     runs = [run_names.current(each.path) for each in imported if each.path.parent == runfolders.own_folder()]
     return Outcome(judged.status, runs, "\n".join(filter(None, [*tell.said, judged.summary])))

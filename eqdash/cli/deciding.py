@@ -86,5 +86,6 @@ def gate(
 
     store, chosen = opening.store([model, baseline]), (judge or (), tag or (), rubric)
     decision, table = deciding.gate(store, benchmark, model, baseline, tolerance, allow_misses, *chosen)
-    output.show(table if form is Form.table else table._replace(frame=decision.worse), form)
+    # CSV and JSON have every item that got worse, and need no heading.
+    output.show(table if form is Form.table else table._replace(frame=decision.worse, before=table.before[:-1]), form)
     raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[decision.result])

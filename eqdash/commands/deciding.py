@@ -75,7 +75,8 @@ def decide(
 
         write_whole(memo, html(decision, with_text=with_text).encode())
         warnings.append(f"Wrote the memo to {memo}.")
-    before, after = wording.recommendation(decision), [wording.what_would_change_it(decision)]
+    *first, last = wording.recommendation(decision)
+    before, after = [*first, f"{last}\n"], [wording.what_would_change_it(decision)]
     return decision, Table(deciding.table(decision), before, after, warnings)
 
 

@@ -25,7 +25,7 @@ class Table(NamedTuple):
 
     @property
     def sentences(self) -> list[str]:
-        return list(filter(None, [*self.before, *self.after, *self.warnings, *self.footnotes]))
+        return [each.strip() for each in (*self.before, *self.after, *self.warnings, *self.footnotes) if each]
 
     def as_text(self) -> str:
         """Plain aligned columns. Unlike a boxed table, they never cut a name to fit the terminal."""

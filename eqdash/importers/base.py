@@ -152,6 +152,10 @@ class ImportedRun:
     name: str = ""
     # Who gave the replies' grades.
     judge: Judge | None = None
+    # Its pack is made or changed by this import, which matters even if its replies are already here.
+    changes_its_pack: bool = False
+    # Unlike the notes, this is said even of a run that is already here.
+    warning: str = ""
 
 
 def squeezed(text: str) -> str:

@@ -37,7 +37,8 @@ def header_of(run: ImportedRun) -> Header:
 def _content_id(run: ImportedRun, settings: Settings, hash_of: Callable[[Item], str]) -> str:
     # The usual ending and an empty name are left out, so that a run keeps the id that it may already be stored under.
     replies = sorted(
-        (said.item.id, hash_of(said.item), said.reply or "", *{said.finish} - {"stop"}) for said in run.replies
+        (said.item.id, hash_of(said.item), said.reply or "", *{"failed" if said.failed else said.finish} - {"stop"})
+        for said in run.replies
     )
     asked = [run.benchmark.name, well_formed(str(run.model)), run.origin, settings.model_dump(exclude_defaults=True)]
     return digest([*asked, replies, *filter(None, [run.name])])
@@ -61,10 +62,11 @@ def store(header: Header, run: ImportedRun) -> Imported:
     if earlier:
         # The same replies may have been graded again, by another grader or on other criteria.
         log = RunLog.read(earlier)
-        verdicts = [each for each in verdicts if not _is_known(each, log)]
+        verdicts = list(_unlike_the_last(verdicts, log))
     else:
         log = RunLog.read(writer.create(header, [*pack, *calls, *verdicts]))
-    is_news, to_append = bool(verdicts or not earlier), [*pack, *verdicts] if earlier and verdicts else []
+    is_news = bool(verdicts) or not earlier or run.changes_its_pack
+    to_append = [*pack, *verdicts] if earlier and is_news else []
     if pack and is_news:
         benchmarks.keep(benchmark)
     if to_append or run.name:
@@ -75,7 +77,7 @@ def store(header: Header, run: ImportedRun) -> Imported:
         log = writing.log
     attempts.note(attempts.Attempt.at_run(log.header, given_name=run.name))
     said = _outcome(run, calls, log) if is_news else "already here, so nothing was added."
-    return Imported(log.path, f"{header.model} on {benchmark.name}: {said}", takes_a_judge)
+    return Imported(log.path, f"{header.model} on {benchmark.name}: {said} {run.warning}".rstrip(), takes_a_judge)
 
 
 def _call(said: ImportedReply) -> Call:
@@ -105,10 +107,12 @@ def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[Judgment]:
             )
 
 
-def _is_known(judgment: Judgment, log: RunLog) -> bool:
-    return any(
-        each.scores == judgment.scores for each in log.judged_by(judgment.by).verdicts.get(judgment.transcript, ())
-    )
+def _unlike_the_last(every: list[Judgment], log: RunLog) -> Iterator[Judgment]:
+    for judgment in every:
+        earlier = log.judged_by(judgment.by).verdicts.get(judgment.transcript, [])
+        if not earlier or earlier[-1].scores != judgment.scores:
+            # A line that is the very same as one in the run's file would be taken for its copy.
+            yield judgment.model_copy(update={"attempt": len(earlier) + 1})
 
 
 def _outcome(run: ImportedRun, calls: list[Call], log: RunLog) -> str:

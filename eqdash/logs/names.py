@@ -1,6 +1,6 @@
 """Run names. Within a benchmark, each means one run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 
@@ -12,10 +12,10 @@ from eqdash.logs.runlog import RunLog
 def distinct(names: Iterable[str]) -> list[str]:
     """The same names in the same order, with `-2`, `-3` and so on after any that repeats an earlier one."""
     names = list(names)
-    taken, seen, found = set(names), set[str](), []
+    taken, numbers, found = set(names), dict[str, Iterator[int]](), []
     for name in names:
-        own = name if name not in seen else next(each for n in count(2) if (each := f"{name}-{n}") not in taken)
-        seen.add(name)
+        own = name if name not in numbers else next(each for n in numbers[name] if (each := f"{name}-{n}") not in taken)
+        numbers.setdefault(name, count(2))
         taken.add(own)
         found.append(own)
     return found

@@ -138,8 +138,8 @@ def _unseen_changes(plan: Plan) -> str:
     if not (plan.candidate and plan.candidate.contact.function and plan.log and plan.log.sums.replies):
         return ""
     return (
-        f"{plan.header.model} looks unchanged, so its earlier replies are kept. If a list, a dictionary, a file or a "
-        "service behind it has changed, give new=True."
+        f"{plan.header.model} looks unchanged, so its earlier replies are kept. If a data file, an environment "
+        "variable or a service behind it has changed, give new=True."
     )
 
 

@@ -11,6 +11,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import typer.main
@@ -38,6 +39,14 @@ eqdash.run("cases.xlsx", my_assistant, name="prompt-b")
 eqdash.leaderboard("cases").to_json("board.json", orient="records", double_precision=15)
 assert len(eqdash.sql("FROM answers WHERE benchmark = 'cases'")) == 120
 result = eqdash.gate("cases", "prompt-b", baseline="gpt-5.5", tolerance=3)
+"""
+SLOW = """
+import os, time
+asked = []
+def slow(messages):
+    asked.append(messages)
+    time.sleep(0 if os.path.exists("quick") else 0.5)
+    return "A"
 """
 LAST_LINE = "assert result.passed, result"
 
@@ -100,12 +109,11 @@ def test_in_a_real_kernel_it_shows_progress_and_can_be_interrupted_and_resumed(e
         assert any('<progress value="1.000">' in each.get("data", {}).get("text/html", "") for each in outputs)
         assert [each for each in outputs if each.get("name") == "stderr"] == []
         check_the_board(table)
-        cell(
-            "import time\nasked, pause = [], [0.5]\ndef slow(m):\n    asked.append(m); time.sleep(pause[0]); return 'A'"
-        )
+        cell(SLOW)
         ending, _ = cell("eqdash.run('cases', slow, concurrency=1)", interrupt_once)
         assert ending["ename"] == "KeyboardInterrupt"
-        resume = "assert len(asked) < 60; pause[0] = 0; assert eqdash.run('cases', slow).finished and len(asked) == 60"
+        Path("quick").touch()
+        resume = "assert len(asked) < 60; assert eqdash.run('cases', slow).finished and len(asked) == 60"
         assert cell(resume)[0]["status"] == "ok"
     finally:
         client.stop_channels()
@@ -206,7 +214,8 @@ def test_an_interrupt_keeps_the_open_call_and_is_raised():
 def test_failed_calls_and_a_spent_budget_are_outcomes(endpoint):
     pack = write_pack("p", choices(6))
     assert eqdash.run(pack, lambda messages: 1 / 0 if "customer 2" in str(messages) else "A").status == "errors"
-    assert eqdash.run(pack, "m", base_url=endpoint().url, budget=0.0002, price="1,1").status == "budget"
+    assert eqdash.run(pack, "m", base_url=endpoint().url, budget=0.0002, price=np.array([1, 1])).status == "budget"
+    assert not eqdash.Outcome("budget")
 
 
 def test_whatever_a_command_would_stop_on_is_the_one_error(endpoint):
@@ -218,10 +227,12 @@ def test_whatever_a_command_would_stop_on_is_the_one_error(endpoint):
         "Incorrect API key": lambda: eqdash.run(pack, "m", base_url=refusing.url),
         "limit": lambda: eqdash.run(pack, kind, limit="many"),
         "at least one model": lambda: eqdash.run(pack, []),
-        "where int was given": lambda: eqdash.run(pack, 5),
+        "type int was given": lambda: eqdash.run(pack, 5),
         "JSON can hold": lambda: eqdash.run(pack, kind, param={"a": object()}),
         "two or more": lambda: eqdash.compare("eq-bench-3"),
         "tolerance": lambda: eqdash.gate("p", "a", baseline="b", tolerance=-1),
+        "must be a number": lambda: eqdash.gate("p", "a", baseline="b", tolerance="3"),
+        "type list was given": lambda: eqdash.leaderboard("awarellm", by=["team"]),
         "SQL has a mistake": lambda: eqdash.sql("SELEC"),
         "Can't write": lambda: eqdash.decide("claude-opus-5", "gpt-5.5", output="no/such/memo.html"),
     }
@@ -253,18 +264,34 @@ def test_only_the_same_function_under_the_same_name_resumes(home):
 
 
 NOTEBOOK = """
-PROMPT, calls, log = "Be kind.", 0, []
-def helper(): return PROMPT
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+PROMPT, CONFIG, calls, log = "Be kind.", {"top": [1]}, 0, []
+OPTIONS = SimpleNamespace(warmth=0.5, file=Path("a.txt"), pattern=re.compile("sad"))
+@dataclass(slots=True)
+class Style:
+    length: int
+def helper(): return [PROMPT, CONFIG, OPTIONS, Greeter()]
+class Greeter:
+    def __init__(self): self.words = "Hello"
 class Bot:
-    def __init__(self, tone): self.tone, self.count = tone, 0
+    def __init__(self, tone): self.tone, self.count, self.style = tone, 0, Style(20)
+    def set_tone(self, tone): self.tone = tone
+    @property
+    def ending(self): return "Bye"
+    @staticmethod
+    def opening(): return "Hi"
     def reply(self, messages, most=3):
         global calls
         calls += 1
         self.count += 1
         log.append(messages)
-        return helper() + self.tone
+        return helper()
 function = Bot("warm").reply
 """
+CHANGES = 'Be kind>Be curt|warm">cold"|most=3>most=4|[PROMPT,>[PROMPT * 2,|[1]>[2]|0.5>0.9|a.txt>b.txt|sad>mad'
 
 
 def _defined(code):
@@ -273,14 +300,40 @@ def _defined(code):
     return names["function"]
 
 
-@pytest.mark.parametrize(
-    "change",
-    [("Be kind", "Be curt"), ('"warm"', '"cold"'), ("most=3", "most=4"), ("return PROMPT", "return PROMPT * 2")],
-)
+@pytest.mark.parametrize("change", [*CHANGES.split("|"), "(20)>(30)", "Hello>Hey", "Bye>Ciao", '"Hi">"Yo"'])
 def test_a_change_that_a_function_reaches_is_seen_and_its_own_counting_is_not(change):
     function = _defined(NOTEBOOK)
     before = fingerprints.of(function, "")
-    function([])
+    with fingerprints.running([function]):
+        function([])
     assert before == fingerprints.of(function, "") == fingerprints.of(_defined(f"\n# Moved down.\n{NOTEBOOK}"), "")
-    assert before != fingerprints.of(_defined(NOTEBOOK.replace(*change)), "")
-    assert fingerprints.of(partial(function, most=1), "") != fingerprints.of(partial(function, most=2), "")
+    assert before != fingerprints.of(_defined(NOTEBOOK.replace(*change.split(">"))), "")
+
+
+def test_settings_and_modules_that_are_imported_late_are_seen(monkeypatch):
+    def assistant(messages, settings):
+        import late_prompts
+
+        return late_prompts.TEXT
+
+    monkeypatch.syspath_prepend(Path.cwd())
+    found = set()
+    for text, tone in ("ab", "ac", "bc", "bc"):
+        Path("late_prompts.py").write_text(f"TEXT = '{text}'")
+        found.add(fingerprints.of(partial(assistant, settings={"tone": tone}), ""))
+    assert len(found) == 3
+
+
+@pytest.mark.slow
+def test_a_function_that_holds_a_client_is_the_same_in_another_process(endpoint):
+    Path("script.py").write_text(f"""
+import eqdash, openai
+client = openai.OpenAI(base_url="{(server := endpoint()).url}", api_key="a-key-for-loopback")
+def assistant(messages):
+    return client.chat.completions.create(model="m", messages=messages).choices[0].message.content
+assert eqdash.run("p.jsonl", assistant) and eqdash.run("p.jsonl", assistant)
+""")
+    write_pack("p", choices(3))
+    for _ in range(2):
+        subprocess.run([sys.executable, "script.py"], check=True, capture_output=True)
+    assert len(server.asked) == 3

@@ -205,6 +205,64 @@ def test_a_later_file_takes_over_its_runs_names_so_the_gate_sees_it(cli):
             each["score"] = 0
     cli("import", saved(results))
     assert cli(*gate).code == 1
+    cli("import", saved(loaded("support")))
+    assert cli(*gate).code == 0
+    for row in (row for row in results["results"]["results"] if row["promptIdx"] == 1):
+        row |= {"response": {"error": "Down"}, "gradingResult": None}
+    cli("import", saved(results))
+    assert cli(*gate).code == 3
+
+
+def test_the_board_follows_the_last_files_grades_and_weights(cli, table):
+    text = json.dumps(loaded("support"))
+    for change, score in [("", 86.25), ('"score": 0.6', 82.5), ("", 86.25), ('"weight": 3', 87.5)]:
+        edited = {'"score": 0.6': '"score": 0.3', '"weight": 3': '"weight": 1', "": ""}[change]
+        Path("results.json").write_text(text.replace(f"{change},", f"{edited},").replace(f"{change}}}", f"{edited}}}"))
+        cli("import", "results.json")
+        assert scores(table, "results")["curt-v2@gentle"] == pytest.approx(score)
+
+
+def test_a_function_prompts_item_is_the_variables_that_it_quotes(cli):
+    results = json.loads(
+        json.dumps(loaded("mixed")).replace('"message"', '"key_facts"').replace("{{message}}", "def f")
+    )
+    for row in results["results"]["results"]:
+        row["vars"] |= {"expected": "an apology"}
+        row["testCase"]["metadata"] = {"author": "Bo", "accessToken": "x"}
+    cli("import", saved(results))
+    item = benchmarks.find("results").items()[0]
+    assert (item.messages[0]["content"], set(item.tags)) == (
+        "My bike is late.",
+        {"author", "expected", "imported from"},
+    )
+
+
+def test_a_variable_that_never_varies_is_part_of_the_prompt(cli, table):
+    for system in ("Be warm.", "Be brief."):
+        results = json.loads(json.dumps(loaded("mixed")).replace("{{message}}", "{{system}} {{message}}"))
+        for row in results["results"]["results"]:
+            row["vars"]["system"] = system
+        assert "as part of the prompt: system" in cli("import", saved(results)).out
+    assert (len(benchmarks.find("results").items()), len(scores(table, "results"))) == (5, 2)
+
+
+def test_providers_with_one_name_and_tests_that_only_a_provider_tells_apart_stay_apart(cli, table):
+    results = loaded("history")
+    rows = results["results"]["results"]
+    for row in rows:
+        row["vars"]["mood"] = ("angry", "sad")[row["testIdx"] % 2]
+    rows += [row | {"promptIdx": 1} for row in rows]
+    results["results"]["prompts"] *= 2
+    cli("import", saved(results))
+    assert scores(table, "results") == {"warm@provider-1": 90, "warm@provider-2": 90}
+    assert [item.tags["mood"] for item in benchmarks.find("results").items()] == ["angry", "sad"] * 2
+
+
+def test_another_scorers_result_is_not_the_graders(cli):
+    parts = members("graded.eval")
+    for sample in (value for name, value in parts.items() if name.startswith("samples/")):
+        sample["scores"] = {"includes": {"value": "C"}}
+    assert "for a judge to score" in cli("import", packed(parts)).out
 
 
 def test_the_same_replies_under_reworded_criteria_add_judgments_and_no_run(cli, table, home):

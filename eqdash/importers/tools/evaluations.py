@@ -13,8 +13,9 @@ from eqdash.core.records import Settings
 from eqdash.importers.base import Bill, Grade
 from eqdash.packs.shared_rubric import Criteria
 
-_SECRET_NAME = re.compile(r"key|token|secret|password|auth|credential", re.IGNORECASE)
-_LONGEST_TAG = 100
+# By a name's last word, so that `api_key` and `accessToken` are secrets, and `key_facts` and `author` are not.
+_SECRET_WORDS = ("key", "apikey", "token", "secret", "password", "auth", "authorization", "credential", "credentials")
+_LONGEST_TAG, _MOST_TAGS = 100, 20
 
 
 @dataclass(eq=False)
@@ -72,11 +73,13 @@ def tags_in(metadata: object) -> dict[str, str]:
     """A case's short, plain metadata. Whatever is named like a key is left out."""
     pairs = metadata.items() if isinstance(metadata, dict) else ()
     plain = {name: str(value) for name, value in pairs if isinstance(value, str | int | float)}
-    return {name: text for name, text in plain.items() if len(text) <= _LONGEST_TAG and not is_secret(name)}
+    usable = [(name, text) for name, text in plain.items() if len(text) <= _LONGEST_TAG and not is_secret(name)]
+    return dict(usable[:_MOST_TAGS])
 
 
 def is_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    return bool(words) and words[-1].lower() in _SECRET_WORDS
 
 
 def text_of(content: object) -> str:

@@ -162,7 +162,8 @@ class _Log:
     def _trial(self, sample: Json, case: Case) -> Trial:
         output, scores = sample.get("output") or {}, sample.get("scores") or {}
         choice, usage = next(iter(output.get("choices") or []), None), output.get("usage") or {}
-        score: Json = scores.get(self._scorer) or next(iter(scores.values()), {})
+        by_scorer = {name.rpartition("/")[2]: each for name, each in scores.items()}
+        score: Json = by_scorer.get(self._scorer) or {} if self._scorer else next(iter(scores.values()), {})
         reply = choice and _resolved(sample, output.get("completion") or text_of(choice["message"]["content"]))
         if self._is_shuffled and not score.get("answer"):
             # Its letters are those of an order that the log does not give.
@@ -189,6 +190,9 @@ class _Log:
         if not case.criteria or value is None or not 0 <= value <= 1 or reason.startswith("Grade not found"):
             return {}
         exchange = (score.get("metadata") or {}).get("grading") or [{}]
+        options = (each.get("options") or {} for each in self._about["scorers"] if each["name"].endswith(self._scorer))
+        if isinstance(panel := next(options).get("model"), list):
+            self.grader = " and ".join(sorted(_model(str(each)) for each in panel))
         self.grader = self.grader or exchange[-1].get("model") or "Inspect's grader"
         return {str(case.criteria[0]["text"]): Grade(10 * value, reason)}
 

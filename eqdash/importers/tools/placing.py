@@ -45,16 +45,20 @@ def runs(file: File, evaluation: Evaluation, hints: Hints) -> Iterator[ImportedR
             _matched(column.trials, matcher) if placed is None else [placed.get(each.case) for each in column.trials]
         )
         made.append(_run(evaluation, column, benchmark, items, is_its_own_pack=placed is not None))
-    if not (answered := [run for run in made if not all(said.failed for said in run.replies)]):
+    # A run in which every call failed is kept, or the gate would take an earlier one of its name.
+    if not (kept := [run for run in made if run.replies]):
         raise UserError(
             f"None of the {evaluation.unit}s in {file.path} is an item of {benchmark.name}: "
             "to make a pack of them, give a new name as the benchmark."
         )
-    lost = [run.name or run.model for run in made if run not in answered]
-    answered[0].notes += filter(
-        None, [pack_note, f"Left out, with no reply to any item: {', '.join(lost)}." if lost else ""]
-    )
-    yield from answered
+    for run in kept:
+        run.changes_its_pack = bool(pack_note)
+    lost = [run.name or run.model for run in made if not run.replies]
+    is_placed_elsewhere = not hints.benchmark and benchmark.name != evaluation.name
+    found_in = f"The {evaluation.unit}s of {file.path.name} go to {benchmark.name}." if is_placed_elsewhere else ""
+    kept[0].notes += filter(None, [found_in, pack_note])
+    kept[0].warning = f"Left out, as none of their prompts asks its items: {', '.join(lost)}." if lost else ""
+    yield from kept
 
 
 def _origin(tool: str) -> str:

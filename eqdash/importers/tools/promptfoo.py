@@ -7,7 +7,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -60,6 +59,8 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     columns = _columns(rows, templates, whole.get("config") or {}, hints.model)
     if others := sorted({kind for row in rows for kind in assertions.other_types(row)}):
         columns[0].notes.append(f"Only llm-rubric assertions are kept, and not {', '.join(others[:8])}.")
+    if any(not 0 <= each["score"] <= 1 for row in rows for each in assertions.graded(row)):
+        columns[0].notes.append("Grades that are not from 0 to 1 are left out, as the file does not give their scale.")
     graders = sorted({_grader(row, each["assertion"]) for row in rows for each in assertions.graded(row)})
     created = datetime.fromisoformat(results["timestamp"]) if "timestamp" in results else None
     evaluation = Evaluation("promptfoo", "test", file.path.stem, created, columns, " and ".join(graders))
@@ -67,7 +68,10 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
 
 
 def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, Any], given_model: str) -> list[Column]:
-    trials, labels = _trials(rows, prompts.names_in(templates.values())), _prompt_labels(rows, templates)
+    shown = prompts.shown_names(templates, rows)
+    default_test = config.get("defaultTest")
+    constants = prompts.constants(rows, shown, default_test.get("vars") or {} if isinstance(default_test, dict) else {})
+    trials, labels = _trials(rows, shown - constants.keys()), _prompt_labels(rows, templates)
     has_one_provider = len({(each.provider, each.label) for each in trials}) == 1
     is_repeated = any(each.repeat for each in trials)
     found = []
@@ -75,18 +79,33 @@ def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, A
         model = given_model if given_model and has_one_provider else _model(variant.provider, variant.label)
         template, label = ("", "") if variant.prompt is None else (templates[variant.prompt], labels[variant.prompt])
         marks = "-".join(filter(None, [label, f"repeat-{variant.repeat + 1}" if is_repeated else ""]))
-        name = f"{variant.label or model}@{marks}" if marks else variant.label
+        name = f"{variant.label or model}@{marks}" if marks else variant.label or model
         # A template may be a program with a key in it, so only its hash is stored.
-        settings = _settings(config, variant, {"prompt": digest(template)} if template else {})
-        notes = [f"Its prompt starts “{' '.join(template.split())[:50]}”."] if label.startswith("prompt-") else []
-        found.append(Column(model, "" if name == model else name, settings, its_trials, notes))
+        settings = _settings(config, variant, {"prompt": digest([template, constants])} if template else {})
+        is_unnamed_text = label.startswith("prompt-") and prompts.PLACEHOLDER.search(template)
+        notes = [f"Its prompt starts “{' '.join(template.split())[:50]}”."] if is_unnamed_text else []
+        found.append(Column(model, name, settings, its_trials, notes))
+    if constants:
+        found[0].notes.append(f"The same in every test, and so taken as part of the prompt: {', '.join(constants)}.")
+    _tell_apart(found)
     return found
+
+
+def _tell_apart(columns: Sequence[Column]) -> None:
+    """Number the providers that have one name. A model's only run needs no name of its own."""
+    counts, seen = Counter(each.name for each in columns), Counter[str]()
+    for column in columns:
+        seen[name := column.name] += 1
+        if counts[name] > 1:
+            column.name = f"{name}{'-' if '@' in name else '@'}provider-{seen[name]}"
+        elif name == column.model:
+            column.name = ""
 
 
 def _trials(rows: Sequence[Row], shown: set[str]) -> dict[_Variant, list[Trial]]:
     # Where no test has variables, the prompts themselves are the cases.
     has_vars = any(row.get("vars") for row in rows)
-    asked = [prompts.shown_vars(row, shown) if has_vars else row["prompt"]["raw"] for row in rows]
+    asked = [row.get("vars") if has_vars else row["prompt"]["raw"] for row in rows]
     tests = [digest([each, assertions.of(row)]) for each, row in zip(asked, rows, strict=True)]
     # With --repeat, every test stands that many times under each prompt, and nothing else marks it.
     repeats = math.gcd(*Counter((row["promptIdx"], test) for row, test in zip(rows, tests, strict=True)).values())
@@ -108,9 +127,11 @@ def _trials(rows: Sequence[Row], shown: set[str]) -> dict[_Variant, list[Trial]]
 def _case(number: int, rows: Sequence[Row], shown: set[str]) -> Case:
     test, criteria = rows[0].get("testCase") or {}, assertions.criteria(rows)
     name = " ".join(str(test.get("description") or "").split())[:60] or f"test-{number}"
+    # A provider may read these, as an HTTP body can, and as tags they still tell the cases apart.
+    unshown = (rows[0].get("vars") or {}).keys() - prompts.shown_vars(rows[0], shown).keys()
     return Case(
         {"id": name, "messages": prompts.conversation(rows[0], shown)},
-        tags_in(test.get("metadata")),
+        tags_in({name: rows[0]["vars"][name] for name in sorted(unshown)}) | tags_in(test.get("metadata")),
         criteria,
         obstacle="" if criteria else "there is no llm-rubric assertion to make a criterion of",
     )
@@ -143,14 +164,16 @@ def _model(provider: str, label: str = "") -> str:
 def _settings(config: dict[str, Any], variant: _Variant, fingerprints: dict[str, str]) -> Settings:
     """Of a provider's settings, only these two numbers are taken."""
     providers = config.get("providers")
-    for each in providers if isinstance(providers, list) else ():
-        if isinstance(each, dict) and (each.get("id"), each.get("label") or "") == (variant.provider, variant.label):
-            given = each.get("config") or {}
-            with suppress(ValueError):
-                return Settings(
-                    temperature=given.get("temperature"), max_tokens=given.get("max_tokens"), fingerprints=fingerprints
-                )
-    return Settings(fingerprints=fingerprints)
+    listed = [each for each in providers if isinstance(each, dict)] if isinstance(providers, list) else []
+    own = [each for each in listed if (each.get("id"), each.get("label") or "") == (variant.provider, variant.label)]
+    given = own[0].get("config") or {} if len(own) == 1 else {}
+    try:
+        return Settings(
+            temperature=given.get("temperature"), max_tokens=given.get("max_tokens"), fingerprints=fingerprints
+        )
+    except ValueError:
+        # A setting may be a template, such as {{env.TEMPERATURE}}.
+        return Settings(fingerprints=fingerprints)
 
 
 def _grader(row: Row, assertion: dict[str, Any]) -> str:

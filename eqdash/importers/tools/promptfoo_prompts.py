@@ -2,19 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from eqdash.importers.tools.evaluations import is_secret
+from eqdash.importers.tools.evaluations import is_secret, text_of
 
 # One test's result under one provider and prompt, as the file has it.
 Row = dict[str, Any]
 PLACEHOLDER = re.compile(r"\{[{%]([^{}]*)[}%]\}")
 
 
-def names_in(templates: Iterable[str]) -> set[str]:
-    return {name for text in templates for code in PLACEHOLDER.findall(text) for name in re.findall(r"\w+", code)}
+def shown_names(templates: Mapping[int, str], rows: Sequence[Row]) -> set[str]:
+    """The variables that reach a prompt. A function has no placeholders, so there its prompts must quote them."""
+    in_code = [code for text in templates.values() for code in PLACEHOLDER.findall(text)]
+    of_functions = [row for row in rows if not PLACEHOLDER.search(templates[row["promptIdx"]])]
+    quoted: dict[str, bool] = {}
+    for row in of_functions:
+        prompt = "\n".join(text_of(message["content"]) for message in sent(row))
+        for name, value in (row.get("vars") or {}).items():
+            is_quoted = _as_messages(value) is not None or as_text(value).strip() in prompt
+            quoted[name] = quoted.get(name, True) and is_quoted
+    return {name for code in in_code for name in re.findall(r"\w+", code)} | {name for name in quoted if quoted[name]}
 
 
 def shown_vars(row: Row, shown: set[str]) -> dict[str, Any]:
@@ -55,3 +64,11 @@ def conversation(row: Row, shown: set[str]) -> list[dict[str, Any]]:
             earlier += messages
     lines = plain.values() if len(plain) == 1 else [f"{name}: {text}" for name, text in plain.items()]
     return earlier + ([{"role": "user", "content": "\n\n".join(lines)}] if plain else []) or sent(row)
+
+
+def constants(rows: Sequence[Row], shown: set[str], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Variables that set the candidate up and are no case's own: a system prompt, or a default that no test changes."""
+    first, *others = (shown_vars(row, shown) for row in rows)
+    settings = {name: value for name, value in first.items() if name in defaults or "system" in name.lower()}
+    same = {name: value for name, value in settings.items() if all(each.get(name) == value for each in others)}
+    return same if same.keys() < first.keys() & shown else {}
