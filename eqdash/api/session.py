@@ -74,10 +74,13 @@ def perform(watcher: Watcher, work: Callable[[], Result]) -> Result:
             outcome.set_exception(error)
 
     watcher.progress, is_done, was_interrupted = note, False, False
+    worker = threading.Thread(target=work_and_report, daemon=True)
     with console.progress() as draw:
-        threading.Thread(target=work_and_report, daemon=True).start()
         while not is_done:
             try:
+                # Started in here, so that no interrupt can leave it running unwatched.
+                if worker.ident is None:
+                    worker.start()
                 is_done = bool(wait([outcome], timeout=0.1).done)
                 for doing, share in latest[:]:
                     draw(doing, share)

@@ -4,9 +4,9 @@ import _thread
 import asyncio
 import inspect
 import json
+import signal
 import subprocess
 import sys
-import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from eqdash.api import fingerprints
 from eqdash.cli import app
 from eqdash.core import tables
 from tests import scripted, talking
-from tests.helpers import ROOT, TESTS, choices, right, run_files, until, write_pack
+from tests.helpers import ROOT, TESTS, choices, right, run_files, write_pack
 from tests.loopback import Asked, error
 
 # The design's example, against a loopback endpoint.
@@ -196,16 +196,19 @@ def test_it_works_in_a_running_loop_on_another_thread_and_with_an_async_function
     assert eqdash.leaderboard("p")[["model", "score"]].to_numpy().tolist() == [["assistant", 100], ["kind", 100]]
 
 
-def test_an_interrupt_keeps_the_open_call_and_is_raised():
-    asked, pack, has_started = [], write_pack("p", choices(30)), threading.Event()
+def test_an_interrupt_keeps_the_open_call_and_is_raised(request):
+    asked, pack = [], write_pack("p", choices(30))
+    # A process that was started in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def assistant(messages):
         asked.append(messages)
-        has_started.set()
-        time.sleep(0 if len(asked) > 1 else 1)
+        if len(asked) == 1:
+            _thread.interrupt_main()
+            time.sleep(0.5)
         return kind(messages)
 
-    threading.Thread(target=lambda: until(has_started.is_set) and _thread.interrupt_main()).start()
     with pytest.raises(KeyboardInterrupt):
         eqdash.run(pack, assistant, concurrency=1)
     assert (eqdash.run(pack, assistant).finished, len(asked)) == (True, 30)
