@@ -196,6 +196,7 @@ def generate(
     api_key_env: str = "",
     price: OnePrice | None = None,
     budget: float | None = None,
+    timeout: float | None = None,
 ) -> Outcome:
     """Make a pack of choice scenarios, called `name`, as AwareLLM did. The same call again resumes.
 
@@ -216,6 +217,7 @@ def generate(
         drafts=int(number(drafts, "drafts")),
         draft_only=draft_only,
         budget=None if budget is None else number(budget, "budget"),
+        timeout=None if timeout is None else number(timeout, "timeout"),
     )
     status = generating.generate(order, writers[0], lambda _: chosen, session.perform, tell)
     return Outcome(_STATUSES[status], summary="\n".join(tell.said))

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from eqdash.cli import output, working
-from eqdash.cli.running import BaseUrl, Budget, KeyVariable
+from eqdash.cli.running import BaseUrl, Budget, KeyVariable, Timeout
 from eqdash.commands import console
 
 Price = Annotated[str, Option(metavar="IN,OUT", help="Dollars for a million tokens in and out.")]
@@ -26,6 +26,7 @@ def generate(
     api_key_env: KeyVariable = "",
     budget: Budget = None,
     price: Price = "",
+    timeout: Timeout = None,
 ) -> None:
     """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
     from eqdash.commands import generating
@@ -39,6 +40,6 @@ def generate(
             console.say("Nobody is here to choose exemplars, so all drafts are kept; --exemplars chooses.")
         return exemplars
 
-    order = generating.Order(name, dimension, domain, count, drafts, draft_only, budget)
+    order = generating.Order(name, dimension, domain, count, drafts, draft_only, budget, timeout)
     writer = Contact(model=model, base_url=base_url, api_key_env=api_key_env, price=price)
     raise typer.Exit(generating.generate(order, writer, choose, working.perform, output.tell))

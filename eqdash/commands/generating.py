@@ -25,6 +25,7 @@ class Order:
     drafts: int
     draft_only: bool
     budget: float | None
+    timeout: float | None
 
 
 def generate(
@@ -37,12 +38,14 @@ def generate(
     """Give the exit status. `choose` is shown the drafts and numbers those to keep, and `perform` does a long step."""
     if not 1 <= order.drafts <= MOST_DRAFTS:
         raise UserError(f"Ask for 1 to {MOST_DRAFTS} drafts.")
+    if order.timeout is not None and order.timeout <= 0:
+        raise UserError("The timeout must be above zero.")
     # A mistake in the key or the price shows here, before a local model loads.
     target, watcher = plan.party(writer, {}, run_code=True).target, Watcher(warn=console.say)
     with steps.opened(order.name, order.dimension, order.domain) as journal, ExitStack() as stack:
         with console.progress() as progress:
             target = stack.enter_context(local.serving(target, progress))
-        generator = steps.Generator(journal, target, writer.price, order.budget, watcher)
+        generator = steps.Generator(journal, target, writer.price, order.budget, watcher, order.timeout)
         try:
             if not journal.exemplars:
                 perform(watcher, lambda: generator.draft(order.drafts))

@@ -175,7 +175,8 @@ class _Reader:
 
     def _transcript(self, row: int, cells: Sequence[str]) -> Drawn | None:
         typed, code = self._cell(cells, "item"), self._cell(cells, "code").lower()
-        item = self._items.get(typed) or self._items.get(typed.casefold())
+        # pandas writes a column of whole numbers as 1.0 when it has an empty cell.
+        item = self._items.get(typed) or self._items.get(typed.casefold()) or self._items.get(typed.removesuffix(".0"))
         if code and ("model" not in self._places or code in self._by_code):
             # Two items can have one transcript, and then either serves.
             if found := self._by_code.get(code):

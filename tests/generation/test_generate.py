@@ -1,3 +1,4 @@
+import threading
 from collections import Counter
 
 import pytest
@@ -44,6 +45,15 @@ def test_generation_keeps_to_a_budget_resumes_and_leaves_reviews_alone(generate,
     generate(server, "--count", 14)
     items = benchmarks.find("pets").items()
     assert (len(items), items[0].id, items[0].labelled_by, items[0].reviewed) == (13, second.id, "person", True)
+
+
+def test_a_call_that_stalls_past_the_timeout_is_given_up(generate, endpoint):
+    released = threading.Event()
+    server = endpoint(lambda _: released.wait(60) and "Too late.")
+    assert "The timeout must be above zero" in generate(server, "--timeout", 0).err
+    ran = generate(server, "--timeout", 0.05)
+    released.set()
+    assert (ran.code, "0.05 seconds" in ran.err) == (1, True), ran.err
 
 
 def test_a_model_that_writes_nothing_usable_is_counted_and_given_up_on(generate, endpoint):

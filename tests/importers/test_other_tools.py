@@ -310,6 +310,7 @@ BAD = {
     "damaged or cut short, so": lambda: _cut(INSPECT / "kindness.eval", 0.9),
     "can't be unpacked": lambda: _cut(INSPECT / "kindness.eval", 0),
     "of version 4, and eqdash reads version 3": lambda: _changed(lambda results: results.update(version=4)),
+    "of version '3', and eqdash reads version 3": lambda: _changed(lambda results: results.update(version="3")),
     "of version 3, and eqdash reads version 2": lambda: packed({"header.json": {"version": 3, "eval": {}}}),
     "holds no replies.": lambda: _changed(lambda results: results.update(results=[])),
     "every call in it failed": lambda: _changed(lambda results: [row.pop("response") for row in results["results"]]),

@@ -39,6 +39,14 @@ def test_any_scale_is_kept_out_of_ten_and_importing_twice_adds_nothing(cli, tabl
     assert kept(home) == before
 
 
+def test_a_whole_number_saved_with_a_point_still_names_its_item(cli, run, endpoint, table):
+    numbered = [item | {"id": str(number)} for number, item in enumerate(scripted(2, turns=2), 1)]
+    run(write_pack("numbered", numbered), endpoint(everyone), "--judge", "judge", model="acme-7b")
+    path = desk.write("r.csv", [["2.0", "acme-7b", "Ana", "Is warm", "4.0"]], LONG)
+    assert cli("import", path, "--benchmark", "numbered", "--scale=1-5").code == 0
+    assert [(row["item"], row["score"]) for row in table("sql", RATED)] == [("2", 7.5)]
+
+
 def test_each_kind_of_mistake_is_named_once_with_its_row_and_nothing_is_imported(cli, home):
     before, good = kept(home), ["s0", "acme-7b", "Ana", "Is warm", 3]
     changes = [

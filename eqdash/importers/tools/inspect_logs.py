@@ -50,7 +50,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     parts = _unpacked(file) if not file.records else iter([file.records[0], *(file.records[0].get("samples") or [])])
     if (header := next(parts)).get("version") != VERSION:
         raise UserError(
-            f"{file.path} is an Inspect log of version {str(header.get('version'))[:20]}, "
+            f"{file.path} is an Inspect log of version {header.get('version')!r:.20}, "
             f"and eqdash reads version {VERSION}."
         )
     log = _Log(header, parts)

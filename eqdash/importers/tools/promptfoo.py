@@ -49,7 +49,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     results = whole.get("results", {"version": VERSION, "results": file.records})
     if results.get("version") != VERSION:
         raise UserError(
-            f"{file.path} holds promptfoo results of version {str(results.get('version'))[:20]}, "
+            f"{file.path} holds promptfoo results of version {results.get('version')!r:.20}, "
             f"and eqdash reads version {VERSION}."
         )
     if not (rows := sorted(results["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))):

@@ -75,9 +75,17 @@ def choose(journal: Journal, ids: Sequence[str]) -> None:
 
 
 class Generator:
-    def __init__(self, journal: Journal, target: Target, price: str, budget: float | None, watcher: Watcher) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        target: Target,
+        price: str,
+        budget: float | None,
+        watcher: Watcher,
+        timeout: float | None = None,
+    ) -> None:
         """A local model's target already has its server's address. With no `price`, the one given earlier stands."""
-        self.journal, self._target, self._watcher = journal, target, watcher
+        self.journal, self._target, self._watcher, self._timeout = journal, target, watcher, timeout
         self._given_price = price or journal.prices.get((target.endpoint, target.model), "")
         self._price = prices.price_for(target, self._given_price)
         self._budget = None if budget is None else Budget(budget)
@@ -156,7 +164,7 @@ class Generator:
     ) -> None:
         """Do all of a step's jobs, or raise the reason why not."""
         log = JournalCallLog(self.journal, step, self._target, self._given_price)
-        callee = Callee(self._target, self._price, cap, cap_advice="Choose a model that reasons less.")
+        callee = Callee(self._target, self._price, cap, self._timeout, cap_advice="Choose a model that reasons less.")
         connections = Connections(self._budget, 1 if self._target.local else CONCURRENCY)
         calls = Calls({None: callee}, log, self._watcher, connections)
         ending = calls.run(jobs, lambda job: work(calls, job), on_progress)
