@@ -1,7 +1,7 @@
 """What an importer is given, and what it gives back."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -161,3 +161,8 @@ class ImportedRun:
 def squeezed(text: str) -> str:
     """Text without the white space and backspaces that tools treat differently."""
     return "".join(text.replace("\b", "").split())
+
+
+def items_by_id(items: Sequence[Item]) -> dict[str, Item]:
+    """Each item under its id, and under that id casefolded where no other item has it."""
+    return {item.id.casefold(): item for item in items} | {item.id: item for item in items}

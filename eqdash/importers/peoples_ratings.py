@@ -11,7 +11,7 @@ from eqdash.core.naming import Named
 from eqdash.core.records import folded, well_formed
 from eqdash.core.scales import Scale
 from eqdash.core.tables import Table, column_key
-from eqdash.importers.base import File, Hints, Imported
+from eqdash.importers.base import File, Hints, Imported, items_by_id
 from eqdash.importers.desk import columns as desk_columns
 from eqdash.importers.faults import Faults
 from eqdash.logs import drawing, names, people
@@ -87,7 +87,7 @@ class _Reader:
             raise UserError(f"{self._benchmark.name} has no replies yet for these ratings to be of.")
         self._run_names = {names.on_the_board(log): log for log in self._logs}
         items = self._benchmark.items()
-        self._items = {item.id.casefold(): item.id for item in items} | {item.id: item.id for item in items}
+        self._items = {typed: item.id for typed, item in items_by_id(items).items()}
         self._by_item: dict[str, list[Drawn]] = {}
         self._by_code: dict[str, list[Drawn]] = {}
         for drawn in drawing.transcripts(self._logs, items):

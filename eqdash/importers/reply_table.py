@@ -1,12 +1,12 @@
 """Any table of `model, item, reply`, as a spreadsheet or JSON Lines: the way in for a vendor with no API."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Settings
-from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
+from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, items_by_id
 from eqdash.logs.answers import asked_items
 from eqdash.packs.check import PackError
 from eqdash.tasks.layout import Mistake
@@ -51,7 +51,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     rows = _rows(file)
     benchmark = _benchmark(file, rows, hints)
     rotated = asked_items(benchmark.items(), Settings(rotate=True)) if any(map(_is_rotated, rows.values())) else ()
-    by_id = {False: _by_id(benchmark.items()), True: _by_id(rotated)}
+    by_id = {False: items_by_id(benchmark.items()), True: items_by_id(rotated)}
     rotating = {_run_of(row, hints) for row in rows.values() if _is_rotated(row)}
     revising = {_run_of(row, hints) for row in rows.values() if _word(row, "mode") == "revise"}
     found: dict[tuple[str, str], dict[str, ImportedReply]] = {}
@@ -84,10 +84,6 @@ def _word(row: Row, column: str) -> str:
 
 def _run_of(row: Row, hints: Hints) -> tuple[str, str]:
     return hints.model or row.get("model", "").strip(), row.get("run", "")
-
-
-def _by_id(items: Sequence[Item]) -> dict[str, Item]:
-    return {item.id.casefold(): item for item in items} | {item.id: item for item in items}
 
 
 def _is_rotated(row: Row) -> bool:
