@@ -1,10 +1,10 @@
 """The shortlist head to head."""
 
 from eqdash.analysis import boards, compare, compare_headline, frames, head_to_head, leaderboard, ranking
-from eqdash.charts import dots
+from eqdash.charts import dots, score_chart
 from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
-from eqdash.ui.views import board, compare_detail
+from eqdash.ui.views import compare_detail, ways_on
 
 MOST_VERDICTS = 15
 COLUMNS = {
@@ -27,7 +27,7 @@ def page() -> None:
         rows, absent = picks.shortlist(results)
     picks.lacking(results, absent, "score", "Compare on EQ-Bench 4")
     if not leaderboard.standings(results):
-        board.nothing_yet(results)
+        ways_on.nothing_yet(results)
         return
     note = "" if rows else "These are the leaders; use the shortlist to compare others. "
     rows = rows or ranking.front_runners(results)
@@ -41,13 +41,13 @@ def page() -> None:
         compare_detail.head_to_head(duels, whose)
         compare_detail.where(results, pairs, duels)
         return
-    if board.offer_judging(results):
+    if ways_on.offer_judging(results):
         return
     text.headline(compare_headline.of(results, rows, pairs), note + boards.dated(results))
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:
-        show.chart(dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results)), "scores")
+        show.chart(score_chart.scores(scored, results.benchmark, leaderboard.overall_baselines(results)), "scores")
     compare_detail.checked_by_people(results, rows, pairs)
     for pair in pairs[:MOST_VERDICTS]:
         text.notice(pair.sentence, "good" if pair.winner else "neutral")

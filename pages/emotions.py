@@ -7,7 +7,7 @@ from eqdash.core import lookups
 from eqdash.store.database import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import board, inspector, judged_heatmaps
+from eqdash.ui.views import board, inspector, judged_heatmaps, ways_on
 
 MODELS, MOST_COLUMNS = 11, 14
 ELSEWHERE = "See EQ-Bench 4's abilities"
@@ -34,7 +34,7 @@ def page() -> None:
     benchmark, rows = results.benchmark, leaderboard.standings(results)
     choice = benchmark.emotion_error == "miss"
     if not rows:
-        board.nothing_yet(results)
+        ways_on.nothing_yet(results)
         return
     view = ""
     if benchmark.task.judging:
@@ -50,7 +50,7 @@ def page() -> None:
     if not (groups := groupings(results)):
         picks.lacking(results, absent, "results by emotion", ELSEWHERE)
         said = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
-        board.nothing_here(said, results)
+        ways_on.nothing_here(said, results)
         return
     with toolbar:
         view = view or (url.switch("View", "view", VIEWS) if emotions.FAMILIES in groups else "")
@@ -90,7 +90,7 @@ def worst(results: Results, row: Standing) -> None:
     if found.cells:
         figure = dots.errors(found.cells[:MOST_COLUMNS], found.overall, found.standing_out, choice)
         if clicked := show.chart(figure, "worst", clickable=True):
-            board.open_items(results, row.label, show="all", emotion=clicked[0])
+            ways_on.open_items(results, row.label, show="all", emotion=clicked[0])
     show.sources(boards.sources_of(results, ("emotions.csv",)))
 
 
@@ -112,7 +112,7 @@ def by_emotion(results: Results, shortlist: list[Standing], group: str, measure:
         runs = judged_heatmaps.with_the_same_people(results, shortlist)[: max(MODELS, len(shortlist))]
     table = emotions.cells(results, runs, group)
     if not (cells := emotions.in_measure(table, measure)):
-        board.nothing_here(f"These models rated none of these emotions on {benchmark.title}.", results)
+        ways_on.nothing_here(f"These models rated none of these emotions on {benchmark.title}.", results)
         return
     topics = list(emotions.everyone(results, group).index)
     topics = [each for each in lookups.THE_EIGHT if each in topics] if group == emotions.THE_EIGHT else topics
@@ -127,7 +127,7 @@ def by_emotion(results: Results, shortlist: list[Standing], group: str, measure:
     figure = heatmap.emotions(cells, shown, measure, relative, choice, [row.label for row in shortlist])
     topic = "family" if group == emotions.FAMILIES else "emotion"
     if clicked := show.chart(figure, "heatmap", clickable=True):
-        board.open_items(results, clicked[0], show="all", **{topic: clicked[1]})
+        ways_on.open_items(results, clicked[0], show="all", **{topic: clicked[1]})
 
     if choice and (instead := frames.cells(emotions.picked_instead(results, runs))):
         text.heading("What they picked instead")

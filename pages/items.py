@@ -18,7 +18,7 @@ from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import connect, kinds, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
-from eqdash.ui.views import board, inspector, item_notes, transcripts
+from eqdash.ui.views import inspector, item_notes, transcripts, ways_on
 
 SHOW = {
     "failed": "Failures",
@@ -68,7 +68,7 @@ def page() -> None:
             row = inspector.model(results, list(dict.fromkeys(runs)))
         one_run(results, toolbar, row, [each for each in shortlist if each.has_scores and each is not row])
     else:
-        board.nothing_yet(results)
+        ways_on.nothing_yet(results)
 
 
 def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: list[Standing]) -> None:

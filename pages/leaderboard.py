@@ -4,7 +4,7 @@ import streamlit as st
 
 from eqdash.analysis import boards, leaderboard, ranking
 from eqdash.ui import picks, shell, show, text, url
-from eqdash.ui.views import board, welcome
+from eqdash.ui.views import board, ways_on, welcome
 
 
 def page() -> None:
@@ -23,7 +23,7 @@ def page() -> None:
 
     picks.lacking(results, absent, "score")
     if not every:
-        board.nothing_yet(results)
+        ways_on.nothing_yet(results)
     elif rows := ranking.filtered(every, vendors, name, open_only):
         board.DRAW[view](results, rows, shortlist)
         also = ("eq_bench_v1_paper.csv", "lmsys.csv") if view == "correlation" else ()

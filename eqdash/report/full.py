@@ -27,7 +27,7 @@ from eqdash.analysis import (
     words,
 )
 from eqdash.analysis.standings import Standing
-from eqdash.charts import dots
+from eqdash.charts import dots, score_chart
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Reading
 from eqdash.endpoints.prices import dollars
@@ -130,7 +130,7 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
     pairs = compare.pairs(results, rows)
     scored = sorted((row for row in rows if row.score is not None), key=lambda row: -(row.score or 0))
     figures = (
-        [dots.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)]
+        [score_chart.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)]
         if scored
         else []
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from eqdash.analysis import words
 from eqdash.analysis.items import RunOnItem
-from eqdash.charts import dots
+from eqdash.charts import by_topic
 from eqdash.tasks.behaviours import HIGHEST, LOWEST, BehavioursItem
 from eqdash.ui import show, text
 from eqdash.ui.kinds.base import Numbers, Showing, View
@@ -22,7 +22,7 @@ def answers(item: BehavioursItem, numbers: Numbers, key: str, others: Sequence[R
         who: {words.dimension(name): rating for name, rating in ratings.items()}
         for who, ratings in {"Reference": item.experts, **numbers}.items()
     }
-    show.chart(dots.beside(series, "How much the supporter shows it", (LOWEST, HIGHEST)), key)
+    show.chart(by_topic.beside(series, "How much the supporter shows it", (LOWEST, HIGHEST)), key)
     text.note("The reference is the median of three experts.")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from eqdash.analysis.items import RunOnItem
-from eqdash.charts import dots
+from eqdash.charts import by_topic
 from eqdash.tasks.choice.item import ChoiceItem, SecondQuestion
 from eqdash.ui import show, text
 from eqdash.ui.kinds.base import Showing, View
@@ -30,7 +30,7 @@ def _option(part: ChoiceItem | SecondQuestion, label: str, reveal: bool, picked:
 
 def everyone(found: Sequence[RunOnItem]) -> None:
     counts = Counter(sorted(each.answer or "No reading" for each in found))
-    show.chart(dots.bars(counts, "Runs that chose it", (0, len(found))), "everyone")
+    show.chart(by_topic.bars(counts, "Runs that chose it", (0, len(found))), "everyone")
 
 
 def review(item: ChoiceItem, key: str) -> str:

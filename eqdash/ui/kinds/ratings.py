@@ -7,7 +7,7 @@ import streamlit as st
 
 from eqdash.analysis import items
 from eqdash.analysis.items import RunOnItem
-from eqdash.charts import dots
+from eqdash.charts import by_topic
 from eqdash.tasks.ratings.item import RatingItem
 from eqdash.ui import show, text
 from eqdash.ui.kinds.base import Numbers, Showing, View
@@ -33,7 +33,7 @@ def reference(item: RatingItem) -> None:
 
 def answers(item: RatingItem, numbers: Numbers, key: str, others: Sequence[RunOnItem]) -> None:
     axis, bands = f"How strongly {item.character} feels it", items.middle_half(item, others)
-    show.chart(dots.beside({"Reference": item.ratings, **numbers}, axis, (0, 10), bands), key)
+    show.chart(by_topic.beside({"Reference": item.ratings, **numbers}, axis, (0, 10), bands), key)
 
 
 def review(item: RatingItem, key: str) -> dict[str, float]:

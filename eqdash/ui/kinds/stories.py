@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from eqdash.analysis.items import RunOnItem
-from eqdash.charts import dots
+from eqdash.charts import by_topic
 from eqdash.tasks.stories import StoryItem, lower_is_better
 from eqdash.ui import show, text
 from eqdash.ui.kinds.base import Numbers, Showing, View
@@ -22,7 +22,7 @@ def answers(item: StoryItem, numbers: Numbers, key: str, others: Sequence[RunOnI
     lower = lower_is_better(item)
     for scores in numbers.values():
         named = {f"{name}{' ↓' if lower[name] else ''}": score for name, score in scores.items()}
-        show.chart(dots.bars(named, "The judge's score (↓ lower is better)", (0, 10)), key)
+        show.chart(by_topic.bars(named, "The judge's score (↓ lower is better)", (0, 10)), key)
 
 
 VIEW = View(scenario=scenario, answers=answers)

@@ -14,21 +14,18 @@ from eqdash.analysis import (
     misses,
     orders,
     ranking,
-    runs,
     trust,
     words,
 )
 from eqdash.analysis.standings import Standing
-from eqdash.benchmarks import experts
 from eqdash.benchmarks.awarellm import AWARENESS
-from eqdash.charts import dots, heatmap, scatter
+from eqdash.charts import by_topic, heatmap, scatter, score_chart
 from eqdash.store.database import Results
-from eqdash.ui import access, picks, show, text, url
-from eqdash.ui.show import number, words_column
-from eqdash.ui.views import over_time
+from eqdash.ui import access, show, text, url
+from eqdash.ui.show import number
+from eqdash.ui.views import board_table, over_time, ways_on
 
 SHOWN = 13
-_CURRENT = ("eq-bench-3", "eq-bench-4")
 _DOTTED = "Dotted lines are baselines, which never read the question. "
 _CLICK = "Click a dot for what stands behind it, or tick rows to shortlist them."
 _STYLE = "These describe style, so higher is not better."
@@ -36,7 +33,7 @@ _STYLE = "These describe style, so higher is not better."
 
 def views(results: Results) -> dict[str, str]:
     benchmark = results.benchmark
-    current = benchmark.name in _CURRENT and not benchmark.runnable
+    current = benchmark.name in board_table.CURRENT and not benchmark.runnable
     offered = {
         "ranking": "Ranking",
         "dimensions": (benchmark.task.scores_the_model or not benchmark.runnable)
@@ -51,57 +48,6 @@ def views(results: Results) -> dict[str, str]:
     return {name: str(title) for name, title in offered.items() if title}
 
 
-def nothing_yet(results: Results) -> None:
-    here = " here" if leaderboard.standings(results) else ""
-    text.headline(f"No model has been run on {results.benchmark.title}{here} yet.", results.benchmark.about)
-    if not access.read_only() and st.button("Run a model on it", type="primary", icon=":material/play_arrow:"):
-        url.go("runs", benchmark=results.benchmark.name)
-
-
-def nothing_here(sentence: str, results: Results) -> None:
-    """An empty view of a board that has rows."""
-    text.headline(sentence)
-    if st.button("See the whole ranking", type="primary", icon=":material/leaderboard:"):
-        url.go("leaderboard", benchmark=results.benchmark.name)
-
-
-def offer_judging(results: Results) -> bool:
-    """If there are only unjudged replies, say so with the ways on."""
-    if not (waiting := runs.waiting_for_a_judge(results)):
-        return False
-    benchmark = results.benchmark
-    text.headline(
-        f"{benchmark.title} has the replies of {words.count(len(waiting), 'run')}, and no judge has scored them yet.",
-        benchmark.about,
-    )
-    with st.container(horizontal=True):
-        if st.button("Read the replies", type="primary", icon=":material/forum:"):
-            open_items(results, waiting[0].label)
-        if not access.read_only() and st.button("Judge them", icon=":material/gavel:"):
-            st.session_state["judging"] = benchmark.name, runs.to_judge(results, [])[-1]
-            url.go("runs", benchmark=benchmark.name)
-        if not access.read_only() and st.button("Run a model on it", icon=":material/play_arrow:"):
-            url.go("runs", benchmark=benchmark.name)
-    return True
-
-
-def open_items(results: Results, label: str, **filters: str) -> None:
-    """Go to what stands behind a row's number, or say that nothing does."""
-    row, name = leaderboard.find(results, label), results.benchmark.name
-    if row is None:
-        text.later("A baseline is computed from the right answers, and has no replies.", "info")
-        return
-    if row.has_scores or name == "eq-bench-4":
-        url.go("items", benchmark=name, model=label, tag=st.query_params.get("tag"), **filters)
-    if name in ("judgemark-v1", "judgemark-v2") and row.source == "published":
-        url.go("judges", benchmark=name, judge=label)
-    if name in experts.RATINGS:
-        url.go("judges", benchmark=name, checking=row.model)
-    text.later(
-        f"{row.short} has only a published total on {results.benchmark.title}, with no replies behind it.", "info"
-    )
-
-
 def _headline(results: Results, rows: list[Standing], sentence: str, note: str) -> None:
     text.headline(ranking.scope(results, rows) + sentence, note)
 
@@ -109,15 +55,17 @@ def _headline(results: Results, rows: list[Standing], sentence: str, note: str) 
 def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     if not (top := ranking.leaders(rows, SHOWN, shortlist)):
         return
-    figure = dots.scores(top, results.benchmark, leaderboard.overall_baselines(results), [r.label for r in shortlist])
+    figure = score_chart.scores(
+        top, results.benchmark, leaderboard.overall_baselines(results), [r.label for r in shortlist]
+    )
     if clicked := show.chart(figure, "scores", clickable=True):
-        open_items(results, clicked[0])
+        ways_on.open_items(results, clicked[0])
 
 
 def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     benchmark = results.benchmark
-    if offer_judging(results):
-        _table(results, rows, shortlist)
+    if ways_on.offer_judging(results):
+        board_table.draw(results, rows, shortlist)
         return
     _headline(results, rows, ranking.headline(results, rows), show.provenance(results))
     text.notice(trust.distrusted(results), "warning")
@@ -133,71 +81,7 @@ def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) 
             url.go("decide")
         if st.button("Compare the shortlist", icon=":material/compare_arrows:", disabled=len(shortlist) < 2):
             url.go("compare", benchmark=benchmark.name)
-    _table(results, rows, shortlist)
-
-
-def _table(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
-    """The whole board. A row's tick says that it is on the shortlist."""
-    benchmark = results.benchmark
-    labels, listed = [row.label for row in rows], {row.label for row in shortlist}
-
-    def ticked() -> None:
-        now = [labels[place] for place in st.session_state["board"]["selection"]["rows"]]
-        dropped = (listed & set(labels)) - set(now)
-        kept = [
-            name
-            for name in picks.names()
-            if not any(r.label in dropped for r in leaderboard.shortlisted(results, [name])[0])
-        ]
-        picks.keep([*kept, *(label for label in now if label not in listed)])
-
-    st.session_state["board"] = {
-        "selection": {"rows": [place for place, label in enumerate(labels) if label in listed]}
-    }
-    places = words.decimals(benchmark)
-    columns = {
-        "position": number("#", 0, "The order by score alone.", width=45),
-        "label": "Model",
-        "vendor": "Vendor",
-        "missed": words_column(
-            "Must-pass missed", "Items on which it missed a criterion that must pass. Each scores 0."
-        ),
-        "score": number(benchmark.unit, places),
-        "interval": words_column("95% interval", "Where the score would probably lie on many more items like these."),
-        "rank": words_column(
-            "Rank among runs",
-            "The places that can't be ruled out when all the runs are compared at once, as Compare would. "
-            "Published totals have no items to test.",
-        ),
-        "readable": words_column(
-            "Answered", "Replies that could be read. Ratings that could not are left out of the score."
-        ),
-        "read": words_column("Read feelings", "How well it read the simulated people's last feelings, out of 100."),
-        "differs": words_column("Differs in", "How this run was asked, where the model's other runs were not."),
-        "reasoning_tokens": number("Reasoning tokens", 0, "Over all of its replies."),
-        "note": "Note",
-        "source": words_column(
-            "Source", "Measured here, recorded and shipped, rescored from published answers, imported, or published."
-        ),
-        "date": "Date",
-        "published": number("Published total", 2, "The board's own figure for a run that eqdash rescored."),
-        "price": st.column_config.NumberColumn(
-            "List price", format="$%.2f", help="For a million tokens, three in to one out."
-        ),
-        "price_date": "Price date",
-    }
-    table = [_cells(results, row) for row in rows]
-    show.table(
-        table, f"leaderboard-{benchmark.name}", columns, key="board", on_select=ticked, selection_mode="multi-row"
-    )
-
-
-def _cells(results: Results, standing: Standing) -> dict[str, object]:
-    listed = boards.list_price(standing) if results.benchmark.name in _CURRENT else None
-    interval = words.interval(standing.ci_low, standing.ci_high, results.benchmark)
-    in_words = {"interval": interval, "rank": ranking.rank(standing), "readable": ranking.readable(standing)}
-    in_words |= {"missed": misses.counted(standing), "read": words.feelings_read(standing, results.benchmark)}
-    return vars(standing) | in_words | (vars(listed) if listed else {})
+    board_table.draw(results, rows, shortlist)
 
 
 def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing], aspect: str = "") -> None:
@@ -209,8 +93,8 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
     top = [row.label for row in ranking.leaders([row for row in rows if row.label in scored], SHOWN, shortlist)]
     found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
-        if not offer_judging(results):
-            nothing_here("These models have no sub-scores that compare.", results)
+        if not ways_on.offer_judging(results):
+            ways_on.nothing_here("These models have no sub-scores that compare.", results)
         return
     if aspect == "trait" or (benchmark.name == "eq-bench-3" and not benchmark.runnable):
         _headline(results, rows, emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
@@ -236,7 +120,9 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
         [r.label for r in shortlist],
     )
     if clicked := show.chart(figure, "dimensions", clickable=True):
-        open_items(results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.runnable else {}))
+        ways_on.open_items(
+            results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.runnable else {})
+        )
     wide = every.pivot(index="label", columns="dimension", values="score").reindex(every["label"].unique())
     columns = {name: number(words.dimension(name)) for name in every["dimension"].unique()}
     show.table(
@@ -257,7 +143,7 @@ def _dimensions(results: Results, rows: list[Standing], shortlist: list[Standing
 def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     found = orders.table(results, ranking.leaders([row for row in rows if row.has_scores], SHOWN, shortlist))
     if found.empty:
-        nothing_here("None of these models has a run with readable answers.", results)
+        ways_on.nothing_here("None of these models has a run with readable answers.", results)
         return
     _headline(
         results,
@@ -267,7 +153,7 @@ def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
     )
     if (rotated := found[found["questions"] > 0]).empty:
         show.chart(
-            dots.bars(
+            by_topic.bars(
                 dict(zip(found["short"], found["position_bias"], strict=True)), "Position bias, in points", (0, 100)
             ),
             "bias",
@@ -278,7 +164,7 @@ def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
             title: dict(zip(rotated["short"], rotated[column], strict=True))
             for column, title in (("score", "Accuracy"), ("consistency", "Right in every order"))
         }
-        show.chart(dots.beside(both, "Percent"), "order")
+        show.chart(by_topic.beside(both, "Percent"), "order")
     columns = {
         "label": "Model",
         "score": number("Accuracy (%)"),
@@ -345,7 +231,7 @@ def _correlation(results: Results, rows: list[Standing], shortlist: list[Standin
 
 def _price(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
     if not (priced := boards.with_prices(rows)):
-        nothing_here("The price list names none of these models.", results)
+        ways_on.nothing_here("The price list names none of these models.", results)
         return
     _headline(
         results,

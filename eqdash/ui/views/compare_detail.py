@@ -8,7 +8,7 @@ from eqdash.analysis.compare import Pair
 from eqdash.analysis.head_to_head import Duel, OnItem
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import experts
-from eqdash.charts import dots, scatter
+from eqdash.charts import by_topic, dots, scatter
 from eqdash.report import full
 from eqdash.store.database import Results
 from eqdash.ui import item as draw
@@ -89,7 +89,7 @@ def where(results: Results, pairs: list[Pair], met: list[Duel]) -> None:
                 row.short: {words.dimension(topic): value for topic, value in found[["topic", side]][:13].to_numpy()}
                 for side, row in (("a", pair.a), ("b", pair.b))
             }
-            show.chart(dots.beside(series, axis), f"by {name}")
+            show.chart(by_topic.beside(series, axis), f"by {name}")
     choices = {each.item: each for duel in met if (duel.a, duel.b) == (pair.a, pair.b) for each in duel.items}
     if choices or (pair.gap and fetched):
         _items(results, pair, choices)

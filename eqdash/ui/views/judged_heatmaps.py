@@ -10,7 +10,7 @@ from eqdash.charts import heatmap
 from eqdash.store.database import Results
 from eqdash.ui import access, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import board
+from eqdash.ui.views import ways_on
 
 MOST_RUNS, MOST_TOPICS = 7, 18
 _COLUMNS = {
@@ -28,7 +28,7 @@ _COLUMNS = {
 
 def by_criterion(results: Results, shortlist: list[Standing]) -> None:
     benchmark = results.benchmark
-    if board.offer_judging(results):
+    if ways_on.offer_judging(results):
         return
     runs = ranking.leaders(leaderboard.standings(results), MOST_RUNS, shortlist)
     if not (found := criteria.of(results, runs)):
@@ -45,7 +45,7 @@ def by_criterion(results: Results, shortlist: list[Standing]) -> None:
         f"Click one to read its items. {rest}{boards.dated(results)}",
     )
     if clicked := show.chart(heatmap.criteria(found, shown), "criteria", clickable=True):
-        board.open_items(results, clicked[1], show="all", criterion=clicked[0])
+        ways_on.open_items(results, clicked[1], show="all", criterion=clicked[0])
     with show.folded("Every cell, with its interval", "criteria table") as is_open:
         if is_open:
             show.table(frames.cells(criteria.table(found)), f"criteria-{benchmark.name}", _COLUMNS)
@@ -75,7 +75,7 @@ def change_in_feelings(results: Results, shortlist: list[Standing]) -> None:
     if clicked := show.chart(
         heatmap.changes(found, topics, [row.label for row in shortlist]), "changes", clickable=True
     ):
-        board.open_items(results, clicked[0], show="all", emotion=clicked[1])
+        ways_on.open_items(results, clicked[0], show="all", emotion=clicked[1])
 
 
 def none_read(results: Results) -> None:

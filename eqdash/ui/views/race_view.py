@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from eqdash.analysis.runs import OwnRun
-from eqdash.charts import dots
+from eqdash.charts import score_chart
 from eqdash.scoring.summary import Flaw
 from eqdash.ui import shell, show, text
 
@@ -32,5 +32,5 @@ def draw(racers: Sequence[OwnRun]) -> None:
     with st.container():
         if shown:
             in_the_race = [row.label for row in still_in]
-            show.chart(dots.scores(shown, benchmark, {}, in_the_race), "racers")
+            show.chart(score_chart.scores(shown, benchmark, {}, in_the_race), "racers")
             text.note("Each score is on the items that it has been asked. Diamonds are still in.")

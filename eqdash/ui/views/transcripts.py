@@ -9,7 +9,7 @@ from eqdash.analysis import leaderboard, published_conversations, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
 from eqdash.benchmarks.eq_bench_4 import Conversation, Issue, Listed
-from eqdash.charts import dots
+from eqdash.charts import by_topic
 from eqdash.core.errors import UserError
 from eqdash.store.database import Results
 from eqdash.ui import access, picks, shell, show, text, url
@@ -134,7 +134,8 @@ def _conversation(row: Standing, listed: Listed, found: Conversation) -> None:
     }:
         reach = max(5, *map(abs, margins.values())) + 0.8
         show.chart(
-            dots.bars(margins, "Margin against its neighbours on the board", (-reach, reach)), f"margins {row.label}"
+            by_topic.bars(margins, "Margin against its neighbours on the board", (-reach, reach)),
+            f"margins {row.label}",
         )
     turns = [("Person", found.starter, "")] if found.starter else []
     for turn in found.turns:
