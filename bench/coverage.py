@@ -1,14 +1,14 @@
 """`python -m bench.coverage`: do the 95% intervals cover, and are equal models called different? Seeded."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from eqdash.core.paths import DATA
-from eqdash.scoring import stats
+from eqdash.scoring import agreement, stats
 from eqdash.scoring.stats import Floats
 
 SIZES = (30, 171)
@@ -76,8 +76,34 @@ def simulate(trials: int) -> Iterator[Result]:
             yield Result(what, size, repeats, float(np.mean(each)), min(each) if "covered" in what else max(each))
 
 
+def _rated(
+    rng: np.random.Generator, size: int, bad_share: float, caught: float, false_alarms: float
+) -> tuple[Floats, Floats]:
+    """A judge's scores and people's, where a few replies are bad and the rest are good or very good."""
+    is_bad = rng.random(size) < bad_share
+    is_flagged = rng.random(size) < np.where(is_bad, caught, false_alarms)
+    judge = np.where(is_flagged, rng.choice([1.0, 2, 3], size), rng.choice([7.0, 8, 9], size))
+    return judge, np.where(is_bad, rng.choice([0, 2.5], size), rng.choice([7.5, 10], size))
+
+
+def simulate_kappa(trials: int) -> Iterator[Result]:
+    """The true kappa is that of a very large sample."""
+    rng = np.random.default_rng(0)
+    for size in (20, 30, 60):
+        rates = []
+        for bad_share, (caught, false_alarms) in product((0.05, 0.1, 0.2), ((0.5, 0.02), (0.8, 0.05), (0.95, 0.01))):
+            judge, people = _rated(rng, 100_000, bad_share, caught, false_alarms)
+            true = 1 - ((judge - people) ** 2).mean() / (
+                judge.var() + people.var() + (judge.mean() - people.mean()) ** 2
+            )
+            samples = (_rated(rng, size, bad_share, caught, false_alarms) for _ in range(trials))
+            kappas = filter(None, (agreement.kappa(*sample, np.arange(size), (0, 10)) for sample in samples))
+            rates.append(float(np.mean([_covers(kappa.low, kappa.high, true) for kappa in kappas])))
+        yield Result("Kappa covered", size, 1, float(np.mean(rates)), min(rates))
+
+
 def main() -> None:
-    for result in sorted(simulate(trials=600)):
+    for result in sorted([*simulate(trials=600), *simulate_kappa(trials=600)]):
         print(f"{result.what:34}{result.questions:4} × {result.repeats}{result.mean:8.1%}   worst {result.worst:.1%}")
 
 

@@ -7,9 +7,14 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqdash.scoring.stats import Estimate, Floats, t_critical
+from eqdash.scoring.stats import LEVEL, Estimate, Floats, t_critical
 
 RESAMPLES = 2000
+# In items: both raters at the bottom of the scale, both at the top, and one at each end.
+# `python -m bench.coverage` shows how well the interval holds with these.
+UNSEEN_WEIGHTS = (0.5, 0.5, 1.0)
+# With this many items rated on each half of the scale, the sample shows the rare ones well enough by itself.
+ENOUGH_OF_THE_RARE = 50
 # With fewer transcripts, or transcripts of fewer items, there is no kappa.
 FEWEST_RATINGS, FEWEST_ITEMS = 10, 5
 
@@ -18,14 +23,43 @@ def varies(scores: ArrayLike) -> bool:
     return bool(np.ptp(np.asarray(scores, dtype=float)) > 1e-9)
 
 
-def kappa(one: ArrayLike, other: ArrayLike, items: ArrayLike) -> Estimate | None:
-    """None for too few ratings, or ratings that never vary. `items` says which transcripts are of one item."""
+def kappa(
+    one: ArrayLike, other: ArrayLike, items: ArrayLike, scale: tuple[float, float] | None = None
+) -> Estimate | None:
+    """None for too few ratings, or ratings that never vary. `items` says which transcripts are of one item.
+
+    `scale` has the lowest and the highest rating that could be given. By default they are those that were.
+    """
     index = np.unique(np.asarray(items), return_inverse=True)[1]
     if len(index) < FEWEST_RATINGS or index.max() + 1 < FEWEST_ITEMS or not (varies(one) and varies(other)):
         return None
-    return _with_its_interval(
-        _kappas(np.asarray(one, dtype=float), np.asarray(other, dtype=float), index), index.max() + 1
-    )
+    xs, ys = np.asarray(one, dtype=float), np.asarray(other, dtype=float)
+    sums = _sums(xs, ys, index)
+    plain = _with_its_interval(_kappas(_draws(len(sums)) @ sums), len(sums))
+    scale = scale or (min(xs.min(), ys.min()), max(xs.max(), ys.max()))
+    if min(_items_on_the_rarer_half(scores, index, scale) for scores in (xs, ys)) >= ENOUGH_OF_THE_RARE:
+        return plain
+    low, high = _allowing_for_the_unseen(sums, scale)
+    return Estimate(plain.value, min(low, plain.low or 0), max(high, plain.high or 0))
+
+
+def _items_on_the_rarer_half(scores: Floats, index: ArrayLike, scale: tuple[float, float]) -> int:
+    is_low = scores < sum(scale) / 2
+    return min(len(np.unique(np.asarray(index)[half])) for half in (is_low, ~is_low))
+
+
+def _allowing_for_the_unseen(sums: Floats, scale: tuple[float, float]) -> tuple[float, float]:
+    """A resample holds only what was seen, and kappa turns on the rare bad replies, of which few or none may have been.
+
+    So this Bayesian bootstrap adds half an item for each way in which two raters can meet at the scale's ends.
+    """
+    bottom, top = scale
+    firsts, seconds = np.array([bottom, top, bottom, top], float), np.array([bottom, top, top, bottom], float)
+    # The two ways to disagree share one item, so that it doesn't matter which rater is named first.
+    unseen = _sums(firsts, seconds, [0, 1, 2, 2])
+    unseen *= sums[:, 0].mean() / unseen[:, :1]
+    low, high = np.quantile(_kappas(_weights(len(sums)) @ np.vstack([sums, unseen])), [LEVEL / 2, 1 - LEVEL / 2])
+    return float(low), float(high)
 
 
 def mean_kappa(one: ArrayLike, other: ArrayLike) -> Estimate | None:
@@ -36,15 +70,19 @@ def mean_kappa(one: ArrayLike, other: ArrayLike) -> Estimate | None:
     first, second = np.asarray(one, dtype=float), np.asarray(other, dtype=float)
     if len(first) < FEWEST_RATINGS:
         return None
-    each = [_kappas(xs, ys, np.arange(len(xs))) for xs, ys in zip(first.T, second.T, strict=True)]
-    return _with_its_interval(np.mean(each, axis=0), len(first))
+    sums = [_sums(xs, ys, np.arange(len(xs))) for xs, ys in zip(first.T, second.T, strict=True)]
+    by_criterion = [_kappas(_draws(len(first)) @ of_criterion) for of_criterion in sums]
+    return _with_its_interval(np.mean(by_criterion, axis=0), len(first))
 
 
-def _kappas(xs: Floats, ys: Floats, index: ArrayLike) -> Floats:
-    """The kappa of the ratings as they are, and then that of each resample of their items."""
+def _sums(xs: Floats, ys: Floats, index: ArrayLike) -> Floats:
+    """A row for each item, with all that kappa needs to know of its ratings."""
     parts = (np.ones(len(xs)), xs, ys, xs**2 + ys**2, (xs - ys) ** 2)
-    sums = np.stack([np.bincount(np.asarray(index), part) for part in parts], axis=1)
-    totals = _draws(len(sums)) @ sums
+    return np.stack([np.bincount(np.asarray(index), part) for part in parts], axis=1).astype(float)
+
+
+def _kappas(totals: Floats) -> Floats:
+    """A kappa for each row, which adds up the items' sums."""
     mean_x, mean_y, squares, within_pairs = (totals[:, 1:] / totals[:, :1]).T
     over_all_pairings = squares - 2 * mean_x * mean_y
     # A resample in which both raters give one and the same score shows no agreement beyond chance.
@@ -57,6 +95,12 @@ def _draws(items: int) -> Floats:
     """How often each item is in each resample. The first row has each once."""
     drawn = np.random.default_rng(0).multinomial(items, np.full(items, 1 / items), RESAMPLES)
     return np.vstack([np.ones(items), drawn])
+
+
+@lru_cache(maxsize=4)
+def _weights(items: int) -> Floats:
+    shapes = [*[1.0] * items, *UNSEEN_WEIGHTS]
+    return np.random.default_rng(0).gamma(shapes, size=(RESAMPLES, len(shapes)))
 
 
 def _with_its_interval(kappas: Floats, items: int) -> Estimate:
