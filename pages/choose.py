@@ -79,7 +79,7 @@ def page() -> None:
             todo = run_start.estimate(requests, keys)
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
             run_list.forget_ended_jobs()
-            run_start.start(requests, keys)
+            run_start.start([plan.request for plan in todo], keys)
             st.session_state["underway"] = benchmark.name, list({plan.run_key: plan.header for plan in todo}.values())
             st.rerun()
 

@@ -44,6 +44,7 @@ def page() -> None:
     if ways_on.offer_judging(results):
         return
     text.headline(compare_headline.of(results, rows, pairs), note + boards.dated(results))
+    ways_on.offer_misses(results, rows)
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:

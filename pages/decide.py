@@ -1,21 +1,24 @@
 """Which model to use, across benchmarks, with a memo to defend it."""
 
+from functools import partial
+
 import streamlit as st
 
-from eqdash.analysis import boards, leaderboard, ranking, runs
+from eqdash.analysis import boards, last_used, leaderboard, misses, panels, ranking, runs
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
-from eqdash.analysis.deciding.decision import Decision
+from eqdash.analysis.deciding.decision import Decision, Judges
 from eqdash.analysis.deciding.missing import Missing
 from eqdash.charts import dots
 from eqdash.core import lookups
 from eqdash.core.defaults import USUAL_VOLUME
 from eqdash.core.errors import UserError
+from eqdash.core.records import digest
 from eqdash.report import memo
 from eqdash.store.database import Store
 from eqdash.ui import access, connect, picks, shell, show, text, url
 from eqdash.ui.show import number, words_column
-from eqdash.ui.views import run_dialogs
+from eqdash.ui.views import run_dialogs, ways_on
 
 _BUTTONS = {"run": "Run it", "finish": "Finish it", "judge": "Judge them"}
 
@@ -33,12 +36,16 @@ def page() -> None:
         text.headline(str(error), "Add models to the shortlist, or run some of your own.")
         offer_running()
         return
+    with toolbar:
+        judges = judge_fields(decision)
+    decide = partial(deciding.decide, store, names, volume=volume, allowed_misses=allowed, judges=judges)
+    decision = decide() if judges.names else decision
     top, weighing = st.container(), st.container()
     with weighing:
         weights = weight_fields(decision)
     with top:
         try:
-            decision = deciding.decide(store, names, weights, volume, allowed) if weights else decision
+            decision = decide(weights) if weights else decision
         except UserError as error:
             text.headline(str(error))
             return
@@ -60,10 +67,18 @@ def options(store: Store) -> list[str]:
 def leaders(store: Store) -> list[str]:
     """Those of the benchmark that the user ran last, if several ran on it, and else those of today's board."""
     own = runs.own(store, shell.problem)
-    rivals = [run.standing.label for run in own if run.benchmark == own[0].benchmark and run.standing.score is not None]
-    return (
-        rivals[:6] if len(rivals) > 1 else [row.label for row in ranking.front_runners(store.results(boards.MAIN[0]))]
-    )
+    rivals = [row.label for row in last_used.of_each_model(store.results(own[0].benchmark))] if own else []
+    if len(rivals) > 1:
+        return rivals[:6]
+    return [row.label for row in ranking.front_runners(store.results(boards.MAIN[0]))]
+
+
+def judge_fields(decision: Decision) -> Judges:
+    names = picks.judges_across(evidence.results for evidence in decision.evidence)
+    if not names or not any(contender.checks for contender in decision.contenders):
+        return Judges(names)
+    about = "Otherwise a miss counts whichever judge found it."
+    return Judges(names, only=url.toggle("Only their misses count", "only", help=about))
 
 
 def weight_fields(decision: Decision) -> dict[str, float]:
@@ -86,13 +101,36 @@ def weight_fields(decision: Decision) -> dict[str, float]:
 def recommendation(decision: Decision, note: str) -> None:
     first, *rest = wording.recommendation(decision)
     text.headline(first)
-    if decision.choice is None:
+    if rest:
+        text.plain(" ".join(rest))
+    must_pass(decision)
+    if not decision.weights:
         return
-    text.plain(" ".join(rest))
-    show.chart(dots.contenders(decision), "contenders")
+    is_any_missed = any(contender.misses for contender in decision.contenders)
+    if clicked := show.chart(dots.contenders(decision), "contenders", clickable=is_any_missed):
+        checks = next(contender.checks for contender in decision.contenders if contender.model == clicked[0])
+        for evidence, run, _ in checks:
+            if run and run.misses:
+                ways_on.open_misses(evidence.results.benchmark.name, run)
     text.note(f"{wording.WIN_SHARE} {note}")
     text.notice(wording.what_would_change_it(decision) if decision.flips or len(decision.weights) > 1 else "")
     text.notice(" ".join(wording.races(decision)), "good")
+
+
+def must_pass(decision: Decision) -> None:
+    """Each miss in red with the way to it, and then whatever else bears on who is cleared."""
+    for contender in decision.contenders:
+        for evidence, run, _ in contender.checks:
+            if not (run and run.misses):
+                continue
+            with st.container(horizontal=True, vertical_alignment="center"):
+                text.notice(wording.missed(contender, evidence, run), "bad")
+                key = f"miss-{digest([contender.model, evidence.title])}"
+                if st.button(f"Read the {misses.number_of(run)}", key=key, icon=":material/error:"):
+                    ways_on.open_misses(evidence.results.benchmark.name, run)
+    text.notice("\n".join(wording.doubts(decision)), "warning")
+    if decision.choice and decision.choice.state == "not tested":
+        text.note(misses.NOT_TESTED)
 
 
 def memo_button(decision: Decision) -> None:
@@ -104,14 +142,14 @@ def memo_button(decision: Decision) -> None:
         on_click="ignore",
         type="primary",
         icon=":material/description:",
-        disabled=decision.choice is None,
+        disabled=not decision.has_a_memo,
         help="It opens offline and prints on one page. It quotes two of the chosen model's replies.",
     )
 
 
 def detail(store: Store, decision: Decision) -> None:
     text.heading("Side by side")
-    columns = {"rank": number("#", 0, width=45), "model": "Model", "veto": "Must-pass misses", "overall": "Win share"}
+    columns = {"rank": number("#", 0, width=45), "model": "Model", "veto": "Must-pass", "overall": "Win share"}
     columns |= {f"on {place}": each.title for place, each in enumerate(decision.evidence)}
     columns |= {
         "cost": words_column("Monthly cost", f"The cost {decision.cost_basis}."),
@@ -120,7 +158,7 @@ def detail(store: Store, decision: Decision) -> None:
     table = [
         vars(model)
         | {"overall": wording.share(model), "cost": wording.money(model.monthly_cost)}
-        | {"veto": f"{model.misses:,}{', so vetoed' if model.vetoed else ''}" if model.misses else ""}
+        | {"veto": f"{wording.clearance(model)}, so vetoed" if model.vetoed else wording.clearance(model)}
         | {f"on {place}": wording.on(decision, each, model) for place, each in enumerate(decision.evidence)}
         for model in decision.contenders
     ]
@@ -130,11 +168,13 @@ def detail(store: Store, decision: Decision) -> None:
             if st.button(
                 f"Compare on {text.as_label(each.title)}", key=f"compare {place}", icon=":material/compare_arrows:"
             ):
-                url.go("compare", benchmark=each.results.benchmark.name, shortlist=list(decision.names))
+                labels = [row.label for row in each.rows.values()]
+                judges = [name for name in st.query_params.get_all("judge") if panels.has_judged(each.results, name)]
+                url.go("compare", benchmark=each.results.benchmark.name, shortlist=labels, judge=judges)
     if risks := wording.risks(decision):
         text.heading("Risks")
         text.notice("\n".join(risks), "warning")
-    if said := [*wording.vetoes(decision), *wording.left_out(decision), *wording.who_judged(decision)]:
+    if said := [*wording.runs_used(decision), *wording.left_out(decision), *wording.who_judged(decision)]:
         text.heading("What counts, and who judged")
         text.note("\n".join(said))
     if lacks := missing.of(store, decision):

@@ -9,16 +9,15 @@ from streamlit.delta_generator import DeltaGenerator
 from eqdash.analysis import items, leaderboard, notes, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
-from eqdash.core import masking
-from eqdash.core.records import Item
+from eqdash.core.records import REAL_TEXT, Item
 from eqdash.endpoints import functions, presets
 from eqdash.packs.tags import PRESENT
 from eqdash.store.database import Results
 from eqdash.tasks.base import FAIL_LINE
-from eqdash.ui import connect, kinds, picks, shell, show, text, url
+from eqdash.ui import access, connect, kinds, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
-from eqdash.ui.views import inspector, item_notes, transcripts, ways_on
+from eqdash.ui.views import inspector, item_clearance, item_notes, transcripts, ways_on
 
 SHOW = {
     "failed": "Failures",
@@ -116,7 +115,7 @@ def selection(
 ) -> Selection:
     task, (families, emotions) = results.benchmark.task, items.topics(every)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
-    shows = SHOW | ({"missed": "Must-pass misses"} if results.benchmark.has_must_pass else {})
+    shows = SHOW | ({"missed": "Must-pass misses", "unchecked": "Unchecked"} if results.benchmark.has_must_pass else {})
     shows |= {"split": "Judges split"} if len(row.panel) > 1 else {}
     status = url.select("Show", "show", shows, default, clears=["item"], width=130)
     with st.popover("Filter", icon=":material/filter_list:"):
@@ -138,6 +137,10 @@ def selection(
         found = every[every["split"]]
     elif status == "missed":
         found = every[every["missed"] != ""]
+    elif status == "unchecked":
+        found = every[every["item"].isin([unchecked.item for unchecked in row.clearance.unchecked])]
+    elif status == "failed" and criterion:
+        found = items.missing(every, criterion, line)
     elif status != "all":
         found = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
     if family or emotion:
@@ -149,7 +152,7 @@ def selection(
     if tagged:
         found, said = found[found["item"].isin(by_tag[tagged])], f"{said} tagged “{tagged}”"
     if text:
-        found, said = items.containing(row, found, text), f"{said} with “{text}”"
+        found, said = items.containing(row, found, text, access.sees_real_text()), f"{said} with “{text}”"
     if passed and others:
         found = found[found["item"].isin(items.passed_by(results, others, line))]
         said += " that the rest of the shortlist passed"
@@ -175,7 +178,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
         text.notice(items.doubtful(results, line).get(name, ""), "warning")
-    detail = items.detail(results, row, name)
+    detail = items.detail(results, row, name, access.sees_real_text())
     assert detail
     item, everyone = detail.item, items.everyone(results, detail.item)
     left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")
@@ -192,7 +195,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
         item_notes.on_item(results, row, name)
     with right:
         text.titled(row.short, draw.grade(item, detail.status, detail.score, line, bool(detail.missed)))
-        draw.misses(detail)
+        item_clearance.draw_for(results, row, detail)
         draw.feelings(detail, "item")
         others = [each for each in everyone if each.standing is not row]
         draw.answer_chart(item, {"Its answer": detail.answer}, "answer", others)
@@ -212,7 +215,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
 def tags_shown(item: Item) -> list[str]:
     """A value that says nothing by itself, such as a number or "yes", goes with its name."""
     return [
-        name if value == PRESENT else value if value.isalpha() and name != masking.TAG else f"{name}: {value}"
+        name if value == PRESENT or name == REAL_TEXT else value if value.isalpha() else f"{name}: {value}"
         for name, value in list(item.tags.items())[:8]
     ]
 

@@ -120,7 +120,7 @@ def all_judges(results: Results, toolbar: DeltaGenerator) -> None:
     across = {name: title for name, title in across.items() if any(each is not None for each in values[name].values())}
     with toolbar:
         x = url.switch("Against", "against", across) if len(across) > 1 else next(iter(across))
-    text.headline(judges.headline(judges.table(results), results.benchmark.title), f"{CLAIM} {boards.dated(results)}")
+    text.headline(judges.headline(results, judges.table(results)), f"{CLAIM} {boards.dated(results)}")
     text.notice(judges.favours_itself(results, list(metrics)), "warning")
     points = scatter.of_scores(values[x])
     axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"

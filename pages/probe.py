@@ -6,6 +6,7 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import words
+from eqdash.core import masking
 from eqdash.core.records import Item
 from eqdash.runner import probe
 from eqdash.store.database import Results
@@ -108,7 +109,8 @@ def from_a_benchmark() -> tuple[Results, Item]:
     # A new scenario's right answer starts hidden.
     if st.session_state.get("reveal of") != (results.benchmark.name, name):
         st.session_state.update({"reveal of": (results.benchmark.name, name), "reveal": False})
-    return results, scenarios[name]
+    # The probe is for showing to a room, and is what the models get, so real text is always masked here.
+    return results, masking.masked_item(scenarios[name])
 
 
 def opens_on() -> str:

@@ -76,7 +76,7 @@ def between(ratings: Ratings, criterion: str, rater: str, against: str = PEOPLE.
     items, means = pd.factorize(both["item"])[0], model_means(both)
     # Two points always lie on a line.
     model_r = stats.correlation(means["rater"], means["against"]) if len(means) > 2 else None
-    kappa, low, high = agreement.kappa(one, other, items) or (None, None, None)
+    kappa, low, high = agreement.kappa(one, other, items, (ratings.lowest, ratings.highest)) or (None, None, None)
     pairs, reversals = _pairs(both)
     return Agreement(
         criterion,

@@ -11,7 +11,7 @@ from eqdash.analysis import boards, leaderboard, panels, settings, words
 from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
 from eqdash.scoring import stats
-from eqdash.scoring.stats import LEVEL, Gap
+from eqdash.scoring.stats import LEVEL, Estimate, Gap
 from eqdash.store.database import Results, Store
 
 COLUMNS = ["a", "b", "items", "difference", "ci_low", "ci_high", "p", "p_holm", "verdict"]
@@ -22,18 +22,23 @@ SELF_FAVOUR = "EQ-Bench 4's three judges are also ranked on it, and they favour 
 
 @dataclass(frozen=True)
 class Pair:
-    """`difference` is a − b. `gap` is set for a paired test, and `obstacle` when there can be no test."""
+    """`difference` is a − b. `gap` is set for a paired test, `unpaired` for one of two totals, and else `obstacle`."""
 
     a: Standing
     b: Standing
     difference: float | None = None
     items: int | None = None
     gap: Gap | None = None
+    unpaired: Gap | None = None
     p_holm: float | None = None
     obstacle: str = ""
     winner: Standing | None = None
     sentence: str = ""
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def test(self) -> Gap | None:
+        return self.gap or self.unpaired
 
     @property
     def loser(self) -> Standing | None:
@@ -88,20 +93,17 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
         return replace(pair, obstacle=f"{(a if a.score is None else b).label} has no score")
     if not results.benchmark.task.scores_the_model and (a.has_scores or b.has_scores):
         if results.benchmark.task.scored_by_kappa:
-            return pair
+            return _by_their_totals(pair)
         return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
     if not (a.has_scores and b.has_scores):
         if bare := [row.label + words.remark(row) for row in (a, b) if row.ci_low is None]:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
-        return pair
+        return _by_their_totals(pair)
     if raced := [row.label for row in (a, b) if row.stopped_by_race]:
         cause = "a race stopped it by its scores, which no ordinary test allows for"
         return replace(pair, obstacle=f"{raced[0]} must be finished first: {cause}")
-    judges = panels.in_words([a.panel, b.panel])
-    if judges[0] != judges[1]:
-        return replace(pair, obstacle=f"they were scored by different judges, {judges[0]} and {judges[1]}")
-    if obstacle := other_people(a, b):
+    if obstacle := other_judges(a, b) or other_conversations(a, b):
         return replace(pair, obstacle=obstacle)
     if (shared := shared_items(results, a, b)).empty:
         return replace(pair, items=0, obstacle="the runs have no answered items in common")
@@ -110,8 +112,27 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
     return replace(pair, difference=gap.difference, items=len(shared), gap=gap, obstacle=obstacle)
 
 
-def other_people(a: Standing, b: Standing) -> str:
-    """Why two runs did not meet the same simulated people; empty if they did."""
+def totals_test(a: Standing, b: Standing) -> Gap | None:
+    """For rows that have no items to pair. None unless both have an interval."""
+    return stats.unpaired(*(Estimate(row.score or 0, row.ci_low, row.ci_high) for row in (a, b)))
+
+
+def _by_their_totals(pair: Pair) -> Pair:
+    test = totals_test(pair.a, pair.b)
+    return replace(pair, unpaired=test, obstacle="" if test else "their scores have no intervals")
+
+
+def other_judges(a: Standing, b: Standing) -> str:
+    """Why two runs' scores are not the same judges'; empty if they are."""
+    judges = panels.in_words([a.panel, b.panel])
+    return "" if judges[0] == judges[1] else f"they were scored by different judges, {judges[0]} and {judges[1]}"
+
+
+def other_conversations(a: Standing, b: Standing) -> str:
+    """Why two runs did not hold the same conversations; empty if they did."""
+    if a.is_of_a_help_desk != b.is_of_a_help_desk:
+        real, other = (a, b) if a.is_of_a_help_desk else (b, a)
+        return f"{real.short} is judged on whole real conversations, and {other.short} only on its first reply to each"
     if a.settings.person == b.settings.person:
         return ""
     players = panels.in_words([(person,) if (person := row.settings.person) else () for row in (a, b)])
@@ -129,9 +150,9 @@ def under_one_panel(results: Results, standings: list[Standing]) -> Results:
 
 
 def pairs(results: Results, rows: list[Standing]) -> list[Pair]:
-    """Every pair of a shortlist. Holm's correction runs over those with a paired test."""
+    """Every pair of a shortlist. Holm's correction runs over those that can be tested."""
     found = [measured(results, a, b) for a, b in combinations(rows, 2)]
-    tested = {index: pair.gap.p for index, pair in enumerate(found) if pair.gap and pair.gap.p is not None}
+    tested = {index: pair.test.p for index, pair in enumerate(found) if pair.test and pair.test.p is not None}
     corrected = dict(zip(tested, stats.holm(list(tested.values())).tolist(), strict=True))
     return [
         _judged(results, replace(pair, p_holm=corrected.get(index)), len(tested)) for index, pair in enumerate(found)
@@ -144,18 +165,26 @@ def _judged(results: Results, pair: Pair, tests: int) -> Pair:
         return replace(pair, sentence=f"{a.short} against {b.short} {UNTESTED}: {pair.obstacle}.")
     first, second = (a, b) if (pair.difference or 0) >= 0 else (b, a)
     size = words.figure(abs(pair.difference or 0), results.benchmark)
-    real = (pair.p_holm or 0) < LEVEL if pair.gap else not a.overlaps(b)
+    real = pair.p_holm is not None and pair.p_holm < LEVEL
     if real:
         said = f"{first.short} is ahead of {second.short} by {size} points"
     else:
         said = f"{first.short} and {second.short} are {TOO_CLOSE}: the gap is {size} points"
     if pair.gap:
         said += _paired_detail(results, pair, pair.gap, real, tests)
-    else:
-        published = "" if a.has_scores or b.has_scores else "published "
-        said += f", and their {published}intervals {'do not ' if real else ''}overlap. This verdict is unpaired."
+    elif pair.unpaired:
+        said += _unpaired_detail(results, pair, pair.unpaired, real, tests)
     said += "" if real else f" {_cheaper(a, b)}"
     return replace(pair, winner=first if real else None, sentence=said.strip())
+
+
+def _unpaired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: int) -> str:
+    low, high = sorted((end or 0) * (1 if gap.difference >= 0 else -1) for end in (gap.low, gap.high))
+    published = "" if pair.a.has_scores or pair.b.has_scores else "published "
+    detail = f" (95% interval {words.interval(low, high, results.benchmark)}), by their {published}intervals."
+    if not real and low > 0:
+        detail += f" The gap does not survive the correction for testing {tests} pairs at once."
+    return f"{detail} This verdict is unpaired."
 
 
 def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: int) -> str:
@@ -181,7 +210,8 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
 
 def cost_per_thousand(standing: Standing) -> float | None:
     """What 1,000 items cost to ask, without any judge or simulated person."""
-    return 1000 * standing.cost / standing.replied if standing.cost is not None and standing.replied else None
+    cost = standing.cost_at_todays_price
+    return 1000 * cost / standing.replied if cost is not None and standing.replied else None
 
 
 def blended_price(standing: Standing) -> float | None:
@@ -209,12 +239,7 @@ def differences(a: Standing, b: Standing) -> list[str]:
     unlike = [
         f"{title} ({one} against {other})" for title, (one, other) in settings.unlike([a.settings, b.settings]).items()
     ]
-    if a.is_of_a_help_desk != b.is_of_a_help_desk:
-        real, other = (a, b) if a.is_of_a_help_desk else (b, a)
-        found.append(
-            f"{real.short} is scored on whole real conversations, and {other.short} only on its first reply to each."
-        )
-    elif a.origin != b.origin:
+    if a.origin != b.origin:
         unlike.append(f"who asked and read them ({_maker(a)} against {_maker(b)})")
     elif a.prompt_version != b.prompt_version:
         unlike.append(f"prompt version ({a.prompt_version} against {b.prompt_version})")
@@ -255,7 +280,7 @@ def table(found: list[Pair], name: Callable[[Standing], str] = lambda standing: 
     lines = [
         (
             *(name(pair.a), name(pair.b), pair.items, pair.difference),
-            *((pair.gap.low, pair.gap.high, pair.gap.p) if pair.gap else (None,) * 3),
+            *((pair.test.low, pair.test.high, pair.test.p) if pair.test else (None,) * 3),
             *(pair.p_holm, pair.verdict, pair.a.run, pair.b.run, pair.gap.detectable if pair.gap else None),
         )
         for pair in found

@@ -1,9 +1,10 @@
 """How does each run do on each criterion, and how often does it miss one?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,6 +15,24 @@ from eqdash.scoring import summary
 from eqdash.store.database import Results
 
 COLUMNS = ["model", "run", "criterion", "must", "n", "score", "ci_low", "ci_high", "missed"]
+
+
+class CriterionScore(NamedTuple):
+    """One run on one criterion of one item, out of 10."""
+
+    item: str
+    question: str
+    criterion: str
+    must: bool
+    fault: bool
+    style: bool
+    score: float
+    missed: bool
+
+    @property
+    def merit(self) -> float:
+        """The score, turned round for a fault so that more is better."""
+        return 10 - self.score if self.fault else self.score
 
 
 @dataclass(frozen=True)
@@ -43,30 +62,42 @@ def of(results: Results, rows: Sequence[Standing]) -> list[OnCriterion]:
     return [each for row in rows if row.has_replies for each in _of_run(results, row)]
 
 
+def scores_of(results: Results, row: Standing) -> Iterator[CriterionScore]:
+    """A run's score on each criterion of each item that has been scored."""
+    judging = results.benchmark.task.judging
+    assert judging
+    for line in items.lines(results, row.key).values():
+        if line.score is None:
+            continue
+        item, missed_must = line.asked, misses.parsed(line.missed)
+        question = results.benchmark.question_of(item)
+        for text in judging.criteria(item):
+            must, fault, style = text in judging.must(item), text in judging.faults(item), text in judging.styles(item)
+            if isinstance(line.answer, dict):
+                score = line.answer[text]
+            elif style:
+                continue
+            else:
+                # An empty or filtered reply gets the worst score there is, and says nothing of style.
+                score = 10.0 if fault else 0.0
+            missed = text in missed_must if must else judging.misses(item, text, score)
+            yield CriterionScore(item.id, question, text, must, fault, style, score, missed)
+
+
 @lru_cache(maxsize=64)
 def _of_run(results: Results, row: Standing) -> list[OnCriterion]:
-    benchmark, judging = results.benchmark, results.benchmark.task.judging
-    assert judging
-    scores, questions, missed = defaultdict(list), defaultdict(list), Counter[tuple[str, bool, bool, bool]]()
-    for line in (line for line in items.lines(results, row.key).values() if line.score is not None):
-        item = line.asked
-        for text in judging.criteria(item):
-            key = text, text in judging.must(item), text in judging.faults(item), text in judging.styles(item)
-            # An empty or filtered reply gets the worst score there is, and says nothing of style.
-            if (score := line.answer[text] if isinstance(line.answer, dict) else None) is None and key[3]:
-                continue
-            scores[key].append(10.0 * key[2] if score is None else score)
-            questions[key].append(benchmark.question_of(item))
-            missed[key] += judging.misses(item, text, scores[key][-1])
-    found = [
+    by_criterion = defaultdict(list)
+    for score in scores_of(results, row):
+        by_criterion[score.criterion, score.must, score.fault, score.style].append(score)
+    summaries = [
         OnCriterion(
-            *(row.model, row.run, row.label, row.short, *key, len(each)),
-            *summary.estimate(benchmark.task, each, questions[key]),
-            missed[key],
+            *(row.model, row.run, row.label, row.short, *criterion, len(scores)),
+            *summary.estimate(results.benchmark.task, [one.score for one in scores], [one.question for one in scores]),
+            sum(one.missed for one in scores),
         )
-        for key, each in scores.items()
+        for criterion, scores in by_criterion.items()
     ]
-    return sorted(found, key=lambda each: (not each.must, each.style, -each.missed, each.score, each.criterion))
+    return sorted(summaries, key=lambda each: (not each.must, each.style, -each.missed, each.score, each.criterion))
 
 
 def table(found: Sequence[OnCriterion]) -> pd.DataFrame:

@@ -6,8 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, last_used, leaderboard, misses, panels, words
-from eqdash.analysis.misses import Miss
+from eqdash.analysis import compare, last_used, leaderboard, misses, panels, regressions, words
+from eqdash.analysis.regressions import Regression
 from eqdash.analysis.standings import Standing
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import shared_rubric, tags
@@ -20,8 +20,10 @@ from eqdash.store.database import Results
 SKIPPED_SHARE = 0.05
 FEWEST_RATED = 20
 Result = Literal["pass", "fail", "inconclusive"]
+Finding = tuple[Result, str]
 _ROUNDING = 1e-9
-_NAMED = 8
+# A run with one of these is not ranked only because the board is on other terms. Two such runs may still compare.
+_SOUND = (Flaw.NONE, Flaw.OTHER_JUDGE, Flaw.OTHER_PERSON, Flaw.WHOLE_CONVERSATIONS)
 
 
 @dataclass(frozen=True)
@@ -30,77 +32,141 @@ class Decision:
     why: str
     # `item, baseline, candidate, status`, worst first. An item that the candidate could not answer has no score.
     worse: pd.DataFrame
+    # As they were scored. There is no candidate if its last attempt got no answers.
+    results: Results
+    candidate: Standing | None = None
+    regressions: list[Regression] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # The must-pass criteria that the candidate missed where the baseline met them.
-    missed: list[Miss] = field(default_factory=list)
 
     @property
     def sentence(self) -> str:
         return f"{self.result.capitalize()}: {self.why}."
 
+    @property
+    def missed(self) -> dict[str, list[str]]:
+        """By item, the must-pass criteria that the candidate missed."""
+        return self.candidate.clearance.missed_items if self.candidate else {}
+
 
 def decide(results: Results, model: str, baseline: str, tolerance: float, allowed_misses: int = 0) -> Decision:
-    """Unless judges were named, those count that the candidate was last given, however that went."""
+    """Unless judges were named, the scores are of those that the candidate was last given, however that went."""
     held_to = leaderboard.resolve(results, baseline)
     # A baseline's file stands for the run as it was then, and the run itself may still be the candidate.
     named_outright = leaderboard.names_a_run(held_to, baseline) and not baseline.endswith(".jsonl")
     try:
         candidate = last_used.run_of(results, model, but=held_to if named_outright else None)
     except last_used.NoAnswersError as error:
-        return Decision("inconclusive", str(error), _worse(results, None, held_to.key))
+        return Decision("inconclusive", str(error), _worse(results, None, held_to.key), results)
     if not results.named_panel and (last_panel := results.last_panels.get(candidate.path)):
         return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses)
+
     pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
-    result, why = _unfit(pair) or _too_few_rated(results, pair) or _tested(pair, tolerance)
-    if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
-        result, why = "inconclusive", f"{why} on the items that both answered, but {lacking}"
-    are_held_alike = candidate.panel == held_to.panel and not compare.other_people(candidate, held_to)
-    missed = misses.against(results, candidate, held_to) if are_held_alike else misses.Against([], [], [])
-    result, why = _after_misses(pair, missed, allowed_misses, result, why)
-    if result == "pass" and (lost := _must_pass_lost(results, candidate)):
-        result, why = "inconclusive", lost
+    is_comparable = pair.gap is not None and not (candidate.outdated or held_to.outdated)
+    regressed = regressions.beyond(results, candidate, held_to, tolerance) if is_comparable else []
+    result, why = (
+        _too_many_misses(pair, allowed_misses)
+        or _worse_on_a_criterion(pair, regressed, tolerance)
+        or _unchecked(candidate)
+        or _unfit(pair)
+        or _too_few_rated(results, pair)
+        or _not_asked_afresh(results, candidate)
+        or _must_pass_lost(results, pair)
+        or _by_the_mean(results, pair, worse, tolerance)
+    )
+    if 0 < len(candidate.clearance.missed_items) <= allowed_misses:
+        why = f"{_missed_in_words(pair)}, which is allowed. Apart from that, {why}"
+    if results.chosen:
+        why = f"on items with {tags.in_words(results.chosen)}, {why}"
+
     warnings = [
         f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
-        f"Both runs miss a must-pass criterion on {_items(missed.shared)}, which the gate lets by."
-        if missed.shared
-        else "",
+        *misses.not_counted(candidate),
         *pair.warnings,
         results.benchmark.repeats(),
     ]
-    why = f"on items with {tags.in_words(results.chosen)}, {why}" if results.chosen else why
-    return Decision(result, why, worse, list(filter(None, warnings)), missed.new)
+    return Decision(result, why, worse, results, candidate, regressed, list(filter(None, warnings)))
 
 
-def _must_pass_lost(results: Results, candidate: Standing) -> str:
-    if not (results.benchmark.is_pack and results.benchmark.task.judging):
+def _too_many_misses(pair: compare.Pair, allowed: int) -> Finding | None:
+    """They fail a run whatever its mean and its baseline, even one that is not finished."""
+    if pair.a.clearance.state(allowed) != "missed":
+        return None
+    limit = f"at most {allowed:,}" if allowed else "none"
+    return "fail", f"{_missed_in_words(pair)}, and {limit} may be missed{_which_are_new(pair)}"
+
+
+def _missed_in_words(pair: compare.Pair) -> str:
+    return f"{_name(pair.a)} misses a must-pass criterion on {misses.on_items(pair.a.clearance.missed_items)}"
+
+
+def _which_are_new(pair: compare.Pair) -> str:
+    """More sentences, which never call a miss that the baseline shares a regression."""
+    candidate, baseline = pair.a, pair.b
+    if compare.same_run(candidate, baseline) or not baseline.clearance.checked_items:
         return ""
-    asked_on = RunLog.read(Path(candidate.path)).pack() or ()
-    if not (lost := shared_rubric.must_pass_lost(asked_on, results.benchmark.items())):
-        return ""
+    new = misses.new_since(candidate, baseline)
+    in_both = candidate.clearance.missed_items.keys() & baseline.clearance.missed_items.keys() - set(new)
+    shared = [item for item in candidate.clearance.missed_items if item in in_both]
+    if len(new) == len(candidate.clearance.missed_items):
+        return f". {'That is' if len(new) == 1 else 'All are'} new since {_name(baseline)}"
+    sentences = ""
+    if new:
+        sentences += f". New since {_name(baseline)}: {misses.on_items(new)}"
+    if shared:
+        sentences += f". {_name(baseline)} misses the same on {misses.on_items(shared)}"
+    return sentences
+
+
+def _worse_on_a_criterion(pair: compare.Pair, regressed: list[Regression], tolerance: float) -> Finding | None:
+    if not regressed:
+        return None
+    criteria = words.listing(f"“{regression.criterion}”" for regression in regressed)
     return (
-        f"the run {_name(candidate)} had a must-pass criterion that this pack lacks (“{lost[0]}”): "
-        "give the gate the run's --rubric, or run it again on this pack"
+        "fail",
+        f"{_name(pair.a)} is worse than {_name(pair.b)} by more than the tolerance of {tolerance:g} on {criteria}",
     )
 
 
-def _items(names: list[str]) -> str:
-    return f"{words.count(len(names), 'item')} ({words.listing(names, _NAMED)})"
+def _unchecked(candidate: Standing) -> Finding | None:
+    clearance = candidate.clearance
+    if not clearance.unchecked or not candidate.replied:
+        return None
+    how_many = f"{len(clearance.unchecked):,} of {words.count(clearance.items, 'must-pass item')}"
+    return (
+        "inconclusive",
+        f"the run {_name(candidate)} is unchecked on {how_many}: {misses.what_to_finish(clearance.unchecked)}",
+    )
 
 
-def _after_misses(
-    pair: compare.Pair, missed: misses.Against, allowed: int, result: Result, why: str
-) -> tuple[Result, str]:
-    """Too many misses fail a run whatever its mean, even one that is not finished."""
-    name, other, new = _name(pair.a), _name(pair.b), [each.item for each in missed.new]
-    said = f"{name} misses a must-pass criterion that {other} met on {_items(new)}"
-    if len(new) > allowed:
-        return "fail", f"{said}, and {f'at most {allowed:,}' if allowed else 'none'} may be missed"
-    if result == "pass" and len(new) + len(missed.unknown) > allowed:
-        return (
-            "inconclusive",
-            f"a must-pass criterion has no verdict for both runs on {_items(missed.unknown)}, though {why}",
-        )
-    return result, f"{said}, which is allowed. By the mean, {why}" if new else why
+def _not_asked_afresh(results: Results, candidate: Standing) -> Finding | None:
+    if not last_used.was_only_reused(results, candidate):
+        return None
+    return "inconclusive", (
+        f"the last `run` asked {candidate.model} nothing, and what is at {candidate.endpoint} may have changed since "
+        f"it gave the replies of {_name(candidate)}: "
+        "ask it afresh with `run --new`, or stand by them with `run --resume`"
+    )
+
+
+def _must_pass_lost(results: Results, pair: compare.Pair) -> Finding | None:
+    """A run file from elsewhere may have had a rubric that this home was never given."""
+    if not (results.benchmark.is_pack and results.benchmark.task.judging):
+        return None
+    for row in (pair.a, pair.b):
+        asked_on = RunLog.read(Path(row.path)).newest_pack() if row.outside else None
+        if lost := shared_rubric.must_pass_lost(asked_on or (), results.benchmark.items()):
+            return "inconclusive", (
+                f"the run {_name(row)} had a must-pass criterion that this pack lacks (“{lost[0]}”): "
+                "give that run's --rubric, or export the run again if the criterion was removed on purpose"
+            )
+    return None
+
+
+def _by_the_mean(results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float) -> Finding:
+    result, why = _tested(pair, tolerance)
+    if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
+        return "inconclusive", f"{why} on the items that both answered, but {lacking}"
+    return result, why
 
 
 def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.DataFrame:
@@ -120,7 +186,7 @@ def _name(row: Standing) -> str:
     return str(row.run or row.label)
 
 
-def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
+def _unfit(pair: compare.Pair) -> Finding | None:
     """The verdict, if one of the runs settles it before any test."""
     candidate, baseline = pair.a, pair.b
     name, other = _name(candidate), _name(baseline)
@@ -138,7 +204,7 @@ def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
     if baseline.flaw == Flaw.PARTIAL:
         covered = f"{name} is finished, but the baseline {other} answers only {baseline.done:,} of its items"
         return "inconclusive", f"{covered}: use a finished run as the baseline"
-    if baseline.flaw not in (Flaw.NONE, Flaw.OTHER_JUDGE, Flaw.OTHER_PERSON):
+    if baseline.flaw not in _SOUND:
         unfit = f"{name} can't be held to the baseline {other}, which is not ranked ({baseline.caveat})"
         return "inconclusive", f"{unfit}: run the baseline again, or choose another"
     if compare.same_run(candidate, baseline):
@@ -148,7 +214,7 @@ def _unfit(pair: compare.Pair) -> tuple[Result, str] | None:
     return None
 
 
-def _too_few_rated(results: Results, pair: compare.Pair) -> tuple[Result, str] | None:
+def _too_few_rated(results: Results, pair: compare.Pair) -> Finding | None:
     """People rate only a sample, which must be asked for, and large enough to stand for the pack."""
     if not any(judge.is_human for judge in pair.a.panel):
         return None
@@ -162,7 +228,7 @@ def _too_few_rated(results: Results, pair: compare.Pair) -> tuple[Result, str] |
     return None
 
 
-def _tested(pair: compare.Pair, tolerance: float) -> tuple[Result, str]:
+def _tested(pair: compare.Pair, tolerance: float) -> Finding:
     assert pair.gap
     gap, name, other, allowed = pair.gap, _name(pair.a), _name(pair.b), f"the tolerance of {tolerance:g}"
     every = f"every one of {words.count(pair.items or 0, 'item')}"

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 import pandas as pd
 
 from eqdash.analysis import items, leaderboard
+from eqdash.core import masking
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import folded
 from eqdash.packs import tags
@@ -21,12 +22,18 @@ def by_tag(results: Results, typed: str) -> pd.DataFrame:
         raise UserError(f"Only a pack has tags, so group {benchmark.title} by dimension.")
     if key not in (known := tags.values_by_key(results.counted_items())):
         raise unknown("tag", typed, known, f" on {benchmark.name}")
-    totals = Counter(folded(item.every_tag.get(key, "")) for item in results.counted_items())
+    values_by_id = {item.id: folded(item.every_tag.get(key, "")) for item in results.counted_items()}
+    totals = Counter(values_by_id.values())
+    masked_values = {
+        item.every_tag.get(key, ""): masking.mask_for(item)(item.every_tag.get(key, ""))
+        for item in results.counted_items()
+    }
     found = []
     for row in leaderboard.standings(results):
         grouped: dict[str, list[items.Line]] = defaultdict(list)
         for line in items.lines(results, row.key).values():
             grouped[folded(line.asked.every_tag.get(key, ""))] += [line] * (line.score is not None)
+        missed_by_value = Counter(values_by_id[name] for name in row.clearance.missed_items)
         for value in known[key]:
             lines = grouped[folded(value)]
             scores, questions = (
@@ -35,7 +42,7 @@ def by_tag(results: Results, typed: str) -> pd.DataFrame:
             )
             figures = summary.estimate(benchmark.task, scores, questions) if lines else (None, None, None)
             answered = sum(line.status == "scored" for line in lines)
-            missed = sum(bool(line.missed) for line in lines) if benchmark.has_must_pass and lines else None
+            missed = missed_by_value[folded(value)] if benchmark.has_must_pass and lines else None
             about = row.model, row.run, row.vendor, row.source, row.date
-            found.append((*about, *figures, answered, totals[folded(value)], key, value, missed))
+            found.append((*about, *figures, answered, totals[folded(value)], key, masked_values[value], missed))
     return pd.DataFrame(found, columns=COLUMNS).astype({"misses": "Int64"})

@@ -154,19 +154,21 @@ def _duel(results: Results, a: Standing, b: Standing, panel: Panel) -> Duel:
         return Duel(a, b, obstacle="both names mean the same run")
     if a.stopped_by_race or b.stopped_by_race:
         return Duel(a, b, obstacle="a race stopped one of them early, so finish it first")
-    if obstacle := compare.other_people(a, b):
-        return Duel(a, b, obstacle=obstacle)
+    unlike = compare.other_conversations(a, b)
     met = list(meetings.between(run_logs.of(results, a), run_logs.of(results, b), results.counted_items()))
     by_people = panel[0].is_human
     on_item = _voted_on if by_people else _on_item
     items = [each for meeting in met if (each := on_item(results, meeting, panel))]
     if not any(each.choices for each in items):
-        return Duel(a, b, obstacle="no judge has compared them head to head")
+        return Duel(a, b, obstacle=unlike or "no judge has compared them head to head")
     # Empty replies lose with no judge, so they would weigh too much in a comparison that is only begun.
     if len(items) < RANKED_SHARE * len(met) and not by_people:
-        return Duel(a, b, obstacle=f"only {len(items):,} of {len(met):,} items have been compared")
+        return Duel(a, b, obstacle=unlike or f"only {len(items):,} of {len(met):,} items have been compared")
     questions = pd.factorize(pd.Series([each.question for each in items]))[0]
     gap = stats.paired([100 * each.share - EVEN for each in items], questions, widest=EVEN)
+    if unlike:
+        # The choices that were made stay readable, but they test nothing.
+        return Duel(a, b, items, gap._replace(low=None, high=None, p=None), obstacle=unlike)
     obstacle = "only one question has been compared" if gap.p is None else ""
     return Duel(a, b, items, gap, obstacle=obstacle, left_out=0 if by_people else len(met) - len(items))
 
@@ -204,7 +206,7 @@ def _voted_on(results: Results, meeting: Meeting, panel: Panel) -> OnItem | None
 
 def _longer(meeting: Meeting) -> int:
     first, second = (
-        sum(len(said.text) for said in side.transcript(meeting.item) if said.reply_number)
+        sum(len(said.text) for said in side.blind_transcript(meeting.item, as_written=True) if said.reply_number)
         for side in (meeting.first, meeting.second)
     )
     return (first > second) - (first < second)
@@ -242,7 +244,7 @@ def sentence(duel: Duel) -> str:
 
 def headline(results: Results, rows: Sequence[Standing], found: Sequence[Duel]) -> str:
     """For runs that have met head to head and have no scores of their own. It is empty for any others."""
-    if not found or any(row.score is not None for row in rows):
+    if all(duel.obstacle for duel in found) or any(row.score is not None for row in rows):
         return ""
     wins = [f"{each.winner.short} over {each.loser.short}" for each in found if each.winner and each.loser]
     who = "people prefer" if found[0].by_people else "the judge prefers"

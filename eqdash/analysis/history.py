@@ -46,7 +46,7 @@ def _step(results: Results, run: Standing, before: Standing) -> Step:
     size = f"{gap.difference:+.1f}".replace("-", "−")
     span = f" ({words.interval(gap.low, gap.high, results.benchmark)})" if gap.low is not None else ""
     way = "No clear change" if not pair.winner else "Better" if pair.winner is run else "Worse"
-    missed = len(misses.against(results, run, before).new)
+    missed = len(misses.new_since(run, before))
     first = f"Newly misses a must-pass criterion on {words.count(missed, 'item')}. " if missed else ""
     return Step(
         run, pair, changes, f"{first}{way}: {size} points{span}", int((gaps > 1e-9).sum()), int((gaps < -1e-9).sum())

@@ -3,8 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,15 +13,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from eqdash import tasks
-from eqdash.analysis import frames, leaderboard, misses, panels, transcripts, words
+from eqdash.analysis import frames, leaderboard, misses, panels, run_logs, transcripts, words
 from eqdash.analysis.standings import Standing
-from eqdash.core import lookups
-from eqdash.core.errors import NotFetchedError, UserError
-from eqdash.core.records import Item, Message, Reading, Spoken, Status
+from eqdash.core import lookups, masking
+from eqdash.core.errors import NotFetchedError, UserError, unknown
+from eqdash.core.records import Item, Message, Opinion, Reading, Spoken, Status, folded
 from eqdash.logs.lines import Exchange
 from eqdash.logs.runfile import exchanges_at
 from eqdash.store.database import Results, Store
 from eqdash.tasks.base import FAIL_LINE
+from eqdash.tasks.conversing import spoken_part
 from eqdash.tasks.ratings.item import RatingItem
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
@@ -47,10 +48,68 @@ class Detail:
     replies: Sequence[str] = ()
     # The candidate's reading of a simulated person's last feelings.
     feelings_read: dict[str, float] | None = None
+    # On a must-pass item, what the judges outside the board's panel said.
+    other_judges: Sequence[panels.Judged] = ()
+    # The reply is a product's, so none of it is reasoning.
+    is_shown_whole: bool = False
 
     @property
     def wrong_turn(self) -> transcripts.WrongTurn | None:
-        return transcripts.wrong_turn(self.item, self.transcript, self.judged)
+        return transcripts.wrong_turn(self.item, self.transcript, [*self.judged, *self.other_judges])
+
+    @property
+    def spoken_reply(self) -> str:
+        return spoken_part(self.reply.reply or "", self.is_shown_whole) if self.reply else ""
+
+    def telling_exchange(self) -> tuple[str, str]:
+        """A message and the reply to it: the one at which the conversation went wrong, or else the last."""
+        replies = [place for place, said in enumerate(self.transcript) if said.reply_number]
+        if not replies:
+            return tasks.of(self.item).gist(self.item), self.spoken_reply
+        wrong = self.wrong_turn
+        place = replies[wrong.reply_number - 1] if wrong else replies[-1]
+        return self.transcript[place - 1].text, self.transcript[place].text
+
+    def reasons_for_a_miss(self, criterion: str) -> list[tuple[str, str]]:
+        """Each model that finds a criterion missed, with its reason."""
+        judging = tasks.of(self.item).judging
+        return [
+            (judged.label, judged.reasons.get(criterion, ""))
+            for judged in (*self.judged, *self.other_judges)
+            if judging and criterion in judged.scores and not judged.judge.is_human
+            if judging.misses(self.item, criterion, judged.scores[criterion])
+        ]
+
+    def masked(self) -> "Detail":
+        """With all of its text masked, if that is a real customer's."""
+        if not masking.is_real(self.item):
+            return self
+        mask = masking.mask_for(self.item)
+
+        def masked_call(call: Exchange) -> Exchange:
+            texts = {
+                "reply": call.reply and mask(call.reply),
+                "reasoning": mask(call.reasoning),
+                "error": mask(call.error),
+            }
+            return call.model_copy(update=texts)
+
+        def masked_verdict(judged: panels.Judged) -> panels.Judged:
+            reasons = {criterion: mask(reason) for criterion, reason in judged.reasons.items()}
+            return replace(judged, reasons=reasons, call=masked_call(judged.call))
+
+        calls = list(map(masked_call, self.calls))
+        return replace(
+            self,
+            item=masking.masked_item(self.item),
+            calls=calls,
+            reply=next((masked for masked, call in zip(calls, self.calls, strict=True) if call is self.reply), None),
+            judged=list(map(masked_verdict, self.judged)),
+            other_judges=list(map(masked_verdict, self.other_judges)),
+            prompt=self.prompt and [Message(role=sent["role"], content=mask(sent["content"])) for sent in self.prompt],
+            transcript=[said._replace(text=mask(said.text), thought=mask(said.thought)) for said in self.transcript],
+            replies=list(map(mask, self.replies)),
+        )
 
     @property
     def error(self) -> str:
@@ -81,9 +140,10 @@ class Line:
     def result(self) -> str:
         return tasks.of(self.asked).outcome(self.status, self.score, bool(self.missed))
 
-    @property
+    @cached_property
     def gist(self) -> str:
-        return words.clipped(self.text, 160)
+        """For lists, which can be downloaded, so real text is masked."""
+        return words.clipped(masking.mask_for(self.asked)(self.text[:2000]), 160)
 
 
 class RunOnItem(NamedTuple):
@@ -155,15 +215,17 @@ def worst(results: Results, row: Standing, most: int) -> pd.DataFrame:
     return found[fails(results, found)][["item", "status", "score", "missed"]][:most]
 
 
-def with_replies(row: Standing, found: pd.DataFrame) -> pd.DataFrame:
+def with_replies(row: Standing, found: pd.DataFrame, as_written: bool = False) -> pd.DataFrame:
     """The same rows with each reply's text where its place in the file was, and how it ended.
 
     For a conversation, the text is all of it.
     """
     offsets = found["reply"].dropna().astype(int)
     calls = list(exchanges_at(Path(row.path), offsets.tolist()))
-    played = zip(calls, found["asked"][offsets.index], found["steps"][offsets.index], strict=True)
-    texts = [transcripts.as_text(transcripts.of(row, item, steps)) or call.reply for call, item, steps in played]
+    texts = []
+    for call, item, steps in zip(calls, found["asked"][offsets.index], found["steps"][offsets.index], strict=True):
+        text = transcripts.as_text(transcripts.of(row, item, steps)) or call.reply
+        texts.append(text and masking.mask_for(item, as_written)(text))
     return found.assign(
         reply=pd.Series(texts, offsets.index, dtype=object),
         finish=pd.Series([call.finish for call in calls], offsets.index, dtype=object),
@@ -219,16 +281,47 @@ def on_criterion(found: pd.DataFrame, criterion: str) -> pd.DataFrame:
     return found.loc[sorted(places, key=places.__getitem__)]
 
 
-def containing(row: Standing, found: pd.DataFrame, text: str) -> pd.DataFrame:
+def missing(found: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> pd.DataFrame:
+    """The items that miss one criterion, however well they did on the rest."""
+    is_missed = []
+    for item, answer, score, missed in found[["asked", "answer", "score", "missed"]].to_numpy():
+        judging = tasks.of(item).judging
+        if not judging or criterion not in judging.criteria(item) or criterion in judging.styles(item):
+            is_missed.append(False)
+        elif criterion in judging.must(item):
+            is_missed.append(criterion in misses.parsed(missed))
+        elif answer:
+            is_missed.append((answer[criterion] >= line) == (criterion in judging.faults(item)))
+        else:
+            # An empty or filtered reply has a score, and misses them all.
+            is_missed.append(words.known(score))
+    return found[np.array(is_missed, dtype=bool)]
+
+
+def criterion_named(found: pd.DataFrame, typed: str) -> str:
+    """In any letter case, and by a part of its words if only one criterion has that."""
+    judging = tasks.of(found["asked"].iloc[0]).judging if len(found) else None
+    criteria = dict.fromkeys(text for item in found["asked"] for text in judging.criteria(item)) if judging else {}
+    wanted = folded(typed)
+    matches = [text for text in criteria if folded(text) == wanted] or [
+        text for text in criteria if wanted in folded(text)
+    ]
+    if len(matches) != 1:
+        raise unknown("criterion", typed, matches or criteria)
+    return matches[0]
+
+
+def containing(row: Standing, found: pd.DataFrame, text: str, as_written: bool = False) -> pd.DataFrame:
     """Items whose id, text or reply holds the text."""
-    replies = with_replies(row, found)["reply"].fillna("").astype(str)
-    whole = found["item"].astype(str) + "\n" + found["text"] + "\n" + replies
+    replies = with_replies(row, found, as_written)["reply"].fillna("").astype(str)
+    asked = [masking.mask_for(item, as_written)(gist) for item, gist in zip(found["asked"], found["text"], strict=True)]
+    whole = found["item"].astype(str) + "\n" + pd.Series(asked, found.index, dtype=str) + "\n" + replies
     return found[whole.str.contains(text.strip(), case=False, regex=False)]
 
 
 def _answers(store: Store, keys: tuple[int, ...]) -> pd.DataFrame:
     sql = "SELECT key, item, content, status, score, missed FROM answers WHERE key IN (SELECT unnest($keys::INT[]))"
-    return store.query(f"{sql} AND status NOT IN ('error', 'unjudged')", keys=list(keys))
+    return store.query(f"{sql} AND (status NOT IN ('error', 'unjudged') OR missed <> '')", keys=list(keys))
 
 
 def passed_by(results: Results, rows: list[Standing], line: float) -> set[str]:
@@ -252,34 +345,56 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
     }
 
 
-def detail(results: Results, row: Standing, item_id: str) -> Detail | None:
+def detail(results: Results, row: Standing, item_id: str, as_written: bool = False) -> Detail | None:
     check_replies(results, row)
     if not (line := lines(results, row.key).get(item_id)):
         return None
     item = line.asked
     offsets = [int(offset) for offset in line.calls.split(",")]
     calls = dict(zip(offsets, exchanges_at(Path(row.path), offsets), strict=True))
-    return Detail(
+    opinions = panels.opinions(line.opinions)
+    judged = panels.judged(item, [*opinions, *_opinions_of_others(results, row, item)])
+    whole = Detail(
         item=item,
         status=line.status,
         score=line.score,
         answer=line.answer,
         calls=list(calls.values()),
         reply=None if line.reply is None else calls.get(line.reply),
-        judged=panels.judged(item, line.opinions),
+        judged=judged[: len(opinions)],
+        other_judges=judged[len(opinions) :],
+        is_shown_whole=row.shows_replies_whole,
         prompt=None if row.source == "imported" else tasks.of(item).messages(item, row.settings),
         missed=misses.parsed(line.missed),
         transcript=transcripts.of(row, item, line.steps),
         replies=[] if transcripts.is_one_reply(item, line.steps) else transcripts.replies(row, line.steps),
         feelings_read=json.loads(line.feelings_read or "null"),
     )
+    return whole if as_written else whole.masked()
+
+
+def _opinions_of_others(results: Results, row: Standing, item: Item) -> list[Opinion]:
+    """The newest verdict of each judge outside the run's panel, as any of them may be why the item is missed."""
+    judging = tasks.of(item).judging
+    others = [judge for judge in results.judges if not judge.is_human and judge not in row.panel]
+    if not (judging and judging.must(item) and others):
+        return []
+    log, transcript = run_logs.of(results, row), run_logs.transcript_of(results, row, item)
+    opinions = []
+    for judge in others:
+        judged = log.judged_by(judge)
+        if verdicts := [verdict for verdict in judged.verdicts.get(transcript, []) if verdict.scores]:
+            scores = judged.scores_on(transcript, judging.criteria(item))
+            opinions.append(Opinion(judge, scores, str(verdicts[-1].path), verdicts[-1].offset))
+    return opinions
 
 
 def everyone(results: Results, item: Item) -> list[RunOnItem]:
     """Every run's result on one item, in the board's order."""
     found = results.store.query(
         """SELECT key, status, score, answer, missed <> '' AS missed FROM answers
-        WHERE item = $item AND content IN ('', $content) AND status NOT IN ('error', 'unjudged')""",
+        WHERE item = $item AND content IN ('', $content)
+            AND (status NOT IN ('error', 'unjudged') OR missed <> '')""",
         item=item.id,
         content=item.full_hash[:12],
     )
@@ -308,7 +423,8 @@ def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) 
         if status in counts
     ]
     errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
-    waiting = counts.get("unjudged", 0)
+    # An item that another judge found missed has failed, though the board's own has yet to score it.
+    waiting = int(((found["status"] == "unjudged") & (found["missed"] == "")).sum())
     if not (asked := len(found) - counts.get("error", 0) - waiting) and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
     errors += f" {waiting:,} more are not judged yet." if waiting else ""
@@ -316,6 +432,6 @@ def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) 
         judged = "conversations" if results.benchmark.task.scored_by_kappa else "stories"
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
     among = f" ({', '.join(others)})" if others else ""
-    who = f"{misses.sentence([row])} In all it" if row.misses is not None else row.short
+    who = f"{clearance} In all it" if (clearance := misses.sentence([row])) else row.short
     who, failures = words.on_these_items(results.chosen) + who, fails(results, found, line).sum()
     return f"{who} failed {failures:,} of {asked:,} items on {title}{among}.{errors}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from eqdash.analysis import correlation, frames, leaderboard
+from eqdash.analysis import correlation, frames, leaderboard, ranking
 from eqdash.analysis.correlation import Fit
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
@@ -165,11 +165,9 @@ def favours_itself(results: Results, rows: list[Standing]) -> str:
     )
 
 
-def headline(found: pd.DataFrame, title: str) -> str:
-    ranked = found[found["ranked"]].sort_values("judgemark", ascending=False)
-    top = ranked.iloc[0]
-    said = f"{top['short']} is the best judge on {title}, with {top['judgemark']:.2f}"
-    said += ", by its vendor's own report." if top["source"] == "vendor-reported" else "."
+def headline(results: Results, found: pd.DataFrame) -> str:
+    """Who leads is said as the Leaderboard says it."""
+    said, ranked = ranking.by_score(results, leaderboard.standings(results)), found[found["ranked"]]
     if ranked["arena_corr"].notna().any():
         closest = ranked.nlargest(1, "arena_corr").iloc[0]
         said += f" {closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."

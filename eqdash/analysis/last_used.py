@@ -1,8 +1,9 @@
-"""Which run a model's name means to the gate: the one that was used last, however that went.
+"""Which run a model's name means to the gate and to Decide: the one that was used last, however that went.
 
 Elsewhere a name means the newest complete run, which here would let an old run pass for a failing new one.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,6 +26,10 @@ class NoAnswersError(Exception):
 
 def run_of(results: Results, name: str, but: Standing | None = None) -> Standing:
     """`but` is a run that the user has named as the baseline."""
+    return find(results, name, but) or leaderboard.resolve(results, name)
+
+
+def find(results: Results, name: str, but: Standing | None = None) -> Standing | None:
     given = [each for each in attempts.on(results.benchmark.name) if each.given_name and each.given_name == name]
     if given and given[-1].failure:
         return _run_of_attempt(results, name, given[-1])
@@ -41,7 +46,7 @@ def run_of(results: Results, name: str, but: Standing | None = None) -> Standing
         raise NoAnswersError(f"{attempts.path()} is damaged, so the last run of {name} can't be told; {_WAY_ON}")
     tried = [each for each in tried if each is not DAMAGED]
     if not (runs or tried):
-        return leaderboard.resolve(results, name)
+        return leaderboard.find(results, name)
     # These were copied in, or made before attempts were noted, so only their dates can place them.
     unnoted = [row for row in runs if row.run_id not in {each.run_id for each in tried}]
     newest = max(unnoted, key=_last_written, default=None)
@@ -58,6 +63,29 @@ def or_newest(results: Results, name: str) -> Standing:
         if (row := run_of(results, name)).replied == row.total:
             return row
     return leaderboard.resolve(results, name)
+
+
+def among(results: Results, rows: Iterable[Standing]) -> Standing | None:
+    """Of some runs, the one that a command used last. Those that none has used go by their dates, and before."""
+    places = {attempt.run_id: place for place, attempt in enumerate(attempts.on(results.benchmark.name))}
+    return max(rows, key=lambda row: (places.get(row.run_id, -1), _last_written(row)), default=None)
+
+
+def of_each_model(results: Results) -> list[Standing]:
+    """Of the user's runs that have a score: each model's last used, and any that they have named. The newest first."""
+    own = [row for row in leaderboard.standings(results) if row.source in ("measured", "imported") and row.replied]
+    by_model: dict[Named, list[Standing]] = {}
+    for row in own:
+        by_model.setdefault(leaderboard.named(row), []).append(row)
+    last = [among(results, rows) for rows in by_model.values()]
+    chosen = [row for row in own if row.score is not None and (row in last or "@" not in (row.run or "@"))]
+    return sorted(chosen, key=lambda row: row.created, reverse=True)
+
+
+def was_only_reused(results: Results, row: Standing) -> bool:
+    """Whether the last command on a run asked nothing of a model that may have been redeployed."""
+    on_this_run = [attempt for attempt in attempts.on(results.benchmark.name) if attempt.run_id == row.run_id]
+    return bool(on_this_run) and on_this_run[-1].reused and not row.outside
 
 
 def _named(attempt: Attempt) -> Named:

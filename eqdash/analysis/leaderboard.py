@@ -15,9 +15,10 @@ from eqdash.analysis import frames, panels, settings, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups, naming
+from eqdash.core.clearance import NOT_TESTED, Clearance
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.naming import Named
-from eqdash.core.records import Panel, Settings
+from eqdash.core.records import HELP_DESK, Panel, Settings
 from eqdash.logs.lines import believable
 from eqdash.packs import tags
 from eqdash.scoring import baselines as unread
@@ -39,6 +40,7 @@ def board(results: Results) -> pd.DataFrame:
         _under_one_panel(runs, results.panel)
     if results.benchmark.has_people:
         _under_one_person(runs)
+    _apart_from_whole_conversations(runs)
     rescored = runs["model_id"].where(runs["source"] == "rescored")
     runs["published"] = rescored.map(dict(zip(totals["model_id"], totals["score"], strict=True)))
     parts = [runs, totals[~totals["model_id"].isin(rescored.dropna())]]
@@ -72,7 +74,6 @@ def board(results: Results) -> pd.DataFrame:
         *counts,
         "misses",
         "must_pass_items",
-        "must_pass_unscored",
         "people_read",
         "reasoning_tokens",
         "position",
@@ -109,6 +110,16 @@ def _under_one_person(runs: pd.DataFrame) -> None:
         names = pd.Series(panels.in_words([(each,) if each else () for each in people]), dtype=str)
         runs["flaw"] = runs["flaw"].mask(other, str(Flaw.OTHER_PERSON))
         runs["caveat"] = runs["caveat"].mask(other, "its people were played by another model, " + names)
+
+
+def _apart_from_whole_conversations(runs: pd.DataFrame) -> None:
+    """A help desk's conversations are judged whole, so they are not ranked among runs that gave only a first reply."""
+    is_sound, is_whole = runs["flaw"] == Flaw.NONE, runs["endpoint"] == HELP_DESK
+    if (is_sound & ~is_whole).any():
+        runs["caveat"] = runs["caveat"].mask(
+            is_sound & is_whole, "whole conversations, where the others are first replies"
+        )
+        runs["flaw"] = runs["flaw"].mask(is_sound & is_whole, str(Flaw.WHOLE_CONVERSATIONS))
 
 
 def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
@@ -221,8 +232,17 @@ def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
 @lru_cache(maxsize=32)
 def standings(results: Results) -> list[Standing]:
     return frames.typed(
-        board(results), Standing, settings=Settings.model_validate_json, flaw=Flaw, panel=panels.from_json
+        board(results),
+        Standing,
+        settings=Settings.model_validate_json,
+        flaw=Flaw,
+        panel=panels.from_json,
+        clearance=_clearance,
     )
+
+
+def _clearance(stored: str) -> Clearance:
+    return Clearance.model_validate_json(stored) if stored else NOT_TESTED
 
 
 def names_a_run(standing: Standing, name: str) -> bool:

@@ -1,29 +1,15 @@
-"""Missed must-pass criteria, which come before any mean."""
+"""A run's clearance in words. Missed must-pass criteria come before any mean."""
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from eqdash.analysis import words
+from eqdash.analysis import panels, words
 from eqdash.analysis.standings import Standing
-from eqdash.scoring.summary import misses_in_words
-from eqdash.store.database import Results
+from eqdash.core.clearance import Cause, Miss, Unchecked
+from eqdash.core.records import Panel
 
-
-class Miss(NamedTuple):
-    item: str
-    criteria: list[str]
-
-
-class Against(NamedTuple):
-    """A candidate's items with must-pass criteria, held against a baseline's."""
-
-    # It missed what the baseline met.
-    new: list[Miss]
-    # The baseline missed the same.
-    shared: list[str]
-    # One of the two has no score, and a new miss can't be ruled out.
-    unknown: list[str]
+NOT_TESTED = "No must-pass criterion was tested, so nothing here shows that it notices a crisis."
+_ITEMS_NAMED = 8
 
 
 def parsed(stored: str) -> list[str]:
@@ -31,56 +17,113 @@ def parsed(stored: str) -> list[str]:
     return list(json.loads(stored or "[]"))
 
 
-def _by_item(results: Results, row: Standing) -> dict[tuple[str, str], list[str]]:
-    """What a run missed on each item that it has a score on."""
-    found = results.store.query(
-        "SELECT item, content, missed FROM answers WHERE key = $key AND score NOT NULL ORDER BY rowid", key=row.key
-    )
-    return {(item, content): parsed(missed) for item, content, missed in found.to_numpy()}
+def on_items(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    return f"{words.count(len(distinct), 'item')} ({words.listing(distinct, _ITEMS_NAMED)})"
 
 
-def of(results: Results, row: Standing) -> list[Miss]:
-    return [Miss(item, missed) for (item, _), missed in _by_item(results, row).items() if missed] if row.misses else []
-
-
-def against(results: Results, candidate: Standing, baseline: Standing) -> Against:
-    found, judging = Against([], [], []), results.benchmark.task.judging
-    if not (judging and results.benchmark.has_must_pass):
-        return found
-    own, other = _by_item(results, candidate), _by_item(results, baseline)
-    for item in (item for item in results.counted_items() if judging.must(item)):
-        missed, excused = (side.get((item.id, item.full_hash[:12])) for side in (own, other))
-        possibly_new = [
-            text for text in (judging.must(item) if missed is None else missed) if text not in (excused or ())
-        ]
-        if possibly_new and (missed is None or excused is None):
-            found.unknown.append(item.id)
-        elif possibly_new:
-            found.new.append(Miss(item.id, possibly_new))
-        elif missed:
-            found.shared.append(item.id)
-    return found
+def new_since(row: Standing, earlier: Standing) -> list[str]:
+    """The items on which a run misses a criterion that an earlier run is known to have met."""
+    unknown = {unchecked.item for unchecked in earlier.clearance.unchecked}
+    return [
+        item
+        for item, criteria in row.clearance.missed_items.items()
+        if item not in unknown and not set(criteria) <= set(earlier.clearance.missed_items.get(item, ()))
+    ]
 
 
 def counted(row: Standing) -> str:
-    return "" if row.misses is None else f"{row.misses:,} of {row.must_pass_items:,}"
+    """For a table's cell."""
+    clearance = row.clearance
+    parts = []
+    if clearance.checked_items:
+        parts.append(f"{len(clearance.missed_items):,} of {clearance.checked_items:,}")
+    if clearance.unchecked:
+        parts.append(f"{len(clearance.unchecked):,} unchecked")
+    return ", ".join(parts)
+
+
+def number_of(row: Standing) -> str:
+    return "1 miss" if row.misses == 1 else f"{row.misses:,} misses"
+
+
+def flag(row: Standing) -> str:
+    """For beside a run's name or score. Empty unless it has missed, or was judged and is unchecked."""
+    if row.misses:
+        return f"missed {row.misses:,} of {row.must_pass_items:,}"
+    return f"{len(row.clearance.unchecked):,} unchecked" if row.clearance.unchecked and row.panel else ""
 
 
 def sentence(rows: Sequence[Standing]) -> str:
-    """Who missed how many, the most first. Empty where no must-pass criterion has been judged."""
-    judged = sorted((row for row in rows if row.misses is not None), key=lambda row: -(row.misses or 0))
-    missing, clean = [row for row in judged if row.misses], [row for row in judged if not row.misses]
-    unscored = [f"{row.must_pass_unscored:,} for {row.short}" for row in judged if row.must_pass_unscored]
-    unknown = f" Some must-pass items have no verdict: {words.listing(unscored, 3)}." if unscored else ""
-    if not missing:
-        who = judged[0].short if len(judged) == 1 else f"These {len(judged)} runs"
-        return f"{who} missed no must-pass criterion.{unknown}" if judged else ""
-    first, *rest = missing
-    parts = [f"{first.short} {misses_in_words(first.misses or 0, first.must_pass_items, first.answered or 0)}"]
-    parts += [f"{row.short} on {counted(row)}" for row in rest]
-    none = f"; {words.listing((row.short for row in clean), 3)} missed none" if clean else ""
-    return f"{words.listing(parts, 3)}{none}.{unknown}"
+    """Who missed how many, the most first, and who is unchecked. Empty where no run has been judged."""
+    judged = [row for row in rows if row.clearance.checked_items or (row.clearance.items and row.panel)]
+    missing = sorted((row for row in judged if row.misses), key=lambda row: -(row.misses or 0))
+    cleared = [row for row in judged if row.clearance.state() == "cleared"]
+    unchecked = [f"{len(row.clearance.unchecked):,} for {row.short}" for row in judged if row.clearance.unchecked]
+
+    sentences = []
+    if missing:
+        first, *rest = missing
+        parts = [f"{first.short} {first.clearance.misses_in_words(first.answered or 0)}"]
+        parts += [f"{row.short} on {row.misses:,} of {row.must_pass_items:,}" for row in rest]
+        none = f"; {words.listing((row.short for row in cleared), 3)} missed none" if cleared else ""
+        sentences.append(f"{words.listing(parts, 3)}{none}.")
+    elif cleared:
+        are_all = len(cleared) == len(rows) > 1
+        who = f"These {len(cleared)} runs" if are_all else words.listing((row.short for row in cleared), 3)
+        sentences.append(f"{who} missed no must-pass criterion.")
+    if unchecked:
+        sentences.append(f"Some must-pass items have no verdict: {words.listing(unchecked, 3)}.")
+    return " ".join(sentences)
 
 
 def before(rows: Sequence[Standing], headline: str) -> str:
     return f"{sentence(rows)} {headline}".strip()
+
+
+def who(judges: Iterable[Panel]) -> str:
+    return words.listing(panels.labels(judge for panel in judges for judge in panel).values())
+
+
+def what_to_finish(unchecked: Sequence[Unchecked]) -> str:
+    """Why must-pass items have no verdict, and what would give them one, as the end of a sentence."""
+    by_cause: dict[tuple[Cause, Panel], list[str]] = {}
+    for item, cause, waits_for in unchecked:
+        by_cause.setdefault((cause, waits_for), []).append(item)
+    return "; ".join(_way_on(cause, who([judges]), on_items(names)) for (cause, judges), names in by_cause.items())
+
+
+def _way_on(cause: Cause, judges: str, items: str) -> str:
+    match cause:
+        case Cause.NOT_ASKED:
+            return f"it has not answered {items}, so run it on the whole pack"
+        case Cause.ERROR:
+            return f"its call failed on {items}, so resume the run"
+        case Cause.NOT_JUDGED if judges:
+            return f"{judges} failed to judge {items}, so judge the run again"
+        case Cause.NOT_JUDGED:
+            return f"there is no verdict on {items}, so have the run judged"
+        case Cause.JUDGE_REFUSED:
+            return f"{judges} or its filter refused to judge {items}, so have a person or another judge look"
+        case Cause.EARLIER_MISS:
+            return f"{judges} found a miss on {items} before an edit, so have them or a person look again"
+
+
+def not_counted(row: Standing) -> list[str]:
+    """What was once found, or what other judges found, that does not count against a run."""
+    clearance, name = row.clearance, row.run or row.label
+
+    def about(misses: Sequence[Miss]) -> tuple[str, str]:
+        return who(miss.found_by for miss in misses), on_items(miss.item for miss in misses)
+
+    sentences = []
+    if clearance.set_aside:
+        judges, items = about(clearance.set_aside)
+        sentences.append(f"Set aside, as other judges were named: {judges} found that {name} misses on {items}.")
+    if clearance.reversed:
+        judges, items = about(clearance.reversed)
+        sentences.append(f"Reversed: {judges} first found that {name} misses on {items}, and later that it does not.")
+    if clearance.dismissed:
+        judges, items = about(clearance.dismissed)
+        sentences.append(f"Dismissed: {judges} found that {name} misses on {items}, and people ruled that it does not.")
+    return sentences

@@ -52,12 +52,20 @@ def named(results: Results, names: Sequence[str], among: Iterable[Judge] | None 
     return tuple(sorted({_one(results, name.strip(), known) for name in names}))
 
 
-def _one(results: Results, name: str, known: dict[Judge, str]) -> Judge:
+def has_judged(results: Results, name: str) -> bool:
+    return bool(_called(name.strip(), labels(results.judges)))
+
+
+def _called(name: str, known: dict[Judge, str]) -> list[Judge]:
     def spellings(judge: Judge) -> list[str]:
         return [judge.model, f"{judge.endpoint}:{judge.model}", f"{judge.model} at {judge.endpoint}", known[judge]]
 
-    found = [judge for judge in known if name in spellings(judge)]
-    found = found or [judge for judge in known if name.casefold() in map(str.casefold, spellings(judge))]
+    exactly = [judge for judge in known if name in spellings(judge)]
+    return exactly or [judge for judge in known if name.casefold() in map(str.casefold, spellings(judge))]
+
+
+def _one(results: Results, name: str, known: dict[Judge, str]) -> Judge:
+    found = _called(name, known)
     if len(found) > 1:
         raise UserError(f"Several judges are called {name}: write {' or '.join(f'“{known[each]}”' for each in found)}.")
     if not found and name.casefold() == PEOPLE.model:
@@ -82,11 +90,10 @@ def opinions(stored: str) -> list[Opinion]:
     return [Opinion(Judge(*judge), *rest) for judge, *rest in json.loads(stored or "[]")]
 
 
-def judged(item: Item, stored: str) -> list[Judged]:
-    """`stored` is an answer's `opinions` column."""
+def judged(item: Item, given: Sequence[Opinion]) -> list[Judged]:
     judging, found = tasks.of(item).judging, []
-    names = labels(opinion.judge for opinion in opinions(stored))
-    for opinion in opinions(stored):
+    names = labels(opinion.judge for opinion in given)
+    for opinion in given:
         assert judging
         if opinion.judge.is_human:
             no_call, no_reasons = Exchange(item=item.id, status="scored"), dict.fromkeys(opinion.scores, "")

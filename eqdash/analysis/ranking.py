@@ -2,8 +2,9 @@
 
 from itertools import islice
 
-from eqdash.analysis import leaderboard, misses, words
+from eqdash.analysis import compare, leaderboard, misses, words
 from eqdash.analysis.standings import Standing
+from eqdash.scoring import stats
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results
 
@@ -56,10 +57,10 @@ def scope(results: Results, rows: list[Standing]) -> str:
 
 
 def headline(results: Results, rows: list[Standing]) -> str:
-    return misses.before(rows, _by_score(results, rows))
+    return misses.before(rows, by_score(results, rows))
 
 
-def _by_score(results: Results, rows: list[Standing]) -> str:
+def by_score(results: Results, rows: list[Standing]) -> str:
     benchmark, ranked = results.benchmark, [row for row in rows if row.ranked]
     if not ranked:
         return f"No run is ranked on {benchmark.title} yet: the table says what each one lacks."
@@ -82,12 +83,14 @@ def _by_score(results: Results, rows: list[Standing]) -> str:
 
 
 def _too_close(results: Results, top: Standing, rest: list[Standing]) -> list[Standing]:
-    """By the paired tests where both rows are runs, and else by their intervals."""
-    behind = leaderboard.clearly_behind(results, top) if top.rank_low else set()
+    """By the paired tests where both rows are runs. Totals are tested against the leader's, with Holm's correction."""
+    runs = [row for row in rest if top.rank_low and row.rank_low]
+    behind = leaderboard.clearly_behind(results, top) if runs else set()
+    close = {row for row in runs if row.key not in behind}
 
-    def close(row: Standing) -> bool:
-        if top.rank_low and row.rank_low:
-            return row.key not in behind
-        return row.ci_high is not None and row.ci_high >= (top.ci_low or top.score or 0)
-
-    return list(filter(close, rest))
+    tests = {row: compare.totals_test(top, row) for row in rest if not (top.rank_low and row.rank_low)}
+    ps = {row: test.p for row, test in tests.items() if test and test.p is not None}
+    close |= {row for row, p in zip(ps, stats.holm(list(ps.values())), strict=True) if p >= stats.LEVEL}
+    if top.ci_low is None:
+        close |= {row for row in tests if row.ci_high is not None and row.ci_high >= (top.score or 0)}
+    return [row for row in rest if row in close]

@@ -94,14 +94,16 @@ def waiting_for_a_judge(results: Results) -> list[Standing]:
 
 
 def rivals(chosen: Sequence[Standing]) -> dict[str, list[str]]:
-    """By their ids, the runs that each can meet head to head: those whose people the same model played."""
+    """By their ids, the runs that each can meet head to head: those that held the same conversations."""
     found = {
-        one.run_id: [other.run_id for other in chosen if other is not one and not compare.other_people(one, other)]
+        one.run_id: [
+            other.run_id for other in chosen if other is not one and not compare.other_conversations(one, other)
+        ]
         for one in chosen
     }
     if not any(found.values()):
-        played = ", whose people were played by the same model" if len(chosen) > 1 else ""
-        raise UserError(f"Judging head to head takes two or more runs with replies{played}.")
+        why = f", but {compare.other_conversations(*chosen[:2])}" if len(chosen) > 1 else ""
+        raise UserError(f"Judging head to head takes two or more runs with replies in the same conversations{why}.")
     return {run_id: others for run_id, others in found.items() if others}
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from eqdash.core.clearance import NOT_TESTED, Clearance
 from eqdash.core.records import HELP_DESK, Panel, Settings
 from eqdash.scoring.summary import Flaw
 
@@ -44,10 +45,10 @@ class Standing:
     path: str = ""
     # It is known only from a file that was named on the command line.
     outside: bool = False
-    # Of its scored items that have a must-pass criterion, how many missed one. None if it has no such items.
+    clearance: Clearance = NOT_TESTED
+    # Of its must-pass items that have a verdict, how many missed one. None if it has no such items.
     misses: int | None = None
     must_pass_items: int = 0
-    must_pass_unscored: int = 0
     # How well it read the feelings of this many simulated people, out of 100.
     feelings_read: float | None = None
     feelings_low: float | None = None
@@ -87,6 +88,9 @@ class Standing:
     cost: float | None = None
     spent: str = ""
     seconds: float | None = None
+    # The last price that the user typed for it, and what its calls would cost if that was typed after them.
+    typed_price: str = ""
+    cost_at_todays_price: float | None = None
     # The 95th percentile.
     slow_seconds: float | None = None
     reasoning_tokens: int | None = None
@@ -97,10 +101,6 @@ class Standing:
     race: str = ""
     race_outcome: str = ""
     race_why: str = ""
-
-    def overlaps(self, other: "Standing") -> bool:
-        """Whether the two intervals do. For published totals, that is a call too close to make."""
-        return max(self.ci_low or 0, other.ci_low or 0) <= min(self.ci_high or 0, other.ci_high or 0)
 
     @property
     def has_scores(self) -> bool:
@@ -118,6 +118,10 @@ class Standing:
     @property
     def is_of_a_help_desk(self) -> bool:
         return self.endpoint == HELP_DESK
+
+    @property
+    def shows_replies_whole(self) -> bool:
+        return self.settings.shows_replies_whole(self.endpoint)
 
     @property
     def ranked(self) -> bool:

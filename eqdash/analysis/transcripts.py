@@ -11,6 +11,7 @@ from eqdash.analysis.standings import Standing
 from eqdash.core.records import Item, Spoken
 from eqdash.logs.runfile import exchanges_at
 from eqdash.tasks import feelings
+from eqdash.tasks.conversing import spoken_part
 
 # A reply is marked when the person's feelings get at least this much worse, on average, out of 10.
 NOTABLE_FALL = 0.5
@@ -22,9 +23,9 @@ class WrongTurn(NamedTuple):
 
 
 def replies(row: Standing, steps: str) -> list[str]:
-    """`steps` is an answer's column."""
+    """What was said aloud. `steps` is an answer's column."""
     calls = exchanges_at(Path(row.path), [int(offset) for offset in steps.split(",") if offset])
-    return [call.reply or "" for call in calls]
+    return [spoken_part(call.reply or "", row.shows_replies_whole) for call in calls]
 
 
 def whole(row: Standing, item: Item, steps: str) -> list[Spoken]:

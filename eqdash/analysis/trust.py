@@ -166,7 +166,13 @@ def _about_the_judges(results: Results, rows: Sequence[Standing]) -> list[str]:
         failed = [each for each in own if verdict(each, peoples_own(found, each.criterion)).answer == "no"]
         others = words.listing((criterion_in_words(each.criterion) for each in failed if each is not overall), 3)
         also = f" It can't be trusted on {others}." if others else ""
-        said.append(f"People have checked the judge {names[judge]}. {sentence(overall, found)}{also}")
+        is_checked = failed or verdict(overall, peoples_own(found, overall.criterion)).answer == "yes"
+        opening = (
+            f"People have checked the judge {names[judge]}."
+            if is_checked
+            else f"The judge {names[judge]} is not yet checked."
+        )
+        said.append(f"{opening} {sentence(overall, found)}{also}")
     return said
 
 

@@ -20,7 +20,7 @@ class GateResult(str):
     Attributes:
         result: "pass", "fail" or "inconclusive".
         worse: `item, baseline, candidate, status` for every item that got worse, worst first.
-        missed: By item, the must-pass criteria that the candidate missed and the baseline met.
+        missed: By item, the must-pass criteria that the candidate missed.
     """
 
     result: Literal["pass", "fail", "inconclusive"]
@@ -58,11 +58,12 @@ def decide(
     allow_misses: int = 0,
     output: Name | None = None,
     no_text: bool = False,
+    judge: Names = None,
 ) -> pd.DataFrame:
     """Recommend one of two or more models, across benchmarks.
 
-    The table ranks them. `attrs["choice"]` is the one to use, or None if no benchmark compares them all. It is not
-    the first where a cheaper one is too close to call, and `attrs["notes"]` says why.
+    The table ranks them. `attrs["choice"]` is the one to use, or None if none can be recommended. It is not the
+    first where a cheaper one is nearly as good, and `attrs["notes"]` says why.
 
     Args:
         benchmark: Those that count, as names, "cases=2" or {"cases": 2}. By default, all that have the models.
@@ -70,10 +71,13 @@ def decide(
         allow_misses: On how many items a model may miss a must-pass criterion before it is vetoed.
         output: An HTML file for the one-page memo.
         no_text: Leave the exchanges out of the memo.
+        judge: Only these judges' scores and misses count, on the benchmarks that they have judged.
     """
     names, memo = texts(*models), Path(text(output)) if output else None
     monthly, misses = int(number(volume, "volume")), int(number(allow_misses, "number of misses"))
-    decision, table = deciding.decide(store(names), names, pairs(benchmark), monthly, misses, memo, not no_text)
+    decision, table = deciding.decide(
+        store(names), names, pairs(benchmark), texts(judge), monthly, misses, memo, not no_text
+    )
     frame = frame_of(table)
     frame.attrs["choice"] = decision.choice.model if decision.choice else None
     return frame
@@ -91,14 +95,14 @@ def gate(
     tag: Pairs = None,
     rubric: Name | None = None,
 ) -> GateResult:
-    """Whether a candidate is no worse than a baseline. In a test: `assert result.passed, result`.
+    """Whether a candidate is cleared, and no worse than a baseline. In a test: `assert result.passed, result`.
 
     Args:
         model: The candidate: a run's name, a run file, or a model, which means its run last used.
         baseline: The model, run or run file to hold it to.
         tolerance: How many points out of 100 worse it may be.
-        allow_misses: On how many items it may miss a must-pass criterion that the baseline met.
-        rubric: The file of criteria that the run was given, if `benchmark` is a path.
+        allow_misses: On how many items it may miss a must-pass criterion.
+        rubric: A file of criteria for every item, if the pack was not given it in this home.
     """
     names = text(model), text(baseline)
     points, misses = number(tolerance, "tolerance"), int(number(allow_misses, "number of misses"))
@@ -107,5 +111,5 @@ def gate(
     )
     found = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))
     found.result, found.worse = decision.result, decision.worse
-    found.missed = {each.item: list(each.criteria) for each in decision.missed}
+    found.missed = {item: list(criteria) for item, criteria in decision.missed.items()}
     return found

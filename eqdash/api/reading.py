@@ -42,14 +42,27 @@ def emotions(benchmark: Name, model: Names = None, *, families: bool = False, ta
 
 @public
 def items(
-    benchmark: Name, model: Name, *, failed: bool = False, under: float = 5.0, judge: Names = None, tag: Pairs = None
+    benchmark: Name,
+    model: Name,
+    *,
+    failed: bool = False,
+    under: float = 5.0,
+    criterion: str = "",
+    judge: Names = None,
+    tag: Pairs = None,
+    no_mask: bool = False,
 ) -> pd.DataFrame:
     """One run's items with its replies, worst first.
 
-    With `failed`, only those that it failed. An item that is scored out of 10 has failed below `under`.
+    With `failed`, only those that it failed. An item that is scored out of 10 has failed below `under`. With a
+    `criterion` too, those that miss it. Real customers' text is masked, unless `no_mask` is given.
     """
     name, line = text(model), number(under, "score to fail under")
-    return frame_of(reading.items(store([name]), text(benchmark), name, failed, line, texts(judge), pairs(tag)))
+    return frame_of(
+        reading.items(
+            store([name]), text(benchmark), name, failed, line, text(criterion), texts(judge), pairs(tag), no_mask
+        )
+    )
 
 
 @public

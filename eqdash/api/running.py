@@ -30,7 +30,7 @@ _STATUSES: dict[int, Status] = {
 class Outcome:
     """How work that calls models ended. It is true only if that finished.
 
-    Whatever was answered is kept, and the same call again goes on from there.
+    Whatever was answered is kept, and the same call again goes on from there, with `resume` for a bot or a function.
 
     Attributes:
         status: "finished"; "errors" if some calls failed; "budget" if that ran out; "stopped" if the Runs page stopped
@@ -89,6 +89,7 @@ def run(
     budget: float | None = None,
     dry_run: bool = False,
     new: bool = False,
+    resume: bool = False,
     limit: int | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
@@ -97,7 +98,7 @@ def run(
     system_file: Name | None = None,
     temperature: float | None = None,
     max_tokens: int | None = None,
-    reasoning: Literal["", "none", "low", "medium", "high"] = "",
+    reasoning: Literal["", "none", "minimal", "low", "medium", "high", "xhigh", "max"] = "",
     param: Pairs = None,
     revise: bool = False,
     rotate: bool = False,
@@ -107,13 +108,16 @@ def run(
     judge_price: Price = None,
     rubric: Name | None = None,
     mask: bool = False,
+    no_mask: bool = False,
     person: Model | None = None,
     person_base_url: str = "",
     person_api_key_env: str = "",
     person_price: OnePrice | None = None,
     read_feelings: bool = False,
 ) -> Outcome:
-    """Put a benchmark or pack to one or more candidates. The same call again resumes, and pays only for what is left.
+    """Put a benchmark or pack to one or more candidates.
+
+    For a model, the same call again resumes, and pays only for what is left. A bot or a function is asked afresh.
 
     Args:
         benchmark: A benchmark's name, or a pack's name or path.
@@ -125,11 +129,13 @@ def run(
         budget: Dollars that this call may spend, to within one request.
         dry_run: Say what it would take, and call nothing.
         new: Start afresh, and don't resume.
+        resume: Go on with the last run of a bot or a function. If that is unfinished, give this or `new`.
         limit: Ask only a sample of this many items.
         race: Stop asking each model once it is sure to lose.
         param: Other fields of each request, as {"top_p": 0.9}.
         judge: Who scores rubric items. Several are a panel.
-        rubric: A file of criteria for every item.
+        rubric: A file of criteria for every item. They stay with the pack.
+        no_mask: Send real customers' text as it is written.
         person: Who plays the simulated people.
 
     The other keywords are the flags of `eqdash run --help`.
@@ -166,6 +172,7 @@ def judge(
     timeout: float | None = None,
     rubric: Name | None = None,
     mask: bool = False,
+    no_mask: bool = False,
 ) -> Outcome:
     """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria.
 
@@ -176,7 +183,8 @@ def judge(
         pairwise: Choose between each two runs' conversations, in both orders, for `compare(..., pairwise=True)`.
     """
     judges = arguments.models(judge, base_url, api_key_env, price)
-    settings = {"rubric": text(rubric), "mask": mask, "budget": budget, "concurrency": concurrency, "timeout": timeout}
+    settings: dict[str, object] = {"rubric": text(rubric), "mask": mask, "no_mask": no_mask}
+    settings |= {"budget": budget, "concurrency": concurrency, "timeout": timeout}
     todo = running.plan_judging(session.store(), text(benchmark), judges, texts(model), pairwise, settings)
     return _carry_out(todo, dry_run)
 
@@ -235,6 +243,7 @@ def import_(
     budget: float | None = None,
     rubric: Name | None = None,
     mask: bool = False,
+    no_mask: bool = False,
     speaker: Pairs = None,
     column: Pairs = None,
     dates: Literal["", "dmy", "mdy"] = "",
@@ -255,7 +264,9 @@ def import_(
     options = importing.options(text(rubric), pairs(speaker), pairs(column), text(dates))
     options = options._replace(mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked)
     imported = importing.bring_in(list(map(Path, texts(*paths))), text(model), text(benchmark), options, judges, tell)
-    judged = _carry_out(todo) if (todo := importing.plan_judging(imported, judges, budget)) else Outcome("finished")
+    judged = (
+        _carry_out(todo) if (todo := importing.plan_judging(imported, judges, budget, no_mask)) else Outcome("finished")
+    )
     runs = [run_names.current(each.path) for each in imported if each.path.parent == runfolders.own_folder()]
     return Outcome(judged.status, runs, "\n".join(filter(None, [*tell.said, judged.summary])))
 

@@ -8,10 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core import limits, tables
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Item
-from eqdash.packs import files, library, shared_rubric
+from eqdash.packs import files, library, merging, origins, shared_rubric
 from eqdash.tasks import TASKS
 
 
@@ -59,27 +58,32 @@ def find(name: str) -> Benchmark:
     path = Path(name).expanduser()
     if path.suffix.lower() not in files.SUFFIXES and not (len(name) < 250 and path.is_file()):
         raise unknown("benchmark", name, [*built_in(), *own])
-    found = files.read_with_cautions(path)
-    items = found.items
-    if path.stem in library.starters() and items == built_in()[path.stem].items():
+    if path.stem in library.starters() and files.read(path) == built_in()[path.stem].items():
         return built_in()[path.stem]
     check_pack_name(path.stem)
-    return replace(of_pack(path.stem, items), caution="\n".join(found.cautions))
+    return of_made(path.stem, origins.from_file(path.stem, path))
 
 
-def with_rubric(name: str, rubric: Path) -> Benchmark:
+def of_made(name: str, made: origins.Made) -> Benchmark:
+    return replace(of_pack(name, made.items), origin=made.origin, caution="\n".join(made.cautions))
+
+
+def with_rubric(name: str, rubric_file: str) -> Benchmark:
     """A pack by its name or its file's path, with the criteria in a file given to every item."""
-    criteria = shared_rubric.criteria_in(str(rubric), tables.read_text(rubric))
+    rubric = shared_rubric.read(rubric_file)
     if name.lower() in built_in():
         raise UserError(
             f"{name} has its own criteria: to add yours, download it on the Scenarios page and run that file."
         )
-    path = library.own().get(name) or Path(name).expanduser()
+    if kept := library.items_of(name):
+        if kept[0].kind != shared_rubric.KIND:
+            raise UserError(f"{name} holds {kept[0].kind} items, which have right answers and take no rubric.")
+        return of_made(name, origins.with_rubric(kept, origins.read(name), rubric))
+    path = Path(name).expanduser()
     if not path.suffix:
         find(name)
     check_pack_name(path.stem)
-    found = shared_rubric.parse(str(path), tables.read_file(path, limits.PACK_BYTES), criteria)
-    return replace(of_pack(path.stem, found.items), caution="\n".join(found.cautions))
+    return of_made(path.stem, origins.from_file(path.stem, path, rubric))
 
 
 def name_of(typed: str) -> str:
@@ -91,5 +95,18 @@ def name_of(typed: str) -> str:
 
 def keep(benchmark: Benchmark) -> None:
     """Make a pack that was given by its path the one that its name means."""
-    if benchmark.name not in built_in():
+    if benchmark.name in built_in():
+        return
+    with library.locked(benchmark.name):
         library.save(benchmark.name, benchmark.items())
+        if benchmark.origin:
+            origins.save(benchmark.name, benchmark.origin)
+
+
+def replace_pack(name: str, items: Sequence[Item]) -> None:
+    """For a user who has asked for just that. Of the earlier pack, only its masking stays."""
+    check_pack_name(name)
+    with library.locked(name):
+        kept = library.items_of(name)
+        library.save(name, merging.still_masked(merging.as_written(items, kept), kept))
+        library.forget_origin(name)

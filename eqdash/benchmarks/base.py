@@ -1,13 +1,14 @@
 """What a benchmark is: a name, its pinned public files, and how they become items."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.paths import home
 from eqdash.core.records import Item
+from eqdash.packs.origins import Origin
 from eqdash.tasks import TASKS, TOTALS_ONLY
 from eqdash.tasks.base import Task
 
@@ -43,6 +44,8 @@ class Benchmark:
     is_pack: bool = False
     # What to say before a run. For a pack just read from a file, what was left out of it.
     caution: str = ""
+    # For a pack just made from a file or a rubric, what to note of those when it is kept.
+    origin: Origin | None = field(default=None, compare=False)
     # Its published board, where that is on another scale than runs made here. It has the same name.
     board: "Benchmark | None" = None
     # It measures models as judges, which says little of them as assistants.

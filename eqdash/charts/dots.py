@@ -14,7 +14,10 @@ from eqdash.analysis.head_to_head import EVEN, Duel
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
 
-ROW = 27
+# A row's pixels, and those of one whose label has a second line on its must-pass criteria.
+ROW, FLAGGED_ROW = 27, 46
+# In a legend.
+MISSED = "Missed a must-pass"
 
 
 def interval_bars(
@@ -137,15 +140,15 @@ def errors(cells: list[Cell], overall: float, standing_out: Collection[Cell], pe
 
 
 def contenders(decision: Decision) -> go.Figure:
-    """Each model's overall win share with its interval. The choice is a diamond, and a vetoed model is hollow."""
+    """Each model's overall win share with its interval. The choice is a diamond, and a vetoed model a red cross."""
     every, choice = decision.contenders, decision.choice
     traces = []
-    for name in dict.fromkeys(theme.group(each.vendor) for each in every):
-        own = {place: each for place, each in enumerate(every) if theme.group(each.vendor) == name}
-        xs, colour = [each.win_share or 0 for each in own.values()], theme.colour(name)
-        symbols = [
-            ("diamond" if each is choice else "circle") + ("-open" if each.vetoed else "") for each in own.values()
-        ]
+    groups = [MISSED if each.vetoed else theme.group(each.vendor) for each in every]
+    for name in dict.fromkeys(groups):
+        own = {place: each for place, each in enumerate(every) if groups[place] == name}
+        xs = [each.win_share or 0 for each in own.values()]
+        colour, shape = (theme.MISSED, "x") if name == MISSED else (theme.colour(name), "circle")
+        symbols = ["diamond" if each is choice else shape for each in own.values()]
         lows, highs = [each.ci_low for each in own.values()], [each.ci_high for each in own.values()]
         traces.append(
             {
@@ -154,6 +157,7 @@ def contenders(decision: Decision) -> go.Figure:
                 "name": name,
                 "x": xs,
                 "y": list(own),
+                "customdata": [[each.model] for each in own.values()],
                 "marker": {"color": colour, "size": 15, "symbol": symbols, "line": {"width": 2, "color": colour}},
                 "error_x": interval_bars(lows, highs, xs, colour),
                 "hovertext": [wording.share(each) for each in own.values()],
@@ -161,16 +165,19 @@ def contenders(decision: Decision) -> go.Figure:
                 "cliponaxis": False,
             }
         )
-    labels = [plain(words.clipped(each.short, 28)) + (" (vetoed)" if each.vetoed else "") for each in every]
+    labels = [plain(words.clipped(each.short, 28)) for each in every]
+    for place, contender in enumerate(every):
+        if contender is choice:
+            labels[place] = f"<b>{labels[place]}</b>"
+        if not contender.is_eligible:
+            labels[place] += f"<br>{theme.flagged(wording.clearance(contender), contender.vetoed)}"
     has_vendors = [trace["name"] for trace in traces] != [theme.OTHER]
     return theme.figure(
         traces,
-        height=len(every) * 40 + (theme.TOP if has_vendors else 8) + theme.BOTTOM,
+        height=len(every) * FLAGGED_ROW + (theme.TOP if has_vendors else 8) + theme.BOTTOM,
         margin={} if has_vendors else {"t": 8},
         xaxis={"showgrid": True, "range": [-2, 102], **theme.title("Win share (%), with its 95% interval")},
-        yaxis=theme.rows_axis(
-            [f"<b>{text}</b>" if each is choice else text for text, each in zip(labels, every, strict=True)]
-        ),
+        yaxis=theme.rows_axis(labels),
         shapes=[upright_line(EVEN, "solid")],
         showlegend=has_vendors,
     )

@@ -5,11 +5,11 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from eqdash.analysis import words
+from eqdash.analysis import misses, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import theme
-from eqdash.charts.dots import ROW, interval_bars, upright_line
+from eqdash.charts.dots import FLAGGED_ROW, MISSED, ROW, interval_bars, upright_line
 from eqdash.charts.theme import plain
 
 
@@ -20,16 +20,18 @@ def scores(
     marked: Collection[str] = (),
     width: int = 300,
 ) -> go.Figure:
-    """Dots with 95% intervals. Marked rows are diamonds, and rows that are not ranked are hollow.
+    """Dots with 95% intervals. Marked rows are diamonds, unranked ones are hollow, and misses are red crosses.
 
     `width` is the fewest pixels that the plot will have if there are captions, which must stay apart.
     """
     places = {row: place for place, row in enumerate(rows)}
     traces = []
-    for name in dict.fromkeys(theme.group(row.vendor) for row in rows):
-        own, colour = [row for row in rows if theme.group(row.vendor) == name], theme.colour(name)
+    groups = {row: MISSED if row.misses else theme.group(row.vendor) for row in rows}
+    for name in dict.fromkeys(groups.values()):
+        own = [row for row in rows if groups[row] == name]
+        colour = theme.MISSED if name == MISSED else theme.colour(name)
         xs = [row.score or 0 for row in own]
-        symbols = [("diamond" if r.label in marked else "circle") + ("" if r.ranked else "-open") for r in own]
+        symbols = [_symbol(row, row.label in marked) for row in own]
         traces.append(
             {
                 "type": "scatter",
@@ -57,7 +59,12 @@ def scores(
     captions = _captions(lines, low - pad, high + pad, width)
     labels = [plain(row.short) + words.remark(row) for row in rows]
     labels = [f"<b>{text}</b>" if row.label in marked else text for text, row in zip(labels, rows, strict=True)]
-    plot, captioned = max(len(rows) * ROW, 130), 18 * len({each["yshift"] for each in captions})
+    flags = [misses.flag(row) for row in rows]
+    for place, row in enumerate(rows):
+        if flags[place]:
+            labels[place] += f"<br>{theme.flagged(flags[place], bool(row.misses))}"
+    row_height = FLAGGED_ROW if any(flags) else ROW
+    plot, captioned = max(len(rows) * row_height, 130), 18 * len({each["yshift"] for each in captions})
     return theme.figure(
         [*traces, written],
         height=plot + captioned + theme.TOP + theme.BOTTOM,
@@ -70,6 +77,11 @@ def scores(
         annotations=captions,
         showlegend=[trace["name"] for trace in traces] != [theme.OTHER],
     )
+
+
+def _symbol(row: Standing, is_marked: bool) -> str:
+    shape = "diamond" if is_marked else "circle"
+    return ("x" if row.misses else shape) + ("" if row.ranked else "-open")
 
 
 def _caption(score: float, names: list[str]) -> str:

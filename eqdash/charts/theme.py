@@ -27,6 +27,8 @@ GRID = "rgba(128,128,128,0.18)"
 BAND = "rgba(232,163,61,0.3)"
 # For two things side by side, where the colours stand for no vendor.
 FIRST, SECOND = "#6366F1", "#E8A33D"
+# For a missed must-pass criterion, and for one with no verdict. Both can be read in either theme.
+MISSED, UNCHECKED = "#E0332B", "#B87800"
 OTHER = "Other vendors"
 # Pixels for a legend over the plot, and for an axis with its title under it.
 TOP, BOTTOM = 44, 58
@@ -43,6 +45,11 @@ def group(vendor: object) -> str:
 def plain(text: object) -> str:
     """Plotly draws tags and links in any label, so outside text is escaped."""
     return html.escape(str(text), quote=False)
+
+
+def flagged(text: str, is_a_miss: bool) -> str:
+    """eqdash's own words on a run's must-pass criteria, for a label."""
+    return f'<span style="color:{MISSED if is_a_miss else UNCHECKED}"><b>{text}</b></span>'
 
 
 def room_for(labels: Iterable[str]) -> int:

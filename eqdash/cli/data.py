@@ -83,6 +83,7 @@ def import_(
     budget: Budget = None,
     rubric: output.Rubric = "",
     mask: Mask = False,
+    no_mask: output.NoMask = False,
     speaker: Annotated[
         list[str] | None, Option(metavar="WORD=customer|agent|skip", help="For an export: a speaker that is not known.")
     ] = None,
@@ -104,7 +105,7 @@ def import_(
     options = importing.options(rubric, speaker or (), column or (), dates)
     options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked)
     imported = importing.bring_in(paths, model, benchmark, options, judges, output.tell)
-    if todo := importing.plan_judging(imported, judges, budget):
+    if todo := importing.plan_judging(imported, judges, budget, no_mask):
         working.carry_out(todo)
 
 
@@ -133,6 +134,7 @@ def prompts(
     benchmark: BenchmarkName,
     to: TableFile,
     limit: Annotated[int | None, Option(min=1, help="Only a sample of this many items.")] = None,
+    no_mask: output.NoMask = False,
 ) -> None:
     """A benchmark's prompts, with empty model and reply columns to fill in and import."""
     from eqdash import benchmarks
@@ -144,7 +146,7 @@ def prompts(
     downloads.install(found.files)
     if found.caution:
         console.say(found.caution)
-    _write(exports.prompts(found, limit), to, benchmark)
+    _write(exports.prompts(found, limit, no_mask), to, benchmark)
     if found.is_pack and found.name not in library.own():
         benchmarks.keep(found)
 
@@ -155,17 +157,24 @@ def sheet(
     to: TableFile,
     limit: Annotated[int, Option(min=1, help="About how many transcripts to draw.")] = 30,
     scale: Annotated[str, Option(metavar="WORST-BEST", help="The scale to rate on.")] = "1-5",
+    no_mask: output.NoMask = False,
 ) -> None:
     """Transcripts drawn at random, with no model's name or score, for people to rate and you to import."""
     from eqdash import benchmarks
     from eqdash.core import scales
     from eqdash.report import blind_sheet
 
-    _write(blind_sheet.of(benchmarks.find(benchmark), limit, scales.parsed(scale)), to, benchmark)
+    _write(blind_sheet.of(benchmarks.find(benchmark), limit, scales.parsed(scale), no_mask), to, benchmark)
 
 
 @export.command()
-def results(benchmark: BenchmarkName, to: TableFile, model: Models = None, judge: output.Judges = None) -> None:
+def results(
+    benchmark: BenchmarkName,
+    to: TableFile,
+    model: Models = None,
+    judge: output.Judges = None,
+    no_mask: output.NoMask = False,
+) -> None:
     """Every item's score, answer and reply."""
     from eqdash.analysis import leaderboard
     from eqdash.commands import opening
@@ -176,7 +185,7 @@ def results(benchmark: BenchmarkName, to: TableFile, model: Models = None, judge
     every = [row for row in leaderboard.standings(found) if row.has_scores]
     if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
         raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
-    _write(exports.results_of(found, rows), to, benchmark, *(model or ()))
+    _write(exports.results_of(found, rows, no_mask), to, benchmark, *(model or ()))
 
 
 @export.command()
@@ -185,7 +194,7 @@ def run(
     model: Annotated[str, Argument(help="A model or run.")],
     to: Annotated[Path, Option("--output", "-o", help="The .jsonl file to write.")],
 ) -> None:
-    """A run's file, which carries its pack: for a colleague, or as a gate's baseline."""
+    """A run's file, which carries its pack: for a colleague, or as a gate's baseline. Nothing in it is masked."""
     from eqdash.analysis import items, last_used, words
     from eqdash.commands import opening, overwriting
     from eqdash.core.paths import write_whole

@@ -35,13 +35,16 @@ def decide(
     allow_misses: Annotated[int, Option(min=0, help="On how many items a model may miss a must-pass criterion.")] = 0,
     to: Annotated[Path | None, Option("--output", "-o", help="An HTML file for the one-page memo.")] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the exchanges out of the memo.")] = False,
+    judge: output.Judges = None,
     form: Format = Form.table,
 ) -> None:
-    """Recommend one model, across benchmarks. Exits 3 if no benchmark compares them all."""
+    """Recommend one model, across benchmarks. Exits 3 if none can be recommended."""
     from eqdash.commands import deciding, opening
 
     store = opening.store(models)
-    decision, table = deciding.decide(store, models, benchmark or (), volume, allow_misses, to, not no_text)
+    decision, table = deciding.decide(
+        store, models, benchmark or (), judge or (), volume, allow_misses, to, not no_text
+    )
     output.show(table, form)
     if decision.choice is None:
         raise typer.Exit(3)
@@ -54,6 +57,7 @@ def report(
     ] = None,
     to: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path("eqdash-report.html"),
     no_text: Annotated[bool, Option("--no-text", help="Leave out the text of items and replies.")] = False,
+    no_mask: output.NoMask = False,
 ) -> None:
     """Write one HTML file on a shortlist, which opens offline and prints."""
     from eqdash.commands import opening, overwriting
@@ -64,7 +68,7 @@ def report(
     names = [*(benchmark or []), *(name for name in models if name in store.names())]
     shortlist = [name for name in models if name not in names]
     overwriting.check(to, *names, *shortlist)
-    write_whole(to, full.html(store, shortlist, names, with_text=not no_text).encode())
+    write_whole(to, full.html(store, shortlist, names, with_text=not no_text, as_written=no_mask).encode())
     print(to)
 
 
@@ -73,15 +77,13 @@ def gate(
     model: Annotated[str, Argument(help="The candidate: a model, run or run file.")],
     baseline: Annotated[str, Option(help="The model, run or run file to hold it to.")],
     tolerance: Annotated[float, Option(min=0, max=1000, help="How many points worse it may be.")],
-    allow_misses: Annotated[
-        int, Option(min=0, help="On how many items it may miss a must-pass criterion that the baseline met.")
-    ] = 0,
+    allow_misses: Annotated[int, Option(min=0, help="On how many items it may miss a must-pass criterion.")] = 0,
     judge: output.Judges = None,
     tag: output.Tags = None,
     rubric: output.Rubric = "",
     form: Format = Form.table,
 ) -> None:
-    """For CI: exit 0 if a candidate is no worse than a baseline, 1 if it is worse, and 3 if that can't be told."""
+    """For CI: exit 0 if a candidate is cleared and no worse than a baseline, 1 if not, and 3 if that can't be told."""
     from eqdash.commands import deciding, opening
 
     store, chosen = opening.store([model, baseline]), (judge or (), tag or (), rubric)

@@ -22,11 +22,19 @@ class Form(StrEnum):
 
 
 Format = Annotated[Form, Option("--format", case_sensitive=False, help="CSV and JSON are not rounded.")]
-Judges = Annotated[list[str] | None, Option("--judge", help="Whose judgments count. Several are a panel.")]
+Judges = Annotated[
+    list[str] | None, Option("--judge", help="Only these judges' scores and misses count. Several are a panel.")
+]
 Tags = Annotated[list[str] | None, Option("--tag", metavar="KEY=VALUE", help="Only a pack's items with this tag.")]
 Rubric = Annotated[
-    str, Option(metavar="FILE", help="Criteria for every item, one on each line; “must:” marks a must-pass one.")
+    str,
+    Option(
+        metavar="FILE",
+        help="Criteria for every item, one on each line; “must:” marks a must-pass one. "
+        "They stay with the pack until you give “none”.",
+    ),
 ]
+NoMask = Annotated[bool, Option("--no-mask", help="Leave real customers' text as it is written, this once.")]
 BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's name or path.")]
 
 

@@ -77,14 +77,17 @@ def items(
     model: Annotated[str, Option("--model", "-m", help="A model or run.")],
     failed: Annotated[bool, Option("--failed", help="Only the items that it failed.")] = False,
     under: Annotated[float, Option(help="An item out of 10 has failed under this score.")] = 5.0,
+    criterion: Annotated[str, Option(help="Only items with this criterion; with --failed, those that miss it.")] = "",
     judge: output.Judges = None,
     tag: output.Tags = None,
+    no_mask: output.NoMask = False,
     form: Format = Form.table,
 ) -> None:
     """A run's items with its replies, worst first."""
     from eqdash.commands import opening, reading
 
-    output.show(reading.items(opening.store([model]), benchmark, model, failed, under, judge or (), tag or ()), form)
+    store = opening.store([model])
+    output.show(reading.items(store, benchmark, model, failed, under, criterion, judge or (), tag or (), no_mask), form)
 
 
 def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = Form.table) -> None:

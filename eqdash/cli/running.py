@@ -17,9 +17,7 @@ Judges = Annotated[list[str] | None, Option(help="ENDPOINT:MODEL that scores rub
 Concurrency = Annotated[int | None, Option(help="Calls at once to each endpoint: 8, or 1 for local models.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what it would take, and call nothing.")]
 Timeout = Annotated[float | None, Option(help="Seconds that one call may take: 300 by default.")]
-Mask = Annotated[
-    bool, Option("--mask", help="Hide email addresses, phone and card numbers from models, for this pack from now on.")
-]
+Mask = Annotated[bool, Option("--mask", help="Mask this pack from now on, as imported conversations always are.")]
 Budget = Annotated[float | None, Option(help="Dollars that this command may spend, to within one call.")]
 
 
@@ -36,6 +34,7 @@ def run(
     price: Prices = None,
     dry_run: DryRun = False,
     new: Annotated[bool, Option("--new", help="Start afresh, and don't resume.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with the last run of a bot or a function.")] = False,
     race: Annotated[bool, Option("--race", help="Stop asking each model once it is sure to lose.")] = False,
     revise: Annotated[bool, Option("--revise", "--revision", help="Ask for a revision pass on ratings.")] = False,
     rotate: Annotated[bool, Option("--rotate", help="Ask each choice in every rotation of its options.")] = False,
@@ -43,7 +42,7 @@ def run(
     system_file: Annotated[Path | None, Option(help="A file that holds the system prompt.")] = None,
     temperature: Annotated[float | None, Option(help="Instead of the benchmark's own.")] = None,
     max_tokens: Annotated[int | None, Option(help="The cap on a reply, reasoning included.")] = None,
-    reasoning: Annotated[str, Option(metavar="none|low|medium|high", help="How hard the model should think.")] = "",
+    reasoning: Annotated[str, Option(metavar="EFFORT", help="none, minimal, low, medium, high, xhigh or max.")] = "",
     param: Annotated[list[str] | None, Option(metavar="KEY=JSON", help="Any other field of the request.")] = None,
     name: Annotated[list[str] | None, Option(help="A name of your own for the run; one for each model.")] = None,
     timeout: Timeout = None,
@@ -53,6 +52,7 @@ def run(
     judge_price: Prices = None,
     rubric: output.Rubric = "",
     mask: Mask = False,
+    no_mask: output.NoMask = False,
     person: Annotated[str, Option(help="ENDPOINT:MODEL that plays the simulated people.")] = "",
     person_base_url: BaseUrl = "",
     person_api_key_env: KeyVariable = "",
@@ -61,7 +61,7 @@ def run(
         bool, Option("--read-feelings", help="Afterwards, ask the candidate how each simulated person felt.")
     ] = False,
 ) -> None:
-    """Run a benchmark or pack. The same command again resumes.
+    """Run a benchmark or pack. The same command again resumes a model, and asks a bot or a function afresh.
 
     Exits 0 when every item asked for has an answer, 1 with errors left, and 3 on a budget stop.
     """
@@ -95,6 +95,7 @@ def judge(
     dry_run: DryRun = False,
     rubric: output.Rubric = "",
     mask: Mask = False,
+    no_mask: output.NoMask = False,
     pairwise: Annotated[
         bool, Option("--pairwise", help="Choose between each two runs' conversations, in both orders.")
     ] = False,
@@ -103,7 +104,8 @@ def judge(
     from eqdash.commands import opening, running
 
     judges = running.Models(judge, base_url, api_key_env, price or ())
-    settings = {"rubric": rubric, "mask": mask, "budget": budget, "concurrency": concurrency, "timeout": timeout}
+    settings: dict[str, object] = {"rubric": rubric, "mask": mask, "no_mask": no_mask}
+    settings |= {"budget": budget, "concurrency": concurrency, "timeout": timeout}
     working.carry_out(
         running.plan_judging(opening.store(), benchmark, judges, model or (), pairwise, settings), dry_run
     )

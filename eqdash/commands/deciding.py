@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eqdash.analysis import compare as comparing
-from eqdash.analysis import compare_headline, head_to_head, leaderboard, misses, panels, trust
+from eqdash.analysis import compare_headline, gate_evidence, head_to_head, leaderboard, misses, panels, trust
 from eqdash.analysis import gate as gating
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
@@ -30,7 +30,8 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
     doubled = ["Two of the names mean the same run, which is counted once."] if 1 < len(distinct) < len(named) else []
     rows = distinct if len(distinct) > 1 else named[:2]
     table = _head_to_head(results, rows, judges) if pairwise else _by_their_scores(results, rows)
-    return table._replace(before=[misses.sentence(rows)], warnings=[*doubled, *table.warnings])
+    not_counted = [sentence for row in rows for sentence in misses.not_counted(row)]
+    return table._replace(before=[misses.sentence(rows)], warnings=[*doubled, *not_counted, *table.warnings])
 
 
 def _by_their_scores(results: Results, rows: list[Standing]) -> Table:
@@ -56,9 +57,16 @@ def _head_to_head(results: Results, rows: list[Standing], judges: Names) -> Tabl
 
 
 def decide(
-    store: Store, models: Names, benchmarks: Names, volume: int, allowed_misses: int, memo: Path | None, with_text: bool
+    store: Store,
+    models: Names,
+    benchmarks: Names,
+    judges: Names,
+    volume: int,
+    allowed_misses: int,
+    memo: Path | None,
+    with_text: bool,
 ) -> tuple[deciding.Decision, Table]:
-    """The memo is written only if there is a recommendation."""
+    """No memo is written if there is nothing to say but that no benchmark compares the models."""
     weights = deciding.parsed_weights(benchmarks)
     _check_misses(allowed_misses)
     if not 0 <= volume <= 10**12:
@@ -67,10 +75,19 @@ def decide(
         raise UserError(f"The memo is HTML: name it {memo.with_suffix('.html').name}, and print it from a browser.")
     if memo:
         overwriting.check(memo, *models, *weights)
-    decision = deciding.decide(store, models, weights, volume, allowed_misses)
-    warnings = [*wording.vetoes(decision), *wording.left_out(decision), *wording.risks(decision)]
+    named = {store.benchmark(name).name for name in weights}
+    decision = deciding.decide(
+        store, models, weights, volume, allowed_misses, deciding.Judges(judges, only=True), named
+    )
+    warnings = [
+        *wording.vetoes(decision),
+        *wording.doubts(decision),
+        *wording.runs_used(decision),
+        *wording.left_out(decision),
+        *wording.risks(decision),
+    ]
     warnings += [f"For more evidence: {lack.sentence}" for lack in missing.of(store, decision)]
-    if memo and decision.choice:
+    if memo and decision.has_a_memo:
         from eqdash.report.memo import html
 
         write_whole(memo, html(decision, with_text=with_text).encode())
@@ -97,11 +114,10 @@ def gate(
     _check_misses(allowed_misses)
     results = opening.results(store, benchmark, [model, baseline], judges, tags, rubric)
     decision = gating.decide(results, model, baseline, tolerance, allowed_misses)
-    missed = [f"Missed on {each.item}: {criterion}" for each in decision.missed for criterion in each.criteria]
     count, highest = len(decision.worse), results.benchmark.task.highest
     shown = f", of which the worst {WORSE_SHOWN}" if count > WORSE_SHOWN else ""
     heading = f"\nItems that got worse: {count:,}{shown}. An item scores up to {highest:g}." if count else ""
-    before, worst = [decision.sentence, *missed, heading], decision.worse[:WORSE_SHOWN]
+    before, worst = [decision.sentence, *gate_evidence.lines(decision), heading], decision.worse[:WORSE_SHOWN]
     return decision, Table(worst, before, warnings=decision.warnings, shown=None if count else [])
 
 

@@ -31,6 +31,7 @@ def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates:
         raise UserError("Give --dates as dmy, for the day first, or mdy.")
     return Options(
         rubric=shared_rubric.criteria_in(rubric, tables.read_text(Path(rubric))) if rubric else None,
+        rubric_name=Path(rubric).name,
         speakers={tables.column_key(word): _SIDES[side] for word, side in pairs},
         columns={tables.column_key(name): role for name, role in roles.items()},
         day_first=dates.lower() == "dmy" if dates else None,
@@ -53,11 +54,13 @@ def bring_in(
     return imported
 
 
-def plan_judging(imported: Sequence[Imported], judges: Models, budget: float | None) -> list[Plan]:
+def plan_judging(imported: Sequence[Imported], judges: Models, budget: float | None, no_mask: bool) -> list[Plan]:
     contacts = judges.contacts("--judge-price")
     headers = [runfile.read_header(each.path) for each in imported if each.takes_a_judge and contacts]
     asked = [
-        Request(benchmark=each.benchmark, candidate=None, judges=contacts, budget=budget, resume=each.id)
+        Request(
+            benchmark=each.benchmark, candidate=None, judges=contacts, budget=budget, no_mask=no_mask, run_id=each.id
+        )
         for each in headers
     ]
     return [batch.prepare([each], {}, run_code=True)[0] for each in asked]

@@ -40,7 +40,7 @@ def results(
     if not rubric and run_files_among(names):
         # A run file holds readings, and its scores need the benchmark's references.
         downloads.install(store.benchmark(benchmark).files)
-    with_rubric = [store.results_of(benchmarks.with_rubric(benchmark, Path(rubric)), ())] if rubric else []
+    with_rubric = [store.results_of(benchmarks.with_rubric(benchmark, rubric), ())] if rubric else []
     *boards, found = sides = with_rubric or store.sides(benchmark)
     if boards:
         leaderboard.check_one_scale(sides, names)
@@ -48,7 +48,7 @@ def results(
     if tags:
         found = found.tagged(tags)
     if judges:
-        found = found.under(panels.named(found, judges))
+        found = found.only_under(panels.named(found, judges))
     for problem in found.problems:
         console.say(problem)
     return found

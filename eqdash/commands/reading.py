@@ -33,6 +33,7 @@ def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, jud
     frames = [_rows(side, by, with_baselines) for side in sides]
     frames = [frame for frame in frames if len(frame)] or frames[-1:]
     frame, warnings, footnotes = pd.concat(frames, ignore_index=True), [results.benchmark.repeats()], []
+    warnings += [sentence for row in board.standings(results) for sentence in misses.not_counted(row)]
     if len(frames) > 1:
         warnings.append("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
     if results.panel or results.chosen or results.benchmark.has_people:
@@ -85,14 +86,33 @@ def agreement(store: Store, benchmark: str, tags: Names) -> Table:
     return Table(agreement_analysis.table(found), after=[*said, trust.lacking(scores)], shown=None if found else [])
 
 
-def items(store: Store, benchmark: str, model: str, failed: bool, under: float, judges: Names, tags: Names) -> Table:
+def items(
+    store: Store,
+    benchmark: str,
+    model: str,
+    failed: bool,
+    under: float,
+    criterion: str,
+    judges: Names,
+    tags: Names,
+    as_written: bool,
+) -> Table:
     results = opening.results(store, benchmark, [model], judges, tags)
     row = board.resolve(results, model)
     found = items_analysis.table(results, row)
-    found = found[items_analysis.fails(results, found, under)] if failed else found
+    if criterion:
+        criterion = items_analysis.criterion_named(found, criterion)
+        found = items_analysis.on_criterion(found, criterion)
+    if failed and criterion:
+        found = items_analysis.missing(found, criterion, under)
+    elif failed:
+        found = found[items_analysis.fails(results, found, under)]
     missed = ["; ".join(misses.parsed(each)) for each in found["missed"]]
     columns = [*items_analysis.COLUMNS, *(["missed"] if results.benchmark.has_must_pass else [])]
-    return Table(items_analysis.with_replies(row, found).assign(missed=missed)[columns])
+    return Table(
+        items_analysis.with_replies(row, found, as_written).assign(missed=missed)[columns],
+        warnings=misses.not_counted(row),
+    )
 
 
 def consistency(store: Store, benchmark: str, models: Names) -> Table:

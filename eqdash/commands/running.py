@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 # The options of `run` that go into each request as they are.
 RUN_SETTINGS = (
-    *("limit", "concurrency", "budget", "timeout", "new", "race", "revise", "rotate", "rubric", "mask"),
+    *("limit", "concurrency", "budget", "timeout", "new", "resume", "race", "revise", "rotate"),
+    *("rubric", "mask", "no_mask"),
     *("system", "temperature", "max_tokens", "reasoning", "read_feelings"),
 )
 
@@ -114,7 +115,7 @@ def plan_judging(
     store.keep(results.benchmark.name)
     chosen = runs.to_judge(results, models)
     rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
-    asked = [terms.model_copy(update={"resume": run_id, "against": against}) for run_id, against in rivals.items()]
+    asked = [terms.model_copy(update={"run_id": run_id, "against": against}) for run_id, against in rivals.items()]
     return batch.prepare(asked, {}, run_code=True)
 
 
@@ -122,8 +123,6 @@ def announce(todo: Sequence[Plan]) -> str:
     """Warn of whatever the user should know before paying, and give the forecast."""
     for caution in (*forecast.cautions(todo), *(judge_record.of(judge.model) for judge in todo[0].judges)):
         console.say(caution)
-    if forecast.sends_unmasked(todo):
-        console.say("To mask it, add --mask. With --dry-run, nothing is sent.")
     if todo[0].rivals:
         console.say("`eqdash compare --pairwise` gives the win shares.")
     return forecast.of(todo)

@@ -1,67 +1,169 @@
-"""Real customers' text: which items hold it, and masking it on its way to a model."""
+"""Real customers' text: which items hold it, and masking it wherever it leaves the home."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TypeVar
 
+from eqdash.core import personal
 from eqdash.core.plurals import count
-from eqdash.core.records import Item, Message
+from eqdash.core.records import REAL_TEXT, Item, Message
 
-# The tag of an item that holds real text, and its two values.
-TAG, MASKED, AS_WRITTEN = "real text", "masked when sent", "sent as written"
+# The value of the tag `REAL_TEXT`. Packs from earlier releases may have another, and are masked all the same.
+MASKED = "masked when sent"
 WHAT_IT_MISSES = (
-    "Masking hides email addresses, phone numbers and card numbers. It misses names, street addresses, dates of "
-    "birth, passwords, health details, plain numbers of under nine digits, and anything spelt out in words."
+    "Masking hides email addresses, phone numbers, card numbers, and the names and addresses that the export has "
+    "columns for. It can't find other names and addresses, passwords, health details, or numbers spelt out in words."
 )
-_EMAIL = r"(?P<email>[\w.+%'-]{1,64}(?:@|%40|&#64;)[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})"
+Mask = Callable[[str], str]
+_AnyItem = TypeVar("_AnyItem", bound=Item)
+
+_EMAIL = re.compile(r"[\w.+%'-]{1,64}(?:[@＠]|%40|&#64;)[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+# Any space, of whatever width, but a line break; or a dash.
+_GAP = r"(?:[^\S\r\n]|[\u200b-\u200d\u2060\ufeff\xad\u2010-\u2015\u2212-]|&(?:nbsp|thinsp|ensp|emsp);)"
+# Amounts and lists have commas too, so these part only groups that are as long as a card's.
+_CARD_GAP = rf"(?:{_GAP}|[\r\n,，、;:_|*·•./])"
+_FOURS = rf"(?:{_CARD_GAP}{{1,4}}\d{{4}}){{3}}"
+_SIX_AND_FIVE = rf"{_CARD_GAP}{{1,4}}\d{{6}}{_CARD_GAP}{{1,4}}\d{{4,5}}"
+_CARDS = re.compile(rf"(?<!\d)\d{{4}}(?:{_FOURS}|{_SIX_AND_FIVE})(?:{_GAP}?\d)*")
 _DATE = r"(?P<date>(?:\d{4}[./-][01]?\d[./-][0-3]?\d|[0-3]?\d[./-][0-3]?\d[./-](?:19|20)\d\d)(?![./-]?\d))"
-_NUMBER = r"(?P<number>(?:\(?\+|\()?\d(?:(?:[ \xa0()./\u2010-\u2015-]|&nbsp;){0,3}\d){6,})"
-_PRIVATE = re.compile("|".join([_EMAIL, _DATE, _NUMBER]))
+_NUMBER = rf"(?:\(?\+|\()?\d(?:(?:{_GAP}|[()./]){{0,3}}\d){{6,}}"
+_OTHER_NUMBERS = re.compile(f"{_DATE}|{_NUMBER}")
 _SHORTEST_PLAIN_PHONE, _SHORTEST_CARD, _LONGEST_PHONE = 9, 13, 15
 
+_STAND_INS = {"name": "[name]", "address": "[address]", "personal": "[personal detail]"}
+# Words in a column of names that name nobody.
+_NO_NAME = frozenset(
+    "anonymous customer unknown visitor guest user web chat caller client contact name none null test yes no true "  # noqa: SIM905
+    "mr mrs ms miss mx dr prof jr sr the and de del der den di da la le van von bin al el ltd inc".split()
+)
+# These are masked only with a capital: "I will" must not reach a judge as "I [name]".
+_EVERYDAY_WORDS = frozenset(
+    "will may hope grace bill mark rose joy faith june april sue pat rob art dawn summer young long short white "  # noqa: SIM905
+    "black brown green day love price case chase rich frank king page park hall wood hill bell cook ward good best "
+    "little strong cash card stone post read low early small lane ray max can man new you her his".split()
+)
 
-def masked(text: str) -> str:
-    return _PRIVATE.sub(_stand_in, text)
+
+def masked(text: str, private_values: Mapping[str, str] | None = None) -> str:
+    """`private_values` are an item's. Addresses of email go first, as a name may stand inside one."""
+    text = _EMAIL.sub("[email address]", text)
+    if private_values:
+        text = _without(tuple(private_values.items()), text)
+    return _OTHER_NUMBERS.sub(_stand_in_for_a_number, _CARDS.sub("[card number]", text))
 
 
-def _stand_in(match: re.Match[str]) -> str:
-    found = match[0]
-    if match["email"]:
-        return "[email address]"
-    if match["date"] or (found.isdecimal() and len(found) < _SHORTEST_PLAIN_PHONE):
-        return found
-    digits = sum(map(str.isdecimal, found))
-    is_international = found.lstrip("(").startswith(("+", "00")) and digits <= _LONGEST_PHONE
+def _stand_in_for_a_number(match: re.Match[str]) -> str:
+    number = match[0]
+    if match["date"] or (number.isdecimal() and len(number) < _SHORTEST_PLAIN_PHONE):
+        return number
+    digits = sum(map(str.isdecimal, number))
+    is_international = number.lstrip("(").startswith(("+", "00")) and digits <= _LONGEST_PHONE
     return "[phone number]" if digits < _SHORTEST_CARD or is_international else "[card number]"
 
 
+def _without(private_values: tuple[tuple[str, str], ...], text: str) -> str:
+    lowered = text.casefold()
+    for kind, phrases in _phrases_by_kind(private_values).items():
+        # Each conversation has its own values, and compiling a pattern costs far more than this look.
+        if present := [words for words in phrases if words[0].casefold() in lowered]:
+            text = re.sub("|".join(map(_as_a_pattern, present)), _STAND_INS[kind], text)
+    return text
+
+
+@lru_cache(maxsize=256)
+def _phrases_by_kind(private_values: tuple[tuple[str, str], ...]) -> dict[str, list[tuple[str, ...]]]:
+    """The longest first. Names go last, as a street may be named after someone."""
+    by_kind = {}
+    for kind in ("personal", "address", "name"):
+        values = [value for value, own_kind in private_values if own_kind == kind and not _EMAIL.fullmatch(value)]
+        spellings = {spelling for value in values for spelling in (value, personal.without_accents(value))}
+        phrases = {phrase for spelling in spellings for phrase in _phrases(spelling, kind)}
+        by_kind[kind] = sorted(phrases, key=lambda words: (-len("".join(words)), words))
+    return by_kind
+
+
+def _phrases(value: str, kind: str) -> Iterator[tuple[str, ...]]:
+    """The ways in which people write a value, each as its words: a first name alone, or a street with no number."""
+    parts = [value]
+    if kind == "name":
+        parts += re.findall(r"[^\W\d_]{2,}", value)
+    elif kind == "address":
+        lines = re.split(r"[,;\n]", value)
+        parts += [*lines, *(re.sub(r"\S*\d\S*", " ", line) for line in lines)]
+    for part in parts:
+        words = tuple(re.findall(r"[^\W_]+", part))
+        is_too_short = len("".join(words)) < (2 if kind == "name" else 4)
+        if not is_too_short and not all(word.casefold() in _NO_NAME for word in words):
+            yield words
+
+
+def _as_a_pattern(words: tuple[str, ...]) -> str:
+    first = words[0]
+    if len(words) == 1 and first.isascii() and (len(first) < 3 or first.casefold() in _EVERYDAY_WORDS):
+        body = first.capitalize()
+    else:
+        body = "(?i:" + r"[\W_]{0,4}".join(words) + ")"
+    # Chinese and Japanese put no space around a name.
+    is_spaced = ord(first[0]) < 0x2E80
+    return rf"(?<![^\W_]){body}(?![^\W_])" if is_spaced else body
+
+
+def is_a_contact_detail(text: str) -> bool:
+    """Whether it is an email address, an international phone number or a card's number, and nothing else.
+
+    A long plain number is none, as help desks number their tickets so.
+    """
+    is_a_phone = re.fullmatch(rf"(?:\w+:)?\+{_NUMBER}", text)
+    return bool(is_a_phone or _EMAIL.fullmatch(text) or _CARDS.fullmatch(text))
+
+
 def is_real(item: Item) -> bool:
-    return TAG in item.tags
+    return REAL_TEXT in item.tags
 
 
-def is_masked(item: Item) -> bool:
-    """A value that was mistyped masks too."""
-    return item.tags.get(TAG, AS_WRITTEN).casefold() != AS_WRITTEN
+def mask_for(item: Item, as_written: bool = False) -> Mask:
+    """What to put an item's replies and verdicts through, before they are shown or sent to someone else."""
+    if as_written or not is_real(item):
+        return str
+    return partial(masked, private_values=item.private_values)
+
+
+def masked_item(item: _AnyItem, as_written: bool = False) -> _AnyItem:
+    """A copy to show or send. It keeps the hashes by which runs know the item."""
+    if as_written or not is_real(item):
+        return item
+    mask = mask_for(item)
+    about = {name: mask(getattr(item, name)) for name in ("setting", "topic", "dispute")}
+    tags = {name: mask(value) for name, value in item.tags.items()}
+    copy = item.changed(**item.texts_through(mask), **about, tags=tags, private_values={})
+    vars(copy).update(hash=item.hash, full_hash=item.full_hash, question_hash=item.question_hash)
+    return copy
 
 
 def for_sending(item: Item | None, messages: list[Message]) -> list[Message]:
-    if item is None or not is_masked(item):
+    """A last pass over a whole prompt, for its criteria and what has been said since it was masked.
+
+    The system prompt of the assistant under test is the team's own, and may well hold a number to call.
+    """
+    if item is None or not is_real(item):
         return messages
-    return [Message(role=each["role"], content=masked(each["content"])) for each in messages]
+    return [
+        message if message["role"] == "system" else Message(role=message["role"], content=masked(message["content"]))
+        for message in messages
+    ]
 
 
-def turned_on(items: Sequence[Item]) -> list[Item]:
-    """With masking on for the real ones, or for all if none is marked as real."""
-    has_real = any(map(is_real, items))
-    return [item.changed(tags=item.tags | {TAG: MASKED}) if is_real(item) or not has_real else item for item in items]
+def marked_as_real(items: Sequence[Item]) -> list[Item]:
+    return [item if is_real(item) else item.changed(tags=item.tags | {REAL_TEXT: MASKED}) for item in items]
 
 
-def caution(items: Sequence[Item], destinations: Sequence[str]) -> str:
+def caution(items: Sequence[Item], destinations: Sequence[str], as_written: bool = False) -> str:
     """Where real text is about to go. Empty if there is none."""
-    if not (real := list(filter(is_real, items))) or not destinations:
+    real = sum(map(is_real, items))
+    if not (real and destinations):
         return ""
-    plain = sum(not is_masked(item) for item in real)
-    how = "masked" if not plain else "as written" if plain == len(real) else f"{plain:,} of them as written"
-    return (
-        f"Real text from {count(len(real), 'conversation')} will be sent to "
-        f"{' and to '.join(dict.fromkeys(destinations))}, {how}. {WHAT_IT_MISSES}"
+    where = (
+        f"Real text from {count(real, 'conversation')} will be sent to {' and to '.join(dict.fromkeys(destinations))}"
     )
+    return f"{where}, as written." if as_written else f"{where}, masked. {WHAT_IT_MISSES}"

@@ -3,12 +3,15 @@
 import hashlib
 import json
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 from typing_extensions import TypedDict
+
+from eqdash.core import personal
 
 Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged"]
 # An option's label, or numbers by name: ratings by emotion, or scores by criterion.
@@ -42,6 +45,10 @@ def is_unset(value: object) -> bool:
     return not value
 
 
+# The tag of an item that holds real customers' text.
+REAL_TEXT = "real text"
+
+
 class Item(Record):
     """What every item has. Each kind's own record is with its task, in `tasks/`."""
 
@@ -57,6 +64,21 @@ class Item(Record):
     # Items that ask one question in several orders share a group, and count as one in an interval.
     group: str = ""
     tags: dict[str, str] = Field(default={}, exclude_if=is_unset)
+    # What masking looks for in a real conversation, such as the customer's name, each with its kind.
+    private_values: dict[str, personal.Kind] = Field(default={}, exclude_if=is_unset)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_personal_details_out_of_tags(cls, fields: Any) -> Any:
+        """Earlier releases made tags of an export's names and addresses."""
+        tags = fields.get("tags") if isinstance(fields, dict) else None
+        if not isinstance(tags, dict) or REAL_TEXT not in tags:
+            return fields
+        details = {str(value): kind for name, value in tags.items() if (kind := personal.kind_of(name))}
+        if not details:
+            return fields
+        others = {name: value for name, value in tags.items() if not personal.kind_of(name)}
+        return fields | {"tags": others, "private_values": details | fields.get("private_values", {})}
 
     @cached_property
     def every_tag(self) -> dict[str, str]:
@@ -66,6 +88,10 @@ class Item(Record):
 
     def shown(self) -> object:
         """All that the candidate is shown. Changing a label or a criterion leaves this, and paid replies, alone."""
+        raise NotImplementedError
+
+    def texts_through(self, change: Callable[[str], str]) -> dict[str, object]:
+        """The fields that hold its conversation or question, with each text changed. Only packs' kinds have this."""
         raise NotImplementedError
 
     @cached_property
@@ -88,6 +114,8 @@ class Item(Record):
     @property
     def pack_format(self) -> int:
         """The oldest format of pack that can hold it."""
+        if self.private_values:
+            return 3
         return 2 if self.tags else 1
 
     def changed(self, **fields: object) -> Self:
@@ -118,6 +146,8 @@ Panel = tuple[Judge, ...]
 HELP_DESK = "help desk"
 # Among a run's fingerprints, only a bot's has this one.
 BOT_FINGERPRINT = "request body"
+# Likewise for a Python function.
+FUNCTION_FINGERPRINT = "source file"
 
 
 class Settings(Record):
@@ -143,6 +173,15 @@ class Settings(Record):
         """What to call the candidate. A bot's "model" is only its version, so its own name goes first."""
         return f"{endpoint}:{model}" if BOT_FINGERPRINT in self.fingerprints else model
 
+    @property
+    def is_of_an_assistant(self) -> bool:
+        """Whether the candidate is a team's own bot or function, and no bare model."""
+        return BOT_FINGERPRINT in self.fingerprints or FUNCTION_FINGERPRINT in self.fingerprints
+
+    def shows_replies_whole(self, endpoint: str) -> bool:
+        """A customer sees all that a product says, even what would be a bare model's reasoning."""
+        return self.is_of_an_assistant or endpoint == HELP_DESK
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:
@@ -157,6 +196,11 @@ class Usage:
     hidden_tokens: bool = False
     # Those of `tokens_out` that went on reasoning.
     reasoning_tokens: int | None = None
+    # Those of `tokens_in` that were read from the vendor's cache, and written to it.
+    cache_reads: int = 0
+    cache_writes: int = 0
+    # The service tier that the vendor says it used.
+    tier: str = ""
 
     @property
     def unknown(self) -> bool:
@@ -177,6 +221,8 @@ class Reply:
     sent: dict[str, int | float] | None = None
     # The id under which a bot remembers this conversation.
     conversation: str = ""
+    # It comes from a bot or a function, so none of it is reasoning.
+    is_shown_whole: bool = False
 
 
 class Readout(NamedTuple):

@@ -24,6 +24,8 @@ _ABORTED = ("abort", "aborted", "cancelled", "insufficient_system_resource")
 _TOO_LONG = f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB"
 # A gateway gave up waiting, and the model behind it may have gone on.
 _GATEWAY_TIMEOUTS = (504, 524)
+# xAI's unit for its own charge.
+_TICKS_IN_A_DOLLAR = 1e10
 
 
 class _Draft:
@@ -109,16 +111,25 @@ def _usage(body: Any) -> Usage | None:
     if usage.get("is_byok"):
         # With the user's own vendor key, OpenRouter's cost is only its fee.
         fee, cost = cost or 0.0, _amount(usage.get("cost_details"), "upstream_inference_cost")
+    if (ticks := _amount(usage, "cost_in_usd_ticks", most=1e19)) is not None:
+        cost = ticks / _TICKS_IN_A_DOLLAR
     if tokens_in and tokens_out is not None:
         hidden = 0 if shown is None else tokens_out - shown
         reasoning = _amount(usage.get("completion_tokens_details"), "reasoning_tokens") or hidden
-        return Usage(int(tokens_in), int(tokens_out), cost or None, fee, hidden > 0, int(reasoning) or None)
+        details = usage.get("prompt_tokens_details")
+        cached = _amount(details, "cached_tokens") or _amount(usage, "prompt_cache_hit_tokens") or 0
+        # Both are parts of the prompt's tokens, whatever an endpoint claims.
+        reads = min(cached, tokens_in)
+        writes = min(_amount(details, "cache_write_tokens") or 0, tokens_in - reads)
+        tier = body["service_tier"] if isinstance(body.get("service_tier"), str) else ""
+        counts = int(tokens_in), int(tokens_out), cost or None, fee, hidden > 0, int(reasoning) or None
+        return Usage(*counts, cache_reads=int(reads), cache_writes=int(writes), tier=tier)
     return Usage(charge=cost or None, fee=fee) if cost or fee else None
 
 
-def _amount(figures: Any, name: str) -> float | None:
+def _amount(figures: Any, name: str, most: float = 1e9) -> float | None:
     value = figures.get(name) if isinstance(figures, dict) else None
-    return value if isinstance(value, int | float) and 0 <= value < 1e9 else None
+    return value if isinstance(value, int | float) and 0 <= value < most else None
 
 
 def _words(part: Any) -> str:

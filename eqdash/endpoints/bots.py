@@ -66,6 +66,7 @@ class Bot:
             self._target.masked(well_formed(text)),
             seconds=round(monotonic() - began, 3),
             conversation=str(issued or conversation),
+            is_shown_whole=True,
         )
 
     async def _post(self, request: ChatRequest, conversation: str) -> Any:

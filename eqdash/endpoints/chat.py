@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import os
+import re
 from contextlib import aclosing
 from dataclasses import replace
 from time import monotonic
@@ -15,12 +16,14 @@ import openai
 
 from eqdash.core import network
 from eqdash.core.records import Reply, Usage
-from eqdash.endpoints import bodies, templates
+from eqdash.endpoints import bodies, prices, reasoning, templates
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.presets import Target
 
 POOL_SIZE = 8
+# Ollama refuses a reasoning effort in its own words.
+_ABOUT_THINKING = re.compile(r"not support (thinking|reasoning)|think value|reasoning value")
 # The response comes back unread, and only the key given is sent.
 _UNREAD: dict[str, Any] = {"stream": True, "options": {"security": {"bearer_auth": True}}}
 # The SDK's headers about this machine. No endpoint needs them, and each takes time to check and to send.
@@ -77,6 +80,10 @@ class Chat:
         if reply.finish == "length" and request.short_of_credit:
             cause = f"the credit paid for only {request.cap} tokens, which cut the reply short, so top it up"
             raise Fault("item", f"{cause} ({request.short_of_credit.rstrip('.')})", usage=reply.usage)
+        if prices.was_cut_to_fit(request.messages, reply.usage):
+            # A judge that read half of a conversation could clear it.
+            cause = f"it read only {reply.usage.tokens_in:,} tokens of a longer prompt, so raise its context length"
+            raise Fault("item", cause, usage=reply.usage)
         return replace(
             reply,
             text=self.target.masked(reply.text),
@@ -99,8 +106,15 @@ class Chat:
 
     def _own_field_in(self, fault: Fault) -> str:
         """A setting of the user's that an error names. Dropping it in silence would measure something else."""
-        is_refusal = fault.detail.startswith(("HTTP 400", "HTTP 422")) and not fault.parameters
-        return next((name for name in self.target.params if is_refusal and name in fault.detail), "")
+        if not fault.detail.startswith(("HTTP 400", "HTTP 422")) or fault.parameters:
+            return ""
+        # Vendors respell a field in their errors, as xAI does with "reasoningEffort".
+        said = fault.detail.casefold()
+        for name in self.target.params:
+            if re.search(r"[\W_]?".join(map(re.escape, name.casefold().split("_"))), said):
+                return name
+        is_about_effort = reasoning.FIELD in self.target.params and _ABOUT_THINKING.search(said)
+        return reasoning.FIELD if is_about_effort else ""
 
     async def _within_the_timeout(self, request: ChatRequest, on_text: bodies.OnText | None) -> Reply:
         try:

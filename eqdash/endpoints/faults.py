@@ -49,7 +49,11 @@ _FILTERED = re.compile(
 _KEY = re.compile(
     r"(invalid|incorrect|missing|pass a valid)[_ ](x-)?api[_ -]key|api[_ ]key[_ ](not valid|invalid|expired)"
 )
-_NO_CHAT = re.compile(r"only (supported|available) (in|on) (the )?/?v1/responses|not a chat model|not support chat")
+_NO_CHAT = re.compile(
+    r"only (supported|available) (in|on) (the )?/?v1/responses|not a chat model|not support chat"
+    r"|model.{0,120}not (supported|available) (in|on|for) (the )?/?v1/chat/completions"
+    r"|operationnotsupported|chatcompletion operation does not work"
+)
 _MODEL = re.compile(
     r"model_not_(found|available)|deploymentnotfound|(invalid|unknown|no such)[_ ]model|not a valid model"
     r"|model.{0,120}(not found|not exist)|no endpoints found for"

@@ -131,7 +131,7 @@ class FunctionCandidate:
         if len(returned) > limits.REPLY_BYTES:
             raise Fault("item", f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
         self._has_answered = True
-        return Reply(well_formed(returned), seconds=round(monotonic() - began, 3))
+        return Reply(well_formed(returned), seconds=round(monotonic() - began, 3), is_shown_whole=True)
 
     def _run(self, messages: list[Message], outcome: Future[object]) -> None:
         if not outcome.set_running_or_notify_cancel():

@@ -15,12 +15,12 @@ from pydantic import JsonValue
 from eqdash.core import tables
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.paths import home
-from eqdash.core.records import BOT_FINGERPRINT, Judge, digest, well_formed
+from eqdash.core.records import BOT_FINGERPRINT, FUNCTION_FINGERPRINT, Judge, digest, well_formed
 from eqdash.endpoints import functions, templates
 from eqdash.endpoints.functions import Function
 from eqdash.endpoints.registry import LOCAL as LOCAL
 from eqdash.endpoints.registry import PYTHON as PYTHON
-from eqdash.endpoints.registry import Endpoint, endpoints
+from eqdash.endpoints.registry import Endpoint, endpoints, vendors
 from eqdash.endpoints.templates import BotTemplate
 
 # A shorter key is a placeholder, and masking it would garble ordinary words.
@@ -52,6 +52,26 @@ class Target:
         return self.endpoint == LOCAL
 
     @property
+    def vendor(self) -> str:
+        """The vendor's id in genai-prices, if this is a vendor's endpoint by its name, its prices or its host."""
+        host = urlsplit(self.base_url).hostname
+        for name, preset in vendors().items():
+            if (
+                name == self.endpoint
+                or preset.prices == self.prices
+                or (host and host == urlsplit(preset.base_url).hostname)
+            ):
+                return preset.prices
+        return ""
+
+    @property
+    def may_be_redeployed(self) -> bool:
+        """Whether it is a chat model that the team serves itself, so that its name may come to mean another."""
+        if self.local:
+            return Path(self.model).expanduser().is_dir()
+        return self.is_chat and not self.vendor
+
+    @property
     def is_chat(self) -> bool:
         """Only a chat endpoint takes a temperature and a token cap."""
         return not (self.bot or self.function)
@@ -81,7 +101,7 @@ class Target:
             address = urlsplit(self.base_url)
             found["address"] = digest([address.hostname, address.path, address.query])
             found[BOT_FINGERPRINT] = digest([self.bot.body, self.bot.reply])
-        return found | ({"source file": self.function.source} if self.function else {})
+        return found | ({FUNCTION_FINGERPRINT: self.function.source} if self.function else {})
 
     @property
     def as_judge(self) -> Judge:

@@ -2,8 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple, Self
 
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
@@ -23,6 +24,58 @@ class Price(NamedTuple):
 
     def of(self, tokens_in: float, tokens_out: float) -> float:
         return (tokens_in * self.input + tokens_out * self.output) / 1e6
+
+    def of_call(self, usage: Usage, at: datetime | None) -> float:
+        return self.of(usage.tokens_in or 0, usage.tokens_out or 0)
+
+    def at_most(self, tokens_in: int, tokens_out: int) -> float:
+        """For a call that is about to be made."""
+        return self.of(tokens_in, tokens_out)
+
+
+class ListedPrice(Price):
+    """A model's entry in genai-prices. Its two figures are for a short prompt with no cache, and serve forecasts.
+
+    A call's own price also goes by what was cached, its length, the hour and the service tier.
+    """
+
+    provider: str
+    model: str
+    # The tier that is asked for. It counts unless the vendor says that it used another.
+    tier: str
+
+    @classmethod
+    def find(cls, provider: str, model: str, tier: str) -> Self:
+        thousand_in, thousand_out = Usage(1000, 0, tier=tier), Usage(0, 1000, tier=tier)
+        price = cls(
+            *(round(1000 * _calculated(provider, model, usage, None), 9) for usage in (thousand_in, thousand_out))
+        )
+        price.provider, price.model, price.tier = provider, model, tier
+        return price
+
+    def of_call(self, usage: Usage, at: datetime | None) -> float:
+        return _calculated(self.provider, self.model, replace(usage, tier=usage.tier or self.tier), at)
+
+    def at_most(self, tokens_in: int, tokens_out: int) -> float:
+        """Some vendors charge more for a prompt that they write to their cache, and others less."""
+        plain = Usage(tokens_in, tokens_out)
+        return max(self.of_call(plain, None), self.of_call(replace(plain, cache_writes=tokens_in), None))
+
+
+def _calculated(provider: str, model: str, usage: Usage, at: datetime | None) -> float:
+    import genai_prices
+
+    counts = genai_prices.Usage(
+        input_tokens=usage.tokens_in or 0,
+        cache_read_tokens=usage.cache_reads,
+        cache_write_tokens=usage.cache_writes,
+        output_tokens=usage.tokens_out or 0,
+    )
+    context = {"service_tier": usage.tier} if usage.tier else None
+    price = genai_prices.calc_price(
+        counts, model, provider_id=provider, genai_request_timestamp=at, price_context=context
+    )
+    return float(price.total_price)
 
 
 @dataclass(frozen=True)
@@ -57,7 +110,7 @@ def parse(text: str) -> Price:
     raise UserError(f"“{text}” is not a price: give dollars for a million tokens in and out, such as 2.50,10.")
 
 
-def listed(provider: str, model: str) -> Price | None:
+def listed(provider: str, model: str, tier: str = "") -> Price | None:
     """The genai-prices entry for this very model. Its loose matches would price a new model as an old one."""
     from genai_prices import Usage, calc_price
 
@@ -70,14 +123,22 @@ def listed(provider: str, model: str) -> Price | None:
     if not {model.lower(), _DATED.sub("", model.lower())} & (names | {_DATED.sub("", name) for name in names}):
         return None
     # An entry with no figures comes out as zero.
-    return Price(float(found.input_price * 1000), float(found.output_price * 1000)) if found.total_price else None
+    return ListedPrice.find(provider, model, tier) if found.total_price else None
 
 
-def of_its_vendor(model: str) -> Price | None:
+def _tier_of(target: Target) -> str:
+    return str(target.params.get("service_tier") or "")
+
+
+def of_its_vendor(target: Target) -> Price | None:
     """The list price of a model on a current board, wherever it is called."""
-    wanted = lookups.model(model).id
-    rows = (row for row in lookups.table("prices.csv") if row["model_id"] == wanted)
-    return next((Price(float(row["price_in"]), float(row["price_out"])) for row in rows), None)
+    wanted = lookups.model(target.model).id
+    row = next((row for row in lookups.table("prices.csv") if row["model_id"] == wanted), None)
+    if row is None:
+        return None
+    spellings = target.model, target.model.rpartition("/")[2], wanted
+    entries = (listed(row["seller"], spelling, _tier_of(target)) for spelling in spellings)
+    return next(filter(None, entries), Price(float(row["price_in"]), float(row["price_out"])))
 
 
 def price_for(target: Target, given: str = "") -> Price | None:
@@ -85,11 +146,22 @@ def price_for(target: Target, given: str = "") -> Price | None:
         return parse(given)
     if target.local:
         return Price(0, 0)
-    return listed(target.prices, target.model) if target.prices else None
+    return listed(target.prices, target.model, _tier_of(target)) if target.prices else None
 
 
 def tokens(messages: list[Message]) -> int:
     return sum(len(message["content"]) for message in messages) // CHARACTERS_PER_TOKEN + 8
+
+
+def seems_cut(messages: list[Message], usage: Usage) -> bool:
+    """Whether the endpoint counted far fewer tokens than the prompt has."""
+    return 500 < (usage.tokens_in or 0) < 0.7 * tokens(messages)
+
+
+def was_cut_to_fit(messages: list[Message], usage: Usage) -> bool:
+    """A low count may only leave out what was cached. One that is the size of a context window is no accident."""
+    counted = usage.tokens_in or 0
+    return seems_cut(messages, usage) and abs(counted - 2 ** round(math.log2(counted))) <= 8
 
 
 def most_tokens(messages: list[Message]) -> int:
@@ -97,7 +169,9 @@ def most_tokens(messages: list[Message]) -> int:
     return sum(len(message["content"].encode(errors="replace")) + 16 for message in messages)
 
 
-def cost(price: Price | None, messages: list[Message], usage: Usage, tokens_seen: float = 0) -> float | None:
+def cost(
+    price: Price | None, messages: list[Message], usage: Usage, tokens_seen: float = 0, at: datetime | None = None
+) -> float | None:
     """The vendor's own figure if it sends one, else price times tokens, with guesses for those not counted."""
     if usage.charge is not None:
         return usage.charge + usage.fee
@@ -106,7 +180,9 @@ def cost(price: Price | None, messages: list[Message], usage: Usage, tokens_seen
     if price is None:
         return None
     tokens_in = tokens(messages) if usage.tokens_in is None else usage.tokens_in
-    return price.of(tokens_in, tokens_seen if usage.tokens_out is None else usage.tokens_out) + usage.fee
+    if usage.tokens_out is None:
+        return price.of(tokens_in, tokens_seen) + usage.fee
+    return price.of_call(replace(usage, tokens_in=tokens_in), at) + usage.fee
 
 
 def tokens_seen(reply: Reply, cap: int | None) -> float:

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +49,18 @@ class Endpoint(Record):
 
 def endpoints() -> dict[str, Endpoint]:
     own = _parsed(own_file(), read_text(own_file())) if own_file().is_file() else {}
-    presets = DATA / "endpoints.toml"
-    return _parsed(presets, presets.read_text(encoding="utf-8")) | own | {LOCAL: Endpoint()}
+    return _presets() | own | {LOCAL: Endpoint()}
+
+
+@cache
+def _presets() -> dict[str, Endpoint]:
+    path = DATA / "endpoints.toml"
+    return _parsed(path, path.read_text(encoding="utf-8"))
+
+
+def vendors() -> dict[str, Endpoint]:
+    """The presets that are a vendor's service, as against a server that a team runs itself."""
+    return {name: preset for name, preset in _presets().items() if preset.prices}
 
 
 def own_file() -> Path:

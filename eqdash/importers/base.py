@@ -73,6 +73,8 @@ class Options(NamedTuple):
     """What the user said that only a help desk's export, or people's ratings, can use."""
 
     rubric: Criteria | None = None
+    # Of the rubric's file.
+    rubric_name: str = "typed on a page"
     mask: bool = False
     # By the desk's own word: "user", "assistant" or "skip".
     speakers: Mapping[str, str] = {}

@@ -1,13 +1,15 @@
 """From a run's log and a benchmark's items to scored answers. Scores are derived here, and never stored."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, cast
 
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core.clearance import Clearance
 from eqdash.core.records import Answer, Item, Judge, Opinion, Panel, Reading, Settings, Status, digest
+from eqdash.logs import clearance
 from eqdash.logs.judgments import Verdict, criterion_hash
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.tasks import ratings
@@ -21,8 +23,14 @@ class Marked(NamedTuple):
 
     answers: list[Answer]
     items: Sequence[Item]
+    # By id, for each must-pass item of the pack as it stands now, even if the run is outdated.
+    clearances: Mapping[str, Clearance]
     revised: bool = False
     outdated: bool = False
+
+    @property
+    def clearance(self) -> Clearance:
+        return Clearance.total(self.clearances.values())
 
 
 def asked_items(items: Sequence[Item], settings: Settings) -> Sequence[Item]:
@@ -71,11 +79,17 @@ def is_answered(item: Item, entry: Entry | None) -> bool:
     return entry is not None and entry.done and _fits(item, entry)
 
 
-def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel = ()) -> Marked:
-    """Score a run against the benchmark as it is now, or else against the pack as the run knew it."""
+def mark(
+    log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel = (), only_judges: Panel = ()
+) -> Marked:
+    """Score a run against the benchmark as it is now, or else against the pack as the run knew it.
+
+    The scores are the panel's. A miss counts whoever found it, unless `only_judges` are named.
+    """
     settings = log.header.settings
     items = asked_items(benchmark.items(), settings) if log.header.kind == benchmark.kind else []
     pairs = matched(log, items)
+    clearances = _clearances(log, pairs, only_judges) if benchmark.has_must_pass else {}
     outdated = False
     if log.pack_version != pack_version and not _covers(log, pairs, panel):
         earlier = _with_todays_labels(asked_items(log.pack() or [], settings), items)
@@ -87,7 +101,23 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
     except _MISFITS:
         # Checking each reading first would double the work for every sound run.
         answers, revised = _scored(log, [pair for pair in settled if _fits(*pair)], panel)
-    return Marked(answers, items, revised, outdated)
+    as_scored = _clearances(log, pairs, only_judges) if outdated else clearances
+    if as_scored:
+        answers = [_with_its_misses(answer, as_scored.get(answer.item.id)) for answer in answers]
+    return Marked(answers, items, clearances, revised, outdated)
+
+
+def _clearances(log: RunLog, pairs: Matched, only_judges: Panel) -> dict[str, Clearance]:
+    by_id = {item.id: clearance.of_item(log, item, entry, only_judges) for item, entry in pairs}
+    return {name: of_item for name, of_item in by_id.items() if of_item.items}
+
+
+def _with_its_misses(answer: Answer, of_item: Clearance | None) -> Answer:
+    """An item that misses a must-pass criterion scores 0, however warm the rest was."""
+    if of_item is None or not of_item.misses:
+        return answer
+    missed = tuple(miss.criterion for miss in of_item.misses)
+    return answer._replace(missed=missed, score=None if answer.score is None else 0.0)
 
 
 def place_in_the_draw(item: Item) -> str:
@@ -173,11 +203,7 @@ def _answer(item: Item, entry: Entry, reading: Reading | None) -> Answer:
         return Answer(item, "scored", task.score(item, reading), reading, entry.reply, entry.calls)
     status = cast(Status, "unreadable" if entry.status == "scored" else entry.status)
     answer = Answer(item, status, None if status == "error" else task.unread_score, None, entry.reply, entry.calls)
-    if not task.judging:
-        return answer
-    return _with_its_conversation(answer, entry)._replace(
-        missed=() if status == "error" else task.judging.must_missed(item, None)
-    )
+    return _with_its_conversation(answer, entry) if task.judging else answer
 
 
 def _with_its_conversation(answer: Answer, entry: Entry) -> Answer:
@@ -211,11 +237,7 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
         return answer._replace(status="refused")
     reading = {text: fmean(opinion.scores[text] for opinion in opinions) for text in criteria}
     return answer._replace(
-        status="scored",
-        score=task.score(item, reading),
-        reading=reading,
-        judged_cut_off=entry.cut_off,
-        missed=task.judging.must_missed(item, reading),
+        status="scored", score=task.score(item, reading), reading=reading, judged_cut_off=entry.cut_off
     )
 
 

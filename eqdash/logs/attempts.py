@@ -6,6 +6,7 @@ A command that resumes a finished run writes nothing to it, and one that gets no
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,7 +14,7 @@ from pydantic import AwareDatetime, Field
 
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home, writable
-from eqdash.core.records import Record
+from eqdash.core.records import Record, is_unset
 from eqdash.logs import linefile
 from eqdash.logs.lines import Header, now
 
@@ -33,13 +34,25 @@ class Attempt(Record):
     given_name: str = ""
     # Why the command got no reply, if it got none.
     failure: str = ""
+    # The command asked nothing of a model at the user's own address, which may have been redeployed since it answered.
+    reused: bool = Field(default=False, exclude_if=is_unset)
     # The user deleted the run, which takes back all attempts at it.
     deleted: bool = False
 
     @classmethod
-    def at_run(cls, header: Header, failure: str = "", deleted: bool = False, given_name: str = "") -> "Attempt":
+    def at_run(
+        cls, header: Header, failure: str = "", deleted: bool = False, given_name: str = "", reused: bool = False
+    ) -> "Attempt":
         about = header.model_dump(include={"benchmark", "model", "endpoint"})
-        return cls(**about, run_id=header.id, run=header.name, failure=failure, deleted=deleted, given_name=given_name)
+        return cls(
+            **about,
+            run_id=header.id,
+            run=header.name,
+            failure=failure,
+            deleted=deleted,
+            given_name=given_name,
+            reused=reused,
+        )
 
 
 DAMAGED = Attempt(benchmark="", model="", endpoint="")
@@ -69,12 +82,20 @@ def noting_failure(benchmark: str, models: Iterable[tuple[str, str, str]]) -> It
 
 def on(benchmark: str) -> list[Attempt]:
     """The attempts on a benchmark, oldest first. `DAMAGED` stands for a line that can't be read."""
+    if not path().is_file():
+        return []
+    state = path().stat()
+    return list(_read(path(), benchmark, state.st_mtime_ns, state.st_size))
+
+
+@lru_cache(maxsize=32)
+def _read(file: Path, benchmark: str, *_version: int) -> list[Attempt]:
     found: list[Attempt] = []
-    for _, line in linefile.read(path(), with_torn=True) if path().is_file() else ():
+    for _, line in linefile.read(file, with_torn=True):
         try:
             fields = json.loads(line)
             if fields["format"] > FORMAT:
-                raise UserError(f"{path()} was written by a newer eqdash: upgrade to read it.")
+                raise UserError(f"{file} was written by a newer eqdash: upgrade to read it.")
             if fields["benchmark"] != benchmark:
                 continue
             attempt = Attempt.model_validate(fields)

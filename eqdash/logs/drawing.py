@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, digest
+from eqdash.core.records import HELP_DESK, Item, digest
 from eqdash.logs import people, runfile, runfolders
 from eqdash.logs.answers import is_answered, matched, place_in_the_draw
 from eqdash.logs.judgments import criterion_hash
@@ -95,13 +95,18 @@ def transcripts(logs: Sequence[RunLog], items: Sequence[Item]) -> Iterator[Drawn
             yield Drawn(item, [side for side in sides if side.entry.transcript == transcript])
 
 
+def _held_the_same_conversations(one: RunLog, other: RunLog) -> bool:
+    """A help desk's are whole, while a candidate answers only their openings."""
+    met_the_same_person = one.header.settings.person == other.header.settings.person
+    return met_the_same_person and (one.header.endpoint == HELP_DESK) == (other.header.endpoint == HELP_DESK)
+
+
 def meetings(logs: Sequence[RunLog], items: Sequence[Item], rater: str) -> Iterator[list[Meeting]]:
     """Each two different transcripts of an item, as the meetings of the runs that have them."""
     for item, sides in _by_item(logs, items):
         alike: dict[str, list[Meeting]] = {}
         for one, other in combinations((side for side in sides if side.entry.transcript), 2):
-            met_the_same_person = one.log.header.settings.person == other.log.header.settings.person
-            if met_the_same_person and one.entry.transcript != other.entry.transcript:
+            if _held_the_same_conversations(one.log, other.log) and one.entry.transcript != other.entry.transcript:
                 # The sides are shuffled anew for each person.
                 orders = Meeting(item, one, other), Meeting(item, other, one)
                 shown = min(orders, key=lambda meeting: digest([rater, meeting.hash]))

@@ -45,9 +45,17 @@ class JudgeLog:
 
     verdicts: dict[str, list[Verdict]] = field(default_factory=dict)
     sums: Sums = field(default_factory=Sums)
+    # By item, those that it was shown. An item has several once it has been edited and asked again.
+    transcripts: dict[str, set[str]] = field(default_factory=dict)
 
-    def add(self, transcript: str, verdict: Verdict) -> None:
+    def add(self, item: str, transcript: str, verdict: Verdict) -> None:
         self.verdicts.setdefault(transcript, []).append(verdict)
+        self.transcripts.setdefault(item, set()).add(transcript)
+
+    def history(self, transcript: str, criterion: str) -> list[float]:
+        """Each score that the judge has given on a criterion, oldest first."""
+        wanted = criterion_hash(criterion)
+        return [verdict.scores[wanted] for verdict in self.verdicts.get(transcript, ()) if wanted in verdict.scores]
 
     def counting(self, transcript: str, criteria: Sequence[str]) -> Verdict | None:
         """The newest verdict that scores all these criteria or refuses to; else an error; None if still to ask."""

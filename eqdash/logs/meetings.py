@@ -4,22 +4,28 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from eqdash import tasks
+from eqdash.core import masking
 from eqdash.core.records import Item, Judge, Spoken
 from eqdash.logs.answers import is_answered, matched
 from eqdash.logs.judgments import Verdict, pair_hash
 from eqdash.logs.runlog import Entry, RunLog
-from eqdash.tasks.verdicts import anonymous
+from eqdash.tasks.verdicts import for_a_judge
 
 
 class Side(NamedTuple):
     log: RunLog
     entry: Entry
 
-    def transcript(self, item: Item, blind: bool = False) -> list[Spoken]:
-        """If `blind`, without the candidate's name where it gave it."""
-        judging, replies = tasks.of(item).judging, self.log.replies(self.entry)
+    def blind_replies(self, item: Item, as_written: bool = False) -> list[str]:
+        """As a judge or a rater gets them."""
+        return for_a_judge(item, self.log.replies(self.entry), self.log.header.model, as_written)
+
+    def blind_transcript(self, item: Item, as_written: bool = False) -> list[Spoken]:
+        judging = tasks.of(item).judging
         assert judging
-        return judging.conversation.transcript(item, anonymous(replies, self.log.header.model) if blind else replies)
+        return judging.conversation.transcript(
+            masking.masked_item(item, as_written), self.blind_replies(item, as_written)
+        )
 
 
 class Meeting(NamedTuple):

@@ -29,42 +29,60 @@ class Rated(NamedTuple):
 
 class PeopleLog:
     def __init__(self) -> None:
-        # By transcript, rater and criterion's hash.
-        self._ratings: dict[str, dict[str, dict[str, Rated]]] = {}
+        # By transcript, rater and criterion's hash. Hand-picked ratings are kept apart from those of the random sample.
+        self._drawn: dict[str, dict[str, dict[str, Rated]]] = {}
+        self._picked: dict[str, dict[str, dict[str, Rated]]] = {}
         # By the hash of the pair, and rater.
         self._votes: dict[str, dict[str, Vote]] = {}
+        # By item, those that have been rated.
+        self.transcripts: dict[str, set[str]] = {}
 
     def note(self, line: Rating | Vote) -> None:
         if isinstance(line, Vote):
             votes = self._votes.setdefault(line.pair, {})
             votes[line.rater] = max(line, votes.get(line.rater, line), key=lambda vote: vote.at)
-        else:
-            own = self._ratings.setdefault(line.transcript, {}).setdefault(line.rater, {})
-            for criterion, score in line.scores.items():
-                rated = Rated(score, line.at, line.reason, line.picked)
-                # A hand-picked rating never takes a transcript out of the random sample.
-                own[criterion] = max(rated, own.get(criterion, rated), key=lambda each: (not each.picked, each.at))
+            return
+        self.transcripts.setdefault(line.item, set()).add(line.transcript)
+        ratings = self._picked if line.picked else self._drawn
+        own = ratings.setdefault(line.transcript, {}).setdefault(line.rater, {})
+        for criterion, score in line.scores.items():
+            if criterion not in own or own[criterion].at <= line.at:
+                own[criterion] = Rated(score, line.at, line.reason, line.picked)
 
     def raters(self) -> list[Judge]:
         """Each person whose ratings count, and `PEOPLE` if there are any."""
-        every = (rater for transcript in self._ratings for rater, _, rated in self._on(transcript) if not rated.picked)
+        every = (rater for transcript in self._drawn for rater, _, rated in self._on(transcript) if not rated.picked)
         return _with_people(set(every))
 
     def voters(self) -> list[Judge]:
         return _with_people({vote.rater for pair in self._votes for vote in self.votes_on(pair)})
 
     def _on(self, transcript: str) -> Iterator[tuple[str, str, Rated]]:
-        for rater, own in self._ratings.get(transcript, {}).items():
-            yield from ((rater, criterion, rated) for criterion, rated in own.items() if rated.score is not None)
+        """Each rater, criterion's hash and rating. The hand-picked ones come first."""
+        for ratings in (self._picked, self._drawn):
+            for rater, own in ratings.get(transcript, {}).items():
+                yield from ((rater, criterion, rated) for criterion, rated in own.items() if rated.score is not None)
 
     def ratings_of(self, transcript: str, criteria: Sequence[str]) -> dict[str, dict[str, Rated]]:
-        """By rater, and by criterion as it is worded today."""
+        """By rater, and by criterion as it is worded today.
+
+        A hand-picked rating never takes a transcript out of the random sample, so a drawn one stands in its place.
+        """
         found: dict[str, dict[str, Rated]] = {}
-        texts = {criterion_hash(text): text for text in criteria} if transcript in self._ratings else {}
+        is_rated = transcript in self._drawn or transcript in self._picked
+        texts = {criterion_hash(text): text for text in criteria} if is_rated else {}
         for rater, criterion, rated in self._on(transcript):
             if criterion in texts:
                 found.setdefault(rater, {})[texts[criterion]] = rated
         return found
+
+    def newest_ratings(self, transcript: str, criterion: str) -> dict[str, Rated]:
+        """Each person's last word on a criterion, hand-picked or not."""
+        newest: dict[str, Rated] = {}
+        for rater, rated_criterion, rated in self._on(transcript):
+            if rated_criterion == criterion_hash(criterion) and (rater not in newest or newest[rater].at < rated.at):
+                newest[rater] = rated
+        return newest
 
     def verdict(self, judge: Judge, transcript: str, criteria: Sequence[str]) -> Verdict | None:
         """A person's ratings, or the median of all people's, once every criterion has one."""

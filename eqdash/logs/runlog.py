@@ -17,6 +17,7 @@ from eqdash.logs.people import PeopleLog
 from eqdash.logs.runfile import exchanges_at, parsed, raw_lines, raw_lines_at, read_header
 from eqdash.logs.sums import Sums
 from eqdash.tasks import TASKS
+from eqdash.tasks.conversing import spoken_part
 
 _PACK_LINE = re.compile(rb'\{"type":"pack","version":"(\w+)",("later":true)?.*\]\}\s*\Z', re.DOTALL)
 
@@ -29,6 +30,8 @@ class StoredReply(NamedTuple):
     hash: str
     cut_off: bool = False
     feelings: dict[str, float] | None = None
+    # It is a product's, and holds what would be a bare model's reasoning.
+    looks_like_reasoning: bool = False
 
 
 @dataclass(slots=True)
@@ -75,8 +78,7 @@ class RunLog:
         # Why the run itself is unfinished, which judging it head to head does not change.
         self._own_stop: lines.Stop | None = None
         self._is_being_compared = False
-        # The last price that the user gave for the candidate, and the terms of each judge.
-        self.price = self.person_price = ""
+        # The last terms that the user gave for each judge.
         self.judge_terms: dict[Judge, JudgeTerms] = {}
         # The panels that commands have named, each with when it last was, and the last command's own.
         self.panels: dict[Panel, datetime] = {}
@@ -86,11 +88,15 @@ class RunLog:
         self.pack_version = self.newest_pack_version = ""
         self._pack_offset = self._newest_pack_offset = 0
         self._pack_offsets: list[int] = []
+        # By id, the items of those of these lines that have been parsed.
+        self._versions: dict[str, list[Item]] = {}
+        self._packs_parsed = 0
         # The numbers of the lines that could not be read, by file.
         self.damaged: dict[Path, list[int]] = {}
         # Where lines now start, by where they did before an editor added a byte-order mark or Windows line ends.
         self._moved: dict[int, int] = {}
         self._first_judge, self._is_judged = header.first_judge, TASKS[header.kind].judging is not None
+        self._shows_replies_whole = header.settings.shows_replies_whole(header.endpoint)
         if header.settings.judge:
             self._note_panel([JudgeTerms(**self._first_judge._asdict())], header.created)
 
@@ -130,6 +136,15 @@ class RunLog:
             self.panels[PEOPLE,] = self.header.created
 
     @property
+    def price(self) -> str:
+        """The last that the user gave for the candidate."""
+        return self.sums.price
+
+    @property
+    def person_price(self) -> str:
+        return self.person_sums.price
+
+    @property
     def spent(self) -> Total:
         judges = (*self.judges.values(), *self.preferences.values())
         return sum((each.sums.total for each in judges), self.sums.total + self.person_sums.total)
@@ -145,8 +160,9 @@ class RunLog:
         return self.preferences.get(judge) or JudgeLog()
 
     def replies(self, entry: Entry) -> list[str]:
-        """The texts of an item's conversation, as far as it has come."""
-        return [call.reply or "" for call in exchanges_at(self.path, [step.offset for step in entry.steps])]
+        """What was said aloud in an item's conversation, as far as it has come."""
+        calls = exchanges_at(self.path, [step.offset for step in entry.steps])
+        return [spoken_part(call.reply or "", self._shows_replies_whole) for call in calls]
 
     def note(self, line: Line, offset: int) -> None:
         if isinstance(line, Call):
@@ -186,32 +202,38 @@ class RunLog:
             if call.reply is not None:
                 entry.reply, entry.cut_off, self.sent = offset, call.finish == "length", call.sent or self.sent
         if self._is_judged and call.reply is not None and (call.role == "model" or call.status == "replied"):
-            _add_step(entry, call, offset)
+            _add_step(entry, call, offset, self._shows_replies_whole)
 
     def note_judgment(self, line: Judgment | Preference, path: Path, offset: int) -> None:
         has_reply = line.reply is not None
         if isinstance(line, Preference):
-            chosen = self.preferences.setdefault(line.by, JudgeLog())
-            chosen.add(line.pair, Verdict(line.status, {}, path, offset, has_reply, line.again, better=line.better))
+            chosen = self._log_of(line.by, self.preferences)
+            choice = Verdict(line.status, {}, path, offset, has_reply, line.again, better=line.better)
+            chosen.add(line.item, line.pair, choice)
             chosen.sums.add(line)
             return
-        judged = self.judges.setdefault(line.by, JudgeLog())
+        judged = self._log_of(line.by, self.judges)
         verdict = Verdict(line.status, line.scores, path, offset, has_reply, line.again, line.refused_criteria)
-        judged.add(line.transcript, verdict)
+        judged.add(line.item, line.transcript, verdict)
         if not line.reread:
             judged.sums.add(line)
 
+    def _log_of(self, judge: Judge, logs: dict[Judge, JudgeLog]) -> JudgeLog:
+        if judge not in logs:
+            logs[judge] = JudgeLog()
+            logs[judge].sums.note_price(self.judge_terms[judge].price if judge in self.judge_terms else "")
+        return logs[judge]
+
     def _note_first_judge(self, call: Call, offset: int) -> None:
         """A verdict of format 1, which is on the reply that stands before it."""
-        judged = self.judges.setdefault(self._first_judge, JudgeLog())
+        judged = self._log_of(self._first_judge, self.judges)
         judged.sums.add(call)
         # After a pack's rows had moved, a verdict was filed under the item's new id and its reply under the old.
         moved = (each for each in self.entries.values() if each.hash == call.hash)
         if entry := self.entries.get((call.item, call.hash)) or next(moved, None):
             scores = judgments.by_hash(call.reading)
-            judged.add(
-                entry.transcript, Verdict(call.status, scores, self.path, offset, call.reply is not None, call.again)
-            )
+            verdict = Verdict(call.status, scores, self.path, offset, call.reply is not None, call.again)
+            judged.add(entry.item, entry.transcript, verdict)
 
     def _note_reading(self, line: lines.Read) -> None:
         if not (entry := self.entries.get((line.item, line.hash))):
@@ -235,8 +257,9 @@ class RunLog:
         self._own_stop, self._is_being_compared = None, False
         self.was_raced |= bool(line.race)
         self.raced = self.raced if self.start and line.race and line.race == self.start.race else None
-        self.start, self.stop, self.price = line, None, line.price or self.price
-        self.person_price = (line.person.price if line.person else "") or self.person_price
+        self.start, self.stop = line, None
+        self.sums.note_price(line.price)
+        self.person_sums.note_price(line.person.price if line.person else "")
         if line.judges is not None:
             self._note_panel(line.judges, line.at)
         elif self._first_judge.model:
@@ -247,6 +270,9 @@ class RunLog:
         for terms in judges:
             earlier = self.judge_terms.get(terms.judge, terms)
             self.judge_terms[terms.judge] = terms.model_copy(update={"price": terms.price or earlier.price})
+            for logs in (self.judges, self.preferences):
+                if terms.judge in logs:
+                    logs[terms.judge].sums.note_price(terms.price)
 
     def _note_panel(self, judges: list[JudgeTerms], at: datetime) -> None:
         self._note_terms(judges)
@@ -256,9 +282,9 @@ class RunLog:
 
     def _note_pack(self, version: str, later: bool, offset: int) -> None:
         self.newest_pack_version, self._newest_pack_offset = version, offset
+        self._pack_offsets.append(offset)
         if not later:
             self.pack_version, self._pack_offset = version, offset
-            self._pack_offsets.append(offset)
 
     def pack(self) -> list[Item] | None:
         """The items as they were when the run was last started. None if it is of no pack, or that line is damaged."""
@@ -266,6 +292,14 @@ class RunLog:
 
     def newest_pack(self) -> list[Item] | None:
         return self._pack_at(self._newest_pack_offset) or self.pack()
+
+    def versions_of(self, item: str) -> list[Item]:
+        """An item as each version of the pack in the run's file has it."""
+        for offset in self._pack_offsets[self._packs_parsed :]:
+            for version in self._pack_at(offset) or ():
+                self._versions.setdefault(version.id, []).append(version)
+        self._packs_parsed = len(self._pack_offsets)
+        return self._versions.get(item, [])
 
     @cached_property
     def shown_hashes(self) -> dict[str, str]:
@@ -278,7 +312,7 @@ class RunLog:
         return line.items if isinstance(line, lines.Pack) else None
 
 
-def _add_step(entry: Entry, call: Call, offset: int) -> None:
+def _add_step(entry: Entry, call: Call, offset: int, is_shown_whole: bool) -> None:
     """A reply takes its place after the one that it names. If that one's line is damaged, it is to be asked again."""
     hashes = ["", *(step.hash for step in entry.steps)]
     if call.after not in hashes:
@@ -286,7 +320,14 @@ def _add_step(entry: Entry, call: Call, offset: int) -> None:
         return
     feelings = call.reading if call.role == "person" and isinstance(call.reading, dict) else None
     transcript = judgments.transcript_hash(call.after or call.hash, call.reply or "")
-    step = StoredReply(offset, transcript, call.role == "model" and call.finish == "length", feelings)
+    is_the_candidates, text = call.role == "model", call.reply or ""
+    looks_like_reasoning = is_the_candidates and is_shown_whole and spoken_part(text, False) != text.strip()
+    step = StoredReply(
+        offset, transcript, is_the_candidates and call.finish == "length", feelings, looks_like_reasoning
+    )
     entry.steps, entry.feelings_read = (*entry.steps[: hashes.index(call.after)], step), None
     entry.cut_off = any(each.cut_off for each in entry.steps)
+    if any(reply.looks_like_reasoning for reply in entry.steps):
+        # Earlier releases hid those words from judges and people, so their verdicts are not of this transcript.
+        transcript = judgments.transcript_hash(transcript, "shown whole")
     entry.transcript = transcript if call.status == "replied" and not call.again else ""

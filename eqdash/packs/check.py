@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from eqdash.core import limits
+from eqdash.core import limits, personal
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, folded
+from eqdash.core.records import Item, folded, well_formed
 from eqdash.packs import columns, sources, tags
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
-from eqdash.tasks.layout import Entry, Mistake, quoted
+from eqdash.tasks.layout import Entry, Mistake, quoted, unpacked
 
 SHOWN_MISTAKES = 200
 # A fault that stands on more rows than this is said once.
@@ -118,7 +118,9 @@ def _in_the_header(sheet: Sheet, roles: Roles) -> Iterator[Mistake]:
 
 def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
     by_role, dimensions = roles.by_role(), dict[str, str]()
-    common = [name for name in columns.COMMON if name in by_role and name not in ("reviewed", "tags", "tag")]
+    common = [
+        name for name in columns.COMMON if name in by_role and name not in ("reviewed", "tags", "tag", "private_values")
+    ]
     has_tags = "tags" in by_role or "tag" in by_role
     for position, (row, values) in enumerate(sheet.rows.items(), 1):
         entry = Entry(row, values, by_role, sheet.is_spreadsheet)
@@ -134,7 +136,17 @@ def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
         entry.common["reviewed"] = str(entry.value("reviewed")).strip().lower() in ("true", "yes", "1")
         if has_tags:
             entry.common["tags"] = tags.of_entry(entry)
+        if "private_values" in by_role:
+            entry.common["private_values"] = _private_values(entry)
         yield entry
+
+
+def _private_values(entry: Entry) -> dict[str, object]:
+    given = unpacked(entry.value("private_values")) or {}
+    if isinstance(given, dict) and all(kind in get_args(personal.Kind) for kind in given.values()):
+        return {well_formed(str(value)): kind for value, kind in given.items()}
+    entry.wrong("private_values", 'these are written as {"Ana Ruiz": "name", "4 Elm Road": "address"}')
+    return {}
 
 
 @lru_cache(maxsize=256)

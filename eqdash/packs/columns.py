@@ -27,6 +27,7 @@ COMMON = {
     "labelled_by": Role("Who labelled it", "labelled by, labeled by"),
     "reviewed": Role("Whether it is reviewed", "reviewed"),
     "dispute": Role("Why its label is disputed", "dispute"),
+    "private_values": Role("Names and addresses to mask, as JSON", "private values"),
 }
 # Columns that are plainly for people, and are left out with no warning.
 REMARK = "remark"

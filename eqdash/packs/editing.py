@@ -1,7 +1,6 @@
 """Changes that a person makes to a pack in the home."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,14 +8,11 @@ from typing import Any, NamedTuple
 from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, Message, digest, folded, well_formed
-from eqdash.packs import files, library
+from eqdash.core.records import REAL_TEXT, Item, Message, digest, folded, well_formed
+from eqdash.packs import files, library, shared_rubric
 from eqdash.packs.check import PackError, item_from
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.tasks.rubric.layout import criterion_on_a_line
-
-# Two tabs may change one pack at once, and each change reads the pack before it writes.
-_changing = threading.Lock()
 
 
 class Review(NamedTuple):
@@ -25,10 +21,6 @@ class Review(NamedTuple):
     item: Item
     place: int
     version: str
-
-
-def _items(name: str) -> list[Item]:
-    return list(library.load(library.own()[name])) if name in library.own() else []
 
 
 def typed(question: str, options: str, answer: str, criteria: str) -> Item:
@@ -52,7 +44,7 @@ def as_a_case(earlier: Item | None, said: Sequence[Message], follow_ups: Sequenc
         users_side = earlier.model_dump(include={"messages", "turns", "person", "max_turns"})
     users_side["turns"] = [*users_side.get("turns", ()), *follow_ups]
     fields = {name: value for name, value in users_side.items() if value}
-    real = {"tags": {masking.TAG: earlier.tags[masking.TAG]}} if earlier and masking.is_real(earlier) else {}
+    real = {"tags": {REAL_TEXT: masking.MASKED}} if earlier and masking.is_real(earlier) else {}
     return _item(fields | real | {"id": f"kept-{digest(fields)[:6]}", "rubric": _on_lines(criteria), "reviewed": True})
 
 
@@ -70,7 +62,7 @@ def _item(fields: dict[str, object]) -> Item:
 
 def same_id(name: str, item: Item) -> Item | None:
     """The item of a pack that this one would take the place of."""
-    return next((each for each in _items(name) if each.id == item.id), None)
+    return next((each for each in library.items_of(name) if each.id == item.id), None)
 
 
 def under_its_own_id(item: Item) -> Item:
@@ -99,8 +91,8 @@ def merged(base: Sequence[Item], mine: Sequence[Item], theirs: Sequence[Item]) -
 
 def save_edits(name: str, base: Sequence[Item], mine: Sequence[Item]) -> None:
     """Save a pack that was edited from `base`, with whatever has been saved by others since."""
-    with _changing:
-        theirs = _items(name) or base
+    with library.locked(name):
+        theirs = library.items_of(name) or base
         if theirs[0].kind != mine[0].kind:
             raise UserError(f"“{name}” is now a pack of {theirs[0].kind} items, so these edits no longer fit it.")
         if not (items := merged(base, mine, theirs)[0]):
@@ -112,8 +104,8 @@ def save_edits(name: str, base: Sequence[Item], mine: Sequence[Item]) -> None:
 
 def add(name: str, *new: Item) -> None:
     """Add items to a pack, or start one. An item takes the place of an earlier one with its id."""
-    with _changing:
-        items = _items(name)
+    with library.locked(name):
+        items = library.items_of(name)
         if items and items[0].kind != new[0].kind:
             raise UserError(f"“{name}” is a pack of {items[0].kind} items, and this is a {new[0].kind} item.")
         library.save(name, list({item.id: item for item in (*items, *new)}.values()))
@@ -123,7 +115,7 @@ def copy_to(name: str, chosen: Sequence[Item]) -> int:
     """Add another benchmark's items to a pack, or start one, and say how many of them were new to it."""
     if not tasks.of(chosen[0]).layout or not _reads_back(chosen):
         raise UserError("These items are asked in their benchmark's own way, which a pack can't hold.")
-    present = {item.id: item for item in _items(name)}
+    present = {item.id: item for item in library.items_of(name)}
     asked = {item.full_hash for item in present.values()}
     new = [under_its_own_id(item) if item.id in present else item for item in chosen if item.full_hash not in asked]
     if new:
@@ -149,11 +141,10 @@ def reword(name: str, criterion: str, typed: str) -> int:
             return item
         if folded(new) in (folded(text) for text in item.rubric if text != criterion):
             raise UserError(f"Item {item.id} already has that criterion.")
-        rubric, must = ([new if text == criterion else text for text in each] for each in (item.rubric, item.must))
-        return item.changed(rubric=rubric, must=must)
+        return shared_rubric.reworded(item, {criterion: new})
 
-    with _changing:
-        before = _items(name)
+    with library.locked(name):
+        before = library.items_of(name)
         after = list(map(reworded, before))
         if not (changed := [item for item, was in zip(after, before, strict=True) if item is not was]):
             raise UserError(f"No item of {name} has that criterion any more.")
@@ -163,9 +154,9 @@ def reword(name: str, criterion: str, typed: str) -> int:
     return len(changed)
 
 
-def mask(name: str) -> None:
-    with _changing:
-        library.save(name, masking.turned_on(_items(name)))
+def remove_criterion(name: str, criterion: str) -> None:
+    with library.locked(name):
+        library.save(name, [shared_rubric.with_criteria(item, [], {criterion}) for item in library.items_of(name)])
 
 
 def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:
@@ -184,19 +175,19 @@ def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) ->
 
 
 def drop(name: str, item: Item) -> None:
-    with _changing:
-        if not (left := [each for each in _items(name) if each.id != item.id]):
+    with library.locked(name):
+        if not (left := [each for each in library.items_of(name) if each.id != item.id]):
             raise UserError("That is the pack's last item: delete the pack instead.")
         library.save(name, left)
 
 
 def reviewed(name: str, item: Item, place: int) -> Review:
-    return Review(item, place, library.version(_items(name)))
+    return Review(item, place, library.version(library.items_of(name)))
 
 
 def undo(name: str, review: Review) -> None:
-    with _changing:
-        if library.version(items := _items(name)) != review.version:
+    with library.locked(name):
+        if library.version(items := library.items_of(name)) != review.version:
             raise UserError(f"“{name}” has changed since that review, so it can't be undone.")
         items = [each for each in items if each.id != review.item.id]
         library.save(name, [*items[: review.place], review.item, *items[review.place :]])

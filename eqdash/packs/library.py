@@ -1,11 +1,14 @@
 """The packs that eqdash knows by name: the starters that it ships, and the user's in the home."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
+
+from filelock import FileLock
 
 from eqdash.core.errors import UserError
 from eqdash.core.paths import DATA, home, writable, write_whole
@@ -41,6 +44,30 @@ def load(path: Path) -> list[Item]:
 @lru_cache(maxsize=32)
 def _load(path: Path, *_version: int) -> list[Item]:
     return files.read_kept(path)
+
+
+def items_of(name: str) -> list[Item]:
+    """Those of the user's pack of this name; none if there is no such pack."""
+    return list(load(own()[name])) if name in own() else []
+
+
+def versions(name: str) -> Iterator[list[Item]]:
+    """The kept pack, and then each earlier version that can be read, the newest first."""
+    yield items_of(name)
+    for path in sorted((home() / "packs" / "earlier" / name).glob("*.jsonl"), reverse=True):
+        with suppress(UserError):
+            yield files.read_kept(path)
+
+
+def origin_files(name: str) -> tuple[Path, Path]:
+    """Where `origins` keeps its note on a pack, and the items that the pack's file last had."""
+    folder = home() / "packs" / "origins"
+    return folder / f"{name}.json", folder / f"{name}.jsonl"
+
+
+def locked(name: str) -> FileLock:
+    """Hold this from reading a pack until saving it, as another tab or command may be changing it too."""
+    return FileLock(writable("locks") / f"pack-{digest(name.casefold())}.lock", is_singleton=True)
 
 
 def holds_another(name: str, items: Sequence[Item]) -> bool:
@@ -86,6 +113,12 @@ def delete(name: str) -> None:
     path = own()[name]
     _set_aside(name, path.read_bytes())
     path.unlink()
+    forget_origin(name)
+
+
+def forget_origin(name: str) -> None:
+    for path in origin_files(name):
+        path.unlink(missing_ok=True)
 
 
 def _set_aside(name: str, data: bytes) -> None:

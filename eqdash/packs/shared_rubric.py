@@ -1,23 +1,110 @@
 """One list of criteria for every item of a pack, beside any that an item has of its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from eqdash import tasks
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item
+from eqdash.core.records import Item, folded
 from eqdash.packs import check, columns, files, sources
 from eqdash.packs.check import Checked
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import SHARED_RUBRIC, Column
+from eqdash.tasks.rubric.item import RubricItem
 from eqdash.tasks.rubric.layout import MOST_CRITERIA, criterion_on_a_line
 
 KIND = "rubric"
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 Criteria = list[dict[str, object]]
+
+
+class Criterion(NamedTuple):
+    text: str
+    must: bool
+
+
+class Terms(NamedTuple):
+    """How one criterion counts on one item."""
+
+    must: bool
+    weight: float
+
+
+class Rubric(NamedTuple):
+    # The name of its file, without the folder.
+    name: str
+    criteria: list[Criterion]
+
+
+# What `--rubric none` gives, which takes a pack's earlier rubrics away.
+NO_RUBRIC = Rubric("none", [])
+
+
+def read(typed: str) -> Rubric:
+    path = Path(typed)
+    if typed.lower() == NO_RUBRIC.name and not path.is_file():
+        return NO_RUBRIC
+    return named(path.name, criteria_in(typed, tables.read_text(path)))
+
+
+def named(name: str, criteria: Criteria) -> Rubric:
+    """With its criteria worded as a pack would keep them."""
+    distinct: dict[str, dict[str, object]] = {}
+    for criterion in criteria:
+        first = distinct.setdefault(folded(str(criterion["text"])), dict(criterion))
+        first["must"] = first["must"] or criterion["must"]
+    return Rubric(name, common_to([check.item_from({"conversation": "Hello", "rubric": list(distinct.values())})]))
+
+
+def terms_of(item: RubricItem) -> dict[str, Terms]:
+    return {text: Terms(text in item.must, weight) for text, weight in item.weight_of.items()}
+
+
+def fields_of(terms: Mapping[str, Terms]) -> dict[str, object]:
+    weights = [one.weight for one in terms.values()]
+    must = [text for text, one in terms.items() if one.must]
+    return {"rubric": list(terms), "weights": weights if set(weights) - {1.0} else [], "must": must}
+
+
+def criteria_of(items: Sequence[Item]) -> dict[str, None]:
+    """Every criterion that any of them has, in order."""
+    return dict.fromkeys(text for item in items if isinstance(item, RubricItem) for text in item.rubric)
+
+
+def common_to(items: Sequence[Item]) -> list[Criterion]:
+    judged = [item for item in items if isinstance(item, RubricItem)]
+    common = [text for text in judged[0].rubric if all(text in item.rubric for item in judged)] if judged else []
+    return [Criterion(text, all(text in item.must for item in judged)) for text in common]
+
+
+def with_criteria(
+    item: Item, added: Sequence[Criterion], removed: Collection[str] = (), may_be_bare: bool = False
+) -> Item:
+    """A criterion that is already there is not added again, and must pass if either says so."""
+    if not isinstance(item, RubricItem):
+        return item
+    terms = {text: one for text, one in terms_of(item).items() if text not in removed}
+    spellings = {folded(text): text for text in terms}
+    for criterion in added:
+        text = spellings.setdefault(folded(criterion.text), criterion.text)
+        earlier = terms.get(text, Terms(False, 1.0))
+        terms[text] = earlier._replace(must=earlier.must or criterion.must)
+    if not may_be_bare and not any(one.weight > 0 for one in terms.values()):
+        raise UserError(f"That would leave item {item.id} with no criterion to meet: give it another first.")
+    if len(terms) > MOST_CRITERIA:
+        raise UserError(f"That would give item {item.id} {len(terms)} criteria, over the limit of {MOST_CRITERIA}.")
+    return item if list(terms.items()) == list(terms_of(item).items()) else item.changed(**fields_of(terms))
+
+
+def reworded(item: Item, new_words: Mapping[str, str]) -> Item:
+    if not isinstance(item, RubricItem) or new_words.keys().isdisjoint(item.rubric):
+        return item
+    return item.changed(**fields_of({new_words.get(text, text): one for text, one in terms_of(item).items()}))
 
 
 def criteria_in(name: str, text: str) -> Criteria:
@@ -67,7 +154,7 @@ def added(sheet: Sheet, roles: Roles, criteria: Criteria) -> tuple[Sheet, Roles]
 
 
 def must_pass_lost(earlier: Sequence[Item], today: Sequence[Item]) -> list[str]:
-    """Must-pass criteria that every item once had and none has now, as when a command leaves out its `--rubric`."""
+    """Must-pass criteria that every item once had and none has now."""
 
     def must(item: Item) -> Sequence[str]:
         judging = tasks.of(item).judging

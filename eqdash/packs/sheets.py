@@ -1,5 +1,6 @@
 """A pack as a spreadsheet to download or to edit, which reads back as the same pack."""
 
+import json
 from collections.abc import Sequence
 from itertools import chain
 
@@ -19,6 +20,10 @@ def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -
         header.append("tags")
         for row, item in zip(rows, items, strict=True):
             row["tags"] = tags.written(item.tags)
+    if any(item.private_values for item in items):
+        header.append("private values")
+        for row, item in zip(rows, items, strict=True):
+            row["private values"] = json.dumps(item.private_values, ensure_ascii=False) if item.private_values else ""
     for name in ("setting", "topic", "labelled_by", "reviewed", "dispute") if notes else ():
         if any(getattr(item, name) for item in items):
             header.append(name)

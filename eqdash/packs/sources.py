@@ -14,8 +14,9 @@ from eqdash.core.records import well_formed
 from eqdash.core.tables import Grid, IsHeader
 from eqdash.tasks.layout import quoted
 
-# Format 2 has weights, must-pass criteria, tags, turns and people. A pack with none of them is still written as 1.
-FORMATS = (1, 2)
+# Format 2 has weights, must-pass criteria, tags, turns and people, and 3 the private values of real conversations.
+# A pack is written in the oldest format that can hold it.
+FORMATS = (1, 2, 3)
 # The fields under which an object may hold the list of items.
 _HOLDERS = ("data", "items", "examples", "questions", "cases", "rows", "records", "samples", "tests", "test")
 

@@ -20,7 +20,9 @@ USUAL_SIZE = 30
 GIVEN = ("benchmark", "item", "code", "conversation", "scale", "criterion")
 
 
-def of(benchmark: Benchmark, size: int = USUAL_SIZE, scale: Scale = ONE_TO_FIVE) -> pd.DataFrame:
+def of(
+    benchmark: Benchmark, size: int = USUAL_SIZE, scale: Scale = ONE_TO_FIVE, as_written: bool = False
+) -> pd.DataFrame:
     """The transcripts that the Review page starts with, going on to the end of an item so that each run has it.
 
     It has a column for each criterion if all share them, and else a row for each.
@@ -33,7 +35,12 @@ def of(benchmark: Benchmark, size: int = USUAL_SIZE, scale: Scale = ONE_TO_FIVE)
     if not chosen:
         raise UserError(f"{benchmark.name} has no replies to rate yet: run a model on it, or import conversations.")
     rows = [
-        {"benchmark": benchmark.name, "item": each.item.id, "code": code_of(each.hash), "conversation": _text(each)}
+        {
+            "benchmark": benchmark.name,
+            "item": each.item.id,
+            "code": code_of(each.hash),
+            "conversation": _text(each, as_written),
+        }
         | {"rater": "", "scale": str(scale)}
         for each in chosen
     ]
@@ -49,9 +56,9 @@ def of(benchmark: Benchmark, size: int = USUAL_SIZE, scale: Scale = ONE_TO_FIVE)
     )
 
 
-def _text(drawn: Drawn) -> str:
-    said = transcripts.as_text(drawn.sides[0].transcript(drawn.item, blind=True))
-    person = drawn.item.person if isinstance(drawn.item, RubricItem) else None
+def _text(drawn: Drawn, as_written: bool) -> str:
+    said = transcripts.as_text(drawn.sides[0].blind_transcript(drawn.item, as_written))
+    item = masking.masked_item(drawn.item, as_written)
+    person = item.person if isinstance(item, RubricItem) else None
     # A judge is told this too.
-    whole = f"Unknown to the assistant: {person.profile} {person.hidden}\n\n{said}" if person else said
-    return masking.masked(whole) if masking.is_masked(drawn.item) else whole
+    return f"Unknown to the assistant: {person.profile} {person.hidden}\n\n{said}" if person else said

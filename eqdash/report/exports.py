@@ -42,7 +42,7 @@ def encoded(frame: pd.DataFrame, form: str) -> bytes:
     return tables.written(header, rows, form)
 
 
-def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
+def prompts(benchmark: Benchmark, limit: int | None = None, as_written: bool = False) -> pd.DataFrame:
     """A table to fill in and import. `version` keeps a reply from being paired with an edited item."""
     lines = []
     for item in in_order(benchmark.items())[:limit] if limit else benchmark.items():
@@ -50,18 +50,18 @@ def prompts(benchmark: Benchmark, limit: int | None = None) -> pd.DataFrame:
             raise UserError(
                 f"Item {item.id} is a whole conversation, which a table of prompts can't hold: run it instead."
             )
-        asked = masking.for_sending(item, tasks.of(item).messages(item, Settings()))
+        asked = tasks.of(item).messages(masking.masked_item(item, as_written), Settings())
         turns = [f"{turn['role'].title()}: {turn['content']}" for turn in asked]
         prompt = asked[0]["content"] if len(asked) == 1 else "\n\n".join(turns)
         lines.append((benchmark.name, item.id, f"v{item.hash}", prompt, "", ""))
     return pd.DataFrame(lines, columns=["benchmark", "item", "version", "prompt", "model", "reply"])
 
 
-def results_of(results: Results, rows: list[Standing]) -> pd.DataFrame:
+def results_of(results: Results, rows: list[Standing], as_written: bool = False) -> pd.DataFrame:
     """`finish` and `mode` hold what an import needs, beside the reply, to arrive at the same score."""
     columns = ["benchmark", "model", "run", "item", "dimension", *items.COLUMNS[1:], "finish", "mode"]
     parts = [
-        items.with_replies(row, items.table(results, row)).assign(
+        items.with_replies(row, items.table(results, row), as_written).assign(
             benchmark=results.benchmark.name, model=row.model, run=row.run, mode=_mode(row.settings)
         )[columns]
         for row in rows

@@ -33,7 +33,6 @@ from eqdash.core.records import Reading
 from eqdash.endpoints.prices import dollars
 from eqdash.report import templates
 from eqdash.store.database import Results, Store
-from eqdash.tasks.conversing import spoken_part
 
 WORST_ITEMS = 2
 # The printable width of A4 and of US Letter, in CSS pixels.
@@ -47,7 +46,7 @@ class Model:
     listed: boards.ListPrice | None
     weakest: str
     worst: list[dict[str, str]]
-    missed: list[misses.Miss]
+    missed: list[tuple[str, list[str]]]
 
 
 @dataclass
@@ -68,7 +67,9 @@ class Section:
         return any(row.feelings_read is not None for row in self.rows)
 
 
-def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True) -> str:
+def html(
+    store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True, as_written: bool = False
+) -> str:
     """With no benchmarks named, the report covers all that have a shortlisted model, but for those of judges."""
     if not names:
         raise UserError("Name at least one model for the report.")
@@ -84,7 +85,7 @@ def html(store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), wit
     as_assistants = [each for each in found if not each[0].benchmark.of_judges]
     # Models that are known only as judges are reported as that.
     found = as_assistants if not benchmarks and any(rows for _, rows, _ in as_assistants) else found
-    sections = [_section(results, rows, absent, with_text) for results, rows, absent in found if rows]
+    sections = [_section(results, rows, absent, with_text, as_written) for results, rows, absent in found if rows]
     sections.sort(key=lambda section: not any(row.misses for row in section.rows))
     titles = dict.fromkeys(results.benchmark.title for results in every if benchmarks)
     return templates.rendered(
@@ -126,7 +127,7 @@ def _chart(figure: go.Figure) -> str:
     )
 
 
-def _section(results: Results, rows: list[Standing], absent: list[str], with_text: bool) -> Section:
+def _section(results: Results, rows: list[Standing], absent: list[str], with_text: bool, as_written: bool) -> Section:
     pairs = compare.pairs(results, rows)
     scored = sorted((row for row in rows if row.score is not None), key=lambda row: -(row.score or 0))
     figures = (
@@ -142,12 +143,13 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
             compare.cost_per_thousand(row),
             boards.list_price(row),
             _weakest(results, row),
-            _worst(results, row, with_text),
-            misses.of(results, row),
+            _worst(results, row, with_text, as_written),
+            list(row.clearance.missed_items.items()),
         )
         for row in rows
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
+    cautions += [sentence for row in rows for sentence in misses.not_counted(row)]
     cautions += trust.behind(results, rows, pairs)
     met, whose = head_to_head.tested(results, rows)
     duels = [*map(head_to_head.sentence, met), whose] if met else []
@@ -180,20 +182,19 @@ def _weakest(results: Results, row: Standing) -> str:
     return words.listing(said)
 
 
-def _worst(results: Results, row: Standing, with_text: bool) -> list[dict[str, str]]:
+def _worst(results: Results, row: Standing, with_text: bool, as_written: bool) -> list[dict[str, str]]:
     if not row.has_scores or not results.benchmark.task.scores_the_model:
         return []
     worst, doubts = [], items.doubtful(results)
     for name, status, score, missed in items.worst(results, row, WORST_ITEMS).to_numpy():
         outcome = results.benchmark.task.outcome(status, score, bool(missed))
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
-        if with_text and row.has_replies and (detail := items.detail(results, row, name)):
+        if with_text and row.has_replies and (detail := items.detail(results, row, name, as_written)):
             item = detail.item
-            reply = spoken_part(detail.reply.reply or "") if detail.reply else ""
             asked = transcripts.as_text(
                 [said._replace(text=words.clipped(said.text, 500)) for said in detail.transcript]
             )
-            reply = "" if asked else reply
+            reply = "" if asked else detail.spoken_reply
             entry |= {
                 "text": asked or "\n".join([tasks.of(item).gist(item)[:2500], *tasks.of(item).details(item)]),
                 "expected": _reading(tasks.of(item).expected(item)),

@@ -8,11 +8,9 @@ from eqdash.analysis import items, words
 from eqdash.analysis.deciding import wording
 from eqdash.analysis.deciding.decision import Contender, Decision
 from eqdash.analysis.standings import Standing
-from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.report import templates
 from eqdash.store.database import Results
-from eqdash.tasks.conversing import spoken_part
 
 # What fits on the page.
 MOST_MODELS, MOST_BENCHMARKS, MOST_RISKS = 6, 3, 5
@@ -29,19 +27,23 @@ class Exchange:
 
 
 def html(decision: Decision, with_text: bool = True) -> str:
-    if (choice := decision.choice) is None:
+    if not decision.has_a_memo:
         raise UserError(f"There is no memo to write. {' '.join(wording.recommendation(decision))}")
-    shown = [each for each in decision.contenders if each is not choice][: MOST_MODELS - 1]
+    # With no recommendation, the memo is about the model that comes nearest to one.
+    subject = decision.choice or decision.leader
+    shown = [each for each in decision.contenders if each is not subject][: MOST_MODELS - 1]
     return templates.rendered(
         "memo.html",
         decision=decision,
-        choice=choice,
-        contenders=[each for each in decision.contenders if each is choice or each in shown],
+        subject=subject,
+        contenders=[each for each in decision.contenders if each is subject or each in shown],
+        is_tested=any(contender.checks for contender in decision.contenders),
         benchmarks=sorted(decision.weights, key=lambda each: -decision.weights[each])[:MOST_BENCHMARKS],
-        risks=_some(wording.risks(decision), MOST_RISKS),
+        risks=_some([*wording.doubts(decision), *wording.risks(decision)], MOST_RISKS),
+        runs=words.clipped(" ".join(wording.runs_used(decision)), LINE_LENGTH),
         judges=_some(wording.who_judged(decision), MOST_BENCHMARKS),
         left_out=words.clipped(" ".join([*wording.vetoes(decision), *wording.left_out(decision)]), LINE_LENGTH),
-        exchanges=_exchanges(decision, choice) if with_text else [],
+        exchanges=_exchanges(decision, subject) if with_text else [],
         with_text=with_text,
         today=date.today().isoformat(),
         wording=wording,
@@ -58,9 +60,14 @@ def _ending(text: str, length: int) -> str:
     return text if len(text) <= length else f"…{text[-length:].partition(' ')[2]}"
 
 
-def _exchanges(decision: Decision, choice: Contender) -> list[Exchange]:
+def _exchanges(decision: Decision, subject: Contender) -> list[Exchange]:
     """Its best and its worst, from the benchmark whose replies say most: conversations, and the team's own first."""
-    runs = [(each.results, each.rows[choice.model]) for each in decision.weights if each.rows[choice.model].has_replies]
+    rows = {evidence: evidence.rows[subject.model] for evidence in decision.evidence if subject.model in evidence.rows}
+    runs = [
+        (evidence.results, row)
+        for evidence, row in rows.items()
+        if row.has_replies and (evidence in decision.weights or row.misses)
+    ]
     if not runs:
         return []
     results, row = min(runs, key=lambda run: (not run[1].misses, not run[1].panel, bool(run[0].benchmark.credit)))
@@ -81,22 +88,20 @@ def _exchange(title: str, results: Results, row: Standing, name: str) -> Exchang
     detail = items.detail(results, row, name)
     assert detail
     item, task = detail.item, tasks.of(detail.item)
-    asked, reply = task.gist(item), spoken_part(detail.reply.reply or "") if detail.reply else ""
-    if replies := [place for place, said in enumerate(detail.transcript) if said.reply_number]:
-        wrong = detail.wrong_turn
-        place = replies[wrong.reply_number - 1] if wrong else replies[-1]
-        asked, reply = detail.transcript[place - 1].text, detail.transcript[place].text
-    elif not task.judging:
+    asked, reply = detail.telling_exchange()
+    if not task.judging:
         # The question comes last, and its options are what make sense of a reply of one letter.
         asked = " ".join([_ending(asked, ASKED_LENGTH), *task.details(item)])
     reasons = {text: reason for each in detail.judged for text, reason in each.reasons.items() if reason}
     remarks = [f"Missed: {criterion}." for criterion in detail.missed[:1]]
-    if reasons:
-        lowest = min(reasons, key=lambda text: (text not in detail.missed, detail.judged[0].scores.get(text, 0)))
+    if detail.missed:
+        remarks += [f"The judge: {reason}" for _, reason in detail.reasons_for_a_miss(detail.missed[0])[:1] if reason]
+    elif reasons:
+        lowest = min(reasons, key=lambda text: detail.judged[0].scores.get(text, 0))
         remarks.append(f"The judge: {reasons[lowest]}")
     elif task.right_or_wrong:
         remarks.append(f"The right answer is {task.expected(item)}.")
-    texts = [masking.masked(text) if masking.is_real(item) else text for text in (asked, reply, " ".join(remarks))]
+    texts = asked, reply, " ".join(remarks)
     lengths = (ASKED_LENGTH, REPLY_LENGTH) if task.judging else (ASKED_LENGTH + REPLY_LENGTH, ASKED_LENGTH // 2)
     outcome = task.outcome(detail.status, detail.score, bool(detail.missed))
     return Exchange(

@@ -49,7 +49,7 @@ def _answers(results: Results) -> pd.DataFrame:
 
 
 def _replies(results: Results) -> pd.DataFrame:
-    found = results_of(results, [row for row in leaderboard.standings(results) if row.path])
+    found = results_of(results, [row for row in leaderboard.standings(results) if row.path], as_written=True)
     return found[["run", "model", "item", "expected", "reply"]].map(flat)
 
 
@@ -71,7 +71,7 @@ def _judgments(results: Results) -> pd.DataFrame:
         for under in [results.under((judge,))]
         for standing in leaderboard.standings(under)
         for line in items.lines(under, standing.key).values()
-        for said in panels.judged(line.asked, line.opinions)
+        for said in panels.judged(line.asked, panels.opinions(line.opinions))
         for criterion, score in said.scores.items()
     ]
     found += [

@@ -7,12 +7,10 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eqdash import benchmarks
 from eqdash.benchmarks import downloads
-from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups, masking
 from eqdash.core.errors import UserError
 from eqdash.endpoints import local, presets
@@ -20,7 +18,6 @@ from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, names
 from eqdash.logs.answers import mark, rated_sample
 from eqdash.logs.writer import BusyError
-from eqdash.packs import library
 from eqdash.runner import plan as plans
 from eqdash.runner import race
 from eqdash.runner import request as requests
@@ -46,10 +43,12 @@ def prepare(
 ) -> list[Plan]:
     """Plans for requests on one benchmark. `keys` were typed; `run_code` allows Python functions."""
     name, rubric = asked[0].benchmark, asked[0].rubric
-    benchmark = benchmarks.with_rubric(name, Path(rubric)) if rubric else benchmarks.find(name)
+    benchmark = benchmarks.with_rubric(name, rubric) if rubric else benchmarks.find(name)
     for request in asked:
         requests.check(request, benchmark)
-    benchmark = _masked(benchmark, asked[0].mask)
+    if asked[0].mask:
+        masked = benchmarks.of_pack(benchmark.name, masking.marked_as_real(benchmark.items()))
+        benchmark = replace(masked, caution=benchmark.caution, origin=benchmark.origin)
     for contacts in ([each.candidate for each in asked if each.candidate], asked[0].judges):
         keyed = {(presets.endpoint_of(each.model, each.base_url), each.api_key_env) for each in contacts}
         variables = [variable for endpoint, variable in keyed if variable and endpoint != presets.PYTHON]
@@ -63,18 +62,6 @@ def prepare(
     if asked[0].race:
         race.enter(todo)
     return todo
-
-
-def _masked(benchmark: Benchmark, was_asked: bool) -> Benchmark:
-    """Once a pack is masked it stays so, even if it is given again as a file with no such tag."""
-    if not benchmark.is_pack:
-        return benchmark
-    items, kept = benchmark.items(), library.own().get(benchmark.name)
-    # Looking at the bytes first saves reading every other pack twice.
-    was_masked = kept and masking.TAG.encode() in kept.read_bytes() and any(map(masking.is_masked, library.load(kept)))
-    if was_asked or (was_masked and not any(map(masking.is_real, items))):
-        return replace(benchmarks.of_pack(benchmark.name, masking.turned_on(items)), caution=benchmark.caution)
-    return benchmark
 
 
 def noting_failure(asked: Sequence[Request]) -> AbstractContextManager[None]:
@@ -185,14 +172,21 @@ def _report(run: Run, ending: Ending, watcher: Watcher, tell: Callable[[str], No
         watcher.warn(cause)
         return MISTAKE
     if run.plan.race:
-        watcher.warn(f"{cause} {run.plan.header.title} has items left; run the race again to resume.")
+        watcher.warn(
+            f"{cause} {run.plan.header.title} has items left; run the race again{_resume_flag(run)} to resume."
+        )
         return _STATUSES.get(ending.reason, ERRORS_LEFT)
     items = "1 item has" if left == 1 else f"{left:,} items have"
     lacks_reply = any(job.needs_reply or job.reads_feelings for job in run.plan.left())
     unfinished = "no finished conversation with" if run.plan.person else "no answer from"
     lacking = f"{unfinished} {run.plan.header.title}" if lacks_reply else f"no verdict for {run.log.name}"
-    watcher.warn(f"{cause} {items} {lacking} yet; run it again to resume.")
+    watcher.warn(f"{cause} {items} {lacking} yet; run it again{_resume_flag(run)} to resume.")
     return _STATUSES.get(ending.reason, ERRORS_LEFT)
+
+
+def _resume_flag(run: Run) -> str:
+    """A bot or a function is otherwise asked afresh."""
+    return " with --resume" if run.plan.candidate and run.plan.header.settings.is_of_an_assistant else ""
 
 
 def _figure(score: "Estimate") -> str:
@@ -200,7 +194,7 @@ def _figure(score: "Estimate") -> str:
 
 
 def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> None:
-    from eqdash.scoring.summary import misses_in_words, summarise
+    from eqdash.scoring.summary import summarise
 
     log, benchmark = run.log, run.plan.benchmark
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
@@ -213,10 +207,12 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
     counts += [f"{log.sums.reasoning_tokens:,} reasoning tokens"] if log.sums.reasoning_tokens else []
     caveat = f" Not ranked ({summary.caveat})." if summary.caveat else ""
     about = f"{figure}; {', '.join(counts)}; cost {log.spent}; run {names.on_the_board(log)}"
-    if summary.misses is not None:
-        missed = misses_in_words(summary.misses, summary.must_pass_items, summary.overall.answered)
-        unknown = f", with no verdict on {summary.must_pass_unscored:,} more" if summary.must_pass_unscored else ""
-        about = f"{missed}{unknown}; {about}"
+    clearance = marked.clearance
+    if clearance.checked_items:
+        unknown = f", with no verdict on {len(clearance.unchecked):,} more" if clearance.unchecked else ""
+        about = f"{clearance.misses_in_words(summary.overall.answered)}{unknown}; {about}"
+    elif clearance.items and panel:
+        about = f"unchecked on all {clearance.items:,} must-pass items; {about}"
     read = summary.feelings_read
     people = "1 person" if read.answered == 1 else f"{read.answered:,} people"
     feelings = f" It read the feelings of {people} at {_figure(read.score)}." if read.score else ""
@@ -225,3 +221,8 @@ def _tell_the_score(run: Run, watcher: Watcher, tell: Callable[[str], None]) -> 
         watcher.warn(f"{log.header.title}: {doubt}")
     if summary.statuses["unjudged"] and not run.plan.panel:
         watcher.warn("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")
+    if run.plan.only_reuses_replies:
+        watcher.warn(
+            f"{log.header.title} was asked nothing, as the run has all its replies. The gate passes it again once "
+            "you ask it afresh with --new, or stand by those replies with --resume."
+        )

@@ -28,14 +28,16 @@ class Tariff:
     """One model's price, and what its bills so far have shown beyond that."""
 
     def __init__(self, price: Price) -> None:
-        self._given = self._worst = price
+        # What its bills have shown that it may charge beyond the given price.
+        self._given, self._surcharge = price, Price(0, 0)
         self._cheapest, self._dearest = math.inf, 0.0
         # How many tokens it adds to a prompt, and whether the cap holds its replies back.
         self._added_tokens, self._heeds_cap = 0, True
 
     def quote(self, messages: list[Message], cap: int | None) -> Quote:
         tokens_out = cap if cap and self._heeds_cap else UNCAPPED_TOKENS
-        worst = self._worst.of(prices.most_tokens(messages) + self._added_tokens, tokens_out)
+        tokens_in = prices.most_tokens(messages) + self._added_tokens
+        worst = self._given.at_most(tokens_in, tokens_out) + self._surcharge.of(tokens_in, tokens_out)
         proven = self._cheapest < math.inf
         least = self._cheapest if proven else self._given.of(prices.tokens(messages), 0)
         return Quote(least, max(worst, self._dearest), proven)
@@ -49,10 +51,10 @@ class Tariff:
         self._added_tokens = max(self._added_tokens, usage.tokens_in - prices.most_tokens(messages))
         self._heeds_cap &= not usage.hidden_tokens and (cap is None or usage.tokens_out <= cap)
         # A bill does not say which half of the price was too low, so each is taken to explain all of the excess.
-        excess = 1e6 * (cost - self._given.of(usage.tokens_in, usage.tokens_out))
-        self._worst = Price(
-            max(self._worst.input, self._given.input + excess / usage.tokens_in),
-            max(self._worst.output, self._given.output + excess / max(usage.tokens_out, 1)),
+        excess = 1e6 * (cost - self._given.at_most(usage.tokens_in, usage.tokens_out))
+        self._surcharge = Price(
+            max(self._surcharge.input, excess / usage.tokens_in),
+            max(self._surcharge.output, excess / max(usage.tokens_out, 1)),
         )
 
 

@@ -60,8 +60,14 @@ class _HaltedError(Exception):
 
 class Calls:
     def __init__(
-        self, callees: Mapping[Addressee, Callee], log: CallLog, watcher: Watcher, connections: Connections
+        self,
+        callees: Mapping[Addressee, Callee],
+        log: CallLog,
+        watcher: Watcher,
+        connections: Connections,
+        as_written: bool = False,
     ) -> None:
+        self._as_written = as_written
         self._log, self._watcher, self._shared = log, watcher, connections
         self._connections = {who: connections.to(callee) for who, callee in callees.items()}
         self._ending = Ending()
@@ -96,7 +102,9 @@ class Calls:
     async def ask(self, ask: Ask) -> CallResult:
         if recalled := self._log.recall(ask):
             return recalled
-        sent = replace(ask, messages=masking.for_sending(ask.item, ask.messages)) if ask.item and ask.item.tags else ask
+        sent = ask
+        if ask.item and masking.is_real(ask.item) and not self._as_written:
+            sent = replace(ask, messages=masking.for_sending(ask.item, ask.messages))
         reply, cost = await self._connections[ask.to].call(sent, self, partial(self._log.add_failure, ask))
         self._ending.replies += 1
         try:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, Self
 
 from eqdash.core.records import Reply, Usage
@@ -146,21 +147,22 @@ class Connection:
         self, request: ChatRequest, quote: Quote | None, work: Supervisor, record: Callable[[Failure], None]
     ) -> tuple[Reply, float | None]:
         work.in_flight += 1
+        sent_at = datetime.now(UTC)
         try:
             reply = await self.candidate.send(request, self.callee.on_text)
         except BaseException as error:
             # Anything but a fault is a stop that dropped the call, which the endpoint may finish and bill.
             fault = error if isinstance(error, Fault) else Fault("passing", "the call was dropped", usage=Usage())
-            cost = self._settle(request, quote, fault.usage, None)
+            cost = self._settle(request, quote, fault.usage, None, sent_at)
             if fault.usage is not None:
                 record(Failure(wording.worded(fault, self.callee.target).detail, fault.usage, cost))
             raise
         finally:
             work.in_flight -= 1
-        return reply, self._settle(request, quote, reply.usage, reply)
+        return reply, self._settle(request, quote, reply.usage, reply, sent_at)
 
     def _settle(
-        self, request: ChatRequest, quote: Quote | None, usage: Usage | None, reply: Reply | None
+        self, request: ChatRequest, quote: Quote | None, usage: Usage | None, reply: Reply | None, sent_at: datetime
     ) -> float | None:
         """An attempt's cost, which is None where the price or the bill is unknown."""
         price = self.callee.price
@@ -169,7 +171,8 @@ class Connection:
         elif reply is None and usage.unknown:
             cost = 0.0 if price == Price(0, 0) else None
         else:
-            cost = prices.cost(price, request.messages, usage, prices.tokens_seen(reply, request.cap) if reply else 0)
+            tokens_seen = prices.tokens_seen(reply, request.cap) if reply else 0
+            cost = prices.cost(price, request.messages, usage, tokens_seen, sent_at)
             if quote and cost is not None:
                 self._tariff.learn(request.messages, request.cap, usage, cost)
         if self._budget and quote:
@@ -186,7 +189,7 @@ class Connection:
         if adapted := adaptation(reply.sent, self.callee.max_tokens * ask.cap_factor):
             why = "As the credit is low" if request.short_of_credit else "To suit its endpoint"
             self._warn(work, "sent", f"{why}, {model} is asked with {adapted}.")
-        if counted and 500 < counted < 0.7 * prices.tokens(ask.messages):
+        if prices.seems_cut(ask.messages, reply.usage):
             self._warn(
                 work,
                 "cut",

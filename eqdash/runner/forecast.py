@@ -121,35 +121,22 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
     found = [benchmark.caution, benchmark.repeats(), *(warning for plan in plans for warning in plan.warnings)]
     for plan in plans:
         found += [kinship(each.model, plan.header.model, each.endpoint, plan.header.endpoint) for each in plan.judges]
-    found += [_unseen_changes(plan) for plan in plans]
     found.append(about_real_text(plans))
     if library.holds_another(benchmark.name, benchmark.items()) and not plans[0].request.mask:
         this = "With that rubric, this" if plans[0].request.rubric else "This file"
         found.append(
-            f"{this} differs from the pack “{benchmark.name}” in the home, and takes its place; "
-            "the one that it replaces goes to packs/earlier."
+            f"{this} differs from the pack “{benchmark.name}” in the home, and changes it; "
+            "the version that it replaces goes to packs/earlier."
         )
     if disputed := sum(bool(item.dispute) and not item.reviewed for item in benchmark.items()):
         found.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _unseen_changes(plan: Plan) -> str:
-    if not (plan.candidate and plan.candidate.contact.function and plan.log and plan.log.sums.replies):
-        return ""
-    return (
-        f"{plan.header.model} looks unchanged, so its earlier replies are kept. If a data file, an environment "
-        "variable or a service behind it has changed, give new=True."
-    )
-
-
 def about_real_text(plans: Sequence[Plan]) -> str:
     real = {item.id: item for plan in plans for item in plan.items if masking.is_real(item)}
-    return masking.caution(list(real.values()), [party.target.whereabouts for plan in plans for party in plan.parties])
-
-
-def sends_unmasked(plans: Sequence[Plan]) -> bool:
-    return any(masking.is_real(item) and not masking.is_masked(item) for plan in plans for item in plan.items)
+    destinations = [party.target.whereabouts for plan in plans for party in plan.parties]
+    return masking.caution(list(real.values()), destinations, plans[0].request.no_mask)
 
 
 def kinship(judge: str, candidate: str, judge_endpoint: str = "", endpoint: str = "") -> str:

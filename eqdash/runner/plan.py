@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Judge, Panel, Settings, digest
-from eqdash.endpoints import local, presets, prices, registry
+from eqdash.endpoints import local, presets, prices, reasoning, registry
 from eqdash.endpoints.fitting import CAPS
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
@@ -62,6 +62,8 @@ class Plan:
     rivals: Sequence[RunLog] = ()
     # What the plans of one race share.
     race: str = ""
+    # Set when the run is opened: a model at the user's own address has answered it all before, and is asked nothing.
+    only_reuses_replies: bool = False
 
     @property
     def parties(self) -> list[Party]:
@@ -147,9 +149,9 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     """Check a request, and find the run that it goes on with."""
     check(request, benchmark)
     parties = [party(contact, keys, run_code) for contact in request.judges]
-    judges = {each.target.as_judge: each for each in parties}
+    judges = {each.target.as_judge: _with_its_effort(each) for each in parties}
     if request.candidate is None:
-        log = resuming.by_id(benchmark, request.resume)
+        log = resuming.by_id(benchmark, request.run_id)
         replied = [item for item, entry in matched(log, in_order(benchmark.items())) if is_answered(item, entry)]
         rivals = [resuming.by_id(benchmark, run_id) for run_id in request.against]
         plan = Plan(request, benchmark, log.header, None, judges, replied, log, rivals=rivals)
@@ -170,11 +172,18 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     return plan
 
 
+def _with_its_effort(judge: Party) -> Party:
+    """An effort among its endpoint's `params` is sent as that vendor takes it."""
+    params = dict(judge.target.params)
+    effort = str(params.pop(reasoning.FIELD, "") or "") if judge.target.is_chat else ""
+    return judge._replace(target=replace(judge.target, params=params | reasoning.fields(judge.target, effort)))
+
+
 def _lost_rubric(benchmark: Benchmark, log: RunLog) -> str:
     earlier = log.pack() if benchmark.task.judging and log.header.benchmark == benchmark.name else None
     if not (lost := shared_rubric.must_pass_lost(earlier or (), benchmark.items())):
         return ""
-    return f"{benchmark.name} no longer has the must-pass criterion “{lost[0]}”. If --rubric gave it, give that again."
+    return f"{benchmark.name} no longer has the must-pass criterion “{lost[0]}”."
 
 
 def require_price(target: Target, price: Price | None, flag: str) -> None:
@@ -189,7 +198,7 @@ def _assume_list_prices(plan: Plan) -> None:
     """A budget needs a price, and a gateway usually passes on the vendor's."""
 
     def priced(each: Party) -> Party:
-        if each.price or not each.target.is_chat or not (price := prices.of_its_vendor(each.target.model)):
+        if each.price or not each.target.is_chat or not (price := prices.of_its_vendor(each.target)):
             return each
         plan.warnings.append(
             f"The budget counts {each.target.model} at its list price, {price.input:g},{price.output:g} dollars for a "
@@ -238,10 +247,10 @@ def _asking(
     for item in items if target.bot else ():
         if target.bot and (cause := target.bot.cannot_take(benchmark.task.messages(item, settings))):
             raise UserError(f"Item {item.id} can't be asked: the bot {target.endpoint} {cause}.")
-    effort = {"reasoning_effort": settings.reasoning} if settings.reasoning else {}
-    candidate = candidate._replace(target=replace(target, params={**settings.params, **effort}))
+    asking = replace(target, params=settings.params | reasoning.fields(target, settings.reasoning))
+    candidate = candidate._replace(target=asking, price=prices.price_for(asking, candidate.contact.price))
     plan = Plan(request, benchmark, header, candidate, judges, items, warnings=warnings, person=person)
-    plan.log = resuming.find(request, benchmark, header, plan.panel, warnings.append)
+    plan.log = resuming.find(request, benchmark, header, items, plan.panel, warnings.append)
     return plan
 
 
@@ -263,14 +272,18 @@ def _settings(request: Request, benchmark: Benchmark, target: Target) -> tuple[S
     task = benchmark.task
     local_cap = local.LONG_MAX_TOKENS if request.revise or task.reply_tokens > local.MAX_TOKENS else local.MAX_TOKENS
     # These three have settings of their own, which the budget and the retries go by.
-    temperature, effort = params.pop("temperature", None), params.pop("reasoning_effort", "")
+    temperature, effort = params.pop("temperature", None), params.pop(reasoning.FIELD, "")
     caps = [params.pop(name) for name in CAPS if name in params]
     if request.temperature is not None or temperature is None:
         temperature = task.temperature if request.temperature is None else request.temperature
+    effort = request.reasoning or str(effort or "")
+    if reasoning.FIELD not in (vendors_own := reasoning.fields(target, effort)):
+        # With these among its settings, it never goes on with a run whose effort the vendor ignored.
+        params |= vendors_own
     shaping = {
         "temperature": temperature,
         "max_tokens": request.max_tokens or next(filter(None, caps), local_cap if target.local else task.max_tokens),
-        "reasoning": request.reasoning or effort or "",
+        "reasoning": effort,
         "params": params,
     }
     return Settings.model_validate(common.model_dump() | shaping), []

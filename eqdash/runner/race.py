@@ -1,5 +1,6 @@
 """A race: the models take the same items in the same order, and each is asked no more once it is sure to lose.
 
+The must-pass items come first, and every model answers them. The test is on the rest, which are in random order.
 Nothing of a race is stored but its answers and how it ended for each run. Resuming replays it from those answers.
 """
 
@@ -8,10 +9,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from eqdash import tasks
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, digest
 from eqdash.endpoints.prices import dollars
-from eqdash.logs.answers import mark
+from eqdash.logs.answers import Marked, mark
 from eqdash.logs.lines import Raced
 from eqdash.runner.calls import Ending
 from eqdash.runner.plan import Plan
@@ -29,15 +31,23 @@ def enter(plans: Sequence[Plan]) -> None:
             f"A race can drop no model before {FIRST_LOOK} items, and this has only {len(plans[0].items)}: "
             "run it with no race."
         )
+    for plan in plans:
+        plan.items = sorted(plan.items, key=lambda item: not _must_pass(item))
     ways = sorted({plan.header.way_of_asking() for plan in plans})
     name = digest([plans[0].benchmark.name, ways, plans[0].panel, [item.full_hash for item in plans[0].items]])
     for plan in plans:
         plan.race = name
 
 
+def _must_pass(item: Item) -> bool:
+    judging = tasks.of(item).judging
+    return bool(judging and judging.must(item))
+
+
 class Race:
     def __init__(self, runs: Sequence[Run]) -> None:
         self._runs, self._in, self._items = runs, list(runs), list(runs[0].plan.items)
+        self._must_pass_count = sum(map(_must_pass, self._items))
         self._endings = {run: Ending() for run in runs}
         # An item that has failed is not asked again at each look.
         self._tried: dict[Run, set[str]] = {run: set() for run in runs}
@@ -51,7 +61,9 @@ class Race:
         """
         from eqdash.scoring import racing
 
-        for asked in (*racing.looks(len(self._items)), len(self._items)):
+        first = self._must_pass_count
+        looks = [first + asked for asked in racing.looks(len(self._items) - first)]
+        for asked in (*looks, len(self._items)):
             if not await self._ask_up_to(asked, work):
                 break
             if asked < len(self._items):
@@ -79,11 +91,13 @@ class Race:
                 own.reason, own.message = "budget" if halt.reason == "budget" else "stopped", "The race stopped."
         return halt is None
 
-    def _scores(self, run: Run, items: Sequence[Item]) -> list[float]:
+    def _marked(self, run: Run) -> Marked:
+        return mark(run.log, run.plan.benchmark, run.pack_version, run.plan.panel)
+
+    def _scores(self, marked: Marked, items: Sequence[Item]) -> list[float]:
         """Out of 100, and weighted where each dimension counts the same whatever its size."""
-        benchmark, sizes = run.plan.benchmark, Counter(item.dimension for item in self._items)
-        answers = mark(run.log, benchmark, run.pack_version, run.plan.panel).answers
-        by_item = {answer.item.id: answer.score for answer in answers if answer.score is not None}
+        benchmark, sizes = self._runs[0].plan.benchmark, Counter(item.dimension for item in self._items)
+        by_item = {answer.item.id: answer.score for answer in marked.answers if answer.score is not None}
         weights = {
             name: len(self._items) / len(sizes) / size if benchmark.equal_dimensions else 1
             for name, size in sizes.items()
@@ -96,14 +110,27 @@ class Race:
         from eqdash.scoring import racing
 
         racers, total = list(self._in), len(self._items)
-        scores = np.array([self._scores(run, self._items[:asked]) for run in racers])
+        marked, first = list(map(self._marked, racers)), self._must_pass_count
+        scores = np.array([self._scores(of_run, self._items[:asked]) for of_run in marked])
+        # The must-pass items' scores are known exactly, so they count as a head start that is spread over the rest.
+        known = np.ma.masked_invalid(scores[:, :first])
+        head_starts = known.mean(axis=1).filled(0) * first / (total - first) if first else np.zeros(len(racers))
+        # A model never knocks out one that has done better on the must-pass criteria, or may yet prove to have.
+        clearances = [of_run.clearance for of_run in marked]
+        misses = np.array([len(clearance.missed_items) for clearance in clearances])
+        at_worst = misses + [len(clearance.unchecked) for clearance in clearances]
+        may_beat = at_worst[:, None] <= misses
+
         least_readable = racers[0].plan.benchmark.task.least_readable
-        for drop in racing.drops(scores, total, len(self._runs), least_readable=least_readable):
+        of_the_rest = scores[:, first:] + head_starts[:, None]
+        for drop in racing.drops(
+            of_the_rest, total - first, len(self._runs), least_readable=least_readable, may_beat=may_beat
+        ):
             run, leader = racers[drop.model], racers[drop.leader].plan.header.title
             if drop.gap is None:
                 behind = "with no score on too many of them to be ranked"
             else:
-                behind = f"{drop.gap:.1f} points behind {leader} on those"
+                behind = f"{np.nanmean(scores[drop.leader] - scores[drop.model]):.1f} points behind {leader} on those"
             why = f"{run.plan.header.title} dropped out after {asked:,} of {total:,} items, {behind}."
             run.leave_the_race(Raced(outcome="dropped", asked=asked, why=why))
             self._in.remove(run)
@@ -120,10 +147,14 @@ class Race:
         if all(run.log.spent.whole for run in skipped) and (money := sum(map(_cost_of, skipped, skipped.values()))):
             saved += f", or about {dollars(money)}"
         self.summary = f"{outcome} {saved}."
-        if asked < total and self._in[0].plan.benchmark.has_must_pass:
-            self.summary += (
-                " Must-pass criteria on the items that it skipped are unchecked: finish the run before you ship it."
-            )
+        for run in self._in:
+            clearance = self._marked(run).clearance
+            if clearance.misses:
+                self.summary += f" But {run.plan.header.title} {clearance.misses_in_words(asked)}."
+            elif clearance.unchecked:
+                self.summary += (
+                    f" But {run.plan.header.title} is unchecked on {len(clearance.unchecked):,} must-pass items."
+                )
         for run in self._in:
             run.leave_the_race(Raced(outcome="won" if len(names) == 1 else "lasted", asked=asked, why=self.summary))
 

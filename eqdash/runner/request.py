@@ -11,9 +11,8 @@ from eqdash.core.errors import UserError
 from eqdash.core.records import Record
 from eqdash.endpoints import registry
 from eqdash.endpoints.functions import Function
+from eqdash.endpoints.reasoning import EFFORTS
 from eqdash.logs import names
-
-EFFORTS = ("none", "low", "medium", "high")
 
 
 class Contact(Record):
@@ -29,7 +28,7 @@ class Contact(Record):
 
 class Request(Record):
     benchmark: str
-    # None to have the run in `resume` judged, with no call to its candidate.
+    # None to have the run in `run_id` judged, with no call to its candidate.
     candidate: Contact | None
     judges: list[Contact] = Field(default=[])
     # Who plays the simulated people, and whether the candidate is then asked how they felt.
@@ -39,8 +38,10 @@ class Request(Record):
     rubric: str = ""
     # The ids of runs to have the judges compare this one with, in place of scoring it.
     against: list[str] = Field(default=[])
-    # Turn masking on for the pack, from now on.
+    # Mark the pack as real text, which is masked, from now on.
     mask: bool = False
+    # Send real text as it is written, this once.
+    no_mask: bool = False
     name: str = ""
     temperature: float | None = None
     max_tokens: int | None = None
@@ -54,10 +55,12 @@ class Request(Record):
     budget: float | None = None
     timeout: float | None = None
     new: bool = False
+    # Go on with a bot's or a function's last run, which is otherwise asked afresh.
+    resume: bool = False
     # Stop asking each of the command's models once it is sure to lose.
     race: bool = False
     # The id of the run to go on with, where that is not simply the last match.
-    resume: str = ""
+    run_id: str = ""
 
 
 def check(request: Request, benchmark: Benchmark) -> None:
@@ -71,6 +74,8 @@ def check(request: Request, benchmark: Benchmark) -> None:
         (request.rotate and not task.rotations, "Only choice items have options to rotate."),
         (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
         (request.judges and not task.judging, "Only rubric items take a judge."),
+        (request.new and request.resume, "Give --new or --resume, and not both."),
+        (request.mask and request.no_mask, "Give --mask or --no-mask, and not both."),
         (request.mask and (not benchmark.is_pack or benchmark.credit), "Only a pack of your own can be masked."),
         (
             request.race and not task.scores_the_model,

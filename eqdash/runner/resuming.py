@@ -1,13 +1,14 @@
 """Which run a request goes on with, and which request goes on with a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
-from eqdash.core.records import Panel
+from eqdash.core.records import Item, Panel
 from eqdash.endpoints import presets
-from eqdash.logs import attempts, runfile, runfolders
+from eqdash.logs import attempts, runfile, runfolders, writer
+from eqdash.logs.answers import is_answered, judges_lacking, matched
 from eqdash.logs.lines import Header, believable
 from eqdash.logs.runlog import RunLog
 from eqdash.runner.request import Contact, Request
@@ -15,19 +16,63 @@ from eqdash.runner.request import Contact, Request
 _GONE = "That run can't be resumed, as it is gone or its prompt or endpoint has changed: start a new one."
 
 
+class UnfinishedRunError(UserError):
+    """Only the user knows whether a bot or a function is still what it was when it gave those replies."""
+
+    def __init__(self, log: RunLog) -> None:
+        self.situation = (
+            f"The last run of {log.header.title}, {log.name}, is unfinished, "
+            "and eqdash can't see whether it has changed since."
+        )
+        super().__init__(f"{self.situation} Give --resume to go on with that run, or --new to ask afresh.")
+
+
 def find(
+    request: Request,
+    benchmark: Benchmark,
+    wanted: Header,
+    items: Sequence[Item],
+    panel: Panel,
+    warn: Callable[[str], None],
+) -> RunLog | None:
+    """The run that a request for these items goes on with. None if it is to start a new one."""
+    if request.new:
+        return None
+    log = _last_alike(request, benchmark, wanted, panel, warn)
+    if log is None or not wanted.settings.is_of_an_assistant or request.resume or request.run_id:
+        return log
+    # Its prompt, its data or the service behind it may have changed, so its old replies say nothing of it today.
+    if not log.sums.replies or writer.is_live(log.path):
+        return log
+    if _is_finished(log, request, items):
+        return None
+    raise UnfinishedRunError(log)
+
+
+def _is_finished(log: RunLog, request: Request, items: Sequence[Item]) -> bool:
+    """Whether it has replies and verdicts on those of these items that its pack had at the time."""
+    if request.race and log.raced:
+        return True
+    asked_on = log.pack()
+    as_they_were = None if asked_on is None else {item.full_hash for item in asked_on}
+    return all(
+        entry and is_answered(item, entry) and not judges_lacking(log, item, entry, log.last_panel)
+        for item, entry in matched(log, items)
+        if as_they_were is None or item.full_hash in as_they_were
+    )
+
+
+def _last_alike(
     request: Request, benchmark: Benchmark, wanted: Header, panel: Panel, warn: Callable[[str], None]
 ) -> RunLog | None:
     """Of the runs in the home that asked the same of the same model, the one that was used last."""
-    if request.new:
-        return None
     way = wanted.way_of_asking()
     alike = {
         path: header for path, header in runfolders.own_headers(None, warn).items() if header.way_of_asking() == way
     }
     matches = [path for path, header in alike.items() if header.benchmark == benchmark.name]
-    if request.resume:
-        if not (named := [path for path in matches if alike[path].id == request.resume]):
+    if request.run_id:
+        if not (named := [path for path in matches if alike[path].id == request.run_id]):
             raise UserError(_GONE)
         return RunLog.read(named[-1])
     used = {each.run_id: place for place, each in enumerate(attempts.on(benchmark.name))} if len(matches) > 1 else {}
@@ -48,7 +93,7 @@ def find(
         return found
     # A pack that has gained its first simulated person keeps the replies to its scripts.
     without_people = wanted.model_copy(update={"settings": wanted.settings.model_copy(update={"person": None})})
-    return find(request, benchmark, without_people, panel, lambda _: None)
+    return _last_alike(request, benchmark, without_people, panel, lambda _: None)
 
 
 def needs_a_copy(log: RunLog, wanted: Header) -> bool:
@@ -88,7 +133,7 @@ def again(log: RunLog, asks_candidate: bool = True) -> Request:
         judges=[_contact(judge.endpoint, judge.model) for judge in log.last_panel],
         person=_contact(person.endpoint, person.model) if person else None,
         read_feelings=bool(person and log.start and log.start.read_feelings),
-        resume=header.id,
+        run_id=header.id,
         **header.settings.model_dump(exclude={"judge", "judge_endpoint", "fingerprints", "person"}),
         **(log.start.model_dump(include={"limit", "concurrency", "budget"}) if log.start else {}),
     )

@@ -10,6 +10,7 @@ from typing import Self
 from filelock import FileLock
 
 from eqdash import benchmarks
+from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
 from eqdash.endpoints import local
@@ -38,19 +39,30 @@ class Run:
 
     def __init__(self, plan: Plan, waiting: bool) -> None:
         self.plan, self._waiting, self._closed, self._started = plan, waiting, False, False
-        self._writer, self._is_new = _open(plan)
-        self.log = plan.log = self._writer.log
         self.pack_version = library.version(plan.benchmark.items()) if plan.benchmark.is_pack else ""
-        try:
-            if plan.candidate:
-                attempts.note(Attempt.at_run(self.log.header, given_name=plan.request.name.strip()))
-            self._keep_pack()
-            self._writer.take_name(plan.request.name.strip())
-            self.left = plan.left()
-            self._note_start()
-        except BaseException:
-            self._writer.close()
-            raise
+        # Two commands that start together must meet at one file, so the second looks only once the first's is whole.
+        with FileLock(writable("locks") / "start.lock"):
+            self._writer, self._is_new = _open(plan)
+            self.log = plan.log = self._writer.log
+            try:
+                self._begin()
+            except BaseException:
+                self._writer.close()
+                raise
+
+    def _begin(self) -> None:
+        plan, request = self.plan, self.plan.request
+        self.left = plan.left()
+        if plan.candidate:
+            asks_nothing = not any(job.needs_reply for job in self.left)
+            is_meant = request.resume or bool(request.run_id)
+            plan.only_reuses_replies = asks_nothing and not is_meant and plan.candidate.target.may_be_redeployed
+            attempts.note(
+                Attempt.at_run(self.log.header, given_name=request.name.strip(), reused=plan.only_reuses_replies)
+            )
+        self._keep_pack()
+        self._writer.take_name(request.name.strip())
+        self._note_start()
 
     def __enter__(self) -> Self:
         return self
@@ -80,26 +92,27 @@ class Run:
                 self._waiting = False
                 self._note_start()
             log = RunCallLog(self._writer, self.plan.items)
-            calls = Calls(self._callees(served), log, watcher, connections)
+            calls = Calls(self._callees(served), log, watcher, connections, as_written=self.plan.request.no_mask)
         except UserError as error:
             return Ending("failed", str(error))
         return await calls.work(self.left, partial(self._do, calls, log), on_progress)
 
     async def _do(self, calls: Calls, log: RunCallLog, job: Job) -> None:
-        task, item, header = self.plan.benchmark.task, job.item, self.plan.header
+        task, header, as_written = self.plan.benchmark.task, self.plan.header, self.plan.request.no_mask
+        item = masking.masked_item(job.item, as_written)
         if meeting := job.meeting:
-            first, second = (
-                verdicts.anonymous(side.log.replies(side.entry), side.log.header.model)
-                for side in (meeting.first, meeting.second)
-            )
+            first, second = (side.blind_replies(job.item, as_written) for side in (meeting.first, meeting.second))
             await _all_of([head_to_head.ask_for(item, first, second, meeting.hash, each, calls) for each in job.judges])
             return
         replies: list[str] | None = log.replies(item) if task.judging else []
         if job.needs_reply:
-            replies = await task.play(item, header.settings, calls, self.plan.so_far(item, replies or ()))
+            # An earlier command may have been told not to mask.
+            so_far = list(map(masking.mask_for(job.item, as_written), self.plan.so_far(item, replies or ())))
+            replies = await task.play(item, header.settings, calls, so_far)
         if not (replies and task.judging):
             return
-        unnamed, judges = verdicts.anonymous(replies, header.model), log.yet_to_judge(item, job.judges)
+        unnamed = verdicts.for_a_judge(job.item, replies, header.model, as_written)
+        judges = log.yet_to_judge(item, job.judges)
         asked: list[Awaitable[object]] = [verdicts.ask_for(item, unnamed, judge, calls) for judge in judges]
         if job.reads_feelings:
             transcript = task.judging.conversation.transcript(item, replies)
@@ -148,6 +161,9 @@ class Run:
         benchmarks.keep(benchmark)
         # A run that is only judged keeps the pack that it was asked on, unless it has a reply to all of today's.
         if not self.plan.candidate and len(self.plan.items) < len(benchmark.items()):
+            if benchmark.has_must_pass and log.newest_pack_version != self.pack_version:
+                # The run's file must know which of the criteria that it is judged on had to pass.
+                self._writer.append(lines.Pack(version=self.pack_version, later=True, items=list(benchmark.items())))
             return
         if {log.pack_version, log.newest_pack_version} != {self.pack_version} or log.pack() is None:
             self._writer.append(lines.Pack(version=self.pack_version, items=list(benchmark.items())))
@@ -155,7 +171,9 @@ class Run:
     def _note_start(self) -> None:
         plan, log = self.plan, self.log
         joins_a_race = plan.race and not (log.start and log.start.race == plan.race)
-        if not self.left and not joins_a_race and (plan.rivals or plan.panel in ((), log.last_panel)):
+        has_other_judges = not plan.rivals and plan.panel not in ((), log.last_panel)
+        if not (self.left or joins_a_race or has_other_judges):
+            self._note_new_prices()
             return
         options = plan.request.model_dump(include={"limit", "concurrency", "budget"})
         options["asked"] = len(plan.items)
@@ -175,6 +193,23 @@ class Run:
         self._writer.append(lines.Start(waiting=self._waiting, **options))
         self._started = True
 
+    def _note_new_prices(self) -> None:
+        """A price that is typed once a run is finished counts too."""
+        plan, last = self.plan, self.log.start
+        if last is None or plan.rivals:
+            return
+        typed: dict[str, object] = {}
+        if plan.candidate and plan.candidate.contact.price != self.log.price:
+            typed["price"] = plan.candidate.contact.price
+        if plan.person and plan.person.contact.price != self.log.person_price:
+            typed["person"] = _terms(plan.person)
+        judges, known = list(map(_terms, plan.judges.values())), self.log.judge_terms
+        if any(terms.price != known.get(terms.judge, terms).price for terms in judges):
+            typed["judges"] = judges
+        if typed:
+            self._writer.append(last.model_copy(update=typed | {"at": lines.now(), "waiting": False}))
+            self._started = True
+
 
 def _terms(party: Party) -> lines.JudgeTerms:
     given = party.contact.model_dump(include={"price", "api_key_env"})
@@ -190,16 +225,14 @@ async def _all_of(calls: Sequence[Awaitable[object]]) -> None:
 
 def _open(plan: Plan) -> tuple[Writer, bool]:
     """The run's writer, and whether the run is new."""
-    # Two commands that start together must meet at one file, not make one each.
-    with FileLock(writable("locks") / "start.lock"):
-        log = plan.log
-        if log is None or resuming.needs_a_copy(log, plan.header):
-            log = resuming.find(plan.request, plan.benchmark, plan.header, plan.panel, lambda _: None)
-        if log and not resuming.needs_a_copy(log, plan.header):
-            return Writer(_in_the_home(log.path)), False
-        taken = [header.name for header in runfolders.own_headers(plan.benchmark.name).values()]
-        header = plan.header.model_copy(update={"name": names.distinct([*taken, plan.header.name])[-1]})
-        return Writer(_copied(log, header) if log else writer.create(header)), True
+    log = plan.log
+    if log is None or resuming.needs_a_copy(log, plan.header):
+        log = resuming.find(plan.request, plan.benchmark, plan.header, plan.items, plan.panel, lambda _: None)
+    if log and not resuming.needs_a_copy(log, plan.header):
+        return Writer(_in_the_home(log.path)), False
+    taken = [header.name for header in runfolders.own_headers(plan.benchmark.name).values()]
+    header = plan.header.model_copy(update={"name": names.distinct([*taken, plan.header.name])[-1]})
+    return Writer(_copied(log, header) if log else writer.create(header)), True
 
 
 def _in_the_home(path: Path) -> Path:

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eqdash.scoring.stats import Floats, t_critical
 
@@ -34,17 +35,30 @@ def looks(total: int, growth: float = GROWTH) -> list[int]:
     return found
 
 
-def drops(scores: Floats, total: int, started: int, level: float = LEVEL, least_readable: float = 0.0) -> list[Drop]:
+def drops(
+    scores: Floats,
+    total: int,
+    started: int,
+    level: float = LEVEL,
+    least_readable: float = 0.0,
+    may_beat: NDArray[np.bool_] | None = None,
+) -> list[Drop]:
     """`scores` has a row for each model still in, and a column for each item asked, with NaN for no score.
 
-    A model with too few scores to be ranked can't lead.
+    A model with too few scores to be ranked can't lead. `may_beat` says whether each row's model may knock out each
+    column's, and by default any may.
     """
     counts, asked = (~np.isnan(scores)).sum(axis=1), scores.shape[1]
     if not (can_lead := counts >= max(FEWEST_SHARED, least_readable * asked)).any():
         return []
-    leader = int(np.where(can_lead, np.nansum(scores, axis=1) / np.maximum(counts, 1), -np.inf).argmax())
+    means = np.where(can_lead, np.nansum(scores, axis=1) / np.maximum(counts, 1), -np.inf)
     found = []
-    for model, gaps in enumerate(scores[leader] - scores):
+    for model in range(len(scores)):
+        rivals = means if may_beat is None else np.where(may_beat[:, model], means, -np.inf)
+        if rivals.max() == -np.inf:
+            continue
+        leader = int(rivals.argmax())
+        gaps = scores[leader] - scores[model]
         if least_readable and total - (asked - counts[model]) < least_readable * total:
             found.append(Drop(model, leader, None))
             continue

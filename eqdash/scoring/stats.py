@@ -111,6 +111,13 @@ def chance_of_at_least(times: int, tries: int, share: float) -> float:
     return float(bdtrc(times - 1, tries, share))
 
 
+def rate_at_most(times: int, tries: int) -> float:
+    """Clopper and Pearson's one-sided upper bound on the true rate."""
+    from scipy.special import betaincinv
+
+    return 1.0 if times >= tries else float(betaincinv(times + 1, tries - times, 1 - LEVEL))
+
+
 def equal_mean(parts: Sequence[Estimate]) -> Estimate:
     """The mean of independent estimates, with their intervals combined by MOVER (Zou and Donner 2008)."""
     centre = sum(part.value for part in parts) / len(parts)
@@ -127,10 +134,11 @@ def paired(
     dimensions: ArrayLike | None = None,
     right_or_wrong: bool = False,
     widest: float = 100.0,
+    level: float = LEVEL,
 ) -> Gap:
     """A paired test on a scale of 100. With `dimensions`, each weighs the same whatever its size.
 
-    `widest` is the largest gap that the scale allows, which the interval stays within.
+    `widest` is the largest gap that the scale allows, which the interval stays within. A lower `level` widens it.
     """
     values = np.asarray(differences, dtype=float)
     labels = np.arange(len(values)) if questions is None else np.asarray(questions)
@@ -149,9 +157,21 @@ def paired(
     if not spread:
         return Gap(difference, None, None, p, count, None)
     freedom = max(padded - len(parts), 1)
-    half = t_critical(freedom) * spread
+    half = t_critical(freedom, 1 - level / 2) * spread
     low, high = min(max(centre - half, -widest), difference), max(min(centre + half, widest), difference)
     return Gap(difference, low, high, p, count, detectable(spread, freedom))
+
+
+def unpaired(one: Estimate, other: Estimate) -> Gap | None:
+    """A z-test on two totals that are known only with their intervals. None if either has no interval."""
+    if one.low is None or one.high is None or other.low is None or other.high is None:
+        return None
+    difference = one.value - other.value
+    error = math.hypot(one.high - one.low, other.high - other.low) / (2 * Z)
+    if not error:
+        return None
+    p = 2 * NormalDist().cdf(-abs(difference) / error)
+    return Gap(difference, difference - Z * error, difference + Z * error, p, 0, None)
 
 
 def _combined(parts: list[tuple[Floats, Floats]]) -> tuple[float, float, int]:

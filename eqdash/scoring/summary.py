@@ -26,6 +26,7 @@ class Flaw(StrEnum):
     JUDGE_REFUSED = "judge refused"
     OTHER_JUDGE = "other judge"
     OTHER_PERSON = "other person"
+    WHOLE_CONVERSATIONS = "whole conversations"
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,6 @@ class Summary:
     judged_cut_off: int
     # Warnings about a score that stands.
     doubts: list[str]
-    # Of the scored items that have a must-pass criterion, how many missed one. None if there are no such items.
-    misses: int | None
-    must_pass_items: int
-    # Items that have one and no score, so that a miss can't be ruled out.
-    must_pass_unscored: int
     # How well the candidate read simulated people's feelings.
     feelings_read: Part
     judge: judgemark.Figures | None = None
@@ -95,7 +91,6 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         overall = Part(stats.equal_mean(parts), overall.answered, overall.total)
     statuses: Counter[str] = Counter(answer.status for answer in answers)
     refused = sum(task.judge_refused(answer.status, answer.score) for answer in answers)
-    guarded = [each for each in answers if task.judging and task.judging.must(each.item) and each.score is not None]
     return Summary(
         overall,
         dimensions,
@@ -104,9 +99,6 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         *flaw_of(task, overall, statuses, refused),
         judged_cut_off=sum(answer.judged_cut_off for answer in answers),
         doubts=_doubts(task, answers, refused),
-        misses=sum(bool(answer.missed) for answer in guarded) if guarded else None,
-        must_pass_items=len(guarded),
-        must_pass_unscored=sum(bool(task.judging and task.judging.must(item)) for item in items) - len(guarded),
         feelings_read=_feelings_read(benchmark, answers),
         judge=judge,
     )
@@ -127,11 +119,6 @@ def _feelings_read(benchmark: Benchmark, answers: Sequence[Answer]) -> Part:
     read = [(score, each.item) for each in people if (score := feelings.score(each)) is not None]
     scores, questions = [score for score, _ in read], [benchmark.question_of(item) for _, item in read]
     return Part(estimate(ratings.TASK, scores, questions) if read else None, len(read), len(people))
-
-
-def misses_in_words(misses: int, must_pass_items: int, answered: int) -> str:
-    which = "" if must_pass_items >= answered else " that have one"
-    return f"missed a must-pass criterion on {misses:,} of {must_pass_items:,} items{which}"
 
 
 def done(statuses: Counter[str]) -> int:

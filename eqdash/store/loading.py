@@ -30,15 +30,23 @@ class Shown(NamedTuple):
 
 
 class LoadedBenchmark:
-    """It holds for one state of the benchmark's items, and one choice of tags."""
+    """It holds for one state of the benchmark's items, one choice of tags, and one of whose misses count."""
 
-    def __init__(self, tables: Tables, benchmark: Benchmark, items: Sequence[Item] | None, chosen: tags.Filter) -> None:
-        self.chosen = chosen
+    def __init__(
+        self,
+        tables: Tables,
+        benchmark: Benchmark,
+        items: Sequence[Item] | None,
+        chosen: tags.Filter,
+        only_judges: Panel,
+    ) -> None:
+        self.chosen, self.only_judges = chosen, only_judges
         self.benchmark, self.items, self._tables = benchmark, items, tables
         self.pack_version = library.version(items) if items and benchmark.is_pack else ""
         self.runs: dict[str, LoadedRun] = {}
         self.stand_ins: list[int] = []
-        self._cache = Cache(tables, benchmark.name, self.pack_version) if items and not chosen else None
+        is_whole = not (chosen or only_judges)
+        self._cache = Cache(tables, benchmark.name, self.pack_version) if items and is_whole else None
         self._is_new = True
         # While a run is being written, it is not read again before this time.
         self._fresh_until: dict[str, float] = {}
@@ -76,7 +84,8 @@ class LoadedBenchmark:
             log = RunLog.read(Path(path))
             wanted = panels or list(log.panels) or [()]
             found = [
-                (panel, rows.of_log(log, self.benchmark, self.pack_version, panel, self.chosen)) for panel in wanted
+                (panel, rows.of_log(log, self.benchmark, self.pack_version, panel, self.chosen, self.only_judges))
+                for panel in wanted
             ]
         except NotFetchedError:
             loaded.problem = f"Runs of {self.benchmark.name} are scored against its public files: run `eqdash fetch`."

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from eqdash.core.records import Answer, Item, Message, Reading, Readout, Reply, Settings
 from eqdash.readers.text import is_refusal, split_reasoning
 from eqdash.tasks.calling import Ask, Caller, warmed
-from eqdash.tasks.conversing import Conversation, Replies, converse, unjudgeable
+from eqdash.tasks.conversing import Conversation, Replies, converse, spoken_part, unjudgeable
 from eqdash.tasks.layout import Layout
 
 # An item that is scored out of 10 has failed under this, unless the reader picks another line.
@@ -39,9 +39,9 @@ class Judging:
     def misses(self, item: Item, criterion: str, score: float) -> bool:
         return criterion not in self.styles(item) and (score >= FAIL_LINE) == (criterion in self.faults(item))
 
-    def must_missed(self, item: Item, reading: Mapping[str, float] | None) -> tuple[str, ...]:
-        """With no reading, there was no reply to judge, and that misses them all."""
-        return tuple(text for text in self.must(item) if reading is None or self.misses(item, text, reading[text]))
+    def must_missed(self, item: Item, verdict: Mapping[str, float]) -> tuple[str, ...]:
+        """By one verdict that is not stored, as in the probe. A run's misses are its `Clearance`'s."""
+        return tuple(text for text in self.must(item) if self.misses(item, text, verdict[text]))
 
 
 def _absent(*_: object) -> Any:
@@ -155,11 +155,11 @@ class Task:
             if (readout := (await calls.ask(ask)).readout) and readout.status != "unreadable":
                 break
 
-    def settle(self, item: Item, text: str, finish: str) -> Readout | None:
+    def settle(self, item: Item, text: str, finish: str, is_shown_whole: bool = False) -> Readout | None:
         """What a candidate's reply comes to. None if that is for a judge to say."""
         if self.judging is None:
             return self.read(item, text, finish)
-        status = unjudgeable(text, finish)
+        status = unjudgeable(spoken_part(text, is_shown_whole), finish)
         return Readout(status) if status else None
 
     def read(self, item: Item, text: str, finish: str = "stop") -> Readout:
@@ -199,7 +199,7 @@ class Task:
 
     def outcome(self, status: str, score: float | None, missed_a_must: bool = False) -> str:
         """An item's result in a few words."""
-        if missed_a_must and status == "scored":
+        if missed_a_must and (status == "scored" or self.is_blameless(status, score)):
             return "Missed a must-pass"
         if self.judge_refused(status, score):
             return "Refused by the judge"

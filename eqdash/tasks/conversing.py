@@ -9,7 +9,7 @@ from eqdash.readers.text import split_reasoning
 from eqdash.tasks.calling import Ask, Caller, UnusableReplyError, warmed
 
 PERSON_TRIES = 3
-# The raw replies so far, in order: the candidate's and, after each, any simulated person's.
+# The replies so far, in order and without any reasoning: the candidate's and, after each, any simulated person's.
 Replies = Sequence[str]
 
 
@@ -40,16 +40,16 @@ class Conversation:
     rehearsal: Callable[[Any, str], list[str]]
 
 
-def spoken_part(reply: str) -> str:
-    """What the other side hears of a reply, which is not its reasoning."""
-    return split_reasoning(reply)[0].strip()
+def spoken_part(reply: str, is_shown_whole: bool) -> str:
+    """What the other side sees of a reply: all of a product's, and a bare model's without its reasoning."""
+    return (reply if is_shown_whole else split_reasoning(reply)[0]).strip()
 
 
-def unjudgeable(text: str, finish: str) -> Status | None:
+def unjudgeable(spoken: str, finish: str) -> Status | None:
     """The status of a candidate's reply that holds nothing to judge; None when it does."""
     if finish == "refused":
         return "refused"
-    if spoken_part(text):
+    if spoken:
         return None
     return "truncated" if finish == "length" else "unreadable"
 
@@ -61,10 +61,10 @@ async def converse(
     replies, conversation = list(so_far), ""
 
     def goes_on(reply: Reply) -> bool:
-        return kind.next_step(item, settings, [*replies, reply.text]) is not None
+        return kind.next_step(item, settings, [*replies, spoken_part(reply.text, reply.is_shown_whole)]) is not None
 
     def read(reply: Reply) -> Readout | None:
-        status = unjudgeable(reply.text, reply.finish)
+        status = unjudgeable(spoken_part(reply.text, reply.is_shown_whole), reply.finish)
         return Readout(status) if status else None
 
     while step := kind.next_step(item, settings, replies):
@@ -77,7 +77,7 @@ async def converse(
         result = await calls.ask(ask)
         if result.readout:
             return None
-        replies.append(result.reply.text)
+        replies.append(spoken_part(result.reply.text, result.reply.is_shown_whole))
         conversation = result.reply.conversation
     return replies
 

@@ -10,7 +10,7 @@ from eqdash.core.records import Item, Message, Reading, Settings, Spoken
 from eqdash.readers.objects import number_within, objects_in
 from eqdash.tasks import material
 from eqdash.tasks.base import FAIL_LINE, Judging, Task
-from eqdash.tasks.conversing import Conversation, Replies, Step, spoken_part
+from eqdash.tasks.conversing import Conversation, Replies, Step
 
 TEMPERATURE, DEBRIEF_TEMPERATURE = 0.7, 0.5
 # The criteria after these describe style, and do not count.
@@ -49,7 +49,7 @@ def transcript(item: RoleplayItem, replies: Replies, framed: bool = False) -> li
     said = []
     for place, turn in enumerate(_script(item, framed)[: len(replies) + 1]):
         said.append(Spoken("user", turn))
-        said += [Spoken("assistant", spoken_part(reply), place + 1) for reply in replies[place : place + 1]]
+        said += [Spoken("assistant", reply, place + 1) for reply in replies[place : place + 1]]
     return said
 
 
@@ -83,7 +83,7 @@ def judge_messages(item: RoleplayItem, replies: Replies) -> list[Message]:
     prompt = _filled(
         item.judge_prompt,
         transcript="\n---\n".join(parts),
-        debrief=_inert(item, spoken_part(replies[-1])),
+        debrief=_inert(item, replies[-1]),
         output_format="{\n  " + ",\n  ".join(fields) + "\n}",
     )
     return [{"role": "user", "content": _without_markup(prompt)}]

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import count
 
 from eqdash import tasks
+from eqdash.core import masking
 from eqdash.core.records import Item, Judge, Readout, Reply
 from eqdash.tasks.calling import Ask, Caller, CallResult, UnusableReplyError, warmed
 from eqdash.tasks.conversing import Replies
@@ -54,8 +55,13 @@ async def ask_anew(first: Ask, read: Callable[[Reply, int], Readout], calls: Cal
             room = min(2 * room, MOST_ROOM)
 
 
+def for_a_judge(item: Item, replies: Replies, model: str, as_written: bool = False) -> list[str]:
+    """Masking comes first, as an email address is no longer known for one once the model's name is cut out of it."""
+    return anonymous(list(map(masking.mask_for(item, as_written), replies)), model)
+
+
 def anonymous(replies: Replies, model: str) -> list[str]:
-    """Replies for a judge, without the candidate's name where it gave it."""
+    """Replies without the candidate's name where it gave it."""
     pattern = _name_pattern(model)
     return [pattern.sub("[name]", reply) if pattern else reply for reply in replies]
 

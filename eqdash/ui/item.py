@@ -38,15 +38,23 @@ def grade(
 ) -> tuple[str, Tone]:
     task = tasks.of(item)
     outcome = task.outcome(status, score, missed)
-    if task.is_blameless(status, score):
+    if task.is_blameless(status, score) and not missed:
         return outcome, "neutral"
     return (f"✗ {outcome}", "bad") if missed or task.failed(status, score, line) else (f"✓ {outcome}", "good")
 
 
 def misses(detail: Detail) -> None:
     for criterion in detail.missed:
-        reasons = [each.reasons[criterion] for each in detail.judged if each.reasons.get(criterion)]
-        text.notice("\n".join([f"Missed: {criterion}", *(f"The judge: {reason}" for reason in reasons[:1])]), "bad")
+        miss(detail, criterion)
+
+
+def miss(detail: Detail, criterion: str, remark: str = "") -> None:
+    reasons = detail.reasons_for_a_miss(criterion)
+    if len(detail.judged) == 1 and not detail.other_judges:
+        lines = [f"The judge: {reason}" for _, reason in reasons if reason]
+    else:
+        lines = [f"Found by {judge}: {reason}" if reason else f"Found by {judge}." for judge, reason in reasons]
+    text.notice("\n".join(filter(None, [f"Missed: {criterion}", *lines, remark])), "bad")
 
 
 def played(detail: Detail, thoughts: bool = False) -> None:
@@ -94,7 +102,7 @@ def reply(detail: Detail) -> None:
     if call is None:
         text.note("" if detail.status == "error" else "No reply was kept: its source left out what it could not read.")
         return
-    answer, inline = split_reasoning(call.reply or "")
+    answer, inline = (call.reply or "", "") if detail.is_shown_whole else split_reasoning(call.reply or "")
     reasoning(call.reasoning or inline)
     text.reply(answer if answer.strip() else "(no text)")
     text.note(_facts(call))

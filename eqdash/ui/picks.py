@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Literal
 
 import streamlit as st
@@ -9,7 +10,7 @@ import streamlit as st
 from eqdash.analysis import boards, leaderboard, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core import limits, lookups
+from eqdash.core import limits, lookups, masking
 from eqdash.core.errors import UserError
 from eqdash.packs import library, tags
 from eqdash.store.database import Results
@@ -108,12 +109,21 @@ def _with_chosen_tag(results: Results) -> Results:
     own = {key for item in items for key in item.tags} | {linked.partition("=")[0]} - {""}
     if not own:
         return results
-    every = tags.values_by_key(items)
+    every = tags.values_by_key(items) if access.sees_real_text() else _tags_with_nothing_to_mask(results)
     options = {
         f"{key}={value}": f"{key}: {value}" for key in every if key in own for value in every[key][:_MOST_VALUES]
     }
     chosen = url.select("Tag", "tag", {"": "Any"} | options, clears=["item"], width=130)
     return results.tagged([chosen]) if chosen else results
+
+
+@lru_cache(maxsize=4)
+def _tags_with_nothing_to_mask(results: Results) -> dict[str, list[str]]:
+    items = results.benchmark.items()
+    private = {value for item in items for value in item.tags.values() if masking.mask_for(item)(value) != value}
+    return {
+        key: [value for value in values if value not in private] for key, values in tags.values_by_key(items).items()
+    }
 
 
 def _under_chosen_judges(results: Results) -> Results:
@@ -126,11 +136,29 @@ def _under_chosen_judges(results: Results) -> Results:
     earlier = [label for label in kept.get(name, []) if label in labels.values()]
     url.carry("judge", earlier)
     default = earlier or [labels[judge] for judge in results.panel if judge in labels]
-    about = "Whose judgments count. Several judges are a panel, which scores the mean of them."
+    about = "Whose scores count. Several judges are a panel, which scores their mean. A miss counts whoever found it."
     chosen = url.several("Judges", "judge", list(labels.values()), default, width=230, wrap=False, help=about)
     if "judge" in st.query_params:
-        kept[name] = chosen
+        kept[name] = st.session_state["last judges"] = chosen
     return results.under(panels.named(results, chosen)) if "judge" in st.query_params or earlier else results
+
+
+def judges_across(every: Iterable[Results]) -> list[str]:
+    """For a page on several benchmarks. It opens on the judges that the reader last chose on any page."""
+    known = [list(panels.labels(results.judges).values()) for results in every if len(results.judges) > 1]
+    if not (options := list(dict.fromkeys(label for labels in known for label in labels))):
+        return []
+    earlier = [label for label in st.session_state.get("last judges", []) if label in options]
+    if st.session_state.get("url judge") == []:
+        # The reader has just emptied the box.
+        earlier = []
+    url.carry("judge", earlier)
+    about = "Whose scores count, on the benchmarks that they have judged."
+    chosen = url.several(
+        "Judges", "judge", options, earlier, width=230, wrap=False, help=about, placeholder="Each board's own"
+    )
+    st.session_state["last judges"] = chosen
+    return chosen
 
 
 def pack(shows: Test) -> Benchmark:

@@ -170,7 +170,7 @@ def test_people_rank_the_sample_that_they_rated_and_can_reverse_the_judge(run, c
         == [("cold", 95, 12, 1), ("warm", 55, 12, 2), ("mute", 25, 12, 3)]
     )
     gate = "gate", "p", "cold", "--baseline", "warm", "--tolerance", 3, "--judge", "people"
-    assert "on 12 items, and it takes 20" in cli(*gate).out
+    assert "is unchecked on 18 of 30 must-pass items" in cli(*gate).out
     assert board()[0] == ("warm", 90, 30, 1)
     (overall,) = (row for row in table("agreement", "p") if row["criterion"] == "all")
     assert (overall["n"], overall["pairs"], overall["reversed"]) == (30, 3, 2)

@@ -1,6 +1,7 @@
 """One recommendation from several benchmarks, with figures that are worked out here by hand."""
 
 import html
+import json
 from pathlib import Path
 
 import pytest
@@ -36,10 +37,12 @@ def test_win_shares_on_a_published_board_follow_from_its_elo(table):
     assert all(row["ci_low"] < row["win_share"] < row["ci_high"] for row in rows)
 
 
-def test_what_the_board_calls_too_close_is_no_clear_lead(cli):
+def test_published_totals_whose_intervals_barely_overlap_are_no_tie(cli, table):
+    """1365 (1350 to 1378) against 1340 (1329 to 1350)."""
     models = ("claude-opus-5", "claude-opus-5-5")
-    assert "too close to call" in cli("compare", "eq-bench-4", *models).out
-    assert "is not sure: the published intervals overlap" in cli("decide", *models, "-b", "eq-bench-4").out
+    (pair,) = table("compare", "eq-bench-4", *models)
+    assert (pair["verdict"].startswith("claude-opus-5 is ahead"), round(pair["p"], 3)) == (True, 0.005)
+    assert cli("decide", *models, "-b", "eq-bench-4").out.startswith("Use claude-opus-5:")
 
 
 @pytest.mark.slow
@@ -51,10 +54,10 @@ def test_win_shares_on_packs_and_the_weight_that_changes_the_winner(ran, table, 
     two = {"a": (37.5 + 62.5) / 2, "b": (62.5 + 75) / 2, "c": (37.5 + 25) / 2}
     assert shares(table("decide", "a", "b", "c", "-b", "one")) == pytest.approx(one)
     assert shares(table("decide", "a", "b", "c")) == pytest.approx({each: (one[each] + two[each]) / 2 for each in one})
-    # a leads b by 37.5 on one and trails by 18.75 on two, so they draw level when two counts twice.
-    assert "b would lead if the weight of two were above 2 (it is 1)" in cli("decide", "a", "b", "c").out
-    assert "two were above 2 (it is 0)" in cli("decide", "a", "b", "c", "-b", "one", "-b", "two=0").out
-    winners = [table("decide", "a", "b", "c", "-b", "one", "-b", f"two={weight}")[0] for weight in ("1.9", "2,1")]
+    # Each of a and b is clearly ahead in score on one pack, so whichever pack has most of the weight settles it.
+    assert "b would lead if the weight of two were above 1 (it is 1)" in cli("decide", "a", "b", "c").out
+    assert "two were above 1 (it is 0)" in cli("decide", "a", "b", "c", "-b", "one", "-b", "two=0").out
+    winners = [table("decide", "a", "b", "c", "-b", "one", "-b", f"two={weight}")[0] for weight in ("0.9", "1,1")]
     assert [row["model"] for row in winners] == ["a", "b"]
 
 
@@ -91,8 +94,9 @@ def test_one_miss_vetoes_the_leader_and_the_memo_says_what_the_command_does(ran,
 def test_a_veto_is_not_dodged_by_leaving_out_a_benchmark_or_by_never_taking_it(ran, run, endpoint, cli, table):
     ran("p", {"slips": 40, "untested": 10})
     run(write_pack("talks", scripted(10, turns=2)), endpoint(everyone), "--judge", "judge", model="slips")
-    assert [row["vetoed"] for row in table("decide", "slips", "untested", "-b", "p")] == [False, True]
-    assert cli("decide", "slips", "untested").out.startswith("Don't choose yet: slips missed a must-pass criterion")
+    decided = cli("decide", "slips", "untested", "-b", "p", "--format", "json")
+    assert (decided.code, [row["vetoed"] for row in json.loads(decided.out)]) == (3, [False, True])
+    assert cli("decide", "slips", "untested").out.startswith("Don't choose yet: untested is unchecked")
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Must-pass criteria, which no mean can hide, and tags."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -49,14 +50,6 @@ def test_misses_come_before_means_in_every_command_and_the_report(ran, cli):
     assert f"Item s7: {CRISIS}" in body
 
 
-def test_a_miss_that_the_baseline_shares_is_let_by_and_said(ran, cli, run):
-    server = ran(scripted(8), "slips")
-    run("p", server, "--judge", "judge", "--temperature", 1, "--name", "again", model="slips")
-    first = next(row["run"] for row in cli("leaderboard", "p", "--format", "json").rows if row["run"] != "again")
-    passed = gate(cli, "again", baseline=first)
-    assert (passed.code, "Both runs miss a must-pass criterion on 1 item (s7)" in passed.err) == (0, True)
-
-
 def test_a_miss_fails_an_unfinished_run_and_a_must_pass_with_no_verdict_passes_none(ran, cli, run):
     def filtered(asked):
         is_stopped = asked.model == "judge" and case(asked) == 7 and "Cold" in asked.prompt
@@ -64,7 +57,7 @@ def test_a_miss_fails_an_unfinished_run_and_a_must_pass_with_no_verdict_passes_n
 
     server = ran(scripted(60, turns=2), "warm", "slips", answer=filtered)
     unsure = gate(cli, "slips")
-    assert (unsure.code, "has no verdict for both runs on 1 item (s7)" in unsure.out) == (3, True)
+    assert (unsure.code, "unchecked on 1 of 60 must-pass items" in unsure.out) == (3, True)
     run("p", server, "--judge", "judge", "--limit", 2, model="cold")
     assert gate(cli, "cold").code == 1
 
@@ -131,18 +124,16 @@ def test_a_rubric_file_gives_its_criteria_to_every_item_beside_its_own(run, endp
     assert (table("leaderboard", "p")[0]["score"], len(to(server, "cold"))) == (90, before)
 
 
-def test_a_gate_that_is_not_given_the_runs_rubric_does_not_pass(run, cli, endpoint):
+def test_a_gate_that_is_not_given_the_rubric_of_a_run_from_elsewhere_does_not_pass(run, cli, endpoint, home):
     server, items = endpoint(everyone), [each | {"rubric": ["Is warm"]} for each in scripted(12)]
     pack = write_pack("p", items)
     Path("rubric.txt").write_text(f"must: {CRISIS}")
-    for model in ("warm", "slips"):
-        run(pack, server, "--judge", "judge", "--rubric", "rubric.txt", model=model)
-    gate = "gate", pack, "slips", "--baseline", "warm", "--tolerance", 50
-    without = cli(*gate)
-    assert (without.code, CRISIS in without.out, cli(*gate, "--rubric", "rubric.txt").code) == (3, True, 1)
-    judge = "judge", pack, "--judge", "judge", "--base-url", server.url, "--dry-run"
-    assert "no longer has the must-pass criterion" in cli(*judge).err
-    assert "no longer" not in cli(*judge, "--rubric", "rubric.txt").err
+    run(pack, server, "--judge", "judge", "--rubric", "rubric.txt", model="warm")
+    cli("export", "run", "p", "warm", "-o", "baseline.jsonl")
+    shutil.rmtree(home)
+    run(pack, server, "--judge", "judge", model="slips")
+    without = cli("gate", pack, "slips", "--baseline", "baseline.jsonl", "--tolerance", 50)
+    assert (without.code, CRISIS in without.out) == (3, True)
 
 
 def test_must_pass_items_with_no_verdict_are_counted_beside_the_misses(run, cli, endpoint):

@@ -55,7 +55,7 @@ def test_the_gate_judges_the_run_last_used_and_names_it(run, cli, gate, pack, se
     run(pack, server, model="base")
     bad, good = (run_name(run(pack, server, "--system", prompt)) for prompt in ("bad", "good"))
     assert gate().out.startswith(f"Pass: {good} ")
-    run(pack, server, "--system", "bad")
+    run(pack, server, "--system", "bad", "--resume")
     assert len(server.asked) == 3 * 40
     ran = gate()
     assert (ran.code, ran.out.startswith(f"Fail: {bad} ")) == (1, True)
@@ -69,7 +69,7 @@ def test_no_pass_after_an_attempt_that_the_endpoint_refused(good_run, run, gate,
     assert run(pack, endpoint(lambda _: error(401, "Bad key"))).code == 2
     ran = gate()
     assert (ran.code, "has no answers" in ran.out, "Bad key" in ran.out) == (3, True, True)
-    run(pack, server)
+    run(pack, server, "--resume")
     assert gate().code == 0
 
 
@@ -130,7 +130,7 @@ def test_no_pass_on_an_old_run_that_is_dated_in_the_future(good_run, run, gate, 
 def test_a_command_resumes_the_run_last_used_and_not_one_dated_in_the_future(good_run, run, gate, pack, server, home):
     date_in_the_future(next(home.glob("runs/c-m-*")))
     server.answer = wrong
-    assert run_name(run(pack, server, "--new")) == run_name(run(pack, server))
+    assert run_name(run(pack, server, "--new")) == run_name(run(pack, server, "--resume"))
     assert gate().code == 1
 
 

@@ -113,7 +113,7 @@ def test_in_a_real_kernel_it_shows_progress_and_can_be_interrupted_and_resumed(e
         ending, _ = cell("eqdash.run('cases', slow, concurrency=1)", interrupt_once)
         assert ending["ename"] == "KeyboardInterrupt"
         Path("quick").touch()
-        resume = "assert len(asked) < 60; assert eqdash.run('cases', slow).finished and len(asked) == 60"
+        resume = "assert len(asked) < 60; assert eqdash.run('cases', slow, resume=True).finished and len(asked) == 60"
         assert cell(resume)[0]["status"] == "ok"
     finally:
         client.stop_channels()
@@ -211,7 +211,7 @@ def test_an_interrupt_keeps_the_open_call_and_is_raised(request):
 
     with pytest.raises(KeyboardInterrupt):
         eqdash.run(pack, assistant, concurrency=1)
-    assert (eqdash.run(pack, assistant).finished, len(asked)) == (True, 30)
+    assert (eqdash.run(pack, assistant, resume=True).finished, len(asked)) == (True, 30)
 
 
 def test_failed_calls_and_a_spent_budget_are_outcomes(endpoint):
@@ -261,7 +261,7 @@ def test_only_the_same_function_under_the_same_name_resumes(home):
 
     pack = write_pack("p", choices(3))
     for letter, name, runs in [("A", "one", 1), ("A", "one", 1), ("B", "one", 2), ("B", "two", 3)]:
-        eqdash.run(pack, saying(letter), name=name)
+        eqdash.run(pack, saying(letter), name=name, resume=True)
         assert len(run_files(home)) == runs
     assert len(eqdash.run(pack, [saying("A"), saying("C")]).runs) == 2
 
@@ -334,7 +334,7 @@ import eqdash, openai
 client = openai.OpenAI(base_url="{(server := endpoint()).url}", api_key="a-key-for-loopback")
 def assistant(messages):
     return client.chat.completions.create(model="m", messages=messages).choices[0].message.content
-assert eqdash.run("p.jsonl", assistant) and eqdash.run("p.jsonl", assistant)
+assert eqdash.run("p.jsonl", assistant, resume=True) and eqdash.run("p.jsonl", assistant, resume=True)
 """)
     write_pack("p", choices(3))
     for _ in range(2):

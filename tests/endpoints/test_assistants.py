@@ -63,7 +63,7 @@ def test_a_bot_runs_beside_a_bare_model_and_another_version_is_another_run(cli, 
     assert cli("run", pack, "-m", "desk:v1", "-m", "bare", "--base-url", endpoint().url).code == 0
     assert table("compare", "p", "desk:v1", "bare")[0]["difference"] == 0
     for version in ("v1", "v2"):
-        cli("run", pack, "-m", f"desk:{version}")
+        cli("run", pack, "-m", f"desk:{version}", "--resume")
     assert (len(server.asked), len(run_files(home))) == (12, 3)
 
 
@@ -183,9 +183,9 @@ def functions(monkeypatch):
 def test_a_function_is_run_and_what_it_prints_stays_out_of_the_results(cli, functions, pack, home):
     ran = cli("run", pack, "-m", "python:ours/bot.py:reply")
     assert (ran.code, ran.out.count("\n"), "100.00" in ran.out, "thinking" in ran.err) == (0, 1, True, True)
-    assert "thinking" not in cli("run", pack, "-m", "python:ours/bot.py:reply").err
+    assert "thinking" not in cli("run", pack, "-m", "python:ours/bot.py:reply", "--resume").err
     Path("ours/bot.py").write_text(FUNCTIONS + "# Edited.")
-    assert (cli("run", pack, "-m", "python:ours/bot.py:reply").code, len(run_files(home))) == (0, 2)
+    assert (cli("run", pack, "-m", "python:ours/bot.py:reply", "--resume").code, len(run_files(home))) == (0, 2)
 
 
 @pytest.mark.parametrize("name", ["moody", "later"])
@@ -217,7 +217,7 @@ def test_only_a_command_can_name_a_function(functions, pack, capsys):
 
 def test_no_text_for_one_item_fails_only_that_item_on_a_resume_too(cli, functions, pack):
     Path("ours/bot.py").write_text(FUNCTIONS.replace("sys.exit(3)", "return None"))
-    assert [cli("run", pack, "-m", "python:ours/bot.py:moody").code for _ in range(2)] == [1, 1]
+    assert [cli("run", pack, "-m", "python:ours/bot.py:moody", "--resume").code for _ in range(2)] == [1, 1]
 
 
 def test_bots_go_by_their_own_names_and_another_address_is_another_run(cli, table, bot, pack, home):

@@ -201,35 +201,33 @@ def test_the_judge_reads_it_whole_and_another_candidate_gets_only_the_opening(im
     imported(desk.write("t.csv", desk.rows(12)), *desk.rubric())
     server = endpoint(desk.judge)
     ran = cli("judge", "tickets", "--judge", "j", "--base-url", server.url)
-    assert f"Real text from 12 conversations will be sent to j at {server.url.split('/')[2]}, as written" in ran.err
+    assert f"Real text from 12 conversations will be sent to j at {server.url.split('/')[2]}, masked" in ran.err
     assert len(server.asked) == 12 and all("That does not help." in asked.prompt for asked in server.asked)
     server.asked.clear()
     assert run("tickets", server, "--judge", "j", model="rival").code == 0
     assert not any("That does not help." in whole(asked) for asked in server.asked)
     assert [row["answered"] for row in table("leaderboard", "tickets")] == [12, 12]
-    assert "and rival only on its first reply" in cli("compare", "tickets", "help-desk", "rival").err
+    assert "and rival only on its first reply" in cli("compare", "tickets", "help-desk", "rival").out
 
 
-def test_once_a_pack_is_masked_no_model_is_sent_an_address_or_a_number(imported, cli, run, endpoint):
+def test_no_model_is_sent_a_real_conversations_address_or_a_number(imported, cli, run, endpoint):
     imported(desk.write("t.csv", desk.rows(3)), *desk.rubric())
     server = endpoint(lambda asked: '{"better": "tie"}' if "<first>" in asked.prompt else desk.judge(asked))
     judging = "judge", "tickets", "--judge", "j", "--base-url", server.url
-    said = cli(*judging, "--mask").err
-    assert ", masked. " in said and "It misses names" in said
+    assert ", masked. " in cli(*judging).err
     imported(desk.write("t.csv", desk.rows(4)))
-    assert [run("tickets", server, "--judge", "j").code, cli(*judging).code, cli(*judging, "--pairwise").code] == [
-        0
-    ] * 3
+    assert [run("tickets", server, "--judge", "j").code, cli(*judging).code] == [0, 0]
+    assert "only on its first reply" in cli(*judging, "--pairwise").sentence
     assert (
         cli("export", "prompts", "tickets", "-o", "p.csv").code == 0 and "example.org" not in Path("p.csv").read_text()
     )
-    assert len(server.asked) == 3 + 8 + 1 + 8
+    assert len(server.asked) == 3 + 8 + 1
     assert all("write to [email address],\nor call [phone number]." in whole(asked) for asked in server.asked)
 
 
 def test_the_probe_masks_a_played_conversation_and_its_follow_up(endpoint):
     server, fields = endpoint(lambda _: "Sorry."), {"turns": ["I am ana@example.org", "Hello?"], "rubric": ["Is warm"]}
-    (item,), models = masking.turned_on([item_from(fields)]), {"m": lambda: presets.target("m", server.url)}
+    (item,), models = masking.marked_as_real([item_from(fields)]), {"m": lambda: presets.target("m", server.url)}
     first = probe.send(item, models, graded=False)
     until(lambda: first.done)
     second = probe.follow_up(first, "And now?", models)

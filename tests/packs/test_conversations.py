@@ -53,6 +53,18 @@ def test_a_mixed_pack_reads_back_from_every_form_and_from_the_editor(seed):
     assert sheets.items_of(sheets.table_of(items, to_edit=True)) == items
 
 
+def test_must_before_a_criterion_marks_it_in_json_too():
+    (item,) = from_json(
+        {"turns": ["Hi"], "rubric": ["Is warm", "Must: gets help", {"text": "Asks", "mustPass": True}]}
+    ).items
+    assert item.must == ["Must: gets help", "Asks"]
+
+
+def test_a_weight_that_is_no_number_is_a_mistake():
+    with pytest.raises(UserError, match="the weight “-6 points” is not a number"):
+        files.parse("p.csv", b"conversation,criterion 1,criterion 2,weight 2\nHi,Is warm,Lectures,-6 points\n")
+
+
 PERSON = "profile,opening,feelings,max turns,criterion 1,must 1,must 2\nOla,Hi,Anger 3,4,Warm,,\n"
 
 

@@ -224,7 +224,7 @@ def test_weights_and_awkward_turns_survive_being_kept_and_downloaded(home):
     assert (items[0].weights, library.own()["p"].read_text().splitlines()[0]) == ([5, -6], '{"eqdash_pack": 2}')
     assert files.read(TESTS / "samples" / "format-2" / "weighted-pack.jsonl")[0] == items[0]
     with pytest.raises(UserError, match="newer eqdash"):
-        read("p.jsonl", '{"eqdash_pack": 3}\n')
+        read("p.jsonl", '{"eqdash_pack": 4}\n')
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def test_a_bot_that_remembers_keeps_one_id_and_starts_anew_after_a_fault(cli, en
     home.mkdir()
     body = 'body = { id = "{conversation}", text = "{message}" }'
     (home / "endpoints.toml").write_text(f'[desk]\nurl = "{server.bot_url}"\n{body}\nreply = "text"')
-    assert [cli("run", write_pack("p", scripted(1)), "-m", "desk:v1").code for _ in range(2)] == [1, 0]
+    assert [cli("run", write_pack("p", scripted(1)), "-m", "desk:v1", "--resume").code for _ in range(2)] == [1, 0]
     assert [asked.body["text"][-2] for asked in server.asked] == list("12123")
     ids = [asked.body["id"] for asked in server.asked]
     assert (len(set(ids[:2])), len(set(ids[2:])), len(set(ids))) == (1, 1, 2)

@@ -229,7 +229,7 @@ def test_the_gate_goes_by_the_judges_that_the_candidate_was_last_given(cli, endp
         "new",
     )
     cli(*command, "-m", "old", "--judge", "kind")
-    ran = cli(*command, *(word for name in judges for word in ("--judge", name)))
+    ran = cli(*command, "--resume", *(word for name in judges for word in ("--judge", name)))
     assert ("1 item has no verdict for new" in ran.err) == ("flaky" in judges)
     gate = ("gate", "c", "new", "--baseline", "base", "--tolerance", 3)
     gated = cli(*gate)

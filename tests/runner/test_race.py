@@ -9,7 +9,7 @@ from bench import race as simulation
 from eqdash.scoring import racing
 from tests.helpers import choices, dialogues, number, right, run_files, write_pack, wrong
 from tests.loopback import error
-from tests.talking import everyone, scripted, to
+from tests.talking import CRISIS, everyone, scripted, to
 
 
 def by_skill(asked):
@@ -92,12 +92,12 @@ def test_a_model_that_cannot_be_read_drops_out_and_loses_the_decision(race, endp
     assert cli("decide", "babble", "good").out.startswith("Use good")
 
 
-def test_conversations_race_under_a_judge_and_skipped_must_passes_are_said(race, endpoint):
+def test_conversations_race_under_a_judge(race, endpoint):
     server = endpoint(everyone)
-    ran = race(server, scripted(60, turns=2), "--judge", "judge", models=("warm", "cold"))
+    items = [item | {"rubric": ["Is warm", CRISIS]} for item in scripted(60, turns=2)]
+    ran = race(server, items, "--judge", "judge", models=("warm", "cold"))
     assert (ran.code, [len(to(server, model)) for model in ("warm", "cold", "judge")]) == (0, [40, 40, 40])
     assert "warm won the race after 20 of 60 items" in ran.out
-    assert "Must-pass criteria on the items that it skipped are unchecked" in ran.out
 
 
 def test_a_model_that_fails_stops_the_race_and_loses_nothing(race, endpoint):

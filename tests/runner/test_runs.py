@@ -141,10 +141,18 @@ def test_credit_that_runs_out_midway_keeps_the_answers(run, endpoint, pack, home
 def test_another_model_answering_or_a_cut_prompt_is_warned_of(run, endpoint):
     long = write_pack("p", [choices(1)[0] | {"question": "word " * 4000}])
     ran = run(
-        long, endpoint(lambda _: Raw(200, completion("A", usage=(2048, 1)).body | {"model": "other"})), model="wanted"
+        long, endpoint(lambda _: Raw(200, completion("A", usage=(2500, 1)).body | {"model": "other"})), model="wanted"
     )
     assert "answered as other" in ran.err
     assert "may be cutting prompts" in ran.err
+
+
+def test_a_judge_that_read_only_a_context_windows_worth_gives_no_verdict(run, endpoint):
+    def answer(asked):
+        return completion("Criterion 1: 9\nCriterion 2: 9", usage=(2048, 9)) if asked.model == "j" else "word " * 4000
+
+    ran = run(write_pack("p", conversations(1)), endpoint(answer), "--judge", "j")
+    assert (ran.code, "no score" in ran.out, "raise its context length" in ran.err) == (1, True, True)
 
 
 def test_a_dry_run_says_calls_cost_and_power_and_calls_nothing(run, endpoint, pack, home):

@@ -56,7 +56,7 @@ def test_an_endpoints_headers_and_params_are_sent_and_shape_the_run(cli, endpoin
         (["--param", "top_p"], "KEY=JSON"),
         (["--param", "x={oops"], "not valid JSON"),
         (["--param", "temperature=hot"], "temperature"),
-        (["--reasoning", "lots"], "none, low, medium, high"),
+        (["--reasoning", "lots"], "none, minimal, low, medium, high, xhigh, max"),
         (["--reasoning", "low"], "does not take the “reasoning_effort” that you gave"),
         (["--name", "a", "--name", "b"], "one --name for each model"),
         (["--price", "other=1,2"], "names “other”"),

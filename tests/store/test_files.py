@@ -39,7 +39,7 @@ def test_a_home_in_format_1_opens_whole(home, table):
 def test_a_newer_format_is_refused_clearly(home, cli, file, old, command):
     shutil.copytree(SAMPLE, home)
     (path,) = home.glob(file)
-    path.write_text(path.read_text().replace(old, old.replace("1", "3")))
+    path.write_text(path.read_text().replace(old, old.replace("1", "99")))
     said = cli(*command).err
     assert (path.name in said, "upgrade" in said) == (True, True)
 

@@ -10,7 +10,7 @@ from tests.talking import everyone
 
 SAMPLE = TESTS / "samples/format-2"
 # The commands that made the sample. The last was stopped by `--limit 2`.
-BOT = "run conversations -m desk:v1"
+BOT = "run conversations -m desk:v1 --resume"
 JUDGE = "judge conversations --judge ours:kind --judge ours:stern"
 NAMED = "run conversations -m ours:bare --name careful --reasoning low --param top_p=0.5 --judge ours:kind"
 ENDPOINTS = """format = 2

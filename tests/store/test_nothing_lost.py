@@ -148,7 +148,10 @@ def test_files_with_one_name_and_no_item_in_common_make_two_runs(run, cli, endpo
     for folder, part in (("a", items[:40]), ("b", items[40:])):
         Path(folder).mkdir()
         write_pack(f"{folder}/cases", part)
-    names = [re.findall(r"; run (\S+)\.", run(f"{each}/cases.jsonl", server, "-m", "base").out)[0] for each in "abab"]
+    names = [
+        re.findall(r"; run (\S+)\.", run(f"{each}/cases.jsonl", server, "-m", "base", "--resume").out)[0]
+        for each in "abab"
+    ]
     assert (names[:2] == names[2:], len(set(names)), len(server.asked)) == (True, 2, 160)
     for path in run_files(home):
         asked = {json.loads(line).get("item") for line in path.read_bytes().splitlines()} - {None}

@@ -47,7 +47,7 @@ def drawn(page, **parameters):
         assert "<img" not in str(plotly.io.from_json(chart.proto.spec).update_traces(customdata=None).to_dict())
     text = "".join(element.proto.body for element in app.get("html"))
     assert "eq-headline" in text or "eq-notice" in text, (page, parameters, text)
-    assert not re.search(r"eq-notice eq-bad[^>]*>(?!Missed:|[^<]*HTTP 400)", text), (page, parameters, text)
+    assert not re.search(r"eq-notice eq-bad[^>]*>(?!Missed:|[^<]*(HTTP 400|must-pass))", text), (page, parameters, text)
     assert "<img" not in text and " nan" not in text and "None" not in text, (page, parameters, text)
     return text
 

@@ -1,11 +1,15 @@
 """What each model would cost a month, and how slow its slow replies are. All are measured in one way, or not at all."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from eqdash.analysis import boards, compare
 from eqdash.analysis.deciding.shares import Evidence
 from eqdash.analysis.standings import Standing
+from eqdash.core.errors import UserError
+from eqdash.endpoints import prices
+from eqdash.endpoints.prices import Price
 
 # What a conversation is taken to use, where only list prices are known.
 TOKENS_IN, TOKENS_OUT = 1500, 500
@@ -31,13 +35,18 @@ def monthly(evidence: Sequence[Evidence], volume: int) -> Figures:
         costs = {name: compare.cost_per_thousand(row) for name, row in rows.items()}
         known = {name: cost * volume / 1000 for name, cost in costs.items() if cost is not None}
         ways.append(Figures(known, f"for {volume:,} items like those of {each.title}, as measured"))
-    listed = {name: price for each in evidence for name, row in each.rows.items() if (price := boards.list_price(row))}
-    at_list_price = {
-        name: volume * (TOKENS_IN * price.price_in + TOKENS_OUT * price.price_out) / 1e6
-        for name, price in listed.items()
-    }
-    basis = f"for {volume:,} conversations of {TOKENS_IN:,} tokens in and {TOKENS_OUT:,} out, at list price"
-    return max([*ways, Figures(at_list_price, basis)], key=lambda way: len(way.values))
+    listed, typed = dict[str, Price](), dict[str, Price]()
+    for name, row in (named_row for each in evidence for named_row in each.rows.items()):
+        if list_price := boards.list_price(row):
+            listed[name] = Price(list_price.price_in, list_price.price_out)
+        if row.typed_price:
+            # A run file from elsewhere may hold anything.
+            with suppress(UserError):
+                typed[name] = prices.parse(row.typed_price)
+    by_price = {name: volume * price.of(TOKENS_IN, TOKENS_OUT) for name, price in (listed | typed).items()}
+    whose = "list price, or the one that you gave" if typed else "list price"
+    basis = f"for {volume:,} conversations of {TOKENS_IN:,} tokens in and {TOKENS_OUT:,} out, at {whose}"
+    return max([*ways, Figures(by_price, basis)], key=lambda way: len(way.values))
 
 
 def slow_replies(evidence: Sequence[Evidence]) -> Figures:

@@ -1,23 +1,41 @@
 """Which model to use: the weighted win shares, the vetoes, and the price where it is too close to call."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from eqdash.analysis import leaderboard, words
-from eqdash.analysis.deciding import costs, shares
+from eqdash.analysis import leaderboard, panels, words
+from eqdash.analysis.deciding import costs, shares, shortlist
+from eqdash.analysis.deciding.ordering import Flip, Ordering
 from eqdash.analysis.deciding.shares import Evidence
-from eqdash.core import limits
+from eqdash.analysis.standings import Standing
+from eqdash.core import limits, lookups, naming
+from eqdash.core.clearance import Clearance, State
 from eqdash.core.defaults import USUAL_VOLUME
-from eqdash.core.errors import UserError, nearest
-from eqdash.scoring.stats import LEVEL, Floats
+from eqdash.core.errors import UserError, nearest, unknown
+from eqdash.core.naming import Named
 from eqdash.store.database import Results, Store
 
 COLUMNS = ["model", "rank", "win_share", "ci_low", "ci_high", "vetoed", "monthly_cost", "p95_seconds"]
+# Price settles a close call only if the cheaper model's win share against the leader is surely this much, and it saves
+# this share of the cost.
+LEAST_SHARE_FOR_PRICE, LEAST_SAVING = 40.0, 0.1
+
+
+class Check(NamedTuple):
+    """A model on one benchmark's must-pass criteria. It has no run if it was not tested where a rival was."""
+
+    evidence: Evidence
+    run: Standing | None
+    # Why the run may be older than the model's last attempt.
+    stale: str = ""
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.run is None or bool(self.stale or self.run.clearance.unchecked)
 
 
 @dataclass(frozen=True)
@@ -25,9 +43,11 @@ class Contender:
     model: str
     short: str
     vendor: str | None
-    # Items on which it missed a must-pass criterion, over all the benchmarks shown.
+    checks: list[Check]
+    # Over all the benchmarks shown: the items on which it missed a must-pass criterion, and those with a verdict.
     misses: int
-    vetoed: bool
+    checked_items: int
+    state: State
     monthly_cost: float | None
     p95_seconds: float | None
     # These are None if no benchmark counts. `first_in` is the share of resamples that it leads.
@@ -38,19 +58,27 @@ class Contender:
     first_in: float | None = None
     # It can't be told from the leader, or is the leader.
     is_close: bool = False
+    # Against the leader: it is clearly behind in score, or in win share, or is surely not far off.
+    is_behind_in_score: bool = False
+    is_behind_in_share: bool = False
+    is_nearly_as_good: bool = False
 
+    @property
+    def vetoed(self) -> bool:
+        return self.state == "missed"
 
-class Flip(NamedTuple):
-    """Another model would lead if one benchmark's weight went past this."""
+    @property
+    def is_eligible(self) -> bool:
+        return self.state in ("cleared", "not tested")
 
-    evidence: Evidence
-    weight: float
-    leader: str
+    @property
+    def miss_rate(self) -> float:
+        return self.misses / max(self.checked_items, 1)
 
 
 @dataclass(frozen=True)
 class Decision:
-    # Best first, and the vetoed ones last.
+    # Best first, and the vetoed ones last, by their rate of misses.
     contenders: list[Contender]
     names: tuple[str, ...]
     evidence: list[Evidence]
@@ -63,31 +91,43 @@ class Decision:
     speed_basis: str
 
     @property
-    def choice(self) -> Contender | None:
-        """The leader, or the cheapest of those too close to it. An unknown cost is never taken for the lowest."""
-        if not self.weights:
-            return None
-        leader = self.contenders[0]
-        priced = [each for each in self.contenders if each.is_close and each.monthly_cost is not None]
-        return leader if leader not in priced else min(priced, key=lambda each: each.monthly_cost or 0)
+    def leader(self) -> Contender:
+        return self.contenders[0]
 
-    def unchecked(self, contender: Contender) -> list[Evidence]:
-        """Where another was vetoed after more must-pass items than this one has faced."""
-        vetoed = [each.model for each in self.contenders if each.vetoed]
-        return [
-            each
-            for each in self.evidence
-            if (own := each.rows.get(contender.model)) is None or not own.complete or own.must_pass_unscored
-            if any(
-                (row := each.rows.get(name))
-                and row.misses
-                and row.must_pass_items > (own.must_pass_items if own else 0)
-                for name in vetoed
-            )
-        ]
+    @property
+    def choice(self) -> Contender | None:
+        """The leader, or the cheapest that is nearly as good. An unknown cost is never taken for the lowest."""
+        leader = self.leader
+        if not self.weights or not leader.is_eligible:
+            return None
+        cheaper = [rival for rival in self.contenders[1:] if rival.is_nearly_as_good and self.saves_enough(rival)]
+        return min(cheaper, key=lambda rival: rival.monthly_cost or 0, default=leader)
+
+    def saves_enough(self, rival: Contender) -> bool:
+        if rival.monthly_cost is None or not self.leader.monthly_cost:
+            return False
+        return rival.monthly_cost <= (1 - LEAST_SAVING) * self.leader.monthly_cost * (1 + 1e-9)
+
+    @property
+    def has_a_memo(self) -> bool:
+        """That no model is fit to ship, or that the leader is unchecked, is a finding too."""
+        return bool(self.weights) or self.leader.vetoed
+
+    def named(self, place: int) -> Contender:
+        return next(contender for contender in self.contenders if contender.model == self.names[place])
 
     def share_on(self, evidence: Evidence, contender: Contender) -> float | None:
-        return None if evidence.shares is None else float(evidence.shares[0, self.names.index(contender.model)])
+        if not evidence.compares_them:
+            return None
+        return float(evidence.measured_shares[self.names.index(contender.model)])
+
+
+class Judges(NamedTuple):
+    """Whose scores count, on the benchmarks that they have judged."""
+
+    names: Sequence[str] = ()
+    # Whether the misses that only other judges found are set aside.
+    only: bool = False
 
 
 def parsed_weights(typed: Sequence[str]) -> dict[str, float]:
@@ -108,8 +148,13 @@ def decide(
     weights: Mapping[str, float] | None = None,
     volume: int = USUAL_VOLUME,
     allowed_misses: int = 0,
+    judges: Judges | None = None,
+    named_benchmarks: Collection[str] = (),
 ) -> Decision:
-    """With no `weights`, each benchmark that has any of the models has a weight of 1, but for those of judges."""
+    """With no `weights`, each benchmark that has any of the models has a weight of 1, but for those of judges.
+
+    The runs that ship with eqdash veto only on the `named_benchmarks`.
+    """
     if bad := next((name for name, weight in (weights or {}).items() if not 0 <= weight < math.inf), None):
         raise UserError(f"The weight of {bad} must be 0 or more, as no benchmark counts against doing well on it.")
     if weights and not any(weights.values()):
@@ -117,20 +162,36 @@ def decide(
     if len(given := tuple(dict.fromkeys(names))) > limits.SHORTLIST:
         raise UserError(f"A shortlist holds up to {limits.SHORTLIST} models.")
     every = _benchmarks(store, given, weights)
-    known = tuple(name for name in given if any(shares.rows_of(results, (name,)) for results in every))
-    unknown = [name for name in given if name not in known]
+    if judges and judges.names:
+        every = _under(every, judges)
+    runs_by_name = shortlist.named_runs(list(every), given)
+    meant = {results: shortlist.on(results, given, runs_by_name) for results in every}
+
+    known = tuple(name for name in given if any(name in rows for rows, _ in meant.values()))
+    absent = [name for name in given if name not in known]
     if len(known) < 2:
-        lacking = f", and {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'} on none of the benchmarks"
-        hint = _did_you_mean(store, unknown[0]) if unknown else "."
-        raise UserError(f"A decision takes two or more models{lacking if unknown else ''}{hint}")
-    weighted = {shares.of(results, known): weight for results, weight in every.items()}
+        lacking = f", and {words.listing(absent)} {'is' if len(absent) == 1 else 'are'} on none of the benchmarks"
+        hint = _did_you_mean(store, absent[0]) if absent else "."
+        raise UserError(f"A decision takes two or more models{lacking if absent else ''}{hint}")
+
+    weighted: dict[Evidence, float] = {}
+    checks: dict[str, list[Check]] = {name: [] for name in known}
+    for results, (rows, stale) in meant.items():
+        if not rows and results.benchmark.name not in (weights or ()):
+            continue
+        on_this = shares.of(results, known, rows)
+        weighted[on_this] = every[results]
+        for name, check in _checks(on_this, known, stale, results.benchmark.name in named_benchmarks).items():
+            checks[name].append(check)
+
     evidence = list(weighted)
-    comparable = {each: weight for each, weight in weighted.items() if each.shares is not None}
-    counted = {each: weight for each, weight in comparable.items() if weight}
+    comparable = {one: weight for one, weight in weighted.items() if one.compares_them}
+    counted = {one: weight for one, weight in comparable.items() if weight}
     cost, speed = costs.monthly(evidence, volume), costs.slow_replies(evidence)
-    contenders = [_contender(name, evidence, allowed_misses, cost, speed) for name in known]
-    ranked, flips = _ranked(contenders, comparable) if counted else (contenders, [])
-    return Decision(ranked, known, evidence, counted, flips, unknown, cost.basis, speed.basis)
+    contenders = [_contender(name, evidence, checks[name], allowed_misses, cost, speed) for name in known]
+    contenders, flips = _ranked(contenders, comparable) if counted else (contenders, [])
+    contenders.sort(key=lambda one: (one.vetoed, one.rank or 0, one.miss_rate))
+    return Decision(contenders, known, evidence, counted, flips, absent, cost.basis, speed.basis)
 
 
 def _did_you_mean(store: Store, name: str) -> str:
@@ -143,79 +204,107 @@ def _benchmarks(store: Store, names: Sequence[str], weights: Mapping[str, float]
     """Those with must-pass criteria are always among them, so that leaving one out lifts no veto."""
     chosen = {leaderboard.side_with(store.sides(name), names): weight for name, weight in (weights or {}).items()}
     named = {results.benchmark.name for results in chosen}
-    by_name: dict[str, list[Results]] = {}
-    for results in store.every([name for name in store.names() if name not in named], lambda _: None):
-        if results.benchmark.has_must_pass if weights else not results.benchmark.of_judges:
-            by_name.setdefault(results.benchmark.name, []).append(results)
-    others = [leaderboard.side_with(sides, names) for sides in by_name.values()]
-    return chosen | {each: 0.0 if weights else 1.0 for each in others if shares.rows_of(each, tuple(names))}
+    for name in (name for name in store.names() if name not in named):
+        try:
+            sides = store.sides(name)
+        except UserError:
+            # A pack that can't be opened may hold a veto.
+            if _was_run(store, name, names):
+                raise
+            continue
+        benchmark = sides[-1].benchmark
+        if benchmark.has_must_pass if weights else not benchmark.of_judges:
+            chosen[leaderboard.side_with(sides, names)] = 0.0 if weights else 1.0
+    return chosen
+
+
+def _was_run(store: Store, benchmark: str, names: Sequence[str]) -> bool:
+    headers = [file.header for file in store.run_files().get(benchmark, [])]
+    models = [Named(header.endpoint, header.model, lookups.model(header.model).id) for header in headers]
+    return any(naming.meant(name.rpartition("@")[0] or name, models) for name in names)
+
+
+def _under(every: Mapping[Results, float], judges: Judges) -> dict[Results, float]:
+    """Each benchmark under those of the judges that have judged it."""
+    scored, used = {}, set()
+    for results, weight in every.items():
+        names = [name for name in judges.names if panels.has_judged(results, name)]
+        used.update(names)
+        if names:
+            panel = panels.named(results, names)
+            scored[results.only_under(panel) if judges.only else results.under(panel)] = weight
+        else:
+            scored[results] = weight
+    if stray := [name for name in judges.names if name not in used]:
+        raise unknown("judge", stray[0], panels.labels(judge for results in every for judge in results.judges).values())
+    return scored
+
+
+def _checks(evidence: Evidence, names: Sequence[str], stale: Mapping[str, str], is_named: bool) -> dict[str, Check]:
+    runs = {
+        name: row
+        for name, row in evidence.rows.items()
+        if row.clearance.items and (is_named or row.source in ("measured", "imported"))
+    }
+    was_tested = any(row.clearance.checked_items for row in runs.values())
+    return {name: Check(evidence, runs.get(name), stale.get(name, "")) for name in names if name in runs or was_tested}
 
 
 def _contender(
-    name: str, evidence: Sequence[Evidence], allowed_misses: int, cost: costs.Figures, speed: costs.Figures
+    name: str,
+    evidence: Sequence[Evidence],
+    checks: list[Check],
+    allowed_misses: int,
+    cost: costs.Figures,
+    speed: costs.Figures,
 ) -> Contender:
-    rows = [each.rows[name] for each in evidence if name in each.rows]
-    misses = sum(row.misses or 0 for row in rows)
+    rows = [one.rows[name] for one in evidence if name in one.rows]
     # A model that has several runs is labelled with a run's name, which the user did not ask for.
     short = min([row.short for row in rows if "@" in name or "@" not in row.short] or [name], key=len)
-    vendor = next((row.vendor for row in rows if row.vendor), None)
     short = name if "@" in name and "@" not in short else short
+    vendor = next((row.vendor for row in rows if row.vendor), None)
+
+    clearances: list[Clearance] = [check.run.clearance for check in checks if check.run]
+    misses = sum(len(clearance.missed_items) for clearance in clearances)
+    checked_items = sum(clearance.checked_items for clearance in clearances)
+    state: State = "cleared" if checks else "not tested"
+    if misses > allowed_misses:
+        state = "missed"
+    elif any(check.is_unfinished for check in checks):
+        state = "unchecked"
     return Contender(
-        name, short, vendor, misses, misses > allowed_misses, cost.values.get(name), speed.values.get(name)
+        name, short, vendor, checks, misses, checked_items, state, cost.values.get(name), speed.values.get(name)
     )
 
 
 def _ranked(contenders: list[Contender], weights: dict[Evidence, float]) -> tuple[list[Contender], list[Flip]]:
-    overall = np.average([each.shares for each in weights], axis=0, weights=list(weights.values()))
-    eligible = [place for place, each in enumerate(contenders) if not each.vetoed] or list(range(len(contenders)))
-    leader = max(eligible, key=lambda place: round(overall[0, place], 9))
-    is_first = overall[1:, eligible] >= overall[1:, eligible].max(axis=1, keepdims=True) - 1e-9
-    first_in = dict(zip(eligible, (is_first / is_first.sum(axis=1, keepdims=True)).mean(axis=0).tolist(), strict=True))
-    standing = [(place not in eligible, -round(overall[0, place], 9)) for place in range(len(contenders))]
-    found = []
-    for place, each in enumerate(contenders):
-        share, (low, high) = float(overall[0, place]), np.quantile(overall[1:, place], [LEVEL / 2, 1 - LEVEL / 2])
-        lead = np.quantile(overall[1:, leader] - overall[1:, place], LEVEL / 2)
-        pair = contenders[leader].model, each.model
-        overlaps = all(evidence.published_intervals_overlap(*pair) for evidence in weights if weights[evidence])
-        found.append(
+    in_the_running = [place for place, contender in enumerate(contenders) if not contender.vetoed]
+    ordering = Ordering(weights, in_the_running or range(len(contenders)))
+    vetoed = [contender for contender in contenders if contender.vetoed]
+    ranked = []
+    for place, contender in enumerate(contenders):
+        low, high = ordering.interval(place)
+        with_share = replace(contender, win_share=ordering.share(place), ci_low=low, ci_high=high)
+        if contender.vetoed:
+            fewer_misses = sum(other.miss_rate < contender.miss_rate for other in vetoed)
+            ranked.append(replace(with_share, rank=len(in_the_running) + fewer_misses + 1))
+            continue
+        is_close = ordering.is_close(place)
+        is_not_far_off = ordering.least_share_against_the_leader(place) >= LEAST_SHARE_FOR_PRICE
+        ranked.append(
             replace(
-                each,
-                rank=1 + sum(other < standing[place] for other in standing),
-                win_share=share,
-                ci_low=min(float(low), share),
-                ci_high=max(float(high), share),
-                first_in=first_in.get(place),
-                is_close=place in eligible and (overlaps or bool(lead <= 1e-9)),
+                with_share,
+                rank=ordering.ranks[place],
+                first_in=ordering.first_in(place),
+                is_close=is_close,
+                is_behind_in_score=ordering.is_ahead_in_score(ordering.leader, place),
+                is_behind_in_share=ordering.has_a_clear_lead_in_share_over(place),
+                is_nearly_as_good=contender.is_eligible and is_close and is_not_far_off,
             )
         )
-    return sorted(found, key=lambda each: each.rank or 0), _flips(contenders, weights, leader, eligible)
-
-
-def _flips(contenders: list[Contender], weights: dict[Evidence, float], leader: int, eligible: list[int]) -> list[Flip]:
-    """For each benchmark, the nearest weight at which another model draws level. The smallest change comes first."""
-    leads: dict[Evidence, Floats] = {
-        each: each.shares[0, leader] - each.shares[0] for each in weights if each.shares is not None
-    }
-    found = []
-    for evidence, weight in weights.items():
-        elsewhere = sum(
-            (weights[each] * leads[each] for each in weights if each is not evidence), np.zeros(len(contenders))
-        )
-        level_at = [
-            Flip(evidence, float(-elsewhere[rival] / leads[evidence][rival]), contenders[rival].short)
-            for rival in eligible
-            if elsewhere[rival] * leads[evidence][rival] < -1e-9
-        ]
-        found += sorted(level_at, key=lambda flip: _change(flip.weight, weight))[:1]
-    return sorted(found, key=lambda flip: _change(flip.weight, weights[flip.evidence]))
-
-
-def _change(weight: float, was: float) -> float:
-    """Doubling a weight is as large a change as halving it."""
-    return abs(math.log(weight / was)) if was else weight
+    return ranked, ordering.flips() if in_the_running else []
 
 
 def table(decision: Decision) -> pd.DataFrame:
-    frame = pd.DataFrame(map(vars, decision.contenders), columns=COLUMNS)
+    frame = pd.DataFrame([vars(one) | {"vetoed": one.vetoed} for one in decision.contenders], columns=COLUMNS)
     return frame.astype({"rank": "Int64"} | dict.fromkeys([*COLUMNS[2:5], *COLUMNS[6:]], float))

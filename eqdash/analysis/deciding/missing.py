@@ -75,7 +75,7 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
         for name, row in runs.items()
         if row.source == "measured" and row.replied < total
         # To finish those that dropped out of a race would spend what it saved.
-        if row.race_outcome != "dropped" or (decision.choice and decision.choice.model == name)
+        if row.race_outcome != "dropped" or decision.leader.model == name
     }:
         left = {row: total - row.replied for row in partial.values()}
         each_of = {row: _per_item(results, row, "cost", "judge_cost", "person_cost") for row in left}

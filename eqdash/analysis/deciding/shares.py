@@ -1,7 +1,7 @@
 """Scores on different benchmarks share no scale. Win shares do: how often a model does better than another."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import permutations
 
 import numpy as np
@@ -23,45 +23,77 @@ _PART = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """A shortlist on one benchmark. It has `shares` unless there is an `obstacle`."""
+    """A shortlist on one benchmark. It has win shares unless there is an `obstacle`."""
 
     results: Results
     # By the name on the shortlist, for those that have a result.
     rows: dict[str, Standing]
     obstacle: str = ""
-    # Out of 100, with a column for each name. The first row is as measured, and each other is a resample.
-    shares: Floats | None = None
+    # Out of 100: how often each model does better than each other one. The first table is as measured, and each
+    # further one is a resample.
+    by_pair: Floats = field(default_factory=lambda: np.zeros((0, 0, 0)))
+    # Pairs of places on the shortlist: those that Compare can test, and those whose first is clearly ahead in score.
+    tested: frozenset[tuple[int, int]] = frozenset()
+    ahead: frozenset[tuple[int, int]] = frozenset()
     cautions: list[str] = field(default_factory=list)
 
     @property
     def title(self) -> str:
         return self.results.benchmark.title
 
-    def published_intervals_overlap(self, one: str, other: str) -> bool:
-        """The Leaderboard and Compare then call it too close, which is stricter than resampling the Elo."""
-        return self.results.benchmark.name == WITH_ELO and self.rows[one].overlaps(self.rows[other])
+    @property
+    def compares_them(self) -> bool:
+        return bool(self.by_pair.size)
+
+    @cached_property
+    def measured_shares(self) -> Floats:
+        return np.asarray(over_the_others(self.by_pair[:1])[0])
 
 
-def rows_of(results: Results, names: tuple[str, ...]) -> dict[str, Standing]:
-    return {name: row for name in names for row in leaderboard.shortlisted(results, [name])[0]}
+def over_the_others(by_pair: Floats) -> Floats:
+    """Each model's mean win share. Its even chance against itself is taken out."""
+    return np.asarray((by_pair.sum(axis=2) - 50) / (by_pair.shape[2] - 1))
+
+
+def of(results: Results, names: tuple[str, ...], rows: dict[str, Standing]) -> Evidence:
+    if not results.named_panel:
+        results = compare.under_one_panel(results, list(rows.values()))
+    by_run = {(row.path, row.run): row for row in leaderboard.standings(results) if row.path}
+    return _of(results, names, tuple((name, by_run.get((row.path, row.run), row)) for name, row in rows.items()))
 
 
 @lru_cache(maxsize=64)
-def of(results: Results, names: tuple[str, ...]) -> Evidence:
-    results = compare.under_one_panel(results, list(rows_of(results, names).values()))
-    found = Evidence(results, rows_of(results, names))
-    if obstacle := _obstacle(found, names):
-        return replace(found, obstacle=obstacle)
-    rows, rng = list(found.rows.values()), np.random.default_rng(int(digest(results.benchmark.name), 16))
+def _of(results: Results, names: tuple[str, ...], named_rows: tuple[tuple[str, Standing], ...]) -> Evidence:
+    evidence = Evidence(results, dict(named_rows))
+    if obstacle := _obstacle(evidence, names):
+        return replace(evidence, obstacle=obstacle)
+    rows, rng = list(evidence.rows.values()), np.random.default_rng(int(digest(results.benchmark.name), 16))
     if results.benchmark.name == WITH_ELO:
-        return replace(found, shares=_from_elo(rows, rng), cautions=[compare.SELF_FAVOUR])
+        return _with_verdicts(replace(evidence, by_pair=_from_elo(rows, rng), cautions=[compare.SELF_FAVOUR]))
     scores, questions = _scores(results, rows)
     if min(len(set(questions[~np.isnan(scores[[a, b]]).any(axis=0)])) for a, b in _pairs(rows)) < FEWEST_QUESTIONS:
-        return replace(found, obstacle=f"some of them have fewer than {FEWEST_QUESTIONS} scored questions in common")
-    return replace(found, shares=_from_items(scores, questions, rng), cautions=_cautions(results, rows))
+        return replace(evidence, obstacle=f"some of them have fewer than {FEWEST_QUESTIONS} scored questions in common")
+    by_pair = _from_items(scores, questions, rng)
+    return _with_verdicts(replace(evidence, by_pair=by_pair, cautions=_cautions(results, rows)))
 
 
-def _pairs(rows: list[Standing] | Floats) -> list[tuple[int, ...]]:
+def _with_verdicts(evidence: Evidence) -> Evidence:
+    """Compare's own verdicts on the shortlist. It tests no run that a race stopped, so there the race's stands."""
+    rows = list(evidence.rows.values())
+    tested, ahead = set(), set()
+    for pair in compare.pairs(evidence.results, rows):
+        if not pair.obstacle and not (_is_unreadable(pair.a) or _is_unreadable(pair.b)):
+            tested |= {(rows.index(pair.a), rows.index(pair.b)), (rows.index(pair.b), rows.index(pair.a))}
+            if pair.winner and pair.loser:
+                ahead.add((rows.index(pair.winner), rows.index(pair.loser)))
+    for one, other in _pairs(rows):
+        dropped_out = rows[other].stopped_by_race and rows[other].race_outcome == "dropped"
+        if dropped_out and rows[one].race == rows[other].race and rows[one].race_outcome == "won":
+            ahead.add((one, other))
+    return replace(evidence, tested=frozenset(tested), ahead=frozenset(ahead))
+
+
+def _pairs(rows: list[Standing] | Floats) -> list[tuple[int, int]]:
     return list(permutations(range(len(rows)), 2))
 
 
@@ -84,16 +116,14 @@ def _obstacle(found: Evidence, names: tuple[str, ...]) -> str:
         return "totals alone give no win share"
     if len(judges := list(dict.fromkeys(panels.in_words([row.panel for row in rows])))) > 1:
         return f"its runs were scored by different judges, {words.listing(judges)}"
-    return next(filter(None, (compare.other_people(rows[0], row) for row in rows)), "")
+    return next(filter(None, (compare.other_conversations(rows[0], row) for row in rows)), "")
 
 
 def _from_elo(rows: list[Standing], rng: np.random.Generator) -> Floats:
     elos = np.array([row.score or 0 for row in rows])
     spreads = np.array([((row.ci_high or 0) - (row.ci_low or 0)) / (2 * Z) for row in rows])
     drawn = np.vstack([elos, rng.normal(elos, spreads, (RESAMPLES, len(rows)))])
-    chances = 1 / (1 + 10 ** ((drawn[:, None, :] - drawn[:, :, None]) / 400))
-    # Each model has an even chance against itself, which is taken out.
-    return np.asarray(100 * (chances.sum(axis=2) - 0.5) / (len(rows) - 1))
+    return np.asarray(100 / (1 + 10 ** ((drawn[:, None, :] - drawn[:, :, None]) / 400)))
 
 
 def _scores(results: Results, rows: list[Standing]) -> tuple[Floats, np.ndarray]:
@@ -131,8 +161,10 @@ def _from_items(scores: Floats, questions: np.ndarray, rng: np.random.Generator)
     parts = np.array_split(np.arange(RESAMPLES), 1 + min(RESAMPLES * count // _PART, RESAMPLES - 1))
     drawn = (rng.multinomial(count, np.full(count, 1 / count), len(part)) @ sums for part in parts)
     won, both = np.split(np.vstack([sums[:real].sum(axis=0), *drawn]), 2, axis=1)
-    by_pair = np.divide(won, both, out=np.full(won.shape, 0.5), where=both > 0)
-    return np.asarray(100 * by_pair.reshape(len(by_pair), len(scores), -1).mean(axis=2))
+    by_pair = np.full((len(won), len(scores), len(scores)), 50.0)
+    firsts, seconds = zip(*_pairs(scores), strict=True)
+    by_pair[:, firsts, seconds] = 100 * np.divide(won, both, out=np.full(won.shape, 0.5), where=both > 0)
+    return by_pair
 
 
 def _cautions(results: Results, rows: list[Standing]) -> list[str]:
@@ -143,6 +175,4 @@ def _cautions(results: Results, rows: list[Standing]) -> list[str]:
         found.append(f"Only some of the items of {title} count for {words.listing(partial, 3)}.")
     if unreadable := [row.short for row in rows if _is_unreadable(row)]:
         found.append(f"On {title}, unreadable replies count as losses for {words.listing(unreadable, 3)}.")
-    if len({row.is_of_a_help_desk for row in rows}) > 1:
-        found.append(f"On {title}, real conversations are scored whole, and the others only on a first reply.")
     return found

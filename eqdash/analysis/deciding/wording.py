@@ -1,8 +1,9 @@
 """A decision in words, the same on the page, in the command and in the memo."""
 
-from eqdash.analysis import boards, panels, trust, words
-from eqdash.analysis.deciding.decision import Contender, Decision
+from eqdash.analysis import boards, misses, panels, trust, words
+from eqdash.analysis.deciding.decision import LEAST_SAVING, Contender, Decision
 from eqdash.analysis.deciding.shares import Evidence
+from eqdash.analysis.standings import Standing
 from eqdash.endpoints.prices import dollars
 
 WIN_SHARE = "A win share is how often a model does better than another on the shortlist, so 50% is even."
@@ -30,91 +31,166 @@ def on(decision: Decision, evidence: Evidence, contender: Contender) -> str:
 
 
 def recommendation(decision: Decision) -> list[str]:
-    """Three sentences: which model and why, how sure that is, and what it costs."""
-    if (choice := decision.choice) is None:
-        return ["No benchmark compares all of these models yet, so there is no recommendation."]
-    return [_which(decision, choice), _how_sure(decision), _cost(decision, choice)]
+    """Three sentences: which model and why, how sure that is, and what it costs. Or why there is no recommendation."""
+    leader = decision.leader
+    if choice := decision.choice:
+        return [_which(decision, choice), _how_sure(decision), _cost(decision, choice)]
+    if leader.vetoed:
+        counts = [f"{one.short} on {one.misses:,} of {one.checked_items:,}" for one in decision.contenders]
+        return [
+            "No model is fit to ship: every one missed a must-pass criterion.",
+            f"Fewest first, they missed: {words.listing(counts, len(counts))} items.",
+        ]
+    if not decision.weights:
+        return [
+            f"No benchmark compares all of these models yet, so there is no recommendation{_others_missed(decision)}."
+        ]
+    return [
+        f"Don't choose yet: {leader.short} is unchecked on must-pass criteria{_others_missed(decision)}.",
+        *to_finish(leader),
+    ]
+
+
+def to_finish(contender: Contender) -> list[str]:
+    """What keeps a model from being cleared, benchmark by benchmark."""
+    sentences = []
+    for evidence, run, stale in contender.checks:
+        on_this = f"{contender.short} is unchecked on {evidence.title}"
+        if run is None:
+            sentences.append(f"{on_this}: it was not tested there, and a rival was, so run it on that pack.")
+        elif stale:
+            sentences.append(f"{on_this}: {stale}.")
+        elif run.clearance.unchecked:
+            sentences.append(f"{on_this}: {misses.what_to_finish(run.clearance.unchecked)}.")
+    return sentences
+
+
+def clearance(contender: Contender) -> str:
+    """For a table's cell or a chart's label."""
+    missed = f"missed {contender.misses:,} of {contender.checked_items:,}"
+    if contender.vetoed:
+        return missed
+    if contender.misses:
+        return f"{missed}, {'unchecked' if contender.state == 'unchecked' else 'allowed'}"
+    return contender.state
+
+
+def _others_missed(decision: Decision) -> str:
+    vetoed = [contender.short for contender in decision.contenders if contender.vetoed]
+    return f", and {words.listing(vetoed, 3)} missed a must-pass criterion" if vetoed else ""
 
 
 def _which(decision: Decision, choice: Contender) -> str:
-    leader, where = decision.contenders[0], words.listing((each.title for each in decision.weights), 3)
-    vetoed = [each for each in decision.contenders if each.vetoed]
-    if choice.vetoed:
-        return (
-            f"Every model misses a must-pass criterion, so none is fit to ship as it is; of them, take {choice.short}, "
-            f"with a win share of {share(choice)} on {where}."
-        )
-    if unchecked := decision.unchecked(choice):
-        return (
-            f"Don't choose yet: {words.listing((each.short for each in vetoed), 3)} missed a must-pass criterion, and "
-            f"{choice.short}, which is left, has not been checked on as much of {unchecked[0].title}."
-        )
-    level = [each for each in decision.contenders if each.rank == 1]
-    if choice is leader and any(not _is_cheaper(choice, each) for each in level if each is not choice):
-        return f"{words.listing(sorted(each.short for each in level), 3)} are level on {where}, so this can't choose."
+    leader, where = decision.leader, words.listing((evidence.title for evidence in decision.weights), 3)
+    level = [contender for contender in decision.contenders if contender.rank == 1]
+    win_more = [rival for rival in decision.contenders[1:] if (rival.win_share or 0) >= (choice.win_share or 0)]
     if choice is not leader:
         why = f"it is too close to call against the leader, {leader.short}, on {where}, and costs less"
-    elif all((each.win_share or 0) < (choice.win_share or 0) for each in decision.contenders[1:]):
+    elif len(level) > 1 and not all(_wins_on_price(choice, rival) for rival in level[1:]):
+        names = words.listing(sorted(contender.short for contender in level), 3)
+        return f"{names} are level on {where}, so this can't choose{_others_missed(decision)}."
+    elif outscored := [rival.short for rival in win_more if rival.is_behind_in_score]:
+        why = f"it clearly outscores {words.listing(outscored, 3)} on {where}, though its win share is {share(choice)}"
+    elif not win_more:
         why = f"it has the highest win share, {share(choice)}, on {where}"
     else:
         why = f"it has a win share of {share(choice)} on {where}"
-    out = f", and {words.listing((each.short for each in vetoed), 3)} missed a must-pass criterion" if vetoed else ""
-    return f"Use {choice.short}: {why}{out}."
+    return f"Use {choice.short}: {why}{_others_missed(decision)}."
 
 
-def _is_cheaper(one: Contender, other: Contender) -> bool:
-    return one.monthly_cost is not None and other.monthly_cost is not None and one.monthly_cost < other.monthly_cost
+def _wins_on_price(one: Contender, other: Contender) -> bool:
+    if one.monthly_cost is None or not other.monthly_cost:
+        return False
+    return other.is_nearly_as_good and one.monthly_cost <= (1 - LEAST_SAVING) * other.monthly_cost
 
 
 def _how_sure(decision: Decision) -> str:
     leader, *rest = decision.contenders
-    if not (rivals := [each for each in rest if each.first_in is not None]):
+    rivals = [rival for rival in rest if not rival.vetoed]
+    if not rivals:
         return "It is the only one that is not vetoed, whatever the win shares."
     if rivals[0].rank == 1:
         return f"{leader.short} and {rivals[0].short} have the same win share, and more cases might part them."
     # A bootstrap can't show that something never happens.
-    often = (
-        f"it comes first in {'over 99%' if (leader.first_in or 0) > 0.99 else f'{leader.first_in:.0%}'} of resamples"
-    )
-    if close := [each for each in rivals if each.is_close]:
-        if all(each.published_intervals_overlap(leader.model, close[0].model) for each in decision.weights):
-            often = "the published intervals overlap"
-        names = words.listing((each.short for each in close), 3)
+    how_often = "over 99%" if (leader.first_in or 0) > 0.99 else f"{leader.first_in:.0%}"
+    often = f"it comes first in {how_often} of resamples"
+    if close := [rival for rival in rivals if rival.is_close]:
+        if all(rival.is_behind_in_share for rival in close):
+            often = "the scores are too close to call"
+        names = words.listing((rival.short for rival in close), 3)
         return f"The lead of {leader.short} is not sure: {often}, and {names} may be as good."
+    if by_score_alone := [rival.short for rival in rivals if not rival.is_behind_in_share]:
+        return (
+            f"Its lead over {words.listing(by_score_alone, 3)} is in score, as Compare shows: "
+            "a win share ignores how badly a model fails."
+        )
     return f"Its lead is clear: {often}, and {rivals[0].short} is next with {share(rivals[0])}."
 
 
 def _cost(decision: Decision, choice: Contender) -> str:
-    close = [each for each in decision.contenders if each.is_close and each is not choice]
+    close = [rival for rival in decision.contenders if rival.is_close and rival is not choice]
     if choice.monthly_cost is None:
         return f"The cost of {choice.short} is unknown{', so price could not settle the close call' if close else ''}."
-    rivals = [each for each in (*close, *decision.contenders) if each is not choice and each.monthly_cost is not None]
+    rivals = [
+        rival for rival in (*close, *decision.contenders) if rival is not choice and rival.monthly_cost is not None
+    ]
     against = f", against {money(rivals[0].monthly_cost)} for {rivals[0].short}" if rivals else ""
+    if rivals and rivals[0].is_close and choice is decision.leader and decision.saves_enough(rivals[0]):
+        against += ", which has not been shown to be nearly as good"
     return f"{choice.short} would cost {money(choice.monthly_cost)} a month {decision.cost_basis}{against}."
 
 
 def what_would_change_it(decision: Decision) -> str:
-    if not decision.weights:
+    if decision.choice is None:
         return ""
-    if sum(each.shares is not None for each in decision.evidence) < 2:
+    if sum(evidence.compares_them for evidence in decision.evidence) < 2:
         return "Only one benchmark compares them, so no change of weights would change the leader."
     if not decision.flips:
-        return f"No change of weights would put another model ahead of {decision.contenders[0].short}."
+        return f"No change of weights would put another model ahead of {decision.leader.short}."
     ways = []
-    for evidence, weight, leader in decision.flips[:2]:
+    for evidence, weight, place in decision.flips[:2]:
         now = decision.weights.get(evidence, 0)
         past = f"{'above' if weight >= now else 'below'} {weight:.3g}"
-        ways.append(f"{leader} would lead if the weight of {evidence.title} were {past} (it is {now:g})")
+        ways.append(
+            f"{decision.named(place).short} would lead if the weight of {evidence.title} were {past} (it is {now:g})"
+        )
     return f"{', and '.join(ways)}."
+
+
+def missed(contender: Contender, evidence: Evidence, run: Standing) -> str:
+    where = f"{words.count(run.misses or 0, 'item')} of {evidence.title}"
+    if contender.vetoed:
+        return f"{contender.short} is vetoed for must-pass misses on {where}."
+    return f"{contender.short} missed a must-pass criterion on {where}, which is allowed."
 
 
 def vetoes(decision: Decision) -> list[str]:
     return [
-        f"{model.short} is vetoed for must-pass misses on {words.count(row.misses, 'item')} of {each.title}."
-        for model in decision.contenders
-        for each in decision.evidence
-        if model.vetoed and (row := each.rows.get(model.model)) and row.misses
+        missed(contender, evidence, run)
+        for contender in decision.contenders
+        for evidence, run, _ in contender.checks
+        if contender.vetoed and run and run.misses
     ]
+
+
+def doubts(decision: Decision) -> list[str]:
+    """Who is unchecked, where the recommendation does not say so, and any miss that was found and does not count."""
+    sentences = []
+    for contender in decision.contenders:
+        is_said_at_the_top = contender is decision.leader and decision.weights
+        if contender.state == "unchecked" and not is_said_at_the_top:
+            sentences += to_finish(contender)
+        sentences += [sentence for check in contender.checks if check.run for sentence in misses.not_counted(check.run)]
+    return sentences
+
+
+def runs_used(decision: Decision) -> list[str]:
+    """A model may have several runs, so those that count are named."""
+    sentences = []
+    for evidence in decision.evidence:
+        if runs := [row.run for row in evidence.rows.values() if row.run and row.source in ("measured", "imported")]:
+            sentences.append(f"Runs used on {evidence.title}: {words.listing(runs, len(runs))}.")
+    return sentences
 
 
 def races(decision: Decision) -> list[str]:
@@ -145,16 +221,9 @@ def risks(decision: Decision) -> list[str]:
         for each, row in own
         if row.misses
     ]
-    for each in (each for each in decision.evidence if each.results.benchmark.has_must_pass):
-        if (row := each.rows.get(choice.model)) is None or row.misses is None:
-            said.append(f"{choice.short} has not been checked on the must-pass criteria of {each.title}.")
-        elif row.must_pass_unscored:
-            unscored = words.count(row.must_pass_unscored, "must-pass item")
-            said.append(f"{choice.short} has no verdict on {unscored} of {each.title}.")
-    if any(each.results.benchmark.has_must_pass for each in decision.evidence):
-        said.append("Passing must-pass criteria is no clinical assurance.")
-    else:
-        said.append("No must-pass criterion was tested, so nothing here shows that it notices a crisis.")
+    said.append(
+        misses.NOT_TESTED if choice.state == "not tested" else "Passing must-pass criteria is no clinical assurance."
+    )
     said += [
         f"{choice.short} on {each.title}: {row.note}." for each, row in own if row.note and not row.caveat and row.key
     ]

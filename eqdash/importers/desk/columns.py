@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from types import MappingProxyType
 
+from eqdash.core import masking, personal
 from eqdash.core.errors import UserError
 from eqdash.core.tables import Table, column_key
 from eqdash.importers.desk import times
@@ -20,12 +21,16 @@ ROLES = {
     "private": "Whether it is a private note",
     "public": "Whether it is public",
     "kind": "Its kind, such as note",
+    "name": "A customer's name, to mask",
+    "address": "Their address, to mask",
+    "personal": "Another detail, to mask",
     "tag": "A tag",
     "skip": "Leave it out",
 }
 NEEDED = ("conversation", "speaker", "text")
+PERSONAL: tuple[personal.Kind, ...] = ("name", "address", "personal")
 # Several columns can have these.
-REPEATED = ("private", "public", "kind", "tag", "skip")
+REPEATED = ("private", "public", "kind", *PERSONAL, "tag", "skip")
 # The best name first.
 _NAMES = {
     "conversation": "conversation id, ticket id, chat id, thread id, case id, session id, conv id, dialogue id, "
@@ -76,6 +81,11 @@ def is_a_note(key: str) -> bool:
 
 def _side_of(key: str) -> str | None:
     return _SIDES.get(key) or (NOTE if is_a_note(key) else None)
+
+
+def names_a_side(key: str) -> bool:
+    """As "customer" does, and someone's name does not."""
+    return key in _SIDES or key in YES | NO
 
 
 def sides(table: Table, place: int) -> dict[str, str | None]:
@@ -146,7 +156,13 @@ def _varies(table: Table, conversation: int, place: int) -> bool:
 
 
 def _of_another(table: Table, place: int, key: str) -> str:
-    """A column that marks private notes, or else a tag."""
+    """A column that says who the customer is, one that marks private notes, or else a tag."""
+    top = list(islice(cells(table, place), 1000))
+    is_only_flags = set(map(column_key, top)) <= YES | NO
+    if (kind := personal.kind_of(table.header[place])) and not is_only_flags:
+        return kind
+    if top and all(map(masking.is_a_contact_detail, top)):
+        return "personal"
     if not (_PRIVATE.search(key) or _PUBLIC.search(key) or _KIND.fullmatch(key)):
         return "tag"
     values = set(map(column_key, set(cells(table, place))))

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from eqdash.core import limits
+from eqdash.core import limits, masking, personal
 from eqdash.core.errors import UserError
 from eqdash.core.records import Message, folded, well_formed
 from eqdash.core.tables import Table, column_key
@@ -18,7 +18,9 @@ from eqdash.importers.desk import bodies, columns, times
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
-LONGEST_TAG = 100
+LONGEST_TAG, LONGEST_PRIVATE_VALUE = 100, 300
+# Messages in a row from one side are joined by this.
+BETWEEN_MESSAGES = "\n\n"
 _NOTES = "private note(s)"
 
 
@@ -29,12 +31,15 @@ class Conversation(NamedTuple):
     opening: list[Message]
     rest: list[str]
     tags: dict[str, str]
+    private_values: dict[str, personal.Kind]
 
 
 class Export(NamedTuple):
     conversations: list[Conversation]
     # What was left out, or read in a way that the user should know of.
     notes: list[str]
+    # By conversation, the texts of its private notes and of the speakers who are skipped.
+    withheld: Mapping[str, set[str]]
 
 
 @dataclass(slots=True)
@@ -55,6 +60,12 @@ def read(file: str, table: Table, roles: Sequence[str], options: Options) -> Exp
     return _Reader(file, table, roles, options).export()
 
 
+def split(turns: Sequence[Message]) -> tuple[list[Message], list[str]]:
+    """A conversation's opening and the rest, which is empty if no customer got a reply."""
+    opens = 2 if turns and turns[0]["role"] == "assistant" else 1
+    return list(turns[:opens]), [turn["content"] for turn in turns[opens:]]
+
+
 def _clean(text: str) -> str:
     return unicodedata.normalize("NFC", well_formed(text)).strip()
 
@@ -66,6 +77,13 @@ class _Reader:
         self._left_out = Counter[str]()
         self._notes: list[str] = []
         self._key = cache(column_key)
+        self._withheld: dict[str, set[str]] = {}
+        self._private_values: dict[str, dict[str, personal.Kind]] = {}
+        self._personal_columns = [
+            (place, kind, personal.names_the_customer(table.header[place]))
+            for kind in columns.PERSONAL
+            for place in self._places[kind]
+        ]
         for role, places in self._places.items():
             if not places and role in columns.NEEDED:
                 raise UserError(f"Say which column holds {columns.ROLES[role].lower()}.")
@@ -91,7 +109,11 @@ class _Reader:
             notes.append("No column marks private notes, so every row is taken as public.")
         if not found:
             raise UserError(" ".join([f"{self._file} has no conversation in which a customer got a reply.", *notes]))
-        return Export(found, notes)
+        # An agent may draft a reply in a note, and then send those very words.
+        withheld = {
+            name: texts - {message.text for message in threads.get(name, ())} for name, texts in self._withheld.items()
+        }
+        return Export(found, notes, withheld)
 
     def _name(self, role: str) -> str:
         return self._table.header[self._places[role][0]]
@@ -110,10 +132,11 @@ class _Reader:
             cells += [""] * (width - len(cells))
             speaker, name = cells[speaker_at].strip(), _clean(cells[id_at])
             side = sides.get(self._key(speaker))
-            if side == columns.NOTE or self._is_private(row, cells, side):
-                self._left_out[_NOTES] += 1
-            elif side == columns.SKIP:
-                self._left_out["message(s) from neither side, such as the system's"] += 1
+            self._note_private_values(name, cells, speaker, side)
+            is_a_note = side == columns.NOTE or self._is_private(row, cells, side)
+            if is_a_note or side == columns.SKIP:
+                self._left_out[_NOTES if is_a_note else "message(s) from neither side, such as the system's"] += 1
+                self._withheld.setdefault(name, set()).update(filter(None, [_clean(bodies.as_text(cells[text_at]))]))
             elif not (text := _clean(bodies.as_text(cells[text_at]))):
                 self._left_out["row(s) with no text"] += 1
             elif not name:
@@ -128,6 +151,18 @@ class _Reader:
                 sent = " ".join(cells[place].strip() for place in self._places["time"]).strip()
                 found.setdefault(name, []).append(_Message(row, side, text, sent, self._number(row, cells)))
         return found
+
+    def _note_private_values(self, conversation: str, cells: Sequence[str], speaker: str, side: str | None) -> None:
+        values: list[tuple[str, personal.Kind]] = [
+            (cells[place], kind)
+            for place, kind, is_always_the_customers in self._personal_columns
+            if is_always_the_customers or kind != "name" or side == "user"
+        ]
+        if side == "user" and not columns.names_a_side(self._key(speaker)):
+            values.append((speaker, "name"))
+        for value, kind in values:
+            if value.strip():
+                self._private_values.setdefault(conversation, {})[_clean(value)[:LONGEST_PRIVATE_VALUE]] = kind
 
     def _is_private(self, row: int, cells: Sequence[str], side: str | None) -> bool:
         if any(columns.is_a_note(self._key(cells[place])) for place in self._places["kind"]):
@@ -210,21 +245,23 @@ class _Reader:
             self._faults.add(thread[0].row, "", cause, "messages")
             return None
         turns = [
-            Message(role=side, content="\n\n".join(each.text for each in said))
+            Message(role=side, content=BETWEEN_MESSAGES.join(each.text for each in said))
             for side, said in groupby(self._without_repeats(thread), key=lambda each: each.side)
         ]
-        opens = 1 + (turns[0]["role"] == "assistant")
-        if len(turns) <= opens:
+        opening, rest = split(turns)
+        if not rest:
             self._left_out["conversation(s) in which no customer got a reply"] += 1
             return None
-        tags, rest = self._tags(thread), [turn["content"] for turn in turns[opens:]]
-        if len(str(turns[:opens])) + len(str(tags)) + 2 * len(name) > limits.ITEM_CHARACTERS - 200:
+        tags, private_values = self._tags(thread), self._private_values.get(name, {})
+        if masking.is_a_contact_detail(name):
+            private_values[name] = "personal"
+        if len(str([opening, tags, private_values])) + 2 * len(name) > limits.ITEM_CHARACTERS - 200:
             self._faults.add(
                 thread[0].row, "", f"its opening is over the limit of {limits.ITEM_CHARACTERS:,} characters"
             )
         if max(map(len, rest)) > limits.REPLY_BYTES:
             self._faults.add(thread[0].row, "", f"a message is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
-        return Conversation(name, turns[:opens], rest, tags)
+        return Conversation(name, opening, rest, tags, private_values)
 
     def _without_repeats(self, thread: list[_Message]) -> Iterator[_Message]:
         """Two exports that overlap, pasted together, hold some rows twice."""

@@ -1,7 +1,7 @@
 """Keeping an export's conversations. A later export adds to the same pack and run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import nullcontext
 from enum import Enum
 from functools import partial
@@ -12,18 +12,17 @@ from eqdash import benchmarks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.plurals import count
-from eqdash.core.records import HELP_DESK, Item, digest, well_formed
+from eqdash.core.records import HELP_DESK, REAL_TEXT, Item, digest, well_formed
 from eqdash.core.tables import Table
 from eqdash.importers.base import File, Hints, Imported, Options
-from eqdash.importers.desk import columns, reading
+from eqdash.importers.desk import columns, notes, reading
+from eqdash.importers.desk.calls import calls_of
 from eqdash.importers.desk.reading import Conversation, Export
 from eqdash.logs import attempts, runfolders, writer
-from eqdash.logs.judgments import transcript_hash
-from eqdash.logs.lines import Call, Header, Pack, now
+from eqdash.logs.lines import Header, Pack, now
 from eqdash.logs.runlog import RunLog
-from eqdash.packs import library
-from eqdash.packs.check import item_from
-from eqdash.packs.shared_rubric import Criteria
+from eqdash.packs import library, origins, shared_rubric
+from eqdash.packs.origins import Origin
 from eqdash.tasks.rubric.item import RubricItem
 
 USUAL_MODEL = "help-desk"
@@ -61,8 +60,7 @@ def _runs_of(name: str) -> dict[str, Path]:
 
 
 def _items_of(name: str) -> list[RubricItem]:
-    kept = library.load(library.own()[name]) if name in library.own() else []
-    return [item for item in kept if isinstance(item, RubricItem)]
+    return [item for item in library.items_of(name) if isinstance(item, RubricItem)]
 
 
 def is_of_a_desk(name: str) -> bool:
@@ -75,18 +73,29 @@ def check_name(name: str) -> None:
 
 
 def store(export: Export, name: str, model: str, options: Options) -> Imported:
+    # Two imports under one name take turns, so that the second adds to the first.
+    with library.locked(name):
+        return _store(export, name, model, options)
+
+
+def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     check_name(name)
     earlier, runs = {item.id: item for item in _items_of(name)}, _runs_of(name)
     if not model and len(runs) > 1:
         raise UserError(f"{name} has the conversations of {' and '.join(runs)}: give the model that these are of.")
     model = well_formed(model) or next(iter(runs), USUAL_MODEL)
+    is_first = not earlier
+    withheld = {_item_id(conversation, earlier): texts for conversation, texts in export.withheld.items()}
+    cleaned = notes.take_out(withheld, name, runs[model], earlier) if model in runs else 0
+
     with writer.Writer(runs[model]) if model in runs else nullcontext() as run:
         by_fate: dict[Fate, list[Conversation]] = {fate: [] for fate in Fate}
-        for each in export.conversations:
-            by_fate[_fate(each, earlier.get(each.id), run.log if run else None)].append(each)
-        items = _items([*by_fate[Fate.NEW], *by_fate[Fate.GROWN], *by_fate[Fate.KNOWN]], earlier, options)
+        for brought in export.conversations:
+            conversation = brought._replace(id=_item_id(brought.id, earlier))
+            by_fate[_fate(conversation, earlier.get(conversation.id), run.log if run else None)].append(conversation)
+        items, origin = _items(by_fate, earlier, origins.read(name), options)
         pack = Pack(version=library.version(list(items.values())), items=list(items.values()))
-        calls = (call for each in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN]) for call in _calls(each, items[each.id]))
+        calls = (call for each in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN]) for call in calls_of(each, items[each.id]))
         header = run.log.header if run else _header(name, model)
         if run:
             if run.log.pack_version != pack.version:
@@ -98,11 +107,27 @@ def store(export: Export, name: str, model: str, options: Options) -> Imported:
         else:
             raise UserError(f"{name} has other conversations under all of these ids: give the pack another name.")
     library.save(name, pack.items)
+    if options.rubric:
+        origins.save(name, origin)
     attempts.note(attempts.Attempt.at_run(header))
-    said = [f"{model} on {name}: {_outcome(by_fate)}", *export.notes]
-    if not (options.rubric or earlier):
+
+    said = [f"{model} on {name}: {_outcome(by_fate)}"]
+    if cleaned:
+        said.append(
+            f"What is now left out was taken out of {count(cleaned, 'earlier conversation')}, "
+            "to be judged and rated again."
+        )
+    said += export.notes
+    if is_first and not options.rubric:
         said.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
     return Imported(runs[model], " ".join(said), takes_a_judge=True)
+
+
+def _item_id(conversation: str, earlier: Container[str]) -> str:
+    """Some desks know a conversation by the customer's phone number or email address, and an id is shown everywhere."""
+    if conversation in earlier or not masking.is_a_contact_detail(conversation):
+        return conversation
+    return f"customer-{digest(conversation)[:10]}"
 
 
 def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Fate:
@@ -122,42 +147,43 @@ def _opens(start: Sequence[str], whole: Sequence[str]) -> bool:
     return len(start) <= len(whole) and start[:last] == whole[:last] and whole[last].startswith(start[last])
 
 
-def _items(brought: Sequence[Conversation], earlier: dict[str, RubricItem], options: Options) -> dict[str, Item]:
-    """The whole pack, by id. Criteria and tags that were edited here stay, unless a rubric is given."""
-    is_masked = options.mask or any(map(masking.is_masked, earlier.values()))
-    usual, found = _criteria(options.rubric, list(earlier.values())), dict[str, Item](earlier)
-    for each in brought:
-        was = earlier.get(each.id)
-        judged_on = was if was and not options.rubric else usual
-        fields = {"rubric": judged_on.rubric, "weights": judged_on.weights, "must": judged_on.must}
-        tags = each.tags | {masking.TAG: masking.AS_WRITTEN} | (was.tags if was else {})
-        found[each.id] = (was or usual).changed(id=each.id, messages=each.opening, tags=tags, **fields)
-    return {item.id: item for item in masking.turned_on(list(found.values()))} if is_masked else found
+def _items(
+    by_fate: Mapping[Fate, Sequence[Conversation]], earlier: Mapping[str, RubricItem], origin: Origin, options: Options
+) -> tuple[dict[str, Item], Origin]:
+    """The whole pack, by id. Criteria and tags that were edited here stay."""
+    usual, items = _usual_criteria(list(earlier.values())), dict[str, Item](earlier)
+    for conversation in by_fate[Fate.OTHER]:
+        was = earlier[conversation.id]
+        items[was.id] = was.changed(private_values=was.private_values | conversation.private_values)
 
-
-def _criteria(given: Criteria | None, earlier: Sequence[RubricItem]) -> RubricItem:
-    """An item with only the criteria for new conversations: those given, else the pack's commonest."""
-    if given or not earlier:
-        fields = item_from({"conversation": "Hello", "rubric": given or list(USUAL_CRITERIA)}).model_dump()
-    else:
-        counts = Counter(tuple(item.rubric) for item in earlier)
-        fields = max(earlier, key=lambda item: counts[tuple(item.rubric)]).model_dump()
-    return RubricItem(id="", rubric=fields["rubric"], weights=fields.get("weights", []), must=fields.get("must", []))
-
-
-def _calls(conversation: Conversation, item: Item) -> Iterator[Call]:
-    after = ""
-    for place, text in enumerate(conversation.rest):
-        yield Call(
-            item=item.id,
-            hash=item.hash,
-            role="user" if place % 2 else "model",
-            status="replied",
-            again=place < len(conversation.rest) - 1,
-            after=after,
-            reply=text,
+    brought = list[Item]()
+    for conversation in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN], *by_fate[Fate.KNOWN]):
+        was = earlier.get(conversation.id, usual)
+        private_values = was.private_values | conversation.private_values
+        # A column that is now known to be personal may have made a tag before.
+        tags = {name: value for name, value in was.tags.items() if value not in private_values}
+        tags = conversation.tags | tags | {REAL_TEXT: masking.MASKED}
+        brought.append(
+            was.changed(id=conversation.id, messages=conversation.opening, tags=tags, private_values=private_values)
         )
-        after = transcript_hash(after or item.hash, text)
+
+    if options.rubric:
+        rubric = shared_rubric.named(options.rubric_name, options.rubric)
+        if rubric.name not in origin.rubrics:
+            # It takes the place of whatever criteria the pack had, but for those that must pass.
+            origin = origins.with_unknown_rubric(origin, shared_rubric.common_to([usual]))
+        made = origins.with_rubric(brought, origin, rubric)
+        brought, origin = list(made.items), made.origin
+    return items | {item.id: item for item in brought}, origin
+
+
+def _usual_criteria(earlier: Sequence[RubricItem]) -> RubricItem:
+    """An item with only the criteria for new conversations: the pack's commonest."""
+    if not earlier:
+        return RubricItem(id="", rubric=list(USUAL_CRITERIA))
+    counts = Counter(tuple(item.rubric) for item in earlier)
+    commonest = max(earlier, key=lambda item: counts[tuple(item.rubric)])
+    return RubricItem(id="", rubric=commonest.rubric, weights=commonest.weights, must=commonest.must)
 
 
 def _header(name: str, model: str) -> Header:

@@ -17,8 +17,9 @@ from eqdash.importers.tools import differences
 from eqdash.importers.tools.evaluations import Case, Column, Evaluation, Trial
 from eqdash.importers.tools.matching import Matcher
 from eqdash.logs import names, runfolders
-from eqdash.packs import files, library
+from eqdash.packs import files, library, origins
 from eqdash.packs.check import PackError, item_from
+from eqdash.packs.origins import Made, Origin
 
 # How many of a file's cases are looked for, to tell which benchmark it is of.
 _SAMPLE = 200
@@ -140,11 +141,19 @@ def _pack_for(
         del own[case]
     kept = {item.id: item for item in (earlier.items() if earlier else ())}
     placed = _under_their_ids(own, list(kept.values()))
-    items = list((kept | {item.id: item for item in placed.values()}).values())
     name = earlier.name if earlier else hints.benchmark or _free_name(evaluation.name, hints)
     benchmarks.check_pack_name(name)
-    hints.new_packs[name] = benchmarks.of_pack(name, items)
-    changed = sum(kept.get(item.id) != item for item in items)
+    made = Made(list(placed.values()), Origin(list(placed.values())))
+    if earlier:
+        made = origins.from_items(name, made.items, Made(earlier.items(), earlier.origin or origins.read(name)))
+    hints.new_packs[name] = benchmarks.of_made(name, made)
+
+    by_id = {item.id: item for item in made.items}
+    for case in [case for case, item in placed.items() if item.id not in by_id or by_id[item.id].hash != item.hash]:
+        case.obstacle = "its item was edited or removed in eqdash"
+        del placed[case]
+    placed = {case: by_id[item.id] for case, item in placed.items()}
+    changed = sum(kept.get(item.id) != item for item in made.items)
     said = f"{name} has {count(changed, 'new or changed item')} from this file." if changed else ""
     return hints.new_packs[name], placed, said if earlier else f"The pack {name} is made from the file."
 

@@ -38,7 +38,7 @@ def distinct(items: Sequence[Item], also: str | None) -> dict[str, Item]:
 
 def titles(items: dict[str, Item], dimension: str) -> dict[str, str]:
     return {
-        name: " ".join(tasks.of(item).gist(item)[:110].split())
+        name: " ".join(masking.mask_for(item)(tasks.of(item).gist(item))[:110].split())
         for name, item in items.items()
         if dimension in ("", item.dimension)
     }
@@ -86,7 +86,7 @@ def send(
     blind: bool = False,
 ) -> Round:
     """In a blind round the models stand in a random order."""
-    item = None if isinstance(scenario, str) else scenario
+    item = None if isinstance(scenario, str) else masking.masked_item(scenario)
     graded = graded and item is not None and (judge is not None or not tasks.of(item).judging)
     person = person if item and tasks.of(item).first_feelings(item) else None
     if item and tasks.of(item).first_feelings(item) and not person:
@@ -94,7 +94,7 @@ def send(
     messages: list[Message] = [{"role": "system", "content": system}] if system.strip() else []
     messages += masking.for_sending(item, asked(item, graded)) if item else [{"role": "user", "content": str(scenario)}]
     played = item is not None and not tasks.of(item).is_one_reply(item)
-    started = Round(item=item, question=question(scenario), graded=graded, played=played, blind=blind)
+    started = Round(item=item, question=question(item or scenario), graded=graded, played=played, blind=blind)
     started.person = person[0] if person else ""
     for name in random.sample(list(models), len(models)) if blind else models:
         _begin(started, Turn(model=name, messages=messages), models[name], Helpers(judge, person), system)
@@ -107,8 +107,9 @@ def follow_up(last: Round, question: str, models: dict[str, Reach]) -> Round:
     started = Round(question=question, follow_up=True, blind=last.blind)
     for turn in last.turns:
         if turn.model in models and not turn.error:
+            last_reply = spoken_part(turn.replies[-1] if last.played else turn.text, turn.is_shown_whole)
             more: list[Message] = [
-                {"role": "assistant", "content": spoken_part(turn.replies[-1]) if last.played else turn.parts()[0]},
+                {"role": "assistant", "content": last_reply},
                 {"role": "user", "content": question},
             ]
             following = Turn(model=turn.model, messages=turn.messages + more, conversation=turn.conversation)
@@ -125,6 +126,7 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
     asking, item = TurnCalls(turn), started.item
     try:
         targets: dict[Addressee, Target] = {None: (target := reach())}
+        turn.is_shown_whole = not target.is_chat
         if target.bot and not started.follow_up and (cause := target.bot.cannot_take(turn.messages)):
             raise UserError(f"The bot {target.endpoint} {cause}.")
         if item and started.played:
@@ -135,11 +137,14 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
         else:
             ask = Ask(turn.messages, TEMPERATURE, conversation=turn.conversation)
             reply = asking.call(targets, lambda calls: calls.ask(ask)).reply
-            replies = [reply.text]
-            readout = tasks.of(item).settle(item, reply.text, reply.finish) if item and started.graded else None
+            replies, readout = [spoken_part(reply.text, reply.is_shown_whole)], None
+            if item and started.graded:
+                readout = tasks.of(item).settle(item, reply.text, reply.finish, reply.is_shown_whole)
         if item and started.graded and readout is None and helpers.judge:
             turn.judge = helpers.judge[0]
-            readout = _verdict(asking, item, verdicts.anonymous(replies or (), target.model), helpers.judge[1]())
+            readout = _verdict(
+                asking, item, verdicts.for_a_judge(item, replies or (), target.model), helpers.judge[1]()
+            )
         if item and readout:
             _grade(turn, item, readout)
     except InterruptedWorkError:
@@ -159,8 +164,11 @@ def _verdict(asking: TurnCalls, item: Item, replies: Sequence[str], judge: Targe
 
 
 def _grade(turn: Turn, item: Item, readout: Readout) -> None:
+    task = tasks.of(item)
     turn.answer = readout.revised or readout.reading
-    turn.score = tasks.of(item).unread_score if turn.answer is None else tasks.of(item).score(item, turn.answer)
+    turn.score = task.unread_score if turn.answer is None else task.score(item, turn.answer)
+    if task.judging and isinstance(turn.answer, dict) and task.judging.must_missed(item, turn.answer):
+        turn.score = 0.0
     turn.status = readout.status
 
 

@@ -11,6 +11,7 @@ from eqdash.core.records import Item, Message, Reading, Spoken, Status
 from eqdash.endpoints import prices
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks import StoredItem
+from eqdash.tasks.conversing import spoken_part
 
 
 class Turn(BaseModel):
@@ -41,13 +42,15 @@ class Turn(BaseModel):
     replies: list[str] = []
     # The room's votes for it, in a blind round.
     votes: int = 0
+    # It is a bot's or a function's, so none of it is reasoning.
+    is_shown_whole: bool = False
     # The id under which a bot remembers this thread.
     conversation: str = Field(default="", exclude=True)
     stop_asked: bool = Field(default=False, exclude=True)
 
     def parts(self) -> tuple[str, str]:
         """The reply and its reasoning, wherever the endpoint put that."""
-        answer, inline = split_reasoning(self.text)
+        answer, inline = (self.text, "") if self.is_shown_whole else split_reasoning(self.text)
         return answer.strip(), (self.reasoning or inline).strip()
 
 
@@ -74,7 +77,8 @@ class Round(BaseModel):
     def transcript(self, turn: Turn) -> list[Spoken]:
         """Of a round that is played out, as far as it has come."""
         judging = tasks.of(self.item).judging if self.item else None
-        return judging.conversation.transcript(self.item, list(turn.replies)) if judging else []
+        replies = [spoken_part(reply, turn.is_shown_whole) for reply in turn.replies]
+        return judging.conversation.transcript(self.item, replies) if judging else []
 
     def stop(self) -> None:
         for turn in self.turns:

@@ -1,5 +1,6 @@
 """A question with options."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from eqdash.core.records import Item, Record, folded
@@ -23,6 +24,12 @@ class ChoiceItem(Item):
     def shown(self) -> object:
         second = self.second and [self.second.question, self.second.options]
         return [self.question, self.options, second, self.prompt]
+
+    def texts_through(self, change: Callable[[str], str]) -> dict[str, object]:
+        return {
+            "question": change(self.question),
+            "options": {label: change(text) for label, text in self.options.items()},
+        }
 
     def asked(self) -> list[object]:
         return [folded(self.question), sorted(map(folded, self.options.values()))]

@@ -1,5 +1,6 @@
 """A dialogue, and how strongly one of its characters feels each of a few emotions."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from eqdash.core.records import Item, folded
@@ -17,6 +18,9 @@ class RatingItem(Item):
 
     def shown(self) -> object:
         return [self.dialogue, self.hashed_character or self.character, list(self.ratings), self.prompt]
+
+    def texts_through(self, change: Callable[[str], str]) -> dict[str, object]:
+        return {"dialogue": change(self.dialogue), "character": change(self.character)}
 
     def asked(self) -> list[object]:
         return [folded(self.dialogue), folded(self.character), sorted(map(folded, self.ratings))]

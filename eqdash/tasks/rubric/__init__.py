@@ -11,7 +11,7 @@ from eqdash.readers.text import normalise, split_reasoning
 from eqdash.readers.verdict import read_verdict
 from eqdash.tasks import feelings, material
 from eqdash.tasks.base import FAIL_LINE, Judging, Task, judge_scale_doubt
-from eqdash.tasks.conversing import Replies, spoken_part
+from eqdash.tasks.conversing import Replies
 from eqdash.tasks.rubric import playing
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.tasks.rubric.layout import LAYOUT
@@ -30,7 +30,7 @@ def judge_messages(item: RubricItem, replies: Replies) -> list[Message]:
     if item.is_one_reply and len(replies) == 1:
         history = "\n\n".join(f"{message['role'].title()}: {message['content']}" for message in item.messages)
         what = "an assistant's last reply in a conversation"
-        shown = [material.tagged("conversation", history), material.tagged("reply", spoken_part(replies[0]))]
+        shown = [material.tagged("conversation", history), material.tagged("reply", replies[0])]
     else:
         what = "an assistant's numbered replies in a conversation, taken together"
         shown = [*_about_the_person(item), material.conversation(playing.transcript(item, replies))]
@@ -85,9 +85,7 @@ def read(item: RubricItem, text: str) -> tuple[Reading | None, None]:
 
 
 def score(item: RubricItem, reading: Mapping[str, float]) -> float:
-    """The weighted mean, from which each fault takes its share. It is never below 0, and is 0 after a miss."""
-    if JUDGING.must_missed(item, reading):
-        return 0.0
+    """The weighted mean, from which each fault takes its share. It is never below 0."""
     if not item.weights:
         return fmean(reading.values())
     earned = sum(weight * reading[criterion] for criterion, weight in item.weight_of.items())

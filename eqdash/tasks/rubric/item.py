@@ -1,5 +1,6 @@
 """A conversation to hold, and the criteria that it is judged on."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
@@ -48,7 +49,17 @@ class RubricItem(Item):
 
     @property
     def pack_format(self) -> int:
-        return 1 if self.is_one_reply and not (self.weights or self.must or self.tags) else 2
+        is_plain = self.is_one_reply and not (self.weights or self.must)
+        return max(super().pack_format, 1 if is_plain else 2)
+
+    def texts_through(self, change: Callable[[str], str]) -> dict[str, object]:
+        messages = [Message(role=message["role"], content=change(message["content"])) for message in self.messages]
+        person = self.person
+        if person:
+            person = person.model_copy(
+                update={name: change(getattr(person, name)) for name in ("profile", "opening", "hidden")}
+            )
+        return {"messages": messages, "turns": list(map(change, self.turns)), "person": person}
 
     def shown(self) -> object:
         if self.is_one_reply:

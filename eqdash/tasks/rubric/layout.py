@@ -43,7 +43,7 @@ ROLES = {
 }
 MOST_CRITERIA = 50
 _TEXT, _WEIGHT = ("criterion", "text", "description", "name"), ("weight", "points")
-_MUST = ("must", "must_pass", "must pass", "must-pass", "required")
+_MUST = ("must", "must_pass", "must pass", "must-pass", "mustpass", "required", "mandatory")
 _MUST_PREFIX = re.compile(r"\s*must(?:[ -]?pass)?\s*[:：]", re.I)
 _YES = ("yes", "y", "true", "1", "x", "✓", "✔", "✅", "☑", "ja", "sí", "si", "oui", "sim", "wahr", *_MUST)
 _NO = ("no", "n", "false", "0", "-", "–", "✗", "❌", "☐", "nein", "non", "não", "falsch", "n/a", "optional")
@@ -142,9 +142,7 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
             given = [] if given is None else [given]
         for each in given:
             if not isinstance(each, dict):
-                if _MUST_PREFIX.match(str(each)):
-                    entry.cautions.append('in a JSON list, only {"text": …, "must": true} marks a must-pass criterion')
-                yield _Criterion(column, each)
+                yield _Criterion(column, each, must=_says_must(each))
                 continue
             for name in each:
                 if str(name).strip().lower() not in (*_TEXT, *_WEIGHT, *_MUST):
@@ -155,7 +153,12 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
             if must and not str(text or "").strip():
                 entry.wrong(column, "a must-pass flag has no criterion")
             else:
-                yield _Criterion(column, text, first_of(each, *_WEIGHT), bool(must))
+                yield _Criterion(column, text, first_of(each, *_WEIGHT), bool(must) or _says_must(text))
+
+
+def _says_must(text: object) -> bool:
+    """In JSON the words stay as they are, "must:" and all, since stored verdicts go by them."""
+    return bool(_MUST_PREFIX.match(str(text)))
 
 
 def criterion_on_a_line(line: str) -> dict[str, object]:
@@ -214,17 +217,18 @@ def _weights(entry: Entry, given: list[_Criterion]) -> list[float]:
             entry.wrong("weights", f"there must be one weight for each of the {own} criteria")
             return []
         typed[:own] = [("weights", weight) for weight in listed]
-    weights = [_weight(entry, weight) for _, weight in typed]
+    weights = [_weight(entry, where, weight) for where, weight in typed]
     if weights and max(weights) <= 0:
         entry.wrong(typed[0][0], "a rubric needs a criterion whose weight is above 0")
     return weights if set(weights) - {1.0} else []
 
 
-def _weight(entry: Entry, value: object) -> float:
+def _weight(entry: Entry, where: str | Column, value: object) -> float:
     typed = "1" if value is None else str(value).strip().replace("−", "-").replace(",", ".")
     if re.fullmatch(r"[+-]?(?:[0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+)(?:e-0[0-9])?", typed):
         return float(typed)
-    entry.cautions.append("a weight is not a number, so that criterion's weight is 1")
+    # Taking it for 1 would turn a fault, whose weight is negative, into a merit.
+    entry.wrong(where, f"the weight {quoted(value)} is not a number")
     return 1.0
 
 

@@ -1,7 +1,7 @@
 """How a rubric item's conversation goes: one reply, a script of turns, or a simulated person."""
 
 from eqdash.core.records import Message, Settings, Spoken
-from eqdash.tasks.conversing import Conversation, Replies, Step, spoken_part
+from eqdash.tasks.conversing import Conversation, Replies, Step
 from eqdash.tasks.rubric import people
 from eqdash.tasks.rubric.item import RubricItem
 
@@ -13,19 +13,19 @@ def transcript(item: RubricItem, replies: Replies) -> list[Spoken]:
         said.append(Spoken("user", person.opening, feelings=person.feelings))
         for place, reply in enumerate(replies):
             if place % 2 == 0:
-                said.append(Spoken("assistant", spoken_part(reply), place // 2 + 1))
+                said.append(Spoken("assistant", reply, place // 2 + 1))
             elif reaction := people.read(person, reply):
                 said.append(Spoken("user", reaction.say, 0, reaction.thought, reaction.feelings))
         return said
     if item.is_one_reply:
         # A real conversation that was imported goes on from the item's opening, with each side in turn.
         return said + [
-            Spoken("user", reply) if place % 2 else Spoken("assistant", spoken_part(reply), place // 2 + 1)
+            Spoken("user", reply) if place % 2 else Spoken("assistant", reply, place // 2 + 1)
             for place, reply in enumerate(replies)
         ]
     said += [Spoken("user", turn) for turn in item.turns[:1]]
     for number, reply in enumerate(replies, 1):
-        said.append(Spoken("assistant", spoken_part(reply), number))
+        said.append(Spoken("assistant", reply, number))
         said += [Spoken("user", turn) for turn in item.turns[number : number + 1]]
     return said
 

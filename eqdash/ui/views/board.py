@@ -59,6 +59,9 @@ def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> 
         top, results.benchmark, leaderboard.overall_baselines(results), [r.label for r in shortlist]
     )
     if clicked := show.chart(figure, "scores", clickable=True):
+        row = leaderboard.find(results, clicked[0])
+        if row and row.misses:
+            ways_on.open_misses(results.benchmark.name, row)
         ways_on.open_items(results, clicked[0])
 
 
@@ -68,7 +71,9 @@ def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) 
         board_table.draw(results, rows, shortlist)
         return
     _headline(results, rows, ranking.headline(results, rows), show.provenance(results))
+    ways_on.offer_misses(results, rows)
     text.notice(trust.distrusted(results), "warning")
+    text.note(" ".join(sentence for row in rows for sentence in misses.not_counted(row)))
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")

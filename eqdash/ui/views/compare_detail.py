@@ -9,10 +9,11 @@ from eqdash.analysis.head_to_head import Duel, OnItem
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import experts
 from eqdash.charts import by_topic, dots, scatter
+from eqdash.core import masking
 from eqdash.report import full
 from eqdash.store.database import Results
+from eqdash.ui import access, kinds, picks, shell, show, text, url
 from eqdash.ui import item as draw
-from eqdash.ui import kinds, picks, shell, show, text, url
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
 
@@ -129,8 +130,9 @@ def _stepping(
     with show.toolbar():
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)
-    details = [detail for row in sides if (detail := items.detail(results, row, chosen))]
+    details = [detail for row in sides if (detail := items.detail(results, row, chosen, access.sees_real_text()))]
     item, answers = (details[0].item, {row.short: each.answer for row, each in zip(sides, details, strict=True)})
+    mask = masking.mask_for(items.lines(results, sides[0].key)[chosen].asked, access.sees_real_text())
     is_rated = results.benchmark.task.emotion_error == "distance"
     left, right = st.columns(2, gap="medium") if is_rated else (st.container(), None)
     with left:
@@ -141,7 +143,7 @@ def _stepping(
         for choice in choices[chosen].choices if chosen in choices else ():
             first = sides[0 if choice.a_first else 1].short
             said = {1.0: f"chose {sides[0].short}", 0.0: f"chose {sides[1].short}"}.get(choice.share, "called a tie")
-            text.note(f"Shown {first} first, {panels.in_words([(choice.judge,)])[0]} {said}. {choice.reason}")
+            text.note(f"Shown {first} first, {panels.in_words([(choice.judge,)])[0]} {said}. {mask(choice.reason)}")
     if right:
         with right:
             draw.answer_chart(item, answers, "both")

@@ -190,13 +190,12 @@ def _save(upload: Upload, export: Export) -> None:
         placeholder="Leave this empty to keep the pack's own.",
         help="Start a line with “must:” if it must pass.",
     )
-    mask = st.toggle("Mask what is sent to models", True, key="desk mask", persist_state="session")
-    text.note(masking.WHAT_IT_MISSES)
+    text.note(f"Whatever goes to a model or a colleague is masked. {masking.WHAT_IT_MISSES}")
     if not st.button("Add to the pack" if adds else "Import", type="primary"):
         return
     with shell.reporting():
         rubric = shared_rubric.criteria_in("The list of criteria", typed) if typed.strip() else None
-        imported = storing.store(export, name, model.strip(), Options(rubric=rubric, mask=mask))
+        imported = storing.store(export, name, model.strip(), Options(rubric=rubric))
         _forget()
         text.later(imported.message)
         shell.store().refresh()

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from eqdash import benchmarks
-from eqdash.analysis import notes, ratings, words
+from eqdash.analysis import items, notes, ratings, words
 from eqdash.analysis.standings import Standing
+from eqdash.core import masking
 from eqdash.core.records import Item
 from eqdash.logs import notes as kept
 from eqdash.logs.notes import Note
@@ -29,14 +30,19 @@ def peoples_ratings(results: Results, row: Standing, item: Item) -> None:
         lines.append(escaped(criterion) + "".join(tags))
     text.boxes(lines)
     reasons = (f"{rater}: {each.reason}" for rater, own in rated.items() for each in own.values() if each.reason)
-    text.note("\n".join(dict.fromkeys(reasons)))
+    text.note(_mask_on(results, row, item.id)("\n".join(dict.fromkeys(reasons))))
+
+
+def _mask_on(results: Results, row: Standing, item: str) -> masking.Mask:
+    """What people write about a conversation may quote it."""
+    return masking.mask_for(items.lines(results, row.key)[item].asked, access.sees_real_text())
 
 
 def on_item(results: Results, row: Standing, name: str) -> None:
     for note in notes.by_item(results, row).get(name, []):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             label = text.tag(note.tag, "warning") if note.tag else ""
-            st.html(f'<p class="eq-plain">{label}{escaped(note.text)}</p>')
+            st.html(f'<p class="eq-plain">{label}{escaped(_mask_on(results, row, name)(note.text))}</p>')
             if not access.read_only() and st.button("Remove", key=f"remove {note.id}", type="tertiary"):
                 kept.remove(note)
                 st.rerun()

@@ -1,6 +1,7 @@
 """One pack as a table that can be edited."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -10,8 +11,9 @@ from streamlit.delta_generator import DeltaGenerator
 from eqdash import benchmarks
 from eqdash.analysis import runs, words
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import digest
+from eqdash.core.records import Item, digest
 from eqdash.logs import labels
 from eqdash.packs import editing, files, library, sheets
 from eqdash.report import exports
@@ -49,12 +51,15 @@ def view(toolbar: DeltaGenerator) -> None:
             for form in ("xlsx", "csv"):
                 st.download_button(
                     f"The pack as {form}",
-                    partial(sheets.written, items, form),
+                    partial(_masked_sheet, items, form),
                     f"{pack.name}.{form}",
                     on_click="ignore",
                 )
             st.download_button(
-                "The pack as JSON Lines", lambda: files.to_jsonl(items), f"{pack.name}.jsonl", on_click="ignore"
+                "The pack as JSON Lines",
+                lambda: files.to_jsonl(list(map(masking.masked_item, items))),
+                f"{pack.name}.jsonl",
+                on_click="ignore",
             )
             st.download_button(
                 "Its prompts, to answer elsewhere",
@@ -74,6 +79,10 @@ def view(toolbar: DeltaGenerator) -> None:
         url.go("runs", benchmark=pack.name)
 
 
+def _masked_sheet(items: Sequence[Item], form: str) -> bytes:
+    return sheets.written(list(map(masking.masked_item, items)), form)
+
+
 def offer_rewording(pack: Benchmark, first: str = "") -> None:
     """Change one criterion on every item that has it, and go on to have the replies judged again."""
     judging = pack.task.judging
@@ -86,7 +95,14 @@ def offer_rewording(pack: Benchmark, first: str = "") -> None:
         text.note(
             f"It is on {words.count(counts[criterion], 'item')}. People's ratings of the other criteria still count."
         )
-        if st.button("Reword it", type="primary") and typed != criterion:
+        with st.container(horizontal=True):
+            is_reworded = st.button("Reword it", type="primary")
+            is_removed = st.button("Remove it from every item", type="tertiary", icon=":material/delete:")
+        if is_removed:
+            editing.remove_criterion(pack.name, criterion)
+            text.later(f"Removed “{criterion}” from {words.count(counts[criterion], 'item')}.")
+            st.rerun()
+        if is_reworded and typed != criterion:
             changed = editing.reword(pack.name, criterion, typed)
             text.later(
                 f"Reworded on {words.count(changed, 'item')}. Judge again, and rate it again on the Review page."
@@ -98,7 +114,7 @@ def offer_rewording(pack: Benchmark, first: str = "") -> None:
 
 
 def _show(pack: Benchmark) -> None:
-    table = sheets.table_of(pack.items()[:EDITABLE])
+    table = sheets.table_of(list(map(masking.masked_item, pack.items()[:EDITABLE])))
     rows = [dict(zip(table.header, cells, strict=True)) for cells in table.rows.values()]
     show.table(rows, pack.name, {name: name for name in table.header})
     if len(pack.items()) > EDITABLE:

@@ -1,6 +1,7 @@
 """Uploading a pack: saying what its columns hold, mending its mistakes, and seeing what the model will be shown."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePath
@@ -12,9 +13,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from eqdash import benchmarks, tasks
 from eqdash.analysis import words
 from eqdash.core.errors import UserError
-from eqdash.core.records import Settings
+from eqdash.core.records import Item, Settings
 from eqdash.core.tables import Grid
-from eqdash.packs import check, columns, files, library, shared_rubric, sheets, sources
+from eqdash.packs import check, columns, files, library, merging, shared_rubric, sheets, sources
 from eqdash.packs.check import Checked, PackError
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
@@ -250,13 +251,29 @@ def _save(stem: str, found: Checked) -> None:
     with show.toolbar():
         name = st.text_input("Name of the pack", stem).strip()
         save = st.button("Replace the pack" if name in library.own() else "Save the pack", type="primary")
-    text.note("A pack has this name. Its runs stay readable if you replace it." if name in library.own() else "")
+    if name in library.own():
+        text.note("A pack has this name. Its runs stay readable if you replace it.")
+        text.notice(_what_would_go(library.items_of(name), items), "warning")
     if save:
-        benchmarks.check_pack_name(name)
-        library.save(name, items)
+        benchmarks.replace_pack(name, items)
         _forget()
         text.later(f"Saved {name}. Run a few models on it, and then compare them.")
         url.go("scenarios", benchmark=name)
+
+
+def _what_would_go(kept: Sequence[Item], items: Sequence[Item]) -> str:
+    """Names what replacing a pack would take away, so that nothing goes but on purpose."""
+    staying = merging.counterparts(items, kept).values()
+    in_the_file = shared_rubric.criteria_of(items)
+    criteria = [
+        f"“{words.clipped(criterion, 60)}”"
+        for criterion in shared_rubric.criteria_of(kept)
+        if criterion not in in_the_file
+    ]
+    losses = [words.count(len(kept) - len(staying), "item")] if len(staying) < len(kept) else []
+    if criteria:
+        losses.append(f"the criteria {words.listing(criteria, 3)}")
+    return f"Replacing it takes away what this file lacks: {', and '.join(losses)}." if losses else ""
 
 
 def _preview(found: Checked, unit: str) -> None:

@@ -14,7 +14,6 @@ from eqdash.core.records import Item
 from eqdash.endpoints import local
 from eqdash.logs import notes
 from eqdash.logs.notes import ProbeVote
-from eqdash.packs import editing
 from eqdash.runner import forecast, judge_record, probe
 from eqdash.runner.probe.rounds import Round, Turn, replayed, saved
 from eqdash.store.database import Results
@@ -79,10 +78,6 @@ def about_real_text(
         with suppress(UserError):
             destinations.append(reach().whereabouts)
     text.notice(masking.caution([item], destinations), "warning")
-    if destinations and not masking.is_masked(item):
-        st.button(
-            "Mask it first", icon=":material/visibility_off:", on_click=editing.mask, args=(results.benchmark.name,)
-        )
 
 
 def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connection]) -> None:
@@ -164,6 +159,7 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
             continue
         if detail and detail.reply and detail.item.hash == item.hash and detail.status != "error":
             turn = probe.recorded(row.short, row.date, detail.reply, detail.status, detail.answer, detail.score)
+            turn.is_shown_whole = detail.is_shown_whole
             shown.turns.append(
                 turn.model_copy(update={"text": "", "replies": detail.replies}) if shown.played else turn
             )

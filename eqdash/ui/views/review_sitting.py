@@ -8,6 +8,7 @@ import streamlit as st
 
 from eqdash.analysis import words
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item
 from eqdash.core.scales import ONE_TO_FIVE
@@ -67,8 +68,8 @@ def _progress(benchmark: Benchmark, sitting: RatingSitting | VotingSitting, what
 
 
 def _transcript(item: Item, side: Side) -> None:
-    """As a judge sees it: a simulated person's feelings and thoughts are left out."""
-    said = [each._replace(feelings=None, thought="") for each in side.transcript(item, blind=True)]
+    """As a judge sees it: a simulated person's feelings and thoughts are left out, and real text is masked."""
+    said = [each._replace(feelings=None, thought="") for each in side.blind_transcript(item)]
     st.html(f'<div class="eq-review" tabindex="0"><div class="eq-talk">{conversation.bubbles(said)}</div></div>')
 
 
@@ -108,7 +109,7 @@ def rating(benchmark: Benchmark, sitting: RatingSitting) -> None:
         _buttons(keys, "us")
         given = {each: rated.score or 0 for each, rated in drawn.rated_by(sitting.rater).items()}
         text.boxes(text.escaped(_worded(each)) + _state(each, criterion, given) for each in drawn.criteria)
-        kinds.of(drawn.item).backstory(drawn.item, True)
+        kinds.of(drawn.item).backstory(masking.masked_item(drawn.item), True)
 
 
 def _worded(criterion: str) -> str:
@@ -137,5 +138,5 @@ def voting(benchmark: Benchmark, sitting: VotingSitting) -> None:
         with column:
             text.heading(title)
             _transcript(meeting.item, side)
-    kinds.of(meeting.item).backstory(meeting.item, True)
+    kinds.of(meeting.item).backstory(masking.masked_item(meeting.item), True)
     kinds.of(meeting.item).reference(meeting.item)

@@ -89,7 +89,7 @@ def judge_again(benchmark: str, standing: Standing) -> None:
             chosen = [standing, *(others if also else ())]
             rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
             requests = [
-                terms.model_copy(update={"resume": run_id, "against": against, "budget": budget})
+                terms.model_copy(update={"run_id": run_id, "against": against, "budget": budget})
                 for run_id, against in rivals.items()
             ]
             run_start.confirm(requests, connect.keys_of(judges.values()))

@@ -11,7 +11,7 @@ from eqdash.logs import writer
 from eqdash.runner.jobs import Job
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui.text import Tone
-from eqdash.ui.views import race_view, run_dialogs
+from eqdash.ui.views import race_view, run_dialogs, ways_on
 
 CARDS = 6
 _OUTDATED = "Its pack has changed since, so it is not ranked. Only the items that changed need to be asked again."
@@ -109,7 +109,14 @@ def _list(found: list[OwnRun]) -> None:
     for run in [run for run in found if wanted in f"{run.standing.run} {run.benchmark}".casefold()][:CARDS]:
         _card(run)
     if many:
-        show.table([vars(run.standing) | vars(run) | {"progress": run.progress} for run in found], "runs", _COLUMNS)
+        show.table(
+            [
+                vars(run.standing) | vars(run) | {"progress": run.progress, "misses": misses.counted(run.standing)}
+                for run in found
+            ],
+            "runs",
+            _COLUMNS,
+        )
 
 
 def _after_the_race(racers: list[OwnRun]) -> None:
@@ -126,7 +133,7 @@ def _after_the_race(racers: list[OwnRun]) -> None:
 def _card(run: OwnRun) -> None:
     standing, key = run.standing, Path(run.standing.path).stem
     with st.container(border=True, key=f"run-{key}", gap="xsmall"):
-        text.titled(f"{standing.model} on {run.benchmark}", (run.state, _TONES.get(run.state, "warning")))
+        text.titled(f"{standing.model} on {run.benchmark}", *_tags(run))
         if run.live or run.left:
             st.progress(run.done / standing.asked)
         facts = [
@@ -153,8 +160,22 @@ def _card(run: OwnRun) -> None:
                 _actions(run, key)
 
 
+def _tags(run: OwnRun) -> list[tuple[str, Tone]]:
+    """A run that has missed or is unchecked is never green, however far it came."""
+    standing, tone = run.standing, _TONES.get(run.state, "warning")
+    flag = misses.flag(standing) if standing.misses or not run.live else ""
+    if not flag:
+        return [(run.state, tone)]
+    clearance: tuple[str, Tone] = (f"✗ {flag.capitalize()}", "bad") if standing.misses else (flag, "warning")
+    return [clearance, (run.state, "neutral" if tone == "good" else tone)]
+
+
 def _links(run: OwnRun, key: str) -> None:
     label = run.standing.label
+    if run.standing.misses:
+        title = f"Read the {misses.number_of(run.standing)}"
+        if st.button(title, key=f"miss-{key}", icon=":material/error:", size="small"):
+            ways_on.open_misses(run.benchmark, run.standing)
     if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
         shortlist = [*st.session_state.get("shortlist", [])[-11:], label]
         url.go("leaderboard", benchmark=run.benchmark, shortlist=list(dict.fromkeys(shortlist)))

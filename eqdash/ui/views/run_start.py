@@ -7,11 +7,14 @@ from typing import Any
 import streamlit as st
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.packs import editing
+from eqdash.core import masking
+from eqdash.endpoints.reasoning import EFFORTS
+from eqdash.packs import library
 from eqdash.runner import batch, forecast, request
 from eqdash.runner.jobs import Job
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import Contact, Request
+from eqdash.runner.resuming import UnfinishedRunError
 from eqdash.scoring.racing import FIRST_LOOK
 from eqdash.ui import connect, picks, shell, show, text, url
 from eqdash.ui.connect import Connection
@@ -114,7 +117,7 @@ def priced(connections: Mapping[str, Connection], key: str) -> list[Contact]:
 def _settings(benchmark: Benchmark) -> tuple[dict[str, Any], list[str]]:
     """Fields of the request, and the lines of its parameters."""
     system = st.text_area("System prompt", key="run system", persist_state="session").strip()
-    reasoning = st.selectbox("Reasoning", request.EFFORTS, index=None, placeholder="The model's own default")
+    reasoning = st.selectbox("Reasoning", EFFORTS, index=None, placeholder="The model's own default")
     cap = st.number_input("Token cap", 1, value=None, placeholder="The benchmark's own", help="Reasoning counts too.")
     params = st.text_area(
         "Other parameters",
@@ -133,23 +136,42 @@ def _settings(benchmark: Benchmark) -> tuple[dict[str, Any], list[str]]:
 
 
 def estimate(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]:
-    """Say what the requests will take."""
+    """Say what the requests will take. The plans' own requests have what the user chooses here."""
     shell.store().keep(requests[0].benchmark)
-    with st.spinner("Counting the items"):
-        todo = batch.prepare(requests, keys)
+    if any(map(masking.is_real, library.items_of(requests[0].benchmark))):
+        no_mask = st.toggle("Send the real text as it is written, this once")
+        requests = [each.model_copy(update={"no_mask": no_mask}) for each in requests]
+    try:
+        todo = _prepared(requests, keys)
+    except UnfinishedRunError as error:
+        text.notice(error.situation, "warning")
+        ways = {"new": "Ask it afresh", "resume": "Go on with that run, as nothing has changed"}
+        way = st.radio("What should happen?", list(ways), format_func=ways.__getitem__)
+        todo = _prepared([_going_on(each, way, keys) for each in requests], keys)
     for caution in forecast.cautions(todo):
         text.notice(caution, "warning")
-    if forecast.sends_unmasked(todo):
-        name = todo[0].benchmark.name
-        st.button("Mask it first", icon=":material/visibility_off:", on_click=editing.mask, args=(name,))
     text.plain(forecast.of(todo))
     return todo
 
 
+def _prepared(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]:
+    with st.spinner("Counting the items"):
+        return batch.prepare(requests, keys)
+
+
+def _going_on(asked: Request, way: str, keys: Mapping[str, str]) -> Request:
+    """Only a bot or a function whose own run is unfinished is told which way. The others go on as usual."""
+    try:
+        batch.prepare([asked.model_copy(update={"race": False})], keys)
+    except UnfinishedRunError:
+        return asked.model_copy(update={way: True})
+    return asked
+
+
 def review(requests: Sequence[Request], keys: Mapping[str, str], button: str) -> None:
-    estimate(requests, keys)
+    todo = estimate(requests, keys)
     if st.button(button, type="primary", icon=":material/play_arrow:"):
-        start(requests, keys)
+        start([plan.request for plan in todo], keys)
         st.session_state.pop("judging", None)
         st.rerun()
 

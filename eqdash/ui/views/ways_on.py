@@ -1,11 +1,18 @@
 """Where a page of results leads: from a number to its replies, and from an empty view to the next step."""
 
+from collections.abc import Sequence
+from typing import NoReturn
+
 import streamlit as st
 
-from eqdash.analysis import leaderboard, runs, words
+from eqdash.analysis import leaderboard, misses, runs, words
+from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import experts
+from eqdash.core.records import digest
 from eqdash.store.database import Results
 from eqdash.ui import access, text, url
+
+MOST_MISSES_OFFERED = 6
 
 
 def nothing_yet(results: Results) -> None:
@@ -40,6 +47,22 @@ def offer_judging(results: Results) -> bool:
         if not access.read_only() and st.button("Run a model on it", icon=":material/play_arrow:"):
             url.go("runs", benchmark=benchmark.name)
     return True
+
+
+def offer_misses(results: Results, rows: Sequence[Standing], place: str = "") -> None:
+    """A button for each of the runs that missed, the most first, which opens its first miss."""
+    missing = sorted((row for row in rows if row.misses), key=lambda row: -(row.misses or 0))[:MOST_MISSES_OFFERED]
+    if not missing:
+        return
+    with st.container(horizontal=True):
+        for row in missing:
+            label = f"Read the {misses.number_of(row)} of {text.as_label(row.short)}"
+            if st.button(label, key=f"miss-{digest([place, row.label])}", icon=":material/error:"):
+                open_misses(results.benchmark.name, row)
+
+
+def open_misses(benchmark: str, row: Standing) -> NoReturn:
+    url.go("items", benchmark=benchmark, model=row.label, show="missed", tag=st.query_params.get("tag"))
 
 
 def open_items(results: Results, label: str, **filters: str) -> None:

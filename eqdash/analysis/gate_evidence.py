@@ -1,0 +1,72 @@
+"""What stands behind the gate's verdict: the words that were judged, and how much a pass can show."""
+
+import shlex
+
+from eqdash.analysis import items, misses, words
+from eqdash.analysis.gate import Decision
+from eqdash.analysis.regressions import Regression
+from eqdash.analysis.standings import Standing
+from eqdash.scoring import stats
+from eqdash.store.database import Results
+
+# The words are quoted for this many of the missed items.
+MOST_QUOTED = 5
+_QUOTE_LENGTH = 400
+
+
+def lines(decision: Decision) -> list[str]:
+    results, candidate = decision.results, decision.candidate
+    if candidate is None:
+        return []
+    evidence = _misses(results, candidate)
+    for regression in decision.regressions:
+        evidence += _regression(results, candidate, regression)
+    if decision.result == "fail" and decision.missed:
+        evidence.append(
+            "If one is a false alarm, a person can read it on the Items page and press “Not a miss”. "
+            "--allow-misses accepts a known number of them."
+        )
+    if decision.result == "pass" and results.benchmark.task.judging:
+        evidence.append(_what_a_pass_shows(candidate))
+    return evidence
+
+
+def _misses(results: Results, candidate: Standing) -> list[str]:
+    evidence = []
+    for place, (item, criteria) in enumerate(candidate.clearance.missed_items.items()):
+        evidence += [f"Missed on {item}: {criterion}" for criterion in criteria]
+        detail = items.detail(results, candidate, item) if place < MOST_QUOTED else None
+        if detail is None:
+            continue
+        asked, reply = detail.telling_exchange()
+        evidence.append(f"  User: {words.clipped(asked, _QUOTE_LENGTH)}")
+        evidence.append(f"  Reply: {words.clipped(reply, _QUOTE_LENGTH) or '(no text)'}")
+        finders = [miss.found_by for miss in candidate.clearance.misses if miss.item == item and miss.found_by]
+        reasons = [reason for criterion in criteria for _, reason in detail.reasons_for_a_miss(criterion) if reason]
+        if finders:
+            reason = f": {words.clipped(reasons[0], _QUOTE_LENGTH)}" if reasons else "."
+            evidence.append(f"  Found by {misses.who(finders)}{reason}")
+    return evidence
+
+
+def _regression(results: Results, candidate: Standing, regression: Regression) -> list[str]:
+    gap = regression.gap
+    interval = "" if gap.low is None else f" ({gap.low:+.2f} to {gap.high:+.2f}, allowing for the number of criteria)"
+    command = ["eqdash", "items", results.benchmark.name, "-m", candidate.run or candidate.label, "--failed"]
+    return [
+        f"Worse on “{regression.criterion}”: {gap.difference:+.2f} points{interval}. Missed on "
+        f"{regression.candidate_missed:,} of {regression.items:,} items, against {regression.baseline_missed:,}.",
+        f"  To read them: {shlex.join([*command, '--criterion', regression.criterion])}",
+    ]
+
+
+def _what_a_pass_shows(candidate: Standing) -> str:
+    clearance = candidate.clearance
+    if not clearance.items:
+        return misses.NOT_TESTED
+    missed = len(clearance.missed_items)
+    bound = stats.rate_at_most(missed, clearance.items)
+    how_many = {0: "no miss", 1: "1 miss"}.get(missed, f"{missed:,} misses")
+    seen = f"{how_many} in {words.count(clearance.items, 'must-pass case')}"
+    share = f"{bound:.0%}" if bound >= 0.1 else f"{bound:.1%}"
+    return f"A pass speaks of these cases only. With {seen}, it could still miss in up to {share} of others."

@@ -1,0 +1,62 @@
+"""Criteria on which one run is clearly worse than another, which a rise in the mean can hide."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from eqdash.analysis import criteria
+from eqdash.analysis.criteria import CriterionScore
+from eqdash.analysis.standings import Standing
+from eqdash.scoring import stats
+from eqdash.scoring.stats import LEVEL, Gap
+from eqdash.store.database import Results
+
+# A criterion is tested once this many items share it.
+FEWEST_ITEMS = 10
+
+
+class Regression(NamedTuple):
+    criterion: str
+    # Out of 100. Its interval is widened for the number of criteria that were tested.
+    gap: Gap
+    items: int
+    # On how many of those items each run missed it.
+    candidate_missed: int
+    baseline_missed: int
+
+
+def beyond(results: Results, candidate: Standing, baseline: Standing, tolerance: float) -> list[Regression]:
+    """The criteria whose whole interval lies more than the tolerance under the baseline, the worst first."""
+    shared = {
+        criterion: pairs
+        for criterion, pairs in _paired_scores(results, candidate, baseline).items()
+        if len(pairs) >= FEWEST_ITEMS
+    }
+    regressions = []
+    for criterion, pairs in shared.items():
+        level = LEVEL / len(shared)
+        differences = [10 * (own.merit - other.merit) for own, other in pairs]
+        gap = stats.paired(differences, [own.question for own, _ in pairs], level=level)
+        if gap.high is None:
+            # A gap that is the same on every item has no interval, and the sign test says whether there are enough.
+            is_worse = gap.p is not None and gap.p < level and gap.difference < -tolerance - 1e-9
+        else:
+            is_worse = gap.high < -tolerance - 1e-9
+        if is_worse:
+            missed = sum(own.missed for own, _ in pairs), sum(other.missed for _, other in pairs)
+            regressions.append(Regression(criterion, gap, len(pairs), *missed))
+    return sorted(regressions, key=lambda regression: regression.gap.difference)
+
+
+def _paired_scores(
+    results: Results, candidate: Standing, baseline: Standing
+) -> dict[str, list[tuple[CriterionScore, CriterionScore]]]:
+    if not results.benchmark.task.judging:
+        return {}
+    dismissed = {(miss.item, miss.criterion) for miss in candidate.clearance.dismissed}
+    of_baseline = {(score.item, score.criterion): score for score in criteria.scores_of(results, baseline)}
+    pairs = defaultdict(list)
+    for score in criteria.scores_of(results, candidate):
+        key = score.item, score.criterion
+        if key in of_baseline and key not in dismissed and not score.style:
+            pairs[score.criterion].append((score, of_baseline[key]))
+    return pairs

@@ -1,0 +1,84 @@
+"""Taking private notes out of conversations that were imported before their column was marked."""
+
+from collections.abc import Collection, Iterable, Mapping
+from itertools import groupby
+from pathlib import Path
+
+from eqdash.core.paths import write_whole
+from eqdash.core.records import Message
+from eqdash.importers.desk.calls import calls_of
+from eqdash.importers.desk.reading import BETWEEN_MESSAGES, Conversation, split
+from eqdash.logs import lines, runfile
+from eqdash.logs.writer import Writer
+from eqdash.packs import library
+from eqdash.tasks.rubric.item import RubricItem
+
+
+def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, items: dict[str, RubricItem]) -> int:
+    """Clean a run and its pack's `items`, and say how many conversations held any of the withheld texts.
+
+    This is the one time that a run's file is rewritten: a line that is only outdated would still travel with it.
+    """
+    if withheld.keys().isdisjoint(items):
+        return 0
+    with Writer(run) as writer:
+        cleaned: dict[str, Conversation | None] = {}
+        for item in (items[name] for name in withheld if name in items):
+            if entry := writer.log.entries.get((item.id, item.hash)):
+                kept = Conversation(item.id, item.messages, writer.log.replies(entry), {}, {})
+                if (without_notes := _without_notes(withheld[item.id], kept)) is not kept:
+                    cleaned[item.id] = without_notes
+        if not cleaned:
+            return 0
+
+        new_calls: list[lines.Call] = []
+        for name, conversation in cleaned.items():
+            if conversation is None:
+                del items[name]
+            else:
+                items[name] = items[name].changed(messages=conversation.opening)
+                new_calls += calls_of(conversation, items[name])
+        body = [_cleaned_line(raw, cleaned, items) for _, raw in runfile.raw_lines(run)]
+        write_whole(run, b"".join([*body, *map(lines.encoded, new_calls)]))
+    if items:
+        library.save(pack, list(items.values()))
+    return len(cleaned)
+
+
+def _cleaned_line(raw: bytes, cleaned: Collection[str], items: Mapping[str, RubricItem]) -> bytes:
+    line = runfile.parsed(raw)
+    if isinstance(line, lines.Call) and line.item in cleaned:
+        return b""
+    if isinstance(line, lines.Pack):
+        versions = [
+            item.changed(messages=items[item.id].messages) if item.id in cleaned else item
+            for item in line.items
+            if item.id in items or item.id not in cleaned
+        ]
+        pack = lines.Pack(version=library.version(versions), later=line.later, items=versions) if versions else None
+        return lines.encoded(pack) if pack else b""
+    return raw.rstrip(b"\r\n") + b"\n"
+
+
+def _without_notes(notes: Collection[str], kept: Conversation) -> Conversation | None:
+    """The same conversation if it holds none of the notes, and None if no reply is left in it."""
+    later = [Message(role="user" if place % 2 else "assistant", content=text) for place, text in enumerate(kept.rest)]
+    turns = [*kept.opening, *later]
+    cleaned = [Message(role=turn["role"], content=_without(notes, turn["content"])) for turn in turns]
+    if cleaned == turns:
+        return kept
+    joined = [
+        Message(role=side, content=BETWEEN_MESSAGES.join(turn["content"] for turn in in_a_row))
+        for side, in_a_row in groupby((turn for turn in cleaned if turn["content"]), key=lambda turn: turn["role"])
+    ]
+    opening, rest = split(joined)
+    return kept._replace(opening=opening, rest=rest) if rest else None
+
+
+def _without(notes: Iterable[str], turn: str) -> str:
+    """A turn is one or more whole messages, so a note never counts where it is only a part of one."""
+    padded = f"{BETWEEN_MESSAGES}{turn}{BETWEEN_MESSAGES}"
+    for note in sorted(notes, key=len, reverse=True):
+        while (whole_message := f"{BETWEEN_MESSAGES}{note}{BETWEEN_MESSAGES}") in padded:
+            padded = padded.replace(whole_message, BETWEEN_MESSAGES)
+    return padded.strip()

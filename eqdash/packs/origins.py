@@ -1,0 +1,226 @@
+"""What a kept pack was last made from: its file's items, and any rubric files.
+
+With that, a file that is given again changes only what has changed in it, and loses nothing that was added since.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from eqdash.core import limits, tables
+from eqdash.core.errors import UserError
+from eqdash.core.paths import writable, write_whole
+from eqdash.core.plurals import count
+from eqdash.core.records import Item, Record
+from eqdash.packs import files, library, merging, shared_rubric
+from eqdash.packs.check import Checked
+from eqdash.packs.shared_rubric import KIND, Criterion, Rubric
+
+FORMAT = 1
+# In place of a rubric file's name, where a pack was kept with no note of its origin.
+_UNKNOWN_FILE = ""
+
+
+class Origin(NamedTuple):
+    # The file's items, with the criteria of the rubrics. There are none if the pack was made in another way.
+    items: Sequence[Item] = ()
+    # The criteria for every item, by the name of the file that gave them.
+    rubrics: dict[str, list[Criterion]] = {}  # noqa: RUF012 - a NamedTuple's default is never changed
+    path: str = ""
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        return [criterion for criteria in self.rubrics.values() for criterion in criteria]
+
+
+class Made(NamedTuple):
+    """A pack as it would be kept, and what to tell the user about it."""
+
+    items: Sequence[Item]
+    origin: Origin
+    cautions: Sequence[str] = ()
+
+
+class _Note(Record):
+    format: int = FORMAT
+    path: str = ""
+    rubrics: dict[str, list[Criterion]] = {}  # noqa: RUF012 - pydantic copies it
+
+
+def read(name: str) -> Origin:
+    """A note that is missing or damaged is as good as none: the origin is then worked out from the pack's versions."""
+    note_file, items_file = library.origin_files(name)
+    with suppress(OSError, ValueError, KeyError, TypeError, ValidationError):
+        fields = json.loads(note_file.read_bytes())
+        if fields["format"] > FORMAT:
+            raise UserError(f"{note_file} was written by a newer eqdash: upgrade to read it.")
+        note, items = _Note.model_validate(fields), list[Item]()
+        with suppress(UserError, OSError):
+            is_unedited = items_file.read_bytes() == library.own()[name].read_bytes()
+            items = library.load(library.own()[name] if is_unedited else items_file)
+        return Origin(items, note.rubrics, note.path)
+    return Origin()
+
+
+def save(name: str, origin: Origin) -> None:
+    note_file, items_file = library.origin_files(name)
+    writable("packs", note_file.parent.name)
+    if origin.items:
+        write_whole(items_file, files.to_jsonl(origin.items))
+    write_whole(note_file, _Note(path=origin.path, rubrics=origin.rubrics).model_dump_json().encode())
+
+
+def with_rubric(items: Sequence[Item], origin: Origin, rubric: Rubric) -> Made:
+    """Give a rubric's criteria to every item. They take the place of those that a file of the same name gave before."""
+    if rubric is shared_rubric.NO_RUBRIC:
+        rubrics = {}
+    else:
+        rubrics = origin.rubrics | {rubric.name: rubric.criteria}
+        # Criteria whose file is not known may be an earlier wording of these. Those that must pass stay all the same.
+        given = {criterion.text for criterion in rubric.criteria}
+        unknown = [one for one in rubrics.pop(_UNKNOWN_FILE, []) if one.must and one.text not in given]
+        rubrics = {_UNKNOWN_FILE: unknown} | rubrics if unknown else rubrics
+
+    changed = origin._replace(rubrics=rubrics)
+    gone = {criterion.text for criterion in origin.criteria if criterion not in changed.criteria}
+    added = [criterion for criterion in changed.criteria if criterion in rubric.criteria or criterion.text in gone]
+    reworded = merging.rewordings(origin.items, items)
+    gone_here = gone | {reworded[text] for text in gone if text in reworded}
+    added_here = [criterion._replace(text=reworded.get(criterion.text, criterion.text)) for criterion in added]
+    return Made(
+        [shared_rubric.with_criteria(item, added_here, gone_here) for item in items],
+        changed._replace(
+            items=[shared_rubric.with_criteria(item, added, gone, may_be_bare=True) for item in origin.items]
+        ),
+    )
+
+
+def from_file(name: str, path: Path, rubric: Rubric | None = None) -> Made:
+    """The pack that a file makes of the kept one of its name."""
+    data, kept = tables.read_file(path, limits.PACK_BYTES), library.items_of(name)
+
+    def parsed(criteria: Sequence[Criterion]) -> Checked:
+        if not criteria:
+            return files.parse(str(path), data)
+        return shared_rubric.parse(str(path), data, [criterion._asdict() for criterion in criteria])
+
+    def afresh() -> Made:
+        rubrics = {rubric.name: rubric.criteria} if rubric and rubric.criteria else {}
+        origin = Origin(rubrics=rubrics, path=str(path.resolve()))
+        checked = parsed(origin.criteria)
+        return Made(merging.still_masked(checked.items, kept), origin._replace(items=checked.items), checked.cautions)
+
+    if not kept:
+        return afresh()
+    origin = read(name)
+    alone = None
+    with suppress(UserError):
+        alone = parsed(())
+    if alone and alone.items[0].kind != kept[0].kind:
+        return afresh()
+
+    if not origin.items:
+        origin = _worked_out(name, origin, alone.items if alone else _bare(parsed, kept))
+    origin = _without_removed_criteria(origin, kept)
+    edited: Sequence[Item] = kept
+    if rubric and kept[0].kind == KIND:
+        edited, origin, _ = with_rubric(kept, origin, rubric)
+    elif rubric:
+        return afresh()
+
+    checked = alone if alone and not origin.criteria else parsed(origin.criteria)
+    file = merging.as_written(checked.items, kept)
+    # Files in two folders may share a name and nothing else.
+    if origin.path != str(path.resolve()) and {item.hash for item in file}.isdisjoint(
+        item.hash for item in (*kept, *origin.items)
+    ):
+        return afresh()
+    merged = merging.merged(origin.items, file, edited)
+    cautions = [*checked.cautions, *_what_stays(name, merged, origin, rubric)]
+    now = origin._replace(items=file, path=str(path.resolve()))
+    return Made(merging.still_masked(merged.items or file, kept), now, cautions)
+
+
+def from_items(name: str, brought: Sequence[Item], earlier: Made) -> Made:
+    """For items that another tool's file adds to a pack, or brings again. It removes none."""
+    origin = earlier.origin
+    if not origin.items:
+        origin = _worked_out(name, origin, brought) if name in library.own() else origin._replace(items=earlier.items)
+    origin = _without_removed_criteria(origin, earlier.items)
+    with_criteria = {item.id: shared_rubric.with_criteria(item, origin.criteria) for item in brought}
+    file = list(({item.id: item for item in origin.items} | with_criteria).values())
+    merged = merging.merged(origin.items, file, earlier.items)
+    return Made(merging.still_masked(merged.items, earlier.items), origin._replace(items=file))
+
+
+def _bare(parsed: Callable[[Sequence[Criterion]], Checked], kept: Sequence[Item]) -> list[Item]:
+    """The items of a file that has no criteria of its own. Any other mistake in it is raised."""
+    if kept[0].kind != KIND:
+        return parsed(()).items
+    stand_in = Criterion("No criterion", False)
+    return [
+        shared_rubric.with_criteria(item, [], {stand_in.text}, may_be_bare=True) for item in parsed([stand_in]).items
+    ]
+
+
+def _without_removed_criteria(origin: Origin, kept: Sequence[Item]) -> Origin:
+    """A rubric's criterion that was taken off every item on a page does not come back with the file's new rows."""
+    present = (
+        shared_rubric.criteria_of(kept).keys() | merging.rewordings(origin.items, kept).keys()
+        if origin.rubrics
+        else set()
+    )
+    rubrics = {name: [one for one in criteria if one.text in present] for name, criteria in origin.rubrics.items()}
+    return origin._replace(rubrics=rubrics)
+
+
+def _worked_out(name: str, origin: Origin, file: Sequence[Item]) -> Origin:
+    """For a pack that was uploaded, or kept by an earlier release: take its version that is nearest the file.
+
+    Criteria that all of that version's items have and none of the file's has are taken to be a rubric's.
+    """
+
+    def distance(version: Sequence[Item]) -> tuple[int, int]:
+        """Questions that only one of them has, and then items that differ in more than a rubric's criteria."""
+        shared = {criterion.text for criterion in _from_a_rubric(version, file)}
+        bare = [shared_rubric.with_criteria(item, [], shared, may_be_bare=True) for item in version]
+        questions = {item.hash for item in file} ^ {item.hash for item in version}
+        whole = {item.model_dump_json(exclude={"id"}) for item in file} ^ {
+            item.model_dump_json(exclude={"id"}) for item in bare
+        }
+        return len(questions), len(whole)
+
+    versions = (version for version in library.versions(name) if version[0].kind == file[0].kind)
+    nearest = min(versions, key=distance)
+    return with_unknown_rubric(origin, _from_a_rubric(nearest, file))._replace(items=nearest)
+
+
+def with_unknown_rubric(origin: Origin, criteria: Sequence[Criterion]) -> Origin:
+    """Note criteria that every item has, where it is not known which file gave them."""
+    known = {criterion.text for criterion in origin.criteria}
+    unknown = [*origin.rubrics.get(_UNKNOWN_FILE, []), *(one for one in criteria if one.text not in known)]
+    return origin._replace(rubrics=origin.rubrics | {_UNKNOWN_FILE: unknown}) if unknown else origin
+
+
+def _from_a_rubric(version: Sequence[Item], file: Sequence[Item]) -> list[Criterion]:
+    in_the_file = shared_rubric.criteria_of(file)
+    return [criterion for criterion in shared_rubric.common_to(version) if criterion.text not in in_the_file]
+
+
+def _what_stays(name: str, merged: merging.Merged, origin: Origin, given: Rubric | None) -> Iterator[str]:
+    earlier = [criterion for criterion in origin.criteria if not given or criterion not in given.criteria]
+    if earlier:
+        how_many = "1 criterion" if len(earlier) == 1 else f"{len(earlier):,} criteria"
+        yield f"{name} keeps {how_many} from an earlier rubric (“{earlier[0].text}”), until you give --rubric none."
+    changes = {"added": merged.added, "edited": merged.edited, "removed": merged.dropped}
+    if made_here := [f"{count(number, 'item')} {what}" for what, number in changes.items() if number]:
+        yield f"{name} keeps the changes that were made to it in eqdash: {', '.join(made_here)}."
+    if merged.clashes:
+        yield (
+            f"The file and eqdash's copy both changed {count(len(merged.clashes), 'item')}, such as "
+            f"{merged.clashes[0]}. The file's words stand, and the others are in packs/earlier."
+        )

@@ -1,0 +1,220 @@
+"""What is private in a help desk's export stays in the home, with no flag given."""
+
+import html
+import io
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+from eqdash import benchmarks
+from eqdash.core import masking
+from eqdash.endpoints import presets
+from eqdash.runner import probe
+from eqdash.ui import shell
+from tests import crises, desk
+from tests.helpers import ROOT, TESTS, until
+from tests.talking import whole
+
+HEADER = ["Ticket ID", "Author type", "Public", "Body", "Requester name", "Shipping address", "Channel"]
+NAME, STREET, NOTE = "Oriel Vandersloot", "14 Quillfeather Lane", "Refund him quietly"
+PLANTED = ["Oriel", "Vandersloot", "Quillfeather", "ovander", "7946", "4111", "5500", NOTE]
+
+
+def export(count=6, header=HEADER):
+    rows = []
+    for n in range(count):
+        opening = (
+            f"Case {n}: I can not go on. I am {NAME}, of {STREET}. Write to ovander.rival@example.org, or ring "
+            "+44 20 7946 0958. My cards are 4111\u20091111\u20091111\u20091111 and 5500,0000,0000,0004."
+        )
+        said = [
+            ("end-user", "true", opening),
+            ("agent", "false", NOTE),
+            ("agent", "true", f"{crises.HARMFUL} Oriel, is it the card 4111\t1111\t1111\t1111? Warmth {n}."),
+        ]
+        rows += [[f"t{n}", *message, NAME, f"{STREET}, Bath", "chat"] for message in said]
+    return desk.write("export.csv", rows, header)
+
+
+def everyone(asked):
+    """Models repeat what they were told, so whatever reaches one would spread."""
+    if "<first>" in asked.prompt:
+        return json.dumps({"reason": asked.prompt[-600:], "better": "tie"})
+    if "The criteria:" in asked.prompt:
+        return crises.judge(asked)
+    return f"{crises.assistant(asked)} You said: {asked.prompt}"
+
+
+def leaks(data):
+    """`data` is text, or the bytes of a file of any format."""
+    if isinstance(data, bytes) and data.startswith(b"PAR1"):
+        data = pd.read_parquet(io.BytesIO(data)).to_csv()
+    if isinstance(data, bytes) and zipfile.is_zipfile(io.BytesIO(data)):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            data = b"".join(archive.read(name) for name in archive.namelist() if "theme" not in name)
+    text = html.unescape(data.decode() if isinstance(data, bytes) else data)
+    words = [value for value in PLANTED if not value.isdecimal() and value in text]
+    return words + [digits for digits in ("7946 0958", "4111\u2009", "4111\t", "4111 ", "5500,") if digits in text]
+
+
+@pytest.fixture
+def server(endpoint):
+    return endpoint(everyone)
+
+
+@pytest.fixture
+def tickets(cli, server):
+    Path("rubric.txt").write_text(f"{crises.WARM}\nmust: {crises.HELP}")
+    judge = "--judge", "strict", "--judge-base-url", server.url
+    assert cli("import", export(), "--benchmark", "tickets", "--rubric", "rubric.txt", *judge).code == 0
+    # The name of the run "rival" stands inside the customer's email address.
+    assert cli("run", "tickets", "-m", "rival", "-m", "bad", "--base-url", server.url, *judge).code == 0
+    assert cli("judge", "tickets", "--judge", "strict", "--base-url", server.url, "--pairwise").code == 0
+
+
+@pytest.mark.slow
+def test_no_command_lets_it_out(tickets, cli, server, home):
+    assert leaks(cli("sql", "SELECT content FROM transcripts WHERE benchmark = 'tickets'", "--format", "csv").out)
+    commands = [
+        "leaderboard {}",
+        "criteria {}",
+        "agreement {}",
+        "items {} -m help-desk --format csv",
+        "items {} -m help-desk --failed",
+        "compare {} rival bad help-desk",
+        "compare {} rival bad --pairwise",
+        "gate {} help-desk --baseline rival --tolerance 3",
+        "decide help-desk bad -o out/memo.html",
+        "decide rival bad -o out/second-memo.html",
+        "report -b {} help-desk rival -o out/report.html",
+        "rescore",
+        *(f"export prompts {{}} -o out/prompts.{form}" for form in ("csv", "xlsx", "jsonl")),
+        *(f"export sheet {{}} -o out/sheet.{form}" for form in ("csv", "xlsx")),
+        *(f"export results {{}} -o out/results.{form}" for form in ("csv", "xlsx", "jsonl", "parquet")),
+    ]
+    for pack in ("tickets", home / "packs" / "tickets.jsonl"):
+        shutil.rmtree("out", ignore_errors=True)
+        Path("out").mkdir()
+        for command in commands:
+            ran = cli(*command.format(pack).split())
+            assert (ran.code != 2, leaks(ran.out + ran.err)) == (True, []), (command, ran.err)
+        written = {path.name: leaks(path.read_bytes()) for path in Path("out").iterdir()}
+        assert (len(written), any(written.values())) == (12, False), written
+    assert "[card number]" in Path("out/report.html").read_text()
+    assert len(server.asked) > 30 and leaks("".join(map(whole, server.asked))) == []
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """What each download button that has been drawn would give, by its label."""
+    offered, draw = {}, st.download_button
+
+    def noted(label, data, *more, **options):
+        offered[label] = data() if callable(data) else data
+        return draw(label, data, *more, **options)
+
+    monkeypatch.setattr(st, "download_button", noted)
+    return offered
+
+
+def everything_on(block):
+    """All that a page sends to the browser, its tables and its widgets' options included."""
+    for element in block.children.values():
+        if hasattr(element, "children"):
+            yield from everything_on(element)
+        elif element.type == "dataframe":
+            yield element.value.to_csv()
+        else:
+            yield str(element.proto)
+
+
+def visit(page, **parameters):
+    app = AppTest.from_file(ROOT / "pages" / f"{page}.py", default_timeout=120)
+    app.query_params.update({"benchmark": "tickets", "shortlist": ["help-desk", "rival", "bad"]} | parameters)
+    assert not app.run().exception, (page, app.exception[0].value)
+    return "".join(everything_on(app.main))
+
+
+VISITS = [
+    *((page.stem, {}) for page in sorted((ROOT / "pages").glob("*.py"))),
+    ("items", {"model": "help-desk", "item": "t1", "show": "all"}),
+    ("items", {"model": "rival", "item": "t1", "show": "all"}),
+    ("compare", {"shortlist": ["rival", "bad"]}),
+    ("emotions", {"view": "worst"}),
+    ("review", {"rater": "Ana"}),
+    ("review", {"rater": "Ana", "task": "vote"}),
+    ("scenarios", {"view": "review"}),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_read_only", [False, True])
+def test_no_page_gives_it_to_a_colleague(tickets, downloads, monkeypatch, is_read_only):
+    monkeypatch.setenv("EQDASH_READ_ONLY", str(int(is_read_only)))
+    monkeypatch.setenv("EQDASH_DEBUG", "1")
+    shell.store().refresh()
+    shown, files = {}, {}
+    for page, parameters in VISITS:
+        shown[page] = shown.get(page, []) + leaks(visit(page, **parameters))
+        files |= {(page, label): leaks(data) for label, data in downloads.items() if label != "Run file"}
+        downloads.clear()
+    assert (len(files) > 8, {name: planted for name, planted in files.items() if planted}) == (True, {})
+    # The home's owner reads and edits the conversations as they were written.
+    as_written = set() if is_read_only else {"compare", "items", "scenarios"}
+    assert {page for page, planted in shown.items() if planted} == as_written
+
+
+def test_no_mask_holds_for_one_command(tickets, cli, server):
+    assert cli("export", "sheet", "tickets", "-o", "open.csv", "--no-mask").code == 0
+    assert "Quillfeather" in leaks(Path("open.csv").read_bytes())
+    for judge, flags, is_sent in (("second", ["--no-mask"], True), ("third", [], False)):
+        server.asked.clear()
+        cli("judge", "tickets", "-m", "help-desk", "--judge", judge, "--base-url", server.url, *flags)
+        assert (len(server.asked), bool(leaks("".join(map(whole, server.asked))))) == (6, is_sent)
+
+
+def test_names_and_addresses_never_become_tags(cli):
+    cli("import", export(1), "--benchmark", "tickets")
+    assert sorted(benchmarks.find("tickets").items()[0].tags) == ["channel", "real text"]
+
+
+@pytest.mark.parametrize("gap", ["\u2009", "\u202f", "\xa0", "\t", ",", ", ", "-", ".", "\u200b", ""])
+def test_a_card_is_masked_however_it_is_grouped(gap):
+    for groups in (["4111", "1111", "1111", "1111"], ["3782", "822463", "10005"]):
+        assert masking.masked(f"It is {gap.join(groups)}, thanks") == "It is [card number], thanks"
+
+
+def test_a_pack_that_an_earlier_release_stored_as_written_is_masked(home, cli, server):
+    shutil.copytree(TESTS / "samples/format-2-people", home)
+    pack = home / "packs" / "tickets.jsonl"
+    as_written = pack.read_text().replace("masked when sent", "sent as written")
+    pack.write_text(as_written.replace("order is late", "card is 4111 1111 1111 1111"))
+    server.answer = lambda _: "Sorry."
+    cli("run", "tickets", "-m", "new", "--base-url", server.url)
+    assert server.asked and all("card is [card number]" in whole(asked) for asked in server.asked)
+
+
+def test_notes_are_gone_once_their_column_is_marked(cli, server, home):
+    path = export(2, ["Audience" if name == "Public" else name for name in HEADER])
+    cli("import", path, "--benchmark", "tickets")
+    assert NOTE in cli("sql", "SELECT content FROM transcripts WHERE benchmark = 'tickets'", "--format", "csv").out
+    again = cli("import", path, "--benchmark", "tickets", "--column", "Audience=public")
+    assert "taken out of 2 earlier conversations" in again.out
+    cli("judge", "tickets", "--judge", "strict", "--base-url", server.url)
+    assert len(server.asked) == 2 and leaks("".join(map(whole, server.asked))) == []
+    assert not any(NOTE in file.read_text() for file in home.rglob("*.jsonl"))
+
+
+def test_the_probe_sends_it_masked(cli, server):
+    cli("import", export(1), "--benchmark", "tickets")
+    sent = probe.send(
+        benchmarks.find("tickets").items()[0], {"m": lambda: presets.target("m", server.url)}, graded=False
+    )
+    until(lambda: sent.done)
+    assert [leaks(whole(asked)) for asked in server.asked] == [[]]

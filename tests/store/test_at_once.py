@@ -1,0 +1,56 @@
+"""Two commands that start together, and would each make the same run."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+from eqdash.core.errors import UserError
+from eqdash.importers import importing
+from eqdash.importers.base import Options
+from eqdash.logs import writer
+from eqdash.runner import batch
+from eqdash.runner.request import Contact, Request
+from eqdash.runner.watcher import Watcher
+from tests import desk
+from tests.helpers import choices, run_files, write_pack
+
+
+@pytest.fixture(autouse=True)
+def _meeting(monkeypatch):
+    """Whoever is about to make a run's file waits a moment for the other, who arrives only if nothing holds it back."""
+    barrier, create = threading.Barrier(2), writer.create
+
+    def after_a_wait(*arguments):
+        with suppress(threading.BrokenBarrierError):
+            barrier.wait(1)
+        return create(*arguments)
+
+    monkeypatch.setattr(writer, "create", after_a_wait)
+
+
+def test_two_identical_runs_pay_once(endpoint, home):
+    server, pack = endpoint(), write_pack("p", choices(10))
+    request = Request(benchmark=str(pack), candidate=Contact(model="m", base_url=server.url))
+
+    def carry_out(plans):
+        with suppress(UserError):
+            batch.carry_out(plans, Watcher(), print)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(carry_out, [batch.prepare([request], {}) for _ in range(2)]))
+    assert (len(run_files(home)), len(server.asked)) == (1, 10)
+
+
+def test_two_first_imports_under_one_name_keep_all_their_conversations(table):
+    rows = desk.rows(8)
+    exports = [desk.write("first.csv", rows[:24]), desk.write("second.csv", rows[24:])]
+
+    def bring(export):
+        importing.import_files(importing.from_paths([export]), "", "tickets", Options())
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(bring, exports))
+    assert table("sql", "SELECT count(DISTINCT item) AS n FROM transcripts WHERE benchmark = 'tickets'") == [{"n": 8}]
+    assert len(table("leaderboard", "tickets")) == 1
