@@ -71,11 +71,15 @@ def test_a_call_is_priced_by_its_hour():
     assert busy == pytest.approx(2 * quiet)
 
 
-def test_a_typed_price_counts_on_decide_beside_a_list_price(at, run, endpoint, table):
-    at("openai", "gpt-5.5", billed(), items=6)
-    run("p", endpoint(billed()), "--price", "1,10", model="ours")
-    monthly = {row["model"]: row["monthly_cost"] for row in table("decide", "gpt-5.5", "ours", "-b", "p")}
-    assert monthly == pytest.approx({"gpt-5.5": 10_000 * PLAIN, "ours": 110})
+def test_a_typed_price_counts_on_decide_beside_list_prices(run, endpoint, table):
+    pack, server = write_pack("p", choices(6)), endpoint()
+    run(pack, server, "-m", "claude-opus-5", model="gpt-5.5")
+    run(pack, server, "--price", "1,10", model="ours")
+    rows = table("decide", "gpt-5.5", "claude-opus-5", "ours", "-b", "p")
+    # For 10,000 conversations of 1,500 tokens in and 500 out.
+    assert {row["model"]: row["monthly_cost"] for row in rows} == pytest.approx(
+        {"gpt-5.5": 225, "claude-opus-5": 200, "ours": 65}
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import pytest
-
+from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.importers import importing
 from eqdash.importers.base import Options
@@ -17,20 +16,21 @@ from tests import desk
 from tests.helpers import choices, run_files, write_pack
 
 
-@pytest.fixture(autouse=True)
-def _meeting(monkeypatch):
-    """Whoever is about to make a run's file waits a moment for the other, who arrives only if nothing holds it back."""
-    barrier, create = threading.Barrier(2), writer.create
+def meet_before(monkeypatch, module, function):
+    """Whoever is about to call it waits a moment for the other, who arrives only if nothing holds it back."""
+    barrier, call = threading.Barrier(2), getattr(module, function)
 
     def after_a_wait(*arguments):
         with suppress(threading.BrokenBarrierError):
             barrier.wait(1)
-        return create(*arguments)
+        return call(*arguments)
 
-    monkeypatch.setattr(writer, "create", after_a_wait)
+    monkeypatch.setattr(module, function, after_a_wait)
 
 
-def test_two_identical_runs_pay_once(endpoint, home):
+def test_two_identical_runs_pay_once(endpoint, home, monkeypatch):
+    # By then the run has a file, with no pack in it yet.
+    meet_before(monkeypatch, benchmarks, "keep")
     server, pack = endpoint(), write_pack("p", choices(10))
     request = Request(benchmark=str(pack), candidate=Contact(model="m", base_url=server.url))
 
@@ -43,7 +43,8 @@ def test_two_identical_runs_pay_once(endpoint, home):
     assert (len(run_files(home)), len(server.asked)) == (1, 10)
 
 
-def test_two_first_imports_under_one_name_keep_all_their_conversations(table):
+def test_two_first_imports_under_one_name_keep_all_their_conversations(table, monkeypatch):
+    meet_before(monkeypatch, writer, "create")
     rows = desk.rows(8)
     exports = [desk.write("first.csv", rows[:24]), desk.write("second.csv", rows[24:])]
 
