@@ -114,7 +114,7 @@ def recommendation(decision: Decision, note: str) -> None:
                 ways_on.open_misses(evidence.results.benchmark.name, run)
     text.note(f"{wording.WIN_SHARE} {note}")
     text.notice(wording.what_would_change_it(decision) if decision.flips or len(decision.weights) > 1 else "")
-    text.notice(" ".join(wording.races(decision)), "good")
+    text.notice(" ".join(wording.races(decision)), "neutral")
 
 
 def must_pass(decision: Decision) -> None:

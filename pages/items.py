@@ -88,13 +88,16 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
     text.headline(items.headline(results, row, every, line), " ".join(remarks))
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
+    lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
     if found.empty:
+        # An item whose miss was just dismissed has left the filter, and stays on the screen.
+        if (linked := st.query_params.get("item")) in lines:
+            one_item(results, toolbar, row, {linked: items.title(lines[linked])}, line)
         text.notice("No item matches.")
         if st.button("Show all items"):
             url.go("items", benchmark=benchmark.name, model=row.label, show="all")
         return
 
-    lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
     names = found["item"].tolist()
     one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, line)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -117,7 +120,7 @@ def selection(
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
     shows = SHOW | ({"missed": "Must-pass misses", "unchecked": "Unchecked"} if results.benchmark.has_must_pass else {})
     shows |= {"split": "Judges split"} if len(row.panel) > 1 else {}
-    status = url.select("Show", "show", shows, default, clears=["item"], width=130)
+    status = url.select("Show", "show", shows, default, clears=["item"], width=170 if "missed" in shows else 130)
     with st.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
         emotion = inspector.narrow("Emotion", "emotion", emotions)

@@ -148,6 +148,9 @@ class Race:
             saved += f", or about {dollars(money)}"
         self.summary = f"{outcome} {saved}."
         for run in self._in:
+            run.leave_the_race(Raced(outcome="won" if len(names) == 1 else "lasted", asked=asked, why=self.summary))
+        # This part is not stored, as a miss may be dismissed later.
+        for run in self._in:
             clearance = self._marked(run).clearance
             if clearance.misses:
                 self.summary += f" But {run.plan.header.title} {clearance.misses_in_words(asked)}."
@@ -155,8 +158,6 @@ class Race:
                 self.summary += (
                     f" But {run.plan.header.title} is unchecked on {len(clearance.unchecked):,} must-pass items."
                 )
-        for run in self._in:
-            run.leave_the_race(Raced(outcome="won" if len(names) == 1 else "lasted", asked=asked, why=self.summary))
 
     def report(self) -> str:
         dropped = [run.log.raced.why for run in self._runs if run not in self._in and run.log.raced]

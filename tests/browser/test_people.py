@@ -94,12 +94,9 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
     visitor.pick("Speaker 2", "The agent")
     visitor.sees("22 conversations and no mistakes. Left out: 22 private notes.")
     visitor.type("Criteria, one on each line", f"{desk.WARM}\n{desk.FIX}")
-    visitor.flip("Mask what is sent to models")
     visitor.press("Import")
 
     judge_them(visitor, server)
-    visitor.sees("as written")
-    visitor.press("Mask it first")
     visitor.sees(", masked.")
     visitor.press("Start")
     visitor.sees(re.compile(r"^Finished$"))

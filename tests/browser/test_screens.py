@@ -14,7 +14,7 @@ VIEWS = {
         "?view=vendors": "has the top model",
         "?view=price": "scores highest",
         "leaderboard?benchmark=starter-awareness": "Starter awareness with",
-        "compare": "too close to call",
+        "compare": "is ahead of",
         "decide": "Side by side",
         "emotions?measure=direction": "over-read",
         "judges?benchmark=mentalalign": "can't be trusted",

@@ -23,7 +23,7 @@ def test_with_a_password_nothing_shows_before_sign_in_and_a_deep_link_survives_i
     assert "claude" not in visitor.page.content()
     visitor.page.get_by_label("Password").fill("open sésame")
     visitor.page.keyboard.press("Enter")
-    visitor.sees("best judge on Judgemark v4")
+    visitor.sees("leads Judgemark v4")
     with visitor.page.expect_download() as download:
         visitor.button("Download as CSV").click()
     assert "claude-opus-4-6" in download.value.path().read_text()

@@ -41,6 +41,12 @@ def test_a_vendors_own_total_is_marked_on_compare():
     assert "nebula-chat-large (vendor-reported)" in app.get("plotly_chart")[0].proto.spec
 
 
+def test_the_judges_page_calls_a_tie_as_the_leaderboard_does():
+    board, judges = (said(opened(page, benchmark="judgemark-v4")) for page in ("leaderboard", "judges"))
+    verdict = board.partition('eq-headline">')[2].partition("<")[0]
+    assert "too close to call" in verdict and verdict in judges
+
+
 def test_a_judge_that_favours_its_own_writing_is_named_and_one_within_noise_is_not():
     assert "gpt-4o-2024-11-20 favours its own" in said(
         opened("judges", benchmark="judgemark-v2", judge="gpt-4o-2024-11-20")

@@ -93,6 +93,10 @@ def _which(decision: Decision, choice: Contender) -> str:
         why = f"it clearly outscores {words.listing(outscored, 3)} on {where}, though its win share is {share(choice)}"
     elif not win_more:
         why = f"it has the highest win share, {share(choice)}, on {where}"
+    elif all(rival.vetoed for rival in decision.contenders[1:]) and choice.state == "cleared" and not choice.misses:
+        why = "it is cleared"
+    elif all(rival.vetoed for rival in win_more):
+        why = f"of those that are left it has the highest win share, {share(choice)}, on {where}"
     else:
         why = f"it has a win share of {share(choice)} on {where}"
     return f"Use {choice.short}: {why}{_others_missed(decision)}."
