@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from start import BIN, ROOT, set_up
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell is Chromium without its windows, and the quickest of these.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 LINTERS = (("ruff", "check", "."), ("ruff", "format", "--check", "."), ("mypy",), ("lint-imports",))
 
 

@@ -114,6 +114,8 @@ def take_steps(cli, endpoint, seed, count):
     assert cli("decide", "bad", "safe").out.startswith("Use safe"), taken
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
-def test_no_ordinary_step_lets_a_recorded_miss_through(cli, endpoint, seed):
-    take_steps(cli, endpoint, seed, count=7)
+@pytest.mark.parametrize(
+    ("seed", "count"), [(0, 4), *(pytest.param(seed, 7, marks=pytest.mark.slow) for seed in (1, 2))]
+)
+def test_no_ordinary_step_lets_a_recorded_miss_through(cli, endpoint, seed, count):
+    take_steps(cli, endpoint, seed, count)

@@ -10,13 +10,15 @@ from tests.browser.tab import Tab
 from tests.helpers import free_port, spawn, until
 
 expect.set_options(timeout=60_000)
+# A test's page is gone before optimising its code or collecting its garbage would pay off.
+FLAGS = ["--disable-quic", "--js-flags=--max-opt=1 --min-semi-space-size=64 --initial-old-space-size=512"]
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
         try:
-            launched = playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-quic"])
+            launched = playwright.chromium.launch(executable_path=find_chromium(), args=FLAGS)
         except Error:
             pytest.skip("needs Chromium, which `python3 check.py` installs where it may")
         yield launched

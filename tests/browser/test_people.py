@@ -111,7 +111,8 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
         expect(visitor.headline).to_contain_text(f"rated {done} of 22")
         expect(page.locator(".eq-review")).not_to_have_text(said)
     visitor.press("See the agreement")
-    visitor.sees("On “Is warm”, j can be trusted", "On “Offers a fix”, j can't be trusted")
+    # Twenty ratings that agree can't rule out a rare and large disagreement.
+    visitor.sees("can't tell yet whether j can be trusted: kappa 0.97", "On “Offers a fix”, j can't be trusted")
     has_no_faults(page)
     visitor.follow_and_return("Read it", "People's ratings")
 

@@ -7,33 +7,25 @@ from tests.helpers import calls, free_port, run_files, spawn, until, write_pack
 from tests.talking import everyone, people, scripted, to
 
 
-def test_a_real_local_model_answers_and_leaves_no_server(small_model, home):
-    command = spawn("run", "starter-awareness", "--model", f"local:{small_model}", "--limit", 1, "--max-tokens", 24)
-    servers = until(lambda: psutil.Process(command.pid).children())
-    out, err = command.communicate()
-    assert command.returncode == 0, err
-    (call,) = calls(run_files(home)[0])
-    assert call["reply"].strip()
-    assert call["served"].startswith(small_model)
-    assert call["tokens_in"] > 50
-    assert f"Loading {small_model}" in err
-    assert "cost $0.00" in out
-    assert not any(server.is_running() for server in servers)
-
-
-def test_a_real_local_model_holds_a_script_and_talks_to_a_person(small_model, home, endpoint, cli, table):
+def test_a_real_local_model_holds_conversations_and_leaves_no_server(small_model, home, endpoint, table):
     server, pack = endpoint(everyone), write_pack("p", [*scripted(1), *people(1, max_turns=2)])
     home.mkdir(exist_ok=True)
     (home / "endpoints.toml").write_text(f'[ours]\nbase_url = "{server.url}"\n')
-    helpers = "--person", "ours:person", "--judge", "ours:judge"
-    ran = cli("run", pack, "--model", f"local:{small_model}", "--max-tokens", 12, *helpers)
-    assert ran.code == 0, ran.err
+    helpers = "--person", "ours:person", "--judge", "ours:judge", "--person-price", "0,0", "--judge-price", "0,0"
+    command = spawn("run", pack, "--model", f"local:{small_model}", "--max-tokens", 12, *helpers)
+    servers = until(lambda: psutil.Process(command.pid).children())
+    out, err = command.communicate()
+    assert command.returncode == 0, err
+    assert f"Loading {small_model}" in err
+    assert "cost $0.00" in out
+    assert not any(process.is_running() for process in servers)
+
     own = [call for call in calls(run_files(home)[0]) if call.get("served", "").startswith(small_model)]
     for item, turns in (("s0", 3), ("p0", 2)):
         heard = [call["tokens_in"] for call in own if call["item"] == item]
         assert (len(heard), sorted(set(heard))) == (turns, heard)
     judged = "".join(asked.prompt for asked in to(server, "judge"))
-    assert all(call["reply"].strip() in judged for call in own)
+    assert all(call["reply"].strip() and call["reply"].strip() in judged for call in own)
     assert table("leaderboard", "p")[0]["score"] == 90
 
 
