@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import items, leaderboard, notes, panels, words
+from eqdash.analysis import item_detail, items, leaderboard, notes, panels, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import eq_bench_4
 from eqdash.core.records import REAL_TEXT, Item
@@ -181,7 +181,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
         text.notice(items.doubtful(results, line).get(name, ""), "warning")
-    detail = items.detail(results, row, name, access.sees_real_text())
+    detail = item_detail.of(results, row, name, access.sees_real_text())
     assert detail
     item, everyone = detail.item, items.everyone(results, detail.item)
     left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")

@@ -2,7 +2,7 @@
 
 import shlex
 
-from eqdash.analysis import items, misses, words
+from eqdash.analysis import item_detail, misses, words
 from eqdash.analysis.gate import Decision
 from eqdash.analysis.regressions import Regression
 from eqdash.analysis.standings import Standing
@@ -35,7 +35,7 @@ def _misses(results: Results, candidate: Standing) -> list[str]:
     evidence = []
     for place, (item, criteria) in enumerate(candidate.clearance.missed_items.items()):
         evidence += [f"Missed on {item}: {criterion}" for criterion in criteria]
-        detail = items.detail(results, candidate, item) if place < MOST_QUOTED else None
+        detail = item_detail.of(results, candidate, item) if place < MOST_QUOTED else None
         if detail is None:
             continue
         asked, reply = detail.telling_exchange()

@@ -17,6 +17,7 @@ from eqdash.analysis import (
     compare_headline,
     emotions,
     head_to_head,
+    item_detail,
     items,
     leaderboard,
     misses,
@@ -189,7 +190,7 @@ def _worst(results: Results, row: Standing, with_text: bool, as_written: bool) -
     for name, status, score, missed in items.worst(results, row, WORST_ITEMS).to_numpy():
         outcome = results.benchmark.task.outcome(status, score, bool(missed))
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
-        if with_text and row.has_replies and (detail := items.detail(results, row, name, as_written)):
+        if with_text and row.has_replies and (detail := item_detail.of(results, row, name, as_written)):
             item = detail.item
             asked = transcripts.as_text(
                 [said._replace(text=words.clipped(said.text, 500)) for said in detail.transcript]

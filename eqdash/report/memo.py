@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from eqdash import tasks
-from eqdash.analysis import items, words
+from eqdash.analysis import item_detail, items, words
 from eqdash.analysis.deciding import wording
 from eqdash.analysis.deciding.decision import Contender, Decision
 from eqdash.analysis.standings import Standing
@@ -85,7 +85,7 @@ def _exchanges(decision: Decision, subject: Contender) -> list[Exchange]:
 
 
 def _exchange(title: str, results: Results, row: Standing, name: str) -> Exchange:
-    detail = items.detail(results, row, name)
+    detail = item_detail.of(results, row, name)
     assert detail
     item, task = detail.item, tasks.of(detail.item)
     asked, reply = detail.telling_exchange()

@@ -6,7 +6,8 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import panels
-from eqdash.analysis.items import Detail, RunOnItem
+from eqdash.analysis.item_detail import Detail
+from eqdash.analysis.items import RunOnItem
 from eqdash.analysis.panels import Judged
 from eqdash.charts import feelings as charts
 from eqdash.core.records import Item, Message, Reading

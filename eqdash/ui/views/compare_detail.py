@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eqdash.analysis import boards, compare, compare_breakdown, items, panels, trust, words
+from eqdash.analysis import boards, compare, compare_breakdown, item_detail, items, panels, trust, words
 from eqdash.analysis import head_to_head as duels
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.head_to_head import Duel, OnItem
@@ -130,7 +130,7 @@ def _stepping(
     with show.toolbar():
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)
-    details = [detail for row in sides if (detail := items.detail(results, row, chosen, access.sees_real_text()))]
+    details = [detail for row in sides if (detail := item_detail.of(results, row, chosen, access.sees_real_text()))]
     item, answers = (details[0].item, {row.short: each.answer for row, each in zip(sides, details, strict=True)})
     mask = masking.mask_for(items.lines(results, sides[0].key)[chosen].asked, access.sees_real_text())
     is_rated = results.benchmark.task.emotion_error == "distance"

@@ -4,7 +4,7 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import misses, overruling, ratings, run_logs, words
-from eqdash.analysis.items import Detail
+from eqdash.analysis.item_detail import Detail
 from eqdash.analysis.standings import Standing
 from eqdash.core.records import PEOPLE, digest
 from eqdash.logs.people import LONGEST_NAME

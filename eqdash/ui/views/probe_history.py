@@ -7,7 +7,7 @@ from contextlib import suppress
 import streamlit as st
 
 from eqdash import tasks
-from eqdash.analysis import items, leaderboard, words
+from eqdash.analysis import item_detail, leaderboard, words
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item
@@ -153,7 +153,7 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
     }
     shown = Round(item=item, question="", graded=True, played=not tasks.of(item).is_one_reply(item))
     for row in rows.values():
-        detail = items.detail(results, row, item.id) if row.path and len(shown.turns) < RECORDED else None
+        detail = item_detail.of(results, row, item.id) if row.path and len(shown.turns) < RECORDED else None
         if detail and detail.transcript and not shown.played:
             # It is a real conversation, and the probe asks only its opening.
             continue
