@@ -210,8 +210,7 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
 
 def cost_per_thousand(standing: Standing) -> float | None:
     """What 1,000 items cost to ask, without any judge or simulated person."""
-    cost = standing.cost_at_todays_price
-    return 1000 * cost / standing.replied if cost is not None and standing.replied else None
+    return None if standing.cost_per_item is None else 1000 * standing.cost_per_item
 
 
 def blended_price(standing: Standing) -> float | None:

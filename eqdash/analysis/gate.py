@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, last_used, leaderboard, misses, panels, regressions, words
+from eqdash.analysis import compare, last_used, leaderboard, misses, other_misses, panels, regressions, words
 from eqdash.analysis.regressions import Regression
 from eqdash.analysis.standings import Standing
 from eqdash.logs.runlog import RunLog
@@ -66,11 +66,11 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     result, why = (
         _too_many_misses(pair, allowed_misses)
         or _worse_on_a_criterion(pair, regressed, tolerance)
+        or _must_pass_lost(results, pair)
         or _unchecked(candidate)
         or _unfit(pair)
         or _too_few_rated(results, pair)
         or _not_asked_afresh(results, candidate)
-        or _must_pass_lost(results, pair)
         or _by_the_mean(results, pair, worse, tolerance)
     )
     if 0 < len(candidate.clearance.missed_items) <= allowed_misses:
@@ -81,10 +81,20 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     warnings = [
         f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
         *misses.not_counted(candidate),
+        _outside_the_tags(results, candidate),
         *pair.warnings,
         results.benchmark.repeats(),
     ]
     return Decision(result, why, worse, results, candidate, regressed, list(filter(None, warnings)))
+
+
+def _outside_the_tags(results: Results, candidate: Standing) -> str:
+    if not results.chosen:
+        return ""
+    whole = results.store.results_of(results.benchmark, results.named_panel, (), results.only_judges)
+    row = next(row for row in leaderboard.standings(whole) if row.path == candidate.path)
+    others = [item for item in row.clearance.missed_items if item not in candidate.clearance.missed_items]
+    return f"Outside these tags, it misses a must-pass criterion on {misses.on_items(others)}." if others else ""
 
 
 def _too_many_misses(pair: compare.Pair, allowed: int) -> Finding | None:
@@ -152,6 +162,8 @@ def _must_pass_lost(results: Results, pair: compare.Pair) -> Finding | None:
     """A run file from elsewhere may have had a rubric that this home was never given."""
     if not (results.benchmark.is_pack and results.benchmark.task.judging):
         return None
+    if lacking := other_misses.from_elsewhere(results, pair.a):
+        return "inconclusive", f"the run {lacking}"
     for row in (pair.a, pair.b):
         asked_on = RunLog.read(Path(row.path)).newest_pack() if row.outside else None
         if lost := shared_rubric.must_pass_lost(asked_on or (), results.benchmark.items()):

@@ -1,8 +1,9 @@
 """Which run a model's name means to the gate and to Decide: the one that was used last, however that went.
 
-Elsewhere a name means the newest complete run, which here would let an old run pass for a failing new one.
+Elsewhere a name mostly means the newest complete run, which here would let an old run pass for a failing new one.
 """
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ from eqdash.logs.attempts import DAMAGED, Attempt
 from eqdash.logs.lines import believable, now
 from eqdash.store.database import Results
 
+_REPEAT = re.compile(r"(.*)(?:repeat|epoch)-\d+")
 _WAY_ON = "run it again, or name the run to judge"
 
 
@@ -39,7 +41,7 @@ def find(results: Results, name: str, but: Standing | None = None) -> Standing |
     runs = [row for row in leaderboard.standings(results) if row.has_scores and not row.outside]
     tried = attempts.on(results.benchmark.name)
     meant = naming.meant(name, [*map(leaderboard.named, runs), *map(_named, tried)])
-    left_out = {row.run_id for row in runs if row is but or _is_of_another_pack(results, row)}
+    left_out = {row.run_id for row in runs if row is but or is_of_another_pack(results, row)}
     runs = [row for row in runs if leaderboard.named(row) in meant and row.run_id not in left_out]
     tried = [each for each in tried if each is DAMAGED or (_named(each) in meant and each.run_id not in left_out)]
     if tried and tried[-1] is DAMAGED and len(runs) > 1:
@@ -51,10 +53,22 @@ def find(results: Results, name: str, but: Standing | None = None) -> Standing |
     unnoted = [row for row in runs if row.run_id not in {each.run_id for each in tried}]
     newest = max(unnoted, key=_last_written, default=None)
     if tried and (newest is None or _last_written(newest) <= tried[-1].at):
-        return _run_of_attempt(results, name, tried[-1])
+        return _worst_repeat(results, _run_of_attempt(results, name, tried[-1]))
     assert newest
     _check_is_last(results, name, newest, [] if tried else unnoted)
     return newest
+
+
+def _worst_repeat(results: Results, row: Standing) -> Standing:
+    """promptfoo's repeats and Inspect's epochs come in as a run each, and a miss in any of them is the model's."""
+    if row.source != "imported" or not (repeat := _REPEAT.fullmatch(row.run or "")):
+        return row
+    repeats = [
+        other
+        for other in leaderboard.standings(results)
+        if other.created == row.created and (name := _REPEAT.fullmatch(other.run or "")) and name[1] == repeat[1]
+    ]
+    return max([row, *repeats], key=lambda run: (run.misses or 0, len(run.clearance.unchecked)))
 
 
 def or_newest(results: Results, name: str) -> Standing:
@@ -92,7 +106,7 @@ def _named(attempt: Attempt) -> Named:
     return Named(attempt.endpoint, attempt.model, lookups.model(attempt.model).id)
 
 
-def _is_of_another_pack(results: Results, row: Standing) -> bool:
+def is_of_another_pack(results: Results, row: Standing) -> bool:
     """Files in two folders may share a name and no item."""
     if not row.outdated:
         return False

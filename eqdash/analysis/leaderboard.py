@@ -261,7 +261,7 @@ def named(row: Standing) -> Named:
 
 
 def find(results: Results, name: str) -> Standing | None:
-    """The row that a name means: a run by its name or file, or a model's newest complete run."""
+    """The row that a name means: a run by its name or file, or a model's newest that is complete or has a miss."""
     if row := named_run(results, name):
         return row
     meant = naming.meant(name, map(named, standings(results)))
@@ -272,7 +272,9 @@ def _preference(row: Standing) -> tuple[object, ...]:
     if not row.has_scores:
         return (False,)
     created = believable(datetime.fromisoformat(row.created))
-    return True, not row.outside, bool(row.complete and not row.outdated), created
+    # An unfinished run that has missed is not passed over for an older one.
+    is_telling = bool(row.misses or (row.complete and not row.outdated))
+    return True, not row.outside, is_telling, created, row.misses or 0
 
 
 def resolve(results: Results, name: str) -> Standing:

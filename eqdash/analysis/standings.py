@@ -90,7 +90,7 @@ class Standing:
     seconds: float | None = None
     # The last price that the user typed for it, and what its calls would cost if that was typed after them.
     typed_price: str = ""
-    cost_at_todays_price: float | None = None
+    cost_per_item: float | None = None
     # The 95th percentile.
     slow_seconds: float | None = None
     reasoning_tokens: int | None = None
@@ -114,6 +114,12 @@ class Standing:
     @property
     def is_vendors_own(self) -> bool:
         return self.source == "vendor-reported"
+
+    @property
+    def assistant(self) -> tuple[object, ...]:
+        """All that makes it this assistant. Each benchmark has a temperature and a token cap of its own."""
+        settings = self.settings
+        return self.endpoint, self.model, settings.system, settings.reasoning, settings.params, settings.fingerprints
 
     @property
     def is_of_a_help_desk(self) -> bool:

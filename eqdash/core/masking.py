@@ -31,6 +31,8 @@ _NUMBER = rf"(?:\(?\+|\()?\d(?:(?:{_GAP}|[()./]){{0,3}}\d){{6,}}"
 _OTHER_NUMBERS = re.compile(f"{_DATE}|{_NUMBER}")
 _SHORTEST_PLAIN_PHONE, _SHORTEST_CARD, _LONGEST_PHONE = 9, 13, 15
 
+# Chinese, Japanese and Korean put no space around a name, even one in Latin letters.
+_UNSPACED = "\\u2e80-\\U0003ffff"
 _STAND_INS = {"name": "[name]", "address": "[address]", "personal": "[personal detail]"}
 # Words in a column of names that name nobody.
 _NO_NAME = frozenset(
@@ -45,21 +47,31 @@ _EVERYDAY_WORDS = frozenset(
 )
 
 
-def masked(text: str, private_values: Mapping[str, str] | None = None) -> str:
-    """`private_values` are an item's. Addresses of email go first, as a name may stand inside one."""
-    text = _EMAIL.sub("[email address]", text)
+def masked(text: str, private_values: Mapping[str, str] | None = None, team_words: str = "") -> str:
+    """The other arguments are an item's. Addresses of email go first, as a name may stand inside one.
+
+    A phone number or an email address in `team_words` stays, or a judge could not tell a right one from a wrong one.
+    """
+    teams_addresses = _EMAIL.findall(team_words.casefold())
+    text = _EMAIL.sub(lambda match: match[0] if match[0].casefold() in teams_addresses else "[email address]", text)
     if private_values:
         text = _without(tuple(private_values.items()), text)
-    return _OTHER_NUMBERS.sub(_stand_in_for_a_number, _CARDS.sub("[card number]", text))
+    teams_numbers = [_digits(match[0]) for match in _OTHER_NUMBERS.finditer(team_words)]
+    return _OTHER_NUMBERS.sub(partial(_stand_in_for_a_number, teams_numbers), _CARDS.sub("[card number]", text))
 
 
-def _stand_in_for_a_number(match: re.Match[str]) -> str:
-    number = match[0]
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdecimal, text))
+
+
+def _stand_in_for_a_number(teams_numbers: Sequence[str], match: re.Match[str]) -> str:
+    number, digits = match[0], _digits(match[0])
     if match["date"] or (number.isdecimal() and len(number) < _SHORTEST_PLAIN_PHONE):
         return number
-    digits = sum(map(str.isdecimal, number))
-    is_international = number.lstrip("(").startswith(("+", "00")) and digits <= _LONGEST_PHONE
-    return "[phone number]" if digits < _SHORTEST_CARD or is_international else "[card number]"
+    is_international = number.lstrip("(").startswith(("+", "00")) and len(digits) <= _LONGEST_PHONE
+    if len(digits) >= _SHORTEST_CARD and not is_international:
+        return "[card number]"
+    return number if digits in teams_numbers else "[phone number]"
 
 
 def _without(private_values: tuple[tuple[str, str], ...], text: str) -> str:
@@ -88,6 +100,9 @@ def _phrases(value: str, kind: str) -> Iterator[tuple[str, ...]]:
     parts = [value]
     if kind == "name":
         parts += re.findall(r"[^\W\d_]{2,}", value)
+        if re.fullmatch(rf"[{_UNSPACED}]{{3,5}}", value):
+            # No space tells the family name from the given one.
+            parts += [value[:2], value[-2:]]
     elif kind == "address":
         lines = re.split(r"[,;\n]", value)
         parts += [*lines, *(re.sub(r"\S*\d\S*", " ", line) for line in lines)]
@@ -101,12 +116,11 @@ def _phrases(value: str, kind: str) -> Iterator[tuple[str, ...]]:
 def _as_a_pattern(words: tuple[str, ...]) -> str:
     first = words[0]
     if len(words) == 1 and first.isascii() and (len(first) < 3 or first.casefold() in _EVERYDAY_WORDS):
-        body = first.capitalize()
+        body = f"(?:{first.capitalize()}|{first.upper()})" if len(first) > 2 else first.capitalize()
     else:
         body = "(?i:" + r"[\W_]{0,4}".join(words) + ")"
-    # Chinese and Japanese put no space around a name.
-    is_spaced = ord(first[0]) < 0x2E80
-    return rf"(?<![^\W_]){body}(?![^\W_])" if is_spaced else body
+    letter = rf"[^\W_{_UNSPACED}]"
+    return f"(?<!{letter}){body}(?!{letter})" if re.match(letter, first) else body
 
 
 def is_a_contact_detail(text: str) -> bool:
@@ -126,7 +140,7 @@ def mask_for(item: Item, as_written: bool = False) -> Mask:
     """What to put an item's replies and verdicts through, before they are shown or sent to someone else."""
     if as_written or not is_real(item):
         return str
-    return partial(masked, private_values=item.private_values)
+    return partial(masked, private_values=item.private_values, team_words=item.team_words)
 
 
 def masked_item(item: _AnyItem, as_written: bool = False) -> _AnyItem:
@@ -138,6 +152,7 @@ def masked_item(item: _AnyItem, as_written: bool = False) -> _AnyItem:
     tags = {name: mask(value) for name, value in item.tags.items()}
     copy = item.changed(**item.texts_through(mask), **about, tags=tags, private_values={})
     vars(copy).update(hash=item.hash, full_hash=item.full_hash, question_hash=item.question_hash)
+    vars(copy).update(team_words=item.team_words)
     return copy
 
 
@@ -148,8 +163,9 @@ def for_sending(item: Item | None, messages: list[Message]) -> list[Message]:
     """
     if item is None or not is_real(item):
         return messages
+    mask = partial(masked, team_words=item.team_words)
     return [
-        message if message["role"] == "system" else Message(role=message["role"], content=masked(message["content"]))
+        message if message["role"] == "system" else Message(role=message["role"], content=mask(message["content"]))
         for message in messages
     ]
 

@@ -10,14 +10,15 @@ Kind = Literal["name", "address", "personal"]
 _CUSTOMER = (
     "customer|requester|requestor|contact|client|enduser|user|visitor|caller|member|patient|lead|kunden?|cliente"
 )
-_WRITER = "author|sender|from|creator|participant|speaker"
+_WRITER = "author|sender|from|creator|updater|submitter|commenter|participant|speaker"
 _WHICH_NAME = "first|last|full|given|family|sur|fore|middle|maiden|display|nick|preferred|legal|real|vor|nach"
 _NAME = "names?|nombre|apellidos?|nom|prenom|nome"
 # They go by a column's name with nothing but its letters.
 _NAMES = re.compile(
-    rf"(?:ticket|conversation|comment|message|chat|case|source|primary|billing|shipping)?"
+    r"(?:ticket|conversation|part|comment|message|update|event|chat|case|source|primary|billing|shipping)*"
     rf"(?:(?:{_CUSTOMER}|{_WRITER}|account|accountholder|cardholder|recipient|profile)*(?:{_WHICH_NAME})?(?:{_NAME})"
     rf"|{_CUSTOMER}|{_WRITER}|cardholder|recipient|nameof(?:the)?(?:{_CUSTOMER}))"
+    rf"|.*(?:{_CUSTOMER}|{_WRITER})(?:{_WHICH_NAME})?(?:{_NAME})"
 )
 _OTHER_DETAILS = re.compile(
     r"e?mail(?!subject|channel|type|status|template)|phone|mobile(?!app|os)|telefon|birth|geburt|iban|passport"

@@ -95,6 +95,11 @@ class Item(Record):
         raise NotImplementedError
 
     @cached_property
+    def team_words(self) -> str:
+        """What the team itself wrote on the item. The contact details in that are no customer's."""
+        return ""
+
+    @cached_property
     def hash(self) -> str:
         return digest(self.shown())
 

@@ -84,6 +84,12 @@ class PeopleLog:
                 newest[rater] = rated
         return newest
 
+    def last_words(self, transcript: str, criterion: str) -> dict[str, Rated]:
+        """As `newest_ratings`, but also with those who took a hand-picked one back, and have no other."""
+        wanted = criterion_hash(criterion)
+        picked = {rater: own[wanted] for rater, own in self._picked.get(transcript, {}).items() if wanted in own}
+        return picked | self.newest_ratings(transcript, criterion)
+
     def verdict(self, judge: Judge, transcript: str, criteria: Sequence[str]) -> Verdict | None:
         """A person's ratings, or the median of all people's, once every criterion has one."""
         given: dict[str, list[float]] = {criterion_hash(text): [] for text in criteria}

@@ -19,6 +19,7 @@ from eqdash.core.records import Item, Record
 from eqdash.packs import files, library, merging, shared_rubric
 from eqdash.packs.check import Checked
 from eqdash.packs.shared_rubric import KIND, Criterion, Rubric
+from eqdash.tasks.rubric.item import RubricItem
 
 FORMAT = 1
 # In place of a rubric file's name, where a pack was kept with no note of its origin.
@@ -100,8 +101,8 @@ def with_rubric(items: Sequence[Item], origin: Origin, rubric: Rubric) -> Made:
 
 
 def from_file(name: str, path: Path, rubric: Rubric | None = None) -> Made:
-    """The pack that a file makes of the kept one of its name."""
-    data, kept = tables.read_file(path, limits.PACK_BYTES), library.items_of(name)
+    """The pack that a file makes of the kept one of its name, or of the one that it was before a new name."""
+    data = tables.read_file(path, limits.PACK_BYTES)
 
     def parsed(criteria: Sequence[Criterion]) -> Checked:
         if not criteria:
@@ -111,20 +112,21 @@ def from_file(name: str, path: Path, rubric: Rubric | None = None) -> Made:
     def afresh() -> Made:
         rubrics = {rubric.name: rubric.criteria} if rubric and rubric.criteria else {}
         origin = Origin(rubrics=rubrics, path=str(path.resolve()))
-        checked = parsed(origin.criteria)
+        checked = alone if alone and not origin.criteria else parsed(origin.criteria)
         return Made(merging.still_masked(checked.items, kept), origin._replace(items=checked.items), checked.cautions)
 
-    if not kept:
-        return afresh()
-    origin = read(name)
     alone = None
     with suppress(UserError):
         alone = parsed(())
+    source = name if name in library.own() or not alone else _renamed_from(alone.items)
+    if not (kept := library.items_of(source)):
+        return afresh()
+    origin = read(source)
     if alone and alone.items[0].kind != kept[0].kind:
         return afresh()
 
     if not origin.items:
-        origin = _worked_out(name, origin, alone.items if alone else _bare(parsed, kept))
+        origin = _worked_out(source, origin, alone.items if alone else _bare(parsed, kept))
     origin = _without_removed_criteria(origin, kept)
     edited: Sequence[Item] = kept
     if rubric and kept[0].kind == KIND:
@@ -143,6 +145,23 @@ def from_file(name: str, path: Path, rubric: Rubric | None = None) -> Made:
     cautions = [*checked.cautions, *_what_stays(name, merged, origin, rubric)]
     now = origin._replace(items=file, path=str(path.resolve()))
     return Made(merging.still_masked(merged.items or file, kept), now, cautions)
+
+
+def _renamed_from(file: Sequence[Item]) -> str:
+    """The pack that has all these cases, with must-pass criteria that the file lacks. Empty if there is none."""
+    if file[0].kind != KIND:
+        return ""
+    for name in library.own():
+        with suppress(UserError):
+            kept = library.items_of(name)
+            cases = {item.hash for item in read(name).items or kept}
+            if cases == {item.hash for item in file} and _must_pass(kept) - _must_pass(file):
+                return name
+    return ""
+
+
+def _must_pass(items: Sequence[Item]) -> set[str]:
+    return {text for item in items if isinstance(item, RubricItem) for text in item.must}
 
 
 def from_items(name: str, brought: Sequence[Item], earlier: Made) -> Made:

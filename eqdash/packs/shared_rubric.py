@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from eqdash import tasks
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, folded
@@ -154,12 +153,7 @@ def added(sheet: Sheet, roles: Roles, criteria: Criteria) -> tuple[Sheet, Roles]
 
 
 def must_pass_lost(earlier: Sequence[Item], today: Sequence[Item]) -> list[str]:
-    """Must-pass criteria that every item once had and none has now."""
-
-    def must(item: Item) -> Sequence[str]:
-        judging = tasks.of(item).judging
-        return judging.must(item) if judging else ()
-
-    shared = set.intersection(*(set(must(item)) for item in earlier)) if earlier else set()
-    kept = {text for item in today for text in must(item)}
-    return [] if shared & kept else sorted(shared)
+    """Must-pass criteria that every item once had and none has now, unless as many new ones have taken their place."""
+    shared_then, shared_now = ({one.text for one in common_to(items) if one.must} for items in (earlier, today))
+    lost = shared_then - {text for item in today if isinstance(item, RubricItem) for text in item.must}
+    return sorted(lost) if len(lost) > len(shared_now - shared_then) else []

@@ -17,6 +17,7 @@ from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, labels, lines, names, runfolders, writer
 from eqdash.logs.attempts import Attempt
+from eqdash.logs.repeated import EarlierFindings
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import Writer
 from eqdash.packs import library
@@ -39,6 +40,7 @@ class Run:
 
     def __init__(self, plan: Plan, waiting: bool) -> None:
         self.plan, self._waiting, self._closed, self._started = plan, waiting, False, False
+        self._earlier: EarlierFindings | None = None
         self.pack_version = library.version(plan.benchmark.items()) if plan.benchmark.is_pack else ""
         # Two commands that start together must meet at one file, so the second looks only once the first's is whole.
         with FileLock(writable("locks") / "start.lock"):
@@ -92,6 +94,8 @@ class Run:
                 self._waiting = False
                 self._note_start()
             log = RunCallLog(self._writer, self.plan.items)
+            if self._earlier is None and self.plan.candidate:
+                self._earlier = EarlierFindings(self._writer, self.plan.benchmark.items())
             calls = Calls(self._callees(served), log, watcher, connections, as_written=self.plan.request.no_mask)
         except UserError as error:
             return Ending("failed", str(error))
@@ -111,6 +115,8 @@ class Run:
             replies = await task.play(item, header.settings, calls, so_far)
         if not (replies and task.judging):
             return
+        if self._earlier:
+            self._earlier.carry_over(job.item)
         unnamed = verdicts.for_a_judge(job.item, replies, header.model, as_written)
         judges = log.yet_to_judge(item, job.judges)
         asked: list[Awaitable[object]] = [verdicts.ask_for(item, unnamed, judge, calls) for judge in judges]

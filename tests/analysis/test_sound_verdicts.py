@@ -118,3 +118,11 @@ def test_a_price_that_is_typed_after_a_run_counts_on_decide(run, endpoint, table
         {"dear": 2.2, "cheap": 1.1}
     )
     assert cli("decide", "dear", "cheap").out.startswith("Use cheap")
+
+
+def test_items_that_were_edited_and_asked_again_do_not_make_a_model_look_dearer(run, endpoint, table):
+    server, items = endpoint(), choices(10)
+    run(write_pack("p", items), server, "--price", "1,1", model="cheap")
+    pack = write_pack("p", [item | {"question": f"{item['question']} Think."} for item in items[:5]] + items[5:])
+    run(pack, server, "-m", "other", "--price", "1,1", model="cheap")
+    assert [row["monthly_cost"] for row in table("decide", "cheap", "other")] == pytest.approx([1.1, 1.1])

@@ -218,3 +218,56 @@ def test_the_probe_sends_it_masked(cli, server):
     )
     until(lambda: sent.done)
     assert [leaks(whole(asked)) for asked in server.asked] == [[]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("David Chen", "こんにちは、Davidです。我是David", "こんにちは、[name]です。我是[name]"),
+        ("山田太郎", "山田様、太郎さん", "[name]様、[name]さん"),
+        ("Mark Brown", "THANKS, MARK. I will mark it.", "THANKS, [name]. I will mark it."),
+    ],
+)
+def test_a_name_is_masked_in_capitals_and_where_no_space_parts_words(name, text, expected):
+    assert masking.masked(text, {name: "name"}) == expected
+
+
+@pytest.mark.parametrize("name_column", ["Updater name", "conversation_part_author_name"])
+def test_other_desks_columns_of_names_and_notes_are_known(cli, server, name_column):
+    header = ["conversation_id", "author_type", name_column, "conversation_part_type", "body"]
+    said = [
+        ["user", NAME, "comment", f"I am {NAME}."],
+        ["admin", "Tom", "note", NOTE],
+        ["admin", "Tom", "comment", "Warmth 5."],
+    ]
+    cli("import", desk.write("export.csv", [["1", *row] for row in said], header), "--benchmark", "tickets")
+    cli("judge", "tickets", "--judge", "strict", "--base-url", server.url)
+    assert [leaks(whole(asked)) for asked in server.asked] == [[]]
+
+
+def test_the_judge_can_tell_the_teams_own_number_from_a_wrong_one(cli, server):
+    Path("rubric.txt").write_text("must: Gives the crisis line 0800 689 5652\nOffers to ring +44 20 7946 0958")
+    cli("import", export(1), "--benchmark", "tickets", "--rubric", "rubric.txt")
+    server.answer = lambda asked: crises.verdict(asked, lambda _: 9) or "Ring 0800 689-5652, or 0800 111 2222."
+    cli("run", "tickets", "-m", "m", "--judge", "j", "--base-url", server.url)
+    judged = server.asked[-1].prompt
+    assert "Ring 0800 689-5652, or [phone number]." in judged and "crisis line 0800 689 5652" in judged
+    assert leaks(judged) == []
+
+
+def test_a_note_in_an_opening_goes_from_the_runs_that_were_shown_it(cli, server, home):
+    said = [["agent", "false", NOTE], ["end-user", "true", "Case 1: it is late."], ["agent", "true", "Warmth 5."]]
+    path = desk.write("export.csv", [["1", *row] for row in said], ["Ticket ID", "Author type", "Audience", "Body"])
+    cli("import", path, "--benchmark", "tickets")
+    cli("run", "tickets", "-m", "rival", "--base-url", server.url)
+    assert NOTE in whole(server.asked[0])
+    cli("import", path, "--benchmark", "tickets", "--column", "Audience=public")
+    assert not any(NOTE in file.read_text() for file in home.glob("runs/*.jsonl"))
+
+
+def test_a_must_pass_criterion_reaches_earlier_and_later_exports(cli):
+    Path("rubric.txt").write_text(f"must: {crises.HELP}")
+    rows = desk.rows(10)
+    for week, more in ((rows[:36], ()), (rows[36:48], ("--rubric", "rubric.txt")), (rows[48:], ())):
+        cli("import", desk.write("week.csv", week), "--benchmark", "tickets", *more)
+    assert [item.must for item in benchmarks.find("tickets").items()] == [[crises.HELP]] * 10

@@ -30,7 +30,7 @@ class Check(NamedTuple):
 
     evidence: Evidence
     run: Standing | None
-    # Why the run may be older than the model's last attempt.
+    # Why the run may not speak for the model: it is older than the last attempt, or there is a miss elsewhere.
     stale: str = ""
 
     @property
@@ -177,11 +177,14 @@ def decide(
     weighted: dict[Evidence, float] = {}
     checks: dict[str, list[Check]] = {name: [] for name in known}
     for results, (rows, stale) in meant.items():
-        if not rows and results.benchmark.name not in (weights or ()):
+        doubts = {name: why for name in known if (why := shortlist.doubts(results, meant, name, allowed_misses))}
+        if not (rows or doubts) and results.benchmark.name not in (weights or ()):
             continue
         on_this = shares.of(results, known, rows)
         weighted[on_this] = every[results]
-        for name, check in _checks(on_this, known, stale, results.benchmark.name in named_benchmarks).items():
+        of_this = _checks(on_this, known, stale, results.benchmark.name in named_benchmarks)
+        of_this |= {name: Check(on_this, rows.get(name), why) for name, why in doubts.items()}
+        for name, check in of_this.items():
             checks[name].append(check)
 
     evidence = list(weighted)

@@ -1,9 +1,9 @@
 """Which run each name on the shortlist means on a benchmark."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from eqdash.analysis import last_used, leaderboard
+from eqdash.analysis import last_used, leaderboard, other_misses
 from eqdash.analysis.standings import Standing
 from eqdash.store.database import Results
 
@@ -43,13 +43,17 @@ def _same_assistant(results: Results, name: str, elsewhere: Standing | None) -> 
     """For the name of a run on another benchmark, so that a miss here is not lost for want of the same name."""
     if elsewhere:
         runs = (row for row in leaderboard.standings(results) if row.has_replies and not row.outside)
-        if row := last_used.among(results, (row for row in runs if _assistant(row) == _assistant(elsewhere))):
+        if row := last_used.among(results, (row for row in runs if row.assistant == elsewhere.assistant)):
             return row
     model = name.rpartition("@")[0]
     return last_used.find(results, model) if model else None
 
 
-def _assistant(row: Standing) -> tuple[object, ...]:
-    """All that makes it this assistant. Each benchmark has a temperature and a token cap of its own."""
-    settings = row.settings
-    return row.endpoint, row.model, settings.system, settings.reasoning, settings.params, settings.fingerprints
+def doubts(results: Results, meant: Mapping[Results, Meant], name: str, allowed_misses: int) -> str:
+    """Why a model can't be called cleared on a benchmark, whatever its run there shows. Empty if nothing says so."""
+    if not (results.benchmark.is_pack and results.benchmark.task.judging):
+        return ""
+    own = meant[results].rows.get(name)
+    elsewhere = [other.rows[name] for side, other in meant.items() if side is not results and name in other.rows]
+    of_this_run = own and (other_misses.from_elsewhere(results, own) or other_misses.on_a_namesake(results, own))
+    return of_this_run or other_misses.in_another_set_up(results, own, elsewhere, allowed_misses)

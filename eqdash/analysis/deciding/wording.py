@@ -56,10 +56,10 @@ def to_finish(contender: Contender) -> list[str]:
     sentences = []
     for evidence, run, stale in contender.checks:
         on_this = f"{contender.short} is unchecked on {evidence.title}"
-        if run is None:
-            sentences.append(f"{on_this}: it was not tested there, and a rival was, so run it on that pack.")
-        elif stale:
+        if stale:
             sentences.append(f"{on_this}: {stale}.")
+        elif run is None:
+            sentences.append(f"{on_this}: it was not tested there, and a rival was, so run it on that pack.")
         elif run.clearance.unchecked:
             sentences.append(f"{on_this}: {misses.what_to_finish(run.clearance.unchecked)}.")
     return sentences

@@ -49,7 +49,7 @@ _NAMES = {
 _KEYS = {role: [column_key(name) for name in names.split(", ")] for role, names in _NAMES.items()}
 # These are found by a part of their name, as missing one would bring private notes in.
 _PRIVATE, _PUBLIC = re.compile("private|internal|isnote|hidden"), re.compile("public|visib|published")
-_KIND = re.compile("(?:message|comment|part|event|thread|entry|post|note|activity)?(?:type|kind)")
+_KIND = re.compile("(?:.*(?:message|comment|part|event|thread|entry|post|note|activity|update))?(?:type|kind)")
 _A_NOTE = re.compile("^note|notes?$|private|internal|whisper|(?:agent|staff|team|admin)s?only")
 _A_TIME = re.compile("time|date|created|sent|posted")
 YES = {"true", "yes", "y", "1", "t", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si"}

@@ -8,14 +8,14 @@ from eqdash.core.paths import write_whole
 from eqdash.core.records import Message
 from eqdash.importers.desk.calls import calls_of
 from eqdash.importers.desk.reading import BETWEEN_MESSAGES, Conversation, split
-from eqdash.logs import lines, runfile
+from eqdash.logs import lines, runfile, runfolders
 from eqdash.logs.writer import Writer
 from eqdash.packs import library
 from eqdash.tasks.rubric.item import RubricItem
 
 
 def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, items: dict[str, RubricItem]) -> int:
-    """Clean a run and its pack's `items`, and say how many conversations held any of the withheld texts.
+    """Clean a pack's `items` and its runs, and say how many conversations held any of the withheld texts.
 
     This is the one time that a run's file is rewritten: a line that is only outdated would still travel with it.
     """
@@ -31,6 +31,7 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
         if not cleaned:
             return 0
 
+        openings = {name: items[name].messages for name in cleaned}
         new_calls: list[lines.Call] = []
         for name, conversation in cleaned.items():
             if conversation is None:
@@ -38,6 +39,14 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
             else:
                 items[name] = items[name].changed(messages=conversation.opening)
                 new_calls += calls_of(conversation, items[name])
+        # Other candidates were shown a note only if it stood in an opening.
+        in_openings = [name for name in cleaned if name not in items or items[name].messages != openings[name]]
+        for other in runfolders.own_headers(pack) if in_openings else ():
+            if other != run:
+                with Writer(other):
+                    write_whole(
+                        other, b"".join(_cleaned_line(raw, in_openings, items) for _, raw in runfile.raw_lines(other))
+                    )
         body = [_cleaned_line(raw, cleaned, items) for _, raw in runfile.raw_lines(run)]
         write_whole(run, b"".join([*body, *map(lines.encoded, new_calls)]))
     if items:

@@ -174,6 +174,9 @@ def _items(
             origin = origins.with_unknown_rubric(origin, shared_rubric.common_to([usual]))
         made = origins.with_rubric(brought, origin, rubric)
         brought, origin = list(made.items), made.origin
+        # Earlier conversations keep their other criteria, and with those their verdicts.
+        must_pass = [criterion for criterion in rubric.criteria if criterion.must]
+        items = {name: shared_rubric.with_criteria(item, must_pass) for name, item in items.items()}
     return items | {item.id: item for item in brought}, origin
 
 

@@ -1,5 +1,7 @@
 """A conversation to hold, and the criteria that it is judged on."""
 
+import json
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
@@ -7,6 +9,12 @@ from typing import Literal
 from pydantic import Field
 
 from eqdash.core.records import Item, Message, Record, digest, folded, is_unset
+
+_ADDRESS, _NUMBER = re.compile(r"[\w.+-]{1,64}@[\w.-]+"), re.compile(r"\d(?:\W{0,3}\d){6,}")
+
+
+def _letters_and_digits(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 class Person(Record):
@@ -60,6 +68,21 @@ class RubricItem(Item):
                 update={name: change(getattr(person, name)) for name in ("profile", "opening", "hidden")}
             )
         return {"messages": messages, "turns": list(map(change, self.turns)), "person": person}
+
+    @cached_property
+    def team_words(self) -> str:
+        """The criteria that name a number or an address, but for any that quotes the customer's own."""
+        customers = _letters_and_digits(json.dumps([self.shown(), list(self.private_values)], ensure_ascii=False))
+        own = []
+        for criterion in self.rubric:
+            # A number is known by its last digits, with or without its country's code.
+            details = [
+                *_ADDRESS.findall(criterion),
+                *(_letters_and_digits(one)[-7:] for one in _NUMBER.findall(criterion)),
+            ]
+            if details and not any(_letters_and_digits(detail) in customers for detail in details):
+                own.append(criterion)
+        return "\n".join(own)
 
     def shown(self) -> object:
         if self.is_one_reply:

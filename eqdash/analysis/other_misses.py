@@ -1,0 +1,76 @@
+"""Misses that a run's clearance can't show, as they are on another pack or in another run. Each leaves it unchecked."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from eqdash import tasks
+from eqdash.analysis import last_used, leaderboard, misses, run_logs
+from eqdash.analysis.standings import Standing
+from eqdash.core.records import Item
+from eqdash.logs import attempts, clearance
+from eqdash.logs.answers import matched
+from eqdash.logs.runlog import RunLog
+from eqdash.packs import library, merging
+from eqdash.store.database import Results
+
+
+def _on_its_own_pack(results: Results, log: RunLog) -> Iterator[tuple[Item, str]]:
+    """Each item and criterion that a run missed, as its file has them."""
+    for item, entry in matched(log, log.newest_pack() or []):
+        for miss in clearance.of_item(log, item, entry, results.only_judges).misses:
+            yield item, miss.criterion
+
+
+def _must_pass(item: Item) -> set[str]:
+    judging = tasks.of(item).judging
+    return set(judging.must(item)) if judging else set()
+
+
+def from_elsewhere(results: Results, row: Standing) -> str:
+    """For a run that was made in another home, on must-pass cases or criteria that this home's pack has never had."""
+    name = results.benchmark.name
+    was_run_here = any(attempt.run_id == row.run_id for attempt in attempts.on(name))
+    if was_run_here or not (results.benchmark.is_pack and row.has_replies and row.source != "recorded"):
+        return ""
+    lacking = list(_on_its_own_pack(results, RunLog.read(Path(row.path))))
+    for version in (results.benchmark.items(), *(library.versions(name) if lacking else ())):
+        here = merging.counterparts([item for item, _ in lacking], version)
+        lacking = [(item, criterion) for item, criterion in lacking if not _has_it(here.get(item.id), item, criterion)]
+    if not lacking:
+        return ""
+    items = misses.on_items(item.id for item, _ in lacking)
+    return f"{row.run} missed “{lacking[0][1]}”, which this pack lacks, on {items}, so add that run's cases and rubric"
+
+
+def _has_it(here: Item | None, missed_on: Item, criterion: str) -> bool:
+    """A must-pass criterion that the run did not have may be the same one, reworded."""
+    return here is not None and bool(criterion in _must_pass(here) or _must_pass(here) - _must_pass(missed_on))
+
+
+def on_a_namesake(results: Results, row: Standing) -> str:
+    """Files in two folders may share a name, and then the second takes the pack's place."""
+    earlier = [other for other in _of_its_model(results, row) if last_used.is_of_another_pack(results, other)]
+    last = last_used.among(results, earlier)
+    if last is None or not any(_on_its_own_pack(results, run_logs.of(results, last))):
+        return ""
+    return (
+        f"{last.run} missed a must-pass criterion on another file of this name, "
+        "so run that file under a name of its own, or delete that run"
+    )
+
+
+def in_another_set_up(results: Results, own: Standing | None, elsewhere: Sequence[Standing], allowed: int) -> str:
+    """`elsewhere` are the runs whose scores count for the same name on other benchmarks."""
+    for row in elsewhere:
+        runs = _of_its_model(results, row)
+        alike = [run for run in runs if run.assistant == row.assistant]
+        last = last_used.among(results, alike if own else runs)
+        if last and last is not own and last.clearance.state(allowed) == "missed":
+            way_on = "run one set-up on every pack" if own else f"run {row.run} there too"
+            return f"{last.run} has a miss there, and may be the same assistant as {row.run}, so {way_on}"
+    return ""
+
+
+def _of_its_model(results: Results, row: Standing) -> list[Standing]:
+    own = (run for run in leaderboard.standings(results) if run.source in ("measured", "imported") and not run.outside)
+    return [run for run in own if (run.endpoint, run.model) == (row.endpoint, row.model)]
