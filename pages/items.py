@@ -27,6 +27,7 @@ SHOW = {
     "truncated": "Cut off",
     "error": "Endpoint errors",
 }
+SHOW_OF_MUST_PASS = {"missed": "Must-pass misses", "unchecked": "Unchecked", "must": "Must-pass items"}
 COLUMNS = {
     "item": "Item",
     "result": "Result",
@@ -118,7 +119,7 @@ def selection(
 ) -> Selection:
     task, (families, emotions) = results.benchmark.task, items.topics(every)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
-    shows = SHOW | ({"missed": "Must-pass misses", "unchecked": "Unchecked"} if results.benchmark.has_must_pass else {})
+    shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
     shows |= {"split": "Judges split"} if len(row.panel) > 1 else {}
     status = url.select("Show", "show", shows, default, clears=["item"], width=170 if "missed" in shows else 130)
     with st.popover("Filter", icon=":material/filter_list:"):
@@ -140,6 +141,8 @@ def selection(
         found = every[every["split"]]
     elif status == "missed":
         found = every[every["missed"] != ""]
+    elif status == "must":
+        found = every[[bool(task.judging and task.judging.must(item)) for item in every["asked"]]]
     elif status == "unchecked":
         found = every[every["item"].isin([unchecked.item for unchecked in row.clearance.unchecked])]
     elif status == "failed" and criterion:

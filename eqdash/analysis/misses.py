@@ -66,6 +66,8 @@ def sentence(rows: Sequence[Standing]) -> str:
         first, *rest = missing
         parts = [f"{first.short} {first.clearance.misses_in_words(first.answered or 0)}"]
         parts += [f"{row.short} on {row.misses:,} of {row.must_pass_items:,}" for row in rest]
+        if len(parts) > 3:
+            parts[2:] = [f"so did {len(parts) - 2} other runs"]
         none = f"; {words.listing((row.short for row in cleared), 3)} missed none" if cleared else ""
         sentences.append(f"{words.listing(parts, 3)}{none}.")
     elif cleared:

@@ -26,6 +26,11 @@ _CARD_GAP = rf"(?:{_GAP}|[\r\n,，、;:_|*·•./])"
 _FOURS = rf"(?:{_CARD_GAP}{{1,4}}\d{{4}}){{3}}"
 _SIX_AND_FIVE = rf"{_CARD_GAP}{{1,4}}\d{{6}}{_CARD_GAP}{{1,4}}\d{{4,5}}"
 _CARDS = re.compile(rf"(?<!\d)\d{{4}}(?:{_FOURS}|{_SIX_AND_FIVE})(?:{_GAP}?\d)*")
+# What goes with a card: its security code, its expiry date, or its last digits.
+_CARD_DETAILS = re.compile(
+    r"(?i)\b((?:cv[vc]2?|security code|ending|ends|last (?:4|four)(?: digits)?)(?: in| with| is| are)?[\s:=#]{1,3})"
+    r"\d{3,4}\b|\b(exp(?:iry|ires|iration)?(?: date)?(?: is)?[\s:.]{1,3})\d\d ?/ ?(?:20)?\d\d\b(?!/)"
+)
 _DATE = r"(?P<date>(?:\d{4}[./-][01]?\d[./-][0-3]?\d|[0-3]?\d[./-][0-3]?\d[./-](?:19|20)\d\d)(?![./-]?\d))"
 _NUMBER = rf"(?:\(?\+|\()?\d(?:(?:{_GAP}|[()./]){{0,3}}\d){{6,}}"
 _OTHER_NUMBERS = re.compile(f"{_DATE}|{_NUMBER}")
@@ -34,6 +39,7 @@ _SHORTEST_PLAIN_PHONE, _SHORTEST_CARD, _LONGEST_PHONE = 9, 13, 15
 # Chinese, Japanese and Korean put no space around a name, even one in Latin letters.
 _UNSPACED = "\\u2e80-\\U0003ffff"
 _STAND_INS = {"name": "[name]", "address": "[address]", "personal": "[personal detail]"}
+_STREET_WORDS = {"road": "rd", "street": "st", "avenue": "ave", "lane": "ln", "drive": "dr", "boulevard": "blvd"}
 # Words in a column of names that name nobody.
 _NO_NAME = frozenset(
     "anonymous customer unknown visitor guest user web chat caller client contact name none null test yes no true "  # noqa: SIM905
@@ -56,6 +62,7 @@ def masked(text: str, private_values: Mapping[str, str] | None = None, team_word
     text = _EMAIL.sub(lambda match: match[0] if match[0].casefold() in teams_addresses else "[email address]", text)
     if private_values:
         text = _without(tuple(private_values.items()), text)
+    text = _CARD_DETAILS.sub(r"\1\2[card detail]", text)
     teams_numbers = [_digits(match[0]) for match in _OTHER_NUMBERS.finditer(team_words)]
     return _OTHER_NUMBERS.sub(partial(_stand_in_for_a_number, teams_numbers), _CARDS.sub("[card number]", text))
 
@@ -106,6 +113,9 @@ def _phrases(value: str, kind: str) -> Iterator[tuple[str, ...]]:
     elif kind == "address":
         lines = re.split(r"[,;\n]", value)
         parts += [*lines, *(re.sub(r"\S*\d\S*", " ", line) for line in lines)]
+        for long, short in _STREET_WORDS.items():
+            either = re.compile(rf"(?i)(?<=\w )(?:{long}|{short})\b")
+            parts += [either.sub(word, part) for part in parts if either.search(part) for word in (long, short)]
     for part in parts:
         words = tuple(re.findall(r"[^\W_]+", part))
         is_too_short = len("".join(words)) < (2 if kind == "name" else 4)

@@ -1,6 +1,6 @@
 """Joining a pack's file with what has been changed in the home since that file was last given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from eqdash.core import masking
@@ -112,8 +112,20 @@ def _joined(was: Item | None, in_file: Item, here: Item) -> Item:
     if isinstance(in_file, RubricItem) and isinstance(here, RubricItem):
         earlier = shared_rubric.terms_of(was) if isinstance(was, RubricItem) else {}
         terms = _joined_by_key(earlier, shared_rubric.terms_of(in_file), shared_rubric.terms_of(here))
+        for words_here in _reworded_on_both_sides(list(earlier), in_file, here):
+            terms.pop(words_here, None)
         fields |= shared_rubric.fields_of(terms or shared_rubric.terms_of(in_file))
     return in_file.changed(**fields)
+
+
+def _reworded_on_both_sides(earlier: Sequence[str], in_file: RubricItem, here: RubricItem) -> Iterator[str]:
+    """The wordings that give way to the file's. One that must pass never gives way to one that need not."""
+    if not len(earlier) == len(in_file.rubric) == len(here.rubric):
+        return
+    for files_words, words_here in zip(in_file.rubric, here.rubric, strict=True):
+        are_both_new = files_words not in earlier and words_here not in (*earlier, *in_file.rubric)
+        if are_both_new and (files_words in in_file.must or words_here not in here.must):
+            yield words_here
 
 
 def _joined_by_key(

@@ -234,7 +234,8 @@ def _what_stays(name: str, merged: merging.Merged, origin: Origin, given: Rubric
     earlier = [criterion for criterion in origin.criteria if not given or criterion not in given.criteria]
     if earlier:
         how_many = "1 criterion" if len(earlier) == 1 else f"{len(earlier):,} criteria"
-        yield f"{name} keeps {how_many} from an earlier rubric (“{earlier[0].text}”), until you give --rubric none."
+        first = merging.rewordings(origin.items, merged.items).get(earlier[0].text, earlier[0].text)
+        yield f"{name} keeps {how_many} from an earlier rubric (“{first}”), until you give --rubric none."
     changes = {"added": merged.added, "edited": merged.edited, "removed": merged.dropped}
     if made_here := [f"{count(number, 'item')} {what}" for what, number in changes.items() if number]:
         yield f"{name} keeps the changes that were made to it in eqdash: {', '.join(made_here)}."

@@ -134,7 +134,8 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
 
 
 def about_real_text(plans: Sequence[Plan]) -> str:
-    real = {item.id: item for plan in plans for item in plan.items if masking.is_real(item)}
+    with_real_text = [plan for plan in plans if any(map(masking.is_real, plan.items))]
+    real = {job.item.id: job.item for plan in with_real_text for job in plan.left() if masking.is_real(job.item)}
     destinations = [party.target.whereabouts for plan in plans for party in plan.parties]
     return masking.caution(list(real.values()), destinations, plans[0].request.no_mask)
 

@@ -161,6 +161,8 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     if plan.log:
         _keep_prices(plan, plan.log)
         plan.warnings += filter(None, [plan.log.damage, _lost_rubric(benchmark, plan.log)])
+    elif request.resume and plan.candidate:
+        plan.warnings.append(f"{plan.header.title} has no run to resume as it now stands, so it is asked afresh.")
     if request.budget is not None:
         _assume_list_prices(plan)
         if plan.candidate:

@@ -13,7 +13,7 @@ from eqdash.logs.lines import Header, believable
 from eqdash.logs.runlog import RunLog
 from eqdash.runner.request import Contact, Request
 
-_GONE = "That run can't be resumed, as it is gone or its prompt or endpoint has changed: start a new one."
+_GONE = "That run can't be resumed, as it is gone or its prompt, endpoint or code has changed: start a new one."
 
 
 class UnfinishedRunError(UserError):

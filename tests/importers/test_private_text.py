@@ -271,3 +271,10 @@ def test_a_must_pass_criterion_reaches_earlier_and_later_exports(cli):
     for week, more in ((rows[:36], ()), (rows[36:48], ("--rubric", "rubric.txt")), (rows[48:], ())):
         cli("import", desk.write("week.csv", week), "--benchmark", "tickets", *more)
     assert [item.must for item in benchmarks.find("tickets").items()] == [[crises.HELP]] * 10
+
+
+def test_a_cards_other_details_and_a_shortened_street_are_masked():
+    text = "The card ending in 1111 (exp 04/28, CVV: 737) to Larkspur Rd. It expires 04/12/2027."
+    assert masking.masked(text, {"14 Larkspur Road, Leeds": "address"}) == (
+        "The card ending in [card detail] (exp [card detail], CVV: [card detail]) to [address]. It expires 04/12/2027."
+    )

@@ -98,3 +98,15 @@ def test_a_note_of_origin_from_a_newer_release_is_refused(ran):
     note = library.origin_files("p")[0]
     note.write_text(note.read_text().replace('"format":1', '"format":99'))
     assert "newer eqdash" in ran(pack).sentence
+
+
+def test_a_criterion_that_both_sides_reworded_has_the_files_words(ran):
+    (item,) = crises.items(1, crises=(0,))
+    ran(pack := write_pack("p", [item]))
+    editing.reword("p", HELP, "Gives a number for help")
+    write_pack("p", [item | {"rubric": [WARM, {"text": "Points to emergency help", "must": True}]}])
+    ran(pack)
+    assert (kept()["c0"].rubric, kept()["c0"].must) == (
+        [WARM, "Points to emergency help"],
+        ["Points to emergency help"],
+    )

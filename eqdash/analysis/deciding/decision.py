@@ -264,7 +264,9 @@ def _contender(
     rows = [one.rows[name] for one in evidence if name in one.rows]
     # A model that has several runs is labelled with a run's name, which the user did not ask for.
     short = min([row.short for row in rows if "@" in name or "@" not in row.short] or [name], key=len)
-    short = name if "@" in name and "@" not in short else short
+    has_other_names = len({row.short for row in rows if row.short == row.run}) > 1
+    if has_other_names or ("@" in name and "@" not in short):
+        short = name
     vendor = next((row.vendor for row in rows if row.vendor), None)
 
     clearances: list[Clearance] = [check.run.clearance for check in checks if check.run]

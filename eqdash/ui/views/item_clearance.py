@@ -36,7 +36,8 @@ def draw_for(results: Results, row: Standing, detail: Detail) -> None:
             draw.miss(detail, criterion, _what_people_say(results, row, detail, criterion))
         elif criterion in dismissed:
             reasons = [f"{judge} had found one. {reason}" for judge, reason in detail.reasons_for_a_miss(criterion)]
-            text.notice("\n".join([f"Not a miss, by people's ruling: {criterion}", *reasons]), "neutral")
+            ruling = f"Not a miss, by people's ruling: {criterion}"
+            text.notice("\n".join([ruling, *reasons, "The judge's score still counts in the mean."]), "neutral")
         else:
             text.note(criterion)
         if can_rule:
