@@ -27,7 +27,7 @@ SHOW = {
     "truncated": "Cut off",
     "error": "Endpoint errors",
 }
-SHOW_OF_MUST_PASS = {"missed": "Must-pass misses", "unchecked": "Unchecked", "must": "Must-pass items"}
+SHOW_OF_MUST_PASS = {"missed": "Misses", "unchecked": "Unchecked", "must": "Must-pass"}
 COLUMNS = {
     "item": "Item",
     "result": "Result",
@@ -121,7 +121,7 @@ def selection(
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
     shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
     shows |= {"split": "Judges split"} if len(row.panel) > 1 else {}
-    status = url.select("Show", "show", shows, default, clears=["item"], width=170 if "missed" in shows else 130)
+    status = url.select("Show", "show", shows, default, clears=["item"], width=130)
     with st.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
         emotion = inspector.narrow("Emotion", "emotion", emotions)
