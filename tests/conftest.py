@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from eqdash import benchmarks
 from eqdash.cli import main
 from eqdash.endpoints import local, retries
+from eqdash.logs import runfolders
 from eqdash.store import database
 from tests.helpers import SMALL_MODEL, right
 from tests.loopback import Endpoint
@@ -75,13 +77,29 @@ class Ran:
         return self.err.strip().splitlines()[-1]
 
 
+_SHIPPED_RESULTS = {}
+
+
+def _sides_with_shipped_ones_kept(store, name, load=database.Store.sides):
+    """`sql`, `decide` and `report` load every benchmark. One that no test has touched is the same each time."""
+    files, benchmark = tuple(store.run_files().get(name, ())), benchmarks.built_in().get(name)
+    is_untouched = all(runfolders.is_recorded(Path(file.path)) for file in files)
+    if benchmark is None or (benchmark.files and benchmark.fetched) or not is_untouched:
+        return load(store, name)
+    state = name, tuple((file.path, file.state) for file in files)
+    if state not in _SHIPPED_RESULTS:
+        _SHIPPED_RESULTS[state] = load(store, name)
+    return _SHIPPED_RESULTS[state]
+
+
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """The real command line, in this process."""
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["eqdash", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
+        with pytest.raises(SystemExit) as stopped, monkeypatch.context() as patch:
+            patch.setattr(database.Store, "sides", _sides_with_shipped_ones_kept)
             main()
         ran = Ran(stopped.value.code or 0, *capsys.readouterr())
         assert "did not expect" not in ran.err
