@@ -9,9 +9,9 @@ from eqdash.analysis import boards, ranking, runs, words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
 from eqdash.logs import writer
-from eqdash.logs.lines import Header
 from eqdash.packs import files, library
-from eqdash.runner import request
+from eqdash.runner import jobs, request
+from eqdash.runner.jobs import Job
 from eqdash.runner.request import Request
 from eqdash.ui import access, connect, shell, show, text, url
 from eqdash.ui.views import race_view, run_list, run_start
@@ -30,8 +30,8 @@ def page() -> None:
         text.headline("This is where you run a few models, and decide between them.", access.BROWSE_ONLY)
         offer_the_boards()
         return
-    if underway := st.session_state.get("underway"):
-        watch(*underway)
+    if job := underway():
+        watch(job)
         return
     text.headline("Pick the models and the cases, see the cost, and get a recommendation.")
     if st.query_params.get("connect") == "assistant" and not st.session_state.get("asked for a bot"):
@@ -79,9 +79,24 @@ def page() -> None:
             todo = run_start.estimate(requests, keys)
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
             run_list.forget_ended_jobs()
-            run_start.start([plan.request for plan in todo], keys)
-            st.session_state["underway"] = benchmark.name, list({plan.run_key: plan.header for plan in todo}.values())
+            headers = list({plan.run_key: plan.header for plan in todo}.values())
+            st.session_state["underway"] = run_start.start([plan.request for plan in todo], keys, headers).id
             st.rerun()
+
+
+def underway() -> Job | None:
+    """The job that this page started. It is named in the address too, so that a reload finds it."""
+    ended: set[str] = st.session_state.setdefault("jobs left", set())
+    wanted = {st.session_state.get("underway"), st.query_params.get("job")} - ended
+    job = next((job for job in reversed(jobs.recent) if job.id in wanted and job.headers), None)
+    if job:
+        st.session_state["underway"] = job.id
+        url.carry("job", [job.id])
+    return job
+
+
+def leave(job: Job) -> None:
+    st.session_state["jobs left"].add(job.id)
 
 
 def offer_the_boards() -> None:
@@ -94,7 +109,7 @@ def cases() -> Benchmark:
     own = {name: f"Your pack {name}" for name in library.own()}
     # A product's assistant answers in its own words, and would fail questions that want a letter.
     usual = "starter-conversations" if st.query_params.get("connect") == "assistant" else "starter-awareness"
-    name = url.select("Cases", "benchmark", own | STARTERS, usual)
+    name = url.select("Cases", "benchmark", own | STARTERS, usual, always_named=True)
     benchmark = shell.store().benchmark(name)
     text.note(benchmark.about)
     st.file_uploader(
@@ -127,17 +142,20 @@ def take_the_file() -> None:
     url.put("benchmark", name)
 
 
-def watch(name: str, headers: list[Header]) -> None:
+def watch(job: Job) -> None:
+    name, headers = job.headers[0].benchmark, job.headers
+
     @st.fragment(run_every=1)
     @shell.reporting()
     def watching() -> None:
         shell.store().refresh()
         own = runs.asked_as(runs.own(shell.store(), shell.problem), name, headers)
         status = st.container()
-        is_going = run_list.show_jobs()
+        is_going = job.running
+        run_list.show_job(job)
         is_done = len(own) == len(headers) and all(not run.left or run.standing.race_outcome for run in own)
         if is_done and not is_going:
-            del st.session_state["underway"]
+            leave(job)
             labels = [run.standing.label for run in own]
             if len(labels) == 1:
                 url.go("items", benchmark=name, model=labels[0])
@@ -158,10 +176,11 @@ def watch(name: str, headers: list[Header]) -> None:
                 writer.ask_to_stop(Path(run.standing.path))
         scored = [run.standing.label for run in own if run.standing.score is not None]
         if not is_going and len(scored) > 1 and st.button("Decide on what there is"):
-            del st.session_state["underway"]
+            leave(job)
             url.go("decide", shortlist=scored)
         if not is_going and st.button("Check the models, and go on", type="primary"):
-            del st.session_state["underway"]
+            leave(job)
+            url.clear("job")
             st.rerun()
 
     watching()

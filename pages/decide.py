@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from eqdash.analysis import boards, last_used, leaderboard, misses, panels, ranking, runs
+from eqdash.analysis import arena, boards, last_used, leaderboard, misses, panels, ranking, runs
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
 from eqdash.analysis.deciding.decision import Decision, Judges
@@ -29,6 +29,8 @@ def page() -> None:
         picks.shortlist_box(options(store))
         volume = int(url.number("Conversations a month", "volume", USUAL_VOLUME, step=1000, width=190))
         allowed = int(url.number("Must-pass misses allowed", "misses", 0, width=190))
+    # Unlike a bare address, one with a parameter can be told from a click in the menu when Back returns to it.
+    url.carry("volume", [str(volume)])
     names = picks.names() or leaders(store)
     try:
         decision = deciding.decide(store, names, volume=volume, allowed_misses=allowed)
@@ -152,12 +154,14 @@ def detail(store: Store, decision: Decision) -> None:
     columns = {"rank": number("#", 0, width=45), "model": "Model", "veto": "Must-pass", "overall": "Win share"}
     columns |= {f"on {place}": each.title for place, each in enumerate(decision.evidence)}
     columns |= {
+        "arena": words_column("Arena (not weighed)", arena.about()),
         "cost": words_column("Monthly cost", f"The cost {decision.cost_basis}."),
         "p95_seconds": number("Slow replies (s)", 1, f"One reply in twenty took longer, {decision.speed_basis}."),
     }
     table = [
         vars(model)
         | {"overall": wording.share(model), "cost": wording.money(model.monthly_cost)}
+        | {"arena": str(decision.arena_rating(model) or "")}
         | {"veto": f"{wording.clearance(model)}, so vetoed" if model.vetoed else wording.clearance(model)}
         | {f"on {place}": wording.on(decision, each, model) for place, each in enumerate(decision.evidence)}
         for model in decision.contenders

@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import boards, frames, judges, leaderboard, ratings, trust, words
+from eqdash.analysis import arena, best_judge, boards, frames, judges, leaderboard, ratings, trust, words
 from eqdash.analysis.standings import Standing
 from eqdash.benchmarks import experts
 from eqdash.benchmarks.base import Benchmark
@@ -12,7 +12,7 @@ from eqdash.core.records import PEOPLE
 from eqdash.store.database import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import against_people
+from eqdash.ui.views import against_arena, against_people
 
 CLAIM = "That judging stories predicts conversational skill is Symbl.ai's claim, and is not tested here."
 FIRST = "judgemark-v1"
@@ -54,9 +54,10 @@ def page() -> None:
     if view == "writers":
         writers(results, toolbar, shortlist)
     else:
-        all_judges(results, toolbar)
+        all_judges(results, toolbar, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.notice(trust.published_warning(), "warning")
+        best = best_judge.by_experts(shell.results(experts.MENTALALIGN))
+        text.notice(f"{trust.published_warning()} {best}", "warning")
         for name_of_study, label in (
             (experts.MENTALALIGN, "Against clinical experts"),
             (experts.LEND_AN_EAR, "Against empathy experts"),
@@ -70,7 +71,8 @@ def page() -> None:
         if name == FIRST and url.switch("Figures", "figures", dates, label_visibility="collapsed") != "latest":
             table = judges.april_2024(results)
     show.table(frames.cells(table), f"judges-{name}", METRICS)
-    show.sources(boards.sources_of(results, (f"{name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers"))))
+    files = [f"{name.replace('-', '_')}_{part}.csv" for part in ("scores", "writers")]
+    show.sources(boards.sources_of(results, [arena.FILE] if name in arena.SKILLS else files))
 
 
 def checks_judges(benchmark: Benchmark) -> bool:
@@ -93,6 +95,7 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]
     closest, best, _ = max(found, key=lambda each: each[1].r.value if each[1].r else -2)
     text.headline(judges.agreement(closest, best, reference), f"{CLAIM} {boards.dated(results)}")
     text.notice(judges.favours_itself(results, [row for row, *_ in found]), "warning")
+    text.note(judges.self_favour_unknown(results, [row for row, *_ in found]))
     size = (scatter.WIDE, 430) if len(found) == 1 else (scatter.HALF, 420)
     title, columns = judges.REFERENCES[reference], st.columns(min(len(found), 2))
     for place, (row, fit, missing) in enumerate(found):
@@ -110,7 +113,7 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]
                 url.go("items", benchmark=name, model=row.label, show="all")
 
 
-def all_judges(results: Results, toolbar: DeltaGenerator) -> None:
+def all_judges(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]) -> None:
     metrics = judges.metrics(results)
     values = {
         "arena_corr": {standing: each.arena_corr for standing, each in metrics.items()},
@@ -118,10 +121,16 @@ def all_judges(results: Results, toolbar: DeltaGenerator) -> None:
     }
     across = {"arena_corr": "Arena correlation", "cost": "Cost"}
     across = {name: title for name, title in across.items() if any(each is not None for each in values[name].values())}
+    if results.benchmark.name in arena.SKILLS:
+        across["arena_elo"] = "Arena rating"
     with toolbar:
         x = url.switch("Against", "against", across) if len(across) > 1 else next(iter(across))
+    if x == "arena_elo":
+        against_arena.view(results, shortlist)
+        return
     text.headline(judges.headline(results, judges.table(results)), f"{CLAIM} {boards.dated(results)}")
     text.notice(judges.favours_itself(results, list(metrics)), "warning")
+    text.note(judges.self_favour_unknown(results, list(metrics)[:1]))
     points = scatter.of_scores(values[x])
     axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
     show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")

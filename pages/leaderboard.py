@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eqdash.analysis import boards, leaderboard, ranking
+from eqdash.analysis import arena, boards, leaderboard, ranking
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.views import board, ways_on, welcome
 
@@ -14,7 +14,7 @@ def page() -> None:
     with show.toolbar():
         results = picks.benchmark("eq-bench-4")
         shortlist, absent = picks.shortlist(results)
-        view = url.switch("View", "view", board.views(results))
+        view = url.switch("View", "view", board.views(results), wrap=True)
         every = leaderboard.standings(results)
         with st.popover("Filter", icon=":material/filter_list:"):
             vendors = url.several("Vendors", "vendor", sorted({row.vendor for row in every if row.vendor}))
@@ -22,15 +22,22 @@ def page() -> None:
             open_only = url.toggle("Open weights only", "open")
 
     picks.lacking(results, absent, "score")
+    if open_only:
+        text.notice(ranking.of_unknown_weights(ranking.filtered(every, vendors, name, open_only=False)), "neutral")
     if not every:
         ways_on.nothing_yet(results)
     elif rows := ranking.filtered(every, vendors, name, open_only):
         board.DRAW[view](results, rows, shortlist)
-        also = ("eq_bench_v1_paper.csv", "lmsys.csv") if view == "correlation" else ()
-        show.sources(boards.sources_of(results, also))
+        show.sources(boards.sources_of(results, other_sources(results.benchmark.name, view)))
     else:
         text.headline("No model matches the filter.")
         st.button("Clear the filter", on_click=url.clear, args=("vendor", "name", "open"))
+
+
+def other_sources(benchmark: str, view: str) -> list[str]:
+    if view != "correlation":
+        return []
+    return [arena.FILE] if benchmark in arena.SKILLS else ["eq_bench_v1_paper.csv", "lmsys.csv"]
 
 
 shell.show(page)

@@ -35,6 +35,7 @@ def page() -> None:
         showing = Showing(st.toggle(label, key="reveal"), thoughts)
         actions = st.container(horizontal=True, width="content", wrap=False)
 
+    elsewhere = st.container()
     with st.container(key="large" if large else "normal", gap="xsmall" if is_played else "small"):
         across = is_played or len(models) >= 3
         left, right = (st.container(key="across"), st.container()) if across else st.columns([2, 3], gap="medium")
@@ -51,6 +52,8 @@ def page() -> None:
         elif item and not is_played and (chosen or latest):
             options = (latest[0].graded or bool(tasks.of(item).judging)) if latest else graded
             probe_history.scenario(item, showing.reveal, options)
+    with elsewhere:
+        probe_history.going_on_elsewhere(latest)
     if live:
         with actions:
             person = helper("Person", ":material/person:") if has_a_person else None
@@ -89,8 +92,7 @@ def page() -> None:
 
 def helper(title: str, icon: str, judging: Mapping[str, Connection] | None = None) -> tuple[str, probe.Reach] | None:
     """A model that takes part beside those on show. If it is `judging` some, what is known of it as a judge."""
-    with st.popover(title, icon=icon):
-        chosen = connect.models(title, f"probe-{title.lower()}", 1)
+    with connect.in_a_popover(title, icon, f"probe-{title.lower()}") as chosen:
         if judging is not None:
             probe_history.about_judge(chosen, judging)
     return next(((name, each.target) for name, each in chosen.items()), None)

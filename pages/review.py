@@ -38,7 +38,7 @@ def page() -> None:
         return
     with toolbar:
         st.button("Change the name", icon=":material/person:", on_click=url.clear, args=("rater",))
-    skipped = st.session_state.setdefault(f"skipped by {rater} on {benchmark.name}", set())
+    skipped = st.session_state.setdefault(f"skipped by {rater} on {benchmark.name} in {mode}", {})
     if mode == "vote":
         review_sitting.voting(benchmark, VotingSitting(logs, benchmark.items(), rater, skipped))
     else:

@@ -46,6 +46,8 @@ class Agreement:
     # The one score that each gave throughout, if it never varied.
     raters_only_score: float | None
     againsts_only_score: float | None
+    # The items that have this criterion, rated or not, where that is known.
+    items_with_it: int | None = None
 
     @property
     def is_of_a_judge(self) -> bool:
@@ -93,6 +95,7 @@ def between(ratings: Ratings, criterion: str, rater: str, against: str = PEOPLE.
         reversals=reversals,
         raters_only_score=None if agreement.varies(one) else float(one[0]),
         againsts_only_score=None if agreement.varies(other) else float(other[0]),
+        items_with_it=ratings.items_with.get(criterion),
     )
 
 

@@ -1,4 +1,4 @@
-"""Does EQ-Bench just measure general ability? Its scores against MMLU and Arena Elo."""
+"""A line through two sets of scores, and EQ-Bench's first two versions against MMLU and the Arena of 2024."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +11,8 @@ from eqdash.scoring import stats
 from eqdash.scoring.stats import Estimate
 from eqdash.store.database import Store
 
+# The correlations from which one score is said to follow another closely, and loosely.
+CLOSE, LOOSE = 0.85, 0.5
 REFERENCES = {"mmlu": "MMLU", "arena_elo": "Arena Elo"}
 _POINTS = {
     "v2": """SELECT own.model, own.vendor, own.score AS y, arena.mmlu, arena.arena_elo
@@ -78,12 +80,14 @@ def outliers(found: Fit, reference: str) -> str:
     return f"Off the line: {'; '.join(said)}." if said else "No model is over two standard deviations off the line."
 
 
-def table(store: Store) -> pd.DataFrame:
-    fits = {(version, name): against(store, version, name) for version in _POINTS for name in REFERENCES}
-    return pd.DataFrame(
-        [
-            (version, name, *(found.r or (None,) * 3), len(found.points), "; ".join(found.off_the_line["model"]))
-            for (version, name), found in fits.items()
-        ],
-        columns=["version", "against", "r", "ci_low", "ci_high", "n", "off_the_line"],
-    )
+def of_early_versions(store: Store) -> dict[tuple[str, str], Fit]:
+    return {(version, name): against(store, version, name) for version in _POINTS for name in REFERENCES}
+
+
+def table(fits: dict[tuple[str, str], Fit]) -> pd.DataFrame:
+    """A row for each version and what it is held against."""
+    rows = []
+    for (version, reference), fitted in fits.items():
+        r, low, high = fitted.r or (None, None, None)
+        rows.append((version, reference, r, low, high, len(fitted.points), "; ".join(fitted.off_the_line["model"])))
+    return pd.DataFrame(rows, columns=["version", "against", "r", "ci_low", "ci_high", "n", "off_the_line"])

@@ -25,6 +25,9 @@ from eqdash.tasks.ratings.item import RatingItem
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 STRONG_RUNS = 10
+_WORST_FIRST = """FROM answers WHERE key = $key
+    ORDER BY missed = '', status = 'error', status = 'unjudged',
+        coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid"""
 
 
 @dataclass(frozen=True)
@@ -87,13 +90,7 @@ def table(results: Results, row: Standing) -> pd.DataFrame:
 
 @lru_cache(maxsize=16)
 def _table(results: Results, key: int) -> pd.DataFrame:
-    found = results.store.query(
-        """FROM answers WHERE key = $key
-        ORDER BY missed = '', status = 'error', status = 'unjudged',
-            coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid""",
-        line=FAIL_LINE,
-        key=key,
-    )
+    found = results.store.query(_WORST_FIRST, line=FAIL_LINE, key=key)
     by_id = {item.id: item for item in results.items_of(key)}
     asked = [by_id[name] for name in found["item"]]
     numbers = any(not tasks.of(item).right_or_wrong for item in asked[:1])
@@ -115,14 +112,9 @@ def lines(results: Results, key: int) -> dict[str, Line]:
 
 
 def worst(results: Results, row: Standing, most: int) -> pd.DataFrame:
-    """A run's lowest failures, with no need of the public files.
-
-    Readable ones say more, so they come first, and those whose reference is in doubt come last.
-    """
-    found = _answers(results.store, (row.key,))
-    found = found.assign(doubted=found["item"].isin(doubtful(results)), met=found["missed"] == "")
-    found = found.sort_values(["met", "doubted", "score", "item"])
-    return found[fails(results, found)][["item", "status", "score", "missed"]][:most]
+    """The first failures of `table`, with no need of the public files."""
+    answers = results.store.query(_WORST_FIRST, line=FAIL_LINE, key=row.key)
+    return answers[fails(results, answers)][["item", "status", "score", "missed"]][:most]
 
 
 def with_replies(row: Standing, found: pd.DataFrame, as_written: bool = False) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from eqdash.analysis import correlation, frames, leaderboard, ranking
+from eqdash.analysis import correlation, frames, leaderboard, ranking, words
 from eqdash.analysis.correlation import Fit
 from eqdash.analysis.standings import Standing
 from eqdash.core import lookups
@@ -135,7 +135,12 @@ def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str
 def agreement(row: Standing, found: Fit, reference: str) -> str:
     if found.r is None:
         return f"{row.short} has scored too few writers, or scored them all alike: {found.in_words()}."
-    degree = "closely" if found.r.value >= 0.85 else "loosely" if found.r.value >= 0.5 else "poorly"
+    if found.r.value >= correlation.CLOSE:
+        degree = "closely"
+    elif found.r.value >= correlation.LOOSE:
+        degree = "loosely"
+    else:
+        degree = "poorly"
     return f"{row.short}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {found.in_words()}."
 
 
@@ -163,6 +168,15 @@ def favours_itself(results: Results, rows: list[Standing]) -> str:
         for row, each in found
         if each.self_bias is not None and each.self_bias > each.bias_noise
     )
+
+
+def self_favour_unknown(results: Results, rows: list[Standing]) -> str:
+    """Names those of the judges whose own writing was never scored, so that silence is not taken for fairness."""
+    unknown = [row.short for row in rows if metrics(results)[row].self_bias is None]
+    if not unknown:
+        return ""
+    why = "it is not among the writers that were judged" if with_writers(results) else "only totals are published"
+    return f"For {words.listing(unknown)}, we can't tell whether it favours its own writing, as {why}."
 
 
 def headline(results: Results, found: pd.DataFrame) -> str:

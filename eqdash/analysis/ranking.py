@@ -20,6 +20,14 @@ def filtered(rows: list[Standing], vendors: list[str], text: str, open_only: boo
     ]
 
 
+def of_unknown_weights(rows: list[Standing]) -> str:
+    """What must be said when only models with open weights are shown."""
+    unknown = list(dict.fromkeys(row.short for row in rows if row.open_weights is None))
+    if not unknown:
+        return ""
+    return f"Left out, as eqdash does not know whether the weights are open: {words.listing(unknown, 8)}."
+
+
 def leaders(rows: list[Standing], most: int, also: list[Standing]) -> list[Standing]:
     """The first rows that have a score, making room for the shortlist."""
     scored = [row for row in rows if row.score is not None]
@@ -75,14 +83,14 @@ def by_score(results: Results, rows: list[Standing]) -> str:
         return f"{said}, but it {verdict}, which never reads the question."
     if top.ci_low is None and not top.rank_low:
         return f"{said}. That total has no interval, so the lead can't be tested."
-    if close := _too_close(results, top, rest):
+    if close := too_close(results, top, rest):
         return f"{said}, but it is too close to call against {words.listing((row.short for row in close), 3)}."
     if rest[0].ci_low is None and not (top.rank_low and rest[0].rank_low):
         return f"{said}. {rest[0].short} is next, and has no interval to test the lead against."
     return f"{said}, clearly ahead of {rest[0].short}."
 
 
-def _too_close(results: Results, top: Standing, rest: list[Standing]) -> list[Standing]:
+def too_close(results: Results, top: Standing, rest: list[Standing]) -> list[Standing]:
     """By the paired tests where both rows are runs. Totals are tested against the leader's, with Holm's correction."""
     runs = [row for row in rest if top.rank_low and row.rank_low]
     behind = leaderboard.clearly_behind(results, top) if runs else set()

@@ -1,7 +1,8 @@
 """Every rater's scores on the transcripts that people have rated: a published study's, or the team's own."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from statistics import fmean, median
 
@@ -34,6 +35,8 @@ class Ratings:
     judges: Sequence[str]
     lowest: float
     highest: float
+    # How many of the benchmark's items have each criterion, rated or not. A published study's all have every one.
+    items_with: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def by_criterion(self) -> dict[str, pd.DataFrame]:
@@ -123,7 +126,14 @@ def _own(results: Results) -> Ratings:
                 found += [(item.id, row.label, names[judge], *each) for each in _with_their_mean(item, scores).items()]
     people = [name for judge, name in names.items() if judge.is_human and judge != PEOPLE]
     judges = [name for judge, name in names.items() if not judge.is_human]
-    return Ratings(pd.DataFrame(found, columns=_COLUMNS), people, judges, 0, 10)
+    return Ratings(pd.DataFrame(found, columns=_COLUMNS), people, judges, 0, 10, _items_with_each_criterion(results))
+
+
+def _items_with_each_criterion(results: Results) -> Counter[str]:
+    judging = results.benchmark.task.judging
+    if not (judging and PEOPLE in results.judges):
+        return Counter()
+    return Counter(criterion for item in results.counted_items() for criterion in (*judging.criteria(item), ALL))
 
 
 def _on_a_transcript(

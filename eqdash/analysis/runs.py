@@ -7,7 +7,7 @@ from pathlib import Path
 from eqdash.analysis import compare, last_used, leaderboard, words
 from eqdash.analysis.standings import Standing
 from eqdash.core.errors import UserError
-from eqdash.logs import runfolders, writer
+from eqdash.logs import judgments, runfolders, writer
 from eqdash.logs.lines import Header
 from eqdash.scoring.summary import Flaw
 from eqdash.store.database import Results, Store
@@ -66,6 +66,21 @@ def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
                     OwnRun(standing, results.benchmark.name, live, state, result, bool(results.benchmark.task.judging))
                 )
     return sorted(found, key=lambda run: (run.state == "Running", run.live, run.standing.created), reverse=True)
+
+
+def models_called(store: Store) -> list[tuple[str, str]]:
+    """The endpoint and name of each candidate, person and judge that the user's runs have called, newest first."""
+    folder = str(runfolders.own_folder())
+    files = [file for files in store.run_files().values() for file in files if file.path.startswith(folder)]
+    called = []
+    for file in sorted(files, key=lambda file: file.header.created, reverse=True):
+        header = file.header
+        if header.source == "measured":
+            called.append((header.endpoint, header.model))
+        if header.settings.person:
+            called.append((header.settings.person.endpoint, header.settings.person.model))
+        called += [(judge.endpoint, judge.model) for judge in judgments.judges_of(header.id)]
+    return list(dict.fromkeys(called))
 
 
 def to_judge(results: Results, names: Sequence[str]) -> list[Standing]:

@@ -103,6 +103,11 @@ class Standing:
     race_why: str = ""
 
     @property
+    def title(self) -> str:
+        """Its model, which for a bot is only a version, and so goes with the bot's name."""
+        return self.settings.title_of(self.endpoint, self.model)
+
+    @property
     def has_scores(self) -> bool:
         """Whether there is a score for each item, as against only a total."""
         return self.key > 0

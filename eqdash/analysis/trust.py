@@ -43,15 +43,39 @@ def kappa_in_words(each: Agreement) -> str:
     return f"kappa {each.kappa:z.2f} ({each.ci_low:z.2f} to {each.ci_high:z.2f})".replace("-", "−")
 
 
+def is_too_rare(row: Agreement) -> bool:
+    """Whether so few items have the criterion that no number of ratings could give a verdict on it."""
+    return row.items_with_it is not None and row.items_with_it < ITEMS_FOR_A_VERDICT
+
+
+def too_rare_in_words(rows: Sequence[Agreement]) -> str:
+    count = sum(map(is_too_rare, rows))
+    if not count:
+        return ""
+    return (
+        f"Criteria that fewer than {ITEMS_FOR_A_VERDICT} items have can't be checked by themselves, and count "
+        f"towards all criteria together. The table has {count:,} such."
+    )
+
+
+def _why_too_rare(row: Agreement) -> str:
+    items = words.count(row.items_with_it or 0, "item")
+    if row.criterion == ALL:
+        return f"the pack has only {items}, and a verdict needs {ITEMS_FOR_A_VERDICT}, so add items"
+    return f"it belongs to only {items}, so it is checked only with all criteria together"
+
+
 def verdict(each: Agreement, peoples_kappa: float | None) -> Verdict:
     if each.kappa is None or each.ci_low is None or each.ci_high is None:
-        return Verdict("can't tell yet", _why_no_kappa(each))
+        return Verdict("can't tell yet", _why_too_rare(each) if is_too_rare(each) else _why_no_kappa(each))
     bar = BAR if peoples_kappa is None else min(BAR, max(LOWEST_BAR, peoples_kappa))
     said = f"{kappa_in_words(each)} on {words.count(each.n, 'transcript')}"
     if each.n >= _fewest(each) and each.ci_low >= bar:
         return Verdict("yes", f"{said}, clearly above the bar of {bar:.2f}")
     if each.n >= _fewest(each) and each.ci_high < bar:
         return Verdict("no", f"{said}, clearly under the bar of {bar:.2f}")
+    if is_too_rare(each):
+        return Verdict("can't tell yet", f"{said}, but {_why_too_rare(each)}")
     # An interval shrinks with the root of the number of ratings.
     reach = each.kappa - each.ci_low if each.kappa > bar else each.ci_high - each.kappa
     needed = max(_fewest(each), each.n * (reach / max(abs(each.kappa - bar), 1e-6)) ** 2)

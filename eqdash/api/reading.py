@@ -86,7 +86,7 @@ def consistency(benchmark: Name, model: Names = None) -> pd.DataFrame:
 
 @public
 def correlation() -> pd.DataFrame:
-    """EQ-Bench's first and second versions against MMLU and Arena Elo."""
+    """Whether the boards simply follow general strength, as Arena and MMLU measure it."""
     return frame_of(reading.correlation(store()))
 
 

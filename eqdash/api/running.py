@@ -109,6 +109,8 @@ def run(
     rubric: Name | None = None,
     mask: bool = False,
     no_mask: bool = False,
+    column: Pairs = None,
+    skip_bad_rows: bool = False,
     person: Model | None = None,
     person_base_url: str = "",
     person_api_key_env: str = "",
@@ -150,7 +152,9 @@ def run(
         arguments.models(person, person_base_url, person_api_key_env, person_price),
         Path(text(system_file)) if system_file else None,
         arguments.params(param),
-        {setting: keywords[setting] for setting in running.RUN_SETTINGS} | words,
+        {setting: keywords[setting] for setting in running.RUN_SETTINGS}
+        | words
+        | {"columns": running.column_roles(pairs(column))},
         dry_run,
     )
     return _carry_out(todo, dry_run)
@@ -250,6 +254,7 @@ def import_(
     scale: str = "",
     rater: str = "",
     hand_picked: bool = False,
+    skip_bad_rows: bool = False,
 ) -> Outcome:
     """Bring in files or folders: other tools' results, run files, replies, a help desk's export or people's ratings.
 
@@ -262,7 +267,9 @@ def import_(
     """
     judges, tell = arguments.models(judge, judge_base_url, judge_api_key_env, judge_price), _Teller()
     options = importing.options(text(rubric), pairs(speaker), pairs(column), text(dates))
-    options = options._replace(mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked)
+    options = options._replace(
+        mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked, skip_bad_rows=skip_bad_rows
+    )
     imported = importing.bring_in(list(map(Path, texts(*paths))), text(model), text(benchmark), options, judges, tell)
     judged = (
         _carry_out(todo) if (todo := importing.plan_judging(imported, judges, budget, no_mask)) else Outcome("finished")

@@ -11,6 +11,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Item
 from eqdash.packs import files, library, merging, origins, shared_rubric
+from eqdash.packs.described import NO_DESCRIPTION, Description
 from eqdash.tasks import TASKS
 
 
@@ -47,9 +48,11 @@ def check_unused(name: str) -> None:
     check_pack_name(name)
     if name.casefold() in map(str.casefold, library.own()):
         raise UserError(f"There is already a pack named “{name}”: choose another name.")
+    if name.casefold() in map(str.casefold, library.being_generated()):
+        raise UserError(f"A pack named “{name}” is being generated: choose another name, or go on with that one.")
 
 
-def find(name: str) -> Benchmark:
+def find(name: str, description: Description = NO_DESCRIPTION) -> Benchmark:
     """A benchmark by its name, or a pack by its name or its file's path. Nothing is stored."""
     if name.lower() in built_in():
         return built_in()[name.lower()]
@@ -61,14 +64,14 @@ def find(name: str) -> Benchmark:
     if path.stem in library.starters() and files.read(path) == built_in()[path.stem].items():
         return built_in()[path.stem]
     check_pack_name(path.stem)
-    return of_made(path.stem, origins.from_file(path.stem, path))
+    return of_made(path.stem, origins.from_file(path.stem, path, None, description))
 
 
 def of_made(name: str, made: origins.Made) -> Benchmark:
     return replace(of_pack(name, made.items), origin=made.origin, caution="\n".join(made.cautions))
 
 
-def with_rubric(name: str, rubric_file: str) -> Benchmark:
+def with_rubric(name: str, rubric_file: str, description: Description = NO_DESCRIPTION) -> Benchmark:
     """A pack by its name or its file's path, with the criteria in a file given to every item."""
     rubric = shared_rubric.read(rubric_file)
     if name.lower() in built_in():
@@ -83,7 +86,7 @@ def with_rubric(name: str, rubric_file: str) -> Benchmark:
     if not path.suffix:
         find(name)
     check_pack_name(path.stem)
-    return of_made(path.stem, origins.from_file(path.stem, path, rubric))
+    return of_made(path.stem, origins.from_file(path.stem, path, rubric, description))
 
 
 def name_of(typed: str) -> str:
@@ -105,7 +108,10 @@ def keep(benchmark: Benchmark) -> None:
 
 def replace_pack(name: str, items: Sequence[Item]) -> None:
     """For a user who has asked for just that. Of the earlier pack, only its masking stays."""
-    check_pack_name(name)
+    if name in library.own():
+        check_pack_name(name)
+    else:
+        check_unused(name)
     with library.locked(name):
         kept = library.items_of(name)
         library.save(name, merging.still_masked(merging.as_written(items, kept), kept))

@@ -89,21 +89,22 @@ def import_(
     ] = None,
     column: Annotated[
         list[str] | None,
-        Option(metavar="NAME=ROLE", help="For an export: what a column holds, such as Ref=conversation."),
+        Option(metavar="NAME=ROLE", help="For an export or ratings: what a column holds, such as Ref=conversation."),
     ] = None,
     dates: Annotated[str, Option(metavar="dmy|mdy", help="For an export: how to read a date such as 03/04/2026.")] = "",
-    scale: Annotated[str, Option(metavar="WORST-BEST", help="For ratings: their scale, such as 1-5.")] = "",
+    scale: Annotated[str, Option(metavar="WORST-BEST", help="For ratings: 1-5, say, or Poor,Fair,Good.")] = "",
     rater: Annotated[str, Option(help="For ratings: who gave them, where the file does not say.")] = "",
     hand_picked: Annotated[
         bool, Option("--hand-picked", help="For ratings: they are of no random sample, so they count in no figure.")
     ] = False,
+    skip_bad_rows: output.SkipBadRows = False,
 ) -> None:
     """Bring in other tools' results, a run file, a table of replies, a help desk's export, or people's ratings."""
     from eqdash.commands import importing, running
 
     judges = running.Models(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ())
     options = importing.options(rubric, speaker or (), column or (), dates)
-    options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked)
+    options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked, skip_bad_rows=skip_bad_rows)
     imported = importing.bring_in(paths, model, benchmark, options, judges, output.tell)
     if todo := importing.plan_judging(imported, judges, budget, no_mask):
         working.carry_out(todo)

@@ -34,6 +34,9 @@ Rubric = Annotated[
         "They stay with the pack until you give “none”.",
     ),
 ]
+SkipBadRows = Annotated[
+    bool, Option("--skip-bad-rows", help="Leave out a file's rows that have mistakes, and name them.")
+]
 NoMask = Annotated[bool, Option("--no-mask", help="Leave real customers' text as it is written, this once.")]
 BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's name or path.")]
 

@@ -98,7 +98,7 @@ def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = F
 
 
 def correlation(form: Format = Form.table) -> None:
-    """EQ-Bench's first and second versions against MMLU and Arena Elo."""
+    """Whether the boards simply follow general strength, as Arena and MMLU measure it."""
     from eqdash.commands import opening, reading
 
     output.show(reading.correlation(opening.store()), form)

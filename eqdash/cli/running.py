@@ -53,6 +53,10 @@ def run(
     rubric: output.Rubric = "",
     mask: Mask = False,
     no_mask: output.NoMask = False,
+    column: Annotated[
+        list[str] | None, Option(metavar="NAME=ROLE", help="What a pack's column holds, such as Story=context.")
+    ] = None,
+    skip_bad_rows: output.SkipBadRows = False,
     person: Annotated[str, Option(help="ENDPOINT:MODEL that plays the simulated people.")] = "",
     person_base_url: BaseUrl = "",
     person_api_key_env: KeyVariable = "",
@@ -76,7 +80,7 @@ def run(
         running.Models([person] if person else [], person_base_url, person_api_key_env, [person_price]),
         system_file,
         param or (),
-        {setting: flags[setting] for setting in running.RUN_SETTINGS},
+        {setting: flags[setting] for setting in running.RUN_SETTINGS} | {"columns": running.column_roles(column or ())},
         dry_run,
     )
     working.carry_out(todo, dry_run)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from eqdash import benchmarks
 from eqdash.commands import console
-from eqdash.commands.running import Models
+from eqdash.commands.running import Models, column_roles
 from eqdash.core import tables
 from eqdash.core.errors import UserError
 from eqdash.importers import importing
 from eqdash.importers.base import Imported, Options
-from eqdash.importers.desk.columns import ROLES
+from eqdash.importers.desk.columns import MESSAGES, ROLES
+from eqdash.importers.ratings import columns as rating_columns
 from eqdash.logs import attempts, runfile
 from eqdash.packs import shared_rubric
 from eqdash.runner import batch, plan
@@ -24,9 +25,12 @@ def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates:
     pairs = [(word, side.strip().lower()) for word, _, side in (each.rpartition("=") for each in speakers)]
     if any(side not in _SIDES for _, side in pairs):
         raise UserError("Give a speaker as WORD=customer, WORD=agent or WORD=skip.")
-    roles = {name: role.strip().lower() for name, _, role in (each.rpartition("=") for each in columns)}
-    if not set(roles.values()) <= ROLES.keys():
-        raise UserError(f"Give a column as NAME=ROLE, where the role is one of {', '.join(ROLES)}.")
+    roles = column_roles(columns)
+    if not all(role in (*ROLES, MESSAGES) or rating_columns.is_a_role(role) for role in roles.values()):
+        raise UserError(
+            f"Give a column as NAME=ROLE. For conversations, the role is one of {', '.join([*ROLES, MESSAGES])}. "
+            f"For ratings, it is one of {', '.join(rating_columns.ROLES)}, or a criterion, as in “criterion 2”."
+        )
     if dates.lower() not in ("", "dmy", "mdy"):
         raise UserError("Give --dates as dmy, for the day first, or mdy.")
     return Options(

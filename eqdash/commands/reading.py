@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from eqdash.analysis import agreement as agreement_analysis
-from eqdash.analysis import boards, groups, misses, orders, ratings, trust
-from eqdash.analysis import correlation as correlation_analysis
+from eqdash.analysis import arena, boards, groups, misses, orders, ratings, trust
 from eqdash.analysis import criteria as criteria_analysis
 from eqdash.analysis import emotions as emotions_analysis
 from eqdash.analysis import items as items_analysis
@@ -126,7 +125,8 @@ def consistency(store: Store, benchmark: str, models: Names) -> Table:
 
 
 def correlation(store: Store) -> Table:
-    return Table(correlation_analysis.table(store))
+    dates = f"Today's boards are held against Arena's of {arena.source()['date']}, and v1 and v2 against that of 2024."
+    return Table(arena.correlations(store), before=[arena.headline(store, "eq-bench-4")], footnotes=[dates])
 
 
 def sql(store: Store, query: str) -> Table:

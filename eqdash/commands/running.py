@@ -10,6 +10,7 @@ from eqdash.core import tables
 from eqdash.core.errors import UserError
 from eqdash.endpoints.functions import Function
 from eqdash.endpoints.registry import PYTHON
+from eqdash.logs import edited_openings
 from eqdash.logs import names as run_names
 from eqdash.runner import batch, forecast, judge_record, request
 from eqdash.runner.plan import Plan
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 # The options of `run` that go into each request as they are.
 RUN_SETTINGS = (
     *("limit", "concurrency", "budget", "timeout", "new", "resume", "race", "revise", "rotate"),
-    *("rubric", "mask", "no_mask"),
+    *("rubric", "mask", "no_mask", "skip_bad_rows"),
     *("system", "temperature", "max_tokens", "reasoning", "read_feelings"),
 )
 
@@ -88,6 +89,11 @@ def plan_runs(
     return todo
 
 
+def column_roles(typed: Sequence[str]) -> dict[str, str]:
+    """From `NAME=ROLE`."""
+    return {name: role.strip().lower() for name, _, role in (pair.rpartition("=") for pair in typed)}
+
+
 def _system_prompt(file: Path) -> str:
     prompt = tables.read_text(file).replace("\r\n", "\n").strip()
     if not prompt:
@@ -113,6 +119,9 @@ def plan_judging(
     terms = Request.model_validate({**settings, "benchmark": benchmark, "candidate": None, "judges": contacts})
     results = opening.results(store, benchmark, rubric=terms.rubric)
     store.keep(results.benchmark.name)
+    if edited_openings.follow(results.benchmark.name):
+        store.refresh()
+        results = opening.results(store, benchmark, rubric=terms.rubric)
     chosen = runs.to_judge(results, models)
     rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
     asked = [terms.model_copy(update={"run_id": run_id, "against": against}) for run_id, against in rivals.items()]

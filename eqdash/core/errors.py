@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 from pydantic import ValidationError
 
+BAD_ROWS_WAY_ON = "Mend those rows, or leave them out with --skip-bad-rows."
+
 
 class UserError(Exception):
     """Something that the user can put right, such as a missing key or a mistake in a file. Its message says what."""

@@ -213,6 +213,14 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class BotSession:
+    """What a bot knows one conversation by: its id, which the bot may have issued as a number, and its cookies."""
+
+    id: str | int
+    cookies: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
     """What an endpoint said to one call."""
 
@@ -224,8 +232,10 @@ class Reply:
     usage: Usage = Usage()
     seconds: float | None = None
     sent: dict[str, int | float] | None = None
-    # The id under which a bot remembers this conversation.
-    conversation: str = ""
+    # How a bot knows this conversation.
+    conversation: BotSession | None = None
+    # What the user should know of how it was read.
+    caution: str = ""
     # It comes from a bot or a function, so none of it is reasoning.
     is_shown_whole: bool = False
 

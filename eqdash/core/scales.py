@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from eqdash.core.errors import UserError
+from eqdash.core.records import folded
 
 _NUMBER = r"[-−+]?[0-9]{1,6}(?:[.,][0-9]{1,17})?"
 
@@ -11,13 +12,19 @@ _NUMBER = r"[-−+]?[0-9]{1,6}(?:[.,][0-9]{1,17})?"
 class Scale(NamedTuple):
     worst: float
     best: float
+    # For a scale in words, from the worst, which is 1.
+    words: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         """Not "1-5", which a spreadsheet would turn into a date."""
-        return f"{self.worst:g} to {self.best:g}"
+        return ", ".join(self.words) or f"{self.worst:g} to {self.best:g}"
+
+    def place_of(self, word: str) -> float | None:
+        known = [folded(own) for own in self.words]
+        return known.index(folded(word)) + 1 if folded(word) in known else None
 
     def holds(self, rating: float) -> bool:
-        return min(self) <= rating <= max(self)
+        return min(self.worst, self.best) <= rating <= max(self.worst, self.best)
 
     def out_of_ten(self, rating: float) -> float:
         return abs(10 * (rating - self.worst) / (self.best - self.worst))
@@ -32,6 +39,13 @@ def number(typed: str) -> float | None:
 
 def parsed(typed: str) -> Scale:
     ends = re.fullmatch(rf"({_NUMBER}) ?(?:[-–:]|to|\.\.) ?({_NUMBER})", typed.strip().lower())
+    words = tuple(word.strip() for word in re.split("[,;<]", typed))
+    if (
+        not ends
+        and len(words) == len(set(map(folded, words))) > 1
+        and all(re.search(r"[^\W\d]", word) for word in words)
+    ):
+        return Scale(1, len(words), words)
     if not ends or number(ends[1]) == number(ends[2]):
-        raise UserError("Give a scale as its worst and its best rating, such as 1-5 or 0-100.")
+        raise UserError("Give a scale from its worst rating to its best, such as 1-5, 0-100 or Poor,Fair,Good.")
     return Scale(number(ends[1]) or 0, number(ends[2]) or 0)

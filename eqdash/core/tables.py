@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import math
 import re
 from collections import Counter
@@ -41,6 +42,18 @@ class Grid(NamedTuple):
 def column_key(name: str) -> str:
     """`Emotion_1`, ` EMOTION 1 ` and `emotion1` are one column."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def as_cell(value: object) -> str:
+    """A value from JSON as a spreadsheet would hold it."""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str) if value else ""
+    return "" if value is None else str(value)
+
+
+def without_point_zero(cell: str) -> str:
+    """pandas writes a whole number as 31.0 when its column has an empty cell."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 
 def read_file(path: Path, limit: int) -> bytes:

@@ -2,17 +2,20 @@
 
 import asyncio
 import json
+import re
 import uuid
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 import jmespath
 from jmespath.exceptions import JMESPathError
 
 from eqdash.core import network
-from eqdash.core.records import Reply, Usage, well_formed
+from eqdash.core.records import BotSession, Reply, Usage, well_formed
 from eqdash.endpoints import bodies, templates
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest
@@ -26,6 +29,22 @@ class Traffic:
 
     sent: str = ""
     received: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+class _Response(NamedTuple):
+    body: Any
+    headers: httpx2.Headers
+    cookies: dict[str, str]
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    """A path with several [*] in it finds lists within lists. A list that has objects in it is no reply."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list) and not any(isinstance(part, dict) for part in value):
+        for part in value:
+            yield from _texts_in(part)
 
 
 class Bot:
@@ -34,6 +53,8 @@ class Bot:
         self._route = (network.direct if target.on_this_machine else network.route)(target.base_url)
         self._client = httpx2.AsyncClient(
             trust_env=False,
+            # The client serves many conversations, so it keeps no cookies. Each has its own.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             verify=self._route.trust,
             proxy=self._route.proxy,
             timeout=httpx2.Timeout(None, connect=10),
@@ -49,28 +70,56 @@ class Bot:
 
     async def send(self, request: ChatRequest, on_text: bodies.OnText | None = None) -> Reply:
         # Each attempt at a new conversation gets a new id, as a bot may remember the one that failed.
-        conversation = request.conversation or ("" if self._template.conversation_from else uuid.uuid4().hex)
+        session = request.conversation or BotSession("" if self._template.conversation_from else uuid.uuid4().hex, {})
         began = monotonic()
         try:
-            response = await self._post(request, conversation)
+            response = await self._post(request, session)
         except Fault as fault:
             if fault.cause == "filtered":
                 return Reply(self._target.quoted(fault.detail), finish="refused", usage=Usage(0, 0))
             if request.conversation and self._template.remembers and fault.cause == "passing":
                 fault.cause = "item"  # The bot may have heard the message, and would then hear it twice.
             raise
-        text = self._text_of(response)
+        text = self._text_of(response.body)
+        session = BotSession(self._conversation_id(response, session), session.cookies | response.cookies)
         self._has_answered = True
-        issued = self._found(self._template.conversation_from, response) if self._template.conversation_from else None
         return Reply(
             self._target.masked(well_formed(text)),
             seconds=round(monotonic() - began, 3),
-            conversation=str(issued or conversation),
+            conversation=session,
+            caution=self._about_other_bubbles(request, response.body),
             is_shown_whole=True,
         )
 
-    async def _post(self, request: ChatRequest, conversation: str) -> Any:
-        target, values = self._target, self._values(request, conversation)
+    def _conversation_id(self, response: _Response, session: BotSession) -> str | int:
+        """A bot that issues it need do so only in its first reply."""
+        source = self._template.conversation_from
+        if not source:
+            return session.id
+        header = templates.header_in(source)
+        issued = response.headers.get(header) if header else self._found(source, response.body)
+        if type(issued) is int or (isinstance(issued, str) and issued):
+            return issued
+        if session.id == "":
+            raise self._unusable(f"its conversation_from, “{source}”, finds nothing that can be an id")
+        return session.id
+
+    def _about_other_bubbles(self, request: ChatRequest, body: Any) -> str:
+        """A warning if the reply's path picks one of several texts that are new. A crisis line may be in another."""
+        path = self._template.reply
+        every = re.sub(r"\[-?\d+\]", "[*]", path)
+        if every == path:
+            return ""
+        texts = list(_texts_in(self._found(every, body)))
+        if len(texts) < 2 or request.messages[-1]["content"] in texts:
+            return ""
+        return (
+            f"The bot {self._target.endpoint} sends several texts in one reply, and its reply path, “{path}”, keeps "
+            f"only one. If a customer sees them all, change it to “{every}” in endpoints.toml."
+        )
+
+    async def _post(self, request: ChatRequest, session: BotSession) -> _Response:
+        target, values = self._target, self._values(request, session.id)
         url, body = (
             templates.filled_text(target.base_url, values, in_a_url=True),
             templates.filled(self._template.body, values),
@@ -79,6 +128,9 @@ class Bot:
         headers = {name: templates.filled_text(value, values) for name, value in target.headers.items()}
         if target.key and not self._places_the_key:
             headers.setdefault("Authorization", f"Bearer {target.key}")
+        if session.cookies:
+            own = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
+            headers["Cookie"] = "; ".join([*own, *(f"{name}={value}" for name, value in session.cookies.items())])
         self.traffic.sent = target.masked(json.dumps(body, indent=1, ensure_ascii=False))
         try:
             async with (
@@ -91,21 +143,23 @@ class Bot:
         except network.ERRORS as error:
             raise bodies.broken(self._route, error) from None
         self.traffic.received = target.masked(text)
+        self.traffic.headers = {name: target.masked(value) for name, value in got.headers.items()}
         if not got.is_success:
             raise bodies.failure(got.status_code, text, got.headers)
+        cookies = {cookie.name: cookie.value or "" for cookie in got.cookies.jar}
         try:
-            return json.loads(text, strict=False)
+            return _Response(json.loads(text, strict=False), got.headers, cookies)
         except (ValueError, RecursionError):
             raise self._unusable("its reply is not JSON") from None
 
-    def _values(self, request: ChatRequest, conversation: str) -> dict[str, Any]:
+    def _values(self, request: ChatRequest, conversation: str | int) -> dict[str, Any]:
         system = [message["content"] for message in request.messages if message["role"] == "system"]
         # A system prompt that has a place of its own is not sent twice.
         turns = [each for each in request.messages if each["role"] != "system" or not self._template.uses("system")]
         return {
             "message": request.messages[-1]["content"],
             "messages": turns,
-            "conversation": conversation or None,
+            "conversation": None if conversation == "" else conversation,
             "system": "\n\n".join(system),
             "model": self._target.model,
             "key": self._target.key,
@@ -113,8 +167,8 @@ class Bot:
 
     def _text_of(self, response: Any) -> str:
         found = self._found(self._template.reply, response)
-        if isinstance(found, list) and found and all(isinstance(part, str) for part in found):
-            return "\n\n".join(found)
+        if isinstance(found, list) and (bubbles := list(_texts_in(found))):
+            return "\n\n".join(bubbles)
         if not isinstance(found, str):
             what = "nothing" if found in (None, []) else "no text"
             raise self._unusable(f"the reply path “{self._template.reply}” finds {what}")

@@ -1,13 +1,17 @@
 """Suiting a request to an endpoint, which may refuse a parameter or find the token cap too large."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
-from eqdash.core.records import Message
+from eqdash.core.records import BotSession, Message
 from eqdash.endpoints.faults import Fault
 
 SMALLEST_CAP = 512
+_ABOUT_TURNS = re.compile(r"alternat|first (non-system )?(message|turn)|(start|begin) with|template|\broles?\b", re.I)
+_NO_SYSTEM_ROLE = re.compile(r"system (role|message|prompt)s? (is |are )?not supported", re.I)
 CAPS = ("max_tokens", "max_completion_tokens")
 
 
@@ -17,8 +21,10 @@ class ChatRequest:
     parameters: dict[str, Any]
     # What the endpoint said, if the cap is lower than was wanted only because the credit is low.
     short_of_credit: str = ""
-    # The conversation that a bot is to go on with. Empty starts a new one.
-    conversation: str = ""
+    # The conversation that a bot is to go on with. None starts a new one.
+    conversation: BotSession | None = None
+    # Its messages were changed to suit a strict chat template.
+    is_rearranged: bool = False
 
     @property
     def cap(self) -> int | None:
@@ -34,6 +40,7 @@ class Fitting:
         self._lowered: dict[int, int] = {}
         self._affordable: int | None = None
         self._about_credit = ""
+        self._takes_turns_strictly = self._has_no_system_role = False
 
     def request(self, messages: list[Message], temperature: float, cap: int, streaming: bool) -> ChatRequest:
         # One long prompt that fills the context must not shorten the replies to all the short ones.
@@ -46,10 +53,23 @@ class Fitting:
         if streaming:
             wanted["stream_options"] = {"include_usage": True}
         parameters = {name: value for name, value in wanted.items() if name not in self._refused}
-        return ChatRequest(messages, parameters, short_of_credit)
+        sent = _without_a_system_role(messages) if self._has_no_system_role else messages
+        sent = _in_strict_turns(sent) if self._takes_turns_strictly else sent
+        return ChatRequest(sent, parameters, short_of_credit, is_rearranged=sent != messages)
+
+    def _learn_its_template(self, messages: list[Message], error: str) -> bool:
+        if _NO_SYSTEM_ROLE.search(error) and _without_a_system_role(messages) != messages:
+            self._has_no_system_role = True
+            return True
+        if _ABOUT_TURNS.search(error) and _in_strict_turns(messages) != messages:
+            self._takes_turns_strictly = True
+            return True
+        return False
 
     def learn(self, request: ChatRequest, fault: Fault) -> bool:
         """Whether the next request will differ in a way that may mend the fault."""
+        if fault.cause in ("item", "passing") and self._learn_its_template(request.messages, fault.detail):
+            return True
         if fault.cause == "parameter":
             named = request.parameters.keys() & fault.parameters
             self._refused |= named
@@ -63,6 +83,24 @@ class Fitting:
             length = _length(request.messages)
             self._lowered[half] = min(length, self._lowered.get(half, length))
         return True
+
+
+def _in_strict_turns(messages: list[Message]) -> list[Message]:
+    """The user speaks first, and the sides take turns. A greeting by the assistant gets a plain hello before it."""
+    turns = [
+        Message(role=role, content="\n\n".join(message["content"] for message in in_a_row))
+        for role, in_a_row in groupby(messages, key=lambda message: message["role"])
+    ]
+    first = int(turns[0]["role"] == "system")
+    if len(turns) > first and turns[first]["role"] == "assistant":
+        turns.insert(first, Message(role="user", content="Hello."))
+    return turns
+
+
+def _without_a_system_role(messages: list[Message]) -> list[Message]:
+    if all(message["role"] != "system" for message in messages):
+        return messages
+    return _in_strict_turns([{**message, "role": message["role"].replace("system", "user")} for message in messages])
 
 
 def cap_of(parameters: Mapping[str, float]) -> int | None:

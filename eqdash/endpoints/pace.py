@@ -14,6 +14,8 @@ class Pace:
         # Whether the endpoint has answered any call yet.
         self.reached = False
         self._quiet_until = 0.0
+        # Seconds spent, and still to be spent, on waiting out rate limits.
+        self.held_back = 0.0
         self._changed = asyncio.Condition()
         # Calls get their slots in the order that they came, so that models which share an endpoint take turns.
         self._queue = asyncio.Lock()
@@ -40,4 +42,6 @@ class Pace:
         # Calls that were open together fail together, and count as one signal.
         if monotonic() >= self._quiet_until:
             self.allowed = max(1.0, self.allowed / 2)
+        was_quiet_until = max(self._quiet_until, monotonic())
         self._quiet_until = max(self._quiet_until, monotonic() + wait)
+        self.held_back += self._quiet_until - was_quiet_until

@@ -22,8 +22,6 @@ class Retries:
         self._pace, self._patient = pace, patient
         self._failures = self._limits = 0
         self._began = monotonic()
-        # Seconds spent, and still to be spent, on waiting out rate limits.
-        self.held_back = 0.0
 
     async def allow(self, fault: Fault) -> bool:
         """Whether to try again. It returns once it is time to, or once the pace has been told to hold calls."""
@@ -33,7 +31,6 @@ class Retries:
             if monotonic() + wait > self._began + PATIENCE:
                 return False
             self._pace.limited(wait)
-            self.held_back += wait
             return True
         self._failures += 1
         if self._failures >= self._attempts_for(fault):

@@ -21,6 +21,7 @@ _BRACED = re.compile(r"\{(\w+)\}")
 class BotTemplate:
     body: JsonValue
     # JMESPaths into the response: to the reply's text, and to the conversation's id if the bot issues it.
+    # That may also come in a header: see `header_in`.
     reply: str
     conversation_from: str = ""
 
@@ -54,12 +55,19 @@ def checked(body: JsonValue, reply: str, conversation_from: str = "") -> BotTemp
         raise ValueError("its body needs {message} or {messages}, or the bot would never see an item")
     if any("{messages}" in text and text != "{messages}" for text in _texts(body)):
         raise ValueError("{messages} is a list, so it must be a whole value and not part of a text")
-    for name, path in (("reply", reply), ("conversation_from", conversation_from or "@")):
+    is_no_path = not conversation_from or header_in(conversation_from)
+    for name, path in (("reply", reply), ("conversation_from", "@" if is_no_path else conversation_from)):
         try:
             jmespath.compile(path)
         except JMESPathError as error:
             raise ValueError(f"its {name} is not a JMESPath, such as data.text or replies[0].text") from error
     return BotTemplate(body, reply, conversation_from)
+
+
+def header_in(conversation_from: str) -> str:
+    """The name in "header:X-Chat-Id". Empty for a path into the body."""
+    match = re.fullmatch(r"header: ?([\w-]+)", conversation_from, re.IGNORECASE)
+    return match[1] if match else ""
 
 
 def check_placeholders(value: JsonValue, where: str, allowed: tuple[str, ...]) -> None:
@@ -101,7 +109,7 @@ def filled_text(template: str, values: Mapping[str, JsonValue], in_a_url: bool =
     def value(match: re.Match[str]) -> str:
         if match[1] not in values:
             return match[0]
-        text = str(values[match[1]] or "")
+        text = "" if values[match[1]] is None else str(values[match[1]])
         return quote(text, safe="") if in_a_url else text
 
     return _BRACED.sub(value, template)

@@ -51,9 +51,7 @@ class File:
             header = list(dict.fromkeys(name for record in self.records for name in record))
             if len(header) > limits.PACK_COLUMNS:
                 raise UserError(f"{self.path} is over the limit of {limits.PACK_COLUMNS} columns.")
-            cells = (
-                ["" if (value := each.get(name)) is None else str(value) for name in header] for each in self.records
-            )
+            cells = ([tables.as_cell(record.get(name)) for name in header] for record in self.records)
             found = tables.Table(header, dict(enumerate(cells, 1)))
         else:
             return None
@@ -84,6 +82,7 @@ class Options(NamedTuple):
     scale: str = ""
     rater: str = ""
     picked: bool = False
+    skip_bad_rows: bool = False
 
 
 class Hints(NamedTuple):
@@ -96,6 +95,8 @@ class Hints(NamedTuple):
     options: Options
     # By name: the packs that earlier files of this import have made. None is stored yet.
     new_packs: dict[str, Benchmark]
+    # The ratings in earlier files of this import, each with its file, by transcript, rater and criterion.
+    ratings: dict[tuple[str, str, str], tuple[float, str]]
 
 
 class Grade(NamedTuple):
@@ -168,3 +169,7 @@ def squeezed(text: str) -> str:
 def items_by_id(items: Sequence[Item]) -> dict[str, Item]:
     """Each item under its id, and under that id casefolded where no other item has it."""
     return {item.id.casefold(): item for item in items} | {item.id: item for item in items}
+
+
+def item_named(by_id: Mapping[str, Item], typed: str) -> Item | None:
+    return by_id.get(typed) or by_id.get(typed.casefold()) or by_id.get(tables.without_point_zero(typed))

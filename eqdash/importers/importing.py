@@ -12,17 +12,20 @@ from eqdash.benchmarks import downloads
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError, first_cause
-from eqdash.importers import peoples_ratings, run_files, storing
+from eqdash.importers import run_files, storing
 from eqdash.importers.base import File, Hints, Imported, ImportedRun, Options
 from eqdash.importers.desk import columns as desk_columns
+from eqdash.importers.desk import shapes
 from eqdash.importers.desk import storing as desk
+from eqdash.importers.ratings import columns as rating_columns
+from eqdash.importers.ratings import reading as ratings
 from eqdash.importers.tools import inspect_logs, promptfoo
 from eqdash.packs import library
 
 FORMATS = (
     "promptfoo's results, Inspect's logs, EQ-Bench results, lm-eval samples, TrustLLM's awareness output, a run file, "
     "a table of model, item, reply, people's ratings, "
-    "or a help desk's export with a conversation id, a speaker and a text in each row"
+    "or a help desk's export"
 )
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".eval")
 _TOOLS: tuple[importers.Importer, ...] = (inspect_logs, promptfoo)
@@ -64,7 +67,7 @@ def import_files(
 
     Every file is read and checked before any is stored.
     """
-    hints = Hints(model, benchmark, _opened, [*benchmarks.built_in(), *library.own()], options or Options(), {})
+    hints = Hints(model, benchmark, _opened, [*benchmarks.built_in(), *library.own()], options or Options(), {}, {})
     steps: dict[str, Callable[[], Imported]] = {}
     causes = []
     for source in sources:
@@ -92,26 +95,19 @@ def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
     if tool := next((each for each in _TOOLS if each.recognises(file)), None):
         _check_options(file, hints.options._replace(rubric=None))
         return _storing(tool, file, hints)
-    if ratings := peoples_ratings.table_in(file, hints):
-        return {f"ratings {file.path}": peoples_ratings.checked(str(file.path), ratings, hints)}
+    if rated := rating_columns.table_in(file, hints.options):
+        return {f"ratings {file.path}": ratings.checked(str(file.path), rated, hints)}
     if importer := next((each for each in importers.every() if each.recognises(file)), None):
         _check_options(file, hints.options)
         return _storing(importer, file, hints)
-    if export := file.table(partial(desk_columns.is_header, chosen=hints.options.columns)):
-        return {f"messages {file.path}": desk.checked(file, export, hints)}
-    raise _unrecognised(file)
-
-
-def _unrecognised(file: File) -> UserError:
     if file.json is None and file.text.lstrip()[:1] in ("{", "["):
-        return UserError(f"{file.path} is damaged or cut short JSON.")
-    if nearly := file.table(lambda names: len(desk_columns.lacking(names)) == 1):
-        (role,) = desk_columns.lacking(set(map(tables.column_key, nearly.header)))
-        return UserError(
-            f"{file.path} is none of: {FORMATS}. If it is the last, say which column holds "
-            f"{desk_columns.ROLES[role].lower()}: with --column NAME={role}, or under Help desk on the Scenarios page."
-        )
-    return UserError(f"{file.path} is none of: {FORMATS}.")
+        raise UserError(f"{file.path} is damaged or cut short JSON.")
+    if not (described := shapes.described(file, hints.options.columns)):
+        raise UserError(f"{file.path} is none of: {FORMATS}.")
+    if desk_columns.lacking(described[1]):
+        ratings_too = "If it holds ratings, give their --scale."
+        raise UserError(f"{file.path} is none of: {FORMATS}. {shapes.way_on(*described)} {ratings_too}")
+    return {f"messages {file.path}": desk.checked(file, *described, hints)}
 
 
 def _check_options(file: File, options: Options) -> None:

@@ -6,13 +6,15 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Settings
-from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, items_by_id
+from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, item_named, items_by_id
 from eqdash.logs.answers import asked_items
-from eqdash.packs.check import PackError
+from eqdash.packs.check import left_out_or_raised
 from eqdash.tasks.layout import Mistake
 
 Row = dict[str, str]
 _SAME = {"response": "reply", "itemid": "item", "finishreason": "finish"}
+# In a row, what stands beyond the last column. No column's key has a space.
+_BEYOND = "beyond the header"
 _FINISHES = {"length": "length", "max_tokens": "length", "refused": "refused", "content_filter": "refused"}
 
 
@@ -37,10 +39,10 @@ def _rows(file: File) -> dict[int, Row]:
     for name in ("item", "reply", "model"):
         if keys.count(name) > 1:
             raise UserError(f"{file.path} has two columns named {name}.")
-    if long := [number for number, cells in table.rows.items() if any(map(str.strip, cells[len(keys) :]))]:
-        cause = "the row has more cells than the header: quote any text that holds the separator"
-        raise PackError(str(file.path), [Mistake(number, "", cause) for number in long])
-    return {number: dict(zip(keys, cells, strict=False)) for number, cells in table.rows.items()}
+    return {
+        number: dict(zip(keys, cells, strict=False)) | {_BEYOND: "".join(cells[len(keys) :]).strip()}
+        for number, cells in table.rows.items()
+    }
 
 
 def recognises(file: File) -> bool:
@@ -49,7 +51,7 @@ def recognises(file: File) -> bool:
 
 def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     rows = _rows(file)
-    benchmark = _benchmark(file, rows, hints)
+    benchmark = _benchmark(file, {number: row for number, row in rows.items() if not row.get(_BEYOND)}, hints)
     rotated = asked_items(benchmark.items(), Settings(rotate=True)) if any(map(_is_rotated, rows.values())) else ()
     by_id = {False: items_by_id(benchmark.items()), True: items_by_id(rotated)}
     rotating = {_run_of(row, hints) for row in rows.values() if _is_rotated(row)}
@@ -59,19 +61,22 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     for number, row in rows.items():
         name, run = row.get("item", "").strip(), _run_of(row, hints)
         items = by_id[run in rotating]
-        if _is_unanswered(row, benchmark):
+        if row.get(_BEYOND):
+            cause = "the row has more cells than the header: quote any text that holds the separator"
+            mistakes.append(Mistake(number, "", cause))
+        elif _is_unanswered(row, benchmark):
             empty += 1
-        elif mistake := _mistake(number, row, run[0], item := items.get(name) or items.get(name.casefold())):
+        elif mistake := _mistake(number, row, run[0], item := item_named(items, name)):
             mistakes.append(mistake)
         elif item:
             said = ImportedReply(item, row.get("reply", ""), finish=_finish(row))
             if found.setdefault(run, {}).setdefault(item.id, said) != said:
                 mistakes.append(Mistake(number, "item", f"{run[0]} already has another reply to “{item.id}”"))
-    if mistakes:
-        raise PackError(str(file.path), mistakes)
+    skipped = left_out_or_raised(str(file.path), mistakes, len(rows), hints.options.skip_bad_rows)
     if not found:
         raise UserError(f"{file.path} has no replies: fill in its reply column.")
     notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] if empty else []
+    notes += skipped
     for run, replies in found.items():
         settings = Settings(rotate=run in rotating, revise=run in revising)
         origin = "Asked outside eqdash, and brought in as a table."

@@ -41,7 +41,7 @@ def checked(file: File, hints: Hints) -> tuple[Header, bytes]:
 
 def store(header: Header, data: bytes) -> Imported:
     """A run file comes in as it is. A later copy of a run that is already here adds only its new answers."""
-    said = f"{header.model} on {header.benchmark}"
+    said = f"{header.title} on {header.benchmark}"
     if path := runfolders.with_id(header.id):
         added = _merge(path, data) if path.parent == runfolders.own_folder() else 0
         outcome = f"{added:,} calls that were not here are added" if added else "already here, so nothing was added"

@@ -11,7 +11,7 @@ from eqdash.core.records import HELP_DESK, Item, digest
 from eqdash.logs import people, runfile, runfolders
 from eqdash.logs.answers import is_answered, matched, place_in_the_draw
 from eqdash.logs.judgments import criterion_hash
-from eqdash.logs.lines import Rating, Vote
+from eqdash.logs.lines import ByAPerson, Rating
 from eqdash.logs.meetings import Meeting, Side
 from eqdash.logs.people import Rated
 from eqdash.logs.runlog import RunLog
@@ -52,8 +52,8 @@ class Drawn(NamedTuple):
         return [(side.log, line) for side in self.sides]
 
 
-def keep(said: Sequence[tuple[RunLog, Rating | Vote]]) -> None:
-    by_run: dict[RunLog, list[Rating | Vote]] = {}
+def keep(said: Sequence[tuple[RunLog, ByAPerson]]) -> None:
+    by_run: dict[RunLog, list[ByAPerson]] = {}
     for log, line in said:
         by_run.setdefault(log, []).append(line)
     for log, lines in by_run.items():

@@ -6,6 +6,7 @@ A judgment names its transcript and its criteria by hashes of their text, so it 
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -123,3 +124,15 @@ def read(path: Path) -> Iterator[tuple[int, int, bytes]]:
             yield number, offset, raw
         elif int(version[1]) > lines.FORMAT:
             raise UserError(f"A newer eqdash wrote {path} in format {int(version[1])}, so upgrade eqdash.")
+
+
+def judges_of(run_id: str) -> list[Judge]:
+    """The models that have judged a run. Each file is of one judge, so only its first judgment is read."""
+    judges = []
+    for path in files_of(run_id):
+        with suppress(OSError, ValueError), path.open("rb") as file:
+            file.readline()
+            line = lines.LINE.validate_json(file.readline())
+            if isinstance(line, lines.JudgesCall):
+                judges.append(line.by)
+    return judges

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
 
-from eqdash.core.records import Judge, Reading, Record, Settings, Status
+from eqdash.core.records import Judge, Reading, Record, Settings, Status, is_unset
 from eqdash.tasks import Kind, StoredItem
 
 FORMAT = 2
@@ -220,6 +220,16 @@ class Rating(PersonsLine):
     reason: str = ""
     # The transcript was chosen by hand and not drawn at random, so it says nothing of the rest.
     picked: bool = False
+    # The import that brought it, if one did, and the name of that file.
+    import_id: str = Field(default="", exclude_if=is_unset)
+    import_file: str = Field(default="", exclude_if=is_unset)
+
+
+class ImportTakenBack(PersonsLine):
+    """The ratings of that import no longer count, and those that they took the place of count again."""
+
+    type: Literal["import taken back"] = "import taken back"
+    import_id: str
 
 
 class Vote(PersonsLine):
@@ -235,7 +245,8 @@ class Name(Record):
     name: str
 
 
-Line = Header | Pack | Start | Stop | Raced | Read | Call | Judgment | Preference | Rating | Vote | Name
+ByAPerson = Rating | Vote | ImportTakenBack
+Line = Header | Pack | Start | Stop | Raced | Read | Call | Judgment | Preference | ByAPerson | Name
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 

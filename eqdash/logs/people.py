@@ -13,7 +13,7 @@ from eqdash.core.paths import writable, write_whole
 from eqdash.core.records import HUMAN, PEOPLE, Judge, folded
 from eqdash.logs import judgments, linefile, lines
 from eqdash.logs.judgments import Verdict, criterion_hash
-from eqdash.logs.lines import Rating, Vote
+from eqdash.logs.lines import ByAPerson, ImportTakenBack, Rating, Vote
 
 LONGEST_NAME = 60
 
@@ -36,18 +36,34 @@ class PeopleLog:
         self._votes: dict[str, dict[str, Vote]] = {}
         # By item, those that have been rated.
         self.transcripts: dict[str, set[str]] = {}
+        # Every rating that counts or once did, and the imports that were taken back, with the rater.
+        self._ratings: list[Rating] = []
+        self._taken_back: set[tuple[str, str]] = set()
 
-    def note(self, line: Rating | Vote) -> None:
+    def note(self, line: ByAPerson) -> None:
         if isinstance(line, Vote):
             votes = self._votes.setdefault(line.pair, {})
             votes[line.rater] = max(line, votes.get(line.rater, line), key=lambda vote: vote.at)
             return
+        if isinstance(line, ImportTakenBack):
+            self._taken_back.add((line.import_id, line.rater))
+            earlier, self._ratings = self._ratings, []
+            self._drawn, self._picked, self.transcripts = {}, {}, {}
+            for rating in earlier:
+                self.note(rating)
+            return
+        if (line.import_id, line.rater) in self._taken_back:
+            return
+        self._ratings.append(line)
         self.transcripts.setdefault(line.item, set()).add(line.transcript)
         ratings = self._picked if line.picked else self._drawn
         own = ratings.setdefault(line.transcript, {}).setdefault(line.rater, {})
         for criterion, score in line.scores.items():
             if criterion not in own or own[criterion].at <= line.at:
                 own[criterion] = Rated(score, line.at, line.reason, line.picked)
+
+    def imported(self) -> list[Rating]:
+        return [rating for rating in self._ratings if rating.import_id]
 
     def raters(self) -> list[Judge]:
         """Each person whose ratings count, and `PEOPLE` if there are any."""
@@ -119,7 +135,7 @@ def checked_name(typed: str, logs: Sequence[PeopleLog]) -> str:
     return next((each for each in known if folded(each) == folded(name)), name)
 
 
-def keep(run_id: str, said: Sequence[Rating | Vote]) -> None:
+def keep(run_id: str, said: Sequence[ByAPerson]) -> None:
     """Each person has a file and a lock of their own, so they can rate at once, and while the run is going."""
     for rater in dict.fromkeys(line.rater for line in said):
         path = judgments.path_for(run_id, Judge(HUMAN, rater))

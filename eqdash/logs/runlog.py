@@ -12,7 +12,7 @@ from eqdash.core.records import PEOPLE, Item, Judge, Panel, Reading, Readout, St
 from eqdash.endpoints.prices import Total
 from eqdash.logs import judgments, linefile, lines
 from eqdash.logs.judgments import JudgeLog, Verdict
-from eqdash.logs.lines import Call, Header, JudgesCall, JudgeTerms, Judgment, Line, Preference, Rating, Vote
+from eqdash.logs.lines import ByAPerson, Call, Header, JudgesCall, JudgeTerms, Judgment, Line, Preference
 from eqdash.logs.people import PeopleLog
 from eqdash.logs.runfile import exchanges_at, parsed, raw_lines, raw_lines_at, read_header
 from eqdash.logs.sums import Sums
@@ -124,7 +124,7 @@ class RunLog:
         """An exported run carries copies of its judgments, which must not count twice."""
         for path in judgments.files_of(self.header.id):
             for number, offset, raw in judgments.read(path):
-                if isinstance(line := parsed(raw), Rating | Vote):
+                if isinstance(line := parsed(raw), ByAPerson):
                     self.people.note(line)
                 elif not isinstance(line, Judgment | Preference):
                     self.damaged.setdefault(path, []).extend([number] if raw.strip() else [])
@@ -169,7 +169,7 @@ class RunLog:
             (self._note_first_judge if line.role == "judge" else self._note_call)(line, offset)
         elif isinstance(line, Judgment | Preference):
             self.note_judgment(line, self.path, offset)
-        elif isinstance(line, Rating | Vote):
+        elif isinstance(line, ByAPerson):
             self.people.note(line)
         elif isinstance(line, lines.Read):
             self._note_reading(line)

@@ -1,20 +1,30 @@
 """One person's sitting on the Review page. Each rating and vote is on disk at once, so a reload loses none."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
 from eqdash.core.records import Item
 from eqdash.logs import drawing
 from eqdash.logs.drawing import Drawn
-from eqdash.logs.lines import Vote
+from eqdash.logs.lines import Vote, now
 from eqdash.logs.meetings import Meeting
 from eqdash.logs.runlog import RunLog
 
+# The hashes of what a person has passed over, each with when, in that order. A sitting adds to it.
+Skipped = dict[str, datetime]
+
+
+def _undo_a_skip(skipped: Skipped, last_answer: datetime | None) -> bool:
+    """Take back the last skip, if that is what the person did last."""
+    if not skipped or (last_answer and last_answer > max(skipped.values())):
+        return False
+    skipped.popitem()
+    return True
+
 
 class RatingSitting:
-    """`skipped` holds the hashes of what this person has passed over, and is added to."""
-
-    def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: set[str]) -> None:
+    def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: Skipped) -> None:
         self.rater, self._skipped, self._place = rater, skipped, 0
         self._queue = list(drawing.transcripts(logs, items))
         self.total = len(self._queue)
@@ -25,7 +35,7 @@ class RatingSitting:
             for criterion, rated in each.rated_by(rater).items()
         ]
         # Oldest first, for undoing.
-        self._given = [(place, criterion) for _, place, criterion in sorted(given)]
+        self._given = sorted(given)
 
     @property
     def done(self) -> int:
@@ -49,30 +59,32 @@ class RatingSitting:
         if current := self.current():
             drawn, criterion = current
             drawing.keep(drawn.lines(self.rater, {criterion: score}))
-            self._given.append((self._place, criterion))
+            self._given.append((now(), self._place, criterion))
 
     def skip(self) -> None:
         if current := self.current():
-            self._skipped.add(current[0].hash)
+            self._skipped[current[0].hash] = now()
 
     def undo(self) -> None:
-        if self._given:
-            place, criterion = self._given.pop()
+        if _undo_a_skip(self._skipped, self._given[-1][0] if self._given else None):
+            self._place = 0
+        elif self._given:
+            _, place, criterion = self._given.pop()
             drawing.keep(self._queue[place].lines(self.rater, {criterion: None}))
             self._finished.discard(place)
-            self._skipped.discard(self._queue[place].hash)
+            self._skipped.pop(self._queue[place].hash, None)
             self._place = place
 
 
 class VotingSitting:
     """Runs that said the very same share a transcript, so one vote may settle several meetings."""
 
-    def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: set[str]) -> None:
+    def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: Skipped) -> None:
         self.rater, self._skipped, self._place = rater, skipped, 0
         self._queue = list(drawing.meetings(logs, items, rater))
         self.total = len(self._queue)
         votes = [(vote.at, place) for place, each in enumerate(self._queue) if (vote := self._vote_on(each))]
-        self._given = [place for _, place in sorted(votes)]
+        self._given = sorted(votes)
 
     @property
     def done(self) -> int:
@@ -95,7 +107,7 @@ class VotingSitting:
     def vote(self, better: Literal["first", "second", "tie"]) -> None:
         if self.current():
             self._keep(better)
-            self._given.append(self._place)
+            self._given.append((now(), self._place))
 
     def _keep(self, better: Literal["first", "second", "tie", ""]) -> None:
         alike = self._queue[self._place]
@@ -104,9 +116,11 @@ class VotingSitting:
 
     def skip(self) -> None:
         if current := self.current():
-            self._skipped.add(current.hash)
+            self._skipped[current.hash] = now()
 
     def undo(self) -> None:
-        if self._given:
-            self._place = self._given.pop()
+        if _undo_a_skip(self._skipped, self._given[-1][0] if self._given else None):
+            self._place = 0
+        elif self._given:
+            _, self._place = self._given.pop()
             self._keep("")

@@ -15,7 +15,7 @@ from eqdash.core.paths import home, writable, write_whole
 from eqdash.core.records import Judge
 from eqdash.logs import attempts, judgments, names, people
 from eqdash.logs.linefile import Appender
-from eqdash.logs.lines import Header, Judgment, Line, Name, Preference, Rating, Vote, encoded
+from eqdash.logs.lines import ByAPerson, Header, Judgment, Line, Name, Preference, encoded
 from eqdash.logs.runfile import DamagedRunError, read_header
 from eqdash.logs.runfolders import own_folder, own_headers
 from eqdash.logs.runlog import RunLog
@@ -80,7 +80,7 @@ class Writer:
         self._lock.release()
 
     def append(self, line: Line) -> None:
-        if isinstance(line, Rating | Vote):
+        if isinstance(line, ByAPerson):
             people.keep(self.log.header.id, [line])
             self.log.people.note(line)
             return

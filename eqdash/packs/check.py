@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple, get_args
 
 from eqdash.core import limits, personal
-from eqdash.core.errors import UserError
+from eqdash.core.errors import BAD_ROWS_WAY_ON, UserError
+from eqdash.core.plurals import count
 from eqdash.core.records import Item, folded, well_formed
 from eqdash.packs import columns, sources, tags
 from eqdash.packs.columns import Roles
@@ -33,11 +34,25 @@ class Checked(NamedTuple):
 class PackError(UserError):
     """Every mistake in a file, a line each."""
 
-    def __init__(self, file: str, mistakes: list[Mistake], unit: str = "row", advice: str = "") -> None:
+    def __init__(
+        self, file: str, mistakes: list[Mistake], unit: str = "row", advice: str = "", can_be_skipped: bool = False
+    ) -> None:
         self.mistakes = mistakes
         lines = [f"{file}, {line}." for line in _said(mistakes, unit)]
         more = [f"{file} has {len(lines) - SHOWN_MISTAKES:,} more mistakes."] if len(lines) > SHOWN_MISTAKES else []
-        super().__init__("\n".join(lines[:SHOWN_MISTAKES] + more + [advice]).strip())
+        message = "\n".join(lines[:SHOWN_MISTAKES] + more + [advice]).strip()
+        super().__init__(f"{message} {BAD_ROWS_WAY_ON}" if can_be_skipped else message)
+
+
+def left_out_or_raised(file: str, mistakes: list[Mistake], size: int, skip: bool, unit: str = "row") -> list[str]:
+    """Raise the mistakes in a file of this many rows. If they are few and to be skipped, give a warning instead."""
+    if not mistakes:
+        return []
+    rows = {mistake.row for mistake in mistakes}
+    are_few = 2 * len(rows) <= size
+    if not (skip and are_few):
+        raise PackError(file, mistakes, unit, can_be_skipped=are_few)
+    return [f"Left out, for their mistakes: {count(len(rows), unit)}.\n{PackError(file, mistakes, unit)}"]
 
 
 def _said(mistakes: Sequence[Mistake], unit: str) -> Iterator[str]:
@@ -60,8 +75,11 @@ def _numbers(rows: Sequence[int], unit: str) -> str:
     return f"{unit}{'s' if len(rows) > 1 else ''} {', '.join(map(str, rows[:5]))}{more}"
 
 
-def checked(file: str, sheet: Sheet, roles: Roles | None = None) -> Checked:
-    """A pack's items, or a `PackError` with all of its mistakes. By default the columns' names give their roles."""
+def checked(file: str, sheet: Sheet, roles: Roles | None = None, skip_bad_rows: bool | None = None) -> Checked:
+    """A pack's items, or a `PackError` with all of its mistakes. By default the columns' names give their roles.
+
+    `skip_bad_rows` is None where the sheet is no file of the user's, so that there is no such choice.
+    """
     roles = roles or columns.guessed(sheet)
     if mistakes := list(_in_the_header(sheet, roles)):
         raise PackError(file, mistakes, sheet.unit, _advice(sheet, roles))
@@ -73,12 +91,17 @@ def checked(file: str, sheet: Sheet, roles: Roles | None = None) -> Checked:
             entry.wrong("", f"the item has {size:,} characters, over the limit of {limits.ITEM_CHARACTERS:,}")
         items[entry.row] = item
     _check_ids(entries, sheet.unit)
-    if mistakes := [mistake for entry in entries for mistake in entry.mistakes]:
+    mistakes = [mistake for entry in entries for mistake in entry.mistakes]
+    if mistakes and (skip_bad_rows is None or roles.lacking()):
         raise PackError(file, mistakes, sheet.unit, _advice(sheet, roles))
+    skipped = left_out_or_raised(file, mistakes, len(entries), bool(skip_bad_rows), sheet.unit)
+    entries = [entry for entry in entries if not entry.mistakes]
+    items = {entry.row: items[entry.row] for entry in entries}
     if not items:
         raise UserError(f"{file} holds no items.")
     return Checked(
-        items, [*sheet.cautions, *filter(None, [columns.left_out(sheet, roles)]), *_cautions(entries, sheet.unit)]
+        items,
+        [*skipped, *sheet.cautions, *filter(None, [columns.left_out(sheet, roles)]), *_cautions(entries, sheet.unit)],
     )
 
 
@@ -88,7 +111,8 @@ def _advice(sheet: Sheet, roles: Roles) -> str:
     if not (unknown and roles.lacking()):
         return ""
     return (
-        f"eqdash does not know {', '.join(unknown[:10])}: upload the file on the Scenarios page to say what each holds."
+        f"eqdash does not know {', '.join(unknown[:10])}: say what each holds with --column NAME={roles.lacking()[0]}, "
+        "or upload the file on the Scenarios page."
     )
 
 

@@ -33,6 +33,13 @@ COMMON = {
 REMARK = "remark"
 _REMARKS = ("no", "nr", "n", "number", "row", "note", "notes", "comment", "comments", "unnamed0")
 _LABELLED = re.compile(r"([^\W\d_]{1,20})(?:[\W_]+([A-Za-z])|[\W_]*(\d\d?))")
+# Words that make a name longer and leave its meaning, as in "scenario text" and "full context", and the roles whose
+# names are read without them.
+_PADDING = re.compile(
+    "^(?:full|the|user|customer|additional|extra|case|original)"
+    "|(?:text|description|desc|details?|info|information|content|body|history|items|list)$"
+)
+_MAY_BE_PADDED = ("context", "question", "option", "conversation", "criterion", "rubric")
 _OTHER_SCRIPT = re.compile(r"[^\x00-\u024f]+")
 
 
@@ -99,6 +106,9 @@ def _suggested(kind: str, name: str) -> Column:
         for pattern, role, stem in _stems(kind):
             if match := pattern.fullmatch(spelling):
                 return Column(0, name, role, match[1].upper(), stem)
+    shorter = _PADDING.sub("", whole)
+    if shorter and shorter != whole and (plain := _suggested(kind, shorter)).role in _MAY_BE_PADDED:
+        return plain._replace(name=name)
     halves = ((names.get(whole[:cut]), names.get(whole[cut:])) for cut in range(2, min(len(whole), 40)))
     return Column(0, name, next((one for one, other in halves if one and one == other), ""))
 
@@ -169,7 +179,7 @@ def guessed(sheet: Sheet, kind: str = "") -> Roles:
 
 
 def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
-    """With the roles that a person gave, by place. Columns that share one are then labelled from left to right."""
+    """With the roles that a person gave, by place. Numbered columns are then numbered from left to right."""
     columns = [each._replace(role=choices.get(each.place, each.role)) for each in roles.columns]
     changed = {column.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
     changed |= {before.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
@@ -177,12 +187,28 @@ def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
     # Numbers tie an emotion to its rating, and a criterion to its weight, so they are given anew together.
     numbered = {role for role in about if about[role].stems and not about[role].lettered and role not in COMMON}
     for role in (changed | numbered if changed & numbered else changed) & about.keys():
-        for number, column in enumerate([each for each in columns if each.role == role]):
-            label = ascii_uppercase[number : number + 1] if about[role].lettered else str(number + 1)
+        holders = [column for column in columns if column.role == role]
+        if about[role].lettered:
+            labels = _option_labels(holders, [roles.columns[column.place].role == role for column in holders])
+        else:
+            labels = [str(number) for number in range(1, len(holders) + 1)]
+        for column, label in zip(holders, labels, strict=True):
             columns[column.place] = column._replace(label=label, chosen=True)
     for role in (role for role in about if about[role].describes):
         _tie(roles.columns, columns, role, about[role].describes)
     return Roles(roles.kind, [each._replace(chosen=True) if each.place in choices else each for each in columns])
+
+
+def _option_labels(options: Sequence[Column], were_options: Sequence[bool]) -> list[str]:
+    """The right answers name options by their labels, so a column keeps the one that it had, or that its name gives."""
+    labels = [column.label if was_one else "" for column, was_one in zip(options, were_options, strict=True)]
+    is_numbered = any(label.isdecimal() for label in labels)
+    usual = [str(number) for number in range(1, 27)] if is_numbered else list(ascii_uppercase)
+    for place, column in enumerate(options):
+        if not labels[place] and column.label in usual and column.label not in labels:
+            labels[place] = column.label
+    unused = (label for label in usual if label not in labels)
+    return [label or next(unused, "") for label in labels]
 
 
 def _tie(before: Sequence[Column], columns: list[Column], role: str, described: str) -> None:
@@ -243,5 +269,5 @@ def left_out(sheet: Sheet, roles: Roles) -> str:
     return (
         f"These {what}s are left out: {', '.join(names[:20])}. "
         f"Name one {scene}“id” or “dimension” to keep it; a {what} named “notes” is left out with no warning. "
-        "On the Scenarios page, an upload can give it any role."
+        "--column NAME=ROLE, or an upload on the Scenarios page, can give it any role."
     )

@@ -69,39 +69,6 @@ def under_its_own_id(item: Item) -> Item:
     return item.changed(id=f"{item.id}-{digest(item.model_dump())[:4]}")
 
 
-def merged(base: Sequence[Item], mine: Sequence[Item], theirs: Sequence[Item]) -> tuple[list[Item], list[str]]:
-    """Two people's edits of `base`, joined by the items' ids, and the ids that both changed. On those, mine stand."""
-    if list(theirs) == list(base):
-        return list(mine), []
-    before, own, other = ({item.id: item for item in items} for items in (base, mine, theirs))
-    joined: dict[str, Item | None] = dict(other)
-    clashes = []
-    for name in dict.fromkeys([*before, *own]):
-        if own.get(name) in (before.get(name), other.get(name)):
-            continue
-        if name not in before and name in other:
-            # Each has added a row, and they only happen to have one id.
-            added = under_its_own_id(own[name])
-            joined[added.id] = added
-            continue
-        clashes += [name] if other.get(name) != before.get(name) else []
-        joined[name] = own.get(name)
-    return [item for item in joined.values() if item], clashes
-
-
-def save_edits(name: str, base: Sequence[Item], mine: Sequence[Item]) -> None:
-    """Save a pack that was edited from `base`, with whatever has been saved by others since."""
-    with library.locked(name):
-        theirs = library.items_of(name) or base
-        if theirs[0].kind != mine[0].kind:
-            raise UserError(f"“{name}” is now a pack of {theirs[0].kind} items, so these edits no longer fit it.")
-        if not (items := merged(base, mine, theirs)[0]):
-            raise UserError(
-                "With the changes that were saved elsewhere, that would leave no item: delete the pack instead."
-            )
-        library.save(name, items)
-
-
 def add(name: str, *new: Item) -> None:
     """Add items to a pack, or start one. An item takes the place of an earlier one with its id."""
     with library.locked(name):
@@ -171,7 +138,10 @@ def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) ->
     task = tasks.of(item)
     relabelled = answer not in (None, task.expected(item))
     changes = {task.label_field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {}
-    add(name, item.changed(reviewed=True, **changes))
+    with library.locked(name):
+        if not (current := same_id(name, item)):
+            raise UserError(f"Item {item.id} has been removed from {name} meanwhile.")
+        add(name, current.changed(reviewed=True, **changes))
 
 
 def drop(name: str, item: Item) -> None:

@@ -38,17 +38,18 @@ def read_kept(path: Path) -> list[Item]:
     return check.checked(str(path), sources.of_json(str(path), text, columns.is_header)).items
 
 
-def parse(file: str, data: bytes) -> Checked:
+def parse(file: str, data: bytes, skip_bad_rows: bool | None = None) -> Checked:
     if is_json(file, data):
-        return check.checked(file, json_sheet(file, data))
+        return check.checked(file, json_sheet(file, data), skip_bad_rows=skip_bad_rows)
     every = grids(file, data)
     if (found := find(file, every)) is None:
         raise UserError(
             f"{file} has no header row with the columns of a pack: {columns.NEEDED}. "
-            "If its columns have other names, upload it on the Scenarios page and say what each holds. "
+            "If its columns have other names, say what each holds with --column NAME=ROLE, "
+            "or upload it on the Scenarios page. "
             "Conversations with no criteria of their own take them from --rubric FILE."
         )
-    items, cautions = check.checked(file, found.sheet)
+    items, cautions = check.checked(file, found.sheet, skip_bad_rows=skip_bad_rows)
     about_the_file = ["" if found.sheet.header_row else _NO_HEADER, other_sheets(every, found.grid)]
     return Checked(items, [*filter(None, about_the_file), *cautions])
 

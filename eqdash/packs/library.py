@@ -26,6 +26,22 @@ def own() -> dict[str, Path]:
     return _in(home() / "packs")
 
 
+def generation_file(name: str) -> Path:
+    return home() / "generations" / f"{name}.jsonl"
+
+
+def being_generated() -> list[str]:
+    """The names that a generation holds, though it has put no item in a pack yet."""
+    journals = _in(home() / "generations")
+    return [name for name, path in journals.items() if b'{"type":"delivered"' not in path.read_bytes()]
+
+
+def set_generation_aside(name: str) -> None:
+    """Free its name. It holds replies that were paid for, so it is kept."""
+    if (path := generation_file(name)).is_file():
+        path.replace(writable("generations", "earlier") / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl")
+
+
 def newest() -> str:
     """The user's pack that changed last; empty if there is none."""
     packs = own()
@@ -79,7 +95,8 @@ def holds_another(name: str, items: Sequence[Item]) -> bool:
 def free_name(wanted: str, items: Sequence[Item], reserved: Container[str]) -> str:
     """The wanted name, or it with a number, so that these items replace no other pack."""
     names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
-    return next(name for name in names if name.casefold() not in reserved and not holds_another(name, items))
+    names = (name for name in names if name.casefold() not in reserved and name not in being_generated())
+    return next(name for name in names if not holds_another(name, items))
 
 
 def version(items: Sequence[Item]) -> str:
@@ -113,6 +130,8 @@ def delete(name: str) -> None:
     path = own()[name]
     _set_aside(name, path.read_bytes())
     path.unlink()
+    if name not in being_generated():
+        set_generation_aside(name)
     forget_origin(name)
 
 

@@ -11,7 +11,7 @@ from eqdash.tasks.rubric.item import RubricItem
 _Value = TypeVar("_Value")
 # These are joined one by one. All other fields make up the question and its label, which only make sense together.
 _SINGLE_FIELDS = ("dimension", "setting", "topic")
-_JOINED_APART = {"id", "tags", "private_values", "rubric", "weights", "must", *_SINGLE_FIELDS}
+_JOINED_APART = {"id", "tags", "private_values", "rubric", "weights", "must", "criterion_numbers", *_SINGLE_FIELDS}
 
 
 class Merged(NamedTuple):

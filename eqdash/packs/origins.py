@@ -4,7 +4,7 @@ With that, a file that is given again changes only what has changed in it, and l
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
 from eqdash.core.plurals import count
 from eqdash.core.records import Item, Record
-from eqdash.packs import files, library, merging, shared_rubric
+from eqdash.packs import described, files, library, merging, shared_rubric
 from eqdash.packs.check import Checked
+from eqdash.packs.described import NO_DESCRIPTION, Description
 from eqdash.packs.shared_rubric import KIND, Criterion, Rubric
 from eqdash.tasks.rubric.item import RubricItem
 
@@ -32,6 +33,8 @@ class Origin(NamedTuple):
     # The criteria for every item, by the name of the file that gave them.
     rubrics: dict[str, list[Criterion]] = {}  # noqa: RUF012 - a NamedTuple's default is never changed
     path: str = ""
+    # The roles that the user gave the file's columns, which hold whenever that file is given again.
+    roles: Mapping[str, str] = {}
 
     @property
     def criteria(self) -> list[Criterion]:
@@ -50,6 +53,7 @@ class _Note(Record):
     format: int = FORMAT
     path: str = ""
     rubrics: dict[str, list[Criterion]] = {}  # noqa: RUF012 - pydantic copies it
+    roles: dict[str, str] = {}  # noqa: RUF012 - pydantic copies it
 
 
 def read(name: str) -> Origin:
@@ -63,7 +67,7 @@ def read(name: str) -> Origin:
         with suppress(UserError, OSError):
             is_unedited = items_file.read_bytes() == library.own()[name].read_bytes()
             items = library.load(library.own()[name] if is_unedited else items_file)
-        return Origin(items, note.rubrics, note.path)
+        return Origin(items, note.rubrics, note.path, note.roles)
     return Origin()
 
 
@@ -72,7 +76,8 @@ def save(name: str, origin: Origin) -> None:
     writable("packs", note_file.parent.name)
     if origin.items:
         write_whole(items_file, files.to_jsonl(origin.items))
-    write_whole(note_file, _Note(path=origin.path, rubrics=origin.rubrics).model_dump_json().encode())
+    note = _Note(path=origin.path, rubrics=origin.rubrics, roles=dict(origin.roles))
+    write_whole(note_file, note.model_dump_json().encode())
 
 
 def with_rubric(items: Sequence[Item], origin: Origin, rubric: Rubric) -> Made:
@@ -100,18 +105,18 @@ def with_rubric(items: Sequence[Item], origin: Origin, rubric: Rubric) -> Made:
     )
 
 
-def from_file(name: str, path: Path, rubric: Rubric | None = None) -> Made:
+def from_file(name: str, path: Path, rubric: Rubric | None = None, description: Description = NO_DESCRIPTION) -> Made:
     """The pack that a file makes of the kept one of its name, or of the one that it was before a new name."""
     data = tables.read_file(path, limits.PACK_BYTES)
+    if not description.roles and library.origin_files(name)[0].is_file():
+        description = _as_described_before(description, read(name).roles, str(path), data)
 
     def parsed(criteria: Sequence[Criterion]) -> Checked:
-        if not criteria:
-            return files.parse(str(path), data)
-        return shared_rubric.parse(str(path), data, [criterion._asdict() for criterion in criteria])
+        return described.parse(str(path), data, description, [criterion._asdict() for criterion in criteria])
 
     def afresh() -> Made:
         rubrics = {rubric.name: rubric.criteria} if rubric and rubric.criteria else {}
-        origin = Origin(rubrics=rubrics, path=str(path.resolve()))
+        origin = Origin(rubrics=rubrics, path=str(path.resolve()), roles=description.roles)
         checked = alone if alone and not origin.criteria else parsed(origin.criteria)
         return Made(merging.still_masked(checked.items, kept), origin._replace(items=checked.items), checked.cautions)
 
@@ -143,8 +148,13 @@ def from_file(name: str, path: Path, rubric: Rubric | None = None) -> Made:
         return afresh()
     merged = merging.merged(origin.items, file, edited)
     cautions = [*checked.cautions, *_what_stays(name, merged, origin, rubric)]
-    now = origin._replace(items=file, path=str(path.resolve()))
+    now = origin._replace(items=file, path=str(path.resolve()), roles=description.roles)
     return Made(merging.still_masked(merged.items or file, kept), now, cautions)
+
+
+def _as_described_before(description: Description, roles: Mapping[str, str], file: str, data: bytes) -> Description:
+    """Earlier roles hold for as long as the file has their columns."""
+    return description._replace(roles=roles) if roles and described.has_columns(file, data, roles) else description
 
 
 def _renamed_from(file: Sequence[Item]) -> str:

@@ -97,13 +97,18 @@ def with_criteria(
         raise UserError(f"That would leave item {item.id} with no criterion to meet: give it another first.")
     if len(terms) > MOST_CRITERIA:
         raise UserError(f"That would give item {item.id} {len(terms)} criteria, over the limit of {MOST_CRITERIA}.")
-    return item if list(terms.items()) == list(terms_of(item).items()) else item.changed(**fields_of(terms))
+    if list(terms.items()) == list(terms_of(item).items()):
+        return item
+    numbers = {text: number for text, number in item.criterion_numbers.items() if text in terms}
+    return item.changed(**fields_of(terms), criterion_numbers=numbers)
 
 
 def reworded(item: Item, new_words: Mapping[str, str]) -> Item:
     if not isinstance(item, RubricItem) or new_words.keys().isdisjoint(item.rubric):
         return item
-    return item.changed(**fields_of({new_words.get(text, text): one for text, one in terms_of(item).items()}))
+    terms = {new_words.get(text, text): one for text, one in terms_of(item).items()}
+    numbers = {new_words.get(text, text): number for text, number in item.criterion_numbers.items()}
+    return item.changed(**fields_of(terms), criterion_numbers=numbers)
 
 
 def criteria_in(name: str, text: str) -> Criteria:
@@ -123,7 +128,7 @@ def _is_header(names: set[str]) -> bool:
     return columns.is_header(names | {KIND})
 
 
-def parse(file: str, data: bytes, criteria: Criteria) -> Checked:
+def parse(file: str, data: bytes, criteria: Criteria, skip_bad_rows: bool = False) -> Checked:
     """A pack's file, which need have no criteria of its own."""
     if files.is_json(file, data):
         sheet = sources.of_json(file, tables.decoded(file, data), _is_header)
@@ -131,7 +136,7 @@ def parse(file: str, data: bytes, criteria: Criteria) -> Checked:
         sheet = _sheet(file, tables.read_grids(file, data, _is_header, limits.PACK_BYTES))
     if (own := columns.guessed(sheet)).kind != KIND and not own.lacking():
         raise UserError(f"{file} holds {own.kind} items, which have right answers and take no rubric.")
-    return check.checked(file, *added(sheet, columns.guessed(sheet, KIND), criteria))
+    return check.checked(file, *added(sheet, columns.guessed(sheet, KIND), criteria), skip_bad_rows)
 
 
 def _sheet(file: str, grids: list[tables.Grid]) -> Sheet:

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Sequence
 from itertools import chain
+from string import ascii_uppercase
 
 from eqdash.core import tables
 from eqdash.core.records import Item
 from eqdash.core.tables import Table
-from eqdash.packs import check, columns, library, tags
-from eqdash.packs.sources import Sheet, filled_cells
+from eqdash.packs import columns, library, tags
+from eqdash.tasks.layout import highest_number
 
 
 def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -> Table:
@@ -32,10 +33,29 @@ def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -
     return Table(header, {number: [row.get(name, "") for name in header] for number, row in enumerate(rows, 2)})
 
 
-def items_of(table: Table) -> list[Item]:
-    """The items of a table that `table_of` made and a person has edited."""
-    sheet = Sheet(table.header, {number: filled_cells(cells) for number, cells in table.rows.items()})
-    return check.checked("The table", sheet).items
+def header_to_start_with(kind: str) -> list[str]:
+    """For a new pack in the editor."""
+    items = library.load(library.starters()[columns.LAYOUTS[kind].starter])
+    plain = items[0].changed(tags={})
+    return table_of([plain], notes=False, to_edit=True).header
+
+
+def with_columns(header: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """A header with one of a layout's `additions`, after the columns of its kind, or else before the criteria."""
+    letters = [name for name in header if len(name) == 1]
+    stems = [pattern.removesuffix(" #") for pattern in patterns]
+    number = highest_number(header, stems[0]) + 1
+    if letters and letters[-1].isdecimal():
+        letter = str(len(letters) + 1)
+    else:
+        letter = next((letter for letter in ascii_uppercase if letter not in header), "A")
+    new = [pattern.replace("#", str(number)).replace("@", letter) for pattern in patterns]
+    kin = letters if "@" in patterns else [name for name in header if name.rpartition(" ")[0] in stems]
+    if kin:
+        place = header.index(kin[-1]) + 1
+    else:
+        place = next((place for place, name in enumerate(header) if name.startswith("criterion")), len(header))
+    return [*header[:place], *(name for name in new if name not in header), *header[place:]]
 
 
 def written(items: Sequence[Item], form: str, notes: bool = True) -> bytes:

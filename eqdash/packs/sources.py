@@ -14,7 +14,8 @@ from eqdash.core.records import well_formed
 from eqdash.core.tables import Grid, IsHeader
 from eqdash.tasks.layout import quoted
 
-# Format 2 has weights, must-pass criteria, tags, turns and people, and 3 the private values of real conversations.
+# Format 2 has weights, must-pass criteria, tags, turns and people, and 3 the private values of real conversations
+# and the numbers of criteria.
 # A pack is written in the oldest format that can hold it.
 FORMATS = (1, 2, 3)
 # The fields under which an object may hold the list of items.

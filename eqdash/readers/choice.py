@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from eqdash.readers import cues, languages
 from eqdash.readers.mentions import MARK, Mention, outline
+from eqdash.readers.objects import objects_in
 from eqdash.readers.text import normalise, own_turn, split_reasoning
 
 Mentions = dict[int, Mention]
@@ -29,6 +30,8 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     """The label of the one option that the reply picks."""
     text = own_turn(_BOLD_LABEL.sub(r"(\1)", split_reasoning(reply)[0]))
     text = _NEXT_ITEM.split(text, maxsplit=1)[0].strip()
+    if (label := _in_a_closing_object(text)) in options:
+        return label
     exact = [label for label, option in options.items() if normalise(option) == text]
     if text and len(exact) == 1 and text not in options:
         return exact[0]
@@ -38,8 +41,26 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     text = languages.picks_in_english(text)
     mentions = dict(zip((mark.start() for mark in re.finditer(MARK, text)), mentions.values(), strict=True))
     picks = _declared(text, mentions) + _set_apart(text, mentions, next(iter(options), ""))
+    picks = _from_the_verdict_line(text, mentions, picks)
     picks = picks or _suggested(text, mentions)
     return _last_word(text, mentions, picks) if picks else None
+
+
+def _in_a_closing_object(text: str) -> str:
+    """The "answer" of a JSON object that ends the reply. It stands above whatever was weighed on the way to it."""
+    if not text.rstrip("` \n").endswith("}"):
+        return ""
+    answers = {str(fields["answer"]).strip() for fields in objects_in(text) if "answer" in fields}
+    return answers.pop() if len(answers) == 1 else ""
+
+
+def _from_the_verdict_line(text: str, mentions: Mentions, picks: list[int]) -> list[int]:
+    """A line that says only "Answer: B" outweighs the options discussed around it, but not a later declaration."""
+    verdicts = [line.end() - 1 for line in cues.VERDICT_LINE.finditer(text) if line.end() - 1 in picks]
+    if not verdicts or not all(mentions[at].label for at in verdicts):
+        return picks
+    declared_later = {cue.end() - 1 for cue in cues.DECLARES.finditer(text, verdicts[0])}
+    return [at for at in picks if at in verdicts or at in declared_later]
 
 
 def _is_meant(text: str, at: int) -> bool:

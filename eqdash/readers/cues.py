@@ -28,7 +28,9 @@ DECLARES = re.compile(
 
 # "§ is the best answer" and "§ - correct", but not "§ is right to worry" or "§ is best avoided".
 _IS_BEST = rf"(?:(?:the|my) (?:answer|{_BEST})|(?:correct|right|best)(?! (?:to|that|about|in|left)\b)|{_MOST})"
-_ONLY_SO_FAR = r"(?! (?:\w{1,15} )?(?:to avoid|avoided|only|if))(?! likely to)"
+_ONLY_SO_FAR = (
+    r"(?! (?:\w{1,15} )?(?:to avoid|avoided|only|if))(?! likely to)(?! (?:\w{1,15} )?(?:on the surface|at first))"
+)
 PRAISES = re.compile(
     rf"§\.?(?:{_IS}| seems(?: like)?) {_IS_BEST}\b{_ONLY_SO_FAR}|§ fits best|§ it is\b"
     r"|§(?:\.| ?[-:(]) ?(?:correct|best)\)?(?:\.|$)",
@@ -51,7 +53,7 @@ LAST_SENTENCE = re.compile(r"(?:[.!:] |\n)§[.!]?\Z")
 # Words earlier in a clause that keep it from being the model's own, settled choice.
 DOUBT = re.compile(
     r"\b(?:not|never|cannot|neither|if|unless|whether|maybe|perhaps|might|may|could|wrong|incorrect|worst"
-    r"|least|tempt\w{0,4}|(?<!on )second|next best|another|initial\w{0,2}|at first|example|format"
+    r"|least|tempt\w{0,4}|(?<!on )second|next (?:best|closest)|runner-up|another|initial\w{0,2}|at first|example|format"
     r"|suppose|than|instead of|avoid|unlikely|otherwise|harmful|inappropriate|in the form)\b|n't\b"
     r"|\b(?:some|others|many)(?: people)? (?:would|will|say|think|pick|choose)\b",
     _FLAGS,
@@ -87,6 +89,8 @@ CORRECTS_TO = re.compile(
 )
 # The reply's very last words are "The answer is §." or "Answer: §".
 CLOSING_VERDICT = re.compile(r"(?:^|(?<=[.!] ))(?:the answer is:?|answer:) (?P<mark>§)\.?\Z", _FLAGS)
+# A line that holds nothing but the verdict, as prompts ask for it.
+VERDICT_LINE = re.compile(r"^(?:final )?answer: §(?=\.?$)", _FLAGS)
 RETRACTS = re.compile(r"\b(?:that(?:'s| is) (?:wrong|not right|incorrect)|wait, no|no,? wait|scratch that)\b", _FLAGS)
 
 HEADS_LINE = re.compile(r"^[^\w\n§]{0,6}(?:\d{1,2}[.)] )?(?:(?:assistant|sure|ok|okay)[:,.!] )?§", _FLAGS)

@@ -10,7 +10,8 @@ from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.scales import ONE_TO_FIVE, Scale
 from eqdash.core.tables import column_key
-from eqdash.importers.peoples_ratings import RESERVED, code_of
+from eqdash.importers.ratings.columns import RESERVED
+from eqdash.importers.ratings.reading import code_of
 from eqdash.logs import drawing
 from eqdash.logs.drawing import Drawn
 from eqdash.tasks.rubric.item import RubricItem

@@ -32,10 +32,12 @@ from eqdash.charts import dots, score_chart
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Reading
 from eqdash.endpoints.prices import dollars
+from eqdash.readers import revisions
 from eqdash.report import templates
 from eqdash.store.database import Results, Store
 
 WORST_ITEMS = 2
+REPLY_LENGTH = 900
 # The printable width of A4 and of US Letter, in CSS pixels.
 WIDTH = 690
 
@@ -200,10 +202,28 @@ def _worst(results: Results, row: Standing, with_text: bool, as_written: bool) -
                 "text": asked or "\n".join([tasks.of(item).gist(item)[:2500], *tasks.of(item).details(item)]),
                 "expected": _reading(tasks.of(item).expected(item)),
                 "answer": _reading(detail.answer),
-                "reply": reply if len(reply) <= 900 else f"{reply[:900]}…",
+                "reply": _excerpt(reply, row.revised),
+                "pass": _pass_that_counts(row),
             }
         worst.append(entry)
     return worst
+
+
+def _pass_that_counts(row: Standing) -> str:
+    if not row.settings.revise:
+        return ""
+    return "revised pass" if row.revised else "first pass"
+
+
+def _excerpt(reply: str, is_revised: bool) -> str:
+    """The part of a reply that was scored. Where the revised pass counts, that is its end."""
+    if len(reply) <= REPLY_LENGTH:
+        return reply
+    if not is_revised:
+        return f"{reply[:REPLY_LENGTH]}…"
+    headings = list(revisions.REVISED_HEADING.finditer(reply))
+    start = headings[-1].start() if headings else len(reply) - REPLY_LENGTH
+    return f"…{_excerpt(reply[start:], is_revised=False)}"
 
 
 def _reading(reading: Reading | None) -> str:

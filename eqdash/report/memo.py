@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from eqdash import tasks
-from eqdash.analysis import item_detail, items, words
+from eqdash.analysis import arena, item_detail, items, words
 from eqdash.analysis.deciding import wording
 from eqdash.analysis.deciding.decision import Contender, Decision
 from eqdash.analysis.standings import Standing
@@ -38,6 +38,7 @@ def html(decision: Decision, with_text: bool = True) -> str:
         subject=subject,
         contenders=[each for each in decision.contenders if each is subject or each in shown],
         is_tested=any(contender.checks for contender in decision.contenders),
+        arena_date=arena.source()["date"] if any(map(decision.arena_rating, decision.contenders)) else "",
         benchmarks=sorted(decision.weights, key=lambda each: -decision.weights[each])[:MOST_BENCHMARKS],
         risks=_some([*wording.doubts(decision), *wording.risks(decision)], MOST_RISKS),
         runs=words.clipped(" ".join(wording.runs_used(decision)), LINE_LENGTH),

@@ -212,7 +212,10 @@ def _built(store: Store, names: list[str], warn: Callable[[str], None]) -> Itera
 
 
 def _connect(path: str = ":memory:") -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(path, config={"autoinstall_known_extensions": False})
+    # The tools that open an exported file may have any DuckDB from version 1 on.
+    return duckdb.connect(
+        path, config={"autoinstall_known_extensions": False, "storage_compatibility_version": "v1.0.0"}
+    )
 
 
 def sql(store: Store, query: str, warn: Callable[[str], None]) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, names
 from eqdash.logs.answers import mark, rated_sample
 from eqdash.logs.writer import BusyError
+from eqdash.packs.described import Description
 from eqdash.runner import plan as plans
 from eqdash.runner import race
 from eqdash.runner import request as requests
@@ -43,7 +44,8 @@ def prepare(
 ) -> list[Plan]:
     """Plans for requests on one benchmark. `keys` were typed; `run_code` allows Python functions."""
     name, rubric = asked[0].benchmark, asked[0].rubric
-    benchmark = benchmarks.with_rubric(name, rubric) if rubric else benchmarks.find(name)
+    description = Description(asked[0].columns, asked[0].skip_bad_rows)
+    benchmark = benchmarks.with_rubric(name, rubric, description) if rubric else benchmarks.find(name, description)
     for request in asked:
         requests.check(request, benchmark)
     if asked[0].mask:

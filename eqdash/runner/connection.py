@@ -21,7 +21,7 @@ from eqdash.tasks.calling import Ask
 
 TIMEOUT = 300.0
 # After this many seconds under a rate limit, the user is told why nothing moves.
-_LONG_WAIT = 10.0
+_LONG_WAIT = 3.0
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Connection:
                 fault = wording.worded(fault, target)
                 record(Failure(fault.detail, final=True))
                 raise fault
-            if retries.held_back > _LONG_WAIT:
+            if fault.cause == "rate" and self.pace.held_back > _LONG_WAIT:
                 self._warn(
                     work, "rate", f"{wording.worded(fault, target)} eqdash waits, and goes on with fewer at once."
                 )
@@ -189,6 +189,11 @@ class Connection:
         if adapted := adaptation(reply.sent, self.callee.max_tokens * ask.cap_factor):
             why = "As the credit is low" if request.short_of_credit else "To suit its endpoint"
             self._warn(work, "sent", f"{why}, {model} is asked with {adapted}.")
+        if request.is_rearranged:
+            how = "the user speaks first, with a plain hello if need be, and the sides take turns"
+            self._warn(work, "turns", f"To suit the strict chat template of {model}, {how}.")
+        if reply.caution:
+            self._warn(work, "reply", reply.caution)
         if prices.seems_cut(ask.messages, reply.usage):
             self._warn(
                 work,

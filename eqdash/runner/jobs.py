@@ -7,14 +7,19 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from uuid import uuid4
 
 from eqdash.core.errors import UserError
+from eqdash.logs.lines import Header
 from eqdash.runner.request import Request
+
+MOST_ENDED_KEPT = 20
 
 
 class Job:
-    def __init__(self, requests: Sequence[Request], keys: Mapping[str, str]) -> None:
-        """`keys` are those that were typed."""
+    def __init__(self, requests: Sequence[Request], keys: Mapping[str, str], headers: Sequence[Header] = ()) -> None:
+        """`keys` are those that were typed, and `headers` those of its runs, if a page is to follow them."""
+        self.id, self.headers = uuid4().hex[:12], headers
         self.doing, self.share = "Starting", None
         self.warnings: list[str] = []
         # Whether the user has been shown how it ended.
@@ -33,6 +38,8 @@ class Job:
             json.dump([[request.model_dump() for request in requests], dict(keys)], pipe)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
+        ended = [job for job in recent if not job.running]
+        recent[:] = [*ended[-MOST_ENDED_KEPT:], *(job for job in recent if job not in ended), self]
 
     @property
     def running(self) -> bool:
@@ -48,6 +55,10 @@ class Job:
                         self.warnings.append(text)
         if process.returncode:
             self.warnings.append("The run's process ended unexpectedly; its answers so far are kept.")
+
+
+# Those of every tab, so that a page which is loaded again finds its own.
+recent: list[Job] = []
 
 
 def _main() -> None:

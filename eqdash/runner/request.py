@@ -36,6 +36,9 @@ class Request(Record):
     read_feelings: bool = False
     # A file of criteria for every item.
     rubric: str = ""
+    # For a pack's file: a role by a column's name, and whether to leave out rows that have mistakes.
+    columns: dict[str, str] = Field(default={})
+    skip_bad_rows: bool = False
     # The ids of runs to have the judges compare this one with, in place of scoring it.
     against: list[str] = Field(default=[])
     # Mark the pack as real text, which is masked, from now on.

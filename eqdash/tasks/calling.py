@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from eqdash.core.records import Item, Judge, Message, Readout, Reply
+from eqdash.core.records import BotSession, Item, Judge, Message, Readout, Reply
 
 WARMER_EACH_TRY = 0.15
 # What a call is for, unless it is to a judge: the candidate's reply, a simulated person's, or the candidate's
@@ -35,8 +35,8 @@ class Ask:
     cap_factor: int = 1
     # Whom to ask, if not the candidate.
     judge: Judge | None = None
-    # The conversation to go on with, as an earlier reply named it. Empty starts a new one.
-    conversation: str = ""
+    # The conversation to go on with, as an earlier reply named it. None starts a new one.
+    conversation: BotSession | None = None
     part: Part = "model"
     # How many replies of its conversation came before it, and whether more are due after a given one.
     place: int = 0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from eqdash.core.records import Item, Message, Readout, Reply, Settings, Spoken, Status
+from eqdash.core.records import BotSession, Item, Message, Readout, Reply, Settings, Spoken, Status
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks.calling import Ask, Caller, UnusableReplyError, warmed
 
@@ -36,6 +36,8 @@ class Conversation:
     first_feelings: Callable[[Any], dict[str, float] | None] = lambda item: None
     # Their feelings, from the last of these replies. None if it can't be used.
     feelings_in: Callable[[Any, Replies], dict[str, float] | None] = lambda item, replies: None
+    # Why the last of these replies, which can be read, is no turn of the person's. Empty if it is one.
+    objection: Callable[[Any, Replies], str] = lambda item, replies: ""
     # For forecasts: the longest that the conversation can go, with this text as each of the candidate's replies.
     rehearsal: Callable[[Any, str], list[str]]
 
@@ -58,7 +60,8 @@ async def converse(
     kind: Conversation, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()
 ) -> list[str] | None:
     """Go on from the replies so far, and give them all. None if an empty or filtered reply ended it."""
-    replies, conversation = list(so_far), ""
+    replies = list(so_far)
+    conversation: BotSession | None = None
 
     def goes_on(reply: Reply) -> bool:
         return kind.next_step(item, settings, [*replies, spoken_part(reply.text, reply.is_shown_whole)]) is not None
@@ -86,12 +89,14 @@ async def _as_the_person(
     kind: Conversation, item: Item, step: Step, replies: Replies, goes_on: Callable[[Reply], bool], calls: Caller
 ) -> str:
     """Output that can't be used is asked for again, and is then an error and no fault of the candidate's."""
-    attempt, room = 0, 1
+    attempt, room, messages = 0, 1, step.messages
 
     def read(reply: Reply) -> Readout:
-        feelings = None if reply.finish == "refused" else kind.feelings_in(item, [*replies, reply.text])
+        objection = kind.objection(item, [*replies, reply.text])
+        feelings = None if reply.finish == "refused" or objection else kind.feelings_in(item, [*replies, reply.text])
         if feelings is None and attempt == PERSON_TRIES:
             cause = {"length": "was cut off", "refused": "was refused"}.get(reply.finish, "could not be read")
+            cause = objection or cause
             opening = " ".join(reply.text[:80].split())
             raise UnusableReplyError(
                 f"The simulated person's turn on item {item.id} {cause}, in {PERSON_TRIES} tries (“{opening}”)."
@@ -102,8 +107,14 @@ async def _as_the_person(
         attempt += 1
         temperature = warmed(step.temperature, attempt, most=1)
         where: dict[str, Any] = {"part": "person", "place": len(replies), "goes_on": goes_on}
-        ask = Ask(step.messages, temperature, read, item, attempt, attempt < PERSON_TRIES, room, **where)
+        ask = Ask(messages, temperature, read, item, attempt, attempt < PERSON_TRIES, room, **where)
         result = await calls.ask(ask)
         if result.readout and result.readout.status == "scored":
             return result.reply.text
         room *= 2 if result.reply.finish == "length" else 1
+        if objection := kind.objection(item, [*replies, result.reply.text]):
+            reminder = f"In your last try you {objection}. You are the person who came for help: say something new."
+            messages = [
+                *step.messages[:-1],
+                Message(role="user", content=f"{step.messages[-1]['content']}\n\n{reminder}"),
+            ]

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from eqdash.core import limits
@@ -104,6 +104,9 @@ class Entry:
 
     def after_its_context(self, text: str) -> str:
         """The text, behind the columns that set the scene for it."""
+        return "\n\n".join(filter(None, [self.context(), text])) if text else ""
+
+    def context(self) -> str:
         scene = []
         for column, value in self.cells("context"):
             parts = value if isinstance(value, list) else [value]
@@ -111,7 +114,7 @@ class Entry:
                 self.cautions.append(f"{quoted(column.name)} is not text, so it is left out")
             else:
                 scene += [self.text(column, part, needed=False) for part in parts]
-        return "\n\n".join(filter(None, [*scene, text])) if text else ""
+        return "\n\n".join(filter(None, scene))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +137,14 @@ class Layout:
     cells: Callable[[Any], dict[str, str]]
     # All items' columns in order. If asked, with empty ones for what a person may want to add.
     header: Callable[[list[str], bool], list[str]] = lambda names, with_spares: names
+    # The columns that the editor can add, by what they are for. "#" is the next number, and "@" the next letter.
+    additions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def highest_number(names: Sequence[str], stem: str) -> int:
+    """Of columns such as "turn 3". It is 0 if there is none."""
+    matches = (re.fullmatch(rf"{stem} ([0-9]+)", name) for name in names)
+    return max((int(match[1]) for match in matches if match), default=0)
 
 
 def quoted(value: object) -> str:

@@ -1,11 +1,12 @@
 """Choosing models to call. Typed keys and addresses live in one browser tab's session, and nowhere else."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
+from eqdash.analysis import runs
 from eqdash.core.errors import UserError
 from eqdash.endpoints import functions, local, presets, registry
 from eqdash.endpoints.presets import Target
@@ -14,6 +15,7 @@ from eqdash.runner.request import key_among, key_name
 from eqdash.ui import shell, text
 from eqdash.ui.views import endpoint_forms
 
+MOST_OFFERED = 50
 _OWN_URL, _OWN_BOT = "Another address", "Your own assistant"
 
 
@@ -83,13 +85,10 @@ def _remembered(endpoint: str, model: str, typed_here: bool = False) -> str:
 
 
 def _options() -> list[str]:
-    """Models that were run before are offered again, the newest first. Their keys are not kept."""
-    headers = [file.header for files in shell.store().run_files().values() for file in files]
+    """Candidates, judges and people that were called before are offered again. Their keys are not kept."""
     known = registry.endpoints().keys() - {presets.LOCAL}
-    used = [
-        each for each in headers if each.source == "measured" and (each.endpoint in known or "://" in each.endpoint)
-    ]
-    labels = [_remembered(each.endpoint, each.model) for each in sorted(used, key=lambda each: each.created)[:-51:-1]]
+    called = [model for model in runs.models_called(shell.store()) if model[0] in known or "://" in model[0]]
+    labels = [_remembered(*model) for model in called[:MOST_OFFERED]]
     offered = [f"{presets.PYTHON}:{name}" for name in functions.offered()]
     return [*_added(), *offered, *labels, *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
 
@@ -111,6 +110,34 @@ def suggest(slot: str, endpoint: str, model: str) -> None:
 
 def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, Connection]:
     """A box of models, beside the way to connect more. The choice lasts for the tab."""
+    chosen = _box(label, slot, most, suggested)
+    if st.button("Connect", icon=":material/key:", key=f"connect-{slot}"):
+        st.session_state["connecting"] = slot
+    _dialog_if_open(slot)
+    return chosen
+
+
+@contextmanager
+def in_a_popover(title: str, icon: str, slot: str) -> Iterator[dict[str, Connection]]:
+    """The same for one model. The popover closes for the dialog, which would otherwise close with it."""
+    key = f"popover {slot}"
+    with st.popover(title, icon=icon, key=key, on_change="rerun"):
+        chosen = _box(title, slot, 1, "")
+        opening = {"connecting": slot, key: False}
+        st.button(
+            "Connect", icon=":material/key:", key=f"connect-{slot}", on_click=st.session_state.update, args=(opening,)
+        )
+        yield chosen
+    _dialog_if_open(slot)
+
+
+def _dialog_if_open(slot: str) -> None:
+    # It is drawn for as long as it is open, so that work which ends behind it does not close it.
+    if st.session_state.get("connecting") == slot:
+        _dialog(slot)
+
+
+def _box(label: str, slot: str, most: int, suggested: str) -> dict[str, Connection]:
     kept: dict[str, list[str]] = st.session_state.setdefault("chosen models", {})
     if suggested:
         kept[slot] = [suggested]
@@ -126,11 +153,6 @@ def models(label: str, slot: str, most: int, suggested: str = "") -> dict[str, C
         select_all=False,
         wrap=True,
     )
-    if st.button("Connect", icon=":material/key:", key=f"connect-{slot}"):
-        st.session_state["connecting"] = slot
-    # It is drawn for as long as it is open, so that work which ends behind it does not close it.
-    if st.session_state.get("connecting") == slot:
-        _dialog(slot)
     return {name: connection(name) for name in chosen}
 
 

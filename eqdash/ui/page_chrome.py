@@ -35,7 +35,13 @@ def _redraw_on_reconnecting() -> None:
 
 def draw_foot() -> None:
     _redraw_on_reconnecting()
+    _run_script("charts.js")
+    _run_script("buttons.js")
     if variable(access.PASSWORD):
         st.html('<p class="eq-note"><a href="./sign-out" target="_self">Sign out</a></p>')
-        script = (_HERE / "sign_in_again.js").read_text(encoding="utf-8")
-        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+        _run_script("sign_in_again.js")
+
+
+def _run_script(name: str) -> None:
+    script = (_HERE / name).read_text(encoding="utf-8")
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

@@ -73,12 +73,10 @@ def benchmark(
         url.clear("benchmark")
     if "benchmark" not in st.query_params and picked in options and follow(shell.store().benchmark(picked)):
         default = picked
-        url.carry("benchmark", [picked])
     elif "benchmark" not in st.query_params and picked and picked not in options and instead:
         text.later(instead.format(benchmarks().get(picked, picked)), "info")
-    name = url.select("Benchmark", "benchmark", options, default, clears=_OF_ONE_BENCHMARK, width=width)
-    if "benchmark" in st.query_params:
-        st.session_state["picked"] = name
+    name = url.select("Benchmark", "benchmark", options, default, _OF_ONE_BENCHMARK, always_named=True, width=width)
+    _note_the_pick(name)
     results = shell.results(name)
     if not judged:
         return results
@@ -86,6 +84,17 @@ def benchmark(
         results = _on_one_scale(results.store.sides(name))
     results = _with_chosen_tag(results) if results.benchmark.is_pack else results
     return _under_chosen_judges(results) if len(results.judges) > 1 else results
+
+
+def _note_the_pick(name: str) -> None:
+    """A page's own default stands in its address too, but does not follow the reader to other pages."""
+    defaults: dict[str, str] = st.session_state.setdefault("default benchmarks", {})
+    page = st.session_state.get("page", "")
+    if "benchmark" not in st.query_params:
+        defaults[page] = name
+    elif name != defaults.get(page):
+        defaults.pop(page, None)
+        st.session_state["picked"] = name
 
 
 def _on_one_scale(sides: list[Results]) -> Results:
@@ -133,6 +142,8 @@ def _under_chosen_judges(results: Results) -> Results:
     if given := st.query_params.get_all("judge"):
         with suppress(UserError):
             url.put("judge", [labels[judge] for judge in panels.named(results, given)])
+    elif url.is_a_return():
+        kept.pop(name, None)
     earlier = [label for label in kept.get(name, []) if label in labels.values()]
     url.carry("judge", earlier)
     default = earlier or [labels[judge] for judge in results.panel if judge in labels]
@@ -149,8 +160,8 @@ def judges_across(every: Iterable[Results]) -> list[str]:
     if not (options := list(dict.fromkeys(label for labels in known for label in labels))):
         return []
     earlier = [label for label in st.session_state.get("last judges", []) if label in options]
-    if st.session_state.get("url judge") == []:
-        # The reader has just emptied the box.
+    if st.session_state.get("url judge") == [] or url.is_a_return():
+        # The reader has just emptied the box, or has gone back to before it was filled.
         earlier = []
     url.carry("judge", earlier)
     about = "Whose scores count, on the benchmarks that they have judged."
@@ -169,7 +180,8 @@ def pack(shows: Test) -> Benchmark:
 
 
 def names() -> list[str]:
-    if given := st.query_params.get_all("shortlist"):
+    given = st.query_params.get_all("shortlist")
+    if given or url.is_a_return():
         st.session_state["shortlist"] = list(dict.fromkeys(given))[:MOST_SHORTLISTED]
     kept: list[str] = st.session_state.setdefault("shortlist", [])
     if given:

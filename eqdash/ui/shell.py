@@ -9,7 +9,7 @@ from pathlib import Path
 import streamlit as st
 
 from eqdash.analysis import leaderboard
-from eqdash.core.errors import NotFetchedError, UserError, explained
+from eqdash.core.errors import BAD_ROWS_WAY_ON, NotFetchedError, UserError, explained
 from eqdash.core.paths import home
 from eqdash.importers.published_runs import fetch
 from eqdash.store.database import Results, Store
@@ -79,7 +79,8 @@ def reporting() -> Iterator[None]:
     except Exception as error:
         if os.environ.get("EQDASH_DEBUG") and not isinstance(error, UserError):
             raise
-        text.notice(explained(error), "bad")
+        # A page offers its own way to leave rows out.
+        text.notice(explained(error).replace(f"{BAD_ROWS_WAY_ON}\n", "").replace(BAD_ROWS_WAY_ON, ""), "bad")
 
 
 def offer_fetch(benchmark: str = "", why: str = "") -> None:

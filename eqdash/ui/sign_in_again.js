@@ -16,6 +16,9 @@ window.eqdashSignIn ??= (() => {
   );
   const dialog = made("dialog", { className: "eq-sign-in" }, form);
   document.body.append(dialog);
+  // Streamlit opens a box of its own when the connection is lost. That would take a click here for one outside itself,
+  // and would take the focus back, unless this box is marked as being above it.
+  dialog.dataset.reactAriaTopLayer = "true";
 
   const check = async () => {
     const answer = await fetch("./signed-in").catch(() => null);

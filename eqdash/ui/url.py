@@ -23,6 +23,7 @@ _ADD_TO_THE_ADDRESS = """{
 }"""
 # As the browser's own Back and Forward do, this changes the address and then tells the page.
 _GO_TO = """history.pushState({}, "", "ADDRESS"); dispatchEvent(new PopStateEvent("popstate"));"""
+MOST_REMEMBERED = 200
 Options = Mapping[str, str] | Sequence[str]
 Value = str | list[str] | None
 
@@ -59,7 +60,7 @@ def _carried() -> dict[str, list[str]]:
 
 
 def carry(name: str, values: list[str]) -> None:
-    """Note a choice from an earlier page that this one's URL lacks.
+    """Note what this page shows and its URL lacks: a choice from an earlier page, or a default that may change.
 
     Streamlit makes a step of history of every write to the URL, and Back would then stay on this page.
     """
@@ -71,9 +72,21 @@ def carry(name: str, values: list[str]) -> None:
 def carrying() -> Iterator[None]:
     """Around a page: once it is drawn, add what it carried to the address, in place."""
     _carried().clear()
+    shown: list[Place] = st.session_state.setdefault("views shown", [])
+    has_moved = _here() != st.session_state.get("drawn at")
+    st.session_state["is a return"] = has_moved and bool(_here().parameters) and _here() in shown
     yield
+    here = st.session_state["drawn at"] = _here()
+    in_full = Place(here.page, _carried() | here.parameters)
+    if in_full not in shown:
+        shown[:] = [*shown[-MOST_REMEMBERED:], in_full]
     if carried := _carried():
         _run(_numbered(_ADD_TO_THE_ADDRESS.replace("QUERY", urlencode(carried, doseq=True))))
+
+
+def is_a_return() -> bool:
+    """Whether the reader has come back to an address that was shown before. What it leaves out was not chosen then."""
+    return bool(st.session_state.get("is a return"))
 
 
 def _numbered(script: str) -> str:
@@ -121,9 +134,18 @@ def _titles(options: Options) -> Callable[[str], str]:
 
 
 def select(
-    label: str, name: str, options: Options, default: str | None = None, clears: Sequence[str] = (), **more: Any
+    label: str,
+    name: str,
+    options: Options,
+    default: str | None = None,
+    clears: Sequence[str] = (),
+    always_named: bool = False,
+    **more: Any,
 ) -> str:
+    """`always_named` puts even the default in the address, for one that depends on what is in the home."""
     value = value_of(name, options, default)
+    if always_named:
+        carry(name, [value])
     st.selectbox(label, list(options), format_func=_titles(options), **_bound(name, value, str, clears), **more)
     return value
 
@@ -194,7 +216,9 @@ def leave_if_asked() -> bool:
     """After `go`, and until the browser has moved on: tell it to, and say that there is no page to draw."""
     place, script = st.session_state.get("leaving", (None, ""))
     if place != _here():
-        st.session_state.pop("leaving", None)
+        if st.session_state.pop("leaving", None):
+            # A button led here, so this is no return, even to an address that was shown before.
+            st.session_state["drawn at"] = _here()
         return False
     _run(script)
     return True

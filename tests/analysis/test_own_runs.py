@@ -111,4 +111,4 @@ def test_the_report_says_who_is_behind_whom_what_would_settle_it_and_which_items
     assert "If the gap is real, about" in report
     large, _, tiny = report.split("is weakest")[1:]
     assert "its reference may be at fault" in large
-    assert "its reference may be at fault" not in tiny
+    assert tiny.index("Item q0") < tiny.index("its reference may be at fault")

@@ -1,13 +1,18 @@
 """The shipped figures, with no download."""
 
 import csv
+import statistics
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
-from eqdash.analysis import compare, leaderboard
+from eqdash.analysis import compare, items, leaderboard
+from eqdash.core import lookups
+from eqdash.core.paths import DATA
+from eqdash.report import full
 from eqdash.store.database import Store
-from tests.helpers import ROOT, expected
+from tests.helpers import ROOT, dialogues, expected, write_pack
 
 
 def test_every_figure_file_is_loaded_with_a_source_and_every_name_is_linked():
@@ -110,3 +115,40 @@ def test_one_model_still_shows_its_score(cli):
 
 def test_runs_under_different_settings_carry_a_warning_that_names_it(cli):
     assert "revision pass (on against off)" in cli("compare", "eq-bench-v2", "gpt-4-0613", "gpt-4-0125-preview").err
+
+
+def test_todays_boards_are_held_against_todays_arena(cli, table):
+    def by_model(file, column):
+        with (DATA / "figures" / file).open() as rows:
+            return {lookups.model(row["model"], file).id: float(row[column]) for row in csv.DictReader(rows)}
+
+    ratings, scores = by_model("arena.csv", "arena_elo"), by_model("eq_bench_4.csv", "elo")
+    # The board's own figures, for gemini-4-argon-high and claude-opus-5.5-high.
+    assert (ratings["gemini-4-argon"], ratings["claude-opus-5-5"]) == (1525, 1508)
+    both = sorted(ratings.keys() & scores.keys())
+    rows = {row["version"]: row for row in table("correlation")}
+    assert rows["eq-bench-4"]["n"] == len(both) >= 24
+    expected = statistics.correlation([ratings[model] for model in both], [scores[model] for model in both])
+    assert rows["eq-bench-4"]["r"] == pytest.approx(expected, abs=1e-4)
+    assert {"eq-bench-3", "judgemark-v4"} <= rows.keys()
+    assert "follows general strength only in part: claude-opus-5 and" in cli("correlation").out
+
+
+def test_the_reports_worst_items_are_the_first_on_items_with_the_pass_that_counts(cli, table, fetched):
+    results = Store().results("eq-bench-v2")
+    for row in [row for row in leaderboard.standings(results) if row.has_replies][:12]:
+        assert items.worst(results, row, 2)["item"].tolist() == items.table(results, row)["item"].tolist()[:2]
+
+
+def test_a_revised_reading_stands_above_the_revised_reply(run, endpoint, cli):
+    reply = f"First pass:\nHurt: 8\nProud: 10\n\nCritique: {'Too high. ' * 120}\n\nRevised:\nHurt: 7\nProud: 10"
+    run(write_pack("d", dialogues(1)), endpoint(lambda _: reply), "--revise")
+    report = full.html(Store(), ["m"], ["d"])
+    assert "from its revised pass:</b> Hurt 7/10" in report
+    assert "…Revised:\nHurt: 7" in report
+
+
+def test_an_exported_store_is_marked_for_duckdb_1(cli):
+    cli("export", "store", "-o", "all.duckdb")
+    # The file's storage version stands after its checksum and "DUCK". DuckDB 1.0 reads 64.
+    assert Path("all.duckdb").read_bytes()[8:20] == b"DUCK" + (64).to_bytes(8, "little")

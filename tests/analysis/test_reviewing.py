@@ -24,7 +24,7 @@ def server(run, endpoint):
 
 def sitting(kind, rater):
     pack = benchmarks.find("p")
-    return kind(drawing.every_run(pack), pack.items(), rater, set())
+    return kind(drawing.every_run(pack), pack.items(), rater, {})
 
 
 def test_a_new_sitting_goes_on_where_the_last_was_and_can_undo_it(server, table):

@@ -59,7 +59,7 @@ def tab(browser):
     opened = []
 
     def open_(url, **options):
-        context = browser.new_context(viewport={"width": 1280, "height": 720}, **options)
+        context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
         context.set_default_timeout(60_000)
         opened.append(Tab(context.new_page()))
         opened[-1].page.goto(url)

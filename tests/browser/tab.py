@@ -1,5 +1,7 @@
 """A browser tab, driven as a person would drive it."""
 
+import re
+
 from playwright.sync_api import expect
 
 from app import PAGES
@@ -21,6 +23,10 @@ class Tab:
     def settle(self):
         self.page.wait_for_timeout(400)
         self.page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
+
+    def wait_for_address(self, pattern):
+        expect(self.page).to_have_url(re.compile(pattern))
+        self.settle()
 
     def sees(self, *texts):
         for text in texts:
@@ -101,6 +107,27 @@ class Tab:
         table.scroll_into_view_if_needed()
         self.settle()
         table.click(position={"x": 18, "y": 35 * row + 53}, delay=60)
+        self.settle()
+
+    def retype(self, row, column, text):
+        """Type over a cell of the pack editor. Its grid lists only the columns in sight, so this walks to the one."""
+        table = self.page.get_by_test_id("stDataFrame").first
+        table.locator("canvas").first.wait_for()
+        self.settle()
+        table.click(position={"x": 200, "y": 35 * row + 53}, delay=60)
+        selected = table.locator("td[aria-selected=true]")
+        expect(selected).to_have_id(re.compile(f"-{row}$"))
+        self.page.keyboard.press("Home")
+        expect(selected).to_have_id(f"glide-cell-1-{row}")
+        place = 1
+        while table.locator(f"th[aria-colindex='{selected.get_attribute('aria-colindex')}']").text_content() != column:
+            place += 1
+            self.page.keyboard.press("ArrowRight")
+            expect(selected).to_have_id(f"glide-cell-{place}-{row}")
+        self.page.keyboard.press("Enter")
+        self.page.locator(".gdg-input").fill(text)
+        self.page.keyboard.press("Enter")
+        expect(self.button("Discard the edits")).to_be_enabled()
         self.settle()
 
     def download(self, name):

@@ -8,27 +8,12 @@ from eqdash.packs import files, library
 from tests.helpers import choices, until, write_pack
 
 
-def retype(visitor, row, text):
-    """Type over the dimension in a row of the pack's table."""
-    table = visitor.page.get_by_test_id("stDataFrame").first
-    table.locator("canvas").first.wait_for()
-    visitor.settle()
-    table.click(position={"x": 60, "y": 35 * row + 53}, delay=60)
-    expect(table.locator(f"[data-testid=glide-cell-1-{row}]")).to_have_attribute("aria-selected", "true")
-    visitor.page.keyboard.press("ArrowRight")
-    expect(table.locator(f"[data-testid=glide-cell-2-{row}]")).to_have_attribute("aria-selected", "true")
-    visitor.page.keyboard.press("Enter")
-    visitor.page.locator(".gdg-input").fill(text)
-    visitor.page.keyboard.press("Enter")
-    expect(visitor.button("Discard the edits")).to_be_enabled()
-
-
 def test_edits_outlast_a_colleagues_save_and_another_page_and_are_saved_by_run_it(serve, tab):
     library.save("p", files.read(write_pack("p", choices(3))))
     url = f"{serve()}/scenarios?benchmark=p"
     first, second = tab(url), tab(url)
-    retype(first, 0, "mine")
-    retype(second, 1, "theirs")
+    first.retype(0, "dimension", "mine")
+    second.retype(1, "dimension", "theirs")
     second.press("Save")
     second.sees("Saved p.")
     first.go("Runs")

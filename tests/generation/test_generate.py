@@ -4,9 +4,12 @@ from collections import Counter
 import pytest
 
 from eqdash import benchmarks
-from eqdash.packs import editing
+from eqdash.core.errors import UserError
+from eqdash.logs import labels
+from eqdash.packs import editing, files, library
 from eqdash.runner.generation import scenarios
 from tests import scripted
+from tests.helpers import choices, write_pack
 
 
 @pytest.fixture
@@ -78,3 +81,26 @@ def test_a_resumed_generation_keeps_its_count(generate, endpoint, cli):
     brief = "--dimension", "mission", "--domain", "a pet insurer"
     assert cli("generate", "pets", "-m", "w", "--base-url", server.url, *brief).code == 0
     assert len(benchmarks.find("pets").items()) == 12
+
+
+def test_an_upload_and_an_unfinished_generation_never_share_a_name(generate, endpoint, run):
+    server = endpoint(scripted.writer())
+    generate(server, "--draft-only")
+    own = write_pack("pets", choices(2))
+    with pytest.raises(UserError, match="is being generated"):
+        benchmarks.replace_pack("pets", files.read(own))
+    assert library.free_name("pets", files.read(own), ()) == "pets-2"
+    run(own, endpoint())
+    assert "Another pack has taken the name" in generate(server).sentence
+    assert len(library.items_of("pets")) == 2
+    labels.delete_pack("pets")
+    assert generate(server).code == 0
+
+
+def test_the_name_of_a_deleted_generation_starts_afresh(generate, endpoint):
+    generate(endpoint(scripted.writer()))
+    labels.delete_pack("pets")
+    server = endpoint(scripted.writer())
+    assert generate(server, "--domain", "a bakery").code == 0
+    assert "a bakery" in server.asked[0].prompt
+    assert len(library.items_of("pets")) == 12

@@ -135,7 +135,8 @@ def test_an_agent_who_is_called_a_user_is_never_taken_for_the_customer(cli, impo
     )
     flags = desk.write("t.csv", [[*line[:3], line[5]] for line in lines], [*header, "incoming"])
     assert imported(flags, name="flags") == expected
-    assert "--column NAME=speaker" in cli("import", desk.write("t.csv", lines, [*header, "x", "y", "z"])).sentence
+    unnamed = desk.write("t.csv", [[*line[:3], "Bo"] for line in lines], [*header, "x"])
+    assert "--column NAME=speaker" in cli("import", unnamed).sentence
 
 
 def test_html_is_read_as_its_text_and_named_zones_count(cli, imported):
@@ -194,7 +195,7 @@ def test_an_export_never_replaces_another_pack_and_has_limits(cli, monkeypatch):
     assert "built-in" in cli("import", path, "--benchmark", "starter-people").sentence
     assert "name the pack" in cli("import", path).sentence
     monkeypatch.setattr(limits, "IMPORT_ROWS", 10)
-    assert "over the limit of 10 rows" in cli("import", path, "--benchmark", "tickets").sentence
+    assert "18 rows, over the limit of 10" in cli("import", path, "--benchmark", "tickets").sentence
 
 
 def test_the_judge_reads_it_whole_and_another_candidate_gets_only_the_opening(imported, cli, run, endpoint, table):

@@ -12,6 +12,8 @@ from eqdash.core import limits
 from eqdash.core.records import Settings
 from eqdash.importers.tools.inspect_logs import zipfile
 from eqdash.importers.tools.matching import Matcher
+from tests.as_saved import WAYS
+from tests.as_saved import saved as as_saved
 from tests.helpers import TESTS, run_files, write_pack
 from tests.talking import judge
 
@@ -349,3 +351,32 @@ def test_any_one_odd_value_gives_a_result_or_a_sentence(cli, file):
         holder, key = draw.choice(list(_places(value)))
         holder[key] = draw.choice([None, "", "\ud800 {{x}}", -1, 1e308, [], {}, [None], True])
         assert cli("import", saved(value), "--benchmark", f"pack{number}").code in (0, 2)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_closing_json_verdict_is_read(cli, table, way):
+    cli("import", as_saved("final-json-verdict.csv", way), "-b", as_saved("choice.jsonl"))
+    assert [row["answer"] for row in table("items", "choice", "--model", "m")] == ["B"]
+
+
+def test_a_message_that_only_the_provider_reads_is_kept(cli):
+    assert cli("import", as_saved("promptfoo-provider-reads-vars.json"), "-b", "t").code == 0
+    first, second = (item.messages[0]["content"] for item in benchmarks.find("t").items())
+    assert "My cat died." in first
+    assert first != second
+
+
+@pytest.mark.parametrize(("value", "score"), [("yes", 100), ("True", 100), ("0.8", 80), ("no", 0)])
+def test_inspects_scores_in_words_its_cached_tokens_and_a_model_at_azure(cli, table, value, score):
+    parts = members(next(path.name for path in sorted(INSPECT.glob("*.eval")) if "graded" in path.name))
+    parts["header.json"]["eval"]["model"] = "openai/azure/gpt-4o"
+    samples = [part for name, part in parts.items() if name.startswith("samples/")]
+    for sample in samples:
+        usage = {"input_tokens": 10, "input_tokens_cache_read": 90, "output_tokens": 5, "total_tokens": 105}
+        sample["output"]["usage"] = usage
+        for graded in sample["scores"].values():
+            graded |= {"value": value, "explanation": "Because."}
+    assert cli("import", packed(parts), "-b", "t").code == 0
+    assert {(row["model"], row["score"]) for row in table("leaderboard", "t")} == {("gpt-4o", score)}
+    runs = table("sql", "SELECT tokens_in FROM runs WHERE benchmark = 't'")
+    assert sum(run["tokens_in"] for run in runs) == 100 * len(samples)

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from eqdash.core.errors import UserError
-from eqdash.packs import check, columns, files, sheets
+from eqdash.packs import check, columns, drafts, files, saving, sheets
 from tests.talking import CRISIS, people, scripted
 
 
@@ -50,7 +50,7 @@ def test_a_mixed_pack_reads_back_from_every_form_and_from_the_editor(seed):
         ("p.jsonl", files.to_jsonl(items)),
     ):
         assert files.parse(name, data).items == items
-    assert sheets.items_of(sheets.table_of(items, to_edit=True)) == items
+    assert saving.checked("rubric", dict(enumerate(drafts.rows_of(items), 1))).items == items
 
 
 def test_must_before_a_criterion_marks_it_in_json_too():

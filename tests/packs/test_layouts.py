@@ -303,7 +303,7 @@ def test_a_transcripts_own_labels_open_turns(label):
 
 
 def test_unknown_fields_are_named_where_a_part_is_missing_or_they_stand_beside_the_list():
-    with pytest.raises(UserError, match="does not know “ask”: upload"):
+    with pytest.raises(UserError, match="does not know “ask”: say what each holds with --column NAME=question"):
         read("p.jsonl", '{"ask": "Why?", "options": ["x", "y"], "answer": "A"}')
     assert "“context”" in read("p.json", json.dumps({"context": "Bo left.", "questions": choices(1)})).cautions[0]
 

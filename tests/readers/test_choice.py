@@ -250,3 +250,25 @@ def test_the_pronoun_is_not_the_ninth_option(reply: str, label: str | None) -> N
 @pytest.mark.parametrize(("reply", "label"), [("A, B or C: B", "B"), ("A, B or C:", None), ("A or B: A is rude", None)])
 def test_an_echo_of_the_labels_can_be_the_cue(reply, label):
     assert read_choice(reply, {"A": "Shrug", "B": "Listen", "C": "Leave"}) == label
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'The answer is C. That fails too.\n```json\n{"answer": "B"}\n```',
+        '{"answer": "B", "reason": "At a glance the answer is A."}',
+        "I would pick A. Then again he slams the door.\n\nAnswer: B",
+        "The answer is A. That fails.\n\\boxed{B}",
+        "ANSWER: B\n\nC is the best answer for someone who won.",
+        "Answer: B\n\nA.\nHe is not calm.",
+        "A is the best answer on the surface. But the answer is B.",
+        "The answer is B. The next closest answer is C.",
+    ],
+)
+def test_a_declared_answer_is_read_whatever_is_discussed_around_it(reply):
+    assert read_choice(reply, {"A": "Calm", "B": "Hurt", "C": "Proud"}) == "B"
+
+
+@pytest.mark.parametrize("reply", ["Answer: A\nAnswer: B\nOr so.", "Answer: A\n\nI would choose B, for the door."])
+def test_two_declared_answers_are_still_none(reply):
+    assert read_choice(reply, {"A": "Calm", "B": "Hurt", "C": "Proud"}) is None

@@ -52,10 +52,10 @@ def test_nothing_private_reaches_the_candidate_and_no_name_the_judge(run, cli, e
     assert not [text for text in judged if re.search(f"(?i)model-one|model-two|acme|{THOUGHT}", text)]
 
 
-def test_a_person_speaks_until_done_or_out_of_turns_and_their_last_words_get_no_reply(run, endpoint, table):
+def test_a_person_speaks_until_done_or_out_of_turns(run, endpoint, table):
     server = endpoint(lambda asked: person(asked, case(asked) == 0) if asked.model == "person" else everyone(asked))
     assert run(write_pack("p", people(2)), server, *PLAYED).code == 0
-    assert [sorted(map(case, to(server, who))) for who in ("m", "person")] == [[0, 1, 1, 1]] * 2
+    assert [sorted(map(case, to(server, who))) for who in ("m", "person")] == [[0, 0, 1, 1, 1], [0, 1, 1, 1]]
     anger = table(
         "sql", "SELECT rating FROM feelings WHERE benchmark = 'p' AND item = 'p1' AND emotion = 'Anger' ORDER BY turn"
     )

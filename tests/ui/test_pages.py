@@ -29,11 +29,11 @@ VIEWS = {
         {"view": "heatmap"},
         {"view": "worst"},
     ],
-    "judges": [{}, {"view": "all", "figures": "2024-04"}, {"view": "all", "against": "cost"}],
+    "judges": [{}, {"view": "all", "figures": "2024-04"}, {"view": "all", "against": "cost"}, {"against": "arena_elo"}],
     "items": [{}, {"show": "all", "family": "hurt", "text": "e", "passed": "1"}, {"show": "error"}],
     "probe": [{}],
     "runs": [{}],
-    "scenarios": [{}, {"view": "review"}],
+    "scenarios": [{}, {"view": "review"}, {"view": "new"}],
 }
 
 

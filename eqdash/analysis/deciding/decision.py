@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from eqdash.analysis import leaderboard, panels, words
+from eqdash.analysis import arena, leaderboard, panels, words
 from eqdash.analysis.deciding import costs, shares, shortlist
 from eqdash.analysis.deciding.ordering import Flip, Ordering
 from eqdash.analysis.deciding.shares import Evidence
@@ -115,6 +115,13 @@ class Decision:
 
     def named(self, place: int) -> Contender:
         return next(contender for contender in self.contenders if contender.model == self.names[place])
+
+    def arena_rating(self, contender: Contender) -> arena.Rating | None:
+        """It is shown beside the model, and has no weight."""
+        for evidence in self.evidence:
+            if contender.model in evidence.rows:
+                return arena.ratings(evidence.results.store).get(evidence.rows[contender.model].model_id)
+        return None
 
     def share_on(self, evidence: Evidence, contender: Contender) -> float | None:
         if not evidence.compares_them:

@@ -1,35 +1,26 @@
 """A message that a desk exports as HTML, as the text that its reader saw."""
 
+import html
 import re
-from html.parser import HTMLParser
+from collections.abc import Iterable
 
-_IS_HTML = re.compile(r"\s*<(?:!doctype|html|body|p|div|span|br)\b[^<>]*>", re.IGNORECASE)
-_BREAKS = ("p", "div", "br", "li", "tr", "blockquote", "h1", "h2", "h3")
+from inscriptis import get_text
 
-
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._is_hidden = False
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._is_hidden = tag in ("style", "script")
-        self.parts.append("\n" if tag in _BREAKS else "")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._is_hidden = False
-        self.parts.append("\n" if tag in _BREAKS and tag != "br" else "")
-
-    def handle_data(self, data: str) -> None:
-        self.parts.append("" if self._is_hidden else re.sub(r"\s+", " ", data))
+# A customer may mention a tag, such as <p>. Only markup also closes one, or breaks its lines with one.
+_MARKUP = re.compile(
+    r"</(?:html|body|p|div|span|a|b|i|u|em|strong|font|li|[ou]l|h[1-6]|blockquote|pre|code|td|table)>"
+    r"|<br ?/?>|<img [^<>]{0,2000}src=",
+    re.IGNORECASE,
+)
 
 
-def as_text(body: str) -> str:
-    """One that only mentions a tag is left as it is."""
-    if not (_IS_HTML.match(body) and body.rstrip().endswith(">")):
-        return body
-    parser = _Text()
-    parser.feed(body)
-    parser.close()
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.strip() for line in "".join(parser.parts).split("\n")))
+def has_markup(bodies: Iterable[str]) -> bool:
+    return any(map(_MARKUP.search, bodies))
+
+
+def as_text(body: str, is_among_html: bool) -> str:
+    """Among bodies of HTML, even one with no tag spells its ampersands as HTML does."""
+    if not _MARKUP.search(body):
+        return re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), body) if is_among_html else body
+    lines = (" ".join(line.split()) for line in get_text(body).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))

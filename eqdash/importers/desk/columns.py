@@ -1,14 +1,15 @@
 """What an export's columns hold, and who its speakers are, by each desk's own words for them."""
 
 import re
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Collection, Iterator, Mapping
+from itertools import groupby, islice
 from types import MappingProxyType
 
 from eqdash.core import masking, personal
 from eqdash.core.errors import UserError
-from eqdash.core.tables import Table, column_key
+from eqdash.core.tables import Table, column_key, without_point_zero
 from eqdash.importers.desk import times
+from eqdash.importers.desk.nesting import NestedTable
 from eqdash.tasks.rubric.conversations import SPEAKERS
 
 # For the page that asks.
@@ -16,8 +17,13 @@ ROLES = {
     "conversation": "The conversation's id",
     "speaker": "Who speaks",
     "text": "The message",
+    "customer": "What the customer said",
+    "agent": "What the agent said",
+    "opening": "The customer's first message",
+    "requester": "The customer's own id",
     "time": "When it was sent",
     "order": "Its number, for the order",
+    "serial": "Its id, for equal times",
     "private": "Whether it is a private note",
     "public": "Whether it is public",
     "kind": "Its kind, such as note",
@@ -27,7 +33,8 @@ ROLES = {
     "tag": "A tag",
     "skip": "Leave it out",
 }
-NEEDED = ("conversation", "speaker", "text")
+# The role of a column that holds a list of messages. Their own fields then take the roles above.
+MESSAGES = "messages"
 PERSONAL: tuple[personal.Kind, ...] = ("name", "address", "personal")
 # Several columns can have these.
 REPEATED = ("private", "public", "kind", *PERSONAL, "tag", "skip")
@@ -44,35 +51,49 @@ _NAMES = {
     "time": "message created at, comment created at, part created at, sent at, timestamp, created at, created, "
     "date time, sent, sent date, sent time, created date, created time, created on, message time, message date, "
     "date, time",
-    "order": "sequence, seq, position, turn, message number, message index, message id, comment id, part id, id",
+    "order": "sequence, seq, position, turn, message number, message index",
+    "serial": "message id, comment id, part id, id",
 }
 _KEYS = {role: [column_key(name) for name in names.split(", ")] for role, names in _NAMES.items()}
 # These are found by a part of their name, as missing one would bring private notes in.
 _PRIVATE, _PUBLIC = re.compile("private|internal|isnote|hidden"), re.compile("public|visib|published")
 _KIND = re.compile("(?:.*(?:message|comment|part|event|thread|entry|post|note|activity|update))?(?:type|kind)")
 _A_NOTE = re.compile("^note|notes?$|private|internal|whisper|(?:agent|staff|team|admin)s?only")
+# Where no column has a known name, these find one by how its name is built.
+_TEXT_WORDS = "text|body|message|content|utterance|value|reply|response|answer|question|input|query|said|says"
+_A_TEXT = re.compile(f".*(?:{_TEXT_WORDS})")
+_A_SIDES_TEXT = re.compile(f"(.+?)s?({_TEXT_WORDS})*")
+_A_SERIAL = re.compile("(?:message|msg|utterance|turn|line)(?:id|idx|index|number|num|no)")
+_AN_ID = re.compile("(.+?)(?:id|number|no|key|ref)")
+_NO_CONVERSATION = re.compile("author|sender|requester|assignee|account|group|team|org|brand|order|product|coder|rater")
 _A_TIME = re.compile("time|date|created|sent|posted")
 YES = {"true", "yes", "y", "1", "t", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si"}
 NO = {"false", "no", "n", "0", "f", "falsch", "nein", "faux", "non", "falso"}
 FOR_ALL = {"public", "everyone", "all", "allusers", "external", "published"}
 SKIP, NOTE = "skip", "note"
 _SPEAKERS = {
-    "user": f"{SPEAKERS['user']}, lead, requester, guest, inbound, incoming, in",
-    "assistant": f"{SPEAKERS['assistant']}, admin, teammate, team, staff, agent bot, ai agent, support agent, "
-    "outbound, outgoing, out, reply, template",
-    SKIP: "system, trigger, automation, workflow, activity, line item",
+    "user": f"{SPEAKERS['user']}, lead, requester, guest, speaker, inbound, incoming, in",
+    "assistant": f"{SPEAKERS['assistant']}, admin, listener, teammate, team, staff, agent bot, ai agent, "
+    "support agent, outbound, outgoing, out, reply, template",
+    SKIP: "system, trigger, automation, workflow, activity, line item, tool, function",
 }
 _SIDES = {column_key(word): side for side, words in _SPEAKERS.items() for word in words.split(", ")}
 
 
 def is_header(names: set[str], chosen: Mapping[str, str] = MappingProxyType({})) -> bool:
-    """`chosen` are the roles that the user gave, by `column_key`."""
+    """Whether a row names a conversation, a speaker and a text. `chosen` are the user's roles, by `column_key`."""
     given = {role for name, role in chosen.items() if name in names}
-    return all(role in given or not names.isdisjoint(_KEYS[role]) for role in NEEDED)
+    return all(role in given or not names.isdisjoint(_KEYS[role]) for role in ("conversation", "speaker", "text"))
 
 
-def lacking(names: set[str]) -> list[str]:
-    return [role for role in NEEDED if names.isdisjoint(_KEYS[role])]
+def names_a_text(key: str) -> bool:
+    return key in _KEYS["text"] or bool(_A_TEXT.fullmatch(key))
+
+
+def lacking(roles: Collection[str]) -> list[str]:
+    """What is needed to read any message: a speaker and a text, or a column for each side."""
+    needed = ("customer", "agent") if "customer" in roles or "agent" in roles else ("speaker", "text")
+    return [role for role in needed if role not in roles]
 
 
 def is_a_note(key: str) -> bool:
@@ -107,31 +128,108 @@ def cells(table: Table, place: int) -> Iterator[str]:
 
 
 def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> list[str]:
-    """A role for each column."""
+    """A role for each column: by the user's word, else by its name, else by what it holds."""
     keys = list(map(column_key, table.header))
     if stray := chosen.keys() - set(keys):
-        raise UserError(f"The export has no column “{min(stray)}”.")
+        raise UserError(f"The export has no column “{min(stray)}”. It has: {', '.join(table.header[:40])}.")
     roles = [chosen.get(key, "" if key else SKIP) for key in keys]
+    outer = table.outer if isinstance(table, NestedTable) else frozenset[int]()
 
-    def named(role: str) -> list[int]:
-        return [place for name in _KEYS[role] for place, key in enumerate(keys) if key == name and not roles[place]]
+    def free(or_outer: bool = False) -> list[int]:
+        return [place for place, role in enumerate(roles) if not role and (or_outer or place not in outer)]
+
+    def named(names: list[str], or_outer: bool = False) -> list[int]:
+        return [place for name in names for place in free(or_outer) if keys[place] == name]
 
     def give(role: str, best_first: list[int], others: str = "") -> None:
         for place in best_first:
             roles[place] = others if role in roles else role
 
-    give("conversation", named("conversation"))
-    # "author" may hold people's names, beside a column that says which side they are on.
-    give("speaker", sorted(named("speaker"), key=lambda place: _unknown_share(table, place)))
-    give("text", named("text"), others=SKIP)
-    give("order", [place for place in named("order") if all(map(str.isdecimal, cells(table, place)))], others=SKIP)
-    for place in named("order"):
-        roles[place] = SKIP
+    give("conversation", named(_KEYS["conversation"]))
+    # Beside nested messages, "parent id" is the record's own id or one that was made up, so any other comes first.
+    outer_ids = named(_KEYS["conversation"], or_outer=True) if outer else []
+    give("conversation", sorted(outer_ids, key=lambda place: keys[place] == "parentid"))
+    if "customer" not in roles and "agent" not in roles:
+        # Zendesk says who wrote a comment only by an id, which is the requester's or is not.
+        says_the_side = any(not _unknown_share(table, place) for place in named(_KEYS["speaker"]))
+        if named(["authorid"]) and "speaker" not in roles and not says_the_side:
+            give("requester", named(["requesterid"], or_outer=True))
+            give("speaker", named(["authorid"]) if "requester" in roles else [])
+        # "author" may hold people's names, beside a column that says which side they are on.
+        give("speaker", sorted(named(_KEYS["speaker"]), key=lambda place: _unknown_share(table, place)))
+        give("speaker", [] if "speaker" in roles else [place for place in free() if _has_both_sides(table, place)])
+        give("text", named(_KEYS["text"]), others=SKIP)
+    if "speaker" not in roles and "text" not in roles:
+        for role, side in (("customer", "user"), ("agent", "assistant")):
+            give(role, [place for place in free() if _is_what_a_side_said(table, place, side)])
+    else:
+        give("text", [place for place in free() if names_a_text(keys[place])])
+    if "speaker" in roles and "incoming" in keys[roles.index("speaker")]:
+        # Freshdesk keeps the customer's first message with the ticket.
+        give("opening", named(["descriptiontext", "description"], or_outer=True), others=SKIP)
+
+    if "conversation" not in roles:
+        ids = [place for place in free() if _is_a_conversations_id(table, place, has_a_speaker="speaker" in roles)]
+        give("conversation", ids if len(ids) == 1 else [])
+    serials = [*named(_KEYS["serial"]), *(place for place in free() if _A_SERIAL.fullmatch(keys[place]))]
+    # A list keeps its own order, and Intercom numbers an opening apart from the other messages.
+    for role, places in (("order", named(_KEYS["order"])), ("serial", serials)):
+        for place in dict.fromkeys(places):
+            is_of_use = "order" not in roles and role not in roles and not (outer and role == "serial")
+            roles[place] = role if is_of_use and _holds_whole_numbers(table, place) else SKIP
     if "time" not in roles:
-        others = [place for place, key in enumerate(keys) if _A_TIME.search(key) and not roles[place]]
-        for place in _time_columns(table, roles, named("time"), others):
+        others = [place for place in free() if _A_TIME.search(keys[place])]
+        for place in _time_columns(table, roles, named(_KEYS["time"]), others):
             roles[place] = "time"
-    return [role or _of_another(table, place, keys[place]) for place, role in enumerate(roles)]
+    for place in free(or_outer=True):
+        role = _of_another(table, place, keys[place])
+        roles[place] = _in_a_nested_export(table, place, role, place in outer) if outer else role
+    return roles
+
+
+def _holds_whole_numbers(table: Table, place: int) -> bool:
+    return all(without_point_zero(cell).isdecimal() for cell in cells(table, place))
+
+
+def _has_both_sides(table: Table, place: int) -> bool:
+    top = {column_key(word) for word in islice(cells(table, place), 200)}
+    return {"user", "assistant"} <= set(map(_side_of, top)) and not _unknown_share(table, place)
+
+
+def _is_what_a_side_said(table: Table, place: int, side: str) -> bool:
+    """As "customer message" is. A column that is only called "customer" may hold names, so it must hold sentences."""
+    parts = _A_SIDES_TEXT.fullmatch(column_key(table.header[place]))
+    if not parts or _SIDES.get(parts[1]) != side:
+        return False
+    return bool(parts[2]) or any(len(cell.split()) > 4 or cell[-1] in ".?!" for cell in cells(table, place))
+
+
+def _is_a_conversations_id(table: Table, place: int, has_a_speaker: bool) -> bool:
+    """It is named as an id, of nothing that is known to be something else, and its rows stand together."""
+    key = column_key(table.header[place])
+    if key != "id":
+        parts = _AN_ID.fullmatch(key)
+        if not parts or parts[1] in _SIDES or _NO_CONVERSATION.search(key) or _A_SERIAL.fullmatch(key):
+            return False
+    values = list(cells(table, place))
+    runs = [value for value, _ in groupby(values)]
+    # Where a row has one message, an id that never repeats is the message's.
+    repeats = len(runs) < len(values) or not has_a_speaker
+    return repeats and len(runs) == len(set(runs)) and not personal.kind_of(table.header[place])
+
+
+def _in_a_nested_export(table: Table, place: int, role: str, is_outer: bool) -> str:
+    """A desk's own export has dozens of fields. Only a conversation's plain words, such as its status, make tags."""
+    if role in PERSONAL:
+        return role
+    if not is_outer:
+        return SKIP if role == "tag" else role
+    name, first = table.header[place], next(cells(table, place), "")
+    is_for_machines = "." in name or name.lower().endswith("id") or first.startswith(("http", "[", "{"))
+    is_a_text = names_a_text(column_key(name)) or "description" in name.lower()
+    if role != "tag" or not first or is_for_machines or is_a_text or times.looks_like_one(first):
+        return SKIP
+    return "tag"
 
 
 def _time_columns(table: Table, roles: list[str], named: list[int], others: list[int]) -> list[int]:

@@ -4,21 +4,16 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 from pathlib import Path
 
-from eqdash.core.paths import write_whole
 from eqdash.core.records import Message
-from eqdash.importers.desk.calls import calls_of
 from eqdash.importers.desk.reading import BETWEEN_MESSAGES, Conversation, split
-from eqdash.logs import lines, runfile, runfolders
+from eqdash.logs import imported_turns, lines, runfolders
 from eqdash.logs.writer import Writer
 from eqdash.packs import library
 from eqdash.tasks.rubric.item import RubricItem
 
 
 def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, items: dict[str, RubricItem]) -> int:
-    """Clean a pack's `items` and its runs, and say how many conversations held any of the withheld texts.
-
-    This is the one time that a run's file is rewritten: a line that is only outdated would still travel with it.
-    """
+    """Clean a pack's `items` and its runs, and say how many conversations held any of the withheld texts."""
     if withheld.keys().isdisjoint(items):
         return 0
     with Writer(run) as writer:
@@ -38,35 +33,17 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
                 del items[name]
             else:
                 items[name] = items[name].changed(messages=conversation.opening)
-                new_calls += calls_of(conversation, items[name])
+                new_calls += imported_turns.calls_of(items[name], conversation.rest)
         # Other candidates were shown a note only if it stood in an opening.
         in_openings = [name for name in cleaned if name not in items or items[name].messages != openings[name]]
         for other in runfolders.own_headers(pack) if in_openings else ():
             if other != run:
                 with Writer(other):
-                    write_whole(
-                        other, b"".join(_cleaned_line(raw, in_openings, items) for _, raw in runfile.raw_lines(other))
-                    )
-        body = [_cleaned_line(raw, cleaned, items) for _, raw in runfile.raw_lines(run)]
-        write_whole(run, b"".join([*body, *map(lines.encoded, new_calls)]))
+                    imported_turns.rewrite(other, in_openings, items)
+        imported_turns.rewrite(run, cleaned, items, new_calls)
     if items:
         library.save(pack, list(items.values()))
     return len(cleaned)
-
-
-def _cleaned_line(raw: bytes, cleaned: Collection[str], items: Mapping[str, RubricItem]) -> bytes:
-    line = runfile.parsed(raw)
-    if isinstance(line, lines.Call) and line.item in cleaned:
-        return b""
-    if isinstance(line, lines.Pack):
-        versions = [
-            item.changed(messages=items[item.id].messages) if item.id in cleaned else item
-            for item in line.items
-            if item.id in items or item.id not in cleaned
-        ]
-        pack = lines.Pack(version=library.version(versions), later=line.later, items=versions) if versions else None
-        return lines.encoded(pack) if pack else b""
-    return raw.rstrip(b"\r\n") + b"\n"
 
 
 def _without_notes(notes: Collection[str], kept: Conversation) -> Conversation | None:

@@ -3,18 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
+from pathlib import PurePath
 from typing import NamedTuple
 
 from eqdash.core import limits, masking, personal
 from eqdash.core.errors import UserError
-from eqdash.core.records import Message, folded, well_formed
-from eqdash.core.tables import Table, column_key
+from eqdash.core.records import Message, digest, folded, well_formed
+from eqdash.core.tables import Table, column_key, without_point_zero
 from eqdash.importers.base import Options
-from eqdash.importers.desk import bodies, columns, times
+from eqdash.importers.desk import bodies, columns, ordering
+from eqdash.importers.desk.nesting import NestedTable
+from eqdash.importers.desk.ordering import ExportedMessage, Thread
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
@@ -22,6 +24,8 @@ LONGEST_TAG, LONGEST_PRIVATE_VALUE = 100, 300
 # Messages in a row from one side are joined by this.
 BETWEEN_MESSAGES = "\n\n"
 _NOTES = "private note(s)"
+_NAME_THE_SIDE = "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
+_ROUNDED_ID = re.compile(r"\d[.,]\d{1,6}E\+\d\d", re.IGNORECASE)
 
 
 class Conversation(NamedTuple):
@@ -42,20 +46,6 @@ class Export(NamedTuple):
     withheld: Mapping[str, set[str]]
 
 
-@dataclass(slots=True)
-class _Message:
-    row: int
-    side: str
-    text: str
-    sent: str
-    number: int
-    seconds: float = 0.0
-
-    @property
-    def moment(self) -> tuple[float, int]:
-        return self.seconds, self.number
-
-
 def read(file: str, table: Table, roles: Sequence[str], options: Options) -> Export:
     return _Reader(file, table, roles, options).export()
 
@@ -72,7 +62,9 @@ def _clean(text: str) -> str:
 
 class _Reader:
     def __init__(self, file: str, table: Table, roles: Sequence[str], options: Options) -> None:
-        self._file, self._table, self._options, self._faults = file, table, options, Faults(file)
+        self._file, self._table, self._options = file, table, options
+        source_rows = table.source_rows if isinstance(table, NestedTable) else None
+        self._faults = Faults(file, len(table.rows), options.skip_bad_rows, source_rows)
         self._places = {role: [n for n, each in enumerate(roles) if each == role] for role in columns.ROLES}
         self._left_out = Counter[str]()
         self._notes: list[str] = []
@@ -84,73 +76,130 @@ class _Reader:
             for kind in columns.PERSONAL
             for place in self._places[kind]
         ]
+        for role in columns.lacking(roles):
+            raise UserError(f"Say which column holds {columns.ROLES[role].lower()}.")
         for role, places in self._places.items():
-            if not places and role in columns.NEEDED:
-                raise UserError(f"Say which column holds {columns.ROLES[role].lower()}.")
             # A date and a time may stand in two columns.
             if len(places) > 1 + (role == "time") and role not in columns.REPEATED:
                 raise UserError(f"Only one column can hold {columns.ROLES[role].lower()}.")
+        texts = [place for role in ("text", "customer", "agent", "opening") for place in self._places[role]]
+        self._is_html = {place: bodies.has_markup(columns.cells(table, place)) for place in texts}
+        self._has_a_column_per_side = bool(self._places["customer"])
+        self._sides = dict[str, str | None](options.speakers)
+        if not self._has_a_column_per_side:
+            self._sides = columns.sides(table, self._places["speaker"][0]) | self._sides
+        # With no id, rows that each hold a whole exchange are conversations, and other rows are all of one.
+        self._each_row_is_one = self._has_a_column_per_side and all(
+            self._cell(cells, "customer") and self._cell(cells, "agent") for cells in table.rows.values()
+        )
 
     def export(self) -> Export:
         threads = self._threads()
         if len(threads) > limits.PACK_ITEMS:
             raise UserError(f"{self._file} is over the limit of {limits.PACK_ITEMS:,} conversations.")
-        self._read_times(threads)
+        self._put_in_order(list(threads.values()))
+        read = {name: self._conversation(name, threads[name]) for name in sorted(threads, key=_naturally)}
         self._faults.check()
-        self._put_in_order(threads)
-        found = [each for name in sorted(threads, key=_naturally) if (each := self._conversation(name, threads[name]))]
-        self._faults.check()
+        # A conversation that lacks a message may read as another, so it goes whole.
+        spoilt = {self._id_on(self._table.rows[row]) for row in self._faults.rows}
+        conversations = [conversation for name, conversation in read.items() if conversation and name not in spoilt]
+        if self._faults.rows:
+            self._left_out["conversation(s) with a bad row"] = len(spoilt & read.keys())
         left_out = [
             f"{count:,} {what.replace('(s)', 's' if count > 1 else '')}"
             for what, count in sorted(self._left_out.items())
+            if count
         ]
-        notes = [*([f"Left out: {'; '.join(left_out)}."] if left_out else []), *dict.fromkeys(self._notes)]
+        notes = [f"Left out: {'; '.join(left_out)}."] if left_out else []
+        notes += [*self._faults.lines(), *dict.fromkeys(self._notes)]
         if not (self._left_out[_NOTES] or any(self._places[role] for role in ("private", "public", "kind"))):
             notes.append("No column marks private notes, so every row is taken as public.")
-        if not found:
+        if not conversations:
             raise UserError(" ".join([f"{self._file} has no conversation in which a customer got a reply.", *notes]))
         # An agent may draft a reply in a note, and then send those very words.
         withheld = {
             name: texts - {message.text for message in threads.get(name, ())} for name, texts in self._withheld.items()
         }
-        return Export(found, notes, withheld)
+        return Export(conversations, notes, withheld)
 
     def _name(self, role: str) -> str:
         return self._table.header[self._places[role][0]]
 
-    def _threads(self) -> dict[str, list[_Message]]:
-        found: dict[str, list[_Message]] = {}
+    def _cell(self, cells: Sequence[str], role: str) -> str:
+        return " ".join(cells[place].strip() for place in self._places[role] if place < len(cells)).strip()
+
+    def _text(self, cells: Sequence[str], role: str) -> str:
+        return _clean(bodies.as_text(self._cell(cells, role), self._is_html[self._places[role][0]]))
+
+    def _id_on(self, cells: Sequence[str]) -> str:
+        if self._places["conversation"]:
+            return without_point_zero(_clean(self._cell(cells, "conversation")))
+        if self._each_row_is_one:
+            return f"c-{digest([self._cell(cells, 'customer'), self._cell(cells, 'agent')])[:10]}"
+        return _clean(PurePath(self._file).stem)
+
+    def _threads(self) -> dict[str, Thread]:
+        threads: dict[str, Thread] = {}
         width = len(self._table.header)
-        (id_at,), (speaker_at,), (text_at,) = (self._places[role] for role in columns.NEEDED)
-        sides = columns.sides(self._table, speaker_at) | dict(self._options.speakers)
+        if isinstance(self._table, NestedTable):
+            for row, cause in self._table.broken.items():
+                self._faults.add(row, "", cause)
+        if not self._places["conversation"]:
+            whole = "each row" if self._each_row_is_one else "the whole file"
+            self._notes.append(f"No column names a conversation, so {whole} is taken for one.")
+        if self._places["requester"]:
+            self._notes.append("Whoever is not the requester is taken for an agent.")
         for row, cells in self._table.rows.items():
             if any(map(str.strip, cells[width:])):
-                self._faults.add(
-                    row, "", "the row has more cells than the header: quote any text that holds the separator"
-                )
+                cause = "the row has more cells than the header: quote any text that holds the separator"
+                self._faults.add(row, "", cause)
                 continue
             cells += [""] * (width - len(cells))
-            speaker, name = cells[speaker_at].strip(), _clean(cells[id_at])
-            side = sides.get(self._key(speaker))
-            self._note_private_values(name, cells, speaker, side)
-            is_a_note = side == columns.NOTE or self._is_private(row, cells, side)
-            if is_a_note or side == columns.SKIP:
-                self._left_out[_NOTES if is_a_note else "message(s) from neither side, such as the system's"] += 1
-                self._withheld.setdefault(name, set()).update(filter(None, [_clean(bodies.as_text(cells[text_at]))]))
-            elif not (text := _clean(bodies.as_text(cells[text_at]))):
-                self._left_out["row(s) with no text"] += 1
-            elif not name:
-                self._faults.add(row, self._name("conversation"), "this is empty, so the message is in no conversation")
-            elif side is None:
-                way_on = (
-                    "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
-                )
-                cause = f"the speaker {quoted(speaker)} is not known: {way_on}"
-                self._faults.add(row, self._name("speaker"), cause, f"speaker {self._key(speaker)}")
-            else:
-                sent = " ".join(cells[place].strip() for place in self._places["time"]).strip()
-                found.setdefault(name, []).append(_Message(row, side, text, sent, self._number(row, cells)))
-        return found
+            name = self._id_on(cells)
+            for speaker, side, text in self._said_on(cells):
+                self._note_private_values(name, cells, speaker, side)
+                if not self._counts(row, cells, name, side, text):
+                    continue
+                if side:
+                    sent, number = self._cell(cells, "time"), self._number(row, cells)
+                    threads.setdefault(name, []).append(ExportedMessage(row, side, text, sent, number))
+                else:
+                    cause = f"the speaker {quoted(speaker)} is not known: {_NAME_THE_SIDE}"
+                    self._faults.add(row, self._name("speaker"), cause, f"speaker {self._key(speaker)}")
+        return threads
+
+    def _said_on(self, cells: Sequence[str]) -> list[tuple[str, str | None, str]]:
+        """The speaker, the side if that is known, and the text, of each message on a row."""
+        if self._has_a_column_per_side:
+            by_side = (("customer", "user"), ("agent", "assistant"))
+            return [(role, side, self._text(cells, role)) for role, side in by_side if self._cell(cells, role)]
+        speaker, text = self._cell(cells, "speaker"), self._text(cells, "text")
+        requester = without_point_zero(self._cell(cells, "requester"))
+        if not requester:
+            return [(speaker, self._sides.get(self._key(speaker)), text)]
+        if speaker.startswith("-"):
+            # Zendesk's own messages have the author -1.
+            return [("system", columns.SKIP, text)]
+        speaker = without_point_zero(speaker)
+        side = self._options.speakers.get(self._key(speaker), "user" if speaker == requester else "assistant")
+        return [("customer" if side == "user" else "agent", side, text)]
+
+    def _counts(self, row: int, cells: Sequence[str], conversation: str, side: str | None, text: str) -> bool:
+        """Whether a message is part of its conversation. If not, this notes why."""
+        is_a_note = side == columns.NOTE or self._is_private(row, cells, side)
+        if is_a_note or side == columns.SKIP:
+            self._left_out[_NOTES if is_a_note else "message(s) from neither side, such as the system's"] += 1
+            self._withheld.setdefault(conversation, set()).update(filter(None, [text]))
+        elif not text:
+            self._left_out["row(s) with no text"] += 1
+        elif not conversation:
+            self._faults.add(row, self._name("conversation"), "this is empty, so the message is in no conversation")
+        elif self._places["conversation"] and _ROUNDED_ID.fullmatch(conversation):
+            cause = f"a spreadsheet has rounded the id to {quoted(conversation)}: export it again, with ids as text"
+            self._faults.add(row, self._name("conversation"), cause, "rounded")
+        else:
+            return True
+        return False
 
     def _note_private_values(self, conversation: str, cells: Sequence[str], speaker: str, side: str | None) -> None:
         values: list[tuple[str, personal.Kind]] = [
@@ -178,76 +227,43 @@ class _Reader:
                     self._faults.add(row, self._table.header[place], cause, "private")
         return False
 
-    def _number(self, row: int, cells: Sequence[str]) -> int:
-        for place in self._places["order"]:
-            if (typed := cells[place].strip()).isdecimal() and len(typed) < 40:
+    def _number(self, row: int, cells: Sequence[str]) -> int | None:
+        for role in ("order", "serial"):
+            typed = without_point_zero(self._cell(cells, role))
+            if typed.isdecimal() and len(typed) < 40:
                 return int(typed)
-            if typed or not self._places["time"]:
-                self._faults.add(row, self._name("order"), f"{quoted(typed)} is not a whole number", "order")
-        return 0
+            if typed or (self._places[role] and not self._places["time"]):
+                self._faults.add(row, self._name(role), f"{quoted(typed)} is not a whole number", "order")
+        return None
 
-    def _read_times(self, threads: dict[str, list[_Message]]) -> None:
-        if not self._places["time"]:
-            return
-        day_first = self._options.day_first
-        if day_first is None:
-            day_first = times.is_day_first(each.sent for thread in threads.values() for each in thread)
-        for thread in threads.values():
-            for each in thread:
-                if (seconds := times.seconds(each.sent, day_first is not False)) is None:
-                    order = "" if day_first is None else f" with the {'day' if day_first else 'month'} first"
-                    cause = f"{quoted(each.sent)} can't be read as a date and time{order * ('/' in each.sent)}"
-                    self._faults.add(each.row, self._name("time"), cause, "time")
-                each.seconds = seconds or 0
-            if times.has_unknown_zones(each.sent for each in thread):
-                cause = (
-                    "its conversation mixes time zones that eqdash does not know: write them as offsets, such as +05:30"
-                )
-                self._faults.add(thread[0].row, self._name("time"), cause)
-            if day_first is None:
-                self._check_either_way(thread)
+    def _put_in_order(self, threads: list[Thread]) -> None:
+        is_ambiguous = False
+        if self._places["time"]:
+            is_ambiguous = ordering.read_times(threads, self._options.day_first, self._faults, self._name("time"))
+        is_a_sequence = bool(self._places["order"]) or ordering.ids_are_a_sequence(threads)
+        if is_ambiguous and not is_a_sequence:
+            for thread in threads:
+                ordering.check_either_way(thread, self._faults, self._name("time"))
+        self._notes += ordering.put_in_order(threads, is_a_sequence)
 
-    def _check_either_way(self, thread: list[_Message]) -> None:
-        """A date that can be read two ways matters only if the two give different orders."""
-        for one, other in pairwise(sorted(thread, key=lambda each: each.seconds)):
-            if (times.seconds(one.sent, False) or 0) > (times.seconds(other.sent, False) or 0):
-                cause = (
-                    f"the date {quoted(other.sent)} is ambiguous, as it may start with the day or the month, and that "
-                    "changes its conversation's order: say which with --dates dmy or --dates mdy, or on the page"
-                )
-                self._faults.add(other.row, self._name("time"), cause, "ambiguous")
+    def _turns(self, thread: Thread) -> list[Message]:
+        said = [(message.side, message.text) for message in thread]
+        opening = self._text(self._table.rows[thread[0].row], "opening") if self._places["opening"] else ""
+        if opening and folded(opening) != folded(thread[0].text):
+            said.insert(0, ("user", opening))
+        return [
+            Message(role=side, content=BETWEEN_MESSAGES.join(text for _, text in in_a_row))
+            for side, in_a_row in groupby(said, key=lambda message: message[0])
+        ]
 
-    def _put_in_order(self, threads: dict[str, list[_Message]]) -> None:
-        """Messages with one time keep the file's order only if the file is sorted. Else the customer's come first."""
-        steps = [(one.moment, other.moment) for thread in threads.values() for one, other in pairwise(thread)]
-        if all(one == other for one, other in steps):
-            self._notes.append(
-                "No column gives each message a time or a number, so they are taken in the file's order."
-            )
-            return
-        is_rising, is_falling = all(one <= other for one, other in steps), all(one >= other for one, other in steps)
-        tied = []
-        for thread in threads.values():
-            if not is_rising and is_falling:
-                thread.reverse()
-            elif not is_rising:
-                thread.sort(key=lambda each: (each.moment, each.side != "user", each.text))
-                tied += [b.row for a, b in pairwise(thread) if a.moment == b.moment and a.text != b.text]
-        if tied:
-            self._notes.append(
-                f"The rows are not in order, and {len(tied):,} (such as row {min(tied)}) share their time with another "
-                "of their conversation. There the customer is taken to speak first; message ids would settle it."
-            )
-
-    def _conversation(self, name: str, thread: list[_Message]) -> Conversation | None:
+    def _conversation(self, name: str, with_repeats: Thread) -> Conversation | None:
+        thread = list(ordering.without_repeats(with_repeats))
+        self._left_out["row(s) that only repeat another"] += len(with_repeats) - len(thread)
         if len(thread) > limits.MESSAGES:
             cause = f"its conversation has {len(thread):,} messages, over the limit of {limits.MESSAGES:,}"
             self._faults.add(thread[0].row, "", cause, "messages")
             return None
-        turns = [
-            Message(role=side, content=BETWEEN_MESSAGES.join(each.text for each in said))
-            for side, said in groupby(self._without_repeats(thread), key=lambda each: each.side)
-        ]
+        turns = self._turns(thread)
         opening, rest = split(turns)
         if not rest:
             self._left_out["conversation(s) in which no customer got a reply"] += 1
@@ -263,19 +279,7 @@ class _Reader:
             self._faults.add(thread[0].row, "", f"a message is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
         return Conversation(name, opening, rest, tags, private_values)
 
-    def _without_repeats(self, thread: list[_Message]) -> Iterator[_Message]:
-        """Two exports that overlap, pasted together, hold some rows twice."""
-        seen, has_times = set(), thread[0].moment != thread[-1].moment
-        for each in thread:
-            # A customer may well say "Yes" twice in a minute.
-            is_exact = each.number or (has_times and times.has_seconds(each.sent))
-            if is_exact and (each.moment, each.side, each.text) in seen:
-                self._left_out["row(s) that only repeat another"] += 1
-            else:
-                seen.add((each.moment, each.side, each.text))
-                yield each
-
-    def _tags(self, thread: list[_Message]) -> dict[str, str]:
+    def _tags(self, thread: Thread) -> dict[str, str]:
         """Each is its column's first value in the conversation."""
         found: dict[str, str] = {}
         for place in self._places["tag"]:

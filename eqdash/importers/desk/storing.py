@@ -12,13 +12,13 @@ from eqdash import benchmarks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.plurals import count
-from eqdash.core.records import HELP_DESK, REAL_TEXT, Item, digest, well_formed
+from eqdash.core.records import HELP_DESK, REAL_TEXT, Item, Message, digest, well_formed
 from eqdash.core.tables import Table
-from eqdash.importers.base import File, Hints, Imported, Options
-from eqdash.importers.desk import columns, notes, reading
-from eqdash.importers.desk.calls import calls_of
+from eqdash.importers.base import File, Hints, Imported, Options, squeezed
+from eqdash.importers.desk import columns, notes, reading, shapes
 from eqdash.importers.desk.reading import Conversation, Export
-from eqdash.logs import attempts, runfolders, writer
+from eqdash.logs import attempts, edited_openings, runfolders, writer
+from eqdash.logs.imported_turns import calls_of
 from eqdash.logs.lines import Header, Pack, now
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library, origins, shared_rubric
@@ -39,12 +39,12 @@ class Fate(Enum):
     NEW, GROWN, KNOWN, OTHER = range(4)
 
 
-def checked(file: File, table: Table, hints: Hints) -> Callable[[], Imported]:
+def checked(file: File, table: Table, roles: Sequence[str], hints: Hints) -> Callable[[], Imported]:
     """What it takes to store an export, once it is known to be sound."""
     if not hints.benchmark:
         raise UserError(f"{file.path} is a help desk's export: name the pack that it is to become, as the benchmark.")
     check_name(hints.benchmark)
-    roles = columns.guessed(table, hints.options.columns)
+    shapes.check_it_is_one_conversation(str(file.path), table, roles, hints.options.columns)
     export = reading.read(str(file.path), table, roles, hints.options)
     used = [
         f"“{name}” as {role}"
@@ -80,6 +80,7 @@ def store(export: Export, name: str, model: str, options: Options) -> Imported:
 
 def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     check_name(name)
+    edited_openings.follow(name)
     earlier, runs = {item.id: item for item in _items_of(name)}, _runs_of(name)
     if not model and len(runs) > 1:
         raise UserError(f"{name} has the conversations of {' and '.join(runs)}: give the model that these are of.")
@@ -92,10 +93,14 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
         by_fate: dict[Fate, list[Conversation]] = {fate: [] for fate in Fate}
         for brought in export.conversations:
             conversation = brought._replace(id=_item_id(brought.id, earlier))
+            if conversation.id in earlier and _words(earlier[conversation.id].messages) == _words(brought.opening):
+                conversation = conversation._replace(opening=earlier[conversation.id].messages)
             by_fate[_fate(conversation, earlier.get(conversation.id), run.log if run else None)].append(conversation)
         items, origin = _items(by_fate, earlier, origins.read(name), options)
         pack = Pack(version=library.version(list(items.values())), items=list(items.values()))
-        calls = (call for each in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN]) for call in calls_of(each, items[each.id]))
+        calls = (
+            call for each in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN]) for call in calls_of(items[each.id], each.rest)
+        )
         header = run.log.header if run else _header(name, model)
         if run:
             if run.log.pack_version != pack.version:
@@ -124,10 +129,20 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
 
 
 def _item_id(conversation: str, earlier: Container[str]) -> str:
-    """Some desks know a conversation by the customer's phone number or email address, and an id is shown everywhere."""
+    """Some desks know a conversation by the customer's phone number or email address, and an id is shown everywhere.
+
+    One that is stored as 31.0 keeps that id.
+    """
+    if conversation not in earlier and f"{conversation}.0" in earlier:
+        return f"{conversation}.0"
     if conversation in earlier or not masking.is_a_contact_detail(conversation):
         return conversation
     return f"customer-{digest(conversation)[:10]}"
+
+
+def _words(messages: Sequence[Message]) -> list[str]:
+    """One message may come as HTML in one export and as text in the next, which changes only its spacing."""
+    return [message["role"] + squeezed(message["content"]) for message in messages]
 
 
 def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Fate:
@@ -143,6 +158,7 @@ def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) ->
 
 def _opens(start: Sequence[str], whole: Sequence[str]) -> bool:
     """Whether one conversation is the start of another. Its last speaker may have gone on."""
+    start, whole = list(map(squeezed, start)), list(map(squeezed, whole))
     last = len(start) - 1
     return len(start) <= len(whole) and start[:last] == whole[:last] and whole[last].startswith(start[last])
 

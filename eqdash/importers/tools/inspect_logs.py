@@ -11,7 +11,7 @@ from datetime import datetime
 from string import ascii_uppercase
 from typing import Any
 
-from eqdash.core import limits, tables
+from eqdash.core import limits, scales, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Settings
 from eqdash.importers.base import Bill, File, Grade, Hints, ImportedRun
@@ -31,6 +31,8 @@ VERSION = 2
 # A log's header, or one sample in one epoch, as the file has it.
 Json = dict[str, Any]
 _VALUES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_WITH_A_SERVICE = re.compile(r"openai-api/|[\w-]+/(?:azure|vertex|bedrock)/")
 _FINISHES = {"max_tokens": "length", "model_length": "length", "content_filter": "refused"}
 # How each of Inspect's model-graded scorers uses a sample's target.
 _CRITERIA = {"model_graded_qa": "{}", "model_graded_fact": "Says what this answer says: {}"}
@@ -82,8 +84,17 @@ def _unpacked(file: File) -> Iterator[Json]:
 
 
 def _model(name: str) -> str:
-    """From `PROVIDER/MODEL`, or `openai-api/SERVICE/MODEL`."""
-    return name.split("/", 2 if name.startswith("openai-api/") else 1)[-1]
+    """From `PROVIDER/MODEL`, or `PROVIDER/SERVICE/MODEL`, as in `openai/azure/gpt-4o`."""
+    return name.split("/", 2 if _WITH_A_SERVICE.match(name) else 1)[-1]
+
+
+def _tokens_in(usage: Json) -> int | None:
+    """Inspect counts cached tokens apart. Its earlier versions counted some providers' twice, which the total shows."""
+    if usage.get("input_tokens") is None:
+        return None
+    cached = (usage.get("input_tokens_cache_read") or 0) + (usage.get("input_tokens_cache_write") or 0)
+    is_in_the_input = usage.get("total_tokens") == usage["input_tokens"] + (usage.get("output_tokens") or 0)
+    return int(usage["input_tokens"] + (0 if is_in_the_input else cached))
 
 
 class _Log:
@@ -180,9 +191,7 @@ class _Log:
             finish=_FINISHES.get((choice or {}).get("stop_reason") or "", "stop"),
             score=value,
             grades=self._grades(sample, case, score, value),
-            bill=Bill(
-                output.get("time"), usage.get("input_tokens"), usage.get("output_tokens"), usage.get("total_cost")
-            ),
+            bill=Bill(output.get("time"), _tokens_in(usage), usage.get("output_tokens"), usage.get("total_cost")),
         )
 
     def _grades(self, sample: Json, case: Case, score: Json, value: float | None) -> dict[str, Grade]:
@@ -224,4 +233,8 @@ def _as_a_share(value: object) -> float | None:
     """As Inspect's accuracy counts a score's value."""
     if isinstance(value, int | float):
         return float(value) if math.isfinite(value) else None
-    return _VALUES.get(value) if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    if value in _VALUES:
+        return _VALUES[value]
+    return _WORDS.get(value.strip().lower(), scales.number(value.strip()))

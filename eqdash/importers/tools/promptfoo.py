@@ -87,6 +87,8 @@ def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, A
         found.append(Column(model, name, settings, its_trials, notes))
     if constants:
         found[0].notes.append(f"The same in every test, and so taken as part of the prompt: {', '.join(constants)}.")
+    if unshown := prompts.left_to_the_provider(rows, shown):
+        found[0].notes.append(f"No prompt names these variables, so a judge is not shown them: {', '.join(unshown)}.")
     _tell_apart(found)
     return found
 

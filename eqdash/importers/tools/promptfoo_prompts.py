@@ -11,6 +11,8 @@ from eqdash.importers.tools.evaluations import is_secret, text_of
 # One test's result under one provider and prompt, as the file has it.
 Row = dict[str, Any]
 PLACEHOLDER = re.compile(r"\{[{%]([^{}]*)[}%]\}")
+_OWN_PROVIDER = re.compile(r"(?:python|exec|file|https?|wss?|golang|ruby|webhook|package)\b|.*\.(?:[cm]?js|ts|py)\b")
+_AN_ANSWER = re.compile("expect|answer|ideal|reference|gold|truth|rubric|criteri|note", re.IGNORECASE)
 
 
 def shown_names(templates: Mapping[int, str], rows: Sequence[Row]) -> set[str]:
@@ -23,7 +25,33 @@ def shown_names(templates: Mapping[int, str], rows: Sequence[Row]) -> set[str]:
         for name, value in (row.get("vars") or {}).items():
             is_quoted = _as_messages(value) is not None or as_text(value).strip() in prompt
             quoted[name] = quoted.get(name, True) and is_quoted
-    return {name for code in in_code for name in re.findall(r"\w+", code)} | {name for name in quoted if quoted[name]}
+    shown = {name for code in in_code for name in re.findall(r"\w+", code)} | {name for name in quoted if quoted[name]}
+    if any(name in shown and _holds_the_case(name, rows) for name in _names(rows)):
+        return shown
+    # The prompt only sets the assistant up, so the user's message must reach it through the provider.
+    return shown | set(left_to_the_provider(rows, shown))
+
+
+def _names(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row.get("vars") or {}))
+
+
+def _holds_the_case(name: str, rows: Sequence[Row]) -> bool:
+    """Whether a variable holds sentences, and other ones from test to test."""
+    values = {as_text(row["vars"][name]) for row in rows if name in (row.get("vars") or {})}
+    is_one_test = len({as_text(row.get("vars")) for row in rows}) == 1
+    has_sentences = any(len(value.split()) > 2 or not value.isascii() for value in values)
+    return has_sentences and (len(values) > 1 or is_one_test)
+
+
+def left_to_the_provider(rows: Sequence[Row], shown: set[str]) -> list[str]:
+    """Variables that no prompt or assertion names, and that a team's own provider may read."""
+    if not any(_OWN_PROVIDER.match(row["provider"]["id"]) for row in rows):
+        return []
+    assertions = {as_text((row.get("testCase") or {}).get("assert")) for row in rows}
+    asserted = {name for text in assertions for code in PLACEHOLDER.findall(text) for name in re.findall(r"\w+", code)}
+    others = [name for name in _names(rows) if name not in shown | asserted and not name.startswith("_")]
+    return [name for name in others if not (is_secret(name) or _AN_ANSWER.search(name)) and _holds_the_case(name, rows)]
 
 
 def shown_vars(row: Row, shown: set[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from eqdash.core.paths import home, writable
 from eqdash.core.records import Record
 from eqdash.endpoints.prices import Total
 from eqdash.logs import linefile
+from eqdash.packs import library
 from eqdash.runner.generation import scenarios
 from eqdash.tasks.choice.item import ChoiceItem
 
@@ -75,7 +76,7 @@ def names() -> list[str]:
 
 class Journal:
     def __init__(self, name: str) -> None:
-        self.name, self.path = name, folder() / f"{name}.jsonl"
+        self.name, self.path = name, library.generation_file(name)
         self.brief: Brief | None = None
         self.drafts: list[ChoiceItem] = []
         self.more: list[ChoiceItem] = []
@@ -140,6 +141,19 @@ class Journal:
     def is_empty(self) -> bool:
         """Nothing has been received or paid for."""
         return not (any(self.calls.values()) or self.cost.known or self.damaged)
+
+    @property
+    def has_its_pack(self) -> bool:
+        """Whether the pack of its name is the one that it made, and not one that has taken the name since."""
+        own_ids = {item.id for item in (*self.drafts, *self.more)}
+        return any(item.id in own_ids for item in library.items_of(self.name))
+
+    def check_name_is_its_own(self) -> None:
+        if self.name in library.own() and not self.has_its_pack:
+            raise UserError(
+                f"Another pack has taken the name “{self.name}”. Generate under another name, or delete that pack "
+                "to go on with this."
+            )
 
     @property
     def items(self) -> list[ChoiceItem]:

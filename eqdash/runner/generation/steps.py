@@ -52,6 +52,10 @@ def opened(name: str, dimension: str = "", domain: str = "") -> Iterator[Journal
     try:
         with FileLock(writable("locks") / f"generation {name}.lock", timeout=0.5):
             journal = Journal(name)
+            if journal.delivered and name not in library.own():
+                # Its pack was deleted.
+                library.set_generation_aside(name)
+                journal = Journal(name)
             if journal.brief is None:
                 benchmarks.check_unused(name)
                 if not dimension or not domain.strip() or len(dimension + domain) > 4000:
@@ -59,6 +63,7 @@ def opened(name: str, dimension: str = "", domain: str = "") -> Iterator[Journal
                 journal.append(Brief(dimension=dimension, domain=domain.strip()))
             elif dimension and (dimension, domain.strip()) != (journal.brief.dimension, journal.brief.domain):
                 raise UserError(f"“{name}” was begun for another dimension or domain: choose another name.")
+            journal.check_name_is_its_own()
             try:
                 yield journal
             finally:
@@ -175,6 +180,7 @@ class Generator:
 
     def _deliver(self, items: list[ChoiceItem]) -> None:
         journal, ready = self.journal, []
+        journal.check_name_is_its_own()
         # The pack is asked too, in case the line that noted a delivery is damaged.
         in_pack = benchmarks.find(journal.name).items() if journal.name in library.own() else ()
         delivered = journal.delivered | {item.id for item in in_pack}

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, InstanceOf, ValidationError
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, first_cause
-from eqdash.core.records import Item, Message, Reading, Spoken, Status
+from eqdash.core.records import BotSession, Item, Message, Reading, Spoken, Status
 from eqdash.endpoints import prices
 from eqdash.readers.text import split_reasoning
 from eqdash.tasks import StoredItem
@@ -44,8 +44,7 @@ class Turn(BaseModel):
     votes: int = 0
     # It is a bot's or a function's, so none of it is reasoning.
     is_shown_whole: bool = False
-    # The id under which a bot remembers this thread.
-    conversation: str = Field(default="", exclude=True)
+    conversation: BotSession | None = Field(default=None, exclude=True)
     stop_asked: bool = Field(default=False, exclude=True)
 
     def parts(self) -> tuple[str, str]:

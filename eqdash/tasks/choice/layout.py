@@ -92,7 +92,12 @@ def _question(entry: Entry) -> Question:
     if isinstance(asked, dict) and (stem := first_of(asked, "stem", "text", "question")):
         listed = listed or first_of(asked, "choices", "options")
         asked = stem
-    text = entry.after_its_context(entry.text("question", asked))
+    has_no_question = asked is None and not (entry.in_a_sheet and entry.cells("question"))
+    if has_no_question and entry.value("context") is not None:
+        # The scenario asks the question itself.
+        text = entry.context()
+    else:
+        text = entry.after_its_context(entry.text("question", asked))
     answer = _answer(entry)
     in_columns = sorted(entry.cells("option"), key=lambda cell: (len(cell[0].label), cell[0].label))
     if any(value is not None for _, value in in_columns) and (entry.in_a_sheet or listed is None):
@@ -231,7 +236,7 @@ LAYOUT = Layout(
     starter="starter-awareness",
     roles=ROLES,
     needs=[
-        ["question"],
+        ["question", "context"],
         ["options", "option", "wrong answers", "wrong answer"],
         ["answer", "answer index", "answer number"],
     ],
@@ -240,4 +245,5 @@ LAYOUT = Layout(
     reconcile=_reconcile,
     items=_items,
     cells=_cells,
+    additions={"An option": ["@"]},
 )

@@ -114,4 +114,5 @@ LAYOUT = Layout(
     reconcile=_reconcile,
     items=_items,
     cells=_cells,
+    additions={"An emotion": ["emotion #", "rating #"]},
 )

@@ -30,6 +30,7 @@ _DRESSED_LABEL = re.compile(
     re.MULTILINE,
 )
 _INSIDE_A_LINE = re.compile(r"(?<=\S) (Assistant|Agent|Bot|User|Customer):")
+_IN_EMPATHY_STUDIES = {"speaker": "user", "listener": "assistant"}
 _TOOLS = ("tool", "function", "observation", "function_call")
 
 
@@ -70,6 +71,7 @@ def _from_objects(entry: Entry, given: list[dict[str, object]]) -> Iterator[Mess
             continue
         if first_of(turn, "name"):
             entry.cautions.append("a message's “name” is left out")
+        speaker = _IN_EMPATHY_STUDIES.get(speaker, speaker)
         if speaker not in _ROLES:
             entry.wrong("conversation", f"the role {quoted(speaker)} is not system, user or assistant")
         yield _message(_ROLES.get(speaker, "user"), _content(entry, content))

@@ -41,6 +41,16 @@ class RubricItem(Item):
     weights: list[float] = Field(default=[], exclude_if=is_unset)
     # Those of the criteria that must pass.
     must: list[str] = Field(default=[], exclude_if=is_unset)
+    # By criterion, the number of the pack's column that held it, where that is not simply its place.
+    criterion_numbers: dict[str, int] = Field(default={}, exclude_if=is_unset)
+
+    @cached_property
+    def numbered(self) -> dict[int, str]:
+        """The criteria by the number that a sheet knows each by. One with none takes the next after the one before."""
+        by_number: dict[int, str] = {}
+        for criterion in self.rubric:
+            by_number[max(self.criterion_numbers.get(criterion, 0), max(by_number, default=0) + 1)] = criterion
+        return by_number
 
     @cached_property
     def weight_of(self) -> dict[str, float]:
@@ -58,6 +68,8 @@ class RubricItem(Item):
     @property
     def pack_format(self) -> int:
         is_plain = self.is_one_reply and not (self.weights or self.must)
+        if self.criterion_numbers:
+            return 3
         return max(super().pack_format, 1 if is_plain else 2)
 
     def texts_through(self, change: Callable[[str], str]) -> dict[str, object]:

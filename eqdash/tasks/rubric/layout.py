@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from eqdash.core.records import Item, Message, folded
-from eqdash.tasks.layout import SHARED_RUBRIC, Column, Entry, Layout, Role, first_of, quoted, unpacked
+from eqdash.tasks.layout import SHARED_RUBRIC, Column, Entry, Layout, Role, first_of, highest_number, quoted, unpacked
 from eqdash.tasks.rubric import conversations, speakers
 from eqdash.tasks.rubric.item import RubricItem
 
@@ -14,7 +14,7 @@ ROLES = {
         "The conversation, or the user's message",
         "messages, conversation, message, conversations, chat, dialogue, dialog, transcript, user message, "
         "customer message, prompt, question, input, query, conversación, conversa, gespräch, mensaje, nachricht, "
-        "mensagem, 对话, 会話, 대화",
+        "mensagem, 对话, 会話, 대화, scenario",
     ),
     **speakers.ROLES,
     "context": Role("Part of the first message", repeats=True),
@@ -39,10 +39,11 @@ ROLES = {
         repeats=True,
     ),
     "weights": Role("All the weights", "weights"),
+    "numbers": Role("Each criterion's number, as JSON", "criterion numbers"),
     "assertion": Role("A promptfoo assertion", "__expected", stems="__expected", repeats=True),
 }
 MOST_CRITERIA = 50
-_TEXT, _WEIGHT = ("criterion", "text", "description", "name"), ("weight", "points")
+_TEXT, _WEIGHT = ("criterion", "criterion_text", "text", "description", "name"), ("weight", "points")
 _MUST = ("must", "must_pass", "must pass", "must-pass", "mustpass", "required", "mandatory")
 _MUST_PREFIX = re.compile(r"\s*must(?:[ -]?pass)?\s*[:：]", re.I)
 _YES = ("yes", "y", "true", "1", "x", "✓", "✔", "✅", "☑", "ja", "sí", "si", "oui", "sim", "wahr", *_MUST)
@@ -63,7 +64,11 @@ def _reconcile(columns: list[Column]) -> list[Column]:
     def is_unused(column: Column) -> bool:
         # With no underscores, "expected" is a model answer and no criterion.
         is_not_promptfoos = column.role == "assertion" and not column.name.startswith("__")
-        return is_not_promptfoos or (column.role == "weight" and column.label not in numbers)
+        # Beside turns or a person, a "scenario" describes the case, and is nothing that the user says.
+        is_a_description = column.name.lower().startswith("scenario") and any(
+            other.role in ("turn", "turns", "person", "opening") for other in columns
+        )
+        return is_not_promptfoos or is_a_description or (column.role == "weight" and column.label not in numbers)
 
     return [column._replace(role="") if is_unused(column) else column for column in columns]
 
@@ -75,14 +80,49 @@ def _items(entries: Sequence[Entry]) -> Iterator[Item]:
         if len({folded(text) for text in rubric if text}) < sum(map(bool, rubric)):
             entry.wrong(given[0].where, "a criterion stands twice")
         must = [text for text, each in zip(rubric, given, strict=True) if each.must]
-        yield RubricItem(rubric=rubric, weights=_weights(entry, given), must=must, **said, **entry.common)
+        weights, numbers = _weights(entry, given), _numbers(entry, given, rubric)
+        _check_lone_weights(entry, given)
+        yield RubricItem(rubric=rubric, weights=weights, must=must, criterion_numbers=numbers, **said, **entry.common)
+
+
+def _number_in_its_name(column: Column) -> int:
+    """Of "criterion 2", 2. It is 0 for any other column."""
+    digits = re.search(r"[0-9]+", column.name) if column.role == "criterion" and column.stem else None
+    return int(digits[0]) if digits else 0
+
+
+def _in_order_of_their_numbers(given: list[_Criterion]) -> list[_Criterion]:
+    """Numbered columns change places among themselves, so that "criterion 1" is the first of them."""
+    numbered = [criterion for criterion in given if _number_in_its_name(criterion.where)]
+    in_order = iter(sorted(numbered, key=lambda criterion: _number_in_its_name(criterion.where)))
+    return [next(in_order) if _number_in_its_name(criterion.where) else criterion for criterion in given]
+
+
+def _numbers(entry: Entry, given: list[_Criterion], rubric: list[str]) -> dict[str, int]:
+    """Those that an empty cell further left would otherwise change."""
+    stated = unpacked(entry.value("numbers"))
+    numbers, previous = {}, 0
+    for criterion, text in zip(given, rubric, strict=True):
+        number = stated.get(text) if isinstance(stated, dict) else _number_in_its_name(criterion.where)
+        if isinstance(number, int) and previous + 1 < number <= MOST_CRITERIA:
+            numbers[text] = previous = number
+        else:
+            previous += 1
+    return numbers
+
+
+def _check_lone_weights(entry: Entry, given: list[_Criterion]) -> None:
+    labels = {criterion.where.label for criterion in given}
+    for column, value in entry.cells("weight"):
+        if value is not None and column.label not in labels:
+            entry.cautions.append(f"{quoted(column.name)} is left out, as no criterion has its number")
 
 
 def _criteria(entry: Entry) -> list[_Criterion]:
     mistakes = len(entry.mistakes)
     every = sorted([*_in_columns(entry), *_listed(entry), *_asserted(entry)], key=lambda each: each.where.place)
     given = _with_musts(entry, [each for each in every if each.where.name != SHARED_RUBRIC])
-    given.sort(key=lambda each: each.where.place)
+    given = _in_order_of_their_numbers(sorted(given, key=lambda each: each.where.place))
     for each in every:
         given = _joined(given, each) if each.where.name == SHARED_RUBRIC else given
     if 1 <= len(given) <= MOST_CRITERIA:
@@ -209,7 +249,10 @@ def _asserted(entry: Entry) -> Iterator[_Criterion]:
 
 
 def _weights(entry: Entry, given: list[_Criterion]) -> list[float]:
-    typed: list[tuple[str | Column, object]] = [(each.where, each.weight) for each in given]
+    own_columns = {column.label: column for column, value in entry.cells("weight") if value is not None}
+    typed: list[tuple[str | Column, object]] = [
+        (own_columns.get(criterion.where.label, criterion.where), criterion.weight) for criterion in given
+    ]
     if given and (listed := unpacked(entry.value("weights"))) is not None:
         listed = listed if isinstance(listed, list) else re.split(r"[;\s]+|, ", str(listed).strip())
         own = sum(each.where.name != SHARED_RUBRIC for each in given)
@@ -236,7 +279,7 @@ def _cells(item: RubricItem) -> dict[str, str]:
     cells = {"conversation": conversations.written(item.messages)} if item.messages else {}
     cells |= {f"turn {number}": turn for number, turn in enumerate(item.turns, 1)}
     cells |= speakers.cells(item.person, item.max_turns) if item.person else {}
-    for number, criterion in enumerate(item.rubric, 1):
+    for number, criterion in item.numbered.items():
         cells[f"criterion {number}"] = criterion
         if criterion in item.must or _MUST_PREFIX.match(criterion):
             cells[f"must {number}"] = "yes" if criterion in item.must else "no"
@@ -246,7 +289,7 @@ def _cells(item: RubricItem) -> dict[str, str]:
 
 
 def _header(names: list[str], with_spares: bool) -> list[str]:
-    turns, criteria = (sum(name.startswith(stem) for name in names) for stem in ("turn ", "criterion "))
+    turns, criteria = (highest_number(names, stem) for stem in ("turn", "criterion"))
     spoken = [f"turn {number}" for number in range(1, turns + 2)] if turns else []
     judged = [f"{stem} {number}" for number in range(1, criteria + 2) for stem in ("criterion", "must", "weight")]
     others = [name for name in names if name not in (*spoken, *judged)]
@@ -267,4 +310,10 @@ LAYOUT = Layout(
     items=_items,
     cells=_cells,
     header=_header,
+    additions={
+        "A criterion": ["criterion #", "must #", "weight #"],
+        "A turn": ["turn #"],
+        "A simulated person": ["profile", "opening", "hidden", "feelings", "max turns"],
+        "A conversation": ["conversation"],
+    },
 )

@@ -12,6 +12,15 @@ from eqdash.tasks.rubric.item import Person
 
 TEMPERATURE = 0.3
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\.\.\.|…")
+# Sentences that only whoever helps would start. A person may quote them back.
+_AS_AN_ASSISTANT = re.compile(
+    r"(?:^|[.!?,] )(?:how (?:can|may) I (?:help|assist|support)(?: you(?: \w+){0,2})?\?"
+    r"|is there anything else (?:that )?I can (?:help|assist|do for you)"
+    r"|as an AI(?: \w+){0,2}, I|I(?:['’]m| am) here to (?:help|support|assist|listen to) you"
+    r"|thank you for (?:contacting us|reaching out to us))",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 
 
 class Reaction(NamedTuple):
@@ -68,6 +77,24 @@ def read(person: Person, reply: str) -> Reaction | None:
             private = thought if isinstance(thought, str) and not _PLACEHOLDER.fullmatch(thought) else ""
             return Reaction(well_formed(private.strip()), feelings, well_formed(say.strip()), done)
     return None
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def objection(say: str, so_far: Sequence[Spoken]) -> str:
+    """Why these words are no turn of the person's, or nothing. A short answer, such as "Yes", may well come twice."""
+    words = _words(say)
+    if not words:
+        return ""
+    is_short = len(words) < 4 and len(say) < 20
+    copies = [turn.role for turn in so_far if _words(turn.text) == words]
+    if _AS_AN_ASSISTANT.search(_QUOTED.sub("", say)) or ("assistant" in copies and not is_short):
+        return "spoke as the assistant"
+    if copies.count("user") > (1 if is_short else 0):
+        return "repeated an earlier line"
+    return ""
 
 
 def stand_in(person: Person) -> str:

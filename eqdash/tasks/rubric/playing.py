@@ -43,10 +43,14 @@ def next_step(item: RubricItem, settings: Settings, replies: Replies) -> Step | 
     given = (len(replies) + 1) // 2 if item.person else len(replies)
     is_out_of_turns = given >= length(item)
     if item.person and len(replies) % 2:
+        earlier = people.read(item.person, replies[-2]) if len(replies) > 1 else None
+        if earlier and earlier.done:
+            return None
         asked = people.messages(item.person, transcript(item, replies), is_out_of_turns)
         return Step("person", asked, people.TEMPERATURE, needs_candidate=not is_out_of_turns)
     reaction = people.read(item.person, replies[-1]) if item.person and replies else None
-    if is_out_of_turns or (reaction and reaction.done):
+    # Someone's last words may be a question or a disclosure, so they get a reply too.
+    if is_out_of_turns or (reaction and not reaction.say):
         return None
     system: list[Message] = [{"role": "system", "content": settings.system}] if settings.system else []
     return Step("model", system + heard(item, replies), settings.temperature or 0)
@@ -55,6 +59,11 @@ def next_step(item: RubricItem, settings: Settings, replies: Replies) -> Step | 
 def _feelings_in(item: RubricItem, replies: Replies) -> dict[str, float] | None:
     reaction = people.read(item.person, replies[-1]) if item.person else None
     return reaction.feelings if reaction else None
+
+
+def _objection(item: RubricItem, replies: Replies) -> str:
+    reaction = people.read(item.person, replies[-1]) if item.person else None
+    return people.objection(reaction.say, transcript(item, replies[:-1])) if reaction else ""
 
 
 def _rehearsal(item: RubricItem, reply: str) -> list[str]:
@@ -67,5 +76,6 @@ CONVERSATION = Conversation(
     length=length,
     first_feelings=lambda item: item.person.feelings if item.person else None,
     feelings_in=_feelings_in,
+    objection=_objection,
     rehearsal=_rehearsal,
 )

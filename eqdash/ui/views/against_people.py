@@ -3,11 +3,12 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import agreement, boards, frames, leaderboard, panels, ratings, runs, trust, words
+from eqdash.analysis import agreement, best_judge, boards, frames, leaderboard, panels, ratings, runs, trust, words
 from eqdash.analysis.agreement import Agreement, Disagreement
 from eqdash.analysis.ratings import ALL, Ratings
 from eqdash.benchmarks import experts
 from eqdash.charts import agreement as charts
+from eqdash.charts import score_chart
 from eqdash.charts.scatter import Point
 from eqdash.core import lookups
 from eqdash.packs import library
@@ -85,18 +86,37 @@ def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, found
     raters = (
         f"Rated by {words.listing(scores.people)}." if benchmark.name not in experts.RATINGS else boards.dated(results)
     )
-    text.headline(
-        trust.sentence(chosen, found),
-        " ".join([trust.leaning(chosen, scores), KAPPA, trust.ONE_AGAINST_ONE * has_pairs, raters]),
-    )
+    remarks = [trust.leaning(chosen, scores), KAPPA]
+    if has_pairs:
+        remarks.append(trust.ONE_AGAINST_ONE)
+    if benchmark.name in experts.RATINGS and not {"checking", "criterion"} & set(st.query_params):
+        _every_judge(results, raters)
+        text.heading(trust.sentence(chosen, found))
+        text.note(" ".join(remarks))
+    else:
+        text.headline(trust.sentence(chosen, found), " ".join([*remarks, raters]))
+        is_a_study = benchmark.name in experts.RATINGS
+        text.notice(best_judge.by_experts(results) if is_a_study else best_judge.by_raters(found))
     _charts(scores, found, [each for each in own.values() if each.kappa is not None][:MOST_CRITERIA], chosen)
     others = [each for each in own.values() if each is not chosen]
+    text.notice(trust.too_rare_in_words([row for row in others if row.criterion != ALL]), "neutral")
+    others = [row for row in others if row.criterion == ALL or not trust.is_too_rare(row)]
     for each in others[:MOST_CRITERIA]:
         answer = trust.verdict(each, trust.peoples_own(found, each.criterion)).answer
         text.notice(trust.sentence(each, found), _TONES.get(answer, "neutral"))
     text.note(f"{len(others) - MOST_CRITERIA:,} more criteria are in the table." if others[MOST_CRITERIA:] else "")
     _reversals(results, chosen)
     _disagreements(results, scores, chosen)
+
+
+def _every_judge(results: Results, source: str) -> None:
+    """A published study opens on which of its judges agrees best."""
+    text.headline(best_judge.by_experts(results), source)
+    rows = [row for row in leaderboard.standings(results) if row.score is not None]
+    clicked = show.chart(score_chart.scores(rows, results.benchmark, {}), "every judge", clickable=True)
+    if clicked:
+        url.put("checking", clicked[0])
+        st.rerun()
 
 
 def _actions(results: Results, chosen: Agreement) -> None:

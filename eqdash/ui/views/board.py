@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from eqdash.analysis import (
+    arena,
     boards,
     correlation,
     emotions,
@@ -23,7 +24,7 @@ from eqdash.charts import by_topic, heatmap, scatter, score_chart
 from eqdash.store.database import Results
 from eqdash.ui import access, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import board_table, over_time, ways_on
+from eqdash.ui.views import against_arena, board_table, over_time, ways_on
 
 SHOWN = 13
 _DOTTED = "Dotted lines are baselines, which never read the question. "
@@ -45,6 +46,8 @@ def views(results: Results) -> dict[str, str]:
         "correlation": benchmark.name == "eq-bench-v2" and "Correlation",
         "price": current and "Price",
     }
+    if benchmark.name in arena.SKILLS and not benchmark.runnable:
+        offered["correlation"] = "Arena"
     return {name: str(title) for name, title in offered.items() if title}
 
 
@@ -202,6 +205,9 @@ def _vendors(results: Results, rows: list[Standing], shortlist: list[Standing]) 
 
 
 def _correlation(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+    if results.benchmark.name in arena.SKILLS:
+        against_arena.view(results, shortlist)
+        return
     reference = url.switch("Against", "against", correlation.REFERENCES, label_visibility="collapsed")
     name = correlation.REFERENCES[reference]
     text.headline(

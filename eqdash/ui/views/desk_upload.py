@@ -2,21 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import PurePath
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import leaderboard, words
-from eqdash.core import limits, masking, tables
+from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Spoken
 from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File, Options
-from eqdash.importers.desk import columns, reading, storing, times
+from eqdash.importers.desk import columns, nesting, reading, shapes, storing, times
 from eqdash.importers.desk.reading import Export
-from eqdash.packs import shared_rubric, sources
+from eqdash.packs import shared_rubric
 from eqdash.ui import conversation, shell, show, text, url
 
 MOST_SPEAKERS = 12
@@ -36,11 +35,12 @@ class Upload:
     grids: list[Grid]
     # The last reading, with the choices that it was made under, since a large file takes seconds.
     last: dict[str, Export] = field(default_factory=dict)
+    unnested: dict[str, Table] = field(default_factory=dict)
 
 
 def view(toolbar: DeltaGenerator) -> None:
     text.headline(
-        "Bring your help desk's real conversations, with a row for each message.",
+        "Bring your help desk's real conversations, as it exports them.",
         "They become a pack and a run, for a judge or people to rate. Nothing is sent to a model until you say so.",
     )
     file = st.file_uploader("Your export", ["csv", "tsv", "txt", "xlsx", "json", "jsonl"], on_change=_forget)
@@ -56,9 +56,13 @@ def view(toolbar: DeltaGenerator) -> None:
         table, key = _table(upload)
         roles = _roles(table, key)
         speakers, unknown = _speakers(table, roles, key)
-        options = Options(speakers=speakers, day_first=_day_first(table, roles, key))
+        day_first = _day_first(table, roles, key)
+        skips = st.toggle(
+            "Leave out conversations that have a bad row", key=f"desk skip {key}", persist_state="session"
+        )
+        options = Options(speakers=speakers, day_first=day_first, skip_bad_rows=skips)
         with right, shell.reporting():
-            if unknown and set(columns.NEEDED) <= set(roles):
+            if unknown and not columns.lacking(roles) and not skips:
                 raise UserError(
                     f"Say who {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'}, under “Who is who”."
                 )
@@ -73,43 +77,46 @@ def _forget() -> None:
 
 
 def _grids(file: File) -> list[Grid]:
-    if file.records and (table := file.table(lambda names: True)):
-        return [Grid("", {0: table.header} | table.rows)]
-    found = tables.read_grids(str(file.path), file.data, columns.is_header, limits.IMPORT_BYTES)
-    if not (found := [grid for grid in found if len(grid.rows) > 1]):
+    if not (grids := shapes.grids(file, {})):
         raise UserError(f"{file.path} holds no table of messages.")
-    return found
-
-
-def _header_row(grid: Grid) -> int | None:
-    top = list(islice(grid.rows.items(), tables.HEADER_WITHIN))
-    return next((number for number, cells in top if columns.is_header(set(map(column_key, cells)))), None)
+    return grids
 
 
 def _table(upload: Upload) -> tuple[Table, str]:
     """The chosen sheet under the chosen header, and a key for the choices that are made about it."""
     by_name = {grid.name: grid for grid in upload.grids}
-    grid = next((each for each in upload.grids if _header_row(each) is not None), upload.grids[0])
+    grid = shapes.likely_grid(upload.grids, {})
     with show.toolbar():
         if len(by_name) > 1:
             place = upload.grids.index(grid)
             grid = by_name[
                 st.selectbox("Sheet", by_name, place, key=f"desk sheet {upload.id}", persist_state="session")
             ]
-        top = _header_row(grid) or sources.first_full_row(grid)
+        top = shapes.header_row(grid, {})
         if 0 not in grid.rows:
             key = f"desk top {upload.id} {grid.name}"
             top = st.number_input("Header row", 1, max(grid.rows), max(top, 1), key=key, persist_state="session")
-    header = [cell.strip() for cell in grid.rows.get(top, [])]
-    while header and not header[-1]:
-        header.pop()
-    if not 0 < len(header) <= limits.PACK_COLUMNS or len(grid.rows) > limits.IMPORT_ROWS:
-        raise UserError(
-            f"An export has 1 to {limits.PACK_COLUMNS} named columns, and up to {limits.IMPORT_ROWS:,} rows."
-        )
-    return Table(
-        header, {row: cells for row, cells in grid.rows.items() if row > top}
-    ), f"{upload.id} {grid.name} {top}"
+        table, key = shapes.table_under(upload.name, grid, top), f"{upload.id} {grid.name} {top}"
+        if not table.header:
+            raise UserError("That row names no columns.")
+        nested = _nested_field(table, key)
+    if not nested:
+        return table, key
+    key = f"{key} {nested}"
+    if key not in upload.unnested:
+        upload.unnested = {key: nesting.unnested(table, nested)}
+    return upload.unnested[key], key
+
+
+def _nested_field(table: Table, key: str) -> str:
+    titles = {"": "No field: each row is one"} | {name: name for name in nesting.lists_in(table)}
+    if len(titles) == 1:
+        return ""
+    likely = list(titles).index(shapes.likely_list(table))
+    label = "The messages are listed under"
+    return st.selectbox(
+        label, titles, likely, format_func=titles.__getitem__, key=f"desk nested {key}", persist_state="session"
+    )
 
 
 def _menu(about: str, label: str, titles: dict[str, str], default: str | None, key: str) -> str | None:
@@ -142,7 +149,7 @@ def _roles(table: Table, key: str) -> list[str]:
 
 def _speakers(table: Table, roles: list[str], key: str) -> tuple[dict[str, str], list[str]]:
     """Each speaker's side, and those who have none yet."""
-    if "speaker" not in roles:
+    if "speaker" not in roles or {"requester", "customer", "agent"} & set(roles):
         return {}, []
     spellings, counts = dict[str, str](), Counter[str]()
     for word, count in Counter(columns.cells(table, roles.index("speaker"))).items():
@@ -172,7 +179,7 @@ def _day_first(table: Table, roles: list[str], key: str) -> bool | None:
 
 def _save(upload: Upload, export: Export) -> None:
     text.notice(
-        " ".join([f"{words.count(len(export.conversations), 'conversation')} and no mistakes.", *export.notes]), "good"
+        " ".join([f"{words.count(len(export.conversations), 'conversation')} to import.", *export.notes]), "good"
     )
     with show.toolbar():
         name = st.text_input(

@@ -16,7 +16,6 @@ _PLACEHOLDERS = (
     "{message} is the newest message, or {messages} the whole list. "
     "You can also use {conversation}, {system}, {model} for the version, and {key}."
 )
-_NO_ID = "eqdash makes one up"
 
 
 class Saved(NamedTuple):
@@ -65,15 +64,18 @@ def bot() -> Saved | None:
     text.note(_PLACEHOLDERS)
     with st.expander("Headers", type="compact"):
         fields: dict[str, object] = {"url": url, "body": body, "headers": headers_field()}
+    about = "Its first request then has no id. Otherwise eqdash makes one up for each conversation."
+    issues_its_id = st.toggle("The bot issues the conversation's id", help=about)
     message = st.text_input("Test message", "Hello, my order is late.")
     if st.button("Send a test message", icon=":material/send:"):
         if not (name and url):
             raise UserError("Give the bot a name and an address.")
-        endpoint = described(name, key, **fields, reply=bot_trial.WHOLE_RESPONSE)
+        whole = bot_trial.WHOLE_RESPONSE
+        endpoint = described(name, key, **fields, reply=whole, conversation_from=whole if issues_its_id else "")
         trial = bot_trial.send(presets.of_endpoint(name, endpoint, version, key), message)
-        st.session_state["bot trial"] = fields, trial
+        st.session_state["bot trial"] = (fields, issues_its_id), trial
     tested, trial = st.session_state.get("bot trial", (None, None))
-    if tested != fields:
+    if tested != (fields, issues_its_id):
         return None
     for column, title, shown in zip(st.columns(2), ("Sent", "Received"), (trial.sent, trial.received), strict=True):
         with column:
@@ -83,10 +85,15 @@ def bot() -> Saved | None:
         raise UserError(trial.error or "The bot's reply holds no text.")
     titles = {path: f"{path}: {words.clipped(found, 60)}" for path, found in trial.texts.items()}
     reply = st.selectbox("Which part is the reply?", list(titles), format_func=titles.__getitem__)
-    issued = st.selectbox("The conversation's id", [_NO_ID, *titles], format_func=lambda path: titles.get(path, path))
+    ids = {path: f"{path}: {words.clipped(value, 60)}" for path, value in trial.ids.items()}
+    if not issues_its_id:
+        ids = {"": "eqdash makes one up"} | ids
+    elif not ids:
+        raise UserError("The bot's reply holds nothing that can be the conversation's id.")
+    issued = st.selectbox("The conversation's id", list(ids), format_func=ids.__getitem__)
     if not st.button("Add", type="primary"):
         return None
-    endpoint = described(name, key, **fields, reply=reply, conversation_from="" if issued == _NO_ID else issued)
+    endpoint = described(name, key, **fields, reply=reply, conversation_from=issued)
     presets.of_endpoint(name, endpoint, version, key)
     registry.add(name, endpoint)
     del st.session_state["bot trial"]

@@ -25,7 +25,8 @@ def model(results: Results, labels: list[str]) -> Standing:
         url.put("model", row.label)
     shorts = {row.label: row.short for row in leaderboard.standings(results)}
     options = {label: shorts[label] for label in labels}
-    return leaderboard.resolve(results, url.select("Model", "model", options, clears=["item"], width=225))
+    chosen = url.select("Model", "model", options, clears=["item"], always_named=True, width=225)
+    return leaderboard.resolve(results, chosen)
 
 
 def narrow(label: str, name: str, options: list[str]) -> str:

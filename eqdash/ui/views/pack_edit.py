@@ -8,22 +8,23 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash import benchmarks
 from eqdash.analysis import runs, words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, digest
 from eqdash.logs import labels
-from eqdash.packs import editing, files, library, sheets
+from eqdash.packs import drafts, editing, files, library, sheets
 from eqdash.report import exports
 from eqdash.scoring import baselines
 from eqdash.ui import access, picks, shell, show, text, url
 from eqdash.ui.views import pack_draft
-from eqdash.ui.views.pack_draft import Draft
 
 EDITABLE = 5000
 MOST_CRITERIA = 400
+HOW_TO_MARK = (
+    "In the columns on the right, type “yes” under “must 2” if criterion 2 must pass. A negative weight marks a fault."
+)
 
 
 def view(toolbar: DeltaGenerator) -> None:
@@ -37,7 +38,7 @@ def view(toolbar: DeltaGenerator) -> None:
     invitation = (
         ""
         if library.own() or access.read_only()
-        else " Upload a spreadsheet or generate scenarios to make a pack of your own."
+        else " For a pack of your own, start a new one, upload a spreadsheet, or generate scenarios."
     )
     text.headline(
         f"{pack.title} has {words.count(len(items), f'{pack.kind} item')}{across}.",
@@ -123,43 +124,29 @@ def _show(pack: Benchmark) -> None:
 
 def _edit(pack: Benchmark, then_run: bool) -> None:
     is_own, notices = pack.name in library.own(), st.container()
-    draft = pack_draft.edit(pack.name, pack.items())
+    editor = pack_draft.of_pack(pack.name, pack.items())
+    draft = editor.draft
+    pack_draft.draw(editor)
     if judging := pack.task.judging:
         guarded = sum(bool(judging.must(item)) for item in pack.items())
-        text.note(
-            f"Items with a must-pass criterion: {guarded:,}. In the columns on the right, type “yes” under “must 2” "
-            "if criterion 2 must pass. A negative weight marks a fault."
-        )
-    if draft.base != pack.items():
-        with notices:
-            text.notice(_about_other_edits(draft, pack), "warning")
+        text.note(f"Items with a must-pass criterion: {guarded:,}. {HOW_TO_MARK}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         copy = f"my-{pack.name.removeprefix('starter-')}"
         name = pack.name if is_own else st.text_input("Save a copy as", copy, width=260).strip()
         save = st.button("Save", key=f"save {pack.name}", disabled=is_own and not draft.is_edited)
-        st.button("Discard the edits", disabled=not draft.is_edited, on_click=pack_draft.discard, args=(pack.name,))
+        st.button("Discard the edits", disabled=not draft.is_edited, on_click=pack_draft.discard, args=(draft,))
+        pack_draft.offer_columns(editor)
         if is_own:
             _offer_deleting(pack.name)
     if then_run and not draft.is_edited:
         url.go("runs", benchmark=pack.name)
-    if save or then_run:
-        with notices, shell.reporting():
-            if not is_own:
-                benchmarks.check_unused(name)
-            editing.save_edits(name, draft.base, draft.items())
-            pack_draft.discard(pack.name)
-            text.later(f"Saved {name}. Answers to items that did not change are kept.")
-            url.go("runs" if then_run else "scenarios", benchmark=name)
-
-
-def _about_other_edits(draft: Draft, pack: Benchmark) -> str:
-    said = (
-        f"{pack.name} was changed elsewhere while you edited it. Your edits are kept, and Save joins them with those."
-    )
-    with suppress(UserError):
-        if clashes := editing.merged(draft.base, draft.items(), pack.items())[1]:
-            said += f" You both changed {words.listing(f'item “{name}”' for name in clashes)}, where yours would stand."
-    return said
+    with notices:
+        pack_draft.offer_earlier_edits(editor)
+        if draft.base != drafts.rows_of(pack.items()):
+            changed = f"{pack.name} was changed elsewhere while you edited it."
+            text.notice(f"{changed} Your edits are kept, and Save joins them with those.", "warning")
+        then = "scenarios" if save else None
+        pack_draft.save(editor, name, pack.items(), "runs" if then_run else then)
 
 
 def _offer_deleting(name: str) -> None:
@@ -167,6 +154,5 @@ def _offer_deleting(name: str) -> None:
         text.plain(f"Delete {name}? Its runs stay readable, and keep their scores.")
         if st.button("Yes, delete it", type="primary", key=f"delete {name}"):
             labels.delete_pack(name)
-            pack_draft.discard(name)
             text.later(f"Deleted {name}.")
             st.rerun()

@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
+from eqdash.packs import library
 from eqdash.runner.generation import background, journal, scenarios, steps
 from eqdash.runner.generation.journal import Journal
 from eqdash.ui import connect, shell, text, url
@@ -20,7 +21,9 @@ METHOD = (
 
 
 def view(toolbar: DeltaGenerator) -> None:
-    names = list(dict.fromkeys([*journal.names(), *background.underway]))
+    # One whose pack was deleted has nothing left to go on with.
+    current = [name for name in journal.names() if name in library.own() or name in library.being_generated()]
+    names = list(dict.fromkeys([*current, *background.underway]))
     with toolbar:
         name = url.select(
             "Generation", "generation", {"": "A new one"} | dict(zip(names, names, strict=True)), width=220
@@ -52,7 +55,7 @@ def view(toolbar: DeltaGenerator) -> None:
     else:
         text.headline(f"Step 4 of 4: review what was written for {name}.", steps.tally(found))
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            if found.delivered and st.button("Review the pack", type="primary", icon=":material/rule:"):
+            if found.has_its_pack and st.button("Review the pack", type="primary", icon=":material/rule:"):
                 url.go("scenarios", view="review", benchmark=name)
             count = _count(found)
             more = st.button("Go on generating")
@@ -98,6 +101,8 @@ def _brief(begin: Begin) -> None:
     if st.button("Draft scenarios", type="primary"):
         with shell.reporting():
             benchmarks.check_unused(name)
+            if name in background.underway:
+                raise UserError(f"A pack named “{name}” is being generated: choose another name.")
             if not domain.strip():
                 raise UserError("Describe the domain that the scenarios are set in.")
             begin((name, dimension or "", domain), lambda generator: generator.draft())

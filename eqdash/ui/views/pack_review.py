@@ -5,6 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash import tasks
 from eqdash.analysis import words
+from eqdash.core.records import digest
 from eqdash.packs import editing, library
 from eqdash.ui import item as draw
 from eqdash.ui import kinds, picks, text, url
@@ -45,16 +46,18 @@ def view(toolbar: DeltaGenerator) -> None:
         draw.scenario(item)
     with right:
         text.notice(item.dispute, "warning")
-        label = kinds.of(item).review(item, f"label {pack.name} {item.id} {item.hash}")
+        # If someone edits the item meanwhile, its label and buttons are new ones, and a click on the old does nothing.
+        shown = digest([pack.name, item.id, item.full_hash, tasks.of(item).expected(item)])
+        label = kinds.of(item).review(item, f"label {shown}")
         relabelled = label not in (None, tasks.of(item).expected(item))
         with st.container(horizontal=True):
             keep = st.button(
                 "Relabel" if relabelled else "Keep",
                 type="primary",
                 icon=":material/check:",
-                key=f"keep {pack.name} {item.hash}",
+                key=f"keep-{shown}",
             )
-            drop = st.button("Drop", icon=":material/delete:", key=f"drop {pack.name} {item.hash}")
+            drop = st.button("Drop", icon=":material/delete:", key=f"drop-{shown}")
             st.button("Skip", icon=":material/skip_next:", on_click=skipped.append, args=(item.id,))
     if keep or drop:
         editing.keep(pack.name, item, label) if keep else editing.drop(pack.name, item)

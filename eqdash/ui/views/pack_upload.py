@@ -15,6 +15,7 @@ from eqdash.analysis import words
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Settings
 from eqdash.core.tables import Grid
+from eqdash.logs import edited_openings
 from eqdash.packs import check, columns, files, library, merging, shared_rubric, sheets, sources
 from eqdash.packs.check import Checked, PackError
 from eqdash.packs.columns import Roles
@@ -256,6 +257,7 @@ def _save(stem: str, found: Checked) -> None:
         text.notice(_what_would_go(library.items_of(name), items), "warning")
     if save:
         benchmarks.replace_pack(name, items)
+        edited_openings.follow(name)
         _forget()
         text.later(f"Saved {name}. Run a few models on it, and then compare them.")
         url.go("scenarios", benchmark=name)

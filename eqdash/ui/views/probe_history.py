@@ -44,6 +44,29 @@ def latest(scenario: Item | str | None) -> list[Round]:
     return found
 
 
+def going_on_elsewhere(shown: list[Round]) -> None:
+    """Rounds on other scenarios that are still calling models, with the way to stop them."""
+    others = [sent for sent in _rounds() if not sent.done and not any(sent is own for own in shown)]
+    if not others:
+        return
+
+    def stop() -> None:
+        for sent in others:
+            sent.stop()
+
+    @st.fragment(run_every=1)
+    def watching() -> None:
+        going = [sent for sent in others if not sent.done]
+        if not going:
+            return
+        replies = words.count(sum(len(turn.replies) for sent in going for turn in sent.turns), "message")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(f"Still going, with {replies} so far: “{words.clipped(going[-1].question, 70)}”")
+            st.button("Stop that", icon=":material/stop:", on_click=stop)
+
+    watching()
+
+
 def _is_on(sent: Round, scenario: Item | str) -> bool:
     return sent.question == probe.question(scenario) if sent.scenario is None else sent.scenario == scenario
 
@@ -206,7 +229,8 @@ def history(showing: Showing) -> None:
                 on_click="ignore",
                 disabled=not rounds,
             )
-            st.button("Clear it", on_click=rounds.clear, disabled=not rounds)
+            is_going = not all(sent.done for sent in rounds)
+            st.button("Clear it", on_click=rounds.clear, disabled=not rounds or is_going)
             upload = st.file_uploader("Replay a saved history, with no network", ["json"], max_upload_size=20)
         if upload and st.session_state.get("replayed") != upload.file_id:
             rounds += replayed(upload.getvalue())

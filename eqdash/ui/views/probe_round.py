@@ -1,5 +1,6 @@
 """One round of the probe: a card for each model, with its reply or its whole conversation as that grows."""
 
+import re
 from collections.abc import Iterable, Mapping
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -9,8 +10,9 @@ import streamlit as st
 from eqdash import tasks
 from eqdash.analysis import transcripts, words
 from eqdash.core.records import Spoken
+from eqdash.runner.probe import blinding
 from eqdash.runner.probe.rounds import Round, Turn
-from eqdash.tasks import feelings, verdicts
+from eqdash.tasks import feelings
 from eqdash.ui import conversation, text
 from eqdash.ui import item as draw
 from eqdash.ui.text import Tone
@@ -86,15 +88,19 @@ def _tags(shown: Round, turn: Turn, transcript: list[Spoken]) -> list[tuple[str,
     return found
 
 
-def _unnamed(shown: Round, turn: Turn, said: str) -> str:
-    return verdicts.anonymous([said], turn.model.partition(":")[2] or turn.model)[0] if shown.blind else said
+def _unnamed(shown: Round, words_so_far: str, is_growing: bool = False) -> str:
+    if not shown.blind:
+        return words_so_far
+    # Half a name is not yet known for one.
+    whole_words = re.sub(r"[!-~]+\Z", "", words_so_far) if is_growing else words_so_far
+    return blinding.unnamed(whole_words, [turn.model for turn in shown.turns])
 
 
 def _reply(shown: Round, turn: Turn) -> None:
     answer, reasoning = turn.parts()
     draw.reasoning("" if shown.blind else reasoning)
     if answer or (turn.done and not turn.error):
-        answer = _unnamed(shown, turn, answer)
+        answer = _unnamed(shown, answer, is_growing=not turn.done)
         text.reply((answer or "(no text)") if turn.done else f"{answer} ▍")
     if not turn.done and not (answer and turn.seconds is None):
         text.progress(_doing(shown, turn), None if shown.blind else turn.share)
@@ -110,11 +116,11 @@ def _doing(shown: Round, turn: Turn) -> str:
 def _conversation(shown: Round, turn: Turn, transcript: list[Spoken], showing: Showing) -> None:
     if felt := conversation.felt_in(transcript):
         conversation.meters(felt)
-    growing = turn.parts()[0]
+    transcript = [said._replace(text=_unnamed(shown, said.text)) for said in transcript]
+    growing = _unnamed(shown, turn.parts()[0], is_growing=not turn.done)
     if growing:
         number = sum(bool(said.reply_number) for said in transcript) + 1
         transcript = [*transcript, Spoken("assistant", growing if turn.done else f"{growing} ▍", number)]
-    transcript = [said._replace(text=_unnamed(shown, turn, said.text)) for said in transcript]
     wrong = transcripts.worst_fall(transcript) if turn.done else None
     waiting = "" if turn.done or growing else f'<p class="eq-note">{text.escaped(_doing(shown, turn))}…</p>'
     talk = conversation.bubbles(transcript, wrong, showing.thoughts)

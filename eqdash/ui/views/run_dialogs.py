@@ -10,7 +10,7 @@ from eqdash.analysis.runs import OwnRun
 from eqdash.analysis.standings import Standing
 from eqdash.core.errors import UserError
 from eqdash.endpoints import presets
-from eqdash.logs import writer
+from eqdash.logs import edited_openings, writer
 from eqdash.logs.runlog import RunLog
 from eqdash.report import exports
 from eqdash.runner import resuming
@@ -86,6 +86,7 @@ def judge_again(benchmark: str, standing: Standing) -> None:
             terms = Request(benchmark=benchmark, candidate=None, judges=run_start.priced(judges, "again price"))
             budget = run_start.budget_field(label="Budget for the judges ($)")
         if st.button("Review the judging", type="primary", disabled=not judges):
+            edited_openings.follow(benchmark)
             chosen = [standing, *(others if also else ())]
             rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
             requests = [

@@ -8,6 +8,7 @@ import streamlit as st
 from eqdash.analysis import misses, panels, runs, words
 from eqdash.analysis.runs import OwnRun
 from eqdash.logs import writer
+from eqdash.runner import jobs
 from eqdash.runner.jobs import Job
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui.text import Tone
@@ -43,8 +44,10 @@ def _own() -> list[OwnRun]:
 
 
 def _jobs() -> list[Job]:
-    jobs: list[Job] = st.session_state.setdefault("jobs", [])
-    return jobs
+    """This tab's, and any that are still going from before a reload or from another tab."""
+    own: list[Job] = st.session_state.setdefault("jobs", [])
+    own += [job for job in jobs.recent if job.running and job not in own]
+    return own
 
 
 def _keep_fresh(draw: Callable[[list[OwnRun]], None], found: list[OwnRun]) -> None:
@@ -77,18 +80,14 @@ def forget_ended_jobs() -> None:
     st.session_state["jobs"] = [job for job in _jobs() if not job.reported]
 
 
-def show_jobs() -> bool:
-    """Any warnings and downloads of this tab's jobs. It says whether one is still going."""
-    for job in _jobs():
-        _job(job)
-    return any(job.running for job in _jobs())
-
-
-def _job(job: Job) -> None:
-    if not job.running:
+def show_job(job: Job) -> None:
+    """Its warnings, and any download."""
+    is_running = job.running
+    # While it runs, these say why it waits.
+    for warning in dict.fromkeys(job.warnings):
+        text.notice(warning, "warning")
+    if not is_running:
         job.reported = True
-        for warning in dict.fromkeys(job.warnings):
-            text.notice(warning, "warning")
     # Once it asks items, its card shows the progress.
     elif job.share is None or job.doing.startswith("Downloading"):
         text.progress(job.doing, job.share)
@@ -97,7 +96,8 @@ def _job(job: Job) -> None:
 def _list(found: list[OwnRun]) -> None:
     # The cards keep their places whatever this holds, and so their buttons are not made anew under a click.
     with st.container(key="jobs"):
-        show_jobs()
+        for job in _jobs():
+            show_job(job)
         if not found and not _jobs():
             text.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
     with st.container(key="the last race"):
@@ -133,7 +133,7 @@ def _after_the_race(racers: list[OwnRun]) -> None:
 def _card(run: OwnRun) -> None:
     standing, key = run.standing, Path(run.standing.path).stem
     with st.container(border=True, key=f"run-{key}", gap="xsmall"):
-        text.titled(f"{standing.model} on {run.benchmark}", *_tags(run))
+        text.titled(f"{standing.title} on {run.benchmark}", *_tags(run))
         if run.live or run.left:
             st.progress(run.done / standing.asked)
         facts = [

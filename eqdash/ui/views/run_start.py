@@ -9,6 +9,7 @@ import streamlit as st
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.endpoints.reasoning import EFFORTS
+from eqdash.logs.lines import Header
 from eqdash.packs import library
 from eqdash.runner import batch, forecast, request
 from eqdash.runner.jobs import Job
@@ -23,9 +24,11 @@ from eqdash.ui.views import probe_history
 MOST_MODELS, MOST_JUDGES = 8, 5
 
 
-def start(requests: Sequence[Request], keys: Mapping[str, str]) -> None:
-    st.session_state.setdefault("jobs", []).append(Job(requests, keys))
+def start(requests: Sequence[Request], keys: Mapping[str, str], headers: Sequence[Header] = ()) -> Job:
+    job = Job(requests, keys, headers)
+    st.session_state.setdefault("jobs", []).append(job)
     st.toast("Started. Its progress shows at the top of this page.", icon=":material/play_arrow:")
+    return job
 
 
 def form() -> None:

@@ -1,0 +1,112 @@
+"""Finding a file's conversations, whatever its shape, and what to tell the user where that fails."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from eqdash.core import limits, tables
+from eqdash.core.errors import UserError
+from eqdash.core.tables import Grid, Table, column_key
+from eqdash.importers.base import File
+from eqdash.importers.desk import columns, nesting
+from eqdash.packs import sources
+
+
+def grids(file: File, chosen: Mapping[str, str]) -> list[Grid]:
+    """Each sheet that has rows. JSON is one, with its fields' names as row 0."""
+    if not file.records:
+        sheets = tables.read_grids(
+            str(file.path), file.data, lambda names: columns.is_header(names, chosen), limits.IMPORT_BYTES
+        )
+        return [grid for grid in sheets if len(grid.rows) > 1]
+    records = _unwrapped(file.records)
+    limits.check_count(str(file.path), len(records), limits.IMPORT_ROWS, "rows")
+    table = nesting.of_records(records)
+    return [Grid("", {0: table.header} | table.rows)]
+
+
+def _unwrapped(records: list[nesting.Fields]) -> list[nesting.Fields]:
+    """An API's answer holds its conversations in a list, as in {"tickets": [...]}, and each of those has messages."""
+    if len(records) == 1:
+        for value in records[0].values():
+            if nesting.is_a_list_of_objects(value) and likely_list(nesting.of_records(value[:200])):
+                return list(value)
+    return records
+
+
+def named_header_row(grid: Grid, chosen: Mapping[str, str]) -> int | None:
+    for number, cells in islice(grid.rows.items(), tables.HEADER_WITHIN):
+        names = set(map(column_key, cells))
+        if columns.is_header(names, chosen) or (len(chosen) > 1 and chosen.keys() <= names):
+            return number
+    return None
+
+
+def header_row(grid: Grid, chosen: Mapping[str, str]) -> int:
+    if 0 in grid.rows:
+        return 0
+    return named_header_row(grid, chosen) or sources.first_full_row(grid)
+
+
+def likely_grid(sheets: Sequence[Grid], chosen: Mapping[str, str]) -> Grid:
+    return next((grid for grid in sheets if named_header_row(grid, chosen) is not None), sheets[0])
+
+
+def table_under(file: str, grid: Grid, top: int) -> Table:
+    header = [cell.strip() for cell in grid.rows.get(top, [])]
+    while header and not header[-1]:
+        header.pop()
+    limits.check_count(file, len(header), limits.PACK_COLUMNS, "columns")
+    rows = {row: cells for row, cells in grid.rows.items() if row > top}
+    limits.check_count(file, len(rows), limits.IMPORT_ROWS, "rows")
+    return Table(header, rows)
+
+
+def likely_list(table: Table) -> str:
+    """The field that nests the messages. Empty if the rows are messages themselves."""
+    if columns.is_header(set(map(column_key, table.header))):
+        return ""
+    with_texts = [name for name, fields in nesting.lists_in(table).items() if any(map(columns.names_a_text, fields))]
+    return next(iter(with_texts), "")
+
+
+def described(file: File, chosen: Mapping[str, str]) -> tuple[Table, list[str]] | None:
+    """A table with a row for each message or exchange, and its columns' roles. None if the file holds no table."""
+    if not (sheets := grids(file, chosen)):
+        return None
+    grid = likely_grid(sheets, chosen)
+    table = table_under(str(file.path), grid, header_row(grid, chosen))
+    nested = likely_list(table)
+    for key in (key for key, role in chosen.items() if role == columns.MESSAGES):
+        lists = {column_key(name): name for name in nesting.lists_in(table)}
+        if key not in lists:
+            raise UserError(f"{file.path} has no list of messages under “{key}”.")
+        nested = lists[key]
+    if nested:
+        table = nesting.unnested(table, nested)
+    return table, columns.guessed(table, {key: role for key, role in chosen.items() if role != columns.MESSAGES})
+
+
+def way_on(table: Table, roles: Sequence[str]) -> str:
+    """For a table in which no messages were found."""
+    role = columns.lacking(roles)[0]
+    return (
+        f"If it holds conversations, say which of its columns ({', '.join(table.header[:20])}) holds "
+        f"{columns.ROLES[role].lower()}: with --column NAME={role}, or under Help desk on the Scenarios page. "
+        f"Other roles are {columns.MESSAGES}, for a nested list, and customer and agent, for a column each."
+    )
+
+
+def check_it_is_one_conversation(file: str, table: Table, roles: Sequence[str], chosen: Mapping[str, str]) -> None:
+    """With no column of ids, a file is read as one conversation, unless some column may tell several apart."""
+    if "conversation" in roles or "speaker" not in roles:
+        return
+    for place, (name, role) in enumerate(zip(table.header, roles, strict=True)):
+        if column_key(name) in chosen or role in ("speaker", "text", "time", "private", "public", "kind"):
+            continue
+        values = list(columns.cells(table, place))
+        if 1 < len(set(values)) < len(values):
+            raise UserError(
+                f"{file} does not say which conversation each row is of. If “{name}” does, give "
+                f'--column "{name}=conversation"; if the file is one conversation, give --column "{name}={role}". '
+                "Help desk on the Scenarios page can do either."
+            )

@@ -1,0 +1,1 @@
+"""People's ratings from a spreadsheet."""

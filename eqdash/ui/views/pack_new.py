@@ -1,0 +1,35 @@
+"""A new pack, typed into an empty table."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eqdash.packs import columns
+from eqdash.ui import text, url
+from eqdash.ui.views import pack_draft
+from eqdash.ui.views.pack_edit import HOW_TO_MARK
+
+_KINDS = {"rubric": "Conversations", "choice": "Multiple choice", "ratings": "Ratings of emotions"}
+_HOW = {
+    "rubric": "Type the user's message under “conversation”, and what a good reply does under “criterion 1”. "
+    + HOW_TO_MARK,
+    "choice": "Type a question and its options, and the right one's letter under “answer”.",
+}
+
+
+def view(toolbar: DeltaGenerator) -> None:
+    with toolbar:
+        kind = url.select("Kind of pack", "kind", _KINDS, width=220)
+    text.headline("Type your own cases, one on each row.", columns.LAYOUTS[kind].about)
+    notices = st.container()
+    editor = pack_draft.of_a_new_pack(kind)
+    pack_draft.draw(editor)
+    text.note(_HOW.get(kind, ""))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name of the pack", "my-cases", key="typed pack", persist_state="session", width=260)
+        is_empty = not editor.draft.is_edited
+        save = st.button("Save", type="primary", disabled=is_empty)
+        st.button("Discard the edits", disabled=is_empty, on_click=pack_draft.discard, args=(editor.draft,))
+        pack_draft.offer_columns(editor)
+    with notices:
+        pack_draft.offer_earlier_edits(editor)
+        pack_draft.save(editor, name.strip(), [], "scenarios" if save else None)
