@@ -154,7 +154,7 @@ def detail(store: Store, decision: Decision) -> None:
     columns = {"rank": number("#", 0, width=45), "model": "Model", "veto": "Must-pass", "overall": "Win share"}
     columns |= {f"on {place}": each.title for place, each in enumerate(decision.evidence)}
     columns |= {
-        "arena": words_column("Arena (not weighed)", arena.about()),
+        "arena": words_column("Arena (not weighed)", f"{arena.about()} In brackets is the effort that it lists."),
         "cost": words_column("Monthly cost", f"The cost {decision.cost_basis}."),
         "p95_seconds": number("Slow replies (s)", 1, f"One reply in twenty took longer, {decision.speed_basis}."),
     }

@@ -122,7 +122,7 @@ def selection(
     shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
     shows |= {"split": "Judges split"} if len(row.panel) > 1 else {}
     status = url.select("Show", "show", shows, default, clears=["item"], width=130)
-    with st.popover("Filter", icon=":material/filter_list:"):
+    with url.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
         emotion = inspector.narrow("Emotion", "emotion", emotions)
         dimensions = sorted(set(every["dimension"].tolist()) - {""})

@@ -16,7 +16,7 @@ def page() -> None:
         shortlist, absent = picks.shortlist(results)
         view = url.switch("View", "view", board.views(results), wrap=True)
         every = leaderboard.standings(results)
-        with st.popover("Filter", icon=":material/filter_list:"):
+        with url.popover("Filter", icon=":material/filter_list:"):
             vendors = url.several("Vendors", "vendor", sorted({row.vendor for row in every if row.vendor}))
             name = url.text_input("Name contains", "name")
             open_only = url.toggle("Open weights only", "open")

@@ -25,7 +25,7 @@ def page() -> None:
     has_a_person = chosen is not None and tasks.of(chosen).first_feelings(chosen) is not None
     with show.toolbar():
         models = connect.models("Models", "probe", probe.MOST_MODELS) if live else {}
-        with st.popover("Options", icon=":material/tune:"):
+        with url.popover("Options", icon=":material/tune:"):
             graded = not url.toggle("Ask with no options, in its own words (ungraded)", "open")
             blind = live and url.toggle("Blind: hide the names, and let the room vote", "blind")
             thoughts = has_a_person and url.toggle("Show the person's private thoughts", "thoughts")

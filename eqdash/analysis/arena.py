@@ -41,10 +41,7 @@ def source() -> dict[str, str]:
 
 
 def about() -> str:
-    return (
-        f"Arena rates general strength by people's votes; this is its board of {source()['date']}. "
-        "A word in brackets is the effort at which it lists the model."
-    )
+    return f"Arena rates general strength by people's votes; this is its board of {source()['date']}."
 
 
 @lru_cache(maxsize=8)

@@ -12,7 +12,7 @@ from eqdash.endpoints import functions, local, presets, registry
 from eqdash.endpoints.presets import Target
 from eqdash.runner import probe
 from eqdash.runner.request import key_among, key_name
-from eqdash.ui import shell, text
+from eqdash.ui import closed_widgets, shell, text
 from eqdash.ui.views import endpoint_forms
 
 MOST_OFFERED = 50
@@ -141,8 +141,8 @@ def _box(label: str, slot: str, most: int, suggested: str) -> dict[str, Connecti
     kept: dict[str, list[str]] = st.session_state.setdefault("chosen models", {})
     if suggested:
         kept[slot] = [suggested]
-    key = f"models {slot}"
-    chosen = st.session_state[key] = kept.setdefault(slot, [])[-most:]
+    chosen = kept.setdefault(slot, [])[-most:]
+    key = closed_widgets.key_holding(f"models {slot}", chosen)
     st.multiselect(
         label,
         list(dict.fromkeys([*chosen, *_options()])),

@@ -6,13 +6,14 @@ Streamlit's own binding drops a stale value in silence, and holds labels where t
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple, NoReturn
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from eqdash.analysis import words
-from eqdash.ui import text
+from eqdash.ui import closed_widgets, text
 
 _ADD_TO_THE_ADDRESS = """{
   const address = new URL(location.href), present = new Set(address.searchParams.keys());
@@ -24,6 +25,7 @@ _ADD_TO_THE_ADDRESS = """{
 # As the browser's own Back and Forward do, this changes the address and then tells the page.
 _GO_TO = """history.pushState({}, "", "ADDRESS"); dispatchEvent(new PopStateEvent("popstate"));"""
 MOST_REMEMBERED = 200
+_in_a_popover = ContextVar("in a popover", default=False)
 Options = Mapping[str, str] | Sequence[str]
 Value = str | list[str] | None
 
@@ -119,8 +121,21 @@ def value_of(name: str, options: Options, default: str | None = None) -> str:
     return default if default is not None and default in options else next(iter(options))
 
 
+@contextmanager
+def popover(label: str, icon: str) -> Iterator[None]:
+    """One that holds widgets of this module. Back, or a button, may change their values while it is closed."""
+    token = _in_a_popover.set(True)
+    try:
+        with st.popover(label, icon=icon):
+            yield
+    finally:
+        _in_a_popover.reset(token)
+
+
 def _bound(name: str, value: object, encode: Callable[[Any], Any], clears: Sequence[str] = ()) -> dict[str, Any]:
     key = f"url {name}"
+    if _in_a_popover.get():
+        key = closed_widgets.key_holding(key, value)
 
     def changed() -> None:
         put_all({**dict.fromkeys(clears), name: encode(st.session_state[key])})

@@ -1,6 +1,5 @@
 """A button acts once and on what is on the screen, and work that goes on stays in sight."""
 
-import html
 import threading
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from playwright.sync_api import expect
 from eqdash.analysis import ratings
 from eqdash.packs import files, library
 from eqdash.store.database import Store
-from tests.helpers import choices, right, run_files, until, write_pack
+from tests.helpers import choices, right, run_files, until, write_pack, wrong
 from tests.loopback import Raw, error
 from tests.talking import everyone, people, scripted, to
 
@@ -107,18 +106,21 @@ def test_judges_and_people_are_offered_again_and_blind_mode_hides_a_listed_model
     assert len(to(server, "judge")) == 2
 
 
-def test_the_memo_is_of_a_weight_that_was_typed_and_not_entered(serve, tab):
-    visitor = tab(f"{serve()}/decide?shortlist=claude-opus-4-8&shortlist=claude-fable-5")
-    visitor.sees("Side by side")
-    before = visitor.headline.inner_text()
-    expect(visitor.page.get_by_role("columnheader", name="Arena (not weighed)")).to_be_attached()
-    visitor.page.get_by_label("Weight of EQ-Bench 4").click()
+def test_the_memo_is_of_a_weight_that_was_typed_and_not_entered(serve, tab, run, endpoint):
+    strong, weak = "claude-fable-5", "gpt-5.5"
+    for pack, winner in (("first", strong), ("second", weak)):
+        server = endpoint(lambda asked, winner=winner: right(asked) if asked.model == winner else wrong(asked))
+        run(write_pack(pack, choices(12)), server, "-m", weak, model=strong)
+    visitor = tab(f"{serve()}/decide?shortlist={strong}&shortlist={weak}&weight-first=5")
+    visitor.sees(f"Use {strong}")
+    visitor.page.get_by_label("Weight of second").click()
     visitor.page.keyboard.press("Control+a")
-    visitor.page.keyboard.type("0")
+    visitor.page.keyboard.type("90")
     memo = visitor.download("One-page memo").read_text()
-    expect(visitor.headline).not_to_have_text(before)
-    assert html.escape(visitor.headline.inner_text(), quote=False) in memo.replace("&#39;", "'")
+    assert f"<h1>Use {weak}" in memo
     assert "1503 ±4 (high)" in memo
+    visitor.page.get_by_test_id("stDataFrame").scroll_into_view_if_needed()
+    expect(visitor.page.locator("td", has_text="1503 ±4 (high)")).to_be_attached()
 
 
 def test_a_reload_of_choose_keeps_the_progress_the_reason_to_wait_and_stop(serve, tab, endpoint):

@@ -94,11 +94,8 @@ def test_on_a_phone_a_swipe_scrolls_a_chart_the_names_stay_and_a_tap_opens_the_i
     assert 100 < label["x"] + label["width"] < 250
 
     points = [point.bounding_box() for point in chart.locator(f".scatterlayer {clickable}").all()]
-    point = next(
-        box
-        for box in points
-        if label["x"] + label["width"] + 15 < box["x"] and box["x"] + box["width"] < 370 and 80 < box["y"] < 780
-    )
+    in_its_row = [box for box in points if abs(box["y"] + box["height"] / 2 - label["y"] - label["height"] / 2) < 8]
+    point = next(box for box in in_its_row if box["x"] > label["x"] + label["width"] + 15)
     visitor.page.touchscreen.tap(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2)
     expect(visitor.page).to_have_title("Items")
 
@@ -145,3 +142,14 @@ def test_criteria_that_each_belong_to_one_item_ask_for_no_more_ratings(serve, ta
     visitor = tab(f"{serve()}/judges?benchmark=p")
     visitor.sees("On all criteria together", "The table has 12 such")
     visitor.lacks("19 more")
+
+
+def test_a_filter_that_is_cleared_while_its_popover_is_closed_stays_cleared(serve, tab):
+    visitor = tab(serve())
+    visitor.press("Filter")
+    visitor.type("Name contains", "no such model")
+    visitor.headline.click(position={"x": 2, "y": 2})
+    visitor.press("Clear the filter")
+    visitor.flip("Price")
+    visitor.sees("among models with a list price")
+    assert "name=" not in visitor.page.url
