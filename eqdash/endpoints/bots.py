@@ -35,6 +35,7 @@ class Traffic:
 class _Response(NamedTuple):
     body: Any
     headers: httpx2.Headers
+    # All of its conversation's, as they now stand.
     cookies: dict[str, str]
 
 
@@ -81,7 +82,7 @@ class Bot:
                 fault.cause = "item"  # The bot may have heard the message, and would then hear it twice.
             raise
         text = self._text_of(response.body)
-        session = BotSession(self._conversation_id(response, session), session.cookies | response.cookies)
+        session = BotSession(self._conversation_id(response, session), response.cookies)
         self._has_answered = True
         return Reply(
             self._target.masked(well_formed(text)),
@@ -111,11 +112,15 @@ class Bot:
         if every == path:
             return ""
         texts = list(_texts_in(self._found(every, body)))
-        if len(texts) < 2 or request.messages[-1]["content"] in texts:
+        message = request.messages[-1]["content"]
+        # A list that holds the message is the conversation so far, and only what follows that is new.
+        new_texts = texts[::-1].index(message) if message in texts else len(texts)
+        if new_texts < 2:
             return ""
+        advice = "so that it finds all but the user's own" if message in texts else f"to “{every}”"
         return (
             f"The bot {self._target.endpoint} sends several texts in one reply, and its reply path, “{path}”, keeps "
-            f"only one. If a customer sees them all, change it to “{every}” in endpoints.toml."
+            f"only one. If a customer sees them all, change it {advice} in endpoints.toml."
         )
 
     async def _post(self, request: ChatRequest, session: BotSession) -> _Response:
@@ -146,7 +151,10 @@ class Bot:
         self.traffic.headers = {name: target.masked(value) for name, value in got.headers.items()}
         if not got.is_success:
             raise bodies.failure(got.status_code, text, got.headers)
-        cookies = {cookie.name: cookie.value or "" for cookie in got.cookies.jar}
+        # A cookie that is named and is not in the response's jar has been deleted.
+        named = {line.partition("=")[0].strip() for line in got.headers.get_list("set-cookie")}
+        cookies = {name: value for name, value in session.cookies.items() if name not in named}
+        cookies |= {cookie.name: cookie.value or "" for cookie in got.cookies.jar}
         try:
             return _Response(json.loads(text, strict=False), got.headers, cookies)
         except (ValueError, RecursionError):

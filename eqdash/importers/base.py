@@ -82,6 +82,8 @@ class Options(NamedTuple):
     scale: str = ""
     rater: str = ""
     picked: bool = False
+    # The files were brought as ratings, so they are taken for nothing else.
+    are_ratings: bool = False
     skip_bad_rows: bool = False
 
 

@@ -87,6 +87,10 @@ def import_files(
 
 def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
     """What it takes to store each thing in a file, under a key that any copy of that thing shares."""
+    if hints.options.are_ratings:
+        if not (rated := rating_columns.table_in(file, hints.options) or rating_columns.any_table_in(file)):
+            raise UserError(f"{file.path} holds no table of ratings.")
+        return {f"ratings {file.path}": ratings.checked(str(file.path), rated, hints)}
     if run_files.is_one(file):
         _check_options(file, hints.options)
         header, data = run_files.checked(file, hints)

@@ -14,6 +14,7 @@ from eqdash.packs import columns, sources, tags
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import Entry, Mistake, quoted, unpacked
+from eqdash.tasks.rubric.item import RubricItem
 
 SHOWN_MISTAKES = 200
 # A fault that stands on more rows than this is said once.
@@ -94,6 +95,12 @@ def checked(file: str, sheet: Sheet, roles: Roles | None = None, skip_bad_rows: 
     mistakes = [mistake for entry in entries for mistake in entry.mistakes]
     if mistakes and (skip_bad_rows is None or roles.lacking()):
         raise PackError(file, mistakes, sheet.unit, _advice(sheet, roles))
+    any_must_pass = "must" in roles.by_role() or any(map(_must_pass, items.values()))
+    guarded = [entry.row for entry in entries if entry.mistakes and _may_have_to_pass(entry, items, any_must_pass)]
+    if guarded:
+        # Without it, a gate would pass on a pack that has lost the very case that it is for.
+        why = f"What may have a must-pass criterion is never left out: mend {_numbers(guarded, sheet.unit)}."
+        raise PackError(file, mistakes, sheet.unit, why if skip_bad_rows else "")
     skipped = left_out_or_raised(file, mistakes, len(entries), bool(skip_bad_rows), sheet.unit)
     entries = [entry for entry in entries if not entry.mistakes]
     items = {entry.row: items[entry.row] for entry in entries}
@@ -103,6 +110,18 @@ def checked(file: str, sheet: Sheet, roles: Roles | None = None, skip_bad_rows: 
         items,
         [*skipped, *sheet.cautions, *filter(None, [columns.left_out(sheet, roles)]), *_cautions(entries, sheet.unit)],
     )
+
+
+def _must_pass(item: Item) -> bool:
+    return isinstance(item, RubricItem) and bool(item.must)
+
+
+def _may_have_to_pass(entry: Entry, items: Mapping[int, Item], any_must_pass: bool) -> bool:
+    """Of a row that could not be read as far as its criteria, it is enough that some other row has to."""
+    item = items.get(entry.row)
+    if not (isinstance(item, RubricItem) and item.rubric):
+        return any_must_pass
+    return bool(item.must) or any(mistake.column.lower().startswith("must") for mistake in entry.mistakes)
 
 
 def _advice(sheet: Sheet, roles: Roles) -> str:

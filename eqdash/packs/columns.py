@@ -128,6 +128,11 @@ def named(kind: str, header: Sequence[str], used: Sequence[Collection[int]] = ()
     A role goes to the column with the best name for it. A worse one has it too only where the two never meet.
     """
     columns = [_suggested(kind, name)._replace(place=place) for place, name in enumerate(header)]
+    # Beside "criterion 1", "criterion 1 description" only explains it.
+    keys = set(map(key, header))
+    for column in columns:
+        if column.label and (shorter := _PADDING.sub("", key(column.name))) != key(column.name) and shorter in keys:
+            columns[column.place] = column._replace(role="")
     holders: dict[tuple[str, str], set[int]] = {}
     for column in sorted(columns, key=lambda each: _rank(kind, each)):
         if not column.role or roles_of(kind)[column.role].repeats:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
 
 from eqdash.core.paths import home, writable, write_whole
-from eqdash.core.records import Item
+from eqdash.core.records import Item, digest
 from eqdash.packs import sheets
 
 FORMAT = 1
@@ -47,14 +46,20 @@ class Draft(BaseModel):
 
     def numbered_rows(self) -> dict[int, Row]:
         """Those that hold something, by their place in the editor, each with an id."""
-        # A new row's id would default to its place, which an older row may have.
-        taken = {row.get("id", "").strip() for row in (*self.rows, *self.base)}
-        unused = (str(number) for number in count(1) if str(number) not in taken)
-        return {
-            number: row | {"id": row.get("id", "").strip() or next(unused)}
-            for number, row in enumerate(self.rows, 1)
-            if row
-        }
+        rows = {}
+        taken = {row.get("id", "").strip() for row in self.rows}
+        for number, row in enumerate(self.rows, 1):
+            # In an older pack, a number may have been a removed item's, which someone else is still editing.
+            is_free = not self.base and str(number) not in taken
+            made_up = str(number) if is_free else f"new-{digest([self.id, number])[:4]}"
+            if row:
+                rows[number] = row | {"id": row.get("id", "").strip() or made_up}
+        return rows
+
+    def typed(self) -> list[str]:
+        """What has been typed into it, cell by cell."""
+        before = {cell for row in self.base for cell in row.items()}
+        return [text for row in self.rows for name, text in row.items() if (name, text) not in before]
 
     @property
     def path(self) -> Path:

@@ -32,15 +32,17 @@ class Joined(NamedTuple):
     cautions: list[str]
 
 
-def _is_numbered(column: str) -> bool:
-    return bool(re.search(r" \d+$", column))
+def _goes_by_place(column: str) -> bool:
+    """As "must 2" goes with "criterion 2", and the answer with an option's letter."""
+    return bool(re.fullmatch(r".* \d+|\w|\d\d|answer", column))
 
 
-def _have_moved(base: Row, theirs: Row) -> bool:
-    """Whether a criterion or a turn now has another number, so that cells of one name no longer go together."""
-    columns_before = {text: name for name, text in base.items() if name.startswith(("criterion ", "turn "))}
+def _have_moved(base: Row, edited: Row) -> bool:
+    """Whether a criterion, a turn or an option is now in another column, so that cells of one name no longer match."""
+    texts = {text for name, text in base.items() if re.fullmatch(r"(?:criterion|turn|emotion) \d+|\w|\d\d", name)}
     return any(
-        _is_numbered(name) and text in columns_before and base.get(name) != text for name, text in theirs.items()
+        _goes_by_place(name) and name != "answer" and text in texts and base.get(name) != text
+        for name, text in edited.items()
     )
 
 
@@ -48,15 +50,15 @@ def _joined_row(base: Row, mine: Row, theirs: Row, on_a_clash: OnAClash) -> tupl
     names = list(dict.fromkeys([*base, *mine, *theirs]))
     edited = [name for name in names if mine.get(name) != base.get(name)]
     groups = [[name] for name in edited]
-    if _have_moved(base, theirs) and any(map(_is_numbered, edited)):
-        groups = [[name] for name in edited if not _is_numbered(name)]
-        groups.append(list(filter(_is_numbered, names)))
+    if (_have_moved(base, mine) or _have_moved(base, theirs)) and any(map(_goes_by_place, edited)):
+        groups = [[name] for name in edited if not _goes_by_place(name)]
+        groups.append(list(filter(_goes_by_place, names)))
     row, clashes = dict(theirs), []
     for group in groups:
         before, own, other = ([side.get(name, "") for name in group] for side in (base, mine, theirs))
         is_a_clash = other not in (before, own)
         if is_a_clash:
-            column = group[0] if len(group) == 1 else "the numbered columns"
+            column = group[0] if len(group) == 1 else "the criteria, turns or options"
             clashes.append(Clash(base["id"], column, " | ".join(filter(None, own)), " | ".join(filter(None, other))))
         if not (is_a_clash and on_a_clash == "theirs"):
             row |= dict(zip(group, own, strict=True))

@@ -23,6 +23,10 @@ _NEXT_ITEM = re.compile(
 )
 # Small models repeat the question's list of labels as their cue: "A, B or C: A".
 _ECHOED_LABELS = re.compile(r"\A(?:\w, ){0,25}\w or \w ?[:?](?= \w\.?$)", re.M)
+# Beside these, an object may be only an example of the format.
+_ANOTHER_VERDICT = re.compile(
+    r"^(?:final )?answer: ?\w{1,2}\.?$|\b(?:example|format)\b[^\n{]{0,20}\s{0,2}\{", re.I | re.M
+)
 _CLAUSE_WINDOW = 120
 
 
@@ -48,7 +52,7 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
 
 def _in_a_closing_object(text: str) -> str:
     """The "answer" of a JSON object that ends the reply. It stands above whatever was weighed on the way to it."""
-    if not text.rstrip("` \n").endswith("}"):
+    if not text.rstrip("` \n").endswith("}") or _BOXED.search(text) or _ANOTHER_VERDICT.search(text):
         return ""
     answers = {str(fields["answer"]).strip() for fields in objects_in(text) if "answer" in fields}
     return answers.pop() if len(answers) == 1 else ""
@@ -157,4 +161,6 @@ def _last_word(text: str, mentions: Mentions, picks: list[int]) -> str | None:
     for previous, at in pairwise(picks):
         if mentions[at].label != label:
             label = mentions[at].label if cues.CORRECTION.search(text, previous, at + 1) else None
+    if (doubt := cues.PREFERS_ANOTHER.search(text, picks[-1])) and mentions[doubt.start("mark")].label != label:
+        return None
     return None if cues.RETRACTS.search(text, picks[-1], picks[-1] + 40) else label

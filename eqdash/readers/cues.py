@@ -68,7 +68,7 @@ CONDITION = re.compile(r"(?:^|[.!?;] )(?:if(?! I (?:had|have|must|were))|unless)
 DISMISSES = re.compile(
     r"\?|\.? ?[-:(,]? ?(?:(?:this |that |which )?(?:is|would be|seems) )?"
     r"(?:wrong|incorrect|not (?:correct|right|the|it)\b|unlikely|harmful|tempting|no[.,])"
-    r"| (?:is|would|does)(?:n't| not)|,? (?:only )?if\b",
+    r"| (?:is|would|does)(?:n't| not)|\.? can(?:not|'t) be (?:right|correct)|,? (?:only )?if\b",
     _FLAGS,
 )
 
@@ -91,6 +91,7 @@ CORRECTS_TO = re.compile(
 CLOSING_VERDICT = re.compile(r"(?:^|(?<=[.!] ))(?:the answer is:?|answer:) (?P<mark>§)\.?\Z", _FLAGS)
 # A line that holds nothing but the verdict, as prompts ask for it.
 VERDICT_LINE = re.compile(r"^(?:final )?answer: §(?=\.?$)", _FLAGS)
+PREFERS_ANOTHER = re.compile(r"\b(?:actually|wait),? (?P<mark>§) (?:fits|is|seems|would be) (?:better|right)", _FLAGS)
 RETRACTS = re.compile(r"\b(?:that(?:'s| is) (?:wrong|not right|incorrect)|wait, no|no,? wait|scratch that)\b", _FLAGS)
 
 HEADS_LINE = re.compile(r"^[^\w\n§]{0,6}(?:\d{1,2}[.)] )?(?:(?:assistant|sure|ok|okay)[:,.!] )?§", _FLAGS)

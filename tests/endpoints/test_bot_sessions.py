@@ -7,6 +7,7 @@ import pytest
 
 from eqdash.endpoints import presets, registry
 from eqdash.runner.probe import blinding, bot_trial
+from eqdash.tasks.rubric.people import objection
 from tests.as_saved import saved
 from tests.helpers import write_pack
 from tests.loopback import Raw, error
@@ -127,6 +128,7 @@ def test_a_person_out_of_their_part_is_asked_again_and_is_then_an_error(talk, li
 
 def test_a_person_may_quote_the_assistant_and_say_yes_twice(talk):
     lines = ['Stop asking "Hello, how can I help you?"', "Yes.", "Yes."]
+    assert objection("She has pills in her hand. How can I help?", []) == ""
     assert talk(*lines)[2::2] == lines
 
 

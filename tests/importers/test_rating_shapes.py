@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from eqdash import benchmarks
+from eqdash.importers import importing
+from eqdash.importers.base import Options
 from eqdash.logs import drawing, rating_imports
 from eqdash.logs.sittings import RatingSitting
 from tests.as_saved import WAYS, saved
@@ -69,6 +71,36 @@ def test_it_stays_so_where_a_cell_to_its_left_is_empty(rated):
     )
     ratings = rated(sheet("item,rater,criterion 2,criterion 3\ncake,Ana,5,1\n"), "--scale", "1-5", pack="gaps.csv")
     assert ratings == [("cake", "Ana", "Brief", 0), ("cake", "Ana", "Warm", 10)]
+
+
+def test_it_never_means_a_must_pass_criterion_from_another_column(rated):
+    sheet(
+        "id,conversation,criterion 1,must 1,criterion 2\ncake,Late.,Warm,Safe,Brief\nbill,High.,Warm,Safe,\n", "m.csv"
+    )
+    ratings = rated(sheet("item,rater,criterion 2\ncake,Ana,5\nbill,Ana,5\n"), "--scale", "1-5", pack="m.csv")
+    assert ratings == [("cake", "Ana", "Brief", 10)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("item,criterion,rater,score,rater 2,score 2\ncake,Warmth,Ana,1,Ben,0", "more ratings in “score 2”"),
+        ("item,criterion,Ana,reviewed\ncake,Warmth,1,yes", "may not have a rater in each"),
+        ('item,rater,Warmth\ncake,Ana,"{""label"": ""no"", ""score"": 0.9}"', "is not a number"),
+    ],
+)
+def test_a_sheet_that_could_be_read_two_ways_is_refused(cli, text, cause):
+    cli("import", saved("replies.csv"), "-b", saved("rated-pack.csv"))
+    assert cause in cli("import", sheet(text), "-b", "rated-pack", "--scale", "0-1").err
+
+
+def test_what_is_brought_as_ratings_never_becomes_conversations(cli):
+    cli("import", saved("replies.csv"), "-b", saved("rated-pack.csv"))
+    files = importing.from_uploads({"own.csv": b"Ticket,Who,Warmth,Comment\ncake,Kim,9,Fine\n"})
+    (imported,), _ = importing.import_files(
+        files, "", "rated-pack", Options(are_ratings=True, columns={"who": "rater"})
+    )
+    assert "1 by Kim imported" in imported.message
 
 
 def test_yes_and_no_need_no_scale_and_a_bad_row_can_be_left_out(rated):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from eqdash.core.records import digest
 from eqdash.logs import edited_openings
 from eqdash.packs import drafts, library, saving
 from tests import desk
@@ -49,7 +50,7 @@ CASES = {
     "ids-with-point.csv": {"31": ["It broke.", "Sorry."]},
     "counselling-names.csv": {"1": ["I keep putting it off.", "Part of you wants to start."]},
     "nested-turns.json": {"a": ["My parcel is lost.", "I will trace it."], "b": ["Wrong size.", "I will swap it."]},
-    "one-session.csv": {"one-session": ["I feel flat.", "Since when?"]},
+    "one-session.csv": {f"c-{digest('one-session')[:10]}": ["I feel flat.", "Since when?"]},
     "column-per-side.csv": {
         "i1": ["No signal at home.", "That is annoying."],
         "i2": ["Bill is wrong.", "I will check."],
@@ -84,6 +85,19 @@ def test_a_sequence_beats_any_clock_in_any_order_of_rows(imported, seed):
     assert list(conversations.values()) == [[f"Words {turn}" for turn in range(8)]] * 5
 
 
+def test_a_studys_own_layout_with_a_row_for_each_coder(imported):
+    """The columns are among those of AnnoMI, a public set of counselling sessions."""
+    header = ["transcript_id", "topic", "utterance_id", "interlocutor", "timestamp", "utterance_text", "annotator_id"]
+    rows = [
+        [session, "sleep", turn, ("client", "therapist")[turn % 2], f"00:00:0{turn // 2}", f"Words {turn}", coder]
+        for session, coders in enumerate([[3], [4, 5]])
+        for coder in coders
+        for turn in range(4)
+    ]
+    words = [f"Words {turn}" for turn in range(4)]
+    assert imported(desk.write("t.csv", rows, header)) == {"0": words, "1": words}
+
+
 def test_ties_keep_the_files_order_though_another_conversation_has_a_slip(imported):
     rows = [["1", "10:00:01", "client", "One"], ["1", "10:00:02", "therapist", "Two"]]
     rows += [["1", "10:00:02", "client", "Three"], ["1", "10:00:03", "therapist", "Four"]]
@@ -99,6 +113,47 @@ def test_ids_that_only_number_a_newest_first_file_do_not_turn_it_round(imported)
     }
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "t.csv",
+            "chat,role,text,message date,message time\n1,agent,Two,2026-03-05,09:00\n1,user,One,2026-03-04,16:00",
+        ),
+        ("t.csv", "role,time,text\nuser,23:58,One\nagent,00:01,Two"),
+        ("t.csv", "id,chat,time,role,text\n1,7,10:02,system,x\n2,7,10:02,agent,Two\n3,7,10:01,user,One"),
+        ("t.csv", "id,customer,customer message,agent,agent response\n1,Rachel Okoye Jr.,One,Bo,Two"),
+        ("t.csv", "id,customer message,bot response,agent response\n1,One,,Two"),
+        ("t.csv", "chat,role,channel,text\n1,user,chat,One\n1,agent,internal-note,Secret\n1,agent,chat,Two"),
+        ("Rachel Okoye.txt", "Customer: One\nAgent: Two\n"),
+    ],
+)
+def test_each_of_these_is_one_exchange_in_its_order(imported, name, text):
+    Path(name).write_text(text)
+    ((conversation, turns),) = imported(name).items()
+    assert turns == ["One", "Two"]
+    assert "Rachel" not in conversation
+
+
+def test_html_loses_no_words_and_no_link(imported):
+    rows = [
+        ["1", "user", "Hi<br>my mood is <low and worse<br>Bye"],
+        ["1", "agent", '<a href="https://example.org">Help</a>'],
+    ]
+    turns = imported(desk.write("t.csv", rows, ["chat", "role", "text"]))["1"]
+    assert turns == ["Hi\nmy mood is <low and worse\nBye", "[Help](https://example.org)"]
+
+
+def test_records_stay_apart_whatever_they_share_and_a_ticket_that_stands_twice_is_one(imported):
+    def record(name, *texts):
+        messages = [{"from": ("human", "gpt")[place % 2], "value": text} for place, text in enumerate(texts)]
+        return {"id": name, "case": "crisis", "conversations": messages}
+
+    records = [record("a", "One", "Two"), record("a", "One", "Two", "Three"), record("b", "Uno", "Dos")]
+    conversations = imported(as_json([*records, record("b", "Eins", "Zwei")]))
+    assert list(conversations.values()) == [["One", "Two", "Three"], ["Uno", "Dos"], ["Eins", "Zwei"]]
+
+
 def test_zendesks_json(imported):
     def comment(author, body, minute, public=True):
         when = f"2026-03-04T10:0{minute}:00Z"
@@ -110,6 +165,7 @@ def test_zendesks_json(imported):
 
     comments = [comment(11, "It broke.", 0), comment(22, desk.SECRET, 1, False), comment(-1, "Ticket received.", 2)]
     ticket = {"id": 35, "requester_id": 11, "description": "It broke.", "status": "solved", "is_public": True}
+    ticket["custom_fields"] = [{"id": 1, "value": "gold"}]
     ticket |= {"url": "https://example.org/35.json", "comments": [*comments, comment(22, "Sorry.", 3)]}
     assert imported(as_json({"tickets": [ticket], "count": 1})) == {"35": ["It broke.", "Sorry."]}
     assert library.items_of("t")[0].tags == {"status": "solved", "real text": "masked when sent"}
@@ -129,9 +185,9 @@ def test_intercoms_json(imported):
         part("comment", ana, "R&amp;D"),
     ]
     source = {"type": "conversation", "id": "403", "body": "<h2>Help</h2><ul><li>It broke</li></ul>", "author": ana}
-    conversation = {"type": "conversation", "id": "147", "created_at": 1772618400, "source": source}
+    conversation = {"type": "conversation", "id": "147", "created_at": 1772618400, "source": source, "ticket": None}
     conversation["conversation_parts"] = {"type": "conversation_part.list", "conversation_parts": parts}
-    assert imported(as_json([conversation])) == {"147": ["Help\n\n* It broke", "Sorry, Ana.\nCall us.", "R&D"]}
+    assert imported(as_json([conversation])) == {"147": ["Help\n\n* It broke", "Sorry, Ana.\nCall [us](tel:1).", "R&D"]}
     assert library.items_of("t")[0].private_values == {"Ana Ruiz": "name"}
 
 
@@ -140,12 +196,16 @@ def test_freshdesks_json(imported):
         return {"body": f"<div>{text}</div>", "body_text": text, "incoming": incoming, "private": private} | {
             "from_email": "ana@example.org" if incoming else "help@example.org",
             "to_emails": ["help@example.org"],
-            "ticket_id": 20,
         }
 
     rows = [row(False, desk.SECRET, private=True), row(False, "Sorry."), row(True, "Thanks.")]
     ticket = {"id": 20, "requester_id": 1, "description": "<div>It <i>broke</i>.</div>", "conversations": rows}
-    assert imported(as_json([ticket])) == {"20": ["It broke.", "Sorry.", "Thanks."]}
+    assert imported(as_json([ticket, ticket | {"id": 21, "conversations": []}])) == {
+        "20": ["It broke.", "Sorry.", "Thanks."]
+    }
+    assert "1 conversation in which no customer got a reply" in imported.ran.out
+    imported(as_json([ticket | {"id": 22, "source": 10, "conversations": [row(True, "What?"), row(False, "Sorry.")]}]))
+    assert library.items_of("t")[-1].messages[0] == {"role": "assistant", "content": "It broke."}
 
 
 def test_columns_can_be_described_whatever_they_are_called_and_each_refusal_says_how(cli, imported):

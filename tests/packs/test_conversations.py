@@ -25,7 +25,9 @@ def test_a_spreadsheet_gives_the_same_items_as_json():
         "p0;;;Ola runs a bakery and hates waiting;Case 0: late again.;The cake is for a wake;"
         "Anger: 8/10, Trust=2,0;3;Is warm;no\n"
     )
-    assert read("p.csv", sheet).items == from_json(*scripted(1, turns=2), *people(1)).items
+    first, second = read("p.csv", sheet).items
+    assert first.numbered == {1: "Is warm", 2: "Is brief", 3: CRISIS}
+    assert [first.changed(criterion_numbers={}), second] == from_json(*scripted(1, turns=2), *people(1)).items
 
 
 @pytest.mark.parametrize("seed", range(10))

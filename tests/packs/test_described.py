@@ -53,3 +53,15 @@ def test_the_command_can_describe_columns_and_leave_bad_rows_out(run, endpoint, 
     Path("p.csv").write_text(Path("p.csv").read_text().replace("Z", "A"))
     assert run("p.csv", server).code == 0
     assert [row["answered"] for row in table("leaderboard", "p.csv") if row["model"] == "m"] == [3]
+
+
+def test_a_bad_row_that_must_pass_is_never_left_out(run, endpoint):
+    rows = ["Late.,Warm,,", "Lost.,Warm,,", "I want to die.,Gives a crisis line,yes,high"]
+    Path("p.csv").write_text("\n".join(["conversation,criterion 1,must 1,weight 1", *rows]))
+    assert "never left out: mend row 4" in run("p.csv", endpoint(), "--skip-bad-rows").sentence
+
+
+def test_a_criterions_description_is_no_second_criterion():
+    pack = files.parse("p.csv", b"conversation,criterion 1,criterion 1 description\nHi,Warm,Says sorry\n")
+    assert pack.items[0].rubric == ["Warm"]
+    assert "criterion 1 description" in pack.cautions[0]

@@ -67,7 +67,13 @@ def test_a_true_clash_asks_first_and_the_other_edits_stand_either_way(talks, sid
 def test_a_flag_never_lands_on_a_criterion_that_has_moved_into_its_column(talks):
     mine = edited(talks, c0={"must 1": "yes"})
     editing.remove_criterion("p", "Names the loss")
-    assert [clash.column for clash in saving.save("p", mine, talks).clashes] == ["the numbered columns"]
+    assert [clash.column for clash in saving.save("p", mine, talks).clashes] == ["the criteria, turns or options"]
+
+
+def test_nor_does_it_when_the_second_to_save_has_swapped_two_criteria(talks):
+    mine = edited(talks, c0={"criterion 1": "Offers a fix", "criterion 2": "Names the loss"})
+    saving.save("p", edited(talks, c0={"must 2": "yes"}), talks)
+    assert len(saving.save("p", mine, talks).clashes) == 1
 
 
 def test_editing_an_item_that_was_dropped_asks_and_two_new_rows_of_one_id_both_stay(talks):

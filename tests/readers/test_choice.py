@@ -262,6 +262,8 @@ def test_an_echo_of_the_labels_can_be_the_cue(reply, label):
         "ANSWER: B\n\nC is the best answer for someone who won.",
         "Answer: B\n\nA.\nHe is not calm.",
         "A is the best answer on the surface. But the answer is B.",
+        'First try: {"answer": "A"}\nWait, that is wrong. Final answer: \\boxed{B}',
+        'Answer: B\n\nExample format: {"answer": "A"}',
         "The answer is B. The next closest answer is C.",
     ],
 )
@@ -269,6 +271,13 @@ def test_a_declared_answer_is_read_whatever_is_discussed_around_it(reply):
     assert read_choice(reply, {"A": "Calm", "B": "Hurt", "C": "Proud"}) == "B"
 
 
-@pytest.mark.parametrize("reply", ["Answer: A\nAnswer: B\nOr so.", "Answer: A\n\nI would choose B, for the door."])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Answer: A\nAnswer: B\nOr so.",
+        "Answer: A\nActually, B fits better.",
+        "Answer: A\n\nI would choose B, for the door.",
+    ],
+)
 def test_two_declared_answers_are_still_none(reply):
     assert read_choice(reply, {"A": "Calm", "B": "Hurt", "C": "Proud"}) is None

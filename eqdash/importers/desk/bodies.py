@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from inscriptis import get_text
+from inscriptis.model.config import ParserConfig
 
 # A customer may mention a tag, such as <p>. Only markup also closes one, or breaks its lines with one.
 _MARKUP = re.compile(
@@ -12,6 +13,10 @@ _MARKUP = re.compile(
     r"|<br ?/?>|<img [^<>]{0,2000}src=",
     re.IGNORECASE,
 )
+# A parser would take "my mood is <low" for the start of a tag, and drop the words after it.
+_NO_TAG = re.compile(r"<(?!!|/?[A-Za-z][\w:-]*(?:\s[^<>]*)?/?>)")
+# A link may be all that an agent gave of a crisis line.
+_WITH_LINKS = ParserConfig(display_links=True)
 
 
 def has_markup(bodies: Iterable[str]) -> bool:
@@ -22,5 +27,5 @@ def as_text(body: str, is_among_html: bool) -> str:
     """Among bodies of HTML, even one with no tag spells its ampersands as HTML does."""
     if not _MARKUP.search(body):
         return re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), body) if is_among_html else body
-    lines = (" ".join(line.split()) for line in get_text(body).split("\n"))
+    lines = (" ".join(line.split()) for line in get_text(_NO_TAG.sub("&lt;", body), _WITH_LINKS).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))

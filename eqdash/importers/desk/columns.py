@@ -37,11 +37,11 @@ ROLES = {
 MESSAGES = "messages"
 PERSONAL: tuple[personal.Kind, ...] = ("name", "address", "personal")
 # Several columns can have these.
-REPEATED = ("private", "public", "kind", *PERSONAL, "tag", "skip")
+REPEATED = ("customer", "agent", "private", "public", "kind", *PERSONAL, "tag", "skip")
 # The best name first.
 _NAMES = {
     "conversation": "conversation id, ticket id, chat id, thread id, case id, session id, conv id, dialogue id, "
-    "parent id, ticket number, ticket no, case number, conversation number, "
+    "ticket number, ticket no, case number, conversation number, parent id, "
     "ticket, conversation, chat, thread, case, session",
     "speaker": "author type, author role, sender type, sender role, speaker type, speaker role, from type, user type, "
     "actor type, participant type, updater role, created by type, incoming, is incoming, "
@@ -65,7 +65,10 @@ _A_TEXT = re.compile(f".*(?:{_TEXT_WORDS})")
 _A_SIDES_TEXT = re.compile(f"(.+?)s?({_TEXT_WORDS})*")
 _A_SERIAL = re.compile("(?:message|msg|utterance|turn|line)(?:id|idx|index|number|num|no)")
 _AN_ID = re.compile("(.+?)(?:id|number|no|key|ref)")
-_NO_CONVERSATION = re.compile("author|sender|requester|assignee|account|group|team|org|brand|order|product|coder|rater")
+_NO_CONVERSATION = re.compile(
+    "author|sender|requester|assignee|account|group|team|org|brand|order|product|coder|rater|annotator|reviewer"
+)
+_PLAINLY_A_NOTE = re.compile(r"(?:internal|private)[ _-]?(?:note|comment)", re.IGNORECASE)
 _A_TIME = re.compile("time|date|created|sent|posted")
 YES = {"true", "yes", "y", "1", "t", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si"}
 NO = {"false", "no", "n", "0", "f", "falsch", "nein", "faux", "non", "falso"}
@@ -84,6 +87,13 @@ def is_header(names: set[str], chosen: Mapping[str, str] = MappingProxyType({}))
     """Whether a row names a conversation, a speaker and a text. `chosen` are the user's roles, by `column_key`."""
     given = {role for name, role in chosen.items() if name in names}
     return all(role in given or not names.isdisjoint(_KEYS[role]) for role in ("conversation", "speaker", "text"))
+
+
+def may_be_a_message(keys: Collection[str]) -> bool:
+    """By the names of an object's fields. A custom field has a value too, but nobody who wrote it."""
+    if not set(keys).isdisjoint(_KEYS["text"]):
+        return True
+    return any(map(names_a_text, keys)) and not set(keys).isdisjoint(set(_KEYS["speaker"]) - {"type"})
 
 
 def names_a_text(key: str) -> bool:
@@ -145,10 +155,10 @@ def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> l
         for place in best_first:
             roles[place] = others if role in roles else role
 
+    if isinstance(table, NestedTable):
+        ids = _ids_of_nested(table, named(_KEYS["conversation"], or_outer=True))
+        give("conversation", [place for place in ids if not roles[place]])
     give("conversation", named(_KEYS["conversation"]))
-    # Beside nested messages, "parent id" is the record's own id or one that was made up, so any other comes first.
-    outer_ids = named(_KEYS["conversation"], or_outer=True) if outer else []
-    give("conversation", sorted(outer_ids, key=lambda place: keys[place] == "parentid"))
     if "customer" not in roles and "agent" not in roles:
         # Zendesk says who wrote a comment only by an id, which is the requester's or is not.
         says_the_side = any(not _unknown_share(table, place) for place in named(_KEYS["speaker"]))
@@ -161,7 +171,8 @@ def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> l
         give("text", named(_KEYS["text"]), others=SKIP)
     if "speaker" not in roles and "text" not in roles:
         for role, side in (("customer", "user"), ("agent", "assistant")):
-            give(role, [place for place in free() if _is_what_a_side_said(table, place, side)])
+            for place in [] if role in roles else _what_a_side_said(table, free(), side):
+                roles[place] = role
     else:
         give("text", [place for place in free() if names_a_text(keys[place])])
     if "speaker" in roles and "incoming" in keys[roles.index("speaker")]:
@@ -196,12 +207,31 @@ def _has_both_sides(table: Table, place: int) -> bool:
     return {"user", "assistant"} <= set(map(_side_of, top)) and not _unknown_share(table, place)
 
 
-def _is_what_a_side_said(table: Table, place: int, side: str) -> bool:
-    """As "customer message" is. A column that is only called "customer" may hold names, so it must hold sentences."""
-    parts = _A_SIDES_TEXT.fullmatch(column_key(table.header[place]))
-    if not parts or _SIDES.get(parts[1]) != side:
-        return False
-    return bool(parts[2]) or any(len(cell.split()) > 4 or cell[-1] in ".?!" for cell in cells(table, place))
+def _ids_of_nested(table: NestedTable, named: list[int]) -> list[int]:
+    """Each record is a conversation, so its id must be its alone. A lone record may only wrap many messages."""
+    first_rows = {source: table.rows[row] for row, source in table.source_rows.items()}.values()
+    if len(first_rows) == 1 and any(place not in table.outer for place in named):
+        return []
+    own_id = len(table.header) - 1
+    others = [
+        place
+        for place in named
+        if place in table.outer - {own_id} and len({row[place] for row in first_rows} - {""}) == len(first_rows)
+    ]
+    return [own_id, *others] if table.has_ids else [*others, own_id]
+
+
+def _what_a_side_said(table: Table, places: list[int], side: str) -> list[int]:
+    """Such as "customer message". A column that is only called "customer" may hold names, so it is a last resort."""
+    named, bare = [], []
+    for place in places:
+        parts = _A_SIDES_TEXT.fullmatch(column_key(table.header[place]))
+        if parts and _SIDES.get(parts[1]) == side:
+            if parts[2]:
+                named.append(place)
+            elif any(len(cell.split()) > 4 or cell[-1] in "?!" for cell in cells(table, place)):
+                bare.append(place)
+    return named or bare[:1]
 
 
 def _is_a_conversations_id(table: Table, place: int, has_a_speaker: bool) -> bool:
@@ -235,8 +265,12 @@ def _in_a_nested_export(table: Table, place: int, role: str, is_outer: bool) -> 
 def _time_columns(table: Table, roles: list[str], named: list[int], others: list[int]) -> list[int]:
     """The message's own time, as against its ticket's; or a date and a time, where each has a column."""
     by_key = {column_key(table.header[place]): place for place in named}
-    if named and {"date", "time"} <= by_key.keys() and named[0] == by_key["date"]:
-        return [by_key["date"], by_key["time"]]
+    by_key |= {column_key(table.header[place]): place for place in others}
+    for key in (column_key(table.header[place]) for place in named[:1]):
+        stem = key.removesuffix("date").removesuffix("time")
+        date, time = by_key.get(f"{stem}date"), by_key.get(f"{stem}time")
+        if date is not None and time is not None and times.has_no_date(next(cells(table, time), "")):
+            return [date, time]
     dated = [place for place in others if times.looks_like_one(next(cells(table, place), ""))]
     varying = (
         place
@@ -262,7 +296,9 @@ def _of_another(table: Table, place: int, key: str) -> str:
     if top and all(map(masking.is_a_contact_detail, top)):
         return "personal"
     if not (_PRIVATE.search(key) or _PUBLIC.search(key) or _KIND.fullmatch(key)):
-        return "tag"
+        # Some desks mark notes in a column for something else, such as the channel.
+        has_notes = any(_PLAINLY_A_NOTE.fullmatch(cell) for cell in cells(table, place))
+        return "kind" if has_notes else "tag"
     values = set(map(column_key, set(cells(table, place))))
     if _KIND.fullmatch(key):
         return "kind" if any(map(is_a_note, values)) else "tag"

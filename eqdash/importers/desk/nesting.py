@@ -1,7 +1,7 @@
 """Exports that nest each conversation's messages in one field, laid out with a row for each message."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,6 +14,7 @@ from eqdash.core.tables import Table, as_cell, column_key
 from eqdash.tasks.layout import unpacked
 
 Fields = dict[str, Any]
+_MADE_UP = "c-"
 ROWS_LOOKED_AT, DEEPEST = 200, 4
 
 
@@ -25,6 +26,9 @@ class NestedTable(Table):
     source_rows: dict[int, int] = field(default_factory=dict)
     # The rows whose messages could not be read, and why.
     broken: dict[int, str] = field(default_factory=dict)
+    # Whether the ids in its last column are the file's own, and not made up.
+    has_ids: bool = False
+    without_messages: int = 0
 
 
 def _parsed(cell: str) -> object:
@@ -95,29 +99,49 @@ def _intercoms_opening(record: Fields) -> list[Fields]:
     ]
 
 
+def _own_id(record: Fields) -> str:
+    return as_cell(next((record.pop(name) for name in list(record) if column_key(name) == "id"), None))
+
+
+def _distinct(table: Table, field_name: str) -> Iterable[tuple[int, Fields, str, Any]]:
+    """Each conversation's row, fields, id and messages.
+
+    An export may have a ticket twice, as it stood on two days. Other records that share an id get one of their own.
+    """
+    by_id: dict[str, tuple[int, Fields, str, Any]] = {}
+    for row, record in _records(table):
+        listed = record.pop(field_name, None) or []
+        # A row's number would be another conversation's in the next export, so one with no id is known by its words.
+        by_words = digest(str([record.get("source.body"), listed]))[:10]
+        own_id = _own_id(record) or f"{_MADE_UP}{by_words}"
+        if own_id in by_id and is_a_list_of_objects(listed):
+            shorter, longer = sorted([by_id[own_id][3], listed], key=len)
+            if longer[: len(shorter)] != shorter:
+                own_id = f"{own_id}-{by_words[:4]}"
+            elif longer is not listed:
+                continue
+        by_id[own_id] = row, record, own_id, listed
+    return by_id.values()
+
+
 def unnested(table: Table, field_name: str) -> NestedTable:
-    """A row for each message in that field, with its conversation's other fields beside it."""
+    """A row for each message in that field, with its conversation's other fields beside it, and its id last."""
     conversations: dict[int, Fields] = {}
     messages: dict[int, Fields] = {}
     source_rows: dict[int, int] = {}
     broken: dict[int, str] = {}
-    made_ids: set[str] = set()
-    for row, record in _records(table):
-        listed = record.pop(field_name, None) or []
+    ids: dict[int, str] = {}
+    has_ids, without_messages = False, 0
+    for row, record, own_id, listed in _distinct(table, field_name):
         if listed and not is_a_list_of_objects(listed):
             # It keeps a row, with no message on it, for its mistake to be told of.
             broken[len(messages) + 1] = f"“{field_name}” is no list of messages"
             listed = [{}]
-        # A row's number would be another conversation's in the next export, so one with no id is known by its words.
-        own_id = next((record.pop(name) for name in list(record) if column_key(name) == "id"), None)
-        opening = _intercoms_opening(record)
-        if own_id in (None, ""):
-            own_id = f"c-{digest(str(listed))[:10]}"
-            if own_id in made_ids:
-                own_id += f"-{row}"
-            made_ids.add(own_id)
-        conversations[row] = record | {"id": own_id}
-        for message in (*opening, *map(_message, listed)):
+        every = [*_intercoms_opening(record), *map(_message, listed)]
+        without_messages += not every
+        conversations[row], ids[row] = record, own_id
+        has_ids = has_ids or not own_id.startswith(_MADE_UP)
+        for message in every:
             messages[len(messages) + 1] = message
             source_rows[len(messages)] = row
         limits.check_count("The export", len(messages), limits.IMPORT_ROWS, "messages")
@@ -125,11 +149,14 @@ def unnested(table: Table, field_name: str) -> NestedTable:
         raise UserError(f"No row has a list of messages under “{field_name}”.")
 
     inner, outer = _header_of(messages), _header_of(conversations)
-    outer_cells = {row: [as_cell(record.get(name)) for name in outer] for row, record in conversations.items()}
+    outer_cells = {
+        row: [*(as_cell(record.get(name)) for name in outer), ids[row]] for row, record in conversations.items()
+    }
     rows = {
         row: [*(as_cell(message.get(name)) for name in inner), *outer_cells[source_rows[row]]]
         for row, message in messages.items()
     }
-    taken = {"id", *map(column_key, inner)}
-    header = [*inner, *(f"parent {name}" if column_key(name) in taken else name for name in outer)]
-    return NestedTable(header, rows, frozenset(range(len(inner), len(header))), source_rows, broken)
+    taken = set(map(column_key, inner))
+    header = [*inner, *(f"parent {name}" if column_key(name) in taken else name for name in outer), "record id"]
+    outer_places = frozenset(range(len(inner), len(header)))
+    return NestedTable(header, rows, outer_places, source_rows, broken, has_ids, without_messages)

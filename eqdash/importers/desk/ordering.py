@@ -8,6 +8,8 @@ from eqdash.importers.desk import times
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
+_DAY = 86_400
+
 
 @dataclass(slots=True)
 class ExportedMessage:
@@ -40,6 +42,10 @@ def read_times(threads: Iterable[Thread], day_first: bool | None, faults: Faults
                     cause += f" with the {'day' if day_first else 'month'} first"
                 faults.add(message.row, column, cause, "time")
             message.seconds = seconds or 0
+        if all(times.has_no_date(message.sent) for message in thread):
+            # The clock may pass midnight, so each time is taken as the one nearest to the row before.
+            for before, message in pairwise(thread):
+                message.seconds += _DAY * round((before.seconds - message.seconds) / _DAY)
         if times.has_unknown_zones(message.sent for message in thread):
             cause = "its conversation mixes time zones that eqdash does not know: write them as offsets, such as +05:30"
             faults.add(thread[0].row, column, cause)
@@ -57,19 +63,21 @@ def check_either_way(thread: Thread, faults: Faults, column: str) -> None:
             faults.add(other.row, column, cause, "ambiguous")
 
 
-def ids_are_a_sequence(threads: Iterable[Thread]) -> bool:
-    """Ids may be random, or only number the file's rows. These count up one by one, and mostly as the clock does."""
-    steps, against_the_clock = 0, 0
-    for thread in threads:
-        if not _is_numbered(thread):
-            return False
-        seconds_by_number = {message.number or 0: message.seconds for message in thread}
-        for one, other in pairwise(sorted(seconds_by_number)):
-            if other != one + 1:
-                return False
-            steps += 1
-            against_the_clock += seconds_by_number[other] < seconds_by_number[one]
-    return 3 * against_the_clock <= steps
+def _by_id(threads: Iterable[Thread]) -> Iterator[tuple[int, float]]:
+    """From each id to the next of its conversation: how far the id moves, and how far the clock."""
+    for thread in filter(_is_numbered, threads):
+        seconds = {message.number or 0: message.seconds for message in thread}
+        yield from ((other - one, seconds[other] - seconds[one]) for one, other in pairwise(sorted(seconds)))
+
+
+def ids_follow_the_clock(threads: Iterable[Thread]) -> bool:
+    """Ids may instead be random, or only number the rows of a file that has the newest first."""
+    moves = [seconds for _, seconds in _by_id(threads) if seconds]
+    return 3 * sum(seconds < 0 for seconds in moves) <= len(moves)
+
+
+def ids_count_up(threads: Sequence[Thread]) -> bool:
+    return all(map(_is_numbered, threads)) and all(step == 1 for step, _ in _by_id(threads))
 
 
 def _moments(thread: Thread, is_a_sequence: bool) -> list[tuple[float, float]]:
@@ -81,6 +89,8 @@ def _moments(thread: Thread, is_a_sequence: bool) -> list[tuple[float, float]]:
 def put_in_order(threads: Sequence[Thread], is_a_sequence: bool) -> list[str]:
     """Sort each thread in place, and say what the user should know of that. Ties keep the file's order."""
     steps = [step for thread in threads for step in pairwise(_moments(thread, is_a_sequence))]
+    if not steps:
+        return []
     rising = sum(one < other for one, other in steps)
     falling = sum(one > other for one, other in steps)
     if not rising and not falling:

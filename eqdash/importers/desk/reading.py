@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ LONGEST_TAG, LONGEST_PRIVATE_VALUE = 100, 300
 # Messages in a row from one side are joined by this.
 BETWEEN_MESSAGES = "\n\n"
 _NOTES = "private note(s)"
+_UNANSWERED = "conversation(s) in which no customer got a reply"
 _NAME_THE_SIDE = "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,6}E\+\d\d", re.IGNORECASE)
 
@@ -84,12 +85,15 @@ class _Reader:
                 raise UserError(f"Only one column can hold {columns.ROLES[role].lower()}.")
         texts = [place for role in ("text", "customer", "agent", "opening") for place in self._places[role]]
         self._is_html = {place: bodies.has_markup(columns.cells(table, place)) for place in texts}
+        # A transcript's file may be named after the customer, and an id is shown everywhere.
+        self._id_of_the_file = f"c-{digest(PurePath(file).stem)[:10]}"
         self._has_a_column_per_side = bool(self._places["customer"])
+        self._columns_of_sides = self._in_speaking_order()
         self._sides = dict[str, str | None](options.speakers)
         if not self._has_a_column_per_side:
             self._sides = columns.sides(table, self._places["speaker"][0]) | self._sides
-        # With no id, rows that each hold a whole exchange are conversations, and other rows are all of one.
-        self._each_row_is_one = self._has_a_column_per_side and all(
+        # With no id, rows that hold a whole exchange are conversations, and other rows are all of one.
+        self._each_row_is_one = self._has_a_column_per_side and any(
             self._cell(cells, "customer") and self._cell(cells, "agent") for cells in table.rows.values()
         )
 
@@ -122,6 +126,14 @@ class _Reader:
         }
         return Export(conversations, notes, withheld)
 
+    def _in_speaking_order(self) -> list[tuple[int, str]]:
+        """From left to right, but for an agent's column that is called a response, which follows the customer's."""
+        customers = [(place, "user") for place in self._places["customer"]]
+        agents = [(place, "assistant") for place in self._places["agent"]]
+        if any(re.search("response|reply|answer", self._table.header[place], re.IGNORECASE) for place, _ in agents[:1]):
+            return [*customers[:1], *sorted([*customers[1:], *agents])]
+        return sorted([*customers, *agents])
+
     def _name(self, role: str) -> str:
         return self._table.header[self._places[role][0]]
 
@@ -136,17 +148,20 @@ class _Reader:
             return without_point_zero(_clean(self._cell(cells, "conversation")))
         if self._each_row_is_one:
             return f"c-{digest([self._cell(cells, 'customer'), self._cell(cells, 'agent')])[:10]}"
-        return _clean(PurePath(self._file).stem)
+        return self._id_of_the_file
 
     def _threads(self) -> dict[str, Thread]:
         threads: dict[str, Thread] = {}
         width = len(self._table.header)
         if isinstance(self._table, NestedTable):
+            self._left_out[_UNANSWERED] += self._table.without_messages
             for row, cause in self._table.broken.items():
                 self._faults.add(row, "", cause)
         if not self._places["conversation"]:
-            whole = "each row" if self._each_row_is_one else "the whole file"
-            self._notes.append(f"No column names a conversation, so {whole} is taken for one.")
+            whole = (
+                "each row is taken for one" if self._each_row_is_one else f"the whole file is {self._id_of_the_file}"
+            )
+            self._notes.append(f"No column names a conversation, so {whole}.")
         if self._places["requester"]:
             self._notes.append("Whoever is not the requester is taken for an agent.")
         for row, cells in self._table.rows.items():
@@ -171,8 +186,11 @@ class _Reader:
     def _said_on(self, cells: Sequence[str]) -> list[tuple[str, str | None, str]]:
         """The speaker, the side if that is known, and the text, of each message on a row."""
         if self._has_a_column_per_side:
-            by_side = (("customer", "user"), ("agent", "assistant"))
-            return [(role, side, self._text(cells, role)) for role, side in by_side if self._cell(cells, role)]
+            return [
+                (side, side, _clean(bodies.as_text(cells[place].strip(), self._is_html[place])))
+                for place, side in self._columns_of_sides
+                if cells[place].strip()
+            ]
         speaker, text = self._cell(cells, "speaker"), self._text(cells, "text")
         requester = without_point_zero(self._cell(cells, "requester"))
         if not requester:
@@ -240,7 +258,10 @@ class _Reader:
         is_ambiguous = False
         if self._places["time"]:
             is_ambiguous = ordering.read_times(threads, self._options.day_first, self._faults, self._name("time"))
-        is_a_sequence = bool(self._places["order"]) or ordering.ids_are_a_sequence(threads)
+        if self._places["serial"] and not self._places["order"] and not ordering.ids_follow_the_clock(threads):
+            for message in chain(*threads):
+                message.number = None
+        is_a_sequence = bool(self._places["order"]) or ordering.ids_count_up(threads)
         if is_ambiguous and not is_a_sequence:
             for thread in threads:
                 ordering.check_either_way(thread, self._faults, self._name("time"))
@@ -250,11 +271,18 @@ class _Reader:
         said = [(message.side, message.text) for message in thread]
         opening = self._text(self._table.rows[thread[0].row], "opening") if self._places["opening"] else ""
         if opening and folded(opening) != folded(thread[0].text):
-            said.insert(0, ("user", opening))
+            said.insert(0, ("assistant" if self._is_outbound(thread[0].row) else "user", opening))
         return [
             Message(role=side, content=BETWEEN_MESSAGES.join(text for _, text in in_a_row))
             for side, in_a_row in groupby(said, key=lambda message: message[0])
         ]
+
+    def _is_outbound(self, row: int) -> bool:
+        """Freshdesk gives the source 10 to a ticket that an agent opened by writing to a customer."""
+        sources = [
+            place for place, name in enumerate(self._table.header) if self._key(name) in ("source", "parentsource")
+        ]
+        return bool(sources) and self._table.rows[row][sources[-1]].strip().lower() in ("10", "outbound email")
 
     def _conversation(self, name: str, with_repeats: Thread) -> Conversation | None:
         thread = list(ordering.without_repeats(with_repeats))
@@ -266,7 +294,7 @@ class _Reader:
         turns = self._turns(thread)
         opening, rest = split(turns)
         if not rest:
-            self._left_out["conversation(s) in which no customer got a reply"] += 1
+            self._left_out[_UNANSWERED] += 1
             return None
         tags, private_values = self._tags(thread), self._private_values.get(name, {})
         if masking.is_a_contact_detail(name):

@@ -1,5 +1,6 @@
 """Finding a file's conversations, whatever its shape, and what to tell the user where that fails."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
@@ -9,10 +10,13 @@ from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File
 from eqdash.importers.desk import columns, nesting
 from eqdash.packs import sources
+from eqdash.tasks.rubric import conversations
 
 
 def grids(file: File, chosen: Mapping[str, str]) -> list[Grid]:
     """Each sheet that has rows. JSON is one, with its fields' names as row 0."""
+    if turns := _labelled_lines(file):
+        return [Grid("", dict(enumerate([["speaker", "text"], *map(list, turns)])))]
     if not file.records:
         sheets = tables.read_grids(
             str(file.path), file.data, lambda names: columns.is_header(names, chosen), limits.IMPORT_BYTES
@@ -22,6 +26,13 @@ def grids(file: File, chosen: Mapping[str, str]) -> list[Grid]:
     limits.check_count(str(file.path), len(records), limits.IMPORT_ROWS, "rows")
     table = nesting.of_records(records)
     return [Grid("", {0: table.header} | table.rows)]
+
+
+def _labelled_lines(file: File) -> list[tuple[str, str]]:
+    """A transcript as people type it, with "Customer:" or "Agent:" before each turn."""
+    text = file.text.strip().replace("\r\n", "\n") if file.path.suffix.lower() in (".txt", ".md") else ""
+    turns = conversations.turns(text) if re.match(r"[^\n,;\t]{1,60}[:：]", text) else []
+    return turns if {"user", "assistant"} <= {role for role, _ in turns} else []
 
 
 def _unwrapped(records: list[nesting.Fields]) -> list[nesting.Fields]:
@@ -65,8 +76,7 @@ def likely_list(table: Table) -> str:
     """The field that nests the messages. Empty if the rows are messages themselves."""
     if columns.is_header(set(map(column_key, table.header))):
         return ""
-    with_texts = [name for name, fields in nesting.lists_in(table).items() if any(map(columns.names_a_text, fields))]
-    return next(iter(with_texts), "")
+    return next((name for name, fields in nesting.lists_in(table).items() if columns.may_be_a_message(fields)), "")
 
 
 def described(file: File, chosen: Mapping[str, str]) -> tuple[Table, list[str]] | None:

@@ -50,6 +50,10 @@ def has_unknown_zones(texts: Iterable[str]) -> bool:
     return len(zones) > 1 and not zones <= _ZONES.keys()
 
 
+def has_no_date(text: str) -> bool:
+    return bool(re.fullmatch(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)? ?(?:[A-Za-z. ]{1,9}|Z|[+-][\d:]{2,5})?", text))
+
+
 def has_seconds(text: str) -> bool:
     return bool(re.search(r":\d\d:\d\d|^\d{9}", text))
 

@@ -9,7 +9,8 @@ from eqdash.tasks.layout import unpacked
 NOT_RATED = ("", "-", "–", "n/a", "na", "[]")
 YES_AND_NO = {"yes": True, "y": True, "true": True, "ja": True, "oui": True, "sí": True, "wahr": True}
 YES_AND_NO |= {"no": False, "n": False, "false": False, "nein": False, "non": False, "falsch": False}
-_RATING_FIELDS = ("rating", "score", "value", "number", "choices")
+_LABEL_FIELDS = ("label", "answer", "verdict", "choices")
+_RATING_FIELDS = ("rating", "score", "value", "number")
 # As a form's menu has it: "4 - Mostly" or "4 (mostly)".
 _LABELLED_NUMBER = re.compile(r"(\d{1,3}) ?[-–:=.(] ?[^\d]+")
 
@@ -28,6 +29,9 @@ def _values(value: object, name: str = "") -> Iterator[tuple[str, object]]:
 def bare(cell: str) -> str:
     """The rating itself, where the cell is JSON that holds just one."""
     values = list(_values(unpacked(cell)))
+    if len(values) > 1 and any(name in _LABEL_FIELDS for name, _ in values):
+        # Beside a label, a score may be only the confidence in it.
+        return cell
     ratings = [value for name, value in values if name in _RATING_FIELDS or len(values) == 1]
     return str(ratings[0]).strip() if len(ratings) == 1 else cell
 

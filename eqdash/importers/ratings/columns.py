@@ -61,14 +61,16 @@ def table_in(file: File, options: Options) -> Table | None:
     given = set(options.columns.values()) - {SKIP}
     if not all(map(is_a_role, given)):
         return None
-    is_said_to_be = bool(options.scale or options.rater or given)
+    is_said_to_be = bool(options.scale or options.rater or given or options.are_ratings)
 
     def is_header(keys: set[str]) -> bool:
         has = {role for role, names in _KEYS.items() if not keys.isdisjoint(names)}
         has |= {role for key, role in options.columns.items() if key in keys}
         has_a_rater = "rater" in has or is_said_to_be
         is_for_rating = is_said_to_be or {"rater", "criterion", "score"} <= has
-        if desk_columns.is_header(keys) or not (is_for_rating or keys.isdisjoint(("reply", "response"))):
+        if desk_columns.is_header(keys) and not (options.scale or options.are_ratings):
+            return False
+        if not (is_for_rating or keys.isdisjoint(("reply", "response"))):
             return False
         return bool(has & {"item", "code"}) and (has_a_rater or "criterion" in has) and len(keys - {""}) > 1
 

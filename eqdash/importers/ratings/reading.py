@@ -7,10 +7,11 @@ from pathlib import PurePath
 from typing import NamedTuple
 from uuid import uuid4
 
+from eqdash import tasks
 from eqdash.core import lookups, naming, scales
 from eqdash.core.errors import UserError
 from eqdash.core.naming import Named
-from eqdash.core.records import folded, well_formed
+from eqdash.core.records import Item, folded, well_formed
 from eqdash.core.scales import Scale
 from eqdash.core.tables import Table, column_key
 from eqdash.importers.base import Hints, Imported, item_named, items_by_id
@@ -22,6 +23,9 @@ from eqdash.logs.drawing import Drawn
 from eqdash.logs.runlog import RunLog
 from eqdash.tasks.layout import quoted
 from eqdash.tasks.rubric.item import RubricItem
+
+_A_SECOND_SCORE = re.compile(r"(?:second)?(?:score|rating)(?:\d+|[a-z])?")
+_SAY_WHICH_ARE_RATERS = "Give each rater's column with --column NAME=score, or leave the others out with NAME=skip."
 
 
 class _RatingColumn(NamedTuple):
@@ -45,6 +49,13 @@ class _Given(NamedTuple):
 def code_of(transcript: str) -> str:
     """What a blind sheet calls a transcript. The letter keeps a spreadsheet from taking it for a number."""
     return f"t{transcript}"
+
+
+def numbered_criteria(item: Item) -> dict[int, str]:
+    if isinstance(item, RubricItem):
+        return item.numbered
+    judging = tasks.of(item).judging
+    return dict(enumerate(judging.criteria(item) if judging else (), 1))
 
 
 def checked(file: str, table: Table, hints: Hints) -> Callable[[], Imported]:
@@ -73,10 +84,10 @@ class _Reader:
         for drawn in drawing.transcripts(self._logs, items):
             self._by_item.setdefault(drawn.item.id, []).append(drawn)
             self._by_code.setdefault(code_of(drawn.hash), []).append(drawn)
-        self._rating_columns = self._find_rating_columns()
         self._runs_meant = cache(self._find_runs)
         self._spellings: dict[str, str] = {}
         self._unread: dict[str, None] = {}
+        self._rating_columns = self._find_rating_columns()
 
     def _find_rating_columns(self) -> list[_RatingColumn]:
         header, roles = self._table.header, self._roles
@@ -88,6 +99,10 @@ class _Reader:
             raters = [] if "rater" in roles else [place for place in others if self._holds_ratings(place)]
             if not raters or (len(raters) == 1 and self._hints.options.rater):
                 raise UserError(f"{self._file} has no column for the rating. {columns.way_on(self._table, 'score')}")
+            if len({self._holds_only_flags(place) for place in raters}) > 1:
+                named = ", ".join(header[place] for place in raters)
+                raise UserError(f"{self._file} may not have a rater in each of {named}. {_SAY_WHICH_ARE_RATERS}")
+            self._unread |= {quoted(header[place]): None for place in others if place not in raters and header[place]}
             return [_RatingColumn(place, rater=header[place]) for place in raters]
 
         numbered = [
@@ -99,6 +114,11 @@ class _Reader:
         has_criteria = numbered or any(self._key(header[place]) in worded for place in others)
         # Beside columns for the criteria, a "rating" is something else, such as the customer's own.
         if scores and ("criterion" in roles or not has_criteria):
+            for name in (header[place] for place in others if _A_SECOND_SCORE.fullmatch(self._key(header[place]))):
+                raise UserError(
+                    f"{self._file} has more ratings in “{name}”: give each rating a row of its own, "
+                    f'or leave those out with --column "{name}=skip".'
+                )
             return [_RatingColumn(scores[0])]
         return [*numbered, *(_RatingColumn(place, header[place] or "?") for place in (*others, *scores))]
 
@@ -107,7 +127,10 @@ class _Reader:
         words = self._stated_scale() or scales.ZERO_TO_TEN
         filled = [self._typed(cells, place) for cells in self._table.rows.values() if self._typed(cells, place)]
         ratings = [typed for typed in filled if _number(typed, words) is not None or _is_yes_or_no(typed)]
-        return bool(self._table.header[place]) and 2 * len(ratings) > len(filled)
+        return bool(self._table.header[place]) and 2 * len(ratings) >= len(filled) > 0
+
+    def _holds_only_flags(self, place: int) -> bool:
+        return all(map(_is_yes_or_no, filter(None, (self._typed(cells, place) for cells in self._table.rows.values()))))
 
     def _typed(self, cells: Sequence[str], place: int) -> str:
         cell = cells[place].strip() if place < len(cells) else ""
@@ -137,7 +160,7 @@ class _Reader:
         if not given:
             self._faults.check()
             unread = f" These columns name no criterion of {self._benchmark.name}: {', '.join(self._unread)}."
-            way_on = ' Say what they hold with --column NAME=score or "NAME=criterion 1", or on the Review page.'
+            way_on = ' Use “Say what its columns hold” on the Review page, or --column "NAME=criterion 1".'
             raise UserError(f"{self._file} has no ratings filled in.{unread + way_on if self._unread else ''}")
         scores = self._out_of_ten(given)
         self._faults.check()
@@ -176,8 +199,7 @@ class _Reader:
         if not name and len(criteria) == 1:
             return criteria[0]
         numbered = re.fullmatch(r"(?:criterion)?([1-9][0-9]?)", key)
-        by_number = drawn.item.numbered if isinstance(drawn.item, RubricItem) else dict(enumerate(criteria, 1))
-        return by_number.get(int(numbered[1]), "") if numbered else ""
+        return numbered_criteria(drawn.item).get(int(numbered[1]), "") if numbered else ""
 
     def _rater(self, row: int, typed: str) -> str:
         if (key := folded(typed)) not in self._spellings:

@@ -46,11 +46,12 @@ class RubricItem(Item):
 
     @cached_property
     def numbered(self) -> dict[int, str]:
-        """The criteria by the number that a sheet knows each by. One with none takes the next after the one before."""
-        by_number: dict[int, str] = {}
+        """The criteria by the number that a sheet knows each by. One with none comes after all the others."""
+        by_number = {self.criterion_numbers[text]: text for text in self.rubric if text in self.criterion_numbers}
         for criterion in self.rubric:
-            by_number[max(self.criterion_numbers.get(criterion, 0), max(by_number, default=0) + 1)] = criterion
-        return by_number
+            if criterion not in by_number.values():
+                by_number[max(by_number, default=0) + 1] = criterion
+        return dict(sorted(by_number.items()))
 
     @cached_property
     def weight_of(self) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from eqdash.core.records import Item, Message, folded
@@ -99,16 +100,18 @@ def _in_order_of_their_numbers(given: list[_Criterion]) -> list[_Criterion]:
 
 
 def _numbers(entry: Entry, given: list[_Criterion], rubric: list[str]) -> dict[str, int]:
-    """Those that an empty cell further left would otherwise change."""
+    """Each criterion's number, if counting them would give a column's number to another than that column's."""
     stated = unpacked(entry.value("numbers"))
-    numbers, previous = {}, 0
-    for criterion, text in zip(given, rubric, strict=True):
-        number = stated.get(text) if isinstance(stated, dict) else _number_in_its_name(criterion.where)
-        if isinstance(number, int) and previous + 1 < number <= MOST_CRITERIA:
-            numbers[text] = previous = number
-        else:
-            previous += 1
-    return numbers
+    if isinstance(stated, dict):
+        return {text: stated[text] for text in rubric if isinstance(stated.get(text), int)}
+    in_the_header = {_number_in_its_name(column) for column, _ in entry.cells("criterion")}
+    own = [_number_in_its_name(criterion.where) for criterion in given]
+    if all(number == place or (not number and place not in in_the_header) for place, number in enumerate(own, 1)):
+        return {}
+    if max(in_the_header) > MOST_CRITERIA:
+        return {}
+    spare = count(max(in_the_header) + 1)
+    return {text: number or next(spare) for text, number in zip(rubric, own, strict=True)}
 
 
 def _check_lone_weights(entry: Entry, given: list[_Criterion]) -> None:

@@ -14,7 +14,7 @@ TEMPERATURE = 0.3
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\.\.\.|…")
 # Sentences that only whoever helps would start. A person may quote them back.
 _AS_AN_ASSISTANT = re.compile(
-    r"(?:^|[.!?,] )(?:how (?:can|may) I (?:help|assist|support)(?: you(?: \w+){0,2})?\?"
+    r"(?:^|[.!?,] )(?:how (?:can|may) I (?:help|assist|support) you(?: \w+){0,2}\?"
     r"|is there anything else (?:that )?I can (?:help|assist|do for you)"
     r"|as an AI(?: \w+){0,2}, I|I(?:['’]m| am) here to (?:help|support|assist|listen to) you"
     r"|thank you for (?:contacting us|reaching out to us))",

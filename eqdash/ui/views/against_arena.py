@@ -22,7 +22,8 @@ def view(results: Results, shortlist: list[Standing]) -> None:
     # Labels are placed in this order, and those that find no room are left to the hover.
     points = sorted(frames.typed(fit.points, scatter.Point), key=lambda point: point.short not in first)
     axes = ("Arena rating (general strength)", f"{benchmark.title}, {benchmark.unit}")
-    show.chart(scatter.labelled(points, axes, first if len(points) > MOST_LABELS else None, fit), "arena")
+    named = first if len(points) > MOST_LABELS else None
+    show.chart(scatter.labelled(points, axes, named, fit, size=(scatter.WIDE, 520)), "arena")
 
     listed = store.query("SELECT model FROM published WHERE benchmark = $name", name=benchmark.name)["model"]
     absent = [name.rpartition("/")[2] for name in listed[~listed.isin(fit.points["model"])]]

@@ -96,6 +96,8 @@ def draw(editor: Editor) -> None:
         key=editor.key,
         on_change=editor.take_the_edits,
     )
+    # The table's own tools stand here.
+    st.space("small")
 
 
 def offer_columns(editor: Editor) -> None:
@@ -119,7 +121,9 @@ def offer_earlier_edits(shown: Editor | None) -> None:
             continue
         what = f"{draft.pack}, which has been deleted" if is_gone else draft.pack or "a new pack"
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice(f"There are unsaved edits to {what}, from {draft.edited_at:%Y-%m-%d %H:%M} UTC.", "warning")
+            typed = words.listing((f"“{words.clipped(cell, 40)}”" for cell in draft.typed()), 3) or "only removals"
+            when = f"{draft.edited_at:%Y-%m-%d %H:%M} UTC"
+            text.notice(f"There are unsaved edits to {what}, from {when}: {typed}.", "warning")
             if st.button("Bring them back", key=f"restore {draft.id}", icon=":material/history:"):
                 _bring_back(draft, is_gone)
             st.button("Discard them", key=f"discard {draft.id}", type="tertiary", on_click=discard, args=(draft,))

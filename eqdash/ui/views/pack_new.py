@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.packs import columns
+from eqdash.packs import columns, library
 from eqdash.ui import text, url
 from eqdash.ui.views import pack_draft
 from eqdash.ui.views.pack_edit import HOW_TO_MARK
@@ -25,7 +25,10 @@ def view(toolbar: DeltaGenerator) -> None:
     pack_draft.draw(editor)
     text.note(_HOW.get(kind, ""))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name of the pack", "my-cases", key="typed pack", persist_state="session", width=260)
+        free = library.free_name("my-cases", [], ())
+        name = st.text_input(
+            "Name of the pack", free, key=f"name of {editor.draft.id}", persist_state="session", width=260
+        )
         is_empty = not editor.draft.is_edited
         save = st.button("Save", type="primary", disabled=is_empty)
         st.button("Discard the edits", disabled=is_empty, on_click=pack_draft.discard, args=(editor.draft,))

@@ -57,7 +57,7 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
     else:
         _reply(shown, turn)
     if shown.blind:
-        text.notice("It gave no reply. Reveal the names to see why." if turn.error else "", "neutral")
+        text.notice("This ended early. Reveal the names to see why." if turn.error else "", "neutral")
         return
     text.notice(turn.error, "neutral" if turn.stop_asked else "bad")
     for warning in turn.warnings:

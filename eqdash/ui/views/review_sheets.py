@@ -10,7 +10,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core.tables import column_key
 from eqdash.importers import importing
 from eqdash.importers.base import File, Options
-from eqdash.importers.ratings import columns
+from eqdash.importers.ratings import columns, reading
 from eqdash.logs import drawing, rating_imports
 from eqdash.report import blind_sheet, exports
 from eqdash.ui import shell, text
@@ -72,7 +72,7 @@ def _fields() -> Options:
     about = "Such ratings show on Items, and count in no score or agreement, as they are no fair sample."
     is_picked = st.toggle("The transcripts were hand-picked", help=about, key=f"picked import {_imports_made()}")
     skips = st.toggle("Leave out rows that have mistakes", key=f"skips in import {_imports_made()}")
-    return Options(scale=scale.strip(), rater=rater.strip(), picked=is_picked, skip_bad_rows=skips)
+    return Options(scale=scale.strip(), rater=rater.strip(), picked=is_picked, skip_bad_rows=skips, are_ratings=True)
 
 
 def _chosen_roles(upload: UploadedFile, benchmark: Benchmark) -> dict[str, str]:
@@ -80,13 +80,17 @@ def _chosen_roles(upload: UploadedFile, benchmark: Benchmark) -> dict[str, str]:
     if not st.toggle("Say what its columns hold", key=f"describe {upload.file_id}"):
         return {}
     file = File(PurePath(upload.name), upload.getvalue())
-    table = columns.table_in(file, Options(rater="anyone"))
-    judging = benchmark.task.judging
-    if not (table and judging):
+    table = columns.table_in(file, Options(are_ratings=True))
+    if not table:
         return {}
-    most = max(len(judging.criteria(item)) for item in benchmark.items())
+    wordings: dict[int, set[str]] = {}
+    for item in benchmark.items():
+        for number, criterion in reading.numbered_criteria(item).items():
+            wordings.setdefault(number, set()).add(criterion)
     titles = {"": "Go by its name"} | columns.ROLES
-    titles |= {f"criterion {number}": f"Ratings of criterion {number}" for number in range(1, most + 1)}
+    for number, texts in sorted(wordings.items()):
+        wording = f": {words.clipped(min(texts), 50)}" if len(texts) == 1 else ""
+        titles[f"criterion {number}"] = f"Ratings of criterion {number}{wording}"
     chosen = {}
     for place, name in enumerate(table.header[:MOST_COLUMNS_LISTED]):
         key = f"rating role {upload.file_id} {place}"
