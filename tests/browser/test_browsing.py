@@ -166,7 +166,7 @@ def test_todays_models_meet_no_dead_end_and_their_conversations_open_side_by_sid
     visitor.sees("leads EQ-Bench 4")
     visitor.go("Compare")
     visitor.sees("claude-opus-5 is ahead of gpt-5.5 and gemini-4-argon", "favour themselves")
-    expect(visitor.page).to_have_url(re.compile(r"/compare\?(shortlist=[^&]+&?){3}$"))
+    expect(visitor.page).to_have_url(re.compile(r"/compare\?(shortlist=[^&]+&){3}benchmark=eq-bench-4$"))
     visitor.page.go_back()
     visitor.sees("leads EQ-Bench 4")
     visitor.go("Judges")

@@ -95,7 +95,7 @@ def test_on_a_phone_a_swipe_scrolls_a_chart_the_names_stay_and_a_tap_opens_the_i
 
     points = [point.bounding_box() for point in chart.locator(f".scatterlayer {clickable}").all()]
     in_its_row = [box for box in points if abs(box["y"] + box["height"] / 2 - label["y"] - label["height"] / 2) < 8]
-    point = next(box for box in in_its_row if box["x"] > label["x"] + label["width"] + 15)
+    point = min((box for box in in_its_row if box["x"] > label["x"] + label["width"] + 15), key=lambda box: box["x"])
     visitor.page.touchscreen.tap(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2)
     expect(visitor.page).to_have_title("Items")
 
@@ -127,7 +127,7 @@ def test_the_boards_say_what_they_know_and_what_they_do_not(serve, tab):
         ("/judges?benchmark=judgemark-v4&against=arena_elo", "skill as a judge follows general strength"),
         ("/judges?benchmark=judgemark-v4", "we can't tell whether it favours its own writing"),
         ("/judges?benchmark=mentalalign", "o4-mini agrees most with MentalAlign's experts"),
-        ("/?benchmark=eq-bench-v2&open=1", "does not know whether the weights are open"),
+        ("/?benchmark=eq-bench-4&open=1", "does not know whether the weights are open"),
     ):
         visitor.page.goto(url + address)
         visitor.sees(words)

@@ -92,7 +92,7 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
     visitor.pick("Column 1", "The conversation's id")
     visitor.sees("Say who “wizard” is")
     visitor.pick("Speaker 2", "The agent")
-    visitor.sees("22 conversations and no mistakes. Left out: 22 private notes.")
+    visitor.sees("22 conversations to import. Left out: 22 private notes.")
     visitor.type("Criteria, one on each line", f"{desk.WARM}\n{desk.FIX}")
     visitor.press("Import")
 

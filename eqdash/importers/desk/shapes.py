@@ -106,17 +106,26 @@ def way_on(table: Table, roles: Sequence[str]) -> str:
     )
 
 
-def check_it_is_one_conversation(file: str, table: Table, roles: Sequence[str], chosen: Mapping[str, str]) -> None:
-    """With no column of ids, a file is read as one conversation, unless some column may tell several apart."""
+def may_name_conversations(table: Table, roles: Sequence[str]) -> list[int]:
+    """With no column of ids, a file is read as one conversation, unless one of these columns tells several apart."""
     if "conversation" in roles or "speaker" not in roles:
-        return
-    for place, (name, role) in enumerate(zip(table.header, roles, strict=True)):
-        if column_key(name) in chosen or role in ("speaker", "text", "time", "private", "public", "kind"):
-            continue
-        values = list(columns.cells(table, place))
-        if 1 < len(set(values)) < len(values):
+        return []
+    places = []
+    for place, role in enumerate(roles):
+        if role not in ("speaker", "text", "time", "private", "public", "kind"):
+            values = list(columns.cells(table, place))
+            if 1 < len(set(values)) < len(values):
+                places.append(place)
+    return places
+
+
+def check_it_is_one_conversation(file: str, table: Table, roles: Sequence[str], chosen: Mapping[str, str]) -> None:
+    for place in may_name_conversations(table, roles):
+        name = table.header[place]
+        if column_key(name) not in chosen:
             raise UserError(
                 f"{file} does not say which conversation each row is of. If “{name}” does, give "
-                f'--column "{name}=conversation"; if the file is one conversation, give --column "{name}={role}". '
+                f'--column "{name}=conversation"; if the file is one conversation, give '
+                f'--column "{name}={roles[place]}". '
                 "Help desk on the Scenarios page can do either."
             )

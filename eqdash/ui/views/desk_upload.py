@@ -62,6 +62,11 @@ def view(toolbar: DeltaGenerator) -> None:
         )
         options = Options(speakers=speakers, day_first=day_first, skip_bad_rows=skips)
         with right, shell.reporting():
+            may_be_several = shapes.may_name_conversations(table, roles)
+            if may_be_several and not st.toggle(
+                "The file is one conversation", key=f"desk one {key}", persist_state="session"
+            ):
+                raise UserError("Say which column holds the conversation's id, or that the file is one conversation.")
             if unknown and not columns.lacking(roles) and not skips:
                 raise UserError(
                     f"Say who {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'}, under “Who is who”."

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from eqdash.analysis import boards
 from eqdash.logs import runfolders
 from eqdash.ui import access, url
 
@@ -11,8 +12,9 @@ PURPOSE = (
 
 
 def draw() -> None:
-    """It shows on the bare address, until the home has a run of its own."""
-    if st.query_params or runfolders.own_files():
+    """It shows on the bare address, which comes to name the first board, until the home has a run of its own."""
+    is_bare = st.query_params.to_dict() in ({}, {"benchmark": boards.MAIN[0]})
+    if not is_bare or runfolders.own_files():
         return
     with st.container(horizontal=True, vertical_alignment="center", key="welcome"):
         st.html(f'<p class="eq-plain">{PURPOSE}</p>')
