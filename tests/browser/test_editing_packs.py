@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from eqdash.logs import labels
 from eqdash.packs import drafts, files, library
+from eqdash.runner.generation.journal import Brief, Journal
 from tests import desk
 from tests.as_saved import saved
 from tests.helpers import conversations, write_pack
@@ -31,6 +32,42 @@ def test_two_tabs_edit_one_item_and_a_true_clash_asks_first(serve, tab):
     item = library.items_of("p")[0]
     assert (item.dimension, item.rubric) == ("theirs", ["Is kind", "Is brief"])
     assert drafts.kept() == []
+
+
+def test_a_rewording_and_a_keep_in_another_tab_outlast_a_save_and_a_bad_weight_is_named(serve, tab):
+    a_pack()
+    url = f"{serve()}/scenarios?benchmark=p"
+    first, second = tab(url), tab(url)
+    first.retype(0, "weight 1", "high")
+    second.press("Reword a criterion")
+    second.type("Its new words", "Names the grief")
+    second.press("Reword it")
+    second.sees("Reworded on 2 items")
+    second.page.goto(f"{url}&view=review")
+    second.press("Keep")
+    second.sees("1 item to review")
+    first.press("Save")
+    first.sees("row 1, column weight 1: the weight “high” is not a number")
+    first.retype(0, "weight 1", "3")
+    first.press("Save")
+    first.sees("Saved p.")
+    item = library.items_of("p")[0]
+    assert (item.weight_of, item.reviewed) == ({"Names the grief": 3, "Offers a fix": 1}, True)
+
+
+def test_an_upload_keeps_its_keys_with_one_more_option_and_stays_out_of_a_generation(serve, tab):
+    Journal("quiz").append(Brief(dimension="emotion", domain="a bakery"))
+    visitor = tab(f"{serve()}/scenarios?view=upload")
+    path = desk.write("quiz.csv", [["How?", "Proud", "Calm", "Hurt", "B"]], ["question", "other", "A", "B", "answer"])
+    visitor.page.locator("input[type=file]").set_input_files(path)
+    visitor.pick("Column 2", "One option")
+    visitor.press("Save the pack")
+    visitor.sees("A pack named “quiz” is being generated")
+    visitor.type("Name of the pack", "mine")
+    visitor.press("Save the pack")
+    visitor.sees("Saved mine.")
+    (item,) = library.items_of("mine")
+    assert (item.options, item.answer) == ({"A": "Calm", "B": "Hurt", "C": "Proud"}, "B")
 
 
 def test_unsaved_edits_are_offered_back_after_a_reload_a_restart_and_a_deletion(serve, tab):

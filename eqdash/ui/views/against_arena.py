@@ -8,7 +8,7 @@ from eqdash.ui import show, text
 from eqdash.ui.show import number, words_column
 
 # With more models than this, only the shortlist and those furthest from the line are named on the chart.
-MOST_LABELS, NAMED_ON_EACH_SIDE = 35, 6
+MOST_LABELS, NAMED_ON_EACH_SIDE = 32, 6
 
 
 def view(results: Results, shortlist: list[Standing]) -> None:
@@ -21,13 +21,13 @@ def view(results: Results, shortlist: list[Standing]) -> None:
     first = {*above[:NAMED_ON_EACH_SIDE], *below[:NAMED_ON_EACH_SIDE], *shortlisted, fit.points["short"].iloc[0]}
     # Labels are placed in this order, and those that find no room are left to the hover.
     points = sorted(frames.typed(fit.points, scatter.Point), key=lambda point: point.short not in first)
-    axes = ("Arena rating (general strength)", f"{benchmark.title}, {benchmark.unit}")
+    axes = ("Arena rating (general strength)", f"Score on {benchmark.title}")
     named = first if len(points) > MOST_LABELS else None
     show.chart(scatter.labelled(points, axes, named, fit, size=(scatter.WIDE, 520)), "arena")
 
     listed = store.query("SELECT model FROM published WHERE benchmark = $name", name=benchmark.name)["model"]
     absent = [name.rpartition("/")[2] for name in listed[~listed.isin(fit.points["model"])]]
-    not_on_arena = f"Arena does not list {words.listing(absent, 5)}." if absent else ""
+    not_on_arena = f"No rating on Arena was found for {words.listing(absent, 5)}." if absent else ""
     text.note(f"Every model that is on both boards counts, whatever the filter. {not_on_arena}")
     decimals = words.decimals(benchmark)
     columns = {
