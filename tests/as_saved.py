@@ -4,10 +4,14 @@ import csv
 import io
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import TESTS
 
 CASES = TESTS / "cases" / "faults"
 WAYS = ["as it is", "semicolons in UTF-16, in capitals", "tabs, under a title, with empty rows"]
+# The quick tier tries only the first.
+EACH_WAY = [WAYS[0], *(pytest.param(way, marks=pytest.mark.slow) for way in WAYS[1:])]
 
 
 def saved(name, way=WAYS[0]):

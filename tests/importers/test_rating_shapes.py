@@ -9,7 +9,7 @@ from eqdash.importers import importing
 from eqdash.importers.base import Options
 from eqdash.logs import drawing, rating_imports
 from eqdash.logs.sittings import RatingSitting
-from tests.as_saved import WAYS, saved
+from tests.as_saved import EACH_WAY, saved
 
 RATED = "SELECT item, rater, criterion, score FROM judgments WHERE endpoint = 'human rater' ORDER BY ALL"
 
@@ -32,19 +32,19 @@ def sheet(text, name="sheet.csv"):
     return name
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", EACH_WAY)
 def test_a_rating_in_json(rated, way):
     ratings = rated(saved("rating-as-json-cell.csv", way), "--scale", "1-5")
     assert ratings == [("bill", "1", "Warmth", 2.5), ("cake", "1", "Warmth", 7.5)]
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", EACH_WAY)
 def test_a_column_for_each_rater(rated, way):
     ratings = rated(saved("column-per-rater.csv", way), "--scale", "1-5")
     assert [(rater, score) for _, rater, _, score in ratings] == [("Ana", 2.5), ("Ben", 5), ("Ana", 7.5), ("Ben", 10)]
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", EACH_WAY)
 def test_each_refusal_leads_on_to_ratings_in_words(cli, rated, way):
     cli("import", saved("replies.csv"), "-b", saved("rated-pack.csv"))
     path, flags = saved("ratings-in-words.csv", way), ["--rater", "Ana", "--scale", "1-4"]
@@ -58,7 +58,7 @@ def test_each_refusal_leads_on_to_ratings_in_words(cli, rated, way):
     assert rated(path, *flags) == [("bill", "Ana", "Warmth", 0), ("cake", "Ana", "Warmth", 10)]
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", EACH_WAY)
 def test_a_criterions_number_is_that_of_the_packs_column(rated, way):
     saved("criteria-out-of-order.csv", way)
     ratings = rated(saved("by-number.csv", way), "--scale", "1-5", pack="criteria-out-of-order.csv")

@@ -10,7 +10,7 @@ from eqdash.core.records import digest
 from eqdash.logs import edited_openings
 from eqdash.packs import drafts, library, saving
 from tests import desk
-from tests.as_saved import WAYS, saved
+from tests.as_saved import EACH_WAY, saved
 from tests.helpers import run_files
 from tests.talking import judge
 
@@ -58,7 +58,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", EACH_WAY)
 @pytest.mark.parametrize("name", CASES)
 def test_each_sample_gives_its_conversations_however_it_was_saved(imported, name, way):
     assert imported(saved(name, way), "--speaker", "P=customer", "--speaker", "T=agent") == CASES[name]
@@ -191,7 +191,7 @@ def test_intercoms_json(imported):
     assert library.items_of("t")[0].private_values == {"Ana Ruiz": "name"}
 
 
-def test_freshdesks_json(imported):
+def test_freshdesks_json(imported, cli):
     def row(incoming, text, private=False):
         return {"body": f"<div>{text}</div>", "body_text": text, "incoming": incoming, "private": private} | {
             "from_email": "ana@example.org" if incoming else "help@example.org",
@@ -204,7 +204,8 @@ def test_freshdesks_json(imported):
         "20": ["It broke.", "Sorry.", "Thanks."]
     }
     assert "1 conversation in which no customer got a reply" in imported.ran.out
-    imported(as_json([ticket | {"id": 22, "source": 10, "conversations": [row(True, "What?"), row(False, "Sorry.")]}]))
+    outbound = ticket | {"id": 22, "source": 10, "conversations": [row(True, "What?"), row(False, "Sorry.")]}
+    cli("import", as_json([outbound]), "-b", "t")
     assert library.items_of("t")[-1].messages[0] == {"role": "assistant", "content": "It broke."}
 
 
