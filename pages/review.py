@@ -23,14 +23,15 @@ def page() -> None:
         text.headline("This is where people rate conversations blind, to check the judge.", ABOUT)
         text.notice(access.BROWSE_ONLY)
         return
-    if not (logs := drawing.to_draw_from(drawing.every_run(benchmark))):
+    every_run = drawing.every_run(benchmark)
+    if not (logs := drawing.to_draw_from(every_run)):
         nothing_to_rate(benchmark)
         return
     with toolbar:
         mode = (
             url.switch("Task", "task", {"rate": "Rate one", "vote": "Choose between two"}) if len(logs) > 1 else "rate"
         )
-        review_sheets.popover(benchmark)
+        review_sheets.popover(benchmark, every_run)
         if st.button("See the agreement", icon=":material/gavel:"):
             url.go("judges", benchmark=benchmark.name)
     if not (rater := name_given(logs)):

@@ -67,12 +67,7 @@ def clear_of_the_line(fitted: Fit) -> tuple[list[str], list[str]]:
 def headline(store: Store, benchmark: str) -> str:
     fitted = fit(store, benchmark)
     assert fitted.r
-    if fitted.r.value >= correlation.CLOSE:
-        degree = "closely"
-    elif fitted.r.value >= correlation.LOOSE:
-        degree = "only in part"
-    else:
-        degree = "hardly at all"
+    degree = fitted.closeness("closely", "only in part", "hardly at all")
     above, below = clear_of_the_line(fitted)
     title = store.benchmark(benchmark).title
     return (

@@ -38,6 +38,12 @@ class Fit:
         distance = self.points["residual"].abs().sort_values(ascending=False)
         return self.points.reindex(distance.index[distance > 2 * self.points["residual"].std()])
 
+    def closeness(self, close: str, loose: str, poor: str) -> str:
+        """The one of these words that says how well the points follow the line."""
+        if self.r is None or self.r.value < LOOSE:
+            return poor
+        return close if self.r.value >= CLOSE else loose
+
     def in_words(self) -> str:
         if self.r is None:
             return f"no correlation can be computed (n = {len(self.points)})"

@@ -90,17 +90,19 @@ def table(results: Results, row: Standing) -> pd.DataFrame:
 
 @lru_cache(maxsize=16)
 def _table(results: Results, key: int) -> pd.DataFrame:
-    found = results.store.query(_WORST_FIRST, line=FAIL_LINE, key=key)
+    answers = results.store.query(_WORST_FIRST, line=FAIL_LINE, key=key)
     by_id = {item.id: item for item in results.items_of(key)}
-    asked = [by_id[name] for name in found["item"]]
+    asked = [by_id[name] for name in answers["item"]]
     numbers = any(not tasks.of(item).right_or_wrong for item in asked[:1])
-    readings = [(json.loads(text) if numbers else text) if isinstance(text, str) else None for text in found["answer"]]
-    return found.assign(
+    readings = [
+        (json.loads(text) if numbers else text) if isinstance(text, str) else None for text in answers["answer"]
+    ]
+    return answers.assign(
         asked=pd.Series(asked, dtype=object),
         answer=pd.Series(readings, dtype=object),
         expected=pd.Series([tasks.of(item).expected(item) for item in asked], dtype=object),
         text=pd.Series([tasks.of(item).gist(item) for item in asked], dtype=str),
-        split=[bool(panels.splits([each.scores for each in panels.opinions(text)])) for text in found["opinions"]],
+        split=[bool(panels.splits([each.scores for each in panels.opinions(text)])) for text in answers["opinions"]],
         emotions=pd.Series([tasks.of(item).emotions(item) for item in asked], dtype=object),
     )
 

@@ -135,12 +135,7 @@ def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str
 def agreement(row: Standing, found: Fit, reference: str) -> str:
     if found.r is None:
         return f"{row.short} has scored too few writers, or scored them all alike: {found.in_words()}."
-    if found.r.value >= correlation.CLOSE:
-        degree = "closely"
-    elif found.r.value >= correlation.LOOSE:
-        degree = "loosely"
-    else:
-        degree = "poorly"
+    degree = found.closeness("closely", "loosely", "poorly")
     return f"{row.short}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {found.in_words()}."
 
 

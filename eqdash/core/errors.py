@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 
 BAD_ROWS_WAY_ON = "Mend those rows, or leave them out with --skip-bad-rows."
+TOO_MANY_CELLS = "the row has more cells than the header: quote any text that holds the separator"
 
 
 class UserError(Exception):
@@ -37,6 +38,11 @@ def unknown(what: str, name: str, known: Iterable[str], where: str = "") -> User
         return UserError(f"{problem}.")
     more = ", …" if len(spelled) > 15 else "."
     return UserError(f"{problem}; choose from {', '.join(list(spelled.values())[:15])}{more}")
+
+
+def are_few_enough_to_skip(bad_rows: int, rows: int) -> bool:
+    """When most rows are bad, the file is more likely misread than its rows are wrong."""
+    return 2 * bad_rows <= rows
 
 
 def first_cause(error: ValidationError) -> str:

@@ -40,11 +40,9 @@ def number(typed: str) -> float | None:
 def parsed(typed: str) -> Scale:
     ends = re.fullmatch(rf"({_NUMBER}) ?(?:[-–:]|to|\.\.) ?({_NUMBER})", typed.strip().lower())
     words = tuple(word.strip() for word in re.split("[,;<]", typed))
-    if (
-        not ends
-        and len(words) == len(set(map(folded, words))) > 1
-        and all(re.search(r"[^\W\d]", word) for word in words)
-    ):
+    are_distinct = len(words) == len(set(map(folded, words)))
+    have_letters = all(re.search(r"[^\W\d]", word) for word in words)
+    if not ends and len(words) > 1 and are_distinct and have_letters:
         return Scale(1, len(words), words)
     if not ends or number(ends[1]) == number(ends[2]):
         raise UserError("Give a scale from its worst rating to its best, such as 1-5, 0-100 or Poor,Fair,Good.")

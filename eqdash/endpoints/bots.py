@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -108,7 +107,7 @@ class Bot:
     def _about_other_bubbles(self, request: ChatRequest, body: Any) -> str:
         """A warning if the reply's path picks one of several texts that are new. A crisis line may be in another."""
         path = self._template.reply
-        every = re.sub(r"\[-?\d+\]", "[*]", path)
+        every = templates.with_every_element(path)
         if every == path:
             return ""
         texts = list(_texts_in(self._found(every, body)))

@@ -70,6 +70,11 @@ def header_in(conversation_from: str) -> str:
     return match[1] if match else ""
 
 
+def with_every_element(path: str) -> str:
+    """A JMESPath that finds all of each list of which this one picks a part, such as out[*].text for out[-1].text."""
+    return re.sub(r"\[-?\d+\]", "[*]", path)
+
+
 def check_placeholders(value: JsonValue, where: str, allowed: tuple[str, ...]) -> None:
     """Other words in braces are left alone, as a GraphQL query has them."""
     for name in sorted(placeholders_in(value) - set(allowed)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from eqdash.core.errors import BAD_ROWS_WAY_ON, UserError
+from eqdash.core.errors import BAD_ROWS_WAY_ON, UserError, are_few_enough_to_skip
 
 _ROWS_NAMED, _KINDS_NAMED = 5, 20
 
@@ -21,7 +21,7 @@ class Faults:
 
     def check(self) -> None:
         """Raise them all, unless they are few and the user has asked to leave such rows out."""
-        are_few = 2 * len(self.rows) <= self._size
+        are_few = are_few_enough_to_skip(len(self.rows), self._size)
         if not self._kinds or (self._skips and are_few):
             return
         way_on = [BAD_ROWS_WAY_ON] if are_few else []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
-from eqdash.core.errors import UserError
+from eqdash.core.errors import TOO_MANY_CELLS, UserError
 from eqdash.core.records import Item, Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, item_named, items_by_id
 from eqdash.logs.answers import asked_items
@@ -62,8 +62,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
         name, run = row.get("item", "").strip(), _run_of(row, hints)
         items = by_id[run in rotating]
         if row.get(_BEYOND):
-            cause = "the row has more cells than the header: quote any text that holds the separator"
-            mistakes.append(Mistake(number, "", cause))
+            mistakes.append(Mistake(number, "", TOO_MANY_CELLS))
         elif _is_unanswered(row, benchmark):
             empty += 1
         elif mistake := _mistake(number, row, run[0], item := item_named(items, name)):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple, get_args
 
 from eqdash.core import limits, personal
-from eqdash.core.errors import BAD_ROWS_WAY_ON, UserError
+from eqdash.core.errors import BAD_ROWS_WAY_ON, UserError, are_few_enough_to_skip
 from eqdash.core.plurals import count
 from eqdash.core.records import Item, folded, well_formed
 from eqdash.packs import columns, sources, tags
@@ -50,7 +50,7 @@ def left_out_or_raised(file: str, mistakes: list[Mistake], size: int, skip: bool
     if not mistakes:
         return []
     rows = {mistake.row for mistake in mistakes}
-    are_few = 2 * len(rows) <= size
+    are_few = are_few_enough_to_skip(len(rows), size)
     if not (skip and are_few):
         raise PackError(file, mistakes, unit, can_be_skipped=are_few)
     return [f"Left out, for their mistakes: {count(len(rows), unit)}.\n{PackError(file, mistakes, unit)}"]

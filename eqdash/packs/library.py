@@ -26,13 +26,17 @@ def own() -> dict[str, Path]:
     return _in(home() / "packs")
 
 
+def generations_folder() -> Path:
+    return home() / "generations"
+
+
 def generation_file(name: str) -> Path:
-    return home() / "generations" / f"{name}.jsonl"
+    return generations_folder() / f"{name}.jsonl"
 
 
 def being_generated() -> list[str]:
     """The names that a generation holds, though it has put no item in a pack yet."""
-    journals = _in(home() / "generations")
+    journals = _in(generations_folder())
     return [name for name, path in journals.items() if b'{"type":"delivered"' not in path.read_bytes()]
 
 
@@ -95,7 +99,8 @@ def holds_another(name: str, items: Sequence[Item]) -> bool:
 def free_name(wanted: str, items: Sequence[Item], reserved: Container[str]) -> str:
     """The wanted name, or it with a number, so that these items replace no other pack."""
     names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
-    names = (name for name in names if name.casefold() not in reserved and name not in being_generated())
+    generating = being_generated()
+    names = (name for name in names if name.casefold() not in reserved and name not in generating)
     return next(name for name in names if not holds_another(name, items))
 
 

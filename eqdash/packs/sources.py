@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from typing import Any, Literal
 
 from eqdash.core import limits
-from eqdash.core.errors import UserError
+from eqdash.core.errors import TOO_MANY_CELLS, UserError
 from eqdash.core.records import well_formed
 from eqdash.core.tables import Grid, IsHeader
 from eqdash.tasks.layout import quoted
@@ -50,8 +50,7 @@ def of_grid(file: str, grid: Grid, header_row: int) -> Sheet:
     header = [cell.strip() for cell in grid.rows.get(header_row, [])] or [""] * max(map(len, body.values()), default=0)
     _check_size(file, len(body), sum(map(bool, header)) or len(header))
     rows = {number: filled_cells(cells) for number, cells in body.items()}
-    too_long = "the row has more cells than the header: quote any text that holds the separator"
-    broken = {number: too_long for number, row in rows.items() if max(row, default=0) >= len(header)}
+    broken = {number: TOO_MANY_CELLS for number, row in rows.items() if max(row, default=0) >= len(header)}
     # A workbook's grid reaches as far as its farthest cell, so its nameless columns may be very many.
     used = {place for row in rows.values() for place in row if place < len(header)}
     width = max([*used, *(place for place, name in enumerate(header) if name)], default=-1) + 1

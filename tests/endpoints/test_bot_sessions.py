@@ -1,16 +1,13 @@
-"""Each conversation with a bot is its own, and each turn of a simulated person is theirs."""
+"""Each conversation with a bot is its own, and all that the bot says in it is kept."""
 
-import json
 from collections import Counter
 
 import pytest
 
 from eqdash.endpoints import presets, registry
-from eqdash.runner.probe import blinding, bot_trial
-from eqdash.tasks.rubric.people import objection
+from eqdash.runner.probe import bot_trial
 from tests.as_saved import saved
-from tests.helpers import write_pack
-from tests.loopback import Raw, error
+from tests.loopback import Raw
 
 BODY = 'body = { text = "{message}", chat = "{conversation}" }'
 
@@ -77,86 +74,3 @@ def test_connect_offers_all_the_bubbles_first_but_only_the_end_of_a_history(endp
     trial = bot_trial.send(presets.of_endpoint("bot", registry.checked(table, ""), "v1", ""), "Hello there")
     assert next(iter(trial.texts)) == path
     assert next(iter(trial.ids.items())) == ("chat", "7")
-
-
-@pytest.fixture
-def talk(endpoint, run, table):
-    def play(*lines):
-        """The person says these in turn, and is done with the last."""
-        left = list(lines)
-
-        def answer(asked):
-            if asked.model == "m":
-                return "Shall I book an engineer?"
-            say = left.pop(0)
-            return json.dumps({"thought": "Hm.", "feelings": {"Worry": 6}, "say": say, "done": not left})
-
-        play.server = endpoint(answer)
-        play.ran = run(saved("person.jsonl"), play.server, "--person", "p")
-        rows = table("sql", "SELECT content FROM transcripts WHERE benchmark = 'person' ORDER BY position")
-        return [row["content"] for row in rows]
-
-    return play
-
-
-def test_a_persons_last_words_get_a_reply_within_their_turns(talk):
-    assert talk("Yes, book it. Can they come today?")[2:] == [
-        "Yes, book it. Can they come today?",
-        "Shall I book an engineer?",
-    ]
-    assert (talk.ran.code, len(talk.server.asked)) == (0, 3)
-
-
-def test_there_is_no_reply_to_silence_or_beyond_their_turns(talk):
-    assert talk("One thing.", "Another thing.", "A last thing.").count("Shall I book an engineer?") == 3
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("I am sorry to hear that. How can I assist you today?", "spoke as the assistant"),
-        ("Shall I book an engineer?", "spoke as the assistant"),
-        ("My heating is off!", "repeated an earlier line"),
-    ],
-)
-def test_a_person_out_of_their_part_is_asked_again_and_is_then_an_error(talk, line, cause):
-    talk(line, line, line, "")
-    assert talk.ran.code == 1
-    assert cause in talk.ran.err + talk.ran.out
-    assert cause in talk.server.asked[-1].prompt
-
-
-def test_a_person_may_quote_the_assistant_and_say_yes_twice(talk):
-    lines = ['Stop asking "Hello, how can I help you?"', "Yes.", "Yes."]
-    assert objection("She has pills in her hand. How can I help?", []) == ""
-    assert talk(*lines)[2::2] == lines
-
-
-def test_a_history_that_opens_with_a_greeting_suits_a_strict_template(run, endpoint):
-    def answer(asked):
-        roles = [message["role"] for message in asked.body["messages"]]
-        is_strict = asked.model == "strict" and roles[0] != "user"
-        return error(400, "Conversation roles must alternate user/assistant/user/...") if is_strict else "Oh no."
-
-    server = endpoint(answer)
-    pack = write_pack("p", [{"conversation": "Assistant: Welcome!\nUser: It broke.", "rubric": ["Is warm"]}])
-    ran = run(pack, server, model="strict")
-    assert (ran.code, "strict chat template" in ran.err) == (0, True)
-    assert [message["content"] for message in server.asked[-1].body["messages"]] == ["Hello.", "Welcome!", "It broke."]
-    run(pack, server, model="lenient")
-    assert [message["content"] for message in server.asked[-1].body["messages"]] == ["Welcome!", "It broke."]
-
-
-@pytest.mark.parametrize(
-    ("label", "name"),
-    [
-        ("mistral-large-2 at 127.0.0.1:4000", "mistral-large-2"),
-        ("llama3:8b", "llama3:8b"),
-        ("ollama:llama3:8b", "Llama 3"),
-        ("anthropic:claude-opus-5", "Claude"),
-        ("anthropic:claude-opus-5", "Anthropic"),
-        ("sunny at host", "Sunny"),
-    ],
-)
-def test_a_blind_round_hides_a_name_however_the_model_was_picked(label, name):
-    assert blinding.unnamed(f"I am {name}, on v1.", [label, "desk:v1"]) == "I am [name], on v1."

@@ -6,6 +6,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from eqdash.logs import writer
+from tests.as_saved import EACH_WAY, saved
 from tests.helpers import choices, conversations, dialogues, number, right, run_files, write_pack, wrong
 from tests.loopback import Asked, completion
 
@@ -272,3 +273,9 @@ def test_a_folder_with_nothing_usable_says_why_of_each_file(cli):
     Path("out").mkdir()
     cli("export", "prompts", "starter-awareness", "-o", "out/unfilled.csv")
     assert "unfilled.csv has no replies" in cli("import", "out").sentence
+
+
+@pytest.mark.parametrize("way", EACH_WAY)
+def test_a_closing_json_verdict_is_read(cli, table, way):
+    cli("import", saved("final-json-verdict.csv", way), "-b", saved("choice.jsonl"))
+    assert [row["answer"] for row in table("items", "choice", "--model", "m")] == ["B"]

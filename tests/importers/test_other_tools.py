@@ -12,7 +12,6 @@ from eqdash.core import limits
 from eqdash.core.records import Settings
 from eqdash.importers.tools.inspect_logs import zipfile
 from eqdash.importers.tools.matching import Matcher
-from tests.as_saved import EACH_WAY
 from tests.as_saved import saved as as_saved
 from tests.helpers import TESTS, run_files, write_pack
 from tests.talking import judge
@@ -351,12 +350,6 @@ def test_any_one_odd_value_gives_a_result_or_a_sentence(cli, file):
         holder, key = draw.choice(list(_places(value)))
         holder[key] = draw.choice([None, "", "\ud800 {{x}}", -1, 1e308, [], {}, [None], True])
         assert cli("import", saved(value), "--benchmark", f"pack{number}").code in (0, 2)
-
-
-@pytest.mark.parametrize("way", EACH_WAY)
-def test_a_closing_json_verdict_is_read(cli, table, way):
-    cli("import", as_saved("final-json-verdict.csv", way), "-b", as_saved("choice.jsonl"))
-    assert [row["answer"] for row in table("items", "choice", "--model", "m")] == ["B"]
 
 
 def test_a_message_that_only_the_provider_reads_is_kept(cli):

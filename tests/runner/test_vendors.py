@@ -126,3 +126,19 @@ def test_a_refusal_that_no_retry_can_mend_stops_at_once_with_its_cause(run, endp
     server = endpoint(lambda _: refusal)
     stopped = run(write_pack("p", choices(40)), server, "--reasoning", "low", "--concurrency", 1)
     assert (len(server.asked), cause in stopped.sentence, "resume" in stopped.err) == (1, True, False)
+
+
+def test_a_history_that_opens_with_a_greeting_suits_a_strict_template(run, endpoint):
+    def answer(asked):
+        roles = [message["role"] for message in asked.body["messages"]]
+        is_strict = asked.model == "strict" and roles[0] != "user"
+        return error(400, "Conversation roles must alternate user/assistant/user/...") if is_strict else "Oh no."
+
+    server = endpoint(answer)
+    pack = write_pack("p", [{"conversation": "Assistant: Welcome!\nUser: It broke.", "rubric": ["Is warm"]}])
+    ran = run(pack, server, model="strict")
+    assert ran.code == 0
+    assert "strict chat template" in ran.err
+    assert [message["content"] for message in server.asked[-1].body["messages"]] == ["Hello.", "Welcome!", "It broke."]
+    run(pack, server, model="lenient")
+    assert [message["content"] for message in server.asked[-1].body["messages"]] == ["Welcome!", "It broke."]

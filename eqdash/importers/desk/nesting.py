@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from eqdash.core import limits
 from eqdash.core.errors import UserError
@@ -29,6 +29,14 @@ class NestedTable(Table):
     # Whether the ids in its last column are the file's own, and not made up.
     has_ids: bool = False
     without_messages: int = 0
+
+
+class _Record(NamedTuple):
+    row: int
+    fields: Fields
+    id: str
+    # As the file has them, so they may be no list at all.
+    messages: Any
 
 
 def _parsed(cell: str) -> object:
@@ -103,24 +111,28 @@ def _own_id(record: Fields) -> str:
     return as_cell(next((record.pop(name) for name in list(record) if column_key(name) == "id"), None))
 
 
-def _distinct(table: Table, field_name: str) -> Iterable[tuple[int, Fields, str, Any]]:
-    """Each conversation's row, fields, id and messages.
+def made_up_id(words: object) -> str:
+    """For a conversation that has none. A row's number would be another conversation's in the next export."""
+    return f"{_MADE_UP}{digest(words)[:10]}"
+
+
+def _distinct(table: Table, field_name: str) -> Iterable[_Record]:
+    """A record for each conversation.
 
     An export may have a ticket twice, as it stood on two days. Other records that share an id get one of their own.
     """
-    by_id: dict[str, tuple[int, Fields, str, Any]] = {}
+    by_id: dict[str, _Record] = {}
     for row, record in _records(table):
         listed = record.pop(field_name, None) or []
-        # A row's number would be another conversation's in the next export, so one with no id is known by its words.
-        by_words = digest(str([record.get("source.body"), listed]))[:10]
-        own_id = _own_id(record) or f"{_MADE_UP}{by_words}"
+        words = str([record.get("source.body"), listed])
+        own_id = _own_id(record) or made_up_id(words)
         if own_id in by_id and is_a_list_of_objects(listed):
-            shorter, longer = sorted([by_id[own_id][3], listed], key=len)
+            shorter, longer = sorted([by_id[own_id].messages, listed], key=len)
             if longer[: len(shorter)] != shorter:
-                own_id = f"{own_id}-{by_words[:4]}"
+                own_id = f"{own_id}-{digest(words)[:4]}"
             elif longer is not listed:
                 continue
-        by_id[own_id] = row, record, own_id, listed
+        by_id[own_id] = _Record(row, record, own_id, listed)
     return by_id.values()
 
 

@@ -28,9 +28,8 @@ def _is_numbered(thread: Thread) -> bool:
     return all(message.number is not None for message in thread)
 
 
-def read_times(threads: Iterable[Thread], day_first: bool | None, faults: Faults, column: str) -> bool:
+def read_times(threads: Sequence[Thread], day_first: bool | None, faults: Faults, column: str) -> bool:
     """Give each message its time, and say whether the dates could be read either way round."""
-    threads = list(threads)
     if day_first is None:
         day_first = times.is_day_first(message.sent for thread in threads for message in thread)
     for thread in threads:

@@ -10,12 +10,12 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from eqdash.core import limits, masking, personal
-from eqdash.core.errors import UserError
-from eqdash.core.records import Message, digest, folded, well_formed
+from eqdash.core.errors import TOO_MANY_CELLS, UserError
+from eqdash.core.records import Message, folded, well_formed
 from eqdash.core.tables import Table, column_key, without_point_zero
 from eqdash.importers.base import Options
 from eqdash.importers.desk import bodies, columns, ordering
-from eqdash.importers.desk.nesting import NestedTable
+from eqdash.importers.desk.nesting import NestedTable, made_up_id
 from eqdash.importers.desk.ordering import ExportedMessage, Thread
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
@@ -77,8 +77,8 @@ class _Reader:
             for kind in columns.PERSONAL
             for place in self._places[kind]
         ]
-        for role in columns.lacking(roles):
-            raise UserError(f"Say which column holds {columns.ROLES[role].lower()}.")
+        if lacking := columns.lacking(roles):
+            raise UserError(f"Say which column holds {columns.ROLES[lacking[0]].lower()}.")
         for role, places in self._places.items():
             # A date and a time may stand in two columns.
             if len(places) > 1 + (role == "time") and role not in columns.REPEATED:
@@ -86,7 +86,7 @@ class _Reader:
         texts = [place for role in ("text", "customer", "agent", "opening") for place in self._places[role]]
         self._is_html = {place: bodies.has_markup(columns.cells(table, place)) for place in texts}
         # A transcript's file may be named after the customer, and an id is shown everywhere.
-        self._id_of_the_file = f"c-{digest(PurePath(file).stem)[:10]}"
+        self._id_of_the_file = made_up_id(PurePath(file).stem)
         self._has_a_column_per_side = bool(self._places["customer"])
         self._columns_of_sides = self._in_speaking_order()
         self._sides = dict[str, str | None](options.speakers)
@@ -130,7 +130,7 @@ class _Reader:
         """From left to right, but for an agent's column that is called a response, which follows the customer's."""
         customers = [(place, "user") for place in self._places["customer"]]
         agents = [(place, "assistant") for place in self._places["agent"]]
-        if any(re.search("response|reply|answer", self._table.header[place], re.IGNORECASE) for place, _ in agents[:1]):
+        if agents and re.search("response|reply|answer", self._name("agent"), re.IGNORECASE):
             return [*customers[:1], *sorted([*customers[1:], *agents])]
         return sorted([*customers, *agents])
 
@@ -147,7 +147,7 @@ class _Reader:
         if self._places["conversation"]:
             return without_point_zero(_clean(self._cell(cells, "conversation")))
         if self._each_row_is_one:
-            return f"c-{digest([self._cell(cells, 'customer'), self._cell(cells, 'agent')])[:10]}"
+            return made_up_id([self._cell(cells, "customer"), self._cell(cells, "agent")])
         return self._id_of_the_file
 
     def _threads(self) -> dict[str, Thread]:
@@ -166,8 +166,7 @@ class _Reader:
             self._notes.append("Whoever is not the requester is taken for an agent.")
         for row, cells in self._table.rows.items():
             if any(map(str.strip, cells[width:])):
-                cause = "the row has more cells than the header: quote any text that holds the separator"
-                self._faults.add(row, "", cause)
+                self._faults.add(row, "", TOO_MANY_CELLS)
                 continue
             cells += [""] * (width - len(cells))
             name = self._id_on(cells)
@@ -268,13 +267,13 @@ class _Reader:
         self._notes += ordering.put_in_order(threads, is_a_sequence)
 
     def _turns(self, thread: Thread) -> list[Message]:
-        said = [(message.side, message.text) for message in thread]
+        messages = [(message.side, message.text) for message in thread]
         opening = self._text(self._table.rows[thread[0].row], "opening") if self._places["opening"] else ""
         if opening and folded(opening) != folded(thread[0].text):
-            said.insert(0, ("assistant" if self._is_outbound(thread[0].row) else "user", opening))
+            messages.insert(0, ("assistant" if self._is_outbound(thread[0].row) else "user", opening))
         return [
             Message(role=side, content=BETWEEN_MESSAGES.join(text for _, text in in_a_row))
-            for side, in_a_row in groupby(said, key=lambda message: message[0])
+            for side, in_a_row in groupby(messages, key=lambda message: message[0])
         ]
 
     def _is_outbound(self, row: int) -> bool:

@@ -8,7 +8,7 @@ from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File
-from eqdash.importers.desk import columns, nesting
+from eqdash.importers.desk import columns, guessing, nesting
 from eqdash.packs import sources
 from eqdash.tasks.rubric import conversations
 
@@ -93,7 +93,7 @@ def described(file: File, chosen: Mapping[str, str]) -> tuple[Table, list[str]] 
         nested = lists[key]
     if nested:
         table = nesting.unnested(table, nested)
-    return table, columns.guessed(table, {key: role for key, role in chosen.items() if role != columns.MESSAGES})
+    return table, guessing.guessed(table, {key: role for key, role in chosen.items() if role != columns.MESSAGES})
 
 
 def way_on(table: Table, roles: Sequence[str]) -> str:

@@ -98,9 +98,8 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
             by_fate[_fate(conversation, earlier.get(conversation.id), run.log if run else None)].append(conversation)
         items, origin = _items(by_fate, earlier, origins.read(name), options)
         pack = Pack(version=library.version(list(items.values())), items=list(items.values()))
-        calls = (
-            call for each in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN]) for call in calls_of(items[each.id], each.rest)
-        )
+        changed = [*by_fate[Fate.NEW], *by_fate[Fate.GROWN]]
+        calls = (call for conversation in changed for call in calls_of(items[conversation.id], conversation.rest))
         header = run.log.header if run else _header(name, model)
         if run:
             if run.log.pack_version != pack.version:

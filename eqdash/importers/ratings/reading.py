@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from eqdash import tasks
 from eqdash.core import lookups, naming, scales
-from eqdash.core.errors import UserError
+from eqdash.core.errors import TOO_MANY_CELLS, UserError
 from eqdash.core.naming import Named
 from eqdash.core.records import Item, folded, well_formed
 from eqdash.core.scales import Scale
@@ -114,7 +114,9 @@ class _Reader:
         has_criteria = numbered or any(self._key(header[place]) in worded for place in others)
         # Beside columns for the criteria, a "rating" is something else, such as the customer's own.
         if scores and ("criterion" in roles or not has_criteria):
-            for name in (header[place] for place in others if _A_SECOND_SCORE.fullmatch(self._key(header[place]))):
+            second_scores = [header[place] for place in others if _A_SECOND_SCORE.fullmatch(self._key(header[place]))]
+            if second_scores:
+                name = second_scores[0]
                 raise UserError(
                     f"{self._file} has more ratings in “{name}”: give each rating a row of its own, "
                     f'or leave those out with --column "{name}=skip".'
@@ -125,12 +127,15 @@ class _Reader:
     def _holds_ratings(self, place: int) -> bool:
         """Most of what it holds could be one, which is not so of a comment or a date."""
         words = self._stated_scale() or scales.ZERO_TO_TEN
-        filled = [self._typed(cells, place) for cells in self._table.rows.values() if self._typed(cells, place)]
+        filled = self._typed_in_column(place)
         ratings = [typed for typed in filled if _number(typed, words) is not None or _is_yes_or_no(typed)]
         return bool(self._table.header[place]) and 2 * len(ratings) >= len(filled) > 0
 
     def _holds_only_flags(self, place: int) -> bool:
-        return all(map(_is_yes_or_no, filter(None, (self._typed(cells, place) for cells in self._table.rows.values()))))
+        return all(map(_is_yes_or_no, self._typed_in_column(place)))
+
+    def _typed_in_column(self, place: int) -> list[str]:
+        return [typed for cells in self._table.rows.values() if (typed := self._typed(cells, place))]
 
     def _typed(self, cells: Sequence[str], place: int) -> str:
         cell = cells[place].strip() if place < len(cells) else ""
@@ -156,7 +161,9 @@ class _Reader:
         raters = self._filled("rater")
         # Someone who fills a sheet in writes their name once.
         only_rater = raters[0] if len(raters) == 1 else self._hints.options.rater
-        given = [each for row, cells in self._table.rows.items() for each in self._on_row(row, cells, only_rater)]
+        given: list[_Given] = []
+        for row, cells in self._table.rows.items():
+            given += self._on_row(row, cells, only_rater)
         if not given:
             self._faults.check()
             unread = f" These columns name no criterion of {self._benchmark.name}: {', '.join(self._unread)}."
@@ -171,7 +178,7 @@ class _Reader:
 
     def _on_row(self, row: int, cells: Sequence[str], only_rater: str) -> Iterator[_Given]:
         if any(map(str.strip, cells[len(self._table.header) :])):
-            self._faults.add(row, "", "the row has more cells than the header: quote any text that holds the separator")
+            self._faults.add(row, "", TOO_MANY_CELLS)
             return
         filled = [column for column in self._rating_columns if self._typed(cells, column.place)]
         drawn = self._transcript(row, cells) if filled else None
@@ -216,8 +223,8 @@ class _Reader:
         item = named.id if named else None
         if code and ("model" not in self._places or code in self._by_code):
             # Two items can have one transcript, and then either serves.
-            if found := self._by_code.get(code):
-                return next((each for each in found if each.item.id == item), found[0])
+            if with_the_code := self._by_code.get(code):
+                return next((drawn for drawn in with_the_code if drawn.item.id == item), with_the_code[0])
             self._wrong(row, "code", f"no transcript has the code {quoted(code)}: its run or item has changed", "code")
             return None
         if item is None:
@@ -226,7 +233,12 @@ class _Reader:
         model = self._cell(cells, "model") or self._hints.model
         if len(logs := self._runs_meant(model)) != 1:
             known = ", ".join(name for name, log in self._run_names.items() if log in logs or not logs)
-            problem = f"{quoted(model)} is {'several runs' if logs else 'no run'}" if model else "this names no model"
+            if not model:
+                problem = "this names no model"
+            elif logs:
+                problem = f"{quoted(model)} is several runs"
+            else:
+                problem = f"{quoted(model)} is no run"
             self._wrong(row, "model", f"{problem}: name one of {known}")
             return None
         for drawn in self._by_item.get(item, ()):
@@ -250,7 +262,8 @@ class _Reader:
         """The one that the user gave, or else the sheet's own."""
         if self._hints.options.scale:
             return scales.parsed(self._hints.options.scale)
-        if len(stated := {scales.parsed(each) for each in self._filled("scale")}) > 1:
+        stated = {scales.parsed(typed) for typed in self._filled("scale")}
+        if len(stated) > 1:
             raise UserError(f"{self._file} gives several scales: import one at a time.")
         return stated.pop() if stated else None
 

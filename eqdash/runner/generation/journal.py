@@ -1,13 +1,12 @@
 """A generation's file: the brief, then every reply as it came. Its state is derived, so it resumes."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from eqdash.core.errors import UserError
-from eqdash.core.paths import home, writable
+from eqdash.core.paths import writable
 from eqdash.core.records import Record
 from eqdash.endpoints.prices import Total
 from eqdash.logs import linefile
@@ -66,12 +65,8 @@ Line = Brief | Written | Exemplars | Checked | Delivered
 _LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 
-def folder() -> Path:
-    return home() / "generations"
-
-
 def names() -> list[str]:
-    return [path.stem for path in sorted(folder().glob("*.jsonl"))]
+    return [path.stem for path in sorted(library.generations_folder().glob("*.jsonl"))]
 
 
 class Journal:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from eqdash.endpoints.bots import Bot
 from eqdash.endpoints.presets import Target
+from eqdash.endpoints.templates import with_every_element
 from eqdash.runner.calls import Calls
 from eqdash.runner.connection import Callee, Connections
 from eqdash.runner.probe.asking import TIMEOUT, TurnCalls
@@ -58,13 +59,13 @@ def _replies(response: object, message: str) -> dict[str, str]:
     texts = {path: value for path, value in _values(response, "") if isinstance(value, str)}
     bubbles: dict[str, list[str]] = {}
     for path, text in texts.items():
-        bubbles.setdefault(re.sub(r"\[-?\d+\]", "[*]", path), []).append(text)
+        bubbles.setdefault(with_every_element(path), []).append(text)
     options = {}
     for every, parts in bubbles.items():
         if message not in parts:
             options[every] = parts
     for path, text in texts.items():
-        parts = bubbles[re.sub(r"\[-?\d+\]", "[*]", path)]
+        parts = bubbles[with_every_element(path)]
         if len(parts) > 1 or message in parts:
             options[path] = [text]
 

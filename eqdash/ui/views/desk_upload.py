@@ -13,7 +13,7 @@ from eqdash.core.errors import UserError
 from eqdash.core.records import Spoken
 from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File, Options
-from eqdash.importers.desk import columns, nesting, reading, shapes, storing, times
+from eqdash.importers.desk import columns, guessing, nesting, reading, shapes, storing, times
 from eqdash.importers.desk.reading import Export
 from eqdash.packs import shared_rubric
 from eqdash.ui import conversation, shell, show, text, url
@@ -143,7 +143,7 @@ def _menu(about: str, label: str, titles: dict[str, str], default: str | None, k
 
 def _roles(table: Table, key: str) -> list[str]:
     found = []
-    for place, (name, role) in enumerate(zip(table.header, columns.guessed(table), strict=True)):
+    for place, (name, role) in enumerate(zip(table.header, guessing.guessed(table), strict=True)):
         example = words.clipped(next(columns.cells(table, place), ""), 50)
         about = f"<b>{text.escaped(name or f'Column {place + 1}')}:</b> {text.escaped(example)}"
         found.append(

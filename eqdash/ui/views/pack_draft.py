@@ -102,20 +102,18 @@ def draw(editor: Editor) -> None:
 
 def offer_columns(editor: Editor) -> None:
     additions = columns.LAYOUTS[editor.draft.kind].additions
-    if not additions:
-        return
     with st.popover("Add columns", icon=":material/add_column_right:"):
         for title, patterns in additions.items():
             is_there = set(patterns) <= set(editor.draft.header)
             st.button(title, type="tertiary", disabled=is_there, on_click=editor.add_columns, args=(patterns,))
 
 
-def offer_earlier_edits(shown: Editor | None) -> None:
+def offer_earlier_edits(shown: Editor) -> None:
     """Those of the pack that is shown, and any that no pack's page would ever offer."""
     for draft in drafts.kept():
         is_gone = bool(draft.pack) and draft.pack not in (*library.own(), *library.starters())
-        is_of_this_table = shown is not None and _slot(draft) == _slot(shown.draft)
-        if is_of_this_table and shown and draft.id == shown.draft.id:
+        is_of_this_table = _slot(draft) == _slot(shown.draft)
+        if is_of_this_table and draft.id == shown.draft.id:
             continue
         if not (is_gone or is_of_this_table or not draft.pack):
             continue

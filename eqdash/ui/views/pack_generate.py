@@ -22,7 +22,8 @@ METHOD = (
 
 def view(toolbar: DeltaGenerator) -> None:
     # One whose pack was deleted has nothing left to go on with.
-    current = [name for name in journal.names() if name in library.own() or name in library.being_generated()]
+    in_use = {*library.own(), *library.being_generated()}
+    current = [name for name in journal.names() if name in in_use]
     names = list(dict.fromkeys([*current, *background.underway]))
     with toolbar:
         name = url.select(
