@@ -211,6 +211,36 @@ def test_notes_are_gone_once_their_column_is_marked(cli, server, home):
     assert not any(NOTE in file.read_text() for file in home.rglob("*.jsonl"))
 
 
+@pytest.mark.parametrize(
+    ("stored", "as_html"),
+    [
+        ("Fraud, see the file", '<p>Fraud, see <a href="https://crm.example/a_(1)">the file</a></p>'),
+        ("Fraud\n\none\n\ntwo", "<p>Fraud</p><ul><li>one</li></ul><ol><li>two</li></ol>"),
+        ("Fraud\n\nand more", "<div>Fraud</div><div>and more</div>"),
+        ("Fraud &amp; more", "Fraud <b>&amp;</b> more"),
+    ],
+)
+def test_a_note_goes_though_it_was_stored_in_another_layout(cli, table, stored, as_html):
+    def exported(note):
+        rows = [["end-user", "true", "It is late."], ["agent", "false", note], ["agent", "true", "Fraud is rare."]]
+        return desk.write("t.csv", [["1", *row] for row in rows], ["Ticket ID", "Author type", "Audience", "Body"])
+
+    cli("import", exported(stored), "--benchmark", "tickets")
+    cli("import", exported(as_html), "--benchmark", "tickets", "--column", "Audience=public")
+    turns = table("sql", "SELECT content FROM transcripts WHERE benchmark = 'tickets' ORDER BY position")
+    assert [turn["content"] for turn in turns] == ["It is late.", "Fraud is rare."]
+
+
+def test_a_reply_that_was_drafted_in_a_note_stays_though_it_gained_a_link(cli, table):
+    reply = '<p>Ring <a href="tel:988">the crisis line</a>.</p>'
+    rows = [["end-user", "true", "Help."], ["agent", "false", "Ring the crisis line."], ["agent", "true", reply]]
+    path = desk.write("t.csv", [["1", *row] for row in rows], ["Ticket ID", "Author type", "Public", "Body"])
+    for _ in range(2):
+        assert "taken out" not in cli("import", path, "--benchmark", "tickets").out
+    turns = table("sql", "SELECT content FROM transcripts WHERE benchmark = 'tickets' ORDER BY position")
+    assert [turn["content"] for turn in turns] == ["Help.", "Ring [the crisis line](tel:988)."]
+
+
 def test_the_probe_sends_it_masked(cli, server):
     cli("import", export(1), "--benchmark", "tickets")
     sent = probe.send(

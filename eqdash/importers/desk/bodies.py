@@ -17,6 +17,8 @@ _MARKUP = re.compile(
 _NO_TAG = re.compile(r"<(?!!|/?[A-Za-z][\w:-]*(?:\s[^<>]*)?/?>)")
 # A link may be all that an agent gave of a crisis line.
 _WITH_LINKS = ParserConfig(display_links=True)
+# What one reading of a message has and another lacks: tags, the address of a link, and the marks of a list.
+_LAYOUT = re.compile(r"</?[A-Za-z][^<>]*>|\]\(\S{0,2000}\)|^(?:(?:[-*+o]|\d{1,4}\.) ){1,9}", re.MULTILINE)
 
 
 def has_markup(bodies: Iterable[str]) -> bool:
@@ -29,3 +31,9 @@ def as_text(body: str, is_among_html: bool) -> str:
         return re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), body) if is_among_html else body
     lines = (" ".join(line.split()) for line in get_text(_NO_TAG.sub("&lt;", body), _WITH_LINKS).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+
+
+def without_layout(text: str) -> str:
+    """What is the same of a message whether it was kept as HTML, as its text, or as text with links and lists."""
+    words = html.unescape(_LAYOUT.sub("", text))
+    return re.sub(r"[\s\[\]()]", "", words) or text.strip()

@@ -1,10 +1,11 @@
 """Taking private notes out of conversations that were imported before their column was marked."""
 
 from collections.abc import Collection, Iterable, Mapping
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 
 from eqdash.core.records import Message
+from eqdash.importers.desk import bodies
 from eqdash.importers.desk.reading import BETWEEN_MESSAGES, Conversation, split
 from eqdash.logs import imported_turns, lines, runfolders
 from eqdash.logs.writer import Writer
@@ -62,9 +63,22 @@ def _without_notes(notes: Collection[str], kept: Conversation) -> Conversation |
 
 
 def _without(notes: Iterable[str], turn: str) -> str:
-    """A turn is one or more whole messages, so a note never counts where it is only a part of one."""
-    padded = f"{BETWEEN_MESSAGES}{turn}{BETWEEN_MESSAGES}"
-    for note in sorted(notes, key=len, reverse=True):
-        while (whole_message := f"{BETWEEN_MESSAGES}{note}{BETWEEN_MESSAGES}") in padded:
-            padded = padded.replace(whole_message, BETWEEN_MESSAGES)
-    return padded.strip()
+    """A turn is one or more whole messages, so a note counts only where it is one or more whole paragraphs.
+
+    Layout is ignored, as the stored turn may come from another reading of the note's HTML.
+    """
+    paragraphs = turn.split(BETWEEN_MESSAGES)
+    words = [bodies.without_layout(paragraph) for paragraph in paragraphs]
+    all_words = "".join(words)
+    # For each place in `all_words` at which a paragraph starts, that paragraph's number.
+    paragraph_at = {place: number for number, place in enumerate(accumulate(map(len, words), initial=0))}
+    in_notes: set[int] = set()
+    for note in notes:
+        note_words = "".join(map(bodies.without_layout, note.split(BETWEEN_MESSAGES)))
+        for start, first in paragraph_at.items():
+            end = start + len(note_words)
+            if end in paragraph_at and all_words.startswith(note_words, start):
+                in_notes.update(range(first, paragraph_at[end]))
+    if not in_notes:
+        return turn
+    return BETWEEN_MESSAGES.join(text for number, text in enumerate(paragraphs) if number not in in_notes).strip()

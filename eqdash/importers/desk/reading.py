@@ -57,6 +57,12 @@ def split(turns: Sequence[Message]) -> tuple[list[Message], list[str]]:
     return list(turns[:opens]), [turn["content"] for turn in turns[opens:]]
 
 
+def _never_sent(withheld: set[str], thread: Thread) -> set[str]:
+    """An agent may draft a reply in a note, and then send those very words."""
+    sent = {bodies.without_layout(message.text) for message in thread}
+    return {text for text in withheld if bodies.without_layout(text) not in sent}
+
+
 def _clean(text: str) -> str:
     return unicodedata.normalize("NFC", well_formed(text)).strip()
 
@@ -120,10 +126,7 @@ class _Reader:
             notes.append("No column marks private notes, so every row is taken as public.")
         if not conversations:
             raise UserError(" ".join([f"{self._file} has no conversation in which a customer got a reply.", *notes]))
-        # An agent may draft a reply in a note, and then send those very words.
-        withheld = {
-            name: texts - {message.text for message in threads.get(name, ())} for name, texts in self._withheld.items()
-        }
+        withheld = {name: _never_sent(texts, threads.get(name, [])) for name, texts in self._withheld.items()}
         return Export(conversations, notes, withheld)
 
     def _in_speaking_order(self) -> list[tuple[int, str]]:
