@@ -359,6 +359,21 @@ def test_a_message_that_only_the_provider_reads_is_kept(cli):
     assert first != second
 
 
+@pytest.mark.parametrize("cause", ["the prompt has sentences of its own", "a criterion quotes the message"])
+def test_the_users_message_is_kept_whatever_else_a_test_has(cli, cause):
+    results = json.loads(Path(as_saved("promptfoo-provider-reads-vars.json")).read_text())
+    for number, row in enumerate(results["results"]["results"]):
+        row["vars"]["expected_message"] = f"Gives away answer {number}."
+        if cause == "the prompt has sentences of its own":
+            row["vars"]["persona"] = f"A warm agent at desk {number}."
+        else:
+            row["testCase"]["assert"][0]["value"] = "Names the feeling in {{message}}"
+    assert cli("import", saved(results), "-b", "t").code == 0
+    first = benchmarks.find("t").items()[0].messages[0]["content"]
+    assert "My cat died." in first
+    assert "Gives away" not in first
+
+
 @pytest.mark.parametrize(("value", "score"), [("yes", 100), ("True", 100), ("0.8", 80), ("no", 0)])
 def test_inspects_scores_in_words_its_cached_tokens_and_a_model_at_azure(cli, table, value, score):
     parts = members(next(path.name for path in sorted(INSPECT.glob("*.eval")) if "graded" in path.name))

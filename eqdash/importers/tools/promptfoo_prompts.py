@@ -12,6 +12,7 @@ from eqdash.importers.tools.evaluations import is_secret, text_of
 Row = dict[str, Any]
 PLACEHOLDER = re.compile(r"\{[{%]([^{}]*)[}%]\}")
 _OWN_PROVIDER = re.compile(r"(?:python|exec|file|https?|wss?|golang|ruby|webhook|package)\b|.*\.(?:[cm]?js|ts|py)\b")
+_A_MESSAGE = re.compile("message|msg|query|question|input|utterance|inquiry", re.IGNORECASE)
 _AN_ANSWER = re.compile("expect|answer|ideal|reference|gold|truth|rubric|criteri|note", re.IGNORECASE)
 
 
@@ -26,6 +27,7 @@ def shown_names(templates: Mapping[int, str], rows: Sequence[Row]) -> set[str]:
             is_quoted = _as_messages(value) is not None or as_text(value).strip() in prompt
             quoted[name] = quoted.get(name, True) and is_quoted
     shown = {name for code in in_code for name in re.findall(r"\w+", code)} | {name for name in quoted if quoted[name]}
+    shown |= {name for name in _may_reach_the_provider(rows) if _A_MESSAGE.search(name)}
     if any(name in shown and _holds_the_case(name, rows) for name in _names(rows)):
         return shown
     # The prompt only sets the assistant up, so the user's message must reach it through the provider.
@@ -44,14 +46,19 @@ def _holds_the_case(name: str, rows: Sequence[Row]) -> bool:
     return has_sentences and (len(values) > 1 or is_one_test)
 
 
-def left_to_the_provider(rows: Sequence[Row], shown: set[str]) -> list[str]:
-    """Variables that no prompt or assertion names, and that a team's own provider may read."""
+def _may_reach_the_provider(rows: Sequence[Row]) -> list[str]:
+    """A team's own provider can read any variable. These may be what it is to answer."""
     if not any(_OWN_PROVIDER.match(row["provider"]["id"]) for row in rows):
         return []
+    names = [name for name in _names(rows) if not (name.startswith("_") or is_secret(name) or _AN_ANSWER.search(name))]
+    return [name for name in names if _holds_the_case(name, rows)]
+
+
+def left_to_the_provider(rows: Sequence[Row], shown: set[str]) -> list[str]:
+    """Variables that no prompt or assertion names, and that a team's own provider may read."""
     assertions = {as_text((row.get("testCase") or {}).get("assert")) for row in rows}
     asserted = {name for text in assertions for code in PLACEHOLDER.findall(text) for name in re.findall(r"\w+", code)}
-    others = [name for name in _names(rows) if name not in shown | asserted and not name.startswith("_")]
-    return [name for name in others if not (is_secret(name) or _AN_ANSWER.search(name)) and _holds_the_case(name, rows)]
+    return [name for name in _may_reach_the_provider(rows) if name not in shown | asserted]
 
 
 def shown_vars(row: Row, shown: set[str]) -> dict[str, Any]:
