@@ -249,4 +249,5 @@ def test_a_conversation_whose_opening_is_edited_can_still_be_judged(cli, importe
     assert cli("judge", "t", "--judge", "j", "--base-url", server.url).code == 0
     assert all(words in server.asked[0].prompt for words in ("refund my card.", "Done.", "Thanks."))
     assert [row["score"] for row in table("leaderboard", "t")] == [90]
-    assert "4111" not in run_files(home)[0].read_text()
+    # Without its space, the number also turns up by chance in times and ports.
+    assert "4111 " not in run_files(home)[0].read_text()
