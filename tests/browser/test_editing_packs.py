@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from eqdash.logs import labels
 from eqdash.packs import drafts, files, library
-from eqdash.runner.generation.journal import Brief, Journal
+from eqdash.runner.generation.journal import Brief, Delivered, Journal
 from tests import desk
 from tests.as_saved import saved
 from tests.helpers import conversations, write_pack
@@ -68,6 +68,22 @@ def test_an_upload_keeps_its_keys_with_one_more_option_and_stays_out_of_a_genera
     visitor.sees("Saved mine.")
     (item,) = library.items_of("mine")
     assert (item.options, item.answer) == ({"A": "Calm", "B": "Hurt", "C": "Proud"}, "B")
+
+
+def test_an_upload_under_the_name_of_a_deleted_generation_stays_apart_from_it(serve, tab):
+    a_pack()
+    Journal("p").append(Brief(dimension="emotion", domain="a bakery"))
+    Journal("p").append(Delivered(ids=[item.id for item in library.items_of("p")]))
+    labels.delete_pack("p")
+    visitor = tab(f"{serve()}/scenarios?view=upload")
+    path = desk.write("p.csv", [["How?", "Calm", "Hurt", "B"]], ["question", "A", "B", "answer"])
+    visitor.page.locator("input[type=file]").set_input_files(path)
+    visitor.press("Save the pack")
+    visitor.sees("Saved p.")
+    assert [item.question for item in library.items_of("p")] == ["How?"]
+    visitor.page.goto(visitor.page.url.partition("?")[0] + "?view=generate")
+    visitor.page.get_by_role("combobox", name="Generation").click()
+    expect(visitor.page.get_by_role("option")).to_have_text(["A new one"])
 
 
 def test_unsaved_edits_are_offered_back_after_a_reload_a_restart_and_a_deletion(serve, tab):

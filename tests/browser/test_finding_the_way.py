@@ -48,6 +48,21 @@ def test_a_link_to_items_names_its_benchmark_and_model_and_back_undoes_the_first
     expect(visitor.headline).to_have_text(first)
 
 
+def test_a_link_to_items_opens_the_same_after_the_public_data_is_downloaded(serve, tab, mirror):
+    address = serve()
+    visitor = tab(f"{address}/items")
+    visitor.wait_for_address("benchmark=.*&model=")
+    expect(visitor.headline).to_be_visible()
+    visitor.settle()
+    link, headline = visitor.page.url, visitor.headline.inner_text()
+
+    downloader = tab(f"{address}/runs")
+    downloader.press("Download the public data")
+    downloader.lacks("Download the public data")
+    tab(f"{address}/items").wait_for_address("benchmark=(?!starter)")
+    expect(tab(link).headline).to_have_text(headline)
+
+
 def test_the_lower_edge_of_a_button_above_a_table_is_the_buttons(serve, tab):
     visitor = tab(serve())
     visitor.tick_row(0)
