@@ -142,12 +142,10 @@ def _box(label: str, slot: str, most: int, suggested: str) -> dict[str, Connecti
     if suggested:
         kept[slot] = [suggested]
     chosen = kept.setdefault(slot, [])[-most:]
-    key = closed_widgets.key_holding(f"models {slot}", chosen)
     st.multiselect(
         label,
         list(dict.fromkeys([*chosen, *_options()])),
-        key=key,
-        on_change=lambda: kept.update({slot: st.session_state[key]}),
+        **closed_widgets.holding(f"models {slot}", chosen, lambda picked: kept.update({slot: picked})),
         accept_new_options=True,
         placeholder="Such as openai:gpt-5.5",
         select_all=False,

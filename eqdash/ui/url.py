@@ -134,14 +134,14 @@ def popover(label: str, icon: str) -> Iterator[None]:
 
 def _bound(name: str, value: object, encode: Callable[[Any], Any], clears: Sequence[str] = ()) -> dict[str, Any]:
     key = f"url {name}"
+
+    def changed(chosen: object) -> None:
+        put_all({**dict.fromkeys(clears), name: encode(chosen)})
+
     if _in_a_popover.get():
-        key = closed_widgets.key_holding(key, value)
-
-    def changed() -> None:
-        put_all({**dict.fromkeys(clears), name: encode(st.session_state[key])})
-
+        return closed_widgets.holding(key, value, changed)
     st.session_state[key] = value
-    return {"key": key, "on_change": changed}
+    return {"key": key, "on_change": lambda: changed(st.session_state[key])}
 
 
 def _titles(options: Options) -> Callable[[str], str]:
