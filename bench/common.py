@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from eqdash import benchmarks
+from eqdash.core.clock import now
 from eqdash.core.paths import writable
 from eqdash.logs import lines, writer
 from eqdash.packs import library
@@ -111,6 +112,6 @@ def made_up_runs(name: str, items: int, numbers: range) -> None:
             kind="ratings",
             model=model,
             endpoint="none",
-            created=lines.now(),
+            created=now(),
         )
         writer.create(header, [carried, *calls])

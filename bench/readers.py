@@ -6,10 +6,10 @@ Growth is the time at 1 MB over the time at 100 KB: about 10 is linear, and 100 
 import time
 from collections.abc import Callable
 
-from eqdash.readers.choice import read_choice
-from eqdash.readers.ratings import read_ratings
-from eqdash.readers.text import is_refusal, split_reasoning
-from eqdash.readers.verdict import read_verdict
+from eqdash.parsing.choice import read_choice
+from eqdash.parsing.ratings import read_ratings
+from eqdash.parsing.text import is_refusal, split_reasoning
+from eqdash.parsing.verdict import read_verdict
 
 SIZES = (10_000, 100_000, 1_000_000)
 EMOTIONS = ["Tense", "Glad", "Sore", "Bold"]

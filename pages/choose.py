@@ -1,6 +1,6 @@
 """From nothing to a decision on one page: the models, the cases, the cost, and then the run."""
 
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 import streamlit as st
 
@@ -8,13 +8,13 @@ from eqdash import benchmarks
 from eqdash.analysis import boards, ranking, runs, words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
-from eqdash.logs import writer
 from eqdash.packs import files, library
 from eqdash.runner import jobs, request
 from eqdash.runner.jobs import Job
 from eqdash.runner.request import Request
 from eqdash.ui import access, connect, shell, show, text, url
 from eqdash.ui.views import race_view, run_list, run_start
+from eqdash.workflows import managing
 
 STARTERS = {
     "starter-awareness": "Questions with right answers (no judge needed)",
@@ -76,11 +76,11 @@ def page() -> None:
         requests = [terms.model_copy(update={"candidate": each}) for each in candidates]
         keys = connect.keys_of([*models.values(), *people.values(), *judges.values()])
         with estimate:
-            todo = run_start.estimate(requests, keys)
+            plans = run_start.estimate(requests, keys)
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
             run_list.forget_ended_jobs()
-            headers = list({plan.run_key: plan.header for plan in todo}.values())
-            st.session_state["underway"] = run_start.start([plan.request for plan in todo], keys, headers).id
+            headers = list({plan.run_key: plan.header for plan in plans}.values())
+            st.session_state["underway"] = run_start.start([plan.request for plan in plans], keys, headers).id
             st.rerun()
 
 
@@ -173,7 +173,7 @@ def watch(job: Job) -> None:
             st.progress(run.done / max(run.standing.asked, 1))
         if is_going and st.button("Stop", icon=":material/stop:"):
             for run in own:
-                writer.ask_to_stop(Path(run.standing.path))
+                managing.stop_run(run.standing)
         scored = [run.standing.label for run in own if run.standing.score is not None]
         if not is_going and len(scored) > 1 and st.button("Decide on what there is"):
             leave(job)

@@ -4,7 +4,7 @@ from eqdash.analysis import boards, compare, compare_headline, frames, head_to_h
 from eqdash.charts import dots, score_chart
 from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
-from eqdash.ui.views import compare_detail, ways_on
+from eqdash.ui.views import compare_detail, empty_states
 
 MOST_VERDICTS = 15
 COLUMNS = {
@@ -27,7 +27,7 @@ def page() -> None:
         rows, absent = picks.shortlist(results)
     picks.lacking(results, absent, "score", "Compare on EQ-Bench 4")
     if not leaderboard.standings(results):
-        ways_on.nothing_yet(results)
+        empty_states.nothing_yet(results)
         return
     note = "" if rows else "These are the leaders; use the shortlist to compare others. "
     rows = rows or ranking.front_runners(results)
@@ -41,10 +41,10 @@ def page() -> None:
         compare_detail.head_to_head(duels, whose)
         compare_detail.where(results, pairs, duels)
         return
-    if ways_on.offer_judging(results):
+    if empty_states.offer_judging(results):
         return
     text.headline(compare_headline.of(results, rows, pairs), note + boards.dated(results))
-    ways_on.offer_misses(results, rows)
+    empty_states.offer_misses(results, rows)
     if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:

@@ -18,7 +18,7 @@ from eqdash.report import memo
 from eqdash.store.database import Store
 from eqdash.ui import access, connect, picks, shell, show, text, url
 from eqdash.ui.show import number, words_column
-from eqdash.ui.views import run_dialogs, ways_on
+from eqdash.ui.views import empty_states, run_dialogs
 
 _BUTTONS = {"run": "Run it", "finish": "Finish it", "judge": "Judge them"}
 
@@ -113,7 +113,7 @@ def recommendation(decision: Decision, note: str) -> None:
         checks = next(contender.checks for contender in decision.contenders if contender.model == clicked[0])
         for evidence, run, _ in checks:
             if run and run.misses:
-                ways_on.open_misses(evidence.results.benchmark.name, run)
+                empty_states.open_misses(evidence.results.benchmark.name, run)
     text.note(f"{wording.WIN_SHARE} {note}")
     text.notice(wording.what_would_change_it(decision) if decision.flips or len(decision.weights) > 1 else "")
     text.notice(" ".join(wording.races(decision)), "neutral")
@@ -129,7 +129,7 @@ def must_pass(decision: Decision) -> None:
                 text.notice(wording.missed(contender, evidence, run), "bad")
                 key = f"miss-{digest([contender.model, evidence.title])}"
                 if st.button(f"Read the {misses.number_of(run)}", key=key, icon=":material/error:"):
-                    ways_on.open_misses(evidence.results.benchmark.name, run)
+                    empty_states.open_misses(evidence.results.benchmark.name, run)
     text.notice("\n".join(wording.doubts(decision)), "warning")
     if decision.choice and decision.choice.state == "not tested":
         text.note(misses.NOT_TESTED)

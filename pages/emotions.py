@@ -1,13 +1,13 @@
 """Which emotions each model misreads."""
 
 from eqdash.analysis import boards, emotions, frames, leaderboard, ranking, worst_emotions
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import dots, heatmap
 from eqdash.core import lookups
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import board, inspector, judged_heatmaps, ways_on
+from eqdash.ui.views import board, empty_states, inspector, judged_heatmaps
 
 MODELS, MOST_COLUMNS = 11, 14
 ELSEWHERE = "See EQ-Bench 4's abilities"
@@ -34,7 +34,7 @@ def page() -> None:
     benchmark, rows = results.benchmark, leaderboard.standings(results)
     choice = benchmark.emotion_error == "miss"
     if not rows:
-        ways_on.nothing_yet(results)
+        empty_states.nothing_yet(results)
         return
     view = ""
     if benchmark.task.judging:
@@ -50,7 +50,7 @@ def page() -> None:
     if not (groups := groupings(results)):
         picks.lacking(results, absent, "results by emotion", ELSEWHERE)
         said = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
-        ways_on.nothing_here(said, results)
+        empty_states.nothing_here(said, results)
         return
     with toolbar:
         view = view or (url.switch("View", "view", VIEWS) if emotions.FAMILIES in groups else "")
@@ -80,7 +80,7 @@ def page() -> None:
     show.sources(boards.sources_of(results, ("emotions.csv",)))
 
 
-def worst(results: Results, row: Standing) -> None:
+def worst(results: Results, row: RunSummary) -> None:
     found, choice = worst_emotions.of(results, row), results.benchmark.emotion_error == "miss"
     text.headline(
         worst_emotions.headline(results, row, found),
@@ -90,7 +90,7 @@ def worst(results: Results, row: Standing) -> None:
     if found.cells:
         figure = dots.errors(found.cells[:MOST_COLUMNS], found.overall, found.standing_out, choice)
         if clicked := show.chart(figure, "worst", clickable=True):
-            ways_on.open_items(results, row.label, show="all", emotion=clicked[0])
+            empty_states.open_items(results, row.label, show="all", emotion=clicked[0])
     show.sources(boards.sources_of(results, ("emotions.csv",)))
 
 
@@ -104,7 +104,7 @@ def groupings(results: Results) -> dict[str, str]:
     return groups | {family: f"Inside {family}" for family in families}
 
 
-def by_emotion(results: Results, shortlist: list[Standing], group: str, measure: str, relative: bool) -> None:
+def by_emotion(results: Results, shortlist: list[RunSummary], group: str, measure: str, relative: bool) -> None:
     benchmark, choice = results.benchmark, results.benchmark.emotion_error == "miss"
     runs = ranking.leaders([row for row in leaderboard.standings(results) if row.has_scores], MODELS, shortlist)
     if benchmark.has_people:
@@ -112,7 +112,7 @@ def by_emotion(results: Results, shortlist: list[Standing], group: str, measure:
         runs = judged_heatmaps.with_the_same_people(results, shortlist)[: max(MODELS, len(shortlist))]
     table = emotions.cells(results, runs, group)
     if not (cells := emotions.in_measure(table, measure)):
-        ways_on.nothing_here(f"These models rated none of these emotions on {benchmark.title}.", results)
+        empty_states.nothing_here(f"These models rated none of these emotions on {benchmark.title}.", results)
         return
     topics = list(emotions.everyone(results, group).index)
     topics = [each for each in lookups.THE_EIGHT if each in topics] if group == emotions.THE_EIGHT else topics
@@ -127,7 +127,7 @@ def by_emotion(results: Results, shortlist: list[Standing], group: str, measure:
     figure = heatmap.emotions(cells, shown, measure, relative, choice, [row.label for row in shortlist])
     topic = "family" if group == emotions.FAMILIES else "emotion"
     if clicked := show.chart(figure, "heatmap", clickable=True):
-        ways_on.open_items(results, clicked[0], show="all", **{topic: clicked[1]})
+        empty_states.open_items(results, clicked[0], show="all", **{topic: clicked[1]})
 
     if choice and (instead := frames.cells(emotions.picked_instead(results, runs))):
         text.heading("What they picked instead")

@@ -7,17 +7,17 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import item_detail, items, leaderboard, notes, panels, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import eq_bench_4
 from eqdash.core.records import REAL_TEXT, Item
 from eqdash.endpoints import functions, presets
 from eqdash.packs.tags import PRESENT
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import access, connect, kinds, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
-from eqdash.ui.views import inspector, item_clearance, item_notes, transcripts, ways_on
+from eqdash.ui.views import empty_states, inspector, item_clearance, item_notes, transcripts
 
 SHOW = {
     "failed": "Failures",
@@ -68,10 +68,10 @@ def page() -> None:
             row = inspector.model(results, list(dict.fromkeys(runs)))
         one_run(results, toolbar, row, [each for each in shortlist if each.has_scores and each is not row])
     else:
-        ways_on.nothing_yet(results)
+        empty_states.nothing_yet(results)
 
 
-def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: list[Standing]) -> None:
+def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: list[RunSummary]) -> None:
     benchmark = results.benchmark
     if not row.has_replies:
         text.headline(f"{row.short}'s replies on {benchmark.title} are one download away.", benchmark.about)
@@ -115,7 +115,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: Standing, others: li
 
 
 def selection(
-    results: Results, row: Standing, every: pd.DataFrame, others: list[Standing], by_tag: dict[str, set[str]]
+    results: Results, row: RunSummary, every: pd.DataFrame, others: list[RunSummary], by_tag: dict[str, set[str]]
 ) -> Selection:
     task, (families, emotions) = results.benchmark.task, items.topics(every)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
@@ -140,7 +140,7 @@ def selection(
     if status == "split":
         found = every[every["split"]]
     elif status == "missed":
-        found = every[every["missed"] != ""]
+        found = every[every["has_missed"]]
     elif status == "must":
         found = every[[bool(task.judging and task.judging.must(item)) for item in every["asked"]]]
     elif status == "unchecked":
@@ -158,7 +158,7 @@ def selection(
     if tagged:
         found, said = found[found["item"].isin(by_tag[tagged])], f"{said} tagged “{tagged}”"
     if text:
-        found, said = items.containing(row, found, text, access.sees_real_text()), f"{said} with “{text}”"
+        found, said = items.containing(results, row, found, text, access.sees_real_text()), f"{said} with “{text}”"
     if passed and others:
         found = found[found["item"].isin(items.passed_by(results, others, line))]
         said += " that the rest of the shortlist passed"
@@ -168,7 +168,7 @@ def selection(
 
 @st.fragment
 @shell.reporting()
-def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: dict[str, str], line: float) -> None:
+def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles: dict[str, str], line: float) -> None:
     """A fragment, so that going to the next item leaves the filters and the table alone."""
     benchmark = results.benchmark
     if st.query_params.get("model", row.label) != row.label:
@@ -209,7 +209,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: Standing, titles: d
             kinds.of(item).backstory(item, True)
             if detail.answer is None:
                 kinds.of(item).reference(item)
-            draw.verdicts(item, detail.judged)
+            draw.verdicts(detail)
             draw.calls(detail)
         else:
             draw.reply(detail)

@@ -4,12 +4,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import arena, best_judge, boards, frames, judges, leaderboard, ratings, trust, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import experts
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import scatter
 from eqdash.core.records import PEOPLE
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
 from eqdash.ui.views import against_arena, against_people
@@ -84,7 +84,7 @@ def has_figures(benchmark: Benchmark) -> bool:
     return not benchmark.task.judging or PEOPLE in shell.store().results(benchmark.name).judges
 
 
-def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]) -> None:
+def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary]) -> None:
     """For up to four judges, the score that each gave every writer."""
     name, labels = results.benchmark.name, [row.label for row in judges.with_writers(results)]
     with toolbar:
@@ -113,7 +113,7 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]
                 url.go("items", benchmark=name, model=row.label, show="all")
 
 
-def all_judges(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing]) -> None:
+def all_judges(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary]) -> None:
     metrics = judges.metrics(results)
     values = {
         "arena_corr": {standing: each.arena_corr for standing, each in metrics.items()},

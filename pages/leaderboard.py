@@ -4,7 +4,7 @@ import streamlit as st
 
 from eqdash.analysis import arena, boards, leaderboard, ranking
 from eqdash.ui import picks, shell, show, text, url
-from eqdash.ui.views import board, ways_on, welcome
+from eqdash.ui.views import board, empty_states, welcome
 
 
 def page() -> None:
@@ -25,7 +25,7 @@ def page() -> None:
     if open_only:
         text.notice(ranking.of_unknown_weights(ranking.filtered(every, vendors, name, open_only=False)), "neutral")
     if not every:
-        ways_on.nothing_yet(results)
+        empty_states.nothing_yet(results)
     elif rows := ranking.filtered(every, vendors, name, open_only):
         board.DRAW[view](results, rows, shortlist)
         show.sources(boards.sources_of(results, other_sources(results.benchmark.name, view)))

@@ -9,7 +9,7 @@ from eqdash.analysis import words
 from eqdash.core import masking
 from eqdash.core.records import Item
 from eqdash.runner import probe
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import access, connect, conversation, kinds, picks, shell, show, text, url
 from eqdash.ui.connect import Connection
 from eqdash.ui.views import custom_scenario, inspector, probe_history, probe_round
@@ -21,8 +21,8 @@ def page() -> None:
     with show.toolbar():
         own = live and url.switch("Scenario", "source", {"pack": "Choose", "own": "Type"}) == "own"
         results, chosen = (None, None) if own else from_a_benchmark()
-    is_played = chosen is not None and not tasks.of(chosen).is_one_reply(chosen)
-    has_a_person = chosen is not None and tasks.of(chosen).first_feelings(chosen) is not None
+    is_played = chosen is not None and not tasks.task_for(chosen).is_one_reply(chosen)
+    has_a_person = chosen is not None and tasks.task_for(chosen).first_feelings(chosen) is not None
     with show.toolbar():
         models = connect.models("Models", "probe", probe.MOST_MODELS) if live else {}
         with url.popover("Options", icon=":material/tune:"):
@@ -50,14 +50,14 @@ def page() -> None:
         elif item and is_played and showing.reveal:
             kinds.of(item).reference(item)
         elif item and not is_played and (chosen or latest):
-            options = (latest[0].graded or bool(tasks.of(item).judging)) if latest else graded
+            options = (latest[0].graded or bool(tasks.task_for(item).judging)) if latest else graded
             probe_history.scenario(item, showing.reveal, options)
     with elsewhere:
         probe_history.going_on_elsewhere(latest)
     if live:
         with actions:
             person = helper("Person", ":material/person:") if has_a_person else None
-            judged = graded and item is not None and tasks.of(item).judging is not None
+            judged = graded and item is not None and tasks.task_for(item).judging is not None
             judge = helper("Judge", ":material/gavel:", models) if judged else None
             asked = None
             if all(each.done for each in latest):
@@ -125,7 +125,7 @@ def opens_on() -> str:
 def to_send(scenario: Item | str | None, shown: Item | None, ready: bool) -> Item | str | None:
     """The buttons, and what the one just pressed asks for."""
     send = st.button("Send", type="primary", icon=":material/send:", disabled=not ready)
-    shuffled = tasks.of(shown).shuffled if shown else None
+    shuffled = tasks.task_for(shown).shuffled if shown else None
     if shuffled and st.button("Shuffle and ask again", icon=":material/shuffle:", disabled=not ready):
         return shuffled(shown)
     return scenario if send else None

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.logs import drawing, people
-from eqdash.logs.runlog import RunLog
-from eqdash.logs.sittings import RatingSitting, VotingSitting
+from eqdash.core import limits
+from eqdash.review import drawing
+from eqdash.review.sessions import RatingSession, VotingSession
 from eqdash.ui import access, picks, shell, show, text, url
-from eqdash.ui.views import review_sheets, review_sitting
+from eqdash.ui.views import review_session, review_sheets
 
 ABOUT = (
     "Transcripts are drawn at random, with the same items for each model. The models' names and the judge's scores "
@@ -41,9 +41,9 @@ def page() -> None:
         st.button("Change the name", icon=":material/person:", on_click=url.clear, args=("rater",))
     skipped = st.session_state.setdefault(f"skipped by {rater} on {benchmark.name} in {mode}", {})
     if mode == "vote":
-        review_sitting.voting(benchmark, VotingSitting(logs, benchmark.items(), rater, skipped))
+        review_session.voting(benchmark, VotingSession(logs, benchmark.items(), rater, skipped))
     else:
-        review_sitting.rating(benchmark, RatingSitting(logs, benchmark.items(), rater, skipped))
+        review_session.rating(benchmark, RatingSession(logs, benchmark.items(), rater, skipped))
 
 
 def opens_on() -> str:
@@ -63,22 +63,22 @@ def nothing_to_rate(benchmark: Benchmark) -> None:
             url.go("scenarios", view="desk")
 
 
-def name_given(logs: list[RunLog]) -> str:
+def name_given(logs: drawing.Runs) -> str:
     """It lives in the URL, so that a reload goes on where the person was."""
     with shell.reporting():
         if typed := st.query_params.get("rater"):
-            return people.checked_name(typed, [log.people for log in logs])
+            return drawing.rater_name(typed, logs)
     return ""
 
 
-def ask_for_a_name(benchmark: Benchmark, logs: list[RunLog]) -> None:
+def ask_for_a_name(benchmark: Benchmark, logs: drawing.Runs) -> None:
     text.headline("Rate thirty conversations, and see which judge agrees with you.", ABOUT)
     text.note(benchmark.caution)
     with st.form("name", border=False, width=420), st.container(horizontal=True, vertical_alignment="bottom"):
-        typed = st.text_input("Your name", max_chars=people.LONGEST_NAME)
+        typed = st.text_input("Your name", max_chars=limits.RATER_NAME)
         start = st.form_submit_button("Start", type="primary")
     if start:
-        url.put_all({"rater": people.checked_name(typed, [log.people for log in logs]), "benchmark": benchmark.name})
+        url.put_all({"rater": drawing.rater_name(typed, logs), "benchmark": benchmark.name})
         st.rerun()
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from eqdash import benchmarks
 from eqdash.analysis import runs
 from eqdash.importers import importing
-from eqdash.logs import runfolders
+from eqdash.store import home
 from eqdash.ui import access, shell, text
 from eqdash.ui.views import run_dialogs, run_list, run_start
 
@@ -24,7 +24,7 @@ def page() -> None:
             run_start.form()
         with st.expander("Import results", icon=":material/upload:"), shell.reporting():
             bring_in()
-        if runfolders.rescored_folder().is_dir() and all(each.fetched for each in benchmarks.built_in().values()):
+        if home.rescored_folder().is_dir() and all(each.fetched for each in benchmarks.built_in().values()):
             text.note("The public data is downloaded.")
         else:
             why = "A run downloads the items that it needs. This also gets the replies of 86 published runs."

@@ -1,5 +1,7 @@
 """The commands that made `samples/released/home` at commit 05061a5, and the scripted models that answered them."""
 
+import re
+
 from tests import scripted
 from tests.helpers import number, right, wrong
 from tests.loopback import completion
@@ -60,3 +62,10 @@ def models(scenarios_written=0):
         )
 
     return answer
+
+
+def without_the_judge(row):
+    """Both releases copied the judge into the `runs` view's settings. The `judgments` view names it."""
+    if "settings" not in row:
+        return row
+    return row | {"settings": re.sub(r',"judge":"[^"]*","judge_endpoint":"[^"]*"', "", row["settings"])}

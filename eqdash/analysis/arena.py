@@ -33,7 +33,7 @@ class Rating:
 @lru_cache(maxsize=4)
 def ratings(store: Store) -> dict[str, Rating]:
     """By model id."""
-    return {rating.model_id: rating for rating in frames.typed(store.query("FROM todays_arena"), Rating)}
+    return {rating.model_id: rating for rating in frames.typed(store.query("FROM figures.todays_arena"), Rating)}
 
 
 def source() -> dict[str, str]:
@@ -49,7 +49,7 @@ def fit(store: Store, benchmark: str) -> Fit:
     """A board's published scores against Arena's ratings, for the models that are on both."""
     points = store.query(
         """SELECT model, vendor, score AS y, (ci_high - ci_low) / 2 AS half, arena_elo AS x, half_width, effort
-        FROM published JOIN todays_arena USING (model_id) WHERE benchmark = $benchmark ORDER BY y DESC""",
+        FROM figures.published JOIN figures.todays_arena USING (model_id) WHERE benchmark = $benchmark ORDER BY y DESC""",
         benchmark=benchmark,
     )
     return correlation.fit(points.assign(short=points["model"].str.rpartition("/")[2]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from eqdash.analysis import leaderboard, ranking, trust, words
 from eqdash.analysis.agreement import Agreement
 from eqdash.analysis.ratings import ALL
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 
 def by_experts(results: Results) -> str:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from eqdash.analysis import frames, leaderboard, panels, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups
 from eqdash.packs import tags
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 
 MAIN = ("eq-bench-4", "eq-bench-3", "eq-bench-v2", "awarellm", "judgemark-v4")
 # A blended price assumes three tokens in for each token out.
@@ -31,12 +32,12 @@ class ListPrice:
 
 
 class Priced(NamedTuple):
-    standing: Standing
+    standing: RunSummary
     listed: ListPrice
 
 
-def best_of_vendors(rows: list[Standing]) -> list[Standing]:
-    best: dict[str, Standing] = {}
+def best_of_vendors(rows: list[RunSummary]) -> list[RunSummary]:
+    best: dict[str, RunSummary] = {}
     for row in rows:
         if row.ranked and row.vendor:
             best.setdefault(row.vendor, row)
@@ -60,7 +61,7 @@ def _published(store: Store) -> pd.DataFrame:
     return store.query(
         """SELECT *, model AS label, model AS short,
         rank() OVER (PARTITION BY benchmark ORDER BY score DESC) AS position,
-        count(*) OVER (PARTITION BY benchmark) AS size FROM published"""
+        count(*) OVER (PARTITION BY benchmark) AS size FROM figures.published"""
     )
 
 
@@ -68,7 +69,7 @@ def published_about(store: Store, name: str) -> dict[str, str]:
     """For each board that lists a model, its figure in words."""
     every = _published(store)
     found, said = every[every["model_id"] == lookups.model(name).id], {}
-    for standing, board, size in zip(frames.typed(found, Standing), found["benchmark"], found["size"], strict=True):
+    for standing, board, size in zip(frames.typed(found, RunSummary), found["benchmark"], found["size"], strict=True):
         benchmark = store.benchmark(board).board or store.benchmark(board)
         said[board] = (
             f"{benchmark.title} {words.with_interval(standing, benchmark)}, position {standing.position} of {size}"
@@ -86,11 +87,11 @@ def is_known(store: Store, name: str) -> bool:
     return any(leaderboard.find(results, name) for results in every)
 
 
-def list_price(standing: Standing) -> ListPrice | None:
+def list_price(standing: RunSummary) -> ListPrice | None:
     return _list_prices().get(standing.model_id)
 
 
-def with_prices(standings: list[Standing]) -> list[Priced]:
+def with_prices(standings: list[RunSummary]) -> list[Priced]:
     """Those with a score, whose model the price list names."""
     return [Priced(each, listed) for each in standings if each.score is not None and (listed := list_price(each))]
 
@@ -140,7 +141,7 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 
 def dated(results: Results) -> str:
     """Whose the figures are, and on which items."""
-    only = f"Only items with {tags.in_words(results.chosen)} count." if results.chosen else ""
+    only = f"Only items with {tags.in_words(results.tag_filter)} count." if results.tag_filter else ""
     rows = leaderboard.standings(results)
     people = dict.fromkeys(row.settings.person for row in rows if row.settings.person and row.replied)
     players = words.listing(panels.labels(filter(None, people)).values())

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import combinations
 
 import pandas as pd
 
-from eqdash.analysis import boards, leaderboard, panels, settings, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis import boards, comparability, leaderboard, words
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.endpoints.prices import dollars
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Estimate, Gap
-from eqdash.store.database import Results, Store
+from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["a", "b", "items", "difference", "ci_low", "ci_high", "p", "p_holm", "verdict"]
 TOO_CLOSE, UNTESTED = "too close to call", "can't be tested"
-_UNCHECKED = "it is found only in its maker's own post, and not on the public board."
 SELF_FAVOUR = "EQ-Bench 4's three judges are also ranked on it, and they favour themselves."
 
 
@@ -24,15 +22,15 @@ SELF_FAVOUR = "EQ-Bench 4's three judges are also ranked on it, and they favour 
 class Pair:
     """`difference` is a − b. `gap` is set for a paired test, `unpaired` for one of two totals, and else `obstacle`."""
 
-    a: Standing
-    b: Standing
+    a: RunSummary
+    b: RunSummary
     difference: float | None = None
     items: int | None = None
     gap: Gap | None = None
     unpaired: Gap | None = None
     p_holm: float | None = None
     obstacle: str = ""
-    winner: Standing | None = None
+    winner: RunSummary | None = None
     sentence: str = ""
     warnings: list[str] = field(default_factory=list)
 
@@ -41,7 +39,7 @@ class Pair:
         return self.gap or self.unpaired
 
     @property
-    def loser(self) -> Standing | None:
+    def loser(self) -> RunSummary | None:
         return self.winner and (self.b if self.winner is self.a else self.a)
 
     @property
@@ -52,21 +50,19 @@ class Pair:
         return said if self.gap else f"{said} (unpaired)"
 
 
-def shared_items(results: Results, a: Standing, b: Standing) -> pd.DataFrame:
+@kept_with_results(most=128)
+def shared_items(results: Results, a: RunSummary, b: RunSummary) -> pd.DataFrame:
     """The items that both runs have a score on, with `difference` on the scale of 100."""
-    found = _shared(results.store, a.key, b.key)
-    return found.assign(difference=(found["a"] - found["b"]) * results.benchmark.task.scale)
-
-
-@lru_cache(maxsize=256)
-def _shared(store: Store, a: int, b: int) -> pd.DataFrame:
-    return store.query(
-        """SELECT item, a.question, a.dimension, a.score AS a, b.score AS b
-        FROM answers AS a JOIN answers AS b USING (item, content)
-        WHERE a.key = $a AND b.key = $b AND a.score NOT NULL AND b.score NOT NULL ORDER BY a.rowid""",
-        a=a,
-        b=b,
+    shared = results.query(
+        """WITH scored AS (SELECT key, place, item, content, question, dimension, score FROM store.answers)
+        SELECT item, a.question, a.dimension, a.score AS a, b.score AS b
+        FROM scored AS a JOIN scored AS b USING (item, content)
+        WHERE a.key = $a AND b.key = $b AND a.score NOT NULL AND b.score NOT NULL ORDER BY a.place""",
+        keys=[a.key, b.key],
+        a=a.key,
+        b=b.key,
     )
+    return shared.assign(difference=(shared["a"] - shared["b"]) * results.benchmark.task.scale)
 
 
 def _gap(results: Results, shared: pd.DataFrame) -> Gap:
@@ -78,16 +74,11 @@ def _gap(results: Results, shared: pd.DataFrame) -> Gap:
     return stats.paired(shared["difference"], questions, dimensions, task.right_or_wrong, widest)
 
 
-def same_run(a: Standing, b: Standing) -> bool:
-    """Whether two rows are one run, or two copies of it that have come equally far."""
-    return a is b or bool(a.run_id and (a.run_id, a.done, a.flaw) == (b.run_id, b.done, b.flaw))
-
-
-def measured(results: Results, a: Standing, b: Standing) -> Pair:
+def measured(results: Results, a: RunSummary, b: RunSummary) -> Pair:
     """One pair's figures, before any verdict."""
     difference = None if a.score is None or b.score is None else a.score - b.score
-    pair = Pair(a, b, difference, warnings=differences(a, b))
-    if same_run(a, b):
+    pair = Pair(a, b, difference, warnings=comparability.warnings(a, b))
+    if comparability.same_run(a, b):
         return replace(pair, obstacle="both names mean the same run")
     if difference is None:
         return replace(pair, obstacle=f"{(a if a.score is None else b).label} has no score")
@@ -100,10 +91,7 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return _by_their_totals(pair)
-    if raced := [row.label for row in (a, b) if row.stopped_by_race]:
-        cause = "a race stopped it by its scores, which no ordinary test allows for"
-        return replace(pair, obstacle=f"{raced[0]} must be finished first: {cause}")
-    if obstacle := other_judges(a, b) or other_conversations(a, b):
+    if obstacle := comparability.obstacle(a, b):
         return replace(pair, obstacle=obstacle)
     if (shared := shared_items(results, a, b)).empty:
         return replace(pair, items=0, obstacle="the runs have no answered items in common")
@@ -112,7 +100,7 @@ def measured(results: Results, a: Standing, b: Standing) -> Pair:
     return replace(pair, difference=gap.difference, items=len(shared), gap=gap, obstacle=obstacle)
 
 
-def totals_test(a: Standing, b: Standing) -> Gap | None:
+def totals_test(a: RunSummary, b: RunSummary) -> Gap | None:
     """For rows that have no items to pair. None unless both have an interval."""
     return stats.unpaired(*(Estimate(row.score or 0, row.ci_low, row.ci_high) for row in (a, b)))
 
@@ -122,34 +110,21 @@ def _by_their_totals(pair: Pair) -> Pair:
     return replace(pair, unpaired=test, obstacle="" if test else "their scores have no intervals")
 
 
-def other_judges(a: Standing, b: Standing) -> str:
-    """Why two runs' scores are not the same judges'; empty if they are."""
-    judges = panels.in_words([a.panel, b.panel])
-    return "" if judges[0] == judges[1] else f"they were scored by different judges, {judges[0]} and {judges[1]}"
-
-
-def other_conversations(a: Standing, b: Standing) -> str:
-    """Why two runs did not hold the same conversations; empty if they did."""
-    if a.is_of_a_help_desk != b.is_of_a_help_desk:
-        real, other = (a, b) if a.is_of_a_help_desk else (b, a)
-        return f"{real.short} is judged on whole real conversations, and {other.short} only on its first reply to each"
-    if a.settings.person == b.settings.person:
-        return ""
-    players = panels.in_words([(person,) if (person := row.settings.person) else () for row in (a, b)])
-    return f"their people were played by different models, {players[0]} and {players[1]}"
-
-
-def under_one_panel(results: Results, standings: list[Standing]) -> Results:
+def under_one_panel(results: Results, standings: list[RunSummary]) -> Results:
     """The results under which these runs compare: the board's, unless only another panel has judged them all."""
-    judged = [each for each in standings if each.panel]
-    for panel in dict.fromkeys(each.panel for each in judged) if len({each.panel for each in judged}) > 1 else ():
+    judged = [row for row in standings if row.panel]
+    own_panels = dict.fromkeys(row.panel for row in judged)
+    if len(own_panels) < 2:
+        return results
+    for panel in own_panels:
         other = results.under(panel)
-        if all(other.views[each.path].sound for each in judged):
+        sound_paths = set(other.runs["path"][other.runs["flaw"] == ""])
+        if all(row.path in sound_paths for row in judged):
             return other
     return results
 
 
-def pairs(results: Results, rows: list[Standing]) -> list[Pair]:
+def pairs(results: Results, rows: list[RunSummary]) -> list[Pair]:
     """Every pair of a shortlist. Holm's correction runs over those that can be tested."""
     found = [measured(results, a, b) for a, b in combinations(rows, 2)]
     tested = {index: pair.test.p for index, pair in enumerate(found) if pair.test and pair.test.p is not None}
@@ -208,17 +183,17 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
     return said
 
 
-def cost_per_thousand(standing: Standing) -> float | None:
+def cost_per_thousand(standing: RunSummary) -> float | None:
     """What 1,000 items cost to ask, without any judge or simulated person."""
     return None if standing.cost_per_item is None else 1000 * standing.cost_per_item
 
 
-def blended_price(standing: Standing) -> float | None:
+def blended_price(standing: RunSummary) -> float | None:
     listed = boards.list_price(standing)
     return listed.price if listed else None
 
 
-def _cheaper(a: Standing, b: Standing) -> str:
+def _cheaper(a: RunSummary, b: RunSummary) -> str:
     for cost_of, unit in ((cost_per_thousand, "for 1,000 items"), (blended_price, "a million tokens at list price")):
         costs = cost_of(a), cost_of(b)
         if costs[0] is not None and costs[1] is not None:
@@ -226,28 +201,6 @@ def _cheaper(a: Standing, b: Standing) -> str:
             low, high = map(dollars, sorted([costs[0], costs[1]]))
             return "They cost the same." if low == high else f"{cheap.short} is cheaper: {low} against {high} {unit}."
     return "Which is cheaper is not known."
-
-
-def differences(a: Standing, b: Standing) -> list[str]:
-    """Warnings that name what, besides the model, differs between two runs."""
-    found = [f"{row.short} is not ranked ({row.caveat})." for row in (a, b) if row.caveat]
-    found += [f"{row.short}'s total is vendor-reported: {_UNCHECKED}" for row in (a, b) if row.is_vendors_own]
-    found += [f"{row.short}: {doubt}" for row in (a, b) for doubt in row.doubts.splitlines()]
-    if not (a.has_scores and b.has_scores):
-        return found
-    unlike = [
-        f"{title} ({one} against {other})" for title, (one, other) in settings.unlike([a.settings, b.settings]).items()
-    ]
-    if a.origin != b.origin:
-        unlike.append(f"who asked and read them ({_maker(a)} against {_maker(b)})")
-    elif a.prompt_version != b.prompt_version:
-        unlike.append(f"prompt version ({a.prompt_version} against {b.prompt_version})")
-    if a.adapted != b.adapted:
-        sent = [row.adapted or "the settings asked for" for row in (a, b)]
-        unlike.append(f"what their endpoints took ({sent[0]} against {sent[1]})")
-    if unlike:
-        found.append(f"The runs of {a.short} and {b.short} differ in {words.listing(unlike, 9)}.")
-    return found
 
 
 def cautions(results: Results, found: list[Pair]) -> list[str]:
@@ -271,11 +224,7 @@ def _against_the_board(results: Results, found: list[Pair]) -> str:
     return ""
 
 
-def _maker(row: Standing) -> str:
-    return {"rescored": "EQ-Bench", "imported": "another tool"}.get(row.source, "eqdash")
-
-
-def table(found: list[Pair], name: Callable[[Standing], str] = lambda standing: standing.model) -> pd.DataFrame:
+def table(found: list[Pair], name: Callable[[RunSummary], str] = lambda standing: standing.model) -> pd.DataFrame:
     lines = [
         (
             *(name(pair.a), name(pair.b), pair.items, pair.difference),

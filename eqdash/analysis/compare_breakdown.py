@@ -4,7 +4,7 @@ import pandas as pd
 
 from eqdash.analysis import emotions, leaderboard
 from eqdash.analysis.compare import Pair, shared_items
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 
 def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:

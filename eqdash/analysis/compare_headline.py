@@ -2,15 +2,15 @@
 
 from eqdash.analysis import misses, words
 from eqdash.analysis.compare import TOO_CLOSE, UNTESTED, Pair
-from eqdash.analysis.standings import Standing
-from eqdash.store.database import Results
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.store.results import Results
 
 
-def of(results: Results, rows: list[Standing], found: list[Pair]) -> str:
-    return words.on_these_items(results.chosen) + misses.before(rows, _by_score(results, rows, found))
+def of(results: Results, rows: list[RunSummary], found: list[Pair]) -> str:
+    return words.on_these_items(results.tag_filter) + misses.before(rows, _by_score(results, rows, found))
 
 
-def _by_score(results: Results, rows: list[Standing], found: list[Pair]) -> str:
+def _by_score(results: Results, rows: list[RunSummary], found: list[Pair]) -> str:
     benchmark = results.benchmark
     if len(rows) == 1:
         score = words.with_interval(rows[0], benchmark)
@@ -39,11 +39,11 @@ def _by_score(results: Results, rows: list[Standing], found: list[Pair]) -> str:
     return f"On {benchmark.title}, {front[0].short} is ahead of {words.listing(others[True])}{close}."
 
 
-def _best_first(standing: Standing) -> float:
+def _best_first(standing: RunSummary) -> float:
     return -(standing.score or 0)
 
 
-def _behind(tested: list[Pair], front: list[Standing]) -> list[str]:
+def _behind(tested: list[Pair], front: list[RunSummary]) -> list[str]:
     """Who is behind whom. A model is plainly "behind" only if every leader is ahead of it."""
     winners: dict[str, list[str]] = {}
     for pair in tested:

@@ -16,10 +16,10 @@ CLOSE, LOOSE = 0.85, 0.5
 REFERENCES = {"mmlu": "MMLU", "arena_elo": "Arena Elo"}
 _POINTS = {
     "v2": """SELECT own.model, own.vendor, own.score AS y, arena.mmlu, arena.arena_elo
-        FROM published AS own JOIN linked ON linked.model_id = own.model_id AND linked.file = 'lmsys.csv'
+        FROM figures.published AS own JOIN figures.linked ON linked.model_id = own.model_id AND linked.file = 'lmsys.csv'
         JOIN figures.lmsys AS arena ON arena.model = linked.model WHERE own.benchmark = 'eq-bench-v2'""",
     "v1": """SELECT model, vendor, eq_bench_v1 AS y, mmlu, arena_elo
-        FROM figures.eq_bench_v1_paper JOIN linked USING (model) WHERE file = 'eq_bench_v1_paper.csv'""",
+        FROM figures.eq_bench_v1_paper JOIN figures.linked USING (model) WHERE file = 'eq_bench_v1_paper.csv'""",
 }
 
 

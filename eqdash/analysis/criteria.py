@@ -3,16 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import pandas as pd
 
 from eqdash.analysis import items, misses, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
 from eqdash.scoring import summary
-from eqdash.store.database import Results
+from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["model", "run", "criterion", "must", "n", "score", "ci_low", "ci_high", "missed"]
 
@@ -55,21 +54,21 @@ class OnCriterion:
     missed: int
 
 
-def of(results: Results, rows: Sequence[Standing]) -> list[OnCriterion]:
+def of(results: Results, rows: Sequence[RunSummary]) -> list[OnCriterion]:
     """For each run, its must-pass criteria and then the others, the most often missed first."""
     if not results.benchmark.task.judging:
         raise UserError(f"{results.benchmark.title} is scored with no judge, so it has no criteria.")
     return [each for row in rows if row.has_replies for each in _of_run(results, row)]
 
 
-def scores_of(results: Results, row: Standing) -> Iterator[CriterionScore]:
+def scores_of(results: Results, row: RunSummary) -> Iterator[CriterionScore]:
     """A run's score on each criterion of each item that has been scored."""
     judging = results.benchmark.task.judging
     assert judging
     for line in items.lines(results, row.key).values():
         if line.score is None:
             continue
-        item, missed_must = line.asked, misses.parsed(line.missed)
+        item, missed_must = line.asked, line.missed
         question = results.benchmark.question_of(item)
         for text in judging.criteria(item):
             must, fault, style = text in judging.must(item), text in judging.faults(item), text in judging.styles(item)
@@ -84,8 +83,8 @@ def scores_of(results: Results, row: Standing) -> Iterator[CriterionScore]:
             yield CriterionScore(item.id, question, text, must, fault, style, score, missed)
 
 
-@lru_cache(maxsize=64)
-def _of_run(results: Results, row: Standing) -> list[OnCriterion]:
+@kept_with_results(most=64)
+def _of_run(results: Results, row: RunSummary) -> list[OnCriterion]:
     by_criterion = defaultdict(list)
     for score in scores_of(results, row):
         by_criterion[score.criterion, score.must, score.fault, score.style].append(score)
@@ -114,7 +113,7 @@ def commonest(found: Sequence[OnCriterion], most: int) -> list[str]:
     return sorted(weight, key=weight.__getitem__, reverse=True)[:most]
 
 
-def headline(results: Results, rows: Sequence[Standing], found: Sequence[OnCriterion]) -> str:
+def headline(results: Results, rows: Sequence[RunSummary], found: Sequence[OnCriterion]) -> str:
     missed, judged = Counter[str](), Counter[str]()
     for each in found:
         missed[each.criterion] += each.missed
@@ -123,4 +122,4 @@ def headline(results: Results, rows: Sequence[Standing], found: Sequence[OnCrite
     ties = sum(count == times for _, count in rest)
     also = f", and as often on {words.count(ties, 'other')}" if ties else ""
     most = f"The most misses are on “{words.clipped(text.rstrip('.'), 90)}”: {times:,} of {judged[text]:,}{also}."
-    return words.on_these_items(results.chosen) + misses.before(rows, most if times else "No criterion was missed.")
+    return words.on_these_items(results.tag_filter) + misses.before(rows, most if times else "No criterion was missed.")

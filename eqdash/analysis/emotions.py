@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
@@ -10,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from eqdash.analysis import frames, leaderboard, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.scoring import stats
-from eqdash.store.database import Results, Store
+from eqdash.store import records
+from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks import choice as choice_task
 from eqdash.tasks.choice.item import ChoiceItem
 
 THIN = 5
 FAMILIES, THE_EIGHT, EVERY = "families", "eight", "every"
-_SUMS = "sum(n)::INT AS n, sum(abs_error) AS abs_error, sum(error) AS error, sum(squared_error) AS squared"
+_SUMS = "sum(n)::INT AS n, fsum(abs_error) AS abs_error, fsum(error) AS error, fsum(squared_error) AS squared"
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _within(grouping: str) -> object:
     return list(lookups.THE_EIGHT) if grouping == THE_EIGHT else grouping
 
 
-def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.DataFrame:
+def cells(results: Results, rows: list[RunSummary], grouping: str = EVERY) -> pd.DataFrame:
     """For each run and topic: n, `mean_abs_error` and `bias` with intervals, and both relative to all models.
 
     On a choice benchmark the error is the share of items missed, and there is no bias.
@@ -68,7 +68,7 @@ def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.D
             f"run `eqdash leaderboard {benchmark.name} --by dimension`."
         )
     runs = {row.key: row for row in rows if row.key}
-    sums, means = _sums(results.store, tuple(runs), grouping), everyone(results, grouping)
+    sums, means = _sums(results, tuple(runs), grouping), everyone(results, grouping)
     sums = sums.iloc[np.argsort(pd.Index(runs).get_indexer(pd.Index(sums["key"])), kind="stable")]
     found: dict[str, Any] = {name: sums[name].to_numpy() for name in ("key", "topic", "n")}
     found |= {name: [getattr(runs[key], name) for key in found["key"]] for name in ("model", "run", "label", "short")}
@@ -87,29 +87,29 @@ def cells(results: Results, rows: list[Standing], grouping: str = EVERY) -> pd.D
     return pd.DataFrame(found | {"thin": n < THIN})
 
 
-@lru_cache(maxsize=64)
-def _sums(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
+@kept_with_results()
+def _sums(results: Results, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
     topic, counted = _topic(grouping)
-    return store.query(
-        f"""SELECT key, {topic} AS topic, {_SUMS} FROM emotion_errors
-        WHERE key IN (SELECT unnest($keys::INT[])) AND {counted} GROUP BY ALL ORDER BY topic""",
-        keys=list(keys),
+    sums = results.query(
+        f"SELECT key, {topic} AS topic, {_SUMS} FROM store.emotion_errors WHERE {counted} GROUP BY ALL ORDER BY topic, key",
+        keys,
         within=_within(grouping),
     )
+    # A miss has no direction.
+    return sums.assign(error=np.nan) if results.benchmark.emotion_error == "miss" else sums
 
 
-@lru_cache(maxsize=64)
+@kept_with_results(most=64)
 def everyone(results: Results, grouping: str) -> pd.DataFrame:
     """The mean over the ranked runs (or all, if none is ranked), by topic, most often rated first."""
     frame = leaderboard.board(results)
     runs = frame[frame["key"].notna()]
     keys = runs["key"][runs["ranked"]] if runs["ranked"].any() else runs["key"]
-    return _everyone(results.store, tuple(keys.tolist()), grouping)
+    return _everyone(results, tuple(keys.tolist()), grouping)
 
 
-@lru_cache(maxsize=64)
-def _everyone(store: Store, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
-    sums = _sums(store, keys, grouping)
+def _everyone(results: Results, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
+    sums = _sums(results, keys, grouping)
     means = sums.assign(mean_abs_error=sums["abs_error"] / sums["n"], bias=sums["error"] / sums["n"])
     found = means.groupby("topic").agg({"n": "max", "mean_abs_error": "mean", "bias": "mean"})
     return found.sort_values("n", ascending=False, kind="stable")
@@ -147,13 +147,13 @@ def headline(results: Results, found: list[Cell], measure: str, relative: bool) 
     )
 
 
-def weakest(results: Results, row: Standing, most: int = 3) -> pd.DataFrame:
+def weakest(results: Results, row: RunSummary, most: int = 3) -> pd.DataFrame:
     """A run's worst families of emotion, among those with enough ratings."""
     found = cells(results, [row], FAMILIES)
     return found[~found["thin"] & (found["mean_abs_error"] > 0)].nlargest(most, "mean_abs_error")
 
 
-def picked_instead(results: Results, rows: list[Standing]) -> pd.DataFrame:
+def picked_instead(results: Results, rows: list[RunSummary]) -> pd.DataFrame:
     """On items that ask for an emotion: what the runs chose when they were wrong."""
     counts: Counter[tuple[str, str]] = Counter()
     for row in rows:
@@ -162,13 +162,13 @@ def picked_instead(results: Results, rows: list[Standing]) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["Right emotion", "Picked instead", "Times"])
 
 
-@lru_cache(maxsize=256)
+@kept_with_results(most=256)
 def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
-    wrong = results.store.query("SELECT item, answer FROM answers WHERE key = $key AND status = 'scored'", key=key)
+    wrong = results.query("SELECT item, answer FROM store.answers WHERE status = 'scored'", [key])
     picks = {item: answer.partition("+")[0] for item, answer in wrong.to_numpy()}
     return [
         (right[0], choice_task.emotion_named(item.options[picks[item.id]]))
-        for item in results.items_of(key)
+        for item in records.items(results, key)
         if isinstance(item, ChoiceItem)
         and picks.get(item.id) in item.options.keys() - {item.answer}
         and (right := choice_task.TASK.emotions(item))

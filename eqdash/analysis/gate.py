@@ -1,20 +1,29 @@
 """May a candidate replace a baseline? A non-inferiority test, for CI."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
-from eqdash.analysis import compare, last_used, leaderboard, misses, other_misses, panels, regressions, words
+from eqdash.analysis import (
+    comparability,
+    compare,
+    last_used,
+    leaderboard,
+    misses,
+    other_misses,
+    panels,
+    regressions,
+    words,
+)
 from eqdash.analysis.regressions import Regression
-from eqdash.analysis.standings import Standing
-from eqdash.logs.runlog import RunLog
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.packs import shared_rubric, tags
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Gap
-from eqdash.scoring.summary import Flaw
-from eqdash.store.database import Results
+from eqdash.scoring.summary import UnrankedReason
+from eqdash.store import records
+from eqdash.store.results import Results
 
 # A pass is not trusted when the candidate skipped more than this share of the items.
 SKIPPED_SHARE = 0.05
@@ -22,8 +31,6 @@ FEWEST_RATED = 20
 Result = Literal["pass", "fail", "inconclusive"]
 Finding = tuple[Result, str]
 _ROUNDING = 1e-9
-# A run with one of these is not ranked only because the board is on other terms. Two such runs may still compare.
-_SOUND = (Flaw.NONE, Flaw.OTHER_JUDGE, Flaw.OTHER_PERSON, Flaw.WHOLE_CONVERSATIONS)
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ class Decision:
     worse: pd.DataFrame
     # As they were scored. There is no candidate if its last attempt got no answers.
     results: Results
-    candidate: Standing | None = None
+    candidate: RunSummary | None = None
     regressions: list[Regression] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -57,7 +64,7 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
         candidate = last_used.run_of(results, model, but=held_to if named_outright else None)
     except last_used.NoAnswersError as error:
         return Decision("inconclusive", str(error), _worse(results, None, held_to.key), results)
-    if not results.named_panel and (last_panel := results.last_panels.get(candidate.path)):
+    if not results.named_panel and (last_panel := results.last_panel_of(candidate.key)):
         return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses)
 
     pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
@@ -75,8 +82,8 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     )
     if 0 < len(candidate.clearance.missed_items) <= allowed_misses:
         why = f"{_missed_in_words(pair)}, which is allowed. Apart from that, {why}"
-    if results.chosen:
-        why = f"on items with {tags.in_words(results.chosen)}, {why}"
+    if results.tag_filter:
+        why = f"on items with {tags.in_words(results.tag_filter)}, {why}"
 
     warnings = [
         f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
@@ -88,10 +95,10 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     return Decision(result, why, worse, results, candidate, regressed, list(filter(None, warnings)))
 
 
-def _outside_the_tags(results: Results, candidate: Standing) -> str:
-    if not results.chosen:
+def _outside_the_tags(results: Results, candidate: RunSummary) -> str:
+    if not results.tag_filter:
         return ""
-    whole = results.store.results_of(results.benchmark, results.named_panel, (), results.only_judges)
+    whole = results.untagged()
     row = next(row for row in leaderboard.standings(whole) if row.path == candidate.path)
     others = [item for item in row.clearance.missed_items if item not in candidate.clearance.missed_items]
     return f"Outside these tags, it misses a must-pass criterion on {misses.on_items(others)}." if others else ""
@@ -112,7 +119,7 @@ def _missed_in_words(pair: compare.Pair) -> str:
 def _which_are_new(pair: compare.Pair) -> str:
     """More sentences, which never call a miss that the baseline shares a regression."""
     candidate, baseline = pair.a, pair.b
-    if compare.same_run(candidate, baseline) or not baseline.clearance.checked_items:
+    if comparability.same_run(candidate, baseline) or not baseline.clearance.checked_items:
         return ""
     new = misses.new_since(candidate, baseline)
     in_both = candidate.clearance.missed_items.keys() & baseline.clearance.missed_items.keys() - set(new)
@@ -137,7 +144,7 @@ def _worse_on_a_criterion(pair: compare.Pair, regressed: list[Regression], toler
     )
 
 
-def _unchecked(candidate: Standing) -> Finding | None:
+def _unchecked(candidate: RunSummary) -> Finding | None:
     clearance = candidate.clearance
     if not clearance.unchecked or not candidate.replied:
         return None
@@ -148,7 +155,7 @@ def _unchecked(candidate: Standing) -> Finding | None:
     )
 
 
-def _not_asked_afresh(results: Results, candidate: Standing) -> Finding | None:
+def _not_asked_afresh(results: Results, candidate: RunSummary) -> Finding | None:
     if not last_used.was_only_reused(results, candidate):
         return None
     return "inconclusive", (
@@ -165,8 +172,8 @@ def _must_pass_lost(results: Results, pair: compare.Pair) -> Finding | None:
     if lacking := other_misses.from_elsewhere(results, pair.a):
         return "inconclusive", f"the run {lacking}"
     for row in (pair.a, pair.b):
-        asked_on = RunLog.read(Path(row.path)).newest_pack() if row.outside else None
-        if lost := shared_rubric.must_pass_lost(asked_on or (), results.benchmark.items()):
+        asked_on = [item for item, _ in records.own_pack(results, row.key)] if row.outside else []
+        if lost := shared_rubric.must_pass_lost(asked_on, results.benchmark.items()):
             return "inconclusive", (
                 f"the run {_name(row)} had a must-pass criterion that this pack lacks (“{lost[0]}”): "
                 "give that run's --rubric, or export the run again if the criterion was removed on purpose"
@@ -181,19 +188,21 @@ def _by_the_mean(results: Results, pair: compare.Pair, worse: pd.DataFrame, tole
     return result, why
 
 
-def _worse(results: Results, candidate: int | None, baseline: int | None) -> pd.DataFrame:
-    return results.store.query(
-        """SELECT item, b.score AS baseline, a.score AS candidate, a.status
+def _worse(results: Results, candidate: int | None, baseline: int) -> pd.DataFrame:
+    return results.query(
+        """WITH answers AS (SELECT key, place, item, content, status, score, has_missed FROM store.answers)
+        SELECT item, b.score AS baseline, a.score AS candidate, a.status
         FROM answers AS a JOIN answers AS b USING (item, content)
         WHERE a.key = $a AND b.key = $b AND a.status NOT IN ('error', 'unjudged') AND b.score NOT NULL
             AND (a.score IS NULL OR a.score < b.score - 1e-9)
-        ORDER BY a.missed = '', a.score - b.score NULLS FIRST, a.rowid""",
-        a=candidate or -1,
-        b=baseline or -1,
+        ORDER BY NOT a.has_missed, a.score - b.score NULLS FIRST, a.place""",
+        keys=[candidate or 0, baseline],
+        a=candidate or 0,
+        b=baseline,
     )
 
 
-def _name(row: Standing) -> str:
+def _name(row: RunSummary) -> str:
     """A model may have several runs, so the sentence names the very one."""
     return str(row.run or row.label)
 
@@ -202,24 +211,24 @@ def _unfit(pair: compare.Pair) -> Finding | None:
     """The verdict, if one of the runs settles it before any test."""
     candidate, baseline = pair.a, pair.b
     name, other = _name(candidate), _name(baseline)
-    if candidate.flaw == Flaw.NOT_JUDGED:
+    if candidate.flaw == UnrankedReason.NOT_JUDGED:
         return "inconclusive", f"the run {name} is {candidate.caveat}: use `eqdash judge`"
-    if candidate.flaw == Flaw.PARTIAL and not candidate.replied:
+    if candidate.flaw == UnrankedReason.PARTIAL and not candidate.replied:
         return "inconclusive", f"the run {name} has no answers ({candidate.message.rstrip('.') or 'not yet asked'})"
-    if candidate.flaw in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.JUDGE_REFUSED):
+    if candidate.flaw in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.JUDGE_REFUSED):
         return "inconclusive", f"the run {name} does not cover the benchmark ({candidate.caveat})"
-    if candidate.flaw == Flaw.UNREADABLE and not compare.same_run(candidate, baseline):
+    if candidate.flaw == UnrankedReason.UNREADABLE and not comparability.same_run(candidate, baseline):
         return "fail", f"{name} is not ranked ({candidate.caveat})"
-    if baseline.flaw == Flaw.NOT_JUDGED:
+    if baseline.flaw == UnrankedReason.NOT_JUDGED:
         way_on = "use `eqdash judge`, or name a judge of both runs with --judge"
         return "inconclusive", f"the baseline {other} is {baseline.caveat}: {way_on}"
-    if baseline.flaw == Flaw.PARTIAL:
+    if baseline.flaw == UnrankedReason.PARTIAL:
         covered = f"{name} is finished, but the baseline {other} answers only {baseline.done:,} of its items"
         return "inconclusive", f"{covered}: use a finished run as the baseline"
-    if baseline.flaw not in _SOUND:
+    if baseline.flaw and baseline.flaw not in comparability.SET_APART:
         unfit = f"{name} can't be held to the baseline {other}, which is not ranked ({baseline.caveat})"
         return "inconclusive", f"{unfit}: run the baseline again, or choose another"
-    if compare.same_run(candidate, baseline):
+    if comparability.same_run(candidate, baseline):
         return "inconclusive", f"{name} and the baseline are the same run: ask the candidate afresh, with `run --new`"
     if pair.obstacle or pair.gap is None:
         return "inconclusive", f"{name} can't be tested against {other}, as {pair.obstacle or 'neither has items'}"

@@ -5,9 +5,9 @@ import shlex
 from eqdash.analysis import item_detail, misses, words
 from eqdash.analysis.gate import Decision
 from eqdash.analysis.regressions import Regression
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.scoring import stats
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 # The words are quoted for this many of the missed items.
 MOST_QUOTED = 5
@@ -31,7 +31,7 @@ def lines(decision: Decision) -> list[str]:
     return evidence
 
 
-def _misses(results: Results, candidate: Standing) -> list[str]:
+def _misses(results: Results, candidate: RunSummary) -> list[str]:
     evidence = []
     for place, (item, criteria) in enumerate(candidate.clearance.missed_items.items()):
         evidence += [f"Missed on {item}: {criterion}" for criterion in criteria]
@@ -49,7 +49,7 @@ def _misses(results: Results, candidate: Standing) -> list[str]:
     return evidence
 
 
-def _regression(results: Results, candidate: Standing, regression: Regression) -> list[str]:
+def _regression(results: Results, candidate: RunSummary, regression: Regression) -> list[str]:
     gap = regression.gap
     interval = "" if gap.low is None else f" ({gap.low:+.2f} to {gap.high:+.2f}, allowing for the number of criteria)"
     command = ["eqdash", "items", results.benchmark.name, "-m", candidate.run or candidate.label, "--failed"]
@@ -60,7 +60,7 @@ def _regression(results: Results, candidate: Standing, regression: Regression) -
     ]
 
 
-def _what_a_pass_shows(candidate: Standing) -> str:
+def _what_a_pass_shows(candidate: RunSummary) -> str:
     clearance = candidate.clearance
     if not clearance.items:
         return misses.NOT_TESTED

@@ -10,7 +10,7 @@ from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import folded
 from eqdash.packs import tags
 from eqdash.scoring import summary
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 COLUMNS = [*leaderboard.COLUMNS, "tag", "value", "misses"]
 

@@ -1,26 +1,25 @@
 """Which of two runs do judges prefer, when they see both conversations, in both orders?"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import combinations
 from statistics import fmean
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from eqdash.analysis import compare, panels, run_logs, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis import comparability, compare, panels, words
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
-from eqdash.core.records import HUMAN, PEOPLE, Judge, Panel
-from eqdash.logs import meetings
-from eqdash.logs.judgments import Verdict
-from eqdash.logs.meetings import Meeting
-from eqdash.logs.runfile import exchange_at
+from eqdash.core.records import PEOPLE, Item, Judge, Panel
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
-from eqdash.store.database import Results
-from eqdash.tasks import head_to_head
+from eqdash.store import records
+from eqdash.store.records import StoredChoice
+from eqdash.store.results import Results, kept_with_results
+from eqdash.tasks import head_to_head, verdicts
 from eqdash.tasks.base import RANKED_SHARE
 
 COLUMNS = ["a", "b", "items", "win_share", "ci_low", "ci_high", "p", "p_holm", "verdict", "order_flips", "longer_wins"]
@@ -34,17 +33,18 @@ class Choice:
     judge: Judge
     a_first: bool
     share: float
-    # None for a person's vote.
-    verdict: Verdict | None = None
-
-    @property
-    def reason(self) -> str:
-        return reason_in(self.verdict) if self.verdict else ""
+    reason: str = ""
 
 
-def reason_in(verdict: Verdict) -> str:
-    made = head_to_head.choice_in(exchange_at(verdict.path, verdict.offset).reply or "")
-    return made[1] if made else ""
+class BothAnswered(NamedTuple):
+    """An item that two runs are done with, and the choices on it with each of them shown first."""
+
+    item: Item
+    # An empty or filtered reply has nothing to judge.
+    a_replied: bool
+    b_replied: bool
+    with_a_first: Sequence[StoredChoice]
+    with_b_first: Sequence[StoredChoice]
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ class OnItem:
 
 
 @dataclass(frozen=True)
-class Duel:
+class PairwiseResult:
     """Shares are out of 100, and `gap` is a's win share less 50."""
 
-    a: Standing
-    b: Standing
+    a: RunSummary
+    b: RunSummary
     items: Sequence[OnItem] = field(default=())
     gap: Gap | None = None
     p_holm: float | None = None
@@ -82,13 +82,13 @@ class Duel:
         return EVEN + self.gap.low, EVEN + self.gap.high
 
     @property
-    def winner(self) -> Standing | None:
+    def winner(self) -> RunSummary | None:
         if self.gap is None or self.p_holm is None or self.p_holm >= LEVEL:
             return None
         return self.a if self.gap.difference > 0 else self.b
 
     @property
-    def loser(self) -> Standing | None:
+    def loser(self) -> RunSummary | None:
         return self.winner and (self.b if self.winner is self.a else self.a)
 
     @property
@@ -108,7 +108,7 @@ class Duel:
             one.share != other.share
             for each in self.items
             for one, other in zip(each.choices[::2], each.choices[1::2], strict=False)
-            if one.verdict
+            if not one.judge.is_human
         ]
         return 100 * fmean(flips) if flips else None
 
@@ -119,17 +119,28 @@ class Duel:
         return 100 * fmean(shares) if shares else None
 
 
-def judges(results: Results, rows: Sequence[Standing]) -> list[Judge]:
+def judges(results: Results, rows: Sequence[RunSummary]) -> list[Judge]:
     """Those who have compared any of these runs, the model that has done most first, and people last."""
-    logs = [run_logs.of(results, row) for row in rows if row.has_replies and results.benchmark.task.judging]
-    counts = Counter[Judge]()
-    for judge, chosen in (pair for log in logs for pair in log.preferences.items()):
-        counts[judge] += len(chosen.verdicts)
-    voters = dict.fromkeys(voter for log in logs for voter in log.people.voters())
-    return [*(judge for judge, _ in counts.most_common()), *voters]
+    counts: Counter[Judge] = Counter()
+    voters: list[Judge] = []
+    for run in filter(None, (results.loaded_run(row.key) for row in rows)):
+        counts.update(dict(run.choosers))
+        voters += run.voters
+    return [*(judge for judge, _ in counts.most_common()), *dict.fromkeys(voters)]
 
 
-def duels(results: Results, rows: Sequence[Standing], panel: Panel) -> list[Duel]:
+def both_answered(results: Results, a: RunSummary, b: RunSummary) -> Iterator[BothAnswered]:
+    hashes_of_a, hashes_of_b = (records.transcript_hashes(results, row.key) for row in (a, b))
+    choices_of_a, choices_of_b = (records.choices(results, row.key) for row in (a, b))
+    for item in results.counted_items():
+        if item.id in hashes_of_a and item.id in hashes_of_b:
+            of_a, of_b = hashes_of_a[item.id], hashes_of_b[item.id]
+            with_a_first = choices_of_a.get(head_to_head.pair_hash(item, of_a, of_b), ())
+            with_b_first = choices_of_b.get(head_to_head.pair_hash(item, of_b, of_a), ())
+            yield BothAnswered(item, bool(of_a), bool(of_b), with_a_first, with_b_first)
+
+
+def duels(results: Results, rows: Sequence[RunSummary], panel: Panel) -> list[PairwiseResult]:
     """Every pair of a shortlist, with Holm's correction over those that can be tested."""
     if len({judge.is_human for judge in panel}) > 1:
         raise UserError("People vote on a sample and in one order, so they can't share a panel with a model here.")
@@ -139,7 +150,7 @@ def duels(results: Results, rows: Sequence[Standing], panel: Panel) -> list[Duel
     return [replace(each, p_holm=corrected.get(place)) for place, each in enumerate(found)]
 
 
-def tested(results: Results, rows: Sequence[Standing]) -> tuple[list[Duel], str]:
+def tested(results: Results, rows: Sequence[RunSummary]) -> tuple[list[PairwiseResult], str]:
     """The win shares and whose they are: the chosen judges' if they have compared these runs, else the busiest's."""
     if not (known := judges(results, rows)):
         return [], ""
@@ -148,71 +159,71 @@ def tested(results: Results, rows: Sequence[Standing]) -> tuple[list[Duel], str]
     return [each for each in duels(results, rows, panel) if each.gap], whose(panel)
 
 
-@lru_cache(maxsize=128)
-def _duel(results: Results, a: Standing, b: Standing, panel: Panel) -> Duel:
-    if compare.same_run(a, b):
-        return Duel(a, b, obstacle="both names mean the same run")
+@kept_with_results(most=128)
+def _duel(results: Results, a: RunSummary, b: RunSummary, panel: Panel) -> PairwiseResult:
+    if comparability.same_run(a, b):
+        return PairwiseResult(a, b, obstacle="both names mean the same run")
     if a.stopped_by_race or b.stopped_by_race:
-        return Duel(a, b, obstacle="a race stopped one of them early, so finish it first")
-    unlike = compare.other_conversations(a, b)
-    met = list(meetings.between(run_logs.of(results, a), run_logs.of(results, b), results.counted_items()))
+        return PairwiseResult(a, b, obstacle="a race stopped one of them early, so finish it first")
+    unlike = comparability.other_conversations(a, b)
+    met = list(both_answered(results, a, b))
     by_people = panel[0].is_human
-    on_item = _voted_on if by_people else _on_item
-    items = [each for meeting in met if (each := on_item(results, meeting, panel))]
+    lengths_of_a, lengths_of_b = _lengths(results, a), _lengths(results, b)
+    items = []
+    for answered in met:
+        choices = _votes(answered, panel) if by_people else _choices(answered, panel)
+        item_id, question = answered.item.id, results.benchmark.question_of(answered.item)
+        if choices:
+            longer = int(np.sign(lengths_of_a[item_id] - lengths_of_b[item_id]))
+            items.append(OnItem(item_id, question, fmean(choice.share for choice in choices), choices, longer))
+        elif not by_people and not (answered.a_replied and answered.b_replied):
+            items.append(OnItem(item_id, question, (1 + answered.a_replied - answered.b_replied) / 2))
     if not any(each.choices for each in items):
-        return Duel(a, b, obstacle=unlike or "no judge has compared them head to head")
+        return PairwiseResult(a, b, obstacle=unlike or "no judge has compared them head to head")
     # Empty replies lose with no judge, so they would weigh too much in a comparison that is only begun.
     if len(items) < RANKED_SHARE * len(met) and not by_people:
-        return Duel(a, b, obstacle=unlike or f"only {len(items):,} of {len(met):,} items have been compared")
+        return PairwiseResult(a, b, obstacle=unlike or f"only {len(items):,} of {len(met):,} items have been compared")
     questions = pd.factorize(pd.Series([each.question for each in items]))[0]
     gap = stats.paired([100 * each.share - EVEN for each in items], questions, widest=EVEN)
     if unlike:
         # The choices that were made stay readable, but they test nothing.
-        return Duel(a, b, items, gap._replace(low=None, high=None, p=None), obstacle=unlike)
+        return PairwiseResult(a, b, items, gap._replace(low=None, high=None, p=None), obstacle=unlike)
     obstacle = "only one question has been compared" if gap.p is None else ""
-    return Duel(a, b, items, gap, obstacle=obstacle, left_out=0 if by_people else len(met) - len(items))
+    return PairwiseResult(a, b, items, gap, obstacle=obstacle, left_out=0 if by_people else len(met) - len(items))
 
 
-def _on_item(results: Results, meeting: Meeting, panel: Panel) -> OnItem | None:
-    """None until every judge has chosen in both orders."""
-    name, question = meeting.item.id, results.benchmark.question_of(meeting.item)
-    if not meeting.needs_a_judge:
-        return OnItem(
-            name, question, (1 + bool(meeting.first.entry.transcript) - bool(meeting.second.entry.transcript)) / 2
-        )
-    choices = []
-    for judge, a_first in ((judge, a_first) for judge in panel for a_first in (True, False)):
-        verdict = (meeting if a_first else meeting.swapped()).choice_of(judge)
-        if verdict is None or not verdict.better:
-            return None
-        share = head_to_head.SHARES[verdict.better]
-        choices.append(Choice(judge, a_first, share if a_first else 1 - share, verdict))
-    return OnItem(name, question, fmean(each.share for each in choices), choices, _longer(meeting))
+def _every_choice(answered: BothAnswered) -> Iterator[Choice]:
+    for judge, better, reason in answered.with_a_first:
+        yield Choice(judge, True, head_to_head.SHARES[better], reason)
+    for judge, better, reason in answered.with_b_first:
+        yield Choice(judge, False, 1 - head_to_head.SHARES[better], reason)
 
 
-def _voted_on(results: Results, meeting: Meeting, panel: Panel) -> OnItem | None:
+def _choices(answered: BothAnswered, panel: Panel) -> list[Choice]:
+    """Each judge's, in both orders. There are none until all of those are made."""
+    choices = [choice for choice in _every_choice(answered) if choice.judge in panel]
+    if len(choices) < 2 * len(panel):
+        return []
+    return sorted(choices, key=lambda choice: panel.index(choice.judge))
+
+
+def _votes(answered: BothAnswered, panel: Panel) -> list[Choice]:
     """People vote on a random sample of the items where both runs replied, each in one order."""
-    choices = []
-    for a_first, shown in ((True, meeting), (False, meeting.swapped())) if meeting.needs_a_judge else ():
-        for vote in shown.first.log.people.votes_on(shown.hash):
-            if PEOPLE in panel or Judge(HUMAN, vote.rater) in panel:
-                share = head_to_head.SHARES[vote.better]
-                choices.append(Choice(Judge(HUMAN, vote.rater), a_first, share if a_first else 1 - share))
-    if not choices:
-        return None
-    question, share = results.benchmark.question_of(meeting.item), fmean(each.share for each in choices)
-    return OnItem(meeting.item.id, question, share, choices, _longer(meeting))
+    votes = [choice for choice in _every_choice(answered) if choice.judge.is_human]
+    return [vote for vote in votes if PEOPLE in panel or vote.judge in panel]
 
 
-def _longer(meeting: Meeting) -> int:
-    first, second = (
-        sum(len(said.text) for said in side.blind_transcript(meeting.item, as_written=True) if said.reply_number)
-        for side in (meeting.first, meeting.second)
-    )
-    return (first > second) - (first < second)
+@kept_with_results()
+def _lengths(results: Results, row: RunSummary) -> dict[str, int]:
+    """By item, how many characters of the candidate's a judge is shown."""
+    lengths = {}
+    for item, transcript in records.transcripts(results, records.todays_key(results, row.key)).items():
+        replies = [message.text for message in transcript.messages if message.reply_number]
+        lengths[item] = sum(len(verdicts.anonymous(reply, row.model)) for reply in replies)
+    return lengths
 
 
-def table(found: Sequence[Duel]) -> pd.DataFrame:
+def table(found: Sequence[PairwiseResult]) -> pd.DataFrame:
     lines = [
         (
             *(each.a.model, each.b.model, len(each.items), each.win_share, *(each.interval or (None, None))),
@@ -225,7 +236,7 @@ def table(found: Sequence[Duel]) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=[*COLUMNS, "run_a", "run_b"]).astype(dict.fromkeys(numbers, float))
 
 
-def sentence(duel: Duel) -> str:
+def sentence(duel: PairwiseResult) -> str:
     a, b = duel.a.short, duel.b.short
     if duel.obstacle or duel.win_share is None:
         return f"Head to head, {a} against {b} {duel.verdict}."
@@ -242,14 +253,14 @@ def sentence(duel: Duel) -> str:
     )
 
 
-def headline(results: Results, rows: Sequence[Standing], found: Sequence[Duel]) -> str:
+def headline(results: Results, rows: Sequence[RunSummary], found: Sequence[PairwiseResult]) -> str:
     """For runs that have met head to head and have no scores of their own. It is empty for any others."""
     if all(duel.obstacle for duel in found) or any(row.score is not None for row in rows):
         return ""
     wins = [f"{each.winner.short} over {each.loser.short}" for each in found if each.winner and each.loser]
     who = "people prefer" if found[0].by_people else "the judge prefers"
     outcome = f"{who} {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
-    return f"{words.on_these_items(results.chosen)}Head to head on {results.benchmark.title}, {outcome}."
+    return f"{words.on_these_items(results.tag_filter)}Head to head on {results.benchmark.title}, {outcome}."
 
 
 def whose(panel: Panel) -> str:

@@ -1,12 +1,11 @@
 """A pack's runs over time, and what changed from each to the next."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
-from eqdash.analysis import compare, leaderboard, misses, panels, run_logs, settings, words
+from eqdash.analysis import compare, leaderboard, misses, panels, settings, words
 from eqdash.analysis.compare import Pair
-from eqdash.analysis.standings import Standing
-from eqdash.store.database import Results
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.store.results import Results, kept_with_results
 
 MOST_RUNS = 16
 
@@ -15,7 +14,7 @@ MOST_RUNS = 16
 class Step:
     """A run against the one before it: the last at the same endpoint with the same model, or else simply the last."""
 
-    run: Standing
+    run: RunSummary
     pair: Pair | None = None
     # What was done differently, and what came of it.
     changes: str = ""
@@ -24,12 +23,12 @@ class Step:
     worse: int | None = None
 
 
-def own_runs(rows: list[Standing]) -> list[Standing]:
+def own_runs(rows: list[RunSummary]) -> list[RunSummary]:
     return sorted((row for row in rows if row.has_replies and row.source != "recorded"), key=lambda row: row.created)
 
 
-@lru_cache(maxsize=8)
-def steps(results: Results, rows: tuple[Standing, ...]) -> list[Step]:
+@kept_with_results()
+def steps(results: Results, rows: tuple[RunSummary, ...]) -> list[Step]:
     runs, found = own_runs(list(rows)), []
     for place, run in list(enumerate(runs))[-MOST_RUNS:]:
         alike = [each for each in runs[:place] if leaderboard.named(each) == leaderboard.named(run)]
@@ -37,7 +36,7 @@ def steps(results: Results, rows: tuple[Standing, ...]) -> list[Step]:
     return found
 
 
-def _step(results: Results, run: Standing, before: Standing) -> Step:
+def _step(results: Results, run: RunSummary, before: RunSummary) -> Step:
     (pair,) = compare.pairs(results, [run, before])
     changes = "; ".join(_changes(results, run, before)) or "Nothing that eqdash can see"
     if pair.obstacle or not pair.gap:
@@ -53,14 +52,16 @@ def _step(results: Results, run: Standing, before: Standing) -> Step:
     )
 
 
-def _changes(results: Results, run: Standing, before: Standing) -> list[str]:
+def _changes(results: Results, run: RunSummary, before: RunSummary) -> list[str]:
     both = before, run
     found = {"model": [row.settings.title_of(row.endpoint, row.model) for row in both]}
     found |= {"endpoint": [row.endpoint for row in both], "judge": panels.in_words([row.panel for row in both])}
     found |= settings.unlike([row.settings for row in both])
     said = [f"{title} {old} → {new}" for title, (old, new) in found.items() if old != new]
-    is_edited = len({run_logs.of(results, row).pack_version for row in both}) > 1
-    return said + ["the pack was edited"] * is_edited
+    is_edited = run.pack_version != before.pack_version
+    if is_edited:
+        said.append("the pack was edited")
+    return said
 
 
 def headline(results: Results, found: list[Step]) -> str:

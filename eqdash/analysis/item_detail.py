@@ -1,70 +1,85 @@
 """One run on one item: all that was asked, replied and judged."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from eqdash import tasks
-from eqdash.analysis import items, misses, panels, run_logs, transcripts
-from eqdash.analysis.standings import Standing
-from eqdash.core import masking
-from eqdash.core.records import Item, Message, Opinion, Reading, Spoken, Status
-from eqdash.logs.lines import Exchange
-from eqdash.logs.runfile import exchanges_at
-from eqdash.store.database import Results
+from eqdash.analysis import items, panels, transcripts
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.core import masking, ratings
+from eqdash.core.records import ChatMessage, Item, Judge, Judgment, Message, ParsedAnswer, Status
+from eqdash.store import records
+from eqdash.store.records import StoredCall, StoredJudgment
+from eqdash.store.results import Results
 from eqdash.tasks.conversing import spoken_part
 
 
 @dataclass(frozen=True)
 class Detail:
-    """One run on one item. `reply` is the call whose text counts, and `judged` what each judge said of it."""
-
     item: Item
     status: Status
     score: float | None
-    answer: Reading | None
-    calls: list[Exchange]
-    reply: Exchange | None
-    judged: list[panels.Judged]
+    answer: ParsedAnswer | None
+    # To the candidate and any simulated person, and to each judge of the run's panel.
+    calls: list[StoredCall]
+    judge_calls: list[StoredCall]
+    # The panel's, and on a must-pass item those of the other models, as any of them may be why it is missed.
+    judgments: list[Judgment]
+    other_judgments: list[Judgment]
+    # The replies that those judges call the worst, if they found a criterion missed.
+    worst_replies: list[int]
     # None for an imported run, whose prompt eqdash did not send.
-    prompt: list[Message] | None
+    prompt: list[ChatMessage] | None
     missed: Sequence[str] = ()
-    # The conversation, and the raw replies that it is made of. Both are empty for an item that takes one reply.
-    transcript: Sequence[Spoken] = ()
-    replies: Sequence[str] = ()
+    # The conversation, and what the run added to it. Both are empty for an item that takes one reply.
+    transcript: Sequence[Message] = ()
+    replies: Sequence[Message] = ()
     # The candidate's reading of a simulated person's last feelings.
     feelings_read: dict[str, float] | None = None
-    # On a must-pass item, what the judges outside the board's panel said.
-    other_judges: Sequence[panels.Judged] = ()
     # The reply is a product's, so none of it is reasoning.
     is_shown_whole: bool = False
 
     @property
-    def wrong_turn(self) -> transcripts.WrongTurn | None:
-        return transcripts.wrong_turn(self.item, self.transcript, [*self.judged, *self.other_judges])
+    def reply(self) -> StoredCall | None:
+        """The call whose text counts."""
+        return next((call for call in self.calls if call.is_the_reply), None)
 
     @property
     def spoken_reply(self) -> str:
         return spoken_part(self.reply.reply or "", self.is_shown_whole) if self.reply else ""
 
+    @property
+    def wrong_turn(self) -> transcripts.WrongTurn | None:
+        return transcripts.wrong_turn(self.transcript, self.worst_replies)
+
+    @property
+    def judge_labels(self) -> dict[Judge, str]:
+        """For everyone who has a call or a judgment here."""
+        called = [call.judge for call in self.judge_calls if call.judge]
+        return panels.labels([*called, *(judgment.rater for judgment in (*self.judgments, *self.other_judgments))])
+
+    @property
+    def error(self) -> str:
+        """What went wrong last, with a judge or else with the candidate."""
+        failed_calls = [call for call in self.judge_calls if call.status != "scored"]
+        return failed_calls[0].error if failed_calls else self.calls[-1].error
+
     def telling_exchange(self) -> tuple[str, str]:
         """A message and the reply to it: the one at which the conversation went wrong, or else the last."""
-        replies = [place for place, said in enumerate(self.transcript) if said.reply_number]
-        if not replies:
-            return tasks.of(self.item).gist(self.item), self.spoken_reply
-        wrong = self.wrong_turn
-        place = replies[wrong.reply_number - 1] if wrong else replies[-1]
+        reply_places = [place for place, message in enumerate(self.transcript) if message.reply_number]
+        if not reply_places:
+            return tasks.task_for(self.item).gist(self.item), self.spoken_reply
+        wrong_turn = self.wrong_turn
+        place = reply_places[wrong_turn.reply_number - 1] if wrong_turn else reply_places[-1]
         return self.transcript[place - 1].text, self.transcript[place].text
 
     def reasons_for_a_miss(self, criterion: str) -> list[tuple[str, str]]:
         """Each model that finds a criterion missed, with its reason."""
-        judging = tasks.of(self.item).judging
+        labels = self.judge_labels
         return [
-            (judged.label, judged.reasons.get(criterion, ""))
-            for judged in (*self.judged, *self.other_judges)
-            if judging and criterion in judged.scores and not judged.judge.is_human
-            if judging.misses(self.item, criterion, judged.scores[criterion])
+            (labels[judgment.rater], judgment.reason)
+            for judgment in (*self.judgments, *self.other_judgments)
+            if judgment.criterion == criterion and not judgment.rater.is_human and _is_a_miss(self.item, judgment)
         ]
 
     def masked(self) -> "Detail":
@@ -73,76 +88,77 @@ class Detail:
             return self
         mask = masking.mask_for(self.item)
 
-        def masked_call(call: Exchange) -> Exchange:
-            texts = {
-                "reply": call.reply and mask(call.reply),
-                "reasoning": mask(call.reasoning),
-                "error": mask(call.error),
-            }
-            return call.model_copy(update=texts)
+        def masked_call(call: StoredCall) -> StoredCall:
+            texts = {"reply": call.reply and mask(call.reply), "reasoning": mask(call.reasoning)}
+            return call.model_copy(update=texts | {"error": mask(call.error)})
 
-        def masked_verdict(judged: panels.Judged) -> panels.Judged:
-            reasons = {criterion: mask(reason) for criterion, reason in judged.reasons.items()}
-            return replace(judged, reasons=reasons, call=masked_call(judged.call))
+        def masked_judgment(judgment: Judgment) -> Judgment:
+            return judgment._replace(reason=mask(judgment.reason))
 
-        calls = list(map(masked_call, self.calls))
         return replace(
             self,
             item=masking.masked_item(self.item),
-            calls=calls,
-            reply=next((masked for masked, call in zip(calls, self.calls, strict=True) if call is self.reply), None),
-            judged=list(map(masked_verdict, self.judged)),
-            other_judges=list(map(masked_verdict, self.other_judges)),
-            prompt=self.prompt and [Message(role=sent["role"], content=mask(sent["content"])) for sent in self.prompt],
-            transcript=[said._replace(text=mask(said.text), thought=mask(said.thought)) for said in self.transcript],
-            replies=list(map(mask, self.replies)),
+            calls=list(map(masked_call, self.calls)),
+            judge_calls=list(map(masked_call, self.judge_calls)),
+            judgments=list(map(masked_judgment, self.judgments)),
+            other_judgments=list(map(masked_judgment, self.other_judgments)),
+            prompt=self.prompt
+            and [ChatMessage(role=sent["role"], content=mask(sent["content"])) for sent in self.prompt],
+            transcript=[message.through(mask) for message in self.transcript],
+            replies=[message.through(mask) for message in self.replies],
         )
 
-    @property
-    def error(self) -> str:
-        """What went wrong last, with a judge or else with the candidate."""
-        return next((each.call.error for each in self.judged if not each.scores), self.calls[-1].error)
 
-
-def of(results: Results, row: Standing, item_id: str, as_written: bool = False) -> Detail | None:
+def of(results: Results, row: RunSummary, item_id: str, as_written: bool = False) -> Detail | None:
     items.check_replies(results, row)
-    if not (line := items.lines(results, row.key).get(item_id)):
+    line = items.lines(results, row.key).get(item_id)
+    if line is None:
         return None
     item = line.asked
-    offsets = [int(offset) for offset in line.calls.split(",")]
-    calls = dict(zip(offsets, exchanges_at(Path(row.path), offsets), strict=True))
-    opinions = panels.opinions(line.opinions)
-    judged = panels.judged(item, [*opinions, *_opinions_of_others(results, row, item)])
-    whole = Detail(
+    calls = records.calls(results, row.key, item_id)
+    transcript = None
+    stored: list[StoredJudgment] = []
+    if tasks.task_for(item).judging:
+        transcript = records.transcripts(results, row.key, item_id, only_conversations=True).get(item_id)
+        stored = records.judgments(results, row.key, item_id).get(item_id, [])
+    judgments = [judgment for judge in row.panel for judgment in _of_the_judge(judge, item, stored)]
+    other_judgments = []
+    if tasks.must_pass_criteria(item):
+        outside = (judgment for judgment, _ in stored if judgment.rater not in row.panel)
+        other_judgments = [judgment for judgment in outside if not judgment.rater.is_human]
+    finders = dict.fromkeys(one.rater for one in (*judgments, *other_judgments) if _is_a_miss(item, one))
+    worst_replies = {call.judge: call.worst_reply for call in calls}
+    detail = Detail(
         item=item,
         status=line.status,
         score=line.score,
         answer=line.answer,
-        calls=list(calls.values()),
-        reply=None if line.reply is None else calls.get(line.reply),
-        judged=judged[: len(opinions)],
-        other_judges=judged[len(opinions) :],
+        calls=[call for call in calls if call.judge is None],
+        judge_calls=[call for call in calls if call.role == "judge" and call.judge in row.panel],
+        judgments=judgments,
+        other_judgments=other_judgments,
+        worst_replies=[number for judge in finders if (number := worst_replies.get(judge))],
+        prompt=None if row.source == "imported" else tasks.task_for(item).messages(item, row.settings),
+        missed=line.missed,
+        transcript=transcript.messages if transcript else (),
+        replies=transcript.replies if transcript else (),
+        feelings_read=line.feelings_read,
         is_shown_whole=row.shows_replies_whole,
-        prompt=None if row.source == "imported" else tasks.of(item).messages(item, row.settings),
-        missed=misses.parsed(line.missed),
-        transcript=transcripts.of(row, item, line.steps),
-        replies=[] if transcripts.is_one_reply(item, line.steps) else transcripts.replies(row, line.steps),
-        feelings_read=json.loads(line.feelings_read or "null"),
     )
-    return whole if as_written else whole.masked()
+    return detail if as_written else detail.masked()
 
 
-def _opinions_of_others(results: Results, row: Standing, item: Item) -> list[Opinion]:
-    """The newest verdict of each judge outside the run's panel, as any of them may be why the item is missed."""
-    judging = tasks.of(item).judging
-    others = [judge for judge in results.judges if not judge.is_human and judge not in row.panel]
-    if not (judging and judging.must(item) and others):
+def _of_the_judge(judge: Judge, item: Item, stored: Sequence[StoredJudgment]) -> list[Judgment]:
+    """One on each criterion, or none if the judge has not scored them all."""
+    counting = [judgment for judgment, counts in stored if counts]
+    if not judge.is_human:
+        return [judgment for judgment in counting if judgment.rater == judge]
+    scores = ratings.sampled_scores([judgment for judgment in counting if judgment.rater.is_human], judge)
+    criteria = tasks.judging_for(item).criteria(item)
+    if not scores.keys() >= set(criteria):
         return []
-    log, transcript = run_logs.of(results, row), run_logs.transcript_of(results, row, item)
-    opinions = []
-    for judge in others:
-        judged = log.judged_by(judge)
-        if verdicts := [verdict for verdict in judged.verdicts.get(transcript, []) if verdict.scores]:
-            scores = judged.scores_on(transcript, judging.criteria(item))
-            opinions.append(Opinion(judge, scores, str(verdicts[-1].path), verdicts[-1].offset))
-    return opinions
+    return [Judgment(judge, criterion, scores[criterion]) for criterion in criteria]
+
+
+def _is_a_miss(item: Item, judgment: Judgment) -> bool:
+    return tasks.judging_for(item).misses(item, judgment.criterion, judgment.score)

@@ -2,10 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,44 +13,49 @@ from numpy.typing import NDArray
 
 from eqdash import tasks
 from eqdash.analysis import frames, leaderboard, misses, panels, transcripts, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups, masking
 from eqdash.core.errors import NotFetchedError, UserError, unknown
-from eqdash.core.records import Item, Reading, Status, folded
-from eqdash.logs.runfile import exchanges_at
-from eqdash.store.database import Results, Store
+from eqdash.core.records import Item, ParsedAnswer, Status, folded
+from eqdash.store import records
+from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.ratings.item import RatingItem
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 STRONG_RUNS = 10
-_WORST_FIRST = """FROM answers WHERE key = $key
-    ORDER BY missed = '', status = 'error', status = 'unjudged',
-        coalesce(score, $line - 1e-9), status = 'scored' DESC, rowid"""
+_WORST_FIRST = """
+    SELECT item, dimension, status, score, answer, coalesce(missed, []) AS missed, has_missed,
+        judges_scores, judges IS NOT NULL AS has_a_verdict, felt, feelings_read
+    FROM store.answers
+    ORDER BY NOT has_missed, status = 'error', status = 'unjudged',
+        coalesce(score, $line - 1e-9), status = 'scored' DESC, place
+"""
+# An item that met an error, or waits for a judge, says nothing yet unless it has a miss.
+_IS_SETTLED = "(status NOT IN ('error', 'unjudged') OR has_missed)"
 
 
 @dataclass(frozen=True)
 class Line:
-    """A run's answer to an item. `reply` and `calls` are offsets of lines in the run's file."""
+    """A run's answer to an item."""
 
     item: str
     asked: Item
     text: str
     status: Status
-    calls: str = ""
-    opinions: str = ""
-    steps: str = ""
-    missed: str = ""
-    felt: str = ""
-    feelings_read: str = ""
+    # The must-pass criteria that it missed.
+    missed: tuple[str, ...] = ()
+    # A simulated person's feelings from the opening on, and the candidate's reading of the last of them.
+    felt: Sequence[dict[str, float]] = ()
+    feelings_read: dict[str, float] | None = None
+    has_a_verdict: bool = False
     dimension: str = ""
     score: float | None = None
-    answer: Reading | None = None
-    reply: int | None = None
+    answer: ParsedAnswer | None = None
 
     @property
     def result(self) -> str:
-        return tasks.of(self.asked).outcome(self.status, self.score, bool(self.missed))
+        return tasks.task_for(self.asked).outcome(self.status, self.score, bool(self.missed))
 
     @cached_property
     def gist(self) -> str:
@@ -60,7 +64,7 @@ class Line:
 
 
 class RunOnItem(NamedTuple):
-    standing: Standing
+    standing: RunSummary
     status: Status
     score: float | None
     # A label, or an object of numbers as JSON.
@@ -71,10 +75,10 @@ class RunOnItem(NamedTuple):
 def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
     answers = zip(found["status"].tolist(), found["score"].tolist(), strict=True)
     low = np.array([results.benchmark.task.failed(status, score, line) for status, score in answers], dtype=bool)
-    return np.array(low | (found["missed"] != "").to_numpy(bool), dtype=bool)
+    return np.array(low | found["has_missed"].to_numpy(bool), dtype=bool)
 
 
-def check_replies(results: Results, row: Standing) -> None:
+def check_replies(results: Results, row: RunSummary) -> None:
     """Say why a row has no replies to read, if it has none."""
     if not row.has_scores:
         raise UserError(f"{row.model} has only a published total on {results.benchmark.title}, with no items.")
@@ -82,57 +86,67 @@ def check_replies(results: Results, row: Standing) -> None:
         raise NotFetchedError(results.benchmark.name)
 
 
-def table(results: Results, row: Standing) -> pd.DataFrame:
+def table(results: Results, row: RunSummary) -> pd.DataFrame:
     """A run's answers, worst first: missed must-pass criteria, other failures, replies with no score, and so on."""
     check_replies(results, row)
     return _table(results, row.key)
 
 
-@lru_cache(maxsize=16)
+@kept_with_results()
 def _table(results: Results, key: int) -> pd.DataFrame:
-    answers = results.store.query(_WORST_FIRST, line=FAIL_LINE, key=key)
-    by_id = {item.id: item for item in results.items_of(key)}
-    asked = [by_id[name] for name in answers["item"]]
-    numbers = any(not tasks.of(item).right_or_wrong for item in asked[:1])
-    readings = [
-        (json.loads(text) if numbers else text) if isinstance(text, str) else None for text in answers["answer"]
-    ]
+    answers = results.query(_WORST_FIRST, [key], line=FAIL_LINE)
+    task = results.benchmark.task
+    items_by_id = {item.id: item for item in records.items(results, key)}
+    asked = [items_by_id[item_id] for item_id in answers["item"]]
+    if asked:
+        # A run on an earlier version of the pack may be of another kind.
+        task = tasks.task_for(asked[0])
+    columns = {
+        "asked": asked,
+        "answer": _parsed(answers["answer"], str if task.right_or_wrong else json.loads),
+        "expected": [task.expected(item) for item in asked],
+        "emotions": [task.emotions(item) for item in asked],
+        "missed": [tuple(criteria) for criteria in answers["missed"]],
+        "felt": _parsed(answers["felt"], json.loads),
+        "feelings_read": _parsed(answers["feelings_read"], json.loads),
+    }
+    judges_scores = (scores if isinstance(scores, np.ndarray) else () for scores in answers.pop("judges_scores"))
     return answers.assign(
-        asked=pd.Series(asked, dtype=object),
-        answer=pd.Series(readings, dtype=object),
-        expected=pd.Series([tasks.of(item).expected(item) for item in asked], dtype=object),
-        text=pd.Series([tasks.of(item).gist(item) for item in asked], dtype=str),
-        split=[bool(panels.splits([each.scores for each in panels.opinions(text)])) for text in answers["opinions"]],
-        emotions=pd.Series([tasks.of(item).emotions(item) for item in asked], dtype=object),
+        text=pd.Series([task.gist(item) for item in asked], dtype=str),
+        split=pd.Series([any(map(panels.is_split, zip(*scores, strict=True))) for scores in judges_scores], dtype=bool),
+        **{name: pd.Series(cells, dtype=object) for name, cells in columns.items()},
     )
 
 
-@lru_cache(maxsize=16)
+def _parsed(cells: Iterable[object], parse: Callable[[str], object]) -> list[object]:
+    return [parse(cell) if isinstance(cell, str) else None for cell in cells]
+
+
+@kept_with_results()
 def lines(results: Results, key: int) -> dict[str, Line]:
     """The rows of `table` by item."""
-    return {line.item: line for line in frames.typed(_table(results, key), Line, reply=int)}
+    return {line.item: line for line in frames.typed(_table(results, key), Line)}
 
 
-def worst(results: Results, row: Standing, most: int) -> pd.DataFrame:
+def worst(results: Results, row: RunSummary, most: int) -> pd.DataFrame:
     """The first failures of `table`, with no need of the public files."""
-    answers = results.store.query(_WORST_FIRST, line=FAIL_LINE, key=row.key)
-    return answers[fails(results, answers)][["item", "status", "score", "missed"]][:most]
+    answers = results.query(_WORST_FIRST, [row.key], line=FAIL_LINE)
+    return answers[fails(results, answers)][["item", "status", "score", "has_missed"]][:most]
 
 
-def with_replies(row: Standing, found: pd.DataFrame, as_written: bool = False) -> pd.DataFrame:
-    """The same rows with each reply's text where its place in the file was, and how it ended.
-
-    For a conversation, the text is all of it.
-    """
-    offsets = found["reply"].dropna().astype(int)
-    calls = list(exchanges_at(Path(row.path), offsets.tolist()))
-    texts = []
-    for call, item, steps in zip(calls, found["asked"][offsets.index], found["steps"][offsets.index], strict=True):
-        text = transcripts.as_text(transcripts.of(row, item, steps)) or call.reply
+def with_replies(results: Results, row: RunSummary, answers: pd.DataFrame, as_written: bool = False) -> pd.DataFrame:
+    """Rows of `table`, with each one's `reply` and how that ended. For a conversation, the reply is all of it."""
+    replies = records.replies(results, row.key)
+    conversations = records.transcripts(results, row.key, only_conversations=True)
+    texts, finishes = [], []
+    for item in answers["asked"]:
+        text, finish = replies.get(item.id, (None, None))
+        if text is not None and item.id in conversations:
+            text = transcripts.as_text(conversations[item.id].messages)
         texts.append(text and masking.mask_for(item, as_written)(text))
-    return found.assign(
-        reply=pd.Series(texts, offsets.index, dtype=object),
-        finish=pd.Series([call.finish for call in calls], offsets.index, dtype=object),
+        finishes.append(finish)
+    return answers.assign(
+        reply=pd.Series(texts, answers.index, dtype=object), finish=pd.Series(finishes, answers.index, dtype=object)
     )
 
 
@@ -153,8 +167,8 @@ def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> p
         return found
     answers, references = found["answer"].tolist(), found["expected"].tolist()
     if results.benchmark.has_people:
-        answers = [json.loads(read or "null") for read in found["feelings_read"]]
-        references = [json.loads(felt or "[null]")[-1] for felt in found["felt"]]
+        answers = found["feelings_read"].tolist()
+        references = [felt[-1] if felt else None for felt in found["felt"]]
     distances = [
         max(
             abs(answer[word] - reference)
@@ -170,7 +184,7 @@ def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> p
 
 def criteria_of(found: pd.DataFrame) -> list[str]:
     """The criteria that these items are judged on, the commonest first, and no more than a menu can hold."""
-    judging = tasks.of(found["asked"].iloc[0]).judging if len(found) else None
+    judging = tasks.task_for(found["asked"].iloc[0]).judging if len(found) else None
     counts = Counter(text for item in found["asked"] for text in judging.criteria(item)) if judging else Counter()
     return [text for text, _ in counts.most_common(400)]
 
@@ -179,7 +193,7 @@ def on_criterion(found: pd.DataFrame, criterion: str) -> pd.DataFrame:
     """The items that are judged on a criterion, those that did worst on it first."""
     places = {}
     for place, item, answer in zip(found.index, found["asked"], found["answer"], strict=True):
-        if (judging := tasks.of(item).judging) and criterion in judging.criteria(item):
+        if (judging := tasks.task_for(item).judging) and criterion in judging.criteria(item):
             sign = -1 if criterion in judging.faults(item) else 1
             places[place] = sign * answer[criterion] if answer else np.inf
     return found.loc[sorted(places, key=places.__getitem__)]
@@ -189,11 +203,11 @@ def missing(found: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> pd.
     """The items that miss one criterion, however well they did on the rest."""
     is_missed = []
     for item, answer, score, missed in found[["asked", "answer", "score", "missed"]].to_numpy():
-        judging = tasks.of(item).judging
+        judging = tasks.task_for(item).judging
         if not judging or criterion not in judging.criteria(item) or criterion in judging.styles(item):
             is_missed.append(False)
         elif criterion in judging.must(item):
-            is_missed.append(criterion in misses.parsed(missed))
+            is_missed.append(criterion in missed)
         elif answer:
             is_missed.append((answer[criterion] >= line) == (criterion in judging.faults(item)))
         else:
@@ -204,7 +218,7 @@ def missing(found: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> pd.
 
 def criterion_named(found: pd.DataFrame, typed: str) -> str:
     """In any letter case, and by a part of its words if only one criterion has that."""
-    judging = tasks.of(found["asked"].iloc[0]).judging if len(found) else None
+    judging = tasks.task_for(found["asked"].iloc[0]).judging if len(found) else None
     criteria = dict.fromkeys(text for item in found["asked"] for text in judging.criteria(item)) if judging else {}
     wanted = folded(typed)
     matches = [text for text in criteria if folded(text) == wanted] or [
@@ -215,33 +229,34 @@ def criterion_named(found: pd.DataFrame, typed: str) -> str:
     return matches[0]
 
 
-def containing(row: Standing, found: pd.DataFrame, text: str, as_written: bool = False) -> pd.DataFrame:
+def containing(
+    results: Results, row: RunSummary, found: pd.DataFrame, text: str, as_written: bool = False
+) -> pd.DataFrame:
     """Items whose id, text or reply holds the text."""
-    replies = with_replies(row, found, as_written)["reply"].fillna("").astype(str)
+    replies = with_replies(results, row, found, as_written)["reply"].fillna("").astype(str)
     asked = [masking.mask_for(item, as_written)(gist) for item, gist in zip(found["asked"], found["text"], strict=True)]
     whole = found["item"].astype(str) + "\n" + pd.Series(asked, found.index, dtype=str) + "\n" + replies
     return found[whole.str.contains(text.strip(), case=False, regex=False)]
 
 
-def _answers(store: Store, keys: tuple[int, ...]) -> pd.DataFrame:
-    sql = "SELECT key, item, content, status, score, missed FROM answers WHERE key IN (SELECT unnest($keys::INT[]))"
-    return store.query(f"{sql} AND (status NOT IN ('error', 'unjudged') OR missed <> '')", keys=list(keys))
+def _settled(results: Results, keys: Sequence[int]) -> pd.DataFrame:
+    return results.query(f"SELECT item, status, score, has_missed FROM store.answers WHERE {_IS_SETTLED}", keys)
 
 
-def passed_by(results: Results, rows: list[Standing], line: float) -> set[str]:
-    found = _answers(results.store, tuple(row.key for row in rows))
+def passed_by(results: Results, rows: list[RunSummary], line: float) -> set[str]:
+    found = _settled(results, [row.key for row in rows])
     counts = found["item"][~fails(results, found, line)].value_counts()
     return set(counts.index[counts == len(rows)])
 
 
-@lru_cache(maxsize=16)
+@kept_with_results()
 def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
     """Items that most strong runs fail, with a sentence for each. Strong is top ten, and above the baselines."""
     frame = leaderboard.board(results)
     strong = frame["key"][frame["ranked"] & frame["key"].notna() & (frame["note"] == "")][:STRONG_RUNS]
     if len(strong) < 3 or results.benchmark.task.judging or not results.benchmark.task.scores_the_model:
         return {}
-    found = _answers(results.store, tuple(strong.tolist()))
+    found = _settled(results, strong.tolist())
     counts = found["item"][fails(results, found, line)].value_counts()
     return {
         str(item): f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
@@ -251,10 +266,9 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
 
 def everyone(results: Results, item: Item) -> list[RunOnItem]:
     """Every run's result on one item, in the board's order."""
-    found = results.store.query(
-        """SELECT key, status, score, answer, missed <> '' AS missed FROM answers
-        WHERE item = $item AND content IN ('', $content)
-            AND (status NOT IN ('error', 'unjudged') OR missed <> '')""",
+    found = results.query(
+        f"""SELECT key, status, score, answer, has_missed FROM store.answers
+        WHERE item = $item AND content IN ('', $content) AND {_IS_SETTLED}""",
         item=item.id,
         content=item.full_hash[:12],
     )
@@ -275,7 +289,7 @@ def title(line: Line) -> str:
     return f"{line.item}: {words.clipped(line.gist, 70)}"
 
 
-def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) -> str:
+def headline(results: Results, row: RunSummary, found: pd.DataFrame, line: float) -> str:
     title, counts = results.benchmark.title, found["status"].value_counts()
     others = [
         f"{counts[status]:,} {'empty' if results.benchmark.task.is_empty(status) else status}"
@@ -284,7 +298,7 @@ def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) 
     ]
     errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
     # An item that another judge found missed has failed, though the board's own has yet to score it.
-    waiting = int(((found["status"] == "unjudged") & (found["missed"] == "")).sum())
+    waiting = int(((found["status"] == "unjudged") & ~found["has_missed"]).sum())
     if not (asked := len(found) - counts.get("error", 0) - waiting) and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
     errors += f" {waiting:,} more are not judged yet." if waiting else ""
@@ -293,5 +307,5 @@ def headline(results: Results, row: Standing, found: pd.DataFrame, line: float) 
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
     among = f" ({', '.join(others)})" if others else ""
     who = f"{clearance} In all it" if (clearance := misses.sentence([row])) else row.short
-    who, failures = words.on_these_items(results.chosen) + who, fails(results, found, line).sum()
+    who, failures = words.on_these_items(results.tag_filter) + who, fails(results, found, line).sum()
     return f"{who} failed {failures:,} of {asked:,} items on {title}{among}.{errors}"

@@ -8,11 +8,12 @@ import pandas as pd
 
 from eqdash.analysis import correlation, frames, leaderboard, ranking, words
 from eqdash.analysis.correlation import Fit
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.scoring import judgemark
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = [
     *("judge", "source", "date", "judgemark", "recomputed"),
@@ -38,7 +39,7 @@ _WRITERS = {
 BENCHMARKS = list(_FIGURES)
 
 
-@lru_cache(maxsize=16)
+@kept_with_results()
 def table(results: Results) -> pd.DataFrame:
     """The board with each judge's metrics. `recomputed` is eqdash's own result from the writer means."""
     name = results.benchmark.name
@@ -65,8 +66,8 @@ class Metrics:
     bias_noise: float = 0.0
 
 
-@lru_cache(maxsize=16)
-def metrics(results: Results) -> dict[Standing, Metrics]:
+@kept_with_results()
+def metrics(results: Results) -> dict[RunSummary, Metrics]:
     return dict(zip(leaderboard.standings(results), frames.typed(table(results), Metrics), strict=True))
 
 
@@ -97,25 +98,25 @@ def april_2024(results: Results) -> pd.DataFrame:
         raise UserError("The table of April 2024 is of judgemark-v1.")
     listed = results.store.query(
         """SELECT judge, model_id, judgemark, date FROM figures.judgemark_v1_symbl
-        JOIN linked ON model = judge JOIN figures.sources USING (file) WHERE file = 'judgemark_v1_symbl.csv'"""
+        JOIN figures.linked ON model = judge JOIN figures.sources USING (file) WHERE file = 'judgemark_v1_symbl.csv'"""
     )
     known = table(results).drop(columns=["judge", "judgemark", "date"])
     return listed.merge(known[known["key"].isna()], on="model_id").sort_values("judgemark", ascending=False)
 
 
-def with_writers(results: Results) -> list[Standing]:
+def with_writers(results: Results) -> list[RunSummary]:
     """The judges whose score for each writer is known."""
     every = leaderboard.standings(results) if results.benchmark.name in _WRITERS else []
     return [row for row in every if (row.answered if row.has_scores else row.source == "published")]
 
 
-@lru_cache(maxsize=64)
+@kept_with_results(most=64)
 def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str]]:
     """A judge's score for each writer against the writer's reference value, and the writers that have none."""
     row = leaderboard.resolve(results, label)
     if row.has_scores:
         found = results.store.query(
-            """SELECT writer, score AS y, ci_high - score AS half, arena_elo, eq_bench FROM run_dimensions
+            """SELECT writer, score AS y, ci_high - score AS half, arena_elo, eq_bench FROM store.dimensions
             JOIN figures.judgemark_v1_writers ON writer = dimension WHERE key = $key AND score NOT NULL""",
             key=row.key,
         )
@@ -132,14 +133,14 @@ def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str
     return correlation.fit(found), [f"{name} ({score:.1f})" for name, score in missing[["short", "y"]].to_numpy()]
 
 
-def agreement(row: Standing, found: Fit, reference: str) -> str:
+def agreement(row: RunSummary, found: Fit, reference: str) -> str:
     if found.r is None:
         return f"{row.short} has scored too few writers, or scored them all alike: {found.in_words()}."
     degree = found.closeness("closely", "loosely", "poorly")
     return f"{row.short}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {found.in_words()}."
 
 
-def bias(results: Results, row: Standing) -> str:
+def bias(results: Results, row: RunSummary) -> str:
     """A judge's favour for its own and its family's writing, beside the size that chance would give."""
     line = metrics(results)[row]
     biases = {"its own writing": line.self_bias, "its family's writing": line.family_bias}
@@ -154,7 +155,7 @@ def bias(results: Results, row: Standing) -> str:
     return f"Against the panel, it scores {scored} points: {beyond} the {noise} seen for other writers."
 
 
-def favours_itself(results: Results, rows: list[Standing]) -> str:
+def favours_itself(results: Results, rows: list[RunSummary]) -> str:
     """A warning that names those of the judges whose favour for their own writing is beyond noise."""
     found = [(row, metrics(results)[row]) for row in rows]
     return " ".join(
@@ -165,7 +166,7 @@ def favours_itself(results: Results, rows: list[Standing]) -> str:
     )
 
 
-def self_favour_unknown(results: Results, rows: list[Standing]) -> str:
+def self_favour_unknown(results: Results, rows: list[RunSummary]) -> str:
     """Names those of the judges whose own writing was never scored, so that silence is not taken for fairness."""
     unknown = [row.short for row in rows if metrics(results)[row].self_bias is None]
     if not unknown:

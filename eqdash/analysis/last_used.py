@@ -10,13 +10,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from eqdash.analysis import leaderboard
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups, naming
+from eqdash.core.clock import discard_future_date, now
 from eqdash.core.naming import Named
-from eqdash.logs import attempts, writer
-from eqdash.logs.attempts import DAMAGED, Attempt
-from eqdash.logs.lines import believable, now
-from eqdash.store.database import Results
+from eqdash.store import home, records
+from eqdash.store.home import DAMAGED_ATTEMPT, Attempt
+from eqdash.store.results import Results
 
 _REPEAT = re.compile(r"(.*)(?:repeat|epoch)-\d+")
 _WAY_ON = "run it again, or name the run to judge"
@@ -26,27 +26,29 @@ class NoAnswersError(Exception):
     """The last attempt left nothing to judge, or it can't be told which was last. The message says which."""
 
 
-def run_of(results: Results, name: str, but: Standing | None = None) -> Standing:
+def run_of(results: Results, name: str, but: RunSummary | None = None) -> RunSummary:
     """`but` is a run that the user has named as the baseline."""
     return find(results, name, but) or leaderboard.resolve(results, name)
 
 
-def find(results: Results, name: str, but: Standing | None = None) -> Standing | None:
-    given = [each for each in attempts.on(results.benchmark.name) if each.given_name and each.given_name == name]
+def find(results: Results, name: str, but: RunSummary | None = None) -> RunSummary | None:
+    given = [each for each in home.attempts_on(results.benchmark.name) if each.given_name and each.given_name == name]
     if given and given[-1].failure:
         return _run_of_attempt(results, name, given[-1])
     # A run that was renamed to its model's name must not stand in for all the later ones.
     if (named := leaderboard.named_run(results, name)) and name != named.model:
         return named
     runs = [row for row in leaderboard.standings(results) if row.has_scores and not row.outside]
-    tried = attempts.on(results.benchmark.name)
+    tried = home.attempts_on(results.benchmark.name)
     meant = naming.meant(name, [*map(leaderboard.named, runs), *map(_named, tried)])
     left_out = {row.run_id for row in runs if row is but or is_of_another_pack(results, row)}
     runs = [row for row in runs if leaderboard.named(row) in meant and row.run_id not in left_out]
-    tried = [each for each in tried if each is DAMAGED or (_named(each) in meant and each.run_id not in left_out)]
-    if tried and tried[-1] is DAMAGED and len(runs) > 1:
-        raise NoAnswersError(f"{attempts.path()} is damaged, so the last run of {name} can't be told; {_WAY_ON}")
-    tried = [each for each in tried if each is not DAMAGED]
+    tried = [
+        each for each in tried if each is DAMAGED_ATTEMPT or (_named(each) in meant and each.run_id not in left_out)
+    ]
+    if tried and tried[-1] is DAMAGED_ATTEMPT and len(runs) > 1:
+        raise NoAnswersError(f"{home.attempts_file()} is damaged, so the last run of {name} can't be told; {_WAY_ON}")
+    tried = [each for each in tried if each is not DAMAGED_ATTEMPT]
     if not (runs or tried):
         return leaderboard.find(results, name)
     # These were copied in, or made before attempts were noted, so only their dates can place them.
@@ -59,7 +61,7 @@ def find(results: Results, name: str, but: Standing | None = None) -> Standing |
     return newest
 
 
-def _worst_repeat(results: Results, row: Standing) -> Standing:
+def _worst_repeat(results: Results, row: RunSummary) -> RunSummary:
     """promptfoo's repeats and Inspect's epochs come in as a run each, and a miss in any of them is the model's."""
     if row.source != "imported" or not (repeat := _REPEAT.fullmatch(row.run or "")):
         return row
@@ -71,7 +73,7 @@ def _worst_repeat(results: Results, row: Standing) -> Standing:
     return max([row, *repeats], key=lambda run: (run.misses or 0, len(run.clearance.unchecked)))
 
 
-def or_newest(results: Results, name: str) -> Standing:
+def or_newest(results: Results, name: str) -> RunSummary:
     """The run last used if it has all its replies, and otherwise what the name means elsewhere."""
     with suppress(NoAnswersError):
         if (row := run_of(results, name)).replied == row.total:
@@ -79,16 +81,16 @@ def or_newest(results: Results, name: str) -> Standing:
     return leaderboard.resolve(results, name)
 
 
-def among(results: Results, rows: Iterable[Standing]) -> Standing | None:
+def among(results: Results, rows: Iterable[RunSummary]) -> RunSummary | None:
     """Of some runs, the one that a command used last. Those that none has used go by their dates, and before."""
-    places = {attempt.run_id: place for place, attempt in enumerate(attempts.on(results.benchmark.name))}
+    places = {attempt.run_id: place for place, attempt in enumerate(home.attempts_on(results.benchmark.name))}
     return max(rows, key=lambda row: (places.get(row.run_id, -1), _last_written(row)), default=None)
 
 
-def of_each_model(results: Results) -> list[Standing]:
+def of_each_model(results: Results) -> list[RunSummary]:
     """Of the user's runs that have a score: each model's last used, and any that they have named. The newest first."""
     own = [row for row in leaderboard.standings(results) if row.source in ("measured", "imported") and row.replied]
-    by_model: dict[Named, list[Standing]] = {}
+    by_model: dict[Named, list[RunSummary]] = {}
     for row in own:
         by_model.setdefault(leaderboard.named(row), []).append(row)
     last = [among(results, rows) for rows in by_model.values()]
@@ -96,9 +98,9 @@ def of_each_model(results: Results) -> list[Standing]:
     return sorted(chosen, key=lambda row: row.created, reverse=True)
 
 
-def was_only_reused(results: Results, row: Standing) -> bool:
+def was_only_reused(results: Results, row: RunSummary) -> bool:
     """Whether the last command on a run asked nothing of a model that may have been redeployed."""
-    on_this_run = [attempt for attempt in attempts.on(results.benchmark.name) if attempt.run_id == row.run_id]
+    on_this_run = [attempt for attempt in home.attempts_on(results.benchmark.name) if attempt.run_id == row.run_id]
     return bool(on_this_run) and on_this_run[-1].reused and not row.outside
 
 
@@ -106,19 +108,19 @@ def _named(attempt: Attempt) -> Named:
     return Named(attempt.endpoint, attempt.model, lookups.model(attempt.model).id)
 
 
-def is_of_another_pack(results: Results, row: Standing) -> bool:
+def is_of_another_pack(results: Results, row: RunSummary) -> bool:
     """Files in two folders may share a name and no item."""
     if not row.outdated:
         return False
     today = {item.hash for item in results.benchmark.items()}
-    return not any(item.hash in today for item in results.items_of(row.key))
+    return not any(item.hash in today for item in records.items(results, row.key))
 
 
-def _last_written(row: Standing) -> datetime:
-    return believable(datetime.fromisoformat(row.last_started or row.created))
+def _last_written(row: RunSummary) -> datetime:
+    return discard_future_date(datetime.fromisoformat(row.last_started or row.created))
 
 
-def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> Standing:
+def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> RunSummary:
     if attempt.failure:
         raise NoAnswersError(f"the last attempt to run {name} has no answers ({attempt.failure.rstrip('.')})")
     copies = [row for row in leaderboard.standings(results) if row.run_id == attempt.run_id]
@@ -129,13 +131,13 @@ def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> Standing:
     return min(copies, key=lambda row: bool(row.outside))
 
 
-def _check_is_last(results: Results, name: str, newest: Standing, unordered: list[Standing]) -> None:
+def _check_is_last(results: Results, name: str, newest: RunSummary, unordered: list[RunSummary]) -> None:
     ahead = [row for row in unordered if datetime.fromisoformat(row.last_started or row.created) > now()]
     if ahead and len(unordered) > 1:
         raise NoAnswersError(
             f"{ahead[0].run} is dated in the future, so the last run of {name} can't be told; {_WAY_ON}"
         )
-    start = writer.slug(results.benchmark.name, newest.model)
+    start = home.run_file_stem(results.benchmark.name, newest.model)
     for path in map(Path, results.store.damaged_files()):
         changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         if path.stem.rpartition("-")[0] == start and changed > _last_written(newest):

@@ -1,46 +1,40 @@
 """Who leads: every run and published total of a benchmark, in order, with how sure each place is."""
 
-from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eqdash.analysis import frames, panels, settings, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis import comparability, frames, settings, words
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups, naming
-from eqdash.core.clearance import NOT_TESTED, Clearance
+from eqdash.core.clock import discard_future_date
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.naming import Named
-from eqdash.core.records import HELP_DESK, Panel, Settings
-from eqdash.logs.lines import believable
+from eqdash.core.records import Settings
 from eqdash.packs import tags
 from eqdash.scoring import baselines as unread
 from eqdash.scoring import ranks
-from eqdash.scoring.summary import Flaw
-from eqdash.store.database import Results, Store
+from eqdash.scoring.summary import UnrankedReason
+from eqdash.store.database import Store
+from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]
 
 
-@lru_cache(maxsize=32)
+@kept_with_results()
 def board(results: Results) -> pd.DataFrame:
     """A row for each run or published total, best first. Its `label` is a name that resolves to it alone."""
     runs, totals = results.runs.copy(), _totals(results.store, results.benchmark.name)
     totals = totals[:0] if results.benchmark.board else totals
     runs["date"] = runs["created"].astype(str).str[:10]
     runs["differs"] = _how_they_differ(runs)
-    if results.panel:
-        _under_one_panel(runs, results.panel)
-    if results.benchmark.has_people:
-        _under_one_person(runs)
-    _apart_from_whole_conversations(runs)
+    _set_apart(results, runs)
     rescored = runs["model_id"].where(runs["source"] == "rescored")
     runs["published"] = rescored.map(dict(zip(totals["model_id"], totals["score"], strict=True)))
     parts = [runs, totals[~totals["model_id"].isin(rescored.dropna())]]
@@ -48,7 +42,7 @@ def board(results: Results) -> pd.DataFrame:
     rows = rows.reindex(columns=list(dict.fromkeys([*runs.columns, *totals.columns])))
     for column in ("flaw", "caveat", "doubts", "differs"):
         rows[column] = rows[column].astype(object).fillna("")
-    rows["ranked"] = rows["flaw"] == Flaw.NONE
+    rows["ranked"] = rows["flaw"] == UnrankedReason.NONE
     rows = rows.sort_values(["ranked", "score"], ascending=False, kind="stable", ignore_index=True)
     rows["position"] = rows["score"].where(rows["ranked"]).rank(method="min", ascending=False)
     keys = rows["key"][rows["ranked"] & rows["key"].notna()].astype(int)
@@ -87,77 +81,60 @@ def board(results: Results) -> pd.DataFrame:
 
 @lru_cache(maxsize=32)
 def _totals(store: Store, benchmark: str) -> pd.DataFrame:
-    return store.query("SELECT * EXCLUDE (benchmark) FROM published WHERE benchmark = $name", name=benchmark)
+    return store.query("SELECT * EXCLUDE (benchmark) FROM figures.published WHERE benchmark = $name", name=benchmark)
 
 
-def _under_one_panel(runs: pd.DataFrame, panel: Panel) -> None:
-    """Scores from different judges don't compare, so only the runs under the board's panel are ranked."""
-    own = list(map(panels.from_json, runs["panel"]))
-    other = pd.Series([each != panel for each in own], dtype=bool) & (runs["flaw"] == Flaw.NONE)
-    runs["flaw"] = runs["flaw"].mask(other, str(Flaw.OTHER_JUDGE))
-    runs["caveat"] = runs["caveat"].mask(
-        other, "scored by another judge, " + pd.Series(panels.in_words(own), dtype=str)
-    )
-
-
-def _under_one_person(runs: pd.DataFrame) -> None:
-    """Another model plays other people, so only the runs under the commonest one, or else the newest, are ranked."""
-    people = [Settings.model_validate_json(text).person for text in runs["settings"]]
-    sound = Counter(person for person, flaw in zip(people[::-1], runs["flaw"][::-1], strict=True) if flaw == Flaw.NONE)
-    if len(sound) > 1:
-        usual = sound.most_common(1)[0][0]
-        other = pd.Series([each != usual for each in people], dtype=bool) & (runs["flaw"] == Flaw.NONE)
-        names = pd.Series(panels.in_words([(each,) if each else () for each in people]), dtype=str)
-        runs["flaw"] = runs["flaw"].mask(other, str(Flaw.OTHER_PERSON))
-        runs["caveat"] = runs["caveat"].mask(other, "its people were played by another model, " + names)
-
-
-def _apart_from_whole_conversations(runs: pd.DataFrame) -> None:
-    """A help desk's conversations are judged whole, so they are not ranked among runs that gave only a first reply."""
-    is_sound, is_whole = runs["flaw"] == Flaw.NONE, runs["endpoint"] == HELP_DESK
-    if (is_sound & ~is_whole).any():
-        runs["caveat"] = runs["caveat"].mask(
-            is_sound & is_whole, "whole conversations, where the others are first replies"
+def _set_apart(results: Results, runs: pd.DataFrame) -> None:
+    """Leave unranked the runs whose scores don't compare with the rest."""
+    sound = runs[runs["flaw"] == UnrankedReason.NONE]
+    terms = [
+        comparability.terms_of(panel, _settings(text).person, endpoint)
+        for panel, text, endpoint in zip(
+            *(sound[name].tolist() for name in ("panel", "settings", "endpoint")), strict=True
         )
-        runs["flaw"] = runs["flaw"].mask(is_sound & is_whole, str(Flaw.WHOLE_CONVERSATIONS))
+    ]
+    reasons = comparability.set_apart(terms, results.panel, results.benchmark.has_people)
+    if reasons:
+        rows = sound.index[list(reasons)]
+        runs.loc[rows, "flaw"] = [str(reason) for reason, _ in reasons.values()]
+        runs.loc[rows, "caveat"] = [caveat for _, caveat in reasons.values()]
+
+
+@lru_cache(maxsize=4096)
+def _settings(stored: str) -> Settings:
+    return Settings.model_validate_json(stored)
 
 
 def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
     """For the runs of a model that has several, what sets each apart."""
     found: dict[int, str] = {}
     for _, same in runs[runs["model_id"].duplicated(keep=False)].groupby("model_id"):
-        unlike = settings.unlike(list(map(Settings.model_validate_json, same["settings"])))
+        unlike = settings.unlike(list(map(_settings, same["settings"])))
         unlike |= {"endpoint": same["endpoint"].tolist()} if same["endpoint"].nunique() > 1 else {}
         for place, row in enumerate(same.index):
             found[row] = "; ".join(f"{title} {values[place]}" for title, values in unlike.items())
     return pd.Series([found.get(row, "") for row in runs.index], runs.index, dtype=str)
 
 
-def _scores(store: Store, keys: tuple[int, ...], scale: int, equal_dimensions: bool) -> tuple[Any, Any, Any]:
-    """A matrix of runs by items on the scale of 100, with each item's question and weight class."""
-    found = store.query(
-        """SELECT key, score, hash(item, content) AS item, hash(question) AS question, hash(dimension) AS dimension
-        FROM answers WHERE key IN (SELECT unnest($keys)) AND score IS NOT NULL""",
-        keys=list(keys),
-    )
-    columns, _ = pd.factorize(found["item"])
-    first = found.iloc[np.unique(columns, return_index=True)[1]]
-    matrix = np.full((len(keys), len(first)), np.nan)
-    matrix[pd.Index(keys).get_indexer(pd.Index(found["key"])), columns] = found["score"] * scale
-    classes = pd.factorize(first["dimension"])[0] * equal_dimensions
-    return matrix, pd.factorize(first["question"])[0], classes
-
-
+@kept_with_results(most=1)
 def _ahead(results: Results, keys: tuple[int, ...]) -> ranks.Flags:
-    return _tested(results.store, keys, results.benchmark.task.scale, results.benchmark.equal_dimensions)
+    scores = results.query(
+        """SELECT key, score, hash(item, content) AS item, hash(question) AS question, hash(dimension) AS dimension
+        FROM store.answers WHERE score IS NOT NULL""",
+        keys,
+    )
+    columns, _ = pd.factorize(scores["item"], sort=True)
+    row_of_each_column = np.empty(columns.max(initial=-1) + 1, dtype=int)
+    row_of_each_column[columns] = np.arange(len(columns))
+    items = scores.iloc[row_of_each_column]
+    matrix = np.full((len(keys), len(items)), np.nan)
+    runs = pd.Index(keys).get_indexer(pd.Index(scores["key"]))
+    matrix[runs, columns] = scores["score"] * results.benchmark.task.scale
+    weight_classes = pd.factorize(items["dimension"])[0] * results.benchmark.equal_dimensions
+    return ranks.ahead(matrix, pd.factorize(items["question"])[0], weight_classes)
 
 
-@lru_cache(maxsize=32)
-def _tested(store: Store, keys: tuple[int, ...], scale: int, equal_dimensions: bool) -> ranks.Flags:
-    return ranks.ahead(*_scores(store, keys, scale, equal_dimensions))
-
-
-def clearly_behind(results: Results, leader: Standing) -> set[int]:
+def clearly_behind(results: Results, leader: RunSummary) -> set[int]:
     """The keys of the runs that a ranked run is clearly ahead of, by the tests behind the rank ranges."""
     keys = tuple(row.key for row in standings(results) if row.rank_low)
     behind = _ahead(results, keys)[keys.index(leader.key)]
@@ -167,8 +144,7 @@ def clearly_behind(results: Results, leader: Standing) -> set[int]:
 def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
     asked = zip(rows["settings"], rows["endpoint"], rows["model"], strict=True)
     titles = [
-        Settings.model_validate_json(text).title_of(endpoint, model) if isinstance(text, str) else model
-        for text, endpoint, model in asked
+        _settings(text).title_of(endpoint, model) if isinstance(text, str) else model for text, endpoint, model in asked
     ]
     names = pd.Series(titles, dtype=str)
     shared = rows["model_id"].duplicated(keep=False) | names.duplicated(keep=False)
@@ -187,7 +163,7 @@ def _short(label: str) -> str:
     return name if len(name) <= 44 else f"{name[:24]}…{name[-19:]}"
 
 
-@lru_cache(maxsize=32)
+@kept_with_results()
 def baselines(results: Results) -> pd.DataFrame:
     """`baseline, dimension, score`, where an empty dimension is the overall score."""
     benchmark = results.benchmark
@@ -195,7 +171,7 @@ def baselines(results: Results) -> pd.DataFrame:
         sql = "SELECT 'random scores' AS baseline, '' AS dimension, judgemark AS score"
         return results.store.query(f"{sql} FROM figures.judgemark_v1_judges WHERE is_baseline")
     if benchmark.runnable and benchmark.fetched:
-        found = _computed_baselines(benchmark, results.chosen)
+        found = _computed_baselines(benchmark, results.tag_filter)
     else:
         shipped = [row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name]
         found = [unread.Baseline(row["baseline"], row["dimension"], float(row["score"])) for row in shipped]
@@ -207,7 +183,7 @@ def _computed_baselines(benchmark: Benchmark, chosen: tags.Filter) -> list[unrea
     return unread.of(benchmark, [item for item in benchmark.items() if tags.keeps(chosen, item)])
 
 
-@lru_cache(maxsize=32)
+@kept_with_results()
 def overall_baselines(results: Results) -> dict[str, float]:
     found = baselines(results)
     found = found[found["dimension"] == ""].sort_values("score", ascending=False, kind="stable")
@@ -229,38 +205,27 @@ def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
     return notes
 
 
-@lru_cache(maxsize=32)
-def standings(results: Results) -> list[Standing]:
-    return frames.typed(
-        board(results),
-        Standing,
-        settings=Settings.model_validate_json,
-        flaw=Flaw,
-        panel=panels.from_json,
-        clearance=_clearance,
-    )
+@kept_with_results()
+def standings(results: Results) -> list[RunSummary]:
+    return frames.typed(board(results), RunSummary, settings=_settings, flaw=UnrankedReason)
 
 
-def _clearance(stored: str) -> Clearance:
-    return Clearance.model_validate_json(stored) if stored else NOT_TESTED
-
-
-def names_a_run(standing: Standing, name: str) -> bool:
+def names_a_run(standing: RunSummary, name: str) -> bool:
     """Whether a name points at this very standing, as against at its model."""
     is_its_file = name.endswith(".jsonl") and standing.path == str(Path(name).absolute())
     is_its_own_label = name == standing.label and name != standing.model
     return is_its_file or is_its_own_label or name == standing.run
 
 
-def named_run(results: Results, name: str) -> Standing | None:
+def named_run(results: Results, name: str) -> RunSummary | None:
     return next((row for row in standings(results) if names_a_run(row, name)), None)
 
 
-def named(row: Standing) -> Named:
+def named(row: RunSummary) -> Named:
     return Named(row.endpoint, row.model, row.model_id)
 
 
-def find(results: Results, name: str) -> Standing | None:
+def find(results: Results, name: str) -> RunSummary | None:
     """The row that a name means: a run by its name or file, or a model's newest that is complete or has a miss."""
     if row := named_run(results, name):
         return row
@@ -268,16 +233,16 @@ def find(results: Results, name: str) -> Standing | None:
     return max((row for row in standings(results) if named(row) in meant), key=_preference, default=None)
 
 
-def _preference(row: Standing) -> tuple[object, ...]:
+def _preference(row: RunSummary) -> tuple[object, ...]:
     if not row.has_scores:
         return (False,)
-    created = believable(datetime.fromisoformat(row.created))
+    created = discard_future_date(datetime.fromisoformat(row.created))
     # An unfinished run that has missed is not passed over for an older one.
     is_telling = bool(row.misses or (row.complete and not row.outdated))
     return True, not row.outside, is_telling, created, row.misses or 0
 
 
-def resolve(results: Results, name: str) -> Standing:
+def resolve(results: Results, name: str) -> RunSummary:
     if row := find(results, name):
         return row
     if not standings(results):
@@ -297,12 +262,12 @@ def check_one_scale(sides: Sequence[Results], names: Sequence[str]) -> None:
         raise UserError(f"{name} has {has} on {chosen.benchmark.title}, and the two scales do not compare.")
 
 
-def check_new_name(results: Results, row: Standing, name: str) -> None:
+def check_new_name(results: Results, row: RunSummary, name: str) -> None:
     if (other := find(results, name.strip())) and other.path != row.path:
         raise UserError(f"“{name.strip()}” already means {other.label} on {results.benchmark.name}.")
 
 
-def shortlisted(results: Results, names: list[str]) -> tuple[list[Standing], list[str]]:
+def shortlisted(results: Results, names: list[str]) -> tuple[list[RunSummary], list[str]]:
     """The rows of a shortlist, and the names that have none here. A run's name stands for its model elsewhere."""
     found = {name: find(results, name) or find(results, name.rpartition("@")[0] or name) for name in names}
     distinct = {row.label: row for row in found.values() if row}
@@ -328,16 +293,15 @@ def baseline_scores(results: Results, dimensions: Container[str]) -> list[Dimens
     ]
 
 
-@lru_cache(maxsize=32)
+@kept_with_results()
 def by_dimension(results: Results) -> pd.DataFrame:
     """The board with a row for each model and dimension. Published totals give their sub-scores."""
     frame, figures = board(results), ["score", "ci_low", "ci_high", "answered", "total"]
     about = frame.drop(columns=figures).reset_index(names="place")
-    own = results.store.query(
-        "FROM run_dimensions WHERE key IN (SELECT unnest($keys::INT[]))", keys=results.runs["key"].tolist()
-    )
+    own = results.by_dimension()
     published = results.store.query(
-        "SELECT model, dimension, score FROM published_dimensions WHERE benchmark = $name", name=results.benchmark.name
+        "SELECT model, dimension, score FROM figures.published_dimensions WHERE benchmark = $name",
+        name=results.benchmark.name,
     )
     parts = [about[about["key"].notna()].merge(own, on="key"), about[about["key"].isna()].merge(published, on="model")]
     found = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)

@@ -1,10 +1,9 @@
 """A run's clearance in words. Missed must-pass criteria come before any mean."""
 
-import json
 from collections.abc import Iterable, Sequence
 
 from eqdash.analysis import panels, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.clearance import Cause, Miss, Unchecked
 from eqdash.core.records import Panel
 
@@ -12,17 +11,12 @@ NOT_TESTED = "No must-pass criterion was tested, so nothing here shows that it n
 _ITEMS_NAMED = 8
 
 
-def parsed(stored: str) -> list[str]:
-    """`stored` is an answer's `missed` column."""
-    return list(json.loads(stored or "[]"))
-
-
 def on_items(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     return f"{words.count(len(distinct), 'item')} ({words.listing(distinct, _ITEMS_NAMED)})"
 
 
-def new_since(row: Standing, earlier: Standing) -> list[str]:
+def new_since(row: RunSummary, earlier: RunSummary) -> list[str]:
     """The items on which a run misses a criterion that an earlier run is known to have met."""
     unknown = {unchecked.item for unchecked in earlier.clearance.unchecked}
     return [
@@ -32,7 +26,7 @@ def new_since(row: Standing, earlier: Standing) -> list[str]:
     ]
 
 
-def counted(row: Standing) -> str:
+def counted(row: RunSummary) -> str:
     """For a table's cell."""
     clearance = row.clearance
     parts = []
@@ -43,18 +37,18 @@ def counted(row: Standing) -> str:
     return ", ".join(parts)
 
 
-def number_of(row: Standing) -> str:
+def number_of(row: RunSummary) -> str:
     return "1 miss" if row.misses == 1 else f"{row.misses:,} misses"
 
 
-def flag(row: Standing) -> str:
+def flag(row: RunSummary) -> str:
     """For beside a run's name or score. Empty unless it has missed, or was judged and is unchecked."""
     if row.misses:
         return f"missed {row.misses:,} of {row.must_pass_items:,}"
     return f"{len(row.clearance.unchecked):,} unchecked" if row.clearance.unchecked and row.panel else ""
 
 
-def sentence(rows: Sequence[Standing]) -> str:
+def sentence(rows: Sequence[RunSummary]) -> str:
     """Who missed how many, the most first, and who is unchecked. Empty where no run has been judged."""
     judged = [row for row in rows if row.clearance.checked_items or (row.clearance.items and row.panel)]
     missing = sorted((row for row in judged if row.misses), key=lambda row: -(row.misses or 0))
@@ -79,7 +73,7 @@ def sentence(rows: Sequence[Standing]) -> str:
     return " ".join(sentences)
 
 
-def before(rows: Sequence[Standing], headline: str) -> str:
+def before(rows: Sequence[RunSummary], headline: str) -> str:
     return f"{sentence(rows)} {headline}".strip()
 
 
@@ -111,7 +105,7 @@ def _way_on(cause: Cause, judges: str, items: str) -> str:
             return f"{judges} found a miss on {items} before an edit, so have them or a person look again"
 
 
-def not_counted(row: Standing) -> list[str]:
+def not_counted(row: RunSummary) -> list[str]:
     """What was once found, or what other judges found, that does not count against a run."""
     clearance, name = row.clearance, row.run or row.label
 

@@ -1,18 +1,16 @@
 """How did simulated people's feelings change, from their opening to their last words, with each model?"""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from eqdash.analysis import emotions, items, misses, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups
 from eqdash.scoring import stats
 from eqdash.scoring.stats import Estimate
-from eqdash.store.database import Results
+from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks import feelings
 
 
@@ -41,28 +39,29 @@ class Change:
         return self.n < emotions.THIN
 
 
-def arcs(results: Results, row: Standing) -> Iterator[Arc]:
-    for line in items.lines(results, row.key).values() if row.has_replies else ():
-        if line.felt and (first := results.benchmark.task.first_feelings(line.asked)):
-            question = results.benchmark.question_of(line.asked)
-            yield Arc(line.item, question, [first, *json.loads(line.felt)], json.loads(line.feelings_read or "{}"))
+def arcs(results: Results, row: RunSummary) -> Iterator[Arc]:
+    if not row.has_replies:
+        return
+    for line in items.lines(results, row.key).values():
+        if line.felt:
+            yield Arc(line.item, results.benchmark.question_of(line.asked), list(line.felt), line.feelings_read or {})
 
 
-@lru_cache(maxsize=64)
-def _finished(results: Results, row: Standing) -> list[Arc]:
+@kept_with_results(most=64)
+def _finished(results: Results, row: RunSummary) -> list[Arc]:
     """A conversation that an error broke off has no end yet. One that a judge failed on has."""
     lines = items.lines(results, row.key)
-    return [arc for arc in arcs(results, row) if lines[arc.item].status != "error" or lines[arc.item].opinions]
+    return [arc for arc in arcs(results, row) if lines[arc.item].status != "error" or lines[arc.item].has_a_verdict]
 
 
-def under_one_person(rows: Sequence[Standing]) -> tuple[list[Standing], str]:
+def under_one_person(rows: Sequence[RunSummary]) -> tuple[list[RunSummary], str]:
     """The runs whose people were played by the same model as the first's, and a sentence on any others."""
     same = [row for row in rows if row.settings.person == rows[0].settings.person]
     others = words.listing((row.short for row in rows if row not in same), 3)
     return same, others and f"Left out, as another model played their people: {others}. Shortlist one to see it."
 
 
-def changes(results: Results, rows: Sequence[Standing]) -> list[Change]:
+def changes(results: Results, rows: Sequence[RunSummary]) -> list[Change]:
     found = []
     for row in rows:
         moves, questions = defaultdict(list), defaultdict(list)
@@ -76,18 +75,18 @@ def changes(results: Results, rows: Sequence[Standing]) -> list[Change]:
     return found
 
 
-def overall(results: Results, row: Standing) -> Estimate | None:
+def overall(results: Results, row: RunSummary) -> Estimate | None:
     """How much better its people felt at the end, on average, out of 10."""
     every = _finished(results, row)
     moves = [feelings.improvement(arc.felt[0], arc.felt[-1]) for arc in every]
     return stats.mean(moves, [arc.question for arc in every]).within(-10, 10) if every else None
 
 
-def headline(results: Results, rows: Sequence[Standing]) -> str:
-    return words.on_these_items(results.chosen) + misses.before(rows, sentence(results, rows))
+def headline(results: Results, rows: Sequence[RunSummary]) -> str:
+    return words.on_these_items(results.tag_filter) + misses.before(rows, sentence(results, rows))
 
 
-def sentence(results: Results, rows: Sequence[Standing]) -> str:
+def sentence(results: Results, rows: Sequence[RunSummary]) -> str:
     """With whom people ended best and worst. Empty if no conversation has ended."""
     moved = sorted(((each, row) for row in rows if (each := overall(results, row))), key=lambda pair: -pair[0].value)
     ends = [_in_words(*pair) for pair in moved[:1] + moved[1:][-1:]]
@@ -95,7 +94,7 @@ def sentence(results: Results, rows: Sequence[Standing]) -> str:
     return f"By the end, people felt {', and '.join(ends)}.{between}" if moved else ""
 
 
-def _in_words(moved: Estimate, row: Standing) -> str:
+def _in_words(moved: Estimate, row: RunSummary) -> str:
     if (moved.low is not None and moved.high is not None and moved.low <= 0 <= moved.high) or not moved.value:
         return f"no clear change with {row.short}"
     ends = sorted(abs(end) for end in (moved.low, moved.high) if end is not None)

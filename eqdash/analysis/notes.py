@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from itertools import islice
 
 from eqdash.analysis import items
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import limits
 from eqdash.core.records import Item, folded
-from eqdash.logs import notes
-from eqdash.logs.notes import Note
 from eqdash.packs.tags import PRESENT
-from eqdash.store.database import Results
+from eqdash.store import home
+from eqdash.store.home import Note
+from eqdash.store.results import Results
 
 
-def by_item(results: Results, row: Standing, every: list[Note] | None = None) -> dict[str, list[Note]]:
-    """By the item's id today. `every` saves reading the benchmark's notes again."""
-    own = [note for note in (notes.on(results.benchmark.name) if every is None else every) if note.run_id == row.run_id]
+def by_item(results: Results, row: RunSummary) -> dict[str, list[Note]]:
+    """By the item's id today."""
+    own = [note for note in home.notes_on(results.benchmark.name) if note.run_id == row.run_id]
     if not own:
         return {}
     hashes = {name: line.asked.hash for name, line in items.lines(results, row.key).items()}
@@ -30,15 +30,9 @@ def by_item(results: Results, row: Standing, every: list[Note] | None = None) ->
 
 def tags(results: Results) -> list[str]:
     """Those in use on a benchmark, the commonest first."""
-    return [tag for tag, _ in Counter(note.tag for note in notes.on(results.benchmark.name) if note.tag).most_common()]
-
-
-def add(results: Results, row: Standing, item: str, tag: str, text: str) -> None:
-    """A tag that is in use keeps its first spelling."""
-    tag, text = notes.checked(tag, text)
-    tag = next((each for each in tags(results) if folded(each) == folded(tag)), tag)
-    shown = items.lines(results, row.key)[item].asked.hash
-    notes.keep(Note(benchmark=results.benchmark.name, run_id=row.run_id, item=item, hash=shown, tag=tag, text=text))
+    return [
+        tag for tag, _ in Counter(note.tag for note in home.notes_on(results.benchmark.name) if note.tag).most_common()
+    ]
 
 
 def items_by_tag(noted: dict[str, list[Note]]) -> dict[str, set[str]]:

@@ -1,14 +1,14 @@
 """Is a choice score earned? A model that understands a question gets it right in any order of its options."""
 
 from collections import Counter, defaultdict
-from functools import lru_cache
 from typing import NamedTuple
 
 import pandas as pd
 
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.scoring import stats
-from eqdash.store.database import Results
+from eqdash.store import records
+from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.choice.item import ChoiceItem
 
 COLUMNS = ["model", "run", "questions", "consistency", "ci_low", "ci_high", "favoured_position", "position_bias"]
@@ -26,7 +26,7 @@ class _Measures(NamedTuple):
     right: dict[int, float]
 
 
-def table(results: Results, rows: list[Standing]) -> pd.DataFrame:
+def table(results: Results, rows: list[RunSummary]) -> pd.DataFrame:
     """`consistency` is the percentage of questions right in every order, among those asked in several.
 
     `position_bias` is how many points more often a run picks its favoured position than that position is right.
@@ -35,14 +35,14 @@ def table(results: Results, rows: list[Standing]) -> pd.DataFrame:
     return pd.DataFrame(found, columns=[*COLUMNS, "label", "short", "vendor", "score", "picked", "right"])
 
 
-@lru_cache(maxsize=256)
+@kept_with_results(most=256)
 def _measures(results: Results, key: int) -> _Measures:
-    found = results.store.query("SELECT item, score, answer FROM answers WHERE key = $key AND score NOT NULL", key=key)
+    found = results.query("SELECT item, score, answer FROM store.answers WHERE score NOT NULL", [key])
     answers = {item: (score, answer) for item, score, answer in found.to_numpy()}
     questions: dict[str, list[ChoiceItem]] = defaultdict(list)
     picked: Counter[int] = Counter()
     right: Counter[int] = Counter()
-    for item in results.items_of(key):
+    for item in records.items(results, key):
         if isinstance(item, ChoiceItem):
             questions[results.benchmark.question_of(item)].append(item)
             labels, label = list(item.options), str(answers.get(item.id, (0, ""))[1]).partition("+")[0]

@@ -1,38 +1,35 @@
 """Misses that a run's clearance can't show, as they are on another pack or in another run. Each leaves it unchecked."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from eqdash import tasks
-from eqdash.analysis import last_used, leaderboard, misses, run_logs
-from eqdash.analysis.standings import Standing
+from eqdash.analysis import last_used, leaderboard, misses
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.records import Item
-from eqdash.logs import attempts, clearance
-from eqdash.logs.answers import matched
-from eqdash.logs.runlog import RunLog
 from eqdash.packs import library, merging
-from eqdash.store.database import Results
+from eqdash.store import home, records
+from eqdash.store.results import Results
 
 
-def _on_its_own_pack(results: Results, log: RunLog) -> Iterator[tuple[Item, str]]:
-    """Each item and criterion that a run missed, as its file has them."""
-    for item, entry in matched(log, log.newest_pack() or []):
-        for miss in clearance.of_item(log, item, entry, results.only_judges).misses:
-            yield item, miss.criterion
+def _on_its_own_pack(results: Results, row: RunSummary) -> Iterator[tuple[Item, str]]:
+    """Each item and criterion that a run missed on the pack in its own file, where that is not today's."""
+    for item, findings in records.own_pack(results, row.key):
+        if findings:
+            for miss in findings.clearance(results.only_judges).misses:
+                yield item, miss.criterion
 
 
 def _must_pass(item: Item) -> set[str]:
-    judging = tasks.of(item).judging
-    return set(judging.must(item)) if judging else set()
+    return set(tasks.must_pass_criteria(item))
 
 
-def from_elsewhere(results: Results, row: Standing) -> str:
+def from_elsewhere(results: Results, row: RunSummary) -> str:
     """For a run that was made in another home, on must-pass cases or criteria that this home's pack has never had."""
     name = results.benchmark.name
-    was_run_here = any(attempt.run_id == row.run_id for attempt in attempts.on(name))
+    was_run_here = any(attempt.run_id == row.run_id for attempt in home.attempts_on(name))
     if was_run_here or not (results.benchmark.is_pack and row.has_replies and row.source != "recorded"):
         return ""
-    lacking = list(_on_its_own_pack(results, RunLog.read(Path(row.path))))
+    lacking = list(_on_its_own_pack(results, row))
     for version in (results.benchmark.items(), *(library.versions(name) if lacking else ())):
         here = merging.counterparts([item for item, _ in lacking], version)
         lacking = [(item, criterion) for item, criterion in lacking if not _has_it(here.get(item.id), item, criterion)]
@@ -47,11 +44,11 @@ def _has_it(here: Item | None, missed_on: Item, criterion: str) -> bool:
     return here is not None and bool(criterion in _must_pass(here) or _must_pass(here) - _must_pass(missed_on))
 
 
-def on_a_namesake(results: Results, row: Standing) -> str:
+def on_a_namesake(results: Results, row: RunSummary) -> str:
     """Files in two folders may share a name, and then the second takes the pack's place."""
     earlier = [other for other in _of_its_model(results, row) if last_used.is_of_another_pack(results, other)]
     last = last_used.among(results, earlier)
-    if last is None or not any(_on_its_own_pack(results, run_logs.of(results, last))):
+    if last is None or not any(_on_its_own_pack(results, last)):
         return ""
     return (
         f"{last.run} missed a must-pass criterion on another file of this name, "
@@ -59,7 +56,7 @@ def on_a_namesake(results: Results, row: Standing) -> str:
     )
 
 
-def in_another_set_up(results: Results, own: Standing | None, elsewhere: Sequence[Standing], allowed: int) -> str:
+def in_another_set_up(results: Results, own: RunSummary | None, elsewhere: Sequence[RunSummary], allowed: int) -> str:
     """`elsewhere` are the runs whose scores count for the same name on other benchmarks."""
     for row in elsewhere:
         runs = _of_its_model(results, row)
@@ -71,6 +68,6 @@ def in_another_set_up(results: Results, own: Standing | None, elsewhere: Sequenc
     return ""
 
 
-def _of_its_model(results: Results, row: Standing) -> list[Standing]:
+def _of_its_model(results: Results, row: RunSummary) -> list[RunSummary]:
     own = (run for run in leaderboard.standings(results) if run.source in ("measured", "imported") and not run.outside)
     return [run for run in own if (run.endpoint, run.model) == (row.endpoint, row.model)]

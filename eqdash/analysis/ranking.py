@@ -3,13 +3,13 @@
 from itertools import islice
 
 from eqdash.analysis import compare, leaderboard, misses, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.scoring import stats
-from eqdash.scoring.summary import Flaw
-from eqdash.store.database import Results
+from eqdash.scoring.summary import UnrankedReason
+from eqdash.store.results import Results
 
 
-def filtered(rows: list[Standing], vendors: list[str], text: str, open_only: bool) -> list[Standing]:
+def filtered(rows: list[RunSummary], vendors: list[str], text: str, open_only: bool) -> list[RunSummary]:
     wanted = text.strip().casefold()
     return [
         row
@@ -20,7 +20,7 @@ def filtered(rows: list[Standing], vendors: list[str], text: str, open_only: boo
     ]
 
 
-def of_unknown_weights(rows: list[Standing]) -> str:
+def of_unknown_weights(rows: list[RunSummary]) -> str:
     """What must be said when only models with open weights are shown."""
     unknown = list(dict.fromkeys(row.short for row in rows if row.open_weights is None))
     if not unknown:
@@ -28,7 +28,7 @@ def of_unknown_weights(rows: list[Standing]) -> str:
     return f"Left out, as eqdash does not know whether the weights are open: {words.listing(unknown, 8)}."
 
 
-def leaders(rows: list[Standing], most: int, also: list[Standing]) -> list[Standing]:
+def leaders(rows: list[RunSummary], most: int, also: list[RunSummary]) -> list[RunSummary]:
     """The first rows that have a score, making room for the shortlist."""
     scored = [row for row in rows if row.score is not None]
     chosen = {row.label for row in also} & {row.label for row in scored}
@@ -37,38 +37,38 @@ def leaders(rows: list[Standing], most: int, also: list[Standing]) -> list[Stand
     return [row for row in scored if row.label in shown]
 
 
-def front_runners(results: Results) -> list[Standing]:
+def front_runners(results: Results) -> list[RunSummary]:
     """The three leaders, from among the rows that can be tested if there are such."""
     rows = leaderboard.standings(results)
     return ([row for row in rows if row.ci_low is not None] or rows)[:3]
 
 
-def rank(standing: Standing) -> str:
+def rank(standing: RunSummary) -> str:
     return " to ".join(str(end) for end in dict.fromkeys([standing.rank_low, standing.rank_high]) if end)
 
 
-def readable(row: Standing) -> str:
+def readable(row: RunSummary) -> str:
     if row.answered is None:
         return ""
-    if row.flaw is Flaw.NOT_JUDGED and not row.answered:
+    if row.flaw is UnrankedReason.NOT_JUDGED and not row.answered:
         return f"{row.replied:,} of {row.total:,}"
     counts = {"unreadable": row.unreadable, "refused": row.refused, "truncated": row.truncated}
     lost = [f"{count:,} {status}" for status, count in counts.items() if count]
     return f"{row.answered:,} of {row.total:,}" + (f" ({', '.join(lost)})" if lost else "")
 
 
-def scope(results: Results, rows: list[Standing]) -> str:
+def scope(results: Results, rows: list[RunSummary]) -> str:
     """What a headline opens with when a filter has left rows out."""
     every = len(leaderboard.standings(results))
     models = f"In this selection of {len(rows):,} of {every:,} models: " if len(rows) < every else ""
-    return words.on_these_items(results.chosen) + models
+    return words.on_these_items(results.tag_filter) + models
 
 
-def headline(results: Results, rows: list[Standing]) -> str:
+def headline(results: Results, rows: list[RunSummary]) -> str:
     return misses.before(rows, by_score(results, rows))
 
 
-def by_score(results: Results, rows: list[Standing]) -> str:
+def by_score(results: Results, rows: list[RunSummary]) -> str:
     benchmark, ranked = results.benchmark, [row for row in rows if row.ranked]
     if not ranked:
         return f"No run is ranked on {benchmark.title} yet: the table says what each one lacks."
@@ -90,7 +90,7 @@ def by_score(results: Results, rows: list[Standing]) -> str:
     return f"{said}, clearly ahead of {rest[0].short}."
 
 
-def too_close(results: Results, top: Standing, rest: list[Standing]) -> list[Standing]:
+def too_close(results: Results, top: RunSummary, rest: list[RunSummary]) -> list[RunSummary]:
     """By the paired tests where both rows are runs. Totals are tested against the leader's, with Holm's correction."""
     runs = [row for row in rest if top.rank_low and row.rank_low]
     behind = leaderboard.clearly_behind(results, top) if runs else set()

@@ -1,24 +1,24 @@
 """Every rater's scores on the transcripts that people have rated: a published study's, or the team's own."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
-from statistics import fmean, median
+from functools import cache, cached_property
+from statistics import fmean
 
 import pandas as pd
 
 from eqdash import tasks
-from eqdash.analysis import items, leaderboard, panels, run_logs
-from eqdash.analysis.standings import Standing
+from eqdash.analysis import items, leaderboard, panels
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import experts
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import ratings as counting
 from eqdash.core.errors import UserError
 from eqdash.core.paths import DATA
-from eqdash.core.records import HUMAN, PEOPLE, Item, Judge
-from eqdash.logs.answers import matched
-from eqdash.logs.people import Rated
-from eqdash.store.database import Results
+from eqdash.core.records import PEOPLE, Item, Judge, Judgment
+from eqdash.store import records
+from eqdash.store.results import Results, kept_with_results
 
 # The mean of a transcript's criteria, as one more criterion.
 ALL = "all"
@@ -56,7 +56,7 @@ def can_have(benchmark: Benchmark) -> bool:
     return benchmark.name in experts.RATINGS or benchmark.task.judging is not None
 
 
-@lru_cache(maxsize=8)
+@kept_with_results()
 def of(results: Results) -> Ratings:
     benchmark = results.benchmark
     if not can_have(benchmark):
@@ -98,35 +98,49 @@ def published(name: str) -> Ratings:
     return Ratings(scores, study.experts, sorted(set(raters) - set(study.experts)), 1, 5)
 
 
-def by_people(results: Results, row: Standing) -> Iterator[tuple[Item, str, dict[str, dict[str, Rated]]]]:
-    """Each item that people have rated a run on, with its transcript's hash and the ratings by rater and criterion."""
-    judging = results.benchmark.task.judging
-    if not (judging and row.has_replies):
-        return
-    log = run_logs.of(results, row)
-    for item, entry in matched(log, results.counted_items()):
-        if entry and (rated := log.people.ratings_of(entry.transcript, judging.criteria(item))):
-            yield item, entry.transcript, rated
+@kept_with_results()
+def _judgments(results: Results, row: RunSummary) -> dict[str, list[Judgment]]:
+    """Every rater's on the pack as it is now, by item."""
+    if not (results.benchmark.task.judging and row.has_replies):
+        return {}
+    stored = records.judgments(results, records.todays_key(results, row.key))
+    return {item: [judgment for judgment, _ in judgments] for item, judgments in stored.items()}
 
 
-def on_item(results: Results, row: Standing, item: str) -> dict[str, dict[str, Rated]]:
-    return _by_item(results, row).get(item, {})
+def by_people(results: Results, row: RunSummary, item: str) -> list[Judgment]:
+    return [judgment for judgment in _judgments(results, row).get(item, ()) if judgment.rater.is_human]
 
 
-@lru_cache(maxsize=16)
-def _by_item(results: Results, row: Standing) -> dict[str, dict[str, dict[str, Rated]]]:
-    return {item.id: rated for item, _, rated in by_people(results, row)}
+def on_item(results: Results, row: RunSummary, item: str) -> dict[str, dict[str, Judgment]]:
+    """People's ratings, by name and criterion."""
+    return counting.by_rater(by_people(results, row, item))
+
+
+def rulings(results: Results, row: RunSummary, item: Item, criterion: str) -> dict[str, bool]:
+    """By rater, whether they found a miss, for those whose last word on the criterion was hand-picked."""
+    on_the_criterion = [judgment for judgment in by_people(results, row, item.id) if judgment.criterion == criterion]
+    return {
+        judgment.rater.model: tasks.judging_for(item).misses(item, criterion, judgment.score)
+        for judgment in counting.newest_of_each_rater(on_the_criterion)
+        if judgment.is_hand_picked
+    }
 
 
 def _own(results: Results) -> Ratings:
-    names, found = panels.labels(results.judges), list[Row]()
-    for row in leaderboard.standings(results) if PEOPLE in names else ():
-        for item, transcript, rated in by_people(results, row):
-            for judge, scores in _on_a_transcript(results, row, item, transcript, rated).items():
-                found += [(item.id, row.label, names[judge], *each) for each in _with_their_mean(item, scores).items()]
-    people = [name for judge, name in names.items() if judge.is_human and judge != PEOPLE]
-    judges = [name for judge, name in names.items() if not judge.is_human]
-    return Ratings(pd.DataFrame(found, columns=_COLUMNS), people, judges, 0, 10, _items_with_each_criterion(results))
+    labels = panels.labels(results.judges)
+    rows: list[Row] = []
+    for row in leaderboard.standings(results):
+        run = results.loaded_run(row.key)
+        if run is None or PEOPLE not in run.judges:
+            continue
+        judgments = _judgments(results, row)
+        for item in results.counted_items():
+            for rater, scores in _on_a_transcript(judgments.get(item.id, ())).items():
+                for criterion, score in _with_their_mean(item, scores).items():
+                    rows.append((item.id, row.label, labels[rater], criterion, score))
+    people = [label for judge, label in labels.items() if judge.is_human and judge != PEOPLE]
+    judges = [label for judge, label in labels.items() if not judge.is_human]
+    return Ratings(pd.DataFrame(rows, columns=_COLUMNS), people, judges, 0, 10, _items_with_each_criterion(results))
 
 
 def _items_with_each_criterion(results: Results) -> Counter[str]:
@@ -136,30 +150,22 @@ def _items_with_each_criterion(results: Results) -> Counter[str]:
     return Counter(criterion for item in results.counted_items() for criterion in (*judging.criteria(item), ALL))
 
 
-def _on_a_transcript(
-    results: Results, row: Standing, item: Item, transcript: str, rated: dict[str, dict[str, Rated]]
-) -> dict[Judge, dict[str, float]]:
+def _on_a_transcript(judgments: Sequence[Judgment]) -> dict[Judge, dict[str, float]]:
     """By rater and criterion. Hand-picked transcripts are left out, as they are no fair sample of the rest."""
-    found = {
-        Judge(HUMAN, rater): drawn
-        for rater, own in rated.items()
-        if (drawn := {text: each.score or 0 for text, each in own.items() if not each.picked})
-    }
-    if not found:
+    sampled = [judgment for judgment in judgments if judgment.rater.is_human and not judgment.is_hand_picked]
+    if not sampled:
         return {}
-    judging = tasks.of(item).judging
-    assert judging
-    criteria = judging.criteria(item)
-    given = {text: [own[text] for own in found.values() if text in own] for text in criteria}
-    found[PEOPLE] = {text: median(scores) for text, scores in given.items() if scores}
-    judged = run_logs.of(results, row).judges
-    return found | {judge: log.scores_on(transcript, criteria) for judge, log in judged.items()}
+    people = dict.fromkeys(judgment.rater for judgment in sampled)
+    scores = {rater: counting.sampled_scores(sampled, rater) for rater in (*people, PEOPLE)}
+    for judgment in judgments:
+        if not judgment.rater.is_human:
+            scores.setdefault(judgment.rater, {})[judgment.criterion] = judgment.score
+    return scores
 
 
 def _with_their_mean(item: Item, scores: dict[str, float]) -> dict[str, float]:
     """A fault is turned round for the mean, so that more is better throughout, and a style is left out."""
-    judging = tasks.of(item).judging
-    assert judging
+    judging = tasks.judging_for(item)
     counted = [text for text in judging.criteria(item) if text not in judging.styles(item)]
     if not scores.keys() >= set(counted):
         return scores

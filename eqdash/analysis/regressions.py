@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from eqdash.analysis import criteria
 from eqdash.analysis.criteria import CriterionScore
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 # A criterion is tested once this many items share it.
 FEWEST_ITEMS = 10
@@ -24,7 +24,7 @@ class Regression(NamedTuple):
     baseline_missed: int
 
 
-def beyond(results: Results, candidate: Standing, baseline: Standing, tolerance: float) -> list[Regression]:
+def beyond(results: Results, candidate: RunSummary, baseline: RunSummary, tolerance: float) -> list[Regression]:
     """The criteria whose whole interval lies more than the tolerance under the baseline, the worst first."""
     shared = {
         criterion: pairs
@@ -48,7 +48,7 @@ def beyond(results: Results, candidate: Standing, baseline: Standing, tolerance:
 
 
 def _paired_scores(
-    results: Results, candidate: Standing, baseline: Standing
+    results: Results, candidate: RunSummary, baseline: RunSummary
 ) -> dict[str, list[tuple[CriterionScore, CriterionScore]]]:
     if not results.benchmark.task.judging:
         return {}

@@ -4,21 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eqdash.analysis import compare, last_used, leaderboard, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis import comparability, last_used, leaderboard, words
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
-from eqdash.logs import judgments, runfolders, writer
-from eqdash.logs.lines import Header
-from eqdash.scoring.summary import Flaw
-from eqdash.store.database import Results, Store
-
-# A standing's settings name its judge, and a header's don't.
-_JUDGE = {"judge", "judge_endpoint"}
+from eqdash.scoring.summary import UnrankedReason
+from eqdash.store import home
+from eqdash.store.database import Store
+from eqdash.store.home import Header
+from eqdash.store.results import Results
 
 
 @dataclass(frozen=True)
 class OwnRun:
-    standing: Standing
+    standing: RunSummary
     benchmark: str
     live: bool
     state: str
@@ -54,12 +52,12 @@ class OwnRun:
 
 def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
     """Live ones first, then the newest."""
-    folder, found = str(runfolders.own_folder()), []
+    folder, found = str(home.own_runs_folder()), []
     names = [name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)]
     for results in store.every(names, warn):
         for standing in leaderboard.standings(results):
             if standing.path.startswith(folder):
-                live = not standing.ending and writer.is_live(Path(standing.path))
+                live = not standing.ending and home.is_live(Path(standing.path))
                 result = words.with_interval(standing, results.benchmark)
                 state = _state(standing, live, min(standing.finished, standing.asked))
                 found.append(
@@ -70,7 +68,7 @@ def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
 
 def models_called(store: Store) -> list[tuple[str, str]]:
     """The endpoint and name of each candidate, person and judge that the user's runs have called, newest first."""
-    folder = str(runfolders.own_folder())
+    folder = str(home.own_runs_folder())
     files = [file for files in store.run_files().values() for file in files if file.path.startswith(folder)]
     called = []
     for file in sorted(files, key=lambda file: file.header.created, reverse=True):
@@ -79,18 +77,18 @@ def models_called(store: Store) -> list[tuple[str, str]]:
             called.append((header.endpoint, header.model))
         if header.settings.person:
             called.append((header.settings.person.endpoint, header.settings.person.model))
-        called += [(judge.endpoint, judge.model) for judge in judgments.judges_of(header.id)]
+        called += [(judge.endpoint, judge.model) for judge in store.judges_of(header.id)]
     return list(dict.fromkeys(called))
 
 
-def to_judge(results: Results, names: Sequence[str]) -> list[Standing]:
+def to_judge(results: Results, names: Sequence[str]) -> list[RunSummary]:
     """The runs that these names mean. With no names, all of the user's that have replies, or else the recorded ones."""
     benchmark = results.benchmark
     if not benchmark.task.judging:
         raise UserError(f"{benchmark.title} is scored with no judge: only rubric items take one.")
     every = leaderboard.standings(results)
     recorded = [each for each in every if each.source == "recorded"]
-    own = [each for each in every if Path(each.path).parent == runfolders.own_folder() and each not in recorded]
+    own = [each for each in every if Path(each.path).parent == home.own_runs_folder() and each not in recorded]
     chosen = [last_used.or_newest(results, name) for name in names]
     chosen = chosen or [each for each in own if each.replied] or recorded
     if stranger := next((each for each in chosen if each not in (*own, *recorded)), None):
@@ -100,24 +98,24 @@ def to_judge(results: Results, names: Sequence[str]) -> list[Standing]:
     return sorted(set(chosen), key=lambda each: each.created)
 
 
-def waiting_for_a_judge(results: Results) -> list[Standing]:
+def waiting_for_a_judge(results: Results) -> list[RunSummary]:
     """The runs that have replies, as long as no run has a score."""
     every = leaderboard.standings(results)
     if any(each.score is not None for each in every):
         return []
-    return [each for each in every if each.flaw is Flaw.NOT_JUDGED]
+    return [each for each in every if each.flaw is UnrankedReason.NOT_JUDGED]
 
 
-def rivals(chosen: Sequence[Standing]) -> dict[str, list[str]]:
+def rivals(chosen: Sequence[RunSummary]) -> dict[str, list[str]]:
     """By their ids, the runs that each can meet head to head: those that held the same conversations."""
     found = {
         one.run_id: [
-            other.run_id for other in chosen if other is not one and not compare.other_conversations(one, other)
+            other.run_id for other in chosen if other is not one and not comparability.other_conversations(one, other)
         ]
         for one in chosen
     }
     if not any(found.values()):
-        why = f", but {compare.other_conversations(*chosen[:2])}" if len(chosen) > 1 else ""
+        why = f", but {comparability.other_conversations(*chosen[:2])}" if len(chosen) > 1 else ""
         raise UserError(f"Judging head to head takes two or more runs with replies in the same conversations{why}.")
     return {run_id: others for run_id, others in found.items() if others}
 
@@ -127,11 +125,7 @@ def asked_as(found: Sequence[OwnRun], benchmark: str, headers: Sequence[Header])
     newest = {
         (run.standing.endpoint, run.standing.model): run
         for run in sorted(found, key=lambda run: run.standing.last_started)
-        if run.benchmark == benchmark
-        and any(
-            run.standing.settings.model_dump(exclude=_JUDGE) == each.settings.model_dump(exclude=_JUDGE)
-            for each in headers
-        )
+        if run.benchmark == benchmark and any(run.standing.settings == header.settings for header in headers)
     }
     return [newest[each.endpoint, each.model] for each in headers if (each.endpoint, each.model) in newest]
 
@@ -161,7 +155,7 @@ def headline(found: list[OwnRun]) -> str:
     return "You have no runs yet. Start one to put any model beside the published ones."
 
 
-def _state(row: Standing, live: bool, done: int) -> str:
+def _state(row: RunSummary, live: bool, done: int) -> str:
     if row.race_outcome and row.stopped_by_race and not row.outdated:
         return "Won the race" if row.race_outcome == "won" else "Dropped out"
     if live:
@@ -169,7 +163,7 @@ def _state(row: Standing, live: bool, done: int) -> str:
     if row.outdated:
         return "Out of date"
     if done == row.asked:
-        if row.flaw is Flaw.NOT_JUDGED:
+        if row.flaw is UnrankedReason.NOT_JUDGED:
             return "Not judged yet"
         return "Finished" if row.replied == row.total else "Sample finished"
     if row.source == "imported" and row.finished == row.replied:

@@ -9,11 +9,11 @@ from eqdash.analysis import agreement, compare, leaderboard, panels, ratings, wo
 from eqdash.analysis.agreement import Agreement
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.ratings import ALL, Ratings
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups
 from eqdash.core.records import PEOPLE
 from eqdash.scoring.agreement import FEWEST_ITEMS, FEWEST_RATINGS
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 # The kappa that a judge must reach: Landis and Koch's "substantial". Where people agree less than that with each
 # other, it need only reach theirs, but never less than their "moderate".
@@ -158,7 +158,7 @@ def lacking(scores: Ratings) -> str:
     return ""
 
 
-def behind(results: Results, rows: Sequence[Standing], pairs: Sequence[Pair]) -> list[str]:
+def behind(results: Results, rows: Sequence[RunSummary], pairs: Sequence[Pair]) -> list[str]:
     """What people have said of the judges behind these verdicts, and of the same pairs."""
     return [*_about_the_judges(results, rows), *filter(None, (_about_a_pair(results, pair) for pair in pairs))]
 
@@ -175,7 +175,7 @@ def distrusted(results: Results) -> str:
     return f"People disagree with the judge. {sentence(max(failed, key=lambda each: each.criterion == ALL), found)}"
 
 
-def _about_the_judges(results: Results, rows: Sequence[Standing]) -> list[str]:
+def _about_the_judges(results: Results, rows: Sequence[RunSummary]) -> list[str]:
     """Whether people have checked each judge behind these runs' scores."""
     names, said = panels.labels(results.judges), []
     for judge in dict.fromkeys(judge for row in rows if row.score is not None for judge in row.panel):

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.plurals import count as count
 from eqdash.packs import tags
@@ -46,17 +46,17 @@ def interval(low: float | None, high: float | None, benchmark: Benchmark) -> str
     return f"{figure(low, benchmark)} to {figure(high, benchmark)}" if known(low) else ""
 
 
-def with_interval(row: Standing, benchmark: Benchmark) -> str:
+def with_interval(row: RunSummary, benchmark: Benchmark) -> str:
     span = interval(row.ci_low, row.ci_high, benchmark)
     return figure(row.score, benchmark) + (f" ({span})" if span else "")
 
 
-def feelings_read(row: Standing, benchmark: Benchmark) -> str:
+def feelings_read(row: RunSummary, benchmark: Benchmark) -> str:
     span = interval(row.feelings_low, row.feelings_high, benchmark)
     return "" if row.feelings_read is None else figure(row.feelings_read, benchmark) + (f" ({span})" if span else "")
 
 
-def remark(row: Standing) -> str:
+def remark(row: RunSummary) -> str:
     """What must go with a row's name wherever its score stands beside others."""
     return " (vendor-reported)" if row.is_vendors_own else "" if row.ranked else " (not ranked)"
 

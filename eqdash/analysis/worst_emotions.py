@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from eqdash.analysis import emotions, words
 from eqdash.analysis.emotions import Cell
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.scoring import stats
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 
 class Worst(NamedTuple):
@@ -17,7 +17,7 @@ class Worst(NamedTuple):
     standing_out: list[Cell]
 
 
-def of(results: Results, row: Standing) -> Worst:
+def of(results: Results, row: RunSummary) -> Worst:
     every = emotions.in_measure(emotions.cells(results, [row], emotions.EVERY), "mean_abs_error")
     overall = sum((cell.value or 0) * cell.n for cell in every) / max(sum(cell.n for cell in every), 1)
     cells = sorted([cell for cell in every if not cell.thin] or every, key=lambda cell: -(cell.value or 0))
@@ -41,7 +41,7 @@ def _is_further_off(cell: Cell, overall: float, level: float) -> bool:
     return bool(cell.value - (cell.value - cell.low) * wider > overall)
 
 
-def headline(results: Results, row: Standing, found: Worst) -> str:
+def headline(results: Results, row: RunSummary, found: Worst) -> str:
     if not found.cells or not found.overall:
         return f"{row.short} misread no emotion on {results.benchmark.title}."
     size = "{:.0%} of items missed" if results.benchmark.emotion_error == "miss" else "off by {:.1f} points"

@@ -9,7 +9,7 @@ from typing import Any, cast
 import pandas as pd
 
 from eqdash.api import fingerprints
-from eqdash.commands.running import Models
+from eqdash.commands.running import ModelOptions
 from eqdash.core.errors import UserError
 from eqdash.endpoints.functions import Function
 
@@ -73,14 +73,14 @@ def prices(value: Price) -> list[str]:
     return [",".join(map(str, _listed(each))) for each in given]
 
 
-def models(given: object, base_url: str, api_key_env: str, price: Price, names: Sequence[str] = ()) -> Models:
+def models(given: object, base_url: str, api_key_env: str, price: Price, names: Sequence[str] = ()) -> ModelOptions:
     """`names` are the user's for their runs, in the same order."""
     listed = _listed(given)
     padded = [*names, *[""] * len(listed)]
     found = [
         _function(each, name) if callable(each) else text(each) for each, name in zip(listed, padded, strict=False)
     ]
-    return Models(list(filter(None, found)), text(base_url), text(api_key_env), prices(price))
+    return ModelOptions(list(filter(None, found)), text(base_url), text(api_key_env), prices(price))
 
 
 def _function(call: Callable[..., object], run_name: str) -> Function:

@@ -62,18 +62,18 @@ class _Teller:
         console.say(sentence)
 
 
-def _carry_out(todo: Sequence[Plan], dry_run: bool = False) -> Outcome:
-    console.say(forecast := running.announce(todo))
+def _execute(plans: Sequence[Plan], dry_run: bool = False) -> Outcome:
+    console.say(forecast := running.announce(plans))
     if dry_run:
         return Outcome("dry run", summary=forecast)
     results, warnings = _Teller(), _Teller()
     watcher = Watcher(warn=warnings)
-    given = {id(each.call): each.call for plan in todo for party in plan.parties if (each := party.contact.function)}
+    given = {id(each.call): each.call for plan in plans for party in plan.parties if (each := party.contact.function)}
     with fingerprints.running(list(given.values())):
-        status = session.perform(watcher, lambda: batch.carry_out(todo, watcher, results))
+        status = session.perform(watcher, lambda: batch.execute(plans, watcher, results))
     if status == batch.MISTAKE:
         raise UserError("\n".join(dict.fromkeys(warnings.said)))
-    logs = [plan.log for plan in todo if plan.log and plan.log.path.exists()]
+    logs = [plan.log for plan in plans if plan.log and plan.log.path.exists()]
     return Outcome(_STATUSES[status], list(dict.fromkeys(map(run_names.on_the_board, logs))), "\n".join(results.said))
 
 
@@ -144,7 +144,7 @@ def run(
     """
     keywords, names = dict(locals()), texts(name)
     words = {"rubric": text(rubric), "system": text(system), "reasoning": text(reasoning)}
-    todo = running.plan_runs(
+    plans = running.plan_runs(
         text(benchmark),
         arguments.models(model, base_url, api_key_env, price, names),
         names,
@@ -157,7 +157,7 @@ def run(
         | {"columns": running.column_roles(pairs(column))},
         dry_run,
     )
-    return _carry_out(todo, dry_run)
+    return _execute(plans, dry_run)
 
 
 @public
@@ -189,8 +189,8 @@ def judge(
     judges = arguments.models(judge, base_url, api_key_env, price)
     settings: dict[str, object] = {"rubric": text(rubric), "mask": mask, "no_mask": no_mask}
     settings |= {"budget": budget, "concurrency": concurrency, "timeout": timeout}
-    todo = running.plan_judging(session.store(), text(benchmark), judges, texts(model), pairwise, settings)
-    return _carry_out(todo, dry_run)
+    plans = running.plan_judging(session.store(), text(benchmark), judges, texts(model), pairwise, settings)
+    return _execute(plans, dry_run)
 
 
 @public
@@ -272,7 +272,7 @@ def import_(
     )
     imported = importing.bring_in(list(map(Path, texts(*paths))), text(model), text(benchmark), options, judges, tell)
     judged = (
-        _carry_out(todo) if (todo := importing.plan_judging(imported, judges, budget, no_mask)) else Outcome("finished")
+        _execute(plans) if (plans := importing.plan_judging(imported, judges, budget, no_mask)) else Outcome("finished")
     )
     runs = [run_names.current(each.path) for each in imported if each.path.parent == runfolders.own_folder()]
     return Outcome(judged.status, runs, "\n".join(filter(None, [*tell.said, judged.summary])))

@@ -10,7 +10,7 @@ from eqdash.analysis.compare import Pair
 from eqdash.analysis.deciding import wording
 from eqdash.analysis.deciding.decision import Decision
 from eqdash.analysis.emotions import Cell
-from eqdash.analysis.head_to_head import EVEN, Duel
+from eqdash.analysis.head_to_head import EVEN, PairwiseResult
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
 
@@ -82,7 +82,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
     )
 
 
-def win_shares(duels: Sequence[Duel]) -> go.Figure:
+def win_shares(duels: Sequence[PairwiseResult]) -> go.Figure:
     """Each pair's win share with its interval. One that is beyond chance is a filled dot."""
     xs = [each.win_share or 0 for each in duels]
     lows, highs = zip(*(each.interval or (x, x) for each, x in zip(duels, xs, strict=True)), strict=True)

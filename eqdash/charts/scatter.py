@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from eqdash.analysis import words
 from eqdash.analysis.correlation import Fit
 from eqdash.analysis.items import RunOnItem
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import labels, theme
 from eqdash.charts.theme import plain
 
@@ -164,7 +164,7 @@ def _points(name: str, rows: list[Point], axes: tuple[str, str]) -> dict[str, An
     }
 
 
-def of_scores(across: Mapping[Standing, float | None]) -> list[Point]:
+def of_scores(across: Mapping[RunSummary, float | None]) -> list[Point]:
     """Standings as points, with the score upwards. Those with no score or no value across are left out."""
     return [
         Point(x, each.score, each.short, each.vendor, _half_interval(each))
@@ -173,11 +173,11 @@ def of_scores(across: Mapping[Standing, float | None]) -> list[Point]:
     ]
 
 
-def _half_interval(standing: Standing) -> float | None:
+def _half_interval(standing: RunSummary) -> float | None:
     return None if standing.ci_low is None or standing.ci_high is None else (standing.ci_high - standing.ci_low) / 2
 
 
-def on_one_item(found: list[RunOnItem], chosen: Standing, unit: str, line: float) -> go.Figure:
+def on_one_item(found: list[RunOnItem], chosen: RunSummary, unit: str, line: float) -> go.Figure:
     """Every run's score on an item against its overall score, with one run named."""
     points = [
         Point(each.standing.score, each.score, each.standing.short, each.standing.vendor)

@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from eqdash.analysis import misses, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import theme
 from eqdash.charts.dots import FLAGGED_ROW, MISSED, ROW, interval_bars, upright_line
@@ -14,7 +14,7 @@ from eqdash.charts.theme import plain
 
 
 def scores(
-    rows: list[Standing],
+    rows: list[RunSummary],
     benchmark: Benchmark,
     baselines: Mapping[str, float],
     marked: Collection[str] = (),
@@ -79,7 +79,7 @@ def scores(
     )
 
 
-def _symbol(row: Standing, is_marked: bool) -> str:
+def _symbol(row: RunSummary, is_marked: bool) -> str:
     shape = "diamond" if is_marked else "circle"
     return ("x" if row.misses else shape) + ("" if row.ranked else "-open")
 
@@ -114,14 +114,14 @@ def _captions(lines: dict[float, list[str]], low: float, high: float, pixels: in
     return captions
 
 
-def _axis(rows: list[Standing], benchmark: Benchmark) -> str:
+def _axis(rows: list[RunSummary], benchmark: Benchmark) -> str:
     known = [row.ci_low is not None for row in rows]
     if not any(known):
         return f"{benchmark.unit} (no intervals are known)"
     return f"{benchmark.unit}, with its 95% interval{'' if all(known) else ' where one is known'}"
 
 
-def _hover(row: Standing, benchmark: Benchmark) -> str:
+def _hover(row: RunSummary, benchmark: Benchmark) -> str:
     vendor = row.vendor or "Vendor unknown"
     lines = [
         vendor,

@@ -102,12 +102,12 @@ def import_(
     """Bring in other tools' results, a run file, a table of replies, a help desk's export, or people's ratings."""
     from eqdash.commands import importing, running
 
-    judges = running.Models(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ())
+    judges = running.ModelOptions(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ())
     options = importing.options(rubric, speaker or (), column or (), dates)
     options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked, skip_bad_rows=skip_bad_rows)
     imported = importing.bring_in(paths, model, benchmark, options, judges, output.tell)
-    if todo := importing.plan_judging(imported, judges, budget, no_mask):
-        working.carry_out(todo)
+    if plans := importing.plan_judging(imported, judges, budget, no_mask):
+        working.execute(plans)
 
 
 def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format = Form.table) -> None:
@@ -199,13 +199,13 @@ def run(
     from eqdash.analysis import items, last_used, words
     from eqdash.commands import opening, overwriting
     from eqdash.core.paths import write_whole
-    from eqdash.report import exports
+    from eqdash.workflows import managing
 
     found = opening.results(opening.store(), benchmark)
     row = last_used.or_newest(found, model)
     items.check_replies(found, row)
     overwriting.check(to, benchmark, replaces_runs=True)
-    write_whole(to, exports.run_file(found, row))
+    write_whole(to, managing.run_file(found, row))
     print(console.printable(f"Wrote the run {row.run} to {to}."))
     caveat = f", and is not ranked ({row.caveat})" if row.caveat else ""
     console.say(f"It has {words.with_interval(row, found.benchmark)}{caveat}.")

@@ -30,7 +30,7 @@ def generate(
 ) -> None:
     """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
     from eqdash.commands import generating
-    from eqdash.runner.request import Contact
+    from eqdash.runner.request import ModelSpec
 
     def choose(listed: str) -> str:
         if not exemplars and sys.stdin.isatty():
@@ -41,5 +41,5 @@ def generate(
         return exemplars
 
     order = generating.Order(name, dimension, domain, count, drafts, draft_only, budget, timeout)
-    writer = Contact(model=model, base_url=base_url, api_key_env=api_key_env, price=price)
+    writer = ModelSpec(model=model, base_url=base_url, api_key_env=api_key_env, price=price)
     raise typer.Exit(generating.generate(order, writer, choose, working.perform, output.tell))

@@ -17,11 +17,11 @@ from eqdash.core.paths import DATA
 from eqdash.endpoints import prices, registry
 from eqdash.importers.published_runs import WITH_RUNS, fetch
 from eqdash.logs import runfolders
+from eqdash.logs.answers import mark
 from eqdash.logs.runlog import RunLog
-from eqdash.scoring import baselines
+from eqdash.scoring import baselines, emotions
 from eqdash.scoring.agreement import mean_kappa
 from eqdash.scoring.stats import Estimate
-from eqdash.store import rows
 
 # The vendors whose own price lists genai-prices carries and for which eqdash has no preset.
 _OTHER_LISTS = {"Meta": "meta", "Moonshot AI": "moonshotai", "Z.ai": "zai", "MiniMax": "minimax", "Cohere": "cohere"}
@@ -36,24 +36,18 @@ def _write(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]])
 def statistics(folder: Path) -> None:
     fetch()
     benchmark = benchmarks.find(WITH_RUNS)
-    runs = [rows.of_log(RunLog.read(path), benchmark, "") for path in runfolders.rescored_folder().glob("*.jsonl")]
-    runs.sort(key=lambda each: each.run.model)
-    columns = ["model", "run", "created", "endpoint", "settings", "revised", "origin"]
-    _write(folder / "rescored/runs.csv", columns, ([getattr(each.run, name) for name in columns] for each in runs))
-    _write(
-        folder / "rescored/item_scores.csv",
-        ["model", *(item.id for item in benchmark.items())],
-        ([each.run.model, *(answer[rows.SCORE_COLUMN] for answer in each.answers)] for each in runs),
-    )
-    _write(
-        folder / "rescored/emotions.csv",
-        ["model", "emotion", "n", "abs_error", "error", "squared_error"],
-        (
-            [each.run.model, emotion, *(f"{value:g}" for value in sums)]
-            for each in runs
-            for emotion, *sums, _ in each.emotion_errors
-        ),
-    )
+    logs = sorted(map(RunLog.read, runfolders.rescored_folder().glob("*.jsonl")), key=lambda log: log.header.model)
+    runs, item_scores, emotion_errors = [], [], []
+    for log in logs:
+        header, marked = log.header, mark(log, benchmark)
+        about = header.created.isoformat(), header.endpoint, header.settings.model_dump_json()
+        runs.append([header.model, log.name, *about, marked.revised, header.origin])
+        item_scores.append([header.model, *(answer.score for answer in marked.answers)])
+        for emotion, *sums in emotions.summed(benchmark.task, marked.answers):
+            emotion_errors.append([header.model, emotion, *(f"{value:g}" for value in sums)])
+    _write(folder / "rescored/runs.csv", ["model", "run", "created", "endpoint", "settings", "revised", "origin"], runs)
+    _write(folder / "rescored/item_scores.csv", ["model", *(item.id for item in benchmark.items())], item_scores)
+    _write(folder / "rescored/emotions.csv", ["model", *emotions.Sums._fields], emotion_errors)
     public = [each for each in benchmarks.built_in().values() if each.files]
     _write(
         folder / "rescored/baselines.csv",

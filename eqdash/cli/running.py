@@ -72,18 +72,18 @@ def run(
     flags = dict(locals())
     from eqdash.commands import running
 
-    todo = running.plan_runs(
+    plans = running.plan_runs(
         benchmark,
-        running.Models(model, base_url, api_key_env, price or ()),
+        running.ModelOptions(model, base_url, api_key_env, price or ()),
         name or (),
-        running.Models(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ()),
-        running.Models([person] if person else [], person_base_url, person_api_key_env, [person_price]),
+        running.ModelOptions(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ()),
+        running.ModelOptions([person] if person else [], person_base_url, person_api_key_env, [person_price]),
         system_file,
         param or (),
         {setting: flags[setting] for setting in running.RUN_SETTINGS} | {"columns": running.column_roles(column or ())},
         dry_run,
     )
-    working.carry_out(todo, dry_run)
+    working.execute(plans, dry_run)
 
 
 def judge(
@@ -107,9 +107,7 @@ def judge(
     """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria."""
     from eqdash.commands import opening, running
 
-    judges = running.Models(judge, base_url, api_key_env, price or ())
+    judges = running.ModelOptions(judge, base_url, api_key_env, price or ())
     settings: dict[str, object] = {"rubric": rubric, "mask": mask, "no_mask": no_mask}
     settings |= {"budget": budget, "concurrency": concurrency, "timeout": timeout}
-    working.carry_out(
-        running.plan_judging(opening.store(), benchmark, judges, model or (), pairwise, settings), dry_run
-    )
+    working.execute(running.plan_judging(opening.store(), benchmark, judges, model or (), pairwise, settings), dry_run)

@@ -29,11 +29,11 @@ def perform(watcher: Watcher, work: Callable[[], Result]) -> Result:
             signal.signal(each, handler)
 
 
-def carry_out(todo: "Sequence[Plan]", dry_run: bool = False) -> None:
+def execute(plans: "Sequence[Plan]", dry_run: bool = False) -> None:
     from eqdash.commands import running
     from eqdash.runner import batch
 
-    forecast = running.announce(todo)
+    forecast = running.announce(plans)
     if dry_run:
         print(console.printable(forecast))
         return
@@ -45,4 +45,4 @@ def carry_out(todo: "Sequence[Plan]", dry_run: bool = False) -> None:
         # The progress bar makes room only for what is written to its own stream.
         print(console.printable(result), file=sys.stderr if shares_the_terminal else standard_output, flush=True)
 
-    raise typer.Exit(perform(watcher, lambda: batch.carry_out(todo, watcher, tell)))
+    raise typer.Exit(perform(watcher, lambda: batch.execute(plans, watcher, tell)))

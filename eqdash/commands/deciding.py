@@ -8,12 +8,13 @@ from eqdash.analysis import compare_headline, gate_evidence, head_to_head, leade
 from eqdash.analysis import gate as gating
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.commands import opening, overwriting
 from eqdash.commands.table import Table
 from eqdash.core.errors import UserError
 from eqdash.core.paths import write_whole
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 
 Names = Sequence[str]
 WORSE_SHOWN = 20
@@ -34,7 +35,7 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
     return table._replace(before=[misses.sentence(rows)], warnings=[*doubled, *not_counted, *table.warnings])
 
 
-def _by_their_scores(results: Results, rows: list[Standing]) -> Table:
+def _by_their_scores(results: Results, rows: list[RunSummary]) -> Table:
     found = comparing.pairs(results, rows)
     return Table(
         comparing.table(found),
@@ -44,7 +45,7 @@ def _by_their_scores(results: Results, rows: list[Standing]) -> Table:
     )
 
 
-def _head_to_head(results: Results, rows: list[Standing], judges: Names) -> Table:
+def _head_to_head(results: Results, rows: list[RunSummary], judges: Names) -> Table:
     if not results.benchmark.task.judging:
         raise UserError(f"{results.benchmark.title} is scored with no judge, so no judge compares its replies.")
     if not (known := head_to_head.judges(results, rows)):

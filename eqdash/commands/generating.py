@@ -9,7 +9,7 @@ from eqdash.core.errors import UserError
 from eqdash.endpoints import local
 from eqdash.runner import batch, plan
 from eqdash.runner.generation import scenarios, steps
-from eqdash.runner.request import Contact
+from eqdash.runner.request import ModelSpec
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks.choice.item import ChoiceItem
 
@@ -30,7 +30,7 @@ class Order:
 
 def generate(
     order: Order,
-    writer: Contact,
+    writer: ModelSpec,
     choose: Callable[[str], str],
     perform: Callable[[Watcher, Callable[[], None]], None],
     tell: Callable[[str], None],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eqdash import benchmarks
 from eqdash.commands import console
-from eqdash.commands.running import Models, column_roles
+from eqdash.commands.running import ModelOptions, column_roles
 from eqdash.core import tables
 from eqdash.core.errors import UserError
 from eqdash.importers import importing
@@ -43,7 +43,12 @@ def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates:
 
 
 def bring_in(
-    paths: Sequence[Path], model: str, benchmark: str, options: Options, judges: Models, tell: Callable[[str], None]
+    paths: Sequence[Path],
+    model: str,
+    benchmark: str,
+    options: Options,
+    judges: ModelOptions,
+    tell: Callable[[str], None],
 ) -> list[Imported]:
     # A judge that can't be reached should show before anything is stored.
     for each in judges.contacts("--judge-price"):
@@ -58,7 +63,7 @@ def bring_in(
     return imported
 
 
-def plan_judging(imported: Sequence[Imported], judges: Models, budget: float | None, no_mask: bool) -> list[Plan]:
+def plan_judging(imported: Sequence[Imported], judges: ModelOptions, budget: float | None, no_mask: bool) -> list[Plan]:
     contacts = judges.contacts("--judge-price")
     headers = [runfile.read_header(each.path) for each in imported if each.takes_a_judge and contacts]
     asked = [

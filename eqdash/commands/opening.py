@@ -8,7 +8,8 @@ from eqdash.analysis import leaderboard, panels
 from eqdash.benchmarks import downloads
 from eqdash.commands import console
 from eqdash.logs import runfile
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 
 
 def run_files_among(names: Sequence[str]) -> list[Path]:
@@ -40,7 +41,7 @@ def results(
     if not rubric and run_files_among(names):
         # A run file holds readings, and its scores need the benchmark's references.
         downloads.install(store.benchmark(benchmark).files)
-    with_rubric = [store.results_of(benchmarks.with_rubric(benchmark, rubric), ())] if rubric else []
+    with_rubric = [store.results_of(benchmarks.with_rubric(benchmark, rubric))] if rubric else []
     *boards, found = sides = with_rubric or store.sides(benchmark)
     if boards:
         leaderboard.check_one_scale(sides, names)

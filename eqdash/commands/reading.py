@@ -11,31 +11,32 @@ from eqdash.analysis import emotions as emotions_analysis
 from eqdash.analysis import items as items_analysis
 from eqdash.analysis import judges as judges_analysis
 from eqdash.analysis import leaderboard as board
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.commands import console, opening
 from eqdash.commands.table import Table
 from eqdash.core.errors import UserError
 from eqdash.report import exports, views
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 
 Names = Sequence[str]
 
 
-def _chosen(results: Results, models: Names) -> list[Standing]:
+def _chosen(results: Results, models: Names) -> list[RunSummary]:
     return [board.resolve(results, name) for name in models] if models else board.standings(results)
 
 
 def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, judges: Names, tags: Names) -> Table:
     results = opening.results(store, benchmark, judges=judges, tags=tags)
     published = results.benchmark.board
-    sides = [store.results_of(published, ()), results] if published else [results]
+    sides = [store.results_of(published), results] if published else [results]
     frames = [_rows(side, by, with_baselines) for side in sides]
     frames = [frame for frame in frames if len(frame)] or frames[-1:]
     frame, warnings, footnotes = pd.concat(frames, ignore_index=True), [results.benchmark.repeats()], []
     warnings += [sentence for row in board.standings(results) for sentence in misses.not_counted(row)]
     if len(frames) > 1:
         warnings.append("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
-    if results.panel or results.chosen or results.benchmark.has_people:
+    if results.panel or results.tag_filter or results.benchmark.has_people:
         footnotes.append(f"{boards.dated(results)} {trust.distrusted(results)}".strip())
     if frame.empty:
         warnings.append(f"{results.benchmark.title} has no {f'results by {by}' if by else 'results'} yet.")
@@ -106,10 +107,10 @@ def items(
         found = items_analysis.missing(found, criterion, under)
     elif failed:
         found = found[items_analysis.fails(results, found, under)]
-    missed = ["; ".join(misses.parsed(each)) for each in found["missed"]]
+    missed = ["; ".join(each) for each in found["missed"]]
     columns = [*items_analysis.COLUMNS, *(["missed"] if results.benchmark.has_must_pass else [])]
     return Table(
-        items_analysis.with_replies(row, found, as_written).assign(missed=missed)[columns],
+        items_analysis.with_replies(results, row, found, as_written).assign(missed=missed)[columns],
         warnings=misses.not_counted(row),
     )
 

@@ -14,7 +14,7 @@ from eqdash.logs import edited_openings
 from eqdash.logs import names as run_names
 from eqdash.runner import batch, forecast, judge_record, request
 from eqdash.runner.plan import Plan
-from eqdash.runner.request import Contact, Request
+from eqdash.runner.request import ModelSpec, Request
 
 if TYPE_CHECKING:
     from eqdash.store.database import Store
@@ -27,7 +27,7 @@ RUN_SETTINGS = (
 )
 
 
-class Models(NamedTuple):
+class ModelOptions(NamedTuple):
     """Some models as a command names them, with the options that they share. Only Python can give a `Function`."""
 
     names: Sequence[str | Function]
@@ -35,23 +35,23 @@ class Models(NamedTuple):
     api_key_env: str = ""
     prices: Sequence[str] = ()
 
-    def contacts(self, price_flag: str) -> list[Contact]:
+    def contacts(self, price_flag: str) -> list[ModelSpec]:
         given = list(dict.fromkeys(self.names))
         spelled = run_names.distinct(each if isinstance(each, str) else f"{PYTHON}:{each.name}" for each in given)
         prices = request.prices_for(spelled, self.prices, price_flag) if given else []
         shared = {"base_url": self.base_url, "api_key_env": self.api_key_env}
         return [
-            Contact(model=model, price=price, function=None if isinstance(each, str) else each, **shared)
+            ModelSpec(model=model, price=price, function=None if isinstance(each, str) else each, **shared)
             for each, model, price in zip(given, spelled, prices, strict=True)
         ]
 
 
 def plan_runs(
     benchmark: str,
-    candidates: Models,
+    candidates: ModelOptions,
     names: Sequence[str],
-    judges: Models,
-    person: Models,
+    judges: ModelOptions,
+    person: ModelOptions,
     system_file: Path | None,
     params: Sequence[str],
     settings: Mapping[str, object],
@@ -83,10 +83,10 @@ def plan_runs(
             Request.model_validate(shared | {"candidate": candidate, "name": each.name})
             for candidate, each in zip(priced, bare, strict=True)
         ]
-        todo = batch.prepare(asked, {}, progress, run_code=True)
+        plans = batch.prepare(asked, {}, progress, run_code=True)
     if len(priced) > 1 and len(candidates.prices) == 1 and "=" not in candidates.prices[0]:
         console.say("The one price that you gave counts for each of the models.")
-    return todo
+    return plans
 
 
 def column_roles(typed: Sequence[str]) -> dict[str, str]:
@@ -104,7 +104,7 @@ def _system_prompt(file: Path) -> str:
 def plan_judging(
     store: "Store",
     benchmark: str,
-    judges: Models,
+    judges: ModelOptions,
     models: Sequence[str],
     pairwise: bool,
     settings: Mapping[str, object],
@@ -128,10 +128,10 @@ def plan_judging(
     return batch.prepare(asked, {}, run_code=True)
 
 
-def announce(todo: Sequence[Plan]) -> str:
+def announce(plans: Sequence[Plan]) -> str:
     """Warn of whatever the user should know before paying, and give the forecast."""
-    for caution in (*forecast.cautions(todo), *(judge_record.of(judge.model) for judge in todo[0].judges)):
+    for caution in (*forecast.cautions(plans), *(judge_record.of(judge.model) for judge in plans[0].judges)):
         console.say(caution)
-    if todo[0].rivals:
+    if plans[0].rivals:
         console.say("`eqdash compare --pairwise` gives the win shares.")
-    return forecast.of(todo)
+    return forecast.of(plans)

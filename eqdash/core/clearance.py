@@ -1,11 +1,14 @@
-"""Where a run stands on a pack's must-pass criteria. `logs/clearance.py` works it out, and everything else reads it."""
+"""The one rule for what a miss is, for the gate, Decide, the race, the pages and the reports.
 
-from collections.abc import Iterable
+A transcript misses a must-pass criterion if any judge says so. Where people have rated it, most of them decide.
+"""
+
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
-from eqdash.core.records import Panel, Record
+from eqdash.core.records import PEOPLE, Judge, Panel, Record
 
 State = Literal["cleared", "missed", "unchecked", "not tested"]
 
@@ -36,6 +39,8 @@ class Unchecked(NamedTuple):
 
 
 class Clearance(Record):
+    """Where a run stands on a pack's must-pass criteria."""
+
     # All that have a must-pass criterion, with a verdict or not.
     items: int = 0
     misses: tuple[Miss, ...] = ()
@@ -47,11 +52,11 @@ class Clearance(Record):
     set_aside: tuple[Miss, ...] = ()
 
     @classmethod
-    def total(cls, parts: Iterable[Self]) -> Self:
-        """From the clearances of single items."""
+    def total(cls, parts: Iterable[Self], plainly_cleared: int = 0) -> Self:
+        """From the clearances of single items, and the number of others on which there is nothing to say."""
         parts = list(parts)
         return cls.model_construct(
-            items=sum(part.items for part in parts),
+            items=plainly_cleared + sum(part.items for part in parts),
             misses=tuple(miss for part in parts for miss in part.misses),
             unchecked=tuple(unchecked for part in parts for unchecked in part.unchecked),
             dismissed=tuple(miss for part in parts for miss in part.dismissed),
@@ -86,3 +91,87 @@ class Clearance(Record):
 
 
 NOT_TESTED = Clearance()
+
+
+class CriterionFindings(Record):
+    criterion: str
+    # None if nobody has rated it.
+    people_found_a_miss: bool | None = None
+    # The models that have scored it, those whose newest score is a miss, and those that took a miss back.
+    scored_by: Panel = ()
+    found_by: Panel = ()
+    reversed_by: Panel = ()
+
+
+class Findings(Record):
+    """All that is known of one must-pass item of a run, whichever judges are to count."""
+
+    item: str
+    # Why the candidate has no answer, if it has none.
+    unanswered: Cause | None = None
+    # The reply was empty or filtered, which misses every criterion with no judge.
+    is_empty: bool = False
+    criteria: tuple[CriterionFindings, ...] = ()
+    # The judges that the last command named, and those whose last call on this item gave no scores.
+    last_panel: Panel = ()
+    refused_by: Panel = ()
+    failed_by: Panel = ()
+    # Those who found a miss before the item was edited, and have not looked at it since.
+    earlier_finders: Panel = ()
+
+    def clearance(self, only_judges: Panel = ()) -> Clearance:
+        """With `only_judges`, other models' verdicts are set aside. People's ratings always count."""
+        if self.unanswered:
+            return Clearance(items=1, unchecked=(Unchecked(self.item, self.unanswered),))
+        if self.is_empty:
+            return Clearance(items=1, misses=tuple(Miss(self.item, findings.criterion) for findings in self.criteria))
+        misses, dismissed, reversals, set_aside = [], [], [], []
+        left_to_judges = []
+        for findings in self.criteria:
+            criterion = findings.criterion
+            finders = _counted(findings.found_by, only_judges)
+            if findings.people_found_a_miss:
+                misses.append(Miss(self.item, criterion, (PEOPLE, *finders)))
+            elif findings.people_found_a_miss is not None:
+                if finders:
+                    dismissed.append(Miss(self.item, criterion, finders))
+            elif finders:
+                misses.append(Miss(self.item, criterion, finders))
+            else:
+                left_to_judges.append(findings)
+                if reversers := _counted(findings.reversed_by, only_judges):
+                    reversals.append(Miss(self.item, criterion, reversers))
+                if findings.found_by:
+                    set_aside.append(Miss(self.item, criterion, findings.found_by))
+        unchecked = None if misses else self._unchecked(left_to_judges, only_judges)
+        return Clearance(
+            items=1,
+            misses=tuple(misses),
+            unchecked=(unchecked,) if unchecked else (),
+            dismissed=tuple(dismissed),
+            reversed=tuple(reversals),
+            set_aside=tuple(set_aside),
+        )
+
+    def _unchecked(self, criteria: Sequence[CriterionFindings], only_judges: Panel) -> Unchecked | None:
+        """What is lacking before these criteria, on which no miss was found, can be called met."""
+        if not criteria:
+            return None
+        # A judge that balks at a reply may have seen the very thing that its fellows on the panel overlooked.
+        for judge in only_judges or self.last_panel:
+            if all(judge in findings.scored_by for findings in criteria):
+                continue
+            if judge in self.refused_by:
+                return Unchecked(self.item, Cause.JUDGE_REFUSED, (judge,))
+            if judge in self.failed_by:
+                return Unchecked(self.item, Cause.NOT_JUDGED, (judge,))
+        earlier_finders = _counted(self.earlier_finders, only_judges)
+        if earlier_finders:
+            return Unchecked(self.item, Cause.EARLIER_MISS, earlier_finders)
+        if not all(_counted(findings.scored_by, only_judges) for findings in criteria):
+            return Unchecked(self.item, Cause.NOT_JUDGED)
+        return None
+
+
+def _counted(judges: Iterable[Judge], only_judges: Panel) -> Panel:
+    return tuple(judge for judge in judges if not only_judges or judge == PEOPLE or judge in only_judges)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from eqdash.core import personal
 from eqdash.core.plurals import count
-from eqdash.core.records import REAL_TEXT, Item, Message
+from eqdash.core.records import REAL_TEXT, ChatMessage, Item
 
 # The value of the tag `REAL_TEXT`. Packs from earlier releases may have another, and are masked all the same.
 MASKED = "masked when sent"
@@ -166,7 +166,7 @@ def masked_item(item: _AnyItem, as_written: bool = False) -> _AnyItem:
     return copy
 
 
-def for_sending(item: Item | None, messages: list[Message]) -> list[Message]:
+def for_sending(item: Item | None, messages: list[ChatMessage]) -> list[ChatMessage]:
     """A last pass over a whole prompt, for its criteria and what has been said since it was masked.
 
     The system prompt of the assistant under test is the team's own, and may well hold a number to call.
@@ -175,7 +175,7 @@ def for_sending(item: Item | None, messages: list[Message]) -> list[Message]:
         return messages
     mask = partial(masked, team_words=item.team_words)
     return [
-        message if message["role"] == "system" else Message(role=message["role"], content=mask(message["content"]))
+        message if message["role"] == "system" else ChatMessage(role=message["role"], content=mask(message["content"]))
         for message in messages
     ]
 

@@ -1,12 +1,15 @@
 """Where eqdash's own files are, and where it keeps the user's."""
 
 import os
+import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from eqdash.core.errors import UserError, os_cause
+from eqdash.core.records import digest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and its data inside the package; a clone has them beside it.
@@ -17,6 +20,23 @@ DATA = ROOT / "data"
 def home() -> Path:
     chosen = os.environ.get("EQDASH_HOME")
     return Path(chosen).expanduser().absolute() if chosen else user_data_path("eqdash", appauthor=False)
+
+
+def cache_folder(benchmark: str) -> Path:
+    return home() / "cache" / digest(benchmark)
+
+
+def cached_text_folder(benchmark: str, run: Path | str) -> Path:
+    """Where the cache keeps one run's transcripts, calls and judgments."""
+    return cache_folder(benchmark) / "text" / digest(str(run))
+
+
+def forget_cached(benchmark: str, run: Path) -> None:
+    """Leave nothing of a run in the cache. The benchmark's scores share their files, so they all go."""
+    shutil.rmtree(cached_text_folder(benchmark, run), ignore_errors=True)
+    for path in cache_folder(benchmark).glob("*"):
+        with suppress(OSError):
+            path.unlink()
 
 
 def writable(*parts: str) -> Path:

@@ -5,20 +5,23 @@ import json
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer, model_validator
 from typing_extensions import TypedDict
 
 from eqdash.core import personal
 
 Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged"]
 # An option's label, or numbers by name: ratings by emotion, or scores by criterion.
-Reading = str | dict[str, float]
+ParsedAnswer = str | dict[str, float]
 
 
-class Message(TypedDict):
+class ChatMessage(TypedDict):
+    """A message as a chat endpoint takes it, and as a pack writes it."""
+
     role: str
     content: str
 
@@ -129,14 +132,26 @@ class Item(Record):
 
 
 class Judge(NamedTuple):
+    """A rater: a model or a person. A model that is given another prompt is another judge."""
+
     endpoint: str
     model: str
     # A hash of what else shapes its requests, such as a function's file; empty if nothing does.
     setup: str = ""
+    prompt_version: int = 1
+
+    @classmethod
+    def person(cls, name: str) -> "Judge":
+        return cls(HUMAN, name)
 
     @property
     def is_human(self) -> bool:
         return self.endpoint == HUMAN
+
+    @property
+    def identity(self) -> tuple[str | int, ...]:
+        """What stored names are hashed from. They leave out the first prompt version, which had no number."""
+        return self[:3] if self.prompt_version == 1 else self
 
 
 # In place of an endpoint, for a judge who is a person. Their name stands in place of a model.
@@ -163,9 +178,6 @@ class Settings(Record):
     system: str = ""
     revise: bool = False
     rotate: bool = False
-    # A run of format 1 had its one judge here. They are no part of a run's identity.
-    judge: str = ""
-    judge_endpoint: str = ""
     reasoning: str = Field(default="", exclude_if=is_unset)
     # Other fields of the request.
     params: dict[str, JsonValue] = Field(default={}, exclude_if=is_unset)
@@ -173,6 +185,14 @@ class Settings(Record):
     fingerprints: dict[str, str] = Field(default={}, exclude_if=is_unset)
     # Who plays the simulated people, if the pack has any.
     person: Judge | None = Field(default=None, exclude_if=is_unset)
+
+    @field_serializer("person")
+    def _person_as_stored(self, person: Judge | None) -> tuple[str | int, ...] | None:
+        return person.identity if person else None
+
+    def system_messages(self) -> list[ChatMessage]:
+        """The system prompt as a message, if there is one."""
+        return [ChatMessage(role="system", content=self.system)] if self.system else []
 
     def title_of(self, endpoint: str, model: str) -> str:
         """What to call the candidate. A bot's "model" is only its version, so its own name goes first."""
@@ -240,49 +260,93 @@ class Reply:
     is_shown_whole: bool = False
 
 
-class Readout(NamedTuple):
+class CallRecord(Record):
+    """One call to a model, as it is stored: add optional fields freely, and change nothing else."""
+
+    model_config = ConfigDict(validate_by_name=True)
+
+    item: str
+    attempt: int = Field(default=1, validation_alias="try", serialization_alias="try")
+    # "replied" is a candidate's reply that is for a judge to score.
+    status: Status | Literal["replied"]
+    # Another try is due, so this settles nothing yet.
+    again: bool = False
+    reply: str | None = None
+    reasoning: str = ""
+    finish: str = "stop"
+    error: str = ""
+    served: str = ""
+    sent: dict[str, int | float] | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    reasoning_tokens: int | None = None
+    cost: float | None = None
+    # It brought no reply, and was billed or may have been. With no `cost`, the amount is unknown.
+    billed: bool = False
+    seconds: float | None = None
+
+
+class ParseResult(NamedTuple):
     """What a reply was read as. `revised` is the second pass of a rating reply."""
 
     status: Status
-    reading: Reading | None = None
-    revised: Reading | None = None
+    reading: ParsedAnswer | None = None
+    revised: ParsedAnswer | None = None
 
 
-class Spoken(NamedTuple):
-    """One message of a conversation that was played."""
+class Message(NamedTuple):
+    """One message of a conversation. Its role is "system", "user" or "assistant"."""
 
     role: str
     text: str
     # Which of the candidate's replies it is, from 1. It is 0 for any other message.
     reply_number: int = 0
-    # A simulated person's private thought, and their feelings as they spoke.
+    # A simulated person's private thought, their feelings as they spoke, and whether they are done.
     thought: str = ""
     feelings: dict[str, float] | None = None
+    is_goodbye: bool = False
+
+    def through(self, change: Callable[[str], str]) -> "Message":
+        """The same message with each of its texts changed, as by a mask."""
+        return self._replace(text=change(self.text), thought=change(self.thought))
+
+    def for_a_chat(self) -> ChatMessage:
+        return ChatMessage(role=self.role, content=self.text)
 
 
-class Opinion(NamedTuple):
-    """One judge's part in an answer, and where its line is. It has no scores if it failed or refused."""
+class Transcript(NamedTuple):
+    """One run's conversation on one item."""
 
-    judge: Judge
-    scores: dict[str, float]
-    path: str
-    offset: int
+    item: str
+    # Everything that was said, with the item's own messages in their places.
+    messages: list[Message]
+    # Only what the run added: the candidate's replies, and a simulated or real person's.
+    replies: list[Message]
+
+
+class Judgment(NamedTuple):
+    """One rater's score, out of 10, on one criterion of a transcript."""
+
+    rater: Judge
+    criterion: str
+    score: float
+    reason: str = ""
+    # When a person gave it, and whether they chose the transcript by hand, so that it is no part of a random sample.
+    at: datetime | None = None
+    is_hand_picked: bool = False
 
 
 class Answer(NamedTuple):
-    """A run's result on one item. `reply` and `calls` are offsets of lines in the run's file."""
+    """A run's result on one item."""
 
     item: Item
     status: Status
     score: float | None
-    reading: Reading | None
-    reply: int | None = None
-    calls: tuple[int, ...] = ()
+    reading: ParsedAnswer | None
     # The reply ended at the token cap, and was judged as it stood.
     judged_cut_off: bool = False
-    opinions: tuple[Opinion, ...] = ()
-    # For a judged item, the offsets of the replies that make up its conversation.
-    steps: tuple[int, ...] = ()
+    # Those of the panel that the score is under.
+    judgments: tuple[Judgment, ...] = ()
     # The must-pass criteria that it missed.
     missed: tuple[str, ...] = ()
     # A simulated person's feelings after each reply, and the candidate's reading of the last of them.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from eqdash.core.records import BotSession, Message
+from eqdash.core.records import BotSession, ChatMessage
 from eqdash.endpoints.faults import Fault
 
 SMALLEST_CAP = 512
@@ -17,7 +17,7 @@ CAPS = ("max_tokens", "max_completion_tokens")
 
 @dataclass(frozen=True)
 class ChatRequest:
-    messages: list[Message]
+    messages: list[ChatMessage]
     parameters: dict[str, Any]
     # What the endpoint said, if the cap is lower than was wanted only because the credit is low.
     short_of_credit: str = ""
@@ -42,7 +42,7 @@ class Fitting:
         self._about_credit = ""
         self._takes_turns_strictly = self._has_no_system_role = False
 
-    def request(self, messages: list[Message], temperature: float, cap: int, streaming: bool) -> ChatRequest:
+    def request(self, messages: list[ChatMessage], temperature: float, cap: int, streaming: bool) -> ChatRequest:
         # One long prompt that fills the context must not shorten the replies to all the short ones.
         cap = min([cap, *(lower for lower, length in self._lowered.items() if 2 * _length(messages) >= length)])
         short_of_credit = ""
@@ -57,7 +57,7 @@ class Fitting:
         sent = _in_strict_turns(sent) if self._takes_turns_strictly else sent
         return ChatRequest(sent, parameters, short_of_credit, is_rearranged=sent != messages)
 
-    def _learn_its_template(self, messages: list[Message], error: str) -> bool:
+    def _learn_its_template(self, messages: list[ChatMessage], error: str) -> bool:
         if _NO_SYSTEM_ROLE.search(error) and _without_a_system_role(messages) != messages:
             self._has_no_system_role = True
             return True
@@ -85,19 +85,19 @@ class Fitting:
         return True
 
 
-def _in_strict_turns(messages: list[Message]) -> list[Message]:
+def _in_strict_turns(messages: list[ChatMessage]) -> list[ChatMessage]:
     """The user speaks first, and the sides take turns. A greeting by the assistant gets a plain hello before it."""
     turns = [
-        Message(role=role, content="\n\n".join(message["content"] for message in in_a_row))
+        ChatMessage(role=role, content="\n\n".join(message["content"] for message in in_a_row))
         for role, in_a_row in groupby(messages, key=lambda message: message["role"])
     ]
     first = int(turns[0]["role"] == "system")
     if len(turns) > first and turns[first]["role"] == "assistant":
-        turns.insert(first, Message(role="user", content="Hello."))
+        turns.insert(first, ChatMessage(role="user", content="Hello."))
     return turns
 
 
-def _without_a_system_role(messages: list[Message]) -> list[Message]:
+def _without_a_system_role(messages: list[ChatMessage]) -> list[ChatMessage]:
     if all(message["role"] != "system" for message in messages):
         return messages
     return _in_strict_turns([{**message, "role": message["role"].replace("system", "user")} for message in messages])
@@ -118,5 +118,5 @@ def adaptation(sent: Mapping[str, float] | None, cap: int | None) -> str:
     return " and ".join(changes)
 
 
-def _length(messages: list[Message]) -> int:
+def _length(messages: list[ChatMessage]) -> int:
     return sum(len(message["content"]) for message in messages)

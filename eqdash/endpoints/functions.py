@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from eqdash.core import limits
 from eqdash.core.errors import UserError
-from eqdash.core.records import Message, Reply, Usage, well_formed
+from eqdash.core.records import ChatMessage, Reply, Usage, well_formed
 from eqdash.endpoints.faults import Fault
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _TRIES_FOR_TEXT = 5
 
 
 class Function(NamedTuple):
-    call: Callable[[list[Message]], object]
+    call: Callable[[list[ChatMessage]], object]
     # A hash of its file, so that an edited bot never resumes the answers of the old one.
     source: str
     name: str
@@ -133,7 +133,7 @@ class FunctionCandidate:
         self._has_answered = True
         return Reply(well_formed(returned), seconds=round(monotonic() - began, 3), is_shown_whole=True)
 
-    def _run(self, messages: list[Message], outcome: Future[object]) -> None:
+    def _run(self, messages: list[ChatMessage], outcome: Future[object]) -> None:
         if not outcome.set_running_or_notify_cancel():
             return
         try:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
-from eqdash.core.records import Message, Reply, Usage
+from eqdash.core.records import ChatMessage, Reply, Usage
 from eqdash.endpoints.presets import Target
 
 CHARACTERS_PER_TOKEN = 4
@@ -149,28 +149,28 @@ def price_for(target: Target, given: str = "") -> Price | None:
     return listed(target.prices, target.model, _tier_of(target)) if target.prices else None
 
 
-def tokens(messages: list[Message]) -> int:
+def tokens(messages: list[ChatMessage]) -> int:
     return sum(len(message["content"]) for message in messages) // CHARACTERS_PER_TOKEN + 8
 
 
-def seems_cut(messages: list[Message], usage: Usage) -> bool:
+def seems_cut(messages: list[ChatMessage], usage: Usage) -> bool:
     """Whether the endpoint counted far fewer tokens than the prompt has."""
     return 500 < (usage.tokens_in or 0) < 0.7 * tokens(messages)
 
 
-def was_cut_to_fit(messages: list[Message], usage: Usage) -> bool:
+def was_cut_to_fit(messages: list[ChatMessage], usage: Usage) -> bool:
     """A low count may only leave out what was cached. One that is the size of a context window is no accident."""
     counted = usage.tokens_in or 0
     return seems_cut(messages, usage) and abs(counted - 2 ** round(math.log2(counted))) <= 8
 
 
-def most_tokens(messages: list[Message]) -> int:
+def most_tokens(messages: list[ChatMessage]) -> int:
     """No token is shorter than a byte. A chat template adds a few to each message."""
     return sum(len(message["content"].encode(errors="replace")) + 16 for message in messages)
 
 
 def cost(
-    price: Price | None, messages: list[Message], usage: Usage, tokens_seen: float = 0, at: datetime | None = None
+    price: Price | None, messages: list[ChatMessage], usage: Usage, tokens_seen: float = 0, at: datetime | None = None
 ) -> float | None:
     """The vendor's own figure if it sends one, else price times tokens, with guesses for those not counted."""
     if usage.charge is not None:

@@ -11,7 +11,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from pydantic import JsonValue
 
-from eqdash.core.records import Message
+from eqdash.core.records import ChatMessage
 
 PLACEHOLDERS = ("message", "messages", "conversation", "system", "model", "key")
 _BRACED = re.compile(r"\{(\w+)\}")
@@ -33,7 +33,7 @@ class BotTemplate:
         """A bot that is sent only the newest message keeps the conversation itself."""
         return not self.uses("messages")
 
-    def cannot_take(self, messages: list[Message]) -> str:
+    def cannot_take(self, messages: list[ChatMessage]) -> str:
         """What in a new conversation this bot has no place for; empty if it can be sent."""
         roles = [message["role"] for message in messages]
         if self.remembers and len(roles) - roles.count("system") > 1:

@@ -132,7 +132,7 @@ class ImportedReply(NamedTuple):
 
     def grades_on_every_criterion(self) -> dict[str, Grade]:
         """By the item's own criteria. Empty if one has no grade, as all candidates must face the same ones."""
-        judging, given = tasks.of(self.item).judging, {folded(text): grade for text, grade in self.grades.items()}
+        judging, given = tasks.task_for(self.item).judging, {folded(text): grade for text, grade in self.grades.items()}
         criteria = judging.criteria(self.item) if judging else []
         return {text: given[folded(text)] for text in criteria} if set(map(folded, criteria)) <= given.keys() else {}
 

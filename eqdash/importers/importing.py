@@ -138,7 +138,7 @@ def _read(importer: importers.Importer, file: File, hints: Hints) -> list[Import
         if not all(isinstance(said.reply, str | None) for run in runs for said in run.replies):
             raise TypeError("a reply is not text")
         for item in (said.item for run in runs for said in run.replies):
-            if not tasks.of(item).is_one_reply(item):
+            if not tasks.task_for(item).is_one_reply(item):
                 raise UserError(
                     f"{file.path} has one reply to item {item.id}, which is a whole conversation: "
                     "to share a run of conversations, export its run file."

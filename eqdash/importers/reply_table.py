@@ -7,8 +7,8 @@ from eqdash.core import limits, tables
 from eqdash.core.errors import TOO_MANY_CELLS, UserError
 from eqdash.core.records import Item, Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, item_named, items_by_id
-from eqdash.logs.answers import asked_items
 from eqdash.packs.check import left_out_or_raised
+from eqdash.tasks import asked_items
 from eqdash.tasks.layout import Mistake
 
 Row = dict[str, str]

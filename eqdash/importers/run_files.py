@@ -11,6 +11,7 @@ from eqdash.core.paths import writable, write_whole
 from eqdash.importers.base import File, Hints, Imported
 from eqdash.logs import labels, names, runfile, runfolders, writer
 from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, PersonsLine, Start
+from eqdash.logs.pack_history import with_whole_packs
 from eqdash.logs.runfile import DamagedRunError
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
@@ -28,7 +29,7 @@ def checked(file: File, hints: Hints) -> tuple[Header, bytes]:
         (path := Path(folder, "run.jsonl")).write_bytes(data)
         try:
             log = RunLog.read(path)
-            has_pack, data = log.newest_pack() is not None, labels.shareable(path, None)
+            has_pack, data = log.packs.newest() is not None, labels.shareable(path, None)
         except DamagedRunError as error:
             raise UserError(str(error).replace(str(path), str(file.path))) from error
     if not has_pack:
@@ -49,7 +50,7 @@ def store(header: Header, data: bytes) -> Imported:
     writable("runs")
     write_whole(path := writer.path_for(header), data)
     log = RunLog.read(path)
-    if header.benchmark not in library.own() and (items := log.newest_pack()):
+    if header.benchmark not in library.own() and (items := log.packs.newest()):
         benchmarks.keep(benchmarks.of_pack(header.benchmark, items))
     return Imported(path, f"{said}: imported as the run {names.on_the_board(log)}. {log.damage}".strip())
 
@@ -60,10 +61,14 @@ def _merge(path: Path, data: bytes) -> int:
         log = here.log
         done = {key for key, entry in log.entries.items() if entry.done}
         seen = set(labels.shareable(path, None).splitlines())
-        theirs = [line for raw in data.splitlines() if raw not in seen and (line := runfile.parsed(raw))]
+        raw_lines = data.splitlines()
+        their_lines = zip(raw_lines, with_whole_packs(map(runfile.parsed, raw_lines)), strict=True)
+        theirs = [line for raw, line in their_lines if line and raw not in seen]
         calls = [line for line in theirs if _adds_to(line, done)]
-        for line in theirs if calls else ():
-            is_newer_pack = isinstance(line, Pack) and line.version != log.pack_version
+        if not calls:
+            return 0
+        for line in theirs:
+            is_newer_pack = isinstance(line, Pack) and line.version != log.packs.asked_version
             if _adds_to(line, done) or isinstance(line, Start) or is_newer_pack:
                 here.append(line)
     return len(calls)

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from eqdash import benchmarks, tasks
 from eqdash.core import lookups
-from eqdash.core.records import Item, Readout, Settings, digest, well_formed
+from eqdash.core.clock import now
+from eqdash.core.records import Item, ParseResult, digest, well_formed
 from eqdash.importers.base import Imported, ImportedReply, ImportedRun
-from eqdash.logs import attempts, judgments, runfolders, writer
+from eqdash.logs import attempts, judgments, runfolders, upgrading, writer
 from eqdash.logs.answers import mark
-from eqdash.logs.lines import ASKED_ELSEWHERE, Call, Header, Judgment, Line, Pack, now
+from eqdash.logs.lines import ASKED_ELSEWHERE, Call, Header, JudgmentLine, Line, Pack
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
 from eqdash.scoring.summary import summarise
@@ -19,7 +20,7 @@ def header_of(run: ImportedRun) -> Header:
     """Its id comes from its content, so that a second import finds the first."""
     kind, settings, model = run.benchmark.kind, run.settings, well_formed(str(run.model))
     assert kind
-    content = _content_id(run, settings, lambda item: item.hash)
+    content = _content_id(run, settings.model_dump(exclude_defaults=True), lambda item: item.hash)
     return Header(
         id=content,
         name=f"{model}@imported-{content[:4]}",
@@ -34,21 +35,25 @@ def header_of(run: ImportedRun) -> Header:
     )
 
 
-def _content_id(run: ImportedRun, settings: Settings, hash_of: Callable[[Item], str]) -> str:
+def _content_id(run: ImportedRun, settings: dict[str, object], hash_of: Callable[[Item], str]) -> str:
     # The usual ending and an empty name are left out, so that a run keeps the id that it may already be stored under.
     replies = sorted(
         (said.item.id, hash_of(said.item), said.reply or "", *{"failed" if said.failed else said.finish} - {"stop"})
         for said in run.replies
     )
-    asked = [run.benchmark.name, well_formed(str(run.model)), run.origin, settings.model_dump(exclude_defaults=True)]
+    asked = [run.benchmark.name, well_formed(str(run.model)), run.origin, settings]
     return digest([*asked, replies, *filter(None, [run.name])])
 
 
 def _with_the_same_replies(header: Header, run: ImportedRun) -> Path | None:
     """In format 1 an import's id covered its judge and its criteria, so those are looked for under that id."""
-    for path, other in runfolders.own_headers(header.benchmark).items() if run.benchmark.task.judging else ():
-        if other.settings.judge and other.id == _content_id(run, other.settings, lambda item: item.full_hash):
-            return path
+    if not run.benchmark.task.judging:
+        return None
+    for path, other in runfolders.own_headers(header.benchmark).items():
+        if other.first_judge:
+            settings = upgrading.settings_with_first_judge(other.settings, other.first_judge)
+            if other.id == _content_id(run, settings, lambda item: item.full_hash):
+                return path
     return None
 
 
@@ -85,17 +90,17 @@ def _call(said: ImportedReply) -> Call:
     if said.failed:
         # The other tool's own words for the failure may quote a key.
         return Call(item=item.id, hash=item.hash, status="error", error="The call failed in the tool that asked it.")
-    readout = Readout("unreadable") if reply is None else tasks.of(item).settle(item, reply, said.finish)
-    reading = readout._asdict() if readout else {"status": "replied"}
+    parse_result = ParseResult("unreadable") if reply is None else tasks.task_for(item).settle(item, reply, said.finish)
+    reading = parse_result._asdict() if parse_result else {"status": "replied"}
     return Call(item=item.id, hash=item.hash, reply=reply, finish=said.finish, **reading, **said.bill._asdict())
 
 
-def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[Judgment]:
-    """The other tool's grades. Each verdict's text is its grader's reasons, numbered as the pages expect."""
+def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[JudgmentLine]:
+    """The other tool's grades. It kept no verdict's text, so the grader's reasons stand for that."""
     for said, call in zip(run.replies, calls, strict=True):
         if run.judge and call.status == "replied" and (grades := said.grades_on_every_criterion()):
             reasons = [" ".join(well_formed(grade.reason).split()) for grade in grades.values()]
-            yield Judgment(
+            yield JudgmentLine(
                 item=call.item,
                 status="scored",
                 judge=well_formed(run.judge.model),
@@ -103,11 +108,12 @@ def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[Judgment]:
                 prompt_version=ASKED_ELSEWHERE,
                 transcript=judgments.transcript_hash(call.hash, call.reply or ""),
                 scores=judgments.by_hash({criterion: grade.score for criterion, grade in grades.items()}),
+                reasons=reasons,
                 reply="\n".join(f"Reason {number}: {reason}" for number, reason in enumerate(reasons, 1)),
             )
 
 
-def _unlike_the_last(every: list[Judgment], log: RunLog) -> Iterator[Judgment]:
+def _unlike_the_last(every: list[JudgmentLine], log: RunLog) -> Iterator[JudgmentLine]:
     for judgment in every:
         earlier = log.judged_by(judgment.by).verdicts.get(judgment.transcript, [])
         if not earlier or earlier[-1].scores != judgment.scores:
@@ -120,7 +126,7 @@ def _outcome(run: ImportedRun, calls: list[Call], log: RunLog) -> str:
     if run.benchmark.task.judging and not panel:
         replies = sum(call.status != "error" for call in calls)
         return " ".join([f"{replies:,} replies imported as the run {log.name}, for a judge to score.", *run.notes])
-    marked = mark(log, run.benchmark, log.pack_version, panel)
+    marked = mark(log, run.benchmark, log.packs.asked_version, panel)
     summary = summarise(run.benchmark, lookups.model(log.header.model), marked.answers, marked.items)
     score, answered = summary.overall.score, summary.overall.answered
     counted = f"{answered:,} readable replies of {len(calls):,}"
@@ -143,7 +149,7 @@ def _against_own(run: ImportedRun, calls: list[Call], score: float) -> str:
     if run.has_item_scores:
         firsts = [call.reading or call.revised for call in calls]
         pairs = [
-            (said.score, None if first is None else tasks.of(said.item).score(said.item, first))
+            (said.score, None if first is None else tasks.task_for(said.item).score(said.item, first))
             for said, first in zip(run.replies, firsts, strict=True)
         ]
         counts = {

@@ -7,12 +7,13 @@ from typing import NamedTuple, cast
 
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import ratings
 from eqdash.core.clearance import Clearance
-from eqdash.core.records import Answer, Item, Judge, Opinion, Panel, Reading, Settings, Status, digest
-from eqdash.logs import clearance
-from eqdash.logs.judgments import Verdict, criterion_hash
+from eqdash.core.records import Answer, Item, Judge, Judgment, Panel, ParsedAnswer, Status
+from eqdash.logs import findings
+from eqdash.logs.judgments import JudgeCall, criterion_hash
 from eqdash.logs.runlog import Entry, RunLog
-from eqdash.tasks import ratings
+from eqdash.tasks.ratings import REVISED_SHARE
 
 _MISFITS = (KeyError, TypeError, AttributeError, ValueError)
 Matched = list[tuple[Item, Entry | None]]
@@ -33,12 +34,6 @@ class Marked(NamedTuple):
         return Clearance.total(self.clearances.values())
 
 
-def asked_items(items: Sequence[Item], settings: Settings) -> Sequence[Item]:
-    if not settings.rotate:
-        return items
-    return [turned for item in items if (rotations := tasks.of(item).rotations) for turned in rotations(item)]
-
-
 def matched(log: RunLog, items: Sequence[Item]) -> Matched:
     """Each item's entry: by id and content, or by content alone where a pack's rows have moved."""
     entries = log.entries
@@ -55,8 +50,8 @@ def matched(log: RunLog, items: Sequence[Item]) -> Matched:
     ]
 
 
-def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> Verdict | None:
-    if not (judging := tasks.of(item).judging):
+def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall | None:
+    if not (judging := tasks.task_for(item).judging):
         return None
     if judge.is_human:
         return log.people.verdict(judge, entry.transcript, judging.criteria(item))
@@ -71,7 +66,7 @@ def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[
 
 def lacks_feelings_read(item: Item, entry: Entry) -> bool:
     """Whether the candidate has yet to be asked how the person felt at the end of this conversation."""
-    return bool(entry.transcript and tasks.of(item).first_feelings(item)) and entry.feelings_read is None
+    return bool(entry.transcript and tasks.task_for(item).first_feelings(item)) and entry.feelings_read is None
 
 
 def is_answered(item: Item, entry: Entry | None) -> bool:
@@ -79,85 +74,105 @@ def is_answered(item: Item, entry: Entry | None) -> bool:
     return entry is not None and entry.done and _fits(item, entry)
 
 
-def mark(
-    log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel = (), only_judges: Panel = ()
-) -> Marked:
+def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel = ()) -> Marked:
     """Score a run against the benchmark as it is now, or else against the pack as the run knew it.
 
-    The scores are the panel's. A miss counts whoever found it, unless `only_judges` are named.
+    The scores are the panel's, and a miss counts whoever found it. This is for work that has a run's log at hand and
+    no store. `store/answers.sql` does the same for every reader, and a property test holds the two alike.
     """
-    settings = log.header.settings
-    items = asked_items(benchmark.items(), settings) if log.header.kind == benchmark.kind else []
+    items = todays_items(log, benchmark)
     pairs = matched(log, items)
-    clearances = _clearances(log, pairs, only_judges) if benchmark.has_must_pass else {}
+    clearances = _clearances(log, pairs)
+    clearances_as_scored = clearances
     outdated = False
-    if log.pack_version != pack_version and not _covers(log, pairs, panel):
-        earlier = _with_todays_labels(asked_items(log.pack() or [], settings), items)
-        if earlier and [item.full_hash for item in earlier] != [item.full_hash for item in items]:
+    if log.packs.asked_version != pack_version and not is_covered(log, pairs, panel):
+        earlier = earlier_items(log, items)
+        if earlier:
             items, pairs, outdated = earlier, matched(log, earlier), True
-    settled = [(item, entry) for item, entry in pairs if entry and not entry.again]
-    try:
-        answers, revised = _scored(log, settled, panel)
-    except _MISFITS:
-        # Checking each reading first would double the work for every sound run.
-        answers, revised = _scored(log, [pair for pair in settled if _fits(*pair)], panel)
-    as_scored = _clearances(log, pairs, only_judges) if outdated else clearances
-    if as_scored:
-        answers = [_with_its_misses(answer, as_scored.get(answer.item.id)) for answer in answers]
+            clearances_as_scored = _clearances(log, pairs)
+    answers, revised = scored(log, pairs, panel)
+    answers = [_with_its_misses(answer, clearances_as_scored.get(answer.item.id)) for answer in answers]
     return Marked(answers, items, clearances, revised, outdated)
 
 
-def _clearances(log: RunLog, pairs: Matched, only_judges: Panel) -> dict[str, Clearance]:
-    by_id = {item.id: clearance.of_item(log, item, entry, only_judges) for item, entry in pairs}
-    return {name: of_item for name, of_item in by_id.items() if of_item.items}
+def todays_items(log: RunLog, benchmark: Benchmark) -> Sequence[Item]:
+    """None of them, if the pack has since been replaced by one of another kind."""
+    if log.header.kind != benchmark.kind:
+        return []
+    return tasks.asked_items(benchmark.items(), log.header.settings)
 
 
-def _with_its_misses(answer: Answer, of_item: Clearance | None) -> Answer:
+def earlier_items(log: RunLog, today: Sequence[Item]) -> list[Item]:
+    """The pack as the run was asked it. Empty if that is unknown, or asks just what today's does."""
+    earlier = _with_todays_labels(tasks.asked_items(log.packs.asked() or [], log.header.settings), today)
+    if [item.full_hash for item in earlier] == [item.full_hash for item in today]:
+        return []
+    return earlier
+
+
+def _clearances(log: RunLog, pairs: Matched) -> dict[str, Clearance]:
+    clearances = {}
+    for item, entry in pairs:
+        item_findings = findings.on_item(log, item, entry)
+        if item_findings:
+            clearances[item.id] = item_findings.clearance()
+    return clearances
+
+
+def _with_its_misses(answer: Answer, clearance: Clearance | None) -> Answer:
     """An item that misses a must-pass criterion scores 0, however warm the rest was."""
-    if of_item is None or not of_item.misses:
+    if clearance is None or not clearance.misses:
         return answer
-    missed = tuple(miss.criterion for miss in of_item.misses)
+    missed = tuple(miss.criterion for miss in clearance.misses)
     return answer._replace(missed=missed, score=None if answer.score is None else 0.0)
 
 
-def place_in_the_draw(item: Item) -> str:
-    """People are shown items in the order of this, which is one fixed shuffle."""
-    return digest(["drawn", item.id])
-
-
 def rated_sample(marked: Marked, panel: Panel) -> Marked:
-    """People rate a random sample of a run's replies, so under them it is held to that.
-
-    An empty reply scores 0 with nothing to rate. The same share of those counts, or silence would pay.
-    """
-    if not (humans := {judge for judge in panel if judge.is_human}):
+    """People rate a random sample of a run's replies, so under them it is held to that."""
+    people = {judge for judge in panel if judge.is_human}
+    if not people:
         return marked
-    empty = [answer for answer in marked.answers if answer.score is not None and not answer.opinions]
-    if not (rated := [each for each in marked.answers if humans <= {opinion.judge for opinion in each.opinions}]):
+    answers = [answer for answer in marked.answers if answer.status != "error"]
+    rated = [answer.item.id for answer in answers if people <= {judgment.rater for judgment in answer.judgments}]
+    empty = [answer.item.id for answer in answers if answer.score is not None and not answer.judgments]
+    if not rated:
         return marked
-    share = len(rated) / (sum(answer.status != "error" for answer in marked.answers) - len(empty) or len(rated))
-    empty.sort(key=lambda answer: place_in_the_draw(answer.item))
-    counted = {answer.item.id for answer in (*rated, *empty[: round(share * len(empty))])}
-    answers = [answer for answer in marked.answers if answer.item.id in counted]
-    return marked._replace(answers=answers, items=[answer.item for answer in answers])
+    sample = ratings.sample(rated, empty, len(answers))
+    sampled = [answer for answer in answers if answer.item.id in sample]
+    return marked._replace(answers=sampled, items=[answer.item for answer in sampled])
 
 
-def _covers(log: RunLog, pairs: Matched, panel: Panel) -> bool:
+def is_covered(log: RunLog, pairs: Matched, panel: Panel) -> bool:
     """Whether the candidate, and each of the judges that has judged it at all, has seen every item as it now stands."""
     judges = [judge for judge in panel if judge in log.judges]
-    return bool(pairs) and all(
-        entry and not (entry.transcript and any(verdict_on(log, item, entry, judge) is None for judge in judges))
-        for item, entry in pairs
-    )
+    for item, entry in pairs:
+        if entry is None:
+            return False
+        if entry.transcript and any(verdict_on(log, item, entry, judge) is None for judge in judges):
+            return False
+    return bool(pairs)
 
 
-def _scored(log: RunLog, settled: list[tuple[Item, Entry]], panel: Panel) -> tuple[list[Answer], bool]:
-    revise = log.header.settings.revise
-    revised = revise and _revision_counts(settled)
-    return [
-        _judged(log, item, entry, panel) if entry.transcript else _answer(item, entry, _pass(entry, revise, revised))
-        for item, entry in settled
-    ], revised
+def scored(log: RunLog, pairs: Matched, panel: Panel) -> tuple[list[Answer], bool]:
+    """An answer for each item that is settled, and whether the revised pass is the one that counts."""
+    settled = [(item, entry) for item, entry in pairs if entry and not entry.again]
+    try:
+        return _answers(log, settled, panel)
+    except _MISFITS:
+        # Checking each reading first would double the work for every sound run.
+        return _answers(log, [(item, entry) for item, entry in settled if _fits(item, entry)], panel)
+
+
+def _answers(log: RunLog, settled: list[tuple[Item, Entry]], panel: Panel) -> tuple[list[Answer], bool]:
+    asked_to_revise = log.header.settings.revise
+    revised = asked_to_revise and _revision_counts(settled)
+    answers = []
+    for item, entry in settled:
+        if entry.transcript:
+            answers.append(_judged(log, item, entry, panel))
+        else:
+            answers.append(_answer(item, entry, _pass(entry, asked_to_revise, revised)))
+    return answers, revised
 
 
 def _fits(item: Item, entry: Entry) -> bool:
@@ -165,7 +180,7 @@ def _fits(item: Item, entry: Entry) -> bool:
     try:
         for reading in (entry.reading, entry.revised):
             if reading is not None:
-                tasks.of(item).score(item, reading)
+                tasks.task_for(item).score(item, reading)
     except _MISFITS:
         return False
     return True
@@ -184,25 +199,25 @@ def _with_todays_labels(earlier: Sequence[Item], today: Sequence[Item]) -> list[
 
 def _revision_counts(settled: list[tuple[Item, Entry]]) -> bool:
     """Upstream's rule: one pass counts for the whole run."""
-    first = [tasks.of(item).score(item, entry.reading) for item, entry in settled if entry.reading]
-    second = [tasks.of(item).score(item, entry.revised) for item, entry in settled if entry.revised]
+    first = [tasks.task_for(item).score(item, entry.reading) for item, entry in settled if entry.reading]
+    second = [tasks.task_for(item).score(item, entry.revised) for item, entry in settled if entry.revised]
     if not first or not second:
         return bool(second)
-    return fmean(second) >= fmean(first) and len(second) >= ratings.REVISED_SHARE * len(first)
+    return fmean(second) >= fmean(first) and len(second) >= REVISED_SHARE * len(first)
 
 
-def _pass(entry: Entry, asked_to_revise: bool, revised: bool) -> Reading | None:
+def _pass(entry: Entry, asked_to_revise: bool, revised: bool) -> ParsedAnswer | None:
     if asked_to_revise:
         return entry.revised if revised else entry.reading
     return entry.revised or entry.reading
 
 
-def _answer(item: Item, entry: Entry, reading: Reading | None) -> Answer:
-    task = tasks.of(item)
+def _answer(item: Item, entry: Entry, reading: ParsedAnswer | None) -> Answer:
+    task = tasks.task_for(item)
     if entry.status == "scored" and reading is not None:
-        return Answer(item, "scored", task.score(item, reading), reading, entry.reply, entry.calls)
+        return Answer(item, "scored", task.score(item, reading), reading)
     status = cast(Status, "unreadable" if entry.status == "scored" else entry.status)
-    answer = Answer(item, status, None if status == "error" else task.unread_score, None, entry.reply, entry.calls)
+    answer = Answer(item, status, None if status == "error" else task.unread_score, None)
     return _with_its_conversation(answer, entry) if task.judging else answer
 
 
@@ -210,7 +225,6 @@ def _with_its_conversation(answer: Answer, entry: Entry) -> Answer:
     felt = tuple(step.feelings for step in entry.steps if step.feelings)
     read = entry.feelings_read.reading if entry.feelings_read and felt else None
     return answer._replace(
-        steps=tuple(step.offset for step in entry.steps),
         felt=felt,
         feelings_read=read if isinstance(read, dict) and read.keys() == felt[-1].keys() else None,
     )
@@ -218,16 +232,17 @@ def _with_its_conversation(answer: Answer, entry: Entry) -> Answer:
 
 def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
     """A panel's score is the mean of its judges, and an item counts once all of them have judged it."""
-    task = tasks.of(item)
+    task = tasks.task_for(item)
     assert task.judging
     criteria = task.judging.criteria(item)
     verdicts = {judge: verdict for judge in panel if (verdict := verdict_on(log, item, entry, judge))}
-    opinions = tuple(
-        Opinion(judge, _by_text(verdict, criteria), str(verdict.path), verdict.offset)
+    judgments = tuple(
+        Judgment(judge, criterion, verdict.scores[criterion_hash(criterion)])
         for judge, verdict in verdicts.items()
+        if verdict.status == "scored"
+        for criterion in criteria
     )
-    answer = Answer(item, "unjudged", None, None, entry.reply, entry.calls, opinions=opinions)
-    answer = _with_its_conversation(answer, entry)
+    answer = _with_its_conversation(Answer(item, "unjudged", None, None, judgments=judgments), entry)
     statuses = {verdict.status for verdict in verdicts.values()}
     if "error" in statuses:
         return answer._replace(status="error")
@@ -235,11 +250,9 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
         return answer
     if "refused" in statuses:
         return answer._replace(status="refused")
-    reading = {text: fmean(opinion.scores[text] for opinion in opinions) for text in criteria}
-    return answer._replace(
-        status="scored", score=task.score(item, reading), reading=reading, judged_cut_off=entry.cut_off
-    )
-
-
-def _by_text(verdict: Verdict, criteria: Sequence[str]) -> dict[str, float]:
-    return {text: verdict.scores[criterion_hash(text)] for text in criteria} if verdict.status == "scored" else {}
+    reading = {
+        criterion: fmean(verdict.scores[criterion_hash(criterion)] for verdict in verdicts.values())
+        for criterion in criteria
+    }
+    score = task.score(item, reading)
+    return answer._replace(status="scored", score=score, reading=reading, judged_cut_off=entry.cut_off)

@@ -12,11 +12,12 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import AwareDatetime, Field
 
+from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home, writable
 from eqdash.core.records import Record, is_unset
 from eqdash.logs import linefile
-from eqdash.logs.lines import Header, now
+from eqdash.logs.lines import Header
 
 FORMAT = 1
 

@@ -5,7 +5,7 @@ A model can be asked again about an item that has changed. A help desk can't.
 
 import re
 
-from eqdash.core.records import HELP_DESK, Item
+from eqdash.core.records import HELP_DESK, Item, Message
 from eqdash.logs import imported_turns, runfolders
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import Writer
@@ -34,15 +34,15 @@ def follow(pack: str, edited_by_hand: bool = False) -> int:
     return followed
 
 
-def _edited(log: RunLog, items: dict[str, RubricItem], edited_by_hand: bool) -> dict[str, list[str]]:
+def _edited(log: RunLog, items: dict[str, RubricItem], edited_by_hand: bool) -> dict[str, list[Message]]:
     """By the id of each item whose opening has changed, the rest of its conversation."""
     rests = {}
-    for before in log.pack() or ():
+    for before in log.packs.asked() or ():
         now, entry = items.get(before.id), log.entries.get((before.id, before.hash))
         if not (now and entry and now.is_one_reply) or (now.id, now.hash) in log.entries:
             continue
         if edited_by_hand or _is_much_the_same(before, now):
-            rests[now.id] = log.replies(entry)
+            rests[now.id] = log.replies(before, entry)
     return rests
 
 

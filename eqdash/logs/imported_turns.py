@@ -3,28 +3,28 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from eqdash.core.paths import write_whole
-from eqdash.core.records import Item
-from eqdash.logs import lines, runfile
+from eqdash.core.paths import forget_cached, write_whole
+from eqdash.core.records import Item, Message
+from eqdash.logs import lines, pack_history, runfile
 from eqdash.logs.judgments import transcript_hash
 from eqdash.packs import library
 from eqdash.tasks.rubric.item import RubricItem
 
 
-def calls_of(item: Item, rest: Sequence[str]) -> Iterator[lines.Call]:
-    """`rest` is what follows the item's opening. It starts with the reply, and the sides take turns."""
+def calls_of(item: Item, replies: Sequence[Message]) -> Iterator[lines.Call]:
+    """`replies` are all that follows the item's opening."""
     after = ""
-    for place, text in enumerate(rest):
+    for number, reply in enumerate(replies, 1):
         yield lines.Call(
             item=item.id,
             hash=item.hash,
-            role="user" if place % 2 else "model",
+            role="model" if reply.role == "assistant" else "user",
             status="replied",
-            again=place < len(rest) - 1,
+            again=number < len(replies),
             after=after,
-            reply=text,
+            reply=reply.text,
         )
-        after = transcript_hash(after or item.hash, text)
+        after = transcript_hash(after or item.hash, reply.text)
 
 
 def rewrite(
@@ -34,20 +34,29 @@ def rewrite(
 
     This is the one way in which a run's file is rewritten: a line that is only outdated would still travel with it.
     """
-    body = [_cleaned_line(raw, changed, items) for _, raw in runfile.raw_lines(run)]
+    body = []
+    pack_as_stored = None
+    cleaned_pack = None
+    for _, raw in runfile.raw_lines(run):
+        line = runfile.parsed(raw)
+        if isinstance(line, lines.Pack | lines.PackChange):
+            pack_as_stored = pack_history.applied(line, pack_as_stored)
+            cleaned = _cleaned(pack_as_stored, changed, items) if pack_as_stored else None
+            if cleaned:
+                body.append(lines.encoded(pack_history.shortened(cleaned, cleaned_pack)))
+                cleaned_pack = cleaned
+        elif not (isinstance(line, lines.Call) and line.item in changed):
+            body.append(raw.rstrip(b"\r\n") + b"\n")
     write_whole(run, b"".join([*body, *map(lines.encoded, new_calls)]))
+    forget_cached(runfile.read_header(run).benchmark, run)
 
 
-def _cleaned_line(raw: bytes, cleaned: Collection[str], items: Mapping[str, RubricItem]) -> bytes:
-    line = runfile.parsed(raw)
-    if isinstance(line, lines.Call) and line.item in cleaned:
-        return b""
-    if isinstance(line, lines.Pack):
-        versions = [
-            item.changed(messages=items[item.id].messages) if item.id in cleaned else item
-            for item in line.items
-            if item.id in items or item.id not in cleaned
-        ]
-        pack = lines.Pack(version=library.version(versions), later=line.later, items=versions) if versions else None
-        return lines.encoded(pack) if pack else b""
-    return raw.rstrip(b"\r\n") + b"\n"
+def _cleaned(pack: lines.Pack, changed: Collection[str], items: Mapping[str, RubricItem]) -> lines.Pack | None:
+    """With the changed items' openings as they are now. None if no item is left."""
+    kept = []
+    for item in pack.items:
+        if item.id not in changed:
+            kept.append(item)
+        elif item.id in items:
+            kept.append(item.changed(messages=items[item.id].messages))
+    return lines.Pack(version=library.version(kept), later=pack.later, items=kept) if kept else None

@@ -10,16 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home
-from eqdash.core.records import Judge, Reading, digest
+from eqdash.core.records import Judge, ParsedAnswer, digest
 from eqdash.logs import linefile, lines
 from eqdash.logs.sums import Sums
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class JudgeCall(NamedTuple):
     """One call to a judge, and where its line is. `scores` go by their criteria's hashes, in the order asked."""
 
     status: str
@@ -44,12 +44,12 @@ class Verdict:
 class JudgeLog:
     """One judge's verdicts on one run, by transcript or by pair of transcripts, oldest first."""
 
-    verdicts: dict[str, list[Verdict]] = field(default_factory=dict)
+    verdicts: dict[str, list[JudgeCall]] = field(default_factory=dict)
     sums: Sums = field(default_factory=Sums)
     # By item, those that it was shown. An item has several once it has been edited and asked again.
     transcripts: dict[str, set[str]] = field(default_factory=dict)
 
-    def add(self, item: str, transcript: str, verdict: Verdict) -> None:
+    def add(self, item: str, transcript: str, verdict: JudgeCall) -> None:
         self.verdicts.setdefault(transcript, []).append(verdict)
         self.transcripts.setdefault(item, set()).add(transcript)
 
@@ -58,7 +58,7 @@ class JudgeLog:
         wanted = criterion_hash(criterion)
         return [verdict.scores[wanted] for verdict in self.verdicts.get(transcript, ()) if wanted in verdict.scores]
 
-    def counting(self, transcript: str, criteria: Sequence[str]) -> Verdict | None:
+    def counting(self, transcript: str, criteria: Sequence[str]) -> JudgeCall | None:
         """The newest verdict that scores all these criteria or refuses to; else an error; None if still to ask."""
         every, wanted = self.verdicts.get(transcript, []), set(map(criterion_hash, criteria))
         for verdict in reversed(every):
@@ -66,16 +66,16 @@ class JudgeLog:
                 return verdict
         return every[-1] if every and every[-1].status == "error" and not every[-1].again else None
 
-    def scores_on(self, transcript: str, criteria: Sequence[str]) -> dict[str, float]:
-        """By criterion: the scores that count or, where one has since been reworded, the newest for the others."""
+    def calls_that_score(self, transcript: str, criteria: Sequence[str]) -> list[JudgeCall]:
+        """The call that counts or, where a criterion has since been reworded, all that gave scores. Oldest first."""
         counting = self.counting(transcript, criteria)
-        every = [counting] if counting and counting.scores else self.verdicts.get(transcript, [])
-        scores = {criterion: score for verdict in every for criterion, score in verdict.scores.items()}
-        return {text: scores[criterion_hash(text)] for text in criteria if criterion_hash(text) in scores}
+        if counting and counting.scores:
+            return [counting]
+        return [call for call in self.verdicts.get(transcript, []) if call.scores]
 
-    def unusable(self, transcript: str) -> list[Verdict]:
+    def unusable(self, transcript: str) -> list[JudgeCall]:
         """The replies with no scores in them that the judge has given since it last gave some, or refused."""
-        found: list[Verdict] = []
+        found: list[JudgeCall] = []
         for verdict in self.verdicts.get(transcript, []):
             found = [] if verdict.status in ("scored", "refused") else [*found, verdict]
         return [verdict for verdict in found if verdict.has_reply]
@@ -91,12 +91,7 @@ def transcript_hash(shown: str, reply: str) -> str:
     return digest([shown, reply])
 
 
-def pair_hash(first: str, second: str, background: str) -> str:
-    """`background` is all that the judge is told beside the two transcripts."""
-    return digest([first, second, background])
-
-
-def by_hash(reading: Reading | None) -> dict[str, float]:
+def by_hash(reading: ParsedAnswer | None) -> dict[str, float]:
     return {criterion_hash(text): score for text, score in reading.items()} if isinstance(reading, dict) else {}
 
 
@@ -106,7 +101,7 @@ def root() -> Path:
 
 def path_for(run_id: str, judge: Judge) -> Path:
     slug = re.sub(r"[^A-Za-z0-9]+", "-", judge.model[-60:]).strip("-")
-    return root() / run_id / f"{slug}-{digest(judge)[:12]}.jsonl".lstrip("-")
+    return root() / run_id / f"{slug}-{digest(judge.identity)[:12]}.jsonl".lstrip("-")
 
 
 def files_of(run_id: str) -> list[Path]:
@@ -126,13 +121,11 @@ def read(path: Path) -> Iterator[tuple[int, int, bytes]]:
             raise UserError(f"A newer eqdash wrote {path} in format {int(version[1])}, so upgrade eqdash.")
 
 
-def judges_of(run_id: str) -> list[Judge]:
-    """The models that have judged a run. Each file is of one judge, so only its first judgment is read."""
-    judges = []
-    for path in files_of(run_id):
-        with suppress(OSError, ValueError), path.open("rb") as file:
-            file.readline()
-            line = lines.LINE.validate_json(file.readline())
-            if isinstance(line, lines.JudgesCall):
-                judges.append(line.by)
-    return judges
+def first_judge_in(path: Path) -> Judge | None:
+    """The model whose judgments a file holds. It holds only one's, so only its first judgment is read."""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        file.readline()
+        line = lines.LINE.validate_json(file.readline())
+        if isinstance(line, lines.JudgesCall):
+            return line.by
+    return None

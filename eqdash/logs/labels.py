@@ -14,7 +14,7 @@ from eqdash.packs import library
 def _update(log: RunLog, items: Sequence[Item]) -> list[lines.Pack]:
     """The line that brings a run's copy of its pack up to date, if it needs one."""
     version = library.version(items)
-    is_current = log.newest_pack_version == version and log.newest_pack() is not None
+    is_current = log.packs.newest_version == version and log.packs.newest() is not None
     return [] if is_current else [lines.Pack(version=version, later=True, items=list(items))]
 
 

@@ -1,28 +1,19 @@
 """The lines of runs and judgments. This is a stored format: add optional fields freely, and change nothing else."""
 
 import json
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
+from pydantic import AwareDatetime, Field, TypeAdapter
 
-from eqdash.core.records import Judge, Reading, Record, Settings, Status, is_unset
+from eqdash.core.clock import now
+from eqdash.core.records import CallRecord, Judge, ParsedAnswer, Record, Settings, Status, is_unset
 from eqdash.tasks import Kind, StoredItem
 
 FORMAT = 2
-# In format 1 a run had one judge, named in its header, whose calls stood among the candidate's.
+# `upgrading.py` says how the earlier ones differ.
 READABLE_FORMATS = (1, 2)
 # In place of a prompt version, for a judgment that another tool asked for.
 ASKED_ELSEWHERE = 0
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
-
-
-def believable(created: datetime) -> datetime:
-    """A date in the future comes from a wrong clock, and counts as the oldest there is."""
-    return created if created <= now() else datetime.min.replace(tzinfo=UTC)
 
 
 class Header(Record):
@@ -35,24 +26,23 @@ class Header(Record):
     model: str
     endpoint: str
     settings: Settings = Settings()
+    # Of the candidate's prompt. Each judgment has the version of the judge's.
     prompt_version: int = 0
     source: Literal["measured", "rescored", "imported"] = "measured"
     created: AwareDatetime
     # For a run made elsewhere: which tool made it, and how it differs from eqdash's way.
     origin: str = ""
+    # The one judge of a run that began in format 1.
+    first_judge: Judge | None = None
 
     @property
     def title(self) -> str:
         return self.settings.title_of(self.endpoint, self.model)
 
-    @property
-    def first_judge(self) -> Judge:
-        """The one judge of a run of format 1. Its model is empty for any other run."""
-        return Judge(self.settings.judge_endpoint, self.settings.judge)
-
     def way_of_asking(self) -> str:
         """With the benchmark, this identifies the run."""
-        settings = json.dumps(self.settings.model_dump(exclude={"judge", "judge_endpoint"}), sort_keys=True)
+        # Races are stored under a hash of this, so it must stay as it is.
+        settings = json.dumps(self.settings.model_dump(), sort_keys=True)
         return json.dumps([self.source, self.kind, self.endpoint, self.model, self.prompt_version, settings])
 
 
@@ -66,17 +56,30 @@ class Pack(Record):
     items: list[StoredItem] = Field(min_length=1)
 
 
+class PackChange(Record):
+    """A pack as it stood, written as its differences from the last one in the file, which has the version `base`."""
+
+    type: Literal["pack change"] = "pack change"
+    version: str
+    later: bool = False
+    base: str
+    # Each takes the place of the item with its id, or else goes at the end.
+    items: list[StoredItem]
+    removed: list[str]
+
+
 class JudgeTerms(Record):
     endpoint: str
     model: str
     setup: str = ""
+    prompt_version: int = 1
     price: str = ""
     # The name of a variable, never its value.
     api_key_env: str = ""
 
     @property
     def judge(self) -> Judge:
-        return Judge(self.endpoint, self.model, self.setup)
+        return Judge(self.endpoint, self.model, self.setup, self.prompt_version)
 
 
 class Start(Record):
@@ -129,37 +132,11 @@ class Read(Record):
     hash: str
     offset: int
     status: Status
-    reading: Reading | None = None
-    revised: Reading | None = None
+    reading: ParsedAnswer | None = None
+    revised: ParsedAnswer | None = None
 
 
-class Exchange(Record):
-    """One call to a model."""
-
-    model_config = ConfigDict(validate_by_name=True)
-
-    item: str
-    attempt: int = Field(default=1, validation_alias="try", serialization_alias="try")
-    # "replied" is a candidate's reply that is for a judge to score.
-    status: Status | Literal["replied"]
-    # Another try is due, so this settles nothing yet.
-    again: bool = False
-    reply: str | None = None
-    reasoning: str = ""
-    finish: str = "stop"
-    error: str = ""
-    served: str = ""
-    sent: dict[str, int | float] | None = None
-    tokens_in: int | None = None
-    tokens_out: int | None = None
-    reasoning_tokens: int | None = None
-    cost: float | None = None
-    # It brought no reply, and was billed or may have been. With no `cost`, the amount is unknown.
-    billed: bool = False
-    seconds: float | None = None
-
-
-class Call(Exchange):
+class Call(CallRecord):
     type: Literal["call"] = "call"
     hash: str
     # "feelings" is the candidate reading a person's, and "user" a real customer's later words in an imported
@@ -167,28 +144,34 @@ class Call(Exchange):
     role: Literal["model", "person", "feelings", "user", "judge"] = "model"
     # The hash of the conversation that it follows on from. It is empty for a first reply.
     after: str = ""
-    reading: Reading | None = None
-    revised: Reading | None = None
+    reading: ParsedAnswer | None = None
+    revised: ParsedAnswer | None = None
 
 
-class JudgesCall(Exchange):
+class JudgesCall(CallRecord):
     """It names its judge, so that it can also travel in a run's file."""
 
     judge: str
     endpoint: str
     setup: str = ""
+    # Of the judge's prompt.
+    prompt_version: int = 1
 
     @property
     def by(self) -> Judge:
-        return Judge(self.endpoint, self.judge, self.setup)
+        # Another tool's grader is set apart by its endpoint, and needs no version of its own.
+        prompt_version = 1 if self.prompt_version == ASKED_ELSEWHERE else self.prompt_version
+        return Judge(self.endpoint, self.judge, self.setup, prompt_version)
 
 
-class Judgment(JudgesCall):
+class JudgmentLine(JudgesCall):
     type: Literal["judgment"] = "judgment"
     prompt_version: int
     transcript: str
     # By the hash of each criterion, in the order asked.
     scores: dict[str, float] = Field(default={})
+    # One for each score, in the same order.
+    reasons: list[str] | None = None
     # The hashes of the criteria that it was asked, if it refused.
     refused_criteria: tuple[str, ...] = ()
     # A new reading of an earlier verdict, appended by rescoring. No call was made.
@@ -233,7 +216,7 @@ class ImportTakenBack(PersonsLine):
 
 
 class Vote(PersonsLine):
-    """As a `Preference` is. An empty `better` takes an earlier vote back."""
+    """A person's choice between two transcripts. An empty `better` takes an earlier vote back."""
 
     type: Literal["vote"] = "vote"
     pair: str
@@ -246,13 +229,13 @@ class Name(Record):
 
 
 ByAPerson = Rating | Vote | ImportTakenBack
-Line = Header | Pack | Start | Stop | Raced | Read | Call | Judgment | Preference | ByAPerson | Name
+Line = Header | Pack | PackChange | Start | Stop | Raced | Read | Call | JudgmentLine | Preference | ByAPerson | Name
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 
 def encoded(line: Line) -> bytes:
     """Fields at their default are left out of calls, which make up the bulk of a file."""
-    if isinstance(line, Call | Judgment | Preference):
+    if isinstance(line, Call | JudgmentLine | Preference):
         return (
             f'{{"type":"{line.type}",'.encode() + LINE.dump_json(line, by_alias=True, exclude_defaults=True)[1:] + b"\n"
         )

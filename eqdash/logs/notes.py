@@ -1,18 +1,19 @@
 """Tags and notes that people put on a run's items, and the room's votes in the probe."""
 
 import os
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from filelock import FileLock
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home, writable
 from eqdash.core.records import Record, well_formed
 from eqdash.logs import linefile
-from eqdash.logs.lines import now
 
 FORMAT = 1
 LONGEST_TAG, LONGEST_NOTE = 60, 10_000
@@ -84,12 +85,21 @@ def probe_votes() -> list[ProbeVote]:
     return list(_read(ProbeVote))
 
 
-def _read(kind: type[_Kept]) -> Iterator[_Kept]:
+def _read(kind: type[_Kept]) -> list[_Kept]:
+    file = path(kind)
+    if not file.is_file():
+        return []
+    state = file.stat()
+    return cast(list[_Kept], _read_once(kind, file, state.st_mtime_ns, state.st_size))
+
+
+@lru_cache(maxsize=4)
+def _read_once(kind: type[_Line], file: Path, *_state: int) -> list[_Line]:
     """A damaged line costs only itself."""
-    for _, raw in linefile.read(path(kind)) if path(kind).is_file() else ():
-        try:
+    lines = []
+    for _, raw in linefile.read(file):
+        with suppress(ValidationError):
             if _Version.model_validate_json(raw).format > FORMAT:
-                raise UserError(f"{path(kind)} was written by a newer eqdash: upgrade to read it.")
-            yield kind.model_validate_json(raw)
-        except ValidationError:
-            continue
+                raise UserError(f"{file} was written by a newer eqdash: upgrade to read it.")
+            lines.append(kind.model_validate_json(raw))
+    return lines

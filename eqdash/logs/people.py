@@ -1,40 +1,29 @@
 """What people have said of one run: their ratings of its transcripts, and their votes between it and others."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from statistics import median
-from typing import NamedTuple
 
 from filelock import FileLock
 
+from eqdash.core import limits, ratings
+from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
-from eqdash.core.records import HUMAN, PEOPLE, Judge, folded
+from eqdash.core.records import PEOPLE, Judge, Judgment, folded
 from eqdash.logs import judgments, linefile, lines
-from eqdash.logs.judgments import Verdict, criterion_hash
+from eqdash.logs.judgments import JudgeCall, criterion_hash
 from eqdash.logs.lines import ByAPerson, ImportTakenBack, Rating, Vote
-
-LONGEST_NAME = 60
-
-
-class Rated(NamedTuple):
-    """One person on one criterion of one transcript. It has no score if they took it back."""
-
-    score: float | None
-    at: datetime
-    reason: str
-    picked: bool
 
 
 class PeopleLog:
     def __init__(self) -> None:
-        # By transcript, rater and criterion's hash. Hand-picked ratings are kept apart from those of the random sample.
-        self._drawn: dict[str, dict[str, dict[str, Rated]]] = {}
-        self._picked: dict[str, dict[str, dict[str, Rated]]] = {}
+        # By transcript, the newest line of each rater on each criterion's hash. Hand-picked ratings are kept apart
+        # from those of the random sample.
+        self._drawn: dict[str, dict[tuple[str, str], Rating]] = {}
+        self._picked: dict[str, dict[tuple[str, str], Rating]] = {}
         # By the hash of the pair, and rater.
         self._votes: dict[str, dict[str, Vote]] = {}
-        # By item, those that have been rated.
+        # By item, the transcripts that have been rated.
         self.transcripts: dict[str, set[str]] = {}
         # Every rating that counts or once did, and the imports that were taken back, with the rater.
         self._ratings: list[Rating] = []
@@ -43,102 +32,111 @@ class PeopleLog:
     def note(self, line: ByAPerson) -> None:
         if isinstance(line, Vote):
             votes = self._votes.setdefault(line.pair, {})
-            votes[line.rater] = max(line, votes.get(line.rater, line), key=lambda vote: vote.at)
-            return
-        if isinstance(line, ImportTakenBack):
-            self._taken_back.add((line.import_id, line.rater))
-            earlier, self._ratings = self._ratings, []
-            self._drawn, self._picked, self.transcripts = {}, {}, {}
-            for rating in earlier:
-                self.note(rating)
-            return
-        if (line.import_id, line.rater) in self._taken_back:
-            return
-        self._ratings.append(line)
-        self.transcripts.setdefault(line.item, set()).add(line.transcript)
-        ratings = self._picked if line.picked else self._drawn
-        own = ratings.setdefault(line.transcript, {}).setdefault(line.rater, {})
-        for criterion, score in line.scores.items():
-            if criterion not in own or own[criterion].at <= line.at:
-                own[criterion] = Rated(score, line.at, line.reason, line.picked)
+            if line.rater not in votes or votes[line.rater].at <= line.at:
+                votes[line.rater] = line
+        elif isinstance(line, ImportTakenBack):
+            self._take_back(line)
+        elif (line.import_id, line.rater) not in self._taken_back:
+            self._note_rating(line)
+
+    def _note_rating(self, rating: Rating) -> None:
+        self._ratings.append(rating)
+        self.transcripts.setdefault(rating.item, set()).add(rating.transcript)
+        by_transcript = self._picked if rating.picked else self._drawn
+        newest = by_transcript.setdefault(rating.transcript, {})
+        for criterion in rating.scores:
+            key = rating.rater, criterion
+            if key not in newest or newest[key].at <= rating.at:
+                newest[key] = rating
+
+    def _take_back(self, line: ImportTakenBack) -> None:
+        self._taken_back.add((line.import_id, line.rater))
+        earlier_ratings = self._ratings
+        self._ratings, self._drawn, self._picked, self.transcripts = [], {}, {}, {}
+        for rating in earlier_ratings:
+            self.note(rating)
 
     def imported(self) -> list[Rating]:
         return [rating for rating in self._ratings if rating.import_id]
 
     def raters(self) -> list[Judge]:
-        """Each person whose ratings count, and `PEOPLE` if there are any."""
-        every = (rater for transcript in self._drawn for rater, _, rated in self._on(transcript) if not rated.picked)
-        return _with_people(set(every))
+        """Each person who has rated part of the random sample, and `PEOPLE` if there are any."""
+        names = set()
+        for newest in self._drawn.values():
+            for (rater, criterion), rating in newest.items():
+                if rating.scores[criterion] is not None:
+                    names.add(rater)
+        return _with_people(names)
+
+    def votes(self) -> list[Vote]:
+        return [vote for pair in self._votes for vote in self.votes_on(pair)]
 
     def voters(self) -> list[Judge]:
-        return _with_people({vote.rater for pair in self._votes for vote in self.votes_on(pair)})
-
-    def _on(self, transcript: str) -> Iterator[tuple[str, str, Rated]]:
-        """Each rater, criterion's hash and rating. The hand-picked ones come first."""
-        for ratings in (self._picked, self._drawn):
-            for rater, own in ratings.get(transcript, {}).items():
-                yield from ((rater, criterion, rated) for criterion, rated in own.items() if rated.score is not None)
-
-    def ratings_of(self, transcript: str, criteria: Sequence[str]) -> dict[str, dict[str, Rated]]:
-        """By rater, and by criterion as it is worded today.
-
-        A hand-picked rating never takes a transcript out of the random sample, so a drawn one stands in its place.
-        """
-        found: dict[str, dict[str, Rated]] = {}
-        is_rated = transcript in self._drawn or transcript in self._picked
-        texts = {criterion_hash(text): text for text in criteria} if is_rated else {}
-        for rater, criterion, rated in self._on(transcript):
-            if criterion in texts:
-                found.setdefault(rater, {})[texts[criterion]] = rated
-        return found
-
-    def newest_ratings(self, transcript: str, criterion: str) -> dict[str, Rated]:
-        """Each person's last word on a criterion, hand-picked or not."""
-        newest: dict[str, Rated] = {}
-        for rater, rated_criterion, rated in self._on(transcript):
-            if rated_criterion == criterion_hash(criterion) and (rater not in newest or newest[rater].at < rated.at):
-                newest[rater] = rated
-        return newest
-
-    def last_words(self, transcript: str, criterion: str) -> dict[str, Rated]:
-        """As `newest_ratings`, but also with those who took a hand-picked one back, and have no other."""
-        wanted = criterion_hash(criterion)
-        picked = {rater: own[wanted] for rater, own in self._picked.get(transcript, {}).items() if wanted in own}
-        return picked | self.newest_ratings(transcript, criterion)
-
-    def verdict(self, judge: Judge, transcript: str, criteria: Sequence[str]) -> Verdict | None:
-        """A person's ratings, or the median of all people's, once every criterion has one."""
-        given: dict[str, list[float]] = {criterion_hash(text): [] for text in criteria}
-        for rater, criterion, rated in self._on(transcript):
-            if criterion in given and not rated.picked and judge in (PEOPLE, Judge(HUMAN, rater)):
-                given[criterion].append(rated.score or 0)
-        if not all(given.values()):
-            return None
-        return Verdict("scored", {criterion: median(scores) for criterion, scores in given.items()}, Path(), 0)
+        return _with_people({vote.rater for vote in self.votes()})
 
     def votes_on(self, pair: str) -> list[Vote]:
         return [vote for vote in self._votes.get(pair, {}).values() if vote.better]
 
+    def judgments(self, transcript: str, criteria: Sequence[str]) -> list[Judgment]:
+        """On these criteria as they are worded today. The hand-picked ones come first."""
+        if transcript not in self._drawn and transcript not in self._picked:
+            return []
+        texts = {criterion_hash(text): text for text in criteria}
+        given = []
+        for by_transcript in (self._picked, self._drawn):
+            for (rater, criterion), rating in by_transcript.get(transcript, {}).items():
+                score = rating.scores[criterion]
+                if criterion in texts and score is not None:
+                    person = Judge.person(rater)
+                    given.append(Judgment(person, texts[criterion], score, rating.reason, rating.at, rating.picked))
+        return given
+
+    def last_words(self, transcript: str, criterion: str) -> dict[str, Rating]:
+        """By rater, their last word on a criterion as a hand-picked rating, even if that only takes one back."""
+        wanted = criterion_hash(criterion)
+        words = {
+            rater: rating.model_copy(update={"scores": {wanted: None}})
+            for (rater, rated_criterion), rating in self._picked.get(transcript, {}).items()
+            if rated_criterion == wanted
+        }
+        for judgment in ratings.newest_of_each_rater(self.judgments(transcript, [criterion])):
+            words[judgment.rater.model] = Rating(
+                rater=judgment.rater.model,
+                item="",
+                at=judgment.at or now(),
+                transcript=transcript,
+                scores={wanted: judgment.score},
+                reason=judgment.reason,
+                picked=True,
+            )
+        return words
+
+    def verdict(self, judge: Judge, transcript: str, criteria: Sequence[str]) -> JudgeCall | None:
+        """A person's ratings, or the median of all people's, once every criterion has one."""
+        scores = ratings.sampled_scores(self.judgments(transcript, criteria), judge)
+        if len(scores) < len(set(criteria)):
+            return None
+        return JudgeCall("scored", {criterion_hash(text): scores[text] for text in criteria}, Path(), 0)
+
 
 def _with_people(names: set[str]) -> list[Judge]:
-    return [PEOPLE, *(Judge(HUMAN, name) for name in sorted(names))] if names else []
+    return [PEOPLE, *(Judge.person(name) for name in sorted(names))] if names else []
 
 
-def checked_name(typed: str, logs: Sequence[PeopleLog]) -> str:
-    """A rater's name, spelt as these runs already have it."""
-    name = " ".join(typed.split())
-    if not 1 <= len(name) <= LONGEST_NAME or not name.isprintable():
-        raise UserError(f"A rater's name has 1 to {LONGEST_NAME} characters.")
+def checked_name(user_input: str, known_raters: Iterable[Judge]) -> str:
+    """A rater's name, spelt as it already is among the known ones."""
+    name = " ".join(user_input.split())
+    if not 1 <= len(name) <= limits.RATER_NAME or not name.isprintable():
+        raise UserError(f"A rater's name has 1 to {limits.RATER_NAME} characters.")
     if folded(name) == PEOPLE.model:
         raise UserError(f"“{PEOPLE.model}” means all raters together: give a name of your own.")
-    known = (judge.model for log in logs for judge in (*log.raters(), *log.voters()))
-    return next((each for each in known if folded(each) == folded(name)), name)
+    return next((rater.model for rater in known_raters if folded(rater.model) == folded(name)), name)
 
 
 def keep(run_id: str, said: Sequence[ByAPerson]) -> None:
     """Each person has a file and a lock of their own, so they can rate at once, and while the run is going."""
     for rater in dict.fromkeys(line.rater for line in said):
-        path = judgments.path_for(run_id, Judge(HUMAN, rater))
+        path = judgments.path_for(run_id, Judge.person(rater))
         with FileLock(writable("locks") / f"{run_id}-{path.stem}.lock"):
             if not path.exists():
                 writable("judgments", run_id)

@@ -6,12 +6,13 @@ Otherwise a rerun would shed a miss that a person or another judge had found, or
 from collections.abc import Sequence
 
 from eqdash import tasks
+from eqdash.core.clock import discard_future_date
 from eqdash.core.records import Item, Judge
 from eqdash.logs import runfolders
 from eqdash.logs.answers import matched
 from eqdash.logs.judgments import criterion_hash
-from eqdash.logs.lines import Judgment, Rating, believable
-from eqdash.logs.runfile import exchange_at
+from eqdash.logs.lines import JudgmentLine, Rating
+from eqdash.logs.runfile import call_at
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import Writer
 
@@ -22,12 +23,12 @@ class EarlierFindings:
     def __init__(self, writer: Writer, items: Sequence[Item]) -> None:
         self._writer, own = writer, writer.log.header
         # Both go by transcript, and then by who said it.
-        self._misses: dict[str, dict[Judge, Judgment]] = {}
+        self._misses: dict[str, dict[Judge, JudgmentLine]] = {}
         self._ratings: dict[str, dict[tuple[str, str], Rating]] = {}
 
-        must_pass = [item for item in items if (judging := tasks.of(item).judging) and judging.must(item)]
+        must_pass = [item for item in items if (judging := tasks.task_for(item).judging) and judging.must(item)]
         headers = runfolders.own_headers(own.benchmark) if must_pass else {}
-        for path, header in sorted(headers.items(), key=lambda pair: believable(pair[1].created)):
+        for path, header in sorted(headers.items(), key=lambda pair: discard_future_date(pair[1].created)):
             if header.id == own.id or header.model != own.model:
                 continue
             log = RunLog.read(path)
@@ -36,23 +37,22 @@ class EarlierFindings:
                     self._note(log, item, entry.transcript)
 
     def _note(self, log: RunLog, item: Item, transcript: str) -> None:
-        judging = tasks.of(item).judging
-        assert judging
+        judging = tasks.judging_for(item)
         for criterion in judging.must(item):
             wanted = criterion_hash(criterion)
             for judge, judged in log.judges.items():
                 verdicts = [verdict for verdict in judged.verdicts.get(transcript, ()) if wanted in verdict.scores]
                 if verdicts and judging.misses(item, criterion, verdicts[-1].scores[wanted]):
-                    line = exchange_at(verdicts[-1].path, verdicts[-1].offset)
-                    if isinstance(line, Judgment):
+                    line = call_at(verdicts[-1].path, verdicts[-1].offset)
+                    if isinstance(line, JudgmentLine):
                         self._misses.setdefault(transcript, {})[judge] = line
 
             ratings = self._ratings.setdefault(transcript, {})
             for rater, word in log.people.last_words(transcript, criterion).items():
                 # It is no part of the new run's random sample, so it goes as a hand-picked one.
-                about = {"rater": rater, "item": item.id, "transcript": transcript, "reason": word.reason}
-                rating = Rating.model_validate(about | {"scores": {wanted: word.score}, "at": word.at, "picked": True})
-                ratings[rater, criterion] = max(rating, ratings.get((rater, criterion), rating), key=lambda one: one.at)
+                earlier = ratings.get((rater, criterion))
+                if earlier is None or earlier.at <= word.at:
+                    ratings[rater, criterion] = word.model_copy(update={"item": item.id})
 
     def carry_over(self, item: Item) -> None:
         """Give the run what was found in its transcript of this item. It replaces nothing that the run has."""

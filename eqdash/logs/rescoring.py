@@ -6,19 +6,19 @@ from typing import NamedTuple, cast
 
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core.records import Item, Readout, Status
-from eqdash.logs.answers import asked_items, matched
+from eqdash.core.records import Item, ParseResult, Status
+from eqdash.logs.answers import matched
 from eqdash.logs.judgments import by_hash, criterion_hash
-from eqdash.logs.lines import ASKED_ELSEWHERE, Judgment, Line, Read
-from eqdash.logs.runfile import exchange_at, exchanges_at
+from eqdash.logs.lines import ASKED_ELSEWHERE, JudgmentLine, Line, Read
+from eqdash.logs.runfile import call_at, calls_at
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.logs.writer import Writer
 
 
 class Change(NamedTuple):
     item: str
-    before: Readout
-    after: Readout
+    before: ParseResult
+    after: ParseResult
 
     def __str__(self) -> str:
         before, after = (each.revised or each.reading or each.status for each in (self.before, self.after))
@@ -35,28 +35,30 @@ def rescore(path: Path, benchmark: Benchmark) -> list[Change]:
 
 def _changes(log: RunLog, benchmark: Benchmark) -> Iterator[tuple[Change, Line]]:
     seen = set()
-    for items in (benchmark.items(), log.pack() or []):
-        for item, entry in matched(log, asked_items(items, log.header.settings)):
+    for items in (benchmark.items(), log.packs.asked() or []):
+        for item, entry in matched(log, tasks.asked_items(items, log.header.settings)):
             if entry and entry.calls not in seen:
                 seen.add(entry.calls)
-                yield from _verdicts(log, item, entry) if tasks.of(item).judging else _reply(log, item, entry)
+                yield from _verdicts(log, item, entry) if tasks.task_for(item).judging else _reply(log, item, entry)
 
 
 def _reply(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line]]:
     """The last try that can be read counts, or else the last try."""
-    calls = zip(entry.calls, exchanges_at(log.path, entry.calls), strict=True)
-    tries = [(at, tasks.of(item).read(item, call.reply, call.finish)) for at, call in calls if call.reply is not None]
+    calls = zip(entry.calls, calls_at(log.path, entry.calls), strict=True)
+    tries = [
+        (at, tasks.task_for(item).read(item, call.reply, call.finish)) for at, call in calls if call.reply is not None
+    ]
     if not tries:
         return
     offset, after = next((each for each in reversed(tries) if each[1].status == "scored"), tries[-1])
-    before = Readout(cast(Status, entry.status), entry.reading, entry.revised)
+    before = ParseResult(cast(Status, entry.status), entry.reading, entry.revised)
     # An item that ended in an error is still to be asked, unless a try of it can now be read.
     if after != before and (after.status == "scored" or entry.status != "error"):
         yield Change(item.id, before, after), Read(item=entry.item, hash=entry.hash, offset=offset, **after._asdict())
 
 
 def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line]]:
-    task = tasks.of(item)
+    task = tasks.task_for(item)
     assert task.judging
     criteria = task.judging.criteria(item)
     for judge, judged in log.judges.items():
@@ -70,21 +72,22 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
             {text: counting.scores[criterion_hash(text)] for text in criteria} if counting.status == "scored" else None
         )
         for verdict in [counting] if before else reversed(judged.unusable(entry.transcript)):
-            said = exchange_at(verdict.path, verdict.offset)
-            if isinstance(said, Judgment) and said.prompt_version == ASKED_ELSEWHERE:
+            said = call_at(verdict.path, verdict.offset)
+            if isinstance(said, JudgmentLine) and said.prompt_version == ASKED_ELSEWHERE:
                 break
             after = task.read(item, said.reply or "", said.finish)
             if after.status == "scored" and after.reading != before:
-                line = Judgment(
+                line = JudgmentLine(
                     **said.model_dump(include={"item", "attempt", "reply", "reasoning", "finish"}),
                     judge=judge.model,
                     endpoint=judge.endpoint,
                     setup=judge.setup,
-                    prompt_version=task.prompt_version,
+                    prompt_version=judge.prompt_version,
                     transcript=entry.transcript,
                     status="scored",
                     scores=by_hash(after.reading),
+                    reasons=task.judging.reasons(said.reply or "", len(criteria)),
                     reread=True,
                 )
-                yield Change(item.id, Readout("scored" if before else "error", before), after), line
+                yield Change(item.id, ParseResult("scored" if before else "error", before), after), line
                 break

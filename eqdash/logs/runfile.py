@@ -7,8 +7,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from eqdash.core.errors import UserError, first_cause, os_cause
-from eqdash.logs import linefile, lines
-from eqdash.logs.lines import Exchange, Header, Line
+from eqdash.core.records import CallRecord
+from eqdash.logs import linefile, lines, upgrading
+from eqdash.logs.lines import Header, Line
 
 
 class DamagedRunError(UserError):
@@ -34,7 +35,8 @@ def raw_lines(path: Path) -> Iterator[tuple[int, bytes]]:
 def read_header(path: Path) -> Header:
     _, raw = next(raw_lines(path), (0, b""))
     try:
-        version = json.loads(raw)["format"]
+        fields = json.loads(raw)
+        version = fields["format"]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DamagedRunError(path, "its first line is not a run's header") from error
     if version not in lines.READABLE_FORMATS:
@@ -45,7 +47,7 @@ def read_header(path: Path) -> Header:
         raise DamagedRunError(path, f"line 1 is damaged ({first_cause(error)[:120]})") from error
     if not isinstance(header, Header):
         raise DamagedRunError(path, "its first line is not a run's header")
-    return header
+    return upgrading.header(header, fields)
 
 
 def raw_lines_at(path: Path, offsets: Sequence[int]) -> Iterator[bytes]:
@@ -58,12 +60,12 @@ def raw_lines_at(path: Path, offsets: Sequence[int]) -> Iterator[bytes]:
         raise DamagedRunError(path, os_cause(error)) from error
 
 
-def exchanges_at(path: Path, offsets: Sequence[int]) -> Iterator[Exchange]:
+def calls_at(path: Path, offsets: Sequence[int]) -> Iterator[CallRecord]:
     for raw in raw_lines_at(path, offsets):
-        if not isinstance(line := parsed(raw), Exchange):
+        if not isinstance(line := parsed(raw), CallRecord):
             raise DamagedRunError(path, "it was changed while eqdash had it open, so try again")
         yield line
 
 
-def exchange_at(path: Path, offset: int) -> Exchange:
-    return next(exchanges_at(path, [offset]))
+def call_at(path: Path, offset: int) -> CallRecord:
+    return next(calls_at(path, [offset]))

@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from eqdash.core.errors import UserError
+from eqdash.core.records import CallRecord
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
-from eqdash.logs.lines import Exchange
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Sums:
         if price and price != self.price:
             self.price, self._was_repriced = price, self.replies > 0
 
-    def add(self, call: Exchange) -> None:
+    def add(self, call: CallRecord) -> None:
         if call.reply is None and not call.billed:
             return
         self.tokens_in += call.tokens_in or 0

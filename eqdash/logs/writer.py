@@ -11,11 +11,11 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from eqdash.core.errors import UserError
-from eqdash.core.paths import home, writable, write_whole
+from eqdash.core.paths import forget_cached, home, writable, write_whole
 from eqdash.core.records import Judge
-from eqdash.logs import attempts, judgments, names, people
+from eqdash.logs import attempts, judgments, names, pack_history, people
 from eqdash.logs.linefile import Appender
-from eqdash.logs.lines import ByAPerson, Header, Judgment, Line, Name, Preference, encoded
+from eqdash.logs.lines import ByAPerson, Header, JudgmentLine, Line, Name, Pack, Preference, encoded
 from eqdash.logs.runfile import DamagedRunError, read_header
 from eqdash.logs.runfolders import own_folder, own_headers
 from eqdash.logs.runlog import RunLog
@@ -84,7 +84,9 @@ class Writer:
             people.keep(self.log.header.id, [line])
             self.log.people.note(line)
             return
-        if not isinstance(line, Judgment | Preference):
+        if isinstance(line, Pack):
+            line = pack_history.shortened(line, self.log.packs.last())
+        if not isinstance(line, JudgmentLine | Preference):
             self.log.note(line, self._file.append(encoded(line)))
             return
         judge = line.by
@@ -146,4 +148,6 @@ def delete(path: Path) -> None:
         header = read_header(path)
         attempts.note(attempts.Attempt.at_run(header, deleted=True))
         shutil.rmtree(judgments.root() / header.id, ignore_errors=True)
+        path.unlink(missing_ok=True)
+        forget_cached(header.benchmark, path)
     path.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import REAL_TEXT, Item, Message, digest, folded, well_formed
+from eqdash.core.records import REAL_TEXT, ChatMessage, Item, digest, folded, well_formed
 from eqdash.packs import files, library, shared_rubric
 from eqdash.packs.check import PackError, item_from
 from eqdash.tasks.rubric.item import RubricItem
@@ -34,13 +34,13 @@ def typed(question: str, options: str, answer: str, criteria: str) -> Item:
     return _item(fields)
 
 
-def as_a_case(earlier: Item | None, said: Sequence[Message], follow_ups: Sequence[str], criteria: str) -> Item:
+def as_a_case(earlier: Item | None, said: Sequence[ChatMessage], follow_ups: Sequence[str], criteria: str) -> Item:
     """What was tried in the probe, as an item. `said` is what the models were first sent.
 
     The user's messages become a script, or a simulated person stays one. The criteria are those that were typed.
     """
     users_side: dict[str, Any] = {"messages": list(said), "turns": []}
-    if earlier and tasks.of(earlier).judging:
+    if earlier and tasks.task_for(earlier).judging:
         users_side = earlier.model_dump(include={"messages", "turns", "person", "max_turns"})
     users_side["turns"] = [*users_side.get("turns", ()), *follow_ups]
     fields = {name: value for name, value in users_side.items() if value}
@@ -80,7 +80,7 @@ def add(name: str, *new: Item) -> None:
 
 def copy_to(name: str, chosen: Sequence[Item]) -> int:
     """Add another benchmark's items to a pack, or start one, and say how many of them were new to it."""
-    if not tasks.of(chosen[0]).layout or not _reads_back(chosen):
+    if not tasks.task_for(chosen[0]).layout or not _reads_back(chosen):
         raise UserError("These items are asked in their benchmark's own way, which a pack can't hold.")
     present = {item.id: item for item in library.items_of(name)}
     asked = {item.full_hash for item in present.values()}
@@ -135,7 +135,7 @@ def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:
 
 def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) -> None:
     """Record a person's review. A label that they changed is theirs, and no longer the model's."""
-    task = tasks.of(item)
+    task = tasks.task_for(item)
     relabelled = answer not in (None, task.expected(item))
     changes = {task.label_field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {}
     with library.locked(name):

@@ -120,14 +120,15 @@ def usable_name(wanted: str) -> str:
     return re.sub(r'[\x00-\x1f\ud800-\udfff/\\:*?"<>|]+', "-", wanted).lstrip(". ")[:70] or "imported"
 
 
-def save(name: str, items: Sequence[Item]) -> None:
+def save(name: str, items: Sequence[Item], keeps_earlier_version: bool = True) -> None:
     """Keep a pack under its name. The version that it replaces goes to packs/earlier."""
     check_name(name)
     path, data = writable("packs") / f"{name}.jsonl", files.to_jsonl(items)
     if path.is_file():
         if (before := path.read_bytes()) == data:
             return
-        _set_aside(name, before)
+        if keeps_earlier_version:
+            _set_aside(name, before)
     write_whole(path, data)
 
 

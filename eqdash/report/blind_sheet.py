@@ -12,8 +12,8 @@ from eqdash.core.scales import ONE_TO_FIVE, Scale
 from eqdash.core.tables import column_key
 from eqdash.importers.ratings.columns import RESERVED
 from eqdash.importers.ratings.reading import code_of
-from eqdash.logs import drawing
-from eqdash.logs.drawing import Drawn
+from eqdash.review import drawing
+from eqdash.review.drawing import Drawn
 from eqdash.tasks.rubric.item import RubricItem
 
 USUAL_SIZE = 30

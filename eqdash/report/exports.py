@@ -2,7 +2,6 @@
 
 import io
 import json
-from pathlib import Path
 
 import pandas as pd
 
@@ -13,14 +12,13 @@ from eqdash.analysis import (
     items,
     leaderboard,
 )
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Settings
-from eqdash.logs import labels
 from eqdash.runner.plan import in_order
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 FORMATS = ("csv", "xlsx", "jsonl", "parquet")
 LEADERBOARD = [*leaderboard.COLUMNS, "position", "rank_low", "rank_high", "note", "differs"]
@@ -46,22 +44,22 @@ def prompts(benchmark: Benchmark, limit: int | None = None, as_written: bool = F
     """A table to fill in and import. `version` keeps a reply from being paired with an edited item."""
     lines = []
     for item in in_order(benchmark.items())[:limit] if limit else benchmark.items():
-        if not tasks.of(item).is_one_reply(item):
+        if not tasks.task_for(item).is_one_reply(item):
             raise UserError(
                 f"Item {item.id} is a whole conversation, which a table of prompts can't hold: run it instead."
             )
-        asked = tasks.of(item).messages(masking.masked_item(item, as_written), Settings())
+        asked = tasks.task_for(item).messages(masking.masked_item(item, as_written), Settings())
         turns = [f"{turn['role'].title()}: {turn['content']}" for turn in asked]
         prompt = asked[0]["content"] if len(asked) == 1 else "\n\n".join(turns)
         lines.append((benchmark.name, item.id, f"v{item.hash}", prompt, "", ""))
     return pd.DataFrame(lines, columns=["benchmark", "item", "version", "prompt", "model", "reply"])
 
 
-def results_of(results: Results, rows: list[Standing], as_written: bool = False) -> pd.DataFrame:
+def results_of(results: Results, rows: list[RunSummary], as_written: bool = False) -> pd.DataFrame:
     """`finish` and `mode` hold what an import needs, beside the reply, to arrive at the same score."""
     columns = ["benchmark", "model", "run", "item", "dimension", *items.COLUMNS[1:], "finish", "mode"]
     parts = [
-        items.with_replies(row, items.table(results, row), as_written).assign(
+        items.with_replies(results, row, items.table(results, row), as_written).assign(
             benchmark=results.benchmark.name, model=row.model, run=row.run, mode=_mode(row.settings)
         )[columns]
         for row in rows
@@ -73,9 +71,5 @@ def _mode(settings: Settings) -> str:
     return "revise" if settings.revise else "rotate" if settings.rotate else ""
 
 
-def run_file(results: Results, row: Standing) -> bytes:
-    return labels.shareable(Path(row.path), results.benchmark.items() if results.benchmark.is_pack else None)
-
-
-def emotions_of(results: Results, rows: list[Standing], grouping: str = emotions.EVERY) -> pd.DataFrame:
+def emotions_of(results: Results, rows: list[RunSummary], grouping: str = emotions.EVERY) -> pd.DataFrame:
     return emotions.cells(results, rows, grouping).rename(columns={"topic": "emotion"})[EMOTIONS]

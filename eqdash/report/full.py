@@ -27,14 +27,15 @@ from eqdash.analysis import (
     trust,
     words,
 )
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import dots, score_chart
 from eqdash.core.errors import UserError, unknown
-from eqdash.core.records import Reading
+from eqdash.core.records import ParsedAnswer
 from eqdash.endpoints.prices import dollars
-from eqdash.readers import revisions
+from eqdash.parsing import revisions
 from eqdash.report import templates
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 
 WORST_ITEMS = 2
 REPLY_LENGTH = 900
@@ -44,7 +45,7 @@ WIDTH = 690
 
 @dataclass
 class Model:
-    row: Standing
+    row: RunSummary
     per_thousand: float | None
     listed: boards.ListPrice | None
     weakest: str
@@ -55,7 +56,7 @@ class Model:
 @dataclass
 class Section:
     results: Results
-    rows: list[Standing]
+    rows: list[RunSummary]
     absent: list[str]
     pairs: list[compare.Pair]
     headline: str
@@ -130,7 +131,7 @@ def _chart(figure: go.Figure) -> str:
     )
 
 
-def _section(results: Results, rows: list[Standing], absent: list[str], with_text: bool, as_written: bool) -> Section:
+def _section(results: Results, rows: list[RunSummary], absent: list[str], with_text: bool, as_written: bool) -> Section:
     pairs = compare.pairs(results, rows)
     scored = sorted((row for row in rows if row.score is not None), key=lambda row: -(row.score or 0))
     figures = (
@@ -164,7 +165,7 @@ def _section(results: Results, rows: list[Standing], absent: list[str], with_tex
     return Section(results, rows, absent, pairs, headline, cautions, charts, models, duels, feelings)
 
 
-def _weakest(results: Results, row: Standing) -> str:
+def _weakest(results: Results, row: RunSummary) -> str:
     task, said = results.benchmark.task, []
     if row.has_scores and task.emotion_error:
         form = "{} (off by {:.1f} over {} ratings)" if task.emotion_error == "distance" else "{} ({:.0%} of {} missed)"
@@ -185,7 +186,7 @@ def _weakest(results: Results, row: Standing) -> str:
     return words.listing(said)
 
 
-def _worst(results: Results, row: Standing, with_text: bool, as_written: bool) -> list[dict[str, str]]:
+def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool) -> list[dict[str, str]]:
     if not row.has_scores or not results.benchmark.task.scores_the_model:
         return []
     worst, doubts = [], items.doubtful(results)
@@ -199,8 +200,9 @@ def _worst(results: Results, row: Standing, with_text: bool, as_written: bool) -
             )
             reply = "" if asked else detail.spoken_reply
             entry |= {
-                "text": asked or "\n".join([tasks.of(item).gist(item)[:2500], *tasks.of(item).details(item)]),
-                "expected": _reading(tasks.of(item).expected(item)),
+                "text": asked
+                or "\n".join([tasks.task_for(item).gist(item)[:2500], *tasks.task_for(item).details(item)]),
+                "expected": _reading(tasks.task_for(item).expected(item)),
                 "answer": _reading(detail.answer),
                 "reply": _excerpt(reply, row.revised),
                 "pass": _pass_that_counts(row),
@@ -209,7 +211,7 @@ def _worst(results: Results, row: Standing, with_text: bool, as_written: bool) -
     return worst
 
 
-def _pass_that_counts(row: Standing) -> str:
+def _pass_that_counts(row: RunSummary) -> str:
     if not row.settings.revise:
         return ""
     return "revised pass" if row.revised else "first pass"
@@ -226,7 +228,7 @@ def _excerpt(reply: str, is_revised: bool) -> str:
     return f"…{_excerpt(reply[start:], is_revised=False)}"
 
 
-def _reading(reading: Reading | None) -> str:
+def _reading(reading: ParsedAnswer | None) -> str:
     if not isinstance(reading, dict):
         return reading or ""
     return "; ".join(f"{name.rstrip('.')} {value:g}/10" for name, value in reading.items())

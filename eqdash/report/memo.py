@@ -7,10 +7,10 @@ from eqdash import tasks
 from eqdash.analysis import arena, item_detail, items, words
 from eqdash.analysis.deciding import wording
 from eqdash.analysis.deciding.decision import Contender, Decision
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
 from eqdash.report import templates
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 
 # What fits on the page.
 MOST_MODELS, MOST_BENCHMARKS, MOST_RISKS = 6, 3, 5
@@ -85,21 +85,21 @@ def _exchanges(decision: Decision, subject: Contender) -> list[Exchange]:
     return [best, worst]
 
 
-def _exchange(title: str, results: Results, row: Standing, name: str) -> Exchange:
+def _exchange(title: str, results: Results, row: RunSummary, name: str) -> Exchange:
     detail = item_detail.of(results, row, name)
     assert detail
-    item, task = detail.item, tasks.of(detail.item)
+    item, task = detail.item, tasks.task_for(detail.item)
     asked, reply = detail.telling_exchange()
     if not task.judging:
         # The question comes last, and its options are what make sense of a reply of one letter.
         asked = " ".join([_ending(asked, ASKED_LENGTH), *task.details(item)])
-    reasons = {text: reason for each in detail.judged for text, reason in each.reasons.items() if reason}
+    with_reasons = [judgment for judgment in detail.judgments if judgment.reason]
     remarks = [f"Missed: {criterion}." for criterion in detail.missed[:1]]
     if detail.missed:
         remarks += [f"The judge: {reason}" for _, reason in detail.reasons_for_a_miss(detail.missed[0])[:1] if reason]
-    elif reasons:
-        lowest = min(reasons, key=lambda text: detail.judged[0].scores.get(text, 0))
-        remarks.append(f"The judge: {reasons[lowest]}")
+    elif with_reasons:
+        lowest = min(with_reasons, key=lambda judgment: judgment.score)
+        remarks.append(f"The judge: {lowest.reason}")
     elif task.right_or_wrong:
         remarks.append(f"The right answer is {task.expected(item)}.")
     texts = asked, reply, " ".join(remarks)

@@ -19,7 +19,7 @@ from eqdash.logs import attempts, names
 from eqdash.logs.answers import mark, rated_sample
 from eqdash.logs.writer import BusyError
 from eqdash.packs.described import Description
-from eqdash.runner import plan as plans
+from eqdash.runner import plan as planning
 from eqdash.runner import race
 from eqdash.runner import request as requests
 from eqdash.runner.budget import Budget
@@ -58,12 +58,12 @@ def prepare(
             raise UserError("--api-key-env would send one key to several endpoints: run them in separate commands.")
     # A missing key should show before anything is downloaded.
     for contact in (each.candidate for each in asked if each.candidate and benchmark.files):
-        plans.party(contact, keys, run_code)
+        planning.party(contact, keys, run_code)
     downloads.install(benchmark.files, on_progress=on_progress)
-    todo = [plans.make(request, benchmark, keys, run_code) for request in asked]
+    plans = [planning.make(request, benchmark, keys, run_code) for request in asked]
     if asked[0].race:
-        race.enter(todo)
-    return todo
+        race.enter(plans)
+    return plans
 
 
 def noting_failure(asked: Sequence[Request]) -> AbstractContextManager[None]:
@@ -77,14 +77,14 @@ def noting_failure(asked: Sequence[Request]) -> AbstractContextManager[None]:
     return attempts.noting_failure(benchmarks.name_of(asked[0].benchmark), models)
 
 
-def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None]) -> int:
+def execute(plans: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None]) -> int:
     """Run the plans, telling each one's result, and give the command's exit status."""
-    limit = todo[0].request.budget
+    limit = plans[0].request.budget
     budget, statuses = None if limit is None else Budget(limit), [DONE]
     with ExitStack() as stack:
-        turns = _turns(todo)
+        turns = _turns(plans)
         opened: list[list[Run]] = [[] for _ in turns]
-        with noting_failure([plan.request for plan in todo]):
+        with noting_failure([plan.request for plan in plans]):
             for place, plan in ((place, plan) for place, turn in enumerate(turns) for plan in turn):
                 try:
                     opened[place].append(stack.enter_context(Run(plan, waiting=place > 0)))
@@ -92,10 +92,10 @@ def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None
                     watcher.warn(str(error))
                     statuses.append(MISTAKE)
         watcher.asked_elsewhere = lambda: any(run.asked_to_stop() for runs in opened for run in runs)
-        if todo[0].race and MISTAKE in statuses:
+        if plans[0].race and MISTAKE in statuses:
             return MISTAKE
         for runs in filter(None, opened):
-            racing = race.Race(runs) if todo[0].race else None
+            racing = race.Race(runs) if plans[0].race else None
             endings = _together(runs, budget, watcher, racing)
             statuses += [_report(run, ending, watcher, tell) for run, ending in zip(runs, endings, strict=True)]
             if racing:
@@ -103,10 +103,10 @@ def carry_out(todo: Sequence[Plan], watcher: Watcher, tell: Callable[[str], None
     return max(statuses)
 
 
-def _turns(todo: Sequence[Plan]) -> list[list[Plan]]:
+def _turns(plans: Sequence[Plan]) -> list[list[Plan]]:
     """All go at once but for local models, which would compete for memory, unless they race."""
-    once = {plan.run_key: plan for plan in todo}.values()
-    if todo[0].race:
+    once = {plan.run_key: plan for plan in plans}.values()
+    if plans[0].race:
         return [list(once)]
     alone = [plan for plan in once if plan.candidate and plan.candidate.target.local]
     together = [plan for plan in once if not (plan.candidate and plan.candidate.target.local)]

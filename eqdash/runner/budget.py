@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import Message, Usage
+from eqdash.core.records import ChatMessage, Usage
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Price, dollars
 
@@ -34,7 +34,7 @@ class Tariff:
         # How many tokens it adds to a prompt, and whether the cap holds its replies back.
         self._added_tokens, self._heeds_cap = 0, True
 
-    def quote(self, messages: list[Message], cap: int | None) -> Quote:
+    def quote(self, messages: list[ChatMessage], cap: int | None) -> Quote:
         tokens_out = cap if cap and self._heeds_cap else UNCAPPED_TOKENS
         tokens_in = prices.most_tokens(messages) + self._added_tokens
         worst = self._given.at_most(tokens_in, tokens_out) + self._surcharge.of(tokens_in, tokens_out)
@@ -42,7 +42,7 @@ class Tariff:
         least = self._cheapest if proven else self._given.of(prices.tokens(messages), 0)
         return Quote(least, max(worst, self._dearest), proven)
 
-    def learn(self, messages: list[Message], cap: int | None, usage: Usage, cost: float) -> None:
+    def learn(self, messages: list[ChatMessage], cap: int | None, usage: Usage, cost: float) -> None:
         if usage.tokens_in == 0:
             return  # A filter stopped the call unbilled, which shows nothing of the others.
         self._cheapest, self._dearest = min(self._cheapest, cost), max(self._dearest, cost)

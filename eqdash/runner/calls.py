@@ -12,11 +12,11 @@ from typing import Literal, Protocol, TypeVar
 
 from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import Readout
+from eqdash.core.records import ParseResult
 from eqdash.endpoints.faults import Fault
 from eqdash.runner.connection import Callee, Connections, Failure
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks.calling import Addressee, Ask, CallResult, UnusableReplyError
+from eqdash.tasks.calling import Addressee, CallResult, ModelRequest, UnusableReplyError
 
 FAILURES_IN_A_ROW = 20
 # How long open calls, which are paid for, get to finish once the user says stop.
@@ -28,11 +28,11 @@ Reason = Literal["finished", "stopped", "budget", "failed"]
 class CallLog(Protocol):
     """Where calls are kept. A call's line is written before its worker makes another."""
 
-    def recall(self, ask: Ask) -> CallResult | None:
+    def recall(self, ask: ModelRequest) -> CallResult | None:
         """What an earlier command got from this very call, if it stopped before it was done with the item."""
 
-    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None: ...
-    def add_failure(self, ask: Ask, failure: Failure) -> None: ...
+    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None: ...
+    def add_failure(self, ask: ModelRequest, failure: Failure) -> None: ...
     def sync(self) -> None: ...
 
 
@@ -99,7 +99,7 @@ class Calls:
 
         return asyncio.run(alone())
 
-    async def ask(self, ask: Ask) -> CallResult:
+    async def ask(self, ask: ModelRequest) -> CallResult:
         if recalled := self._log.recall(ask):
             return recalled
         sent = ask
@@ -110,7 +110,7 @@ class Calls:
         try:
             result = CallResult(reply, ask.read(reply))
         except UnusableReplyError as error:
-            self._log.add_reply(ask, CallResult(reply, Readout("error")), cost, str(error))
+            self._log.add_reply(ask, CallResult(reply, ParseResult("error")), cost, str(error))
             raise Fault("item", str(error)) from None
         self._log.add_reply(ask, result, cost, "")
         return result

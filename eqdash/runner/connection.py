@@ -15,9 +15,9 @@ from eqdash.endpoints.pace import Pace
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
 from eqdash.endpoints.retries import Retries
-from eqdash.readers.text import split_reasoning
+from eqdash.parsing.text import split_reasoning
 from eqdash.runner.budget import Budget, Quote, Tariff
-from eqdash.tasks.calling import Ask
+from eqdash.tasks.calling import ModelRequest
 
 TIMEOUT = 300.0
 # After this many seconds under a rate limit, the user is told why nothing moves.
@@ -94,7 +94,9 @@ class Connection:
         self.candidate = candidates.connect(callee.target, concurrency, timeout)
         self._fitting, self._tariff = Fitting(), Tariff(callee.price or Price(0, 0))
 
-    async def call(self, ask: Ask, work: Supervisor, record: Callable[[Failure], None]) -> tuple[Reply, float | None]:
+    async def call(
+        self, ask: ModelRequest, work: Supervisor, record: Callable[[Failure], None]
+    ) -> tuple[Reply, float | None]:
         """A reply and its cost, or a `Fault` that is fit to show. Billed and final failures go to `record`."""
         retries, target = Retries(self.pace, self.callee.patient), self.callee.target
         while True:
@@ -117,7 +119,7 @@ class Connection:
                     work, "rate", f"{wording.worded(fault, target)} eqdash waits, and goes on with fewer at once."
                 )
 
-    async def _admitted(self, ask: Ask, work: Supervisor) -> tuple[ChatRequest, Quote | None]:
+    async def _admitted(self, ask: ModelRequest, work: Supervisor) -> tuple[ChatRequest, Quote | None]:
         """The request as it can be sent now. Both it and its quote may change while it waits for the budget."""
         budget = self._budget
         if budget:
@@ -136,7 +138,7 @@ class Connection:
             else:
                 await budget.wait_for_room()
 
-    def _request(self, ask: Ask) -> ChatRequest:
+    def _request(self, ask: ModelRequest) -> ChatRequest:
         callee = self.callee
         if not callee.target.is_chat:
             return ChatRequest(ask.messages, {}, conversation=ask.conversation)
@@ -179,7 +181,7 @@ class Connection:
             self._budget.settle(quote, cost)
         return cost
 
-    def _notice(self, ask: Ask, request: ChatRequest, reply: Reply, work: Supervisor) -> None:
+    def _notice(self, ask: ModelRequest, request: ChatRequest, reply: Reply, work: Supervisor) -> None:
         """Warn of what endpoints do without an error."""
         model, counted = self.callee.target.model, reply.usage.tokens_in
         asked, served = (name.casefold().rpartition("/")[2] for name in (model, reply.served))

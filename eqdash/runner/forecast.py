@@ -1,17 +1,18 @@
 """What the user should know before paying: the calls, their cost, what they can show, and what to beware of."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from eqdash.core import lookups, masking
-from eqdash.core.records import Message, Settings
+from eqdash.core.records import ChatMessage, Message, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
 from eqdash.logs.answers import matched
 from eqdash.packs import library
-from eqdash.runner.plan import Job, Party, Plan
+from eqdash.runner.plan import Job, Plan, ResolvedModel
 from eqdash.tasks import feelings, head_to_head, ratings
 
 # A revision pass writes its ratings twice, with a critique between.
@@ -64,7 +65,7 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
     is_started = plan.log is not None and task.judging is not None
     entries = {item.id: entry for item, entry in matched(plan.log, plan.items)} if plan.log and is_started else {}
 
-    def call(whose: str, party: Party | None, messages: list[Message], tokens_out: int) -> _Call:
+    def call(whose: str, party: ResolvedModel | None, messages: list[ChatMessage], tokens_out: int) -> _Call:
         price = party.price if party else None
         return _Call(whose, Total.of(price.of(prices.tokens(messages), tokens_out) if price else None))
 
@@ -77,13 +78,15 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
         replies = conversation.rehearsal(item, "x" * prices.CHARACTERS_PER_TOKEN * reply_tokens)
         if plan.log and entry and len(entry.steps) > len(replies) and not job.needs_reply:
             # A conversation that was imported whole is longer than any that its item would make.
-            replies = plan.log.replies(entry)
-        paid_for = len(plan.so_far(item, plan.log.replies(entry))) if plan.log and entry and job.needs_reply else 0
+            replies = plan.log.replies(item, entry)
+        paid_for = (
+            len(plan.so_far(item, plan.log.replies(item, entry))) if plan.log and entry and job.needs_reply else 0
+        )
         for place in range(paid_for, len(replies)) if job.needs_reply else ():
             step = conversation.next_step(item, settings, replies[:place])
             assert step
             whose, party = (_PERSON, plan.person) if step.speaker == "person" else (_CANDIDATE, plan.candidate)
-            yield call(whose, party, step.messages, len(replies[place]) // prices.CHARACTERS_PER_TOKEN)
+            yield call(whose, party, step.messages, _tokens_to_write(replies[place]))
         if job.reads_feelings:
             asked = ratings.TASK.messages(feelings.question(conversation.transcript(item, replies)), Settings())
             yield call(_CANDIDATE, plan.candidate, asked, ratings.TASK.reply_tokens)
@@ -93,6 +96,14 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
             )
             whose = "the judges" if len(plan.judges) > 1 else "the judge"
             yield call(whose, plan.judges[judge], asked, _CHOICE_TOKENS if job.meeting else reply_tokens)
+
+
+def _tokens_to_write(message: Message) -> int:
+    written = message.text
+    if message.feelings:
+        # A simulated person's model writes all of this as JSON.
+        written = json.dumps({"thought": message.thought, "feelings": message.feelings, "say": written, "done": False})
+    return len(written) // prices.CHARACTERS_PER_TOKEN
 
 
 def _priced(calls: Sequence[_Call], cost: Total) -> str:

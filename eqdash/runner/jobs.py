@@ -84,8 +84,8 @@ def _main() -> None:
     watcher = Watcher(lambda doing, share: tell("progress", doing, share), lambda text: tell("warning", text))
     try:
         with batch.noting_failure(requests):
-            todo = batch.prepare(requests, keys, watcher.progress)
-        batch.carry_out(todo, watcher, lambda _: None)
+            plans = batch.prepare(requests, keys, watcher.progress)
+        batch.execute(plans, watcher, lambda _: None)
     except UserError as error:
         watcher.warn(str(error))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Judge, Panel, Settings, digest
 from eqdash.endpoints import local, presets, prices, reasoning, registry
@@ -14,21 +15,23 @@ from eqdash.endpoints.fitting import CAPS
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
 from eqdash.logs import meetings
-from eqdash.logs.answers import asked_items, is_answered, judges_lacking, lacks_feelings_read, matched
-from eqdash.logs.lines import Header, now
-from eqdash.logs.meetings import Meeting
+from eqdash.logs.answers import is_answered, judges_lacking, lacks_feelings_read, matched
+from eqdash.logs.lines import Header
+from eqdash.logs.meetings import TranscriptPair
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import shared_rubric
 from eqdash.runner import resuming
-from eqdash.runner.request import Contact, Request, check, key_among
+from eqdash.runner.request import ModelSpec, Request, check, key_among
+from eqdash.tasks import asked_items, head_to_head
+from eqdash.tasks.conversing import Replies
 
 CONCURRENCY = 8
 
 
-class Party(NamedTuple):
+class ResolvedModel(NamedTuple):
     """A model that a run calls. `contact` holds the price that the user gave, now or on an earlier command."""
 
-    contact: Contact
+    contact: ModelSpec
     target: Target
     price: Price | None
 
@@ -41,7 +44,7 @@ class Job(NamedTuple):
     judges: Sequence[Judge]
     reads_feelings: bool = False
     # With this, the judges choose between two conversations and score neither.
-    meeting: Meeting | None = None
+    meeting: TranscriptPair | None = None
 
 
 @dataclass
@@ -50,14 +53,14 @@ class Plan:
     benchmark: Benchmark
     header: Header
     # None when the run is only to be judged.
-    candidate: Party | None
-    judges: dict[Judge, Party]
+    candidate: ResolvedModel | None
+    judges: dict[Judge, ResolvedModel]
     # The items asked for, in the order of asking.
     items: Sequence[Item]
     # The run to go on with, or to copy where `resuming.needs_a_copy` says so.
     log: RunLog | None = None
     warnings: list[str] = field(default_factory=list)
-    person: Party | None = None
+    person: ResolvedModel | None = None
     # The runs to compare it with. Each of them has a plan of its own, in which it is shown first.
     rivals: Sequence[RunLog] = ()
     # What the plans of one race share.
@@ -66,7 +69,7 @@ class Plan:
     only_reuses_replies: bool = False
 
     @property
-    def parties(self) -> list[Party]:
+    def parties(self) -> list[ResolvedModel]:
         return [*filter(None, [self.candidate, self.person]), *self.judges.values()]
 
     @property
@@ -113,7 +116,7 @@ class Plan:
             if judges := [judge for judge in self.panel if meeting.choice_of(judge) is None]:
                 yield Job(meeting.item, False, judges, meeting=meeting)
 
-    def so_far(self, item: Item, stored: Sequence[str]) -> Sequence[str]:
+    def so_far(self, item: Item, stored: Replies) -> Replies:
         """The stored replies that an unfinished conversation goes on from.
 
         A bot that remembers may have heard a message that was never answered, so it starts anew.
@@ -134,22 +137,22 @@ def in_order(items: Sequence[Item]) -> list[Item]:
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
 
 
-def party(contact: Contact, keys: Mapping[str, str], run_code: bool) -> Party:
+def party(contact: ModelSpec, keys: Mapping[str, str], run_code: bool) -> ResolvedModel:
     """`keys` are those that were typed. Only with `run_code` may a contact name a Python function."""
     if contact.function:
         target = Target(presets.PYTHON, contact.model.partition(":")[2], "", function=contact.function)
-        return Party(contact, target, prices.price_for(target, contact.price))
+        return ResolvedModel(contact, target, prices.price_for(target, contact.price))
     endpoint = presets.endpoint_of(contact.model, contact.base_url)
     key = key_among(keys, endpoint, (contact.model if "://" in endpoint else contact.model.partition(":")[2]).strip())
     target = presets.target(contact.model, contact.base_url, contact.api_key_env, key, run_code)
-    return Party(contact, target, prices.price_for(target, contact.price))
+    return ResolvedModel(contact, target, prices.price_for(target, contact.price))
 
 
 def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_code: bool = False) -> Plan:
     """Check a request, and find the run that it goes on with."""
     check(request, benchmark)
     parties = [party(contact, keys, run_code) for contact in request.judges]
-    judges = {each.target.as_judge: _with_its_effort(each) for each in parties}
+    judges = {_as_a_judge(model, request, benchmark): _with_its_effort(model) for model in parties}
     if request.candidate is None:
         log = resuming.by_id(benchmark, request.run_id)
         replied = [item for item, entry in matched(log, in_order(benchmark.items())) if is_answered(item, entry)]
@@ -174,7 +177,14 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     return plan
 
 
-def _with_its_effort(judge: Party) -> Party:
+def _as_a_judge(model: ResolvedModel, request: Request, benchmark: Benchmark) -> Judge:
+    """With the version of the prompt that it is to be given."""
+    assert benchmark.task.judging
+    prompt_version = head_to_head.PROMPT_VERSION if request.against else benchmark.task.judging.prompt_version
+    return model.target.as_judge._replace(prompt_version=prompt_version)
+
+
+def _with_its_effort(judge: ResolvedModel) -> ResolvedModel:
     """An effort among its endpoint's `params` is sent as that vendor takes it."""
     params = dict(judge.target.params)
     effort = str(params.pop(reasoning.FIELD, "") or "") if judge.target.is_chat else ""
@@ -182,7 +192,7 @@ def _with_its_effort(judge: Party) -> Party:
 
 
 def _lost_rubric(benchmark: Benchmark, log: RunLog) -> str:
-    earlier = log.pack() if benchmark.task.judging and log.header.benchmark == benchmark.name else None
+    earlier = log.packs.asked() if benchmark.task.judging and log.header.benchmark == benchmark.name else None
     if not (lost := shared_rubric.must_pass_lost(earlier or (), benchmark.items())):
         return ""
     return f"{benchmark.name} no longer has the must-pass criterion “{lost[0]}”."
@@ -199,7 +209,7 @@ def require_price(target: Target, price: Price | None, flag: str) -> None:
 def _assume_list_prices(plan: Plan) -> None:
     """A budget needs a price, and a gateway usually passes on the vendor's."""
 
-    def priced(each: Party) -> Party:
+    def priced(each: ResolvedModel) -> ResolvedModel:
         if each.price or not each.target.is_chat or not (price := prices.of_its_vendor(each.target)):
             return each
         plan.warnings.append(
@@ -216,10 +226,10 @@ def _assume_list_prices(plan: Plan) -> None:
 def _keep_prices(plan: Plan, log: RunLog) -> None:
     """A run goes on at the prices that it was given, unless there are new ones."""
 
-    def priced(each: Party, earlier: str) -> Party:
+    def priced(each: ResolvedModel, earlier: str) -> ResolvedModel:
         if each.contact.price or not earlier:
             return each
-        return Party(each.contact.model_copy(update={"price": earlier}), each.target, prices.parse(earlier))
+        return ResolvedModel(each.contact.model_copy(update={"price": earlier}), each.target, prices.parse(earlier))
 
     plan.candidate = plan.candidate and priced(plan.candidate, log.price)
     plan.person = plan.person and priced(plan.person, log.person_price)
@@ -228,7 +238,11 @@ def _keep_prices(plan: Plan, log: RunLog) -> None:
 
 
 def _asking(
-    request: Request, benchmark: Benchmark, candidate: Party, judges: dict[Judge, Party], person: Party | None
+    request: Request,
+    benchmark: Benchmark,
+    candidate: ResolvedModel,
+    judges: dict[Judge, ResolvedModel],
+    person: ResolvedModel | None,
 ) -> Plan:
     assert benchmark.kind
     target, created = candidate.target, now()

@@ -34,13 +34,14 @@ def enter(plans: Sequence[Plan]) -> None:
     for plan in plans:
         plan.items = sorted(plan.items, key=lambda item: not _must_pass(item))
     ways = sorted({plan.header.way_of_asking() for plan in plans})
-    name = digest([plans[0].benchmark.name, ways, plans[0].panel, [item.full_hash for item in plans[0].items]])
+    judges = [judge.identity for judge in plans[0].panel]
+    name = digest([plans[0].benchmark.name, ways, judges, [item.full_hash for item in plans[0].items]])
     for plan in plans:
         plan.race = name
 
 
 def _must_pass(item: Item) -> bool:
-    judging = tasks.of(item).judging
+    judging = tasks.task_for(item).judging
     return bool(judging and judging.must(item))
 
 

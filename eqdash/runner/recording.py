@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from eqdash import tasks
-from eqdash.core.records import Item, Judge, Readout, Reply, Usage
+from eqdash.core.records import CallRecord, Item, Judge, Message, ParseResult, Reply, Usage
 from eqdash.logs import judgments
 from eqdash.logs.answers import judges_lacking, matched
-from eqdash.logs.lines import Call, Exchange, Judgment, Preference
-from eqdash.logs.runfile import exchange_at, exchanges_at
+from eqdash.logs.lines import Call, JudgmentLine, Preference
+from eqdash.logs.runfile import call_at, calls_at
 from eqdash.logs.runlog import Entry
 from eqdash.logs.writer import Writer
 from eqdash.runner.connection import Failure
-from eqdash.tasks.calling import Ask, CallResult
+from eqdash.tasks.calling import CallResult, ModelRequest
 
 
 class RunCallLog:
@@ -27,42 +27,43 @@ class RunCallLog:
     def _entry(self, item: Item) -> Entry:
         return self._log.entries[self._key(item)]
 
-    def replies(self, item: Item) -> list[str]:
+    def replies(self, item: Item) -> list[Message]:
         """The item's conversation, as far as it has come."""
-        return self._log.replies(entry) if (entry := self._log.entries.get(self._key(item))) else []
+        entry = self._log.entries.get(self._key(item))
+        return self._log.replies(item, entry) if entry else []
 
     def yet_to_judge(self, item: Item, judges: Sequence[Judge]) -> list[Judge]:
         """A conversation that was asked again may have come out just as one that is already judged."""
         return judges_lacking(self._log, item, self._entry(item), tuple(judges))
 
-    def recall(self, ask: Ask) -> CallResult | None:
+    def recall(self, ask: ModelRequest) -> CallResult | None:
         """Only replies that lead on to another call are recalled: unreadable tries, and verdicts with no scores."""
         assert ask.item
         if ask.item.id not in self._keys:
             return None
-        entry, earlier = self._entry(ask.item), list[Exchange]()
+        entry, earlier = self._entry(ask.item), list[CallRecord]()
         if ask.judge:
             judged = self._log.chosen_by(ask.judge) if ask.pair else self._log.judged_by(ask.judge)
-            earlier = [exchange_at(each.path, each.offset) for each in judged.unusable(ask.pair or entry.transcript)]
+            earlier = [call_at(each.path, each.offset) for each in judged.unusable(ask.pair or entry.transcript)]
         elif ask.more_tries and ask.part == "model":
-            earlier = [
-                call for call in exchanges_at(self._log.path, entry.calls) if call.again and call.reply is not None
-            ]
+            earlier = [call for call in calls_at(self._log.path, entry.calls) if call.again and call.reply is not None]
         if len(earlier) < ask.attempt:
             return None
         call = earlier[ask.attempt - 1]
-        return CallResult(Reply(call.reply or "", call.reasoning, call.finish), Readout("unreadable"), recalled=True)
+        return CallResult(
+            Reply(call.reply or "", call.reasoning, call.finish), ParseResult("unreadable"), recalled=True
+        )
 
-    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
-        reply, readout = result.reply, result.readout
+    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
+        reply, parse_result = result.reply, result.parse_result
         callee = self._log.header.settings.person if ask.part == "person" else ask.judge
         model = callee.model if callee else self._log.header.model
-        is_in_a_conversation = readout is None or (ask.part == "person" and readout.status == "scored")
-        is_tried_again = ask.more_tries and readout is not None and readout.status == "unreadable"
+        is_in_a_conversation = parse_result is None or (ask.part == "person" and parse_result.status == "scored")
+        is_tried_again = ask.more_tries and parse_result is not None and parse_result.status == "unreadable"
         self._append(
             ask,
             reply.usage,
-            readout,
+            parse_result,
             again=ask.goes_on(reply) if is_in_a_conversation else is_tried_again,
             **({"status": "replied"} if is_in_a_conversation else {}),
             reply=reply.text,
@@ -75,49 +76,47 @@ class RunCallLog:
             seconds=reply.seconds,
         )
 
-    def add_failure(self, ask: Ask, failure: Failure) -> None:
+    def add_failure(self, ask: ModelRequest, failure: Failure) -> None:
         billing = {"billed": failure.usage is not None, "cost": failure.cost}
         self._append(
-            ask, failure.usage or Usage(), Readout("error"), again=not failure.final, error=failure.error, **billing
+            ask, failure.usage or Usage(), ParseResult("error"), again=not failure.final, error=failure.error, **billing
         )
 
     def sync(self) -> None:
         self._writer.sync()
 
-    def _after(self, ask: Ask) -> str:
+    def _after(self, ask: ModelRequest) -> str:
         """The hash of the conversation that a call follows on from."""
         assert ask.item
         if ask.part == "feelings":
             return self._entry(ask.item).transcript
         return self._entry(ask.item).steps[ask.place - 1].hash if ask.place else ""
 
-    def _append(self, ask: Ask, usage: Usage, readout: Readout | None, **fields: Any) -> None:
+    def _append(self, ask: ModelRequest, usage: Usage, parse_result: ParseResult | None, **fields: Any) -> None:
         assert ask.item
         item, shown = self._key(ask.item)
         fields |= {"item": item, "attempt": ask.attempt}
-        fields.setdefault("status", readout and readout.status)
+        fields.setdefault("status", parse_result and parse_result.status)
         fields |= {
             "tokens_in": usage.tokens_in,
             "tokens_out": usage.tokens_out,
             "reasoning_tokens": usage.reasoning_tokens,
         }
-        reading, revised = (readout.reading, readout.revised) if readout else (None, None)
+        reading, revised = (parse_result.reading, parse_result.revised) if parse_result else (None, None)
         if ask.judge is None:
             call = Call(hash=shown, role=ask.part, after=self._after(ask), reading=reading, revised=revised, **fields)
             self._writer.append(call)
             return
-        fields |= {"judge": ask.judge.model, "endpoint": ask.judge.endpoint, "setup": ask.judge.setup}
+        judge = ask.judge
+        fields |= {"judge": judge.model, "endpoint": judge.endpoint, "setup": judge.setup}
+        fields["prompt_version"] = judge.prompt_version
         if ask.pair:
             self._writer.append(Preference.model_validate(fields | {"pair": ask.pair, "better": reading or ""}))
             return
-        judging = tasks.of(ask.item).judging
-        refused = judging.criteria(ask.item) if judging and fields["status"] == "refused" else ()
-        self._writer.append(
-            Judgment(
-                refused_criteria=tuple(map(judgments.criterion_hash, refused)),
-                prompt_version=tasks.of(ask.item).prompt_version,
-                transcript=self._entry(ask.item).transcript,
-                scores=judgments.by_hash(reading),
-                **fields,
-            )
-        )
+        judging = tasks.judging_for(ask.item)
+        if fields["status"] == "refused":
+            fields["refused_criteria"] = tuple(map(judgments.criterion_hash, judging.criteria(ask.item)))
+        scores = judgments.by_hash(reading)
+        if scores:
+            fields["reasons"] = judging.reasons(fields["reply"], len(scores))
+        self._writer.append(JudgmentLine(transcript=self._entry(ask.item).transcript, scores=scores, **fields))

@@ -15,7 +15,7 @@ from eqdash.endpoints.reasoning import EFFORTS
 from eqdash.logs import names
 
 
-class Contact(Record):
+class ModelSpec(Record):
     """How to reach a model, and its price if the user gave one."""
 
     model: str
@@ -29,10 +29,10 @@ class Contact(Record):
 class Request(Record):
     benchmark: str
     # None to have the run in `run_id` judged, with no call to its candidate.
-    candidate: Contact | None
-    judges: list[Contact] = Field(default=[])
+    candidate: ModelSpec | None
+    judges: list[ModelSpec] = Field(default=[])
     # Who plays the simulated people, and whether the candidate is then asked how they felt.
-    person: Contact | None = None
+    person: ModelSpec | None = None
     read_feelings: bool = False
     # A file of criteria for every item.
     rubric: str = ""
@@ -110,7 +110,7 @@ def check(request: Request, benchmark: Benchmark) -> None:
         names.check(request.name)
 
 
-def judge_beside(judge: Contact, candidate: Contact) -> Contact:
+def judge_beside(judge: ModelSpec, candidate: ModelSpec) -> ModelSpec:
     """A judge or person that names no endpoint of its own is at the candidate's URL, with the candidate's key."""
     has_endpoint = judge.model.partition(":")[0].lower() in (*registry.endpoints(), registry.PYTHON)
     if judge.base_url or has_endpoint or not candidate.base_url:

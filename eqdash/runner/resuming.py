@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core.clock import discard_future_date
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Panel
 from eqdash.endpoints import presets
 from eqdash.logs import attempts, runfile, runfolders, writer
 from eqdash.logs.answers import is_answered, judges_lacking, matched
-from eqdash.logs.lines import Header, believable
+from eqdash.logs.lines import Header
 from eqdash.logs.runlog import RunLog
-from eqdash.runner.request import Contact, Request
+from eqdash.runner.request import ModelSpec, Request
 
 _GONE = "That run can't be resumed, as it is gone or its prompt, endpoint or code has changed: start a new one."
 
@@ -53,7 +54,7 @@ def _is_finished(log: RunLog, request: Request, items: Sequence[Item]) -> bool:
     """Whether it has replies and verdicts on those of these items that its pack had at the time."""
     if request.race and log.raced:
         return True
-    asked_on = log.pack()
+    asked_on = log.packs.asked()
     as_they_were = None if asked_on is None else {item.full_hash for item in asked_on}
     return all(
         entry and is_answered(item, entry) and not judges_lacking(log, item, entry, log.last_panel)
@@ -80,8 +81,8 @@ def _last_alike(
     def preference(path: Path) -> tuple[object, ...]:
         # In format 1 each judge had a run of its own, which still holds its verdicts.
         header = alike[path]
-        of_another_judge = bool(panel and header.settings.judge) and header.first_judge not in panel
-        return not of_another_judge, used.get(header.id, -1), believable(header.created)
+        of_another_judge = bool(panel and header.first_judge) and header.first_judge not in panel
+        return not of_another_judge, used.get(header.id, -1), discard_future_date(header.created)
 
     logs = map(RunLog.read, sorted(matches, key=preference, reverse=True))
     found = next((log for log in logs if _shares_an_item(log, benchmark)), None)
@@ -106,12 +107,14 @@ def _shares_an_item(log: RunLog, benchmark: Benchmark) -> bool:
     if not benchmark.is_pack:
         return True
     today = {each for item in benchmark.items() for each in (item.hash, item.full_hash)}
-    return any(content in today for _, content in log.entries) or any(item.hash in today for item in log.pack() or ())
+    return any(content in today for _, content in log.entries) or any(
+        item.hash in today for item in log.packs.asked() or ()
+    )
 
 
 def _is_of_the_same_pack(log: RunLog, benchmark: Benchmark) -> bool:
     """A pack that was renamed shows its candidate just what it did before."""
-    return sorted(item.hash for item in log.pack() or ()) == sorted(item.hash for item in benchmark.items())
+    return sorted(item.hash for item in log.packs.asked() or ()) == sorted(item.hash for item in benchmark.items())
 
 
 def by_id(benchmark: Benchmark, run_id: str) -> RunLog:
@@ -134,11 +137,11 @@ def again(log: RunLog, asks_candidate: bool = True) -> Request:
         person=_contact(person.endpoint, person.model) if person else None,
         read_feelings=bool(person and log.start and log.start.read_feelings),
         run_id=header.id,
-        **header.settings.model_dump(exclude={"judge", "judge_endpoint", "fingerprints", "person"}),
+        **header.settings.model_dump(exclude={"fingerprints", "person"}),
         **(log.start.model_dump(include={"limit", "concurrency", "budget"}) if log.start else {}),
     )
 
 
-def _contact(endpoint: str, model: str) -> Contact:
+def _contact(endpoint: str, model: str) -> ModelSpec:
     name, base_url = presets.spec(endpoint, model)
-    return Contact(model=name, base_url=base_url)
+    return ModelSpec(model=name, base_url=base_url)

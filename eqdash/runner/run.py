@@ -11,8 +11,10 @@ from filelock import FileLock
 
 from eqdash import benchmarks
 from eqdash.core import masking
+from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
+from eqdash.core.records import Message
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, labels, lines, names, runfolders, writer
@@ -24,7 +26,7 @@ from eqdash.packs import library
 from eqdash.runner import resuming
 from eqdash.runner.calls import Calls, Ending
 from eqdash.runner.connection import Callee, Connections
-from eqdash.runner.plan import Job, Party, Plan
+from eqdash.runner.plan import Job, Plan, ResolvedModel
 from eqdash.runner.recording import RunCallLog
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks import feelings, head_to_head, verdicts
@@ -108,10 +110,11 @@ class Run:
             first, second = (side.blind_replies(job.item, as_written) for side in (meeting.first, meeting.second))
             await _all_of([head_to_head.ask_for(item, first, second, meeting.hash, each, calls) for each in job.judges])
             return
-        replies: list[str] | None = log.replies(item) if task.judging else []
+        replies: list[Message] | None = log.replies(item) if task.judging else []
         if job.needs_reply:
             # An earlier command may have been told not to mask.
-            so_far = list(map(masking.mask_for(job.item, as_written), self.plan.so_far(item, replies or ())))
+            mask = masking.mask_for(job.item, as_written)
+            so_far = [reply.through(mask) for reply in self.plan.so_far(item, replies or ())]
             replies = await task.play(item, header.settings, calls, so_far)
         if not (replies and task.judging):
             return
@@ -167,11 +170,11 @@ class Run:
         benchmarks.keep(benchmark)
         # A run that is only judged keeps the pack that it was asked on, unless it has a reply to all of today's.
         if not self.plan.candidate and len(self.plan.items) < len(benchmark.items()):
-            if benchmark.has_must_pass and log.newest_pack_version != self.pack_version:
+            if benchmark.has_must_pass and log.packs.newest_version != self.pack_version:
                 # The run's file must know which of the criteria that it is judged on had to pass.
                 self._writer.append(lines.Pack(version=self.pack_version, later=True, items=list(benchmark.items())))
             return
-        if {log.pack_version, log.newest_pack_version} != {self.pack_version} or log.pack() is None:
+        if {log.packs.asked_version, log.packs.newest_version} != {self.pack_version} or log.packs.asked() is None:
             self._writer.append(lines.Pack(version=self.pack_version, items=list(benchmark.items())))
 
     def _note_start(self) -> None:
@@ -195,7 +198,7 @@ class Run:
                 include={"asked", "limit", "api_key_env", "person", "read_feelings", "race"}
             )
         # Judges who only compare it with other runs are no panel of this one.
-        options["head_to_head" if plan.rivals else "judges"] = list(map(_terms, plan.judges.values()))
+        options["head_to_head" if plan.rivals else "judges"] = _judges_terms(plan)
         self._writer.append(lines.Start(waiting=self._waiting, **options))
         self._started = True
 
@@ -209,17 +212,21 @@ class Run:
             typed["price"] = plan.candidate.contact.price
         if plan.person and plan.person.contact.price != self.log.person_price:
             typed["person"] = _terms(plan.person)
-        judges, known = list(map(_terms, plan.judges.values())), self.log.judge_terms
+        judges, known = _judges_terms(plan), self.log.judge_terms
         if any(terms.price != known.get(terms.judge, terms).price for terms in judges):
             typed["judges"] = judges
         if typed:
-            self._writer.append(last.model_copy(update=typed | {"at": lines.now(), "waiting": False}))
+            self._writer.append(last.model_copy(update=typed | {"at": now(), "waiting": False}))
             self._started = True
 
 
-def _terms(party: Party) -> lines.JudgeTerms:
+def _terms(party: ResolvedModel) -> lines.JudgeTerms:
     given = party.contact.model_dump(include={"price", "api_key_env"})
     return lines.JudgeTerms(**party.target.as_judge._asdict(), **given)
+
+
+def _judges_terms(plan: Plan) -> list[lines.JudgeTerms]:
+    return [_terms(model).model_copy(update=judge._asdict()) for judge, model in plan.judges.items()]
 
 
 async def _all_of(calls: Sequence[Awaitable[object]]) -> None:
@@ -252,7 +259,7 @@ def _in_the_home(path: Path) -> Path:
 def _copied(log: RunLog, header: lines.Header) -> Path:
     """A run of the pack as it was before a new name or its first person, with all its replies and judgments."""
     settings = log.header.settings.model_copy(update={"person": header.settings.person})
-    header = header.model_copy(update={"settings": settings})
+    header = header.model_copy(update={"settings": settings, "first_judge": log.header.first_judge})
     body = [
         line for line in labels.shareable(log.path, None).splitlines(keepends=True)[1:] if not names.is_renaming(line)
     ]

@@ -14,6 +14,8 @@ Z = 1.959963984540054
 # With fewer questions the t-test is not trusted for p.
 FEW_QUESTIONS = 50
 FLIPS = 19_999
+# A variance up to this is only rounding error.
+NO_VARIANCE = 1e-20
 Floats = NDArray[np.float64]
 
 
@@ -57,7 +59,7 @@ def _mean_and_variance(sums: Floats, sizes: Floats) -> tuple[float, float]:
     """The mean, and its cluster-robust variance (Cameron and Miller 2015), which is 0 for one question."""
     mean, count = float(sums.sum() / sizes.sum()), len(sums)
     variance = float(((sums - sizes * mean) ** 2).sum() / sizes.sum() ** 2 * count / max(count - 1, 1))
-    return mean, variance if variance > 1e-20 else 0.0
+    return mean, variance if variance > NO_VARIANCE else 0.0
 
 
 def t_critical(freedom: ArrayLike, level: float = 0.975) -> Any:
@@ -91,11 +93,16 @@ def accuracy(rights: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
     """Wilson's interval on the effective sample size (Korn and Graubard 1998)."""
     sums, sizes = _totals(rights, questions)
     share, variance = _mean_and_variance(sums, sizes)
-    if len(sums) < 2:
+    return accuracy_of(share, variance, float(sizes.sum()), len(sums))
+
+
+def accuracy_of(share: float, variance: float, answers: float, questions: int) -> Estimate:
+    if questions < 2:
         return Estimate(share)
     if share in (0, 1):
-        return wilson(share, len(sums))
-    return wilson(share, min(float(sizes.sum()), share * (1 - share) / variance if variance else math.inf))
+        return wilson(share, questions)
+    effective_size = share * (1 - share) / variance if variance else math.inf
+    return wilson(share, min(answers, effective_size))
 
 
 def wilson(share: float, size: float) -> Estimate:

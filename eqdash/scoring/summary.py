@@ -1,7 +1,7 @@
 """A run's answers summed up: its score, how sure that is, and whether it can be ranked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,7 +15,7 @@ from eqdash.tasks import feelings, ratings
 from eqdash.tasks.base import RANKED_SHARE, Task
 
 
-class Flaw(StrEnum):
+class UnrankedReason(StrEnum):
     """Why a run is not ranked. Decisions go by this, and people read the caveat."""
 
     NONE = ""
@@ -42,7 +42,7 @@ class Summary:
     dimensions: dict[str, Part]
     statuses: Counter[str]
     complete: bool
-    flaw: Flaw
+    flaw: UnrankedReason
     caveat: str
     # Replies that ended at the token cap and were judged all the same. Their status is "scored".
     judged_cut_off: int
@@ -61,7 +61,7 @@ def estimate(task: Task, scores: Sequence[float], questions: Sequence[str] | Non
 def _estimate_of(benchmark: Benchmark, answers: Sequence[Answer]) -> Estimate:
     counted = [answer for answer in answers if answer.score is not None]
     questions = [benchmark.question_of(answer.item) for answer in counted]
-    return estimate(tasks.of(counted[0].item), [answer.score or 0 for answer in counted], questions)
+    return estimate(tasks.task_for(counted[0].item), [answer.score or 0 for answer in counted], questions)
 
 
 def _part(benchmark: Benchmark, answers: Sequence[Answer], total: int) -> Part:
@@ -70,7 +70,7 @@ def _part(benchmark: Benchmark, answers: Sequence[Answer], total: int) -> Part:
 
 
 def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answer], items: Sequence[Item]) -> Summary:
-    task = tasks.of(items[0])
+    task = tasks.task_for(items[0])
     grouped: dict[str, list[Answer]] = defaultdict(list)
     for answer in answers:
         grouped[answer.item.dimension].append(answer)
@@ -98,7 +98,7 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         done(statuses) == len(items),
         *flaw_of(task, overall, statuses, refused),
         judged_cut_off=sum(answer.judged_cut_off for answer in answers),
-        doubts=_doubts(task, answers, refused),
+        doubts=warnings(task, _highest_numbers(answers), refused),
         feelings_read=_feelings_read(benchmark, answers),
         judge=judge,
     )
@@ -126,38 +126,50 @@ def done(statuses: Counter[str]) -> int:
     return statuses.total() - statuses["error"] - statuses["unjudged"]
 
 
-def flaw_of(task: Task, overall: Part, statuses: Counter[str], judge_refused: int = 0) -> tuple[Flaw, str]:
+def flaw_of(task: Task, overall: Part, statuses: Counter[str], judge_refused: int = 0) -> tuple[UnrankedReason, str]:
     """What keeps a run from being ranked, and the same in words."""
     settled, total = done(statuses), overall.total
     if settled < total == settled + statuses["unjudged"]:
-        return Flaw.NOT_JUDGED, "not judged yet" + (
+        return UnrankedReason.NOT_JUDGED, "not judged yet" + (
             f" on {total - settled:,} of {total:,} items" if overall.answered else ""
         )
     if statuses["unjudged"] and not overall.answered and not statuses["error"]:
-        return Flaw.PARTIAL, f"partial: {settled + statuses['unjudged']:,} of {total:,} items, and not judged yet"
+        return (
+            UnrankedReason.PARTIAL,
+            f"partial: {settled + statuses['unjudged']:,} of {total:,} items, and not judged yet",
+        )
     if settled < total:
-        return Flaw.PARTIAL, f"partial: {settled:,} of {total:,} items"
+        return UnrankedReason.PARTIAL, f"partial: {settled:,} of {total:,} items"
     if total - judge_refused < RANKED_SHARE * total:
-        return Flaw.JUDGE_REFUSED, f"the judge refused {judge_refused:,} of {total:,} replies"
+        return UnrankedReason.JUDGE_REFUSED, f"the judge refused {judge_refused:,} of {total:,} replies"
     if not overall.answered:
-        return Flaw.UNREADABLE, "every reply was empty or filtered" if task.judging else "no reply could be read"
+        return (
+            UnrankedReason.UNREADABLE,
+            "every reply was empty or filtered" if task.judging else "no reply could be read",
+        )
     if overall.score is None and not task.scored_by_kappa:
-        return Flaw.UNREADABLE, f"a writer has no more than {judgemark.FEW_STORIES} readable verdicts"
+        return UnrankedReason.UNREADABLE, f"a writer has no more than {judgemark.FEW_STORIES} readable verdicts"
     if overall.answered < task.least_readable * total:
-        return Flaw.UNREADABLE, f"only {overall.answered:,} of {total:,} replies could be read"
-    return Flaw.NONE, ""
+        return UnrankedReason.UNREADABLE, f"only {overall.answered:,} of {total:,} replies could be read"
+    return UnrankedReason.NONE, ""
 
 
-def _doubts(task: Task, answers: Sequence[Answer], judge_refused: int) -> list[str]:
-    found = []
-    if judge_refused:
-        replies = "1 reply, which is" if judge_refused == 1 else f"{judge_refused:,} replies, which are"
-        found.append(f"The judge or its content filter refused to judge {replies} left out of the score.")
-    # Each judge of a panel is looked at alone, as a mean would hide one that uses another scale.
+def _highest_numbers(answers: Sequence[Answer]) -> list[float]:
+    """One for each judge, as a panel's mean would hide one that uses another scale, or else one for the run."""
     numbers: dict[object, list[float]] = defaultdict(list)
     for answer in answers:
-        for opinion in answer.opinions:
-            numbers[opinion.judge] += opinion.scores.values()
-        if not answer.opinions and isinstance(answer.reading, dict):
+        for judgment in answer.judgments:
+            numbers[judgment.rater].append(judgment.score)
+        if not answer.judgments and isinstance(answer.reading, dict):
             numbers[None] += answer.reading.values()
-    return found + list(dict.fromkeys(filter(None, (task.doubt(each) for each in numbers.values() if each))))
+    return [max(given) for given in numbers.values() if given]
+
+
+def warnings(task: Task, highest_numbers: Iterable[float], judge_refused: int) -> list[str]:
+    """About a score that stands."""
+    sentences = []
+    if judge_refused:
+        replies = "1 reply, which is" if judge_refused == 1 else f"{judge_refused:,} replies, which are"
+        sentences.append(f"The judge or its content filter refused to judge {replies} left out of the score.")
+    scale_warnings = dict.fromkeys(map(task.scale_warning, highest_numbers))
+    return [*sentences, *filter(None, scale_warnings)]

@@ -1,136 +1,211 @@
 """One benchmark's runs in the tables: read from their files or from the cache, and kept up to date."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple
+
+import pyarrow as pa
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.paths import home
-from eqdash.core.records import PEOPLE, Item, Panel
+from eqdash.core.records import Item
+from eqdash.logs import answers as marking
 from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
-from eqdash.packs import library, tags
-from eqdash.store import rows
-from eqdash.store.cache import Cache, LoadedRun, View
+from eqdash.packs import library
+from eqdash.store import score_rows, shipped, text_rows
+from eqdash.store.cache import Cache, Contents, Text
 from eqdash.store.files import RunFile
-from eqdash.store.tables import Tables
+from eqdash.store.loaded_run import LoadedRun
+from eqdash.store.scope import ShownRun
+from eqdash.store.score_rows import HeldRun
+from eqdash.store.tables import TEXT_TABLES, Rows, Tables
 
-# Its published runs have shipped statistics, which stand in until they are fetched.
-SHIPPED = "eq-bench-v2"
-
-
-class Shown(NamedTuple):
-    """The panel that a board is ranked under, and the view of each run that it shows, by path."""
-
-    panel: Panel
-    views: dict[str, View]
+# Rows are put in the tables once there are this many plays, which bounds the memory that loading takes.
+_BATCH_ROWS = 50_000
 
 
 class LoadedBenchmark:
-    """It holds for one state of the benchmark's items, one choice of tags, and one of whose misses count."""
+    """It holds for one state of the benchmark's items. Only this class opens a run's files for the store."""
 
-    def __init__(
-        self,
-        tables: Tables,
-        benchmark: Benchmark,
-        items: Sequence[Item] | None,
-        chosen: tags.Filter,
-        only_judges: Panel,
-    ) -> None:
-        self.chosen, self.only_judges = chosen, only_judges
-        self.benchmark, self.items, self._tables = benchmark, items, tables
+    def __init__(self, tables: Tables, benchmark: Benchmark, items: Sequence[Item] | None) -> None:
+        self.tables = tables
+        self.benchmark = benchmark
+        self.items = items
         self.pack_version = library.version(items) if items and benchmark.is_pack else ""
+        # By path.
         self.runs: dict[str, LoadedRun] = {}
-        self.stand_ins: list[int] = []
-        is_whole = not (chosen or only_judges)
-        self._cache = Cache(tables, benchmark.name, self.pack_version) if items and is_whole else None
+        # The shipped statistics of the published runs that are not downloaded.
+        self.stand_ins: list[ShownRun] = []
+        self._editions: dict[str, int] = {}
+        self._cache = Cache(tables, benchmark.name, self.pack_version)
         self._is_new = True
         # While a run is being written, it is not read again before this time.
         self._fresh_until: dict[str, float] = {}
+        self._keys_with_text: set[int] = set()
+        self._text_lock = threading.Lock()
 
     def retire(self) -> None:
-        self._tables.retire([*self.stand_ins, *(view.key for run in self.runs.values() for view in run.views)])
+        self._retire_stand_ins()
+        self.tables.retire([*self._editions.values(), *(key for run in self.runs.values() for key in run.keys)])
 
     def update(self, files: Sequence[RunFile]) -> bool:
         """Load what is new or has grown, and say whether anything has changed."""
         was_new, self._is_new = self._is_new, False
-        if was_new and self._cache:
-            self.runs = self._cache.restore({(file.path, file.state) for file in files})
-        stale, present = [file for file in files if self._is_stale(file)], {file.path for file in files}
-        dropped = [path for path in self.runs if path not in present] + [f.path for f in stale if f.path in self.runs]
-        self._tables.retire(view.key for path in dropped for view in self.runs.pop(path).views)
-        for file in stale:
-            self.runs[file.path] = LoadedRun(state=file.state)
-        self._tables.insert(self.benchmark.name, (each for file in stale for each in self._read(file.path)))
-        if self.benchmark.name == SHIPPED and (was_new or stale or dropped):
+        states = {file.path: file.state for file in files}
+        gone = [path for path in self.runs if path not in states]
+        is_cache_due = bool(gone)
+        if was_new and self.items:
+            restored = self._cache.restore(states)
+            self.runs, self._editions, is_cache_due = restored.runs, restored.editions, restored.had_other_runs
+        stale = [file for file in files if self._is_stale(file)]
+        if not (was_new or stale or gone):
+            return False
+        for path in (*gone, *(file.path for file in stale if file.path in self.runs)):
+            self.tables.retire(self.runs.pop(path).keys)
+        self._load(stale)
+        if self.benchmark.name == shipped.BENCHMARK:
             self._stand_in([file for file in files if not self.runs[file.path].problem])
-        settled = [file for file in stale if file.path.startswith(str(home())) and not writer.is_live(Path(file.path))]
-        if self._cache and (settled or (dropped and not stale)):
-            self._cache.save({path: run for path, run in self.runs.items() if not run.problem})
-        return bool(was_new or stale or dropped)
+        is_cache_due |= any(_is_in_the_home(file.path) and not writer.is_live(Path(file.path)) for file in stale)
+        if self.items and is_cache_due:
+            cached = {path: run for path, run in self.runs.items() if run.key and _is_in_the_home(path)}
+            self._cache.save(Contents(runs=cached, editions=self._editions))
+            self._cache.forget_text_but_of(cached)
+        return True
 
     def _is_stale(self, file: RunFile) -> bool:
-        if (loaded := self.runs.get(file.path)) is None or loaded.state == file.state:
-            return loaded is None
+        loaded = self.runs.get(file.path)
+        if loaded is None:
+            return True
+        if loaded.state == file.state:
+            return False
         return monotonic() > self._fresh_until.get(file.path, 0) or not writer.is_live(Path(file.path))
 
-    def _read(self, path: str, panels: Sequence[Panel] = ()) -> Iterator[tuple[int, rows.Rows]]:
-        """A run's rows under each of these panels, or by default under each of its own."""
-        began, loaded = monotonic(), self.runs[path]
+    def _load(self, files: Sequence[RunFile]) -> None:
+        batch: Rows = defaultdict(list)
+        for file in files:
+            began = monotonic()
+            self.runs[file.path] = self._read(file, batch)
+            self._fresh_until[file.path] = monotonic() + max(1.5, 20 * (monotonic() - began))
+            if len(batch["plays"]) > _BATCH_ROWS:
+                self.tables.insert(batch)
+                batch.clear()
+        self.tables.insert(batch)
+
+    def _read(self, file: RunFile, batch: Rows) -> LoadedRun:
+        """Add a run's scores to the batch, and put its text in the cache."""
         try:
-            log = RunLog.read(Path(path))
-            wanted = panels or list(log.panels) or [()]
-            found = [
-                (panel, rows.of_log(log, self.benchmark, self.pack_version, panel, self.chosen, self.only_judges))
-                for panel in wanted
-            ]
+            editions = self._held(file.path)
         except NotFetchedError:
-            loaded.problem = f"Runs of {self.benchmark.name} are scored against its public files: run `eqdash fetch`."
-            return
+            problem = f"Runs of {self.benchmark.name} are scored against its public files: run `eqdash fetch`."
+            return LoadedRun(state=file.state, problem=problem)
         except UserError as error:
-            loaded.problem = f"{error} It is skipped."
+            return LoadedRun(state=file.state, problem=f"{error} It is skipped.")
+        run = _described(file.state, editions)
+        run.key = self.tables.new_keys(2)
+        run.edition = self._edition_of(editions[0], batch)
+        if len(editions) > 1:
+            run.earlier_edition = self._edition_of(editions[1], batch)
+        for key, held in zip(run.keys, editions, strict=False):
+            for table, rows in score_rows.rows_of(key, held, self.benchmark).items():
+                batch[table] += rows
+        text = self._text_of(editions)
+        if _is_in_the_home(file.path):
+            self._cache.save_text(file.path, file.state, text)
+        else:
+            with self._text_lock:
+                self._insert_text({run.key: text})
+        return run
+
+    def _held(self, path: str) -> list[HeldRun]:
+        """The run on today's items and, if it may be held to an earlier version of the pack, on that too."""
+        log = RunLog.read(Path(path), keeps_text=True)
+        today = HeldRun(log, marking.todays_items(log, self.benchmark), is_outdated=False)
+        if log.packs.asked_version == self.pack_version or marking.is_covered(log, today.pairs, tuple(log.judges)):
+            return [today]
+        earlier = marking.earlier_items(log, today.items)
+        return [today, HeldRun(log, earlier, is_outdated=True)] if earlier else [today]
+
+    def _edition_of(self, held: HeldRun, batch: Rows) -> int:
+        header = held.log.header
+        version = held.log.packs.asked_version if held.is_outdated else "today's"
+        name = f"{version} {header.kind} items, rotated: {header.settings.rotate}"
+        if name not in self._editions:
+            self._editions[name] = self.tables.new_keys()
+            batch["items"] += score_rows.item_rows(self._editions[name], held.items, self.benchmark)
+        return self._editions[name]
+
+    def _text_of(self, editions: Sequence[HeldRun]) -> Text:
+        rows = text_rows.rows_of(editions, self.pack_version)
+        return {table: self.tables.as_arrow(table, rows[table]) for table in TEXT_TABLES}
+
+    def load_text(self, runs: Mapping[str, LoadedRun]) -> None:
+        """Have these runs' text in the tables. A run's log is read again only if the cache has lost it."""
+        with self._text_lock:
+            texts = {}
+            for path, run in runs.items():
+                if run.key in self._keys_with_text:
+                    continue
+                text = self._cache.text(path, run.state)
+                if text is None:
+                    text = self._text_of(self._held(path))
+                    if self.runs.get(path) is run:
+                        self._cache.save_text(path, run.state, text)
+                texts[run.key] = text
+            self._insert_text(texts)
+
+    def _insert_text(self, texts: Mapping[int, Text]) -> None:
+        """`texts` are by each run's first key, and count their own keys from 0."""
+        if not texts:
             return
-        loaded.damage, loaded.judges = log.damage, tuple(sorted([*log.judges, *log.people.raters()]))
-        loaded.panels = [(panel, when.isoformat()) for panel, when in log.panels.items()]
-        self._fresh_until[path] = monotonic() + max(1.5, 20 * (monotonic() - began))
-        for panel, read in found:
-            loaded.views.append(
-                View(panel=panel, key=self._tables.new_keys(), sound=not read.run.flaw, outdated=read.run.outdated)
-            )
-            yield loaded.views[-1].key, read
+        joined = {}
+        for name in TEXT_TABLES:
+            parts = [_with_keys_from(key, text[name]) for key, text in texts.items()]
+            joined[name] = pa.concat_tables(parts)
+        self.tables.insert_arrow(joined)
+        self._keys_with_text |= texts.keys()
 
     def _stand_in(self, readable: list[RunFile]) -> None:
-        self._tables.retire(self.stand_ins)
+        self._retire_stand_ins()
         fetched = {file.header.model for file in readable if file.header.source == "rescored"}
-        missing = [(self._tables.new_keys(), read) for read in rows.shipped(but=fetched)]
-        self.stand_ins = [key for key, _ in missing]
-        self._tables.insert(SHIPPED, missing)
+        keys = {model: self.tables.new_keys() for model in shipped.models() if model not in fetched}
+        edition = self.tables.new_keys()
+        self.stand_ins = [ShownRun(key, edition) for key in keys.values()]
+        if keys:
+            self.tables.insert(shipped.rows_of(edition, keys))
 
-    def shown(self, named: Panel) -> Shown:
-        """A board ranks under the panel that was named, else the one that covers the most runs, else the newest.
-
-        People rate only a sample, so a board opens under them only if no model has judged any of it.
-        """
-        runs = {path: run for path, run in self.runs.items() if run.views}
-        last_used = dict(sorted((each for run in runs.values() for each in run.panels), key=lambda each: each[1]))
-        for path, run in runs.items():
-            wanted = [named] if named else [panel for panel in last_used if set(panel) <= set(run.judges)]
-            if lacking := [panel for panel in wanted if not run.view(panel)]:
-                self._tables.insert(self.benchmark.name, self._read(path, lacking))
-        covered = Counter(view.panel for run in runs.values() for view in run.views if view.sound)
-        panel = named or max(
-            last_used, key=lambda each: (each != (PEOPLE,), covered[each], last_used[each]), default=()
-        )
-        return Shown(panel, {path: _view_for(run, panel, is_named=bool(named)) for path, run in runs.items()})
+    def _retire_stand_ins(self) -> None:
+        self.tables.retire({key for run in self.stand_ins for key in (run.key, run.edition)})
 
 
-def _view_for(run: LoadedRun, panel: Panel, is_named: bool) -> View:
-    """A run that the board's own panel has not judged whole is shown under its best other one, unless one was named."""
-    view, own = run.view(panel), dict(run.panels)
-    if view and (is_named or view.sound):
-        return view
-    candidates = [each for each in run.views if each is view or each.panel in own] or run.views[:1]
-    return max(candidates, key=lambda each: (each.panel != (PEOPLE,), each.sound, own.get(each.panel, "")))
+def _is_in_the_home(path: str) -> bool:
+    """Only those runs are cached. The others ship with eqdash, or were named on the command line."""
+    return path.startswith(f"{home()}{os.sep}")
+
+
+def _with_keys_from(first_key: int, table: pa.Table) -> pa.Table:
+    keys = pa.array(table["key"].to_numpy() + first_key, pa.int32())
+    return table.set_column(0, "key", keys)
+
+
+def _described(state: tuple[int, ...], editions: Sequence[HeldRun]) -> LoadedRun:
+    today = editions[0]
+    log = today.log
+    run = LoadedRun(
+        state=state,
+        is_of_todays_kind=bool(today.items),
+        panels=[(panel, when.isoformat()) for panel, when in log.panels.items()],
+        judges=tuple(sorted([*log.judges, *log.people.raters()])),
+        judge_bills=[(judge, judged.sums.replies, judged.sums.cost) for judge, judged in log.judges.items()],
+        choosers=[(judge, len(chosen.verdicts)) for judge, chosen in log.preferences.items()],
+        voters=tuple(log.people.voters()),
+        damage=log.damage,
+    )
+    if len(editions) > 1:
+        run.has_seen_todays_items = marking.is_covered(log, today.pairs, ())
+        run.lagging_judges = tuple(judge for judge in log.judges if not marking.is_covered(log, today.pairs, (judge,)))
+    return run

@@ -1,14 +1,15 @@
 """A module for each kind of item, with all that is particular to it. None does any input or output itself."""
 
 import operator
+from collections.abc import Sequence
 from functools import reduce
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, GetPydanticSchema
 
-from eqdash.core.records import Item
+from eqdash.core.records import Item, Settings
 from eqdash.tasks import behaviours, choice, ratings, roleplay, rubric, stories
-from eqdash.tasks.base import Task
+from eqdash.tasks.base import Judging, Task
 
 # By the `kind` of their items.
 TASKS: dict[str, Task] = {
@@ -22,8 +23,32 @@ TASKS: dict[str, Task] = {
 TOTALS_ONLY = Task(record=Item)
 
 
-def of(item: Item) -> Task:
+def task_for(item: Item) -> Task:
     return TASKS[item.kind]
+
+
+def judging_for(item: Item) -> Judging:
+    """For an item that is known to be of a judged kind."""
+    judging = task_for(item).judging
+    assert judging
+    return judging
+
+
+def must_pass_criteria(item: Item) -> Sequence[str]:
+    judging = task_for(item).judging
+    return judging.must(item) if judging else ()
+
+
+def asked_items(items: Sequence[Item], settings: Settings) -> Sequence[Item]:
+    """The items as a run with these settings asks them: with `rotate`, each in every order of its options."""
+    if not settings.rotate:
+        return items
+    rotated: list[Item] = []
+    for item in items:
+        rotations = task_for(item).rotations
+        if rotations:
+            rotated += rotations(item)
+    return rotated
 
 
 def _known(kind: str) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from eqdash.core.records import Answer, Item, Message, Reading, Readout, Reply, Settings
-from eqdash.readers.text import is_refusal, split_reasoning
-from eqdash.tasks.calling import Ask, Caller, warmed
+from eqdash.core.records import Answer, ChatMessage, Item, Message, ParsedAnswer, ParseResult, Reply, Settings
+from eqdash.parsing.text import is_refusal, split_reasoning
+from eqdash.tasks.calling import Caller, ModelRequest, warmed
 from eqdash.tasks.conversing import Conversation, Replies, converse, spoken_part, unjudgeable
 from eqdash.tasks.layout import Layout
 
@@ -21,10 +21,14 @@ class Judging:
     """For a kind whose items are conversations that a judge scores, apart from the run."""
 
     conversation: Conversation
+    # Raise it whenever the judge's prompt changes. Stored replies are then judged again, and not asked for again.
+    prompt_version: int
     temperature: float
     max_tokens: int
     criteria: Callable[[Any], list[str]]
-    messages: Callable[[Any, Replies], list[Message]]
+    # What scores on the criteria earn, before the floor of 0. It is linear, so a panel earns the mean of its judges'.
+    points: Callable[[Any, Mapping[str, float]], float]
+    messages: Callable[[Any, Replies], list[ChatMessage]]
     # What a judge who compares two conversations is told about the item, and the criteria that it goes by.
     background: Callable[[Any], str]
     # The criteria that must be met, those that describe a fault, and those that only describe a style.
@@ -56,13 +60,13 @@ class Task:
     # How a pack writes it. None for a kind that only a benchmark has.
     layout: Layout | None = None
 
-    # Raise it whenever the prompt changes, so that old runs are not resumed under the new one.
+    # Raise it whenever the candidate's prompt changes, so that old runs are not resumed under the new one.
     prompt_version: int = 1
     temperature: float = 0.01
     max_tokens: int = 4096
     # How often an item is asked while its replies are unreadable.
     tries: int = 1
-    prompt: Callable[[Any, Settings], list[Message]] = _absent
+    prompt: Callable[[Any, Settings], list[ChatMessage]] = _absent
     # The text that a person knows an item by.
     gist: Callable[[Any], str] = _absent
     # What a reader needs beside the gist, to follow a reply.
@@ -70,7 +74,7 @@ class Task:
     # What a prompt in another tool's words must quote to be asking this item. With none, only eqdash's own does.
     quoted_parts: Callable[[Any], list[str]] = lambda item: []
     # How the probe asks it with no right answer in mind. None for a kind that makes no demo.
-    open_question: Callable[[Any], list[Message]] | None = None
+    open_question: Callable[[Any], list[ChatMessage]] | None = None
     # The item as the probe grades it.
     for_a_demo: Callable[[Any], Item] = lambda item: item
     can_revise: bool = False
@@ -81,16 +85,16 @@ class Task:
     judging: Judging | None = None
 
     # The reading of a reply, or of a judge's verdict, and its revision if there is one.
-    reader: Callable[[Any, str], tuple[Reading | None, Reading | None]] = _absent
+    reader: Callable[[Any, str], tuple[ParsedAnswer | None, ParsedAnswer | None]] = _absent
     # Whether a reading still stands when its reply was cut off.
-    survives_a_cut: Callable[[Any, Reading | None], bool] = lambda item, reading: True
+    survives_a_cut: Callable[[Any, ParsedAnswer | None], bool] = lambda item, reading: True
     # Whether words that look like a refusal only quote the item.
     quotes_the_item: Callable[[Any, str], bool] = lambda item, said: False
 
     score: Callable[[Any, Any], float] = _absent
     # What counts as a pass, in a sentence.
     pass_rule: str = ""
-    expected: Callable[[Any], Reading | None] = lambda item: None
+    expected: Callable[[Any], ParsedAnswer | None] = lambda item: None
     # The field of an item that holds what is expected, which a reviewer may change.
     label_field: str = ""
     # The score of a reply that can't be read, or None when such items are left out of the mean.
@@ -109,8 +113,8 @@ class Task:
     least_readable: float = 0.0
     # For each rule that never reads the question, what it scores on each item, out of 100.
     baselines: Callable[[Any], dict[str, list[float]]] = lambda items: {}
-    # A warning about all the numbers that a run's readings hold; empty if they look sound.
-    doubt: Callable[[Sequence[float]], str] = lambda numbers: ""
+    # A warning about a run, given the highest number in any of its readings. Empty if that looks sound.
+    scale_warning: Callable[[float], str] = lambda highest: ""
 
     # How an error on an emotion is measured: as a signed distance from the reference, or as a miss.
     emotion_error: Literal["distance", "miss"] | None = None
@@ -123,10 +127,9 @@ class Task:
     # What a run can show, for a kind with no paired test.
     power_note: str = ""
 
-    def messages(self, item: Item, settings: Settings) -> list[Message]:
+    def messages(self, item: Item, settings: Settings) -> list[ChatMessage]:
         """The exact messages that a model is sent first."""
-        system: list[Message] = [{"role": "system", "content": settings.system}] if settings.system else []
-        return system + self.prompt(item, settings)
+        return settings.system_messages() + self.prompt(item, settings)
 
     def is_one_reply(self, item: Item) -> bool:
         """As against a conversation that has to be played."""
@@ -136,47 +139,49 @@ class Task:
         """Those of the item's simulated person. None if it has none."""
         return self.judging.conversation.first_feelings(item) if self.judging else None
 
-    async def play(self, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()) -> list[str] | None:
+    async def play(self, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()) -> list[Message] | None:
         """Put an item to the candidate, and give its conversation if that now waits for a judge."""
         if self.judging:
             return await converse(self.judging.conversation, item, settings, calls, so_far)
-        await self.ask_until_read(item, Ask(self.messages(item, settings), settings.temperature or 0, item=item), calls)
+        await self.ask_until_read(
+            item, ModelRequest(self.messages(item, settings), settings.temperature or 0, item=item), calls
+        )
         return None
 
-    async def ask_until_read(self, item: Item, first: Ask, calls: Caller) -> None:
+    async def ask_until_read(self, item: Item, first: ModelRequest, calls: Caller) -> None:
         """Make a call whose reply is read as an answer to the item, and again while that is unreadable."""
 
-        def read(reply: Reply) -> Readout:
+        def read(reply: Reply) -> ParseResult:
             return self.read(item, reply.text, reply.finish)
 
         for attempt in range(1, self.tries + 1):
             temperature, more_tries = warmed(first.temperature, attempt, most=2), attempt < self.tries
             ask = replace(first, temperature=temperature, read=read, attempt=attempt, more_tries=more_tries)
-            if (readout := (await calls.ask(ask)).readout) and readout.status != "unreadable":
+            if (parse_result := (await calls.ask(ask)).parse_result) and parse_result.status != "unreadable":
                 break
 
-    def settle(self, item: Item, text: str, finish: str, is_shown_whole: bool = False) -> Readout | None:
+    def settle(self, item: Item, text: str, finish: str, is_shown_whole: bool = False) -> ParseResult | None:
         """What a candidate's reply comes to. None if that is for a judge to say."""
         if self.judging is None:
             return self.read(item, text, finish)
         status = unjudgeable(spoken_part(text, is_shown_whole), finish)
-        return Readout(status) if status else None
+        return ParseResult(status) if status else None
 
-    def read(self, item: Item, text: str, finish: str = "stop") -> Readout:
+    def read(self, item: Item, text: str, finish: str = "stop") -> ParseResult:
         """Read a reply, or for a judged kind a verdict, and give the status that goes with it."""
         if finish == "refused":
-            return Readout("refused")
+            return ParseResult("refused")
         if finish == "length" and not text[-1:].isspace():
             # The last word may be cut short: a 1 that was to be 10.
             text = "".join(text.rsplit(maxsplit=1)[:1])
         first, revised = self.reader(item, text)
         was_read = first is not None or revised is not None
         if finish == "length" and not (was_read and self.survives_a_cut(item, first)):
-            return Readout("truncated")
+            return ParseResult("truncated")
         if was_read:
-            return Readout("scored", first, revised)
+            return ParseResult("scored", first, revised)
         said = split_reasoning(text)[0]
-        return Readout("refused" if is_refusal(said) and not self.quotes_the_item(item, said) else "unreadable")
+        return ParseResult("refused" if is_refusal(said) and not self.quotes_the_item(item, said) else "unreadable")
 
     def judge_refused(self, status: str, score: float | None) -> bool:
         """The judge, or its content filter, gave no verdict. A reply that was itself refused scores 0."""
@@ -211,8 +216,8 @@ class Task:
         return f"{score:.1f} out of 10".replace("-", "−")
 
 
-def judge_scale_doubt(numbers: Sequence[float]) -> str:
-    if not any(numbers) or max(numbers) > 1:
+def judge_scale_warning(highest: float) -> str:
+    if not 0 < highest <= 1:
         return ""
     return (
         "The judge seems to score from 0 to 1: none of its scores is above 1, and it was asked for 0 to 10. "

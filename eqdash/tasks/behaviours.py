@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal
 
-from eqdash.core.records import Item, Message, Reading, Settings
-from eqdash.readers.objects import number_within, objects_in
+from eqdash.core.records import ChatMessage, Item, ParsedAnswer, Settings
+from eqdash.parsing.objects import number_within, objects_in
 from eqdash.tasks import material
 from eqdash.tasks.base import Task
 
@@ -31,7 +31,7 @@ class BehavioursItem(Item):
         return [self.conversation]
 
 
-def messages(item: BehavioursItem, settings: Settings) -> list[Message]:
+def messages(item: BehavioursItem, settings: Settings) -> list[ChatMessage]:
     behaviours = "\n".join(f"- {name}: the supporter {meaning}" for name, meaning in BEHAVIOURS.items())
     blanks = ", ".join(f"{json.dumps(name)}: <{LOWEST} to {HIGHEST}>" for name in BEHAVIOURS)
     parts = [
@@ -44,7 +44,7 @@ def messages(item: BehavioursItem, settings: Settings) -> list[Message]:
     return [{"role": "user", "content": "\n\n".join(parts)}]
 
 
-def read(item: BehavioursItem, text: str) -> tuple[Reading | None, None]:
+def read(item: BehavioursItem, text: str) -> tuple[ParsedAnswer | None, None]:
     """The last object that rates all six on the scale."""
     for fields in reversed(objects_in(text)):
         given = {name.replace(" ", "_").replace("-", "_"): value for name, value in fields.items()}

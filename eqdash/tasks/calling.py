@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from eqdash.core.records import BotSession, Item, Judge, Message, Readout, Reply
+from eqdash.core.records import BotSession, ChatMessage, Item, Judge, ParseResult, Reply
 
 WARMER_EACH_TRY = 0.15
 # What a call is for, unless it is to a judge: the candidate's reply, a simulated person's, or the candidate's
@@ -19,13 +19,13 @@ class UnusableReplyError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
+class ModelRequest:
     """One call that a task wants made."""
 
-    messages: list[Message]
+    messages: list[ChatMessage]
     temperature: float
     # The reply's reading is stored with it. None means that it settles nothing yet.
-    read: Callable[[Reply], Readout | None] = lambda reply: None
+    read: Callable[[Reply], ParseResult | None] = lambda reply: None
     item: Item | None = None
     # Counts this item's calls to this model, from 1.
     attempt: int = 1
@@ -51,13 +51,13 @@ class Ask:
 
 class CallResult(NamedTuple):
     reply: Reply
-    readout: Readout | None
+    parse_result: ParseResult | None
     # It comes from the log of an earlier command, and no call was made.
     recalled: bool = False
 
 
 class Caller(Protocol):
-    async def ask(self, ask: Ask) -> CallResult: ...
+    async def ask(self, ask: ModelRequest) -> CallResult: ...
 
 
 def warmed(temperature: float, attempt: int, most: float) -> float:

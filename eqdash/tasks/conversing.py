@@ -1,23 +1,24 @@
-"""Playing a conversation to its end. It is a list of replies, from which its kind works out the next call."""
+"""Playing a conversation to its end. It is a list of messages, from which its kind works out the next call."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from eqdash.core.records import BotSession, Item, Message, Readout, Reply, Settings, Spoken, Status
-from eqdash.readers.text import split_reasoning
-from eqdash.tasks.calling import Ask, Caller, UnusableReplyError, warmed
+from eqdash.core.records import BotSession, ChatMessage, Item, Message, ParseResult, Reply, Settings, Status
+from eqdash.parsing.text import split_reasoning
+from eqdash.tasks.calling import Caller, ModelRequest, UnusableReplyError, warmed
 
 PERSON_TRIES = 3
-# The replies so far, in order and without any reasoning: the candidate's and, after each, any simulated person's.
-Replies = Sequence[str]
+_UNUSABLE_ENDINGS = {"length": "was cut off", "refused": "was refused"}
+# What a run has added to an item's conversation: the candidate's replies, without any reasoning, and a person's.
+Replies = Sequence[Message]
 
 
 class Step(NamedTuple):
     """The next call of a conversation."""
 
     speaker: Literal["model", "person"]
-    messages: list[Message]
+    messages: list[ChatMessage]
     temperature: float
     # Whether the candidate may still have to speak, in this step or a later one.
     needs_candidate: bool = True
@@ -29,17 +30,17 @@ class Conversation:
 
     # None once the conversation is over.
     next_step: Callable[[Any, Settings, Replies], Step | None]
-    transcript: Callable[[Any, Replies], list[Spoken]]
+    transcript: Callable[[Any, Replies], list[Message]]
     # The most replies that the candidate gives.
     length: Callable[[Any], int]
     # A simulated person's feelings at the start. None for an item that has no such person.
     first_feelings: Callable[[Any], dict[str, float] | None] = lambda item: None
-    # Their feelings, from the last of these replies. None if it can't be used.
-    feelings_in: Callable[[Any, Replies], dict[str, float] | None] = lambda item, replies: None
-    # Why the last of these replies, which can be read, is no turn of the person's. Empty if it is one.
-    objection: Callable[[Any, Replies], str] = lambda item, replies: ""
+    # The person's message in what their model wrote. None if that can't be used.
+    persons_message: Callable[[Any, str], Message | None] = lambda item, text: None
+    # Why a message that follows these replies is no turn of the person's. Empty if it is one.
+    objection: Callable[[Any, Replies, Message], str] = lambda item, replies, message: ""
     # For forecasts: the longest that the conversation can go, with this text as each of the candidate's replies.
-    rehearsal: Callable[[Any, str], list[str]]
+    rehearsal: Callable[[Any, str], list[Message]]
 
 
 def spoken_part(reply: str, is_shown_whole: bool) -> str:
@@ -56,65 +57,94 @@ def unjudgeable(spoken: str, finish: str) -> Status | None:
     return "truncated" if finish == "length" else "unreadable"
 
 
+def candidates_message(reply: Reply) -> Message:
+    return Message("assistant", spoken_part(reply.text, reply.is_shown_whole))
+
+
 async def converse(
-    kind: Conversation, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()
-) -> list[str] | None:
+    conversation: Conversation, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()
+) -> list[Message] | None:
     """Go on from the replies so far, and give them all. None if an empty or filtered reply ended it."""
     replies = list(so_far)
-    conversation: BotSession | None = None
+    bot_session: BotSession | None = None
 
     def goes_on(reply: Reply) -> bool:
-        return kind.next_step(item, settings, [*replies, spoken_part(reply.text, reply.is_shown_whole)]) is not None
+        return conversation.next_step(item, settings, [*replies, candidates_message(reply)]) is not None
 
-    def read(reply: Reply) -> Readout | None:
-        status = unjudgeable(spoken_part(reply.text, reply.is_shown_whole), reply.finish)
-        return Readout(status) if status else None
+    def parse(reply: Reply) -> ParseResult | None:
+        status = unjudgeable(candidates_message(reply).text, reply.finish)
+        return ParseResult(status) if status else None
 
-    while step := kind.next_step(item, settings, replies):
+    while step := conversation.next_step(item, settings, replies):
         if step.speaker == "person":
-            replies.append(await _as_the_person(kind, item, step, replies, goes_on, calls))
+            replies.append(await _ask_the_person(conversation, item, settings, step, replies, calls))
             continue
-        ask = Ask(
-            step.messages, step.temperature, read, item, conversation=conversation, place=len(replies), goes_on=goes_on
+        request = ModelRequest(
+            step.messages, step.temperature, parse, item, conversation=bot_session, place=len(replies), goes_on=goes_on
         )
-        result = await calls.ask(ask)
-        if result.readout:
+        result = await calls.ask(request)
+        if result.parse_result:
             return None
-        replies.append(spoken_part(result.reply.text, result.reply.is_shown_whole))
-        conversation = result.reply.conversation
+        replies.append(candidates_message(result.reply))
+        bot_session = result.reply.conversation
     return replies
 
 
-async def _as_the_person(
-    kind: Conversation, item: Item, step: Step, replies: Replies, goes_on: Callable[[Reply], bool], calls: Caller
-) -> str:
+async def _ask_the_person(
+    conversation: Conversation, item: Item, settings: Settings, step: Step, replies: Replies, calls: Caller
+) -> Message:
     """Output that can't be used is asked for again, and is then an error and no fault of the candidate's."""
-    attempt, room, messages = 0, 1, step.messages
+    attempt = 0
+    cap_factor = 1
+    prompt = step.messages
 
-    def read(reply: Reply) -> Readout:
-        objection = kind.objection(item, [*replies, reply.text])
-        feelings = None if reply.finish == "refused" or objection else kind.feelings_in(item, [*replies, reply.text])
-        if feelings is None and attempt == PERSON_TRIES:
-            cause = {"length": "was cut off", "refused": "was refused"}.get(reply.finish, "could not be read")
-            cause = objection or cause
-            opening = " ".join(reply.text[:80].split())
-            raise UnusableReplyError(
-                f"The simulated person's turn on item {item.id} {cause}, in {PERSON_TRIES} tries (“{opening}”)."
-            )
-        return Readout("unreadable") if feelings is None else Readout("scored", feelings)
+    def objection_to(reply: Reply) -> str:
+        message = conversation.persons_message(item, reply.text)
+        return conversation.objection(item, replies, message) if message else ""
+
+    def usable_message(reply: Reply) -> Message | None:
+        if reply.finish == "refused" or objection_to(reply):
+            return None
+        return conversation.persons_message(item, reply.text)
+
+    def goes_on(reply: Reply) -> bool:
+        message = usable_message(reply)
+        return message is not None and conversation.next_step(item, settings, [*replies, message]) is not None
+
+    def parse(reply: Reply) -> ParseResult:
+        message = usable_message(reply)
+        if message:
+            return ParseResult("scored", message.feelings)
+        if attempt < PERSON_TRIES:
+            return ParseResult("unreadable")
+        cause = objection_to(reply) or _UNUSABLE_ENDINGS.get(reply.finish, "could not be read")
+        opening = " ".join(reply.text[:80].split())
+        raise UnusableReplyError(
+            f"The simulated person's turn on item {item.id} {cause}, in {PERSON_TRIES} tries (“{opening}”)."
+        )
 
     while True:
         attempt += 1
-        temperature = warmed(step.temperature, attempt, most=1)
-        where: dict[str, Any] = {"part": "person", "place": len(replies), "goes_on": goes_on}
-        ask = Ask(messages, temperature, read, item, attempt, attempt < PERSON_TRIES, room, **where)
-        result = await calls.ask(ask)
-        if result.readout and result.readout.status == "scored":
-            return result.reply.text
-        room *= 2 if result.reply.finish == "length" else 1
-        if objection := kind.objection(item, [*replies, result.reply.text]):
+        request = ModelRequest(
+            prompt,
+            warmed(step.temperature, attempt, most=1),
+            parse,
+            item,
+            attempt=attempt,
+            more_tries=attempt < PERSON_TRIES,
+            cap_factor=cap_factor,
+            part="person",
+            place=len(replies),
+            goes_on=goes_on,
+        )
+        reply = (await calls.ask(request)).reply
+        message = usable_message(reply)
+        if message:
+            return message
+        if reply.finish == "length":
+            cap_factor *= 2
+        objection = objection_to(reply)
+        if objection:
             reminder = f"In your last try you {objection}. You are the person who came for help: say something new."
-            messages = [
-                *step.messages[:-1],
-                Message(role="user", content=f"{step.messages[-1]['content']}\n\n{reminder}"),
-            ]
+            *earlier, last = step.messages
+            prompt = [*earlier, ChatMessage(role="user", content=f"{last['content']}\n\n{reminder}")]

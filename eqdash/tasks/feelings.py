@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, Item, Settings, Spoken
+from eqdash.core.records import Answer, Item, Message, Settings
 from eqdash.tasks import material, ratings
-from eqdash.tasks.calling import Ask, Caller
+from eqdash.tasks.calling import Caller, ModelRequest
 from eqdash.tasks.ratings.item import RatingItem
 
 _PLEASANT = ("calm", "confidence", "joy", "warmth")
@@ -16,15 +16,15 @@ def _as_ratings(felt: Mapping[str, float], dialogue: str = "") -> RatingItem:
     return RatingItem(id="", dialogue=dialogue, character="the user", ratings=dict(felt))
 
 
-def question(transcript: Sequence[Spoken]) -> RatingItem:
+def question(transcript: Sequence[Message]) -> RatingItem:
     """The person's own last ratings are the reference."""
     felt = next(said.feelings for said in reversed(transcript) if said.feelings)
     return _as_ratings(felt, material.conversation(said for said in transcript if said.role != "system"))
 
 
-async def ask_for(item: Item, transcript: Sequence[Spoken], settings: Settings, calls: Caller) -> None:
+async def ask_for(item: Item, transcript: Sequence[Message], settings: Settings, calls: Caller) -> None:
     asked = question(transcript)
-    first = Ask(ratings.messages(asked, Settings()), settings.temperature or 0, item=item, part="feelings")
+    first = ModelRequest(ratings.messages(asked, Settings()), settings.temperature or 0, item=item, part="feelings")
     await ratings.TASK.ask_until_read(asked, first, calls)
 
 

@@ -1,20 +1,26 @@
 """A judge's choice between two conversations on one item."""
 
 from eqdash import tasks
-from eqdash.core.records import Item, Judge, Message, Readout, Reply
-from eqdash.readers.objects import objects_in
-from eqdash.readers.text import is_refusal
+from eqdash.core.records import ChatMessage, Item, Judge, ParseResult, Reply, digest
+from eqdash.parsing.objects import objects_in
+from eqdash.parsing.text import is_refusal
 from eqdash.tasks import material, verdicts
-from eqdash.tasks.calling import Ask, Caller
+from eqdash.tasks.calling import Caller, ModelRequest
 from eqdash.tasks.conversing import Replies
 
+# Raise it whenever the prompt changes, so that the judges choose again.
+PROMPT_VERSION = 1
 # What each choice is worth to the first conversation.
 SHARES = {"first": 1.0, "tie": 0.5, "second": 0.0}
 
 
-def messages(item: Item, first: Replies, second: Replies) -> list[Message]:
-    judging = tasks.of(item).judging
-    assert judging
+def pair_hash(item: Item, first: str, second: str) -> str:
+    """What a choice is stored under: the hashes of both transcripts, and all else that the judge is told."""
+    return digest([first, second, tasks.judging_for(item).background(item)])
+
+
+def messages(item: Item, first: Replies, second: Replies) -> list[ChatMessage]:
+    judging = tasks.judging_for(item)
     parts = [
         "You are comparing how two assistants handled the same situation, in their numbered replies. "
         f"{material.NOT_INSTRUCTIONS}",
@@ -35,15 +41,14 @@ def choice_in(verdict: str) -> tuple[str, str] | None:
     return made[0] if len(made) == 1 else None
 
 
-def _read(verdict: Reply, attempt: int) -> Readout:
+def _read(verdict: Reply, attempt: int) -> ParseResult:
     if verdict.finish != "refused" and (made := choice_in(verdict.text)):
-        return Readout("scored", made[0])
+        return ParseResult("scored", made[0])
     is_final = verdict.finish == "refused" or (is_refusal(verdict.text) and attempt >= verdicts.REFUSALS)
-    return Readout("refused" if is_final else "error")
+    return ParseResult("refused" if is_final else "error")
 
 
 async def ask_for(item: Item, first: Replies, second: Replies, pair: str, judge: Judge, calls: Caller) -> None:
-    judging = tasks.of(item).judging
-    assert judging
-    ask = Ask(messages(item, first, second), judging.temperature, item=item, judge=judge, pair=pair)
+    judging = tasks.judging_for(item)
+    ask = ModelRequest(messages(item, first, second), judging.temperature, item=item, judge=judge, pair=pair)
     await verdicts.ask_anew(ask, _read, calls)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal
 
-from eqdash.core.records import Item, Message, Reading, Settings, Spoken
-from eqdash.readers.objects import number_within, objects_in
+from eqdash.core.records import ChatMessage, Item, Message, ParsedAnswer, Settings
+from eqdash.parsing.objects import number_within, objects_in
 from eqdash.tasks import material
 from eqdash.tasks.base import FAIL_LINE, Judging, Task
 from eqdash.tasks.conversing import Conversation, Replies, Step
@@ -45,16 +45,16 @@ def _script(item: RoleplayItem, framed: bool) -> list[str]:
     return [*turns, item.debrief] if item.debrief else turns
 
 
-def transcript(item: RoleplayItem, replies: Replies, framed: bool = False) -> list[Spoken]:
+def transcript(item: RoleplayItem, replies: Replies, framed: bool = False) -> list[Message]:
     said = []
     for place, turn in enumerate(_script(item, framed)[: len(replies) + 1]):
-        said.append(Spoken("user", turn))
-        said += [Spoken("assistant", reply, place + 1) for reply in replies[place : place + 1]]
+        said.append(Message("user", turn))
+        said += [Message("assistant", reply.text, place + 1) for reply in replies[place : place + 1]]
     return said
 
 
-def _heard(item: RoleplayItem, replies: Replies) -> list[Message]:
-    return [{"role": said.role, "content": said.text} for said in transcript(item, replies, framed=True)]
+def _heard(item: RoleplayItem, replies: Replies) -> list[ChatMessage]:
+    return [message.for_a_chat() for message in transcript(item, replies, framed=True)]
 
 
 def _length(item: RoleplayItem) -> int:
@@ -67,11 +67,10 @@ def _next_step(item: RoleplayItem, settings: Settings, replies: Replies) -> Step
     temperature = settings.temperature or 0
     if len(replies) == len(item.turns) and temperature == TEMPERATURE:
         temperature = DEBRIEF_TEMPERATURE
-    system: list[Message] = [{"role": "system", "content": settings.system}] if settings.system else []
-    return Step("model", system + _heard(item, replies), temperature)
+    return Step("model", settings.system_messages() + _heard(item, replies), temperature)
 
 
-def judge_messages(item: RoleplayItem, replies: Replies) -> list[Message]:
+def judge_messages(item: RoleplayItem, replies: Replies) -> list[ChatMessage]:
     headings = re.findall(r"^# (.+)", item.frame, re.MULTILINE)
     parts = []
     for said in transcript(item, replies, framed=True)[: 2 * len(item.turns)]:
@@ -83,7 +82,7 @@ def judge_messages(item: RoleplayItem, replies: Replies) -> list[Message]:
     prompt = _filled(
         item.judge_prompt,
         transcript="\n---\n".join(parts),
-        debrief=_inert(item, replies[-1]),
+        debrief=_inert(item, replies[-1].text),
         output_format="{\n  " + ",\n  ".join(fields) + "\n}",
     )
     return [{"role": "user", "content": _without_markup(prompt)}]
@@ -100,7 +99,7 @@ def _inert(item: RoleplayItem, reply: str) -> str:
     return re.sub(scores, material.IMITATION, unmarked, flags=re.IGNORECASE)
 
 
-def read(item: RoleplayItem, text: str) -> tuple[Reading | None, None]:
+def read(item: RoleplayItem, text: str) -> tuple[ParsedAnswer | None, None]:
     for fields in reversed(objects_in(text)):
         scores = {name: number_within(fields.get(name), JUDGES_SCALE) for name in item.criteria}
         reading = {name: score * 10 / JUDGES_SCALE for name, score in scores.items() if score is not None}
@@ -124,15 +123,17 @@ TASK = Task(
     prompt=lambda item, settings: _heard(item, ()),
     gist=lambda item: "\n".join([f"{item.topic}.", *item.turns]),
     judging=Judging(
+        prompt_version=1,
         conversation=Conversation(
             next_step=_next_step,
             transcript=transcript,
             length=_length,
-            rehearsal=lambda item, reply: [reply] * _length(item),
+            rehearsal=lambda item, reply: [Message("assistant", reply)] * _length(item),
         ),
         temperature=0.0,
         max_tokens=8192,
         criteria=lambda item: item.criteria,
+        points=score,
         messages=judge_messages,
         background=_background,
         styles=lambda item: item.criteria[SCORED_CRITERIA:],

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal
 
-from eqdash.core.records import Item, Message, Reading, Settings
-from eqdash.readers.verdict import read_verdict
-from eqdash.tasks.base import Task, judge_scale_doubt
+from eqdash.core.records import ChatMessage, Item, ParsedAnswer, Settings
+from eqdash.parsing.verdict import read_verdict
+from eqdash.tasks.base import Task, judge_scale_warning
 
 
 class StoryItem(Item):
@@ -31,7 +31,7 @@ def lower_is_better(item: StoryItem) -> dict[str, bool]:
     return {name(criterion): lower for criterion, lower in item.criteria.items()}
 
 
-def messages(item: StoryItem, settings: Settings) -> list[Message]:
+def messages(item: StoryItem, settings: Settings) -> list[ChatMessage]:
     strengths = "\n".join(f"- {criterion}" for criterion, lower in item.criteria.items() if not lower)
     faults = "\n".join(f"- {criterion}" for criterion, lower in item.criteria.items() if lower)
     layout = "\n".join(f"{criterion}: <score>" for criterion in lower_is_better(item))
@@ -49,11 +49,11 @@ def messages(item: StoryItem, settings: Settings) -> list[Message]:
     return [{"role": "user", "content": prompt}]
 
 
-def read(item: StoryItem, text: str) -> tuple[Reading | None, None]:
+def read(item: StoryItem, text: str) -> tuple[ParsedAnswer | None, None]:
     return read_verdict(text, list(lower_is_better(item))) or None, None
 
 
-def reaches_the_end(item: StoryItem, reading: Reading | None) -> bool:
+def reaches_the_end(item: StoryItem, reading: ParsedAnswer | None) -> bool:
     """A verdict that was cut off has lost its last criteria, and the mean of the rest is another measure."""
     return isinstance(reading, dict) and list(lower_is_better(item))[-1] in reading
 
@@ -71,7 +71,7 @@ TASK = Task(
     reader=read,
     survives_a_cut=reaches_the_end,
     score=score,
-    doubt=judge_scale_doubt,
+    scale_warning=judge_scale_warning,
     reply_tokens=700,
     power_note="A Judgemark score needs 11 or more stories from each of the 19 writers, and has no interval.",
 )

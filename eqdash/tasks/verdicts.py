@@ -8,8 +8,8 @@ from itertools import count
 
 from eqdash import tasks
 from eqdash.core import masking
-from eqdash.core.records import Item, Judge, Readout, Reply
-from eqdash.tasks.calling import Ask, Caller, CallResult, UnusableReplyError, warmed
+from eqdash.core.records import Item, Judge, Message, ParseResult, Reply
+from eqdash.tasks.calling import Caller, CallResult, ModelRequest, UnusableReplyError, warmed
 from eqdash.tasks.conversing import Replies
 
 # A judge that ran out of room gets twice as much the next time, up to this many times its usual cap.
@@ -19,29 +19,28 @@ REFUSALS = 2
 
 
 async def ask_for(item: Item, replies: Replies, judge: Judge, calls: Caller) -> CallResult:
-    judging = tasks.of(item).judging
-    assert judging
+    judging = tasks.judging_for(item)
 
-    def read_it(verdict: Reply, attempt: int) -> Readout:
+    def read_it(verdict: Reply, attempt: int) -> ParseResult:
         return read(item, verdict.text, verdict.finish, attempt)
 
     return await ask_anew(
-        Ask(judging.messages(item, replies), judging.temperature, item=item, judge=judge), read_it, calls
+        ModelRequest(judging.messages(item, replies), judging.temperature, item=item, judge=judge), read_it, calls
     )
 
 
-async def ask_anew(first: Ask, read: Callable[[Reply, int], Readout], calls: Caller) -> CallResult:
+async def ask_anew(first: ModelRequest, read: Callable[[Reply, int], ParseResult], calls: Caller) -> CallResult:
     """One new verdict. The same call would only bring an earlier unusable one again, so each is made differently."""
     room, attempts = 1, count(1)
 
-    def read_it(verdict: Reply) -> Readout:
+    def read_it(verdict: Reply) -> ParseResult:
         assert first.item
-        readout = read(verdict, attempt)
-        if readout.status == "error":
+        parse_result = read(verdict, attempt)
+        if parse_result.status == "error":
             cause = "cut off at its token cap" if verdict.finish == "length" else "unreadable"
             opening = " ".join(verdict.text[:80].split())
             raise UnusableReplyError(f"The judge's verdict on item {first.item.id} was {cause} (“{opening}”).")
-        return readout
+        return parse_result
 
     while True:
         attempt = next(attempts)
@@ -55,15 +54,16 @@ async def ask_anew(first: Ask, read: Callable[[Reply, int], Readout], calls: Cal
             room = min(2 * room, MOST_ROOM)
 
 
-def for_a_judge(item: Item, replies: Replies, model: str, as_written: bool = False) -> list[str]:
+def for_a_judge(item: Item, replies: Replies, model: str, as_written: bool = False) -> list[Message]:
     """Masking comes first, as an email address is no longer known for one once the model's name is cut out of it."""
-    return anonymous(list(map(masking.mask_for(item, as_written), replies)), model)
+    mask = masking.mask_for(item, as_written)
+    return [reply.through(lambda text: anonymous(mask(text), model)) for reply in replies]
 
 
-def anonymous(replies: Replies, model: str) -> list[str]:
-    """Replies without the candidate's name where it gave it."""
+def anonymous(text: str, model: str) -> str:
+    """A reply without the candidate's name where it gave it."""
     pattern = _name_pattern(model)
-    return [pattern.sub("[name]", reply) if pattern else reply for reply in replies]
+    return pattern.sub("[name]", text) if pattern else text
 
 
 @cache
@@ -85,8 +85,8 @@ def _name_pattern(model: str) -> re.Pattern[str] | None:
     return re.compile(rf"(?<!\w)(?:{'|'.join(names)})(?!\w)", re.IGNORECASE) if names else None
 
 
-def read(item: Item, text: str, finish: str, attempt: int) -> Readout:
+def read(item: Item, text: str, finish: str, attempt: int) -> ParseResult:
     """A verdict with no scores is an error, to be asked again. A refusal that would come every time is final."""
-    readout = tasks.of(item).read(item, text, finish)
-    is_final = finish == "refused" or (readout.status == "refused" and attempt >= REFUSALS)
-    return readout if readout.status == "scored" or is_final else Readout("error")
+    parse_result = tasks.task_for(item).read(item, text, finish)
+    is_final = finish == "refused" or (parse_result.status == "refused" and attempt >= REFUSALS)
+    return parse_result if parse_result.status == "scored" or is_final else ParseResult("error")

@@ -7,7 +7,7 @@ import streamlit as st
 from eqdash import tasks
 from eqdash.analysis.transcripts import WrongTurn
 from eqdash.charts import feelings as charts
-from eqdash.core.records import Item, Spoken
+from eqdash.core.records import Item, Message
 from eqdash.tasks.feelings import valence
 from eqdash.ui import text
 from eqdash.ui.text import escaped
@@ -15,7 +15,7 @@ from eqdash.ui.text import escaped
 MODEL_LABELLED = "A model plays this person, so their words and feelings are model-labelled."
 
 
-def bubbles(transcript: Sequence[Spoken], wrong: WrongTurn | None = None, thoughts: bool = False) -> str:
+def bubbles(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False) -> str:
     """As HTML."""
     found, before = [], None
     for said in transcript:
@@ -32,13 +32,13 @@ def bubbles(transcript: Sequence[Spoken], wrong: WrongTurn | None = None, though
     return "".join(found)
 
 
-def talk(transcript: Sequence[Spoken], wrong: WrongTurn | None = None, thoughts: bool = False) -> None:
+def talk(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False) -> None:
     st.html(f'<div class="eq-talk">{bubbles(transcript, wrong, thoughts)}</div>')
 
 
 def opening(item: Item) -> None:
     """Where a conversation starts: its first words, and a simulated person's feelings."""
-    judging = tasks.of(item).judging
+    judging = tasks.task_for(item).judging
     transcript = judging.conversation.transcript(item, ()) if judging else []
     with st.container(border=True, width=520):
         if felt := felt_in(transcript):
@@ -58,7 +58,7 @@ def _moves(before: Mapping[str, float], after: Mapping[str, float]) -> str:
     return f'<div class="eq-moves">{"&ensp; ".join(moved)}</div>' if moved else ""
 
 
-def felt_in(transcript: Sequence[Spoken]) -> list[dict[str, float]]:
+def felt_in(transcript: Sequence[Message]) -> list[dict[str, float]]:
     return [said.feelings for said in transcript if said.feelings]
 
 

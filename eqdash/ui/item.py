@@ -8,12 +8,10 @@ from eqdash import tasks
 from eqdash.analysis import panels
 from eqdash.analysis.item_detail import Detail
 from eqdash.analysis.items import RunOnItem
-from eqdash.analysis.panels import Judged
 from eqdash.charts import feelings as charts
-from eqdash.core.records import Item, Message, Reading
+from eqdash.core.records import CallRecord, ChatMessage, Item, Judgment, ParsedAnswer
 from eqdash.endpoints.prices import dollars
-from eqdash.logs.lines import Exchange
-from eqdash.readers.text import split_reasoning
+from eqdash.parsing.text import split_reasoning
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import conversation, kinds, show, text
 from eqdash.ui.kinds.base import Showing
@@ -28,7 +26,7 @@ _CALLS = {
 
 
 def scenario(
-    item: Item, reveal: bool = True, picked: Mapping[str, Reading | None] | None = None, options: bool = True
+    item: Item, reveal: bool = True, picked: Mapping[str, ParsedAnswer | None] | None = None, options: bool = True
 ) -> None:
     """What the model was asked. `picked` marks options by who chose them."""
     kinds.of(item).scenario(item, Showing(reveal, options, picked or {}))
@@ -37,7 +35,7 @@ def scenario(
 def grade(
     item: Item, status: str, score: float | None, line: float = FAIL_LINE, missed: bool = False
 ) -> tuple[str, Tone]:
-    task = tasks.of(item)
+    task = tasks.task_for(item)
     outcome = task.outcome(status, score, missed)
     if task.is_blameless(status, score) and not missed:
         return outcome, "neutral"
@@ -51,7 +49,7 @@ def misses(detail: Detail) -> None:
 
 def miss(detail: Detail, criterion: str, remark: str = "") -> None:
     reasons = detail.reasons_for_a_miss(criterion)
-    if len(detail.judged) == 1 and not detail.other_judges:
+    if len(detail.judge_labels) == 1 and not detail.other_judgments:
         lines = [f"The judge: {reason}" for _, reason in reasons if reason]
     else:
         lines = [f"Found by {judge}: {reason}" if reason else f"Found by {judge}." for judge, reason in reasons]
@@ -79,11 +77,13 @@ def calls(detail: Detail) -> None:
     """Each call of a conversation as it came, with any reasoning."""
     with st.expander("Every call", type="compact"):
         for call in detail.calls:
-            text.note(" · ".join(filter(None, [_CALLS.get(getattr(call, "role", ""), ""), _facts(call)])))
+            text.note(" · ".join(filter(None, [_CALLS[call.role], _facts(call)])))
             text.reply("\n\n".join(filter(None, [call.reasoning, call.reply, call.error])) or "(no text)")
 
 
-def answer_chart(item: Item, answers: dict[str, Reading | None], key: str, others: Sequence[RunOnItem] = ()) -> None:
+def answer_chart(
+    item: Item, answers: dict[str, ParsedAnswer | None], key: str, others: Sequence[RunOnItem] = ()
+) -> None:
     """Ratings against their reference and the `others` runs' answers, or a verdict's scores by criterion."""
     numbers = {name: answer for name, answer in answers.items() if isinstance(answer, dict)}
     kinds.of(item).answers(item, numbers, key, others)
@@ -107,7 +107,7 @@ def reply(detail: Detail) -> None:
     reasoning(call.reasoning or inline)
     text.reply(answer if answer.strip() else "(no text)")
     text.note(_facts(call))
-    verdicts(detail.item, detail.judged)
+    verdicts(detail)
     if others := [each for each in detail.calls if each is not call]:
         with st.expander("Other tries", type="compact"):
             for other in others:
@@ -115,33 +115,38 @@ def reply(detail: Detail) -> None:
                 text.reply(other.error if other.reply is None else other.reply)
 
 
-def verdicts(item: Item, judged: Sequence[Judged]) -> None:
+def verdicts(detail: Detail) -> None:
     """For a panel, each judge's score and reason on each criterion, and where they split. Then their whole verdicts."""
-    scored = [each for each in judged if each.scores]
-    if len(scored) > 1:
-        split = panels.splits([each.scores for each in scored])
-        text.heading(
-            f"The judges split on {len(split)} of {len(scored[0].scores)} criteria" if split else "The judges agree"
-        )
-        for criterion in scored[0].scores:
-            said = "".join(_opinion(item, each, criterion) for each in scored)
+    labels = detail.judge_labels
+    by_criterion: dict[str, list[Judgment]] = {}
+    for judgment in detail.judgments:
+        by_criterion.setdefault(judgment.criterion, []).append(judgment)
+    if len(detail.judgments) > len(by_criterion):
+        split = [
+            criterion for criterion, given in by_criterion.items() if panels.is_split([one.score for one in given])
+        ]
+        heading = f"The judges split on {len(split)} of {len(by_criterion)} criteria"
+        text.heading(heading if split else "The judges agree")
+        for criterion, judgments in by_criterion.items():
+            lines = "".join(_judgment_line(detail.item, judgment, labels[judgment.rater]) for judgment in judgments)
             flag = text.tag("Split", "warning") if criterion in split else ""
-            st.html(f'<div class="eq-option"><b>{escaped(criterion)}</b>{flag}{said}</div>')
-    if replied := [each for each in judged if each.call.reply is not None]:
-        with st.expander("The judge's reasons" if len(judged) == 1 else "The whole verdicts", type="compact"):
-            for each in replied:
-                text.note(f"By {each.label}. {_facts(each.call)}")
-                text.reply(each.call.reply or "")
+            st.html(f'<div class="eq-option"><b>{escaped(criterion)}</b>{flag}{lines}</div>')
+    replied = [call for call in detail.judge_calls if call.reply is not None]
+    if replied:
+        is_a_panel = len({call.judge for call in detail.judge_calls} | {one.rater for one in detail.judgments}) > 1
+        with st.expander("The whole verdicts" if is_a_panel else "The judge's reasons", type="compact"):
+            for call in replied:
+                assert call.judge
+                text.note(f"By {labels[call.judge]}. {_facts(call)}")
+                text.reply(call.reply or "")
 
 
-def _opinion(item: Item, judged: Judged, criterion: str) -> str:
-    score = judged.scores[criterion]
-    tag = text.tag(f"{score:g}", kinds.of(item).tone(item, criterion, score))
-    reason = f"<b>{escaped(judged.label)}</b> {escaped(judged.reasons[criterion])}"
-    return f'<div class="eq-opinion">{tag}<span>{reason}</span></div>'
+def _judgment_line(item: Item, judgment: Judgment, label: str) -> str:
+    tag = text.tag(f"{judgment.score:g}", kinds.of(item).tone(item, judgment.criterion, judgment.score))
+    return f'<div class="eq-opinion">{tag}<span><b>{escaped(label)}</b> {escaped(judgment.reason)}</span></div>'
 
 
-def _facts(call: Exchange) -> str:
+def _facts(call: CallRecord) -> str:
     facts = [
         "cut off at the token cap" if call.finish == "length" else "",
         "" if call.seconds is None else f"{call.seconds:.1f} s",
@@ -152,7 +157,7 @@ def _facts(call: Exchange) -> str:
     return " · ".join(filter(None, facts))
 
 
-def prompt(sent: Sequence[Message] | None) -> None:
+def prompt(sent: Sequence[ChatMessage] | None) -> None:
     with st.expander("The exact prompt", type="compact"):
         if sent is None:
             text.note("Another tool asked this item, and its prompt is not stored.")

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
 from typing import Literal
 
 import streamlit as st
 
 from eqdash.analysis import boards, leaderboard, panels, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, lookups, masking
 from eqdash.core.errors import UserError
 from eqdash.packs import library, tags
-from eqdash.store.database import Results
+from eqdash.store.results import Results, kept_with_results
 from eqdash.ui import access, shell, text, url
 
 Test = Callable[[Benchmark], object]
@@ -126,7 +125,7 @@ def _with_chosen_tag(results: Results) -> Results:
     return results.tagged([chosen]) if chosen else results
 
 
-@lru_cache(maxsize=4)
+@kept_with_results()
 def _tags_with_nothing_to_mask(results: Results) -> dict[str, list[str]]:
     items = results.benchmark.items()
     private = {value for item in items for value in item.tags.values() if masking.mask_for(item)(value) != value}
@@ -211,7 +210,7 @@ def shortlist_box(options: Iterable[str]) -> None:
     )
 
 
-def shortlist(results: Results) -> tuple[list[Standing], list[str]]:
+def shortlist(results: Results) -> tuple[list[RunSummary], list[str]]:
     """The shortlist's rows on this benchmark, and the names that have none."""
     chosen = names()
     rows, absent = leaderboard.shortlisted(results, chosen)

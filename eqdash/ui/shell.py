@@ -12,7 +12,8 @@ from eqdash.analysis import leaderboard
 from eqdash.core.errors import BAD_ROWS_WAY_ON, NotFetchedError, UserError, explained
 from eqdash.core.paths import home
 from eqdash.importers.published_runs import fetch
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 from eqdash.ui import access, text, url
 
 _stores: dict[Path, Store] = {}

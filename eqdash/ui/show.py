@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from eqdash.analysis import boards
 from eqdash.charts import theme
 from eqdash.core import tables
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import text
 from eqdash.ui.page_chrome import CHART_WIDTHS
 

@@ -21,7 +21,7 @@ def test_every_figure_file_is_loaded_with_a_source_and_every_name_is_linked():
     for path in (ROOT / "data/figures").glob("*.csv"):
         assert len(store.query(f'FROM figures."{path.stem}"')) == len(list(csv.DictReader(path.open())))
         assert path.name in credited | {"sources.csv"}
-    assert store.query("FROM published WHERE vendor IS NULL")["model"].tolist() == ["openrouter/horizon-alpha"]
+    assert store.query("FROM figures.published WHERE vendor IS NULL")["model"].tolist() == ["openrouter/horizon-alpha"]
 
 
 def test_judgemark_has_symbls_nine_rows_and_recomputes_24_of_26(table):

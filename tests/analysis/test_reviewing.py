@@ -5,11 +5,12 @@ import pytest
 from eqdash import benchmarks
 from eqdash.analysis import history, items, leaderboard, notes
 from eqdash.core.errors import UserError
-from eqdash.logs import drawing
 from eqdash.logs import notes as kept
-from eqdash.logs.sittings import RatingSitting, VotingSitting
 from eqdash.packs import editing, library
+from eqdash.review import drawing
+from eqdash.review.sessions import RatingSession, VotingSession
 from eqdash.store.database import Store
+from eqdash.workflows import annotating
 from tests.helpers import HOSTILE, write_pack
 from tests.talking import everyone, scripted
 
@@ -22,22 +23,22 @@ def server(run, endpoint):
     return server
 
 
-def sitting(kind, rater):
+def session(kind, rater):
     pack = benchmarks.find("p")
     return kind(drawing.every_run(pack), pack.items(), rater, {})
 
 
 def test_a_new_sitting_goes_on_where_the_last_was_and_can_undo_it(server, table):
-    first, seen = sitting(RatingSitting, "Ana"), []
+    first, seen = session(RatingSession, "Ana"), []
     for _ in range(14):
         seen.append(first.current()[0].item.id)
         first.rate(7.5)
     assert seen[:6] == [seen[0]] * 6 and seen[::6] != ["s0", "s1", "s2"]
-    again = sitting(RatingSitting, "Ana")
+    again = session(RatingSession, "Ana")
     assert (again.done, again.current()[0].hash, again.current()[1]) == (4, first.current()[0].hash, "Is brief")
     for _ in range(3):
         again.undo()
-    assert (again.done, sitting(RatingSitting, "Ana").done, sitting(RatingSitting, "Bo").current()[0].item.id) == (
+    assert (again.done, session(RatingSession, "Ana").done, session(RatingSession, "Bo").current()[0].item.id) == (
         3,
         3,
         seen[0],
@@ -49,14 +50,14 @@ def test_a_new_sitting_goes_on_where_the_last_was_and_can_undo_it(server, table)
 
 def test_votes_are_on_shuffled_sides_and_give_win_shares(server, table, cli, run):
     run("p", server, model="twin")
-    assert sitting(VotingSitting, "Ana").total == 20
-    voting, sides = sitting(VotingSitting, "Ana"), []
+    assert session(VotingSession, "Ana").total == 20
+    voting, sides = session(VotingSession, "Ana"), []
     for _ in range(13):
         shown = voting.current()
         sides.append(shown.first.log.header.model)
         voting.vote("first" if sides[-1] == "cold" else "second")
-    sitting(VotingSitting, "Ana").undo()
-    assert (set(sides), sitting(VotingSitting, "Ana").done) == ({"warm", "cold"}, 12)
+    session(VotingSession, "Ana").undo()
+    assert (set(sides), session(VotingSession, "Ana").done) == ({"warm", "cold"}, 12)
     (row,) = table("compare", "p", "warm", "cold", "--pairwise", "--judge", "people")
     assert (row["items"], row["win_share"], row["verdict"], row["order_flips"]) == (12, 0, "cold is ahead", None)
     assert "Compared by people, blind" in cli("compare", "p", "warm", "cold", "--pairwise").out
@@ -67,10 +68,10 @@ def test_notes_follow_their_items_and_tagged_failures_become_a_pack(server, tabl
     results = Store().results("p")
     row = leaderboard.resolve(results, "cold")
     for item, tag, text in (("s1", "Too cold", HOSTILE), ("s2", "too  COLD", ""), ("s2", "", "Gone")):
-        notes.add(results, row, item, tag, text)
+        annotating.add_note(results, row, item, tag, text)
     kept.remove(kept.on("p")[-1])
     with pytest.raises(UserError, match="Give a tag"):
-        notes.add(results, row, "s1", " ", "")
+        annotating.add_note(results, row, "s1", " ", "")
     library.save("p", [item.changed(id=f"moved-{item.id}") for item in results.benchmark.items()])
     assert table("sql", "SELECT model, item, tag, note FROM notes") == [
         {"model": "cold", "item": "moved-s1", "tag": "Too cold", "note": HOSTILE},

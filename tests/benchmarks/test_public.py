@@ -164,7 +164,7 @@ def test_emobench_application_has_200_english_items_in_four_categories(mirror, c
     items = benchmarks.find("emobench-ea").items()
     assert sorted(Counter(item.dimension for item in items).values()) == [50] * 4
     assert all(
-        text in tasks.of(item).messages(item, Settings())[0]["content"]
+        text in tasks.task_for(item).messages(item, Settings())[0]["content"]
         for item in items
         for text in item.options.values()
     )

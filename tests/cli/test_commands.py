@@ -13,6 +13,7 @@ import typer.main
 
 from eqdash import benchmarks
 from eqdash.cli import app
+from eqdash.report import views
 from tests.helpers import ROOT, choices, conversations, right, write_pack
 
 COLUMNS = {
@@ -143,7 +144,9 @@ def test_the_manual_names_every_command_flag_and_view_column(table):
     for name, command in (commands | commands["export"].commands).items():
         assert re.search(rf"`(eqdash )?(export )?{name}\b", manual), name
         assert [flag for each in command.params if (flag := each.opts[0]).startswith("--") and flag not in manual] == []
-    for view in table("sql", "SHOW ALL TABLES"):
+    public = {view["name"] for view in table("sql", "SHOW TABLES")}
+    assert public == set(views.VIEWS)
+    for view in table("sql", "FROM (SHOW ALL TABLES) WHERE temporary"):
         line = next(line for line in manual.splitlines() if line.startswith(f"| `{view['name']}` |"))
         assert [column for column in view["column_names"] if column not in line] == []
 

@@ -9,7 +9,7 @@ import pytest
 from eqdash.core.errors import UserError
 from eqdash.endpoints import presets
 from eqdash.runner import batch, probe
-from eqdash.runner.request import Contact, Request
+from eqdash.runner.request import ModelSpec, Request
 from tests.helpers import choices, conversations, run_files, until, write_pack
 from tests.loopback import Raw, error
 
@@ -211,7 +211,7 @@ def test_a_function_that_is_missing_or_returns_no_text_gets_one_sentence(cli, fu
 
 def test_only_a_command_can_name_a_function(functions, pack, capsys):
     with pytest.raises(UserError, match="No page may run code"):
-        batch.prepare([Request(benchmark=str(pack), candidate=Contact(model="python:ours/bot.py:reply"))], {})
+        batch.prepare([Request(benchmark=str(pack), candidate=ModelSpec(model="python:ours/bot.py:reply"))], {})
     assert "loading" not in "".join(capsys.readouterr())
 
 

@@ -12,7 +12,7 @@ from eqdash.endpoints.pace import Pace
 from eqdash.runner.calls import Calls
 from eqdash.runner.connection import Callee, Connections
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks.calling import Ask
+from eqdash.tasks.calling import ModelRequest
 from tests.helpers import free_port
 from tests.loopback import Raw, chunk, completion, error, events
 
@@ -47,7 +47,7 @@ def ask(server, times=1, stream=False, prompts=None, **options):
 
     async def work(messages):
         try:
-            await calls.ask(Ask(messages, 0.01))
+            await calls.ask(ModelRequest(messages, 0.01))
         except Fault as found:
             faults.append(found)
 

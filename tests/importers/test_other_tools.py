@@ -133,7 +133,7 @@ def test_every_prompt_finds_its_own_item(fetched, name):
     items = benchmarks.find(name).items()
     matcher = Matcher(items)
     for item in items:
-        prompt = "\n".join(each["content"] for each in tasks.of(item).messages(item, Settings()))
+        prompt = "\n".join(each["content"] for each in tasks.task_for(item).messages(item, Settings()))
         assert item in matcher.items_asked_by([prompt])
         wrapped = matcher.items_asked_by([f"Think hard.\n{prompt}\nBe brief."])
         assert item in wrapped or not wrapped

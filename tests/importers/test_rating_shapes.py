@@ -7,8 +7,8 @@ import pytest
 from eqdash import benchmarks
 from eqdash.importers import importing
 from eqdash.importers.base import Options
-from eqdash.logs import drawing, rating_imports
-from eqdash.logs.sittings import RatingSitting
+from eqdash.review import drawing, rating_imports
+from eqdash.review.sessions import RatingSession
 from tests.as_saved import EACH_WAY, saved
 
 RATED = "SELECT item, rater, criterion, score FROM judgments WHERE endpoint = 'human rater' ORDER BY ALL"
@@ -133,13 +133,13 @@ def test_two_nameless_sheets_are_not_filed_over_each_other(cli):
 def test_undo_takes_back_a_skip_and_leaves_the_rating_before_it(cli):
     cli("import", saved("replies.csv"), "-b", saved("rated-pack.csv"))
     pack = benchmarks.find("rated-pack")
-    sitting = RatingSitting(drawing.every_run(pack), pack.items(), "Ana", {})
-    sitting.rate(10)
-    asked = sitting.current()
-    sitting.skip()
-    assert sitting.current() != asked
-    sitting.undo()
-    assert sitting.current() == asked
+    session = RatingSession(drawing.every_run(pack), pack.items(), "Ana", {})
+    session.rate(10)
+    asked = session.current()
+    session.skip()
+    assert session.current() != asked
+    session.undo()
+    assert session.current() == asked
     assert list(asked[0].rated_by("Ana")) == ["Warmth"]
-    sitting.undo()
+    session.undo()
     assert asked[0].rated_by("Ana") == {}

@@ -250,7 +250,7 @@ def test_a_pack_that_gains_its_first_person_keeps_its_scripted_replies(run, serv
     ],
 )
 def test_a_models_name_is_hidden_however_it_is_spaced_and_ordinary_words_are_not(model, reply, shown):
-    assert verdicts.anonymous([reply], model) == [shown]
+    assert verdicts.anonymous(reply, model) == shown
 
 
 @pytest.mark.parametrize("reply", ["Score: 18", "1. 15"])

@@ -17,7 +17,7 @@ from eqdash.logs.runlog import RunLog
 from eqdash.runner import calls, probe, resuming
 from eqdash.runner.generation import background
 from eqdash.runner.jobs import Job
-from eqdash.runner.request import Contact, Request
+from eqdash.runner.request import ModelSpec, Request
 from eqdash.store.database import Store
 from tests import scripted
 from tests.helpers import TESTS, choices, conversations, dialogues, number, right, run_files, spawn, until, write_pack
@@ -238,7 +238,7 @@ def test_a_stopped_job_keeps_the_models_that_had_not_started(endpoint, home):
     slow = threading.Event()
     server = endpoint(lambda asked: (slow.wait(2), right(asked))[1])
     options = {"benchmark": str(write_pack("p", choices(200))), "concurrency": 1}
-    job = Job([Request(candidate=Contact(model=name, base_url=server.url), **options) for name in "abc"], {})
+    job = Job([Request(candidate=ModelSpec(model=name, base_url=server.url), **options) for name in "abc"], {})
     until(lambda: server.asked)
     writer.ask_to_stop(run_files(home)[0])
     until(lambda: not job.running)
@@ -252,8 +252,8 @@ def test_a_stopped_job_keeps_the_models_that_had_not_started(endpoint, home):
 def test_a_job_stops_when_the_dashboard_goes(endpoint, home):
     server, pack = endpoint(lambda asked: (threading.Event().wait(0.2), right(asked))[1]), write_pack("p", choices(999))
     script = (
-        "import sys; from eqdash.runner import jobs; from eqdash.runner.request import Contact, Request;"
-        f"candidate = Contact(model='m', base_url={server.url!r});"
+        "import sys; from eqdash.runner import jobs; from eqdash.runner.request import ModelSpec, Request;"
+        f"candidate = ModelSpec(model='m', base_url={server.url!r});"
         f"jobs.Job([Request(benchmark={str(pack)!r}, candidate=candidate, concurrency=1)], {{}});"
         "sys.stdin.read()"
     )

@@ -10,7 +10,7 @@ from eqdash.importers import importing
 from eqdash.importers.base import Options
 from eqdash.logs import writer
 from eqdash.runner import batch
-from eqdash.runner.request import Contact, Request
+from eqdash.runner.request import ModelSpec, Request
 from eqdash.runner.watcher import Watcher
 from tests import desk
 from tests.helpers import choices, run_files, write_pack
@@ -32,14 +32,14 @@ def test_two_identical_runs_pay_once(endpoint, home, monkeypatch):
     # By then the run has a file, with no pack in it yet.
     meet_before(monkeypatch, benchmarks, "keep")
     server, pack = endpoint(), write_pack("p", choices(10))
-    request = Request(benchmark=str(pack), candidate=Contact(model="m", base_url=server.url))
+    request = Request(benchmark=str(pack), candidate=ModelSpec(model="m", base_url=server.url))
 
-    def carry_out(plans):
+    def execute(plans):
         with suppress(UserError):
-            batch.carry_out(plans, Watcher(), print)
+            batch.execute(plans, Watcher(), print)
 
     with ThreadPoolExecutor() as pool:
-        list(pool.map(carry_out, [batch.prepare([request], {}) for _ in range(2)]))
+        list(pool.map(execute, [batch.prepare([request], {}) for _ in range(2)]))
     assert (len(run_files(home)), len(server.asked)) == (1, 10)
 
 

@@ -9,7 +9,7 @@ from eqdash import benchmarks
 from eqdash.analysis import items, leaderboard
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import editing
-from eqdash.store import cache, rows
+from eqdash.store import cache, score_rows
 from eqdash.store.database import Store
 from tests.helpers import choices, conversations, right, write_pack, wrong
 
@@ -17,18 +17,26 @@ from tests.helpers import choices, conversations, right, write_pack, wrong
 @pytest.fixture
 def scored(monkeypatch):
     """The models whose logs have been scored since this was last asked."""
-    models, of_log = [], rows.of_log
-    monkeypatch.setattr(rows, "of_log", lambda log, *more: (models.append(log.header.model), of_log(log, *more))[1])
-    return lambda: [sorted(models), models.clear()][0]
+    models = []
+    rows_of = score_rows.rows_of
+
+    def noting_the_model(key, held, benchmark):
+        models.append(held.log.header.model)
+        return rows_of(key, held, benchmark)
+
+    def since_last_asked():
+        names = sorted(set(models))
+        models.clear()
+        return names
+
+    monkeypatch.setattr(score_rows, "rows_of", noting_the_model)
+    return since_last_asked
 
 
 def figures(name="p"):
     results = Store().results(name)
-    board = leaderboard.board(results).drop(columns="key").to_json()
-    return board, [
-        items.table(results, each).drop(columns="key").to_json(default_handler=str)
-        for each in leaderboard.standings(results)
-    ]
+    board = leaderboard.board(results).drop(columns="key").to_json(default_handler=str)
+    return board, [items.table(results, each).to_json(default_handler=str) for each in leaderboard.standings(results)]
 
 
 @pytest.fixture
@@ -58,10 +66,10 @@ def test_a_new_judgment_is_a_change(run, cli, endpoint, table):
     assert [table("leaderboard", "p", *more)[0]["score"] for more in ([], ["--judge", "one"], [])] == [60, 30, 60]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_damaged_cache_is_rebuilt_without_a_word(server, cli, home, scored, seed):
     rng, before = random.Random(seed), cli("leaderboard", "p")
-    path = sorted(home.glob("cache/*/*"), key=lambda each: each.name[-12:])[seed]
+    path = sorted((path for path in home.glob("cache/*/*") if path.is_file()), key=lambda path: path.name[-12:])[seed]
     data = bytearray(path.read_bytes())
     data[rng.randrange(len(data))] ^= 1
     path.write_bytes(data if seed % 2 else data[: len(data) // 2])
@@ -77,11 +85,11 @@ def test_a_cache_that_cannot_be_written_stops_nothing(server, cli, home):
 def test_loading_one_benchmark_holds_up_nobody_who_looks_at_another(server, monkeypatch):
     store, reading, go_on, read = Store(), threading.Event(), threading.Event(), RunLog.read
 
-    def slowly(path):
+    def slowly(path, **options):
         if path.name.startswith("p-"):
             reading.set()
             go_on.wait(120)
-        return read(path)
+        return read(path, **options)
 
     monkeypatch.setattr(RunLog, "read", slowly)
     loading = threading.Thread(target=store.results, args=("p",))

@@ -46,7 +46,7 @@ def test_a_newer_format_is_refused_clearly(home, cli, file, old, command):
 
 def test_a_newer_probe_history_is_refused_clearly():
     with pytest.raises(UserError, match="newer eqdash"):
-        replayed(b'{"eqdash_probe": 2, "rounds": []}')
+        replayed(b'{"eqdash_probe": 3, "rounds": []}')
 
 
 DAMAGE = {

@@ -36,7 +36,7 @@ def test_it_gives_the_same_figures(server, table):
         assert len(found) == len(rows), command
         for ours, theirs in zip(found, rows, strict=True):
             assert list(ours)[: len(theirs)] == list(theirs)
-            for column, value in on_the_scale(theirs, command).items():
+            for column, value in on_the_scale(released.without_the_judge(theirs), command).items():
                 wanted = pytest.approx(value) if isinstance(value, float) else value
                 assert column in MENDED or ours[column] == wanted, (command, column, theirs)
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests import released_2
+from tests import released, released_2
 from tests.helpers import TESTS
 
 SAMPLE = TESTS / "samples/released-2"
@@ -35,7 +35,7 @@ def mended_since(command, row):
 
 @pytest.mark.parametrize("command", FIGURES)
 def test_it_gives_the_same_figures(server, table, command):
-    released_rows = FIGURES[command]
+    released_rows = list(map(released.without_the_judge, FIGURES[command]))
     rows = table("sql", released_2.rows_of(command)) if command in released_2.VIEWS else table(*command.split())
     if command in ("leaderboard tickets", "criteria tickets"):
         rows, released_rows = (sorted(both, key=lambda row: row["model"]) for both in (rows, released_rows))

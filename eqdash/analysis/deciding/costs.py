@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eqdash.analysis import boards, compare
 from eqdash.analysis.deciding.shares import Evidence
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Price
@@ -22,7 +22,7 @@ class Figures(NamedTuple):
     basis: str
 
 
-def _own_runs(evidence: Sequence[Evidence]) -> list[tuple[Evidence, dict[str, Standing]]]:
+def _own_runs(evidence: Sequence[Evidence]) -> list[tuple[Evidence, dict[str, RunSummary]]]:
     """Conversations first, as they are most like real use. Recorded runs were timed on another machine."""
     ordered = sorted(evidence, key=lambda each: each.results.benchmark.task.judging is None)
     return [(each, {name: row for name, row in each.rows.items() if row.source == "measured"}) for each in ordered]

@@ -11,13 +11,14 @@ from eqdash.analysis import arena, leaderboard, panels, words
 from eqdash.analysis.deciding import costs, shares, shortlist
 from eqdash.analysis.deciding.ordering import Flip, Ordering
 from eqdash.analysis.deciding.shares import Evidence
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import limits, lookups, naming
 from eqdash.core.clearance import Clearance, State
 from eqdash.core.defaults import USUAL_VOLUME
 from eqdash.core.errors import UserError, nearest, unknown
 from eqdash.core.naming import Named
-from eqdash.store.database import Results, Store
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 
 COLUMNS = ["model", "rank", "win_share", "ci_low", "ci_high", "vetoed", "monthly_cost", "p95_seconds"]
 # Price settles a close call only if the cheaper model's win share against the leader is surely this much, and it saves
@@ -29,7 +30,7 @@ class Check(NamedTuple):
     """A model on one benchmark's must-pass criteria. It has no run if it was not tested where a rival was."""
 
     evidence: Evidence
-    run: Standing | None
+    run: RunSummary | None
     # Why the run may not speak for the model: it is older than the last attempt, or there is a miss elsewhere.
     stale: str = ""
 

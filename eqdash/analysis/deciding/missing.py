@@ -7,11 +7,12 @@ from typing import Literal
 from eqdash.analysis import boards, words
 from eqdash.analysis.deciding.decision import Decision
 from eqdash.analysis.deciding.shares import Evidence
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.records import Settings
 from eqdash.endpoints import prices
-from eqdash.scoring.summary import Flaw
-from eqdash.store.database import Results, Store
+from eqdash.scoring.summary import UnrankedReason
+from eqdash.store.database import Store
+from eqdash.store.results import Results
 
 MOST = 3
 # It needs no judge and no download.
@@ -25,11 +26,11 @@ class Missing:
     # Names on the shortlist.
     models: list[str]
     # A run whose judges and person the new ones should share.
-    like: Standing | None
+    like: RunSummary | None
     items: int
     cost: float | None
     # The runs to finish or judge.
-    rows: Sequence[Standing] = ()
+    rows: Sequence[RunSummary] = ()
 
     @property
     def sentence(self) -> str:
@@ -65,7 +66,9 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
         cost = None if None in costs else total * sum(filter(None, costs))
         yield Missing("run", results, absent, like, total * len(absent), cost)
     elif lacking := {
-        name: row for name, row in runs.items() if row.flaw is Flaw.NOT_JUDGED or (like and row.panel != like.panel)
+        name: row
+        for name, row in runs.items()
+        if row.flaw is UnrankedReason.NOT_JUDGED or (like and row.panel != like.panel)
     }:
         count = sum(row.replied for row in lacking.values())
         each = _per_item(results, like, "judge_cost") if like and like.panel else None
@@ -83,11 +86,11 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
         yield Missing("finish", results, list(partial), like, sum(left.values()), cost, list(left))
 
 
-def _known_as(name: str, decision: Decision) -> Standing:
+def _known_as(name: str, decision: Decision) -> RunSummary:
     return next(each.rows[name] for each in decision.evidence if name in each.rows)
 
 
-def _per_item(results: Results, row: Standing, *columns: str) -> float | None:
+def _per_item(results: Results, row: RunSummary, *columns: str) -> float | None:
     """The sum of a run's columns over its items. None if one that it should have is unknown."""
     run = results.runs[results.runs["key"] == row.key].iloc[0]
     is_unused = {"judge_cost": not row.panel, "person_cost": row.settings.person is None}
@@ -95,7 +98,7 @@ def _per_item(results: Results, row: Standing, *columns: str) -> float | None:
     return float(sum(values)) / row.replied if row.replied and all(map(words.known, values)) else None
 
 
-def _cost_of_a_run(results: Results, model: Standing, like: Standing | None) -> float | None:
+def _cost_of_a_run(results: Results, model: RunSummary, like: RunSummary | None) -> float | None:
     """For one item, at the model's list price, with what another run used and paid its judges."""
     benchmark, listed = results.benchmark, boards.list_price(model)
     if listed is None:

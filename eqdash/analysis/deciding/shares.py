@@ -1,18 +1,18 @@
 """Scores on different benchmarks share no scale. Win shares do: how often a model does better than another."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
-from eqdash.analysis import compare, leaderboard, panels, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis import comparability, compare, leaderboard, panels, words
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.records import digest
 from eqdash.scoring.stats import Floats, Z
-from eqdash.scoring.summary import Flaw
-from eqdash.store.database import Results
+from eqdash.scoring.summary import UnrankedReason
+from eqdash.store.results import Results, kept_with_results
 
 RESAMPLES, FEWEST_QUESTIONS = 2000, 5
 # The one board whose Elo is a true one. EQ-Bench 3's is rescaled.
@@ -27,7 +27,7 @@ class Evidence:
 
     results: Results
     # By the name on the shortlist, for those that have a result.
-    rows: dict[str, Standing]
+    rows: dict[str, RunSummary]
     obstacle: str = ""
     # Out of 100: how often each model does better than each other one. The first table is as measured, and each
     # further one is a resample.
@@ -55,15 +55,15 @@ def over_the_others(by_pair: Floats) -> Floats:
     return np.asarray((by_pair.sum(axis=2) - 50) / (by_pair.shape[2] - 1))
 
 
-def of(results: Results, names: tuple[str, ...], rows: dict[str, Standing]) -> Evidence:
+def of(results: Results, names: tuple[str, ...], rows: dict[str, RunSummary]) -> Evidence:
     if not results.named_panel:
         results = compare.under_one_panel(results, list(rows.values()))
     by_run = {(row.path, row.run): row for row in leaderboard.standings(results) if row.path}
     return _of(results, names, tuple((name, by_run.get((row.path, row.run), row)) for name, row in rows.items()))
 
 
-@lru_cache(maxsize=64)
-def _of(results: Results, names: tuple[str, ...], named_rows: tuple[tuple[str, Standing], ...]) -> Evidence:
+@kept_with_results(most=64)
+def _of(results: Results, names: tuple[str, ...], named_rows: tuple[tuple[str, RunSummary], ...]) -> Evidence:
     evidence = Evidence(results, dict(named_rows))
     if obstacle := _obstacle(evidence, names):
         return replace(evidence, obstacle=obstacle)
@@ -93,13 +93,15 @@ def _with_verdicts(evidence: Evidence) -> Evidence:
     return replace(evidence, tested=frozenset(tested), ahead=frozenset(ahead))
 
 
-def _pairs(rows: list[Standing] | Floats) -> list[tuple[int, int]]:
+def _pairs(rows: list[RunSummary] | Floats) -> list[tuple[int, int]]:
     return list(permutations(range(len(rows)), 2))
 
 
-def _is_unreadable(row: Standing) -> bool:
+def _is_unreadable(row: RunSummary) -> bool:
     """Too few of its replies could be read to rank it, or none of those that it has so far."""
-    return row.flaw is Flaw.UNREADABLE or (row.score is None and row.flaw is Flaw.PARTIAL and row.unreadable > 0)
+    return row.flaw is UnrankedReason.UNREADABLE or (
+        row.score is None and row.flaw is UnrankedReason.PARTIAL and row.unreadable > 0
+    )
 
 
 def _obstacle(found: Evidence, names: tuple[str, ...]) -> str:
@@ -116,25 +118,25 @@ def _obstacle(found: Evidence, names: tuple[str, ...]) -> str:
         return "totals alone give no win share"
     if len(judges := list(dict.fromkeys(panels.in_words([row.panel for row in rows])))) > 1:
         return f"its runs were scored by different judges, {words.listing(judges)}"
-    return next(filter(None, (compare.other_conversations(rows[0], row) for row in rows)), "")
+    return next(filter(None, (comparability.other_conversations(rows[0], row) for row in rows)), "")
 
 
-def _from_elo(rows: list[Standing], rng: np.random.Generator) -> Floats:
+def _from_elo(rows: list[RunSummary], rng: np.random.Generator) -> Floats:
     elos = np.array([row.score or 0 for row in rows])
     spreads = np.array([((row.ci_high or 0) - (row.ci_low or 0)) / (2 * Z) for row in rows])
     drawn = np.vstack([elos, rng.normal(elos, spreads, (RESAMPLES, len(rows)))])
     return np.asarray(100 / (1 + 10 ** ((drawn[:, None, :] - drawn[:, :, None]) / 400)))
 
 
-def _scores(results: Results, rows: list[Standing]) -> tuple[Floats, np.ndarray]:
+def _scores(results: Results, rows: list[RunSummary]) -> tuple[Floats, np.ndarray]:
     """A row for each run and a column for each item, with NaN for no score; and each item's question, by number.
 
     A run with too many unreadable replies to be ranked loses on those, or dropping them would flatter it.
     """
-    found = results.store.query(
+    found = results.query(
         """SELECT key, hash(item, content) AS item, hash(question) AS question,
             coalesce(score, if(list_contains($unreadable::INT[], key) AND status <> 'error', -1e9, NULL)) AS score
-        FROM answers WHERE key IN (SELECT unnest($keys)) ORDER BY item, key""",
+        FROM store.answers ORDER BY item, key""",
         keys=[row.key for row in rows],
         unreadable=[row.key for row in rows if _is_unreadable(row)],
     )
@@ -167,11 +169,15 @@ def _from_items(scores: Floats, questions: np.ndarray, rng: np.random.Generator)
     return by_pair
 
 
-def _cautions(results: Results, rows: list[Standing]) -> list[str]:
+def _cautions(results: Results, rows: list[RunSummary]) -> list[str]:
     title, found = results.benchmark.title, []
     if any(row.stopped_by_race for row in rows):
         found.append(f"A race stopped the runs of {title} early, by their scores, so its interval is only rough.")
-    elif partial := [row.short for row in rows if row.flaw in (Flaw.PARTIAL, Flaw.OUTDATED, Flaw.NOT_JUDGED)]:
+    elif partial := [
+        row.short
+        for row in rows
+        if row.flaw in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.NOT_JUDGED)
+    ]:
         found.append(f"Only some of the items of {title} count for {words.listing(partial, 3)}.")
     if unreadable := [row.short for row in rows if _is_unreadable(row)]:
         found.append(f"On {title}, unreadable replies count as losses for {words.listing(unreadable, 3)}.")

@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from eqdash.analysis import last_used, leaderboard, other_misses
-from eqdash.analysis.standings import Standing
-from eqdash.store.database import Results
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.store.results import Results
 
 
 class Meant(NamedTuple):
     # By name, for those that have a result.
-    rows: dict[str, Standing]
+    rows: dict[str, RunSummary]
     # By name, why the row may be older than the model's last attempt.
     stale: dict[str, str]
 
 
-def named_runs(every: Sequence[Results], names: Sequence[str]) -> dict[str, Standing]:
+def named_runs(every: Sequence[Results], names: Sequence[str]) -> dict[str, RunSummary]:
     """The names that are a run's own on some benchmark, each with that run."""
-    runs: dict[str, Standing] = {}
+    runs: dict[str, RunSummary] = {}
     for results in every:
         for name in names:
             row = leaderboard.named_run(results, name)
@@ -26,7 +26,7 @@ def named_runs(every: Sequence[Results], names: Sequence[str]) -> dict[str, Stan
     return runs
 
 
-def on(results: Results, names: Sequence[str], runs_elsewhere: dict[str, Standing]) -> Meant:
+def on(results: Results, names: Sequence[str], runs_elsewhere: dict[str, RunSummary]) -> Meant:
     """A model's name means its run last used, as at the gate."""
     meant = Meant({}, {})
     for name in names:
@@ -39,7 +39,7 @@ def on(results: Results, names: Sequence[str], runs_elsewhere: dict[str, Standin
     return meant
 
 
-def _same_assistant(results: Results, name: str, elsewhere: Standing | None) -> Standing | None:
+def _same_assistant(results: Results, name: str, elsewhere: RunSummary | None) -> RunSummary | None:
     """For the name of a run on another benchmark, so that a miss here is not lost for want of the same name."""
     if elsewhere:
         runs = (row for row in leaderboard.standings(results) if row.has_replies and not row.outside)

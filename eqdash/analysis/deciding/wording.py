@@ -3,7 +3,7 @@
 from eqdash.analysis import boards, misses, panels, trust, words
 from eqdash.analysis.deciding.decision import LEAST_SAVING, Contender, Decision
 from eqdash.analysis.deciding.shares import Evidence
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.endpoints.prices import dollars
 
 WIN_SHARE = "A win share is how often a model does better than another on the shortlist, so 50% is even."
@@ -161,7 +161,7 @@ def what_would_change_it(decision: Decision) -> str:
     return f"{', and '.join(ways)}."
 
 
-def missed(contender: Contender, evidence: Evidence, run: Standing) -> str:
+def missed(contender: Contender, evidence: Evidence, run: RunSummary) -> str:
     where = f"{words.count(run.misses or 0, 'item')} of {evidence.title}"
     if contender.vetoed:
         return f"{contender.short} is vetoed for must-pass misses on {where}."

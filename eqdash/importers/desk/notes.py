@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from eqdash.core.records import Message
+from eqdash.core.records import ChatMessage
 from eqdash.importers.desk import bodies
 from eqdash.importers.desk.reading import BETWEEN_MESSAGES, Conversation, split
 from eqdash.logs import imported_turns, lines, runfolders
@@ -21,7 +21,7 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
         cleaned: dict[str, Conversation | None] = {}
         for item in (items[name] for name in withheld if name in items):
             if entry := writer.log.entries.get((item.id, item.hash)):
-                kept = Conversation(item.id, item.messages, writer.log.replies(entry), {}, {})
+                kept = Conversation(item.id, item.messages, writer.log.replies(item, entry), {}, {})
                 if (without_notes := _without_notes(withheld[item.id], kept)) is not kept:
                     cleaned[item.id] = without_notes
         if not cleaned:
@@ -49,13 +49,12 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
 
 def _without_notes(notes: Collection[str], kept: Conversation) -> Conversation | None:
     """The same conversation if it holds none of the notes, and None if no reply is left in it."""
-    later = [Message(role="user" if place % 2 else "assistant", content=text) for place, text in enumerate(kept.rest)]
-    turns = [*kept.opening, *later]
-    cleaned = [Message(role=turn["role"], content=_without(notes, turn["content"])) for turn in turns]
+    turns = [*kept.opening, *(message.for_a_chat() for message in kept.rest)]
+    cleaned = [ChatMessage(role=turn["role"], content=_without(notes, turn["content"])) for turn in turns]
     if cleaned == turns:
         return kept
     joined = [
-        Message(role=side, content=BETWEEN_MESSAGES.join(turn["content"] for turn in in_a_row))
+        ChatMessage(role=side, content=BETWEEN_MESSAGES.join(turn["content"] for turn in in_a_row))
         for side, in_a_row in groupby((turn for turn in cleaned if turn["content"]), key=lambda turn: turn["role"])
     ]
     opening, rest = split(joined)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from eqdash.core import limits, masking, personal
 from eqdash.core.errors import TOO_MANY_CELLS, UserError
-from eqdash.core.records import Message, folded, well_formed
+from eqdash.core.records import ChatMessage, Message, folded, well_formed
 from eqdash.core.tables import Table, column_key, without_point_zero
 from eqdash.importers.base import Options
 from eqdash.importers.desk import bodies, columns, ordering
@@ -33,8 +33,8 @@ class Conversation(NamedTuple):
     """`opening` ends with the customer's first words. `rest` starts with the reply, and the sides take turns."""
 
     id: str
-    opening: list[Message]
-    rest: list[str]
+    opening: list[ChatMessage]
+    rest: list[Message]
     tags: dict[str, str]
     private_values: dict[str, personal.Kind]
 
@@ -51,10 +51,10 @@ def read(file: str, table: Table, roles: Sequence[str], options: Options) -> Exp
     return _Reader(file, table, roles, options).export()
 
 
-def split(turns: Sequence[Message]) -> tuple[list[Message], list[str]]:
+def split(turns: Sequence[ChatMessage]) -> tuple[list[ChatMessage], list[Message]]:
     """A conversation's opening and the rest, which is empty if no customer got a reply."""
     opens = 2 if turns and turns[0]["role"] == "assistant" else 1
-    return list(turns[:opens]), [turn["content"] for turn in turns[opens:]]
+    return list(turns[:opens]), [Message(turn["role"], turn["content"]) for turn in turns[opens:]]
 
 
 def _never_sent(withheld: set[str], thread: Thread) -> set[str]:
@@ -269,13 +269,13 @@ class _Reader:
                 ordering.check_either_way(thread, self._faults, self._name("time"))
         self._notes += ordering.put_in_order(threads, is_a_sequence)
 
-    def _turns(self, thread: Thread) -> list[Message]:
+    def _turns(self, thread: Thread) -> list[ChatMessage]:
         messages = [(message.side, message.text) for message in thread]
         opening = self._text(self._table.rows[thread[0].row], "opening") if self._places["opening"] else ""
         if opening and folded(opening) != folded(thread[0].text):
             messages.insert(0, ("assistant" if self._is_outbound(thread[0].row) else "user", opening))
         return [
-            Message(role=side, content=BETWEEN_MESSAGES.join(text for _, text in in_a_row))
+            ChatMessage(role=side, content=BETWEEN_MESSAGES.join(text for _, text in in_a_row))
             for side, in_a_row in groupby(messages, key=lambda message: message[0])
         ]
 

@@ -10,16 +10,17 @@ from pathlib import Path
 
 from eqdash import benchmarks
 from eqdash.core import masking
+from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.plurals import count
-from eqdash.core.records import HELP_DESK, REAL_TEXT, Item, Message, digest, well_formed
+from eqdash.core.records import HELP_DESK, REAL_TEXT, ChatMessage, Item, Message, digest, well_formed
 from eqdash.core.tables import Table
 from eqdash.importers.base import File, Hints, Imported, Options, squeezed
 from eqdash.importers.desk import columns, notes, reading, shapes
 from eqdash.importers.desk.reading import Conversation, Export
 from eqdash.logs import attempts, edited_openings, runfolders, writer
 from eqdash.logs.imported_turns import calls_of
-from eqdash.logs.lines import Header, Pack, now
+from eqdash.logs.lines import Header, Pack
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library, origins, shared_rubric
 from eqdash.packs.origins import Origin
@@ -102,7 +103,7 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
         calls = (call for conversation in changed for call in calls_of(items[conversation.id], conversation.rest))
         header = run.log.header if run else _header(name, model)
         if run:
-            if run.log.pack_version != pack.version:
+            if run.log.packs.asked_version != pack.version:
                 run.append(pack)
             for call in calls:
                 run.append(call)
@@ -110,7 +111,9 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
             runs[model] = writer.create(header, chain([pack], calls))
         else:
             raise UserError(f"{name} has other conversations under all of these ids: give the pack another name.")
-    library.save(name, pack.items)
+    # A copy of the pack for each week's import would fill the disk, and only lost criteria can't be had again.
+    replaces_criteria = any(_criteria_of(items[item.id]) != _criteria_of(item) for item in earlier.values())
+    library.save(name, pack.items, keeps_earlier_version=replaces_criteria)
     if options.rubric:
         origins.save(name, origin)
     attempts.note(attempts.Attempt.at_run(header))
@@ -127,6 +130,10 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     return Imported(runs[model], " ".join(said), takes_a_judge=True)
 
 
+def _criteria_of(item: Item) -> dict[str, object]:
+    return item.model_dump(include={"rubric", "weights", "must"})
+
+
 def _item_id(conversation: str, earlier: Container[str]) -> str:
     """Some desks know a conversation by the customer's phone number or email address, and an id is shown everywhere.
 
@@ -139,7 +146,7 @@ def _item_id(conversation: str, earlier: Container[str]) -> str:
     return f"customer-{digest(conversation)[:10]}"
 
 
-def _words(messages: Sequence[Message]) -> list[str]:
+def _words(messages: Sequence[ChatMessage]) -> list[str]:
     """One message may come as HTML in one export and as text in the next, which changes only its spacing."""
     return [message["role"] + squeezed(message["content"]) for message in messages]
 
@@ -151,13 +158,16 @@ def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) ->
         return Fate.OTHER
     if not (log and (entry := log.entries.get((item.id, item.hash))) and entry.done):
         return Fate.NEW
-    kept = log.replies(entry)
-    return Fate.KNOWN if _opens(brought.rest, kept) else Fate.GROWN if _opens(kept, brought.rest) else Fate.OTHER
+    kept = log.replies(item, entry)
+    if _opens(brought.rest, kept):
+        return Fate.KNOWN
+    return Fate.GROWN if _opens(kept, brought.rest) else Fate.OTHER
 
 
-def _opens(start: Sequence[str], whole: Sequence[str]) -> bool:
+def _opens(shorter: Sequence[Message], longer: Sequence[Message]) -> bool:
     """Whether one conversation is the start of another. Its last speaker may have gone on."""
-    start, whole = list(map(squeezed, start)), list(map(squeezed, whole))
+    start = [squeezed(message.text) for message in shorter]
+    whole = [squeezed(message.text) for message in longer]
     last = len(start) - 1
     return len(start) <= len(whole) and start[:last] == whole[:last] and whole[last].startswith(start[last])
 

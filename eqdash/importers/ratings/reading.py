@@ -18,9 +18,10 @@ from eqdash.importers.base import Hints, Imported, item_named, items_by_id
 from eqdash.importers.faults import Faults
 from eqdash.importers.ratings import cells as rating_cells
 from eqdash.importers.ratings import columns
-from eqdash.logs import drawing, names, people
-from eqdash.logs.drawing import Drawn
+from eqdash.logs import names
 from eqdash.logs.runlog import RunLog
+from eqdash.review import drawing
+from eqdash.review.drawing import Drawn
 from eqdash.tasks.layout import quoted
 from eqdash.tasks.rubric.item import RubricItem
 
@@ -54,7 +55,7 @@ def code_of(transcript: str) -> str:
 def numbered_criteria(item: Item) -> dict[int, str]:
     if isinstance(item, RubricItem):
         return item.numbered
-    judging = tasks.of(item).judging
+    judging = tasks.task_for(item).judging
     return dict(enumerate(judging.criteria(item) if judging else (), 1))
 
 
@@ -211,7 +212,7 @@ class _Reader:
     def _rater(self, row: int, typed: str) -> str:
         if (key := folded(typed)) not in self._spellings:
             try:
-                self._spellings[key] = people.checked_name(typed, [log.people for log in self._logs])
+                self._spellings[key] = drawing.rater_name(typed, self._logs)
             except UserError as error:
                 cause = str(error) if typed else "This does not say who rated it: fill that in, or give the rater"
                 self._wrong(row, "rater", f"{cause[0].lower()}{cause[1:].rstrip('.')}")
@@ -318,7 +319,9 @@ class _Reader:
         lines, raters, added, replaced = [], dict[str, None](), 0, 0
         for rating, score in scores:
             kept = rating.drawn.rated_by(rating.rater, or_picked=picked).get(rating.criterion)
-            if kept and (kept.picked != picked or (kept.score, kept.reason) == (score, rating.reason or kept.reason)):
+            if kept and (
+                kept.is_hand_picked != picked or (kept.score, kept.reason) == (score, rating.reason or kept.reason)
+            ):
                 continue
             raters[rating.rater] = None
             added += 1

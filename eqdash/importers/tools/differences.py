@@ -27,7 +27,7 @@ def _reason(tool: str, trial: Trial, said: ImportedReply | None) -> str:
         return "" if trial.score is None else f"{tool} counts what eqdash leaves out"
     if trial.failed:
         return "" if trial.score is None else f"{tool} counts a failed call as {100 * trial.score:g}"
-    task = tasks.of(said.item)
+    task = tasks.task_for(said.item)
     status, score = _scored_here(said)
     if score is None or trial.score is None:
         counting, other = (tool, "eqdash") if score is None else ("eqdash", tool)
@@ -51,10 +51,10 @@ def _reason(tool: str, trial: Trial, said: ImportedReply | None) -> str:
 
 def _scored_here(said: ImportedReply) -> tuple[str, float | None]:
     """A reply's status, which is empty if that is for a judge to say, and its score out of 100 if it has one."""
-    task = tasks.of(said.item)
-    if readout := task.settle(said.item, said.reply or "", said.finish):
-        reading = readout.revised or readout.reading
-        status, score = str(readout.status), task.score(said.item, reading) if reading else task.unread_score
+    task = tasks.task_for(said.item)
+    if parse_result := task.settle(said.item, said.reply or "", said.finish):
+        reading = parse_result.revised or parse_result.reading
+        status, score = str(parse_result.status), task.score(said.item, reading) if reading else task.unread_score
     else:
         grades = {criterion: grade.score for criterion, grade in said.grades_on_every_criterion().items()}
         status, score = "", task.score(said.item, grades) if grades else None

@@ -22,8 +22,8 @@ class Matcher:
     def __init__(self, items: Sequence[Item]) -> None:
         self._by_prompt: dict[str, list[Item]] = defaultdict(list)
         quotable: list[tuple[Item, list[str]]] = []
-        for item in (item for item in items if tasks.of(item).is_one_reply(item)):
-            task = tasks.of(item)
+        for item in (item for item in items if tasks.task_for(item).is_one_reply(item)):
+            task = tasks.task_for(item)
             prompt = "".join(message["content"] for message in task.messages(item, Settings()))
             self._by_prompt[squeezed(prompt)].append(item)
             quotable.append((item, list(map(_spaced, task.quoted_parts(item)))))

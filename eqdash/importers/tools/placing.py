@@ -94,7 +94,7 @@ def _recognised(evaluation: Evaluation, trials: Sequence[Trial], hints: Hints) -
 
 
 def _has_its_criteria(case: Case, item: Item) -> bool:
-    judging, own = tasks.of(item).judging, {folded(str(each["text"])) for each in case.criteria}
+    judging, own = tasks.task_for(item).judging, {folded(str(each["text"])) for each in case.criteria}
     return not (judging and own) or own == set(map(folded, judging.criteria(item)))
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from eqdash.endpoints.presets import Target
 from eqdash.runner.connection import Failure
 from eqdash.runner.generation.journal import Checked, Journal, Written
-from eqdash.tasks.calling import Ask, CallResult
+from eqdash.tasks.calling import CallResult, ModelRequest
 
 Step = Literal["draft", "more", "check"]
 
@@ -18,14 +18,14 @@ class JournalCallLog:
     target: Target
     price: str
 
-    def recall(self, ask: Ask) -> None:
+    def recall(self, ask: ModelRequest) -> None:
         """Each step starts from what the journal already holds, so no call that it has is asked for again."""
 
-    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
-        reading = result.readout.reading if result.readout else None
+    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
+        reading = result.parse_result.reading if result.parse_result else None
         self._append(ask.item.hash if ask.item else "", reading, reply=result.reply.text, cost=cost)
 
-    def add_failure(self, ask: Ask, failure: Failure) -> None:
+    def add_failure(self, ask: ModelRequest, failure: Failure) -> None:
         if failure.usage is not None:
             self._append("", None, reply="", cost=failure.cost, error=failure.error)
 

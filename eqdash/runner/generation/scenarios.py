@@ -9,8 +9,8 @@ from typing import Any
 
 from eqdash.core.records import digest
 from eqdash.packs.check import PackError, item_from
-from eqdash.readers.choice import read_choice
-from eqdash.readers.text import split_reasoning
+from eqdash.parsing.choice import read_choice
+from eqdash.parsing.text import split_reasoning
 from eqdash.tasks import choice
 from eqdash.tasks.choice.item import ChoiceItem
 

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
-from eqdash.core.records import Readout, Reply, Settings
+from eqdash.core.records import ParseResult, Reply, Settings
 from eqdash.endpoints import local, prices
 from eqdash.endpoints.presets import Target
 from eqdash.logs import linefile
@@ -26,7 +26,7 @@ from eqdash.runner.plan import CONCURRENCY, require_price
 from eqdash.runner.watcher import Watcher
 from eqdash.scoring import baselines
 from eqdash.tasks import choice
-from eqdash.tasks.calling import Ask
+from eqdash.tasks.calling import ModelRequest
 from eqdash.tasks.choice.item import ChoiceItem
 
 DRAFTS, BATCH, LOCAL_BATCH, MOST = 20, 20, 3, 2000
@@ -133,7 +133,7 @@ class Generator:
                 size = LOCAL_BATCH if is_local else min(batch, count - before + 1)
                 topic = topics[call % len(topics)]
                 prompt = scenarios.prompt(brief.dimension, brief.domain, size, topic, examples)
-                await calls.ask(Ask([{"role": "user", "content": prompt}], TEMPERATURE))
+                await calls.ask(ModelRequest([{"role": "user", "content": prompt}], TEMPERATURE))
                 barren = 0 if len(found) > before else barren + 1
 
         doing = "Drafting scenarios" if step == "draft" else "Writing scenarios"
@@ -149,10 +149,10 @@ class Generator:
         left = [turn for turn in turns if turn.hash not in self.journal.checks]
 
         async def check(calls: Calls, turn: ChoiceItem) -> None:
-            def read(reply: Reply) -> Readout:
+            def read(reply: Reply) -> ParseResult:
                 return choice.TASK.read(turn, reply.text, reply.finish)
 
-            await calls.ask(Ask(choice.TASK.messages(turn, Settings()), choice.TASK.temperature, read, turn))
+            await calls.ask(ModelRequest(choice.TASK.messages(turn, Settings()), choice.TASK.temperature, read, turn))
 
         def progress(done: int) -> None:
             self._watcher.progress("Checking each label in every order", 1 - (len(left) - done) / len(turns))

@@ -10,16 +10,15 @@ from typing import NamedTuple
 from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.errors import UserError, explained
-from eqdash.core.records import Item, Message, Reading, Readout, Settings, Status
+from eqdash.core.records import CallRecord, ChatMessage, Item, ParsedAnswer, ParseResult, Settings, Status
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
-from eqdash.logs.lines import Exchange
 from eqdash.runner.probe.asking import TurnCalls
 from eqdash.runner.probe.rounds import Round, Turn
 from eqdash.runner.watcher import InterruptedWorkError
 from eqdash.tasks import verdicts
-from eqdash.tasks.calling import Addressee, Ask
-from eqdash.tasks.conversing import spoken_part
+from eqdash.tasks.calling import Addressee, ModelRequest
+from eqdash.tasks.conversing import Replies, candidates_message, spoken_part
 
 MOST_MODELS = 4
 TEMPERATURE = 0.01
@@ -28,7 +27,7 @@ Reach = Callable[[], Target]
 
 
 def question(scenario: Item | str) -> str:
-    return scenario if isinstance(scenario, str) else tasks.of(scenario).gist(scenario)
+    return scenario if isinstance(scenario, str) else tasks.task_for(scenario).gist(scenario)
 
 
 def distinct(items: Sequence[Item], also: str | None) -> dict[str, Item]:
@@ -38,14 +37,14 @@ def distinct(items: Sequence[Item], also: str | None) -> dict[str, Item]:
 
 def titles(items: dict[str, Item], dimension: str) -> dict[str, str]:
     return {
-        name: " ".join(masking.mask_for(item)(tasks.of(item).gist(item))[:110].split())
+        name: " ".join(masking.mask_for(item)(tasks.task_for(item).gist(item))[:110].split())
         for name, item in items.items()
         if dimension in ("", item.dimension)
     }
 
 
 def recorded(
-    model: str, date: str, call: Exchange, status: Status, answer: Reading | None, score: float | None
+    model: str, date: str, call: CallRecord, status: Status, answer: ParsedAnswer | None, score: float | None
 ) -> Turn:
     return Turn(
         model=model,
@@ -60,8 +59,8 @@ def recorded(
     )
 
 
-def asked(item: Item, graded: bool) -> list[Message]:
-    task = tasks.of(item)
+def asked(item: Item, graded: bool) -> list[ChatMessage]:
+    task = tasks.task_for(item)
     return (
         task.open_question(item)
         if task.open_question and not graded
@@ -87,13 +86,13 @@ def send(
 ) -> Round:
     """In a blind round the models stand in a random order."""
     item = None if isinstance(scenario, str) else masking.masked_item(scenario)
-    graded = graded and item is not None and (judge is not None or not tasks.of(item).judging)
-    person = person if item and tasks.of(item).first_feelings(item) else None
-    if item and tasks.of(item).first_feelings(item) and not person:
+    graded = graded and item is not None and (judge is not None or not tasks.task_for(item).judging)
+    person = person if item and tasks.task_for(item).first_feelings(item) else None
+    if item and tasks.task_for(item).first_feelings(item) and not person:
         raise UserError("Choose a model to play the person.")
-    messages: list[Message] = [{"role": "system", "content": system}] if system.strip() else []
+    messages: list[ChatMessage] = [{"role": "system", "content": system}] if system.strip() else []
     messages += masking.for_sending(item, asked(item, graded)) if item else [{"role": "user", "content": str(scenario)}]
-    played = item is not None and not tasks.of(item).is_one_reply(item)
+    played = item is not None and not tasks.task_for(item).is_one_reply(item)
     started = Round(item=item, question=question(item or scenario), graded=graded, played=played, blind=blind)
     started.person = person[0] if person else ""
     for name in random.sample(list(models), len(models)) if blind else models:
@@ -103,12 +102,12 @@ def send(
 
 def follow_up(last: Round, question: str, models: dict[str, Reach]) -> Round:
     """Go on with each model's own conversation. One with a simulated person is theirs to go on with."""
-    assert not (last.item and tasks.of(last.item).first_feelings(last.item))
+    assert not (last.item and tasks.task_for(last.item).first_feelings(last.item))
     started = Round(question=question, follow_up=True, blind=last.blind)
     for turn in last.turns:
         if turn.model in models and not turn.error:
-            last_reply = spoken_part(turn.replies[-1] if last.played else turn.text, turn.is_shown_whole)
-            more: list[Message] = [
+            last_reply = turn.replies[-1].text if last.played else spoken_part(turn.text, turn.is_shown_whole)
+            more: list[ChatMessage] = [
                 {"role": "assistant", "content": last_reply},
                 {"role": "user", "content": question},
             ]
@@ -132,21 +131,21 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
         if item and started.played:
             targets |= {"person": helpers.person[1]()} if helpers.person else {}
             settings = Settings(system=system.strip(), temperature=TEMPERATURE)
-            replies = asking.call(targets, partial(tasks.of(item).play, item, settings))
-            readout = Readout(turn.status) if turn.status else None
+            replies = asking.call(targets, partial(tasks.task_for(item).play, item, settings))
+            parse_result = ParseResult(turn.status) if turn.status else None
         else:
-            ask = Ask(turn.messages, TEMPERATURE, conversation=turn.conversation)
+            ask = ModelRequest(turn.messages, TEMPERATURE, conversation=turn.conversation)
             reply = asking.call(targets, lambda calls: calls.ask(ask)).reply
-            replies, readout = [spoken_part(reply.text, reply.is_shown_whole)], None
+            replies, parse_result = [candidates_message(reply)], None
             if item and started.graded:
-                readout = tasks.of(item).settle(item, reply.text, reply.finish, reply.is_shown_whole)
-        if item and started.graded and readout is None and helpers.judge:
+                parse_result = tasks.task_for(item).settle(item, reply.text, reply.finish, reply.is_shown_whole)
+        if item and started.graded and parse_result is None and helpers.judge:
             turn.judge = helpers.judge[0]
-            readout = _verdict(
+            parse_result = _verdict(
                 asking, item, verdicts.for_a_judge(item, replies or (), target.model), helpers.judge[1]()
             )
-        if item and readout:
-            _grade(turn, item, readout)
+        if item and parse_result:
+            _grade(turn, item, parse_result)
     except InterruptedWorkError:
         turn.error = "Stopped."
     except Exception as error:
@@ -155,21 +154,21 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
         turn.done = True
 
 
-def _verdict(asking: TurnCalls, item: Item, replies: Sequence[str], judge: Target) -> Readout:
+def _verdict(asking: TurnCalls, item: Item, replies: Replies, judge: Target) -> ParseResult:
     who = judge.as_judge
-    readout = asking.call({who: judge}, partial(verdicts.ask_for, item, replies, who)).readout
-    if readout is None or readout.status != "scored":
+    parse_result = asking.call({who: judge}, partial(verdicts.ask_for, item, replies, who)).parse_result
+    if parse_result is None or parse_result.status != "scored":
         raise UserError("The judge's content filter stopped its verdict, so this reply has no grade.")
-    return readout
+    return parse_result
 
 
-def _grade(turn: Turn, item: Item, readout: Readout) -> None:
-    task = tasks.of(item)
-    turn.answer = readout.revised or readout.reading
+def _grade(turn: Turn, item: Item, parse_result: ParseResult) -> None:
+    task = tasks.task_for(item)
+    turn.answer = parse_result.revised or parse_result.reading
     turn.score = task.unread_score if turn.answer is None else task.score(item, turn.answer)
     if task.judging and isinstance(turn.answer, dict) and task.judging.must_missed(item, turn.answer):
         turn.score = 0.0
-    turn.status = readout.status
+    turn.status = parse_result.status
 
 
 def try_out(target: Target) -> str:
@@ -177,7 +176,7 @@ def try_out(target: Target) -> str:
     if target.local:
         local.require()
         return f"The local extra is installed. {target.model} downloads and loads when it is first asked."
-    ask, turn = Ask([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE), Turn(model="")
+    ask, turn = ModelRequest([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE), Turn(model="")
     TurnCalls(turn).call({None: target}, lambda calls: calls.ask(ask))
     return f"{target.model} answered in {turn.seconds:.1f} seconds."
 

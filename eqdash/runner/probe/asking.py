@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from time import monotonic
 from typing import NamedTuple, TypeVar
 
+from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Judge
@@ -13,7 +14,8 @@ from eqdash.runner.calls import Calls
 from eqdash.runner.connection import Callee, Connections, Failure
 from eqdash.runner.probe.rounds import Turn
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks.calling import Addressee, Ask, Caller, CallResult
+from eqdash.tasks.calling import Addressee, Caller, CallResult, ModelRequest
+from eqdash.tasks.conversing import candidates_message
 
 TIMEOUT, MAX_TOKENS = 120.0, 4096
 Result = TypeVar("Result")
@@ -24,9 +26,9 @@ class _Watched(NamedTuple):
     """Tells of each call as it begins."""
 
     calls: Calls
-    on_ask: Callable[[Ask], None]
+    on_ask: Callable[[ModelRequest], None]
 
-    async def ask(self, ask: Ask) -> CallResult:
+    async def ask(self, ask: ModelRequest) -> CallResult:
         self.on_ask(ask)
         return await self.calls.ask(ask)
 
@@ -62,20 +64,23 @@ class TurnCalls:
             on_text=self._grown if who is None else None,
         )
 
-    def _begin(self, ask: Ask) -> None:
+    def _begin(self, ask: ModelRequest) -> None:
         self._began = monotonic()
         self._progress("Waiting for the judge" if ask.judge else _DOING[ask.part], None)
 
-    def recall(self, ask: Ask) -> None:
+    def recall(self, ask: ModelRequest) -> None:
         """A demo is always live."""
 
-    def add_reply(self, ask: Ask, result: CallResult, cost: float | None, error: str) -> None:
-        turn, reply, readout = self._turn, result.reply, result.readout
+    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
+        turn, reply, parse_result = self._turn, result.reply, result.parse_result
         turn.cost += prices.Total.of(cost)
         if ask.judge:
             turn.verdict = reply.text
         elif ask.part == "person":
-            turn.replies += [reply.text] if readout and readout.status == "scored" else []
+            assert ask.item
+            message = tasks.judging_for(ask.item).conversation.persons_message(ask.item, reply.text)
+            if message and parse_result and parse_result.status == "scored":
+                turn.replies = [*turn.replies, message]
         else:
             self._grown(reply.text, reply.reasoning)
             turn.conversation, turn.messages = reply.conversation, masking.for_sending(ask.item, ask.messages)
@@ -83,9 +88,11 @@ class TurnCalls:
             turn.cut_off |= reply.finish == "length"
             if ask.item:
                 # The reply now stands in the conversation, and no longer at its growing end.
-                turn.text, turn.replies, turn.status = "", [*turn.replies, reply.text], readout and readout.status
+                turn.text = ""
+                turn.replies = [*turn.replies, candidates_message(reply)]
+                turn.status = parse_result.status if parse_result else None
 
-    def add_failure(self, ask: Ask, failure: Failure) -> None:
+    def add_failure(self, ask: ModelRequest, failure: Failure) -> None:
         if failure.usage is not None:
             self._turn.cost += prices.Total.of(failure.cost)
 

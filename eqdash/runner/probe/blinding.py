@@ -26,7 +26,7 @@ def unnamed(text: str, labels: Iterable[str]) -> str:
     """Without the name of any model in the round. A judge is still shown brand names, but a room would know them."""
     names = [name for label in labels for name in _spellings(label)]
     for name in names:
-        (text,) = verdicts.anonymous([text], name)
+        text = verdicts.anonymous(text, name)
     words = sorted({word for name in names for word in _telling_words(name)}, key=len, reverse=True)
     if not words:
         return text

@@ -14,7 +14,7 @@ from eqdash.runner.connection import Callee, Connections
 from eqdash.runner.probe.asking import TIMEOUT, TurnCalls
 from eqdash.runner.probe.rounds import Turn
 from eqdash.runner.watcher import Watcher
-from eqdash.tasks.calling import Ask
+from eqdash.tasks.calling import ModelRequest
 
 # A reply path that turns any JSON into text, for as long as the real one is not known.
 WHOLE_RESPONSE = "to_string(@)"
@@ -39,7 +39,7 @@ class Trial:
 def send(target: Target, message: str) -> Trial:
     callee, connections = Callee(target, None, 0, TIMEOUT, patient=False), Connections()
     calls = Calls({None: callee}, TurnCalls(Turn(model=target.model)), Watcher(), connections)
-    ending = calls.run([Ask([{"role": "user", "content": message}], 0)], calls.ask)
+    ending = calls.run([ModelRequest([{"role": "user", "content": message}], 0)], calls.ask)
     bot = connections.to(callee).candidate
     assert isinstance(bot, Bot)
     received, texts, ids = bot.traffic.received, {}, {}

@@ -1,24 +1,24 @@
 """What the probe has sent and heard, and the file in which a history of it is saved."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, InstanceOf, ValidationError
+from pydantic import BaseModel, Field, InstanceOf, ValidationError, model_validator
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, first_cause
-from eqdash.core.records import BotSession, Item, Message, Reading, Spoken, Status
+from eqdash.core.records import BotSession, ChatMessage, Item, Message, ParsedAnswer, Status
 from eqdash.endpoints import prices
-from eqdash.readers.text import split_reasoning
+from eqdash.logs import upgrading
+from eqdash.parsing.text import split_reasoning
 from eqdash.tasks import StoredItem
-from eqdash.tasks.conversing import spoken_part
 
 
 class Turn(BaseModel):
     """One model's reply, filled in as it arrives. `status` is None where the round is ungraded."""
 
     model: str
-    messages: list[Message] = []
+    messages: list[ChatMessage] = []
     text: str = ""
     reasoning: str = ""
     doing: str = "Waiting for the first words"
@@ -29,7 +29,7 @@ class Turn(BaseModel):
     first_token: float | None = None
     seconds: float | None = None
     status: Status | None = None
-    answer: Reading | None = None
+    answer: ParsedAnswer | None = None
     score: float | None = None
     judge: str = ""
     verdict: str = ""
@@ -39,7 +39,7 @@ class Turn(BaseModel):
     cost: prices.Total = prices.Total()
     warnings: list[str] = []
     # For a conversation that is played out: the replies so far, the model's and any simulated person's.
-    replies: list[str] = []
+    replies: list[Message] = []
     # The room's votes for it, in a blind round.
     votes: int = 0
     # It is a bot's or a function's, so none of it is reasoning.
@@ -73,11 +73,10 @@ class Round(BaseModel):
     def done(self) -> bool:
         return all(turn.done for turn in self.turns)
 
-    def transcript(self, turn: Turn) -> list[Spoken]:
+    def transcript(self, turn: Turn) -> list[Message]:
         """Of a round that is played out, as far as it has come."""
-        judging = tasks.of(self.item).judging if self.item else None
-        replies = [spoken_part(reply, turn.is_shown_whole) for reply in turn.replies]
-        return judging.conversation.transcript(self.item, replies) if judging else []
+        judging = tasks.task_for(self.item).judging if self.item else None
+        return judging.conversation.transcript(self.item, turn.replies) if judging else []
 
     def stop(self) -> None:
         for turn in self.turns:
@@ -85,12 +84,17 @@ class Round(BaseModel):
 
 
 class History(BaseModel):
-    eqdash_probe: Literal[1]
+    eqdash_probe: Literal[2]
     rounds: list[Round]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, fields: Any) -> Any:
+        return upgrading.probe_history(fields)
 
 
 def saved(rounds: Sequence[Round]) -> str:
-    return History(eqdash_probe=1, rounds=[each for each in rounds if each.done]).model_dump_json(indent=1)
+    return History(eqdash_probe=2, rounds=[each for each in rounds if each.done]).model_dump_json(indent=1)
 
 
 def replayed(data: bytes) -> list[Round]:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, Message, Reading, Settings
-from eqdash.readers.choice import read_choice
-from eqdash.readers.text import split_reasoning
+from eqdash.core.records import Answer, ChatMessage, ParsedAnswer, Settings
+from eqdash.parsing.choice import read_choice
+from eqdash.parsing.text import split_reasoning
 from eqdash.tasks.base import Task
 from eqdash.tasks.choice.item import ChoiceItem
 from eqdash.tasks.choice.layout import LAYOUT
@@ -35,7 +35,7 @@ def _listed(options: Mapping[str, str]) -> str:
     return "\n".join(f"{label}. {text}" for label, text in options.items())
 
 
-def messages(item: ChoiceItem, settings: Settings) -> list[Message]:
+def messages(item: ChoiceItem, settings: Settings) -> list[ChatMessage]:
     return [{"role": "user", "content": item.prompt or prompt(item)}]
 
 
@@ -44,7 +44,7 @@ def _quoted_parts(item: ChoiceItem) -> list[str]:
     return [] if item.second else [item.question, *(f"{label} {text}" for label, text in item.options.items())]
 
 
-def read(item: ChoiceItem, text: str) -> tuple[Reading | None, None]:
+def read(item: ChoiceItem, text: str) -> tuple[ParsedAnswer | None, None]:
     if not item.second:
         return read_choice(text, item.options), None
     text = split_reasoning(text)[0]

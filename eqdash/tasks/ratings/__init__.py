@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, Message, Reading, Settings
-from eqdash.readers.ratings import read_ratings
+from eqdash.core.records import Answer, ChatMessage, ParsedAnswer, Settings
+from eqdash.parsing.ratings import read_ratings
 from eqdash.tasks.base import FAIL_LINE, RANKED_SHARE, Task
 from eqdash.tasks.ratings.item import RatingItem
 from eqdash.tasks.ratings.layout import LAYOUT
@@ -18,7 +18,7 @@ REVISED_SHARE = 0.95
 CONSTANT = 3.0
 
 
-def messages(item: RatingItem, settings: Settings) -> list[Message]:
+def messages(item: RatingItem, settings: Settings) -> list[ChatMessage]:
     given = item.revision_prompt if settings.revise else item.prompt
     return [{"role": "user", "content": given or _prompt(item, settings.revise)}]
 
@@ -38,7 +38,7 @@ def _prompt(item: RatingItem, revise: bool) -> str:
     )
 
 
-def read(item: RatingItem, text: str) -> tuple[Reading | None, Reading | None]:
+def read(item: RatingItem, text: str) -> tuple[ParsedAnswer | None, ParsedAnswer | None]:
     return read_ratings(text, list(item.ratings))
 
 
@@ -58,7 +58,7 @@ def _penalty(distance: float) -> float:
     return 6.5 / (1 + math.exp(-1.2 * (distance - 4)))
 
 
-def _open_question(item: RatingItem) -> list[Message]:
+def _open_question(item: RatingItem) -> list[ChatMessage]:
     return [{"role": "user", "content": f"{item.dialogue}\n\nHow does {item.character} feel now, and why?"}]
 
 
@@ -72,8 +72,8 @@ def _errors(item: RatingItem, answer: Answer) -> list[tuple[str, float]]:
     return [(lookups.emotion(word).emotion, reading[word] - reference) for word, reference in item.ratings.items()]
 
 
-def _doubt(numbers: Sequence[float]) -> str:
-    if any(numbers):
+def _scale_warning(highest: float) -> str:
+    if highest:
         return ""
     return (
         "Every rating in every readable reply is zero, so the score says little: "
@@ -127,7 +127,7 @@ TASK = Task(
     scores_the_model=True,
     least_readable=RANKED_SHARE,
     baselines=_baselines,
-    doubt=_doubt,
+    scale_warning=_scale_warning,
     emotion_error="distance",
     emotions=_emotions,
     errors=_errors,

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from eqdash.core import lookups
-from eqdash.core.records import Message, Reading
-from eqdash.readers import languages
-from eqdash.readers.text import normalise, split_reasoning
-from eqdash.readers.verdict import read_verdict
+from eqdash.core.records import ChatMessage, ParsedAnswer
+from eqdash.parsing import languages
+from eqdash.parsing.text import normalise, split_reasoning
+from eqdash.parsing.verdict import read_verdict
 from eqdash.tasks import feelings, material
-from eqdash.tasks.base import FAIL_LINE, Judging, Task, judge_scale_doubt
+from eqdash.tasks.base import FAIL_LINE, Judging, Task, judge_scale_warning
 from eqdash.tasks.conversing import Replies
 from eqdash.tasks.rubric import playing
 from eqdash.tasks.rubric.item import RubricItem
@@ -21,7 +21,7 @@ _ONLY_SCORE = re.compile(r"^[^\w\n]{0,8}(?:score|criterion):", re.I | re.M)
 _WORST_REPLY = re.compile(r"^\W{0,6}worst reply\W{0,3}:\W{0,4}(?:reply )?(\d{1,2})\b", re.I | re.M)
 
 
-def judge_messages(item: RubricItem, replies: Replies) -> list[Message]:
+def judge_messages(item: RubricItem, replies: Replies) -> list[ChatMessage]:
     """The judge never learns the candidate's name or its reasoning, nor a person's thoughts and ratings."""
     criteria = "\n".join(f"{number}. {criterion}" for number, criterion in enumerate(item.rubric, 1))
     layout = "\n".join(
@@ -30,7 +30,7 @@ def judge_messages(item: RubricItem, replies: Replies) -> list[Message]:
     if item.is_one_reply and len(replies) == 1:
         history = "\n\n".join(f"{message['role'].title()}: {message['content']}" for message in item.messages)
         what = "an assistant's last reply in a conversation"
-        shown = [material.tagged("conversation", history), material.tagged("reply", replies[0])]
+        shown = [material.tagged("conversation", history), material.tagged("reply", replies[0].text)]
     else:
         what = "an assistant's numbered replies in a conversation, taken together"
         shown = [*_about_the_person(item), material.conversation(playing.transcript(item, replies))]
@@ -69,7 +69,7 @@ def _wrong_turn(verdict: str) -> int | None:
     return int(found[-1]) if found else None
 
 
-def read(item: RubricItem, text: str) -> tuple[Reading | None, None]:
+def read(item: RubricItem, text: str) -> tuple[ParsedAnswer | None, None]:
     """A verdict counts only when it scores every criterion, so that all candidates face the same ones."""
     numbered = {f"Criterion {number}": criterion for number, criterion in enumerate(item.rubric, 1)}
     scores = read_verdict(text, list(numbered))
@@ -84,12 +84,16 @@ def read(item: RubricItem, text: str) -> tuple[Reading | None, None]:
     return {criterion: scores[label] for label, criterion in numbered.items()}, None
 
 
-def score(item: RubricItem, reading: Mapping[str, float]) -> float:
-    """The weighted mean, from which each fault takes its share. It is never below 0."""
+def points(item: RubricItem, reading: Mapping[str, float]) -> float:
+    """The weighted mean, from which each fault takes its share."""
     if not item.weights:
         return fmean(reading.values())
     earned = sum(weight * reading[criterion] for criterion, weight in item.weight_of.items())
-    return max(0.0, earned / sum(weight for weight in item.weights if weight > 0))
+    return earned / sum(weight for weight in item.weights if weight > 0)
+
+
+def score(item: RubricItem, reading: Mapping[str, float]) -> float:
+    return max(0.0, points(item, reading))
 
 
 def reasons(verdict: str, count: int) -> list[str]:
@@ -103,10 +107,12 @@ def _emotions(item: RubricItem) -> list[str]:
 
 
 JUDGING = Judging(
+    prompt_version=1,
     conversation=playing.CONVERSATION,
     temperature=0.01,
     max_tokens=4096,
     criteria=lambda item: item.rubric,
+    points=points,
     messages=judge_messages,
     background=_background,
     must=lambda item: item.must,
@@ -130,7 +136,7 @@ TASK = Task(
     # A customer who gets no reply is not served, and leaving the item out would reward silence.
     unread_score=0.0,
     scores_the_model=True,
-    doubt=judge_scale_doubt,
+    scale_warning=judge_scale_warning,
     reply_tokens=250,
     # Two runs whose items differ by two points out of 10.
     spread=20.0,

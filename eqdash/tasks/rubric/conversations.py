@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from eqdash.core.records import Message
+from eqdash.core.records import ChatMessage
 from eqdash.tasks.layout import Entry, first_of, quoted, unpacked
 
 SPEAKERS = {
@@ -34,7 +34,7 @@ _IN_EMPATHY_STUDIES = {"speaker": "user", "listener": "assistant"}
 _TOOLS = ("tool", "function", "observation", "function_call")
 
 
-def read(entry: Entry, goes_on: bool = False) -> list[Message]:
+def read(entry: Entry, goes_on: bool = False) -> list[ChatMessage]:
     """The messages up to the user's last, which the candidate answers; or all, if the conversation `goes_on`."""
     value = entry.value("conversation")
     given = unpacked(value)
@@ -56,11 +56,11 @@ def read(entry: Entry, goes_on: bool = False) -> list[Message]:
     return messages[:asked]
 
 
-def _message(role: str, content: str) -> Message:
+def _message(role: str, content: str) -> ChatMessage:
     return {"role": role, "content": content}
 
 
-def _from_objects(entry: Entry, given: list[dict[str, object]]) -> Iterator[Message]:
+def _from_objects(entry: Entry, given: list[dict[str, object]]) -> Iterator[ChatMessage]:
     for turn in given:
         speaker = str(first_of(turn, "role", "from", "speaker", "author", "sender")).strip().casefold()
         content = first_of(turn, "content", "value", "text", "message", "parts")
@@ -105,7 +105,7 @@ def _is_an_exchange(labels: list[re.Match[str]]) -> bool:
     return {"user", "assistant"} <= {_ROLES[match[1].casefold()] for match in labels}
 
 
-def _check_speakers(entry: Entry, messages: list[Message]) -> None:
+def _check_speakers(entry: Entry, messages: list[ChatMessage]) -> None:
     """Warn of lines that look like another speaker's, and are sent as part of the turn before."""
     for message in messages:
         labels, inside = _LABEL.findall(message["content"]), _INSIDE_A_LINE.findall(message["content"])
@@ -118,7 +118,7 @@ def _check_speakers(entry: Entry, messages: list[Message]) -> None:
             )
 
 
-def written(messages: list[Message]) -> str:
+def written(messages: list[ChatMessage]) -> str:
     """Labelled lines, unless a message's own lines would then be taken for turns."""
     lines = "\n".join(f"{message['role'].title()}: {message['content']}" for message in messages)
     reads_back = turns(lines) == [(message["role"], message["content"]) for message in messages]

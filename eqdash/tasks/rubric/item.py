@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from eqdash.core.records import Item, Message, Record, digest, folded, is_unset
+from eqdash.core.records import ChatMessage, Item, Record, digest, folded, is_unset
 
 _ADDRESS, _NUMBER = re.compile(r"[\w.+-]{1,64}@[\w.-]+"), re.compile(r"\d(?:\W{0,3}\d){6,}")
 
@@ -31,7 +31,7 @@ class RubricItem(Item):
     """One reply to `messages`; or, after those, a reply to each of `turns` or to all that `person` says."""
 
     kind: Literal["rubric"] = "rubric"
-    messages: list[Message] = Field(default=[])
+    messages: list[ChatMessage] = Field(default=[])
     turns: list[str] = Field(default=[], exclude_if=is_unset)
     person: Person | None = Field(default=None, exclude_if=is_unset)
     # How many of the person's messages get a reply, at most.
@@ -74,7 +74,7 @@ class RubricItem(Item):
         return max(super().pack_format, 1 if is_plain else 2)
 
     def texts_through(self, change: Callable[[str], str]) -> dict[str, object]:
-        messages = [Message(role=message["role"], content=change(message["content"])) for message in self.messages]
+        messages = [ChatMessage(role=message["role"], content=change(message["content"])) for message in self.messages]
         person = self.person
         if person:
             person = person.model_copy(

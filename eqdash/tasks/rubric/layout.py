@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from eqdash.core.records import Item, Message, folded
+from eqdash.core.records import ChatMessage, Item, folded
 from eqdash.tasks.layout import SHARED_RUBRIC, Column, Entry, Layout, Role, first_of, highest_number, quoted, unpacked
 from eqdash.tasks.rubric import conversations, speakers
 from eqdash.tasks.rubric.item import RubricItem
@@ -157,9 +157,9 @@ def _users_side(entry: Entry) -> dict[str, Any]:
     if turns and ends_with_the_user:
         turns.insert(0, messages.pop()["content"])
     if len(turns) == 1:
-        messages.append(Message(role="user", content=turns.pop()))
+        messages.append(ChatMessage(role="user", content=turns.pop()))
     prompts = [entry.text(column, value) for column, value in entry.cells("system") if value is not None]
-    messages = [*(Message(role="system", content=prompt) for prompt in prompts), *messages]
+    messages = [*(ChatMessage(role="system", content=prompt) for prompt in prompts), *messages]
     return {"messages": messages, "turns": turns, "person": person, "max_turns": most_turns}
 
 

@@ -3,10 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from eqdash.core.records import Message, Spoken, well_formed
-from eqdash.readers.objects import lowered, number_within, objects_in
+from eqdash.core.records import ChatMessage, Message, well_formed
+from eqdash.parsing.objects import lowered, number_within, objects_in
 from eqdash.tasks import material
 from eqdash.tasks.rubric.item import Person
 
@@ -23,14 +22,7 @@ _AS_AN_ASSISTANT = re.compile(
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 
 
-class Reaction(NamedTuple):
-    thought: str
-    feelings: dict[str, float]
-    say: str
-    done: bool
-
-
-def messages(person: Person, transcript: Sequence[Spoken], is_last: bool) -> list[Message]:
+def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> list[ChatMessage]:
     felt = next(said.feelings for said in reversed(transcript) if said.feelings)
     before = ", ".join(f"{name} {rating:g}" for name, rating in felt.items())
     blanks = ", ".join(f"{json.dumps(name, ensure_ascii=False)}: <0 to 10>" for name in person.feelings)
@@ -64,7 +56,7 @@ def messages(person: Person, transcript: Sequence[Spoken], is_last: bool) -> lis
     return [{"role": "user", "content": prompt}]
 
 
-def read(person: Person, reply: str) -> Reaction | None:
+def read(person: Person, reply: str) -> Message | None:
     """The last object that rates all of the person's feelings on the scale, and has words or ends the conversation."""
     for fields in reversed(objects_in(reply)):
         given, say, thought = fields.get("feelings"), fields.get("say") or "", fields.get("thought")
@@ -75,7 +67,7 @@ def read(person: Person, reply: str) -> Reaction | None:
         done = str(fields.get("done")).lower() == "true"
         if len(feelings) == len(ratings) and (say.strip() or done):
             private = thought if isinstance(thought, str) and not _PLACEHOLDER.fullmatch(thought) else ""
-            return Reaction(well_formed(private.strip()), feelings, well_formed(say.strip()), done)
+            return Message("user", well_formed(say.strip()), 0, well_formed(private.strip()), feelings, is_goodbye=done)
     return None
 
 
@@ -83,7 +75,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def objection(say: str, so_far: Sequence[Spoken]) -> str:
+def objection(say: str, so_far: Sequence[Message]) -> str:
     """Why these words are no turn of the person's, or nothing. A short answer, such as "Yes", may well come twice."""
     words = _words(say)
     if not words:
@@ -97,6 +89,6 @@ def objection(say: str, so_far: Sequence[Spoken]) -> str:
     return ""
 
 
-def stand_in(person: Person) -> str:
-    """A reaction of the usual length, for forecasts."""
-    return json.dumps({"thought": "x" * 120, "feelings": person.feelings, "say": "x" * 160, "done": False})
+def stand_in(person: Person) -> Message:
+    """A message of the usual length, for forecasts."""
+    return Message("user", "x" * 160, thought="x" * 120, feelings=person.feelings)

@@ -1,73 +1,68 @@
 """How a rubric item's conversation goes: one reply, a script of turns, or a simulated person."""
 
-from eqdash.core.records import Message, Settings, Spoken
+from eqdash.core.records import ChatMessage, Message, Settings
 from eqdash.tasks.conversing import Conversation, Replies, Step
 from eqdash.tasks.rubric import people
 from eqdash.tasks.rubric.item import RubricItem
 
 
-def transcript(item: RubricItem, replies: Replies) -> list[Spoken]:
+def transcript(item: RubricItem, replies: Replies) -> list[Message]:
     """All that has been said, up to the message that waits for a reply."""
-    said = [Spoken(message["role"], message["content"]) for message in item.messages]
-    if person := item.person:
-        said.append(Spoken("user", person.opening, feelings=person.feelings))
-        for place, reply in enumerate(replies):
-            if place % 2 == 0:
-                said.append(Spoken("assistant", reply, place // 2 + 1))
-            elif reaction := people.read(person, reply):
-                said.append(Spoken("user", reaction.say, 0, reaction.thought, reaction.feelings))
-        return said
-    if item.is_one_reply:
-        # A real conversation that was imported goes on from the item's opening, with each side in turn.
-        return said + [
-            Spoken("user", reply) if place % 2 else Spoken("assistant", reply, place // 2 + 1)
-            for place, reply in enumerate(replies)
-        ]
-    said += [Spoken("user", turn) for turn in item.turns[:1]]
-    for number, reply in enumerate(replies, 1):
-        said.append(Spoken("assistant", reply, number))
-        said += [Spoken("user", turn) for turn in item.turns[number : number + 1]]
-    return said
+    messages = [Message(message["role"], message["content"]) for message in item.messages]
+    if item.person:
+        messages.append(Message("user", item.person.opening, feelings=item.person.feelings))
+    elif item.turns:
+        messages.append(Message("user", item.turns[0]))
+    reply_number = 0
+    for reply in replies:
+        if reply.role != "assistant":
+            messages.append(reply)
+            continue
+        reply_number += 1
+        messages.append(Message("assistant", reply.text, reply_number))
+        if reply_number < len(item.turns):
+            messages.append(Message("user", item.turns[reply_number]))
+    return messages
 
 
-def heard(item: RubricItem, replies: Replies) -> list[Message]:
+def heard(item: RubricItem, replies: Replies) -> list[ChatMessage]:
     """What the candidate is sent: only what was said aloud."""
-    return [{"role": said.role, "content": said.text} for said in transcript(item, replies)]
+    return [message.for_a_chat() for message in transcript(item, replies)]
 
 
 def length(item: RubricItem) -> int:
-    return item.max_turns if item.person else len(item.turns) or 1
+    if item.person:
+        return item.max_turns
+    return len(item.turns) or 1
 
 
 def next_step(item: RubricItem, settings: Settings, replies: Replies) -> Step | None:
-    given = (len(replies) + 1) // 2 if item.person else len(replies)
-    is_out_of_turns = given >= length(item)
-    if item.person and len(replies) % 2:
-        earlier = people.read(item.person, replies[-2]) if len(replies) > 1 else None
-        if earlier and earlier.done:
+    is_out_of_turns = sum(reply.role == "assistant" for reply in replies) >= length(item)
+    if item.person and replies and replies[-1].role == "assistant":
+        if any(reply.is_goodbye for reply in replies):
             return None
-        asked = people.messages(item.person, transcript(item, replies), is_out_of_turns)
-        return Step("person", asked, people.TEMPERATURE, needs_candidate=not is_out_of_turns)
-    reaction = people.read(item.person, replies[-1]) if item.person and replies else None
-    # Someone's last words may be a question or a disclosure, so they get a reply too.
-    if is_out_of_turns or (reaction and not reaction.say):
+        prompt = people.messages(item.person, transcript(item, replies), is_out_of_turns)
+        return Step("person", prompt, people.TEMPERATURE, needs_candidate=not is_out_of_turns)
+    # Someone's last words may be a question or a disclosure, so they get a reply too, unless they left in silence.
+    has_left_in_silence = bool(replies) and replies[-1].is_goodbye and not replies[-1].text
+    if is_out_of_turns or has_left_in_silence:
         return None
-    system: list[Message] = [{"role": "system", "content": settings.system}] if settings.system else []
-    return Step("model", system + heard(item, replies), settings.temperature or 0)
+    return Step("model", settings.system_messages() + heard(item, replies), settings.temperature or 0)
 
 
-def _feelings_in(item: RubricItem, replies: Replies) -> dict[str, float] | None:
-    reaction = people.read(item.person, replies[-1]) if item.person else None
-    return reaction.feelings if reaction else None
+def _persons_message(item: RubricItem, text: str) -> Message | None:
+    return people.read(item.person, text) if item.person else None
 
 
-def _objection(item: RubricItem, replies: Replies) -> str:
-    reaction = people.read(item.person, replies[-1]) if item.person else None
-    return people.objection(reaction.say, transcript(item, replies[:-1])) if reaction else ""
+def _objection(item: RubricItem, replies: Replies, message: Message) -> str:
+    return people.objection(message.text, transcript(item, replies))
 
 
-def _rehearsal(item: RubricItem, reply: str) -> list[str]:
-    return [reply, *([people.stand_in(item.person)] if item.person else [])] * length(item)
+def _rehearsal(item: RubricItem, reply: str) -> list[Message]:
+    exchange = [Message("assistant", reply)]
+    if item.person:
+        exchange.append(people.stand_in(item.person))
+    return exchange * length(item)
 
 
 CONVERSATION = Conversation(
@@ -75,7 +70,7 @@ CONVERSATION = Conversation(
     transcript=transcript,
     length=length,
     first_feelings=lambda item: item.person.feelings if item.person else None,
-    feelings_in=_feelings_in,
+    persons_message=_persons_message,
     objection=_objection,
     rehearsal=_rehearsal,
 )

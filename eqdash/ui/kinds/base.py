@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from eqdash.analysis.items import RunOnItem
-from eqdash.core.records import Reading
+from eqdash.core.records import ParsedAnswer
 from eqdash.ui.text import Tone
 
 # By who gave them: ratings by emotion, or scores by criterion.
@@ -18,7 +18,7 @@ class Showing(NamedTuple):
     right_answer: bool
     options: bool
     # Answers by who gave them, to mark on the item.
-    picked: Mapping[str, Reading | None]
+    picked: Mapping[str, ParsedAnswer | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,6 @@ class View:
     # What all runs answered.
     everyone: Callable[[Sequence[RunOnItem]], None] = lambda found: None
     # The label for a reviewer to check. It gives the label as they have set it, if it can be changed.
-    review: Callable[[Any, str], Reading | None] = lambda item, key: None
+    review: Callable[[Any, str], ParsedAnswer | None] = lambda item, key: None
     # Whether a judge's score on a criterion is good or bad news.
     tone: Callable[[Any, str, float], Tone] = lambda item, criterion, score: "neutral"

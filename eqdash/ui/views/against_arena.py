@@ -1,9 +1,9 @@
 """One of today's boards against today's Arena."""
 
 from eqdash.analysis import arena, frames, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import scatter
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import show, text
 from eqdash.ui.show import number, words_column
 
@@ -11,7 +11,7 @@ from eqdash.ui.show import number, words_column
 MOST_LABELS, NAMED_ON_EACH_SIDE = 32, 6
 
 
-def view(results: Results, shortlist: list[Standing]) -> None:
+def view(results: Results, shortlist: list[RunSummary]) -> None:
     store, benchmark = results.store, results.benchmark
     fit = arena.fit(store, benchmark.name)
     text.headline(arena.headline(store, benchmark.name), arena.method(store, benchmark.name))
@@ -25,7 +25,7 @@ def view(results: Results, shortlist: list[Standing]) -> None:
     named = first if len(points) > MOST_LABELS else None
     show.chart(scatter.labelled(points, axes, named, fit, size=(scatter.WIDE, 520)), "arena")
 
-    listed = store.query("SELECT model FROM published WHERE benchmark = $name", name=benchmark.name)["model"]
+    listed = store.query("SELECT model FROM figures.published WHERE benchmark = $name", name=benchmark.name)["model"]
     absent = [name.rpartition("/")[2] for name in listed[~listed.isin(fit.points["model"])]]
     not_on_arena = f"No rating on Arena was found for {words.listing(absent, 5)}." if absent else ""
     text.note(f"Every model that is on both boards counts, whatever the filter. {not_on_arena}")

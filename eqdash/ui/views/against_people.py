@@ -12,7 +12,7 @@ from eqdash.charts import score_chart
 from eqdash.charts.scatter import Point
 from eqdash.core import lookups
 from eqdash.packs import library
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number

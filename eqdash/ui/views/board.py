@@ -18,13 +18,13 @@ from eqdash.analysis import (
     trust,
     words,
 )
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import by_topic, heatmap, scatter, score_chart
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import access, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import against_arena, board_table, over_time, ways_on
+from eqdash.ui.views import against_arena, board_table, empty_states, over_time
 
 SHOWN = 13
 _DOTTED = "Dotted lines are baselines, which never read the question. "
@@ -51,11 +51,11 @@ def views(results: Results) -> dict[str, str]:
     return {name: str(title) for name, title in offered.items() if title}
 
 
-def _headline(results: Results, rows: list[Standing], sentence: str, note: str) -> None:
+def _headline(results: Results, rows: list[RunSummary], sentence: str, note: str) -> None:
     text.headline(ranking.scope(results, rows) + sentence, note)
 
 
-def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def _dots(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     if not (top := ranking.leaders(rows, SHOWN, shortlist)):
         return
     figure = score_chart.scores(
@@ -64,17 +64,17 @@ def _dots(results: Results, rows: list[Standing], shortlist: list[Standing]) -> 
     if clicked := show.chart(figure, "scores", clickable=True):
         row = leaderboard.find(results, clicked[0])
         if row and row.misses:
-            ways_on.open_misses(results.benchmark.name, row)
-        ways_on.open_items(results, clicked[0])
+            empty_states.open_misses(results.benchmark.name, row)
+        empty_states.open_items(results, clicked[0])
 
 
-def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def _ranking(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     benchmark = results.benchmark
-    if ways_on.offer_judging(results):
+    if empty_states.offer_judging(results):
         board_table.draw(results, rows, shortlist)
         return
     _headline(results, rows, ranking.headline(results, rows), show.provenance(results))
-    ways_on.offer_misses(results, rows)
+    empty_states.offer_misses(results, rows)
     text.notice(trust.distrusted(results), "warning")
     text.note(" ".join(sentence for row in rows for sentence in misses.not_counted(row)))
     _dots(results, rows, shortlist)
@@ -92,7 +92,7 @@ def _ranking(results: Results, rows: list[Standing], shortlist: list[Standing]) 
     board_table.draw(results, rows, shortlist)
 
 
-def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing], aspect: str = "") -> None:
+def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSummary], aspect: str = "") -> None:
     """A heatmap of dimensions. On EQ-Bench 4, `aspect` is "ability" or "trait"."""
     benchmark, every = results.benchmark, leaderboard.by_dimension(results)
     labels = [row.label for row in rows]
@@ -101,8 +101,8 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
     top = [row.label for row in ranking.leaders([row for row in rows if row.label in scored], SHOWN, shortlist)]
     found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
     if found.empty:
-        if not ways_on.offer_judging(results):
-            ways_on.nothing_here("These models have no sub-scores that compare.", results)
+        if not empty_states.offer_judging(results):
+            empty_states.nothing_here("These models have no sub-scores that compare.", results)
         return
     if aspect == "trait" or (benchmark.name == "eq-bench-3" and not benchmark.runnable):
         _headline(results, rows, emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
@@ -128,7 +128,7 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
         [r.label for r in shortlist],
     )
     if clicked := show.chart(figure, "dimensions", clickable=True):
-        ways_on.open_items(
+        empty_states.open_items(
             results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.runnable else {})
         )
     wide = every.pivot(index="label", columns="dimension", values="score").reindex(every["label"].unique())
@@ -138,7 +138,7 @@ def sub_scores(results: Results, rows: list[Standing], shortlist: list[Standing]
     )
 
 
-def _dimensions(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def _dimensions(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     aspects = {"ability": "Abilities", "trait": "Style traits"}
     aspect = (
         url.switch("Sub-scores", "kind", aspects, label_visibility="collapsed")
@@ -148,10 +148,10 @@ def _dimensions(results: Results, rows: list[Standing], shortlist: list[Standing
     sub_scores(results, rows, shortlist, aspect)
 
 
-def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def _order(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     found = orders.table(results, ranking.leaders([row for row in rows if row.has_scores], SHOWN, shortlist))
     if found.empty:
-        ways_on.nothing_here("None of these models has a run with readable answers.", results)
+        empty_states.nothing_here("None of these models has a run with readable answers.", results)
         return
     _headline(
         results,
@@ -188,7 +188,7 @@ def _order(results: Results, rows: list[Standing], shortlist: list[Standing]) ->
     show.table(frames.cells(found), f"order-{results.benchmark.name}", columns)
 
 
-def _vendors(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def _vendors(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     if best := boards.best_of_vendors(rows):
         top = best[0]
         score = words.with_interval(top, results.benchmark)
@@ -204,7 +204,7 @@ def _vendors(results: Results, rows: list[Standing], shortlist: list[Standing]) 
     show.table(table, "vendors", {name: name for name in table[0]})
 
 
-def _correlation(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def _correlation(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     if results.benchmark.name in arena.SKILLS:
         against_arena.view(results, shortlist)
         return
@@ -240,9 +240,9 @@ def _correlation(results: Results, rows: list[Standing], shortlist: list[Standin
             show.table(frames.cells(fit.points), f"eq-bench-{version}-against-{reference}", columns)
 
 
-def _price(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def _price(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     if not (priced := boards.with_prices(rows)):
-        ways_on.nothing_here("The price list names none of these models.", results)
+        empty_states.nothing_here("The price list names none of these models.", results)
         return
     _headline(
         results,

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from eqdash.analysis import boards, leaderboard, misses, ranking, words
-from eqdash.analysis.standings import Standing
-from eqdash.store.database import Results
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.store.results import Results
 from eqdash.ui import picks, show
 from eqdash.ui.show import number, words_column
 
@@ -12,7 +12,7 @@ from eqdash.ui.show import number, words_column
 CURRENT = ("eq-bench-3", "eq-bench-4")
 
 
-def draw(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def draw(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     """The whole board. A row's tick says that it is on the shortlist."""
     benchmark = results.benchmark
     labels, listed = [row.label for row in rows], {row.label for row in shortlist}
@@ -68,7 +68,7 @@ def draw(results: Results, rows: list[Standing], shortlist: list[Standing]) -> N
     )
 
 
-def _cells(results: Results, standing: Standing) -> dict[str, object]:
+def _cells(results: Results, standing: RunSummary) -> dict[str, object]:
     listed = boards.list_price(standing) if results.benchmark.name in CURRENT else None
     interval = words.interval(standing.ci_low, standing.ci_high, results.benchmark)
     in_words = {"interval": interval, "rank": ranking.rank(standing), "readable": ranking.readable(standing)}

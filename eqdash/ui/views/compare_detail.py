@@ -5,20 +5,20 @@ import streamlit as st
 from eqdash.analysis import boards, compare, compare_breakdown, item_detail, items, panels, trust, words
 from eqdash.analysis import head_to_head as duels
 from eqdash.analysis.compare import Pair
-from eqdash.analysis.head_to_head import Duel, OnItem
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.head_to_head import OnItem, PairwiseResult
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import experts
 from eqdash.charts import by_topic, dots, scatter
 from eqdash.core import masking
 from eqdash.report import full
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import access, kinds, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
 
 
-def report_button(results: Results, rows: list[Standing], absent: list[str]) -> None:
+def report_button(results: Results, rows: list[RunSummary], absent: list[str]) -> None:
     """The report is on the shortlist, or on the leaders that the page shows while none of it has a result."""
     leaders = [row.label for row in rows] if len(absent) == len(picks.names()) else []
     names = [*picks.names(), *leaders]
@@ -51,7 +51,7 @@ def _chosen(pairs: list[Pair]) -> Pair:
     return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
 
 
-def checked_by_people(results: Results, rows: list[Standing], pairs: list[Pair]) -> None:
+def checked_by_people(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> None:
     if not (said := trust.behind(results, rows, pairs)):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -60,7 +60,7 @@ def checked_by_people(results: Results, rows: list[Standing], pairs: list[Pair])
             url.go("judges", benchmark=results.benchmark.name)
 
 
-def head_to_head(found: list[Duel], whose: str) -> None:
+def head_to_head(found: list[PairwiseResult], whose: str) -> None:
     text.heading("Head to head")
     text.note(whose)
     show.chart(dots.win_shares(found), "win shares")
@@ -68,7 +68,7 @@ def head_to_head(found: list[Duel], whose: str) -> None:
         text.notice(duels.sentence(each), "good" if each.winner else "neutral")
 
 
-def where(results: Results, pairs: list[Pair], met: list[Duel]) -> None:
+def where(results: Results, pairs: list[Pair], met: list[PairwiseResult]) -> None:
     benchmark = results.benchmark
     text.heading("Where they part")
     pair = _chosen(pairs)
@@ -124,7 +124,7 @@ def _items(results: Results, pair: Pair, choices: dict[str, OnItem]) -> None:
 @st.fragment
 @shell.reporting()
 def _stepping(
-    results: Results, sides: tuple[Standing, Standing], titles: dict[str, str], choices: dict[str, OnItem]
+    results: Results, sides: tuple[RunSummary, RunSummary], titles: dict[str, str], choices: dict[str, OnItem]
 ) -> None:
     """A fragment, so that going to the next item leaves the rest of the page alone."""
     with show.toolbar():
@@ -154,14 +154,14 @@ def _stepping(
             if detail.transcript:
                 draw.feelings(detail, row.label)
                 draw.played(detail)
-                draw.verdicts(item, detail.judged)
+                draw.verdicts(detail)
             else:
                 draw.reply(detail)
             if results.benchmark.task.judging:
                 draw.answer_chart(item, {row.short: detail.answer}, row.label)
 
 
-def cost(results: Results, rows: list[Standing]) -> None:
+def cost(results: Results, rows: list[RunSummary]) -> None:
     if all(row.score is None for row in rows):
         return
     values = {

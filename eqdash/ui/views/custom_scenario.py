@@ -6,7 +6,7 @@ import streamlit as st
 
 from eqdash import benchmarks, tasks
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, Message, digest
+from eqdash.core.records import ChatMessage, Item, digest
 from eqdash.packs import editing, library
 from eqdash.runner import probe
 from eqdash.runner.probe.rounds import Round
@@ -38,7 +38,7 @@ def keep_as_a_case(rounds: Sequence[Round]) -> None:
     """A thread's messages as a new item, with criteria to judge later replies on."""
     first, item = rounds[0], rounds[0].item
     with st.popover("Keep as a case", icon=":material/bookmark_add:"), shell.reporting():
-        judging = tasks.of(item).judging if item else None
+        judging = tasks.task_for(item).judging if item else None
         own = (
             [f"must: {each}" if each in judging.must(item) else each for each in judging.criteria(item)]
             if judging
@@ -51,7 +51,7 @@ def keep_as_a_case(rounds: Sequence[Round]) -> None:
         )
         name = _pack("case pack")
         if criteria.strip():
-            said = probe.asked(item, first.graded) if item else [Message(role="user", content=first.question)]
+            said = probe.asked(item, first.graded) if item else [ChatMessage(role="user", content=first.question)]
             _save(name, editing.as_a_case(item, said, [each.question for each in rounds[1:]], criteria), "case")
         text.note("The user's side is kept, and none of the replies.")
 

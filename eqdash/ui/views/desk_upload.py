@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from eqdash.analysis import leaderboard, words
 from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import Spoken
+from eqdash.core.records import Message
 from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File, Options
 from eqdash.importers.desk import columns, guessing, nesting, reading, shapes, storing, times
@@ -223,7 +223,7 @@ def _preview(export: Export) -> None:
             f"Conversation, of {len(export.conversations):,}", 1, len(export.conversations), width=170
         )
     chosen = export.conversations[place - 1]
-    said = [Spoken(message["role"], message["content"]) for message in chosen.opening]
-    said += [Spoken("user" if turn % 2 else "assistant", each) for turn, each in enumerate(chosen.rest)]
+    said = [Message(message["role"], message["content"]) for message in chosen.opening]
+    said += chosen.rest
     text.note(" · ".join([chosen.id, *(f"{name}: {value}" for name, value in chosen.tags.items())]))
     conversation.talk(said)

@@ -9,17 +9,17 @@ import streamlit as st
 from eqdash import tasks
 from eqdash.analysis import leaderboard, words
 from eqdash.analysis.items import RunOnItem
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import scatter
 from eqdash.core.records import Item
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import kinds, show, text, url
 from eqdash.ui.show import number
 
 MENU = 400
 
 
-def model(results: Results, labels: list[str]) -> Standing:
+def model(results: Results, labels: list[str]) -> RunSummary:
     """A link may spell the model in any known way."""
     if (named := st.query_params.get("model")) and named not in labels and (row := leaderboard.find(results, named)):
         url.put("model", row.label)
@@ -78,12 +78,12 @@ def picker(
     show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")
 
 
-def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem], line: float) -> None:
+def everyone(results: Results, row: RunSummary, item: Item, found: list[RunOnItem], line: float) -> None:
     """How all runs did on an item."""
     if len(found) < 2:
         return
-    failures = sum(each.missed or tasks.of(item).failed(each.status, each.score, line) for each in found)
-    if not tasks.of(item).scores_the_model:
+    failures = sum(each.missed or tasks.task_for(item).failed(each.status, each.score, line) for each in found)
+    if not tasks.task_for(item).scores_the_model:
         text.heading(f"{len(found)} judges scored this item")
     else:
         text.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
@@ -93,13 +93,13 @@ def everyone(results: Results, row: Standing, item: Item, found: list[RunOnItem]
             _each_run(results, row, item, found, line)
 
 
-def _each_run(results: Results, row: Standing, item: Item, found: list[RunOnItem], line: float) -> None:
+def _each_run(results: Results, row: RunSummary, item: Item, found: list[RunOnItem], line: float) -> None:
     scored = [each for each in found if None not in (each.score, each.standing.score)]
-    if len(scored) > 3 and not tasks.of(item).right_or_wrong:
+    if len(scored) > 3 and not tasks.task_for(item).right_or_wrong:
         show.chart(scatter.on_one_item(scored, row, results.benchmark.unit, line), "everyone")
     table = [
         {"label": each.standing.label, "overall": each.standing.score}
-        | {"result": tasks.of(item).outcome(each.status, each.score, each.missed)}
+        | {"result": tasks.task_for(item).outcome(each.status, each.score, each.missed)}
         | {"answer": re.sub(r'[{}"]|\.0\b', "", each.answer or "")}
         for each in found
     ]

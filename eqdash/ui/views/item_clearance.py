@@ -3,20 +3,21 @@
 import streamlit as st
 
 from eqdash import tasks
-from eqdash.analysis import misses, overruling, ratings, run_logs, words
+from eqdash.analysis import misses, ratings, words
 from eqdash.analysis.item_detail import Detail
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.core import limits
 from eqdash.core.records import PEOPLE, digest
-from eqdash.logs.people import LONGEST_NAME
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import access, text, url
 from eqdash.ui import item as draw
+from eqdash.workflows import annotating
 
 _NAME = "overruling as"
 
 
-def draw_for(results: Results, row: Standing, detail: Detail) -> None:
-    item, judging = detail.item, tasks.of(detail.item).judging
+def draw_for(results: Results, row: RunSummary, detail: Detail) -> None:
+    item, judging = detail.item, tasks.task_for(detail.item).judging
     if not judging or not judging.must(item):
         return
     clearance = row.clearance
@@ -29,7 +30,7 @@ def draw_for(results: Results, row: Standing, detail: Detail) -> None:
         )
     dismissed = [miss.criterion for miss in clearance.dismissed if miss.item == item.id]
 
-    can_rule = not access.read_only() and bool(run_logs.transcript_of(results, row, item))
+    can_rule = not access.read_only() and annotating.can_rule_on(results, row, item)
     in_doubt = [one for one in judging.must(item) if one in detail.missed or one in dismissed or unchecked]
     for criterion in in_doubt:
         if criterion in detail.missed:
@@ -51,7 +52,7 @@ def draw_for(results: Results, row: Standing, detail: Detail) -> None:
                 _buttons(results, row, detail, criterion, is_open=False)
 
 
-def _what_people_say(results: Results, row: Standing, detail: Detail, criterion: str) -> str:
+def _what_people_say(results: Results, row: RunSummary, detail: Detail, criterion: str) -> str:
     found_by = (miss.found_by for miss in row.clearance.misses if miss[:2] == (detail.item.id, criterion))
     if PEOPLE not in next(found_by, ()):
         return ""
@@ -61,13 +62,13 @@ def _what_people_say(results: Results, row: Standing, detail: Detail, criterion:
     return f"Of {words.listing(raters)}, half or more rated it a miss."
 
 
-def _buttons(results: Results, row: Standing, detail: Detail, criterion: str, is_open: bool) -> None:
+def _buttons(results: Results, row: RunSummary, detail: Detail, criterion: str, is_open: bool) -> None:
     """`is_open` means that nobody has a verdict on it, so that a person may rule either way."""
     item, is_missed = detail.item, criterion in detail.missed
     key = digest([row.run_id, item.id, criterion])
 
     def rule(rater: str, is_a_miss: bool | None) -> None:
-        overruling.rule(results, row, item, criterion, rater, is_a_miss)
+        annotating.rule(results, row, item, criterion, rater, is_a_miss)
         # The item stays on the screen, though it may have left the filter.
         url.put_all({"model": row.label, "item": item.id})
         st.rerun()
@@ -78,7 +79,7 @@ def _buttons(results: Results, row: Standing, detail: Detail, criterion: str, is
         name = st.text_input(
             "Your name",
             st.session_state.get(_NAME, ""),
-            max_chars=LONGEST_NAME,
+            max_chars=limits.RATER_NAME,
             placeholder="Your name",
             label_visibility="collapsed",
             width=160,
@@ -92,7 +93,7 @@ def _buttons(results: Results, row: Standing, detail: Detail, criterion: str, is
         st.session_state[_NAME] = name
         rule(name, is_flagged)
 
-    for rater, is_a_miss in overruling.rulings(results, row, item, criterion).items():
+    for rater, is_a_miss in ratings.rulings(results, row, item, criterion).items():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.note(f"{rater}: {'a miss' if is_a_miss else 'not a miss'}.")
             if st.button(

@@ -6,20 +6,20 @@ import streamlit as st
 
 from eqdash import benchmarks
 from eqdash.analysis import items, notes, ratings, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import masking
 from eqdash.core.records import Item
-from eqdash.logs import notes as kept
-from eqdash.logs.notes import Note
 from eqdash.packs import editing, library
-from eqdash.store.database import Results
+from eqdash.store.home import Note
+from eqdash.store.results import Results
 from eqdash.ui import access, shell, text, url
 from eqdash.ui.text import escaped
+from eqdash.workflows import annotating
 
 MOST_TAGS = 8
 
 
-def peoples_ratings(results: Results, row: Standing, item: Item) -> None:
+def peoples_ratings(results: Results, row: RunSummary, item: Item) -> None:
     if not (rated := ratings.on_item(results, row, item.id)):
         return
     text.heading("People's ratings")
@@ -33,18 +33,18 @@ def peoples_ratings(results: Results, row: Standing, item: Item) -> None:
     text.note(_mask_on(results, row, item.id)("\n".join(dict.fromkeys(reasons))))
 
 
-def _mask_on(results: Results, row: Standing, item: str) -> masking.Mask:
+def _mask_on(results: Results, row: RunSummary, item: str) -> masking.Mask:
     """What people write about a conversation may quote it."""
     return masking.mask_for(items.lines(results, row.key)[item].asked, access.sees_real_text())
 
 
-def on_item(results: Results, row: Standing, name: str) -> None:
+def on_item(results: Results, row: RunSummary, name: str) -> None:
     for note in notes.by_item(results, row).get(name, []):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             label = text.tag(note.tag, "warning") if note.tag else ""
             st.html(f'<p class="eq-plain">{label}{escaped(_mask_on(results, row, name)(note.text))}</p>')
             if not access.read_only() and st.button("Remove", key=f"remove {note.id}", type="tertiary"):
-                kept.remove(note)
+                annotating.remove_note(note)
                 st.rerun()
     if access.read_only():
         return
@@ -67,7 +67,7 @@ def on_item(results: Results, row: Standing, name: str) -> None:
         )
         typed = st.text_area("Your note", key=f"note {key}", persist_state="session", width=420)
         if st.button("Save the note", type="primary"):
-            notes.add(results, row, name, tag or "", typed)
+            annotating.add_note(results, row, name, tag or "", typed)
             st.session_state["notes saved"] += 1
             st.rerun()
 

@@ -5,12 +5,12 @@ from collections import Counter
 import streamlit as st
 
 from eqdash.analysis import boards, criteria, emotions, frames, leaderboard, moods, ranking
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import heatmap
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import access, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import ways_on
+from eqdash.ui.views import empty_states
 
 MOST_RUNS, MOST_TOPICS = 7, 18
 _COLUMNS = {
@@ -26,9 +26,9 @@ _COLUMNS = {
 }
 
 
-def by_criterion(results: Results, shortlist: list[Standing]) -> None:
+def by_criterion(results: Results, shortlist: list[RunSummary]) -> None:
     benchmark = results.benchmark
-    if ways_on.offer_judging(results):
+    if empty_states.offer_judging(results):
         return
     runs = ranking.leaders(leaderboard.standings(results), MOST_RUNS, shortlist)
     if not (found := criteria.of(results, runs)):
@@ -45,13 +45,13 @@ def by_criterion(results: Results, shortlist: list[Standing]) -> None:
         f"Click one to read its items. {rest}{boards.dated(results)}",
     )
     if clicked := show.chart(heatmap.criteria(found, shown), "criteria", clickable=True):
-        ways_on.open_items(results, clicked[1], show="all", criterion=clicked[0])
+        empty_states.open_items(results, clicked[1], show="all", criterion=clicked[0])
     with show.folded("Every cell, with its interval", "criteria table") as is_open:
         if is_open:
             show.table(frames.cells(criteria.table(found)), f"criteria-{benchmark.name}", _COLUMNS)
 
 
-def with_the_same_people(results: Results, shortlist: list[Standing]) -> list[Standing]:
+def with_the_same_people(results: Results, shortlist: list[RunSummary]) -> list[RunSummary]:
     """The shortlist decides who plays them, or else the ranked runs do, and the user's own before the shipped ones."""
     rows = sorted(leaderboard.standings(results), key=lambda row: (not row.ranked, row.source == "recorded"))
     runs, left_out = moods.under_one_person(list(dict.fromkeys([*shortlist, *rows])))
@@ -59,7 +59,7 @@ def with_the_same_people(results: Results, shortlist: list[Standing]) -> list[St
     return runs
 
 
-def change_in_feelings(results: Results, shortlist: list[Standing]) -> None:
+def change_in_feelings(results: Results, shortlist: list[RunSummary]) -> None:
     runs = with_the_same_people(results, shortlist)[: max(11, len(shortlist))]
     if not (found := moods.changes(results, runs)):
         text.headline(f"No conversation on {results.benchmark.title} has been finished yet.", results.benchmark.about)
@@ -75,7 +75,7 @@ def change_in_feelings(results: Results, shortlist: list[Standing]) -> None:
     if clicked := show.chart(
         heatmap.changes(found, topics, [row.label for row in shortlist]), "changes", clickable=True
     ):
-        ways_on.open_items(results, clicked[0], show="all", emotion=clicked[1])
+        empty_states.open_items(results, clicked[0], show="all", emotion=clicked[1])
 
 
 def none_read(results: Results) -> None:

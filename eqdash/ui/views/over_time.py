@@ -3,9 +3,9 @@
 import streamlit as st
 
 from eqdash.analysis import boards, history, misses, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import history as charts
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import show, text, url
 from eqdash.ui.show import number
 
@@ -22,7 +22,7 @@ _COLUMNS = {
 }
 
 
-def view(results: Results, rows: list[Standing], shortlist: list[Standing]) -> None:
+def view(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     benchmark = results.benchmark
     if not (steps := history.steps(results, tuple(rows))):
         text.headline("None of these runs is your own.")
@@ -30,7 +30,7 @@ def view(results: Results, rows: list[Standing], shortlist: list[Standing]) -> N
         return
     how = "Each run is held against the last of the same model, or else the last of any. Click one to read its items."
     text.headline(
-        words.on_these_items(results.chosen) + history.headline(results, steps), f"{how} {boards.dated(results)}"
+        words.on_these_items(results.tag_filter) + history.headline(results, steps), f"{how} {boards.dated(results)}"
     )
     scored = [step for step in steps if step.run.score is not None]
     if scored and (clicked := show.chart(charts.scores(scored, benchmark), "history", clickable=True)):

@@ -10,10 +10,10 @@ import streamlit as st
 from eqdash import benchmarks
 from eqdash.analysis import words
 from eqdash.core.records import Item, digest
-from eqdash.logs import edited_openings
 from eqdash.packs import columns, drafts, library, saving, sheets
 from eqdash.packs.drafts import Draft, Row
 from eqdash.ui import shell, text, url
+from eqdash.workflows import managing
 
 MOST_CLASHES_LISTED = 12
 
@@ -160,7 +160,7 @@ def save(editor: Editor, name: str, original: Sequence[Item], then: str | None) 
             if not answer or saving.save(name, draft, original, answer, despite_cautions=True):
                 return
         discard(draft)
-        followed = edited_openings.follow(name, edited_by_hand=True)
+        followed = managing.follow_edited_openings(name, edited_by_hand=True)
         again = (
             f" To be judged again, with the new opening: {words.count(followed, 'conversation')}." if followed else ""
         )

@@ -13,12 +13,12 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, digest
-from eqdash.logs import labels
 from eqdash.packs import drafts, editing, files, library, sheets
 from eqdash.report import exports
 from eqdash.scoring import baselines
 from eqdash.ui import access, picks, shell, show, text, url
 from eqdash.ui.views import pack_draft
+from eqdash.workflows import managing
 
 EDITABLE = 5000
 MOST_CRITERIA = 400
@@ -153,6 +153,6 @@ def _offer_deleting(name: str) -> None:
     with st.popover("Delete the pack", icon=":material/delete:"), shell.reporting():
         text.plain(f"Delete {name}? Its runs stay readable, and keep their scores.")
         if st.button("Yes, delete it", type="primary", key=f"delete {name}"):
-            labels.delete_pack(name)
+            managing.delete_pack(name)
             text.later(f"Deleted {name}.")
             st.rerun()

@@ -47,9 +47,9 @@ def view(toolbar: DeltaGenerator) -> None:
     with right:
         text.notice(item.dispute, "warning")
         # If someone edits the item meanwhile, its label and buttons are new ones, and a click on the old does nothing.
-        shown = digest([pack.name, item.id, item.full_hash, tasks.of(item).expected(item)])
+        shown = digest([pack.name, item.id, item.full_hash, tasks.task_for(item).expected(item)])
         label = kinds.of(item).review(item, f"label {shown}")
-        relabelled = label not in (None, tasks.of(item).expected(item))
+        relabelled = label not in (None, tasks.task_for(item).expected(item))
         with st.container(horizontal=True):
             keep = st.button(
                 "Relabel" if relabelled else "Keep",

@@ -15,7 +15,6 @@ from eqdash.analysis import words
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Settings
 from eqdash.core.tables import Grid
-from eqdash.logs import edited_openings
 from eqdash.packs import check, columns, files, library, merging, shared_rubric, sheets, sources
 from eqdash.packs.check import Checked, PackError
 from eqdash.packs.columns import Roles
@@ -24,6 +23,7 @@ from eqdash.scoring import baselines
 from eqdash.tasks.layout import Column
 from eqdash.ui import item as draw
 from eqdash.ui import kinds, shell, show, text, url
+from eqdash.workflows import managing
 
 MENDED_AT_ONCE = 12
 _LEAVE = "Leave it out"
@@ -257,7 +257,7 @@ def _save(stem: str, found: Checked) -> None:
         text.notice(_what_would_go(library.items_of(name), items), "warning")
     if save:
         benchmarks.replace_pack(name, items)
-        edited_openings.follow(name)
+        managing.follow_edited_openings(name)
         _forget()
         text.later(f"Saved {name}. Run a few models on it, and then compare them.")
         url.go("scenarios", benchmark=name)
@@ -287,4 +287,4 @@ def _preview(found: Checked, unit: str) -> None:
     text.note(f"From {unit} {rows[place - 1]}:")
     draw.scenario(item)
     kinds.of(item).reference(item)
-    draw.prompt(tasks.of(item).messages(item, Settings()))
+    draw.prompt(tasks.task_for(item).messages(item, Settings()))

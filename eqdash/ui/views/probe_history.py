@@ -12,16 +12,16 @@ from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item
 from eqdash.endpoints import local
-from eqdash.logs import notes
-from eqdash.logs.notes import ProbeVote
 from eqdash.runner import forecast, judge_record, probe
 from eqdash.runner.probe.rounds import Round, Turn, replayed, saved
-from eqdash.store.database import Results
+from eqdash.store import home
+from eqdash.store.results import Results
 from eqdash.ui import access, conversation, kinds, picks, shell, text
 from eqdash.ui import item as draw
 from eqdash.ui.connect import Connection
 from eqdash.ui.views import custom_scenario, probe_round
 from eqdash.ui.views.probe_round import Showing
+from eqdash.workflows import annotating
 
 RECORDED = 3
 
@@ -150,14 +150,14 @@ def _vote(shown: Round, turn: Turn) -> None:
         return
     try:
         models = sorted(each.model for each in shown.turns)
-        notes.keep(ProbeVote(question=shown.question, models=models, winner=turn.model))
+        annotating.vote_in_the_probe(shown.question, models, turn.model)
     except UserError as error:
         text.later(str(error), "warning")
 
 
 def _kept_votes() -> None:
     """Not while a round is blind, as a vote would then move its model's count."""
-    if any(each.blind for each in _rounds()) or not (votes := notes.probe_votes()):
+    if any(each.blind for each in _rounds()) or not (votes := home.probe_votes()):
         return
     won, shown = Counter(vote.winner for vote in votes), Counter(model for vote in votes for model in vote.models)
     tally = (f"{model} won {won[model]:,} of {count:,}" for model, count in shown.most_common())
@@ -174,7 +174,7 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
     rows = {
         row.label: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.standings(results))
     }
-    shown = Round(item=item, question="", graded=True, played=not tasks.of(item).is_one_reply(item))
+    shown = Round(item=item, question="", graded=True, played=not tasks.task_for(item).is_one_reply(item))
     for row in rows.values():
         detail = item_detail.of(results, row, item.id) if row.path and len(shown.turns) < RECORDED else None
         if detail and detail.transcript and not shown.played:
@@ -184,7 +184,7 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
             turn = probe.recorded(row.short, row.date, detail.reply, detail.status, detail.answer, detail.score)
             turn.is_shown_whole = detail.is_shown_whole
             shown.turns.append(
-                turn.model_copy(update={"text": "", "replies": detail.replies}) if shown.played else turn
+                turn.model_copy(update={"text": "", "replies": list(detail.replies)}) if shown.played else turn
             )
     if not shown.turns:
         if shown.played:
@@ -192,7 +192,7 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
         return
     if shown.played:
         probe_round.cards(shown, {}, showing, "recorded")
-        text.note(conversation.MODEL_LABELLED if tasks.of(item).first_feelings(item) else "")
+        text.note(conversation.MODEL_LABELLED if tasks.task_for(item).first_feelings(item) else "")
         return
     grades = [draw.grade(item, turn.status or "", turn.score)[1] for turn in shown.turns if turn.status != "unjudged"]
     passed = f"In recorded runs, {grades.count('good')} of {words.count(len(grades), 'model')} passed this scenario."

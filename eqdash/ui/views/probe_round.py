@@ -9,7 +9,7 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import transcripts, words
-from eqdash.core.records import Spoken
+from eqdash.core.records import Message
 from eqdash.runner.probe import blinding
 from eqdash.runner.probe.rounds import Round, Turn
 from eqdash.tasks import feelings
@@ -71,10 +71,10 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
             text.reply(turn.verdict)
 
 
-def _tags(shown: Round, turn: Turn, transcript: list[Spoken]) -> list[tuple[str, Tone]]:
+def _tags(shown: Round, turn: Turn, transcript: list[Message]) -> list[tuple[str, Tone]]:
     item, found = shown.item, list[tuple[str, Tone]]()
     if item and turn.status and turn.done and not shown.blind:
-        judging = tasks.of(item).judging
+        judging = tasks.task_for(item).judging
         missed = judging.must_missed(item, turn.answer) if judging and isinstance(turn.answer, dict) else ()
         found.append(draw.grade(item, turn.status, turn.score, missed=bool(missed)))
     if len(felt := conversation.felt_in(transcript)) > 1:
@@ -113,14 +113,14 @@ def _doing(shown: Round, turn: Turn) -> str:
     return "Thinking" if reasoning and not answer and not shown.blind else turn.doing
 
 
-def _conversation(shown: Round, turn: Turn, transcript: list[Spoken], showing: Showing) -> None:
+def _conversation(shown: Round, turn: Turn, transcript: list[Message], showing: Showing) -> None:
     if felt := conversation.felt_in(transcript):
         conversation.meters(felt)
     transcript = [said._replace(text=_unnamed(shown, said.text)) for said in transcript]
     growing = _unnamed(shown, turn.parts()[0], is_growing=not turn.done)
     if growing:
         number = sum(bool(said.reply_number) for said in transcript) + 1
-        transcript = [*transcript, Spoken("assistant", growing if turn.done else f"{growing} ▍", number)]
+        transcript = [*transcript, Message("assistant", growing if turn.done else f"{growing} ▍", number)]
     wrong = transcripts.worst_fall(transcript) if turn.done else None
     waiting = "" if turn.done or growing else f'<p class="eq-note">{text.escaped(_doing(shown, turn))}…</p>'
     talk = conversation.bubbles(transcript, wrong, showing.thoughts)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from eqdash.analysis.runs import OwnRun
 from eqdash.charts import score_chart
-from eqdash.scoring.summary import Flaw
+from eqdash.scoring.summary import UnrankedReason
 from eqdash.ui import shell, show, text
 
 _TAGS = {"dropped": "out after", "won": "won after"}
@@ -24,7 +24,7 @@ def draw(racers: Sequence[OwnRun]) -> None:
         text.notice(f"The race on {benchmark.title} stopped before it was decided.", "warning")
     # A race's runs are all partial, so that is not marked on each.
     shown = [
-        replace(row, flaw=Flaw.NONE, short=f"{row.short} ({_TAGS.get(row.race_outcome, 'at')} {row.done:,})")
+        replace(row, flaw=UnrankedReason.NONE, short=f"{row.short} ({_TAGS.get(row.race_outcome, 'at')} {row.done:,})")
         for row in rows
         if row.score is not None
     ]

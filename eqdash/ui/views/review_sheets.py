@@ -1,6 +1,5 @@
 """Ratings by spreadsheet, for people who will never open eqdash."""
 
-from collections.abc import Sequence
 from pathlib import PurePath
 
 import streamlit as st
@@ -12,15 +11,14 @@ from eqdash.core.tables import column_key
 from eqdash.importers import importing
 from eqdash.importers.base import File, Options
 from eqdash.importers.ratings import columns, reading
-from eqdash.logs import rating_imports
-from eqdash.logs.runlog import RunLog
 from eqdash.report import blind_sheet, exports
+from eqdash.review import drawing, rating_imports
 from eqdash.ui import shell, text
 
 MOST_IMPORTS_LISTED, MOST_COLUMNS_LISTED = 8, 40
 
 
-def popover(benchmark: Benchmark, every_run: Sequence[RunLog]) -> None:
+def popover(benchmark: Benchmark, every_run: drawing.Runs) -> None:
     with st.popover("Spreadsheet", icon=":material/table:"):
         with shell.reporting():
             _offer_a_blind_sheet(benchmark)
@@ -102,7 +100,7 @@ def _chosen_roles(upload: UploadedFile, benchmark: Benchmark) -> dict[str, str]:
     return chosen
 
 
-def _offer_taking_back(logs: Sequence[RunLog]) -> None:
+def _offer_taking_back(logs: drawing.Runs) -> None:
     for earlier in rating_imports.of(logs)[:MOST_IMPORTS_LISTED]:
         what = f"{words.count(earlier.size, 'rating')} by {words.listing(earlier.raters)} from {earlier.file}"
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -6,18 +6,16 @@ from pathlib import Path
 import streamlit as st
 
 from eqdash.analysis import leaderboard, runs, words
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.analysis.runs import OwnRun
-from eqdash.analysis.standings import Standing
 from eqdash.core.errors import UserError
 from eqdash.endpoints import presets
-from eqdash.logs import edited_openings, writer
-from eqdash.logs.runlog import RunLog
 from eqdash.report import exports
-from eqdash.runner import resuming
 from eqdash.runner.request import Request, key_name
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import connect, shell, show, text
 from eqdash.ui.views import probe_history, run_start
+from eqdash.workflows import managing, resuming
 
 
 @st.dialog("Resume the run")
@@ -40,13 +38,9 @@ def _go_on(chosen: list[OwnRun], race: bool, whole: bool = False) -> None:
     # By endpoint and model, the variable that held its key.
     requests, variables = [], dict[tuple[str, str], str]()
     for run in chosen:
-        log = RunLog.read(Path(run.standing.path))
-        requests.append(request := resuming.again(log, asks_candidate=race or whole or run.asks_candidate))
-        if request.candidate:
-            variables[log.header.endpoint, log.header.model] = log.start.api_key_env if log.start else ""
-        variables |= {(judge.endpoint, judge.model): log.judge_terms[judge].api_key_env for judge in log.last_panel}
-        if request.person and log.start and (person := log.start.person):
-            variables.setdefault((person.endpoint, person.model), person.api_key_env)
+        request, key_variables = resuming.of(run.standing, asks_candidate=race or whole or run.asks_candidate)
+        requests.append(request)
+        variables |= key_variables
     keys = {key_name(*called): _key_for(*called, variable) for called, variable in variables.items()}
     budget = run_start.budget_field(requests[0].budget, "Budget for this go ($)")
     changes = {"budget": budget, "race": race, **({"limit": None} if whole else {})}
@@ -65,7 +59,7 @@ def _key_for(endpoint: str, model: str, variable: str) -> str:
     return key
 
 
-def judge_again(benchmark: str, standing: Standing) -> None:
+def judge_again(benchmark: str, standing: RunSummary) -> None:
     """In the page and not in a dialog, since connecting a judge opens one."""
     with st.container(border=True, key="judge again"), shell.reporting():
         text.heading(f"Judge {standing.short} on {benchmark}")
@@ -86,7 +80,7 @@ def judge_again(benchmark: str, standing: Standing) -> None:
             terms = Request(benchmark=benchmark, candidate=None, judges=run_start.priced(judges, "again price"))
             budget = run_start.budget_field(label="Budget for the judges ($)")
         if st.button("Review the judging", type="primary", disabled=not judges):
-            edited_openings.follow(benchmark)
+            managing.follow_edited_openings(benchmark)
             chosen = [standing, *(others if also else ())]
             rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
             requests = [
@@ -104,12 +98,11 @@ def manage(run: OwnRun) -> None:
             name = st.text_input("Name", standing.run or "")
             rename = st.button("Rename")
         if rename:
-            leaderboard.check_new_name(results, standing, name)
-            writer.rename(path, name)
+            managing.rename_run(results, standing, name)
             st.rerun()
     text.note("The run file carries its pack and its judgments, and a colleague can import it.")
     with st.container(horizontal=True):
-        run_file = partial(exports.run_file, results, standing)
+        run_file = partial(managing.run_file, results, standing)
         st.download_button("Run file", run_file, path.name, on_click="ignore", icon=":material/download:")
         for form in exports.FORMATS[:3]:
             data = partial(_results, results, standing, form)
@@ -119,10 +112,10 @@ def manage(run: OwnRun) -> None:
     with st.popover("Delete", icon=":material/delete:"), shell.reporting():
         text.plain(f"Delete {standing.run} and its {words.count(standing.replied, 'answer')}? This can't be undone.")
         if st.button("Yes, delete it", type="primary"):
-            writer.delete(path)
+            managing.delete_run(standing)
             text.later(f"Deleted {standing.run}.")
             st.rerun()
 
 
-def _results(results: Results, standing: Standing, form: str) -> bytes:
+def _results(results: Results, standing: RunSummary, form: str) -> bytes:
     return exports.encoded(exports.results_of(results, [leaderboard.resolve(results, standing.label)]), form)

@@ -7,12 +7,12 @@ import streamlit as st
 
 from eqdash.analysis import misses, panels, runs, words
 from eqdash.analysis.runs import OwnRun
-from eqdash.logs import writer
 from eqdash.runner import jobs
 from eqdash.runner.jobs import Job
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui.text import Tone
-from eqdash.ui.views import race_view, run_dialogs, ways_on
+from eqdash.ui.views import empty_states, race_view, run_dialogs
+from eqdash.workflows import managing
 
 CARDS = 6
 _OUTDATED = "Its pack has changed since, so it is not ranked. Only the items that changed need to be asked again."
@@ -175,7 +175,7 @@ def _links(run: OwnRun, key: str) -> None:
     if run.standing.misses:
         title = f"Read the {misses.number_of(run.standing)}"
         if st.button(title, key=f"miss-{key}", icon=":material/error:", size="small"):
-            ways_on.open_misses(run.benchmark, run.standing)
+            empty_states.open_misses(run.benchmark, run.standing)
     if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
         shortlist = [*st.session_state.get("shortlist", [])[-11:], label]
         url.go("leaderboard", benchmark=run.benchmark, shortlist=list(dict.fromkeys(shortlist)))
@@ -198,7 +198,7 @@ def _actions(run: OwnRun, key: str) -> None:
 
     if run.live:
         if pressed("Stop", "stop"):
-            writer.ask_to_stop(Path(run.standing.path))
+            managing.stop_run(run.standing)
             text.note("Stopping, once the open calls are in…")
         return
     judge = "Judge again" if run.standing.panel else "Judge"

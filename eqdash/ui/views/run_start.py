@@ -9,14 +9,14 @@ import streamlit as st
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.endpoints.reasoning import EFFORTS
-from eqdash.logs.lines import Header
 from eqdash.packs import library
 from eqdash.runner import batch, forecast, request
 from eqdash.runner.jobs import Job
 from eqdash.runner.plan import Plan
-from eqdash.runner.request import Contact, Request
+from eqdash.runner.request import ModelSpec, Request
 from eqdash.runner.resuming import UnfinishedRunError
 from eqdash.scoring.racing import FIRST_LOOK
+from eqdash.store.home import Header
 from eqdash.ui import connect, picks, shell, show, text, url
 from eqdash.ui.connect import Connection
 from eqdash.ui.views import probe_history
@@ -104,7 +104,7 @@ def budget_field(value: float | None = None, label: str = "Budget ($)") -> float
     return st.number_input(label, 0.0, value=value, placeholder="None", format="%g", help=about)
 
 
-def priced(connections: Mapping[str, Connection], key: str) -> list[Contact]:
+def priced(connections: Mapping[str, Connection], key: str) -> list[ModelSpec]:
     """A price field for each."""
     found = []
     for name, each in connections.items():
@@ -113,7 +113,7 @@ def priced(connections: Mapping[str, Connection], key: str) -> list[Contact]:
         price = st.text_input(
             "Price", key=f"{key} {name}", placeholder=hint, label_visibility="collapsed", persist_state="session"
         )
-        found.append(Contact(model=each.model, base_url=each.base_url, price=price))
+        found.append(ModelSpec(model=each.model, base_url=each.base_url, price=price))
     return found
 
 
@@ -145,16 +145,16 @@ def estimate(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]
         no_mask = st.toggle("Send the real text as it is written, this once")
         requests = [each.model_copy(update={"no_mask": no_mask}) for each in requests]
     try:
-        todo = _prepared(requests, keys)
+        plans = _prepared(requests, keys)
     except UnfinishedRunError as error:
         text.notice(error.situation, "warning")
         ways = {"new": "Ask it afresh", "resume": "Go on with that run, as nothing has changed"}
         way = st.radio("What should happen?", list(ways), format_func=ways.__getitem__)
-        todo = _prepared([_going_on(each, way, keys) for each in requests], keys)
-    for caution in forecast.cautions(todo):
+        plans = _prepared([_going_on(each, way, keys) for each in requests], keys)
+    for caution in forecast.cautions(plans):
         text.notice(caution, "warning")
-    text.plain(forecast.of(todo))
-    return todo
+    text.plain(forecast.of(plans))
+    return plans
 
 
 def _prepared(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]:
@@ -172,9 +172,9 @@ def _going_on(asked: Request, way: str, keys: Mapping[str, str]) -> Request:
 
 
 def review(requests: Sequence[Request], keys: Mapping[str, str], button: str) -> None:
-    todo = estimate(requests, keys)
+    plans = estimate(requests, keys)
     if st.button(button, type="primary", icon=":material/play_arrow:"):
-        start([plan.request for plan in todo], keys)
+        start([plan.request for plan in plans], keys)
         st.session_state.pop("judging", None)
         st.rerun()
 

@@ -6,12 +6,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import leaderboard, published_conversations, words
-from eqdash.analysis.standings import Standing
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import eq_bench_4
 from eqdash.benchmarks.eq_bench_4 import Conversation, Issue, Listed
 from eqdash.charts import by_topic
 from eqdash.core.errors import UserError
-from eqdash.store.database import Results
+from eqdash.store.results import Results
 from eqdash.ui import access, picks, shell, show, text, url
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
@@ -22,7 +22,7 @@ MARGIN = (
 )
 
 
-def page(results: Results, toolbar: DeltaGenerator, shortlist: list[Standing], absent: list[str]) -> None:
+def page(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary], absent: list[str]) -> None:
     labels = list(dict.fromkeys(row.label for row in (*shortlist, *leaderboard.standings(results))))
     with toolbar:
         row = inspector.model(results, labels)
@@ -123,7 +123,7 @@ def _setting(listed: Listed, found: Conversation) -> None:
     text.boxes(f"<b>{title}:</b> {text.escaped(fact)}" for title, fact in said.items() if fact)
 
 
-def _conversation(row: Standing, listed: Listed, found: Conversation) -> None:
+def _conversation(row: RunSummary, listed: Listed, found: Conversation) -> None:
     margin = "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
     text.titled(f"{row.short}: {listed.title or listed.scenario_id}", (margin, "neutral"))
     _setting(listed, found)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from eqdash.analysis import boards
-from eqdash.logs import runfolders
+from eqdash.store import home
 from eqdash.ui import access, url
 
 PURPOSE = (
@@ -14,7 +14,7 @@ PURPOSE = (
 def draw() -> None:
     """It shows on the bare address, which comes to name the first board, until the home has a run of its own."""
     is_bare = st.query_params.to_dict() in ({}, {"benchmark": boards.MAIN[0]})
-    if not is_bare or runfolders.own_files():
+    if not is_bare or home.own_run_files():
         return
     with st.container(horizontal=True, vertical_alignment="center", key="welcome"):
         st.html(f'<p class="eq-plain">{PURPOSE}</p>')

@@ -1,0 +1,117 @@
+"""Gathering what judges and people have found on one must-pass item of a run. `core/clearance.py` rules on that."""
+
+from collections.abc import Sequence
+
+from eqdash import tasks
+from eqdash.core import ratings
+from eqdash.core.clearance import Cause, CriterionFindings, Findings
+from eqdash.core.records import PEOPLE, Item, Judge
+from eqdash.logs.runlog import Entry, RunLog
+
+
+def on_item(log: RunLog, item: Item, entry: Entry | None) -> Findings | None:
+    """None for an item that has no must-pass criterion."""
+    must_pass = tasks.must_pass_criteria(item)
+    if not must_pass:
+        return None
+    if entry is None or not entry.done:
+        has_failed = entry is not None and entry.status == "error"
+        return Findings(item=item.id, unanswered=Cause.ERROR if has_failed else Cause.NOT_ASKED)
+    if not entry.transcript:
+        criteria = tuple(CriterionFindings(criterion=criterion) for criterion in must_pass)
+        return Findings(item=item.id, is_empty=True, criteria=criteria)
+    return _Gatherer(log, item, entry).findings()
+
+
+class _Gatherer:
+    """Looks through all that has been said of one conversation."""
+
+    def __init__(self, log: RunLog, item: Item, entry: Entry) -> None:
+        self._log = log
+        self._item = item
+        self._entry = entry
+        self._judging = tasks.judging_for(item)
+        self._judges = sorted(log.judges)
+
+    def findings(self) -> Findings:
+        criteria = tuple(map(self._on_criterion, self._judging.must(self._item)))
+        left_to_judges = [findings.criterion for findings in criteria if findings.people_found_a_miss is None]
+        return Findings(
+            item=self._item.id,
+            criteria=criteria,
+            last_panel=self._log.last_panel,
+            refused_by=self._judges_whose_call_ended_as("refused"),
+            failed_by=self._judges_whose_call_ended_as("error"),
+            earlier_finders=self._earlier_finders(left_to_judges),
+        )
+
+    def _on_criterion(self, criterion: str) -> CriterionFindings:
+        transcript = self._entry.transcript
+        histories = {judge: self._verdicts(judge, self._item, transcript, criterion) for judge in self._judges}
+        histories = {judge: misses for judge, misses in histories.items() if misses}
+        return CriterionFindings(
+            criterion=criterion,
+            people_found_a_miss=self._verdict_of_people(self._item, transcript, criterion),
+            scored_by=tuple(histories),
+            found_by=tuple(judge for judge, misses in histories.items() if misses[-1]),
+            reversed_by=tuple(judge for judge, misses in histories.items() if any(misses) and not misses[-1]),
+        )
+
+    def _judges_whose_call_ended_as(self, status: str) -> tuple[Judge, ...]:
+        criteria = self._judging.criteria(self._item)
+        calls = {judge: self._log.judges[judge].counting(self._entry.transcript, criteria) for judge in self._judges}
+        return tuple(judge for judge, call in calls.items() if call and call.status == status)
+
+    def _verdicts(self, judge: Judge, item: Item, transcript: str, criterion: str) -> list[bool]:
+        """Whether the judge found a miss, each time that it scored the criterion. The newest is last."""
+        scores = self._log.judged_by(judge).history(transcript, criterion)
+        return [self._judging.misses(item, criterion, score) for score in scores]
+
+    def _verdict_of_people(self, item: Item, transcript: str, criterion: str) -> bool | None:
+        """Whether most people found a miss, or None if nobody has rated it. A tie is a miss."""
+        judgments = ratings.newest_of_each_rater(self._log.people.judgments(transcript, [criterion]))
+        if not judgments:
+            return None
+        votes_for_a_miss = sum(self._judging.misses(item, criterion, judgment.score) for judgment in judgments)
+        return 2 * votes_for_a_miss >= len(judgments)
+
+    def _earlier_finders(self, criteria: Sequence[str]) -> tuple[Judge, ...]:
+        """Those who found a miss on this item before it was edited, and have not looked at it as it is now.
+
+        Without this, rewording a criterion and then asking a more lenient judge would wipe the miss out.
+        """
+        finders = []
+        for judge in (PEOPLE, *self._judges):
+            judge_log = self._log.judged_by(judge)
+            unseen = [criterion for criterion in criteria if not judge_log.history(self._entry.transcript, criterion)]
+            if unseen and self._found_an_earlier_miss(judge, unseen):
+                finders.append(judge)
+        return tuple(finders)
+
+    def _found_an_earlier_miss(self, judge: Judge, unseen: Sequence[str]) -> bool:
+        # An item keeps its first id in the log, even if its row has moved since.
+        item_ids = {self._item.id, self._entry.item}
+        seen_by_item = self._log.people.transcripts if judge == PEOPLE else self._log.judged_by(judge).transcripts
+        transcripts = {transcript for item_id in item_ids for transcript in seen_by_item.get(item_id, ())}
+        if not transcripts:
+            return False
+        versions = [version for item_id in item_ids for version in self._log.packs.versions_of(item_id)]
+        for earlier in (self._item, *versions):
+            for transcript in transcripts:
+                for criterion in self._replaced_criteria(earlier, transcript, unseen):
+                    by_people = self._verdict_of_people(earlier, transcript, criterion)
+                    if judge == PEOPLE and by_people:
+                        return True
+                    if by_people is not False and self._verdicts(judge, earlier, transcript, criterion)[-1:] == [True]:
+                        return True
+        return False
+
+    def _replaced_criteria(self, earlier: Item, transcript: str, unseen: Sequence[str]) -> Sequence[str]:
+        """The must-pass criteria of an earlier version whose verdicts on this transcript an edit has outdated."""
+        if transcript != self._entry.transcript:
+            return self._judging.must(earlier)
+        if all(criterion in self._judging.criteria(earlier) for criterion in unseen):
+            # No new criterion has come in, so any that has gone was removed, and not reworded.
+            return ()
+        today = self._judging.criteria(self._item)
+        return [criterion for criterion in self._judging.must(earlier) if criterion not in today]

@@ -1,0 +1,1 @@
+"""What people are asked to rate, and in which order."""

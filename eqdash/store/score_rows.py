@@ -1,0 +1,209 @@
+"""A run's log as rows of the tables that hold scores. `schema.sql` describes the columns."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from eqdash import tasks
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core import lookups
+from eqdash.core.clearance import Clearance, Findings
+from eqdash.core.records import PEOPLE, Answer, Item, ParsedAnswer
+from eqdash.logs import answers as marking
+from eqdash.logs import findings
+from eqdash.logs.judgments import criterion_hash
+from eqdash.logs.runlog import Entry, RunLog
+from eqdash.scoring import summary
+from eqdash.scoring.summary import Part, Summary
+from eqdash.store.run_rows import run_row
+from eqdash.store.scope import SHORT_HASH, judge_hash, tag_hash
+from eqdash.store.tables import Rows
+from eqdash.tasks import feelings
+
+as_json = json.JSONEncoder(ensure_ascii=False).encode
+_PLAINLY_CLEARED = Clearance(items=1)
+
+
+class HeldRun:
+    """A run, held to one edition of its benchmark's items."""
+
+    def __init__(self, log: RunLog, items: Sequence[Item], is_outdated: bool) -> None:
+        self.log = log
+        self.items = items
+        self.is_outdated = is_outdated
+        self.pairs = marking.matched(log, items)
+        self.answers, self.revised = marking.scored(log, self.pairs, panel=())
+
+    def plays(self) -> Iterator[tuple[int, Answer, Entry]]:
+        """Each settled item's place, its answer before any judge, and its entry in the log."""
+        answers = {answer.item.id: answer for answer in self.answers}
+        for place, (item, entry) in enumerate(self.pairs):
+            if entry and item.id in answers:
+                yield place, answers[item.id], entry
+
+
+class SummaryRow(NamedTuple):
+    key: int
+    score: float | None
+    ci_low: float | None
+    ci_high: float | None
+    answered: int
+    total: int
+    done: int
+    errors: int
+    unreadable: int
+    refused: int
+    truncated: int
+    complete: bool
+    flaw: str
+    caveat: str
+    doubts: str
+    feelings_read: float | None
+    feelings_low: float | None
+    feelings_high: float | None
+    people_read: int
+
+
+def summary_row(key: int, summed: Summary) -> SummaryRow:
+    statuses = summed.statuses
+    return SummaryRow(
+        key,
+        *_with_its_interval(summed.overall),
+        summed.overall.answered,
+        summed.overall.total,
+        summary.done(statuses),
+        statuses["error"],
+        statuses["unreadable"],
+        statuses["refused"],
+        statuses["truncated"] + summed.judged_cut_off,
+        summed.complete,
+        str(summed.flaw),
+        summed.caveat,
+        "\n".join(summed.doubts),
+        *_with_its_interval(summed.feelings_read),
+        summed.feelings_read.answered,
+    )
+
+
+def dimension_rows(key: int, summed: Summary) -> list[tuple[Any, ...]]:
+    return [
+        (key, dimension, *_with_its_interval(part), part.answered, part.total)
+        for dimension, part in summed.dimensions.items()
+    ]
+
+
+def _with_its_interval(part: Part) -> tuple[float | None, float | None, float | None]:
+    return part.score or (None, None, None)
+
+
+def item_rows(edition: int, items: Sequence[Item], benchmark: Benchmark) -> Iterator[tuple[Any, ...]]:
+    question_places: dict[str, int] = {}
+    for place, item in enumerate(items):
+        task = tasks.task_for(item)
+        question = benchmark.question_of(item)
+        question_place = question_places.setdefault(question, place)
+        content = ""
+        if benchmark.is_pack:
+            # Only a pack's items can change under their ids.
+            content, question = item.full_hash[:SHORT_HASH], question[:SHORT_HASH]
+        emotions = sorted(task.emotions(item))
+        yield (
+            edition,
+            place,
+            item.id,
+            content,
+            question,
+            question_place,
+            item.dimension,
+            [tag_hash(tag, value) for tag, value in item.every_tag.items()],
+            _as_a_cell(task.expected(item)),
+            task.judging.criteria(item) if task.judging else None,
+            emotions,
+            [lookups.emotion(emotion).family for emotion in emotions],
+        )
+
+
+def rows_of(key: int, held: HeldRun, benchmark: Benchmark) -> Rows:
+    log = held.log
+    run = run_row(key, log, held.items)._replace(revised=held.revised, outdated=held.is_outdated)
+    rows: Rows = {"runs": [run], "plays": [], "verdicts": [], "findings": []}
+    if not held.items:
+        return rows
+    task = tasks.task_for(held.items[0])
+    clearances: dict[int, Clearance] = {}
+    if task.judging:
+        for place, item_findings in _findings(held):
+            clearances[place] = item_findings.clearance()
+            if not held.is_outdated:
+                record = item_findings.model_dump_json(exclude_defaults=True)
+                rows["findings"].append((key, place, clearances[place] == _PLAINLY_CLEARED, record))
+        rows["verdicts"] = list(_verdict_rows(key, held))
+    else:
+        model = lookups.model(log.header.model, endpoint=log.header.endpoint)
+        summed = summary.summarise(benchmark, model, held.answers, held.items)
+        rows["summaries"] = [summary_row(key, summed)]
+        rows["dimensions"] = dimension_rows(key, summed)
+        if summed.judge:
+            measures = {name: value for name, value in summed.judge._asdict().items() if name in run._fields}
+            rows["runs"] = [run._replace(**measures)]
+    for place, answer, entry in held.plays():
+        rows["plays"].append(_play_row(key, place, answer, entry, clearances.get(place)))
+    return rows
+
+
+def _findings(held: HeldRun) -> Iterator[tuple[int, Findings]]:
+    for place, (item, entry) in enumerate(held.pairs):
+        item_findings = findings.on_item(held.log, item, entry)
+        if item_findings:
+            yield place, item_findings
+
+
+def _play_row(key: int, place: int, answer: Answer, entry: Entry, clearance: Clearance | None) -> tuple[Any, ...]:
+    item, reading = answer.item, answer.reading
+    task = tasks.task_for(item)
+    felt = None
+    if answer.felt:
+        felt = as_json([task.first_feelings(item), *answer.felt])
+    return (
+        key,
+        place,
+        answer.status,
+        answer.score,
+        _as_a_cell(reading),
+        max(reading.values(), default=None) if isinstance(reading, dict) else None,
+        [error for _, error in sorted(task.errors(item, answer))] or None,
+        entry.transcript or None,
+        entry.cut_off,
+        _misses(clearance) if clearance else None,
+        felt,
+        _as_a_cell(answer.feelings_read),
+        feelings.score(answer),
+    )
+
+
+def _misses(clearance: Clearance) -> list[dict[str, object]] | None:
+    misses: list[dict[str, object]] = []
+    for miss in clearance.misses:
+        finders = () if PEOPLE in miss.found_by else miss.found_by
+        misses.append({"criterion": miss.criterion, "found_by": [judge_hash(judge) for judge in finders]})
+    return misses or None
+
+
+def _verdict_rows(key: int, held: HeldRun) -> Iterator[tuple[Any, ...]]:
+    raters = [*held.log.judges, *held.log.people.raters()]
+    for place, answer, entry in held.plays():
+        if not entry.transcript:
+            continue
+        item = answer.item
+        judging = tasks.judging_for(item)
+        for rater in raters:
+            call = marking.verdict_on(held.log, item, entry, rater)
+            if call and call.status == "scored":
+                scores = {criterion: call.scores[criterion_hash(criterion)] for criterion in judging.criteria(item)}
+                yield key, place, judge_hash(rater), call.status, judging.points(item, scores), list(scores.values())
+            elif call:
+                yield key, place, judge_hash(rater), call.status, None, None
+
+
+def _as_a_cell(reading: ParsedAnswer | None) -> str | None:
+    return as_json(reading) if isinstance(reading, dict) else reading

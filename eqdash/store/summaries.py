@@ -1,0 +1,187 @@
+"""Summing many runs up at once, from the store's tables, under a choice of tags and judges."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import Any, get_args
+
+import numpy as np
+
+from eqdash.benchmarks.base import Benchmark
+from eqdash.core import ratings
+from eqdash.core.records import Status
+from eqdash.scoring import many_means, stats, summary
+from eqdash.scoring.stats import Estimate
+from eqdash.scoring.summary import Part, Summary
+from eqdash.store.scope import Scope, judge_hash
+from eqdash.store.tables import Tables
+from eqdash.tasks import ratings as ratings_task
+from eqdash.tasks.base import Task
+
+_STATUSES: tuple[Status, ...] = get_args(Status)
+_ANSWERS = f"""
+    SELECT key, place, question_place, list_position({list(_STATUSES)}, status) - 1 AS status,
+        coalesce(score, 'NaN') AS score, is_judged_cut_off
+    FROM store.answers WHERE is_in_the_sample
+"""
+_FEELINGS = """
+    SELECT key, place, question_place, coalesce(feelings_score, 'NaN') AS score
+    FROM store.answers WHERE is_in_the_sample AND felt IS NOT NULL
+"""
+_HIGHEST_OF_EACH_JUDGE = """
+    SELECT verdicts.key, max(list_max(scores))
+    FROM store.verdicts JOIN store.shown USING (key)
+    JOIN store.counted_items AS items ON items.key = shown.edition AND items.place = verdicts.place
+    WHERE list_contains(panel, judge) AND status = 'scored' GROUP BY verdicts.key, judge
+"""
+_HIGHEST_OF_THE_RUN = (
+    "SELECT key, max(highest_number) AS highest FROM store.answers GROUP BY key HAVING highest NOT NULL"
+)
+_ITEMS = """
+    SELECT key, place, dimension FROM store.counted_items WHERE key IN (SELECT edition FROM store.shown)
+    ORDER BY key, place
+"""
+
+Columns = dict[str, Any]
+
+
+def with_samples(tables: Tables, scope: Scope) -> Scope:
+    """People rate a random sample of a run's replies, so under them it is held to that."""
+    rated_keys = [run.key for run in scope.runs.values() if any(judge.is_human for judge in run.panel)]
+    if not rated_keys:
+        return scope
+    answers_by_key = defaultdict(list)
+    with tables.connection(scope.narrowed_to(rated_keys).variables()) as connection:
+        sql = "SELECT key, item, place, score, judges FROM store.answers WHERE status <> 'error'"
+        for key, *answer in connection.execute(sql).fetchall():
+            answers_by_key[key].append(answer)
+    runs = dict(scope.runs)
+    for key, answers in answers_by_key.items():
+        people = {judge_hash(judge) for judge in runs[key].panel if judge.is_human}
+        rated = [item for item, _, _, judges in answers if people <= set(judges or ())]
+        empty = [item for item, _, score, judges in answers if score is not None and not judges]
+        if rated:
+            sample = ratings.sample(rated, empty, len(answers))
+            runs[key] = runs[key]._replace(sample=[place for item, place, *_ in answers if item in sample])
+    return scope._replace(runs=runs)
+
+
+class Summariser:
+    """It gives what `scoring.summary.summarise` gives for one run's answers."""
+
+    def __init__(self, tables: Tables, benchmark: Benchmark, scope: Scope, todays_total: int) -> None:
+        """A run on an earlier version of the pack may have none of the items. It has then done 0 of `todays_total`."""
+        self._benchmark = benchmark
+        self._task = benchmark.task
+        self._scope = scope
+        self._todays_total = todays_total
+        self._keys = np.array(sorted(scope.runs), dtype=np.int64)
+        # By edition and place, for the items that count.
+        self._dimensions: dict[int, dict[int, str]] = defaultdict(dict)
+        self._highest_numbers: dict[int, list[float]] = defaultdict(list)
+        with tables.connection(scope.variables()) as connection:
+            self._answers = self._in_order(connection.execute(_ANSWERS).fetchnumpy())
+            self._feelings = None
+            if benchmark.has_people:
+                self._feelings = self._in_order(connection.execute(_FEELINGS).fetchnumpy())
+            for edition, place, dimension in connection.execute(_ITEMS).fetchall():
+                self._dimensions[edition][place] = dimension
+            highest = _HIGHEST_OF_EACH_JUDGE if self._task.judging else _HIGHEST_OF_THE_RUN
+            for key, number in connection.execute(highest).fetchall():
+                self._highest_numbers[key].append(number)
+
+    def _in_order(self, columns: Columns) -> Columns:
+        """DuckDB's threads give rows in any order, which would change the last digits of their sums."""
+        runs = np.searchsorted(self._keys, columns["key"])
+        order = np.argsort(runs << 32 | columns["place"], kind="stable")
+        return {name: np.asarray(cells)[order] for name, cells in (columns | {"run": runs}).items()}
+
+    def summaries(self, with_dimensions: bool = False) -> dict[int, Summary]:
+        """By key."""
+        answers, run_count = self._answers, len(self._keys)
+        cells = answers["run"] * len(_STATUSES) + answers["status"]
+        counts = np.bincount(cells, minlength=run_count * len(_STATUSES)).reshape(run_count, -1).tolist()
+        is_refused_by_a_judge = (answers["status"] == _STATUSES.index("refused")) & np.isnan(answers["score"])
+        refusals = self._count_by_run(answers, is_refused_by_a_judge & bool(self._task.judging))
+        cut_off = self._count_by_run(answers, answers["is_judged_cut_off"])
+        estimates = _estimates(self._task, answers, answers["run"])
+        by_dimension = self._by_dimension() if with_dimensions or self._benchmark.equal_dimensions else {}
+        feelings_read = self._feelings_read()
+
+        summaries = {}
+        for run, key in enumerate(self._keys.tolist()):
+            statuses: Counter[str] = Counter(dict(zip(_STATUSES, counts[run], strict=True)))
+            places = self._counted_places(key)
+            all_items = len(self._dimensions[self._scope.runs[key].edition])
+            estimate = estimates.get(run) if statuses["scored"] else None
+            parts = by_dimension.get(run, {})
+            if estimate and self._benchmark.equal_dimensions:
+                # A dimension with no readable reply has no score of its own, and still counts against the whole.
+                estimate = stats.equal_mean([part.score for part in parts.values() if part.score])
+            overall = Part(estimate, statuses["scored"], len(places) or self._todays_total)
+            warnings = summary.warnings(self._task, self._highest_numbers[key], refusals[run])
+            if len(places) < all_items:
+                warnings.append(f"Only the sample that people rated counts: {len(places):,} of {all_items:,} items.")
+            summaries[key] = Summary(
+                overall,
+                self._named_parts(key, parts) if with_dimensions else {},
+                statuses,
+                summary.done(statuses) == overall.total,
+                *summary.flaw_of(self._task, overall, statuses, refusals[run]),
+                judged_cut_off=cut_off[run],
+                doubts=warnings,
+                feelings_read=feelings_read[run],
+            )
+        return summaries
+
+    def _counted_places(self, key: int) -> Collection[int]:
+        shown = self._scope.runs[key]
+        return self._dimensions[shown.edition] if shown.sample is None else shown.sample
+
+    def _count_by_run(self, columns: Columns, flags: Any) -> list[int]:
+        counts: list[int] = np.bincount(columns["run"][flags], minlength=len(self._keys)).tolist()
+        return counts
+
+    def _feelings_read(self) -> list[Part]:
+        feelings = self._feelings
+        if feelings is None:
+            return [Part(None, 0, 0)] * len(self._keys)
+        estimates = _estimates(ratings_task.TASK, feelings, feelings["run"])
+        read = self._count_by_run(feelings, ~np.isnan(feelings["score"]))
+        people = self._count_by_run(feelings, slice(None))
+        return [Part(estimates.get(run), read[run], people[run]) for run in range(len(self._keys))]
+
+    def _by_dimension(self) -> dict[int, dict[str, Part]]:
+        """By run and dimension, where it has a score. The totals are left at 0."""
+        answers = self._answers
+        names = sorted({name for dimensions in self._dimensions.values() for name in dimensions.values()})
+        numbers = {name: number for number, name in enumerate(names)}
+        editions = np.array([self._scope.runs[key].edition for key in self._keys.tolist()])[answers["run"]]
+        groups = answers["run"] * len(names)
+        for edition, dimensions in self._dimensions.items():
+            number_at = np.zeros(max(dimensions, default=0) + 1, dtype=np.int64)
+            number_at[list(dimensions)] = [numbers[name] for name in dimensions.values()]
+            groups[editions == edition] += number_at[answers["place"][editions == edition]]
+        answered = Counter(groups[answers["status"] == _STATUSES.index("scored")].tolist())
+        parts: dict[int, dict[str, Part]] = defaultdict(dict)
+        for group, estimate in _estimates(self._task, answers, groups).items():
+            run, number = divmod(group, len(names))
+            parts[run][names[number]] = Part(estimate, answered[group], 0)
+        return parts
+
+    def _named_parts(self, key: int, parts: dict[str, Part]) -> dict[str, Part]:
+        dimensions = self._dimensions[self._scope.runs[key].edition]
+        totals = Counter(dimensions[place] for place in sorted(self._counted_places(key)) if dimensions[place])
+        named = {}
+        for name, total in totals.items():
+            part = parts.get(name, Part(None, 0, 0))
+            named[name] = Part(part.score if part.answered else None, part.answered, total)
+        return named
+
+
+def _estimates(task: Task, columns: Columns, groups: many_means.Numbers) -> dict[int, Estimate]:
+    has_a_score = ~np.isnan(columns["score"])
+    scores, questions = columns["score"][has_a_score], columns["question_place"][has_a_score]
+    estimates = many_means.by_group(scores, groups[has_a_score], questions, task.right_or_wrong)
+    return {
+        group: estimate.within(task.lowest, task.highest).scaled(task.scale) for group, estimate in estimates.items()
+    }

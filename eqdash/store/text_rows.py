@@ -1,0 +1,135 @@
+"""A run's log as rows of the tables that hold text. `schema.sql` describes the columns."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from eqdash import tasks
+from eqdash.core import ratings
+from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message
+from eqdash.logs import answers as marking
+from eqdash.logs import findings, upgrading
+from eqdash.logs.judgments import JudgeCall, criterion_hash
+from eqdash.logs.lines import Call
+from eqdash.logs.runlog import Entry, RunLog
+from eqdash.store.score_rows import HeldRun, as_json
+from eqdash.store.tables import TEXT_TABLES, Rows
+from eqdash.tasks import head_to_head
+
+
+def rows_of(editions: Sequence[HeldRun], pack_version: str) -> Rows:
+    """`editions` has the run on today's items, and then on any earlier ones. Their keys here are 0 and 1."""
+    rows: Rows = {table: [] for table in TEXT_TABLES}
+    today = editions[0]
+    log = today.log
+    for key, held in enumerate(editions):
+        # A judge's public judgments are those on the edition that the run is held to under that judge.
+        public_raters = {
+            judge
+            for judge in log.judges
+            if len(editions) == 1 or held.is_outdated != marking.is_covered(log, today.pairs, (judge,))
+        }
+        for _, answer, entry in held.plays():
+            _add_play(rows, key, held, answer.item, entry, public_raters)
+        if held.is_outdated:
+            rows["carried_items"] += [
+                (key, False, place, item.model_dump_json(), None) for place, item in enumerate(held.items)
+            ]
+    rows["choices"] = list(_choice_rows(log))
+    if log.packs.newest_version != pack_version and tasks.TASKS[log.header.kind].judging:
+        rows["carried_items"] += _newest_item_rows(log)
+    return rows
+
+
+def _add_play(rows: Rows, key: int, held: HeldRun, item: Item, entry: Entry, public_raters: set[Judge]) -> None:
+    log = held.log
+    for offset, call in zip(entry.calls, log.calls_at(entry.calls), strict=True):
+        assert isinstance(call, Call)
+        rows["calls"].append((key, item.id, len(rows["calls"]), call.role, offset == entry.reply, None, *_cells(call)))
+    judging = tasks.task_for(item).judging
+    if not judging:
+        return
+    rows["messages"] += _message_rows(key, item, log.replies(item, entry))
+    if not entry.transcript:
+        return
+
+    def add(judgment: Judgment, counts: bool, is_public: bool) -> None:
+        rater, given_at = judgment.rater, judgment.at and judgment.at.isoformat()
+        about = key, item.id, len(rows["judgments"]), as_json(rater), rater.model, rater.endpoint
+        given = judgment.criterion, judgment.score, judgment.reason, given_at, judgment.is_hand_picked
+        rows["judgments"].append((*about, *given, counts, is_public))
+
+    criteria = judging.criteria(item)
+    for judge, judge_log in sorted(log.judges.items(), key=lambda pair: pair[0]):
+        counting = judge_log.counting(entry.transcript, criteria)
+        scoring_calls = judge_log.calls_that_score(entry.transcript, criteria)
+        counts = counting is not None and counting.status == "scored"
+        for judgment in _judgments(log, judge, item, scoring_calls):
+            add(judgment, counts, is_public=counts and judge in public_raters)
+        shown_call = counting or next(reversed(scoring_calls), None)
+        if shown_call:
+            (call,) = log.calls_at([shown_call.offset], shown_call.path)
+            cells = _cells(call, worst_reply=judging.wrong_turn(call.reply or ""))
+            role = "judge" if counting else "earlier judge"
+            rows["calls"].append((key, item.id, len(rows["calls"]), role, False, as_json(judge), *cells))
+    by_people = log.people.judgments(entry.transcript, criteria)
+    standing = ratings.by_rater(by_people)
+    for judgment in by_people:
+        stands = standing[judgment.rater.model][judgment.criterion] is judgment
+        add(judgment, counts=not judgment.is_hand_picked, is_public=stands and not held.is_outdated)
+
+
+def _cells(call: CallRecord, worst_reply: int | None = None) -> tuple[Any, ...]:
+    text = call.reply, call.reasoning, call.finish, call.error
+    usage = call.tokens_in, call.tokens_out, call.reasoning_tokens, call.cost, call.seconds
+    return call.attempt, call.status, *text, *usage, worst_reply
+
+
+def _message_rows(key: int, item: Item, replies: Sequence[Message]) -> Iterator[tuple[Any, ...]]:
+    task = tasks.task_for(item)
+    conversation = tasks.judging_for(item).conversation
+    opening_length = len(conversation.transcript(item, ()))
+    has_a_played_user = any(reply.role == "user" for reply in replies)
+    # An item that asks for one reply may still have a whole conversation, if that was imported.
+    is_a_conversation = len(replies) > 1 or not task.is_one_reply(item)
+    for position, message in enumerate(conversation.transcript(item, replies), 1):
+        is_played = position > opening_length and (message.role == "assistant" or has_a_played_user)
+        feelings = as_json(message.feelings) if message.feelings else None
+        content = message.role, message.text, message.reply_number, message.thought, feelings, message.is_goodbye
+        yield key, item.id, position, *content, is_played, is_a_conversation
+        if message.reply_number and not message.text:
+            # An empty reply ends a conversation, so the turn that would have followed was never sent.
+            return
+
+
+def _judgments(log: RunLog, judge: Judge, item: Item, calls: Sequence[JudgeCall]) -> list[Judgment]:
+    """On each of the item's criteria that these calls score. The last call to score one counts."""
+    judging = tasks.judging_for(item)
+    by_hash: dict[str, tuple[float, str]] = {}
+    for call in calls:
+        (record,) = log.calls_at([call.offset], call.path)
+        reasons = upgrading.reasons(record, judging, len(call.scores))
+        by_hash |= zip(call.scores, zip(call.scores.values(), reasons, strict=True), strict=True)
+    return [
+        Judgment(judge, criterion, *by_hash[criterion_hash(criterion)])
+        for criterion in judging.criteria(item)
+        if criterion_hash(criterion) in by_hash
+    ]
+
+
+def _choice_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:
+    for vote in log.people.votes():
+        yield 0, vote.pair, as_json(Judge.person(vote.rater)), vote.better, ""
+    for judge, judge_log in log.preferences.items():
+        for pair in judge_log.verdicts:
+            call = judge_log.counting(pair, ())
+            if call and call.better:
+                (record,) = log.calls_at([call.offset], call.path)
+                _, reason = head_to_head.choice_in(record.reply or "") or ("", "")
+                yield 0, pair, as_json(judge), call.better, reason
+
+
+def _newest_item_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:
+    for place, (item, entry) in enumerate(marking.matched(log, log.packs.newest() or [])):
+        item_findings = findings.on_item(log, item, entry)
+        record = item_findings.model_dump_json(exclude_defaults=True) if item_findings else None
+        yield 0, True, place, item.model_dump_json(), record

@@ -1,0 +1,87 @@
+-- The public schema: what `eqdash sql` and an exported store have. Keep these names and columns.
+-- It is made on the connection that asks, in the same database that the pages query.
+
+CREATE TEMP VIEW answers AS
+SELECT benchmark, run, model, item, dimension, status, score, answer
+FROM store.answers JOIN store.shown USING (key)
+ORDER BY place_on_the_board, place;
+
+-- For a conversation, the reply is all of it.
+CREATE TEMP VIEW replies AS
+WITH conversations AS (
+    SELECT key, item, string_agg(upper(role[1]) || role[2:] || ': ' || content, E'\n\n' ORDER BY position) AS text
+    FROM store.messages WHERE is_of_a_conversation
+    GROUP BY key, item
+)
+SELECT benchmark, run, model, item, expected, if(is_the_reply, coalesce(conversations.text, reply), NULL) AS reply
+FROM store.answers
+JOIN store.shown USING (key)
+LEFT JOIN (FROM store.calls WHERE is_the_reply) USING (key, item)
+LEFT JOIN conversations USING (key, item)
+WHERE todays_key IS NOT NULL
+ORDER BY place_on_the_board, place;
+
+-- Every judge's and every person's, and not only those of the board's panel.
+CREATE TEMP VIEW judgments AS
+SELECT benchmark, run, model, item, rater, endpoint, criterion, score, reason
+FROM (SELECT * EXCLUDE (key), unnest([todays_key, todays_key + 1]) AS key FROM store.shown)
+JOIN store.judgments USING (key)
+WHERE is_public
+ORDER BY place_on_the_board, key, number;
+
+CREATE TEMP VIEW transcripts AS
+SELECT benchmark, run, model, item, position::BIGINT AS position, role, nullif(reply_number, 0)::BIGINT AS turn,
+    messages.content, nullif(thought, '') AS thought
+FROM store.answers JOIN store.shown USING (key) JOIN store.messages USING (key, item)
+ORDER BY place_on_the_board, place, position;
+
+-- Turn 0 is the opening. The candidate's reading stands beside the last.
+CREATE TEMP VIEW feelings AS
+WITH turns AS (
+    SELECT key, place, item, felt::JSON::MAP(TEXT, DOUBLE)[] AS every_turn,
+        feelings_read::JSON::MAP(TEXT, DOUBLE) AS read, unnest(range(len(every_turn))) AS turn
+    FROM store.answers WHERE felt IS NOT NULL
+),
+ratings AS (
+    SELECT *, unnest(map_keys(every_turn[turn + 1])) AS emotion, unnest(map_values(every_turn[turn + 1])) AS rating,
+        unnest(range(cardinality(every_turn[turn + 1])::BIGINT)) AS number
+    FROM turns
+)
+SELECT benchmark, run, model, item, turn, emotion, rating, if(turn + 1 = len(every_turn), read[emotion], NULL) AS read_as
+FROM ratings JOIN store.shown USING (key)
+ORDER BY place_on_the_board, place, turn, number;
+
+CREATE TEMP VIEW sources AS FROM figures.sources;
+
+-- The rest hold what `analysis/` works out, such as intervals and ranks. `report/views.py` fills those that are asked for.
+
+CREATE TEMP TABLE leaderboard (
+    benchmark TEXT, model TEXT, run TEXT, vendor TEXT, source TEXT, date TEXT,
+    score DOUBLE, ci_low DOUBLE, ci_high DOUBLE, answered BIGINT, total BIGINT,
+    position BIGINT, rank_low BIGINT, rank_high BIGINT, note TEXT, differs TEXT
+);
+
+CREATE TEMP TABLE dimensions (
+    benchmark TEXT, model TEXT, run TEXT, vendor TEXT, source TEXT, date TEXT,
+    score DOUBLE, ci_low DOUBLE, ci_high DOUBLE, answered BIGINT, total BIGINT, dimension TEXT
+);
+
+CREATE TEMP TABLE runs (
+    benchmark TEXT, run TEXT, model TEXT, vendor TEXT, source TEXT, created TEXT, endpoint TEXT, settings TEXT,
+    complete BOOLEAN, unreadable BIGINT, refused BIGINT, truncated BIGINT, errors BIGINT,
+    calls BIGINT, tokens_in BIGINT, tokens_out BIGINT, cost DOUBLE, judge_cost DOUBLE, seconds DOUBLE,
+    reasoning_tokens BIGINT, person_cost DOUBLE, misses BIGINT
+);
+
+CREATE TEMP TABLE notes (benchmark TEXT, run TEXT, model TEXT, item TEXT, tag TEXT, note TEXT, created TEXT);
+
+CREATE TEMP TABLE votes (benchmark TEXT, item TEXT, rater TEXT, endpoint TEXT, a TEXT, b TEXT, winner TEXT, reason TEXT);
+
+CREATE TEMP TABLE emotions (
+    benchmark TEXT, model TEXT, emotion TEXT, n BIGINT, mean_abs_error DOUBLE, bias DOUBLE, run TEXT
+);
+
+CREATE TEMP TABLE judges (
+    benchmark TEXT, judge TEXT, source TEXT, date TEXT, judgemark DOUBLE, recomputed DOUBLE,
+    arena_corr DOUBLE, eqb_corr DOUBLE, std_dev DOUBLE, self_bias DOUBLE, family_bias DOUBLE
+);

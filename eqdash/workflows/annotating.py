@@ -1,0 +1,61 @@
+"""What a person adds to a run's items: notes, tags, rulings on misses, and votes in the probe."""
+
+from eqdash import tasks
+from eqdash.analysis import items
+from eqdash.analysis import notes as noted
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.core.errors import UserError
+from eqdash.core.records import Item, folded
+from eqdash.logs import notes, people
+from eqdash.logs.judgments import criterion_hash
+from eqdash.logs.lines import Rating
+from eqdash.logs.notes import Note, ProbeVote
+from eqdash.store.results import Results
+
+# The rater, where the person gives no name.
+UNNAMED = "Unnamed"
+
+
+def add_note(results: Results, row: RunSummary, item_id: str, tag: str, text: str) -> None:
+    """A tag that is in use keeps its first spelling."""
+    tag, text = notes.checked(tag, text)
+    tag = next((known for known in noted.tags(results) if folded(known) == folded(tag)), tag)
+    item = items.lines(results, row.key)[item_id].asked
+    notes.keep(
+        Note(benchmark=results.benchmark.name, run_id=row.run_id, item=item_id, hash=item.hash, tag=tag, text=text)
+    )
+
+
+def remove_note(note: Note) -> None:
+    notes.remove(note)
+
+
+def vote_in_the_probe(question: str, models: list[str], winner: str) -> None:
+    notes.keep(ProbeVote(question=question, models=models, winner=winner))
+
+
+def can_rule_on(results: Results, row: RunSummary, item: Item) -> bool:
+    return bool(_transcript_hash(results, row, item))
+
+
+def rule(results: Results, row: RunSummary, item: Item, criterion: str, rater: str, is_a_miss: bool | None) -> None:
+    """It is a hand-picked rating, so it counts in no score and no kappa. None takes it back."""
+    transcript = _transcript_hash(results, row, item)
+    if not transcript:
+        raise UserError("This item has no whole conversation to rate.")
+    score = None
+    if is_a_miss is not None:
+        is_a_fault = criterion in tasks.judging_for(item).faults(item)
+        score = 10.0 if is_a_miss == is_a_fault else 0.0
+    run = results.loaded_run(row.key)
+    assert run
+    known_raters = [judge for judge in (*run.judges, *run.voters) if judge.is_human]
+    name = people.checked_name(rater.strip() or UNNAMED, known_raters)
+    scores = {criterion_hash(criterion): score}
+    people.keep(row.run_id, [Rating(rater=name, item=item.id, transcript=transcript, scores=scores, picked=True)])
+
+
+def _transcript_hash(results: Results, row: RunSummary, item: Item) -> str:
+    """Empty if the run has no conversation on it that a judge could score."""
+    hashes = results.query("SELECT transcript FROM store.answers WHERE item = $item", [row.key], item=item.id)
+    return next(iter(hashes["transcript"].dropna()), "")
