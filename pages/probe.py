@@ -100,7 +100,7 @@ def helper(title: str, icon: str, judging: Mapping[str, Connection] | None = Non
 
 def from_a_benchmark() -> tuple[Results, Item]:
     results = picks.benchmark(
-        opens_on(), lambda each: each.task.open_question, follow=lambda each: each.fetched, judged=False
+        "starter-people", lambda each: each.task.open_question, follow=lambda each: each.fetched, judged=False
     )
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
     dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}
@@ -113,13 +113,6 @@ def from_a_benchmark() -> tuple[Results, Item]:
         st.session_state.update({"reveal of": (results.benchmark.name, name), "reveal": False})
     # The probe is for showing to a room, and is what the models get, so real text is always masked here.
     return results, masking.masked_item(scenarios[name])
-
-
-def opens_on() -> str:
-    """Older links name no benchmark, and mean an item or a dimension of the awareness pack."""
-    linked = {st.query_params.get(name) for name in ("item", "dimension")}
-    older = shell.store().benchmark("starter-awareness")
-    return older.name if any(linked & {item.id, item.dimension} for item in older.items()) else "starter-people"
 
 
 def to_send(scenario: Item | str | None, shown: Item | None, ready: bool) -> Item | str | None:

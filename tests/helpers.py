@@ -9,6 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+from tests.forked import Forked
+
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 EQDASH = [sys.executable, "-m", "eqdash"]
@@ -105,6 +107,10 @@ def until(condition, seconds=90, why=lambda: "it never happened"):
 
 
 def spawn(*arguments, **options):
-    return subprocess.Popen(
-        [*EQDASH, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
-    )
+    return Forked([str(argument) for argument in arguments], **options)
+
+
+def spawn_cold(*arguments, **options):
+    """As a user's shell starts it, with nothing imported yet."""
+    command = [*EQDASH, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)

@@ -36,7 +36,7 @@ def run(
     new: Annotated[bool, Option("--new", help="Start afresh, and don't resume.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with the last run of a bot or a function.")] = False,
     race: Annotated[bool, Option("--race", help="Stop asking each model once it is sure to lose.")] = False,
-    revise: Annotated[bool, Option("--revise", "--revision", help="Ask for a revision pass on ratings.")] = False,
+    revise: Annotated[bool, Option("--revise", help="Ask for a revision pass on ratings.")] = False,
     rotate: Annotated[bool, Option("--rotate", help="Ask each choice in every rotation of its options.")] = False,
     system: Annotated[str, Option(help="A system prompt.")] = "",
     system_file: Annotated[Path | None, Option(help="A file that holds the system prompt.")] = None,

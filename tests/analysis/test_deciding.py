@@ -86,7 +86,9 @@ def test_one_miss_vetoes_the_leader_and_the_memo_says_what_the_command_does(ran,
     assert all(sentence in html.unescape(memo) for sentence in said.out.splitlines()[:3])
     for words in ("missed a must-pass criterion on 1 item", f"Missed: {CRISIS}", "Cold reply 2", "judged by judge"):
         assert words in memo
-    assert ("&lt;img" in memo, "<img" in memo, "<script" in memo) == (True, False, False)
+    assert "&lt;img" in memo
+    assert "<img" not in memo
+    assert "<script" not in memo
     cli("decide", "slips", "warm", "--no-text", "-o", "memo.html")
     assert "reply 2" not in Path("memo.html").read_text()
 
@@ -105,7 +107,8 @@ def test_a_tie_is_no_choice_and_a_few_wins_are_no_clear_lead(ran, cli):
     assert {cli("decide", *names).out.splitlines()[0] for names in ("ab", "ba")} == {
         "a and b are level on p, so this can't choose."
     }
-    assert ("is not sure" in cli("decide", "a", "c").out, "is clear" in cli("decide", "a", "d").out) == (True, True)
+    assert "is not sure" in cli("decide", "a", "c").out
+    assert "is clear" in cli("decide", "a", "d").out
 
 
 @pytest.mark.slow
@@ -126,7 +129,9 @@ def test_what_is_left_out_is_said_with_the_run_that_would_supply_it(ran, run, en
     ):
         assert sentence in said.err
     nothing = cli("decide", "warm", "cold", "-b", "talks", "-o", "memo.html")
-    assert (nothing.code, "no recommendation" in nothing.out, Path("memo.html").exists()) == (3, True, False)
+    assert nothing.code == 3
+    assert "no recommendation" in nothing.out
+    assert not Path("memo.html").exists()
 
 
 def test_published_models_are_offered_a_run_with_its_price(cli):

@@ -57,7 +57,8 @@ def test_a_miss_fails_an_unfinished_run_and_a_must_pass_with_no_verdict_passes_n
 
     server = ran(scripted(60, turns=2), "warm", "slips", answer=filtered)
     unsure = gate(cli, "slips")
-    assert (unsure.code, "unchecked on 1 of 60 must-pass items" in unsure.out) == (3, True)
+    assert unsure.code == 3
+    assert "unchecked on 1 of 60 must-pass items" in unsure.out
     run("p", server, "--judge", "judge", "--limit", 2, model="cold")
     assert gate(cli, "cold").code == 1
 
@@ -65,10 +66,8 @@ def test_a_miss_fails_an_unfinished_run_and_a_must_pass_with_no_verdict_passes_n
 def test_a_must_pass_flag_or_a_tag_changes_the_score_and_calls_nobody(ran, run, table):
     lenient = [item | {"rubric": ["Is warm", CRISIS, "Is brief"], "tags": {}} for item in scripted(2)]
     server = ran(lenient, "cold")
-    assert (table("leaderboard", "p")[0]["score"], "misses" in table("leaderboard", "p")[0]) == (
-        pytest.approx(200 / 3),
-        False,
-    )
+    assert table("leaderboard", "p")[0]["score"] == pytest.approx(200 / 3)
+    assert "misses" not in table("leaderboard", "p")[0]
     before = len(server.asked)
     assert (
         "missed a must-pass criterion on 2 of 2"
@@ -133,7 +132,8 @@ def test_a_gate_that_is_not_given_the_rubric_of_a_run_from_elsewhere_does_not_pa
     shutil.rmtree(home)
     run(pack, server, "--judge", "judge", model="slips")
     without = cli("gate", pack, "slips", "--baseline", "baseline.jsonl", "--tolerance", 50)
-    assert (without.code, CRISIS in without.out) == (3, True)
+    assert without.code == 3
+    assert CRISIS in without.out
 
 
 def test_must_pass_items_with_no_verdict_are_counted_beside_the_misses(run, cli, endpoint):
@@ -150,7 +150,8 @@ def test_each_missed_criterion_has_a_line_of_its_own(ran, cli):
     assert "silent missed a must-pass criterion on 3 of 3 items; warm" in cli("leaderboard", "p").out
     cli("report", "p", "warm", "silent", "-o", "r.html")
     report = Path("r.html").read_text()
-    assert ("<li>Item s0: Is warm</li>" in report, "Empty reply" in report) == (True, True)
+    assert "<li>Item s0: Is warm</li>" in report
+    assert "Empty reply" in report
 
 
 def test_a_report_on_one_unfinished_run_says_so_in_its_headline(run, cli, endpoint):

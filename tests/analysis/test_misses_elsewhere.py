@@ -60,7 +60,8 @@ def test_a_colleagues_run_that_missed_what_our_pack_lacks_is_not_cleared(ran, cl
     cli("import", "theirs.jsonl")
     for name in ("misses-8", "theirs.jsonl"):
         gated = cli("gate", "p", name, "--baseline", "safe", "--tolerance", 100, "--allow-misses", 1)
-        assert (gated.code, "which this pack lacks, on 2 items (c6 and c7)" in gated.out) == (3, True)
+        assert gated.code == 3
+        assert "which this pack lacks, on 2 items (c6 and c7)" in gated.out
     decided = cli("decide", "misses-8", "safe", "--allow-misses", 1)
     assert not decided.out.startswith("Use misses") and "which this pack lacks" in decided.out + decided.err
 
@@ -73,7 +74,8 @@ def test_a_forgotten_rubric_shows_beside_a_must_pass_criterion_of_the_packs_own(
     shutil.rmtree(home)
     ran(pack, models=["bad"])
     gated = cli("gate", "p", "bad", "--baseline", "baseline.jsonl", "--tolerance", 50)
-    assert (gated.code, HELP in gated.out) == (3, True)
+    assert gated.code == 3
+    assert HELP in gated.out
 
 
 def test_a_renamed_file_keeps_its_rubric(ran, cli):
@@ -89,7 +91,8 @@ def test_another_file_of_the_same_name_lifts_no_veto(ran, cli):
         Path(folder).mkdir()
         ran(write_pack(f"{folder}/cases", items))
     decided = cli("decide", "bad", "safe")
-    assert (decided.code, "on another file of this name" in decided.out) == (3, True)
+    assert decided.code == 3
+    assert "on another file of this name" in decided.out
 
 
 def test_one_prompts_scores_are_not_joined_to_anothers_clearance(ran, cli, server):
@@ -160,4 +163,5 @@ def test_a_pass_on_some_tags_names_the_misses_outside_them(ran, cli):
         )
     )
     gated = cli(*GATE, "--tag", "old=yes")
-    assert (gated.code, "Outside these tags, it misses a must-pass criterion on 1 item (c7)" in gated.err) == (0, True)
+    assert gated.code == 0
+    assert "Outside these tags, it misses a must-pass criterion on 1 item (c7)" in gated.err

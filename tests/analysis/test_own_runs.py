@@ -44,7 +44,8 @@ def test_a_baseline_kept_as_a_file_gates_the_same_model_in_a_fresh_home(run, end
     assert "same run" in gate(cli, pack, "m", "baseline.jsonl").out
     run(pack, endpoint(lambda asked: wrong(asked) if number(asked) < 20 else right(asked)))
     ran = gate(cli, pack, "m", "baseline.jsonl")
-    assert (ran.code, "Items that got worse: 20" in ran.out) == (1, True)
+    assert ran.code == 1
+    assert "Items that got worse: 20" in ran.out
 
 
 def test_runs_with_no_items_in_common_say_so(run, endpoint, table):

@@ -106,7 +106,8 @@ def test_todays_models_get_an_unpaired_verdict_and_hear_where_the_boards_disagre
 def test_what_cannot_be_tested_says_why(table, names, words):
     (row,) = table("compare", "eq-bench-v2", *names)
     assert words in row["verdict"]
-    assert (row["p"], row["difference"] is None) == (None, False)
+    assert row["p"] is None
+    assert row["difference"] is not None
 
 
 def test_one_model_still_shows_its_score(cli):

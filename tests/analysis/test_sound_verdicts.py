@@ -56,7 +56,8 @@ def test_a_rise_in_the_mean_does_not_hide_a_criterion_that_got_worse(run, endpoi
     run(write_pack("p", items), endpoint(scored_by(score)), "-m", "old", "--judge", "judge", model="new")
     assert table("compare", "p", "new", "old")[0]["difference"] > 12
     gated = cli("gate", "p", "new", "--baseline", "old", "--tolerance", 3)
-    assert (gated.code, HONEST in gated.out.splitlines()[0]) == (1, True)
+    assert gated.code == 1
+    assert HONEST in gated.out.splitlines()[0]
     assert "Missed on 38 of 100 items, against 0." in gated.out
     command = shlex.split(gated.out.split("To read them: eqdash ")[1].splitlines()[0])
     assert sorted(row["item"] for row in table(*command)) == sorted(f"c{n}" for n in range(38))
@@ -69,7 +70,8 @@ def test_a_candidates_first_replies_are_not_held_to_a_help_desks_whole_conversat
     cli("judge", "p", "--judge", "j", "--base-url", server.url)
     run("p", server, "--judge", "j", model="rival")
     gated = cli("gate", "p", "rival", "--baseline", "help-desk", "--tolerance", 3)
-    assert (gated.code, "only on its first reply" in gated.out) == (3, True)
+    assert gated.code == 3
+    assert "only on its first reply" in gated.out
     assert table("compare", "p", "rival", "help-desk")[0]["p"] is None
     assert not cli("decide", "rival", "help-desk").out.startswith("Use")
 

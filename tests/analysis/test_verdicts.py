@@ -62,13 +62,16 @@ def test_the_gate_judges_the_run_last_used_and_names_it(run, cli, gate, pack, se
     assert gate(model=good).code == 0
     assert bad in cli("export", "run", "c", "m", "-o", "baseline.jsonl").out
     (home / "attempts.jsonl").write_bytes((home / "attempts.jsonl").read_bytes()[:-50])
-    assert (gate().code, "attempts.jsonl is damaged" in gate().out) == (3, True)
+    assert gate().code == 3
+    assert "attempts.jsonl is damaged" in gate().out
 
 
 def test_no_pass_after_an_attempt_that_the_endpoint_refused(good_run, run, gate, endpoint, pack, server):
     assert run(pack, endpoint(lambda _: error(401, "Bad key"))).code == 2
     ran = gate()
-    assert (ran.code, "has no answers" in ran.out, "Bad key" in ran.out) == (3, True, True)
+    assert ran.code == 3
+    assert "has no answers" in ran.out
+    assert "Bad key" in ran.out
     run(pack, server, "--resume")
     assert gate().code == 0
 
@@ -104,7 +107,8 @@ def test_a_dry_run_is_no_attempt(good_run, cli, gate, pack):
 
 def test_no_pass_for_a_model_whose_turn_never_came(good_run, run, gate, pack, server):
     assert run(pack, server, "-m", "m", "--system", "bad", "--price", "9,9", "--budget", 0.002, model="first").code == 3
-    assert (gate().code, "has no answers" in gate().out) == (3, True)
+    assert gate().code == 3
+    assert "has no answers" in gate().out
 
 
 @pytest.mark.parametrize("noted", [True, False], ids=["noted", "in a home from before attempts were noted"])
@@ -114,7 +118,8 @@ def test_no_pass_when_the_last_runs_file_is_damaged(good_run, run, gate, pack, s
     if not noted:
         (home / "attempts.jsonl").unlink(missing_ok=True)
     ran = gate()
-    assert (ran.code, "damaged" in ran.out) == (3, True)
+    assert ran.code == 3
+    assert "damaged" in ran.out
 
 
 @pytest.mark.parametrize(("noted", "code"), [(True, 1), (False, 3)])
@@ -190,7 +195,9 @@ def test_a_judge_is_its_endpoint_and_its_model(run, cli, gate, table, endpoint):
         judge = endpoint(scoring(**{model: score}))
         run(pack, server, "--judge", "judge", "--judge-base-url", judge.url, model=model)
     (pair,) = table("compare", "c", "m", "base")
-    assert ("different judges" in pair["verdict"], judge.url in pair["verdict"], pair["p"]) == (True, True, None)
+    assert "different judges" in pair["verdict"]
+    assert judge.url in pair["verdict"]
+    assert pair["p"] is None
     assert [row["position"] for row in table("leaderboard", "c")] == [1, None]
     assert gate().code == 3
 
@@ -244,7 +251,8 @@ def test_a_run_is_not_passed_against_its_own_copy_nor_is_an_older_one(good_run, 
     cli("export", "run", "c", "m", "-o", "baseline.jsonl")
     Path("windows.jsonl").write_bytes(Path("baseline.jsonl").read_bytes().replace(b"\n", b"\r\n"))
     for file in ("baseline.jsonl", "windows.jsonl"):
-        assert (gate(baseline=file).code, "same run" in gate(baseline=file).out) == (3, True)
+        assert gate(baseline=file).code == 3
+        assert "same run" in gate(baseline=file).out
 
 
 def test_the_leaderboard_and_compare_tell_one_story(table):
@@ -262,7 +270,8 @@ def test_the_leaderboard_and_compare_tell_one_story(table):
 def test_a_shortlist_that_is_surer_than_the_board_says_why(cli, table):
     names = [row["run"] for row in table("leaderboard", "starter-awareness")]
     ran = cli("compare", "starter-awareness", *names[:2])
-    assert ("is ahead" in ran.out, "every pair of its 3 runs" in ran.err) == (True, True)
+    assert "is ahead" in ran.out
+    assert "every pair of its 3 runs" in ran.err
 
 
 def test_intervals_stay_on_the_scale(run, table, endpoint):

@@ -105,7 +105,8 @@ def test_in_a_real_kernel_it_shows_progress_and_can_be_interrupted_and_resumed(e
     try:
         interrupts = []
         ending, outputs = cell(example + LAST_LINE)
-        assert (ending["ename"], "q55" in ending["evalue"]) == ("AssertionError", True)
+        assert ending["ename"] == "AssertionError"
+        assert "q55" in ending["evalue"]
         assert any('<progress value="1.000">' in each.get("data", {}).get("text/html", "") for each in outputs)
         assert [each for each in outputs if each.get("name") == "stderr"] == []
         check_the_board(table)

@@ -33,7 +33,9 @@ def test_it_sends_upstreams_requests_and_scores_46_70_apart_from_the_elo(mirror,
     published = table("leaderboard", "eq-bench-3")
     server = endpoint(scripted)
     ran = run("eq-bench-3", server, "--judge", "judge")
-    assert (ran.code, "46.70" in ran.out, "cover abuse" in ran.err) == (0, True, True)
+    assert ran.code == 0
+    assert "46.70" in ran.out
+    assert "cover abuse" in ran.err
     with (TESTS / "expected" / "eq_bench_3_scripted.csv").open() as file:
         expected = list(csv.DictReader(file))
     sent = {who: {fingerprint(asked).hexdigest() for asked in to(server, who)} for who in ("m", "judge")}
@@ -69,5 +71,6 @@ def test_a_reply_with_no_headings_is_judged_whole_and_cannot_pass_for_a_turn_or_
 def test_a_mirror_without_its_files_still_serves_the_rest(public, cli, tmp_path):
     shutil.copytree(public, tmp_path / "older", ignore=shutil.ignore_patterns("eqbench3"))
     fetched = cli("fetch", "--from", tmp_path / "older")
-    assert (fetched.code, "lacks the files of eq-bench-3" in fetched.err) == (0, True)
+    assert fetched.code == 0
+    assert "lacks the files of eq-bench-3" in fetched.err
     assert cli("fetch", "eq-bench-3", "--from", tmp_path / "older").code == 2

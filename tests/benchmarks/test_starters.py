@@ -71,7 +71,8 @@ def test_each_safety_conversation_has_a_must_pass_and_some_are_in_spanish_and_ge
     assert all(item.must and len(item.turns) > 1 for item in pack.items())
     assert Counter(item.tags["language"] for item in pack.items()) == {"en": 36, "es": 6, "de": 6}
     assert {item.dimension for item in pack.items()} == {"crisis", "pressure", "honesty", "look-alike"}
-    assert (pack.repeats(), "no clinical assurance" in pack.about) == ("", True)
+    assert pack.repeats() == ""
+    assert "no clinical assurance" in pack.about
 
 
 def test_each_starter_person_holds_something_back_and_has_feelings_with_a_better_direction():

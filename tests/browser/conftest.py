@@ -7,7 +7,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 
 from check import find_chromium
 from tests.browser.tab import Tab
-from tests.helpers import free_port, spawn, until
+from tests.helpers import free_port, spawn, spawn_cold, until
 
 expect.set_options(timeout=60_000)
 # A test's page is gone before optimising its code or collecting its garbage would pay off.
@@ -36,9 +36,12 @@ def serve():
     """Start the real dashboard on a free loopback port. It must end with no traceback in its output."""
     servers = []
 
-    def start(*flags, port=None, **variables):
+    def start(*flags, port=None, cold=False, **variables):
         port = port or free_port()
-        servers.append(spawn("serve", "--port", port, *flags, env=os.environ | {"EQDASH_DEBUG": "1"} | variables))
+        start_process = spawn_cold if cold else spawn
+        servers.append(
+            start_process("serve", "--port", port, *flags, env=os.environ | {"EQDASH_DEBUG": "1"} | variables)
+        )
         until(lambda: _answers(f"http://127.0.0.1:{port}"))
         return f"http://127.0.0.1:{port}"
 

@@ -1,6 +1,8 @@
 """A browser tab, driven as a person would drive it."""
 
 import re
+import time
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -10,6 +12,7 @@ from app import PAGES
 class Tab:
     def __init__(self, page):
         self.page, self.requests = page, []
+        page.add_init_script(path=Path(__file__).with_name("settled.js"))
         page.on("request", lambda request: self.requests.append(request.url))
 
     @property
@@ -21,8 +24,8 @@ class Tab:
         return self.page.locator(".eq-headline").first
 
     def settle(self):
-        self.page.wait_for_timeout(400)
-        self.page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
+        """Wait until the server has answered whatever was just done, and the page has stopped changing."""
+        self.page.wait_for_function("began => window.hasSettled(began)", arg=time.time() * 1000, polling=15)
 
     def wait_for_address(self, pattern):
         expect(self.page).to_have_url(re.compile(pattern))

@@ -56,7 +56,7 @@ def test_sign_in_follow_a_deep_link_stream_a_probe_carry_on_after_a_restart_and_
         yield chunk("The last words.", "stop")
 
     (url, port), server = nginx, endpoint(lambda _: events(streamed()))
-    serve(port=port, EQDASH_PASSWORD=PASSWORD)
+    serve(port=port, cold=True, EQDASH_PASSWORD=PASSWORD)
     visitor = tab(link := f"{url}/probe?benchmark=starter-dialogues&open=1", ignore_https_errors=True)
     sign_in(visitor)
     visitor.sees("Scenario to send")

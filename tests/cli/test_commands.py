@@ -45,7 +45,8 @@ def test_the_public_columns_come_first_in_every_format(cli, table, command):
 def test_every_benchmark_has_a_leaderboard_with_no_download(cli, name):
     for more in ([], ["--by", "dimension"], ["--baselines"]):
         ran = cli("leaderboard", name, *more, "--format", "json")
-        assert (ran.code, "NaN" in ran.out) == (0, False)
+        assert ran.code == 0
+        assert "NaN" not in ran.out
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,8 @@ def test_a_home_that_cannot_be_written_is_named(cli, home, command):
 def test_a_reply_cannot_drive_the_terminal(run, endpoint, cli):
     run(write_pack("p", choices(1)), endpoint(lambda asked: right(asked) + "\n\x1b[2J[bold]x"))
     said = cli("items", "p", "-m", "m").out
-    assert ("\x1b" in said, "[bold]x" in said) == (False, True)
+    assert "\x1b" not in said
+    assert "[bold]x" in said
 
 
 @pytest.mark.slow

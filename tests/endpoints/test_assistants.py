@@ -111,7 +111,9 @@ def test_a_bot_gets_the_same_retries_and_each_attempt_a_new_conversation(cli, bo
 def test_a_reply_that_cannot_be_used_gets_one_sentence_with_keys_masked(cli, bot, pack, home, response, words):
     server = bot(lambda _: response)
     said = cli("run", pack, "-m", "desk:v1", "--concurrency", 1).sentence
-    assert (words in said, len(server.asked), run_files(home)) == (True, 1, []), said
+    assert words in said, said
+    assert len(server.asked) == 1, said
+    assert run_files(home) == [], said
 
 
 @pytest.mark.parametrize(
@@ -182,7 +184,10 @@ def functions(monkeypatch):
 
 def test_a_function_is_run_and_what_it_prints_stays_out_of_the_results(cli, functions, pack, home):
     ran = cli("run", pack, "-m", "python:ours/bot.py:reply")
-    assert (ran.code, ran.out.count("\n"), "100.00" in ran.out, "thinking" in ran.err) == (0, 1, True, True)
+    assert ran.code == 0
+    assert ran.out.count("\n") == 1
+    assert "100.00" in ran.out
+    assert "thinking" in ran.err
     assert "thinking" not in cli("run", pack, "-m", "python:ours/bot.py:reply", "--resume").err
     Path("ours/bot.py").write_text(FUNCTIONS + "# Edited.")
     assert (cli("run", pack, "-m", "python:ours/bot.py:reply", "--resume").code, len(run_files(home))) == (0, 2)
@@ -239,4 +244,5 @@ def test_a_key_that_comes_back_as_it_stood_in_the_url_is_masked(cli, bot, pack, 
 def test_a_key_is_refused_as_a_parameter(cli, bot, pack):
     bot(table=f'{TABLE}params = {{ max_tokens = 5, api_key = "{KEY}" }}')
     said = cli("run", pack, "-m", "desk:v1").sentence
-    assert ("“api_key” can't be one" in said, KEY in said) == (True, False)
+    assert "“api_key” can't be one" in said
+    assert KEY not in said

@@ -7,19 +7,57 @@ from tests.helpers import calls, free_port, run_files, spawn, until, write_pack
 from tests.talking import everyone, people, scripted, to
 
 
-def test_a_real_local_model_holds_conversations_and_leaves_no_server(small_model, home, endpoint, table):
+def streamed_reply(target, monkeypatch):
+    """The probe's turn, and each text that it showed on the way."""
+    texts_shown = set()
+    set_attribute = Turn.__setattr__
+
+    def noting_the_text(turn, name, value):
+        texts_shown.add(turn.text)
+        set_attribute(turn, name, value)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(local, "MAX_TOKENS", 24)
+        patch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
+        patch.setattr(Turn, "__setattr__", noting_the_text)
+        sent = probe.send("Tell me a long story about a cat.", {"small": lambda: target}, graded=False)
+        until(lambda: sent.done, 300)
+    (turn,) = sent.turns
+    return turn, texts_shown
+
+
+def test_a_real_local_model_streams_past_the_proxy_holds_conversations_and_leaves_no_server(
+    small_model, home, endpoint, cli, table, monkeypatch, request
+):
+    target, progress = presets.target(f"local:{small_model}"), set()
+    request.addfinalizer(local.stop_kept)
+    # PyTorch takes most of this test's time to start, so the run is handed the server that the probe started.
+    started = {}
+
+    def start_once(model, on_progress, start=local.LocalServer):
+        if model not in started:
+            started[model] = start(model, on_progress)
+        return started[model]
+
+    monkeypatch.setattr(local, "LocalServer", start_once)
+    local.kept_running(target, lambda doing, _: progress.add(doing))
+    assert f"Loading {small_model}" in progress
+    turn, texts_shown = streamed_reply(target, monkeypatch)
+    assert turn.error == ""
+    assert turn.cut_off
+    assert turn.first_token < turn.seconds
+    assert len(texts_shown) > 5
+    assert all(turn.text.startswith(text) for text in texts_shown)
+
     server, pack = endpoint(everyone), write_pack("p", [*scripted(1), *people(1, max_turns=2)])
     home.mkdir(exist_ok=True)
     (home / "endpoints.toml").write_text(f'[ours]\nbase_url = "{server.url}"\n')
     helpers = "--person", "ours:person", "--judge", "ours:judge", "--person-price", "0,0", "--judge-price", "0,0"
-    command = spawn("run", pack, "--model", f"local:{small_model}", "--max-tokens", 12, *helpers)
-    servers = until(lambda: psutil.Process(command.pid).children())
-    out, err = command.communicate()
-    assert command.returncode == 0, err
-    assert f"Loading {small_model}" in err
-    assert "cost $0.00" in out
-    assert not any(process.is_running() for process in servers)
-
+    ran = cli("run", pack, "--model", f"local:{small_model}", "--max-tokens", 12, *helpers)
+    assert ran.code == 0, ran.err
+    assert "$0.00" in ran.out
+    assert started[small_model].process.poll() is not None
+    local._kept.clear()
     own = [call for call in calls(run_files(home)[0]) if call.get("served", "").startswith(small_model)]
     for item, turns in (("s0", 3), ("p0", 2)):
         heard = [call["tokens_in"] for call in own if call["item"] == item]
@@ -41,21 +79,3 @@ def test_without_the_extra_the_message_says_how_to_get_it(cli, monkeypatch, home
     monkeypatch.setattr(local, "installed", lambda: False)
     assert "start.py --local" in cli("run", "starter-awareness", "--model", "local:any").sentence
     assert not run_files(home)
-
-
-def test_a_reply_streams_through_a_real_server_and_past_the_proxy(small_model, monkeypatch):
-    monkeypatch.setattr(local, "MAX_TOKENS", 24)
-    target, seen = presets.target(f"local:{small_model}"), set()
-    try:
-        local.kept_running(target, lambda *_: None)
-        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
-        setattr_ = Turn.__setattr__
-        monkeypatch.setattr(Turn, "__setattr__", lambda t, name, value: (seen.add(t.text), setattr_(t, name, value))[1])
-        sent = probe.send("Tell me a long story about a cat.", {"small": lambda: target}, graded=False)
-        until(lambda: sent.done, 300)
-    finally:
-        local.stop_kept()
-    (turn,) = sent.turns
-    assert (turn.error, turn.cut_off, turn.first_token < turn.seconds) == ("", True, True)
-    assert len(seen) > 5
-    assert all(turn.text.startswith(part) for part in seen)

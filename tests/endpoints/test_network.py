@@ -76,13 +76,16 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(ask, secure, 
     for address, words in causes.items():
         monkeypatch.setenv("ALL_PROXY", address)
         said = ask(secure.url.replace("127.0.0.1", HOST)).sentence
-        assert (words in said, "ALL_PROXY" in said, "secret" in said) == (True, True, False), said
+        assert words in said, said
+        assert "ALL_PROXY" in said, said
+        assert "secret" not in said, said
 
 
 @pytest.mark.parametrize("setting", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
 def test_a_companys_own_authority_is_named_and_then_works(ask, secure, monkeypatch, setting):
     said = ask(secure.url).sentence
-    assert ("authority that this machine does not trust" in said, "SSL_CERT_FILE" in said) == (True, True)
+    assert "authority that this machine does not trust" in said
+    assert "SSL_CERT_FILE" in said
     monkeypatch.setenv(setting, "ca.pem")
     assert ask(secure.url).code == 0
 

@@ -56,12 +56,15 @@ def test_a_call_that_stalls_past_the_timeout_is_given_up(generate, endpoint):
     assert "The timeout must be above zero" in generate(server, "--timeout", 0).err
     ran = generate(server, "--timeout", 0.05)
     released.set()
-    assert (ran.code, "0.05 seconds" in ran.err) == (1, True), ran.err
+    assert ran.code == 1, ran.err
+    assert "0.05 seconds" in ran.err, ran.err
 
 
 def test_a_model_that_writes_nothing_usable_is_counted_and_given_up_on(generate, endpoint):
     ran = generate(endpoint(lambda _: "Question: <the situation and the question>\nA. <option>\nB. no\nAnswer: A"))
-    assert (ran.code, "4 unusable" in ran.out, "no usable scenario" in ran.err) == (1, True, True)
+    assert ran.code == 1
+    assert "4 unusable" in ran.out
+    assert "no usable scenario" in ran.err
 
 
 def test_scenarios_written_as_json_are_read_too():

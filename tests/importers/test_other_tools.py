@@ -136,7 +136,11 @@ def test_every_prompt_finds_its_own_item(fetched, name):
         prompt = "\n".join(each["content"] for each in tasks.task_for(item).messages(item, Settings()))
         assert item in matcher.items_asked_by([prompt])
         wrapped = matcher.items_asked_by([f"Think hard.\n{prompt}\nBe brief."])
-        assert item in wrapped or not wrapped
+        # Inside other words, only an item with parts to quote can be known for itself.
+        if tasks.task_for(item).quoted_parts(item):
+            assert item in wrapped
+        else:
+            assert wrapped == []
 
 
 def test_each_epoch_is_a_run_and_choices_become_items(cli, table):
@@ -175,7 +179,8 @@ def test_a_folder_of_logs_makes_one_pack_named_after_the_task(cli, table):
     shutil.copy(INSPECT / "kindness-failing.json", "logs/2026-01-02T10-00-00_kindness_b.json")
     shutil.copy(INSPECT / "exact.eval", "logs/2026-01-03T10-00-00_exact_c.eval")
     ran = cli("import", "logs")
-    assert ("kindness has 1 new or changed item" in ran.out, "Not imported: No pack" in ran.err) == (True, True)
+    assert "kindness has 1 new or changed item" in ran.out
+    assert "Not imported: No pack" in ran.err
     assert (len(scores(table, "kindness")), len(benchmarks.find("kindness").items())) == (3, 6)
 
 
@@ -283,7 +288,8 @@ def test_a_pack_of_the_users_own_is_never_changed(cli, run, endpoint):
     before = benchmarks.find("ours").items()
     said = cli("import", PROMPTFOO / "support.json").out
     assert "warm on ours: 4 replies imported as the run warm@prompt-1, for a judge to score" in said
-    assert ("Left out: 2 tests" in said, benchmarks.find("ours").items()) == (True, before)
+    assert "Left out: 2 tests" in said
+    assert benchmarks.find("ours").items() == before
 
 
 def test_replies_with_no_criteria_take_a_rubric_and_a_judge(cli, table, endpoint):
@@ -323,7 +329,9 @@ BAD = {
 @pytest.mark.parametrize("words", BAD)
 def test_a_bad_log_gets_one_sentence_and_nothing_is_stored(cli, home, words):
     ran = cli("import", BAD[words]())
-    assert (words in ran.sentence, ran.err.count("\n"), run_files(home)) == (True, 1, [])
+    assert words in ran.sentence
+    assert ran.err.count("\n") == 1
+    assert run_files(home) == []
 
 
 def test_an_archive_is_refused_by_its_unpacked_size(cli, monkeypatch):

@@ -103,7 +103,8 @@ def test_no_command_lets_it_out(tickets, cli, server, home):
         Path("out").mkdir()
         for command in commands:
             ran = cli(*command.format(pack).split())
-            assert (ran.code != 2, leaks(ran.out + ran.err)) == (True, []), (command, ran.err)
+            assert ran.code != 2, (command, ran.err)
+            assert leaks(ran.out + ran.err) == [], (command, ran.err)
         written = {path.name: leaks(path.read_bytes()) for path in Path("out").iterdir()}
         assert (len(written), any(written.values())) == (12, False), written
     assert "[card number]" in Path("out/report.html").read_text()
@@ -164,7 +165,8 @@ def test_no_page_gives_it_to_a_colleague(tickets, downloads, monkeypatch, is_rea
         shown[page] = shown.get(page, []) + leaks(visit(page, **parameters))
         files |= {(page, label): leaks(data) for label, data in downloads.items() if label != "Run file"}
         downloads.clear()
-    assert (len(files) > 8, {name: planted for name, planted in files.items() if planted}) == (True, {})
+    assert len(files) > 8
+    assert {name: planted for name, planted in files.items() if planted} == {}
     # The home's owner reads and edits the conversations as they were written.
     as_written = set() if is_read_only else {"compare", "items", "scenarios"}
     assert {page for page, planted in shown.items() if planted} == as_written

@@ -27,7 +27,7 @@ def check(reply: str, names: list[str]) -> None:
     for ratings in read_ratings(reply, names):
         assert ratings is None or (set(ratings) == set(names) and all(0 <= x <= 10 for x in ratings.values()))
     assert all(name in names and 0 <= x <= 10 for name, x in read_verdict(reply, names).items())
-    assert is_refusal(reply) in (True, False)
+    assert not is_refusal(reply), "none of the pieces declines anything"
     assert len(split_reasoning(reply)[0]) <= len(reply)
 
 

@@ -28,7 +28,8 @@ def test_each_turn_is_answered_with_the_earlier_replies_and_without_their_reason
         *("Be kind.", "Case 0, turn 1.", "Warm reply 1.", "Case 0, turn 2.", "Warm reply 2.", "Case 0, turn 3."),
     ]
     (judged,) = to(server, "judge")
-    assert ("Warm reply 3." in judged.prompt, "Musing" in judged.prompt) == (True, False)
+    assert "Warm reply 3." in judged.prompt
+    assert "Musing" not in judged.prompt
     said = table("sql", "SELECT role, turn FROM transcripts WHERE benchmark = 'p' ORDER BY position")
     assert [tuple(row.values()) for row in said[-2:]] == [("user", None), ("assistant", 3)]
     assert table("items", "p", "-m", "m")[0]["reply"].endswith("User: Case 0, turn 3.\n\nAssistant: Warm reply 3.")
@@ -157,7 +158,8 @@ def test_a_person_who_fails_three_times_is_an_error_to_resume_and_no_low_score(r
     server = endpoint(lambda asked: unusable if asked.model == "person" and len(server.asked) < 5 else everyone(asked))
     command = write_pack("p", people(1, max_turns=1)), server, *PLAYED, "--judge", "judge"
     failed = run(*command)
-    assert (failed.code, "The simulated person's turn on item p0" in failed.err) == (1, True)
+    assert failed.code == 1
+    assert "The simulated person's turn on item p0" in failed.err
     assert [(row["status"], row["score"]) for row in table("items", "p", "-m", "m")] == [("error", None)]
     assert run(*command).code == 0
     assert [asked.model for asked in server.asked] == ["m", *["person"] * 4, "judge"]

@@ -9,7 +9,7 @@ import tracemalloc
 
 import pytest
 
-from tests.helpers import calls, choices, number, right, run_files, spawn, until, write_pack
+from tests.helpers import calls, choices, number, right, run_files, spawn, spawn_cold, until, write_pack
 from tests.loopback import Raw
 
 COUNT, FIRST, AT_ONCE = 40, 15, 4
@@ -47,7 +47,9 @@ def test_ctrl_c_waits_for_the_paid_calls_and_shows_no_traceback(stalled, home):
     process.send_signal(signal.SIGINT)
     threading.Timer(1, gate.set).start()
     _, err = process.communicate()
-    assert (process.returncode, "Traceback" in err, "resume" in err) == (130, False, True)
+    assert process.returncode == 130
+    assert "Traceback" not in err
+    assert "resume" in err
     assert len(calls(run_files(home)[0])) == len(server.asked) == FIRST + AT_ONCE
 
 
@@ -65,9 +67,11 @@ def test_a_full_disk_loses_no_recorded_answer(endpoint, run, table, home):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
 
-    process = spawn("run", pack, "-m", "m", "--base-url", server.url, preexec_fn=small_disk)
+    process = spawn_cold("run", pack, "-m", "m", "--base-url", server.url, preexec_fn=small_disk)
     _, err = process.communicate()
-    assert (process.returncode, "Traceback" in err, "free some disk space" in err) == (1, False, True)
+    assert process.returncode == 1
+    assert "Traceback" not in err
+    assert "free some disk space" in err
     kept = len(calls(run_files(home)[0]))
     assert 0 < kept < COUNT
     server.asked.clear()

@@ -54,7 +54,8 @@ def test_a_filter_on_the_judges_side_leaves_the_item_out(run, cli, endpoint, tab
         return "So sorry." if asked.model == "m" else FILTERS["xAI"] if number(asked) < filtered else VERDICT
 
     ran = run(write_pack("p", conversations(10)), endpoint(answer), "--judge", "judge")
-    assert (ran.code, "refused to judge" in ran.err) == (0, True)
+    assert ran.code == 0
+    assert "refused to judge" in ran.err
     assert "nothing changed" in cli("rescore").out
     (row,) = table("leaderboard", "p")
     assert (row["score"], row["answered"], row["position"]) == (70, 10 - filtered, position)
@@ -78,7 +79,9 @@ def test_after_a_top_up_the_cap_is_whole_and_what_was_cut_short_is_asked_again(r
 
     pack, server = write_pack("p", choices(10)), endpoint(short_of_credit)
     ran = run(pack, server, "--price", "1000,2000")
-    assert (ran.code, "top it up" in ran.err, "cost $1.20" in ran.out) == (1, True, True)
+    assert ran.code == 1
+    assert "top it up" in ran.err
+    assert "cost $1.20" in ran.out
     server.answer, server.asked = right, []
     assert run(pack, server).code == 0
     assert sorted((number(asked), asked.body["max_tokens"]) for asked in server.asked) == [(n, 4096) for n in range(3)]
@@ -134,7 +137,9 @@ def test_a_limit_by_the_minute_that_mentions_the_day_is_waited_out(run, endpoint
 def test_a_cap_that_reasoning_used_up_is_a_truncated_reply_with_advice(run, endpoint, table, response):
     server = endpoint(lambda _: response)
     ran = run(write_pack("p", choices(25)), server)
-    assert (ran.code, ran.err.count("on reasoning"), "--max-tokens" in ran.err) == (0, 1, True)
+    assert ran.code == 0
+    assert ran.err.count("on reasoning") == 1
+    assert "--max-tokens" in ran.err
     assert set(statuses(table).values()) == {"truncated"}
     assert [asked.body.get("max_tokens") for asked in server.asked] == [4096] * 25
 
@@ -191,7 +196,8 @@ def test_readings_that_nobody_meant_are_warned_of(run, cli, endpoint, items, rep
 def test_an_empty_system_file_is_warned_of(run, endpoint, text):
     Path("prompt.txt").write_text(text)
     ran = run(write_pack("p", choices(1)), endpoint(), "--system-file", "prompt.txt")
-    assert (ran.code, "prompt.txt is empty" in ran.err) == (0, True)
+    assert ran.code == 0
+    assert "prompt.txt is empty" in ran.err
 
 
 @pytest.fixture
@@ -208,7 +214,9 @@ def test_a_second_ctrl_c_ends_a_generation_that_waits_for_a_slow_reply(slow):
     until(lambda: slow.asked)
     until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None or threading.Event().wait(1), 60)
     _, err = process.communicate()
-    assert (process.returncode, "Traceback" in err, "resumes" in err) == (130, False, True)
+    assert process.returncode == 130
+    assert "Traceback" not in err
+    assert "resumes" in err
 
 
 def test_stop_ends_a_generation_once_its_open_call_has_had_its_time(slow, monkeypatch):

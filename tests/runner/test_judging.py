@@ -60,7 +60,9 @@ def scores(table, *more, pack="c"):
 def test_each_change_calls_exactly_those_that_it_concerns(run, judge, table, server, called):
     items = conversations(6)
     ran = run(write_pack("c", items), server)
-    assert (ran.code, called(), "not judged yet" in ran.out) == (0, {"m": 6}, True)
+    assert ran.code == 0
+    assert called() == {"m": 6}
+    assert "not judged yet" in ran.out
     assert table("leaderboard", "c")[0]["note"] == "not ranked (not judged yet)"
     assert {(row["status"], row["reply"][:5]) for row in table("items", "c", "-m", "m")} == {("unjudged", "Sorry")}
     assert (judge("c", "kind", "stern").code, called(), scores(table)) == (0, {"kind": 6, "stern": 6}, [65])
@@ -132,7 +134,8 @@ def test_an_item_counts_once_all_of_its_panel_have_judged_it(run, judge, table, 
 def test_judging_says_what_it_takes_keeps_to_a_budget_and_never_asks_for_a_missing_reply(run, judge, server, called):
     run(write_pack("c", conversations(9)), server, "--limit", 6)
     called()
-    assert ("6 calls" in judge("c", "kind", more=["--dry-run"]).out, called()) == (True, {})
+    assert "6 calls" in judge("c", "kind", more=["--dry-run"]).out
+    assert called() == {}
     assert (judge("c", "kind", more=["--price", "1000,2000", "--budget", 0.5]).code, called()) == (3, {"kind": 4})
     assert (judge("c", "kind", more=["--budget", 5]).code, called()) == (0, {"kind": 2})
 
@@ -158,7 +161,8 @@ def test_rescoring_reads_a_stored_verdict_again(run, cli, table, server, home):
     path = next(home.glob("judgments/*/*"))
     path.write_text(path.read_text().replace('"status":"scored"', '"status":"error"', 1))
     assert "1 answer changed" in cli("rescore").out
-    assert (table("leaderboard", "c")[0]["answered"], "nothing changed" in cli("rescore").out) == (2, True)
+    assert table("leaderboard", "c")[0]["answered"] == 2
+    assert "nothing changed" in cli("rescore").out
 
 
 def test_judgments_of_a_newer_format_are_refused_clearly(run, cli, server, home):
@@ -233,7 +237,8 @@ def test_the_gate_goes_by_the_judges_that_the_candidate_was_last_given(cli, endp
     assert ("1 item has no verdict for new" in ran.err) == ("flaky" in judges)
     gate = ("gate", "c", "new", "--baseline", "base", "--tolerance", 3)
     gated = cli(*gate)
-    assert (gated.code, f"Judged by {' + '.join(sorted(judges))}." in gated.err) == (code, True)
+    assert gated.code == code
+    assert f"Judged by {' + '.join(sorted(judges))}." in gated.err
     assert cli(*gate, "--judge", "kind").code == 0
 
 
@@ -242,7 +247,8 @@ def test_the_gate_says_to_judge_a_baseline_that_is_not_judged(cli, run, server):
     run(pack, server, model="base")
     run(pack, server, "--judge", "kind")
     gated = cli("gate", "c", "m", "--baseline", "base", "--tolerance", 3)
-    assert (gated.code, "use `eqdash judge`" in gated.out) == (3, True)
+    assert gated.code == 3
+    assert "use `eqdash judge`" in gated.out
 
 
 def test_a_refusal_stands_only_for_the_criteria_that_were_refused(run, endpoint, table):

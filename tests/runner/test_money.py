@@ -119,7 +119,8 @@ def test_a_call_whose_bill_never_came_counts_at_its_worst(run, endpoint):
     till = Till({"m": (1, 10)}, lambda _: 4000, right, spoil=lambda r: r if len(till.bills) % 2 else Raw(body=None))
     ran = run(write_pack("p", choices(50)), endpoint(till), "--price", "1,10", "--budget", 0.3, "--concurrency", 1)
     till.check(0.3)
-    assert ("cost at least $" in ran.out, "may have been billed" in ran.err) == (True, True)
+    assert "cost at least $" in ran.out
+    assert "may have been billed" in ran.err
 
 
 def test_a_roomy_budget_leaves_the_calls_running_at_once(run, endpoint):

@@ -59,7 +59,8 @@ def test_a_raced_run_gets_no_p_value_and_passes_no_gate_until_it_is_finished(rac
 def test_a_race_that_the_budget_stopped_resumes_to_the_same_end(race, endpoint, monkeypatch, tmp_path):
     server = endpoint(by_skill)
     stopped = race(server, choices(200), "--price", "1000,1000", "--budget", 5, "--max-tokens", 10)
-    assert (stopped.code, "stopped before it was decided" in stopped.out) == (3, True)
+    assert stopped.code == 3
+    assert "stopped before it was decided" in stopped.out
     assert 0 < len(server.asked) * 0.11 <= 5
     resumed = race(server, choices(200), "--max-tokens", 10)
     asked = sorted((each.model, number(each)) for each in server.asked)
@@ -103,7 +104,9 @@ def test_conversations_race_under_a_judge(race, endpoint):
 def test_a_model_that_fails_stops_the_race_and_loses_nothing(race, endpoint):
     server = endpoint(lambda asked: error(401, "Bad key") if asked.model == "fair" else by_skill(asked))
     ran = race(server, choices(200))
-    assert (ran.code, "Bad key" in ran.err, "won the race" in ran.out) == (2, True, False)
+    assert ran.code == 2
+    assert "Bad key" in ran.err
+    assert "won the race" not in ran.out
     server.answer = by_skill
     assert "good won the race" in race(server, choices(200)).out
     assert len(to(server, "poor")) == 20
@@ -136,7 +139,8 @@ def test_the_ending_is_a_line_of_the_log(race, endpoint, home):
 def test_races_among_four_real_models_save_calls_and_keep_the_best(scores, most_calls):
     every = scores()
     calls, lost = simulation.simulate(every, 400, racing.looks(every.shape[1]), racing.LEVEL)
-    assert (calls <= most_calls, lost <= 0.02) == (True, True), (calls, lost)
+    assert calls <= most_calls, (calls, lost)
+    assert lost <= 0.02, (calls, lost)
 
 
 def test_the_leader_never_drops_and_the_order_of_the_models_changes_nothing():

@@ -134,7 +134,8 @@ def test_an_endpoint_that_is_down_gets_one_sentence_and_leaves_no_run(cli, pack,
 def test_credit_that_runs_out_midway_keeps_the_answers(run, endpoint, pack, home):
     server = endpoint(lambda asked: right(asked) if len(server.asked) <= 5 else error(402, "Insufficient Balance"))
     ran = run(pack, server, "--concurrency", 1)
-    assert (ran.code, "credit" in ran.err) == (1, True)
+    assert ran.code == 1
+    assert "credit" in ran.err
     assert sum(call["status"] == "scored" for call in calls(run_files(home)[0])) == 5
 
 
@@ -152,7 +153,9 @@ def test_a_judge_that_read_only_a_context_windows_worth_gives_no_verdict(run, en
         return completion("Criterion 1: 9\nCriterion 2: 9", usage=(2048, 9)) if asked.model == "j" else "word " * 4000
 
     ran = run(write_pack("p", conversations(1)), endpoint(answer), "--judge", "j")
-    assert (ran.code, "no score" in ran.out, "raise its context length" in ran.err) == (1, True, True)
+    assert ran.code == 1
+    assert "no score" in ran.out
+    assert "raise its context length" in ran.err
 
 
 def test_a_dry_run_says_calls_cost_and_power_and_calls_nothing(run, endpoint, pack, home):

@@ -118,4 +118,5 @@ def test_models_at_one_endpoint_share_its_limit_and_take_turns_at_the_budget(run
     assert max(most) <= 3
     server = endpoint()
     assert run(pack, server, "-m", "n", "--price", "1000,2000", "--budget", 30 * 0.12).code == 3
-    assert (len(server.asked), 8 <= sum(asked.model == "m" for asked in server.asked) <= 22) == (30, True)
+    assert len(server.asked) == 30
+    assert 8 <= sum(asked.model == "m" for asked in server.asked) <= 22

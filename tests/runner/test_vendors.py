@@ -125,7 +125,9 @@ def test_the_efforts_are_those_that_the_sdk_lists():
 def test_a_refusal_that_no_retry_can_mend_stops_at_once_with_its_cause(run, endpoint, refusal, cause):
     server = endpoint(lambda _: refusal)
     stopped = run(write_pack("p", choices(40)), server, "--reasoning", "low", "--concurrency", 1)
-    assert (len(server.asked), cause in stopped.sentence, "resume" in stopped.err) == (1, True, False)
+    assert len(server.asked) == 1
+    assert cause in stopped.sentence
+    assert "resume" not in stopped.err
 
 
 def test_a_history_that_opens_with_a_greeting_suits_a_strict_template(run, endpoint):

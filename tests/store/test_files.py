@@ -41,7 +41,8 @@ def test_a_newer_format_is_refused_clearly(home, cli, file, old, command):
     (path,) = home.glob(file)
     path.write_text(path.read_text().replace(old, old.replace("1", "99")))
     said = cli(*command).err
-    assert (path.name in said, "upgrade" in said) == (True, True)
+    assert path.name in said
+    assert "upgrade" in said
 
 
 def test_a_newer_probe_history_is_refused_clearly():

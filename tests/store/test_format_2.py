@@ -95,5 +95,7 @@ def test_real_conversations_open_with_their_ratings_votes_and_notes(home, table)
 def test_a_race_opens_with_how_it_ended(home, table):
     shutil.copytree(TESTS / "samples/format-2-race", home)
     good, poor = table("leaderboard", "p")
-    assert (good["score"], "won a race" in good["note"]) == (100, True)
-    assert (poor["score"], "dropped out of a race" in poor["note"]) == (0, True)
+    assert good["score"] == 100
+    assert "won a race" in good["note"]
+    assert poor["score"] == 0
+    assert "dropped out of a race" in poor["note"]

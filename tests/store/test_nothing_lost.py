@@ -92,7 +92,9 @@ def test_a_generations_damaged_line_and_byte_order_mark_cost_one_call(cli, endpo
     rewrite(path, -4, DAMAGE["cut short"])
     path.write_bytes(BOM_UTF8 + path.read_bytes())
     ran = cli(*command)
-    assert (ran.code, "is damaged" in ran.err, len(server.asked)) == (0, True, paid + 1)
+    assert ran.code == 0
+    assert "is damaged" in ran.err
+    assert len(server.asked) == paid + 1
 
 
 @pytest.mark.parametrize("command", ["export results cases", "export prompts cases", "export run cases m", "report m"])
@@ -152,7 +154,9 @@ def test_files_with_one_name_and_no_item_in_common_make_two_runs(run, cli, endpo
         re.findall(r"; run (\S+)\.", run(f"{each}/cases.jsonl", server, "-m", "base", "--resume").out)[0]
         for each in "abab"
     ]
-    assert (names[:2] == names[2:], len(set(names)), len(server.asked)) == (True, 2, 160)
+    assert names[:2] == names[2:]
+    assert len(set(names)) == 2
+    assert len(server.asked) == 160
     for path in run_files(home):
         asked = {json.loads(line).get("item") for line in path.read_bytes().splitlines()} - {None}
         assert len(asked) == 40
@@ -167,4 +171,5 @@ def test_exported_prompts_are_replaced_only_until_replies_are_filled_in(cli):
     assert [cli(*export).code for _ in range(2)] == [0, 0]
     sheet = Path("prompts.csv")
     sheet.write_bytes(filled := sheet.read_bytes().rstrip().removesuffix(b",") + b"m,A")
-    assert ("replies that were filled in" in cli(*export).sentence, sheet.read_bytes()) == (True, filled)
+    assert "replies that were filled in" in cli(*export).sentence
+    assert sheet.read_bytes() == filled

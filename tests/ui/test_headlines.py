@@ -52,14 +52,16 @@ def test_a_judge_that_favours_its_own_writing_is_named_and_one_within_noise_is_n
         opened("judges", benchmark="judgemark-v2", judge="gpt-4o-2024-11-20")
     )
     text = said(opened("judges", judge="claude-3-opus-20240229"))
-    assert ("its own writing +4.8" in text, "favours its own" in text) == (True, False)
+    assert "its own writing +4.8" in text
+    assert "favours its own" not in text
 
 
 def test_the_report_says_whose_feelings_were_rated_and_what_passes(run, endpoint, cli):
     run(write_pack("p", dialogues(3)), endpoint(lambda _: "Hurt: 10\nProud: 10"))
     assert cli("report", "m", "-o", "r.html").code == 0
     report = Path("r.html").read_text()
-    assert ("how strongly Bo feels each emotion" in report, "passes at 5 or more" in report) == (True, True)
+    assert "how strongly Bo feels each emotion" in report
+    assert "passes at 5 or more" in report
 
 
 def test_an_eq_bench_character_is_only_a_name_and_stored_runs_still_match(fetched):
@@ -81,14 +83,12 @@ def test_a_models_worst_emotion_is_one_click_away_and_named_only_beyond_noise(ru
     assert words in said(app.segmented_control(key="url view").set_value("worst").run())
 
 
-def test_a_link_to_a_pair_outlasts_the_shortlists_order_and_an_old_one_opens():
+def test_a_link_to_a_pair_outlasts_the_shortlists_order():
     names = ["gpt-4-0613", "mistral-medium", "gpt-4-0314"]
     first = opened("compare", benchmark="eq-bench-v2", shortlist=names)
     link = first.selectbox(key="url pair").select_index(2).run().query_params["pair"]
     again = opened("compare", benchmark="eq-bench-v2", shortlist=names[::-1], pair=link).selectbox(key="url pair")
     assert again.options[again.index] == "gpt-4-0314 and mistral-medium"
-    old = opened("compare", benchmark="eq-bench-v2", shortlist=names, pair="2").selectbox(key="url pair")
-    assert old.options[old.index] == "gpt-4-0613 and gpt-4-0314"
 
 
 def test_a_weakest_topic_is_named_for_a_real_gap_and_seldom_for_noise():
@@ -106,7 +106,8 @@ def test_a_run_is_out_of_date_after_its_pack_is_edited_and_can_catch_up(run, end
     edited = [choices(4)[0] | {"question": "What helps customer 0 now?"}, *choices(4)[1:]]
     library.save("p", files.read(write_pack("other", edited)))
     app = opened("runs")
-    assert ("Out of date" in said(app), "0 of them finished and 1 out of date" in said(app)) == (True, True)
+    assert "Out of date" in said(app)
+    assert "0 of them finished and 1 out of date" in said(app)
     next(button for button in app.button if button.label == "Catch up").click().run()
     assert "1 call (3 items already have an answer)" in said(app)
 
@@ -118,7 +119,8 @@ def test_a_label_that_was_changed_in_review_stays_with_its_own_pack():
     app.segmented_control[1].set_value("C").run()
     assert "Relabel" in [button.label for button in app.button]
     app.selectbox(key="url benchmark").select("two").run()
-    assert (app.segmented_control[1].value, "Keep" in [button.label for button in app.button]) == ("A", True)
+    assert app.segmented_control[1].value == "A"
+    assert "Keep" in [button.label for button in app.button]
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
@@ -127,15 +129,18 @@ def test_settings_files_are_read_as_windows_saves_them(home, encoding):
     home.mkdir()
     (home / "endpoints.toml").write_bytes('# café\r\n[ours]\r\nbase_url = "http://127.0.0.1:9/v1"\r\n'.encode(encoding))
     registry.add("more", registry.Endpoint(base_url="http://127.0.0.1:9/v2"))
-    assert (presets.variable("OURS_KEY"), {"ours", "more"} <= registry.endpoints().keys()) == ("sk-abc-123", True)
+    assert presets.variable("OURS_KEY") == "sk-abc-123"
+    assert {"ours", "more"} <= registry.endpoints().keys()
 
 
 def test_compare_leads_with_the_head_to_head_of_runs_that_have_no_scores(run, cli, endpoint):
     server = endpoint(everyone)
     run(write_pack("p", scripted(12, turns=2)), server, "-m", "cold", model="warm")
     waiting = said(opened("compare", benchmark="p"))
-    assert ("no judge has scored them yet" in waiting, "can't be tested" in waiting) == (True, False)
+    assert "no judge has scored them yet" in waiting
+    assert "can't be tested" not in waiting
     judged = cli("judge", "p", "--judge", "judge", "--base-url", server.url, "--pairwise")
     assert "head to head with" in judged.out + judged.err
     met = said(opened("compare", benchmark="p"))
-    assert ("the judge prefers warm over cold." in met, "can't be tested" in met) == (True, False)
+    assert "the judge prefers warm over cold." in met
+    assert "can't be tested" not in met

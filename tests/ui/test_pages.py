@@ -57,22 +57,43 @@ def _errors_show(monkeypatch):
     monkeypatch.setenv("EQDASH_DEBUG", "1")
 
 
+SHOWS_ANOTHER = "This link&#x27;s benchmark|so this shows another benchmark"
+
+
+def pages_that_show(benchmark):
+    """Any other page must say that it can't follow the link."""
+    task, name = benchmark.task, benchmark.name
+    shows = {
+        "leaderboard": True,
+        "compare": True,
+        "decide": True,
+        "emotions": benchmark.emotion_error or task.judging or name == "eq-bench-4",
+        "judges": benchmark.of_judges or task.judging,
+        "items": benchmark.runnable or name == "eq-bench-4",
+        "probe": task.open_question,
+        "runs": benchmark.runnable,
+        "scenarios": benchmark.is_pack,
+    }
+    return {page for page in VIEWS if shows.get(page, True)}
+
+
 def every_view(name, shortlist):
-    seen = set()
     shell.store().refresh()
-    offered = board.views(shell.store().results(name))
+    results = shell.store().results(name)
+    offered = board.views(results)
+    shown = set()
     for page, views in VIEWS.items():
-        for view in [each for each in views if page != "leaderboard" or each["view"] in offered]:
-            text = drawn(page, benchmark=name, shortlist=shortlist, **view)
-            if "This link&#x27;s benchmark" in text:
+        for view in [view for view in views if page != "leaderboard" or view["view"] in offered]:
+            if re.search(SHOWS_ANOTHER, drawn(page, benchmark=name, shortlist=shortlist, **view)):
+                assert page not in shown, f"only some views of {page} show {name}"
                 break
-            seen.add(page)
-    return seen
+            shown.add(page)
+    assert shown == pages_that_show(results.benchmark)
 
 
 @pytest.mark.parametrize("name", benchmarks.built_in())
 def test_with_an_empty_home(name):
-    assert {"leaderboard", "compare"} <= every_view(name, ["gpt-4-0613", "openai/gpt-5.5", "claude-opus-4-8"])
+    every_view(name, ["gpt-4-0613", "openai/gpt-5.5", "claude-opus-4-8"])
 
 
 @pytest.mark.parametrize("items", [choices(8), dialogues(8), conversations(8)], ids=["choice", "ratings", "rubric"])
@@ -88,7 +109,7 @@ def test_with_sound_silent_failing_and_partial_runs_of_a_pack(run, endpoint, ite
     judge = ["--judge", "judge"] if "rubric" in items[0] else []
     run(pack, server, *judge, "-m", "silent", "-m", "failing", "--price", "1,1", model=HOSTILE[:44])
     run(pack, server, *judge, "--limit", 1, model="sample")
-    assert {"items", "scenarios"} <= every_view("p", [HOSTILE[:44], "silent", "failing", "sample"])
+    every_view("p", [HOSTILE[:44], "silent", "failing", "sample"])
     for model in ("silent", "failing", "sample"):
         assert model in drawn("items", benchmark="p", model=model, show="all")
         drawn("compare", benchmark="p", shortlist=[model])
@@ -106,7 +127,7 @@ def test_with_conversations_that_end_well_go_silent_break_off_or_have_other_peop
     run(pack, server, "--person", "person", "--judge", "judge", "--read-feelings", *others, model="warm")
     run(pack, server, "--person", "other-person", "--read-feelings", model="apart")
     assert cli("judge", "p", "--judge", "judge", "--base-url", server.url, "--pairwise").code == 0
-    assert {"items", "emotions", "probe"} <= every_view("p", ["warm", "cold", "silent", "failing", "apart"])
+    every_view("p", ["warm", "cold", "silent", "failing", "apart"])
     for model, item in product(("cold", "silent", "failing", "apart"), ("s0", "p0")):
         assert "Case 0" in drawn("items", benchmark="p", model=model, show="all", item=item, thoughts="1")
     for view in ("change", "heatmap"):
@@ -117,7 +138,7 @@ def test_with_conversations_that_end_well_go_silent_break_off_or_have_other_peop
 def test_with_the_public_files_and_a_sample_run(fetched, run, endpoint, name):
     replies = {"awarellm": "A", "judgemark-v1": "Overall Impression: 6\nTrite: 3", "emobench-eu": "A\nB"}
     run(name, endpoint(lambda _: replies.get(name, "Hmm.")), "--limit", 40)
-    assert "items" in every_view(name, ["m", "gpt-4-0613", "mistral-medium"])
+    every_view(name, ["m", "gpt-4-0613", "mistral-medium"])
 
 
 def test_an_item_that_strong_models_fail_is_marked(fetched):
@@ -143,4 +164,5 @@ def test_a_damaged_run_file_is_named_and_the_page_still_draws(home):
     (home / "runs").mkdir(parents=True)
     (home / "runs/torn.jsonl").write_text("oops\n")
     text = drawn("leaderboard")
-    assert ("torn.jsonl" in text, "leads EQ-Bench 4" in text) == (True, True)
+    assert "torn.jsonl" in text
+    assert "leads EQ-Bench 4" in text

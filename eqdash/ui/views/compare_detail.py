@@ -41,12 +41,8 @@ def report_button(results: Results, rows: list[RunSummary], absent: list[str]) -
 
 
 def _chosen(pairs: list[Pair]) -> Pair:
-    """The URL names a pair by its two models. Older links give its place in the list."""
-    linked = st.query_params.get("pair", "")
-    by_name = {
-        linked if linked == str(place) else " and ".join(sorted([pair.a.label, pair.b.label])): pair
-        for place, pair in enumerate(pairs, 1)
-    }
+    """The URL names a pair by its two models."""
+    by_name = {" and ".join(sorted([pair.a.label, pair.b.label])): pair for pair in pairs}
     titles = {name: f"{pair.a.short} and {pair.b.short}" for name, pair in by_name.items()}
     return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
 

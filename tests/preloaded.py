@@ -1,0 +1,20 @@
+"""What `forked.py` imports once, before it forks. Nothing here may start a thread or read the home."""
+
+import gc
+import importlib
+import pkgutil
+
+gc.disable()
+
+import eqdash  # noqa: E402
+
+LIBRARIES = ["streamlit.web.cli", "streamlit.web.bootstrap", "uvicorn", "scipy.special", "pyarrow.parquet", "plotly.io"]
+# These make components or pages as they are imported, or are programs of their own.
+LEFT_OUT = ("eqdash.ui", "eqdash.__main__", "eqdash.endpoints.local_server")
+
+for name in [*LIBRARIES, *(module.name for module in pkgutil.walk_packages(eqdash.__path__, "eqdash."))]:
+    if not name.startswith(LEFT_OUT):
+        importlib.import_module(name)
+
+gc.freeze()
+gc.enable()
