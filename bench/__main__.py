@@ -5,12 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, dashboard, people, readers, scale, tools
+from bench import commands, dashboard, growth, people, readers, scale, tools
 
 PARTS = {
     "commands": commands.main,
     "dashboard": dashboard.main,
     "scale": scale.main,
+    "growth": growth.main,
     "people": people.main,
     "tools": tools.main,
     "readers": readers.main,

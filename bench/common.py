@@ -27,13 +27,13 @@ def report(what: str, figure: float, baseline: float, reach: float, unit: str = 
     ratio = figure / baseline
     verdict = "ok" if ratio <= reach else "MISSED"
     print(
-        f"  {what:52}{figure:8.3f} {unit} against {baseline:7.3f}: {ratio:5.2f}×, reach {reach:g}× {verdict}",
+        f"  {what:56}{figure:8.3f} {unit} against {baseline:7.3f}: {ratio:5.2f}×, reach {reach:g}× {verdict}",
         flush=True,
     )
 
 
 def report_memory(what: str, megabytes: float, reach: int) -> None:
-    print(f"  {what:52}{megabytes:8.0f} MB, reach {reach} MB {'ok' if megabytes < reach else 'MISSED'}", flush=True)
+    print(f"  {what:56}{megabytes:8.0f} MB, reach {reach} MB {'ok' if megabytes < reach else 'MISSED'}", flush=True)
 
 
 def timed(command: Sequence[str]) -> tuple[float, float]:

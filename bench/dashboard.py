@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 from bench.common import EQDASH, HERE, free_port, listening, made_up_runs, report, report_memory, slow_endpoint
 from check import find_chromium
@@ -90,10 +90,14 @@ def open_page(page: Page, url_and_buttons: Sequence[str], benchmark: str) -> Cli
     return page, [button.replace("{second view}", second) for button in buttons]
 
 
+def timed_click(button: Locator) -> float:
+    return float(button.evaluate(_CLICK))
+
+
 def in_turn(*tabs: Clicks) -> list[float]:
     """Each tab's median click. They take turns, so that a busy moment on the machine slows all alike."""
     times = [
-        [page.locator(f"{buttons[turn % len(buttons)]}:visible").first.evaluate(_CLICK) for page, buttons in tabs]
+        [timed_click(page.locator(f"{buttons[turn % len(buttons)]}:visible").first) for page, buttons in tabs]
         for turn in range(UNCOUNTED + CLICKS)
     ]
     return [float(median(each)) for each in zip(*times[UNCOUNTED:], strict=True)]

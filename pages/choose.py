@@ -9,12 +9,12 @@ from eqdash.analysis import boards, ranking, runs, words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
 from eqdash.packs import files, library
-from eqdash.runner import jobs, request
-from eqdash.runner.jobs import Job
+from eqdash.runner import request
 from eqdash.runner.request import Request
 from eqdash.ui import access, connect, shell, show, text, url
 from eqdash.ui.views import race_view, run_list, run_start
-from eqdash.workflows import managing
+from eqdash.workflows import jobs, managing
+from eqdash.workflows.jobs import Job
 
 STARTERS = {
     "starter-awareness": "Questions with right answers (no judge needed)",

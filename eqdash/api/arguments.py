@@ -9,9 +9,9 @@ from typing import Any, cast
 import pandas as pd
 
 from eqdash.api import fingerprints
-from eqdash.commands.running import ModelOptions
 from eqdash.core.errors import UserError
 from eqdash.endpoints.functions import Function
+from eqdash.workflows.running import ModelOptions
 
 # A name, or a file's path.
 Name = str | os.PathLike[str]

@@ -9,6 +9,8 @@ from eqdash.api.arguments import Name, Names, Pairs, number, pairs, text, texts
 from eqdash.api.session import frame_of, public, store
 from eqdash.commands import console, deciding
 from eqdash.core.defaults import USUAL_VOLUME
+from eqdash.workflows.gating import GateOrder
+from eqdash.workflows.recommending import DecideOrder
 
 
 class GateResult(str):
@@ -73,11 +75,16 @@ def decide(
         no_text: Leave the exchanges out of the memo.
         judge: Only these judges' scores and misses count, on the benchmarks that they have judged.
     """
-    names, memo = texts(*models), Path(text(output)) if output else None
-    monthly, misses = int(number(volume, "volume")), int(number(allow_misses, "number of misses"))
-    decision, table = deciding.decide(
-        store(names), names, pairs(benchmark), texts(judge), monthly, misses, memo, not no_text
+    order = DecideOrder(
+        models=texts(*models),
+        benchmarks=pairs(benchmark),
+        judges=texts(judge),
+        volume=int(number(volume, "volume")),
+        allowed_misses=int(number(allow_misses, "number of misses")),
+        memo=Path(text(output)) if output else None,
+        memo_has_text=not no_text,
     )
+    decision, table = deciding.decide(store(order.models), order)
     frame = frame_of(table)
     frame.attrs["choice"] = decision.choice.model if decision.choice else None
     return frame
@@ -104,11 +111,17 @@ def gate(
         allow_misses: On how many items it may miss a must-pass criterion.
         rubric: A file of criteria for every item, if the pack was not given it in this home.
     """
-    names = text(model), text(baseline)
-    points, misses = number(tolerance, "tolerance"), int(number(allow_misses, "number of misses"))
-    decision, table = deciding.gate(
-        store(names), text(benchmark), *names, points, misses, texts(judge), pairs(tag), text(rubric)
+    order = GateOrder(
+        benchmark=text(benchmark),
+        candidate=text(model),
+        baseline=text(baseline),
+        tolerance=number(tolerance, "tolerance"),
+        allowed_misses=int(number(allow_misses, "number of misses")),
+        judges=texts(judge),
+        tags=pairs(tag),
+        rubric=text(rubric),
     )
+    decision, table = deciding.gate(store([order.candidate, order.baseline]), order)
     found = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))
     found.result, found.worse = decision.result, decision.worse
     found.missed = {item: list(criteria) for item, criteria in decision.missed.items()}

@@ -8,21 +8,23 @@ from typing import Literal
 from eqdash.api import arguments, fingerprints, session
 from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, number, pairs, text, texts
 from eqdash.api.session import public
-from eqdash.commands import console, generating, importing, running
+from eqdash.commands import calling, console
 from eqdash.core.errors import UserError
 from eqdash.importers import published_runs
 from eqdash.logs import names as run_names
 from eqdash.logs import runfolders
-from eqdash.runner import batch
+from eqdash.runner import outcomes
 from eqdash.runner.plan import Plan
+from eqdash.runner.request import Request
 from eqdash.runner.watcher import Watcher
+from eqdash.workflows import generating, importing, judging, running
 
 Status = Literal["finished", "errors", "budget", "stopped", "dry run"]
-_STATUSES: dict[int, Status] = {
-    batch.DONE: "finished",
-    batch.ERRORS_LEFT: "errors",
-    batch.BUDGET: "budget",
-    batch.INTERRUPTED: "stopped",
+_STATUSES: dict[outcomes.Status, Status] = {
+    outcomes.Status.FINISHED: "finished",
+    outcomes.Status.ERRORS_LEFT: "errors",
+    outcomes.Status.OUT_OF_BUDGET: "budget",
+    outcomes.Status.STOPPED: "stopped",
 }
 
 
@@ -63,18 +65,20 @@ class _Teller:
 
 
 def _execute(plans: Sequence[Plan], dry_run: bool = False) -> Outcome:
-    console.say(forecast := running.announce(plans))
+    forecast = calling.announce(plans, dry_run)
+    console.say(forecast)
     if dry_run:
         return Outcome("dry run", summary=forecast)
     results, warnings = _Teller(), _Teller()
     watcher = Watcher(warn=warnings)
-    given = {id(each.call): each.call for plan in plans for party in plan.parties if (each := party.contact.function)}
-    with fingerprints.running(list(given.values())):
-        status = session.perform(watcher, lambda: batch.execute(plans, watcher, results))
-    if status == batch.MISTAKE:
+    functions = [party.contact.function for plan in plans for party in plan.parties]
+    distinct_calls = {id(function.call): function.call for function in functions if function}
+    with fingerprints.running(list(distinct_calls.values())):
+        ended = session.perform(watcher, lambda: calling.execute(plans, watcher, results))
+    if ended.status is outcomes.Status.COULD_NOT_START:
         raise UserError("\n".join(dict.fromkeys(warnings.said)))
-    logs = [plan.log for plan in plans if plan.log and plan.log.path.exists()]
-    return Outcome(_STATUSES[status], list(dict.fromkeys(map(run_names.on_the_board, logs))), "\n".join(results.said))
+    names = [outcome.name for outcome in ended.outcomes if outcome.run.log.path.exists()]
+    return Outcome(_STATUSES[ended.status], names, "\n".join(results.said))
 
 
 @public
@@ -142,21 +146,41 @@ def run(
 
     The other keywords are the flags of `eqdash run --help`.
     """
-    keywords, names = dict(locals()), texts(name)
-    words = {"rubric": text(rubric), "system": text(system), "reasoning": text(reasoning)}
-    plans = running.plan_runs(
-        text(benchmark),
-        arguments.models(model, base_url, api_key_env, price, names),
-        names,
-        arguments.models(judge, judge_base_url, judge_api_key_env, judge_price),
-        arguments.models(person, person_base_url, person_api_key_env, person_price),
-        Path(text(system_file)) if system_file else None,
-        arguments.params(param),
-        {setting: keywords[setting] for setting in running.RUN_SETTINGS}
-        | words
-        | {"columns": running.column_roles(pairs(column))},
-        dry_run,
+    terms = Request(
+        benchmark=text(benchmark),
+        candidate=None,
+        limit=limit,
+        concurrency=concurrency,
+        budget=budget,
+        timeout=timeout,
+        new=new,
+        resume=resume,
+        race=race,
+        revise=revise,
+        rotate=rotate,
+        rubric=text(rubric),
+        mask=mask,
+        no_mask=no_mask,
+        skip_bad_rows=skip_bad_rows,
+        system=text(system),
+        temperature=temperature,
+        max_tokens=max_tokens,
+        reasoning=text(reasoning),
+        read_feelings=read_feelings,
+        columns=running.column_roles(pairs(column)),
     )
+    order = running.RunOrder(
+        terms=terms,
+        candidates=arguments.models(model, base_url, api_key_env, price, texts(name)),
+        run_names=texts(name),
+        judges=arguments.models(judge, judge_base_url, judge_api_key_env, judge_price),
+        person=arguments.models(person, person_base_url, person_api_key_env, person_price),
+        system_file=Path(text(system_file)) if system_file else None,
+        params=arguments.params(param),
+        is_a_dry_run=dry_run,
+    )
+    with console.progress() as progress:
+        plans = running.plan(order, Watcher(progress, console.say))
     return _execute(plans, dry_run)
 
 
@@ -187,9 +211,18 @@ def judge(
         pairwise: Choose between each two runs' conversations, in both orders, for `compare(..., pairwise=True)`.
     """
     judges = arguments.models(judge, base_url, api_key_env, price)
-    settings: dict[str, object] = {"rubric": text(rubric), "mask": mask, "no_mask": no_mask}
-    settings |= {"budget": budget, "concurrency": concurrency, "timeout": timeout}
-    plans = running.plan_judging(session.store(), text(benchmark), judges, texts(model), pairwise, settings)
+    terms = Request(
+        benchmark=text(benchmark),
+        candidate=None,
+        rubric=text(rubric),
+        mask=mask,
+        no_mask=no_mask,
+        budget=budget,
+        concurrency=concurrency,
+        timeout=timeout,
+    )
+    order = judging.JudgeOrder(terms=terms, judges=judges, models=texts(model), pairwise=pairwise)
+    plans = judging.plan(session.store(), order, console.say)
     return _execute(plans, dry_run)
 
 
@@ -218,10 +251,10 @@ def generate(
         count: Scenarios in the pack: 60, or as last time.
         draft_only: List the `drafts`, and stop. Call again with the numbers of the best as `exemplars`.
     """
-    if len(writers := arguments.models(model, base_url, api_key_env, price).contacts("price")) != 1:
+    if len(writers := arguments.models(model, base_url, api_key_env, price).specs("price")) != 1:
         raise UserError("Name one model to write the scenarios.")
     chosen, tell = exemplars if isinstance(exemplars, str) else ",".join(map(str, exemplars)), _Teller()
-    order = generating.Order(
+    order = generating.GenerateOrder(
         text(name),
         text(dimension),
         text(domain),
@@ -231,8 +264,14 @@ def generate(
         budget=None if budget is None else number(budget, "budget"),
         timeout=None if timeout is None else number(timeout, "timeout"),
     )
-    status = generating.generate(order, writers[0], lambda _: chosen, session.perform, tell)
-    return Outcome(_STATUSES[status], summary="\n".join(tell.said))
+    generated = generating.generate(
+        order, writers[0], Watcher(warn=console.say), lambda _: chosen, session.perform, tell
+    )
+    if generated.drafts:
+        tell(generated.drafts)
+    if generated.cause:
+        console.say(f"{generated.cause} The same call again resumes.")
+    return Outcome(_STATUSES[generated.status], summary="\n".join(tell.said))
 
 
 @public
@@ -270,10 +309,14 @@ def import_(
     options = options._replace(
         mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked, skip_bad_rows=skip_bad_rows
     )
-    imported = importing.bring_in(list(map(Path, texts(*paths))), text(model), text(benchmark), options, judges, tell)
-    judged = (
-        _execute(plans) if (plans := importing.plan_judging(imported, judges, budget, no_mask)) else Outcome("finished")
-    )
+    files = list(map(Path, texts(*paths)))
+    imported, passed_over = importing.import_files(files, text(model), text(benchmark), options, judges)
+    for imported_run in imported:
+        tell(imported_run.message)
+    for cause in passed_over:
+        console.say(cause)
+    plans = importing.plan_judging(imported, judges, budget, no_mask)
+    judged = _execute(plans) if plans else Outcome("finished")
     runs = [run_names.current(each.path) for each in imported if each.path.parent == runfolders.own_folder()]
     return Outcome(judged.status, runs, "\n".join(filter(None, [*tell.said, judged.summary])))
 

@@ -39,31 +39,20 @@ def fetch(
 
 def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", model: Models = None) -> None:
     """Read the stored replies again with today's readers. No model is called."""
-    from eqdash.analysis import leaderboard, words
     from eqdash.commands import opening
     from eqdash.core.errors import UserError
-    from eqdash.logs import rescoring, runfolders
-    from eqdash.logs.writer import BusyError
+    from eqdash.core.plurals import count
+    from eqdash.workflows import rescoring
 
-    store, seen = opening.store(), 0
-    for results in [store.results(benchmark)] if benchmark else store.every(store.run_files(), console.say):
-        find = leaderboard.resolve if benchmark else leaderboard.find
-        for row in filter(None, [find(results, name) for name in model] if model else leaderboard.standings(results)):
-            if not row.has_replies or Path(row.path).parent != runfolders.own_folder():
-                continue
-            seen += 1
-            try:
-                changes = rescoring.rescore(Path(row.path), results.benchmark)
-            except BusyError:
-                console.say(f"{row.run} is still running, so it is left as it is.")
-                continue
-            store.refresh()
-            after = leaderboard.resolve(store.results(benchmark or results.benchmark.name), row.label)
-            scores = " → ".join("no score" if each.score is None else f"{each.score:.2f}" for each in (row, after))
-            said = f"{words.count(len(changes), 'answer')} changed, {scores}" if changes else "nothing changed"
-            print(
-                console.printable("\n  ".join([f"{row.run} on {results.benchmark.name}: {said}.", *map(str, changes)]))
-            )
+    seen = False
+    for name, before, after, changes in rescoring.rescore(opening.store(), benchmark, model or (), console.say):
+        seen = True
+        if after is None:
+            console.say(f"{before.run} is still running, so it is left as it is.")
+            continue
+        scores = " → ".join("no score" if row.score is None else f"{row.score:.2f}" for row in (before, after))
+        outcome = f"{count(len(changes), 'answer')} changed, {scores}" if changes else "nothing changed"
+        output.tell("\n  ".join([f"{before.run} on {name}: {outcome}.", *map(str, changes)]))
     if not seen and model:
         raise UserError(
             f"You have no run of {', '.join(model)} to rescore; shipped and published runs stay as they are."
@@ -100,13 +89,18 @@ def import_(
     skip_bad_rows: output.SkipBadRows = False,
 ) -> None:
     """Bring in other tools' results, a run file, a table of replies, a help desk's export, or people's ratings."""
-    from eqdash.commands import importing, running
+    from eqdash.workflows import importing, running
 
     judges = running.ModelOptions(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ())
     options = importing.options(rubric, speaker or (), column or (), dates)
     options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked, skip_bad_rows=skip_bad_rows)
-    imported = importing.bring_in(paths, model, benchmark, options, judges, output.tell)
-    if plans := importing.plan_judging(imported, judges, budget, no_mask):
+    imported, passed_over = importing.import_files(paths, model, benchmark, options, judges)
+    for run in imported:
+        output.tell(run.message)
+    for cause in passed_over:
+        console.say(cause)
+    plans = importing.plan_judging(imported, judges, budget, no_mask)
+    if plans:
         working.execute(plans)
 
 
@@ -118,10 +112,10 @@ def sql(query: Annotated[str, Argument(help="Try: SHOW TABLES")], form: Format =
 
 
 def _write(frame: "pd.DataFrame", to: Path, *inputs: str) -> None:
-    from eqdash.commands import overwriting
     from eqdash.core.errors import UserError
     from eqdash.core.paths import write_whole
     from eqdash.report import exports
+    from eqdash.workflows import overwriting
 
     if (form := to.suffix.lower().removeprefix(".")) not in exports.FORMATS:
         raise UserError(f"Give a file that ends in one of: {', '.join(exports.FORMATS)}.")
@@ -197,9 +191,9 @@ def run(
 ) -> None:
     """A run's file, which carries its pack: for a colleague, or as a gate's baseline. Nothing in it is masked."""
     from eqdash.analysis import items, last_used, words
-    from eqdash.commands import opening, overwriting
+    from eqdash.commands import opening
     from eqdash.core.paths import write_whole
-    from eqdash.workflows import managing
+    from eqdash.workflows import managing, overwriting
 
     found = opening.results(opening.store(), benchmark)
     row = last_used.or_newest(found, model)
@@ -228,8 +222,9 @@ def examples(to: Annotated[Path, Option("--output", "-o", help="A new folder.")]
 @export.command()
 def store(to: Annotated[Path, Option("--output", "-o", help="A .duckdb file, or a folder for Parquet files.")]) -> None:
     """Every view of `eqdash sql`, for notebooks and BI tools."""
-    from eqdash.commands import opening, overwriting
+    from eqdash.commands import opening
     from eqdash.report import views
+    from eqdash.workflows import overwriting
 
     overwriting.check(to)
     views.write_store(opening.store(), to, console.say)

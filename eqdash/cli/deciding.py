@@ -40,11 +40,18 @@ def decide(
 ) -> None:
     """Recommend one model, across benchmarks. Exits 3 if none can be recommended."""
     from eqdash.commands import deciding, opening
+    from eqdash.workflows.recommending import DecideOrder
 
-    store = opening.store(models)
-    decision, table = deciding.decide(
-        store, models, benchmark or (), judge or (), volume, allow_misses, to, not no_text
+    order = DecideOrder(
+        models=models,
+        benchmarks=benchmark or (),
+        judges=judge or (),
+        volume=volume,
+        allowed_misses=allow_misses,
+        memo=to,
+        memo_has_text=not no_text,
     )
+    decision, table = deciding.decide(opening.store(models), order)
     output.show(table, form)
     if decision.choice is None:
         raise typer.Exit(3)
@@ -60,9 +67,10 @@ def report(
     no_mask: output.NoMask = False,
 ) -> None:
     """Write one HTML file on a shortlist, which opens offline and prints."""
-    from eqdash.commands import opening, overwriting
+    from eqdash.commands import opening
     from eqdash.core.paths import write_whole
     from eqdash.report import full
+    from eqdash.workflows import overwriting
 
     store = opening.store(models)
     names = [*(benchmark or []), *(name for name in models if name in store.names())]
@@ -85,9 +93,19 @@ def gate(
 ) -> None:
     """For CI: exit 0 if a candidate is cleared and no worse than a baseline, 1 if not, and 3 if that can't be told."""
     from eqdash.commands import deciding, opening
+    from eqdash.workflows.gating import GateOrder
 
-    store, chosen = opening.store([model, baseline]), (judge or (), tag or (), rubric)
-    decision, table = deciding.gate(store, benchmark, model, baseline, tolerance, allow_misses, *chosen)
+    order = GateOrder(
+        benchmark=benchmark,
+        candidate=model,
+        baseline=baseline,
+        tolerance=tolerance,
+        allowed_misses=allow_misses,
+        judges=judge or (),
+        tags=tag or (),
+        rubric=rubric,
+    )
+    decision, table = deciding.gate(opening.store([model, baseline]), order)
     # CSV and JSON have every item that got worse, and need no heading.
     output.show(table if form is Form.table else table._replace(frame=decision.worse, before=table.before[:-1]), form)
     raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[decision.result])

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from eqdash.cli import output, working
 from eqdash.cli.running import BaseUrl, Budget, KeyVariable, Timeout
 from eqdash.commands import console
+from eqdash.runner.watcher import Watcher
 
 Price = Annotated[str, Option(metavar="IN,OUT", help="Dollars for a million tokens in and out.")]
 
@@ -29,8 +30,8 @@ def generate(
     timeout: Timeout = None,
 ) -> None:
     """Make a pack of choice scenarios as AwareLLM did. The same command again resumes."""
-    from eqdash.commands import generating
     from eqdash.runner.request import ModelSpec
+    from eqdash.workflows import generating
 
     def choose(listed: str) -> str:
         if not exemplars and sys.stdin.isatty():
@@ -40,6 +41,11 @@ def generate(
             console.say("Nobody is here to choose exemplars, so all drafts are kept; --exemplars chooses.")
         return exemplars
 
-    order = generating.Order(name, dimension, domain, count, drafts, draft_only, budget, timeout)
+    order = generating.GenerateOrder(name, dimension, domain, count, drafts, draft_only, budget, timeout)
     writer = ModelSpec(model=model, base_url=base_url, api_key_env=api_key_env, price=price)
-    raise typer.Exit(generating.generate(order, writer, choose, working.perform, output.tell))
+    generated = generating.generate(order, writer, Watcher(warn=console.say), choose, working.perform, output.tell)
+    if generated.drafts:
+        output.tell(generated.drafts)
+    if generated.cause:
+        console.say(f"{generated.cause} The same command again resumes.")
+    working.exit_with(generated.status)

@@ -6,6 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from eqdash.cli import output, working
+from eqdash.commands import console
+from eqdash.runner.watcher import Watcher
 
 BaseUrl = Annotated[str, Option(help="An OpenAI-compatible URL. The model's name is then used as typed.")]
 KeyVariable = Annotated[str, Option(metavar="VAR", help="The variable that holds the key.")]
@@ -69,20 +71,46 @@ def run(
 
     Exits 0 when every item asked for has an answer, 1 with errors left, and 3 on a budget stop.
     """
-    flags = dict(locals())
-    from eqdash.commands import running
+    from eqdash.runner.request import Request
+    from eqdash.workflows import running
 
-    plans = running.plan_runs(
-        benchmark,
-        running.ModelOptions(model, base_url, api_key_env, price or ()),
-        name or (),
-        running.ModelOptions(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ()),
-        running.ModelOptions([person] if person else [], person_base_url, person_api_key_env, [person_price]),
-        system_file,
-        param or (),
-        {setting: flags[setting] for setting in running.RUN_SETTINGS} | {"columns": running.column_roles(column or ())},
-        dry_run,
+    terms = Request(
+        benchmark=benchmark,
+        candidate=None,
+        limit=limit,
+        concurrency=concurrency,
+        budget=budget,
+        timeout=timeout,
+        new=new,
+        resume=resume,
+        race=race,
+        revise=revise,
+        rotate=rotate,
+        rubric=rubric,
+        mask=mask,
+        no_mask=no_mask,
+        skip_bad_rows=skip_bad_rows,
+        system=system,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        reasoning=reasoning,
+        read_feelings=read_feelings,
+        columns=running.column_roles(column or ()),
     )
+    order = running.RunOrder(
+        terms=terms,
+        candidates=running.ModelOptions(model, base_url, api_key_env, price or ()),
+        run_names=name or (),
+        judges=running.ModelOptions(
+            list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ()
+        ),
+        person=running.ModelOptions([person] if person else [], person_base_url, person_api_key_env, [person_price]),
+        system_file=system_file,
+        params=param or (),
+        is_a_dry_run=dry_run,
+    )
+    with console.progress() as progress:
+        plans = running.plan(order, Watcher(progress, console.say))
     working.execute(plans, dry_run)
 
 
@@ -105,9 +133,20 @@ def judge(
     ] = False,
 ) -> None:
     """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria."""
-    from eqdash.commands import opening, running
+    from eqdash.commands import opening
+    from eqdash.runner.request import Request
+    from eqdash.workflows import judging, running
 
+    terms = Request(
+        benchmark=benchmark,
+        candidate=None,
+        rubric=rubric,
+        mask=mask,
+        no_mask=no_mask,
+        budget=budget,
+        concurrency=concurrency,
+        timeout=timeout,
+    )
     judges = running.ModelOptions(judge, base_url, api_key_env, price or ())
-    settings: dict[str, object] = {"rubric": rubric, "mask": mask, "no_mask": no_mask}
-    settings |= {"budget": budget, "concurrency": concurrency, "timeout": timeout}
-    working.execute(running.plan_judging(opening.store(), benchmark, judges, model or (), pairwise, settings), dry_run)
+    order = judging.JudgeOrder(terms=terms, judges=judges, models=model or (), pairwise=pairwise)
+    working.execute(judging.plan(opening.store(), order, console.say), dry_run)

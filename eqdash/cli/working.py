@@ -4,7 +4,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import typer
 
@@ -12,6 +12,7 @@ from eqdash.commands import console
 from eqdash.runner.watcher import Watcher
 
 if TYPE_CHECKING:
+    from eqdash.runner.outcomes import Status
     from eqdash.runner.plan import Plan
 
 Result = TypeVar("Result")
@@ -29,20 +30,33 @@ def perform(watcher: Watcher, work: Callable[[], Result]) -> Result:
             signal.signal(each, handler)
 
 
-def execute(plans: "Sequence[Plan]", dry_run: bool = False) -> None:
-    from eqdash.commands import running
-    from eqdash.runner import batch
+def exit_with(status: "Status") -> NoReturn:
+    from eqdash.runner.outcomes import Status
 
-    forecast = running.announce(plans)
+    exit_statuses = {
+        Status.FINISHED: 0,
+        Status.ERRORS_LEFT: 1,
+        Status.COULD_NOT_START: 2,
+        Status.OUT_OF_BUDGET: 3,
+        Status.STOPPED: 130,
+    }
+    raise typer.Exit(exit_statuses[status])
+
+
+def execute(plans: "Sequence[Plan]", dry_run: bool = False) -> None:
+    from eqdash.commands import calling
+
+    forecast = calling.announce(plans, dry_run)
     if dry_run:
         print(console.printable(forecast))
         return
     console.say(forecast)
-    watcher, standard_output = Watcher(warn=console.say), sys.stdout
+    watcher = Watcher(warn=console.say)
+    standard_output = sys.stdout
     shares_the_terminal = sys.stdout.isatty() and sys.stderr.isatty()
 
     def tell(result: str) -> None:
         # The progress bar makes room only for what is written to its own stream.
         print(console.printable(result), file=sys.stderr if shares_the_terminal else standard_output, flush=True)
 
-    raise typer.Exit(perform(watcher, lambda: batch.execute(plans, watcher, tell)))
+    exit_with(perform(watcher, lambda: calling.execute(plans, watcher, tell)).status)

@@ -1,1 +1,1 @@
-"""What the commands do. The command line in `cli/` and the Python functions in `api/` both call this."""
+"""What the command line and the Python functions both say: tables, their sentences, and progress."""

@@ -1,20 +1,21 @@
 """The commands that turn scores into a decision."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from eqdash.analysis import compare as comparing
 from eqdash.analysis import compare_headline, gate_evidence, head_to_head, leaderboard, misses, panels, trust
-from eqdash.analysis import gate as gating
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
+from eqdash.analysis.gate import Decision
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.commands import opening, overwriting
+from eqdash.commands import console, opening
 from eqdash.commands.table import Table
 from eqdash.core.errors import UserError
-from eqdash.core.paths import write_whole
 from eqdash.store.database import Store
 from eqdash.store.results import Results
+from eqdash.workflows import gating, recommending
+from eqdash.workflows.gating import GateOrder
+from eqdash.workflows.recommending import DecideOrder
 
 Names = Sequence[str]
 WORSE_SHOWN = 20
@@ -57,29 +58,8 @@ def _head_to_head(results: Results, rows: list[RunSummary], judges: Names) -> Ta
     return Table(head_to_head.table(found), after=sentences, shown=head_to_head.COLUMNS)
 
 
-def decide(
-    store: Store,
-    models: Names,
-    benchmarks: Names,
-    judges: Names,
-    volume: int,
-    allowed_misses: int,
-    memo: Path | None,
-    with_text: bool,
-) -> tuple[deciding.Decision, Table]:
-    """No memo is written if there is nothing to say but that no benchmark compares the models."""
-    weights = deciding.parsed_weights(benchmarks)
-    _check_misses(allowed_misses)
-    if not 0 <= volume <= 10**12:
-        raise UserError("The volume must be a number of conversations a month, such as 50000.")
-    if memo and memo.suffix.lower() in (".pdf", ".docx"):
-        raise UserError(f"The memo is HTML: name it {memo.with_suffix('.html').name}, and print it from a browser.")
-    if memo:
-        overwriting.check(memo, *models, *weights)
-    named = {store.benchmark(name).name for name in weights}
-    decision = deciding.decide(
-        store, models, weights, volume, allowed_misses, deciding.Judges(judges, only=True), named
-    )
+def decide(store: Store, order: DecideOrder) -> tuple[deciding.Decision, Table]:
+    decision = recommending.decide(store, order)
     warnings = [
         *wording.vetoes(decision),
         *wording.doubts(decision),
@@ -88,40 +68,23 @@ def decide(
         *wording.risks(decision),
     ]
     warnings += [f"For more evidence: {lack.sentence}" for lack in missing.of(store, decision)]
-    if memo and decision.has_a_memo:
-        from eqdash.report.memo import html
-
-        write_whole(memo, html(decision, with_text=with_text).encode())
-        warnings.append(f"Wrote the memo to {memo}.")
+    if order.memo and decision.has_a_memo:
+        warnings.append(f"Wrote the memo to {order.memo}.")
     *first, last = wording.recommendation(decision)
     before, after = [*first, f"{last}\n"], [wording.what_would_change_it(decision)]
     return decision, Table(deciding.table(decision), before, after, warnings)
 
 
-def gate(
-    store: Store,
-    benchmark: str,
-    model: str,
-    baseline: str,
-    tolerance: float,
-    allowed_misses: int,
-    judges: Names,
-    tags: Names,
-    rubric: str,
-) -> tuple[gating.Decision, Table]:
+def gate(store: Store, order: GateOrder) -> tuple[Decision, Table]:
     """The table has the worst of the items that got worse, and the decision has them all."""
-    if not 0 <= tolerance <= 1000:
-        raise UserError("The tolerance must be a number of points, such as 3.")
-    _check_misses(allowed_misses)
-    results = opening.results(store, benchmark, [model, baseline], judges, tags, rubric)
-    decision = gating.decide(results, model, baseline, tolerance, allowed_misses)
-    count, highest = len(decision.worse), results.benchmark.task.highest
-    shown = f", of which the worst {WORSE_SHOWN}" if count > WORSE_SHOWN else ""
-    heading = f"\nItems that got worse: {count:,}{shown}. An item scores up to {highest:g}." if count else ""
-    before, worst = [decision.sentence, *gate_evidence.lines(decision), heading], decision.worse[:WORSE_SHOWN]
-    return decision, Table(worst, before, warnings=decision.warnings, shown=None if count else [])
-
-
-def _check_misses(allowed: int) -> None:
-    if allowed < 0:
-        raise UserError("The number of misses to allow must be 0 or more.")
+    decision = gating.decide(store, order, console.say)
+    count = len(decision.worse)
+    heading = ""
+    if count:
+        shown = f", of which the worst {WORSE_SHOWN}" if count > WORSE_SHOWN else ""
+        highest = decision.results.benchmark.task.highest
+        heading = f"\nItems that got worse: {count:,}{shown}. An item scores up to {highest:g}."
+    before = [decision.sentence, *gate_evidence.lines(decision), heading]
+    return decision, Table(
+        decision.worse[:WORSE_SHOWN], before, warnings=decision.warnings, shown=None if count else []
+    )

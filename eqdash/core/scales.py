@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from eqdash.core.errors import UserError
+from eqdash.core.numbers import as_float
 from eqdash.core.records import folded
 
 _NUMBER = r"[-−+]?[0-9]{1,6}(?:[.,][0-9]{1,17})?"
@@ -34,7 +35,7 @@ ONE_TO_FIVE, ZERO_TO_TEN = Scale(1, 5), Scale(0, 10)
 
 
 def number(typed: str) -> float | None:
-    return float(typed.replace(",", ".").replace("−", "-")) if re.fullmatch(_NUMBER, typed) else None
+    return as_float(typed) if re.fullmatch(_NUMBER, typed) else None
 
 
 def parsed(typed: str) -> Scale:

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+import httpx2
+
 from eqdash.core import limits
 from eqdash.core.records import Reply, Usage, well_formed
 from eqdash.endpoints.faults import Fault, classify
@@ -165,35 +167,21 @@ async def whole(chunks: AsyncIterator[bytes]) -> Reply:
         return draft.reply()
 
 
-async def streamed(chunks: AsyncIterator[bytes], on_text: OnText) -> Reply:
-    """Read events here, as the SDK ends silently on an `error:` line and on an early close."""
+async def streamed(response: httpx2.Response, on_text: OnText) -> Reply:
+    """The SDK's own reader would take a stream that closes early for a whole reply."""
     with _drafting() as draft:
-        async for line in _lines(chunks):
-            field, _, value = line.partition(":")
-            if field == "error":
-                raise classify(200, _parsed(value) if value.lstrip().startswith("{") else value, {})
-            if field == "data" and value.strip() == "[DONE]":
-                break
-            if field == "data" and value.strip():
-                draft.add(_parsed(value))
-                on_text(well_formed(draft.text), well_formed(draft.reasoning))
+        try:
+            async for event in httpx2.EventSource(response, max_event_size=limits.REPLY_BYTES):
+                if event.data.strip() == "[DONE]":
+                    break
+                if event.data.strip():
+                    draft.add(_parsed(event.data))
+                    on_text(well_formed(draft.text), well_formed(draft.reasoning))
+        except httpx2.SSEError as error:
+            raise Fault("item", _TOO_LONG, usage=Usage()) from error
         if not draft.finish:
             raise _spoilt("the stream ended before the reply did")
         return draft.reply()
-
-
-async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
-    """Split as bytes. Text also splits at characters such as U+2028, which a reply may hold."""
-    line = bytearray()
-    async for chunk in chunks:
-        for piece in chunk.splitlines(keepends=True):
-            line += piece
-            if len(line) > limits.REPLY_BYTES:
-                raise Fault("item", _TOO_LONG, usage=Usage())
-            if piece.endswith((b"\n", b"\r")):
-                yield line.decode(errors="replace")
-                line.clear()
-    yield line.decode(errors="replace")
 
 
 def failure(status: int, text: str, headers: Mapping[str, str]) -> Fault:

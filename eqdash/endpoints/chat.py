@@ -136,9 +136,9 @@ class Chat:
         post = next(self._in_turn).post
         response: Any = await post(self._url, body=body, cast_to=httpx2.Response, **_UNREAD)
         async with aclosing(response):
-            if on_text and "event-stream" in response.headers.get("content-type", ""):
+            if on_text and response.headers.get("content-type", "").lower().startswith("text/event-stream"):
                 return await bodies.streamed(
-                    response.aiter_bytes(),
+                    response,
                     lambda text, reasoning: on_text(self.target.masked(text), self.target.masked(reasoning)),
                 )
             return await bodies.whole(response.aiter_bytes())

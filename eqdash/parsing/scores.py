@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from eqdash.core.numbers import as_float
 from eqdash.parsing.layouts import as_lines
 from eqdash.parsing.text import Phrases, own_turn, split_reasoning
 
@@ -151,11 +152,11 @@ def _value(text: str, blank: Score, at: int, starts: set[int]) -> Score | None:
     end = match.end()
     if not match["of_ten"] and end + 1 not in starts and _COUNTS.match(text, end):
         return None
-    number = match["number"].lower().replace(",", ".")
+    number = match["number"].lower()
     if number in _WORDS:  # "One" and "two" open too many sentences to count with words after them.
         return blank._replace(end=end, value=float(_WORDS.index(number))) if _stops(text, end) else None
-    valid = number[-1].isdigit() and number[0] != "-" and float(number) <= 10
-    return blank._replace(end=end, value=float(number) if valid and not _SPOILED.match(text, end) else None)
+    valid = number[-1].isdigit() and number[0] != "-" and as_float(number) <= 10
+    return blank._replace(end=end, value=as_float(number) if valid and not _SPOILED.match(text, end) else None)
 
 
 def _stops(text: str, at: int) -> bool:

@@ -27,19 +27,8 @@ class _Call(NamedTuple):
 
 
 def of(plans: Sequence[Plan]) -> str:
-    lines, all_calls, total = [], 0, Total()
-    for plan in plans:
-        left = plan.left()
-        calls = list(_likely_calls(plan, left))
-        cost, done = sum((call.cost for call in calls), Total()), 0 if plan.rivals else len(plan.items) - len(left)
-        kept = f" ({done:,} items already have an answer)" if done else ""
-        rivals = " and ".join(rival.header.title for rival in plan.rivals)
-        who = f"{plan.header.title} head to head with {rivals}" if rivals else plan.header.title
-        lines.append(f"{who} on {plan.benchmark.name}: {_counted(plan, calls)}{kept}, {_priced(calls, cost)}.")
-        all_calls, total = all_calls + len(calls), total + cost
-    if len(plans) > 1:
-        in_all = f" and {'about ' if total.whole else ''}{total}" if total.known else ""
-        lines.append(f"In all, {all_calls:,} calls{in_all}.")
+    """The calls and their cost, how far to trust that, and what so many items can show."""
+    lines, total = _calls_and_costs(plans)
     if plans[0].race:
         lines.append("That is the most: a race stops asking each model once it is sure to lose.")
     if plans[0].person:
@@ -48,7 +37,37 @@ def of(plans: Sequence[Plan]) -> str:
         lines.append("A model that reasons first can cost several times that.")
     if plans[0].benchmark.task.tries > 1:
         lines.append("An unreadable reply is asked for up to twice more.")
-    return "\n".join([*lines, *([] if plans[0].rivals else [_power(plans[0])])])
+    if not plans[0].rivals:
+        lines.append(_power(plans[0]))
+    return "\n".join(lines)
+
+
+def in_brief(plans: Sequence[Plan]) -> str:
+    """Only the calls and their cost."""
+    lines, _ = _calls_and_costs(plans)
+    return "\n".join(lines)
+
+
+def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
+    lines = []
+    all_calls = 0
+    total = Total()
+    for plan in plans:
+        left = plan.left()
+        calls = list(_likely_calls(plan, left))
+        cost = sum((call.cost for call in calls), Total())
+        who, already_done = plan.header.title, ""
+        if plan.rivals:
+            who += f" head to head with {' and '.join(rival.header.title for rival in plan.rivals)}"
+        elif len(left) < len(plan.items):
+            already_done = f" ({len(plan.items) - len(left):,} items already have an answer)"
+        lines.append(f"{who} on {plan.benchmark.name}: {_counted(plan, calls)}{already_done}, {_priced(calls, cost)}.")
+        all_calls += len(calls)
+        total += cost
+    if len(plans) > 1:
+        in_all = f" and {'about ' if total.whole else ''}{total}" if total.known else ""
+        lines.append(f"In all, {all_calls:,} calls{in_all}.")
+    return lines, total
 
 
 def _counted(plan: Plan, calls: Sequence[_Call]) -> str:

@@ -20,6 +20,12 @@ def of(name: str) -> str:
     return f"{said} No Judgemark score is published for it."
 
 
+def is_known(name: str) -> bool:
+    """Whether anything is published or measured of how it rates empathy."""
+    model_id = lookups.model(name).id
+    return bool(_published(model_id) or _measured(model_id))
+
+
 def _on_lend_an_ear(score: float, low: float, high: float, source: str) -> str:
     return f"agrees at {score:.1f} out of 100 on Lend an Ear ({low:.1f} to {high:.1f}, {source})"
 

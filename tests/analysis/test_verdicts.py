@@ -40,7 +40,7 @@ def good_run(run, gate, pack, server):
 
 
 def run_name(ran):
-    return re.search(r"; run (\S+)\.", ran.out)[1]
+    return re.search(r"  Run +(\S+)", ran.out)[1]
 
 
 def file_of(home, name):
@@ -169,7 +169,7 @@ def test_one_model_at_two_endpoints_gets_two_names_as_the_board_has_them(cli, ga
     home.mkdir()
     urls = {"x": endpoint().url, "y": endpoint(wrong).url}
     (home / "endpoints.toml").write_text("".join(f'[{name}]\nbase_url = "{url}"\n' for name, url in urls.items()))
-    printed = re.findall(r"; run (\S+)\.", cli("run", pack, "-m", "x:m", "-m", "y:m", "-m", "Y:m").out)
+    printed = re.findall(r"  Run +(\S+)", cli("run", pack, "-m", "x:m", "-m", "y:m", "-m", "Y:m").out)
     assert printed == [row["run"] for row in table("leaderboard", "c")]
     assert len(set(printed)) == 2
     assert gate(model="y:m", baseline="x:m").code == 1

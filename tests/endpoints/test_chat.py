@@ -263,7 +263,7 @@ def test_a_stream_survives_chunks_with_no_choices_or_no_delta(endpoint):
     [
         ([], "ended before"),
         (["data: [DONE]\n\n"], "ended before"),
-        (['error: {"code": 500, "message": "slot failed"}\n\n'], "slot failed"),
+        (['error: {"code": 500, "message": "slot failed"}\n\n'], "ended before"),
         ([{"error": {"message": "upstream died"}}], "upstream died"),
     ],
 )

@@ -16,9 +16,9 @@ from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
 from eqdash.runner import calls, probe, resuming
 from eqdash.runner.generation import background
-from eqdash.runner.jobs import Job
 from eqdash.runner.request import ModelSpec, Request
 from eqdash.store.database import Store
+from eqdash.workflows.jobs import Job
 from tests import scripted
 from tests.helpers import TESTS, choices, conversations, dialogues, number, right, run_files, spawn, until, write_pack
 from tests.loopback import Raw, chunk, completion, error, events
@@ -260,7 +260,7 @@ def test_a_stopped_job_keeps_the_models_that_had_not_started(endpoint, home):
 def test_a_job_stops_when_the_dashboard_goes(endpoint, home):
     server, pack = endpoint(lambda asked: (threading.Event().wait(0.2), right(asked))[1]), write_pack("p", choices(999))
     script = (
-        "import sys; from eqdash.runner import jobs; from eqdash.runner.request import ModelSpec, Request;"
+        "import sys; from eqdash.workflows import jobs; from eqdash.runner.request import ModelSpec, Request;"
         f"candidate = ModelSpec(model='m', base_url={server.url!r});"
         f"jobs.Job([Request(benchmark={str(pack)!r}, candidate=candidate, concurrency=1)], {{}});"
         "sys.stdin.read()"

@@ -151,7 +151,7 @@ def test_files_with_one_name_and_no_item_in_common_make_two_runs(run, cli, endpo
         Path(folder).mkdir()
         write_pack(f"{folder}/cases", part)
     names = [
-        re.findall(r"; run (\S+)\.", run(f"{each}/cases.jsonl", server, "-m", "base", "--resume").out)[0]
+        re.findall(r"  Run +(\S+)", run(f"{each}/cases.jsonl", server, "-m", "base", "--resume").out)[0]
         for each in "abab"
     ]
     assert names[:2] == names[2:]

@@ -17,6 +17,7 @@ from eqdash.core.clearance import Clearance, State
 from eqdash.core.defaults import USUAL_VOLUME
 from eqdash.core.errors import UserError, nearest, unknown
 from eqdash.core.naming import Named
+from eqdash.core.numbers import as_float
 from eqdash.store.database import Store
 from eqdash.store.results import Results
 
@@ -144,7 +145,7 @@ def parsed_weights(typed: Sequence[str]) -> dict[str, float]:
     for each in typed:
         name, equals, weight = each.rpartition("=") if "=" in each else (each, "", "1")
         try:
-            found[name.strip()] = float(weight.replace(",", "."))
+            found[name.strip()] = as_float(weight)
         except ValueError:
             raise UserError(f"“{weight}” is not a weight: write BENCHMARK=WEIGHT, such as {name}{equals}2.") from None
     return found

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from dateutil import parser
+
+from eqdash.core.numbers import as_float
+
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]{2,9}\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d),?(.*)")
 _NUMBER = re.compile(r"\d{1,16}(?:[.,]\d+)?")
-_YEAR_FIRST = re.compile(r"(\d{4})[./](\d\d?)[./](\d\d?)(?!\d),?(.*)")
 # Of a spreadsheet's day 0 before 1970, and a count above which a number is seconds and then milliseconds.
 _SPREADSHEET_DAYS, _SECONDS_FROM, _MILLISECONDS_FROM = 25_569, 1e6, 1e11
 # In hours. Other zones' letters count as UTC, which keeps the order as long as a conversation has only one zone.
@@ -61,29 +64,30 @@ def has_seconds(text: str) -> bool:
 def seconds(text: str, day_first: bool) -> float | None:
     """None if it can't be read. A time with no zone is taken to be in the same one as all the others."""
     if _NUMBER.fullmatch(text):
-        number = float(text.replace(",", "."))
+        number = as_float(text)
         if number < _SECONDS_FROM:
             return (number - _SPREADSHEET_DAYS) * 86_400
         return number / 1000 if number > _MILLISECONDS_FROM else number
-    if found := _DAY_AND_MONTH.fullmatch(text):
-        day, month = (found[1], found[3]) if day_first else (found[3], found[1])
-        if int(month) > 12:
+    date = _DAY_AND_MONTH.fullmatch(text)
+    if date:
+        first, _, second, year, time = date.groups()
+        if int(second if day_first else first) > 12:
+            # The library would swap the day and the month without a word.
             return None
-        text = f"{found[4].rjust(3, '0').rjust(4, '2')}-{month:0>2}-{day:0>2}{found[5]}"
-    elif found := _YEAR_FIRST.fullmatch(text):
-        text = f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}{found[4]}"
-    with suppress(ValueError, OverflowError):
-        when = _parsed(text)
-        return (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
-    return None
-
-
-def _parsed(text: str) -> datetime:
+        text = f"{first}/{second}/{year} {time}"
     try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        from dateutil import parser
+        when = _parsed(text, day_first and bool(date))
+        return (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
-        return parser.parse(
-            text[:100], default=_ANY_DAY, tzinfos=lambda name, offset: offset or 3600 * _ZONES.get(name, 0)
-        )
+
+def _parsed(text: str, day_first: bool) -> datetime:
+    # Most exports write ISO dates, which the standard library reads a hundred times faster.
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    return parser.parse(text[:100], default=_ANY_DAY, dayfirst=day_first, tzinfos=_offset_of)
+
+
+def _offset_of(zone: str | None, stated_offset: int | None) -> int:
+    return stated_offset or 3600 * _ZONES.get(zone or "", 0)

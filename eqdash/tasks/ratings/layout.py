@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from eqdash.core import lookups
+from eqdash.core.numbers import as_float
 from eqdash.core.records import Item, folded
 from eqdash.tasks.layout import Column, Entry, Layout, Role, quoted, unpacked
 from eqdash.tasks.ratings.item import RatingItem
@@ -90,7 +91,7 @@ def _checked(entry: Entry, given: list[Rating]) -> dict[str, float]:
             entry.wrong(where, f"{quoted(emotion)} is rated twice")
         seen.add(plain)
         number = _RATING.fullmatch(typed)
-        if not number or (rating := float(number[1].replace(",", "."))) > 10:
+        if not number or (rating := as_float(number[1])) > 10:
             entry.wrong(where, f"{quoted(typed)} is not a rating from 0 to 10, which {quoted(emotion)} needs")
         else:
             ratings[emotion] = rating

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+from eqdash.core.numbers import as_float
 from eqdash.core.records import ChatMessage, Item, folded
 from eqdash.tasks.layout import SHARED_RUBRIC, Column, Entry, Layout, Role, first_of, highest_number, quoted, unpacked
 from eqdash.tasks.rubric import conversations, speakers
@@ -270,9 +271,9 @@ def _weights(entry: Entry, given: list[_Criterion]) -> list[float]:
 
 
 def _weight(entry: Entry, where: str | Column, value: object) -> float:
-    typed = "1" if value is None else str(value).strip().replace("−", "-").replace(",", ".")
-    if re.fullmatch(r"[+-]?(?:[0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+)(?:e-0[0-9])?", typed):
-        return float(typed)
+    typed = "1" if value is None else str(value).strip()
+    if re.fullmatch(r"[-−+]?(?:[0-9]{1,6}(?:[.,][0-9]+)?|[.,][0-9]+)(?:e-0[0-9])?", typed):
+        return as_float(typed)
     # Taking it for 1 would turn a fault, whose weight is negative, into a merit.
     entry.wrong(where, f"the weight {quoted(value)} is not a number")
     return 1.0

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from eqdash.core import limits
+from eqdash.core.numbers import as_float
 from eqdash.core.records import folded
 from eqdash.tasks.layout import Entry, Role, first_of, quoted, unpacked
 from eqdash.tasks.rubric.item import Person
@@ -100,7 +101,7 @@ def _feelings(entry: Entry, value: object) -> dict[str, float]:
         entry.wrong("feelings", "a feeling stands twice")
     found = {}
     for name, rating in pairs[:MOST_FEELINGS]:
-        if re.fullmatch(r"[0-9]{1,2}([.,][0-9]+)?", rating) and (number := float(rating.replace(",", "."))) <= 10:
+        if re.fullmatch(r"[0-9]{1,2}([.,][0-9]+)?", rating) and (number := as_float(rating)) <= 10:
             found[name] = number
         else:
             entry.wrong("feelings", f"{quoted(name)} is rated {quoted(rating)}, and feelings run from 0 to 10")

@@ -15,7 +15,7 @@ from eqdash.runner.request import Request, key_name
 from eqdash.store.results import Results
 from eqdash.ui import connect, shell, show, text
 from eqdash.ui.views import probe_history, run_start
-from eqdash.workflows import managing, resuming
+from eqdash.workflows import judging, managing, resuming
 
 
 @st.dialog("Resume the run")
@@ -82,11 +82,7 @@ def judge_again(benchmark: str, standing: RunSummary) -> None:
         if st.button("Review the judging", type="primary", disabled=not judges):
             managing.follow_edited_openings(benchmark)
             chosen = [standing, *(others if also else ())]
-            rivals = runs.rivals(chosen) if pairwise else {each.run_id: [] for each in chosen}
-            requests = [
-                terms.model_copy(update={"run_id": run_id, "against": against, "budget": budget})
-                for run_id, against in rivals.items()
-            ]
+            requests = judging.requests_for(chosen, terms.model_copy(update={"budget": budget}), pairwise)
             run_start.confirm(requests, connect.keys_of(judges.values()))
 
 

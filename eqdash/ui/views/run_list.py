@@ -7,12 +7,11 @@ import streamlit as st
 
 from eqdash.analysis import misses, panels, runs, words
 from eqdash.analysis.runs import OwnRun
-from eqdash.runner import jobs
-from eqdash.runner.jobs import Job
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui.text import Tone
 from eqdash.ui.views import empty_states, race_view, run_dialogs
-from eqdash.workflows import managing
+from eqdash.workflows import jobs, managing
+from eqdash.workflows.jobs import Job
 
 CARDS = 6
 _OUTDATED = "Its pack has changed since, so it is not ranked. Only the items that changed need to be asked again."

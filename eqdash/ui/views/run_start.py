@@ -11,7 +11,6 @@ from eqdash.core import masking
 from eqdash.endpoints.reasoning import EFFORTS
 from eqdash.packs import library
 from eqdash.runner import batch, forecast, request
-from eqdash.runner.jobs import Job
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import ModelSpec, Request
 from eqdash.runner.resuming import UnfinishedRunError
@@ -20,6 +19,7 @@ from eqdash.store.home import Header
 from eqdash.ui import connect, picks, shell, show, text, url
 from eqdash.ui.connect import Connection
 from eqdash.ui.views import probe_history
+from eqdash.workflows.jobs import Job
 
 MOST_MODELS, MOST_JUDGES = 8, 5
 

@@ -1,11 +1,9 @@
-"""The command that brings in other tools' results, exports and ratings."""
+"""Bringing in other tools' results, exports and ratings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from eqdash import benchmarks
-from eqdash.commands import console
-from eqdash.commands.running import ModelOptions, column_roles
 from eqdash.core import tables
 from eqdash.core.errors import UserError
 from eqdash.importers import importing
@@ -17,6 +15,7 @@ from eqdash.packs import shared_rubric
 from eqdash.runner import batch, plan
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import Request
+from eqdash.workflows.running import ModelOptions, column_roles
 
 _SIDES = {"customer": "user", "agent": "assistant", "skip": "skip"}
 
@@ -42,34 +41,31 @@ def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates:
     )
 
 
-def bring_in(
-    paths: Sequence[Path],
-    model: str,
-    benchmark: str,
-    options: Options,
-    judges: ModelOptions,
-    tell: Callable[[str], None],
-) -> list[Imported]:
+def import_files(
+    paths: Sequence[Path], model: str, benchmark: str, options: Options, judges: ModelOptions
+) -> tuple[list[Imported], list[str]]:
+    """What was imported, and why any other files were passed over."""
     # A judge that can't be reached should show before anything is stored.
-    for each in judges.contacts("--judge-price"):
-        plan.party(each, {}, run_code=True)
+    for judge in judges.specs("--judge-price"):
+        plan.party(judge, {}, run_code=True)
     attempted = [("imported", model, "")] if model and benchmark else []
     with attempts.noting_failure(benchmarks.name_of(benchmark), attempted):
-        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, options)
-    for each_run in imported:
-        tell(each_run.message)
-    for cause in passed_over:
-        console.say(cause)
-    return imported
+        return importing.import_files(importing.from_paths(paths), model, benchmark, options)
 
 
 def plan_judging(imported: Sequence[Imported], judges: ModelOptions, budget: float | None, no_mask: bool) -> list[Plan]:
-    contacts = judges.contacts("--judge-price")
-    headers = [runfile.read_header(each.path) for each in imported if each.takes_a_judge and contacts]
-    asked = [
-        Request(
-            benchmark=each.benchmark, candidate=None, judges=contacts, budget=budget, no_mask=no_mask, run_id=each.id
-        )
-        for each in headers
-    ]
-    return [batch.prepare([each], {}, run_code=True)[0] for each in asked]
+    specs = judges.specs("--judge-price")
+    plans = []
+    for run in imported:
+        if specs and run.takes_a_judge:
+            header = runfile.read_header(run.path)
+            request = Request(
+                benchmark=header.benchmark,
+                candidate=None,
+                judges=specs,
+                budget=budget,
+                no_mask=no_mask,
+                run_id=header.id,
+            )
+            plans += batch.prepare([request], {}, run_code=True)
+    return plans

@@ -62,7 +62,9 @@ recent: list[Job] = []
 
 
 def _main() -> None:
+    from eqdash.report import run_outcomes
     from eqdash.runner import batch
+    from eqdash.runner.outcomes import RunOutcome
     from eqdash.runner.watcher import Watcher
 
     # Whatever else a Python function or its children write to standard output would garble the reports.
@@ -79,13 +81,17 @@ def _main() -> None:
         except OSError:
             watcher.interrupts = max(watcher.interrupts, 1)
 
+    def warn_of(outcome: RunOutcome) -> None:
+        for warning in run_outcomes.warnings(outcome):
+            watcher.warn(warning)
+
     fields, keys = json.load(sys.stdin)
     requests = list(map(Request.model_validate, fields))
     watcher = Watcher(lambda doing, share: tell("progress", doing, share), lambda text: tell("warning", text))
     try:
         with batch.noting_failure(requests):
             plans = batch.prepare(requests, keys, watcher.progress)
-        batch.execute(plans, watcher, lambda _: None)
+        batch.execute(plans, watcher, warn_of)
     except UserError as error:
         watcher.warn(str(error))
 

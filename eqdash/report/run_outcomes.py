@@ -1,0 +1,94 @@
+"""How a run ended, in words: for a terminal, a notebook and the Runs page alike."""
+
+from typing import TYPE_CHECKING
+
+from eqdash.core.plurals import count
+from eqdash.runner.outcomes import RunOutcome, Score, Status
+
+if TYPE_CHECKING:
+    from eqdash.scoring.stats import Estimate
+
+
+def result(outcome: RunOutcome) -> str:
+    """A line for the verdict, and then a small table. Empty for a run that has no reply."""
+    log, plan, score = outcome.run.log, outcome.run.plan, outcome.score
+    if plan.rivals:
+        return f"{log.name} shown first: {outcome.new_replies:,} new verdicts; cost of the run so far {log.spent}."
+    if score is None:
+        return ""
+    summary = score.summary
+    figure = _figure(summary.overall.score)
+    on_must_pass = _on_must_pass_criteria(score)
+    counts = [f"{number:,} {status}" for status, number in summary.statuses.most_common()]
+    if summary.judged_cut_off:
+        counts.append(f"{summary.judged_cut_off:,} truncated and judged as they stood")
+    rows = {"Score": figure} if on_must_pass else {}
+    if summary.caveat:
+        rows["Rank"] = f"Not ranked ({summary.caveat})"
+    if summary.feelings_read.score:
+        people = "1 person" if summary.feelings_read.answered == 1 else f"{summary.feelings_read.answered:,} people"
+        rows["Feelings"] = f"read the feelings of {people} at {_figure(summary.feelings_read.score)}"
+    rows["Items"] = ", ".join(counts)
+    rows["Cost"] = str(log.spent)
+    if log.sums.reasoning_tokens:
+        rows["Cost"] += f", with {log.sums.reasoning_tokens:,} reasoning tokens"
+    rows["Run"] = outcome.name
+    width = max(map(len, rows))
+    table = [f"  {title:{width}}  {value}" for title, value in rows.items()]
+    return "\n".join([f"{log.header.title} on {plan.benchmark.name}: {on_must_pass or figure}.", *table])
+
+
+def _figure(score: "Estimate | None") -> str:
+    if score is None:
+        return "no score"
+    if score.low is None:
+        return f"{score.value:.2f}"
+    return f"{score.value:.2f} (95% interval {score.low:.2f} to {score.high:.2f})"
+
+
+def _on_must_pass_criteria(score: Score) -> str:
+    clearance = score.clearance
+    if not clearance.checked_items:
+        return f"unchecked on all {clearance.items:,} must-pass items" if clearance.items and score.has_judges else ""
+    misses = clearance.misses_in_words(score.summary.overall.answered)
+    if clearance.unchecked:
+        return f"{misses}, with no verdict on {len(clearance.unchecked):,} more"
+    return misses
+
+
+def warnings(outcome: RunOutcome) -> list[str]:
+    """What to know of its score, and what is left to do."""
+    plan, title = outcome.run.plan, outcome.run.log.header.title
+    sentences = []
+    if outcome.score:
+        summary = outcome.score.summary
+        sentences += [f"{title}: {warning}" for warning in summary.doubts]
+        if summary.statuses["unjudged"] and not plan.panel:
+            sentences.append("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")
+        if plan.only_reuses_replies:
+            sentences.append(
+                f"{title} was asked nothing, as the run has all its replies. The gate passes it again once "
+                "you ask it afresh with --new, or stand by those replies with --resume."
+            )
+    if outcome.status is Status.COULD_NOT_START:
+        sentences.append(outcome.cause)
+    elif outcome.items_left:
+        sentences.append(f"{outcome.cause} {_what_is_left(outcome)}")
+    return sentences
+
+
+def _what_is_left(outcome: RunOutcome) -> str:
+    plan = outcome.run.plan
+    title = plan.header.title
+    # A bot or a function is otherwise asked afresh.
+    flag = " with --resume" if plan.candidate and plan.header.settings.is_of_an_assistant else ""
+    if plan.race:
+        return f"{title} has items left; run the race again{flag} to resume."
+    if not outcome.lacks_replies:
+        lacking = f"no verdict for {outcome.run.log.name}"
+    elif plan.person:
+        lacking = f"no finished conversation with {title}"
+    else:
+        lacking = f"no answer from {title}"
+    have = "has" if outcome.items_left == 1 else "have"
+    return f"{count(outcome.items_left, 'item')} {have} {lacking} yet; run it again{flag} to resume."

@@ -1,0 +1,93 @@
+"""Making a pack of scenarios."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from eqdash.core.errors import UserError
+from eqdash.endpoints import local
+from eqdash.runner import plan
+from eqdash.runner.generation import scenarios, steps
+from eqdash.runner.outcomes import Status
+from eqdash.runner.request import ModelSpec
+from eqdash.runner.watcher import InterruptedWorkError, Watcher
+from eqdash.tasks.choice.item import ChoiceItem
+
+MOST_DRAFTS = 200
+
+
+@dataclass(frozen=True)
+class GenerateOrder:
+    name: str
+    dimension: str
+    domain: str
+    count: int | None
+    drafts: int
+    draft_only: bool
+    budget: float | None
+    timeout: float | None
+
+
+class Generated(NamedTuple):
+    status: Status
+    # The drafts, numbered, if only those were asked for.
+    drafts: str = ""
+    # Why it stopped early, if it did.
+    cause: str = ""
+
+
+def generate(
+    order: GenerateOrder,
+    writer: ModelSpec,
+    watcher: Watcher,
+    choose: Callable[[str], str],
+    perform: Callable[[Watcher, Callable[[], None]], None],
+    on_tally: Callable[[str], None],
+) -> Generated:
+    """`choose` is shown the drafts and numbers those to keep, and `perform` does a long step.
+
+    The tally of what was written and spent is handed over however this ends.
+    """
+    if not 1 <= order.drafts <= MOST_DRAFTS:
+        raise UserError(f"Ask for 1 to {MOST_DRAFTS} drafts.")
+    if order.timeout is not None and order.timeout <= 0:
+        raise UserError("The timeout must be above zero.")
+    # A mistake in the key or the price shows here, before a local model loads.
+    target = plan.party(writer, {}, run_code=True).target
+    with steps.opened(order.name, order.dimension, order.domain) as journal, ExitStack() as servers:
+
+        def serve_a_local_model() -> None:
+            nonlocal target
+            target = servers.enter_context(local.serving(target, watcher.preparing))
+
+        try:
+            if target.local:
+                perform(watcher, serve_a_local_model)
+            generator = steps.Generator(journal, target, writer.price, order.budget, watcher, order.timeout)
+            if not journal.exemplars:
+                perform(watcher, lambda: generator.draft(order.drafts))
+                drafts = enumerate(journal.drafts, 1)
+                listing = "\n".join(f"[{number}] {scenarios.written(draft)}\n" for number, draft in drafts)
+                if order.draft_only:
+                    return Generated(Status.FINISHED, drafts=listing)
+                steps.choose(journal, _kept(journal.drafts, choose(listing)))
+            perform(watcher, lambda: generator.finish(order.count or journal.count or steps.COUNT))
+        except InterruptedWorkError:
+            return Generated(Status.STOPPED, cause="Stopped.")
+        except steps.StoppedError as stop:
+            if stop.budget:
+                return Generated(Status.OUT_OF_BUDGET, cause=str(stop))
+            return Generated(Status.STOPPED if watcher.interrupts else Status.ERRORS_LEFT, cause=str(stop))
+        finally:
+            if not journal.is_empty:
+                on_tally(steps.tally(journal))
+    return Generated(Status.FINISHED)
+
+
+def _kept(drafts: Sequence[ChoiceItem], typed: str) -> list[str]:
+    numbered = {str(number): item.id for number, item in enumerate(drafts, 1)}
+    chosen = list(numbered) if typed.strip().lower() in ("", "all") else typed.replace(",", " ").split()
+    if not set(chosen) <= numbered.keys():
+        raise UserError(f"Give the exemplars as numbers from 1 to {len(drafts)}, or as all.")
+    return [numbered[number] for number in chosen]
