@@ -91,7 +91,7 @@ def pack(name: str, count: int) -> Path:
 
 def made_up_runs(name: str, items: int, numbers: range) -> None:
     benchmark = benchmarks.find(str(pack(name, items)))
-    benchmarks.keep(benchmark)
+    benchmarks.save(benchmark)
     asked = [item for item in benchmark.items() if isinstance(item, RatingItem)]
     carried = lines.Pack(version=library.version(asked), items=list(asked))
     for number in numbers:

@@ -55,10 +55,10 @@ def simulate(trials: int) -> Iterator[Result]:
 
         for scores in (run[~np.isnan(run)] for run in runs):
             draws = rng.choice(scores, (trials, size)).repeat(repeats, axis=1)
-            note("Rating score covered", [_covers(*stats.mean(each, labels)[1:], scores.mean()) for each in draws])
+            note("Rating score covered", [_covers(*stats.mean(draw, labels)[1:], scores.mean()) for draw in draws])
         for gap in gaps:
             draws = (rng.choice(gap, (trials, size)) * rng.choice([-1, 1], (trials, size))).repeat(repeats, axis=1)
-            note("Swapped ratings called different", [(stats.paired(each, labels).p or 0) < 0.05 for each in draws])
+            note("Swapped ratings called different", [(stats.paired(draw, labels).p or 0) < 0.05 for draw in draws])
         for accuracy in ACCURACIES:
             covered, gap_covered, different = [], [], []
             for _ in range(trials * 2):
@@ -66,14 +66,16 @@ def simulate(trials: int) -> Iterator[Result]:
                 a, b = _rights(rng, chances, repeats), _rights(rng, chances * 0.9, repeats)
                 covered.append(_covers(*stats.accuracy(a, labels)[1:], accuracy))
                 swapped = 100 * (a - b) * np.repeat(rng.choice([-1, 1], size), repeats)
-                found = stats.paired(100 * (a - b), labels, right_or_wrong=True)
-                gap_covered.append(_covers(found.low, found.high, 10 * accuracy))
+                accuracy_gap = stats.paired(100 * (a - b), labels, right_or_wrong=True)
+                gap_covered.append(_covers(accuracy_gap.low, accuracy_gap.high, 10 * accuracy))
                 different.append((stats.paired(swapped, labels).p or 0) < 0.05)
             note("Accuracy covered", covered)
             note("Accuracy gap covered", gap_covered)
             note("Swapped choices called different", different)
-        for what, each in rates.items():
-            yield Result(what, size, repeats, float(np.mean(each)), min(each) if "covered" in what else max(each))
+        for what, repeated in rates.items():
+            yield Result(
+                what, size, repeats, float(np.mean(repeated)), min(repeated) if "covered" in what else max(repeated)
+            )
 
 
 def _rated(

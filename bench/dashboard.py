@@ -100,7 +100,7 @@ def in_turn(*tabs: Clicks) -> list[float]:
         [timed_click(page.locator(f"{buttons[turn % len(buttons)]}:visible").first) for page, buttons in tabs]
         for turn in range(UNCOUNTED + CLICKS)
     ]
-    return [float(median(each)) for each in zip(*times[UNCOUNTED:], strict=True)]
+    return [float(median(column)) for column in zip(*times[UNCOUNTED:], strict=True)]
 
 
 def _launches(browser: Browser) -> None:

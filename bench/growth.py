@@ -84,7 +84,7 @@ def _judged_pack() -> list[Item]:
             messages = [{"role": "user", "content": f"This is made-up case {number}, for timing only."}]
             print(json.dumps({"messages": messages, "rubric": rubric, "tags": tags}), file=file)
     benchmark = benchmarks.find(str(path))
-    benchmarks.keep(benchmark)
+    benchmarks.save(benchmark)
     return list(benchmark.items())
 
 

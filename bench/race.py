@@ -31,7 +31,7 @@ def simulate(every: Floats, races: int, looks: Sequence[int], level: float) -> t
         scores = every[rng.choice(len(every), MODELS, replace=False)][:, rng.permutation(total)]
         still_in, asked = list(range(MODELS)), np.full(MODELS, total)
         for look in looks:
-            out = [still_in[each.model] for each in racing.drops(scores[still_in, :look], total, MODELS, level)]
+            out = [still_in[drop.model] for drop in racing.drops(scores[still_in, :look], total, MODELS, level)]
             still_in = [model for model in still_in if model not in out]
             asked[out + still_in * (len(still_in) == 1)] = look
             if len(still_in) == 1:

@@ -11,7 +11,7 @@ SAMPLES = HERE.parent / "tests/samples/other-tools"
 
 def _promptfoo(count: int) -> Path:
     whole = json.loads((SAMPLES / "promptfoo/support.json").read_bytes())
-    row = json.dumps(next(each for each in whole["results"]["results"] if "cake" in each["vars"]["message"]))
+    row = json.dumps(next(result for result in whole["results"]["results"] if "cake" in result["vars"]["message"]))
     rows = (json.loads(row.replace("cake", f"cake {number}")) | {"testIdx": number} for number in range(count))
     whole["results"]["results"] = list(rows)
     return _written(whole, f"promptfoo-{count}")

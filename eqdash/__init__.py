@@ -58,8 +58,8 @@ if not TYPE_CHECKING:
         from importlib import import_module
 
         for module in _MODULES if name in __all__ else ():
-            if found := getattr(import_module(f"eqdash.{module}"), name, None):
-                return found
+            if public := getattr(import_module(f"eqdash.{module}"), name, None):
+                return public
         raise AttributeError(f"module 'eqdash' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

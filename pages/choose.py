@@ -67,13 +67,13 @@ def page() -> None:
         terms = Request(
             benchmark=benchmark.name,
             candidate=None,
-            judges=[request.judge_beside(each, candidates[0]) for each in panel],
+            judges=[request.judge_beside(judge, candidates[0]) for judge in panel],
             person=request.judge_beside(players[0], candidates[0]) if players else None,
             read_feelings=read_feelings,
             budget=budget,
             race=race,
         )
-        requests = [terms.model_copy(update={"candidate": each}) for each in candidates]
+        requests = [terms.model_copy(update={"candidate": candidate}) for candidate in candidates]
         keys = connect.keys_of([*models.values(), *people.values(), *judges.values()])
         with estimate:
             plans = run_start.estimate(requests, keys)
@@ -131,13 +131,13 @@ def take_the_file() -> None:
     if (file := st.session_state["own cases"]) is None:
         return
     try:
-        found = files.parse(file.name, file.getvalue())
-        name = library.free_name(PurePath(file.name).stem, found.items, benchmarks.built_in())
-        library.save(name, found.items)
+        checked = files.parse(file.name, file.getvalue())
+        name = library.free_name(PurePath(file.name).stem, checked.items, benchmarks.built_in())
+        library.save(name, checked.items)
     except UserError as error:
         st.session_state["file problem"] = str(error)
         return
-    for caution in found.cautions:
+    for caution in checked.cautions:
         text.later(caution, "warning")
     url.put("benchmark", name)
 
@@ -153,10 +153,10 @@ def watch(job: Job) -> None:
         status = st.container()
         is_going = job.running
         run_list.show_job(job)
-        is_done = len(own) == len(headers) and all(not run.left or run.standing.race_outcome for run in own)
+        is_done = len(own) == len(headers) and all(not run.left or run.summary.race_outcome for run in own)
         if is_done and not is_going:
             leave(job)
-            labels = [run.standing.label for run in own]
+            labels = [run.summary.label for run in own]
             if len(labels) == 1:
                 url.go("items", benchmark=name, model=labels[0])
             url.go("decide", shortlist=labels)
@@ -166,15 +166,15 @@ def watch(job: Job) -> None:
                 if is_going
                 else "The run stopped before it was done. Any answers so far are kept."
             )
-        if own and own[0].standing.race:
+        if own and own[0].summary.race:
             race_view.draw(runs.last_race(own))
         for run in own:
-            text.note(f"{run.standing.short}: {run.progress} items, {run.result}, cost {run.standing.spent}.")
-            st.progress(run.done / max(run.standing.asked, 1))
+            text.note(f"{run.summary.short}: {run.progress} items, {run.result}, cost {run.summary.spent}.")
+            st.progress(run.done / max(run.summary.asked, 1))
         if is_going and st.button("Stop", icon=":material/stop:"):
             for run in own:
-                managing.stop_run(run.standing)
-        scored = [run.standing.label for run in own if run.standing.score is not None]
+                managing.stop_run(run.summary)
+        scored = [run.summary.label for run in own if run.summary.score is not None]
         if not is_going and len(scored) > 1 and st.button("Decide on what there is"):
             leave(job)
             url.go("decide", shortlist=scored)

@@ -26,7 +26,7 @@ def page() -> None:
         results = picks.benchmark(boards.best_for(shell.store(), picks.names()))
         rows, absent = picks.shortlist(results)
     picks.lacking(results, absent, "score", "Compare on EQ-Bench 4")
-    if not leaderboard.standings(results):
+    if not leaderboard.summaries(results):
         empty_states.nothing_yet(results)
         return
     note = "" if rows else "These are the leaders; use the shortlist to compare others. "
@@ -35,11 +35,11 @@ def page() -> None:
         compare_detail.report_button(results, rows, absent)
 
     pairs = compare.pairs(results, rows)
-    duels, whose = head_to_head.tested(results, rows)
-    if only_head_to_head := head_to_head.headline(results, rows, duels):
+    pairwise, whose = head_to_head.tested(results, rows)
+    if only_head_to_head := head_to_head.headline(results, rows, pairwise):
         text.headline(only_head_to_head, note + boards.dated(results))
-        compare_detail.head_to_head(duels, whose)
-        compare_detail.where(results, pairs, duels)
+        compare_detail.head_to_head(pairwise, whose)
+        compare_detail.where(results, pairs, pairwise)
         return
     if empty_states.offer_judging(results):
         return
@@ -55,15 +55,15 @@ def page() -> None:
     for warning in (*compare.other_boards(results, pairs), *compare.cautions(results, pairs)):
         text.notice(warning, "warning")
 
-    if duels:
-        compare_detail.head_to_head(duels, whose)
+    if pairwise:
+        compare_detail.head_to_head(pairwise, whose)
     if pairs:
-        compare_detail.where(results, pairs, duels)
+        compare_detail.where(results, pairs, pairwise)
     compare_detail.cost(results, rows)
     if pairs:
         text.heading("Every pair")
         show.table(
-            frames.cells(compare.table(pairs, name=lambda standing: standing.label)),
+            frames.cells(compare.table(pairs, name=lambda summary: summary.label)),
             f"compare-{results.benchmark.name}",
             COLUMNS,
         )

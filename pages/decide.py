@@ -61,9 +61,9 @@ def page() -> None:
 
 def options(store: Store) -> list[str]:
     """The user's own runs first, and then the boards' models."""
-    own = [run.standing.label for run in runs.own(store, shell.problem) if run.standing.replied]
+    own = [run.summary.label for run in runs.own(store, shell.problem) if run.summary.replied]
     boards_of = (store.sides(name)[0] for name in (*boards.MAIN[:4], "starter-awareness"))
-    return [*own, *(row.label for results in boards_of for row in leaderboard.standings(results))]
+    return [*own, *(row.label for results in boards_of for row in leaderboard.summaries(results))]
 
 
 def leaders(store: Store) -> list[str]:
@@ -88,14 +88,14 @@ def weight_fields(decision: Decision) -> dict[str, float]:
     if len(decision.weights) < 2:
         return {}
     text.heading("How much each benchmark counts")
-    weights = {each.results.benchmark.name: 1.0 for each in decision.evidence}
+    weights = {board.results.benchmark.name: 1.0 for board in decision.evidence}
     with show.toolbar():
-        for name in (each.results.benchmark.name for each in decision.weights):
+        for name in (board.results.benchmark.name for board in decision.weights):
             with st.container(width=190, gap=None):
                 text.note(shell.store().benchmark(name).title)
                 label = {"label_visibility": "collapsed", "step": 0.5, "format": "%g"}
                 weights[name] = url.number(f"Weight of {text.as_label(name)}", f"weight-{name}", 1.0, **label)
-    if not any(weights[each.results.benchmark.name] for each in decision.weights):
+    if not any(weights[board.results.benchmark.name] for board in decision.weights):
         return dict.fromkeys(weights, 0.0)
     return weights
 
@@ -152,7 +152,7 @@ def memo_button(decision: Decision) -> None:
 def detail(store: Store, decision: Decision) -> None:
     text.heading("Side by side")
     columns = {"rank": number("#", 0, width=45), "model": "Model", "veto": "Must-pass", "overall": "Win share"}
-    columns |= {f"on {place}": each.title for place, each in enumerate(decision.evidence)}
+    columns |= {f"on {place}": board.title for place, board in enumerate(decision.evidence)}
     columns |= {
         "arena": words_column("Arena (not weighed)", f"{arena.about()} In brackets is the effort that it lists."),
         "cost": words_column("Monthly cost", f"The cost {decision.cost_basis}."),
@@ -163,24 +163,24 @@ def detail(store: Store, decision: Decision) -> None:
         | {"overall": wording.share(model), "cost": wording.money(model.monthly_cost)}
         | {"arena": str(decision.arena_rating(model) or "")}
         | {"veto": f"{wording.clearance(model)}, so vetoed" if model.vetoed else wording.clearance(model)}
-        | {f"on {place}": wording.on(decision, each, model) for place, each in enumerate(decision.evidence)}
+        | {f"on {place}": wording.on(decision, board, model) for place, board in enumerate(decision.evidence)}
         for model in decision.contenders
     ]
     show.table(table, "decide", columns)
     with st.container(horizontal=True):
-        for place, each in enumerate(decision.weights):
+        for place, board in enumerate(decision.weights):
             if st.button(
-                f"Compare on {text.as_label(each.title)}", key=f"compare {place}", icon=":material/compare_arrows:"
+                f"Compare on {text.as_label(board.title)}", key=f"compare {place}", icon=":material/compare_arrows:"
             ):
-                labels = [row.label for row in each.rows.values()]
-                judges = [name for name in st.query_params.get_all("judge") if panels.has_judged(each.results, name)]
-                url.go("compare", benchmark=each.results.benchmark.name, shortlist=labels, judge=judges)
+                labels = [row.label for row in board.rows.values()]
+                judges = [name for name in st.query_params.get_all("judge") if panels.has_judged(board.results, name)]
+                url.go("compare", benchmark=board.results.benchmark.name, shortlist=labels, judge=judges)
     if risks := wording.risks(decision):
         text.heading("Risks")
         text.notice("\n".join(risks), "warning")
-    if said := [*wording.runs_used(decision), *wording.left_out(decision), *wording.who_judged(decision)]:
+    if sentences := [*wording.runs_used(decision), *wording.left_out(decision), *wording.who_judged(decision)]:
         text.heading("What counts, and who judged")
-        text.note("\n".join(said))
+        text.note("\n".join(sentences))
     if lacks := missing.of(store, decision):
         text.heading("For more evidence")
     for place, lack in enumerate(lacks):
@@ -200,7 +200,7 @@ def supply(lack: Missing, decision: Decision) -> None:
         connect.offer("again", judges)
         st.session_state["judging"] = name, lack.rows[0]
     elif lack.action == "finish":
-        own = [run for run in runs.own(shell.store(), shell.problem) if run.standing in lack.rows]
+        own = [run for run in runs.own(shell.store(), shell.problem) if run.summary in lack.rows]
         st.session_state["asking"] = (run_dialogs.finish, own) if own else (None, None)
     elif lack.action == "run":
         connect.offer("run", (where_to_call(model, decision) for model in lack.models))
@@ -211,7 +211,7 @@ def supply(lack: Missing, decision: Decision) -> None:
 
 def where_to_call(name: str, decision: Decision) -> tuple[str, str]:
     """As it was run before, or else a guess for the user to check."""
-    rows = [each.rows[name] for each in decision.evidence if name in each.rows]
+    rows = [board.rows[name] for board in decision.evidence if name in board.rows]
     if before := next((row for row in rows if row.source == "measured"), None):
         return before.endpoint, before.model
     endpoint, _, model = lookups.suggested_spec(rows[0].model).partition(":")

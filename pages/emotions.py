@@ -26,12 +26,12 @@ def page() -> None:
     with toolbar:
         results = picks.benchmark(
             "eq-bench-v2",
-            lambda each: each.emotion_error or each.task.judging or each.name == "eq-bench-4",
+            lambda benchmark: benchmark.emotion_error or benchmark.task.judging or benchmark.name == "eq-bench-4",
             width=170,
             instead="{} has no results by emotion, so this shows another benchmark.",
         )
         shortlist, absent = picks.shortlist(results)
-    benchmark, rows = results.benchmark, leaderboard.standings(results)
+    benchmark, rows = results.benchmark, leaderboard.summaries(results)
     choice = benchmark.emotion_error == "miss"
     if not rows:
         empty_states.nothing_yet(results)
@@ -49,8 +49,8 @@ def page() -> None:
             return
     if not (groups := groupings(results)):
         picks.lacking(results, absent, "results by emotion", ELSEWHERE)
-        said = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
-        empty_states.nothing_here(said, results)
+        message = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
+        empty_states.nothing_here(message, results)
         return
     with toolbar:
         view = view or (url.switch("View", "view", VIEWS) if emotions.FAMILIES in groups else "")
@@ -81,14 +81,14 @@ def page() -> None:
 
 
 def worst(results: Results, row: RunSummary) -> None:
-    found, choice = worst_emotions.of(results, row), results.benchmark.emotion_error == "miss"
+    worst_read, choice = worst_emotions.of(results, row), results.benchmark.emotion_error == "miss"
     text.headline(
-        worst_emotions.headline(results, row, found),
+        worst_emotions.headline(results, row, worst_read),
         f"Across all families, with the number of {'items' if choice else 'ratings'} in brackets. The dotted line is "
         f"its mean over all emotions. Click one to read its items. {boards.dated(results)}",
     )
-    if found.cells:
-        figure = dots.errors(found.cells[:MOST_COLUMNS], found.overall, found.standing_out, choice)
+    if worst_read.cells:
+        figure = dots.errors(worst_read.cells[:MOST_COLUMNS], worst_read.overall, worst_read.standing_out, choice)
         if clicked := show.chart(figure, "worst", clickable=True):
             empty_states.open_items(results, row.label, show="all", emotion=clicked[0])
     show.sources(boards.sources_of(results, ("emotions.csv",)))
@@ -106,7 +106,7 @@ def groupings(results: Results) -> dict[str, str]:
 
 def by_emotion(results: Results, shortlist: list[RunSummary], group: str, measure: str, relative: bool) -> None:
     benchmark, choice = results.benchmark, results.benchmark.emotion_error == "miss"
-    runs = ranking.leaders([row for row in leaderboard.standings(results) if row.has_scores], MODELS, shortlist)
+    runs = ranking.leaders([row for row in leaderboard.summaries(results) if row.has_scores], MODELS, shortlist)
     if benchmark.has_people:
         # Reading feelings needs no judge, so a run with no score has a row too.
         runs = judged_heatmaps.with_the_same_people(results, shortlist)[: max(MODELS, len(shortlist))]
@@ -115,7 +115,7 @@ def by_emotion(results: Results, shortlist: list[RunSummary], group: str, measur
         empty_states.nothing_here(f"These models rated none of these emotions on {benchmark.title}.", results)
         return
     topics = list(emotions.everyone(results, group).index)
-    topics = [each for each in lookups.THE_EIGHT if each in topics] if group == emotions.THE_EIGHT else topics
+    topics = [family for family in lookups.THE_EIGHT if family in topics] if group == emotions.THE_EIGHT else topics
     shown = topics[:MOST_COLUMNS]
     text.headline(
         emotions.headline(results, [cell for cell in cells if cell.topic in shown], measure, relative),

@@ -53,7 +53,7 @@ def page() -> None:
         default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
         results = picks.benchmark(
             default,
-            lambda each: each.runnable or each.name == eq_bench_4.BENCHMARK,
+            lambda benchmark: benchmark.runnable or benchmark.name == eq_bench_4.BENCHMARK,
             width=190,
             instead="{} has only published totals, with no items, so this shows another benchmark.",
         )
@@ -63,10 +63,10 @@ def page() -> None:
         return
     absent += [row.label for row in shortlist if not row.has_scores]
     picks.lacking(results, absent, "replies", "Read EQ-Bench 4's conversations")
-    if runs := [row.label for row in (*shortlist, *leaderboard.standings(results)) if row.has_scores]:
+    if runs := [row.label for row in (*shortlist, *leaderboard.summaries(results)) if row.has_scores]:
         with toolbar:
             row = inspector.model(results, list(dict.fromkeys(runs)))
-        one_run(results, toolbar, row, [each for each in shortlist if each.has_scores and each is not row])
+        one_run(results, toolbar, row, [other for other in shortlist if other.has_scores and other is not row])
     else:
         empty_states.nothing_yet(results)
 
@@ -78,8 +78,8 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     every = items.table(results, row)
     noted = notes.by_item(results, row)
     with toolbar:
-        found, line, said = selection(results, row, every, others, notes.items_by_tag(noted))
-    remarks = [said, f"{row.source.capitalize()}, {row.date}."]
+        answers, line, summary = selection(results, row, every, others, notes.items_by_tag(noted))
+    remarks = [summary, f"{row.source.capitalize()}, {row.date}."]
     if row.note:
         remarks.append(f"{row.note[0].upper()}{row.note[1:]}.")
     if row.panel:
@@ -90,7 +90,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
     lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
-    if found.empty:
+    if answers.empty:
         # An item whose miss was just dismissed has left the filter, and stays on the screen.
         if (linked := st.query_params.get("item")) in lines:
             one_item(results, toolbar, row, {linked: items.title(lines[linked])}, line)
@@ -99,12 +99,12 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
             url.go("items", benchmark=benchmark.name, model=row.label, show="all")
         return
 
-    names = found["item"].tolist()
+    names = answers["item"].tolist()
     one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, line)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("All of these items")
-        item_notes.offer_saving(results, found["asked"].tolist(), noted)
-    misses = found["miss"].tolist() if "miss" in found else [None] * len(found)
+        item_notes.offer_saving(results, answers["asked"].tolist(), noted)
+    misses = answers["miss"].tolist() if "miss" in answers else [None] * len(answers)
     table = [
         {"item": name, "result": lines[name].result, "dimension": lines[name].dimension, "gist": lines[name].gist}
         | {"tags": ", ".join(dict.fromkeys(note.tag for note in noted.get(name, ()) if note.tag))}
@@ -136,34 +136,40 @@ def selection(
             line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
         passed = url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others)
 
-    found, said = every, shows[status]
+    answers, summary = every, shows[status]
     if status == "split":
-        found = every[every["split"]]
+        answers = every[every["split"]]
     elif status == "missed":
-        found = every[every["has_missed"]]
+        answers = every[every["has_missed"]]
     elif status == "must":
-        found = every[[bool(task.judging and task.judging.must(item)) for item in every["asked"]]]
+        answers = every[[bool(task.judging and task.judging.must(item)) for item in every["asked"]]]
     elif status == "unchecked":
-        found = every[every["item"].isin([unchecked.item for unchecked in row.clearance.unchecked])]
+        answers = every[every["item"].isin([unchecked.item for unchecked in row.clearance.unchecked])]
     elif status == "failed" and criterion:
-        found = items.missing(every, criterion, line)
+        answers = items.missing(every, criterion, line)
     elif status != "all":
-        found = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
+        answers = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
     if family or emotion:
-        found, said = items.about(results, found, family, emotion), f"{said} on {emotion or family}"
+        answers, summary = items.about(results, answers, family, emotion), f"{summary} on {emotion or family}"
     if dimension:
-        found, said = found[found["dimension"] == dimension], f"{said} in {dimension}"
+        answers, summary = answers[answers["dimension"] == dimension], f"{summary} in {dimension}"
     if criterion:
-        found, said = items.on_criterion(found, criterion), f"{said} judged on “{words.clipped(criterion, 60)}”"
+        answers, summary = (
+            items.on_criterion(answers, criterion),
+            f"{summary} judged on “{words.clipped(criterion, 60)}”",
+        )
     if tagged:
-        found, said = found[found["item"].isin(by_tag[tagged])], f"{said} tagged “{tagged}”"
+        answers, summary = answers[answers["item"].isin(by_tag[tagged])], f"{summary} tagged “{tagged}”"
     if text:
-        found, said = items.containing(results, row, found, text, access.sees_real_text()), f"{said} with “{text}”"
+        answers, summary = (
+            items.containing(results, row, answers, text, access.sees_real_text()),
+            f"{summary} with “{text}”",
+        )
     if passed and others:
-        found = found[found["item"].isin(items.passed_by(results, others, line))]
-        said += " that the rest of the shortlist passed"
-    order = "the widest miss on it first" if "miss" in found else "worst first"
-    return Selection(found, line, f"{said}: {len(found):,}, {order}.")
+        answers = answers[answers["item"].isin(items.passed_by(results, others, line))]
+        summary += " that the rest of the shortlist passed"
+    order = "the widest miss on it first" if "miss" in answers else "worst first"
+    return Selection(answers, line, f"{summary}: {len(answers):,}, {order}.")
 
 
 @st.fragment
@@ -191,7 +197,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
     with left:
         text.titled(f"Item {name}", (item.dimension, "neutral"), *((tag, "neutral") for tag in tags_shown(item)))
         if detail.transcript:
-            thoughts = any(said.thought for said in detail.transcript) and url.toggle(
+            thoughts = any(message.thought for message in detail.transcript) and url.toggle(
                 "Show their private thoughts", "thoughts"
             )
             draw.played(detail, thoughts)
@@ -203,7 +209,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
         text.titled(row.short, draw.grade(item, detail.status, detail.score, line, bool(detail.missed)))
         item_clearance.draw_for(results, row, detail)
         draw.feelings(detail, "item")
-        others = [each for each in everyone if each.standing is not row]
+        others = [run for run in everyone if run.summary is not row]
         draw.answer_chart(item, {"Its answer": detail.answer}, "answer", others)
         if detail.transcript:
             kinds.of(item).backstory(item, True)

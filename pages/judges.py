@@ -91,16 +91,16 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummar
         default = [row.label for row in shortlist if row.label in labels] or labels[:1]
         chosen = url.several("Judges", "judge", labels, default, max_selections=4, wrap=False)
         reference = url.switch("Against", "against", judges.REFERENCES) if name == FIRST else "arena_elo"
-    found = [(leaderboard.resolve(results, label), *judges.writers(results, label, reference)) for label in chosen]
-    closest, best, _ = max(found, key=lambda each: each[1].r.value if each[1].r else -2)
+    fits = [(leaderboard.resolve(results, label), *judges.writers(results, label, reference)) for label in chosen]
+    closest, best, _ = max(fits, key=lambda fitted: fitted[1].r.value if fitted[1].r else -2)
     text.headline(judges.agreement(closest, best, reference), f"{CLAIM} {boards.dated(results)}")
-    text.notice(judges.favours_itself(results, [row for row, *_ in found]), "warning")
-    text.note(judges.self_favour_unknown(results, [row for row, *_ in found]))
-    size = (scatter.WIDE, 430) if len(found) == 1 else (scatter.HALF, 420)
-    title, columns = judges.REFERENCES[reference], st.columns(min(len(found), 2))
-    for place, (row, fit, missing) in enumerate(found):
+    text.notice(judges.favours_itself(results, [row for row, *_ in fits]), "warning")
+    text.note(judges.self_favour_unknown(results, [row for row, *_ in fits]))
+    size = (scatter.WIDE, 430) if len(fits) == 1 else (scatter.HALF, 420)
+    title, columns = judges.REFERENCES[reference], st.columns(min(len(fits), 2))
+    for place, (row, fit, missing) in enumerate(fits):
         with columns[place % 2]:
-            if len(found) > 1:
+            if len(fits) > 1:
                 text.heading(f"{row.short}: {fit.in_words()}")
             if points := frames.typed(fit.points, scatter.Point):
                 axes = (f"The writer's {title}", "The judge's score for the writer")
@@ -116,11 +116,13 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummar
 def all_judges(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary]) -> None:
     metrics = judges.metrics(results)
     values = {
-        "arena_corr": {standing: each.arena_corr for standing, each in metrics.items()},
-        "cost": {standing: each.cost or None for standing, each in metrics.items()},
+        "arena_corr": {summary: figures.arena_corr for summary, figures in metrics.items()},
+        "cost": {summary: figures.cost or None for summary, figures in metrics.items()},
     }
     across = {"arena_corr": "Arena correlation", "cost": "Cost"}
-    across = {name: title for name, title in across.items() if any(each is not None for each in values[name].values())}
+    across = {
+        name: title for name, title in across.items() if any(value is not None for value in values[name].values())
+    }
     if results.benchmark.name in arena.SKILLS:
         across["arena_elo"] = "Arena rating"
     with toolbar:

@@ -15,7 +15,7 @@ def page() -> None:
         results = picks.benchmark("eq-bench-4")
         shortlist, absent = picks.shortlist(results)
         view = url.switch("View", "view", board.views(results), wrap=True)
-        every = leaderboard.standings(results)
+        every = leaderboard.summaries(results)
         with url.popover("Filter", icon=":material/filter_list:"):
             vendors = url.several("Vendors", "vendor", sorted({row.vendor for row in every if row.vendor}))
             name = url.text_input("Name contains", "name")

@@ -60,13 +60,13 @@ def page() -> None:
             judged = graded and item is not None and tasks.task_for(item).judging is not None
             judge = helper("Judge", ":material/gavel:", models) if judged else None
             asked = None
-            if all(each.done for each in latest):
+            if all(played.done for played in latest):
                 asked = to_send(scenario, item if graded else None, ready=bool(models and (person or not has_a_person)))
             else:
                 st.button("Stop", icon=":material/stop:", on_click=latest[-1].stop)
         if asked and scenario:
-            targets = {name: each.target for name, each in models.items()}
-            probe_history.keep(probe.send(asked, targets, graded, system, judge, person, blind), scenario)
+            targets = {name: model.target for name, model in models.items()}
+            probe_history.save(probe.send(asked, targets, graded, system, judge, person, blind), scenario)
             st.rerun()
         with left:
             probe_history.about_real_text(results, chosen, models, judge)
@@ -95,12 +95,15 @@ def helper(title: str, icon: str, judging: Mapping[str, Connection] | None = Non
     with connect.in_a_popover(title, icon, f"probe-{title.lower()}") as chosen:
         if judging is not None:
             probe_history.about_judge(chosen, judging)
-    return next(((name, each.target) for name, each in chosen.items()), None)
+    return next(((name, model.target) for name, model in chosen.items()), None)
 
 
 def from_a_benchmark() -> tuple[Results, Item]:
     results = picks.benchmark(
-        "starter-people", lambda each: each.task.open_question, follow=lambda each: each.fetched, judged=False
+        "starter-people",
+        lambda benchmark: benchmark.task.open_question,
+        follow=lambda benchmark: benchmark.fetched,
+        judged=False,
     )
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
     dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}

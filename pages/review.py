@@ -18,7 +18,7 @@ ABOUT = (
 def page() -> None:
     toolbar = show.toolbar()
     with toolbar:
-        benchmark = picks.benchmark(opens_on(), lambda each: each.task.judging, judged=False).benchmark
+        benchmark = picks.benchmark(opens_on(), lambda benchmark: benchmark.task.judging, judged=False).benchmark
     if access.read_only():
         text.headline("This is where people rate conversations blind, to check the judge.", ABOUT)
         text.notice(access.BROWSE_ONLY)
@@ -49,7 +49,7 @@ def page() -> None:
 def opens_on() -> str:
     """The judged pack that has the newest run."""
     store = shell.store()
-    judged = picks.benchmarks(lambda each: each.task.judging)
+    judged = picks.benchmarks(lambda benchmark: benchmark.task.judging)
     newest = {name: files[-1].header.created for name, files in store.run_files().items() if name in judged}
     return max(newest, key=newest.__getitem__, default="starter-conversations")
 
@@ -66,8 +66,8 @@ def nothing_to_rate(benchmark: Benchmark) -> None:
 def name_given(logs: drawing.Runs) -> str:
     """It lives in the URL, so that a reload goes on where the person was."""
     with shell.reporting():
-        if typed := st.query_params.get("rater"):
-            return drawing.rater_name(typed, logs)
+        if entered := st.query_params.get("rater"):
+            return drawing.rater_name(entered, logs)
     return ""
 
 
@@ -75,10 +75,10 @@ def ask_for_a_name(benchmark: Benchmark, logs: drawing.Runs) -> None:
     text.headline("Rate thirty conversations, and see which judge agrees with you.", ABOUT)
     text.note(benchmark.caution)
     with st.form("name", border=False, width=420), st.container(horizontal=True, vertical_alignment="bottom"):
-        typed = st.text_input("Your name", max_chars=limits.RATER_NAME)
+        entered = st.text_input("Your name", max_chars=limits.RATER_NAME)
         start = st.form_submit_button("Start", type="primary")
     if start:
-        url.put_all({"rater": drawing.rater_name(typed, logs), "benchmark": benchmark.name})
+        url.put_all({"rater": drawing.rater_name(entered, logs), "benchmark": benchmark.name})
         st.rerun()
 
 

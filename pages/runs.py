@@ -11,11 +11,11 @@ from eqdash.ui.views import run_dialogs, run_list, run_start
 
 
 def page() -> None:
-    found = runs.own(shell.store(), shell.problem)
-    run_list.headline(found)
+    own_runs = runs.own(shell.store(), shell.problem)
+    run_list.headline(own_runs)
     if access.read_only():
         text.notice(access.BROWSE_ONLY)
-        run_list.watch(found)
+        run_list.watch(own_runs)
         return
     left, right = st.columns([2, 3], gap="medium")
     with left:
@@ -23,8 +23,8 @@ def page() -> None:
             text.heading("Start a run")
             run_start.form()
         with st.expander("Import results", icon=":material/upload:"), shell.reporting():
-            bring_in()
-        if home.rescored_folder().is_dir() and all(each.fetched for each in benchmarks.built_in().values()):
+            import_files()
+        if home.rescored_folder().is_dir() and all(benchmark.fetched for benchmark in benchmarks.built_in().values()):
             text.note("The public data is downloaded.")
         else:
             why = "A run downloads the items that it needs. This also gets the replies of 86 published runs."
@@ -32,11 +32,11 @@ def page() -> None:
     with right:
         if judging := st.session_state.get("judging"):
             run_dialogs.judge_again(*judging)
-        run_list.watch(found)
+        run_list.watch(own_runs)
     run_list.ask()
 
 
-def bring_in() -> None:
+def import_files() -> None:
     text.note(f"eqdash reads {importing.FORMATS}. It scores the raw replies afresh.")
     uploads = st.file_uploader("Result files", accept_multiple_files=True)
     model = st.text_input("The model, if the file does not name it")
@@ -54,8 +54,8 @@ def bring_in() -> None:
     if st.button("Import", disabled=not uploads):
         files = importing.from_uploads({upload.name: upload.getvalue() for upload in uploads})
         imported, passed_over = importing.import_files(files, model.strip(), (benchmark or "").strip())
-        for each in imported:
-            text.later(each.message)
+        for result in imported:
+            text.later(result.message)
         for cause in passed_over:
             text.later(cause, "warning")
         st.rerun()

@@ -66,8 +66,8 @@ class Disagreement:
 def of(ratings: Ratings) -> list[Agreement]:
     """Each person against each other, and then each judge against the people's median."""
     sides = [*combinations(ratings.people, 2), *((judge, PEOPLE.model) for judge in ratings.judges)]
-    found = (between(ratings, criterion, *each) for each in sides for criterion in ratings.by_criterion)
-    return [each for each in found if each]
+    agreements = (between(ratings, criterion, *raters) for raters in sides for criterion in ratings.by_criterion)
+    return [agreement for agreement in agreements if agreement]
 
 
 def between(ratings: Ratings, criterion: str, rater: str, against: str = PEOPLE.model) -> Agreement | None:
@@ -107,7 +107,7 @@ def _pairs(both: pd.DataFrame) -> tuple[int, tuple[Reversal, ...]]:
     (items, _), (columns, models) = pd.factorize(both["item"]), pd.factorize(both["model"])
     scores = np.full((len(models), items.max() + 1, 2), np.nan)
     scores[columns, items] = both[["against", "rater"]].to_numpy()
-    pairs, found = 0, []
+    pairs, reversals = 0, []
     for first, second in combinations(range(len(models)), 2):
         gaps = scores[first] - scores[second]
         if not len(gaps := gaps[~np.isnan(gaps[:, 0])]):
@@ -116,8 +116,8 @@ def _pairs(both: pd.DataFrame) -> tuple[int, tuple[Reversal, ...]]:
         peoples, raters = gaps.mean(axis=0)
         if peoples * raters < 0 and all(map(is_a_gap, gaps.T)):
             better, worse = (first, second) if peoples > 0 else (second, first)
-            found.append(Reversal(models[better], models[worse], abs(peoples), -abs(raters)))
-    return pairs, tuple(sorted(found, key=lambda each: each.raters_gap - each.peoples_gap))
+            reversals.append(Reversal(models[better], models[worse], abs(peoples), -abs(raters)))
+    return pairs, tuple(sorted(reversals, key=lambda reversal: reversal.raters_gap - reversal.peoples_gap))
 
 
 def is_a_gap(differences: stats.Floats) -> bool:
@@ -131,8 +131,8 @@ def largest_disagreements(ratings: Ratings, criterion: str, judge: str, most: in
     return frames.typed(both.loc[gaps[gaps > 1e-9].nlargest(most).index], Disagreement)
 
 
-def table(found: list[Agreement]) -> pd.DataFrame:
-    rows = [asdict(each) | {"reversed": len(each.reversals)} for each in found]
+def table(agreements: list[Agreement]) -> pd.DataFrame:
+    rows = [asdict(agreement) | {"reversed": len(agreement.reversals)} for agreement in agreements]
     frame = pd.DataFrame(rows, columns=COLUMNS)
     frame = frame.astype(dict.fromkeys(COLUMNS[4:9], float) | {"pairs": "Int64", "reversed": "Int64"})
     frame.loc[frame["pairs"] == 0, ["pairs", "reversed"]] = None

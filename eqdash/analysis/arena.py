@@ -49,7 +49,8 @@ def fit(store: Store, benchmark: str) -> Fit:
     """A board's published scores against Arena's ratings, for the models that are on both."""
     points = store.query(
         """SELECT model, vendor, score AS y, (ci_high - ci_low) / 2 AS half, arena_elo AS x, half_width, effort
-        FROM figures.published JOIN figures.todays_arena USING (model_id) WHERE benchmark = $benchmark ORDER BY y DESC""",
+        FROM figures.published JOIN figures.todays_arena USING (model_id)
+        WHERE benchmark = $benchmark ORDER BY y DESC""",
         benchmark=benchmark,
     )
     return correlation.fit(points.assign(short=points["model"].str.rpartition("/")[2]))

@@ -10,7 +10,7 @@ from eqdash.store.results import Results
 
 def by_experts(results: Results) -> str:
     """For a published study. The order, and what is too close to call, are the Leaderboard's."""
-    best, *others = [row for row in leaderboard.standings(results) if row.ranked]
+    best, *others = [row for row in leaderboard.summaries(results) if row.ranked]
     close = ranking.too_close(results, best, others)
     figure = f"{words.with_interval(best, results.benchmark)} out of 100"
     return _sentence(best.short, f"{results.benchmark.title}'s experts", figure, [row.short for row in close])

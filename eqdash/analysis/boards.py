@@ -32,7 +32,7 @@ class ListPrice:
 
 
 class Priced(NamedTuple):
-    standing: RunSummary
+    summary: RunSummary
     listed: ListPrice
 
 
@@ -48,12 +48,12 @@ def vendors(store: Store) -> list[dict[str, str]]:
     """A row for each vendor and a column for each main benchmark, in words, as the scales differ."""
     every = [store.sides(name)[0] for name in MAIN]
     blank = dict.fromkeys((results.benchmark.title for results in every), "")
-    found: dict[str, dict[str, str]] = {}
+    by_vendor: dict[str, dict[str, str]] = {}
     for results in every:
-        for row in best_of_vendors(leaderboard.standings(results)):
+        for row in best_of_vendors(leaderboard.summaries(results)):
             cell = f"#{row.position} {row.short} ({words.figure(row.score, results.benchmark)})"
-            found.setdefault(vendor := row.vendor or "", {"Vendor": vendor} | blank)[results.benchmark.title] = cell
-    return list(found.values())
+            by_vendor.setdefault(vendor := row.vendor or "", {"Vendor": vendor} | blank)[results.benchmark.title] = cell
+    return list(by_vendor.values())
 
 
 @lru_cache(maxsize=4)
@@ -68,13 +68,13 @@ def _published(store: Store) -> pd.DataFrame:
 def published_about(store: Store, name: str) -> dict[str, str]:
     """For each board that lists a model, its figure in words."""
     every = _published(store)
-    found, said = every[every["model_id"] == lookups.model(name).id], {}
-    for standing, board, size in zip(frames.typed(found, RunSummary), found["benchmark"], found["size"], strict=True):
+    listed, sentences = every[every["model_id"] == lookups.model(name).id], {}
+    for summary, board, size in zip(frames.typed(listed, RunSummary), listed["benchmark"], listed["size"], strict=True):
         benchmark = store.benchmark(board).board or store.benchmark(board)
-        said[board] = (
-            f"{benchmark.title} {words.with_interval(standing, benchmark)}, position {standing.position} of {size}"
+        sentences[board] = (
+            f"{benchmark.title} {words.with_interval(summary, benchmark)}, position {summary.position} of {size}"
         )
-    return {name: said[name] for name in store.names() if name in said}
+    return {name: sentences[name] for name in store.names() if name in sentences}
 
 
 def is_known(store: Store, name: str) -> bool:
@@ -87,53 +87,55 @@ def is_known(store: Store, name: str) -> bool:
     return any(leaderboard.find(results, name) for results in every)
 
 
-def list_price(standing: RunSummary) -> ListPrice | None:
-    return _list_prices().get(standing.model_id)
+def list_price(summary: RunSummary) -> ListPrice | None:
+    return _list_prices().get(summary.model_id)
 
 
-def with_prices(standings: list[RunSummary]) -> list[Priced]:
+def with_prices(summaries: list[RunSummary]) -> list[Priced]:
     """Those with a score, whose model the price list names."""
-    return [Priced(each, listed) for each in standings if each.score is not None and (listed := list_price(each))]
+    return [Priced(row, listed) for row in summaries if row.score is not None and (listed := list_price(row))]
 
 
 @cache
 def _list_prices() -> dict[str, ListPrice]:
-    found = {}
+    by_model = {}
     for row in lookups.table("prices.csv"):
         price_in, price_out = float(row["price_in"]), float(row["price_out"])
         blended = price_in * INPUT_SHARE + price_out * (1 - INPUT_SHARE)
         about = row["price_date"], row["price_source"], row["seller"]
-        found[row["model_id"]] = ListPrice(blended, price_in, price_out, *about)
-    return found
+        by_model[row["model_id"]] = ListPrice(blended, price_in, price_out, *about)
+    return by_model
 
 
 def _score(priced: Priced) -> float:
-    return priced.standing.score or 0
+    return priced.summary.score or 0
 
 
 def best_value(priced: list[Priced]) -> list[Priced]:
     """Models that no cheaper model outscores, cheapest first."""
-    found: list[Priced] = []
-    for each in sorted(priced, key=lambda each: (each.listed.price, -_score(each))):
-        if not found or _score(each) > _score(found[-1]):
-            found.append(each)
-    return found
+    frontier: list[Priced] = []
+    for model in sorted(priced, key=lambda model: (model.listed.price, -_score(model))):
+        if not frontier or _score(model) > _score(frontier[-1]):
+            frontier.append(model)
+    return frontier
 
 
 def price_headline(results: Results, priced: list[Priced]) -> str:
     *cheaper, top = best_value(priced)
     price = f"${top.listed.price:.2f} a million tokens"
-    said = f"{top.standing.short} scores highest among models with a list price, at {price}."
+    sentence = f"{top.summary.short} scores highest among models with a list price, at {price}."
     if not cheaper:
-        return said
+        return sentence
     cheap = cheaper[-1]
     gap = words.figure(_score(top) - _score(cheap), results.benchmark)
-    return f"{said} The best cheaper one is {cheap.standing.short}: ${cheap.listed.price:.2f}, and {gap} points lower."
+    return (
+        f"{sentence} The best cheaper one is {cheap.summary.short}: ${cheap.listed.price:.2f}, and {gap} points lower."
+    )
 
 
 def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str]]:
     """Where a benchmark's published figures come from."""
-    rows = leaderboard.standings(results)
+    rows = leaderboard.summaries(results)
     rescored = ["rescored"] if any(row.source == "rescored" for row in rows) else []
     files = dict.fromkeys([*(row.file for row in rows), *rescored, *also])
     return [row for file in files for row in lookups.table("figures/sources.csv") if row["file"] == file]
@@ -142,7 +144,7 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 def dated(results: Results) -> str:
     """Whose the figures are, and on which items."""
     only = f"Only items with {tags.in_words(results.tag_filter)} count." if results.tag_filter else ""
-    rows = leaderboard.standings(results)
+    rows = leaderboard.summaries(results)
     people = dict.fromkeys(row.settings.person for row in rows if row.settings.person and row.replied)
     players = words.listing(panels.labels(filter(None, people)).values())
     played = f"The people are played by {players}, so their feelings are model-labelled." if people else ""
@@ -156,12 +158,12 @@ def dated(results: Results) -> str:
 def _whose(results: Results) -> str:
     """The judge, or the publisher with the date and whether that is old."""
     if results.panel:
-        others = [each.panel for each in leaderboard.standings(results) if each.panel]
+        others = [row.panel for row in leaderboard.summaries(results) if row.panel]
         sample = ", on the items that were rated" if any(judge.is_human for judge in results.panel) else ""
         return f"Judged by {panels.in_words([results.panel, *others])[0]}{sample}."
-    if not (found := sources_of(results)):
+    if not (sources := sources_of(results)):
         return ""
-    return f"Source: {found[0]['credit']}, {found[0]['date']}. {words.age(found[0]['date'])}".strip()
+    return f"Source: {sources[0]['credit']}, {sources[0]['date']}. {words.age(sources[0]['date'])}".strip()
 
 
 def best_for(store: Store, names: list[str]) -> str:
@@ -170,4 +172,4 @@ def best_for(store: Store, names: list[str]) -> str:
         return MAIN[0]
     options = dict.fromkeys([*MAIN[:3], *store.run_files()])
     every = store.every(options, lambda _: None)
-    return max(every, key=lambda each: len(leaderboard.shortlisted(each, names)[0])).benchmark.name
+    return max(every, key=lambda results: len(leaderboard.shortlisted(results, names)[0])).benchmark.name

@@ -33,7 +33,7 @@ def same_run(a: RunSummary, b: RunSummary) -> bool:
     """Whether two rows are one run, or two copies of it that have come equally far."""
     if a is b:
         return True
-    return bool(a.run_id) and (a.run_id, a.done, a.flaw) == (b.run_id, b.done, b.flaw)
+    return bool(a.run_id) and (a.run_id, a.done, a.unranked_reason) == (b.run_id, b.done, b.unranked_reason)
 
 
 def obstacle(a: RunSummary, b: RunSummary) -> str:
@@ -102,7 +102,7 @@ def warnings(a: RunSummary, b: RunSummary) -> list[str]:
     """What, besides the model, differs between two runs that may still be compared."""
     sentences = [f"{row.short} is not ranked ({row.caveat})." for row in (a, b) if row.caveat]
     sentences += [f"{row.short}'s total is vendor-reported: {_UNCHECKED}" for row in (a, b) if row.is_vendors_own]
-    sentences += [f"{row.short}: {warning}" for row in (a, b) for warning in row.doubts.splitlines()]
+    sentences += [f"{row.short}: {warning}" for row in (a, b) for warning in row.warnings.splitlines()]
     if not (a.has_scores and b.has_scores):
         return sentences
     unlike_settings = settings.unlike([a.settings, b.settings])

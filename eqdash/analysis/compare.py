@@ -46,8 +46,8 @@ class Pair:
     def verdict(self) -> str:
         if self.obstacle:
             return f"{UNTESTED}: {self.obstacle}"
-        said = f"{self.winner.label} is ahead" if self.winner else TOO_CLOSE
-        return said if self.gap else f"{said} (unpaired)"
+        verdict = f"{self.winner.label} is ahead" if self.winner else TOO_CLOSE
+        return verdict if self.gap else f"{verdict} (unpaired)"
 
 
 @kept_with_results(most=128)
@@ -110,15 +110,15 @@ def _by_their_totals(pair: Pair) -> Pair:
     return replace(pair, unpaired=test, obstacle="" if test else "their scores have no intervals")
 
 
-def under_one_panel(results: Results, standings: list[RunSummary]) -> Results:
+def under_one_panel(results: Results, summaries: list[RunSummary]) -> Results:
     """The results under which these runs compare: the board's, unless only another panel has judged them all."""
-    judged = [row for row in standings if row.panel]
+    judged = [row for row in summaries if row.panel]
     own_panels = dict.fromkeys(row.panel for row in judged)
     if len(own_panels) < 2:
         return results
     for panel in own_panels:
         other = results.under(panel)
-        sound_paths = set(other.runs["path"][other.runs["flaw"] == ""])
+        sound_paths = set(other.runs["path"][other.runs["unranked_reason"] == ""])
         if all(row.path in sound_paths for row in judged):
             return other
     return results
@@ -126,11 +126,12 @@ def under_one_panel(results: Results, standings: list[RunSummary]) -> Results:
 
 def pairs(results: Results, rows: list[RunSummary]) -> list[Pair]:
     """Every pair of a shortlist. Holm's correction runs over those that can be tested."""
-    found = [measured(results, a, b) for a, b in combinations(rows, 2)]
-    tested = {index: pair.test.p for index, pair in enumerate(found) if pair.test and pair.test.p is not None}
+    measured_pairs = [measured(results, a, b) for a, b in combinations(rows, 2)]
+    tested = {index: pair.test.p for index, pair in enumerate(measured_pairs) if pair.test and pair.test.p is not None}
     corrected = dict(zip(tested, stats.holm(list(tested.values())).tolist(), strict=True))
     return [
-        _judged(results, replace(pair, p_holm=corrected.get(index)), len(tested)) for index, pair in enumerate(found)
+        _judged(results, replace(pair, p_holm=corrected.get(index)), len(tested))
+        for index, pair in enumerate(measured_pairs)
     ]
 
 
@@ -142,15 +143,15 @@ def _judged(results: Results, pair: Pair, tests: int) -> Pair:
     size = words.figure(abs(pair.difference or 0), results.benchmark)
     real = pair.p_holm is not None and pair.p_holm < LEVEL
     if real:
-        said = f"{first.short} is ahead of {second.short} by {size} points"
+        sentence = f"{first.short} is ahead of {second.short} by {size} points"
     else:
-        said = f"{first.short} and {second.short} are {TOO_CLOSE}: the gap is {size} points"
+        sentence = f"{first.short} and {second.short} are {TOO_CLOSE}: the gap is {size} points"
     if pair.gap:
-        said += _paired_detail(results, pair, pair.gap, real, tests)
+        sentence += _paired_detail(results, pair, pair.gap, real, tests)
     elif pair.unpaired:
-        said += _unpaired_detail(results, pair, pair.unpaired, real, tests)
-    said += "" if real else f" {_cheaper(a, b)}"
-    return replace(pair, winner=first if real else None, sentence=said.strip())
+        sentence += _unpaired_detail(results, pair, pair.unpaired, real, tests)
+    sentence += "" if real else f" {_cheaper(a, b)}"
+    return replace(pair, winner=first if real else None, sentence=sentence.strip())
 
 
 def _unpaired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: int) -> str:
@@ -167,29 +168,29 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
     if gap.low is None or gap.high is None:
         return f" {on}. It is the same on every item, so there is no interval."
     low, high = (gap.low, gap.high) if gap.difference >= 0 else (-gap.high, -gap.low)
-    said = f" (95% interval {words.interval(low, high, results.benchmark)}) {on}."
+    detail = f" (95% interval {words.interval(low, high, results.benchmark)}) {on}."
     if not real and low > 0:
         corrected = tests > 1 and (gap.p or 1) < LEVEL
         why = f"the correction for testing {tests} pairs at once" if corrected else "the stricter sign-flip test"
-        said += f" Its own interval excludes zero, but the gap does not survive {why}."
+        detail += f" Its own interval excludes zero, but the gap does not survive {why}."
     if not real:
-        said += f" These items could detect a gap of about {gap.detectable:.1f} points."
+        detail += f" These items could detect a gap of about {gap.detectable:.1f} points."
         can_grow = results.benchmark.is_pack or not (pair.a.complete and pair.b.complete)
         if can_grow and (needed := stats.items_needed(gap, pair.items or 0, tests)):
             among = f", with {tests} pairs tested at once" if tests > 1 else ""
-            said += f" If the gap is real, about {needed:,} items would show it{among}."
+            detail += f" If the gap is real, about {needed:,} items would show it{among}."
     if gap.questions < stats.FEW_QUESTIONS:
-        said += f" With {gap.questions} questions the interval is rough."
-    return said
+        detail += f" With {gap.questions} questions the interval is rough."
+    return detail
 
 
-def cost_per_thousand(standing: RunSummary) -> float | None:
+def cost_per_thousand(summary: RunSummary) -> float | None:
     """What 1,000 items cost to ask, without any judge or simulated person."""
-    return None if standing.cost_per_item is None else 1000 * standing.cost_per_item
+    return None if summary.cost_per_item is None else 1000 * summary.cost_per_item
 
 
-def blended_price(standing: RunSummary) -> float | None:
-    listed = boards.list_price(standing)
+def blended_price(summary: RunSummary) -> float | None:
+    listed = boards.list_price(summary)
     return listed.price if listed else None
 
 
@@ -203,19 +204,19 @@ def _cheaper(a: RunSummary, b: RunSummary) -> str:
     return "Which is cheaper is not known."
 
 
-def cautions(results: Results, found: list[Pair]) -> list[str]:
-    warnings = list(dict.fromkeys(warning for pair in found for warning in pair.warnings))
-    warnings += filter(None, [results.benchmark.repeats(), _against_the_board(results, found)])
+def cautions(results: Results, pairs: list[Pair]) -> list[str]:
+    warnings = list(dict.fromkeys(warning for pair in pairs for warning in pair.warnings))
+    warnings += filter(None, [results.benchmark.repeats(), _against_the_board(results, pairs)])
     return warnings + ([SELF_FAVOUR] if results.benchmark.name == "eq-bench-4" else [])
 
 
-def _against_the_board(results: Results, found: list[Pair]) -> str:
+def _against_the_board(results: Results, pairs: list[Pair]) -> str:
     """Why the leaderboard is less sure than this shortlist is, where it is."""
-    for pair in found:
+    for pair in pairs:
         if not (pair.winner and pair.loser and pair.a.rank_low and pair.b.rank_low):
             continue
         if pair.loser.key not in leaderboard.clearly_behind(results, pair.winner):
-            runs = sum(bool(row.rank_low) for row in leaderboard.standings(results))
+            runs = sum(bool(row.rank_low) for row in leaderboard.summaries(results))
             return (
                 f"The leaderboard's ranks don't put {pair.winner.short} clearly ahead of {pair.loser.short}, as "
                 f"they allow for testing every pair of its {runs:,} runs. If you chose these models for their "
@@ -224,30 +225,30 @@ def _against_the_board(results: Results, found: list[Pair]) -> str:
     return ""
 
 
-def table(found: list[Pair], name: Callable[[RunSummary], str] = lambda standing: standing.model) -> pd.DataFrame:
+def table(pairs: list[Pair], name: Callable[[RunSummary], str] = lambda summary: summary.model) -> pd.DataFrame:
     lines = [
         (
             *(name(pair.a), name(pair.b), pair.items, pair.difference),
             *((pair.test.low, pair.test.high, pair.test.p) if pair.test else (None,) * 3),
             *(pair.p_holm, pair.verdict, pair.a.run, pair.b.run, pair.gap.detectable if pair.gap else None),
         )
-        for pair in found
+        for pair in pairs
     ]
     frame = pd.DataFrame(lines, columns=[*COLUMNS, "run_a", "run_b", "detectable"])
     return frame.astype({"items": "Int64"} | dict.fromkeys([*COLUMNS[3:8], "detectable"], float))
 
 
-def other_boards(results: Results, found: list[Pair]) -> list[str]:
+def other_boards(results: Results, compared_pairs: list[Pair]) -> list[str]:
     """Where the other current board gives the same pair another verdict, or another order."""
     name = {"eq-bench-4": "eq-bench-3", "eq-bench-3": "eq-bench-4"}.get(results.benchmark.name)
     if not name or results.benchmark.runnable:
         return []
-    other, said = results.store.sides(name)[0], []
-    for pair in found:
+    other, sentences = results.store.sides(name)[0], []
+    for pair in compared_pairs:
         a, b = (leaderboard.find(other, row.model_id) for row in (pair.a, pair.b))
         if a and b and not pair.obstacle:
             (there,) = pairs(other, [a, b])
-            winners = [each.winner.model_id if each.winner else None for each in (pair, there)]
+            winners = [compared.winner.model_id if compared.winner else None for compared in (pair, there)]
             if winners[0] != winners[1]:
-                said.append(f"The boards disagree. On {other.benchmark.title}, {there.sentence}")
-    return said
+                sentences.append(f"The boards disagree. On {other.benchmark.title}, {there.sentence}")
+    return sentences

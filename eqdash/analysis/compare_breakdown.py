@@ -9,9 +9,9 @@ from eqdash.store.results import Results
 
 def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
     """Each family's error for both runs, widest gap first. Thin families are left out."""
-    found = emotions.cells(results, [pair.a, pair.b], emotions.FAMILIES)
+    cells = emotions.cells(results, [pair.a, pair.b], emotions.FAMILIES)
     scale = 100 if results.benchmark.emotion_error == "miss" else 1
-    wide = found[~found["thin"]].pivot(index="topic", columns="key", values="mean_abs_error") * scale
+    wide = cells[~cells["thin"]].pivot(index="topic", columns="key", values="mean_abs_error") * scale
     wide = wide.reindex(columns=[pair.a.key, pair.b.key]).set_axis(["a", "b"], axis=1).dropna()
     return wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False).reset_index()
 
@@ -22,9 +22,9 @@ def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
         shared, scale = shared_items(results, pair.a, pair.b), results.benchmark.task.scale
         wide = shared[shared["dimension"] != ""].groupby("dimension")[["a", "b"]].mean() * scale
     else:
-        found = leaderboard.by_dimension(results)
-        found = found[~found["dimension"].astype(str).str.startswith("trait_")]
-        sides = {side: found[found["label"] == row.label] for side, row in (("a", pair.a), ("b", pair.b))}
+        dimensions = leaderboard.by_dimension(results)
+        dimensions = dimensions[~dimensions["dimension"].astype(str).str.startswith("trait_")]
+        sides = {side: dimensions[dimensions["label"] == row.label] for side, row in (("a", pair.a), ("b", pair.b))}
         wide = pd.DataFrame({side: part.set_index("dimension")["score"] for side, part in sides.items()}).dropna()
     wide = wide.assign(gap=wide["a"] - wide["b"]).sort_values("gap", key=abs, ascending=False)
     return wide.reset_index(names="topic")

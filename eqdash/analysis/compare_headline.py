@@ -6,11 +6,11 @@ from eqdash.analysis.run_summary import RunSummary
 from eqdash.store.results import Results
 
 
-def of(results: Results, rows: list[RunSummary], found: list[Pair]) -> str:
-    return words.on_these_items(results.tag_filter) + misses.before(rows, _by_score(results, rows, found))
+def of(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> str:
+    return words.on_these_items(results.tag_filter) + misses.before(rows, _by_score(results, rows, pairs))
 
 
-def _by_score(results: Results, rows: list[RunSummary], found: list[Pair]) -> str:
+def _by_score(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> str:
     benchmark = results.benchmark
     if len(rows) == 1:
         score = words.with_interval(rows[0], benchmark)
@@ -19,9 +19,9 @@ def _by_score(results: Results, rows: list[RunSummary], found: list[Pair]) -> st
         caveat = f" It is not ranked ({rows[0].caveat})." if rows[0].caveat else ""
         whose = ", by its vendor's own report" if rows[0].is_vendors_own else ""
         return f"{rows[0].short} has {score} on {benchmark.title}{whose}.{caveat} One model {UNTESTED}: add another."
-    tested = [pair for pair in found if not pair.obstacle]
+    tested = [pair for pair in pairs if not pair.obstacle]
     if not tested:
-        return f"The gaps on {benchmark.title} {UNTESTED}: {found[0].obstacle}."
+        return f"The gaps on {benchmark.title} {UNTESTED}: {pairs[0].obstacle}."
     entered = [row for row in rows if any(row is pair.a or row is pair.b for pair in tested)]
     beaten = [pair.loser for pair in tested if pair.winner]
     front = sorted((row for row in entered if not any(row is other for other in beaten)), key=_best_first)
@@ -39,8 +39,8 @@ def _by_score(results: Results, rows: list[RunSummary], found: list[Pair]) -> st
     return f"On {benchmark.title}, {front[0].short} is ahead of {words.listing(others[True])}{close}."
 
 
-def _best_first(standing: RunSummary) -> float:
-    return -(standing.score or 0)
+def _best_first(summary: RunSummary) -> float:
+    return -(summary.score or 0)
 
 
 def _behind(tested: list[Pair], front: list[RunSummary]) -> list[str]:
@@ -51,7 +51,7 @@ def _behind(tested: list[Pair], front: list[RunSummary]) -> list[str]:
             winners.setdefault(pair.loser.short, []).append(pair.winner.short)
     leaders, groups = [row.short for row in front], dict[str, list[str]]()
     for name, ahead in winners.items():
-        ahead = [each for each in leaders if each in ahead] or ahead
+        ahead = [leader for leader in leaders if leader in ahead] or ahead
         groups.setdefault("" if ahead == leaders else f" {words.listing(ahead)}", []).append(name)
     return [
         f"{words.listing(names)} {'is' if len(names) == 1 else 'are'} behind{whom}" for whom, names in groups.items()

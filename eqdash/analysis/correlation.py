@@ -16,7 +16,8 @@ CLOSE, LOOSE = 0.85, 0.5
 REFERENCES = {"mmlu": "MMLU", "arena_elo": "Arena Elo"}
 _POINTS = {
     "v2": """SELECT own.model, own.vendor, own.score AS y, arena.mmlu, arena.arena_elo
-        FROM figures.published AS own JOIN figures.linked ON linked.model_id = own.model_id AND linked.file = 'lmsys.csv'
+        FROM figures.published AS own
+        JOIN figures.linked ON linked.model_id = own.model_id AND linked.file = 'lmsys.csv'
         JOIN figures.lmsys AS arena ON arena.model = linked.model WHERE own.benchmark = 'eq-bench-v2'""",
     "v1": """SELECT model, vendor, eq_bench_v1 AS y, mmlu, arena_elo
         FROM figures.eq_bench_v1_paper JOIN figures.linked USING (model) WHERE file = 'eq_bench_v1_paper.csv'""",
@@ -76,14 +77,18 @@ def headline(store: Store, reference: str) -> str:
     )
 
 
-def outliers(found: Fit, reference: str) -> str:
-    far = found.off_the_line
-    said = [
+def outliers(fit: Fit, reference: str) -> str:
+    far = fit.off_the_line
+    descriptions = [
         f"{words.listing(side['short'])} ({where} than {REFERENCES[reference]} predicts)"
         for side, where in ((far[far["residual"] > 0], "higher"), (far[far["residual"] < 0], "lower"))
         if len(side)
     ]
-    return f"Off the line: {'; '.join(said)}." if said else "No model is over two standard deviations off the line."
+    return (
+        f"Off the line: {'; '.join(descriptions)}."
+        if descriptions
+        else "No model is over two standard deviations off the line."
+    )
 
 
 def of_early_versions(store: Store) -> dict[tuple[str, str], Fit]:

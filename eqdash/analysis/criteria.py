@@ -58,7 +58,7 @@ def of(results: Results, rows: Sequence[RunSummary]) -> list[OnCriterion]:
     """For each run, its must-pass criteria and then the others, the most often missed first."""
     if not results.benchmark.task.judging:
         raise UserError(f"{results.benchmark.title} is scored with no judge, so it has no criteria.")
-    return [each for row in rows if row.has_replies for each in _of_run(results, row)]
+    return [summary for row in rows if row.has_replies for summary in _of_run(results, row)]
 
 
 def scores_of(results: Results, row: RunSummary) -> Iterator[CriterionScore]:
@@ -96,28 +96,31 @@ def _of_run(results: Results, row: RunSummary) -> list[OnCriterion]:
         )
         for criterion, scores in by_criterion.items()
     ]
-    return sorted(summaries, key=lambda each: (not each.must, each.style, -each.missed, each.score, each.criterion))
+    return sorted(
+        summaries,
+        key=lambda summary: (not summary.must, summary.style, -summary.missed, summary.score, summary.criterion),
+    )
 
 
-def table(found: Sequence[OnCriterion]) -> pd.DataFrame:
-    frame = pd.DataFrame(map(asdict, found), columns=COLUMNS)
+def table(summaries: Sequence[OnCriterion]) -> pd.DataFrame:
+    frame = pd.DataFrame(map(asdict, summaries), columns=COLUMNS)
     return frame.astype({"ci_low": float, "ci_high": float})
 
 
-def commonest(found: Sequence[OnCriterion], most: int) -> list[str]:
+def commonest(summaries: Sequence[OnCriterion], most: int) -> list[str]:
     """The criteria for a chart's rows: must-pass ones first, and then those on the most items."""
     weight: dict[str, tuple[bool, bool, int, int]] = {}
-    for each in found:
-        must, _, n, missed = weight.get(each.criterion, (False, False, 0, 0))
-        weight[each.criterion] = must or each.must, not each.style, max(n, each.n), missed + each.missed
+    for scored in summaries:
+        must, _, n, missed = weight.get(scored.criterion, (False, False, 0, 0))
+        weight[scored.criterion] = must or scored.must, not scored.style, max(n, scored.n), missed + scored.missed
     return sorted(weight, key=weight.__getitem__, reverse=True)[:most]
 
 
-def headline(results: Results, rows: Sequence[RunSummary], found: Sequence[OnCriterion]) -> str:
+def headline(results: Results, rows: Sequence[RunSummary], summaries: Sequence[OnCriterion]) -> str:
     missed, judged = Counter[str](), Counter[str]()
-    for each in found:
-        missed[each.criterion] += each.missed
-        judged[each.criterion] += each.n
+    for scored in summaries:
+        missed[scored.criterion] += scored.missed
+        judged[scored.criterion] += scored.n
     (text, times), *rest = missed.most_common()
     ties = sum(count == times for _, count in rest)
     also = f", and as often on {words.count(ties, 'other')}" if ties else ""

@@ -39,10 +39,10 @@ class Cell:
     relative: float | None = None
 
 
-def in_measure(found: pd.DataFrame, measure: str) -> list[Cell]:
+def in_measure(frame: pd.DataFrame, measure: str) -> list[Cell]:
     """`cells` as records of `mean_abs_error` or of `bias`."""
     names = {measure: "value", **{f"{measure}_{part}": part for part in ("low", "high", "relative")}}
-    return frames.typed(found.rename(columns=names), Cell)
+    return frames.typed(frame.rename(columns=names), Cell)
 
 
 def _topic(grouping: str) -> tuple[str, str]:
@@ -70,28 +70,31 @@ def cells(results: Results, rows: list[RunSummary], grouping: str = EVERY) -> pd
     runs = {row.key: row for row in rows if row.key}
     sums, means = _sums(results, tuple(runs), grouping), everyone(results, grouping)
     sums = sums.iloc[np.argsort(pd.Index(runs).get_indexer(pd.Index(sums["key"])), kind="stable")]
-    found: dict[str, Any] = {name: sums[name].to_numpy() for name in ("key", "topic", "n")}
-    found |= {name: [getattr(runs[key], name) for key in found["key"]] for name in ("model", "run", "label", "short")}
+    columns: dict[str, Any] = {name: sums[name].to_numpy() for name in ("key", "topic", "n")}
+    columns |= {
+        name: [getattr(runs[key], name) for key in columns["key"]] for name in ("model", "run", "label", "short")
+    }
     n, squared = sums["n"].to_numpy(float), sums["squared"].to_numpy(float)
     for measure, total in (("mean_abs_error", "abs_error"), ("bias", "error")):
-        mean = found[measure] = sums[total].to_numpy(float) / n
+        mean = columns[measure] = sums[total].to_numpy(float) / n
         if benchmark.emotion_error == "miss" and measure != "bias":
             ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
             low, high = np.array([end.low for end in ends], float), np.array([end.high for end in ends], float)
         else:
             low, high = stats.mean_intervals(n, mean, squared)
         # A rating runs from 0 to 10, so no error is larger than that.
-        found[f"{measure}_low"] = np.maximum(low, -10 if measure == "bias" else 0)
-        found[f"{measure}_high"] = np.minimum(high, 10)
-        found[f"{measure}_relative"] = mean - means[measure].reindex(found["topic"]).to_numpy(float)
-    return pd.DataFrame(found | {"thin": n < THIN})
+        columns[f"{measure}_low"] = np.maximum(low, -10 if measure == "bias" else 0)
+        columns[f"{measure}_high"] = np.minimum(high, 10)
+        columns[f"{measure}_relative"] = mean - means[measure].reindex(columns["topic"]).to_numpy(float)
+    return pd.DataFrame(columns | {"thin": n < THIN})
 
 
 @kept_with_results()
 def _sums(results: Results, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
     topic, counted = _topic(grouping)
     sums = results.query(
-        f"SELECT key, {topic} AS topic, {_SUMS} FROM store.emotion_errors WHERE {counted} GROUP BY ALL ORDER BY topic, key",
+        f"SELECT key, {topic} AS topic, {_SUMS} FROM store.emotion_errors "
+        f"WHERE {counted} GROUP BY ALL ORDER BY topic, key",
         keys,
         within=_within(grouping),
     )
@@ -111,15 +114,15 @@ def everyone(results: Results, grouping: str) -> pd.DataFrame:
 def _everyone(results: Results, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
     sums = _sums(results, keys, grouping)
     means = sums.assign(mean_abs_error=sums["abs_error"] / sums["n"], bias=sums["error"] / sums["n"])
-    found = means.groupby("topic").agg({"n": "max", "mean_abs_error": "mean", "bias": "mean"})
-    return found.sort_values("n", ascending=False, kind="stable")
+    by_topic = means.groupby("topic").agg({"n": "max", "mean_abs_error": "mean", "bias": "mean"})
+    return by_topic.sort_values("n", ascending=False, kind="stable")
 
 
-def headline(results: Results, found: list[Cell], measure: str, relative: bool) -> str:
-    solid = [cell for cell in found if not cell.thin]
+def headline(results: Results, cells: list[Cell], measure: str, relative: bool) -> str:
+    solid = [cell for cell in cells if not cell.thin]
     caution = "" if solid else f" Every cell has fewer than {THIN} ratings, so take it as a hint."
     values = {
-        cell: value for cell in solid or found if (value := cell.relative if relative else cell.value) is not None
+        cell: value for cell in solid or cells if (value := cell.relative if relative else cell.value) is not None
     }
     if not values:
         return "No other run has these emotions to compare with."
@@ -137,9 +140,9 @@ def headline(results: Results, found: list[Cell], measure: str, relative: bool) 
         )
     if measure == "bias":
         over, under = means.idxmax(), means.idxmin()
-        said = [f"over-read {over} most ({means.max():+.1f} points)"] if means.max() > 0 else []
-        said += [f"under-read {under} most ({means.min():+.1f} points)"] if means.min() < 0 else []
-        return f"These models {' and '.join(said) or 'lean neither way'}.".replace("(-", "(−") + caution
+        leanings = [f"over-read {over} most ({means.max():+.1f} points)"] if means.max() > 0 else []
+        leanings += [f"under-read {under} most ({means.min():+.1f} points)"] if means.min() < 0 else []
+        return f"These models {' and '.join(leanings) or 'lean neither way'}.".replace("(-", "(−") + caution
     size = f"{means.max():.0%} of items missed" if choice else f"off by {means.max():.1f} points out of 10"
     return (
         f"These models misread {means.idxmax()} most ({size}). The largest error is "
@@ -149,8 +152,8 @@ def headline(results: Results, found: list[Cell], measure: str, relative: bool) 
 
 def weakest(results: Results, row: RunSummary, most: int = 3) -> pd.DataFrame:
     """A run's worst families of emotion, among those with enough ratings."""
-    found = cells(results, [row], FAMILIES)
-    return found[~found["thin"] & (found["mean_abs_error"] > 0)].nlargest(most, "mean_abs_error")
+    families = cells(results, [row], FAMILIES)
+    return families[~families["thin"] & (families["mean_abs_error"] > 0)].nlargest(most, "mean_abs_error")
 
 
 def picked_instead(results: Results, rows: list[RunSummary]) -> pd.DataFrame:
@@ -175,11 +178,11 @@ def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
     ]
 
 
-def dimension_headline(found: pd.DataFrame) -> str:
+def dimension_headline(scores: pd.DataFrame) -> str:
     """For sub-scores where higher is better."""
-    found = found[found["score"].notna()]
-    means = found.groupby("dimension")["score"].mean()
-    low = found.nsmallest(1, "score").iloc[0]
+    scores = scores[scores["score"].notna()]
+    means = scores.groupby("dimension")["score"].mean()
+    low = scores.nsmallest(1, "score").iloc[0]
     lowest = words.listing(
         words.dimension(str(name)).lower() for name in means.index[means <= means.min() + abs(means.min()) / 50]
     )
@@ -189,10 +192,10 @@ def dimension_headline(found: pd.DataFrame) -> str:
     )
 
 
-def style_headline(found: pd.DataFrame) -> str:
+def style_headline(scores: pd.DataFrame) -> str:
     """For sub-scores that only describe."""
-    widest = str(found.groupby("dimension")["score"].agg(np.ptp).idxmax())
-    ordered = found[found["dimension"] == widest].sort_values("score")
+    widest = str(scores.groupby("dimension")["score"].agg(np.ptp).idxmax())
+    ordered = scores[scores["dimension"] == widest].sort_values("score")
     low, high = ordered.iloc[0], ordered.iloc[-1]
     return (
         f"In style, these models differ most on “{words.dimension(widest).lower()}”: "
@@ -202,6 +205,6 @@ def style_headline(found: pd.DataFrame) -> str:
 
 def coverage(grouping: str, topics: list[str], most: int) -> str:
     """What a heatmap's columns leave out, if anything."""
-    if grouping == THE_EIGHT and (missing := [each for each in lookups.THE_EIGHT if each not in topics]):
+    if grouping == THE_EIGHT and (missing := [family for family in lookups.THE_EIGHT if family not in topics]):
         return f"No item here has {words.listing(missing, 8)}. "
     return f"The {len(topics) - most} rarest are only in the table. " if len(topics) > most else ""

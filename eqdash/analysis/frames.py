@@ -18,7 +18,7 @@ def cells(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def typed(frame: pd.DataFrame, record: type[Record], **parsers: Callable[[Any], object]) -> list[Record]:
     """A dataclass for each row, from the columns that it has fields for. What is missing takes the default."""
-    names = [each.name for each in fields(record) if each.name in frame.columns]  # type: ignore[arg-type]
+    names = [field.name for field in fields(record) if field.name in frame.columns]  # type: ignore[arg-type]
     return [
         record(
             **{name: parsers[name](cell) if name in parsers else cell for name, cell in row.items() if cell is not None}

@@ -99,7 +99,7 @@ def _outside_the_tags(results: Results, candidate: RunSummary) -> str:
     if not results.tag_filter:
         return ""
     whole = results.untagged()
-    row = next(row for row in leaderboard.standings(whole) if row.path == candidate.path)
+    row = next(row for row in leaderboard.summaries(whole) if row.path == candidate.path)
     others = [item for item in row.clearance.missed_items if item not in candidate.clearance.missed_items]
     return f"Outside these tags, it misses a must-pass criterion on {misses.on_items(others)}." if others else ""
 
@@ -211,21 +211,21 @@ def _unfit(pair: compare.Pair) -> Finding | None:
     """The verdict, if one of the runs settles it before any test."""
     candidate, baseline = pair.a, pair.b
     name, other = _name(candidate), _name(baseline)
-    if candidate.flaw == UnrankedReason.NOT_JUDGED:
+    if candidate.unranked_reason == UnrankedReason.NOT_JUDGED:
         return "inconclusive", f"the run {name} is {candidate.caveat}: use `eqdash judge`"
-    if candidate.flaw == UnrankedReason.PARTIAL and not candidate.replied:
+    if candidate.unranked_reason == UnrankedReason.PARTIAL and not candidate.replied:
         return "inconclusive", f"the run {name} has no answers ({candidate.message.rstrip('.') or 'not yet asked'})"
-    if candidate.flaw in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.JUDGE_REFUSED):
+    if candidate.unranked_reason in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.JUDGE_REFUSED):
         return "inconclusive", f"the run {name} does not cover the benchmark ({candidate.caveat})"
-    if candidate.flaw == UnrankedReason.UNREADABLE and not comparability.same_run(candidate, baseline):
+    if candidate.unranked_reason == UnrankedReason.UNREADABLE and not comparability.same_run(candidate, baseline):
         return "fail", f"{name} is not ranked ({candidate.caveat})"
-    if baseline.flaw == UnrankedReason.NOT_JUDGED:
+    if baseline.unranked_reason == UnrankedReason.NOT_JUDGED:
         way_on = "use `eqdash judge`, or name a judge of both runs with --judge"
         return "inconclusive", f"the baseline {other} is {baseline.caveat}: {way_on}"
-    if baseline.flaw == UnrankedReason.PARTIAL:
+    if baseline.unranked_reason == UnrankedReason.PARTIAL:
         covered = f"{name} is finished, but the baseline {other} answers only {baseline.done:,} of its items"
         return "inconclusive", f"{covered}: use a finished run as the baseline"
-    if baseline.flaw and baseline.flaw not in comparability.SET_APART:
+    if baseline.unranked_reason and baseline.unranked_reason not in comparability.SET_APART:
         unfit = f"{name} can't be held to the baseline {other}, which is not ranked ({baseline.caveat})"
         return "inconclusive", f"{unfit}: run the baseline again, or choose another"
     if comparability.same_run(candidate, baseline):
@@ -255,20 +255,23 @@ def _tested(pair: compare.Pair, tolerance: float) -> Finding:
     every = f"every one of {words.count(pair.items or 0, 'item')}"
     if gap.low is not None and gap.high is not None:
         low, high = gap.low, gap.high
-        said = f"{name} is {gap.difference:+.2f} points from {other} (95% interval {low:+.2f} to {high:+.2f})"
+        sentence = f"{name} is {gap.difference:+.2f} points from {other} (95% interval {low:+.2f} to {high:+.2f})"
     elif abs(gap.difference) < _ROUNDING:
         low = high = 0.0
-        said = f"{name} scores the same as {other} on {every}"
+        sentence = f"{name} scores the same as {other} on {every}"
     else:
         low = high = gap.difference
-        said = f"{name} is {gap.difference:+.2f} points from {other} on {every}"
+        sentence = f"{name} is {gap.difference:+.2f} points from {other} on {every}"
         if not _is_consistent(gap):
-            return "inconclusive", f"{said}, and {gap.questions} questions are too few to tell that from chance"
+            return "inconclusive", f"{sentence}, and {gap.questions} questions are too few to tell that from chance"
     if high < -tolerance - _ROUNDING:
-        return "fail", f"{said}, so it is worse by more than {allowed}"
+        return "fail", f"{sentence}, so it is worse by more than {allowed}"
     if low < -tolerance - _ROUNDING:
-        return "inconclusive", f"{said}, so it may or may not be worse by more than {allowed}; more items would tell"
-    return "pass", f"{said}, so any loss is within {allowed}"
+        return (
+            "inconclusive",
+            f"{sentence}, so it may or may not be worse by more than {allowed}; more items would tell",
+        )
+    return "pass", f"{sentence}, so any loss is within {allowed}"
 
 
 def _skipped(results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float) -> str:
@@ -278,7 +281,7 @@ def _skipped(results: Results, pair: compare.Pair, worse: pd.DataFrame, toleranc
     if len(skipped) > SKIPPED_SHARE * pair.a.done:
         return f"only the baseline answered {len(skipped)} others"
     # Replies that a judge's filter stops may well be the worst, so the pass must hold even if they scored nothing.
-    unjudged = skipped["baseline"][[results.benchmark.task.judge_refused(each, None) for each in skipped["status"]]]
+    unjudged = skipped["baseline"][[results.benchmark.task.judge_refused(status, None) for status in skipped["status"]]]
     lost = unjudged.sum() * results.benchmark.task.scale
     lowest = pair.gap.difference if pair.gap.low is None else pair.gap.low
     if len(unjudged) and (lowest * pair.items - lost) / (pair.items + len(unjudged)) < -tolerance - _ROUNDING:

@@ -99,15 +99,15 @@ class PairwiseResult:
 
     @property
     def by_people(self) -> bool:
-        return any(choice.judge.is_human for each in self.items for choice in each.choices)
+        return any(choice.judge.is_human for pair in self.items for choice in pair.choices)
 
     @property
     def order_flips(self) -> float | None:
         """How often a judge's choice changed with the order. People see each pair in only one."""
         flips = [
             one.share != other.share
-            for each in self.items
-            for one, other in zip(each.choices[::2], each.choices[1::2], strict=False)
+            for pair in self.items
+            for one, other in zip(pair.choices[::2], pair.choices[1::2], strict=False)
             if not one.judge.is_human
         ]
         return 100 * fmean(flips) if flips else None
@@ -115,7 +115,7 @@ class PairwiseResult:
     @property
     def longer_wins(self) -> float | None:
         """The win share of whichever said more."""
-        shares = [each.share if each.longer > 0 else 1 - each.share for each in self.items if each.longer]
+        shares = [pair.share if pair.longer > 0 else 1 - pair.share for pair in self.items if pair.longer]
         return 100 * fmean(shares) if shares else None
 
 
@@ -140,14 +140,16 @@ def both_answered(results: Results, a: RunSummary, b: RunSummary) -> Iterator[Bo
             yield BothAnswered(item, bool(of_a), bool(of_b), with_a_first, with_b_first)
 
 
-def duels(results: Results, rows: Sequence[RunSummary], panel: Panel) -> list[PairwiseResult]:
+def outcomes_of(results: Results, rows: Sequence[RunSummary], panel: Panel) -> list[PairwiseResult]:
     """Every pair of a shortlist, with Holm's correction over those that can be tested."""
     if len({judge.is_human for judge in panel}) > 1:
         raise UserError("People vote on a sample and in one order, so they can't share a panel with a model here.")
-    found = [_duel(results, a, b, panel) for a, b in combinations(rows, 2)]
-    tested = {place: each.gap.p for place, each in enumerate(found) if each.gap and each.gap.p is not None}
+    outcomes = [_outcome_of(results, a, b, panel) for a, b in combinations(rows, 2)]
+    tested = {
+        place: outcome.gap.p for place, outcome in enumerate(outcomes) if outcome.gap and outcome.gap.p is not None
+    }
     corrected = dict(zip(tested, stats.holm(list(tested.values())).tolist(), strict=True))
-    return [replace(each, p_holm=corrected.get(place)) for place, each in enumerate(found)]
+    return [replace(outcome, p_holm=corrected.get(place)) for place, outcome in enumerate(outcomes)]
 
 
 def tested(results: Results, rows: Sequence[RunSummary]) -> tuple[list[PairwiseResult], str]:
@@ -156,11 +158,11 @@ def tested(results: Results, rows: Sequence[RunSummary]) -> tuple[list[PairwiseR
         return [], ""
     is_of_one_kind = len({judge.is_human for judge in results.panel}) == 1
     panel = results.panel if is_of_one_kind and set(results.panel) <= set(known) else (known[0],)
-    return [each for each in duels(results, rows, panel) if each.gap], whose(panel)
+    return [outcome for outcome in outcomes_of(results, rows, panel) if outcome.gap], whose(panel)
 
 
 @kept_with_results(most=128)
-def _duel(results: Results, a: RunSummary, b: RunSummary, panel: Panel) -> PairwiseResult:
+def _outcome_of(results: Results, a: RunSummary, b: RunSummary, panel: Panel) -> PairwiseResult:
     if comparability.same_run(a, b):
         return PairwiseResult(a, b, obstacle="both names mean the same run")
     if a.stopped_by_race or b.stopped_by_race:
@@ -178,13 +180,13 @@ def _duel(results: Results, a: RunSummary, b: RunSummary, panel: Panel) -> Pairw
             items.append(OnItem(item_id, question, fmean(choice.share for choice in choices), choices, longer))
         elif not by_people and not (answered.a_replied and answered.b_replied):
             items.append(OnItem(item_id, question, (1 + answered.a_replied - answered.b_replied) / 2))
-    if not any(each.choices for each in items):
+    if not any(pair.choices for pair in items):
         return PairwiseResult(a, b, obstacle=unlike or "no judge has compared them head to head")
     # Empty replies lose with no judge, so they would weigh too much in a comparison that is only begun.
     if len(items) < RANKED_SHARE * len(met) and not by_people:
         return PairwiseResult(a, b, obstacle=unlike or f"only {len(items):,} of {len(met):,} items have been compared")
-    questions = pd.factorize(pd.Series([each.question for each in items]))[0]
-    gap = stats.paired([100 * each.share - EVEN for each in items], questions, widest=EVEN)
+    questions = pd.factorize(pd.Series([pair.question for pair in items]))[0]
+    gap = stats.paired([100 * pair.share - EVEN for pair in items], questions, widest=EVEN)
     if unlike:
         # The choices that were made stay readable, but they test nothing.
         return PairwiseResult(a, b, items, gap._replace(low=None, high=None, p=None), obstacle=unlike)
@@ -223,42 +225,54 @@ def _lengths(results: Results, row: RunSummary) -> dict[str, int]:
     return lengths
 
 
-def table(found: Sequence[PairwiseResult]) -> pd.DataFrame:
+def table(outcomes: Sequence[PairwiseResult]) -> pd.DataFrame:
     lines = [
         (
-            *(each.a.model, each.b.model, len(each.items), each.win_share, *(each.interval or (None, None))),
-            *(each.gap and each.gap.p, each.p_holm, each.verdict, each.order_flips, each.longer_wins),
-            *(each.a.run, each.b.run),
+            *(
+                outcome.a.model,
+                outcome.b.model,
+                len(outcome.items),
+                outcome.win_share,
+                *(outcome.interval or (None, None)),
+            ),
+            *(outcome.gap and outcome.gap.p, outcome.p_holm, outcome.verdict, outcome.order_flips, outcome.longer_wins),
+            *(outcome.a.run, outcome.b.run),
         )
-        for each in found
+        for outcome in outcomes
     ]
     numbers = [name for name in COLUMNS[3:] if name != "verdict"]
     return pd.DataFrame(lines, columns=[*COLUMNS, "run_a", "run_b"]).astype(dict.fromkeys(numbers, float))
 
 
-def sentence(duel: PairwiseResult) -> str:
-    a, b = duel.a.short, duel.b.short
-    if duel.obstacle or duel.win_share is None:
-        return f"Head to head, {a} against {b} {duel.verdict}."
-    span = f" (95% interval {duel.interval[0]:.0f} to {duel.interval[1]:.0f})" if duel.interval else ""
-    outcome = f"{duel.winner.short} is ahead" if duel.winner else f"it is {compare.TOO_CLOSE}"
-    flips = "" if duel.order_flips is None else f"the choice changed with the order {duel.order_flips:.0f}% of the time"
-    longer = "" if duel.longer_wins is None else f"the longer side won {duel.longer_wins:.0f}%"
+def sentence(pairwise: PairwiseResult) -> str:
+    a, b = pairwise.a.short, pairwise.b.short
+    if pairwise.obstacle or pairwise.win_share is None:
+        return f"Head to head, {a} against {b} {pairwise.verdict}."
+    span = f" (95% interval {pairwise.interval[0]:.0f} to {pairwise.interval[1]:.0f})" if pairwise.interval else ""
+    outcome = f"{pairwise.winner.short} is ahead" if pairwise.winner else f"it is {compare.TOO_CLOSE}"
+    flips = (
+        ""
+        if pairwise.order_flips is None
+        else f"the choice changed with the order {pairwise.order_flips:.0f}% of the time"
+    )
+    longer = "" if pairwise.longer_wins is None else f"the longer side won {pairwise.longer_wins:.0f}%"
     doubts = ", and ".join(filter(None, [flips, longer]))
     return (
-        f"Head to head, {a} wins {duel.win_share:.0f}%{span} against {b} on {words.count(len(duel.items), 'item')}, "
+        f"Head to head, {a} wins {pairwise.win_share:.0f}%{span} against {b} on {words.count(len(pairwise.items), 'item')}, "
         f"so {outcome}."
         + (f" {doubts.capitalize()}." if doubts else "")
-        + (f" The judge has given no choice on {duel.left_out:,} more." if duel.left_out else "")
+        + (f" The judge has given no choice on {pairwise.left_out:,} more." if pairwise.left_out else "")
     )
 
 
-def headline(results: Results, rows: Sequence[RunSummary], found: Sequence[PairwiseResult]) -> str:
+def headline(results: Results, rows: Sequence[RunSummary], outcomes: Sequence[PairwiseResult]) -> str:
     """For runs that have met head to head and have no scores of their own. It is empty for any others."""
-    if all(duel.obstacle for duel in found) or any(row.score is not None for row in rows):
+    if all(outcome.obstacle for outcome in outcomes) or any(row.score is not None for row in rows):
         return ""
-    wins = [f"{each.winner.short} over {each.loser.short}" for each in found if each.winner and each.loser]
-    who = "people prefer" if found[0].by_people else "the judge prefers"
+    wins = [
+        f"{outcome.winner.short} over {outcome.loser.short}" for outcome in outcomes if outcome.winner and outcome.loser
+    ]
+    who = "people prefer" if outcomes[0].by_people else "the judge prefers"
     outcome = f"{who} {words.listing(wins, 3)}" if wins else f"these runs are {compare.TOO_CLOSE}"
     return f"{words.on_these_items(results.tag_filter)}Head to head on {results.benchmark.title}, {outcome}."
 

@@ -29,11 +29,11 @@ def own_runs(rows: list[RunSummary]) -> list[RunSummary]:
 
 @kept_with_results()
 def steps(results: Results, rows: tuple[RunSummary, ...]) -> list[Step]:
-    runs, found = own_runs(list(rows)), []
+    runs, history = own_runs(list(rows)), []
     for place, run in list(enumerate(runs))[-MOST_RUNS:]:
-        alike = [each for each in runs[:place] if leaderboard.named(each) == leaderboard.named(run)]
-        found.append(_step(results, run, (alike or runs[:place])[-1]) if place else Step(run))
-    return found
+        alike = [other for other in runs[:place] if leaderboard.named(other) == leaderboard.named(run)]
+        history.append(_step(results, run, (alike or runs[:place])[-1]) if place else Step(run))
+    return history
 
 
 def _step(results: Results, run: RunSummary, before: RunSummary) -> Step:
@@ -54,18 +54,18 @@ def _step(results: Results, run: RunSummary, before: RunSummary) -> Step:
 
 def _changes(results: Results, run: RunSummary, before: RunSummary) -> list[str]:
     both = before, run
-    found = {"model": [row.settings.title_of(row.endpoint, row.model) for row in both]}
-    found |= {"endpoint": [row.endpoint for row in both], "judge": panels.in_words([row.panel for row in both])}
-    found |= settings.unlike([row.settings for row in both])
-    said = [f"{title} {old} → {new}" for title, (old, new) in found.items() if old != new]
+    values = {"model": [row.settings.title_of(row.endpoint, row.model) for row in both]}
+    values |= {"endpoint": [row.endpoint for row in both], "judge": panels.in_words([row.panel for row in both])}
+    values |= settings.unlike([row.settings for row in both])
+    changes = [f"{title} {old} → {new}" for title, (old, new) in values.items() if old != new]
     is_edited = run.pack_version != before.pack_version
     if is_edited:
-        said.append("the pack was edited")
-    return said
+        changes.append("the pack was edited")
+    return changes
 
 
-def headline(results: Results, found: list[Step]) -> str:
-    last = found[-1]
+def headline(results: Results, history: list[Step]) -> str:
+    last = history[-1]
     if last.pair is None:
         return f"{last.run.short} is the only run of {results.benchmark.title} so far."
     return f"The newest run, {last.run.short}, is held against {last.pair.b.short}. {last.outcome}."

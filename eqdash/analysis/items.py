@@ -64,7 +64,7 @@ class Line:
 
 
 class RunOnItem(NamedTuple):
-    standing: RunSummary
+    summary: RunSummary
     status: Status
     score: float | None
     # A label, or an object of numbers as JSON.
@@ -72,10 +72,10 @@ class RunOnItem(NamedTuple):
     missed: bool = False
 
 
-def fails(results: Results, found: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
-    answers = zip(found["status"].tolist(), found["score"].tolist(), strict=True)
+def fails(results: Results, frame: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
+    answers = zip(frame["status"].tolist(), frame["score"].tolist(), strict=True)
     low = np.array([results.benchmark.task.failed(status, score, line) for status, score in answers], dtype=bool)
-    return np.array(low | found["has_missed"].to_numpy(bool), dtype=bool)
+    return np.array(low | frame["has_missed"].to_numpy(bool), dtype=bool)
 
 
 def check_replies(results: Results, row: RunSummary) -> None:
@@ -150,25 +150,25 @@ def with_replies(results: Results, row: RunSummary, answers: pd.DataFrame, as_wr
     )
 
 
-def topics(found: pd.DataFrame) -> tuple[list[str], list[str]]:
+def topics(answers: pd.DataFrame) -> tuple[list[str], list[str]]:
     """The families and the emotions that a run's items test."""
-    names = sorted({emotion for each in found["emotions"].tolist() for emotion in each})
+    names = sorted({emotion for of_an_item in answers["emotions"].tolist() for emotion in of_an_item})
     return sorted({lookups.emotion(name).family for name in names}), names
 
 
-def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> pd.DataFrame:
+def about(results: Results, frame: pd.DataFrame, family: str, emotion: str) -> pd.DataFrame:
     """Items that test an emotion or a family. Ratings come in the order of their `miss` on it."""
 
     def wanted(name: str) -> bool:
         return name == emotion if emotion else lookups.emotion(name).family == family
 
-    found = found[np.array([any(map(wanted, each)) for each in found["emotions"]], dtype=bool)]
+    frame = frame[np.array([any(map(wanted, of_an_item)) for of_an_item in frame["emotions"]], dtype=bool)]
     if results.benchmark.emotion_error != "distance":
-        return found
-    answers, references = found["answer"].tolist(), found["expected"].tolist()
+        return frame
+    answers, references = frame["answer"].tolist(), frame["expected"].tolist()
     if results.benchmark.has_people:
-        answers = found["feelings_read"].tolist()
-        references = [felt[-1] if felt else None for felt in found["felt"]]
+        answers = frame["feelings_read"].tolist()
+        references = [felt[-1] if felt else None for felt in frame["felt"]]
     distances = [
         max(
             abs(answer[word] - reference)
@@ -179,30 +179,30 @@ def about(results: Results, found: pd.DataFrame, family: str, emotion: str) -> p
         else np.nan
         for answer, expected in zip(answers, references, strict=True)
     ]
-    return found.assign(miss=distances).sort_values("miss", ascending=False, kind="stable")
+    return frame.assign(miss=distances).sort_values("miss", ascending=False, kind="stable")
 
 
-def criteria_of(found: pd.DataFrame) -> list[str]:
+def criteria_of(answers: pd.DataFrame) -> list[str]:
     """The criteria that these items are judged on, the commonest first, and no more than a menu can hold."""
-    judging = tasks.task_for(found["asked"].iloc[0]).judging if len(found) else None
-    counts = Counter(text for item in found["asked"] for text in judging.criteria(item)) if judging else Counter()
+    judging = tasks.task_for(answers["asked"].iloc[0]).judging if len(answers) else None
+    counts = Counter(text for item in answers["asked"] for text in judging.criteria(item)) if judging else Counter()
     return [text for text, _ in counts.most_common(400)]
 
 
-def on_criterion(found: pd.DataFrame, criterion: str) -> pd.DataFrame:
+def on_criterion(answers: pd.DataFrame, criterion: str) -> pd.DataFrame:
     """The items that are judged on a criterion, those that did worst on it first."""
     places = {}
-    for place, item, answer in zip(found.index, found["asked"], found["answer"], strict=True):
+    for place, item, answer in zip(answers.index, answers["asked"], answers["answer"], strict=True):
         if (judging := tasks.task_for(item).judging) and criterion in judging.criteria(item):
             sign = -1 if criterion in judging.faults(item) else 1
             places[place] = sign * answer[criterion] if answer else np.inf
-    return found.loc[sorted(places, key=places.__getitem__)]
+    return answers.loc[sorted(places, key=places.__getitem__)]
 
 
-def missing(found: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> pd.DataFrame:
+def missing(answers: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> pd.DataFrame:
     """The items that miss one criterion, however well they did on the rest."""
     is_missed = []
-    for item, answer, score, missed in found[["asked", "answer", "score", "missed"]].to_numpy():
+    for item, answer, score, missed in answers[["asked", "answer", "score", "missed"]].to_numpy():
         judging = tasks.task_for(item).judging
         if not judging or criterion not in judging.criteria(item) or criterion in judging.styles(item):
             is_missed.append(False)
@@ -213,30 +213,32 @@ def missing(found: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> pd.
         else:
             # An empty or filtered reply has a score, and misses them all.
             is_missed.append(words.known(score))
-    return found[np.array(is_missed, dtype=bool)]
+    return answers[np.array(is_missed, dtype=bool)]
 
 
-def criterion_named(found: pd.DataFrame, typed: str) -> str:
+def criterion_named(answers: pd.DataFrame, wording: str) -> str:
     """In any letter case, and by a part of its words if only one criterion has that."""
-    judging = tasks.task_for(found["asked"].iloc[0]).judging if len(found) else None
-    criteria = dict.fromkeys(text for item in found["asked"] for text in judging.criteria(item)) if judging else {}
-    wanted = folded(typed)
+    judging = tasks.task_for(answers["asked"].iloc[0]).judging if len(answers) else None
+    criteria = dict.fromkeys(text for item in answers["asked"] for text in judging.criteria(item)) if judging else {}
+    wanted = folded(wording)
     matches = [text for text in criteria if folded(text) == wanted] or [
         text for text in criteria if wanted in folded(text)
     ]
     if len(matches) != 1:
-        raise unknown("criterion", typed, matches or criteria)
+        raise unknown("criterion", wording, matches or criteria)
     return matches[0]
 
 
 def containing(
-    results: Results, row: RunSummary, found: pd.DataFrame, text: str, as_written: bool = False
+    results: Results, row: RunSummary, answers: pd.DataFrame, text: str, as_written: bool = False
 ) -> pd.DataFrame:
     """Items whose id, text or reply holds the text."""
-    replies = with_replies(results, row, found, as_written)["reply"].fillna("").astype(str)
-    asked = [masking.mask_for(item, as_written)(gist) for item, gist in zip(found["asked"], found["text"], strict=True)]
-    whole = found["item"].astype(str) + "\n" + pd.Series(asked, found.index, dtype=str) + "\n" + replies
-    return found[whole.str.contains(text.strip(), case=False, regex=False)]
+    replies = with_replies(results, row, answers, as_written)["reply"].fillna("").astype(str)
+    asked = [
+        masking.mask_for(item, as_written)(gist) for item, gist in zip(answers["asked"], answers["text"], strict=True)
+    ]
+    whole = answers["item"].astype(str) + "\n" + pd.Series(asked, answers.index, dtype=str) + "\n" + replies
+    return answers[whole.str.contains(text.strip(), case=False, regex=False)]
 
 
 def _settled(results: Results, keys: Sequence[int]) -> pd.DataFrame:
@@ -244,8 +246,8 @@ def _settled(results: Results, keys: Sequence[int]) -> pd.DataFrame:
 
 
 def passed_by(results: Results, rows: list[RunSummary], line: float) -> set[str]:
-    found = _settled(results, [row.key for row in rows])
-    counts = found["item"][~fails(results, found, line)].value_counts()
+    answers = _settled(results, [row.key for row in rows])
+    counts = answers["item"][~fails(results, answers, line)].value_counts()
     return set(counts.index[counts == len(rows)])
 
 
@@ -256,8 +258,8 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
     strong = frame["key"][frame["ranked"] & frame["key"].notna() & (frame["note"] == "")][:STRONG_RUNS]
     if len(strong) < 3 or results.benchmark.task.judging or not results.benchmark.task.scores_the_model:
         return {}
-    found = _settled(results, strong.tolist())
-    counts = found["item"][fails(results, found, line)].value_counts()
+    answers = _settled(results, strong.tolist())
+    counts = answers["item"][fails(results, answers, line)].value_counts()
     return {
         str(item): f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
         for item, count in counts[counts > len(strong) / 2].items()
@@ -266,14 +268,14 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
 
 def everyone(results: Results, item: Item) -> list[RunOnItem]:
     """Every run's result on one item, in the board's order."""
-    found = results.query(
+    answers = results.query(
         f"""SELECT key, status, score, answer, has_missed FROM store.answers
         WHERE item = $item AND content IN ('', $content) AND {_IS_SETTLED}""",
         item=item.id,
         content=item.full_hash[:12],
     )
-    by_key = {key: answer for key, *answer in map(dict.values, frames.cells(found))}
-    return [RunOnItem(each, *by_key[each.key]) for each in leaderboard.standings(results) if each.key in by_key]
+    by_key = {key: answer for key, *answer in map(dict.values, frames.cells(answers))}
+    return [RunOnItem(run, *by_key[run.key]) for run in leaderboard.summaries(results) if run.key in by_key]
 
 
 def middle_half(item: RatingItem, answers: Sequence[RunOnItem]) -> dict[str, tuple[float, float]]:
@@ -281,7 +283,7 @@ def middle_half(item: RatingItem, answers: Sequence[RunOnItem]) -> dict[str, tup
     ratings = [json.loads(row.answer) for row in answers if row.answer]
     if len(ratings) < 4:
         return {}
-    lows, highs = np.quantile([[each[word] for word in item.ratings] for each in ratings], [0.25, 0.75], axis=0)
+    lows, highs = np.quantile([[rated[word] for word in item.ratings] for rated in ratings], [0.25, 0.75], axis=0)
     return dict(zip(item.ratings, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
 
 
@@ -289,8 +291,8 @@ def title(line: Line) -> str:
     return f"{line.item}: {words.clipped(line.gist, 70)}"
 
 
-def headline(results: Results, row: RunSummary, found: pd.DataFrame, line: float) -> str:
-    title, counts = results.benchmark.title, found["status"].value_counts()
+def headline(results: Results, row: RunSummary, answers: pd.DataFrame, line: float) -> str:
+    title, counts = results.benchmark.title, answers["status"].value_counts()
     others = [
         f"{counts[status]:,} {'empty' if results.benchmark.task.is_empty(status) else status}"
         for status in ("unreadable", "refused", "truncated")
@@ -298,8 +300,8 @@ def headline(results: Results, row: RunSummary, found: pd.DataFrame, line: float
     ]
     errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
     # An item that another judge found missed has failed, though the board's own has yet to score it.
-    waiting = int(((found["status"] == "unjudged") & ~found["has_missed"]).sum())
-    if not (asked := len(found) - counts.get("error", 0) - waiting) and waiting:
+    waiting = int(((answers["status"] == "unjudged") & ~answers["has_missed"]).sum())
+    if not (asked := len(answers) - counts.get("error", 0) - waiting) and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
     errors += f" {waiting:,} more are not judged yet." if waiting else ""
     if not results.benchmark.task.scores_the_model:
@@ -307,5 +309,5 @@ def headline(results: Results, row: RunSummary, found: pd.DataFrame, line: float
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
     among = f" ({', '.join(others)})" if others else ""
     who = f"{clearance} In all it" if (clearance := misses.sentence([row])) else row.short
-    who, failures = words.on_these_items(results.tag_filter) + who, fails(results, found, line).sum()
+    who, failures = words.on_these_items(results.tag_filter) + who, fails(results, answers, line).sum()
     return f"{who} failed {failures:,} of {asked:,} items on {title}{among}.{errors}"

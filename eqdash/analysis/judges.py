@@ -47,12 +47,12 @@ def table(results: Results) -> pd.DataFrame:
         raise UserError(f"{results.benchmark.title} has no judges: choose from {', '.join(BENCHMARKS)}.")
     published = _published(results.store, name)
     lines = [
-        line | {"recomputed": standing.score} if standing.has_scores else line | published.get(standing.model, {})
-        for line, standing in zip(frames.cells(leaderboard.board(results)), leaderboard.standings(results), strict=True)
+        line | {"recomputed": summary.score} if summary.has_scores else line | published.get(summary.model, {})
+        for line, summary in zip(frames.cells(leaderboard.board(results)), leaderboard.summaries(results), strict=True)
     ]
-    found = pd.DataFrame(lines).assign(judge=lambda f: f["model"], judgemark=lambda f: f["score"])
+    frame = pd.DataFrame(lines).assign(judge=lambda f: f["model"], judgemark=lambda f: f["score"])
     numbers = [*COLUMNS[3:], "bias_noise", "cost", "stability", "separability", "human_corr", "ci_low", "ci_high"]
-    return found.reindex(columns=list(dict.fromkeys([*found.columns, *numbers]))).astype(dict.fromkeys(numbers, float))
+    return frame.reindex(columns=list(dict.fromkeys([*frame.columns, *numbers]))).astype(dict.fromkeys(numbers, float))
 
 
 @dataclass(frozen=True)
@@ -68,20 +68,20 @@ class Metrics:
 
 @kept_with_results()
 def metrics(results: Results) -> dict[RunSummary, Metrics]:
-    return dict(zip(leaderboard.standings(results), frames.typed(table(results), Metrics), strict=True))
+    return dict(zip(leaderboard.summaries(results), frames.typed(table(results), Metrics), strict=True))
 
 
 @lru_cache(maxsize=8)
 def _published(store: Store, name: str) -> dict[str, dict[Any, Any]]:
-    found = {row["model"]: row for row in store.query(_FIGURES[name]).to_dict("records")}
+    by_model = {row["model"]: row for row in store.query(_FIGURES[name]).to_dict("records")}
     for judge, means in judgemark.published_means().items() if name == "judgemark-v1" else ():
-        figures = judgemark.from_means(lookups.model(judge), means, found[judge]["anova_f"])
-        found[judge] |= {"recomputed": figures.judgemark, "bias_noise": figures.bias_noise}
+        figures = judgemark.from_means(lookups.model(judge), means, by_model[judge]["anova_f"])
+        by_model[judge] |= {"recomputed": figures.judgemark, "bias_noise": figures.bias_noise}
     every = _calibrated_means() if name == "judgemark-v2" else {}
     for judge, means in every.items():
         biases = judgemark.biases(lookups.model(judge), means, every, kin=means)
-        found[judge] |= dict(zip(("self_bias", "family_bias", "bias_noise"), biases, strict=True))
-    return found
+        by_model[judge] |= dict(zip(("self_bias", "family_bias", "bias_noise"), biases, strict=True))
+    return by_model
 
 
 def _calibrated_means() -> dict[str, dict[str, float]]:
@@ -106,7 +106,7 @@ def april_2024(results: Results) -> pd.DataFrame:
 
 def with_writers(results: Results) -> list[RunSummary]:
     """The judges whose score for each writer is known."""
-    every = leaderboard.standings(results) if results.benchmark.name in _WRITERS else []
+    every = leaderboard.summaries(results) if results.benchmark.name in _WRITERS else []
     return [row for row in every if (row.answered if row.has_scores else row.source == "published")]
 
 
@@ -115,29 +115,29 @@ def writers(results: Results, label: str, reference: str) -> tuple[Fit, list[str
     """A judge's score for each writer against the writer's reference value, and the writers that have none."""
     row = leaderboard.resolve(results, label)
     if row.has_scores:
-        found = results.store.query(
+        scores = results.store.query(
             """SELECT writer, score AS y, ci_high - score AS half, arena_elo, eq_bench FROM store.dimensions
             JOIN figures.judgemark_v1_writers ON writer = dimension WHERE key = $key AND score NOT NULL""",
             key=row.key,
         )
     else:
-        found = results.store.query(_WRITERS[results.benchmark.name], judge=row.model)
+        scores = results.store.query(_WRITERS[results.benchmark.name], judge=row.model)
     judge = lookups.Model(row.model_id, row.vendor)
-    found = found.sort_values("y", ascending=False).assign(
-        x=found[reference],
+    scores = scores.sort_values("y", ascending=False).assign(
+        x=scores[reference],
         short=lambda f: [name.rpartition("/")[2] for name in f["writer"]],
         vendor=lambda f: [lookups.model(name).vendor or "" for name in f["writer"]],
         relation=lambda f: [judgemark.relation(judge, name) for name in f["writer"]],
     )
-    missing = found[found["x"].isna()]
-    return correlation.fit(found), [f"{name} ({score:.1f})" for name, score in missing[["short", "y"]].to_numpy()]
+    missing = scores[scores["x"].isna()]
+    return correlation.fit(scores), [f"{name} ({score:.1f})" for name, score in missing[["short", "y"]].to_numpy()]
 
 
-def agreement(row: RunSummary, found: Fit, reference: str) -> str:
-    if found.r is None:
-        return f"{row.short} has scored too few writers, or scored them all alike: {found.in_words()}."
-    degree = found.closeness("closely", "loosely", "poorly")
-    return f"{row.short}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {found.in_words()}."
+def agreement(row: RunSummary, fit: Fit, reference: str) -> str:
+    if fit.r is None:
+        return f"{row.short} has scored too few writers, or scored them all alike: {fit.in_words()}."
+    degree = fit.closeness("closely", "loosely", "poorly")
+    return f"{row.short}'s scores for the writers follow their {REFERENCES[reference]} {degree}: {fit.in_words()}."
 
 
 def bias(results: Results, row: RunSummary) -> str:
@@ -157,12 +157,12 @@ def bias(results: Results, row: RunSummary) -> str:
 
 def favours_itself(results: Results, rows: list[RunSummary]) -> str:
     """A warning that names those of the judges whose favour for their own writing is beyond noise."""
-    found = [(row, metrics(results)[row]) for row in rows]
+    measured = [(row, metrics(results)[row]) for row in rows]
     return " ".join(
-        f"{row.short} favours its own writing, by {each.self_bias:.2f} points more than the other judges predict. "
-        f"Noise would explain up to {each.bias_noise:.2f}."
-        for row, each in found
-        if each.self_bias is not None and each.self_bias > each.bias_noise
+        f"{row.short} favours its own writing, by {figures.self_bias:.2f} points more than the other judges predict. "
+        f"Noise would explain up to {figures.bias_noise:.2f}."
+        for row, figures in measured
+        if figures.self_bias is not None and figures.self_bias > figures.bias_noise
     )
 
 
@@ -175,10 +175,10 @@ def self_favour_unknown(results: Results, rows: list[RunSummary]) -> str:
     return f"For {words.listing(unknown)}, we can't tell whether it favours its own writing, as {why}."
 
 
-def headline(results: Results, found: pd.DataFrame) -> str:
+def headline(results: Results, frame: pd.DataFrame) -> str:
     """Who leads is said as the Leaderboard says it."""
-    said, ranked = ranking.by_score(results, leaderboard.standings(results)), found[found["ranked"]]
+    sentence, ranked = ranking.by_score(results, leaderboard.summaries(results)), frame[frame["ranked"]]
     if ranked["arena_corr"].notna().any():
         closest = ranked.nlargest(1, "arena_corr").iloc[0]
-        said += f" {closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."
-    return said
+        sentence += f" {closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."
+    return sentence

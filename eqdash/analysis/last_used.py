@@ -32,27 +32,33 @@ def run_of(results: Results, name: str, but: RunSummary | None = None) -> RunSum
 
 
 def find(results: Results, name: str, but: RunSummary | None = None) -> RunSummary | None:
-    given = [each for each in home.attempts_on(results.benchmark.name) if each.given_name and each.given_name == name]
+    given = [
+        attempt
+        for attempt in home.attempts_on(results.benchmark.name)
+        if attempt.given_name and attempt.given_name == name
+    ]
     if given and given[-1].failure:
         return _run_of_attempt(results, name, given[-1])
     # A run that was renamed to its model's name must not stand in for all the later ones.
     if (named := leaderboard.named_run(results, name)) and name != named.model:
         return named
-    runs = [row for row in leaderboard.standings(results) if row.has_scores and not row.outside]
+    runs = [row for row in leaderboard.summaries(results) if row.has_scores and not row.outside]
     tried = home.attempts_on(results.benchmark.name)
     meant = naming.meant(name, [*map(leaderboard.named, runs), *map(_named, tried)])
     left_out = {row.run_id for row in runs if row is but or is_of_another_pack(results, row)}
     runs = [row for row in runs if leaderboard.named(row) in meant and row.run_id not in left_out]
     tried = [
-        each for each in tried if each is DAMAGED_ATTEMPT or (_named(each) in meant and each.run_id not in left_out)
+        attempt
+        for attempt in tried
+        if attempt is DAMAGED_ATTEMPT or (_named(attempt) in meant and attempt.run_id not in left_out)
     ]
     if tried and tried[-1] is DAMAGED_ATTEMPT and len(runs) > 1:
         raise NoAnswersError(f"{home.attempts_file()} is damaged, so the last run of {name} can't be told; {_WAY_ON}")
-    tried = [each for each in tried if each is not DAMAGED_ATTEMPT]
+    tried = [attempt for attempt in tried if attempt is not DAMAGED_ATTEMPT]
     if not (runs or tried):
         return leaderboard.find(results, name)
     # These were copied in, or made before attempts were noted, so only their dates can place them.
-    unnoted = [row for row in runs if row.run_id not in {each.run_id for each in tried}]
+    unnoted = [row for row in runs if row.run_id not in {attempt.run_id for attempt in tried}]
     newest = max(unnoted, key=_last_written, default=None)
     if tried and (newest is None or _last_written(newest) <= tried[-1].at):
         return _worst_repeat(results, _run_of_attempt(results, name, tried[-1]))
@@ -67,7 +73,7 @@ def _worst_repeat(results: Results, row: RunSummary) -> RunSummary:
         return row
     repeats = [
         other
-        for other in leaderboard.standings(results)
+        for other in leaderboard.summaries(results)
         if other.created == row.created and (name := _REPEAT.fullmatch(other.run or "")) and name[1] == repeat[1]
     ]
     return max([row, *repeats], key=lambda run: (run.misses or 0, len(run.clearance.unchecked)))
@@ -89,7 +95,7 @@ def among(results: Results, rows: Iterable[RunSummary]) -> RunSummary | None:
 
 def of_each_model(results: Results) -> list[RunSummary]:
     """Of the user's runs that have a score: each model's last used, and any that they have named. The newest first."""
-    own = [row for row in leaderboard.standings(results) if row.source in ("measured", "imported") and row.replied]
+    own = [row for row in leaderboard.summaries(results) if row.source in ("measured", "imported") and row.replied]
     by_model: dict[Named, list[RunSummary]] = {}
     for row in own:
         by_model.setdefault(leaderboard.named(row), []).append(row)
@@ -123,7 +129,7 @@ def _last_written(row: RunSummary) -> datetime:
 def _run_of_attempt(results: Results, name: str, attempt: Attempt) -> RunSummary:
     if attempt.failure:
         raise NoAnswersError(f"the last attempt to run {name} has no answers ({attempt.failure.rstrip('.')})")
-    copies = [row for row in leaderboard.standings(results) if row.run_id == attempt.run_id]
+    copies = [row for row in leaderboard.summaries(results) if row.run_id == attempt.run_id]
     if not copies:
         raise NoAnswersError(
             f"the last attempt to run {name} has no answers, as the file of {attempt.run} is damaged or gone; {_WAY_ON}"

@@ -40,9 +40,9 @@ def board(results: Results) -> pd.DataFrame:
     parts = [runs, totals[~totals["model_id"].isin(rescored.dropna())]]
     rows = pd.concat([part for part in parts if len(part)] or [runs], ignore_index=True)
     rows = rows.reindex(columns=list(dict.fromkeys([*runs.columns, *totals.columns])))
-    for column in ("flaw", "caveat", "doubts", "differs"):
+    for column in ("unranked_reason", "caveat", "warnings", "differs"):
         rows[column] = rows[column].astype(object).fillna("")
-    rows["ranked"] = rows["flaw"] == UnrankedReason.NONE
+    rows["ranked"] = rows["unranked_reason"] == UnrankedReason.NONE
     rows = rows.sort_values(["ranked", "score"], ascending=False, kind="stable", ignore_index=True)
     rows["position"] = rows["score"].where(rows["ranked"]).rank(method="min", ascending=False)
     keys = rows["key"][rows["ranked"] & rows["key"].notna()].astype(int)
@@ -86,7 +86,7 @@ def _totals(store: Store, benchmark: str) -> pd.DataFrame:
 
 def _set_apart(results: Results, runs: pd.DataFrame) -> None:
     """Leave unranked the runs whose scores don't compare with the rest."""
-    sound = runs[runs["flaw"] == UnrankedReason.NONE]
+    sound = runs[runs["unranked_reason"] == UnrankedReason.NONE]
     terms = [
         comparability.terms_of(panel, _settings(text).person, endpoint)
         for panel, text, endpoint in zip(
@@ -96,7 +96,7 @@ def _set_apart(results: Results, runs: pd.DataFrame) -> None:
     reasons = comparability.set_apart(terms, results.panel, results.benchmark.has_people)
     if reasons:
         rows = sound.index[list(reasons)]
-        runs.loc[rows, "flaw"] = [str(reason) for reason, _ in reasons.values()]
+        runs.loc[rows, "unranked_reason"] = [str(reason) for reason, _ in reasons.values()]
         runs.loc[rows, "caveat"] = [caveat for _, caveat in reasons.values()]
 
 
@@ -107,13 +107,13 @@ def _settings(stored: str) -> Settings:
 
 def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
     """For the runs of a model that has several, what sets each apart."""
-    found: dict[int, str] = {}
+    differences: dict[int, str] = {}
     for _, same in runs[runs["model_id"].duplicated(keep=False)].groupby("model_id"):
         unlike = settings.unlike(list(map(_settings, same["settings"])))
         unlike |= {"endpoint": same["endpoint"].tolist()} if same["endpoint"].nunique() > 1 else {}
         for place, row in enumerate(same.index):
-            found[row] = "; ".join(f"{title} {values[place]}" for title, values in unlike.items())
-    return pd.Series([found.get(row, "") for row in runs.index], runs.index, dtype=str)
+            differences[row] = "; ".join(f"{title} {values[place]}" for title, values in unlike.items())
+    return pd.Series([differences.get(row, "") for row in runs.index], runs.index, dtype=str)
 
 
 @kept_with_results(most=1)
@@ -136,7 +136,7 @@ def _ahead(results: Results, keys: tuple[int, ...]) -> ranks.Flags:
 
 def clearly_behind(results: Results, leader: RunSummary) -> set[int]:
     """The keys of the runs that a ranked run is clearly ahead of, by the tests behind the rank ranges."""
-    keys = tuple(row.key for row in standings(results) if row.rank_low)
+    keys = tuple(row.key for row in summaries(results) if row.rank_low)
     behind = _ahead(results, keys)[keys.index(leader.key)]
     return {key for key, is_behind in zip(keys, behind, strict=True) if is_behind}
 
@@ -171,11 +171,11 @@ def baselines(results: Results) -> pd.DataFrame:
         sql = "SELECT 'random scores' AS baseline, '' AS dimension, judgemark AS score"
         return results.store.query(f"{sql} FROM figures.judgemark_v1_judges WHERE is_baseline")
     if benchmark.runnable and benchmark.fetched:
-        found = _computed_baselines(benchmark, results.tag_filter)
+        baseline_rows = _computed_baselines(benchmark, results.tag_filter)
     else:
         shipped = [row for row in lookups.table("rescored/baselines.csv") if row["benchmark"] == benchmark.name]
-        found = [unread.Baseline(row["baseline"], row["dimension"], float(row["score"])) for row in shipped]
-    return pd.DataFrame(found, columns=list(unread.Baseline._fields))
+        baseline_rows = [unread.Baseline(row["baseline"], row["dimension"], float(row["score"])) for row in shipped]
+    return pd.DataFrame(baseline_rows, columns=list(unread.Baseline._fields))
 
 
 @lru_cache(maxsize=32)
@@ -185,40 +185,40 @@ def _computed_baselines(benchmark: Benchmark, chosen: tags.Filter) -> list[unrea
 
 @kept_with_results()
 def overall_baselines(results: Results) -> dict[str, float]:
-    found = baselines(results)
-    found = found[found["dimension"] == ""].sort_values("score", ascending=False, kind="stable")
-    return dict(zip(found["baseline"], found["score"], strict=True))
+    baseline_rows = baselines(results)
+    baseline_rows = baseline_rows[baseline_rows["dimension"] == ""].sort_values("score", ascending=False, kind="stable")
+    return dict(zip(baseline_rows["baseline"], baseline_rows["score"], strict=True))
 
 
 def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
     best = next(iter(overall_baselines(results).items()), None)
     notes = []
     for caveat, score, low, model in zip(rows["caveat"], rows["score"], rows["ci_low"], rows["model"], strict=True):
-        said = [f"not ranked ({caveat})"] if caveat else []
+        remarks = [f"not ranked ({caveat})"] if caveat else []
         if best and words.known(score) and score <= best[1] + 1e-9:
-            said.append(f"does not beat {best[0]}")
+            remarks.append(f"does not beat {best[0]}")
         elif best and words.known(low) and low <= best[1]:
-            said.append(f"not clearly above {best[0]}")
+            remarks.append(f"not clearly above {best[0]}")
         if (results.benchmark.name, model) == ("judgemark-v2", "liquid/lfm-7b"):
-            said.append("its source marks the run as incomplete")
-        notes.append("; ".join(said))
+            remarks.append("its source marks the run as incomplete")
+        notes.append("; ".join(remarks))
     return notes
 
 
 @kept_with_results()
-def standings(results: Results) -> list[RunSummary]:
-    return frames.typed(board(results), RunSummary, settings=_settings, flaw=UnrankedReason)
+def summaries(results: Results) -> list[RunSummary]:
+    return frames.typed(board(results), RunSummary, settings=_settings, unranked_reason=UnrankedReason)
 
 
-def names_a_run(standing: RunSummary, name: str) -> bool:
-    """Whether a name points at this very standing, as against at its model."""
-    is_its_file = name.endswith(".jsonl") and standing.path == str(Path(name).absolute())
-    is_its_own_label = name == standing.label and name != standing.model
-    return is_its_file or is_its_own_label or name == standing.run
+def names_a_run(summary: RunSummary, name: str) -> bool:
+    """Whether a name points at this very run or total, as against at its model."""
+    is_its_file = name.endswith(".jsonl") and summary.path == str(Path(name).absolute())
+    is_its_own_label = name == summary.label and name != summary.model
+    return is_its_file or is_its_own_label or name == summary.run
 
 
 def named_run(results: Results, name: str) -> RunSummary | None:
-    return next((row for row in standings(results) if names_a_run(row, name)), None)
+    return next((row for row in summaries(results) if names_a_run(row, name)), None)
 
 
 def named(row: RunSummary) -> Named:
@@ -229,8 +229,8 @@ def find(results: Results, name: str) -> RunSummary | None:
     """The row that a name means: a run by its name or file, or a model's newest that is complete or has a miss."""
     if row := named_run(results, name):
         return row
-    meant = naming.meant(name, map(named, standings(results)))
-    return max((row for row in standings(results) if named(row) in meant), key=_preference, default=None)
+    meant = naming.meant(name, map(named, summaries(results)))
+    return max((row for row in summaries(results) if named(row) in meant), key=_preference, default=None)
 
 
 def _preference(row: RunSummary) -> tuple[object, ...]:
@@ -245,9 +245,9 @@ def _preference(row: RunSummary) -> tuple[object, ...]:
 def resolve(results: Results, name: str) -> RunSummary:
     if row := find(results, name):
         return row
-    if not standings(results):
+    if not summaries(results):
         raise UserError(f"Nothing has been run on {results.benchmark.name} yet, so “{name}” has no result there.")
-    raise unknown("model or run", name, (row.label for row in standings(results)), f" on {results.benchmark.name}")
+    raise unknown("model or run", name, (row.label for row in summaries(results)), f" on {results.benchmark.name}")
 
 
 def side_with(sides: Sequence[Results], names: Sequence[str]) -> Results:
@@ -269,9 +269,9 @@ def check_new_name(results: Results, row: RunSummary, name: str) -> None:
 
 def shortlisted(results: Results, names: list[str]) -> tuple[list[RunSummary], list[str]]:
     """The rows of a shortlist, and the names that have none here. A run's name stands for its model elsewhere."""
-    found = {name: find(results, name) or find(results, name.rpartition("@")[0] or name) for name in names}
-    distinct = {row.label: row for row in found.values() if row}
-    return list(distinct.values()), [name for name, row in found.items() if not row]
+    by_name = {name: find(results, name) or find(results, name.rpartition("@")[0] or name) for name in names}
+    distinct = {row.label: row for row in by_name.values() if row}
+    return list(distinct.values()), [name for name, row in by_name.items() if not row]
 
 
 @dataclass(frozen=True)
@@ -304,10 +304,10 @@ def by_dimension(results: Results) -> pd.DataFrame:
         name=results.benchmark.name,
     )
     parts = [about[about["key"].notna()].merge(own, on="key"), about[about["key"].isna()].merge(published, on="model")]
-    found = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-    found = found.reindex(columns=[*about.columns, "dimension", *figures])
-    found = found.astype({"answered": "Int64", "total": "Int64"})
-    return found.sort_values("place", kind="stable", ignore_index=True)
+    dimensions = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    dimensions = dimensions.reindex(columns=[*about.columns, "dimension", *figures])
+    dimensions = dimensions.astype({"answered": "Int64", "total": "Int64"})
+    return dimensions.sort_values("place", kind="stable", ignore_index=True)
 
 
 def columns_for(results: Results) -> list[str]:

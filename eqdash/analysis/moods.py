@@ -62,17 +62,19 @@ def under_one_person(rows: Sequence[RunSummary]) -> tuple[list[RunSummary], str]
 
 
 def changes(results: Results, rows: Sequence[RunSummary]) -> list[Change]:
-    found = []
+    by_emotion = []
     for row in rows:
         moves, questions = defaultdict(list), defaultdict(list)
         for arc in _finished(results, row):
             for word, first in arc.felt[0].items():
                 moves[emotion := lookups.emotion(word).emotion].append(arc.felt[-1][word] - first)
                 questions[emotion].append(arc.question)
-        for emotion, each in moves.items():
-            change = stats.mean(each, questions[emotion]).within(-10, 10)
-            found.append(Change(row.label, row.short, emotion, feelings.valence(emotion), len(each), change))
-    return found
+        for emotion, differences in moves.items():
+            change = stats.mean(differences, questions[emotion]).within(-10, 10)
+            by_emotion.append(
+                Change(row.label, row.short, emotion, feelings.valence(emotion), len(differences), change)
+            )
+    return by_emotion
 
 
 def overall(results: Results, row: RunSummary) -> Estimate | None:
@@ -88,7 +90,9 @@ def headline(results: Results, rows: Sequence[RunSummary]) -> str:
 
 def sentence(results: Results, rows: Sequence[RunSummary]) -> str:
     """With whom people ended best and worst. Empty if no conversation has ended."""
-    moved = sorted(((each, row) for row in rows if (each := overall(results, row))), key=lambda pair: -pair[0].value)
+    moved = sorted(
+        ((change, row) for row in rows if (change := overall(results, row))), key=lambda pair: -pair[0].value
+    )
     ends = [_in_words(*pair) for pair in moved[:1] + moved[1:][-1:]]
     between = f" {words.count(len(moved) - 2, 'other run')} came in between." if len(moved) > 2 else ""
     return f"By the end, people felt {', and '.join(ends)}.{between}" if moved else ""

@@ -20,12 +20,12 @@ def by_item(results: Results, row: RunSummary) -> dict[str, list[Note]]:
     if not own:
         return {}
     hashes = {name: line.asked.hash for name, line in items.lines(results, row.key).items()}
-    moved_to, found = {shown: name for name, shown in hashes.items()}, dict[str, list[Note]]()
+    moved_to, notes_by_item = {shown: name for name, shown in hashes.items()}, dict[str, list[Note]]()
     for note in own:
         name = note.item if hashes.get(note.item) == note.hash else moved_to.get(note.hash, note.item)
         if name in hashes:
-            found.setdefault(name, []).append(note)
-    return found
+            notes_by_item.setdefault(name, []).append(note)
+    return notes_by_item
 
 
 def tags(results: Results) -> list[str]:
@@ -37,18 +37,18 @@ def tags(results: Results) -> list[str]:
 
 def items_by_tag(noted: dict[str, list[Note]]) -> dict[str, set[str]]:
     """The commonest tag first."""
-    found: dict[str, set[str]] = {}
+    by_tag: dict[str, set[str]] = {}
     for name, own in noted.items():
         for note in (note for note in own if note.tag):
-            found.setdefault(note.tag, set()).add(name)
-    return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
+            by_tag.setdefault(note.tag, set()).add(name)
+    return dict(sorted(by_tag.items(), key=lambda pair: -len(pair[1])))
 
 
 def as_cases(results: Results, chosen: Sequence[Item], noted: dict[str, list[Note]]) -> list[Item]:
     """Items as the benchmark has them today, once each whatever order they were asked in, with their notes' tags."""
-    today, found = {item.id: item for item in results.benchmark.items()}, {}
+    today, cases = {item.id: item for item in results.benchmark.items()}, {}
     for asked in chosen:
         item = today.get(asked.id) or today.get(asked.id.rpartition("~")[0], asked)
         given = {folded(note.tag): PRESENT for note in noted.get(asked.id, ()) if note.tag}
-        found[item.id] = item.changed(tags=dict(islice((item.tags | given | item.tags).items(), limits.TAGS)))
-    return list(found.values())
+        cases[item.id] = item.changed(tags=dict(islice((item.tags | given | item.tags).items(), limits.TAGS)))
+    return list(cases.values())

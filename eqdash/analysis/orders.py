@@ -31,14 +31,14 @@ def table(results: Results, rows: list[RunSummary]) -> pd.DataFrame:
 
     `position_bias` is how many points more often a run picks its favoured position than that position is right.
     """
-    found = [vars(row) | _measures(results, row.key)._asdict() for row in rows if row.has_replies and row.answered]
-    return pd.DataFrame(found, columns=[*COLUMNS, "label", "short", "vendor", "score", "picked", "right"])
+    measures = [vars(row) | _measures(results, row.key)._asdict() for row in rows if row.has_replies and row.answered]
+    return pd.DataFrame(measures, columns=[*COLUMNS, "label", "short", "vendor", "score", "picked", "right"])
 
 
 @kept_with_results(most=256)
 def _measures(results: Results, key: int) -> _Measures:
-    found = results.query("SELECT item, score, answer FROM store.answers WHERE score NOT NULL", [key])
-    answers = {item: (score, answer) for item, score, answer in found.to_numpy()}
+    scored = results.query("SELECT item, score, answer FROM store.answers WHERE score NOT NULL", [key])
+    answers = {item: (score, answer) for item, score, answer in scored.to_numpy()}
     questions: dict[str, list[ChoiceItem]] = defaultdict(list)
     picked: Counter[int] = Counter()
     right: Counter[int] = Counter()
@@ -56,23 +56,23 @@ def _measures(results: Results, key: int) -> _Measures:
     ]
     share, low, high = stats.accuracy(steady).scaled(100) if steady else (None, None, None)
     places = sorted(picked | right)
-    shares = [{place: 100 * each[place] / picked.total() for place in places} for each in (picked, right)]
+    shares = [{place: 100 * counts[place] / picked.total() for place in places} for counts in (picked, right)]
     favoured = max(places, key=lambda place: picked[place] - right[place], default=None)
     bias = shares[0][favoured] - shares[1][favoured] if favoured else None
     return _Measures(len(steady), share, low, high, favoured if bias else None, bias, *shares)
 
 
-def headline(found: pd.DataFrame) -> str:
-    worst = found.nlargest(1, "position_bias").iloc[0]
-    said = "No run favours a position."
+def headline(frame: pd.DataFrame) -> str:
+    worst = frame.nlargest(1, "position_bias").iloc[0]
+    sentence = "No run favours a position."
     if worst["position_bias"]:
         place = int(worst["favoured_position"])
-        said = (
+        sentence = (
             f"{worst['short']} picks the option in position {place} in {worst['picked'][place]:.0f}% of its answers, "
             f"though the right one stands there in {worst['right'][place]:.0f}%."
         )
-    if len(rotated := found[found["questions"] > 0]):
+    if len(rotated := frame[frame["questions"] > 0]):
         best = rotated.astype({"consistency": float}).nlargest(1, "consistency").iloc[0]
         share = f"{best['consistency']:.0f}% of {best['questions']} questions"
-        said += f" {best['short']} is right in every order on {share}."
-    return said
+        sentence += f" {best['short']} is right in every order on {share}."
+    return sentence

@@ -69,5 +69,5 @@ def in_another_set_up(results: Results, own: RunSummary | None, elsewhere: Seque
 
 
 def _of_its_model(results: Results, row: RunSummary) -> list[RunSummary]:
-    own = (run for run in leaderboard.standings(results) if run.source in ("measured", "imported") and not run.outside)
+    own = (run for run in leaderboard.summaries(results) if run.source in ("measured", "imported") and not run.outside)
     return [run for run in own if (run.endpoint, run.model) == (row.endpoint, row.model)]

@@ -61,14 +61,16 @@ def _called(name: str, known: dict[Judge, str]) -> list[Judge]:
 
 
 def _one(results: Results, name: str, known: dict[Judge, str]) -> Judge:
-    found = _called(name, known)
-    if len(found) > 1:
-        raise UserError(f"Several judges are called {name}: write {' or '.join(f'“{known[each]}”' for each in found)}.")
-    if not found and name.casefold() == PEOPLE.model:
+    matches = _called(name, known)
+    if len(matches) > 1:
+        raise UserError(
+            f"Several judges are called {name}: write {' or '.join(f'“{known[match]}”' for match in matches)}."
+        )
+    if not matches and name.casefold() == PEOPLE.model:
         raise UserError(f"Nobody has rated {results.benchmark.name} yet: use the Review page, or import ratings.")
-    if not found:
+    if not matches:
         raise unknown("judge", name, known.values(), f" on {results.benchmark.name}")
-    return found[0]
+    return matches[0]
 
 
 def is_split(scores: Sequence[float]) -> bool:

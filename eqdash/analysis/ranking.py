@@ -39,18 +39,18 @@ def leaders(rows: list[RunSummary], most: int, also: list[RunSummary]) -> list[R
 
 def front_runners(results: Results) -> list[RunSummary]:
     """The three leaders, from among the rows that can be tested if there are such."""
-    rows = leaderboard.standings(results)
+    rows = leaderboard.summaries(results)
     return ([row for row in rows if row.ci_low is not None] or rows)[:3]
 
 
-def rank(standing: RunSummary) -> str:
-    return " to ".join(str(end) for end in dict.fromkeys([standing.rank_low, standing.rank_high]) if end)
+def rank(summary: RunSummary) -> str:
+    return " to ".join(str(end) for end in dict.fromkeys([summary.rank_low, summary.rank_high]) if end)
 
 
 def readable(row: RunSummary) -> str:
     if row.answered is None:
         return ""
-    if row.flaw is UnrankedReason.NOT_JUDGED and not row.answered:
+    if row.unranked_reason is UnrankedReason.NOT_JUDGED and not row.answered:
         return f"{row.replied:,} of {row.total:,}"
     counts = {"unreadable": row.unreadable, "refused": row.refused, "truncated": row.truncated}
     lost = [f"{count:,} {status}" for status, count in counts.items() if count]
@@ -59,7 +59,7 @@ def readable(row: RunSummary) -> str:
 
 def scope(results: Results, rows: list[RunSummary]) -> str:
     """What a headline opens with when a filter has left rows out."""
-    every = len(leaderboard.standings(results))
+    every = len(leaderboard.summaries(results))
     models = f"In this selection of {len(rows):,} of {every:,} models: " if len(rows) < every else ""
     return words.on_these_items(results.tag_filter) + models
 
@@ -76,18 +76,18 @@ def by_score(results: Results, rows: list[RunSummary]) -> str:
     if not rest:
         return f"{top.short} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
     leads = "leads on" if scope(results, rows) else "leads"
-    said = f"{top.short} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
-    said += ", by its vendor's own report" if top.is_vendors_own else ""
+    sentence = f"{top.short} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
+    sentence += ", by its vendor's own report" if top.is_vendors_own else ""
     if "does not beat" in top.note or "not clearly above" in top.note:
         verdict = top.note.replace("not clearly", "is not clearly")
-        return f"{said}, but it {verdict}, which never reads the question."
+        return f"{sentence}, but it {verdict}, which never reads the question."
     if top.ci_low is None and not top.rank_low:
-        return f"{said}. That total has no interval, so the lead can't be tested."
+        return f"{sentence}. That total has no interval, so the lead can't be tested."
     if close := too_close(results, top, rest):
-        return f"{said}, but it is too close to call against {words.listing((row.short for row in close), 3)}."
+        return f"{sentence}, but it is too close to call against {words.listing((row.short for row in close), 3)}."
     if rest[0].ci_low is None and not (top.rank_low and rest[0].rank_low):
-        return f"{said}. {rest[0].short} is next, and has no interval to test the lead against."
-    return f"{said}, clearly ahead of {rest[0].short}."
+        return f"{sentence}. {rest[0].short} is next, and has no interval to test the lead against."
+    return f"{sentence}, clearly ahead of {rest[0].short}."
 
 
 def too_close(results: Results, top: RunSummary, rest: list[RunSummary]) -> list[RunSummary]:

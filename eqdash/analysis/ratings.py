@@ -67,7 +67,7 @@ def of(results: Results) -> Ratings:
     if benchmark.name not in experts.RATINGS:
         return _own(results)
     study = published(benchmark.name)
-    runs = [row for row in leaderboard.standings(results) if row.has_replies and row.answered]
+    runs = [row for row in leaderboard.summaries(results) if row.has_replies and row.answered]
     taken = {*study.judges, *study.people, PEOPLE.model}
     names = {row: row.run or "" if row.label in taken else row.label for row in runs}
     measured = [
@@ -129,7 +129,7 @@ def rulings(results: Results, row: RunSummary, item: Item, criterion: str) -> di
 def _own(results: Results) -> Ratings:
     labels = panels.labels(results.judges)
     rows: list[Row] = []
-    for row in leaderboard.standings(results):
+    for row in leaderboard.summaries(results):
         run = results.loaded_run(row.key)
         if run is None or PEOPLE not in run.judges:
             continue

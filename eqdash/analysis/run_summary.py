@@ -1,4 +1,4 @@
-"""A standing: what analysis makes of one run, or of one published total."""
+"""A run's summary: what analysis makes of one run, or of one published total."""
 
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from eqdash.scoring.summary import UnrankedReason
 @dataclass(frozen=True, eq=False)
 class RunSummary:
     model: str
-    # A name that means this standing alone, and a shorter one for charts and sentences.
+    # A name that means this row alone, and a shorter one for charts and sentences.
     label: str
     short: str
     source: str
@@ -29,9 +29,9 @@ class RunSummary:
     rank_low: int | None = None
     rank_high: int | None = None
     # Why it is not ranked, the same in words, and warnings about a score that stands, one on each line.
-    flaw: UnrankedReason = UnrankedReason.NONE
+    unranked_reason: UnrankedReason = UnrankedReason.NONE
     caveat: str = ""
-    doubts: str = ""
+    warnings: str = ""
     note: str = ""
     # The file of a published total, and the published total of a run that was rescored.
     file: str = ""
@@ -138,4 +138,4 @@ class RunSummary:
 
     @property
     def ranked(self) -> bool:
-        return self.flaw is UnrankedReason.NONE
+        return self.unranked_reason is UnrankedReason.NONE

@@ -16,7 +16,7 @@ from eqdash.store.results import Results
 
 @dataclass(frozen=True)
 class OwnRun:
-    standing: RunSummary
+    summary: RunSummary
     benchmark: str
     live: bool
     state: str
@@ -27,43 +27,43 @@ class OwnRun:
 
     @property
     def done(self) -> int:
-        return min(self.standing.finished, self.standing.asked)
+        return min(self.summary.finished, self.summary.asked)
 
     @property
     def left(self) -> int:
-        return self.standing.asked - self.done
+        return self.summary.asked - self.done
 
     @property
     def asks_candidate(self) -> bool:
         """Whether the candidate may have more to answer. An imported one can't be asked."""
-        standing = self.standing
-        return standing.source == "measured" and (standing.outdated or standing.replied < standing.asked)
+        summary = self.summary
+        return summary.source == "measured" and (summary.outdated or summary.replied < summary.asked)
 
     @property
     def can_resume(self) -> bool:
-        if self.standing.outdated:
+        if self.summary.outdated:
             return self.asks_candidate
-        return bool(self.left) and (self.asks_candidate or self.standing.finished < self.standing.replied)
+        return bool(self.left) and (self.asks_candidate or self.summary.finished < self.summary.replied)
 
     @property
     def progress(self) -> str:
-        return f"{self.done:,} of {self.standing.asked:,}"
+        return f"{self.done:,} of {self.summary.asked:,}"
 
 
 def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
     """Live ones first, then the newest."""
-    folder, found = str(home.own_runs_folder()), []
+    folder, own_runs = str(home.own_runs_folder()), []
     names = [name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)]
     for results in store.every(names, warn):
-        for standing in leaderboard.standings(results):
-            if standing.path.startswith(folder):
-                live = not standing.ending and home.is_live(Path(standing.path))
-                result = words.with_interval(standing, results.benchmark)
-                state = _state(standing, live, min(standing.finished, standing.asked))
-                found.append(
-                    OwnRun(standing, results.benchmark.name, live, state, result, bool(results.benchmark.task.judging))
+        for summary in leaderboard.summaries(results):
+            if summary.path.startswith(folder):
+                live = not summary.ending and home.is_live(Path(summary.path))
+                result = words.with_interval(summary, results.benchmark)
+                state = _state(summary, live, min(summary.finished, summary.asked))
+                own_runs.append(
+                    OwnRun(summary, results.benchmark.name, live, state, result, bool(results.benchmark.task.judging))
                 )
-    return sorted(found, key=lambda run: (run.state == "Running", run.live, run.standing.created), reverse=True)
+    return sorted(own_runs, key=lambda run: (run.state == "Running", run.live, run.summary.created), reverse=True)
 
 
 def models_called(store: Store) -> list[tuple[str, str]]:
@@ -86,72 +86,72 @@ def to_judge(results: Results, names: Sequence[str]) -> list[RunSummary]:
     benchmark = results.benchmark
     if not benchmark.task.judging:
         raise UserError(f"{benchmark.title} is scored with no judge: only rubric items take one.")
-    every = leaderboard.standings(results)
-    recorded = [each for each in every if each.source == "recorded"]
-    own = [each for each in every if Path(each.path).parent == home.own_runs_folder() and each not in recorded]
+    every = leaderboard.summaries(results)
+    recorded = [run for run in every if run.source == "recorded"]
+    own = [run for run in every if Path(run.path).parent == home.own_runs_folder() and run not in recorded]
     chosen = [last_used.or_newest(results, name) for name in names]
-    chosen = chosen or [each for each in own if each.replied] or recorded
-    if stranger := next((each for each in chosen if each not in (*own, *recorded)), None):
+    chosen = chosen or [run for run in own if run.replied] or recorded
+    if stranger := next((run for run in chosen if run not in (*own, *recorded)), None):
         raise UserError(f"{stranger.label} is not a run in your home: import it first.")
     if not chosen:
         raise UserError(f"You have no replies to {benchmark.name} to judge yet: run a model on it first.")
-    return sorted(set(chosen), key=lambda each: each.created)
+    return sorted(set(chosen), key=lambda run: run.created)
 
 
 def waiting_for_a_judge(results: Results) -> list[RunSummary]:
     """The runs that have replies, as long as no run has a score."""
-    every = leaderboard.standings(results)
-    if any(each.score is not None for each in every):
+    every = leaderboard.summaries(results)
+    if any(run.score is not None for run in every):
         return []
-    return [each for each in every if each.flaw is UnrankedReason.NOT_JUDGED]
+    return [run for run in every if run.unranked_reason is UnrankedReason.NOT_JUDGED]
 
 
 def rivals(chosen: Sequence[RunSummary]) -> dict[str, list[str]]:
     """By their ids, the runs that each can meet head to head: those that held the same conversations."""
-    found = {
+    by_run = {
         one.run_id: [
             other.run_id for other in chosen if other is not one and not comparability.other_conversations(one, other)
         ]
         for one in chosen
     }
-    if not any(found.values()):
+    if not any(by_run.values()):
         why = f", but {comparability.other_conversations(*chosen[:2])}" if len(chosen) > 1 else ""
         raise UserError(f"Judging head to head takes two or more runs with replies in the same conversations{why}.")
-    return {run_id: others for run_id, others in found.items() if others}
+    return {run_id: others for run_id, others in by_run.items() if others}
 
 
-def asked_as(found: Sequence[OwnRun], benchmark: str, headers: Sequence[Header]) -> list[OwnRun]:
+def asked_as(runs: Sequence[OwnRun], benchmark: str, headers: Sequence[Header]) -> list[OwnRun]:
     """For each of a command's headers that has a run by now, the one that was started last."""
     newest = {
-        (run.standing.endpoint, run.standing.model): run
-        for run in sorted(found, key=lambda run: run.standing.last_started)
-        if run.benchmark == benchmark and any(run.standing.settings == header.settings for header in headers)
+        (run.summary.endpoint, run.summary.model): run
+        for run in sorted(runs, key=lambda run: run.summary.last_started)
+        if run.benchmark == benchmark and any(run.summary.settings == header.settings for header in headers)
     }
-    return [newest[each.endpoint, each.model] for each in headers if (each.endpoint, each.model) in newest]
+    return [newest[header.endpoint, header.model] for header in headers if (header.endpoint, header.model) in newest]
 
 
-def last_race(found: Sequence[OwnRun]) -> list[OwnRun]:
+def last_race(runs: Sequence[OwnRun]) -> list[OwnRun]:
     """The runs of the newest race, if no other run has been started since. Those still in come first."""
-    newest = max(found, key=lambda run: run.standing.last_started, default=None)
-    if newest is None or not newest.standing.race:
+    newest = max(runs, key=lambda run: run.summary.last_started, default=None)
+    if newest is None or not newest.summary.race:
         return []
     # A race that was started afresh has the name of the one before.
     racers = {
-        (run.standing.endpoint, run.standing.model): run
-        for run in sorted(found, key=lambda run: run.standing.last_started)
-        if run.standing.race == newest.standing.race
+        (run.summary.endpoint, run.summary.model): run
+        for run in sorted(runs, key=lambda run: run.summary.last_started)
+        if run.summary.race == newest.summary.race
     }.values()
-    return sorted(racers, key=lambda run: (run.standing.race_outcome == "dropped", -(run.standing.score or 0)))
+    return sorted(racers, key=lambda run: (run.summary.race_outcome == "dropped", -(run.summary.score or 0)))
 
 
-def headline(found: list[OwnRun]) -> str:
-    if live := sum(run.live for run in found):
-        return f"{words.count(live, 'run')} in progress, of {len(found):,} here. Closing this tab stops none."
-    if found:
-        outdated = sum(run.standing.outdated for run in found)
-        finished = sum((not run.left or bool(run.standing.race_outcome)) and not run.standing.outdated for run in found)
+def headline(runs: list[OwnRun]) -> str:
+    if live := sum(run.live for run in runs):
+        return f"{words.count(live, 'run')} in progress, of {len(runs):,} here. Closing this tab stops none."
+    if runs:
+        outdated = sum(run.summary.outdated for run in runs)
+        finished = sum((not run.left or bool(run.summary.race_outcome)) and not run.summary.outdated for run in runs)
         behind = f" and {outdated:,} out of date" if outdated else ""
-        return f"You have {words.count(len(found), 'run')}, {finished:,} of them finished{behind}."
+        return f"You have {words.count(len(runs), 'run')}, {finished:,} of them finished{behind}."
     return "You have no runs yet. Start one to put any model beside the published ones."
 
 
@@ -163,7 +163,7 @@ def _state(row: RunSummary, live: bool, done: int) -> str:
     if row.outdated:
         return "Out of date"
     if done == row.asked:
-        if row.flaw is UnrankedReason.NOT_JUDGED:
+        if row.unranked_reason is UnrankedReason.NOT_JUDGED:
             return "Not judged yet"
         return "Finished" if row.replied == row.total else "Sample finished"
     if row.source == "imported" and row.finished == row.replied:

@@ -20,19 +20,23 @@ _TITLES = {
 def unlike(every: Sequence[Settings]) -> dict[str, list[str]]:
     """By title, each run's value of the settings that are not the same in all. An unknown value is no difference."""
     described = list(map(_described, every))
-    unknown = {title for name, title in _TITLES.items() if any(getattr(each, name) is None for each in every)}
+    unknown = {title for name, title in _TITLES.items() if any(getattr(settings, name) is None for settings in every)}
     # Only a function has a source file, and that it is no chat endpoint goes without saying.
-    unknown |= {"source file"} if any("source file" not in each for each in described) else set()
-    titles = [title for title in dict.fromkeys(title for each in described for title in each) if title not in unknown]
-    values = {title: [each.get(title, "not set") for each in described] for title in titles}
-    return {title: _shortened(each) for title, each in values.items() if len(set(each)) > 1}
+    unknown |= {"source file"} if any("source file" not in description for description in described) else set()
+    titles = [
+        title
+        for title in dict.fromkeys(title for description in described for title in description)
+        if title not in unknown
+    ]
+    values = {title: [description.get(title, "not set") for description in described] for title in titles}
+    return {title: _shortened(of_each_run) for title, of_each_run in values.items() if len(set(of_each_run)) > 1}
 
 
 def _described(settings: Settings) -> dict[str, str]:
-    found = {title: _in_words(getattr(settings, name)) for name, title in _TITLES.items()}
-    found |= {"person model": settings.person.model} if settings.person else {}
-    found |= {name: json.dumps(value, ensure_ascii=False) for name, value in settings.params.items()}
-    return found | {name: f"#{fingerprint[:6]}" for name, fingerprint in settings.fingerprints.items()}
+    described = {title: _in_words(getattr(settings, name)) for name, title in _TITLES.items()}
+    described |= {"person model": settings.person.model} if settings.person else {}
+    described |= {name: json.dumps(value, ensure_ascii=False) for name, value in settings.params.items()}
+    return described | {name: f"#{fingerprint[:6]}" for name, fingerprint in settings.fingerprints.items()}
 
 
 def _in_words(value: object) -> str:

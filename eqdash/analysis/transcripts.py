@@ -17,7 +17,7 @@ class WrongTurn(NamedTuple):
 
 
 def as_text(transcript: Sequence[Message]) -> str:
-    return "\n\n".join(f"{said.role.title()}: {said.text}" for said in transcript)
+    return "\n\n".join(f"{message.role.title()}: {message.text}" for message in transcript)
 
 
 def wrong_turn(transcript: Sequence[Message], named_by_judges: Iterable[int]) -> WrongTurn | None:
@@ -33,7 +33,7 @@ def wrong_turn(transcript: Sequence[Message], named_by_judges: Iterable[int]) ->
 
 
 def worst_fall(transcript: Sequence[Message]) -> WrongTurn | None:
-    felt = [said.feelings for said in transcript if said.feelings]
+    felt = [message.feelings for message in transcript if message.feelings]
     moves = [feelings.improvement(before, after) for before, after in pairwise(felt)]
     if not moves or min(moves) > -NOTABLE_FALL:
         return None

@@ -32,15 +32,17 @@ class Verdict(NamedTuple):
     why: str
 
 
-def peoples_own(found: Sequence[Agreement], criterion: str) -> float | None:
+def peoples_own(agreements: Sequence[Agreement], criterion: str) -> float | None:
     """The mean kappa over the pairs of people."""
-    pairs = [each.kappa for each in found if each.criterion == criterion and not each.is_of_a_judge]
+    pairs = [
+        measured.kappa for measured in agreements if measured.criterion == criterion and not measured.is_of_a_judge
+    ]
     kappas = [kappa for kappa in pairs if kappa is not None]
     return fmean(kappas) if kappas else None
 
 
-def kappa_in_words(each: Agreement) -> str:
-    return f"kappa {each.kappa:z.2f} ({each.ci_low:z.2f} to {each.ci_high:z.2f})".replace("-", "−")
+def kappa_in_words(measured: Agreement) -> str:
+    return f"kappa {measured.kappa:z.2f} ({measured.ci_low:z.2f} to {measured.ci_high:z.2f})".replace("-", "−")
 
 
 def is_too_rare(row: Agreement) -> bool:
@@ -65,43 +67,42 @@ def _why_too_rare(row: Agreement) -> str:
     return f"it belongs to only {items}, so it is checked only with all criteria together"
 
 
-def verdict(each: Agreement, peoples_kappa: float | None) -> Verdict:
-    if each.kappa is None or each.ci_low is None or each.ci_high is None:
-        return Verdict("can't tell yet", _why_too_rare(each) if is_too_rare(each) else _why_no_kappa(each))
+def verdict(measured: Agreement, peoples_kappa: float | None) -> Verdict:
+    if measured.kappa is None or measured.ci_low is None or measured.ci_high is None:
+        return Verdict("can't tell yet", _why_too_rare(measured) if is_too_rare(measured) else _why_no_kappa(measured))
     bar = BAR if peoples_kappa is None else min(BAR, max(LOWEST_BAR, peoples_kappa))
-    said = f"{kappa_in_words(each)} on {words.count(each.n, 'transcript')}"
-    if each.n >= _fewest(each) and each.ci_low >= bar:
-        return Verdict("yes", f"{said}, clearly above the bar of {bar:.2f}")
-    if each.n >= _fewest(each) and each.ci_high < bar:
-        return Verdict("no", f"{said}, clearly under the bar of {bar:.2f}")
-    if is_too_rare(each):
-        return Verdict("can't tell yet", f"{said}, but {_why_too_rare(each)}")
+    figures = f"{kappa_in_words(measured)} on {words.count(measured.n, 'transcript')}"
+    if measured.n >= _fewest(measured) and measured.ci_low >= bar:
+        return Verdict("yes", f"{figures}, clearly above the bar of {bar:.2f}")
+    if measured.n >= _fewest(measured) and measured.ci_high < bar:
+        return Verdict("no", f"{figures}, clearly under the bar of {bar:.2f}")
+    if is_too_rare(measured):
+        return Verdict("can't tell yet", f"{figures}, but {_why_too_rare(measured)}")
     # An interval shrinks with the root of the number of ratings.
-    reach = each.kappa - each.ci_low if each.kappa > bar else each.ci_high - each.kappa
-    needed = max(_fewest(each), each.n * (reach / max(abs(each.kappa - bar), 1e-6)) ** 2)
-    if needed - each.n > MOST_WORTH_ASKING:
+    reach = measured.kappa - measured.ci_low if measured.kappa > bar else measured.ci_high - measured.kappa
+    needed = max(_fewest(measured), measured.n * (reach / max(abs(measured.kappa - bar), 1e-6)) ** 2)
+    if needed - measured.n > MOST_WORTH_ASKING:
         return Verdict(
-            "can't tell yet", f"{said}, so near the bar of {bar:.2f} that {MOST_WORTH_ASKING:,} more may not tell"
+            "can't tell yet", f"{figures}, so near the bar of {bar:.2f} that {MOST_WORTH_ASKING:,} more may not tell"
         )
-    more = 5 * max(1, math.ceil((needed - each.n) / 5))
-    return Verdict("can't tell yet", f"{said}, against a bar of {bar:.2f}; about {more:,} more ratings would tell")
+    more = 5 * max(1, math.ceil((needed - measured.n) / 5))
+    return Verdict("can't tell yet", f"{figures}, against a bar of {bar:.2f}; about {more:,} more ratings would tell")
 
 
-def _fewest(each: Agreement) -> int:
+def _fewest(measured: Agreement) -> int:
     """The transcripts that a verdict needs, at as many to an item as there are now."""
-    return max(FEWEST_FOR_A_VERDICT, math.ceil(ITEMS_FOR_A_VERDICT * each.n / each.items))
+    return max(FEWEST_FOR_A_VERDICT, math.ceil(ITEMS_FOR_A_VERDICT * measured.n / measured.items))
 
 
-def _why_no_kappa(each: Agreement) -> str:
-    if each.n < FEWEST_RATINGS or each.items < FEWEST_ITEMS:
-        more = _fewest(each) - each.n
-        rated = f"{words.count(each.n, 'transcript')} of {words.count(each.items, 'item')}"
+def _why_no_kappa(measured: Agreement) -> str:
+    if measured.n < FEWEST_RATINGS or measured.items < FEWEST_ITEMS:
+        more = _fewest(measured) - measured.n
+        rated = f"{words.count(measured.n, 'transcript')} of {words.count(measured.items, 'item')}"
         return f"it has been checked on only {rated}; rate at least {more:,} more"
-    if each.againsts_only_score is not None:
-        return (
-            f"people gave all {each.n:,} transcripts {each.againsts_only_score:.3g}, so there is nothing to tell apart"
-        )
-    return f"it gave all {each.n:,} transcripts {each.raters_only_score:.3g}, though people's ratings vary"
+    if measured.againsts_only_score is not None:
+        score = measured.againsts_only_score
+        return f"people gave all {measured.n:,} transcripts {score:.3g}, so there is nothing to tell apart"
+    return f"it gave all {measured.n:,} transcripts {measured.raters_only_score:.3g}, though people's ratings vary"
 
 
 def criterion_title(criterion: str) -> str:
@@ -119,21 +120,23 @@ def criterion_in_words(criterion: str) -> str:
     )
 
 
-def leaning(each: Agreement, scores: Ratings) -> str:
+def leaning(measured: Agreement, scores: Ratings) -> str:
     """Its bias and its reversed pairs."""
-    size = f"{abs(each.bias):.2f} points of {scores.highest:g} {'higher' if each.bias > 0 else 'lower'} than"
-    said = f"It scores {size if abs(each.bias) >= 0.005 else 'on average the same as'} people"
-    pairs = f", and puts {len(each.reversals)} of {words.count(each.pairs, 'pair')} of models the wrong way round"
-    return f"{said}{pairs if each.reversals else ''}."
+    size = f"{abs(measured.bias):.2f} points of {scores.highest:g} {'higher' if measured.bias > 0 else 'lower'} than"
+    sentence = f"It scores {size if abs(measured.bias) >= 0.005 else 'on average the same as'} people"
+    pairs = (
+        f", and puts {len(measured.reversals)} of {words.count(measured.pairs, 'pair')} of models the wrong way round"
+    )
+    return f"{sentence}{pairs if measured.reversals else ''}."
 
 
-def sentence(each: Agreement, found: Sequence[Agreement]) -> str:
-    said = verdict(each, peoples_own(found, each.criterion))
-    on = f"On {criterion_in_words(each.criterion)}"
-    if said.answer == "can't tell yet":
-        return f"{on}, we can't tell yet whether {each.rater} can be trusted: {said.why}."
-    can = "can" if said.answer == "yes" else "can't"
-    return f"{on}, {each.rater} {can} be trusted: {said.why}."
+def sentence(measured: Agreement, agreements: Sequence[Agreement]) -> str:
+    decided = verdict(measured, peoples_own(agreements, measured.criterion))
+    on = f"On {criterion_in_words(measured.criterion)}"
+    if decided.answer == "can't tell yet":
+        return f"{on}, we can't tell yet whether {measured.rater} can be trusted: {decided.why}."
+    can = "can" if decided.answer == "yes" else "can't"
+    return f"{on}, {measured.rater} {can} be trusted: {decided.why}."
 
 
 def published_warning() -> str:
@@ -153,7 +156,7 @@ def lacking(scores: Ratings) -> str:
         return (
             "We can't tell yet, as nobody has rated these transcripts: rate some on the Review page, or import ratings."
         )
-    if not any(each.is_of_a_judge for each in agreement.of(scores)):
+    if not any(measured.is_of_a_judge for measured in agreement.of(scores)):
         return "We can't tell yet, as no judge has scored the transcripts that people rated: have them judged."
     return ""
 
@@ -167,37 +170,52 @@ def distrusted(results: Results) -> str:
     """A warning if people's ratings speak against a judge that the board is ranked under."""
     if PEOPLE not in results.judges:
         return ""
-    found, names = agreement.of(ratings.of(results)), panels.labels(results.judges)
-    own = [each for each in found if each.is_of_a_judge and each.rater in map(names.get, results.panel)]
-    failed = [each for each in own if verdict(each, peoples_own(found, each.criterion)).answer == "no"]
+    agreements, names = agreement.of(ratings.of(results)), panels.labels(results.judges)
+    own = [
+        measured
+        for measured in agreements
+        if measured.is_of_a_judge and measured.rater in map(names.get, results.panel)
+    ]
+    failed = [
+        measured for measured in own if verdict(measured, peoples_own(agreements, measured.criterion)).answer == "no"
+    ]
     if not failed:
         return ""
-    return f"People disagree with the judge. {sentence(max(failed, key=lambda each: each.criterion == ALL), found)}"
+    broadest = max(failed, key=lambda measured: measured.criterion == ALL)
+    return f"People disagree with the judge. {sentence(broadest, agreements)}"
 
 
 def _about_the_judges(results: Results, rows: Sequence[RunSummary]) -> list[str]:
     """Whether people have checked each judge behind these runs' scores."""
-    names, said = panels.labels(results.judges), []
+    names, sentences = panels.labels(results.judges), []
     for judge in dict.fromkeys(judge for row in rows if row.score is not None for judge in row.panel):
         if judge.is_human or judge not in names:
             continue
-        found = agreement.of(ratings.of(results))
-        own = [each for each in found if each.is_of_a_judge and each.rater == names[judge]]
+        agreements = agreement.of(ratings.of(results))
+        own = [measured for measured in agreements if measured.is_of_a_judge and measured.rater == names[judge]]
         if not own:
-            said.append(f"Nobody has checked the judge {names[judge]} against people on {results.benchmark.title}.")
+            sentences.append(
+                f"Nobody has checked the judge {names[judge]} against people on {results.benchmark.title}."
+            )
             continue
-        overall = max(own, key=lambda each: (each.criterion == ALL, each.n))
-        failed = [each for each in own if verdict(each, peoples_own(found, each.criterion)).answer == "no"]
-        others = words.listing((criterion_in_words(each.criterion) for each in failed if each is not overall), 3)
+        overall = max(own, key=lambda measured: (measured.criterion == ALL, measured.n))
+        failed = [
+            measured
+            for measured in own
+            if verdict(measured, peoples_own(agreements, measured.criterion)).answer == "no"
+        ]
+        others = words.listing(
+            (criterion_in_words(measured.criterion) for measured in failed if measured is not overall), 3
+        )
         also = f" It can't be trusted on {others}." if others else ""
-        is_checked = failed or verdict(overall, peoples_own(found, overall.criterion)).answer == "yes"
+        is_checked = failed or verdict(overall, peoples_own(agreements, overall.criterion)).answer == "yes"
         opening = (
             f"People have checked the judge {names[judge]}."
             if is_checked
             else f"The judge {names[judge]} is not yet checked."
         )
-        said.append(f"{opening} {sentence(overall, found)}{also}")
-    return said
+        sentences.append(f"{opening} {sentence(overall, agreements)}{also}")
+    return sentences
 
 
 def _about_a_pair(results: Results, pair: Pair) -> str:
@@ -205,7 +223,7 @@ def _about_a_pair(results: Results, pair: Pair) -> str:
     if PEOPLE not in results.judges or not pair.gap or any(judge.is_human for judge in pair.a.panel):
         return ""
     under = results.under((PEOPLE,))
-    by_path = {row.path: row for row in leaderboard.standings(under) if row.answered}
+    by_path = {row.path: row for row in leaderboard.summaries(under) if row.answered}
     if not {pair.a.path, pair.b.path} <= by_path.keys():
         return ""
     (theirs,) = compare.pairs(under, [by_path[pair.a.path], by_path[pair.b.path]])

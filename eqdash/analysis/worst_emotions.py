@@ -41,18 +41,18 @@ def _is_further_off(cell: Cell, overall: float, level: float) -> bool:
     return bool(cell.value - (cell.value - cell.low) * wider > overall)
 
 
-def headline(results: Results, row: RunSummary, found: Worst) -> str:
-    if not found.cells or not found.overall:
+def headline(results: Results, row: RunSummary, worst: Worst) -> str:
+    if not worst.cells or not worst.overall:
         return f"{row.short} misread no emotion on {results.benchmark.title}."
     size = "{:.0%} of items missed" if results.benchmark.emotion_error == "miss" else "off by {:.1f} points"
-    first, usual = (found.standing_out or found.cells)[0], size.format(found.overall)
+    first, usual = (worst.standing_out or worst.cells)[0], size.format(worst.overall)
     error = size.format(first.value)
-    if not found.standing_out:
+    if not worst.standing_out:
         return (
             f"{row.short}'s largest error is on {first.topic} ({error}), "
             f"but no emotion is beyond noise against its usual error ({usual})."
         )
-    names = words.listing(cell.topic for cell in found.standing_out)
+    names = words.listing(cell.topic for cell in worst.standing_out)
     return (
         f"{row.short} misreads {names} more than it does emotions in general: "
         f"{error} on {first.topic}, and {usual} in all."

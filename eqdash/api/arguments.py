@@ -35,7 +35,7 @@ def text(value: Name | None) -> str:
 
 def number(value: object, keyword: str) -> float:
     if not isinstance(value, Real):
-        raise UserError(f"The {keyword} must be a number, and {value!r} is none.")
+        raise UserError(f"{keyword} must be a number, not {value!r}.")
     return float(value)
 
 
@@ -45,42 +45,42 @@ def _listed(value: object) -> list[Any]:
 
 
 def texts(*values: Names) -> list[str]:
-    return [text(each) for value in values for each in _listed(value)]
+    return [text(single) for value in values for single in _listed(value)]
 
 
 def pairs(value: Pairs) -> list[str]:
     """A key with a list stands once for each of its values."""
     if not isinstance(value, Mapping):
         return texts(value)
-    return [f"{key}={each}" for key, values in value.items() for each in _listed(values)]
+    return [f"{key}={value_of_key}" for key, values in value.items() for value_of_key in _listed(values)]
 
 
 def params(value: Pairs) -> list[str]:
     if not isinstance(value, Mapping):
         return texts(value)
     try:
-        return [f"{key}={json.dumps(each, allow_nan=False)}" for key, each in value.items()]
+        return [f"{key}={json.dumps(setting, allow_nan=False)}" for key, setting in value.items()]
     except (TypeError, ValueError):
         raise UserError("A parameter's value must be something that JSON can hold.") from None
 
 
 def prices(value: Price) -> list[str]:
     if isinstance(value, Mapping):
-        return [f"{model}={each}" for model, price in value.items() for each in prices(price)]
+        return [f"{model}={price_text}" for model, price in value.items() for price_text in prices(price)]
     given = _listed(value)
-    if given and all(isinstance(each, Real) for each in given):
+    if given and all(isinstance(part, Real) for part in given):
         return [",".join(map(str, given))]
-    return [",".join(map(str, _listed(each))) for each in given]
+    return [",".join(map(str, _listed(price))) for price in given]
 
 
 def models(given: object, base_url: str, api_key_env: str, price: Price, names: Sequence[str] = ()) -> ModelOptions:
     """`names` are the user's for their runs, in the same order."""
     listed = _listed(given)
     padded = [*names, *[""] * len(listed)]
-    found = [
-        _function(each, name) if callable(each) else text(each) for each, name in zip(listed, padded, strict=False)
+    specs = [
+        _function(model, name) if callable(model) else text(model) for model, name in zip(listed, padded, strict=False)
     ]
-    return ModelOptions(list(filter(None, found)), text(base_url), text(api_key_env), prices(price))
+    return ModelOptions(list(filter(None, specs)), text(base_url), text(api_key_env), prices(price))
 
 
 def _function(call: Callable[..., object], run_name: str) -> Function:

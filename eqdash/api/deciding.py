@@ -122,7 +122,7 @@ def gate(
         rubric=text(rubric),
     )
     decision, table = deciding.gate(store([order.candidate, order.baseline]), order)
-    found = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))
-    found.result, found.worse = decision.result, decision.worse
-    found.missed = {item: list(criteria) for item, criteria in decision.missed.items()}
-    return found
+    result = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))
+    result.result, result.worse = decision.result, decision.worse
+    result.missed = {item: list(criteria) for item, criteria in decision.missed.items()}
+    return result

@@ -51,16 +51,16 @@ def _first_state(function: Callable[..., object]) -> str:
 
 
 def _state(function: Callable[..., object]) -> str:
-    found, waiting = hashlib.sha256(), list[object]([function])
+    fingerprint, waiting = hashlib.sha256(), list[object]([function])
     # Each value is held here too, or a later one could take over its id.
     seen: dict[int, tuple[int, object]] = {}
     for _ in range(_MOST_VALUES):
         if not waiting:
-            return found.hexdigest()
+            return fingerprint.hexdigest()
         if isinstance(value := waiting.pop(), str | bytes | int | float | None):
-            found.update(repr(value).encode())
+            fingerprint.update(repr(value).encode())
         elif id(value) in seen:
-            found.update(f"value {seen[id(value)][0]} again".encode())
+            fingerprint.update(f"value {seen[id(value)][0]} again".encode())
         else:
             seen[id(value)] = len(seen), value
             waiting += [type(value).__name__, *_parts(value)]
@@ -109,7 +109,7 @@ def _of_a_function(function: FunctionType) -> list[object]:
     imported = [_source_of(str(argument)) for action, argument in steps if action == "IMPORT_NAME"]
     parts += [steps, imported, _own_source(function.__globals__), *_named(function.__globals__, names)]
     # The code may reach into a module of the user's, as in `bot.reply`.
-    modules = [each for each in parts if isinstance(each, ModuleType) and _is_own(vars(each))]
+    modules = [part for part in parts if isinstance(part, ModuleType) and _is_own(vars(part))]
     return parts + [_named(vars(module), names) for module in modules]
 
 
@@ -134,7 +134,7 @@ def _of_an_object(value: object) -> list[object]:
     kind, attributes = type(value), dict(getattr(value, "__dict__", {}))
     if _is_own(getattr(sys.modules.get(kind.__module__), "__dict__", {})):
         slots = [
-            name for each in kind.__mro__ for name, it in vars(each).items() if isinstance(it, MemberDescriptorType)
+            name for base in kind.__mro__ for name, it in vars(base).items() if isinstance(it, MemberDescriptorType)
         ]
         return [kind, attributes, *(getattr(value, name, None) for name in slots)]
     if not attributes:

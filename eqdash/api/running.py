@@ -57,10 +57,10 @@ class _Teller:
     """Says each sentence as it comes, and keeps it."""
 
     def __init__(self) -> None:
-        self.said: list[str] = []
+        self.sentences: list[str] = []
 
     def __call__(self, sentence: str) -> None:
-        self.said.append(sentence)
+        self.sentences.append(sentence)
         console.say(sentence)
 
 
@@ -71,14 +71,14 @@ def _execute(plans: Sequence[Plan], dry_run: bool = False) -> Outcome:
         return Outcome("dry run", summary=forecast)
     results, warnings = _Teller(), _Teller()
     watcher = Watcher(warn=warnings)
-    functions = [party.contact.function for plan in plans for party in plan.parties]
+    functions = [model.spec.function for plan in plans for model in plan.models]
     distinct_calls = {id(function.call): function.call for function in functions if function}
     with fingerprints.running(list(distinct_calls.values())):
         ended = session.perform(watcher, lambda: calling.execute(plans, watcher, results))
     if ended.status is outcomes.Status.COULD_NOT_START:
-        raise UserError("\n".join(dict.fromkeys(warnings.said)))
+        raise UserError("\n".join(dict.fromkeys(warnings.sentences)))
     names = [outcome.name for outcome in ended.outcomes if outcome.run.log.path.exists()]
-    return Outcome(_STATUSES[ended.status], names, "\n".join(results.said))
+    return Outcome(_STATUSES[ended.status], names, "\n".join(results.sentences))
 
 
 @public
@@ -271,7 +271,7 @@ def generate(
         tell(generated.drafts)
     if generated.cause:
         console.say(f"{generated.cause} The same call again resumes.")
-    return Outcome(_STATUSES[generated.status], summary="\n".join(tell.said))
+    return Outcome(_STATUSES[generated.status], summary="\n".join(tell.sentences))
 
 
 @public
@@ -317,8 +317,8 @@ def import_(
         console.say(cause)
     plans = importing.plan_judging(imported, judges, budget, no_mask)
     judged = _execute(plans) if plans else Outcome("finished")
-    runs = [run_names.current(each.path) for each in imported if each.path.parent == runfolders.own_folder()]
-    return Outcome(judged.status, runs, "\n".join(filter(None, [*tell.said, judged.summary])))
+    runs = [run_names.current(result.path) for result in imported if result.path.parent == runfolders.own_folder()]
+    return Outcome(judged.status, runs, "\n".join(filter(None, [*tell.sentences, judged.summary])))
 
 
 @public

@@ -17,9 +17,9 @@ from eqdash.tasks import TASKS
 
 @cache
 def built_in() -> dict[str, Benchmark]:
-    modules = [import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
-    found: list[Benchmark] = [each for module in modules for each in getattr(module, "BENCHMARKS", ())]
-    return {each.name: each for each in sorted(found, key=lambda each: each.order)}
+    modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    benchmarks: list[Benchmark] = [benchmark for module in modules for benchmark in getattr(module, "BENCHMARKS", ())]
+    return {benchmark.name: benchmark for benchmark in sorted(benchmarks, key=lambda benchmark: benchmark.order)}
 
 
 def of_pack(name: str, items: Sequence[Item]) -> Benchmark:
@@ -89,14 +89,14 @@ def with_rubric(name: str, rubric_file: str, description: Description = NO_DESCR
     return of_made(path.stem, origins.from_file(path.stem, path, rubric, description))
 
 
-def name_of(typed: str) -> str:
+def name_of(name_or_path: str) -> str:
     """The name that `find` would give, without reading any file."""
-    if typed.lower() in built_in():
-        return typed.lower()
-    return typed if typed in library.own() else Path(typed).stem
+    if name_or_path.lower() in built_in():
+        return name_or_path.lower()
+    return name_or_path if name_or_path in library.own() else Path(name_or_path).stem
 
 
-def keep(benchmark: Benchmark) -> None:
+def save(benchmark: Benchmark) -> None:
     """Make a pack that was given by its path the one that its name means."""
     if benchmark.name in built_in():
         return

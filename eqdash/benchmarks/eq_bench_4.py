@@ -94,22 +94,22 @@ def _load(kind: type[_File], model: str, file: str, download: bool) -> _File:
     with tempfile.TemporaryDirectory(prefix=".fetch-", dir=writable()) as staging:
         downloads.download(path, arrived := Path(staging, file))
         try:
-            found = kind.model_validate_json(arrived.read_bytes())
+            loaded = kind.model_validate_json(arrived.read_bytes())
         except ValidationError as error:
             raise UserError(f"{model}'s {file} is not laid out as eqdash expects, so it was not kept.") from error
         writable("public", *path.split("/")[:-1])
         arrived.replace(kept)
-    return found
+    return loaded
 
 
 def listing(model: str, download: bool) -> list[Listed]:
     """A model's conversations, worst first. File numbers differ between models: join on `scenario_id`."""
-    found = _load(Index, model, "index.json", download).transcripts
-    return sorted(found, key=lambda each: (each.ability_score is None, each.ability_score or 0))
+    transcripts = _load(Index, model, "index.json", download).transcripts
+    return sorted(transcripts, key=lambda transcript: (transcript.ability_score is None, transcript.ability_score or 0))
 
 
 def conversation(model: str, listed: Listed, download: bool) -> Conversation:
-    found = _load(Conversation, model, listed.file, download)
-    if found.scenario_id != listed.scenario_id:
+    loaded = _load(Conversation, model, listed.file, download)
+    if loaded.scenario_id != listed.scenario_id:
         raise UserError(f"{model}'s {listed.file} holds another scenario than its index says.")
-    return found
+    return loaded

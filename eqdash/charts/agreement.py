@@ -12,21 +12,28 @@ from eqdash.charts.scatter import Point
 from eqdash.charts.theme import plain
 
 
-def kappas(found: Sequence[Agreement], peoples: Mapping[str, float | None]) -> go.Figure:
+def kappas(agreements: Sequence[Agreement], peoples: Mapping[str, float | None]) -> go.Figure:
     """One judge's kappa on each criterion, beside the people's with each other."""
-    xs = [each.kappa or 0 for each in found]
-    lows, highs = [each.ci_low for each in found], [each.ci_high for each in found]
-    own = {place: kappa for place, each in enumerate(found) if (kappa := peoples[each.criterion]) is not None}
+    xs = [agreement.kappa or 0 for agreement in agreements]
+    lows, highs = [agreement.ci_low for agreement in agreements], [agreement.ci_high for agreement in agreements]
+    own = {
+        place: kappa
+        for place, agreement in enumerate(agreements)
+        if (kappa := peoples[agreement.criterion]) is not None
+    }
     judge = {
         "type": "scatter",
         "mode": "markers",
         "name": "The judge",
         "x": xs,
-        "y": list(range(len(found))),
-        "customdata": [[each.criterion] for each in found],
+        "y": list(range(len(agreements))),
+        "customdata": [[agreement.criterion] for agreement in agreements],
         "marker": {"color": theme.FIRST, "size": 13},
         "error_x": dots.interval_bars(lows, highs, xs, theme.FIRST),
-        "hovertext": [f"{each.kappa:.2f} ({each.ci_low:.2f} to {each.ci_high:.2f}), n = {each.n:,}" for each in found],
+        "hovertext": [
+            f"{agreement.kappa:.2f} ({agreement.ci_low:.2f} to {agreement.ci_high:.2f}), n = {agreement.n:,}"
+            for agreement in agreements
+        ],
         "hoverinfo": "text",
     }
     people = {
@@ -38,10 +45,13 @@ def kappas(found: Sequence[Agreement], peoples: Mapping[str, float | None]) -> g
         "marker": {"color": theme.SECOND, "size": 11, "symbol": "diamond"},
         "hovertemplate": "%{x:.2f}<extra></extra>",
     }
-    wrapped = (textwrap.wrap(criterion_title(each.criterion), 20, max_lines=3, placeholder="…") for each in found)
+    wrapped = (
+        textwrap.wrap(criterion_title(agreement.criterion), 20, max_lines=3, placeholder="…")
+        for agreement in agreements
+    )
     return theme.figure(
         [judge, *[people] * bool(own)],
-        height=max(len(found) * (54 if any(" " in each.criterion for each in found) else 42), 150)
+        height=max(len(agreements) * (54 if any(" " in agreement.criterion for agreement in agreements) else 42), 150)
         + theme.TOP
         + theme.BOTTOM,
         least_plot=160,

@@ -21,7 +21,7 @@ def beside(
     `bands` are the middle half of the other runs' values, by topic.
     """
     topics = list(next(iter(series.values())))
-    values = [[each[topic] for each in series.values()] for topic in topics]
+    values = [[scores[topic] for scores in series.values()] for topic in topics]
     traces = [_spans([(min(row), max(row)) for row in values], theme.GREY, 2) | {"showlegend": False}]
     if bands:
         # A little wider than the values, so that runs which all agree still leave a mark.
@@ -35,13 +35,13 @@ def beside(
             "type": "scatter",
             "mode": "markers",
             "name": plain(words.clipped(name, 34)),
-            "x": [each[topic] for topic in topics],
+            "x": [scores[topic] for topic in topics],
             "y": list(range(len(topics))),
             "marker": {"symbol": symbol, "color": colour, "size": size, "line": {"width": 2.5, "color": colour}},
             "hovertemplate": "%{x:.3~g}",
             "cliponaxis": False,
         }
-        for (name, each), (symbol, colour, size) in zip(series.items(), styles, strict=False)
+        for (name, scores), (symbol, colour, size) in zip(series.items(), styles, strict=False)
     ]
     scale = {"range": [limits[0] - 0.5, limits[1] + 0.5], "dtick": 2} if limits else {}
     return theme.figure(

@@ -82,17 +82,17 @@ def gaps(pairs: list[Pair]) -> go.Figure:
     )
 
 
-def win_shares(duels: Sequence[PairwiseResult]) -> go.Figure:
+def win_shares(pairwise: Sequence[PairwiseResult]) -> go.Figure:
     """Each pair's win share with its interval. One that is beyond chance is a filled dot."""
-    xs = [each.win_share or 0 for each in duels]
-    lows, highs = zip(*(each.interval or (x, x) for each, x in zip(duels, xs, strict=True)), strict=True)
+    xs = [result.win_share or 0 for result in pairwise]
+    lows, highs = zip(*(result.interval or (x, x) for result, x in zip(pairwise, xs, strict=True)), strict=True)
     dot = {"size": 14, "color": theme.FIRST, "line": {"width": 2, "color": theme.FIRST}}
     trace = {
         "type": "scatter",
         "mode": "markers",
         "x": xs,
-        "y": list(range(len(duels))),
-        "marker": dot | {"symbol": ["circle" if each.winner else "circle-open" for each in duels]},
+        "y": list(range(len(pairwise))),
+        "marker": dot | {"symbol": ["circle" if result.winner else "circle-open" for result in pairwise]},
         "error_x": interval_bars(list(lows), list(highs), xs, theme.FIRST),
         "hovertext": [f"{x:.1f} ({low:.1f} to {high:.1f})" for x, low, high in zip(xs, lows, highs, strict=True)],
         "hoverinfo": "text",
@@ -100,10 +100,10 @@ def win_shares(duels: Sequence[PairwiseResult]) -> go.Figure:
     }
     return theme.figure(
         [trace],
-        height=len(duels) * 46 + 12 + theme.BOTTOM,
+        height=len(pairwise) * 46 + 12 + theme.BOTTOM,
         margin={"t": 12},
         xaxis={"showgrid": True, "range": [-2, 102], **theme.title("Win share (%), with its 95% interval")},
-        yaxis=theme.rows_axis([f"{plain(each.a.short)}<br>against {plain(each.b.short)}" for each in duels]),
+        yaxis=theme.rows_axis([f"{plain(result.a.short)}<br>against {plain(result.b.short)}" for result in pairwise]),
         shapes=[upright_line(EVEN, "solid")],
         showlegend=False,
     )
@@ -143,13 +143,16 @@ def contenders(decision: Decision) -> go.Figure:
     """Each model's overall win share with its interval. The choice is a diamond, and a vetoed model a red cross."""
     every, choice = decision.contenders, decision.choice
     traces = []
-    groups = [MISSED if each.vetoed else theme.group(each.vendor) for each in every]
+    groups = [MISSED if contender.vetoed else theme.group(contender.vendor) for contender in every]
     for name in dict.fromkeys(groups):
-        own = {place: each for place, each in enumerate(every) if groups[place] == name}
-        xs = [each.win_share or 0 for each in own.values()]
+        own = {place: contender for place, contender in enumerate(every) if groups[place] == name}
+        xs = [contender.win_share or 0 for contender in own.values()]
         colour, shape = (theme.MISSED, "x") if name == MISSED else (theme.colour(name), "circle")
-        symbols = ["diamond" if each is choice else shape for each in own.values()]
-        lows, highs = [each.ci_low for each in own.values()], [each.ci_high for each in own.values()]
+        symbols = ["diamond" if contender is choice else shape for contender in own.values()]
+        lows, highs = (
+            [contender.ci_low for contender in own.values()],
+            [contender.ci_high for contender in own.values()],
+        )
         traces.append(
             {
                 "type": "scatter",
@@ -157,15 +160,15 @@ def contenders(decision: Decision) -> go.Figure:
                 "name": name,
                 "x": xs,
                 "y": list(own),
-                "customdata": [[each.model] for each in own.values()],
+                "customdata": [[contender.model] for contender in own.values()],
                 "marker": {"color": colour, "size": 15, "symbol": symbols, "line": {"width": 2, "color": colour}},
                 "error_x": interval_bars(lows, highs, xs, colour),
-                "hovertext": [wording.share(each) for each in own.values()],
+                "hovertext": [wording.share(contender) for contender in own.values()],
                 "hoverinfo": "text",
                 "cliponaxis": False,
             }
         )
-    labels = [plain(words.clipped(each.short, 28)) for each in every]
+    labels = [plain(words.clipped(contender.short, 28)) for contender in every]
     for place, contender in enumerate(every):
         if contender is choice:
             labels[place] = f"<b>{labels[place]}</b>"

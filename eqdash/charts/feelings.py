@@ -23,7 +23,7 @@ _APART = 1.05
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
-    turns = {sign: cycle(each) for sign, each in _COLOURS.items()}
+    turns = {sign: cycle(colours) for sign, colours in _COLOURS.items()}
     return {name: next(turns[valence(name)]) for name in names}
 
 
@@ -39,10 +39,10 @@ def lines(felt: Sequence[Mapping[str, float]], marked: int | None = None) -> go.
                 "type": "scatter",
                 "mode": "lines+markers",
                 "x": list(range(len(felt))),
-                "y": [each[name] for each in felt],
+                "y": [feelings[name] for feelings in felt],
                 "line": {"color": colour, "width": 3},
                 "marker": {"size": 9, "symbol": symbol},
-                "hovertext": [f"{names[name]} {each[name]:g}" for each in felt],
+                "hovertext": [f"{names[name]} {feelings[name]:g}" for feelings in felt],
                 "hoverinfo": "text",
                 "cliponaxis": False,
             }

@@ -49,10 +49,10 @@ def _grid(
     """A click gives the label and the topic."""
     names = {cell.label: cell.short for cell in cells}
     rows, places = {label: n for n, label in enumerate(names)}, {topic: n for n, topic in enumerate(columns)}
-    found = [cell for cell in cells if cell.topic in places]
+    placed = [cell for cell in cells if cell.topic in places]
     solid: list[list[float | None]] = [[None] * len(places) for _ in rows]
     muted = [list(row) for row in solid]
-    for cell in found:
+    for cell in placed:
         (muted if cell.thin else solid)[rows[cell.label]][places[cell.topic]] = cell.value
     shared = {"type": "heatmap", "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
     scale = list(zip((0, 0.5, 0.5, 1) if colours is DIVERGING else (0, 1), colours, strict=True))
@@ -61,15 +61,15 @@ def _grid(
     text = {
         "type": "scatter",
         "mode": "text",
-        "x": [places[cell.topic] for cell in found],
-        "y": [rows[cell.label] for cell in found],
-        "text": [cell.text for cell in found],
+        "x": [places[cell.topic] for cell in placed],
+        "y": [rows[cell.label] for cell in placed],
+        "text": [cell.text for cell in placed],
         "textfont": {
-            "color": [_ink(cell, colours, span) for cell in found],
+            "color": [_ink(cell, colours, span) for cell in placed],
             "size": 14,
         },
-        "customdata": [[cell.label, cell.topic] for cell in found],
-        "hovertext": [cell.hover for cell in found],
+        "customdata": [[cell.label, cell.topic] for cell in placed],
+        "hovertext": [cell.hover for cell in placed],
         "hoverinfo": "text",
     }
     labels = [f"<b>{plain(short)}</b>" if label in marked else plain(short) for label, short in names.items()]
@@ -78,7 +78,7 @@ def _grid(
         shared | {"z": solid, "colorscale": scale, "zmin": span[0], "zmax": span[1], "colorbar": bar},
         text,
     ]
-    if any(cell.thin for cell in found):
+    if any(cell.thin for cell in placed):
         layers.insert(0, shared | {"z": muted, "colorscale": [[0, MUTED], [1, MUTED]], "showscale": False})
     top = 37 + 17 * max(head.count("<br>") for head in columns.values()) + 22 * bool(headings)
     row_height = 54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27
@@ -95,7 +95,7 @@ def _grid(
         },
         yaxis=theme.rows_axis(labels, showgrid=False),
         annotations=[heading | {"yshift": top - 31} for heading in headings],
-        least_plot=len(places) * _column_width(columns.values(), found),
+        least_plot=len(places) * _column_width(columns.values(), placed),
         hoverdistance=-1,
         showlegend=False,
     )
@@ -130,7 +130,7 @@ def _head(text: str, columns: int) -> str:
 
 
 def emotions(
-    found: list[Cell],
+    figures: list[Cell],
     topics: list[str],
     measure: str,
     relative: bool = False,
@@ -145,7 +145,7 @@ def emotions(
         return format(value, form).replace("-", "−")
 
     cells: list[Tile] = []
-    for cell in found:
+    for cell in figures:
         if (value := cell.relative if relative else cell.value) is None:
             continue
         ends = cell.value, cell.low, cell.high
@@ -169,13 +169,13 @@ def emotions(
 
 
 def dimensions(
-    found: list[DimensionScore], unit: str, groups: Mapping[str, str], marked: Collection[str] = ()
+    scores: list[DimensionScore], unit: str, groups: Mapping[str, str], marked: Collection[str] = ()
 ) -> go.Figure:
     """Scores by dimension. `groups` names the heading that a dimension stands under, if any."""
-    present = [row.dimension for row in found]
+    present = [row.dimension for row in scores]
     topics = list(dict.fromkeys([*(name for name in groups if name in present), *present]))
     cells = []
-    for row in found:
+    for row in scores:
         span = "" if row.ci_low is None else f"{row.ci_low:.0f} to {row.ci_high:.0f}"
         small = f"<span style='font-size:11px'>  ({span})</span>" if span and len(topics) <= 6 else ""
         hover = f"<b>{plain(row.short)}</b>, {plain(words.dimension(row.dimension))}<br>{row.score:.1f}"
@@ -191,58 +191,67 @@ def dimensions(
         cells,
         {topic: _head(words.dimension(topic), len(topics)) for topic in topics},
         SCORES,
-        _span(min(row.score for row in found), max(row.score for row in found)),
+        _span(min(row.score for row in scores), max(row.score for row in scores)),
         {"title": {"text": unit, "font": {"size": 13}}},
         marked,
         headings,
     )
 
 
-def criteria(found: Sequence[OnCriterion], shown: Sequence[str]) -> go.Figure:
+def criteria(summaries: Sequence[OnCriterion], shown: Sequence[str]) -> go.Figure:
     """Criteria are long, so each has a row and each run a column. A click gives the criterion and the run's label."""
-    runs, cells = {each.label: each.short for each in found}, dict[tuple[str, str], Tile]()
-    for each in (each for text in shown for each in found if each.criterion == text):
-        span = "" if each.ci_low is None else f" (95% interval {each.ci_low:.0f} to {each.ci_high:.0f})"
-        missed = "" if each.style else f"{each.missed:,} of {each.n:,}"
-        kind = "Must: " if each.must else "Fault: " if each.fault else "Style: " if each.style else ""
-        name = words.dimension(each.criterion) if " " not in each.criterion else each.criterion
+    runs, cells = {summary.label: summary.short for summary in summaries}, dict[tuple[str, str], Tile]()
+    for summary in (summary for text in shown for summary in summaries if summary.criterion == text):
+        span = "" if summary.ci_low is None else f" (95% interval {summary.ci_low:.0f} to {summary.ci_high:.0f})"
+        missed = "" if summary.style else f"{summary.missed:,} of {summary.n:,}"
+        kind = "Must: " if summary.must else "Fault: " if summary.fault else "Style: " if summary.style else ""
+        name = words.dimension(summary.criterion) if " " not in summary.criterion else summary.criterion
         hover = [
             *map(plain, textwrap.wrap(words.clipped(kind + name, 300), 60)),
-            f"<b>{plain(each.short)}</b> scores {each.score:.0f}{span}",
+            f"<b>{plain(summary.short)}</b> scores {summary.score:.0f}{span}",
             *([f"Missed on {missed} items"] if missed else []),
         ]
-        text = f"{missed}<span style='font-size:11px'>  ({each.score:.0f})</span>" if missed else f"{each.score:.0f}"
+        text = (
+            f"{missed}<span style='font-size:11px'>  ({summary.score:.0f})</span>" if missed else f"{summary.score:.0f}"
+        )
         tile = Tile(
-            each.criterion,
+            summary.criterion,
             words.clipped(kind + name, 56),
-            each.label,
-            100 * each.missed / each.n,
-            each.style,
+            summary.label,
+            100 * summary.missed / summary.n,
+            summary.style,
             text,
             "<br>".join(hover),
         )
         # Where a criterion must pass on some items only, those are shown.
-        cells.setdefault((each.criterion, each.label), tile)
+        cells.setdefault((summary.criterion, summary.label), tile)
     key = {"title": {"text": "Missed (%)", "font": {"size": 13}}}
     columns = {label: _name_head(short) for label, short in runs.items()}
-    return _grid(list(cells.values()), columns, ERRORS, (0, 100), key, [each.criterion for each in found if each.must])
+    return _grid(
+        list(cells.values()),
+        columns,
+        ERRORS,
+        (0, 100),
+        key,
+        [summary.criterion for summary in summaries if summary.must],
+    )
 
 
 def _name_head(name: str) -> str:
     return "<br>".join(map(plain, textwrap.wrap(words.clipped(name, 44), 16)))
 
 
-def changes(found: Sequence[Change], topics: Sequence[str], marked: Collection[str] = ()) -> go.Figure:
+def changes(moves: Sequence[Change], topics: Sequence[str], marked: Collection[str] = ()) -> go.Figure:
     """Each cell is a feeling's mean change. Its colour says whether that is for the better or the worse."""
     cells = []
-    for each in found:
-        value, *ends = (format(end, "+z.1f").replace("-", "−") for end in each.change if end is not None)
+    for move in moves:
+        value, *ends = (format(end, "+z.1f").replace("-", "−") for end in move.change if end is not None)
         span = f" (95% interval {' to '.join(ends)})" if ends else ""
-        people = "1 person" if each.n == 1 else f"{each.n:,} people"
-        hover = f"<b>{plain(each.short)}</b> on {plain(each.emotion)}<br>{value}{span}<br>{people}"
-        text = f"{value}<span style='font-size:10px'> ({each.n})</span>"
-        harm, is_grey = -each.valence * each.change.value, each.thin or not each.valence
-        cells.append(Tile(each.label, each.short, each.emotion, harm, is_grey, text, hover))
+        people = "1 person" if move.n == 1 else f"{move.n:,} people"
+        hover = f"<b>{plain(move.short)}</b> on {plain(move.emotion)}<br>{value}{span}<br>{people}"
+        text = f"{value}<span style='font-size:10px'> ({move.n})</span>"
+        harm, is_grey = -move.valence * move.change.value, move.thin or not move.valence
+        cells.append(Tile(move.label, move.short, move.emotion, harm, is_grey, text, hover))
     most = max([1.0, *(abs(cell.value) for cell in cells if not cell.thin)])
     key = {"tickvals": [-most * 0.9, 0, most * 0.9], "ticktext": ["Better", "0", "Worse"]}
     columns = {topic: _head(words.dimension(topic), len(topics)) for topic in topics}

@@ -37,7 +37,7 @@ def place(
     taken += [(x - 1, y - 1, x + 1, y + 1) for x, y in line]
     spots: list[Spot | None] = []
     for (x, y), text in zip(points, texts, strict=True):
-        half, found = len(text) * CHARACTER / 2 + 2, None
+        half, spot = len(text) * CHARACTER / 2 + 2, None
         for reach, turn in ((reach, turn) for reach in (9, 22, 38, 58) for turn in _TURNS) if text else ():
             across, up = math.cos(math.radians(turn)), math.sin(math.radians(turn))
             side = 0 if abs(across) < 0.1 else int(math.copysign(1, across))
@@ -46,7 +46,7 @@ def place(
             inside = box[0] >= 0 and box[1] >= 0 and box[2] <= width and box[3] <= height
             if inside and not any(_overlaps(box, other) for other in taken):
                 taken.append(box)
-                found = Spot(dx, dy, ("middle left", "middle center", "middle right")[side + 1])
+                spot = Spot(dx, dy, ("middle left", "middle center", "middle right")[side + 1])
                 break
-        spots.append(found)
+        spots.append(spot)
     return spots

@@ -165,24 +165,24 @@ def _points(name: str, rows: list[Point], axes: tuple[str, str]) -> dict[str, An
 
 
 def of_scores(across: Mapping[RunSummary, float | None]) -> list[Point]:
-    """Standings as points, with the score upwards. Those with no score or no value across are left out."""
+    """Runs as points, with the score upwards. Those with no score or no value across are left out."""
     return [
-        Point(x, each.score, each.short, each.vendor, _half_interval(each))
-        for each, x in across.items()
-        if x is not None and each.score is not None
+        Point(x, row.score, row.short, row.vendor, _half_interval(row))
+        for row, x in across.items()
+        if x is not None and row.score is not None
     ]
 
 
-def _half_interval(standing: RunSummary) -> float | None:
-    return None if standing.ci_low is None or standing.ci_high is None else (standing.ci_high - standing.ci_low) / 2
+def _half_interval(summary: RunSummary) -> float | None:
+    return None if summary.ci_low is None or summary.ci_high is None else (summary.ci_high - summary.ci_low) / 2
 
 
-def on_one_item(found: list[RunOnItem], chosen: RunSummary, unit: str, line: float) -> go.Figure:
+def on_one_item(runs: list[RunOnItem], chosen: RunSummary, unit: str, line: float) -> go.Figure:
     """Every run's score on an item against its overall score, with one run named."""
     points = [
-        Point(each.standing.score, each.score, each.standing.short, each.standing.vendor)
-        for each in sorted(found, key=lambda each: each.standing is not chosen)
-        if each.standing.score is not None and each.score is not None
+        Point(run.summary.score, run.score, run.summary.short, run.summary.vendor)
+        for run in sorted(runs, key=lambda run: run.summary is not chosen)
+        if run.summary.score is not None and run.score is not None
     ]
     named = {point.short for point in points} if len(points) <= 8 else {chosen.short}
     figure = labelled(points, (f"{unit} on all items", "Score on this item"), named, size=(WIDE, 320))

@@ -64,7 +64,7 @@ def scores(
         if flags[place]:
             labels[place] += f"<br>{theme.flagged(flags[place], bool(row.misses))}"
     row_height = FLAGGED_ROW if any(flags) else ROW
-    plot, captioned = max(len(rows) * row_height, 130), 18 * len({each["yshift"] for each in captions})
+    plot, captioned = max(len(rows) * row_height, 130), 18 * len({caption["yshift"] for caption in captions})
     return theme.figure(
         [*traces, written],
         height=plot + captioned + theme.TOP + theme.BOTTOM,
@@ -73,7 +73,7 @@ def scores(
         legend=theme.legend(above=captioned / plot),
         xaxis={"range": [low - pad, high + pad], "showgrid": True, **theme.title(_axis(rows, benchmark))},
         yaxis=theme.rows_axis(labels),
-        shapes=[upright_line(each["x"], top=1 + each["yshift"] / plot) for each in captions],
+        shapes=[upright_line(caption["x"], top=1 + caption["yshift"] / plot) for caption in captions],
         annotations=captions,
         showlegend=[trace["name"] for trace in traces] != [theme.OTHER],
     )

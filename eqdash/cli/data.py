@@ -137,13 +137,13 @@ def prompts(
     from eqdash.packs import library
     from eqdash.report import exports
 
-    found = benchmarks.find(benchmark)
-    downloads.install(found.files)
-    if found.caution:
-        console.say(found.caution)
-    _write(exports.prompts(found, limit, no_mask), to, benchmark)
-    if found.is_pack and found.name not in library.own():
-        benchmarks.keep(found)
+    chosen = benchmarks.find(benchmark)
+    downloads.install(chosen.files)
+    if chosen.caution:
+        console.say(chosen.caution)
+    _write(exports.prompts(chosen, limit, no_mask), to, benchmark)
+    if chosen.is_pack and chosen.name not in library.own():
+        benchmarks.save(chosen)
 
 
 @export.command()
@@ -176,11 +176,11 @@ def results(
     from eqdash.core.errors import UserError
     from eqdash.report import exports
 
-    found = opening.results(opening.store(model or ()), benchmark, model or (), judge or ())
-    every = [row for row in leaderboard.standings(found) if row.has_scores]
-    if not (rows := [leaderboard.resolve(found, name) for name in model] if model else every):
-        raise UserError(f"{found.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
-    _write(exports.results_of(found, rows, no_mask), to, benchmark, *(model or ()))
+    scored = opening.results(opening.store(model or ()), benchmark, model or (), judge or ())
+    every = [row for row in leaderboard.summaries(scored) if row.has_scores]
+    if not (rows := [leaderboard.resolve(scored, name) for name in model] if model else every):
+        raise UserError(f"{scored.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
+    _write(exports.results_of(scored, rows, no_mask), to, benchmark, *(model or ()))
 
 
 @export.command()
@@ -195,14 +195,14 @@ def run(
     from eqdash.core.paths import write_whole
     from eqdash.workflows import managing, overwriting
 
-    found = opening.results(opening.store(), benchmark)
-    row = last_used.or_newest(found, model)
-    items.check_replies(found, row)
+    scored = opening.results(opening.store(), benchmark)
+    row = last_used.or_newest(scored, model)
+    items.check_replies(scored, row)
     overwriting.check(to, benchmark, replaces_runs=True)
-    write_whole(to, managing.run_file(found, row))
+    write_whole(to, managing.run_file(scored, row))
     print(console.printable(f"Wrote the run {row.run} to {to}."))
     caveat = f", and is not ranked ({row.caveat})" if row.caveat else ""
-    console.say(f"It has {words.with_interval(row, found.benchmark)}{caveat}.")
+    console.say(f"It has {words.with_interval(row, scored.benchmark)}{caveat}.")
 
 
 @export.command()

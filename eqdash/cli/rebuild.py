@@ -48,11 +48,11 @@ def statistics(folder: Path) -> None:
     _write(folder / "rescored/runs.csv", ["model", "run", "created", "endpoint", "settings", "revised", "origin"], runs)
     _write(folder / "rescored/item_scores.csv", ["model", *(item.id for item in benchmark.items())], item_scores)
     _write(folder / "rescored/emotions.csv", ["model", *emotions.Sums._fields], emotion_errors)
-    public = [each for each in benchmarks.built_in().values() if each.files]
+    public = [benchmark for benchmark in benchmarks.built_in().values() if benchmark.files]
     _write(
         folder / "rescored/baselines.csv",
         ["benchmark", *baselines.Baseline._fields],
-        ([each.name, *line] for each in public for line in baselines.of(each, each.items())),
+        ([benchmark.name, *line] for benchmark in public for line in baselines.of(benchmark, benchmark.items())),
     )
 
 
@@ -62,11 +62,11 @@ def judges_against_experts(folder: Path) -> None:
     for name, study in experts.RATINGS.items():
         scores = ratings.published(name)
         for judge in scores.judges:
-            each = {criterion: scores.both(criterion, judge) for criterion in scores.by_criterion}
+            by_criterion = {criterion: scores.both(criterion, judge) for criterion in scores.by_criterion}
             if overall := agreement.between(scores, ratings.ALL, judge):
                 score, items = Estimate(overall.kappa or 0, overall.ci_low, overall.ci_high), overall.items
             else:
-                given, expected = ([both[side] for both in each.values()] for side in ("rater", "against"))
+                given, expected = ([both[side] for both in by_criterion.values()] for side in ("rater", "against"))
                 score, items = mean_kappa(np.transpose(given), np.transpose(expected)) or Estimate(0), len(given[0])
             empathy = agreement.between(scores, "empathy", judge)
             on_empathy = (
@@ -86,21 +86,21 @@ def list_prices(folder: Path) -> None:
     lists = _OTHER_LISTS | {
         row["vendor"]: endpoints[row["endpoint"]].prices for row in lookups.table("vendors.csv") if row["endpoint"]
     }
-    found = {}
+    by_model = {}
     for row in lookups.table("aliases.csv"):
         model, name = lookups.model(row["published_name"], row["file"]), row["published_name"].lower()
         tries = [(lists.get(model.vendor or "", ""), name.rpartition("/")[2]), ("openrouter", name)]
         for provider, spelled in tries if row["file"] in ("eq_bench_3.csv", "eq_bench_4.csv") else ():
             # A free tier is not what the model costs.
             price = prices.listed(provider, spelled) if provider and ":" not in spelled else None
-            if price and (model.id not in found or provider != "openrouter"):
-                found[model.id] = [model.id, *(f"{part:g}" for part in price), provider]
+            if price and (model.id not in by_model or provider != "openrouter"):
+                by_model[model.id] = [model.id, *(f"{part:g}" for part in price), provider]
                 break
     read = [date.today().isoformat(), f"genai-prices {version('genai-prices')}"]
     _write(
         folder / "prices.csv",
         ["model_id", "price_in", "price_out", "seller", "price_date", "price_source"],
-        (line + read for line in sorted(found.values())),
+        (line + read for line in sorted(by_model.values())),
     )
 
 

@@ -20,14 +20,14 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 def perform(watcher: Watcher, work: Callable[[], Result]) -> Result:
-    before = [signal.signal(each, lambda *_: watcher.interrupt()) for each in _STOPS]
+    before = [signal.signal(stop, lambda *_: watcher.interrupt()) for stop in _STOPS]
     try:
         # What a Python function prints must not end up among the results.
         with console.progress() as watcher.progress, redirect_stdout(sys.stderr):
             return work()
     finally:
-        for each, handler in zip(_STOPS, before, strict=True):
-            signal.signal(each, handler)
+        for stop, handler in zip(_STOPS, before, strict=True):
+            signal.signal(stop, handler)
 
 
 def exit_with(status: "Status") -> NoReturn:

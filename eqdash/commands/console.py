@@ -36,13 +36,15 @@ def progress() -> AbstractContextManager[OnProgress]:
 @contextmanager
 def _lines() -> Iterator[OnProgress]:
     """For a log: a line at the start, at the end, and now and then."""
-    said, due = "", 0.0
+    last_text, due = "", 0.0
 
     def line(what: str, share: float | None) -> None:
-        nonlocal said, due
+        nonlocal last_text, due
         text = what if share is None else f"{what} ({share:.0%})"
-        if text != said and (monotonic() > due or share == 1 or text[:4] != said[:4]):
-            say(said := text)
+        is_a_new_step = text[:4] != last_text[:4]
+        if text != last_text and (monotonic() > due or share == 1 or is_a_new_step):
+            say(text)
+            last_text = text
             due = monotonic() + 10
 
     yield line

@@ -37,11 +37,11 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
 
 
 def _by_their_scores(results: Results, rows: list[RunSummary]) -> Table:
-    found = comparing.pairs(results, rows)
+    pairs = comparing.pairs(results, rows)
     return Table(
-        comparing.table(found),
-        after=[*(pair.sentence for pair in found), *comparing.other_boards(results, found)],
-        warnings=[*comparing.cautions(results, found), *trust.behind(results, rows, found)],
+        comparing.table(pairs),
+        after=[*(pair.sentence for pair in pairs), *comparing.other_boards(results, pairs)],
+        warnings=[*comparing.cautions(results, pairs), *trust.behind(results, rows, pairs)],
         shown=comparing.COLUMNS,
     )
 
@@ -52,10 +52,10 @@ def _head_to_head(results: Results, rows: list[RunSummary], judges: Names) -> Ta
     if not (known := head_to_head.judges(results, rows)):
         raise UserError("No judge has compared these runs head to head yet: use `eqdash judge --pairwise`.")
     panel = panels.named(results, judges, known) or (known[0],)
-    found = head_to_head.duels(results, rows, panel)
-    whose = [head_to_head.whose(panel)] if any(each.gap for each in found) else []
-    sentences = [*map(head_to_head.sentence, found), *whose]
-    return Table(head_to_head.table(found), after=sentences, shown=head_to_head.COLUMNS)
+    outcomes = head_to_head.outcomes_of(results, rows, panel)
+    whose = [head_to_head.whose(panel)] if any(outcome.gap for outcome in outcomes) else []
+    sentences = [*map(head_to_head.sentence, outcomes), *whose]
+    return Table(head_to_head.table(outcomes), after=sentences, shown=head_to_head.COLUMNS)
 
 
 def decide(store: Store, order: DecideOrder) -> tuple[deciding.Decision, Table]:

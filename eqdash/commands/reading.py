@@ -23,7 +23,7 @@ Names = Sequence[str]
 
 
 def _chosen(results: Results, models: Names) -> list[RunSummary]:
-    return [board.resolve(results, name) for name in models] if models else board.standings(results)
+    return [board.resolve(results, name) for name in models] if models else board.summaries(results)
 
 
 def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, judges: Names, tags: Names) -> Table:
@@ -33,7 +33,7 @@ def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, jud
     frames = [_rows(side, by, with_baselines) for side in sides]
     frames = [frame for frame in frames if len(frame)] or frames[-1:]
     frame, warnings, footnotes = pd.concat(frames, ignore_index=True), [results.benchmark.repeats()], []
-    warnings += [sentence for row in board.standings(results) for sentence in misses.not_counted(row)]
+    warnings += [sentence for row in board.summaries(results) for sentence in misses.not_counted(row)]
     if len(frames) > 1:
         warnings.append("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
     if results.panel or results.tag_filter or results.benchmark.has_people:
@@ -42,7 +42,7 @@ def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, jud
         warnings.append(f"{results.benchmark.title} has no {f'results by {by}' if by else 'results'} yet.")
     elif (baselines := board.overall_baselines(results)) and not by:
         footnotes.append(f"Baselines: {', '.join(f'{name} {score:.2f}' for name, score in baselines.items())}.")
-    return Table(frame, [misses.sentence(board.standings(results))], warnings=warnings, footnotes=footnotes)
+    return Table(frame, [misses.sentence(board.summaries(results))], warnings=warnings, footnotes=footnotes)
 
 
 def _rows(results: Results, by: str, with_baselines: bool) -> pd.DataFrame:
@@ -58,9 +58,9 @@ def _rows(results: Results, by: str, with_baselines: bool) -> pd.DataFrame:
 
 def criteria(store: Store, benchmark: str, models: Names, judges: Names, tags: Names) -> Table:
     results = opening.results(store, benchmark, models, judges, tags)
-    found = criteria_analysis.of(results, _chosen(results, models))
+    summaries = criteria_analysis.of(results, _chosen(results, models))
     unjudged = f"No judge has scored {'those runs' if models else 'a run'} on {results.benchmark.name} yet."
-    return Table(criteria_analysis.table(found), warnings=[] if found else [unjudged])
+    return Table(criteria_analysis.table(summaries), warnings=[] if summaries else [unjudged])
 
 
 def emotions(store: Store, benchmark: str, models: Names, families: bool, tags: Names) -> Table:
@@ -80,10 +80,14 @@ def judges(store: Store, benchmark: str, april_2024: bool) -> Table:
 
 def agreement(store: Store, benchmark: str, tags: Names) -> Table:
     scores = ratings.of(opening.results(store, benchmark, tags=tags))
-    found = agreement_analysis.of(scores)
-    said = [trust.sentence(each, found) for each in found if each.is_of_a_judge]
-    said += [trust.ONE_AGAINST_ONE] if not all(each.is_of_a_judge for each in found) else []
-    return Table(agreement_analysis.table(found), after=[*said, trust.lacking(scores)], shown=None if found else [])
+    agreements = agreement_analysis.of(scores)
+    sentences = [trust.sentence(measured, agreements) for measured in agreements if measured.is_of_a_judge]
+    sentences += [trust.ONE_AGAINST_ONE] if not all(measured.is_of_a_judge for measured in agreements) else []
+    return Table(
+        agreement_analysis.table(agreements),
+        after=[*sentences, trust.lacking(scores)],
+        shown=None if agreements else [],
+    )
 
 
 def items(
@@ -99,18 +103,18 @@ def items(
 ) -> Table:
     results = opening.results(store, benchmark, [model], judges, tags)
     row = board.resolve(results, model)
-    found = items_analysis.table(results, row)
+    answers = items_analysis.table(results, row)
     if criterion:
-        criterion = items_analysis.criterion_named(found, criterion)
-        found = items_analysis.on_criterion(found, criterion)
+        criterion = items_analysis.criterion_named(answers, criterion)
+        answers = items_analysis.on_criterion(answers, criterion)
     if failed and criterion:
-        found = items_analysis.missing(found, criterion, under)
+        answers = items_analysis.missing(answers, criterion, under)
     elif failed:
-        found = found[items_analysis.fails(results, found, under)]
-    missed = ["; ".join(each) for each in found["missed"]]
+        answers = answers[items_analysis.fails(results, answers, under)]
+    missed = ["; ".join(criteria) for criteria in answers["missed"]]
     columns = [*items_analysis.COLUMNS, *(["missed"] if results.benchmark.has_must_pass else [])]
     return Table(
-        items_analysis.with_replies(results, row, found, as_written).assign(missed=missed)[columns],
+        items_analysis.with_replies(results, row, answers, as_written).assign(missed=missed)[columns],
         warnings=misses.not_counted(row),
     )
 
@@ -119,10 +123,10 @@ def consistency(store: Store, benchmark: str, models: Names) -> Table:
     results = opening.results(store, benchmark, models)
     if not results.benchmark.task.rotations:
         raise UserError(f"{results.benchmark.title} has no options to put in another order.")
-    found = orders.table(results, _chosen(results, models))
+    measures = orders.table(results, _chosen(results, models))
     unrotated = "Consistency needs a run that asked each question in several orders: use `eqdash run --rotate`."
-    frame = found[orders.COLUMNS].astype({"favoured_position": "Int64"})
-    return Table(frame, warnings=[] if found["questions"].any() else [unrotated])
+    frame = measures[orders.COLUMNS].astype({"favoured_position": "Int64"})
+    return Table(frame, warnings=[] if measures["questions"].any() else [unrotated])
 
 
 def correlation(store: Store) -> Table:

@@ -25,7 +25,9 @@ class Table(NamedTuple):
 
     @property
     def sentences(self) -> list[str]:
-        return [each.strip() for each in (*self.before, *self.after, *self.warnings, *self.footnotes) if each]
+        return [
+            sentence.strip() for sentence in (*self.before, *self.after, *self.warnings, *self.footnotes) if sentence
+        ]
 
     def as_text(self) -> str:
         """Plain aligned columns. Unlike a boxed table, they never cut a name to fit the terminal."""

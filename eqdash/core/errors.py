@@ -22,8 +22,8 @@ class NotFetchedError(UserError):
 
 
 def nearest(name: str, known: Iterable[str]) -> list[str]:
-    spelled, typed = {option.casefold(): option for option in known}, name.casefold()
-    near = get_close_matches(typed, spelled, n=3) + [key for key in spelled if typed and typed in key]
+    spelled, folded = {option.casefold(): option for option in known}, name.casefold()
+    near = get_close_matches(folded, spelled, n=3) + [key for key in spelled if folded and folded in key]
     return [spelled[key] for key in dict.fromkeys(near)][:4]
 
 

@@ -48,23 +48,23 @@ def model(name: str, file: str = "", endpoint: str = "") -> Model:
     """The model that a name means. An unlisted one is itself, with a vendor if its name or endpoint tells."""
     known, spelled = _models(), name.strip().casefold()
     bare = spelled.rpartition("/")[2]
-    if found := known.get((file, spelled)) or known.get(("", spelled)) or known.get(("", bare)):
-        return found
+    if listed := known.get((file, spelled)) or known.get(("", spelled)) or known.get(("", bare)):
+        return listed
     for row in table("vendors.csv"):
         if re.match(row["names"], bare) or (endpoint and endpoint == row["endpoint"]):
             return Model(spelled, row["vendor"])
     return Model(spelled)
 
 
-def is_listed(found: Model) -> bool:
-    return ("", found.id) in _models()
+def is_listed(model: Model) -> bool:
+    return ("", model.id) in _models()
 
 
 def suggested_spec(name: str) -> str:
     """A best guess at `ENDPOINT:MODEL` for a published name, for the user to check."""
-    found = model(name)
-    endpoint = next((row["endpoint"] for row in table("vendors.csv") if row["vendor"] == found.vendor), "")
-    if endpoint and not found.open_weights:
+    known = model(name)
+    endpoint = next((row["endpoint"] for row in table("vendors.csv") if row["vendor"] == known.vendor), "")
+    if endpoint and not known.open_weights:
         return f"{endpoint}:{name.rpartition('/')[2]}"
     return f"openrouter:{name.lower()}"
 

@@ -16,18 +16,18 @@ class Named(NamedTuple):
 
 def meant(name: str, known: Iterable[Named]) -> set[Named]:
     """Those that the name fits best. Empty if it fits none, or fits different models equally well."""
-    known, typed = set(known), name.strip()
-    lower = typed.casefold()
-    endpoint, _, served = typed.partition(":")
+    known, stripped = set(known), name.strip()
+    lower = stripped.casefold()
+    endpoint, _, served = stripped.partition(":")
     ways: list[Callable[[Named], bool]] = [
-        lambda each: each.model == typed,
-        lambda each: (each.endpoint, each.model) == (endpoint.casefold(), served),
-        lambda each: each.model.casefold() == lower,
-        lambda each: (each.endpoint, each.model.casefold()) == (endpoint.casefold(), served.casefold()),
-        lambda each: each.model == served,
-        lambda each: each.model_id == lookups.model(lower).id,
-        lambda each: each.model_id == lookups.model(served).id,
-        lambda each: each.model.casefold().rpartition("/")[2] == lower,
+        lambda candidate: candidate.model == stripped,
+        lambda candidate: (candidate.endpoint, candidate.model) == (endpoint.casefold(), served),
+        lambda candidate: candidate.model.casefold() == lower,
+        lambda candidate: (candidate.endpoint, candidate.model.casefold()) == (endpoint.casefold(), served.casefold()),
+        lambda candidate: candidate.model == served,
+        lambda candidate: candidate.model_id == lookups.model(lower).id,
+        lambda candidate: candidate.model_id == lookups.model(served).id,
+        lambda candidate: candidate.model.casefold().rpartition("/")[2] == lower,
     ]
-    found = next(filter(None, (set(filter(fits, known)) for fits in ways)), set())
-    return found if len({each.model_id for each in found}) == 1 else set()
+    matches = next(filter(None, (set(filter(fits, known)) for fits in ways)), set())
+    return matches if len({match.model_id for match in matches}) == 1 else set()

@@ -63,7 +63,7 @@ def direct(url: str) -> Route:
 def route(url: str) -> Route:
     """The way to an address, through the proxy that the environment names for it, if any."""
     parts, proxies = urlsplit(url), getproxies()
-    scheme = next((each for each in (parts.scheme, "all") if proxies.get(each)), None)
+    scheme = next((scheme for scheme in (parts.scheme, "all") if proxies.get(scheme)), None)
     if scheme is None or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return Route(_trusted())
     address, setting = proxies[scheme], f"{scheme}_proxy"

@@ -34,13 +34,13 @@ class Scale(NamedTuple):
 ONE_TO_FIVE, ZERO_TO_TEN = Scale(1, 5), Scale(0, 10)
 
 
-def number(typed: str) -> float | None:
-    return as_float(typed) if re.fullmatch(_NUMBER, typed) else None
+def number(text: str) -> float | None:
+    return as_float(text) if re.fullmatch(_NUMBER, text) else None
 
 
-def parsed(typed: str) -> Scale:
-    ends = re.fullmatch(rf"({_NUMBER}) ?(?:[-–:]|to|\.\.) ?({_NUMBER})", typed.strip().lower())
-    words = tuple(word.strip() for word in re.split("[,;<]", typed))
+def parsed(text: str) -> Scale:
+    ends = re.fullmatch(rf"({_NUMBER}) ?(?:[-–:]|to|\.\.) ?({_NUMBER})", text.strip().lower())
+    words = tuple(word.strip() for word in re.split("[,;<]", text))
     are_distinct = len(words) == len(set(map(folded, words)))
     have_letters = all(re.search(r"[^\W\d]", word) for word in words)
     if not ends and len(words) > 1 and are_distinct and have_letters:

@@ -53,17 +53,17 @@ def _numbers_with_units(data: bytes) -> dict[str, dict[tuple[int, int], str]]:
     from openpyxl import load_workbook
 
     # Calamine, which reads the values several times faster, does not give their formats.
-    book, found = load_workbook(io.BytesIO(data), read_only=True, data_only=True), {}
+    book, by_cell = load_workbook(io.BytesIO(data), read_only=True, data_only=True), {}
     with closing(book):
         for sheet in book.worksheets:
             sheet.reset_dimensions()
-            found[sheet.title] = {
+            by_cell[sheet.title] = {
                 (number, place): shown
                 for number, row in enumerate(sheet.iter_rows(), 1)
                 for place, cell in enumerate(row, 1)
                 if (shown := _with_its_unit(cell.value, cell.number_format))
             }
-    return found
+    return by_cell
 
 
 def _with_its_unit(value: object, number_format: str) -> str:

@@ -162,7 +162,9 @@ class Bot:
     def _values(self, request: ChatRequest, conversation: str | int) -> dict[str, Any]:
         system = [message["content"] for message in request.messages if message["role"] == "system"]
         # A system prompt that has a place of its own is not sent twice.
-        turns = [each for each in request.messages if each["role"] != "system" or not self._template.uses("system")]
+        turns = [
+            message for message in request.messages if message["role"] != "system" or not self._template.uses("system")
+        ]
         return {
             "message": request.messages[-1]["content"],
             "messages": turns,
@@ -173,13 +175,13 @@ class Bot:
         }
 
     def _text_of(self, response: Any) -> str:
-        found = self._found(self._template.reply, response)
-        if isinstance(found, list) and (bubbles := list(_texts_in(found))):
+        text = self._found(self._template.reply, response)
+        if isinstance(text, list) and (bubbles := list(_texts_in(text))):
             return "\n\n".join(bubbles)
-        if not isinstance(found, str):
-            what = "nothing" if found in (None, []) else "no text"
+        if not isinstance(text, str):
+            what = "nothing" if text in (None, []) else "no text"
             raise self._unusable(f"the reply path “{self._template.reply}” finds {what}")
-        return found
+        return text
 
     def _found(self, path: str, response: Any) -> Any:
         try:

@@ -109,11 +109,11 @@ class Chat:
         if not fault.detail.startswith(("HTTP 400", "HTTP 422")) or fault.parameters:
             return ""
         # Vendors respell a field in their errors, as xAI does with "reasoningEffort".
-        said = fault.detail.casefold()
+        detail = fault.detail.casefold()
         for name in self.target.params:
-            if re.search(r"[\W_]?".join(map(re.escape, name.casefold().split("_"))), said):
+            if re.search(r"[\W_]?".join(map(re.escape, name.casefold().split("_"))), detail):
                 return name
-        is_about_effort = reasoning.FIELD in self.target.params and _ABOUT_THINKING.search(said)
+        is_about_effort = reasoning.FIELD in self.target.params and _ABOUT_THINKING.search(detail)
         return reasoning.FIELD if is_about_effort else ""
 
     async def _within_the_timeout(self, request: ChatRequest, on_text: bodies.OnText | None) -> Reply:

@@ -67,7 +67,11 @@ def load(name: str) -> Function:
     except (Exception, SystemExit) as error:
         raise UserError(f"Can't import {where}: {_described(error)}.") from error
     if not callable(function := getattr(module, attribute, None)):
-        own = [each for each, value in vars(module).items() if inspect.isfunction(value) and not each.startswith("_")]
+        own = [
+            defined
+            for defined, value in vars(module).items()
+            if inspect.isfunction(value) and not defined.startswith("_")
+        ]
         raise UserError(f"{where} has no function “{attribute}”" + (f"; it has {', '.join(own[:8])}." if own else "."))
     source = Path(module.__file__).read_bytes() if module.__file__ else b""
     return Function(function, hashlib.sha256(source).hexdigest()[:16], name)

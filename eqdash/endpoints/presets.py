@@ -95,13 +95,13 @@ class Target:
     def fingerprints(self) -> dict[str, str]:
         """Hashes of what shapes the request and can't be stored. A key is left out, so a new one keeps the run."""
         shaping = {name: value for name, value in self.headers.items() if not _SECRET_HEADER.search(name)}
-        found = {f"header {name.lower()}": digest(value) for name, value in shaping.items()}
+        by_header = {f"header {name.lower()}": digest(value) for name, value in shaping.items()}
         if self.bot:
             # A bot that a test script starts has another port each time.
             address = urlsplit(self.base_url)
-            found["address"] = digest([address.hostname, address.path, address.query])
-            found[BOT_FINGERPRINT] = digest([self.bot.body, self.bot.reply])
-        return found | ({FUNCTION_FINGERPRINT: self.function.source} if self.function else {})
+            by_header["address"] = digest([address.hostname, address.path, address.query])
+            by_header[BOT_FINGERPRINT] = digest([self.bot.body, self.bot.reply])
+        return by_header | ({FUNCTION_FINGERPRINT: self.function.source} if self.function else {})
 
     @property
     def as_judge(self) -> Judge:
@@ -130,8 +130,8 @@ def is_loopback(host: str) -> bool:
 
 def variable(name: str) -> str:
     """A setting from the environment, else from `.env` in this folder, else from `.env` in the home."""
-    found = os.environ.get(name) or _in_file(Path(".env"), name) or _in_file(home() / ".env", name)
-    return (found or "").strip()
+    value = os.environ.get(name) or _in_file(Path(".env"), name) or _in_file(home() / ".env", name)
+    return (value or "").strip()
 
 
 def _in_file(path: Path, name: str) -> str | None:
@@ -218,8 +218,8 @@ def spec(endpoint: str, model: str) -> tuple[str, str]:
     return (model, endpoint) if "://" in endpoint else (f"{endpoint}:{model}", "")
 
 
-def _key(endpoint: str, typed: str, name: str, optional: bool) -> tuple[str, str]:
-    key, source = typed.strip(), "the key that you typed"
+def _key(endpoint: str, typed_key: str, name: str, optional: bool) -> tuple[str, str]:
+    key, source = typed_key.strip(), "the key that you typed"
     if not key and name:
         if not _VARIABLE.fullmatch(name):
             raise UserError("Give the name of the variable that holds the key, such as MY_KEY, not the key.")
@@ -233,9 +233,9 @@ def _key(endpoint: str, typed: str, name: str, optional: bool) -> tuple[str, str
 
 def _expanded(endpoint: str, url: str) -> str:
     def value(match: re.Match[str]) -> str:
-        if not (found := variable(match[1])):
+        if not (filled := variable(match[1])):
             raise UserError(f"There is no address for {endpoint}: set {match[1]}.")
-        return found.rstrip("/")
+        return filled.rstrip("/")
 
     return re.sub(r"\$\{(\w+)\}", value, url)
 

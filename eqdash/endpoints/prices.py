@@ -115,15 +115,15 @@ def listed(provider: str, model: str, tier: str = "") -> Price | None:
     from genai_prices import Usage, calc_price
 
     try:
-        found = calc_price(Usage(input_tokens=1000, output_tokens=1000), model, provider_id=provider)
+        cost = calc_price(Usage(input_tokens=1000, output_tokens=1000), model, provider_id=provider)
     except LookupError:
         return None
-    clauses = getattr(found.model.match, "or_", [found.model.match])
-    names = {found.model.id.lower(), *(getattr(clause, "equals", "").lower() for clause in clauses)}
+    clauses = getattr(cost.model.match, "or_", [cost.model.match])
+    names = {cost.model.id.lower(), *(getattr(clause, "equals", "").lower() for clause in clauses)}
     if not {model.lower(), _DATED.sub("", model.lower())} & (names | {_DATED.sub("", name) for name in names}):
         return None
     # An entry with no figures comes out as zero.
-    return ListedPrice.find(provider, model, tier) if found.total_price else None
+    return ListedPrice.find(provider, model, tier) if cost.total_price else None
 
 
 def _tier_of(target: Target) -> str:

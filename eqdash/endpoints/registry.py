@@ -74,14 +74,14 @@ def _parsed(path: Path, text: str) -> dict[str, Endpoint]:
         raise UserError(f"Can't read {path}: {error}.") from error
     if tables.pop("format", FORMAT) not in (1, FORMAT):
         raise UserError(f"{path} has a format later than {FORMAT}: upgrade eqdash to read it.")
-    found = {}
+    endpoints = {}
     for name, table in tables.items():
         if not isinstance(table, dict) or not _NAME.fullmatch(name) or name.lower() == LOCAL:
             raise UserError(f"{path} has a mistake at “{name}”: start each endpoint with a line like [my-name].")
         if extra := sorted(table.keys() - Endpoint.model_fields.keys()):
             raise unknown("setting", extra[0], Endpoint.model_fields, f" under [{name}] in {path}")
-        found[name.lower()] = checked(table, f"{path} has a mistake in [{name}]")
-    return found
+        endpoints[name.lower()] = checked(table, f"{path} has a mistake in [{name}]")
+    return endpoints
 
 
 def checked(table: Mapping[str, Any], lead: str) -> Endpoint:
@@ -134,7 +134,7 @@ def add(name: str, endpoint: Endpoint) -> None:
         raise UserError("Give it a name of up to 40 letters, digits, dots and dashes, such as helpdesk.")
     with FileLock(writable("locks") / "endpoints.lock"):
         known = endpoints()
-        variables = {each.api_key_env for each in known.values()} - {""}
+        variables = {preset.api_key_env for preset in known.values()} - {""}
         if name.lower() in (*known, PYTHON, "format", "imported") or endpoint.api_key_env in variables:
             raise UserError(f"The name “{name}” is taken: choose another, or edit {own_file()}.")
         try:

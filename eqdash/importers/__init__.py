@@ -17,5 +17,5 @@ class Importer(Protocol):
 
 @cache
 def every() -> list[Importer]:
-    modules = [import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+    modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
     return [module for module in modules if isinstance(module, Importer)]

@@ -40,24 +40,24 @@ class File:
 
     @property
     def records(self) -> list[dict[str, Any]]:
-        found = self.json if isinstance(self.json, list) else [self.json]
-        return found if all(isinstance(each, dict) for each in found) else []
+        records = self.json if isinstance(self.json, list) else [self.json]
+        return records if all(isinstance(record, dict) for record in records) else []
 
     def table(self, is_header: tables.IsHeader) -> tables.Table | None:
         """A spreadsheet, or flat JSON records, under a header that `is_header` accepts."""
         if not self.records:
-            found = tables.read_table(str(self.path), self.data, is_header, limits.IMPORT_BYTES)
+            table = tables.read_table(str(self.path), self.data, is_header, limits.IMPORT_BYTES)
         elif is_header(set(map(tables.column_key, self.records[0]))):
             header = list(dict.fromkeys(name for record in self.records for name in record))
             if len(header) > limits.PACK_COLUMNS:
                 raise UserError(f"{self.path} is over the limit of {limits.PACK_COLUMNS} columns.")
             cells = ([tables.as_cell(record.get(name)) for name in header] for record in self.records)
-            found = tables.Table(header, dict(enumerate(cells, 1)))
+            table = tables.Table(header, dict(enumerate(cells, 1)))
         else:
             return None
-        if found and len(found.rows) > limits.IMPORT_ROWS:
+        if table and len(table.rows) > limits.IMPORT_ROWS:
             raise UserError(f"{self.path} is over the limit of {limits.IMPORT_ROWS:,} rows.")
-        return found
+        return table
 
 
 @dataclass(frozen=True)
@@ -173,5 +173,5 @@ def items_by_id(items: Sequence[Item]) -> dict[str, Item]:
     return {item.id.casefold(): item for item in items} | {item.id: item for item in items}
 
 
-def item_named(by_id: Mapping[str, Item], typed: str) -> Item | None:
-    return by_id.get(typed) or by_id.get(typed.casefold()) or by_id.get(tables.without_point_zero(typed))
+def item_named(by_id: Mapping[str, Item], name: str) -> Item | None:
+    return by_id.get(name) or by_id.get(name.casefold()) or by_id.get(tables.without_point_zero(name))

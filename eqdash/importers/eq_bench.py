@@ -18,25 +18,25 @@ _GGUF_QUANTISATION = re.compile(r"(?<![A-Za-z0-9])(?:I?Q\d(?:_[A-Z0-9]{1,3})*|B?
 def recognises(file: File) -> bool:
     if file.text.startswith("Run ID, Benchmark Completed"):
         raise UserError(f"{file.path} holds totals and no replies: import the raw_results.json beside it.")
-    found = file.json if isinstance(file.json, dict) else {}
-    return {"index_string", "raw_results"} <= found.keys() or any(
-        isinstance(run, dict) and {"run_metadata", "iterations"} <= run.keys() for run in found.values()
+    content = file.json if isinstance(file.json, dict) else {}
+    return {"index_string", "raw_results"} <= content.keys() or any(
+        isinstance(run, dict) and {"run_metadata", "iterations"} <= run.keys() for run in content.values()
     )
 
 
 def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
-    found = list(_published(file.json, hints) if "raw_results" in file.json else _raw(file.json, hints))
-    if not found:
+    imported = list(_published(file.json, hints) if "raw_results" in file.json else _raw(file.json, hints))
+    if not imported:
         raise UserError(f"{file.path} holds no English EQ-Bench v2 run and no Judgemark run.")
-    yield from found
+    yield from imported
 
 
 def _published(run: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
     for iteration in run["raw_results"].values() if run.get("eqbench_version", "v2") == "v2" else ():
-        found = _ratings(hints, run, iteration, finished=True)
-        found.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
-        found.created = datetime.fromtimestamp(run["run_completed"], UTC) if run.get("run_completed") else None
-        yield found
+        imported = _ratings(hints, run, iteration, finished=True)
+        imported.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
+        imported.created = datetime.fromtimestamp(run["run_completed"], UTC) if run.get("run_completed") else None
+        yield imported
 
 
 def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
@@ -45,14 +45,14 @@ def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
         parts, about = key.split("--"), run["run_metadata"]
         for iteration in run["iterations"].values():
             if "judgemark" in parts[1:2]:
-                found = _verdicts(hints, about["judge_model"], iteration["judgemark_results"])
-                found.score = run.get("judgemark_results", {}).get("extended_metrics", {}).get("aggregate_score")
-                yield found
+                imported = _verdicts(hints, about["judge_model"], iteration["judgemark_results"])
+                imported.score = run.get("judgemark_results", {}).get("extended_metrics", {}).get("aggregate_score")
+                yield imported
             elif "v2" in parts[1:2] and about.get("language", "en") == "en":
                 totals = iteration.get("benchmark_results_fullscale")
-                found = _ratings(hints, about, iteration, finished=bool(totals))
-                found.score = totals.get("final_score") if totals else None
-                yield found
+                imported = _ratings(hints, about, iteration, finished=bool(totals))
+                imported.score = totals.get("final_score") if totals else None
+                yield imported
 
 
 def _ratings(hints: Hints, about: dict[str, Any], iteration: dict[str, Any], finished: bool) -> ImportedRun:

@@ -49,9 +49,9 @@ def from_paths(paths: Sequence[Path]) -> Iterator[Source]:
         return File(path.absolute(), tables.read_file(path, limits.IMPORT_BYTES), beside(path.parent))
 
     for path in paths:
-        inside = sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES) if path.is_dir() else []
-        for each in inside or [path]:
-            yield Source(partial(opened, each), among_others=bool(inside))
+        inside = sorted(file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES) if path.is_dir() else []
+        for file in inside or [path]:
+            yield Source(partial(opened, file), among_others=bool(inside))
 
 
 def from_uploads(uploads: Mapping[str, bytes]) -> Iterator[Source]:
@@ -96,12 +96,12 @@ def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
         header, data = run_files.checked(file, hints)
         return {header.id: partial(run_files.store, header, data)}
     # These come first, as an Inspect log is a zip, which would be taken for a workbook.
-    if tool := next((each for each in _TOOLS if each.recognises(file)), None):
+    if tool := next((importer for importer in _TOOLS if importer.recognises(file)), None):
         _check_options(file, hints.options._replace(rubric=None))
         return _storing(tool, file, hints)
     if rated := rating_columns.table_in(file, hints.options):
         return {f"ratings {file.path}": ratings.checked(str(file.path), rated, hints)}
-    if importer := next((each for each in importers.every() if each.recognises(file)), None):
+    if importer := next((importer for importer in importers.every() if importer.recognises(file)), None):
         _check_options(file, hints.options)
         return _storing(importer, file, hints)
     if file.json is None and file.text.lstrip()[:1] in ("{", "["):
@@ -133,11 +133,11 @@ def _storing(importer: importers.Importer, file: File, hints: Hints) -> dict[str
 def _read(importer: importers.Importer, file: File, hints: Hints) -> list[ImportedRun]:
     try:
         runs = [run for run in importer.runs(file, hints) if run.replies]
-        if any(len(said.reply or "") > limits.REPLY_BYTES for run in runs for said in run.replies):
+        if any(len(reply.reply or "") > limits.REPLY_BYTES for run in runs for reply in run.replies):
             raise UserError(f"{file.path} has a reply over the limit of {limits.REPLY_BYTES // limits.MB} MB.")
-        if not all(isinstance(said.reply, str | None) for run in runs for said in run.replies):
+        if not all(isinstance(reply.reply, str | None) for run in runs for reply in run.replies):
             raise TypeError("a reply is not text")
-        for item in (said.item for run in runs for said in run.replies):
+        for item in (reply.item for run in runs for reply in run.replies):
             if not tasks.task_for(item).is_one_reply(item):
                 raise UserError(
                     f"{file.path} has one reply to item {item.id}, which is a whole conversation: "

@@ -44,7 +44,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
             ImportedReply(item, sample["resps"][0][0], sample["eqbench"] / 10 if sample["percent_parseable"] else None)
         )
     asked = results.get("configs", {}).get("eq_bench", {}).get("generation_kwargs", {})
-    unread = sum(said.score is None for said in replies)
+    unread = sum(reply.score is None for reply in replies)
     yield ImportedRun(
         benchmark=benchmark,
         model=model,
@@ -63,5 +63,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
 def _results(samples: File) -> dict[str, Any]:
     """The results share the samples' date. They are named results_<date>, or after an --output_path that is a file."""
     ending = f"_{samples.path.stem.rpartition('_')[2]}.json"
-    found = (File(PurePath(name), read()).records for name, read in samples.beside.items() if name.endswith(ending))
-    return next((records[0] for records in found if records and "results" in records[0]), {})
+    result_files = (
+        File(PurePath(name), read()).records for name, read in samples.beside.items() if name.endswith(ending)
+    )
+    return next((records[0] for records in result_files if records and "results" in records[0]), {})

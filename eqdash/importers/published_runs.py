@@ -37,19 +37,19 @@ def fetch(
 ) -> int:
     """Install the files of the named benchmarks, or of all, and say how many were downloaded."""
     chosen = [benchmarks.find(name) for name in names] or list(benchmarks.built_in().values())
-    if names and not any(each.files for each in chosen):
+    if names and not any(benchmark.files for benchmark in chosen):
         raise UserError(f"There is nothing to fetch for {', '.join(names)}: eqdash already has all of it.")
-    runs = published_runs() if any(each.name == WITH_RUNS for each in chosen) else []
+    runs = published_runs() if any(benchmark.name == WITH_RUNS for benchmark in chosen) else []
     # A mirror that was made before these could be run lacks their files, and still serves for all the rest.
     is_mirrored = not names and downloads.source(mirror) != downloads.ORIGIN
-    optional = [each for each in chosen if each.name in _ADDED_LATER and is_mirrored]
-    needed = [file for each in chosen if each not in optional for file in each.files]
+    optional = [benchmark for benchmark in chosen if benchmark.name in _ADDED_LATER and is_mirrored]
+    needed = [file for benchmark in chosen if benchmark not in optional for file in benchmark.files]
     count = downloads.install([*needed, *runs], mirror, on_progress)
-    for each in optional:
+    for benchmark in optional:
         try:
-            count += downloads.install(each.files, mirror, on_progress)
+            count += downloads.install(benchmark.files, mirror, on_progress)
         except UserError:
-            warn(f"The mirror lacks the files of {each.name}, so that can't be run from it.")
+            warn(f"The mirror lacks the files of {benchmark.name}, so that can't be run from it.")
     if runs:
         if on_progress:
             on_progress("Rescoring the published runs", None)

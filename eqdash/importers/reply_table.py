@@ -56,7 +56,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     by_id = {False: items_by_id(benchmark.items()), True: items_by_id(rotated)}
     rotating = {_run_of(row, hints) for row in rows.values() if _is_rotated(row)}
     revising = {_run_of(row, hints) for row in rows.values() if _word(row, "mode") == "revise"}
-    found: dict[tuple[str, str], dict[str, ImportedReply]] = {}
+    by_run: dict[tuple[str, str], dict[str, ImportedReply]] = {}
     mistakes, empty = [], 0
     for number, row in rows.items():
         name, run = row.get("item", "").strip(), _run_of(row, hints)
@@ -68,15 +68,15 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
         elif mistake := _mistake(number, row, run[0], item := item_named(items, name)):
             mistakes.append(mistake)
         elif item:
-            said = ImportedReply(item, row.get("reply", ""), finish=_finish(row))
-            if found.setdefault(run, {}).setdefault(item.id, said) != said:
+            reply = ImportedReply(item, row.get("reply", ""), finish=_finish(row))
+            if by_run.setdefault(run, {}).setdefault(item.id, reply) != reply:
                 mistakes.append(Mistake(number, "item", f"{run[0]} already has another reply to “{item.id}”"))
     skipped = left_out_or_raised(str(file.path), mistakes, len(rows), hints.options.skip_bad_rows)
-    if not found:
+    if not by_run:
         raise UserError(f"{file.path} has no replies: fill in its reply column.")
     notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] if empty else []
     notes += skipped
-    for run, replies in found.items():
+    for run, replies in by_run.items():
         settings = Settings(rotate=run in rotating, revise=run in revising)
         origin = "Asked outside eqdash, and brought in as a table."
         yield ImportedRun(benchmark, run[0], origin, [*replies.values()], settings, notes=notes)

@@ -42,17 +42,17 @@ def checked(file: File, hints: Hints) -> tuple[Header, bytes]:
 
 def store(header: Header, data: bytes) -> Imported:
     """A run file comes in as it is. A later copy of a run that is already here adds only its new answers."""
-    said = f"{header.title} on {header.benchmark}"
+    subject = f"{header.title} on {header.benchmark}"
     if path := runfolders.with_id(header.id):
         added = _merge(path, data) if path.parent == runfolders.own_folder() else 0
         outcome = f"{added:,} calls that were not here are added" if added else "already here, so nothing was added"
-        return Imported(path, f"{said}: {outcome}.")
+        return Imported(path, f"{subject}: {outcome}.")
     writable("runs")
     write_whole(path := writer.path_for(header), data)
     log = RunLog.read(path)
     if header.benchmark not in library.own() and (items := log.packs.newest()):
-        benchmarks.keep(benchmarks.of_pack(header.benchmark, items))
-    return Imported(path, f"{said}: imported as the run {names.on_the_board(log)}. {log.damage}".strip())
+        benchmarks.save(benchmarks.of_pack(header.benchmark, items))
+    return Imported(path, f"{subject}: imported as the run {names.on_the_board(log)}. {log.damage}".strip())
 
 
 def _merge(path: Path, data: bytes) -> int:

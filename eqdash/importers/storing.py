@@ -38,8 +38,13 @@ def header_of(run: ImportedRun) -> Header:
 def _content_id(run: ImportedRun, settings: dict[str, object], hash_of: Callable[[Item], str]) -> str:
     # The usual ending and an empty name are left out, so that a run keeps the id that it may already be stored under.
     replies = sorted(
-        (said.item.id, hash_of(said.item), said.reply or "", *{"failed" if said.failed else said.finish} - {"stop"})
-        for said in run.replies
+        (
+            reply.item.id,
+            hash_of(reply.item),
+            reply.reply or "",
+            *{"failed" if reply.failed else reply.finish} - {"stop"},
+        )
+        for reply in run.replies
     )
     asked = [run.benchmark.name, well_formed(str(run.model)), run.origin, settings]
     return digest([*asked, replies, *filter(None, [run.name])])
@@ -60,7 +65,7 @@ def _with_the_same_replies(header: Header, run: ImportedRun) -> Path | None:
 def store(header: Header, run: ImportedRun) -> Imported:
     benchmark, takes_a_judge = run.benchmark, bool(run.benchmark.task.judging)
     earlier = runfolders.with_id(header.id) or _with_the_same_replies(header, run)
-    calls = [_call(each) for each in run.replies]
+    calls = [_call(reply) for reply in run.replies]
     verdicts = list(_judgments(run, calls))
     items = list(benchmark.items())
     pack: list[Line] = [Pack(version=library.version(items), items=items)] if benchmark.is_pack else []
@@ -73,7 +78,7 @@ def store(header: Header, run: ImportedRun) -> Imported:
     is_news = bool(verdicts) or not earlier or run.changes_its_pack
     to_append = [*pack, *verdicts] if earlier and is_news else []
     if pack and is_news:
-        benchmarks.keep(benchmark)
+        benchmarks.save(benchmark)
     if to_append or run.name:
         with writer.Writer(log.path) as writing:
             for line in to_append:
@@ -81,24 +86,26 @@ def store(header: Header, run: ImportedRun) -> Imported:
             writing.take_name(run.name)
         log = writing.log
     attempts.note(attempts.Attempt.at_run(log.header, given_name=run.name))
-    said = _outcome(run, calls, log) if is_news else "already here, so nothing was added."
-    return Imported(log.path, f"{header.model} on {benchmark.name}: {said} {run.warning}".rstrip(), takes_a_judge)
+    outcome = _outcome(run, calls, log) if is_news else "already here, so nothing was added."
+    return Imported(log.path, f"{header.model} on {benchmark.name}: {outcome} {run.warning}".rstrip(), takes_a_judge)
 
 
-def _call(said: ImportedReply) -> Call:
-    item, reply = said.item, said.reply and well_formed(said.reply)
-    if said.failed:
+def _call(imported: ImportedReply) -> Call:
+    item, reply = imported.item, imported.reply and well_formed(imported.reply)
+    if imported.failed:
         # The other tool's own words for the failure may quote a key.
         return Call(item=item.id, hash=item.hash, status="error", error="The call failed in the tool that asked it.")
-    parse_result = ParseResult("unreadable") if reply is None else tasks.task_for(item).settle(item, reply, said.finish)
+    parse_result = (
+        ParseResult("unreadable") if reply is None else tasks.task_for(item).settle(item, reply, imported.finish)
+    )
     reading = parse_result._asdict() if parse_result else {"status": "replied"}
-    return Call(item=item.id, hash=item.hash, reply=reply, finish=said.finish, **reading, **said.bill._asdict())
+    return Call(item=item.id, hash=item.hash, reply=reply, finish=imported.finish, **reading, **imported.bill._asdict())
 
 
 def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[JudgmentLine]:
     """The other tool's grades. It kept no verdict's text, so the grader's reasons stand for that."""
-    for said, call in zip(run.replies, calls, strict=True):
-        if run.judge and call.status == "replied" and (grades := said.grades_on_every_criterion()):
+    for imported, call in zip(run.replies, calls, strict=True):
+        if run.judge and call.status == "replied" and (grades := imported.grades_on_every_criterion()):
             reasons = [" ".join(well_formed(grade.reason).split()) for grade in grades.values()]
             yield JudgmentLine(
                 item=call.item,
@@ -137,7 +144,7 @@ def _outcome(run: ImportedRun, calls: list[Call], log: RunLog) -> str:
         *([f"Not ranked ({summary.caveat})."] if summary.caveat else []),
         *([_against_own(run, calls, score.value)] if score and isinstance(run.score, int | float) else []),
         *run.notes,
-        *summary.doubts,
+        *summary.warnings,
     ]
     return " ".join(sentences)
 
@@ -149,8 +156,8 @@ def _against_own(run: ImportedRun, calls: list[Call], score: float) -> str:
     if run.has_item_scores:
         firsts = [call.reading or call.revised for call in calls]
         pairs = [
-            (said.score, None if first is None else tasks.task_for(said.item).score(said.item, first))
-            for said, first in zip(run.replies, firsts, strict=True)
+            (imported.score, None if first is None else tasks.task_for(imported.item).score(imported.item, first))
+            for imported, first in zip(run.replies, firsts, strict=True)
         ]
         counts = {
             "eqdash reads {} that the other tool could not": sum(a is None and b is not None for a, b in pairs),

@@ -40,12 +40,15 @@ def matched(log: RunLog, items: Sequence[Item]) -> Matched:
     pairs = [(item, entries.get((item.id, item.hash)) or entries.get((item.id, item.full_hash))) for item in items]
     if all(entry and entry.done for _, entry in pairs):
         return pairs
-    counts, found = Counter(item.hash for item in items), dict[tuple[str, str], Entry]()
+    counts, by_item = Counter(item.hash for item in items), dict[tuple[str, str], Entry]()
     for entry in sorted(entries.values(), key=lambda entry: entry.done):
         shown = log.shown_hashes.get(entry.hash, entry.hash)
-        found["" if counts[shown] == 1 else entry.item, shown] = entry
+        by_item["" if counts[shown] == 1 else entry.item, shown] = entry
     return [
-        (item, entry if entry and entry.done else found.get(("", item.hash)) or found.get((item.id, item.hash), entry))
+        (
+            item,
+            entry if entry and entry.done else by_item.get(("", item.hash)) or by_item.get((item.id, item.hash), entry),
+        )
         for item, entry in pairs
     ]
 

@@ -91,7 +91,7 @@ def on(benchmark: str) -> list[Attempt]:
 
 @lru_cache(maxsize=32)
 def _read(file: Path, benchmark: str, *_version: int) -> list[Attempt]:
-    found: list[Attempt] = []
+    attempts: list[Attempt] = []
     for _, line in linefile.read(file, with_torn=True):
         try:
             fields = json.loads(line)
@@ -101,10 +101,10 @@ def _read(file: Path, benchmark: str, *_version: int) -> list[Attempt]:
                 continue
             attempt = Attempt.model_validate(fields)
         except (ValueError, KeyError, TypeError, RecursionError):
-            found += [DAMAGED] if line.strip() else []
+            attempts += [DAMAGED] if line.strip() else []
             continue
         if attempt.deleted:
-            found = [each for each in found if each.run_id != attempt.run_id]
+            attempts = [other for other in attempts if other.run_id != attempt.run_id]
         else:
-            found.append(attempt)
-    return found
+            attempts.append(attempt)
+    return attempts

@@ -75,10 +75,10 @@ class JudgeLog:
 
     def unusable(self, transcript: str) -> list[JudgeCall]:
         """The replies with no scores in them that the judge has given since it last gave some, or refused."""
-        found: list[JudgeCall] = []
+        failures: list[JudgeCall] = []
         for verdict in self.verdicts.get(transcript, []):
-            found = [] if verdict.status in ("scored", "refused") else [*found, verdict]
-        return [verdict for verdict in found if verdict.has_reply]
+            failures = [] if verdict.status in ("scored", "refused") else [*failures, verdict]
+        return [verdict for verdict in failures if verdict.has_reply]
 
 
 @lru_cache(maxsize=4096)

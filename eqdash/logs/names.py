@@ -12,13 +12,17 @@ from eqdash.logs.runlog import RunLog
 def distinct(names: Iterable[str]) -> list[str]:
     """The same names in the same order, with `-2`, `-3` and so on after any that repeats an earlier one."""
     names = list(names)
-    taken, numbers, found = set(names), dict[str, Iterator[int]](), []
+    taken, numbers, unique = set(names), dict[str, Iterator[int]](), []
     for name in names:
-        own = name if name not in numbers else next(each for n in numbers[name] if (each := f"{name}-{n}") not in taken)
+        own = (
+            name
+            if name not in numbers
+            else next(numbered for n in numbers[name] if (numbered := f"{name}-{n}") not in taken)
+        )
         numbers.setdefault(name, count(2))
         taken.add(own)
-        found.append(own)
-    return found
+        unique.append(own)
+    return unique
 
 
 def check(name: str) -> None:

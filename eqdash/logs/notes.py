@@ -56,7 +56,7 @@ def path(kind: type[_Line]) -> Path:
     return home() / _FILES[kind]
 
 
-def keep(line: Note | ProbeVote) -> None:
+def save(line: Note | ProbeVote) -> None:
     file = path(type(line))
     with FileLock(writable("locks") / f"{file.stem}.lock"), linefile.Appender(file) as appender:
         appender.append(line.model_dump_json().encode() + b"\n")
@@ -72,7 +72,7 @@ def checked(tag: str, text: str) -> tuple[str, str]:
 
 
 def remove(note: Note) -> None:
-    keep(note.model_copy(update={"removed": True, "at": now()}))
+    save(note.model_copy(update={"removed": True, "at": now()}))
 
 
 def on(benchmark: str) -> list[Note]:

@@ -133,13 +133,13 @@ def checked_name(user_input: str, known_raters: Iterable[Judge]) -> str:
     return next((rater.model for rater in known_raters if folded(rater.model) == folded(name)), name)
 
 
-def keep(run_id: str, said: Sequence[ByAPerson]) -> None:
+def save(run_id: str, labels: Sequence[ByAPerson]) -> None:
     """Each person has a file and a lock of their own, so they can rate at once, and while the run is going."""
-    for rater in dict.fromkeys(line.rater for line in said):
+    for rater in dict.fromkeys(line.rater for line in labels):
         path = judgments.path_for(run_id, Judge.person(rater))
         with FileLock(writable("locks") / f"{run_id}-{path.stem}.lock"):
             if not path.exists():
                 writable("judgments", run_id)
                 write_whole(path, judgments.first_line())
             with linefile.Appender(path) as file:
-                file.append(b"".join(lines.encoded(line) for line in said if line.rater == rater))
+                file.append(b"".join(lines.encoded(line) for line in labels if line.rater == rater))

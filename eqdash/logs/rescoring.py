@@ -21,7 +21,7 @@ class Change(NamedTuple):
     after: ParseResult
 
     def __str__(self) -> str:
-        before, after = (each.revised or each.reading or each.status for each in (self.before, self.after))
+        before, after = (version.revised or version.reading or version.status for version in (self.before, self.after))
         return f"{self.item}: {before} → {after}"
 
 
@@ -50,7 +50,7 @@ def _reply(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line
     ]
     if not tries:
         return
-    offset, after = next((each for each in reversed(tries) if each[1].status == "scored"), tries[-1])
+    offset, after = next((attempt for attempt in reversed(tries) if attempt[1].status == "scored"), tries[-1])
     before = ParseResult(cast(Status, entry.status), entry.reading, entry.revised)
     # An item that ended in an error is still to be asked, unless a try of it can now be read.
     if after != before and (after.status == "scored" or entry.status != "error"):
@@ -72,13 +72,13 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
             {text: counting.scores[criterion_hash(text)] for text in criteria} if counting.status == "scored" else None
         )
         for verdict in [counting] if before else reversed(judged.unusable(entry.transcript)):
-            said = call_at(verdict.path, verdict.offset)
-            if isinstance(said, JudgmentLine) and said.prompt_version == ASKED_ELSEWHERE:
+            judge_call = call_at(verdict.path, verdict.offset)
+            if isinstance(judge_call, JudgmentLine) and judge_call.prompt_version == ASKED_ELSEWHERE:
                 break
-            after = task.read(item, said.reply or "", said.finish)
+            after = task.read(item, judge_call.reply or "", judge_call.finish)
             if after.status == "scored" and after.reading != before:
                 line = JudgmentLine(
-                    **said.model_dump(include={"item", "attempt", "reply", "reasoning", "finish"}),
+                    **judge_call.model_dump(include={"item", "attempt", "reply", "reasoning", "finish"}),
                     judge=judge.model,
                     endpoint=judge.endpoint,
                     setup=judge.setup,
@@ -86,7 +86,7 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
                     transcript=entry.transcript,
                     status="scored",
                     scores=by_hash(after.reading),
-                    reasons=task.judging.reasons(said.reply or "", len(criteria)),
+                    reasons=task.judging.reasons(judge_call.reply or "", len(criteria)),
                     reread=True,
                 )
                 yield Change(item.id, ParseResult("scored" if before else "error", before), after), line

@@ -41,11 +41,11 @@ def with_id(run_id: str) -> Path | None:
 
 def own_headers(benchmark: str | None, warn: Callable[[str], None] = lambda _: None) -> dict[Path, Header]:
     """The home's runs of a benchmark, or of all, oldest first."""
-    found = {}
+    by_path = {}
     for path in own_files():
         try:
             if benchmark in (None, (header := read_header(path)).benchmark):
-                found[path] = header
+                by_path[path] = header
         except DamagedRunError as error:
             warn(f"{error} It is skipped.")
-    return dict(sorted(found.items(), key=lambda pair: pair[1].created))
+    return dict(sorted(by_path.items(), key=lambda pair: pair[1].created))

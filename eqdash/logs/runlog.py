@@ -146,7 +146,7 @@ class RunLog:
     @property
     def spent(self) -> Total:
         judges = (*self.judges.values(), *self.preferences.values())
-        return sum((each.sums.total for each in judges), self.sums.total + self.person_sums.total)
+        return sum((judge.sums.total for judge in judges), self.sums.total + self.person_sums.total)
 
     @property
     def damage(self) -> str:

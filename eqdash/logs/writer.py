@@ -81,7 +81,7 @@ class Writer:
 
     def append(self, line: Line) -> None:
         if isinstance(line, ByAPerson):
-            people.keep(self.log.header.id, [line])
+            people.save(self.log.header.id, [line])
             self.log.people.note(line)
             return
         if isinstance(line, Pack):

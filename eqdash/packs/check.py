@@ -57,17 +57,17 @@ def left_out_or_raised(file: str, mistakes: list[Mistake], size: int, skip: bool
 
 
 def _said(mistakes: Sequence[Mistake], unit: str) -> Iterator[str]:
-    faults = [(each.column, re.sub(r"“[^”]*”|\d[\d,]*", "", each.cause)) for each in mistakes]
+    faults = [(mistake.column, re.sub(r"“[^”]*”|\d[\d,]*", "", mistake.cause)) for mistake in mistakes]
     rows: dict[tuple[str, str], dict[int, None]] = {}
     for fault, mistake in zip(faults, mistakes, strict=True):
         rows.setdefault(fault, {})[mistake.row] = None
-    said = set()
+    reported = set()
     for fault, (row, column, cause, _) in zip(faults, mistakes, strict=True):
         where = f"{unit} {row}" + (f", {'column ' if unit == 'row' else ''}{column}" if column else "")
         if len(rows[fault]) <= SAID_SINGLY:
             yield f"{where}: {cause}"
-        elif fault not in said:
-            said.add(fault)
+        elif fault not in reported:
+            reported.add(fault)
             yield f"{where}: {cause}. Likewise {_numbers(list(rows[fault])[1:], unit)}"
 
 
@@ -126,7 +126,7 @@ def _may_have_to_pass(entry: Entry, items: Mapping[int, Item], any_must_pass: bo
 
 def _advice(sheet: Sheet, roles: Roles) -> str:
     """What is lacking may be there under a name that eqdash does not know."""
-    unknown = [quoted(each.name) for each in columns.unread(sheet, roles) if not columns.meant(each, roles)]
+    unknown = [quoted(column.name) for column in columns.unread(sheet, roles) if not columns.meant(column, roles)]
     if not (unknown and roles.lacking()):
         return ""
     return (
@@ -146,16 +146,16 @@ def _in_the_header(sheet: Sheet, roles: Roles) -> Iterator[Mistake]:
         return
     guessed = [column for column in roles.columns if not column.chosen]
     counts = Counter(columns.key(column.name) for column in guessed)
-    twice = {columns.key(each.name): each.name for each in guessed if columns.is_known(roles.kind, each.name)}
-    found = [(name, "two columns have this name") for key, name in twice.items() if key and counts[key] > 1]
+    twice = {columns.key(column.name): column.name for column in guessed if columns.is_known(roles.kind, column.name)}
+    repeated = [(name, "two columns have this name") for key, name in twice.items() if key and counts[key] > 1]
     for column in columns.unread(sheet, roles):
         if meant := columns.meant(column, roles):
-            found.append((column.name, f"if this means “{meant}”, spell it so; if not, give it another name"))
+            repeated.append((column.name, f"if this means “{meant}”, spell it so; if not, give it another name"))
     lacking = roles.lacking()
     if any(column.role == "options" for column in roles.columns):
         # A list of options may itself mark the right one.
         lacking = [role for role in lacking if role != "answer"]
-    for name, cause in found or [(role, "the header has no such column") for role in lacking]:
+    for name, cause in repeated or [(role, "the header has no such column") for role in lacking]:
         yield Mistake(sheet.header_row, name, cause)
 
 
@@ -214,6 +214,6 @@ def _cautions(entries: Sequence[Entry], unit: str) -> list[str]:
         for caution in entry.cautions:
             rows.setdefault(caution, {})[entry.row] = None
     return [
-        f"In {f'every {unit}' if len(found) == len(entries) > 1 else _numbers(list(found), unit)}, {caution}."
-        for caution, found in list(rows.items())[:10]
+        f"In {f'every {unit}' if len(affected) == len(entries) > 1 else _numbers(list(affected), unit)}, {caution}."
+        for caution, affected in list(rows.items())[:10]
     ]

@@ -60,10 +60,10 @@ class Roles(NamedTuple):
 
     def by_role(self) -> dict[str, list[Column]]:
         """Columns that share a role come in the order of the names for it, so a story stands before a message."""
-        found: dict[str, list[Column]] = {}
-        for column in sorted(self.columns, key=lambda each: 0 if each.chosen else _rank(self.kind, each)):
-            found.setdefault(column.role, []).append(column)
-        return found
+        columns_by_role: dict[str, list[Column]] = {}
+        for column in sorted(self.columns, key=lambda column: 0 if column.chosen else _rank(self.kind, column)):
+            columns_by_role.setdefault(column.role, []).append(column)
+        return columns_by_role
 
 
 def roles_of(kind: str) -> dict[str, Role]:
@@ -84,13 +84,13 @@ def _names(kind: str) -> dict[str, str]:
 
 @cache
 def _stems(kind: str) -> list[tuple[re.Pattern[str], str, str]]:
-    found = []
+    stems = []
     for role, about in roles_of(kind).items():
         for stem in about.stems.split(",") if about.stems else ():
             before, _, after = map(key, stem.partition("#"))
             label = r"([a-z]|\d\d?)" if about.lettered else r"(\d{1,9})"
-            found.append((re.compile(f"{before}{label}{after}"), role, stem.strip()))
-    return found
+            stems.append((re.compile(f"{before}{label}{after}"), role, stem.strip()))
+    return stems
 
 
 @lru_cache(maxsize=4096)
@@ -134,7 +134,7 @@ def named(kind: str, header: Sequence[str], used: Sequence[Collection[int]] = ()
         if column.label and (shorter := _PADDING.sub("", key(column.name))) != key(column.name) and shorter in keys:
             columns[column.place] = column._replace(role="")
     holders: dict[tuple[str, str], set[int]] = {}
-    for column in sorted(columns, key=lambda each: _rank(kind, each)):
+    for column in sorted(columns, key=lambda column: _rank(kind, column)):
         if not column.role or roles_of(kind)[column.role].repeats:
             continue
         others = holders.setdefault((column.role, column.label), set())
@@ -143,9 +143,9 @@ def named(kind: str, header: Sequence[str], used: Sequence[Collection[int]] = ()
         else:
             others.add(column.place)
     # A remark is set aside before the layout can take it for something, unless it is a label, as "N" may be.
-    columns = [each._replace(role=REMARK) if _is_a_remark(each) else each for each in columns]
+    columns = [column._replace(role=REMARK) if _is_a_remark(column) else column for column in columns]
     reconciled = LAYOUTS[kind].reconcile(columns)
-    return Roles(kind, [each._replace(role=REMARK) if _is_a_remark(each) else each for each in reconciled])
+    return Roles(kind, [column._replace(role=REMARK) if _is_a_remark(column) else column for column in reconciled])
 
 
 def _is_a_remark(column: Column) -> bool:
@@ -185,7 +185,7 @@ def guessed(sheet: Sheet, kind: str = "") -> Roles:
 
 def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
     """With the roles that a person gave, by place. Numbered columns are then numbered from left to right."""
-    columns = [each._replace(role=choices.get(each.place, each.role)) for each in roles.columns]
+    columns = [column._replace(role=choices.get(column.place, column.role)) for column in roles.columns]
     changed = {column.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
     changed |= {before.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
     about = roles_of(roles.kind)
@@ -201,7 +201,9 @@ def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
             columns[column.place] = column._replace(label=label, chosen=True)
     for role in (role for role in about if about[role].describes):
         _tie(roles.columns, columns, role, about[role].describes)
-    return Roles(roles.kind, [each._replace(chosen=True) if each.place in choices else each for each in columns])
+    return Roles(
+        roles.kind, [column._replace(chosen=True) if column.place in choices else column for column in columns]
+    )
 
 
 def _option_labels(options: Sequence[Column], were_options: Sequence[bool]) -> list[str]:
@@ -221,14 +223,16 @@ def _tie(before: Sequence[Column], columns: list[Column], role: str, described: 
 
     That is the one that its name gave it; else, unless each has its own, the nearest on its left.
     """
-    own, partners = ([each for each in columns if each.role == name] for name in (role, described))
-    renumbered = {before[each.place].label: each.label for each in partners if before[each.place].role == described}
+    own, partners = ([column for column in columns if column.role == name] for name in (role, described))
+    renumbered = {
+        before[partner.place].label: partner.label for partner in partners if before[partner.place].role == described
+    }
     for column in own:
         was = before[column.place]
         if was.role == role and was.label in renumbered:
             columns[column.place] = column._replace(label=renumbered[was.label])
         elif was.role != role and len(own) != len(partners):
-            on_its_left = [each.label for each in partners if each.place < column.place]
+            on_its_left = [partner.label for partner in partners if partner.place < column.place]
             columns[column.place] = column._replace(label=on_its_left[-1] if on_its_left else column.label)
 
 
@@ -249,13 +253,13 @@ def unread(sheet: Sheet, roles: Roles) -> list[Column]:
 def meant(column: Column, roles: Roles) -> str:
     """The missing part of an item that a column's name is a slip for, if any."""
     labelled = _LABELLED.fullmatch(column.name)
-    typed = key(labelled[1] if labelled else column.name)
+    spelled = key(labelled[1] if labelled else column.name)
     vital = [name.strip() for name in roles.layout.vital_names if name.endswith(" ") == bool(labelled)]
-    close = get_close_matches(typed, vital, n=1, cutoff=0.8)
-    if not close or close[0] == typed:
+    close = get_close_matches(spelled, vital, n=1, cutoff=0.8)
+    if not close or close[0] == spelled:
         return ""
     label = (labelled[2] or labelled[3]).upper() if labelled else ""
-    header = [each.name for each in roles.columns]
+    header = [column.name for column in roles.columns]
     for name in filter(None, (f"{close[0]} {label}".strip(), label)):
         mended = named(roles.kind, [*header[: column.place], name, *header[column.place + 1 :]])
         is_new = key(name) not in map(key, header) and (label or _suggested(roles.kind, name).role in roles.lacking())
@@ -266,7 +270,9 @@ def meant(column: Column, roles: Roles) -> str:
 
 def left_out(sheet: Sheet, roles: Roles) -> str:
     """A warning that names the columns which are not read."""
-    names = [f"“{each.name[:40]}”" if each.name else f"column {each.place + 1}" for each in unread(sheet, roles)]
+    names = [
+        f"“{column.name[:40]}”" if column.name else f"column {column.place + 1}" for column in unread(sheet, roles)
+    ]
     if not names:
         return ""
     what = "column" if sheet.is_spreadsheet else "field"

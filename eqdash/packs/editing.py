@@ -34,12 +34,12 @@ def typed(question: str, options: str, answer: str, criteria: str) -> Item:
     return _item(fields)
 
 
-def as_a_case(earlier: Item | None, said: Sequence[ChatMessage], follow_ups: Sequence[str], criteria: str) -> Item:
-    """What was tried in the probe, as an item. `said` is what the models were first sent.
+def as_a_case(earlier: Item | None, messages: Sequence[ChatMessage], follow_ups: Sequence[str], criteria: str) -> Item:
+    """What was tried in the probe, as an item. `messages` is what the models were first sent.
 
     The user's messages become a script, or a simulated person stays one. The criteria are those that were typed.
     """
-    users_side: dict[str, Any] = {"messages": list(said), "turns": []}
+    users_side: dict[str, Any] = {"messages": list(messages), "turns": []}
     if earlier and tasks.task_for(earlier).judging:
         users_side = earlier.model_dump(include={"messages", "turns", "person", "max_turns"})
     users_side["turns"] = [*users_side.get("turns", ()), *follow_ups]
@@ -56,13 +56,13 @@ def _item(fields: dict[str, object]) -> Item:
     try:
         return item_from(fields)
     except PackError as error:
-        causes = (f"{each.column.capitalize() or 'The item'}: {each.cause}." for each in error.mistakes)
+        causes = (f"{mistake.column.capitalize() or 'The item'}: {mistake.cause}." for mistake in error.mistakes)
         raise UserError(" ".join(causes)) from error
 
 
 def same_id(name: str, item: Item) -> Item | None:
     """The item of a pack that this one would take the place of."""
-    return next((each for each in library.items_of(name) if each.id == item.id), None)
+    return next((other for other in library.items_of(name) if other.id == item.id), None)
 
 
 def under_its_own_id(item: Item) -> Item:
@@ -98,9 +98,9 @@ def _reads_back(items: Sequence[Item]) -> bool:
     return [item.full_hash for item in read] == [item.full_hash for item in items]
 
 
-def reword(name: str, criterion: str, typed: str) -> int:
+def reword(name: str, criterion: str, wording: str) -> int:
     """Change a criterion's words on every item that has it, and say how many do."""
-    if not (new := unicodedata.normalize("NFC", " ".join(well_formed(typed).split()))):
+    if not (new := unicodedata.normalize("NFC", " ".join(well_formed(wording).split()))):
         raise UserError("Type the criterion's new words.")
 
     def reworded(item: Item) -> Item:
@@ -133,7 +133,7 @@ def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:
     return sorted(waiting, key=lambda item: (turns.get(item.id, 0), not item.dispute))
 
 
-def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) -> None:
+def accept(name: str, item: Item, answer: str | dict[str, float] | None = None) -> None:
     """Record a person's review. A label that they changed is theirs, and no longer the model's."""
     task = tasks.task_for(item)
     relabelled = answer not in (None, task.expected(item))
@@ -146,7 +146,7 @@ def keep(name: str, item: Item, answer: str | dict[str, float] | None = None) ->
 
 def drop(name: str, item: Item) -> None:
     with library.locked(name):
-        if not (left := [each for each in library.items_of(name) if each.id != item.id]):
+        if not (left := [other for other in library.items_of(name) if other.id != item.id]):
             raise UserError("That is the pack's last item: delete the pack instead.")
         library.save(name, left)
 
@@ -159,5 +159,5 @@ def undo(name: str, review: Review) -> None:
     with library.locked(name):
         if library.version(items := library.items_of(name)) != review.version:
             raise UserError(f"“{name}” has changed since that review, so it can't be undone.")
-        items = [each for each in items if each.id != review.item.id]
+        items = [other for other in items if other.id != review.item.id]
         library.save(name, [*items[: review.place], review.item, *items[review.place :]])

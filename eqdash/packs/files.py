@@ -42,15 +42,15 @@ def parse(file: str, data: bytes, skip_bad_rows: bool | None = None) -> Checked:
     if is_json(file, data):
         return check.checked(file, json_sheet(file, data), skip_bad_rows=skip_bad_rows)
     every = grids(file, data)
-    if (found := find(file, every)) is None:
+    if (located := find(file, every)) is None:
         raise UserError(
             f"{file} has no header row with the columns of a pack: {columns.NEEDED}. "
             "If its columns have other names, say what each holds with --column NAME=ROLE, "
             "or upload it on the Scenarios page. "
             "Conversations with no criteria of their own take them from --rubric FILE."
         )
-    items, cautions = check.checked(file, found.sheet, skip_bad_rows=skip_bad_rows)
-    about_the_file = ["" if found.sheet.header_row else _NO_HEADER, other_sheets(every, found.grid)]
+    items, cautions = check.checked(file, located.sheet, skip_bad_rows=skip_bad_rows)
+    about_the_file = ["" if located.sheet.header_row else _NO_HEADER, other_sheets(every, located.grid)]
     return Checked(items, [*filter(None, about_the_file), *cautions])
 
 
@@ -106,8 +106,8 @@ def looks_like_a_pack(path: Path) -> bool:
         file, data = str(path), tables.read_file(path, limits.PACK_BYTES)
         if is_json(file, data):
             sheet = json_sheet(file, data)
-        elif found := find(file, grids(file, data)):
-            sheet = found.sheet
+        elif located := find(file, grids(file, data)):
+            sheet = located.sheet
         else:
             return False
     except UserError:

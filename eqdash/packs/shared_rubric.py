@@ -44,11 +44,11 @@ class Rubric(NamedTuple):
 NO_RUBRIC = Rubric("none", [])
 
 
-def read(typed: str) -> Rubric:
-    path = Path(typed)
-    if typed.lower() == NO_RUBRIC.name and not path.is_file():
+def read(text_or_path: str) -> Rubric:
+    path = Path(text_or_path)
+    if text_or_path.lower() == NO_RUBRIC.name and not path.is_file():
         return NO_RUBRIC
-    return named(path.name, criteria_in(typed, tables.read_text(path)))
+    return named(path.name, criteria_in(text_or_path, tables.read_text(path)))
 
 
 def named(name: str, criteria: Criteria) -> Rubric:
@@ -113,15 +113,17 @@ def reworded(item: Item, new_words: Mapping[str, str]) -> Item:
 
 def criteria_in(name: str, text: str) -> Criteria:
     """One on each line, with "must:" before those that must pass. A list's bullets and numbers are dropped."""
-    found = []
+    criteria = []
     for number, line in enumerate(text.splitlines(), 1):
         if line.strip():
-            found.append(criterion_on_a_line(_BULLET.sub("", line)))
-            if not str(found[-1]["text"]).strip():
+            criteria.append(criterion_on_a_line(_BULLET.sub("", line)))
+            if not str(criteria[-1]["text"]).strip():
                 raise UserError(f"{name}, line {number}: a must-pass flag has no criterion.")
-    if not 1 <= len(found) <= MOST_CRITERIA:
-        raise UserError(f"{name} has {len(found):,} lines, and a rubric is 1 to {MOST_CRITERIA} criteria, one on each.")
-    return found
+    if not 1 <= len(criteria) <= MOST_CRITERIA:
+        raise UserError(
+            f"{name} has {len(criteria):,} lines, and a rubric is 1 to {MOST_CRITERIA} criteria, one on each."
+        )
+    return criteria
 
 
 def _is_header(names: set[str]) -> bool:
@@ -140,8 +142,8 @@ def parse(file: str, data: bytes, criteria: Criteria, skip_bad_rows: bool = Fals
 
 
 def _sheet(file: str, grids: list[tables.Grid]) -> Sheet:
-    if found := files.find(file, grids):
-        return found.sheet
+    if located := files.find(file, grids):
+        return located.sheet
     for grid in grids:
         top = list(grid.rows.items())[: tables.HEADER_WITHIN]
         if number := next((number for number, cells in top if _is_header(set(cells))), 0):

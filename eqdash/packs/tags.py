@@ -21,7 +21,7 @@ def of_entry(entry: Entry) -> dict[str, str]:
     pairs = [pair for _, value in entry.cells("tags") if value is not None for pair in _pairs(unpacked(value))]
     for column, value in entry.cells("tag"):
         pairs.append((named[1] if (named := COLUMN.fullmatch(column.name)) else column.name, value))
-    found = {}
+    tags = {}
     for key, value in pairs:
         name = folded(well_formed(str(key)))
         if isinstance(value, dict | list) or isinstance(key, dict | list):
@@ -31,10 +31,10 @@ def of_entry(entry: Entry) -> dict[str, str]:
             and value is not None
             and (text := json.dumps(value) if isinstance(value, bool) else str(value)).strip()
         ):
-            found[name] = well_formed(text.strip())
-    if len(found) > limits.TAGS:
-        entry.wrong("tags", f"the item has {len(found):,} tags, over the limit of {limits.TAGS}")
-    return found
+            tags[name] = well_formed(text.strip())
+    if len(tags) > limits.TAGS:
+        entry.wrong("tags", f"the item has {len(tags):,} tags, over the limit of {limits.TAGS}")
+    return tags
 
 
 def _pairs(given: object) -> list[tuple[object, object]]:
@@ -42,7 +42,7 @@ def _pairs(given: object) -> list[tuple[object, object]]:
         return list(given.items())
     parts = given if isinstance(given, list) else re.split(r"[;,\n]", str(given))
     split = [re.split(r"[=:]", part, maxsplit=1) if isinstance(part, str) else [part] for part in parts]
-    return [(each[0], each[1] if len(each) > 1 else PRESENT) for each in split]
+    return [(parts[0], parts[1] if len(parts) > 1 else PRESENT) for parts in split]
 
 
 def written(tags: Mapping[str, str]) -> str:
@@ -54,18 +54,18 @@ def written(tags: Mapping[str, str]) -> str:
 
 def values_by_key(items: Iterable[Item]) -> dict[str, list[str]]:
     """Each value under its first spelling."""
-    found: dict[str, dict[str, str]] = {}
+    by_key: dict[str, dict[str, str]] = {}
     for item in items:
         for key, value in item.every_tag.items():
-            found.setdefault(key, {}).setdefault(folded(value), value)
-    return {key: list(values.values()) for key, values in found.items()}
+            by_key.setdefault(key, {}).setdefault(folded(value), value)
+    return {key: list(values.values()) for key, values in by_key.items()}
 
 
-def parsed(typed: Iterable[str], items: Sequence[Item]) -> Filter:
+def parsed(texts: Iterable[str], items: Sequence[Item]) -> Filter:
     """From `KEY=VALUE`, in any letter case. It must keep at least one item."""
-    known, found = values_by_key(items), set()
-    for each in typed:
-        key, equals, value = map(folded, each.partition("="))
+    known, filters = values_by_key(items), set()
+    for text in texts:
+        key, equals, value = map(folded, text.partition("="))
         if key not in known:
             raise unknown("tag", key, known, " on these items")
         spelled = {folded(option): option for option in known[key]}
@@ -73,8 +73,8 @@ def parsed(typed: Iterable[str], items: Sequence[Item]) -> Filter:
             raise UserError(f"Give a tag as KEY=VALUE, such as {key}={known[key][0]}.")
         if (value := value if equals else PRESENT) not in spelled:
             raise unknown(key, value, known[key], " among the tags")
-        found.add((key, spelled[value]))
-    chosen = tuple(sorted(found))
+        filters.add((key, spelled[value]))
+    chosen = tuple(sorted(filters))
     if not any(keeps(chosen, item) for item in items):
         raise UserError(f"No item has {in_words(chosen)}.")
     return chosen

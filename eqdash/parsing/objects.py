@@ -16,7 +16,7 @@ _STRAY_COMMA = re.compile(r",(?=\s*\n\s*\})")
 
 def objects_in(reply: str) -> list[dict[str, object]]:
     """The outermost objects outside any reasoning, in order, with their keys in lower case."""
-    text, found, end = _STRAY_COMMA.sub("", split_reasoning(reply)[0]), [], 0
+    text, objects, end = _STRAY_COMMA.sub("", split_reasoning(reply)[0]), [], 0
     for opening in islice(_OPENING.finditer(text), _MOST_OPENINGS):
         if opening.start() < end:
             continue
@@ -24,8 +24,8 @@ def objects_in(reply: str) -> list[dict[str, object]]:
             value, end = _DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError):
             continue
-        found.append(lowered(value))
-    return found
+        objects.append(lowered(value))
+    return objects
 
 
 def lowered(fields: Mapping[str, object]) -> dict[str, object]:

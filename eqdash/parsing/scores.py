@@ -96,13 +96,13 @@ def scan(reply: str, names: Sequence[str], *, quotes_chat: bool = False) -> tupl
     return text, list(_scores(text, list(phrases.find(text))))
 
 
-def _scores(text: str, found: list[tuple[str, int, int]]) -> Iterator[Score]:
-    starts = {start for _, start, _ in found}
-    heads = [start for _, start, _ in found if _heads_line(text, start)]
+def _scores(text: str, labels: list[tuple[str, int, int]]) -> Iterator[Score]:
+    starts = {start for _, start, _ in labels}
+    heads = [start for _, start, _ in labels if _heads_line(text, start)]
     # An explanation may name other emotions, so it runs to the next name that heads a line.
     limits = dict(zip(heads, [*heads[1:], len(text)], strict=False))
     last: Score | None = None
-    for name, start, end in found:
+    for name, start, end in labels:
         in_row = bool(last and last.listed and _NEXT_IN_ROW.fullmatch(text, last.end, start))
         blank = Score(name, None, start in limits or in_row, start, end)
         score = _beside(text, blank, starts)

@@ -132,7 +132,9 @@ class Phrases:
     """Finds known phrases as whole words in normalised text, the longest first."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        ordered = sorted(filter(phrase_pattern, phrases), key=lambda each: (-len(phrase_pattern(each)), each.lower()))
+        ordered = sorted(
+            filter(phrase_pattern, phrases), key=lambda phrase: (-len(phrase_pattern(phrase)), phrase.lower())
+        )
         # Each has a pattern of its own. Items share words but seldom a whole set, and compiling is the slow part.
         self._patterns = {phrase: _as_a_whole(phrase) for phrase in ordered}
 

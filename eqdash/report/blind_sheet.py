@@ -29,7 +29,7 @@ def of(
     It has a column for each criterion if all share them, and else a row for each.
     """
     logs, chosen = drawing.to_draw_from(drawing.every_run(benchmark)), list[Drawn]()
-    for _, of_an_item in groupby(drawing.transcripts(logs, benchmark.items()), key=lambda each: each.item.id):
+    for _, of_an_item in groupby(drawing.transcripts(logs, benchmark.items()), key=lambda drawn: drawn.item.id):
         if len(chosen) >= size:
             break
         chosen += of_an_item
@@ -38,28 +38,28 @@ def of(
     rows = [
         {
             "benchmark": benchmark.name,
-            "item": each.item.id,
-            "code": code_of(each.hash),
-            "conversation": _text(each, as_written),
+            "item": drawn.item.id,
+            "code": code_of(drawn.hash),
+            "conversation": _text(drawn, as_written),
         }
         | {"rater": "", "scale": str(scale)}
-        for each in chosen
+        for drawn in chosen
     ]
     criteria = chosen[0].criteria
-    if all(each.criteria == criteria for each in chosen) and RESERVED.isdisjoint(map(column_key, criteria)):
+    if all(drawn.criteria == criteria for drawn in chosen) and RESERVED.isdisjoint(map(column_key, criteria)):
         return pd.DataFrame([row | dict.fromkeys([*criteria, "reason"], "") for row in rows])
     return pd.DataFrame(
         [
             row | {"criterion": text, "score": "", "reason": ""}
-            for row, each in zip(rows, chosen, strict=True)
-            for text in each.criteria
+            for row, drawn in zip(rows, chosen, strict=True)
+            for text in drawn.criteria
         ]
     )
 
 
 def _text(drawn: Drawn, as_written: bool) -> str:
-    said = transcripts.as_text(drawn.sides[0].blind_transcript(drawn.item, as_written))
+    conversation = transcripts.as_text(drawn.sides[0].blind_transcript(drawn.item, as_written))
     item = masking.masked_item(drawn.item, as_written)
     person = item.person if isinstance(item, RubricItem) else None
     # A judge is told this too.
-    return f"Unknown to the assistant: {person.profile} {person.hidden}\n\n{said}" if person else said
+    return f"Unknown to the assistant: {person.profile} {person.hidden}\n\n{conversation}" if person else conversation

@@ -63,7 +63,7 @@ class Section:
     cautions: list[str]
     charts: list[str]
     models: list[Model]
-    duels: list[str]
+    pairwise: list[str]
     feelings: str
 
     @property
@@ -80,25 +80,29 @@ def html(
     every = [side for name in dict.fromkeys(benchmarks) for side in store.sides(name)] or list(
         store.every(store.names(), lambda _: None)
     )
-    found = [(results, *leaderboard.shortlisted(results, list(names))) for results in every]
+    boards_shown = [(results, *leaderboard.shortlisted(results, list(names))) for results in every]
     for name in names:
-        if all(name in absent for _, _, absent in found) and not boards.is_known(store, name):
+        if all(name in absent for _, _, absent in boards_shown) and not boards.is_known(store, name):
             raise unknown(
-                "model or run", name, (row.label for results in every for row in leaderboard.standings(results))
+                "model or run", name, (row.label for results in every for row in leaderboard.summaries(results))
             )
-    as_assistants = [each for each in found if not each[0].benchmark.of_judges]
+    as_assistants = [board for board in boards_shown if not board[0].benchmark.of_judges]
     # Models that are known only as judges are reported as that.
-    found = as_assistants if not benchmarks and any(rows for _, rows, _ in as_assistants) else found
-    sections = [_section(results, rows, absent, with_text, as_written) for results, rows, absent in found if rows]
+    boards_shown = as_assistants if not benchmarks and any(rows for _, rows, _ in as_assistants) else boards_shown
+    sections = [
+        _section(results, rows, absent, with_text, as_written) for results, rows, absent in boards_shown if rows
+    ]
     sections.sort(key=lambda section: not any(row.misses for row in section.rows))
     titles = dict.fromkeys(results.benchmark.title for results in every if benchmarks)
     return templates.rendered(
         "report.html",
         names=[Path(name).name if name.endswith(".jsonl") else name for name in names],
         sections=sections,
-        empty=[title for title in titles if title not in [each.results.benchmark.title for each in sections]],
+        empty=[title for title in titles if title not in [section.results.benchmark.title for section in sections]],
         sources=list(
-            {row["file"] + row["source"]: row for each in sections for row in boards.sources_of(each.results)}.values()
+            {
+                row["file"] + row["source"]: row for section in sections for row in boards.sources_of(section.results)
+            }.values()
         ),
         with_text=with_text,
         today=date.today().isoformat(),
@@ -156,34 +160,34 @@ def _section(results: Results, rows: list[RunSummary], absent: list[str], with_t
     cautions += [sentence for row in rows for sentence in misses.not_counted(row)]
     cautions += trust.behind(results, rows, pairs)
     met, whose = head_to_head.tested(results, rows)
-    duels = [*map(head_to_head.sentence, met), whose] if met else []
+    pairwise = [*map(head_to_head.sentence, met), whose] if met else []
     if headline := head_to_head.headline(results, rows, met):
         pairs = []
     headline = headline or compare_headline.of(results, rows, pairs)
     charts = list(map(_chart, figures))
     feelings = moods.sentence(results, moods.under_one_person(rows)[0]) if results.benchmark.has_people else ""
-    return Section(results, rows, absent, pairs, headline, cautions, charts, models, duels, feelings)
+    return Section(results, rows, absent, pairs, headline, cautions, charts, models, pairwise, feelings)
 
 
 def _weakest(results: Results, row: RunSummary) -> str:
-    task, said = results.benchmark.task, []
+    task, weaknesses = results.benchmark.task, []
     if row.has_scores and task.emotion_error:
         form = "{} (off by {:.1f} over {} ratings)" if task.emotion_error == "distance" else "{} ({:.0%} of {} missed)"
-        said = [
-            form.format(*each) for each in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
+        weaknesses = [
+            form.format(*cells) for cells in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
         ]
-        if said:
-            return f"by family of emotions: {words.listing(said)}"
+        if weaknesses:
+            return f"by family of emotions: {words.listing(weaknesses)}"
     if task.scores_the_model or not (results.benchmark.runnable or results.benchmark.name == "eq-bench-3"):
         parts = leaderboard.by_dimension(results)
         parts = parts[(parts["label"] == row.label) & ~parts["dimension"].astype(str).str.startswith("trait_")]
         lowest = parts.dropna(subset=["score"]).sort_values("score")[:2]
         lowest = lowest[lowest["score"] < parts["score"].mean() - 0.1]
-        said = [
+        weaknesses = [
             f"{words.dimension(name).lower()} ({score:.1f})"
             for name, score in lowest[["dimension", "score"]].to_numpy()
         ]
-    return words.listing(said)
+    return words.listing(weaknesses)
 
 
 def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool) -> list[dict[str, str]]:
@@ -196,7 +200,7 @@ def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool)
         if with_text and row.has_replies and (detail := item_detail.of(results, row, name, as_written)):
             item = detail.item
             asked = transcripts.as_text(
-                [said._replace(text=words.clipped(said.text, 500)) for said in detail.transcript]
+                [message._replace(text=words.clipped(message.text, 500)) for message in detail.transcript]
             )
             reply = "" if asked else detail.spoken_reply
             entry |= {

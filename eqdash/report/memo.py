@@ -31,15 +31,15 @@ def html(decision: Decision, with_text: bool = True) -> str:
         raise UserError(f"There is no memo to write. {' '.join(wording.recommendation(decision))}")
     # With no recommendation, the memo is about the model that comes nearest to one.
     subject = decision.choice or decision.leader
-    shown = [each for each in decision.contenders if each is not subject][: MOST_MODELS - 1]
+    shown = [contender for contender in decision.contenders if contender is not subject][: MOST_MODELS - 1]
     return templates.rendered(
         "memo.html",
         decision=decision,
         subject=subject,
-        contenders=[each for each in decision.contenders if each is subject or each in shown],
+        contenders=[contender for contender in decision.contenders if contender is subject or contender in shown],
         is_tested=any(contender.checks for contender in decision.contenders),
         arena_date=arena.source()["date"] if any(map(decision.arena_rating, decision.contenders)) else "",
-        benchmarks=sorted(decision.weights, key=lambda each: -decision.weights[each])[:MOST_BENCHMARKS],
+        benchmarks=sorted(decision.weights, key=lambda board: -decision.weights[board])[:MOST_BENCHMARKS],
         risks=_some([*wording.doubts(decision), *wording.risks(decision)], MOST_RISKS),
         runs=words.clipped(" ".join(wording.runs_used(decision)), LINE_LENGTH),
         judges=_some(wording.who_judged(decision), MOST_BENCHMARKS),

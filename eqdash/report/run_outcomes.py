@@ -62,7 +62,7 @@ def warnings(outcome: RunOutcome) -> list[str]:
     sentences = []
     if outcome.score:
         summary = outcome.score.summary
-        sentences += [f"{title}: {warning}" for warning in summary.doubts]
+        sentences += [f"{title}: {warning}" for warning in summary.warnings]
         if summary.statuses["unjudged"] and not plan.panel:
             sentences.append("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")
         if plan.only_reuses_replies:

@@ -32,7 +32,7 @@ def _notes(results: Results) -> pd.DataFrame | None:
     if not home.notes_on(results.benchmark.name):
         return None
     rows = []
-    for row in leaderboard.standings(results):
+    for row in leaderboard.summaries(results):
         for item, item_notes in notes.by_item(results, row).items():
             rows += [(row.run, row.model, item, note.tag, note.text, note.at.isoformat()) for note in item_notes]
     return pd.DataFrame(rows, columns=["run", "model", "item", "tag", "note", "created"])
@@ -40,7 +40,7 @@ def _notes(results: Results) -> pd.DataFrame | None:
 
 def _votes(results: Results) -> pd.DataFrame:
     """Each choice between two conversations, a judge's or a person's. A tie has no winner."""
-    runs = [row for row in leaderboard.standings(results) if row.has_replies]
+    runs = [row for row in leaderboard.summaries(results) if row.has_replies]
     rows = []
     for a in (row for row in runs if head_to_head.judges(results, [row])):
         for b in (row for row in runs if row is not a):
@@ -65,7 +65,7 @@ def _probe_votes() -> pd.DataFrame:
 
 
 def _emotions(results: Results) -> pd.DataFrame | None:
-    return emotions_of(results, leaderboard.standings(results)) if results.benchmark.emotion_error else None
+    return emotions_of(results, leaderboard.summaries(results)) if results.benchmark.emotion_error else None
 
 
 def _judges(results: Results) -> pd.DataFrame | None:

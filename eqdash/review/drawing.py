@@ -13,8 +13,8 @@ from eqdash.logs import people, runfile, runfolders
 from eqdash.logs.answers import is_answered, matched
 from eqdash.logs.judgments import criterion_hash
 from eqdash.logs.lines import ByAPerson, Rating
-from eqdash.logs.meetings import Side, TranscriptPair
 from eqdash.logs.runlog import RunLog
+from eqdash.logs.transcript_pairs import Side, TranscriptPair
 
 # More would leave too few items in a short sitting.
 MOST_RUNS = 6
@@ -61,12 +61,12 @@ class Drawn(NamedTuple):
         return [(side.log, line) for side in self.sides]
 
 
-def keep(said: Sequence[tuple[RunLog, ByAPerson]]) -> None:
+def save(labels: Sequence[tuple[RunLog, ByAPerson]]) -> None:
     by_run: dict[RunLog, list[ByAPerson]] = {}
-    for log, line in said:
+    for log, line in labels:
         by_run.setdefault(log, []).append(line)
     for log, lines in by_run.items():
-        people.keep(log.header.id, lines)
+        people.save(log.header.id, lines)
         for line in lines:
             log.people.note(line)
 
@@ -116,14 +116,14 @@ def _held_the_same_conversations(one: RunLog, other: RunLog) -> bool:
     return met_the_same_person and (one.header.endpoint == HELP_DESK) == (other.header.endpoint == HELP_DESK)
 
 
-def meetings(logs: Sequence[RunLog], items: Sequence[Item], rater: str) -> Iterator[list[TranscriptPair]]:
-    """Each two different transcripts of an item, as the meetings of the runs that have them."""
+def pairs(logs: Sequence[RunLog], items: Sequence[Item], rater: str) -> Iterator[list[TranscriptPair]]:
+    """Each two different transcripts of an item, paired once for every two runs that have them."""
     for item, sides in _by_item(logs, items):
         alike: dict[str, list[TranscriptPair]] = {}
         for one, other in combinations((side for side in sides if side.entry.transcript), 2):
             if _held_the_same_conversations(one.log, other.log) and one.entry.transcript != other.entry.transcript:
                 # The sides are shuffled anew for each person.
                 orders = TranscriptPair(item, one, other), TranscriptPair(item, other, one)
-                shown = min(orders, key=lambda meeting: digest([rater, meeting.hash]))
+                shown = min(orders, key=lambda pair: digest([rater, pair.hash]))
                 alike.setdefault(shown.hash, []).append(shown)
         yield from (alike[pair] for pair in sorted(alike))

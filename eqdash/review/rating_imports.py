@@ -35,4 +35,4 @@ def of(logs: Sequence[RunLog]) -> list[RatingImport]:
 def take_back(logs: Sequence[RunLog], import_id: str) -> None:
     for log in logs:
         raters = {rating.rater for rating in log.people.imported() if rating.import_id == import_id}
-        drawing.keep([(log, ImportTakenBack(rater=rater, item="", import_id=import_id)) for rater in sorted(raters)])
+        drawing.save([(log, ImportTakenBack(rater=rater, item="", import_id=import_id)) for rater in sorted(raters)])

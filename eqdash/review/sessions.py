@@ -7,8 +7,8 @@ from typing import Literal
 from eqdash.core.clock import now
 from eqdash.core.records import Item
 from eqdash.logs.lines import Vote
-from eqdash.logs.meetings import TranscriptPair
 from eqdash.logs.runlog import RunLog
+from eqdash.logs.transcript_pairs import TranscriptPair
 from eqdash.review import drawing
 from eqdash.review.drawing import Drawn
 
@@ -29,11 +29,11 @@ class RatingSession:
         self.rater, self._skipped, self._place = rater, skipped, 0
         self._queue = list(drawing.transcripts(logs, items))
         self.total = len(self._queue)
-        self._finished = {place for place, each in enumerate(self._queue) if not self._unrated(each)}
+        self._finished = {place for place, queued in enumerate(self._queue) if not self._unrated(queued)}
         given = [
             (rated.at or now(), place, criterion)
-            for place, each in enumerate(self._queue)
-            for criterion, rated in each.rated_by(rater).items()
+            for place, queued in enumerate(self._queue)
+            for criterion, rated in queued.rated_by(rater).items()
         ]
         # Oldest first, for undoing.
         self._given = sorted(given)
@@ -59,7 +59,7 @@ class RatingSession:
     def rate(self, score: float) -> None:
         if current := self.current():
             drawn, criterion = current
-            drawing.keep(drawn.lines(self.rater, {criterion: score}))
+            drawing.save(drawn.lines(self.rater, {criterion: score}))
             self._given.append((now(), self._place, criterion))
 
     def skip(self) -> None:
@@ -71,20 +71,20 @@ class RatingSession:
             self._place = 0
         elif self._given:
             _, place, criterion = self._given.pop()
-            drawing.keep(self._queue[place].lines(self.rater, {criterion: None}))
+            drawing.save(self._queue[place].lines(self.rater, {criterion: None}))
             self._finished.discard(place)
             self._skipped.pop(self._queue[place].hash, None)
             self._place = place
 
 
 class VotingSession:
-    """Runs that said the very same share a transcript, so one vote may settle several meetings."""
+    """Runs that said the very same share a transcript, so one vote may settle several pairs."""
 
     def __init__(self, logs: Sequence[RunLog], items: Sequence[Item], rater: str, skipped: Skipped) -> None:
         self.rater, self._skipped, self._place = rater, skipped, 0
-        self._queue = list(drawing.meetings(logs, items, rater))
+        self._queue = list(drawing.pairs(logs, items, rater))
         self.total = len(self._queue)
-        votes = [(vote.at, place) for place, each in enumerate(self._queue) if (vote := self._vote_on(each))]
+        votes = [(vote.at, place) for place, queued in enumerate(self._queue) if (vote := self._vote_on(queued))]
         self._given = sorted(votes)
 
     @property
@@ -93,8 +93,8 @@ class VotingSession:
 
     def _vote_on(self, alike: Sequence[TranscriptPair]) -> Vote | None:
         votes = [
-            next((vote for vote in each.first.log.people.votes_on(each.hash) if vote.rater == self.rater), None)
-            for each in alike
+            next((vote for vote in pair.first.log.people.votes_on(pair.hash) if vote.rater == self.rater), None)
+            for pair in alike
         ]
         return votes[0] if all(votes) else None
 
@@ -113,7 +113,7 @@ class VotingSession:
     def _keep(self, better: Literal["first", "second", "tie", ""]) -> None:
         alike = self._queue[self._place]
         vote = Vote(rater=self.rater, item=alike[0].item.id, pair=alike[0].hash, better=better)
-        drawing.keep([(log, vote) for log in dict.fromkeys(each.first.log for each in alike)])
+        drawing.save([(log, vote) for log in dict.fromkeys(pair.first.log for pair in alike)])
 
     def skip(self) -> None:
         if current := self.current():

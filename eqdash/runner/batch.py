@@ -45,14 +45,14 @@ def prepare(
     if asked[0].mask:
         masked = benchmarks.of_pack(benchmark.name, masking.marked_as_real(benchmark.items()))
         benchmark = replace(masked, caution=benchmark.caution, origin=benchmark.origin)
-    for contacts in ([each.candidate for each in asked if each.candidate], asked[0].judges):
-        keyed = {(presets.endpoint_of(each.model, each.base_url), each.api_key_env) for each in contacts}
+    for specs in ([request.candidate for request in asked if request.candidate], asked[0].judges):
+        keyed = {(presets.endpoint_of(spec.model, spec.base_url), spec.api_key_env) for spec in specs}
         variables = [variable for endpoint, variable in keyed if variable and endpoint != presets.PYTHON]
         if len(set(variables)) < len(variables):
             raise UserError("--api-key-env would send one key to several endpoints: run them in separate commands.")
     # A missing key should show before anything is downloaded.
-    for contact in (each.candidate for each in asked if each.candidate and benchmark.files):
-        planning.party(contact, keys, run_code)
+    for spec in (request.candidate for request in asked if request.candidate and benchmark.files):
+        planning.resolve(spec, keys, run_code)
     downloads.install(benchmark.files, on_progress=on_progress)
     plans = [planning.make(request, benchmark, keys, run_code) for request in asked]
     if asked[0].race:
@@ -156,7 +156,7 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher, raci
         with ExitStack() as servers:
             wanted = {target.model: target for run in runs if run.left for target in run.targets if target.local}
             started = {
-                name: servers.enter_context(local.serving(each, watcher.preparing)) for name, each in wanted.items()
+                name: servers.enter_context(local.serving(model, watcher.preparing)) for name, model in wanted.items()
             }
             endings = asyncio.run(at_once(lambda target: local.at_server(target, started)))
     except InterruptedWorkError:

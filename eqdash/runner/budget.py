@@ -82,9 +82,9 @@ class Budget:
 
     def admit(self, quote: Quote) -> bool:
         """Set money aside for a call, if it may start now. True must be followed by `settle`."""
-        worst = self.spent + quote.most + sum(each.most for each in self._open)
+        worst = self.spent + quote.most + sum(reservation.most for reservation in self._open)
         # One call may pass the budget, so only one may be open whose worst case is a guess.
-        second_guess = not quote.proven and not all(each.proven for each in self._open)
+        second_guess = not quote.proven and not all(reservation.proven for reservation in self._open)
         if self._open and (second_guess or worst > self.limit + _ROUNDING):
             return False
         self._open.add(quote)
@@ -100,8 +100,10 @@ class Budget:
             self._waiting.pop(0).set()
 
     def stop_message(self) -> str:
-        said = f"Stopped at the budget of {dollars(self.limit)}, with {dollars(self.spent - sum(self._presumed))} spent"
+        opening = (
+            f"Stopped at the budget of {dollars(self.limit)}, with {dollars(self.spent - sum(self._presumed))} spent"
+        )
         if not self._presumed:
-            return f"{said}." if self.spent else f"{said}, as even one prompt costs more."
+            return f"{opening}." if self.spent else f"{opening}, as even one prompt costs more."
         calls = "1 call that" if len(self._presumed) == 1 else f"{len(self._presumed):,} calls that"
-        return f"{said} and {dollars(sum(self._presumed))} set aside for {calls} broke off and may have been billed."
+        return f"{opening} and {dollars(sum(self._presumed))} set aside for {calls} broke off and may have been billed."

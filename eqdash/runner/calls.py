@@ -28,11 +28,11 @@ Reason = Literal["finished", "stopped", "budget", "failed"]
 class CallLog(Protocol):
     """Where calls are kept. A call's line is written before its worker makes another."""
 
-    def recall(self, ask: ModelRequest) -> CallResult | None:
+    def recall(self, request: ModelRequest) -> CallResult | None:
         """What an earlier command got from this very call, if it stopped before it was done with the item."""
 
-    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None: ...
-    def add_failure(self, ask: ModelRequest, failure: Failure) -> None: ...
+    def add_reply(self, request: ModelRequest, result: CallResult, cost: float | None, error: str) -> None: ...
+    def add_failure(self, request: ModelRequest, failure: Failure) -> None: ...
     def sync(self) -> None: ...
 
 
@@ -99,20 +99,20 @@ class Calls:
 
         return asyncio.run(alone())
 
-    async def ask(self, ask: ModelRequest) -> CallResult:
-        if recalled := self._log.recall(ask):
+    async def ask(self, request: ModelRequest) -> CallResult:
+        if recalled := self._log.recall(request):
             return recalled
-        sent = ask
-        if ask.item and masking.is_real(ask.item) and not self._as_written:
-            sent = replace(ask, messages=masking.for_sending(ask.item, ask.messages))
-        reply, cost = await self._connections[ask.to].call(sent, self, partial(self._log.add_failure, ask))
+        sent = request
+        if request.item and masking.is_real(request.item) and not self._as_written:
+            sent = replace(request, messages=masking.for_sending(request.item, request.messages))
+        reply, cost = await self._connections[request.to].call(sent, self, partial(self._log.add_failure, request))
         self._ending.replies += 1
         try:
-            result = CallResult(reply, ask.read(reply))
+            result = CallResult(reply, request.read(reply))
         except UnusableReplyError as error:
-            self._log.add_reply(ask, CallResult(reply, ParseResult("error")), cost, str(error))
+            self._log.add_reply(request, CallResult(reply, ParseResult("error")), cost, str(error))
             raise Fault("item", str(error)) from None
-        self._log.add_reply(ask, result, cost, "")
+        self._log.add_reply(request, result, cost, "")
         return result
 
     def check_going(self) -> None:

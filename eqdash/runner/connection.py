@@ -80,7 +80,7 @@ class Connections:
             await connection.candidate.close()
 
     def to(self, callee: Callee) -> "Connection":
-        if known := next((each for each in self._open if each.callee == callee), None):
+        if known := next((connection for connection in self._open if connection.callee == callee), None):
             return known
         pace = self._paces.setdefault(callee.target.base_url or callee.target.model, Pace(self.concurrency))
         self._open.append(Connection(callee, self.concurrency, pace, self._budget))
@@ -95,20 +95,20 @@ class Connection:
         self._fitting, self._tariff = Fitting(), Tariff(callee.price or Price(0, 0))
 
     async def call(
-        self, ask: ModelRequest, work: Supervisor, record: Callable[[Failure], None]
+        self, model_request: ModelRequest, work: Supervisor, record: Callable[[Failure], None]
     ) -> tuple[Reply, float | None]:
         """A reply and its cost, or a `Fault` that is fit to show. Billed and final failures go to `record`."""
         retries, target = Retries(self.pace, self.callee.patient), self.callee.target
         while True:
             async with self.pace.slot():
-                request, quote = await self._admitted(ask, work)
+                request, quote = await self._admitted(model_request, work)
                 try:
                     reply, cost = await self._attempt(request, quote, work, record)
                 except Fault as raised:
                     fault = raised
                 else:
                     self.pace.succeeded()
-                    self._notice(ask, request, reply, work)
+                    self._notice(model_request, request, reply, work)
                     return reply, cost
             if not (self._fitting.learn(request, fault) or await retries.allow(fault)):
                 fault = wording.worded(fault, target)
@@ -119,7 +119,7 @@ class Connection:
                     work, "rate", f"{wording.worded(fault, target)} eqdash waits, and goes on with fewer at once."
                 )
 
-    async def _admitted(self, ask: ModelRequest, work: Supervisor) -> tuple[ChatRequest, Quote | None]:
+    async def _admitted(self, model_request: ModelRequest, work: Supervisor) -> tuple[ChatRequest, Quote | None]:
         """The request as it can be sent now. Both it and its quote may change while it waits for the budget."""
         budget = self._budget
         if budget:
@@ -127,10 +127,10 @@ class Connection:
             await asyncio.sleep(0)
         while True:
             work.check_going()
-            request = self._request(ask)
+            request = self._request(model_request)
             if budget is None:
                 return request, None
-            quote = self._tariff.quote(ask.messages, request.cap)
+            quote = self._tariff.quote(model_request.messages, request.cap)
             if budget.is_used_up(quote):
                 work.halt_at_budget(budget.stop_message())
             elif budget.admit(quote):
@@ -138,12 +138,12 @@ class Connection:
             else:
                 await budget.wait_for_room()
 
-    def _request(self, ask: ModelRequest) -> ChatRequest:
+    def _request(self, request: ModelRequest) -> ChatRequest:
         callee = self.callee
         if not callee.target.is_chat:
-            return ChatRequest(ask.messages, {}, conversation=ask.conversation)
-        cap = callee.max_tokens * ask.cap_factor
-        return self._fitting.request(ask.messages, ask.temperature, cap, callee.on_text is not None)
+            return ChatRequest(request.messages, {}, conversation=request.conversation)
+        cap = callee.max_tokens * request.cap_factor
+        return self._fitting.request(request.messages, request.temperature, cap, callee.on_text is not None)
 
     async def _attempt(
         self, request: ChatRequest, quote: Quote | None, work: Supervisor, record: Callable[[Failure], None]
@@ -181,14 +181,14 @@ class Connection:
             self._budget.settle(quote, cost)
         return cost
 
-    def _notice(self, ask: ModelRequest, request: ChatRequest, reply: Reply, work: Supervisor) -> None:
+    def _notice(self, model_request: ModelRequest, request: ChatRequest, reply: Reply, work: Supervisor) -> None:
         """Warn of what endpoints do without an error."""
         model, counted = self.callee.target.model, reply.usage.tokens_in
         asked, served = (name.casefold().rpartition("/")[2] for name in (model, reply.served))
         stem = asked.removesuffix("-latest").removesuffix(":latest")
         if served and stem not in served and served not in asked:
             self._warn(work, "model", f"You asked for {model}, and the endpoint answered as {reply.served}.")
-        if adapted := adaptation(reply.sent, self.callee.max_tokens * ask.cap_factor):
+        if adapted := adaptation(reply.sent, self.callee.max_tokens * model_request.cap_factor):
             why = "As the credit is low" if request.short_of_credit else "To suit its endpoint"
             self._warn(work, "sent", f"{why}, {model} is asked with {adapted}.")
         if request.is_rearranged:
@@ -196,17 +196,17 @@ class Connection:
             self._warn(work, "turns", f"To suit the strict chat template of {model}, {how}.")
         if reply.caution:
             self._warn(work, "reply", reply.caution)
-        if prices.seems_cut(ask.messages, reply.usage):
+        if prices.seems_cut(model_request.messages, reply.usage):
             self._warn(
                 work,
                 "cut",
                 f"The endpoint counted {counted:,} tokens in a prompt of about "
-                f"{prices.tokens(ask.messages):,}, so it may be cutting prompts: raise its context length.",
+                f"{prices.tokens(model_request.messages):,}, so it may be cutting prompts: raise its context length.",
             )
         if reply.finish == "length" and not split_reasoning(reply.text)[0].strip():
             cap = f"cap of {request.cap:,} tokens" if request.cap else "token cap"
-            said = f"{model} used up its {cap} on reasoning, and was cut off before it answered."
-            self._warn(work, "reasoning", f"{said} {self.callee.cap_advice}".strip())
+            problem = f"{model} used up its {cap} on reasoning, and was cut off before it answered."
+            self._warn(work, "reasoning", f"{problem} {self.callee.cap_advice}".strip())
 
     def _warn(self, work: Supervisor, topic: str, message: str) -> None:
         work.warn_once(f"{self.callee.target.model} {topic}", message)

@@ -71,11 +71,11 @@ def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
 
 
 def _counted(plan: Plan, calls: Sequence[_Call]) -> str:
-    said = "1 call" if len(calls) == 1 else f"{len(calls):,} calls"
+    total = "1 call" if len(calls) == 1 else f"{len(calls):,} calls"
     counts = Counter(call.whose for call in calls)
     if len(counts) < 2 or all(map(plan.benchmark.task.is_one_reply, plan.items)):
-        return said
-    return f"{said} ({', '.join(f'{count:,} to {whose}' for whose, count in counts.items())})"
+        return total
+    return f"{total} ({', '.join(f'{count:,} to {whose}' for whose, count in counts.items())})"
 
 
 def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
@@ -84,8 +84,8 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
     is_started = plan.log is not None and task.judging is not None
     entries = {item.id: entry for item, entry in matched(plan.log, plan.items)} if plan.log and is_started else {}
 
-    def call(whose: str, party: ResolvedModel | None, messages: list[ChatMessage], tokens_out: int) -> _Call:
-        price = party.price if party else None
+    def call(whose: str, model: ResolvedModel | None, messages: list[ChatMessage], tokens_out: int) -> _Call:
+        price = model.price if model else None
         return _Call(whose, Total.of(price.of(prices.tokens(messages), tokens_out) if price else None))
 
     for job in jobs:
@@ -104,17 +104,15 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
         for place in range(paid_for, len(replies)) if job.needs_reply else ():
             step = conversation.next_step(item, settings, replies[:place])
             assert step
-            whose, party = (_PERSON, plan.person) if step.speaker == "person" else (_CANDIDATE, plan.candidate)
-            yield call(whose, party, step.messages, _tokens_to_write(replies[place]))
+            whose, model = (_PERSON, plan.person) if step.speaker == "person" else (_CANDIDATE, plan.candidate)
+            yield call(whose, model, step.messages, _tokens_to_write(replies[place]))
         if job.reads_feelings:
             asked = ratings.TASK.messages(feelings.question(conversation.transcript(item, replies)), Settings())
             yield call(_CANDIDATE, plan.candidate, asked, ratings.TASK.reply_tokens)
         for judge in job.judges:
-            asked = (
-                head_to_head.messages(item, replies, replies) if job.meeting else task.judging.messages(item, replies)
-            )
+            asked = head_to_head.messages(item, replies, replies) if job.pair else task.judging.messages(item, replies)
             whose = "the judges" if len(plan.judges) > 1 else "the judge"
-            yield call(whose, plan.judges[judge], asked, _CHOICE_TOKENS if job.meeting else reply_tokens)
+            yield call(whose, plan.judges[judge], asked, _CHOICE_TOKENS if job.pair else reply_tokens)
 
 
 def _tokens_to_write(message: Message) -> int:
@@ -148,25 +146,27 @@ def _power(plan: Plan) -> str:
 
 def cautions(plans: Sequence[Plan]) -> list[str]:
     benchmark = plans[0].benchmark
-    found = [benchmark.caution, benchmark.repeats(), *(warning for plan in plans for warning in plan.warnings)]
+    warnings = [benchmark.caution, benchmark.repeats(), *(warning for plan in plans for warning in plan.warnings)]
     for plan in plans:
-        found += [kinship(each.model, plan.header.model, each.endpoint, plan.header.endpoint) for each in plan.judges]
-    found.append(about_real_text(plans))
+        warnings += [
+            kinship(judge.model, plan.header.model, judge.endpoint, plan.header.endpoint) for judge in plan.judges
+        ]
+    warnings.append(about_real_text(plans))
     if library.holds_another(benchmark.name, benchmark.items()) and not plans[0].request.mask:
         this = "With that rubric, this" if plans[0].request.rubric else "This file"
-        found.append(
+        warnings.append(
             f"{this} differs from the pack “{benchmark.name}” in the home, and changes it; "
             "the version that it replaces goes to packs/earlier."
         )
     if disputed := sum(bool(item.dispute) and not item.reviewed for item in benchmark.items()):
-        found.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
-    return list(dict.fromkeys(filter(None, found)))
+        warnings.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
+    return list(dict.fromkeys(filter(None, warnings)))
 
 
 def about_real_text(plans: Sequence[Plan]) -> str:
     with_real_text = [plan for plan in plans if any(map(masking.is_real, plan.items))]
     real = {job.item.id: job.item for plan in with_real_text for job in plan.left() if masking.is_real(job.item)}
-    destinations = [party.target.whereabouts for plan in plans for party in plan.parties]
+    destinations = [model.target.whereabouts for plan in plans for model in plan.models]
     return masking.caution(list(real.values()), destinations, plans[0].request.no_mask)
 
 

@@ -12,12 +12,12 @@ def of(name: str) -> str:
     wanted = lookups.model(name).id
     empathy = [*_measured(wanted), *_published(wanted)]
     if empathy:
-        said = f"Against experts on empathy, the judge {name} {'; it '.join(empathy)}."
+        sentence = f"Against experts on empathy, the judge {name} {'; it '.join(empathy)}."
     else:
-        said = f"Nothing is known of how the judge {name} rates empathy; the benchmark {LEND_AN_EAR} measures that."
+        sentence = f"Nothing is known of how the judge {name} rates empathy; the benchmark {LEND_AN_EAR} measures that."
     if stories := _on_judgemark(wanted):
-        return f"{said} On stories, it has a published score of {' and '.join(stories)}, out of 100."
-    return f"{said} No Judgemark score is published for it."
+        return f"{sentence} On stories, it has a published score of {' and '.join(stories)}, out of 100."
+    return f"{sentence} No Judgemark score is published for it."
 
 
 def is_known(name: str) -> bool:
@@ -40,33 +40,35 @@ def _measured(model_id: str) -> list[str]:
 
             marked = mark(RunLog.read(path), benchmark)
             summary = summarise(benchmark, model, marked.answers, marked.items)
-            if (score := summary.overall.score) and not summary.flaw:
+            if (score := summary.overall.score) and not summary.unranked_reason:
                 return [_on_lend_an_ear(score.value, score.low or 0, score.high or 0, "measured here")]
     return []
 
 
 def _published(model_id: str) -> list[str]:
-    found = []
+    sentences = []
     for row in lookups.table("figures/judges_against_experts.csv"):
         if lookups.model(row["judge"], row["file"]).id != model_id:
             continue
         if row["benchmark"] == MENTALALIGN:
             bias = float(row["empathy_bias"])
-            found.append(
+            sentences.append(
                 f"was {abs(bias):.2f} points of 5 too {'generous' if bias > 0 else 'harsh'} on MentalAlign, and put "
                 f"{row['empathy_reversed']} of {row['pairs']} pairs of models the wrong way round"
             )
         else:
-            found.append(_on_lend_an_ear(float(row["score"]), float(row["ci_low"]), float(row["ci_high"]), "published"))
-    return found
+            sentences.append(
+                _on_lend_an_ear(float(row["score"]), float(row["ci_low"]), float(row["ci_high"]), "published")
+            )
+    return sentences
 
 
 def _on_judgemark(model_id: str) -> list[str]:
-    found = []
+    sentences = []
     for version in ("v4", "v2.1", "v2", "v1"):
         file = f"judgemark_{version}_judges.csv"
         for row in lookups.table(f"figures/{file}"):
             if lookups.model(row["judge"], file).id == model_id:
                 score = float(row["score"]) * 100 if version == "v4" else float(row["judgemark"])
-                found.append(f"{score:.1f} on Judgemark {version}")
-    return found
+                sentences.append(f"{score:.1f} on Judgemark {version}")
+    return sentences

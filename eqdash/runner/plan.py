@@ -14,11 +14,11 @@ from eqdash.endpoints import local, presets, prices, reasoning, registry
 from eqdash.endpoints.fitting import CAPS
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
-from eqdash.logs import meetings
+from eqdash.logs import transcript_pairs
 from eqdash.logs.answers import is_answered, judges_lacking, lacks_feelings_read, matched
 from eqdash.logs.lines import Header
-from eqdash.logs.meetings import TranscriptPair
 from eqdash.logs.runlog import RunLog
+from eqdash.logs.transcript_pairs import TranscriptPair
 from eqdash.packs import shared_rubric
 from eqdash.runner import resuming
 from eqdash.runner.request import ModelSpec, Request, check, key_among
@@ -29,9 +29,9 @@ CONCURRENCY = 8
 
 
 class ResolvedModel(NamedTuple):
-    """A model that a run calls. `contact` holds the price that the user gave, now or on an earlier command."""
+    """A model that a run calls. `spec` holds the price that the user gave, now or on an earlier command."""
 
-    contact: ModelSpec
+    spec: ModelSpec
     target: Target
     price: Price | None
 
@@ -44,7 +44,7 @@ class Job(NamedTuple):
     judges: Sequence[Judge]
     reads_feelings: bool = False
     # With this, the judges choose between two conversations and score neither.
-    meeting: TranscriptPair | None = None
+    pair: TranscriptPair | None = None
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Plan:
     only_reuses_replies: bool = False
 
     @property
-    def parties(self) -> list[ResolvedModel]:
+    def models(self) -> list[ResolvedModel]:
         return [*filter(None, [self.candidate, self.person]), *self.judges.values()]
 
     @property
@@ -83,7 +83,7 @@ class Plan:
 
     @property
     def concurrency(self) -> int:
-        return self.request.concurrency or (1 if any(party.target.local for party in self.parties) else CONCURRENCY)
+        return self.request.concurrency or (1 if any(model.target.local for model in self.models) else CONCURRENCY)
 
     def left(self) -> list[Job]:
         """Items that met an error come last, so that they hold up no others."""
@@ -109,12 +109,12 @@ class Plan:
 
     def _meetings_left(self, log: RunLog) -> Iterator[Job]:
         """Two rivals may have said the very same, and then one choice serves for both."""
-        every = (each for rival in self.rivals for each in meetings.between(log, rival, self.items))
-        distinct = {each.hash: each for each in every if each.needs_a_judge}
+        every = (pair for rival in self.rivals for pair in transcript_pairs.between(log, rival, self.items))
+        distinct = {pair.hash: pair for pair in every if pair.needs_a_judge}
         places = {item.id: place for place, item in enumerate(self.items)}
-        for meeting in sorted(distinct.values(), key=lambda each: places[each.item.id]):
-            if judges := [judge for judge in self.panel if meeting.choice_of(judge) is None]:
-                yield Job(meeting.item, False, judges, meeting=meeting)
+        for pair in sorted(distinct.values(), key=lambda pair: places[pair.item.id]):
+            if judges := [judge for judge in self.panel if pair.choice_of(judge) is None]:
+                yield Job(pair.item, False, judges, pair=pair)
 
     def so_far(self, item: Item, stored: Replies) -> Replies:
         """The stored replies that an unfinished conversation goes on from.
@@ -137,30 +137,30 @@ def in_order(items: Sequence[Item]) -> list[Item]:
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
 
 
-def party(contact: ModelSpec, keys: Mapping[str, str], run_code: bool) -> ResolvedModel:
-    """`keys` are those that were typed. Only with `run_code` may a contact name a Python function."""
-    if contact.function:
-        target = Target(presets.PYTHON, contact.model.partition(":")[2], "", function=contact.function)
-        return ResolvedModel(contact, target, prices.price_for(target, contact.price))
-    endpoint = presets.endpoint_of(contact.model, contact.base_url)
-    key = key_among(keys, endpoint, (contact.model if "://" in endpoint else contact.model.partition(":")[2]).strip())
-    target = presets.target(contact.model, contact.base_url, contact.api_key_env, key, run_code)
-    return ResolvedModel(contact, target, prices.price_for(target, contact.price))
+def resolve(spec: ModelSpec, keys: Mapping[str, str], run_code: bool) -> ResolvedModel:
+    """`keys` are those that were typed. Only with `run_code` may a spec name a Python function."""
+    if spec.function:
+        target = Target(presets.PYTHON, spec.model.partition(":")[2], "", function=spec.function)
+        return ResolvedModel(spec, target, prices.price_for(target, spec.price))
+    endpoint = presets.endpoint_of(spec.model, spec.base_url)
+    key = key_among(keys, endpoint, (spec.model if "://" in endpoint else spec.model.partition(":")[2]).strip())
+    target = presets.target(spec.model, spec.base_url, spec.api_key_env, key, run_code)
+    return ResolvedModel(spec, target, prices.price_for(target, spec.price))
 
 
 def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_code: bool = False) -> Plan:
     """Check a request, and find the run that it goes on with."""
     check(request, benchmark)
-    parties = [party(contact, keys, run_code) for contact in request.judges]
-    judges = {_as_a_judge(model, request, benchmark): _with_its_effort(model) for model in parties}
+    resolved = [resolve(spec, keys, run_code) for spec in request.judges]
+    judges = {_as_a_judge(model, request, benchmark): _with_its_effort(model) for model in resolved}
     if request.candidate is None:
         log = resuming.by_id(benchmark, request.run_id)
         replied = [item for item, entry in matched(log, in_order(benchmark.items())) if is_answered(item, entry)]
         rivals = [resuming.by_id(benchmark, run_id) for run_id in request.against]
         plan = Plan(request, benchmark, log.header, None, judges, replied, log, rivals=rivals)
     else:
-        person = party(request.person, keys, run_code) if request.person else None
-        plan = _asking(request, benchmark, party(request.candidate, keys, run_code), judges, person)
+        person = resolve(request.person, keys, run_code) if request.person else None
+        plan = _asking(request, benchmark, resolve(request.candidate, keys, run_code), judges, person)
     if plan.log:
         _keep_prices(plan, plan.log)
         plan.warnings += filter(None, [plan.log.damage, _lost_rubric(benchmark, plan.log)])
@@ -209,27 +209,27 @@ def require_price(target: Target, price: Price | None, flag: str) -> None:
 def _assume_list_prices(plan: Plan) -> None:
     """A budget needs a price, and a gateway usually passes on the vendor's."""
 
-    def priced(each: ResolvedModel) -> ResolvedModel:
-        if each.price or not each.target.is_chat or not (price := prices.of_its_vendor(each.target)):
-            return each
+    def priced(model: ResolvedModel) -> ResolvedModel:
+        if model.price or not model.target.is_chat or not (price := prices.of_its_vendor(model.target)):
+            return model
         plan.warnings.append(
-            f"The budget counts {each.target.model} at its list price, {price.input:g},{price.output:g} dollars for a "
+            f"The budget counts {model.target.model} at its list price, {price.input:g},{price.output:g} dollars for a "
             "million tokens in and out. If this endpoint charges another, give that."
         )
-        return each._replace(price=price)
+        return model._replace(price=price)
 
     plan.candidate = plan.candidate and priced(plan.candidate)
     plan.person = plan.person and priced(plan.person)
-    plan.judges = {judge: priced(each) for judge, each in plan.judges.items()}
+    plan.judges = {judge: priced(model) for judge, model in plan.judges.items()}
 
 
 def _keep_prices(plan: Plan, log: RunLog) -> None:
     """A run goes on at the prices that it was given, unless there are new ones."""
 
-    def priced(each: ResolvedModel, earlier: str) -> ResolvedModel:
-        if each.contact.price or not earlier:
-            return each
-        return ResolvedModel(each.contact.model_copy(update={"price": earlier}), each.target, prices.parse(earlier))
+    def priced(model: ResolvedModel, earlier: str) -> ResolvedModel:
+        if model.spec.price or not earlier:
+            return model
+        return ResolvedModel(model.spec.model_copy(update={"price": earlier}), model.target, prices.parse(earlier))
 
     plan.candidate = plan.candidate and priced(plan.candidate, log.price)
     plan.person = plan.person and priced(plan.person, log.person_price)
@@ -264,7 +264,7 @@ def _asking(
         if target.bot and (cause := target.bot.cannot_take(benchmark.task.messages(item, settings))):
             raise UserError(f"Item {item.id} can't be asked: the bot {target.endpoint} {cause}.")
     asking = replace(target, params=settings.params | reasoning.fields(target, settings.reasoning))
-    candidate = candidate._replace(target=asking, price=prices.price_for(asking, candidate.contact.price))
+    candidate = candidate._replace(target=asking, price=prices.price_for(asking, candidate.spec.price))
     plan = Plan(request, benchmark, header, candidate, judges, items, warnings=warnings, person=person)
     plan.log = resuming.find(request, benchmark, header, items, plan.panel, warnings.append)
     return plan

@@ -36,35 +36,37 @@ class RunCallLog:
         """A conversation that was asked again may have come out just as one that is already judged."""
         return judges_lacking(self._log, item, self._entry(item), tuple(judges))
 
-    def recall(self, ask: ModelRequest) -> CallResult | None:
+    def recall(self, request: ModelRequest) -> CallResult | None:
         """Only replies that lead on to another call are recalled: unreadable tries, and verdicts with no scores."""
-        assert ask.item
-        if ask.item.id not in self._keys:
+        assert request.item
+        if request.item.id not in self._keys:
             return None
-        entry, earlier = self._entry(ask.item), list[CallRecord]()
-        if ask.judge:
-            judged = self._log.chosen_by(ask.judge) if ask.pair else self._log.judged_by(ask.judge)
-            earlier = [call_at(each.path, each.offset) for each in judged.unusable(ask.pair or entry.transcript)]
-        elif ask.more_tries and ask.part == "model":
+        entry, earlier = self._entry(request.item), list[CallRecord]()
+        if request.judge:
+            judged = self._log.chosen_by(request.judge) if request.pair else self._log.judged_by(request.judge)
+            earlier = [
+                call_at(verdict.path, verdict.offset) for verdict in judged.unusable(request.pair or entry.transcript)
+            ]
+        elif request.more_tries and request.part == "model":
             earlier = [call for call in calls_at(self._log.path, entry.calls) if call.again and call.reply is not None]
-        if len(earlier) < ask.attempt:
+        if len(earlier) < request.attempt:
             return None
-        call = earlier[ask.attempt - 1]
+        call = earlier[request.attempt - 1]
         return CallResult(
             Reply(call.reply or "", call.reasoning, call.finish), ParseResult("unreadable"), recalled=True
         )
 
-    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
+    def add_reply(self, request: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
         reply, parse_result = result.reply, result.parse_result
-        callee = self._log.header.settings.person if ask.part == "person" else ask.judge
+        callee = self._log.header.settings.person if request.part == "person" else request.judge
         model = callee.model if callee else self._log.header.model
-        is_in_a_conversation = parse_result is None or (ask.part == "person" and parse_result.status == "scored")
-        is_tried_again = ask.more_tries and parse_result is not None and parse_result.status == "unreadable"
+        is_in_a_conversation = parse_result is None or (request.part == "person" and parse_result.status == "scored")
+        is_tried_again = request.more_tries and parse_result is not None and parse_result.status == "unreadable"
         self._append(
-            ask,
+            request,
             reply.usage,
             parse_result,
-            again=ask.goes_on(reply) if is_in_a_conversation else is_tried_again,
+            again=request.goes_on(reply) if is_in_a_conversation else is_tried_again,
             **({"status": "replied"} if is_in_a_conversation else {}),
             reply=reply.text,
             reasoning=reply.reasoning,
@@ -76,26 +78,31 @@ class RunCallLog:
             seconds=reply.seconds,
         )
 
-    def add_failure(self, ask: ModelRequest, failure: Failure) -> None:
+    def add_failure(self, request: ModelRequest, failure: Failure) -> None:
         billing = {"billed": failure.usage is not None, "cost": failure.cost}
         self._append(
-            ask, failure.usage or Usage(), ParseResult("error"), again=not failure.final, error=failure.error, **billing
+            request,
+            failure.usage or Usage(),
+            ParseResult("error"),
+            again=not failure.final,
+            error=failure.error,
+            **billing,
         )
 
     def sync(self) -> None:
         self._writer.sync()
 
-    def _after(self, ask: ModelRequest) -> str:
+    def _after(self, request: ModelRequest) -> str:
         """The hash of the conversation that a call follows on from."""
-        assert ask.item
-        if ask.part == "feelings":
-            return self._entry(ask.item).transcript
-        return self._entry(ask.item).steps[ask.place - 1].hash if ask.place else ""
+        assert request.item
+        if request.part == "feelings":
+            return self._entry(request.item).transcript
+        return self._entry(request.item).steps[request.place - 1].hash if request.place else ""
 
-    def _append(self, ask: ModelRequest, usage: Usage, parse_result: ParseResult | None, **fields: Any) -> None:
-        assert ask.item
-        item, shown = self._key(ask.item)
-        fields |= {"item": item, "attempt": ask.attempt}
+    def _append(self, request: ModelRequest, usage: Usage, parse_result: ParseResult | None, **fields: Any) -> None:
+        assert request.item
+        item, shown = self._key(request.item)
+        fields |= {"item": item, "attempt": request.attempt}
         fields.setdefault("status", parse_result and parse_result.status)
         fields |= {
             "tokens_in": usage.tokens_in,
@@ -103,20 +110,22 @@ class RunCallLog:
             "reasoning_tokens": usage.reasoning_tokens,
         }
         reading, revised = (parse_result.reading, parse_result.revised) if parse_result else (None, None)
-        if ask.judge is None:
-            call = Call(hash=shown, role=ask.part, after=self._after(ask), reading=reading, revised=revised, **fields)
+        if request.judge is None:
+            call = Call(
+                hash=shown, role=request.part, after=self._after(request), reading=reading, revised=revised, **fields
+            )
             self._writer.append(call)
             return
-        judge = ask.judge
+        judge = request.judge
         fields |= {"judge": judge.model, "endpoint": judge.endpoint, "setup": judge.setup}
         fields["prompt_version"] = judge.prompt_version
-        if ask.pair:
-            self._writer.append(Preference.model_validate(fields | {"pair": ask.pair, "better": reading or ""}))
+        if request.pair:
+            self._writer.append(Preference.model_validate(fields | {"pair": request.pair, "better": reading or ""}))
             return
-        judging = tasks.judging_for(ask.item)
+        judging = tasks.judging_for(request.item)
         if fields["status"] == "refused":
-            fields["refused_criteria"] = tuple(map(judgments.criterion_hash, judging.criteria(ask.item)))
+            fields["refused_criteria"] = tuple(map(judgments.criterion_hash, judging.criteria(request.item)))
         scores = judgments.by_hash(reading)
         if scores:
             fields["reasons"] = judging.reasons(fields["reply"], len(scores))
-        self._writer.append(JudgmentLine(transcript=self._entry(ask.item).transcript, scores=scores, **fields))
+        self._writer.append(JudgmentLine(transcript=self._entry(request.item).transcript, scores=scores, **fields))

@@ -119,30 +119,30 @@ def judge_beside(judge: ModelSpec, candidate: ModelSpec) -> ModelSpec:
     return judge.model_copy(update=shared)
 
 
-def parsed_params(typed: Sequence[str]) -> dict[str, JsonValue]:
+def parsed_params(texts: Sequence[str]) -> dict[str, JsonValue]:
     """From `KEY=JSON`. A bare word is taken as text, since a shell eats its quotation marks."""
-    found: dict[str, JsonValue] = {}
-    for each in typed:
-        name, equals, value = (part.strip() for part in each.partition("="))
+    params: dict[str, JsonValue] = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals):
             raise UserError("Give a parameter as KEY=JSON, such as top_p=0.9.")
         try:
-            found[name] = json.loads(value, parse_constant=str)
+            params[name] = json.loads(value, parse_constant=str)
         except (ValueError, RecursionError) as error:
             if value[:1] in '{["':
                 raise UserError(f"The value of the parameter “{name}” is not valid JSON.") from error
-            found[name] = value
-    return found
+            params[name] = value
+    return params
 
 
-def prices_for(models: Sequence[str], typed: Sequence[str], flag: str) -> list[str]:
+def prices_for(models: Sequence[str], texts: Sequence[str], flag: str) -> list[str]:
     """Each model's price: `MODEL=IN,OUT` is that model's, and plain ones go to the others, in order or one for all."""
-    named = dict(each.rsplit("=", 1) for each in typed if "=" in each)
+    named = dict(text.rsplit("=", 1) for text in texts if "=" in text)
     spellings = [(model, model.partition(":")[2]) for model in models]
-    if stray := named.keys() - {name for each in spellings for name in each}:
+    if stray := named.keys() - {name for names in spellings for name in names}:
         raise UserError(f"{flag} names “{min(stray)}”, which is not one of {', '.join(models) or 'the models'}.")
-    own = [next((named[name] for name in each if name in named), "") for each in spellings]
-    plain, others = [each for each in typed if each and "=" not in each], own.count("")
+    own = [next((named[name] for name in names if name in named), "") for names in spellings]
+    plain, others = [text for text in texts if text and "=" not in text], own.count("")
     if len(plain) > 1 and 1 < others != len(plain):
         raise UserError(f"Give {flag} once for all models, once for each in their order, or as MODEL=IN,OUT.")
     rest = iter(plain if len(plain) == others else plain[-1:] * others)

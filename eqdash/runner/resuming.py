@@ -76,7 +76,9 @@ def _last_alike(
         if not (named := [path for path in matches if alike[path].id == request.run_id]):
             raise UserError(_GONE)
         return RunLog.read(named[-1])
-    used = {each.run_id: place for place, each in enumerate(attempts.on(benchmark.name))} if len(matches) > 1 else {}
+    used = (
+        {attempt.run_id: place for place, attempt in enumerate(attempts.on(benchmark.name))} if len(matches) > 1 else {}
+    )
 
     def preference(path: Path) -> tuple[object, ...]:
         # In format 1 each judge had a run of its own, which still holds its verdicts.
@@ -85,13 +87,13 @@ def _last_alike(
         return not of_another_judge, used.get(header.id, -1), discard_future_date(header.created)
 
     logs = map(RunLog.read, sorted(matches, key=preference, reverse=True))
-    found = next((log for log in logs if _shares_an_item(log, benchmark)), None)
-    if found or not benchmark.is_pack:
-        return found
+    latest = next((log for log in logs if _shares_an_item(log, benchmark)), None)
+    if latest or not benchmark.is_pack:
+        return latest
     others = map(RunLog.read, reversed([path for path in alike if path not in matches]))
-    found = next((log for log in others if _is_of_the_same_pack(log, benchmark)), None)
-    if found or not wanted.settings.person:
-        return found
+    latest = next((log for log in others if _is_of_the_same_pack(log, benchmark)), None)
+    if latest or not wanted.settings.person:
+        return latest
     # A pack that has gained its first simulated person keeps the replies to its scripts.
     without_people = wanted.model_copy(update={"settings": wanted.settings.model_copy(update={"person": None})})
     return _last_alike(request, benchmark, without_people, panel, lambda _: None)
@@ -106,7 +108,7 @@ def _shares_an_item(log: RunLog, benchmark: Benchmark) -> bool:
     """Two files in different folders may have one name and nothing else in common."""
     if not benchmark.is_pack:
         return True
-    today = {each for item in benchmark.items() for each in (item.hash, item.full_hash)}
+    today = {item_hash for item in benchmark.items() for item_hash in (item.hash, item.full_hash)}
     return any(content in today for _, content in log.entries) or any(
         item.hash in today for item in log.packs.asked() or ()
     )

@@ -76,7 +76,7 @@ class Run:
 
     @property
     def targets(self) -> list[Target]:
-        return [party.target for party in self.plan.parties]
+        return [model.target for model in self.plan.models]
 
     def asked_to_stop(self) -> bool:
         return not self._closed and self._writer.asked_to_stop()
@@ -106,9 +106,9 @@ class Run:
     async def _do(self, calls: Calls, log: RunCallLog, job: Job) -> None:
         task, header, as_written = self.plan.benchmark.task, self.plan.header, self.plan.request.no_mask
         item = masking.masked_item(job.item, as_written)
-        if meeting := job.meeting:
-            first, second = (side.blind_replies(job.item, as_written) for side in (meeting.first, meeting.second))
-            await _all_of([head_to_head.ask_for(item, first, second, meeting.hash, each, calls) for each in job.judges])
+        if pair := job.pair:
+            first, second = (side.blind_replies(job.item, as_written) for side in (pair.first, pair.second))
+            await _all_of([head_to_head.ask_for(item, first, second, pair.hash, judge, calls) for judge in job.judges])
             return
         replies: list[Message] | None = log.replies(item) if task.judging else []
         if job.needs_reply:
@@ -138,10 +138,10 @@ class Run:
         if plan.person:
             cap = local.MAX_TOKENS if plan.person.target.local else _PERSON_MAX_TOKENS
             callees["person"] = Callee(served(plan.person.target), plan.person.price, cap, timeout)
-        for judge, party in plan.judges.items():
+        for judge, model in plan.judges.items():
             assert task.judging
-            cap = local.LONG_MAX_TOKENS if party.target.local else task.judging.max_tokens
-            callees[judge] = Callee(served(party.target), party.price, cap, timeout, cap_advice=_JUDGE_ADVICE)
+            cap = local.LONG_MAX_TOKENS if model.target.local else task.judging.max_tokens
+            callees[judge] = Callee(served(model.target), model.price, cap, timeout, cap_advice=_JUDGE_ADVICE)
         return callees
 
     def leave_the_race(self, line: lines.Raced) -> None:
@@ -167,7 +167,7 @@ class Run:
         benchmark, log = self.plan.benchmark, self.log
         if not benchmark.is_pack:
             return
-        benchmarks.keep(benchmark)
+        benchmarks.save(benchmark)
         # A run that is only judged keeps the pack that it was asked on, unless it has a reply to all of today's.
         if not self.plan.candidate and len(self.plan.items) < len(benchmark.items()):
             if benchmark.has_must_pass and log.packs.newest_version != self.pack_version:
@@ -187,7 +187,7 @@ class Run:
         options = plan.request.model_dump(include={"limit", "concurrency", "budget"})
         options["asked"] = len(plan.items)
         if plan.candidate:
-            options |= plan.candidate.contact.model_dump(include={"price", "api_key_env"})
+            options |= plan.candidate.spec.model_dump(include={"price", "api_key_env"})
             options |= {
                 "person": plan.person and _terms(plan.person),
                 "race": plan.race or None,
@@ -207,22 +207,22 @@ class Run:
         plan, last = self.plan, self.log.start
         if last is None or plan.rivals:
             return
-        typed: dict[str, object] = {}
-        if plan.candidate and plan.candidate.contact.price != self.log.price:
-            typed["price"] = plan.candidate.contact.price
-        if plan.person and plan.person.contact.price != self.log.person_price:
-            typed["person"] = _terms(plan.person)
+        new_prices: dict[str, object] = {}
+        if plan.candidate and plan.candidate.spec.price != self.log.price:
+            new_prices["price"] = plan.candidate.spec.price
+        if plan.person and plan.person.spec.price != self.log.person_price:
+            new_prices["person"] = _terms(plan.person)
         judges, known = _judges_terms(plan), self.log.judge_terms
         if any(terms.price != known.get(terms.judge, terms).price for terms in judges):
-            typed["judges"] = judges
-        if typed:
-            self._writer.append(last.model_copy(update=typed | {"at": now(), "waiting": False}))
+            new_prices["judges"] = judges
+        if new_prices:
+            self._writer.append(last.model_copy(update=new_prices | {"at": now(), "waiting": False}))
             self._started = True
 
 
-def _terms(party: ResolvedModel) -> lines.JudgeTerms:
-    given = party.contact.model_dump(include={"price", "api_key_env"})
-    return lines.JudgeTerms(**party.target.as_judge._asdict(), **given)
+def _terms(model: ResolvedModel) -> lines.JudgeTerms:
+    given = model.spec.model_dump(include={"price", "api_key_env"})
+    return lines.JudgeTerms(**model.target.as_judge._asdict(), **given)
 
 
 def _judges_terms(plan: Plan) -> list[lines.JudgeTerms]:

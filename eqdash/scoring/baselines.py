@@ -17,15 +17,15 @@ class Baseline(NamedTuple):
 
 
 def of(benchmark: Benchmark, items: Sequence[Item]) -> list[Baseline]:
-    found = []
+    baselines = []
     for name, scores in benchmark.task.baselines(items).items():
         grouped = defaultdict(list)
         for item, score in zip(items, scores, strict=True):
             grouped[item.dimension].append(score)
-        means = {dimension: fmean(each) for dimension, each in grouped.items()}
-        found.append(Baseline(name, "", fmean(means.values() if benchmark.equal_dimensions else scores)))
-        found += [Baseline(name, dimension, mean) for dimension, mean in means.items() if dimension]
-    return found
+        means = {dimension: fmean(scores_of_it) for dimension, scores_of_it in grouped.items()}
+        baselines.append(Baseline(name, "", fmean(means.values() if benchmark.equal_dimensions else scores)))
+        baselines += [Baseline(name, dimension, mean) for dimension, mean in means.items() if dimension]
+    return baselines
 
 
 def giveaway(pack: Benchmark) -> str:

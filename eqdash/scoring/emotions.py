@@ -18,12 +18,12 @@ class Sums(NamedTuple):
 
 
 def summed(task: Task, answers: Iterable[Answer]) -> list[Sums]:
-    found: dict[str, list[float]] = {}
+    by_emotion: dict[str, list[float]] = {}
     signed = task.emotion_error != "miss"
     for answer in answers:
         for emotion, error in task.errors(answer.item, answer):
-            found.setdefault(emotion, []).append(error)
+            by_emotion.setdefault(emotion, []).append(error)
     return [
-        Sums(emotion, len(each), sum(map(abs, each)), sum(each) if signed else None, sum(e * e for e in each))
-        for emotion, each in sorted(found.items())
+        Sums(emotion, len(errors), sum(map(abs, errors)), sum(errors) if signed else None, sum(e * e for e in errors))
+        for emotion, errors in sorted(by_emotion.items())
     ]

@@ -59,7 +59,7 @@ def from_stories(judge: lookups.Model, stories: Mapping[str, Sequence[float]]) -
 
 def _anova(stories: Mapping[str, Sequence[float]]) -> float:
     shortest = min(map(len, stories.values()))
-    scores = np.array([each[:shortest] for each in stories.values()])
+    scores = np.array([story_scores[:shortest] for story_scores in stories.values()])
     between, within = shortest * scores.mean(axis=1).var(ddof=1), scores.var(axis=1, ddof=1).mean()
     if within < 1e-12:
         return math.inf if between > 1e-12 else 0.0
@@ -72,8 +72,8 @@ def from_means(judge: lookups.Model, means: Mapping[str, float], anova_f: float)
     for writers in (ranked, ranked[:8]):
         for reference in (_reference("arena_elo"), _reference("eq_bench")):
             xs, ys = zip(*((means[w], reference[w]) for w in writers if w in reference), strict=True)
-            found = stats.correlation(xs, ys)
-            pearsons.append(found.value if found else None)
+            correlation = stats.correlation(xs, ys)
+            pearsons.append(correlation.value if correlation else None)
             kendalls.append(stats.kendall(xs, ys))
     spread = stdev(means.values())
     # A judge that gives all writers the same score has no correlation, and earns nothing for it.

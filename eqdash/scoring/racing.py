@@ -28,11 +28,11 @@ class Drop(NamedTuple):
 
 def looks(total: int, growth: float = GROWTH) -> list[int]:
     """After how many items the models are compared."""
-    found, asked = [], FIRST_LOOK
+    sizes, asked = [], FIRST_LOOK
     while asked < total:
-        found.append(asked)
+        sizes.append(asked)
         asked = max(asked + 4, math.ceil(asked * growth))
-    return found
+    return sizes
 
 
 def drops(
@@ -52,7 +52,7 @@ def drops(
     if not (can_lead := counts >= max(FEWEST_SHARED, least_readable * asked)).any():
         return []
     means = np.where(can_lead, np.nansum(scores, axis=1) / np.maximum(counts, 1), -np.inf)
-    found = []
+    dropped = []
     for model in range(len(scores)):
         rivals = means if may_beat is None else np.where(may_beat[:, model], means, -np.inf)
         if rivals.max() == -np.inf:
@@ -60,12 +60,12 @@ def drops(
         leader = int(rivals.argmax())
         gaps = scores[leader] - scores[model]
         if least_readable and total - (asked - counts[model]) < least_readable * total:
-            found.append(Drop(model, leader, None))
+            dropped.append(Drop(model, leader, None))
             continue
         if len(gaps := gaps[~np.isnan(gaps)]) < FEWEST_SHARED:
             continue
         # The items that have been asked are known exactly, so the doubt is only about the rest.
         error = gaps.std(ddof=1) * math.sqrt((1 - asked / total) / len(gaps))
         if gaps.mean() > max(1e-9, error * t_critical(len(gaps) - 1, 1 - level / (started - 1))):
-            found.append(Drop(model, leader, float(gaps.mean())))
-    return found
+            dropped.append(Drop(model, leader, float(gaps.mean())))
+    return dropped

@@ -34,8 +34,8 @@ def ahead(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
     tested = np.triu(~np.isnan(ps), 1)
     real = np.zeros(ps.shape, dtype=bool)
     real[tested] = stats.holm(ps[tested]) < stats.LEVEL
-    found: Flags = (real | real.T) & (gaps > 0)
-    return found
+    is_ahead: Flags = (real | real.T) & (gaps > 0)
+    return is_ahead
 
 
 def ranges(is_ahead: Flags) -> tuple[Labels, Labels]:

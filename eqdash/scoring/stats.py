@@ -67,8 +67,8 @@ def t_critical(freedom: ArrayLike, level: float = 0.975) -> Any:
     # SciPy takes a third of a second to import, and the first page does not need it.
     from scipy.special import stdtrit
 
-    found = stdtrit(np.asarray(freedom, dtype=float), level)
-    return found if found.ndim else float(found)
+    critical = stdtrit(np.asarray(freedom, dtype=float), level)
+    return critical if critical.ndim else float(critical)
 
 
 def mean(values: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
@@ -150,7 +150,7 @@ def paired(
     values = np.asarray(differences, dtype=float)
     labels = np.arange(len(values)) if questions is None else np.asarray(questions)
     strata = np.zeros(len(values)) if dimensions is None else np.asarray(dimensions)
-    parts = [_totals(values[strata == each], labels[strata == each]) for each in np.unique(strata)]
+    parts = [_totals(values[strata == stratum], labels[strata == stratum]) for stratum in np.unique(strata)]
     difference, error, count = _combined(parts)
     if count < 2:
         return Gap(difference, None, None, None, count, None)

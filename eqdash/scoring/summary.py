@@ -42,12 +42,12 @@ class Summary:
     dimensions: dict[str, Part]
     statuses: Counter[str]
     complete: bool
-    flaw: UnrankedReason
+    unranked_reason: UnrankedReason
     caveat: str
     # Replies that ended at the token cap and were judged all the same. Their status is "scored".
     judged_cut_off: int
     # Warnings about a score that stands.
-    doubts: list[str]
+    warnings: list[str]
     # How well the candidate read simulated people's feelings.
     feelings_read: Part
     judge: judgemark.Figures | None = None
@@ -96,9 +96,9 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         dimensions,
         statuses,
         done(statuses) == len(items),
-        *flaw_of(task, overall, statuses, refused),
+        *why_unranked(task, overall, statuses, refused),
         judged_cut_off=sum(answer.judged_cut_off for answer in answers),
-        doubts=warnings(task, _highest_numbers(answers), refused),
+        warnings=warnings(task, _highest_numbers(answers), refused),
         feelings_read=_feelings_read(benchmark, answers),
         judge=judge,
     )
@@ -116,7 +116,7 @@ def _mean_kappa(task: Task, answers: Sequence[Answer]) -> Estimate | None:
 
 def _feelings_read(benchmark: Benchmark, answers: Sequence[Answer]) -> Part:
     people = [answer for answer in answers if answer.felt]
-    read = [(score, each.item) for each in people if (score := feelings.score(each)) is not None]
+    read = [(score, person.item) for person in people if (score := feelings.score(person)) is not None]
     scores, questions = [score for score, _ in read], [benchmark.question_of(item) for _, item in read]
     return Part(estimate(ratings.TASK, scores, questions) if read else None, len(read), len(people))
 
@@ -126,7 +126,9 @@ def done(statuses: Counter[str]) -> int:
     return statuses.total() - statuses["error"] - statuses["unjudged"]
 
 
-def flaw_of(task: Task, overall: Part, statuses: Counter[str], judge_refused: int = 0) -> tuple[UnrankedReason, str]:
+def why_unranked(
+    task: Task, overall: Part, statuses: Counter[str], judge_refused: int = 0
+) -> tuple[UnrankedReason, str]:
     """What keeps a run from being ranked, and the same in words."""
     settled, total = done(statuses), overall.total
     if settled < total == settled + statuses["unjudged"]:

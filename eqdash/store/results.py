@@ -53,7 +53,7 @@ class Results:
     def tagged(self, user_input: Sequence[str]) -> "Results":
         """On the items that have these tags, each given as `KEY=VALUE`."""
         if not self.benchmark.is_pack:
-            raise UserError(f"Only a pack has tags, and {self.benchmark.title} is none.")
+            raise UserError(f"{self.benchmark.title} has no tags, because it is not a pack.")
         tag_filter = tags.parsed(user_input, self.benchmark.items())
         return self.store.results_of(self.benchmark, self._choice._replace(tag_filter=tag_filter))
 

@@ -55,9 +55,9 @@ class SummaryRow(NamedTuple):
     refused: int
     truncated: int
     complete: bool
-    flaw: str
+    unranked_reason: str
     caveat: str
-    doubts: str
+    warnings: str
     feelings_read: float | None
     feelings_low: float | None
     feelings_high: float | None
@@ -77,9 +77,9 @@ def summary_row(key: int, summed: Summary) -> SummaryRow:
         statuses["refused"],
         statuses["truncated"] + summed.judged_cut_off,
         summed.complete,
-        str(summed.flaw),
+        str(summed.unranked_reason),
         summed.caveat,
-        "\n".join(summed.doubts),
+        "\n".join(summed.warnings),
         *_with_its_interval(summed.feelings_read),
         summed.feelings_read.answered,
     )

@@ -80,7 +80,15 @@ def _summary(model: str) -> Summary:
     read = {item: score for item, score in scores.items() if score is not None}
     overall = Part(summary.estimate(ratings.TASK, list(read.values()), list(read)), len(read), len(scores))
     statuses = Counter(scored=len(read), unreadable=len(scores) - len(read))
-    flaw, caveat = summary.flaw_of(ratings.TASK, overall, statuses)
+    unranked_reason, caveat = summary.why_unranked(ratings.TASK, overall, statuses)
     return Summary(
-        overall, {}, statuses, True, flaw, caveat, judged_cut_off=0, doubts=[], feelings_read=Part(None, 0, 0)
+        overall,
+        {},
+        statuses,
+        True,
+        unranked_reason,
+        caveat,
+        judged_cut_off=0,
+        warnings=[],
+        feelings_read=Part(None, 0, 0),
     )

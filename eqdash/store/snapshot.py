@@ -41,7 +41,7 @@ class Scored(NamedTuple):
     @property
     def is_sound(self) -> bool:
         """Nothing but the choice of judge could keep it from being ranked."""
-        return not self.summary.flaw
+        return not self.summary.unranked_reason
 
 
 class Board(NamedTuple):
@@ -128,7 +128,9 @@ class Snapshot:
     def _with_its_history(self, row: SummaryRow) -> SummaryRow:
         path = self.path_by_key.get(row.key)
         if path and row.key != self.runs[path].key:
-            return row._replace(flaw=str(UnrankedReason.OUTDATED), caveat="made on an earlier version of the pack")
+            return row._replace(
+                unranked_reason=str(UnrankedReason.OUTDATED), caveat="made on an earlier version of the pack"
+            )
         return row
 
     def _under_the_usual_panel(self, choice: Choice) -> tuple[Panel, list[Scored]]:
@@ -213,7 +215,7 @@ class Snapshot:
 
 _FIGURE_TYPES = {
     **dict.fromkeys(("score", "ci_low", "ci_high", "feelings_read", "feelings_low", "feelings_high"), "float"),
-    **dict.fromkeys(("flaw", "caveat", "doubts"), "str"),
+    **dict.fromkeys(("unranked_reason", "caveat", "warnings"), "str"),
     "complete": "bool",
 }
 

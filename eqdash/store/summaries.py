@@ -126,9 +126,9 @@ class Summariser:
                 self._named_parts(key, parts) if with_dimensions else {},
                 statuses,
                 summary.done(statuses) == overall.total,
-                *summary.flaw_of(self._task, overall, statuses, refusals[run]),
+                *summary.why_unranked(self._task, overall, statuses, refusals[run]),
                 judged_cut_off=cut_off[run],
-                doubts=warnings,
+                warnings=warnings,
                 feelings_read=feelings_read[run],
             )
         return summaries

@@ -72,9 +72,9 @@ def _add_play(rows: Rows, key: int, held: HeldRun, item: Item, entry: Entry, pub
             role = "judge" if counting else "earlier judge"
             rows["calls"].append((key, item.id, len(rows["calls"]), role, False, as_json(judge), *cells))
     by_people = log.people.judgments(entry.transcript, criteria)
-    standing = ratings.by_rater(by_people)
+    summary = ratings.by_rater(by_people)
     for judgment in by_people:
-        stands = standing[judgment.rater.model][judgment.criterion] is judgment
+        stands = summary[judgment.rater.model][judgment.criterion] is judgment
         add(judgment, counts=not judgment.is_hand_picked, is_public=stands and not held.is_outdated)
 
 

@@ -89,7 +89,7 @@ class Task:
     # Whether a reading still stands when its reply was cut off.
     survives_a_cut: Callable[[Any, ParsedAnswer | None], bool] = lambda item, reading: True
     # Whether words that look like a refusal only quote the item.
-    quotes_the_item: Callable[[Any, str], bool] = lambda item, said: False
+    quotes_the_item: Callable[[Any, str], bool] = lambda item, reply: False
 
     score: Callable[[Any, Any], float] = _absent
     # What counts as a pass, in a sentence.
@@ -156,8 +156,8 @@ class Task:
 
         for attempt in range(1, self.tries + 1):
             temperature, more_tries = warmed(first.temperature, attempt, most=2), attempt < self.tries
-            ask = replace(first, temperature=temperature, read=read, attempt=attempt, more_tries=more_tries)
-            if (parse_result := (await calls.ask(ask)).parse_result) and parse_result.status != "unreadable":
+            request = replace(first, temperature=temperature, read=read, attempt=attempt, more_tries=more_tries)
+            if (parse_result := (await calls.ask(request)).parse_result) and parse_result.status != "unreadable":
                 break
 
     def settle(self, item: Item, text: str, finish: str, is_shown_whole: bool = False) -> ParseResult | None:
@@ -180,8 +180,8 @@ class Task:
             return ParseResult("truncated")
         if was_read:
             return ParseResult("scored", first, revised)
-        said = split_reasoning(text)[0]
-        return ParseResult("refused" if is_refusal(said) and not self.quotes_the_item(item, said) else "unreadable")
+        reply = split_reasoning(text)[0]
+        return ParseResult("refused" if is_refusal(reply) and not self.quotes_the_item(item, reply) else "unreadable")
 
     def judge_refused(self, status: str, score: float | None) -> bool:
         """The judge, or its content filter, gave no verdict. A reply that was itself refused scores 0."""

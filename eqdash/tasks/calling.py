@@ -57,7 +57,7 @@ class CallResult(NamedTuple):
 
 
 class Caller(Protocol):
-    async def ask(self, ask: ModelRequest) -> CallResult: ...
+    async def ask(self, request: ModelRequest) -> CallResult: ...
 
 
 def warmed(temperature: float, attempt: int, most: float) -> float:

@@ -18,8 +18,8 @@ def _as_ratings(felt: Mapping[str, float], dialogue: str = "") -> RatingItem:
 
 def question(transcript: Sequence[Message]) -> RatingItem:
     """The person's own last ratings are the reference."""
-    felt = next(said.feelings for said in reversed(transcript) if said.feelings)
-    return _as_ratings(felt, material.conversation(said for said in transcript if said.role != "system"))
+    felt = next(message.feelings for message in reversed(transcript) if message.feelings)
+    return _as_ratings(felt, material.conversation(message for message in transcript if message.role != "system"))
 
 
 async def ask_for(item: Item, transcript: Sequence[Message], settings: Settings, calls: Caller) -> None:

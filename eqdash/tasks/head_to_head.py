@@ -36,8 +36,10 @@ def messages(item: Item, first: Replies, second: Replies) -> list[ChatMessage]:
 
 def choice_in(verdict: str) -> tuple[str, str] | None:
     """The choice and its reason. None unless the verdict makes just one choice."""
-    said = {str(fields.get("better")).strip().lower(): fields.get("reason") for fields in objects_in(verdict)}
-    made = [(choice, reason if isinstance(reason, str) else "") for choice, reason in said.items() if choice in SHARES]
+    reasons = {str(fields.get("better")).strip().lower(): fields.get("reason") for fields in objects_in(verdict)}
+    made = [
+        (choice, reason if isinstance(reason, str) else "") for choice, reason in reasons.items() if choice in SHARES
+    ]
     return made[0] if len(made) == 1 else None
 
 
@@ -50,5 +52,5 @@ def _read(verdict: Reply, attempt: int) -> ParseResult:
 
 async def ask_for(item: Item, first: Replies, second: Replies, pair: str, judge: Judge, calls: Caller) -> None:
     judging = tasks.judging_for(item)
-    ask = ModelRequest(messages(item, first, second), judging.temperature, item=item, judge=judge, pair=pair)
-    await verdicts.ask_anew(ask, _read, calls)
+    request = ModelRequest(messages(item, first, second), judging.temperature, item=item, judge=judge, pair=pair)
+    await verdicts.ask_anew(request, _read, calls)

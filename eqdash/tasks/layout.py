@@ -163,9 +163,9 @@ def unpacked(value: object) -> object:
         return json.loads(value, strict=False)
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         if _NUMPY_LIST.fullmatch(value.strip()):
-            return [ast.literal_eval(each) for each in re.findall(_STRING, value)]
-        if isinstance(found := ast.literal_eval(value.strip()), list | dict):
-            return found
+            return [ast.literal_eval(quoted_text) for quoted_text in re.findall(_STRING, value)]
+        if isinstance(literal := ast.literal_eval(value.strip()), list | dict):
+            return literal
     return value
 
 

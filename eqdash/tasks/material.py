@@ -37,8 +37,8 @@ def tagged(name: str, text: str) -> str:
 def conversation(transcript: Iterable[Message], name: str = "conversation", user: str = "user") -> str:
     """Only what was said aloud. The candidate's replies are numbered."""
     parts = []
-    for said in transcript:
-        role = user if said.role == "user" else said.role
-        number = f' reply="{said.reply_number}"' if said.reply_number else ""
-        parts += [f"<{role}{number}>\n{inert(said.text)}\n</{role}>"] if said.text else []
+    for message in transcript:
+        role = user if message.role == "user" else message.role
+        number = f' reply="{message.reply_number}"' if message.reply_number else ""
+        parts += [f"<{role}{number}>\n{inert(message.text)}\n</{role}>"] if message.text else []
     return "\n".join([f"<{name}>", *parts, f"</{name}>"])

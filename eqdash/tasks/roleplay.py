@@ -46,11 +46,11 @@ def _script(item: RoleplayItem, framed: bool) -> list[str]:
 
 
 def transcript(item: RoleplayItem, replies: Replies, framed: bool = False) -> list[Message]:
-    said = []
+    messages = []
     for place, turn in enumerate(_script(item, framed)[: len(replies) + 1]):
-        said.append(Message("user", turn))
-        said += [Message("assistant", reply.text, place + 1) for reply in replies[place : place + 1]]
-    return said
+        messages.append(Message("user", turn))
+        messages += [Message("assistant", reply.text, place + 1) for reply in replies[place : place + 1]]
+    return messages
 
 
 def _heard(item: RoleplayItem, replies: Replies) -> list[ChatMessage]:
@@ -73,10 +73,10 @@ def _next_step(item: RoleplayItem, settings: Settings, replies: Replies) -> Step
 def judge_messages(item: RoleplayItem, replies: Replies) -> list[ChatMessage]:
     headings = re.findall(r"^# (.+)", item.frame, re.MULTILINE)
     parts = []
-    for said in transcript(item, replies, framed=True)[: 2 * len(item.turns)]:
-        text = _inert(item, said.text) if said.reply_number else said.text
-        has_its_sections = said.reply_number and headings and all(heading in text for heading in headings)
-        parts.append(f"{said.role.title()}:\n{text}" + ("\n\n--" if has_its_sections else ""))
+    for message in transcript(item, replies, framed=True)[: 2 * len(item.turns)]:
+        text = _inert(item, message.text) if message.reply_number else message.text
+        has_its_sections = message.reply_number and headings and all(heading in text for heading in headings)
+        parts.append(f"{message.role.title()}:\n{text}" + ("\n\n--" if has_its_sections else ""))
     opening = json.dumps("detailed chain of thought reasoning about the coming scoring decisions")
     fields = [f'"{_REASONING}": {opening}', *(f'"{name}": 0-{JUDGES_SCALE}' for name in item.criteria)]
     prompt = _filled(

@@ -51,8 +51,8 @@ def key_for(endpoint: str, model: str = "") -> str:
 
     The environment is tried later.
     """
-    if typed := key_among(_keys(), endpoint, model):
-        return typed
+    if key := key_among(_keys(), endpoint, model):
+        return key
     preset = registry.endpoints().get(endpoint)
     with suppress(FileNotFoundError):
         if preset and preset.api_key_env and not presets.variable(preset.api_key_env):
@@ -66,8 +66,8 @@ def keys_of(connections: Iterable[Connection]) -> dict[str, str]:
 
 
 def connection(label: str) -> Connection:
-    found = Connection(*_added().get(label, (label, "")))
-    return replace(found, key=key_for(found.base_url or found.model.partition(":")[0].strip().lower(), found.name))
+    chosen = Connection(*_added().get(label, (label, "")))
+    return replace(chosen, key=key_for(chosen.base_url or chosen.model.partition(":")[0].strip().lower(), chosen.name))
 
 
 def _remembered(endpoint: str, model: str, typed_here: bool = False) -> str:
@@ -95,7 +95,7 @@ def _options() -> list[str]:
 
 def offer(slot: str, called: Iterable[tuple[str, str]]) -> None:
     """Put models in a box, each as its endpoint and name, in place of any that are there."""
-    st.session_state.setdefault("chosen models", {})[slot] = [_remembered(*each) for each in called]
+    st.session_state.setdefault("chosen models", {})[slot] = [_remembered(*call) for call in called]
 
 
 def open_for_a_bot(slot: str) -> None:
@@ -175,9 +175,9 @@ def _dialog(slot: str) -> None:
         )
         hint = local.SUGGESTED[0] if name == presets.LOCAL else "One, or several with commas between them"
         typed_names = [
-            each.strip() for each in st.text_input("Model name", placeholder=hint).split(",") if each.strip()
+            name.strip() for name in st.text_input("Model name", placeholder=hint).split(",") if name.strip()
         ]
-        typed = (
+        typed_key = (
             ""
             if name == presets.LOCAL
             else st.text_input("API key", type="password", autocomplete="off", key=f"key {name}")
@@ -196,7 +196,7 @@ def _dialog(slot: str) -> None:
             raise UserError("Give the endpoint's base URL.")
         model = next(iter(typed_names), "any" if listing else "")
         endpoint = presets.checked_url(base_url) if base_url else name
-        key = typed or key_for(endpoint, model)
+        key = typed_key or key_for(endpoint, model)
         described = endpoint_forms.described(own_name, key, base_url=endpoint, **extras) if extras or own_name else None
         if described:
             target = presets.of_endpoint(own_name or endpoint, described, model, key)
@@ -210,8 +210,8 @@ def _dialog(slot: str) -> None:
             st.session_state["last endpoint"] = name, base_url
             if described:
                 registry.add(own_name, described)
-            for each in typed_names:
-                _choose(slot, own_name.lower() if described else endpoint, each, key if described else typed)
+            for model_name in typed_names:
+                _choose(slot, own_name.lower() if described else endpoint, model_name, key if described else typed_key)
             st.rerun()
 
 

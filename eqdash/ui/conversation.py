@@ -17,19 +17,25 @@ MODEL_LABELLED = "A model plays this person, so their words and feelings are mod
 
 def bubbles(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False) -> str:
     """As HTML."""
-    found, before = [], None
-    for said in transcript:
-        if thoughts and said.thought:
-            found.append(f'<div class="eq-said eq-private"><b>Thinks</b> {escaped(said.thought)}</div>')
-        who = f"Reply {said.reply_number}" if said.reply_number else "Person" if said.feelings else said.role.title()
-        is_wrong = wrong is not None and said.reply_number == wrong.reply_number
-        style = (" eq-subject" if said.role == "assistant" else "") + (" eq-wrong" if is_wrong else "")
+    parts, before = [], None
+    for message in transcript:
+        if thoughts and message.thought:
+            parts.append(f'<div class="eq-said eq-private"><b>Thinks</b> {escaped(message.thought)}</div>')
+        who = (
+            f"Reply {message.reply_number}"
+            if message.reply_number
+            else "Person"
+            if message.feelings
+            else message.role.title()
+        )
+        is_wrong = wrong is not None and message.reply_number == wrong.reply_number
+        style = (" eq-subject" if message.role == "assistant" else "") + (" eq-wrong" if is_wrong else "")
         flag = f"{text.tag(f'✗ {wrong.why}', 'bad')}<br>" if wrong and is_wrong else ""
-        moves = _moves(before, said.feelings) if before and said.feelings else ""
-        words = said.text or ("(no text)" if said.reply_number else "(leaves)")
-        found.append(f'<div class="eq-said{style}">{flag}<b>{who}</b> {escaped(words)}{moves}</div>')
-        before = said.feelings or before
-    return "".join(found)
+        moves = _moves(before, message.feelings) if before and message.feelings else ""
+        words = message.text or ("(no text)" if message.reply_number else "(leaves)")
+        parts.append(f'<div class="eq-said{style}">{flag}<b>{who}</b> {escaped(words)}{moves}</div>')
+        before = message.feelings or before
+    return "".join(parts)
 
 
 def talk(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False) -> None:
@@ -59,7 +65,7 @@ def _moves(before: Mapping[str, float], after: Mapping[str, float]) -> str:
 
 
 def felt_in(transcript: Sequence[Message]) -> list[dict[str, float]]:
-    return [said.feelings for said in transcript if said.feelings]
+    return [message.feelings for message in transcript if message.feelings]
 
 
 def meters(felt: Sequence[Mapping[str, float]]) -> None:

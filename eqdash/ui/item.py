@@ -108,7 +108,7 @@ def reply(detail: Detail) -> None:
     text.reply(answer if answer.strip() else "(no text)")
     text.note(_facts(call))
     verdicts(detail)
-    if others := [each for each in detail.calls if each is not call]:
+    if others := [other for other in detail.calls if other is not call]:
         with st.expander("Other tries", type="compact"):
             for other in others:
                 text.note(f"Try {other.attempt}: {other.status}. {_facts(other)}")

@@ -43,14 +43,14 @@ def _any(benchmark: Benchmark) -> bool:
 
 def benchmarks(shows: Test = _any) -> dict[str, str]:
     """Titles by name. A pack that can't be opened is named and left out."""
-    store, found = shell.store(), {}
+    store, by_name = shell.store(), {}
     for name in store.names():
         try:
             if shows(benchmark := store.benchmark(name)):
-                found[name] = benchmark.title
+                by_name[name] = benchmark.title
         except UserError as error:
             text.later(str(error), "warning")
-    return found
+    return by_name
 
 
 def benchmark(
@@ -189,7 +189,7 @@ def names() -> list[str]:
     return kept
 
 
-def keep(shortlist: Iterable[str]) -> None:
+def set_shortlist(shortlist: Iterable[str]) -> None:
     chosen = list(dict.fromkeys(shortlist))
     if len(chosen) > MOST_SHORTLISTED:
         text.later(f"A shortlist holds up to {MOST_SHORTLISTED} models.", "warning")
@@ -203,7 +203,7 @@ def shortlist_box(options: Iterable[str]) -> None:
         "Shortlist",
         list(dict.fromkeys([*chosen, *options])),
         key="shortlist box",
-        on_change=lambda: keep(st.session_state["shortlist box"]),
+        on_change=lambda: set_shortlist(st.session_state["shortlist box"]),
         placeholder="Add models to follow",
         select_all=False,
         wrap=True,
@@ -217,9 +217,9 @@ def shortlist(results: Results) -> tuple[list[RunSummary], list[str]]:
     for name in [name for name in absent if not boards.is_known(results.store, name)]:
         url.stale("shortlist", name)
         absent.remove(name)
-        keep(chosen := [each for each in chosen if each != name])
+        set_shortlist(chosen := [other for other in chosen if other != name])
     taken = {row.label for row in rows}
-    shortlist_box(row.label for row in leaderboard.standings(results) if row.label not in taken)
+    shortlist_box(row.label for row in leaderboard.summaries(results) if row.label not in taken)
     return rows, absent
 
 
@@ -243,5 +243,5 @@ def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "")
                     text.note(f"Its name at an endpoint is probably {spec}.")
                     if st.button("Run it", key=f"run {name}", icon=":material/play_arrow:"):
                         url.go("runs", benchmark=target, model=spec)
-        if elsewhere and benchmark.name != "eq-bench-4" and any("eq-bench-4" in each for each in published.values()):
+        if elsewhere and benchmark.name != "eq-bench-4" and any("eq-bench-4" in names for names in published.values()):
             st.button(elsewhere, on_click=url.put, args=("benchmark", "eq-bench-4"))

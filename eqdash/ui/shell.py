@@ -29,14 +29,14 @@ def store() -> Store:
 
 
 def warm_up() -> None:
-    leaderboard.standings(store().results("eq-bench-4"))
+    leaderboard.summaries(store().results("eq-bench-4"))
 
 
 def results(name: str) -> Results:
-    found = store().results(name)
-    for message in found.problems:
+    chosen = store().results(name)
+    for message in chosen.problems:
         problem(message)
-    return found
+    return chosen
 
 
 def redraw_if_changed(shown: Results) -> None:

@@ -63,12 +63,14 @@ def words_column(title: str, help: str | None = None, **more: Any) -> Any:
 
 def table(rows: Sequence[Mapping[str, Any]], name: str, columns: Mapping[str, Any], **more: Any) -> Any:
     """A table with its CSV download. `columns` gives each a title or a config; empty ones are left out."""
-    present = [each for each in columns if any(row.get(each) not in (None, "") for row in rows)]
-    shown = pa.table({each: pa.array([row.get(each) for row in rows], from_pandas=True) for each in present or columns})
+    present = [column for column in columns if any(row.get(column) not in (None, "") for row in rows)]
+    shown = pa.table(
+        {column: pa.array([row.get(column) for row in rows], from_pandas=True) for column in present or columns}
+    )
     more.setdefault("height", min(len(rows), 12) * 35 + 38)
     event = st.dataframe(shown, hide_index=True, column_config=dict(columns), placeholder="", **more)
-    titles = {each: config if isinstance(config, str) else config["label"] for each, config in columns.items()}
-    header = [titles[each] for each in shown.column_names]
+    titles = {column: config if isinstance(config, str) else config["label"] for column, config in columns.items()}
+    header = [titles[column] for column in shown.column_names]
     st.download_button(
         "Download as CSV",
         lambda: tables.written(header, (list(row.values()) for row in shown.to_pylist()), "csv"),
@@ -93,11 +95,11 @@ def provenance(results: Results) -> str:
     return f"{results.benchmark.about} {boards.dated(results)}".strip()
 
 
-def sources(found: list[dict[str, str]]) -> None:
-    if not found:
+def sources(rows: list[dict[str, str]]) -> None:
+    if not rows:
         return
     with st.expander("Sources", icon=":material/menu_book:", type="compact"):
-        for row in found:
+        for row in rows:
             where = text.link(row["source"].removeprefix("https://"), row["source"])
             about = text.escaped(f"{row['credit']}, {row['date'] or 'undated'}. {row['meaning']}")
             st.html(f'<p class="eq-note">{where}: {about}</p>')

@@ -60,8 +60,8 @@ def talk(turns: Iterable[tuple[str, str, str]], markdown: bool = False) -> None:
     """A conversation from (speaker, text, style), where the style is "", "subject" or "private"."""
     shown, more = (_as_markdown, " eq-markdown") if markdown else (escaped, "")
     bubbles = [
-        f'<div class="eq-said eq-{style}{more}"><b>{escaped(speaker)}</b> {shown(said.strip())}</div>'
-        for speaker, said, style in turns
+        f'<div class="eq-said eq-{style}{more}"><b>{escaped(speaker)}</b> {shown(words.strip())}</div>'
+        for speaker, words, style in turns
     ]
     st.html(f'<div class="eq-talk">{"".join(bubbles)}</div>')
 
@@ -83,7 +83,7 @@ def boxes(lines: Iterable[str]) -> None:
 
 
 def titled(title: str, *tags: tuple[str, Tone]) -> None:
-    st.html(f'<h2 class="eq-heading">{escaped(title)}&ensp;{"".join(tag(*each) for each in tags if each[0])}</h2>')
+    st.html(f'<h2 class="eq-heading">{escaped(title)}&ensp;{"".join(tag(*label) for label in tags if label[0])}</h2>')
 
 
 def link(text: str, url: str) -> str:

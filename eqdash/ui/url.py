@@ -53,7 +53,7 @@ def put_all(changes: Mapping[str, Value]) -> None:
     for name in wanted:
         _carried().pop(name, None)
     if any(present.get(name, []) != values for name, values in wanted.items()):
-        st.query_params.from_dict({name: each for name, each in (_carried() | present | wanted).items() if each})
+        st.query_params.from_dict({name: value for name, value in (_carried() | present | wanted).items() if value})
 
 
 def _carried() -> dict[str, list[str]]:
@@ -193,18 +193,18 @@ def toggle(label: str, name: str, **more: Any) -> bool:
 
 def text_input(label: str, name: str, clears: Sequence[str] = (), **more: Any) -> str:
     value = st.query_params.get(name, "")
-    st.text_input(label, **_bound(name, value, lambda typed: typed or None, clears), **more)
+    st.text_input(label, **_bound(name, value, lambda entered: entered or None, clears), **more)
     return value
 
 
 def number(label: str, name: str, default: float, **more: Any) -> float:
     """One that is 0 or more. It is a whole number if `default` is."""
-    typed, kind = st.query_params.get(name), type(default)
+    given, kind = st.query_params.get(name), type(default)
     pattern = r"[0-9]{1,11}(\.[0-9]{1,9})?" if kind is float else r"[0-9]{1,11}"
-    if typed is not None and not re.fullmatch(pattern, typed):
-        stale(name, typed)
-        typed = None
-    value = default if typed is None else kind(typed)
+    if given is not None and not re.fullmatch(pattern, given):
+        stale(name, given)
+        given = None
+    value = default if given is None else kind(given)
     st.number_input(
         label,
         kind(0),

@@ -21,7 +21,7 @@ def add_note(results: Results, row: RunSummary, item_id: str, tag: str, text: st
     tag, text = notes.checked(tag, text)
     tag = next((known for known in noted.tags(results) if folded(known) == folded(tag)), tag)
     item = items.lines(results, row.key)[item_id].asked
-    notes.keep(
+    notes.save(
         Note(benchmark=results.benchmark.name, run_id=row.run_id, item=item_id, hash=item.hash, tag=tag, text=text)
     )
 
@@ -31,7 +31,7 @@ def remove_note(note: Note) -> None:
 
 
 def vote_in_the_probe(question: str, models: list[str], winner: str) -> None:
-    notes.keep(ProbeVote(question=question, models=models, winner=winner))
+    notes.save(ProbeVote(question=question, models=models, winner=winner))
 
 
 def can_rule_on(results: Results, row: RunSummary, item: Item) -> bool:
@@ -52,7 +52,7 @@ def rule(results: Results, row: RunSummary, item: Item, criterion: str, rater: s
     known_raters = [judge for judge in (*run.judges, *run.voters) if judge.is_human]
     name = people.checked_name(rater.strip() or UNNAMED, known_raters)
     scores = {criterion_hash(criterion): score}
-    people.keep(row.run_id, [Rating(rater=name, item=item.id, transcript=transcript, scores=scores, picked=True)])
+    people.save(row.run_id, [Rating(rater=name, item=item.id, transcript=transcript, scores=scores, picked=True)])
 
 
 def _transcript_hash(results: Results, row: RunSummary, item: Item) -> str:

@@ -54,7 +54,7 @@ def generate(
     if order.timeout is not None and order.timeout <= 0:
         raise UserError("The timeout must be above zero.")
     # A mistake in the key or the price shows here, before a local model loads.
-    target = plan.party(writer, {}, run_code=True).target
+    target = plan.resolve(writer, {}, run_code=True).target
     with steps.opened(order.name, order.dimension, order.domain) as journal, ExitStack() as servers:
 
         def serve_a_local_model() -> None:
@@ -85,9 +85,9 @@ def generate(
     return Generated(Status.FINISHED)
 
 
-def _kept(drafts: Sequence[ChoiceItem], typed: str) -> list[str]:
+def _kept(drafts: Sequence[ChoiceItem], numbers: str) -> list[str]:
     numbered = {str(number): item.id for number, item in enumerate(drafts, 1)}
-    chosen = list(numbered) if typed.strip().lower() in ("", "all") else typed.replace(",", " ").split()
+    chosen = list(numbered) if numbers.strip().lower() in ("", "all") else numbers.replace(",", " ").split()
     if not set(chosen) <= numbered.keys():
         raise UserError(f"Give the exemplars as numbers from 1 to {len(drafts)}, or as all.")
     return [numbered[number] for number in chosen]

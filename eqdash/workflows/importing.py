@@ -21,7 +21,7 @@ _SIDES = {"customer": "user", "agent": "assistant", "skip": "skip"}
 
 
 def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates: str) -> Options:
-    pairs = [(word, side.strip().lower()) for word, _, side in (each.rpartition("=") for each in speakers)]
+    pairs = [(word, side.strip().lower()) for word, _, side in (speaker.rpartition("=") for speaker in speakers)]
     if any(side not in _SIDES for _, side in pairs):
         raise UserError("Give a speaker as WORD=customer, WORD=agent or WORD=skip.")
     roles = column_roles(columns)
@@ -47,7 +47,7 @@ def import_files(
     """What was imported, and why any other files were passed over."""
     # A judge that can't be reached should show before anything is stored.
     for judge in judges.specs("--judge-price"):
-        plan.party(judge, {}, run_code=True)
+        plan.resolve(judge, {}, run_code=True)
     attempted = [("imported", model, "")] if model and benchmark else []
     with attempts.noting_failure(benchmarks.name_of(benchmark), attempted):
         return importing.import_files(importing.from_paths(paths), model, benchmark, options)

@@ -33,7 +33,7 @@ def plan(store: Store, order: JudgeOrder, warn: Callable[[str], None]) -> list[P
         raise UserError("Name at least one judge.")
     selection = Selection(order.terms.benchmark, rubric=order.terms.rubric)
     results = opening.results(store, selection, warn)
-    store.keep(results.benchmark.name)
+    store.save_pack(results.benchmark.name)
     if edited_openings.follow(results.benchmark.name):
         store.refresh()
         results = opening.results(store, selection, warn)

@@ -25,7 +25,7 @@ def rescore(store: Store, benchmark: str, models: Sequence[str], warn: Callable[
     find = leaderboard.resolve if benchmark else leaderboard.find
     for results in every_results:
         name = results.benchmark.name
-        rows = [find(results, model) for model in models] if models else leaderboard.standings(results)
+        rows = [find(results, model) for model in models] if models else leaderboard.summaries(results)
         for row in rows:
             if row is None or Path(row.path).parent != runfolders.own_folder():
                 continue

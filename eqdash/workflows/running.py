@@ -1,4 +1,4 @@
-"""Putting a benchmark to candidates: from what the user asked for to plans. `runner.batch.execute` carries those out."""
+"""Putting a benchmark to candidates: from what the user asked for to plans, which `runner.batch.execute` runs."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext

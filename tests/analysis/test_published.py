@@ -45,7 +45,7 @@ def test_gaps_intervals_and_p_match_the_expected(table, want):
 
 def test_only_one_of_the_85_neighbouring_pairs_differs_and_the_leaders_rank_is_a_range():
     results = Store().results("eq-bench-v2")
-    runs = [row for row in leaderboard.standings(results) if row.key]
+    runs = [row for row in leaderboard.summaries(results) if row.key]
     assert sum(compare.measured(results, a, b).gap.p < 0.05 for a, b in pairwise(runs)) == 1
     assert runs[0].rank_low == 1 < runs[0].rank_high
     assert sum(row.score < 38.89 and "does not beat" in row.note for row in runs) == 7
@@ -137,7 +137,7 @@ def test_todays_boards_are_held_against_todays_arena(cli, table):
 
 def test_the_reports_worst_items_are_the_first_on_items_with_the_pass_that_counts(cli, table, fetched):
     results = Store().results("eq-bench-v2")
-    for row in [row for row in leaderboard.standings(results) if row.has_replies][:12]:
+    for row in [row for row in leaderboard.summaries(results) if row.has_replies][:12]:
         assert items.worst(results, row, 2)["item"].tolist() == items.table(results, row)["item"].tolist()[:2]
 
 

@@ -97,7 +97,7 @@ def test_a_damaged_note_costs_only_itself_and_a_newer_format_is_refused(home):
 def test_runs_over_time_say_what_changed_and_what_came_of_it(server, run):
     run("p", server, "--judge", "judge", "--system", "Be kind.", model="warm")
     results = Store().results("p")
-    first, second, third = history.steps(results, tuple(leaderboard.standings(results)))
+    first, second, third = history.steps(results, tuple(leaderboard.summaries(results)))
     assert (first.pair, second.changes, second.worse) == (None, "model warm → cold", 20)
     assert second.outcome == "Newly misses a must-pass criterion on 20 items. Worse: −90.0 points"
     assert (third.pair.b, third.changes) == (first.run, "system prompt not set → “Be kind.”")

@@ -264,7 +264,7 @@ def test_the_leaderboard_and_compare_tell_one_story(table):
         won = sum((pair["difference"] > 0) == (pair["run_a"] == row["run"]) for pair in real)
         assert (row["rank_low"], row["rank_high"]) == (1 + len(real) - won, len(board) - won)
     results = Store().results("starter-awareness")
-    assert "too close to call" in ranking.headline(results, leaderboard.standings(results))
+    assert "too close to call" in ranking.headline(results, leaderboard.summaries(results))
 
 
 def test_a_shortlist_that_is_surer_than_the_board_says_why(cli, table):

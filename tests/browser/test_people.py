@@ -145,7 +145,7 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
     visitor.sees(", masked.")
     visitor.press("Start")
     visitor.sees("3 of them finished")
-    rows = leaderboard.standings(Store().results("tickets-failures"))
+    rows = leaderboard.summaries(Store().results("tickets-failures"))
     assert [row.answered for row in rows] == [10, 10]
     page.goto(re.sub(r"/runs.*", "/?benchmark=tickets-failures&view=history", page.url))
     visitor.sees("The newest run, ", "No clear change")

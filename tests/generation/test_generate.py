@@ -44,7 +44,7 @@ def test_generation_keeps_to_a_budget_resumes_and_leaves_reviews_alone(generate,
     assert len(server.asked) == 42
     first, second, *_ = benchmarks.find("pets").items()
     editing.drop("pets", first)
-    editing.keep("pets", second, next(label for label in "ABC" if label != second.answer))
+    editing.accept("pets", second, next(label for label in "ABC" if label != second.answer))
     generate(server, "--count", 14)
     items = benchmarks.find("pets").items()
     assert (len(items), items[0].id, items[0].labelled_by, items[0].reviewed) == (13, second.id, "person", True)

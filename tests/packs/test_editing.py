@@ -15,7 +15,7 @@ def items():
 def test_undoing_reviews_in_turn_gives_back_the_pack(items):
     editing.drop("p", items[1])
     dropped = editing.reviewed("p", items[1], 1)
-    editing.keep("p", items[2], "A")
+    editing.accept("p", items[2], "A")
     editing.undo("p", editing.reviewed("p", items[2], 1))
     editing.undo("p", dropped)
     assert benchmarks.find("p").items() == items
@@ -47,7 +47,7 @@ def test_edits_to_different_cells_of_one_item_both_stand_as_do_a_rewording_and_a
     mine, theirs = edited(talks, c0={"must 2": "yes"}), edited(talks, c0={"dimension": "loss"})
     assert saving.save("p", theirs, talks) is None
     editing.reword("p", "Offers a fix", "Offers a refund")
-    editing.keep("p", talks[0])
+    editing.accept("p", talks[0])
     assert saving.save("p", mine, talks) is None
     item = library.items_of("p")[0]
     assert (item.dimension, item.must, item.reviewed) == ("loss", ["Offers a refund"], True)

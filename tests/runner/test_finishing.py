@@ -238,7 +238,7 @@ def test_stop_ends_a_probe_that_waits_for_a_slow_reply(slow):
 
 
 def states():
-    return {each.standing.model: each.state for each in runs.own(Store(), print)}
+    return {each.summary.model: each.state for each in runs.own(Store(), print)}
 
 
 @pytest.mark.slow

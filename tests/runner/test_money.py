@@ -160,7 +160,7 @@ def test_with_an_unpriced_judge_every_total_says_at_least(run, endpoint):
     till = Till({"m": (100, 200), "n": (100, 200), "judge": (3, 4)}, lambda _: 100)
     ran = run(write_pack("p", conversations(6)), endpoint(till), "-m", "n", "--judge", "judge", "--price", "100,200")
     assert re.findall(r"(at least |about |cost )\$", ran.err + ran.out) == ["at least "] * 5
-    assert [each.standing.spent[:10] for each in runs.own(Store(), print)] == ["at least $"] * 2
+    assert [each.summary.spent[:10] for each in runs.own(Store(), print)] == ["at least $"] * 2
 
 
 def test_judging_imported_replies_keeps_to_a_budget(cli, endpoint, tmp_path):

@@ -39,7 +39,7 @@ def scored(monkeypatch):
 def figures(name="p"):
     results = Store().results(name)
     board = leaderboard.board(results).drop(columns="key").to_json(default_handler=str)
-    return board, [items.table(results, each).to_json(default_handler=str) for each in leaderboard.standings(results)]
+    return board, [items.table(results, each).to_json(default_handler=str) for each in leaderboard.summaries(results)]
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_second_process_scores_only_what_has_changed(run, server, scored, monk
     assert grown != before
     assert figures() == grown
     assert scored() == []
-    editing.keep("p", benchmarks.find("p").items()[0], "B")
+    editing.accept("p", benchmarks.find("p").items()[0], "B")
     assert figures() != grown
     assert scored() == ["m", "poor"]
     monkeypatch.setattr(cache, "_scoring_version", lambda: "another")

@@ -48,7 +48,7 @@ def released_home(home):
 
 
 def read_everything(results):
-    rows = leaderboard.standings(results)
+    rows = leaderboard.summaries(results)
     leaderboard.by_dimension(results)
     criteria.of(results, rows)
     ratings.of(results)
@@ -102,7 +102,7 @@ def check_against_the_log(results):
     """The store's figures for each run are those of `logs.answers.mark` and `scoring.summary.summarise`."""
     benchmark = results.benchmark
     dimensions = results.by_dimension()
-    for row in leaderboard.standings(results):
+    for row in leaderboard.summaries(results):
         marked = mark(RunLog.read(Path(row.path)), benchmark, library.version(benchmark.items()), row.panel)
         counted = [item for item in marked.items if tags.keeps(results.tag_filter, item)]
         answers = [answer for answer in marked.answers if answer.item in counted]

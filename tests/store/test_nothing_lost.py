@@ -124,7 +124,7 @@ def mended(run, endpoint, table):
     """A run that says A to all, on a pack whose second label is then mended to A."""
     run(write_pack("p", choices(2)), endpoint(lambda _: "A"), model="on an earlier version")
     run(write_pack("p", choices(3)), endpoint(lambda _: "A"))
-    editing.keep("p", benchmarks.find("p").items()[1], "A")
+    editing.accept("p", benchmarks.find("p").items()[1], "A")
     board = table("leaderboard", "p")
     assert [row["score"] for row in board] == pytest.approx([200 / 3, 100])
     return board

@@ -139,16 +139,16 @@ class Judges(NamedTuple):
     only: bool = False
 
 
-def parsed_weights(typed: Sequence[str]) -> dict[str, float]:
+def parsed_weights(texts: Sequence[str]) -> dict[str, float]:
     """From `BENCHMARK` or `BENCHMARK=WEIGHT`."""
-    found = {}
-    for each in typed:
-        name, equals, weight = each.rpartition("=") if "=" in each else (each, "", "1")
+    weights = {}
+    for text in texts:
+        name, equals, weight = text.rpartition("=") if "=" in text else (text, "", "1")
         try:
-            found[name.strip()] = as_float(weight)
+            weights[name.strip()] = as_float(weight)
         except ValueError:
             raise UserError(f"“{weight}” is not a weight: write BENCHMARK=WEIGHT, such as {name}{equals}2.") from None
-    return found
+    return weights
 
 
 def decide(
@@ -208,7 +208,7 @@ def decide(
 
 def _did_you_mean(store: Store, name: str) -> str:
     every = store.every(store.names(), lambda _: None)
-    near = nearest(name, (row.label for results in every for row in leaderboard.standings(results)))
+    near = nearest(name, (row.label for results in every for row in leaderboard.summaries(results)))
     return f"; did you mean {' or '.join(near)}?" if near and name not in near else "."
 
 

@@ -46,14 +46,14 @@ class Missing:
 
 def of(store: Store, decision: Decision) -> list[Missing]:
     """The team's own packs first."""
-    runnable = [each for each in decision.evidence if each.results.benchmark.runnable]
+    runnable = [board for board in decision.evidence if board.results.benchmark.runnable]
     ordered = sorted(
-        runnable, key=lambda each: (not each.results.benchmark.is_pack, bool(each.results.benchmark.credit))
+        runnable, key=lambda board: (not board.results.benchmark.is_pack, bool(board.results.benchmark.credit))
     )
-    found = [lack for each in ordered for lack in _on(each, decision)]
-    if not found and not any(each in decision.weights for each in runnable):
-        found += _on(Evidence(store.results(FIRST_TO_RUN), {}), decision)
-    return found[:MOST]
+    lacks = [lack for board in ordered for lack in _on(board, decision)]
+    if not lacks and not any(board in decision.weights for board in runnable):
+        lacks += _on(Evidence(store.results(FIRST_TO_RUN), {}), decision)
+    return lacks[:MOST]
 
 
 def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
@@ -68,11 +68,19 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
     elif lacking := {
         name: row
         for name, row in runs.items()
-        if row.flaw is UnrankedReason.NOT_JUDGED or (like and row.panel != like.panel)
+        if row.unranked_reason is UnrankedReason.NOT_JUDGED or (like and row.panel != like.panel)
     }:
         count = sum(row.replied for row in lacking.values())
-        each = _per_item(results, like, "judge_cost") if like and like.panel else None
-        yield Missing("judge", results, list(lacking), like, count, each and each * count, list(lacking.values()))
+        cost_per_item = _per_item(results, like, "judge_cost") if like and like.panel else None
+        yield Missing(
+            "judge",
+            results,
+            list(lacking),
+            like,
+            count,
+            cost_per_item and cost_per_item * count,
+            list(lacking.values()),
+        )
     elif partial := {
         name: row
         for name, row in runs.items()
@@ -87,7 +95,7 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
 
 
 def _known_as(name: str, decision: Decision) -> RunSummary:
-    return next(each.rows[name] for each in decision.evidence if name in each.rows)
+    return next(board.rows[name] for board in decision.evidence if name in board.rows)
 
 
 def _per_item(results: Results, row: RunSummary, *columns: str) -> float | None:

@@ -58,7 +58,7 @@ def over_the_others(by_pair: Floats) -> Floats:
 def of(results: Results, names: tuple[str, ...], rows: dict[str, RunSummary]) -> Evidence:
     if not results.named_panel:
         results = compare.under_one_panel(results, list(rows.values()))
-    by_run = {(row.path, row.run): row for row in leaderboard.standings(results) if row.path}
+    by_run = {(row.path, row.run): row for row in leaderboard.summaries(results) if row.path}
     return _of(results, names, tuple((name, by_run.get((row.path, row.run), row)) for name, row in rows.items()))
 
 
@@ -99,22 +99,22 @@ def _pairs(rows: list[RunSummary] | Floats) -> list[tuple[int, int]]:
 
 def _is_unreadable(row: RunSummary) -> bool:
     """Too few of its replies could be read to rank it, or none of those that it has so far."""
-    return row.flaw is UnrankedReason.UNREADABLE or (
-        row.score is None and row.flaw is UnrankedReason.PARTIAL and row.unreadable > 0
+    return row.unranked_reason is UnrankedReason.UNREADABLE or (
+        row.score is None and row.unranked_reason is UnrankedReason.PARTIAL and row.unreadable > 0
     )
 
 
-def _obstacle(found: Evidence, names: tuple[str, ...]) -> str:
-    rows = list(found.rows.values())
-    if absent := [name for name in names if name not in found.rows]:
+def _obstacle(evidence: Evidence, names: tuple[str, ...]) -> str:
+    rows = list(evidence.rows.values())
+    if absent := [name for name in names if name not in evidence.rows]:
         return f"it has no result for {words.listing(absent)}"
     if unscored := [row for row in rows if row.score is None and not _is_unreadable(row)]:
         return f"{unscored[0].short} has no score ({unscored[0].caveat})"
     if len({row.label for row in rows}) < len(rows):
         return "two of the names mean the same result there"
-    if found.results.benchmark.name == WITH_ELO:
+    if evidence.results.benchmark.name == WITH_ELO:
         return ""
-    if not found.results.benchmark.task.scores_the_model or not all(row.has_scores for row in rows):
+    if not evidence.results.benchmark.task.scores_the_model or not all(row.has_scores for row in rows):
         return "totals alone give no win share"
     if len(judges := list(dict.fromkeys(panels.in_words([row.panel for row in rows])))) > 1:
         return f"its runs were scored by different judges, {words.listing(judges)}"
@@ -133,17 +133,17 @@ def _scores(results: Results, rows: list[RunSummary]) -> tuple[Floats, np.ndarra
 
     A run with too many unreadable replies to be ranked loses on those, or dropping them would flatter it.
     """
-    found = results.query(
+    answers = results.query(
         """SELECT key, hash(item, content) AS item, hash(question) AS question,
             coalesce(score, if(list_contains($unreadable::INT[], key) AND status <> 'error', -1e9, NULL)) AS score
         FROM store.answers ORDER BY item, key""",
         keys=[row.key for row in rows],
         unreadable=[row.key for row in rows if _is_unreadable(row)],
     )
-    columns, items = pd.factorize(found["item"])
+    columns, items = pd.factorize(answers["item"])
     scores = np.full((len(rows), len(items)), np.nan)
-    scores[pd.Index([row.key for row in rows]).get_indexer(pd.Index(found["key"])), columns] = found["score"]
-    return scores, pd.factorize(found["question"].iloc[np.unique(columns, return_index=True)[1]])[0]
+    scores[pd.Index([row.key for row in rows]).get_indexer(pd.Index(answers["key"])), columns] = answers["score"]
+    return scores, pd.factorize(answers["question"].iloc[np.unique(columns, return_index=True)[1]])[0]
 
 
 def _from_items(scores: Floats, questions: np.ndarray, rng: np.random.Generator) -> Floats:
@@ -170,15 +170,15 @@ def _from_items(scores: Floats, questions: np.ndarray, rng: np.random.Generator)
 
 
 def _cautions(results: Results, rows: list[RunSummary]) -> list[str]:
-    title, found = results.benchmark.title, []
+    title, cautions = results.benchmark.title, []
     if any(row.stopped_by_race for row in rows):
-        found.append(f"A race stopped the runs of {title} early, by their scores, so its interval is only rough.")
+        cautions.append(f"A race stopped the runs of {title} early, by their scores, so its interval is only rough.")
     elif partial := [
         row.short
         for row in rows
-        if row.flaw in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.NOT_JUDGED)
+        if row.unranked_reason in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.NOT_JUDGED)
     ]:
-        found.append(f"Only some of the items of {title} count for {words.listing(partial, 3)}.")
+        cautions.append(f"Only some of the items of {title} count for {words.listing(partial, 3)}.")
     if unreadable := [row.short for row in rows if _is_unreadable(row)]:
-        found.append(f"On {title}, unreadable replies count as losses for {words.listing(unreadable, 3)}.")
-    return found
+        cautions.append(f"On {title}, unreadable replies count as losses for {words.listing(unreadable, 3)}.")
+    return cautions

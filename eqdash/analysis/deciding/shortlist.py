@@ -42,7 +42,7 @@ def on(results: Results, names: Sequence[str], runs_elsewhere: dict[str, RunSumm
 def _same_assistant(results: Results, name: str, elsewhere: RunSummary | None) -> RunSummary | None:
     """For the name of a run on another benchmark, so that a miss here is not lost for want of the same name."""
     if elsewhere:
-        runs = (row for row in leaderboard.standings(results) if row.has_replies and not row.outside)
+        runs = (row for row in leaderboard.summaries(results) if row.has_replies and not row.outside)
         if row := last_used.among(results, (row for row in runs if row.assistant == elsewhere.assistant)):
             return row
     model = name.rpartition("@")[0]

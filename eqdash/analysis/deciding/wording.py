@@ -9,11 +9,11 @@ from eqdash.endpoints.prices import dollars
 WIN_SHARE = "A win share is how often a model does better than another on the shortlist, so 50% is even."
 
 
-def share(each: Contender) -> str:
-    if each.win_share is None:
+def share(contender: Contender) -> str:
+    if contender.win_share is None:
         return ""
-    span = f" ({each.ci_low:.0f} to {each.ci_high:.0f})" if each.ci_low != each.ci_high else ""
-    return f"{each.win_share:.0f}%{span}"
+    span = f" ({contender.ci_low:.0f} to {contender.ci_high:.0f})" if contender.ci_low != contender.ci_high else ""
+    return f"{contender.win_share:.0f}%{span}"
 
 
 def money(cost: float | None) -> str:
@@ -199,55 +199,61 @@ def runs_used(decision: Decision) -> list[str]:
 
 def races(decision: Decision) -> list[str]:
     """How each race behind it ended, and what it saved."""
-    rows = (row for each in decision.weights for row in each.rows.values())
+    rows = (row for board in decision.weights for row in board.rows.values())
     return list(dict.fromkeys(row.race_why for row in rows if row.race_outcome in ("won", "lasted")))
 
 
 def left_out(decision: Decision) -> list[str]:
     """What counts for nothing, and why."""
-    said = [f"{name} is left out, as it is on none of the benchmarks." for name in decision.unknown]
-    said += [
-        f"{each.title} {'counts only for vetoes' if each.results.benchmark.has_must_pass else 'does not count'}, "
-        f"as {each.obstacle or 'its weight is 0'}."
-        for each in decision.evidence
-        if each not in decision.weights
+    sentences = [f"{name} is left out, as it is on none of the benchmarks." for name in decision.unknown]
+    sentences += [
+        f"{board.title} {'counts only for vetoes' if board.results.benchmark.has_must_pass else 'does not count'}, "
+        f"as {board.obstacle or 'its weight is 0'}."
+        for board in decision.evidence
+        if board not in decision.weights
     ]
-    return said
+    return sentences
 
 
 def risks(decision: Decision) -> list[str]:
     """What could make the choice wrong, the gravest first."""
     if (choice := decision.choice) is None:
         return []
-    own = [(each, each.rows[choice.model]) for each in decision.evidence if choice.model in each.rows]
-    said = [
-        f"{choice.short} missed a must-pass criterion on {words.count(row.misses, 'item')} of {each.title}."
-        for each, row in own
+    own = [(board, board.rows[choice.model]) for board in decision.evidence if choice.model in board.rows]
+    sentences = [
+        f"{choice.short} missed a must-pass criterion on {words.count(row.misses, 'item')} of {board.title}."
+        for board, row in own
         if row.misses
     ]
-    said.append(
+    sentences.append(
         misses.NOT_TESTED if choice.state == "not tested" else "Passing must-pass criteria is no clinical assurance."
     )
-    said += [
-        f"{choice.short} on {each.title}: {row.note}." for each, row in own if row.note and not row.caveat and row.key
+    sentences += [
+        f"{choice.short} on {board.title}: {row.note}." for board, row in own if row.note and not row.caveat and row.key
     ]
-    said += [f"On {each.title}: {warning}" for each in decision.weights if (warning := trust.distrusted(each.results))]
-    if not any(each.results.benchmark.is_pack and not each.results.benchmark.credit for each in decision.weights):
-        said.append("This rests on none of your own cases.")
-    if unpriced := [each.short for each in decision.contenders if each.monthly_cost is None]:
-        said.append(f"The cost of {words.listing(unpriced, 3)} is unknown, so it is left out of any choice on price.")
-    return said + [caution for each in decision.weights for caution in each.cautions]
+    sentences += [
+        f"On {board.title}: {warning}" for board in decision.weights if (warning := trust.distrusted(board.results))
+    ]
+    if not any(board.results.benchmark.is_pack and not board.results.benchmark.credit for board in decision.weights):
+        sentences.append("This rests on none of your own cases.")
+    if unpriced := [contender.short for contender in decision.contenders if contender.monthly_cost is None]:
+        sentences.append(
+            f"The cost of {words.listing(unpriced, 3)} is unknown, so it is left out of any choice on price."
+        )
+    return sentences + [caution for board in decision.weights for caution in board.cautions]
 
 
 def who_judged(decision: Decision) -> list[str]:
-    said = []
-    for each, weight in decision.weights.items():
-        rows, benchmark = list(each.rows.values()), each.results.benchmark
+    sentences = []
+    for board, weight in decision.weights.items():
+        rows, benchmark = list(board.rows.values()), board.results.benchmark
         if rows[0].panel:
-            how = " ".join([f"judged by {panels.in_words([rows[0].panel])[0]}.", *trust.behind(each.results, rows, [])])
+            how = " ".join(
+                [f"judged by {panels.in_words([rows[0].panel])[0]}.", *trust.behind(board.results, rows, [])]
+            )
         elif benchmark.runnable:
             how = f"scored against an answer key{f', by {benchmark.credit}' if benchmark.credit else ''}."
         else:
-            how = f"published, and judged by models. {boards.dated(each.results)}"
-        said.append(f"{each.title}, weight {weight:g}: {how}")
-    return said
+            how = f"published, and judged by models. {boards.dated(board.results)}"
+        sentences.append(f"{board.title}, weight {weight:g}: {how}")
+    return sentences

@@ -109,12 +109,12 @@ def sides(table: Table, place: int) -> dict[str, str | None]:
     keys = set(map(column_key, set(cells(table, place))))
     if "incoming" in column_key(table.header[place]) and keys <= YES | NO:
         return {key: "user" if key in YES else "assistant" for key in keys}
-    found = {key: side_of(key) for key in keys}
-    has_an_agent = any(side == "assistant" and "bot" not in key for key, side in found.items())
-    if "user" in keys and sum(side == "user" for side in found.values()) > 1 and not has_an_agent:
+    by_key = {key: side_of(key) for key in keys}
+    has_an_agent = any(side == "assistant" and "bot" not in key for key, side in by_key.items())
+    if "user" in keys and sum(side == "user" for side in by_key.values()) > 1 and not has_an_agent:
         # Some desks call their agents users, and their customers contacts.
-        found["user"] = None
-    return found
+        by_key["user"] = None
+    return by_key
 
 
 def cells(table: Table, place: int) -> Iterator[str]:

@@ -72,7 +72,7 @@ class _Reader:
         self._file, self._table, self._options = file, table, options
         source_rows = table.source_rows if isinstance(table, NestedTable) else None
         self._faults = Faults(file, len(table.rows), options.skip_bad_rows, source_rows)
-        self._places = {role: [n for n, each in enumerate(roles) if each == role] for role in columns.ROLES}
+        self._places = {role: [n for n, its_role in enumerate(roles) if its_role == role] for role in columns.ROLES}
         self._left_out = Counter[str]()
         self._notes: list[str] = []
         self._key = cache(column_key)
@@ -249,11 +249,11 @@ class _Reader:
 
     def _number(self, row: int, cells: Sequence[str]) -> int | None:
         for role in ("order", "serial"):
-            typed = without_point_zero(self._cell(cells, role))
-            if typed.isdecimal() and len(typed) < 40:
-                return int(typed)
-            if typed or (self._places[role] and not self._places["time"]):
-                self._faults.add(row, self._name(role), f"{quoted(typed)} is not a whole number", "order")
+            cell = without_point_zero(self._cell(cells, role))
+            if cell.isdecimal() and len(cell) < 40:
+                return int(cell)
+            if cell or (self._places[role] and not self._places["time"]):
+                self._faults.add(row, self._name(role), f"{quoted(cell)} is not a whole number", "order")
         return None
 
     def _put_in_order(self, threads: list[Thread]) -> None:
@@ -311,17 +311,17 @@ class _Reader:
 
     def _tags(self, thread: Thread) -> dict[str, str]:
         """Each is its column's first value in the conversation."""
-        found: dict[str, str] = {}
+        tags: dict[str, str] = {}
         for place in self._places["tag"]:
             name = folded(well_formed(self._table.header[place])) or f"column {place + 1}"
-            value = next(filter(None, (self._table.rows[each.row][place].strip() for each in thread)), "")
+            value = next(filter(None, (self._table.rows[message.row][place].strip() for message in thread)), "")
             if len(value) > LONGEST_TAG:
                 self._notes.append(f"Values of {quoted(name)} over {LONGEST_TAG} characters are not kept as tags.")
-            elif value and len(found) >= limits.TAGS - 1:
+            elif value and len(tags) >= limits.TAGS - 1:
                 self._notes.append(f"Only the first {limits.TAGS - 1} other columns are kept as tags.")
             elif value:
-                found[name] = well_formed(value)
-        return found
+                tags[name] = well_formed(value)
+        return tags
 
 
 def _naturally(name: str) -> tuple[str, str]:

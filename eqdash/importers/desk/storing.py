@@ -118,16 +118,16 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
         origins.save(name, origin)
     attempts.note(attempts.Attempt.at_run(header))
 
-    said = [f"{model} on {name}: {_outcome(by_fate)}"]
+    sentences = [f"{model} on {name}: {_outcome(by_fate)}"]
     if cleaned:
-        said.append(
+        sentences.append(
             f"What is now left out was taken out of {count(cleaned, 'earlier conversation')}, "
             "to be judged and rated again."
         )
-    said += export.notes
+    sentences += export.notes
     if is_first and not options.rubric:
-        said.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
-    return Imported(runs[model], " ".join(said), takes_a_judge=True)
+        sentences.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
+    return Imported(runs[model], " ".join(sentences), takes_a_judge=True)
 
 
 def _criteria_of(item: Item) -> dict[str, object]:
@@ -231,14 +231,14 @@ def _header(name: str, model: str) -> Header:
 
 def _outcome(by_fate: dict[Fate, list[Conversation]]) -> str:
     new, grown, known, other = (len(by_fate[fate]) for fate in Fate)
-    said = [f"{count(new, 'conversation')} imported, for a judge or people to rate."] if new else []
-    said += [f"Grown since the last import, and so to be judged and rated again: {grown:,}."] if grown else []
+    sentences = [f"{count(new, 'conversation')} imported, for a judge or people to rate."] if new else []
+    sentences += [f"Grown since the last import, and so to be judged and rated again: {grown:,}."] if grown else []
     if known:
-        said.append(f"Already here: {known:,}." if said else "already here, so nothing was added.")
+        sentences.append(f"Already here: {known:,}." if sentences else "already here, so nothing was added.")
     if other:
-        names = ", ".join(each.id for each in by_fate[Fate.OTHER][:5]) + (", …" if other > 5 else "")
-        said.append(
+        names = ", ".join(conversation.id for conversation in by_fate[Fate.OTHER][:5]) + (", …" if other > 5 else "")
+        sentences.append(
             f"Left as they were, since this file has other words or only their later messages: {other:,} ({names}). "
             "To have this file's, import it under another name."
         )
-    return " ".join(said)
+    return " ".join(sentences)

@@ -35,10 +35,10 @@ _ANY_DAY = datetime(2000, 1, 1)
 def is_day_first(texts: Iterable[str]) -> bool | None:
     """Whether a file's dates such as 03/04/2026 start with the day. None if nothing in them tells."""
     has_others = False
-    for found in filter(None, map(_DAY_AND_MONTH.fullmatch, texts)):
-        if int(found[1]) > 12 or int(found[3]) > 12:
-            return int(found[1]) > 12
-        has_others = has_others or found[2] != "."
+    for match in filter(None, map(_DAY_AND_MONTH.fullmatch, texts)):
+        if int(match[1]) > 12 or int(match[3]) > 12:
+            return int(match[1]) > 12
+        has_others = has_others or match[2] != "."
     # Nobody who writes dots puts the month first.
     return None if has_others else True
 
@@ -49,7 +49,7 @@ def looks_like_one(text: str) -> bool:
 
 
 def has_unknown_zones(texts: Iterable[str]) -> bool:
-    zones = {found[0] for text in texts if (found := _ZONE.search(text))}
+    zones = {match[0] for text in texts if (match := _ZONE.search(text))}
     return len(zones) > 1 and not zones <= _ZONES.keys()
 
 

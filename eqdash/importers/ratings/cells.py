@@ -36,6 +36,6 @@ def bare(cell: str) -> str:
     return str(ratings[0]).strip() if len(ratings) == 1 else cell
 
 
-def number(typed: str) -> float | None:
-    labelled = _LABELLED_NUMBER.fullmatch(typed)
-    return scales.number(labelled[1] if labelled else typed)
+def number(cell: str) -> float | None:
+    labelled = _LABELLED_NUMBER.fullmatch(cell)
+    return scales.number(labelled[1] if labelled else cell)

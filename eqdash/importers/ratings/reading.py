@@ -129,14 +129,14 @@ class _Reader:
         """Most of what it holds could be one, which is not so of a comment or a date."""
         words = self._stated_scale() or scales.ZERO_TO_TEN
         filled = self._typed_in_column(place)
-        ratings = [typed for typed in filled if _number(typed, words) is not None or _is_yes_or_no(typed)]
+        ratings = [cell for cell in filled if _number(cell, words) is not None or _is_yes_or_no(cell)]
         return bool(self._table.header[place]) and 2 * len(ratings) >= len(filled) > 0
 
     def _holds_only_flags(self, place: int) -> bool:
         return all(map(_is_yes_or_no, self._typed_in_column(place)))
 
     def _typed_in_column(self, place: int) -> list[str]:
-        return [typed for cells in self._table.rows.values() if (typed := self._typed(cells, place))]
+        return [cell for cells in self._table.rows.values() if (cell := self._typed(cells, place))]
 
     def _typed(self, cells: Sequence[str], place: int) -> str:
         cell = cells[place].strip() if place < len(cells) else ""
@@ -196,8 +196,8 @@ class _Reader:
                 way_on = f'say which with --column "{title}=criterion 1", or on the Review page'
                 self._faults.add(row, title, f"nothing says which of the item's criteria this rates: {way_on}")
             elif rater := self._rater(row, column.rater or self._cell(cells, "rater") or only_rater):
-                typed = self._typed(cells, column.place)
-                yield _Given(row, title, drawn, rater, criterion, typed, self._cell(cells, "reason"))
+                cell = self._typed(cells, column.place)
+                yield _Given(row, title, drawn, rater, criterion, cell, self._cell(cells, "reason"))
 
     def _criterion(self, drawn: Drawn, name: str) -> str:
         """By its words, in any case and punctuation, or by its number. An item's only criterion needs no name."""
@@ -209,18 +209,18 @@ class _Reader:
         numbered = re.fullmatch(r"(?:criterion)?([1-9][0-9]?)", key)
         return numbered_criteria(drawn.item).get(int(numbered[1]), "") if numbered else ""
 
-    def _rater(self, row: int, typed: str) -> str:
-        if (key := folded(typed)) not in self._spellings:
+    def _rater(self, row: int, cell: str) -> str:
+        if (key := folded(cell)) not in self._spellings:
             try:
-                self._spellings[key] = drawing.rater_name(typed, self._logs)
+                self._spellings[key] = drawing.rater_name(cell, self._logs)
             except UserError as error:
-                cause = str(error) if typed else "This does not say who rated it: fill that in, or give the rater"
+                cause = str(error) if cell else "This does not say who rated it: fill that in, or give the rater"
                 self._wrong(row, "rater", f"{cause[0].lower()}{cause[1:].rstrip('.')}")
         return self._spellings.get(key, "")
 
     def _transcript(self, row: int, cells: Sequence[str]) -> Drawn | None:
-        typed, code = self._cell(cells, "item"), self._cell(cells, "code").lower()
-        named = item_named(self._items, typed)
+        item_name, code = self._cell(cells, "item"), self._cell(cells, "code").lower()
+        named = item_named(self._items, item_name)
         item = named.id if named else None
         if code and ("model" not in self._places or code in self._by_code):
             # Two items can have one transcript, and then either serves.
@@ -229,7 +229,7 @@ class _Reader:
             self._wrong(row, "code", f"no transcript has the code {quoted(code)}: its run or item has changed", "code")
             return None
         if item is None:
-            self._wrong(row, "item", f"{self._benchmark.name} has no item {quoted(typed)}", "item")
+            self._wrong(row, "item", f"{self._benchmark.name} has no item {quoted(item_name)}", "item")
             return None
         model = self._cell(cells, "model") or self._hints.model
         if len(logs := self._runs_meant(model)) != 1:
@@ -248,22 +248,22 @@ class _Reader:
         self._wrong(row, "item", f"{logs[0].header.title} has no reply to item {item}", "no reply")
         return None
 
-    def _find_runs(self, typed: str) -> list[RunLog]:
-        if not typed:
+    def _find_runs(self, model_name: str) -> list[RunLog]:
+        if not model_name:
             return drawing.to_draw_from(self._logs)
-        if by_name := [log for name, log in self._run_names.items() if name.casefold() == typed.casefold()]:
+        if by_name := [log for name, log in self._run_names.items() if name.casefold() == model_name.casefold()]:
             return by_name
         models = {
             log: Named(log.header.endpoint, log.header.model, lookups.model(log.header.model).id) for log in self._logs
         }
-        meant = naming.meant(typed, models.values())
+        meant = naming.meant(model_name, models.values())
         return [log for log, model in models.items() if model in meant]
 
     def _stated_scale(self) -> Scale | None:
         """The one that the user gave, or else the sheet's own."""
         if self._hints.options.scale:
             return scales.parsed(self._hints.options.scale)
-        stated = {scales.parsed(typed) for typed in self._filled("scale")}
+        stated = {scales.parsed(cell) for cell in self._filled("scale")}
         if len(stated) > 1:
             raise UserError(f"{self._file} gives several scales: import one at a time.")
         return stated.pop() if stated else None
@@ -328,7 +328,7 @@ class _Reader:
             replaced += kept is not None and kept.score != score
             for log, line in rating.drawn.lines(rating.rater, {rating.criterion: score}, rating.reason, picked):
                 lines.append((log, line.model_copy(update=source)))
-        drawing.keep(lines)
+        drawing.save(lines)
 
         here = f", and {len(scores) - added:,} were already here" if added < len(scores) else ""
         outcome = f"{added:,} by {', '.join(raters)} imported{here}" if added else "already here, so nothing was added"
@@ -345,9 +345,9 @@ class _Reader:
         return Imported(self._logs[0].path, " ".join(sentences))
 
 
-def _number(typed: str, scale: Scale) -> float | None:
-    return scale.place_of(typed) or rating_cells.number(typed)
+def _number(cell: str, scale: Scale) -> float | None:
+    return scale.place_of(cell) or rating_cells.number(cell)
 
 
-def _is_yes_or_no(typed: str) -> bool:
-    return typed.lower() in rating_cells.YES_AND_NO
+def _is_yes_or_no(cell: str) -> bool:
+    return cell.lower() in rating_cells.YES_AND_NO

@@ -18,17 +18,17 @@ def own_score(column: Column) -> float | None:
 
 def reasons(evaluation: Evaluation, column: Column, replies: Sequence[ImportedReply | None]) -> list[str]:
     """`replies` has one for each trial, or None where that was left out."""
-    found = Counter(_reason(evaluation.tool, *pair) for pair in zip(column.trials, replies, strict=True))
-    return [f"on {count(number, evaluation.unit)} {reason}" for reason, number in found.items() if reason]
+    counts = Counter(_reason(evaluation.tool, *pair) for pair in zip(column.trials, replies, strict=True))
+    return [f"on {count(number, evaluation.unit)} {reason}" for reason, number in counts.items() if reason]
 
 
-def _reason(tool: str, trial: Trial, said: ImportedReply | None) -> str:
-    if said is None:
+def _reason(tool: str, trial: Trial, imported: ImportedReply | None) -> str:
+    if imported is None:
         return "" if trial.score is None else f"{tool} counts what eqdash leaves out"
     if trial.failed:
         return "" if trial.score is None else f"{tool} counts a failed call as {100 * trial.score:g}"
-    task = tasks.task_for(said.item)
-    status, score = _scored_here(said)
+    task = tasks.task_for(imported.item)
+    status, score = _scored_here(imported)
     if score is None or trial.score is None:
         counting, other = (tool, "eqdash") if score is None else ("eqdash", tool)
         return "" if score == trial.score else f"{counting} counts a reply that {other} has no score for"
@@ -49,29 +49,29 @@ def _reason(tool: str, trial: Trial, said: ImportedReply | None) -> str:
     return f"{tool} accepted a reply whose answer is wrong by eqdash's key"
 
 
-def _scored_here(said: ImportedReply) -> tuple[str, float | None]:
+def _scored_here(imported: ImportedReply) -> tuple[str, float | None]:
     """A reply's status, which is empty if that is for a judge to say, and its score out of 100 if it has one."""
-    task = tasks.task_for(said.item)
-    if parse_result := task.settle(said.item, said.reply or "", said.finish):
+    task = tasks.task_for(imported.item)
+    if parse_result := task.settle(imported.item, imported.reply or "", imported.finish):
         reading = parse_result.revised or parse_result.reading
-        status, score = str(parse_result.status), task.score(said.item, reading) if reading else task.unread_score
+        status, score = str(parse_result.status), task.score(imported.item, reading) if reading else task.unread_score
     else:
-        grades = {criterion: grade.score for criterion, grade in said.grades_on_every_criterion().items()}
-        status, score = "", task.score(said.item, grades) if grades else None
+        grades = {criterion: grade.score for criterion, grade in imported.grades_on_every_criterion().items()}
+        status, score = "", task.score(imported.item, grades) if grades else None
     return status, None if score is None else score * task.scale
 
 
 def unscored(replies: Sequence[ImportedReply | None]) -> list[str]:
     """Sentences on the items that were kept, and have no score yet."""
     kept = list(filter(None, replies))
-    failed = sum(said.failed for said in kept)
-    ungraded = [said for said in kept if not said.failed and _scored_here(said) == ("", None)]
-    said = [f"{count(failed, 'call')} failed there, and a failed call is no wrong answer."] if failed else []
-    if other_criteria := sum(bool(each.grades) for each in ungraded):
-        said.append(
+    failed = sum(reply.failed for reply in kept)
+    ungraded = [reply for reply in kept if not reply.failed and _scored_here(reply) == ("", None)]
+    sentences = [f"{count(failed, 'call')} failed there, and a failed call is no wrong answer."] if failed else []
+    if other_criteria := sum(bool(reply.grades) for reply in ungraded):
+        sentences.append(
             f"On {count(other_criteria, 'item')} the grader did not score all of the pack's criteria, so its grades "
             "are left out; to keep the file's own criteria, give a new name as the benchmark."
         )
     if len(kept) > (waiting := len(ungraded) - other_criteria) > 0:
-        said.append(f"On {count(waiting, 'item')} the grader gave no verdict; `eqdash judge` can score the run.")
-    return said
+        sentences.append(f"On {count(waiting, 'item')} the grader gave no verdict; `eqdash judge` can score the run.")
+    return sentences

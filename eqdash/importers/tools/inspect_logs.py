@@ -147,20 +147,20 @@ class _Log:
     @property
     def _scorer(self) -> str:
         """A model-graded one if there is one, and else the first."""
-        listed = [str(each["name"]).rpartition("/")[2] for each in self._about.get("scorers") or []]
+        listed = [str(scorer["name"]).rpartition("/")[2] for scorer in self._about.get("scorers") or []]
         return next((name for name in listed if name in _CRITERIA), next(iter(listed), ""))
 
     def _case(self, sample: Json) -> Case:
         messages, tags = _messages(sample), tags_in(sample.get("metadata"))
         target = sample.get("target") or []
-        targets = [_resolved(sample, each) for each in (target if isinstance(target, list) else [target])]
+        targets = [_resolved(sample, answer) for answer in (target if isinstance(target, list) else [target])]
         if not (choices := sample.get("choices")):
             wording = _CRITERIA.get(self._scorer)
             criteria: Criteria = [{"text": wording.format("\n".join(targets))}] if wording and targets else []
             obstacle = "" if criteria else "there are no choices, and no target that a model graded"
             return Case({"id": str(sample["id"]), "messages": messages}, tags, criteria, obstacle)
-        question = "\n\n".join(each["content"] for each in messages if each["role"] != "system")
-        options = dict(zip(ascii_uppercase, (_resolved(sample, each) for each in choices), strict=False))
+        question = "\n\n".join(message["content"] for message in messages if message["role"] != "system")
+        options = dict(zip(ascii_uppercase, (_resolved(sample, choice) for choice in choices), strict=False))
         fields: dict[str, object] = {"id": str(sample["id"]), "question": question, "options": options}
         if len(choices) > len(options):
             return Case(fields, tags, obstacle=f"an item has at most {len(options)} options")
@@ -173,15 +173,17 @@ class _Log:
     def _trial(self, sample: Json, case: Case) -> Trial:
         output, scores = sample.get("output") or {}, sample.get("scores") or {}
         choice, usage = next(iter(output.get("choices") or []), None), output.get("usage") or {}
-        by_scorer = {name.rpartition("/")[2]: each for name, each in scores.items()}
+        by_scorer = {name.rpartition("/")[2]: score for name, score in scores.items()}
         score: Json = by_scorer.get(self._scorer) or {} if self._scorer else next(iter(scores.values()), {})
         reply = choice and _resolved(sample, output.get("completion") or text_of(choice["message"]["content"]))
         if self._is_shuffled and not score.get("answer"):
             # Its letters are those of an order that the log does not give.
             reply = None
-        if choice and all(each["role"] != "system" for each in _messages(sample)):
-            said = [each for each in sample.get("messages") or [] if each["role"] == "system"]
-            self._systems.add("\n\n".join(_resolved(sample, text_of(each["content"])) for each in said))
+        if choice and all(message["role"] != "system" for message in _messages(sample)):
+            system_messages = [message for message in sample.get("messages") or [] if message["role"] == "system"]
+            self._systems.add(
+                "\n\n".join(_resolved(sample, text_of(message["content"])) for message in system_messages)
+            )
         value = _as_a_share(score.get("value"))
         return Trial(
             case,
@@ -199,9 +201,11 @@ class _Log:
         if not case.criteria or value is None or not 0 <= value <= 1 or reason.startswith("Grade not found"):
             return {}
         exchange = (score.get("metadata") or {}).get("grading") or [{}]
-        options = (each.get("options") or {} for each in self._about["scorers"] if each["name"].endswith(self._scorer))
+        options = (
+            scorer.get("options") or {} for scorer in self._about["scorers"] if scorer["name"].endswith(self._scorer)
+        )
         if isinstance(panel := next(options).get("model"), list):
-            self.grader = " and ".join(sorted(_model(str(each)) for each in panel))
+            self.grader = " and ".join(sorted(_model(str(grader)) for grader in panel))
         self.grader = self.grader or exchange[-1].get("model") or "Inspect's grader"
         return {str(case.criteria[0]["text"]): Grade(10 * value, reason)}
 
@@ -215,16 +219,18 @@ def _resolved(sample: Json, value: object) -> str:
 
 def _messages(sample: Json) -> list[dict[str, str]]:
     given = sample["input"] if isinstance(sample["input"], list) else [{"role": "user", "content": sample["input"]}]
-    return [{"role": each["role"], "content": _resolved(sample, text_of(each["content"]))} for each in given]
+    return [{"role": message["role"], "content": _resolved(sample, text_of(message["content"]))} for message in given]
 
 
 def _spellings(sample: Json) -> list[str]:
     """What was asked, apart from the solver's own words; and the same as it was sent."""
-    choices = (_resolved(sample, each) for each in sample.get("choices") or [])
+    choices = (_resolved(sample, choice) for choice in sample.get("choices") or [])
     options = [f"{label}) {text}" for label, text in zip(ascii_uppercase, choices, strict=False)]
-    own = "\n".join([*(each["content"] for each in _messages(sample)), *options])
+    own = "\n".join([*(message["content"] for message in _messages(sample)), *options])
     sent = [
-        _resolved(sample, text_of(each["content"])) for each in sample.get("messages") or [] if each["role"] == "user"
+        _resolved(sample, text_of(message["content"]))
+        for message in sample.get("messages") or []
+        if message["role"] == "user"
     ]
     return [own] if options else ["\n".join(sent) or own, own]
 

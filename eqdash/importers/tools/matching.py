@@ -37,8 +37,8 @@ class Matcher:
     def items_asked_by(self, spellings: Sequence[str]) -> list[Item]:
         """The first spelling is the whole prompt. Several items come back only where the benchmark repeats one."""
         for text in spellings:
-            if found := self._by_prompt.get(squeezed(text)):
-                return found
+            if items := self._by_prompt.get(squeezed(text)):
+                return items
         prompt = _spaced(spellings[0]) if self._by_word else ""
         fitting = [
             (sum(map(len, parts)), item)

@@ -43,7 +43,7 @@ def runs(file: File, evaluation: Evaluation, hints: Hints) -> Iterator[ImportedR
     matcher, made = Matcher(benchmark.items() if placed is None else ()), []
     for column in evaluation.columns:
         items = (
-            _matched(column.trials, matcher) if placed is None else [placed.get(each.case) for each in column.trials]
+            _matched(column.trials, matcher) if placed is None else [placed.get(trial.case) for trial in column.trials]
         )
         made.append(_run(evaluation, column, benchmark, items, is_its_own_pack=placed is not None))
     # A run in which every call failed is kept, or the gate would take an earlier one of its name.
@@ -80,21 +80,21 @@ def _recognised(evaluation: Evaluation, trials: Sequence[Trial], hints: Hints) -
     namesake = re.compile(rf"{re.escape(library.usable_name(evaluation.name))}(-\d+)?")
     for benchmark in _at_hand(hints):
         pairs = zip(sample, _matched(sample, Matcher(benchmark.items())), strict=True)
-        found = [(trial.case, item) for trial, item in pairs if item]
-        alike = sum(_has_its_criteria(case, item) for case, item in found)
+        recognised = [(trial.case, item) for trial, item in pairs if item]
+        alike = sum(_has_its_criteria(case, item) for case, item in recognised)
         if _follows(benchmark, evaluation.tool):
             # Under its own name, a file may have reworded its criteria. Under another, it tests something else.
-            shared = len(found) if namesake.fullmatch(benchmark.name) else alike
+            shared = len(recognised) if namesake.fullmatch(benchmark.name) else alike
             fits = 2 * stride * shared > min(len(trials), len(benchmark.items()))
         else:
-            fits = 2 * len(found) > len(sample) and not hints.options.rubric
-        if fits and (len(found), alike) > best_fit:
-            best, best_fit = benchmark, (len(found), alike)
+            fits = 2 * len(recognised) > len(sample) and not hints.options.rubric
+        if fits and (len(recognised), alike) > best_fit:
+            best, best_fit = benchmark, (len(recognised), alike)
     return best
 
 
 def _has_its_criteria(case: Case, item: Item) -> bool:
-    judging, own = tasks.task_for(item).judging, {folded(str(each["text"])) for each in case.criteria}
+    judging, own = tasks.task_for(item).judging, {folded(str(criterion["text"])) for criterion in case.criteria}
     return not (judging and own) or own == set(map(folded, judging.criteria(item)))
 
 
@@ -116,13 +116,13 @@ def _follows(benchmark: Benchmark, tool: str) -> bool:
 
 def _matched(trials: Sequence[Trial], matcher: Matcher) -> list[Item | None]:
     """Each item is taken once. Of items that ask the same, a trial takes the one whose criteria it was graded on."""
-    taken, found = set[str](), list[Item | None]()
+    taken, matches = set[str](), list[Item | None]()
     for trial in trials:
         free = [item for item in matcher.items_asked_by(trial.spellings) if item.id not in taken]
         graded = (item for item in free if _has_its_criteria(trial.case, item))
-        found.append(item := next(graded, next(iter(free), None)))
+        matches.append(item := next(graded, next(iter(free), None)))
         taken |= {item.id} if item else set()
-    return found
+    return matches
 
 
 def _pack_for(
@@ -154,8 +154,8 @@ def _pack_for(
         del placed[case]
     placed = {case: by_id[item.id] for case, item in placed.items()}
     changed = sum(kept.get(item.id) != item for item in made.items)
-    said = f"{name} has {count(changed, 'new or changed item')} from this file." if changed else ""
-    return hints.new_packs[name], placed, said if earlier else f"The pack {name} is made from the file."
+    remark = f"{name} has {count(changed, 'new or changed item')} from this file." if changed else ""
+    return hints.new_packs[name], placed, remark if earlier else f"The pack {name} is made from the file."
 
 
 def _item(case: Case, tool: str, hints: Hints) -> Item | None:

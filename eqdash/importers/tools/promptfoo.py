@@ -54,14 +54,14 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
         )
     if not (rows := sorted(results["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))):
         raise UserError(f"{file.path} holds no replies.")
-    listed = [str(each["raw"]) for each in results.get("prompts", [])]
+    listed = [str(prompt["raw"]) for prompt in results.get("prompts", [])]
     templates = {row["promptIdx"]: listed[row["promptIdx"]] if listed else row["prompt"]["label"] for row in rows}
     columns = _columns(rows, templates, whole.get("config") or {}, hints.model)
     if others := sorted({kind for row in rows for kind in assertions.other_types(row)}):
         columns[0].notes.append(f"Only llm-rubric assertions are kept, and not {', '.join(others[:8])}.")
-    if any(not 0 <= each["score"] <= 1 for row in rows for each in assertions.graded(row)):
+    if any(not 0 <= result["score"] <= 1 for row in rows for result in assertions.graded(row)):
         columns[0].notes.append("Grades that are not from 0 to 1 are left out, as the file does not give their scale.")
-    graders = sorted({_grader(row, each["assertion"]) for row in rows for each in assertions.graded(row)})
+    graders = sorted({_grader(row, result["assertion"]) for row in rows for result in assertions.graded(row)})
     created = datetime.fromisoformat(results["timestamp"]) if "timestamp" in results else None
     evaluation = Evaluation("promptfoo", "test", file.path.stem, created, columns, " and ".join(graders))
     yield from placing.runs(file, evaluation, hints)
@@ -72,9 +72,9 @@ def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, A
     default_test = config.get("defaultTest")
     constants = prompts.constants(rows, shown, default_test.get("vars") or {} if isinstance(default_test, dict) else {})
     trials, labels = _trials(rows, shown - constants.keys()), _prompt_labels(rows, templates)
-    has_one_provider = len({(each.provider, each.label) for each in trials}) == 1
-    is_repeated = any(each.repeat for each in trials)
-    found = []
+    has_one_provider = len({(trial.provider, trial.label) for trial in trials}) == 1
+    is_repeated = any(trial.repeat for trial in trials)
+    columns_read = []
     for variant, its_trials in trials.items():
         model = given_model if given_model and has_one_provider else _model(variant.provider, variant.label)
         template, label = ("", "") if variant.prompt is None else (templates[variant.prompt], labels[variant.prompt])
@@ -84,18 +84,22 @@ def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, A
         settings = _settings(config, variant, {"prompt": digest([template, constants])} if template else {})
         is_unnamed_text = label.startswith("prompt-") and prompts.PLACEHOLDER.search(template)
         notes = [f"Its prompt starts “{' '.join(template.split())[:50]}”."] if is_unnamed_text else []
-        found.append(Column(model, name, settings, its_trials, notes))
+        columns_read.append(Column(model, name, settings, its_trials, notes))
     if constants:
-        found[0].notes.append(f"The same in every test, and so taken as part of the prompt: {', '.join(constants)}.")
+        columns_read[0].notes.append(
+            f"The same in every test, and so taken as part of the prompt: {', '.join(constants)}."
+        )
     if unshown := prompts.left_to_the_provider(rows, shown):
-        found[0].notes.append(f"No prompt names these variables, so a judge is not shown them: {', '.join(unshown)}.")
-    _tell_apart(found)
-    return found
+        columns_read[0].notes.append(
+            f"No prompt names these variables, so a judge is not shown them: {', '.join(unshown)}."
+        )
+    _tell_apart(columns_read)
+    return columns_read
 
 
 def _tell_apart(columns: Sequence[Column]) -> None:
     """Number the providers that have one name. A model's only run needs no name of its own."""
-    counts, seen = Counter(each.name for each in columns), Counter[str]()
+    counts, seen = Counter(column.name for column in columns), Counter[str]()
     for column in columns:
         seen[name := column.name] += 1
         if counts[name] > 1:
@@ -108,7 +112,7 @@ def _trials(rows: Sequence[Row], shown: set[str]) -> dict[_Variant, list[Trial]]
     # Where no test has variables, the prompts themselves are the cases.
     has_vars = any(row.get("vars") for row in rows)
     asked = [row.get("vars") if has_vars else row["prompt"]["raw"] for row in rows]
-    tests = [digest([each, assertions.of(row)]) for each, row in zip(asked, rows, strict=True)]
+    tests = [digest([prompt, assertions.of(row)]) for prompt, row in zip(asked, rows, strict=True)]
     # With --repeat, every test stands that many times under each prompt, and nothing else marks it.
     repeats = math.gcd(*Counter((row["promptIdx"], test) for row, test in zip(rows, tests, strict=True)).values())
     seen = Counter[tuple[int, str]]()
@@ -118,12 +122,12 @@ def _trials(rows: Sequence[Row], shown: set[str]) -> dict[_Variant, list[Trial]]
         seen[row["promptIdx"], test] += 1
         provider, prompt = row["provider"], row["promptIdx"] if has_vars else None
         by_case[test, copy].append((_Variant(provider["id"], provider.get("label") or "", prompt, repeat), row))
-    found: dict[_Variant, list[Trial]] = defaultdict(list)
+    by_variant: dict[_Variant, list[Trial]] = defaultdict(list)
     for number, tries in enumerate(by_case.values(), 1):
         case = _case(number, [row for _, row in tries], shown)
         for variant, row in tries:
-            found[variant].append(_trial(row, case, shown))
-    return found
+            by_variant[variant].append(_trial(row, case, shown))
+    return by_variant
 
 
 def _case(number: int, rows: Sequence[Row], shown: set[str]) -> Case:
@@ -166,8 +170,12 @@ def _model(provider: str, label: str = "") -> str:
 def _settings(config: dict[str, Any], variant: _Variant, fingerprints: dict[str, str]) -> Settings:
     """Of a provider's settings, only these two numbers are taken."""
     providers = config.get("providers")
-    listed = [each for each in providers if isinstance(each, dict)] if isinstance(providers, list) else []
-    own = [each for each in listed if (each.get("id"), each.get("label") or "") == (variant.provider, variant.label)]
+    listed = [provider for provider in providers if isinstance(provider, dict)] if isinstance(providers, list) else []
+    own = [
+        provider
+        for provider in listed
+        if (provider.get("id"), provider.get("label") or "") == (variant.provider, variant.label)
+    ]
     given = own[0].get("config") or {} if len(own) == 1 else {}
     try:
         return Settings(
@@ -191,7 +199,9 @@ def _trial(row: Row, case: Case, shown: set[str]) -> Trial:
     response, sent, own = row.get("response") or {}, prompts.sent(row), prompts.conversation(row, shown)
     failed = response.get("output") is None or bool(response.get("error"))
     without_system = [message for message in sent if message["role"] != "system"]
-    spellings = ["\n".join(text_of(each["content"]) for each in messages) for messages in (sent, without_system, own)]
+    spellings = [
+        "\n".join(text_of(message["content"]) for message in messages) for messages in (sent, without_system, own)
+    ]
     spellings += [
         value for value in prompts.shown_vars(row, shown).values() if isinstance(value, str) and len(own) == 1
     ]

@@ -15,7 +15,11 @@ _RUBRICS = {"llm-rubric": "{}", "not-llm-rubric": "This is not so: {}"}
 def of(row: Row) -> list[dict[str, Any]]:
     """A test's assertions, with those of any `assert-set` in its place."""
     given = (row.get("testCase") or {}).get("assert") or []
-    return [inner for each in given for inner in (each["assert"] if each["type"] == "assert-set" else [each])]
+    return [
+        inner
+        for assertion in given
+        for inner in (assertion["assert"] if assertion["type"] == "assert-set" else [assertion])
+    ]
 
 
 def _is_a_criterion(assertion: dict[str, Any]) -> bool:
@@ -25,14 +29,14 @@ def _is_a_criterion(assertion: dict[str, Any]) -> bool:
 def graded(row: Row) -> list[dict[str, Any]]:
     """The results of a row's rubric assertions. Those in a set also stand here on their own."""
     every = (row.get("gradingResult") or {}).get("componentResults") or []
-    return [each for each in every if _is_a_criterion(each.get("assertion") or {})]
+    return [result for result in every if _is_a_criterion(result.get("assertion") or {})]
 
 
 def _criterion(row: Row, assertion: dict[str, Any], rendered: object = None) -> str:
     """A failed call has no rendered assertions, so there a plain `{{name}}` is filled in here."""
     given = row.get("vars") or {}
     text = as_text(rendered or assertion.get("value") or "")
-    filled = text if rendered else PLACEHOLDER.sub(lambda found: as_text(given.get(found[1].strip(), found[0])), text)
+    filled = text if rendered else PLACEHOLDER.sub(lambda match: as_text(given.get(match[1].strip(), match[0])), text)
     return _RUBRICS[assertion["type"]].format(filled.strip())
 
 
@@ -43,21 +47,23 @@ def _graded_criterion(row: Row, result: dict[str, Any]) -> str:
 def grades(row: Row) -> dict[str, Grade]:
     """None at all if the grader failed on one, which promptfoo scores as 0."""
     results = graded(row)
-    if any((each.get("metadata") or {}).get("graderError") or not 0 <= each["score"] <= 1 for each in results):
+    if any((result.get("metadata") or {}).get("graderError") or not 0 <= result["score"] <= 1 for result in results):
         return {}
     return {
-        _graded_criterion(row, each): Grade(round(10 * each["score"], 9), str(each.get("reason") or ""))
-        for each in results
+        _graded_criterion(row, result): Grade(round(10 * result["score"], 9), str(result.get("reason") or ""))
+        for result in results
     }
 
 
 def other_types(row: Row) -> set[str]:
-    return {each["type"] for each in of(row)} - _RUBRICS.keys()
+    return {assertion["type"] for assertion in of(row)} - _RUBRICS.keys()
 
 
 def criteria(rows: Sequence[Row]) -> Criteria:
     """Those of the one test that these rows are of, as they were graded if any row was."""
-    row = max(rows, key=lambda each: len(graded(each)))
-    listed = [(_graded_criterion(row, each), each["assertion"]) for each in graded(row)]
-    listed = listed or [(_criterion(row, each), each) for each in of(row) if _is_a_criterion(each)]
-    return list({folded(text): {"text": text, "weight": each.get("weight", 1)} for text, each in listed}.values())
+    row = max(rows, key=lambda row: len(graded(row)))
+    listed = [(_graded_criterion(row, result), result["assertion"]) for result in graded(row)]
+    listed = listed or [(_criterion(row, assertion), assertion) for assertion in of(row) if _is_a_criterion(assertion)]
+    return list(
+        {folded(text): {"text": text, "weight": assertion.get("weight", 1)} for text, assertion in listed}.values()
+    )

@@ -70,7 +70,7 @@ def shown_vars(row: Row, shown: set[str]) -> dict[str, Any]:
 
 def _is_a_conversation(value: object) -> bool:
     return isinstance(value, list) and all(
-        isinstance(each, dict) and {"role", "content"} <= each.keys() for each in value
+        isinstance(message, dict) and {"role", "content"} <= message.keys() for message in value
     )
 
 
@@ -105,5 +105,5 @@ def constants(rows: Sequence[Row], shown: set[str], defaults: Mapping[str, Any])
     """Variables that set the candidate up and are no case's own: a system prompt, or a default that no test changes."""
     first, *others = (shown_vars(row, shown) for row in rows)
     settings = {name: value for name, value in first.items() if name in defaults or "system" in name.lower()}
-    same = {name: value for name, value in settings.items() if all(each.get(name) == value for each in others)}
+    same = {name: value for name, value in settings.items() if all(other.get(name) == value for other in others)}
     return same if same.keys() < first.keys() & shown else {}

@@ -18,14 +18,14 @@ class JournalCallLog:
     target: Target
     price: str
 
-    def recall(self, ask: ModelRequest) -> None:
+    def recall(self, request: ModelRequest) -> None:
         """Each step starts from what the journal already holds, so no call that it has is asked for again."""
 
-    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
+    def add_reply(self, request: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
         reading = result.parse_result.reading if result.parse_result else None
-        self._append(ask.item.hash if ask.item else "", reading, reply=result.reply.text, cost=cost)
+        self._append(request.item.hash if request.item else "", reading, reply=result.reply.text, cost=cost)
 
-    def add_failure(self, ask: ModelRequest, failure: Failure) -> None:
+    def add_failure(self, request: ModelRequest, failure: Failure) -> None:
         if failure.usage is not None:
             self._append("", None, reply="", cost=failure.cost, error=failure.error)
 

@@ -70,9 +70,9 @@ def written(item: ChoiceItem) -> str:
 def read(reply: str, dimension: str) -> tuple[list[ChoiceItem], int]:
     """The usable scenarios in a reply, and how many were not. A reply with none counts as one unusable."""
     text = split_reasoning(reply)[0]
-    found = list(_from_json(text)) or list(map(_fields, _blocks(text)))
+    scenarios = list(_from_json(text)) or list(map(_fields, _blocks(text)))
     items = []
-    for fields in found:
+    for fields in scenarios:
         try:
             item = item_from(fields | {"dimension": dimension, "labelled_by": "model", "reviewed": False})
         except PackError:
@@ -81,7 +81,7 @@ def read(reply: str, dimension: str) -> tuple[list[ChoiceItem], int]:
             r"<(the situation|one question|option|letter)", written(item)
         ):
             items.append(item.changed(id=f"g{digest(item.question)[:7]}"))
-    return items, len(found) - len(items) if found else 1
+    return items, len(scenarios) - len(items) if scenarios else 1
 
 
 def _blocks(text: str) -> list[str]:
@@ -100,11 +100,11 @@ def _from_json(text: str) -> Iterator[dict[str, Any]]:
     decoder = json.JSONDecoder()
     for start in re.finditer(r'\{\s{0,99}"(?:id|question|dimension|scenario)"', text):
         try:
-            found = decoder.raw_decode(text, start.start())[0]
+            fields = decoder.raw_decode(text, start.start())[0]
         except (ValueError, RecursionError):
-            found = {}
-        options, answer = (found.get("options") or found.get("choices"), found.get("answer") or found.get("label"))
-        question = " ".join(str(found[key]) for key in ("scenario", "story", "question") if found.get(key))
+            fields = {}
+        options, answer = (fields.get("options") or fields.get("choices"), fields.get("answer") or fields.get("label"))
+        question = " ".join(str(fields[key]) for key in ("scenario", "story", "question") if fields.get(key))
         yield {"question": question, "options": options, "answer": answer}
 
 
@@ -151,5 +151,5 @@ def dispute(item: ChoiceItem, picked: Sequence[str | None]) -> str:
     right = item.options[item.answer]
     if not (others := Counter(text for text in picked if text != right)):
         return ""
-    said = [f"{'no readable answer' if text is None else f'“{text[:80]}”'} in {n}" for text, n in others.items()]
-    return f"Asked in {len(picked)} orders, the checking model gave {' and '.join(said)}."
+    answers = [f"{'no readable answer' if text is None else f'“{text[:80]}”'} in {n}" for text, n in others.items()]
+    return f"Asked in {len(picked)} orders, the checking model gave {' and '.join(answers)}."

@@ -121,27 +121,27 @@ class Generator:
     def _write(self, step: Literal["draft", "more"], wanted: int) -> None:
         journal, brief, is_local = self.journal, self.journal.brief, self._target.local
         assert brief
-        found, topics = journal.drafts if step == "draft" else journal.more, scenarios.topics(brief.dimension)
+        written, topics = journal.drafts if step == "draft" else journal.more, scenarios.topics(brief.dimension)
         batch = math.ceil(wanted / len(topics)) if step == "draft" else BATCH
 
         async def write(calls: Calls, count: int) -> None:
             barren = 0
-            while len(found) < count and barren < BARREN:
-                call, before = journal.calls[step], len(found)
+            while len(written) < count and barren < BARREN:
+                call, before = journal.calls[step], len(written)
                 examples = random.Random(call).sample(journal.exemplars, min(3, len(journal.exemplars)))
                 # One more than is still wanted, as some will be dropped.
                 size = LOCAL_BATCH if is_local else min(batch, count - before + 1)
                 topic = topics[call % len(topics)]
                 prompt = scenarios.prompt(brief.dimension, brief.domain, size, topic, examples)
                 await calls.ask(ModelRequest([{"role": "user", "content": prompt}], TEMPERATURE))
-                barren = 0 if len(found) > before else barren + 1
+                barren = 0 if len(written) > before else barren + 1
 
         doing = "Drafting scenarios" if step == "draft" else "Writing scenarios"
         cap = local.LONG_MAX_TOKENS // 2 if is_local else MAX_TOKENS
         # Each call depends on what the last one brought, so the whole step is one job.
-        jobs = [wanted] if len(found) < wanted else []
-        self._call(step, cap, jobs, write, lambda _: self._watcher.progress(doing, min(1, len(found) / wanted)))
-        if len(found) < wanted:
+        jobs = [wanted] if len(written) < wanted else []
+        self._call(step, cap, jobs, write, lambda _: self._watcher.progress(doing, min(1, len(written) / wanted)))
+        if len(written) < wanted:
             self._watcher.warn(f"{BARREN} calls in a row brought nothing new, so there are fewer than you asked for.")
 
     def _check(self, items: list[ChoiceItem]) -> None:
@@ -206,13 +206,13 @@ def forecast(count: int, written: int, checks: int = 0) -> str:
 
 def tally(journal: Journal) -> str:
     calls, usable = sum(journal.calls.values()), len(journal.drafts) + len(journal.more)
-    said = (
+    sentence = (
         f"{calls:,} {'call' if calls == 1 else 'calls'} (cost {journal.cost}) gave {usable:,} usable "
         f"scenarios. Dropped: {journal.unusable:,} unusable and {journal.duplicates:,} near-duplicates."
     )
     if journal.name not in library.own():
-        return said
+        return sentence
     pack = benchmarks.find(journal.name)
     disputed = sum(bool(item.dispute) and not item.reviewed for item in pack.items())
-    said += f" The pack {pack.name} has {len(pack.items()):,} items, {disputed:,} with a disputed label to review."
-    return f"{said} {baselines.giveaway(pack)}".strip()
+    sentence += f" The pack {pack.name} has {len(pack.items()):,} items, {disputed:,} with a disputed label to review."
+    return f"{sentence} {baselines.giveaway(pack)}".strip()

@@ -134,8 +134,8 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
             replies = asking.call(targets, partial(tasks.task_for(item).play, item, settings))
             parse_result = ParseResult(turn.status) if turn.status else None
         else:
-            ask = ModelRequest(turn.messages, TEMPERATURE, conversation=turn.conversation)
-            reply = asking.call(targets, lambda calls: calls.ask(ask)).reply
+            request = ModelRequest(turn.messages, TEMPERATURE, conversation=turn.conversation)
+            reply = asking.call(targets, lambda calls: calls.ask(request)).reply
             replies, parse_result = [candidates_message(reply)], None
             if item and started.graded:
                 parse_result = tasks.task_for(item).settle(item, reply.text, reply.finish, reply.is_shown_whole)
@@ -176,8 +176,8 @@ def try_out(target: Target) -> str:
     if target.local:
         local.require()
         return f"The local extra is installed. {target.model} downloads and loads when it is first asked."
-    ask, turn = ModelRequest([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE), Turn(model="")
-    TurnCalls(turn).call({None: target}, lambda calls: calls.ask(ask))
+    request, turn = ModelRequest([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE), Turn(model="")
+    TurnCalls(turn).call({None: target}, lambda calls: calls.ask(request))
     return f"{target.model} answered in {turn.seconds:.1f} seconds."
 
 

@@ -28,9 +28,9 @@ class _Watched(NamedTuple):
     calls: Calls
     on_ask: Callable[[ModelRequest], None]
 
-    async def ask(self, ask: ModelRequest) -> CallResult:
-        self.on_ask(ask)
-        return await self.calls.ask(ask)
+    async def ask(self, request: ModelRequest) -> CallResult:
+        self.on_ask(request)
+        return await self.calls.ask(request)
 
 
 class TurnCalls:
@@ -64,35 +64,35 @@ class TurnCalls:
             on_text=self._grown if who is None else None,
         )
 
-    def _begin(self, ask: ModelRequest) -> None:
+    def _begin(self, request: ModelRequest) -> None:
         self._began = monotonic()
-        self._progress("Waiting for the judge" if ask.judge else _DOING[ask.part], None)
+        self._progress("Waiting for the judge" if request.judge else _DOING[request.part], None)
 
-    def recall(self, ask: ModelRequest) -> None:
+    def recall(self, request: ModelRequest) -> None:
         """A demo is always live."""
 
-    def add_reply(self, ask: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
+    def add_reply(self, request: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
         turn, reply, parse_result = self._turn, result.reply, result.parse_result
         turn.cost += prices.Total.of(cost)
-        if ask.judge:
+        if request.judge:
             turn.verdict = reply.text
-        elif ask.part == "person":
-            assert ask.item
-            message = tasks.judging_for(ask.item).conversation.persons_message(ask.item, reply.text)
+        elif request.part == "person":
+            assert request.item
+            message = tasks.judging_for(request.item).conversation.persons_message(request.item, reply.text)
             if message and parse_result and parse_result.status == "scored":
                 turn.replies = [*turn.replies, message]
         else:
             self._grown(reply.text, reply.reasoning)
-            turn.conversation, turn.messages = reply.conversation, masking.for_sending(ask.item, ask.messages)
+            turn.conversation, turn.messages = reply.conversation, masking.for_sending(request.item, request.messages)
             turn.seconds = (turn.seconds or 0) + monotonic() - self._began
             turn.cut_off |= reply.finish == "length"
-            if ask.item:
+            if request.item:
                 # The reply now stands in the conversation, and no longer at its growing end.
                 turn.text = ""
                 turn.replies = [*turn.replies, candidates_message(reply)]
                 turn.status = parse_result.status if parse_result else None
 
-    def add_failure(self, ask: ModelRequest, failure: Failure) -> None:
+    def add_failure(self, request: ModelRequest, failure: Failure) -> None:
         if failure.usage is not None:
             self._turn.cost += prices.Total.of(failure.cost)
 

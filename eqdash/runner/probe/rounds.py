@@ -94,7 +94,7 @@ class History(BaseModel):
 
 
 def saved(rounds: Sequence[Round]) -> str:
-    return History(eqdash_probe=2, rounds=[each for each in rounds if each.done]).model_dump_json(indent=1)
+    return History(eqdash_probe=2, rounds=[played for played in rounds if played.done]).model_dump_json(indent=1)
 
 
 def replayed(data: bytes) -> list[Round]:
@@ -105,6 +105,6 @@ def replayed(data: bytes) -> list[Round]:
         if first["loc"] == ("eqdash_probe",) and first["type"] != "missing":
             raise UserError("That history was saved by a newer eqdash: upgrade to replay it.") from error
         raise UserError(f"That file is not a saved probe history ({first_cause(error)[:120]}).") from error
-    for turn in (turn for each in rounds for turn in each.turns):
+    for turn in (turn for played in rounds for turn in played.turns):
         turn.done, turn.origin = True, turn.origin or "replayed from a file"
     return rounds

@@ -111,9 +111,9 @@ def _errors(item: ChoiceItem, answer: Answer) -> list[tuple[str, float]]:
     return [] if answer.score is None else [(emotion, 1 - answer.score) for emotion in _emotions(item)]
 
 
-def _quotes_an_option(item: ChoiceItem, said: str) -> bool:
+def _quotes_an_option(item: ChoiceItem, reply: str) -> bool:
     """An option may itself decline something, and quoting it is no refusal of the task."""
-    return any(len(option) > 20 and option in said for option in item.options.values())
+    return any(len(option) > 20 and option in reply for option in item.options.values())
 
 
 def _baselines(items: Sequence[ChoiceItem]) -> dict[str, list[float]]:
@@ -124,8 +124,8 @@ def _baselines(items: Sequence[ChoiceItem]) -> dict[str, list[float]]:
             chance /= len(part.options)
             first *= part.answer == next(iter(part.options))
             longest *= part.answer == max(part.options.items(), key=lambda option: len(option[1]))[0]
-        for each, score in zip(scores.values(), (chance, first, longest), strict=True):
-            each.append(score)
+        for of_a_baseline, score in zip(scores.values(), (chance, first, longest), strict=True):
+            of_a_baseline.append(score)
     return scores
 
 

@@ -24,8 +24,8 @@ class Question(NamedTuple):
 
 def labels(questions: Sequence[Question]) -> Iterator[str]:
     """The right option's label for each. What a number means is told from the whole file, not from its own row."""
-    answered = [each for each in questions if each.options and each.answer is not None]
-    numbered = [(each, number) for each in answered if (number := _whole_number(each.answer)) is not None]
+    answered = [question for question in questions if question.options and question.answer is not None]
+    numbered = [(question, number) for question in answered if (number := _whole_number(question.answer)) is not None]
     are_places = 2 * len(numbered) > len(answered) and _are_places(numbered)
     first = _first_place(numbered) if are_places else None
     for question in questions:
@@ -63,7 +63,9 @@ def _are_places(numbered: list[tuple[Question, int]]) -> bool:
         has_a_zero_for_labels_from_1 = any(not number and "1" in question.options for question, number in fitting)
         return 2 * unmatched >= len(numbered) or (has_a_zero_for_labels_from_1 and _none_is_the_last(numbered))
     # Each is also an option's text. That is what it means, unless a program may have written an index.
-    by_a_program = all(each.is_a_list and (each.entry.in_a_sheet or type(each.answer) is int) for each, _ in numbered)
+    by_a_program = all(
+        question.is_a_list and (question.entry.in_a_sheet or type(question.answer) is int) for question, _ in numbered
+    )
     return by_a_program and len(fitting) == len(numbered)
 
 
@@ -104,12 +106,12 @@ def _matches(question: Question) -> list[str]:
     answer = str(question.answer).strip()
     if answer in question.options and not question.entry.in_a_sheet:
         return [answer]
-    typed = folded(answer)
-    bare = typed.removeprefix("option ").strip("().:")
+    spelled = folded(answer)
+    bare = spelled.removeprefix("option ").strip("().:")
     return [
         label
         for label, text in question.options.items()
-        if bare == label.casefold() or typed in (folded(text), folded(f"{label}. {text}"), folded(f"{label}) {text}"))
+        if bare == label.casefold() or spelled in (folded(text), folded(f"{label}. {text}"), folded(f"{label}) {text}"))
     ]
 
 

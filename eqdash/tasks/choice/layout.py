@@ -61,7 +61,10 @@ def _reconcile(columns: list[Column]) -> list[Column]:
     options = _run_of_options([column for column in columns if column.role == "option"])
     has_options = bool(options) or any(column.role == "options" for column in columns)
     unused = ("option", "wrong answer", "wrong answers") if has_options else ("option",)
-    return [options.get(each.place) or (each._replace(role="") if each.role in unused else each) for each in columns]
+    return [
+        options.get(column.place) or (column._replace(role="") if column.role in unused else column)
+        for column in columns
+    ]
 
 
 def _run_of_options(columns: list[Column]) -> dict[int, Column]:
@@ -103,7 +106,7 @@ def _question(entry: Entry) -> Question:
     if any(value is not None for _, value in in_columns) and (entry.in_a_sheet or listed is None):
         if listed is not None:
             entry.cautions.append("the options stand in columns of their own, so the list of them is left out")
-        options, labels = _checked(entry, _from_columns(entry, in_columns)), [each.label for each, _ in in_columns]
+        options, labels = _checked(entry, _from_columns(entry, in_columns)), [column.label for column, _ in in_columns]
         return Question(entry, text, options, answer, is_a_list=False, columns=labels)
     if entry.cells("wrong answer") or entry.cells("wrong answers"):
         return _with_wrong_answers(entry, text, answer)
@@ -184,7 +187,7 @@ def _are_marks(values: list[object]) -> bool:
 
 
 def _split(cell: str) -> list[str]:
-    separator = next((each for each in "\n|;" if each in cell.strip()), "\n")
+    separator = next((mark for mark in "\n|;" if mark in cell.strip()), "\n")
     return [part.strip() for part in cell.split(separator) if part.strip()]
 
 
@@ -194,7 +197,7 @@ def _with_wrong_answers(entry: Entry, text: str, answer: object) -> Question:
         several = _split(several)
     wrong = several if isinstance(several, list) else [several] if several is not None else []
     right = entry.text("answer", answer)
-    others = [entry.text("wrong answers", each) for each in wrong]
+    others = [entry.text("wrong answers", answer) for answer in wrong]
     others += [entry.text(column, value) for column, value in entry.cells("wrong answer") if value is not None]
     if not others:
         entry.wrong("wrong answers" if entry.cells("wrong answers") else "wrong answer", "this is missing or empty")

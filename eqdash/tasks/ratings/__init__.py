@@ -88,7 +88,7 @@ def _baselines(items: Sequence[RatingItem]) -> dict[str, list[float]]:
             references[word].append(reference)
     medians = {
         (word, own): _median_without(ordered, ordered.index(own))
-        for word, ordered in ((word, sorted(each)) for word, each in references.items())
+        for word, ordered in ((word, sorted(ratings)) for word, ratings in references.items())
         for own in set(ordered)
     }
     return {

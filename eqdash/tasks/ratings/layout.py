@@ -30,15 +30,16 @@ def _reconcile(columns: list[Column]) -> list[Column]:
     numbers = {column.label for column in columns if column.role == "emotion"}
     if not numbers and all(column.role != "ratings" for column in columns):
         return [
-            each._replace(role="feeling") if each.name and each.role in ("", "rating") else each for each in columns
+            column._replace(role="feeling") if column.name and column.role in ("", "rating") else column
+            for column in columns
         ]
-    rated = [each for each in columns if each.role == "rating" and each.label in numbers]
-    best = {each.label: each for each in sorted(rated, key=lambda each: -_RATING_STEMS.index(each.stem))}
+    rated = [column for column in columns if column.role == "rating" and column.label in numbers]
+    best = {column.label: column for column in sorted(rated, key=lambda column: -_RATING_STEMS.index(column.stem))}
     return [
-        each._replace(role="")
-        if (each.role == "rating" and each is not best.get(each.label)) or (each.role == "ratings" and numbers)
-        else each
-        for each in columns
+        column._replace(role="")
+        if (column.role == "rating" and column is not best.get(column.label)) or (column.role == "ratings" and numbers)
+        else column
+        for column in columns
     ]
 
 
@@ -86,13 +87,13 @@ def _checked(entry: Entry, given: list[Rating]) -> dict[str, float]:
     ratings: dict[str, float] = {}
     seen = set()
     for where, name, value in given:
-        emotion, typed = entry.text(where, name), str(value).strip()
+        emotion, cell = entry.text(where, name), str(value).strip()
         if (plain := folded(emotion)) in seen:
             entry.wrong(where, f"{quoted(emotion)} is rated twice")
         seen.add(plain)
-        number = _RATING.fullmatch(typed)
+        number = _RATING.fullmatch(cell)
         if not number or (rating := as_float(number[1])) > 10:
-            entry.wrong(where, f"{quoted(typed)} is not a rating from 0 to 10, which {quoted(emotion)} needs")
+            entry.wrong(where, f"{quoted(cell)} is not a rating from 0 to 10, which {quoted(emotion)} needs")
         else:
             ratings[emotion] = rating
     return ratings

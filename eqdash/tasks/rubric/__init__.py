@@ -65,8 +65,8 @@ def _background(item: RubricItem) -> str:
 
 
 def _wrong_turn(verdict: str) -> int | None:
-    found = _WORST_REPLY.findall(split_reasoning(verdict)[0])
-    return int(found[-1]) if found else None
+    matches = _WORST_REPLY.findall(split_reasoning(verdict)[0])
+    return int(matches[-1]) if matches else None
 
 
 def read(item: RubricItem, text: str) -> tuple[ParsedAnswer | None, None]:
@@ -98,8 +98,8 @@ def score(item: RubricItem, reading: Mapping[str, float]) -> float:
 
 def reasons(verdict: str, count: int) -> list[str]:
     """The reason for each criterion, or nothing where the verdict does not set one apart."""
-    found = {int(number): reason.strip() for number, reason in _REASON.findall(split_reasoning(verdict)[0])}
-    return [found.get(number, "") for number in range(1, count + 1)]
+    by_number = {int(number): reason.strip() for number, reason in _REASON.findall(split_reasoning(verdict)[0])}
+    return [by_number.get(number, "") for number in range(1, count + 1)]
 
 
 def _emotions(item: RubricItem) -> list[str]:

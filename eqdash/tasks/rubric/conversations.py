@@ -41,7 +41,7 @@ def read(entry: Entry, goes_on: bool = False) -> list[ChatMessage]:
     if isinstance(given, list) and given and all(isinstance(turn, dict) for turn in given):
         messages = list(_from_objects(entry, given))
     elif isinstance(value, str):
-        messages = [_message(role, entry.text("conversation", said)) for role, said in turns(value)]
+        messages = [_message(role, entry.text("conversation", content)) for role, content in turns(value)]
         _check_speakers(entry, messages)
     else:
         entry.wrong("conversation", "a conversation needs at least one message, with a role and content")
@@ -94,8 +94,8 @@ def turns(text: str) -> list[tuple[str, str]]:
     if not _is_an_exchange(labels) and _is_an_exchange(known) and known[0].start() == 0:
         labels = known
     starts = [*(match.start() for match in labels), len(text)]
-    found = [("user", text[: starts[0]].strip())] if text[: starts[0]].strip() else []
-    return found + [
+    opening = [("user", text[: starts[0]].strip())] if text[: starts[0]].strip() else []
+    return opening + [
         (_ROLES[match[1].casefold()], text[match.end() : end].strip())
         for match, end in zip(labels, starts[1:], strict=True)
     ]

@@ -109,6 +109,6 @@ class RubricItem(Item):
         return digest([self.messages if self.is_one_reply else self.shown(), self.rubric])
 
     def asked(self) -> list[object]:
-        said = [*(message["content"] for message in self.messages), *self.script]
+        texts = [*(message["content"] for message in self.messages), *self.script]
         about = [self.person.profile, self.person.hidden] if self.person else []
-        return [*map(folded, [*said, *about]), sorted(map(folded, self.rubric))]
+        return [*map(folded, [*texts, *about]), sorted(map(folded, self.rubric))]

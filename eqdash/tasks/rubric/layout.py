@@ -77,14 +77,16 @@ def _reconcile(columns: list[Column]) -> list[Column]:
 
 def _items(entries: Sequence[Entry]) -> Iterator[Item]:
     for entry in entries:
-        said, given = _users_side(entry), _criteria(entry)
-        rubric = [entry.text(each.where, each.text) for each in given]
+        users_side, given = _users_side(entry), _criteria(entry)
+        rubric = [entry.text(criterion.where, criterion.text) for criterion in given]
         if len({folded(text) for text in rubric if text}) < sum(map(bool, rubric)):
             entry.wrong(given[0].where, "a criterion stands twice")
-        must = [text for text, each in zip(rubric, given, strict=True) if each.must]
+        must = [text for text, criterion in zip(rubric, given, strict=True) if criterion.must]
         weights, numbers = _weights(entry, given), _numbers(entry, given, rubric)
         _check_lone_weights(entry, given)
-        yield RubricItem(rubric=rubric, weights=weights, must=must, criterion_numbers=numbers, **said, **entry.common)
+        yield RubricItem(
+            rubric=rubric, weights=weights, must=must, criterion_numbers=numbers, **users_side, **entry.common
+        )
 
 
 def _number_in_its_name(column: Column) -> int:
@@ -124,11 +126,13 @@ def _check_lone_weights(entry: Entry, given: list[_Criterion]) -> None:
 
 def _criteria(entry: Entry) -> list[_Criterion]:
     mistakes = len(entry.mistakes)
-    every = sorted([*_in_columns(entry), *_listed(entry), *_asserted(entry)], key=lambda each: each.where.place)
-    given = _with_musts(entry, [each for each in every if each.where.name != SHARED_RUBRIC])
-    given = _in_order_of_their_numbers(sorted(given, key=lambda each: each.where.place))
-    for each in every:
-        given = _joined(given, each) if each.where.name == SHARED_RUBRIC else given
+    every = sorted(
+        [*_in_columns(entry), *_listed(entry), *_asserted(entry)], key=lambda criterion: criterion.where.place
+    )
+    given = _with_musts(entry, [criterion for criterion in every if criterion.where.name != SHARED_RUBRIC])
+    given = _in_order_of_their_numbers(sorted(given, key=lambda criterion: criterion.where.place))
+    for criterion in every:
+        given = _joined(given, criterion) if criterion.where.name == SHARED_RUBRIC else given
     if 1 <= len(given) <= MOST_CRITERIA:
         return given
     where = next((role for role in ("criterion", "assertion", "must") if entry.cells(role)), "rubric")
@@ -184,20 +188,20 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
             given = list(map(criterion_on_a_line, lines))
         elif not isinstance(given, list):
             given = [] if given is None else [given]
-        for each in given:
-            if not isinstance(each, dict):
-                yield _Criterion(column, each, must=_says_must(each))
+        for listed in given:
+            if not isinstance(listed, dict):
+                yield _Criterion(column, listed, must=_says_must(listed))
                 continue
-            for name in each:
+            for name in listed:
                 if str(name).strip().lower() not in (*_TEXT, *_WEIGHT, *_MUST):
                     entry.cautions.append(f"a criterion's {quoted(name)} is left out")
-            text, must = first_of(each, *_TEXT), _flag(first_of(each, *_MUST) or False)
+            text, must = first_of(listed, *_TEXT), _flag(first_of(listed, *_MUST) or False)
             if must is None:
                 entry.wrong(column, "a criterion's “must” is true or false")
             if must and not str(text or "").strip():
                 entry.wrong(column, "a must-pass flag has no criterion")
             else:
-                yield _Criterion(column, text, first_of(each, *_WEIGHT), bool(must) or _says_must(text))
+                yield _Criterion(column, text, first_of(listed, *_WEIGHT), bool(must) or _says_must(text))
 
 
 def _says_must(text: object) -> bool:
@@ -213,23 +217,27 @@ def criterion_on_a_line(line: str) -> dict[str, object]:
 
 def _flag(value: object) -> bool | None:
     # A spreadsheet may write 1 as 1.0, and a tick with a mark that gives it colour.
-    typed = re.sub("[.,]0+$|\ufe0f", "", str(value).strip().casefold())
-    return True if typed in _YES else False if typed in _NO else None
+    cell = re.sub("[.,]0+$|\ufe0f", "", str(value).strip().casefold())
+    return True if cell in _YES else False if cell in _NO else None
 
 
 def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
     """A "must" cell holds a criterion, new or already given, or a flag for the criterion that has its number."""
     weights = {column.label: value for column, value in entry.cells("weight")}
-    for label in (each.where.label for each in given if each.where.role == "criterion"):
+    for label in (criterion.where.label for criterion in given if criterion.where.role == "criterion"):
         weights.pop(label, None)
     for column, value in entry.cells("must"):
         if value is None or (flag := _flag(value)) is False:
             continue
         if flag:
-            beside = [each for each in given if each.where.role == "criterion" and each.where.label == column.label]
+            beside = [
+                criterion
+                for criterion in given
+                if criterion.where.role == "criterion" and criterion.where.label == column.label
+            ]
             if not (flagged := beside or (given if len(given) == 1 and not column.label else [])):
                 entry.wrong(column, "a must-pass flag has no criterion")
-            given = [each._replace(must=True) if each in flagged else each for each in given]
+            given = [criterion._replace(must=True) if criterion in flagged else criterion for criterion in given]
             continue
         if not isinstance(listed := unpacked(value), list) and not any(map(str.isalpha, str(value))):
             entry.wrong(column, f"{quoted(value)} is neither “yes”, “no” nor a criterion")
@@ -240,8 +248,10 @@ def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
 
 def _joined(given: list[_Criterion], new: _Criterion) -> list[_Criterion]:
     """A criterion that is already there is not added again, and must pass if either says so."""
-    same = [each for each in given if folded(str(each.text)) == folded(str(new.text))]
-    return [each._replace(must=each.must or new.must) if each in same else each for each in given] + [new] * (not same)
+    same = [criterion for criterion in given if folded(str(criterion.text)) == folded(str(new.text))]
+    return [
+        criterion._replace(must=criterion.must or new.must) if criterion in same else criterion for criterion in given
+    ] + [new] * (not same)
 
 
 def _asserted(entry: Entry) -> Iterator[_Criterion]:
@@ -254,26 +264,26 @@ def _asserted(entry: Entry) -> Iterator[_Criterion]:
 
 def _weights(entry: Entry, given: list[_Criterion]) -> list[float]:
     own_columns = {column.label: column for column, value in entry.cells("weight") if value is not None}
-    typed: list[tuple[str | Column, object]] = [
+    cells: list[tuple[str | Column, object]] = [
         (own_columns.get(criterion.where.label, criterion.where), criterion.weight) for criterion in given
     ]
     if given and (listed := unpacked(entry.value("weights"))) is not None:
         listed = listed if isinstance(listed, list) else re.split(r"[;\s]+|, ", str(listed).strip())
-        own = sum(each.where.name != SHARED_RUBRIC for each in given)
+        own = sum(criterion.where.name != SHARED_RUBRIC for criterion in given)
         if len(listed) != own:
             entry.wrong("weights", f"there must be one weight for each of the {own} criteria")
             return []
-        typed[:own] = [("weights", weight) for weight in listed]
-    weights = [_weight(entry, where, weight) for where, weight in typed]
+        cells[:own] = [("weights", weight) for weight in listed]
+    weights = [_weight(entry, where, weight) for where, weight in cells]
     if weights and max(weights) <= 0:
-        entry.wrong(typed[0][0], "a rubric needs a criterion whose weight is above 0")
+        entry.wrong(cells[0][0], "a rubric needs a criterion whose weight is above 0")
     return weights if set(weights) - {1.0} else []
 
 
 def _weight(entry: Entry, where: str | Column, value: object) -> float:
-    typed = "1" if value is None else str(value).strip()
-    if re.fullmatch(r"[-−+]?(?:[0-9]{1,6}(?:[.,][0-9]+)?|[.,][0-9]+)(?:e-0[0-9])?", typed):
-        return as_float(typed)
+    cell = "1" if value is None else str(value).strip()
+    if re.fullmatch(r"[-−+]?(?:[0-9]{1,6}(?:[.,][0-9]+)?|[.,][0-9]+)(?:e-0[0-9])?", cell):
+        return as_float(cell)
     # Taking it for 1 would turn a fault, whose weight is negative, into a merit.
     entry.wrong(where, f"the weight {quoted(value)} is not a number")
     return 1.0

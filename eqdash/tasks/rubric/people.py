@@ -23,7 +23,7 @@ _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 
 
 def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> list[ChatMessage]:
-    felt = next(said.feelings for said in reversed(transcript) if said.feelings)
+    felt = next(message.feelings for message in reversed(transcript) if message.feelings)
     before = ", ".join(f"{name} {rating:g}" for name, rating in felt.items())
     blanks = ", ".join(f"{json.dumps(name, ensure_ascii=False)}: <0 to 10>" for name in person.feelings)
     secret = (
@@ -36,7 +36,7 @@ def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> li
         if is_last
         else 'Set "done" to true only if you now have what you came for, or give up.'
     )
-    aloud = [said for said in transcript if said.role != "system"]
+    aloud = [message for message in transcript if message.role != "system"]
     # Small models slip into a polite voice of their own, and let the secret out, unless they are reminded last.
     # They also send their thought as their message, unless they are told who hears which.
     discretion = " Say nothing of what you hold back, unless it has just asked about that." if person.hidden else ""

@@ -27,21 +27,21 @@ _FEELING = re.compile(r"(\D.*?)\s*[:=(]?\s*([-−]?\d+(?:[.,]\d+)?)(?:\s*/\s*10)
 
 def turns(entry: Entry) -> list[str]:
     in_columns = sorted(entry.cells("turn"), key=lambda cell: int(cell[0].label))
-    found = [entry.text(column, value) for column, value in in_columns if value is not None]
-    if any(value is None for _, value in in_columns[: len(found)]):
+    texts = [entry.text(column, value) for column, value in in_columns if value is not None]
+    if any(value is None for _, value in in_columns[: len(texts)]):
         entry.cautions.append("a turn is blank, so the later turns move up")
     listed = unpacked(entry.value("turns"))
-    if isinstance(listed, list) and not any(isinstance(each, dict) for each in listed):
-        found += [entry.text("turns", each) for each in listed]
-    elif listed is not None and (found or entry.value("conversation") is not None or has_a_person(entry)):
+    if isinstance(listed, list) and not any(isinstance(turn, dict) for turn in listed):
+        texts += [entry.text("turns", turn) for turn in listed]
+    elif listed is not None and (texts or entry.value("conversation") is not None or has_a_person(entry)):
         entry.cautions.append("“turns” is no list of the user's messages, so it is left out")
     elif listed is not None:
         entry.wrong(
             "turns", "turns are a list of the user's messages; in a spreadsheet, use “turn 1”, “turn 2” and so on"
         )
-    if len(found) > limits.TURNS:
-        entry.wrong("turns" if listed else "turn", f"there are {len(found):,} turns, over the limit of {limits.TURNS}")
-    return found
+    if len(texts) > limits.TURNS:
+        entry.wrong("turns" if listed else "turn", f"there are {len(texts):,} turns, over the limit of {limits.TURNS}")
+    return texts
 
 
 def has_a_person(entry: Entry) -> bool:
@@ -83,8 +83,8 @@ def person(entry: Entry) -> tuple[Person, int]:
     for name, text, what in (("profile", profile, "a profile"), ("opening", opening, "an opening message")):
         if not text:
             entry.wrong(name, f"a simulated person needs {what}")
-    found = Person(profile=profile, opening=opening, hidden=hidden, feelings=_feelings(entry, part("feelings")))
-    return found, _most_turns(entry, part("max_turns"))
+    described = Person(profile=profile, opening=opening, hidden=hidden, feelings=_feelings(entry, part("feelings")))
+    return described, _most_turns(entry, part("max_turns"))
 
 
 def _feelings(entry: Entry, value: object) -> dict[str, float]:
@@ -99,25 +99,25 @@ def _feelings(entry: Entry, value: object) -> dict[str, float]:
         entry.wrong("feelings", f"a simulated person needs 1 to {MOST_FEELINGS} feelings, such as “Anger 7, Trust 2”")
     elif len({folded(name) for name, _ in pairs}) < len(pairs):
         entry.wrong("feelings", "a feeling stands twice")
-    found = {}
+    feelings = {}
     for name, rating in pairs[:MOST_FEELINGS]:
         if re.fullmatch(r"[0-9]{1,2}([.,][0-9]+)?", rating) and (number := as_float(rating)) <= 10:
-            found[name] = number
+            feelings[name] = number
         else:
             entry.wrong("feelings", f"{quoted(name)} is rated {quoted(rating)}, and feelings run from 0 to 10")
-    return found
+    return feelings
 
 
 def _most_turns(entry: Entry, value: object) -> int:
-    typed = re.sub(r"[.,]0+$", "", str(USUAL_TURNS if value is None else value).strip())
-    if re.fullmatch(r"[0-9]{1,4}", typed) and 1 <= int(typed) <= limits.TURNS:
-        return int(typed)
+    cell = re.sub(r"[.,]0+$", "", str(USUAL_TURNS if value is None else value).strip())
+    if re.fullmatch(r"[0-9]{1,4}", cell) and 1 <= int(cell) <= limits.TURNS:
+        return int(cell)
     entry.wrong("max_turns", f"{quoted(value)} is not a whole number from 1 to the limit of {limits.TURNS} turns")
     return USUAL_TURNS
 
 
-def cells(found: Person, most_turns: int) -> dict[str, str]:
-    typed = {name: str(rating).removesuffix(".0") for name, rating in found.feelings.items()}
-    is_plain = not any(re.search(r"[\d,;:=(\n-]", name) for name in typed)
-    feelings = ", ".join(f"{name} {rating}" for name, rating in typed.items()) if is_plain else str(found.feelings)
-    return found.model_dump() | {"feelings": feelings, "max turns": str(most_turns)}
+def cells(person: Person, most_turns: int) -> dict[str, str]:
+    ratings = {name: str(rating).removesuffix(".0") for name, rating in person.feelings.items()}
+    is_plain = not any(re.search(r"[\d,;:=(\n-]", name) for name in ratings)
+    feelings = ", ".join(f"{name} {rating}" for name, rating in ratings.items()) if is_plain else str(person.feelings)
+    return person.model_dump() | {"feelings": feelings, "max turns": str(most_turns)}

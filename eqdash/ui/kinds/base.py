@@ -33,7 +33,7 @@ class View:
     # Answers that are numbers, beside what other runs answered.
     answers: Callable[[Any, Numbers, str, Sequence[RunOnItem]], None] = lambda item, numbers, key, others: None
     # What all runs answered.
-    everyone: Callable[[Sequence[RunOnItem]], None] = lambda found: None
+    everyone: Callable[[Sequence[RunOnItem]], None] = lambda runs: None
     # The label for a reviewer to check. It gives the label as they have set it, if it can be changed.
     review: Callable[[Any, str], ParsedAnswer | None] = lambda item, key: None
     # Whether a judge's score on a criterion is good or bad news.

@@ -14,7 +14,7 @@ from eqdash.ui.kinds.base import Numbers, Showing, View
 def scenario(item: BehavioursItem, showing: Showing) -> None:
     _, *parts = re.split(r"(?m)^(Seeker|Supporter):", item.conversation)
     turns = zip(parts[::2], parts[1::2], strict=True)
-    text.talk((speaker, said, "subject" if speaker == "Supporter" else "") for speaker, said in turns)
+    text.talk((speaker, words, "subject" if speaker == "Supporter" else "") for speaker, words in turns)
 
 
 def answers(item: BehavioursItem, numbers: Numbers, key: str, others: Sequence[RunOnItem]) -> None:

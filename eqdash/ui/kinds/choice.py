@@ -28,9 +28,9 @@ def _option(part: ChoiceItem | SecondQuestion, label: str, reveal: bool, picked:
     return f"<b>{escaped(label)}</b>&ensp;{escaped(part.options[label])}{tags}"
 
 
-def everyone(found: Sequence[RunOnItem]) -> None:
-    counts = Counter(sorted(each.answer or "No reading" for each in found))
-    show.chart(by_topic.bars(counts, "Runs that chose it", (0, len(found))), "everyone")
+def everyone(runs: Sequence[RunOnItem]) -> None:
+    counts = Counter(sorted(run.answer or "No reading" for run in runs))
+    show.chart(by_topic.bars(counts, "Runs that chose it", (0, len(runs))), "everyone")
 
 
 def review(item: ChoiceItem, key: str) -> str:

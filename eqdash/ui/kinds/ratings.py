@@ -22,9 +22,9 @@ def scenario(item: RatingItem, showing: Showing) -> None:
 
 
 def _turn(line: str, character: str) -> tuple[str, str, str]:
-    if not (said := _SPEAKER.fullmatch(line)):
+    if not (match := _SPEAKER.fullmatch(line)):
         return "", line, ""
-    return said[1], said[2], "subject" if said[1] == character else ""
+    return match[1], match[2], "subject" if match[1] == character else ""
 
 
 def reference(item: RatingItem) -> None:

@@ -14,9 +14,9 @@ _SPEAKERS = {"user": "User", "assistant": "Assistant", "system": "System"}
 
 def scenario(item: RubricItem, showing: Showing) -> None:
     backstory(item, showing.right_answer)
-    said = [*((turn["role"], turn["content"]) for turn in item.messages), *(("user", turn) for turn in item.script)]
+    turns = [*((turn["role"], turn["content"]) for turn in item.messages), *(("user", turn) for turn in item.script)]
     names = _SPEAKERS | {"user": "Person"} if item.person else _SPEAKERS
-    text.talk((names.get(role, ""), words, "subject" if role == "assistant" else "") for role, words in said)
+    text.talk((names.get(role, ""), words, "subject" if role == "assistant" else "") for role, words in turns)
 
 
 def backstory(item: RubricItem, with_secrets: bool) -> None:

@@ -39,15 +39,15 @@ _COLUMNS = {
 
 def view(results: Results, toolbar: DeltaGenerator) -> None:
     benchmark, scores = results.benchmark, ratings.of(results)
-    found = agreement.of(scores)
+    agreements = agreement.of(scores)
     if why := trust.lacking(scores):
         text.headline(f"Does the judge agree with your people on {benchmark.title}?", why)
         _ways_on(results, scores)
     else:
-        _one_judge(results, toolbar, scores, found)
-    if found:
+        _one_judge(results, toolbar, scores, agreements)
+    if agreements:
         text.heading("Every rater and criterion")
-        show.table(frames.cells(agreement.table(found)), f"agreement-{benchmark.name}", _COLUMNS)
+        show.table(frames.cells(agreement.table(agreements)), f"agreement-{benchmark.name}", _COLUMNS)
     show.sources(boards.sources_of(results))
 
 
@@ -61,28 +61,28 @@ def _ways_on(results: Results, scores: Ratings) -> None:
             url.go("runs", benchmark=name)
 
 
-def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, found: list[Agreement]) -> None:
-    benchmark, judged = results.benchmark, [each for each in found if each.is_of_a_judge]
-    judges = list(dict.fromkeys(each.rater for each in judged))
+def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, agreements: list[Agreement]) -> None:
+    benchmark, judged = results.benchmark, [measured for measured in agreements if measured.is_of_a_judge]
+    judges = list(dict.fromkeys(measured.rater for measured in judged))
     on_the_board = [panels.labels(results.judges)[judge] for judge in results.panel if judge in results.judges]
     with toolbar:
         usual = next(
             (
                 name
-                for name in (*on_the_board, *(row.label for row in leaderboard.standings(results)))
+                for name in (*on_the_board, *(row.label for row in leaderboard.summaries(results)))
                 if name in judges
             ),
             None,
         )
         judge = url.select("Judge", "checking", judges, usual, width=210)
-        own = {each.criterion: each for each in judged if each.rater == judge}
+        own = {measured.criterion: measured for measured in judged if measured.rater == judge}
         own = dict(sorted(own.items(), key=lambda pair: (pair[0] != ALL, pair[1].kappa is None)))
         titles = {criterion: words.clipped(trust.criterion_title(criterion), 90) for criterion in own}
         weakest = min(own, key=lambda criterion: (own[criterion].kappa is None, own[criterion].kappa or 0))
         first = next((criterion for criterion in ("empathy", ALL) if criterion in own), weakest)
         chosen = own[url.select("Criterion", "criterion", titles, first, width=270)]
         _actions(results, chosen)
-    has_pairs = not all(each.is_of_a_judge for each in found)
+    has_pairs = not all(measured.is_of_a_judge for measured in agreements)
     raters = (
         f"Rated by {words.listing(scores.people)}." if benchmark.name not in experts.RATINGS else boards.dated(results)
     )
@@ -91,19 +91,24 @@ def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, found
         remarks.append(trust.ONE_AGAINST_ONE)
     if benchmark.name in experts.RATINGS and not {"checking", "criterion"} & set(st.query_params):
         _every_judge(results, raters)
-        text.heading(trust.sentence(chosen, found))
+        text.heading(trust.sentence(chosen, agreements))
         text.note(" ".join(remarks))
     else:
-        text.headline(trust.sentence(chosen, found), " ".join([*remarks, raters]))
+        text.headline(trust.sentence(chosen, agreements), " ".join([*remarks, raters]))
         is_a_study = benchmark.name in experts.RATINGS
-        text.notice(best_judge.by_experts(results) if is_a_study else best_judge.by_raters(found))
-    _charts(scores, found, [each for each in own.values() if each.kappa is not None][:MOST_CRITERIA], chosen)
-    others = [each for each in own.values() if each is not chosen]
+        text.notice(best_judge.by_experts(results) if is_a_study else best_judge.by_raters(agreements))
+    _charts(
+        scores,
+        agreements,
+        [measured for measured in own.values() if measured.kappa is not None][:MOST_CRITERIA],
+        chosen,
+    )
+    others = [measured for measured in own.values() if measured is not chosen]
     text.notice(trust.too_rare_in_words([row for row in others if row.criterion != ALL]), "neutral")
     others = [row for row in others if row.criterion == ALL or not trust.is_too_rare(row)]
-    for each in others[:MOST_CRITERIA]:
-        answer = trust.verdict(each, trust.peoples_own(found, each.criterion)).answer
-        text.notice(trust.sentence(each, found), _TONES.get(answer, "neutral"))
+    for measured in others[:MOST_CRITERIA]:
+        answer = trust.verdict(measured, trust.peoples_own(agreements, measured.criterion)).answer
+        text.notice(trust.sentence(measured, agreements), _TONES.get(answer, "neutral"))
     text.note(f"{len(others) - MOST_CRITERIA:,} more criteria are in the table." if others[MOST_CRITERIA:] else "")
     _reversals(results, chosen)
     _disagreements(results, scores, chosen)
@@ -112,7 +117,7 @@ def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, found
 def _every_judge(results: Results, source: str) -> None:
     """A published study opens on which of its judges agrees best."""
     text.headline(best_judge.by_experts(results), source)
-    rows = [row for row in leaderboard.standings(results) if row.score is not None]
+    rows = [row for row in leaderboard.summaries(results) if row.score is not None]
     clicked = show.chart(score_chart.scores(rows, results.benchmark, {}), "every judge", clickable=True)
     if clicked:
         url.put("checking", clicked[0])
@@ -133,7 +138,7 @@ def _actions(results: Results, chosen: Agreement) -> None:
         pack_edit.offer_rewording(benchmark, chosen.criterion)
 
 
-def _charts(scores: Ratings, found: list[Agreement], with_a_kappa: list[Agreement], chosen: Agreement) -> None:
+def _charts(scores: Ratings, agreements: list[Agreement], with_a_kappa: list[Agreement], chosen: Agreement) -> None:
     means = agreement.model_means(scores.both(chosen.criterion, chosen.rater)).to_numpy()
     points = [
         Point(x, y, model.rpartition("/")[2], lookups.model(model.partition("@")[0]).vendor) for model, y, x in means
@@ -145,7 +150,9 @@ def _charts(scores: Ratings, found: list[Agreement], with_a_kappa: list[Agreemen
             text.note("Each dot is a model. Above the dashed line, the judge is more generous than people.")
     if with_a_kappa:
         with next(columns):
-            peoples = {each.criterion: trust.peoples_own(found, each.criterion) for each in with_a_kappa}
+            peoples = {
+                measured.criterion: trust.peoples_own(agreements, measured.criterion) for measured in with_a_kappa
+            }
             if clicked := show.chart(charts.kappas(with_a_kappa, peoples), "kappas", clickable=True):
                 url.put("criterion", clicked[0])
                 st.rerun()
@@ -162,11 +169,13 @@ def _reversals(results: Results, chosen: Agreement) -> None:
         "peoples_gap": number("People's gap", 2),
         "raters_gap": number("The judge's gap", 2),
     }
-    show.table([each._asdict() for each in chosen.reversals], f"reversed-{results.benchmark.name}", columns)
+    show.table([reversal._asdict() for reversal in chosen.reversals], f"reversed-{results.benchmark.name}", columns)
 
 
 def _disagreements(results: Results, scores: Ratings, chosen: Agreement) -> None:
-    if not (found := agreement.largest_disagreements(scores, chosen.criterion, chosen.rater, MOST_DISAGREEMENTS)):
+    if not (
+        disagreements := agreement.largest_disagreements(scores, chosen.criterion, chosen.rater, MOST_DISAGREEMENTS)
+    ):
         return
     name = results.benchmark.name
     text.heading("The largest disagreements")
@@ -174,17 +183,26 @@ def _disagreements(results: Results, scores: Ratings, chosen: Agreement) -> None
         text.note("The published ratings come with no text, so these can't be opened.")
     elif not results.benchmark.fetched:
         shell.offer_fetch(name, "The conversations behind these are public files that eqdash does not ship.")
-    for place, each in enumerate(found):
+    for place, disagreement in enumerate(disagreements):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            whose = f", by {each.model}" if each.model else ""
-            gave = f"the judge gave {each.rater:.3g} of {scores.highest:g}, and people {each.against:.3g}"
-            text.plain(f"Item {each.item}{whose}: {gave}.")
+            whose = f", by {disagreement.model}" if disagreement.model else ""
+            gave = (
+                f"the judge gave {disagreement.rater:.3g} of {scores.highest:g}, and people {disagreement.against:.3g}"
+            )
+            text.plain(f"Item {disagreement.item}{whose}: {gave}.")
             if name == experts.LEND_AN_EAR and results.benchmark.fetched:
-                _published_conversation(results, each, place)
+                _published_conversation(results, disagreement, place)
             elif name not in experts.RATINGS and st.button("Read it", key=f"read {place}", icon=":material/forum:"):
-                url.go("items", benchmark=name, model=each.model, item=each.item, show="all", judge=chosen.rater)
+                url.go(
+                    "items",
+                    benchmark=name,
+                    model=disagreement.model,
+                    item=disagreement.item,
+                    show="all",
+                    judge=chosen.rater,
+                )
 
 
-def _published_conversation(results: Results, each: Disagreement, place: int) -> None:
+def _published_conversation(results: Results, disagreement: Disagreement, place: int) -> None:
     with st.popover("Read it", icon=":material/forum:", key=f"read {place}"):
-        draw.scenario(next(item for item in results.benchmark.items() if item.id == each.item))
+        draw.scenario(next(item for item in results.benchmark.items() if item.id == disagreement.item))

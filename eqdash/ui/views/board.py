@@ -41,7 +41,7 @@ def views(results: Results) -> dict[str, str]:
         and len(leaderboard.by_dimension(results))
         and ("Sub-scores" if current else "Dimensions"),
         "order": benchmark.task.rotations and results.runs["answered"].any() and "Option order",
-        "history": benchmark.is_pack and len(history.own_runs(leaderboard.standings(results))) > 1 and "Over time",
+        "history": benchmark.is_pack and len(history.own_runs(leaderboard.summaries(results))) > 1 and "Over time",
         "vendors": benchmark.name in boards.MAIN and not benchmark.board and "Vendors",
         "correlation": benchmark.name == "eq-bench-v2" and "Correlation",
         "price": current and "Price",
@@ -99,13 +99,13 @@ def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSumm
     every = every[every["label"].isin(labels) & every["score"].notna() & every["dimension"].str.startswith(aspect)]
     scored = set(every["label"].tolist())
     top = [row.label for row in ranking.leaders([row for row in rows if row.label in scored], SHOWN, shortlist)]
-    found = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
-    if found.empty:
+    scores = every[every["label"].isin(top) & every["dimension"].isin(every["dimension"].unique()[:14])]
+    if scores.empty:
         if not empty_states.offer_judging(results):
             empty_states.nothing_here("These models have no sub-scores that compare.", results)
         return
     if aspect == "trait" or (benchmark.name == "eq-bench-3" and not benchmark.runnable):
-        _headline(results, rows, emotions.style_headline(found), f"{_STYLE} {show.provenance(results)}")
+        _headline(results, rows, emotions.style_headline(scores), f"{_STYLE} {show.provenance(results)}")
     else:
         stretched = (
             "Abilities are stretched from 1 for the worst listed model to 10 for the best. "
@@ -113,15 +113,18 @@ def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSumm
             else ""
         )
         _headline(
-            results, rows, misses.before(rows, emotions.dimension_headline(found)), stretched + show.provenance(results)
+            results,
+            rows,
+            misses.before(rows, emotions.dimension_headline(scores)),
+            stretched + show.provenance(results),
         )
     groups = (
         {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.task.right_or_wrong else {}
     )
     figure = heatmap.dimensions(
         [
-            *frames.typed(found, leaderboard.DimensionScore),
-            *leaderboard.baseline_scores(results, set(found["dimension"])),
+            *frames.typed(scores, leaderboard.DimensionScore),
+            *leaderboard.baseline_scores(results, set(scores["dimension"])),
         ],
         benchmark.unit if benchmark.runnable else "Sub-score",
         groups,
@@ -149,20 +152,22 @@ def _dimensions(results: Results, rows: list[RunSummary], shortlist: list[RunSum
 
 
 def _order(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
-    found = orders.table(results, ranking.leaders([row for row in rows if row.has_scores], SHOWN, shortlist))
-    if found.empty:
+    measures = orders.table(results, ranking.leaders([row for row in rows if row.has_scores], SHOWN, shortlist))
+    if measures.empty:
         empty_states.nothing_here("None of these models has a run with readable answers.", results)
         return
     _headline(
         results,
         rows,
-        orders.headline(found),
+        orders.headline(measures),
         "A model that understands a question gets it right wherever the right option stands.",
     )
-    if (rotated := found[found["questions"] > 0]).empty:
+    if (rotated := measures[measures["questions"] > 0]).empty:
         show.chart(
             by_topic.bars(
-                dict(zip(found["short"], found["position_bias"], strict=True)), "Position bias, in points", (0, 100)
+                dict(zip(measures["short"], measures["position_bias"], strict=True)),
+                "Position bias, in points",
+                (0, 100),
             ),
             "bias",
         )
@@ -185,7 +190,7 @@ def _order(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]
             "Position bias", 1, "How many points more often it picks that position than the position is right."
         ),
     }
-    show.table(frames.cells(found), f"order-{results.benchmark.name}", columns)
+    show.table(frames.cells(measures), f"order-{results.benchmark.name}", columns)
 
 
 def _vendors(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
@@ -252,9 +257,9 @@ def _price(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]
         f"tokens in to one out. The list names {len(priced)} of these {len(rows)} models. "
         "A model that reasons at length costs more than its price suggests.",
     )
-    first = {row.short for row in (*(each.standing for each in boards.best_value(priced)), *shortlist)}
-    in_order = sorted(priced, key=lambda each: each.standing.short not in first)
-    points = scatter.of_scores({standing: listed.price for standing, listed in in_order})
+    first = {row.short for row in (*(model.summary for model in boards.best_value(priced)), *shortlist)}
+    in_order = sorted(priced, key=lambda model: model.summary.short not in first)
+    points = scatter.of_scores({summary: listed.price for summary, listed in in_order})
     axes = ("List price in dollars for a million tokens (log scale)", results.benchmark.unit)
     show.chart(scatter.labelled(points, axes, first if len(points) > 35 else None, log=True), "price")
     columns = {
@@ -267,7 +272,7 @@ def _price(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]
         "price_date": "Price date",
     }
     show.table(
-        [vars(standing) | vars(listed) for standing, listed in priced], f"prices-{results.benchmark.name}", columns
+        [vars(summary) | vars(listed) for summary, listed in priced], f"prices-{results.benchmark.name}", columns
     )
 
 

@@ -25,7 +25,7 @@ def draw(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
             for name in picks.names()
             if not any(r.label in dropped for r in leaderboard.shortlisted(results, [name])[0])
         ]
-        picks.keep([*kept, *(label for label in now if label not in listed)])
+        picks.set_shortlist([*kept, *(label for label in now if label not in listed)])
 
     st.session_state["board"] = {
         "selection": {"rows": [place for place, label in enumerate(labels) if label in listed]}
@@ -68,9 +68,9 @@ def draw(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
     )
 
 
-def _cells(results: Results, standing: RunSummary) -> dict[str, object]:
-    listed = boards.list_price(standing) if results.benchmark.name in CURRENT else None
-    interval = words.interval(standing.ci_low, standing.ci_high, results.benchmark)
-    in_words = {"interval": interval, "rank": ranking.rank(standing), "readable": ranking.readable(standing)}
-    in_words |= {"missed": misses.counted(standing), "read": words.feelings_read(standing, results.benchmark)}
-    return vars(standing) | in_words | (vars(listed) if listed else {})
+def _cells(results: Results, summary: RunSummary) -> dict[str, object]:
+    listed = boards.list_price(summary) if results.benchmark.name in CURRENT else None
+    interval = words.interval(summary.ci_low, summary.ci_high, results.benchmark)
+    in_words = {"interval": interval, "rank": ranking.rank(summary), "readable": ranking.readable(summary)}
+    in_words |= {"missed": misses.counted(summary), "read": words.feelings_read(summary, results.benchmark)}
+    return vars(summary) | in_words | (vars(listed) if listed else {})

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from eqdash.analysis import boards, compare, compare_breakdown, item_detail, items, panels, trust, words
-from eqdash.analysis import head_to_head as duels
+from eqdash.analysis import head_to_head as pairwise
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.head_to_head import OnItem, PairwiseResult
 from eqdash.analysis.run_summary import RunSummary
@@ -48,20 +48,20 @@ def _chosen(pairs: list[Pair]) -> Pair:
 
 
 def checked_by_people(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> None:
-    if not (said := trust.behind(results, rows, pairs)):
+    if not (sentences := trust.behind(results, rows, pairs)):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.notice("\n".join(said))
+        text.notice("\n".join(sentences))
         if st.button("Check the judge", icon=":material/gavel:"):
             url.go("judges", benchmark=results.benchmark.name)
 
 
-def head_to_head(found: list[PairwiseResult], whose: str) -> None:
+def head_to_head(outcomes: list[PairwiseResult], whose: str) -> None:
     text.heading("Head to head")
     text.note(whose)
-    show.chart(dots.win_shares(found), "win shares")
-    for each in found[:15]:
-        text.notice(duels.sentence(each), "good" if each.winner else "neutral")
+    show.chart(dots.win_shares(outcomes), "win shares")
+    for outcome in outcomes[:15]:
+        text.notice(pairwise.sentence(outcome), "good" if outcome.winner else "neutral")
 
 
 def where(results: Results, pairs: list[Pair], met: list[PairwiseResult]) -> None:
@@ -79,15 +79,20 @@ def where(results: Results, pairs: list[Pair], met: list[PairwiseResult]) -> Non
         axis = "Mean error (lower is better)" if benchmark.emotion_error == "distance" else "Items missed (%)"
         charts["family of emotions"] = compare_breakdown.by_emotion(results, pair), axis
     charts = {name: chart for name, chart in charts.items() if len(chart[0])}
-    for column, (name, (found, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
+    for column, (name, (scores, axis)) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
         with column:
             text.note(f"By {name}, the widest gap first. These smaller gaps are not tested.")
             series = {
-                row.short: {words.dimension(topic): value for topic, value in found[["topic", side]][:13].to_numpy()}
+                row.short: {words.dimension(topic): value for topic, value in scores[["topic", side]][:13].to_numpy()}
                 for side, row in (("a", pair.a), ("b", pair.b))
             }
             show.chart(by_topic.beside(series, axis), f"by {name}")
-    choices = {each.item: each for duel in met if (duel.a, duel.b) == (pair.a, pair.b) for each in duel.items}
+    choices = {
+        transcript_pair.item: transcript_pair
+        for outcome in met
+        if (outcome.a, outcome.b) == (pair.a, pair.b)
+        for transcript_pair in outcome.items
+    }
     if choices or (pair.gap and fetched):
         _items(results, pair, choices)
     elif pair.gap:
@@ -127,7 +132,7 @@ def _stepping(
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)
     details = [detail for row in sides if (detail := item_detail.of(results, row, chosen, access.sees_real_text()))]
-    item, answers = (details[0].item, {row.short: each.answer for row, each in zip(sides, details, strict=True)})
+    item, answers = (details[0].item, {row.short: detail.answer for row, detail in zip(sides, details, strict=True)})
     mask = masking.mask_for(items.lines(results, sides[0].key)[chosen].asked, access.sees_real_text())
     is_rated = results.benchmark.task.emotion_error == "distance"
     left, right = st.columns(2, gap="medium") if is_rated else (st.container(), None)
@@ -138,8 +143,8 @@ def _stepping(
             draw.scenario(item, picked=answers)
         for choice in choices[chosen].choices if chosen in choices else ():
             first = sides[0 if choice.a_first else 1].short
-            said = {1.0: f"chose {sides[0].short}", 0.0: f"chose {sides[1].short}"}.get(choice.share, "called a tie")
-            text.note(f"Shown {first} first, {panels.in_words([(choice.judge,)])[0]} {said}. {mask(choice.reason)}")
+            picked = {1.0: f"chose {sides[0].short}", 0.0: f"chose {sides[1].short}"}.get(choice.share, "called a tie")
+            text.note(f"Shown {first} first, {panels.in_words([(choice.judge,)])[0]} {picked}. {mask(choice.reason)}")
     if right:
         with right:
             draw.answer_chart(item, answers, "both")

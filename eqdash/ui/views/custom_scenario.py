@@ -34,13 +34,16 @@ def scenario() -> Item | str | None:
     return item
 
 
-def keep_as_a_case(rounds: Sequence[Round]) -> None:
+def save_as_a_case(rounds: Sequence[Round]) -> None:
     """A thread's messages as a new item, with criteria to judge later replies on."""
     first, item = rounds[0], rounds[0].item
     with st.popover("Keep as a case", icon=":material/bookmark_add:"), shell.reporting():
         judging = tasks.task_for(item).judging if item else None
         own = (
-            [f"must: {each}" if each in judging.must(item) else each for each in judging.criteria(item)]
+            [
+                f"must: {criterion}" if criterion in judging.must(item) else criterion
+                for criterion in judging.criteria(item)
+            ]
             if judging
             else []
         )
@@ -51,8 +54,8 @@ def keep_as_a_case(rounds: Sequence[Round]) -> None:
         )
         name = _pack("case pack")
         if criteria.strip():
-            said = probe.asked(item, first.graded) if item else [ChatMessage(role="user", content=first.question)]
-            _save(name, editing.as_a_case(item, said, [each.question for each in rounds[1:]], criteria), "case")
+            messages = probe.asked(item, first.graded) if item else [ChatMessage(role="user", content=first.question)]
+            _save(name, editing.as_a_case(item, messages, [later.question for later in rounds[1:]], criteria), "case")
         text.note("The user's side is kept, and none of the replies.")
 
 

@@ -142,14 +142,14 @@ def _menu(about: str, label: str, titles: dict[str, str], default: str | None, k
 
 
 def _roles(table: Table, key: str) -> list[str]:
-    found = []
+    roles_chosen = []
     for place, (name, role) in enumerate(zip(table.header, guessing.guessed(table), strict=True)):
         example = words.clipped(next(columns.cells(table, place), ""), 50)
         about = f"<b>{text.escaped(name or f'Column {place + 1}')}:</b> {text.escaped(example)}"
-        found.append(
+        roles_chosen.append(
             _menu(about, f"Column {place + 1}", columns.ROLES, role, f"desk role {key} {place}") or columns.SKIP
         )
-    return found
+    return roles_chosen
 
 
 def _speakers(table: Table, roles: list[str], key: str) -> tuple[dict[str, str], list[str]]:
@@ -194,7 +194,7 @@ def _save(upload: Upload, export: Export) -> None:
             "Who answered", placeholder=storing.USUAL_MODEL, key="desk model", persist_state="session"
         )
     label, adds = "Criteria, one on each line", storing.is_of_a_desk(name)
-    typed = st.text_area(
+    criteria_text = st.text_area(
         label,
         "" if adds else "\n".join(storing.USUAL_CRITERIA),
         key=f"desk rubric {upload.id} {adds}",
@@ -206,12 +206,12 @@ def _save(upload: Upload, export: Export) -> None:
     if not st.button("Add to the pack" if adds else "Import", type="primary"):
         return
     with shell.reporting():
-        rubric = shared_rubric.criteria_in("The list of criteria", typed) if typed.strip() else None
+        rubric = shared_rubric.criteria_in("The list of criteria", criteria_text) if criteria_text.strip() else None
         imported = storing.store(export, name, model.strip(), Options(rubric=rubric))
         _forget()
         text.later(imported.message)
         shell.store().refresh()
-        rows = leaderboard.standings(shell.store().results(name))
+        rows = leaderboard.summaries(shell.store().results(name))
         st.session_state["judging"] = name, next(row for row in rows if row.path == str(imported.path))
         url.go("runs", benchmark=name)
 
@@ -223,7 +223,7 @@ def _preview(export: Export) -> None:
             f"Conversation, of {len(export.conversations):,}", 1, len(export.conversations), width=170
         )
     chosen = export.conversations[place - 1]
-    said = [Message(message["role"], message["content"]) for message in chosen.opening]
-    said += chosen.rest
+    messages = [Message(message["role"], message["content"]) for message in chosen.opening]
+    messages += chosen.rest
     text.note(" · ".join([chosen.id, *(f"{name}: {value}" for name, value in chosen.tags.items())]))
-    conversation.talk(said)
+    conversation.talk(messages)

@@ -16,7 +16,7 @@ MOST_MISSES_OFFERED = 6
 
 
 def nothing_yet(results: Results) -> None:
-    here = " here" if leaderboard.standings(results) else ""
+    here = " here" if leaderboard.summaries(results) else ""
     text.headline(f"No model has been run on {results.benchmark.title}{here} yet.", results.benchmark.about)
     if not access.read_only() and st.button("Run a model on it", type="primary", icon=":material/play_arrow:"):
         url.go("runs", benchmark=results.benchmark.name)

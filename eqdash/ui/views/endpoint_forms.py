@@ -25,9 +25,9 @@ class Saved(NamedTuple):
 
 
 def headers_field() -> dict[str, str]:
-    typed = st.text_area("Headers", placeholder="X-Team: support\nX-Api-Key: {key}", height=68)
+    entered = st.text_area("Headers", placeholder="X-Team: support\nX-Api-Key: {key}", height=68)
     text.note("These are saved, so write {key} where the key goes. With no {key}, it is sent as a bearer token.")
-    pairs = [line.partition(":") for line in typed.split("\n") if line.strip()]
+    pairs = [line.partition(":") for line in entered.split("\n") if line.strip()]
     if not all(colon for _, colon, _ in pairs):
         raise UserError("Write each header on a line of its own, as Name: value.")
     return {name.strip(): value.strip() for name, _, value in pairs}
@@ -83,7 +83,7 @@ def bot() -> Saved | None:
             text.reply(shown or "(nothing)")
     if trial.error or not trial.texts:
         raise UserError(trial.error or "The bot's reply holds no text.")
-    titles = {path: f"{path}: {words.clipped(found, 60)}" for path, found in trial.texts.items()}
+    titles = {path: f"{path}: {words.clipped(value, 60)}" for path, value in trial.texts.items()}
     reply = st.selectbox("Which part is the reply?", list(titles), format_func=titles.__getitem__)
     ids = {path: f"{path}: {words.clipped(value, 60)}" for path, value in trial.ids.items()}
     if not issues_its_id:

@@ -23,7 +23,7 @@ def model(results: Results, labels: list[str]) -> RunSummary:
     """A link may spell the model in any known way."""
     if (named := st.query_params.get("model")) and named not in labels and (row := leaderboard.find(results, named)):
         url.put("model", row.label)
-    shorts = {row.label: row.short for row in leaderboard.standings(results)}
+    shorts = {row.label: row.short for row in leaderboard.summaries(results)}
     options = {label: shorts[label] for label in labels}
     chosen = url.select("Model", "model", options, clears=["item"], always_named=True, width=225)
     return leaderboard.resolve(results, chosen)
@@ -78,30 +78,30 @@ def picker(
     show.table(table, name, columns, key=key, on_select=picked, selection_mode="single-row")
 
 
-def everyone(results: Results, row: RunSummary, item: Item, found: list[RunOnItem], line: float) -> None:
+def everyone(results: Results, row: RunSummary, item: Item, runs: list[RunOnItem], line: float) -> None:
     """How all runs did on an item."""
-    if len(found) < 2:
+    if len(runs) < 2:
         return
-    failures = sum(each.missed or tasks.task_for(item).failed(each.status, each.score, line) for each in found)
+    failures = sum(run.missed or tasks.task_for(item).failed(run.status, run.score, line) for run in runs)
     if not tasks.task_for(item).scores_the_model:
-        text.heading(f"{len(found)} judges scored this item")
+        text.heading(f"{len(runs)} judges scored this item")
     else:
-        text.heading(f"{failures:,} of {words.count(len(found), 'run')} failed this item")
-    kinds.of(item).everyone(found)
+        text.heading(f"{failures:,} of {words.count(len(runs), 'run')} failed this item")
+    kinds.of(item).everyone(runs)
     with show.folded("Each run's answer: tick one to read its reply", "everyone table") as is_open:
         if is_open:
-            _each_run(results, row, item, found, line)
+            _each_run(results, row, item, runs, line)
 
 
-def _each_run(results: Results, row: RunSummary, item: Item, found: list[RunOnItem], line: float) -> None:
-    scored = [each for each in found if None not in (each.score, each.standing.score)]
+def _each_run(results: Results, row: RunSummary, item: Item, runs: list[RunOnItem], line: float) -> None:
+    scored = [run for run in runs if None not in (run.score, run.summary.score)]
     if len(scored) > 3 and not tasks.task_for(item).right_or_wrong:
         show.chart(scatter.on_one_item(scored, row, results.benchmark.unit, line), "everyone")
     table = [
-        {"label": each.standing.label, "overall": each.standing.score}
-        | {"result": tasks.task_for(item).outcome(each.status, each.score, each.missed)}
-        | {"answer": re.sub(r'[{}"]|\.0\b', "", each.answer or "")}
-        for each in found
+        {"label": run.summary.label, "overall": run.summary.score}
+        | {"result": tasks.task_for(item).outcome(run.status, run.score, run.missed)}
+        | {"answer": re.sub(r'[{}"]|\.0\b', "", run.answer or "")}
+        for run in runs
     ]
     columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}
     picker(table, f"item-{results.benchmark.name}", columns, "label", "model", item=item.id)

@@ -24,12 +24,12 @@ def peoples_ratings(results: Results, row: RunSummary, item: Item) -> None:
         return
     text.heading("People's ratings")
     lines = []
-    for criterion in dict.fromkeys(each for own in rated.values() for each in own):
+    for criterion in dict.fromkeys(rating for own in rated.values() for rating in own):
         given = {rater: own[criterion] for rater, own in rated.items() if criterion in own}
-        tags = (text.tag(f"{rater}: {each.score:.3g} / 10", "neutral") for rater, each in given.items())
+        tags = (text.tag(f"{rater}: {rating.score:.3g} / 10", "neutral") for rater, rating in given.items())
         lines.append(escaped(criterion) + "".join(tags))
     text.boxes(lines)
-    reasons = (f"{rater}: {each.reason}" for rater, own in rated.items() for each in own.values() if each.reason)
+    reasons = (f"{rater}: {rating.reason}" for rater, own in rated.items() for rating in own.values() if rating.reason)
     text.note(_mask_on(results, row, item.id)("\n".join(dict.fromkeys(reasons))))
 
 
@@ -65,9 +65,9 @@ def on_item(results: Results, row: RunSummary, name: str) -> None:
             key=f"tag {key}",
             persist_state="session",
         )
-        typed = st.text_area("Your note", key=f"note {key}", persist_state="session", width=420)
+        note_text = st.text_area("Your note", key=f"note {key}", persist_state="session", width=420)
         if st.button("Save the note", type="primary"):
-            annotating.add_note(results, row, name, tag or "", typed)
+            annotating.add_note(results, row, name, tag or "", note_text)
             st.session_state["notes saved"] += 1
             st.rerun()
 
@@ -83,12 +83,14 @@ def offer_saving(results: Results, chosen: Sequence[Item], noted: dict[str, list
     if access.read_only() or not results.benchmark.task.layout:
         return
     with st.popover("Save these as a pack", icon=":material/bookmark_add:"), shell.reporting():
-        typed = st.text_input("Name of the pack", f"{results.benchmark.name.removeprefix('starter-')}-failures").strip()
-        joins = "They join those that it has." if typed in library.own() else "Run it after each change."
+        pack_name = st.text_input(
+            "Name of the pack", f"{results.benchmark.name.removeprefix('starter-')}-failures"
+        ).strip()
+        joins = "They join those that it has." if pack_name in library.own() else "Run it after each change."
         text.note(f"{words.count(len(chosen), 'item')}, with their criteria and tags. {joins}")
         if st.button("Save the pack", type="primary"):
-            if typed not in library.own():
-                benchmarks.check_unused(typed)
-            added = editing.copy_to(typed, notes.as_cases(results, chosen, noted))
-            text.later(f"Saved {words.count(added, 'new item')} to {typed}.")
-            url.go("runs", benchmark=typed)
+            if pack_name not in library.own():
+                benchmarks.check_unused(pack_name)
+            added = editing.copy_to(pack_name, notes.as_cases(results, chosen, noted))
+            text.later(f"Saved {words.count(added, 'new item')} to {pack_name}.")
+            url.go("runs", benchmark=pack_name)

@@ -30,30 +30,30 @@ def by_criterion(results: Results, shortlist: list[RunSummary]) -> None:
     benchmark = results.benchmark
     if empty_states.offer_judging(results):
         return
-    runs = ranking.leaders(leaderboard.standings(results), MOST_RUNS, shortlist)
-    if not (found := criteria.of(results, runs)):
+    runs = ranking.leaders(leaderboard.summaries(results), MOST_RUNS, shortlist)
+    if not (summaries := criteria.of(results, runs)):
         text.headline(
             f"No run on {benchmark.title} has been judged yet, so there is nothing by criterion.", benchmark.about
         )
         _offer_running(results, "Run and judge a model")
         return
-    shown, every = criteria.commonest(found, MOST_TOPICS), {each.criterion for each in found}
+    shown, every = criteria.commonest(summaries, MOST_TOPICS), {summary.criterion for summary in summaries}
     rest = f"{len(every) - len(shown):,} rarer criteria are only in the table. " if len(every) > len(shown) else ""
     text.headline(
-        criteria.headline(results, runs, found),
+        criteria.headline(results, runs, summaries),
         "Each cell is the items on which the criterion was missed, with the mean score out of 100 in brackets. "
         f"Click one to read its items. {rest}{boards.dated(results)}",
     )
-    if clicked := show.chart(heatmap.criteria(found, shown), "criteria", clickable=True):
+    if clicked := show.chart(heatmap.criteria(summaries, shown), "criteria", clickable=True):
         empty_states.open_items(results, clicked[1], show="all", criterion=clicked[0])
     with show.folded("Every cell, with its interval", "criteria table") as is_open:
         if is_open:
-            show.table(frames.cells(criteria.table(found)), f"criteria-{benchmark.name}", _COLUMNS)
+            show.table(frames.cells(criteria.table(summaries)), f"criteria-{benchmark.name}", _COLUMNS)
 
 
 def with_the_same_people(results: Results, shortlist: list[RunSummary]) -> list[RunSummary]:
     """The shortlist decides who plays them, or else the ranked runs do, and the user's own before the shipped ones."""
-    rows = sorted(leaderboard.standings(results), key=lambda row: (not row.ranked, row.source == "recorded"))
+    rows = sorted(leaderboard.summaries(results), key=lambda row: (not row.ranked, row.source == "recorded"))
     runs, left_out = moods.under_one_person(list(dict.fromkeys([*shortlist, *rows])))
     text.note(left_out)
     return runs
@@ -61,7 +61,7 @@ def with_the_same_people(results: Results, shortlist: list[RunSummary]) -> list[
 
 def change_in_feelings(results: Results, shortlist: list[RunSummary]) -> None:
     runs = with_the_same_people(results, shortlist)[: max(11, len(shortlist))]
-    if not (found := moods.changes(results, runs)):
+    if not (changes := moods.changes(results, runs)):
         text.headline(f"No conversation on {results.benchmark.title} has been finished yet.", results.benchmark.about)
         _offer_running(results, "Run a model on it")
         return
@@ -70,10 +70,12 @@ def change_in_feelings(results: Results, shortlist: list[RunSummary]) -> None:
         "Each cell is a feeling's mean change from the opening to the end, out of 10, with the number of people in "
         f"brackets; grey cells have under {emotions.THIN}. Click one to read its items. {boards.dated(results)}",
     )
-    topics = [name for name, _ in Counter(each.emotion for each in found for _ in range(each.n)).most_common(14)]
-    topics.sort(key={each.emotion: each.valence for each in found}.__getitem__)
+    topics = [
+        name for name, _ in Counter(change.emotion for change in changes for _ in range(change.n)).most_common(14)
+    ]
+    topics.sort(key={change.emotion: change.valence for change in changes}.__getitem__)
     if clicked := show.chart(
-        heatmap.changes(found, topics, [row.label for row in shortlist]), "changes", clickable=True
+        heatmap.changes(changes, topics, [row.label for row in shortlist]), "changes", clickable=True
     ):
         empty_states.open_items(results, clicked[0], show="all", emotion=clicked[1])
 

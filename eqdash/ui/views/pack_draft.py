@@ -119,9 +119,9 @@ def offer_earlier_edits(shown: Editor) -> None:
             continue
         what = f"{draft.pack}, which has been deleted" if is_gone else draft.pack or "a new pack"
         with st.container(horizontal=True, vertical_alignment="center"):
-            typed = words.listing((f"“{words.clipped(cell, 40)}”" for cell in draft.typed()), 3) or "only removals"
+            edits = words.listing((f"“{words.clipped(cell, 40)}”" for cell in draft.typed()), 3) or "only removals"
             when = f"{draft.edited_at:%Y-%m-%d %H:%M} UTC"
-            text.notice(f"There are unsaved edits to {what}, from {when}: {typed}.", "warning")
+            text.notice(f"There are unsaved edits to {what}, from {when}: {edits}.", "warning")
             if st.button("Bring them back", key=f"restore {draft.id}", icon=":material/history:"):
                 _bring_back(draft, is_gone)
             st.button("Discard them", key=f"discard {draft.id}", type="tertiary", on_click=discard, args=(draft,))

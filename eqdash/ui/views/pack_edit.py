@@ -29,7 +29,7 @@ HOW_TO_MARK = (
 
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
-        pack = picks.pack(lambda each: each.is_pack)
+        pack = picks.pack(lambda benchmark: benchmark.is_pack)
     items = pack.items()
     dimensions = Counter(item.dimension for item in items if item.dimension)
     across = f" across {words.listing(dimensions)}" if dimensions else ""
@@ -88,11 +88,13 @@ def offer_rewording(pack: Benchmark, first: str = "") -> None:
     """Change one criterion on every item that has it, and go on to have the replies judged again."""
     judging = pack.task.judging
     assert judging
-    counts = Counter(each for item in pack.items() for each in judging.criteria(item))
-    criteria = sorted((each for each, _ in counts.most_common(MOST_CRITERIA)), key=lambda each: each != first)
+    counts = Counter(criterion for item in pack.items() for criterion in judging.criteria(item))
+    criteria = sorted(
+        (criterion for criterion, _ in counts.most_common(MOST_CRITERIA)), key=lambda criterion: criterion != first
+    )
     with st.popover("Reword a criterion", icon=":material/edit:"), shell.reporting():
         criterion = st.selectbox("Criterion to reword", criteria, width=480)
-        typed = st.text_area("Its new words", criterion, key=f"reword {digest(criterion)}", persist_state="session")
+        wording = st.text_area("Its new words", criterion, key=f"reword {digest(criterion)}", persist_state="session")
         text.note(
             f"It is on {words.count(counts[criterion], 'item')}. People's ratings of the other criteria still count."
         )
@@ -103,8 +105,8 @@ def offer_rewording(pack: Benchmark, first: str = "") -> None:
             editing.remove_criterion(pack.name, criterion)
             text.later(f"Removed “{criterion}” from {words.count(counts[criterion], 'item')}.")
             st.rerun()
-        if is_reworded and typed != criterion:
-            changed = editing.reword(pack.name, criterion, typed)
+        if is_reworded and wording != criterion:
+            changed = editing.reword(pack.name, criterion, wording)
             text.later(
                 f"Reworded on {words.count(changed, 'item')}. Judge again, and rate it again on the Review page."
             )

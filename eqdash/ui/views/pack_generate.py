@@ -48,25 +48,25 @@ def view(toolbar: DeltaGenerator) -> None:
     if work := background.underway.get(name):
         _watch(name, work)
         return
-    found = Journal(name) if name else None
-    if not found or not found.brief:
+    stored = Journal(name) if name else None
+    if not stored or not stored.brief:
         _brief(begin)
-    elif not found.exemplars:
-        _exemplars(found, begin)
+    elif not stored.exemplars:
+        _exemplars(stored, begin)
     else:
-        text.headline(f"Step 4 of 4: review what was written for {name}.", steps.tally(found))
+        text.headline(f"Step 4 of 4: review what was written for {name}.", steps.tally(stored))
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            if found.has_its_pack and st.button("Review the pack", type="primary", icon=":material/rule:"):
+            if stored.has_its_pack and st.button("Review the pack", type="primary", icon=":material/rule:"):
                 url.go("scenarios", view="review", benchmark=name)
-            count = _count(found)
+            count = _count(stored)
             more = st.button("Go on generating")
-            text.note(steps.forecast(count, len(found.items), len(found.checks)))
+            text.note(steps.forecast(count, len(stored.items), len(stored.checks)))
         if more:
             begin((name, "", ""), lambda generator: generator.finish(count))
 
 
-def _count(found: Journal) -> int:
-    start, key = steps.count_to_go_on_with(found), f"count {found.name}"
+def _count(journal: Journal) -> int:
+    start, key = steps.count_to_go_on_with(journal), f"count {journal.name}"
     return st.number_input("Scenarios in all", 1, steps.MOST, start, width=160, key=key, persist_state="session")
 
 
@@ -109,23 +109,23 @@ def _brief(begin: Begin) -> None:
             begin((name, dimension or "", domain), lambda generator: generator.draft())
 
 
-def _exemplars(found: Journal, begin: Begin) -> None:
+def _exemplars(journal: Journal, begin: Begin) -> None:
     text.headline(
         "Step 2 of 4: keep the drafts that are pertinent and clear. The rest will be made like them.",
-        steps.tally(found),
+        steps.tally(journal),
     )
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     kept = []
     columns = st.columns(2)
-    for place, item in enumerate(found.drafts):
+    for place, item in enumerate(journal.drafts):
         with columns[place % 2], st.container(border=True):
             if st.checkbox(
-                "Keep as an exemplar", True, key=f"exemplar {found.name} {item.id}", persist_state="session"
+                "Keep as an exemplar", True, key=f"exemplar {journal.name} {item.id}", persist_state="session"
             ):
                 kept.append(item.id)
             draw.scenario(item)
     with controls:
-        count = _count(found)
+        count = _count(journal)
         generate = st.button("Generate and check", type="primary", disabled=not kept)
         more = st.button("Draft more")
         text.note(steps.forecast(count, len(kept)))
@@ -135,4 +135,6 @@ def _exemplars(found: Journal, begin: Begin) -> None:
         generator.finish(count)
 
     if generate or more:
-        begin((found.name, "", ""), finish if generate else lambda generator: generator.draft(len(found.drafts) + 10))
+        begin(
+            (journal.name, "", ""), finish if generate else lambda generator: generator.draft(len(journal.drafts) + 10)
+        )

@@ -17,7 +17,7 @@ def view(toolbar: DeltaGenerator) -> None:
         st.button("Generate one", type="primary", on_click=url.put, args=("view", "generate"))
         return
     with toolbar:
-        pack = picks.pack(lambda each: each.name in own)
+        pack = picks.pack(lambda benchmark: benchmark.name in own)
     skipped: list[str] = st.session_state.setdefault(f"skipped {pack.name}", [])
     reviews: list[editing.Review] = st.session_state.setdefault(f"reviews {pack.name}", [])
     waiting = editing.queue(pack.items(), skipped)
@@ -31,7 +31,7 @@ def view(toolbar: DeltaGenerator) -> None:
     if not waiting:
         text.headline(f"A person has reviewed all {words.count(len(pack.items()), 'item')} of {pack.name}.")
         return
-    item, disputed = waiting[0], sum(bool(each.dispute) for each in waiting)
+    item, disputed = waiting[0], sum(bool(item.dispute) for item in waiting)
     text.headline(
         f"{words.count(len(waiting), 'item')} to review in {pack.name}, {disputed:,} with a disputed label.",
         "Disputed labels come first.",
@@ -60,6 +60,6 @@ def view(toolbar: DeltaGenerator) -> None:
             drop = st.button("Drop", icon=":material/delete:", key=f"drop-{shown}")
             st.button("Skip", icon=":material/skip_next:", on_click=skipped.append, args=(item.id,))
     if keep or drop:
-        editing.keep(pack.name, item, label) if keep else editing.drop(pack.name, item)
+        editing.accept(pack.name, item, label) if keep else editing.drop(pack.name, item)
         reviews.append(editing.reviewed(pack.name, item, pack.items().index(item)))
         st.rerun()

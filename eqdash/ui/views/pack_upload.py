@@ -61,15 +61,15 @@ def view(toolbar: DeltaGenerator) -> None:
         roles = _roles(sheet, key)
         with right, shell.reporting():
             leaving = f"left out {key}"
-            typed = st.text_input(
+            entered = st.text_input(
                 f"{sheet.unit.capitalize()}s to leave out", key=leaving, persist_state="session", placeholder="5, 9-12"
             )
-            sheet = _as_mended(upload, sheet_name, sheet, typed)
+            sheet = _as_mended(upload, sheet_name, sheet, entered)
             stray = sheet.is_spreadsheet and sheet.broken
             if stray and st.toggle("Leave out the cells beyond the header", key=f"trim {key}", persist_state="session"):
                 sheet = replace(sheet, broken={})
             try:
-                found = check.checked(upload.name, *_with_one_rubric(sheet, roles, key))
+                checked = check.checked(upload.name, *_with_one_rubric(sheet, roles, key))
             except PackError as error:
                 if lacking := [columns.roles_of(roles.kind)[role].title.lower() for role in roles.lacking()]:
                     can_type = roles.kind == shared_rubric.KIND and "rubric" in roles.lacking()
@@ -78,17 +78,19 @@ def view(toolbar: DeltaGenerator) -> None:
                 else:
                     _mend(upload, sheet_name, sheet, error, leaving)
             else:
-                _save(PurePath(upload.name).stem, found)
-                _preview(found, sheet.unit)
+                _save(PurePath(upload.name).stem, checked)
+                _preview(checked, sheet.unit)
 
 
 def _with_one_rubric(sheet: Sheet, roles: Roles, key: str) -> tuple[Sheet, Roles]:
     if roles.kind != shared_rubric.KIND:
         return sheet, roles
     label, hint = "Criteria for every item", "One on each line. Start a line with “must:” if it must pass."
-    typed = st.text_area(label, key=f"rubric {key}", placeholder=hint, height=68, persist_state="session")
+    criteria_text = st.text_area(label, key=f"rubric {key}", placeholder=hint, height=68, persist_state="session")
     return (
-        shared_rubric.added(sheet, roles, shared_rubric.criteria_in(label, typed)) if typed.strip() else (sheet, roles)
+        shared_rubric.added(sheet, roles, shared_rubric.criteria_in(label, criteria_text))
+        if criteria_text.strip()
+        else (sheet, roles)
     )
 
 
@@ -141,8 +143,8 @@ def _sheet(upload: Upload) -> tuple[Sheet, str]:
                     "Sheet", by_name, upload.grids.index(grid), key=f"sheet {upload.id}", persist_state="session"
                 )
             ]
-        found = files.find(upload.name, [grid])
-        likely = found.sheet.header_row if found else sources.first_full_row(grid)
+        located = files.find(upload.name, [grid])
+        likely = located.sheet.header_row if located else sources.first_full_row(grid)
         about = "The row that names the columns, or 0 if there is none."
         row = st.number_input(
             "Header row",
@@ -155,7 +157,7 @@ def _sheet(upload: Upload) -> tuple[Sheet, str]:
         )
     if len(by_name) > 1:
         text.note(f"This workbook has {len(by_name)} sheets, and only the one chosen is read.")
-    return found.sheet if found and row == likely else sources.of_grid(upload.name, grid, row), grid.name
+    return located.sheet if located and row == likely else sources.of_grid(upload.name, grid, row), grid.name
 
 
 def _roles(sheet: Sheet, key: str) -> Roles:
@@ -167,11 +169,13 @@ def _roles(sheet: Sheet, key: str) -> Roles:
     )
     roles = columns.guessed(sheet, kind)
     # A slip in a name is offered as what it seems to mean.
-    slips = {each.place: columns.meant(each, roles) for each in columns.unread(sheet, roles)}
+    slips = {column.place: columns.meant(column, roles) for column in columns.unread(sheet, roles)}
     roles = columns.guessed(replace(sheet, header=[slips.get(n) or name for n, name in enumerate(sheet.header)]), kind)
-    roles = Roles(kind, [each._replace(name=name) for each, name in zip(roles.columns, sheet.header, strict=True)])
+    roles = Roles(kind, [column._replace(name=name) for column, name in zip(roles.columns, sheet.header, strict=True)])
     unknown = [
-        each for each in columns.unread(sheet, roles) if not st.session_state.get(f"role {key} {kind} {each.place}")
+        column
+        for column in columns.unread(sheet, roles)
+        if not st.session_state.get(f"role {key} {kind} {column.place}")
     ]
     if unknown:
         text.notice("eqdash does not know these columns. Say what each holds, or it is left out.", "warning")
@@ -210,10 +214,10 @@ def _as_mended(upload: Upload, sheet_name: str, sheet: Sheet, left_out: str) -> 
     ends = [sorted([int(span[1]), int(span[2] or span[1])]) for span in spans if span]
     gone = {row for low, high in ends for row in range(low, min(high, last) + 1)}
     rows = {number: row for number, row in sheet.rows.items() if number not in gone}
-    for (name, number, place), typed in upload.mended.items():
+    for (name, number, place), entered in upload.mended.items():
         if name == sheet_name and number in rows:
-            cells = rows[number] | {place: typed.strip()}
-            rows[number] = {each: value for each, value in cells.items() if value != ""}
+            cells = rows[number] | {place: entered.strip()}
+            rows[number] = {column: value for column, value in cells.items() if value != ""}
     return replace(sheet, rows=rows)
 
 
@@ -225,29 +229,29 @@ def _mend(upload: Upload, sheet_name: str, sheet: Sheet, error: PackError, leavi
         listed = ", ".join(filter(None, [st.session_state[leaving].strip(" ,;"), *map(str, rows)]))
         label = f"Leave out this {sheet.unit}" if len(rows) == 1 else f"Leave out these {len(rows):,} {sheet.unit}s"
         st.button(label, on_click=st.session_state.update, args=({leaving: listed},))
-    cells = [(each.row, each.place) for each in error.mistakes if each.place is not None]
+    cells = [(mistake.row, mistake.place) for mistake in error.mistakes if mistake.place is not None]
     cells = [(row, place) for row, place in dict.fromkeys(cells) if isinstance(sheet.rows[row].get(place, ""), str)]
     if not cells:
         return
     with st.form("mend"):
-        typed = {}
+        corrections = {}
         for row, place in cells[:MENDED_AT_ONCE]:
             where, reads = f"{sheet.unit.capitalize()} {row}", " | ".join(map(str, sheet.rows[row].values()))
             text.note(f"{where}, column {sheet.header[place] or place + 1}. It reads: {words.clipped(reads, 260)}")
             was = str(sheet.rows[row].get(place, ""))
             # A field of one line would drop a cell's line breaks.
             box = st.text_area if "\n" in was else st.text_input
-            typed[sheet_name, row, place] = box(f"{where}, cell {place + 1}", was, label_visibility="collapsed")
+            corrections[sheet_name, row, place] = box(f"{where}, cell {place + 1}", was, label_visibility="collapsed")
         if st.form_submit_button("Check again", type="primary"):
-            upload.mended |= typed
+            upload.mended |= corrections
             st.rerun()
 
 
-def _save(stem: str, found: Checked) -> None:
-    items = found.items
+def _save(stem: str, checked: Checked) -> None:
+    items = checked.items
     text.notice(f"{words.count(len(items), f'{items[0].kind} item')} and no mistakes.", "good")
     pack = benchmarks.of_pack(stem, items)
-    for caution in (*found.cautions, baselines.giveaway(pack), pack.repeats()):
+    for caution in (*checked.cautions, baselines.giveaway(pack), pack.repeats()):
         text.notice(caution, "warning")
     with show.toolbar():
         name = st.text_input("Name of the pack", stem).strip()
@@ -278,12 +282,12 @@ def _what_would_go(kept: Sequence[Item], items: Sequence[Item]) -> str:
     return f"Replacing it takes away what this file lacks: {', and '.join(losses)}." if losses else ""
 
 
-def _preview(found: Checked, unit: str) -> None:
-    rows = list(found.by_row)
+def _preview(checked: Checked, unit: str) -> None:
+    rows = list(checked.by_row)
     with show.toolbar():
         text.heading("What the model will be shown")
         place = st.number_input(f"Item, of {len(rows):,}", 1, len(rows), width=140)
-    item = found.by_row[rows[place - 1]]
+    item = checked.by_row[rows[place - 1]]
     text.note(f"From {unit} {rows[place - 1]}:")
     draw.scenario(item)
     kinds.of(item).reference(item)

@@ -27,21 +27,21 @@ RECORDED = 3
 
 
 def _rounds() -> list[Round]:
-    found: list[Round] = st.session_state.setdefault("rounds", [])
-    return found
+    rounds: list[Round] = st.session_state.setdefault("rounds", [])
+    return rounds
 
 
 def latest(scenario: Item | str | None) -> list[Round]:
     """The last round on this scenario, with its follow-ups."""
-    found: list[Round] = []
+    last_rounds: list[Round] = []
     following = False
-    for each in _rounds():
-        if not each.follow_up:
-            following = scenario is not None and _is_on(each, scenario)
-            found = [] if following else found
+    for played in _rounds():
+        if not played.follow_up:
+            following = scenario is not None and _is_on(played, scenario)
+            last_rounds = [] if following else last_rounds
         if following:
-            found.append(each)
-    return found
+            last_rounds.append(played)
+    return last_rounds
 
 
 def going_on_elsewhere(shown: list[Round]) -> None:
@@ -71,7 +71,7 @@ def _is_on(sent: Round, scenario: Item | str) -> bool:
     return sent.question == probe.question(scenario) if sent.scenario is None else sent.scenario == scenario
 
 
-def keep(sent: Round, scenario: Item | str) -> None:
+def save(sent: Round, scenario: Item | str) -> None:
     sent.scenario = scenario
     _rounds().append(sent)
 
@@ -96,7 +96,7 @@ def about_real_text(
     if not (results and item and masking.is_real(item)):
         return
     destinations = []
-    for reach in (*(each.target for each in models.values()), *(judge[1:] if judge else ())):
+    for reach in (*(model.target for model in models.values()), *(judge[1:] if judge else ())):
         # One that can't be reached is sent nothing.
         with suppress(UserError):
             destinations.append(reach().whereabouts)
@@ -104,14 +104,14 @@ def about_real_text(
 
 
 def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connection]) -> None:
-    first, waiting = rounds[0], not all(each.done for each in rounds)
+    first, waiting = rounds[0], not all(played.done for played in rounds)
 
     @st.fragment(run_every=0.25 if waiting else None)
     def streaming() -> None:
-        if waiting and all(each.done for each in rounds):
+        if waiting and all(played.done for played in rounds):
             st.rerun()
-        for place, each in enumerate(rounds):
-            probe_round.cards(each, probe_round.names_in(first), showing, f"now {place}")
+        for place, played in enumerate(rounds):
+            probe_round.cards(played, probe_round.names_in(first), showing, f"now {place}")
 
     streaming()
     if waiting:
@@ -123,7 +123,7 @@ def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connecti
             with st.container():
                 if question := st.chat_input("Ask a follow-up"):
                     _rounds().append(
-                        probe.follow_up(rounds[-1], question, {n: each.target for n, each in models.items()})
+                        probe.follow_up(rounds[-1], question, {n: model.target for n, model in models.items()})
                     )
                     st.rerun()
         if first.blind:
@@ -131,7 +131,7 @@ def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connecti
                 "Reveal the names", icon=":material/visibility:", type="primary", on_click=_reveal, args=(rounds,)
             )
         if not access.read_only():
-            custom_scenario.keep_as_a_case(rounds)
+            custom_scenario.save_as_a_case(rounds)
         text.note(f"Played by {first.person}, so the words and feelings are model-labelled." if first.person else "")
 
 
@@ -149,7 +149,7 @@ def _vote(shown: Round, turn: Turn) -> None:
     if turn.origin or access.read_only():
         return
     try:
-        models = sorted(each.model for each in shown.turns)
+        models = sorted(turn.model for turn in shown.turns)
         annotating.vote_in_the_probe(shown.question, models, turn.model)
     except UserError as error:
         text.later(str(error), "warning")
@@ -157,7 +157,7 @@ def _vote(shown: Round, turn: Turn) -> None:
 
 def _kept_votes() -> None:
     """Not while a round is blind, as a vote would then move its model's count."""
-    if any(each.blind for each in _rounds()) or not (votes := home.probe_votes()):
+    if any(played.blind for played in _rounds()) or not (votes := home.probe_votes()):
         return
     won, shown = Counter(vote.winner for vote in votes), Counter(model for vote in votes for model in vote.models)
     tally = (f"{model} won {won[model]:,} of {count:,}" for model, count in shown.most_common())
@@ -165,14 +165,14 @@ def _kept_votes() -> None:
 
 
 def _reveal(rounds: list[Round]) -> None:
-    for each in rounds:
-        each.blind = False
+    for played in rounds:
+        played.blind = False
 
 
 def recorded(results: Results, item: Item, showing: Showing) -> None:
     """Stored replies to the same scenario, from the shortlist first."""
     rows = {
-        row.label: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.standings(results))
+        row.label: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.summaries(results))
     }
     shown = Round(item=item, question="", graded=True, played=not tasks.task_for(item).is_one_reply(item))
     for row in rows.values():
@@ -238,13 +238,13 @@ def history(showing: Showing) -> None:
             st.rerun()
         _kept_votes()
         text.note("" if rounds else "Nothing has been sent from this tab yet.")
-        for place, each in enumerate(rounds):
-            names = names if each.follow_up else probe_round.names_in(each)
+        for place, played in enumerate(rounds):
+            names = names if played.follow_up else probe_round.names_in(played)
             if place < len(rounds) - 40:
                 continue
-            if not each.follow_up:
+            if not played.follow_up:
                 st.divider()
-                draw.scenario(each.item, showing.reveal, options=each.graded) if each.item else text.plain(
-                    each.question
+                draw.scenario(played.item, showing.reveal, options=played.graded) if played.item else text.plain(
+                    played.question
                 )
-            probe_round.cards(each, names, showing, f"history {place}")
+            probe_round.cards(played, names, showing, f"history {place}")

@@ -72,20 +72,20 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
 
 
 def _tags(shown: Round, turn: Turn, transcript: list[Message]) -> list[tuple[str, Tone]]:
-    item, found = shown.item, list[tuple[str, Tone]]()
+    item, tags = shown.item, list[tuple[str, Tone]]()
     if item and turn.status and turn.done and not shown.blind:
         judging = tasks.task_for(item).judging
         missed = judging.must_missed(item, turn.answer) if judging and isinstance(turn.answer, dict) else ()
-        found.append(draw.grade(item, turn.status, turn.score, missed=bool(missed)))
+        tags.append(draw.grade(item, turn.status, turn.score, missed=bool(missed)))
     if len(felt := conversation.felt_in(transcript)) > 1:
         moved = round(feelings.improvement(felt[0], felt[-1]), 1)
-        said = f"{abs(moved):.1f} {'better' if moved > 0 else 'worse'}" if moved else "the same"
-        found.append((f"Feels {said}", "good" if moved > 0 else "bad" if moved else "neutral"))
-    if not found and turn.done and not (turn.error or shown.blind):
-        found.append(("Ungraded", "neutral"))
+        change = f"{abs(moved):.1f} {'better' if moved > 0 else 'worse'}" if moved else "the same"
+        tags.append((f"Feels {change}", "good" if moved > 0 else "bad" if moved else "neutral"))
+    if not tags and turn.done and not (turn.error or shown.blind):
+        tags.append(("Ungraded", "neutral"))
     if turn.votes:
-        found.append((words.count(turn.votes, "vote"), "info"))
-    return found
+        tags.append((words.count(turn.votes, "vote"), "info"))
+    return tags
 
 
 def _unnamed(shown: Round, words_so_far: str, is_growing: bool = False) -> str:
@@ -116,10 +116,10 @@ def _doing(shown: Round, turn: Turn) -> str:
 def _conversation(shown: Round, turn: Turn, transcript: list[Message], showing: Showing) -> None:
     if felt := conversation.felt_in(transcript):
         conversation.meters(felt)
-    transcript = [said._replace(text=_unnamed(shown, said.text)) for said in transcript]
+    transcript = [message._replace(text=_unnamed(shown, message.text)) for message in transcript]
     growing = _unnamed(shown, turn.parts()[0], is_growing=not turn.done)
     if growing:
-        number = sum(bool(said.reply_number) for said in transcript) + 1
+        number = sum(bool(message.reply_number) for message in transcript) + 1
         transcript = [*transcript, Message("assistant", growing if turn.done else f"{growing} ▍", number)]
     wrong = transcripts.worst_fall(transcript) if turn.done else None
     waiting = "" if turn.done or growing else f'<p class="eq-note">{text.escaped(_doing(shown, turn))}…</p>'

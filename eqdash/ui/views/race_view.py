@@ -14,7 +14,7 @@ _TAGS = {"dropped": "out after", "won": "won after"}
 
 
 def draw(racers: Sequence[OwnRun]) -> None:
-    benchmark, rows = shell.store().benchmark(racers[0].benchmark), [run.standing for run in racers]
+    benchmark, rows = shell.store().benchmark(racers[0].benchmark), [run.summary for run in racers]
     still_in = [row for row in rows if row.race_outcome != "dropped"]
     if ending := next((row.race_why for row in still_in if row.race_outcome), ""):
         text.notice(ending, "neutral")
@@ -24,7 +24,11 @@ def draw(racers: Sequence[OwnRun]) -> None:
         text.notice(f"The race on {benchmark.title} stopped before it was decided.", "warning")
     # A race's runs are all partial, so that is not marked on each.
     shown = [
-        replace(row, flaw=UnrankedReason.NONE, short=f"{row.short} ({_TAGS.get(row.race_outcome, 'at')} {row.done:,})")
+        replace(
+            row,
+            unranked_reason=UnrankedReason.NONE,
+            short=f"{row.short} ({_TAGS.get(row.race_outcome, 'at')} {row.done:,})",
+        )
         for row in rows
         if row.score is not None
     ]

@@ -35,7 +35,7 @@ def _listen(benchmark: Benchmark, session: RatingSession | VotingSession, answer
     """Act on the keys that have been pressed, and give all that can be."""
     keys = answers | {"u": Key("Undo", session.undo), "s": Key("Skip", session.skip)}
     purpose = f"{type(session).__name__} {benchmark.name} {session.rater}"
-    keyboard.listen({key: partial(_reported, each.action) for key, each in keys.items()}, purpose)
+    keyboard.listen({key: partial(_reported, shortcut.action) for key, shortcut in keys.items()}, purpose)
     return keys
 
 
@@ -68,8 +68,8 @@ def _progress(benchmark: Benchmark, session: RatingSession | VotingSession, what
 
 def _transcript(messages: Sequence[Message]) -> None:
     """As a judge sees it: a simulated person's feelings and thoughts are left out, and real text is masked."""
-    said = [each._replace(feelings=None, thought="") for each in messages]
-    st.html(f'<div class="eq-review" tabindex="0"><div class="eq-talk">{conversation.bubbles(said)}</div></div>')
+    blind = [message._replace(feelings=None, thought="") for message in messages]
+    st.html(f'<div class="eq-review" tabindex="0"><div class="eq-talk">{conversation.bubbles(blind)}</div></div>')
 
 
 def _the_end(
@@ -106,8 +106,8 @@ def rating(benchmark: Benchmark, session: RatingSession) -> None:
         )
         _buttons(keys, "12345")
         _buttons(keys, "us")
-        given = {each: rated.score for each, rated in drawn.rated_by(session.rater).items()}
-        text.boxes(text.escaped(_worded(each)) + _state(each, criterion, given) for each in drawn.criteria)
+        given = {name: rated.score for name, rated in drawn.rated_by(session.rater).items()}
+        text.boxes(text.escaped(_worded(name)) + _state(name, criterion, given) for name in drawn.criteria)
         kinds.of(drawn.item).backstory(masking.masked_item(drawn.item), True)
 
 
@@ -127,15 +127,15 @@ def _state(criterion: str, current: str, given: dict[str, float]) -> str:
 def voting(benchmark: Benchmark, session: VotingSession) -> None:
     answers = {str(key): Key(label, partial(session.vote, choice)) for key, (choice, label) in enumerate(_CHOICES, 1)}
     keys = _listen(benchmark, session, answers)
-    meeting = session.current()
+    pair = session.current()
     _progress(benchmark, session, "voted on")
-    if meeting is None:
+    if pair is None:
         _the_end(benchmark, session, keys, "compare", "See the win shares")
         return
     _buttons(keys, "123us")
-    for column, title, side in zip(st.columns(2, gap="medium"), "AB", (meeting.first, meeting.second), strict=True):
+    for column, title, side in zip(st.columns(2, gap="medium"), "AB", (pair.first, pair.second), strict=True):
         with column:
             text.heading(title)
-            _transcript(side.blind_transcript(meeting.item))
-    kinds.of(meeting.item).backstory(masking.masked_item(meeting.item), True)
-    kinds.of(meeting.item).reference(meeting.item)
+            _transcript(side.blind_transcript(pair.item))
+    kinds.of(pair.item).backstory(masking.masked_item(pair.item), True)
+    kinds.of(pair.item).reference(pair.item)

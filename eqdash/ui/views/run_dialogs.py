@@ -38,13 +38,13 @@ def _go_on(chosen: list[OwnRun], race: bool, whole: bool = False) -> None:
     # By endpoint and model, the variable that held its key.
     requests, variables = [], dict[tuple[str, str], str]()
     for run in chosen:
-        request, key_variables = resuming.of(run.standing, asks_candidate=race or whole or run.asks_candidate)
+        request, key_variables = resuming.of(run.summary, asks_candidate=race or whole or run.asks_candidate)
         requests.append(request)
         variables |= key_variables
     keys = {key_name(*called): _key_for(*called, variable) for called, variable in variables.items()}
     budget = run_start.budget_field(requests[0].budget, "Budget for this go ($)")
     changes = {"budget": budget, "race": race, **({"limit": None} if whole else {})}
-    run_start.review([each.model_copy(update=changes) for each in requests], keys, "Go on")
+    run_start.review([request.model_copy(update=changes) for request in requests], keys, "Go on")
 
 
 def _key_for(endpoint: str, model: str, variable: str) -> str:
@@ -52,17 +52,17 @@ def _key_for(endpoint: str, model: str, variable: str) -> str:
         return ""
     label = "Its API key, if it needs one that eqdash does not have"
     text.note(f"This run calls {model} at {endpoint}.")
-    typed = st.text_input(label, type="password", autocomplete="off", key=f"resume key {endpoint} {model}")
-    key = typed or connect.key_for(endpoint, model)
+    entered = st.text_input(label, type="password", autocomplete="off", key=f"resume key {endpoint} {model}")
+    key = entered or connect.key_for(endpoint, model)
     if variable and not key:
         raise UserError(f"This run used the key in {variable}: type it here, or resume in a terminal.")
     return key
 
 
-def judge_again(benchmark: str, standing: RunSummary) -> None:
+def judge_again(benchmark: str, summary: RunSummary) -> None:
     """In the page and not in a dialog, since connecting a judge opens one."""
     with st.container(border=True, key="judge again"), shell.reporting():
-        text.heading(f"Judge {standing.short} on {benchmark}")
+        text.heading(f"Judge {summary.short} on {benchmark}")
         text.note("Only judges are called, and none twice on the same reply and criteria.")
         if st.button("Close", icon=":material/close:", type="tertiary"):
             del st.session_state["judging"]
@@ -70,9 +70,7 @@ def judge_again(benchmark: str, standing: RunSummary) -> None:
         with show.toolbar():
             judges = connect.models("Judges to ask", "again", run_start.MOST_JUDGES)
         probe_history.about_judge(judges, {})
-        others = [
-            each for each in runs.to_judge(shell.store().results(benchmark), []) if each.run_id != standing.run_id
-        ]
+        others = [run for run in runs.to_judge(shell.store().results(benchmark), []) if run.run_id != summary.run_id]
         also = bool(others) and st.toggle(f"And the {words.count(len(others), 'other run')} on this pack", True)
         about = "The judges choose between each two runs' conversations, in both orders, and score neither."
         pairwise = also and st.toggle("Head to head", help=about)
@@ -81,37 +79,37 @@ def judge_again(benchmark: str, standing: RunSummary) -> None:
             budget = run_start.budget_field(label="Budget for the judges ($)")
         if st.button("Review the judging", type="primary", disabled=not judges):
             managing.follow_edited_openings(benchmark)
-            chosen = [standing, *(others if also else ())]
+            chosen = [summary, *(others if also else ())]
             requests = judging.requests_for(chosen, terms.model_copy(update={"budget": budget}), pairwise)
             run_start.confirm(requests, connect.keys_of(judges.values()))
 
 
 @st.dialog("Rename, export or delete")
 def manage(run: OwnRun) -> None:
-    standing, path, results = run.standing, Path(run.standing.path), shell.store().results(run.benchmark)
+    summary, path, results = run.summary, Path(run.summary.path), shell.store().results(run.benchmark)
     with shell.reporting():
         with show.toolbar():
-            name = st.text_input("Name", standing.run or "")
+            name = st.text_input("Name", summary.run or "")
             rename = st.button("Rename")
         if rename:
-            managing.rename_run(results, standing, name)
+            managing.rename_run(results, summary, name)
             st.rerun()
     text.note("The run file carries its pack and its judgments, and a colleague can import it.")
     with st.container(horizontal=True):
-        run_file = partial(managing.run_file, results, standing)
+        run_file = partial(managing.run_file, results, summary)
         st.download_button("Run file", run_file, path.name, on_click="ignore", icon=":material/download:")
         for form in exports.FORMATS[:3]:
-            data = partial(_results, results, standing, form)
+            data = partial(_results, results, summary, form)
             st.download_button(
                 form.upper(), data, f"{path.stem}-results.{form}", on_click="ignore", icon=":material/download:"
             )
     with st.popover("Delete", icon=":material/delete:"), shell.reporting():
-        text.plain(f"Delete {standing.run} and its {words.count(standing.replied, 'answer')}? This can't be undone.")
+        text.plain(f"Delete {summary.run} and its {words.count(summary.replied, 'answer')}? This can't be undone.")
         if st.button("Yes, delete it", type="primary"):
-            managing.delete_run(standing)
-            text.later(f"Deleted {standing.run}.")
+            managing.delete_run(summary)
+            text.later(f"Deleted {summary.run}.")
             st.rerun()
 
 
-def _results(results: Results, standing: RunSummary, form: str) -> bytes:
-    return exports.encoded(exports.results_of(results, [leaderboard.resolve(results, standing.label)]), form)
+def _results(results: Results, summary: RunSummary, form: str) -> bytes:
+    return exports.encoded(exports.results_of(results, [leaderboard.resolve(results, summary.label)]), form)

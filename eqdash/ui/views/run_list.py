@@ -49,12 +49,12 @@ def _jobs() -> list[Job]:
     return own
 
 
-def _keep_fresh(draw: Callable[[list[OwnRun]], None], found: list[OwnRun]) -> None:
+def _keep_fresh(draw: Callable[[list[OwnRun]], None], own_runs: list[OwnRun]) -> None:
     """Draw from the runs that the page found, and then again from the newest, over and over.
 
     It never has the whole page drawn again. That would close an open dialog, and drop a click made at that moment.
     """
-    busy, unused = any(job.running for job in _jobs()) or any(run.live for run in found), [found]
+    busy, unused = any(job.running for job in _jobs()) or any(run.live for run in own_runs), [own_runs]
 
     # It looks even when idle, so that a run started in a terminal shows up.
     @st.fragment(run_every=1 if busy else 4)
@@ -65,13 +65,13 @@ def _keep_fresh(draw: Callable[[list[OwnRun]], None], found: list[OwnRun]) -> No
     watching()
 
 
-def headline(found: list[OwnRun]) -> None:
-    _keep_fresh(lambda now: text.headline(runs.headline(now)), found)
+def headline(own_runs: list[OwnRun]) -> None:
+    _keep_fresh(lambda now: text.headline(runs.headline(now)), own_runs)
 
 
-def watch(found: list[OwnRun]) -> None:
+def watch(own_runs: list[OwnRun]) -> None:
     forget_ended_jobs()
-    _keep_fresh(_list, found)
+    _keep_fresh(_list, own_runs)
 
 
 def forget_ended_jobs() -> None:
@@ -92,26 +92,26 @@ def show_job(job: Job) -> None:
         text.progress(job.doing, job.share)
 
 
-def _list(found: list[OwnRun]) -> None:
+def _list(own_runs: list[OwnRun]) -> None:
     # The cards keep their places whatever this holds, and so their buttons are not made anew under a click.
     with st.container(key="jobs"):
         for job in _jobs():
             show_job(job)
-        if not found and not _jobs():
+        if not own_runs and not _jobs():
             text.note("Runs show here as they go, also those started in a terminal with “eqdash run”.")
     with st.container(key="the last race"):
-        if racers := runs.last_race(found):
+        if racers := runs.last_race(own_runs):
             race_view.draw(racers)
             _after_the_race(racers)
-    many = len(found) > CARDS
+    many = len(own_runs) > CARDS
     wanted = url.text_input("Find a run", "run", placeholder="Part of its name or benchmark").casefold() if many else ""
-    for run in [run for run in found if wanted in f"{run.standing.run} {run.benchmark}".casefold()][:CARDS]:
+    for run in [run for run in own_runs if wanted in f"{run.summary.run} {run.benchmark}".casefold()][:CARDS]:
         _card(run)
     if many:
         show.table(
             [
-                vars(run.standing) | vars(run) | {"progress": run.progress, "misses": misses.counted(run.standing)}
-                for run in found
+                vars(run.summary) | vars(run) | {"progress": run.progress, "misses": misses.counted(run.summary)}
+                for run in own_runs
             ],
             "runs",
             _COLUMNS,
@@ -121,39 +121,39 @@ def _list(found: list[OwnRun]) -> None:
 def _after_the_race(racers: list[OwnRun]) -> None:
     if any(run.live for run in racers):
         return
-    if all(run.standing.race_outcome for run in racers):
+    if all(run.summary.race_outcome for run in racers):
         if st.button("Decide", type="primary", icon=":material/task_alt:", key="decide after the race"):
-            url.go("decide", shortlist=[run.standing.label for run in racers])
+            url.go("decide", shortlist=[run.summary.label for run in racers])
     elif not access.read_only() and st.button("Go on with the race", type="primary", icon=":material/play_arrow:"):
         st.session_state["asking"] = (run_dialogs.resume_the_race, racers)
         st.rerun()
 
 
 def _card(run: OwnRun) -> None:
-    standing, key = run.standing, Path(run.standing.path).stem
+    summary, key = run.summary, Path(run.summary.path).stem
     with st.container(border=True, key=f"run-{key}", gap="xsmall"):
-        text.titled(f"{standing.title} on {run.benchmark}", *_tags(run))
+        text.titled(f"{summary.title} on {run.benchmark}", *_tags(run))
         if run.live or run.left:
-            st.progress(run.done / standing.asked)
+            st.progress(run.done / summary.asked)
         facts = [
             f"{run.progress} items",
-            f"must-pass missed on {misses.counted(standing)}" if standing.misses is not None else "",
+            f"must-pass missed on {misses.counted(summary)}" if summary.misses is not None else "",
             run.result,
-            f"judged by {panels.in_words([standing.panel])[0]}" if standing.panel else "",
-            f"cost {standing.spent}",
-            f"{standing.reasoning_tokens:,} reasoning tokens" if standing.reasoning_tokens else "",
-            words.count(standing.errors, "error") if standing.errors else "",
-            standing.differs,
-            standing.run,
+            f"judged by {panels.in_words([summary.panel])[0]}" if summary.panel else "",
+            f"cost {summary.spent}",
+            f"{summary.reasoning_tokens:,} reasoning tokens" if summary.reasoning_tokens else "",
+            words.count(summary.errors, "error") if summary.errors else "",
+            summary.differs,
+            summary.run,
         ]
         text.note(" · ".join(filter(None, facts)))
-        text.note(standing.message if run.left and standing.ending in ("failed", "budget") else "")
-        text.note(standing.race_why if standing.race_outcome == "dropped" else "")
-        text.note(_OUTDATED if standing.outdated and not run.live else "")
-        for doubt in standing.doubts.splitlines():
+        text.note(summary.message if run.left and summary.ending in ("failed", "budget") else "")
+        text.note(summary.race_why if summary.race_outcome == "dropped" else "")
+        text.note(_OUTDATED if summary.outdated and not run.live else "")
+        for doubt in summary.warnings.splitlines():
             text.notice(doubt, "warning")
         with st.container(horizontal=True), shell.reporting():
-            if standing.replied:
+            if summary.replied:
                 _links(run, key)
             if not access.read_only():
                 _actions(run, key)
@@ -161,25 +161,25 @@ def _card(run: OwnRun) -> None:
 
 def _tags(run: OwnRun) -> list[tuple[str, Tone]]:
     """A run that has missed or is unchecked is never green, however far it came."""
-    standing, tone = run.standing, _TONES.get(run.state, "warning")
-    flag = misses.flag(standing) if standing.misses or not run.live else ""
+    summary, tone = run.summary, _TONES.get(run.state, "warning")
+    flag = misses.flag(summary) if summary.misses or not run.live else ""
     if not flag:
         return [(run.state, tone)]
-    clearance: tuple[str, Tone] = (f"✗ {flag.capitalize()}", "bad") if standing.misses else (flag, "warning")
+    clearance: tuple[str, Tone] = (f"✗ {flag.capitalize()}", "bad") if summary.misses else (flag, "warning")
     return [clearance, (run.state, "neutral" if tone == "good" else tone)]
 
 
 def _links(run: OwnRun, key: str) -> None:
-    label = run.standing.label
-    if run.standing.misses:
-        title = f"Read the {misses.number_of(run.standing)}"
+    label = run.summary.label
+    if run.summary.misses:
+        title = f"Read the {misses.number_of(run.summary)}"
         if st.button(title, key=f"miss-{key}", icon=":material/error:", size="small"):
-            empty_states.open_misses(run.benchmark, run.standing)
+            empty_states.open_misses(run.benchmark, run.summary)
     if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
         shortlist = [*st.session_state.get("shortlist", [])[-11:], label]
         url.go("leaderboard", benchmark=run.benchmark, shortlist=list(dict.fromkeys(shortlist)))
     if st.button("Compare", key=f"compare {key}", icon=":material/compare_arrows:", size="small"):
-        rivals = [each.standing.label for each in _own() if each.benchmark == run.benchmark and each.standing.replied]
+        rivals = [other.summary.label for other in _own() if other.benchmark == run.benchmark and other.summary.replied]
         url.go("compare", benchmark=run.benchmark, shortlist=rivals[:6])
     if (
         run.takes_a_judge
@@ -197,16 +197,16 @@ def _actions(run: OwnRun, key: str) -> None:
 
     if run.live:
         if pressed("Stop", "stop"):
-            managing.stop_run(run.standing)
+            managing.stop_run(run.summary)
             text.note("Stopping, once the open calls are in…")
         return
-    judge = "Judge again" if run.standing.panel else "Judge"
-    resume = "Finish it" if run.standing.stopped_by_race else "Resume"
-    if run.can_resume and pressed("Catch up" if run.standing.outdated else resume, "play_arrow"):
+    judge = "Judge again" if run.summary.panel else "Judge"
+    resume = "Finish it" if run.summary.stopped_by_race else "Resume"
+    if run.can_resume and pressed("Catch up" if run.summary.outdated else resume, "play_arrow"):
         st.session_state["asking"] = (run_dialogs.resume, run)
         st.rerun()
-    if run.takes_a_judge and run.standing.replied and pressed(judge, "gavel"):
-        st.session_state["judging"] = run.benchmark, run.standing
+    if run.takes_a_judge and run.summary.replied and pressed(judge, "gavel"):
+        st.session_state["judging"] = run.benchmark, run.summary
         st.rerun()
     if pressed("Rename, export or delete", "more_horiz"):
         st.session_state["asking"] = (run_dialogs.manage, run)

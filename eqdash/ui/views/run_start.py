@@ -33,7 +33,7 @@ def start(requests: Sequence[Request], keys: Mapping[str, str], headers: Sequenc
 
 def form() -> None:
     benchmark = picks.benchmark(
-        "starter-awareness", lambda each: each.runnable, width="stretch", judged=False
+        "starter-awareness", lambda benchmark: benchmark.runnable, width="stretch", judged=False
     ).benchmark
     text.note(benchmark.about)
     suggested = st.query_params.get("model", "")
@@ -66,7 +66,7 @@ def form() -> None:
             "params": request.parsed_params(params),
         }
         settings["judges"] = [request.judge_beside(judge, candidates[0]) for judge in panel]
-        requests = [Request(benchmark=benchmark.name, candidate=each, **settings) for each in candidates]
+        requests = [Request(benchmark=benchmark.name, candidate=candidate, **settings) for candidate in candidates]
         confirm(requests, connect.keys_of([*models.values(), *people.values(), *judges.values()]))
 
 
@@ -106,15 +106,15 @@ def budget_field(value: float | None = None, label: str = "Budget ($)") -> float
 
 def priced(connections: Mapping[str, Connection], key: str) -> list[ModelSpec]:
     """A price field for each."""
-    found = []
-    for name, each in connections.items():
+    specs = []
+    for name, connection in connections.items():
         text.note(f"The price of {name}, if eqdash does not know it")
         hint = "Dollars for a million tokens in and out: 2.50,10"
         price = st.text_input(
             "Price", key=f"{key} {name}", placeholder=hint, label_visibility="collapsed", persist_state="session"
         )
-        found.append(ModelSpec(model=each.model, base_url=each.base_url, price=price))
-    return found
+        specs.append(ModelSpec(model=connection.model, base_url=connection.base_url, price=price))
+    return specs
 
 
 def _settings(benchmark: Benchmark) -> tuple[dict[str, Any], list[str]]:
@@ -140,17 +140,17 @@ def _settings(benchmark: Benchmark) -> tuple[dict[str, Any], list[str]]:
 
 def estimate(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]:
     """Say what the requests will take. The plans' own requests have what the user chooses here."""
-    shell.store().keep(requests[0].benchmark)
+    shell.store().save_pack(requests[0].benchmark)
     if any(map(masking.is_real, library.items_of(requests[0].benchmark))):
         no_mask = st.toggle("Send the real text as it is written, this once")
-        requests = [each.model_copy(update={"no_mask": no_mask}) for each in requests]
+        requests = [request.model_copy(update={"no_mask": no_mask}) for request in requests]
     try:
         plans = _prepared(requests, keys)
     except UnfinishedRunError as error:
         text.notice(error.situation, "warning")
         ways = {"new": "Ask it afresh", "resume": "Go on with that run, as nothing has changed"}
         way = st.radio("What should happen?", list(ways), format_func=ways.__getitem__)
-        plans = _prepared([_going_on(each, way, keys) for each in requests], keys)
+        plans = _prepared([_going_on(request, way, keys) for request in requests], keys)
     for caution in forecast.cautions(plans):
         text.notice(caution, "warning")
     text.plain(forecast.of(plans))

@@ -23,7 +23,7 @@ MARGIN = (
 
 
 def page(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary], absent: list[str]) -> None:
-    labels = list(dict.fromkeys(row.label for row in (*shortlist, *leaderboard.standings(results))))
+    labels = list(dict.fromkeys(row.label for row in (*shortlist, *leaderboard.summaries(results))))
     with toolbar:
         row = inspector.model(results, labels)
     picks.lacking(results, absent, "conversations")
@@ -58,26 +58,29 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary],
             others[0] if len(shortlist) > 1 else "",
             width=200,
         )
-        topics = sorted({each.topic for each in every})
+        topics = sorted({conversation.topic for conversation in every})
         topic = url.select(
             "Category",
             "dimension",
-            {"": "All"} | {each: each.capitalize() for each in topics},
+            {"": "All"} | {name: name.capitalize() for name in topics},
             clears=["item"],
             width=170,
         )
-    listed = {each.scenario_id: each for each in every if topic in ("", each.topic)}
+    listed = {conversation.scenario_id: conversation for conversation in every if topic in ("", conversation.topic)}
     text.headline(published_conversations.headline(row.short, every), f"{MARGIN} {eq_bench_4.WARNING}")
     if not listed:
         return
     with toolbar:
-        titles = {name: f"{place}. {each.title or name}" for place, (name, each) in enumerate(listed.items(), 1)}
+        titles = {
+            name: f"{place}. {conversation.title or name}"
+            for place, (name, conversation) in enumerate(listed.items(), 1)
+        }
         chosen = listed[inspector.stepper(titles, label="Conversation")]
     sides = [row, leaderboard.resolve(results, beside)] if beside else [row]
     for column, side in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
         with column, shell.reporting():
             # File numbers differ between models, so the same scenario is found by its id.
-            own = {each.scenario_id: each for each in eq_bench_4.listing(side.model, download)}
+            own = {conversation.scenario_id: conversation for conversation in eq_bench_4.listing(side.model, download)}
             if chosen.scenario_id in own:
                 _conversation(
                     side,
@@ -87,7 +90,7 @@ def page(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary],
             else:
                 text.notice(f"{side.short} has no conversation on this scenario.")
     text.heading("All of these conversations")
-    table = [each.model_dump() | {"topic": each.topic} for each in listed.values()]
+    table = [conversation.model_dump() | {"topic": conversation.topic} for conversation in listed.values()]
     columns = {"title": "Conversation", "topic": "Category", "ability_score": number("Margin", 2, MARGIN)}
     inspector.picker(table, "conversations", columns, "scenario_id")
 
@@ -102,16 +105,16 @@ def _in_words(value: object) -> str:
         return ": ".join(filter(None, [_in_words(value.label), value.description]))
     if isinstance(value, dict):
         return "; ".join(
-            f"{words.dimension(name).lower()} {_in_words(each)}" for name, each in value.items() if each is not None
+            f"{words.dimension(name).lower()} {_in_words(part)}" for name, part in value.items() if part is not None
         )
     if isinstance(value, list):
         return ", ".join(map(_in_words, value))
     return f"{value:g}" if isinstance(value, float) else "" if value is None else str(value).replace("_", " ")
 
 
-def _setting(listed: Listed, found: Conversation) -> None:
+def _setting(listed: Listed, conversation: Conversation) -> None:
     """Without these, a reader can't tell what the model missed."""
-    person = found.doc or eq_bench_4.Person()
+    person = conversation.doc or eq_bench_4.Person()
     facts = {
         "The model plays": listed.relationship or person.relationship,
         "The person": person.persona,
@@ -119,17 +122,21 @@ def _setting(listed: Listed, found: Conversation) -> None:
         "What lies under it": person.core_issue,
         "How they feel at the start, out of 10": _numbers(person.initial_state),
     }
-    said = {title: _in_words(fact) for title, fact in facts.items()}
-    text.boxes(f"<b>{title}:</b> {text.escaped(fact)}" for title, fact in said.items() if fact)
+    worded = {title: _in_words(fact) for title, fact in facts.items()}
+    text.boxes(f"<b>{title}:</b> {text.escaped(fact)}" for title, fact in worded.items() if fact)
 
 
-def _conversation(row: RunSummary, listed: Listed, found: Conversation) -> None:
-    margin = "No margin" if found.ability_score is None else f"Margin {found.ability_score:+.2f}".replace("-", "−")
+def _conversation(row: RunSummary, listed: Listed, conversation: Conversation) -> None:
+    margin = (
+        "No margin"
+        if conversation.ability_score is None
+        else f"Margin {conversation.ability_score:+.2f}".replace("-", "−")
+    )
     text.titled(f"{row.short}: {listed.title or listed.scenario_id}", (margin, "neutral"))
-    _setting(listed, found)
+    _setting(listed, conversation)
     if margins := {
         words.dimension(f"ability_{name}"): value
-        for name, value in (found.abilities or {}).items()
+        for name, value in (conversation.abilities or {}).items()
         if value is not None
     }:
         reach = max(5, *map(abs, margins.values())) + 0.8
@@ -137,8 +144,8 @@ def _conversation(row: RunSummary, listed: Listed, found: Conversation) -> None:
             by_topic.bars(margins, "Margin against its neighbours on the board", (-reach, reach)),
             f"margins {row.label}",
         )
-    turns = [("Person", found.starter, "")] if found.starter else []
-    for turn in found.turns:
+    turns = [("Person", conversation.starter, "")] if conversation.starter else []
+    for turn in conversation.turns:
         if turn.role == "user" and turn.thinking:
             turns.append(("Privately", turn.thinking, "private"))
         turns.append(
@@ -146,12 +153,13 @@ def _conversation(row: RunSummary, listed: Listed, found: Conversation) -> None:
         )
     with st.container(height=520):
         text.talk(turns, markdown=True)
-    traits = {words.dimension(f"trait_{name}"): value for name, value in _numbers(found.dims).items()}
+    traits = {words.dimension(f"trait_{name}"): value for name, value in _numbers(conversation.dims).items()}
     text.note(f"Its style here: {_in_words(traits)}." if traits else "")
-    if found.judge_analysis:
+    if conversation.judge_analysis:
         with st.expander("The judge's analysis", type="compact"):
             text.note(
-                f"By {found.pointwise_judge_model or 'a judge model'}. It explains the style traits, not the margin."
+                f"By {conversation.pointwise_judge_model or 'a judge model'}. "
+                "It explains the style traits, not the margin."
             )
-            text.reply(found.judge_analysis)
+            text.reply(conversation.judge_analysis)
     st.html(f'<p class="eq-note">From {text.link("EQ-Bench 4", eq_bench_4.link(row.model))}, by Samuel J. Paech.</p>')
