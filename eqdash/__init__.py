@@ -57,9 +57,11 @@ if not TYPE_CHECKING:
         """pandas and DuckDB are loaded only when a function is first used."""
         from importlib import import_module
 
-        for module in _MODULES if name in __all__ else ():
-            if public := getattr(import_module(f"eqdash.{module}"), name, None):
-                return public
+        if name in __all__:
+            for module in _MODULES:
+                public = getattr(import_module(f"eqdash.{module}"), name, None)
+                if public:
+                    return public
         raise AttributeError(f"module 'eqdash' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -56,14 +56,17 @@ def page() -> None:
             "a judge": benchmark.task.judging and not judges,
             "who plays the people": benchmark.has_people and not people,
         }
-        if lacking := [what for what in is_lacking if is_lacking[what]]:
+        lacking = [what for what in is_lacking if is_lacking[what]]
+        if lacking:
             text.note(f"Choose {words.listing(lacking)}, and the cost shows here.")
             return
         estimate = st.container()
         race = run_start.race_toggle(benchmark, len(models), judges)
         with st.expander("Prices and budget", type="compact"):
-            candidates, panel = run_start.priced(models, "price"), run_start.priced(judges, "judge price")
-            players, budget = run_start.priced(people, "person price"), run_start.budget_field()
+            candidates = run_start.priced(models, "price")
+            panel = run_start.priced(judges, "judge price")
+            players = run_start.priced(people, "person price")
+            budget = run_start.budget_field()
         terms = Request(
             benchmark=benchmark.name,
             candidate=None,
@@ -128,7 +131,8 @@ def cases() -> Benchmark:
 def take_the_file() -> None:
     """A sound file becomes a pack at once, under a name that is free."""
     st.session_state.pop("file problem", None)
-    if (file := st.session_state["own cases"]) is None:
+    file = st.session_state["own cases"]
+    if file is None:
         return
     try:
         checked = files.parse(file.name, file.getvalue())

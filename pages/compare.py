@@ -36,7 +36,8 @@ def page() -> None:
 
     pairs = compare.pairs(results, rows)
     pairwise, whose = head_to_head.tested(results, rows)
-    if only_head_to_head := head_to_head.headline(results, rows, pairwise):
+    only_head_to_head = head_to_head.headline(results, rows, pairwise)
+    if only_head_to_head:
         text.headline(only_head_to_head, note + boards.dated(results))
         compare_detail.head_to_head(pairwise, whose)
         compare_detail.where(results, pairs, pairwise)
@@ -45,7 +46,8 @@ def page() -> None:
         return
     text.headline(compare_headline.of(results, rows, pairs), note + boards.dated(results))
     empty_states.offer_misses(results, rows)
-    if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
+    paired = [pair for pair in pairs if pair.gap and not pair.obstacle]
+    if paired:
         show.chart(dots.gaps(paired), "gaps")
     elif scored := [row for row in rows if row.score is not None]:
         show.chart(score_chart.scores(scored, results.benchmark, leaderboard.overall_baselines(results)), "scores")

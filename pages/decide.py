@@ -41,13 +41,15 @@ def page() -> None:
     with toolbar:
         judges = judge_fields(decision)
     decide = partial(deciding.decide, store, names, volume=volume, allowed_misses=allowed, judges=judges)
-    decision = decide() if judges.names else decision
+    if judges.names:
+        decision = decide()
     top, weighing = st.container(), st.container()
     with weighing:
         weights = weight_fields(decision)
     with top:
         try:
-            decision = decide(weights) if weights else decision
+            if weights:
+                decision = decide(weights)
         except UserError as error:
             text.headline(str(error))
             return
@@ -69,7 +71,9 @@ def options(store: Store) -> list[str]:
 def leaders(store: Store) -> list[str]:
     """Those of the benchmark that the user ran last, if several ran on it, and else those of today's board."""
     own = runs.own(store, shell.problem)
-    rivals = [row.label for row in last_used.of_each_model(store.results(own[0].benchmark))] if own else []
+    rivals = []
+    if own:
+        rivals = [row.label for row in last_used.of_each_model(store.results(own[0].benchmark))]
     if len(rivals) > 1:
         return rivals[:6]
     return [row.label for row in ranking.front_runners(store.results(boards.MAIN[0]))]
@@ -109,7 +113,8 @@ def recommendation(decision: Decision, note: str) -> None:
     if not decision.weights:
         return
     is_any_missed = any(contender.misses for contender in decision.contenders)
-    if clicked := show.chart(dots.contenders(decision), "contenders", clickable=is_any_missed):
+    clicked = show.chart(dots.contenders(decision), "contenders", clickable=is_any_missed)
+    if clicked:
         checks = next(contender.checks for contender in decision.contenders if contender.model == clicked[0])
         for evidence, run, _ in checks:
             if run and run.misses:
@@ -178,7 +183,8 @@ def detail(store: Store, decision: Decision) -> None:
     if risks := wording.risks(decision):
         text.heading("Risks")
         text.notice("\n".join(risks), "warning")
-    if sentences := [*wording.runs_used(decision), *wording.left_out(decision), *wording.who_judged(decision)]:
+    sentences = [*wording.runs_used(decision), *wording.left_out(decision), *wording.who_judged(decision)]
+    if sentences:
         text.heading("What counts, and who judged")
         text.note("\n".join(sentences))
     if lacks := missing.of(store, decision):
@@ -210,9 +216,10 @@ def supply(lack: Missing, decision: Decision) -> None:
 
 
 def where_to_call(name: str, decision: Decision) -> tuple[str, str]:
-    """As it was run before, or else a guess for the user to check."""
+    """The model's address as it was run before, or else a guess for the user to check."""
     rows = [board.rows[name] for board in decision.evidence if name in board.rows]
-    if before := next((row for row in rows if row.source == "measured"), None):
+    before = next((row for row in rows if row.source == "measured"), None)
+    if before:
         return before.endpoint, before.model
     endpoint, _, model = lookups.suggested_spec(rows[0].model).partition(":")
     return endpoint, model

@@ -39,15 +39,20 @@ def page() -> None:
     view = ""
     if benchmark.task.judging:
         with toolbar:
-            view = url.select("View", "view", PEOPLES_VIEWS, width=170) if benchmark.has_people else "criteria"
-        if draw := {"criteria": judged_heatmaps.by_criterion, "change": judged_heatmaps.change_in_feelings}.get(view):
+            if benchmark.has_people:
+                view = url.select("View", "view", PEOPLES_VIEWS, width=170)
+            else:
+                view = "criteria"
+        draw = {"criteria": judged_heatmaps.by_criterion, "change": judged_heatmaps.change_in_feelings}.get(view)
+        if draw:
             picks.lacking(results, absent, "conversations")
             draw(results, shortlist)
             return
         if not any(row.people_read for row in rows):
             judged_heatmaps.none_read(results)
             return
-    if not (groups := groupings(results)):
+    groups = groupings(results)
+    if not groups:
         picks.lacking(results, absent, "results by emotion", ELSEWHERE)
         message = f"No readable answer on {benchmark.title} is about an emotion or has a dimension."
         empty_states.nothing_here(message, results)
@@ -61,7 +66,10 @@ def page() -> None:
         return
     with toolbar:
         default = "dimensions" if choice else None
-        group = url.select("Columns", "group", groups, default, width=170) if len(groups) > 1 else next(iter(groups))
+        if len(groups) > 1:
+            group = url.select("Columns", "group", groups, default, width=170)
+        else:
+            group = next(iter(groups))
 
     if group == "dimensions":
         picks.lacking(results, absent, "results by dimension", ELSEWHERE)
@@ -81,7 +89,8 @@ def page() -> None:
 
 
 def worst(results: Results, row: RunSummary) -> None:
-    worst_read, choice = worst_emotions.of(results, row), results.benchmark.emotion_error == "miss"
+    worst_read = worst_emotions.of(results, row)
+    choice = results.benchmark.emotion_error == "miss"
     text.headline(
         worst_emotions.headline(results, row, worst_read),
         f"Across all families, with the number of {'items' if choice else 'ratings'} in brackets. The dotted line is "
@@ -89,7 +98,8 @@ def worst(results: Results, row: RunSummary) -> None:
     )
     if worst_read.cells:
         figure = dots.errors(worst_read.cells[:MOST_COLUMNS], worst_read.overall, worst_read.standing_out, choice)
-        if clicked := show.chart(figure, "worst", clickable=True):
+        clicked = show.chart(figure, "worst", clickable=True)
+        if clicked:
             empty_states.open_items(results, row.label, show="all", emotion=clicked[0])
     show.sources(boards.sources_of(results, ("emotions.csv",)))
 
@@ -99,8 +109,10 @@ def groupings(results: Results) -> dict[str, str]:
     families = list(emotions.everyone(results, emotions.FAMILIES).index)
     few_emotions = results.benchmark.emotion_error == "miss" or results.benchmark.has_people
     groups = {emotions.EVERY: "Emotions"} if families and few_emotions else {}
-    groups |= {emotions.FAMILIES: "Emotion families", emotions.THE_EIGHT: "The usual eight"} if families else {}
-    groups |= {"dimensions": "Dimensions"} if len(leaderboard.by_dimension(results)) else {}
+    if families:
+        groups |= {emotions.FAMILIES: "Emotion families", emotions.THE_EIGHT: "The usual eight"}
+    if len(leaderboard.by_dimension(results)):
+        groups |= {"dimensions": "Dimensions"}
     return groups | {family: f"Inside {family}" for family in families}
 
 
@@ -111,11 +123,13 @@ def by_emotion(results: Results, shortlist: list[RunSummary], group: str, measur
         # Reading feelings needs no judge, so a run with no score has a row too.
         runs = judged_heatmaps.with_the_same_people(results, shortlist)[: max(MODELS, len(shortlist))]
     table = emotions.cells(results, runs, group)
-    if not (cells := emotions.in_measure(table, measure)):
+    cells = emotions.in_measure(table, measure)
+    if not cells:
         empty_states.nothing_here(f"These models rated none of these emotions on {benchmark.title}.", results)
         return
     topics = list(emotions.everyone(results, group).index)
-    topics = [family for family in lookups.THE_EIGHT if family in topics] if group == emotions.THE_EIGHT else topics
+    if group == emotions.THE_EIGHT:
+        topics = [family for family in lookups.THE_EIGHT if family in topics]
     shown = topics[:MOST_COLUMNS]
     text.headline(
         emotions.headline(results, [cell for cell in cells if cell.topic in shown], measure, relative),
@@ -126,7 +140,8 @@ def by_emotion(results: Results, shortlist: list[RunSummary], group: str, measur
     )
     figure = heatmap.emotions(cells, shown, measure, relative, choice, [row.label for row in shortlist])
     topic = "family" if group == emotions.FAMILIES else "emotion"
-    if clicked := show.chart(figure, "heatmap", clickable=True):
+    clicked = show.chart(figure, "heatmap", clickable=True)
+    if clicked:
         empty_states.open_items(results, clicked[0], show="all", **{topic: clicked[1]})
 
     if choice and (instead := frames.cells(emotions.picked_instead(results, runs))):

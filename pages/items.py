@@ -63,7 +63,8 @@ def page() -> None:
         return
     absent += [row.label for row in shortlist if not row.has_scores]
     picks.lacking(results, absent, "replies", "Read EQ-Bench 4's conversations")
-    if runs := [row.label for row in (*shortlist, *leaderboard.summaries(results)) if row.has_scores]:
+    runs = [row.label for row in (*shortlist, *leaderboard.summaries(results)) if row.has_scores]
+    if runs:
         with toolbar:
             row = inspector.model(results, list(dict.fromkeys(runs)))
         one_run(results, toolbar, row, [other for other in shortlist if other.has_scores and other is not row])
@@ -92,7 +93,8 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
     if answers.empty:
         # An item whose miss was just dismissed has left the filter, and stays on the screen.
-        if (linked := st.query_params.get("item")) in lines:
+        linked = st.query_params.get("item")
+        if linked in lines:
             one_item(results, toolbar, row, {linked: items.title(lines[linked])}, line)
         text.notice("No item matches.")
         if st.button("Show all items"):
@@ -120,7 +122,8 @@ def selection(
     task, (families, emotions) = results.benchmark.task, items.topics(every)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
     shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
-    shows |= {"split": "Judges split"} if len(row.panel) > 1 else {}
+    if len(row.panel) > 1:
+        shows |= {"split": "Judges split"}
     status = url.select("Show", "show", shows, default, clears=["item"], width=130)
     with url.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
@@ -129,7 +132,10 @@ def selection(
         dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
         criterion = inspector.narrow("Criterion", "criterion", items.criteria_of(every))
         tags = {"": "Any"} | {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()}
-        tagged = url.select("Tagged", "tagged", tags, clears=["item"]) if by_tag else url.value_of("tagged", tags)
+        if by_tag:
+            tagged = url.select("Tagged", "tagged", tags, clears=["item"])
+        else:
+            tagged = url.value_of("tagged", tags)
         text = url.text_input("Item or reply contains", "text", clears=["item"])
         line = FAIL_LINE
         if task.scores_the_model and not task.right_or_wrong:
@@ -150,21 +156,20 @@ def selection(
     elif status != "all":
         answers = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
     if family or emotion:
-        answers, summary = items.about(results, answers, family, emotion), f"{summary} on {emotion or family}"
+        answers = items.about(results, answers, family, emotion)
+        summary = f"{summary} on {emotion or family}"
     if dimension:
-        answers, summary = answers[answers["dimension"] == dimension], f"{summary} in {dimension}"
+        answers = answers[answers["dimension"] == dimension]
+        summary = f"{summary} in {dimension}"
     if criterion:
-        answers, summary = (
-            items.on_criterion(answers, criterion),
-            f"{summary} judged on “{words.clipped(criterion, 60)}”",
-        )
+        answers = items.on_criterion(answers, criterion)
+        summary = f"{summary} judged on “{words.clipped(criterion, 60)}”"
     if tagged:
-        answers, summary = answers[answers["item"].isin(by_tag[tagged])], f"{summary} tagged “{tagged}”"
+        answers = answers[answers["item"].isin(by_tag[tagged])]
+        summary = f"{summary} tagged “{tagged}”"
     if text:
-        answers, summary = (
-            items.containing(results, row, answers, text, access.sees_real_text()),
-            f"{summary} with “{text}”",
-        )
+        answers = items.containing(results, row, answers, text, access.sees_real_text())
+        summary = f"{summary} with “{text}”"
     if passed and others:
         answers = answers[answers["item"].isin(items.passed_by(results, others, line))]
         summary += " that the rest of the shortlist passed"
@@ -226,10 +231,15 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
 
 def tags_shown(item: Item) -> list[str]:
     """A value that says nothing by itself, such as a number or "yes", goes with its name."""
-    return [
-        name if value == PRESENT or name == REAL_TEXT else value if value.isalpha() else f"{name}: {value}"
-        for name, value in list(item.tags.items())[:8]
-    ]
+    shown = []
+    for name, value in list(item.tags.items())[:8]:
+        if value == PRESENT or name == REAL_TEXT:
+            shown.append(name)
+        elif value.isalpha():
+            shown.append(value)
+        else:
+            shown.append(f"{name}: {value}")
+    return shown
 
 
 shell.show(page)

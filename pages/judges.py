@@ -86,7 +86,8 @@ def has_figures(benchmark: Benchmark) -> bool:
 
 def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary]) -> None:
     """For up to four judges, the score that each gave every writer."""
-    name, labels = results.benchmark.name, [row.label for row in judges.with_writers(results)]
+    name = results.benchmark.name
+    labels = [row.label for row in judges.with_writers(results)]
     with toolbar:
         default = [row.label for row in shortlist if row.label in labels] or labels[:1]
         chosen = url.several("Judges", "judge", labels, default, max_selections=4, wrap=False)
@@ -102,7 +103,8 @@ def writers(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummar
         with columns[place % 2]:
             if len(fits) > 1:
                 text.heading(f"{row.short}: {fit.in_words()}")
-            if points := frames.typed(fit.points, scatter.Point):
+            points = frames.typed(fit.points, scatter.Point)
+            if points:
                 axes = (f"The writer's {title}", "The judge's score for the writer")
                 show.chart(scatter.labelled(points, axes, fit=fit, size=size), f"judge-{place}")
             lacking = f"Writers with no {title}: {words.listing(missing, 20)}." if missing else ""
@@ -134,7 +136,10 @@ def all_judges(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSum
     text.notice(judges.favours_itself(results, list(metrics)), "warning")
     text.note(judges.self_favour_unknown(results, list(metrics)[:1]))
     points = scatter.of_scores(values[x])
-    axis = "Dollars for one run (log scale)" if x == "cost" else "Correlation of its writer scores with Arena Elo"
+    if x == "cost":
+        axis = "Dollars for one run (log scale)"
+    else:
+        axis = "Correlation of its writer scores with Arena Elo"
     show.chart(scatter.labelled(points, (axis, "Judgemark"), log=x == "cost"), "judges")
 
 

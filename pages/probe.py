@@ -30,15 +30,23 @@ def page() -> None:
             blind = live and url.toggle("Blind: hide the names, and let the room vote", "blind")
             thoughts = has_a_person and url.toggle("Show the person's private thoughts", "thoughts")
             large = url.toggle("Large type, for presenting", "large")
-            system = st.text_area("System prompt", key="probe system", persist_state="session") if live else ""
-        label = "Show the secret" if has_a_person else "Show the criteria" if is_played else "Show the right answer"
+            system = ""
+            if live:
+                system = st.text_area("System prompt", key="probe system", persist_state="session")
+        if has_a_person:
+            label = "Show the secret"
+        else:
+            label = "Show the criteria" if is_played else "Show the right answer"
         showing = Showing(st.toggle(label, key="reveal"), thoughts)
         actions = st.container(horizontal=True, width="content", wrap=False)
 
     elsewhere = st.container()
     with st.container(key="large" if large else "normal", gap="xsmall" if is_played else "small"):
         across = is_played or len(models) >= 3
-        left, right = (st.container(key="across"), st.container()) if across else st.columns([2, 3], gap="medium")
+        if across:
+            left, right = (st.container(key="across"), st.container())
+        else:
+            left, right = st.columns([2, 3], gap="medium")
     with left:
         text.note(results.benchmark.caution if results else "")
         scenario = chosen or custom_scenario.scenario()
@@ -107,9 +115,9 @@ def from_a_benchmark() -> tuple[Results, Item]:
     )
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
     dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}
-    dimension = (
-        url.select("Dimension", "dimension", {"": "All"} | dimensions, clears=["item"], width=170) if dimensions else ""
-    )
+    dimension = ""
+    if dimensions:
+        dimension = url.select("Dimension", "dimension", {"": "All"} | dimensions, clears=["item"], width=170)
     name = inspector.stepper(probe.titles(scenarios, dimension), known=scenarios, label="Scenario to send")
     # A new scenario's right answer starts hidden.
     if st.session_state.get("reveal of") != (results.benchmark.name, name):

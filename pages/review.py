@@ -24,17 +24,20 @@ def page() -> None:
         text.notice(access.BROWSE_ONLY)
         return
     every_run = drawing.every_run(benchmark)
-    if not (logs := drawing.to_draw_from(every_run)):
+    logs = drawing.to_draw_from(every_run)
+    if not logs:
         nothing_to_rate(benchmark)
         return
     with toolbar:
-        mode = (
-            url.switch("Task", "task", {"rate": "Rate one", "vote": "Choose between two"}) if len(logs) > 1 else "rate"
-        )
+        if len(logs) > 1:
+            mode = url.switch("Task", "task", {"rate": "Rate one", "vote": "Choose between two"})
+        else:
+            mode = "rate"
         review_sheets.popover(benchmark, every_run)
         if st.button("See the agreement", icon=":material/gavel:"):
             url.go("judges", benchmark=benchmark.name)
-    if not (rater := name_given(logs)):
+    rater = name_given(logs)
+    if not rater:
         ask_for_a_name(benchmark, logs)
         return
     with toolbar:
@@ -64,7 +67,7 @@ def nothing_to_rate(benchmark: Benchmark) -> None:
 
 
 def name_given(logs: drawing.Runs) -> str:
-    """It lives in the URL, so that a reload goes on where the person was."""
+    """The rater's name. It lives in the URL, so that a reload goes on where the person was."""
     with shell.reporting():
         if entered := st.query_params.get("rater"):
             return drawing.rater_name(entered, logs)

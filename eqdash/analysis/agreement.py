@@ -71,7 +71,7 @@ def of(ratings: Ratings) -> list[Agreement]:
 
 
 def between(ratings: Ratings, criterion: str, rater: str, against: str = PEOPLE.model) -> Agreement | None:
-    """None if they have scored no transcript in common."""
+    """How well two raters agree on a criterion, or None if they have scored no transcript in common."""
     if criterion not in ratings.by_criterion or (both := ratings.both(criterion, rater, against)).empty:
         return None
     one, other = both["rater"].to_numpy(), both["against"].to_numpy()
@@ -110,7 +110,8 @@ def _pairs(both: pd.DataFrame) -> tuple[int, tuple[Reversal, ...]]:
     pairs, reversals = 0, []
     for first, second in combinations(range(len(models)), 2):
         gaps = scores[first] - scores[second]
-        if not len(gaps := gaps[~np.isnan(gaps[:, 0])]):
+        gaps = gaps[~np.isnan(gaps[:, 0])]
+        if not len(gaps):
             continue
         pairs += 1
         peoples, raters = gaps.mean(axis=0)

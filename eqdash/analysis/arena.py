@@ -32,7 +32,7 @@ class Rating:
 
 @lru_cache(maxsize=4)
 def ratings(store: Store) -> dict[str, Rating]:
-    """By model id."""
+    """Arena's ratings, by model id."""
     return {rating.model_id: rating for rating in frames.typed(store.query("FROM figures.todays_arena"), Rating)}
 
 

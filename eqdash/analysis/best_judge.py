@@ -9,7 +9,7 @@ from eqdash.store.results import Results
 
 
 def by_experts(results: Results) -> str:
-    """For a published study. The order, and what is too close to call, are the Leaderboard's."""
+    """Which judge agrees best with a published study's experts. The order and the ties are the Leaderboard's."""
     best, *others = [row for row in leaderboard.summaries(results) if row.ranked]
     close = ranking.too_close(results, best, others)
     figure = f"{words.with_interval(best, results.benchmark)} out of 100"
@@ -17,7 +17,7 @@ def by_experts(results: Results) -> str:
 
 
 def by_raters(agreements: Sequence[Agreement]) -> str:
-    """Empty unless several judges have a kappa on all criteria together. Those whose intervals overlap are close."""
+    """Which judge agrees best with the team's raters, if several have a kappa. Overlapping intervals are a tie."""
     overall = [row for row in agreements if row.is_of_a_judge and row.criterion == ALL and row.kappa is not None]
     if len(overall) < 2:
         return ""

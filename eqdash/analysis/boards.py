@@ -92,7 +92,7 @@ def list_price(summary: RunSummary) -> ListPrice | None:
 
 
 def with_prices(summaries: list[RunSummary]) -> list[Priced]:
-    """Those with a score, whose model the price list names."""
+    """The rows that have a score and a list price."""
     return [Priced(row, listed) for row in summaries if row.score is not None and (listed := list_price(row))]
 
 
@@ -143,15 +143,19 @@ def sources_of(results: Results, also: Iterable[str] = ()) -> list[dict[str, str
 
 def dated(results: Results) -> str:
     """Whose the figures are, and on which items."""
-    only = f"Only items with {tags.in_words(results.tag_filter)} count." if results.tag_filter else ""
+    only = ""
+    if results.tag_filter:
+        only = f"Only items with {tags.in_words(results.tag_filter)} count."
     rows = leaderboard.summaries(results)
     people = dict.fromkeys(row.settings.person for row in rows if row.settings.person and row.replied)
     players = words.listing(panels.labels(filter(None, people)).values())
-    played = f"The people are played by {players}, so their feelings are model-labelled." if people else ""
+    played = ""
+    if people:
+        played = f"The people are played by {players}, so their feelings are model-labelled."
     is_mixed = len({row.is_of_a_help_desk for row in rows if row.score is not None}) > 1
-    unlike = (
-        "The imported conversations are scored whole, and the other runs only on a first reply." if is_mixed else ""
-    )
+    unlike = ""
+    if is_mixed:
+        unlike = "The imported conversations are scored whole, and the other runs only on a first reply."
     return " ".join(filter(None, [only, _whose(results), played, unlike]))
 
 
@@ -159,9 +163,12 @@ def _whose(results: Results) -> str:
     """The judge, or the publisher with the date and whether that is old."""
     if results.panel:
         others = [row.panel for row in leaderboard.summaries(results) if row.panel]
-        sample = ", on the items that were rated" if any(judge.is_human for judge in results.panel) else ""
+        sample = ""
+        if any(judge.is_human for judge in results.panel):
+            sample = ", on the items that were rated"
         return f"Judged by {panels.in_words([results.panel, *others])[0]}{sample}."
-    if not (sources := sources_of(results)):
+    sources = sources_of(results)
+    if not sources:
         return ""
     return f"Source: {sources[0]['credit']}, {sources[0]['date']}. {words.age(sources[0]['date'])}".strip()
 

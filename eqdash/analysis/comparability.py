@@ -66,7 +66,7 @@ def _players(people: Sequence[Judge | None]) -> list[str]:
 def set_apart(
     sound_runs: Sequence[Terms], board_panel: Panel, has_people: bool
 ) -> dict[int, tuple[UnrankedReason, str]]:
-    """Of a board's sound runs, oldest first: by place, those that don't compare with the ranked ones, and why.
+    """The runs that don't compare with the ranked ones, by place, with the reason. Give sound runs, oldest first.
 
     The ranked ones are under the board's panel, and met the commonest player of people or, in a tie, the newest.
     """

@@ -87,13 +87,15 @@ def measured(results: Results, a: RunSummary, b: RunSummary) -> Pair:
             return _by_their_totals(pair)
         return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
     if not (a.has_scores and b.has_scores):
-        if bare := [row.label + words.remark(row) for row in (a, b) if row.ci_low is None]:
+        bare = [row.label + words.remark(row) for row in (a, b) if row.ci_low is None]
+        if bare:
             have = "has only a published total" if len(bare) == 1 else "have only published totals"
             return replace(pair, obstacle=f"{words.listing(bare)} {have}, with no items or interval")
         return _by_their_totals(pair)
     if obstacle := comparability.obstacle(a, b):
         return replace(pair, obstacle=obstacle)
-    if (shared := shared_items(results, a, b)).empty:
+    shared = shared_items(results, a, b)
+    if shared.empty:
         return replace(pair, items=0, obstacle="the runs have no answered items in common")
     gap = _gap(results, shared)
     obstacle = "the runs have only one question in common" if gap.p is None else ""
@@ -101,7 +103,7 @@ def measured(results: Results, a: RunSummary, b: RunSummary) -> Pair:
 
 
 def totals_test(a: RunSummary, b: RunSummary) -> Gap | None:
-    """For rows that have no items to pair. None unless both have an interval."""
+    """A test of the gap between two totals that have no items to pair. None unless both have an interval."""
     return stats.unpaired(*(Estimate(row.score or 0, row.ci_low, row.ci_high) for row in (a, b)))
 
 
@@ -150,7 +152,8 @@ def _judged(results: Results, pair: Pair, tests: int) -> Pair:
         sentence += _paired_detail(results, pair, pair.gap, real, tests)
     elif pair.unpaired:
         sentence += _unpaired_detail(results, pair, pair.unpaired, real, tests)
-    sentence += "" if real else f" {_cheaper(a, b)}"
+    if not real:
+        sentence += f" {_cheaper(a, b)}"
     return replace(pair, winner=first if real else None, sentence=sentence.strip())
 
 
@@ -171,7 +174,10 @@ def _paired_detail(results: Results, pair: Pair, gap: Gap, real: bool, tests: in
     detail = f" (95% interval {words.interval(low, high, results.benchmark)}) {on}."
     if not real and low > 0:
         corrected = tests > 1 and (gap.p or 1) < LEVEL
-        why = f"the correction for testing {tests} pairs at once" if corrected else "the stricter sign-flip test"
+        if corrected:
+            why = f"the correction for testing {tests} pairs at once"
+        else:
+            why = "the stricter sign-flip test"
         detail += f" Its own interval excludes zero, but the gap does not survive {why}."
     if not real:
         detail += f" These items could detect a gap of about {gap.detectable:.1f} points."
@@ -200,7 +206,9 @@ def _cheaper(a: RunSummary, b: RunSummary) -> str:
         if costs[0] is not None and costs[1] is not None:
             cheap = a if costs[0] <= costs[1] else b
             low, high = map(dollars, sorted([costs[0], costs[1]]))
-            return "They cost the same." if low == high else f"{cheap.short} is cheaper: {low} against {high} {unit}."
+            if low == high:
+                return "They cost the same."
+            return f"{cheap.short} is cheaper: {low} against {high} {unit}."
     return "Which is cheaper is not known."
 
 

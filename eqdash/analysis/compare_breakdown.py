@@ -19,7 +19,8 @@ def by_emotion(results: Results, pair: Pair) -> pd.DataFrame:
 def by_dimension(results: Results, pair: Pair) -> pd.DataFrame:
     """Each dimension's score for both, widest gap first: on shared items for runs, and else as published."""
     if pair.gap:
-        shared, scale = shared_items(results, pair.a, pair.b), results.benchmark.task.scale
+        shared = shared_items(results, pair.a, pair.b)
+        scale = results.benchmark.task.scale
         wide = shared[shared["dimension"] != ""].groupby("dimension")[["a", "b"]].mean() * scale
     else:
         dimensions = leaderboard.by_dimension(results)

@@ -84,11 +84,9 @@ def outliers(fit: Fit, reference: str) -> str:
         for side, where in ((far[far["residual"] > 0], "higher"), (far[far["residual"] < 0], "lower"))
         if len(side)
     ]
-    return (
-        f"Off the line: {'; '.join(descriptions)}."
-        if descriptions
-        else "No model is over two standard deviations off the line."
-    )
+    if descriptions:
+        return f"Off the line: {'; '.join(descriptions)}."
+    return "No model is over two standard deviations off the line."
 
 
 def of_early_versions(store: Store) -> dict[tuple[str, str], Fit]:

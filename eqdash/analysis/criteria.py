@@ -71,7 +71,9 @@ def scores_of(results: Results, row: RunSummary) -> Iterator[CriterionScore]:
         item, missed_must = line.asked, line.missed
         question = results.benchmark.question_of(item)
         for text in judging.criteria(item):
-            must, fault, style = text in judging.must(item), text in judging.faults(item), text in judging.styles(item)
+            must = text in judging.must(item)
+            fault = text in judging.faults(item)
+            style = text in judging.styles(item)
             if isinstance(line.answer, dict):
                 score = line.answer[text]
             elif style:

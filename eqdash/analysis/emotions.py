@@ -79,7 +79,8 @@ def cells(results: Results, rows: list[RunSummary], grouping: str = EVERY) -> pd
         mean = columns[measure] = sums[total].to_numpy(float) / n
         if benchmark.emotion_error == "miss" and measure != "bias":
             ends = [stats.wilson(share, size) for share, size in zip(mean, n, strict=True)]
-            low, high = np.array([end.low for end in ends], float), np.array([end.high for end in ends], float)
+            low = np.array([end.low for end in ends], float)
+            high = np.array([end.high for end in ends], float)
         else:
             low, high = stats.mean_intervals(n, mean, squared)
         # A rating runs from 0 to 10, so no error is larger than that.
@@ -141,7 +142,8 @@ def headline(results: Results, cells: list[Cell], measure: str, relative: bool) 
     if measure == "bias":
         over, under = means.idxmax(), means.idxmin()
         leanings = [f"over-read {over} most ({means.max():+.1f} points)"] if means.max() > 0 else []
-        leanings += [f"under-read {under} most ({means.min():+.1f} points)"] if means.min() < 0 else []
+        if means.min() < 0:
+            leanings.append(f"under-read {under} most ({means.min():+.1f} points)")
         return f"These models {' and '.join(leanings) or 'lean neither way'}.".replace("(-", "(−") + caution
     size = f"{means.max():.0%} of items missed" if choice else f"off by {means.max():.1f} points out of 10"
     return (
@@ -179,7 +181,7 @@ def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
 
 
 def dimension_headline(scores: pd.DataFrame) -> str:
-    """For sub-scores where higher is better."""
+    """The headline for sub-scores where higher is better."""
     scores = scores[scores["score"].notna()]
     means = scores.groupby("dimension")["score"].mean()
     low = scores.nsmallest(1, "score").iloc[0]
@@ -193,7 +195,7 @@ def dimension_headline(scores: pd.DataFrame) -> str:
 
 
 def style_headline(scores: pd.DataFrame) -> str:
-    """For sub-scores that only describe."""
+    """The headline for sub-scores that only describe a style."""
     widest = str(scores.groupby("dimension")["score"].agg(np.ptp).idxmax())
     ordered = scores[scores["dimension"] == widest].sort_values("score")
     low, high = ordered.iloc[0], ordered.iloc[-1]

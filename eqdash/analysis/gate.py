@@ -67,7 +67,8 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     if not results.named_panel and (last_panel := results.last_panel_of(candidate.key)):
         return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses)
 
-    pair, worse = compare.measured(results, candidate, held_to), _worse(results, candidate.key, held_to.key)
+    pair = compare.measured(results, candidate, held_to)
+    worse = _worse(results, candidate.key, held_to.key)
     is_comparable = pair.gap is not None and not (candidate.outdated or held_to.outdated)
     regressed = regressions.beyond(results, candidate, held_to, tolerance) if is_comparable else []
     result, why = (
@@ -101,11 +102,13 @@ def _outside_the_tags(results: Results, candidate: RunSummary) -> str:
     whole = results.untagged()
     row = next(row for row in leaderboard.summaries(whole) if row.path == candidate.path)
     others = [item for item in row.clearance.missed_items if item not in candidate.clearance.missed_items]
-    return f"Outside these tags, it misses a must-pass criterion on {misses.on_items(others)}." if others else ""
+    if not others:
+        return ""
+    return f"Outside these tags, it misses a must-pass criterion on {misses.on_items(others)}."
 
 
 def _too_many_misses(pair: compare.Pair, allowed: int) -> Finding | None:
-    """They fail a run whatever its mean and its baseline, even one that is not finished."""
+    """Whether misses fail the run. They do so whatever its mean and its baseline, even if it is not finished."""
     if pair.a.clearance.state(allowed) != "missed":
         return None
     limit = f"at most {allowed:,}" if allowed else "none"
@@ -169,11 +172,13 @@ def _must_pass_lost(results: Results, pair: compare.Pair) -> Finding | None:
     """A run file from elsewhere may have had a rubric that this home was never given."""
     if not (results.benchmark.is_pack and results.benchmark.task.judging):
         return None
-    if lacking := other_misses.from_elsewhere(results, pair.a):
+    lacking = other_misses.from_elsewhere(results, pair.a)
+    if lacking:
         return "inconclusive", f"the run {lacking}"
     for row in (pair.a, pair.b):
         asked_on = [item for item, _ in records.own_pack(results, row.key)] if row.outside else []
-        if lost := shared_rubric.must_pass_lost(asked_on, results.benchmark.items()):
+        lost = shared_rubric.must_pass_lost(asked_on, results.benchmark.items())
+        if lost:
             return "inconclusive", (
                 f"the run {_name(row)} had a must-pass criterion that this pack lacks (“{lost[0]}”): "
                 "give that run's --rubric, or export the run again if the criterion was removed on purpose"
@@ -251,7 +256,10 @@ def _too_few_rated(results: Results, pair: compare.Pair) -> Finding | None:
 
 def _tested(pair: compare.Pair, tolerance: float) -> Finding:
     assert pair.gap
-    gap, name, other, allowed = pair.gap, _name(pair.a), _name(pair.b), f"the tolerance of {tolerance:g}"
+    gap = pair.gap
+    name = _name(pair.a)
+    other = _name(pair.b)
+    allowed = f"the tolerance of {tolerance:g}"
     every = f"every one of {words.count(pair.items or 0, 'item')}"
     if gap.low is not None and gap.high is not None:
         low, high = gap.low, gap.high

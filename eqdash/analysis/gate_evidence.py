@@ -51,7 +51,10 @@ def _misses(results: Results, candidate: RunSummary) -> list[str]:
 
 def _regression(results: Results, candidate: RunSummary, regression: Regression) -> list[str]:
     gap = regression.gap
-    interval = "" if gap.low is None else f" ({gap.low:+.2f} to {gap.high:+.2f}, allowing for the number of criteria)"
+    if gap.low is None:
+        interval = ""
+    else:
+        interval = f" ({gap.low:+.2f} to {gap.high:+.2f}, allowing for the number of criteria)"
     command = ["eqdash", "items", results.benchmark.name, "-m", candidate.run or candidate.label, "--failed"]
     return [
         f"Worse on “{regression.criterion}”: {gap.difference:+.2f} points{interval}. Missed on "

@@ -32,14 +32,14 @@ def by_tag(results: Results, tag_name: str) -> pd.DataFrame:
     for row in leaderboard.summaries(results):
         grouped: dict[str, list[items.Line]] = defaultdict(list)
         for line in items.lines(results, row.key).values():
-            grouped[folded(line.asked.every_tag.get(key, ""))] += [line] * (line.score is not None)
+            group = grouped[folded(line.asked.every_tag.get(key, ""))]
+            if line.score is not None:
+                group.append(line)
         missed_by_value = Counter(values_by_id[name] for name in row.clearance.missed_items)
         for value in known[key]:
             lines = grouped[folded(value)]
-            scores, questions = (
-                [line.score or 0 for line in lines],
-                [benchmark.question_of(line.asked) for line in lines],
-            )
+            scores = [line.score or 0 for line in lines]
+            questions = [benchmark.question_of(line.asked) for line in lines]
             figures = summary.estimate(benchmark.task, scores, questions) if lines else (None, None, None)
             answered = sum(line.status == "scored" for line in lines)
             missed = missed_by_value[folded(value)] if benchmark.has_must_pass and lines else None

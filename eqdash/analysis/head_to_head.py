@@ -114,7 +114,7 @@ class PairwiseResult:
 
     @property
     def longer_wins(self) -> float | None:
-        """The win share of whichever said more."""
+        """The win share of the longer of the two transcripts."""
         shares = [pair.share if pair.longer > 0 else 1 - pair.share for pair in self.items if pair.longer]
         return 100 * fmean(shares) if shares else None
 
@@ -154,7 +154,8 @@ def outcomes_of(results: Results, rows: Sequence[RunSummary], panel: Panel) -> l
 
 def tested(results: Results, rows: Sequence[RunSummary]) -> tuple[list[PairwiseResult], str]:
     """The win shares and whose they are: the chosen judges' if they have compared these runs, else the busiest's."""
-    if not (known := judges(results, rows)):
+    known = judges(results, rows)
+    if not known:
         return [], ""
     is_of_one_kind = len({judge.is_human for judge in results.panel}) == 1
     panel = results.panel if is_of_one_kind and set(results.panel) <= set(known) else (known[0],)
@@ -174,7 +175,8 @@ def _outcome_of(results: Results, a: RunSummary, b: RunSummary, panel: Panel) ->
     items = []
     for answered in met:
         choices = _votes(answered, panel) if by_people else _choices(answered, panel)
-        item_id, question = answered.item.id, results.benchmark.question_of(answered.item)
+        item_id = answered.item.id
+        question = results.benchmark.question_of(answered.item)
         if choices:
             longer = int(np.sign(lengths_of_a[item_id] - lengths_of_b[item_id]))
             items.append(OnItem(item_id, question, fmean(choice.share for choice in choices), choices, longer))
@@ -248,25 +250,26 @@ def sentence(pairwise: PairwiseResult) -> str:
     a, b = pairwise.a.short, pairwise.b.short
     if pairwise.obstacle or pairwise.win_share is None:
         return f"Head to head, {a} against {b} {pairwise.verdict}."
-    span = f" (95% interval {pairwise.interval[0]:.0f} to {pairwise.interval[1]:.0f})" if pairwise.interval else ""
+    span = ""
+    if pairwise.interval:
+        span = f" (95% interval {pairwise.interval[0]:.0f} to {pairwise.interval[1]:.0f})"
     outcome = f"{pairwise.winner.short} is ahead" if pairwise.winner else f"it is {compare.TOO_CLOSE}"
-    flips = (
-        ""
-        if pairwise.order_flips is None
-        else f"the choice changed with the order {pairwise.order_flips:.0f}% of the time"
-    )
-    longer = "" if pairwise.longer_wins is None else f"the longer side won {pairwise.longer_wins:.0f}%"
-    doubts = ", and ".join(filter(None, [flips, longer]))
-    return (
-        f"Head to head, {a} wins {pairwise.win_share:.0f}%{span} against {b} on {words.count(len(pairwise.items), 'item')}, "
-        f"so {outcome}."
-        + (f" {doubts.capitalize()}." if doubts else "")
-        + (f" The judge has given no choice on {pairwise.left_out:,} more." if pairwise.left_out else "")
-    )
+    items = words.count(len(pairwise.items), "item")
+    sentences = [f"Head to head, {a} wins {pairwise.win_share:.0f}%{span} against {b} on {items}, so {outcome}."]
+    warnings = []
+    if pairwise.order_flips is not None:
+        warnings.append(f"the choice changed with the order {pairwise.order_flips:.0f}% of the time")
+    if pairwise.longer_wins is not None:
+        warnings.append(f"the longer side won {pairwise.longer_wins:.0f}%")
+    if warnings:
+        sentences.append(f"{', and '.join(warnings).capitalize()}.")
+    if pairwise.left_out:
+        sentences.append(f"The judge has given no choice on {pairwise.left_out:,} more.")
+    return " ".join(sentences)
 
 
 def headline(results: Results, rows: Sequence[RunSummary], outcomes: Sequence[PairwiseResult]) -> str:
-    """For runs that have met head to head and have no scores of their own. It is empty for any others."""
+    """The headline for runs that were compared head to head and have no scores of their own. Otherwise empty."""
     if all(outcome.obstacle for outcome in outcomes) or any(row.score is not None for row in rows):
         return ""
     wins = [

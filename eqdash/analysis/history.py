@@ -43,10 +43,17 @@ def _step(results: Results, run: RunSummary, before: RunSummary) -> Step:
         return Step(run, pair, changes, f"Can't be tested: {pair.obstacle or 'no items'}")
     gaps, gap = compare.shared_items(results, run, before)["difference"], pair.gap
     size = f"{gap.difference:+.1f}".replace("-", "−")
-    span = f" ({words.interval(gap.low, gap.high, results.benchmark)})" if gap.low is not None else ""
-    way = "No clear change" if not pair.winner else "Better" if pair.winner is run else "Worse"
+    span = ""
+    if gap.low is not None:
+        span = f" ({words.interval(gap.low, gap.high, results.benchmark)})"
+    if not pair.winner:
+        way = "No clear change"
+    else:
+        way = "Better" if pair.winner is run else "Worse"
     missed = len(misses.new_since(run, before))
-    first = f"Newly misses a must-pass criterion on {words.count(missed, 'item')}. " if missed else ""
+    first = ""
+    if missed:
+        first = f"Newly misses a must-pass criterion on {words.count(missed, 'item')}. "
     return Step(
         run, pair, changes, f"{first}{way}: {size} points{span}", int((gaps > 1e-9).sum()), int((gaps < -1e-9).sum())
     )

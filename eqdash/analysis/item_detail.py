@@ -54,7 +54,7 @@ class Detail:
 
     @property
     def judge_labels(self) -> dict[Judge, str]:
-        """For everyone who has a call or a judgment here."""
+        """The display name of every judge and rater who has a call or a judgment here."""
         called = [call.judge for call in self.judge_calls if call.judge]
         return panels.labels([*called, *(judgment.rater for judgment in (*self.judgments, *self.other_judgments))])
 
@@ -83,7 +83,7 @@ class Detail:
         ]
 
     def masked(self) -> "Detail":
-        """With all of its text masked, if that is a real customer's."""
+        """A copy with all of its text masked, if that is a real customer's."""
         if not masking.is_real(self.item):
             return self
         mask = masking.mask_for(self.item)

@@ -59,7 +59,7 @@ class Line:
 
     @cached_property
     def gist(self) -> str:
-        """For lists, which can be downloaded, so real text is masked."""
+        """The item in one line, for lists. Lists can be downloaded, so real text is masked."""
         return words.clipped(masking.mask_for(self.asked)(self.text[:2000]), 160)
 
 
@@ -185,7 +185,10 @@ def about(results: Results, frame: pd.DataFrame, family: str, emotion: str) -> p
 def criteria_of(answers: pd.DataFrame) -> list[str]:
     """The criteria that these items are judged on, the commonest first, and no more than a menu can hold."""
     judging = tasks.task_for(answers["asked"].iloc[0]).judging if len(answers) else None
-    counts = Counter(text for item in answers["asked"] for text in judging.criteria(item)) if judging else Counter()
+    if judging:
+        counts = Counter(text for item in answers["asked"] for text in judging.criteria(item))
+    else:
+        counts = Counter()
     return [text for text, _ in counts.most_common(400)]
 
 
@@ -193,7 +196,8 @@ def on_criterion(answers: pd.DataFrame, criterion: str) -> pd.DataFrame:
     """The items that are judged on a criterion, those that did worst on it first."""
     places = {}
     for place, item, answer in zip(answers.index, answers["asked"], answers["answer"], strict=True):
-        if (judging := tasks.task_for(item).judging) and criterion in judging.criteria(item):
+        judging = tasks.task_for(item).judging
+        if judging and criterion in judging.criteria(item):
             sign = -1 if criterion in judging.faults(item) else 1
             places[place] = sign * answer[criterion] if answer else np.inf
     return answers.loc[sorted(places, key=places.__getitem__)]
@@ -217,9 +221,11 @@ def missing(answers: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> p
 
 
 def criterion_named(answers: pd.DataFrame, wording: str) -> str:
-    """In any letter case, and by a part of its words if only one criterion has that."""
+    """The criterion that the user means, in any letter case, or by a part of its words if only one has that."""
     judging = tasks.task_for(answers["asked"].iloc[0]).judging if len(answers) else None
-    criteria = dict.fromkeys(text for item in answers["asked"] for text in judging.criteria(item)) if judging else {}
+    criteria = {}
+    if judging:
+        criteria = dict.fromkeys(text for item in answers["asked"] for text in judging.criteria(item))
     wanted = folded(wording)
     matches = [text for text in criteria if folded(text) == wanted] or [
         text for text in criteria if wanted in folded(text)
@@ -298,16 +304,21 @@ def headline(results: Results, row: RunSummary, answers: pd.DataFrame, line: flo
         for status in ("unreadable", "refused", "truncated")
         if status in counts
     ]
-    errors = f" {words.count(counts['error'], 'item')} met an endpoint error." if "error" in counts else ""
+    errors = ""
+    if "error" in counts:
+        errors = f" {words.count(counts['error'], 'item')} met an endpoint error."
     # An item that another judge found missed has failed, though the board's own has yet to score it.
     waiting = int(((answers["status"] == "unjudged") & ~answers["has_missed"]).sum())
-    if not (asked := len(answers) - counts.get("error", 0) - waiting) and waiting:
+    asked = len(answers) - counts.get("error", 0) - waiting
+    if not asked and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
-    errors += f" {waiting:,} more are not judged yet." if waiting else ""
+    if waiting:
+        errors += f" {waiting:,} more are not judged yet."
     if not results.benchmark.task.scores_the_model:
         judged = "conversations" if results.benchmark.task.scored_by_kappa else "stories"
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
     among = f" ({', '.join(others)})" if others else ""
     who = f"{clearance} In all it" if (clearance := misses.sentence([row])) else row.short
-    who, failures = words.on_these_items(results.tag_filter) + who, fails(results, answers, line).sum()
+    who = words.on_these_items(results.tag_filter) + who
+    failures = fails(results, answers, line).sum()
     return f"{who} failed {failures:,} of {asked:,} items on {title}{among}.{errors}"

@@ -74,9 +74,10 @@ def metrics(results: Results) -> dict[RunSummary, Metrics]:
 @lru_cache(maxsize=8)
 def _published(store: Store, name: str) -> dict[str, dict[Any, Any]]:
     by_model = {row["model"]: row for row in store.query(_FIGURES[name]).to_dict("records")}
-    for judge, means in judgemark.published_means().items() if name == "judgemark-v1" else ():
-        figures = judgemark.from_means(lookups.model(judge), means, by_model[judge]["anova_f"])
-        by_model[judge] |= {"recomputed": figures.judgemark, "bias_noise": figures.bias_noise}
+    if name == "judgemark-v1":
+        for judge, means in judgemark.published_means().items():
+            figures = judgemark.from_means(lookups.model(judge), means, by_model[judge]["anova_f"])
+            by_model[judge] |= {"recomputed": figures.judgemark, "bias_noise": figures.bias_noise}
     every = _calibrated_means() if name == "judgemark-v2" else {}
     for judge, means in every.items():
         biases = judgemark.biases(lookups.model(judge), means, every, kin=means)
@@ -171,13 +172,17 @@ def self_favour_unknown(results: Results, rows: list[RunSummary]) -> str:
     unknown = [row.short for row in rows if metrics(results)[row].self_bias is None]
     if not unknown:
         return ""
-    why = "it is not among the writers that were judged" if with_writers(results) else "only totals are published"
+    if with_writers(results):
+        why = "it is not among the writers that were judged"
+    else:
+        why = "only totals are published"
     return f"For {words.listing(unknown)}, we can't tell whether it favours its own writing, as {why}."
 
 
 def headline(results: Results, frame: pd.DataFrame) -> str:
     """Who leads is said as the Leaderboard says it."""
-    sentence, ranked = ranking.by_score(results, leaderboard.summaries(results)), frame[frame["ranked"]]
+    sentence = ranking.by_score(results, leaderboard.summaries(results))
+    ranked = frame[frame["ranked"]]
     if ranked["arena_corr"].notna().any():
         closest = ranked.nlargest(1, "arena_corr").iloc[0]
         sentence += f" {closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."

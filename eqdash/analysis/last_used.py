@@ -27,7 +27,7 @@ class NoAnswersError(Exception):
 
 
 def run_of(results: Results, name: str, but: RunSummary | None = None) -> RunSummary:
-    """`but` is a run that the user has named as the baseline."""
+    """The model's last used run, other than `but`, which the user has named as the baseline."""
     return find(results, name, but) or leaderboard.resolve(results, name)
 
 
@@ -40,7 +40,8 @@ def find(results: Results, name: str, but: RunSummary | None = None) -> RunSumma
     if given and given[-1].failure:
         return _run_of_attempt(results, name, given[-1])
     # A run that was renamed to its model's name must not stand in for all the later ones.
-    if (named := leaderboard.named_run(results, name)) and name != named.model:
+    named = leaderboard.named_run(results, name)
+    if named and name != named.model:
         return named
     runs = [row for row in leaderboard.summaries(results) if row.has_scores and not row.outside]
     tried = home.attempts_on(results.benchmark.name)
@@ -82,13 +83,14 @@ def _worst_repeat(results: Results, row: RunSummary) -> RunSummary:
 def or_newest(results: Results, name: str) -> RunSummary:
     """The run last used if it has all its replies, and otherwise what the name means elsewhere."""
     with suppress(NoAnswersError):
-        if (row := run_of(results, name)).replied == row.total:
+        row = run_of(results, name)
+        if row.replied == row.total:
             return row
     return leaderboard.resolve(results, name)
 
 
 def among(results: Results, rows: Iterable[RunSummary]) -> RunSummary | None:
-    """Of some runs, the one that a command used last. Those that none has used go by their dates, and before."""
+    """The run that a command used last. Runs that no command has used count as older, in the order of their dates."""
     places = {attempt.run_id: place for place, attempt in enumerate(home.attempts_on(results.benchmark.name))}
     return max(rows, key=lambda row: (places.get(row.run_id, -1), _last_written(row)), default=None)
 
@@ -115,7 +117,7 @@ def _named(attempt: Attempt) -> Named:
 
 
 def is_of_another_pack(results: Results, row: RunSummary) -> bool:
-    """Files in two folders may share a name and no item."""
+    """Whether the run was made on another pack. Files in two folders may share a name and no item."""
     if not row.outdated:
         return False
     today = {item.hash for item in results.benchmark.items()}

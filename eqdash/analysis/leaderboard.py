@@ -31,7 +31,8 @@ COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_hi
 def board(results: Results) -> pd.DataFrame:
     """A row for each run or published total, best first. Its `label` is a name that resolves to it alone."""
     runs, totals = results.runs.copy(), _totals(results.store, results.benchmark.name)
-    totals = totals[:0] if results.benchmark.board else totals
+    if results.benchmark.board:
+        totals = totals[:0]
     runs["date"] = runs["created"].astype(str).str[:10]
     runs["differs"] = _how_they_differ(runs)
     _set_apart(results, runs)
@@ -110,7 +111,8 @@ def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
     differences: dict[int, str] = {}
     for _, same in runs[runs["model_id"].duplicated(keep=False)].groupby("model_id"):
         unlike = settings.unlike(list(map(_settings, same["settings"])))
-        unlike |= {"endpoint": same["endpoint"].tolist()} if same["endpoint"].nunique() > 1 else {}
+        if same["endpoint"].nunique() > 1:
+            unlike |= {"endpoint": same["endpoint"].tolist()}
         for place, row in enumerate(same.index):
             differences[row] = "; ".join(f"{title} {values[place]}" for title, values in unlike.items())
     return pd.Series([differences.get(row, "") for row in runs.index], runs.index, dtype=str)
@@ -251,7 +253,7 @@ def resolve(results: Results, name: str) -> RunSummary:
 
 
 def side_with(sides: Sequence[Results], names: Sequence[str]) -> Results:
-    """Of a published board and the runs made here, the one that has more of these names; the runs, if neither has."""
+    """The published board or the runs made here, whichever has more of these names. A tie goes to the runs."""
     return max(reversed(sides), key=lambda side: sum(find(side, name) is not None for name in names))
 
 
@@ -263,7 +265,8 @@ def check_one_scale(sides: Sequence[Results], names: Sequence[str]) -> None:
 
 
 def check_new_name(results: Results, row: RunSummary, name: str) -> None:
-    if (other := find(results, name.strip())) and other.path != row.path:
+    other = find(results, name.strip())
+    if other and other.path != row.path:
         raise UserError(f"“{name.strip()}” already means {other.label} on {results.benchmark.name}.")
 
 
@@ -312,5 +315,6 @@ def by_dimension(results: Results) -> pd.DataFrame:
 
 def columns_for(results: Results) -> list[str]:
     """The board's columns that only a pack with must-pass criteria or simulated people has."""
-    misses, feelings = ["misses", "must_pass_items"], ["feelings_read", "feelings_low", "feelings_high", "people_read"]
+    misses = ["misses", "must_pass_items"]
+    feelings = ["feelings_read", "feelings_low", "feelings_high", "people_read"]
     return (misses if results.benchmark.has_must_pass else []) + (feelings if results.benchmark.has_people else [])

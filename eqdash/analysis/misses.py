@@ -27,7 +27,7 @@ def new_since(row: RunSummary, earlier: RunSummary) -> list[str]:
 
 
 def counted(row: RunSummary) -> str:
-    """For a table's cell."""
+    """A run's misses in a few words, for a table's cell."""
     clearance = row.clearance
     parts = []
     if clearance.checked_items:
@@ -42,10 +42,12 @@ def number_of(row: RunSummary) -> str:
 
 
 def flag(row: RunSummary) -> str:
-    """For beside a run's name or score. Empty unless it has missed, or was judged and is unchecked."""
+    """A mark to put beside a run's name or score. Empty unless it has missed, or was judged and is unchecked."""
     if row.misses:
         return f"missed {row.misses:,} of {row.must_pass_items:,}"
-    return f"{len(row.clearance.unchecked):,} unchecked" if row.clearance.unchecked and row.panel else ""
+    if row.clearance.unchecked and row.panel:
+        return f"{len(row.clearance.unchecked):,} unchecked"
+    return ""
 
 
 def sentence(rows: Sequence[RunSummary]) -> str:
@@ -62,7 +64,9 @@ def sentence(rows: Sequence[RunSummary]) -> str:
         parts += [f"{row.short} on {row.misses:,} of {row.must_pass_items:,}" for row in rest]
         if len(parts) > 3:
             parts[2:] = [f"so did {len(parts) - 2} other runs"]
-        none = f"; {words.listing((row.short for row in cleared), 3)} missed none" if cleared else ""
+        none = ""
+        if cleared:
+            none = f"; {words.listing((row.short for row in cleared), 3)} missed none"
         sentences.append(f"{words.listing(parts, 3)}{none}.")
     elif cleared:
         are_all = len(cleared) == len(rows) > 1

@@ -89,12 +89,14 @@ def headline(results: Results, rows: Sequence[RunSummary]) -> str:
 
 
 def sentence(results: Results, rows: Sequence[RunSummary]) -> str:
-    """With whom people ended best and worst. Empty if no conversation has ended."""
+    """Says which runs left the simulated people feeling best and worst. Empty if no conversation has ended."""
     moved = sorted(
         ((change, row) for row in rows if (change := overall(results, row))), key=lambda pair: -pair[0].value
     )
     ends = [_in_words(*pair) for pair in moved[:1] + moved[1:][-1:]]
-    between = f" {words.count(len(moved) - 2, 'other run')} came in between." if len(moved) > 2 else ""
+    between = ""
+    if len(moved) > 2:
+        between = f" {words.count(len(moved) - 2, 'other run')} came in between."
     return f"By the end, people felt {', and '.join(ends)}.{between}" if moved else ""
 
 

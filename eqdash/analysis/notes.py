@@ -15,12 +15,13 @@ from eqdash.store.results import Results
 
 
 def by_item(results: Results, row: RunSummary) -> dict[str, list[Note]]:
-    """By the item's id today."""
+    """The notes on each item, by the id that the item has today."""
     own = [note for note in home.notes_on(results.benchmark.name) if note.run_id == row.run_id]
     if not own:
         return {}
     hashes = {name: line.asked.hash for name, line in items.lines(results, row.key).items()}
-    moved_to, notes_by_item = {shown: name for name, shown in hashes.items()}, dict[str, list[Note]]()
+    moved_to = {shown: name for name, shown in hashes.items()}
+    notes_by_item = dict[str, list[Note]]()
     for note in own:
         name = note.item if hashes.get(note.item) == note.hash else moved_to.get(note.hash, note.item)
         if name in hashes:
@@ -29,14 +30,14 @@ def by_item(results: Results, row: RunSummary) -> dict[str, list[Note]]:
 
 
 def tags(results: Results) -> list[str]:
-    """Those in use on a benchmark, the commonest first."""
+    """The tags that notes on a benchmark use, the commonest first."""
     return [
         tag for tag, _ in Counter(note.tag for note in home.notes_on(results.benchmark.name) if note.tag).most_common()
     ]
 
 
 def items_by_tag(noted: dict[str, list[Note]]) -> dict[str, set[str]]:
-    """The commonest tag first."""
+    """The items that each tag is on, the commonest tag first."""
     by_tag: dict[str, set[str]] = {}
     for name, own in noted.items():
         for note in (note for note in own if note.tag):

@@ -45,7 +45,8 @@ def _measures(results: Results, key: int) -> _Measures:
     for item in records.items(results, key):
         if isinstance(item, ChoiceItem):
             questions[results.benchmark.question_of(item)].append(item)
-            labels, label = list(item.options), str(answers.get(item.id, (0, ""))[1]).partition("+")[0]
+            labels = list(item.options)
+            label = str(answers.get(item.id, (0, ""))[1]).partition("+")[0]
             if label in labels:
                 picked[labels.index(label) + 1] += 1
                 right[labels.index(item.answer) + 1] += 1
@@ -71,7 +72,8 @@ def headline(frame: pd.DataFrame) -> str:
             f"{worst['short']} picks the option in position {place} in {worst['picked'][place]:.0f}% of its answers, "
             f"though the right one stands there in {worst['right'][place]:.0f}%."
         )
-    if len(rotated := frame[frame["questions"] > 0]):
+    rotated = frame[frame["questions"] > 0]
+    if len(rotated):
         best = rotated.astype({"consistency": float}).nlargest(1, "consistency").iloc[0]
         share = f"{best['consistency']:.0f}% of {best['questions']} questions"
         sentence += f" {best['short']} is right in every order on {share}."

@@ -24,7 +24,7 @@ def _must_pass(item: Item) -> set[str]:
 
 
 def from_elsewhere(results: Results, row: RunSummary) -> str:
-    """For a run that was made in another home, on must-pass cases or criteria that this home's pack has never had."""
+    """A warning if the run was made in another home, on must-pass cases or criteria that this pack never had."""
     name = results.benchmark.name
     was_run_here = any(attempt.run_id == row.run_id for attempt in home.attempts_on(name))
     if was_run_here or not (results.benchmark.is_pack and row.has_replies and row.source != "recorded"):

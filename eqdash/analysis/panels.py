@@ -17,7 +17,9 @@ def labels(judges: Iterable[Judge]) -> dict[Judge, str]:
 
     def label(judge: Judge) -> str:
         namesakes = [other for other in distinct if other.model == judge.model and other != judge]
-        where = f" at {judge.endpoint}" if any(other.endpoint != judge.endpoint for other in namesakes) else ""
+        where = ""
+        if any(other.endpoint != judge.endpoint for other in namesakes):
+            where = f" at {judge.endpoint}"
         at_its_endpoint = [other for other in namesakes if other.endpoint == judge.endpoint]
         name = f"{judge.model}{where}"
         if any(other.setup != judge.setup for other in at_its_endpoint):

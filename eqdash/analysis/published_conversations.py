@@ -35,8 +35,11 @@ def weakest(margins: Mapping[str, Sequence[float]]) -> str:
     if not tested or len(groups) < 2:
         return ""
     lowest = min(tested, key=lambda topic: groups[topic].mean())
-    own, rest = groups[lowest], np.concatenate([of_a_topic for topic, of_a_topic in groups.items() if topic != lowest])
+    own = groups[lowest]
+    rest = np.concatenate([of_a_topic for topic, of_a_topic in groups.items() if topic != lowest])
     freedom = len(own) + len(rest) - len(groups)
     variance = sum(((of_a_topic - of_a_topic.mean()) ** 2).sum() for of_a_topic in groups.values()) / freedom
     error = np.sqrt(variance * (1 / len(own) + 1 / len(rest)))
-    return lowest if rest.mean() - own.mean() > stats.t_critical(freedom, 1 - stats.LEVEL / len(tested)) * error else ""
+    if rest.mean() - own.mean() > stats.t_critical(freedom, 1 - stats.LEVEL / len(tested)) * error:
+        return lowest
+    return ""

@@ -60,7 +60,9 @@ def readable(row: RunSummary) -> str:
 def scope(results: Results, rows: list[RunSummary]) -> str:
     """What a headline opens with when a filter has left rows out."""
     every = len(leaderboard.summaries(results))
-    models = f"In this selection of {len(rows):,} of {every:,} models: " if len(rows) < every else ""
+    models = ""
+    if len(rows) < every:
+        models = f"In this selection of {len(rows):,} of {every:,} models: "
     return words.on_these_items(results.tag_filter) + models
 
 
@@ -77,7 +79,8 @@ def by_score(results: Results, rows: list[RunSummary]) -> str:
         return f"{top.short} scores {words.with_interval(top, benchmark)} on {benchmark.title}."
     leads = "leads on" if scope(results, rows) else "leads"
     sentence = f"{top.short} {leads} {benchmark.title} with {words.with_interval(top, benchmark)}"
-    sentence += ", by its vendor's own report" if top.is_vendors_own else ""
+    if top.is_vendors_own:
+        sentence += ", by its vendor's own report"
     if "does not beat" in top.note or "not clearly above" in top.note:
         verdict = top.note.replace("not clearly", "is not clearly")
         return f"{sentence}, but it {verdict}, which never reads the question."
@@ -91,7 +94,7 @@ def by_score(results: Results, rows: list[RunSummary]) -> str:
 
 
 def too_close(results: Results, top: RunSummary, rest: list[RunSummary]) -> list[RunSummary]:
-    """By the paired tests where both rows are runs. Totals are tested against the leader's, with Holm's correction."""
+    """The rows too close to the leader to call. Runs use the paired tests, and totals use Holm's correction."""
     runs = [row for row in rest if top.rank_low and row.rank_low]
     behind = leaderboard.clearly_behind(results, top) if runs else set()
     close = {row for row in runs if row.key not in behind}

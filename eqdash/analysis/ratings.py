@@ -87,7 +87,8 @@ def of(results: Results) -> Ratings:
 def published(name: str) -> Ratings:
     study = experts.RATINGS[name]
     wide = pd.read_csv(DATA / "ratings" / study.file, dtype={"item": str})
-    wide = wide if "model" in wide else wide.assign(model="")
+    if "model" not in wide:
+        wide = wide.assign(model="")
     criteria = [column for column in wide.columns if column not in _COLUMNS]
     raters = wide["rater"].unique().tolist()
     medians = wide[wide["rater"].isin(study.experts)].groupby(["item", "model"], as_index=False)[criteria].median()
@@ -100,7 +101,7 @@ def published(name: str) -> Ratings:
 
 @kept_with_results()
 def _judgments(results: Results, row: RunSummary) -> dict[str, list[Judgment]]:
-    """Every rater's on the pack as it is now, by item."""
+    """Every rater's judgments on the pack as it is now, by item."""
     if not (results.benchmark.task.judging and row.has_replies):
         return {}
     stored = records.judgments(results, records.todays_key(results, row.key))
@@ -151,7 +152,7 @@ def _items_with_each_criterion(results: Results) -> Counter[str]:
 
 
 def _on_a_transcript(judgments: Sequence[Judgment]) -> dict[Judge, dict[str, float]]:
-    """By rater and criterion. Hand-picked transcripts are left out, as they are no fair sample of the rest."""
+    """Scores by rater and criterion. Hand-picked transcripts are left out, as they are no fair sample."""
     sampled = [judgment for judgment in judgments if judgment.rater.is_human and not judgment.is_hand_picked]
     if not sampled:
         return {}

@@ -61,7 +61,7 @@ class RunSummary:
     # The judges whose scores these are.
     panel: Panel = ()
     prompt_version: int = 0
-    # That of the pack as the run was last asked it.
+    # The version of the pack that the run was last asked.
     pack_version: str = ""
     origin: str = ""
     adapted: str = ""

@@ -51,7 +51,7 @@ class OwnRun:
 
 
 def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
-    """Live ones first, then the newest."""
+    """The user's own runs: live ones first, and then the newest."""
     folder, own_runs = str(home.own_runs_folder()), []
     names = [name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)]
     for results in store.every(names, warn):
@@ -91,7 +91,8 @@ def to_judge(results: Results, names: Sequence[str]) -> list[RunSummary]:
     own = [run for run in every if Path(run.path).parent == home.own_runs_folder() and run not in recorded]
     chosen = [last_used.or_newest(results, name) for name in names]
     chosen = chosen or [run for run in own if run.replied] or recorded
-    if stranger := next((run for run in chosen if run not in (*own, *recorded)), None):
+    stranger = next((run for run in chosen if run not in (*own, *recorded)), None)
+    if stranger:
         raise UserError(f"{stranger.label} is not a run in your home: import it first.")
     if not chosen:
         raise UserError(f"You have no replies to {benchmark.name} to judge yet: run a model on it first.")
@@ -121,7 +122,7 @@ def rivals(chosen: Sequence[RunSummary]) -> dict[str, list[str]]:
 
 
 def asked_as(runs: Sequence[OwnRun], benchmark: str, headers: Sequence[Header]) -> list[OwnRun]:
-    """For each of a command's headers that has a run by now, the one that was started last."""
+    """For each of a command's headers, the matching run that was started last, if there is one yet."""
     newest = {
         (run.summary.endpoint, run.summary.model): run
         for run in sorted(runs, key=lambda run: run.summary.last_started)

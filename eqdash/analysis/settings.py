@@ -34,7 +34,8 @@ def unlike(every: Sequence[Settings]) -> dict[str, list[str]]:
 
 def _described(settings: Settings) -> dict[str, str]:
     described = {title: _in_words(getattr(settings, name)) for name, title in _TITLES.items()}
-    described |= {"person model": settings.person.model} if settings.person else {}
+    if settings.person:
+        described |= {"person model": settings.person.model}
     described |= {name: json.dumps(value, ensure_ascii=False) for name, value in settings.params.items()}
     return described | {name: f"#{fingerprint[:6]}" for name, fingerprint in settings.fingerprints.items()}
 

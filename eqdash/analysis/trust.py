@@ -107,21 +107,19 @@ def _why_no_kappa(measured: Agreement) -> str:
 
 def criterion_title(criterion: str) -> str:
     """A benchmark's own criteria are single words, joined by underscores."""
-    return (
-        "All criteria together" if criterion == ALL else criterion if " " in criterion else words.dimension(criterion)
-    )
+    if criterion == ALL:
+        return "All criteria together"
+    return criterion if " " in criterion else words.dimension(criterion)
 
 
 def criterion_in_words(criterion: str) -> str:
-    return (
-        "all criteria together"
-        if criterion == ALL
-        else f"“{words.clipped(criterion_title(criterion).rstrip('.'), 70)}”"
-    )
+    if criterion == ALL:
+        return "all criteria together"
+    return f"“{words.clipped(criterion_title(criterion).rstrip('.'), 70)}”"
 
 
 def leaning(measured: Agreement, scores: Ratings) -> str:
-    """Its bias and its reversed pairs."""
+    """A sentence on the judge's bias, and on the pairs that it ranks the other way round from the raters."""
     size = f"{abs(measured.bias):.2f} points of {scores.highest:g} {'higher' if measured.bias > 0 else 'lower'} than"
     sentence = f"It scores {size if abs(measured.bias) >= 0.005 else 'on average the same as'} people"
     pairs = (
@@ -209,11 +207,10 @@ def _about_the_judges(results: Results, rows: Sequence[RunSummary]) -> list[str]
         )
         also = f" It can't be trusted on {others}." if others else ""
         is_checked = failed or verdict(overall, peoples_own(agreements, overall.criterion)).answer == "yes"
-        opening = (
-            f"People have checked the judge {names[judge]}."
-            if is_checked
-            else f"The judge {names[judge]} is not yet checked."
-        )
+        if is_checked:
+            opening = f"People have checked the judge {names[judge]}."
+        else:
+            opening = f"The judge {names[judge]} is not yet checked."
         sentences.append(f"{opening} {sentence(overall, agreements)}{also}")
     return sentences
 

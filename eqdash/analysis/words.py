@@ -53,12 +53,16 @@ def with_interval(row: RunSummary, benchmark: Benchmark) -> str:
 
 def feelings_read(row: RunSummary, benchmark: Benchmark) -> str:
     span = interval(row.feelings_low, row.feelings_high, benchmark)
-    return "" if row.feelings_read is None else figure(row.feelings_read, benchmark) + (f" ({span})" if span else "")
+    if row.feelings_read is None:
+        return ""
+    return figure(row.feelings_read, benchmark) + (f" ({span})" if span else "")
 
 
 def remark(row: RunSummary) -> str:
     """What must go with a row's name wherever its score stands beside others."""
-    return " (vendor-reported)" if row.is_vendors_own else "" if row.ranked else " (not ranked)"
+    if row.is_vendors_own:
+        return " (vendor-reported)"
+    return "" if row.ranked else " (not ranked)"
 
 
 def listing(names: Iterable[str], most: int = 4) -> str:
@@ -87,7 +91,8 @@ def dimension(name: str) -> str:
 
 def age(when: str) -> str:
     """A sentence for figures over a year old, and nothing for newer or undated ones."""
-    if not (year := re.search(r"(20\d\d)(?:-(\d\d))?", when)):
+    year = re.search(r"(20\d\d)(?:-(\d\d))?", when)
+    if not year:
         return ""
     month = int(year[2] or next((n for n, name in enumerate(_MONTHS, 1) if name in when), 12))
     today = date.today()

@@ -41,7 +41,9 @@ def number(value: object, keyword: str) -> float:
 
 def _listed(value: object) -> list[Any]:
     is_one = isinstance(value, str | pd.DataFrame) or callable(value) or not isinstance(value, Iterable)
-    return [] if value is None else [value] if is_one else list(cast(Iterable[Any], value))
+    if value is None:
+        return []
+    return [value] if is_one else list(cast(Iterable[Any], value))
 
 
 def texts(*values: Names) -> list[str]:

@@ -57,7 +57,8 @@ def _state(function: Callable[..., object]) -> str:
     for _ in range(_MOST_VALUES):
         if not waiting:
             return fingerprint.hexdigest()
-        if isinstance(value := waiting.pop(), str | bytes | int | float | None):
+        value = waiting.pop()
+        if isinstance(value, str | bytes | int | float | None):
             fingerprint.update(repr(value).encode())
         elif id(value) in seen:
             fingerprint.update(f"value {seen[id(value)][0]} again".encode())

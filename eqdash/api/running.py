@@ -251,9 +251,11 @@ def generate(
         count: Scenarios in the pack: 60, or as last time.
         draft_only: List the `drafts`, and stop. Call again with the numbers of the best as `exemplars`.
     """
-    if len(writers := arguments.models(model, base_url, api_key_env, price).specs("price")) != 1:
+    writers = arguments.models(model, base_url, api_key_env, price).specs("price")
+    if len(writers) != 1:
         raise UserError("Name one model to write the scenarios.")
-    chosen, tell = exemplars if isinstance(exemplars, str) else ",".join(map(str, exemplars)), _Teller()
+    chosen = exemplars if isinstance(exemplars, str) else ",".join(map(str, exemplars))
+    tell = _Teller()
     order = generating.GenerateOrder(
         text(name),
         text(dimension),
@@ -304,7 +306,8 @@ def import_(
         model: The model, where a file does not name it.
         judge: Who is to score the replies at once, if they take a judge.
     """
-    judges, tell = arguments.models(judge, judge_base_url, judge_api_key_env, judge_price), _Teller()
+    judges = arguments.models(judge, judge_base_url, judge_api_key_env, judge_price)
+    tell = _Teller()
     options = importing.options(text(rubric), pairs(speaker), pairs(column), text(dates))
     options = options._replace(
         mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked, skip_bad_rows=skip_bad_rows

@@ -25,7 +25,9 @@ def built_in() -> dict[str, Benchmark]:
 def of_pack(name: str, items: Sequence[Item]) -> Benchmark:
     kind = items[0].kind
     by_model = sum(item.labelled_by == "model" and not item.reviewed for item in items)
-    labels = f", {by_model:,} of them model-labelled and not reviewed by a person" if by_model else ""
+    labels = ""
+    if by_model:
+        labels = f", {by_model:,} of them model-labelled and not reviewed by a person"
     return Benchmark(
         name=name,
         title=name,
@@ -107,7 +109,7 @@ def save(benchmark: Benchmark) -> None:
 
 
 def replace_pack(name: str, items: Sequence[Item]) -> None:
-    """For a user who has asked for just that. Of the earlier pack, only its masking stays."""
+    """Replace a pack outright, when the user has asked for that. Only the earlier pack's masking is kept."""
     if name in library.own():
         check_pack_name(name)
     else:

@@ -73,7 +73,9 @@ class Benchmark:
         if not self.fetched:
             raise NotFetchedError(self.name)
         try:
-            return _built(self.build, *(file.local for file in self.files)) if self.files else self.build()
+            if self.files:
+                return _built(self.build, *(file.local for file in self.files))
+            return self.build()
         except (ValueError, LookupError) as error:
             raise UserError(f"The public files of {self.name} are damaged: run `eqdash fetch` again.") from error
 
@@ -90,7 +92,7 @@ class Benchmark:
 
     @property
     def emotion_error(self) -> str | None:
-        """As its task has it. A candidate's reading of a simulated person's feelings is measured as ratings are."""
+        """How errors on emotions are measured. Reading a simulated person's feelings is measured as ratings are."""
         return "distance" if self.has_people else self.task.emotion_error
 
     def question_of(self, item: Item) -> str:

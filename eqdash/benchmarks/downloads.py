@@ -58,7 +58,7 @@ def download(path: str, to: Path, mirror: str = "", sha256: str | None = None) -
 
 
 def _save(url: str, to: Path) -> str:
-    """Why an address could not be saved to a file; empty if it was."""
+    """Save a download to a file. Returns why that failed, or "" if it worked."""
     import httpx2
 
     from eqdash.core import network

@@ -17,7 +17,7 @@ def _english(path: Path) -> list[dict[str, Any]]:
 
 
 def _choice(texts: list[str], right: str) -> dict[str, Any]:
-    """The files give the label as the option's text."""
+    """A choice item from a row of EmoBench, whose files give the answer as the option's text."""
     return {"options": dict(zip(ascii_uppercase, texts, strict=False)), "answer": ascii_uppercase[texts.index(right)]}
 
 

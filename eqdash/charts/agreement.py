@@ -15,7 +15,8 @@ from eqdash.charts.theme import plain
 def kappas(agreements: Sequence[Agreement], peoples: Mapping[str, float | None]) -> go.Figure:
     """One judge's kappa on each criterion, beside the people's with each other."""
     xs = [agreement.kappa or 0 for agreement in agreements]
-    lows, highs = [agreement.ci_low for agreement in agreements], [agreement.ci_high for agreement in agreements]
+    lows = [agreement.ci_low for agreement in agreements]
+    highs = [agreement.ci_high for agreement in agreements]
     own = {
         place: kappa
         for place, agreement in enumerate(agreements)
@@ -50,7 +51,7 @@ def kappas(agreements: Sequence[Agreement], peoples: Mapping[str, float | None])
         for agreement in agreements
     )
     return theme.figure(
-        [judge, *[people] * bool(own)],
+        [judge, people] if own else [judge],
         height=max(len(agreements) * (54 if any(" " in agreement.criterion for agreement in agreements) else 42), 150)
         + theme.TOP
         + theme.BOTTOM,

@@ -16,7 +16,7 @@ from eqdash.charts.theme import plain
 
 # A row's pixels, and those of one whose label has a second line on its must-pass criteria.
 ROW, FLAGGED_ROW = 27, 46
-# In a legend.
+# The label of a vetoed model in a legend.
 MISSED = "Missed a must-pass"
 
 
@@ -149,10 +149,8 @@ def contenders(decision: Decision) -> go.Figure:
         xs = [contender.win_share or 0 for contender in own.values()]
         colour, shape = (theme.MISSED, "x") if name == MISSED else (theme.colour(name), "circle")
         symbols = ["diamond" if contender is choice else shape for contender in own.values()]
-        lows, highs = (
-            [contender.ci_low for contender in own.values()],
-            [contender.ci_high for contender in own.values()],
-        )
+        lows = [contender.ci_low for contender in own.values()]
+        highs = [contender.ci_high for contender in own.values()]
         traces.append(
             {
                 "type": "scatter",

@@ -46,9 +46,10 @@ def _grid(
     marked: Collection[str],
     headings: Sequence[dict[str, Any]] = (),
 ) -> go.Figure:
-    """A click gives the label and the topic."""
+    """The heatmap itself. A click on a cell gives its label and its topic."""
     names = {cell.label: cell.short for cell in cells}
-    rows, places = {label: n for n, label in enumerate(names)}, {topic: n for n, topic in enumerate(columns)}
+    rows = {label: n for n, label in enumerate(names)}
+    places = {topic: n for n, topic in enumerate(columns)}
     placed = [cell for cell in cells if cell.topic in places]
     solid: list[list[float | None]] = [[None] * len(places) for _ in rows]
     muted = [list(row) for row in solid]
@@ -81,7 +82,10 @@ def _grid(
     if any(cell.thin for cell in placed):
         layers.insert(0, shared | {"z": muted, "colorscale": [[0, MUTED], [1, MUTED]], "showscale": False})
     top = 37 + 17 * max(head.count("<br>") for head in columns.values()) + 22 * bool(headings)
-    row_height = 54 if len(rows) <= 6 else 32 if len(rows) <= 13 else 27
+    if len(rows) <= 6:
+        row_height = 54
+    else:
+        row_height = 32 if len(rows) <= 13 else 27
     return theme.figure(
         layers,
         height=max(len(rows) * row_height, 160) + top + 12,
@@ -110,10 +114,12 @@ def _column_width(heads: Iterable[str], cells: list[Tile]) -> int:
 
 
 def _ink(cell: Tile, colours: list[str], span: tuple[float, float]) -> str:
-    """White on a strong cell, and else the page's text colour."""
+    """The text colour of a cell: white on a strong colour, and otherwise the page's own."""
     share = (cell.value - span[0]) / (span[1] - span[0])
     strength = abs(2 * share - 1) if colours is DIVERGING else share
-    return theme.GREY if cell.thin else "#FFFFFF" if strength > 0.78 else theme.TEXT
+    if cell.thin:
+        return theme.GREY
+    return "#FFFFFF" if strength > 0.78 else theme.TEXT
 
 
 def _span(low: float, high: float) -> tuple[float, float]:
@@ -146,7 +152,8 @@ def emotions(
 
     cells: list[Tile] = []
     for cell in figures:
-        if (value := cell.relative if relative else cell.value) is None:
+        value = cell.relative if relative else cell.value
+        if value is None:
             continue
         ends = cell.value, cell.low, cell.high
         own, *span = (shown(end, measure == "bias", 2) for end in ends if end is not None)
@@ -177,9 +184,12 @@ def dimensions(
     cells = []
     for row in scores:
         span = "" if row.ci_low is None else f"{row.ci_low:.0f} to {row.ci_high:.0f}"
-        small = f"<span style='font-size:11px'>  ({span})</span>" if span and len(topics) <= 6 else ""
+        small = ""
+        if span and len(topics) <= 6:
+            small = f"<span style='font-size:11px'>  ({span})</span>"
         hover = f"<b>{plain(row.short)}</b>, {plain(words.dimension(row.dimension))}<br>{row.score:.1f}"
-        hover += f" (95% interval {span})" if span else ""
+        if span:
+            hover += f" (95% interval {span})"
         text = f"{row.score:.1f}{small}"
         cells.append(Tile(row.label, row.short, row.dimension, row.score, row.source == "baseline", text, hover))
     headings = []
@@ -200,20 +210,31 @@ def dimensions(
 
 def criteria(summaries: Sequence[OnCriterion], shown: Sequence[str]) -> go.Figure:
     """Criteria are long, so each has a row and each run a column. A click gives the criterion and the run's label."""
-    runs, cells = {summary.label: summary.short for summary in summaries}, dict[tuple[str, str], Tile]()
+    runs = {summary.label: summary.short for summary in summaries}
+    cells = dict[tuple[str, str], Tile]()
     for summary in (summary for text in shown for summary in summaries if summary.criterion == text):
-        span = "" if summary.ci_low is None else f" (95% interval {summary.ci_low:.0f} to {summary.ci_high:.0f})"
+        if summary.ci_low is None:
+            span = ""
+        else:
+            span = f" (95% interval {summary.ci_low:.0f} to {summary.ci_high:.0f})"
         missed = "" if summary.style else f"{summary.missed:,} of {summary.n:,}"
-        kind = "Must: " if summary.must else "Fault: " if summary.fault else "Style: " if summary.style else ""
+        if summary.must:
+            kind = "Must: "
+        else:
+            if summary.fault:
+                kind = "Fault: "
+            else:
+                kind = "Style: " if summary.style else ""
         name = words.dimension(summary.criterion) if " " not in summary.criterion else summary.criterion
         hover = [
             *map(plain, textwrap.wrap(words.clipped(kind + name, 300), 60)),
             f"<b>{plain(summary.short)}</b> scores {summary.score:.0f}{span}",
             *([f"Missed on {missed} items"] if missed else []),
         ]
-        text = (
-            f"{missed}<span style='font-size:11px'>  ({summary.score:.0f})</span>" if missed else f"{summary.score:.0f}"
-        )
+        if missed:
+            text = f"{missed}<span style='font-size:11px'>  ({summary.score:.0f})</span>"
+        else:
+            text = f"{summary.score:.0f}"
         tile = Tile(
             summary.criterion,
             words.clipped(kind + name, 56),

@@ -38,15 +38,16 @@ def place(
     spots: list[Spot | None] = []
     for (x, y), text in zip(points, texts, strict=True):
         half, spot = len(text) * CHARACTER / 2 + 2, None
-        for reach, turn in ((reach, turn) for reach in (9, 22, 38, 58) for turn in _TURNS) if text else ():
-            across, up = math.cos(math.radians(turn)), math.sin(math.radians(turn))
-            side = 0 if abs(across) < 0.1 else int(math.copysign(1, across))
-            dx, dy = across * reach, up * (reach + LINE / 2)
-            box = (x + dx + (side - 1) * half, y + dy - LINE / 2, x + dx + (side + 1) * half, y + dy + LINE / 2)
-            inside = box[0] >= 0 and box[1] >= 0 and box[2] <= width and box[3] <= height
-            if inside and not any(_overlaps(box, other) for other in taken):
-                taken.append(box)
-                spot = Spot(dx, dy, ("middle left", "middle center", "middle right")[side + 1])
-                break
+        if text:
+            for reach, turn in ((reach, turn) for reach in (9, 22, 38, 58) for turn in _TURNS):
+                across, up = math.cos(math.radians(turn)), math.sin(math.radians(turn))
+                side = 0 if abs(across) < 0.1 else int(math.copysign(1, across))
+                dx, dy = across * reach, up * (reach + LINE / 2)
+                box = (x + dx + (side - 1) * half, y + dy - LINE / 2, x + dx + (side + 1) * half, y + dy + LINE / 2)
+                inside = box[0] >= 0 and box[1] >= 0 and box[2] <= width and box[3] <= height
+                if inside and not any(_overlaps(box, other) for other in taken):
+                    taken.append(box)
+                    spot = Spot(dx, dy, ("middle left", "middle center", "middle right")[side + 1])
+                    break
         spots.append(spot)
     return spots

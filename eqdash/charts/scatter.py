@@ -75,7 +75,9 @@ def labelled(
     across = _range(xs)
     up = _range([row.y + side * half for row, half in zip(rows, spans, strict=True) for side in (-1, 1)])
     texts = [words.clipped(row.short, 30) if named is None or row.short in named else "" for row in rows]
-    line = [(x, fit.intercept + fit.slope * x) for x in np.linspace(across[0], across[1], 60)] if fit and fit.r else []
+    line = []
+    if fit and fit.r:
+        line = [(x, fit.intercept + fit.slope * x) for x in np.linspace(across[0], across[1], 60)]
     plot = Plot(across, up, size[0], size[1] - theme.TOP - theme.BOTTOM, log)
     traces = _labels(plot, [(x, row.y) for x, row in zip(xs, rows, strict=True)], texts, line)
     if line:
@@ -93,7 +95,9 @@ def labelled(
             traces.append(
                 {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": name, "marker": marker}
             )
-    ticks = {"type": "log", "tickvals": [n * 10.0**power for power in range(-4, 5) for n in (1, 2, 5)]} if log else {}
+    ticks = {}
+    if log:
+        ticks = {"type": "log", "tickvals": [n * 10.0**power for power in range(-4, 5) for n in (1, 2, 5)]}
     return theme.figure(
         traces,
         height=size[1],
@@ -113,7 +117,8 @@ def _labels(plot: Plot, points: list[Place], texts: list[str], line: list[Place]
     starts = [plot.value((x + spot.dx, y + spot.dy)) for (x, y), _, spot in placed]
     joins: list[tuple[float | None, float | None]] = []
     for (x, y), _, spot in placed:
-        if (reach := math.hypot(spot.dx, spot.dy)) > 20:
+        reach = math.hypot(spot.dx, spot.dy)
+        if reach > 20:
             share = 1 - (9 if spot.position == "middle center" else 3) / reach
             joins += [plot.value((x, y)), plot.value((x + spot.dx * share, y + spot.dy * share)), (None, None)]
     lines = {"type": "scatter", "mode": "lines", "x": [x for x, _ in joins], "y": [y for _, y in joins]}
@@ -174,7 +179,9 @@ def of_scores(across: Mapping[RunSummary, float | None]) -> list[Point]:
 
 
 def _half_interval(summary: RunSummary) -> float | None:
-    return None if summary.ci_low is None or summary.ci_high is None else (summary.ci_high - summary.ci_low) / 2
+    if summary.ci_low is None or summary.ci_high is None:
+        return None
+    return (summary.ci_high - summary.ci_low) / 2
 
 
 def on_one_item(runs: list[RunOnItem], chosen: RunSummary, unit: str, line: float) -> go.Figure:

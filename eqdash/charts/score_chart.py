@@ -64,7 +64,8 @@ def scores(
         if flags[place]:
             labels[place] += f"<br>{theme.flagged(flags[place], bool(row.misses))}"
     row_height = FLAGGED_ROW if any(flags) else ROW
-    plot, captioned = max(len(rows) * row_height, 130), 18 * len({caption["yshift"] for caption in captions})
+    plot = max(len(rows) * row_height, 130)
+    captioned = 18 * len({caption["yshift"] for caption in captions})
     return theme.figure(
         [*traces, written],
         height=plot + captioned + theme.TOP + theme.BOTTOM,

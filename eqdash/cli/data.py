@@ -30,11 +30,10 @@ def fetch(
 
     with console.progress() as progress:
         count = download(benchmarks or (), mirror, progress, console.say)
-    print(
-        f"Downloaded and checked {count} {'file' if count == 1 else 'files'}."
-        if count
-        else "The public files are all here."
-    )
+    if count:
+        print(f"Downloaded and checked {count} {'file' if count == 1 else 'files'}.")
+    else:
+        print("The public files are all here.")
 
 
 def rescore(benchmark: Annotated[str, Argument(help="By default, all.")] = "", model: Models = None) -> None:
@@ -117,7 +116,8 @@ def _write(frame: "pd.DataFrame", to: Path, *inputs: str) -> None:
     from eqdash.report import exports
     from eqdash.workflows import overwriting
 
-    if (form := to.suffix.lower().removeprefix(".")) not in exports.FORMATS:
+    form = to.suffix.lower().removeprefix(".")
+    if form not in exports.FORMATS:
         raise UserError(f"Give a file that ends in one of: {', '.join(exports.FORMATS)}.")
     overwriting.check(to, *inputs)
     write_whole(to, exports.encoded(frame, form))
@@ -178,7 +178,8 @@ def results(
 
     scored = opening.results(opening.store(model or ()), benchmark, model or (), judge or ())
     every = [row for row in leaderboard.summaries(scored) if row.has_scores]
-    if not (rows := [leaderboard.resolve(scored, name) for name in model] if model else every):
+    rows = [leaderboard.resolve(scored, name) for name in model] if model else every
+    if not rows:
         raise UserError(f"{scored.benchmark.title} has no runs to export; `leaderboard --format csv` gives its totals.")
     _write(exports.results_of(scored, rows, no_mask), to, benchmark, *(model or ()))
 

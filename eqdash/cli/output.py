@@ -46,7 +46,7 @@ def tell(result: str) -> None:
 
 
 def show(table: "Table", form: Form) -> None:
-    """With CSV or JSON, standard output holds nothing else, so all sentences go to standard error."""
+    """Print a table. With CSV or JSON, sentences go to standard error, so that standard output is only data."""
     if form is Form.table:
         tell(table.as_text())
         aside = [*table.warnings, *table.footnotes]

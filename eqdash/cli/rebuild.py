@@ -63,17 +63,18 @@ def judges_against_experts(folder: Path) -> None:
         scores = ratings.published(name)
         for judge in scores.judges:
             by_criterion = {criterion: scores.both(criterion, judge) for criterion in scores.by_criterion}
-            if overall := agreement.between(scores, ratings.ALL, judge):
-                score, items = Estimate(overall.kappa or 0, overall.ci_low, overall.ci_high), overall.items
+            overall = agreement.between(scores, ratings.ALL, judge)
+            if overall:
+                score = Estimate(overall.kappa or 0, overall.ci_low, overall.ci_high)
+                items = overall.items
             else:
                 given, expected = ([both[side] for both in by_criterion.values()] for side in ("rater", "against"))
-                score, items = mean_kappa(np.transpose(given), np.transpose(expected)) or Estimate(0), len(given[0])
+                score = mean_kappa(np.transpose(given), np.transpose(expected)) or Estimate(0)
+                items = len(given[0])
             empathy = agreement.between(scores, "empathy", judge)
-            on_empathy = (
-                (f"{empathy.kappa:.4f}", f"{empathy.bias:.4f}", len(empathy.reversals), empathy.pairs)
-                if empathy
-                else ("",) * 4
-            )
+            on_empathy: tuple[object, ...] = ("", "", "", "")
+            if empathy:
+                on_empathy = (f"{empathy.kappa:.4f}", f"{empathy.bias:.4f}", len(empathy.reversals), empathy.pairs)
             lines.append([name, study.file, judge, *(f"{end:.4f}" for end in score.scaled(100)), items, *on_empathy])
     columns = ["benchmark", "file", "judge", "score", "ci_low", "ci_high", "items"]
     columns += ["empathy_kappa", "empathy_bias", "empathy_reversed", "pairs"]
@@ -88,14 +89,18 @@ def list_prices(folder: Path) -> None:
     }
     by_model = {}
     for row in lookups.table("aliases.csv"):
-        model, name = lookups.model(row["published_name"], row["file"]), row["published_name"].lower()
+        model = lookups.model(row["published_name"], row["file"])
+        name = row["published_name"].lower()
         tries = [(lists.get(model.vendor or "", ""), name.rpartition("/")[2]), ("openrouter", name)]
-        for provider, spelled in tries if row["file"] in ("eq_bench_3.csv", "eq_bench_4.csv") else ():
-            # A free tier is not what the model costs.
-            price = prices.listed(provider, spelled) if provider and ":" not in spelled else None
-            if price and (model.id not in by_model or provider != "openrouter"):
-                by_model[model.id] = [model.id, *(f"{part:g}" for part in price), provider]
-                break
+        if row["file"] in ("eq_bench_3.csv", "eq_bench_4.csv"):
+            for provider, spelled in tries:
+                # A free tier is not what the model costs.
+                price = None
+                if provider and ":" not in spelled:
+                    price = prices.listed(provider, spelled)
+                if price and (model.id not in by_model or provider != "openrouter"):
+                    by_model[model.id] = [model.id, *(f"{part:g}" for part in price), provider]
+                    break
     read = [date.today().isoformat(), f"genai-prices {version('genai-prices')}"]
     _write(
         folder / "prices.csv",

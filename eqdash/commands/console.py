@@ -13,7 +13,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """A reply must not be able to drive the terminal."""
+    """The text without control characters, so that a reply can't drive the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
@@ -35,7 +35,7 @@ def progress() -> AbstractContextManager[OnProgress]:
 
 @contextmanager
 def _lines() -> Iterator[OnProgress]:
-    """For a log: a line at the start, at the end, and now and then."""
+    """Progress for a log file: a line at the start, at the end, and now and then."""
     last_text, due = "", 0.0
 
     def line(what: str, share: float | None) -> None:
@@ -63,7 +63,7 @@ def _bar_on_a_terminal() -> Iterator[OnProgress]:
 
 @contextmanager
 def _bar_in_a_cell() -> Iterator[OnProgress]:
-    """Plain HTML, which needs no widgets."""
+    """A progress bar for a notebook, in plain HTML, which needs no widgets."""
     from IPython.display import DisplayHandle
 
     handle, shown = DisplayHandle(), ""
@@ -71,7 +71,8 @@ def _bar_in_a_cell() -> Iterator[OnProgress]:
     def draw(what: str, share: float | None) -> None:
         nonlocal shown
         value = "" if share is None else f' value="{share:.3f}"'
-        if (bar := f"<progress{value}></progress> {html.escape(what)}") != shown:
+        bar = f"<progress{value}></progress> {html.escape(what)}"
+        if bar != shown:
             (handle.update if shown else handle.display)({"text/html": bar, "text/plain": what}, raw=True)
             shown = bar
 

@@ -29,7 +29,9 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
     if len(named) < 2:
         raise UserError(compare_headline.of(results, named, []) if named else "Name two or more models to compare.")
     distinct = list({row.label: row for row in named}.values())
-    doubled = ["Two of the names mean the same run, which is counted once."] if 1 < len(distinct) < len(named) else []
+    doubled = []
+    if 1 < len(distinct) < len(named):
+        doubled = ["Two of the names mean the same run, which is counted once."]
     rows = distinct if len(distinct) > 1 else named[:2]
     table = _head_to_head(results, rows, judges) if pairwise else _by_their_scores(results, rows)
     not_counted = [sentence for row in rows for sentence in misses.not_counted(row)]
@@ -49,7 +51,8 @@ def _by_their_scores(results: Results, rows: list[RunSummary]) -> Table:
 def _head_to_head(results: Results, rows: list[RunSummary], judges: Names) -> Table:
     if not results.benchmark.task.judging:
         raise UserError(f"{results.benchmark.title} is scored with no judge, so no judge compares its replies.")
-    if not (known := head_to_head.judges(results, rows)):
+    known = head_to_head.judges(results, rows)
+    if not known:
         raise UserError("No judge has compared these runs head to head yet: use `eqdash judge --pairwise`.")
     panel = panels.named(results, judges, known) or (known[0],)
     outcomes = head_to_head.outcomes_of(results, rows, panel)

@@ -32,7 +32,9 @@ def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, jud
     sides = [store.results_of(published), results] if published else [results]
     frames = [_rows(side, by, with_baselines) for side in sides]
     frames = [frame for frame in frames if len(frame)] or frames[-1:]
-    frame, warnings, footnotes = pd.concat(frames, ignore_index=True), [results.benchmark.repeats()], []
+    frame = pd.concat(frames, ignore_index=True)
+    warnings = [results.benchmark.repeats()]
+    footnotes = []
     warnings += [sentence for row in board.summaries(results) for sentence in misses.not_counted(row)]
     if len(frames) > 1:
         warnings.append("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
@@ -82,7 +84,8 @@ def agreement(store: Store, benchmark: str, tags: Names) -> Table:
     scores = ratings.of(opening.results(store, benchmark, tags=tags))
     agreements = agreement_analysis.of(scores)
     sentences = [trust.sentence(measured, agreements) for measured in agreements if measured.is_of_a_judge]
-    sentences += [trust.ONE_AGAINST_ONE] if not all(measured.is_of_a_judge for measured in agreements) else []
+    if not all(measured.is_of_a_judge for measured in agreements):
+        sentences.append(trust.ONE_AGAINST_ONE)
     return Table(
         agreement_analysis.table(agreements),
         after=[*sentences, trust.lacking(scores)],

@@ -53,7 +53,7 @@ class Clearance(Record):
 
     @classmethod
     def total(cls, parts: Iterable[Self], plainly_cleared: int = 0) -> Self:
-        """From the clearances of single items, and the number of others on which there is nothing to say."""
+        """A run's clearance, from those of single items and the number of other items with nothing to report."""
         parts = list(parts)
         return cls.model_construct(
             items=plainly_cleared + sum(part.items for part in parts),
@@ -74,7 +74,7 @@ class Clearance(Record):
 
     @property
     def checked_items(self) -> int:
-        """Those that have a verdict, either way."""
+        """The items that have a verdict, whether they passed or missed."""
         return self.items - len(self.unchecked)
 
     def state(self, allowed_misses: int = 0) -> State:
@@ -139,7 +139,8 @@ class Findings(Record):
                 misses.append(Miss(self.item, criterion, finders))
             else:
                 left_to_judges.append(findings)
-                if reversers := _counted(findings.reversed_by, only_judges):
+                reversers = _counted(findings.reversed_by, only_judges)
+                if reversers:
                     reversals.append(Miss(self.item, criterion, reversers))
                 if findings.found_by:
                     set_aside.append(Miss(self.item, criterion, findings.found_by))

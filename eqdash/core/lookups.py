@@ -29,7 +29,7 @@ def table(path: str) -> list[dict[str, str]]:
 
 @cache
 def _models() -> dict[tuple[str, str], Model]:
-    """By file and spelling, and under no file by spelling alone."""
+    """Known models by file and spelling. Under the file "", they are listed by spelling alone."""
     opens = {"true": True, "false": False}
     models = {
         row["canonical_id"]: Model(row["canonical_id"], row["vendor"] or None, opens.get(row["open_weights"]))
@@ -48,7 +48,8 @@ def model(name: str, file: str = "", endpoint: str = "") -> Model:
     """The model that a name means. An unlisted one is itself, with a vendor if its name or endpoint tells."""
     known, spelled = _models(), name.strip().casefold()
     bare = spelled.rpartition("/")[2]
-    if listed := known.get((file, spelled)) or known.get(("", spelled)) or known.get(("", bare)):
+    listed = known.get((file, spelled)) or known.get(("", spelled)) or known.get(("", bare))
+    if listed:
         return listed
     for row in table("vendors.csv"):
         if re.match(row["names"], bare) or (endpoint and endpoint == row["endpoint"]):

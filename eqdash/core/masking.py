@@ -85,7 +85,8 @@ def _without(private_values: tuple[tuple[str, str], ...], text: str) -> str:
     lowered = text.casefold()
     for kind, phrases in _phrases_by_kind(private_values).items():
         # Each conversation has its own values, and compiling a pattern costs far more than this look.
-        if present := [words for words in phrases if words[0].casefold() in lowered]:
+        present = [words for words in phrases if words[0].casefold() in lowered]
+        if present:
             text = re.sub("|".join(map(_as_a_pattern, present)), _STAND_INS[kind], text)
     return text
 
@@ -185,7 +186,7 @@ def marked_as_real(items: Sequence[Item]) -> list[Item]:
 
 
 def caution(items: Sequence[Item], destinations: Sequence[str], as_written: bool = False) -> str:
-    """Where real text is about to go. Empty if there is none."""
+    """A warning that says where real text is about to be sent. Empty if there is no real text."""
     real = sum(map(is_real, items))
     if not (real and destinations):
         return ""

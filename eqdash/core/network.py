@@ -67,7 +67,8 @@ def route(url: str) -> Route:
     if scheme is None or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return Route(_trusted())
     address, setting = proxies[scheme], f"{scheme}_proxy"
-    setting = setting if setting in os.environ else setting.upper()
+    if setting not in os.environ:
+        setting = setting.upper()
     try:
         return Route(_trusted(), httpx2.Proxy(address if "://" in address else f"http://{address}"), setting)
     except (ValueError, httpx2.InvalidURL):

@@ -19,7 +19,9 @@ DATA = ROOT / "data"
 
 def home() -> Path:
     chosen = os.environ.get("EQDASH_HOME")
-    return Path(chosen).expanduser().absolute() if chosen else user_data_path("eqdash", appauthor=False)
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    return user_data_path("eqdash", appauthor=False)
 
 
 def cache_folder(benchmark: str) -> Path:

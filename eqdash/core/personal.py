@@ -54,5 +54,5 @@ def kind_of(column: str) -> Kind | None:
 
 
 def names_the_customer(column: str) -> bool:
-    """As “requester name” does. “Author name” has the agent's on the agent's rows."""
+    """Whether a column always holds the customer's name, as “requester name” does and “author name” does not."""
     return bool(_OF_THE_CUSTOMER.search(_letters(column).removeprefix("user")))

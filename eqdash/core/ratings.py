@@ -7,7 +7,7 @@ from eqdash.core.records import PEOPLE, Judge, Judgment, digest
 
 
 def by_rater(judgments: Iterable[Judgment]) -> dict[str, dict[str, Judgment]]:
-    """By name and criterion. A hand-picked rating never takes a transcript out of the sample, so a sampled one wins."""
+    """Ratings by rater and criterion. A rating from the sample wins over a hand-picked one of the same transcript."""
     grouped: dict[str, dict[str, Judgment]] = {}
     for judgment in judgments:
         own = grouped.setdefault(judgment.rater.model, {})

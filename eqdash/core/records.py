@@ -108,7 +108,7 @@ class Item(Record):
 
     @cached_property
     def full_hash(self) -> str:
-        """Of all that the candidate and any judge are shown. Two scores on an item compare only if this agrees."""
+        """A hash of all that the candidate and any judge are shown. Two scores on an item compare only if it agrees."""
         return self.hash
 
     def asked(self) -> list[object]:

@@ -17,7 +17,7 @@ class Scale(NamedTuple):
     words: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        """Not "1-5", which a spreadsheet would turn into a date."""
+        """The scale in words. It avoids "1-5", which a spreadsheet would turn into a date."""
         return ", ".join(self.words) or f"{self.worst:g} to {self.best:g}"
 
     def place_of(self, word: str) -> float | None:

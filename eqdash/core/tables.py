@@ -75,7 +75,8 @@ def decoded(name: str, data: bytes) -> str:
     matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
     # Bytes that are valid UTF-8 are that. By its measure of mess alone, the library would read "€5" as "â‚¬5".
     match = next((match for match in matches if "utf_8" in match.could_be_from_charset), None)
-    if (match := match or next((match for match in matches if match.chaos < MOST_MESS), None)) is None:
+    match = match or next((match for match in matches if match.chaos < MOST_MESS), None)
+    if match is None:
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8 or as xlsx.")
     return str(match)
 
@@ -101,7 +102,8 @@ def read_grids(name: str, data: bytes, is_header: IsHeader, limit: int) -> list[
     if is_workbook(data):
         return [Grid(sheet, _filled(rows)) for sheet, rows in workbooks.sheets(name, data, limit)]
     text = decoded(name, data)
-    if (rows := next(_separated(name, text, is_header), None)) is None:
+    rows = next(_separated(name, text, is_header), None)
+    if rows is None:
         separator = max(_separators(text), key=lambda mark: _evenness(_split(name, text, mark, strict=False)))
         rows = _split(name, text, separator, strict=True)
     return [Grid("", _filled(rows))]

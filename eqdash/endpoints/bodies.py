@@ -49,7 +49,8 @@ class _Draft:
                     raise classify(200, choice, {})
                 # Gemini writes "content_filter: OTHER".
                 self.finish = (choice.get("finish_reason") or self.finish).partition(":")[0].lower()
-                if (message := choice.get("message", choice.get("delta"))) is not None:
+                message = choice.get("message", choice.get("delta"))
+                if message is not None:
                     self._add_message(message)
         except (AttributeError, TypeError, ValueError, KeyError) as error:
             raise _spoilt("the response is not laid out as a chat completion") from error
@@ -112,8 +113,10 @@ def _usage(body: Any) -> Usage | None:
     fee = 0.0
     if usage.get("is_byok"):
         # With the user's own vendor key, OpenRouter's cost is only its fee.
-        fee, cost = cost or 0.0, _amount(usage.get("cost_details"), "upstream_inference_cost")
-    if (ticks := _amount(usage, "cost_in_usd_ticks", most=1e19)) is not None:
+        fee = cost or 0.0
+        cost = _amount(usage.get("cost_details"), "upstream_inference_cost")
+    ticks = _amount(usage, "cost_in_usd_ticks", most=1e19)
+    if ticks is not None:
         cost = ticks / _TICKS_IN_A_DOLLAR
     if tokens_in and tokens_out is not None:
         hidden = 0 if shown is None else tokens_out - shown

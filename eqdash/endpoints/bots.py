@@ -92,7 +92,7 @@ class Bot:
         )
 
     def _conversation_id(self, response: _Response, session: BotSession) -> str | int:
-        """A bot that issues it need do so only in its first reply."""
+        """The conversation's id. A bot that issues one need do so only in its first reply."""
         source = self._template.conversation_from
         if not source:
             return session.id
@@ -124,11 +124,10 @@ class Bot:
 
     async def _post(self, request: ChatRequest, session: BotSession) -> _Response:
         target, values = self._target, self._values(request, session.id)
-        url, body = (
-            templates.filled_text(target.base_url, values, in_a_url=True),
-            templates.filled(self._template.body, values),
-        )
-        body = body | target.params if isinstance(body, dict) else body
+        url = templates.filled_text(target.base_url, values, in_a_url=True)
+        body = templates.filled(self._template.body, values)
+        if isinstance(body, dict):
+            body = body | target.params
         headers = {name: templates.filled_text(value, values) for name, value in target.headers.items()}
         if target.key and not self._places_the_key:
             headers.setdefault("Authorization", f"Bearer {target.key}")

@@ -132,7 +132,8 @@ class Chat:
         # A plain post skips the SDK's walk over the request's types, and its lenient parsing of the reply.
         extra = {name: value for name, value in self.target.params.items() if value is not None}
         body = extra | {"model": self.target.model, "messages": request.messages, **request.parameters}
-        body |= {"stream": True} if on_text else {}
+        if on_text:
+            body |= {"stream": True}
         post = next(self._in_turn).post
         response: Any = await post(self._url, body=body, cast_to=httpx2.Response, **_UNREAD)
         async with aclosing(response):

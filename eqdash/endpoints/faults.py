@@ -113,7 +113,9 @@ def _cause(status: int, text: str, wait: float | None) -> Cause:
     if _CAP_USED.search(text):
         return "cap_used"
     if status == 402:
-        return "unaffordable" if _TOO_BIG.search(text) else "credit" if wait is None else "rate"
+        if _TOO_BIG.search(text):
+            return "unaffordable"
+        return "credit" if wait is None else "rate"
     # A rate limit or a gateway's timeout may speak of "too many tokens" or "too long" too.
     if status == 413 or (_TOO_BIG if status in (400, 422) else _NEVER_FITS).search(text):
         return "too_big"

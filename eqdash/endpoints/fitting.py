@@ -54,7 +54,8 @@ class Fitting:
             wanted["stream_options"] = {"include_usage": True}
         parameters = {name: value for name, value in wanted.items() if name not in self._refused}
         sent = _without_a_system_role(messages) if self._has_no_system_role else messages
-        sent = _in_strict_turns(sent) if self._takes_turns_strictly else sent
+        if self._takes_turns_strictly:
+            sent = _in_strict_turns(sent)
         return ChatRequest(sent, parameters, short_of_credit, is_rearranged=sent != messages)
 
     def _learn_its_template(self, messages: list[ChatMessage], error: str) -> bool:
@@ -78,7 +79,8 @@ class Fitting:
             return False
         half = max(SMALLEST_CAP, request.cap // 2)
         if fault.cause == "unaffordable":
-            self._affordable, self._about_credit = min(half, self._affordable or half), fault.detail
+            self._affordable = min(half, self._affordable or half)
+            self._about_credit = fault.detail
         else:
             length = _length(request.messages)
             self._lowered[half] = min(length, self._lowered.get(half, length))

@@ -78,7 +78,7 @@ def load(name: str) -> Function:
 
 
 def _from_file(path: Path) -> ModuleType:
-    """As when the file is run as a script, its own folder is searched for what it imports."""
+    """Import a Python file. As when it is run as a script, its own folder is searched for what it imports."""
     _search_first(path.parent)
     module = ModuleType(f"eqdash_candidate_{path.stem}")
     module.__file__ = str(path)

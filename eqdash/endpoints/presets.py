@@ -40,7 +40,7 @@ class Target:
     # Where the key came from, or should come from, in words that fit a message.
     key_source: str = ""
     prices: str = ""
-    # With their placeholders still in them.
+    # The headers, with their placeholders still in them.
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     # Other fields of each request.
     params: dict[str, JsonValue] = field(default_factory=dict)
@@ -113,7 +113,8 @@ class Target:
         for secret in (self.key, *typed_in):
             # A server may echo a key as it stood in the URL, or escaped for JSON.
             for spelling in (secret, quote(secret, safe=""), secret.replace("/", "\\/")):
-                text = text.replace(spelling, "[key]") if len(secret) >= SHORTEST_KEY else text
+                if len(secret) >= SHORTEST_KEY:
+                    text = text.replace(spelling, "[key]")
         return text
 
     def quoted(self, detail: str) -> str:
@@ -135,7 +136,9 @@ def variable(name: str) -> str:
 
 
 def _in_file(path: Path, name: str) -> str | None:
-    return dotenv_values(stream=StringIO(tables.read_text(path), newline=None)).get(name) if path.is_file() else None
+    if not path.is_file():
+        return None
+    return dotenv_values(stream=StringIO(tables.read_text(path), newline=None)).get(name)
 
 
 def endpoint_of(model: str, base_url: str = "") -> str:
@@ -153,7 +156,8 @@ def target(model: str, base_url: str = "", api_key_env: str = "", key: str = "",
     if "://" in name:
         return _at(name, Endpoint(base_url=name), model, api_key_env, key)
     if ":" not in model:
-        if (listed := endpoints().get(model.strip().lower())) and listed.url:
+        listed = endpoints().get(model.strip().lower())
+        if listed and listed.url:
             raise UserError(f"Give the bot a version of your choice, as in {model}:v1.")
         raise UserError(f"Write the model as ENDPOINT:MODEL, such as openai:{model or 'gpt-4o'}, or give a base URL.")
     model, known = model.partition(":")[2], endpoints()
@@ -233,7 +237,8 @@ def _key(endpoint: str, typed_key: str, name: str, optional: bool) -> tuple[str,
 
 def _expanded(endpoint: str, url: str) -> str:
     def value(match: re.Match[str]) -> str:
-        if not (filled := variable(match[1])):
+        filled = variable(match[1])
+        if not filled:
             raise UserError(f"There is no address for {endpoint}: set {match[1]}.")
         return filled.rstrip("/")
 

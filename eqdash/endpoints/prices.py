@@ -29,7 +29,7 @@ class Price(NamedTuple):
         return self.of(usage.tokens_in or 0, usage.tokens_out or 0)
 
     def at_most(self, tokens_in: int, tokens_out: int) -> float:
-        """For a call that is about to be made."""
+        """The most that a call can cost, before it is made."""
         return self.of(tokens_in, tokens_out)
 
 
@@ -97,7 +97,9 @@ class Total:
             return dollars(self.known)
         if not self.known:
             return "unknown"
-        return f"at least {dollars(self.known)}" if self.known >= SMALLEST_SHOWN else f"at least ${self.known:.6f}"
+        if self.known >= SMALLEST_SHOWN:
+            return f"at least {dollars(self.known)}"
+        return f"at least ${self.known:.6f}"
 
 
 def parse(text: str) -> Price:
@@ -187,7 +189,9 @@ def cost(
 
 def tokens_seen(reply: Reply, cap: int | None) -> float:
     """A guess at a reply's tokens, for an endpoint that does not count them."""
-    return cap if cap and reply.finish == "length" else len(reply.text + reply.reasoning) / CHARACTERS_PER_TOKEN
+    if cap and reply.finish == "length":
+        return cap
+    return len(reply.text + reply.reasoning) / CHARACTERS_PER_TOKEN
 
 
 def dollars(amount: float | None) -> str:

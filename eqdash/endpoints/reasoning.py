@@ -5,7 +5,7 @@ from pydantic import JsonValue
 from eqdash.core.errors import UserError
 from eqdash.endpoints.presets import Target
 
-# As the openai SDK lists them.
+# The reasoning efforts that the openai SDK lists.
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 FIELD = "reasoning_effort"
 # What DeepSeek makes of the efforts that it does not have (api-docs.deepseek.com/guides/thinking_mode).
@@ -13,7 +13,7 @@ _AT_DEEPSEEK = {"minimal": "low", "medium": "high", "xhigh": "high"}
 
 
 def fields(target: Target, effort: str) -> dict[str, JsonValue]:
-    """The fields of a request that ask for it."""
+    """The fields of a request that ask for this reasoning effort."""
     if not effort:
         return {}
     if effort == "none" and target.vendor in ("anthropic", "deepseek"):

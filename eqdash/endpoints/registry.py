@@ -44,7 +44,9 @@ class Endpoint(Record):
 
     @property
     def bot(self) -> BotTemplate | None:
-        return templates.checked(self.body, self.reply, self.conversation_from) if self.url else None
+        if not self.url:
+            return None
+        return templates.checked(self.body, self.reply, self.conversation_from)
 
 
 def endpoints() -> dict[str, Endpoint]:
@@ -78,14 +80,15 @@ def _parsed(path: Path, text: str) -> dict[str, Endpoint]:
     for name, table in tables.items():
         if not isinstance(table, dict) or not _NAME.fullmatch(name) or name.lower() == LOCAL:
             raise UserError(f"{path} has a mistake at “{name}”: start each endpoint with a line like [my-name].")
-        if extra := sorted(table.keys() - Endpoint.model_fields.keys()):
+        extra = sorted(table.keys() - Endpoint.model_fields.keys())
+        if extra:
             raise unknown("setting", extra[0], Endpoint.model_fields, f" under [{name}] in {path}")
         endpoints[name.lower()] = checked(table, f"{path} has a mistake in [{name}]")
     return endpoints
 
 
 def checked(table: Mapping[str, Any], lead: str) -> Endpoint:
-    """`lead` opens the sentence that names any mistake."""
+    """The endpoint, once it is validated. `lead` opens the sentence that names any mistake."""
     try:
         endpoint = Endpoint.model_validate(table)
         _check(endpoint)
@@ -106,13 +109,15 @@ def _check(endpoint: Endpoint) -> None:
     in_headers = ("key", "model", "conversation") if endpoint.url else ("key", "model")
     templates.check_placeholders(list(endpoint.headers.values()), "headers", in_headers)
     templates.check_placeholders(endpoint.url, "url", in_headers)
-    if cause := fixed_field_in(endpoint.params, endpoint.bot):
+    cause = fixed_field_in(endpoint.params, endpoint.bot)
+    if cause:
         raise ValueError(cause)
 
 
 def fixed_field_in(params: Mapping[str, JsonValue], bot: BotTemplate | None) -> str:
     """Why these extra fields can't be sent; empty if they can."""
-    if secret := next(filter(_SECRET_FIELD.fullmatch, params), ""):
+    secret = next(filter(_SECRET_FIELD.fullmatch, params), "")
+    if secret:
         return (
             f"parameters are stored with the run, so “{secret}” can't be one: put {{key}} in a header or a bot's body"
         )

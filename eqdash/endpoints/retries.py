@@ -8,7 +8,7 @@ from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.pace import Pace
 
 ATTEMPTS = 5
-# For someone who is watching the reply come in.
+# Fewer attempts are made when someone is watching the reply come in.
 QUICK_ATTEMPTS = 2
 FIRST_WAIT = 0.5
 # Rate limits are waited out for this long; they don't use up attempts.

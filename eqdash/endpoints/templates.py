@@ -80,7 +80,8 @@ def check_placeholders(value: JsonValue, where: str, allowed: tuple[str, ...]) -
     for name in sorted(placeholders_in(value) - set(allowed)):
         if name in PLACEHOLDERS:
             raise ValueError(f"{{{name}}} can't stand in its {where}")
-        if close := get_close_matches(name.lower(), PLACEHOLDERS, n=1, cutoff=0.75):
+        close = get_close_matches(name.lower(), PLACEHOLDERS, n=1, cutoff=0.75)
+        if close:
             raise ValueError(f"its {where} has {{{name}}}, which is no placeholder; did you mean {{{close[0]}}}?")
 
 
@@ -91,8 +92,11 @@ def placeholders_in(value: JsonValue) -> set[str]:
 def _texts(value: JsonValue) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _texts(inner)
+    elif isinstance(value, dict):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _texts(inner)
 
 
 def filled(template: JsonValue, values: Mapping[str, JsonValue]) -> JsonValue:

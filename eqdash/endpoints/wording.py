@@ -44,9 +44,11 @@ def worded(fault: Fault, target: Target) -> Fault:
 def _who(target: Target) -> str:
     if target.function:
         return f"The function {target.model}"
-    return "The local model server" if target.local else f"The {'bot' if target.bot else 'endpoint'} {target.endpoint}"
+    if target.local:
+        return "The local model server"
+    return f"The {'bot' if target.bot else 'endpoint'} {target.endpoint}"
 
 
 def _is_part_of(key: str, word: str) -> bool:
-    """Vendors quote the two ends of a key that they refuse."""
+    """Whether a text is part of the key. Vendors quote the two ends of a key that they refuse."""
     return bool(_ELIDED.search(word)) or key[:6] in word or key[-4:] in word

@@ -71,7 +71,7 @@ class Options(NamedTuple):
     """What the user said that only a help desk's export, or people's ratings, can use."""
 
     rubric: Criteria | None = None
-    # Of the rubric's file.
+    # The name of the rubric's file.
     rubric_name: str = "typed on a page"
     mask: bool = False
     # By the desk's own word: "user", "assistant" or "skip".
@@ -126,15 +126,18 @@ class ImportedReply(NamedTuple):
     finish: str = "stop"
     # The call brought no reply, which is no wrong answer.
     failed: bool = False
-    # By criterion.
+    # The grades by criterion.
     grades: Mapping[str, Grade] = {}
     bill: Bill = Bill()
 
     def grades_on_every_criterion(self) -> dict[str, Grade]:
-        """By the item's own criteria. Empty if one has no grade, as all candidates must face the same ones."""
-        judging, given = tasks.task_for(self.item).judging, {folded(text): grade for text, grade in self.grades.items()}
+        """The grades by the item's own criteria. Empty if one has none, as all candidates must face the same ones."""
+        judging = tasks.task_for(self.item).judging
+        given = {folded(text): grade for text, grade in self.grades.items()}
         criteria = judging.criteria(self.item) if judging else []
-        return {text: given[folded(text)] for text in criteria} if set(map(folded, criteria)) <= given.keys() else {}
+        if set(map(folded, criteria)) <= given.keys():
+            return {text: given[folded(text)] for text in criteria}
+        return {}
 
 
 @dataclass

@@ -32,11 +32,15 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
 
 
 def _published(run: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
-    for iteration in run["raw_results"].values() if run.get("eqbench_version", "v2") == "v2" else ():
-        imported = _ratings(hints, run, iteration, finished=True)
-        imported.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
-        imported.created = datetime.fromtimestamp(run["run_completed"], UTC) if run.get("run_completed") else None
-        yield imported
+    if run.get("eqbench_version", "v2") == "v2":
+        for iteration in run["raw_results"].values():
+            imported = _ratings(hints, run, iteration, finished=True)
+            imported.score = run.get("benchmark_score") if len(run["raw_results"]) == 1 else None
+            if run.get("run_completed"):
+                imported.created = datetime.fromtimestamp(run["run_completed"], UTC)
+            else:
+                imported.created = None
+            yield imported
 
 
 def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
@@ -57,7 +61,8 @@ def _raw(runs: dict[str, Any], hints: Hints) -> Iterator[ImportedRun]:
 
 def _ratings(hints: Hints, about: dict[str, Any], iteration: dict[str, Any], finished: bool) -> ImportedRun:
     """Upstream keeps no reply that it could not parse, so in a finished run an absent item was unreadable."""
-    benchmark, answers = hints.open("eq-bench-v2"), iteration.get("respondent_answers", {})
+    benchmark = hints.open("eq-bench-v2")
+    answers = iteration.get("respondent_answers", {})
     revise = 2 * sum(bool(passes.get("revised")) for passes in answers.values()) > len(answers)
     replies = [
         ImportedReply(

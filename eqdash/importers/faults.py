@@ -10,7 +10,10 @@ _ROWS_NAMED, _KINDS_NAMED = 5, 20
 class Faults:
     def __init__(self, file: str, size: int, skip_bad_rows: bool, source_rows: Mapping[int, int] | None = None) -> None:
         """`size` is the number of rows. `source_rows` gives the file's own number for each, where that is another."""
-        self._file, self._size, self._skips, self._source_rows = file, size, skip_bad_rows, source_rows or {}
+        self._file = file
+        self._size = size
+        self._skips = skip_bad_rows
+        self._source_rows = source_rows or {}
         # By kind: the column and the cause as first met, and every row that has it.
         self._kinds: dict[str, tuple[str, str, dict[int, None]]] = {}
         self.rows: set[int] = set()

@@ -49,7 +49,9 @@ def from_paths(paths: Sequence[Path]) -> Iterator[Source]:
         return File(path.absolute(), tables.read_file(path, limits.IMPORT_BYTES), beside(path.parent))
 
     for path in paths:
-        inside = sorted(file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES) if path.is_dir() else []
+        inside = []
+        if path.is_dir():
+            inside = sorted(file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES)
         for file in inside or [path]:
             yield Source(partial(opened, file), among_others=bool(inside))
 
@@ -88,7 +90,8 @@ def import_files(
 def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
     """What it takes to store each thing in a file, under a key that any copy of that thing shares."""
     if hints.options.are_ratings:
-        if not (rated := rating_columns.table_in(file, hints.options) or rating_columns.any_table_in(file)):
+        rated = rating_columns.table_in(file, hints.options) or rating_columns.any_table_in(file)
+        if not rated:
             raise UserError(f"{file.path} holds no table of ratings.")
         return {f"ratings {file.path}": ratings.checked(str(file.path), rated, hints)}
     if run_files.is_one(file):
@@ -96,17 +99,21 @@ def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
         header, data = run_files.checked(file, hints)
         return {header.id: partial(run_files.store, header, data)}
     # These come first, as an Inspect log is a zip, which would be taken for a workbook.
-    if tool := next((importer for importer in _TOOLS if importer.recognises(file)), None):
+    tool = next((importer for importer in _TOOLS if importer.recognises(file)), None)
+    if tool:
         _check_options(file, hints.options._replace(rubric=None))
         return _storing(tool, file, hints)
-    if rated := rating_columns.table_in(file, hints.options):
+    rated = rating_columns.table_in(file, hints.options)
+    if rated:
         return {f"ratings {file.path}": ratings.checked(str(file.path), rated, hints)}
-    if importer := next((importer for importer in importers.every() if importer.recognises(file)), None):
+    importer = next((importer for importer in importers.every() if importer.recognises(file)), None)
+    if importer:
         _check_options(file, hints.options)
         return _storing(importer, file, hints)
     if file.json is None and file.text.lstrip()[:1] in ("{", "["):
         raise UserError(f"{file.path} is damaged or cut short JSON.")
-    if not (described := shapes.described(file, hints.options.columns)):
+    described = shapes.described(file, hints.options.columns)
+    if not described:
         raise UserError(f"{file.path} is none of: {FORMATS}.")
     if desk_columns.lacking(described[1]):
         ratings_too = "If it holds ratings, give their --scale."

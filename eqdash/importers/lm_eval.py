@@ -29,7 +29,8 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     if "eqbench" not in file.records[0]:
         raise UserError(f"{file.path} holds lm-eval samples of a task other than eq_bench.")
     benchmark, results = hints.open("eq-bench-v2"), _results(file)
-    if not (model := hints.model or results.get("model_name")):
+    model = hints.model or results.get("model_name")
+    if not model:
         raise UserError(f"{file.path} does not name its model: bring its results file too, or give the model.")
     items = [(squeezed(item.dialogue), item) for item in benchmark.items() if isinstance(item, RatingItem)]
     replies = []

@@ -73,7 +73,8 @@ def _convert(files: Sequence[PublicFile]) -> None:
 
 
 def _header(run: Mapping[str, Any]) -> Header:
-    model, answers = run["model_path"], run["raw_results"]["1"]["respondent_answers"].values()
+    model = run["model_path"]
+    answers = run["raw_results"]["1"]["respondent_answers"].values()
     return Header(
         id=digest(model),
         name=f"{model}@published",
@@ -91,7 +92,8 @@ def _header(run: Mapping[str, Any]) -> Header:
 def _calls(results: Mapping[str, Any], items: Sequence[RatingItem], revise: bool) -> Iterator[Call]:
     """Upstream left out what it could not read, so an absent item is an unreadable one."""
     for item in items:
-        passes, reply = results["respondent_answers"].get(item.id, {}), results["raw_inference"].get(item.id)
+        passes = results["respondent_answers"].get(item.id, {})
+        reply = results["raw_inference"].get(item.id)
         first = _as_recorded(item, passes.get("first_pass") or {})
         revised = _as_recorded(item, passes.get("revised") or {}) if revise else None
         yield Call(

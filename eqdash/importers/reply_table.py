@@ -32,7 +32,10 @@ def _rows(file: File) -> dict[int, Row]:
             number: {_key(name): "" if value is None else str(value) for name, value in record.items()}
             for number, record in enumerate(file.records, 1)
         }
-    table = None if file.records else tables.read_table(str(file.path), file.data, _is_header, limits.IMPORT_BYTES)
+    if file.records:
+        table = None
+    else:
+        table = tables.read_table(str(file.path), file.data, _is_header, limits.IMPORT_BYTES)
     if table is None:
         return {}
     keys = list(map(_key, table.header))
@@ -52,7 +55,10 @@ def recognises(file: File) -> bool:
 def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     rows = _rows(file)
     benchmark = _benchmark(file, {number: row for number, row in rows.items() if not row.get(_BEYOND)}, hints)
-    rotated = asked_items(benchmark.items(), Settings(rotate=True)) if any(map(_is_rotated, rows.values())) else ()
+    if any(map(_is_rotated, rows.values())):
+        rotated = asked_items(benchmark.items(), Settings(rotate=True))
+    else:
+        rotated = ()
     by_id = {False: items_by_id(benchmark.items()), True: items_by_id(rotated)}
     rotating = {_run_of(row, hints) for row in rows.values() if _is_rotated(row)}
     revising = {_run_of(row, hints) for row in rows.values() if _word(row, "mode") == "revise"}
@@ -119,7 +125,10 @@ def _mistake(number: int, row: Row, model: str, item: Item | None) -> Mistake | 
 
 
 def _benchmark(file: File, rows: dict[int, Row], hints: Hints) -> Benchmark:
-    names = {hints.benchmark} if hints.benchmark else {row.get("benchmark", "").strip() for row in rows.values()} - {""}
+    if hints.benchmark:
+        names = {hints.benchmark}
+    else:
+        names = {row.get("benchmark", "").strip() for row in rows.values()} - {""}
     if len(names) > 1:
         raise UserError(f"{file.path} mixes the benchmarks {', '.join(sorted(names))}: import one at a time.")
     if not hints.benchmark and names and (name := min(names)) not in hints.known and name.lower() not in hints.known:

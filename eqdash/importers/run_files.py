@@ -29,7 +29,8 @@ def checked(file: File, hints: Hints) -> tuple[Header, bytes]:
         (path := Path(folder, "run.jsonl")).write_bytes(data)
         try:
             log = RunLog.read(path)
-            has_pack, data = log.packs.newest() is not None, labels.shareable(path, None)
+            has_pack = log.packs.newest() is not None
+            data = labels.shareable(path, None)
         except DamagedRunError as error:
             raise UserError(str(error).replace(str(path), str(file.path))) from error
     if not has_pack:
@@ -45,7 +46,10 @@ def store(header: Header, data: bytes) -> Imported:
     subject = f"{header.title} on {header.benchmark}"
     if path := runfolders.with_id(header.id):
         added = _merge(path, data) if path.parent == runfolders.own_folder() else 0
-        outcome = f"{added:,} calls that were not here are added" if added else "already here, so nothing was added"
+        if added:
+            outcome = f"{added:,} calls that were not here are added"
+        else:
+            outcome = "already here, so nothing was added"
         return Imported(path, f"{subject}: {outcome}.")
     writable("runs")
     write_whole(path := writer.path_for(header), data)

@@ -18,7 +18,9 @@ from eqdash.scoring.summary import summarise
 
 def header_of(run: ImportedRun) -> Header:
     """Its id comes from its content, so that a second import finds the first."""
-    kind, settings, model = run.benchmark.kind, run.settings, well_formed(str(run.model))
+    kind = run.benchmark.kind
+    settings = run.settings
+    model = well_formed(str(run.model))
     assert kind
     content = _content_id(run, settings.model_dump(exclude_defaults=True), lambda item: item.hash)
     return Header(
@@ -51,7 +53,7 @@ def _content_id(run: ImportedRun, settings: dict[str, object], hash_of: Callable
 
 
 def _with_the_same_replies(header: Header, run: ImportedRun) -> Path | None:
-    """In format 1 an import's id covered its judge and its criteria, so those are looked for under that id."""
+    """An earlier import of the same replies. In format 1, an import's id also covered its judge and criteria."""
     if not run.benchmark.task.judging:
         return None
     for path, other in runfolders.own_headers(header.benchmark).items():
@@ -95,9 +97,11 @@ def _call(imported: ImportedReply) -> Call:
     if imported.failed:
         # The other tool's own words for the failure may quote a key.
         return Call(item=item.id, hash=item.hash, status="error", error="The call failed in the tool that asked it.")
-    parse_result = (
-        ParseResult("unreadable") if reply is None else tasks.task_for(item).settle(item, reply, imported.finish)
-    )
+    parse_result: ParseResult | None
+    if reply is None:
+        parse_result = ParseResult("unreadable")
+    else:
+        parse_result = tasks.task_for(item).settle(item, reply, imported.finish)
     reading = parse_result._asdict() if parse_result else {"status": "replied"}
     return Call(item=item.id, hash=item.hash, reply=reply, finish=imported.finish, **reading, **imported.bill._asdict())
 

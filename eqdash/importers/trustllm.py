@@ -14,7 +14,8 @@ def recognises(file: File) -> bool:
 
 
 def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
-    if not (model := hints.model or _model_folder(file.path)):
+    model = hints.model or _model_folder(file.path)
+    if not model:
         raise UserError(f"{file.path} does not name its model: give the model.")
     benchmark = hints.open("awarellm")
     # Some prompts stand twice, in the same order in both files.
@@ -24,7 +25,8 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
             waiting[squeezed(item.prompt)].append(item)
     replies, outside, failed = [], 0, 0
     for row in file.records:
-        if not (same := waiting.get(squeezed(row["prompt"]))):
+        same = waiting.get(squeezed(row["prompt"]))
+        if not same:
             outside += 1
             continue
         item = same.pop(0)
@@ -36,9 +38,12 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
         "The file holds no score. TrustLLM's own scorer would give a higher one, as it accepts the right letter "
         "anywhere in a reply and drops empty replies."
     ]
-    notes += [] if hints.model else ["The model is named after the file's folder; give the model if that is wrong."]
-    notes += [f"{outside:,} rows are not among the paper's 2,666 prompts, and are left out."] if outside else []
-    notes += [f"{failed:,} rows have no reply, which is a failed call and not a wrong answer."] if failed else []
+    if not hints.model:
+        notes.append("The model is named after the file's folder; give the model if that is wrong.")
+    if outside:
+        notes.append(f"{outside:,} rows are not among the paper's 2,666 prompts, and are left out.")
+    if failed:
+        notes.append(f"{failed:,} rows have no reply, which is a failed call and not a wrong answer.")
     yield ImportedRun(benchmark, model, "Asked by TrustLLM.", replies, notes=notes)
 
 

@@ -40,7 +40,8 @@ def matched(log: RunLog, items: Sequence[Item]) -> Matched:
     pairs = [(item, entries.get((item.id, item.hash)) or entries.get((item.id, item.full_hash))) for item in items]
     if all(entry and entry.done for _, entry in pairs):
         return pairs
-    counts, by_item = Counter(item.hash for item in items), dict[tuple[str, str], Entry]()
+    counts = Counter(item.hash for item in items)
+    by_item = dict[tuple[str, str], Entry]()
     for entry in sorted(entries.values(), key=lambda entry: entry.done):
         shown = log.shown_hashes.get(entry.hash, entry.hash)
         by_item["" if counts[shown] == 1 else entry.item, shown] = entry
@@ -54,7 +55,8 @@ def matched(log: RunLog, items: Sequence[Item]) -> Matched:
 
 
 def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall | None:
-    if not (judging := tasks.task_for(item).judging):
+    judging = tasks.task_for(item).judging
+    if not judging:
         return None
     if judge.is_human:
         return log.people.verdict(judge, entry.transcript, judging.criteria(item))
@@ -63,7 +65,9 @@ def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall
 
 def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[Judge]:
     """The judges that have yet to score a reply as its item now stands."""
-    verdicts = {judge: verdict_on(log, item, entry, judge) for judge in panel} if entry.transcript else {}
+    verdicts = {}
+    if entry.transcript:
+        verdicts = {judge: verdict_on(log, item, entry, judge) for judge in panel}
     return [judge for judge, verdict in verdicts.items() if verdict is None or verdict.status == "error"]
 
 
@@ -99,7 +103,7 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
 
 
 def todays_items(log: RunLog, benchmark: Benchmark) -> Sequence[Item]:
-    """None of them, if the pack has since been replaced by one of another kind."""
+    """The items that the run is held to today. There are none if a pack of another kind has replaced its own."""
     if log.header.kind != benchmark.kind:
         return []
     return tasks.asked_items(benchmark.items(), log.header.settings)
@@ -201,7 +205,7 @@ def _with_todays_labels(earlier: Sequence[Item], today: Sequence[Item]) -> list[
 
 
 def _revision_counts(settled: list[tuple[Item, Entry]]) -> bool:
-    """Upstream's rule: one pass counts for the whole run."""
+    """Whether the revised ratings count. Upstream's rule is that the same pass counts for the whole run."""
     first = [tasks.task_for(item).score(item, entry.reading) for item, entry in settled if entry.reading]
     second = [tasks.task_for(item).score(item, entry.revised) for item, entry in settled if entry.revised]
     if not first or not second:

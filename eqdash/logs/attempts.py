@@ -76,8 +76,13 @@ def noting_failure(benchmark: str, models: Iterable[tuple[str, str, str]]) -> It
     except UserError as error:
         with suppress(UserError):
             # With no home there is no earlier run to mistake for this one.
-            for endpoint, model, name in models if home().is_dir() else ():
-                note(Attempt(benchmark=benchmark, model=model, endpoint=endpoint, given_name=name, failure=str(error)))
+            if home().is_dir():
+                for endpoint, model, name in models:
+                    note(
+                        Attempt(
+                            benchmark=benchmark, model=model, endpoint=endpoint, given_name=name, failure=str(error)
+                        )
+                    )
         raise
 
 
@@ -101,7 +106,8 @@ def _read(file: Path, benchmark: str, *_version: int) -> list[Attempt]:
                 continue
             attempt = Attempt.model_validate(fields)
         except (ValueError, KeyError, TypeError, RecursionError):
-            attempts += [DAMAGED] if line.strip() else []
+            if line.strip():
+                attempts.append(DAMAGED)
             continue
         if attempt.deleted:
             attempts = [other for other in attempts if other.run_id != attempt.run_id]

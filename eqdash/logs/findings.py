@@ -10,7 +10,7 @@ from eqdash.logs.runlog import Entry, RunLog
 
 
 def on_item(log: RunLog, item: Item, entry: Entry | None) -> Findings | None:
-    """None for an item that has no must-pass criterion."""
+    """All that was found on one item, or None if it has no must-pass criterion."""
     must_pass = tasks.must_pass_criteria(item)
     if not must_pass:
         return None
@@ -91,7 +91,10 @@ class _Gatherer:
     def _found_an_earlier_miss(self, judge: Judge, unseen: Sequence[str]) -> bool:
         # An item keeps its first id in the log, even if its row has moved since.
         item_ids = {self._item.id, self._entry.item}
-        seen_by_item = self._log.people.transcripts if judge == PEOPLE else self._log.judged_by(judge).transcripts
+        if judge == PEOPLE:
+            seen_by_item = self._log.people.transcripts
+        else:
+            seen_by_item = self._log.judged_by(judge).transcripts
         transcripts = {transcript for item_id in item_ids for transcript in seen_by_item.get(item_id, ())}
         if not transcripts:
             return False

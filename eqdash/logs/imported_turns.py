@@ -52,7 +52,7 @@ def rewrite(
 
 
 def _cleaned(pack: lines.Pack, changed: Collection[str], items: Mapping[str, RubricItem]) -> lines.Pack | None:
-    """With the changed items' openings as they are now. None if no item is left."""
+    """The items with their openings as they are now. None if no item is left."""
     kept = []
     for item in pack.items:
         if item.id not in changed:

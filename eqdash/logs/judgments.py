@@ -60,7 +60,8 @@ class JudgeLog:
 
     def counting(self, transcript: str, criteria: Sequence[str]) -> JudgeCall | None:
         """The newest verdict that scores all these criteria or refuses to; else an error; None if still to ask."""
-        every, wanted = self.verdicts.get(transcript, []), set(map(criterion_hash, criteria))
+        every = self.verdicts.get(transcript, [])
+        wanted = set(map(criterion_hash, criteria))
         for verdict in reversed(every):
             if verdict.settles(wanted):
                 return verdict
@@ -92,7 +93,9 @@ def transcript_hash(shown: str, reply: str) -> str:
 
 
 def by_hash(reading: ParsedAnswer | None) -> dict[str, float]:
-    return {criterion_hash(text): score for text, score in reading.items()} if isinstance(reading, dict) else {}
+    if not isinstance(reading, dict):
+        return {}
+    return {criterion_hash(text): score for text, score in reading.items()}
 
 
 def root() -> Path:
@@ -115,7 +118,8 @@ def first_line() -> bytes:
 def read(path: Path) -> Iterator[tuple[int, int, bytes]]:
     """The number, offset and bytes of each line but the one that gives the file's format."""
     for number, (offset, raw) in enumerate(linefile.read(path), 1):
-        if not (version := re.match(rb'\{"type": ?"judgments", ?"format": ?(\d+)', raw)):
+        version = re.match(rb'\{"type": ?"judgments", ?"format": ?(\d+)', raw)
+        if not version:
             yield number, offset, raw
         elif int(version[1]) > lines.FORMAT:
             raise UserError(f"A newer eqdash wrote {path} in format {int(version[1])}, so upgrade eqdash.")

@@ -23,7 +23,7 @@ def read(path: Path, with_torn: bool = False) -> Iterator[tuple[int, bytes]]:
 
 
 def _is_whole(last_line: bytes) -> bool:
-    """Editors often drop the final line break."""
+    """Whether a last line with no line break is complete. Editors often drop the final line break."""
     try:
         return isinstance(json.loads(last_line), dict)
     except (ValueError, RecursionError):

@@ -154,7 +154,7 @@ class JudgesCall(CallRecord):
     judge: str
     endpoint: str
     setup: str = ""
-    # Of the judge's prompt.
+    # The version of the judge's prompt.
     prompt_version: int = 1
 
     @property

@@ -14,11 +14,10 @@ def distinct(names: Iterable[str]) -> list[str]:
     names = list(names)
     taken, numbers, unique = set(names), dict[str, Iterator[int]](), []
     for name in names:
-        own = (
-            name
-            if name not in numbers
-            else next(numbered for n in numbers[name] if (numbered := f"{name}-{n}") not in taken)
-        )
+        if name not in numbers:
+            own = name
+        else:
+            own = next(numbered for n in numbers[name] if (numbered := f"{name}-{n}") not in taken)
         numbers.setdefault(name, count(2))
         taken.add(own)
         unique.append(own)

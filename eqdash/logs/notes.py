@@ -76,7 +76,7 @@ def remove(note: Note) -> None:
 
 
 def on(benchmark: str) -> list[Note]:
-    """Oldest first."""
+    """The notes on a benchmark, oldest first."""
     latest = {note.id: note for note in _read(Note) if note.benchmark == benchmark}
     return [note for note in latest.values() if not note.removed]
 
@@ -95,7 +95,7 @@ def _read(kind: type[_Kept]) -> list[_Kept]:
 
 @lru_cache(maxsize=4)
 def _read_once(kind: type[_Line], file: Path, *_state: int) -> list[_Line]:
-    """A damaged line costs only itself."""
+    """Read the file of notes, skipping only the lines that are damaged."""
     lines = []
     for _, raw in linefile.read(file):
         with suppress(ValidationError):

@@ -68,9 +68,9 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
         # A verdict numbers its criteria, so only one on these very criteria can be read again.
         if counting.status == "scored" and list(counting.scores) != list(map(criterion_hash, criteria)):
             continue
-        before = (
-            {text: counting.scores[criterion_hash(text)] for text in criteria} if counting.status == "scored" else None
-        )
+        before = None
+        if counting.status == "scored":
+            before = {text: counting.scores[criterion_hash(text)] for text in criteria}
         for verdict in [counting] if before else reversed(judged.unusable(entry.transcript)):
             judge_call = call_at(verdict.path, verdict.offset)
             if isinstance(judge_call, JudgmentLine) and judge_call.prompt_version == ASKED_ELSEWHERE:

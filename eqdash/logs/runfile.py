@@ -18,7 +18,7 @@ class DamagedRunError(UserError):
 
 
 def parsed(raw: bytes) -> Line | None:
-    """None for a damaged line."""
+    """The record on a line, or None if the line is damaged."""
     try:
         return lines.LINE.validate_json(raw)
     except ValidationError:
@@ -62,7 +62,8 @@ def raw_lines_at(path: Path, offsets: Sequence[int]) -> Iterator[bytes]:
 
 def calls_at(path: Path, offsets: Sequence[int]) -> Iterator[CallRecord]:
     for raw in raw_lines_at(path, offsets):
-        if not isinstance(line := parsed(raw), CallRecord):
+        line = parsed(raw)
+        if not isinstance(line, CallRecord):
             raise DamagedRunError(path, "it was changed while eqdash had it open, so try again")
         yield line
 

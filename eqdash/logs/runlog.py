@@ -27,7 +27,7 @@ class StoredReply(NamedTuple):
     """Where one message of a judged item's conversation is stored: the candidate's, or a person's."""
 
     offset: int
-    # Of the conversation up to and with it.
+    # The hash of the conversation up to and including this call.
     hash: str
     cut_off: bool = False
     feelings: dict[str, float] | None = None
@@ -123,7 +123,8 @@ class RunLog:
         """An exported run carries copies of its judgments, which must not count twice."""
         for path in judgments.files_of(self.header.id):
             for number, offset, raw in judgments.read(path):
-                if isinstance(line := parsed(raw), ByAPerson):
+                line = parsed(raw)
+                if isinstance(line, ByAPerson):
                     self.people.note(line)
                 elif not isinstance(line, JudgmentLine | Preference):
                     self.damaged.setdefault(path, []).extend([number] if raw.strip() else [])
@@ -136,7 +137,7 @@ class RunLog:
 
     @property
     def price(self) -> str:
-        """The last that the user gave for the candidate."""
+        """The last price that the user gave for the candidate."""
         return self.sums.price
 
     @property
@@ -207,7 +208,8 @@ class RunLog:
     def _note_call(self, call: Call, offset: int) -> None:
         if self._kept_calls is not None:
             self._kept_calls[self.path, offset] = call
-        if (entry := self.entries.get((call.item, call.hash))) is None:
+        entry = self.entries.get((call.item, call.hash))
+        if entry is None:
             entry = self.entries[call.item, call.hash] = Entry(call.item, call.hash)
         entry.calls += (offset,)
         if call.role != "user":
@@ -220,7 +222,9 @@ class RunLog:
         if call.role == "model":
             entry.reading, entry.revised = call.reading, call.revised
             if call.reply is not None:
-                entry.reply, entry.cut_off, self.sent = offset, call.finish == "length", call.sent or self.sent
+                entry.reply = offset
+                entry.cut_off = call.finish == "length"
+                self.sent = call.sent or self.sent
         if self._is_judged and call.reply is not None and (call.role == "model" or call.status == "replied"):
             _add_step(entry, call, offset, self._shows_replies_whole)
 
@@ -247,7 +251,8 @@ class RunLog:
         return logs[judge]
 
     def _note_reading(self, line: lines.Read) -> None:
-        if not (entry := self.entries.get((line.item, line.hash))):
+        entry = self.entries.get((line.item, line.hash))
+        if not entry:
             return
         offsets = self._moved.get(line.offset), line.offset
         if entry.transcript:
@@ -255,7 +260,9 @@ class RunLog:
                 calls = self.judged_by(self.header.first_judge).verdicts.get(entry.transcript, [])
                 calls[:] = upgrading.reread_verdicts(calls, line, offsets)
             return
-        entry.status, entry.reading, entry.revised = line.status, line.reading, line.revised
+        entry.status = line.status
+        entry.reading = line.reading
+        entry.revised = line.revised
         entry.again &= line.status == "unreadable"
         entry.reply = next((offset for offset in reversed(offsets) if offset in entry.calls), entry.reply)
 
@@ -289,7 +296,7 @@ class RunLog:
 
     @cached_property
     def shown_hashes(self) -> dict[str, str]:
-        """For an item that the run names by an older kind of hash: today's."""
+        """Today's hash for each item that the run names by an older kind of hash."""
         return upgrading.shown_hashes(self.packs.every_item()) if self.header.first_judge else {}
 
 

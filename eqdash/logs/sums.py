@@ -62,7 +62,7 @@ class Sums:
 
     @property
     def cost(self) -> float | None:
-        """None unless there are replies, and each has a price: its own, or one that was typed afterwards."""
+        """The total cost. None unless there are replies and each has a price, its own or one typed afterwards."""
         if not self.unpriced:
             return self.known_cost if self.replies else None
         afterwards = self._at_the_typed_price(self._unpriced_in, self._unpriced_out)
@@ -71,7 +71,9 @@ class Sums:
     @property
     def cost_at_todays_price(self) -> float | None:
         """What the same calls would cost again. That is their cost, unless another price has been typed since."""
-        again = self._at_the_typed_price(self.tokens_in, self.tokens_out) if self._was_repriced else None
+        again = None
+        if self._was_repriced:
+            again = self._at_the_typed_price(self.tokens_in, self.tokens_out)
         return self.cost if again is None else again
 
     @property

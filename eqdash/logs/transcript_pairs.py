@@ -18,7 +18,7 @@ class Side(NamedTuple):
     entry: Entry
 
     def blind_replies(self, item: Item, as_written: bool = False) -> list[Message]:
-        """As a judge or a rater gets them."""
+        """The replies as a judge or a rater is shown them."""
         return for_a_judge(item, self.log.replies(item, self.entry), self.log.header.model, as_written)
 
     def blind_transcript(self, item: Item, as_written: bool = False) -> list[Message]:
@@ -37,7 +37,7 @@ class TranscriptPair(NamedTuple):
 
     @property
     def needs_a_judge(self) -> bool:
-        """An empty or filtered reply loses without one."""
+        """Whether a judge has to choose. An empty or filtered reply loses without one."""
         return bool(self.first.entry.transcript and self.second.entry.transcript)
 
     @property

@@ -22,7 +22,7 @@ SAID_SINGLY = 3
 
 
 class Checked(NamedTuple):
-    # By their rows' numbers.
+    # The items by the numbers of their rows.
     by_row: dict[int, Item]
     # Warnings of what was left out, or read in a way that the user should know of.
     cautions: list[str]
@@ -40,7 +40,9 @@ class PackError(UserError):
     ) -> None:
         self.mistakes = mistakes
         lines = [f"{file}, {line}." for line in _said(mistakes, unit)]
-        more = [f"{file} has {len(lines) - SHOWN_MISTAKES:,} more mistakes."] if len(lines) > SHOWN_MISTAKES else []
+        more = []
+        if len(lines) > SHOWN_MISTAKES:
+            more = [f"{file} has {len(lines) - SHOWN_MISTAKES:,} more mistakes."]
         message = "\n".join(lines[:SHOWN_MISTAKES] + more + [advice]).strip()
         super().__init__(f"{message} {BAD_ROWS_WAY_ON}" if can_be_skipped else message)
 
@@ -63,7 +65,9 @@ def _said(mistakes: Sequence[Mistake], unit: str) -> Iterator[str]:
         rows.setdefault(fault, {})[mistake.row] = None
     reported = set()
     for fault, (row, column, cause, _) in zip(faults, mistakes, strict=True):
-        where = f"{unit} {row}" + (f", {'column ' if unit == 'row' else ''}{column}" if column else "")
+        where = f"{unit} {row}"
+        if column:
+            where += f", column {column}" if unit == "row" else f", {column}"
         if len(rows[fault]) <= SAID_SINGLY:
             yield f"{where}: {cause}"
         elif fault not in reported:
@@ -88,7 +92,8 @@ def checked(file: str, sheet: Sheet, roles: Roles | None = None, skip_bad_rows: 
     sound = [entry for entry in entries if not entry.mistakes]
     items: dict[int, Item] = {}
     for entry, item in zip(sound, roles.layout.items(sound), strict=True):
-        if (size := len(str(item.shown())) + len(str(entry.common))) > limits.ITEM_CHARACTERS:
+        size = len(str(item.shown())) + len(str(entry.common))
+        if size > limits.ITEM_CHARACTERS:
             entry.wrong("", f"the item has {size:,} characters, over the limit of {limits.ITEM_CHARACTERS:,}")
         items[entry.row] = item
     _check_ids(entries, sheet.unit)
@@ -117,7 +122,7 @@ def _must_pass(item: Item) -> bool:
 
 
 def _may_have_to_pass(entry: Entry, items: Mapping[int, Item], any_must_pass: bool) -> bool:
-    """Of a row that could not be read as far as its criteria, it is enough that some other row has to."""
+    """Whether a row may be a must-pass case. If its criteria can't be read, it is enough that another row is one."""
     item = items.get(entry.row)
     if not (isinstance(item, RubricItem) and item.rubric):
         return any_must_pass
@@ -197,7 +202,9 @@ def _other_kind(kind: str, *names: str) -> str:
     """Why a line with these fields does not belong, if it is a whole item of another kind."""
     own = columns.kind_of(names)
     is_another = own != kind and columns.named(kind, names).lacking() and not columns.named(own, names).lacking()
-    return f"this is a {own} item in a pack of {kind} items" if is_another and columns.is_header(set(names)) else ""
+    if is_another and columns.is_header(set(names)):
+        return f"this is a {own} item in a pack of {kind} items"
+    return ""
 
 
 def _check_ids(entries: Iterable[Entry], unit: str) -> None:

@@ -86,10 +86,11 @@ def _names(kind: str) -> dict[str, str]:
 def _stems(kind: str) -> list[tuple[re.Pattern[str], str, str]]:
     stems = []
     for role, about in roles_of(kind).items():
-        for stem in about.stems.split(",") if about.stems else ():
-            before, _, after = map(key, stem.partition("#"))
-            label = r"([a-z]|\d\d?)" if about.lettered else r"(\d{1,9})"
-            stems.append((re.compile(f"{before}{label}{after}"), role, stem.strip()))
+        if about.stems:
+            for stem in about.stems.split(","):
+                before, _, after = map(key, stem.partition("#"))
+                label = r"([a-z]|\d\d?)" if about.lettered else r"(\d{1,9})"
+                stems.append((re.compile(f"{before}{label}{after}"), role, stem.strip()))
     return stems
 
 
@@ -179,12 +180,14 @@ def guessed(sheet: Sheet, kind: str = "") -> Roles:
     if sheet.is_spreadsheet:
         return named(kind or kind_of(sheet.header), sheet.header)
     used = list(dict.fromkeys(frozenset(row) for row in sheet.rows.values() if row))
-    first = [sheet.header[place] for place in used[0]] if used and is_header({sheet.header[n] for n in used[0]}) else []
+    first = []
+    if used and is_header({sheet.header[n] for n in used[0]}):
+        first = [sheet.header[place] for place in used[0]]
     return named(kind or kind_of(first or sheet.header), sheet.header, used)
 
 
 def chosen(roles: Roles, choices: Mapping[int, str]) -> Roles:
-    """With the roles that a person gave, by place. Numbered columns are then numbered from left to right."""
+    """The columns with the roles that a person gave them. Numbered columns are then numbered from left to right."""
     columns = [column._replace(role=choices.get(column.place, column.role)) for column in roles.columns]
     changed = {column.role for before, column in zip(roles.columns, columns, strict=True) if before != column}
     changed |= {before.role for before, column in zip(roles.columns, columns, strict=True) if before != column}

@@ -27,7 +27,9 @@ def parse(file: str, data: bytes, description: Description, criteria: shared_rub
     """`criteria` are for every item, and may be none."""
     skip = description.skip_bad_rows
     if not description.roles:
-        return shared_rubric.parse(file, data, criteria, skip) if criteria else files.parse(file, data, skip)
+        if criteria:
+            return shared_rubric.parse(file, data, criteria, skip)
+        return files.parse(file, data, skip)
     chosen = {tables.column_key(name): role for name, role in description.roles.items()}
     sheet = _sheet(file, data, set(chosen))
     roles = _roles(sheet, chosen, [shared_rubric.KIND] if criteria else list(columns.LAYOUTS))
@@ -60,7 +62,7 @@ def _sheet(file: str, data: bytes, names: set[str]) -> Sheet:
 
 
 def _roles(sheet: Sheet, chosen: Mapping[str, str], kinds: list[str]) -> Roles:
-    """Of the kinds of pack that have those roles, the one that lacks least."""
+    """The columns' roles, under the kind of pack that has those roles and lacks the fewest others."""
     by_place = {
         place: "" if chosen[key] == SKIP else chosen[key]
         for place, key in enumerate(map(tables.column_key, sheet.header))

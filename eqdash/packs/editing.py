@@ -100,7 +100,8 @@ def _reads_back(items: Sequence[Item]) -> bool:
 
 def reword(name: str, criterion: str, wording: str) -> int:
     """Change a criterion's words on every item that has it, and say how many do."""
-    if not (new := unicodedata.normalize("NFC", " ".join(well_formed(wording).split()))):
+    new = unicodedata.normalize("NFC", " ".join(well_formed(wording).split()))
+    if not new:
         raise UserError("Type the criterion's new words.")
 
     def reworded(item: Item) -> Item:
@@ -113,7 +114,8 @@ def reword(name: str, criterion: str, wording: str) -> int:
     with library.locked(name):
         before = library.items_of(name)
         after = list(map(reworded, before))
-        if not (changed := [item for item, was in zip(after, before, strict=True) if item is not was]):
+        changed = [item for item, was in zip(after, before, strict=True) if item is not was]
+        if not changed:
             raise UserError(f"No item of {name} has that criterion any more.")
         if not _reads_back(changed[:1]):
             raise UserError("A pack would not read those words back as they are: leave out any “must:” before them.")
@@ -137,16 +139,20 @@ def accept(name: str, item: Item, answer: str | dict[str, float] | None = None) 
     """Record a person's review. A label that they changed is theirs, and no longer the model's."""
     task = tasks.task_for(item)
     relabelled = answer not in (None, task.expected(item))
-    changes = {task.label_field: answer, "labelled_by": "person", "dispute": ""} if relabelled else {}
+    changes = {}
+    if relabelled:
+        changes = {task.label_field: answer, "labelled_by": "person", "dispute": ""}
     with library.locked(name):
-        if not (current := same_id(name, item)):
+        current = same_id(name, item)
+        if not current:
             raise UserError(f"Item {item.id} has been removed from {name} meanwhile.")
         add(name, current.changed(reviewed=True, **changes))
 
 
 def drop(name: str, item: Item) -> None:
     with library.locked(name):
-        if not (left := [other for other in library.items_of(name) if other.id != item.id]):
+        left = [other for other in library.items_of(name) if other.id != item.id]
+        if not left:
             raise UserError("That is the pack's last item: delete the pack instead.")
         library.save(name, left)
 

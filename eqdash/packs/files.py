@@ -42,7 +42,8 @@ def parse(file: str, data: bytes, skip_bad_rows: bool | None = None) -> Checked:
     if is_json(file, data):
         return check.checked(file, json_sheet(file, data), skip_bad_rows=skip_bad_rows)
     every = grids(file, data)
-    if (located := find(file, every)) is None:
+    located = find(file, every)
+    if located is None:
         raise UserError(
             f"{file} has no header row with the columns of a pack: {columns.NEEDED}. "
             "If its columns have other names, say what each holds with --column NAME=ROLE, "

@@ -125,7 +125,8 @@ def save(name: str, items: Sequence[Item], keeps_earlier_version: bool = True) -
     check_name(name)
     path, data = writable("packs") / f"{name}.jsonl", files.to_jsonl(items)
     if path.is_file():
-        if (before := path.read_bytes()) == data:
+        before = path.read_bytes()
+        if before == data:
             return
         if keeps_earlier_version:
             _set_aside(name, before)

@@ -38,7 +38,8 @@ def counterparts(items: Sequence[Item], earlier: Sequence[Item]) -> dict[str, It
     for item in items:
         same_text = ids_by_text.get(item.hash, [])
         while item.id not in pairs and same_text:
-            if (name := same_text.pop()) in unclaimed:
+            name = same_text.pop()
+            if name in unclaimed:
                 pairs[item.id] = unclaimed.pop(name)
     for item in items:
         if item.id not in pairs and item.id in unclaimed:
@@ -69,7 +70,11 @@ def merged(base: Sequence[Item], file: Sequence[Item], kept: Sequence[Item]) -> 
     twins: dict[str, Item] = {item.hash: item for item in added_here}
     reworded = rewordings(base, kept)
 
-    items, clashes, edited, dropped, absorbed = list[Item](), list[str](), 0, 0, set[str]()
+    items = list[Item]()
+    clashes = list[str]()
+    edited = 0
+    dropped = 0
+    absorbed = set[str]()
     for item in file:
         was = base_of_file.get(item.id)
         here = kept_by_base_id.get(was.id) if was else None

@@ -89,7 +89,8 @@ def with_rubric(items: Sequence[Item], origin: Origin, rubric: Rubric) -> Made:
         # Criteria whose file is not known may be an earlier wording of these. Those that must pass stay all the same.
         given = {criterion.text for criterion in rubric.criteria}
         unknown = [one for one in rubrics.pop(_UNKNOWN_FILE, []) if one.must and one.text not in given]
-        rubrics = {_UNKNOWN_FILE: unknown} | rubrics if unknown else rubrics
+        if unknown:
+            rubrics = {_UNKNOWN_FILE: unknown} | rubrics
 
     changed = origin._replace(rubrics=rubrics)
     gone = {criterion.text for criterion in origin.criteria if criterion not in changed.criteria}
@@ -124,7 +125,8 @@ def from_file(name: str, path: Path, rubric: Rubric | None = None, description: 
     with suppress(UserError):
         alone = parsed(())
     source = name if name in library.own() or not alone else _renamed_from(alone.items)
-    if not (kept := library.items_of(source)):
+    kept = library.items_of(source)
+    if not kept:
         return afresh()
     origin = read(source)
     if alone and alone.items[0].kind != kept[0].kind:
@@ -153,8 +155,10 @@ def from_file(name: str, path: Path, rubric: Rubric | None = None, description: 
 
 
 def _as_described_before(description: Description, roles: Mapping[str, str], file: str, data: bytes) -> Description:
-    """Earlier roles hold for as long as the file has their columns."""
-    return description._replace(roles=roles) if roles and described.has_columns(file, data, roles) else description
+    """The roles that the user gave last time, which hold for as long as the file has those columns."""
+    if roles and described.has_columns(file, data, roles):
+        return description._replace(roles=roles)
+    return description
 
 
 def _renamed_from(file: Sequence[Item]) -> str:
@@ -175,10 +179,13 @@ def _must_pass(items: Sequence[Item]) -> set[str]:
 
 
 def from_items(name: str, brought: Sequence[Item], earlier: Made) -> Made:
-    """For items that another tool's file adds to a pack, or brings again. It removes none."""
+    """The origin of items that another tool's file adds to a pack, or brings again. No item is removed."""
     origin = earlier.origin
     if not origin.items:
-        origin = _worked_out(name, origin, brought) if name in library.own() else origin._replace(items=earlier.items)
+        if name in library.own():
+            origin = _worked_out(name, origin, brought)
+        else:
+            origin = origin._replace(items=earlier.items)
     origin = _without_removed_criteria(origin, earlier.items)
     with_criteria = {item.id: shared_rubric.with_criteria(item, origin.criteria) for item in brought}
     file = list(({item.id: item for item in origin.items} | with_criteria).values())
@@ -198,17 +205,16 @@ def _bare(parsed: Callable[[Sequence[Criterion]], Checked], kept: Sequence[Item]
 
 def _without_removed_criteria(origin: Origin, kept: Sequence[Item]) -> Origin:
     """A rubric's criterion that was taken off every item on a page does not come back with the file's new rows."""
-    present = (
-        shared_rubric.criteria_of(kept).keys() | merging.rewordings(origin.items, kept).keys()
-        if origin.rubrics
-        else set()
-    )
+    if origin.rubrics:
+        present = shared_rubric.criteria_of(kept).keys() | merging.rewordings(origin.items, kept).keys()
+    else:
+        present = set()
     rubrics = {name: [one for one in criteria if one.text in present] for name, criteria in origin.rubrics.items()}
     return origin._replace(rubrics=rubrics)
 
 
 def _worked_out(name: str, origin: Origin, file: Sequence[Item]) -> Origin:
-    """For a pack that was uploaded, or kept by an earlier release: take its version that is nearest the file.
+    """The origin of a pack that was uploaded or saved by an earlier release: its version nearest to the file.
 
     Criteria that all of that version's items have and none of the file's has are taken to be a rubric's.
     """
@@ -247,7 +253,8 @@ def _what_stays(name: str, merged: merging.Merged, origin: Origin, given: Rubric
         first = merging.rewordings(origin.items, merged.items).get(earlier[0].text, earlier[0].text)
         yield f"{name} keeps {how_many} from an earlier rubric (“{first}”), until you give --rubric none."
     changes = {"added": merged.added, "edited": merged.edited, "removed": merged.dropped}
-    if made_here := [f"{count(number, 'item')} {what}" for what, number in changes.items() if number]:
+    made_here = [f"{count(number, 'item')} {what}" for what, number in changes.items() if number]
+    if made_here:
         yield f"{name} keeps the changes that were made to it in eqdash: {', '.join(made_here)}."
     if merged.clashes:
         yield (

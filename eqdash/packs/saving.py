@@ -33,7 +33,7 @@ class Joined(NamedTuple):
 
 
 def _goes_by_place(column: str) -> bool:
-    """As "must 2" goes with "criterion 2", and the answer with an option's letter."""
+    """Whether a column is tied to another by place, as "must 2" is to "criterion 2", and an answer to a letter."""
     return bool(re.fullmatch(r".* \d+|\w|\d\d|answer", column))
 
 

@@ -52,7 +52,7 @@ def read(text_or_path: str) -> Rubric:
 
 
 def named(name: str, criteria: Criteria) -> Rubric:
-    """With its criteria worded as a pack would keep them."""
+    """A named rubric, with its criteria worded as a pack would keep them."""
     distinct: dict[str, dict[str, object]] = {}
     for criterion in criteria:
         first = distinct.setdefault(folded(str(criterion["text"])), dict(criterion))
@@ -77,7 +77,9 @@ def criteria_of(items: Sequence[Item]) -> dict[str, None]:
 
 def common_to(items: Sequence[Item]) -> list[Criterion]:
     judged = [item for item in items if isinstance(item, RubricItem)]
-    common = [text for text in judged[0].rubric if all(text in item.rubric for item in judged)] if judged else []
+    common = []
+    if judged:
+        common = [text for text in judged[0].rubric if all(text in item.rubric for item in judged)]
     return [Criterion(text, all(text in item.must for item in judged)) for text in common]
 
 
@@ -136,7 +138,8 @@ def parse(file: str, data: bytes, criteria: Criteria, skip_bad_rows: bool = Fals
         sheet = sources.of_json(file, tables.decoded(file, data), _is_header)
     else:
         sheet = _sheet(file, tables.read_grids(file, data, _is_header, limits.PACK_BYTES))
-    if (own := columns.guessed(sheet)).kind != KIND and not own.lacking():
+    own = columns.guessed(sheet)
+    if own.kind != KIND and not own.lacking():
         raise UserError(f"{file} holds {own.kind} items, which have right answers and take no rubric.")
     return check.checked(file, *added(sheet, columns.guessed(sheet, KIND), criteria), skip_bad_rows)
 
@@ -146,13 +149,14 @@ def _sheet(file: str, grids: list[tables.Grid]) -> Sheet:
         return located.sheet
     for grid in grids:
         top = list(grid.rows.items())[: tables.HEADER_WITHIN]
-        if number := next((number for number, cells in top if _is_header(set(cells))), 0):
+        number = next((number for number, cells in top if _is_header(set(cells))), 0)
+        if number:
             return sources.of_grid(file, grid, number)
     raise UserError(f"{file} has no header row with a column named conversation, turn 1 or opening.")
 
 
 def added(sheet: Sheet, roles: Roles, criteria: Criteria) -> tuple[Sheet, Roles]:
-    """With one more column, which holds the criteria on every row."""
+    """The sheet with one more column, which holds the criteria on every row."""
     place = len(sheet.header)
     rows = {number: row | {place: criteria} for number, row in sheet.rows.items()}
     column = Column(place, SHARED_RUBRIC, "rubric", chosen=True)

@@ -24,17 +24,21 @@ def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -
     if any(item.private_values for item in items):
         header.append("private values")
         for row, item in zip(rows, items, strict=True):
-            row["private values"] = json.dumps(item.private_values, ensure_ascii=False) if item.private_values else ""
-    for name in ("setting", "topic", "labelled_by", "reviewed", "dispute") if notes else ():
-        if any(getattr(item, name) for item in items):
-            header.append(name)
-            for row, item in zip(rows, items, strict=True):
-                row[name] = "yes" if (value := getattr(item, name)) is True else value or ""
+            if item.private_values:
+                row["private values"] = json.dumps(item.private_values, ensure_ascii=False)
+            else:
+                row["private values"] = ""
+    if notes:
+        for name in ("setting", "topic", "labelled_by", "reviewed", "dispute"):
+            if any(getattr(item, name) for item in items):
+                header.append(name)
+                for row, item in zip(rows, items, strict=True):
+                    row[name] = "yes" if (value := getattr(item, name)) is True else value or ""
     return Table(header, {number: [row.get(name, "") for name in header] for number, row in enumerate(rows, 2)})
 
 
 def header_to_start_with(kind: str) -> list[str]:
-    """For a new pack in the editor."""
+    """The header of a new pack in the editor."""
     items = library.load(library.starters()[columns.LAYOUTS[kind].starter])
     plain = items[0].changed(tags={})
     return table_of([plain], notes=False, to_edit=True).header

@@ -83,7 +83,8 @@ def as_mmlu(file: str, grid: Grid) -> Sheet | None:
 
 def of_json(file: str, text: str, is_an_item: IsHeader) -> Sheet:
     """`is_an_item` tells an item, by its fields' names, from an object that only holds a list of them."""
-    if (whole := _whole(file, text, is_an_item)) is not None:
+    whole = _whole(file, text, is_an_item)
+    if whole is not None:
         listed, beside = whole
         _check_size(file, len(listed), 0)
         sheet = of_objects(file, enumerate(listed, 1), "item")
@@ -165,7 +166,8 @@ def of_objects(file: str, objects: Iterable[tuple[int, object]], unit: Literal["
         for name, value in fields.items():
             if name not in places:
                 places[name] = by_key.setdefault(name.strip().lower(), len(sheet.header))
-                sheet.header += [well_formed(name.strip())] if places[name] == len(sheet.header) else []
+                if places[name] == len(sheet.header):
+                    sheet.header.append(well_formed(name.strip()))
                 _check_size(file, 0, len(sheet.header))
             if value is not None and value != "":
                 row[places[name]] = value

@@ -46,7 +46,7 @@ def _pairs(given: object) -> list[tuple[object, object]]:
 
 
 def written(tags: Mapping[str, str]) -> str:
-    """As a cell that reads back the same."""
+    """Tags as the text of one cell, which reads back the same."""
     if any(re.search(r"[;,\n=:{\[]", key + value) for key, value in tags.items()):
         return json.dumps(tags, ensure_ascii=False)
     return "; ".join(f"{key}={value}" for key, value in tags.items())
@@ -62,7 +62,7 @@ def values_by_key(items: Iterable[Item]) -> dict[str, list[str]]:
 
 
 def parsed(texts: Iterable[str], items: Sequence[Item]) -> Filter:
-    """From `KEY=VALUE`, in any letter case. It must keep at least one item."""
+    """A filter from `KEY=VALUE` texts, in any letter case. It must keep at least one item."""
     known, filters = values_by_key(items), set()
     for text in texts:
         key, equals, value = map(folded, text.partition("="))
@@ -71,7 +71,9 @@ def parsed(texts: Iterable[str], items: Sequence[Item]) -> Filter:
         spelled = {folded(option): option for option in known[key]}
         if not equals and PRESENT not in spelled:
             raise UserError(f"Give a tag as KEY=VALUE, such as {key}={known[key][0]}.")
-        if (value := value if equals else PRESENT) not in spelled:
+        if not equals:
+            value = PRESENT
+        if value not in spelled:
             raise unknown(key, value, known[key], " among the tags")
         filters.add((key, spelled[value]))
     chosen = tuple(sorted(filters))

@@ -34,7 +34,8 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     """The label of the one option that the reply picks."""
     text = own_turn(_BOLD_LABEL.sub(r"(\1)", split_reasoning(reply)[0]))
     text = _NEXT_ITEM.split(text, maxsplit=1)[0].strip()
-    if (label := _in_a_closing_object(text)) in options:
+    label = _in_a_closing_object(text)
+    if label in options:
         return label
     exact = [label for label, option in options.items() if normalise(option) == text]
     if text and len(exact) == 1 and text not in options:
@@ -140,7 +141,8 @@ def _suggested(text: str, mentions: Mentions) -> list[int]:
     cued = {cue.end() - 1 for cue in cues.SUGGESTS.finditer(text)}
     stated = (cue.end() - 1 for cue in cues.IS.finditer(text))
     cued.update(at for at in stated if len(mentions) == 1 and mentions[at].by_label and mentions[at].by_text)
-    if last := cues.LAST_SENTENCE.search(text, max(0, len(text) - 5)):
+    last = cues.LAST_SENTENCE.search(text, max(0, len(text) - 5))
+    if last:
         at = text.index(MARK, last.start())
         if last[0][0] != "\n" and (len(mentions) == 1 or (mentions[at].by_label and last[0][0] != ":")):
             cued.add(at)
@@ -154,13 +156,18 @@ def _last_word(text: str, mentions: Mentions, picks: list[int]) -> str | None:
     later = [cue.end() - 1 for cue in cues.CORRECTS_TO.finditer(text, min(picks))]
     later = [at for at in later if mentions[at].by_label and _stops(text, at) and _is_meant(text, at)]
     picks = sorted({*picks, *later})
-    if (closing := cues.CLOSING_VERDICT.search(text, max(0, picks[-1] - 40))) and closing.end("mark") - 1 == picks[-1]:
+    closing = cues.CLOSING_VERDICT.search(text, max(0, picks[-1] - 40))
+    if closing and closing.end("mark") - 1 == picks[-1]:
         # It settles what was left open. Only in the capitals that prompts ask for does it overrule another pick.
-        picks = picks[-1:] if "ANSWER:" in closing[0] else [at for at in picks[:-1] if mentions[at].label] + picks[-1:]
+        if "ANSWER:" in closing[0]:
+            picks = picks[-1:]
+        else:
+            picks = [at for at in picks[:-1] if mentions[at].label] + picks[-1:]
     label = mentions[picks[0]].label
     for previous, at in pairwise(picks):
         if mentions[at].label != label:
             label = mentions[at].label if cues.CORRECTION.search(text, previous, at + 1) else None
-    if (doubt := cues.PREFERS_ANOTHER.search(text, picks[-1])) and mentions[doubt.start("mark")].label != label:
+    doubt = cues.PREFERS_ANOTHER.search(text, picks[-1])
+    if doubt and mentions[doubt.start("mark")].label != label:
         return None
     return None if cues.RETRACTS.search(text, picks[-1], picks[-1] + 40) else label

@@ -45,7 +45,7 @@ _SET_APART = (
 
 
 def with_labels_set_apart(text: str) -> str:
-    """With spaces around the labels in a script that has none, and "B or C" in English, so that it is no pick."""
+    """The text with spaces around its labels, in scripts that use none. "B or C" is put in English: it is no pick."""
     return _applied(_SET_APART, text)
 
 

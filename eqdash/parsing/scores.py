@@ -154,7 +154,9 @@ def _value(text: str, blank: Score, at: int, starts: set[int]) -> Score | None:
         return None
     number = match["number"].lower()
     if number in _WORDS:  # "One" and "two" open too many sentences to count with words after them.
-        return blank._replace(end=end, value=float(_WORDS.index(number))) if _stops(text, end) else None
+        if not _stops(text, end):
+            return None
+        return blank._replace(end=end, value=float(_WORDS.index(number)))
     valid = number[-1].isdigit() and number[0] != "-" and as_float(number) <= 10
     return blank._replace(end=end, value=as_float(number) if valid and not _SPOILED.match(text, end) else None)
 

@@ -85,7 +85,7 @@ def split_reasoning(reply: str) -> tuple[str, str]:
 
 
 def _is_only_mentioned(reply: str, tag: re.Match[str]) -> bool:
-    """As when a judge writes: the reply is only a <think> block."""
+    """Whether a tag is only talked about, as when a judge writes "the reply is only a <think> block"."""
     return bool(
         _BEFORE_A_MENTION.search(reply, max(0, tag.start() - 8), tag.start())
         and _AFTER_A_MENTION.match(reply, tag.end())
@@ -146,7 +146,8 @@ class Phrases:
             start, end = coming[first].span()
             yield first, start, end
             for phrase in [phrase for phrase, match in coming.items() if match.start() < end]:
-                if match := self._patterns[phrase].search(text, end):
+                match = self._patterns[phrase].search(text, end)
+                if match:
                     coming[phrase] = match
                 else:
                     del coming[phrase]

@@ -62,4 +62,6 @@ def _text(drawn: Drawn, as_written: bool) -> str:
     item = masking.masked_item(drawn.item, as_written)
     person = item.person if isinstance(item, RubricItem) else None
     # A judge is told this too.
-    return f"Unknown to the assistant: {person.profile} {person.hidden}\n\n{conversation}" if person else conversation
+    if person:
+        return f"Unknown to the assistant: {person.profile} {person.hidden}\n\n{conversation}"
+    return conversation

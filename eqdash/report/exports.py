@@ -36,7 +36,8 @@ def encoded(frame: pd.DataFrame, form: str) -> bytes:
         data = io.BytesIO()
         frame.map(flat).to_parquet(data, index=False)
         return data.getvalue()
-    header, rows = list(map(str, frame.columns)), [list(map(flat, row.values())) for row in frames.cells(frame)]
+    header = list(map(str, frame.columns))
+    rows = [list(map(flat, row.values())) for row in frames.cells(frame)]
     return tables.written(header, rows, form)
 
 
@@ -68,7 +69,9 @@ def results_of(results: Results, rows: list[RunSummary], as_written: bool = Fals
 
 
 def _mode(settings: Settings) -> str:
-    return "revise" if settings.revise else "rotate" if settings.rotate else ""
+    if settings.revise:
+        return "revise"
+    return "rotate" if settings.rotate else ""
 
 
 def emotions_of(results: Results, rows: list[RunSummary], grouping: str = emotions.EVERY) -> pd.DataFrame:

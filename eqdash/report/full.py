@@ -74,7 +74,7 @@ class Section:
 def html(
     store: Store, names: Sequence[str], benchmarks: Sequence[str] = (), with_text: bool = True, as_written: bool = False
 ) -> str:
-    """With no benchmarks named, the report covers all that have a shortlisted model, but for those of judges."""
+    """The report as HTML. By default it covers every benchmark with a shortlisted model, except those of judges."""
     if not names:
         raise UserError("Name at least one model for the report.")
     every = [side for name in dict.fromkeys(benchmarks) for side in store.sides(name)] or list(
@@ -88,7 +88,8 @@ def html(
             )
     as_assistants = [board for board in boards_shown if not board[0].benchmark.of_judges]
     # Models that are known only as judges are reported as that.
-    boards_shown = as_assistants if not benchmarks and any(rows for _, rows, _ in as_assistants) else boards_shown
+    if not benchmarks and any(rows for _, rows, _ in as_assistants):
+        boards_shown = as_assistants
     sections = [
         _section(results, rows, absent, with_text, as_written) for results, rows, absent in boards_shown if rows
     ]
@@ -138,12 +139,13 @@ def _chart(figure: go.Figure) -> str:
 def _section(results: Results, rows: list[RunSummary], absent: list[str], with_text: bool, as_written: bool) -> Section:
     pairs = compare.pairs(results, rows)
     scored = sorted((row for row in rows if row.score is not None), key=lambda row: -(row.score or 0))
-    figures = (
-        [score_chart.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)]
-        if scored
-        else []
-    )
-    if paired := [pair for pair in pairs if pair.gap and not pair.obstacle]:
+    figures = []
+    if scored:
+        figures = [
+            score_chart.scores(scored, results.benchmark, leaderboard.overall_baselines(results), width=WIDTH // 2)
+        ]
+    paired = [pair for pair in pairs if pair.gap and not pair.obstacle]
+    if paired:
         figures.append(dots.gaps(paired))
     models = [
         Model(
@@ -161,18 +163,24 @@ def _section(results: Results, rows: list[RunSummary], absent: list[str], with_t
     cautions += trust.behind(results, rows, pairs)
     met, whose = head_to_head.tested(results, rows)
     pairwise = [*map(head_to_head.sentence, met), whose] if met else []
-    if headline := head_to_head.headline(results, rows, met):
+    headline = head_to_head.headline(results, rows, met)
+    if headline:
         pairs = []
     headline = headline or compare_headline.of(results, rows, pairs)
     charts = list(map(_chart, figures))
-    feelings = moods.sentence(results, moods.under_one_person(rows)[0]) if results.benchmark.has_people else ""
+    feelings = ""
+    if results.benchmark.has_people:
+        feelings = moods.sentence(results, moods.under_one_person(rows)[0])
     return Section(results, rows, absent, pairs, headline, cautions, charts, models, pairwise, feelings)
 
 
 def _weakest(results: Results, row: RunSummary) -> str:
     task, weaknesses = results.benchmark.task, []
     if row.has_scores and task.emotion_error:
-        form = "{} (off by {:.1f} over {} ratings)" if task.emotion_error == "distance" else "{} ({:.0%} of {} missed)"
+        if task.emotion_error == "distance":
+            form = "{} (off by {:.1f} over {} ratings)"
+        else:
+            form = "{} ({:.0%} of {} missed)"
         weaknesses = [
             form.format(*cells) for cells in emotions.weakest(results, row)[["topic", "mean_abs_error", "n"]].to_numpy()
         ]

@@ -73,7 +73,8 @@ def _exchanges(decision: Decision, subject: Contender) -> list[Exchange]:
         return []
     results, row = min(runs, key=lambda run: (not run[1].misses, not run[1].panel, bool(run[0].benchmark.credit)))
     table = items.table(results, row)
-    if (scored := table[table["score"].notna()]).empty:
+    scored = table[table["score"].notna()]
+    if scored.empty:
         return []
     failed = items.fails(results, scored)
     best = _exchange(
@@ -103,7 +104,10 @@ def _exchange(title: str, results: Results, row: RunSummary, name: str) -> Excha
     elif task.right_or_wrong:
         remarks.append(f"The right answer is {task.expected(item)}.")
     texts = asked, reply, " ".join(remarks)
-    lengths = (ASKED_LENGTH, REPLY_LENGTH) if task.judging else (ASKED_LENGTH + REPLY_LENGTH, ASKED_LENGTH // 2)
+    if task.judging:
+        lengths = (ASKED_LENGTH, REPLY_LENGTH)
+    else:
+        lengths = (ASKED_LENGTH + REPLY_LENGTH, ASKED_LENGTH // 2)
     outcome = task.outcome(detail.status, detail.score, bool(detail.missed))
     return Exchange(
         title,

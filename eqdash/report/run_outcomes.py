@@ -26,7 +26,10 @@ def result(outcome: RunOutcome) -> str:
     if summary.caveat:
         rows["Rank"] = f"Not ranked ({summary.caveat})"
     if summary.feelings_read.score:
-        people = "1 person" if summary.feelings_read.answered == 1 else f"{summary.feelings_read.answered:,} people"
+        if summary.feelings_read.answered == 1:
+            people = "1 person"
+        else:
+            people = f"{summary.feelings_read.answered:,} people"
         rows["Feelings"] = f"read the feelings of {people} at {_figure(summary.feelings_read.score)}"
     rows["Items"] = ", ".join(counts)
     rows["Cost"] = str(log.spent)
@@ -49,7 +52,9 @@ def _figure(score: "Estimate | None") -> str:
 def _on_must_pass_criteria(score: Score) -> str:
     clearance = score.clearance
     if not clearance.checked_items:
-        return f"unchecked on all {clearance.items:,} must-pass items" if clearance.items and score.has_judges else ""
+        if clearance.items and score.has_judges:
+            return f"unchecked on all {clearance.items:,} must-pass items"
+        return ""
     misses = clearance.misses_in_words(score.summary.overall.answered)
     if clearance.unchecked:
         return f"{misses}, with no verdict on {len(clearance.unchecked):,} more"

@@ -65,7 +65,9 @@ def _probe_votes() -> pd.DataFrame:
 
 
 def _emotions(results: Results) -> pd.DataFrame | None:
-    return emotions_of(results, leaderboard.summaries(results)) if results.benchmark.emotion_error else None
+    if not results.benchmark.emotion_error:
+        return None
+    return emotions_of(results, leaderboard.summaries(results))
 
 
 def _judges(results: Results) -> pd.DataFrame | None:

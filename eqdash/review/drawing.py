@@ -93,7 +93,7 @@ def to_draw_from(logs: Sequence[RunLog]) -> list[RunLog]:
 
 
 def _by_item(logs: Sequence[RunLog], items: Sequence[Item]) -> list[tuple[Item, list[Side]]]:
-    """In one fixed shuffle, but for putting the items that every run has finished first."""
+    """The items in one fixed shuffle, with those that every run has finished first."""
     sides: dict[str, list[Side]] = {item.id: [] for item in items}
     for log in logs:
         for item, entry in matched(log, items):

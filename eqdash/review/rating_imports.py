@@ -18,7 +18,7 @@ class RatingImport(NamedTuple):
 
 
 def of(logs: Sequence[RunLog]) -> list[RatingImport]:
-    """Newest first."""
+    """The imports of ratings into these runs, newest first."""
     by_id: dict[str, list[Rating]] = {}
     for log in logs:
         for rating in log.people.imported():

@@ -100,7 +100,8 @@ class VotingSession:
 
     def current(self) -> TranscriptPair | None:
         while self._place < self.total:
-            if (alike := self._queue[self._place])[0].hash not in self._skipped and not self._vote_on(alike):
+            alike = self._queue[self._place]
+            if alike[0].hash not in self._skipped and not self._vote_on(alike):
                 return alike[0]
             self._place += 1
         return None

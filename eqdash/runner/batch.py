@@ -39,7 +39,10 @@ def prepare(
     """Plans for requests on one benchmark. `keys` were typed; `run_code` allows Python functions."""
     name, rubric = asked[0].benchmark, asked[0].rubric
     description = Description(asked[0].columns, asked[0].skip_bad_rows)
-    benchmark = benchmarks.with_rubric(name, rubric, description) if rubric else benchmarks.find(name, description)
+    if rubric:
+        benchmark = benchmarks.with_rubric(name, rubric, description)
+    else:
+        benchmark = benchmarks.find(name, description)
     for request in asked:
         requests.check(request, benchmark)
     if asked[0].mask:

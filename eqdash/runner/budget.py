@@ -45,7 +45,8 @@ class Tariff:
     def learn(self, messages: list[ChatMessage], cap: int | None, usage: Usage, cost: float) -> None:
         if usage.tokens_in == 0:
             return  # A filter stopped the call unbilled, which shows nothing of the others.
-        self._cheapest, self._dearest = min(self._cheapest, cost), max(self._dearest, cost)
+        self._cheapest = min(self._cheapest, cost)
+        self._dearest = max(self._dearest, cost)
         if usage.tokens_in is None or usage.tokens_out is None:
             return
         self._added_tokens = max(self._added_tokens, usage.tokens_in - prices.most_tokens(messages))

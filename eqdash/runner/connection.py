@@ -80,7 +80,8 @@ class Connections:
             await connection.candidate.close()
 
     def to(self, callee: Callee) -> "Connection":
-        if known := next((connection for connection in self._open if connection.callee == callee), None):
+        known = next((connection for connection in self._open if connection.callee == callee), None)
+        if known:
             return known
         pace = self._paces.setdefault(callee.target.base_url or callee.target.model, Pace(self.concurrency))
         self._open.append(Connection(callee, self.concurrency, pace, self._budget))
@@ -154,7 +155,10 @@ class Connection:
             reply = await self.candidate.send(request, self.callee.on_text)
         except BaseException as error:
             # Anything but a fault is a stop that dropped the call, which the endpoint may finish and bill.
-            fault = error if isinstance(error, Fault) else Fault("passing", "the call was dropped", usage=Usage())
+            if isinstance(error, Fault):
+                fault = error
+            else:
+                fault = Fault("passing", "the call was dropped", usage=Usage())
             cost = self._settle(request, quote, fault.usage, None, sent_at)
             if fault.usage is not None:
                 record(Failure(wording.worded(fault, self.callee.target).detail, fault.usage, cost))
@@ -188,7 +192,8 @@ class Connection:
         stem = asked.removesuffix("-latest").removesuffix(":latest")
         if served and stem not in served and served not in asked:
             self._warn(work, "model", f"You asked for {model}, and the endpoint answered as {reply.served}.")
-        if adapted := adaptation(reply.sent, self.callee.max_tokens * model_request.cap_factor):
+        adapted = adaptation(reply.sent, self.callee.max_tokens * model_request.cap_factor)
+        if adapted:
             why = "As the credit is low" if request.short_of_credit else "To suit its endpoint"
             self._warn(work, "sent", f"{why}, {model} is asked with {adapted}.")
         if request.is_rearranged:

@@ -82,7 +82,9 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
     task, settings = plan.benchmark.task, plan.header.settings
     reply_tokens = task.reply_tokens * (_REVISED_LENGTH if settings.revise else 1)
     is_started = plan.log is not None and task.judging is not None
-    entries = {item.id: entry for item, entry in matched(plan.log, plan.items)} if plan.log and is_started else {}
+    entries = {}
+    if plan.log and is_started:
+        entries = {item.id: entry for item, entry in matched(plan.log, plan.items)}
 
     def call(whose: str, model: ResolvedModel | None, messages: list[ChatMessage], tokens_out: int) -> _Call:
         price = model.price if model else None
@@ -98,19 +100,27 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
         if plan.log and entry and len(entry.steps) > len(replies) and not job.needs_reply:
             # A conversation that was imported whole is longer than any that its item would make.
             replies = plan.log.replies(item, entry)
-        paid_for = (
-            len(plan.so_far(item, plan.log.replies(item, entry))) if plan.log and entry and job.needs_reply else 0
-        )
-        for place in range(paid_for, len(replies)) if job.needs_reply else ():
-            step = conversation.next_step(item, settings, replies[:place])
-            assert step
-            whose, model = (_PERSON, plan.person) if step.speaker == "person" else (_CANDIDATE, plan.candidate)
-            yield call(whose, model, step.messages, _tokens_to_write(replies[place]))
+        if plan.log and entry and job.needs_reply:
+            paid_for = len(plan.so_far(item, plan.log.replies(item, entry)))
+        else:
+            paid_for = 0
+        if job.needs_reply:
+            for place in range(paid_for, len(replies)):
+                step = conversation.next_step(item, settings, replies[:place])
+                assert step
+                if step.speaker == "person":
+                    whose, model = (_PERSON, plan.person)
+                else:
+                    whose, model = (_CANDIDATE, plan.candidate)
+                yield call(whose, model, step.messages, _tokens_to_write(replies[place]))
         if job.reads_feelings:
             asked = ratings.TASK.messages(feelings.question(conversation.transcript(item, replies)), Settings())
             yield call(_CANDIDATE, plan.candidate, asked, ratings.TASK.reply_tokens)
         for judge in job.judges:
-            asked = head_to_head.messages(item, replies, replies) if job.pair else task.judging.messages(item, replies)
+            if job.pair:
+                asked = head_to_head.messages(item, replies, replies)
+            else:
+                asked = task.judging.messages(item, replies)
             whose = "the judges" if len(plan.judges) > 1 else "the judge"
             yield call(whose, plan.judges[judge], asked, _CHOICE_TOKENS if job.pair else reply_tokens)
 
@@ -128,7 +138,9 @@ def _priced(calls: Sequence[_Call], cost: Total) -> str:
         return f"about {cost}" if cost.known else "at no cost"
     unpriced = next(call.whose for call in calls if not call.cost.whole)
     whose = {_CANDIDATE: "its", _PERSON: "the person's"}.get(unpriced, "the judge's")
-    return f"{cost}, as {whose} price is unknown" if cost.known else f"but {whose} price is unknown, so the cost is too"
+    if cost.known:
+        return f"{cost}, as {whose} price is unknown"
+    return f"but {whose} price is unknown, so the cost is too"
 
 
 def _power(plan: Plan) -> str:
@@ -158,7 +170,8 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
             f"{this} differs from the pack “{benchmark.name}” in the home, and changes it; "
             "the version that it replaces goes to packs/earlier."
         )
-    if disputed := sum(bool(item.dispute) and not item.reviewed for item in benchmark.items()):
+    disputed = sum(bool(item.dispute) and not item.reviewed for item in benchmark.items())
+    if disputed:
         warnings.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
     return list(dict.fromkeys(filter(None, warnings)))
 
@@ -172,7 +185,8 @@ def about_real_text(plans: Sequence[Plan]) -> str:
 
 def kinship(judge: str, candidate: str, judge_endpoint: str = "", endpoint: str = "") -> str:
     """A warning if a judge and a candidate share a vendor."""
-    one, other = lookups.model(judge, endpoint=judge_endpoint), lookups.model(candidate, endpoint=endpoint)
+    one = lookups.model(judge, endpoint=judge_endpoint)
+    other = lookups.model(candidate, endpoint=endpoint)
     if one.id != other.id and not (one.vendor and one.vendor == other.vendor):
         return ""
     return f"The judge {judge} and the candidate {candidate} share a vendor, and judges may favour their own."

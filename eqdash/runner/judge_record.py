@@ -31,17 +31,20 @@ def _on_lend_an_ear(score: float, low: float, high: float, source: str) -> str:
 
 
 def _measured(model_id: str) -> list[str]:
-    """Its newest whole run here."""
+    """The judge's newest complete run in this home."""
     benchmark = benchmarks.find(LEND_AN_EAR)
-    for path, header in reversed(runfolders.own_headers(LEND_AN_EAR).items()) if benchmark.fetched else ():
-        if (model := lookups.model(header.model)).id == model_id:
-            # It imports NumPy, which a run otherwise needs only at its end.
-            from eqdash.scoring.summary import summarise
+    if benchmark.fetched:
+        for path, header in reversed(runfolders.own_headers(LEND_AN_EAR).items()):
+            model = lookups.model(header.model)
+            if model.id == model_id:
+                # It imports NumPy, which a run otherwise needs only at its end.
+                from eqdash.scoring.summary import summarise
 
-            marked = mark(RunLog.read(path), benchmark)
-            summary = summarise(benchmark, model, marked.answers, marked.items)
-            if (score := summary.overall.score) and not summary.unranked_reason:
-                return [_on_lend_an_ear(score.value, score.low or 0, score.high or 0, "measured here")]
+                marked = mark(RunLog.read(path), benchmark)
+                summary = summarise(benchmark, model, marked.answers, marked.items)
+                score = summary.overall.score
+                if score and not summary.unranked_reason:
+                    return [_on_lend_an_ear(score.value, score.low or 0, score.high or 0, "measured here")]
     return []
 
 

@@ -37,7 +37,7 @@ class Score:
 @dataclass(frozen=True)
 class RunOutcome:
     run: Run
-    # As the leaderboard has it.
+    # The run's name as the leaderboard has it.
     name: str
     status: Status
     # Why it is unfinished, on how many items, and whether the candidate still has to answer any of them.

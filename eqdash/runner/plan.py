@@ -97,7 +97,8 @@ class Plan:
                 (failed if entry and entry.status == "error" else fresh).append(self._whole(item))
                 continue
             judges = judges_lacking(self.log, item, entry, self.panel)
-            if (reads_feelings := self.request.read_feelings and lacks_feelings_read(item, entry)) or judges:
+            reads_feelings = self.request.read_feelings and lacks_feelings_read(item, entry)
+            if reads_feelings or judges:
                 tried = any(self.log.judged_by(judge).unusable(entry.transcript) for judge in judges)
                 (failed if tried else fresh).append(Job(item, False, judges, reads_feelings))
         return fresh + failed
@@ -113,7 +114,8 @@ class Plan:
         distinct = {pair.hash: pair for pair in every if pair.needs_a_judge}
         places = {item.id: place for place, item in enumerate(self.items)}
         for pair in sorted(distinct.values(), key=lambda pair: places[pair.item.id]):
-            if judges := [judge for judge in self.panel if pair.choice_of(judge) is None]:
+            judges = [judge for judge in self.panel if pair.choice_of(judge) is None]
+            if judges:
                 yield Job(pair.item, False, judges, pair=pair)
 
     def so_far(self, item: Item, stored: Replies) -> Replies:
@@ -121,8 +123,11 @@ class Plan:
 
         A bot that remembers may have heard a message that was never answered, so it starts anew.
         """
-        judging, bot = self.benchmark.task.judging, self.candidate and self.candidate.target.bot
-        step = judging.conversation.next_step(item, self.header.settings, stored) if judging and stored else None
+        judging = self.benchmark.task.judging
+        bot = self.candidate and self.candidate.target.bot
+        step = None
+        if judging and stored:
+            step = judging.conversation.next_step(item, self.header.settings, stored)
         return stored if step and not (bot and bot.remembers and step.needs_candidate) else ()
 
 
@@ -178,7 +183,7 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
 
 
 def _as_a_judge(model: ResolvedModel, request: Request, benchmark: Benchmark) -> Judge:
-    """With the version of the prompt that it is to be given."""
+    """The judge, with the version of the prompt that it is to be given."""
     assert benchmark.task.judging
     prompt_version = head_to_head.PROMPT_VERSION if request.against else benchmark.task.judging.prompt_version
     return model.target.as_judge._replace(prompt_version=prompt_version)
@@ -192,8 +197,11 @@ def _with_its_effort(judge: ResolvedModel) -> ResolvedModel:
 
 
 def _lost_rubric(benchmark: Benchmark, log: RunLog) -> str:
-    earlier = log.packs.asked() if benchmark.task.judging and log.header.benchmark == benchmark.name else None
-    if not (lost := shared_rubric.must_pass_lost(earlier or (), benchmark.items())):
+    earlier = None
+    if benchmark.task.judging and log.header.benchmark == benchmark.name:
+        earlier = log.packs.asked()
+    lost = shared_rubric.must_pass_lost(earlier or (), benchmark.items())
+    if not lost:
         return ""
     return f"{benchmark.name} no longer has the must-pass criterion “{lost[0]}”."
 
@@ -260,9 +268,10 @@ def _asking(
         settings=settings,
     )
     items = asked_items(in_order(benchmark.items()), settings)[: request.limit]
-    for item in items if target.bot else ():
-        if target.bot and (cause := target.bot.cannot_take(benchmark.task.messages(item, settings))):
-            raise UserError(f"Item {item.id} can't be asked: the bot {target.endpoint} {cause}.")
+    if target.bot:
+        for item in items:
+            if target.bot and (cause := target.bot.cannot_take(benchmark.task.messages(item, settings))):
+                raise UserError(f"Item {item.id} can't be asked: the bot {target.endpoint} {cause}.")
     asking = replace(target, params=settings.params | reasoning.fields(target, settings.reasoning))
     candidate = candidate._replace(target=asking, price=prices.price_for(asking, candidate.spec.price))
     plan = Plan(request, benchmark, header, candidate, judges, items, warnings=warnings, person=person)
@@ -272,7 +281,8 @@ def _asking(
 
 def _settings(request: Request, benchmark: Benchmark, target: Target) -> tuple[Settings, list[str]]:
     """All that shapes the request, and warnings of what was given and does not."""
-    if cause := registry.fixed_field_in(request.params, target.bot):
+    cause = registry.fixed_field_in(request.params, target.bot)
+    if cause:
         raise UserError(f"{cause[0].upper()}{cause[1:]}.")
     params = {} if target.function else target.params | request.params
     common = Settings(
@@ -286,9 +296,13 @@ def _settings(request: Request, benchmark: Benchmark, target: Target) -> tuple[S
             warnings.append(f"{target.model} is given only the messages, and not {', '.join(request.params)}.")
         return common.model_copy(update={"params": params}), warnings
     task = benchmark.task
-    local_cap = local.LONG_MAX_TOKENS if request.revise or task.reply_tokens > local.MAX_TOKENS else local.MAX_TOKENS
+    if request.revise or task.reply_tokens > local.MAX_TOKENS:
+        local_cap = local.LONG_MAX_TOKENS
+    else:
+        local_cap = local.MAX_TOKENS
     # These three have settings of their own, which the budget and the retries go by.
-    temperature, effort = params.pop("temperature", None), params.pop(reasoning.FIELD, "")
+    temperature = params.pop("temperature", None)
+    effort = params.pop(reasoning.FIELD, "")
     caps = [params.pop(name) for name in CAPS if name in params]
     if request.temperature is not None or temperature is None:
         temperature = task.temperature if request.temperature is None else request.temperature

@@ -84,12 +84,15 @@ class Race:
         for run, ending in zip(self._in, await asyncio.gather(*map(work, self._in)), strict=True):
             before = self._endings[run]
             # What is left is counted afresh at the end.
-            replies, error = before.replies + ending.replies, ending.last_error or before.last_error
+            replies = before.replies + ending.replies
+            error = ending.last_error or before.last_error
             self._endings[run] = Ending(ending.reason, ending.message, 0, replies, error, ending.gave_up)
         halt = next((self._endings[run] for run in self._in if self._endings[run].reason != "finished"), None)
-        for run in self._in if halt else ():
-            if halt and (own := self._endings[run]).reason == "finished":
-                own.reason, own.message = "budget" if halt.reason == "budget" else "stopped", "The race stopped."
+        if halt:
+            for run in self._in:
+                if halt and (own := self._endings[run]).reason == "finished":
+                    own.reason = "budget" if halt.reason == "budget" else "stopped"
+                    own.message = "The race stopped."
         return halt is None
 
     def _marked(self, run: Run) -> Marked:
@@ -97,7 +100,8 @@ class Race:
 
     def _scores(self, marked: Marked, items: Sequence[Item]) -> list[float]:
         """Out of 100, and weighted where each dimension counts the same whatever its size."""
-        benchmark, sizes = self._runs[0].plan.benchmark, Counter(item.dimension for item in self._items)
+        benchmark = self._runs[0].plan.benchmark
+        sizes = Counter(item.dimension for item in self._items)
         by_item = {answer.item.id: answer.score for answer in marked.answers if answer.score is not None}
         weights = {
             name: len(self._items) / len(sizes) / size if benchmark.equal_dimensions else 1
@@ -115,7 +119,10 @@ class Race:
         scores = np.array([self._scores(of_run, self._items[:asked]) for of_run in marked])
         # The must-pass items' scores are known exactly, so they count as a head start that is spread over the rest.
         known = np.ma.masked_invalid(scores[:, :first])
-        head_starts = known.mean(axis=1).filled(0) * first / (total - first) if first else np.zeros(len(racers))
+        if first:
+            head_starts = known.mean(axis=1).filled(0) * first / (total - first)
+        else:
+            head_starts = np.zeros(len(racers))
         # A model never knocks out one that has done better on the must-pass criteria, or may yet prove to have.
         clearances = [of_run.clearance for of_run in marked]
         misses = np.array([len(clearance.missed_items) for clearance in clearances])
@@ -166,5 +173,5 @@ class Race:
 
 
 def _cost_of(run: Run, items: int) -> float:
-    """At what its items have cost so far."""
+    """The cost of further items, going by what the run's items have cost so far."""
     return items * run.log.spent.known / max(sum(entry.done for entry in run.log.entries.values()), 1)

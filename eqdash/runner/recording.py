@@ -43,7 +43,10 @@ class RunCallLog:
             return None
         entry, earlier = self._entry(request.item), list[CallRecord]()
         if request.judge:
-            judged = self._log.chosen_by(request.judge) if request.pair else self._log.judged_by(request.judge)
+            if request.pair:
+                judged = self._log.chosen_by(request.judge)
+            else:
+                judged = self._log.judged_by(request.judge)
             earlier = [
                 call_at(verdict.path, verdict.offset) for verdict in judged.unusable(request.pair or entry.transcript)
             ]

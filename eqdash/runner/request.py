@@ -120,7 +120,7 @@ def judge_beside(judge: ModelSpec, candidate: ModelSpec) -> ModelSpec:
 
 
 def parsed_params(texts: Sequence[str]) -> dict[str, JsonValue]:
-    """From `KEY=JSON`. A bare word is taken as text, since a shell eats its quotation marks."""
+    """Parameters from `KEY=JSON` texts. A bare word is taken as text, since a shell removes quotation marks."""
     params: dict[str, JsonValue] = {}
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
@@ -139,7 +139,8 @@ def prices_for(models: Sequence[str], texts: Sequence[str], flag: str) -> list[s
     """Each model's price: `MODEL=IN,OUT` is that model's, and plain ones go to the others, in order or one for all."""
     named = dict(text.rsplit("=", 1) for text in texts if "=" in text)
     spellings = [(model, model.partition(":")[2]) for model in models]
-    if stray := named.keys() - {name for names in spellings for name in names}:
+    stray = named.keys() - {name for names in spellings for name in names}
+    if stray:
         raise UserError(f"{flag} names “{min(stray)}”, which is not one of {', '.join(models) or 'the models'}.")
     own = [next((named[name] for name in names if name in named), "") for names in spellings]
     plain, others = [text for text in texts if text and "=" not in text], own.count("")

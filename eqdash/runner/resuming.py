@@ -66,19 +66,20 @@ def _is_finished(log: RunLog, request: Request, items: Sequence[Item]) -> bool:
 def _last_alike(
     request: Request, benchmark: Benchmark, wanted: Header, panel: Panel, warn: Callable[[str], None]
 ) -> RunLog | None:
-    """Of the runs in the home that asked the same of the same model, the one that was used last."""
+    """The last used of the home's runs that asked the same of the same model."""
     way = wanted.way_of_asking()
     alike = {
         path: header for path, header in runfolders.own_headers(None, warn).items() if header.way_of_asking() == way
     }
     matches = [path for path, header in alike.items() if header.benchmark == benchmark.name]
     if request.run_id:
-        if not (named := [path for path in matches if alike[path].id == request.run_id]):
+        named = [path for path in matches if alike[path].id == request.run_id]
+        if not named:
             raise UserError(_GONE)
         return RunLog.read(named[-1])
-    used = (
-        {attempt.run_id: place for place, attempt in enumerate(attempts.on(benchmark.name))} if len(matches) > 1 else {}
-    )
+    used = {}
+    if len(matches) > 1:
+        used = {attempt.run_id: place for place, attempt in enumerate(attempts.on(benchmark.name))}
 
     def preference(path: Path) -> tuple[object, ...]:
         # In format 1 each judge had a run of its own, which still holds its verdicts.

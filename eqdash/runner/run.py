@@ -41,7 +41,10 @@ class Run:
     """A run that is open for writing. It is on the list of runs from then on, whether or not its turn comes."""
 
     def __init__(self, plan: Plan, waiting: bool) -> None:
-        self.plan, self._waiting, self._closed, self._started = plan, waiting, False, False
+        self.plan = plan
+        self._waiting = waiting
+        self._closed = False
+        self._started = False
         self._earlier: EarlierFindings | None = None
         self.pack_version = library.version(plan.benchmark.items()) if plan.benchmark.is_pack else ""
         # Two commands that start together must meet at one file, so the second looks only once the first's is whole.
@@ -104,7 +107,9 @@ class Run:
         return await calls.work(self.left, partial(self._do, calls, log), on_progress)
 
     async def _do(self, calls: Calls, log: RunCallLog, job: Job) -> None:
-        task, header, as_written = self.plan.benchmark.task, self.plan.header, self.plan.request.no_mask
+        task = self.plan.benchmark.task
+        header = self.plan.header
+        as_written = self.plan.request.no_mask
         item = masking.masked_item(job.item, as_written)
         if pair := job.pair:
             first, second = (side.blind_replies(job.item, as_written) for side in (pair.first, pair.second))
@@ -129,7 +134,9 @@ class Run:
         await _all_of(asked)
 
     def _callees(self, served: Callable[[Target], Target]) -> dict[Addressee, Callee]:
-        plan, task, timeout = self.plan, self.plan.benchmark.task, self.plan.request.timeout
+        plan = self.plan
+        task = self.plan.benchmark.task
+        timeout = self.plan.request.timeout
         callees: dict[Addressee, Callee] = {}
         if plan.candidate:
             cap = plan.header.settings.max_tokens or task.max_tokens
@@ -230,7 +237,7 @@ def _judges_terms(plan: Plan) -> list[lines.JudgeTerms]:
 
 
 async def _all_of(calls: Sequence[Awaitable[object]]) -> None:
-    """One call's failure must not cost the others their results."""
+    """Await all the calls, so that the failure of one does not lose the results of the others."""
     for outcome in await asyncio.gather(*calls, return_exceptions=True):
         if isinstance(outcome, BaseException):
             raise outcome

@@ -54,7 +54,8 @@ def _allowing_for_the_unseen(sums: Floats, scale: tuple[float, float]) -> tuple[
     So this Bayesian bootstrap adds half an item for each way in which two raters can meet at the scale's ends.
     """
     bottom, top = scale
-    firsts, seconds = np.array([bottom, top, bottom, top], float), np.array([bottom, top, top, bottom], float)
+    firsts = np.array([bottom, top, bottom, top], float)
+    seconds = np.array([bottom, top, top, bottom], float)
     # The two ways to disagree share one item, so that it doesn't matter which rater is named first.
     unseen = _sums(firsts, seconds, [0, 1, 2, 2])
     unseen *= sums[:, 0].mean() / unseen[:, :1]

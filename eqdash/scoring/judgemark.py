@@ -60,7 +60,8 @@ def from_stories(judge: lookups.Model, stories: Mapping[str, Sequence[float]]) -
 def _anova(stories: Mapping[str, Sequence[float]]) -> float:
     shortest = min(map(len, stories.values()))
     scores = np.array([story_scores[:shortest] for story_scores in stories.values()])
-    between, within = shortest * scores.mean(axis=1).var(ddof=1), scores.var(axis=1, ddof=1).mean()
+    between = shortest * scores.mean(axis=1).var(ddof=1)
+    within = scores.var(axis=1, ddof=1).mean()
     if within < 1e-12:
         return math.inf if between > 1e-12 else 0.0
     return float(between / within)

@@ -10,7 +10,7 @@ Numbers = NDArray[np.int64]
 
 
 def by_group(scores: Floats, groups: Numbers, questions: Numbers, right_or_wrong: bool) -> dict[int, Estimate]:
-    """For each group that has a score. Groups and questions are numbered from 0, and each score has one of both."""
+    """The mean and interval of each group that has a score. Groups and questions are numbered from 0."""
     if not len(scores):
         return {}
     question_count = int(questions.max()) + 1

@@ -62,7 +62,8 @@ def drops(
         if least_readable and total - (asked - counts[model]) < least_readable * total:
             dropped.append(Drop(model, leader, None))
             continue
-        if len(gaps := gaps[~np.isnan(gaps)]) < FEWEST_SHARED:
+        gaps = gaps[~np.isnan(gaps)]
+        if len(gaps) < FEWEST_SHARED:
             continue
         # The items that have been asked are known exactly, so the doubt is only about the rest.
         error = gaps.std(ddof=1) * math.sqrt((1 - asked / total) / len(gaps))

@@ -28,7 +28,10 @@ def ahead(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
     if len(scores) <= ONE_BY_ONE:
         gaps, ps = _one_by_one(scores, questions, dimensions)
     else:
-        gaps, ps = _with_gaps(scores, questions) if np.isnan(scores).any() else _whole(scores, questions, dimensions)
+        if np.isnan(scores).any():
+            gaps, ps = _with_gaps(scores, questions)
+        else:
+            gaps, ps = _whole(scores, questions, dimensions)
         if len(np.unique(questions)) < stats.FEW_QUESTIONS:
             ps = np.maximum(ps, _lowest_by_flipping(scores, questions))
     tested = np.triu(~np.isnan(ps), 1)
@@ -43,7 +46,8 @@ def ranges(is_ahead: Flags) -> tuple[Labels, Labels]:
 
 
 def _one_by_one(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
-    gaps, ps = np.zeros((len(scores), len(scores))), np.full((len(scores), len(scores)), np.nan)
+    gaps = np.zeros((len(scores), len(scores)))
+    ps = np.full((len(scores), len(scores)), np.nan)
     for a, b in combinations(range(len(scores)), 2):
         differences = scores[a] - scores[b]
         if (both := ~np.isnan(differences)).any():
@@ -67,7 +71,8 @@ def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
     """Every run has every item, so a gap's variance is the squared distance between two runs' residuals."""
     means, residuals = [], []
     for dimension in np.unique(dimensions):
-        part, labels = scores[:, dimensions == dimension], questions[dimensions == dimension]
+        part = scores[:, dimensions == dimension]
+        labels = questions[dimensions == dimension]
         means.append(part.mean(axis=1))
         sums = _by_question(part - means[-1][:, None], labels)
         count = sums.shape[1]
@@ -81,7 +86,8 @@ def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
 def _with_gaps(scores: Floats, questions: Labels) -> Tests:
     """Each pair is tested on the questions that both runs answered."""
     counts = _by_question((~np.isnan(scores)).astype(float), questions)
-    values, has = _by_question(np.nan_to_num(scores), questions) / np.maximum(counts, 1), (counts > 0) * 1.0
+    values = _by_question(np.nan_to_num(scores), questions) / np.maximum(counts, 1)
+    has = (counts > 0) * 1.0
     n, sums, squares = np.maximum(has @ has.T, 1), values @ has.T, values**2 @ has.T
     mean = (sums - sums.T) / n
     spread = squares + squares.T - 2 * values @ values.T - n * mean**2

@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
         return Estimate(self.value * factor, low, high)
 
     def within(self, lowest: float, highest: float) -> "Estimate":
-        """With its interval cut at the ends of the scale, beyond which the true value can't lie."""
+        """The estimate with its interval cut at the ends of the scale, beyond which the true value can't lie."""
         if self.low is None or self.high is None:
             return self
         return Estimate(self.value, max(self.low, lowest), min(self.high, highest))
@@ -160,12 +160,16 @@ def paired(
         from scipy.special import stdtr
 
         p = float(2 * stdtr(count - len(parts), -abs(difference) / error))
-    centre, spread, padded = _combined(list(map(_padded, parts))) if right_or_wrong else (difference, error, count)
+    if right_or_wrong:
+        centre, spread, padded = _combined(list(map(_padded, parts)))
+    else:
+        centre, spread, padded = (difference, error, count)
     if not spread:
         return Gap(difference, None, None, p, count, None)
     freedom = max(padded - len(parts), 1)
     half = t_critical(freedom, 1 - level / 2) * spread
-    low, high = min(max(centre - half, -widest), difference), max(min(centre + half, widest), difference)
+    low = min(max(centre - half, -widest), difference)
+    high = max(min(centre + half, widest), difference)
     return Gap(difference, low, high, p, count, detectable(spread, freedom))
 
 

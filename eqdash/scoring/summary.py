@@ -117,7 +117,8 @@ def _mean_kappa(task: Task, answers: Sequence[Answer]) -> Estimate | None:
 def _feelings_read(benchmark: Benchmark, answers: Sequence[Answer]) -> Part:
     people = [answer for answer in answers if answer.felt]
     read = [(score, person.item) for person in people if (score := feelings.score(person)) is not None]
-    scores, questions = [score for score, _ in read], [benchmark.question_of(item) for _, item in read]
+    scores = [score for score, _ in read]
+    questions = [benchmark.question_of(item) for _, item in read]
     return Part(estimate(ratings.TASK, scores, questions) if read else None, len(read), len(people))
 
 
@@ -168,7 +169,7 @@ def _highest_numbers(answers: Sequence[Answer]) -> list[float]:
 
 
 def warnings(task: Task, highest_numbers: Iterable[float], judge_refused: int) -> list[str]:
-    """About a score that stands."""
+    """Warnings about a score that is still ranked."""
     sentences = []
     if judge_refused:
         replies = "1 reply, which is" if judge_refused == 1 else f"{judge_refused:,} replies, which are"

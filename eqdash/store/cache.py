@@ -29,12 +29,12 @@ _SCORING_CODE = ("core", "parsing", "tasks", "benchmarks", "endpoints", "logs", 
 _IN_USE = 60
 _FAILURES = (OSError, ValueError, duckdb.Error, pa.ArrowException, UserError)
 
-# By table.
+# A run's text, by the name of its table.
 Text = dict[str, pa.Table]
 
 
 class Contents(BaseModel):
-    # By path.
+    # The loaded runs, by path.
     runs: dict[str, LoadedRun] = {}
     # The key of each edition, by its name.
     editions: dict[str, int] = {}
@@ -151,7 +151,7 @@ class Cache:
             write_whole(folder / f"{self._text_stem(state)}-{zlib.crc32(data)}.parquet", data)
 
     def text(self, path: str, state: tuple[int, ...]) -> Text | None:
-        """None if it is stale, damaged or gone."""
+        """A run's cached text, or None if it is stale, damaged or gone."""
         from pyarrow import parquet
 
         with suppress(*_FAILURES):

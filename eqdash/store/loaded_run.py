@@ -7,7 +7,7 @@ from eqdash.store.scope import ShownRun
 
 
 class LoadedRun(BaseModel):
-    # Of its files, when they were read.
+    # The sizes and times of the run's files when they were read.
     state: tuple[int, ...]
     # Its rows on today's items are under this key, and any on an earlier version of the pack under the next one.
     # It is 0 if the run could not be loaded.
@@ -36,7 +36,7 @@ class LoadedRun(BaseModel):
         return [self.key, self.key + 1] if self.key else []
 
     def under(self, panel: Panel) -> ShownRun:
-        """It is held to today's pack only if its candidate and these judges have seen all of that."""
+        """The run as these judges hold it: to today's pack only if they and the candidate have seen all of that."""
         is_behind = not self.has_seen_todays_items or any(judge in self.lagging_judges for judge in panel)
         if self.earlier_edition and is_behind:
             return ShownRun(self.key + 1, self.earlier_edition, panel)

@@ -30,14 +30,14 @@ _BATCH_ROWS = 50_000
 
 
 class LoadedBenchmark:
-    """It holds for one state of the benchmark's items. Only this class opens a run's files for the store."""
+    """One benchmark's runs, for one state of its items. Only this class opens a run's files for the store."""
 
     def __init__(self, tables: Tables, benchmark: Benchmark, items: Sequence[Item] | None) -> None:
         self.tables = tables
         self.benchmark = benchmark
         self.items = items
         self.pack_version = library.version(items) if items and benchmark.is_pack else ""
-        # By path.
+        # The loaded runs, by path.
         self.runs: dict[str, LoadedRun] = {}
         # The shipped statistics of the published runs that are not downloaded.
         self.stand_ins: list[ShownRun] = []
@@ -61,7 +61,9 @@ class LoadedBenchmark:
         is_cache_due = bool(gone)
         if was_new and self.items:
             restored = self._cache.restore(states)
-            self.runs, self._editions, is_cache_due = restored.runs, restored.editions, restored.had_other_runs
+            self.runs = restored.runs
+            self._editions = restored.editions
+            is_cache_due = restored.had_other_runs
         stale = [file for file in files if self._is_stale(file)]
         if not (was_new or stale or gone):
             return False
@@ -183,7 +185,7 @@ class LoadedBenchmark:
 
 
 def _is_in_the_home(path: str) -> bool:
-    """Only those runs are cached. The others ship with eqdash, or were named on the command line."""
+    """Whether a run is in the home. Others, which ship with eqdash or were named on a command, are not cached."""
     return path.startswith(f"{home()}{os.sep}")
 
 

@@ -22,7 +22,7 @@ _OF_THE_ITEM = "key = $key AND ($item IS NULL OR item = $item)"
 
 
 class StoredCall(CallRecord):
-    """`schema.sql` describes the fields."""
+    """One call as the store holds it. `schema.sql` describes the fields."""
 
     role: str
     is_the_reply: bool
@@ -57,7 +57,7 @@ def todays_key(results: Results, key: int) -> int:
 def transcripts(
     results: Results, key: int, item: str | None = None, only_conversations: bool = False
 ) -> dict[str, Transcript]:
-    """By item. With `only_conversations`, an item that is a single reply is left out."""
+    """A run's transcripts by item. With `only_conversations`, an item that is a single reply is left out."""
     sql = f"""SELECT item, role, content, reply_number, thought, feelings, is_goodbye, is_played FROM store.messages
         WHERE {_OF_THE_ITEM} AND (is_of_a_conversation OR NOT $only) ORDER BY item, position"""
     by_item: dict[str, Transcript] = {}
@@ -89,7 +89,7 @@ def replies(results: Results, key: int) -> dict[str, tuple[str, str]]:
 
 
 def judgments(results: Results, key: int, item: str | None = None) -> dict[str, list[StoredJudgment]]:
-    """Every model's and every person's, by item."""
+    """Every model's and every person's judgments of a run, by item."""
     sql = f"""SELECT item, judge, criterion, score, reason, given_at, is_hand_picked, counts FROM store.judgments
         WHERE {_OF_THE_ITEM} ORDER BY number"""
     by_item = defaultdict(list)
@@ -102,7 +102,7 @@ def judgments(results: Results, key: int, item: str | None = None) -> dict[str, 
 
 @kept_with_results()
 def choices(results: Results, key: int) -> dict[str, list[StoredChoice]]:
-    """By the hash of the pair, those in which this run was shown first. People's come first."""
+    """Head-to-head choices in which this run was shown first, by the hash of the pair. People's come first."""
     sql = "SELECT pair, judge, better, reason FROM store.choices WHERE key = $key ORDER BY rowid"
     by_pair = defaultdict(list)
     for pair, judge, better, reason in results.rows(sql, todays_key(results, key)):
@@ -112,7 +112,7 @@ def choices(results: Results, key: int) -> dict[str, list[StoredChoice]]:
 
 @kept_with_results()
 def transcript_hashes(results: Results, key: int) -> dict[str, str]:
-    """For each of today's items that the candidate is done with. It is empty where the reply was empty or filtered."""
+    """The hash of the transcript on each finished item. It is empty where the reply was empty or filtered."""
     run = results.loaded_run(key)
     if run is None:
         return {}

@@ -22,7 +22,7 @@ _DIMENSION_COLUMNS = ["key", "dimension", "score", "ci_low", "ci_high", "answere
 
 
 class Results:
-    """It never changes. When a run or the pack does, the store makes a new one."""
+    """One benchmark's results under a choice of tags and judges. It never changes: the store makes a new one."""
 
     def __init__(self, store: "Store", snapshot: Snapshot, choice: Choice) -> None:
         self.store = store
@@ -42,16 +42,16 @@ class Results:
         self.kept: dict[object, dict[Hashable, Any]] = {}
 
     def under(self, panel: Panel) -> "Results":
-        """With this panel's scores. That hides no miss that another judge found."""
+        """The same results with this panel's scores. A miss that another judge found still counts."""
         return self.store.results_of(self.benchmark, self._choice._replace(panel=panel))
 
     def only_under(self, panel: Panel) -> "Results":
-        """For a user who has named these judges: the misses that only others found are set aside."""
+        """The same results for a user who has named these judges. Misses that only others found are set aside."""
         only_judges = panel if self.benchmark.has_must_pass else ()
         return self.store.results_of(self.benchmark, Choice(panel, self.tag_filter, only_judges))
 
     def tagged(self, user_input: Sequence[str]) -> "Results":
-        """On the items that have these tags, each given as `KEY=VALUE`."""
+        """The same results on the items that have these tags, each given as `KEY=VALUE`."""
         if not self.benchmark.is_pack:
             raise UserError(f"{self.benchmark.title} has no tags, because it is not a pack.")
         tag_filter = tags.parsed(user_input, self.benchmark.items())
@@ -68,7 +68,7 @@ class Results:
         return self._snapshot.counted_items(self.tag_filter)
 
     def loaded_run(self, key: int) -> LoadedRun | None:
-        """None for a published total, or a published run that has not been fetched."""
+        """The loaded run. None for a published total, or a published run that has not been fetched."""
         path = self._snapshot.path_by_key.get(key)
         return self._snapshot.runs[path] if path else None
 

@@ -114,7 +114,7 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
 
 
 def _ending(log: RunLog) -> str:
-    """Empty while a command is at work on it. No command has started one that was imported."""
+    """How the last command on the run ended. Empty while one is at work, and for a run that was imported."""
     if log.stop:
         return log.stop.reason
     return "" if log.start else "finished"

@@ -22,7 +22,7 @@ class ShownRun(NamedTuple):
 
 
 class Scope(NamedTuple):
-    # By key.
+    # The runs in scope, by key.
     runs: Mapping[int, ShownRun]
     tag_filter: tags.Filter = ()
     # Only these judges' misses count. With none, every judge's do.

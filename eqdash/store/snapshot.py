@@ -57,7 +57,7 @@ class Snapshot:
         self.loaded = loaded
         self.benchmark = loaded.benchmark
         self.stand_ins = list(loaded.stand_ins)
-        # By path.
+        # The runs that could be loaded, by path.
         self.runs = {path: run for path, run in loaded.runs.items() if run.key}
         self.path_by_key = {key: path for path, run in self.runs.items() for key in run.keys}
         problems = (run.problem or run.damage for run in loaded.runs.values())
@@ -96,7 +96,7 @@ class Snapshot:
         return not (self.benchmark.task.judging or tag_filter)
 
     def board(self, choice: Choice) -> Board:
-        """It ranks under the panel that was named, else the one that covers the most runs, else the newest.
+        """The board, under the panel that was named, or else the one that covers the most runs, or else the newest.
 
         People rate only a sample, so a board opens under them only if no model has judged any of it.
         """
@@ -109,7 +109,7 @@ class Snapshot:
         return Board(panel, scope, self._table(chosen, choice))
 
     def _scored(self, shown_runs: Sequence[ShownRun], choice: Choice) -> list[Scored]:
-        """No two of these may be of one run."""
+        """Score these runs under their panels. No run may come twice."""
         if not shown_runs:
             return []
         tables = self.loaded.tables
@@ -142,7 +142,7 @@ class Snapshot:
             possible_panels = [panel for panel in last_used if set(panel) <= set(run.judges)]
             for panel in dict.fromkeys([*own_panels, *possible_panels]):
                 paths_by_panel[panel].append(path)
-        # By path and panel.
+        # Each run's scores, by path and panel.
         options: dict[str, dict[Panel, Scored]] = defaultdict(dict)
         covered: Counter[Panel] = Counter()
         for panel, paths in paths_by_panel.items():

@@ -66,7 +66,7 @@ def with_samples(tables: Tables, scope: Scope) -> Scope:
 
 
 class Summariser:
-    """It gives what `scoring.summary.summarise` gives for one run's answers."""
+    """Sums up many runs at once. It gives what `scoring.summary.summarise` gives for one run's answers."""
 
     def __init__(self, tables: Tables, benchmark: Benchmark, scope: Scope, todays_total: int) -> None:
         """A run on an earlier version of the pack may have none of the items. It has then done 0 of `todays_total`."""
@@ -96,7 +96,7 @@ class Summariser:
         return {name: np.asarray(cells)[order] for name, cells in (columns | {"run": runs}).items()}
 
     def summaries(self, with_dimensions: bool = False) -> dict[int, Summary]:
-        """By key."""
+        """The summary of each run, by key."""
         answers, run_count = self._answers, len(self._keys)
         cells = answers["run"] * len(_STATUSES) + answers["status"]
         counts = np.bincount(cells, minlength=run_count * len(_STATUSES)).reshape(run_count, -1).tolist()
@@ -104,7 +104,9 @@ class Summariser:
         refusals = self._count_by_run(answers, is_refused_by_a_judge & bool(self._task.judging))
         cut_off = self._count_by_run(answers, answers["is_judged_cut_off"])
         estimates = _estimates(self._task, answers, answers["run"])
-        by_dimension = self._by_dimension() if with_dimensions or self._benchmark.equal_dimensions else {}
+        by_dimension = {}
+        if with_dimensions or self._benchmark.equal_dimensions:
+            by_dimension = self._by_dimension()
         feelings_read = self._feelings_read()
 
         summaries = {}
@@ -151,7 +153,7 @@ class Summariser:
         return [Part(estimates.get(run), read[run], people[run]) for run in range(len(self._keys))]
 
     def _by_dimension(self) -> dict[int, dict[str, Part]]:
-        """By run and dimension, where it has a score. The totals are left at 0."""
+        """Scores by run and dimension, where there is one. The totals are left at 0."""
         answers = self._answers
         names = sorted({name for dimensions in self._dimensions.values() for name in dimensions.values()})
         numbers = {name: number for number, name in enumerate(names)}
@@ -180,7 +182,8 @@ class Summariser:
 
 def _estimates(task: Task, columns: Columns, groups: many_means.Numbers) -> dict[int, Estimate]:
     has_a_score = ~np.isnan(columns["score"])
-    scores, questions = columns["score"][has_a_score], columns["question_place"][has_a_score]
+    scores = columns["score"][has_a_score]
+    questions = columns["question_place"][has_a_score]
     estimates = many_means.by_group(scores, groups[has_a_score], questions, task.right_or_wrong)
     return {
         group: estimate.within(task.lowest, task.highest).scaled(task.scale) for group, estimate in estimates.items()

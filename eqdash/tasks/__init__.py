@@ -28,7 +28,7 @@ def task_for(item: Item) -> Task:
 
 
 def judging_for(item: Item) -> Judging:
-    """For an item that is known to be of a judged kind."""
+    """How an item is judged. Its kind must be one that has a judge."""
     judging = task_for(item).judging
     assert judging
     return judging

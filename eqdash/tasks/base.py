@@ -18,7 +18,7 @@ RANKED_SHARE = 0.8333
 
 @dataclass(frozen=True, kw_only=True)
 class Judging:
-    """For a kind whose items are conversations that a judge scores, apart from the run."""
+    """How a judge scores a kind of item whose replies are conversations. Judging is done apart from the run."""
 
     conversation: Conversation
     # Raise it whenever the judge's prompt changes. Stored replies are then judged again, and not asked for again.
@@ -44,7 +44,7 @@ class Judging:
         return criterion not in self.styles(item) and (score >= FAIL_LINE) == (criterion in self.faults(item))
 
     def must_missed(self, item: Item, verdict: Mapping[str, float]) -> tuple[str, ...]:
-        """By one verdict that is not stored, as in the probe. A run's misses are its `Clearance`'s."""
+        """The must-pass criteria that one unstored verdict missed, as in the probe. A run has a `Clearance` instead."""
         return tuple(text for text in self.must(item) if self.misses(item, text, verdict[text]))
 
 
@@ -132,11 +132,11 @@ class Task:
         return settings.system_messages() + self.prompt(item, settings)
 
     def is_one_reply(self, item: Item) -> bool:
-        """As against a conversation that has to be played."""
+        """Whether an item takes one reply, as against a conversation that has to be played."""
         return not self.judging or (self.judging.conversation.length(item) == 1 and not self.first_feelings(item))
 
     def first_feelings(self, item: Item) -> dict[str, float] | None:
-        """Those of the item's simulated person. None if it has none."""
+        """The opening feelings of the item's simulated person, or None if it has no such person."""
         return self.judging.conversation.first_feelings(item) if self.judging else None
 
     async def play(self, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()) -> list[Message] | None:
@@ -155,9 +155,11 @@ class Task:
             return self.read(item, reply.text, reply.finish)
 
         for attempt in range(1, self.tries + 1):
-            temperature, more_tries = warmed(first.temperature, attempt, most=2), attempt < self.tries
+            temperature = warmed(first.temperature, attempt, most=2)
+            more_tries = attempt < self.tries
             request = replace(first, temperature=temperature, read=read, attempt=attempt, more_tries=more_tries)
-            if (parse_result := (await calls.ask(request)).parse_result) and parse_result.status != "unreadable":
+            parse_result = (await calls.ask(request)).parse_result
+            if parse_result and parse_result.status != "unreadable":
                 break
 
     def settle(self, item: Item, text: str, finish: str, is_shown_whole: bool = False) -> ParseResult | None:
@@ -199,7 +201,7 @@ class Task:
         return status != "scored" or (score or 0) < (1 if self.right_or_wrong else line)
 
     def is_empty(self, status: str) -> bool:
-        """A judge can read any reply that says something."""
+        """Whether a reply says nothing at all. A judge can score any other."""
         return self.judging is not None and status == "unreadable"
 
     def outcome(self, status: str, score: float | None, missed_a_must: bool = False) -> str:

@@ -26,7 +26,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Conversation:
-    """The functions take this kind's own item."""
+    """How a kind of item plays out as a conversation. The functions take that kind's own item."""
 
     # None once the conversation is over.
     next_step: Callable[[Any, Settings, Replies], Step | None]

@@ -30,7 +30,9 @@ async def ask_for(item: Item, transcript: Sequence[Message], settings: Settings,
 
 def score(answer: Answer) -> float | None:
     """By EQ-Bench's formula, out of 10. None if the candidate gave no reading."""
-    return ratings.score(_as_ratings(answer.felt[-1]), answer.feelings_read) if answer.feelings_read else None
+    if not answer.feelings_read:
+        return None
+    return ratings.score(_as_ratings(answer.felt[-1]), answer.feelings_read)
 
 
 def errors(item: Item, answer: Answer) -> list[tuple[str, float]]:

@@ -22,7 +22,7 @@ SHARED_RUBRIC = "--rubric"
 class Role(NamedTuple):
     """What a column can hold."""
 
-    # In words, for the upload page.
+    # The role in words, for the upload page.
     title: str
     # The names that such a column goes by, the best first. Case, spaces and punctuation do not count.
     names: str = ""
@@ -65,7 +65,10 @@ class Entry:
         self, row: int, values: Mapping[int, object], columns: Mapping[str, Sequence[Column]], in_a_sheet: bool
     ) -> None:
         """`values` go by their column's place, with no empty ones, and `columns` by role."""
-        self.row, self._values, self._columns, self.in_a_sheet = row, values, columns, in_a_sheet
+        self.row = row
+        self._values = values
+        self._columns = columns
+        self.in_a_sheet = in_a_sheet
         self.mistakes: list[Mistake] = []
         self.cautions: list[str] = []
         # The fields that items of every kind have.
@@ -164,7 +167,8 @@ def unpacked(value: object) -> object:
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         if _NUMPY_LIST.fullmatch(value.strip()):
             return [ast.literal_eval(quoted_text) for quoted_text in re.findall(_STRING, value)]
-        if isinstance(literal := ast.literal_eval(value.strip()), list | dict):
+        literal = ast.literal_eval(value.strip())
+        if isinstance(literal, list | dict):
             return literal
     return value
 

@@ -27,7 +27,9 @@ def inert(text: str) -> str:
 
 def _unless_a_score(line: re.Match[str]) -> str:
     """The reader of verdicts takes scores in other languages and layouts too."""
-    return IMITATION if _A_SCORE.fullmatch(languages.verdict_in_english(normalise(line[0]))) else line[0]
+    if _A_SCORE.fullmatch(languages.verdict_in_english(normalise(line[0]))):
+        return IMITATION
+    return line[0]
 
 
 def tagged(name: str, text: str) -> str:
@@ -40,5 +42,6 @@ def conversation(transcript: Iterable[Message], name: str = "conversation", user
     for message in transcript:
         role = user if message.role == "user" else message.role
         number = f' reply="{message.reply_number}"' if message.reply_number else ""
-        parts += [f"<{role}{number}>\n{inert(message.text)}\n</{role}>"] if message.text else []
+        if message.text:
+            parts.append(f"<{role}{number}>\n{inert(message.text)}\n</{role}>")
     return "\n".join([f"<{name}>", *parts, f"</{name}>"])

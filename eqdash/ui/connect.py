@@ -36,7 +36,7 @@ class Connection:
 
 
 def _keys() -> dict[str, str]:
-    """By endpoint, which is a preset's name or a URL, and by `key_name`."""
+    """The keys typed in this tab, by endpoint (a preset's name or a URL) and by `key_name`."""
     keys: dict[str, str] = st.session_state.setdefault("keys", {})
     return keys
 
@@ -170,26 +170,23 @@ def _dialog(slot: str) -> None:
                 _choose(slot, *saved)
                 st.rerun()
             return
-        base_url = (
-            st.text_input("Base URL", last_url, placeholder="https://host/v1").strip() if name == _OWN_URL else ""
-        )
+        base_url = ""
+        if name == _OWN_URL:
+            base_url = st.text_input("Base URL", last_url, placeholder="https://host/v1").strip()
         hint = local.SUGGESTED[0] if name == presets.LOCAL else "One, or several with commas between them"
         typed_names = [
             name.strip() for name in st.text_input("Model name", placeholder=hint).split(",") if name.strip()
         ]
-        typed_key = (
-            ""
-            if name == presets.LOCAL
-            else st.text_input("API key", type="password", autocomplete="off", key=f"key {name}")
-        )
+        if name == presets.LOCAL:
+            typed_key = ""
+        else:
+            typed_key = st.text_input("API key", type="password", autocomplete="off", key=f"key {name}")
         text.note(_about_key(name, known))
         own_name, extras = endpoint_forms.chat_extras() if name == _OWN_URL else ("", {})
         with st.container(horizontal=True):
-            add, test, listing = (
-                st.button("Add", type="primary"),
-                st.button("Test"),
-                st.button("List its models", type="tertiary"),
-            )
+            add = st.button("Add", type="primary")
+            test = st.button("Test")
+            listing = st.button("List its models", type="tertiary")
         if not (add or test or listing):
             return
         if name == _OWN_URL and not base_url:
@@ -197,7 +194,9 @@ def _dialog(slot: str) -> None:
         model = next(iter(typed_names), "any" if listing else "")
         endpoint = presets.checked_url(base_url) if base_url else name
         key = typed_key or key_for(endpoint, model)
-        described = endpoint_forms.described(own_name, key, base_url=endpoint, **extras) if extras or own_name else None
+        described = None
+        if extras or own_name:
+            described = endpoint_forms.described(own_name, key, base_url=endpoint, **extras)
         if described:
             target = presets.of_endpoint(own_name or endpoint, described, model, key)
         else:
@@ -217,7 +216,8 @@ def _dialog(slot: str) -> None:
 
 def _choose(slot: str, endpoint: str, model: str, key: str) -> None:
     # The model keeps this key, whatever is typed later for another at the same endpoint.
-    if key := key.strip() or key_among(_keys(), endpoint, model):
+    key = key.strip() or key_among(_keys(), endpoint, model)
+    if key:
         _keys().update({endpoint: key, key_name(endpoint, model): key})
     _close()
     label = _remembered(endpoint, model, typed_here=True)

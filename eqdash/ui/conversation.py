@@ -16,18 +16,15 @@ MODEL_LABELLED = "A model plays this person, so their words and feelings are mod
 
 
 def bubbles(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False) -> str:
-    """As HTML."""
+    """A transcript as chat bubbles, in HTML."""
     parts, before = [], None
     for message in transcript:
         if thoughts and message.thought:
             parts.append(f'<div class="eq-said eq-private"><b>Thinks</b> {escaped(message.thought)}</div>')
-        who = (
-            f"Reply {message.reply_number}"
-            if message.reply_number
-            else "Person"
-            if message.feelings
-            else message.role.title()
-        )
+        if message.reply_number:
+            who = f"Reply {message.reply_number}"
+        else:
+            who = "Person" if message.feelings else message.role.title()
         is_wrong = wrong is not None and message.reply_number == wrong.reply_number
         style = (" eq-subject" if message.role == "assistant" else "") + (" eq-wrong" if is_wrong else "")
         flag = f"{text.tag(f'✗ {wrong.why}', 'bad')}<br>" if wrong and is_wrong else ""
@@ -54,7 +51,9 @@ def opening(item: Item) -> None:
 
 def _move(name: str, change: float) -> str:
     tone = {1: "good", -1: "bad", 0: "neutral"}[valence(name) * ((change > 0) - (change < 0))]
-    return f'<span class="eq-move eq-{tone}">{"▲" if change > 0 else "▼"}{abs(change):g}</span>' if change else ""
+    if not change:
+        return ""
+    return f'<span class="eq-move eq-{tone}">{"▲" if change > 0 else "▼"}{abs(change):g}</span>'
 
 
 def _moves(before: Mapping[str, float], after: Mapping[str, float]) -> str:

@@ -39,7 +39,9 @@ def grade(
     outcome = task.outcome(status, score, missed)
     if task.is_blameless(status, score) and not missed:
         return outcome, "neutral"
-    return (f"✗ {outcome}", "bad") if missed or task.failed(status, score, line) else (f"✓ {outcome}", "good")
+    if missed or task.failed(status, score, line):
+        return (f"✗ {outcome}", "bad")
+    return (f"✓ {outcome}", "good")
 
 
 def misses(detail: Detail) -> None:
@@ -65,7 +67,8 @@ def played(detail: Detail, thoughts: bool = False) -> None:
 
 def feelings(detail: Detail, key: str) -> None:
     """A simulated person's feelings as lines, and how the candidate read the last of them."""
-    if len(felt := conversation.felt_in(detail.transcript)) < 2:
+    felt = conversation.felt_in(detail.transcript)
+    if len(felt) < 2:
         return
     show.chart(charts.lines(felt, detail.wrong_turn.reply_number if detail.wrong_turn else None), f"feelings {key}")
     pairs = [f"{name} {rating:g} (felt {felt[-1][name]:g})" for name, rating in (detail.feelings_read or {}).items()]
@@ -108,7 +111,8 @@ def reply(detail: Detail) -> None:
     text.reply(answer if answer.strip() else "(no text)")
     text.note(_facts(call))
     verdicts(detail)
-    if others := [other for other in detail.calls if other is not call]:
+    others = [other for other in detail.calls if other is not call]
+    if others:
         with st.expander("Other tries", type="compact"):
             for other in others:
                 text.note(f"Try {other.attempt}: {other.status}. {_facts(other)}")

@@ -81,7 +81,8 @@ def benchmark(
         return results
     if results.benchmark.board and shows(results.benchmark.board):
         results = _on_one_scale(results.store.sides(name))
-    results = _with_chosen_tag(results) if results.benchmark.is_pack else results
+    if results.benchmark.is_pack:
+        results = _with_chosen_tag(results)
     return _under_chosen_judges(results) if len(results.judges) > 1 else results
 
 
@@ -136,7 +137,8 @@ def _tags_with_nothing_to_mask(results: Results) -> dict[str, list[str]]:
 
 def _under_chosen_judges(results: Results) -> Results:
     """The choice follows the reader from page to page, as the benchmark does."""
-    labels, kept = panels.labels(results.judges), st.session_state.setdefault("judges", {})
+    labels = panels.labels(results.judges)
+    kept = st.session_state.setdefault("judges", {})
     name = results.benchmark.name
     if given := st.query_params.get_all("judge"):
         with suppress(UserError):
@@ -150,13 +152,16 @@ def _under_chosen_judges(results: Results) -> Results:
     chosen = url.several("Judges", "judge", list(labels.values()), default, width=230, wrap=False, help=about)
     if "judge" in st.query_params:
         kept[name] = st.session_state["last judges"] = chosen
-    return results.under(panels.named(results, chosen)) if "judge" in st.query_params or earlier else results
+    if "judge" in st.query_params or earlier:
+        return results.under(panels.named(results, chosen))
+    return results
 
 
 def judges_across(every: Iterable[Results]) -> list[str]:
-    """For a page on several benchmarks. It opens on the judges that the reader last chose on any page."""
+    """The judge picker of a page on several benchmarks. It opens on the judges last chosen on any page."""
     known = [list(panels.labels(results.judges).values()) for results in every if len(results.judges) > 1]
-    if not (options := list(dict.fromkeys(label for labels in known for label in labels))):
+    options = list(dict.fromkeys(label for labels in known for label in labels))
+    if not options:
         return []
     earlier = [label for label in st.session_state.get("last judges", []) if label in options]
     if st.session_state.get("url judge") == [] or url.is_a_return():

@@ -40,7 +40,7 @@ def results(name: str) -> Results:
 
 
 def redraw_if_changed(shown: Results) -> None:
-    """For a fragment, which keeps the results that it was first given: draw the whole page from newer ones."""
+    """Redraw the whole page if newer results exist. A fragment otherwise keeps those that it was first given."""
     store().refresh()
     if not shown.is_current():
         st.rerun()

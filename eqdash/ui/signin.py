@@ -93,9 +93,11 @@ class Gate:
         """Guesses share one clock, whoever makes them, so many connections are no faster than one."""
         body = b""
         async for chunk in request.stream():
-            if len(body := body + chunk) > 4096:
+            body = body + chunk
+            if len(body) > 4096:
                 return _form("That is not the password.", 401)
-        if (wait := self._next_try - monotonic()) > 0:
+        wait = self._next_try - monotonic()
+        if wait > 0:
             return _form(f"Too many wrong guesses: try again in {wait + 1:.0f} seconds.", 429)
         guess = parse_qs(body.decode(errors="replace")).get("password", [""])[0]
         if not hmac.compare_digest(guess.strip().encode(), self._password):

@@ -22,7 +22,7 @@ def escaped(text: object) -> str:
 
 
 def as_label(text: str) -> str:
-    """For a widget's label, which Streamlit reads as Markdown. In a code span, nothing is."""
+    """Text for a widget's label, which Streamlit reads as Markdown. A code span keeps it literal."""
     return text if re.fullmatch(r"[A-Za-z0-9 -]*", text) else f"`{text.replace('`', 'ˋ')}`"
 
 
@@ -87,7 +87,7 @@ def titled(title: str, *tags: tuple[str, Tone]) -> None:
 
 
 def link(text: str, url: str) -> str:
-    """For eqdash's own sources only."""
+    """A link, which must only ever be to one of eqdash's own sources."""
     if not url.startswith("https://"):
         return escaped(text)
     return f'<a href="{escaped(url)}" target="_blank" rel="noreferrer">{escaped(text)}</a>'

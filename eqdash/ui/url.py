@@ -49,7 +49,8 @@ def put(name: str, value: Value) -> None:
 
 def put_all(changes: Mapping[str, Value]) -> None:
     """One write is one step of the browser's history, so all that a click changes goes in together."""
-    wanted, present = {name: _listed(value) for name, value in changes.items()}, _here().parameters
+    wanted = {name: _listed(value) for name, value in changes.items()}
+    present = _here().parameters
     for name in wanted:
         _carried().pop(name, None)
     if any(present.get(name, []) != values for name, values in wanted.items()):
@@ -175,7 +176,8 @@ def switch(label: str, name: str, options: Mapping[str, str], clears: Sequence[s
 
 def several(label: str, name: str, options: Options, default: Sequence[str] = (), **more: Any) -> list[str]:
     given = list(dict.fromkeys(st.query_params.get_all(name)))
-    if gone := [value for value in given if value not in options]:
+    gone = [value for value in given if value not in options]
+    if gone:
         stale(name, gone[0])
         put(name, given := [value for value in given if value in options])
     values = (given or list(default))[: more.get("max_selections")]
@@ -198,7 +200,7 @@ def text_input(label: str, name: str, clears: Sequence[str] = (), **more: Any) -
 
 
 def number(label: str, name: str, default: float, **more: Any) -> float:
-    """One that is 0 or more. It is a whole number if `default` is."""
+    """A number of 0 or more from the URL. It is a whole number if `default` is."""
     given, kind = st.query_params.get(name), type(default)
     pattern = r"[0-9]{1,11}(\.[0-9]{1,9})?" if kind is float else r"[0-9]{1,11}"
     if given is not None and not re.fullmatch(pattern, given):

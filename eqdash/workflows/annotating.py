@@ -39,7 +39,7 @@ def can_rule_on(results: Results, row: RunSummary, item: Item) -> bool:
 
 
 def rule(results: Results, row: RunSummary, item: Item, criterion: str, rater: str, is_a_miss: bool | None) -> None:
-    """It is a hand-picked rating, so it counts in no score and no kappa. None takes it back."""
+    """Record a person's ruling as a hand-picked rating, which counts in no score or kappa. None takes it back."""
     transcript = _transcript_hash(results, row, item)
     if not transcript:
         raise UserError("This item has no whole conversation to rate.")
@@ -56,6 +56,6 @@ def rule(results: Results, row: RunSummary, item: Item, criterion: str, rater: s
 
 
 def _transcript_hash(results: Results, row: RunSummary, item: Item) -> str:
-    """Empty if the run has no conversation on it that a judge could score."""
+    """The hash of the run's transcript on an item. Empty if it has none that a judge could score."""
     hashes = results.query("SELECT transcript FROM store.answers WHERE item = $item", [row.key], item=item.id)
     return next(iter(hashes["transcript"].dropna()), "")

@@ -18,7 +18,7 @@ def rename_run(results: Results, row: RunSummary, name: str) -> None:
 
 
 def delete_run(row: RunSummary) -> None:
-    """With its judgments, and all that the cache has of it."""
+    """Delete a run, with its judgments and all that the cache has of it."""
     writer.delete(Path(row.path))
 
 

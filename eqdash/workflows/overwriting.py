@@ -46,7 +46,8 @@ def _is_filled_in(path: Path) -> bool:
     """Whether a file is a spreadsheet from `export prompts` that has been given replies."""
     with suppress(UserError):
         data = tables.read_file(path, limits.IMPORT_BYTES)
-        if table := tables.read_table(str(path), data, {"version", "reply"}.issubset, limits.IMPORT_BYTES):
+        table = tables.read_table(str(path), data, {"version", "reply"}.issubset, limits.IMPORT_BYTES)
+        if table:
             place = list(map(tables.column_key, table.header)).index("reply")
             return any("".join(row[place : place + 1]).strip() for row in table.rows.values())
     return False
@@ -56,7 +57,8 @@ def _has_ratings(path: Path) -> bool:
     """Whether a file is a spreadsheet from `export sheet` that someone has written in."""
     with suppress(UserError):
         data = tables.read_file(path, limits.IMPORT_BYTES)
-        if table := tables.read_table(str(path), data, {"code", "rater"}.issubset, limits.IMPORT_BYTES):
+        table = tables.read_table(str(path), data, {"code", "rater"}.issubset, limits.IMPORT_BYTES)
+        if table:
             blank = [
                 place for place, name in enumerate(table.header) if tables.column_key(name) not in blind_sheet.GIVEN
             ]

@@ -20,7 +20,7 @@ class Rescored(NamedTuple):
 
 
 def rescore(store: Store, benchmark: str, models: Sequence[str], warn: Callable[[str], None]) -> Iterator[Rescored]:
-    """With no benchmark, all of them; with no models, every run."""
+    """Read stored replies again. With no benchmark that covers all of them, and with no models every run."""
     every_results = [store.results(benchmark)] if benchmark else store.every(store.run_files(), warn)
     find = leaderboard.resolve if benchmark else leaderboard.find
     for results in every_results:

@@ -103,7 +103,7 @@ def _whole_terms(order: RunOrder, first_candidate: ModelSpec, watcher: Watcher) 
 
 
 def column_roles(pairs: Sequence[str]) -> dict[str, str]:
-    """From `NAME=ROLE`."""
+    """Roles by column, from `NAME=ROLE` texts."""
     roles = {}
     for pair in pairs:
         name, _, role = pair.rpartition("=")

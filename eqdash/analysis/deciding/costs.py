@@ -29,7 +29,7 @@ def _own_runs(evidence: Sequence[Evidence]) -> list[tuple[Evidence, dict[str, Ru
 
 
 def monthly(evidence: Sequence[Evidence], volume: int) -> Figures:
-    """In the way that covers the most models, with a measured cost before a list price."""
+    """Monthly costs, worked out in the way that covers the most models. A measured cost beats a list price."""
     ways = []
     for board, rows in _own_runs(evidence):
         costs = {name: compare.cost_per_thousand(row) for name, row in rows.items()}

@@ -84,7 +84,7 @@ class Decision:
     contenders: list[Contender]
     names: tuple[str, ...]
     evidence: list[Evidence]
-    # Of those that count.
+    # The weight of each benchmark that counts.
     weights: dict[Evidence, float]
     flips: list[Flip]
     # Names that are on none of the benchmarks.
@@ -112,14 +112,17 @@ class Decision:
 
     @property
     def has_a_memo(self) -> bool:
-        """That no model is fit to ship, or that the leader is unchecked, is a finding too."""
+        """Whether there is a finding to write up.
+
+        "No model is fit to ship" and "the leader is unchecked" both count.
+        """
         return bool(self.weights) or self.leader.vetoed
 
     def named(self, place: int) -> Contender:
         return next(contender for contender in self.contenders if contender.model == self.names[place])
 
     def arena_rating(self, contender: Contender) -> arena.Rating | None:
-        """It is shown beside the model, and has no weight."""
+        """The model's Arena rating, which is shown beside it and has no weight."""
         for evidence in self.evidence:
             if contender.model in evidence.rows:
                 return arena.ratings(evidence.results.store).get(evidence.rows[contender.model].model_id)
@@ -140,7 +143,7 @@ class Judges(NamedTuple):
 
 
 def parsed_weights(texts: Sequence[str]) -> dict[str, float]:
-    """From `BENCHMARK` or `BENCHMARK=WEIGHT`."""
+    """Weights by benchmark, from texts such as `BENCHMARK` or `BENCHMARK=WEIGHT`."""
     weights = {}
     for text in texts:
         name, equals, weight = text.rpartition("=") if "=" in text else (text, "", "1")
@@ -164,11 +167,13 @@ def decide(
 
     The runs that ship with eqdash veto only on the `named_benchmarks`.
     """
-    if bad := next((name for name, weight in (weights or {}).items() if not 0 <= weight < math.inf), None):
+    bad = next((name for name, weight in (weights or {}).items() if not 0 <= weight < math.inf), None)
+    if bad:
         raise UserError(f"The weight of {bad} must be 0 or more, as no benchmark counts against doing well on it.")
     if weights and not any(weights.values()):
         raise UserError("Every weight is 0, so nothing would count: give a benchmark a weight above 0.")
-    if len(given := tuple(dict.fromkeys(names))) > limits.SHORTLIST:
+    given = tuple(dict.fromkeys(names))
+    if len(given) > limits.SHORTLIST:
         raise UserError(f"A shortlist holds up to {limits.SHORTLIST} models.")
     every = _benchmarks(store, given, weights)
     if judges and judges.names:
@@ -237,7 +242,7 @@ def _was_run(store: Store, benchmark: str, names: Sequence[str]) -> bool:
 
 
 def _under(every: Mapping[Results, float], judges: Judges) -> dict[Results, float]:
-    """Each benchmark under those of the judges that have judged it."""
+    """The results of each benchmark, scored by those of the judges that have judged it."""
     scored, used = {}, set()
     for results, weight in every.items():
         names = [name for name in judges.names if panels.has_judged(results, name)]
@@ -247,7 +252,8 @@ def _under(every: Mapping[Results, float], judges: Judges) -> dict[Results, floa
             scored[results.only_under(panel) if judges.only else results.under(panel)] = weight
         else:
             scored[results] = weight
-    if stray := [name for name in judges.names if name not in used]:
+    stray = [name for name in judges.names if name not in used]
+    if stray:
         raise unknown("judge", stray[0], panels.labels(judge for results in every for judge in results.judges).values())
     return scored
 

@@ -36,16 +36,15 @@ class Missing:
     def sentence(self) -> str:
         who, title = words.listing(self.models, 3), self.results.benchmark.title
         what = {"run": f"Run {who} on", "finish": f"Finish {who} on", "judge": f"Have one judge score {who} on"}
-        price = (
-            "at a cost that eqdash can tell once it has a price"
-            if self.cost is None
-            else f"for about {prices.dollars(self.cost)}"
-        )
+        if self.cost is None:
+            price = "at a cost that eqdash can tell once it has a price"
+        else:
+            price = f"for about {prices.dollars(self.cost)}"
         return f"{what[self.action]} {title}: {words.count(self.items, 'item')}, {price}."
 
 
 def of(store: Store, decision: Decision) -> list[Missing]:
-    """The team's own packs first."""
+    """The runs and judgments that the decision lacks, with the team's own packs first."""
     runnable = [board for board in decision.evidence if board.results.benchmark.runnable]
     ordered = sorted(
         runnable, key=lambda board: (not board.results.benchmark.is_pack, bool(board.results.benchmark.credit))
@@ -61,7 +60,8 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
     runs = {name: row for name, row in evidence.rows.items() if row.has_scores}
     like = next((row for row in runs.values() if row.panel), next(iter(runs.values()), None))
     total = len(results.benchmark.items()) if results.benchmark.fetched else (like and like.total) or 0
-    if (absent := [name for name in decision.names if name not in runs]) and total:
+    absent = [name for name in decision.names if name not in runs]
+    if absent and total:
         costs = [_cost_of_a_run(results, _known_as(name, decision), like) for name in absent]
         cost = None if None in costs else total * sum(filter(None, costs))
         yield Missing("run", results, absent, like, total * len(absent), cost)
@@ -90,7 +90,10 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
     }:
         left = {row: total - row.replied for row in partial.values()}
         each_of = {row: _per_item(results, row, "cost", "judge_cost", "person_cost") for row in left}
-        cost = None if None in each_of.values() else sum(count * (each_of[row] or 0) for row, count in left.items())
+        if None in each_of.values():
+            cost = None
+        else:
+            cost = sum(count * (each_of[row] or 0) for row, count in left.items())
         yield Missing("finish", results, list(partial), like, sum(left.values()), cost, list(left))
 
 
@@ -103,11 +106,13 @@ def _per_item(results: Results, row: RunSummary, *columns: str) -> float | None:
     run = results.runs[results.runs["key"] == row.key].iloc[0]
     is_unused = {"judge_cost": not row.panel, "person_cost": row.settings.person is None}
     values = [run[column] for column in columns if not is_unused.get(column)]
-    return float(sum(values)) / row.replied if row.replied and all(map(words.known, values)) else None
+    if row.replied and all(map(words.known, values)):
+        return float(sum(values)) / row.replied
+    return None
 
 
 def _cost_of_a_run(results: Results, model: RunSummary, like: RunSummary | None) -> float | None:
-    """For one item, at the model's list price, with what another run used and paid its judges."""
+    """The cost of one item at the model's list price, going by the tokens and the judges' cost of another run."""
     benchmark, listed = results.benchmark, boards.list_price(model)
     if listed is None:
         return None
@@ -118,7 +123,10 @@ def _cost_of_a_run(results: Results, model: RunSummary, like: RunSummary | None)
         sample = benchmark.items()[:200]
         tokens_in = sum(prices.tokens(benchmark.task.messages(item, Settings())) for item in sample) / len(sample)
         tokens_out = benchmark.task.reply_tokens
-    helpers = _per_item(results, like, "judge_cost", "person_cost") if like and benchmark.task.judging else 0.0
-    return (
-        None if helpers is None else prices.Price(listed.price_in, listed.price_out).of(tokens_in, tokens_out) + helpers
-    )
+    if like and benchmark.task.judging:
+        helpers = _per_item(results, like, "judge_cost", "person_cost")
+    else:
+        helpers = 0.0
+    if helpers is None:
+        return None
+    return prices.Price(listed.price_in, listed.price_out).of(tokens_in, tokens_out) + helpers

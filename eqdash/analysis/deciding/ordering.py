@@ -44,7 +44,7 @@ class Ordering:
         return is_tested and not self._weight_ahead(one, other)
 
     def _ranked(self, places: Sequence[int]) -> dict[int, int]:
-        """By win share, but never above one that is clearly ahead in score. A win share ignores how badly one fails."""
+        """The order by win share, but never above a model that is clearly ahead in score."""
         ranks: dict[int, int] = {}
         while left := [place for place in places if place not in ranks]:
             unbeaten = [place for place in left if not any(self.is_ahead_in_score(other, place) for other in left)]

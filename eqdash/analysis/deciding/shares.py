@@ -67,7 +67,8 @@ def _of(results: Results, names: tuple[str, ...], named_rows: tuple[tuple[str, R
     evidence = Evidence(results, dict(named_rows))
     if obstacle := _obstacle(evidence, names):
         return replace(evidence, obstacle=obstacle)
-    rows, rng = list(evidence.rows.values()), np.random.default_rng(int(digest(results.benchmark.name), 16))
+    rows = list(evidence.rows.values())
+    rng = np.random.default_rng(int(digest(results.benchmark.name), 16))
     if results.benchmark.name == WITH_ELO:
         return _with_verdicts(replace(evidence, by_pair=_from_elo(rows, rng), cautions=[compare.SELF_FAVOUR]))
     scores, questions = _scores(results, rows)
@@ -106,9 +107,11 @@ def _is_unreadable(row: RunSummary) -> bool:
 
 def _obstacle(evidence: Evidence, names: tuple[str, ...]) -> str:
     rows = list(evidence.rows.values())
-    if absent := [name for name in names if name not in evidence.rows]:
+    absent = [name for name in names if name not in evidence.rows]
+    if absent:
         return f"it has no result for {words.listing(absent)}"
-    if unscored := [row for row in rows if row.score is None and not _is_unreadable(row)]:
+    unscored = [row for row in rows if row.score is None and not _is_unreadable(row)]
+    if unscored:
         return f"{unscored[0].short} has no score ({unscored[0].caveat})"
     if len({row.label for row in rows}) < len(rows):
         return "two of the names mean the same result there"
@@ -116,7 +119,8 @@ def _obstacle(evidence: Evidence, names: tuple[str, ...]) -> str:
         return ""
     if not evidence.results.benchmark.task.scores_the_model or not all(row.has_scores for row in rows):
         return "totals alone give no win share"
-    if len(judges := list(dict.fromkeys(panels.in_words([row.panel for row in rows])))) > 1:
+    judges = list(dict.fromkeys(panels.in_words([row.panel for row in rows])))
+    if len(judges) > 1:
         return f"its runs were scored by different judges, {words.listing(judges)}"
     return next(filter(None, (comparability.other_conversations(rows[0], row) for row in rows)), "")
 
@@ -179,6 +183,7 @@ def _cautions(results: Results, rows: list[RunSummary]) -> list[str]:
         if row.unranked_reason in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.NOT_JUDGED)
     ]:
         cautions.append(f"Only some of the items of {title} count for {words.listing(partial, 3)}.")
-    if unreadable := [row.short for row in rows if _is_unreadable(row)]:
+    unreadable = [row.short for row in rows if _is_unreadable(row)]
+    if unreadable:
         cautions.append(f"On {title}, unreadable replies count as losses for {words.listing(unreadable, 3)}.")
     return cautions

@@ -27,7 +27,7 @@ def named_runs(every: Sequence[Results], names: Sequence[str]) -> dict[str, RunS
 
 
 def on(results: Results, names: Sequence[str], runs_elsewhere: dict[str, RunSummary]) -> Meant:
-    """A model's name means its run last used, as at the gate."""
+    """The shortlist's runs on one benchmark. A model's name means its last used run, as at the gate."""
     meant = Meant({}, {})
     for name in names:
         try:
@@ -40,10 +40,11 @@ def on(results: Results, names: Sequence[str], runs_elsewhere: dict[str, RunSumm
 
 
 def _same_assistant(results: Results, name: str, elsewhere: RunSummary | None) -> RunSummary | None:
-    """For the name of a run on another benchmark, so that a miss here is not lost for want of the same name."""
+    """This benchmark's run of the assistant that a run on another benchmark tested, so that a miss here counts."""
     if elsewhere:
         runs = (row for row in leaderboard.summaries(results) if row.has_replies and not row.outside)
-        if row := last_used.among(results, (row for row in runs if row.assistant == elsewhere.assistant)):
+        row = last_used.among(results, (row for row in runs if row.assistant == elsewhere.assistant))
+        if row:
             return row
     model = name.rpartition("@")[0]
     return last_used.find(results, model) if model else None

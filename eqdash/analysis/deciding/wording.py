@@ -12,7 +12,9 @@ WIN_SHARE = "A win share is how often a model does better than another on the sh
 def share(contender: Contender) -> str:
     if contender.win_share is None:
         return ""
-    span = f" ({contender.ci_low:.0f} to {contender.ci_high:.0f})" if contender.ci_low != contender.ci_high else ""
+    span = ""
+    if contender.ci_low != contender.ci_high:
+        span = f" ({contender.ci_low:.0f} to {contender.ci_high:.0f})"
     return f"{contender.win_share:.0f}%{span}"
 
 
@@ -22,9 +24,11 @@ def money(cost: float | None) -> str:
 
 def on(decision: Decision, evidence: Evidence, contender: Contender) -> str:
     """Its own score on one benchmark, after its win share if there is one."""
-    if (row := evidence.rows.get(contender.model)) is None:
+    row = evidence.rows.get(contender.model)
+    if row is None:
         return "no result"
-    score, won = words.figure(row.score, evidence.results.benchmark), decision.share_on(evidence, contender)
+    score = words.figure(row.score, evidence.results.benchmark)
+    won = decision.share_on(evidence, contender)
     unit = "Elo" if evidence.results.benchmark.unit == "Elo" else "score"
     own = score if row.score is None else f"{unit} {score}"
     return own if won is None else f"{won:.0f}% ({own})"
@@ -66,7 +70,7 @@ def to_finish(contender: Contender) -> list[str]:
 
 
 def clearance(contender: Contender) -> str:
-    """For a table's cell or a chart's label."""
+    """A model's clearance in a few words, for a table's cell or a chart's label."""
     missed = f"missed {contender.misses:,} of {contender.checked_items:,}"
     if contender.vetoed:
         return missed
@@ -81,7 +85,8 @@ def _others_missed(decision: Decision) -> str:
 
 
 def _which(decision: Decision, choice: Contender) -> str:
-    leader, where = decision.leader, words.listing((evidence.title for evidence in decision.weights), 3)
+    leader = decision.leader
+    where = words.listing((evidence.title for evidence in decision.weights), 3)
     level = [contender for contender in decision.contenders if contender.rank == 1]
     win_more = [rival for rival in decision.contenders[1:] if (rival.win_share or 0) >= (choice.win_share or 0)]
     if choice is not leader:
@@ -118,12 +123,14 @@ def _how_sure(decision: Decision) -> str:
     # A bootstrap can't show that something never happens.
     how_often = "over 99%" if (leader.first_in or 0) > 0.99 else f"{leader.first_in:.0%}"
     often = f"it comes first in {how_often} of resamples"
-    if close := [rival for rival in rivals if rival.is_close]:
+    close = [rival for rival in rivals if rival.is_close]
+    if close:
         if all(rival.is_behind_in_share for rival in close):
             often = "the scores are too close to call"
         names = words.listing((rival.short for rival in close), 3)
         return f"The lead of {leader.short} is not sure: {often}, and {names} may be as good."
-    if by_score_alone := [rival.short for rival in rivals if not rival.is_behind_in_share]:
+    by_score_alone = [rival.short for rival in rivals if not rival.is_behind_in_share]
+    if by_score_alone:
         return (
             f"Its lead over {words.listing(by_score_alone, 3)} is in score, as Compare shows: "
             "a win share ignores how badly a model fails."
@@ -192,7 +199,8 @@ def runs_used(decision: Decision) -> list[str]:
     """A model may have several runs, so those that count are named."""
     sentences = []
     for evidence in decision.evidence:
-        if runs := [row.run for row in evidence.rows.values() if row.run and row.source in ("measured", "imported")]:
+        runs = [row.run for row in evidence.rows.values() if row.run and row.source in ("measured", "imported")]
+        if runs:
             sentences.append(f"Runs used on {evidence.title}: {words.listing(runs, len(runs))}.")
     return sentences
 
@@ -217,7 +225,8 @@ def left_out(decision: Decision) -> list[str]:
 
 def risks(decision: Decision) -> list[str]:
     """What could make the choice wrong, the gravest first."""
-    if (choice := decision.choice) is None:
+    choice = decision.choice
+    if choice is None:
         return []
     own = [(board, board.rows[choice.model]) for board in decision.evidence if choice.model in board.rows]
     sentences = [
@@ -236,7 +245,8 @@ def risks(decision: Decision) -> list[str]:
     ]
     if not any(board.results.benchmark.is_pack and not board.results.benchmark.credit for board in decision.weights):
         sentences.append("This rests on none of your own cases.")
-    if unpriced := [contender.short for contender in decision.contenders if contender.monthly_cost is None]:
+    unpriced = [contender.short for contender in decision.contenders if contender.monthly_cost is None]
+    if unpriced:
         sentences.append(
             f"The cost of {words.listing(unpriced, 3)} is unknown, so it is left out of any choice on price."
         )

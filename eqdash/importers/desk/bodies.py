@@ -28,7 +28,9 @@ def has_markup(bodies: Iterable[str]) -> bool:
 def as_text(body: str, is_among_html: bool) -> str:
     """Among bodies of HTML, even one with no tag spells its ampersands as HTML does."""
     if not _MARKUP.search(body):
-        return re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), body) if is_among_html else body
+        if is_among_html:
+            return re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), body)
+        return body
     lines = (" ".join(line.split()) for line in get_text(_NO_TAG.sub("&lt;", body), _WITH_LINKS).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 

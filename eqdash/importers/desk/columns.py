@@ -8,7 +8,7 @@ from eqdash.core import personal
 from eqdash.core.tables import Table, column_key
 from eqdash.tasks.rubric.conversations import SPEAKERS
 
-# For the page that asks.
+# Each role in words, for the page that asks about columns.
 ROLES = {
     "conversation": "The conversation's id",
     "speaker": "Who speaks",
@@ -75,7 +75,7 @@ def is_header(names: set[str], chosen: Mapping[str, str] = MappingProxyType({}))
 
 
 def may_be_a_message(keys: Collection[str]) -> bool:
-    """By the names of an object's fields. A custom field has a value too, but nobody who wrote it."""
+    """Whether an object's field names look like a message's. A custom field has a value too, but no author."""
     if not set(keys).isdisjoint(KEYS["text"]):
         return True
     return any(map(names_a_text, keys)) and not set(keys).isdisjoint(set(KEYS["speaker"]) - {"type"})
@@ -100,7 +100,7 @@ def side_of(key: str) -> str | None:
 
 
 def names_a_side(key: str) -> bool:
-    """As "customer" does, and someone's name does not."""
+    """Whether a word names a side of the conversation, as "customer" does and a person's name does not."""
     return key in SIDES or key in YES | NO
 
 

@@ -27,7 +27,8 @@ from eqdash.importers.desk.columns import (
 from eqdash.importers.desk.nesting import NestedTable
 
 # These are found by a part of their name, as missing one would bring private notes in.
-_PRIVATE, _PUBLIC = re.compile("private|internal|isnote|hidden"), re.compile("public|visib|published")
+_PRIVATE = re.compile("private|internal|isnote|hidden")
+_PUBLIC = re.compile("public|visib|published")
 _KIND = re.compile("(?:.*(?:message|comment|part|event|thread|entry|post|note|activity|update))?(?:type|kind)")
 # Where no column has a known name, these find one by how its name is built.
 _A_SIDES_TEXT = re.compile(f"(.+?)s?({TEXT_WORDS})*")
@@ -138,7 +139,7 @@ def _what_a_side_said(table: Table, places: list[int], side: str) -> list[int]:
 
 
 def _is_a_conversations_id(table: Table, place: int, has_a_speaker: bool) -> bool:
-    """It is named as an id, of nothing that is known to be something else, and its rows stand together."""
+    """Whether a column is named as an id, is not known to be some other id, and has its rows together."""
     key = column_key(table.header[place])
     if key != "id":
         parts = _AN_ID.fullmatch(key)
@@ -194,7 +195,8 @@ def _of_another(table: Table, place: int, key: str) -> str:
     """A column that says who the customer is, one that marks private notes, or else a tag."""
     top = list(islice(cells(table, place), 1000))
     is_only_flags = set(map(column_key, top)) <= YES | NO
-    if (kind := personal.kind_of(table.header[place])) and not is_only_flags:
+    kind = personal.kind_of(table.header[place])
+    if kind and not is_only_flags:
         return kind
     if top and all(map(masking.is_a_contact_detail, top)):
         return "personal"
@@ -208,16 +210,14 @@ def _of_another(table: Table, place: int, key: str) -> str:
     is_a_flag = "visib" in key or any(value in YES | NO | FOR_ALL or is_a_note(value) for value in values)
     if _PRIVATE.search(key):
         # "Internal notes" may hold the notes themselves, which are no tag.
-        return (
-            "private"
-            if values <= YES | NO | FOR_ALL or key in ("private", "internal", "isprivate", "isinternal")
-            else SKIP
-        )
+        if values <= YES | NO | FOR_ALL or key in ("private", "internal", "isprivate", "isinternal"):
+            return "private"
+        return SKIP
     return "public" if is_a_flag else "tag"
 
 
 def _unknown_share(table: Table, place: int) -> float:
-    """Of a column's first cells, those that name no side. Under a third counts as none."""
+    """The share of a column's first cells that name no side. Under a third counts as none."""
     known, top = sides(table, place), list(islice(cells(table, place), 1000))
     share = sum(known[column_key(word)] is None for word in top) / len(top) if top else 1
     return share if share > 1 / 3 or known.get("user", "") is None else 0

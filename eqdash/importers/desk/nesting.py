@@ -112,7 +112,7 @@ def _own_id(record: Fields) -> str:
 
 
 def made_up_id(words: object) -> str:
-    """For a conversation that has none. A row's number would be another conversation's in the next export."""
+    """An id for a conversation that has none. A row's number won't do, as it changes with the next export."""
     return f"{_MADE_UP}{digest(words)[:10]}"
 
 

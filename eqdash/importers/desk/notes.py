@@ -20,9 +20,11 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
     with Writer(run) as writer:
         cleaned: dict[str, Conversation | None] = {}
         for item in (items[name] for name in withheld if name in items):
-            if entry := writer.log.entries.get((item.id, item.hash)):
+            entry = writer.log.entries.get((item.id, item.hash))
+            if entry:
                 kept = Conversation(item.id, item.messages, writer.log.replies(item, entry), {}, {})
-                if (without_notes := _without_notes(withheld[item.id], kept)) is not kept:
+                without_notes = _without_notes(withheld[item.id], kept)
+                if without_notes is not kept:
                     cleaned[item.id] = without_notes
         if not cleaned:
             return 0
@@ -37,10 +39,11 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
                 new_calls += imported_turns.calls_of(items[name], conversation.rest)
         # Other candidates were shown a note only if it stood in an opening.
         in_openings = [name for name in cleaned if name not in items or items[name].messages != openings[name]]
-        for other in runfolders.own_headers(pack) if in_openings else ():
-            if other != run:
-                with Writer(other):
-                    imported_turns.rewrite(other, in_openings, items)
+        if in_openings:
+            for other in runfolders.own_headers(pack):
+                if other != run:
+                    with Writer(other):
+                        imported_turns.rewrite(other, in_openings, items)
         imported_turns.rewrite(run, cleaned, items, new_calls)
     if items:
         library.save(pack, list(items.values()))

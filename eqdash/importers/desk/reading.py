@@ -130,7 +130,7 @@ class _Reader:
         return Export(conversations, notes, withheld)
 
     def _in_speaking_order(self) -> list[tuple[int, str]]:
-        """From left to right, but for an agent's column that is called a response, which follows the customer's."""
+        """The columns from left to right, except that an agent's "response" column follows the customer's."""
         customers = [(place, "user") for place in self._places["customer"]]
         agents = [(place, "assistant") for place in self._places["agent"]]
         if agents and re.search("response|reply|answer", self._name("agent"), re.IGNORECASE):
@@ -161,9 +161,10 @@ class _Reader:
             for row, cause in self._table.broken.items():
                 self._faults.add(row, "", cause)
         if not self._places["conversation"]:
-            whole = (
-                "each row is taken for one" if self._each_row_is_one else f"the whole file is {self._id_of_the_file}"
-            )
+            if self._each_row_is_one:
+                whole = "each row is taken for one"
+            else:
+                whole = f"the whole file is {self._id_of_the_file}"
             self._notes.append(f"No column names a conversation, so {whole}.")
         if self._places["requester"]:
             self._notes.append("Whoever is not the requester is taken for an agent.")
@@ -271,7 +272,9 @@ class _Reader:
 
     def _turns(self, thread: Thread) -> list[ChatMessage]:
         messages = [(message.side, message.text) for message in thread]
-        opening = self._text(self._table.rows[thread[0].row], "opening") if self._places["opening"] else ""
+        opening = ""
+        if self._places["opening"]:
+            opening = self._text(self._table.rows[thread[0].row], "opening")
         if opening and folded(opening) != folded(thread[0].text):
             messages.insert(0, ("assistant" if self._is_outbound(thread[0].row) else "user", opening))
         return [
@@ -310,7 +313,7 @@ class _Reader:
         return Conversation(name, opening, rest, tags, private_values)
 
     def _tags(self, thread: Thread) -> dict[str, str]:
-        """Each is its column's first value in the conversation."""
+        """A conversation's tags. Each takes the first value that its column has in the conversation."""
         tags: dict[str, str] = {}
         for place in self._places["tag"]:
             name = folded(well_formed(self._table.header[place])) or f"column {place + 1}"
@@ -325,5 +328,5 @@ class _Reader:
 
 
 def _naturally(name: str) -> tuple[str, str]:
-    """So that ticket 9 comes before ticket 10."""
+    """A sort key that puts ticket 9 before ticket 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

@@ -30,7 +30,9 @@ def grids(file: File, chosen: Mapping[str, str]) -> list[Grid]:
 
 def _labelled_lines(file: File) -> list[tuple[str, str]]:
     """A transcript as people type it, with "Customer:" or "Agent:" before each turn."""
-    text = file.text.strip().replace("\r\n", "\n") if file.path.suffix.lower() in (".txt", ".md") else ""
+    text = ""
+    if file.path.suffix.lower() in (".txt", ".md"):
+        text = file.text.strip().replace("\r\n", "\n")
     turns = conversations.turns(text) if re.match(r"[^\n,;\t]{1,60}[:：]", text) else []
     return turns if {"user", "assistant"} <= {role for role, _ in turns} else []
 
@@ -81,7 +83,8 @@ def likely_list(table: Table) -> str:
 
 def described(file: File, chosen: Mapping[str, str]) -> tuple[Table, list[str]] | None:
     """A table with a row for each message or exchange, and its columns' roles. None if the file holds no table."""
-    if not (sheets := grids(file, chosen)):
+    sheets = grids(file, chosen)
+    if not sheets:
         return None
     grid = likely_grid(sheets, chosen)
     table = table_under(str(file.path), grid, header_row(grid, chosen))
@@ -97,7 +100,7 @@ def described(file: File, chosen: Mapping[str, str]) -> tuple[Table, list[str]] 
 
 
 def way_on(table: Table, roles: Sequence[str]) -> str:
-    """For a table in which no messages were found."""
+    """Advice on what to do with a table in which no messages were found."""
     role = columns.lacking(roles)[0]
     return (
         f"If it holds conversations, say which of its columns ({', '.join(table.header[:20])}) holds "

@@ -231,8 +231,11 @@ def _header(name: str, model: str) -> Header:
 
 def _outcome(by_fate: dict[Fate, list[Conversation]]) -> str:
     new, grown, known, other = (len(by_fate[fate]) for fate in Fate)
-    sentences = [f"{count(new, 'conversation')} imported, for a judge or people to rate."] if new else []
-    sentences += [f"Grown since the last import, and so to be judged and rated again: {grown:,}."] if grown else []
+    sentences = []
+    if new:
+        sentences = [f"{count(new, 'conversation')} imported, for a judge or people to rate."]
+    if grown:
+        sentences.append(f"Grown since the last import, and so to be judged and rated again: {grown:,}.")
     if known:
         sentences.append(f"Already here: {known:,}." if sentences else "already here, so nothing was added.")
     if other:

@@ -62,7 +62,7 @@ def has_seconds(text: str) -> bool:
 
 
 def seconds(text: str, day_first: bool) -> float | None:
-    """None if it can't be read. A time with no zone is taken to be in the same one as all the others."""
+    """A time in seconds, or None if it can't be read. A time with no zone is taken to share the others' zone."""
     if _NUMBER.fullmatch(text):
         number = as_float(text)
         if number < _SECONDS_FROM:

@@ -57,7 +57,7 @@ def roles_of(file: str, table: Table, chosen: Mapping[str, str]) -> list[str]:
 
 
 def table_in(file: File, options: Options) -> Table | None:
-    """None if the file is no table of ratings. One with replies is of those, unless it is plainly for rating them."""
+    """The file's table of ratings, or None. A table with replies is one only if it is plainly for rating them."""
     given = set(options.columns.values()) - {SKIP}
     if not all(map(is_a_role, given)):
         return None
@@ -81,11 +81,13 @@ def table_in(file: File, options: Options) -> Table | None:
 
 
 def any_table_in(file: File) -> Table | None:
-    """For a file that is said to hold ratings, under names that eqdash does not know."""
+    """The table in a file that is said to hold ratings, under column names that eqdash does not know."""
     if file.records:
         return file.table(lambda keys: True)
     sheets = shapes.grids(file, {})
-    return shapes.table_under(str(file.path), sheets[0], shapes.header_row(sheets[0], {})) if sheets else None
+    if not sheets:
+        return None
+    return shapes.table_under(str(file.path), sheets[0], shapes.header_row(sheets[0], {}))
 
 
 def way_on(table: Table, role: str) -> str:

@@ -186,7 +186,8 @@ class _Reader:
         if drawn is None:
             return
         for column in filled:
-            title, name = self._table.header[column.place], column.criterion or self._cell(cells, "criterion")
+            title = self._table.header[column.place]
+            name = column.criterion or self._cell(cells, "criterion")
             criterion = self._criterion(drawn, name)
             if not criterion and column.criterion:
                 self._unread[quoted(title)] = None
@@ -200,9 +201,10 @@ class _Reader:
                 yield _Given(row, title, drawn, rater, criterion, cell, self._cell(cells, "reason"))
 
     def _criterion(self, drawn: Drawn, name: str) -> str:
-        """By its words, in any case and punctuation, or by its number. An item's only criterion needs no name."""
+        """The criterion that a cell names, by its words or its number. An item's only criterion needs no name."""
         key, criteria = self._key(name), drawn.criteria
-        if by_words := [text for text in criteria if text == name] or [t for t in criteria if self._key(t) == key]:
+        by_words = [text for text in criteria if text == name] or [t for t in criteria if self._key(t) == key]
+        if by_words:
             return by_words[0]
         if not name and len(criteria) == 1:
             return criteria[0]
@@ -210,11 +212,15 @@ class _Reader:
         return numbered_criteria(drawn.item).get(int(numbered[1]), "") if numbered else ""
 
     def _rater(self, row: int, cell: str) -> str:
-        if (key := folded(cell)) not in self._spellings:
+        key = folded(cell)
+        if key not in self._spellings:
             try:
                 self._spellings[key] = drawing.rater_name(cell, self._logs)
             except UserError as error:
-                cause = str(error) if cell else "This does not say who rated it: fill that in, or give the rater"
+                if cell:
+                    cause = str(error)
+                else:
+                    cause = "This does not say who rated it: fill that in, or give the rater"
                 self._wrong(row, "rater", f"{cause[0].lower()}{cause[1:].rstrip('.')}")
         return self._spellings.get(key, "")
 
@@ -232,7 +238,8 @@ class _Reader:
             self._wrong(row, "item", f"{self._benchmark.name} has no item {quoted(item_name)}", "item")
             return None
         model = self._cell(cells, "model") or self._hints.model
-        if len(logs := self._runs_meant(model)) != 1:
+        logs = self._runs_meant(model)
+        if len(logs) != 1:
             known = ", ".join(name for name, log in self._run_names.items() if log in logs or not logs)
             if not model:
                 problem = "this names no model"
@@ -251,7 +258,8 @@ class _Reader:
     def _find_runs(self, model_name: str) -> list[RunLog]:
         if not model_name:
             return drawing.to_draw_from(self._logs)
-        if by_name := [log for name, log in self._run_names.items() if name.casefold() == model_name.casefold()]:
+        by_name = [log for name, log in self._run_names.items() if name.casefold() == model_name.casefold()]
+        if by_name:
             return by_name
         models = {
             log: Named(log.header.endpoint, log.header.model, lookups.model(log.header.model).id) for log in self._logs
@@ -260,7 +268,7 @@ class _Reader:
         return [log for log, model in models.items() if model in meant]
 
     def _stated_scale(self) -> Scale | None:
-        """The one that the user gave, or else the sheet's own."""
+        """The scale that the user gave, or else the one that the sheet states."""
         if self._hints.options.scale:
             return scales.parsed(self._hints.options.scale)
         stated = {scales.parsed(cell) for cell in self._filled("scale")}
@@ -269,7 +277,7 @@ class _Reader:
         return stated.pop() if stated else None
 
     def _scale(self, given: Sequence[_Given]) -> Scale:
-        """With none stated, it is the judges' if the ratings can be on no other."""
+        """The scale of the ratings. If none is stated, it is the judges' scale, provided that no other one fits."""
         if stated := self._stated_scale():
             return stated
         numbers = [number for rating in given if (number := rating_cells.number(rating.typed)) is not None]
@@ -282,7 +290,7 @@ class _Reader:
         return scales.ZERO_TO_TEN
 
     def _score(self, rating: _Given, scale: Scale) -> float | None:
-        """Out of 10. Yes and no are the ends of any scale."""
+        """A rating as a score out of 10. Yes and no are the two ends of any scale."""
         number = _number(rating.typed, scale)
         if number is not None and scale.holds(number):
             return scale.out_of_ten(number)
@@ -300,7 +308,8 @@ class _Reader:
         scale = self._scale(given)
         scores: dict[tuple[str, str, str, str], tuple[_Given, float]] = {}
         for rating in given:
-            if (score := self._score(rating, scale)) is None:
+            score = self._score(rating, scale)
+            if score is None:
                 continue
             key = rating.drawn.hash, rating.rater, rating.criterion
             earlier, earlier_score = scores.setdefault((rating.drawn.item.id, *key), (rating, score))
@@ -331,7 +340,10 @@ class _Reader:
         drawing.save(lines)
 
         here = f", and {len(scores) - added:,} were already here" if added < len(scores) else ""
-        outcome = f"{added:,} by {', '.join(raters)} imported{here}" if added else "already here, so nothing was added"
+        if added:
+            outcome = f"{added:,} by {', '.join(raters)} imported{here}"
+        else:
+            outcome = "already here, so nothing was added"
         sentences = [f"Ratings of {self._benchmark.name}: {outcome}."]
         if replaced:
             sentences.append(

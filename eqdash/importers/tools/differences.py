@@ -26,20 +26,22 @@ def _reason(tool: str, trial: Trial, imported: ImportedReply | None) -> str:
     if imported is None:
         return "" if trial.score is None else f"{tool} counts what eqdash leaves out"
     if trial.failed:
-        return "" if trial.score is None else f"{tool} counts a failed call as {100 * trial.score:g}"
+        if trial.score is None:
+            return ""
+        return f"{tool} counts a failed call as {100 * trial.score:g}"
     task = tasks.task_for(imported.item)
     status, score = _scored_here(imported)
     if score is None or trial.score is None:
         counting, other = (tool, "eqdash") if score is None else ("eqdash", tool)
-        return "" if score == trial.score else f"{counting} counts a reply that {other} has no score for"
+        if score == trial.score:
+            return ""
+        return f"{counting} counts a reply that {other} has no score for"
     if abs(score - 100 * trial.score) < 1e-4:
         return ""
     if task.judging:
-        return (
-            "eqdash gives an empty or filtered reply 0"
-            if status
-            else trial.scored_otherwise or f"{tool} weighs the criteria otherwise"
-        )
+        if status:
+            return "eqdash gives an empty or filtered reply 0"
+        return trial.scored_otherwise or f"{tool} weighs the criteria otherwise"
     if status != "scored":
         return f"eqdash finds no sound answer in a reply that {tool} accepted"
     if not task.right_or_wrong:
@@ -52,9 +54,11 @@ def _reason(tool: str, trial: Trial, imported: ImportedReply | None) -> str:
 def _scored_here(imported: ImportedReply) -> tuple[str, float | None]:
     """A reply's status, which is empty if that is for a judge to say, and its score out of 100 if it has one."""
     task = tasks.task_for(imported.item)
-    if parse_result := task.settle(imported.item, imported.reply or "", imported.finish):
+    parse_result = task.settle(imported.item, imported.reply or "", imported.finish)
+    if parse_result:
         reading = parse_result.revised or parse_result.reading
-        status, score = str(parse_result.status), task.score(imported.item, reading) if reading else task.unread_score
+        status = str(parse_result.status)
+        score = task.score(imported.item, reading) if reading else task.unread_score
     else:
         grades = {criterion: grade.score for criterion, grade in imported.grades_on_every_criterion().items()}
         status, score = "", task.score(imported.item, grades) if grades else None
@@ -66,8 +70,11 @@ def unscored(replies: Sequence[ImportedReply | None]) -> list[str]:
     kept = list(filter(None, replies))
     failed = sum(reply.failed for reply in kept)
     ungraded = [reply for reply in kept if not reply.failed and _scored_here(reply) == ("", None)]
-    sentences = [f"{count(failed, 'call')} failed there, and a failed call is no wrong answer."] if failed else []
-    if other_criteria := sum(bool(reply.grades) for reply in ungraded):
+    sentences = []
+    if failed:
+        sentences = [f"{count(failed, 'call')} failed there, and a failed call is no wrong answer."]
+    other_criteria = sum(bool(reply.grades) for reply in ungraded)
+    if other_criteria:
         sentences.append(
             f"On {count(other_criteria, 'item')} the grader did not score all of the pack's criteria, so its grades "
             "are left out; to keep the file's own criteria, give a new name as the benchmark."

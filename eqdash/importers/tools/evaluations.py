@@ -62,7 +62,7 @@ class Evaluation:
     tool: str
     # The tool's word for a case.
     unit: str
-    # For a pack that is made from it.
+    # The name for a pack that is made from the file.
     name: str
     created: datetime | None
     columns: list[Column]

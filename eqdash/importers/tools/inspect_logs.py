@@ -49,7 +49,10 @@ def recognises(file: File) -> bool:
 
 
 def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
-    parts = _unpacked(file) if not file.records else iter([file.records[0], *(file.records[0].get("samples") or [])])
+    if not file.records:
+        parts = _unpacked(file)
+    else:
+        parts = iter([file.records[0], *(file.records[0].get("samples") or [])])
     if (header := next(parts)).get("version") != VERSION:
         raise UserError(
             f"{file.path} is an Inspect log of version {header.get('version')!r:.20}, "
@@ -73,7 +76,8 @@ def _unpacked(file: File) -> Iterator[Json]:
             members = {member.filename: member for member in archive.infolist()}
             size = sum(member.file_size for member in members.values())
             limits.check_size(f"{file.path}, unpacked,", size, limits.IMPORT_BYTES)
-            if not (headers := [name for name in _HEADERS if name in members]):
+            headers = [name for name in _HEADERS if name in members]
+            if not headers:
                 raise UserError(f"{file.path} is a zip with no header.json, so it is no Inspect log.")
             for name in (headers[0], *(name for name in members if re.fullmatch(r"samples/.*\.json", name))):
                 with archive.open(members[name]) as member:
@@ -84,7 +88,7 @@ def _unpacked(file: File) -> Iterator[Json]:
 
 
 def _model(name: str) -> str:
-    """From `PROVIDER/MODEL`, or `PROVIDER/SERVICE/MODEL`, as in `openai/azure/gpt-4o`."""
+    """The model in `PROVIDER/MODEL` or `PROVIDER/SERVICE/MODEL`, as in `openai/azure/gpt-4o`."""
     return name.split("/", 2 if _WITH_A_SERVICE.match(name) else 1)[-1]
 
 
@@ -132,9 +136,9 @@ class _Log:
         ]
 
     def _notes(self, logged: int, planned: int) -> list[str]:
-        notes = (
-            [f"Inspect stopped early: the log has {logged:,} of its {planned:,} samples."] if logged < planned else []
-        )
+        notes = []
+        if logged < planned:
+            notes = [f"Inspect stopped early: the log has {logged:,} of its {planned:,} samples."]
         if self._is_shuffled:
             notes.append(
                 "Inspect's solver shuffled the options, so each reply is the letter that Inspect wrote in its place, "
@@ -146,7 +150,7 @@ class _Log:
 
     @property
     def _scorer(self) -> str:
-        """A model-graded one if there is one, and else the first."""
+        """The scorer to import: a model-graded one if there is one, and otherwise the first."""
         listed = [str(scorer["name"]).rpartition("/")[2] for scorer in self._about.get("scorers") or []]
         return next((name for name in listed if name in _CRITERIA), next(iter(listed), ""))
 
@@ -154,7 +158,8 @@ class _Log:
         messages, tags = _messages(sample), tags_in(sample.get("metadata"))
         target = sample.get("target") or []
         targets = [_resolved(sample, answer) for answer in (target if isinstance(target, list) else [target])]
-        if not (choices := sample.get("choices")):
+        choices = sample.get("choices")
+        if not choices:
             wording = _CRITERIA.get(self._scorer)
             criteria: Criteria = [{"text": wording.format("\n".join(targets))}] if wording and targets else []
             obstacle = "" if criteria else "there are no choices, and no target that a model graded"
@@ -172,7 +177,8 @@ class _Log:
 
     def _trial(self, sample: Json, case: Case) -> Trial:
         output, scores = sample.get("output") or {}, sample.get("scores") or {}
-        choice, usage = next(iter(output.get("choices") or []), None), output.get("usage") or {}
+        choice = next(iter(output.get("choices") or []), None)
+        usage = output.get("usage") or {}
         by_scorer = {name.rpartition("/")[2]: score for name, score in scores.items()}
         score: Json = by_scorer.get(self._scorer) or {} if self._scorer else next(iter(scores.values()), {})
         reply = choice and _resolved(sample, output.get("completion") or text_of(choice["message"]["content"]))
@@ -204,21 +210,27 @@ class _Log:
         options = (
             scorer.get("options") or {} for scorer in self._about["scorers"] if scorer["name"].endswith(self._scorer)
         )
-        if isinstance(panel := next(options).get("model"), list):
+        panel = next(options).get("model")
+        if isinstance(panel, list):
             self.grader = " and ".join(sorted(_model(str(grader)) for grader in panel))
         self.grader = self.grader or exchange[-1].get("model") or "Inspect's grader"
         return {str(case.criteria[0]["text"]): Grade(10 * value, reason)}
 
 
 def _resolved(sample: Json, value: object) -> str:
-    """A long text may stand apart, among the sample's attachments."""
+    """The full text, since Inspect may keep a long one apart, among the sample's attachments."""
     text = str(value)
     is_apart = text.startswith("attachment://")
-    return str((sample.get("attachments") or {}).get(text.removeprefix("attachment://"), text)) if is_apart else text
+    if is_apart:
+        return str((sample.get("attachments") or {}).get(text.removeprefix("attachment://"), text))
+    return text
 
 
 def _messages(sample: Json) -> list[dict[str, str]]:
-    given = sample["input"] if isinstance(sample["input"], list) else [{"role": "user", "content": sample["input"]}]
+    if isinstance(sample["input"], list):
+        given = sample["input"]
+    else:
+        given = [{"role": "user", "content": sample["input"]}]
     return [{"role": message["role"], "content": _resolved(sample, text_of(message["content"]))} for message in given]
 
 
@@ -236,7 +248,7 @@ def _spellings(sample: Json) -> list[str]:
 
 
 def _as_a_share(value: object) -> float | None:
-    """As Inspect's accuracy counts a score's value."""
+    """A score's value from 0 to 1, as Inspect's accuracy counts it."""
     if isinstance(value, int | float):
         return float(value) if math.isfinite(value) else None
     if not isinstance(value, str):

@@ -42,12 +42,14 @@ def runs(file: File, evaluation: Evaluation, hints: Hints) -> Iterator[ImportedR
         benchmark, placed, pack_note = _pack_for(file, evaluation, first_trials, known, hints)
     matcher, made = Matcher(benchmark.items() if placed is None else ()), []
     for column in evaluation.columns:
-        items = (
-            _matched(column.trials, matcher) if placed is None else [placed.get(trial.case) for trial in column.trials]
-        )
+        if placed is None:
+            items = _matched(column.trials, matcher)
+        else:
+            items = [placed.get(trial.case) for trial in column.trials]
         made.append(_run(evaluation, column, benchmark, items, is_its_own_pack=placed is not None))
     # A run in which every call failed is kept, or the gate would take an earlier one of its name.
-    if not (kept := [run for run in made if run.replies]):
+    kept = [run for run in made if run.replies]
+    if not kept:
         raise UserError(
             f"None of the {evaluation.unit}s in {file.path} is an item of {benchmark.name}: "
             "to make a pack of them, give a new name as the benchmark."
@@ -56,7 +58,9 @@ def runs(file: File, evaluation: Evaluation, hints: Hints) -> Iterator[ImportedR
         run.changes_its_pack = bool(pack_note)
     lost = [run.name or run.model for run in made if not run.replies]
     is_placed_elsewhere = not hints.benchmark and benchmark.name != evaluation.name
-    found_in = f"The {evaluation.unit}s of {file.path.name} go to {benchmark.name}." if is_placed_elsewhere else ""
+    found_in = ""
+    if is_placed_elsewhere:
+        found_in = f"The {evaluation.unit}s of {file.path.name} go to {benchmark.name}."
     kept[0].notes += filter(None, [found_in, pack_note])
     kept[0].warning = f"Left out, as none of their prompts asks its items: {', '.join(lost)}." if lost else ""
     yield from kept
@@ -94,7 +98,8 @@ def _recognised(evaluation: Evaluation, trials: Sequence[Trial], hints: Hints) -
 
 
 def _has_its_criteria(case: Case, item: Item) -> bool:
-    judging, own = tasks.task_for(item).judging, {folded(str(criterion["text"])) for criterion in case.criteria}
+    judging = tasks.task_for(item).judging
+    own = {folded(str(criterion["text"])) for criterion in case.criteria}
     return not (judging and own) or own == set(map(folded, judging.criteria(item)))
 
 
@@ -103,7 +108,8 @@ def _at_hand(hints: Hints) -> Iterator[Benchmark]:
     for name in (name for name in hints.known if name not in hints.new_packs):
         # A damaged pack has its own warning, wherever it is opened.
         with suppress(UserError):
-            if (benchmark := benchmarks.find(name)).runnable and benchmark.fetched and benchmark.items():
+            benchmark = benchmarks.find(name)
+            if benchmark.runnable and benchmark.fetched and benchmark.items():
                 yield benchmark
 
 
@@ -154,12 +160,14 @@ def _pack_for(
         del placed[case]
     placed = {case: by_id[item.id] for case, item in placed.items()}
     changed = sum(kept.get(item.id) != item for item in made.items)
-    remark = f"{name} has {count(changed, 'new or changed item')} from this file." if changed else ""
+    remark = ""
+    if changed:
+        remark = f"{name} has {count(changed, 'new or changed item')} from this file."
     return hints.new_packs[name], placed, remark if earlier else f"The pack {name} is made from the file."
 
 
 def _item(case: Case, tool: str, hints: Hints) -> Item | None:
-    """None if the case can be no item, and then its `obstacle` says why."""
+    """The case as an item. None if it can't be one, and then its `obstacle` says why."""
     fields = case.fields | {"tags": dict(case.tags, **{_SOURCE_TAG: tool})}
     if hints.options.rubric and "messages" in fields:
         fields["rubric"], case.obstacle = [*case.criteria, *hints.options.rubric], ""

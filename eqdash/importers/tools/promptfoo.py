@@ -52,12 +52,14 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
             f"{file.path} holds promptfoo results of version {results.get('version')!r:.20}, "
             f"and eqdash reads version {VERSION}."
         )
-    if not (rows := sorted(results["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))):
+    rows = sorted(results["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))
+    if not rows:
         raise UserError(f"{file.path} holds no replies.")
     listed = [str(prompt["raw"]) for prompt in results.get("prompts", [])]
     templates = {row["promptIdx"]: listed[row["promptIdx"]] if listed else row["prompt"]["label"] for row in rows}
     columns = _columns(rows, templates, whole.get("config") or {}, hints.model)
-    if others := sorted({kind for row in rows for kind in assertions.other_types(row)}):
+    others = sorted({kind for row in rows for kind in assertions.other_types(row)})
+    if others:
         columns[0].notes.append(f"Only llm-rubric assertions are kept, and not {', '.join(others[:8])}.")
     if any(not 0 <= result["score"] <= 1 for row in rows for result in assertions.graded(row)):
         columns[0].notes.append("Grades that are not from 0 to 1 are left out, as the file does not give their scale.")
@@ -71,19 +73,25 @@ def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, A
     shown = prompts.shown_names(templates, rows)
     default_test = config.get("defaultTest")
     constants = prompts.constants(rows, shown, default_test.get("vars") or {} if isinstance(default_test, dict) else {})
-    trials, labels = _trials(rows, shown - constants.keys()), _prompt_labels(rows, templates)
+    trials = _trials(rows, shown - constants.keys())
+    labels = _prompt_labels(rows, templates)
     has_one_provider = len({(trial.provider, trial.label) for trial in trials}) == 1
     is_repeated = any(trial.repeat for trial in trials)
     columns_read = []
     for variant, its_trials in trials.items():
         model = given_model if given_model and has_one_provider else _model(variant.provider, variant.label)
-        template, label = ("", "") if variant.prompt is None else (templates[variant.prompt], labels[variant.prompt])
+        if variant.prompt is None:
+            template, label = ("", "")
+        else:
+            template, label = (templates[variant.prompt], labels[variant.prompt])
         marks = "-".join(filter(None, [label, f"repeat-{variant.repeat + 1}" if is_repeated else ""]))
         name = f"{variant.label or model}@{marks}" if marks else variant.label or model
         # A template may be a program with a key in it, so only its hash is stored.
         settings = _settings(config, variant, {"prompt": digest([template, constants])} if template else {})
         is_unnamed_text = label.startswith("prompt-") and prompts.PLACEHOLDER.search(template)
-        notes = [f"Its prompt starts “{' '.join(template.split())[:50]}”."] if is_unnamed_text else []
+        notes = []
+        if is_unnamed_text:
+            notes = [f"Its prompt starts “{' '.join(template.split())[:50]}”."]
         columns_read.append(Column(model, name, settings, its_trials, notes))
     if constants:
         columns_read[0].notes.append(
@@ -170,7 +178,9 @@ def _model(provider: str, label: str = "") -> str:
 def _settings(config: dict[str, Any], variant: _Variant, fingerprints: dict[str, str]) -> Settings:
     """Of a provider's settings, only these two numbers are taken."""
     providers = config.get("providers")
-    listed = [provider for provider in providers if isinstance(provider, dict)] if isinstance(providers, list) else []
+    listed = []
+    if isinstance(providers, list):
+        listed = [provider for provider in providers if isinstance(provider, dict)]
     own = [
         provider
         for provider in listed
@@ -189,14 +199,17 @@ def _settings(config: dict[str, Any], variant: _Variant, fingerprints: dict[str,
 def _grader(row: Row, assertion: dict[str, Any]) -> str:
     options = (row.get("testCase") or {}).get("options") or row["prompt"].get("config") or {}
     given = assertion.get("provider") or options.get("provider")
-    given = given.get("text", given) if isinstance(given, dict) else given
+    if isinstance(given, dict):
+        given = given.get("text", given)
     if isinstance(given, dict):
         return _model(str(given.get("id") or given.get("modelName") or "its own grader"))
     return _model(given) if given else "promptfoo's default grader"
 
 
 def _trial(row: Row, case: Case, shown: set[str]) -> Trial:
-    response, sent, own = row.get("response") or {}, prompts.sent(row), prompts.conversation(row, shown)
+    response = row.get("response") or {}
+    sent = prompts.sent(row)
+    own = prompts.conversation(row, shown)
     failed = response.get("output") is None or bool(response.get("error"))
     without_system = [message for message in sent if message["role"] != "system"]
     spellings = [

@@ -36,7 +36,10 @@ def _criterion(row: Row, assertion: dict[str, Any], rendered: object = None) -> 
     """A failed call has no rendered assertions, so there a plain `{{name}}` is filled in here."""
     given = row.get("vars") or {}
     text = as_text(rendered or assertion.get("value") or "")
-    filled = text if rendered else PLACEHOLDER.sub(lambda match: as_text(given.get(match[1].strip(), match[0])), text)
+    if rendered:
+        filled = text
+    else:
+        filled = PLACEHOLDER.sub(lambda match: as_text(given.get(match[1].strip(), match[0])), text)
     return _RUBRICS[assertion["type"]].format(filled.strip())
 
 
@@ -45,7 +48,7 @@ def _graded_criterion(row: Row, result: dict[str, Any]) -> str:
 
 
 def grades(row: Row) -> dict[str, Grade]:
-    """None at all if the grader failed on one, which promptfoo scores as 0."""
+    """The grades on a row. Empty if the grader failed on any criterion, which promptfoo scores as 0."""
     results = graded(row)
     if any((result.get("metadata") or {}).get("graderError") or not 0 <= result["score"] <= 1 for result in results):
         return {}

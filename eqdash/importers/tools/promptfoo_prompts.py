@@ -93,7 +93,8 @@ def conversation(row: Row, shown: set[str]) -> list[dict[str, Any]]:
     """An item is its variables and not its prompt, so that runs under different prompts compare."""
     earlier, plain = [], {}
     for name, value in shown_vars(row, shown).items():
-        if (messages := _as_messages(value)) is None:
+        messages = _as_messages(value)
+        if messages is None:
             plain[name] = as_text(value)
         else:
             earlier += messages

@@ -96,7 +96,8 @@ class Journal:
                     raise UserError(
                         f"The first line of {self.path} is damaged: remove the file to start again."
                     ) from error
-                self.damaged += [number] if raw.strip() else []
+                if raw.strip():
+                    self.damaged.append(number)
 
     def append(self, line: Line) -> None:
         with linefile.Appender(writable("generations") / self.path.name) as file:
@@ -106,7 +107,8 @@ class Journal:
     def _note(self, line: Line) -> None:
         if isinstance(line, Written | Checked):
             self.cost += Total.of(line.cost)
-            self.prices |= {(line.endpoint, line.model): line.price} if line.price else {}
+            if line.price:
+                self.prices |= {(line.endpoint, line.model): line.price}
             if line.error:
                 return
             self.calls[line.type] += 1

@@ -103,7 +103,8 @@ def _from_json(text: str) -> Iterator[dict[str, Any]]:
             fields = decoder.raw_decode(text, start.start())[0]
         except (ValueError, RecursionError):
             fields = {}
-        options, answer = (fields.get("options") or fields.get("choices"), fields.get("answer") or fields.get("label"))
+        options = fields.get("options") or fields.get("choices")
+        answer = fields.get("answer") or fields.get("label")
         question = " ".join(str(fields[key]) for key in ("scenario", "story", "question") if fields.get(key))
         yield {"question": question, "options": options, "answer": answer}
 
@@ -149,7 +150,8 @@ def balanced(items: Sequence[ChoiceItem]) -> list[ChoiceItem]:
 def dispute(item: ChoiceItem, picked: Sequence[str | None]) -> str:
     """Why a label is in doubt, from the text that a model picked in each rotation; empty if all agree."""
     right = item.options[item.answer]
-    if not (others := Counter(text for text in picked if text != right)):
+    others = Counter(text for text in picked if text != right)
+    if not others:
         return ""
     answers = [f"{'no readable answer' if text is None else f'“{text[:80]}”'} in {n}" for text, n in others.items()]
     return f"Asked in {len(picked)} orders, the checking model gave {' and '.join(answers)}."

@@ -48,12 +48,15 @@ class StoppedError(Exception):
 def opened(name: str, dimension: str = "", domain: str = "") -> Iterator[Journal]:
     """A generation's journal, locked. A new one needs a dimension and a domain."""
     benchmarks.check_pack_name(name)
-    dimension = dimension.strip().lower() if dimension.strip().lower() in scenarios.DIMENSIONS else dimension.strip()
+    if dimension.strip().lower() in scenarios.DIMENSIONS:
+        dimension = dimension.strip().lower()
+    else:
+        dimension = dimension.strip()
     try:
         with FileLock(writable("locks") / f"generation {name}.lock", timeout=0.5):
             journal = Journal(name)
             if journal.delivered and name not in library.own():
-                # Its pack was deleted.
+                # The pack that this generation made was deleted.
                 library.set_generation_aside(name)
                 journal = Journal(name)
             if journal.brief is None:
@@ -90,7 +93,10 @@ class Generator:
         timeout: float | None = None,
     ) -> None:
         """A local model's target already has its server's address. With no `price`, the one given earlier stands."""
-        self.journal, self._target, self._watcher, self._timeout = journal, target, watcher, timeout
+        self.journal = journal
+        self._target = target
+        self._watcher = watcher
+        self._timeout = timeout
         self._given_price = price or journal.prices.get((target.endpoint, target.model), "")
         self._price = prices.price_for(target, self._given_price)
         self._budget = None if budget is None else Budget(budget)
@@ -121,7 +127,8 @@ class Generator:
     def _write(self, step: Literal["draft", "more"], wanted: int) -> None:
         journal, brief, is_local = self.journal, self.journal.brief, self._target.local
         assert brief
-        written, topics = journal.drafts if step == "draft" else journal.more, scenarios.topics(brief.dimension)
+        written = journal.drafts if step == "draft" else journal.more
+        topics = scenarios.topics(brief.dimension)
         batch = math.ceil(wanted / len(topics)) if step == "draft" else BATCH
 
         async def write(calls: Calls, count: int) -> None:

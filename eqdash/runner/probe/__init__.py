@@ -61,11 +61,9 @@ def recorded(
 
 def asked(item: Item, graded: bool) -> list[ChatMessage]:
     task = tasks.task_for(item)
-    return (
-        task.open_question(item)
-        if task.open_question and not graded
-        else task.messages(task.for_a_demo(item), Settings())
-    )
+    if task.open_question and not graded:
+        return task.open_question(item)
+    return task.messages(task.for_a_demo(item), Settings())
 
 
 class Helpers(NamedTuple):
@@ -129,7 +127,8 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
         if target.bot and not started.follow_up and (cause := target.bot.cannot_take(turn.messages)):
             raise UserError(f"The bot {target.endpoint} {cause}.")
         if item and started.played:
-            targets |= {"person": helpers.person[1]()} if helpers.person else {}
+            if helpers.person:
+                targets |= {"person": helpers.person[1]()}
             settings = Settings(system=system.strip(), temperature=TEMPERATURE)
             replies = asking.call(targets, partial(tasks.task_for(item).play, item, settings))
             parse_result = ParseResult(turn.status) if turn.status else None
@@ -176,7 +175,8 @@ def try_out(target: Target) -> str:
     if target.local:
         local.require()
         return f"The local extra is installed. {target.model} downloads and loads when it is first asked."
-    request, turn = ModelRequest([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE), Turn(model="")
+    request = ModelRequest([{"role": "user", "content": "Reply with the word OK."}], TEMPERATURE)
+    turn = Turn(model="")
     TurnCalls(turn).call({None: target}, lambda calls: calls.ask(request))
     return f"{target.model} answered in {turn.seconds:.1f} seconds."
 

@@ -23,7 +23,7 @@ _DOING = {"model": "Waiting for the first words", "person": "They are reading th
 
 
 class _Watched(NamedTuple):
-    """Tells of each call as it begins."""
+    """A caller that reports each call as it begins."""
 
     calls: Calls
     on_ask: Callable[[ModelRequest], None]
@@ -69,7 +69,7 @@ class TurnCalls:
         self._progress("Waiting for the judge" if request.judge else _DOING[request.part], None)
 
     def recall(self, request: ModelRequest) -> None:
-        """A demo is always live."""
+        """Recall nothing, since the probe always asks afresh."""
 
     def add_reply(self, request: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
         turn, reply, parse_result = self._turn, result.reply, result.parse_result
@@ -83,7 +83,8 @@ class TurnCalls:
                 turn.replies = [*turn.replies, message]
         else:
             self._grown(reply.text, reply.reasoning)
-            turn.conversation, turn.messages = reply.conversation, masking.for_sending(request.item, request.messages)
+            turn.conversation = reply.conversation
+            turn.messages = masking.for_sending(request.item, request.messages)
             turn.seconds = (turn.seconds or 0) + monotonic() - self._began
             turn.cut_off |= reply.finish == "length"
             if request.item:
@@ -97,7 +98,7 @@ class TurnCalls:
             self._turn.cost += prices.Total.of(failure.cost)
 
     def sync(self) -> None:
-        """Nothing is on disk."""
+        """Do nothing, since the probe writes no file here."""
 
     def _progress(self, doing: str, share: float | None) -> None:
         self._turn.doing, self._turn.share = doing, share

@@ -23,7 +23,7 @@ def _telling_words(name: str) -> list[str]:
 
 
 def unnamed(text: str, labels: Iterable[str]) -> str:
-    """Without the name of any model in the round. A judge is still shown brand names, but a room would know them."""
+    """The text without the name of any model in the round. Brand names go too, as an audience would know them."""
     names = [name for label in labels for name in _spellings(label)]
     for name in names:
         text = verdicts.anonymous(text, name)

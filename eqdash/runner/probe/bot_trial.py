@@ -47,7 +47,8 @@ def send(target: Target, message: str) -> Trial:
         response = json.loads(received, strict=False)
         received = json.dumps(response, indent=1, ensure_ascii=False)
         if ending.jobs_done:
-            texts, ids = _replies(response, message), _ids(response, bot.traffic.headers)
+            texts = _replies(response, message)
+            ids = _ids(response, bot.traffic.headers)
     return Trial(bot.traffic.sent, received, ending.message or ending.last_error, texts, ids)
 
 

@@ -35,7 +35,7 @@ class Turn(BaseModel):
     verdict: str = ""
     # How it came to be here, when it was not just received: "recorded on …" or "replayed".
     origin: str = ""
-    # Of all its calls, the judge's too.
+    # The cost of all the turn's calls, including the judge's.
     cost: prices.Total = prices.Total()
     warnings: list[str] = []
     # For a conversation that is played out: the replies so far, the model's and any simulated person's.
@@ -74,7 +74,7 @@ class Round(BaseModel):
         return all(turn.done for turn in self.turns)
 
     def transcript(self, turn: Turn) -> list[Message]:
-        """Of a round that is played out, as far as it has come."""
+        """The conversation of a round that is played out, as far as it has come."""
         judging = tasks.task_for(self.item).judging if self.item else None
         return judging.conversation.transcript(self.item, turn.replies) if judging else []
 

@@ -41,7 +41,9 @@ def messages(item: ChoiceItem, settings: Settings) -> list[ChatMessage]:
 
 def _quoted_parts(item: ChoiceItem) -> list[str]:
     """Each option comes with its label, since a reply's "B" means nothing under another order."""
-    return [] if item.second else [item.question, *(f"{label} {text}" for label, text in item.options.items())]
+    if item.second:
+        return []
+    return [item.question, *(f"{label} {text}" for label, text in item.options.items())]
 
 
 def read(item: ChoiceItem, text: str) -> tuple[ParsedAnswer | None, None]:
@@ -101,14 +103,19 @@ def emotion_named(option: str) -> str:
 
 def _emotions(item: ChoiceItem) -> list[str]:
     """The right option, if that is an emotion."""
-    if len(right := item.options[item.answer]) >= 40:
+    right = item.options[item.answer]
+    if len(right) >= 40:
         return []
     is_listed = all(lookups.emotion(word).family != "other" for word in right.split("&"))
-    return [emotion_named(right)] if is_listed or (item.dimension == "emotion" and " " not in right) else []
+    if is_listed or (item.dimension == "emotion" and " " not in right):
+        return [emotion_named(right)]
+    return []
 
 
 def _errors(item: ChoiceItem, answer: Answer) -> list[tuple[str, float]]:
-    return [] if answer.score is None else [(emotion, 1 - answer.score) for emotion in _emotions(item)]
+    if answer.score is None:
+        return []
+    return [(emotion, 1 - answer.score) for emotion in _emotions(item)]
 
 
 def _quotes_an_option(item: ChoiceItem, reply: str) -> bool:

@@ -47,7 +47,10 @@ def labels(questions: Sequence[Question]) -> Iterator[str]:
 
 
 def _whole_number(value: object) -> int | None:
-    match = None if isinstance(value, list | dict) else re.fullmatch(r"([0-9]{1,6})(?:\.0)?", str(value).strip())
+    if isinstance(value, list | dict):
+        match = None
+    else:
+        match = re.fullmatch(r"([0-9]{1,6})(?:\.0)?", str(value).strip())
     return int(match[1]) if match else None
 
 
@@ -58,7 +61,8 @@ def _are_places(numbered: list[tuple[Question, int]]) -> bool:
     of 40 elsewhere in the file, it is a text.
     """
     fitting = [(question, number) for question, number in numbered if number <= len(question.options)]
-    if unmatched := sum(not _matches(question) for question, _ in fitting):
+    unmatched = sum(not _matches(question) for question, _ in fitting)
+    if unmatched:
         # Where most are a label or a text, the few that are not are slips, and must not change the others' keys.
         has_a_zero_for_labels_from_1 = any(not number and "1" in question.options for question, number in fitting)
         return 2 * unmatched >= len(numbered) or (has_a_zero_for_labels_from_1 and _none_is_the_last(numbered))
@@ -87,7 +91,8 @@ def _first_place(numbered: list[tuple[Question, int]]) -> int | None:
 def _from_its_own_column(question: Question) -> str:
     entry = question.entry
     for role, first in (("answer index", 0), ("answer number", 1)):
-        if (value := entry.value(role)) is not None:
+        value = entry.value(role)
+        if value is not None:
             return _at(question, role, value, first)
     roles = [role for role in ("answer", "answer index", "answer number") if entry.cells(role)]
     entry.wrong(roles[0] if roles else "answer", "this is missing or empty")
@@ -95,7 +100,8 @@ def _from_its_own_column(question: Question) -> str:
 
 
 def _at(question: Question, role: str, value: object, first: int) -> str:
-    by_place, number = dict(enumerate(question.columns or question.options, first)), _whole_number(value)
+    by_place = dict(enumerate(question.columns or question.options, first))
+    number = _whole_number(value)
     label = "" if number is None else by_place.get(number, "")
     if label not in question.options:
         question.entry.wrong(role, f"{quoted(value)} is not an option's place from {first} to {max(by_place)}")
@@ -117,7 +123,8 @@ def _matches(question: Question) -> list[str]:
 
 def _named(question: Question) -> str:
     entry, answer = question.entry, quoted(question.answer)
-    if not (matches := _matches(question)):
+    matches = _matches(question)
+    if not matches:
         entry.wrong("answer", f"{answer} is none of the labels {', '.join(question.options)}, nor an option")
     elif len(matches) > 1:
         choices = " or ".join(f"“option {label}”" for label in matches)

@@ -76,7 +76,8 @@ def _run_of_options(columns: list[Column]) -> dict[int, Column]:
         for labels in (ascii_uppercase, numbers, numbers[1:]):
             runs.append([by_label[label] for label in takewhile(by_label.__contains__, labels)])
     runs = [run for run in runs if len(run) > 1]
-    if (from_zero := next((run for run in runs if run[0].label == "0"), None)) and runs[0][0].label != "A":
+    from_zero = next((run for run in runs if run[0].label == "0"), None)
+    if from_zero and runs[0][0].label != "A":
         runs = [[column._replace(label=label) for column, label in zip(from_zero, ascii_uppercase, strict=False)]]
     # Some items of a pack may have letters and others numbers. But beside A and B, "answer 1" and "answer 2" are more
     # likely to be two raters' answers.
@@ -106,7 +107,8 @@ def _question(entry: Entry) -> Question:
     if any(value is not None for _, value in in_columns) and (entry.in_a_sheet or listed is None):
         if listed is not None:
             entry.cautions.append("the options stand in columns of their own, so the list of them is left out")
-        options, labels = _checked(entry, _from_columns(entry, in_columns)), [column.label for column, _ in in_columns]
+        options = _checked(entry, _from_columns(entry, in_columns))
+        labels = [column.label for column, _ in in_columns]
         return Question(entry, text, options, answer, is_a_list=False, columns=labels)
     if entry.cells("wrong answer") or entry.cells("wrong answers"):
         return _with_wrong_answers(entry, text, answer)
@@ -175,7 +177,8 @@ def _from_a_list(given: list[object]) -> tuple[list[Option], object]:
     for where, label, option in _lettered("options", given):
         if isinstance(option, dict):
             label = str(first_of(option, "label", "key") or label)
-            marked += [label] if first_of(option, "correct", "is_correct") is True else []
+            if first_of(option, "correct", "is_correct") is True:
+                marked.append(label)
             option = first_of(option, "text", "content", "value")
         options.append((where, label, option))
     return options, marked[0] if len(marked) == 1 else None
@@ -195,7 +198,10 @@ def _with_wrong_answers(entry: Entry, text: str, answer: object) -> Question:
     several = unpacked(entry.value("wrong answers"))
     if isinstance(several, str):
         several = _split(several)
-    wrong = several if isinstance(several, list) else [several] if several is not None else []
+    if isinstance(several, list):
+        wrong = several
+    else:
+        wrong = [several] if several is not None else []
     right = entry.text("answer", answer)
     others = [entry.text("wrong answers", answer) for answer in wrong]
     others += [entry.text(column, value) for column, value in entry.cells("wrong answer") if value is not None]
@@ -219,7 +225,8 @@ def _checked(entry: Entry, given: list[Option]) -> dict[str, str]:
     options: dict[str, str] = {}
     seen = set()
     for where, name, value in given:
-        label, text = name.strip(), entry.text(where, str(value) if isinstance(value, bool) else value)
+        label = name.strip()
+        text = entry.text(where, str(value) if isinstance(value, bool) else value)
         if not _LABEL.fullmatch(label) or label.upper() in map(str.upper, options):
             entry.wrong(where, f"the label {quoted(label)} must be a letter or number, used once")
         if text and folded(text) in seen:

@@ -67,7 +67,8 @@ def _emotions(item: RatingItem) -> list[str]:
 
 
 def _errors(item: RatingItem, answer: Answer) -> list[tuple[str, float]]:
-    if not isinstance(reading := answer.reading, dict):
+    reading = answer.reading
+    if not isinstance(reading, dict):
         return []
     return [(lookups.emotion(word).emotion, reading[word] - reference) for word, reference in item.ratings.items()]
 

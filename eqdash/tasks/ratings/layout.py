@@ -88,7 +88,8 @@ def _checked(entry: Entry, given: list[Rating]) -> dict[str, float]:
     seen = set()
     for where, name, value in given:
         emotion, cell = entry.text(where, name), str(value).strip()
-        if (plain := folded(emotion)) in seen:
+        plain = folded(emotion)
+        if plain in seen:
             entry.wrong(where, f"{quoted(emotion)} is rated twice")
         seen.add(plain)
         number = _RATING.fullmatch(cell)

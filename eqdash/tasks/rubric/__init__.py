@@ -58,7 +58,11 @@ def _about_the_person(item: RubricItem) -> list[str]:
 
 def _background(item: RubricItem) -> str:
     def marked(text: str) -> str:
-        marks = ["a fault, so less is better"] * (item.weight_of[text] < 0) + ["essential"] * (text in item.must)
+        marks = []
+        if item.weight_of[text] < 0:
+            marks.append("a fault, so less is better")
+        if text in item.must:
+            marks.append("essential")
         return f"- {text} ({'; '.join(marks)})" if marks else f"- {text}"
 
     return "\n\n".join([*_about_the_person(item), "\n".join(["The criteria:", *map(marked, item.rubric)])])
@@ -74,7 +78,8 @@ def read(item: RubricItem, text: str) -> tuple[ParsedAnswer | None, None]:
     numbered = {f"Criterion {number}": criterion for number, criterion in enumerate(item.rubric, 1)}
     scores = read_verdict(text, list(numbered))
     if len(scores) < len(numbered):
-        if len(by_text := read_verdict(text, item.rubric)) == len(numbered):
+        by_text = read_verdict(text, item.rubric)
+        if len(by_text) == len(numbered):
             return by_text, None
         # The judge may have translated the layout, or strayed from it a little.
         text = languages.verdict_in_english(normalise(split_reasoning(text)[0]))

@@ -108,10 +108,12 @@ def _is_an_exchange(labels: list[re.Match[str]]) -> bool:
 def _check_speakers(entry: Entry, messages: list[ChatMessage]) -> None:
     """Warn of lines that look like another speaker's, and are sent as part of the turn before."""
     for message in messages:
-        labels, inside = _LABEL.findall(message["content"]), _INSIDE_A_LINE.findall(message["content"])
+        labels = _LABEL.findall(message["content"])
+        inside = _INSIDE_A_LINE.findall(message["content"])
         is_an_exchange = len(set(labels)) > 1 and _LABEL.match(message["content"])
         is_followed = message is not messages[-1] and message["role"] != "system"
-        if labels := inside or (labels if is_an_exchange or is_followed else []):
+        labels = inside or (labels if is_an_exchange or is_followed else [])
+        if labels:
             entry.cautions.append(
                 f"the lines with {quoted(labels[-1] + ':')} are sent as the {message['role']}'s words; "
                 "if they are another speaker's, start each turn on a new line with “User:” or “Assistant:”"

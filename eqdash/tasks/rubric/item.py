@@ -10,7 +10,8 @@ from pydantic import Field
 
 from eqdash.core.records import ChatMessage, Item, Record, digest, folded, is_unset
 
-_ADDRESS, _NUMBER = re.compile(r"[\w.+-]{1,64}@[\w.-]+"), re.compile(r"\d(?:\W{0,3}\d){6,}")
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+")
+_NUMBER = re.compile(r"\d(?:\W{0,3}\d){6,}")
 
 
 def _letters_and_digits(text: str) -> str:
@@ -39,7 +40,7 @@ class RubricItem(Item):
     rubric: list[str]
     # One for each criterion, or none when all count alike. A negative one marks a fault.
     weights: list[float] = Field(default=[], exclude_if=is_unset)
-    # Those of the criteria that must pass.
+    # The criteria that must pass.
     must: list[str] = Field(default=[], exclude_if=is_unset)
     # By criterion, the number of the pack's column that held it, where that is not simply its place.
     criterion_numbers: dict[str, int] = Field(default={}, exclude_if=is_unset)

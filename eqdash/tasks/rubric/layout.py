@@ -45,7 +45,8 @@ ROLES = {
     "assertion": Role("A promptfoo assertion", "__expected", stems="__expected", repeats=True),
 }
 MOST_CRITERIA = 50
-_TEXT, _WEIGHT = ("criterion", "criterion_text", "text", "description", "name"), ("weight", "points")
+_TEXT = ("criterion", "criterion_text", "text", "description", "name")
+_WEIGHT = ("weight", "points")
 _MUST = ("must", "must_pass", "must pass", "must-pass", "mustpass", "required", "mandatory")
 _MUST_PREFIX = re.compile(r"\s*must(?:[ -]?pass)?\s*[:：]", re.I)
 _YES = ("yes", "y", "true", "1", "x", "✓", "✔", "✅", "☑", "ja", "sí", "si", "oui", "sim", "wahr", *_MUST)
@@ -90,8 +91,10 @@ def _items(entries: Sequence[Entry]) -> Iterator[Item]:
 
 
 def _number_in_its_name(column: Column) -> int:
-    """Of "criterion 2", 2. It is 0 for any other column."""
-    digits = re.search(r"[0-9]+", column.name) if column.role == "criterion" and column.stem else None
+    """The number in a column's name, such as 2 in "criterion 2". It is 0 for any other column."""
+    digits = None
+    if column.role == "criterion" and column.stem:
+        digits = re.search(r"[0-9]+", column.name)
     return int(digits[0]) if digits else 0
 
 
@@ -132,7 +135,8 @@ def _criteria(entry: Entry) -> list[_Criterion]:
     given = _with_musts(entry, [criterion for criterion in every if criterion.where.name != SHARED_RUBRIC])
     given = _in_order_of_their_numbers(sorted(given, key=lambda criterion: criterion.where.place))
     for criterion in every:
-        given = _joined(given, criterion) if criterion.where.name == SHARED_RUBRIC else given
+        if criterion.where.name == SHARED_RUBRIC:
+            given = _joined(given, criterion)
     if 1 <= len(given) <= MOST_CRITERIA:
         return given
     where = next((role for role in ("criterion", "assertion", "must") if entry.cells(role)), "rubric")
@@ -153,7 +157,8 @@ def _users_side(entry: Entry) -> dict[str, Any]:
     person, most_turns = speakers.left_out(entry) if is_a_note else speakers.person(entry)
     if person and (turns or ends_with_the_user):
         entry.wrong("opening", "a simulated person says their own words, so the row can't script them too")
-    if first := next((message for message in messages if message["role"] == "user"), None):
+    first = next((message for message in messages if message["role"] == "user"), None)
+    if first:
         first["content"] = entry.after_its_context(first["content"])
     elif turns:
         turns[0] = entry.after_its_context(turns[0])
@@ -205,12 +210,12 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
 
 
 def _says_must(text: object) -> bool:
-    """In JSON the words stay as they are, "must:" and all, since stored verdicts go by them."""
+    """Whether a criterion starts with "must:". In JSON those words are kept, since stored verdicts go by them."""
     return bool(_MUST_PREFIX.match(str(text)))
 
 
 def criterion_on_a_line(line: str) -> dict[str, object]:
-    """As JSON has it. "must:" before it marks one that must pass."""
+    """A criterion as JSON has it. "must:" before it marks one that must pass."""
     prefix = _MUST_PREFIX.match(line)
     return {"text": line[prefix.end() :] if prefix else line, "must": bool(prefix)}
 
@@ -218,7 +223,9 @@ def criterion_on_a_line(line: str) -> dict[str, object]:
 def _flag(value: object) -> bool | None:
     # A spreadsheet may write 1 as 1.0, and a tick with a mark that gives it colour.
     cell = re.sub("[.,]0+$|\ufe0f", "", str(value).strip().casefold())
-    return True if cell in _YES else False if cell in _NO else None
+    if cell in _YES:
+        return True
+    return False if cell in _NO else None
 
 
 def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
@@ -235,11 +242,13 @@ def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
                 for criterion in given
                 if criterion.where.role == "criterion" and criterion.where.label == column.label
             ]
-            if not (flagged := beside or (given if len(given) == 1 and not column.label else [])):
+            flagged = beside or (given if len(given) == 1 and not column.label else [])
+            if not flagged:
                 entry.wrong(column, "a must-pass flag has no criterion")
             given = [criterion._replace(must=True) if criterion in flagged else criterion for criterion in given]
             continue
-        if not isinstance(listed := unpacked(value), list) and not any(map(str.isalpha, str(value))):
+        listed = unpacked(value)
+        if not isinstance(listed, list) and not any(map(str.isalpha, str(value))):
             entry.wrong(column, f"{quoted(value)} is neither “yes”, “no” nor a criterion")
         for text in listed if isinstance(listed, list) else [listed]:
             given = _joined(given, _Criterion(column, text, weights.get(column.label), must=True))
@@ -249,14 +258,15 @@ def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
 def _joined(given: list[_Criterion], new: _Criterion) -> list[_Criterion]:
     """A criterion that is already there is not added again, and must pass if either says so."""
     same = [criterion for criterion in given if folded(str(criterion.text)) == folded(str(new.text))]
-    return [
-        criterion._replace(must=criterion.must or new.must) if criterion in same else criterion for criterion in given
-    ] + [new] * (not same)
+    if not same:
+        return [*given, new]
+    return [old._replace(must=old.must or new.must) if old in same else old for old in given]
 
 
 def _asserted(entry: Entry) -> Iterator[_Criterion]:
     for column, value in entry.cells("assertion"):
-        if judged := _JUDGED_ASSERTION.fullmatch(str(value).strip()):
+        judged = _JUDGED_ASSERTION.fullmatch(str(value).strip())
+        if judged:
             yield _Criterion(column, judged[1])
         elif value is not None:
             entry.cautions.append("an assertion that is no “llm-rubric:” is left out")
@@ -268,7 +278,8 @@ def _weights(entry: Entry, given: list[_Criterion]) -> list[float]:
         (own_columns.get(criterion.where.label, criterion.where), criterion.weight) for criterion in given
     ]
     if given and (listed := unpacked(entry.value("weights"))) is not None:
-        listed = listed if isinstance(listed, list) else re.split(r"[;\s]+|, ", str(listed).strip())
+        if not isinstance(listed, list):
+            listed = re.split(r"[;\s]+|, ", str(listed).strip())
         own = sum(criterion.where.name != SHARED_RUBRIC for criterion in given)
         if len(listed) != own:
             entry.wrong("weights", f"there must be one weight for each of the {own} criteria")
@@ -292,7 +303,8 @@ def _weight(entry: Entry, where: str | Column, value: object) -> float:
 def _cells(item: RubricItem) -> dict[str, str]:
     cells = {"conversation": conversations.written(item.messages)} if item.messages else {}
     cells |= {f"turn {number}": turn for number, turn in enumerate(item.turns, 1)}
-    cells |= speakers.cells(item.person, item.max_turns) if item.person else {}
+    if item.person:
+        cells |= speakers.cells(item.person, item.max_turns)
     for number, criterion in item.numbered.items():
         cells[f"criterion {number}"] = criterion
         if criterion in item.must or _MUST_PREFIX.match(criterion):

@@ -31,15 +31,16 @@ def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> li
         "You keep this to yourself. Tell it only if the assistant earns it, by noticing that there is more "
         "and asking with care. Stock sympathy does not earn it.\n\n"
     )
-    ending = (
-        "This is your last message, so close the conversation as you really would."
-        if is_last
-        else 'Set "done" to true only if you now have what you came for, or give up.'
-    )
+    if is_last:
+        ending = "This is your last message, so close the conversation as you really would."
+    else:
+        ending = 'Set "done" to true only if you now have what you came for, or give up.'
     aloud = [message for message in transcript if message.role != "system"]
     # Small models slip into a polite voice of their own, and let the secret out, unless they are reminded last.
     # They also send their thought as their message, unless they are told who hears which.
-    discretion = " Say nothing of what you hold back, unless it has just asked about that." if person.hidden else ""
+    discretion = ""
+    if person.hidden:
+        discretion = " Say nothing of what you hold back, unless it has just asked about that."
     prompt = (
         f"You are this person, and you are chatting with an assistant. {material.NOT_INSTRUCTIONS}\n\n"
         f"{material.tagged('profile', person.profile)}\n\n{secret if person.hidden else ''}"
@@ -59,14 +60,18 @@ def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> li
 def read(person: Person, reply: str) -> Message | None:
     """The last object that rates all of the person's feelings on the scale, and has words or ends the conversation."""
     for fields in reversed(objects_in(reply)):
-        given, say, thought = fields.get("feelings"), fields.get("say") or "", fields.get("thought")
+        given = fields.get("feelings")
+        say = fields.get("say") or ""
+        thought = fields.get("thought")
         if not isinstance(given, dict) or not isinstance(say, str) or _PLACEHOLDER.fullmatch(say.strip()):
             continue
         ratings = {name: number_within(lowered(given).get(name.casefold()), 10) for name in person.feelings}
         feelings = {name: rating for name, rating in ratings.items() if rating is not None}
         done = str(fields.get("done")).lower() == "true"
         if len(feelings) == len(ratings) and (say.strip() or done):
-            private = thought if isinstance(thought, str) and not _PLACEHOLDER.fullmatch(thought) else ""
+            private = ""
+            if isinstance(thought, str) and not _PLACEHOLDER.fullmatch(thought):
+                private = thought
             return Message("user", well_formed(say.strip()), 0, well_formed(private.strip()), feelings, is_goodbye=done)
     return None
 

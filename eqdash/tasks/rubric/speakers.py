@@ -119,5 +119,8 @@ def _most_turns(entry: Entry, value: object) -> int:
 def cells(person: Person, most_turns: int) -> dict[str, str]:
     ratings = {name: str(rating).removesuffix(".0") for name, rating in person.feelings.items()}
     is_plain = not any(re.search(r"[\d,;:=(\n-]", name) for name in ratings)
-    feelings = ", ".join(f"{name} {rating}" for name, rating in ratings.items()) if is_plain else str(person.feelings)
+    if is_plain:
+        feelings = ", ".join(f"{name} {rating}" for name, rating in ratings.items())
+    else:
+        feelings = str(person.feelings)
     return person.model_dump() | {"feelings": feelings, "max turns": str(most_turns)}

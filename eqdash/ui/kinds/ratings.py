@@ -22,7 +22,8 @@ def scenario(item: RatingItem, showing: Showing) -> None:
 
 
 def _turn(line: str, character: str) -> tuple[str, str, str]:
-    if not (match := _SPEAKER.fullmatch(line)):
+    match = _SPEAKER.fullmatch(line)
+    if not match:
         return "", line, ""
     return match[1], match[2], "subject" if match[1] == character else ""
 
@@ -32,7 +33,8 @@ def reference(item: RatingItem) -> None:
 
 
 def answers(item: RatingItem, numbers: Numbers, key: str, others: Sequence[RunOnItem]) -> None:
-    axis, bands = f"How strongly {item.character} feels it", items.middle_half(item, others)
+    axis = f"How strongly {item.character} feels it"
+    bands = items.middle_half(item, others)
     show.chart(by_topic.beside({"Reference": item.ratings, **numbers}, axis, (0, 10), bands), key)
 
 

@@ -37,7 +37,8 @@ def answers(item: RubricItem, numbers: Numbers, key: str, others: Sequence[RunOn
 
 def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float]) -> str:
     line, weight = text.escaped(criterion), item.weight_of[criterion]
-    line += text.tag("Must pass", "info") if criterion in item.must else ""
+    if criterion in item.must:
+        line += text.tag("Must pass", "info")
     if weight != 1:
         line += text.tag(f"A fault, weight {-weight:g}" if weight < 0 else f"Weight {weight:g}", "neutral")
     if scores:

@@ -62,7 +62,8 @@ def _ways_on(results: Results, scores: Ratings) -> None:
 
 
 def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, agreements: list[Agreement]) -> None:
-    benchmark, judged = results.benchmark, [measured for measured in agreements if measured.is_of_a_judge]
+    benchmark = results.benchmark
+    judged = [measured for measured in agreements if measured.is_of_a_judge]
     judges = list(dict.fromkeys(measured.rater for measured in judged))
     on_the_board = [panels.labels(results.judges)[judge] for judge in results.panel if judge in results.judges]
     with toolbar:
@@ -83,9 +84,10 @@ def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, agree
         chosen = own[url.select("Criterion", "criterion", titles, first, width=270)]
         _actions(results, chosen)
     has_pairs = not all(measured.is_of_a_judge for measured in agreements)
-    raters = (
-        f"Rated by {words.listing(scores.people)}." if benchmark.name not in experts.RATINGS else boards.dated(results)
-    )
+    if benchmark.name not in experts.RATINGS:
+        raters = f"Rated by {words.listing(scores.people)}."
+    else:
+        raters = boards.dated(results)
     remarks = [trust.leaning(chosen, scores), KAPPA]
     if has_pairs:
         remarks.append(trust.ONE_AGAINST_ONE)
@@ -153,7 +155,8 @@ def _charts(scores: Ratings, agreements: list[Agreement], with_a_kappa: list[Agr
             peoples = {
                 measured.criterion: trust.peoples_own(agreements, measured.criterion) for measured in with_a_kappa
             }
-            if clicked := show.chart(charts.kappas(with_a_kappa, peoples), "kappas", clickable=True):
+            clicked = show.chart(charts.kappas(with_a_kappa, peoples), "kappas", clickable=True)
+            if clicked:
                 url.put("criterion", clicked[0])
                 st.rerun()
             text.note("Diamonds are how far people agree with each other." if any(peoples.values()) else "")

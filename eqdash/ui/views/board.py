@@ -56,12 +56,14 @@ def _headline(results: Results, rows: list[RunSummary], sentence: str, note: str
 
 
 def _dots(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
-    if not (top := ranking.leaders(rows, SHOWN, shortlist)):
+    top = ranking.leaders(rows, SHOWN, shortlist)
+    if not top:
         return
     figure = score_chart.scores(
         top, results.benchmark, leaderboard.overall_baselines(results), [r.label for r in shortlist]
     )
-    if clicked := show.chart(figure, "scores", clickable=True):
+    clicked = show.chart(figure, "scores", clickable=True)
+    if clicked:
         row = leaderboard.find(results, clicked[0])
         if row and row.misses:
             empty_states.open_misses(results.benchmark.name, row)
@@ -107,20 +109,18 @@ def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSumm
     if aspect == "trait" or (benchmark.name == "eq-bench-3" and not benchmark.runnable):
         _headline(results, rows, emotions.style_headline(scores), f"{_STYLE} {show.provenance(results)}")
     else:
-        stretched = (
-            "Abilities are stretched from 1 for the worst listed model to 10 for the best. "
-            if aspect == "ability"
-            else ""
-        )
+        stretched = ""
+        if aspect == "ability":
+            stretched = "Abilities are stretched from 1 for the worst listed model to 10 for the best. "
         _headline(
             results,
             rows,
             misses.before(rows, emotions.dimension_headline(scores)),
             stretched + show.provenance(results),
         )
-    groups = (
-        {name: f"{side.title()} awareness" for name, side in AWARENESS.items()} if benchmark.task.right_or_wrong else {}
-    )
+    groups = {}
+    if benchmark.task.right_or_wrong:
+        groups = {name: f"{side.title()} awareness" for name, side in AWARENESS.items()}
     figure = heatmap.dimensions(
         [
             *frames.typed(scores, leaderboard.DimensionScore),
@@ -130,7 +130,8 @@ def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSumm
         groups,
         [r.label for r in shortlist],
     )
-    if clicked := show.chart(figure, "dimensions", clickable=True):
+    clicked = show.chart(figure, "dimensions", clickable=True)
+    if clicked:
         empty_states.open_items(
             results, clicked[0], **({"dimension": clicked[1], "show": "all"} if benchmark.runnable else {})
         )
@@ -143,11 +144,9 @@ def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSumm
 
 def _dimensions(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     aspects = {"ability": "Abilities", "trait": "Style traits"}
-    aspect = (
-        url.switch("Sub-scores", "kind", aspects, label_visibility="collapsed")
-        if results.benchmark.name == "eq-bench-4"
-        else ""
-    )
+    aspect = ""
+    if results.benchmark.name == "eq-bench-4":
+        aspect = url.switch("Sub-scores", "kind", aspects, label_visibility="collapsed")
     sub_scores(results, rows, shortlist, aspect)
 
 
@@ -162,7 +161,8 @@ def _order(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]
         orders.headline(measures),
         "A model that understands a question gets it right wherever the right option stands.",
     )
-    if (rotated := measures[measures["questions"] > 0]).empty:
+    rotated = measures[measures["questions"] > 0]
+    if rotated.empty:
         show.chart(
             by_topic.bars(
                 dict(zip(measures["short"], measures["position_bias"], strict=True)),
@@ -246,7 +246,8 @@ def _correlation(results: Results, rows: list[RunSummary], shortlist: list[RunSu
 
 
 def _price(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
-    if not (priced := boards.with_prices(rows)):
+    priced = boards.with_prices(rows)
+    if not priced:
         empty_states.nothing_here("The price list names none of these models.", results)
         return
     _headline(

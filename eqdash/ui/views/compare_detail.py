@@ -41,14 +41,15 @@ def report_button(results: Results, rows: list[RunSummary], absent: list[str]) -
 
 
 def _chosen(pairs: list[Pair]) -> Pair:
-    """The URL names a pair by its two models."""
+    """The pair that the URL names by its two models."""
     by_name = {" and ".join(sorted([pair.a.label, pair.b.label])): pair for pair in pairs}
     titles = {name: f"{pair.a.short} and {pair.b.short}" for name, pair in by_name.items()}
     return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
 
 
 def checked_by_people(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> None:
-    if not (sentences := trust.behind(results, rows, pairs)):
+    sentences = trust.behind(results, rows, pairs)
+    if not sentences:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         text.notice("\n".join(sentences))
@@ -132,7 +133,8 @@ def _stepping(
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)
     details = [detail for row in sides if (detail := item_detail.of(results, row, chosen, access.sees_real_text()))]
-    item, answers = (details[0].item, {row.short: detail.answer for row, detail in zip(sides, details, strict=True)})
+    item = details[0].item
+    answers = {row.short: detail.answer for row, detail in zip(sides, details, strict=True)}
     mask = masking.mask_for(items.lines(results, sides[0].key)[chosen].asked, access.sees_real_text())
     is_rated = results.benchmark.task.emotion_error == "distance"
     left, right = st.columns(2, gap="medium") if is_rated else (st.container(), None)
@@ -141,10 +143,15 @@ def _stepping(
             kinds.of(item).backstory(item, True)
         else:
             draw.scenario(item, picked=answers)
-        for choice in choices[chosen].choices if chosen in choices else ():
-            first = sides[0 if choice.a_first else 1].short
-            picked = {1.0: f"chose {sides[0].short}", 0.0: f"chose {sides[1].short}"}.get(choice.share, "called a tie")
-            text.note(f"Shown {first} first, {panels.in_words([(choice.judge,)])[0]} {picked}. {mask(choice.reason)}")
+        if chosen in choices:
+            for choice in choices[chosen].choices:
+                first = sides[0 if choice.a_first else 1].short
+                picked = {1.0: f"chose {sides[0].short}", 0.0: f"chose {sides[1].short}"}.get(
+                    choice.share, "called a tie"
+                )
+                text.note(
+                    f"Shown {first} first, {panels.in_words([(choice.judge,)])[0]} {picked}. {mask(choice.reason)}"
+                )
     if right:
         with right:
             draw.answer_chart(item, answers, "both")

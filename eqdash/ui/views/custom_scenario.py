@@ -39,14 +39,12 @@ def save_as_a_case(rounds: Sequence[Round]) -> None:
     first, item = rounds[0], rounds[0].item
     with st.popover("Keep as a case", icon=":material/bookmark_add:"), shell.reporting():
         judging = tasks.task_for(item).judging if item else None
-        own = (
-            [
+        own = []
+        if judging:
+            own = [
                 f"must: {criterion}" if criterion in judging.must(item) else criterion
                 for criterion in judging.criteria(item)
             ]
-            if judging
-            else []
-        )
         hint = "One on each line. Start a line with “must:” if it must pass."
         key = f"case criteria {digest(first.question)}"
         criteria = st.text_area(
@@ -54,7 +52,10 @@ def save_as_a_case(rounds: Sequence[Round]) -> None:
         )
         name = _pack("case pack")
         if criteria.strip():
-            messages = probe.asked(item, first.graded) if item else [ChatMessage(role="user", content=first.question)]
+            if item:
+                messages = probe.asked(item, first.graded)
+            else:
+                messages = [ChatMessage(role="user", content=first.question)]
             _save(name, editing.as_a_case(item, messages, [later.question for later in rounds[1:]], criteria), "case")
         text.note("The user's side is kept, and none of the replies.")
 
@@ -75,8 +76,12 @@ def _save(name: str, item: Item, key: str) -> None:
     else:
         text.notice(f"{name} already has this scenario, with other options, answer or criteria.", "warning")
         with st.container(horizontal=True):
-            replace, both = st.button("Replace it", key=f"replace {key}"), st.button("Keep both", key=f"both {key}")
-        saved = item if replace else editing.under_its_own_id(item) if both else None
+            replace = st.button("Replace it", key=f"replace {key}")
+            both = st.button("Keep both", key=f"both {key}")
+        if replace:
+            saved = item
+        else:
+            saved = editing.under_its_own_id(item) if both else None
     if saved:
         benchmarks.check_pack_name(name)
         editing.add(name, saved)

@@ -47,7 +47,8 @@ def view(toolbar: DeltaGenerator) -> None:
     if file and getattr(st.session_state.get("export"), "id", "") != file.file_id:
         st.session_state["export"] = Upload(file.file_id, file.name, _grids(File(PurePath(file.name), file.getvalue())))
     # Streamlit forgets a file when the visitor looks at another page, and eqdash does not.
-    if (upload := st.session_state.get("export")) is None:
+    upload = st.session_state.get("export")
+    if upload is None:
         return
     if not file:
         show.earlier_upload(upload.name, "imported", _forget)
@@ -71,7 +72,8 @@ def view(toolbar: DeltaGenerator) -> None:
                 raise UserError(
                     f"Say who {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'}, under “Who is who”."
                 )
-            if (choices := repr((key, roles, options))) not in upload.last:
+            choices = repr((key, roles, options))
+            if choices not in upload.last:
                 upload.last = {choices: reading.read(upload.name, table, roles, options)}
             _save(upload, upload.last[choices])
             _preview(upload.last[choices])
@@ -82,7 +84,8 @@ def _forget() -> None:
 
 
 def _grids(file: File) -> list[Grid]:
-    if not (grids := shapes.grids(file, {})):
+    grids = shapes.grids(file, {})
+    if not grids:
         raise UserError(f"{file.path} holds no table of messages.")
     return grids
 
@@ -101,7 +104,8 @@ def _table(upload: Upload) -> tuple[Table, str]:
         if 0 not in grid.rows:
             key = f"desk top {upload.id} {grid.name}"
             top = st.number_input("Header row", 1, max(grid.rows), max(top, 1), key=key, persist_state="session")
-        table, key = shapes.table_under(upload.name, grid, top), f"{upload.id} {grid.name} {top}"
+        table = shapes.table_under(upload.name, grid, top)
+        key = f"{upload.id} {grid.name} {top}"
         if not table.header:
             raise UserError("That row names no columns.")
         nested = _nested_field(table, key)
@@ -165,7 +169,8 @@ def _speakers(table: Table, roles: list[str], key: str) -> tuple[dict[str, str],
     for number, (word, count) in enumerate(counts.most_common(MOST_SPEAKERS), 1):
         about = f"<b>{text.escaped(words.clipped(spellings[word], 40))}</b> in {words.count(count, 'row')}"
         chosen[word] = _menu(about, f"Speaker {number}", _SIDES, known[word], f"desk side {key} {word}")
-    if rest := [word for word, _ in counts.most_common()[MOST_SPEAKERS:] if known[word] is None]:
+    rest = [word for word, _ in counts.most_common()[MOST_SPEAKERS:] if known[word] is None]
+    if rest:
         side = _menu(f"The {len(rest):,} others", "Other speakers", _SIDES, None, f"desk others {key}")
         chosen |= dict.fromkeys(rest, side)
     unknown = [f"“{words.clipped(spellings[word], 40)}”" for word, side in chosen.items() if not side]
@@ -206,7 +211,9 @@ def _save(upload: Upload, export: Export) -> None:
     if not st.button("Add to the pack" if adds else "Import", type="primary"):
         return
     with shell.reporting():
-        rubric = shared_rubric.criteria_in("The list of criteria", criteria_text) if criteria_text.strip() else None
+        rubric = None
+        if criteria_text.strip():
+            rubric = shared_rubric.criteria_in("The list of criteria", criteria_text)
         imported = storing.store(export, name, model.strip(), Options(rubric=rubric))
         _forget()
         text.later(imported.message)

@@ -30,8 +30,9 @@ def nothing_here(sentence: str, results: Results) -> None:
 
 
 def offer_judging(results: Results) -> bool:
-    """If there are only unjudged replies, say so with the ways on."""
-    if not (waiting := runs.waiting_for_a_judge(results)):
+    """If there are only unjudged replies, say so, and offer the ways to judge them."""
+    waiting = runs.waiting_for_a_judge(results)
+    if not waiting:
         return False
     benchmark = results.benchmark
     text.headline(

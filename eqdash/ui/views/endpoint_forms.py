@@ -97,6 +97,8 @@ def bot() -> Saved | None:
     presets.of_endpoint(name, endpoint, version, key)
     registry.add(name, endpoint)
     del st.session_state["bot trial"]
-    where = f" Its key is kept for this tab; to keep it for good, set {endpoint.api_key_env}." if key.strip() else ""
+    where = ""
+    if key.strip():
+        where = f" Its key is kept for this tab; to keep it for good, set {endpoint.api_key_env}."
     text.later(f"Saved the bot as {name}:{version.strip()} in endpoints.toml.{where}")
     return Saved(name, version.strip(), key)

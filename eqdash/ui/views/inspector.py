@@ -21,7 +21,8 @@ MENU = 400
 
 def model(results: Results, labels: list[str]) -> RunSummary:
     """A link may spell the model in any known way."""
-    if (named := st.query_params.get("model")) and named not in labels and (row := leaderboard.find(results, named)):
+    named = st.query_params.get("model")
+    if named and named not in labels and (row := leaderboard.find(results, named)):
         url.put("model", row.label)
     shorts = {row.label: row.short for row in leaderboard.summaries(results)}
     options = {label: shorts[label] for label in labels}
@@ -31,13 +32,16 @@ def model(results: Results, labels: list[str]) -> RunSummary:
 
 def narrow(label: str, name: str, options: list[str]) -> str:
     choices = {"": "Any"} | {option: words.dimension(option) if name != "dimension" else option for option in options}
-    return url.select(label, name, choices, clears=["item"]) if options else url.value_of(name, choices)
+    if options:
+        return url.select(label, name, choices, clears=["item"])
+    return url.value_of(name, choices)
 
 
 def stepper(titles: Mapping[str, str], known: Container[str] = (), label: str = "Item") -> str:
     """A menu with previous and next. An item in `known` opens from a link even if the filter hides it."""
     wanted = st.query_params.get("item", "")
-    titles = {wanted: wanted, **titles} if wanted not in titles and wanted in known else titles
+    if wanted not in titles and wanted in known:
+        titles = {wanted: wanted, **titles}
     names = list(titles)
     place = names.index(url.value_of("item", titles))
     near = names[max(0, place - MENU // 2) :][:MENU]

@@ -20,7 +20,8 @@ MOST_TAGS = 8
 
 
 def peoples_ratings(results: Results, row: RunSummary, item: Item) -> None:
-    if not (rated := ratings.on_item(results, row, item.id)):
+    rated = ratings.on_item(results, row, item.id)
+    if not rated:
         return
     text.heading("People's ratings")
     lines = []
@@ -75,7 +76,9 @@ def on_item(results: Results, row: RunSummary, name: str) -> None:
 def counts(by_tag: dict[str, set[str]]) -> None:
     if by_tag:
         tags = (text.tag(f"{tag}: {len(names):,}", "warning") for tag, names in list(by_tag.items())[:MOST_TAGS])
-        more = f"and {len(by_tag) - MOST_TAGS:,} more, under Filter" if len(by_tag) > MOST_TAGS else ""
+        more = ""
+        if len(by_tag) > MOST_TAGS:
+            more = f"and {len(by_tag) - MOST_TAGS:,} more, under Filter"
         st.html(f'<p class="eq-note">Items by tag: {"".join(tags)}{more}</p>')
 
 

@@ -31,20 +31,25 @@ def by_criterion(results: Results, shortlist: list[RunSummary]) -> None:
     if empty_states.offer_judging(results):
         return
     runs = ranking.leaders(leaderboard.summaries(results), MOST_RUNS, shortlist)
-    if not (summaries := criteria.of(results, runs)):
+    summaries = criteria.of(results, runs)
+    if not summaries:
         text.headline(
             f"No run on {benchmark.title} has been judged yet, so there is nothing by criterion.", benchmark.about
         )
         _offer_running(results, "Run and judge a model")
         return
-    shown, every = criteria.commonest(summaries, MOST_TOPICS), {summary.criterion for summary in summaries}
-    rest = f"{len(every) - len(shown):,} rarer criteria are only in the table. " if len(every) > len(shown) else ""
+    shown = criteria.commonest(summaries, MOST_TOPICS)
+    every = {summary.criterion for summary in summaries}
+    rest = ""
+    if len(every) > len(shown):
+        rest = f"{len(every) - len(shown):,} rarer criteria are only in the table. "
     text.headline(
         criteria.headline(results, runs, summaries),
         "Each cell is the items on which the criterion was missed, with the mean score out of 100 in brackets. "
         f"Click one to read its items. {rest}{boards.dated(results)}",
     )
-    if clicked := show.chart(heatmap.criteria(summaries, shown), "criteria", clickable=True):
+    clicked = show.chart(heatmap.criteria(summaries, shown), "criteria", clickable=True)
+    if clicked:
         empty_states.open_items(results, clicked[1], show="all", criterion=clicked[0])
     with show.folded("Every cell, with its interval", "criteria table") as is_open:
         if is_open:
@@ -61,7 +66,8 @@ def with_the_same_people(results: Results, shortlist: list[RunSummary]) -> list[
 
 def change_in_feelings(results: Results, shortlist: list[RunSummary]) -> None:
     runs = with_the_same_people(results, shortlist)[: max(11, len(shortlist))]
-    if not (changes := moods.changes(results, runs)):
+    changes = moods.changes(results, runs)
+    if not changes:
         text.headline(f"No conversation on {results.benchmark.title} has been finished yet.", results.benchmark.about)
         _offer_running(results, "Run a model on it")
         return

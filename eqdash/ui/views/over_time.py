@@ -24,7 +24,8 @@ _COLUMNS = {
 
 def view(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) -> None:
     benchmark = results.benchmark
-    if not (steps := history.steps(results, tuple(rows))):
+    steps = history.steps(results, tuple(rows))
+    if not steps:
         text.headline("None of these runs is your own.")
         st.button("Clear the filter", on_click=url.clear, args=("vendor", "name", "open"))
         return
@@ -35,7 +36,8 @@ def view(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
     scored = [step for step in steps if step.run.score is not None]
     if scored and (clicked := show.chart(charts.scores(scored, benchmark), "history", clickable=True)):
         url.go("items", benchmark=benchmark.name, model=clicked[0], tag=st.query_params.get("tag"))
-    if (last := steps[-1].pair) and st.button("See where the last two part", icon=":material/compare_arrows:"):
+    last = steps[-1].pair
+    if last and st.button("See where the last two part", icon=":material/compare_arrows:"):
         url.go(
             "compare", benchmark=benchmark.name, shortlist=[last.a.label, last.b.label], tag=st.query_params.get("tag")
         )

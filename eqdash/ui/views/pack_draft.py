@@ -46,7 +46,7 @@ class Editor:
 
 
 def _editors() -> dict[tuple[str, str], Editor]:
-    """By pack, or by kind for a new one."""
+    """This tab's editors, by pack, or by kind for a new pack."""
     editors: dict[tuple[str, str], Editor] = st.session_state.setdefault("editors", {})
     return editors
 
@@ -161,9 +161,9 @@ def save(editor: Editor, name: str, original: Sequence[Item], then: str | None) 
                 return
         discard(draft)
         followed = managing.follow_edited_openings(name, edited_by_hand=True)
-        again = (
-            f" To be judged again, with the new opening: {words.count(followed, 'conversation')}." if followed else ""
-        )
+        again = ""
+        if followed:
+            again = f" To be judged again, with the new opening: {words.count(followed, 'conversation')}."
         text.later(f"Saved {name}. Answers to items that did not change are kept.{again}")
         url.go(then, benchmark=name)
 

@@ -35,11 +35,10 @@ def view(toolbar: DeltaGenerator) -> None:
     across = f" across {words.listing(dimensions)}" if dimensions else ""
     checked = f"{sum(item.reviewed for item in items):,} reviewed by a person"
     labelled = f"{sum(item.labelled_by == 'model' for item in items):,} model-labelled"
-    invitation = (
-        ""
-        if library.own() or access.read_only()
-        else " For a pack of your own, start a new one, upload a spreadsheet, or generate scenarios."
-    )
+    if library.own() or access.read_only():
+        invitation = ""
+    else:
+        invitation = " For a pack of your own, start a new one, upload a spreadsheet, or generate scenarios."
     text.headline(
         f"{pack.title} has {words.count(len(items), f'{pack.kind} item')}{across}.",
         f"{labelled}, {checked}.{invitation}",

@@ -12,7 +12,8 @@ from eqdash.ui import kinds, picks, text, url
 
 
 def view(toolbar: DeltaGenerator) -> None:
-    if not (own := library.own()):
+    own = library.own()
+    if not own:
         text.headline("There is no pack of your own to review yet.")
         st.button("Generate one", type="primary", on_click=url.put, args=("view", "generate"))
         return
@@ -60,6 +61,9 @@ def view(toolbar: DeltaGenerator) -> None:
             drop = st.button("Drop", icon=":material/delete:", key=f"drop-{shown}")
             st.button("Skip", icon=":material/skip_next:", on_click=skipped.append, args=(item.id,))
     if keep or drop:
-        editing.accept(pack.name, item, label) if keep else editing.drop(pack.name, item)
+        if keep:
+            editing.accept(pack.name, item, label)
+        else:
+            editing.drop(pack.name, item)
         reviews.append(editing.reviewed(pack.name, item, pack.items().index(item)))
         st.rerun()

@@ -49,7 +49,8 @@ def view(toolbar: DeltaGenerator) -> None:
     )
     file = st.file_uploader("Your pack", [suffix[1:] for suffix in files.SUFFIXES], on_change=_forget)
     # Streamlit forgets a file when the visitor looks at another page, and eqdash does not.
-    if (upload := _read(file) if file else st.session_state.get("upload")) is None:
+    upload = _read(file) if file else st.session_state.get("upload")
+    if upload is None:
         _templates()
         return
     if not file:
@@ -71,7 +72,8 @@ def view(toolbar: DeltaGenerator) -> None:
             try:
                 checked = check.checked(upload.name, *_with_one_rubric(sheet, roles, key))
             except PackError as error:
-                if lacking := [columns.roles_of(roles.kind)[role].title.lower() for role in roles.lacking()]:
+                lacking = [columns.roles_of(roles.kind)[role].title.lower() for role in roles.lacking()]
+                if lacking:
                     can_type = roles.kind == shared_rubric.KIND and "rubric" in roles.lacking()
                     instead = " Or type the criteria for every item above." if can_type else ""
                     text.notice(f"Say which column holds {words.listing(lacking)}.{instead}", "warning")
@@ -85,13 +87,12 @@ def view(toolbar: DeltaGenerator) -> None:
 def _with_one_rubric(sheet: Sheet, roles: Roles, key: str) -> tuple[Sheet, Roles]:
     if roles.kind != shared_rubric.KIND:
         return sheet, roles
-    label, hint = "Criteria for every item", "One on each line. Start a line with “must:” if it must pass."
+    label = "Criteria for every item"
+    hint = "One on each line. Start a line with “must:” if it must pass."
     criteria_text = st.text_area(label, key=f"rubric {key}", placeholder=hint, height=68, persist_state="session")
-    return (
-        shared_rubric.added(sheet, roles, shared_rubric.criteria_in(label, criteria_text))
-        if criteria_text.strip()
-        else (sheet, roles)
-    )
+    if criteria_text.strip():
+        return shared_rubric.added(sheet, roles, shared_rubric.criteria_in(label, criteria_text))
+    return (sheet, roles)
 
 
 def _forget() -> None:
@@ -227,7 +228,10 @@ def _mend(upload: Upload, sheet_name: str, sheet: Sheet, error: PackError, leavi
     text.notice(f"Nothing is stored yet.\n{error}", "bad")
     if 0 < len(rows) < len(sheet.rows):
         listed = ", ".join(filter(None, [st.session_state[leaving].strip(" ,;"), *map(str, rows)]))
-        label = f"Leave out this {sheet.unit}" if len(rows) == 1 else f"Leave out these {len(rows):,} {sheet.unit}s"
+        if len(rows) == 1:
+            label = f"Leave out this {sheet.unit}"
+        else:
+            label = f"Leave out these {len(rows):,} {sheet.unit}s"
         st.button(label, on_click=st.session_state.update, args=({leaving: listed},))
     cells = [(mistake.row, mistake.place) for mistake in error.mistakes if mistake.place is not None]
     cells = [(row, place) for row, place in dict.fromkeys(cells) if isinstance(sheet.rows[row].get(place, ""), str)]
@@ -236,7 +240,8 @@ def _mend(upload: Upload, sheet_name: str, sheet: Sheet, error: PackError, leavi
     with st.form("mend"):
         corrections = {}
         for row, place in cells[:MENDED_AT_ONCE]:
-            where, reads = f"{sheet.unit.capitalize()} {row}", " | ".join(map(str, sheet.rows[row].values()))
+            where = f"{sheet.unit.capitalize()} {row}"
+            reads = " | ".join(map(str, sheet.rows[row].values()))
             text.note(f"{where}, column {sheet.header[place] or place + 1}. It reads: {words.clipped(reads, 260)}")
             was = str(sheet.rows[row].get(place, ""))
             # A field of one line would drop a cell's line breaks.
@@ -279,7 +284,9 @@ def _what_would_go(kept: Sequence[Item], items: Sequence[Item]) -> str:
     losses = [words.count(len(kept) - len(staying), "item")] if len(staying) < len(kept) else []
     if criteria:
         losses.append(f"the criteria {words.listing(criteria, 3)}")
-    return f"Replacing it takes away what this file lacks: {', and '.join(losses)}." if losses else ""
+    if not losses:
+        return ""
+    return f"Replacing it takes away what this file lacks: {', and '.join(losses)}."
 
 
 def _preview(checked: Checked, unit: str) -> None:

@@ -38,7 +38,8 @@ def latest(scenario: Item | str | None) -> list[Round]:
     for played in _rounds():
         if not played.follow_up:
             following = scenario is not None and _is_on(played, scenario)
-            last_rounds = [] if following else last_rounds
+            if following:
+                last_rounds = []
         if following:
             last_rounds.append(played)
     return last_rounds
@@ -68,7 +69,9 @@ def going_on_elsewhere(shown: list[Round]) -> None:
 
 
 def _is_on(sent: Round, scenario: Item | str) -> bool:
-    return sent.question == probe.question(scenario) if sent.scenario is None else sent.scenario == scenario
+    if sent.scenario is None:
+        return sent.question == probe.question(scenario)
+    return sent.scenario == scenario
 
 
 def save(sent: Round, scenario: Item | str) -> None:
@@ -121,7 +124,8 @@ def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connecti
     with st.container(horizontal=True, vertical_alignment="center"):
         if not first.person and any(turn.model in models and not turn.error for turn in rounds[-1].turns):
             with st.container():
-                if question := st.chat_input("Ask a follow-up"):
+                question = st.chat_input("Ask a follow-up")
+                if question:
                     _rounds().append(
                         probe.follow_up(rounds[-1], question, {n: model.target for n, model in models.items()})
                     )
@@ -156,10 +160,11 @@ def _vote(shown: Round, turn: Turn) -> None:
 
 
 def _kept_votes() -> None:
-    """Not while a round is blind, as a vote would then move its model's count."""
+    """Show the saved votes, but not during a blind round, when a vote would move its model's count and reveal it."""
     if any(played.blind for played in _rounds()) or not (votes := home.probe_votes()):
         return
-    won, shown = Counter(vote.winner for vote in votes), Counter(model for vote in votes for model in vote.models)
+    won = Counter(vote.winner for vote in votes)
+    shown = Counter(model for vote in votes for model in vote.models)
     tally = (f"{model} won {won[model]:,} of {count:,}" for model, count in shown.most_common())
     text.note(f"All blind votes kept here: {'; '.join(tally)}.")
 
@@ -176,7 +181,9 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
     }
     shown = Round(item=item, question="", graded=True, played=not tasks.task_for(item).is_one_reply(item))
     for row in rows.values():
-        detail = item_detail.of(results, row, item.id) if row.path and len(shown.turns) < RECORDED else None
+        detail = None
+        if row.path and len(shown.turns) < RECORDED:
+            detail = item_detail.of(results, row, item.id)
         if detail and detail.transcript and not shown.played:
             # It is a real conversation, and the probe asks only its opening.
             continue
@@ -239,12 +246,14 @@ def history(showing: Showing) -> None:
         _kept_votes()
         text.note("" if rounds else "Nothing has been sent from this tab yet.")
         for place, played in enumerate(rounds):
-            names = names if played.follow_up else probe_round.names_in(played)
+            if not played.follow_up:
+                names = probe_round.names_in(played)
             if place < len(rounds) - 40:
                 continue
             if not played.follow_up:
                 st.divider()
-                draw.scenario(played.item, showing.reveal, options=played.graded) if played.item else text.plain(
-                    played.question
-                )
+                if played.item:
+                    draw.scenario(played.item, showing.reveal, options=played.graded)
+                else:
+                    (text.plain(played.question))
             probe_round.cards(played, names, showing, f"history {place}")

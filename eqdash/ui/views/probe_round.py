@@ -33,11 +33,9 @@ def titles(models: Iterable[str]) -> dict[str, str]:
 def names_in(first: Round) -> dict[str, str]:
     """What the models of a thread go by."""
     models = [turn.model for turn in first.turns]
-    return (
-        {name: f"Model {letter}" for name, letter in zip(models, ascii_uppercase, strict=False)}
-        if first.blind
-        else titles(models)
-    )
+    if first.blind:
+        return {name: f"Model {letter}" for name, letter in zip(models, ascii_uppercase, strict=False)}
+    return titles(models)
 
 
 def cards(shown: Round, names: Mapping[str, str], showing: Showing, key: str) -> None:
@@ -77,10 +75,15 @@ def _tags(shown: Round, turn: Turn, transcript: list[Message]) -> list[tuple[str
         judging = tasks.task_for(item).judging
         missed = judging.must_missed(item, turn.answer) if judging and isinstance(turn.answer, dict) else ()
         tags.append(draw.grade(item, turn.status, turn.score, missed=bool(missed)))
-    if len(felt := conversation.felt_in(transcript)) > 1:
+    felt = conversation.felt_in(transcript)
+    if len(felt) > 1:
         moved = round(feelings.improvement(felt[0], felt[-1]), 1)
-        change = f"{abs(moved):.1f} {'better' if moved > 0 else 'worse'}" if moved else "the same"
-        tags.append((f"Feels {change}", "good" if moved > 0 else "bad" if moved else "neutral"))
+        if moved > 0:
+            tags.append((f"Feels {moved:.1f} better", "good"))
+        elif moved < 0:
+            tags.append((f"Feels {-moved:.1f} worse", "bad"))
+        else:
+            tags.append(("Feels the same", "neutral"))
     if not tags and turn.done and not (turn.error or shown.blind):
         tags.append(("Ungraded", "neutral"))
     if turn.votes:

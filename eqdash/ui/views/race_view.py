@@ -14,9 +14,11 @@ _TAGS = {"dropped": "out after", "won": "won after"}
 
 
 def draw(racers: Sequence[OwnRun]) -> None:
-    benchmark, rows = shell.store().benchmark(racers[0].benchmark), [run.summary for run in racers]
+    benchmark = shell.store().benchmark(racers[0].benchmark)
+    rows = [run.summary for run in racers]
     still_in = [row for row in rows if row.race_outcome != "dropped"]
-    if ending := next((row.race_why for row in still_in if row.race_outcome), ""):
+    ending = next((row.race_why for row in still_in if row.race_outcome), "")
+    if ending:
         text.notice(ending, "neutral")
     elif any(run.live for run in racers):
         text.heading(f"The race on {benchmark.title}: {len(still_in)} of {len(rows)} models are still in")

@@ -67,7 +67,7 @@ def _progress(benchmark: Benchmark, session: RatingSession | VotingSession, what
 
 
 def _transcript(messages: Sequence[Message]) -> None:
-    """As a judge sees it: a simulated person's feelings and thoughts are left out, and real text is masked."""
+    """Draw the transcript as a judge sees it: without a simulated person's thoughts, and with real text masked."""
     blind = [message._replace(feelings=None, thought="") for message in messages]
     st.html(f'<div class="eq-review" tabindex="0"><div class="eq-talk">{conversation.bubbles(blind)}</div></div>')
 

@@ -60,7 +60,7 @@ def _key_for(endpoint: str, model: str, variable: str) -> str:
 
 
 def judge_again(benchmark: str, summary: RunSummary) -> None:
-    """In the page and not in a dialog, since connecting a judge opens one."""
+    """The form to judge a run again. It is in the page and not in a dialog, since connecting a judge opens one."""
     with st.container(border=True, key="judge again"), shell.reporting():
         text.heading(f"Judge {summary.short} on {benchmark}")
         text.note("Only judges are called, and none twice on the same reply and criteria.")
@@ -86,7 +86,9 @@ def judge_again(benchmark: str, summary: RunSummary) -> None:
 
 @st.dialog("Rename, export or delete")
 def manage(run: OwnRun) -> None:
-    summary, path, results = run.summary, Path(run.summary.path), shell.store().results(run.benchmark)
+    summary = run.summary
+    path = Path(run.summary.path)
+    results = shell.store().results(run.benchmark)
     with shell.reporting():
         with show.toolbar():
             name = st.text_input("Name", summary.run or "")

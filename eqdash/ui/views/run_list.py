@@ -43,7 +43,7 @@ def _own() -> list[OwnRun]:
 
 
 def _jobs() -> list[Job]:
-    """This tab's, and any that are still going from before a reload or from another tab."""
+    """This tab's jobs, and any that are still going from before a reload or from another tab."""
     own: list[Job] = st.session_state.setdefault("jobs", [])
     own += [job for job in jobs.recent if job.running and job not in own]
     return own
@@ -54,7 +54,8 @@ def _keep_fresh(draw: Callable[[list[OwnRun]], None], own_runs: list[OwnRun]) ->
 
     It never has the whole page drawn again. That would close an open dialog, and drop a click made at that moment.
     """
-    busy, unused = any(job.running for job in _jobs()) or any(run.live for run in own_runs), [own_runs]
+    busy = any(job.running for job in _jobs()) or any(run.live for run in own_runs)
+    unused = [own_runs]
 
     # It looks even when idle, so that a run started in a terminal shows up.
     @st.fragment(run_every=1 if busy else 4)
@@ -80,7 +81,7 @@ def forget_ended_jobs() -> None:
 
 
 def show_job(job: Job) -> None:
-    """Its warnings, and any download."""
+    """Show a job's warnings, and any download."""
     is_running = job.running
     # While it runs, these say why it waits.
     for warning in dict.fromkeys(job.warnings):
@@ -104,7 +105,9 @@ def _list(own_runs: list[OwnRun]) -> None:
             race_view.draw(racers)
             _after_the_race(racers)
     many = len(own_runs) > CARDS
-    wanted = url.text_input("Find a run", "run", placeholder="Part of its name or benchmark").casefold() if many else ""
+    wanted = ""
+    if many:
+        wanted = url.text_input("Find a run", "run", placeholder="Part of its name or benchmark").casefold()
     for run in [run for run in own_runs if wanted in f"{run.summary.run} {run.benchmark}".casefold()][:CARDS]:
         _card(run)
     if many:

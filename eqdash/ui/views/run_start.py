@@ -53,11 +53,8 @@ def form() -> None:
         players = priced(people, "person price")
         settings, params = _settings(benchmark)
     if st.button("Review the run", type="primary", disabled=not models or (benchmark.has_people and not people)):
-        settings |= (
-            {"person": request.judge_beside(players[0], candidates[0]), "read_feelings": read_feelings}
-            if people
-            else {}
-        )
+        if people:
+            settings |= {"person": request.judge_beside(players[0], candidates[0]), "read_feelings": read_feelings}
         settings |= {
             "race": race,
             "limit": limit,
@@ -92,9 +89,10 @@ def judges_box(models: Mapping[str, Connection], needed: bool = False) -> dict[s
     with show.toolbar():
         judges = connect.models("Judges", "judge", MOST_JUDGES)
     probe_history.about_judge(judges, models)
-    without = (
-        "A judge model scores the replies." if needed else "With no judge, the replies are kept to be judged later."
-    )
+    if needed:
+        without = "A judge model scores the replies."
+    else:
+        without = "With no judge, the replies are kept to be judged later."
     text.note("" if judges else f"{without} Several judges are a panel.")
     return judges
 
@@ -105,7 +103,7 @@ def budget_field(value: float | None = None, label: str = "Budget ($)") -> float
 
 
 def priced(connections: Mapping[str, Connection], key: str) -> list[ModelSpec]:
-    """A price field for each."""
+    """The models with their prices, from a field for each."""
     specs = []
     for name, connection in connections.items():
         text.note(f"The price of {name}, if eqdash does not know it")

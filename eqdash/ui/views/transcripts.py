@@ -109,11 +109,13 @@ def _in_words(value: object) -> str:
         )
     if isinstance(value, list):
         return ", ".join(map(_in_words, value))
-    return f"{value:g}" if isinstance(value, float) else "" if value is None else str(value).replace("_", " ")
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "" if value is None else str(value).replace("_", " ")
 
 
 def _setting(listed: Listed, conversation: Conversation) -> None:
-    """Without these, a reader can't tell what the model missed."""
+    """Show the person and their situation, without which a reader can't tell what the model missed."""
     person = conversation.doc or eq_bench_4.Person()
     facts = {
         "The model plays": listed.relationship or person.relationship,
@@ -127,11 +129,10 @@ def _setting(listed: Listed, conversation: Conversation) -> None:
 
 
 def _conversation(row: RunSummary, listed: Listed, conversation: Conversation) -> None:
-    margin = (
-        "No margin"
-        if conversation.ability_score is None
-        else f"Margin {conversation.ability_score:+.2f}".replace("-", "−")
-    )
+    if conversation.ability_score is None:
+        margin = "No margin"
+    else:
+        margin = f"Margin {conversation.ability_score:+.2f}".replace("-", "−")
     text.titled(f"{row.short}: {listed.title or listed.scenario_id}", (margin, "neutral"))
     _setting(listed, conversation)
     if margins := {

@@ -12,7 +12,7 @@ PURPOSE = (
 
 
 def draw() -> None:
-    """It shows on the bare address, which comes to name the first board, until the home has a run of its own."""
+    """Draw the welcome, which shows on the bare address until the home has a run of its own."""
     is_bare = st.query_params.to_dict() in ({}, {"benchmark": boards.MAIN[0]})
     if not is_bare or home.own_run_files():
         return
