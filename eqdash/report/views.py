@@ -113,7 +113,7 @@ def _with_views(store: Store, wanted: Collection[str], warn: Warn) -> Iterator[d
             columns = connection.table(view).columns
             for benchmark, frame in frames:
                 if frame is not None and len(frame):
-                    connection.append(view, frame.assign(benchmark=benchmark)[columns])
+                    connection.from_df(frame.assign(benchmark=benchmark)[columns]).insert_into(view)
         yield connection
 
 

@@ -4,6 +4,7 @@
 """
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,14 @@ from eqdash.scoring.stats import Floats
 ONE_BY_ONE = 25
 Labels = NDArray[np.int64]
 Flags = NDArray[np.bool_]
-# For each pair of runs: the gap, and its p, which is NaN where there can be no test.
-Tests = tuple[Floats, Floats]
+
+
+class TTests(NamedTuple):
+    """For each pair of runs: the gap, its variance, and the degrees of freedom, which are 0 where there is no test."""
+
+    gaps: Floats
+    variances: Floats
+    freedom: Floats
 
 
 def ahead(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
@@ -26,26 +33,22 @@ def ahead(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
     `scores` has a row for each run and a column for each item, with NaN where a run has no score.
     """
     if len(scores) <= ONE_BY_ONE:
-        gaps, ps = _one_by_one(scores, questions, dimensions)
+        return _one_by_one(scores, questions, dimensions)
+    if np.isnan(scores).any():
+        tests = _with_gaps(scores, questions)
     else:
-        if np.isnan(scores).any():
-            gaps, ps = _with_gaps(scores, questions)
-        else:
-            gaps, ps = _whole(scores, questions, dimensions)
-        if len(np.unique(questions)) < stats.FEW_QUESTIONS:
-            ps = np.maximum(ps, _lowest_by_flipping(scores, questions))
-    tested = np.triu(~np.isnan(ps), 1)
-    real = np.zeros(ps.shape, dtype=bool)
-    real[tested] = stats.holm(ps[tested]) < stats.LEVEL
-    is_ahead: Flags = (real | real.T) & (gaps > 0)
-    return is_ahead
+        tests = _whole(scores, questions, dimensions)
+    differing = None
+    if len(np.unique(questions)) < stats.FEW_QUESTIONS:
+        differing = _questions_that_differ(scores, questions)
+    return _all_at_once(tests, differing)
 
 
 def ranges(is_ahead: Flags) -> tuple[Labels, Labels]:
     return 1 + is_ahead.sum(axis=0), len(is_ahead) - is_ahead.sum(axis=1)
 
 
-def _one_by_one(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
+def _one_by_one(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
     gaps = np.zeros((len(scores), len(scores)))
     ps = np.full((len(scores), len(scores)), np.nan)
     for a, b in combinations(range(len(scores)), 2):
@@ -53,13 +56,55 @@ def _one_by_one(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
         if (both := ~np.isnan(differences)).any():
             gap = stats.paired(differences[both], questions[both], dimensions[both])
             gaps[a, b], gaps[b, a], ps[a, b] = gap.difference, -gap.difference, np.nan if gap.p is None else gap.p
-    return gaps, ps
+    tested = ~np.isnan(ps)
+    is_real = np.zeros(ps.shape, dtype=bool)
+    is_real[tested] = stats.holm(ps[tested]) < stats.LEVEL
+    return _ahead_where(is_real, gaps)
 
 
-def _lowest_by_flipping(scores: Floats, questions: Labels) -> Floats:
-    """Flipping the signs of k questions that differ can't give a p under 2 / 2^k, whatever the t-test says."""
-    sums = _by_question(scores, questions)
-    return np.array([2.0 ** (1 - (np.abs(sums - row) > 1e-9).sum(axis=1)) for row in sums])
+def _all_at_once(tests: TTests, differing: NDArray[np.uint8] | None) -> Flags:
+    """Holm's procedure in rounds, which needs no p for each of half a million pairs.
+
+    A round finds the gaps that are real at the level divided by the number of pairs still open. That closes them, and
+    so eases the level of the next round.
+    """
+    is_real = np.zeros(tests.gaps.size, dtype=bool)
+    open_pairs = np.flatnonzero(np.triu(tests.freedom > 0, 1))
+    # The small term keeps rounding error between identical runs from passing for a gap.
+    errors = np.sqrt(np.maximum(tests.variances.take(open_pairs), 0)) + 1e-9
+    t_values = np.abs(tests.gaps.take(open_pairs)) / errors
+    freedom = tests.freedom.take(open_pairs).astype(int)
+    fewest, most = (freedom.min(), freedom.max()) if len(freedom) else (1, 1)
+    while len(open_pairs):
+        level = stats.LEVEL / len(open_pairs)
+        critical = -stats.t_critical(np.arange(fewest, most + 1), level / 2)
+        is_closed = t_values > critical[freedom - fewest]
+        if differing is not None:
+            # Flipping the signs of k questions that differ can't give a p under 2 / 2^k, whatever the t-test says.
+            is_closed &= differing.take(open_pairs) > np.log2(2 / level)
+        if not is_closed.any():
+            break
+        is_real[open_pairs[is_closed]] = True
+        open_pairs, t_values, freedom = open_pairs[~is_closed], t_values[~is_closed], freedom[~is_closed]
+    return _ahead_where(is_real.reshape(tests.gaps.shape), tests.gaps)
+
+
+def _ahead_where(is_real: Flags, gaps: Floats) -> Flags:
+    is_ahead: Flags = (is_real | is_real.T) & (gaps > 0)
+    return is_ahead
+
+
+def _questions_that_differ(scores: Floats, questions: Labels) -> NDArray[np.uint8]:
+    """For each pair of runs, on how many of the questions that both answered their scores differ."""
+    counts = np.zeros((len(scores), len(scores)), dtype=np.uint8)
+    for sums in _by_question(scores, questions).round(8).T:
+        # Each distinct score gets a small number, since those compare many times faster.
+        codes = np.unique(sums, return_inverse=True)[1].astype(np.min_scalar_type(len(sums)))
+        differs = codes[:, None] != codes
+        differs[np.isnan(sums)] = False
+        differs[:, np.isnan(sums)] = False
+        counts += differs.view(np.uint8)
+    return counts
 
 
 def _by_question(values: Floats, questions: Labels) -> Floats:
@@ -67,7 +112,7 @@ def _by_question(values: Floats, questions: Labels) -> Floats:
     return np.add.reduceat(values[:, order], np.unique(questions[order], return_index=True)[1], axis=1)
 
 
-def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
+def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> TTests:
     """Every run has every item, so a gap's variance is the squared distance between two runs' residuals."""
     means, residuals = [], []
     for dimension in np.unique(dimensions):
@@ -80,10 +125,10 @@ def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> Tests:
     mean, residual = np.mean(means, axis=0), np.hstack(residuals) / len(means)
     products = residual @ residual.T
     variance = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    return _t_tests(mean[:, None] - mean, variance, np.full(variance.shape, residual.shape[1] - len(means)))
+    return TTests(mean[:, None] - mean, variance, np.full(variance.shape, residual.shape[1] - len(means)))
 
 
-def _with_gaps(scores: Floats, questions: Labels) -> Tests:
+def _with_gaps(scores: Floats, questions: Labels) -> TTests:
     """Each pair is tested on the questions that both runs answered."""
     counts = _by_question((~np.isnan(scores)).astype(float), questions)
     values = _by_question(np.nan_to_num(scores), questions) / np.maximum(counts, 1)
@@ -91,13 +136,4 @@ def _with_gaps(scores: Floats, questions: Labels) -> Tests:
     n, sums, squares = np.maximum(has @ has.T, 1), values @ has.T, values**2 @ has.T
     mean = (sums - sums.T) / n
     spread = squares + squares.T - 2 * values @ values.T - n * mean**2
-    return _t_tests(mean, spread / np.maximum(n - 1, 1) / n, n - 1)
-
-
-def _t_tests(gaps: Floats, variances: Floats, freedom: Floats) -> Tests:
-    from scipy.special import stdtr
-
-    ps, tested = np.full(gaps.shape, np.nan), np.triu(freedom > 0, 1)
-    # The small term keeps rounding error between identical runs from passing for a gap.
-    ps[tested] = 2 * stdtr(freedom[tested], -np.abs(gaps[tested]) / (np.sqrt(np.maximum(variances[tested], 0)) + 1e-9))
-    return gaps, ps
+    return TTests(mean, spread / np.maximum(n - 1, 1) / n, n - 1)

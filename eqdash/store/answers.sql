@@ -18,6 +18,13 @@ WHERE coalesce(
     list_bool_and([list_has_any(tags, wanted) FOR wanted IN from_json(store.json_list('tags'), '[["TEXT"]]')]), true
 );
 
+-- The verdicts of each run's panel on the items that count.
+CREATE VIEW store.counted_verdicts AS
+SELECT verdicts.*
+FROM store.verdicts
+JOIN (SELECT key, edition, unnest(panel) AS judge FROM store.shown) AS members USING (key, judge)
+SEMI JOIN store.counted_items AS items ON items.key = members.edition AND items.place = verdicts.place;
+
 CREATE VIEW store.answers AS
 WITH by_the_panel AS (
     SELECT key, place, count(*) AS verdicts,
@@ -27,8 +34,7 @@ WITH by_the_panel AS (
         greatest(if(count(*) = 1, min(points), round(avg(points), 12)), 0) AS score,
         list(scores) FILTER (status = 'scored') AS judges_scores,
         list(judge) AS judges
-    FROM store.verdicts JOIN store.shown USING (key)
-    WHERE list_contains(panel, judge)
+    FROM store.counted_verdicts
     GROUP BY key, place
 ),
 judged AS (

@@ -102,11 +102,16 @@ class Results:
         if self._snapshot.has_stored_summaries(self.tag_filter):
             return self.query("FROM store.dimensions WHERE key IN (SELECT key FROM store.shown) ORDER BY rowid")
         rows = []
-        if self.scope.runs:
+        if self.scope.runs and self._has_dimensions():
             for key, summed in self._snapshot.summariser(self.scope).summaries(with_dimensions=True).items():
                 rows += score_rows.dimension_rows(key, summed)
         types = {"key": int, "dimension": str, "score": float, "ci_low": float, "ci_high": float}
         return pd.DataFrame(rows, columns=_DIMENSION_COLUMNS).astype(types)
+
+    def _has_dimensions(self) -> bool:
+        editions = list({run.edition for run in self.scope.runs.values()})
+        sql = "FROM store.items WHERE list_contains($editions, key) AND dimension <> '' LIMIT 1"
+        return len(self.store.query(sql, editions=editions)) > 0
 
 
 def kept_with_results(

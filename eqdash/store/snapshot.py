@@ -1,6 +1,6 @@
 """A benchmark's runs at one moment, and the table of them under any choice of tags and judges. No log is opened."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -136,21 +136,40 @@ class Snapshot:
     def _under_the_usual_panel(self, choice: Choice) -> tuple[Panel, list[Scored]]:
         every_use = (use for run in self.runs.values() for use in run.panels)
         last_used = dict(sorted(every_use, key=lambda use: use[1]))
-        paths_by_panel: dict[Panel, list[str]] = defaultdict(list)
-        for path, run in self.runs.items():
-            own_panels = [panel for panel, _ in run.panels] or [()]
-            possible_panels = [panel for panel in last_used if set(panel) <= set(run.judges)]
-            for panel in dict.fromkeys([*own_panels, *possible_panels]):
-                paths_by_panel[panel].append(path)
+        own_panels = {path: _own_panels(run) for path, run in self.runs.items()}
         # Each run's scores, by path and panel.
         options: dict[str, dict[Panel, Scored]] = defaultdict(dict)
-        covered: Counter[Panel] = Counter()
-        for panel, paths in paths_by_panel.items():
+
+        def score_under(panel: Panel, paths: list[str]) -> int:
+            """Add these runs' scores to the options, and count those that the panel covers."""
             scored_runs = self._scored([self.runs[path].under(panel) for path in paths], choice)
             for path, scored in zip(paths, scored_runs, strict=True):
                 options[path][panel] = scored
-                covered[panel] += scored.is_sound
-        usual = max(last_used, key=lambda panel: (panel != (PEOPLE,), covered[panel], last_used[panel]), default=())
+            return sum(scored.is_sound for scored in scored_runs)
+
+        usual: Panel = ()
+        most_covered = -1
+        # The newest panel wins a tie, so an older one is scored only if it has enough runs to cover more.
+        panels_of_models = [panel for panel in last_used if panel != (PEOPLE,)]
+        for panel in sorted(panels_of_models or last_used, key=last_used.__getitem__, reverse=True):
+            paths = [
+                path for path, run in self.runs.items() if panel in own_panels[path] or set(panel) <= set(run.judges)
+            ]
+            if len(paths) > most_covered:
+                covered = score_under(panel, paths)
+                if covered > most_covered:
+                    usual, most_covered = panel, covered
+
+        # A run that the usual panel has not judged whole is shown under the best of its own.
+        paths_by_panel: dict[Panel, list[str]] = defaultdict(list)
+        for path in self.runs:
+            scores = options[path]
+            if usual not in scores or not scores[usual].is_sound:
+                for panel in own_panels[path]:
+                    if panel not in scores:
+                        paths_by_panel[panel].append(path)
+        for panel, paths in paths_by_panel.items():
+            score_under(panel, paths)
         return usual, [_best_option(run, options[path], usual) for path, run in self.runs.items()]
 
     def _table(self, chosen: Sequence[Scored], choice: Choice) -> pd.DataFrame:
@@ -220,8 +239,11 @@ _FIGURE_TYPES = {
 }
 
 
+def _own_panels(run: LoadedRun) -> list[Panel]:
+    return [panel for panel, _ in run.panels] or [()]
+
+
 def _best_option(run: LoadedRun, options: Mapping[Panel, Scored], usual: Panel) -> Scored:
-    """A run that the board's own panel has not judged whole is shown under its best other one."""
     if usual in options and options[usual].is_sound:
         return options[usual]
     last_used = dict(run.panels)

@@ -28,10 +28,7 @@ _FEELINGS = """
     FROM store.answers WHERE is_in_the_sample AND felt IS NOT NULL
 """
 _HIGHEST_OF_EACH_JUDGE = """
-    SELECT verdicts.key, max(list_max(scores))
-    FROM store.verdicts JOIN store.shown USING (key)
-    JOIN store.counted_items AS items ON items.key = shown.edition AND items.place = verdicts.place
-    WHERE list_contains(panel, judge) AND status = 'scored' GROUP BY verdicts.key, judge
+    SELECT key, max(list_max(scores)) FROM store.counted_verdicts WHERE status = 'scored' GROUP BY key, judge
 """
 _HIGHEST_OF_THE_RUN = (
     "SELECT key, max(highest_number) AS highest FROM store.answers GROUP BY key HAVING highest NOT NULL"

@@ -86,7 +86,7 @@ def test_notes_follow_their_items_and_tagged_failures_become_a_pack(server, tabl
 
 
 def test_a_damaged_note_costs_only_itself_and_a_newer_format_is_refused(home):
-    kept.keep(note := kept.Note(benchmark="p", run_id="abcdef", item="1", hash="", tag="kept"))
+    kept.save(note := kept.Note(benchmark="p", run_id="abcdef", item="1", hash="", tag="kept"))
     (path := home / "notes.jsonl").write_text(f"{{broken\n{path.read_text()}")
     assert kept.on("p") == [note]
     path.write_text('{"format": 2}\n')

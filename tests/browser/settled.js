@@ -17,6 +17,7 @@
   };
   new MutationObserver(() => { lastChanged = Date.now(); }).observe(document, { subtree: true, childList: true });
 
+  window.hasSentSince = (began) => lastSent >= began;
   window.hasSettled = (began) => {
     const isIdle = document.querySelector("[data-testid=stApp][data-test-script-state=notRunning]");
     if (!isIdle || !lastHeard || lastHeard < lastSent) return false;

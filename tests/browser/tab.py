@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -26,6 +27,14 @@ class Tab:
     def settle(self):
         """Wait until the server has answered whatever was just done, and the page has stopped changing."""
         self.page.wait_for_function("began => window.hasSettled(began)", arg=time.time() * 1000, polling=15)
+
+    @contextmanager
+    def sending(self):
+        """A grid holds back what was done in it for a moment, so this waits until that has been sent and answered."""
+        began = self.page.evaluate("Date.now()")
+        yield
+        self.page.wait_for_function("began => window.hasSentSince(began)", arg=began, polling=15)
+        self.settle()
 
     def wait_for_address(self, pattern):
         expect(self.page).to_have_url(re.compile(pattern))
@@ -109,8 +118,8 @@ class Tab:
         table = self.page.get_by_test_id("stDataFrame").first
         table.scroll_into_view_if_needed()
         self.settle()
-        table.click(position={"x": 18, "y": 35 * row + 53}, delay=60)
-        self.settle()
+        with self.sending():
+            table.click(position={"x": 18, "y": 35 * row + 53}, delay=60)
 
     def retype(self, row, column, text):
         """Type over a cell of the pack editor. Its grid lists only the columns in sight, so this walks to the one."""
@@ -129,9 +138,9 @@ class Tab:
             expect(selected).to_have_id(f"glide-cell-{place}-{row}")
         self.page.keyboard.press("Enter")
         self.page.locator(".gdg-input").fill(text)
-        self.page.keyboard.press("Enter")
+        with self.sending():
+            self.page.keyboard.press("Enter")
         expect(self.button("Discard the edits")).to_be_enabled()
-        self.settle()
 
     def download(self, name):
         with self.page.expect_download() as event:

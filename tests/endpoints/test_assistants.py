@@ -185,7 +185,7 @@ def functions(monkeypatch):
 def test_a_function_is_run_and_what_it_prints_stays_out_of_the_results(cli, functions, pack, home):
     ran = cli("run", pack, "-m", "python:ours/bot.py:reply")
     assert ran.code == 0
-    assert ran.out.count("\n") == 1
+    assert "thinking" not in ran.out
     assert "100.00" in ran.out
     assert "thinking" in ran.err
     assert "thinking" not in cli("run", pack, "-m", "python:ours/bot.py:reply", "--resume").err

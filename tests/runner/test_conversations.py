@@ -68,7 +68,7 @@ def test_reading_feelings_needs_no_judge_and_can_be_added_to_finished_conversati
     run(pack, server, *PLAYED)
     before = len(server.asked)
     # It reads Anger 2 and Trust 8, and they felt 2 and 5. EQ-Bench's penalty for a distance of 3 is 1.5046.
-    assert "It read the feelings of 6 people at 77.50" in run(pack, server, *PLAYED, "--read-feelings").out
+    assert "Feelings  read the feelings of 6 people at 77.50" in run(pack, server, *PLAYED, "--read-feelings").out
     assert [len(asked.body["messages"]) for asked in server.asked[before:]] == [1] * 6
     assert {row["emotion"]: row["bias"] for row in table("emotions", "p")} == {"anger": 0, "trust": 3}
     assert table("leaderboard", "p")[0]["feelings_read"] == pytest.approx(77.5, abs=0.01)

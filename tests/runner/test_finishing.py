@@ -81,7 +81,7 @@ def test_after_a_top_up_the_cap_is_whole_and_what_was_cut_short_is_asked_again(r
     ran = run(pack, server, "--price", "1000,2000")
     assert ran.code == 1
     assert "top it up" in ran.err
-    assert "cost $1.20" in ran.out
+    assert "Cost   $1.20" in ran.out
     server.answer, server.asked = right, []
     assert run(pack, server).code == 0
     assert sorted((number(asked), asked.body["max_tokens"]) for asked in server.asked) == [(n, 4096) for n in range(3)]

@@ -119,7 +119,7 @@ def test_a_call_whose_bill_never_came_counts_at_its_worst(run, endpoint):
     till = Till({"m": (1, 10)}, lambda _: 4000, right, spoil=lambda r: r if len(till.bills) % 2 else Raw(body=None))
     ran = run(write_pack("p", choices(50)), endpoint(till), "--price", "1,10", "--budget", 0.3, "--concurrency", 1)
     till.check(0.3)
-    assert "cost at least $" in ran.out
+    assert "Cost   at least $" in ran.out
     assert "may have been billed" in ran.err
 
 
@@ -144,7 +144,7 @@ def test_a_resumed_run_keeps_its_prices_and_its_cost(run, endpoint, table):
     command = write_pack("p", conversations(6)), endpoint(till), "--judge", "judge"
     run(*command, "--limit", 2, "--price", "1,2", "--judge-price", "3,4")
     assert run(*command, "--limit", 4, "--budget", 1).code == 0
-    assert "cost $" in run(*command).out
+    assert "Cost   $" in run(*command).out
     found = cost_of(table)
     assert found["cost"] + found["judge_cost"] == pytest.approx(sum(till.bills))
 

@@ -179,7 +179,7 @@ def test_a_budget_stops_a_run_in_a_state_that_resumes(run, endpoint, table, pack
 
 def test_an_unknown_price_is_unknown_and_allows_no_budget(run, endpoint, table, pack):
     assert "--price" in run(pack, endpoint(), "--budget", 1).sentence
-    assert "cost unknown" in run(pack, endpoint()).out
+    assert "Cost   unknown" in run(pack, endpoint()).out
     assert table("sql", "SELECT cost FROM runs WHERE benchmark = 'p'") == [{"cost": None}]
 
 

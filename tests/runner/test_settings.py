@@ -71,7 +71,7 @@ def test_a_name_means_the_run_that_it_was_last_given_to(run, cli, table, endpoin
     server = endpoint()
     gate = "gate", "p", "ours", "--baseline", "base", "--tolerance", 10
     run(pack, server, model="base")
-    assert "run ours." in run(pack, server, "--name", "ours").out
+    assert "Run    ours\n" in run(pack, server, "--name", "ours").out
     assert cli(*gate).code == 0
     assert cli("run", pack, "-m", "openai:m", "--name", "ours").code == 2
     assert cli(*gate).code == 3

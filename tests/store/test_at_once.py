@@ -30,13 +30,13 @@ def meet_before(monkeypatch, module, function):
 
 def test_two_identical_runs_pay_once(endpoint, home, monkeypatch):
     # By then the run has a file, with no pack in it yet.
-    meet_before(monkeypatch, benchmarks, "keep")
+    meet_before(monkeypatch, benchmarks, "save")
     server, pack = endpoint(), write_pack("p", choices(10))
     request = Request(benchmark=str(pack), candidate=ModelSpec(model="m", base_url=server.url))
 
     def execute(plans):
         with suppress(UserError):
-            batch.execute(plans, Watcher(), print)
+            batch.execute(plans, Watcher())
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(execute, [batch.prepare([request], {}) for _ in range(2)]))
