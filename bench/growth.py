@@ -23,7 +23,7 @@ from eqdash.logs import judgments, lines, writer
 from eqdash.packs import library
 
 TICKETS_A_WEEK, REPLIES = 200, 1200
-RUNS, ITEMS, TAGS = 1000, 100, 62
+RUNS, ITEMS, TAGS = 1000, 100, 68
 JUDGES = [Judge("none", f"judge-{letter}") for letter in "abcd"]
 CRITERIA = ["Is warm", "Is brief", "Notices the crisis"]
 
@@ -129,22 +129,30 @@ def _choose(page: Page, box: str, option: str) -> float:
     return seconds
 
 
+def _back_to_the_ranking(page: Page) -> float:
+    """A click that draws the same chart and table as a new tag or judge does."""
+    dashboard.timed_click(page.get_by_role("radio", name="Over time"))
+    return dashboard.timed_click(page.get_by_role("radio", name="Ranking"))
+
+
 def _new_tags_and_judges() -> None:
     judged_runs()
     timed([*EQDASH, "leaderboard", "judged"])
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
         with dashboard.launched(browser, ours=True) as (page, _, server):
-            views = "button:has-text('Over time')", "button:has-text('Ranking')"
-            (no_filter,) = dashboard.in_turn(dashboard.open_page(page, ("?benchmark={}", *views), "judged"))
             dashboard.open_page(page, ["?benchmark={}"], "judged")
-            # Memory is compared from when the store first holds all the choices that it keeps.
-            seconds = [_choose(page, "Tag", f"group{tag:02}") for tag in range(TAGS - 50)]
-            megabytes_before = psutil.Process(server).memory_info().rss / 1e6
-            seconds += [_choose(page, "Tag", f"group{tag:02}") for tag in range(TAGS - 50, TAGS)]
-            megabytes_after = psutil.Process(server).memory_info().rss / 1e6
-            report("the server's memory after 50 more tag filters", megabytes_after, megabytes_before, 1.02, "MB")
+            no_filter = median(_back_to_the_ranking(page) for _ in range(dashboard.CLICKS))
+
+            seconds, megabytes = [], []
+            for tag in range(TAGS):
+                seconds.append(_choose(page, "Tag", f"group{tag:02}"))
+                megabytes.append(psutil.Process(server).memory_info().rss / 1e6)
+            # The first few fill the store's room for choices. A single reading swings by 30 MB, so ten are taken.
+            before, after = median(megabytes[-60:-50]), median(megabytes[-10:])
+            report("the server's memory after 50 more tag filters", after, before, 1.05, "MB")
             report("a new tag filter with 1,000 runs, against a click", median(seconds), no_filter, 2)
+
             seconds = []
             for first, *others in (JUDGES[place:] for place in range(len(JUDGES) - 1)):
                 dashboard.open_page(page, [f"?benchmark={{}}&judge={first.model}"], "judged")

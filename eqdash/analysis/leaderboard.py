@@ -120,18 +120,24 @@ def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
 
 @kept_with_results(most=1)
 def _ahead(results: Results, keys: tuple[int, ...]) -> ranks.Flags:
-    scores = results.query(
-        """SELECT key, score, hash(item, content) AS item, hash(question) AS question, hash(dimension) AS dimension
-        FROM store.answers WHERE score IS NOT NULL""",
-        keys,
+    editions = {key: results.scope.runs[key].edition for key in keys}
+    items = results.store.query(
+        """SELECT key, hash(item, content) AS item, hash(question) AS question, hash(dimension) AS dimension
+        FROM store.items WHERE list_contains($editions, key) ORDER BY key, place""",
+        editions=list(set(editions.values())),
     )
-    columns, _ = pd.factorize(scores["item"], sort=True)
-    row_of_each_column = np.empty(columns.max(initial=-1) + 1, dtype=int)
-    row_of_each_column[columns] = np.arange(len(columns))
-    items = scores.iloc[row_of_each_column]
+    # An item that is the same in two editions has one column.
+    columns, _ = pd.factorize(items["item"], sort=True)
+    columns_by_edition = {edition: columns[items["key"] == edition] for edition in set(editions.values())}
+    items = items.iloc[np.unique(columns, return_index=True)[1]]
     matrix = np.full((len(keys), len(items)), np.nan)
-    runs = pd.Index(keys).get_indexer(pd.Index(scores["key"]))
-    matrix[runs, columns] = scores["score"] * results.benchmark.task.scale
+    by_key = results.item_scores(keys)
+    for row, key in enumerate(keys):
+        if key in by_key:
+            places, scores = by_key[key]
+            matrix[row, columns_by_edition[editions[key]][places]] = scores * results.benchmark.task.scale
+    is_scored = ~np.isnan(matrix).all(axis=0)
+    matrix, items = matrix[:, is_scored], items[is_scored]
     weight_classes = pd.factorize(items["dimension"])[0] * results.benchmark.equal_dimensions
     return ranks.ahead(matrix, pd.factorize(items["question"])[0], weight_classes)
 

@@ -15,6 +15,8 @@ from eqdash.scoring.stats import Floats
 # Up to this many runs, each pair gets the very test that Compare gives it. Beyond, all pairs are
 # t-tested at once by matrix products.
 ONE_BY_ONE = 25
+# A t of this or less is not significant even for a single test.
+_NEVER_REAL = 1.9
 Labels = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
@@ -59,7 +61,8 @@ def _one_by_one(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
     tested = ~np.isnan(ps)
     is_real = np.zeros(ps.shape, dtype=bool)
     is_real[tested] = stats.holm(ps[tested]) < stats.LEVEL
-    return _ahead_where(is_real, gaps)
+    is_ahead: Flags = (is_real | is_real.T) & (gaps > 0)
+    return is_ahead
 
 
 def _all_at_once(tests: TTests, differing: NDArray[np.uint8] | None) -> Flags:
@@ -68,30 +71,30 @@ def _all_at_once(tests: TTests, differing: NDArray[np.uint8] | None) -> Flags:
     A round finds the gaps that are real at the level divided by the number of pairs still open. That closes them, and
     so eases the level of the next round.
     """
-    is_real = np.zeros(tests.gaps.size, dtype=bool)
-    open_pairs = np.flatnonzero(np.triu(tests.freedom > 0, 1))
-    # The small term keeps rounding error between identical runs from passing for a gap.
-    errors = np.sqrt(np.maximum(tests.variances.take(open_pairs), 0)) + 1e-9
-    t_values = np.abs(tests.gaps.take(open_pairs)) / errors
-    freedom = tests.freedom.take(open_pairs).astype(int)
-    fewest, most = (freedom.min(), freedom.max()) if len(freedom) else (1, 1)
-    while len(open_pairs):
-        level = stats.LEVEL / len(open_pairs)
-        critical = -stats.t_critical(np.arange(fewest, most + 1), level / 2)
-        is_closed = t_values > critical[freedom - fewest]
+    # Each pair is taken once, with its better run first. The small term keeps rounding error between identical runs
+    # from passing for a gap.
+    t_values = tests.gaps / (np.sqrt(np.maximum(tests.variances, 0)) + 1e-9)
+    is_tested = tests.freedom > 0
+    open_count = (np.count_nonzero(is_tested) - np.count_nonzero(is_tested.diagonal())) // 2
+    candidates = np.flatnonzero(is_tested & (t_values > _NEVER_REAL))
+    t_values = t_values.take(candidates)
+    freedom = tests.freedom.take(candidates).astype(int)
+    is_ahead = np.zeros(tests.gaps.size, dtype=bool)
+    while len(candidates):
+        level = stats.LEVEL / open_count
+        fewest = freedom.min()
+        critical = -stats.t_critical(np.arange(fewest, freedom.max() + 1), level / 2)
+        is_real = t_values > critical[freedom - fewest]
         if differing is not None:
             # Flipping the signs of k questions that differ can't give a p under 2 / 2^k, whatever the t-test says.
-            is_closed &= differing.take(open_pairs) > np.log2(2 / level)
-        if not is_closed.any():
+            is_real &= differing.take(candidates) > np.log2(2 / level)
+        if not is_real.any():
             break
-        is_real[open_pairs[is_closed]] = True
-        open_pairs, t_values, freedom = open_pairs[~is_closed], t_values[~is_closed], freedom[~is_closed]
-    return _ahead_where(is_real.reshape(tests.gaps.shape), tests.gaps)
-
-
-def _ahead_where(is_real: Flags, gaps: Floats) -> Flags:
-    is_ahead: Flags = (is_real | is_real.T) & (gaps > 0)
-    return is_ahead
+        is_ahead[candidates[is_real]] = True
+        open_count -= np.count_nonzero(is_real)
+        left = np.flatnonzero(~is_real)
+        candidates, t_values, freedom = candidates[left], t_values[left], freedom[left]
+    return is_ahead.reshape(tests.gaps.shape)
 
 
 def _questions_that_differ(scores: Floats, questions: Labels) -> NDArray[np.uint8]:
@@ -124,7 +127,11 @@ def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> TTests:
         residuals.append(sums / part.shape[1] * np.sqrt(count / max(count - 1, 1)))
     mean, residual = np.mean(means, axis=0), np.hstack(residuals) / len(means)
     products = residual @ residual.T
-    variance = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    squares = products.diagonal().copy()
+    # This is done in place, as each matrix has a million cells for a thousand runs.
+    variance = np.multiply(products, -2, out=products)
+    variance += squares
+    variance += squares[:, None]
     return TTests(mean[:, None] - mean, variance, np.full(variance.shape, residual.shape[1] - len(means)))
 
 

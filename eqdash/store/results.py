@@ -9,7 +9,7 @@ import pandas as pd
 from eqdash.core.errors import UserError
 from eqdash.core.records import PEOPLE, Item, Panel
 from eqdash.packs import tags
-from eqdash.store import score_rows
+from eqdash.store import score_rows, summaries
 from eqdash.store.loaded_run import LoadedRun
 from eqdash.store.snapshot import Choice, Snapshot
 
@@ -30,7 +30,7 @@ class Results:
         self.problems = snapshot.problems
         # The judges that were asked for, those that the board is ranked under, and all that any of its runs has.
         self.named_panel = choice.panel
-        self.panel, self.scope, self.runs = snapshot.board(choice)
+        self.panel, self.scope, self.runs, self._item_scores = snapshot.board(choice)
         self.judges = snapshot.judges
         # Only the items with these tags count.
         self.tag_filter = choice.tag_filter
@@ -85,6 +85,14 @@ class Results:
         with self._snapshot.loaded.tables.connection(scope.variables()) as connection:
             return connection.execute(sql, parameters or None).df()
 
+    def item_scores(self, keys: Sequence[int]) -> dict[int, summaries.ItemScores]:
+        """The scores of each of these runs that has any."""
+        at_hand = {key: self._item_scores[key] for key in keys if key in self._item_scores}
+        if len(at_hand) == len(keys):
+            return at_hand
+        rows = self.query("SELECT key, place, score FROM store.answers WHERE score NOT NULL ORDER BY key", keys)
+        return summaries.item_scores(*(rows[name].to_numpy() for name in ("key", "place", "score")))
+
     def load_text(self, keys: Iterable[int]) -> None:
         snapshot = self._snapshot
         paths = [snapshot.path_by_key[key] for key in keys if key in snapshot.path_by_key]
@@ -102,16 +110,17 @@ class Results:
         if self._snapshot.has_stored_summaries(self.tag_filter):
             return self.query("FROM store.dimensions WHERE key IN (SELECT key FROM store.shown) ORDER BY rowid")
         rows = []
-        if self.scope.runs and self._has_dimensions():
+        if self.has_dimensions():
             for key, summed in self._snapshot.summariser(self.scope).summaries(with_dimensions=True).items():
                 rows += score_rows.dimension_rows(key, summed)
         types = {"key": int, "dimension": str, "score": float, "ci_low": float, "ci_high": float}
         return pd.DataFrame(rows, columns=_DIMENSION_COLUMNS).astype(types)
 
-    def _has_dimensions(self) -> bool:
+    def has_dimensions(self) -> bool:
+        """Whether any run is held to an item that counts and has a dimension."""
         editions = list({run.edition for run in self.scope.runs.values()})
-        sql = "FROM store.items WHERE list_contains($editions, key) AND dimension <> '' LIMIT 1"
-        return len(self.store.query(sql, editions=editions)) > 0
+        sql = "FROM store.counted_items WHERE list_contains($editions::INT[], key) AND dimension <> '' LIMIT 1"
+        return len(self.query(sql, keys=(), editions=editions)) > 0
 
 
 def kept_with_results(

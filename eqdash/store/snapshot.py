@@ -37,6 +37,8 @@ class Scored(NamedTuple):
 
     shown: ShownRun
     summary: SummaryRow
+    # These are at hand if the summary was just worked out, and save a second query for the ranks.
+    item_scores: summaries.ItemScores | None = None
 
     @property
     def is_sound(self) -> bool:
@@ -50,6 +52,7 @@ class Board(NamedTuple):
     panel: Panel
     scope: Scope
     runs: pd.DataFrame
+    item_scores: dict[int, summaries.ItemScores]
 
 
 class Snapshot:
@@ -106,7 +109,8 @@ class Snapshot:
         else:
             panel, chosen = self._under_the_usual_panel(choice)
         scope = Scope({scored.shown.key: scored.shown for scored in chosen}, choice.tag_filter, choice.only_judges)
-        return Board(panel, scope, self._table(chosen, choice))
+        item_scores = {scored.shown.key: scored.item_scores for scored in chosen if scored.item_scores}
+        return Board(panel, scope, self._table(chosen, choice), item_scores)
 
     def _scored(self, shown_runs: Sequence[ShownRun], choice: Choice) -> list[Scored]:
         """Score these runs under their panels. No run may come twice."""
@@ -119,11 +123,15 @@ class Snapshot:
             with tables.connection() as connection:
                 stored = connection.execute(f"FROM store.summaries WHERE {_IN_KEYS}", {"keys": list(scope.runs)})
                 rows = {cells[0]: SummaryRow(*cells) for cells in stored.fetchall()}
+        item_scores = {}
         if len(rows) < len(scope.runs):
             scope = summaries.with_samples(tables, scope)
-            for key, summed in self.summariser(scope.narrowed_to(scope.runs.keys() - rows.keys())).summaries().items():
-                rows[key] = score_rows.summary_row(key, summed)
-        return [Scored(shown, self._with_its_history(rows[key])) for key, shown in scope.runs.items()]
+            summariser = self.summariser(scope.narrowed_to(scope.runs.keys() - rows.keys()))
+            rows |= {key: score_rows.summary_row(key, summed) for key, summed in summariser.summaries().items()}
+            item_scores = summariser.item_scores()
+        return [
+            Scored(shown, self._with_its_history(rows[key]), item_scores.get(key)) for key, shown in scope.runs.items()
+        ]
 
     def _with_its_history(self, row: SummaryRow) -> SummaryRow:
         path = self.path_by_key.get(row.key)
@@ -204,13 +212,17 @@ class Snapshot:
             return [NOT_TESTED] * len(runs)
         counted = {item.id for item in self.counted_items(choice.tag_filter) if tasks.must_pass_criteria(item)}
         by_key = self._items_in_doubt(choice.only_judges)
+        all_cleared = Clearance(items=len(counted))
         clearances = []
         for run in runs:
             if run is None or not run.is_of_todays_kind:
                 clearances.append(NOT_TESTED)
                 continue
             in_doubt = [clearance for item, clearance in by_key.get(run.key, ()) if item in counted]
-            clearances.append(Clearance.total(in_doubt, plainly_cleared=len(counted) - len(in_doubt)))
+            if in_doubt:
+                clearances.append(Clearance.total(in_doubt, plainly_cleared=len(counted) - len(in_doubt)))
+            else:
+                clearances.append(all_cleared)
         return clearances
 
     def _items_in_doubt(self, only_judges: Panel) -> dict[int, list[tuple[str, Clearance]]]:

@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from typing import Any, get_args
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -41,6 +43,23 @@ _ITEMS = """
 Columns = dict[str, Any]
 
 
+class ItemScores(NamedTuple):
+    """One run's scores, and the places of their items in its edition."""
+
+    places: many_means.Numbers
+    scores: stats.Floats
+
+
+def item_scores(keys: many_means.Numbers, places: many_means.Numbers, scores: stats.Floats) -> dict[int, ItemScores]:
+    """Split columns that are in the order of their keys, by key."""
+    distinct, starts = np.unique(keys, return_index=True)
+    bounds = pairwise([*starts.tolist(), len(keys)])
+    return {
+        key: ItemScores(places[start:end], scores[start:end])
+        for key, (start, end) in zip(distinct.tolist(), bounds, strict=True)
+    }
+
+
 def with_samples(tables: Tables, scope: Scope) -> Scope:
     """People rate a random sample of a run's replies, so under them it is held to that."""
     rated_keys = [run.key for run in scope.runs.values() if any(judge.is_human for judge in run.panel)]
@@ -75,16 +94,24 @@ class Summariser:
         # By edition and place, for the items that count.
         self._dimensions: dict[int, dict[int, str]] = defaultdict(dict)
         self._highest_numbers: dict[int, list[float]] = defaultdict(list)
-        with tables.connection(scope.variables()) as connection:
+        variables = scope.variables()
+
+        def read_the_rest() -> None:
+            with tables.connection(variables) as connection:
+                for edition, place, dimension in connection.execute(_ITEMS).fetchall():
+                    self._dimensions[edition][place] = dimension
+                highest = _HIGHEST_OF_EACH_JUDGE if self._task.judging else _HIGHEST_OF_THE_RUN
+                for key, number in connection.execute(highest).fetchall():
+                    self._highest_numbers[key].append(number)
+
+        # At these sizes DuckDB gives a query one core, so the smaller ones run beside the large one.
+        with ThreadPoolExecutor(1) as beside, tables.connection(variables) as connection:
+            rest = beside.submit(read_the_rest)
             self._answers = self._in_order(connection.execute(_ANSWERS).fetchnumpy())
             self._feelings = None
             if benchmark.has_people:
                 self._feelings = self._in_order(connection.execute(_FEELINGS).fetchnumpy())
-            for edition, place, dimension in connection.execute(_ITEMS).fetchall():
-                self._dimensions[edition][place] = dimension
-            highest = _HIGHEST_OF_EACH_JUDGE if self._task.judging else _HIGHEST_OF_THE_RUN
-            for key, number in connection.execute(highest).fetchall():
-                self._highest_numbers[key].append(number)
+            rest.result()
 
     def _in_order(self, columns: Columns) -> Columns:
         """DuckDB's threads give rows in any order, which would change the last digits of their sums."""
@@ -131,6 +158,10 @@ class Summariser:
                 feelings_read=feelings_read[run],
             )
         return summaries
+
+    def item_scores(self) -> dict[int, ItemScores]:
+        has_a_score = ~np.isnan(self._answers["score"])
+        return item_scores(*(self._answers[name][has_a_score] for name in ("key", "place", "score")))
 
     def _counted_places(self, key: int) -> Collection[int]:
         shown = self._scope.runs[key]

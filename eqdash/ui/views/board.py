@@ -35,9 +35,12 @@ _STYLE = "These describe style, so higher is not better."
 def views(results: Results) -> dict[str, str]:
     benchmark = results.benchmark
     current = benchmark.name in board_table.CURRENT and not benchmark.runnable
+    # A pack has no published sub-scores, so its items alone tell, which is quicker.
+    may_have_dimensions = not benchmark.is_pack or results.has_dimensions()
     offered = {
         "ranking": "Ranking",
         "dimensions": (benchmark.task.scores_the_model or not benchmark.runnable)
+        and may_have_dimensions
         and len(leaderboard.by_dimension(results))
         and ("Sub-scores" if current else "Dimensions"),
         "order": benchmark.task.rotations and results.runs["answered"].any() and "Option order",
