@@ -7,6 +7,7 @@ import random
 import resource
 import subprocess
 import sys
+from itertools import pairwise
 from statistics import median
 
 import psutil
@@ -153,10 +154,14 @@ def _new_tags_and_judges() -> None:
             report("the server's memory after 50 more tag filters", after, before, 1.05, "MB")
             report("a new tag filter with 1,000 runs, against a click", median(seconds), no_filter, 2)
 
+            # To change judges, a reader adds one and then removes the other. Both clicks make a new panel.
+            dashboard.open_page(page, [f"?benchmark={{}}&judge={JUDGES[0].model}"], "judged")
+            # As for every click that is timed, the first ones on a newly opened page are not counted.
+            _back_to_the_ranking(page)
             seconds = []
-            for first, *others in (JUDGES[place:] for place in range(len(JUDGES) - 1)):
-                dashboard.open_page(page, [f"?benchmark={{}}&judge={first.model}"], "judged")
-                seconds += [_choose(page, "Judges", judge.model) for judge in others]
+            for old, new in pairwise(JUDGES):
+                seconds.append(_choose(page, "Judges", new.model))
+                seconds.append(dashboard.timed_click(page.get_by_role("button", name=f"Remove {old.model}")))
             report("a new judge with 1,000 runs, against a click", median(seconds), no_filter, 2)
 
 

@@ -1,5 +1,6 @@
 """Who leads: every run and published total of a benchmark, in order, with how sure each place is."""
 
+from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from eqdash.analysis import comparability, frames, settings, words
 from eqdash.analysis.run_summary import RunSummary
@@ -25,6 +27,10 @@ from eqdash.store.database import Store
 from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]
+_WHOLE_NUMBERS = (
+    *("answered", "total", "asked", "replied", "finished", "done", "unreadable", "refused", "truncated", "errors"),
+    *("misses", "must_pass_items", "people_read", "reasoning_tokens", "position", "rank_low", "rank_high", "key"),
+)
 
 
 @kept_with_results()
@@ -53,30 +59,9 @@ def board(results: Results) -> pd.DataFrame:
     else:
         rows["rank_low"] = rows["rank_high"] = np.nan
     # Published totals have no counts, and their gaps would turn the runs' counts into floats.
-    counts = (
-        "answered",
-        "total",
-        "asked",
-        "replied",
-        "finished",
-        "done",
-        "unreadable",
-        "refused",
-        "truncated",
-        "errors",
-    )
-    for column in (
-        *counts,
-        "misses",
-        "must_pass_items",
-        "people_read",
-        "reasoning_tokens",
-        "position",
-        "rank_low",
-        "rank_high",
-        "key",
-    ):
-        rows[column] = rows[column].astype("Int64")
+    for column in _WHOLE_NUMBERS:
+        if not is_integer_dtype(rows[column]):
+            rows[column] = rows[column].astype("Int64")
     return _labelled(rows).assign(note=_notes(results, rows))
 
 
@@ -87,12 +72,10 @@ def _totals(store: Store, benchmark: str) -> pd.DataFrame:
 
 def _set_apart(results: Results, runs: pd.DataFrame) -> None:
     """Leave unranked the runs whose scores don't compare with the rest."""
-    sound = runs[runs["unranked_reason"] == UnrankedReason.NONE]
+    sound = runs.loc[runs["unranked_reason"] == UnrankedReason.NONE, ["panel", "settings", "endpoint"]]
     terms = [
         comparability.terms_of(panel, _settings(text).person, endpoint)
-        for panel, text, endpoint in zip(
-            *(sound[name].tolist() for name in ("panel", "settings", "endpoint")), strict=True
-        )
+        for panel, text, endpoint in sound.to_numpy().tolist()
     ]
     reasons = comparability.set_apart(terms, results.panel, results.benchmark.has_people)
     if reasons:
@@ -108,6 +91,8 @@ def _settings(stored: str) -> Settings:
 
 def _how_they_differ(runs: pd.DataFrame) -> "pd.Series[str]":
     """For the runs of a model that has several, what sets each apart."""
+    if runs["model_id"].is_unique:
+        return pd.Series("", runs.index, dtype=str)
     differences: dict[int, str] = {}
     for _, same in runs[runs["model_id"].duplicated(keep=False)].groupby("model_id"):
         unlike = settings.unlike(list(map(_settings, same["settings"])))
@@ -135,7 +120,8 @@ def _ahead(results: Results, keys: tuple[int, ...]) -> ranks.Flags:
     for row, key in enumerate(keys):
         if key in by_key:
             places, scores = by_key[key]
-            matrix[row, columns_by_edition[editions[key]][places]] = scores * results.benchmark.task.scale
+            matrix[row].put(columns_by_edition[editions[key]].take(places), scores)
+    matrix *= results.benchmark.task.scale
     is_scored = ~np.isnan(matrix).all(axis=0)
     matrix, items = matrix[:, is_scored], items[is_scored]
     weight_classes = pd.factorize(items["dimension"])[0] * results.benchmark.equal_dimensions
@@ -150,20 +136,29 @@ def clearly_behind(results: Results, leader: RunSummary) -> set[int]:
 
 
 def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
-    asked = zip(rows["settings"], rows["endpoint"], rows["model"], strict=True)
+    run_names = rows["run"].tolist()
+    asked = zip(*(rows[column].tolist() for column in ("settings", "endpoint", "model")), strict=True)
     titles = [
         _settings(text).title_of(endpoint, model) if isinstance(text, str) else model for text, endpoint, model in asked
     ]
-    names = pd.Series(titles, dtype=str)
-    shared = rows["model_id"].duplicated(keep=False) | names.duplicated(keep=False)
-    label = names.mask(shared, rows["run"].astype(object).fillna(names + "@published"))
-    # A run that the user has named goes by that name.
-    renamed = [
-        isinstance(run, str) and not run.startswith(f"{name}@") for run, name in zip(rows["run"], names, strict=True)
-    ]
-    label = label.mask(pd.Series(renamed, dtype=bool), rows["run"]).astype(str)
-    short = pd.Series([text if own else _short(text) for text, own in zip(label, renamed, strict=True)], dtype=str)
-    return rows.assign(label=label, short=short.mask(short.duplicated(keep=False), label))
+    title_counts = Counter(titles)
+    shares_its_model = rows["model_id"].duplicated(keep=False).tolist()
+    labels, shorts = [], []
+    for run, title, is_shared in zip(run_names, titles, shares_its_model, strict=True):
+        is_a_run = isinstance(run, str)
+        if is_a_run and not run.startswith(f"{title}@"):
+            # A run that the user has named goes by that name.
+            labels.append(run)
+            shorts.append(run)
+            continue
+        label = title
+        if is_shared or title_counts[title] > 1:
+            label = run if is_a_run else f"{title}@published"
+        labels.append(label)
+        shorts.append(_short(label))
+    short_counts = Counter(shorts)
+    shorts = [label if short_counts[short] > 1 else short for label, short in zip(labels, shorts, strict=True)]
+    return rows.assign(label=pd.Series(labels, dtype=str), short=pd.Series(shorts, dtype=str))
 
 
 def _short(label: str) -> str:
@@ -200,8 +195,9 @@ def overall_baselines(results: Results) -> dict[str, float]:
 
 def _notes(results: Results, rows: pd.DataFrame) -> list[str]:
     best = next(iter(overall_baselines(results).items()), None)
+    columns = [rows[name].tolist() for name in ("caveat", "score", "ci_low", "model")]
     notes = []
-    for caveat, score, low, model in zip(rows["caveat"], rows["score"], rows["ci_low"], rows["model"], strict=True):
+    for caveat, score, low, model in zip(*columns, strict=True):
         remarks = [f"not ranked ({caveat})"] if caveat else []
         if best and words.known(score) and score <= best[1] + 1e-9:
             remarks.append(f"does not beat {best[0]}")

@@ -7,7 +7,8 @@ from eqdash.core.records import HELP_DESK, Panel, Settings
 from eqdash.scoring.summary import UnrankedReason
 
 
-@dataclass(frozen=True, eq=False)
+# Nothing changes one, but it is not frozen, as that makes a board of a thousand twice as slow to build.
+@dataclass(eq=False)
 class RunSummary:
     model: str
     # A name that means this row alone, and a shorter one for charts and sentences.

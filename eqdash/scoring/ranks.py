@@ -15,8 +15,6 @@ from eqdash.scoring.stats import Floats
 # Up to this many runs, each pair gets the very test that Compare gives it. Beyond, all pairs are
 # t-tested at once by matrix products.
 ONE_BY_ONE = 25
-# A t of this or less is not significant even for a single test.
-_NEVER_REAL = 1.9
 Labels = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
@@ -26,7 +24,7 @@ class TTests(NamedTuple):
 
     gaps: Floats
     variances: Floats
-    freedom: Floats
+    freedom: NDArray[np.int32]
 
 
 def ahead(scores: Floats, questions: Labels, dimensions: Labels) -> Flags:
@@ -73,24 +71,24 @@ def _all_at_once(tests: TTests, differing: NDArray[np.uint8] | None) -> Flags:
     """
     # Each pair is taken once, with its better run first. The small term keeps rounding error between identical runs
     # from passing for a gap.
-    t_values = tests.gaps / (np.sqrt(np.maximum(tests.variances, 0)) + 1e-9)
     is_tested = tests.freedom > 0
+    candidates = np.flatnonzero(is_tested & (tests.gaps > 0))
+    errors = np.sqrt(np.maximum(tests.variances.take(candidates), 0)) + 1e-9
+    t_values = tests.gaps.take(candidates) / errors
+    freedom = tests.freedom.take(candidates)
     open_count = (np.count_nonzero(is_tested) - np.count_nonzero(is_tested.diagonal())) // 2
-    candidates = np.flatnonzero(is_tested & (t_values > _NEVER_REAL))
-    t_values = t_values.take(candidates)
-    freedom = tests.freedom.take(candidates).astype(int)
     is_ahead = np.zeros(tests.gaps.size, dtype=bool)
     while len(candidates):
         level = stats.LEVEL / open_count
-        fewest = freedom.min()
-        critical = -stats.t_critical(np.arange(fewest, freedom.max() + 1), level / 2)
-        is_real = t_values > critical[freedom - fewest]
+        fewest, most = freedom.min(), freedom.max()
+        critical = -stats.t_critical(np.arange(fewest, most + 1), level / 2)
+        is_real = t_values > (critical if fewest == most else critical[freedom - fewest])
         if differing is not None:
             # Flipping the signs of k questions that differ can't give a p under 2 / 2^k, whatever the t-test says.
             is_real &= differing.take(candidates) > np.log2(2 / level)
         if not is_real.any():
             break
-        is_ahead[candidates[is_real]] = True
+        is_ahead[candidates.compress(is_real)] = True
         open_count -= np.count_nonzero(is_real)
         left = np.flatnonzero(~is_real)
         candidates, t_values, freedom = candidates[left], t_values[left], freedom[left]
@@ -132,7 +130,9 @@ def _whole(scores: Floats, questions: Labels, dimensions: Labels) -> TTests:
     variance = np.multiply(products, -2, out=products)
     variance += squares
     variance += squares[:, None]
-    return TTests(mean[:, None] - mean, variance, np.full(variance.shape, residual.shape[1] - len(means)))
+    return TTests(
+        mean[:, None] - mean, variance, np.full(variance.shape, residual.shape[1] - len(means), dtype=np.int32)
+    )
 
 
 def _with_gaps(scores: Floats, questions: Labels) -> TTests:
@@ -143,4 +143,4 @@ def _with_gaps(scores: Floats, questions: Labels) -> TTests:
     n, sums, squares = np.maximum(has @ has.T, 1), values @ has.T, values**2 @ has.T
     mean = (sums - sums.T) / n
     spread = squares + squares.T - 2 * values @ values.T - n * mean**2
-    return TTests(mean, spread / np.maximum(n - 1, 1) / n, n - 1)
+    return TTests(mean, spread / np.maximum(n - 1, 1) / n, (n - 1).astype(np.int32))

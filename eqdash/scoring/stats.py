@@ -25,7 +25,8 @@ class Estimate(NamedTuple):
     high: float | None = None
 
     def scaled(self, factor: float) -> "Estimate":
-        low, high = (None if end is None else end * factor for end in (self.low, self.high))
+        low = None if self.low is None else self.low * factor
+        high = None if self.high is None else self.high * factor
         return Estimate(self.value * factor, low, high)
 
     def within(self, lowest: float, highest: float) -> "Estimate":

@@ -25,7 +25,8 @@ FROM store.verdicts
 JOIN (SELECT key, edition, unnest(panel) AS judge FROM store.shown) AS members USING (key, judge)
 SEMI JOIN store.counted_items AS items ON items.key = members.edition AND items.place = verdicts.place;
 
-CREATE VIEW store.answers AS
+-- Each play with its status and its score under the panel. `store.answers` adds the costlier columns.
+CREATE VIEW store.scored_plays AS
 WITH by_the_panel AS (
     SELECT key, place, count(*) AS verdicts,
         bool_or(status = 'error') AS has_an_error,
@@ -59,17 +60,21 @@ judged AS (
     JOIN store.counted_items AS items ON items.key = shown.edition AND items.place = plays.place
     LEFT JOIN by_the_panel ON by_the_panel.key = plays.key AND by_the_panel.place = plays.place
 )
-SELECT * EXCLUDE (settled_as, score_before_misses, own_answer, misses, cut_off, is_scored_by_the_panel),
+SELECT * EXCLUDE (settled_as, score_before_misses, misses, cut_off),
     settled_as AS status,
     coalesce(len(missed) > 0, false) AS has_missed,
     -- An item that misses a must-pass criterion scores 0, however warm the rest was.
     CASE WHEN is_in_the_sample AND score_before_misses IS NOT NULL THEN if(has_missed, 0, score_before_misses) END AS score,
-    is_scored_by_the_panel AND cut_off AS is_judged_cut_off,
+    is_scored_by_the_panel AND cut_off AS is_judged_cut_off
+FROM judged;
+
+CREATE VIEW store.answers AS
+SELECT * EXCLUDE (own_answer, is_scored_by_the_panel),
     CASE WHEN is_scored_by_the_panel THEN '{' || array_to_string([
         to_json(criteria[number]) || ': ' || list_aggregate([scores[number] FOR scores IN judges_scores], 'favg')
         FOR number IN range(1, len(criteria) + 1)
     ], ', ') || '}' ELSE own_answer END AS answer
-FROM judged
+FROM store.scored_plays
 -- A miss can be opened even if it is not in the sample that people rated. It then has no score.
 WHERE is_in_the_sample OR has_missed;
 

@@ -37,9 +37,10 @@ class LoadedRun(BaseModel):
 
     def under(self, panel: Panel) -> ShownRun:
         """The run as these judges hold it: to today's pack only if they and the candidate have seen all of that."""
-        is_behind = not self.has_seen_todays_items or any(judge in self.lagging_judges for judge in panel)
-        if self.earlier_edition and is_behind:
-            return ShownRun(self.key + 1, self.earlier_edition, panel)
+        if self.earlier_edition:
+            has_a_lagging_judge = any(judge in self.lagging_judges for judge in panel)
+            if has_a_lagging_judge or not self.has_seen_todays_items:
+                return ShownRun(self.key + 1, self.earlier_edition, panel)
         return ShownRun(self.key, self.edition, panel)
 
     def bill_of(self, panel: Panel) -> tuple[int, float | None]:

@@ -184,8 +184,7 @@ class Snapshot:
         by_key = {scored.shown.key: scored for scored in chosen}
         runs = self._run_rows[self._run_rows["key"].isin(by_key)].reset_index(drop=True)
         in_order = [by_key[key] for key in runs["key"].tolist()]
-        figures = pd.DataFrame([scored.summary for scored in in_order], columns=list(SummaryRow._fields))
-        figures = figures.astype(_FIGURE_TYPES).drop(columns="key")
+        figures = _figures([scored.summary for scored in in_order])
         is_cut_short = ~figures["complete"]
         race_endings = runs["race_outcome"].map(_RACE_ENDINGS).fillna("").astype(str)
         figures["caveat"] += race_endings.where(is_cut_short & ~runs["outdated"], "")
@@ -249,6 +248,16 @@ _FIGURE_TYPES = {
     **dict.fromkeys(("unranked_reason", "caveat", "warnings"), "str"),
     "complete": "bool",
 }
+
+
+def _figures(rows: Sequence[SummaryRow]) -> pd.DataFrame:
+    """The summaries as a table, without their keys. A column that `_FIGURE_TYPES` does not name is a count."""
+    columns = {
+        name: pd.Series([row[place] for row in rows], dtype=_FIGURE_TYPES.get(name, "int"))
+        for place, name in enumerate(SummaryRow._fields)
+        if name != "key"
+    }
+    return pd.DataFrame(columns)
 
 
 def _own_panels(run: LoadedRun) -> list[Panel]:

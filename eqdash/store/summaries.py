@@ -23,7 +23,7 @@ _STATUSES: tuple[Status, ...] = get_args(Status)
 _ANSWERS = f"""
     SELECT key, place, question_place, list_position({list(_STATUSES)}, status) - 1 AS status,
         coalesce(score, 'NaN') AS score, is_judged_cut_off
-    FROM store.answers WHERE is_in_the_sample
+    FROM store.scored_plays WHERE is_in_the_sample
 """
 _FEELINGS = """
     SELECT key, place, question_place, coalesce(feelings_score, 'NaN') AS score
