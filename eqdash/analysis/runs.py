@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from eqdash.analysis import comparability, last_used, leaderboard, words
+from eqdash.analysis import comparability, last_used, leaderboard, misses, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
 from eqdash.scoring.summary import UnrankedReason
 from eqdash.store import home
 from eqdash.store.database import Store
 from eqdash.store.home import Header
-from eqdash.store.results import Results
+from eqdash.store.results import Results, kept_with_results
 
 
 @dataclass(frozen=True)
@@ -49,21 +50,49 @@ class OwnRun:
     def progress(self) -> str:
         return f"{self.done:,} of {self.summary.asked:,}"
 
+    @cached_property
+    def cells(self) -> dict[str, object]:
+        """Its row in the table of all runs."""
+        summary = self.summary
+        return {
+            "run": summary.run,
+            "benchmark": self.benchmark,
+            "state": self.state,
+            "progress": self.progress,
+            "misses": misses.counted(summary),
+            "result": self.result,
+            "spent": summary.spent,
+            "date": summary.date,
+        }
+
 
 def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
     """The user's own runs: live ones first, and then the newest."""
-    folder, own_runs = str(home.own_runs_folder()), []
+    folder = str(home.own_runs_folder())
     names = [name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)]
+    own_runs = []
     for results in store.every(names, warn):
-        for summary in leaderboard.summaries(results):
-            if summary.path.startswith(folder):
-                live = not summary.ending and home.is_live(Path(summary.path))
-                result = words.with_interval(summary, results.benchmark)
-                state = _state(summary, live, min(summary.finished, summary.asked))
-                own_runs.append(
-                    OwnRun(summary, results.benchmark.name, live, state, result, bool(results.benchmark.task.judging))
-                )
+        for run in _at_rest(results, folder):
+            summary = run.summary
+            if not summary.ending and home.is_live(Path(summary.path)):
+                own_runs.append(_own_run(results, summary, live=True))
+            else:
+                own_runs.append(run)
     return sorted(own_runs, key=lambda run: (run.state == "Running", run.live, run.summary.created), reverse=True)
+
+
+@kept_with_results()
+def _at_rest(results: Results, folder: str) -> list[OwnRun]:
+    """The runs in a folder, as they stand if no command is at work on them."""
+    summaries = (summary for summary in leaderboard.summaries(results) if summary.path.startswith(folder))
+    return [_own_run(results, summary, live=False) for summary in summaries]
+
+
+def _own_run(results: Results, summary: RunSummary, live: bool) -> OwnRun:
+    benchmark = results.benchmark
+    state = _state(summary, live, min(summary.finished, summary.asked))
+    result = words.with_interval(summary, benchmark)
+    return OwnRun(summary, benchmark.name, live, state, result, bool(benchmark.task.judging))
 
 
 def models_called(store: Store) -> list[tuple[str, str]]:

@@ -111,14 +111,7 @@ def _list(own_runs: list[OwnRun]) -> None:
     for run in [run for run in own_runs if wanted in f"{run.summary.run} {run.benchmark}".casefold()][:CARDS]:
         _card(run)
     if many:
-        show.table(
-            [
-                vars(run.summary) | vars(run) | {"progress": run.progress, "misses": misses.counted(run.summary)}
-                for run in own_runs
-            ],
-            "runs",
-            _COLUMNS,
-        )
+        show.table([run.cells for run in own_runs], "runs", _COLUMNS)
 
 
 def _after_the_race(racers: list[OwnRun]) -> None:
