@@ -1,10 +1,12 @@
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats as scipy
+from scipy.stats import ttest_1samp
 
 from bench import coverage
 from eqdash.core import lookups
@@ -80,6 +82,24 @@ def test_ranks_by_matrix_agree_with_testing_each_pair(monkeypatch, gaps):
     monkeypatch.setattr(ranks, "ONE_BY_ONE", 0)
     assert (np.array(ranks.ranges(ranks.ahead(scores, questions, dimensions))) == one_by_one).all()
     assert len({tuple(each) for each in one_by_one.T}) > 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_ranks_of_many_runs_are_scipys_t_tests_with_holms_correction(seed):
+    rng = np.random.default_rng(seed)
+    runs, items = 30, [16, 30, 70][seed % 3]
+    scores = (rng.integers(0, 4, (runs, items)) + rng.integers(0, 5, (runs, 1))) * 10.0
+    scores[rng.random(scores.shape) < 0.1 * (seed % 2)] = np.nan
+    pairs, ps = [], []
+    for a, b in combinations(range(runs), 2):
+        gaps = (scores[a] - scores[b])[~np.isnan(scores[a] - scores[b])]
+        lowest_by_flipping = 2.0 ** (1 - np.count_nonzero(gaps)) if items < stats.FEW_QUESTIONS else 0
+        ps.append(max(ttest_1samp(gaps, 0).pvalue, lowest_by_flipping))
+        pairs.append((a, b) if gaps.mean() > 0 else (b, a))
+    expected = {pair for pair, p in zip(pairs, stats.holm(ps), strict=True) if p < 0.05}
+    is_ahead = ranks.ahead(scores, np.arange(items), np.zeros(items, int))
+    assert 0 < len(expected) < len(pairs)
+    assert set(map(tuple, np.argwhere(is_ahead).tolist())) == expected
 
 
 def test_recomputed_biases_match_the_published_ones_and_lie_within_their_noise():
