@@ -45,15 +45,13 @@ def in_measure(frame: pd.DataFrame, measure: str) -> list[Cell]:
     return frames.typed(frame.rename(columns=names), Cell)
 
 
-def _topic(grouping: str) -> tuple[str, str]:
-    """SQL for a cell's topic and for the emotions that count. Any other grouping is one family's name."""
+def _topic(grouping: str) -> tuple[str, list[str]]:
+    """The column that names a cell's topic, and the emotions or the family that count. With none, all do."""
     if grouping == FAMILIES:
-        return "family", "$within IS NOT NULL"
-    return ("emotion", "list_contains($within, emotion)" if grouping == THE_EIGHT else "$within IN (family, 'every')")
-
-
-def _within(grouping: str) -> object:
-    return list(lookups.THE_EIGHT) if grouping == THE_EIGHT else grouping
+        return "family", []
+    if grouping == THE_EIGHT:
+        return "emotion", list(lookups.THE_EIGHT)
+    return "emotion", [] if grouping == EVERY else [grouping]
 
 
 def cells(results: Results, rows: list[RunSummary], grouping: str = EVERY) -> pd.DataFrame:
@@ -92,12 +90,14 @@ def cells(results: Results, rows: list[RunSummary], grouping: str = EVERY) -> pd
 
 @kept_with_results()
 def _sums(results: Results, keys: tuple[int, ...], grouping: str) -> pd.DataFrame:
-    topic, counted = _topic(grouping)
+    topic, within = _topic(grouping)
+    column = "emotion" if grouping == THE_EIGHT else "family"
+    counted = f"len($within::TEXT[]) = 0 OR list_contains($within::TEXT[], {column})"
     sums = results.query(
         f"SELECT key, {topic} AS topic, {_SUMS} FROM store.emotion_errors "
         f"WHERE {counted} GROUP BY ALL ORDER BY topic, key",
         keys,
-        within=_within(grouping),
+        within=within,
     )
     # A miss has no direction.
     return sums.assign(error=np.nan) if results.benchmark.emotion_error == "miss" else sums

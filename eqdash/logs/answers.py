@@ -41,17 +41,19 @@ def matched(log: RunLog, items: Sequence[Item]) -> Matched:
     if all(entry and entry.done for _, entry in pairs):
         return pairs
     counts = Counter(item.hash for item in items)
-    by_item = dict[tuple[str, str], Entry]()
+    # Content alone finds an entry, unless several items share that content. Those go by their ids too.
+    by_content: dict[str, Entry] = {}
+    by_id_and_content: dict[tuple[str, str], Entry] = {}
     for entry in sorted(entries.values(), key=lambda entry: entry.done):
-        shown = log.shown_hashes.get(entry.hash, entry.hash)
-        by_item["" if counts[shown] == 1 else entry.item, shown] = entry
-    return [
-        (
-            item,
-            entry if entry and entry.done else by_item.get(("", item.hash)) or by_item.get((item.id, item.hash), entry),
-        )
-        for item, entry in pairs
-    ]
+        content = log.shown_hashes.get(entry.hash, entry.hash)
+        if counts[content] == 1:
+            by_content[content] = entry
+        else:
+            by_id_and_content[entry.item, content] = entry
+    for place, (item, own) in enumerate(pairs):
+        if not (own and own.done):
+            pairs[place] = item, by_content.get(item.hash) or by_id_and_content.get((item.id, item.hash), own)
+    return pairs
 
 
 def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall | None:

@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from eqdash.core.clearance import Clearance
 from eqdash.core.plurals import count
+from eqdash.core.records import Panel
 from eqdash.runner.outcomes import RunOutcome, Score, Status
 
 if TYPE_CHECKING:
@@ -18,11 +20,16 @@ def result(outcome: RunOutcome) -> str:
         return ""
     summary = score.summary
     figure = _figure(summary.overall.score)
+    if summary.overall.score is None and summary.statuses["unjudged"]:
+        figure = "no score until it is judged"
     on_must_pass = _on_must_pass_criteria(score)
     counts = [f"{number:,} {status}" for status, number in summary.statuses.most_common()]
     if summary.judged_cut_off:
         counts.append(f"{summary.judged_cut_off:,} truncated and judged as they stood")
     rows = {"Score": figure} if on_must_pass else {}
+    other_finders = _other_finders(score.clearance, plan.panel)
+    if other_finders:
+        rows["Misses"] = f"Those found by {other_finders} count too, and their items score 0"
     if summary.caveat:
         rows["Rank"] = f"Not ranked ({summary.caveat})"
     if summary.feelings_read.score:
@@ -55,10 +62,23 @@ def _on_must_pass_criteria(score: Score) -> str:
         if clearance.items and score.has_judges:
             return f"unchecked on all {clearance.items:,} must-pass items"
         return ""
-    misses = clearance.misses_in_words(score.summary.overall.answered)
+    if clearance.misses:
+        misses = clearance.misses_in_words(score.summary.overall.answered)
+    else:
+        misses = f"no miss on {count(clearance.checked_items, 'must-pass item')}"
     if clearance.unchecked:
         return f"{misses}, with no verdict on {len(clearance.unchecked):,} more"
     return misses
+
+
+def _other_finders(clearance: Clearance, panel: Panel) -> str:
+    """Who found the misses that none of the command's own judges did. Empty if it named none."""
+    if not panel:
+        return ""
+    finders = {judge for miss in clearance.misses if set(miss.found_by).isdisjoint(panel) for judge in miss.found_by}
+    own_names = {judge.model for judge in panel}
+    names = [f"another version of {judge.model}" if judge.model in own_names else judge.model for judge in finders]
+    return " and ".join(sorted(set(names)))
 
 
 def warnings(outcome: RunOutcome) -> list[str]:

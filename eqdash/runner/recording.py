@@ -65,6 +65,7 @@ class RunCallLog:
         model = callee.model if callee else self._log.header.model
         is_in_a_conversation = parse_result is None or (request.part == "person" and parse_result.status == "scored")
         is_tried_again = request.more_tries and parse_result is not None and parse_result.status == "unreadable"
+        # `again` says that another call on this item follows: the conversation's next turn, or another try.
         self._append(
             request,
             reply.usage,
@@ -104,7 +105,7 @@ class RunCallLog:
 
     def _append(self, request: ModelRequest, usage: Usage, parse_result: ParseResult | None, **fields: Any) -> None:
         assert request.item
-        item, shown = self._key(request.item)
+        item, item_hash = self._key(request.item)
         fields |= {"item": item, "attempt": request.attempt}
         fields.setdefault("status", parse_result and parse_result.status)
         fields |= {
@@ -115,7 +116,12 @@ class RunCallLog:
         reading, revised = (parse_result.reading, parse_result.revised) if parse_result else (None, None)
         if request.judge is None:
             call = Call(
-                hash=shown, role=request.part, after=self._after(request), reading=reading, revised=revised, **fields
+                hash=item_hash,
+                role=request.part,
+                after=self._after(request),
+                reading=reading,
+                revised=revised,
+                **fields,
             )
             self._writer.append(call)
             return

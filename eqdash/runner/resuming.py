@@ -22,8 +22,8 @@ class UnfinishedRunError(UserError):
 
     def __init__(self, log: RunLog) -> None:
         self.situation = (
-            f"The last run of {log.header.title}, {log.name}, is unfinished, "
-            "and eqdash can't see whether it has changed since."
+            f"The last run of {log.header.title}, {log.name}, is unfinished or its pack has grown, "
+            "and eqdash can't see whether the assistant has changed since."
         )
         super().__init__(f"{self.situation} Give --resume to go on with that run, or --new to ask afresh.")
 

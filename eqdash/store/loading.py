@@ -13,7 +13,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.paths import home
 from eqdash.core.records import Item
-from eqdash.logs import answers as marking
+from eqdash.logs import answers as log_answers
 from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
@@ -126,10 +126,10 @@ class LoadedBenchmark:
     def _held(self, path: str) -> list[HeldRun]:
         """The run on today's items and, if it may be held to an earlier version of the pack, on that too."""
         log = RunLog.read(Path(path), keeps_text=True)
-        today = HeldRun(log, marking.todays_items(log, self.benchmark), is_outdated=False)
-        if log.packs.asked_version == self.pack_version or marking.is_covered(log, today.pairs, tuple(log.judges)):
+        today = HeldRun(log, log_answers.todays_items(log, self.benchmark), is_outdated=False)
+        if log.packs.asked_version == self.pack_version or log_answers.is_covered(log, today.pairs, tuple(log.judges)):
             return [today]
-        earlier = marking.earlier_items(log, today.items)
+        earlier = log_answers.earlier_items(log, today.items)
         return [today, HeldRun(log, earlier, is_outdated=True)] if earlier else [today]
 
     def _edition_of(self, held: HeldRun, batch: Rows) -> int:
@@ -208,6 +208,8 @@ def _described(state: tuple[int, ...], editions: Sequence[HeldRun]) -> LoadedRun
         damage=log.damage,
     )
     if len(editions) > 1:
-        run.has_seen_todays_items = marking.is_covered(log, today.pairs, ())
-        run.lagging_judges = tuple(judge for judge in log.judges if not marking.is_covered(log, today.pairs, (judge,)))
+        run.has_seen_todays_items = log_answers.is_covered(log, today.pairs, ())
+        run.lagging_judges = tuple(
+            judge for judge in log.judges if not log_answers.is_covered(log, today.pairs, (judge,))
+        )
     return run

@@ -9,7 +9,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
 from eqdash.core.clearance import Clearance, Findings
 from eqdash.core.records import PEOPLE, Answer, Item, ParsedAnswer
-from eqdash.logs import answers as marking
+from eqdash.logs import answers as log_answers
 from eqdash.logs import findings
 from eqdash.logs.judgments import criterion_hash
 from eqdash.logs.runlog import Entry, RunLog
@@ -31,8 +31,8 @@ class HeldRun:
         self.log = log
         self.items = items
         self.is_outdated = is_outdated
-        self.pairs = marking.matched(log, items)
-        self.answers, self.revised = marking.scored(log, self.pairs, panel=())
+        self.pairs = log_answers.matched(log, items)
+        self.answers, self.revised = log_answers.scored(log, self.pairs, panel=())
 
     def plays(self) -> Iterator[tuple[int, Answer, Entry]]:
         """Each settled item's place, its answer before any judge, and its entry in the log."""
@@ -158,26 +158,46 @@ def _findings(held: HeldRun) -> Iterator[tuple[int, Findings]]:
             yield place, item_findings
 
 
-def _play_row(key: int, place: int, answer: Answer, entry: Entry, clearance: Clearance | None) -> tuple[Any, ...]:
+class PlayRow(NamedTuple):
+    """A row of `store.plays`, whose columns `schema.sql` describes."""
+
+    key: int
+    place: int
+    status: str
+    score: float | None
+    answer: str | None
+    highest_number: float | None
+    errors: list[float] | None
+    transcript: str | None
+    cut_off: bool
+    misses: list[dict[str, object]] | None
+    felt: str | None
+    feelings_read: str | None
+    feelings_score: float | None
+
+
+def _play_row(key: int, place: int, answer: Answer, entry: Entry, clearance: Clearance | None) -> PlayRow:
     item, reading = answer.item, answer.reading
     task = tasks.task_for(item)
     felt = None
     if answer.felt:
         felt = as_json([task.first_feelings(item), *answer.felt])
-    return (
+    # The item's row lists its emotions in alphabetical order, and these go with them.
+    errors = [error for _emotion, error in sorted(task.errors(item, answer))]
+    return PlayRow(
         key,
         place,
         answer.status,
         answer.score,
-        _as_a_cell(reading),
-        max(reading.values(), default=None) if isinstance(reading, dict) else None,
-        [error for _, error in sorted(task.errors(item, answer))] or None,
-        entry.transcript or None,
-        entry.cut_off,
-        _misses(clearance) if clearance else None,
-        felt,
-        _as_a_cell(answer.feelings_read),
-        feelings.score(answer),
+        answer=_as_a_cell(reading),
+        highest_number=max(reading.values(), default=None) if isinstance(reading, dict) else None,
+        errors=errors or None,
+        transcript=entry.transcript or None,
+        cut_off=entry.cut_off,
+        misses=_misses(clearance) if clearance else None,
+        felt=felt,
+        feelings_read=_as_a_cell(answer.feelings_read),
+        feelings_score=feelings.score(answer),
     )
 
 
@@ -197,7 +217,7 @@ def _verdict_rows(key: int, held: HeldRun) -> Iterator[tuple[Any, ...]]:
         item = answer.item
         judging = tasks.judging_for(item)
         for rater in raters:
-            call = marking.verdict_on(held.log, item, entry, rater)
+            call = log_answers.verdict_on(held.log, item, entry, rater)
             if call and call.status == "scored":
                 scores = {criterion: call.scores[criterion_hash(criterion)] for criterion in judging.criteria(item)}
                 yield key, place, judge_hash(rater), call.status, judging.points(item, scores), list(scores.values())

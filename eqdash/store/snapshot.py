@@ -84,6 +84,7 @@ class Snapshot:
             for name, path, copy in zip(today["run"], today["path"], is_a_copy, strict=True)
         ]
         names = dict(zip(today["key"], run_names.distinct(wanted_names), strict=True))
+        # A run's rows on an earlier version of the pack are under the key after its own.
         todays_keys = rows["key"] - rows["outdated"].astype(int)
         rows["run"] = todays_keys.map(names).astype(rows["run"].dtype)
         return rows

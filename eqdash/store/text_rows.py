@@ -6,7 +6,7 @@ from typing import Any
 from eqdash import tasks
 from eqdash.core import ratings
 from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message
-from eqdash.logs import answers as marking
+from eqdash.logs import answers as log_answers
 from eqdash.logs import findings, upgrading
 from eqdash.logs.judgments import JudgeCall, criterion_hash
 from eqdash.logs.lines import Call
@@ -21,13 +21,12 @@ def rows_of(editions: Sequence[HeldRun], pack_version: str) -> Rows:
     rows: Rows = {table: [] for table in TEXT_TABLES}
     today = editions[0]
     log = today.log
+    lagging_judges = set()
+    if len(editions) > 1:
+        lagging_judges = {judge for judge in log.judges if not log_answers.is_covered(log, today.pairs, (judge,))}
     for key, held in enumerate(editions):
         # A judge's public judgments are those on the edition that the run is held to under that judge.
-        public_raters = {
-            judge
-            for judge in log.judges
-            if len(editions) == 1 or held.is_outdated != marking.is_covered(log, today.pairs, (judge,))
-        }
+        public_raters = lagging_judges if held.is_outdated else set(log.judges) - lagging_judges
         for _, answer, entry in held.plays():
             _add_play(rows, key, held, answer.item, entry, public_raters)
         if held.is_outdated:
@@ -129,7 +128,7 @@ def _choice_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:
 
 
 def _newest_item_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:
-    for place, (item, entry) in enumerate(marking.matched(log, log.packs.newest() or [])):
+    for place, (item, entry) in enumerate(log_answers.matched(log, log.packs.newest() or [])):
         item_findings = findings.on_item(log, item, entry)
         record = item_findings.model_dump_json(exclude_defaults=True) if item_findings else None
         yield 0, True, place, item.model_dump_json(), record

@@ -1,5 +1,6 @@
 """What makes a kind of item: how it is asked, read, scored and summed up. Each kind's module fills one `Task` in."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -187,7 +188,7 @@ class Task:
 
     def judge_refused(self, status: str, score: float | None) -> bool:
         """The judge, or its content filter, gave no verdict. A reply that was itself refused scores 0."""
-        return self.judging is not None and status == "refused" and (score is None or score != score)
+        return self.judging is not None and status == "refused" and (score is None or math.isnan(score))
 
     def is_blameless(self, status: str, score: float | None) -> bool:
         """Whether an item ended in a way that says nothing of the model."""
