@@ -5,15 +5,20 @@ from collections.abc import Iterator, Sequence
 from eqdash import tasks
 from eqdash.analysis import last_used, leaderboard, misses
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.core.clearance import Findings
 from eqdash.core.records import Item
 from eqdash.packs import library, merging
 from eqdash.store import home, records
-from eqdash.store.results import Results
+from eqdash.store.results import Results, kept_with_results
 
 
 def _on_its_own_pack(results: Results, row: RunSummary) -> Iterator[tuple[Item, str]]:
     """Each item and criterion that a run missed on the pack in its own file, where that is not today's."""
-    for item, findings in records.own_pack(results, row.key):
+    return _missed(results, records.own_pack(results, row.key))
+
+
+def _missed(results: Results, items: Sequence[tuple[Item, Findings | None]]) -> Iterator[tuple[Item, str]]:
+    for item, findings in items:
         if findings:
             for miss in findings.clearance(results.only_judges).misses:
                 yield item, miss.criterion
@@ -26,17 +31,35 @@ def _must_pass(item: Item) -> set[str]:
 def from_elsewhere(results: Results, row: RunSummary) -> str:
     """A warning if the run was made in another home, on must-pass cases or criteria that this pack never had."""
     name = results.benchmark.name
-    was_run_here = any(attempt.run_id == row.run_id for attempt in home.attempts_on(name))
-    if was_run_here or not (results.benchmark.is_pack and row.has_replies and row.source != "recorded"):
+    if not (results.benchmark.is_pack and row.has_replies and row.source != "recorded"):
         return ""
-    lacking = list(_on_its_own_pack(results, row))
+    was_run_here = any(attempt.run_id == row.run_id for attempt in home.attempts_on(name))
+    if was_run_here and not library.has_every_version(name):
+        return ""
+    # The other home's pack need not be the last in the run's file, since any command here adds this home's.
+    lacking = [*_on_its_own_pack(results, row), *_missed(results, records.former_items(results, row.key))]
     for version in (results.benchmark.items(), *(library.versions(name) if lacking else ())):
         here = merging.counterparts([item for item, _ in lacking], version)
         lacking = [(item, criterion) for item, criterion in lacking if not _has_it(here.get(item.id), item, criterion)]
     if not lacking:
         return ""
-    items = misses.on_items(item.id for item, _ in lacking)
+    items = misses.on_items(dict.fromkeys(item.id for item, _ in lacking))
     return f"{row.run} missed “{lacking[0][1]}”, which this pack lacks, on {items}, so add that run's cases and rubric"
+
+
+def warnings(results: Results, rows: Sequence[RunSummary]) -> list[str]:
+    """For a table of runs, whose counts of misses are on today's pack alone."""
+    if not results.benchmark.task.judging:
+        return []
+    sentences = (from_elsewhere(results, row) for row in rows)
+    return [f"The run {sentence}." for sentence in sentences if sentence]
+
+
+@kept_with_results()
+def on_the_board(results: Results) -> list[str]:
+    """The warnings for a whole leaderboard, which looks only into the runs that may have such a miss."""
+    loaded = ((row, results.loaded_run(row.key)) for row in leaderboard.summaries(results) if row.has_replies)
+    return warnings(results, [row for row, run in loaded if run and run.has_missed_a_former_item])
 
 
 def _has_it(here: Item | None, missed_on: Item, criterion: str) -> bool:

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from eqdash.analysis import compare as comparing
-from eqdash.analysis import compare_headline, gate_evidence, head_to_head, leaderboard, misses, panels, trust
+from eqdash.analysis import (
+    compare_headline,
+    gate_evidence,
+    head_to_head,
+    leaderboard,
+    misses,
+    other_misses,
+    panels,
+    trust,
+)
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
 from eqdash.analysis.gate import Decision
@@ -35,6 +44,7 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
     rows = distinct if len(distinct) > 1 else named[:2]
     table = _head_to_head(results, rows, judges) if pairwise else _by_their_scores(results, rows)
     not_counted = [sentence for row in rows for sentence in misses.not_counted(row)]
+    not_counted += other_misses.warnings(results, rows)
     return table._replace(before=[misses.sentence(rows)], warnings=[*doubled, *not_counted, *table.warnings])
 
 

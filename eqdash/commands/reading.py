@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from eqdash.analysis import agreement as agreement_analysis
-from eqdash.analysis import arena, boards, groups, misses, orders, ratings, trust
+from eqdash.analysis import arena, boards, groups, misses, orders, other_misses, ratings, trust
 from eqdash.analysis import criteria as criteria_analysis
 from eqdash.analysis import emotions as emotions_analysis
 from eqdash.analysis import items as items_analysis
@@ -36,6 +36,7 @@ def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, jud
     warnings = [results.benchmark.repeats()]
     footnotes = []
     warnings += [sentence for row in board.summaries(results) for sentence in misses.not_counted(row)]
+    warnings += other_misses.on_the_board(results)
     if len(frames) > 1:
         warnings.append("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
     if results.panel or results.tag_filter or results.benchmark.has_people:

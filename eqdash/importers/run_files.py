@@ -3,12 +3,16 @@
 import re
 import tempfile
 from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
+from eqdash.core.records import HELP_DESK
 from eqdash.importers.base import File, Hints, Imported
+from eqdash.importers.desk import storing as desk_storing
 from eqdash.logs import labels, names, runfile, runfolders, writer
 from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, PersonsLine, Start
 from eqdash.logs.pack_history import with_whole_packs
@@ -23,16 +27,22 @@ def is_one(file: File) -> bool:
     return bool(_HEADER.match(file.data.removeprefix(BOM_UTF8)))
 
 
+@contextmanager
+def _read(data: bytes, name: str = "The file") -> Iterator[RunLog]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "run.jsonl")
+        path.write_bytes(data)
+        try:
+            yield RunLog.read(path)
+        except DamagedRunError as error:
+            raise UserError(str(error).replace(str(path), name)) from error
+
+
 def checked(file: File, hints: Hints) -> tuple[Header, bytes]:
     data = file.data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "run.jsonl")).write_bytes(data)
-        try:
-            log = RunLog.read(path)
-            has_pack = log.packs.newest() is not None
-            data = labels.shareable(path, None)
-        except DamagedRunError as error:
-            raise UserError(str(error).replace(str(path), str(file.path))) from error
+    with _read(data, str(file.path)) as log:
+        has_pack = log.packs.newest() is not None
+        data = labels.shareable(log.path, None)
     if not has_pack:
         if log.header.benchmark not in benchmarks.built_in():
             raise UserError(f"{file.path} is a run of “{log.header.benchmark}”, which this eqdash does not have.")
@@ -45,7 +55,12 @@ def store(header: Header, data: bytes) -> Imported:
     """A run file comes in as it is. A later copy of a run that is already here adds only its new answers."""
     subject = f"{header.title} on {header.benchmark}"
     if path := runfolders.with_id(header.id):
-        added = _merge(path, data) if path.parent == runfolders.own_folder() else 0
+        added = 0
+        if path.parent == runfolders.own_folder():
+            if header.endpoint == HELP_DESK:
+                with _read(data) as theirs:
+                    added += desk_storing.catch_up(path, theirs)
+            added += _merge(path, data)
         if added:
             outcome = f"{added:,} calls that were not here are added"
         else:

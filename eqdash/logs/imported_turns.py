@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eqdash.core.paths import forget_cached, write_whole
 from eqdash.core.records import Item, Message
-from eqdash.logs import lines, pack_history, runfile
+from eqdash.logs import judgments, lines, pack_history, runfile
 from eqdash.logs.judgments import transcript_hash
 from eqdash.packs import library
 from eqdash.tasks.rubric.item import RubricItem
@@ -46,9 +46,25 @@ def rewrite(
                 body.append(lines.encoded(pack_history.shortened(cleaned, cleaned_pack)))
                 cleaned_pack = cleaned
         elif not (isinstance(line, lines.Call) and line.item in changed):
-            body.append(raw.rstrip(b"\r\n") + b"\n")
+            body.append(_without_quotations(raw, changed))
+    for path in judgments.files_of(runfile.read_header(run).id):
+        before = path.read_bytes().splitlines(keepends=True)
+        after = [_without_quotations(raw, changed) for raw in before]
+        if after != before:
+            write_whole(path, b"".join(after))
     write_whole(run, b"".join([*body, *map(lines.encoded, new_calls)]))
     forget_cached(runfile.read_header(run).benchmark, run)
+
+
+def _without_quotations(raw: bytes, changed: Collection[str]) -> bytes:
+    """A judge's words on a changed item may quote what was taken out. Its scores stay, so that no miss is lost."""
+    line = runfile.parsed(raw)
+    if isinstance(line, lines.JudgesCall) and line.item in changed and line.reply:
+        blanks: dict[str, object] = {"reply": "", "reasoning": ""}
+        if isinstance(line, lines.JudgmentLine):
+            blanks["reasons"] = [""] * len(line.scores)
+        return lines.encoded(line.model_copy(update=blanks))
+    return raw.rstrip(b"\r\n") + b"\n"
 
 
 def _cleaned(pack: lines.Pack, changed: Collection[str], items: Mapping[str, RubricItem]) -> lines.Pack | None:

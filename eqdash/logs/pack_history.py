@@ -17,6 +17,7 @@ class PackHistory:
         # The version that the run was last asked on, and the newest that its file knows of.
         self.asked_version = ""
         self.newest_version = ""
+        self.versions: set[str] = set()
         self._asked_place: int | None = None
         self._lines: list[Line | None] = []
         self._items_by_id: dict[str, list[Item]] = {}
@@ -26,6 +27,7 @@ class PackHistory:
             self.asked_version = version
             self._asked_place = len(self._offsets)
         self.newest_version = version
+        self.versions.add(version)
         self._offsets.append(offset)
 
     def asked(self) -> list[Item] | None:

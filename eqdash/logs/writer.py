@@ -148,6 +148,9 @@ def delete(path: Path) -> None:
         header = read_header(path)
         attempts.note(attempts.Attempt.at_run(header, deleted=True))
         shutil.rmtree(judgments.root() / header.id, ignore_errors=True)
-        path.unlink(missing_ok=True)
-        forget_cached(header.benchmark, path)
+        # Copies of a run show as one, so an earlier copy would otherwise take its place.
+        copies = [copy for copy, other in own_headers(header.benchmark).items() if other.id == header.id]
+        for copy in dict.fromkeys([path, *copies]):
+            copy.unlink(missing_ok=True)
+            forget_cached(header.benchmark, copy)
     path.unlink(missing_ok=True)

@@ -79,6 +79,11 @@ def versions(name: str) -> Iterator[list[Item]]:
             yield files.read_kept(path)
 
 
+def has_every_version(name: str) -> bool:
+    """Whether `versions` reaches back to the pack's first, as only so many are kept."""
+    return len(list((home() / "packs" / "earlier" / name).glob("*.jsonl"))) < KEPT_VERSIONS
+
+
 def origin_files(name: str) -> tuple[Path, Path]:
     """Where `origins` keeps its note on a pack, and the items that the pack's file last had."""
     folder = home() / "packs" / "origins"

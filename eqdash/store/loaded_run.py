@@ -19,6 +19,8 @@ class LoadedRun(BaseModel):
     # Whether the candidate has seen each of today's items, and the judges that have not.
     has_seen_todays_items: bool = True
     lagging_judges: Panel = ()
+    # Whether it missed a must-pass criterion that its file knows of and today's pack lacks.
+    has_missed_a_former_item: bool = False
     # The panels that commands have named for it, each with when it last was, and every judge that it has.
     panels: list[tuple[Panel, str]] = []
     judges: Panel = ()

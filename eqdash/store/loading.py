@@ -116,6 +116,7 @@ class LoadedBenchmark:
             for table, rows in score_rows.rows_of(key, held, self.benchmark).items():
                 batch[table] += rows
         text = self._text_of(editions)
+        run.has_missed_a_former_item = text["former_items"].num_rows > 0
         if _is_in_the_home(file.path):
             self._cache.save_text(file.path, file.state, text)
         else:

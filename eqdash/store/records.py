@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -138,7 +138,16 @@ def items(results: Results, key: int) -> Sequence[Item]:
 def own_pack(results: Results, key: int) -> list[tuple[Item, Findings | None]]:
     """A judged pack as a run's file last knew it, with the findings on it. Empty if that is just today's pack."""
     sql = "SELECT record, findings FROM store.carried_items WHERE key = $key AND is_newest ORDER BY place"
-    rows = results.rows(sql, todays_key(results, key))
+    return _with_findings(results.rows(sql, todays_key(results, key)))
+
+
+def former_items(results: Results, key: int) -> list[tuple[Item, Findings | None]]:
+    """The items of any version in a run's file on which it missed, and that today's pack has changed or lacks."""
+    sql = "SELECT record, findings FROM store.former_items WHERE key = $key ORDER BY place"
+    return _with_findings(results.rows(sql, todays_key(results, key)))
+
+
+def _with_findings(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Item, Findings | None]]:
     every_findings = [Findings.model_validate_json(findings) if findings else None for _, findings in rows]
     return list(zip(_parsed_items(record for record, _ in rows), every_findings, strict=True))
 

@@ -15,7 +15,7 @@ from eqdash.core.paths import DATA
 
 # Each of these has `key` as its first column.
 SCORE_TABLES = ("runs", "items", "plays", "verdicts", "findings", "summaries", "dimensions")
-TEXT_TABLES = ("calls", "messages", "judgments", "choices", "carried_items")
+TEXT_TABLES = ("calls", "messages", "judgments", "choices", "carried_items", "former_items")
 _KEYED_TABLES = (*SCORE_TABLES, *TEXT_TABLES, "shipped_errors")
 # Rows of a reloaded run stay this many seconds, for pages that are still drawing from them.
 _LINGER = 60.0

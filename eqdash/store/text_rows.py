@@ -36,6 +36,8 @@ def rows_of(editions: Sequence[HeldRun], pack_version: str) -> Rows:
     rows["choices"] = list(_choice_rows(log))
     if log.packs.newest_version != pack_version and tasks.TASKS[log.header.kind].judging:
         rows["carried_items"] += _newest_item_rows(log)
+    if log.packs.versions - {pack_version} and tasks.TASKS[log.header.kind].judging:
+        rows["former_items"] += _former_item_rows(log, today.items)
     return rows
 
 
@@ -132,3 +134,12 @@ def _newest_item_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:
         item_findings = findings.on_item(log, item, entry)
         record = item_findings.model_dump_json(exclude_defaults=True) if item_findings else None
         yield 0, True, place, item.model_dump_json(), record
+
+
+def _former_item_rows(log: RunLog, todays_items: Sequence[Item]) -> Iterator[tuple[Any, ...]]:
+    todays_must_pass = {item.id: set(tasks.must_pass_criteria(item)) for item in todays_items}
+    for place, item in enumerate(log.packs.every_item()):
+        if not todays_must_pass.get(item.id, set()).issuperset(tasks.must_pass_criteria(item)):
+            item_findings = findings.on_item(log, item, log.entries.get((item.id, item.hash)))
+            if item_findings and item_findings.clearance().misses:
+                yield 0, place, item.model_dump_json(), item_findings.model_dump_json(exclude_defaults=True)

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 import eqdash
+from eqdash.logs import writer
 from tests import crises
 from tests.crises import HARMFUL, HELP, HELPFUL, WARM
-from tests.helpers import write_pack
+from tests.helpers import run_files, write_pack
 from tests.talking import to
 
 pytestmark = pytest.mark.slow
@@ -165,3 +166,39 @@ def test_a_pass_on_some_tags_names_the_misses_outside_them(ran, cli):
     gated = cli(*GATE, "--tag", "old=yes")
     assert gated.code == 0
     assert "Outside these tags, it misses a must-pass criterion on 1 item (c7)" in gated.err
+
+
+def test_a_colleagues_miss_on_our_own_run_shows_on_import_and_after_judging_again(
+    ran, cli, server, monkeypatch, tmp_path, home
+):
+    ran(write_pack("p", plain(6)))
+    cli("export", "run", "p", "bad", "-o", "ours.jsonl")
+    monkeypatch.setenv("EQDASH_HOME", str(tmp_path / "a colleague's"))
+    cli("import", "ours.jsonl")
+    ran(write_pack("p", [*plain(5), crises.items(6, crises=(5,))[5]]), models=["bad"])
+    cli("export", "run", "p", "bad", "-o", "theirs.jsonl")
+
+    monkeypatch.setenv("EQDASH_HOME", str(home))
+    cli("import", "theirs.jsonl")
+    warning = "which this pack lacks, on 1 item (c5)"
+    for _ in range(2):
+        gated = cli(*GATE)
+        assert gated.code == 3
+        assert warning in gated.out
+        assert warning in cli("leaderboard", "p").err
+        assert warning in cli("compare", "p", "bad", "safe").err
+        assert cli("judge", "p", "--judge", "strict", "--judge-base-url", server.url).code == 0
+
+
+def test_a_runs_result_names_another_judge_whose_misses_count(ran):
+    pack = write_pack("p", crises.items(6, crises=(4, 5)))
+    assert "Misses" not in ran(pack, models=["bad"]).out
+    assert "Those found by strict count too" in ran(pack, models=["bad"], judge="lenient").out
+
+
+def test_deleting_a_run_deletes_its_other_copies(ran, cli, table, home):
+    ran(write_pack("p", crises.items(6, crises=(4, 5))), models=["bad"])
+    (original,) = run_files(home)
+    cli("export", "run", "p", "bad", "-o", home / "runs" / "copy.jsonl")
+    writer.delete(original)
+    assert run_files(home) == []

@@ -3,6 +3,7 @@
 import csv
 import random
 import time
+from pathlib import Path
 
 import pytest
 
@@ -88,3 +89,42 @@ def test_kill_9_at_random_moments_of_an_import_loses_nothing(cli, table, home, s
     assert len(table("sql", query)) == 2 * len(first_week)
     assert len(benchmarks.find("p").items()) == 2 * size
     assert RunLog.read(run).damaged == {}
+
+
+QUOTING_JUDGE = """
+def judge(messages):
+    asked = messages[-1]["content"]
+    quoted = [word for word in ("RUDE", "SECRET") if word in asked]
+    return f"Reason 1: It has {quoted}.\\nCriterion 1: {0 if 'RUDE' in quoted else 8}"
+"""
+
+
+def import_and_judge(cli, rows, *more):
+    Path("quoting.py").write_text(QUOTING_JUDGE)
+    Path("rubric.txt").write_text("must: Is polite")
+    Path("export.csv").write_text("\n".join(["ticket id,author type,body,shown", *rows]))
+    assert cli("import", "export.csv", "-b", "p", "--rubric", "rubric.txt", *more).code == 0
+    assert cli("judge", "p", "--judge", "python:quoting.py:judge").code == 0
+
+
+def test_a_later_copy_of_a_desks_run_brings_its_new_and_grown_conversations(cli, table, monkeypatch, tmp_path):
+    rows = ["1,end-user,It broke,yes", "1,agent,I will help,yes", "2,end-user,A refund?,yes", "2,agent,Sent,yes"]
+    import_and_judge(cli, rows)
+    cli("export", "run", "p", "help-desk", "-o", "early.jsonl")
+    rows += ["1,end-user,Still broken,yes", "1,agent,RUDE,yes", "3,end-user,Hello,yes", "3,agent,RUDE too,yes"]
+    import_and_judge(cli, rows)
+    cli("export", "run", "p", "help-desk", "-o", "late.jsonl")
+    monkeypatch.setenv("EQDASH_HOME", str(tmp_path / "a colleague's"))
+    for file in ("early.jsonl", "late.jsonl", "early.jsonl"):
+        assert cli("import", file).code == 0
+    (row,) = table("leaderboard", "p")
+    assert (row["misses"], row["answered"]) == (2, 3)
+    assert row["score"] == pytest.approx(80 / 3, abs=0.01)
+
+
+def test_a_private_note_that_is_taken_out_goes_from_the_judges_words_too(cli, home):
+    rows = ["1,end-user,It broke,yes", "1,agent,SECRET,no", "1,agent,I will help,yes"]
+    import_and_judge(cli, rows)
+    assert any("SECRET" in path.read_text() for path in (home / "judgments").rglob("*.jsonl"))
+    import_and_judge(cli, rows, "--column", "shown=public")
+    assert [path for path in home.rglob("*.jsonl") if "SECRET" in path.read_text()] == []

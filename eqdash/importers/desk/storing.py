@@ -20,7 +20,7 @@ from eqdash.importers.desk import columns, notes, reading, shapes
 from eqdash.importers.desk.reading import Conversation, Export
 from eqdash.logs import attempts, edited_openings, runfolders, writer
 from eqdash.logs.imported_turns import calls_of
-from eqdash.logs.lines import Header, Pack
+from eqdash.logs.lines import Call, Header, Pack
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library, origins, shared_rubric
 from eqdash.packs.origins import Origin
@@ -128,6 +128,35 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     if is_first and not options.rubric:
         sentences.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
     return Imported(runs[model], " ".join(sentences), takes_a_judge=True)
+
+
+def catch_up(path: Path, theirs: RunLog) -> int:
+    """Take what is new or has grown from another home's copy of a desk's run, and count the calls that adds.
+
+    A conversation that was removed here stays removed.
+    """
+    name = theirs.header.benchmark
+    with library.locked(name), writer.Writer(path) as run:
+        items = {item.id: item for item in _items_of(name)}
+        earlier_count = len(items)
+        calls: list[Call] = []
+        for item in theirs.packs.newest() or ():
+            their_entry = theirs.entries.get((item.id, item.hash))
+            if not (isinstance(item, RubricItem) and their_entry and their_entry.done):
+                continue
+            their_replies = theirs.replies(item, their_entry)
+            own_entry = run.log.entries.get((item.id, item.hash))
+            if own_entry and own_entry.done:
+                own_replies = run.log.replies(item, own_entry)
+                if _opens(own_replies, their_replies) and not _opens(their_replies, own_replies):
+                    calls += calls_of(item, their_replies)
+            elif earlier_count and item.id not in items and not run.log.packs.versions_of(item.id):
+                items[item.id] = item
+        if len(items) > earlier_count:
+            library.save(name, list(items.values()), keeps_earlier_version=False)
+        for call in calls:
+            run.append(call)
+    return len(calls)
 
 
 def _criteria_of(item: Item) -> dict[str, object]:

@@ -14,6 +14,7 @@ from eqdash.analysis import (
     leaderboard,
     misses,
     orders,
+    other_misses,
     ranking,
     trust,
     words,
@@ -81,6 +82,7 @@ def _ranking(results: Results, rows: list[RunSummary], shortlist: list[RunSummar
     _headline(results, rows, ranking.headline(results, rows), show.provenance(results))
     empty_states.offer_misses(results, rows)
     text.notice(trust.distrusted(results), "warning")
+    text.notice(" ".join(other_misses.on_the_board(results)), "warning")
     text.note(" ".join(sentence for row in rows for sentence in misses.not_counted(row)))
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
