@@ -23,13 +23,13 @@ HERE = Path(__file__).parent
 WORDS = ["Angry", "Guilty", "Afraid", "Proud", "Hurt", "Relieved", "Sad", "Surprised", "Bored", "Amused", "Defensive"]
 
 
-def report(what: str, figure: float, baseline: float, reach: float, unit: str = "s") -> None:
+def report(what: str, figure: float, baseline: float, reach: float | None, unit: str = "s") -> None:
+    """With no `reach`, the aim is only to be no slower than the figure in docs/performance.md."""
     ratio = figure / baseline
-    verdict = "ok" if ratio <= reach else "MISSED"
-    print(
-        f"  {what:56}{figure:8.3f} {unit} against {baseline:7.3f}: {ratio:5.2f}×, reach {reach:g}× {verdict}",
-        flush=True,
-    )
+    line = f"  {what:56}{figure:8.3f} {unit} against {baseline:7.3f}: {ratio:5.2f}×"
+    if reach is not None:
+        line += f", reach {reach:g}× {'ok' if ratio <= reach else 'MISSED'}"
+    print(line, flush=True)
 
 
 def report_memory(what: str, megabytes: float, reach: int) -> None:

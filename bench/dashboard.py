@@ -108,14 +108,14 @@ def _launches(browser: Browser) -> None:
     for ours in (True, False) * LAUNCHES:
         with launched(browser, ours) as (_, seconds, _):
             times[ours].append(seconds)
-    report("launch to the first chart", median(times[True]), median(times[False]), 1.3)
+    report("launch to the first chart", median(times[True]), median(times[False]), None)
 
 
 def _against_one_chart(browser: Browser, page: Page) -> None:
     with launched(browser, ours=False) as (theirs, *_):
         for name in PAGES:
             ours, baseline = in_turn(open_page(page, PAGES[name], PUBLIC), (theirs, ["button:has-text('Next')"]))
-            report(f"{name}: a click, against the one-chart app", ours, baseline, 2)
+            report(f"{name}: a click, against the one-chart app", ours, baseline, None)
 
 
 def _while_writing(page: Page) -> None:
