@@ -139,7 +139,10 @@ def test_a_gate_that_is_not_given_the_rubric_of_a_run_from_elsewhere_does_not_pa
 def test_must_pass_items_with_no_verdict_are_counted_beside_the_misses(run, cli, endpoint):
     server, pack = endpoint(everyone), write_pack("p", scripted(6))
     run(pack, server, "--judge", "judge", model="other")
-    assert "0 of 4 items, with no verdict on 2 more" in run(pack, server, "--judge", "judge", "--limit", 4).out
+    assert (
+        "no miss on 4 must-pass items, with no verdict on 2 more"
+        in run(pack, server, "--judge", "judge", "--limit", 4).out
+    )
     assert "Some must-pass items have no verdict: 2 for m." in cli("compare", "p", "m", "other").out
 
 
