@@ -65,7 +65,9 @@ def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
         all_calls += len(calls)
         total += cost
     if len(plans) > 1:
-        in_all = f" and {'about ' if total.whole else ''}{total}" if total.known else ""
+        in_all = ""
+        if total.known:
+            in_all = f" and about {total}" if total.whole else f" and {total}"
         lines.append(f"In all, {all_calls:,} calls{in_all}.")
     return lines, total
 

@@ -210,7 +210,10 @@ def _dialog(slot: str) -> None:
             if described:
                 registry.add(own_name, described)
             for model_name in typed_names:
-                _choose(slot, own_name.lower() if described else endpoint, model_name, key if described else typed_key)
+                if described:
+                    _choose(slot, own_name.lower(), model_name, key)
+                else:
+                    _choose(slot, endpoint, model_name, typed_key)
             st.rerun()
 
 

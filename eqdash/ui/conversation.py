@@ -26,7 +26,9 @@ def bubbles(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoug
         else:
             who = "Person" if message.feelings else message.role.title()
         is_wrong = wrong is not None and message.reply_number == wrong.reply_number
-        style = (" eq-subject" if message.role == "assistant" else "") + (" eq-wrong" if is_wrong else "")
+        style = " eq-subject" if message.role == "assistant" else ""
+        if is_wrong:
+            style += " eq-wrong"
         flag = f"{text.tag(f'✗ {wrong.why}', 'bad')}<br>" if wrong and is_wrong else ""
         moves = _moves(before, message.feelings) if before and message.feelings else ""
         words = message.text or ("(no text)" if message.reply_number else "(leaves)")
