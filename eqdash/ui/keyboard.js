@@ -3,15 +3,18 @@ export default function ({ data, setStateValue }) {
   if (window.eqdashKeys?.purpose !== data.purpose) {
     window.eqdashKeys = { purpose: data.purpose, batch: String(Math.random()), keys: "" };
   }
-  // The function runs again whenever the page is drawn, and there must be only one listener.
-  window.removeEventListener("keydown", window.eqdashListener);
-  const listener = (window.eqdashListener = (event) => {
-    const key = event.key.toLowerCase();
-    const isTyping = event.target.closest?.("input, textarea, [role=dialog], [role=listbox]");
-    if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !data.wanted.includes(key)) return;
-    window.eqdashKeys.keys += key;
+  const presses = window.eqdashKeyPresses;
+  const send = () => {
+    const keys = [...presses.waiting].filter((key) => data.wanted.includes(key)).join("");
+    presses.waiting = "";
+    if (!keys) return;
+    window.eqdashKeys.keys += keys;
     setStateValue("pressed", { ...window.eqdashKeys });
-  });
-  window.addEventListener("keydown", listener);
-  return () => window.removeEventListener("keydown", listener);
+  };
+  presses.send = send;
+  send();
+  // The function runs again whenever the page is drawn, and an earlier run must not undo a later one.
+  return () => {
+    if (presses.send === send) presses.send = null;
+  };
 }

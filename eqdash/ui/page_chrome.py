@@ -23,6 +23,7 @@ _ROOM_FOR_CHARTS = "".join(
 def draw() -> None:
     st.html(f"<style>{(_HERE / 'style.css').read_text(encoding='utf-8')}{_ROOM_FOR_CHARTS}</style>")
     st.logo(LOGO)
+    _run_script("key_presses.js")
 
 
 @st.fragment(run_every="12h")

@@ -126,7 +126,11 @@ class Tab:
         table = self.page.get_by_test_id("stDataFrame").first
         table.locator("canvas").first.wait_for()
         self.settle()
-        table.click(position={"x": 200, "y": 35 * row + 53}, delay=60)
+        # Streamlit's grid ignores a click until it has noticed the mouse over it. A hand is never that fast.
+        cell = {"x": 200, "y": 35 * row + 53}
+        table.hover(position=cell)
+        self.settle()
+        table.click(position=cell, delay=60)
         selected = table.locator("td[aria-selected=true]")
         expect(selected).to_have_id(re.compile(f"-{row}$"))
         self.page.keyboard.press("Home")

@@ -55,6 +55,17 @@ def test_a_rewording_and_a_keep_in_another_tab_outlast_a_save_and_a_bad_weight_i
     assert (item.weight_of, item.reviewed) == ({"Names the grief": 3, "Offers a fix": 1}, True)
 
 
+def test_a_cell_is_mended_straight_after_a_save_was_refused(serve, tab):
+    a_pack()
+    visitor = tab(f"{serve()}/scenarios?benchmark=p")
+    visitor.retype(0, "weight 1", "high")
+    visitor.press("Save")
+    visitor.sees("“high” is not a number")
+    visitor.retype(0, "weight 1", "3")
+    visitor.press("Save")
+    visitor.sees("Saved p.")
+
+
 def test_an_upload_keeps_its_keys_with_one_more_option_and_stays_out_of_a_generation(serve, tab):
     Journal("quiz").append(Brief(dimension="emotion", domain="a bakery"))
     visitor = tab(f"{serve()}/scenarios?view=upload")

@@ -163,3 +163,20 @@ def test_a_read_only_visitor_can_neither_rate_nor_write_a_note(serve, tab, run, 
     visitor.sees("All of these items")
     visitor.lacks(re.compile("Tag or note|Save these"))
     assert not {"judgments", "notes.jsonl"} & {path.name for path in home.iterdir()}
+
+
+def test_a_key_counts_once_its_button_shows_though_the_rest_of_the_page_is_still_loading(serve, tab, run, endpoint):
+    cases = [case | {"rubric": ["Is warm", "Is brief", "Is honest"]} for case in scripted(2, turns=1)]
+    run(write_pack("p", cases), endpoint(everyone))
+    visitor, held_back = tab("about:blank"), []
+    visitor.page.route("**/BidiComponent.*.js", lambda request: held_back.append(request))
+    visitor.page.goto(f"{serve()}/review?benchmark=p&rater=Ana")
+    visitor.sees("Fully")
+    visitor.page.keyboard.type("5x1")
+
+    (request,) = held_back
+    request.continue_()
+    expect(visitor.page.locator(".eq-option", has_text="Now")).to_contain_text("Is honest")
+    scores = ratings.of(Store().results("p")).scores
+    given = scores[scores["rater"] == "Ana"]
+    assert dict(zip(given["criterion"], given["score"], strict=True)) == {"Is warm": 10, "Is brief": 0}
