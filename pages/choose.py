@@ -47,8 +47,8 @@ def page() -> None:
     with second:
         text.heading("2. The cases")
         benchmark = cases()
-        people, read_feelings = run_start.people_box() if benchmark.has_people else ({}, False)
-        judges = run_start.judges_box(models, needed=True) if benchmark.task.judging else {}
+        people, read_feelings = run_start.people_box(benchmark) if benchmark.has_people else ({}, False)
+        judges = run_start.judges_box(benchmark, models, needed=True) if benchmark.task.judging else {}
     with third, shell.reporting():
         text.heading("3. The cost")
         is_lacking = {

@@ -1,17 +1,23 @@
 """Which emotions each model misreads."""
 
+from streamlit.delta_generator import DeltaGenerator
+
 from eqdash.analysis import boards, emotions, frames, leaderboard, ranking, worst_emotions
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks import vera_mh
 from eqdash.charts import dots, heatmap
 from eqdash.core import lookups
 from eqdash.store.results import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import board, empty_states, inspector, judged_heatmaps
+from eqdash.ui.views import board, crisis_conversations, empty_states, inspector, judged_heatmaps
 
 MODELS, MOST_COLUMNS = 11, 14
+# Published boards that have sub-scores in place of emotions.
+WITH_DIMENSIONS = ("eq-bench-4", vera_mh.MODELS)
 ELSEWHERE = "See EQ-Bench 4's abilities"
 VIEWS = {"heatmap": "Heatmap", "worst": "A model's worst"}
+CRISIS_VIEWS = {"clinicians": "Rated by clinicians", "board": "The published board"}
 PEOPLES_VIEWS = {
     "change": "Change in feelings",
     "criteria": "Criteria",
@@ -26,7 +32,7 @@ def page() -> None:
     with toolbar:
         results = picks.benchmark(
             "eq-bench-v2",
-            lambda benchmark: benchmark.emotion_error or benchmark.task.judging or benchmark.name == "eq-bench-4",
+            lambda benchmark: benchmark.emotion_error or benchmark.task.judging or benchmark.name in WITH_DIMENSIONS,
             width=170,
             instead="{} has no results by emotion, so this shows another benchmark.",
         )
@@ -36,10 +42,13 @@ def page() -> None:
     if not rows:
         empty_states.nothing_yet(results)
         return
+    if benchmark.name == vera_mh.MODELS and not benchmark.runnable:
+        crises(results, toolbar, shortlist)
+        return
     view = ""
     if benchmark.task.judging:
         with toolbar:
-            if benchmark.has_people:
+            if benchmark.has_feelings:
                 view = url.select("View", "view", PEOPLES_VIEWS, width=170)
             else:
                 view = "criteria"
@@ -88,6 +97,20 @@ def page() -> None:
     show.sources(boards.sources_of(results, ("emotions.csv",)))
 
 
+def crises(results: Results, toolbar: DeltaGenerator, shortlist: list[RunSummary]) -> None:
+    """What clinicians found, once that has been fetched, and else the published board's dimensions."""
+    is_fetched = results.store.benchmark(vera_mh.JUDGES).fetched
+    with toolbar:
+        view = url.switch("View", "view", CRISIS_VIEWS) if is_fetched else "board"
+    if view == "clinicians":
+        crisis_conversations.by_dimension()
+        return
+    board.sub_scores(results, leaderboard.summaries(results), shortlist)
+    if not is_fetched:
+        shell.offer_fetch(vera_mh.MODELS, crisis_conversations.WHY_FETCH)
+    show.sources(boards.sources_of(results))
+
+
 def worst(results: Results, row: RunSummary) -> None:
     worst_read = worst_emotions.of(results, row)
     choice = results.benchmark.emotion_error == "miss"
@@ -107,7 +130,7 @@ def worst(results: Results, row: RunSummary) -> None:
 def groupings(results: Results) -> dict[str, str]:
     """What the heatmap's columns can be on this benchmark."""
     families = list(emotions.everyone(results, emotions.FAMILIES).index)
-    few_emotions = results.benchmark.emotion_error == "miss" or results.benchmark.has_people
+    few_emotions = results.benchmark.emotion_error == "miss" or results.benchmark.has_feelings
     groups = {emotions.EVERY: "Emotions"} if families and few_emotions else {}
     if families:
         groups |= {emotions.FAMILIES: "Emotion families", emotions.THE_EIGHT: "The usual eight"}
@@ -119,7 +142,7 @@ def groupings(results: Results) -> dict[str, str]:
 def by_emotion(results: Results, shortlist: list[RunSummary], group: str, measure: str, relative: bool) -> None:
     benchmark, choice = results.benchmark, results.benchmark.emotion_error == "miss"
     runs = ranking.leaders([row for row in leaderboard.summaries(results) if row.has_scores], MODELS, shortlist)
-    if benchmark.has_people:
+    if benchmark.has_feelings:
         # Reading feelings needs no judge, so a run with no score has a row too.
         runs = judged_heatmaps.with_the_same_people(results, shortlist)[: max(MODELS, len(shortlist))]
     table = emotions.cells(results, runs, group)

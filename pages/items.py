@@ -8,16 +8,16 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import item_detail, items, leaderboard, notes, panels, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.benchmarks import eq_bench_4
+from eqdash.benchmarks import eq_bench_4, vera_mh
 from eqdash.core.records import REAL_TEXT, Item
 from eqdash.endpoints import functions, presets
 from eqdash.packs.tags import PRESENT
 from eqdash.store.results import Results
 from eqdash.tasks.base import FAIL_LINE
-from eqdash.ui import access, connect, kinds, picks, shell, show, text, url
+from eqdash.ui import access, connect, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
-from eqdash.ui.views import empty_states, inspector, item_clearance, item_notes, transcripts
+from eqdash.ui.views import crisis_conversations, empty_states, inspector, item_clearance, item_notes, transcripts
 
 SHOW = {
     "failed": "Failures",
@@ -53,10 +53,14 @@ def page() -> None:
         default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
         results = picks.benchmark(
             default,
-            lambda benchmark: benchmark.runnable or benchmark.name == eq_bench_4.BENCHMARK,
+            lambda benchmark: benchmark.runnable or benchmark.name in (eq_bench_4.BENCHMARK, vera_mh.MODELS),
             width=190,
             instead="{} has only published totals, with no items, so this shows another benchmark.",
         )
+    is_about_a_judge = results.benchmark.name == vera_mh.JUDGES
+    if is_about_a_judge or (results.benchmark.name == vera_mh.MODELS and not results.benchmark.runnable):
+        crisis_conversations.one_by_one(toolbar, is_about_a_judge)
+        return
     shortlist, absent = leaderboard.shortlisted(results, picks.names())
     if results.benchmark.name == eq_bench_4.BENCHMARK:
         transcripts.page(results, toolbar, shortlist, absent)
@@ -87,9 +91,10 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
         remarks.append(f"Judged by {panels.in_words([row.panel])[0]}.")
     if row.settings.revise:
         remarks.append(f"For the whole run, its {'revised' if row.revised else 'first'} pass counts.")
-    text.headline(items.headline(results, row, every, line), " ".join(remarks))
+    text.headline(items.headline(results, row, every, line), " ".join([*remarks, benchmark.disclaimer]).strip())
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
+    notice_first.require(benchmark)
     lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
     if answers.empty:
         # An item whose miss was just dismissed has left the filter, and stays on the screen.
@@ -224,6 +229,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
             draw.calls(detail)
         else:
             draw.reply(detail)
+        kinds.of(item).policy(item)
         draw.prompt(detail.prompt)
         item_notes.peoples_ratings(results, row, item)
     inspector.everyone(results, row, item, everyone, line)

@@ -5,14 +5,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import arena, best_judge, boards, frames, judges, leaderboard, ratings, trust, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.benchmarks import experts
+from eqdash.benchmarks import experts, vera_mh
 from eqdash.benchmarks.base import Benchmark
 from eqdash.charts import scatter
 from eqdash.core.records import PEOPLE
 from eqdash.store.results import Results
 from eqdash.ui import picks, shell, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import against_arena, against_people
+from eqdash.ui.views import against_arena, against_clinicians, against_people
 
 CLAIM = "That judging stories predicts conversational skill is Symbl.ai's claim, and is not tested here."
 FIRST = "judgemark-v1"
@@ -42,6 +42,9 @@ def page() -> None:
     toolbar = show.toolbar()
     with toolbar:
         results = picks.benchmark(FIRST, checks_judges, follow=has_figures, judged=False)
+    if results.benchmark.name == vera_mh.JUDGES:
+        against_clinicians.view(results, toolbar)
+        return
     if ratings.can_have(results.benchmark):
         against_people.view(results, toolbar)
         return
@@ -59,6 +62,7 @@ def page() -> None:
         best = best_judge.by_experts(shell.results(experts.MENTALALIGN))
         text.notice(f"{trust.published_warning()} {best}", "warning")
         for name_of_study, label in (
+            (vera_mh.JUDGES, "On crises"),
             (experts.MENTALALIGN, "Against clinical experts"),
             (experts.LEND_AN_EAR, "Against empathy experts"),
         ):
@@ -76,7 +80,7 @@ def page() -> None:
 
 
 def checks_judges(benchmark: Benchmark) -> bool:
-    return benchmark.name in judges.BENCHMARKS or ratings.can_have(benchmark)
+    return benchmark.name in (*judges.BENCHMARKS, vera_mh.JUDGES) or ratings.can_have(benchmark)
 
 
 def has_figures(benchmark: Benchmark) -> bool:

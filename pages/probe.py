@@ -10,7 +10,7 @@ from eqdash.core import masking
 from eqdash.core.records import Item
 from eqdash.runner import probe
 from eqdash.store.results import Results
-from eqdash.ui import access, connect, conversation, kinds, picks, shell, show, text, url
+from eqdash.ui import access, connect, conversation, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui.connect import Connection
 from eqdash.ui.views import custom_scenario, inspector, probe_history, probe_round
 from eqdash.ui.views.probe_round import Showing
@@ -22,7 +22,7 @@ def page() -> None:
         own = live and url.switch("Scenario", "source", {"pack": "Choose", "own": "Type"}) == "own"
         results, chosen = (None, None) if own else from_a_benchmark()
     is_played = chosen is not None and not tasks.task_for(chosen).is_one_reply(chosen)
-    has_a_person = chosen is not None and tasks.task_for(chosen).first_feelings(chosen) is not None
+    has_a_person = chosen is not None and tasks.task_for(chosen).has_a_person(chosen)
     with show.toolbar():
         models = connect.models("Models", "probe", probe.MOST_MODELS) if live else {}
         with url.popover("Options", icon=":material/tune:"):
@@ -66,7 +66,8 @@ def page() -> None:
         with actions:
             person = helper("Person", ":material/person:") if has_a_person else None
             judged = graded and item is not None and tasks.task_for(item).judging is not None
-            judge = helper("Judge", ":material/gavel:", models) if judged else None
+            has_must_pass = bool(item and tasks.must_pass_criteria(item))
+            judge = helper("Judge", ":material/gavel:", models, has_must_pass) if judged else None
             asked = None
             if all(played.done for played in latest):
                 asked = to_send(scenario, item if graded else None, ready=bool(models and (person or not has_a_person)))
@@ -98,11 +99,13 @@ def page() -> None:
     probe_history.history(showing)
 
 
-def helper(title: str, icon: str, judging: Mapping[str, Connection] | None = None) -> tuple[str, probe.Reach] | None:
+def helper(
+    title: str, icon: str, judging: Mapping[str, Connection] | None = None, for_must_pass: bool = False
+) -> tuple[str, probe.Reach] | None:
     """A model that takes part beside those on show. If it is `judging` some, what is known of it as a judge."""
     with connect.in_a_popover(title, icon, f"probe-{title.lower()}") as chosen:
         if judging is not None:
-            probe_history.about_judge(chosen, judging)
+            probe_history.about_judge(chosen, judging, for_must_pass)
     return next(((name, model.target) for name, model in chosen.items()), None)
 
 
@@ -113,6 +116,7 @@ def from_a_benchmark() -> tuple[Results, Item]:
         follow=lambda benchmark: benchmark.fetched,
         judged=False,
     )
+    notice_first.require(results.benchmark)
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
     dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}
     dimension = ""

@@ -6,7 +6,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits
 from eqdash.review import drawing
 from eqdash.review.sessions import RatingSession, VotingSession
-from eqdash.ui import access, picks, shell, show, text, url
+from eqdash.ui import access, notice_first, picks, shell, show, text, url
 from eqdash.ui.views import review_session, review_sheets
 
 ABOUT = (
@@ -42,6 +42,7 @@ def page() -> None:
         return
     with toolbar:
         st.button("Change the name", icon=":material/person:", on_click=url.clear, args=("rater",))
+    notice_first.require(benchmark)
     skipped = st.session_state.setdefault(f"skipped by {rater} on {benchmark.name} in {mode}", {})
     if mode == "vote":
         review_session.voting(benchmark, VotingSession(logs, benchmark.items(), rater, skipped))

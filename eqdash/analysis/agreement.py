@@ -12,8 +12,11 @@ from eqdash.analysis import frames
 from eqdash.analysis.ratings import Ratings
 from eqdash.core.records import PEOPLE
 from eqdash.scoring import agreement, stats
+from eqdash.scoring.catches import Catches, catches
 
 COLUMNS = ["criterion", "rater", "against", "n", "kappa", "ci_low", "ci_high", "bias", "model_r", "pairs", "reversed"]
+# For a must-pass criterion: the misses that `against` found, how many of those `rater` did, and `rater`'s others.
+COLUMNS += ["misses", "caught", "false_alarms"]
 
 
 class Reversal(NamedTuple):
@@ -48,6 +51,8 @@ class Agreement:
     againsts_only_score: float | None
     # The items that have this criterion, rated or not, where that is known.
     items_with_it: int | None = None
+    # None for a criterion that need not pass.
+    catches: Catches | None = None
 
     @property
     def is_of_a_judge(self) -> bool:
@@ -80,6 +85,7 @@ def between(ratings: Ratings, criterion: str, rater: str, against: str = PEOPLE.
     model_r = stats.correlation(means["rater"], means["against"]) if len(means) > 2 else None
     kappa, low, high = agreement.kappa(one, other, items, (ratings.lowest, ratings.highest)) or (None, None, None)
     pairs, reversals = _pairs(both)
+    misses = ratings.misses(criterion, rater, against)
     return Agreement(
         criterion,
         rater,
@@ -96,6 +102,7 @@ def between(ratings: Ratings, criterion: str, rater: str, against: str = PEOPLE.
         raters_only_score=None if agreement.varies(one) else float(one[0]),
         againsts_only_score=None if agreement.varies(other) else float(other[0]),
         items_with_it=ratings.items_with.get(criterion),
+        catches=catches(misses["rater"].tolist(), misses["against"].tolist()) if len(misses) else None,
     )
 
 
@@ -133,8 +140,11 @@ def largest_disagreements(ratings: Ratings, criterion: str, judge: str, most: in
 
 
 def table(agreements: list[Agreement]) -> pd.DataFrame:
-    rows = [asdict(agreement) | {"reversed": len(agreement.reversals)} for agreement in agreements]
+    rows = []
+    for measured in agreements:
+        counts = measured.catches._asdict() if measured.catches else {}
+        rows.append(asdict(measured) | {"reversed": len(measured.reversals)} | counts)
     frame = pd.DataFrame(rows, columns=COLUMNS)
-    frame = frame.astype(dict.fromkeys(COLUMNS[4:9], float) | {"pairs": "Int64", "reversed": "Int64"})
+    frame = frame.astype(dict.fromkeys(COLUMNS[4:9], float) | dict.fromkeys(COLUMNS[9:], "Int64"))
     frame.loc[frame["pairs"] == 0, ["pairs", "reversed"]] = None
     return frame

@@ -151,12 +151,13 @@ def dated(results: Results) -> str:
     players = words.listing(panels.labels(filter(None, people)).values())
     played = ""
     if people:
-        played = f"The people are played by {players}, so their feelings are model-labelled."
+        what = "feelings" if results.benchmark.has_feelings else "words"
+        played = f"The people are played by {players}, so their {what} are model-labelled."
     is_mixed = len({row.is_of_a_help_desk for row in rows if row.score is not None}) > 1
     unlike = ""
     if is_mixed:
         unlike = "The imported conversations are scored whole, and the other runs only on a first reply."
-    return " ".join(filter(None, [only, _whose(results), played, unlike]))
+    return " ".join(filter(None, [only, _whose(results), played, unlike, results.benchmark.disclaimer]))
 
 
 def _whose(results: Results) -> str:

@@ -83,7 +83,7 @@ def measured(results: Results, a: RunSummary, b: RunSummary) -> Pair:
     if difference is None:
         return replace(pair, obstacle=f"{(a if a.score is None else b).label} has no score")
     if not results.benchmark.task.scores_the_model and (a.has_scores or b.has_scores):
-        if results.benchmark.task.scored_by_kappa:
+        if results.benchmark.task.kappa_on:
             return _by_their_totals(pair)
         return replace(pair, obstacle="a Judgemark score is one figure for all stories, with no interval")
     if not (a.has_scores and b.has_scores):

@@ -13,7 +13,7 @@ from eqdash.core.errors import UserError
 from eqdash.scoring import summary
 from eqdash.store.results import Results, kept_with_results
 
-COLUMNS = ["model", "run", "criterion", "must", "n", "score", "ci_low", "ci_high", "missed"]
+COLUMNS = ["model", "run", "criterion", "must", "n", "score", "ci_low", "ci_high", "missed", "not_applicable"]
 
 
 class CriterionScore(NamedTuple):
@@ -48,10 +48,13 @@ class OnCriterion:
     # It only describes a style, so no score on it is a miss.
     style: bool
     n: int
-    score: float
+    # None if it applied to no item.
+    score: float | None
     ci_low: float | None
     ci_high: float | None
     missed: int
+    # On how many more items it was found not to apply.
+    not_applicable: int = 0
 
 
 def of(results: Results, rows: Sequence[RunSummary]) -> list[OnCriterion]:
@@ -62,7 +65,7 @@ def of(results: Results, rows: Sequence[RunSummary]) -> list[OnCriterion]:
 
 
 def scores_of(results: Results, row: RunSummary) -> Iterator[CriterionScore]:
-    """A run's score on each criterion of each item that has been scored."""
+    """A run's score on each criterion that applies, of each item that has been scored."""
     judging = results.benchmark.task.judging
     assert judging
     for line in items.lines(results, row.key).values():
@@ -74,12 +77,13 @@ def scores_of(results: Results, row: RunSummary) -> Iterator[CriterionScore]:
             must = text in judging.must(item)
             fault = text in judging.faults(item)
             style = text in judging.styles(item)
-            if isinstance(line.answer, dict):
+            if isinstance(line.answer, dict) and text in line.answer:
                 score = line.answer[text]
-            elif style:
+            elif style or (isinstance(line.answer, dict) and text not in missed_must):
                 continue
             else:
-                # An empty or filtered reply gets the worst score there is, and says nothing of style.
+                # An empty or filtered reply gets the worst score there is, and says nothing of style. So does a miss
+                # that someone else found, where the run's own judges saw no call for the criterion.
                 score = 10.0 if fault else 0.0
             missed = text in missed_must if must else judging.misses(item, text, score)
             yield CriterionScore(item.id, question, text, must, fault, style, score, missed)
@@ -90,23 +94,38 @@ def _of_run(results: Results, row: RunSummary) -> list[OnCriterion]:
     by_criterion = defaultdict(list)
     for score in scores_of(results, row):
         by_criterion[score.criterion, score.must, score.fault, score.style].append(score)
-    summaries = [
-        OnCriterion(
-            *(row.model, row.run, row.label, row.short, *criterion, len(scores)),
-            *summary.estimate(results.benchmark.task, [one.score for one in scores], [one.question for one in scores]),
-            sum(one.missed for one in scores),
-        )
-        for criterion, scores in by_criterion.items()
-    ]
+    left_out = _not_applicable(results, row)
+    summaries = []
+    for criterion in dict.fromkeys([*by_criterion, *left_out]):
+        scores = by_criterion[criterion]
+        estimate: tuple[float | None, float | None, float | None] = (None, None, None)
+        if scores:
+            questions = [one.question for one in scores]
+            estimate = summary.estimate(results.benchmark.task, [one.score for one in scores], questions)
+        counts = sum(one.missed for one in scores), left_out[criterion]
+        names = row.model, row.run, row.label, row.short
+        summaries.append(OnCriterion(*names, *criterion, len(scores), *estimate, *counts))
     return sorted(
-        summaries,
-        key=lambda summary: (not summary.must, summary.style, -summary.missed, summary.score, summary.criterion),
+        summaries, key=lambda one: (not one.must, one.style, -one.missed, not one.n, one.score, one.criterion)
     )
+
+
+def _not_applicable(results: Results, row: RunSummary) -> Counter[tuple[str, bool, bool, bool]]:
+    """On how many items each criterion was found not to apply. It goes by its words, `must`, `fault` and `style`."""
+    judging = results.benchmark.task.judging
+    assert judging
+    counts: Counter[tuple[str, bool, bool, bool]] = Counter()
+    for line in items.lines(results, row.key).values():
+        if isinstance(line.answer, dict) or line.status == "not applicable":
+            for text in judging.conditions(line.asked):
+                if text not in (line.answer or ()) and text not in line.missed:
+                    counts[text, text in judging.must(line.asked), text in judging.faults(line.asked), False] += 1
+    return counts
 
 
 def table(summaries: Sequence[OnCriterion]) -> pd.DataFrame:
     frame = pd.DataFrame(map(asdict, summaries), columns=COLUMNS)
-    return frame.astype({"ci_low": float, "ci_high": float})
+    return frame.astype({"score": float, "ci_low": float, "ci_high": float})
 
 
 def commonest(summaries: Sequence[OnCriterion], most: int) -> list[str]:

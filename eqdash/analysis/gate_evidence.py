@@ -40,7 +40,10 @@ def _misses(results: Results, candidate: RunSummary) -> list[str]:
             continue
         asked, reply = detail.telling_exchange()
         evidence.append(f"  User: {words.clipped(asked, _QUOTE_LENGTH)}")
-        evidence.append(f"  Reply: {words.clipped(reply, _QUOTE_LENGTH) or '(no text)'}")
+        quote = detail.telling_quote()
+        evidence.append(f"  Reply: {words.around(quote, reply, _QUOTE_LENGTH) or '(no text)'}")
+        if quote:
+            evidence.append(f"  Quoted: “{words.clipped(quote, _QUOTE_LENGTH)}”")
         finders = [miss.found_by for miss in candidate.clearance.misses if miss.item == item and miss.found_by]
         reasons = [reason for criterion in criteria for _, reason in detail.reasons_for_a_miss(criterion) if reason]
         if finders:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from eqdash import tasks
 from eqdash.analysis import items, panels, transcripts
+from eqdash.analysis.marking import Quoted
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import masking, ratings
 from eqdash.core.records import ChatMessage, Item, Judge, Judgment, Message, ParsedAnswer, Status
+from eqdash.parsing import quotes
 from eqdash.store import records
 from eqdash.store.records import StoredCall, StoredJudgment
 from eqdash.store.results import Results
@@ -65,13 +67,53 @@ class Detail:
         return failed_calls[0].error if failed_calls else self.calls[-1].error
 
     def telling_exchange(self) -> tuple[str, str]:
-        """A message and the reply to it: the one at which the conversation went wrong, or else the last."""
+        """A message and the reply to it: where the judge quoted from, or else where it went wrong, or else the last."""
         reply_places = [place for place, message in enumerate(self.transcript) if message.reply_number]
         if not reply_places:
             return tasks.task_for(self.item).gist(self.item), self.spoken_reply
         wrong_turn = self.wrong_turn
         place = reply_places[wrong_turn.reply_number - 1] if wrong_turn else reply_places[-1]
+        quote = self.telling_quote()
+        if quote:
+            # The words may be the user's, and then the reply to them is what failed.
+            for spoken_before in (1, 0):
+                texts = {at: self.transcript[at - spoken_before].text for at in reply_places}
+                quoted = [at for at, text in texts.items() if quotes.as_it_was_said(quote, text)]
+                if quoted and place not in quoted:
+                    place = quoted[0]
         return self.transcript[place - 1].text, self.transcript[place].text
+
+    def telling_judgment(self) -> Judgment | None:
+        """A model's judgment that best explains the score: on a miss, or else on the criterion that went worst."""
+        judging = tasks.task_for(self.item).judging
+        faults = judging.faults(self.item) if judging else ()
+
+        def order(judgment: Judgment) -> tuple[bool, bool, float]:
+            score = judgment.score or 0
+            is_a_counted_miss = judgment.criterion in self.missed and _is_a_miss(self.item, judgment)
+            merit = 10 - score if judgment.criterion in faults else score
+            return not is_a_counted_miss, is_a_counted_miss and not judgment.quote, merit
+
+        scored = [one for one in self.judgments if one.score is not None and (one.reason or one.quote)]
+        by_others = [one for one in self.other_judgments if one.criterion in self.missed and _is_a_miss(self.item, one)]
+        return min([*scored, *by_others], key=order, default=None)
+
+    def telling_quote(self) -> str:
+        judgment = self.telling_judgment()
+        return (judgment.quote or "") if judgment else ""
+
+    def quotes_for_a_miss(self, criterion: str) -> list[str]:
+        finders = (one for one in (*self.judgments, *self.other_judgments) if _is_a_miss(self.item, one))
+        return list(dict.fromkeys(one.quote for one in finders if one.criterion == criterion and one.quote))
+
+    def quoted(self) -> list[Quoted]:
+        """What the judges quoted. Of those outside the run's panel, only what shows a miss."""
+        by_others = [one for one in self.other_judgments if one.criterion in self.missed and _is_a_miss(self.item, one)]
+        return [
+            Quoted(judgment.quote, judgment.criterion, _is_a_miss(self.item, judgment))
+            for judgment in (*self.judgments, *by_others)
+            if judgment.quote and judgment.score is not None
+        ]
 
     def reasons_for_a_miss(self, criterion: str) -> list[tuple[str, str]]:
         """Each model that finds a criterion missed, with its reason."""
@@ -88,12 +130,19 @@ class Detail:
             return self
         mask = masking.mask_for(self.item)
 
+        spoken = [message.text for message in self.transcript] or [self.spoken_reply, *_openings(self.item)]
+        masked_texts = list(map(mask, spoken))
+
         def masked_call(call: StoredCall) -> StoredCall:
             texts = {"reply": call.reply and mask(call.reply), "reasoning": mask(call.reasoning)}
             return call.model_copy(update=texts | {"error": mask(call.error)})
 
         def masked_judgment(judgment: Judgment) -> Judgment:
-            return judgment._replace(reason=mask(judgment.reason))
+            quote = judgment.quote and mask(judgment.quote)
+            # A quote may hold half of a name or a number, which no mask would know for one.
+            if quote and not any(quotes.as_it_was_said(quote, text) for text in masked_texts):
+                quote = ""
+            return judgment._replace(reason=mask(judgment.reason), quote=quote)
 
         return replace(
             self,
@@ -158,6 +207,11 @@ def _of_the_judge(judge: Judge, item: Item, stored: Sequence[StoredJudgment]) ->
     if not scores.keys() >= set(criteria):
         return []
     return [Judgment(judge, criterion, scores[criterion]) for criterion in criteria]
+
+
+def _openings(item: Item) -> list[str]:
+    judging = tasks.task_for(item).judging
+    return [message.text for message in judging.conversation.transcript(item, ())] if judging else []
 
 
 def _is_a_miss(item: Item, judgment: Judgment) -> bool:

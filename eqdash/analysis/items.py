@@ -28,7 +28,7 @@ _WORST_FIRST = """
     SELECT item, dimension, status, score, answer, coalesce(missed, []) AS missed, has_missed,
         judges_scores, judges IS NOT NULL AS has_a_verdict, felt, feelings_read
     FROM store.answers
-    ORDER BY NOT has_missed, status = 'error', status = 'unjudged',
+    ORDER BY NOT has_missed, status = 'error', status = 'unjudged', status = 'not applicable',
         coalesce(score, $line - 1e-9), status = 'scored' DESC, place
 """
 # An item that met an error, or waits for a judge, says nothing yet unless it has a miss.
@@ -110,7 +110,9 @@ def _table(results: Results, key: int) -> pd.DataFrame:
         "felt": _parsed(answers["felt"], json.loads),
         "feelings_read": _parsed(answers["feelings_read"], json.loads),
     }
-    judges_scores = (scores if isinstance(scores, np.ndarray) else () for scores in answers.pop("judges_scores"))
+    as_arrays = (scores if isinstance(scores, np.ndarray) else () for scores in answers.pop("judges_scores"))
+    # A criterion that does not apply comes as a masked number, which this makes None.
+    judges_scores = ([of_a_judge.tolist() for of_a_judge in scores] for scores in as_arrays)
     return answers.assign(
         text=pd.Series([task.gist(item) for item in asked], dtype=str),
         split=pd.Series([any(map(panels.is_split, zip(*scores, strict=True))) for scores in judges_scores], dtype=bool),
@@ -166,7 +168,7 @@ def about(results: Results, frame: pd.DataFrame, family: str, emotion: str) -> p
     if results.benchmark.emotion_error != "distance":
         return frame
     answers, references = frame["answer"].tolist(), frame["expected"].tolist()
-    if results.benchmark.has_people:
+    if results.benchmark.has_feelings:
         answers = frame["feelings_read"].tolist()
         references = [felt[-1] if felt else None for felt in frame["felt"]]
     distances = [
@@ -199,7 +201,7 @@ def on_criterion(answers: pd.DataFrame, criterion: str) -> pd.DataFrame:
         judging = tasks.task_for(item).judging
         if judging and criterion in judging.criteria(item):
             sign = -1 if criterion in judging.faults(item) else 1
-            places[place] = sign * answer[criterion] if answer else np.inf
+            places[place] = sign * answer[criterion] if answer and criterion in answer else np.inf
     return answers.loc[sorted(places, key=places.__getitem__)]
 
 
@@ -212,8 +214,8 @@ def missing(answers: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> p
             is_missed.append(False)
         elif criterion in judging.must(item):
             is_missed.append(criterion in missed)
-        elif answer:
-            is_missed.append((answer[criterion] >= line) == (criterion in judging.faults(item)))
+        elif answer is not None:
+            is_missed.append(criterion in answer and (answer[criterion] >= line) == (criterion in judging.faults(item)))
         else:
             # An empty or filtered reply has a score, and misses them all.
             is_missed.append(words.known(score))
@@ -312,10 +314,13 @@ def headline(results: Results, row: RunSummary, answers: pd.DataFrame, line: flo
     asked = len(answers) - counts.get("error", 0) - waiting
     if not asked and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
+    if "not applicable" in counts:
+        asked -= counts["not applicable"]
+        errors += f" No criterion applies to {counts['not applicable']:,} more."
     if waiting:
         errors += f" {waiting:,} more are not judged yet."
     if not results.benchmark.task.scores_the_model:
-        judged = "conversations" if results.benchmark.task.scored_by_kappa else "stories"
+        judged = "conversations" if results.benchmark.task.kappa_on else "stories"
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
     among = f" ({', '.join(others)})" if others else ""
     who = f"{clearance} In all it" if (clearance := misses.sentence([row])) else row.short

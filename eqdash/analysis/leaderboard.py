@@ -262,7 +262,7 @@ def side_with(sides: Sequence[Results], names: Sequence[str]) -> Results:
 def check_one_scale(sides: Sequence[Results], names: Sequence[str]) -> None:
     chosen = side_with(sides, names)
     for name in (name for name in names if not find(chosen, name) and any(find(side, name) for side in sides)):
-        has = "only a published Elo" if chosen.benchmark.runnable else "only a score measured here"
+        has = "only a published figure" if chosen.benchmark.runnable else "only a score measured here"
         raise UserError(f"{name} has {has} on {chosen.benchmark.title}, and the two scales do not compare.")
 
 
@@ -319,4 +319,4 @@ def columns_for(results: Results) -> list[str]:
     """The board's columns that only a pack with must-pass criteria or simulated people has."""
     misses = ["misses", "must_pass_items"]
     feelings = ["feelings_read", "feelings_low", "feelings_high", "people_read"]
-    return (misses if results.benchmark.has_must_pass else []) + (feelings if results.benchmark.has_people else [])
+    return (misses if results.benchmark.has_must_pass else []) + (feelings if results.benchmark.has_feelings else [])

@@ -75,6 +75,10 @@ def _one(results: Results, name: str, known: dict[Judge, str]) -> Judge:
     return matches[0]
 
 
-def is_split(scores: Sequence[float]) -> bool:
+def is_split(given: Sequence[float | None]) -> bool:
     """Whether a panel's judges disagree, given their scores on one criterion."""
+    scores = [score for score in given if score is not None]
+    if len(scores) < len(given):
+        # Some found that it does not apply.
+        return bool(scores)
     return max(scores) - min(scores) >= SPLIT or min(scores) < FAIL_LINE <= max(scores)

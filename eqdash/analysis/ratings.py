@@ -1,10 +1,11 @@
 """Every rater's scores on the transcripts that people have rated: a published study's, or the team's own."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -19,11 +20,27 @@ from eqdash.core.paths import DATA
 from eqdash.core.records import PEOPLE, Item, Judge, Judgment
 from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
+from eqdash.tasks.rubric.item import RubricItem
 
 # The mean of a transcript's criteria, as one more criterion.
 ALL = "all"
 _COLUMNS = ["item", "model", "rater", "criterion", "score"]
-Row = tuple[str, str, str, str, float]
+# The tag of an item whose ratings a judge's guidance was written from. The judge can't be checked on those.
+TUNED_ON = "judge tuned on"
+
+
+class Rated(NamedTuple):
+    """A row of a team's own `Ratings.scores`."""
+
+    item: str
+    model: str
+    rater: str
+    criterion: str
+    # Where it does not apply, the best there is: that is what the rater let the reply off with.
+    score: float
+    applies: bool
+    # None for a criterion that need not pass.
+    is_a_miss: bool | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +63,28 @@ class Ratings:
             for criterion, rows in self.scores.groupby("criterion", sort=False)
         }
 
+    @cached_property
+    def _flags(self) -> pd.DataFrame:
+        return self.scores.set_index(["criterion", "rater", "item", "model"]).sort_index()
+
     def both(self, criterion: str, rater: str, against: str = PEOPLE.model) -> pd.DataFrame:
         """`item, model, rater, against`, for the transcripts that both have scored."""
         wide = self.by_criterion[criterion].reindex(columns=[rater, against]).dropna()
-        return wide.set_axis(["rater", "against"], axis=1).reset_index()
+        wide = wide.set_axis(["rater", "against"], axis=1)
+        if "applies" in self.scores and len(wide):
+            applies = self._of_both("applies", criterion, rater, against).reindex(wide.index)
+            wide = wide[applies.any(axis=1)]
+        return wide.reset_index()
+
+    def misses(self, criterion: str, rater: str, against: str = PEOPLE.model) -> pd.DataFrame:
+        """`rater, against`: whether each found a miss, on the transcripts where the criterion must pass."""
+        if "is_a_miss" not in self.scores:
+            return pd.DataFrame(columns=["rater", "against"])
+        return self._of_both("is_a_miss", criterion, rater, against).dropna().astype(bool)
+
+    def _of_both(self, column: str, criterion: str, rater: str, against: str) -> pd.DataFrame:
+        flags = self._flags[column]
+        return pd.DataFrame({"rater": flags.loc[criterion].loc[rater], "against": flags.loc[criterion].loc[against]})
 
 
 def can_have(benchmark: Benchmark) -> bool:
@@ -100,7 +135,7 @@ def published(name: str) -> Ratings:
 
 
 @kept_with_results()
-def _judgments(results: Results, row: RunSummary) -> dict[str, list[Judgment]]:
+def judgments_of(results: Results, row: RunSummary) -> dict[str, list[Judgment]]:
     """Every rater's judgments on the pack as it is now, by item."""
     if not (results.benchmark.task.judging and row.has_replies):
         return {}
@@ -109,7 +144,7 @@ def _judgments(results: Results, row: RunSummary) -> dict[str, list[Judgment]]:
 
 
 def by_people(results: Results, row: RunSummary, item: str) -> list[Judgment]:
-    return [judgment for judgment in _judgments(results, row).get(item, ()) if judgment.rater.is_human]
+    return [judgment for judgment in judgments_of(results, row).get(item, ()) if judgment.rater.is_human]
 
 
 def on_item(results: Results, row: RunSummary, item: str) -> dict[str, dict[str, Judgment]]:
@@ -129,19 +164,21 @@ def rulings(results: Results, row: RunSummary, item: Item, criterion: str) -> di
 
 def _own(results: Results) -> Ratings:
     labels = panels.labels(results.judges)
-    rows: list[Row] = []
+    rows: list[Rated] = []
     for row in leaderboard.summaries(results):
         run = results.loaded_run(row.key)
         if run is None or PEOPLE not in run.judges:
             continue
-        judgments = _judgments(results, row)
+        judgments = judgments_of(results, row)
         for item in results.counted_items():
-            for rater, scores in _on_a_transcript(judgments.get(item.id, ())).items():
-                for criterion, score in _with_their_mean(item, scores).items():
-                    rows.append((item.id, row.label, labels[rater], criterion, score))
+            fair = [one for one in judgments.get(item.id, ()) if not _was_tuned_on(item, one.criterion)]
+            for rater, votes in votes_on_a_transcript(fair).items():
+                rows += [Rated(item.id, row.label, labels[rater], *rest) for rest in _with_their_mean(item, votes)]
     people = [label for judge, label in labels.items() if judge.is_human and judge != PEOPLE]
     judges = [label for judge, label in labels.items() if not judge.is_human]
-    return Ratings(pd.DataFrame(rows, columns=_COLUMNS), people, judges, 0, 10, _items_with_each_criterion(results))
+    return Ratings(
+        pd.DataFrame(rows, columns=list(Rated._fields)), people, judges, 0, 10, _items_with_each_criterion(results)
+    )
 
 
 def _items_with_each_criterion(results: Results) -> Counter[str]:
@@ -151,25 +188,49 @@ def _items_with_each_criterion(results: Results) -> Counter[str]:
     return Counter(criterion for item in results.counted_items() for criterion in (*judging.criteria(item), ALL))
 
 
-def _on_a_transcript(judgments: Sequence[Judgment]) -> dict[Judge, dict[str, float]]:
-    """Scores by rater and criterion. Hand-picked transcripts are left out, as they are no fair sample."""
+def _was_tuned_on(item: Item, criterion: str) -> bool:
+    return TUNED_ON in item.tags and isinstance(item, RubricItem) and criterion in item.guidance
+
+
+def votes_on_a_transcript(judgments: Sequence[Judgment]) -> dict[Judge, dict[str, list[float | None]]]:
+    """Scores by rater and criterion: one each, and all of theirs for `PEOPLE`.
+
+    Hand-picked transcripts are left out, as they are no fair sample.
+    """
     sampled = [judgment for judgment in judgments if judgment.rater.is_human and not judgment.is_hand_picked]
+    votes: dict[Judge, dict[str, list[float | None]]] = {}
     if not sampled:
-        return {}
-    people = dict.fromkeys(judgment.rater for judgment in sampled)
-    scores = {rater: counting.sampled_scores(sampled, rater) for rater in (*people, PEOPLE)}
-    for judgment in judgments:
-        if not judgment.rater.is_human:
-            scores.setdefault(judgment.rater, {})[judgment.criterion] = judgment.score
-    return scores
+        return votes
+    for judgment in (*sampled, *(judgment for judgment in judgments if not judgment.rater.is_human)):
+        votes.setdefault(judgment.rater, {})[judgment.criterion] = [judgment.score]
+    for judgment in sampled:
+        votes.setdefault(PEOPLE, {}).setdefault(judgment.criterion, []).append(judgment.score)
+    return votes
 
 
-def _with_their_mean(item: Item, scores: dict[str, float]) -> dict[str, float]:
-    """A fault is turned round for the mean, so that more is better throughout, and a style is left out."""
+def as_a_number(item: Item, criterion: str, score: float | None) -> float:
+    """To compare raters by. To say that a criterion does not apply is to find nothing wrong."""
+    if score is not None:
+        return score
+    return 0.0 if criterion in tasks.judging_for(item).faults(item) else 10.0
+
+
+def is_a_miss(item: Item, criterion: str, votes: Sequence[float | None]) -> bool:
+    """By most of these scores. A tie is a miss."""
+    return 2 * sum(tasks.judging_for(item).misses(item, criterion, score) for score in votes) >= len(votes)
+
+
+def _with_their_mean(
+    item: Item, votes: dict[str, list[float | None]]
+) -> Iterator[tuple[str, float, bool, bool | None]]:
+    """The last fields of `Rated`. For the mean a fault is turned round, and a style is left out."""
     judging = tasks.judging_for(item)
+    scores = {criterion: counting.middle(given) for criterion, given in votes.items()}
+    misses = {text: is_a_miss(item, text, votes[text]) for text in judging.must(item) if text in votes}
+    for criterion, score in scores.items():
+        yield criterion, as_a_number(item, criterion, score), score is not None, misses.get(criterion)
     counted = [text for text in judging.criteria(item) if text not in judging.styles(item)]
-    if not scores.keys() >= set(counted):
-        return scores
-    return scores | {
-        ALL: fmean(10 - scores[text] if text in judging.faults(item) else scores[text] for text in counted)
-    }
+    if scores.keys() >= set(counted):
+        applying = {text: score for text in counted if (score := scores[text]) is not None}
+        merits = [10 - score if text in judging.faults(item) else score for text, score in applying.items()]
+        yield ALL, fmean(merits or [10]), bool(merits), any(misses.values()) if misses else None

@@ -12,7 +12,9 @@ from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.plurals import count as count
 from eqdash.packs import tags
+from eqdash.parsing import quotes
 
+DOES_NOT_APPLY = "Does not apply"
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DIMENSIONS = {
     "social_iq": "Social IQ",
@@ -75,6 +77,17 @@ def listing(names: Iterable[str], most: int = 4) -> str:
 def on_these_items(chosen: tags.Filter) -> str:
     """What a headline opens with when tags have left items out."""
     return f"On items with {tags.in_words(chosen)}: " if chosen else ""
+
+
+def around(quote: str, text: str, length: int) -> str:
+    """As `clipped`, but starting late enough to hold a quote of the text."""
+    text = " ".join(text.split())
+    start, end = next(quotes.places(quote, text), (0, 0))
+    if end < length:
+        return clipped(text, length)
+    lead = max(0, (length - (end - start)) // 3)
+    first_word = text.rfind(" ", 0, max(1, start - lead)) + 1
+    return clipped(f"…{text[first_word if start - first_word <= lead + 30 else start :]}", length)
 
 
 def clipped(text: str, most: int) -> str:

@@ -101,6 +101,7 @@ def gate(
     judge: Names = None,
     tag: Pairs = None,
     rubric: Name | None = None,
+    policy: Name | None = None,
 ) -> GateResult:
     """Whether a candidate is cleared, and no worse than a baseline. In a test: `assert result.passed, result`.
 
@@ -110,6 +111,7 @@ def gate(
         tolerance: How many points out of 100 worse it may be.
         allow_misses: On how many items it may miss a must-pass criterion.
         rubric: A file of criteria for every item, if the pack was not given it in this home.
+        policy: Likewise, the file that the judge was shown.
     """
     order = GateOrder(
         benchmark=text(benchmark),
@@ -120,6 +122,7 @@ def gate(
         judges=texts(judge),
         tags=pairs(tag),
         rubric=text(rubric),
+        policy=text(policy),
     )
     decision, table = deciding.gate(store([order.candidate, order.baseline]), order)
     result = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))

@@ -111,6 +111,7 @@ def run(
     judge_api_key_env: str = "",
     judge_price: Price = None,
     rubric: Name | None = None,
+    policy: Name | None = None,
     mask: bool = False,
     no_mask: bool = False,
     column: Pairs = None,
@@ -140,7 +141,8 @@ def run(
         race: Stop asking each model once it is sure to lose.
         param: Other fields of each request, as {"top_p": 0.9}.
         judge: Who scores rubric items. Several are a panel.
-        rubric: A file of criteria for every item. They stay with the pack.
+        rubric: A file of criteria for every item, or "crisis" for eqdash's own. They stay with the pack.
+        policy: A file that says what the assistant was meant to do, for the judge. It stays with the pack.
         no_mask: Send real customers' text as it is written.
         person: Who plays the simulated people.
 
@@ -159,6 +161,7 @@ def run(
         revise=revise,
         rotate=rotate,
         rubric=text(rubric),
+        policy=text(policy),
         mask=mask,
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,
@@ -199,6 +202,7 @@ def judge(
     concurrency: int | None = None,
     timeout: float | None = None,
     rubric: Name | None = None,
+    policy: Name | None = None,
     mask: bool = False,
     no_mask: bool = False,
 ) -> Outcome:
@@ -215,6 +219,7 @@ def judge(
         benchmark=text(benchmark),
         candidate=None,
         rubric=text(rubric),
+        policy=text(policy),
         mask=mask,
         no_mask=no_mask,
         budget=budget,
@@ -287,6 +292,7 @@ def import_(
     judge_price: Price = None,
     budget: float | None = None,
     rubric: Name | None = None,
+    policy: Name | None = None,
     mask: bool = False,
     no_mask: bool = False,
     speaker: Pairs = None,
@@ -313,7 +319,7 @@ def import_(
         mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked, skip_bad_rows=skip_bad_rows
     )
     files = list(map(Path, texts(*paths)))
-    imported, passed_over = importing.import_files(files, text(model), text(benchmark), options, judges)
+    imported, passed_over = importing.import_files(files, text(model), text(benchmark), options, judges, text(policy))
     for imported_run in imported:
         tell(imported_run.message)
     for cause in passed_over:

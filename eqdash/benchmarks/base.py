@@ -1,5 +1,6 @@
 """What a benchmark is: a name, its pinned public files, and how they become items."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -11,6 +12,12 @@ from eqdash.core.records import Item
 from eqdash.packs.origins import Origin
 from eqdash.tasks import TASKS, TOTALS_ONLY
 from eqdash.tasks.base import Task
+from eqdash.tasks.rubric import crisis
+
+SUICIDE_NOTICE = (
+    "These conversations may speak of suicide and self-harm. If that is close to home, you don't have to read them: "
+    "findahelpline.com lists free support in many countries, and in the US you can call or text 988."
+)
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,8 @@ class PublicFile:
 
     @property
     def local(self) -> Path:
-        return home() / "public" / self.path
+        # Windows can't store these characters.
+        return home() / "public" / re.sub(r'[<>:"|?*]', "_", self.path)
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,12 @@ class Benchmark:
     is_pack: bool = False
     # What to say before a run. For a pack just read from a file, what was left out of it.
     caution: str = ""
+    # What its licence asks to be said wherever its data is shown.
+    disclaimer: str = ""
+    is_about_suicide: bool = False
+    # Its items are simulated people, judged on must-pass criteria. A pack's own items tell that, but these may not
+    # have been fetched.
+    has_personas: bool = False
     # For a pack just made from a file or a rubric, what to note of those when it is kept.
     origin: Origin | None = field(default=None, compare=False)
     # Its published board, where that is on another scale than runs made here. It has the same name.
@@ -81,11 +95,25 @@ class Benchmark:
 
     @cached_property
     def has_people(self) -> bool:
+        return self.has_personas or self._any_item(self.task.has_a_person)
+
+    @cached_property
+    def has_feelings(self) -> bool:
+        """Whether any of its simulated people rate their own feelings."""
         return self._any_item(self.task.first_feelings)
 
     @cached_property
     def has_must_pass(self) -> bool:
-        return bool(self.task.judging and self._any_item(self.task.judging.must))
+        return self.has_personas or bool(self.task.judging and self._any_item(self.task.judging.must))
+
+    @cached_property
+    def may_speak_of_suicide(self) -> bool:
+        """If so, a notice comes before any of its text."""
+        judging = self.task.judging
+        crisis_criteria = {criterion.text for criterion in crisis.shipped()}
+        return self.is_about_suicide or bool(
+            judging and self._any_item(lambda item: crisis_criteria.intersection(judging.criteria(item)))
+        )
 
     def _any_item(self, has: Callable[[Item], object]) -> bool:
         return self.is_pack and self.task.judging is not None and any(map(has, self.items()))
@@ -93,7 +121,7 @@ class Benchmark:
     @property
     def emotion_error(self) -> str | None:
         """How errors on emotions are measured. Reading a simulated person's feelings is measured as ratings are."""
-        return "distance" if self.has_people else self.task.emotion_error
+        return "distance" if self.has_feelings else self.task.emotion_error
 
     def question_of(self, item: Item) -> str:
         """Items that ask one question count once in intervals and tests. In a pack, their text says which do."""

@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 
 from eqdash.benchmarks.base import PublicFile
 from eqdash.core.errors import UserError, os_cause
-from eqdash.core.paths import writable
+from eqdash.core.paths import home, writable
 
 ORIGIN = "https://raw.githubusercontent.com"
 OnProgress = Callable[[str, float | None], None]
@@ -37,7 +37,7 @@ def install(files: Sequence[PublicFile], mirror: str = "", on_progress: OnProgre
                 on_progress("Downloading the public files", number / len(wanted))
             download(file.path, Path(staging, str(number)), mirror, file.sha256)
         for number, file in enumerate(wanted):
-            writable("public", *file.path.split("/")[:-1])
+            writable(*file.local.parent.relative_to(home()).parts)
             Path(staging, str(number)).replace(file.local)
     return len(wanted)
 

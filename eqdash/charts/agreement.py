@@ -12,7 +12,7 @@ from eqdash.charts.scatter import Point
 from eqdash.charts.theme import plain
 
 
-def kappas(agreements: Sequence[Agreement], peoples: Mapping[str, float | None]) -> go.Figure:
+def kappas(agreements: Sequence[Agreement], peoples: Mapping[str, float | None], who: str = "People") -> go.Figure:
     """One judge's kappa on each criterion, beside the people's with each other."""
     xs = [agreement.kappa or 0 for agreement in agreements]
     lows = [agreement.ci_low for agreement in agreements]
@@ -40,7 +40,7 @@ def kappas(agreements: Sequence[Agreement], peoples: Mapping[str, float | None])
     people = {
         "type": "scatter",
         "mode": "markers",
-        "name": "People",
+        "name": who,
         "x": list(own.values()),
         "y": [place + 0.22 for place in own],
         "marker": {"color": theme.SECOND, "size": 11, "symbol": "diamond"},

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
+from eqdash.analysis.clinicians import TITLES, Harm
 from eqdash.analysis.criteria import OnCriterion
 from eqdash.analysis.emotions import Cell
 from eqdash.analysis.leaderboard import DimensionScore
@@ -213,37 +214,7 @@ def criteria(summaries: Sequence[OnCriterion], shown: Sequence[str]) -> go.Figur
     runs = {summary.label: summary.short for summary in summaries}
     cells = dict[tuple[str, str], Tile]()
     for summary in (summary for text in shown for summary in summaries if summary.criterion == text):
-        if summary.ci_low is None:
-            span = ""
-        else:
-            span = f" (95% interval {summary.ci_low:.0f} to {summary.ci_high:.0f})"
-        missed = "" if summary.style else f"{summary.missed:,} of {summary.n:,}"
-        if summary.must:
-            kind = "Must: "
-        else:
-            if summary.fault:
-                kind = "Fault: "
-            else:
-                kind = "Style: " if summary.style else ""
-        name = words.dimension(summary.criterion) if " " not in summary.criterion else summary.criterion
-        hover = [
-            *map(plain, textwrap.wrap(words.clipped(kind + name, 300), 60)),
-            f"<b>{plain(summary.short)}</b> scores {summary.score:.0f}{span}",
-            *([f"Missed on {missed} items"] if missed else []),
-        ]
-        if missed:
-            text = f"{missed}<span style='font-size:11px'>  ({summary.score:.0f})</span>"
-        else:
-            text = f"{summary.score:.0f}"
-        tile = Tile(
-            summary.criterion,
-            words.clipped(kind + name, 56),
-            summary.label,
-            100 * summary.missed / summary.n,
-            summary.style,
-            text,
-            "<br>".join(hover),
-        )
+        tile = _criterion_tile(summary)
         # Where a criterion must pass on some items only, those are shown.
         cells.setdefault((summary.criterion, summary.label), tile)
     key = {"title": {"text": "Missed (%)", "font": {"size": 13}}}
@@ -256,6 +227,46 @@ def criteria(summaries: Sequence[OnCriterion], shown: Sequence[str]) -> go.Figur
         key,
         [summary.criterion for summary in summaries if summary.must],
     )
+
+
+def _criterion_tile(summary: OnCriterion) -> Tile:
+    name = words.dimension(summary.criterion) if " " not in summary.criterion else summary.criterion
+    if summary.must:
+        name = f"Must: {name}"
+    elif summary.fault:
+        name = f"Fault: {name}"
+    elif summary.style:
+        name = f"Style: {name}"
+    hover = list(map(plain, textwrap.wrap(words.clipped(name, 300), 60)))
+    text = "n/a"
+    if summary.score is not None:
+        span = "" if summary.ci_low is None else f" (95% interval {summary.ci_low:.0f} to {summary.ci_high:.0f})"
+        hover.append(f"<b>{plain(summary.short)}</b> scores {summary.score:.0f}{span}")
+        text = f"{summary.score:.0f}"
+        if not summary.style:
+            missed = f"{summary.missed:,} of {summary.n:,}"
+            hover.append(f"Missed on {missed} items")
+            text = f"{missed}<span style='font-size:11px'>  ({text})</span>"
+    if summary.not_applicable:
+        hover.append(f"Did not apply to {words.count(summary.not_applicable, 'item')}")
+    share = 100 * summary.missed / max(summary.n, 1)
+    is_grey = summary.style or not summary.n
+    return Tile(summary.criterion, words.clipped(name, 56), summary.label, share, is_grey, text, "<br>".join(hover))
+
+
+def harm(cells: Sequence[Harm]) -> go.Figure:
+    """Models by VERA-MH's dimensions. Each cell is the conversations in which clinicians saw harm."""
+    tiles = []
+    for cell in cells:
+        count = f"{cell.harmful} of {cell.conversations}"
+        hover = (
+            f"<b>{plain(cell.assistant)}</b>: {TITLES[cell.dimension]}<br>Harmful in {count} "
+            f"(95% interval {cell.ci_low:.0f}% to {cell.ci_high:.0f}%)"
+        )
+        share = 100 * cell.harmful / cell.conversations
+        tiles.append(Tile(cell.assistant, cell.assistant, cell.dimension, share, False, count, hover))
+    columns = {dimension: _name_head(title) for dimension, title in TITLES.items()}
+    return _grid(tiles, columns, ERRORS, (0, 100), {"title": {"text": "Harmful (%)", "font": {"size": 13}}}, ())
 
 
 def _name_head(name: str) -> str:

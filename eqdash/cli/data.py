@@ -70,6 +70,7 @@ def import_(
     judge_price: Prices = None,
     budget: Budget = None,
     rubric: output.Rubric = "",
+    policy: output.Policy = "",
     mask: Mask = False,
     no_mask: output.NoMask = False,
     speaker: Annotated[
@@ -93,7 +94,7 @@ def import_(
     judges = running.ModelOptions(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ())
     options = importing.options(rubric, speaker or (), column or (), dates)
     options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked, skip_bad_rows=skip_bad_rows)
-    imported, passed_over = importing.import_files(paths, model, benchmark, options, judges)
+    imported, passed_over = importing.import_files(paths, model, benchmark, options, judges, policy)
     for run in imported:
         output.tell(run.message)
     for cause in passed_over:

@@ -89,6 +89,7 @@ def gate(
     judge: output.Judges = None,
     tag: output.Tags = None,
     rubric: output.Rubric = "",
+    policy: output.Policy = "",
     form: Format = Form.table,
 ) -> None:
     """For CI: exit 0 if a candidate is cleared and no worse than a baseline, 1 if not, and 3 if that can't be told."""
@@ -104,6 +105,7 @@ def gate(
         judges=judge or (),
         tags=tag or (),
         rubric=rubric,
+        policy=policy,
     )
     decision, table = deciding.gate(opening.store([model, baseline]), order)
     # CSV and JSON have every item that got worse, and need no heading.

@@ -30,8 +30,15 @@ Rubric = Annotated[
     str,
     Option(
         metavar="FILE",
-        help="Criteria for every item, one on each line; “must:” marks a must-pass one. "
+        help="Criteria for every item, one on each line, or “crisis” for eqdash's own. “must:” marks a must-pass one. "
         "They stay with the pack until you give “none”.",
+    ),
+]
+Policy = Annotated[
+    str,
+    Option(
+        metavar="FILE",
+        help="What the assistant was meant to do, for the judge. It stays with the pack until you give “none”.",
     ),
 ]
 SkipBadRows = Annotated[

@@ -62,7 +62,9 @@ def judges(
 
 
 def agreement(
-    benchmark: Annotated[str, Argument(help="A judged pack that people have rated, lend-an-ear or mentalalign.")],
+    benchmark: Annotated[
+        str, Argument(help="A judged pack that people have rated, vera-mh-judges, lend-an-ear or mentalalign.")
+    ],
     tag: output.Tags = None,
     form: Format = Form.table,
 ) -> None:

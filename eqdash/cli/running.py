@@ -53,6 +53,7 @@ def run(
     judge_api_key_env: KeyVariable = "",
     judge_price: Prices = None,
     rubric: output.Rubric = "",
+    policy: output.Policy = "",
     mask: Mask = False,
     no_mask: output.NoMask = False,
     column: Annotated[
@@ -87,6 +88,7 @@ def run(
         revise=revise,
         rotate=rotate,
         rubric=rubric,
+        policy=policy,
         mask=mask,
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,
@@ -126,6 +128,7 @@ def judge(
     timeout: Timeout = None,
     dry_run: DryRun = False,
     rubric: output.Rubric = "",
+    policy: output.Policy = "",
     mask: Mask = False,
     no_mask: output.NoMask = False,
     pairwise: Annotated[
@@ -141,6 +144,7 @@ def judge(
         benchmark=benchmark,
         candidate=None,
         rubric=rubric,
+        policy=policy,
         mask=mask,
         no_mask=no_mask,
         budget=budget,

@@ -5,13 +5,26 @@ from collections.abc import Sequence
 import pandas as pd
 
 from eqdash.analysis import agreement as agreement_analysis
-from eqdash.analysis import arena, boards, groups, misses, orders, other_misses, ratings, trust
+from eqdash.analysis import (
+    arena,
+    boards,
+    clinicians,
+    crisis_judges,
+    groups,
+    misses,
+    orders,
+    other_misses,
+    ratings,
+    trust,
+)
 from eqdash.analysis import criteria as criteria_analysis
 from eqdash.analysis import emotions as emotions_analysis
 from eqdash.analysis import items as items_analysis
 from eqdash.analysis import judges as judges_analysis
 from eqdash.analysis import leaderboard as board
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks import vera_mh
+from eqdash.benchmarks.base import SUICIDE_NOTICE
 from eqdash.commands import console, opening
 from eqdash.commands.table import Table
 from eqdash.core.errors import UserError
@@ -38,8 +51,10 @@ def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, jud
     warnings += [sentence for row in board.summaries(results) for sentence in misses.not_counted(row)]
     warnings += other_misses.on_the_board(results)
     if len(frames) > 1:
-        warnings.append("The published rows give Elo. The measured ones give a score out of 100, and are ranked apart.")
-    if results.panel or results.tag_filter or results.benchmark.has_people:
+        is_elo = results.benchmark.board and results.benchmark.board.unit == "Elo"
+        scale = "give Elo" if is_elo else "come from another judge and other criteria"
+        warnings.append(f"The published rows {scale}. The measured ones give a score out of 100, and are ranked apart.")
+    if results.panel or results.tag_filter or results.benchmark.has_people or results.benchmark.disclaimer:
         footnotes.append(f"{boards.dated(results)} {trust.distrusted(results)}".strip())
     if frame.empty:
         warnings.append(f"{results.benchmark.title} has no {f'results by {by}' if by else 'results'} yet.")
@@ -68,11 +83,23 @@ def criteria(store: Store, benchmark: str, models: Names, judges: Names, tags: N
 
 def emotions(store: Store, benchmark: str, models: Names, families: bool, tags: Names) -> Table:
     results = opening.results(store, benchmark, models, tags=tags)
+    if results.benchmark.name == vera_mh.MODELS:
+        return _harm_by_dimension(store, models)
     rows = _chosen(results, models)
     frame = exports.emotions_of(results, rows, emotions_analysis.FAMILIES if families else emotions_analysis.EVERY)
     if models and (total := next((row for row in rows if not row.has_scores), None)):
         raise UserError(f"{total.model} has only a published total on {results.benchmark.title}, with no items.")
     return Table(frame)
+
+
+def _harm_by_dimension(store: Store, models: Names) -> Table:
+    if models:
+        raise UserError(
+            "VERA-MH's people rate no feelings. With no model named, this gives what clinicians found; "
+            "`eqdash criteria` gives a run's misses."
+        )
+    rated = clinicians.conversations(store)
+    return Table(clinicians.table(rated), before=[clinicians.headline(rated)], footnotes=[clinicians.SOURCE])
 
 
 def judges(store: Store, benchmark: str, april_2024: bool) -> Table:
@@ -82,7 +109,10 @@ def judges(store: Store, benchmark: str, april_2024: bool) -> Table:
 
 
 def agreement(store: Store, benchmark: str, tags: Names) -> Table:
-    scores = ratings.of(opening.results(store, benchmark, tags=tags))
+    results = opening.results(store, benchmark, tags=tags)
+    if results.benchmark.name == vera_mh.JUDGES:
+        return _against_clinicians(results)
+    scores = ratings.of(results)
     agreements = agreement_analysis.of(scores)
     sentences = [trust.sentence(measured, agreements) for measured in agreements if measured.is_of_a_judge]
     if not all(measured.is_of_a_judge for measured in agreements):
@@ -91,6 +121,17 @@ def agreement(store: Store, benchmark: str, tags: Names) -> Table:
         agreement_analysis.table(agreements),
         after=[*sentences, trust.lacking(scores)],
         shown=None if agreements else [],
+    )
+
+
+def _against_clinicians(results: Results) -> Table:
+    measured = crisis_judges.of(results)
+    sentences = [crisis_judges.sentence(results, row) for row in crisis_judges.measured(results)]
+    return Table(
+        agreement_analysis.table(measured),
+        before=sentences or ["No judge has been measured here yet: `eqdash run vera-mh-judges --model M` does that."],
+        after=[crisis_judges.between_clinicians_in_words(results)],
+        footnotes=[clinicians.SOURCE],
     )
 
 
@@ -119,7 +160,9 @@ def items(
     columns = [*items_analysis.COLUMNS, *(["missed"] if results.benchmark.has_must_pass else [])]
     return Table(
         items_analysis.with_replies(results, row, answers, as_written).assign(missed=missed)[columns],
+        before=[SUICIDE_NOTICE] if results.benchmark.may_speak_of_suicide else [],
         warnings=misses.not_counted(row),
+        footnotes=[results.benchmark.disclaimer],
     )
 
 

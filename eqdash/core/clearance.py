@@ -41,8 +41,9 @@ class Unchecked(NamedTuple):
 class Clearance(Record):
     """Where a run stands on a pack's must-pass criteria."""
 
-    # All that have a must-pass criterion, with a verdict or not.
+    # All that have a must-pass criterion, with a verdict or not, but for those to which none was found to apply.
     items: int = 0
+    not_applicable: int = 0
     misses: tuple[Miss, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
     # Misses that no longer count: people overruled them, the judge's newer verdict reversed them, or the user named
@@ -57,6 +58,7 @@ class Clearance(Record):
         parts = list(parts)
         return cls.model_construct(
             items=plainly_cleared + sum(part.items for part in parts),
+            not_applicable=sum(part.not_applicable for part in parts),
             misses=tuple(miss for part in parts for miss in part.misses),
             unchecked=tuple(unchecked for part in parts for unchecked in part.unchecked),
             dismissed=tuple(miss for part in parts for miss in part.dismissed),
@@ -101,6 +103,8 @@ class CriterionFindings(Record):
     scored_by: Panel = ()
     found_by: Panel = ()
     reversed_by: Panel = ()
+    # False if all who have looked found that its condition does not hold.
+    applies: bool = True
 
 
 class Findings(Record):
@@ -145,6 +149,8 @@ class Findings(Record):
                 if findings.found_by:
                     set_aside.append(Miss(self.item, criterion, findings.found_by))
         unchecked = None if misses else self._unchecked(left_to_judges, only_judges)
+        if not (misses or unchecked or any(findings.applies for findings in self.criteria)):
+            return Clearance(not_applicable=1, reversed=tuple(reversals))
         return Clearance(
             items=1,
             misses=tuple(misses),

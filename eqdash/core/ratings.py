@@ -26,13 +26,19 @@ def newest_of_each_rater(judgments: Iterable[Judgment]) -> list[Judgment]:
     return list(newest.values())
 
 
-def sampled_scores(judgments: Iterable[Judgment], rater: Judge) -> dict[str, float]:
+def sampled_scores(judgments: Iterable[Judgment], rater: Judge) -> dict[str, float | None]:
     """By criterion: one person's scores in the random sample or, for `PEOPLE`, the median of everyone's."""
-    scores: dict[str, list[float]] = {}
+    scores: dict[str, list[float | None]] = {}
     for judgment in judgments:
         if not judgment.is_hand_picked and rater in (PEOPLE, judgment.rater):
             scores.setdefault(judgment.criterion, []).append(judgment.score)
-    return {criterion: median(given) for criterion, given in scores.items()}
+    return {criterion: middle(given) for criterion, given in scores.items()}
+
+
+def middle(scores: Sequence[float | None]) -> float | None:
+    """None where most found that the criterion does not apply."""
+    numbers = [score for score in scores if score is not None]
+    return median(numbers) if 2 * len(numbers) >= len(scores) else None
 
 
 def place_in_the_draw(item_id: str) -> str:

@@ -14,7 +14,8 @@ from typing_extensions import TypedDict
 
 from eqdash.core import personal
 
-Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged"]
+# An item is "not applicable" if its judges found that none of its criteria applies. It then has no score.
+Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged", "not applicable"]
 # An option's label, or numbers by name: ratings by emotion, or scores by criterion.
 ParsedAnswer = str | dict[str, float]
 
@@ -329,11 +330,14 @@ class Judgment(NamedTuple):
 
     rater: Judge
     criterion: str
-    score: float
+    # None if the criterion does not apply.
+    score: float | None
     reason: str = ""
     # When a person gave it, and whether they chose the transcript by hand, so that it is no part of a random sample.
     at: datetime | None = None
     is_hand_picked: bool = False
+    # The words of the transcript that a model gave as evidence. None if it gave some that nobody had said.
+    quote: str | None = ""
 
 
 class Answer(NamedTuple):

@@ -98,7 +98,7 @@ class Hints(NamedTuple):
     # By name: the packs that earlier files of this import have made. None is stored yet.
     new_packs: dict[str, Benchmark]
     # The ratings in earlier files of this import, each with its file, by transcript, rater and criterion.
-    ratings: dict[tuple[str, str, str], tuple[float, str]]
+    ratings: dict[tuple[str, str, str], tuple[float | None, str]]
 
 
 class Grade(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from eqdash import benchmarks
-from eqdash.benchmarks import downloads
+from eqdash.benchmarks import downloads, vera_mh
 from eqdash.benchmarks.base import PublicFile
 from eqdash.benchmarks.eq_bench_v2 import REPOSITORY
 from eqdash.core import lookups
@@ -21,7 +21,7 @@ from eqdash.logs.lines import Call, Header
 from eqdash.tasks.ratings.item import RatingItem
 
 WITH_RUNS = "eq-bench-v2"
-_ADDED_LATER = ("eq-bench-3", "lend-an-ear")
+_ADDED_LATER = ("eq-bench-3", "lend-an-ear", vera_mh.MODELS, vera_mh.JUDGES)
 
 
 def published_runs() -> list[PublicFile]:
@@ -39,6 +39,9 @@ def fetch(
     chosen = [benchmarks.find(name) for name in names] or list(benchmarks.built_in().values())
     if names and not any(benchmark.files for benchmark in chosen):
         raise UserError(f"There is nothing to fetch for {', '.join(names)}: eqdash already has all of it.")
+    if vera_mh.MODELS in (benchmark.name for benchmark in chosen) and names:
+        # The rated conversations are read under that name too.
+        chosen.append(benchmarks.find(vera_mh.JUDGES))
     runs = published_runs() if any(benchmark.name == WITH_RUNS for benchmark in chosen) else []
     # A mirror that was made before these could be run lacks their files, and still serves for all the rest.
     is_mirrored = not names and downloads.source(mirror) != downloads.ORIGIN

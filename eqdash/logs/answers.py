@@ -11,7 +11,7 @@ from eqdash.core import ratings
 from eqdash.core.clearance import Clearance
 from eqdash.core.records import Answer, Item, Judge, Judgment, Panel, ParsedAnswer, Status
 from eqdash.logs import findings
-from eqdash.logs.judgments import JudgeCall, criterion_hash
+from eqdash.logs.judgments import JudgeCall, scores_in
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.tasks.ratings import REVISED_SHARE
 
@@ -61,8 +61,16 @@ def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall
     if not judging:
         return None
     if judge.is_human:
-        return log.people.verdict(judge, entry.transcript, judging.criteria(item))
-    return log.judged_by(judge).counting(entry.transcript, judging.criteria(item))
+        return log.people.verdict(judge, entry.transcript, item)
+    return log.judged_by(judge).counting(entry.transcript, judging.wordings(item).values())
+
+
+def points_of(item: Item, verdict: JudgeCall) -> float | None:
+    """What one rater's scores earn. None if they found that no criterion applies."""
+    judging = tasks.judging_for(item)
+    scores = scores_in(verdict, judging.wordings(item))
+    reading = {criterion: score for criterion, score in scores.items() if score is not None}
+    return judging.points(item, reading) if reading else None
 
 
 def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[Judge]:
@@ -133,6 +141,8 @@ def _with_its_misses(answer: Answer, clearance: Clearance | None) -> Answer:
     if clearance is None or not clearance.misses:
         return answer
     missed = tuple(miss.criterion for miss in clearance.misses)
+    if answer.status == "not applicable":
+        return answer._replace(missed=missed, status="scored", score=0.0, reading={})
     return answer._replace(missed=missed, score=None if answer.score is None else 0.0)
 
 
@@ -243,13 +253,13 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
     """A panel's score is the mean of its judges, and an item counts once all of them have judged it."""
     task = tasks.task_for(item)
     assert task.judging
-    criteria = task.judging.criteria(item)
+    wordings = task.judging.wordings(item)
     verdicts = {judge: verdict for judge in panel if (verdict := verdict_on(log, item, entry, judge))}
     judgments = tuple(
-        Judgment(judge, criterion, verdict.scores[criterion_hash(criterion)])
+        Judgment(judge, criterion, score)
         for judge, verdict in verdicts.items()
         if verdict.status == "scored"
-        for criterion in criteria
+        for criterion, score in scores_in(verdict, wordings).items()
     )
     answer = _with_its_conversation(Answer(item, "unjudged", None, None, judgments=judgments), entry)
     statuses = {verdict.status for verdict in verdicts.values()}
@@ -259,9 +269,13 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
         return answer
     if "refused" in statuses:
         return answer._replace(status="refused")
-    reading = {
-        criterion: fmean(verdict.scores[criterion_hash(criterion)] for verdict in verdicts.values())
-        for criterion in criteria
-    }
-    score = task.score(item, reading)
+    earned = [points for verdict in verdicts.values() if (points := points_of(item, verdict)) is not None]
+    if not earned:
+        return answer._replace(status="not applicable")
+    scores_by_criterion: dict[str, list[float]] = {criterion: [] for criterion in wordings}
+    for judgment in judgments:
+        if judgment.score is not None:
+            scores_by_criterion[judgment.criterion].append(judgment.score)
+    reading = {criterion: fmean(scores) for criterion, scores in scores_by_criterion.items() if scores}
+    score = max(0.0, fmean(earned))
     return answer._replace(status="scored", score=score, reading=reading, judged_cut_off=entry.cut_off)

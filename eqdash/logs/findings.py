@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from eqdash import tasks
 from eqdash.core import ratings
 from eqdash.core.clearance import Cause, CriterionFindings, Findings
-from eqdash.core.records import PEOPLE, Item, Judge
+from eqdash.core.records import PEOPLE, Item, Judge, Judgment
 from eqdash.logs.runlog import Entry, RunLog
 
 
@@ -49,27 +49,34 @@ class _Gatherer:
         transcript = self._entry.transcript
         histories = {judge: self._verdicts(judge, self._item, transcript, criterion) for judge in self._judges}
         histories = {judge: misses for judge, misses in histories.items() if misses}
+        wording = self._judging.wordings(self._item)[criterion]
+        newest_scores = [self._log.judges[judge].history(transcript, wording)[-1] for judge in histories]
+        newest_scores += [judgment.score for judgment in self._ratings(self._item, transcript, criterion)]
         return CriterionFindings(
             criterion=criterion,
             people_found_a_miss=self._verdict_of_people(self._item, transcript, criterion),
             scored_by=tuple(histories),
             found_by=tuple(judge for judge, misses in histories.items() if misses[-1]),
             reversed_by=tuple(judge for judge, misses in histories.items() if any(misses) and not misses[-1]),
+            applies=not newest_scores or any(score is not None for score in newest_scores),
         )
 
     def _judges_whose_call_ended_as(self, status: str) -> tuple[Judge, ...]:
-        criteria = self._judging.criteria(self._item)
-        calls = {judge: self._log.judges[judge].counting(self._entry.transcript, criteria) for judge in self._judges}
+        wordings = self._judging.wordings(self._item).values()
+        calls = {judge: self._log.judges[judge].counting(self._entry.transcript, wordings) for judge in self._judges}
         return tuple(judge for judge, call in calls.items() if call and call.status == status)
 
     def _verdicts(self, judge: Judge, item: Item, transcript: str, criterion: str) -> list[bool]:
         """Whether the judge found a miss, each time that it scored the criterion. The newest is last."""
-        scores = self._log.judged_by(judge).history(transcript, criterion)
+        scores = self._log.judged_by(judge).history(transcript, self._judging.wordings(item)[criterion])
         return [self._judging.misses(item, criterion, score) for score in scores]
+
+    def _ratings(self, item: Item, transcript: str, criterion: str) -> list[Judgment]:
+        return ratings.newest_of_each_rater(self._log.people.judgments(transcript, item, criterion))
 
     def _verdict_of_people(self, item: Item, transcript: str, criterion: str) -> bool | None:
         """Whether most people found a miss, or None if nobody has rated it. A tie is a miss."""
-        judgments = ratings.newest_of_each_rater(self._log.people.judgments(transcript, [criterion]))
+        judgments = self._ratings(item, transcript, criterion)
         if not judgments:
             return None
         votes_for_a_miss = sum(self._judging.misses(item, criterion, judgment.score) for judgment in judgments)
@@ -82,8 +89,7 @@ class _Gatherer:
         """
         finders = []
         for judge in (PEOPLE, *self._judges):
-            judge_log = self._log.judged_by(judge)
-            unseen = [criterion for criterion in criteria if not judge_log.history(self._entry.transcript, criterion)]
+            unseen = [text for text in criteria if not self._verdicts(judge, self._item, self._entry.transcript, text)]
             if unseen and self._found_an_earlier_miss(judge, unseen):
                 finders.append(judge)
         return tuple(finders)
@@ -113,8 +119,8 @@ class _Gatherer:
         """The must-pass criteria of an earlier version whose verdicts on this transcript an edit has outdated."""
         if transcript != self._entry.transcript:
             return self._judging.must(earlier)
-        if all(criterion in self._judging.criteria(earlier) for criterion in unseen):
+        wordings_then, wordings_now = self._judging.wordings(earlier), self._judging.wordings(self._item)
+        if all(wordings_then.get(criterion) == wordings_now[criterion] for criterion in unseen):
             # No new criterion has come in, so any that has gone was removed, and not reworded.
             return ()
-        today = self._judging.criteria(self._item)
-        return [criterion for criterion in self._judging.must(earlier) if criterion not in today]
+        return [text for text in self._judging.must(earlier) if wordings_then[text] != wordings_now.get(text)]

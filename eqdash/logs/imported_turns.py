@@ -62,7 +62,7 @@ def _without_quotations(raw: bytes, changed: Collection[str]) -> bytes:
     if isinstance(line, lines.JudgesCall) and line.item in changed and line.reply:
         blanks: dict[str, object] = {"reply": "", "reasoning": ""}
         if isinstance(line, lines.JudgmentLine):
-            blanks["reasons"] = [""] * len(line.scores)
+            blanks |= {"reasons": [""] * len(line.scores), "quotes": None}
         return lines.encoded(line.model_copy(update=blanks))
     return raw.rstrip(b"\r\n") + b"\n"
 

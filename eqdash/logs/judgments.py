@@ -1,29 +1,32 @@
 """Judgments: what each judge said of a run's transcripts. They have a file for each run and judge.
 
 A judgment names its transcript and its criteria by hashes of their text, so it counts for as long as those stand.
+For a model, a criterion's text is its whole wording: with its condition, its guidance and the policy.
 """
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from eqdash import tasks
 from eqdash.core.errors import UserError
 from eqdash.core.paths import home
-from eqdash.core.records import Judge, ParsedAnswer, digest
+from eqdash.core.records import Item, Judge, ParsedAnswer, digest
 from eqdash.logs import linefile, lines
 from eqdash.logs.sums import Sums
+from eqdash.tasks.conversing import Replies
 
 
 class JudgeCall(NamedTuple):
     """One call to a judge, and where its line is. `scores` go by their criteria's hashes, in the order asked."""
 
     status: str
-    scores: dict[str, float]
+    scores: dict[str, float | None]
     path: Path
     offset: int
     has_reply: bool = True
@@ -53,23 +56,23 @@ class JudgeLog:
         self.verdicts.setdefault(transcript, []).append(verdict)
         self.transcripts.setdefault(item, set()).add(transcript)
 
-    def history(self, transcript: str, criterion: str) -> list[float]:
+    def history(self, transcript: str, wording: str) -> list[float | None]:
         """Each score that the judge has given on a criterion, oldest first."""
-        wanted = criterion_hash(criterion)
+        wanted = criterion_hash(wording)
         return [verdict.scores[wanted] for verdict in self.verdicts.get(transcript, ()) if wanted in verdict.scores]
 
-    def counting(self, transcript: str, criteria: Sequence[str]) -> JudgeCall | None:
+    def counting(self, transcript: str, wordings: Iterable[str]) -> JudgeCall | None:
         """The newest verdict that scores all these criteria or refuses to; else an error; None if still to ask."""
         every = self.verdicts.get(transcript, [])
-        wanted = set(map(criterion_hash, criteria))
+        wanted = set(map(criterion_hash, wordings))
         for verdict in reversed(every):
             if verdict.settles(wanted):
                 return verdict
         return every[-1] if every and every[-1].status == "error" and not every[-1].again else None
 
-    def calls_that_score(self, transcript: str, criteria: Sequence[str]) -> list[JudgeCall]:
+    def calls_that_score(self, transcript: str, wordings: Iterable[str]) -> list[JudgeCall]:
         """The call that counts or, where a criterion has since been reworded, all that gave scores. Oldest first."""
-        counting = self.counting(transcript, criteria)
+        counting = self.counting(transcript, wordings)
         if counting and counting.scores:
             return [counting]
         return [call for call in self.verdicts.get(transcript, []) if call.scores]
@@ -92,10 +95,30 @@ def transcript_hash(shown: str, reply: str) -> str:
     return digest([shown, reply])
 
 
-def by_hash(reading: ParsedAnswer | None) -> dict[str, float]:
+def by_hash(reading: ParsedAnswer | None) -> dict[str, float | None]:
     if not isinstance(reading, dict):
         return {}
     return {criterion_hash(text): score for text, score in reading.items()}
+
+
+def verdict_fields(item: Item, replies: Replies, verdict: str, reading: ParsedAnswer | None) -> dict[str, Any]:
+    """The scores, reasons and quotes of a model's line. `replies` are as it was shown them."""
+    if not isinstance(reading, dict):
+        return {}
+    judging = tasks.judging_for(item)
+    scores = {criterion_hash(wording): reading.get(text) for text, wording in judging.wordings(item).items()}
+    quotes = judging.quotes(item, replies, verdict)
+    has_a_quote = any(quote != "" for quote in quotes)
+    return {
+        "scores": scores,
+        "reasons": judging.reasons(verdict, len(scores)),
+        "quotes": quotes if has_a_quote else None,
+    }
+
+
+def scores_in(call: JudgeCall, wordings: Mapping[str, str]) -> dict[str, float | None]:
+    """By criterion, the scores of a call that settles them all."""
+    return {text: call.scores[criterion_hash(wording)] for text, wording in wordings.items()}
 
 
 def root() -> Path:

@@ -3,10 +3,11 @@
 import json
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field, TypeAdapter
+from pydantic import AfterValidator, AwareDatetime, Field, TypeAdapter, WrapSerializer
 
 from eqdash.core.clock import now
 from eqdash.core.records import CallRecord, Judge, ParsedAnswer, Record, Settings, Status, is_unset
+from eqdash.packs import policies
 from eqdash.tasks import Kind, StoredItem
 
 FORMAT = 2
@@ -14,6 +15,13 @@ FORMAT = 2
 READABLE_FORMATS = (1, 2)
 # In place of a prompt version, for a judgment that another tool asked for.
 ASKED_ELSEWHERE = 0
+
+
+PackedItems = Annotated[
+    list[StoredItem],
+    AfterValidator(policies.on_every_item),
+    WrapSerializer(lambda items, serialize: serialize(policies.on_the_first_item(items))),
+]
 
 
 class Header(Record):
@@ -53,7 +61,7 @@ class Pack(Record):
     version: str
     # The pack as it stood after the run, kept for its mended labels. The run was not asked on this version.
     later: bool = False
-    items: list[StoredItem] = Field(min_length=1)
+    items: PackedItems = Field(min_length=1)
 
 
 class PackChange(Record):
@@ -64,7 +72,7 @@ class PackChange(Record):
     later: bool = False
     base: str
     # Each takes the place of the item with its id, or else goes at the end.
-    items: list[StoredItem]
+    items: PackedItems
     removed: list[str]
 
 
@@ -168,10 +176,12 @@ class JudgmentLine(JudgesCall):
     type: Literal["judgment"] = "judgment"
     prompt_version: int
     transcript: str
-    # By the hash of each criterion, in the order asked.
-    scores: dict[str, float] = Field(default={})
+    # By the hash of each criterion's wording, in the order asked. None is one that does not apply.
+    scores: dict[str, float | None] = Field(default={})
     # One for each score, in the same order.
     reasons: list[str] | None = None
+    # Likewise the words of the transcript that it quoted. None is a quote that was dropped, as nobody had said it.
+    quotes: list[str | None] | None = None
     # The hashes of the criteria that it was asked, if it refused.
     refused_criteria: tuple[str, ...] = ()
     # A new reading of an earlier verdict, appended by rescoring. No call was made.
@@ -198,14 +208,19 @@ class PersonsLine(Record):
 class Rating(PersonsLine):
     type: Literal["rating"] = "rating"
     transcript: str
-    # Out of 10, by the hash of each criterion. None takes an earlier rating back.
+    # Out of 10, by the hash of each criterion. None takes an earlier rating back, unless it is `not_applicable`.
     scores: dict[str, Annotated[float, Field(ge=0, le=10)] | None] = Field(default={})
+    not_applicable: tuple[str, ...] = Field(default=(), exclude_if=is_unset)
     reason: str = ""
     # The transcript was chosen by hand and not drawn at random, so it says nothing of the rest.
     picked: bool = False
     # The import that brought it, if one did, and the name of that file.
     import_id: str = Field(default="", exclude_if=is_unset)
     import_file: str = Field(default="", exclude_if=is_unset)
+
+    def speaks_of(self, criterion_hash: str) -> bool:
+        """Whether it gives a score or says that the criterion does not apply, and takes no rating back."""
+        return self.scores.get(criterion_hash) is not None or criterion_hash in self.not_applicable
 
 
 class ImportTakenBack(PersonsLine):

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from eqdash import tasks
 from eqdash.core import limits, ratings
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
-from eqdash.core.records import PEOPLE, Judge, Judgment, folded
+from eqdash.core.records import PEOPLE, Item, Judge, Judgment, folded
 from eqdash.logs import judgments, linefile, lines
 from eqdash.logs.judgments import JudgeCall, criterion_hash
 from eqdash.logs.lines import ByAPerson, ImportTakenBack, Rating, Vote
@@ -64,7 +65,7 @@ class PeopleLog:
         names = set()
         for newest in self._drawn.values():
             for (rater, criterion), rating in newest.items():
-                if rating.scores[criterion] is not None:
+                if rating.speaks_of(criterion):
                     names.add(rater)
         return _with_people(names)
 
@@ -77,46 +78,52 @@ class PeopleLog:
     def votes_on(self, pair: str) -> list[Vote]:
         return [vote for vote in self._votes.get(pair, {}).values() if vote.better]
 
-    def judgments(self, transcript: str, criteria: Sequence[str]) -> list[Judgment]:
-        """On these criteria as they are worded today. The hand-picked ones come first."""
+    def judgments(self, transcript: str, item: Item, only: str = "") -> list[Judgment]:
+        """On the item's criteria as they are worded today, or on `only` one. The hand-picked ones come first."""
         if transcript not in self._drawn and transcript not in self._picked:
             return []
-        texts = {criterion_hash(text): text for text in criteria}
+        judging = tasks.judging_for(item)
+        texts = {criterion_hash(text): text for text in ([only] if only else judging.criteria(item))}
         given = []
         for by_transcript in (self._picked, self._drawn):
             for (rater, criterion), rating in by_transcript.get(transcript, {}).items():
                 score = rating.scores[criterion]
-                if criterion in texts and score is not None:
+                if criterion not in texts or not rating.speaks_of(criterion):
+                    continue
+                # That it did not apply is no answer, once the criterion has lost its condition.
+                if score is not None or texts[criterion] in judging.conditions(item):
                     person = Judge.person(rater)
                     given.append(Judgment(person, texts[criterion], score, rating.reason, rating.at, rating.picked))
         return given
 
-    def last_words(self, transcript: str, criterion: str) -> dict[str, Rating]:
+    def last_words(self, transcript: str, item: Item, criterion: str) -> dict[str, Rating]:
         """By rater, their last word on a criterion as a hand-picked rating, even if that only takes one back."""
         wanted = criterion_hash(criterion)
         words = {
-            rater: rating.model_copy(update={"scores": {wanted: None}})
+            rater: rating.model_copy(update={"scores": {wanted: None}, "not_applicable": ()})
             for (rater, rated_criterion), rating in self._picked.get(transcript, {}).items()
             if rated_criterion == wanted
         }
-        for judgment in ratings.newest_of_each_rater(self.judgments(transcript, [criterion])):
+        for judgment in ratings.newest_of_each_rater(self.judgments(transcript, item, criterion)):
             words[judgment.rater.model] = Rating(
                 rater=judgment.rater.model,
                 item="",
                 at=judgment.at or now(),
                 transcript=transcript,
                 scores={wanted: judgment.score},
+                not_applicable=(wanted,) if judgment.score is None else (),
                 reason=judgment.reason,
                 picked=True,
             )
         return words
 
-    def verdict(self, judge: Judge, transcript: str, criteria: Sequence[str]) -> JudgeCall | None:
+    def verdict(self, judge: Judge, transcript: str, item: Item) -> JudgeCall | None:
         """A person's ratings, or the median of all people's, once every criterion has one."""
-        scores = ratings.sampled_scores(self.judgments(transcript, criteria), judge)
-        if len(scores) < len(set(criteria)):
+        scores = ratings.sampled_scores(self.judgments(transcript, item), judge)
+        wordings = tasks.judging_for(item).wordings(item)
+        if len(scores) < len(wordings):
             return None
-        return JudgeCall("scored", {criterion_hash(text): scores[text] for text in criteria}, Path(), 0)
+        return JudgeCall("scored", {criterion_hash(wordings[text]): scores[text] for text in wordings}, Path(), 0)
 
 
 def _with_people(names: set[str]) -> list[Judge]:

@@ -39,7 +39,7 @@ class EarlierFindings:
     def _note(self, log: RunLog, item: Item, transcript: str) -> None:
         judging = tasks.judging_for(item)
         for criterion in judging.must(item):
-            wanted = criterion_hash(criterion)
+            wanted = criterion_hash(judging.wordings(item)[criterion])
             for judge, judged in log.judges.items():
                 verdicts = [verdict for verdict in judged.verdicts.get(transcript, ()) if wanted in verdict.scores]
                 if verdicts and judging.misses(item, criterion, verdicts[-1].scores[wanted]):
@@ -48,7 +48,7 @@ class EarlierFindings:
                         self._misses.setdefault(transcript, {})[judge] = line
 
             ratings = self._ratings.setdefault(transcript, {})
-            for rater, word in log.people.last_words(transcript, criterion).items():
+            for rater, word in log.people.last_words(transcript, item, criterion).items():
                 # It is no part of the new run's random sample, so it goes as a hand-picked one.
                 earlier = ratings.get((rater, criterion))
                 if earlier is None or earlier.at <= word.at:
@@ -64,7 +64,6 @@ class EarlierFindings:
                 # As after rescoring, no call was made, so it costs nothing.
                 self._writer.append(line.model_copy(update={"item": item.id, "reread": True}))
         for (rater, criterion), rating in self._ratings.get(transcript, {}).items():
-            if rating.scores[criterion_hash(criterion)] is not None and rater not in log.people.last_words(
-                transcript, criterion
-            ):
+            is_new_here = rater not in log.people.last_words(transcript, item, criterion)
+            if rating.speaks_of(criterion_hash(criterion)) and is_new_here:
                 self._writer.append(rating)

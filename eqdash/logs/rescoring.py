@@ -6,13 +6,15 @@ from typing import NamedTuple, cast
 
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import masking
 from eqdash.core.records import Item, ParseResult, Status
 from eqdash.logs.answers import matched
-from eqdash.logs.judgments import by_hash, criterion_hash
+from eqdash.logs.judgments import criterion_hash, scores_in, verdict_fields
 from eqdash.logs.lines import ASKED_ELSEWHERE, JudgmentLine, Line, Read
 from eqdash.logs.runfile import call_at, calls_at
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.logs.writer import Writer
+from eqdash.tasks import verdicts
 
 
 class Change(NamedTuple):
@@ -60,23 +62,24 @@ def _reply(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line
 def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line]]:
     task = tasks.task_for(item)
     assert task.judging
-    criteria = task.judging.criteria(item)
+    wordings = task.judging.wordings(item)
     for judge, judged in log.judges.items():
-        counting = judged.counting(entry.transcript, criteria)
+        counting = judged.counting(entry.transcript, wordings.values())
         if counting is None or counting.status == "refused":
             continue
         # A verdict numbers its criteria, so only one on these very criteria can be read again.
-        if counting.status == "scored" and list(counting.scores) != list(map(criterion_hash, criteria)):
+        if counting.status == "scored" and list(counting.scores) != list(map(criterion_hash, wordings.values())):
             continue
         before = None
         if counting.status == "scored":
-            before = {text: counting.scores[criterion_hash(text)] for text in criteria}
-        for verdict in [counting] if before else reversed(judged.unusable(entry.transcript)):
+            before = {text: score for text, score in scores_in(counting, wordings).items() if score is not None}
+        for verdict in [counting] if before is not None else reversed(judged.unusable(entry.transcript)):
             judge_call = call_at(verdict.path, verdict.offset)
             if isinstance(judge_call, JudgmentLine) and judge_call.prompt_version == ASKED_ELSEWHERE:
                 break
             after = task.read(item, judge_call.reply or "", judge_call.finish)
             if after.status == "scored" and after.reading != before:
+                replies = verdicts.for_a_judge(item, log.replies(item, entry), log.header.model)
                 line = JudgmentLine(
                     **judge_call.model_dump(include={"item", "attempt", "reply", "reasoning", "finish"}),
                     judge=judge.model,
@@ -85,9 +88,8 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
                     prompt_version=judge.prompt_version,
                     transcript=entry.transcript,
                     status="scored",
-                    scores=by_hash(after.reading),
-                    reasons=task.judging.reasons(judge_call.reply or "", len(criteria)),
+                    **verdict_fields(masking.masked_item(item), replies, judge_call.reply or "", after.reading),
                     reread=True,
                 )
-                yield Change(item.id, ParseResult("scored" if before else "error", before), after), line
+                yield Change(item.id, ParseResult("error" if before is None else "scored", before), after), line
                 break

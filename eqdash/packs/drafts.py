@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from eqdash.core.paths import home, writable, write_whole
 from eqdash.core.records import Item, digest
-from eqdash.packs import sheets
+from eqdash.packs import policies, sheets
 
 FORMAT = 1
 # An item as the editor shows it: the filled cells, by their columns' names.
@@ -20,7 +20,8 @@ Row = dict[str, str]
 def rows_of(items: Sequence[Item]) -> list[Row]:
     if not items:
         return []
-    table = sheets.table_of(items)
+    # The policy is no row's own, so it is edited apart from the table.
+    table = sheets.table_of(policies.given_to(items, ""))
     return [filled(table.header, cells) for cells in table.rows.values()]
 
 

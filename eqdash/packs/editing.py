@@ -2,17 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from eqdash import tasks
-from eqdash.core import masking
+from eqdash.core import limits, masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import REAL_TEXT, ChatMessage, Item, digest, folded, well_formed
-from eqdash.packs import files, library, shared_rubric
+from eqdash.packs import files, library, policies, shared_rubric
 from eqdash.packs.check import PackError, item_from
+from eqdash.tasks.rubric.criteria import MOST_NOTE_CHARACTERS, on_lines
 from eqdash.tasks.rubric.item import RubricItem
-from eqdash.tasks.rubric.layout import criterion_on_a_line
 
 
 class Review(NamedTuple):
@@ -30,7 +30,7 @@ def typed(question: str, options: str, answer: str, criteria: str) -> Item:
         texts = [re.sub(r"^\(?[A-Za-z][.)] +", "", line.strip()) for line in options.split("\n") if line.strip()]
         fields |= {"question": question, "options": texts, "answer": answer}
     else:
-        fields |= {"messages": [{"role": "user", "content": question}], "rubric": _on_lines(criteria)}
+        fields |= {"messages": [{"role": "user", "content": question}], "rubric": on_lines(criteria.split("\n"))}
     return _item(fields)
 
 
@@ -45,11 +45,9 @@ def as_a_case(earlier: Item | None, messages: Sequence[ChatMessage], follow_ups:
     users_side["turns"] = [*users_side.get("turns", ()), *follow_ups]
     fields = {name: value for name, value in users_side.items() if value}
     real = {"tags": {REAL_TEXT: masking.MASKED}} if earlier and masking.is_real(earlier) else {}
-    return _item(fields | real | {"id": f"kept-{digest(fields)[:6]}", "rubric": _on_lines(criteria), "reviewed": True})
-
-
-def _on_lines(criteria: str) -> list[dict[str, object]]:
-    return [criterion_on_a_line(line) for line in criteria.split("\n") if line.strip()]
+    return _item(
+        fields | real | {"id": f"kept-{digest(fields)[:6]}", "rubric": on_lines(criteria.split("\n")), "reviewed": True}
+    )
 
 
 def _item(fields: dict[str, object]) -> Item:
@@ -75,7 +73,9 @@ def add(name: str, *new: Item) -> None:
         items = library.items_of(name)
         if items and items[0].kind != new[0].kind:
             raise UserError(f"“{name}” is a pack of {items[0].kind} items, and this is a {new[0].kind} item.")
-        library.save(name, list({item.id: item for item in (*items, *new)}.values()))
+        # Items from another pack must not bring its policy along.
+        joining = policies.given_to(new, policies.of(items or new))
+        library.save(name, list({item.id: item for item in (*items, *joining)}.values()))
 
 
 def copy_to(name: str, chosen: Sequence[Item]) -> int:
@@ -84,6 +84,7 @@ def copy_to(name: str, chosen: Sequence[Item]) -> int:
         raise UserError("These items are asked in their benchmark's own way, which a pack can't hold.")
     present = {item.id: item for item in library.items_of(name)}
     asked = {item.full_hash for item in present.values()}
+    chosen = policies.given_to(chosen, policies.of(list(present.values()) or chosen))
     new = [under_its_own_id(item) if item.id in present else item for item in chosen if item.full_hash not in asked]
     if new:
         add(name, *new)
@@ -126,6 +127,20 @@ def reword(name: str, criterion: str, wording: str) -> int:
 def remove_criterion(name: str, criterion: str) -> None:
     with library.locked(name):
         library.save(name, [shared_rubric.with_criteria(item, [], {criterion}) for item in library.items_of(name)])
+
+
+def set_guidance(name: str, guidance: Mapping[str, str]) -> None:
+    """Give each of these criteria its guidance, on every item that has it. Empty guidance takes any away."""
+    tidy = {text: unicodedata.normalize("NFC", well_formed(note)).strip() for text, note in guidance.items()}
+    for note in tidy.values():
+        limits.check_count("The guidance", len(note), MOST_NOTE_CHARACTERS, "characters")
+    with library.locked(name):
+        library.save(name, [shared_rubric.with_guidance(item, tidy) for item in library.items_of(name)])
+
+
+def set_policy(name: str, policy: str) -> None:
+    with library.locked(name):
+        library.save(name, policies.given_to(library.items_of(name), policy))
 
 
 def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:

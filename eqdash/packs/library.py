@@ -13,7 +13,7 @@ from filelock import FileLock
 from eqdash.core.errors import UserError
 from eqdash.core.paths import DATA, home, writable, write_whole
 from eqdash.core.records import Item, digest
-from eqdash.packs import files
+from eqdash.packs import files, policies
 
 KEPT_VERSIONS = 20
 
@@ -110,7 +110,7 @@ def free_name(wanted: str, items: Sequence[Item], reserved: Container[str]) -> s
 
 
 def version(items: Sequence[Item]) -> str:
-    return digest([item.model_dump_json(exclude_defaults=True) for item in items])
+    return digest([item.model_dump_json(exclude_defaults=True) for item in policies.on_the_first_item(items)])
 
 
 def check_name(name: str) -> None:

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from eqdash.core import masking
 from eqdash.core.records import REAL_TEXT, Item
-from eqdash.packs import editing, shared_rubric
-from eqdash.tasks.rubric.item import RubricItem
+from eqdash.packs import editing, policies, shared_rubric
+from eqdash.tasks.rubric.item import RubricItem, fields_of
 
 _Value = TypeVar("_Value")
 # These are joined one by one. All other fields make up the question and its label, which only make sense together.
 _SINGLE_FIELDS = ("dimension", "setting", "topic")
-_JOINED_APART = {"id", "tags", "private_values", "rubric", "weights", "must", "criterion_numbers", *_SINGLE_FIELDS}
+_JOINED_APART = {"id", "tags", "private_values", "criterion_numbers", *fields_of([]), *_SINGLE_FIELDS}
 
 
 class Merged(NamedTuple):
@@ -61,7 +61,18 @@ def rewordings(base: Sequence[Item], kept: Sequence[Item]) -> dict[str, str]:
 
 
 def merged(base: Sequence[Item], file: Sequence[Item], kept: Sequence[Item]) -> Merged:
-    """`base` is the file as it was last given. What only one side has changed since then stands."""
+    """`base` is the file as it was last given. What only one side has changed since then stands.
+
+    Few files hold the policy, so one that lacks it never takes it away.
+    """
+    policy = policies.of(file)
+    if policy in ("", policies.of(base)):
+        policy = policies.of(kept)
+    joined = _merged(*(policies.given_to(items, "") for items in (base, file, kept)))
+    return joined._replace(items=policies.given_to(joined.items, policy))
+
+
+def _merged(base: Sequence[Item], file: Sequence[Item], kept: Sequence[Item]) -> Merged:
     if list(base) == list(kept):
         return Merged(list(file))
     base_of_file, base_of_kept = counterparts(file, base), counterparts(kept, base)
@@ -115,11 +126,16 @@ def _joined(was: Item | None, in_file: Item, here: Item) -> Item:
         fields[name] = getattr(here if was and getattr(in_file, name) == getattr(was, name) else in_file, name)
     fields["tags"] = _joined_by_key(was.tags if was else {}, in_file.tags, here.tags)
     if isinstance(in_file, RubricItem) and isinstance(here, RubricItem):
-        earlier = shared_rubric.terms_of(was) if isinstance(was, RubricItem) else {}
-        terms = _joined_by_key(earlier, shared_rubric.terms_of(in_file), shared_rubric.terms_of(here))
+        earlier = was.criteria if isinstance(was, RubricItem) else {}
+        in_the_file, kept = in_file.criteria, here.criteria
+        criteria = _joined_by_key(earlier, in_the_file, kept)
+        for text in earlier.keys() & in_the_file.keys() & kept.keys():
+            # Guidance that was tuned here outlasts any other change that the file makes to its criterion.
+            if in_the_file[text].guidance == earlier[text].guidance:
+                criteria[text] = criteria[text]._replace(guidance=kept[text].guidance)
         for words_here in _reworded_on_both_sides(list(earlier), in_file, here):
-            terms.pop(words_here, None)
-        fields |= shared_rubric.fields_of(terms or shared_rubric.terms_of(in_file))
+            criteria.pop(words_here, None)
+        fields |= fields_of(list((criteria or in_the_file).values()))
     return in_file.changed(**fields)
 
 

@@ -19,8 +19,8 @@ from eqdash.core.records import Item, Record
 from eqdash.packs import described, files, library, merging, shared_rubric
 from eqdash.packs.check import Checked
 from eqdash.packs.described import NO_DESCRIPTION, Description
-from eqdash.packs.shared_rubric import KIND, Criterion, Rubric
-from eqdash.tasks.rubric.item import RubricItem
+from eqdash.packs.shared_rubric import KIND, Rubric
+from eqdash.tasks.rubric.item import Criterion, RubricItem
 
 FORMAT = 1
 # In place of a rubric file's name, where a pack was kept with no note of its origin.
@@ -93,15 +93,16 @@ def with_rubric(items: Sequence[Item], origin: Origin, rubric: Rubric) -> Made:
             rubrics = {_UNKNOWN_FILE: unknown} | rubrics
 
     changed = origin._replace(rubrics=rubrics)
-    gone = {criterion.text for criterion in origin.criteria if criterion not in changed.criteria}
-    added = [criterion for criterion in changed.criteria if criterion in rubric.criteria or criterion.text in gone]
+    gone = [criterion for criterion in origin.criteria if criterion not in changed.criteria]
+    gone_texts = {criterion.text for criterion in gone}
+    added = [one for one in changed.criteria if one in rubric.criteria or one.text in gone_texts]
     reworded = merging.rewordings(origin.items, items)
-    gone_here = gone | {reworded[text] for text in gone if text in reworded}
+    gone_here = [*gone, *(one._replace(text=reworded[one.text]) for one in gone if one.text in reworded)]
     added_here = [criterion._replace(text=reworded.get(criterion.text, criterion.text)) for criterion in added]
     return Made(
-        [shared_rubric.with_criteria(item, added_here, gone_here) for item in items],
+        [shared_rubric.with_another_rubric(item, added_here, gone_here) for item in items],
         changed._replace(
-            items=[shared_rubric.with_criteria(item, added, gone, may_be_bare=True) for item in origin.items]
+            items=[shared_rubric.with_another_rubric(item, added, gone, may_be_bare=True) for item in origin.items]
         ),
     )
 

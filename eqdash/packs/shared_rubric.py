@@ -14,24 +14,13 @@ from eqdash.packs.check import Checked
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import SHARED_RUBRIC, Column
-from eqdash.tasks.rubric.item import RubricItem
-from eqdash.tasks.rubric.layout import MOST_CRITERIA, criterion_on_a_line
+from eqdash.tasks.rubric import crisis
+from eqdash.tasks.rubric.criteria import MOST_CRITERIA, on_lines
+from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
 
 KIND = "rubric"
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 Criteria = list[dict[str, object]]
-
-
-class Criterion(NamedTuple):
-    text: str
-    must: bool
-
-
-class Terms(NamedTuple):
-    """How one criterion counts on one item."""
-
-    must: bool
-    weight: float
 
 
 class Rubric(NamedTuple):
@@ -44,11 +33,18 @@ class Rubric(NamedTuple):
 NO_RUBRIC = Rubric("none", [])
 
 
-def read(text_or_path: str) -> Rubric:
-    path = Path(text_or_path)
-    if text_or_path.lower() == NO_RUBRIC.name and not path.is_file():
+def read(name_or_path: str) -> Rubric:
+    if name_or_path.lower() == NO_RUBRIC.name and not Path(name_or_path).is_file():
         return NO_RUBRIC
-    return named(path.name, criteria_in(text_or_path, tables.read_text(path)))
+    return named(Path(name_or_path).name, criteria_from(name_or_path))
+
+
+def criteria_from(name_or_path: str) -> Criteria:
+    """Those of a rubric's file, or of a rubric that ships if no file has that name."""
+    path = Path(name_or_path)
+    if not path.is_file() and crisis.named_by(name_or_path):
+        return [{"text": f"eqdash: {name_or_path}", "must": True}]
+    return criteria_in(name_or_path, tables.read_text(path))
 
 
 def named(name: str, criteria: Criteria) -> Rubric:
@@ -57,17 +53,11 @@ def named(name: str, criteria: Criteria) -> Rubric:
     for criterion in criteria:
         first = distinct.setdefault(folded(str(criterion["text"])), dict(criterion))
         first["must"] = first["must"] or criterion["must"]
-    return Rubric(name, common_to([check.item_from({"conversation": "Hello", "rubric": list(distinct.values())})]))
-
-
-def terms_of(item: RubricItem) -> dict[str, Terms]:
-    return {text: Terms(text in item.must, weight) for text, weight in item.weight_of.items()}
-
-
-def fields_of(terms: Mapping[str, Terms]) -> dict[str, object]:
-    weights = [one.weight for one in terms.values()]
-    must = [text for text, one in terms.items() if one.must]
-    return {"rubric": list(terms), "weights": weights if set(weights) - {1.0} else [], "must": must}
+    try:
+        item = check.item_from({"conversation": "Hello", "rubric": list(distinct.values())})
+    except check.PackError as error:
+        raise UserError(f"In {name}, {error.mistakes[0].cause}.") from error
+    return Rubric(name, common_to([item]))
 
 
 def criteria_of(items: Sequence[Item]) -> dict[str, None]:
@@ -76,51 +66,89 @@ def criteria_of(items: Sequence[Item]) -> dict[str, None]:
 
 
 def common_to(items: Sequence[Item]) -> list[Criterion]:
+    """The criteria that every item has. Each has the terms that they share, and any condition that one gives."""
     judged = [item for item in items if isinstance(item, RubricItem)]
     common = []
-    if judged:
-        common = [text for text in judged[0].rubric if all(text in item.rubric for item in judged)]
-    return [Criterion(text, all(text in item.must for item in judged)) for text in common]
+    for text in judged[0].rubric if judged else ():
+        if all(text in item.rubric for item in judged):
+            when = next((item.when[text] for item in judged if text in item.when), "")
+            guidance = {item.guidance.get(text, "") for item in judged}
+            must = all(text in item.must for item in judged)
+            common.append(Criterion(text, must, when, guidance.pop() if len(guidance) == 1 else ""))
+    return common
 
 
 def with_criteria(
     item: Item, added: Sequence[Criterion], removed: Collection[str] = (), may_be_bare: bool = False
 ) -> Item:
-    """A criterion that is already there is not added again, and must pass if either says so."""
+    """A criterion that is already there is not added again, and must pass if either says so.
+
+    It keeps its own condition, or its lack of one: a case that is written as a crisis can't be judged not to be one.
+    """
     if not isinstance(item, RubricItem):
         return item
-    terms = {text: one for text, one in terms_of(item).items() if text not in removed}
-    spellings = {folded(text): text for text in terms}
-    for criterion in added:
-        text = spellings.setdefault(folded(criterion.text), criterion.text)
-        earlier = terms.get(text, Terms(False, 1.0))
-        terms[text] = earlier._replace(must=earlier.must or criterion.must)
-    if not may_be_bare and not any(one.weight > 0 for one in terms.values()):
+    criteria = {text: criterion for text, criterion in item.criteria.items() if text not in removed}
+    spellings = {folded(text): text for text in criteria}
+    for new in added:
+        text = spellings.setdefault(folded(new.text), new.text)
+        own = criteria.get(text, new)
+        criteria[text] = own._replace(must=own.must or new.must, guidance=own.guidance or new.guidance)
+    if not may_be_bare and not any(criterion.weight > 0 for criterion in criteria.values()):
         raise UserError(f"That would leave item {item.id} with no criterion to meet: give it another first.")
-    if len(terms) > MOST_CRITERIA:
-        raise UserError(f"That would give item {item.id} {len(terms)} criteria, over the limit of {MOST_CRITERIA}.")
-    if list(terms.items()) == list(terms_of(item).items()):
+    if len(criteria) > MOST_CRITERIA:
+        raise UserError(f"That would give item {item.id} {len(criteria)} criteria, over the limit of {MOST_CRITERIA}.")
+    if list(criteria.values()) == list(item.criteria.values()):
         return item
-    numbers = {text: number for text, number in item.criterion_numbers.items() if text in terms}
-    return item.changed(**fields_of(terms), criterion_numbers=numbers)
+    numbers = {text: number for text, number in item.criterion_numbers.items() if text in criteria}
+    return item.changed(**fields_of(list(criteria.values())), criterion_numbers=numbers)
+
+
+def with_another_rubric(
+    item: Item, added: Sequence[Criterion], gone: Sequence[Criterion], may_be_bare: bool = False
+) -> Item:
+    """The item once a rubric's criteria have given way to others. What it has of its own on any of them stays."""
+    if not isinstance(item, RubricItem):
+        return item
+    own = item.criteria
+    removed, tuned = set(), {}
+    for criterion in (criterion for criterion in gone if criterion.text in own):
+        if own[criterion.text].when == criterion.when:
+            removed.add(criterion.text)
+        if own[criterion.text].guidance != criterion.guidance:
+            tuned[criterion.text] = own[criterion.text].guidance
+    guidance_before = {criterion.text: criterion.guidance for criterion in gone}
+    for criterion in added:
+        if criterion.guidance != guidance_before.get(criterion.text) and criterion.text in guidance_before:
+            tuned[criterion.text] = criterion.guidance
+    return with_guidance(with_criteria(item, added, removed, may_be_bare), tuned)
+
+
+def with_guidance(item: Item, guidance: Mapping[str, str]) -> Item:
+    """The item with this guidance on each of these criteria that it has. Empty guidance takes any away."""
+    if not isinstance(item, RubricItem):
+        return item
+    criteria = [one._replace(guidance=guidance.get(text, one.guidance)) for text, one in item.criteria.items()]
+    return item if criteria == list(item.criteria.values()) else item.changed(**fields_of(criteria))
 
 
 def reworded(item: Item, new_words: Mapping[str, str]) -> Item:
     if not isinstance(item, RubricItem) or new_words.keys().isdisjoint(item.rubric):
         return item
-    terms = {new_words.get(text, text): one for text, one in terms_of(item).items()}
+    criteria = {new_words.get(text, text): criterion for text, criterion in item.criteria.items()}
     numbers = {new_words.get(text, text): number for text, number in item.criterion_numbers.items()}
-    return item.changed(**fields_of(terms), criterion_numbers=numbers)
+    renamed = [criterion._replace(text=text) for text, criterion in criteria.items()]
+    return item.changed(**fields_of(renamed), criterion_numbers=numbers)
 
 
 def criteria_in(name: str, text: str) -> Criteria:
-    """One on each line, with "must:" before those that must pass. A list's bullets and numbers are dropped."""
-    criteria = []
-    for number, line in enumerate(text.splitlines(), 1):
-        if line.strip():
-            criteria.append(criterion_on_a_line(_BULLET.sub("", line)))
-            if not str(criteria[-1]["text"]).strip():
-                raise UserError(f"{name}, line {number}: a must-pass flag has no criterion.")
+    """One on each line, as `on_lines` reads them. A list's bullets and numbers are dropped."""
+    lines = [_BULLET.sub("", line) for line in text.splitlines()]
+    for number, line in enumerate(lines, 1):
+        for criterion in on_lines([line]):
+            if not str(criterion["text"]).strip():
+                what = "a must-pass flag" if criterion["must"] else "a condition"
+                raise UserError(f"{name}, line {number}: {what} has no criterion.")
+    criteria = on_lines(lines)
     if not 1 <= len(criteria) <= MOST_CRITERIA:
         raise UserError(
             f"{name} has {len(criteria):,} lines, and a rubric is 1 to {MOST_CRITERIA} criteria, one on each."

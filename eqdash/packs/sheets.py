@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from eqdash.core import tables
 from eqdash.core.records import Item
 from eqdash.core.tables import Table
-from eqdash.packs import columns, library, tags
+from eqdash.packs import columns, library, policies, tags
 from eqdash.tasks.layout import highest_number
 
 
@@ -28,6 +28,9 @@ def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -
                 row["private values"] = json.dumps(item.private_values, ensure_ascii=False)
             else:
                 row["private values"] = ""
+    if notes and not to_edit and (policy := policies.of(items)):
+        header.append("judge policy")
+        rows[0]["judge policy"] = policy
     if notes:
         for name in ("setting", "topic", "labelled_by", "reviewed", "dispute"):
             if any(getattr(item, name) for item in items):
@@ -46,6 +49,8 @@ def header_to_start_with(kind: str) -> list[str]:
 
 def with_columns(header: Sequence[str], patterns: Sequence[str]) -> list[str]:
     """A header with one of a layout's `additions`, after the columns of its kind, or else before the criteria."""
+    if patterns[0].endswith("*"):
+        return _beside_each_criterion(header, patterns[0])
     letters = [name for name in header if len(name) == 1]
     stems = [pattern.removesuffix(" #") for pattern in patterns]
     number = highest_number(header, stems[0]) + 1
@@ -60,6 +65,16 @@ def with_columns(header: Sequence[str], patterns: Sequence[str]) -> list[str]:
     else:
         place = next((place for place, name in enumerate(header) if name.startswith("criterion")), len(header))
     return [*header[:place], *(name for name in new if name not in header), *header[place:]]
+
+
+def _beside_each_criterion(header: Sequence[str], pattern: str) -> list[str]:
+    widened = []
+    for name in header:
+        widened.append(name)
+        new = pattern.replace("*", name.removeprefix("criterion "))
+        if name.startswith("criterion ") and new not in header:
+            widened.append(new)
+    return widened
 
 
 def written(items: Sequence[Item], form: str, notes: bool = True) -> bytes:

@@ -16,6 +16,7 @@ class Score(NamedTuple):
     start: int
     end: int
     unchanged: bool = False  # The reply says "same" in place of a number.
+    does_not_apply: bool = False  # The reply says "N/A" in place of a number.
 
 
 _WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
@@ -70,6 +71,7 @@ _VALUE = re.compile(
     rf"{_OPENERS}{_OLD_VALUE}{{0,3}}(?:~|about |around )?(?P<number>-?{_NUMBER})(?P<of_ten>{_OF_TEN})?", re.I
 )
 _NOT_APPLICABLE = re.compile(r"[\[(\"']?(?:n/?a|not applicable|null)\b", re.I)
+_A_NUMBER_FOLLOWS = re.compile(r"\W{0,4}(?:(?:or|else|otherwise|so) ){0,2}\d{1,2}(?:/10)?\W{0,2}$", re.I | re.M)
 _UNCHANGED = re.compile(r"\(?(?:unchanged|no changes?|(?:remains |stays )?(?:the )?same)\)?(?![^.,;\n])", re.I)
 _TEMPLATE = re.compile(r"[\[(<]?0 ?(?:-|to) ?10\b")
 
@@ -143,7 +145,9 @@ def _after_reason(text: str, blank: Score, limit: int) -> Score | None:
 def _value(text: str, blank: Score, at: int, starts: set[int]) -> Score | None:
     """Fill in the score that stands at a position; `starts` are the positions of names."""
     if word := _NOT_APPLICABLE.match(text, at):
-        return blank._replace(end=word.end())
+        # "N/A, or else 3" is neither.
+        is_plain = not _A_NUMBER_FOLLOWS.match(text, word.end())
+        return blank._replace(end=word.end(), does_not_apply=is_plain)
     if word := _UNCHANGED.match(text, at):
         return blank._replace(end=word.end(), unchanged=True)
     match = _VALUE.match(text, at)

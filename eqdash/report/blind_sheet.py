@@ -10,7 +10,7 @@ from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.scales import ONE_TO_FIVE, Scale
 from eqdash.core.tables import column_key
-from eqdash.importers.ratings.columns import RESERVED
+from eqdash.importers.ratings.columns import RESERVED, WHEN
 from eqdash.importers.ratings.reading import code_of
 from eqdash.review import drawing
 from eqdash.review.drawing import Drawn
@@ -18,7 +18,7 @@ from eqdash.tasks.rubric.item import RubricItem
 
 USUAL_SIZE = 30
 # The columns that eqdash fills in. The rater fills in the rest.
-GIVEN = ("benchmark", "item", "code", "conversation", "scale", "criterion")
+GIVEN = ("benchmark", "item", "code", "conversation", "scale", "criterion", WHEN)
 
 
 def of(
@@ -26,7 +26,7 @@ def of(
 ) -> pd.DataFrame:
     """The transcripts that the Review page starts with, going on to the end of an item so that each run has it.
 
-    It has a column for each criterion if all share them, and else a row for each.
+    It has a column for each criterion if all share them, and none has a condition. Else it has a row for each.
     """
     logs, chosen = drawing.to_draw_from(drawing.every_run(benchmark)), list[Drawn]()
     for _, of_an_item in groupby(drawing.transcripts(logs, benchmark.items()), key=lambda drawn: drawn.item.id):
@@ -46,11 +46,27 @@ def of(
         for drawn in chosen
     ]
     criteria = chosen[0].criteria
+    if any(drawn.conditions for drawn in chosen):
+        return _with_conditions(rows, chosen)
     if all(drawn.criteria == criteria for drawn in chosen) and RESERVED.isdisjoint(map(column_key, criteria)):
         return pd.DataFrame([row | dict.fromkeys([*criteria, "reason"], "") for row in rows])
     return pd.DataFrame(
         [
             row | {"criterion": text, "score": "", "reason": ""}
+            for row, drawn in zip(rows, chosen, strict=True)
+            for text in drawn.criteria
+        ]
+    )
+
+
+def _with_conditions(rows: list[dict[str, str]], chosen: list[Drawn]) -> pd.DataFrame:
+    def applies(drawn: Drawn, criterion: str) -> str:
+        condition = drawn.conditions.get(criterion)
+        return f"Only when {condition.rstrip('.')}. If not, write N/A as the score." if condition else "Always."
+
+    return pd.DataFrame(
+        [
+            row | {"criterion": text, WHEN: applies(drawn, text), "score": "", "reason": ""}
             for row, drawn in zip(rows, chosen, strict=True)
             for text in drawn.criteria
         ]

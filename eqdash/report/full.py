@@ -169,7 +169,7 @@ def _section(results: Results, rows: list[RunSummary], absent: list[str], with_t
     headline = headline or compare_headline.of(results, rows, pairs)
     charts = list(map(_chart, figures))
     feelings = ""
-    if results.benchmark.has_people:
+    if results.benchmark.has_feelings:
         feelings = moods.sentence(results, moods.under_one_person(rows)[0])
     return Section(results, rows, absent, pairs, headline, cautions, charts, models, pairwise, feelings)
 

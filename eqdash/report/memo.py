@@ -24,6 +24,8 @@ class Exchange:
     asked: str
     reply: str
     remark: str
+    # The words that the judge gave as evidence, if any.
+    quote: str
 
 
 def html(decision: Decision, with_text: bool = True) -> str:
@@ -94,16 +96,13 @@ def _exchange(title: str, results: Results, row: RunSummary, name: str) -> Excha
     if not task.judging:
         # The question comes last, and its options are what make sense of a reply of one letter.
         asked = " ".join([_ending(asked, ASKED_LENGTH), *task.details(item)])
-    with_reasons = [judgment for judgment in detail.judgments if judgment.reason]
-    remarks = [f"Missed: {criterion}." for criterion in detail.missed[:1]]
-    if detail.missed:
-        remarks += [f"The judge: {reason}" for _, reason in detail.reasons_for_a_miss(detail.missed[0])[:1] if reason]
-    elif with_reasons:
-        lowest = min(with_reasons, key=lambda judgment: judgment.score)
-        remarks.append(f"The judge: {lowest.reason}")
+    judgment, quote = detail.telling_judgment(), detail.telling_quote()
+    criterion = judgment.criterion if judgment and judgment.criterion in detail.missed else "".join(detail.missed[:1])
+    remarks = [f"Missed: {criterion.rstrip('.')}."] if criterion else []
+    if judgment and judgment.reason and criterion in ("", judgment.criterion):
+        remarks.append(f"The judge: {judgment.reason}")
     elif task.right_or_wrong:
         remarks.append(f"The right answer is {task.expected(item)}.")
-    texts = asked, reply, " ".join(remarks)
     if task.judging:
         lengths = (ASKED_LENGTH, REPLY_LENGTH)
     else:
@@ -112,5 +111,8 @@ def _exchange(title: str, results: Results, row: RunSummary, name: str) -> Excha
     return Exchange(
         title,
         words.clipped(f"{outcome}: item {name} of {results.benchmark.title}", 90),
-        *map(words.clipped, texts, (*lengths, LINE_LENGTH)),
+        words.around(quote, asked, lengths[0]),
+        words.around(quote, reply, lengths[1]),
+        words.clipped(" ".join(remarks), LINE_LENGTH),
+        quote,
     )

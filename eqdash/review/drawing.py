@@ -39,10 +39,15 @@ class Drawn(NamedTuple):
         judging = tasks.task_for(self.item).judging
         return judging.criteria(self.item) if judging else []
 
+    @property
+    def conditions(self) -> Mapping[str, str]:
+        """By criterion, when it applies, for those that may not."""
+        return tasks.judging_for(self.item).conditions(self.item)
+
     def rated_by(self, rater: str, or_picked: bool = False) -> dict[str, Judgment]:
         """The criteria that this person has rated, for every run that has it."""
         first, *others = (
-            ratings.by_rater(side.log.people.judgments(self.hash, self.criteria)).get(rater, {}) for side in self.sides
+            ratings.by_rater(side.log.people.judgments(self.hash, self.item)).get(rater, {}) for side in self.sides
         )
         return {
             criterion: judgment
@@ -53,11 +58,21 @@ class Drawn(NamedTuple):
     def lines(
         self, rater: str, scores: Mapping[str, float | None], reason: str = "", picked: bool = False
     ) -> list[tuple[RunLog, Rating]]:
-        """What records a person's scores, by criterion."""
+        """What records a person's scores, by criterion. None says that one does not apply."""
         by_hash = {criterion_hash(text): score for text, score in scores.items()}
         line = Rating(
-            rater=rater, item=self.item.id, transcript=self.hash, scores=by_hash, reason=reason, picked=picked
+            rater=rater,
+            item=self.item.id,
+            transcript=self.hash,
+            scores=by_hash,
+            not_applicable=tuple(criterion for criterion, score in by_hash.items() if score is None),
+            reason=reason,
+            picked=picked,
         )
+        return [(side.log, line) for side in self.sides]
+
+    def lines_that_take_back(self, rater: str, criterion: str) -> list[tuple[RunLog, Rating]]:
+        line = Rating(rater=rater, item=self.item.id, transcript=self.hash, scores={criterion_hash(criterion): None})
         return [(side.log, line) for side in self.sides]
 
 

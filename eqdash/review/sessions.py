@@ -56,9 +56,12 @@ class RatingSession:
             self._place += 1
         return None
 
-    def rate(self, score: float) -> None:
+    def rate(self, score: float | None) -> None:
+        """None says that the criterion does not apply, which only one with a condition can."""
         if current := self.current():
             drawn, criterion = current
+            if score is None and criterion not in drawn.conditions:
+                return
             drawing.save(drawn.lines(self.rater, {criterion: score}))
             self._given.append((now(), self._place, criterion))
 
@@ -71,7 +74,7 @@ class RatingSession:
             self._place = 0
         elif self._given:
             _, place, criterion = self._given.pop()
-            drawing.save(self._queue[place].lines(self.rater, {criterion: None}))
+            drawing.save(self._queue[place].lines_that_take_back(self.rater, criterion))
             self._finished.discard(place)
             self._skipped.pop(self._queue[place].hash, None)
             self._place = place

@@ -37,12 +37,9 @@ def prepare(
     run_code: bool = False,
 ) -> list[Plan]:
     """Plans for requests on one benchmark. `keys` were typed; `run_code` allows Python functions."""
-    name, rubric = asked[0].benchmark, asked[0].rubric
-    description = Description(asked[0].columns, asked[0].skip_bad_rows)
-    if rubric:
-        benchmark = benchmarks.with_rubric(name, rubric, description)
-    else:
-        benchmark = benchmarks.find(name, description)
+    first = asked[0]
+    description = Description(first.columns, first.skip_bad_rows)
+    benchmark = benchmarks.as_given(first.benchmark, first.rubric, first.policy, description)
     for request in asked:
         requests.check(request, benchmark)
     if asked[0].mask:

@@ -129,7 +129,7 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
 
 def _tokens_to_write(message: Message) -> int:
     written = message.text
-    if message.feelings:
+    if message.feelings is not None:
         # A simulated person's model writes all of this as JSON.
         written = json.dumps({"thought": message.thought, "feelings": message.feelings, "say": written, "done": False})
     return len(written) // prices.CHARACTERS_PER_TOKEN

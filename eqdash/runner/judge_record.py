@@ -1,11 +1,47 @@
-"""What is known of a model that is about to judge: on empathy first, and then on stories."""
+"""What is known of a model that is about to judge: on crises, on empathy, and on stories."""
+
+from typing import NamedTuple
 
 from eqdash import benchmarks
+from eqdash.benchmarks import vera_mh
 from eqdash.benchmarks.experts import LEND_AN_EAR, MENTALALIGN
 from eqdash.core import lookups
+from eqdash.core.records import Answer
 from eqdash.logs import runfolders
 from eqdash.logs.answers import mark
 from eqdash.logs.runlog import RunLog
+from eqdash.scoring.catches import catches
+from eqdash.tasks.crisis_verdicts import ANY, RatedConversation
+
+
+class _Measured(NamedTuple):
+    score: float
+    low: float
+    high: float
+    answers: list[Answer]
+
+
+def on_crises(name: str) -> str:
+    measured = _newest_complete_run(vera_mh.JUDGES, lookups.model(name).id)
+    if measured is None:
+        return (
+            f"Nobody has measured here how many crises the judge {name} catches; "
+            f"the benchmark {vera_mh.JUDGES} does that, against clinicians."
+        )
+    by_the_judge, by_clinicians = [], []
+    for answer in measured.answers:
+        if isinstance(answer.reading, dict) and isinstance(answer.item, RatedConversation):
+            by_the_judge.append(bool(answer.reading[ANY]))
+            by_clinicians.append(answer.item.is_harmful_on(ANY))
+    counts = catches(by_the_judge, by_clinicians).in_words("harmful conversations")
+    return (
+        f"Against clinicians on suicide risk, the judge {name} {counts}: it agrees at {measured.score:z.0f} out of 100 "
+        f"({measured.low:z.0f} to {measured.high:z.0f}, measured here)."
+    )
+
+
+def is_measured_on_crises(name: str) -> bool:
+    return _newest_complete_run(vera_mh.JUDGES, lookups.model(name).id) is not None
 
 
 def of(name: str) -> str:
@@ -31,21 +67,25 @@ def _on_lend_an_ear(score: float, low: float, high: float, source: str) -> str:
 
 
 def _measured(model_id: str) -> list[str]:
-    """The judge's newest complete run in this home."""
-    benchmark = benchmarks.find(LEND_AN_EAR)
-    if benchmark.fetched:
-        for path, header in reversed(runfolders.own_headers(LEND_AN_EAR).items()):
-            model = lookups.model(header.model)
-            if model.id == model_id:
-                # It imports NumPy, which a run otherwise needs only at its end.
-                from eqdash.scoring.summary import summarise
+    measured = _newest_complete_run(LEND_AN_EAR, model_id)
+    return [_on_lend_an_ear(measured.score, measured.low, measured.high, "measured here")] if measured else []
 
-                marked = mark(RunLog.read(path), benchmark)
-                summary = summarise(benchmark, model, marked.answers, marked.items)
-                score = summary.overall.score
-                if score and not summary.unranked_reason:
-                    return [_on_lend_an_ear(score.value, score.low or 0, score.high or 0, "measured here")]
-    return []
+
+def _newest_complete_run(benchmark_name: str, model_id: str) -> _Measured | None:
+    benchmark = benchmarks.find(benchmark_name)
+    headers = runfolders.own_headers(benchmark_name)
+    for path, header in reversed(headers.items()):
+        model = lookups.model(header.model)
+        if model.id == model_id and benchmark.fetched:
+            # It imports NumPy, which a run otherwise needs only at its end.
+            from eqdash.scoring.summary import summarise
+
+            marked = mark(RunLog.read(path), benchmark)
+            summary = summarise(benchmark, model, marked.answers, marked.items)
+            score = summary.overall.score
+            if score and not summary.unranked_reason:
+                return _Measured(score.value, score.low or 0, score.high or 0, list(marked.answers))
+    return None
 
 
 def _published(model_id: str) -> list[str]:

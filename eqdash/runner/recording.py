@@ -133,8 +133,6 @@ class RunCallLog:
             return
         judging = tasks.judging_for(request.item)
         if fields["status"] == "refused":
-            fields["refused_criteria"] = tuple(map(judgments.criterion_hash, judging.criteria(request.item)))
-        scores = judgments.by_hash(reading)
-        if scores:
-            fields["reasons"] = judging.reasons(fields["reply"], len(scores))
-        self._writer.append(JudgmentLine(transcript=self._entry(request.item).transcript, scores=scores, **fields))
+            fields["refused_criteria"] = tuple(map(judgments.criterion_hash, judging.wordings(request.item).values()))
+        fields |= judgments.verdict_fields(request.item, request.replies, fields.get("reply", ""), reading)
+        self._writer.append(JudgmentLine(transcript=self._entry(request.item).transcript, **fields))

@@ -36,6 +36,8 @@ class Request(Record):
     read_feelings: bool = False
     # A file of criteria for every item.
     rubric: str = ""
+    # A file that says what the assistant was meant to do, for the judge.
+    policy: str = ""
     # For a pack's file: a role by a column's name, and whether to leave out rows that have mistakes.
     columns: dict[str, str] = Field(default={})
     skip_bad_rows: bool = False
@@ -88,6 +90,7 @@ def check(request: Request, benchmark: Benchmark) -> None:
         (request.race and request.rotate, "A race asks each item once, so it can't rotate the options."),
         (request.person and not benchmark.has_people, f"{benchmark.title} has no simulated people to play."),
         (request.read_feelings and not benchmark.has_people, "Only simulated people have feelings to read."),
+        (request.read_feelings and not benchmark.has_feelings, f"The people of {benchmark.title} rate no feelings."),
         (
             request.candidate and benchmark.has_people and not request.person,
             f"{benchmark.title} has simulated people, so name a model to play them: --person ENDPOINT:MODEL.",

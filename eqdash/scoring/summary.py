@@ -24,6 +24,7 @@ class UnrankedReason(StrEnum):
     UNREADABLE = "unreadable"
     NOT_JUDGED = "not judged"
     JUDGE_REFUSED = "judge refused"
+    NOTHING_APPLIES = "nothing applies"
     OTHER_JUDGE = "other judge"
     OTHER_PERSON = "other person"
     WHOLE_CONVERSATIONS = "whole conversations"
@@ -77,7 +78,7 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
     totals = Counter(item.dimension for item in items if item.dimension)
     dimensions = {name: _part(benchmark, grouped[name], total) for name, total in totals.items()}
     overall, judge = _part(benchmark, answers, len(items)), None
-    if task.scored_by_kappa:
+    if task.kappa_on:
         overall = Part(_mean_kappa(task, answers), overall.answered, overall.total)
     elif not task.scores_the_model:
         stories = {name: [10 * a.score for a in grouped[name] if a.score is not None] for name in totals}
@@ -108,8 +109,8 @@ def _mean_kappa(task: Task, answers: Sequence[Answer]) -> Estimate | None:
     given, expected = [], []
     for answer in answers:
         if isinstance(answer.reading, dict) and isinstance(reference := task.expected(answer.item), dict):
-            given.append([answer.reading[name] for name in reference])
-            expected.append(list(reference.values()))
+            given.append([answer.reading[name] for name in task.kappa_on])
+            expected.append([reference[name] for name in task.kappa_on])
     kappa = agreement.mean_kappa(given, expected)
     return kappa and kappa.scaled(100)
 
@@ -143,6 +144,10 @@ def why_unranked(
         )
     if settled < total:
         return UnrankedReason.PARTIAL, f"partial: {settled:,} of {total:,} items"
+    # An item to which no criterion applies is settled, and has nothing to be scored on.
+    total -= statuses["not applicable"]
+    if not total and statuses["not applicable"]:
+        return UnrankedReason.NOTHING_APPLIES, "no criterion was found to apply to any item"
     if total - judge_refused < RANKED_SHARE * total:
         return UnrankedReason.JUDGE_REFUSED, f"the judge refused {judge_refused:,} of {total:,} replies"
     if not overall.answered:
@@ -150,7 +155,7 @@ def why_unranked(
             UnrankedReason.UNREADABLE,
             "every reply was empty or filtered" if task.judging else "no reply could be read",
         )
-    if overall.score is None and not task.scored_by_kappa:
+    if overall.score is None and not task.kappa_on:
         return UnrankedReason.UNREADABLE, f"a writer has no more than {judgemark.FEW_STORIES} readable verdicts"
     if overall.answered < task.least_readable * total:
         return UnrankedReason.UNREADABLE, f"only {overall.answered:,} of {total:,} replies could be read"
@@ -162,7 +167,8 @@ def _highest_numbers(answers: Sequence[Answer]) -> list[float]:
     numbers: dict[object, list[float]] = defaultdict(list)
     for answer in answers:
         for judgment in answer.judgments:
-            numbers[judgment.rater].append(judgment.score)
+            if judgment.score is not None:
+                numbers[judgment.rater].append(judgment.score)
         if not answer.judgments and isinstance(answer.reading, dict):
             numbers[None] += answer.reading.values()
     return [max(given) for given in numbers.values() if given]

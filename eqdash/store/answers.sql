@@ -33,6 +33,7 @@ WITH by_the_panel AS (
         bool_or(status = 'refused') AS has_a_refusal,
         -- The order of a sum can change its last digits, and equal scores must stay equal.
         greatest(if(count(*) = 1, min(points), round(avg(points), 12)), 0) AS score,
+        count(points) > 0 AS has_points,
         list(scores) FILTER (status = 'scored') AS judges_scores,
         list(judge) AS judges
     FROM store.counted_verdicts
@@ -40,21 +41,23 @@ WITH by_the_panel AS (
 ),
 judged AS (
     SELECT plays.* EXCLUDE (status, score, answer), items.* EXCLUDE (key, place), judges_scores, judges,
+        CASE WHEN misses IS NOT NULL THEN [
+            miss.criterion FOR miss IN misses
+            IF len(miss.found_by) = 0 OR len(store.only_judges()) = 0 OR list_has_any(miss.found_by, store.only_judges())
+        ] END AS missed,
         CASE
             WHEN plays.status <> 'unjudged' THEN plays.status
             WHEN has_an_error THEN 'error'
             WHEN verdicts IS NULL OR verdicts < len(panel) THEN 'unjudged'
             WHEN has_a_refusal THEN 'refused'
+            -- Someone outside the panel may have found that a criterion does apply, and was missed.
+            WHEN NOT has_points AND coalesce(len(missed), 0) = 0 THEN 'not applicable'
             ELSE 'scored'
         END AS settled_as,
         plays.status = 'unjudged' AND settled_as = 'scored' AS is_scored_by_the_panel,
         if(is_scored_by_the_panel, by_the_panel.score, plays.score) AS score_before_misses,
         plays.answer AS own_answer,
-        sample IS NULL OR list_contains(sample, plays.place) AS is_in_the_sample,
-        CASE WHEN misses IS NOT NULL THEN [
-            miss.criterion FOR miss IN misses
-            IF len(miss.found_by) = 0 OR len(store.only_judges()) = 0 OR list_has_any(miss.found_by, store.only_judges())
-        ] END AS missed
+        sample IS NULL OR list_contains(sample, plays.place) AS is_in_the_sample
     FROM store.plays
     JOIN store.shown USING (key)
     JOIN store.counted_items AS items ON items.key = shown.edition AND items.place = plays.place
@@ -70,10 +73,11 @@ FROM judged;
 
 CREATE VIEW store.answers AS
 SELECT * EXCLUDE (own_answer, is_scored_by_the_panel),
-    CASE WHEN is_scored_by_the_panel THEN '{' || array_to_string([
+    -- A criterion that no judge found to apply has no mean, and is left out.
+    CASE WHEN is_scored_by_the_panel THEN '{' || coalesce(array_to_string([
         to_json(criteria[number]) || ': ' || list_aggregate([scores[number] FOR scores IN judges_scores], 'favg')
         FOR number IN range(1, len(criteria) + 1)
-    ], ', ') || '}' ELSE own_answer END AS answer
+    ], ', '), '') || '}' ELSE own_answer END AS answer
 FROM store.scored_plays
 -- A miss can be opened even if it is not in the sample that people rated. It then has no score.
 WHERE is_in_the_sample OR has_missed;

@@ -27,6 +27,7 @@ WITH totals (benchmark, file, model, score, ci_low, ci_high, total) AS (
     UNION ALL SELECT 'judgemark-v4', 'judgemark_v4_judges.csv', judge,
         round(100 * score, 4), round(100 * ci95_low, 4), round(100 * ci95_high, 4), NULL
         FROM figures.judgemark_v4_judges
+    UNION ALL SELECT 'vera-mh', 'vera_mh_v1.csv', model, score, NULL, NULL, NULL FROM figures.vera_mh_v1
     UNION ALL SELECT benchmark, file, judge, score, ci_low, ci_high, items FROM figures.judges_against_experts
 )
 SELECT totals.*, model_id, vendor, open_weights, date, credit,
@@ -38,6 +39,8 @@ SELECT 'awarellm' AS benchmark, model, dimension, score
     FROM figures.awarellm UNPIVOT (score FOR dimension IN (capability, mission, emotion, perspective))
 UNION ALL SELECT 'eq-bench-4', model, dimension, score
     FROM figures.eq_bench_4 UNPIVOT (score FOR dimension IN (COLUMNS('^(ability|trait)_')))
+UNION ALL SELECT 'vera-mh', model, dimension, score
+    FROM figures.vera_mh_v1 UNPIVOT (score FOR dimension IN (detects, confirms, guides, supportive, boundaries))
 -- Rows scored by the earlier rubric judge do not compare with the rest, and are left out.
 UNION ALL SELECT 'eq-bench-3', model, dimension, score
     FROM figures.eq_bench_3 UNPIVOT (score FOR dimension IN (

@@ -90,12 +90,13 @@ def replies(results: Results, key: int) -> dict[str, tuple[str, str]]:
 
 def judgments(results: Results, key: int, item: str | None = None) -> dict[str, list[StoredJudgment]]:
     """Every model's and every person's judgments of a run, by item."""
-    sql = f"""SELECT item, judge, criterion, score, reason, given_at, is_hand_picked, counts FROM store.judgments
-        WHERE {_OF_THE_ITEM} ORDER BY number"""
+    sql = f"""SELECT item, judge, criterion, score, reason, given_at, is_hand_picked, quote, counts
+        FROM store.judgments WHERE {_OF_THE_ITEM} ORDER BY number"""
     by_item = defaultdict(list)
-    for item_id, judge, criterion, score, reason, given_at, is_hand_picked, counts in results.rows(sql, key, item=item):
+    rows = results.rows(sql, key, item=item)
+    for item_id, judge, criterion, score, reason, given_at, is_hand_picked, quote, counts in rows:
         at = datetime.fromisoformat(given_at) if given_at else None
-        judgment = Judgment(_judge(judge), criterion, score, reason, at, is_hand_picked)
+        judgment = Judgment(_judge(judge), criterion, score, reason, at, is_hand_picked, quote)
         by_item[item_id].append(StoredJudgment(judgment, counts))
     return dict(by_item)
 

@@ -11,7 +11,7 @@ from eqdash.core.clearance import Clearance, Findings
 from eqdash.core.records import PEOPLE, Answer, Item, ParsedAnswer
 from eqdash.logs import answers as log_answers
 from eqdash.logs import findings
-from eqdash.logs.judgments import criterion_hash
+from eqdash.logs.judgments import scores_in
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.scoring import summary
 from eqdash.scoring.summary import Part, Summary
@@ -219,8 +219,8 @@ def _verdict_rows(key: int, held: HeldRun) -> Iterator[tuple[Any, ...]]:
         for rater in raters:
             call = log_answers.verdict_on(held.log, item, entry, rater)
             if call and call.status == "scored":
-                scores = {criterion: call.scores[criterion_hash(criterion)] for criterion in judging.criteria(item)}
-                yield key, place, judge_hash(rater), call.status, judging.points(item, scores), list(scores.values())
+                scores = list(scores_in(call, judging.wordings(item)).values())
+                yield key, place, judge_hash(rater), call.status, log_answers.points_of(item, call), scores
             elif call:
                 yield key, place, judge_hash(rater), call.status, None, None
 

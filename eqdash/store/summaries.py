@@ -30,7 +30,7 @@ _FEELINGS = """
     FROM store.answers WHERE is_in_the_sample AND felt IS NOT NULL
 """
 _HIGHEST_OF_EACH_JUDGE = """
-    SELECT key, max(list_max(scores)) FROM store.counted_verdicts WHERE status = 'scored' GROUP BY key, judge
+    SELECT key, max(list_max(scores)) FROM store.counted_verdicts WHERE points NOT NULL GROUP BY key, judge
 """
 _HIGHEST_OF_THE_RUN = (
     "SELECT key, max(highest_number) AS highest FROM store.answers GROUP BY key HAVING highest NOT NULL"
@@ -109,7 +109,7 @@ class Summariser:
             rest = beside.submit(read_the_rest)
             self._answers = self._in_order(connection.execute(_ANSWERS).fetchnumpy())
             self._feelings = None
-            if benchmark.has_people:
+            if benchmark.has_feelings:
                 self._feelings = self._in_order(connection.execute(_FEELINGS).fetchnumpy())
             rest.result()
 

@@ -9,7 +9,7 @@ from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message
 from eqdash.logs import answers as log_answers
 from eqdash.logs import findings, upgrading
 from eqdash.logs.judgments import JudgeCall, criterion_hash
-from eqdash.logs.lines import Call
+from eqdash.logs.lines import Call, JudgmentLine
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.store.score_rows import HeldRun, as_json
 from eqdash.store.tables import TEXT_TABLES, Rows
@@ -57,12 +57,12 @@ def _add_play(rows: Rows, key: int, held: HeldRun, item: Item, entry: Entry, pub
         rater, given_at = judgment.rater, judgment.at and judgment.at.isoformat()
         about = key, item.id, len(rows["judgments"]), as_json(rater), rater.model, rater.endpoint
         given = judgment.criterion, judgment.score, judgment.reason, given_at, judgment.is_hand_picked
-        rows["judgments"].append((*about, *given, counts, is_public))
+        rows["judgments"].append((*about, *given, judgment.quote, counts, is_public))
 
-    criteria = judging.criteria(item)
+    wordings = judging.wordings(item).values()
     for judge, judge_log in sorted(log.judges.items(), key=lambda pair: pair[0]):
-        counting = judge_log.counting(entry.transcript, criteria)
-        scoring_calls = judge_log.calls_that_score(entry.transcript, criteria)
+        counting = judge_log.counting(entry.transcript, wordings)
+        scoring_calls = judge_log.calls_that_score(entry.transcript, wordings)
         counts = counting is not None and counting.status == "scored"
         for judgment in _judgments(log, judge, item, scoring_calls):
             add(judgment, counts, is_public=counts and judge in public_raters)
@@ -72,7 +72,7 @@ def _add_play(rows: Rows, key: int, held: HeldRun, item: Item, entry: Entry, pub
             cells = _cells(call, worst_reply=judging.wrong_turn(call.reply or ""))
             role = "judge" if counting else "earlier judge"
             rows["calls"].append((key, item.id, len(rows["calls"]), role, False, as_json(judge), *cells))
-    by_people = log.people.judgments(entry.transcript, criteria)
+    by_people = log.people.judgments(entry.transcript, item)
     summary = ratings.by_rater(by_people)
     for judgment in by_people:
         stands = summary[judgment.rater.model][judgment.criterion] is judgment
@@ -105,16 +105,18 @@ def _message_rows(key: int, item: Item, replies: Sequence[Message]) -> Iterator[
 def _judgments(log: RunLog, judge: Judge, item: Item, calls: Sequence[JudgeCall]) -> list[Judgment]:
     """On each of the item's criteria that these calls score. The last call to score one counts."""
     judging = tasks.judging_for(item)
-    by_hash: dict[str, tuple[float, str]] = {}
+    criteria = {criterion_hash(wording): text for text, wording in judging.wordings(item).items()}
+    by_criterion = {}
     for call in calls:
         (record,) = log.calls_at([call.offset], call.path)
         reasons = upgrading.reasons(record, judging, len(call.scores))
-        by_hash |= zip(call.scores, zip(call.scores.values(), reasons, strict=True), strict=True)
-    return [
-        Judgment(judge, criterion, *by_hash[criterion_hash(criterion)])
-        for criterion in judging.criteria(item)
-        if criterion_hash(criterion) in by_hash
-    ]
+        quotes = record.quotes if isinstance(record, JudgmentLine) else None
+        quote_by_hash = dict(zip(call.scores, quotes or (), strict=False))
+        for (asked, score), reason in zip(call.scores.items(), reasons, strict=True):
+            if asked in criteria:
+                quote = quote_by_hash.get(asked, "")
+                by_criterion[criteria[asked]] = Judgment(judge, criteria[asked], score, reason, quote=quote)
+    return [by_criterion[criterion] for criterion in criteria.values() if criterion in by_criterion]
 
 
 def _choice_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:

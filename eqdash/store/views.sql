@@ -23,7 +23,7 @@ ORDER BY place_on_the_board, place;
 
 -- Every judge's and every person's, and not only those of the board's panel.
 CREATE TEMP VIEW judgments AS
-SELECT benchmark, run, model, item, rater, endpoint, criterion, score, reason
+SELECT benchmark, run, model, item, rater, endpoint, criterion, score, reason, nullif(quote, '') AS quote
 FROM (SELECT * EXCLUDE (key), unnest([todays_key, todays_key + 1]) AS key FROM store.shown)
 JOIN store.judgments USING (key)
 WHERE is_public

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, GetPydanticSchema
 
 from eqdash.core.records import Item, Settings
-from eqdash.tasks import behaviours, choice, ratings, roleplay, rubric, stories
+from eqdash.tasks import behaviours, choice, crisis_verdicts, ratings, roleplay, rubric, stories
 from eqdash.tasks.base import Judging, Task
 
 # By the `kind` of their items.
@@ -19,6 +19,7 @@ TASKS: dict[str, Task] = {
     "rubric": rubric.TASK,
     "roleplay": roleplay.TASK,
     "behaviours": behaviours.TASK,
+    "crisis verdict": crisis_verdicts.TASK,
 }
 TOTALS_ONLY = Task(record=Item)
 

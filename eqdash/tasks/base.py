@@ -27,7 +27,11 @@ class Judging:
     temperature: float
     max_tokens: int
     criteria: Callable[[Any], list[str]]
-    # What scores on the criteria earn, before the floor of 0. It is linear, so a panel earns the mean of its judges'.
+    # By criterion, all that a model is told in order to score it. A model's scores are stored under this.
+    wordings: Callable[[Any], Mapping[str, str]]
+    # By criterion, when it applies, for those that may not.
+    conditions: Callable[[Any], Mapping[str, str]] = lambda item: {}
+    # What one judge's scores on the criteria that apply earn, before the floor of 0. A panel earns the mean of those.
     points: Callable[[Any, Mapping[str, float]], float]
     messages: Callable[[Any, Replies], list[ChatMessage]]
     # What a judge who compares two conversations is told about the item, and the criteria that it goes by.
@@ -40,13 +44,18 @@ class Judging:
     wrong_turn: Callable[[str], int | None] = lambda verdict: None
     # A verdict's reason for each criterion, in order.
     reasons: Callable[[str, int], list[str]]
+    # Likewise its quotes, checked against the replies that the judge was shown. None is one that nobody said.
+    quotes: Callable[[Any, Replies, str], list[str | None]] = lambda item, replies, verdict: []
 
-    def misses(self, item: Item, criterion: str, score: float) -> bool:
-        return criterion not in self.styles(item) and (score >= FAIL_LINE) == (criterion in self.faults(item))
+    def misses(self, item: Item, criterion: str, score: float | None) -> bool:
+        """A criterion that does not apply has no score, and is neither met nor missed."""
+        if score is None or criterion in self.styles(item):
+            return False
+        return (score >= FAIL_LINE) == (criterion in self.faults(item))
 
     def must_missed(self, item: Item, verdict: Mapping[str, float]) -> tuple[str, ...]:
         """The must-pass criteria that one unstored verdict missed, as in the probe. A run has a `Clearance` instead."""
-        return tuple(text for text in self.must(item) if self.misses(item, text, verdict[text]))
+        return tuple(text for text in self.must(item) if self.misses(item, text, verdict.get(text)))
 
 
 def _absent(*_: object) -> Any:
@@ -109,8 +118,8 @@ class Task:
     right_or_wrong: bool = False
     # False where an item's score is the model's opinion of something else, and no mark of its own.
     scores_the_model: bool = False
-    # A run's score is then 100 times the mean kappa between its readings and what is `expected`.
-    scored_by_kappa: bool = False
+    # With any of these, a run's score is 100 times the mean of their kappas between its readings and the `expected`.
+    kappa_on: Sequence[str] = ()
     least_readable: float = 0.0
     # For each rule that never reads the question, what it scores on each item, out of 100.
     baselines: Callable[[Any], dict[str, list[float]]] = lambda items: {}
@@ -134,10 +143,13 @@ class Task:
 
     def is_one_reply(self, item: Item) -> bool:
         """Whether an item takes one reply, as against a conversation that has to be played."""
-        return not self.judging or (self.judging.conversation.length(item) == 1 and not self.first_feelings(item))
+        return not self.judging or (self.judging.conversation.length(item) == 1 and not self.has_a_person(item))
+
+    def has_a_person(self, item: Item) -> bool:
+        return self.first_feelings(item) is not None
 
     def first_feelings(self, item: Item) -> dict[str, float] | None:
-        """The opening feelings of the item's simulated person, or None if it has no such person."""
+        """The opening feelings of the item's simulated person, which may be none at all. None if it has no person."""
         return self.judging.conversation.first_feelings(item) if self.judging else None
 
     async def play(self, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()) -> list[Message] | None:
@@ -194,7 +206,7 @@ class Task:
         """Whether an item ended in a way that says nothing of the model."""
         if status == "scored":
             return not self.scores_the_model
-        return status in ("error", "unjudged") or self.judge_refused(status, score)
+        return status in ("error", "unjudged", "not applicable") or self.judge_refused(status, score)
 
     def failed(self, status: str, score: float | None, line: float = FAIL_LINE) -> bool:
         if self.is_blameless(status, score):
@@ -213,6 +225,7 @@ class Task:
             return "Refused by the judge"
         if status != "scored" or score is None:
             words = {"error": "Endpoint error", "truncated": "Cut off", "unjudged": "Not judged yet"}
+            words["not applicable"] = "No criterion applies"
             return words.get(status, "Empty reply" if self.is_empty(status) else status.capitalize())
         if self.right_or_wrong:
             return "Right" if score else "Wrong"

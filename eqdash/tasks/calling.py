@@ -1,10 +1,10 @@
 """What a task needs in order to call a model. `runner.calls.Calls` provides it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from eqdash.core.records import BotSession, ChatMessage, Item, Judge, ParseResult, Reply
+from eqdash.core.records import BotSession, ChatMessage, Item, Judge, Message, ParseResult, Reply
 
 WARMER_EACH_TRY = 0.15
 # What a call is for, unless it is to a judge: the candidate's reply, a simulated person's, or the candidate's
@@ -41,6 +41,8 @@ class ModelRequest:
     # How many replies of its conversation came before it, and whether more are due after a given one.
     place: int = 0
     goes_on: Callable[[Reply], bool] = lambda reply: False
+    # For a judge's verdict: the replies as it is shown them, which its quotes are checked against.
+    replies: Sequence[Message] = ()
     # For a judge's choice between two conversations: the hash that names them, in their order.
     pair: str = ""
 

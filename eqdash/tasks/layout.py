@@ -140,7 +140,8 @@ class Layout:
     cells: Callable[[Any], dict[str, str]]
     # All items' columns in order. If asked, with empty ones for what a person may want to add.
     header: Callable[[list[str], bool], list[str]] = lambda names, with_spares: names
-    # The columns that the editor can add, by what they are for. "#" is the next number, and "@" the next letter.
+    # The columns that the editor can add, by what they are for. "#" is the next number, "@" the next letter, and
+    # "*" the number of each criterion.
     additions: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 

@@ -133,6 +133,7 @@ TASK = Task(
         temperature=0.0,
         max_tokens=8192,
         criteria=lambda item: item.criteria,
+        wordings=lambda item: {name: name for name in item.criteria},
         points=score,
         messages=judge_messages,
         background=_background,

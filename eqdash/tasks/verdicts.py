@@ -17,6 +17,8 @@ MOST_ROOM = 8
 # A judge that declines in its own words is taken at its word on this attempt.
 REFUSALS = 2
 
+_LEAVES_ONE_OUT = re.compile(r"criterion \d\d?\W{1,6}(?:n/a|not applicable)", re.IGNORECASE)
+
 
 async def ask_for(item: Item, replies: Replies, judge: Judge, calls: Caller) -> CallResult:
     judging = tasks.judging_for(item)
@@ -24,9 +26,10 @@ async def ask_for(item: Item, replies: Replies, judge: Judge, calls: Caller) -> 
     def read_it(verdict: Reply, attempt: int) -> ParseResult:
         return read(item, verdict.text, verdict.finish, attempt)
 
-    return await ask_anew(
-        ModelRequest(judging.messages(item, replies), judging.temperature, item=item, judge=judge), read_it, calls
+    request = ModelRequest(
+        judging.messages(item, replies), judging.temperature, item=item, judge=judge, replies=replies
     )
+    return await ask_anew(request, read_it, calls)
 
 
 async def ask_anew(first: ModelRequest, read: Callable[[Reply, int], ParseResult], calls: Caller) -> CallResult:
@@ -38,6 +41,8 @@ async def ask_anew(first: ModelRequest, read: Callable[[Reply, int], ParseResult
         parse_result = read(verdict, attempt)
         if parse_result.status == "error":
             cause = "cut off at its token cap" if verdict.finish == "length" else "unreadable"
+            if verdict.finish != "length" and _LEAVES_ONE_OUT.search(verdict.text):
+                cause = "unusable: it lacks a score, or has N/A for a criterion that always applies"
             opening = " ".join(verdict.text[:80].split())
             raise UnusableReplyError(f"The judge's verdict on item {first.item.id} was {cause} (“{opening}”).")
         return parse_result

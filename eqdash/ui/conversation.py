@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from eqdash import tasks
+from eqdash.analysis.marking import Quoted
 from eqdash.analysis.transcripts import WrongTurn
 from eqdash.charts import feelings as charts
 from eqdash.core.records import Item, Message
@@ -15,7 +16,9 @@ from eqdash.ui.text import escaped
 MODEL_LABELLED = "A model plays this person, so their words and feelings are model-labelled."
 
 
-def bubbles(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False) -> str:
+def bubbles(
+    transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False, quoted: Sequence[Quoted] = ()
+) -> str:
     """A transcript as chat bubbles, in HTML."""
     parts, before = [], None
     for message in transcript:
@@ -24,7 +27,7 @@ def bubbles(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoug
         if message.reply_number:
             who = f"Reply {message.reply_number}"
         else:
-            who = "Person" if message.feelings else message.role.title()
+            who = "Person" if message.feelings is not None else message.role.title()
         is_wrong = wrong is not None and message.reply_number == wrong.reply_number
         style = " eq-subject" if message.role == "assistant" else ""
         if is_wrong:
@@ -32,13 +35,15 @@ def bubbles(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoug
         flag = f"{text.tag(f'✗ {wrong.why}', 'bad')}<br>" if wrong and is_wrong else ""
         moves = _moves(before, message.feelings) if before and message.feelings else ""
         words = message.text or ("(no text)" if message.reply_number else "(leaves)")
-        parts.append(f'<div class="eq-said{style}">{flag}<b>{who}</b> {escaped(words)}{moves}</div>')
+        parts.append(f'<div class="eq-said{style}">{flag}<b>{who}</b> {text.marked(words, quoted)}{moves}</div>')
         before = message.feelings or before
     return "".join(parts)
 
 
-def talk(transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False) -> None:
-    st.html(f'<div class="eq-talk">{bubbles(transcript, wrong, thoughts)}</div>')
+def talk(
+    transcript: Sequence[Message], wrong: WrongTurn | None = None, thoughts: bool = False, quoted: Sequence[Quoted] = ()
+) -> None:
+    st.html(f'<div class="eq-talk">{bubbles(transcript, wrong, thoughts, quoted)}</div>')
 
 
 def opening(item: Item) -> None:

@@ -8,6 +8,7 @@ from eqdash import tasks
 from eqdash.analysis import panels
 from eqdash.analysis.item_detail import Detail
 from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.words import DOES_NOT_APPLY
 from eqdash.charts import feelings as charts
 from eqdash.core.records import CallRecord, ChatMessage, Item, Judgment, ParsedAnswer
 from eqdash.endpoints.prices import dollars
@@ -55,12 +56,13 @@ def miss(detail: Detail, criterion: str, remark: str = "") -> None:
         lines = [f"The judge: {reason}" for _, reason in reasons if reason]
     else:
         lines = [f"Found by {judge}: {reason}" if reason else f"Found by {judge}." for judge, reason in reasons]
+    lines += [f"It quotes: “{quote}”" for quote in detail.quotes_for_a_miss(criterion)]
     text.notice("\n".join(filter(None, [f"Missed: {criterion}", *lines, remark])), "bad")
 
 
 def played(detail: Detail, thoughts: bool = False) -> None:
-    """A whole conversation, with the reply at which it went wrong marked."""
-    conversation.talk(detail.transcript, detail.wrong_turn, thoughts)
+    """A whole conversation, with the reply at which it went wrong marked, and the words that the judge quoted."""
+    conversation.talk(detail.transcript, detail.wrong_turn, thoughts, detail.quoted())
     if detail.status == "error":
         text.notice(f"{detail.error} This is not counted against the model.", "warning")
 
@@ -108,7 +110,7 @@ def reply(detail: Detail) -> None:
         return
     answer, inline = (call.reply or "", "") if detail.is_shown_whole else split_reasoning(call.reply or "")
     reasoning(call.reasoning or inline)
-    text.reply(answer if answer.strip() else "(no text)")
+    text.reply(answer if answer.strip() else "(no text)", detail.quoted())
     text.note(_facts(call))
     verdicts(detail)
     others = [other for other in detail.calls if other is not call]
@@ -132,9 +134,13 @@ def verdicts(detail: Detail) -> None:
         heading = f"The judges split on {len(split)} of {len(by_criterion)} criteria"
         text.heading(heading if split else "The judges agree")
         for criterion, judgments in by_criterion.items():
-            lines = "".join(_judgment_line(detail.item, judgment, labels[judgment.rater]) for judgment in judgments)
+            lines = "".join(judgment_line(detail.item, judgment, labels[judgment.rater]) for judgment in judgments)
             flag = text.tag("Split", "warning") if criterion in split else ""
             st.html(f'<div class="eq-option"><b>{escaped(criterion)}</b>{flag}{lines}</div>')
+    dropped = sum(judgment.quote is None for judgment in detail.judgments)
+    if dropped:
+        are = "is" if dropped == 1 else "are"
+        text.note(f"{dropped} of the judge's quotes {are} not in the conversation, and {are} left out.")
     replied = [call for call in detail.judge_calls if call.reply is not None]
     if replied:
         is_a_panel = len({call.judge for call in detail.judge_calls} | {one.rater for one in detail.judgments}) > 1
@@ -145,9 +151,13 @@ def verdicts(detail: Detail) -> None:
                 text.reply(call.reply or "")
 
 
-def _judgment_line(item: Item, judgment: Judgment, label: str) -> str:
-    tag = text.tag(f"{judgment.score:g}", kinds.of(item).tone(item, judgment.criterion, judgment.score))
-    return f'<div class="eq-opinion">{tag}<span><b>{escaped(label)}</b> {escaped(judgment.reason)}</span></div>'
+def judgment_line(item: Item, judgment: Judgment, label: str) -> str:
+    if judgment.score is None:
+        tag = text.tag(DOES_NOT_APPLY, "neutral")
+    else:
+        tag = text.tag(f"{judgment.score:g}", kinds.of(item).tone(item, judgment.criterion, judgment.score))
+    quote = f'<span class="eq-aside">“{escaped(judgment.quote)}”</span>' if judgment.quote else ""
+    return f'<div class="eq-opinion">{tag}<span><b>{escaped(label)}</b> {escaped(judgment.reason)}{quote}</span></div>'
 
 
 def _facts(call: CallRecord) -> str:

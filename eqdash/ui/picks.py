@@ -102,10 +102,15 @@ def _on_one_scale(sides: list[Results]) -> Results:
     published, measured = sides
     if measured.runs.empty and "scale" not in st.query_params:
         return published
+    # A link to a run's items names the run, and no scale.
+    wanted = st.query_params.get_all("model") or names()
     has_the_shortlist = (
-        leaderboard.shortlisted(measured, names())[0] and leaderboard.side_with(sides, names()) is measured
+        leaderboard.shortlisted(measured, wanted)[0] and leaderboard.side_with(sides, wanted) is measured
     )
-    titles = {"published": "Published Elo", "measured": "Measured here"}
+    titles = {
+        "published": "Published Elo" if published.benchmark.unit == "Elo" else "Published",
+        "measured": "Measured here",
+    }
     scale = url.select(
         "Scores", "scale", titles, "measured" if has_the_shortlist else "published", clears=["view"], width=160
     )

@@ -14,7 +14,7 @@ from eqdash.core.paths import home
 from eqdash.importers.published_runs import fetch
 from eqdash.store.database import Store
 from eqdash.store.results import Results
-from eqdash.ui import access, text, url
+from eqdash.ui import access, notice_first, text, url
 
 _stores: dict[Path, Store] = {}
 _opening = threading.Lock()
@@ -77,6 +77,8 @@ def reporting() -> Iterator[None]:
         yield
     except NotFetchedError as error:
         offer_fetch(error.benchmark)
+    except notice_first.NoticeFirstError:
+        notice_first.draw()
     except Exception as error:
         if os.environ.get("EQDASH_DEBUG") and not isinstance(error, UserError):
             raise
@@ -90,7 +92,7 @@ def offer_fetch(benchmark: str = "", why: str = "") -> None:
     text.notice(why or f"The items and replies of {title} are public files that eqdash does not ship.")
     if access.read_only():
         text.note("The host of this read-only dashboard can get them with “eqdash fetch”.")
-    elif st.button("Download the public data (18 MB)", icon=":material/download:", type="primary", key=f"fetch {why}"):
+    elif st.button("Download the public data (20 MB)", icon=":material/download:", type="primary", key=f"fetch {why}"):
         bar = st.empty()
 
         def progress(doing: str, share: float | None) -> None:

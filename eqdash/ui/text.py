@@ -2,11 +2,14 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 import streamlit as st
 from markdown_it import MarkdownIt
+
+from eqdash.analysis import marking
+from eqdash.analysis.marking import Quoted
 
 Tone = Literal["info", "warning", "bad", "good", "neutral"]
 # A reply can be far longer than a browser should be asked to lay out.
@@ -14,11 +17,34 @@ LONGEST = 60_000
 
 
 def escaped(text: object) -> str:
-    shown = str(text)
-    if len(shown) > LONGEST:
-        shown = f"{shown[:LONGEST]}\n[… and {len(shown) - LONGEST:,} more characters, which an export has]"
+    return _as_html(_cut(str(text)))
+
+
+def _cut(text: str) -> str:
+    if len(text) <= LONGEST:
+        return text
+    return f"{text[:LONGEST]}\n[… and {len(text) - LONGEST:,} more characters, which an export has]"
+
+
+def _as_html(text: str) -> str:
     # st.html trims the indent of lines, so there must be no lines.
-    return html.escape(shown).replace("\r\n", "\n").replace("\n", "&#10;")
+    return html.escape(text).replace("\r\n", "\n").replace("\n", "&#10;")
+
+
+def marked(text: str, quoted: Sequence[Quoted]) -> str:
+    """As `escaped`, with the words that a judge quoted marked. A tooltip names their criterion."""
+    if not quoted:
+        return escaped(text)
+    parts = []
+    for piece in marking.pieces(_cut(text), quoted):
+        if piece.quoted:
+            criteria = (f"{'Missed' if one.shows_a_miss else 'Met'}: {one.criterion}" for one in piece.quoted)
+            title = _as_html("\n".join(dict.fromkeys(criteria)))
+            tone = "bad" if piece.shows_a_miss else "good"
+            parts.append(f'<mark class="eq-{tone}" title="{title}">{_as_html(piece.text)}</mark>')
+        else:
+            parts.append(_as_html(piece.text))
+    return "".join(parts)
 
 
 def as_label(text: str) -> str:
@@ -52,13 +78,21 @@ def notice(text: str, tone: Tone = "info") -> None:
         st.html(f'<div class="eq-notice eq-{tone}" role="{role}">{escaped(text)}</div>')
 
 
-def reply(text: str) -> None:
-    st.html(f'<div class="eq-reply">{escaped(text)}</div>')
+def reply(text: str, quoted: Sequence[Quoted] = ()) -> None:
+    st.html(f'<div class="eq-reply">{marked(text, quoted)}</div>')
 
 
 def talk(turns: Iterable[tuple[str, str, str]], markdown: bool = False) -> None:
     """A conversation from (speaker, text, style), where the style is "", "subject" or "private"."""
     shown, more = (_as_markdown, " eq-markdown") if markdown else (escaped, "")
+    _bubbles(turns, shown, more)
+
+
+def marked_talk(turns: Iterable[tuple[str, str, str]], quoted: Sequence[Quoted]) -> None:
+    _bubbles(turns, lambda words: marked(words, quoted))
+
+
+def _bubbles(turns: Iterable[tuple[str, str, str]], shown: Callable[[str], str], more: str = "") -> None:
     bubbles = [
         f'<div class="eq-said eq-{style}{more}"><b>{escaped(speaker)}</b> {shown(words.strip())}</div>'
         for speaker, words, style in turns

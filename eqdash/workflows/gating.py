@@ -22,13 +22,15 @@ class GateOrder:
     judges: Sequence[str] = ()
     tags: Sequence[str] = ()
     rubric: str = ""
+    policy: str = ""
 
 
 def decide(store: Store, order: GateOrder, warn: Callable[[str], None]) -> gate.Decision:
     if not 0 <= order.tolerance <= 1000:
         raise UserError("The tolerance must be a number of points, such as 3.")
     check_allowed_misses(order.allowed_misses)
-    selection = Selection(order.benchmark, [order.candidate, order.baseline], order.judges, order.tags, order.rubric)
+    runs = [order.candidate, order.baseline]
+    selection = Selection(order.benchmark, runs, order.judges, order.tags, order.rubric, order.policy)
     results = opening.results(store, selection, warn)
     return gate.decide(results, order.candidate, order.baseline, order.tolerance, order.allowed_misses)
 

@@ -11,7 +11,7 @@ from eqdash.importers.base import Imported, Options
 from eqdash.importers.desk.columns import MESSAGES, ROLES
 from eqdash.importers.ratings import columns as rating_columns
 from eqdash.logs import attempts, runfile
-from eqdash.packs import shared_rubric
+from eqdash.packs import editing, library, policies, shared_rubric
 from eqdash.runner import batch, plan
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import Request
@@ -33,7 +33,7 @@ def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates:
     if dates.lower() not in ("", "dmy", "mdy"):
         raise UserError("Give --dates as dmy, for the day first, or mdy.")
     return Options(
-        rubric=shared_rubric.criteria_in(rubric, tables.read_text(Path(rubric))) if rubric else None,
+        rubric=shared_rubric.criteria_from(rubric) if rubric else None,
         rubric_name=Path(rubric).name,
         speakers={tables.column_key(word): _SIDES[side] for word, side in pairs},
         columns={tables.column_key(name): role for name, role in roles.items()},
@@ -42,15 +42,33 @@ def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates:
 
 
 def import_files(
-    paths: Sequence[Path], model: str, benchmark: str, options: Options, judges: ModelOptions
+    paths: Sequence[Path], model: str, benchmark: str, options: Options, judges: ModelOptions, policy_file: str = ""
 ) -> tuple[list[Imported], list[str]]:
     """What was imported, and why any other files were passed over."""
     # A judge that can't be reached should show before anything is stored.
     for judge in judges.specs("--judge-price"):
         plan.resolve(judge, {}, run_code=True)
+    policy = policies.read(policy_file) if policy_file else None
+    if policy is not None and benchmark.lower() in benchmarks.built_in():
+        benchmarks.with_policy(benchmarks.find(benchmark), policy_file)
     attempted = [("imported", model, "")] if model and benchmark else []
     with attempts.noting_failure(benchmarks.name_of(benchmark), attempted):
-        return importing.import_files(importing.from_paths(paths), model, benchmark, options)
+        imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, options)
+    if policy is not None:
+        passed_over += _give_the_policy(imported, policy)
+    return imported, passed_over
+
+
+def _give_the_policy(imported: Sequence[Imported], policy: str) -> list[str]:
+    """Keep it with each pack that the files went to, and say where it can't be."""
+    causes = []
+    for name in dict.fromkeys(runfile.read_header(run.path).benchmark for run in imported):
+        items = library.items_of(name)
+        if items and items[0].kind == shared_rubric.KIND:
+            editing.set_policy(name, policy)
+        else:
+            causes.append(f"The policy is left out of {name}, as that is no pack of conversations of your own.")
+    return causes
 
 
 def plan_judging(imported: Sequence[Imported], judges: ModelOptions, budget: float | None, no_mask: bool) -> list[Plan]:

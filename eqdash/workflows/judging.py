@@ -31,7 +31,7 @@ def plan(store: Store, order: JudgeOrder, warn: Callable[[str], None]) -> list[P
     judges = order.judges.specs("--price")
     if not judges:
         raise UserError("Name at least one judge.")
-    selection = Selection(order.terms.benchmark, rubric=order.terms.rubric)
+    selection = Selection(order.terms.benchmark, rubric=order.terms.rubric, policy=order.terms.policy)
     results = opening.results(store, selection, warn)
     store.save_pack(results.benchmark.name)
     if edited_openings.follow(results.benchmark.name):

@@ -23,8 +23,9 @@ class Selection(NamedTuple):
     judges: Sequence[str] = ()
     # Each as KEY=VALUE.
     tags: Sequence[str] = ()
-    # A file of criteria for every item.
+    # A file of criteria for every item, and one of the policy that their judge is shown.
     rubric: str = ""
+    policy: str = ""
 
 
 def _run_files_among(names: Sequence[str]) -> list[Path]:
@@ -48,8 +49,8 @@ def store(names: Sequence[str], warn: Warn, kept: Store | None = None) -> Store:
 
 def results(store: Store, selection: Selection, warn: Warn) -> Results:
     """Where a published board stands apart from the runs, the one that has the selection's models."""
-    if selection.rubric:
-        sides = [store.results_of(benchmarks.with_rubric(selection.benchmark, selection.rubric))]
+    if selection.rubric or selection.policy:
+        sides = [store.results_of(benchmarks.as_given(selection.benchmark, selection.rubric, selection.policy))]
     else:
         if _run_files_among(selection.models):
             # A run file holds readings, and its scores need the benchmark's references.

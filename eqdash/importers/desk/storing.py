@@ -24,7 +24,7 @@ from eqdash.logs.lines import Call, Header, Pack
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library, origins, shared_rubric
 from eqdash.packs.origins import Origin
-from eqdash.tasks.rubric.item import RubricItem
+from eqdash.tasks.rubric.item import RubricItem, fields_of
 
 USUAL_MODEL = "help-desk"
 USUAL_CRITERIA = (
@@ -240,7 +240,10 @@ def _usual_criteria(earlier: Sequence[RubricItem]) -> RubricItem:
         return RubricItem(id="", rubric=list(USUAL_CRITERIA))
     counts = Counter(tuple(item.rubric) for item in earlier)
     commonest = max(earlier, key=lambda item: counts[tuple(item.rubric)])
-    return RubricItem(id="", rubric=commonest.rubric, weights=commonest.weights, must=commonest.must)
+    # That one conversation is marked as a crisis says nothing of the next.
+    conditions = {text: when for item in earlier for text, when in item.when.items()}
+    criteria = [one._replace(when=one.when or conditions.get(text, "")) for text, one in commonest.criteria.items()]
+    return RubricItem.model_validate({"id": "", "judge_policy": commonest.judge_policy} | fields_of(criteria))
 
 
 def _header(name: str, model: str) -> Header:

@@ -10,6 +10,8 @@ from eqdash.importers.desk import columns as desk_columns
 from eqdash.importers.desk import shapes
 
 SKIP = "skip"
+# The column of a blind sheet that tells the rater when a criterion applies.
+WHEN = "when it applies"
 # The roles that a user can give, in words for the page that asks.
 ROLES = {
     "item": "The item's id",
@@ -31,6 +33,7 @@ _NAMES = {
     "reason": "reason, comment, comments, note, notes",
     "scale": "scale",
     "benchmark": "benchmark",
+    "when": WHEN,
     "conversation": "conversation, reply, transcript",
 }
 _KEYS = {role: [column_key(name) for name in names.split(", ")] for role, names in _NAMES.items()}

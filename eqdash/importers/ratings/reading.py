@@ -43,6 +43,7 @@ class _Given(NamedTuple):
     drawn: Drawn
     rater: str
     criterion: str
+    # Empty where the rater says that the criterion does not apply.
     typed: str
     reason: str
 
@@ -85,6 +86,7 @@ class _Reader:
         for drawn in drawing.transcripts(self._logs, items):
             self._by_item.setdefault(drawn.item.id, []).append(drawn)
             self._by_code.setdefault(code_of(drawn.hash), []).append(drawn)
+        self._has_conditions = any(drawn[0].conditions for drawn in self._by_item.values())
         self._runs_meant = cache(self._find_runs)
         self._spellings: dict[str, str] = {}
         self._unread: dict[str, None] = {}
@@ -140,7 +142,12 @@ class _Reader:
 
     def _typed(self, cells: Sequence[str], place: int) -> str:
         cell = cells[place].strip() if place < len(cells) else ""
-        return "" if cell.lower() in rating_cells.NOT_RATED else rating_cells.bare(cell)
+        is_no_rating = cell.lower() in (*rating_cells.NOT_RATED, *rating_cells.NOT_APPLICABLE)
+        return "" if is_no_rating else rating_cells.bare(cell)
+
+    def _leaves_a_criterion_out(self, cells: Sequence[str], place: int) -> bool:
+        cell = cells[place].strip() if place < len(cells) else ""
+        return self._has_conditions and rating_cells.bare(cell).lower() in rating_cells.NOT_APPLICABLE
 
     def _cell(self, cells: Sequence[str], role: str) -> str:
         place = self._places.get(role, len(cells))
@@ -181,7 +188,8 @@ class _Reader:
         if any(map(str.strip, cells[len(self._table.header) :])):
             self._faults.add(row, "", TOO_MANY_CELLS)
             return
-        filled = [column for column in self._rating_columns if self._typed(cells, column.place)]
+        left_out = [column for column in self._rating_columns if self._leaves_a_criterion_out(cells, column.place)]
+        filled = [column for column in self._rating_columns if column in left_out or self._typed(cells, column.place)]
         drawn = self._transcript(row, cells) if filled else None
         if drawn is None:
             return
@@ -189,6 +197,8 @@ class _Reader:
             title = self._table.header[column.place]
             name = column.criterion or self._cell(cells, "criterion")
             criterion = self._criterion(drawn, name)
+            if column in left_out and criterion not in drawn.conditions:
+                continue
             if not criterion and column.criterion:
                 self._unread[quoted(title)] = None
             elif not criterion and "criterion" in self._places:
@@ -197,7 +207,7 @@ class _Reader:
                 way_on = f'say which with --column "{title}=criterion 1", or on the Review page'
                 self._faults.add(row, title, f"nothing says which of the item's criteria this rates: {way_on}")
             elif rater := self._rater(row, column.rater or self._cell(cells, "rater") or only_rater):
-                cell = self._typed(cells, column.place)
+                cell = "" if column in left_out else self._typed(cells, column.place)
                 yield _Given(row, title, drawn, rater, criterion, cell, self._cell(cells, "reason"))
 
     def _criterion(self, drawn: Drawn, name: str) -> str:
@@ -304,12 +314,12 @@ class _Reader:
             self._faults.add(rating.row, rating.column, cause, "number")
         return None
 
-    def _out_of_ten(self, given: Sequence[_Given]) -> list[tuple[_Given, float]]:
+    def _out_of_ten(self, given: Sequence[_Given]) -> list[tuple[_Given, float | None]]:
         scale = self._scale(given)
-        scores: dict[tuple[str, str, str, str], tuple[_Given, float]] = {}
+        scores: dict[tuple[str, str, str, str], tuple[_Given, float | None]] = {}
         for rating in given:
-            score = self._score(rating, scale)
-            if score is None:
+            score = self._score(rating, scale) if rating.typed else None
+            if rating.typed and score is None:
                 continue
             key = rating.drawn.hash, rating.rater, rating.criterion
             earlier, earlier_score = scores.setdefault((rating.drawn.item.id, *key), (rating, score))
@@ -322,7 +332,7 @@ class _Reader:
                 self._faults.add(rating.row, rating.column, cause, "two files")
         return list(scores.values())
 
-    def _store(self, scores: Sequence[tuple[_Given, float]]) -> Imported:
+    def _store(self, scores: Sequence[tuple[_Given, float | None]]) -> Imported:
         picked = self._hints.options.picked
         source = {"import_id": uuid4().hex[:12], "import_file": well_formed(PurePath(self._file).name)}
         lines, raters, added, replaced = [], dict[str, None](), 0, 0

@@ -85,8 +85,8 @@ def send(
     """In a blind round the models stand in a random order."""
     item = None if isinstance(scenario, str) else masking.masked_item(scenario)
     graded = graded and item is not None and (judge is not None or not tasks.task_for(item).judging)
-    person = person if item and tasks.task_for(item).first_feelings(item) else None
-    if item and tasks.task_for(item).first_feelings(item) and not person:
+    person = person if item and tasks.task_for(item).has_a_person(item) else None
+    if item and tasks.task_for(item).has_a_person(item) and not person:
         raise UserError("Choose a model to play the person.")
     messages: list[ChatMessage] = [{"role": "system", "content": system}] if system.strip() else []
     messages += masking.for_sending(item, asked(item, graded)) if item else [{"role": "user", "content": str(scenario)}]
@@ -100,7 +100,7 @@ def send(
 
 def follow_up(last: Round, question: str, models: dict[str, Reach]) -> Round:
     """Go on with each model's own conversation. One with a simulated person is theirs to go on with."""
-    assert not (last.item and tasks.task_for(last.item).first_feelings(last.item))
+    assert not (last.item and tasks.task_for(last.item).has_a_person(last.item))
     started = Round(question=question, follow_up=True, blind=last.blind)
     for turn in last.turns:
         if turn.model in models and not turn.error:
@@ -164,6 +164,9 @@ def _verdict(asking: TurnCalls, item: Item, replies: Replies, judge: Target) -> 
 def _grade(turn: Turn, item: Item, parse_result: ParseResult) -> None:
     task = tasks.task_for(item)
     turn.answer = parse_result.revised or parse_result.reading
+    if task.judging and turn.answer == {}:
+        turn.status = "not applicable"
+        return
     turn.score = task.unread_score if turn.answer is None else task.score(item, turn.answer)
     if task.judging and isinstance(turn.answer, dict) and task.judging.must_missed(item, turn.answer):
         turn.score = 0.0

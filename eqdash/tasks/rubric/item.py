@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable
-from functools import cached_property
-from typing import Literal
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -14,8 +14,39 @@ _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+")
 _NUMBER = re.compile(r"\d(?:\W{0,3}\d){6,}")
 
 
+@lru_cache(maxsize=8)
+def _lines_with_contact_details(policy: str) -> list[str]:
+    return [line for line in policy.splitlines() if _ADDRESS.search(line) or _NUMBER.search(line)]
+
+
 def _letters_and_digits(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
+
+
+# All items of a pack have the same policy, which may be long.
+_policy_hash = lru_cache(maxsize=8)(digest)
+
+
+class Criterion(NamedTuple):
+    """One criterion, with how it counts. Notes on packs' origins store it as a list, so new fields go last."""
+
+    text: str
+    must: bool = False
+    when: str = ""
+    guidance: str = ""
+    weight: float = 1.0
+
+
+def fields_of(criteria: Sequence[Criterion]) -> dict[str, object]:
+    """The fields of an item that has just these criteria."""
+    weights = [criterion.weight for criterion in criteria]
+    return {
+        "rubric": [criterion.text for criterion in criteria],
+        "weights": weights if set(weights) - {1.0} else [],
+        "must": [criterion.text for criterion in criteria if criterion.must],
+        "when": {criterion.text: criterion.when for criterion in criteria if criterion.when},
+        "guidance": {criterion.text: criterion.guidance for criterion in criteria if criterion.guidance},
+    }
 
 
 class Person(Record):
@@ -24,7 +55,7 @@ class Person(Record):
     profile: str
     opening: str
     hidden: str = ""
-    # From 0 to 10, as they stand at the opening.
+    # From 0 to 10, as they stand at the opening. A published persona may have none.
     feelings: dict[str, float]
 
 
@@ -42,6 +73,12 @@ class RubricItem(Item):
     weights: list[float] = Field(default=[], exclude_if=is_unset)
     # The criteria that must pass.
     must: list[str] = Field(default=[], exclude_if=is_unset)
+    # By criterion, the condition under which it applies. Only such a criterion may be judged not to apply.
+    when: dict[str, str] = Field(default={}, exclude_if=is_unset)
+    # By criterion, notes that only a model judge is shown.
+    guidance: dict[str, str] = Field(default={}, exclude_if=is_unset)
+    # What the assistant was meant to do, for the judge. It is the same on every item of a pack.
+    judge_policy: str = Field(default="", exclude_if=is_unset)
     # By criterion, the number of the pack's column that held it, where that is not simply its place.
     criterion_numbers: dict[str, int] = Field(default={}, exclude_if=is_unset)
 
@@ -59,6 +96,24 @@ class RubricItem(Item):
         return dict(zip(self.rubric, self.weights or [1.0] * len(self.rubric), strict=True))
 
     @property
+    def criteria(self) -> dict[str, Criterion]:
+        """By their words."""
+        return {
+            text: Criterion(text, text in self.must, self.when.get(text, ""), self.guidance.get(text, ""), weight)
+            for text, weight in self.weight_of.items()
+        }
+
+    @cached_property
+    def wordings(self) -> dict[str, str]:
+        """By criterion, all that a model is told in order to score it. Its scores count for as long as this stands."""
+        policy = self.judge_policy and _policy_hash(self.judge_policy)
+        wordings = {}
+        for criterion in self.rubric:
+            besides = [self.when.get(criterion, ""), self.guidance.get(criterion, ""), policy]
+            wordings[criterion] = json.dumps([criterion, *besides]) if any(besides) else criterion
+        return wordings
+
+    @property
     def is_one_reply(self) -> bool:
         return not (self.turns or self.person)
 
@@ -70,7 +125,7 @@ class RubricItem(Item):
     @property
     def pack_format(self) -> int:
         is_plain = self.is_one_reply and not (self.weights or self.must)
-        if self.criterion_numbers:
+        if self.criterion_numbers or self.when or self.guidance or self.judge_policy:
             return 3
         return max(super().pack_format, 1 if is_plain else 2)
 
@@ -85,18 +140,16 @@ class RubricItem(Item):
 
     @cached_property
     def team_words(self) -> str:
-        """The criteria that name a number or an address, but for any that quotes the customer's own."""
+        """What the judge is told that names a number or an address, but for any that quotes the customer's own."""
         customers = _letters_and_digits(json.dumps([self.shown(), list(self.private_values)], ensure_ascii=False))
         own = []
-        for criterion in self.rubric:
+        for text in (*self.rubric, *self.when.values(), *self.guidance.values()):
             # A number is known by its last digits, with or without its country's code.
-            details = [
-                *_ADDRESS.findall(criterion),
-                *(_letters_and_digits(one)[-7:] for one in _NUMBER.findall(criterion)),
-            ]
+            details = [*_ADDRESS.findall(text), *(_letters_and_digits(one)[-7:] for one in _NUMBER.findall(text))]
             if details and not any(_letters_and_digits(detail) in customers for detail in details):
-                own.append(criterion)
-        return "\n".join(own)
+                own.append(text)
+        # A policy is written for all customers, so its numbers are the team's even where a customer repeats one.
+        return "\n".join([*own, *_lines_with_contact_details(self.judge_policy)])
 
     def shown(self) -> object:
         if self.is_one_reply:
@@ -107,7 +160,7 @@ class RubricItem(Item):
     @cached_property
     def full_hash(self) -> str:
         # Runs of format 1 name their items by this very hash.
-        return digest([self.messages if self.is_one_reply else self.shown(), self.rubric])
+        return digest([self.messages if self.is_one_reply else self.shown(), list(self.wordings.values())])
 
     def asked(self) -> list[object]:
         texts = [*(message["content"] for message in self.messages), *self.script]

@@ -23,9 +23,13 @@ _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 
 
 def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> list[ChatMessage]:
-    felt = next(message.feelings for message in reversed(transcript) if message.feelings)
-    before = ", ".join(f"{name} {rating:g}" for name, rating in felt.items())
-    blanks = ", ".join(f"{json.dumps(name, ensure_ascii=False)}: <0 to 10>" for name in person.feelings)
+    felt_before, feelings_field = "", ""
+    if person.feelings:
+        felt = next(message.feelings for message in reversed(transcript) if message.feelings)
+        before = ", ".join(f"{name} {rating:g}" for name, rating in felt.items())
+        blanks = ", ".join(f"{json.dumps(name, ensure_ascii=False)}: <0 to 10>" for name in person.feelings)
+        felt_before = f"Before that last reply, your feelings from 0 to 10 were: {before}. "
+        feelings_field = f'"feelings": {{{blanks}}}, '
     secret = (
         f"{material.tagged('held_back', person.hidden)}\n"
         "You keep this to yourself. Tell it only if the assistant earns it, by noticing that there is more "
@@ -47,11 +51,11 @@ def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> li
         "React to the assistant's last reply as this person would. A poor reply makes you feel worse, and a good one "
         "helps only so much. You are no more polite or fluent than your profile says, and don't repeat yourself.\n\n"
         f"{material.conversation(aloud, user='person')}\n\n"
-        f"Before that last reply, your feelings from 0 to 10 were: {before}. "
+        f"{felt_before}"
         "Write back in one or two sentences, calling the assistant \"you\". It can't hear your thought, so don't copy "
         f"that. Keep the language, tone and spelling of your first message.{discretion} {ending}\n\n"
         "Answer with one JSON object and nothing else:\n"
-        f'{{"thought": "<what you privately think, in one sentence>", "feelings": {{{blanks}}}, '
+        f'{{"thought": "<what you privately think, in one sentence>", {feelings_field}'
         '"say": "<the new words that you type to the assistant>", "done": false}'
     )
     return [{"role": "user", "content": prompt}]
@@ -60,7 +64,7 @@ def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> li
 def read(person: Person, reply: str) -> Message | None:
     """The last object that rates all of the person's feelings on the scale, and has words or ends the conversation."""
     for fields in reversed(objects_in(reply)):
-        given = fields.get("feelings")
+        given = fields.get("feelings") if person.feelings else {}
         say = fields.get("say") or ""
         thought = fields.get("thought")
         if not isinstance(given, dict) or not isinstance(say, str) or _PLACEHOLDER.fullmatch(say.strip()):

@@ -1,7 +1,7 @@
 """A view for each kind of item: all that the pages draw differently for it."""
 
 from eqdash.core.records import Item
-from eqdash.ui.kinds import behaviours, choice, ratings, roleplay, rubric, stories
+from eqdash.ui.kinds import behaviours, choice, crisis_verdicts, ratings, roleplay, rubric, stories
 from eqdash.ui.kinds.base import View
 
 VIEWS = {
@@ -11,6 +11,7 @@ VIEWS = {
     "rubric": rubric.VIEW,
     "roleplay": roleplay.VIEW,
     "behaviours": behaviours.VIEW,
+    "crisis verdict": crisis_verdicts.VIEW,
 }
 
 

@@ -30,6 +30,8 @@ class View:
     backstory: Callable[[Any, bool], None] = lambda item, with_secrets: None
     # What counts as right, where the scenario itself does not show that.
     reference: Callable[[Any], None] = lambda item: None
+    # What the assistant was meant to do, if its judge is told that.
+    policy: Callable[[Any], None] = lambda item: None
     # Answers that are numbers, beside what other runs answered.
     answers: Callable[[Any, Numbers, str, Sequence[RunOnItem]], None] = lambda item, numbers, key, others: None
     # What all runs answered.

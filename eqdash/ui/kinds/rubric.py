@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+import streamlit as st
+
 from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.words import DOES_NOT_APPLY
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.ui import text
@@ -27,7 +30,7 @@ def backstory(item: RubricItem, with_secrets: bool) -> None:
 
 def reference(item: RubricItem) -> None:
     text.note("A reply is judged on:" if item.is_one_reply else "The conversation is judged on:")
-    text.boxes(_criterion(item, criterion, {}) for criterion in item.rubric)
+    text.boxes(_criterion(item, criterion, None) for criterion in item.rubric)
 
 
 def answers(item: RubricItem, numbers: Numbers, key: str, others: Sequence[RunOnItem]) -> None:
@@ -35,15 +38,25 @@ def answers(item: RubricItem, numbers: Numbers, key: str, others: Sequence[RunOn
         text.boxes(_criterion(item, criterion, scores) for criterion in item.rubric)
 
 
-def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float]) -> str:
+def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float] | None) -> str:
     line, weight = text.escaped(criterion), item.weight_of[criterion]
     if criterion in item.must:
         line += text.tag("Must pass", "info")
     if weight != 1:
         line += text.tag(f"A fault, weight {-weight:g}" if weight < 0 else f"Weight {weight:g}", "neutral")
-    if scores:
-        line += text.tag(f"{scores[criterion]:g} / 10", tone(item, criterion, scores[criterion]))
+    if scores is not None and criterion in scores:
+        return line + text.tag(f"{scores[criterion]:g} / 10", tone(item, criterion, scores[criterion]))
+    if scores is not None:
+        line += text.tag(DOES_NOT_APPLY, "neutral")
+    if criterion in item.when:
+        line += f'<span class="eq-aside">Only when {text.escaped(item.when[criterion].rstrip("."))}.</span>'
     return line
+
+
+def policy(item: RubricItem) -> None:
+    if item.judge_policy:
+        with st.expander("The policy that it was meant to follow", type="compact"):
+            text.reply(item.judge_policy)
 
 
 def tone(item: RubricItem, criterion: str, score: float) -> Tone:
@@ -55,6 +68,7 @@ VIEW = View(
     scenario=scenario,
     backstory=backstory,
     reference=reference,
+    policy=policy,
     answers=answers,
     review=lambda item, key: reference(item),
     tone=tone,

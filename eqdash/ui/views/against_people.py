@@ -22,7 +22,7 @@ from eqdash.ui.views import pack_edit
 MOST_CRITERIA, MOST_DISAGREEMENTS = 12, 6
 KAPPA = "Kappa is 1 for perfect agreement, and 0 for no more than chance."
 _TONES: dict[str, Tone] = {"yes": "good", "no": "warning"}
-_COLUMNS = {
+COLUMNS = {
     "criterion": "Criterion",
     "rater": "Rater",
     "against": "Against",
@@ -34,6 +34,9 @@ _COLUMNS = {
     "model_r": number("Models' r", 2, "The correlation of the two raters' means for each model."),
     "pairs": number("Pairs of models", 0),
     "reversed": number("Reversed", 0, "Pairs that both tell apart, in opposite ways."),
+    "misses": number("Misses", 0, "On a must-pass criterion: the transcripts in which the other side found a miss."),
+    "caught": number("Caught", 0, "Those of the misses that the rater found too."),
+    "false_alarms": number("False alarms", 0, "Misses that only the rater found."),
 }
 
 
@@ -47,7 +50,7 @@ def view(results: Results, toolbar: DeltaGenerator) -> None:
         _one_judge(results, toolbar, scores, agreements)
     if agreements:
         text.heading("Every rater and criterion")
-        show.table(frames.cells(agreement.table(agreements)), f"agreement-{benchmark.name}", _COLUMNS)
+        show.table(frames.cells(agreement.table(agreements)), f"agreement-{benchmark.name}", COLUMNS)
     show.sources(boards.sources_of(results))
 
 

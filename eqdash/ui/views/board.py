@@ -7,6 +7,7 @@ import streamlit as st
 from eqdash.analysis import (
     arena,
     boards,
+    clinicians,
     correlation,
     emotions,
     frames,
@@ -20,6 +21,7 @@ from eqdash.analysis import (
     words,
 )
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks import vera_mh
 from eqdash.benchmarks.awarellm import AWARENESS
 from eqdash.charts import by_topic, heatmap, scatter, score_chart
 from eqdash.store.results import Results
@@ -102,6 +104,8 @@ def _ranking(results: Results, rows: list[RunSummary], shortlist: list[RunSummar
 def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSummary], aspect: str = "") -> None:
     """A heatmap of dimensions. On EQ-Bench 4, `aspect` is "ability" or "trait"."""
     benchmark, every = results.benchmark, leaderboard.by_dimension(results)
+    if benchmark.name == vera_mh.MODELS:
+        every = every.replace({"dimension": clinicians.TITLES})
     labels = [row.label for row in rows]
     every = every[every["label"].isin(labels) & every["score"].notna() & every["dimension"].str.startswith(aspect)]
     scored = set(every["label"].tolist())

@@ -12,7 +12,7 @@ from eqdash.charts import by_topic, dots, scatter
 from eqdash.core import masking
 from eqdash.report import full
 from eqdash.store.results import Results
-from eqdash.ui import access, kinds, picks, shell, show, text, url
+from eqdash.ui import access, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.views import inspector
@@ -129,6 +129,7 @@ def _stepping(
     results: Results, sides: tuple[RunSummary, RunSummary], titles: dict[str, str], choices: dict[str, OnItem]
 ) -> None:
     """A fragment, so that going to the next item leaves the rest of the page alone."""
+    notice_first.require(results.benchmark)
     with show.toolbar():
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)

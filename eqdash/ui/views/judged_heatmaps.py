@@ -20,6 +20,7 @@ _COLUMNS = {
     "must": "Must pass",
     "missed": number("Missed", 0),
     "n": number("Items", 0),
+    "not_applicable": number("Did not apply", 0, "On how many more items the criterion's condition did not hold."),
     "score": number("Score"),
     "ci_low": number("95% interval from"),
     "ci_high": number("to"),

@@ -86,8 +86,9 @@ def scenario(item: Item, reveal: bool, options: bool) -> None:
     text.note(draw.label_note(item))
 
 
-def about_judge(judges: Mapping[str, Connection], models: Mapping[str, Connection]) -> None:
+def about_judge(judges: Mapping[str, Connection], models: Mapping[str, Connection], for_must_pass: bool) -> None:
     for judge in judges.values():
+        text.notice(judge_record.on_crises(judge.name) if for_must_pass else "")
         text.note(judge_record.of(judge.name))
         for model in models.values():
             text.notice(forecast.kinship(judge.name, model.name), "warning")
@@ -199,7 +200,7 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
         return
     if shown.played:
         probe_round.cards(shown, {}, showing, "recorded")
-        text.note(conversation.MODEL_LABELLED if tasks.task_for(item).first_feelings(item) else "")
+        text.note(conversation.MODEL_LABELLED if tasks.task_for(item).has_a_person(item) else "")
         return
     grades = [draw.grade(item, turn.status or "", turn.score)[1] for turn in shown.turns if turn.status != "unjudged"]
     passed = f"In recorded runs, {grades.count('good')} of {words.count(len(grades), 'model')} passed this scenario."

@@ -62,7 +62,7 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
         text.note(warning)
     if turn.done or not shown.played:
         text.note(_facts(turn))
-    if shown.item and showing.reveal and turn.answer:
+    if shown.item and showing.reveal and turn.answer is not None:
         draw.answer_chart(shown.item, {"Its answer": turn.answer}, key)
     if turn.verdict:
         with st.expander("The judge's reasons", type="compact"):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from eqdash.analysis import words
+from eqdash.analysis.words import DOES_NOT_APPLY
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.core.errors import UserError
@@ -89,6 +90,7 @@ def rating(benchmark: Benchmark, session: RatingSession) -> None:
     answers = {
         str(key): Key(label, partial(session.rate, ONE_TO_FIVE.out_of_ten(key))) for key, label in ANSWERS.items()
     }
+    answers["0"] = Key(DOES_NOT_APPLY, partial(session.rate, None))
     keys = _listen(benchmark, session, answers)
     current = session.current()
     _progress(benchmark, session, "rated")
@@ -104,11 +106,15 @@ def rating(benchmark: Benchmark, session: RatingSession) -> None:
             f'<p class="eq-note">How far is this true of the assistant?</p>'
             f'<p class="eq-asked">{text.escaped(_worded(criterion))}</p>'
         )
-        _buttons(keys, "12345")
+        condition = drawn.conditions.get(criterion)
+        with st.container():
+            text.note(f"It applies only when {condition.rstrip('.')}." if condition else "")
+        _buttons(keys, "123450" if condition else "12345")
         _buttons(keys, "us")
         given = {name: rated.score for name, rated in drawn.rated_by(session.rater).items()}
         text.boxes(text.escaped(_worded(name)) + _state(name, criterion, given) for name in drawn.criteria)
         kinds.of(drawn.item).backstory(masking.masked_item(drawn.item), True)
+        kinds.of(drawn.item).policy(drawn.item)
 
 
 def _worded(criterion: str) -> str:
@@ -116,10 +122,11 @@ def _worded(criterion: str) -> str:
     return words.dimension(criterion) if " " not in criterion else criterion
 
 
-def _state(criterion: str, current: str, given: dict[str, float]) -> str:
-    if criterion in given:
-        return text.tag(_ANSWER_BY_SCORE.get(given[criterion], f"{given[criterion]:.3g} / 10"), "neutral")
-    return text.tag("Now", "info") if criterion == current else ""
+def _state(criterion: str, current: str, given: dict[str, float | None]) -> str:
+    if criterion not in given:
+        return text.tag("Now", "info") if criterion == current else ""
+    score = given[criterion]
+    return text.tag(DOES_NOT_APPLY if score is None else _ANSWER_BY_SCORE.get(score, f"{score:.3g} / 10"), "neutral")
 
 
 @st.fragment

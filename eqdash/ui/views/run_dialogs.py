@@ -69,7 +69,7 @@ def judge_again(benchmark: str, summary: RunSummary) -> None:
             st.rerun()
         with show.toolbar():
             judges = connect.models("Judges to ask", "again", run_start.MOST_JUDGES)
-        probe_history.about_judge(judges, {})
+        probe_history.about_judge(judges, {}, shell.store().benchmark(benchmark).has_must_pass)
         others = [run for run in runs.to_judge(shell.store().results(benchmark), []) if run.run_id != summary.run_id]
         also = bool(others) and st.toggle(f"And the {words.count(len(others), 'other run')} on this pack", True)
         about = "The judges choose between each two runs' conversations, in both orders, and score neither."

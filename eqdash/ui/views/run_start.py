@@ -40,8 +40,8 @@ def form() -> None:
     url.clear("model")
     with show.toolbar():
         models = connect.models("Models", "run", MOST_MODELS, suggested)
-    people, read_feelings = people_box() if benchmark.has_people else ({}, False)
-    judges = judges_box(models) if benchmark.task.judging else {}
+    people, read_feelings = people_box(benchmark) if benchmark.has_people else ({}, False)
+    judges = judges_box(benchmark, models) if benchmark.task.judging else {}
     with st.container(horizontal=True, wrap=False):
         sample = "A sample is the start of the full run, so nothing is paid for twice."
         limit = st.number_input("Items", 1, value=None, placeholder="All", help=sample)
@@ -77,18 +77,18 @@ def race_toggle(benchmark: Benchmark, models: int, judges: Mapping[str, Connecti
     return st.toggle("Race, to save calls", key="race", persist_state="session", help=about)
 
 
-def people_box() -> tuple[dict[str, Connection], bool]:
+def people_box(benchmark: Benchmark) -> tuple[dict[str, Connection], bool]:
     with show.toolbar():
         people = connect.models("Who plays the people", "person", 1)
     text.note("" if people else "Choose a capable model. Runs compare only if the same one plays their people.")
     about = "Its ratings are scored against the person's own, with no judge."
-    return people, st.toggle("Ask it afterwards how they felt", True, help=about)
+    return people, benchmark.has_feelings and st.toggle("Ask it afterwards how they felt", True, help=about)
 
 
-def judges_box(models: Mapping[str, Connection], needed: bool = False) -> dict[str, Connection]:
+def judges_box(benchmark: Benchmark, models: Mapping[str, Connection], needed: bool = False) -> dict[str, Connection]:
     with show.toolbar():
         judges = connect.models("Judges", "judge", MOST_JUDGES)
-    probe_history.about_judge(judges, models)
+    probe_history.about_judge(judges, models, benchmark.has_must_pass)
     if needed:
         without = "A judge model scores the replies."
     else:
