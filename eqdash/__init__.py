@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         sql,
     )
     from eqdash.api.running import Outcome, fetch, generate, import_, judge, run
+    from eqdash.api.tuning import align
     from eqdash.core.errors import UserError
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Outcome",
     "UserError",
     "agreement",
+    "align",
     "compare",
     "consistency",
     "correlation",
@@ -48,7 +50,7 @@ __all__ = [
     "run",
     "sql",
 ]
-_MODULES = ("core.errors", "api.reading", "api.deciding", "api.running")
+_MODULES = ("core.errors", "api.reading", "api.deciding", "api.running", "api.tuning")
 
 # Type checkers must not see this, or they would let any misspelt name pass.
 if not TYPE_CHECKING:

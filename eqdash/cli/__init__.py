@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from eqdash.cli import data, deciding, generating, reading, running, serving
+from eqdash.cli import data, deciding, generating, reading, running, serving, tuning
 from eqdash.commands import console
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -26,6 +26,7 @@ for command in (
     reading.correlation,
     running.run,
     running.judge,
+    tuning.align,
     data.rescore,
     deciding.compare,
     deciding.decide,

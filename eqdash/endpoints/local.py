@@ -17,6 +17,8 @@ from eqdash.core.errors import UserError
 from eqdash.endpoints.presets import Target
 
 SUGGESTED = [f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "135M", "1.7B")]
+# The tokens that each of those takes, by its config.json.
+SUGGESTED_CONTEXT = 8192
 INSTALL = 'pip install ".[local]" in the eqdash folder, or python start.py --local'
 # A CPU writes a few tokens a second, so replies are kept short and given time.
 MAX_TOKENS = 256

@@ -4,12 +4,16 @@ import math
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.core.records import ChatMessage, Reply, Usage
+from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
 
 CHARACTERS_PER_TOKEN = 4
 SMALLEST_SHOWN = 0.0001
@@ -113,19 +117,39 @@ def parse(text: str) -> Price:
 
 
 def listed(provider: str, model: str, tier: str = "") -> Price | None:
-    """The genai-prices entry for this very model. Its loose matches would price a new model as an old one."""
+    """The genai-prices entry for this very model."""
     from genai_prices import Usage, calc_price
 
     try:
         cost = calc_price(Usage(input_tokens=1000, output_tokens=1000), model, provider_id=provider)
     except LookupError:
         return None
-    clauses = getattr(cost.model.match, "or_", [cost.model.match])
-    names = {cost.model.id.lower(), *(getattr(clause, "equals", "").lower() for clause in clauses)}
-    if not {model.lower(), _DATED.sub("", model.lower())} & (names | {_DATED.sub("", name) for name in names}):
+    if not _is_that_very_model(cost.model, model):
         return None
     # An entry with no figures comes out as zero.
     return ListedPrice.find(provider, model, tier) if cost.total_price else None
+
+
+def context_window(target: Target) -> int | None:
+    """How many tokens a model takes, where that is known."""
+    if target.local:
+        return local.SUGGESTED_CONTEXT if target.model in local.SUGGESTED else None
+    from genai_prices import Usage, calc_price
+
+    name = target.model.rpartition("/")[2]
+    try:
+        entry = calc_price(Usage(input_tokens=1), name).model
+    except LookupError:
+        return None
+    return entry.context_window if _is_that_very_model(entry, name) else None
+
+
+def _is_that_very_model(entry: "ModelInfo", model: str) -> bool:
+    """The loose matches of genai-prices would take a new model for an old one."""
+    clauses = getattr(entry.match, "or_", [entry.match])
+    names = {entry.id.lower(), *(getattr(clause, "equals", "").lower() for clause in clauses)}
+    undated = {_DATED.sub("", name) for name in names}
+    return bool({model.lower(), _DATED.sub("", model.lower())} & (names | undated))
 
 
 def _tier_of(target: Target) -> str:

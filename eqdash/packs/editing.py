@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from eqdash import tasks
-from eqdash.core import limits, masking
+from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import REAL_TEXT, ChatMessage, Item, digest, folded, well_formed
 from eqdash.packs import files, library, policies, shared_rubric
 from eqdash.packs.check import PackError, item_from
-from eqdash.tasks.rubric.criteria import MOST_NOTE_CHARACTERS, on_lines
+from eqdash.tasks.rubric.criteria import on_lines
 from eqdash.tasks.rubric.item import RubricItem
 
 
@@ -129,13 +129,29 @@ def remove_criterion(name: str, criterion: str) -> None:
         library.save(name, [shared_rubric.with_criteria(item, [], {criterion}) for item in library.items_of(name)])
 
 
-def set_guidance(name: str, guidance: Mapping[str, str]) -> None:
-    """Give each of these criteria its guidance, on every item that has it. Empty guidance takes any away."""
-    tidy = {text: unicodedata.normalize("NFC", well_formed(note)).strip() for text, note in guidance.items()}
-    for note in tidy.values():
-        limits.check_count("The guidance", len(note), MOST_NOTE_CHARACTERS, "characters")
+def add_guidance(name: str, drafts: Mapping[str, str], tags_by_item: Mapping[str, Mapping[str, str]]) -> None:
+    """Add to the guidance of these criteria, on every item that has them, and tag the items that it came from."""
     with library.locked(name):
-        library.save(name, [shared_rubric.with_guidance(item, tidy) for item in library.items_of(name)])
+        items = [shared_rubric.with_more_guidance(item, drafts) for item in library.items_of(name)]
+        library.save(name, [item.changed(tags={**item.tags, **tags_by_item.get(item.id, {})}) for item in items])
+
+
+def replace_guidance(name: str, criterion: str, old: str, new: str) -> str:
+    """Change some words of a criterion's guidance wherever they stand, and give the new ones as they were kept."""
+    new = unicodedata.normalize("NFC", " ".join(well_formed(new).split()))
+
+    def replaced(item: Item) -> Item:
+        if not isinstance(item, RubricItem) or old not in item.guidance.get(criterion, ""):
+            return item
+        return shared_rubric.with_guidance(item, {criterion: item.guidance[criterion].replace(old, new).strip()})
+
+    with library.locked(name):
+        before = library.items_of(name)
+        after = list(map(replaced, before))
+        if new and new != old and after == before:
+            raise UserError(f"That guidance has been changed in {name} meanwhile: edit it on the Scenarios page.")
+        library.save(name, after)
+    return new
 
 
 def set_policy(name: str, policy: str) -> None:

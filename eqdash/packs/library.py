@@ -34,6 +34,10 @@ def generation_file(name: str) -> Path:
     return generations_folder() / f"{name}.jsonl"
 
 
+def tuning_file(name: str) -> Path:
+    return home() / "tunings" / f"{name}.jsonl"
+
+
 def being_generated() -> list[str]:
     """The names that a generation holds, though it has put no item in a pack yet."""
     journals = _in(generations_folder())
@@ -144,6 +148,7 @@ def delete(name: str) -> None:
     path.unlink()
     if name not in being_generated():
         set_generation_aside(name)
+    tuning_file(name).unlink(missing_ok=True)
     forget_origin(name)
 
 

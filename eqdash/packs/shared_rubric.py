@@ -15,7 +15,7 @@ from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import SHARED_RUBRIC, Column
 from eqdash.tasks.rubric import crisis
-from eqdash.tasks.rubric.criteria import MOST_CRITERIA, on_lines
+from eqdash.tasks.rubric.criteria import MOST_CRITERIA, MOST_NOTE_CHARACTERS, on_lines
 from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
 
 KIND = "rubric"
@@ -127,8 +127,18 @@ def with_guidance(item: Item, guidance: Mapping[str, str]) -> Item:
     """The item with this guidance on each of these criteria that it has. Empty guidance takes any away."""
     if not isinstance(item, RubricItem):
         return item
+    for note in guidance.values():
+        limits.check_count("The guidance", len(note), MOST_NOTE_CHARACTERS, "characters")
     criteria = [one._replace(guidance=guidance.get(text, one.guidance)) for text, one in item.criteria.items()]
     return item if criteria == list(item.criteria.values()) else item.changed(**fields_of(criteria))
+
+
+def with_more_guidance(item: Item, drafts: Mapping[str, str]) -> Item:
+    """Each draft follows the guidance that its criterion has, so that nobody's own words are lost."""
+    if not isinstance(item, RubricItem):
+        return item
+    new = {text: draft for text, draft in drafts.items() if draft not in item.guidance.get(text, "")}
+    return with_guidance(item, {text: f"{item.guidance.get(text, '')} {draft}".strip() for text, draft in new.items()})
 
 
 def reworded(item: Item, new_words: Mapping[str, str]) -> Item:

@@ -20,7 +20,7 @@ from eqdash.logs.lines import Header
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.transcript_pairs import TranscriptPair
 from eqdash.packs import shared_rubric
-from eqdash.runner import resuming
+from eqdash.runner import fitting_a_policy, resuming
 from eqdash.runner.request import ModelSpec, Request, check, key_among
 from eqdash.tasks import asked_items, head_to_head
 from eqdash.tasks.conversing import Replies
@@ -157,7 +157,7 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     """Check a request, and find the run that it goes on with."""
     check(request, benchmark)
     resolved = [resolve(spec, keys, run_code) for spec in request.judges]
-    judges = {_as_a_judge(model, request, benchmark): _with_its_effort(model) for model in resolved}
+    judges = {_as_a_judge(model, request, benchmark): with_its_effort(model) for model in resolved}
     if request.candidate is None:
         log = resuming.by_id(benchmark, request.run_id)
         replied = [item for item, entry in matched(log, in_order(benchmark.items())) if is_answered(item, entry)]
@@ -171,6 +171,8 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
         plan.warnings += filter(None, [plan.log.damage, _lost_rubric(benchmark, plan.log)])
     elif request.resume and plan.candidate:
         plan.warnings.append(f"{plan.header.title} has no run to resume as it now stands, so it is asked afresh.")
+    for judge in plan.judges.values():
+        plan.warnings += filter(None, [fitting_a_policy.check(plan.items, judge.target)])
     if request.budget is not None:
         _assume_list_prices(plan)
         if plan.candidate:
@@ -189,7 +191,7 @@ def _as_a_judge(model: ResolvedModel, request: Request, benchmark: Benchmark) ->
     return model.target.as_judge._replace(prompt_version=prompt_version)
 
 
-def _with_its_effort(judge: ResolvedModel) -> ResolvedModel:
+def with_its_effort(judge: ResolvedModel) -> ResolvedModel:
     """An effort among its endpoint's `params` is sent as that vendor takes it."""
     params = dict(judge.target.params)
     effort = str(params.pop(reasoning.FIELD, "") or "") if judge.target.is_chat else ""

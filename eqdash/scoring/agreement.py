@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -109,3 +110,28 @@ def _with_its_interval(kappas: Floats, items: int) -> Estimate:
     tail = NormalDist().cdf(-math.sqrt(items / (items - 1)) * t_critical(items - 1))
     value, (low, high) = float(kappas[0]), np.quantile(kappas[1:], [tail, 1 - tail])
     return Estimate(value, min(float(low), value), max(float(high), value))
+
+
+class Gain(NamedTuple):
+    """A rater's kappa against another, before and after a change. The interval is that of the difference."""
+
+    before: float
+    after: float
+    low: float
+    high: float
+
+
+def gain(before: ArrayLike, after: ArrayLike, other: ArrayLike, items: ArrayLike) -> Gain | None:
+    """Both kappas come from the same resamples of the items. None for too few items, or if `other` never varies.
+
+    A rater who gives one score throughout agrees no more than chance, and so has a kappa of 0.
+    """
+    index = np.unique(np.asarray(items), return_inverse=True)[1]
+    if not len(index) or index.max() + 1 < FEWEST_ITEMS or not varies(other):
+        return None
+    count, others = int(index.max()) + 1, np.asarray(other, dtype=float)
+    earlier, later = (
+        _kappas(_draws(count) @ _sums(np.asarray(scores, dtype=float), others, index)) for scores in (before, after)
+    )
+    difference = _with_its_interval(later - earlier, count)
+    return Gain(float(earlier[0]), float(later[0]), difference.low or 0.0, difference.high or 0.0)

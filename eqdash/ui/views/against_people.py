@@ -11,13 +11,13 @@ from eqdash.charts import agreement as charts
 from eqdash.charts import score_chart
 from eqdash.charts.scatter import Point
 from eqdash.core import lookups
-from eqdash.packs import library
+from eqdash.packs import library, shared_rubric
 from eqdash.store.results import Results
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
 from eqdash.ui.text import Tone
-from eqdash.ui.views import pack_edit
+from eqdash.ui.views import judge_tuning, pack_edit
 
 MOST_CRITERIA, MOST_DISAGREEMENTS = 12, 6
 KAPPA = "Kappa is 1 for perfect agreement, and 0 for no more than chance."
@@ -46,6 +46,7 @@ def view(results: Results, toolbar: DeltaGenerator) -> None:
     if why := trust.lacking(scores):
         text.headline(f"Does the judge agree with your people on {benchmark.title}?", why)
         _ways_on(results, scores)
+        judge_tuning.view(results)
     else:
         _one_judge(results, toolbar, scores, agreements)
     if agreements:
@@ -102,6 +103,7 @@ def _one_judge(results: Results, toolbar: DeltaGenerator, scores: Ratings, agree
         text.headline(trust.sentence(chosen, agreements), " ".join([*remarks, raters]))
         is_a_study = benchmark.name in experts.RATINGS
         text.notice(best_judge.by_experts(results) if is_a_study else best_judge.by_raters(agreements))
+    judge_tuning.view(results)
     _charts(
         scores,
         agreements,
@@ -139,6 +141,8 @@ def _actions(results: Results, chosen: Agreement) -> None:
         return
     if st.button("Rate more", icon=":material/rate_review:"):
         url.go("review", benchmark=benchmark.name)
+    if benchmark.kind == shared_rubric.KIND:
+        judge_tuning.offer(results, chosen.rater)
     if benchmark.name in library.own():
         pack_edit.offer_rewording(benchmark, chosen.criterion)
 

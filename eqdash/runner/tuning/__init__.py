@@ -1,0 +1,1 @@
+"""The calls that tune a judge, and the file that keeps them."""
