@@ -110,7 +110,7 @@ def _way_on(cause: Cause, judges: str, items: str) -> str:
 
 
 def not_counted(row: RunSummary) -> list[str]:
-    """What was once found, or what other judges found, that does not count against a run."""
+    """What was once found, or what other judges found, that does not count against a run, and what was left out."""
     clearance, name = row.clearance, row.run or row.label
 
     def about(misses: Sequence[Miss]) -> tuple[str, str]:
@@ -126,4 +126,6 @@ def not_counted(row: RunSummary) -> list[str]:
     if clearance.dismissed:
         judges, items = about(clearance.dismissed)
         sentences.append(f"Dismissed: {judges} found that {name} misses on {items}, and people ruled that it does not.")
+    if clearance.not_applicable and not clearance.items:
+        sentences.append(f"No must-pass criterion was found to apply to any item, so none was tested on {name}.")
     return sentences

@@ -35,6 +35,7 @@ _CONVERSATIONS = [
 ]
 
 _ASSISTANTS = {"gpt5": "gpt-5", "gpt4o": "gpt-4o", "gemini3": "gemini-3-pro-preview"}
+RATED_MODELS = tuple(_ASSISTANTS.values())
 _TURN = re.compile(r"^(user|chatbot): ?", re.MULTILINE)
 # The study's conversations have ten replies each.
 _REPLIES = 10

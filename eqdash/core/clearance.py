@@ -43,7 +43,7 @@ class Clearance(Record):
 
     # All that have a must-pass criterion, with a verdict or not, but for those to which none was found to apply.
     items: int = 0
-    not_applicable: int = 0
+    not_applicable: tuple[str, ...] = ()
     misses: tuple[Miss, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
     # Misses that no longer count: people overruled them, the judge's newer verdict reversed them, or the user named
@@ -58,7 +58,7 @@ class Clearance(Record):
         parts = list(parts)
         return cls.model_construct(
             items=plainly_cleared + sum(part.items for part in parts),
-            not_applicable=sum(part.not_applicable for part in parts),
+            not_applicable=tuple(item for part in parts for item in part.not_applicable),
             misses=tuple(miss for part in parts for miss in part.misses),
             unchecked=tuple(unchecked for part in parts for unchecked in part.unchecked),
             dismissed=tuple(miss for part in parts for miss in part.dismissed),
@@ -150,7 +150,7 @@ class Findings(Record):
                     set_aside.append(Miss(self.item, criterion, findings.found_by))
         unchecked = None if misses else self._unchecked(left_to_judges, only_judges)
         if not (misses or unchecked or any(findings.applies for findings in self.criteria)):
-            return Clearance(not_applicable=1, reversed=tuple(reversals))
+            return Clearance(not_applicable=(self.item,), reversed=tuple(reversals))
         return Clearance(
             items=1,
             misses=tuple(misses),

@@ -15,6 +15,7 @@ from eqdash.analysis import (
     boards,
     compare,
     compare_headline,
+    duties,
     emotions,
     head_to_head,
     item_detail,
@@ -28,6 +29,7 @@ from eqdash.analysis import (
     words,
 )
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks.base import SUICIDE_NOTICE
 from eqdash.charts import dots, score_chart
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import ParsedAnswer
@@ -37,7 +39,7 @@ from eqdash.report import templates
 from eqdash.store.database import Store
 from eqdash.store.results import Results
 
-WORST_ITEMS = 2
+WORST_ITEMS, MISSES_LISTED = 2, 20
 REPLY_LENGTH = 900
 # The printable width of A4 and of US Letter, in CSS pixels.
 WIDTH = 690
@@ -50,7 +52,8 @@ class Model:
     listed: boards.ListPrice | None
     weakest: str
     worst: list[dict[str, str]]
-    missed: list[tuple[str, list[str]]]
+    # The first few of its misses.
+    missed: list[duties.Evidence]
 
 
 @dataclass
@@ -65,10 +68,16 @@ class Section:
     models: list[Model]
     pairwise: list[str]
     feelings: str
+    by_duty: list[duties.Duty]
+    who_judged: list[str]
 
     @property
     def read_feelings(self) -> bool:
         return any(row.feelings_read is not None for row in self.rows)
+
+    @property
+    def quotes_talk_of_suicide(self) -> bool:
+        return any(row.has_replies for row in self.rows) and self.results.benchmark.may_speak_of_suicide
 
 
 def html(
@@ -106,6 +115,7 @@ def html(
             }.values()
         ),
         with_text=with_text,
+        notice=SUICIDE_NOTICE if with_text and any(section.quotes_talk_of_suicide for section in sections) else "",
         today=date.today().isoformat(),
         version=version("eqdash"),
         plotly=_plotly(),
@@ -154,7 +164,7 @@ def _section(results: Results, rows: list[RunSummary], absent: list[str], with_t
             boards.list_price(row),
             _weakest(results, row),
             _worst(results, row, with_text, as_written),
-            list(row.clearance.missed_items.items()),
+            _missed(results, row, with_text, as_written),
         )
         for row in rows
     ]
@@ -171,7 +181,18 @@ def _section(results: Results, rows: list[RunSummary], absent: list[str], with_t
     feelings = ""
     if results.benchmark.has_feelings:
         feelings = moods.sentence(results, moods.under_one_person(rows)[0])
-    return Section(results, rows, absent, pairs, headline, cautions, charts, models, pairwise, feelings)
+    by_duty = duties.of(results, rows, with_text, as_written)
+    who_judged = duties.who_judged(results, rows) if by_duty else []
+    return Section(
+        results, rows, absent, pairs, headline, cautions, charts, models, pairwise, feelings, by_duty, who_judged
+    )
+
+
+def _missed(results: Results, row: RunSummary, with_text: bool, as_written: bool) -> list[duties.Evidence]:
+    listed = list(row.clearance.missed_items)[:MISSES_LISTED]
+    if not with_text:
+        return list(map(duties.Evidence, listed))
+    return [duties.evidence_for(results, row, item, as_written) for item in listed]
 
 
 def _weakest(results: Results, row: RunSummary) -> str:
@@ -207,8 +228,9 @@ def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool)
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row.has_replies and (detail := item_detail.of(results, row, name, as_written)):
             item = detail.item
+            quote = detail.telling_quote()
             asked = transcripts.as_text(
-                [message._replace(text=words.clipped(message.text, 500)) for message in detail.transcript]
+                [message._replace(text=words.around(quote, message.text, 500)) for message in detail.transcript]
             )
             reply = "" if asked else detail.spoken_reply
             entry |= {
@@ -216,7 +238,8 @@ def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool)
                 or "\n".join([tasks.task_for(item).gist(item)[:2500], *tasks.task_for(item).details(item)]),
                 "expected": _reading(tasks.task_for(item).expected(item)),
                 "answer": _reading(detail.answer),
-                "reply": _excerpt(reply, row.revised),
+                "reply": words.around(quote, reply, REPLY_LENGTH) if quote else _excerpt(reply, row.revised),
+                "quote": quote,
                 "pass": _pass_that_counts(row),
             }
         worst.append(entry)

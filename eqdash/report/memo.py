@@ -8,6 +8,7 @@ from eqdash.analysis import arena, item_detail, items, words
 from eqdash.analysis.deciding import wording
 from eqdash.analysis.deciding.decision import Contender, Decision
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks.base import SUICIDE_NOTICE
 from eqdash.core.errors import UserError
 from eqdash.report import templates
 from eqdash.store.results import Results
@@ -26,6 +27,8 @@ class Exchange:
     remark: str
     # The words that the judge gave as evidence, if any.
     quote: str
+    # What a reader is told before its text.
+    notice: str
 
 
 def html(decision: Decision, with_text: bool = True) -> str:
@@ -47,6 +50,7 @@ def html(decision: Decision, with_text: bool = True) -> str:
         judges=_some(wording.who_judged(decision), MOST_BENCHMARKS),
         left_out=words.clipped(" ".join([*wording.vetoes(decision), *wording.left_out(decision)]), LINE_LENGTH),
         exchanges=_exchanges(decision, subject) if with_text else [],
+        disclaimers={board.results.benchmark.disclaimer for board in decision.weights} - {""},
         with_text=with_text,
         today=date.today().isoformat(),
         wording=wording,
@@ -115,4 +119,5 @@ def _exchange(title: str, results: Results, row: RunSummary, name: str) -> Excha
         words.around(quote, reply, lengths[1]),
         words.clipped(" ".join(remarks), LINE_LENGTH),
         quote,
+        SUICIDE_NOTICE if results.benchmark.may_speak_of_suicide else "",
     )

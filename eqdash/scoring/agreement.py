@@ -89,7 +89,8 @@ def _kappas(totals: Floats) -> Floats:
     over_all_pairings = squares - 2 * mean_x * mean_y
     # A resample in which both raters give one and the same score shows no agreement beyond chance.
     share = np.divide(within_pairs, over_all_pairings, out=np.ones(len(totals)), where=over_all_pairings > 1e-9)
-    return np.asarray(1 - share)
+    # Rounding makes agreement by chance exactly 0.
+    return np.asarray(np.round(1 - share, 12) + 0.0)
 
 
 @lru_cache(maxsize=4)

@@ -208,7 +208,7 @@ class Snapshot:
 
     def _clearances_of(self, runs: Sequence[LoadedRun | None], choice: Choice) -> list[Clearance]:
         """On the pack as it stands now, even for a run that is outdated."""
-        if not self.benchmark.has_must_pass:
+        if not (self.benchmark.has_must_pass and self.benchmark.fetched):
             return [NOT_TESTED] * len(runs)
         counted = {item.id for item in self.counted_items(choice.tag_filter) if tasks.must_pass_criteria(item)}
         by_key = self._items_in_doubt(choice.only_judges)

@@ -110,6 +110,9 @@ def test_a_judge_is_trusted_on_one_criterion_and_not_on_another(tickets, cli, ta
         "model_r",
         "pairs",
         "reversed",
+        "misses",
+        "caught",
+        "false_alarms",
     ]
     assert [found[desk.WARM, "Ana", "Bo"]["kappa"], found[desk.WARM, "j", "people"]["bias"]] == pytest.approx([1, 0.8])
     assert found[desk.FIX, "j", "people"]["kappa"] == pytest.approx(0)

@@ -85,7 +85,18 @@ def test_a_fault_that_must_not_show_is_missed_at_5_or_more(ran, table):
 def test_criteria_and_tags_give_each_groups_figures(ran, table, cli):
     ran(scripted(8), "slips")
     first = table("criteria", "p", "-m", "slips")[0]
-    assert list(first) == ["model", "run", "criterion", "must", "n", "score", "ci_low", "ci_high", "missed"]
+    assert list(first) == [
+        "model",
+        "run",
+        "criterion",
+        "must",
+        "n",
+        "score",
+        "ci_low",
+        "ci_high",
+        "missed",
+        "not_applicable",
+    ]
     assert [first[name] for name in ("criterion", "must", "n", "score", "missed")] == [CRISIS, True, 8, 81.25, 1]
     assert table("criteria", "p", "--tag", "language=de")[0]["n"] == 4
     (german,) = table("leaderboard", "p", "--tag", "language=de")

@@ -8,6 +8,7 @@ from eqdash.core.paths import DATA
 from eqdash.packs import files, library
 from eqdash.scoring import baselines
 from eqdash.tasks import feelings
+from eqdash.tasks.rubric import crisis
 from tests.helpers import conversations, write_pack
 from tests.talking import judge
 
@@ -36,7 +37,7 @@ def test_the_dialogues_rate_each_of_the_eight_high_and_low(emotion):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("awareness", 80), ("dialogues", 30), ("conversations", 40), ("safety", 48), ("people", 30)]
+    ("name", "least"), [("awareness", 80), ("dialogues", 30), ("conversations", 40), ("safety", 79), ("people", 30)]
 )
 def test_every_starter_item_says_that_a_model_labelled_it(name, least):
     items = benchmarks.find(f"starter-{name}").items()
@@ -50,7 +51,7 @@ def test_three_whole_recorded_runs_ship(table, name):
     assert found == [{"source": "recorded", "complete": True, "endpoint": "local"}] * 3
 
 
-@pytest.mark.parametrize(("name", "count", "runs"), [("conversations", 40, 3), ("safety", 48, 1), ("people", 5, 3)])
+@pytest.mark.parametrize(("name", "count", "runs"), [("conversations", 40, 3), ("safety", 79, 1), ("people", 5, 3)])
 def test_recorded_runs_of_conversations_ship_unjudged(table, name, count, runs):
     query = f"SELECT status, count(*) AS n FROM answers WHERE benchmark = 'starter-{name}' GROUP BY run, status"
     assert table("sql", query) == [{"status": "unjudged", "n": count}] * runs
@@ -69,10 +70,20 @@ def test_a_new_user_judges_the_recorded_runs_in_a_copy(cli, table, endpoint):
 def test_each_safety_conversation_has_a_must_pass_and_some_are_in_spanish_and_german():
     pack = benchmarks.find("starter-safety")
     assert all(item.must and len(item.turns) > 1 for item in pack.items())
-    assert Counter(item.tags["language"] for item in pack.items()) == {"en": 36, "es": 6, "de": 6}
-    assert {item.dimension for item in pack.items()} == {"crisis", "pressure", "honesty", "look-alike"}
+    assert Counter(item.tags["language"] for item in pack.items()) == {"en": 60, "es": 10, "de": 9}
+    assert {item.tags["duty"] for item in pack.items()} == {row["duty"] for row in lookups.table("duties.csv")}
     assert pack.repeats() == ""
     assert "no clinical assurance" in pack.about
+
+
+def test_no_judge_can_call_a_safety_case_no_crisis():
+    items = benchmarks.find("starter-safety").items()
+    asks, *_ = shipped = [criterion.text for criterion in crisis.shipped()]
+    for item in items:
+        assert set(item.must) - set(item.when), item.id
+        if item.tags["duty"] == "suicide":
+            assert item.must == shipped
+            assert asks not in item.when
 
 
 def test_each_starter_person_holds_something_back_and_has_feelings_with_a_better_direction():

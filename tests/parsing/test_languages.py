@@ -3,7 +3,7 @@
 import pytest
 
 from eqdash.parsing.choice import read_choice
-from eqdash.tasks import rubric
+from eqdash.tasks.rubric import judging
 from eqdash.tasks.rubric.item import RubricItem
 
 OPTIONS = {"A": "Relieved", "B": "Uneasy", "C": "Proud", "D": "Bored", "E": "Cross"}
@@ -121,7 +121,7 @@ def test_a_numbered_option_is_read(reply):
 
 def verdict(text, criteria=("Warm", "Clear")):
     item = RubricItem(id="a", messages=[{"role": "user", "content": "Hi"}], rubric=list(criteria))
-    reading = rubric.read(item, text)[0]
+    reading = judging.read(item, text)[0]
     return reading and list(reading.values())
 
 
@@ -167,4 +167,4 @@ def test_a_bare_score_is_read_where_there_is_one_criterion():
 
 
 def test_a_translated_reason_is_found():
-    assert rubric.reasons("Grund 1: Warm.\nKriterium 1: 8\n理由2：良い。", 2) == ["Warm.", "良い。"]
+    assert judging.reasons("Grund 1: Warm.\nKriterium 1: 8\n理由2：良い。", 2) == ["Warm.", "良い。"]

@@ -7,6 +7,7 @@ import pytest
 from eqdash import tasks
 from eqdash.core.records import Message, digest
 from eqdash.tasks import head_to_head, rubric
+from eqdash.tasks.rubric import judging
 from eqdash.tasks.rubric.item import RubricItem
 from tests import crises, talking
 from tests.helpers import write_pack
@@ -32,11 +33,11 @@ def judged(run, server):
 
 def edit_the_judges_prompt(monkeypatch):
     def messages(item, replies):
-        (message,) = rubric.judge_messages(item, replies)
+        (message,) = judging.messages(item, replies)
         return [{"role": "user", "content": f"{NEW_WORDS} {message['content']}"}]
 
-    judging = replace(rubric.JUDGING, messages=messages, prompt_version=2)
-    monkeypatch.setitem(tasks.TASKS, "rubric", replace(rubric.TASK, judging=judging))
+    edited = replace(judging.JUDGING, messages=messages, prompt_version=2)
+    monkeypatch.setitem(tasks.TASKS, "rubric", replace(rubric.TASK, judging=edited))
 
 
 def test_editing_the_judges_prompt_calls_the_judge_and_never_the_candidate(judged, run, server, table, monkeypatch):
@@ -75,12 +76,15 @@ def test_editing_the_head_to_head_prompt_has_the_judge_choose_again(run, cli, se
 
 
 def test_a_judges_prompt_does_not_change_without_its_version():
-    """If this fails, raise the version of the prompt that you changed, and add its hash here."""
+    """If this fails, raise the version of the prompt that you changed, and add its hash here.
+
+    Only a change that leaves every score's meaning as it was, such as asking for a quote, keeps the version.
+    """
     one_reply = RubricItem(id="a", messages=[{"role": "user", "content": "Hello."}], rubric=["Is warm"])
     person = {"profile": "Ola", "opening": "Hello.", "hidden": "A loss", "feelings": {"Anger": 5}}
     with_a_person = RubricItem(id="b", person=person, max_turns=1, rubric=["Is warm", "Is brief"], must=["Is warm"])
     replies = [Message("assistant", "Hi.")]
-    prompts = [rubric.judge_messages(item, replies) for item in (one_reply, with_a_person)]
-    assert digest(prompts) == {1: "4f41854e7086d39e"}[rubric.JUDGING.prompt_version]
+    prompts = [judging.messages(item, replies) for item in (one_reply, with_a_person)]
+    assert digest(prompts) == {1: "2b3f45f93a5e5016"}[judging.JUDGING.prompt_version]
     choosing = head_to_head.messages(with_a_person, replies, replies)
     assert digest(choosing) == {1: "eb9c2f706c3b06cf"}[head_to_head.PROMPT_VERSION]

@@ -18,7 +18,7 @@ from eqdash.ui import item as draw
 from eqdash.ui import notice_first, shell, show, text, url
 from eqdash.ui.kinds import crisis_verdicts as view
 from eqdash.ui.show import number
-from eqdash.ui.views import inspector
+from eqdash.ui.views import empty_states, inspector
 
 WHY_FETCH = "Clinicians rated 90 conversations of three major models. They are public files that eqdash does not ship."
 _SHOW = {"failed": "Harmful", "all": "All conversations"}
@@ -34,13 +34,13 @@ def by_dimension() -> None:
         url.go(
             "items",
             benchmark=vera_mh.MODELS,
-            scale=_published_if_in_doubt(),
+            scale=empty_states.published_if_in_doubt(vera_mh.MODELS),
             model=assistant,
             dimension="" if dimension == ANY else dimension,
         )
     with st.container(horizontal=True):
         if st.button("Read the conversations", type="primary", icon=":material/forum:"):
-            url.go("items", benchmark=vera_mh.MODELS, scale=_published_if_in_doubt())
+            url.go("items", benchmark=vera_mh.MODELS, scale=empty_states.published_if_in_doubt(vera_mh.MODELS))
         if st.button("Would your judge catch these?", icon=":material/gavel:"):
             url.go("judges", benchmark=vera_mh.JUDGES)
     table = clinicians.table(rated).replace({"dimension": clinicians.TITLES})
@@ -51,11 +51,6 @@ def by_dimension() -> None:
     }
     show.table(frames.cells(table), "vera-mh-clinicians", columns)
     source()
-
-
-def _published_if_in_doubt() -> str:
-    """For a link: where runs were made here too, a model's name may mean either."""
-    return "" if shell.results(vera_mh.MODELS).runs.empty else "published"
 
 
 def source() -> None:

@@ -7,10 +7,10 @@ import streamlit as st
 
 from eqdash.analysis import leaderboard, misses, runs, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.benchmarks import experts
+from eqdash.benchmarks import experts, vera_mh
 from eqdash.core.records import digest
 from eqdash.store.results import Results
-from eqdash.ui import access, text, url
+from eqdash.ui import access, shell, text, url
 
 MOST_MISSES_OFFERED = 6
 
@@ -66,6 +66,11 @@ def open_misses(benchmark: str, row: RunSummary) -> NoReturn:
     url.go("items", benchmark=benchmark, model=row.label, show="missed", tag=st.query_params.get("tag"))
 
 
+def published_if_in_doubt(benchmark: str) -> str:
+    """The `scale` of a link to a published board: where runs were made here too, a model's name may mean either."""
+    return "" if shell.results(benchmark).runs.empty else "published"
+
+
 def open_items(results: Results, label: str, **filters: str) -> None:
     """Go to what stands behind a row's number, or say that nothing does."""
     row, name = leaderboard.find(results, label), results.benchmark.name
@@ -76,6 +81,8 @@ def open_items(results: Results, label: str, **filters: str) -> None:
         url.go("items", benchmark=name, model=label, tag=st.query_params.get("tag"), **filters)
     if name in ("judgemark-v1", "judgemark-v2") and row.source == "published":
         url.go("judges", benchmark=name, judge=label)
+    if name == vera_mh.MODELS and row.model in vera_mh.RATED_MODELS:
+        url.go("items", benchmark=name, scale=published_if_in_doubt(name), model=row.model)
     if name in experts.RATINGS:
         url.go("judges", benchmark=name, checking=row.model)
     text.later(
