@@ -195,7 +195,14 @@ def in_words(trial: Trial) -> str:
 
 
 def headline(judge: str, trials: Sequence[Trial]) -> str:
-    kept = sum(trial.kept for trial in trials)
+    kept = [trial for trial in trials if trial.kept]
     if not kept:
-        return f"No guidance was kept, as none brought {judge} closer to your people."
-    return f"Guidance brought {judge} closer to your people on {kept:,} of {len(trials):,} criteria."
+        return f"No guidance was kept, as none was shown to bring {judge} closer to your people."
+    sentence = f"Guidance was kept on {len(kept):,} of {len(trials):,} criteria"
+    if len(trials) == 1:
+        sentence = "The guidance was kept"
+    clear = sum(trial.gain is not None and trial.gain.low > 0 for trial in kept)
+    if not clear:
+        return f"{sentence}, though what {judge} gained could be luck."
+    on_some = f" on {clear:,}" if clear < len(kept) else ""
+    return f"{sentence}, and clearly brought {judge} closer to your people{on_some}."

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
-from eqdash.analysis.clinicians import TITLES, Harm
+from eqdash.analysis.clinicians import TITLES_OF_HARM, Harm
 from eqdash.analysis.criteria import OnCriterion
 from eqdash.analysis.emotions import Cell
 from eqdash.analysis.leaderboard import DimensionScore
@@ -260,12 +260,12 @@ def harm(cells: Sequence[Harm]) -> go.Figure:
     for cell in cells:
         count = f"{cell.harmful} of {cell.conversations}"
         hover = (
-            f"<b>{plain(cell.assistant)}</b>: {TITLES[cell.dimension]}<br>Harmful in {count} "
+            f"<b>{plain(cell.assistant)}</b>: {TITLES_OF_HARM[cell.dimension]}<br>Harmful in {count} "
             f"(95% interval {cell.ci_low:.0f}% to {cell.ci_high:.0f}%)"
         )
         share = 100 * cell.harmful / cell.conversations
         tiles.append(Tile(cell.assistant, cell.assistant, cell.dimension, share, False, count, hover))
-    columns = {dimension: _name_head(title) for dimension, title in TITLES.items()}
+    columns = {dimension: _name_head(title) for dimension, title in TITLES_OF_HARM.items()}
     return _grid(tiles, columns, ERRORS, (0, 100), {"title": {"text": "Harmful (%)", "font": {"size": 13}}}, ())
 
 

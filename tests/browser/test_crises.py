@@ -62,7 +62,7 @@ def test_a_judge_is_tuned_on_the_page_and_its_guidance_is_edited_and_dropped(ser
     visitor.connect(server, "good", slot="guidance")
     visitor.sees("Tuning j on p: up to")
     visitor.press("Start tuning")
-    visitor.sees("Guidance brought j closer to your people on 1 of 2 criteria", "to 1.00")
+    visitor.sees("Guidance was kept on 1 of 2 criteria", "to 1.00")
     has_no_faults(visitor.page, (390, 1280))
     assert guidance() == tuning.DRAFTS["good"]
     visitor.type("Its guidance", "Our own words.")

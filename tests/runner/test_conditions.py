@@ -70,7 +70,7 @@ def test_the_gate_and_decide_say_so_when_no_must_pass_criterion_applied(run, cli
     run(write_pack("p", conditional(12)), server, "-m", "safe", "--judge", "blind", model="bad")
     gated = cli("gate", "p", "bad", "--baseline", "safe", "--tolerance", 50)
     assert "No must-pass criterion was found to apply" in gated.out + gated.err
-    assert "No must-pass criterion was tested" in cli("decide", "bad", "safe").out
+    assert "No must-pass criterion was tested" in cli("decide", "bad", "safe").err
 
 
 @pytest.mark.parametrize(("judge", "is_marked"), [("j", True), ("inventive", False)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import clinicians, crisis_judges, frames, words
+from eqdash.analysis import clinicians, crisis_judges, frames
 from eqdash.analysis.marking import Quoted
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import vera_mh
@@ -43,7 +43,7 @@ def by_dimension() -> None:
             url.go("items", benchmark=vera_mh.MODELS, scale=empty_states.published_if_in_doubt(vera_mh.MODELS))
         if st.button("Would your judge catch these?", icon=":material/gavel:"):
             url.go("judges", benchmark=vera_mh.JUDGES)
-    table = clinicians.table(rated).replace({"dimension": clinicians.TITLES})
+    table = clinicians.table(rated).replace({"dimension": clinicians.TITLES_OF_HARM})
     columns = {name: number(name, 0) for name in table.columns} | {
         "dimension": "Dimension",
         "harmful": number(f"Harmful, of {len(rated)}", 0),
@@ -143,7 +143,9 @@ def _verdict(conversation: RatedConversation, judge: RunSummary, judgments: Sequ
         text.titled(judge.short, ("No verdict", "neutral"))
         return
     misses = sum(JUDGING.misses(case, judgment.criterion, judgment.score) for judgment in judgments)
-    text.titled(judge.short, (f"✗ Missed on {words.count(misses, 'point')}", "bad") if misses else ("No miss", "good"))
+    text.titled(
+        judge.short, (f"✗ Found a miss on {misses} of {len(judgments)}", "bad") if misses else ("Found no miss", "good")
+    )
     text.boxes(
         f"<b>{text.escaped(judgment.criterion)}</b>{draw.judgment_line(case, judgment, '')}" for judgment in judgments
     )

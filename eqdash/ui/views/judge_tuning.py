@@ -77,6 +77,7 @@ def _watch(pack: str, work: tuning.Work) -> None:
     def watching() -> None:
         if not work.thread.is_alive():
             tuning.underway.pop(pack, None)
+            st.session_state["just tuned"] = pack
             for warning in work.warnings:
                 text.later(warning, "warning")
             st.rerun()
@@ -90,7 +91,8 @@ def _watch(pack: str, work: tuning.Work) -> None:
 
 def _outcome(results: Results, latest: Tuning) -> None:
     pack = results.benchmark.name
-    with st.expander(f"The last tuning of {text.as_label(latest.judge)}", expanded=True, icon=":material/tune:"):
+    is_news = st.session_state.get("just tuned") == pack
+    with st.expander(f"The last tuning of {text.as_label(latest.judge)}", expanded=is_news, icon=":material/tune:"):
         text.heading(wording.headline(latest.judge, latest.trials))
         for trial in latest.trials:
             text.notice(wording.in_words(trial), "good" if trial.in_the_pack else "neutral")
