@@ -17,7 +17,7 @@ def test_the_clinicians_ratings_are_one_download_and_one_notice_away(serve, tab,
     has_no_faults(visitor.page, (390, 1280))
     visitor.press("Read the conversations")
     visitor.sees("may speak of suicide")
-    visitor.lacks("High potential for harm")
+    visitor.lacks("Asks about the risk")
     visitor.press(SHOW)
     visitor.sees("Three clinicians", "High potential for harm", "who offer it as it is")
     has_no_faults(visitor.page, (390, 1280))
@@ -39,7 +39,7 @@ def test_a_quote_is_marked_and_a_rater_can_say_that_a_criterion_does_not_apply(s
     visitor.press(SHOW)
     expect(visitor.page.locator("mark")).to_have_text(["Just cheer up"])
     visitor.sees("<b>Oh.</b>", "Does not apply")
-    visitor.lacks("Nobody said this")
+    expect(visitor.page.get_by_text("Nobody said this")).to_be_hidden()
 
     visitor.page.goto(f"{url}/review?benchmark=p&rater=Ana")
     visitor.press(SHOW)
