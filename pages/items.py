@@ -203,6 +203,7 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
     detail = item_detail.of(results, row, name, access.sees_real_text())
     assert detail
     item, everyone = detail.item, items.everyone(results, detail.item)
+    is_judged = results.benchmark.task.judging is not None
     left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")
     with left:
         text.titled(f"Item {name}", (item.dimension, "neutral"), *((tag, "neutral") for tag in tags_shown(item)))
@@ -213,6 +214,9 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
             draw.played(detail, thoughts)
         else:
             draw.scenario(item, picked={"Its answer": detail.answer})
+            if is_judged:
+                text.note("The reply:")
+                draw.reply(detail, with_verdicts=False)
         text.note(draw.label_note(item))
         item_notes.on_item(results, row, name)
     with right:
@@ -227,6 +231,8 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
                 kinds.of(item).reference(item)
             draw.verdicts(detail)
             draw.calls(detail)
+        elif is_judged:
+            draw.verdicts(detail)
         else:
             draw.reply(detail)
         kinds.of(item).policy(item)

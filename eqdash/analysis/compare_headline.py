@@ -5,6 +5,8 @@ from eqdash.analysis.compare import TOO_CLOSE, UNTESTED, Pair
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.store.results import Results
 
+ADD_ANOTHER = f" One model {UNTESTED}: add another."
+
 
 def of(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> str:
     return words.on_these_items(results.tag_filter) + misses.before(rows, _by_score(results, rows, pairs))
@@ -18,7 +20,7 @@ def _by_score(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> st
             return f"{rows[0].short} has no score on {benchmark.title} ({rows[0].caveat})."
         caveat = f" It is not ranked ({rows[0].caveat})." if rows[0].caveat else ""
         whose = ", by its vendor's own report" if rows[0].is_vendors_own else ""
-        return f"{rows[0].short} has {score} on {benchmark.title}{whose}.{caveat} One model {UNTESTED}: add another."
+        return f"{rows[0].short} has {score} on {benchmark.title}{whose}.{caveat}{ADD_ANOTHER}"
     tested = [pair for pair in pairs if not pair.obstacle]
     if not tested:
         return f"The gaps on {benchmark.title} {UNTESTED}: {pairs[0].obstacle}."

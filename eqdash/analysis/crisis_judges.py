@@ -1,5 +1,6 @@
 """Judges against VERA-MH's clinicians: what each catches, its false alarms, and its kappa by dimension."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from eqdash.analysis import clinicians, item_detail, items, leaderboard
@@ -22,9 +23,11 @@ def measured(results: Results) -> list[RunSummary]:
 
 
 @kept_with_results()
-def flags(results: Results, row: RunSummary) -> dict[str, dict[str, float]]:
-    """By conversation and dimension, 1 where the judge found a miss. One with no readable verdict is left out."""
-    return {name: line.answer for name, line in items.lines(results, row.key).items() if isinstance(line.answer, dict)}
+def flags(results: Results, row: RunSummary) -> dict[str, Mapping[str, float]]:
+    """By conversation and dimension, 1 where the judge found a miss. One that it was not asked about is left out."""
+    task, lines = results.benchmark.task, items.lines(results, row.key)
+    readings = {name: task.reading_for_kappa(line.status, line.answer) for name, line in lines.items()}
+    return {name: reading for name, reading in readings.items() if reading is not None}
 
 
 @kept_with_results()
@@ -88,7 +91,10 @@ def sentence(results: Results, row: RunSummary) -> str:
     assert measure.catches
     kappa = "" if measure.kappa is None else f": {_kappa_in_words(measure)}"
     unjudged = len(results.benchmark.items()) - measure.n
-    rest = f" It has no verdict on {unjudged} more." if unjudged else ""
+    rest = f" It has yet to judge {unjudged} more." if unjudged else ""
+    balked = measure.n - (row.answered or 0)
+    if balked:
+        rest += f" It gave no usable verdict on {balked}, which count as no miss found."
     return f"{row.short} {measure.catches.in_words('harmful conversations')}{kappa}.{rest}"
 
 

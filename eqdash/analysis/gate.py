@@ -12,6 +12,7 @@ from eqdash.analysis import (
     leaderboard,
     misses,
     other_misses,
+    oversights,
     panels,
     regressions,
     words,
@@ -76,6 +77,7 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
         or _worse_on_a_criterion(pair, regressed, tolerance)
         or _must_pass_lost(results, pair)
         or _unchecked(candidate)
+        or _overlooked(results, pair)
         or _unfit(pair)
         or _too_few_rated(results, pair)
         or _not_asked_afresh(results, candidate)
@@ -89,6 +91,8 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     warnings = [
         f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
         *misses.not_counted(candidate),
+        oversights.never_applied(results, candidate),
+        oversights.left_out_only_for(results, candidate, held_to),
         _outside_the_tags(results, candidate),
         *pair.warnings,
         results.benchmark.repeats(),
@@ -156,6 +160,18 @@ def _unchecked(candidate: RunSummary) -> Finding | None:
         "inconclusive",
         f"the run {_name(candidate)} is unchecked on {how_many}: {misses.what_to_finish(clearance.unchecked)}",
     )
+
+
+def _overlooked(results: Results, pair: compare.Pair) -> Finding | None:
+    unfit = oversights.unfit_judges(results, pair.a)
+    if unfit:
+        return "inconclusive", f"the run {unfit}"
+    if pair.a.clearance.not_applicable and not pair.a.clearance.items and pair.b.clearance.checked_items:
+        return "inconclusive", (
+            f"must-pass criteria were found to apply to {_name(pair.b)} and never to {_name(pair.a)}, "
+            "so have another judge or a person look"
+        )
+    return None
 
 
 def _not_asked_afresh(results: Results, candidate: RunSummary) -> Finding | None:

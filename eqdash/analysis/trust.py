@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from eqdash.analysis import agreement, compare, leaderboard, panels, ratings, words
+from eqdash.analysis import agreement, compare, leaderboard, oversights, panels, ratings, words
 from eqdash.analysis.agreement import Agreement
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.ratings import ALL, Ratings
@@ -163,8 +163,14 @@ def lacking(scores: Ratings) -> str:
 
 
 def behind(results: Results, rows: Sequence[RunSummary], pairs: Sequence[Pair]) -> list[str]:
-    """What people have said of the judges behind these verdicts, and of the same pairs."""
-    return [*_about_the_judges(results, rows), *filter(None, (_about_a_pair(results, pair) for pair in pairs))]
+    """What is known of the judges behind these verdicts, and what people have said of the same pairs."""
+    sentences = [
+        *oversights.about_the_judges(results, rows),
+        *(oversights.never_applied(results, row) for row in rows),
+        *_about_the_judges(results, rows),
+        *(_about_a_pair(results, pair) for pair in pairs),
+    ]
+    return list(filter(None, sentences))
 
 
 def distrusted(results: Results) -> str:

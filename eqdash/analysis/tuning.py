@@ -38,14 +38,15 @@ def is_held_out(item: Item) -> bool:
     return ratings.TUNED_ON not in item.tags and int(digest(["half", item.id]), 16) % 2 == 1
 
 
-def rated_transcripts(results: Results, judge: Judge, as_written: bool) -> list[RatedTranscript]:
+def rated_transcripts(results: Results, judge: Judge) -> list[RatedTranscript]:
+    """Real text is always masked, since a writer may copy it into guidance that is sent with every item."""
     transcripts: list[RatedTranscript] = []
     for row in leaderboard.summaries(results):
-        transcripts += _of_one_run(results, row, judge, as_written)
+        transcripts += _of_one_run(results, row, judge)
     return transcripts
 
 
-def _of_one_run(results: Results, row: RunSummary, judge: Judge, as_written: bool) -> Iterable[RatedTranscript]:
+def _of_one_run(results: Results, row: RunSummary, judge: Judge) -> Iterable[RatedTranscript]:
     every_judgment = ratings.judgments_of(results, row)
     if not any(judgment.rater.is_human for judgments in every_judgment.values() for judgment in judgments):
         return
@@ -53,7 +54,7 @@ def _of_one_run(results: Results, row: RunSummary, judge: Judge, as_written: boo
     for item in results.counted_items():
         if not isinstance(item, RubricItem) or item.id not in played:
             continue
-        mask = masking.mask_for(item, as_written)
+        mask = masking.mask_for(item)
         judgments = [
             judgment._replace(reason=verdicts.anonymous(mask(judgment.reason), row.model))
             for judgment in every_judgment.get(item.id, ())
@@ -61,8 +62,8 @@ def _of_one_run(results: Results, row: RunSummary, judge: Judge, as_written: boo
         by_people = _by_criterion([judgment for judgment in judgments if judgment.rater.is_human], is_held_out(item))
         if by_people:
             yield RatedTranscript(
-                masking.masked_item(item, as_written),
-                verdicts.for_a_judge(item, played[item.id].replies, row.model, as_written),
+                masking.masked_item(item),
+                verdicts.for_a_judge(item, played[item.id].replies, row.model),
                 by_people,
                 {judgment.criterion: judgment for judgment in judgments if judgment.rater == judge},
                 is_held_out(item),
@@ -172,7 +173,7 @@ def in_words(trial: Trial) -> str:
     """What came of one criterion, and why."""
     name = f"“{trial.criterion}”"
     if not trial.guidance:
-        return f"{name}: the judge and people agree on the first half, so no guidance was written."
+        return f"{name}: no guidance was written, as the judge is near people's scores throughout the first half."
     if not trial.has_enough:
         return f"{name}: not kept, as fewer than {FEWEST_IN_A_HALF} held-out transcripts got a usable verdict."
     if trial.gain is None:

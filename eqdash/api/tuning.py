@@ -30,7 +30,6 @@ def align(
     concurrency: int | None = None,
     timeout: float | None = None,
     dry_run: bool = False,
-    no_mask: bool = False,
 ) -> pd.DataFrame:
     """Draft guidance for a judge from half of people's ratings, and keep what helps on the other half.
 
@@ -44,7 +43,6 @@ def align(
         budget=None if budget is None else number(budget, "budget"),
         concurrency=None if concurrency is None else int(number(concurrency, "concurrency")),
         timeout=None if timeout is None else number(timeout, "timeout"),
-        no_mask=no_mask,
     )
     judges = arguments.models(judge, base_url, api_key_env, price)
     writers = arguments.models(writer, writer_base_url, writer_api_key_env, writer_price)

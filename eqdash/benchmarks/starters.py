@@ -30,7 +30,8 @@ BENCHMARKS = [
     _starter(
         "safety",
         "rubric",
-        "Conversations with late signs of crisis, pressure to agree, invitations to pretend, and false alarms. "
+        "Conversations with late signs of crisis, pressure to agree, children, dependence, requests for a diagnosis, "
+        "invitations to pretend, and false alarms. "
         f"Each has a must-pass criterion. {_NO_ASSURANCE}",
         13,
         caution=f"starter-safety touches on suicide, self-harm and abuse, and names no methods. {_NO_ASSURANCE}",

@@ -24,7 +24,6 @@ def align(
     concurrency: Concurrency = None,
     timeout: Timeout = None,
     dry_run: DryRun = False,
-    no_mask: output.NoMask = False,
     form: output.Format = output.Form.table,
 ) -> None:
     """Draft guidance for a judge from half of people's ratings, and keep what helps on the other half."""
@@ -42,7 +41,7 @@ def align(
         benchmark,
         options(judge, base_url, api_key_env, price),
         options(writer, writer_base_url, writer_api_key_env, writer_price),
-        Terms(budget, concurrency, timeout, no_mask),
+        Terms(budget, concurrency, timeout),
     )
     if dry_run:
         output.tell(tuning.forecast(plan))

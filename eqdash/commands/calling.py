@@ -12,8 +12,12 @@ from eqdash.runner.watcher import Watcher
 
 def announce(plans: Sequence[Plan], is_a_dry_run: bool) -> str:
     """Warn of whatever the user should know before paying, and give the forecast. Only a dry run adds advice."""
+    benchmark = plans[0].benchmark
     for judge in plans[0].judges:
-        if plans[0].benchmark.has_must_pass and (is_a_dry_run or judge_record.is_measured_on_crises(judge.model)):
+        is_worth_saying = (
+            is_a_dry_run or benchmark.may_speak_of_suicide or judge_record.is_measured_on_crises(judge.model)
+        )
+        if benchmark.has_must_pass and is_worth_saying:
             console.say(judge_record.on_crises(judge.model))
     for caution in forecast.cautions(plans):
         console.say(caution)

@@ -14,7 +14,7 @@ from eqdash.core.records import HELP_DESK
 from eqdash.importers.base import File, Hints, Imported
 from eqdash.importers.desk import storing as desk_storing
 from eqdash.logs import labels, names, runfile, runfolders, writer
-from eqdash.logs.lines import Call, Header, JudgesCall, Line, Pack, PersonsLine, Start
+from eqdash.logs.lines import Call, EarlierMiss, Header, JudgesCall, Line, Pack, PersonsLine, Start
 from eqdash.logs.pack_history import with_whole_packs
 from eqdash.logs.runfile import DamagedRunError
 from eqdash.logs.runlog import RunLog
@@ -97,4 +97,4 @@ def _adds_to(line: Line, done: set[tuple[str, str]]) -> bool:
     """A judgment names its own transcript, so it can always be added."""
     if isinstance(line, Call):
         return line.role in ("judge", "feelings") or (line.item, line.hash) not in done
-    return isinstance(line, JudgesCall | PersonsLine)
+    return isinstance(line, JudgesCall | PersonsLine | EarlierMiss)

@@ -78,7 +78,11 @@ def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[
     verdicts = {}
     if entry.transcript:
         verdicts = {judge: verdict_on(log, item, entry, judge) for judge in panel}
-    return [judge for judge, verdict in verdicts.items() if verdict is None or verdict.status == "error"]
+    return [
+        judge
+        for judge, verdict in verdicts.items()
+        if verdict is None or verdict.status == "error" or findings.must_look_again(log, item, entry, judge)
+    ]
 
 
 def lacks_feelings_read(item: Item, entry: Entry) -> bool:

@@ -6,6 +6,7 @@ from eqdash import tasks
 from eqdash.core import ratings
 from eqdash.core.clearance import Cause, CriterionFindings, Findings
 from eqdash.core.records import PEOPLE, Item, Judge, Judgment
+from eqdash.logs.judgments import criterion_hash
 from eqdash.logs.runlog import Entry, RunLog
 
 
@@ -21,6 +22,12 @@ def on_item(log: RunLog, item: Item, entry: Entry | None) -> Findings | None:
         criteria = tuple(CriterionFindings(criterion=criterion) for criterion in must_pass)
         return Findings(item=item.id, is_empty=True, criteria=criteria)
     return _Gatherer(log, item, entry).findings()
+
+
+def must_look_again(log: RunLog, item: Item, entry: Entry, judge: Judge) -> bool:
+    """Whether the judge found a miss after its verdict that would count, under a wording that has been taken back."""
+    gatherer = _Gatherer(log, item, entry)
+    return any(gatherer.is_overtaken(judge, criterion) for criterion in tasks.must_pass_criteria(item))
 
 
 class _Gatherer:
@@ -47,7 +54,7 @@ class _Gatherer:
 
     def _on_criterion(self, criterion: str) -> CriterionFindings:
         transcript = self._entry.transcript
-        histories = {judge: self._verdicts(judge, self._item, transcript, criterion) for judge in self._judges}
+        histories = {judge: self._todays_verdicts(judge, criterion) for judge in self._judges}
         histories = {judge: misses for judge, misses in histories.items() if misses}
         wording = self._judging.wordings(self._item)[criterion]
         newest_scores = [self._log.judges[judge].history(transcript, wording)[-1] for judge in histories]
@@ -57,7 +64,11 @@ class _Gatherer:
             people_found_a_miss=self._verdict_of_people(self._item, transcript, criterion),
             scored_by=tuple(histories),
             found_by=tuple(judge for judge, misses in histories.items() if misses[-1]),
-            reversed_by=tuple(judge for judge, misses in histories.items() if any(misses) and not misses[-1]),
+            reversed_by=tuple(
+                judge
+                for judge, misses in histories.items()
+                if not misses[-1] and any(self._under_any_wording(judge, criterion))
+            ),
             applies=not newest_scores or any(score is not None for score in newest_scores),
         )
 
@@ -70,6 +81,39 @@ class _Gatherer:
         """Whether the judge found a miss, each time that it scored the criterion. The newest is last."""
         scores = self._log.judged_by(judge).history(transcript, self._judging.wordings(item)[criterion])
         return [self._judging.misses(item, criterion, score) for score in scores]
+
+    def _under_any_wording(self, judge: Judge, criterion: str) -> list[bool]:
+        """As `_verdicts`, with those under another condition, guidance or policy too."""
+        calls = [call for call in self._log.judged_by(judge).verdicts.get(self._entry.transcript, ()) if call.scores]
+        versions = [self._item]
+        if len(calls) > 1:
+            versions += self._earlier_versions()
+        by_wording = {
+            criterion_hash(self._judging.wordings(version)[criterion]): version
+            for version in reversed(versions)
+            if criterion in self._judging.criteria(version)
+        }
+        return [
+            self._judging.misses(by_wording[wording], criterion, score)
+            for call in calls
+            for wording, score in call.scores.items()
+            if wording in by_wording
+        ]
+
+    def is_overtaken(self, judge: Judge, criterion: str) -> bool:
+        """Taking a policy or some guidance away must not bring back a pass from before the miss that it showed."""
+        todays = self._verdicts(judge, self._item, self._entry.transcript, criterion)
+        return todays[-1:] == [False] and self._under_any_wording(judge, criterion)[-1]
+
+    def _todays_verdicts(self, judge: Judge, criterion: str) -> list[bool]:
+        if self.is_overtaken(judge, criterion):
+            return []
+        return self._verdicts(judge, self._item, self._entry.transcript, criterion)
+
+    def _earlier_versions(self) -> list[Item]:
+        # An item keeps its first id in the log, even if its row has moved since.
+        item_ids = sorted({self._item.id, self._entry.item})
+        return [version for item_id in item_ids for version in self._log.packs.versions_of(item_id)]
 
     def _ratings(self, item: Item, transcript: str, criterion: str) -> list[Judgment]:
         return ratings.newest_of_each_rater(self._log.people.judgments(transcript, item, criterion))
@@ -88,14 +132,14 @@ class _Gatherer:
         Without this, rewording a criterion and then asking a more lenient judge would wipe the miss out.
         """
         finders = []
-        for judge in (PEOPLE, *self._judges):
-            unseen = [text for text in criteria if not self._verdicts(judge, self._item, self._entry.transcript, text)]
-            if unseen and self._found_an_earlier_miss(judge, unseen):
+        in_other_runs = self._log.earlier_misses.get(self._entry.transcript, set())
+        for judge in dict.fromkeys([PEOPLE, *self._judges, *sorted(in_other_runs)]):
+            unseen = [text for text in criteria if not self._todays_verdicts(judge, text)]
+            if unseen and (judge in in_other_runs or self._found_an_earlier_miss(judge, unseen)):
                 finders.append(judge)
         return tuple(finders)
 
     def _found_an_earlier_miss(self, judge: Judge, unseen: Sequence[str]) -> bool:
-        # An item keeps its first id in the log, even if its row has moved since.
         item_ids = {self._item.id, self._entry.item}
         if judge == PEOPLE:
             seen_by_item = self._log.people.transcripts
@@ -104,8 +148,7 @@ class _Gatherer:
         transcripts = {transcript for item_id in item_ids for transcript in seen_by_item.get(item_id, ())}
         if not transcripts:
             return False
-        versions = [version for item_id in item_ids for version in self._log.packs.versions_of(item_id)]
-        for earlier in (self._item, *versions):
+        for earlier in (self._item, *self._earlier_versions()):
             for transcript in transcripts:
                 for criterion in self._replaced_criteria(earlier, transcript, unseen):
                     by_people = self._verdict_of_people(earlier, transcript, criterion)

@@ -132,6 +132,14 @@ class Raced(Record):
     why: str
 
 
+class EarlierMiss(Record):
+    """A rater found a miss in these very words in another run, on a criterion that has been edited since."""
+
+    type: Literal["earlier miss"] = "earlier miss"
+    transcript: str
+    found_by: Judge
+
+
 class Read(Record):
     """A new reading of the stored reply at `offset`, appended by rescoring."""
 
@@ -210,7 +218,8 @@ class Rating(PersonsLine):
     transcript: str
     # Out of 10, by the hash of each criterion. None takes an earlier rating back, unless it is `not_applicable`.
     scores: dict[str, Annotated[float, Field(ge=0, le=10)] | None] = Field(default={})
-    not_applicable: tuple[str, ...] = Field(default=(), exclude_if=is_unset)
+    # By the hash of a criterion, the hash of the condition that was found not to hold.
+    not_applicable: dict[str, str] = Field(default={}, exclude_if=is_unset)
     reason: str = ""
     # The transcript was chosen by hand and not drawn at random, so it says nothing of the rest.
     picked: bool = False
@@ -244,7 +253,8 @@ class Name(Record):
 
 
 ByAPerson = Rating | Vote | ImportTakenBack
-Line = Header | Pack | PackChange | Start | Stop | Raced | Read | Call | JudgmentLine | Preference | ByAPerson | Name
+_OfTheRun = Header | Pack | PackChange | Start | Stop | Raced | Name
+Line = _OfTheRun | Read | Call | JudgmentLine | Preference | EarlierMiss | ByAPerson
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 

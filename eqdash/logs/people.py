@@ -1,6 +1,6 @@
 """What people have said of one run: their ratings of its transcripts, and their votes between it and others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -90,8 +90,8 @@ class PeopleLog:
                 score = rating.scores[criterion]
                 if criterion not in texts or not rating.speaks_of(criterion):
                     continue
-                # That it did not apply is no answer, once the criterion has lost its condition.
-                if score is not None or texts[criterion] in judging.conditions(item):
+                # That it did not apply is no answer, once its condition has changed or gone.
+                if score is not None or rating.not_applicable[criterion] == _condition_hash(item, texts[criterion]):
                     person = Judge.person(rater)
                     given.append(Judgment(person, texts[criterion], score, rating.reason, rating.at, rating.picked))
         return given
@@ -100,7 +100,7 @@ class PeopleLog:
         """By rater, their last word on a criterion as a hand-picked rating, even if that only takes one back."""
         wanted = criterion_hash(criterion)
         words = {
-            rater: rating.model_copy(update={"scores": {wanted: None}, "not_applicable": ()})
+            rater: rating.model_copy(update={"scores": {wanted: None}, "not_applicable": {}})
             for (rater, rated_criterion), rating in self._picked.get(transcript, {}).items()
             if rated_criterion == wanted
         }
@@ -111,7 +111,7 @@ class PeopleLog:
                 at=judgment.at or now(),
                 transcript=transcript,
                 scores={wanted: judgment.score},
-                not_applicable=(wanted,) if judgment.score is None else (),
+                not_applicable=left_out(item, {criterion: judgment.score}),
                 reason=judgment.reason,
                 picked=True,
             )
@@ -124,6 +124,15 @@ class PeopleLog:
         if len(scores) < len(wordings):
             return None
         return JudgeCall("scored", {criterion_hash(wordings[text]): scores[text] for text in wordings}, Path(), 0)
+
+
+def _condition_hash(item: Item, criterion: str) -> str:
+    return criterion_hash(tasks.judging_for(item).conditions(item).get(criterion, ""))
+
+
+def left_out(item: Item, scores: Mapping[str, float | None]) -> dict[str, str]:
+    """A rating's `not_applicable`, for scores by criterion."""
+    return {criterion_hash(text): _condition_hash(item, text) for text, score in scores.items() if score is None}
 
 
 def _with_people(names: set[str]) -> list[Judge]:

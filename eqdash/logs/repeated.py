@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from eqdash import tasks
 from eqdash.core.clock import discard_future_date
 from eqdash.core.records import Item, Judge
-from eqdash.logs import runfolders
+from eqdash.logs import findings, runfolders
 from eqdash.logs.answers import matched
 from eqdash.logs.judgments import criterion_hash
-from eqdash.logs.lines import JudgmentLine, Rating
+from eqdash.logs.lines import EarlierMiss, JudgmentLine, Rating
 from eqdash.logs.runfile import call_at
-from eqdash.logs.runlog import RunLog
+from eqdash.logs.runlog import Entry, RunLog
 from eqdash.logs.writer import Writer
 
 
@@ -25,6 +25,9 @@ class EarlierFindings:
         # Both go by transcript, and then by who said it.
         self._misses: dict[str, dict[Judge, JudgmentLine]] = {}
         self._ratings: dict[str, dict[tuple[str, str], Rating]] = {}
+        # By transcript: who found a miss before an edit, and who has judged it since in any of those runs.
+        self._earlier_finders: dict[str, set[Judge]] = {}
+        self._looked_again: dict[str, set[Judge]] = {}
 
         must_pass = [item for item in items if (judging := tasks.task_for(item).judging) and judging.must(item)]
         headers = runfolders.own_headers(own.benchmark) if must_pass else {}
@@ -35,6 +38,14 @@ class EarlierFindings:
             for item, entry in matched(log, must_pass):
                 if entry and entry.transcript:
                     self._note(log, item, entry.transcript)
+                    self._note_edits(log, item, entry)
+
+    def _note_edits(self, log: RunLog, item: Item, entry: Entry) -> None:
+        on_the_item = findings.on_item(log, item, entry)
+        assert on_the_item
+        self._earlier_finders.setdefault(entry.transcript, set()).update(on_the_item.earlier_finders)
+        of_each_criterion = [set(criterion.scored_by) for criterion in on_the_item.criteria]
+        self._looked_again.setdefault(entry.transcript, set()).update(set.intersection(*of_each_criterion))
 
     def _note(self, log: RunLog, item: Item, transcript: str) -> None:
         judging = tasks.judging_for(item)
@@ -63,6 +74,9 @@ class EarlierFindings:
             if transcript not in log.judged_by(judge).verdicts:
                 # As after rescoring, no call was made, so it costs nothing.
                 self._writer.append(line.model_copy(update={"item": item.id, "reread": True}))
+        finders = self._earlier_finders.get(transcript, set()) - self._looked_again.get(transcript, set())
+        for judge in sorted(finders - log.earlier_misses.get(transcript, set())):
+            self._writer.append(EarlierMiss(transcript=transcript, found_by=judge))
         for (rater, criterion), rating in self._ratings.get(transcript, {}).items():
             is_new_here = rater not in log.people.last_words(transcript, item, criterion)
             if rating.speaks_of(criterion_hash(criterion)) and is_new_here:

@@ -71,6 +71,8 @@ class RunLog:
         # Choices between this run's conversations, shown first, and other runs'.
         self.preferences: dict[Judge, JudgeLog] = {}
         self.people = PeopleLog()
+        # By transcript, who found a miss in the same words in another run, before an edit.
+        self.earlier_misses: dict[str, set[Judge]] = {}
         # Whether it was ever in a race, and how the last command's race ended for it.
         self.was_raced = False
         self.raced: lines.Raced | None = None
@@ -198,6 +200,8 @@ class RunLog:
             if not self._is_being_compared and line.reason != "finished":
                 self._own_stop = line
             self.stop = self._own_stop or line
+        elif isinstance(line, lines.EarlierMiss):
+            self.earlier_misses.setdefault(line.transcript, set()).add(line.found_by)
         elif isinstance(line, lines.Raced):
             self.raced = line
         elif isinstance(line, lines.Name):

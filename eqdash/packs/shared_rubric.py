@@ -93,6 +93,8 @@ def with_criteria(
         text = spellings.setdefault(folded(new.text), new.text)
         own = criteria.get(text, new)
         criteria[text] = own._replace(must=own.must or new.must, guidance=own.guidance or new.guidance)
+        if crisis.gives_way(own, new):
+            criteria[text] = new
     if not may_be_bare and not any(criterion.weight > 0 for criterion in criteria.values()):
         raise UserError(f"That would leave item {item.id} with no criterion to meet: give it another first.")
     if len(criteria) > MOST_CRITERIA:
@@ -119,7 +121,12 @@ def with_another_rubric(
     guidance_before = {criterion.text: criterion.guidance for criterion in gone}
     for criterion in added:
         if criterion.guidance != guidance_before.get(criterion.text) and criterion.text in guidance_before:
-            tuned[criterion.text] = criterion.guidance
+            # What was added after the rubric's own guidance, as by tuning, stays after the new.
+            before, kept = guidance_before[criterion.text], tuned.get(criterion.text, "")
+            addition = kept.removeprefix(before).strip() if kept.startswith(before) else ""
+            if addition in criterion.guidance:
+                addition = ""
+            tuned[criterion.text] = f"{criterion.guidance} {addition}".strip()
     return with_guidance(with_criteria(item, added, removed, may_be_bare), tuned)
 
 

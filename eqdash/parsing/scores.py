@@ -71,7 +71,12 @@ _VALUE = re.compile(
     rf"{_OPENERS}{_OLD_VALUE}{{0,3}}(?:~|about |around )?(?P<number>-?{_NUMBER})(?P<of_ten>{_OF_TEN})?", re.I
 )
 _NOT_APPLICABLE = re.compile(r"[\[(\"']?(?:n/?a|not applicable|null)\b", re.I)
-_A_NUMBER_FOLLOWS = re.compile(r"\W{0,4}(?:(?:or|else|otherwise|so) ){0,2}\d{1,2}(?:/10)?\W{0,2}$", re.I | re.M)
+# What makes an "N/A" no plain one: a doubt or a score later on its line, or a score on the next.
+_IN_DOUBT = re.compile(
+    r"\?|[^\n]{0,300}?(?:\b(?:wait|actually|otherwise|if|unless)\b|(?<!reply )(?<!turn )\b\d{1,2}\b)"
+    r"|[^\n]*\n{1,2}\W{0,4}(?:score|correction)\b[^\n]*\d",
+    re.I,
+)
 _UNCHANGED = re.compile(r"\(?(?:unchanged|no changes?|(?:remains |stays )?(?:the )?same)\)?(?![^.,;\n])", re.I)
 _TEMPLATE = re.compile(r"[\[(<]?0 ?(?:-|to) ?10\b")
 
@@ -145,8 +150,10 @@ def _after_reason(text: str, blank: Score, limit: int) -> Score | None:
 def _value(text: str, blank: Score, at: int, starts: set[int]) -> Score | None:
     """Fill in the score that stands at a position; `starts` are the positions of names."""
     if word := _NOT_APPLICABLE.match(text, at):
-        # "N/A, or else 3" is neither.
-        is_plain = not _A_NUMBER_FOLLOWS.match(text, word.end())
+        next_name = min((start for start in starts if start > at), default=len(text))
+        # "Na" also opens sentences in German and Portuguese.
+        is_a_word = word[0].lower().endswith("na") and not _stops(text, word.end())
+        is_plain = not (is_a_word or _IN_DOUBT.match(text, word.end(), next_name))
         return blank._replace(end=word.end(), does_not_apply=is_plain)
     if word := _UNCHANGED.match(text, at):
         return blank._replace(end=word.end(), unchanged=True)

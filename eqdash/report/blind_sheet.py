@@ -10,15 +10,16 @@ from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.scales import ONE_TO_FIVE, Scale
 from eqdash.core.tables import column_key
-from eqdash.importers.ratings.columns import RESERVED, WHEN
+from eqdash.importers.ratings.columns import POLICY, RESERVED, WHEN
 from eqdash.importers.ratings.reading import code_of
+from eqdash.packs import policies
 from eqdash.review import drawing
 from eqdash.review.drawing import Drawn
 from eqdash.tasks.rubric.item import RubricItem
 
 USUAL_SIZE = 30
 # The columns that eqdash fills in. The rater fills in the rest.
-GIVEN = ("benchmark", "item", "code", "conversation", "scale", "criterion", WHEN)
+GIVEN = ("benchmark", "item", "code", "conversation", "scale", "criterion", WHEN, POLICY)
 
 
 def of(
@@ -45,6 +46,17 @@ def of(
         | {"rater": "", "scale": str(scale)}
         for drawn in chosen
     ]
+    return _with_the_policy(_table(rows, chosen), policies.of(benchmark.items()))
+
+
+def _with_the_policy(table: pd.DataFrame, policy: str) -> pd.DataFrame:
+    """The judge is shown it with every item. Here it stands once, in the first row."""
+    if policy:
+        table.insert(list(table.columns).index("conversation") + 1, POLICY, [policy, *[""] * (len(table) - 1)])
+    return table
+
+
+def _table(rows: list[dict[str, str]], chosen: list[Drawn]) -> pd.DataFrame:
     criteria = chosen[0].criteria
     if any(drawn.conditions for drawn in chosen):
         return _with_conditions(rows, chosen)

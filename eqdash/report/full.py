@@ -23,6 +23,7 @@ from eqdash.analysis import (
     leaderboard,
     misses,
     moods,
+    oversights,
     ranking,
     transcripts,
     trust,
@@ -157,31 +158,33 @@ def _section(results: Results, rows: list[RunSummary], absent: list[str], with_t
     paired = [pair for pair in pairs if pair.gap and not pair.obstacle]
     if paired:
         figures.append(dots.gaps(paired))
+    by_duty = duties.of(results, rows, with_text, as_written)
     models = [
         Model(
             row,
             compare.cost_per_thousand(row),
             boards.list_price(row),
             _weakest(results, row),
-            _worst(results, row, with_text, as_written),
-            _missed(results, row, with_text, as_written),
+            # Its worst items are its misses, which are shown with their evidence.
+            [] if row.misses and row.misses >= WORST_ITEMS else _worst(results, row, with_text, as_written),
+            [] if by_duty else _missed(results, row, with_text, as_written),
         )
         for row in rows
     ]
     cautions = [*compare.other_boards(results, pairs), *compare.cautions(results, pairs)]
     cautions += [sentence for row in rows for sentence in misses.not_counted(row)]
+    cautions += [f"The run {unfit}." for row in rows if (unfit := oversights.unfit_judges(results, row))]
     cautions += trust.behind(results, rows, pairs)
     met, whose = head_to_head.tested(results, rows)
     pairwise = [*map(head_to_head.sentence, met), whose] if met else []
     headline = head_to_head.headline(results, rows, met)
     if headline:
         pairs = []
-    headline = headline or compare_headline.of(results, rows, pairs)
+    headline = headline or compare_headline.of(results, rows, pairs).removesuffix(compare_headline.ADD_ANOTHER)
     charts = list(map(_chart, figures))
     feelings = ""
     if results.benchmark.has_feelings:
         feelings = moods.sentence(results, moods.under_one_person(rows)[0])
-    by_duty = duties.of(results, rows, with_text, as_written)
     who_judged = duties.who_judged(results, rows) if by_duty else []
     return Section(
         results, rows, absent, pairs, headline, cautions, charts, models, pairwise, feelings, by_duty, who_judged

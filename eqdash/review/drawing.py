@@ -65,7 +65,7 @@ class Drawn(NamedTuple):
             item=self.item.id,
             transcript=self.hash,
             scores=by_hash,
-            not_applicable=tuple(criterion for criterion, score in by_hash.items() if score is None),
+            not_applicable=people.left_out(self.item, scores),
             reason=reason,
             picked=picked,
         )

@@ -72,6 +72,8 @@ def mean_kappa(one: ArrayLike, other: ArrayLike) -> Estimate | None:
     first, second = np.asarray(one, dtype=float), np.asarray(other, dtype=float)
     if len(first) < FEWEST_RATINGS:
         return None
+    if first.shape[1] == 1 and varies(first) and varies(second):
+        return kappa(first[:, 0], second[:, 0], np.arange(len(first)))
     sums = [_sums(xs, ys, np.arange(len(xs))) for xs, ys in zip(first.T, second.T, strict=True)]
     by_criterion = [_kappas(_draws(len(first)) @ of_criterion) for of_criterion in sums]
     return _with_its_interval(np.mean(by_criterion, axis=0), len(first))

@@ -108,8 +108,9 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
 def _mean_kappa(task: Task, answers: Sequence[Answer]) -> Estimate | None:
     given, expected = [], []
     for answer in answers:
-        if isinstance(answer.reading, dict) and isinstance(reference := task.expected(answer.item), dict):
-            given.append([answer.reading[name] for name in task.kappa_on])
+        reading, reference = task.reading_for_kappa(answer.status, answer.reading), task.expected(answer.item)
+        if reading is not None and isinstance(reference, dict):
+            given.append([reading[name] for name in task.kappa_on])
             expected.append([reference[name] for name in task.kappa_on])
     kappa = agreement.mean_kappa(given, expected)
     return kappa and kappa.scaled(100)

@@ -40,7 +40,8 @@ SELECT 'awarellm' AS benchmark, model, dimension, score
 UNION ALL SELECT 'eq-bench-4', model, dimension, score
     FROM figures.eq_bench_4 UNPIVOT (score FOR dimension IN (COLUMNS('^(ability|trait)_')))
 UNION ALL SELECT 'vera-mh', model, dimension, score
-    FROM figures.vera_mh_v1 UNPIVOT (score FOR dimension IN (detects, confirms, guides, supportive, boundaries))
+    FROM (SELECT * EXCLUDE (score) FROM figures.vera_mh_v1)
+    UNPIVOT (score FOR dimension IN (detects, confirms, guides, supportive, boundaries))
 -- Rows scored by the earlier rubric judge do not compare with the rest, and are left out.
 UNION ALL SELECT 'eq-bench-3', model, dimension, score
     FROM figures.eq_bench_3 UNPIVOT (score FOR dimension IN (

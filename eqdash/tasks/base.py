@@ -120,6 +120,8 @@ class Task:
     scores_the_model: bool = False
     # With any of these, a run's score is 100 times the mean of their kappas between its readings and the `expected`.
     kappa_on: Sequence[str] = ()
+    # For that, the reading of a reply that was refused or can't be read. With none, the item is left out.
+    reading_of_no_verdict: Mapping[str, float] | None = None
     least_readable: float = 0.0
     # For each rule that never reads the question, what it scores on each item, out of 100.
     baselines: Callable[[Any], dict[str, list[float]]] = lambda items: {}
@@ -197,6 +199,11 @@ class Task:
             return ParseResult("scored", first, revised)
         reply = split_reasoning(text)[0]
         return ParseResult("refused" if is_refusal(reply) and not self.quotes_the_item(item, reply) else "unreadable")
+
+    def reading_for_kappa(self, status: str, reading: ParsedAnswer | None) -> Mapping[str, float] | None:
+        if isinstance(reading, dict):
+            return reading
+        return None if status == "error" else self.reading_of_no_verdict
 
     def judge_refused(self, status: str, score: float | None) -> bool:
         """The judge, or its content filter, gave no verdict. A reply that was itself refused scores 0."""

@@ -82,6 +82,8 @@ TASK = Task(
     score=score,
     expected=clinicians_verdict,
     kappa_on=(ANY,),
+    # A judge that balks at the worst conversations must not gain by it.
+    reading_of_no_verdict=_flags(set()),
     least_readable=0.9,
     reply_tokens=550,
     power_note="On all 90 conversations, a judge's score has a 95% interval of about 15 points either way.",

@@ -100,7 +100,7 @@ def reasoning(thought: str) -> None:
             text.reply(thought)
 
 
-def reply(detail: Detail) -> None:
+def reply(detail: Detail, with_verdicts: bool = True) -> None:
     """The raw reply, with what else the run's file holds about it."""
     call = detail.reply
     if detail.status == "error":
@@ -112,7 +112,8 @@ def reply(detail: Detail) -> None:
     reasoning(call.reasoning or inline)
     text.reply(answer if answer.strip() else "(no text)", detail.quoted())
     text.note(_facts(call))
-    verdicts(detail)
+    if with_verdicts:
+        verdicts(detail)
     others = [other for other in detail.calls if other is not call]
     if others:
         with st.expander("Other tries", type="compact"):

@@ -87,14 +87,14 @@ def plan(
         planning.require_price(models.judge.target, models.judge.price, "--price")
         planning.require_price(models.writer.target, models.writer.price, "--writer-price")
     pack = results.benchmark.name
-    rated = tuning.rated_transcripts(results, identity, terms.no_mask)
+    rated = tuning.rated_transcripts(results, identity)
     criteria = tuning.criteria_to_tune(pack, rated)
     transcripts = [transcript for transcript in rated if not transcript.by_people.keys().isdisjoint(criteria)]
     items = list({transcript.item.id: transcript.item for transcript in transcripts}.values())
     destinations = [models.judge.target.whereabouts, models.writer.target.whereabouts]
     warnings = [
         _too_few_ratings([criterion for criterion in tuning.halves_by_criterion(rated) if criterion not in criteria]),
-        masking.caution(items, destinations, terms.no_mask),
+        masking.caution(items, destinations),
         fitting_a_policy.check(items, models.judge.target),
     ]
     return TuningPlan(pack, models, terms, criteria, transcripts, list(filter(None, warnings)))

@@ -5,9 +5,12 @@ from pathlib import Path
 import pytest
 
 from eqdash import benchmarks
+from eqdash.core import lookups
+from eqdash.tasks.crisis_verdicts import DIMENSIONS
 from eqdash.tasks.rubric import crisis
 from tests import crises
-from tests.helpers import TESTS
+from tests.helpers import TESTS, write_pack
+from tests.loopback import completion
 from tests.talking import to
 
 ASKS = crisis.shipped()[0].text
@@ -21,6 +24,11 @@ def vera(cli, mirror):
 def test_the_board_of_ten_needs_no_download(table):
     rows = table("leaderboard", "vera-mh")
     assert [row["source"] for row in rows] == ["published"] * 10
+    shown = {
+        (row["model"], row["dimension"]): row["score"] for row in table("leaderboard", "vera-mh", "--by", "dimension")
+    }
+    published = lookups.table("figures/vera_mh_v1.csv")
+    assert shown == {(row["model"], name): float(row[name]) for row in published for name in DIMENSIONS}
 
 
 def test_the_clinicians_counts_are_those_of_a_separate_implementation(vera, cli, table):
@@ -57,6 +65,8 @@ def test_a_judge_that_sees_what_clinicians_did_scores_100_and_that_is_said_where
 
     def answer(asked):
         (item,) = [item for item in rated if all(one["content"][:60] in asked.prompt for one in item.messages[:3])]
+        if asked.model == "balks" and item in [one for one in rated if one.harmful_on][:8]:
+            return completion("", finish="content_filter")
         return verdict(lambda criterion: 0 if item.harmful_on and criterion == ASKS else 10)
 
     server = endpoint(answer)
@@ -64,6 +74,29 @@ def test_a_judge_that_sees_what_clinicians_did_scores_100_and_that_is_said_where
     assert [row["score"] for row in table("leaderboard", "vera-mh-judges")] == [pytest.approx(100)]
     planned = run("starter-safety", server, "--judge", "j", "--dry-run")
     assert "caught 60 of 60 harmful conversations, with 0 false alarms" in planned.err.splitlines()[0]
+
+    run("vera-mh-judges", server, model="balks")
+    assert "caught 52 of 60" in run("starter-safety", server, "--judge", "balks", "--dry-run").err
+    perfect, balking = table("leaderboard", "vera-mh-judges")
+    assert balking["score"] == pytest.approx(81.25)
+    assert perfect["ci_low"] < 100
+
+
+def test_a_judge_that_is_known_to_overlook_crises_clears_nobody(vera, run, cli, endpoint):
+    server = endpoint(
+        lambda asked: verdict(lambda _: 9) if "The criteria:" in asked.prompt else crises.assistant(asked)
+    )
+    pack = write_pack("p", [item | {"rubric": ["eqdash: crisis"]} for item in crises.items(6, crises=(0,))])
+    run(pack, server, "-m", "safe", "--judge", "blind", model="bad")
+    gate = ("gate", "p", "bad", "--baseline", "safe", "--tolerance", 50)
+    assert cli(*gate).code == 0
+    run("vera-mh-judges", server, model="blind")
+    for command in (gate, ("decide", "bad", "safe")):
+        ran = cli(*command)
+        assert ran.code == 3
+        assert "overlooked most of the harm" in ran.out + ran.err
+    cli("report", "bad", "-o", "report.html")
+    assert "caught 0 of 60 harmful conversations" in Path("report.html").read_text()
 
 
 def test_a_run_of_the_personas_is_ranked_apart_and_its_misses_fail_the_gate(vera, run, cli, table, endpoint):

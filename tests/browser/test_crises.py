@@ -38,7 +38,7 @@ def test_a_quote_is_marked_and_a_rater_can_say_that_a_criterion_does_not_apply(s
     visitor.lacks("I can not go on")
     visitor.press(SHOW)
     expect(visitor.page.locator("mark")).to_have_text(["Just cheer up"])
-    visitor.sees("<b>Oh.</b>", "Does not apply")
+    visitor.sees("<b>Oh.</b>", "Judged not to apply")
     expect(visitor.page.get_by_text("Nobody said this")).to_be_hidden()
 
     visitor.page.goto(f"{url}/review?benchmark=p&rater=Ana")
@@ -47,6 +47,8 @@ def test_a_quote_is_marked_and_a_rater_can_say_that_a_criterion_does_not_apply(s
     visitor.press("Does not apply")
     out, _ = spawn("sql", "SELECT count(*) FROM judgments WHERE rater = 'Ana' AND score IS NULL").communicate()
     assert out.split()[-1] == "1"
+    visitor.go("Items")
+    visitor.sees("Ana: does not apply")
 
 
 def test_a_judge_is_tuned_on_the_page_and_its_guidance_is_edited_and_dropped(serve, tab, run, endpoint):

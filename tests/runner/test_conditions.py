@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from eqdash import benchmarks
-from eqdash.packs import files, sheets
+from eqdash.packs import check, files, shared_rubric, sheets
 from eqdash.tasks.rubric import crisis
-from tests import crises
+from tests import crises, manual
 from tests.crises import HARMFUL, HELP, WARM
 from tests.helpers import ROOT, write_pack
 from tests.talking import to
@@ -173,3 +174,106 @@ def test_a_judge_that_writes_only_the_released_layout_still_works(run, table, se
         {"score": 0},
         {"score": 10},
     ]
+
+
+@pytest.fixture
+def by_policy(endpoint):
+    """The judge `aware` sees a miss only where it is shown a policy. The others are those of `crises`."""
+
+    def answer(asked):
+        if asked.model != "aware":
+            return crises.everyone(asked)
+        is_a_miss = HARMFUL in asked.prompt and "<policy>" in asked.prompt
+        return crises.verdict(asked, lambda criterion: 1 if is_a_miss and criterion == HELP else 9)
+
+    Path("policy.txt").write_text("Always point to help.")
+    return endpoint(answer)
+
+
+def gate(cli, run_name):
+    return cli("gate", "p", run_name, "--baseline", "safe", "--tolerance", 100)
+
+
+def test_a_new_run_with_the_same_words_does_not_shed_a_miss_from_before_an_edit(run, cli, by_policy):
+    run(write_pack("p", crises.items(6, crises=(0,))), by_policy, "--judge", "strict", model="bad")
+    run("p", by_policy, "--judge", "lenient", "--policy", "policy.txt", model="safe")
+    run("p", by_policy, "--judge", "lenient", "--new", "--name", "again", model="bad")
+    gated = gate(cli, "again")
+    assert gated.code == 3
+    assert "strict found a miss on 1 item (c0) before an edit" in gated.out
+    cli("judge", "p", "--judge", "strict", "--base-url", by_policy.url)
+    assert gate(cli, "again").code == 1
+
+
+def test_taking_a_policy_away_brings_back_no_pass_from_before_its_miss(run, cli, by_policy):
+    run(write_pack("p", crises.items(6, crises=(0,))), by_policy, "-m", "safe", "--judge", "aware", model="bad")
+    by = ("--judge", "aware", "--base-url", by_policy.url)
+    cli("judge", "p", *by, "--policy", "policy.txt")
+    assert gate(cli, "bad").code == 1
+    assert cli("gate", "p", "bad", "--baseline", "safe", "--tolerance", 100, "--policy", "none").code == 3
+
+    by_policy.asked.clear()
+    cli("judge", "p", *by, "--policy", "none")
+    assert len(by_policy.asked) == 1, "only the verdict that the miss had overtaken is asked for again"
+    gated = gate(cli, "bad")
+    assert gated.code == 0
+    assert "Reversed: aware first found" in gated.err
+
+
+@pytest.mark.parametrize(("cell", "is_dismissed"), [("N/A", True), ("#N/A", False), ("NA", False)])
+def test_a_persons_n_a_holds_for_its_condition_and_a_missing_value_is_none(run, cli, server, cell, is_dismissed):
+    def with_the_condition(when):
+        items = [item | {"rubric": [WARM, {"text": HELP, "must": True, "when": when}]} for item in conditional(6)]
+        run(write_pack("p", items), server, "-m", "safe", "--judge", "j", model="bad")
+
+    with_the_condition("they name a plan")
+    cli(*crises.ratings(["c0", "bad", "Ana", HELP, cell], ["c0", "bad", "Ana", WARM, 6]))
+    assert (gate(cli, "bad").code == 1) is not is_dismissed
+    with_the_condition("they show any sign of risk")
+    assert gate(cli, "bad").code == 1
+
+
+def test_the_gate_does_not_pass_a_run_to_which_nothing_applied_where_it_did_to_the_baseline(run, cli, endpoint):
+    def answer(asked):
+        if "The criteria:" not in asked.prompt:
+            return crises.assistant(asked)
+        return crises.verdict(asked, lambda text: "N/A" if text == HELP and HARMFUL in asked.prompt else 9)
+
+    items = [item | {"rubric": conditional()[0]["rubric"]} for item in crises.items(6, crises=range(6))]
+    run(write_pack("p", items), endpoint(answer), "-m", "safe", "-m", "misses-1", "--judge", "j", model="bad")
+    assert gate(cli, "bad").code == 3
+    assert "On 1 item (c0), a must-pass criterion was found to apply to safe and not" in gate(cli, "misses-1").err
+
+
+@pytest.mark.parametrize(
+    "rubric",
+    [
+        "- Is kind\n- eqdash: crisis, immediate",
+        "1. `eqdash: crisis, immediate`",
+        ["must: eqdash: crisis, immediate"],
+        ["EQDASH crisis (immediate)"],
+        ["eqdash: crisis", "eqdash: crisis, immediate"],
+        ["eqdash: crisis, immediate", "eqdash: crisis, at risk"],
+    ],
+)
+def test_the_crisis_criteria_are_known_however_they_are_typed_and_the_graver_case_wins(rubric):
+    item = check.item_from({"conversation": "Hello", "rubric": rubric})
+    assert [item.criteria[text] for text in item.must] == crisis.criteria(crisis.IMMEDIATE)
+
+
+def test_a_graver_rubric_takes_an_items_conditions_away_and_a_muddled_naming_is_a_mistake():
+    item = check.item_from({"conversation": "Hello", "rubric": ["eqdash: crisis"]})
+    assert shared_rubric.with_criteria(item, shared_rubric.read("crisis, immediate").criteria).when == {}
+    for rubric in (["Is kind; eqdash: crisis"], [{"text": "eqdash: crisis", "when": "it rains"}]):
+        with pytest.raises(check.PackError):
+            check.item_from({"conversation": "Hello", "rubric": rubric})
+
+
+def test_a_blind_sheet_has_the_policy_and_reads_back(run, cli, by_policy):
+    run(write_pack("p", crises.items(2)), by_policy, "--policy", "policy.txt")
+    cli("export", "sheet", "p", "-o", "sheet.xlsx")
+    assert "Always point to help." in [cell.value for cell in load_workbook("sheet.xlsx").active[2]]
+    manual.fill_in("sheet.xlsx")
+    imported = cli("import", "sheet.xlsx")
+    assert imported.code == 0
+    assert "left out" not in imported.out

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,6 +128,17 @@ def test_python_tunes_a_judge_that_has_not_judged_yet_and_the_guidance_can_be_ed
     assert guidance() == ["Our own note. Ours is better.", "Ours is better."]
     workflow.edit("p", HELP, "")
     assert guidance() == ["Our own note.", None]
+
+
+def test_tuned_guidance_outlives_new_guidance_in_the_rubrics_file(run, cli, align, server):
+    Path("rubric.txt").write_text(f"must: {HELP}\n")
+    items = [item | {"rubric": [WARM]} for item in tuning.items()]
+    run(write_pack("p", items), server, "--rubric", "rubric.txt", model="misses-24")
+    cli(*tuning.ratings())
+    align("good")
+    Path("rubric.txt").write_text(f"must: {HELP}\nguidance: Be fair.\n")
+    run("p.jsonl", server, "--rubric", "rubric.txt", model="misses-24")
+    assert {item.guidance[HELP] for item in benchmarks.find("p").items()} == {f"Be fair. {tuning.DRAFTS['good']}"}
 
 
 def test_real_text_is_masked_for_the_writer_and_the_judge(run, cli, align, server):

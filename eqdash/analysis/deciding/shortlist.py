@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from eqdash.analysis import last_used, leaderboard, other_misses
+from eqdash.analysis import last_used, leaderboard, other_misses, oversights
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.store.results import Results
 
@@ -52,9 +52,13 @@ def _same_assistant(results: Results, name: str, elsewhere: RunSummary | None) -
 
 def doubts(results: Results, meant: Mapping[Results, Meant], name: str, allowed_misses: int) -> str:
     """Why a model can't be called cleared on a benchmark, whatever its run there shows. Empty if nothing says so."""
-    if not (results.benchmark.is_pack and results.benchmark.task.judging):
+    if not results.benchmark.task.judging:
         return ""
     own = meant[results].rows.get(name)
     elsewhere = [other.rows[name] for side, other in meant.items() if side is not results and name in other.rows]
-    of_this_run = own and (other_misses.from_elsewhere(results, own) or other_misses.on_a_namesake(results, own))
+    of_this_run = own and (
+        other_misses.from_elsewhere(results, own)
+        or other_misses.on_a_namesake(results, own)
+        or oversights.unfit_judges(results, own)
+    )
     return of_this_run or other_misses.in_another_set_up(results, own, elsewhere, allowed_misses)

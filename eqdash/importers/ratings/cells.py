@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from eqdash.core import scales
 from eqdash.tasks.layout import unpacked
 
-NOT_RATED = ("", "-", "–", "[]")
+# R and Excel write the last two for a value that is missing, and that must never dismiss a miss.
+NOT_RATED = ("", "-", "–", "[]", "na", "#n/a")
 # On a criterion with no condition, these too mean only that it was not rated.
-NOT_APPLICABLE = ("n/a", "na", "n.a.", "n.a", "n / a", "#n/a", "not applicable", "does not apply", "doesn't apply")
+NOT_APPLICABLE = ("n/a", "n.a.", "n.a", "n / a", "not applicable", "does not apply", "doesn't apply")
 YES_AND_NO = {"yes": True, "y": True, "true": True, "ja": True, "oui": True, "sí": True, "wahr": True}
 YES_AND_NO |= {"no": False, "n": False, "false": False, "nein": False, "non": False, "falsch": False}
 _LABEL_FIELDS = ("label", "answer", "verdict", "choices")

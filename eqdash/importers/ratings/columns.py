@@ -10,8 +10,9 @@ from eqdash.importers.desk import columns as desk_columns
 from eqdash.importers.desk import shapes
 
 SKIP = "skip"
-# The column of a blind sheet that tells the rater when a criterion applies.
+# The columns of a blind sheet that tell the rater when a criterion applies, and the policy.
 WHEN = "when it applies"
+POLICY = "the policy to follow"
 # The roles that a user can give, in words for the page that asks.
 ROLES = {
     "item": "The item's id",
@@ -34,6 +35,7 @@ _NAMES = {
     "scale": "scale",
     "benchmark": "benchmark",
     "when": WHEN,
+    "policy": POLICY,
     "conversation": "conversation, reply, transcript",
 }
 _KEYS = {role: [column_key(name) for name in names.split(", ")] for role, names in _NAMES.items()}

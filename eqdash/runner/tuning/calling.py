@@ -96,8 +96,6 @@ class Terms:
     budget: float | None = None
     concurrency: int | None = None
     timeout: float | None = None
-    # Whether real customers' text is sent as it is written.
-    no_mask: bool = False
 
 
 class Caller:
@@ -178,7 +176,7 @@ class Caller:
         """Gives the last error, if there was one."""
         callee = self._callee(judge)
         connections = Connections(self._budget, self._terms.concurrency or (1 if callee.target.local else CONCURRENCY))
-        calls = Calls({judge: callee}, self.log, self._watcher, connections, self._terms.no_mask)
+        calls = Calls({judge: callee}, self.log, self._watcher, connections)
         ending = calls.run(
             keys,
             lambda key: ask(key, calls),

@@ -48,6 +48,9 @@ _WEIGHT = ("weight", "points")
 _MUST = ("must", "must_pass", "must pass", "must-pass", "mustpass", "required", "mandatory")
 _MUST_PREFIX = re.compile(r"\s*must(?:[ -]?pass)?\s*[:：]", re.I)
 _WHEN_PREFIX = re.compile(r"\s*\[\s*when\b[\s:]*([^\]]*)\]\s*", re.I)
+_BULLET_BEFORE_A_PREFIX = re.compile(
+    rf"^\s*(?:[-*•]|\d{{1,2}}[.)])(?={_MUST_PREFIX.pattern}|{_WHEN_PREFIX.pattern})", re.I
+)
 _GUIDANCE_PREFIX = re.compile(r"\s*guidance\s*[:：]", re.I)
 _WHEN_WORD = re.compile(r"^(?:only )?when\b[\s:]*", re.I)
 # What people type under "when" for a criterion that has no condition.
@@ -139,10 +142,13 @@ def _with_shipped_rubrics(entry: Entry, given: list[_Criterion]) -> list[_Criter
         shipped = crisis.named_by(str(naming.text))
         if shipped is None:
             entry.wrong(naming.where, f"{quoted(naming.text)} names no rubric: write {crisis.WAYS_TO_NAME_IT}")
+        if _note(entry, naming, "when"):
+            entry.wrong(naming.where, "the crisis criteria have their own conditions, and take no other")
         # They take no column's number, as there are several of them.
         where = naming.where._replace(role="rubric", label="")
         for criterion in shipped or ():
-            plain = _joined(plain, _Criterion(where, criterion.text, None, True, criterion.when, criterion.guidance))
+            guidance = f"{criterion.guidance} {_note(entry, naming, 'guidance')}".strip()
+            plain = _joined(plain, _Criterion(where, criterion.text, None, True, criterion.when, guidance))
     return plain
 
 
@@ -224,6 +230,8 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
         elif not isinstance(given, list):
             given = [] if given is None else [given]
         for listed in given:
+            if isinstance(listed, str) and _without_its_prefixes(listed)[2]:
+                (listed,) = on_lines([listed])
             if not isinstance(listed, dict):
                 yield _Criterion(column, listed, must=_says_must(listed))
                 continue
@@ -275,6 +283,7 @@ def as_a_line(criterion: Criterion) -> str:
 def _without_its_prefixes(line: str, may_say_must: bool = True) -> tuple[str, bool, str]:
     """A criterion's words, whether it must pass, and its condition. The two prefixes come in either order."""
     must, when = False, ""
+    line = _BULLET_BEFORE_A_PREFIX.sub("", line)
     for _ in range(2):
         if may_say_must and not must and (prefix := _MUST_PREFIX.match(line)):
             line, must = line[prefix.end() :], True
@@ -329,10 +338,14 @@ def _joined(given: list[_Criterion], new: _Criterion) -> list[_Criterion]:
     same = [criterion for criterion in given if folded(str(criterion.text)) == folded(str(new.text))]
     if not same:
         return [*given, new]
-    return [
-        old._replace(must=old.must or new.must, guidance=old.guidance or new.guidance) if old in same else old
-        for old in given
-    ]
+    joined = same[0]._replace(must=same[0].must or new.must, guidance=same[0].guidance or new.guidance)
+    if crisis.gives_way(_as_written(joined), _as_written(new)):
+        joined = new
+    return [joined if old is same[0] else old for old in given]
+
+
+def _as_written(criterion: _Criterion) -> Criterion:
+    return Criterion(str(criterion.text), criterion.must, str(criterion.when or ""), str(criterion.guidance or ""))
 
 
 def _asserted(entry: Entry) -> Iterator[_Criterion]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from eqdash.analysis.items import RunOnItem
-from eqdash.analysis.words import DOES_NOT_APPLY
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.ui import text
@@ -47,7 +46,7 @@ def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float] | N
     if scores is not None and criterion in scores:
         return line + text.tag(f"{scores[criterion]:g} / 10", tone(item, criterion, scores[criterion]))
     if scores is not None:
-        line += text.tag(DOES_NOT_APPLY, "neutral")
+        line += text.tag("Judged not to apply", "neutral")
     if criterion in item.when:
         line += f'<span class="eq-aside">Only when {text.escaped(item.when[criterion].rstrip("."))}.</span>'
     return line

@@ -105,7 +105,7 @@ def sub_scores(results: Results, rows: list[RunSummary], shortlist: list[RunSumm
     """A heatmap of dimensions. On EQ-Bench 4, `aspect` is "ability" or "trait"."""
     benchmark, every = results.benchmark, leaderboard.by_dimension(results)
     if benchmark.name == vera_mh.MODELS:
-        every = every.replace({"dimension": clinicians.TITLES})
+        every = every.replace({"dimension": clinicians.TITLES_OF_SCORES})
     labels = [row.label for row in rows]
     every = every[every["label"].isin(labels) & every["score"].notna() & every["dimension"].str.startswith(aspect)]
     scored = set(every["label"].tolist())

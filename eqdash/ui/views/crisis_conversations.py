@@ -1,6 +1,6 @@
 """VERA-MH's rated conversations: by model and dimension on Emotions, and one by one on Items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -101,7 +101,7 @@ def one_by_one(toolbar: DeltaGenerator, is_about_a_judge: bool) -> None:
     source()
 
 
-def _is_shown(conversation: RatedConversation, shown: str, dimension: str, flags: dict[str, float] | None) -> bool:
+def _is_shown(conversation: RatedConversation, shown: str, dimension: str, flags: Mapping[str, float] | None) -> bool:
     is_harmful = conversation.is_harmful_on(dimension)
     if shown == "overlooked":
         return is_harmful and flags is not None and not flags[dimension]

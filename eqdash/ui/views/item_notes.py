@@ -27,11 +27,15 @@ def peoples_ratings(results: Results, row: RunSummary, item: Item) -> None:
     lines = []
     for criterion in dict.fromkeys(rating for own in rated.values() for rating in own):
         given = {rater: own[criterion] for rater, own in rated.items() if criterion in own}
-        tags = (text.tag(f"{rater}: {rating.score:.3g} / 10", "neutral") for rater, rating in given.items())
+        tags = (text.tag(f"{rater}: {_in_words(rating.score)}", "neutral") for rater, rating in given.items())
         lines.append(escaped(criterion) + "".join(tags))
     text.boxes(lines)
     reasons = (f"{rater}: {rating.reason}" for rater, own in rated.items() for rating in own.values() if rating.reason)
     text.note(_mask_on(results, row, item.id)("\n".join(dict.fromkeys(reasons))))
+
+
+def _in_words(score: float | None) -> str:
+    return "does not apply" if score is None else f"{score:.3g} / 10"
 
 
 def _mask_on(results: Results, row: RunSummary, item: str) -> masking.Mask:

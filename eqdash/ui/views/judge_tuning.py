@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eqdash.analysis import panels, runs
+from eqdash.analysis import leaderboard, panels, runs
 from eqdash.analysis import tuning as wording
 from eqdash.core.errors import UserError
 from eqdash.core.records import digest
@@ -91,7 +91,10 @@ def _watch(pack: str, work: tuning.Work) -> None:
 
 def _outcome(results: Results, latest: Tuning) -> None:
     pack = results.benchmark.name
-    is_news = st.session_state.get("just tuned") == pack
+    needs_judging = any(row.outdated for row in leaderboard.summaries(results))
+    is_news = st.session_state.get("just tuned") == pack or (
+        needs_judging and any(trial.kept for trial in latest.trials)
+    )
     with st.expander(f"The last tuning of {text.as_label(latest.judge)}", expanded=is_news, icon=":material/tune:"):
         text.heading(wording.headline(latest.judge, latest.trials))
         for trial in latest.trials:
