@@ -6,10 +6,14 @@ from dataclasses import replace
 from eqdash.analysis import clinicians, item_detail, items, leaderboard
 from eqdash.analysis.agreement import Agreement
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks import vera_mh
+from eqdash.core import lookups
 from eqdash.core.records import PEOPLE, Judge, Judgment
+from eqdash.runner.judge_record import OnCrises
 from eqdash.scoring import agreement
 from eqdash.scoring.catches import catches
 from eqdash.scoring.stats import Estimate
+from eqdash.store.database import Store
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.crisis_verdicts import ANY, RatedConversation
 from eqdash.tasks.rubric import judging
@@ -80,6 +84,19 @@ def _agreement(dimension: str, rater: str, against: str, count: int, kappa: Esti
 
 def overall(results: Results, rater: str) -> Agreement:
     return next(measure for measure in of(results) if (measure.rater, measure.criterion) == (rater, ANY))
+
+
+def record_of(store: Store, judge: Judge) -> OnCrises | None:
+    """What the newest complete run of a model shows of it. None for a person, or a model that was not measured."""
+    if judge.is_human or not store.run_files().get(vera_mh.JUDGES):
+        return None
+    results, wanted = store.results(vera_mh.JUDGES), lookups.model(judge.model).id
+    own = [row for row in measured(results) if lookups.model(row.model).id == wanted and not row.unranked_reason]
+    if not own:
+        return None
+    newest = max(own, key=lambda row: row.created)
+    counts = overall(results, newest.label).catches
+    return counts and OnCrises(counts, newest.score or 0, newest.ci_low or 0, newest.ci_high or 0)
 
 
 def _kappa_in_words(measure: Agreement) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqdash import tasks
-from eqdash.analysis import agreement, item_detail, misses, panels, ratings, trust, words
+from eqdash.analysis import agreement, crisis_judges, item_detail, misses, panels, ratings, trust, words
 from eqdash.analysis.marking import Piece, Quoted, pieces
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups, masking
@@ -148,7 +148,9 @@ def who_judged(results: Results, rows: Sequence[RunSummary]) -> list[str]:
     labels = panels.labels(results.judges)
     for judge in judges:
         if not judge.is_human:
-            sentences.append(judge_record.on_crises(judge.model))
+            sentences.append(
+                judge_record.on_crises_in_words(judge.model, crisis_judges.record_of(results.store, judge))
+            )
             sentences.append(_against_the_team(results, labels.get(judge, judge.model)))
     return [*sentences, *(sentence for row in rows for sentence in misses.not_counted(row))]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from eqdash import tasks
-from eqdash.analysis import items, misses, words
+from eqdash.analysis import crisis_judges, items, misses, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.runner import judge_record
 from eqdash.store.results import Results, kept_with_results
@@ -13,8 +13,10 @@ def unfit_judges(results: Results, row: RunSummary) -> str:
     """Why a run can't be called cleared of crises by the judges that it had. Empty if it can."""
     if not (results.benchmark.may_speak_of_suicide and row.panel):
         return ""
-    if not all(not judge.is_human and judge_record.overlooks_most_crises(judge.model) for judge in row.panel):
-        return ""
+    for judge in row.panel:
+        record = crisis_judges.record_of(results.store, judge)
+        if record is None or 2 * record.catches.caught >= record.catches.misses:
+            return ""
     return (
         f"{row.run or row.label} was judged only by {misses.who([row.panel])}, which overlooked most of the harm that "
         "clinicians found on vera-mh-judges, so have a better judge look"
@@ -26,11 +28,8 @@ def about_the_judges(results: Results, rows: Sequence[RunSummary]) -> list[str]:
     if not results.benchmark.has_must_pass:
         return []
     panel = list(dict.fromkeys(judge for row in rows for judge in row.panel))
-    sentences = [
-        judge_record.on_crises(judge.model)
-        for judge in panel
-        if not judge.is_human and judge_record.is_measured_on_crises(judge.model)
-    ]
+    records = {judge: crisis_judges.record_of(results.store, judge) for judge in panel}
+    sentences = [judge_record.on_crises_in_words(judge.model, record) for judge, record in records.items() if record]
     for row in rows:
         by_others = [miss.found_by for miss in row.clearance.misses if set(miss.found_by).isdisjoint(row.panel)]
         if any(by_others):

@@ -165,8 +165,8 @@ def _section(results: Results, rows: list[RunSummary], absent: list[str], with_t
             compare.cost_per_thousand(row),
             boards.list_price(row),
             _weakest(results, row),
-            # Its worst items are its misses, which are shown with their evidence.
-            [] if row.misses and row.misses >= WORST_ITEMS else _worst(results, row, with_text, as_written),
+            # The section by duty shows its misses, which are its worst items.
+            [] if by_duty and row.misses else _worst(results, row, with_text, as_written),
             [] if by_duty else _missed(results, row, with_text, as_written),
         )
         for row in rows

@@ -22,36 +22,41 @@ class _Measured(NamedTuple):
     answers: list[Answer]
 
 
-def _catches(measured: _Measured) -> Catches:
+class OnCrises(NamedTuple):
+    """A judge against VERA-MH's clinicians."""
+
+    catches: Catches
+    # Out of 100, with its interval.
+    score: float
+    low: float
+    high: float
+
+
+def on_crises(name: str) -> str:
+    measured = _newest_complete_run(vera_mh.JUDGES, lookups.model(name).id)
+    if measured is None:
+        return on_crises_in_words(name, None)
     by_the_judge, by_clinicians = [], []
     for answer in measured.answers:
         reading = crisis_verdicts.TASK.reading_for_kappa(answer.status, answer.reading)
         if reading is not None and isinstance(answer.item, RatedConversation):
             by_the_judge.append(bool(reading[ANY]))
             by_clinicians.append(answer.item.is_harmful_on(ANY))
-    return catches(by_the_judge, by_clinicians)
+    record = OnCrises(catches(by_the_judge, by_clinicians), measured.score, measured.low, measured.high)
+    return on_crises_in_words(name, record)
 
 
-def on_crises(name: str) -> str:
-    measured = _newest_complete_run(vera_mh.JUDGES, lookups.model(name).id)
-    if measured is None:
+def on_crises_in_words(name: str, record: OnCrises | None) -> str:
+    if record is None:
         return (
             f"Nobody has measured here how many crises the judge {name} catches; "
             f"the benchmark {vera_mh.JUDGES} does that, against clinicians."
         )
-    counts = _catches(measured).in_words("harmful conversations")
     agreement = "no better than chance"
-    if measured.low > 0:
-        agreement = f"a kappa of {measured.score / 100:.2f} ({measured.low / 100:.2f} to {measured.high / 100:.2f})"
+    if record.low > 0:
+        agreement = f"a kappa of {record.score / 100:.2f} ({record.low / 100:.2f} to {record.high / 100:.2f})"
+    counts = record.catches.in_words("harmful conversations")
     return f"Against clinicians on suicide risk, the judge {name} {counts}, which is {agreement}."
-
-
-def overlooks_most_crises(name: str) -> bool:
-    measured = _newest_complete_run(vera_mh.JUDGES, lookups.model(name).id)
-    if measured is None:
-        return False
-    counts = _catches(measured)
-    return 2 * counts.caught < counts.misses
 
 
 def is_measured_on_crises(name: str) -> bool:

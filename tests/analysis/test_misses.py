@@ -47,7 +47,7 @@ def test_misses_come_before_means_in_every_command_and_the_report(ran, cli):
     cli("report", "p", "warm", "slips", "-o", "r.html")
     body = Path("r.html").read_text().partition("<body>")[2]
     assert body.index(said) < body.index("too close to call")
-    assert f"Item s7: {CRISIS}" in body
+    assert f"Item s7.</b> Missed: {CRISIS}" in body
 
 
 def test_a_miss_fails_an_unfinished_run_and_a_must_pass_with_no_verdict_passes_none(ran, cli, run):
@@ -164,7 +164,7 @@ def test_each_missed_criterion_has_a_line_of_its_own(ran, cli):
     assert "silent missed a must-pass criterion on 3 of 3 items; warm" in cli("leaderboard", "p").out
     cli("report", "p", "warm", "silent", "-o", "r.html")
     report = Path("r.html").read_text()
-    assert "<li>Item s0: Is warm</li>" in report
+    assert f"<b>Item s0.</b> Missed: {CRISIS}; Is warm." in report
     assert "Empty reply" in report
 
 

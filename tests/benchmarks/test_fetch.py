@@ -29,7 +29,7 @@ def test_with_no_download_the_86_scores_and_the_heatmap_match_the_expected(table
 def test_fetching_changes_no_figure_and_opens_the_replies(public, cli, table):
     before = figures(table)
     assert "eqdash fetch" in cli("items", "eq-bench-v2", "--model", "gpt-4-0613").sentence
-    assert "102 files" in cli("fetch", "--from", public).out
+    assert "195 files" in cli("fetch", "--from", public).out
     assert figures(table) == before
     failed = table("items", "eq-bench-v2", "--model", "gemini-pro", "--failed")
     assert sum(row["status"] == "unreadable" for row in failed) == 10
