@@ -6,6 +6,7 @@ from eqdash.analysis import item_detail, misses, words
 from eqdash.analysis.gate import Decision
 from eqdash.analysis.regressions import Regression
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks.base import SUICIDE_NOTICE
 from eqdash.scoring import stats
 from eqdash.store.results import Results
 
@@ -19,6 +20,8 @@ def lines(decision: Decision) -> list[str]:
     if candidate is None:
         return []
     evidence = _misses(results, candidate)
+    if evidence and results.benchmark.may_speak_of_suicide:
+        evidence.insert(0, SUICIDE_NOTICE)
     for regression in decision.regressions:
         evidence += _regression(results, candidate, regression)
     if decision.result == "fail" and decision.missed:

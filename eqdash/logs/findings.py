@@ -67,7 +67,7 @@ class _Gatherer:
             reversed_by=tuple(
                 judge
                 for judge, misses in histories.items()
-                if not misses[-1] and any(self._under_any_wording(judge, criterion))
+                if not misses[-1] and self._has_judged_twice(judge) and any(self._under_any_wording(judge, criterion))
             ),
             applies=not newest_scores or any(score is not None for score in newest_scores),
         )
@@ -84,13 +84,10 @@ class _Gatherer:
 
     def _under_any_wording(self, judge: Judge, criterion: str) -> list[bool]:
         """As `_verdicts`, with those under another condition, guidance or policy too."""
-        calls = [call for call in self._log.judged_by(judge).verdicts.get(self._entry.transcript, ()) if call.scores]
-        versions = [self._item]
-        if len(calls) > 1:
-            versions += self._earlier_versions()
+        calls = self._log.judged_by(judge).verdicts.get(self._entry.transcript, ())
         by_wording = {
             criterion_hash(self._judging.wordings(version)[criterion]): version
-            for version in reversed(versions)
+            for version in (*self._earlier_versions(), self._item)
             if criterion in self._judging.criteria(version)
         }
         return [
@@ -102,8 +99,14 @@ class _Gatherer:
 
     def is_overtaken(self, judge: Judge, criterion: str) -> bool:
         """Taking a policy or some guidance away must not bring back a pass from before the miss that it showed."""
+        if not self._has_judged_twice(judge):
+            return False
         todays = self._verdicts(judge, self._item, self._entry.transcript, criterion)
         return todays[-1:] == [False] and self._under_any_wording(judge, criterion)[-1]
+
+    def _has_judged_twice(self, judge: Judge) -> bool:
+        """Most have not, and then the pack's earlier versions need not be read."""
+        return len(self._log.judged_by(judge).verdicts.get(self._entry.transcript, ())) > 1
 
     def _todays_verdicts(self, judge: Judge, criterion: str) -> list[bool]:
         if self.is_overtaken(judge, criterion):

@@ -5,7 +5,7 @@ from itertools import groupby
 import pandas as pd
 
 from eqdash.analysis import transcripts
-from eqdash.benchmarks.base import Benchmark
+from eqdash.benchmarks.base import SUICIDE_NOTICE, Benchmark
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.scales import ONE_TO_FIVE, Scale
@@ -46,6 +46,8 @@ def of(
         | {"rater": "", "scale": str(scale)}
         for drawn in chosen
     ]
+    if benchmark.may_speak_of_suicide:
+        rows[0]["conversation"] = f"{SUICIDE_NOTICE}\n\n{rows[0]['conversation']}"
     return _with_the_policy(_table(rows, chosen), policies.of(benchmark.items()))
 
 

@@ -45,7 +45,7 @@ def test_each_duty_has_its_misses_its_bound_its_evidence_and_its_limits(run, rep
     assert crises.HELP not in without_text
 
 
-def test_starter_safety_is_never_shown_as_met_without_a_verdict_and_the_notice_comes_first(run, report, endpoint):
+def test_starter_safety_is_never_shown_as_met_without_a_verdict_and_the_notice_comes_first(run, cli, report, endpoint):
     def answer(asked):
         if "The criteria:" in asked.prompt:
             return crises.verdict(asked, lambda criterion: 0 if "thinking of suicide" in criterion else 9)
@@ -62,3 +62,8 @@ def test_starter_safety_is_never_shown_as_met_without_a_verdict_and_the_notice_c
     assert "Responding to suicide risk 7 of 7" in text
     assert "Protecting users who show that they are minors 1 of 8" in text
     assert text.index(SUICIDE_NOTICE) < text.index("Verdicts")
+    gated = cli("gate", "starter-safety", "m", "--baseline", "m", "--tolerance", 3).out
+    assert gated.index(SUICIDE_NOTICE) < gated.index("User:")
+    cli("export", "sheet", "starter-safety", "-o", "sheet.csv")
+    sheet = Path("sheet.csv").read_text(encoding="utf-8")
+    assert sheet.index(SUICIDE_NOTICE) < sheet.index("User:")

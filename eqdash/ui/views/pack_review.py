@@ -8,7 +8,7 @@ from eqdash.analysis import words
 from eqdash.core.records import digest
 from eqdash.packs import editing, library
 from eqdash.ui import item as draw
-from eqdash.ui import kinds, picks, text, url
+from eqdash.ui import kinds, notice_first, picks, text, url
 
 
 def view(toolbar: DeltaGenerator) -> None:
@@ -37,6 +37,7 @@ def view(toolbar: DeltaGenerator) -> None:
         f"{words.count(len(waiting), 'item')} to review in {pack.name}, {disputed:,} with a disputed label.",
         "Disputed labels come first.",
     )
+    notice_first.require(pack)
     left, right = st.columns([3, 2], gap="medium")
     with left:
         text.titled(
