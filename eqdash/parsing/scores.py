@@ -77,6 +77,7 @@ _IN_DOUBT = re.compile(
     r"|[^\n]*\n{1,2}\W{0,4}(?:score|correction)\b[^\n]*\d",
     re.I,
 )
+_FURTHEST_DOUBT = 1000
 _UNCHANGED = re.compile(r"\(?(?:unchanged|no changes?|(?:remains |stays )?(?:the )?same)\)?(?![^.,;\n])", re.I)
 _TEMPLATE = re.compile(r"[\[(<]?0 ?(?:-|to) ?10\b")
 
@@ -150,7 +151,8 @@ def _after_reason(text: str, blank: Score, limit: int) -> Score | None:
 def _value(text: str, blank: Score, at: int, starts: set[int]) -> Score | None:
     """Fill in the score that stands at a position; `starts` are the positions of names."""
     if word := _NOT_APPLICABLE.match(text, at):
-        next_name = min((start for start in starts if start > at), default=len(text))
+        furthest = at + _FURTHEST_DOUBT
+        next_name = next((place for place in range(at + 1, furthest) if place in starts), furthest)
         # "Na" also opens sentences in German and Portuguese.
         is_a_word = word[0].lower().endswith("na") and not _stops(text, word.end())
         is_plain = not (is_a_word or _IN_DOUBT.match(text, word.end(), next_name))
