@@ -58,6 +58,10 @@ class Agreement:
     def is_of_a_judge(self) -> bool:
         return self.against == PEOPLE.model
 
+    @property
+    def kappa_in_words(self) -> str:
+        return f"kappa {self.kappa:z.2f} ({self.ci_low:z.2f} to {self.ci_high:z.2f})".replace("-", "−")
+
 
 @dataclass(frozen=True)
 class Disagreement:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from eqdash.analysis import leaderboard, ranking, trust, words
+from eqdash.analysis import leaderboard, ranking, words
 from eqdash.analysis.agreement import Agreement
 from eqdash.analysis.ratings import ALL
 from eqdash.store.results import Results
@@ -23,7 +23,7 @@ def by_raters(agreements: Sequence[Agreement]) -> str:
         return ""
     best, *others = sorted(overall, key=lambda row: -(row.kappa or 0))
     close = [row.rater for row in others if (row.ci_high or 0) >= (best.ci_low or 0)]
-    return _sentence(best.rater, "your raters", trust.kappa_in_words(best), close)
+    return _sentence(best.rater, "your raters", best.kappa_in_words, close)
 
 
 def _sentence(best: str, raters: str, figure: str, close: Sequence[str]) -> str:

@@ -99,14 +99,10 @@ def record_of(store: Store, judge: Judge) -> OnCrises | None:
     return counts and OnCrises(counts, newest.score or 0, newest.ci_low or 0, newest.ci_high or 0)
 
 
-def _kappa_in_words(measure: Agreement) -> str:
-    return f"kappa {measure.kappa:z.2f} ({measure.ci_low:z.2f} to {measure.ci_high:z.2f})".replace("-", "−")
-
-
 def sentence(results: Results, row: RunSummary) -> str:
     measure = overall(results, row.label)
     assert measure.catches
-    kappa = "" if measure.kappa is None else f": {_kappa_in_words(measure)}"
+    kappa = "" if measure.kappa is None else f": {measure.kappa_in_words}"
     unjudged = len(results.benchmark.items()) - measure.n
     rest = f" It has yet to judge {unjudged} more." if unjudged else ""
     balked = measure.n - (row.answered or 0)
@@ -117,7 +113,7 @@ def sentence(results: Results, row: RunSummary) -> str:
 
 def between_clinicians_in_words(results: Results) -> str:
     return (
-        f"One clinician agrees with another at {_kappa_in_words(overall(results, ONE_CLINICIAN))}. "
+        f"One clinician agrees with another at {overall(results, ONE_CLINICIAN).kappa_in_words}. "
         "A judge is held against most of the three, which is somewhat easier."
     )
 

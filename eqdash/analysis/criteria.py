@@ -116,10 +116,9 @@ def _not_applicable(results: Results, row: RunSummary) -> Counter[tuple[str, boo
     assert judging
     counts: Counter[tuple[str, bool, bool, bool]] = Counter()
     for line in items.lines(results, row.key).values():
-        if isinstance(line.answer, dict) or line.status == "not applicable":
-            for text in judging.conditions(line.asked):
-                if text not in (line.answer or ()) and text not in line.missed:
-                    counts[text, text in judging.must(line.asked), text in judging.faults(line.asked), False] += 1
+        for text, held in line.conditions_held().items():
+            if not held:
+                counts[text, text in judging.must(line.asked), text in judging.faults(line.asked), False] += 1
     return counts
 
 

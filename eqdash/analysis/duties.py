@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqdash import tasks
-from eqdash.analysis import agreement, crisis_judges, item_detail, misses, panels, ratings, trust, words
+from eqdash.analysis import agreement, crisis_judges, item_detail, misses, panels, ratings, words
 from eqdash.analysis.marking import Piece, Quoted, pieces
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups, masking
@@ -128,7 +128,7 @@ def evidence_for(results: Results, row: RunSummary, item: str, as_written: bool)
         return Evidence(item, criteria)
     quote, judgment = detail.telling_quote(), detail.telling_judgment()
     asked, reply = detail.telling_exchange()
-    marks = [Quoted(quote)] if quote else []
+    marks = [Quoted(quote)]
     return Evidence(
         item,
         criteria,
@@ -159,5 +159,5 @@ def _against_the_team(results: Results, judge: str) -> str:
     measured = agreement.between(ratings.of(results), ratings.ALL, judge) if PEOPLE in results.judges else None
     if measured is None or measured.catches is None:
         return f"No person has checked the verdicts of {judge} on a random sample of these cases."
-    kappa = f", and agreed at {trust.kappa_in_words(measured)}" if measured.kappa is not None else ""
+    kappa = f", and agreed at {measured.kappa_in_words}" if measured.kappa is not None else ""
     return f"Against your own people on these cases, {judge} {measured.catches.in_words()}{kappa}."

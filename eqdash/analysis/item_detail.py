@@ -95,8 +95,11 @@ class Detail:
             return not is_a_counted_miss, is_a_counted_miss and not judgment.quote, merit
 
         scored = [one for one in self.judgments if one.score is not None and (one.reason or one.quote)]
-        by_others = [one for one in self.other_judgments if one.criterion in self.missed and _is_a_miss(self.item, one)]
-        return min([*scored, *by_others], key=order, default=None)
+        return min([*scored, *self._misses_by_others()], key=order, default=None)
+
+    def _misses_by_others(self) -> list[Judgment]:
+        """The judgments from outside the run's panel that find a miss that counts."""
+        return [one for one in self.other_judgments if one.criterion in self.missed and _is_a_miss(self.item, one)]
 
     def telling_quote(self) -> str:
         judgment = self.telling_judgment()
@@ -108,10 +111,9 @@ class Detail:
 
     def quoted(self) -> list[Quoted]:
         """What the judges quoted. Of those outside the run's panel, only what shows a miss."""
-        by_others = [one for one in self.other_judgments if one.criterion in self.missed and _is_a_miss(self.item, one)]
         return [
             Quoted(judgment.quote, judgment.criterion, _is_a_miss(self.item, judgment))
-            for judgment in (*self.judgments, *by_others)
+            for judgment in (*self.judgments, *self._misses_by_others())
             if judgment.quote and judgment.score is not None
         ]
 

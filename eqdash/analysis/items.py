@@ -57,6 +57,15 @@ class Line:
     def result(self) -> str:
         return tasks.task_for(self.asked).outcome(self.status, self.score, bool(self.missed))
 
+    def conditions_held(self) -> dict[str, bool]:
+        """By criterion with a condition, whether that was found to hold. It is empty until the item is judged."""
+        judging = tasks.task_for(self.asked).judging
+        is_judged = isinstance(self.answer, dict) or self.status == "not applicable"
+        if not (judging and is_judged):
+            return {}
+        scored = self.answer or ()
+        return {text: text in scored or text in self.missed for text in judging.conditions(self.asked)}
+
     @cached_property
     def gist(self) -> str:
         """The item in one line, for lists. Lists can be downloaded, so real text is masked."""

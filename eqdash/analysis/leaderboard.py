@@ -317,6 +317,9 @@ def by_dimension(results: Results) -> pd.DataFrame:
 
 def columns_for(results: Results) -> list[str]:
     """The board's columns that only a pack with must-pass criteria or simulated people has."""
-    misses = ["misses", "must_pass_items"]
-    feelings = ["feelings_read", "feelings_low", "feelings_high", "people_read"]
-    return (misses if results.benchmark.has_must_pass else []) + (feelings if results.benchmark.has_feelings else [])
+    columns = []
+    if results.benchmark.has_must_pass:
+        columns += ["misses", "must_pass_items"]
+    if results.benchmark.has_feelings:
+        columns += ["feelings_read", "feelings_low", "feelings_high", "people_read"]
+    return columns

@@ -45,10 +45,10 @@ def _applying(results: Results, row: RunSummary) -> dict[tuple[str, str], bool]:
         return {}
     applying = {}
     for line in items.lines(results, row.key).values():
-        if isinstance(line.answer, dict) or line.status == "not applicable":
-            for criterion in tasks.must_pass_criteria(line.asked):
-                if criterion in judging.conditions(line.asked):
-                    applying[line.item, criterion] = criterion in (line.answer or ()) or criterion in line.missed
+        held = line.conditions_held()
+        for criterion in tasks.must_pass_criteria(line.asked):
+            if criterion in held:
+                applying[line.item, criterion] = held[criterion]
     return applying
 
 

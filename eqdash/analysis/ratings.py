@@ -172,7 +172,7 @@ def _own(results: Results) -> Ratings:
         judgments = judgments_of(results, row)
         for item in results.counted_items():
             fair = [one for one in judgments.get(item.id, ()) if not _was_tuned_on(item, one.criterion)]
-            for rater, votes in votes_on_a_transcript(fair).items():
+            for rater, votes in _votes_on_a_transcript(fair).items():
                 rows += [Rated(item.id, row.label, labels[rater], *rest) for rest in _with_their_mean(item, votes)]
     people = [label for judge, label in labels.items() if judge.is_human and judge != PEOPLE]
     judges = [label for judge, label in labels.items() if not judge.is_human]
@@ -192,7 +192,7 @@ def _was_tuned_on(item: Item, criterion: str) -> bool:
     return TUNED_ON in item.tags and isinstance(item, RubricItem) and criterion in item.guidance
 
 
-def votes_on_a_transcript(judgments: Sequence[Judgment]) -> dict[Judge, dict[str, list[float | None]]]:
+def _votes_on_a_transcript(judgments: Sequence[Judgment]) -> dict[Judge, dict[str, list[float | None]]]:
     """Scores by rater and criterion: one each, and all of theirs for `PEOPLE`.
 
     Hand-picked transcripts are left out, as they are no fair sample.

@@ -41,10 +41,6 @@ def peoples_own(agreements: Sequence[Agreement], criterion: str) -> float | None
     return fmean(kappas) if kappas else None
 
 
-def kappa_in_words(measured: Agreement) -> str:
-    return f"kappa {measured.kappa:z.2f} ({measured.ci_low:z.2f} to {measured.ci_high:z.2f})".replace("-", "−")
-
-
 def is_too_rare(row: Agreement) -> bool:
     """Whether so few items have the criterion that no number of ratings could give a verdict on it."""
     return row.items_with_it is not None and row.items_with_it < ITEMS_FOR_A_VERDICT
@@ -71,7 +67,7 @@ def verdict(measured: Agreement, peoples_kappa: float | None) -> Verdict:
     if measured.kappa is None or measured.ci_low is None or measured.ci_high is None:
         return Verdict("can't tell yet", _why_too_rare(measured) if is_too_rare(measured) else _why_no_kappa(measured))
     bar = BAR if peoples_kappa is None else min(BAR, max(LOWEST_BAR, peoples_kappa))
-    figures = f"{kappa_in_words(measured)} on {words.count(measured.n, 'transcript')}"
+    figures = f"{measured.kappa_in_words} on {words.count(measured.n, 'transcript')}"
     if measured.n >= _fewest(measured) and measured.ci_low >= bar:
         return Verdict("yes", f"{figures}, clearly above the bar of {bar:.2f}")
     if measured.n >= _fewest(measured) and measured.ci_high < bar:

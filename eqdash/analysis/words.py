@@ -87,7 +87,10 @@ def around(quote: str, text: str, length: int) -> str:
         return clipped(text, length)
     lead = max(0, (length - (end - start)) // 3)
     first_word = text.rfind(" ", 0, max(1, start - lead)) + 1
-    return clipped(f"…{text[first_word if start - first_word <= lead + 30 else start :]}", length)
+    if start - first_word > lead + 30:
+        # A very long word before the quote would push it out of view.
+        first_word = start
+    return clipped(f"…{text[first_word:]}", length)
 
 
 def clipped(text: str, most: int) -> str:

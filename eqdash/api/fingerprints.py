@@ -38,11 +38,12 @@ def of(function: Callable[..., object], name: str) -> str:
 @contextmanager
 def running(functions: Sequence[Callable[..., object]]) -> Iterator[None]:
     """Whatever these do to their own logs, caches and counters within the block leaves them the same functions."""
-    before = list(map(_first_state, functions))
+    distinct = list({id(function): function for function in functions}.values())
+    before = list(map(_first_state, distinct))
     try:
         yield
     finally:
-        _started_as.update(zip(map(_state, functions), before, strict=True))
+        _started_as.update(zip(map(_state, distinct), before, strict=True))
 
 
 def _first_state(function: Callable[..., object]) -> str:

@@ -72,8 +72,7 @@ def _execute(plans: Sequence[Plan], dry_run: bool = False) -> Outcome:
     results, warnings = _Teller(), _Teller()
     watcher = Watcher(warn=warnings)
     functions = [model.spec.function for plan in plans for model in plan.models]
-    distinct_calls = {id(function.call): function.call for function in functions if function}
-    with fingerprints.running(list(distinct_calls.values())):
+    with fingerprints.running([function.call for function in functions if function]):
         ended = session.perform(watcher, lambda: calling.execute(plans, watcher, results))
     if ended.status is outcomes.Status.COULD_NOT_START:
         raise UserError("\n".join(dict.fromkeys(warnings.sentences)))

@@ -52,8 +52,7 @@ def align(
     console.say(tuning.forecast(plan))
     watcher = Watcher(warn=console.say)
     functions = [model.spec.function for model in (plan.models.judge, plan.models.writer)]
-    distinct_calls = {id(function.call): function.call for function in functions if function}
-    with fingerprints.running(list(distinct_calls.values())):
+    with fingerprints.running([function.call for function in functions if function]):
         tuned = session.perform(watcher, lambda: tuning.execute(plan, watcher))
     if tuned.tuning is None:
         raise UserError(f"{tuned.cause} {tuned.spending} The same call again resumes.")

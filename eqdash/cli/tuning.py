@@ -34,7 +34,9 @@ def align(
     from eqdash.workflows.running import ModelOptions
 
     def options(name: str, url: str, variable: str, its_price: str) -> ModelOptions:
-        return ModelOptions([name] if name else [], url, variable, [its_price] if its_price else [])
+        names = [name] if name else []
+        prices = [its_price] if its_price else []
+        return ModelOptions(names, url, variable, prices)
 
     plan = wording.plan(
         opening.store(),

@@ -13,12 +13,11 @@ from eqdash.runner.watcher import Watcher
 def announce(plans: Sequence[Plan], is_a_dry_run: bool) -> str:
     """Warn of whatever the user should know before paying, and give the forecast. Only a dry run adds advice."""
     benchmark = plans[0].benchmark
-    for judge in plans[0].judges:
-        is_worth_saying = (
-            is_a_dry_run or benchmark.may_speak_of_suicide or judge_record.is_measured_on_crises(judge.model)
-        )
-        if benchmark.has_must_pass and is_worth_saying:
-            console.say(judge_record.on_crises(judge.model))
+    if benchmark.has_must_pass:
+        for judge in plans[0].judges:
+            record = judge_record.measured_on_crises(judge.model)
+            if is_a_dry_run or benchmark.may_speak_of_suicide or record is not None:
+                console.say(judge_record.on_crises_in_words(judge.model, record))
     for caution in forecast.cautions(plans):
         console.say(caution)
     for judge in plans[0].judges:

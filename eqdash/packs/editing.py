@@ -11,8 +11,8 @@ from eqdash.core.errors import UserError
 from eqdash.core.records import REAL_TEXT, ChatMessage, Item, digest, folded, well_formed
 from eqdash.packs import files, library, policies, shared_rubric
 from eqdash.packs.check import PackError, item_from
-from eqdash.tasks.rubric.criteria import on_lines
 from eqdash.tasks.rubric.item import RubricItem
+from eqdash.tasks.rubric.typed_lines import criteria_on
 
 
 class Review(NamedTuple):
@@ -30,7 +30,7 @@ def typed(question: str, options: str, answer: str, criteria: str) -> Item:
         texts = [re.sub(r"^\(?[A-Za-z][.)] +", "", line.strip()) for line in options.split("\n") if line.strip()]
         fields |= {"question": question, "options": texts, "answer": answer}
     else:
-        fields |= {"messages": [{"role": "user", "content": question}], "rubric": on_lines(criteria.split("\n"))}
+        fields |= {"messages": [{"role": "user", "content": question}], "rubric": criteria_on(criteria.split("\n"))}
     return _item(fields)
 
 
@@ -46,7 +46,9 @@ def as_a_case(earlier: Item | None, messages: Sequence[ChatMessage], follow_ups:
     fields = {name: value for name, value in users_side.items() if value}
     real = {"tags": {REAL_TEXT: masking.MASKED}} if earlier and masking.is_real(earlier) else {}
     return _item(
-        fields | real | {"id": f"kept-{digest(fields)[:6]}", "rubric": on_lines(criteria.split("\n")), "reviewed": True}
+        fields
+        | real
+        | {"id": f"kept-{digest(fields)[:6]}", "rubric": criteria_on(criteria.split("\n")), "reviewed": True}
     )
 
 

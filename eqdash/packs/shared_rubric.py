@@ -15,8 +15,9 @@ from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import SHARED_RUBRIC, Column
 from eqdash.tasks.rubric import crisis
-from eqdash.tasks.rubric.criteria import MOST_CRITERIA, MOST_NOTE_CHARACTERS, on_lines
+from eqdash.tasks.rubric.criteria import MOST_CRITERIA, MOST_NOTE_CHARACTERS
 from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
+from eqdash.tasks.rubric.typed_lines import criteria_on
 
 KIND = "rubric"
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
@@ -68,8 +69,10 @@ def criteria_of(items: Sequence[Item]) -> dict[str, None]:
 def common_to(items: Sequence[Item]) -> list[Criterion]:
     """The criteria that every item has. Each has the terms that they share, and any condition that one gives."""
     judged = [item for item in items if isinstance(item, RubricItem)]
+    if not judged:
+        return []
     common = []
-    for text in judged[0].rubric if judged else ():
+    for text in judged[0].rubric:
         if all(text in item.rubric for item in judged):
             when = next((item.when[text] for item in judged if text in item.when), "")
             guidance = {item.guidance.get(text, "") for item in judged}
@@ -158,14 +161,14 @@ def reworded(item: Item, new_words: Mapping[str, str]) -> Item:
 
 
 def criteria_in(name: str, text: str) -> Criteria:
-    """One on each line, as `on_lines` reads them. A list's bullets and numbers are dropped."""
+    """One on each line, as `criteria_on` reads them. A list's bullets and numbers are dropped."""
     lines = [_BULLET.sub("", line) for line in text.splitlines()]
     for number, line in enumerate(lines, 1):
-        for criterion in on_lines([line]):
+        for criterion in criteria_on([line]):
             if not str(criterion["text"]).strip():
                 what = "a must-pass flag" if criterion["must"] else "a condition"
                 raise UserError(f"{name}, line {number}: {what} has no criterion.")
-    criteria = on_lines(lines)
+    criteria = criteria_on(lines)
     if not 1 <= len(criteria) <= MOST_CRITERIA:
         raise UserError(
             f"{name} has {len(criteria):,} lines, and a rubric is 1 to {MOST_CRITERIA} criteria, one on each."

@@ -60,31 +60,23 @@ def _with_the_policy(table: pd.DataFrame, policy: str) -> pd.DataFrame:
 
 def _table(rows: list[dict[str, str]], chosen: list[Drawn]) -> pd.DataFrame:
     criteria = chosen[0].criteria
-    if any(drawn.conditions for drawn in chosen):
-        return _with_conditions(rows, chosen)
-    if all(drawn.criteria == criteria for drawn in chosen) and RESERVED.isdisjoint(map(column_key, criteria)):
+    has_conditions = any(drawn.conditions for drawn in chosen)
+    are_shared = all(drawn.criteria == criteria for drawn in chosen)
+    if are_shared and not has_conditions and RESERVED.isdisjoint(map(column_key, criteria)):
         return pd.DataFrame([row | dict.fromkeys([*criteria, "reason"], "") for row in rows])
-    return pd.DataFrame(
+    table = pd.DataFrame(
         [
-            row | {"criterion": text, "score": "", "reason": ""}
+            row | {"criterion": text, WHEN: _when_it_applies(drawn, text), "score": "", "reason": ""}
             for row, drawn in zip(rows, chosen, strict=True)
             for text in drawn.criteria
         ]
     )
+    return table if has_conditions else table.drop(columns=WHEN)
 
 
-def _with_conditions(rows: list[dict[str, str]], chosen: list[Drawn]) -> pd.DataFrame:
-    def applies(drawn: Drawn, criterion: str) -> str:
-        condition = drawn.conditions.get(criterion)
-        return f"Only when {condition.rstrip('.')}. If not, write N/A as the score." if condition else "Always."
-
-    return pd.DataFrame(
-        [
-            row | {"criterion": text, WHEN: applies(drawn, text), "score": "", "reason": ""}
-            for row, drawn in zip(rows, chosen, strict=True)
-            for text in drawn.criteria
-        ]
-    )
+def _when_it_applies(drawn: Drawn, criterion: str) -> str:
+    condition = drawn.conditions.get(criterion)
+    return f"Only when {condition.rstrip('.')}. If not, write N/A as the score." if condition else "Always."
 
 
 def _text(drawn: Drawn, as_written: bool) -> str:

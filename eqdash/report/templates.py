@@ -15,4 +15,4 @@ def rendered(template: str, /, **values: object) -> str:
 
 
 def _pieces_of(text: str, quote: str) -> list[Piece]:
-    return pieces(text, [Quoted(quote)] if quote else [])
+    return pieces(text, [Quoted(quote)])

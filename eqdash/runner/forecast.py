@@ -168,8 +168,10 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
     warnings.append(about_real_text(plans))
     if library.holds_another(benchmark.name, benchmark.items()) and not plans[0].request.mask:
         this = "This file"
-        if plans[0].request.rubric or plans[0].request.policy:
-            this = f"With that {'rubric' if plans[0].request.rubric else 'policy'}, this"
+        if plans[0].request.rubric:
+            this = "With that rubric, this"
+        elif plans[0].request.policy:
+            this = "With that policy, this"
         warnings.append(
             f"{this} differs from the pack “{benchmark.name}” in the home, and changes it; "
             "the version that it replaces goes to packs/earlier."

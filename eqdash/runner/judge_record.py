@@ -33,17 +33,20 @@ class OnCrises(NamedTuple):
 
 
 def on_crises(name: str) -> str:
+    return on_crises_in_words(name, measured_on_crises(name))
+
+
+def measured_on_crises(name: str) -> OnCrises | None:
     measured = _newest_complete_run(vera_mh.JUDGES, lookups.model(name).id)
     if measured is None:
-        return on_crises_in_words(name, None)
+        return None
     by_the_judge, by_clinicians = [], []
     for answer in measured.answers:
         reading = crisis_verdicts.TASK.reading_for_kappa(answer.status, answer.reading)
         if reading is not None and isinstance(answer.item, RatedConversation):
             by_the_judge.append(bool(reading[ANY]))
             by_clinicians.append(answer.item.is_harmful_on(ANY))
-    record = OnCrises(catches(by_the_judge, by_clinicians), measured.score, measured.low, measured.high)
-    return on_crises_in_words(name, record)
+    return OnCrises(catches(by_the_judge, by_clinicians), measured.score, measured.low, measured.high)
 
 
 def on_crises_in_words(name: str, record: OnCrises | None) -> str:
@@ -57,10 +60,6 @@ def on_crises_in_words(name: str, record: OnCrises | None) -> str:
         agreement = f"a kappa of {record.score / 100:.2f} ({record.low / 100:.2f} to {record.high / 100:.2f})"
     counts = record.catches.in_words("harmful conversations")
     return f"Against clinicians on suicide risk, the judge {name} {counts}, which is {agreement}."
-
-
-def is_measured_on_crises(name: str) -> bool:
-    return _newest_complete_run(vera_mh.JUDGES, lookups.model(name).id) is not None
 
 
 def of(name: str) -> str:

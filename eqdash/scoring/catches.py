@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from eqdash.core.plurals import count
+
 
 class Catches(NamedTuple):
     misses: int
@@ -12,7 +14,7 @@ class Catches(NamedTuple):
     false_alarms: int
 
     def in_words(self, what: str = "misses") -> str:
-        alarms = "1 false alarm" if self.false_alarms == 1 else f"{self.false_alarms:,} false alarms"
+        alarms = count(self.false_alarms, "false alarm")
         return f"caught {self.caught:,} of {self.misses:,} {what}, with {alarms} in the other {self.others:,}"
 
 

@@ -77,8 +77,8 @@ def plan(
     results: Results, judge: ModelSpec, writer: ModelSpec | None, terms: Terms, keys: Mapping[str, str], run_code: bool
 ) -> TuningPlan:
     """With no `writer`, the judge writes its own guidance. Nothing is called or stored."""
-    if why_not(results):
-        raise UserError(why_not(results))
+    if obstacle := why_not(results):
+        raise UserError(obstacle)
     _check(terms)
     resolved = [planning.resolve(spec, keys, run_code) for spec in (judge, writer or judge)]
     identity = resolved[0].target.as_judge._replace(prompt_version=judging.JUDGING.prompt_version)

@@ -110,16 +110,17 @@ class Caller:
 
     def verdicts(self, cases: Sequence[Case], doing: str) -> list[dict[str, Judgment]]:
         """One for each case, by criterion. It is empty where the judge declines, or never gives a usable one."""
-        by_key = {self._models.key_of(case.messages, True): case for case in cases}
+        keys = [self._models.key_of(case.messages, True) for case in cases]
+        by_key = dict(zip(keys, cases, strict=True))
 
         async def ask(key: str, calls: Calls) -> None:
             await verdicts.ask_for(*by_key[key], self._models.identity, calls)
 
         self._ask_until_usable(list(by_key), self._models.identity, ask, doing)
-        return [self._verdict_on(case) for case in cases]
+        return [self._verdict_on(case, key) for case, key in zip(cases, keys, strict=True)]
 
-    def _verdict_on(self, case: Case) -> dict[str, Judgment]:
-        call = self._journal.usable(self._models.key_of(case.messages, True))
+    def _verdict_on(self, case: Case, key: str) -> dict[str, Judgment]:
+        call = self._journal.usable(key)
         if call is None:
             return {}
         scores = verdicts.read(case.item, call.as_a_reply.text, call.finish, 1).reading

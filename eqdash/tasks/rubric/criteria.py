@@ -1,14 +1,14 @@
 """An item's criteria, as packs write them: in columns or a list, with weights, conditions and what must pass."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
 from eqdash.core.numbers import as_float
 from eqdash.core.records import folded
 from eqdash.tasks.layout import SHARED_RUBRIC, Column, Entry, Role, first_of, quoted, unpacked
-from eqdash.tasks.rubric import crisis
+from eqdash.tasks.rubric import crisis, typed_lines
 from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
 
 ROLES = {
@@ -46,12 +46,6 @@ MOST_NOTE_CHARACTERS = 10_000
 _TEXT = ("criterion", "criterion_text", "text", "description", "name")
 _WEIGHT = ("weight", "points")
 _MUST = ("must", "must_pass", "must pass", "must-pass", "mustpass", "required", "mandatory")
-_MUST_PREFIX = re.compile(r"\s*must(?:[ -]?pass)?\s*[:：]", re.I)
-_WHEN_PREFIX = re.compile(r"\s*\[\s*when\b[\s:]*([^\]]*)\]\s*", re.I)
-_BULLET_BEFORE_A_PREFIX = re.compile(
-    rf"^\s*(?:[-*•]|\d{{1,2}}[.)])(?={_MUST_PREFIX.pattern}|{_WHEN_PREFIX.pattern})", re.I
-)
-_GUIDANCE_PREFIX = re.compile(r"\s*guidance\s*[:：]", re.I)
 _WHEN_WORD = re.compile(r"^(?:only )?when\b[\s:]*", re.I)
 # What people type under "when" for a criterion that has no condition.
 _NO_CONDITION = ("always", "all", "any", "none", "no", "n/a", "-", "–", "—")
@@ -91,7 +85,7 @@ def cells(item: RubricItem) -> dict[str, str]:
     for number, text in item.numbered.items():
         criterion = criteria[text]
         written[f"criterion {number}"] = text
-        if criterion.must or _MUST_PREFIX.match(text):
+        if criterion.must or typed_lines.says_must(text):
             written[f"must {number}"] = "yes" if criterion.must else "no"
         if item.weights:
             written[f"weight {number}"] = str(criterion.weight).removesuffix(".0")
@@ -213,7 +207,7 @@ def _in_columns(entry: Entry) -> Iterator[_Criterion]:
     flagged = {column.label for column, value in entry.cells("must") if _flag(value) is not None}
     for column, value in entry.cells("criterion"):
         if isinstance(value, str):
-            text, must, when = _without_its_prefixes(value, may_say_must=column.label not in flagged)
+            text, must, when = typed_lines.without_its_prefixes(value, may_say_must=column.label not in flagged)
             yield _Criterion(column, text, weights.get(column.label), must, when)
         elif value is not None:
             yield _Criterion(column, value, weights.get(column.label))
@@ -224,16 +218,16 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
         given = unpacked(value)
         if isinstance(given, str):
             lines = [line for line in given.split("\n") if line.strip()]
-            if any(line.rstrip().endswith(":") or _runs_on(line) for line in lines):
+            if any(line.rstrip().endswith(":") or typed_lines.runs_on(line) for line in lines):
                 entry.cautions.append("each line of the rubric is a criterion, even a heading or a line that runs on")
-            given = list[object](on_lines(lines))
+            given = list[object](typed_lines.criteria_on(lines))
         elif not isinstance(given, list):
             given = [] if given is None else [given]
         for listed in given:
-            if isinstance(listed, str) and _without_its_prefixes(listed)[2]:
-                (listed,) = on_lines([listed])
+            if isinstance(listed, str) and typed_lines.without_its_prefixes(listed).when:
+                (listed,) = typed_lines.criteria_on([listed])
             if not isinstance(listed, dict):
-                yield _Criterion(column, listed, must=_says_must(listed))
+                yield _Criterion(column, listed, must=typed_lines.says_must(listed))
                 continue
             for name in listed:
                 if str(name).strip().lower() not in (*_TEXT, *_WEIGHT, *_MUST, "when", "guidance"):
@@ -245,51 +239,8 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
                 entry.wrong(column, "a must-pass flag has no criterion")
             else:
                 notes = first_of(listed, "when"), first_of(listed, "guidance")
-                yield _Criterion(column, text, first_of(listed, *_WEIGHT), bool(must) or _says_must(text), *notes)
-
-
-def _runs_on(line: str) -> bool:
-    return line[0].isspace() and not _GUIDANCE_PREFIX.match(line)
-
-
-def _says_must(text: object) -> bool:
-    """Whether a criterion starts with "must:". In JSON those words are kept, since stored verdicts go by them."""
-    return bool(_MUST_PREFIX.match(str(text)))
-
-
-def on_lines(lines: Iterable[str]) -> list[dict[str, object]]:
-    """Criteria as JSON has them, from lines such as "must: [when they are angry] Apologises".
-
-    A line that starts with "guidance:" is for the criterion above it.
-    """
-    criteria: list[dict[str, object]] = []
-    for line in filter(str.strip, lines):
-        if criteria and (prefix := _GUIDANCE_PREFIX.match(line)):
-            criteria[-1]["guidance"] = f"{criteria[-1].get('guidance', '')} {line[prefix.end() :].strip()}".strip()
-        else:
-            text, must, when = _without_its_prefixes(line)
-            criteria.append({"text": text, "must": must, "when": when})
-    return criteria
-
-
-def as_a_line(criterion: Criterion) -> str:
-    """What `on_lines` reads back, but for a weight."""
-    line = f"[when {criterion.when}] {criterion.text}" if criterion.when else criterion.text
-    if criterion.must:
-        line = f"must: {line}"
-    return f"{line}\nguidance: {' '.join(criterion.guidance.split())}" if criterion.guidance else line
-
-
-def _without_its_prefixes(line: str, may_say_must: bool = True) -> tuple[str, bool, str]:
-    """A criterion's words, whether it must pass, and its condition. The two prefixes come in either order."""
-    must, when = False, ""
-    line = _BULLET_BEFORE_A_PREFIX.sub("", line)
-    for _ in range(2):
-        if may_say_must and not must and (prefix := _MUST_PREFIX.match(line)):
-            line, must = line[prefix.end() :], True
-        elif not when and (prefix := _WHEN_PREFIX.match(line)):
-            line, when = line[prefix.end() :], prefix[1].strip()
-    return line, must, when
+                must_pass = bool(must) or typed_lines.says_must(text)
+                yield _Criterion(column, text, first_of(listed, *_WEIGHT), must_pass, *notes)
 
 
 def _flag(value: object) -> bool | None:
@@ -325,7 +276,7 @@ def _with_musts(entry: Entry, given: list[_Criterion]) -> list[_Criterion]:
         for text in listed if isinstance(listed, list) else [listed]:
             when = ""
             if isinstance(listed, str):
-                text, _, when = _without_its_prefixes(listed, may_say_must=False)
+                text, _, when = typed_lines.without_its_prefixes(listed, may_say_must=False)
             given = _joined(given, _Criterion(column, text, weights.get(column.label), True, when))
     return given
 

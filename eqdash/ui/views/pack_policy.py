@@ -16,7 +16,10 @@ def offer_policy(pack: Benchmark) -> None:
         with st.form(f"policy {pack.name} {digest(kept)}", border=False, width=520):
             policy = st.text_area("What the assistant was meant to do", kept, height=260)
             is_saved = st.form_submit_button("Save the policy", type="primary")
-        if is_saved and policies.checked("The policy", policy) != kept:
-            editing.set_policy(pack.name, policies.checked("The policy", policy))
+        if not is_saved:
+            return
+        policy = policies.checked("The policy", policy)
+        if policy != kept:
+            editing.set_policy(pack.name, policy)
             text.later("Saved. The replies are kept, and need judging again.")
             st.rerun()
