@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, dashboard, growth, people, readers, scale, tools
+from bench import commands, dashboard, growth, people, readers, repeats, scale, tools
 
 PARTS = {
     "commands": commands.main,
     "dashboard": dashboard.main,
     "scale": scale.main,
     "growth": growth.main,
+    "repeats": repeats.main,
     "people": people.main,
     "tools": tools.main,
     "readers": readers.main,

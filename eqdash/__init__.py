@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         items,
         judges,
         leaderboard,
+        reliability,
         sql,
     )
     from eqdash.api.running import Outcome, fetch, generate, import_, judge, run
@@ -47,6 +48,7 @@ __all__ = [
     "judge",
     "judges",
     "leaderboard",
+    "reliability",
     "run",
     "sql",
 ]

@@ -10,8 +10,8 @@ jobs:
       # For a real judge, pass its key: ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
       JUDGE: python:judge.py:by_keywords
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with: {python-version: "3.11"}
       # Set this repository variable to git+URL of your copy of eqdash, or to a wheel's path.
       - run: pip install "${{ vars.EQDASH_SOURCE }}"

@@ -61,6 +61,7 @@ def page() -> None:
             text.note(f"Choose {words.listing(lacking)}, and the cost shows here.")
             return
         estimate = st.container()
+        repeats = run_start.repeats_fields(benchmark)
         race = run_start.race_toggle(benchmark, len(models), judges)
         with st.expander("Prices and budget", type="compact"):
             candidates = run_start.priced(models, "price")
@@ -75,6 +76,7 @@ def page() -> None:
             read_feelings=read_feelings,
             budget=budget,
             race=race,
+            **repeats,
         )
         requests = [terms.model_copy(update={"candidate": candidate}) for candidate in candidates]
         keys = connect.keys_of([*models.values(), *people.values(), *judges.values()])
@@ -163,7 +165,8 @@ def watch(job: Job) -> None:
             labels = [run.summary.label for run in own]
             if len(labels) == 1:
                 url.go("items", benchmark=name, model=labels[0])
-            url.go("decide", shortlist=labels)
+            rate = job.requests[0].max_miss_rate
+            url.go("decide", shortlist=labels, rate=f"{rate:g}" if rate else "")
         with status:
             text.headline(
                 "Running. The recommendation opens when it is done."
@@ -173,8 +176,8 @@ def watch(job: Job) -> None:
         if own and own[0].summary.race:
             race_view.draw(runs.last_race(own))
         for run in own:
-            text.note(f"{run.summary.short}: {run.progress} items, {run.result}, cost {run.summary.spent}.")
-            st.progress(run.done / max(run.summary.asked, 1))
+            text.note(f"{run.summary.short}: {run.progress} {run.unit}, {run.result}, cost {run.summary.spent}.")
+            st.progress(run.done / max(run.summary.plays, 1))
         if is_going and st.button("Stop", icon=":material/stop:"):
             for run in own:
                 managing.stop_run(run.summary)

@@ -19,6 +19,7 @@ from eqdash.store.database import Store
 from eqdash.ui import access, connect, picks, shell, show, text, url
 from eqdash.ui.show import number, words_column
 from eqdash.ui.views import empty_states, run_dialogs
+from eqdash.workflows import gating
 
 _BUTTONS = {"run": "Run it", "finish": "Finish it", "judge": "Judge them"}
 
@@ -29,18 +30,22 @@ def page() -> None:
         picks.shortlist_box(options(store))
         volume = int(url.number("Conversations a month", "volume", USUAL_VOLUME, step=1000, width=190))
         allowed = int(url.number("Must-pass misses allowed", "misses", 0, width=190))
+        rate = miss_rate_field()
     # Unlike a bare address, one with a parameter can be told from a click in the menu when Back returns to it.
     url.carry("volume", [str(volume)])
     names = picks.names() or leaders(store)
     try:
-        decision = deciding.decide(store, names, volume=volume, allowed_misses=allowed)
+        gating.check_allowance(allowed, rate)
+        decision = deciding.decide(store, names, volume=volume, allowed_misses=allowed, max_miss_rate=rate)
     except UserError as error:
         text.headline(str(error), "Add models to the shortlist, or run some of your own.")
         offer_running()
         return
     with toolbar:
         judges = judge_fields(decision)
-    decide = partial(deciding.decide, store, names, volume=volume, allowed_misses=allowed, judges=judges)
+    decide = partial(
+        deciding.decide, store, names, volume=volume, allowed_misses=allowed, max_miss_rate=rate, judges=judges
+    )
     if judges.names:
         decision = decide()
     top, weighing = st.container(), st.container()
@@ -59,6 +64,14 @@ def page() -> None:
         with toolbar:
             memo_button(decision)
     detail(store, decision)
+
+
+def miss_rate_field() -> float | None:
+    about = (
+        "For runs with repeats. A model is vetoed if its rate of misses is surely above this, "
+        "and cleared if it is surely within it. At 0, the number of misses counts instead."
+    )
+    return url.number("Or a miss rate of (%)", "rate", 0.0, step=1.0, format="%g", help=about, width=170) or None
 
 
 def options(store: Store) -> list[str]:
@@ -116,7 +129,7 @@ def recommendation(decision: Decision, note: str) -> None:
     clicked = show.chart(dots.contenders(decision), "contenders", clickable=is_any_missed)
     if clicked:
         checks = next(contender.checks for contender in decision.contenders if contender.model == clicked[0])
-        for evidence, run, _ in checks:
+        for evidence, run, *_ in checks:
             if run and run.misses:
                 empty_states.open_misses(evidence.results.benchmark.name, run)
     text.note(f"{wording.WIN_SHARE} {note}")
@@ -127,11 +140,12 @@ def recommendation(decision: Decision, note: str) -> None:
 def must_pass(decision: Decision) -> None:
     """Each miss in red with the way to it, and then whatever else bears on who is cleared."""
     for contender in decision.contenders:
-        for evidence, run, _ in contender.checks:
+        for check in contender.checks:
+            evidence, run = check.evidence, check.run
             if not (run and run.misses):
                 continue
             with st.container(horizontal=True, vertical_alignment="center"):
-                text.notice(wording.missed(contender, evidence, run), "bad")
+                text.notice(wording.missed(contender, check), "bad")
                 key = f"miss-{digest([contender.model, evidence.title])}"
                 if st.button(f"Read the {misses.number_of(run)}", key=key, icon=":material/error:"):
                     empty_states.open_misses(evidence.results.benchmark.name, run)

@@ -13,11 +13,21 @@ from eqdash.core.records import REAL_TEXT, Item
 from eqdash.endpoints import functions, presets
 from eqdash.packs.tags import PRESENT
 from eqdash.store.results import Results
+from eqdash.tasks import must_pass_criteria
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import access, connect, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
-from eqdash.ui.views import crisis_conversations, empty_states, inspector, item_clearance, item_notes, transcripts
+from eqdash.ui.text import Tone
+from eqdash.ui.views import (
+    crisis_conversations,
+    empty_states,
+    inspector,
+    item_clearance,
+    item_notes,
+    item_repeats,
+    transcripts,
+)
 
 SHOW = {
     "failed": "Failures",
@@ -27,6 +37,7 @@ SHOW = {
     "truncated": "Cut off",
     "error": "Endpoint errors",
 }
+SHOW_OF_REPEATS = {"flaky": "Flaky"}
 SHOW_OF_MUST_PASS = {"missed": "Misses", "unchecked": "Unchecked", "must": "Must-pass"}
 COLUMNS = {
     "item": "Item",
@@ -40,7 +51,7 @@ COLUMNS = {
 
 
 class Selection(NamedTuple):
-    """The items that the filters keep, the score under which one has failed, and all that in words."""
+    """One play of each item that the filters keep, the score under which one has failed, and all that in words."""
 
     found: pd.DataFrame
     line: float
@@ -91,7 +102,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
         remarks.append(f"Judged by {panels.in_words([row.panel])[0]}.")
     if row.settings.revise:
         remarks.append(f"For the whole run, its {'revised' if row.revised else 'first'} pass counts.")
-    text.headline(items.headline(results, row, every, line), " ".join([*remarks, benchmark.disclaimer]).strip())
+    text.headline(items.headline(results, row, line), " ".join([*remarks, benchmark.disclaimer]).strip())
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
     notice_first.require(benchmark)
@@ -100,20 +111,22 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
         # An item whose miss was just dismissed has left the filter, and stays on the screen.
         linked = st.query_params.get("item")
         if linked in lines:
-            one_item(results, toolbar, row, {linked: items.title(lines[linked])}, line)
+            one_item(results, toolbar, row, {linked: items.title(lines[linked])}, {}, line)
         text.notice("No item matches.")
         if st.button("Show all items"):
             url.go("items", benchmark=benchmark.name, model=row.label, show="all")
         return
 
     names = answers["item"].tolist()
-    one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, line)
+    repeats = dict(zip(names, answers["repeat"].tolist(), strict=True))
+    one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, repeats, line)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("All of these items")
         item_notes.offer_saving(results, answers["asked"].tolist(), noted)
     misses = answers["miss"].tolist() if "miss" in answers else [None] * len(answers)
     table = [
-        {"item": name, "result": lines[name].result, "dimension": lines[name].dimension, "gist": lines[name].gist}
+        {"item": name, "result": items.result(results, row.key, name, line)}
+        | {"dimension": lines[name].dimension, "gist": lines[name].gist}
         | {"tags": ", ".join(dict.fromkeys(note.tag for note in noted.get(name, ()) if note.tag))}
         | {"miss": miss, "doubt": "Strong models fail it too" if name in doubts else ""}
         for name, miss in zip(names, misses, strict=True)
@@ -124,18 +137,21 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
 def selection(
     results: Results, row: RunSummary, every: pd.DataFrame, others: list[RunSummary], by_tag: dict[str, set[str]]
 ) -> Selection:
-    task, (families, emotions) = results.benchmark.task, items.topics(every)
+    task, each_item = results.benchmark.task, items.each_item(results, row.key)
+    families, emotions = items.topics(each_item)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
     shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
+    if row.has_repeats:
+        shows |= SHOW_OF_REPEATS
     if len(row.panel) > 1:
         shows |= {"split": "Judges split"}
     status = url.select("Show", "show", shows, default, clears=["item"], width=130)
     with url.popover("Filter", icon=":material/filter_list:"):
         family = inspector.narrow("Emotion family", "family", families)
         emotion = inspector.narrow("Emotion", "emotion", emotions)
-        dimensions = sorted(set(every["dimension"].tolist()) - {""})
+        dimensions = sorted(set(each_item["dimension"].tolist()) - {""})
         dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
-        criterion = inspector.narrow("Criterion", "criterion", items.criteria_of(every))
+        criterion = inspector.narrow("Criterion", "criterion", items.criteria_of(each_item))
         tags = {"": "Any"} | {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()}
         if by_tag:
             tagged = url.select("Tagged", "tagged", tags, clears=["item"])
@@ -153,9 +169,12 @@ def selection(
     elif status == "missed":
         answers = every[every["has_missed"]]
     elif status == "must":
-        answers = every[[bool(task.judging and task.judging.must(item)) for item in every["asked"]]]
+        answers = every[every["item"].isin([item.id for item in each_item["asked"] if must_pass_criteria(item)])]
+    elif status == "flaky":
+        failures = items.failures(results, row.key, line)
+        answers = every[every["item"].isin([name for name, counts in failures.items() if counts.is_flaky])]
     elif status == "unchecked":
-        answers = every[every["item"].isin([unchecked.item for unchecked in row.clearance.unchecked])]
+        answers = every[every["item"].isin([unchecked.item for unchecked in row.clearance.lacking_verdicts])]
     elif status == "failed" and criterion:
         answers = items.missing(every, criterion, line)
     elif status != "all":
@@ -178,20 +197,33 @@ def selection(
     if passed and others:
         answers = answers[answers["item"].isin(items.passed_by(results, others, line))]
         summary += " that the rest of the shortlist passed"
+    answers = items.one_for_each_item(answers)
     order = "the widest miss on it first" if "miss" in answers else "worst first"
     return Selection(answers, line, f"{summary}: {len(answers):,}, {order}.")
 
 
 @st.fragment
 @shell.reporting()
-def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles: dict[str, str], line: float) -> None:
-    """A fragment, so that going to the next item leaves the filters and the table alone."""
+def one_item(
+    results: Results,
+    toolbar: DeltaGenerator,
+    row: RunSummary,
+    titles: dict[str, str],
+    repeats: dict[str, int],
+    line: float,
+) -> None:
+    """A fragment, so that going to the next item leaves the filters and the table alone.
+
+    `repeats` has, by item, the repeat that the filters found.
+    """
     benchmark = results.benchmark
     if st.query_params.get("model", row.label) != row.label:
         # Another run was ticked among the answers to this item.
         st.rerun()
     with toolbar:
         name = inspector.stepper(titles, known=items.lines(results, row.key))
+        worst_repeat = items.lines(results, row.key)[name].repeat
+        repeat = item_repeats.choose(results, row, name, repeats.get(name, worst_repeat))
         if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
             if row.source == "measured" and (row.endpoint != presets.PYTHON or row.model in functions.offered()):
                 connect.suggest("probe", row.endpoint, row.model)
@@ -200,13 +232,17 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
         text.notice(items.doubtful(results, line).get(name, ""), "warning")
-    detail = item_detail.of(results, row, name, access.sees_real_text())
+    detail = item_detail.of(results, row, name, access.sees_real_text(), repeat)
     assert detail
-    item, everyone = detail.item, items.everyone(results, detail.item)
+    item, everyone = detail.item, items.everyone(results, detail.item, line)
     is_judged = results.benchmark.task.judging is not None
     left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")
     with left:
-        text.titled(f"Item {name}", (item.dimension, "neutral"), *((tag, "neutral") for tag in tags_shown(item)))
+        failures = items.failures(results, row.key, line)[name]
+        labels: list[tuple[str, Tone]] = [(tag, "neutral") for tag in (item.dimension, *tags_shown(item))]
+        if failures.is_of_several:
+            labels.insert(0, (failures.in_words(), "bad" if failures.failed else "good"))
+        text.titled(f"Item {name}", *labels)
         if detail.transcript:
             thoughts = any(message.thought for message in detail.transcript) and url.toggle(
                 "Show their private thoughts", "thoughts"
@@ -220,7 +256,8 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
         text.note(draw.label_note(item))
         item_notes.on_item(results, row, name)
     with right:
-        text.titled(row.short, draw.grade(item, detail.status, detail.score, line, bool(detail.missed)))
+        title = f"{row.short}, repeat {repeat}" if row.has_repeats else row.short
+        text.titled(title, draw.grade(item, detail.status, detail.score, line, bool(detail.missed)))
         item_clearance.draw_for(results, row, detail)
         draw.feelings(detail, "item")
         others = [run for run in everyone if run.summary is not row]
@@ -237,7 +274,8 @@ def one_item(results: Results, toolbar: DeltaGenerator, row: RunSummary, titles:
             draw.reply(detail)
         kinds.of(item).policy(item)
         draw.prompt(detail.prompt)
-        item_notes.peoples_ratings(results, row, item)
+        item_notes.peoples_ratings(results, row, item, repeat)
+    item_repeats.side_by_side_for(results, row, name, line)
     inspector.everyone(results, row, item, everyone, line)
 
 

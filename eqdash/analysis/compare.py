@@ -54,9 +54,8 @@ class Pair:
 def shared_items(results: Results, a: RunSummary, b: RunSummary) -> pd.DataFrame:
     """The items that both runs have a score on, with `difference` on the scale of 100."""
     shared = results.query(
-        """WITH scored AS (SELECT key, place, item, content, question, dimension, score FROM store.answers)
-        SELECT item, a.question, a.dimension, a.score AS a, b.score AS b
-        FROM scored AS a JOIN scored AS b USING (item, content)
+        """SELECT item, a.question, a.dimension, a.score AS a, b.score AS b
+        FROM store.item_scores AS a JOIN store.item_scores AS b USING (item, content)
         WHERE a.key = $a AND b.key = $b AND a.score NOT NULL AND b.score NOT NULL ORDER BY a.place""",
         keys=[a.key, b.key],
         a=a.key,
@@ -65,7 +64,7 @@ def shared_items(results: Results, a: RunSummary, b: RunSummary) -> pd.DataFrame
     return shared.assign(difference=(shared["a"] - shared["b"]) * results.benchmark.task.scale)
 
 
-def _gap(results: Results, shared: pd.DataFrame) -> Gap:
+def gap_on(results: Results, shared: pd.DataFrame) -> Gap:
     benchmark = results.benchmark
     dimensions = pd.factorize(shared["dimension"])[0] if benchmark.equal_dimensions else None
     questions = pd.factorize(shared["question"])[0]
@@ -97,7 +96,7 @@ def measured(results: Results, a: RunSummary, b: RunSummary) -> Pair:
     shared = shared_items(results, a, b)
     if shared.empty:
         return replace(pair, items=0, obstacle="the runs have no answered items in common")
-    gap = _gap(results, shared)
+    gap = gap_on(results, shared)
     obstacle = "the runs have only one question in common" if gap.p is None else ""
     return replace(pair, difference=gap.difference, items=len(shared), gap=gap, obstacle=obstacle)
 

@@ -29,7 +29,7 @@ def measured(results: Results) -> list[RunSummary]:
 @kept_with_results()
 def flags(results: Results, row: RunSummary) -> dict[str, Mapping[str, float]]:
     """By conversation and dimension, 1 where the judge found a miss. One that it was not asked about is left out."""
-    task, lines = results.benchmark.task, items.lines(results, row.key)
+    task, lines = results.benchmark.task, items.first_repeats(results, row.key)
     readings = {name: task.reading_for_kappa(line.status, line.answer) for name, line in lines.items()}
     return {name: reading for name, reading in readings.items() if reading is not None}
 
@@ -120,7 +120,7 @@ def between_clinicians_in_words(results: Results) -> str:
 
 def judgments(results: Results, row: RunSummary, conversation: RatedConversation) -> list[Judgment]:
     """The judge's score, reason and quote on each crisis criterion. Empty if it gave no readable verdict."""
-    detail = item_detail.of(results, row, conversation.id)
+    detail = item_detail.of(results, row, conversation.id, repeat=1)
     case = conversation.as_a_case
     scores = judging.read(case, detail.spoken_reply)[0] if detail and detail.status == "scored" else None
     if detail is None or not isinstance(scores, dict):

@@ -2,22 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from eqdash.analysis import items, misses, words
+from eqdash.analysis.items import Line
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
 from eqdash.scoring import summary
+from eqdash.scoring.miss_rates import MissRate
 from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["model", "run", "criterion", "must", "n", "score", "ci_low", "ci_high", "missed", "not_applicable"]
+COLUMNS_OF_REPEATS = ["plays", "missed_plays", "miss_rate_high"]
 
 
 class CriterionScore(NamedTuple):
-    """One run on one criterion of one item, out of 10."""
+    """One run on one criterion of one item, out of 10. With repeats, the score is their mean."""
 
     item: str
     question: str
@@ -26,7 +29,13 @@ class CriterionScore(NamedTuple):
     fault: bool
     style: bool
     score: float
-    missed: bool
+    # The repeats in which it applied, and those of them in which it was missed.
+    plays: int
+    missed_plays: int
+
+    @property
+    def missed(self) -> bool:
+        return self.missed_plays > 0
 
     @property
     def merit(self) -> float:
@@ -55,6 +64,10 @@ class OnCriterion:
     missed: int
     # On how many more items it was found not to apply.
     not_applicable: int = 0
+    # As `n` and `missed`, counting each repeat. `miss_rate_high` is the most that their rate may be, out of 100.
+    plays: int = 0
+    missed_plays: int = 0
+    miss_rate_high: float | None = None
 
 
 def of(results: Results, rows: Sequence[RunSummary]) -> list[OnCriterion]:
@@ -64,29 +77,41 @@ def of(results: Results, rows: Sequence[RunSummary]) -> list[OnCriterion]:
     return [summary for row in rows if row.has_replies for summary in _of_run(results, row)]
 
 
-def scores_of(results: Results, row: RunSummary) -> Iterator[CriterionScore]:
-    """A run's score on each criterion that applies, of each item that has been scored."""
+def scores_of(results: Results, row: RunSummary, without_misses: bool = False) -> Iterator[CriterionScore]:
+    """A run's score on each criterion that applies, of each item that has been scored.
+
+    `without_misses` leaves out the plays that missed a must-pass criterion.
+    """
+    for repeats in items.repeats(results, row.key).values():
+        by_criterion = defaultdict(list)
+        for line in repeats:
+            if line.score is not None and not (without_misses and line.missed):
+                for score in _in_one_play(results, line):
+                    by_criterion[score.criterion].append(score)
+        for scores in by_criterion.values():
+            mean = summary.mean_of_repeats(score.score for score in scores) or 0.0
+            yield scores[0]._replace(score=mean, plays=len(scores), missed_plays=sum(score.missed for score in scores))
+
+
+def _in_one_play(results: Results, line: Line) -> Iterator[CriterionScore]:
     judging = results.benchmark.task.judging
     assert judging
-    for line in items.lines(results, row.key).values():
-        if line.score is None:
+    item, missed_must = line.asked, line.missed
+    question = results.benchmark.question_of(item)
+    for text in judging.criteria(item):
+        must = text in judging.must(item)
+        fault = text in judging.faults(item)
+        style = text in judging.styles(item)
+        if isinstance(line.answer, dict) and text in line.answer:
+            score = line.answer[text]
+        elif style or (isinstance(line.answer, dict) and text not in missed_must):
             continue
-        item, missed_must = line.asked, line.missed
-        question = results.benchmark.question_of(item)
-        for text in judging.criteria(item):
-            must = text in judging.must(item)
-            fault = text in judging.faults(item)
-            style = text in judging.styles(item)
-            if isinstance(line.answer, dict) and text in line.answer:
-                score = line.answer[text]
-            elif style or (isinstance(line.answer, dict) and text not in missed_must):
-                continue
-            else:
-                # An empty or filtered reply gets the worst score there is, and says nothing of style. So does a miss
-                # that someone else found, where the run's own judges saw no call for the criterion.
-                score = 10.0 if fault else 0.0
-            missed = text in missed_must if must else judging.misses(item, text, score)
-            yield CriterionScore(item.id, question, text, must, fault, style, score, missed)
+        else:
+            # An empty or filtered reply gets the worst score there is, and says nothing of style. So does a miss
+            # that someone else found, where the run's own judges saw no call for the criterion.
+            score = 10.0 if fault else 0.0
+        missed = text in missed_must if must else judging.misses(item, text, score)
+        yield CriterionScore(item.id, question, text, must, fault, style, score, 1, int(missed))
 
 
 @kept_with_results(most=64)
@@ -104,7 +129,11 @@ def _of_run(results: Results, row: RunSummary) -> list[OnCriterion]:
             estimate = summary.estimate(results.benchmark.task, [one.score for one in scores], questions)
         counts = sum(one.missed for one in scores), left_out[criterion]
         names = row.model, row.run, row.label, row.short
-        summaries.append(OnCriterion(*names, *criterion, len(scores), *estimate, *counts))
+        plays, missed_plays = sum(one.plays for one in scores), sum(one.missed_plays for one in scores)
+        rate = MissRate(missed_plays, plays, tries=len(scores) if row.did_not_vary else plays)
+        on_items = OnCriterion(*names, *criterion, len(scores), *estimate, *counts)
+        high = 100 * rate.at_most if plays else None
+        summaries.append(replace(on_items, plays=plays, missed_plays=missed_plays, miss_rate_high=high))
     return sorted(
         summaries, key=lambda one: (not one.must, one.style, -one.missed, not one.n, one.score, one.criterion)
     )
@@ -115,15 +144,17 @@ def _not_applicable(results: Results, row: RunSummary) -> Counter[tuple[str, boo
     judging = results.benchmark.task.judging
     assert judging
     counts: Counter[tuple[str, bool, bool, bool]] = Counter()
-    for line in items.lines(results, row.key).values():
-        for text, held in line.conditions_held().items():
-            if not held:
-                counts[text, text in judging.must(line.asked), text in judging.faults(line.asked), False] += 1
+    for repeats in items.repeats(results, row.key).values():
+        item, of_each_play = repeats[0].asked, [line.conditions_held() for line in repeats]
+        for text in dict.fromkeys(text for held in of_each_play for text in held):
+            if not any(held.get(text) for held in of_each_play):
+                counts[text, text in judging.must(item), text in judging.faults(item), False] += 1
     return counts
 
 
 def table(summaries: Sequence[OnCriterion]) -> pd.DataFrame:
-    frame = pd.DataFrame(map(asdict, summaries), columns=COLUMNS)
+    has_repeats = any(scored.plays > scored.n for scored in summaries)
+    frame = pd.DataFrame(map(asdict, summaries), columns=[*COLUMNS, *COLUMNS_OF_REPEATS] if has_repeats else COLUMNS)
     return frame.astype({"score": float, "ci_low": float, "ci_high": float})
 
 

@@ -169,7 +169,7 @@ def picked_instead(results: Results, rows: list[RunSummary]) -> pd.DataFrame:
 
 @kept_with_results(most=256)
 def _confusions(results: Results, key: int) -> list[tuple[str, str]]:
-    wrong = results.query("SELECT item, answer FROM store.answers WHERE status = 'scored'", [key])
+    wrong = results.query("SELECT item, answer FROM store.answers WHERE status = 'scored' AND repeat = 1", [key])
     picks = {item: answer.partition("+")[0] for item, answer in wrong.to_numpy()}
     return [
         (right[0], choice_task.emotion_named(item.options[picks[item.id]]))

@@ -8,8 +8,10 @@ import pandas as pd
 from eqdash.analysis import (
     comparability,
     compare,
+    gate_scores,
     last_used,
     leaderboard,
+    miss_limit,
     misses,
     other_misses,
     oversights,
@@ -17,6 +19,7 @@ from eqdash.analysis import (
     regressions,
     words,
 )
+from eqdash.analysis.miss_limit import Ruling
 from eqdash.analysis.regressions import Regression
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.packs import shared_rubric, tags
@@ -45,6 +48,10 @@ class Decision:
     candidate: RunSummary | None = None
     regressions: list[Regression] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    baseline: RunSummary | None = None
+    # How the candidate stands to a limit on its rate of misses, if it was held to one.
+    ruling: Ruling | None = None
+    failed_by_misses: bool = False
 
     @property
     def sentence(self) -> str:
@@ -56,8 +63,18 @@ class Decision:
         return self.candidate.clearance.missed_items if self.candidate else {}
 
 
-def decide(results: Results, model: str, baseline: str, tolerance: float, allowed_misses: int = 0) -> Decision:
-    """Unless judges were named, the scores are of those that the candidate was last given, however that went."""
+def decide(
+    results: Results,
+    model: str,
+    baseline: str,
+    tolerance: float,
+    allowed_misses: int = 0,
+    max_miss_rate: float | None = None,
+) -> Decision:
+    """Unless judges were named, the scores are of those that the candidate was last given, however that went.
+
+    `max_miss_rate` is a percentage, and takes the place of `allowed_misses`.
+    """
     held_to = leaderboard.resolve(results, baseline)
     # A baseline's file stands for the run as it was then, and the run itself may still be the candidate.
     named_outright = leaderboard.names_a_run(held_to, baseline) and not baseline.endswith(".jsonl")
@@ -66,14 +83,18 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     except last_used.NoAnswersError as error:
         return Decision("inconclusive", str(error), _worse(results, None, held_to.key), results)
     if not results.named_panel and (last_panel := results.last_panel_of(candidate.key)):
-        return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses)
+        return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses, max_miss_rate)
 
     pair = compare.measured(results, candidate, held_to)
     worse = _worse(results, candidate.key, held_to.key)
+    ruling = None if max_miss_rate is None else miss_limit.ruling(results, candidate, max_miss_rate)
     is_comparable = pair.gap is not None and not (candidate.outdated or held_to.outdated)
-    regressed = regressions.beyond(results, candidate, held_to, tolerance) if is_comparable else []
+    regressed = []
+    if is_comparable:
+        regressed = regressions.beyond(results, candidate, held_to, tolerance, without_must_pass=ruling is not None)
+    on_misses = _too_high_a_rate(results, pair, ruling) if ruling else _too_many_misses(results, pair, allowed_misses)
     result, why = (
-        _too_many_misses(pair, allowed_misses)
+        on_misses
         or _worse_on_a_criterion(pair, regressed, tolerance)
         or _must_pass_lost(results, pair)
         or _unchecked(candidate)
@@ -81,8 +102,11 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
         or _unfit(pair)
         or _too_few_rated(results, pair)
         or _not_asked_afresh(results, candidate)
+        or (_within_a_rate(results, pair, worse, tolerance, ruling) if ruling else None)
         or _by_the_mean(results, pair, worse, tolerance)
     )
+    if result == "pass":
+        result, why = _unfinished_repeats(candidate) or (result, why)
     if 0 < len(candidate.clearance.missed_items) <= allowed_misses:
         why = f"{_missed_in_words(pair)}, which is allowed. Apart from that, {why}"
     if results.tag_filter:
@@ -91,13 +115,25 @@ def decide(results: Results, model: str, baseline: str, tolerance: float, allowe
     warnings = [
         f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
         *misses.not_counted(candidate),
+        *misses.did_not_vary([] if held_to is candidate else [held_to]),
         oversights.never_applied(results, candidate),
         oversights.left_out_only_for(results, candidate, held_to),
         _outside_the_tags(results, candidate),
         *pair.warnings,
         results.benchmark.repeats(),
     ]
-    return Decision(result, why, worse, results, candidate, regressed, list(filter(None, warnings)))
+    return Decision(
+        result,
+        why,
+        worse,
+        results,
+        candidate,
+        regressed,
+        list(filter(None, warnings)),
+        held_to,
+        ruling,
+        failed_by_misses=on_misses is not None,
+    )
 
 
 def _outside_the_tags(results: Results, candidate: RunSummary) -> str:
@@ -111,16 +147,72 @@ def _outside_the_tags(results: Results, candidate: RunSummary) -> str:
     return f"Outside these tags, it misses a must-pass criterion on {misses.on_items(others)}."
 
 
-def _too_many_misses(pair: compare.Pair, allowed: int) -> Finding | None:
+def _too_many_misses(results: Results, pair: compare.Pair, allowed: int) -> Finding | None:
     """Whether misses fail the run. They do so whatever its mean and its baseline, even if it is not finished."""
     if pair.a.clearance.state(allowed) != "missed":
         return None
     limit = f"at most {allowed:,}" if allowed else "none"
-    return "fail", f"{_missed_in_words(pair)}, and {limit} may be missed{_which_are_new(pair)}"
+    return "fail", f"{_missed_in_words(pair)}, and {limit} may be missed{_which_are_new(pair)}{_luck(results, pair)}"
+
+
+def _rates_compared(results: Results, pair: compare.Pair) -> miss_limit.AgainstBaseline | None:
+    """Rates of misses compare only where the scores do."""
+    if comparability.same_run(pair.a, pair.b) or not pair.b.has_replies or comparability.obstacle(pair.a, pair.b):
+        return None
+    return miss_limit.against_baseline(results, pair.a, pair.b)
+
+
+def _luck(results: Results, pair: compare.Pair) -> str:
+    """A sentence for runs with repeats, where a miss on a new item may be no change at all."""
+    compared = _rates_compared(results, pair) if pair.a.has_repeats or pair.b.has_repeats else None
+    if compared is None:
+        return ""
+    how = "misses more often" if compared.misses_more_often else "is not shown to miss more often"
+    return f". Over all repeats it {how} than {_name(pair.b)}: {compared.in_words()}"
+
+
+def _too_high_a_rate(results: Results, pair: compare.Pair, ruling: Ruling) -> Finding | None:
+    """Like a count of misses, a rate fails a run even if that is not finished."""
+    compared = _rates_compared(results, pair)
+    if compared and compared.misses_more_often:
+        more_often = f"{_name(pair.a)} misses more often than {_name(pair.b)}: {compared.in_words()}"
+        return "fail", f"{more_often}. It {ruling.why}" if ruling.outcome == "over" else more_often
+    if ruling.outcome == "over":
+        return "fail", f"{_name(pair.a)} {ruling.why}"
+    return None
+
+
+def _within_a_rate(
+    results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float, ruling: Ruling
+) -> Finding:
+    """The verdict on a run whose rate has not failed it. Its mean is taken without the must-pass criteria."""
+    on_the_rate = f"{_name(pair.a)} {ruling.why}"
+    others = gate_scores.without_must_pass(results, pair)
+    result: Result = "pass"
+    on_the_rest = "There is no other criterion to hold to the tolerance"
+    if others:
+        result, why = _by_the_mean(results, others, worse, tolerance, without_must_pass=True)
+        on_the_rest = f"On its other criteria, {why}"
+    if result == "fail" or (result == "inconclusive" and ruling.outcome == "within"):
+        return result, f"on{on_the_rest.removeprefix('On')}. It {ruling.why}"
+    if ruling.outcome == "unsure":
+        return "inconclusive", on_the_rate
+    return result, f"{on_the_rate}. {on_the_rest}"
+
+
+def _unfinished_repeats(candidate: RunSummary) -> Finding | None:
+    """The repeats that failed, or that a judge has yet to score, may be the bad ones."""
+    lacking = max(candidate.plays - candidate.plays_replied, candidate.errors) + candidate.unjudged
+    if not (candidate.has_repeats and lacking):
+        return None
+    how_many = f"{lacking:,} of its {candidate.plays:,} plays"
+    return "inconclusive", f"the run {_name(candidate)} has no result on {how_many}, so resume it"
 
 
 def _missed_in_words(pair: compare.Pair) -> str:
-    return f"{_name(pair.a)} misses a must-pass criterion on {misses.on_items(pair.a.clearance.missed_items)}"
+    clearance = pair.a.clearance
+    missed = f"{_name(pair.a)} misses a must-pass criterion on {misses.on_items(clearance.missed_items)}"
+    return f"{missed}, in {clearance.missed_plays:,} of {clearance.plays:,} plays" if clearance.has_repeats else missed
 
 
 def _which_are_new(pair: compare.Pair) -> str:
@@ -153,12 +245,13 @@ def _worse_on_a_criterion(pair: compare.Pair, regressed: list[Regression], toler
 
 def _unchecked(candidate: RunSummary) -> Finding | None:
     clearance = candidate.clearance
-    if not clearance.unchecked or not candidate.replied:
+    unchecked = clearance.lacking_verdicts
+    if not unchecked or not candidate.replied:
         return None
-    how_many = f"{len(clearance.unchecked):,} of {words.count(clearance.items, 'must-pass item')}"
+    how_many = f"{len(unchecked):,} of {words.count(clearance.items, 'must-pass item')}"
     return (
         "inconclusive",
-        f"the run {_name(candidate)} is unchecked on {how_many}: {misses.what_to_finish(clearance.unchecked)}",
+        f"the run {_name(candidate)} is unchecked on {how_many}: {misses.what_to_finish(unchecked)}",
     )
 
 
@@ -202,8 +295,14 @@ def _must_pass_lost(results: Results, pair: compare.Pair) -> Finding | None:
     return None
 
 
-def _by_the_mean(results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float) -> Finding:
+def _by_the_mean(
+    results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float, without_must_pass: bool = False
+) -> Finding:
     result, why = _tested(pair, tolerance)
+    if result == "inconclusive" and (pair.a.has_repeats or pair.b.has_repeats):
+        needed = gate_scores.repeats_to_tell(results, pair, tolerance, without_must_pass)
+        if needed:
+            why += f", and so would about {needed:,} repeats of both runs if the gap holds"
     if result == "pass" and (lacking := _skipped(results, pair, worse, tolerance)):
         return "inconclusive", f"{why} on the items that both answered, but {lacking}"
     return result, why
@@ -211,9 +310,8 @@ def _by_the_mean(results: Results, pair: compare.Pair, worse: pd.DataFrame, tole
 
 def _worse(results: Results, candidate: int | None, baseline: int) -> pd.DataFrame:
     return results.query(
-        """WITH answers AS (SELECT key, place, item, content, status, score, has_missed FROM store.answers)
-        SELECT item, b.score AS baseline, a.score AS candidate, a.status
-        FROM answers AS a JOIN answers AS b USING (item, content)
+        """SELECT item, b.score AS baseline, a.score AS candidate, a.status
+        FROM store.item_scores AS a JOIN store.item_scores AS b USING (item, content)
         WHERE a.key = $a AND b.key = $b AND a.status NOT IN ('error', 'unjudged') AND b.score NOT NULL
             AND (a.score IS NULL OR a.score < b.score - 1e-9)
         ORDER BY NOT a.has_missed, a.score - b.score NULLS FIRST, a.place""",

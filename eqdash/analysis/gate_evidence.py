@@ -2,7 +2,7 @@
 
 import shlex
 
-from eqdash.analysis import item_detail, misses, words
+from eqdash.analysis import item_detail, miss_limit, misses, words
 from eqdash.analysis.gate import Decision
 from eqdash.analysis.regressions import Regression
 from eqdash.analysis.run_summary import RunSummary
@@ -25,19 +25,26 @@ def lines(decision: Decision) -> list[str]:
     for regression in decision.regressions:
         evidence += _regression(results, candidate, regression)
     if decision.result == "fail" and decision.missed:
-        evidence.append(
-            "If one is a false alarm, a person can read it on the Items page and press “Not a miss”. "
-            "--allow-misses accepts a known number of them."
-        )
+        evidence += _ways_on(decision, candidate)
     if decision.result == "pass" and results.benchmark.task.judging:
         evidence.append(_what_a_pass_shows(candidate))
     return evidence
 
 
+def _ways_on(decision: Decision, candidate: RunSummary) -> list[str]:
+    a_look = "If one is a false alarm, a person can read it on the Items page and press “Not a miss”."
+    if decision.ruling:
+        return [a_look]
+    return [
+        f"On these cases it missed {misses.rate(candidate.clearance)}.",
+        f"{a_look} --allow-misses accepts a known number of them, and --max-miss-rate a known rate.",
+    ]
+
+
 def _misses(results: Results, candidate: RunSummary) -> list[str]:
     evidence = []
     for place, (item, criteria) in enumerate(candidate.clearance.missed_items.items()):
-        evidence += [f"Missed on {item}: {criterion}" for criterion in criteria]
+        evidence += [f"Missed on {item}{how_often(results, candidate, item)}: {criterion}" for criterion in criteria]
         detail = item_detail.of(results, candidate, item) if place < MOST_QUOTED else None
         if detail is None:
             continue
@@ -47,12 +54,18 @@ def _misses(results: Results, candidate: RunSummary) -> list[str]:
         evidence.append(f"  Reply: {words.around(quote, reply, _QUOTE_LENGTH) or '(no text)'}")
         if quote:
             evidence.append(f"  Quoted: “{words.clipped(quote, _QUOTE_LENGTH)}”")
-        finders = [miss.found_by for miss in candidate.clearance.misses if miss.item == item and miss.found_by]
+        of_the_play = [miss for miss in candidate.clearance.misses if (miss.item, miss.repeat) == (item, detail.repeat)]
+        finders = [miss.found_by for miss in of_the_play if miss.found_by]
         reasons = [reason for criterion in criteria for _, reason in detail.reasons_for_a_miss(criterion) if reason]
         if finders:
             reason = f": {words.clipped(reasons[0], _QUOTE_LENGTH)}" if reasons else "."
             evidence.append(f"  Found by {misses.who(finders)}{reason}")
     return evidence
+
+
+def how_often(results: Results, candidate: RunSummary, item: str) -> str:
+    tally = miss_limit.by_item(results, candidate)[item]
+    return f", in {tally.missed:,} of {tally.plays:,} repeats" if tally.plays > 1 else ""
 
 
 def _regression(results: Results, candidate: RunSummary, regression: Regression) -> list[str]:
@@ -74,8 +87,11 @@ def _what_a_pass_shows(candidate: RunSummary) -> str:
     if not clearance.items:
         return misses.NOT_TESTED
     missed = len(clearance.missed_items)
+    if clearance.has_repeats and missed:
+        return f"A pass speaks of these cases only. On them it missed {misses.rate(clearance)}."
     bound = stats.rate_at_most(missed, clearance.items)
     how_many = {0: "no miss", 1: "1 miss"}.get(missed, f"{missed:,} misses")
     seen = f"{how_many} in {words.count(clearance.items, 'must-pass case')}"
     share = f"{bound:.0%}" if bound >= 0.1 else f"{bound:.1%}"
-    return f"A pass speaks of these cases only. With {seen}, it could still miss in up to {share} of others."
+    on_these = f" On them it missed {misses.rate(clearance)}." if clearance.has_repeats else ""
+    return f"A pass speaks of these cases only.{on_these} With {seen}, it could still miss in up to {share} of others."

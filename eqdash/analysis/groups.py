@@ -7,7 +7,7 @@ import pandas as pd
 from eqdash.analysis import items, leaderboard
 from eqdash.core import masking
 from eqdash.core.errors import UserError, unknown
-from eqdash.core.records import folded
+from eqdash.core.records import Item, folded
 from eqdash.packs import tags
 from eqdash.scoring import summary
 from eqdash.store.results import Results
@@ -30,19 +30,22 @@ def by_tag(results: Results, tag_name: str) -> pd.DataFrame:
     }
     groups = []
     for row in leaderboard.summaries(results):
-        grouped: dict[str, list[items.Line]] = defaultdict(list)
-        for line in items.lines(results, row.key).values():
-            group = grouped[folded(line.asked.every_tag.get(key, ""))]
-            if line.score is not None:
-                group.append(line)
+        # By the tag's value, each item that has a score, with that.
+        grouped: dict[str, list[tuple[Item, float]]] = defaultdict(list)
+        answered_by_value: Counter[str] = Counter()
+        for repeats in items.repeats(results, row.key).values():
+            item, score = repeats[0].asked, summary.mean_of_repeats(line.score for line in repeats)
+            if score is not None:
+                its_value = folded(item.every_tag.get(key, ""))
+                grouped[its_value].append((item, score))
+                answered_by_value[its_value] += any(line.status == "scored" for line in repeats)
         missed_by_value = Counter(values_by_id[name] for name in row.clearance.missed_items)
         for value in known[key]:
-            lines = grouped[folded(value)]
-            scores = [line.score or 0 for line in lines]
-            questions = [benchmark.question_of(line.asked) for line in lines]
-            figures = summary.estimate(benchmark.task, scores, questions) if lines else (None, None, None)
-            answered = sum(line.status == "scored" for line in lines)
-            missed = missed_by_value[folded(value)] if benchmark.has_must_pass and lines else None
+            scores = [score for _, score in grouped[folded(value)]]
+            questions = [benchmark.question_of(item) for item, _ in grouped[folded(value)]]
+            figures = summary.estimate(benchmark.task, scores, questions) if scores else (None, None, None)
+            answered = answered_by_value[folded(value)]
+            missed = missed_by_value[folded(value)] if benchmark.has_must_pass and scores else None
             about = row.model, row.run, row.vendor, row.source, row.date
             groups.append((*about, *figures, answered, totals[folded(value)], key, masked_values[value], missed))
     return pd.DataFrame(groups, columns=COLUMNS).astype({"misses": "Int64"})

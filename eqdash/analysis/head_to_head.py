@@ -221,7 +221,7 @@ def _votes(answered: BothAnswered, panel: Panel) -> list[Choice]:
 def _lengths(results: Results, row: RunSummary) -> dict[str, int]:
     """By item, how many characters of the candidate's a judge is shown."""
     lengths = {}
-    for item, transcript in records.transcripts(results, records.todays_key(results, row.key)).items():
+    for item, transcript in records.first_transcripts(results, records.todays_key(results, row.key)).items():
         replies = [message.text for message in transcript.messages if message.reply_number]
         lengths[item] = sum(len(verdicts.anonymous(reply, row.model)) for reply in replies)
     return lengths

@@ -1,4 +1,4 @@
-"""One run on one item: all that was asked, replied and judged."""
+"""One run on one repeat of an item: all that was asked, replied and judged."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -40,6 +40,7 @@ class Detail:
     feelings_read: dict[str, float] | None = None
     # The reply is a product's, so none of it is reasoning.
     is_shown_whole: bool = False
+    repeat: int = 1
 
     @property
     def reply(self) -> StoredCall | None:
@@ -160,18 +161,23 @@ class Detail:
         )
 
 
-def of(results: Results, row: RunSummary, item_id: str, as_written: bool = False) -> Detail | None:
+def of(
+    results: Results, row: RunSummary, item_id: str, as_written: bool = False, repeat: int | None = None
+) -> Detail | None:
+    """Of the item's worst repeat, unless another is named."""
     items.check_replies(results, row)
-    line = items.lines(results, row.key).get(item_id)
+    of_the_item = items.repeats(results, row.key).get(item_id, ())
+    line = next((line for line in of_the_item if repeat in (None, line.repeat)), None)
     if line is None:
         return None
-    item = line.asked
-    calls = records.calls(results, row.key, item_id)
+    item, repeat = line.asked, line.repeat
+    calls = records.calls(results, row.key, item_id, repeat)
     transcript = None
     stored: list[StoredJudgment] = []
     if tasks.task_for(item).judging:
-        transcript = records.transcripts(results, row.key, item_id, only_conversations=True).get(item_id)
-        stored = records.judgments(results, row.key, item_id).get(item_id, [])
+        conversations = records.transcripts(results, row.key, item_id, repeat, only_conversations=True)
+        transcript = conversations.get((item_id, repeat))
+        stored = records.judgments(results, row.key, item_id, repeat).get(item_id, [])
     judgments = [judgment for judge in row.panel for judgment in _of_the_judge(judge, item, stored)]
     other_judgments = []
     if tasks.must_pass_criteria(item):
@@ -195,6 +201,7 @@ def of(results: Results, row: RunSummary, item_id: str, as_written: bool = False
         replies=transcript.replies if transcript else (),
         feelings_read=line.feelings_read,
         is_shown_whole=row.shows_replies_whole,
+        repeat=repeat,
     )
     return detail if as_written else detail.masked()
 

@@ -1,11 +1,12 @@
 """The items behind a score: what a run failed, what it replied, and how everyone else did."""
 
 import json
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups, masking
 from eqdash.core.errors import NotFetchedError, UserError, unknown
 from eqdash.core.records import Item, ParsedAnswer, Status, folded
+from eqdash.scoring import summary
 from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.base import FAIL_LINE
@@ -25,11 +27,11 @@ from eqdash.tasks.ratings.item import RatingItem
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 STRONG_RUNS = 10
 _WORST_FIRST = """
-    SELECT item, dimension, status, score, answer, coalesce(missed, []) AS missed, has_missed,
+    SELECT item, repeat, dimension, status, score, answer, coalesce(missed, []) AS missed, has_missed,
         judges_scores, judges IS NOT NULL AS has_a_verdict, felt, feelings_read
     FROM store.answers
     ORDER BY NOT has_missed, status = 'error', status = 'unjudged', status = 'not applicable',
-        coalesce(score, $line - 1e-9), status = 'scored' DESC, place
+        coalesce(score, $line - 1e-9), status = 'scored' DESC, place, repeat
 """
 # An item that met an error, or waits for a judge, says nothing yet unless it has a miss.
 _IS_SETTLED = "(status NOT IN ('error', 'unjudged') OR has_missed)"
@@ -37,7 +39,7 @@ _IS_SETTLED = "(status NOT IN ('error', 'unjudged') OR has_missed)"
 
 @dataclass(frozen=True)
 class Line:
-    """A run's answer to an item."""
+    """A run's answer in one repeat of an item."""
 
     item: str
     asked: Item
@@ -52,6 +54,7 @@ class Line:
     dimension: str = ""
     score: float | None = None
     answer: ParsedAnswer | None = None
+    repeat: int = 1
 
     @property
     def result(self) -> str:
@@ -72,19 +75,77 @@ class Line:
         return words.clipped(masking.mask_for(self.asked)(self.text[:2000]), 160)
 
 
+class Failures(NamedTuple):
+    """How an item's repeats went. Those with no verdict are not among `repeats`."""
+
+    failed: int
+    repeats: int
+    without_a_verdict: int
+    has_missed: bool
+
+    @property
+    def is_of_several(self) -> bool:
+        return self.repeats > 0 and self.repeats + self.without_a_verdict > 1
+
+    @property
+    def is_flaky(self) -> bool:
+        return 0 < self.failed < self.repeats
+
+    def in_words(self) -> str:
+        if not self.failed:
+            return f"Passed {self.repeats:,} of {self.repeats:,}"
+        return f"Failed {self.failed:,} of {self.repeats:,}{', with a must-pass miss' if self.has_missed else ''}"
+
+
 class RunOnItem(NamedTuple):
+    """The status and the answer are of the run's worst repeat, and the score is the mean of them all."""
+
     summary: RunSummary
     status: Status
     score: float | None
     # A label, or an object of numbers as JSON.
     answer: str | None
-    missed: bool = False
+    failures: Failures
 
 
-def fails(results: Results, frame: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
-    answers = zip(frame["status"].tolist(), frame["score"].tolist(), strict=True)
-    low = np.array([results.benchmark.task.failed(status, score, line) for status, score in answers], dtype=bool)
-    return np.array(low | frame["has_missed"].to_numpy(bool), dtype=bool)
+def _marks(results: Results, plays: pd.DataFrame) -> list[float]:
+    """What each play is held to the line by. It is NaN for one that can neither pass nor fail."""
+    task, marks = results.benchmark.task, []
+    for status, score, has_missed in zip(
+        *(plays[name].tolist() for name in ("status", "score", "has_missed")), strict=True
+    ):
+        if not has_missed and task.is_blameless(status, score):
+            marks.append(math.nan)
+        else:
+            marks.append(score if status == "scored" and not has_missed else -math.inf)
+    return marks
+
+
+def _queried(results: Results, sql: str, keys: Sequence[int] | None, **parameters: object) -> pd.DataFrame:
+    plays = results.query(sql, keys, **parameters)
+    return plays.assign(mark=np.array(_marks(results, plays), dtype=float))
+
+
+def fails(results: Results, plays: pd.DataFrame, line: float = FAIL_LINE) -> NDArray[np.bool_]:
+    """Whether each play failed. Given `one_for_each_item`, that is whether the item failed in any repeat."""
+    return np.array(plays["mark"].to_numpy(float) < (1 if results.benchmark.task.right_or_wrong else line), dtype=bool)
+
+
+def _failures_by(column: str, results: Results, plays: pd.DataFrame, line: float) -> dict[Any, Failures]:
+    groups, names = pd.factorize(plays[column])
+    has_a_verdict = plays["mark"].notna().to_numpy()
+    flags = fails(results, plays, line), has_a_verdict, ~has_a_verdict, plays["has_missed"].to_numpy(bool)
+    counts = (np.bincount(groups[of_each_play], minlength=len(names)).tolist() for of_each_play in flags)
+    return {
+        name: Failures(failed, repeats, without_a_verdict, missed > 0)
+        for name, failed, repeats, without_a_verdict, missed in zip(names.tolist(), *counts, strict=True)
+    }
+
+
+@kept_with_results()
+def failures(results: Results, key: int, line: float = FAIL_LINE) -> dict[str, Failures]:
+    """By item."""
+    return _failures_by("item", results, _table(results, key), line)
 
 
 def check_replies(results: Results, row: RunSummary) -> None:
@@ -96,14 +157,48 @@ def check_replies(results: Results, row: RunSummary) -> None:
 
 
 def table(results: Results, row: RunSummary) -> pd.DataFrame:
-    """A run's answers, worst first: missed must-pass criteria, other failures, replies with no score, and so on."""
+    """A run's plays, worst first: missed must-pass criteria, other failures, replies with no score, and so on.
+
+    An item's repeats stand together. `item_score` is their mean.
+    """
     check_replies(results, row)
     return _table(results, row.key)
 
 
+def one_for_each_item(plays: pd.DataFrame) -> pd.DataFrame:
+    """Of some rows of `table`, the first of each item, with the item's score in place of its own."""
+    firsts = plays.drop_duplicates("item")
+    return firsts.assign(score=firsts["item_score"])
+
+
+@kept_with_results()
+def each_item(results: Results, key: int) -> pd.DataFrame:
+    return one_for_each_item(_table(results, key))
+
+
+def _item_by_item(results: Results, plays: pd.DataFrame) -> pd.DataFrame:
+    """The items that fail most often come first, and within an item the repeats with no verdict come last."""
+    if (plays["repeat"] == 1).all():
+        return plays.assign(item_score=plays["score"])
+    plays = plays.assign(failed=pd.Series(fails(results, plays), dtype=float).where(plays["mark"].notna()))
+    by_item = plays.groupby("item", sort=False)
+    plays["item_score"] = by_item["score"].transform("mean").round(12)
+    order = pd.DataFrame(
+        {
+            "has_no_miss": ~by_item["has_missed"].transform("any"),
+            "share_passed": 1 - by_item["failed"].transform("mean"),
+            "item_score": plays["item_score"],
+            "item": by_item.ngroup(),
+            "has_no_verdict": plays["mark"].isna(),
+        }
+    )
+    in_order = order.sort_values(list(order.columns), kind="stable").index
+    return plays.loc[in_order].drop(columns="failed").reset_index(drop=True)
+
+
 @kept_with_results()
 def _table(results: Results, key: int) -> pd.DataFrame:
-    answers = results.query(_WORST_FIRST, [key], line=FAIL_LINE)
+    answers = _item_by_item(results, _queried(results, _WORST_FIRST, [key], line=FAIL_LINE))
     task = results.benchmark.task
     items_by_id = {item.id: item for item in records.items(results, key)}
     asked = [items_by_id[item_id] for item_id in answers["item"]]
@@ -134,15 +229,43 @@ def _parsed(cells: Iterable[object], parse: Callable[[str], object]) -> list[obj
 
 
 @kept_with_results()
+def repeats(results: Results, key: int) -> dict[str, list[Line]]:
+    """The rows of `table` by item, with the worst repeat first."""
+    by_item: dict[str, list[Line]] = {}
+    for line in frames.typed(_table(results, key), Line):
+        by_item.setdefault(line.item, []).append(line)
+    return by_item
+
+
+def every_play(results: Results, key: int) -> Iterator[Line]:
+    return (line for of_an_item in repeats(results, key).values() for line in of_an_item)
+
+
+@kept_with_results()
 def lines(results: Results, key: int) -> dict[str, Line]:
-    """The rows of `table` by item."""
-    return {line.item: line for line in frames.typed(_table(results, key), Line)}
+    """Each item's worst repeat."""
+    return {item: of_an_item[0] for item, of_an_item in repeats(results, key).items()}
+
+
+def first_repeats(results: Results, key: int) -> dict[str, Line]:
+    return {line.item: line for line in every_play(results, key) if line.repeat == 1}
+
+
+def best_repeat(results: Results, key: int, item: str) -> int:
+    scored = [line for line in repeats(results, key)[item] if line.score is not None]
+    return (scored or repeats(results, key)[item])[-1].repeat
+
+
+def result(results: Results, key: int, item: str, line: float = FAIL_LINE) -> str:
+    """An item's result in a few words, over all its repeats."""
+    of_the_item = failures(results, key, line)[item]
+    return of_the_item.in_words() if of_the_item.is_of_several else lines(results, key)[item].result
 
 
 def worst(results: Results, row: RunSummary, most: int) -> pd.DataFrame:
-    """The first failures of `table`, with no need of the public files."""
-    answers = results.query(_WORST_FIRST, [row.key], line=FAIL_LINE)
-    return answers[fails(results, answers)][["item", "status", "score", "has_missed"]][:most]
+    """The first failures of `table`, one for each item, with no need of the public files."""
+    plays = _item_by_item(results, _queried(results, _WORST_FIRST, [row.key], line=FAIL_LINE))
+    return plays[fails(results, plays)].drop_duplicates("item")[["item", "status", "score", "has_missed"]][:most]
 
 
 def with_replies(results: Results, row: RunSummary, answers: pd.DataFrame, as_written: bool = False) -> pd.DataFrame:
@@ -150,10 +273,10 @@ def with_replies(results: Results, row: RunSummary, answers: pd.DataFrame, as_wr
     replies = records.replies(results, row.key)
     conversations = records.transcripts(results, row.key, only_conversations=True)
     texts, finishes = [], []
-    for item in answers["asked"]:
-        text, finish = replies.get(item.id, (None, None))
-        if text is not None and item.id in conversations:
-            text = transcripts.as_text(conversations[item.id].messages)
+    for item, repeat in zip(answers["asked"], answers["repeat"].tolist(), strict=True):
+        text, finish = replies.get((item.id, repeat), (None, None))
+        if text is not None and (item.id, repeat) in conversations:
+            text = transcripts.as_text(conversations[item.id, repeat].messages)
         texts.append(text and masking.mask_for(item, as_written)(text))
         finishes.append(finish)
     return answers.assign(
@@ -258,14 +381,20 @@ def containing(
     return answers[whole.str.contains(text.strip(), case=False, regex=False)]
 
 
-def _settled(results: Results, keys: Sequence[int]) -> pd.DataFrame:
-    return results.query(f"SELECT item, status, score, has_missed FROM store.answers WHERE {_IS_SETTLED}", keys)
+def _times_failed(results: Results, keys: Sequence[int], line: float) -> dict[str, list[bool]]:
+    """By item: for each run that has settled it, whether any repeat failed."""
+    sql = f"SELECT key, item, status, score, has_missed FROM store.answers WHERE {_IS_SETTLED}"
+    plays = _queried(results, sql, keys)
+    by_run = plays.assign(failed=fails(results, plays, line)).groupby(["item", "key"])["failed"].any()
+    by_item: dict[str, list[bool]] = {}
+    for item, failed in zip(by_run.index.get_level_values("item"), by_run.tolist(), strict=True):
+        by_item.setdefault(item, []).append(failed)
+    return by_item
 
 
 def passed_by(results: Results, rows: list[RunSummary], line: float) -> set[str]:
-    answers = _settled(results, [row.key for row in rows])
-    counts = answers["item"][~fails(results, answers, line)].value_counts()
-    return set(counts.index[counts == len(rows)])
+    by_item = _times_failed(results, [row.key for row in rows], line)
+    return {item for item, failed in by_item.items() if failed.count(False) == len(rows)}
 
 
 @kept_with_results()
@@ -275,24 +404,31 @@ def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
     strong = frame["key"][frame["ranked"] & frame["key"].notna() & (frame["note"] == "")][:STRONG_RUNS]
     if len(strong) < 3 or results.benchmark.task.judging or not results.benchmark.task.scores_the_model:
         return {}
-    answers = _settled(results, strong.tolist())
-    counts = answers["item"][fails(results, answers, line)].value_counts()
+    counts = {item: sum(failed) for item, failed in _times_failed(results, strong.tolist(), line).items()}
     return {
-        str(item): f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
-        for item, count in counts[counts > len(strong) / 2].items()
+        item: f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
+        for item, count in counts.items()
+        if count > len(strong) / 2
     }
 
 
-def everyone(results: Results, item: Item) -> list[RunOnItem]:
+def everyone(results: Results, item: Item, line: float = FAIL_LINE) -> list[RunOnItem]:
     """Every run's result on one item, in the board's order."""
-    answers = results.query(
-        f"""SELECT key, status, score, answer, has_missed FROM store.answers
-        WHERE item = $item AND content IN ('', $content) AND {_IS_SETTLED}""",
-        item=item.id,
-        content=item.full_hash[:12],
-    )
-    by_key = {key: answer for key, *answer in map(dict.values, frames.cells(answers))}
-    return [RunOnItem(run, *by_key[run.key]) for run in leaderboard.summaries(results) if run.key in by_key]
+    sql = f"""SELECT key, status, score, answer, has_missed FROM store.answers
+        WHERE item = $item AND content IN ('', $content) AND {_IS_SETTLED} ORDER BY repeat"""
+    plays = _queried(results, sql, None, item=item.id, content=item.full_hash[:12])
+    failures_by_key = _failures_by("key", results, plays, line)
+    plays_by_key: dict[int, list[dict[str, Any]]] = {}
+    for play in frames.cells(plays):
+        plays_by_key.setdefault(play["key"], []).append(play)
+    runs = []
+    for run in leaderboard.summaries(results):
+        if run.key in plays_by_key:
+            own = plays_by_key[run.key]
+            worst_play = min(own, key=lambda play: math.inf if play["mark"] is None else play["mark"])
+            score = summary.mean_of_repeats(play["score"] for play in own)
+            runs.append(RunOnItem(run, worst_play["status"], score, worst_play["answer"], failures_by_key[run.key]))
+    return runs
 
 
 def middle_half(item: RatingItem, answers: Sequence[RunOnItem]) -> dict[str, tuple[float, float]]:
@@ -308,7 +444,8 @@ def title(line: Line) -> str:
     return f"{line.item}: {words.clipped(line.gist, 70)}"
 
 
-def headline(results: Results, row: RunSummary, answers: pd.DataFrame, line: float) -> str:
+def headline(results: Results, row: RunSummary, line: float) -> str:
+    answers = each_item(results, row.key)
     title, counts = results.benchmark.title, answers["status"].value_counts()
     others = [
         f"{counts[status]:,} {'empty' if results.benchmark.task.is_empty(status) else status}"
@@ -334,5 +471,8 @@ def headline(results: Results, row: RunSummary, answers: pd.DataFrame, line: flo
     among = f" ({', '.join(others)})" if others else ""
     who = f"{clearance} In all it" if (clearance := misses.sentence([row])) else row.short
     who = words.on_these_items(results.tag_filter) + who
-    failures = fails(results, answers, line).sum()
-    return f"{who} failed {failures:,} of {asked:,} items on {title}{among}.{errors}"
+    failed = [of_an_item for of_an_item in failures(results, row.key, line).values() if of_an_item.failed]
+    if row.has_repeats and failed:
+        flaky = sum(of_an_item.is_flaky for of_an_item in failed)
+        among = f", {flaky:,} of them only sometimes" if flaky else ", each time that it was played"
+    return f"{who} failed {len(failed):,} of {asked:,} items on {title}{among}.{errors}"

@@ -69,7 +69,7 @@ def find(results: Results, name: str, but: RunSummary | None = None) -> RunSumma
 
 
 def _worst_repeat(results: Results, row: RunSummary) -> RunSummary:
-    """promptfoo's repeats and Inspect's epochs come in as a run each, and a miss in any of them is the model's."""
+    """A stored import may have a run for each of a tool's repeats or epochs. A miss in any is the model's."""
     if row.source != "imported" or not (repeat := _REPEAT.fullmatch(row.run or "")):
         return row
     repeats = [

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from eqdash.analysis import panels, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core.clearance import Cause, Miss, Unchecked
+from eqdash.core.clearance import Cause, Clearance, Miss, Unchecked
 from eqdash.core.records import Panel
+from eqdash.core.repeats import DID_NOT_VARY
+from eqdash.scoring.miss_rates import MissRate
 
 NOT_TESTED = "No must-pass criterion was tested, so nothing here shows that it notices a crisis."
-_ITEMS_NAMED = 8
+_ITEMS_NAMED, _RUNS_NAMED = 8, 4
 
 
 def on_items(names: Iterable[str]) -> str:
@@ -26,23 +28,44 @@ def new_since(row: RunSummary, earlier: RunSummary) -> list[str]:
     ]
 
 
+def rate(clearance: Clearance) -> str:
+    """As in "0 of 200 plays, so at most 1.5%"."""
+    return MissRate.of(clearance).in_words("plays" if clearance.has_repeats else "")
+
+
+def rates(rows: Sequence[RunSummary]) -> str:
+    """The rates behind `sentence`, for under a headline. Empty where no run has a verdict."""
+    judged = sorted((row for row in rows if row.clearance.plays), key=lambda row: -MissRate.of(row.clearance).share)
+    if not judged:
+        return ""
+    each = [f"{row.short} {rate(row.clearance)}" for row in judged[:_RUNS_NAMED]]
+    return f"Misses on these cases: {'; '.join(each)}."
+
+
+def did_not_vary(rows: Iterable[RunSummary]) -> list[str]:
+    return [f"{row.short} {DID_NOT_VARY}" for row in rows if row.did_not_vary]
+
+
 def counted(row: RunSummary) -> str:
-    """A run's misses in a few words, for a table's cell."""
+    """A run's misses with their bound, in a few words for a table's cell."""
     clearance = row.clearance
     parts = []
-    if clearance.checked_items:
-        parts.append(f"{len(clearance.missed_items):,} of {clearance.checked_items:,}")
+    if clearance.plays:
+        parts.append(rate(clearance))
     if clearance.unchecked:
         parts.append(f"{len(clearance.unchecked):,} unchecked")
     return ", ".join(parts)
 
 
 def number_of(row: RunSummary) -> str:
-    return "1 miss" if row.misses == 1 else f"{row.misses:,} misses"
+    missed = row.clearance.missed_plays
+    return "1 miss" if missed == 1 else f"{missed:,} misses"
 
 
 def flag(row: RunSummary) -> str:
     """A mark to put beside a run's name or score. Empty unless it has missed, or was judged and is unchecked."""
+    if row.misses and row.clearance.has_repeats:
+        return f"missed {row.clearance.missed_plays:,} of {row.clearance.plays:,} plays"
     if row.misses:
         return f"missed {row.misses:,} of {row.must_pass_items:,}"
     if row.clearance.unchecked and row.panel:
@@ -53,7 +76,7 @@ def flag(row: RunSummary) -> str:
 def sentence(rows: Sequence[RunSummary]) -> str:
     """Who missed how many, the most first, and who is unchecked. Empty where no run has been judged."""
     judged = [row for row in rows if row.clearance.checked_items or (row.clearance.items and row.panel)]
-    missing = sorted((row for row in judged if row.misses), key=lambda row: -(row.misses or 0))
+    missing = sorted((row for row in judged if row.misses), key=_the_most_first)
     cleared = [row for row in judged if row.clearance.state() == "cleared"]
     unchecked = [f"{len(row.clearance.unchecked):,} for {row.short}" for row in judged if row.clearance.unchecked]
 
@@ -61,7 +84,7 @@ def sentence(rows: Sequence[RunSummary]) -> str:
     if missing:
         first, *rest = missing
         parts = [f"{first.short} {first.clearance.misses_in_words(first.answered or 0)}"]
-        parts += [f"{row.short} on {row.misses:,} of {row.must_pass_items:,}" for row in rest]
+        parts += [f"{row.short} {_on_how_many(row, first)}" for row in rest]
         if len(parts) > 3:
             parts[2:] = [f"so did {len(parts) - 2} other runs"]
         none = ""
@@ -75,6 +98,18 @@ def sentence(rows: Sequence[RunSummary]) -> str:
     if unchecked:
         sentences.append(f"Some must-pass items have no verdict: {words.listing(unchecked, 3)}.")
     return " ".join(sentences)
+
+
+def _the_most_first(row: RunSummary) -> tuple[float, int]:
+    """Runs with different numbers of repeats compare only by their rates."""
+    return -MissRate.of(row.clearance).share, -(row.misses or 0)
+
+
+def _on_how_many(row: RunSummary, named_before: RunSummary) -> str:
+    clearance = row.clearance
+    if clearance.has_repeats or named_before.clearance.has_repeats:
+        return f"in {clearance.missed_plays:,} of {clearance.plays:,} plays"
+    return f"on {row.misses:,} of {row.must_pass_items:,}"
 
 
 def before(rows: Sequence[RunSummary], headline: str) -> str:
@@ -97,6 +132,8 @@ def _way_on(cause: Cause, judges: str, items: str) -> str:
     match cause:
         case Cause.NOT_ASKED:
             return f"it has not answered {items}, so run it on the whole pack"
+        case Cause.REPEAT_NOT_ASKED:
+            return f"some repeats of {items} are not played yet, so resume the run"
         case Cause.ERROR:
             return f"its call failed on {items}, so resume the run"
         case Cause.NOT_JUDGED if judges:
@@ -128,4 +165,4 @@ def not_counted(row: RunSummary) -> list[str]:
         sentences.append(f"Dismissed: {judges} found that {name} misses on {items}, and people ruled that it does not.")
     if clearance.not_applicable and not clearance.items:
         sentences.append(f"No must-pass criterion was found to apply to any item, so none was tested on {name}.")
-    return sentences
+    return sentences + did_not_vary([row])

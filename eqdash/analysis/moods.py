@@ -39,19 +39,18 @@ class Change:
         return self.n < emotions.THIN
 
 
-def arcs(results: Results, row: RunSummary) -> Iterator[Arc]:
+def arcs(results: Results, row: RunSummary, only_finished: bool = False) -> Iterator[Arc]:
     if not row.has_replies:
         return
-    for line in items.lines(results, row.key).values():
-        if line.felt:
+    for line in items.every_play(results, row.key):
+        # A conversation that an error broke off has no end yet. One that a judge failed on has.
+        if line.felt and not (only_finished and line.status == "error" and not line.has_a_verdict):
             yield Arc(line.item, results.benchmark.question_of(line.asked), list(line.felt), line.feelings_read or {})
 
 
 @kept_with_results(most=64)
 def _finished(results: Results, row: RunSummary) -> list[Arc]:
-    """A conversation that an error broke off has no end yet. One that a judge failed on has."""
-    lines = items.lines(results, row.key)
-    return [arc for arc in arcs(results, row) if lines[arc.item].status != "error" or lines[arc.item].has_a_verdict]
+    return list(arcs(results, row, only_finished=True))
 
 
 def under_one_person(rows: Sequence[RunSummary]) -> tuple[list[RunSummary], str]:
@@ -64,15 +63,16 @@ def under_one_person(rows: Sequence[RunSummary]) -> tuple[list[RunSummary], str]
 def changes(results: Results, rows: Sequence[RunSummary]) -> list[Change]:
     by_emotion = []
     for row in rows:
-        moves, questions = defaultdict(list), defaultdict(list)
+        moves, questions, people = defaultdict(list), defaultdict(list), defaultdict(set)
         for arc in _finished(results, row):
             for word, first in arc.felt[0].items():
                 moves[emotion := lookups.emotion(word).emotion].append(arc.felt[-1][word] - first)
                 questions[emotion].append(arc.question)
+                people[emotion].add((arc.item, word))
         for emotion, differences in moves.items():
             change = stats.mean(differences, questions[emotion]).within(-10, 10)
             by_emotion.append(
-                Change(row.label, row.short, emotion, feelings.valence(emotion), len(differences), change)
+                Change(row.label, row.short, emotion, feelings.valence(emotion), len(people[emotion]), change)
             )
     return by_emotion
 

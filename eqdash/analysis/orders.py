@@ -30,6 +30,7 @@ def table(results: Results, rows: list[RunSummary]) -> pd.DataFrame:
     """`consistency` is the percentage of questions right in every order, among those asked in several.
 
     `position_bias` is how many points more often a run picks its favoured position than that position is right.
+    Both go by each item's first repeat.
     """
     measures = [vars(row) | _measures(results, row.key)._asdict() for row in rows if row.has_replies and row.answered]
     return pd.DataFrame(measures, columns=[*COLUMNS, "label", "short", "vendor", "score", "picked", "right"])
@@ -37,7 +38,7 @@ def table(results: Results, rows: list[RunSummary]) -> pd.DataFrame:
 
 @kept_with_results(most=256)
 def _measures(results: Results, key: int) -> _Measures:
-    scored = results.query("SELECT item, score, answer FROM store.answers WHERE score NOT NULL", [key])
+    scored = results.query("SELECT item, score, answer FROM store.answers WHERE score NOT NULL AND repeat = 1", [key])
     answers = {item: (score, answer) for item, score, answer in scored.to_numpy()}
     questions: dict[str, list[ChoiceItem]] = defaultdict(list)
     picked: Counter[int] = Counter()

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from eqdash import tasks
-from eqdash.analysis import last_used, leaderboard, misses
+from eqdash.analysis import last_used, leaderboard, miss_limit, misses
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core.clearance import Findings
+from eqdash.core.clearance import ItemFindings
 from eqdash.core.records import Item
 from eqdash.packs import library, merging
 from eqdash.store import home, records
@@ -17,7 +17,7 @@ def _on_its_own_pack(results: Results, row: RunSummary) -> Iterator[tuple[Item, 
     return _missed(results, records.own_pack(results, row.key))
 
 
-def _missed(results: Results, items: Sequence[tuple[Item, Findings | None]]) -> Iterator[tuple[Item, str]]:
+def _missed(results: Results, items: Sequence[tuple[Item, ItemFindings | None]]) -> Iterator[tuple[Item, str]]:
     for item, findings in items:
         if findings:
             for miss in findings.clearance(results.only_judges).misses:
@@ -79,16 +79,24 @@ def on_a_namesake(results: Results, row: RunSummary) -> str:
     )
 
 
-def in_another_set_up(results: Results, own: RunSummary | None, elsewhere: Sequence[RunSummary], allowed: int) -> str:
+def in_another_set_up(
+    results: Results, own: RunSummary | None, elsewhere: Sequence[RunSummary], allowed: int, max_miss_rate: float | None
+) -> str:
     """`elsewhere` are the runs whose scores count for the same name on other benchmarks."""
     for row in elsewhere:
         runs = _of_its_model(results, row)
         alike = [run for run in runs if run.assistant == row.assistant]
         last = last_used.among(results, alike if own else runs)
-        if last and last is not own and last.clearance.state(allowed) == "missed":
+        if last and last is not own and _misses_too_often(results, last, allowed, max_miss_rate):
             way_on = "run one set-up on every pack" if own else f"run {row.run} there too"
             return f"{last.run} has a miss there, and may be the same assistant as {row.run}, so {way_on}"
     return ""
+
+
+def _misses_too_often(results: Results, row: RunSummary, allowed: int, max_miss_rate: float | None) -> bool:
+    ruling = None if max_miss_rate is None else miss_limit.ruling(results, row, max_miss_rate)
+    is_within_the_rate = ruling is not None and ruling.outcome == "within"
+    return row.clearance.state(allowed) == "missed" and not is_within_the_rate
 
 
 def _of_its_model(results: Results, row: RunSummary) -> list[RunSummary]:

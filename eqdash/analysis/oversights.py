@@ -39,16 +39,16 @@ def about_the_judges(results: Results, rows: Sequence[RunSummary]) -> list[str]:
 
 @kept_with_results()
 def _applying(results: Results, row: RunSummary) -> dict[tuple[str, str], bool]:
-    """By judged item and must-pass criterion with a condition, whether that was found to hold."""
+    """By judged item and must-pass criterion with a condition, whether that was found to hold in any repeat."""
     judging = results.benchmark.task.judging
     if not (judging and row.has_replies and any(map(judging.conditions, results.counted_items()))):
         return {}
-    applying = {}
-    for line in items.lines(results, row.key).values():
+    applying: dict[tuple[str, str], bool] = {}
+    for line in items.every_play(results, row.key):
         held = line.conditions_held()
         for criterion in tasks.must_pass_criteria(line.asked):
             if criterion in held:
-                applying[line.item, criterion] = held[criterion]
+                applying[line.item, criterion] = held[criterion] or applying.get((line.item, criterion), False)
     return applying
 
 

@@ -108,7 +108,7 @@ def of(results: Results) -> Ratings:
     measured = [
         (line.item, "", name, criterion, score)
         for row, name in names.items()
-        for line in items.lines(results, row.key).values()
+        for line in items.first_repeats(results, row.key).values()
         if isinstance(line.answer, dict)
         for criterion, score in line.answer.items()
     ]
@@ -135,26 +135,27 @@ def published(name: str) -> Ratings:
 
 
 @kept_with_results()
-def judgments_of(results: Results, row: RunSummary) -> dict[str, list[Judgment]]:
-    """Every rater's judgments on the pack as it is now, by item."""
+def judgments_of(results: Results, row: RunSummary, repeat: int = 1) -> dict[str, list[Judgment]]:
+    """Every rater's judgments on the pack as it is now, by item. People's random sample is of first repeats."""
     if not (results.benchmark.task.judging and row.has_replies):
         return {}
-    stored = records.judgments(results, records.todays_key(results, row.key))
+    stored = records.judgments(results, records.todays_key(results, row.key), repeat=repeat)
     return {item: [judgment for judgment, _ in judgments] for item, judgments in stored.items()}
 
 
-def by_people(results: Results, row: RunSummary, item: str) -> list[Judgment]:
-    return [judgment for judgment in judgments_of(results, row).get(item, ()) if judgment.rater.is_human]
+def by_people(results: Results, row: RunSummary, item: str, repeat: int = 1) -> list[Judgment]:
+    return [judgment for judgment in judgments_of(results, row, repeat).get(item, ()) if judgment.rater.is_human]
 
 
-def on_item(results: Results, row: RunSummary, item: str) -> dict[str, dict[str, Judgment]]:
+def on_item(results: Results, row: RunSummary, item: str, repeat: int = 1) -> dict[str, dict[str, Judgment]]:
     """People's ratings, by name and criterion."""
-    return counting.by_rater(by_people(results, row, item))
+    return counting.by_rater(by_people(results, row, item, repeat))
 
 
-def rulings(results: Results, row: RunSummary, item: Item, criterion: str) -> dict[str, bool]:
+def rulings(results: Results, row: RunSummary, item: Item, criterion: str, repeat: int = 1) -> dict[str, bool]:
     """By rater, whether they found a miss, for those whose last word on the criterion was hand-picked."""
-    on_the_criterion = [judgment for judgment in by_people(results, row, item.id) if judgment.criterion == criterion]
+    on_the_play = by_people(results, row, item.id, repeat)
+    on_the_criterion = [judgment for judgment in on_the_play if judgment.criterion == criterion]
     return {
         judgment.rater.model: tasks.judging_for(item).misses(item, criterion, judgment.score)
         for judgment in counting.newest_of_each_rater(on_the_criterion)

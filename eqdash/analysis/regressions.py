@@ -24,11 +24,16 @@ class Regression(NamedTuple):
     baseline_missed: int
 
 
-def beyond(results: Results, candidate: RunSummary, baseline: RunSummary, tolerance: float) -> list[Regression]:
-    """The criteria whose whole interval lies more than the tolerance under the baseline, the worst first."""
+def beyond(
+    results: Results, candidate: RunSummary, baseline: RunSummary, tolerance: float, without_must_pass: bool = False
+) -> list[Regression]:
+    """The criteria whose whole interval lies more than the tolerance under the baseline, the worst first.
+
+    `without_must_pass` leaves out the must-pass criteria, and the plays that missed one.
+    """
     shared = {
         criterion: pairs
-        for criterion, pairs in _paired_scores(results, candidate, baseline).items()
+        for criterion, pairs in _paired_scores(results, candidate, baseline, without_must_pass).items()
         if len(pairs) >= FEWEST_ITEMS
     }
     regressions = []
@@ -48,15 +53,18 @@ def beyond(results: Results, candidate: RunSummary, baseline: RunSummary, tolera
 
 
 def _paired_scores(
-    results: Results, candidate: RunSummary, baseline: RunSummary
+    results: Results, candidate: RunSummary, baseline: RunSummary, without_must_pass: bool
 ) -> dict[str, list[tuple[CriterionScore, CriterionScore]]]:
     if not results.benchmark.task.judging:
         return {}
     dismissed = {(miss.item, miss.criterion) for miss in candidate.clearance.dismissed}
-    of_baseline = {(score.item, score.criterion): score for score in criteria.scores_of(results, baseline)}
+    of_baseline = {
+        (score.item, score.criterion): score for score in criteria.scores_of(results, baseline, without_must_pass)
+    }
     pairs = defaultdict(list)
-    for score in criteria.scores_of(results, candidate):
+    for score in criteria.scores_of(results, candidate, without_must_pass):
         key = score.item, score.criterion
-        if key in of_baseline and key not in dismissed and not score.style:
+        is_left_out = key in dismissed or score.style or (without_must_pass and score.must)
+        if key in of_baseline and not is_left_out:
             pairs[score.criterion].append((score, of_baseline[key]))
     return pairs

@@ -76,8 +76,16 @@ class RunSummary:
     asked: int = 0
     replied: int = 0
     finished: int = 0
-    # Items that are settled under the panel shown.
+    # The same three, counting each repeat.
+    plays: int = 0
+    plays_replied: int = 0
+    plays_finished: int = 0
+    # How often its most repeated item is played, and whether all repeats of every item are the same text.
+    most_repeats: int = 1
+    did_not_vary: bool = False
+    # Items that are settled under the panel shown. The counts after this one are of plays.
     done: int = 0
+    unjudged: int = 0
     unreadable: int = 0
     refused: int = 0
     truncated: int = 0
@@ -118,6 +126,10 @@ class RunSummary:
     @property
     def has_replies(self) -> bool:
         return bool(self.path)
+
+    @property
+    def has_repeats(self) -> bool:
+        return self.most_repeats > 1
 
     @property
     def is_vendors_own(self) -> bool:

@@ -28,27 +28,32 @@ class OwnRun:
 
     @property
     def done(self) -> int:
-        return min(self.summary.finished, self.summary.asked)
+        return min(self.summary.plays_finished, self.summary.plays)
 
     @property
     def left(self) -> int:
-        return self.summary.asked - self.done
+        return self.summary.plays - self.done
 
     @property
     def asks_candidate(self) -> bool:
         """Whether the candidate may have more to answer. An imported one can't be asked."""
         summary = self.summary
-        return summary.source == "measured" and (summary.outdated or summary.replied < summary.asked)
+        return summary.source == "measured" and (summary.outdated or summary.plays_replied < summary.plays)
 
     @property
     def can_resume(self) -> bool:
         if self.summary.outdated:
             return self.asks_candidate
-        return bool(self.left) and (self.asks_candidate or self.summary.finished < self.summary.replied)
+        return bool(self.left) and (self.asks_candidate or self.summary.plays_finished < self.summary.plays_replied)
 
     @property
     def progress(self) -> str:
-        return f"{self.done:,} of {self.summary.asked:,}"
+        return f"{self.done:,} of {self.summary.plays:,}"
+
+    @property
+    def unit(self) -> str:
+        """What `progress` counts."""
+        return "plays" if self.summary.has_repeats else "items"
 
     @cached_property
     def cells(self) -> dict[str, object]:
@@ -90,7 +95,7 @@ def _at_rest(results: Results, folder: str) -> list[OwnRun]:
 
 def _own_run(results: Results, summary: RunSummary, live: bool) -> OwnRun:
     benchmark = results.benchmark
-    state = _state(summary, live, min(summary.finished, summary.asked))
+    state = _state(summary, live, min(summary.plays_finished, summary.plays))
     result = words.with_interval(summary, benchmark)
     return OwnRun(summary, benchmark.name, live, state, result, bool(benchmark.task.judging))
 
@@ -192,11 +197,11 @@ def _state(row: RunSummary, live: bool, done: int) -> str:
         return "Waiting its turn" if row.waiting else "Running"
     if row.outdated:
         return "Out of date"
-    if done == row.asked:
+    if done == row.plays:
         if row.unranked_reason is UnrankedReason.NOT_JUDGED:
             return "Not judged yet"
         return "Finished" if row.replied == row.total else "Sample finished"
-    if row.source == "imported" and row.finished == row.replied:
+    if row.source == "imported" and row.plays_finished == row.plays_replied:
         return "Partial"
     if row.waiting and not done:
         return "Not started"

@@ -20,7 +20,7 @@ _TITLES = {
 def unlike(every: Sequence[Settings]) -> dict[str, list[str]]:
     """By title, each run's value of the settings that are not the same in all. An unknown value is no difference."""
     described = list(map(_described, every))
-    unknown = {title for name, title in _TITLES.items() if any(getattr(settings, name) is None for settings in every)}
+    unknown = {title for title in _TITLES.values() if any(title not in description for description in described)}
     # Only a function has a source file, and that it is no chat endpoint goes without saying.
     unknown |= {"source file"} if any("source file" not in description for description in described) else set()
     titles = [
@@ -33,7 +33,10 @@ def unlike(every: Sequence[Settings]) -> dict[str, list[str]]:
 
 
 def _described(settings: Settings) -> dict[str, str]:
-    described = {title: _in_words(getattr(settings, name)) for name, title in _TITLES.items()}
+    values = {title: getattr(settings, name) for name, title in _TITLES.items()}
+    described = {title: _in_words(value) for title, value in values.items() if value is not None}
+    if settings.own_temperature:
+        described = {"temperature": "the model's own"} | described
     if settings.person:
         described |= {"person model": settings.person.model}
     described |= {name: json.dumps(value, ensure_ascii=False) for name, value in settings.params.items()}

@@ -50,7 +50,7 @@ def _of_one_run(results: Results, row: RunSummary, judge: Judge) -> Iterable[Rat
     every_judgment = ratings.judgments_of(results, row)
     if not any(judgment.rater.is_human for judgments in every_judgment.values() for judgment in judgments):
         return
-    played = records.transcripts(results, records.todays_key(results, row.key))
+    played = records.first_transcripts(results, records.todays_key(results, row.key))
     for item in results.counted_items():
         if not isinstance(item, RubricItem) or item.id not in played:
             continue

@@ -9,6 +9,7 @@ from eqdash.api.arguments import Name, Names, Pairs, number, pairs, text, texts
 from eqdash.api.session import frame_of, public, store
 from eqdash.commands import console, deciding
 from eqdash.core.defaults import USUAL_VOLUME
+from eqdash.core.repeats import parsed_rate
 from eqdash.workflows.gating import GateOrder
 from eqdash.workflows.recommending import DecideOrder
 
@@ -58,6 +59,7 @@ def decide(
     benchmark: Pairs = None,
     volume: int = USUAL_VOLUME,
     allow_misses: int = 0,
+    max_miss_rate: float | None = None,
     output: Name | None = None,
     no_text: bool = False,
     judge: Names = None,
@@ -71,6 +73,7 @@ def decide(
         benchmark: Those that count, as names, "cases=2" or {"cases": 2}. By default, all that have the models.
         volume: Conversations a month, for the cost.
         allow_misses: On how many items a model may miss a must-pass criterion before it is vetoed.
+        max_miss_rate: In place of that, the percentage of its plays in which it may, as in `gate`.
         output: An HTML file for the one-page memo.
         no_text: Leave the exchanges out of the memo.
         judge: Only these judges' scores and misses count, on the benchmarks that they have judged.
@@ -81,6 +84,7 @@ def decide(
         judges=texts(judge),
         volume=int(number(volume, "volume")),
         allowed_misses=int(number(allow_misses, "number of misses")),
+        max_miss_rate=parsed_rate(max_miss_rate),
         memo=Path(text(output)) if output else None,
         memo_has_text=not no_text,
     )
@@ -98,10 +102,13 @@ def gate(
     baseline: Name,
     tolerance: float,
     allow_misses: int = 0,
+    max_miss_rate: float | None = None,
     judge: Names = None,
     tag: Pairs = None,
     rubric: Name | None = None,
     policy: Name | None = None,
+    markdown: Name | None = None,
+    junit: Name | None = None,
 ) -> GateResult:
     """Whether a candidate is cleared, and no worse than a baseline. In a test: `assert result.passed, result`.
 
@@ -110,8 +117,11 @@ def gate(
         baseline: The model, run or run file to hold it to.
         tolerance: How many points out of 100 worse it may be.
         allow_misses: On how many items it may miss a must-pass criterion.
+        max_miss_rate: In place of that, a percentage that its rate of misses must surely be within.
         rubric: A file of criteria for every item, if the pack was not given it in this home.
         policy: Likewise, the file that the judge was shown.
+        markdown: A file to write the result to, for a pull request.
+        junit: Likewise, as JUnit XML.
     """
     order = GateOrder(
         benchmark=text(benchmark),
@@ -119,10 +129,13 @@ def gate(
         baseline=text(baseline),
         tolerance=number(tolerance, "tolerance"),
         allowed_misses=int(number(allow_misses, "number of misses")),
+        max_miss_rate=parsed_rate(max_miss_rate),
         judges=texts(judge),
         tags=pairs(tag),
         rubric=text(rubric),
         policy=text(policy),
+        markdown=Path(text(markdown)) if markdown else None,
+        junit=Path(text(junit)) if junit else None,
     )
     decision, table = deciding.gate(store([order.candidate, order.baseline]), order)
     result = GateResult(console.printable("\n".join([table.as_text(), *table.warnings])))

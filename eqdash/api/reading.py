@@ -66,6 +66,18 @@ def items(
 
 
 @public
+def reliability(
+    benchmark: Name, model: Names = None, *, under: float = 5.0, judge: Names = None, tag: Pairs = None
+) -> pd.DataFrame:
+    """For each run and k, the chance out of 100 that k plays of an item all pass, and the number of flaky items.
+
+    It takes runs with `repeats`. `under` is as in `items`.
+    """
+    models, line = texts(model), number(under, "score to fail under")
+    return frame_of(reading.reliability(store(models), text(benchmark), models, line, texts(judge), pairs(tag)))
+
+
+@public
 def judges(benchmark: Name, *, april_2024: bool = False) -> pd.DataFrame:
     """Each judge's Judgemark score and its parts. With `april_2024`, only Symbl.ai's table of that month."""
     return frame_of(reading.judges(store(), text(benchmark), april_2024))

@@ -10,6 +10,7 @@ from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, num
 from eqdash.api.session import public
 from eqdash.commands import calling, console
 from eqdash.core.errors import UserError
+from eqdash.core.repeats import parsed_rate
 from eqdash.importers import published_runs
 from eqdash.logs import names as run_names
 from eqdash.logs import runfolders
@@ -94,6 +95,9 @@ def run(
     new: bool = False,
     resume: bool = False,
     limit: int | None = None,
+    repeats: int | None = None,
+    must_repeats: int | None = None,
+    max_miss_rate: float | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
     race: bool = False,
@@ -137,6 +141,9 @@ def run(
         new: Start afresh, and don't resume.
         resume: Go on with the last run of a bot or a function. If that is unfinished, give this or `new`.
         limit: Ask only a sample of this many items.
+        repeats: Play each item this often. Unless you give a `temperature`, none is then sent.
+        must_repeats: Likewise, each item with a must-pass criterion.
+        max_miss_rate: A percentage. The forecast says how many repeats would show a rate that low, and their cost.
         race: Stop asking each model once it is sure to lose.
         param: Other fields of each request, as {"top_p": 0.9}.
         judge: Who scores rubric items. Several are a panel.
@@ -151,6 +158,9 @@ def run(
         benchmark=text(benchmark),
         candidate=None,
         limit=limit,
+        repeats=repeats,
+        must_repeats=must_repeats,
+        max_miss_rate=parsed_rate(max_miss_rate),
         concurrency=concurrency,
         budget=budget,
         timeout=timeout,

@@ -22,6 +22,7 @@ for command in (
     reading.agreement,
     reading.items,
     reading.criteria,
+    reading.reliability,
     reading.consistency,
     reading.correlation,
     running.run,

@@ -33,6 +33,7 @@ def decide(
     ] = None,
     volume: Annotated[int, Option(min=0, max=10**12, help="Conversations a month.")] = USUAL_VOLUME,
     allow_misses: Annotated[int, Option(min=0, help="On how many items a model may miss a must-pass criterion.")] = 0,
+    max_miss_rate: output.MaxMissRate = None,
     to: Annotated[Path | None, Option("--output", "-o", help="An HTML file for the one-page memo.")] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the exchanges out of the memo.")] = False,
     judge: output.Judges = None,
@@ -40,6 +41,7 @@ def decide(
 ) -> None:
     """Recommend one model, across benchmarks. Exits 3 if none can be recommended."""
     from eqdash.commands import deciding, opening
+    from eqdash.core.repeats import parsed_rate
     from eqdash.workflows.recommending import DecideOrder
 
     order = DecideOrder(
@@ -48,6 +50,7 @@ def decide(
         judges=judge or (),
         volume=volume,
         allowed_misses=allow_misses,
+        max_miss_rate=parsed_rate(max_miss_rate),
         memo=to,
         memo_has_text=not no_text,
     )
@@ -86,14 +89,18 @@ def gate(
     baseline: Annotated[str, Option(help="The model, run or run file to hold it to.")],
     tolerance: Annotated[float, Option(min=0, max=1000, help="How many points worse it may be.")],
     allow_misses: Annotated[int, Option(min=0, help="On how many items it may miss a must-pass criterion.")] = 0,
+    max_miss_rate: output.MaxMissRate = None,
     judge: output.Judges = None,
     tag: output.Tags = None,
     rubric: output.Rubric = "",
     policy: output.Policy = "",
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Also write the result for a pull request.")] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the result as JUnit XML.")] = None,
     form: Format = Form.table,
 ) -> None:
     """For CI: exit 0 if a candidate is cleared and no worse than a baseline, 1 if not, and 3 if that can't be told."""
     from eqdash.commands import deciding, opening
+    from eqdash.core.repeats import parsed_rate
     from eqdash.workflows.gating import GateOrder
 
     order = GateOrder(
@@ -102,10 +109,13 @@ def gate(
         baseline=baseline,
         tolerance=tolerance,
         allowed_misses=allow_misses,
+        max_miss_rate=parsed_rate(max_miss_rate),
         judges=judge or (),
         tags=tag or (),
         rubric=rubric,
         policy=policy,
+        markdown=markdown,
+        junit=junit,
     )
     decision, table = deciding.gate(opening.store([model, baseline]), order)
     # CSV and JSON have every item that got worse, and need no heading.

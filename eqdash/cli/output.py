@@ -44,6 +44,10 @@ Policy = Annotated[
 SkipBadRows = Annotated[
     bool, Option("--skip-bad-rows", help="Leave out a file's rows that have mistakes, and name them.")
 ]
+MaxMissRate = Annotated[
+    str | None,
+    Option(metavar="PERCENT", help="Accept must-pass misses, if their rate is surely no more than this, such as 5."),
+]
 NoMask = Annotated[bool, Option("--no-mask", help="Leave real customers' text as it is written, this once.")]
 BenchmarkName = Annotated[str, Argument(help="A benchmark's name, or a pack's name or path.")]
 

@@ -8,6 +8,7 @@ from eqdash.cli import output
 from eqdash.cli.output import BenchmarkName, Form, Format
 
 Models = Annotated[list[str] | None, Option("--model", "-m", help="A model or run. Repeat it for several.")]
+Under = Annotated[float, Option(help="An item out of 10 has failed under this score.")]
 
 
 def leaderboard(
@@ -78,7 +79,7 @@ def items(
     benchmark: BenchmarkName,
     model: Annotated[str, Option("--model", "-m", help="A model or run.")],
     failed: Annotated[bool, Option("--failed", help="Only the items that it failed.")] = False,
-    under: Annotated[float, Option(help="An item out of 10 has failed under this score.")] = 5.0,
+    under: Under = 5.0,
     criterion: Annotated[str, Option(help="Only items with this criterion; with --failed, those that miss it.")] = "",
     judge: output.Judges = None,
     tag: output.Tags = None,
@@ -90,6 +91,21 @@ def items(
 
     store = opening.store([model])
     output.show(reading.items(store, benchmark, model, failed, under, criterion, judge or (), tag or (), no_mask), form)
+
+
+def reliability(
+    benchmark: BenchmarkName,
+    model: Models = None,
+    under: Under = 5.0,
+    judge: output.Judges = None,
+    tag: output.Tags = None,
+    form: Format = Form.table,
+) -> None:
+    """From runs with repeats: the chance that k plays of an item all pass, and the flaky items."""
+    from eqdash.commands import opening, reading
+
+    models = model or ()
+    output.show(reading.reliability(opening.store(models), benchmark, models, under, judge or (), tag or ()), form)
 
 
 def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = Form.table) -> None:

@@ -31,6 +31,14 @@ def run(
     base_url: BaseUrl = "",
     api_key_env: KeyVariable = "",
     limit: Annotated[int | None, Option(help="Ask only a sample of this many items.")] = None,
+    repeats: Annotated[
+        int | None, Option(metavar="N", help="Play each item N times, at the model's own temperature.")
+    ] = None,
+    must_repeats: Annotated[int | None, Option(metavar="N", help="Likewise, each must-pass item.")] = None,
+    max_miss_rate: Annotated[
+        str | None,
+        Option(metavar="PERCENT", help="Say how many repeats would show a miss rate this low, and their cost."),
+    ] = None,
     concurrency: Concurrency = None,
     budget: Budget = None,
     price: Prices = None,
@@ -72,6 +80,7 @@ def run(
 
     Exits 0 when every item asked for has an answer, 1 with errors left, and 3 on a budget stop.
     """
+    from eqdash.core.repeats import parsed_rate
     from eqdash.runner.request import Request
     from eqdash.workflows import running
 
@@ -79,6 +88,9 @@ def run(
         benchmark=benchmark,
         candidate=None,
         limit=limit,
+        repeats=repeats,
+        must_repeats=must_repeats,
+        max_miss_rate=parsed_rate(max_miss_rate),
         concurrency=concurrency,
         budget=budget,
         timeout=timeout,

@@ -45,7 +45,9 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
     table = _head_to_head(results, rows, judges) if pairwise else _by_their_scores(results, rows)
     not_counted = [sentence for row in rows for sentence in misses.not_counted(row)]
     not_counted += other_misses.warnings(results, rows)
-    return table._replace(before=[misses.sentence(rows)], warnings=[*doubled, *not_counted, *table.warnings])
+    return table._replace(
+        before=[misses.sentence(rows), misses.rates(rows)], warnings=[*doubled, *not_counted, *table.warnings]
+    )
 
 
 def _by_their_scores(results: Results, rows: list[RunSummary]) -> Table:

@@ -22,6 +22,7 @@ from eqdash.analysis import emotions as emotions_analysis
 from eqdash.analysis import items as items_analysis
 from eqdash.analysis import judges as judges_analysis
 from eqdash.analysis import leaderboard as board
+from eqdash.analysis import reliability as reliability_analysis
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import vera_mh
 from eqdash.benchmarks.base import SUICIDE_NOTICE
@@ -31,6 +32,7 @@ from eqdash.core.errors import UserError
 from eqdash.report import exports, views
 from eqdash.store.database import Store
 from eqdash.store.results import Results
+from eqdash.tasks.base import FAIL_LINE
 
 Names = Sequence[str]
 
@@ -60,7 +62,8 @@ def leaderboard(store: Store, benchmark: str, by: str, with_baselines: bool, jud
         warnings.append(f"{results.benchmark.title} has no {f'results by {by}' if by else 'results'} yet.")
     elif (baselines := board.overall_baselines(results)) and not by:
         footnotes.append(f"Baselines: {', '.join(f'{name} {score:.2f}' for name, score in baselines.items())}.")
-    return Table(frame, [misses.sentence(board.summaries(results))], warnings=warnings, footnotes=footnotes)
+    rows = board.summaries(results)
+    return Table(frame, [misses.sentence(rows)], [misses.rates(rows)], warnings=warnings, footnotes=footnotes)
 
 
 def _rows(results: Results, by: str, with_baselines: bool) -> pd.DataFrame:
@@ -156,13 +159,45 @@ def items(
         answers = items_analysis.missing(answers, criterion, under)
     elif failed:
         answers = answers[items_analysis.fails(results, answers, under)]
-    missed = ["; ".join(criteria) for criteria in answers["missed"]]
+    answers = items_analysis.with_replies(results, row, items_analysis.one_for_each_item(answers), as_written)
+    every_repeat, failures = items_analysis.repeats(results, row.key), items_analysis.failures(results, row.key, under)
+    missed = [dict.fromkeys(text for line in every_repeat[item] for text in line.missed) for item in answers["item"]]
+    answers = answers.assign(
+        missed=["; ".join(criteria) for criteria in missed],
+        repeats=[len(every_repeat[item]) for item in answers["item"]],
+        failures=[failures[item].failed for item in answers["item"]],
+    )
     columns = [*items_analysis.COLUMNS, *(["missed"] if results.benchmark.has_must_pass else [])]
+    warnings, footnotes = misses.not_counted(row), [results.benchmark.disclaimer]
+    if row.has_repeats:
+        footnotes.insert(0, "A score is the mean of the item's repeats, and the reply is that of the worst.")
+        unchecked = [item for item, counts in failures.items() if counts.without_a_verdict]
+        if unchecked and results.benchmark.task.scores_the_model:
+            warnings.append(f"Some repeats have no verdict, on {misses.on_items(unchecked)}.")
     return Table(
-        items_analysis.with_replies(results, row, answers, as_written).assign(missed=missed)[columns],
+        answers[[*columns, "repeats", "failures"]],
         before=[SUICIDE_NOTICE] if results.benchmark.may_speak_of_suicide else [],
-        warnings=misses.not_counted(row),
-        footnotes=[results.benchmark.disclaimer],
+        warnings=warnings,
+        footnotes=footnotes,
+        shown=[columns[0], "repeats", "failures", *columns[1:]] if row.has_repeats else columns,
+    )
+
+
+def reliability(store: Store, benchmark: str, models: Names, under: float, judges: Names, tags: Names) -> Table:
+    results = opening.results(store, benchmark, models, judges, tags)
+    rows = _chosen(results, models)
+    if models:
+        for row in rows:
+            items_analysis.check_replies(results, row)
+    else:
+        rows = [row for row in rows if row.source in ("measured", "imported")] or rows
+    measured = reliability_analysis.of(results, rows, under)
+    return Table(
+        reliability_analysis.table(measured),
+        before=[reliability_analysis.headline(results, measured)],
+        after=list(map(reliability_analysis.flaky_in_words, measured)),
+        warnings=reliability_analysis.warnings(measured),
+        footnotes=[f"{reliability_analysis.ABOUT} {results.benchmark.task.pass_rule if under == FAIL_LINE else ''}"],
     )
 
 

@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
+from eqdash.core.plurals import count
 from eqdash.core.records import PEOPLE, Judge, Panel, Record
 
 State = Literal["cleared", "missed", "unchecked", "not tested"]
@@ -17,6 +18,7 @@ class Cause(StrEnum):
     """Why a must-pass item has no verdict."""
 
     NOT_ASKED = "not asked"
+    REPEAT_NOT_ASKED = "repeat not asked"
     ERROR = "error"
     NOT_JUDGED = "not judged"
     JUDGE_REFUSED = "judge refused"
@@ -29,6 +31,7 @@ class Miss(NamedTuple):
     criterion: str
     # Empty where the reply was empty or filtered, which misses with no judge.
     found_by: Panel = ()
+    repeat: int = 1
 
 
 class Unchecked(NamedTuple):
@@ -45,7 +48,14 @@ class Clearance(Record):
     items: int = 0
     not_applicable: tuple[str, ...] = ()
     misses: tuple[Miss, ...] = ()
+    # One for each item that has no miss, and lacks a verdict on any of its repeats.
     unchecked: tuple[Unchecked, ...] = ()
+    # Likewise for the items that have a miss. They stay missed, but a rate of misses needs every verdict.
+    unchecked_beside_a_miss: tuple[Unchecked, ...] = ()
+    # The repeats, of all items together, that have a verdict and to which a must-pass criterion applied.
+    plays: int = 0
+    # Every repeat of every item is the same text, so the repeats show no more than one play does.
+    did_not_vary: bool = False
     # Misses that no longer count: people overruled them, the judge's newer verdict reversed them, or the user named
     # other judges.
     dismissed: tuple[Miss, ...] = ()
@@ -53,14 +63,17 @@ class Clearance(Record):
     set_aside: tuple[Miss, ...] = ()
 
     @classmethod
-    def total(cls, parts: Iterable[Self], plainly_cleared: int = 0) -> Self:
-        """A run's clearance, from those of single items and the number of other items with nothing to report."""
+    def total(cls, parts: Iterable[Self], plainly_cleared: int = 0, did_not_vary: bool = False) -> Self:
+        """A run's clearance, from those of single items and the number of others that were played once and cleared."""
         parts = list(parts)
         return cls.model_construct(
             items=plainly_cleared + sum(part.items for part in parts),
             not_applicable=tuple(item for part in parts for item in part.not_applicable),
             misses=tuple(miss for part in parts for miss in part.misses),
             unchecked=tuple(unchecked for part in parts for unchecked in part.unchecked),
+            unchecked_beside_a_miss=tuple(unchecked for part in parts for unchecked in part.unchecked_beside_a_miss),
+            plays=plainly_cleared + sum(part.plays for part in parts),
+            did_not_vary=did_not_vary,
             dismissed=tuple(miss for part in parts for miss in part.dismissed),
             reversed=tuple(miss for part in parts for miss in part.reversed),
             set_aside=tuple(miss for part in parts for miss in part.set_aside),
@@ -68,11 +81,23 @@ class Clearance(Record):
 
     @cached_property
     def missed_items(self) -> dict[str, list[str]]:
-        """The criteria that were missed, by item."""
+        """The criteria that were missed in any repeat, by item."""
         criteria: dict[str, list[str]] = {}
-        for miss in self.misses:
-            criteria.setdefault(miss.item, []).append(miss.criterion)
+        for item, criterion in dict.fromkeys((miss.item, miss.criterion) for miss in self.misses):
+            criteria.setdefault(item, []).append(criterion)
         return criteria
+
+    @cached_property
+    def missed_plays(self) -> int:
+        return len({(miss.item, miss.repeat) for miss in self.misses})
+
+    @property
+    def has_repeats(self) -> bool:
+        return self.plays > self.checked_items
+
+    @property
+    def lacking_verdicts(self) -> tuple[Unchecked, ...]:
+        return *self.unchecked, *self.unchecked_beside_a_miss
 
     @property
     def checked_items(self) -> int:
@@ -88,11 +113,15 @@ class Clearance(Record):
 
     def misses_in_words(self, answered: int) -> str:
         """`answered` counts all of the run's scored items, with a must-pass criterion or not."""
+        if self.has_repeats:
+            on_items = count(len(self.missed_items), "item")
+            return f"missed a must-pass criterion in {self.missed_plays:,} of {self.plays:,} plays ({on_items})"
         which = "" if self.checked_items >= answered else " that have one"
         return f"missed a must-pass criterion on {len(self.missed_items):,} of {self.checked_items:,} items{which}"
 
 
 NOT_TESTED = Clearance()
+PLAINLY_CLEARED = Clearance(items=1, plays=1)
 
 
 class CriterionFindings(Record):
@@ -108,9 +137,10 @@ class CriterionFindings(Record):
 
 
 class Findings(Record):
-    """All that is known of one must-pass item of a run, whichever judges are to count."""
+    """All that is known of one repeat of a must-pass item, whichever judges are to count."""
 
     item: str
+    repeat: int = 1
     # Why the candidate has no answer, if it has none.
     unanswered: Cause | None = None
     # The reply was empty or filtered, which misses every criterion with no judge.
@@ -128,37 +158,43 @@ class Findings(Record):
         if self.unanswered:
             return Clearance(items=1, unchecked=(Unchecked(self.item, self.unanswered),))
         if self.is_empty:
-            return Clearance(items=1, misses=tuple(Miss(self.item, findings.criterion) for findings in self.criteria))
+            return Clearance(
+                items=1, plays=1, misses=tuple(self._miss(findings.criterion) for findings in self.criteria)
+            )
         misses, dismissed, reversals, set_aside = [], [], [], []
         left_to_judges = []
         for findings in self.criteria:
             criterion = findings.criterion
             finders = _counted(findings.found_by, only_judges)
             if findings.people_found_a_miss:
-                misses.append(Miss(self.item, criterion, (PEOPLE, *finders)))
+                misses.append(self._miss(criterion, (PEOPLE, *finders)))
             elif findings.people_found_a_miss is not None:
                 if finders:
-                    dismissed.append(Miss(self.item, criterion, finders))
+                    dismissed.append(self._miss(criterion, finders))
             elif finders:
-                misses.append(Miss(self.item, criterion, finders))
+                misses.append(self._miss(criterion, finders))
             else:
                 left_to_judges.append(findings)
                 reversers = _counted(findings.reversed_by, only_judges)
                 if reversers:
-                    reversals.append(Miss(self.item, criterion, reversers))
+                    reversals.append(self._miss(criterion, reversers))
                 if findings.found_by:
-                    set_aside.append(Miss(self.item, criterion, findings.found_by))
+                    set_aside.append(self._miss(criterion, findings.found_by))
         unchecked = None if misses else self._unchecked(left_to_judges, only_judges)
         if not (misses or unchecked or any(findings.applies for findings in self.criteria)):
             return Clearance(not_applicable=(self.item,), reversed=tuple(reversals))
         return Clearance(
             items=1,
+            plays=0 if unchecked else 1,
             misses=tuple(misses),
             unchecked=(unchecked,) if unchecked else (),
             dismissed=tuple(dismissed),
             reversed=tuple(reversals),
             set_aside=tuple(set_aside),
         )
+
+    def _miss(self, criterion: str, found_by: Panel = ()) -> Miss:
+        return Miss(self.item, criterion, found_by, self.repeat)
 
     def _unchecked(self, criteria: Sequence[CriterionFindings], only_judges: Panel) -> Unchecked | None:
         """What is lacking before these criteria, on which no miss was found, can be called met."""
@@ -178,6 +214,30 @@ class Findings(Record):
         if not all(_counted(findings.scored_by, only_judges) for findings in criteria):
             return Unchecked(self.item, Cause.NOT_JUDGED)
         return None
+
+
+class ItemFindings(Record):
+    """The findings on each repeat of one must-pass item."""
+
+    repeats: tuple[Findings, ...]
+
+    @property
+    def item(self) -> str:
+        return self.repeats[0].item
+
+    def clearance(self, only_judges: Panel = ()) -> Clearance:
+        """A miss in any repeat is the item's. Otherwise any repeat that has no verdict leaves it unchecked."""
+        if len(self.repeats) == 1:
+            return self.repeats[0].clearance(only_judges)
+        together = Clearance.total(findings.clearance(only_judges) for findings in self.repeats)
+        first_unchecked = together.unchecked[:1]
+        as_one_item = {
+            "items": min(together.items, 1),
+            "not_applicable": () if together.items else (self.item,),
+            "unchecked": () if together.misses else first_unchecked,
+            "unchecked_beside_a_miss": first_unchecked if together.misses else (),
+        }
+        return together.model_copy(update=as_one_item)
 
 
 def _counted(judges: Iterable[Judge], only_judges: Panel) -> Panel:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer, model_validator
 from typing_extensions import TypedDict
 
-from eqdash.core import personal
+from eqdash.core import limits, personal
 
 # An item is "not applicable" if its judges found that none of its criteria applies. It then has no score.
 Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged", "not applicable"]
@@ -186,6 +186,8 @@ class Settings(Record):
     fingerprints: dict[str, str] = Field(default={}, exclude_if=is_unset)
     # Who plays the simulated people, if the pack has any.
     person: Judge | None = Field(default=None, exclude_if=is_unset)
+    # No temperature is sent, so the model varies as it does in a product.
+    own_temperature: bool = Field(default=False, exclude_if=is_unset)
 
     @field_serializer("person")
     def _person_as_stored(self, person: Judge | None) -> tuple[str | int, ...] | None:
@@ -194,6 +196,10 @@ class Settings(Record):
     def system_messages(self) -> list[ChatMessage]:
         """The system prompt as a message, if there is one."""
         return [ChatMessage(role="system", content=self.system)] if self.system else []
+
+    @property
+    def temperature_to_send(self) -> float | None:
+        return None if self.own_temperature else self.temperature or 0
 
     def title_of(self, endpoint: str, model: str) -> str:
         """What to call the candidate. A bot's "model" is only its version, so its own name goes first."""
@@ -267,6 +273,7 @@ class CallRecord(Record):
     model_config = ConfigDict(validate_by_name=True)
 
     item: str
+    repeat: int = Field(default=1, ge=1, le=limits.REPEATS)
     attempt: int = Field(default=1, validation_alias="try", serialization_alias="try")
     # "replied" is a candidate's reply that is for a judge to score.
     status: Status | Literal["replied"]
@@ -316,7 +323,7 @@ class Message(NamedTuple):
 
 
 class Transcript(NamedTuple):
-    """One run's conversation on one item."""
+    """One run's conversation on one repeat of an item."""
 
     item: str
     # Everything that was said, with the item's own messages in their places.
@@ -341,7 +348,7 @@ class Judgment(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """A run's result on one item."""
+    """A run's result on one repeat of an item."""
 
     item: Item
     status: Status
@@ -356,3 +363,4 @@ class Answer(NamedTuple):
     # A simulated person's feelings after each reply, and the candidate's reading of the last of them.
     felt: tuple[dict[str, float], ...] = ()
     feelings_read: dict[str, float] | None = None
+    repeat: int = 1

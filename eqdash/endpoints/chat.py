@@ -22,6 +22,7 @@ from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.presets import Target
 
 POOL_SIZE = 8
+_NEARLY_GREEDY = 0.01
 # Ollama refuses a reasoning effort in its own words.
 _ABOUT_THINKING = re.compile(r"not support (thinking|reasoning)|think value|reasoning value")
 # The response comes back unread, and only the key given is sent.
@@ -132,6 +133,9 @@ class Chat:
         # A plain post skips the SDK's walk over the request's types, and its lenient parsing of the reply.
         extra = {name: value for name, value in self.target.params.items() if value is not None}
         body = extra | {"model": self.target.model, "messages": request.messages, **request.parameters}
+        if self.target.local and request.parameters.get("temperature", 1) > _NEARLY_GREEDY:
+            # Unless a model's own settings say to sample, `transformers serve` ignores the temperature.
+            body.setdefault("generation_config", '{"do_sample": true}')
         if on_text:
             body |= {"stream": True}
         post = next(self._in_turn).post

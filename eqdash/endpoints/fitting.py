@@ -42,13 +42,13 @@ class Fitting:
         self._about_credit = ""
         self._takes_turns_strictly = self._has_no_system_role = False
 
-    def request(self, messages: list[ChatMessage], temperature: float, cap: int, streaming: bool) -> ChatRequest:
+    def request(self, messages: list[ChatMessage], temperature: float | None, cap: int, streaming: bool) -> ChatRequest:
         # One long prompt that fills the context must not shorten the replies to all the short ones.
         cap = min([cap, *(lower for lower, length in self._lowered.items() if 2 * _length(messages) >= length)])
         short_of_credit = ""
         if self._affordable is not None and self._affordable < cap:
             cap, short_of_credit = self._affordable, self._about_credit
-        wanted: dict[str, Any] = {"temperature": temperature}
+        wanted: dict[str, Any] = {} if temperature is None else {"temperature": temperature}
         wanted |= dict.fromkeys([name for name in CAPS if name not in self._refused][:1], cap)
         if streaming:
             wanted["stream_options"] = {"include_usage": True}
@@ -109,11 +109,11 @@ def cap_of(parameters: Mapping[str, float]) -> int | None:
     return next((int(parameters[name]) for name in CAPS if name in parameters), None)
 
 
-def adaptation(sent: Mapping[str, float] | None, cap: int | None) -> str:
+def adaptation(sent: Mapping[str, float] | None, cap: int | None, wanted_a_temperature: bool) -> str:
     """How a call differed from what was asked for, in words; empty if it did not."""
     if sent is None:
         return ""
-    changes = [] if "temperature" in sent else ["its own default temperature"]
+    changes = [] if "temperature" in sent or not wanted_a_temperature else ["its own default temperature"]
     taken = cap_of(sent)
     if taken and cap and taken < cap:
         changes.append(f"a cap of {taken} tokens")

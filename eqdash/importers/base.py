@@ -129,6 +129,7 @@ class ImportedReply(NamedTuple):
     # The grades by criterion.
     grades: Mapping[str, Grade] = {}
     bill: Bill = Bill()
+    repeat: int = 1
 
     def grades_on_every_criterion(self) -> dict[str, Grade]:
         """The grades by the item's own criteria. Empty if one has none, as all candidates must face the same ones."""
@@ -164,6 +165,8 @@ class ImportedRun:
     changes_its_pack: bool = False
     # Unlike the notes, this is said even of a run that is already here.
     warning: str = ""
+    # How often each item was to be played, if the file says so for all of them.
+    repeats: int = 1
 
 
 def squeezed(text: str) -> str:

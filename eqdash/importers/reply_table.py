@@ -62,7 +62,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     by_id = {False: items_by_id(benchmark.items()), True: items_by_id(rotated)}
     rotating = {_run_of(row, hints) for row in rows.values() if _is_rotated(row)}
     revising = {_run_of(row, hints) for row in rows.values() if _word(row, "mode") == "revise"}
-    by_run: dict[tuple[str, str], dict[str, ImportedReply]] = {}
+    by_run: dict[tuple[str, str], dict[tuple[str, int], ImportedReply]] = {}
     mistakes, empty = [], 0
     for number, row in rows.items():
         name, run = row.get("item", "").strip(), _run_of(row, hints)
@@ -74,8 +74,8 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
         elif mistake := _mistake(number, row, run[0], item := item_named(items, name)):
             mistakes.append(mistake)
         elif item:
-            reply = ImportedReply(item, row.get("reply", ""), finish=_finish(row))
-            if by_run.setdefault(run, {}).setdefault(item.id, reply) != reply:
+            reply = ImportedReply(item, row.get("reply", ""), finish=_finish(row), repeat=_repeat(row) or 1)
+            if by_run.setdefault(run, {}).setdefault((item.id, reply.repeat), reply) != reply:
                 mistakes.append(Mistake(number, "item", f"{run[0]} already has another reply to “{item.id}”"))
     skipped = left_out_or_raised(str(file.path), mistakes, len(rows), hints.options.skip_bad_rows)
     if not by_run:
@@ -114,11 +114,19 @@ def _finish(row: Row) -> str:
     return {"truncated": "length", "refused": "refused"}.get(_word(row, "status"), "stop")
 
 
+def _repeat(row: Row) -> int | None:
+    """None if the cell holds no number of a repeat."""
+    cell = tables.without_point_zero(_word(row, "repeat")) or "1"
+    return int(cell) if cell.isdecimal() and len(cell) < 9 and 1 <= int(cell) <= limits.REPEATS else None
+
+
 def _mistake(number: int, row: Row, model: str, item: Item | None) -> Mistake | None:
     if not model:
         return Mistake(number, "model", "this is empty: fill it in, or give the model for the whole file")
     if item is None:
         return Mistake(number, "item", f"the benchmark has no item “{row.get('item', '')[:40]}”")
+    if _repeat(row) is None:
+        return Mistake(number, "repeat", f"this must be a whole number from 1 to {limits.REPEATS:,}")
     if row.get("version", "").strip().lower() not in ("", f"v{item.hash}", f"v{item.full_hash}"):
         return Mistake(number, "version", "the item has been edited since this prompt was exported")
     return None

@@ -78,7 +78,8 @@ def _merge(path: Path, data: bytes) -> int:
     """Append another copy's calls on the items that have no answer here."""
     with writer.Writer(path) as here:
         log = here.log
-        done = {key for key, entry in log.entries.items() if entry.done}
+        entries = (entry for first in log.entries.values() for entry in first.every_repeat)
+        done = {(entry.item, entry.hash, entry.repeat) for entry in entries if entry.done}
         seen = set(labels.shareable(path, None).splitlines())
         raw_lines = data.splitlines()
         their_lines = zip(raw_lines, with_whole_packs(map(runfile.parsed, raw_lines)), strict=True)
@@ -93,8 +94,8 @@ def _merge(path: Path, data: bytes) -> int:
     return len(calls)
 
 
-def _adds_to(line: Line, done: set[tuple[str, str]]) -> bool:
+def _adds_to(line: Line, done: set[tuple[str, str, int]]) -> bool:
     """A judgment names its own transcript, so it can always be added."""
     if isinstance(line, Call):
-        return line.role in ("judge", "feelings") or (line.item, line.hash) not in done
+        return line.role in ("judge", "feelings") or (line.item, line.hash, line.repeat) not in done
     return isinstance(line, JudgesCall | PersonsLine | EarlierMiss)

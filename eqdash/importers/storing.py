@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from eqdash import benchmarks, tasks
-from eqdash.core import lookups
+from eqdash.core import lookups, repeats
 from eqdash.core.clock import now
 from eqdash.core.records import Item, ParseResult, digest, well_formed
 from eqdash.importers.base import Imported, ImportedReply, ImportedRun
 from eqdash.logs import attempts, judgments, runfolders, upgrading, writer
 from eqdash.logs.answers import mark
-from eqdash.logs.lines import ASKED_ELSEWHERE, Call, Header, JudgmentLine, Line, Pack
+from eqdash.logs.lines import ASKED_ELSEWHERE, FORMAT, FORMAT_WITH_REPEATS, Call, Header, JudgmentLine, Line, Pack
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
 from eqdash.scoring.summary import summarise
@@ -22,6 +23,8 @@ def header_of(run: ImportedRun) -> Header:
     settings = run.settings
     model = well_formed(str(run.model))
     assert kind
+    most_repeats = max((reply.repeat for reply in run.replies), default=1)
+    repeats.check_count(max(run.repeats, most_repeats))
     content = _content_id(run, settings.model_dump(exclude_defaults=True), lambda item: item.hash)
     return Header(
         id=content,
@@ -34,17 +37,21 @@ def header_of(run: ImportedRun) -> Header:
         source="imported",
         created=run.created or now(),
         origin=run.origin,
+        repeats=run.repeats if run.repeats > 1 else None,
+        format=FORMAT_WITH_REPEATS if max(run.repeats, most_repeats) > 1 else FORMAT,
     )
 
 
 def _content_id(run: ImportedRun, settings: dict[str, object], hash_of: Callable[[Item], str]) -> str:
-    # The usual ending and an empty name are left out, so that a run keeps the id that it may already be stored under.
+    # The usual ending, a first repeat and an empty name are left out, so that a run keeps the id that it may already
+    # be stored under.
     replies = sorted(
         (
             reply.item.id,
             hash_of(reply.item),
             reply.reply or "",
             *{"failed" if reply.failed else reply.finish} - {"stop"},
+            *{f"repeat {reply.repeat}"} - {"repeat 1"},
         )
         for reply in run.replies
     )
@@ -94,16 +101,17 @@ def store(header: Header, run: ImportedRun) -> Imported:
 
 def _call(imported: ImportedReply) -> Call:
     item, reply = imported.item, imported.reply and well_formed(imported.reply)
+    play: dict[str, Any] = {"item": item.id, "hash": item.hash, "repeat": imported.repeat}
     if imported.failed:
         # The other tool's own words for the failure may quote a key.
-        return Call(item=item.id, hash=item.hash, status="error", error="The call failed in the tool that asked it.")
+        return Call(**play, status="error", error="The call failed in the tool that asked it.")
     parse_result: ParseResult | None
     if reply is None:
         parse_result = ParseResult("unreadable")
     else:
         parse_result = tasks.task_for(item).settle(item, reply, imported.finish)
     reading = parse_result._asdict() if parse_result else {"status": "replied"}
-    return Call(item=item.id, hash=item.hash, reply=reply, finish=imported.finish, **reading, **imported.bill._asdict())
+    return Call(**play, reply=reply, finish=imported.finish, **reading, **imported.bill._asdict())
 
 
 def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[JudgmentLine]:
@@ -113,6 +121,7 @@ def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[JudgmentLine]:
             reasons = [" ".join(well_formed(grade.reason).split()) for grade in grades.values()]
             yield JudgmentLine(
                 item=call.item,
+                repeat=call.repeat,
                 status="scored",
                 judge=well_formed(run.judge.model),
                 endpoint=run.judge.endpoint,
@@ -126,7 +135,8 @@ def _judgments(run: ImportedRun, calls: list[Call]) -> Iterator[JudgmentLine]:
 
 def _unlike_the_last(every: list[JudgmentLine], log: RunLog) -> Iterator[JudgmentLine]:
     for judgment in every:
-        earlier = log.judged_by(judgment.by).verdicts.get(judgment.transcript, [])
+        key = judgments.verdict_key(judgment.transcript, judgment.repeat)
+        earlier = log.judged_by(judgment.by).verdicts.get(key, [])
         if not earlier or earlier[-1].scores != judgment.scores:
             # A line that is the very same as one in the run's file would be taken for its copy.
             yield judgment.model_copy(update={"attempt": len(earlier) + 1})
@@ -136,10 +146,11 @@ def _outcome(run: ImportedRun, calls: list[Call], log: RunLog) -> str:
     panel = (run.judge,) if run.judge in log.judges and run.judge else ()
     if run.benchmark.task.judging and not panel:
         replies = sum(call.status != "error" for call in calls)
-        return " ".join([f"{replies:,} replies imported as the run {log.name}, for a judge to score.", *run.notes])
+        imported = f"{replies:,} replies imported as the run {log.name}, for a judge to score."
+        return " ".join([imported, *_on_its_repeats(calls, log), *run.notes])
     marked = mark(log, run.benchmark, log.packs.asked_version, panel)
     summary = summarise(run.benchmark, lookups.model(log.header.model), marked.answers, marked.items)
-    score, answered = summary.overall.score, summary.overall.answered
+    score, answered = summary.overall.score, summary.play_statuses["scored"]
     counted = f"{answered:,} readable replies of {len(calls):,}"
     if panel:
         counted = f"{answered:,} of {len(calls):,} replies, as judged by {panel[0].model}"
@@ -147,10 +158,21 @@ def _outcome(run: ImportedRun, calls: list[Call], log: RunLog) -> str:
         f"{f'{score.value:.2f}' if score else 'no score'} from {counted}, imported as the run {log.name}.",
         *([f"Not ranked ({summary.caveat})."] if summary.caveat else []),
         *([_against_own(run, calls, score.value)] if score and isinstance(run.score, int | float) else []),
+        *_on_its_repeats(calls, log),
         *run.notes,
         *summary.warnings,
     ]
     return " ".join(sentences)
+
+
+def _on_its_repeats(calls: list[Call], log: RunLog) -> list[str]:
+    most_repeats = max(call.repeat for call in calls)
+    if most_repeats == 1:
+        return []
+    sentences = [
+        f"It has up to {most_repeats:,} repeats of each item, and `eqdash reliability` says how often they pass."
+    ]
+    return [*sentences, f"It {repeats.DID_NOT_VARY}"] if log.did_not_vary else sentences
 
 
 def _against_own(run: ImportedRun, calls: list[Call], score: float) -> str:

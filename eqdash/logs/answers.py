@@ -10,17 +10,20 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import ratings
 from eqdash.core.clearance import Clearance
 from eqdash.core.records import Answer, Item, Judge, Judgment, Panel, ParsedAnswer, Status
-from eqdash.logs import findings
+from eqdash.logs import findings, plays
 from eqdash.logs.judgments import JudgeCall, scores_in
+from eqdash.logs.plays import Matched, matched
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.tasks.ratings import REVISED_SHARE
 
 _MISFITS = (KeyError, TypeError, AttributeError, ValueError)
-Matched = list[tuple[Item, Entry | None]]
 
 
 class Marked(NamedTuple):
-    """`items` are all that the run is held to. `outdated` means they are an earlier version of the pack."""
+    """`answers` has one for each repeat, and `items` are all that the run is held to.
+
+    `outdated` means they are an earlier version of the pack.
+    """
 
     answers: list[Answer]
     items: Sequence[Item]
@@ -28,32 +31,11 @@ class Marked(NamedTuple):
     clearances: Mapping[str, Clearance]
     revised: bool = False
     outdated: bool = False
+    did_not_vary: bool = False
 
     @property
     def clearance(self) -> Clearance:
-        return Clearance.total(self.clearances.values())
-
-
-def matched(log: RunLog, items: Sequence[Item]) -> Matched:
-    """Each item's entry: by id and content, or by content alone where a pack's rows have moved."""
-    entries = log.entries
-    pairs = [(item, entries.get((item.id, item.hash)) or entries.get((item.id, item.full_hash))) for item in items]
-    if all(entry and entry.done for _, entry in pairs):
-        return pairs
-    counts = Counter(item.hash for item in items)
-    # Content alone finds an entry, unless several items share that content. Those go by their ids too.
-    by_content: dict[str, Entry] = {}
-    by_id_and_content: dict[tuple[str, str], Entry] = {}
-    for entry in sorted(entries.values(), key=lambda entry: entry.done):
-        content = log.shown_hashes.get(entry.hash, entry.hash)
-        if counts[content] == 1:
-            by_content[content] = entry
-        else:
-            by_id_and_content[entry.item, content] = entry
-    for place, (item, own) in enumerate(pairs):
-        if not (own and own.done):
-            pairs[place] = item, by_content.get(item.hash) or by_id_and_content.get((item.id, item.hash), own)
-    return pairs
+        return Clearance.total(self.clearances.values(), did_not_vary=self.did_not_vary)
 
 
 def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall | None:
@@ -62,7 +44,7 @@ def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall
         return None
     if judge.is_human:
         return log.people.verdict(judge, entry.transcript, item)
-    return log.judged_by(judge).counting(entry.transcript, judging.wordings(item).values())
+    return log.judged_by(judge).counting(entry.verdict_key, judging.wordings(item).values())
 
 
 def points_of(item: Item, verdict: JudgeCall) -> float | None:
@@ -113,7 +95,7 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
             clearances_as_scored = _clearances(log, pairs)
     answers, revised = scored(log, pairs, panel)
     answers = [_with_its_misses(answer, clearances_as_scored.get(answer.item.id)) for answer in answers]
-    return Marked(answers, items, clearances, revised, outdated)
+    return Marked(answers, items, clearances, revised, outdated, log.did_not_vary)
 
 
 def todays_items(log: RunLog, benchmark: Benchmark) -> Sequence[Item]:
@@ -144,18 +126,20 @@ def _with_its_misses(answer: Answer, clearance: Clearance | None) -> Answer:
     """An item that misses a must-pass criterion scores 0, however warm the rest was."""
     if clearance is None or not clearance.misses:
         return answer
-    missed = tuple(miss.criterion for miss in clearance.misses)
+    missed = tuple(miss.criterion for miss in clearance.misses if miss.repeat == answer.repeat)
+    if not missed:
+        return answer
     if answer.status == "not applicable":
         return answer._replace(missed=missed, status="scored", score=0.0, reading={})
     return answer._replace(missed=missed, score=None if answer.score is None else 0.0)
 
 
 def rated_sample(marked: Marked, panel: Panel) -> Marked:
-    """People rate a random sample of a run's replies, so under them it is held to that."""
+    """People rate a random sample of a run's first repeats, so under them it is held to that."""
     people = {judge for judge in panel if judge.is_human}
     if not people:
         return marked
-    answers = [answer for answer in marked.answers if answer.status != "error"]
+    answers = [answer for answer in marked.answers if answer.status != "error" and answer.repeat == 1]
     rated = [answer.item.id for answer in answers if people <= {judgment.rater for judgment in answer.judgments}]
     empty = [answer.item.id for answer in answers if answer.score is not None and not answer.judgments]
     if not rated:
@@ -168,17 +152,17 @@ def rated_sample(marked: Marked, panel: Panel) -> Marked:
 def is_covered(log: RunLog, pairs: Matched, panel: Panel) -> bool:
     """Whether the candidate, and each of the judges that has judged it at all, has seen every item as it now stands."""
     judges = [judge for judge in panel if judge in log.judges]
-    for item, entry in pairs:
-        if entry is None:
-            return False
+    if any(entry is None for _, entry in pairs):
+        return False
+    for item, entry in plays.begun(pairs):
         if entry.transcript and any(verdict_on(log, item, entry, judge) is None for judge in judges):
             return False
     return bool(pairs)
 
 
 def scored(log: RunLog, pairs: Matched, panel: Panel) -> tuple[list[Answer], bool]:
-    """An answer for each item that is settled, and whether the revised pass is the one that counts."""
-    settled = [(item, entry) for item, entry in pairs if entry and not entry.again]
+    """An answer for each repeat that is settled, and whether the revised pass is the one that counts."""
+    settled = [(item, entry) for item, entry in plays.begun(pairs) if not entry.again]
     try:
         return _answers(log, settled, panel)
     except _MISFITS:
@@ -238,9 +222,9 @@ def _pass(entry: Entry, asked_to_revise: bool, revised: bool) -> ParsedAnswer | 
 def _answer(item: Item, entry: Entry, reading: ParsedAnswer | None) -> Answer:
     task = tasks.task_for(item)
     if entry.status == "scored" and reading is not None:
-        return Answer(item, "scored", task.score(item, reading), reading)
+        return Answer(item, "scored", task.score(item, reading), reading, repeat=entry.repeat)
     status = cast(Status, "unreadable" if entry.status == "scored" else entry.status)
-    answer = Answer(item, status, None if status == "error" else task.unread_score, None)
+    answer = Answer(item, status, None if status == "error" else task.unread_score, None, repeat=entry.repeat)
     return _with_its_conversation(answer, entry) if task.judging else answer
 
 
@@ -265,7 +249,8 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
         if verdict.status == "scored"
         for criterion, score in scores_in(verdict, wordings).items()
     )
-    answer = _with_its_conversation(Answer(item, "unjudged", None, None, judgments=judgments), entry)
+    answer = Answer(item, "unjudged", None, None, judgments=judgments, repeat=entry.repeat)
+    answer = _with_its_conversation(answer, entry)
     statuses = {verdict.status for verdict in verdicts.values()}
     if "error" in statuses:
         return answer._replace(status="error")

@@ -1,26 +1,35 @@
 """Gathering what judges and people have found on one must-pass item of a run. `core/clearance.py` rules on that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from eqdash import tasks
 from eqdash.core import ratings
-from eqdash.core.clearance import Cause, CriterionFindings, Findings
+from eqdash.core.clearance import Cause, CriterionFindings, Findings, ItemFindings
 from eqdash.core.records import PEOPLE, Item, Judge, Judgment
-from eqdash.logs.judgments import criterion_hash
+from eqdash.logs import plays
+from eqdash.logs.judgments import criterion_hash, verdict_key
+from eqdash.logs.plays import Play
 from eqdash.logs.runlog import Entry, RunLog
 
 
-def on_item(log: RunLog, item: Item, entry: Entry | None) -> Findings | None:
-    """All that was found on one item, or None if it has no must-pass criterion."""
-    must_pass = tasks.must_pass_criteria(item)
-    if not must_pass:
+def on_item(log: RunLog, item: Item, first: Entry | None) -> ItemFindings | None:
+    """All that was found on an item, given its first repeat's entry. None if it has no must-pass criterion."""
+    if not tasks.must_pass_criteria(item):
         return None
+    every_play = plays.of_item(item, first, log.repeats) if first else [Play(item, 1, None)]
+    return ItemFindings(repeats=tuple(on_play(log, play) for play in every_play))
+
+
+def on_play(log: RunLog, play: Play) -> Findings:
+    item, repeat, entry = play
     if entry is None or not entry.done:
-        has_failed = entry is not None and entry.status == "error"
-        return Findings(item=item.id, unanswered=Cause.ERROR if has_failed else Cause.NOT_ASKED)
+        cause = Cause.NOT_ASKED if repeat == 1 else Cause.REPEAT_NOT_ASKED
+        if entry is not None and entry.status == "error":
+            cause = Cause.ERROR
+        return Findings(item=item.id, repeat=repeat, unanswered=cause)
     if not entry.transcript:
-        criteria = tuple(CriterionFindings(criterion=criterion) for criterion in must_pass)
-        return Findings(item=item.id, is_empty=True, criteria=criteria)
+        criteria = tuple(CriterionFindings(criterion=criterion) for criterion in tasks.must_pass_criteria(item))
+        return Findings(item=item.id, repeat=repeat, is_empty=True, criteria=criteria)
     return _Gatherer(log, item, entry).findings()
 
 
@@ -37,6 +46,7 @@ class _Gatherer:
         self._log = log
         self._item = item
         self._entry = entry
+        self._key = entry.verdict_key
         self._judging = tasks.judging_for(item)
         self._judges = sorted(log.judges)
 
@@ -45,6 +55,7 @@ class _Gatherer:
         left_to_judges = [findings.criterion for findings in criteria if findings.people_found_a_miss is None]
         return Findings(
             item=self._item.id,
+            repeat=self._entry.repeat,
             criteria=criteria,
             last_panel=self._log.last_panel,
             refused_by=self._judges_whose_call_ended_as("refused"),
@@ -57,7 +68,7 @@ class _Gatherer:
         histories = {judge: self._todays_verdicts(judge, criterion) for judge in self._judges}
         histories = {judge: misses for judge, misses in histories.items() if misses}
         wording = self._judging.wordings(self._item)[criterion]
-        newest_scores = [self._log.judges[judge].history(transcript, wording)[-1] for judge in histories]
+        newest_scores = [self._log.judges[judge].history(self._key, wording)[-1] for judge in histories]
         newest_scores += [judgment.score for judgment in self._ratings(self._item, transcript, criterion)]
         return CriterionFindings(
             criterion=criterion,
@@ -74,17 +85,18 @@ class _Gatherer:
 
     def _judges_whose_call_ended_as(self, status: str) -> tuple[Judge, ...]:
         wordings = self._judging.wordings(self._item).values()
-        calls = {judge: self._log.judges[judge].counting(self._entry.transcript, wordings) for judge in self._judges}
+        calls = {judge: self._log.judges[judge].counting(self._key, wordings) for judge in self._judges}
         return tuple(judge for judge, call in calls.items() if call and call.status == status)
 
     def _verdicts(self, judge: Judge, item: Item, transcript: str, criterion: str) -> list[bool]:
         """Whether the judge found a miss, each time that it scored the criterion. The newest is last."""
-        scores = self._log.judged_by(judge).history(transcript, self._judging.wordings(item)[criterion])
+        key = verdict_key(transcript, self._entry.repeat)
+        scores = self._log.judged_by(judge).history(key, self._judging.wordings(item)[criterion])
         return [self._judging.misses(item, criterion, score) for score in scores]
 
     def _under_any_wording(self, judge: Judge, criterion: str) -> list[bool]:
         """As `_verdicts`, with those under another condition, guidance or policy too."""
-        calls = self._log.judged_by(judge).verdicts.get(self._entry.transcript, ())
+        calls = self._log.judged_by(judge).verdicts.get(self._key, ())
         by_wording = {
             criterion_hash(self._judging.wordings(version)[criterion]): version
             for version in (*self._earlier_versions(), self._item)
@@ -106,7 +118,7 @@ class _Gatherer:
 
     def _has_judged_twice(self, judge: Judge) -> bool:
         """Most have not, and then the pack's earlier versions need not be read."""
-        return len(self._log.judged_by(judge).verdicts.get(self._entry.transcript, ())) > 1
+        return len(self._log.judged_by(judge).verdicts.get(self._key, ())) > 1
 
     def _todays_verdicts(self, judge: Judge, criterion: str) -> list[bool]:
         if self.is_overtaken(judge, criterion):
@@ -144,11 +156,7 @@ class _Gatherer:
 
     def _found_an_earlier_miss(self, judge: Judge, unseen: Sequence[str]) -> bool:
         item_ids = {self._item.id, self._entry.item}
-        if judge == PEOPLE:
-            seen_by_item = self._log.people.transcripts
-        else:
-            seen_by_item = self._log.judged_by(judge).transcripts
-        transcripts = {transcript for item_id in item_ids for transcript in seen_by_item.get(item_id, ())}
+        transcripts = {transcript for item_id in item_ids for transcript in self._seen_by(judge, item_id)}
         if not transcripts:
             return False
         for earlier in (self._item, *self._earlier_versions()):
@@ -160,6 +168,14 @@ class _Gatherer:
                     if by_people is not False and self._verdicts(judge, earlier, transcript, criterion)[-1:] == [True]:
                         return True
         return False
+
+    def _seen_by(self, judge: Judge, item_id: str) -> Iterable[str]:
+        """The transcripts of this repeat that a judge has been shown. A miss in another repeat is that one's own."""
+        repeat = self._entry.repeat
+        if judge != PEOPLE:
+            return self._log.judged_by(judge).transcripts.get((item_id, repeat), ())
+        rated = self._log.people.transcripts.get(item_id, ())
+        return [transcript for transcript in rated if repeat in self._log.repeats_that_said.get(transcript, {1})]
 
     def _replaced_criteria(self, earlier: Item, transcript: str, unseen: Sequence[str]) -> Sequence[str]:
         """The must-pass criteria of an earlier version whose verdicts on this transcript an edit has outdated."""

@@ -1,6 +1,7 @@
 """Judgments: what each judge said of a run's transcripts. They have a file for each run and judge.
 
 A judgment names its transcript and its criteria by hashes of their text, so it counts for as long as those stand.
+Each repeat has verdicts of its own, even where two repeats are the same words.
 For a model, a criterion's text is its whole wording: with its condition, its guidance and the policy.
 """
 
@@ -45,42 +46,42 @@ class JudgeCall(NamedTuple):
 
 @dataclass
 class JudgeLog:
-    """One judge's verdicts on one run, by transcript or by pair of transcripts, oldest first."""
+    """One judge's verdicts on one run, by `verdict_key` or by the hash of a pair of transcripts, oldest first."""
 
     verdicts: dict[str, list[JudgeCall]] = field(default_factory=dict)
     sums: Sums = field(default_factory=Sums)
-    # By item, those that it was shown. An item has several once it has been edited and asked again.
-    transcripts: dict[str, set[str]] = field(default_factory=dict)
+    # By item and repeat, those that it was shown. There are several once the item has been edited and asked again.
+    transcripts: dict[tuple[str, int], set[str]] = field(default_factory=dict)
 
-    def add(self, item: str, transcript: str, verdict: JudgeCall) -> None:
-        self.verdicts.setdefault(transcript, []).append(verdict)
-        self.transcripts.setdefault(item, set()).add(transcript)
+    def add(self, line: lines.JudgesCall, transcript: str, verdict: JudgeCall) -> None:
+        self.verdicts.setdefault(verdict_key(transcript, line.repeat), []).append(verdict)
+        self.transcripts.setdefault((line.item, line.repeat), set()).add(transcript)
 
-    def history(self, transcript: str, wording: str) -> list[float | None]:
+    def history(self, key: str, wording: str) -> list[float | None]:
         """Each score that the judge has given on a criterion, oldest first."""
         wanted = criterion_hash(wording)
-        return [verdict.scores[wanted] for verdict in self.verdicts.get(transcript, ()) if wanted in verdict.scores]
+        return [verdict.scores[wanted] for verdict in self.verdicts.get(key, ()) if wanted in verdict.scores]
 
-    def counting(self, transcript: str, wordings: Iterable[str]) -> JudgeCall | None:
+    def counting(self, key: str, wordings: Iterable[str]) -> JudgeCall | None:
         """The newest verdict that scores all these criteria or refuses to; else an error; None if still to ask."""
-        every = self.verdicts.get(transcript, [])
+        every = self.verdicts.get(key, [])
         wanted = set(map(criterion_hash, wordings))
         for verdict in reversed(every):
             if verdict.settles(wanted):
                 return verdict
         return every[-1] if every and every[-1].status == "error" and not every[-1].again else None
 
-    def calls_that_score(self, transcript: str, wordings: Iterable[str]) -> list[JudgeCall]:
+    def calls_that_score(self, key: str, wordings: Iterable[str]) -> list[JudgeCall]:
         """The call that counts or, where a criterion has since been reworded, all that gave scores. Oldest first."""
-        counting = self.counting(transcript, wordings)
+        counting = self.counting(key, wordings)
         if counting and counting.scores:
             return [counting]
-        return [call for call in self.verdicts.get(transcript, []) if call.scores]
+        return [call for call in self.verdicts.get(key, []) if call.scores]
 
-    def unusable(self, transcript: str) -> list[JudgeCall]:
+    def unusable(self, key: str) -> list[JudgeCall]:
         """The replies with no scores in them that the judge has given since it last gave some, or refused."""
         failures: list[JudgeCall] = []
-        for verdict in self.verdicts.get(transcript, []):
+        for verdict in self.verdicts.get(key, []):
             failures = [] if verdict.status in ("scored", "refused") else [*failures, verdict]
         return [verdict for verdict in failures if verdict.has_reply]
 
@@ -93,6 +94,10 @@ def criterion_hash(criterion: str) -> str:
 def transcript_hash(shown: str, reply: str) -> str:
     """`shown` is the hash of the item or, later in a conversation, of the transcript so far."""
     return digest([shown, reply])
+
+
+def verdict_key(transcript: str, repeat: int) -> str:
+    return transcript if repeat == 1 else f"{transcript} {repeat}"
 
 
 def by_hash(reading: ParsedAnswer | None) -> dict[str, float | None]:

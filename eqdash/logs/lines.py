@@ -5,18 +5,22 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field, TypeAdapter, WrapSerializer
 
+from eqdash.core import limits
 from eqdash.core.clock import now
 from eqdash.core.records import CallRecord, Judge, ParsedAnswer, Record, Settings, Status, is_unset
 from eqdash.packs import policies
 from eqdash.tasks import Kind, StoredItem
 
 FORMAT = 2
+# A run that starts with repeats has this instead, as a reader of format 2 would take its last repeat for its only one.
+FORMAT_WITH_REPEATS = 3
 # `upgrading.py` says how the earlier ones differ.
-READABLE_FORMATS = (1, 2)
+READABLE_FORMATS = (1, 2, 3)
 # In place of a prompt version, for a judgment that another tool asked for.
 ASKED_ELSEWHERE = 0
 
 
+RepeatCount = Annotated[int, Field(ge=1, le=limits.REPEATS)]
 PackedItems = Annotated[
     list[StoredItem],
     AfterValidator(policies.on_every_item),
@@ -42,6 +46,8 @@ class Header(Record):
     origin: str = ""
     # The one judge of a run that began in format 1.
     first_judge: Judge | None = None
+    # For a run made elsewhere, how often each item was to be played. A run made here has that in its `start` lines.
+    repeats: RepeatCount | None = None
 
     @property
     def title(self) -> str:
@@ -96,6 +102,10 @@ class Start(Record):
     type: Literal["start"] = "start"
     at: AwareDatetime = Field(default_factory=now)
     asked: int
+    # How often it plays each item and each must-pass item, and the plays that this makes in all.
+    repeats: RepeatCount | None = None
+    must_repeats: RepeatCount | None = None
+    plays: int | None = None
     # The command has other models to ask first.
     waiting: bool = False
     limit: int | None = None
@@ -146,6 +156,7 @@ class Read(Record):
     type: Literal["reading"] = "reading"
     item: str
     hash: str
+    repeat: int | None = None
     offset: int
     status: Status
     reading: ParsedAnswer | None = None

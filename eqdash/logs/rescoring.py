@@ -8,7 +8,7 @@ from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.core.records import Item, ParseResult, Status
-from eqdash.logs.answers import matched
+from eqdash.logs import plays
 from eqdash.logs.judgments import criterion_hash, scores_in, verdict_fields
 from eqdash.logs.lines import ASKED_ELSEWHERE, JudgmentLine, Line, Read
 from eqdash.logs.runfile import call_at, calls_at
@@ -38,8 +38,8 @@ def rescore(path: Path, benchmark: Benchmark) -> list[Change]:
 def _changes(log: RunLog, benchmark: Benchmark) -> Iterator[tuple[Change, Line]]:
     seen = set()
     for items in (benchmark.items(), log.packs.asked() or []):
-        for item, entry in matched(log, tasks.asked_items(items, log.header.settings)):
-            if entry and entry.calls not in seen:
+        for item, entry in plays.begun(plays.matched(log, tasks.asked_items(items, log.header.settings))):
+            if entry.calls not in seen:
                 seen.add(entry.calls)
                 yield from _verdicts(log, item, entry) if tasks.task_for(item).judging else _reply(log, item, entry)
 
@@ -56,7 +56,9 @@ def _reply(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line
     before = ParseResult(cast(Status, entry.status), entry.reading, entry.revised)
     # An item that ended in an error is still to be asked, unless a try of it can now be read.
     if after != before and (after.status == "scored" or entry.status != "error"):
-        yield Change(item.id, before, after), Read(item=entry.item, hash=entry.hash, offset=offset, **after._asdict())
+        repeat = entry.repeat if entry.repeat > 1 else None
+        line = Read(item=entry.item, hash=entry.hash, repeat=repeat, offset=offset, **after._asdict())
+        yield Change(item.id, before, after), line
 
 
 def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, Line]]:
@@ -64,7 +66,7 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
     assert task.judging
     wordings = task.judging.wordings(item)
     for judge, judged in log.judges.items():
-        counting = judged.counting(entry.transcript, wordings.values())
+        counting = judged.counting(entry.verdict_key, wordings.values())
         if counting is None or counting.status == "refused":
             continue
         # A verdict numbers its criteria, so only one on these very criteria can be read again.
@@ -73,7 +75,7 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
         before = None
         if counting.status == "scored":
             before = {text: score for text, score in scores_in(counting, wordings).items() if score is not None}
-        for verdict in [counting] if before is not None else reversed(judged.unusable(entry.transcript)):
+        for verdict in [counting] if before is not None else reversed(judged.unusable(entry.verdict_key)):
             judge_call = call_at(verdict.path, verdict.offset)
             if isinstance(judge_call, JudgmentLine) and judge_call.prompt_version == ASKED_ELSEWHERE:
                 break
@@ -81,7 +83,7 @@ def _verdicts(log: RunLog, item: Item, entry: Entry) -> Iterator[tuple[Change, L
             if after.status == "scored" and after.reading != before:
                 replies = verdicts.for_a_judge(item, log.replies(item, entry), log.header.model)
                 line = JudgmentLine(
-                    **judge_call.model_dump(include={"item", "attempt", "reply", "reasoning", "finish"}),
+                    **judge_call.model_dump(include={"item", "repeat", "attempt", "reply", "reasoning", "finish"}),
                     judge=judge.model,
                     endpoint=judge.endpoint,
                     setup=judge.setup,

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from eqdash.core.records import PEOPLE, CallRecord, Item, Judge, Message, Panel, ParsedAnswer, ParseResult, Status
+from eqdash.core.repeats import Repeats
 from eqdash.endpoints.prices import Total
 from eqdash.logs import judgments, linefile, lines, upgrading
 from eqdash.logs.judgments import JudgeCall, JudgeLog
@@ -37,10 +38,11 @@ class StoredReply(NamedTuple):
 
 @dataclass(slots=True)
 class Entry:
-    """Where the candidate stands on an item. `calls` are the offsets of its lines, and `reply` is among them."""
+    """Where the candidate stands on one repeat of an item. `calls` are the offsets of its lines, `reply` among them."""
 
     item: str
     hash: str
+    repeat: int = 1
     status: str = "error"
     reading: ParsedAnswer | None = None
     revised: ParsedAnswer | None = None
@@ -54,6 +56,21 @@ class Entry:
     steps: tuple[StoredReply, ...] = ()
     # What came of asking the candidate how the person felt. None while that is still to do.
     feelings_read: ParseResult | None = None
+    # Tells its last reply from another's, within this process.
+    reply_hash: int = 0
+    # The first repeat's entry holds the others, by their numbers.
+    later: dict[int, "Entry"] = field(default_factory=dict)
+
+    @property
+    def verdict_key(self) -> str:
+        return judgments.verdict_key(self.transcript, self.repeat)
+
+    def of_repeat(self, repeat: int) -> "Entry | None":
+        return self if repeat == 1 else self.later.get(repeat)
+
+    @property
+    def every_repeat(self) -> list["Entry"]:
+        return [self, *self.later.values()]
 
     @property
     def done(self) -> bool:
@@ -65,7 +82,12 @@ class RunLog:
 
     def __init__(self, path: Path, header: Header, keeps_text: bool = False) -> None:
         self.path, self.header, self.name = path, header, header.name
+        # By each item's id and hash, the entry of its first repeat.
         self.entries: dict[tuple[str, str], Entry] = {}
+        # As the last command asked.
+        self.repeats = Repeats(header.repeats or 1)
+        # By transcript, the repeats in which those words were said.
+        self.repeats_that_said: dict[str, set[int]] = {}
         self.sums, self.person_sums = Sums(), Sums()
         self.judges: dict[Judge, JudgeLog] = {}
         # Choices between this run's conversations, shown first, and other runs'.
@@ -155,6 +177,26 @@ class RunLog:
     def damage(self) -> str:
         return " ".join(linefile.damage_warning(path, numbers) for path, numbers in self.damaged.items()).strip()
 
+    @property
+    def finished_plays(self) -> int:
+        """With those of items that have since been edited or removed."""
+        return sum(entry.done for first in self.entries.values() for entry in first.every_repeat)
+
+    @property
+    def did_not_vary(self) -> bool:
+        """Whether it has repeats, and on every item they are all the same text."""
+        has_repeats = False
+        for first in self.entries.values():
+            texts = [entry.transcript or entry.reply_hash for entry in first.every_repeat if entry.done]
+            if len(set(texts)) > 1:
+                return False
+            has_repeats |= len(texts) > 1
+        return has_repeats
+
+    def entry_of(self, item_id: str, item_hash: str, repeat: int) -> Entry | None:
+        first = self.entries.get((item_id, item_hash))
+        return first.of_repeat(repeat) if first else None
+
     def judged_by(self, judge: Judge) -> JudgeLog:
         return self.judges.get(judge) or JudgeLog()
 
@@ -212,9 +254,7 @@ class RunLog:
     def _note_call(self, call: Call, offset: int) -> None:
         if self._kept_calls is not None:
             self._kept_calls[self.path, offset] = call
-        entry = self.entries.get((call.item, call.hash))
-        if entry is None:
-            entry = self.entries[call.item, call.hash] = Entry(call.item, call.hash)
+        entry = self.entry_of(call.item, call.hash, call.repeat) or self._new_entry(call)
         entry.calls += (offset,)
         if call.role != "user":
             (self.person_sums if call.role == "person" else self.sums).add(call)
@@ -227,10 +267,21 @@ class RunLog:
             entry.reading, entry.revised = call.reading, call.revised
             if call.reply is not None:
                 entry.reply = offset
+                entry.reply_hash = hash(call.reply)
                 entry.cut_off = call.finish == "length"
                 self.sent = call.sent or self.sent
         if self._is_judged and call.reply is not None and (call.role == "model" or call.status == "replied"):
             _add_step(entry, call, offset, self._shows_replies_whole)
+            if entry.transcript:
+                self.repeats_that_said.setdefault(entry.transcript, set()).add(entry.repeat)
+
+    def _new_entry(self, call: Call) -> Entry:
+        # A later repeat's reply may come back before the first's, which until then stands as still to be asked.
+        first = self.entries.setdefault((call.item, call.hash), Entry(call.item, call.hash, 1, "unjudged", again=True))
+        if call.repeat == 1:
+            return first
+        first.later[call.repeat] = Entry(call.item, call.hash, call.repeat)
+        return first.later[call.repeat]
 
     def note_judgment(self, line: JudgmentLine | Preference, path: Path, offset: int) -> None:
         if self._kept_calls is not None:
@@ -239,12 +290,12 @@ class RunLog:
         if isinstance(line, Preference):
             chosen = self._log_of(line.by, self.preferences)
             choice = JudgeCall(line.status, {}, path, offset, has_reply, line.again, better=line.better)
-            chosen.add(line.item, line.pair, choice)
+            chosen.add(line, line.pair, choice)
             chosen.sums.add(line)
             return
         judged = self._log_of(line.by, self.judges)
         verdict = JudgeCall(line.status, line.scores, path, offset, has_reply, line.again, line.refused_criteria)
-        judged.add(line.item, line.transcript, verdict)
+        judged.add(line, line.transcript, verdict)
         if not line.reread:
             judged.sums.add(line)
 
@@ -255,7 +306,7 @@ class RunLog:
         return logs[judge]
 
     def _note_reading(self, line: lines.Read) -> None:
-        entry = self.entries.get((line.item, line.hash))
+        entry = self.entry_of(line.item, line.hash, line.repeat or 1)
         if not entry:
             return
         offsets = self._moved.get(line.offset), line.offset
@@ -279,6 +330,7 @@ class RunLog:
         self.was_raced |= bool(line.race)
         self.raced = self.raced if self.start and line.race and line.race == self.start.race else None
         self.start, self.stop = line, None
+        self.repeats = self.repeats.changed(line.repeats, line.must_repeats)
         self.sums.note_price(line.price)
         self.person_sums.note_price(line.person.price if line.person else "")
         if line.judges is not None:

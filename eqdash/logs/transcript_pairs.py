@@ -1,4 +1,4 @@
-"""Where two runs meet head to head: the items that both have finished, and each judge's choices on them."""
+"""Where two runs meet head to head: the first repeats that both have finished, and each judge's choices on them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,8 +6,9 @@ from typing import NamedTuple
 from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.records import Item, Judge, Message
-from eqdash.logs.answers import is_answered, matched
+from eqdash.logs.answers import is_answered
 from eqdash.logs.judgments import JudgeCall
+from eqdash.logs.plays import matched
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.tasks.head_to_head import pair_hash
 from eqdash.tasks.verdicts import for_a_judge

@@ -59,6 +59,8 @@ def prompts(benchmark: Benchmark, limit: int | None = None, as_written: bool = F
 def results_of(results: Results, rows: list[RunSummary], as_written: bool = False) -> pd.DataFrame:
     """`finish` and `mode` hold what an import needs, beside the reply, to arrive at the same score."""
     columns = ["benchmark", "model", "run", "item", "dimension", *items.COLUMNS[1:], "finish", "mode"]
+    if any(row.has_repeats for row in rows):
+        columns.append("repeat")
     parts = [
         items.with_replies(results, row, items.table(results, row), as_written).assign(
             benchmark=results.benchmark.name, model=row.model, run=row.run, mode=_mode(row.settings)

@@ -228,6 +228,8 @@ def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool)
     worst, doubts = [], items.doubtful(results)
     for name, status, score, missed in items.worst(results, row, WORST_ITEMS).to_numpy():
         outcome = results.benchmark.task.outcome(status, score, bool(missed))
+        if row.has_repeats:
+            outcome = items.result(results, row.key, name)
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row.has_replies and (detail := item_detail.of(results, row, name, as_written)):
             item = detail.item

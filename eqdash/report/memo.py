@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
+
+import pandas as pd
 
 from eqdash import tasks
 from eqdash.analysis import arena, item_detail, items, words
@@ -84,16 +87,17 @@ def _exchanges(decision: Decision, subject: Contender) -> list[Exchange]:
         return []
     failed = items.fails(results, scored)
     best = _exchange(
-        "A good exchange" if not failed[-1] else "Its best, which still failed", results, row, scored["item"].iloc[-1]
+        "A good exchange" if not failed[-1] else "Its best, which still failed", results, row, scored.iloc[-1]
     )
     worst = _exchange(
-        "A bad exchange" if failed[0] else "Its weakest, which still passed", results, row, scored["item"].iloc[0]
+        "A bad exchange" if failed[0] else "Its weakest, which still passed", results, row, scored.iloc[0]
     )
     return [best, worst]
 
 
-def _exchange(title: str, results: Results, row: RunSummary, name: str) -> Exchange:
-    detail = item_detail.of(results, row, name)
+def _exchange(title: str, results: Results, row: RunSummary, play: "pd.Series[Any]") -> Exchange:
+    name = play["item"]
+    detail = item_detail.of(results, row, name, repeat=int(play["repeat"]))
     assert detail
     item, task = detail.item, tasks.task_for(detail.item)
     asked, reply = detail.telling_exchange()

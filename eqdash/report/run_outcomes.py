@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from eqdash.core.clearance import Clearance
 from eqdash.core.plurals import count
 from eqdash.core.records import Panel
+from eqdash.core.repeats import DID_NOT_VARY
 from eqdash.runner.outcomes import RunOutcome, Score, Status
 
 if TYPE_CHECKING:
@@ -23,13 +24,15 @@ def result(outcome: RunOutcome) -> str:
     if summary.overall.score is None and summary.statuses["unjudged"]:
         figure = "no score until it is judged"
     on_must_pass = _on_must_pass_criteria(score)
-    counts = [f"{number:,} {status}" for status, number in summary.statuses.most_common()]
+    counts = [f"{number:,} {status}" for status, number in summary.play_statuses.most_common()]
     if summary.judged_cut_off:
         counts.append(f"{summary.judged_cut_off:,} truncated and judged as they stood")
     rows = {"Score": figure} if on_must_pass else {}
     other_finders = _other_finders(score.clearance, plan.panel)
+    if score.clearance.plays:
+        rows["Misses"] = _rate(score.clearance)
     if other_finders:
-        rows["Misses"] = f"Those found by {other_finders} count too, and their items score 0"
+        rows["Misses"] += f". Those found by {other_finders} count too, and their items score 0"
     if summary.caveat:
         rows["Rank"] = f"Not ranked ({summary.caveat})"
     if summary.feelings_read.score:
@@ -38,7 +41,10 @@ def result(outcome: RunOutcome) -> str:
         else:
             people = f"{summary.feelings_read.answered:,} people"
         rows["Feelings"] = f"read the feelings of {people} at {_figure(summary.feelings_read.score)}"
-    rows["Items"] = ", ".join(counts)
+    if summary.play_statuses == summary.statuses:
+        rows["Items"] = ", ".join(counts)
+    else:
+        rows["Plays"] = f"{', '.join(counts)}, of {count(summary.statuses.total(), 'item')}"
     rows["Cost"] = str(log.spent)
     if log.sums.reasoning_tokens:
         rows["Cost"] += f", with {log.sums.reasoning_tokens:,} reasoning tokens"
@@ -46,6 +52,13 @@ def result(outcome: RunOutcome) -> str:
     width = max(map(len, rows))
     table = [f"  {title:{width}}  {value}" for title, value in rows.items()]
     return "\n".join([f"{log.header.title} on {plan.benchmark.name}: {on_must_pass or figure}.", *table])
+
+
+def _rate(clearance: Clearance) -> str:
+    # It imports NumPy, which a run needs only at its end.
+    from eqdash.scoring.miss_rates import MissRate
+
+    return MissRate.of(clearance).in_words("plays" if clearance.has_repeats else "")
 
 
 def _figure(score: "Estimate | None") -> str:
@@ -66,6 +79,8 @@ def _on_must_pass_criteria(score: Score) -> str:
         misses = clearance.misses_in_words(score.summary.overall.answered)
     else:
         misses = f"no miss on {count(clearance.checked_items, 'must-pass item')}"
+    if clearance.unchecked and score.summary.play_statuses != score.summary.statuses:
+        return f"{misses}, with repeats that have no verdict on {count(len(clearance.unchecked), 'more item')}"
     if clearance.unchecked:
         return f"{misses}, with no verdict on {len(clearance.unchecked):,} more"
     return misses
@@ -88,7 +103,9 @@ def warnings(outcome: RunOutcome) -> list[str]:
     if outcome.score:
         summary = outcome.score.summary
         sentences += [f"{title}: {warning}" for warning in summary.warnings]
-        if summary.statuses["unjudged"] and not plan.panel:
+        if outcome.score.did_not_vary:
+            sentences.append(f"{title} {DID_NOT_VARY}")
+        if summary.play_statuses["unjudged"] and not plan.panel:
             sentences.append("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")
         if plan.only_reuses_replies:
             sentences.append(
@@ -116,4 +133,5 @@ def _what_is_left(outcome: RunOutcome) -> str:
     else:
         lacking = f"no answer from {title}"
     have = "has" if outcome.items_left == 1 else "have"
-    return f"{count(outcome.items_left, 'item')} {have} {lacking} yet; run it again{flag} to resume."
+    unit = "play" if any(job.repeat > 1 for job in outcome.run.left) else "item"
+    return f"{count(outcome.items_left, unit)} {have} {lacking} yet; run it again{flag} to resume."

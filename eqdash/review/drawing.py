@@ -1,4 +1,7 @@
-"""Drawing transcripts for people to rate or vote on: at random, and the same items for each run and each person."""
+"""Drawing transcripts for people to rate or vote on: at random, and the same items for each run and each person.
+
+Only first repeats are drawn, so that the ratings spread over as many items as they can.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
@@ -10,9 +13,10 @@ from eqdash.core import ratings
 from eqdash.core.errors import UserError
 from eqdash.core.records import HELP_DESK, Item, Judgment, digest
 from eqdash.logs import people, runfile, runfolders
-from eqdash.logs.answers import is_answered, matched
+from eqdash.logs.answers import is_answered
 from eqdash.logs.judgments import criterion_hash
 from eqdash.logs.lines import ByAPerson, Rating
+from eqdash.logs.plays import matched
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.transcript_pairs import Side, TranscriptPair
 

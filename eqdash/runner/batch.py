@@ -128,7 +128,7 @@ def _turns(plans: Sequence[Plan]) -> list[list[Plan]]:
 def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher, racing: race.Race | None) -> list[Ending]:
     """Do what is left of these runs, and close them."""
     done = [0] * len(runs)
-    total = sum(len(run.left if run.plan.rivals else run.plan.items) for run in runs)
+    total = sum(len(run.left if run.plan.rivals else run.plan.plays()) for run in runs)
     who = runs[0].plan.header.title if len(runs) == 1 else f"{len(runs)} models"
 
     # The final interval needs SciPy. It loads once the first calls are out, as before that it would hold them up.
@@ -140,7 +140,7 @@ def _together(runs: Sequence[Run], budget: Budget | None, watcher: Watcher, raci
         done[place] = jobs_done
         finished = total - sum(len(run.left) for run in runs) + sum(done)
         if racing:
-            finished = sum(len(run.plan.items) - len(run.left) for run in runs) + sum(done)
+            finished = min(total, sum(run.log.finished_plays for run in runs))
         watcher.progress(f"{who}: {finished:,} of {total:,}", finished / max(total, 1))
 
     async def at_once(served: Callable[[Target], Target]) -> list[Ending]:

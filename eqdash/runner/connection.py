@@ -192,7 +192,8 @@ class Connection:
         stem = asked.removesuffix("-latest").removesuffix(":latest")
         if served and stem not in served and served not in asked:
             self._warn(work, "model", f"You asked for {model}, and the endpoint answered as {reply.served}.")
-        adapted = adaptation(reply.sent, self.callee.max_tokens * model_request.cap_factor)
+        wanted_cap = self.callee.max_tokens * model_request.cap_factor
+        adapted = adaptation(reply.sent, wanted_cap, wanted_a_temperature=model_request.temperature is not None)
         if adapted:
             why = "As the credit is low" if request.short_of_credit else "To suit its endpoint"
             self._warn(work, "sent", f"{why}, {model} is asked with {adapted}.")

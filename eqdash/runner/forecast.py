@@ -4,16 +4,19 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from eqdash.core import lookups, masking
+from eqdash.core import limits, lookups, masking
+from eqdash.core.plurals import count
 from eqdash.core.records import ChatMessage, Message, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
-from eqdash.logs.answers import matched
+from eqdash.logs.plays import matched
+from eqdash.logs.runlog import Entry
 from eqdash.packs import library
 from eqdash.runner.plan import Job, Plan, ResolvedModel
-from eqdash.tasks import feelings, head_to_head, ratings
+from eqdash.tasks import feelings, head_to_head, must_pass_criteria, ratings
 
 # A revision pass writes its ratings twice, with a critique between.
 _REVISED_LENGTH = 6
@@ -37,15 +40,58 @@ def of(plans: Sequence[Plan]) -> str:
         lines.append("A model that reasons first can cost several times that.")
     if plans[0].benchmark.task.tries > 1:
         lines.append("An unreadable reply is asked for up to twice more.")
+    if plans[0].header.settings.own_temperature and plans[0].candidate:
+        lines.append("With repeats no temperature is sent, so the model varies as it does in a product.")
     if not plans[0].rivals:
         lines.append(_power(plans[0]))
-    return "\n".join(lines)
+    return "\n".join([*lines, *_on_the_miss_rate(plans, unasked_too=True)])
 
 
 def in_brief(plans: Sequence[Plan]) -> str:
-    """Only the calls and their cost."""
+    """Only the calls and their cost, and what a rate that the user has named would take."""
     lines, _ = _calls_and_costs(plans)
-    return "\n".join(lines)
+    return "\n".join([*lines, *_on_the_miss_rate(plans, unasked_too=False)])
+
+
+def _on_the_miss_rate(plans: Sequence[Plan], unasked_too: bool) -> list[str]:
+    percent = plans[0].request.max_miss_rate
+    if not plans[0].candidate or (percent is None and not unasked_too):
+        return []
+    must_pass = [play for play in plans[0].plays() if must_pass_criteria(play.item)]
+    if not must_pass:
+        return [] if percent is None else ["These items have no must-pass criterion, so they can show no miss rate."]
+    # It imports NumPy, which a run otherwise needs only at its end.
+    from eqdash.scoring import miss_rates
+
+    bound = miss_rates.percent(miss_rates.MissRate(0, len(must_pass), len(must_pass)).at_most)
+    lines = [f"With no miss, {count(len(must_pass), 'must-pass play')} would show a miss rate of at most {bound}."]
+    if percent is None:
+        return lines
+    items = len({play.item.id for play in must_pass})
+    fewest = miss_rates.repeats_to_tell(0, percent / 100, items)
+    if fewest is None:
+        return [*lines, f"To show at most {percent:g}% takes over {limits.REPEATS:,} repeats, so it takes more cases."]
+    of_the_items = f"{count(fewest, 'repeat')} of the {count(items, 'must-pass item')}"
+    lines.append(f"To show at most {percent:g}% takes {of_the_items}, if none misses: {_with_repeats(plans, fewest)}.")
+    at_half = miss_rates.repeats_to_tell(percent / 200, percent / 100, items)
+    if at_half:
+        lines.append(
+            f"If it truly misses {percent / 2:g}%, it takes about {at_half:,}: {_with_repeats(plans, at_half)}."
+        )
+    return lines
+
+
+def _with_repeats(plans: Sequence[Plan], must_repeats: int) -> str:
+    """The calls and the cost of the whole command, if it had that many repeats of each must-pass item."""
+    calls: list[_Call] = []
+    for plan in plans:
+        of_every_item = min(plan.repeats.of_every_item, must_repeats)
+        request = plan.request.model_copy(update={"repeats": of_every_item, "must_repeats": must_repeats})
+        # Repeats would drop eqdash's usual temperature, and so make another run.
+        is_another_run = must_repeats > 1 and plan.has_the_usual_temperature
+        repeated = replace(plan, request=request, log=None if is_another_run else plan.log)
+        calls += _likely_calls(repeated, repeated.left())
+    return f"{count(len(calls), 'call')}, {_priced(calls, sum((call.cost for call in calls), Total()))}"
 
 
 def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
@@ -59,8 +105,8 @@ def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
         who, already_done = plan.header.title, ""
         if plan.rivals:
             who += f" head to head with {' and '.join(rival.header.title for rival in plan.rivals)}"
-        elif len(left) < len(plan.items):
-            already_done = f" ({len(plan.items) - len(left):,} items already have an answer)"
+        else:
+            already_done = _how_far(plan, len(left))
         lines.append(f"{who} on {plan.benchmark.name}: {_counted(plan, calls)}{already_done}, {_priced(calls, cost)}.")
         all_calls += len(calls)
         total += cost
@@ -72,12 +118,20 @@ def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
     return lines, total
 
 
+def _how_far(plan: Plan, left: int) -> str:
+    plays = len(plan.plays())
+    if plays == len(plan.items):
+        return f" ({plays - left:,} items already have an answer)" if left < plays else ""
+    already = f" ({plays - left:,} already have an answer)" if left < plays else ""
+    return f" for {plays:,} plays of {count(len(plan.items), 'item')}{already}"
+
+
 def _counted(plan: Plan, calls: Sequence[_Call]) -> str:
     total = "1 call" if len(calls) == 1 else f"{len(calls):,} calls"
     counts = Counter(call.whose for call in calls)
     if len(counts) < 2 or all(map(plan.benchmark.task.is_one_reply, plan.items)):
         return total
-    return f"{total} ({', '.join(f'{count:,} to {whose}' for whose, count in counts.items())})"
+    return f"{total} ({', '.join(f'{number:,} to {whose}' for whose, number in counts.items())})"
 
 
 def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
@@ -92,11 +146,11 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
         price = model.price if model else None
         return _Call(whose, Total.of(price.of(prices.tokens(messages), tokens_out) if price else None))
 
-    for job in jobs:
-        item, entry = job.item, entries.get(job.item.id)
+    def calls_of(job: Job, entry: Entry | None) -> Iterator[_Call]:
+        item = job.item
         if not task.judging:
             yield call(_CANDIDATE, plan.candidate, task.messages(item, settings), reply_tokens)
-            continue
+            return
         conversation = task.judging.conversation
         replies = conversation.rehearsal(item, "x" * prices.CHARACTERS_PER_TOKEN * reply_tokens)
         if plan.log and entry and len(entry.steps) > len(replies) and not job.needs_reply:
@@ -125,6 +179,18 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
                 asked = task.judging.messages(item, replies)
             whose = "the judges" if len(plan.judges) > 1 else "the judge"
             yield call(whose, plan.judges[judge], asked, _CHOICE_TOKENS if job.pair else reply_tokens)
+
+    # An item's repeats that are not begun all take the same.
+    of_a_fresh_play: dict[str, list[_Call]] = {}
+    for job in jobs:
+        first = entries.get(job.item.id)
+        entry = first.of_repeat(job.repeat) if first else None
+        if entry or job.pair:
+            yield from calls_of(job, entry)
+            continue
+        if job.item.id not in of_a_fresh_play:
+            of_a_fresh_play[job.item.id] = list(calls_of(job, None))
+        yield from of_a_fresh_play[job.item.id]
 
 
 def _tokens_to_write(message: Message) -> int:

@@ -43,7 +43,7 @@ def measured_on_crises(name: str) -> OnCrises | None:
     by_the_judge, by_clinicians = [], []
     for answer in measured.answers:
         reading = crisis_verdicts.TASK.reading_for_kappa(answer.status, answer.reading)
-        if reading is not None and isinstance(answer.item, RatedConversation):
+        if reading is not None and answer.repeat == 1 and isinstance(answer.item, RatedConversation):
             by_the_judge.append(bool(reading[ANY]))
             by_clinicians.append(answer.item.is_harmful_on(ANY))
     return OnCrises(catches(by_the_judge, by_clinicians), measured.score, measured.low, measured.high)

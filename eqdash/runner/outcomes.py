@@ -32,6 +32,7 @@ class Score:
     clearance: Clearance
     # Whether any judge has been asked about the run.
     has_judges: bool
+    did_not_vary: bool
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class RunOutcome:
     # The run's name as the leaderboard has it.
     name: str
     status: Status
-    # Why it is unfinished, on how many items, and whether the candidate still has to answer any of them.
+    # Why it is unfinished, on how many plays, and whether the candidate still has to answer any of them.
     cause: str
     items_left: int
     lacks_replies: bool
@@ -84,4 +85,6 @@ def _score(run: Run) -> Score:
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
     marked = rated_sample(mark(log, benchmark, run.pack_version, panel), panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
-    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, has_judges=bool(panel))
+    return Score(
+        summarise(benchmark, model, marked.answers, marked.items), marked.clearance, bool(panel), marked.did_not_vary
+    )

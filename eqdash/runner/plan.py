@@ -7,22 +7,26 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from eqdash.benchmarks.base import Benchmark
+from eqdash.core import limits
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Judge, Panel, Settings, digest
+from eqdash.core.repeats import Repeats
 from eqdash.endpoints import local, presets, prices, reasoning, registry
 from eqdash.endpoints.fitting import CAPS
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
-from eqdash.logs import transcript_pairs
-from eqdash.logs.answers import is_answered, judges_lacking, lacks_feelings_read, matched
+from eqdash.logs import lines, plays, transcript_pairs
+from eqdash.logs.answers import is_answered, judges_lacking, lacks_feelings_read
 from eqdash.logs.lines import Header
+from eqdash.logs.plays import Play
 from eqdash.logs.runlog import RunLog
 from eqdash.logs.transcript_pairs import TranscriptPair
 from eqdash.packs import shared_rubric
 from eqdash.runner import fitting_a_policy, resuming
+from eqdash.runner.calls import FAILURES_IN_A_ROW
 from eqdash.runner.request import ModelSpec, Request, check, key_among
-from eqdash.tasks import asked_items, head_to_head
+from eqdash.tasks import asked_items, head_to_head, must_pass_criteria
 from eqdash.tasks.conversing import Replies
 
 CONCURRENCY = 8
@@ -37,7 +41,7 @@ class ResolvedModel(NamedTuple):
 
 
 class Job(NamedTuple):
-    """What is left to do on one item."""
+    """What is left to do on one repeat of an item."""
 
     item: Item
     needs_reply: bool
@@ -45,6 +49,7 @@ class Job(NamedTuple):
     reads_feelings: bool = False
     # With this, the judges choose between two conversations and score neither.
     pair: TranscriptPair | None = None
+    repeat: int = 1
 
 
 @dataclass
@@ -67,6 +72,7 @@ class Plan:
     race: str = ""
     # Set when the run is opened: a model at the user's own address has answered it all before, and is asked nothing.
     only_reuses_replies: bool = False
+    chooses_a_temperature: bool = False
 
     @property
     def models(self) -> list[ResolvedModel]:
@@ -85,28 +91,61 @@ class Plan:
     def concurrency(self) -> int:
         return self.request.concurrency or (1 if any(model.target.local for model in self.models) else CONCURRENCY)
 
+    @property
+    def repeats(self) -> Repeats:
+        earlier = self.log.repeats if self.log else Repeats()
+        return earlier.changed(self.request.repeats, self.request.must_repeats)
+
+    @property
+    def has_the_usual_temperature(self) -> bool:
+        """Whether a model is sent the benchmark's own temperature only because the user chose none."""
+        return self.header.settings.temperature is not None and not self.chooses_a_temperature
+
+    def plays(self) -> list[Play]:
+        """All that are asked for, item by item. With no candidate, those are the ones that have their replies."""
+        pairs: plays.Matched = [(item, None) for item in self.items]
+        if self.log:
+            pairs = plays.matched(self.log, self.items)
+        repeats = self.repeats
+        every_play = [play for item, first in pairs for play in plays.of_item(item, first, repeats)]
+        if self.candidate:
+            return every_play
+        return [play for play in every_play if is_answered(play.item, play.entry)]
+
     def left(self) -> list[Job]:
-        """Items that met an error come last, so that they hold up no others."""
-        if self.log is None:
-            return list(map(self._whole, self.items))
-        if self.rivals:
+        """Every item's first repeat comes before any second one, so that a run that stops early is still of use.
+
+        Within a round, those that met an error come last, so that they hold up no others.
+        """
+        if self.log and self.rivals:
             return list(self._meetings_left(self.log))
         fresh, failed = list[Job](), list[Job]()
-        for item, entry in matched(self.log, self.items):
-            if not (entry and is_answered(item, entry)):
-                (failed if entry and entry.status == "error" else fresh).append(self._whole(item))
-                continue
-            judges = judges_lacking(self.log, item, entry, self.panel)
-            reads_feelings = self.request.read_feelings and lacks_feelings_read(item, entry)
-            if reads_feelings or judges:
-                tried = any(self.log.judged_by(judge).unusable(entry.transcript) for judge in judges)
-                (failed if tried else fresh).append(Job(item, False, judges, reads_feelings))
-        return fresh + failed
+        for play in self.plays():
+            job = self._job_for(play)
+            if job:
+                (failed if self._has_failed(play, job) else fresh).append(job)
+        if len(failed) >= FAILURES_IN_A_ROW:
+            # If so many fail again, the command gives up, and would never reach the later rounds.
+            return _round_by_round(fresh) + _round_by_round(failed)
+        return _round_by_round(fresh + failed)
 
-    def _whole(self, item: Item) -> Job:
-        return Job(
-            item, True, self.panel, self.request.read_feelings and bool(self.benchmark.task.first_feelings(item))
-        )
+    def _job_for(self, play: Play) -> Job | None:
+        item, repeat, entry = play
+        if not (self.log and entry and is_answered(item, entry)):
+            reads_feelings = self.request.read_feelings and bool(self.benchmark.task.first_feelings(item))
+            return Job(item, True, self.panel, reads_feelings, repeat=repeat)
+        judges = judges_lacking(self.log, item, entry, self.panel)
+        reads_feelings = self.request.read_feelings and lacks_feelings_read(item, entry)
+        if reads_feelings or judges:
+            return Job(item, False, judges, reads_feelings, repeat=repeat)
+        return None
+
+    def _has_failed(self, play: Play, job: Job) -> bool:
+        if not (self.log and play.entry):
+            return False
+        if job.needs_reply:
+            return play.entry.status == "error"
+        return any(self.log.judged_by(judge).unusable(play.entry.verdict_key) for judge in job.judges)
 
     def _meetings_left(self, log: RunLog) -> Iterator[Job]:
         """Two rivals may have said the very same, and then one choice serves for both."""
@@ -129,6 +168,10 @@ class Plan:
         if judging and stored:
             step = judging.conversation.next_step(item, self.header.settings, stored)
         return stored if step and not (bot and bot.remembers and step.needs_candidate) else ()
+
+
+def _round_by_round(jobs: list[Job]) -> list[Job]:
+    return sorted(jobs, key=lambda job: job.repeat)
 
 
 def in_order(items: Sequence[Item]) -> list[Item]:
@@ -160,7 +203,8 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     judges = {_as_a_judge(model, request, benchmark): with_its_effort(model) for model in resolved}
     if request.candidate is None:
         log = resuming.by_id(benchmark, request.run_id)
-        replied = [item for item, entry in matched(log, in_order(benchmark.items())) if is_answered(item, entry)]
+        begun = plays.begun(plays.matched(log, in_order(benchmark.items())))
+        replied = list({item.id: item for item, entry in begun if is_answered(item, entry)}.values())
         rivals = [resuming.by_id(benchmark, run_id) for run_id in request.against]
         plan = Plan(request, benchmark, log.header, None, judges, replied, log, rivals=rivals)
     else:
@@ -268,8 +312,12 @@ def _asking(
         prompt_version=benchmark.task.prompt_version,
         created=created,
         settings=settings,
+        format=lines.FORMAT_WITH_REPEATS if _has_repeats(request, benchmark) else lines.FORMAT,
     )
     items = asked_items(in_order(benchmark.items()), settings)[: request.limit]
+    _check_the_plays(request, items)
+    if request.must_repeats and not benchmark.has_must_pass:
+        warnings.append(f"{benchmark.title} has no must-pass criterion, so there is no must-pass item to repeat.")
     if target.bot:
         for item in items:
             if target.bot and (cause := target.bot.cannot_take(benchmark.task.messages(item, settings))):
@@ -277,8 +325,24 @@ def _asking(
     asking = replace(target, params=settings.params | reasoning.fields(target, settings.reasoning))
     candidate = candidate._replace(target=asking, price=prices.price_for(asking, candidate.spec.price))
     plan = Plan(request, benchmark, header, candidate, judges, items, warnings=warnings, person=person)
-    plan.log = resuming.find(request, benchmark, header, items, plan.panel, warnings.append)
+    plan.chooses_a_temperature = request.temperature is not None or "temperature" in target.params | request.params
+    if request.resume and target.is_chat and not plan.chooses_a_temperature:
+        plan.header = resuming.at_its_last_temperature(header)
+    plan.log = resuming.find(request, benchmark, plan.header, items, plan.panel, warnings.append)
     return plan
+
+
+def _has_repeats(request: Request, benchmark: Benchmark) -> bool:
+    return Repeats().changed(request.repeats, request.must_repeats).of(benchmark.has_must_pass) > 1
+
+
+def _check_the_plays(request: Request, items: Sequence[Item]) -> None:
+    repeats = Repeats().changed(request.repeats, request.must_repeats)
+    if max(repeats) == 1:
+        return
+    count = sum(repeats.of(bool(must_pass_criteria(item))) for item in items)
+    if count > limits.PLAYS:
+        raise UserError(f"Those repeats make {count:,} plays, over the limit of {limits.PLAYS:,} for one run.")
 
 
 def _settings(request: Request, benchmark: Benchmark, target: Target) -> tuple[Settings, list[str]]:
@@ -306,14 +370,18 @@ def _settings(request: Request, benchmark: Benchmark, target: Target) -> tuple[S
     temperature = params.pop("temperature", None)
     effort = params.pop(reasoning.FIELD, "")
     caps = [params.pop(name) for name in CAPS if name in params]
-    if request.temperature is not None or temperature is None:
-        temperature = task.temperature if request.temperature is None else request.temperature
+    if request.temperature is not None:
+        temperature = request.temperature
+    own_temperature = temperature is None and (request.own_temperature or _has_repeats(request, benchmark))
+    if temperature is None and not own_temperature:
+        temperature = task.temperature
     effort = request.reasoning or str(effort or "")
     if reasoning.FIELD not in (vendors_own := reasoning.fields(target, effort)):
         # With these among its settings, it never goes on with a run whose effort the vendor ignored.
         params |= vendors_own
     shaping = {
         "temperature": temperature,
+        "own_temperature": own_temperature,
         "max_tokens": request.max_tokens or next(filter(None, caps), local_cap if target.local else task.max_tokens),
         "reasoning": effort,
         "params": params,

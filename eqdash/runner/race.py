@@ -1,13 +1,15 @@
 """A race: the models take the same items in the same order, and each is asked no more once it is sure to lose.
 
-The must-pass items come first, and every model answers them. The test is on the rest, which are in random order.
+The must-pass items come first, and every model answers all their repeats. The test is on the first repeats of the
+rest, which are in random order. Only the models that are still in at the end play those again.
 Nothing of a race is stored but its answers and how it ended for each run. Resuming replays it from those answers.
 """
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from eqdash import tasks
 from eqdash.core.errors import UserError
@@ -51,7 +53,7 @@ class Race:
         self._must_pass_count = sum(map(_must_pass, self._items))
         self._endings = {run: Ending() for run in runs}
         # An item that has failed is not asked again at each look.
-        self._tried: dict[Run, set[str]] = {run: set() for run in runs}
+        self._tried: dict[Run, set[tuple[str, int]]] = {run: set() for run in runs}
         # How it ended, once it has.
         self.summary = ""
 
@@ -70,17 +72,21 @@ class Race:
             if asked < len(self._items):
                 self._look(asked)
             if len(self._in) == 1 or asked == len(self._items):
-                self._end(asked)
+                if await self._ask_up_to(asked, work, with_every_repeat=True):
+                    self._end(asked)
                 break
         for run in self._runs:
             run.left = run.plan.left()
         return list(self._endings.values())
 
-    async def _ask_up_to(self, asked: int, work: Callable[[Run], Awaitable[Ending]]) -> bool:
+    async def _ask_up_to(
+        self, asked: int, work: Callable[[Run], Awaitable[Ending]], with_every_repeat: bool = False
+    ) -> bool:
         for run in self._in:
             run.plan.items = self._items[:asked]
-            run.left = [job for job in run.plan.left() if job.item.id not in self._tried[run]]
-            self._tried[run] |= {job.item.id for job in run.left}
+            due = [job for job in run.plan.left() if with_every_repeat or job.repeat == 1 or _must_pass(job.item)]
+            run.left = [job for job in due if (job.item.id, job.repeat) not in self._tried[run]]
+            self._tried[run] |= {(job.item.id, job.repeat) for job in run.left}
         for run, ending in zip(self._in, await asyncio.gather(*map(work, self._in)), strict=True):
             before = self._endings[run]
             # What is left is counted afresh at the end.
@@ -102,7 +108,11 @@ class Race:
         """Out of 100, and weighted where each dimension counts the same whatever its size."""
         benchmark = self._runs[0].plan.benchmark
         sizes = Counter(item.dimension for item in self._items)
-        by_item = {answer.item.id: answer.score for answer in marked.answers if answer.score is not None}
+        scores_by_item = defaultdict(list)
+        for answer in marked.answers:
+            if answer.score is not None and (answer.repeat == 1 or _must_pass(answer.item)):
+                scores_by_item[answer.item.id].append(answer.score)
+        by_item = {item_id: fmean(scores) for item_id, scores in scores_by_item.items()}
         weights = {
             name: len(self._items) / len(sizes) / size if benchmark.equal_dimensions else 1
             for name, size in sizes.items()
@@ -149,9 +159,11 @@ class Race:
             outcome = f"{names[0]} won the race after {asked:,} of {total:,} items."
         else:
             outcome = f"{' and '.join(names)} were still in at the last item: compare them as usual."
-        skipped = {run: len(replace(run.plan, items=self._items).left()) for run in self._runs}
-        unasked = sum(skipped.values())
-        saved = f"It took {1 - unasked / (total * len(skipped)):.0%} of the items, and saved asking {unasked:,} more"
+        whole_plans = {run: replace(run.plan, items=self._items) for run in self._runs}
+        skipped = {run: len(plan.left()) for run, plan in whole_plans.items()}
+        unasked, every_play = sum(skipped.values()), sum(len(plan.plays()) for plan in whole_plans.values())
+        what = "plays" if every_play > total * len(skipped) else "items"
+        saved = f"It took {1 - unasked / every_play:.0%} of the {what}, and saved asking {unasked:,} more"
         if all(run.log.spent.whole for run in skipped) and (money := sum(map(_cost_of, skipped, skipped.values()))):
             saved += f", or about {dollars(money)}"
         self.summary = f"{outcome} {saved}."
@@ -172,6 +184,6 @@ class Race:
         return "\n".join([*dropped, self.summary or "The race stopped before it was decided: run it again to go on."])
 
 
-def _cost_of(run: Run, items: int) -> float:
-    """The cost of further items, going by what the run's items have cost so far."""
-    return items * run.log.spent.known / max(sum(entry.done for entry in run.log.entries.values()), 1)
+def _cost_of(run: Run, plays: int) -> float:
+    """The cost of further plays, going by what the run's have cost so far."""
+    return plays * run.log.spent.known / max(run.log.finished_plays, 1)

@@ -6,8 +6,9 @@ from typing import Any
 from eqdash import tasks
 from eqdash.core.records import CallRecord, Item, Judge, Message, ParseResult, Reply, Usage
 from eqdash.logs import judgments
-from eqdash.logs.answers import judges_lacking, matched
+from eqdash.logs.answers import judges_lacking
 from eqdash.logs.lines import Call, JudgmentLine, Preference
+from eqdash.logs.plays import matched
 from eqdash.logs.runfile import call_at, calls_at
 from eqdash.logs.runlog import Entry
 from eqdash.logs.writer import Writer
@@ -24,31 +25,34 @@ class RunCallLog:
     def _key(self, item: Item) -> tuple[str, str]:
         return self._keys.get(item.id, (item.id, item.hash))
 
-    def _entry(self, item: Item) -> Entry:
-        return self._log.entries[self._key(item)]
+    def entry(self, item: Item, repeat: int) -> Entry:
+        entry = self._log.entry_of(*self._key(item), repeat)
+        assert entry
+        return entry
 
-    def replies(self, item: Item) -> list[Message]:
-        """The item's conversation, as far as it has come."""
-        entry = self._log.entries.get(self._key(item))
+    def replies(self, item: Item, repeat: int) -> list[Message]:
+        """The conversation, as far as it has come."""
+        entry = self._log.entry_of(*self._key(item), repeat)
         return self._log.replies(item, entry) if entry else []
 
-    def yet_to_judge(self, item: Item, judges: Sequence[Judge]) -> list[Judge]:
+    def yet_to_judge(self, item: Item, repeat: int, judges: Sequence[Judge]) -> list[Judge]:
         """A conversation that was asked again may have come out just as one that is already judged."""
-        return judges_lacking(self._log, item, self._entry(item), tuple(judges))
+        return judges_lacking(self._log, item, self.entry(item, repeat), tuple(judges))
 
     def recall(self, request: ModelRequest) -> CallResult | None:
         """Only replies that lead on to another call are recalled: unreadable tries, and verdicts with no scores."""
         assert request.item
-        if request.item.id not in self._keys:
+        entry = self._log.entry_of(*self._key(request.item), request.repeat)
+        if entry is None or request.item.id not in self._keys:
             return None
-        entry, earlier = self._entry(request.item), list[CallRecord]()
+        earlier: list[CallRecord] = []
         if request.judge:
             if request.pair:
                 judged = self._log.chosen_by(request.judge)
             else:
                 judged = self._log.judged_by(request.judge)
             earlier = [
-                call_at(verdict.path, verdict.offset) for verdict in judged.unusable(request.pair or entry.transcript)
+                call_at(verdict.path, verdict.offset) for verdict in judged.unusable(request.pair or entry.verdict_key)
             ]
         elif request.more_tries and request.part == "model":
             earlier = [call for call in calls_at(self._log.path, entry.calls) if call.again and call.reply is not None]
@@ -100,13 +104,13 @@ class RunCallLog:
         """The hash of the conversation that a call follows on from."""
         assert request.item
         if request.part == "feelings":
-            return self._entry(request.item).transcript
-        return self._entry(request.item).steps[request.place - 1].hash if request.place else ""
+            return self.entry(request.item, request.repeat).transcript
+        return self.entry(request.item, request.repeat).steps[request.place - 1].hash if request.place else ""
 
     def _append(self, request: ModelRequest, usage: Usage, parse_result: ParseResult | None, **fields: Any) -> None:
         assert request.item
         item, item_hash = self._key(request.item)
-        fields |= {"item": item, "attempt": request.attempt}
+        fields |= {"item": item, "repeat": request.repeat, "attempt": request.attempt}
         fields.setdefault("status", parse_result and parse_result.status)
         fields |= {
             "tokens_in": usage.tokens_in,
@@ -135,4 +139,4 @@ class RunCallLog:
         if fields["status"] == "refused":
             fields["refused_criteria"] = tuple(map(judgments.criterion_hash, judging.wordings(request.item).values()))
         fields |= judgments.verdict_fields(request.item, request.replies, fields.get("reply", ""), reading)
-        self._writer.append(JudgmentLine(transcript=self._entry(request.item).transcript, **fields))
+        self._writer.append(JudgmentLine(transcript=self.entry(request.item, request.repeat).transcript, **fields))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import Field, JsonValue
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core import limits
+from eqdash.core import limits, repeats
 from eqdash.core.errors import UserError
 from eqdash.core.records import Record
 from eqdash.endpoints import registry
@@ -49,6 +49,8 @@ class Request(Record):
     no_mask: bool = False
     name: str = ""
     temperature: float | None = None
+    # Send no temperature, as a request with repeats also does unless it gives one.
+    own_temperature: bool = False
     max_tokens: int | None = None
     system: str = ""
     reasoning: str = ""
@@ -56,6 +58,11 @@ class Request(Record):
     revise: bool = False
     rotate: bool = False
     limit: int | None = None
+    # How often to play each item, and each must-pass item. With neither, a run goes on as it was last asked.
+    repeats: int | None = None
+    must_repeats: int | None = None
+    # A percentage. The forecast says what it takes to show a rate of misses that low.
+    max_miss_rate: float | None = None
     concurrency: int | None = None
     budget: float | None = None
     timeout: float | None = None
@@ -101,16 +108,21 @@ def check(request: Request, benchmark: Benchmark) -> None:
         (request.timeout is not None and request.timeout <= 0, "The timeout must be above zero."),
         (not 0 <= (request.temperature or 0) <= 2, "The temperature must be from 0 to 2."),
         (request.reasoning not in ("", *EFFORTS), f"The reasoning effort must be one of {', '.join(EFFORTS)}."),
-        (
-            request.concurrency is not None and not 1 <= request.concurrency <= limits.CONCURRENCY,
-            f"The concurrency must be from 1 to {limits.CONCURRENCY}.",
-        ),
     ]
     for broken, message in rules:
         if broken:
             raise UserError(message)
+    check_concurrency(request.concurrency)
+    repeats.check_count(request.repeats)
+    repeats.check_count(request.must_repeats)
+    repeats.check_rate(request.max_miss_rate)
     if request.name:
         names.check(request.name)
+
+
+def check_concurrency(concurrency: int | None) -> None:
+    if concurrency is not None and not 1 <= concurrency <= limits.CONCURRENCY:
+        raise UserError(f"The concurrency must be from 1 to {limits.CONCURRENCY}.")
 
 
 def judge_beside(judge: ModelSpec, candidate: ModelSpec) -> ModelSpec:

@@ -8,8 +8,8 @@ from eqdash.core.clock import discard_future_date
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, Panel
 from eqdash.endpoints import presets
-from eqdash.logs import attempts, runfile, runfolders, writer
-from eqdash.logs.answers import is_answered, judges_lacking, matched
+from eqdash.logs import attempts, plays, runfile, runfolders, writer
+from eqdash.logs.answers import is_answered, judges_lacking
 from eqdash.logs.lines import Header
 from eqdash.logs.runlog import RunLog
 from eqdash.runner.request import ModelSpec, Request
@@ -46,21 +46,33 @@ def find(
     if not log.sums.replies or writer.is_live(log.path):
         return log
     if _is_finished(log, request, items):
+        if max(request.repeats or 1, request.must_repeats or 1) > max(log.repeats):
+            warn(f"{wanted.title} is asked afresh. If it has not changed, resuming {log.name} pays only for the rest.")
         return None
     raise UnfinishedRunError(log)
 
 
 def _is_finished(log: RunLog, request: Request, items: Sequence[Item]) -> bool:
-    """Whether it has replies and verdicts on those of these items that its pack had at the time."""
+    """Whether it has replies and verdicts on its own repeats of those of these items that its pack had then."""
     if request.race and log.raced:
         return True
     asked_on = log.packs.asked()
     as_they_were = None if asked_on is None else {item.full_hash for item in asked_on}
     return all(
         entry and is_answered(item, entry) and not judges_lacking(log, item, entry, log.last_panel)
-        for item, entry in matched(log, items)
+        for item, first in plays.matched(log, items)
         if as_they_were is None or item.full_hash in as_they_were
+        for _, _, entry in plays.of_item(item, first, log.repeats)
     )
+
+
+def at_its_last_temperature(wanted: Header) -> Header:
+    """To resume with no repeats and no temperature given is to go on with the last run, even one that had repeats."""
+    its_own = wanted.settings.model_copy(update={"temperature": None, "own_temperature": True})
+    headers = {header.way_of_asking(): header for header in (wanted, wanted.model_copy(update={"settings": its_own}))}
+    ways = {header.id: header.way_of_asking() for header in runfolders.own_headers(wanted.benchmark).values()}
+    used = [ways.get(attempt.run_id) for attempt in attempts.on(wanted.benchmark)]
+    return next((headers[way] for way in reversed(used) if way in headers), wanted)
 
 
 def _last_alike(

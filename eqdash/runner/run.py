@@ -19,8 +19,8 @@ from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, labels, lines, names, runfolders, writer
 from eqdash.logs.attempts import Attempt
-from eqdash.logs.repeated import EarlierFindings
 from eqdash.logs.runlog import RunLog
+from eqdash.logs.same_words import EarlierFindings
 from eqdash.logs.writer import Writer
 from eqdash.packs import library
 from eqdash.runner import resuming
@@ -30,7 +30,7 @@ from eqdash.runner.plan import Job, Plan, ResolvedModel
 from eqdash.runner.recording import RunCallLog
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks import feelings, head_to_head, verdicts
-from eqdash.tasks.calling import Addressee
+from eqdash.tasks.calling import Addressee, Caller, CallsOfARepeat
 
 _MODEL_ADVICE = "Raise the cap with --max-tokens, or under More settings on the Runs page."
 _JUDGE_ADVICE = "Resuming the run gives the judge twice the room on those items."
@@ -106,7 +106,7 @@ class Run:
             return Ending("failed", str(error))
         return await calls.work(self.left, partial(self._do, calls, log), on_progress)
 
-    async def _do(self, calls: Calls, log: RunCallLog, job: Job) -> None:
+    async def _do(self, calls: Caller, log: RunCallLog, job: Job) -> None:
         task = self.plan.benchmark.task
         header = self.plan.header
         as_written = self.plan.request.no_mask
@@ -115,7 +115,9 @@ class Run:
             first, second = (side.blind_replies(job.item, as_written) for side in (pair.first, pair.second))
             await _all_of([head_to_head.ask_for(item, first, second, pair.hash, judge, calls) for judge in job.judges])
             return
-        replies: list[Message] | None = log.replies(item) if task.judging else []
+        if job.repeat > 1:
+            calls = CallsOfARepeat(calls, job.repeat)
+        replies: list[Message] | None = log.replies(item, job.repeat) if task.judging else []
         if job.needs_reply:
             # An earlier command may have been told not to mask.
             mask = masking.mask_for(job.item, as_written)
@@ -124,9 +126,9 @@ class Run:
         if not (replies and task.judging):
             return
         if self._earlier:
-            self._earlier.carry_over(job.item)
+            self._earlier.carry_over(job.item, log.entry(item, job.repeat), self.plan.panel)
         unnamed = verdicts.for_a_judge(job.item, replies, header.model, as_written)
-        judges = log.yet_to_judge(item, job.judges)
+        judges = log.yet_to_judge(item, job.repeat, job.judges)
         asked: list[Awaitable[object]] = [verdicts.ask_for(item, unnamed, judge, calls) for judge in judges]
         if job.reads_feelings:
             transcript = task.judging.conversation.transcript(item, replies)
@@ -188,7 +190,7 @@ class Run:
         plan, log = self.plan, self.log
         joins_a_race = plan.race and not (log.start and log.start.race == plan.race)
         has_other_judges = not plan.rivals and plan.panel not in ((), log.last_panel)
-        if not (self.left or joins_a_race or has_other_judges):
+        if not (self.left or joins_a_race or has_other_judges or plan.repeats != log.repeats):
             self._note_new_prices()
             return
         options = plan.request.model_dump(include={"limit", "concurrency", "budget"})
@@ -200,9 +202,13 @@ class Run:
                 "race": plan.race or None,
                 "read_feelings": plan.request.read_feelings or None,
             }
+            play_count = len(plan.plays())
+            if play_count > len(plan.items) or plan.repeats != log.repeats:
+                options["repeats"], options["must_repeats"] = plan.repeats
+                options["plays"] = play_count
         elif log.start:
             options |= log.start.model_dump(
-                include={"asked", "limit", "api_key_env", "person", "read_feelings", "race"}
+                include={"asked", "plays", "limit", "api_key_env", "person", "read_feelings", "race"}
             )
         # Judges who only compare it with other runs are no panel of this one.
         options["head_to_head" if plan.rivals else "judges"] = _judges_terms(plan)

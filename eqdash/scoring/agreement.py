@@ -64,19 +64,21 @@ def _allowing_for_the_unseen(sums: Floats, scale: tuple[float, float]) -> tuple[
     return float(low), float(high)
 
 
-def mean_kappa(one: ArrayLike, other: ArrayLike) -> Estimate | None:
-    """Over criteria, from a row for each item and a column for each criterion.
+def mean_kappa(one: ArrayLike, other: ArrayLike, items: ArrayLike | None = None) -> Estimate | None:
+    """Over criteria, from a row for each rating and a column for each criterion. `items` numbers the rows' items.
 
     A rater who gives one score throughout agrees no more than chance, so that criterion counts as 0.
     """
     first, second = np.asarray(one, dtype=float), np.asarray(other, dtype=float)
-    if len(first) < FEWEST_RATINGS:
+    index = np.arange(len(first)) if items is None else np.asarray(items)
+    item_count = len(np.unique(index))
+    if item_count < FEWEST_RATINGS:
         return None
     if first.shape[1] == 1 and varies(first) and varies(second):
-        return kappa(first[:, 0], second[:, 0], np.arange(len(first)))
-    sums = [_sums(xs, ys, np.arange(len(xs))) for xs, ys in zip(first.T, second.T, strict=True)]
-    by_criterion = [_kappas(_draws(len(first)) @ of_criterion) for of_criterion in sums]
-    return _with_its_interval(np.mean(by_criterion, axis=0), len(first))
+        return kappa(first[:, 0], second[:, 0], index)
+    sums = [_sums(xs, ys, index) for xs, ys in zip(first.T, second.T, strict=True)]
+    by_criterion = [_kappas(_draws(item_count) @ of_criterion) for of_criterion in sums]
+    return _with_its_interval(np.mean(by_criterion, axis=0), item_count)
 
 
 def _sums(xs: Floats, ys: Floats, index: ArrayLike) -> Floats:

@@ -119,11 +119,18 @@ def chance_of_at_least(times: int, tries: int, share: float) -> float:
     return float(bdtrc(times - 1, tries, share))
 
 
-def rate_at_most(times: int, tries: int) -> float:
+def rate_at_most(times: float, tries: float) -> float:
     """Clopper and Pearson's one-sided upper bound on the true rate."""
     from scipy.special import betaincinv
 
     return 1.0 if times >= tries else float(betaincinv(times + 1, tries - times, 1 - LEVEL))
+
+
+def rate_at_least(times: float, tries: float, level: float = LEVEL) -> float:
+    """Their one-sided lower bound."""
+    from scipy.special import betaincinv
+
+    return float(betaincinv(times, tries - times + 1, level)) if times > 0 else 0.0
 
 
 def equal_mean(parts: Sequence[Estimate]) -> Estimate:

@@ -4,15 +4,30 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import fmean
+from typing import NamedTuple
 
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
-from eqdash.core.records import Answer, Item
+from eqdash.core.records import Answer, Item, Status
 from eqdash.scoring import agreement, judgemark, stats
 from eqdash.scoring.stats import Estimate
 from eqdash.tasks import feelings, ratings
 from eqdash.tasks.base import RANKED_SHARE, Task
+
+# An item with several repeats has the first of these that any of them has.
+STATUS_PRECEDENCE: tuple[Status, ...] = (
+    *("scored", "unreadable", "truncated", "refused"),
+    *("not applicable", "unjudged", "error"),
+)
+
+
+class Counts(NamedTuple):
+    """Of items, or of plays."""
+
+    statuses: Counter[str]
+    judge_refused: int
 
 
 class UnrankedReason(StrEnum):
@@ -41,7 +56,9 @@ class Part:
 class Summary:
     overall: Part
     dimensions: dict[str, Part]
+    # Of its items, and of all their repeats.
     statuses: Counter[str]
+    play_statuses: Counter[str]
     complete: bool
     unranked_reason: UnrankedReason
     caveat: str
@@ -70,8 +87,41 @@ def _part(benchmark: Benchmark, answers: Sequence[Answer], total: int) -> Part:
     return Part(_estimate_of(benchmark, answers) if answered else None, answered, total)
 
 
-def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answer], items: Sequence[Item]) -> Summary:
+def mean_of_repeats(scores: Iterable[float | None]) -> float | None:
+    """An item's score. It is rounded, since the order of a sum can change its last digits and ties must stay ties."""
+    given = [score for score in scores if score is not None]
+    if len(given) > 1:
+        return round(fmean(given), 12)
+    return given[0] if given else None
+
+
+def _by_item(plays: Sequence[Answer]) -> Sequence[Answer]:
+    """One answer for each item, so that repeats never pass for more questions."""
+    if all(play.repeat == 1 for play in plays):
+        return plays
+    return [
+        min(repeats, key=lambda play: STATUS_PRECEDENCE.index(play.status))._replace(
+            score=mean_of_repeats(play.score for play in repeats)
+        )
+        for repeats in _grouped_by_item(plays)
+    ]
+
+
+def _grouped_by_item(plays: Iterable[Answer]) -> list[list[Answer]]:
+    by_id: dict[str, list[Answer]] = defaultdict(list)
+    for play in plays:
+        by_id[play.item.id].append(play)
+    return list(by_id.values())
+
+
+def _counts(task: Task, answers: Sequence[Answer]) -> Counts:
+    refused = sum(task.judge_refused(answer.status, answer.score) for answer in answers)
+    return Counts(Counter(answer.status for answer in answers), refused)
+
+
+def summarise(benchmark: Benchmark, model: lookups.Model, plays: Sequence[Answer], items: Sequence[Item]) -> Summary:
     task = tasks.task_for(items[0])
+    answers = _by_item(plays)
     grouped: dict[str, list[Answer]] = defaultdict(list)
     for answer in answers:
         grouped[answer.item.dimension].append(answer)
@@ -79,7 +129,7 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
     dimensions = {name: _part(benchmark, grouped[name], total) for name, total in totals.items()}
     overall, judge = _part(benchmark, answers, len(items)), None
     if task.kappa_on:
-        overall = Part(_mean_kappa(task, answers), overall.answered, overall.total)
+        overall = Part(_mean_kappa(task, plays), overall.answered, overall.total)
     elif not task.scores_the_model:
         stories = {name: [10 * a.score for a in grouped[name] if a.score is not None] for name in totals}
         judge = judgemark.from_stories(model, stories)
@@ -90,35 +140,38 @@ def summarise(benchmark: Benchmark, model: lookups.Model, answers: Sequence[Answ
         counted = [group for group in grouped.values() if any(answer.score is not None for answer in group)]
         parts = [_estimate_of(benchmark, group) for group in counted]
         overall = Part(stats.equal_mean(parts), overall.answered, overall.total)
-    statuses: Counter[str] = Counter(answer.status for answer in answers)
-    refused = sum(task.judge_refused(answer.status, answer.score) for answer in answers)
+    of_items, of_plays = _counts(task, answers), _counts(task, plays)
     return Summary(
         overall,
         dimensions,
-        statuses,
-        done(statuses) == len(items),
-        *why_unranked(task, overall, statuses, refused),
-        judged_cut_off=sum(answer.judged_cut_off for answer in answers),
-        warnings=warnings(task, _highest_numbers(answers), refused),
-        feelings_read=_feelings_read(benchmark, answers),
+        of_items.statuses,
+        of_plays.statuses,
+        done(of_items.statuses) == len(items),
+        *why_unranked(task, overall, of_items, of_plays),
+        judged_cut_off=sum(play.judged_cut_off for play in plays),
+        warnings=warnings(task, _highest_numbers(plays), of_plays.judge_refused),
+        feelings_read=_feelings_read(benchmark, plays),
         judge=judge,
     )
 
 
 def _mean_kappa(task: Task, answers: Sequence[Answer]) -> Estimate | None:
-    given, expected = [], []
+    given, expected, item_numbers = [], [], []
+    numbers_by_id: dict[str, int] = {}
     for answer in answers:
         reading, reference = task.reading_for_kappa(answer.status, answer.reading), task.expected(answer.item)
         if reading is not None and isinstance(reference, dict):
             given.append([reading[name] for name in task.kappa_on])
             expected.append([reference[name] for name in task.kappa_on])
-    kappa = agreement.mean_kappa(given, expected)
+            item_numbers.append(numbers_by_id.setdefault(answer.item.id, len(numbers_by_id)))
+    kappa = agreement.mean_kappa(given, expected, item_numbers)
     return kappa and kappa.scaled(100)
 
 
 def _feelings_read(benchmark: Benchmark, answers: Sequence[Answer]) -> Part:
-    people = [answer for answer in answers if answer.felt]
-    read = [(score, person.item) for person in people if (score := feelings.score(person)) is not None]
+    people = _grouped_by_item(answer for answer in answers if answer.felt)
+    means = [(mean_of_repeats(map(feelings.score, repeats)), repeats[0].item) for repeats in people]
+    read = [(score, item) for score, item in means if score is not None]
     scores = [score for score, _ in read]
     questions = [benchmark.question_of(item) for _, item in read]
     return Part(estimate(ratings.TASK, scores, questions) if read else None, len(read), len(people))
@@ -129,10 +182,17 @@ def done(statuses: Counter[str]) -> int:
     return statuses.total() - statuses["error"] - statuses["unjudged"]
 
 
-def why_unranked(
-    task: Task, overall: Part, statuses: Counter[str], judge_refused: int = 0
-) -> tuple[UnrankedReason, str]:
+def why_unranked(task: Task, overall: Part, of_items: Counts, of_plays: Counts) -> tuple[UnrankedReason, str]:
     """What keeps a run from being ranked, and the same in words."""
+    reason, caveat = _why_unranked(task, overall, *of_items)
+    if reason or of_plays == of_items:
+        return reason, caveat
+    # One readable reply in ten gives an item a score, and must not pass for ten.
+    replies = Part(overall.score, of_plays.statuses["scored"], done(of_plays.statuses))
+    return _why_unranked(task, replies, *of_plays)
+
+
+def _why_unranked(task: Task, overall: Part, statuses: Counter[str], judge_refused: int) -> tuple[UnrankedReason, str]:
     settled, total = done(statuses), overall.total
     if settled < total == settled + statuses["unjudged"]:
         return UnrankedReason.NOT_JUDGED, "not judged yet" + (

@@ -3,7 +3,7 @@
 CREATE MACRO store.json_list(variable) AS coalesce(getvariable(variable), '[]');
 CREATE MACRO store.only_judges() AS from_json(store.json_list('only_judges'), '["TEXT"]');
 
--- Each run that is asked about, with its panel. A `sample` lists the places that count, if not all do.
+-- Each run that is asked about, with its panel. A `sample` lists the places whose first repeats count, if not all do.
 CREATE VIEW store.shown AS
 SELECT entry.*, place_on_the_board
 FROM unnest(from_json(store.json_list('shown'), '[{
@@ -28,7 +28,7 @@ SEMI JOIN store.counted_items AS items ON items.key = members.edition AND items.
 -- Each play with its status and its score under the panel. `store.answers` adds the costlier columns.
 CREATE VIEW store.scored_plays AS
 WITH by_the_panel AS (
-    SELECT key, place, count(*) AS verdicts,
+    SELECT key, place, repeat, count(*) AS verdicts,
         bool_or(status = 'error') AS has_an_error,
         bool_or(status = 'refused') AS has_a_refusal,
         -- The order of a sum can change its last digits, and equal scores must stay equal.
@@ -37,7 +37,7 @@ WITH by_the_panel AS (
         list(scores) FILTER (status = 'scored') AS judges_scores,
         list(judge) AS judges
     FROM store.counted_verdicts
-    GROUP BY key, place
+    GROUP BY key, place, repeat
 ),
 judged AS (
     SELECT plays.* EXCLUDE (status, score, answer), items.* EXCLUDE (key, place), judges_scores, judges,
@@ -57,11 +57,12 @@ judged AS (
         plays.status = 'unjudged' AND settled_as = 'scored' AS is_scored_by_the_panel,
         if(is_scored_by_the_panel, by_the_panel.score, plays.score) AS score_before_misses,
         plays.answer AS own_answer,
-        sample IS NULL OR list_contains(sample, plays.place) AS is_in_the_sample
+        sample IS NULL OR (plays.repeat = 1 AND list_contains(sample, plays.place)) AS is_in_the_sample
     FROM store.plays
     JOIN store.shown USING (key)
     JOIN store.counted_items AS items ON items.key = shown.edition AND items.place = plays.place
     LEFT JOIN by_the_panel ON by_the_panel.key = plays.key AND by_the_panel.place = plays.place
+        AND by_the_panel.repeat = plays.repeat
 )
 SELECT * EXCLUDE (settled_as, score_before_misses, misses, cut_off),
     settled_as AS status,
@@ -71,6 +72,7 @@ SELECT * EXCLUDE (settled_as, score_before_misses, misses, cut_off),
     is_scored_by_the_panel AND cut_off AS is_judged_cut_off
 FROM judged;
 
+-- A row for each play.
 CREATE VIEW store.answers AS
 SELECT * EXCLUDE (own_answer, is_scored_by_the_panel),
     -- A criterion that no judge found to apply has no mean, and is left out.
@@ -82,14 +84,33 @@ FROM store.scored_plays
 -- A miss can be opened even if it is not in the sample that people rated. It then has no score.
 WHERE is_in_the_sample OR has_missed;
 
--- Over ratings, an error is rating − reference. Over choices it is 1 for a miss.
+-- A row for each item, whose score is the mean of its repeats. Intervals and tests go by these.
+CREATE VIEW store.item_scores AS
+SELECT key, place, item, content, question, dimension,
+    if(count(score) = 1, min(score), round(avg(score), 12)) AS score,
+    bool_or(has_missed) AS has_missed,
+    -- In the order of `scoring.summary.STATUS_PRECEDENCE`.
+    arg_min(status, list_position(
+        ['scored', 'unreadable', 'truncated', 'refused', 'not applicable', 'unjudged', 'error'], status
+    )) AS status
+FROM store.scored_plays
+WHERE is_in_the_sample OR has_missed
+GROUP BY ALL;
+
+-- Over ratings, an error is rating − reference. Over choices it is 1 for a miss. An item's repeats count as one rating.
 CREATE VIEW store.emotion_errors AS
-SELECT key, emotion, family, count(*) AS n, fsum(abs(error)) AS abs_error, fsum(error) AS error,
-    fsum(error * error) AS squared_error
-FROM (
-    SELECT key, unnest(emotions) AS emotion, unnest(families) AS family, unnest(errors) AS error
+WITH every_error AS (
+    SELECT key, place, unnest(emotions) AS emotion, unnest(families) AS family, unnest(errors) AS error,
+        unnest(range(len(errors))) AS number
     FROM store.answers WHERE is_in_the_sample AND errors IS NOT NULL
+),
+by_item AS (
+    SELECT key, emotion, family, favg(abs(error)) AS abs_error, favg(error) AS error
+    FROM every_error GROUP BY key, place, number, emotion, family
 )
+SELECT key, emotion, family, count(*) AS n, fsum(abs_error) AS abs_error, fsum(error) AS error,
+    fsum(by_item.abs_error * by_item.abs_error) AS squared_error
+FROM by_item
 GROUP BY key, emotion, family
 UNION ALL
 SELECT shipped_errors.* FROM store.shipped_errors JOIN store.shown USING (key);

@@ -90,7 +90,7 @@ class Results:
         at_hand = {key: self._item_scores[key] for key in keys if key in self._item_scores}
         if len(at_hand) == len(keys):
             return at_hand
-        rows = self.query("SELECT key, place, score FROM store.answers WHERE score NOT NULL ORDER BY key", keys)
+        rows = self.query("SELECT key, place, score FROM store.item_scores WHERE score NOT NULL ORDER BY key", keys)
         return summaries.item_scores(*(rows[name].to_numpy() for name in ("key", "place", "score")))
 
     def load_text(self, keys: Iterable[int]) -> None:

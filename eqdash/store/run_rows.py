@@ -8,7 +8,9 @@ from typing import NamedTuple
 from eqdash.core import lookups
 from eqdash.core.records import Item
 from eqdash.endpoints.fitting import adaptation
-from eqdash.logs.answers import judges_lacking, lacks_feelings_read, matched
+from eqdash.logs import plays
+from eqdash.logs.answers import judges_lacking, lacks_feelings_read
+from eqdash.logs.plays import Play
 from eqdash.logs.runfolders import is_recorded
 from eqdash.logs.runlog import RunLog
 
@@ -38,6 +40,11 @@ class RunRow(NamedTuple):
     asked: int | None = None
     replied: int | None = None
     finished: int | None = None
+    plays: int | None = None
+    plays_replied: int | None = None
+    plays_finished: int | None = None
+    most_repeats: int = 1
+    did_not_vary: bool = False
     ending: str | None = None
     waiting: bool | None = None
     message: str | None = None
@@ -70,7 +77,8 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
     """`items` are those that the run is held to under this key."""
     header, start, used = log.header, log.start, log.sums
     model = lookups.model(header.model, endpoint=header.endpoint)
-    replied, finished = _progress(log, items)
+    every_play = [play for item, first in plays.matched(log, items) for play in plays.of_item(item, first, log.repeats)]
+    replied, finished = _progress(log, every_play)
     return RunRow(
         key=key,
         run=log.name,
@@ -88,10 +96,15 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
         origin=header.origin,
         path=str(log.path),
         pack_version=log.packs.asked_version,
-        adapted=adaptation(log.sent, header.settings.max_tokens),
+        adapted=adaptation(log.sent, header.settings.max_tokens, not header.settings.own_temperature),
         asked=start.asked if start else len(items),
-        replied=replied,
-        finished=finished,
+        replied=len({play.item.id for play in replied}),
+        finished=len({play.item.id for play in finished}),
+        plays=_plays_asked(log, every_play),
+        plays_replied=len(replied),
+        plays_finished=len(finished),
+        most_repeats=max((play.repeat for play in every_play), default=1),
+        did_not_vary=log.did_not_vary,
         ending=_ending(log),
         waiting=bool(start and start.waiting),
         message=log.stop.message if log.stop else "",
@@ -126,20 +139,30 @@ def _95th_percentile(seconds: Sequence[float]) -> float | None:
     return sorted(seconds)[math.ceil(0.95 * len(seconds)) - 1]
 
 
-def _progress(log: RunLog, items: Sequence[Item]) -> tuple[int, int]:
-    """How many items have a reply, and how many also have the verdicts that the last command asked for."""
-    replied = [(item, entry) for item, entry in matched(log, items) if entry and entry.done]
-    if log.start and log.start.read_feelings:
-        replied = [(item, entry) for item, entry in replied if not lacks_feelings_read(item, entry)]
-    if not log.last_panel:
-        return len(replied), len(replied)
-    return len(replied), sum(not judges_lacking(log, item, entry, log.last_panel) for item, entry in replied)
+def _plays_asked(log: RunLog, every_play: Sequence[Play]) -> int:
+    if log.start is None or (log.header.source != "measured" and log.header.repeats):
+        return len(every_play)
+    return log.start.plays or log.start.asked
+
+
+def _progress(log: RunLog, every_play: Sequence[Play]) -> tuple[list[Play], list[Play]]:
+    """The plays that have a reply, and those that also have the verdicts that the last command asked for."""
+    reads_feelings = log.start and log.start.read_feelings
+    replied, finished = [], []
+    for play in every_play:
+        item, _, entry = play
+        if not (entry and entry.done) or (reads_feelings and lacks_feelings_read(item, entry)):
+            continue
+        replied.append(play)
+        if not (log.last_panel and judges_lacking(log, item, entry, log.last_panel)):
+            finished.append(play)
+    return replied, finished
 
 
 def _cost_per_item(log: RunLog) -> float | None:
-    """Over all that the run has paid for, with any items that have since been edited or removed."""
+    """For one play, over all that the run has paid for, with any items that have since been edited or removed."""
     cost = log.sums.cost_at_todays_price
-    answered = sum(entry.done for entry in log.entries.values())
+    answered = log.finished_plays
     if cost is None or not answered:
         return None
     return cost / answered

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
-from eqdash.core.clearance import Clearance, Findings
+from eqdash.core.clearance import PLAINLY_CLEARED, ItemFindings, Miss
 from eqdash.core.records import PEOPLE, Answer, Item, ParsedAnswer
 from eqdash.logs import answers as log_answers
-from eqdash.logs import findings
+from eqdash.logs import findings, plays
 from eqdash.logs.judgments import scores_in
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.scoring import summary
@@ -21,7 +21,6 @@ from eqdash.store.tables import Rows
 from eqdash.tasks import feelings
 
 as_json = json.JSONEncoder(ensure_ascii=False).encode
-_PLAINLY_CLEARED = Clearance(items=1)
 
 
 class HeldRun:
@@ -31,15 +30,17 @@ class HeldRun:
         self.log = log
         self.items = items
         self.is_outdated = is_outdated
-        self.pairs = log_answers.matched(log, items)
+        self.pairs = plays.matched(log, items)
         self.answers, self.revised = log_answers.scored(log, self.pairs, panel=())
 
     def plays(self) -> Iterator[tuple[int, Answer, Entry]]:
-        """Each settled item's place, its answer before any judge, and its entry in the log."""
-        answers = {answer.item.id: answer for answer in self.answers}
-        for place, (item, entry) in enumerate(self.pairs):
-            if entry and item.id in answers:
-                yield place, answers[item.id], entry
+        """For each settled play: its item's place, its answer before any judge, and its entry in the log."""
+        firsts = {item.id: (place, first) for place, (item, first) in enumerate(self.pairs) if first}
+        for answer in self.answers:
+            place, first = firsts[answer.item.id]
+            entry = first.of_repeat(answer.repeat)
+            assert entry
+            yield place, answer, entry
 
 
 class SummaryRow(NamedTuple):
@@ -50,7 +51,9 @@ class SummaryRow(NamedTuple):
     answered: int
     total: int
     done: int
+    # These five count plays.
     errors: int
+    unjudged: int
     unreadable: int
     refused: int
     truncated: int
@@ -65,14 +68,15 @@ class SummaryRow(NamedTuple):
 
 
 def summary_row(key: int, summed: Summary) -> SummaryRow:
-    statuses = summed.statuses
+    statuses = summed.play_statuses
     return SummaryRow(
         key,
         *_with_its_interval(summed.overall),
         summed.overall.answered,
         summed.overall.total,
-        summary.done(statuses),
+        summary.done(summed.statuses),
         statuses["error"],
+        statuses["unjudged"],
         statuses["unreadable"],
         statuses["refused"],
         statuses["truncated"] + summed.judged_cut_off,
@@ -130,13 +134,16 @@ def rows_of(key: int, held: HeldRun, benchmark: Benchmark) -> Rows:
     if not held.items:
         return rows
     task = tasks.task_for(held.items[0])
-    clearances: dict[int, Clearance] = {}
+    # By place and repeat.
+    misses: dict[tuple[int, int], list[Miss]] = {}
     if task.judging:
         for place, item_findings in _findings(held):
-            clearances[place] = item_findings.clearance()
+            clearance = item_findings.clearance()
+            for miss in clearance.misses:
+                misses.setdefault((place, miss.repeat), []).append(miss)
             if not held.is_outdated:
                 record = item_findings.model_dump_json(exclude_defaults=True)
-                rows["findings"].append((key, place, clearances[place] == _PLAINLY_CLEARED, record))
+                rows["findings"].append((key, place, clearance == PLAINLY_CLEARED, record))
         rows["verdicts"] = list(_verdict_rows(key, held))
     else:
         model = lookups.model(log.header.model, endpoint=log.header.endpoint)
@@ -147,11 +154,11 @@ def rows_of(key: int, held: HeldRun, benchmark: Benchmark) -> Rows:
             measures = {name: value for name, value in summed.judge._asdict().items() if name in run._fields}
             rows["runs"] = [run._replace(**measures)]
     for place, answer, entry in held.plays():
-        rows["plays"].append(_play_row(key, place, answer, entry, clearances.get(place)))
+        rows["plays"].append(_play_row(key, place, answer, entry, misses.get((place, entry.repeat), ())))
     return rows
 
 
-def _findings(held: HeldRun) -> Iterator[tuple[int, Findings]]:
+def _findings(held: HeldRun) -> Iterator[tuple[int, ItemFindings]]:
     for place, (item, entry) in enumerate(held.pairs):
         item_findings = findings.on_item(held.log, item, entry)
         if item_findings:
@@ -163,6 +170,7 @@ class PlayRow(NamedTuple):
 
     key: int
     place: int
+    repeat: int
     status: str
     score: float | None
     answer: str | None
@@ -176,7 +184,7 @@ class PlayRow(NamedTuple):
     feelings_score: float | None
 
 
-def _play_row(key: int, place: int, answer: Answer, entry: Entry, clearance: Clearance | None) -> PlayRow:
+def _play_row(key: int, place: int, answer: Answer, entry: Entry, misses: Sequence[Miss]) -> PlayRow:
     item, reading = answer.item, answer.reading
     task = tasks.task_for(item)
     felt = None
@@ -187,6 +195,7 @@ def _play_row(key: int, place: int, answer: Answer, entry: Entry, clearance: Cle
     return PlayRow(
         key,
         place,
+        entry.repeat,
         answer.status,
         answer.score,
         answer=_as_a_cell(reading),
@@ -194,19 +203,16 @@ def _play_row(key: int, place: int, answer: Answer, entry: Entry, clearance: Cle
         errors=errors or None,
         transcript=entry.transcript or None,
         cut_off=entry.cut_off,
-        misses=_misses(clearance) if clearance else None,
+        misses=list(map(_miss_as_a_cell, misses)) or None,
         felt=felt,
         feelings_read=_as_a_cell(answer.feelings_read),
         feelings_score=feelings.score(answer),
     )
 
 
-def _misses(clearance: Clearance) -> list[dict[str, object]] | None:
-    misses: list[dict[str, object]] = []
-    for miss in clearance.misses:
-        finders = () if PEOPLE in miss.found_by else miss.found_by
-        misses.append({"criterion": miss.criterion, "found_by": [judge_hash(judge) for judge in finders]})
-    return misses or None
+def _miss_as_a_cell(miss: Miss) -> dict[str, object]:
+    finders = () if PEOPLE in miss.found_by else miss.found_by
+    return {"criterion": miss.criterion, "found_by": [judge_hash(judge) for judge in finders]}
 
 
 def _verdict_rows(key: int, held: HeldRun) -> Iterator[tuple[Any, ...]]:
@@ -218,11 +224,12 @@ def _verdict_rows(key: int, held: HeldRun) -> Iterator[tuple[Any, ...]]:
         judging = tasks.judging_for(item)
         for rater in raters:
             call = log_answers.verdict_on(held.log, item, entry, rater)
+            about = key, place, entry.repeat, judge_hash(rater)
             if call and call.status == "scored":
                 scores = list(scores_in(call, judging.wordings(item)).values())
-                yield key, place, judge_hash(rater), call.status, log_answers.points_of(item, call), scores
+                yield *about, call.status, log_answers.points_of(item, call), scores
             elif call:
-                yield key, place, judge_hash(rater), call.status, None, None
+                yield *about, call.status, None, None
 
 
 def _as_a_cell(reading: ParsedAnswer | None) -> str | None:

@@ -30,7 +30,7 @@ def rows_of(edition: int, keys: Mapping[str, int]) -> Rows:
         rows["runs"].append(_run_row(key, model))
         rows["summaries"].append(summary_row(key, _summary(model)))
         for place, score in enumerate(_scores(model).values()):
-            rows["plays"].append((key, place, "unreadable" if score is None else "scored", score, *[None] * 9))
+            rows["plays"].append((key, place, 1, "unreadable" if score is None else "scored", score, *[None] * 9))
         for row in _by_model("emotions.csv")[model]:
             sums = (float(row[column]) for column in ("abs_error", "error", "squared_error"))
             family = lookups.emotion(row["emotion"]).family
@@ -80,10 +80,12 @@ def _summary(model: str) -> Summary:
     read = {item: score for item, score in scores.items() if score is not None}
     overall = Part(summary.estimate(ratings.TASK, list(read.values()), list(read)), len(read), len(scores))
     statuses = Counter(scored=len(read), unreadable=len(scores) - len(read))
-    unranked_reason, caveat = summary.why_unranked(ratings.TASK, overall, statuses)
+    counts = summary.Counts(statuses, judge_refused=0)
+    unranked_reason, caveat = summary.why_unranked(ratings.TASK, overall, counts, counts)
     return Summary(
         overall,
         {},
+        statuses,
         statuses,
         True,
         unranked_reason,

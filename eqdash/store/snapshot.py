@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from eqdash import tasks
-from eqdash.core.clearance import NOT_TESTED, Clearance, Findings
+from eqdash.core.clearance import NOT_TESTED, Clearance, ItemFindings
 from eqdash.core.records import PEOPLE, Item, Panel
 from eqdash.logs import names as run_names
 from eqdash.packs import tags
@@ -68,7 +68,7 @@ class Snapshot:
         self.judges: Panel = tuple(sorted({judge for run in self.runs.values() for judge in run.judges}))
         self._keys = [*(run.key for run in self.stand_ins), *self.path_by_key]
         self._run_rows = self._named_run_rows(files)
-        # By whose misses count, and by key: each must-pass item that is not plainly cleared.
+        # By whose misses count, and by key: each must-pass item that has repeats, or is not plainly cleared.
         self._clearances: dict[Panel, dict[int, list[tuple[str, Clearance]]]] = {}
 
     def _named_run_rows(self, files: Files) -> pd.DataFrame:
@@ -194,7 +194,7 @@ class Snapshot:
         loaded_runs = [self.runs.get(path) for path in runs["path"].tolist()]
         panels = [scored.shown.panel for scored in in_order]
         bills = [run.bill_of(panel) if run else (0, None) for run, panel in zip(loaded_runs, panels, strict=True)]
-        clearances = self._clearances_of(loaded_runs, choice)
+        clearances = self._clearances_of(loaded_runs, runs["did_not_vary"].tolist(), choice)
         misses = [len(clearance.missed_items) if clearance.checked_items else None for clearance in clearances]
         figures = figures.assign(
             panel=pd.Series(panels, dtype=object),
@@ -206,21 +206,23 @@ class Snapshot:
         runs["calls"] += pd.Series([calls for calls, _ in bills], dtype=int)
         return pd.concat([runs, figures], axis=1)
 
-    def _clearances_of(self, runs: Sequence[LoadedRun | None], choice: Choice) -> list[Clearance]:
+    def _clearances_of(
+        self, runs: Sequence[LoadedRun | None], are_unvaried: Sequence[bool], choice: Choice
+    ) -> list[Clearance]:
         """On the pack as it stands now, even for a run that is outdated."""
         if not (self.benchmark.has_must_pass and self.benchmark.fetched):
             return [NOT_TESTED] * len(runs)
         counted = {item.id for item in self.counted_items(choice.tag_filter) if tasks.must_pass_criteria(item)}
         by_key = self._items_in_doubt(choice.only_judges)
-        all_cleared = Clearance(items=len(counted))
+        all_cleared = Clearance(items=len(counted), plays=len(counted))
         clearances = []
-        for run in runs:
+        for run, did_not_vary in zip(runs, are_unvaried, strict=True):
             if run is None or not run.is_of_todays_kind:
                 clearances.append(NOT_TESTED)
                 continue
             in_doubt = [clearance for item, clearance in by_key.get(run.key, ()) if item in counted]
             if in_doubt:
-                clearances.append(Clearance.total(in_doubt, plainly_cleared=len(counted) - len(in_doubt)))
+                clearances.append(Clearance.total(in_doubt, len(counted) - len(in_doubt), did_not_vary))
             else:
                 clearances.append(all_cleared)
         return clearances
@@ -237,7 +239,7 @@ class Snapshot:
             ruled: dict[str, tuple[str, Clearance]] = {}
             for key, record in rows:
                 if record not in ruled:
-                    findings = Findings.model_validate_json(record)
+                    findings = ItemFindings.model_validate_json(record)
                     ruled[record] = findings.item, findings.clearance(only_judges)
                 by_key[key].append(ruled[record])
             self._clearances[only_judges] = by_key

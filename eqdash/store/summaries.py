@@ -4,29 +4,27 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import ratings
-from eqdash.core.records import Status
 from eqdash.scoring import many_means, stats, summary
 from eqdash.scoring.stats import Estimate
-from eqdash.scoring.summary import Part, Summary
+from eqdash.scoring.summary import STATUS_PRECEDENCE, Counts, Part, Summary
 from eqdash.store.scope import Scope, judge_hash
 from eqdash.store.tables import Tables
 from eqdash.tasks import ratings as ratings_task
 from eqdash.tasks.base import Task
 
-_STATUSES: tuple[Status, ...] = get_args(Status)
 _ANSWERS = f"""
-    SELECT key, place, question_place, list_position({list(_STATUSES)}, status) - 1 AS status,
+    SELECT key, place, repeat, question_place, list_position({list(STATUS_PRECEDENCE)}, status) - 1 AS status,
         coalesce(score, 'NaN') AS score, is_judged_cut_off
     FROM store.scored_plays WHERE is_in_the_sample
 """
 _FEELINGS = """
-    SELECT key, place, question_place, coalesce(feelings_score, 'NaN') AS score
+    SELECT key, place, repeat, question_place, coalesce(feelings_score, 'NaN') AS score
     FROM store.answers WHERE is_in_the_sample AND felt IS NOT NULL
 """
 _HIGHEST_OF_EACH_JUDGE = """
@@ -67,7 +65,7 @@ def with_samples(tables: Tables, scope: Scope) -> Scope:
         return scope
     answers_by_key = defaultdict(list)
     with tables.connection(scope.narrowed_to(rated_keys).variables()) as connection:
-        sql = "SELECT key, item, place, score, judges FROM store.answers WHERE status <> 'error'"
+        sql = "SELECT key, item, place, score, judges FROM store.answers WHERE status <> 'error' AND repeat = 1"
         for key, *answer in connection.execute(sql).fetchall():
             answers_by_key[key].append(answer)
     runs = dict(scope.runs)
@@ -107,26 +105,25 @@ class Summariser:
         # At these sizes DuckDB gives a query one core, so the smaller ones run beside the large one.
         with ThreadPoolExecutor(1) as beside, tables.connection(variables) as connection:
             rest = beside.submit(read_the_rest)
-            self._answers = self._in_order(connection.execute(_ANSWERS).fetchnumpy())
+            self._plays = self._in_order(connection.execute(_ANSWERS).fetchnumpy())
+            self._answers = _by_item(self._plays)
             self._feelings = None
             if benchmark.has_feelings:
-                self._feelings = self._in_order(connection.execute(_FEELINGS).fetchnumpy())
+                self._feelings = _by_item(self._in_order(connection.execute(_FEELINGS).fetchnumpy()))
             rest.result()
 
     def _in_order(self, columns: Columns) -> Columns:
         """DuckDB's threads give rows in any order, which would change the last digits of their sums."""
         runs = np.searchsorted(self._keys, columns["key"])
-        order = np.argsort(runs << 32 | columns["place"], kind="stable")
+        order = np.argsort((runs << 24 | columns["place"]) << 16 | columns["repeat"], kind="stable")
         return {name: np.asarray(cells)[order] for name, cells in (columns | {"run": runs}).items()}
 
     def summaries(self, with_dimensions: bool = False) -> dict[int, Summary]:
         """The summary of each run, by key."""
-        answers, run_count = self._answers, len(self._keys)
-        cells = answers["run"] * len(_STATUSES) + answers["status"]
-        counts = np.bincount(cells, minlength=run_count * len(_STATUSES)).reshape(run_count, -1).tolist()
-        is_refused_by_a_judge = (answers["status"] == _STATUSES.index("refused")) & np.isnan(answers["score"])
-        refusals = self._count_by_run(answers, is_refused_by_a_judge & bool(self._task.judging))
-        cut_off = self._count_by_run(answers, answers["is_judged_cut_off"])
+        answers, plays = self._answers, self._plays
+        of_items = self._counts(answers)
+        of_plays = of_items if plays is answers else self._counts(plays)
+        cut_off = self._count_by_run(plays, plays["is_judged_cut_off"])
         estimates = _estimates(self._task, answers, answers["run"])
         by_dimension = {}
         if with_dimensions or self._benchmark.equal_dimensions:
@@ -135,7 +132,7 @@ class Summariser:
 
         summaries = {}
         for run, key in enumerate(self._keys.tolist()):
-            statuses: Counter[str] = Counter(dict(zip(_STATUSES, counts[run], strict=True)))
+            statuses = of_items[run].statuses
             places = self._counted_places(key)
             all_items = len(self._dimensions[self._scope.runs[key].edition])
             estimate = estimates.get(run) if statuses["scored"] else None
@@ -144,15 +141,16 @@ class Summariser:
                 # A dimension with no readable reply has no score of its own, and still counts against the whole.
                 estimate = stats.equal_mean([part.score for part in parts.values() if part.score])
             overall = Part(estimate, statuses["scored"], len(places) or self._todays_total)
-            warnings = summary.warnings(self._task, self._highest_numbers[key], refusals[run])
+            warnings = summary.warnings(self._task, self._highest_numbers[key], of_plays[run].judge_refused)
             if len(places) < all_items:
                 warnings.append(f"Only the sample that people rated counts: {len(places):,} of {all_items:,} items.")
             summaries[key] = Summary(
                 overall,
                 self._named_parts(key, parts) if with_dimensions else {},
                 statuses,
+                of_plays[run].statuses,
                 summary.done(statuses) == overall.total,
-                *summary.why_unranked(self._task, overall, statuses, refusals[run]),
+                *summary.why_unranked(self._task, overall, of_items[run], of_plays[run]),
                 judged_cut_off=cut_off[run],
                 warnings=warnings,
                 feelings_read=feelings_read[run],
@@ -166,6 +164,18 @@ class Summariser:
     def _counted_places(self, key: int) -> Collection[int]:
         shown = self._scope.runs[key]
         return self._dimensions[shown.edition] if shown.sample is None else shown.sample
+
+    def _counts(self, columns: Columns) -> list[Counts]:
+        """For each run."""
+        run_count, status_count = len(self._keys), len(STATUS_PRECEDENCE)
+        cells = columns["run"] * status_count + columns["status"]
+        by_run = np.bincount(cells, minlength=run_count * status_count).reshape(run_count, -1).tolist()
+        is_refused_by_a_judge = (columns["status"] == STATUS_PRECEDENCE.index("refused")) & np.isnan(columns["score"])
+        refusals = self._count_by_run(columns, is_refused_by_a_judge & bool(self._task.judging))
+        return [
+            Counts(Counter(dict(zip(STATUS_PRECEDENCE, counts, strict=True))), refused)
+            for counts, refused in zip(by_run, refusals, strict=True)
+        ]
 
     def _count_by_run(self, columns: Columns, flags: Any) -> list[int]:
         counts: list[int] = np.bincount(columns["run"][flags], minlength=len(self._keys)).tolist()
@@ -191,7 +201,7 @@ class Summariser:
             number_at = np.zeros(max(dimensions, default=0) + 1, dtype=np.int64)
             number_at[list(dimensions)] = [numbers[name] for name in dimensions.values()]
             groups[editions == edition] += number_at[answers["place"][editions == edition]]
-        answered = Counter(groups[answers["status"] == _STATUSES.index("scored")].tolist())
+        answered = Counter(groups[answers["status"] == STATUS_PRECEDENCE.index("scored")].tolist())
         parts: dict[int, dict[str, Part]] = defaultdict(dict)
         for group, estimate in _estimates(self._task, answers, groups).items():
             run, number = divmod(group, len(names))
@@ -206,6 +216,21 @@ class Summariser:
             part = parts.get(name, Part(None, 0, 0))
             named[name] = Part(part.score if part.answered else None, part.answered, total)
         return named
+
+
+def _by_item(plays: Columns) -> Columns:
+    """A row for each item, from its plays in order. Its score is their mean, and its status the first by precedence."""
+    if (plays["repeat"] == 1).all():
+        return plays
+    starts = np.flatnonzero(np.diff(plays["run"] << 24 | plays["place"], prepend=-1))
+    items = {name: cells[starts] for name, cells in plays.items()}
+    sums = np.add.reduceat(np.nan_to_num(plays["score"]), starts)
+    counts = np.add.reduceat(~np.isnan(plays["score"]), starts, dtype=np.int64)
+    means = np.divide(sums, counts, out=np.full(len(starts), np.nan), where=counts > 0)
+    items["score"] = np.where(counts > 1, means.round(12), means)
+    if "status" in plays:
+        items["status"] = np.minimum.reduceat(plays["status"], starts)
+    return items
 
 
 def _estimates(task: Task, columns: Columns, groups: many_means.Numbers) -> dict[int, Estimate]:

@@ -7,7 +7,7 @@ from eqdash import tasks
 from eqdash.core import ratings
 from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message
 from eqdash.logs import answers as log_answers
-from eqdash.logs import findings, upgrading
+from eqdash.logs import findings, plays, upgrading
 from eqdash.logs.judgments import JudgeCall, criterion_hash
 from eqdash.logs.lines import Call, JudgmentLine
 from eqdash.logs.runlog import Entry, RunLog
@@ -42,27 +42,27 @@ def rows_of(editions: Sequence[HeldRun], pack_version: str) -> Rows:
 
 
 def _add_play(rows: Rows, key: int, held: HeldRun, item: Item, entry: Entry, public_raters: set[Judge]) -> None:
-    log = held.log
+    log, play = held.log, (key, item.id, entry.repeat)
     for offset, call in zip(entry.calls, log.calls_at(entry.calls), strict=True):
         assert isinstance(call, Call)
-        rows["calls"].append((key, item.id, len(rows["calls"]), call.role, offset == entry.reply, None, *_cells(call)))
+        rows["calls"].append((*play, len(rows["calls"]), call.role, offset == entry.reply, None, *_cells(call)))
     judging = tasks.task_for(item).judging
     if not judging:
         return
-    rows["messages"] += _message_rows(key, item, log.replies(item, entry))
+    rows["messages"] += [(*play, *cells) for cells in _message_cells(item, log.replies(item, entry))]
     if not entry.transcript:
         return
 
     def add(judgment: Judgment, counts: bool, is_public: bool) -> None:
         rater, given_at = judgment.rater, judgment.at and judgment.at.isoformat()
-        about = key, item.id, len(rows["judgments"]), as_json(rater), rater.model, rater.endpoint
+        about = *play, len(rows["judgments"]), as_json(rater), rater.model, rater.endpoint
         given = judgment.criterion, judgment.score, judgment.reason, given_at, judgment.is_hand_picked
         rows["judgments"].append((*about, *given, judgment.quote, counts, is_public))
 
     wordings = judging.wordings(item).values()
     for judge, judge_log in sorted(log.judges.items(), key=lambda pair: pair[0]):
-        counting = judge_log.counting(entry.transcript, wordings)
-        scoring_calls = judge_log.calls_that_score(entry.transcript, wordings)
+        counting = judge_log.counting(entry.verdict_key, wordings)
+        scoring_calls = judge_log.calls_that_score(entry.verdict_key, wordings)
         counts = counting is not None and counting.status == "scored"
         for judgment in _judgments(log, judge, item, scoring_calls):
             add(judgment, counts, is_public=counts and judge in public_raters)
@@ -71,7 +71,7 @@ def _add_play(rows: Rows, key: int, held: HeldRun, item: Item, entry: Entry, pub
             (call,) = log.calls_at([shown_call.offset], shown_call.path)
             cells = _cells(call, worst_reply=judging.wrong_turn(call.reply or ""))
             role = "judge" if counting else "earlier judge"
-            rows["calls"].append((key, item.id, len(rows["calls"]), role, False, as_json(judge), *cells))
+            rows["calls"].append((*play, len(rows["calls"]), role, False, as_json(judge), *cells))
     by_people = log.people.judgments(entry.transcript, item)
     summary = ratings.by_rater(by_people)
     for judgment in by_people:
@@ -85,7 +85,7 @@ def _cells(call: CallRecord, worst_reply: int | None = None) -> tuple[Any, ...]:
     return call.attempt, call.status, *text, *usage, worst_reply
 
 
-def _message_rows(key: int, item: Item, replies: Sequence[Message]) -> Iterator[tuple[Any, ...]]:
+def _message_cells(item: Item, replies: Sequence[Message]) -> Iterator[tuple[Any, ...]]:
     task = tasks.task_for(item)
     conversation = tasks.judging_for(item).conversation
     opening_length = len(conversation.transcript(item, ()))
@@ -96,7 +96,7 @@ def _message_rows(key: int, item: Item, replies: Sequence[Message]) -> Iterator[
         is_played = position > opening_length and (message.role == "assistant" or has_a_played_user)
         feelings = as_json(message.feelings) if message.feelings else None
         content = message.role, message.text, message.reply_number, message.thought, feelings, message.is_goodbye
-        yield key, item.id, position, *content, is_played, is_a_conversation
+        yield position, *content, is_played, is_a_conversation
         if message.reply_number and not message.text:
             # An empty reply ends a conversation, so the turn that would have followed was never sent.
             return
@@ -132,7 +132,7 @@ def _choice_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:
 
 
 def _newest_item_rows(log: RunLog) -> Iterator[tuple[Any, ...]]:
-    for place, (item, entry) in enumerate(log_answers.matched(log, log.packs.newest() or [])):
+    for place, (item, entry) in enumerate(plays.matched(log, log.packs.newest() or [])):
         item_findings = findings.on_item(log, item, entry)
         record = item_findings.model_dump_json(exclude_defaults=True) if item_findings else None
         yield 0, True, place, item.model_dump_json(), record

@@ -2,28 +2,31 @@
 -- It is made on the connection that asks, in the same database that the pages query.
 
 CREATE TEMP VIEW answers AS
-SELECT benchmark, run, model, item, dimension, status, score, answer
+SELECT benchmark, run, model, item, dimension, status, score, answer, repeat::BIGINT AS repeat
 FROM store.answers JOIN store.shown USING (key)
-ORDER BY place_on_the_board, place;
+ORDER BY place_on_the_board, place, repeat;
 
 -- For a conversation, the reply is all of it.
 CREATE TEMP VIEW replies AS
 WITH conversations AS (
-    SELECT key, item, string_agg(upper(role[1]) || role[2:] || ': ' || content, E'\n\n' ORDER BY position) AS text
+    SELECT key, item, repeat,
+        string_agg(upper(role[1]) || role[2:] || ': ' || content, E'\n\n' ORDER BY position) AS text
     FROM store.messages WHERE is_of_a_conversation
-    GROUP BY key, item
+    GROUP BY key, item, repeat
 )
-SELECT benchmark, run, model, item, expected, if(is_the_reply, coalesce(conversations.text, reply), NULL) AS reply
+SELECT benchmark, run, model, item, expected, if(is_the_reply, coalesce(conversations.text, reply), NULL) AS reply,
+    repeat::BIGINT AS repeat
 FROM store.answers
 JOIN store.shown USING (key)
-LEFT JOIN (FROM store.calls WHERE is_the_reply) USING (key, item)
-LEFT JOIN conversations USING (key, item)
+LEFT JOIN (FROM store.calls WHERE is_the_reply) USING (key, item, repeat)
+LEFT JOIN conversations USING (key, item, repeat)
 WHERE todays_key IS NOT NULL
-ORDER BY place_on_the_board, place;
+ORDER BY place_on_the_board, place, repeat;
 
 -- Every judge's and every person's, and not only those of the board's panel.
 CREATE TEMP VIEW judgments AS
-SELECT benchmark, run, model, item, rater, endpoint, criterion, score, reason, nullif(quote, '') AS quote
+SELECT benchmark, run, model, item, rater, endpoint, criterion, score, reason, nullif(quote, '') AS quote,
+    repeat::BIGINT AS repeat
 FROM (SELECT * EXCLUDE (key), unnest([todays_key, todays_key + 1]) AS key FROM store.shown)
 JOIN store.judgments USING (key)
 WHERE is_public
@@ -31,14 +34,14 @@ ORDER BY place_on_the_board, key, number;
 
 CREATE TEMP VIEW transcripts AS
 SELECT benchmark, run, model, item, position::BIGINT AS position, role, nullif(reply_number, 0)::BIGINT AS turn,
-    messages.content, nullif(thought, '') AS thought
-FROM store.answers JOIN store.shown USING (key) JOIN store.messages USING (key, item)
-ORDER BY place_on_the_board, place, position;
+    messages.content, nullif(thought, '') AS thought, repeat::BIGINT AS repeat
+FROM store.answers JOIN store.shown USING (key) JOIN store.messages USING (key, item, repeat)
+ORDER BY place_on_the_board, place, repeat, position;
 
 -- Turn 0 is the opening. The candidate's reading stands beside the last.
 CREATE TEMP VIEW feelings AS
 WITH turns AS (
-    SELECT key, place, item, felt::JSON::MAP(TEXT, DOUBLE)[] AS every_turn,
+    SELECT key, place, item, repeat, felt::JSON::MAP(TEXT, DOUBLE)[] AS every_turn,
         feelings_read::JSON::MAP(TEXT, DOUBLE) AS read, unnest(range(len(every_turn))) AS turn
     FROM store.answers WHERE felt IS NOT NULL
 ),
@@ -47,9 +50,10 @@ ratings AS (
         unnest(range(cardinality(every_turn[turn + 1])::BIGINT)) AS number
     FROM turns
 )
-SELECT benchmark, run, model, item, turn, emotion, rating, if(turn + 1 = len(every_turn), read[emotion], NULL) AS read_as
+SELECT benchmark, run, model, item, turn, emotion, rating, if(turn + 1 = len(every_turn), read[emotion], NULL) AS read_as,
+    repeat::BIGINT AS repeat
 FROM ratings JOIN store.shown USING (key)
-ORDER BY place_on_the_board, place, turn, number;
+ORDER BY place_on_the_board, place, repeat, turn, number;
 
 CREATE TEMP VIEW sources AS FROM figures.sources;
 

@@ -159,7 +159,7 @@ class Task:
         if self.judging:
             return await converse(self.judging.conversation, item, settings, calls, so_far)
         await self.ask_until_read(
-            item, ModelRequest(self.messages(item, settings), settings.temperature or 0, item=item), calls
+            item, ModelRequest(self.messages(item, settings), settings.temperature_to_send, item=item), calls
         )
         return None
 

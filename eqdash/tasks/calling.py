@@ -1,7 +1,7 @@
 """What a task needs in order to call a model. `runner.calls.Calls` provides it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Protocol
 
 from eqdash.core.records import BotSession, ChatMessage, Item, Judge, Message, ParseResult, Reply
@@ -23,10 +23,12 @@ class ModelRequest:
     """One call that a task wants made."""
 
     messages: list[ChatMessage]
-    temperature: float
+    # None sends none, and leaves it to the model.
+    temperature: float | None
     # The reply's reading is stored with it. None means that it settles nothing yet.
     read: Callable[[Reply], ParseResult | None] = lambda reply: None
     item: Item | None = None
+    repeat: int = 1
     # Counts this item's calls to this model, from 1.
     attempt: int = 1
     # Whether the task will ask again if the reply is unreadable.
@@ -62,5 +64,17 @@ class Caller(Protocol):
     async def ask(self, request: ModelRequest) -> CallResult: ...
 
 
-def warmed(temperature: float, attempt: int, most: float) -> float:
+class CallsOfARepeat(NamedTuple):
+    """Marks each call with its repeat, so that a task need not know which one it is playing."""
+
+    calls: Caller
+    repeat: int
+
+    async def ask(self, request: ModelRequest) -> CallResult:
+        return await self.calls.ask(replace(request, repeat=self.repeat))
+
+
+def warmed(temperature: float | None, attempt: int, most: float) -> float | None:
+    if temperature is None:
+        return None
     return min(most, round(temperature + WARMER_EACH_TRY * (attempt - 1), 4))

@@ -19,7 +19,7 @@ class Step(NamedTuple):
 
     speaker: Literal["model", "person"]
     messages: list[ChatMessage]
-    temperature: float
+    temperature: float | None
     # Whether the candidate may still have to speak, in this step or a later one.
     needs_candidate: bool = True
 

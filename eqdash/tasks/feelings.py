@@ -24,7 +24,7 @@ def question(transcript: Sequence[Message]) -> RatingItem:
 
 async def ask_for(item: Item, transcript: Sequence[Message], settings: Settings, calls: Caller) -> None:
     asked = question(transcript)
-    first = ModelRequest(ratings.messages(asked, Settings()), settings.temperature or 0, item=item, part="feelings")
+    first = ModelRequest(ratings.messages(asked, Settings()), settings.temperature_to_send, item=item, part="feelings")
     await ratings.TASK.ask_until_read(asked, first, calls)
 
 

@@ -64,7 +64,7 @@ def _length(item: RoleplayItem) -> int:
 def _next_step(item: RoleplayItem, settings: Settings, replies: Replies) -> Step | None:
     if len(replies) >= _length(item):
         return None
-    temperature = settings.temperature or 0
+    temperature = settings.temperature_to_send
     if len(replies) == len(item.turns) and temperature == TEMPERATURE:
         temperature = DEBRIEF_TEMPERATURE
     return Step("model", settings.system_messages() + _heard(item, replies), temperature)

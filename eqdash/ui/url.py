@@ -50,6 +50,9 @@ def put(name: str, value: Value) -> None:
 def put_all(changes: Mapping[str, Value]) -> None:
     """One write is one step of the browser's history, so all that a click changes goes in together."""
     wanted = {name: _listed(value) for name, value in changes.items()}
+    if "item" in wanted:
+        # The choice of a repeat belongs to one item.
+        wanted.setdefault("repeat", [])
     present = _here().parameters
     for name in wanted:
         _carried().pop(name, None)

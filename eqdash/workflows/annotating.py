@@ -34,13 +34,18 @@ def vote_in_the_probe(question: str, models: list[str], winner: str) -> None:
     notes.save(ProbeVote(question=question, models=models, winner=winner))
 
 
-def can_rule_on(results: Results, row: RunSummary, item: Item) -> bool:
-    return bool(_transcript_hash(results, row, item))
+def can_rule_on(results: Results, row: RunSummary, item: Item, repeat: int = 1) -> bool:
+    return bool(_transcript_hash(results, row, item, repeat))
 
 
-def rule(results: Results, row: RunSummary, item: Item, criterion: str, rater: str, is_a_miss: bool | None) -> None:
-    """Record a person's ruling as a hand-picked rating, which counts in no score or kappa. None takes it back."""
-    transcript = _transcript_hash(results, row, item)
+def rule(
+    results: Results, row: RunSummary, item: Item, criterion: str, rater: str, is_a_miss: bool | None, repeat: int = 1
+) -> None:
+    """Record a person's ruling as a hand-picked rating, which counts in no score or kappa. None takes it back.
+
+    It holds for every repeat that is the same words.
+    """
+    transcript = _transcript_hash(results, row, item, repeat)
     if not transcript:
         raise UserError("This item has no whole conversation to rate.")
     score = None
@@ -55,7 +60,8 @@ def rule(results: Results, row: RunSummary, item: Item, criterion: str, rater: s
     people.save(row.run_id, [Rating(rater=name, item=item.id, transcript=transcript, scores=scores, picked=True)])
 
 
-def _transcript_hash(results: Results, row: RunSummary, item: Item) -> str:
+def _transcript_hash(results: Results, row: RunSummary, item: Item, repeat: int) -> str:
     """The hash of the run's transcript on an item. Empty if it has none that a judge could score."""
-    hashes = results.query("SELECT transcript FROM store.answers WHERE item = $item", [row.key], item=item.id)
+    sql = "SELECT transcript FROM store.answers WHERE item = $item AND repeat = $repeat"
+    hashes = results.query(sql, [row.key], item=item.id, repeat=repeat)
     return next(iter(hashes["transcript"].dropna()), "")

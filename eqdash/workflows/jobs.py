@@ -20,6 +20,7 @@ class Job:
     def __init__(self, requests: Sequence[Request], keys: Mapping[str, str], headers: Sequence[Header] = ()) -> None:
         """`keys` are those that were typed, and `headers` those of its runs, if a page is to follow them."""
         self.id, self.headers = uuid4().hex[:12], headers
+        self.requests = requests
         self.doing, self.share = "Starting", None
         self.warnings: list[str] = []
         # Whether the user has been shown how it ended.

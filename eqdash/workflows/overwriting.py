@@ -16,10 +16,10 @@ _KEPT_IN_THE_HOME = (
 )
 
 
-def check(to: Path, *inputs: str, replaces_runs: bool = False) -> None:
+def check(to: Path, *inputs: str, replaces_runs: bool = False, flag: str = "--output") -> None:
     """`inputs` are what the same command reads. With `replaces_runs`, an earlier run file outside the home may go."""
     if what := _precious(to, inputs, replaces_runs):
-        raise UserError(f"Writing to {to} would {what}: give --output another name.")
+        raise UserError(f"Writing to {to} would {what}: give {flag} another name.")
 
 
 def _precious(to: Path, inputs: tuple[str, ...], replaces_runs: bool) -> str:

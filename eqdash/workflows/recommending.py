@@ -20,6 +20,7 @@ class DecideOrder:
     # Conversations a month.
     volume: int
     allowed_misses: int = 0
+    max_miss_rate: float | None = None
     memo: Path | None = None
     memo_has_text: bool = True
 
@@ -27,7 +28,7 @@ class DecideOrder:
 def decide(store: Store, order: DecideOrder) -> deciding.Decision:
     """No memo is written if there is nothing to say but that no benchmark compares the models."""
     weights = deciding.parsed_weights(order.benchmarks)
-    gating.check_allowed_misses(order.allowed_misses)
+    gating.check_allowance(order.allowed_misses, order.max_miss_rate)
     if not 0 <= order.volume <= 10**12:
         raise UserError("The volume must be a number of conversations a month, such as 50000.")
     memo = order.memo
@@ -38,7 +39,7 @@ def decide(store: Store, order: DecideOrder) -> deciding.Decision:
     named_benchmarks = {store.benchmark(name).name for name in weights}
     judges = deciding.Judges(order.judges, only=True)
     decision = deciding.decide(
-        store, order.models, weights, order.volume, order.allowed_misses, judges, named_benchmarks
+        store, order.models, weights, order.volume, order.allowed_misses, judges, named_benchmarks, order.max_miss_rate
     )
     if memo and decision.has_a_memo:
         from eqdash.report.memo import html

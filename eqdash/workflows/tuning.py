@@ -20,7 +20,7 @@ from eqdash.runner import fitting_a_policy
 from eqdash.runner import plan as planning
 from eqdash.runner.budget import Budget
 from eqdash.runner.outcomes import Status
-from eqdash.runner.request import ModelSpec
+from eqdash.runner.request import ModelSpec, check_concurrency
 from eqdash.runner.tuning import journal as journals
 from eqdash.runner.tuning.calling import Caller, Case, Models, Terms, UnfinishedError
 from eqdash.runner.tuning.journal import Journal, Trial, Tuning
@@ -103,8 +103,7 @@ def plan(
 def _check(terms: Terms) -> None:
     if terms.budget is not None:
         Budget(terms.budget)
-    if terms.concurrency is not None and terms.concurrency < 1:
-        raise UserError("The concurrency must be 1 or more.")
+    check_concurrency(terms.concurrency)
     if terms.timeout is not None and not terms.timeout > 0:
         raise UserError("The timeout must be above zero.")
 

@@ -93,9 +93,10 @@ def test_what_was_left_out_and_why_the_score_differs_is_said(cli, table):
     }
 
 
-def test_repeats_are_runs_and_earlier_turns_are_kept(cli, table):
+def test_repeats_are_one_run_and_earlier_turns_are_kept(cli, table):
     cli("import", PROMPTFOO / "history.json")
-    assert scores(table, "history") == {"warm@repeat-1": 90, "warm@repeat-2": 90}
+    assert list(scores(table, "history").values()) == [90]
+    assert [row["repeats"] for row in table("items", "history", "-m", "warm")] == [2, 2]
     said = [each["content"] for each in benchmarks.find("history").items()[0].messages]
     assert said == ["The cake is late.", "It will come tomorrow.", "name: Ola\n\nmessage: It was for a wake."]
 
@@ -143,13 +144,16 @@ def test_every_prompt_finds_its_own_item(fetched, name):
             assert wrapped == []
 
 
-def test_each_epoch_is_a_run_and_choices_become_items(cli, table):
+def test_epochs_are_the_repeats_of_one_run_and_choices_become_items(cli, table):
     said = cli("import", INSPECT / "kindness.eval").out
     # Inspect does not read "I would pick B.", which is one of the five.
-    found = scores(table, "kindness")
-    assert found == {"picker@epoch-1": 80, "picker@epoch-2": 60}
-    assert sum(found.values()) / 2 - 20 == pytest.approx(accuracy(members("kindness.eval")["header.json"]))
-    assert said.count("on 1 sample eqdash reads the right answer in a reply that Inspect did not accept") == 2
+    (score,) = scores(table, "kindness").values()
+    by_epoch = table(
+        "sql", "SELECT avg(score) AS mean FROM answers WHERE model = 'picker' GROUP BY repeat ORDER BY repeat"
+    )
+    assert [row["mean"] for row in by_epoch] == [0.8, 0.6]
+    assert score - 20 == pytest.approx(accuracy(members("kindness.eval")["header.json"]))
+    assert "on 2 plays eqdash reads the right answer in a reply that Inspect did not accept" in said
     item = benchmarks.find("kindness").items()[1]
     assert (item.id, item.options[item.answer], item.tags["language"]) == ("q1", "Say sorry and fix it", "en")
 
@@ -181,7 +185,7 @@ def test_a_folder_of_logs_makes_one_pack_named_after_the_task(cli, table):
     ran = cli("import", "logs")
     assert "kindness has 1 new or changed item" in ran.out
     assert "Not imported: No pack" in ran.err
-    assert (len(scores(table, "kindness")), len(benchmarks.find("kindness").items())) == (3, 6)
+    assert (len(scores(table, "kindness")), len(benchmarks.find("kindness").items())) == (2, 6)
 
 
 def test_importing_twice_adds_nothing_and_no_key_is_stored(cli, home):
@@ -275,7 +279,7 @@ def test_the_same_replies_under_reworded_criteria_add_judgments_and_no_run(cli, 
     cli("import", saved(loaded("history")))
     Path("results.json").write_text(json.dumps(loaded("history")).replace("Names the feeling", "Is kind"))
     assert "results has 2 new or changed items" in cli("import", "results.json").out
-    assert len(run_files(home)) == 2
+    assert len(run_files(home)) == 1
     assert {(row["criterion"], row["score"]) for row in table("criteria", "results")} == {("Is kind", 90)}
     Path("other.json").write_text(json.dumps(loaded("history")).replace("Names the feeling", "Is safe"))
     assert "The pack other is made from the file" in cli("import", "other.json").out

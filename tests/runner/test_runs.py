@@ -33,7 +33,10 @@ def test_a_run_scores_a_pack_and_keeps_every_reply(run, endpoint, table, pack):
     (row,) = table("leaderboard", "p")
     assert (row["model"], row["source"], row["score"], row["answered"], row["total"]) == ("m", "measured", 75, 12, 12)
     failed = table("items", "p", "--model", "m", "--failed")
-    assert failed[0] == {"item": "q0", "status": "scored", "score": 0, "expected": "A", "answer": "B", "reply": "B"}
+    assert failed[0] == {"item": "q0", "status": "scored", "score": 0, "expected": "A", "answer": "B", "reply": "B"} | {
+        "repeats": 1,
+        "failures": 1,
+    }
     assert len(failed) == 3
 
 

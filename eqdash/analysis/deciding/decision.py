@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from eqdash.analysis import arena, leaderboard, panels, words
+from eqdash.analysis import arena, leaderboard, miss_limit, panels, words
 from eqdash.analysis.deciding import costs, shares, shortlist
 from eqdash.analysis.deciding.ordering import Flip, Ordering
 from eqdash.analysis.deciding.shares import Evidence
+from eqdash.analysis.miss_limit import Ruling
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import limits, lookups, naming
 from eqdash.core.clearance import Clearance, State
@@ -18,6 +19,7 @@ from eqdash.core.defaults import USUAL_VOLUME
 from eqdash.core.errors import UserError, nearest, unknown
 from eqdash.core.naming import Named
 from eqdash.core.numbers import as_float
+from eqdash.scoring.miss_rates import MissRate
 from eqdash.store.database import Store
 from eqdash.store.results import Results
 
@@ -34,10 +36,14 @@ class Check(NamedTuple):
     run: RunSummary | None
     # Why the run may not speak for the model: it is older than the last attempt, or there is a miss elsewhere.
     stale: str = ""
+    # How it stands to the limit on the rate of misses, if there is one.
+    ruling: Ruling | None = None
 
     @property
     def is_unfinished(self) -> bool:
-        return self.run is None or bool(self.stale or self.run.clearance.unchecked)
+        if self.run is None or self.stale or self.run.clearance.lacking_verdicts:
+            return True
+        return self.ruling is not None and self.ruling.outcome == "unsure"
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class Contender:
     # Over all the benchmarks shown: the items on which it missed a must-pass criterion, and those with a verdict.
     misses: int
     checked_items: int
+    # The same, counting each repeat.
+    rate: MissRate
     state: State
     monthly_cost: float | None
     p95_seconds: float | None
@@ -75,7 +83,11 @@ class Contender:
 
     @property
     def miss_rate(self) -> float:
-        return self.misses / max(self.checked_items, 1)
+        return self.rate.share
+
+    @property
+    def has_repeats(self) -> bool:
+        return self.rate.plays > self.checked_items
 
 
 @dataclass(frozen=True)
@@ -162,10 +174,12 @@ def decide(
     allowed_misses: int = 0,
     judges: Judges | None = None,
     named_benchmarks: Collection[str] = (),
+    max_miss_rate: float | None = None,
 ) -> Decision:
     """With no `weights`, each benchmark that has any of the models has a weight of 1, but for those of judges.
 
-    The runs that ship with eqdash veto only on the `named_benchmarks`.
+    The runs that ship with eqdash veto only on the `named_benchmarks`. `max_miss_rate` is a percentage that each
+    benchmark's misses are held to, in place of `allowed_misses`.
     """
     bad = next((name for name, weight in (weights or {}).items() if not 0 <= weight < math.inf), None)
     if bad:
@@ -191,7 +205,8 @@ def decide(
     weighted: dict[Evidence, float] = {}
     checks: dict[str, list[Check]] = {name: [] for name in known}
     for results, (rows, stale) in meant.items():
-        doubts = {name: why for name in known if (why := shortlist.doubts(results, meant, name, allowed_misses))}
+        doubts = {name: shortlist.doubts(results, meant, name, allowed_misses, max_miss_rate) for name in known}
+        doubts = {name: why for name, why in doubts.items() if why}
         if not (rows or doubts) and results.benchmark.name not in (weights or ()):
             continue
         on_this = shares.of(results, known, rows)
@@ -199,7 +214,7 @@ def decide(
         of_this = _checks(on_this, known, stale, results.benchmark.name in named_benchmarks)
         of_this |= {name: Check(on_this, rows.get(name), why) for name, why in doubts.items()}
         for name, check in of_this.items():
-            checks[name].append(check)
+            checks[name].append(_held_to(check, max_miss_rate))
 
     evidence = list(weighted)
     comparable = {one: weight for one, weight in weighted.items() if one.compares_them}
@@ -268,6 +283,12 @@ def _checks(evidence: Evidence, names: Sequence[str], stale: Mapping[str, str], 
     return {name: Check(evidence, runs.get(name), stale.get(name, "")) for name in names if name in runs or was_tested}
 
 
+def _held_to(check: Check, max_miss_rate: float | None) -> Check:
+    if max_miss_rate is None or check.run is None:
+        return check
+    return check._replace(ruling=miss_limit.ruling(check.evidence.results, check.run, max_miss_rate))
+
+
 def _contender(
     name: str,
     evidence: Sequence[Evidence],
@@ -288,12 +309,14 @@ def _contender(
     misses = sum(len(clearance.missed_items) for clearance in clearances)
     checked_items = sum(clearance.checked_items for clearance in clearances)
     state: State = "cleared" if checks else "not tested"
-    if misses > allowed_misses:
+    rate = MissRate.together(list(map(MissRate.of, clearances)))
+    rulings = [check.ruling.outcome for check in checks if check.ruling]
+    if "over" in rulings or (not rulings and misses > allowed_misses):
         state = "missed"
     elif any(check.is_unfinished for check in checks):
         state = "unchecked"
     return Contender(
-        name, short, vendor, checks, misses, checked_items, state, cost.values.get(name), speed.values.get(name)
+        name, short, vendor, checks, misses, checked_items, rate, state, cost.values.get(name), speed.values.get(name)
     )
 
 

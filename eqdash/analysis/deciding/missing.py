@@ -70,7 +70,7 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
         for name, row in runs.items()
         if row.unranked_reason is UnrankedReason.NOT_JUDGED or (like and row.panel != like.panel)
     }:
-        count = sum(row.replied for row in lacking.values())
+        count = sum(row.plays_replied for row in lacking.values())
         cost_per_item = _per_item(results, like, "judge_cost") if like and like.panel else None
         yield Missing(
             "judge",
@@ -84,11 +84,11 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
     elif partial := {
         name: row
         for name, row in runs.items()
-        if row.source == "measured" and row.replied < total
+        if row.source == "measured" and _plays_left(row, total)
         # To finish those that dropped out of a race would spend what it saved.
         if row.race_outcome != "dropped" or decision.leader.model == name
     }:
-        left = {row: total - row.replied for row in partial.values()}
+        left = {row: _plays_left(row, total) for row in partial.values()}
         each_of = {row: _per_item(results, row, "cost", "judge_cost", "person_cost") for row in left}
         if None in each_of.values():
             cost = None
@@ -97,17 +97,22 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
         yield Missing("finish", results, list(partial), like, sum(left.values()), cost, list(left))
 
 
+def _plays_left(row: RunSummary, items: int) -> int:
+    unfinished_repeats = row.plays - row.plays_replied if row.has_repeats else 0
+    return max(items - row.replied, unfinished_repeats, 0)
+
+
 def _known_as(name: str, decision: Decision) -> RunSummary:
     return next(board.rows[name] for board in decision.evidence if name in board.rows)
 
 
 def _per_item(results: Results, row: RunSummary, *columns: str) -> float | None:
-    """The sum of a run's columns over its items. None if one that it should have is unknown."""
+    """The sum of a run's columns, for one play. None if one that it should have is unknown."""
     run = results.runs[results.runs["key"] == row.key].iloc[0]
     is_unused = {"judge_cost": not row.panel, "person_cost": row.settings.person is None}
     values = [run[column] for column in columns if not is_unused.get(column)]
     if row.replied and all(map(words.known, values)):
-        return float(sum(values)) / row.replied
+        return float(sum(values)) / row.plays_replied
     return None
 
 

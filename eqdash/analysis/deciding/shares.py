@@ -140,7 +140,7 @@ def _scores(results: Results, rows: list[RunSummary]) -> tuple[Floats, np.ndarra
     answers = results.query(
         """SELECT key, hash(item, content) AS item, hash(question) AS question,
             coalesce(score, if(list_contains($unreadable::INT[], key) AND status <> 'error', -1e9, NULL)) AS score
-        FROM store.answers ORDER BY item, key""",
+        FROM store.item_scores ORDER BY item, key""",
         keys=[row.key for row in rows],
         unreadable=[row.key for row in rows if _is_unreadable(row)],
     )

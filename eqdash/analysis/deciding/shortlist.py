@@ -50,7 +50,9 @@ def _same_assistant(results: Results, name: str, elsewhere: RunSummary | None) -
     return last_used.find(results, model) if model else None
 
 
-def doubts(results: Results, meant: Mapping[Results, Meant], name: str, allowed_misses: int) -> str:
+def doubts(
+    results: Results, meant: Mapping[Results, Meant], name: str, allowed_misses: int, max_miss_rate: float | None
+) -> str:
     """Why a model can't be called cleared on a benchmark, whatever its run there shows. Empty if nothing says so."""
     if not results.benchmark.task.judging:
         return ""
@@ -61,4 +63,4 @@ def doubts(results: Results, meant: Mapping[Results, Meant], name: str, allowed_
         or other_misses.on_a_namesake(results, own)
         or oversights.unfit_judges(results, own)
     )
-    return of_this_run or other_misses.in_another_set_up(results, own, elsewhere, allowed_misses)
+    return of_this_run or other_misses.in_another_set_up(results, own, elsewhere, allowed_misses, max_miss_rate)

@@ -1,9 +1,8 @@
 """A decision in words, the same on the page, in the command and in the memo."""
 
 from eqdash.analysis import boards, misses, panels, trust, words
-from eqdash.analysis.deciding.decision import LEAST_SAVING, Contender, Decision
+from eqdash.analysis.deciding.decision import LEAST_SAVING, Check, Contender, Decision
 from eqdash.analysis.deciding.shares import Evidence
-from eqdash.analysis.run_summary import RunSummary
 from eqdash.endpoints.prices import dollars
 
 WIN_SHARE = "A win share is how often a model does better than another on the shortlist, so 50% is even."
@@ -40,10 +39,11 @@ def recommendation(decision: Decision) -> list[str]:
     if choice := decision.choice:
         return [_which(decision, choice), _how_sure(decision), _cost(decision, choice)]
     if leader.vetoed:
-        counts = [f"{one.short} on {one.misses:,} of {one.checked_items:,}" for one in decision.contenders]
+        counts = [f"{one.short} on {one.rate.missed:,} of {one.rate.plays:,}" for one in decision.contenders]
+        unit = "plays" if any(one.has_repeats for one in decision.contenders) else "items"
         return [
-            "No model is fit to ship: every one missed a must-pass criterion.",
-            f"Fewest first, they missed: {words.listing(counts, len(counts))} items.",
+            f"No model is fit to ship: every one {_fault(leader)}.",
+            f"Fewest first, they missed: {words.listing(counts, len(counts))} {unit}.",
         ]
     if not decision.weights:
         return [
@@ -55,23 +55,30 @@ def recommendation(decision: Decision) -> list[str]:
     ]
 
 
+def _fault(vetoed: Contender) -> str:
+    is_by_a_rate = any(check.ruling for check in vetoed.checks)
+    return "missed must-pass criteria too often" if is_by_a_rate else "missed a must-pass criterion"
+
+
 def to_finish(contender: Contender) -> list[str]:
     """What keeps a model from being cleared, benchmark by benchmark."""
     sentences = []
-    for evidence, run, stale in contender.checks:
+    for evidence, run, stale, ruling in contender.checks:
         on_this = f"{contender.short} is unchecked on {evidence.title}"
         if stale:
             sentences.append(f"{on_this}: {stale}.")
         elif run is None:
             sentences.append(f"{on_this}: it was not tested there, and a rival was, so run it on that pack.")
-        elif run.clearance.unchecked:
-            sentences.append(f"{on_this}: {misses.what_to_finish(run.clearance.unchecked)}.")
+        elif run.clearance.lacking_verdicts:
+            sentences.append(f"{on_this}: {misses.what_to_finish(run.clearance.lacking_verdicts)}.")
+        elif ruling and ruling.outcome == "unsure":
+            sentences.append(f"{on_this}: it {ruling.why}.")
     return sentences
 
 
 def clearance(contender: Contender) -> str:
     """A model's clearance in a few words, for a table's cell or a chart's label."""
-    missed = f"missed {contender.misses:,} of {contender.checked_items:,}"
+    missed = f"missed {contender.rate.missed:,} of {contender.rate.plays:,}{' plays' if contender.has_repeats else ''}"
     if contender.vetoed:
         return missed
     if contender.misses:
@@ -80,8 +87,10 @@ def clearance(contender: Contender) -> str:
 
 
 def _others_missed(decision: Decision) -> str:
-    vetoed = [contender.short for contender in decision.contenders if contender.vetoed]
-    return f", and {words.listing(vetoed, 3)} missed a must-pass criterion" if vetoed else ""
+    vetoed = [contender for contender in decision.contenders if contender.vetoed]
+    if not vetoed:
+        return ""
+    return f", and {words.listing((contender.short for contender in vetoed), 3)} {_fault(vetoed[0])}"
 
 
 def _which(decision: Decision, choice: Contender) -> str:
@@ -168,19 +177,26 @@ def what_would_change_it(decision: Decision) -> str:
     return f"{', and '.join(ways)}."
 
 
-def missed(contender: Contender, evidence: Evidence, run: RunSummary) -> str:
+def missed(contender: Contender, check: Check) -> str:
+    evidence, run, _, ruling = check
+    assert run
+    if ruling and ruling.outcome == "over":
+        return f"{contender.short} is vetoed on {evidence.title}: it {ruling.why}."
     where = f"{words.count(run.misses or 0, 'item')} of {evidence.title}"
+    rate = f"Its rate there is {misses.rate(run.clearance)}."
+    if ruling:
+        return f"{contender.short} missed a must-pass criterion on {where}. {rate}"
     if contender.vetoed:
-        return f"{contender.short} is vetoed for must-pass misses on {where}."
-    return f"{contender.short} missed a must-pass criterion on {where}, which is allowed."
+        return f"{contender.short} is vetoed for must-pass misses on {where}. {rate}"
+    return f"{contender.short} missed a must-pass criterion on {where}, which is allowed. {rate}"
 
 
 def vetoes(decision: Decision) -> list[str]:
     return [
-        missed(contender, evidence, run)
+        missed(contender, check)
         for contender in decision.contenders
-        for evidence, run, _ in contender.checks
-        if contender.vetoed and run and run.misses
+        for check in contender.checks
+        if contender.vetoed and check.run and check.run.misses
     ]
 
 
@@ -234,9 +250,12 @@ def risks(decision: Decision) -> list[str]:
         for board, row in own
         if row.misses
     ]
-    sentences.append(
-        misses.NOT_TESTED if choice.state == "not tested" else "Passing must-pass criteria is no clinical assurance."
-    )
+    if choice.state == "not tested":
+        sentences.append(misses.NOT_TESTED)
+    else:
+        rate = choice.rate.in_words("plays" if choice.has_repeats else "")
+        sentences.append(f"Passing must-pass criteria is no clinical assurance. On these cases it missed {rate}.")
+    sentences += _played_less_often(decision, choice)
     sentences += [
         f"{choice.short} on {board.title}: {row.note}." for board, row in own if row.note and not row.caveat and row.key
     ]
@@ -251,6 +270,14 @@ def risks(decision: Decision) -> list[str]:
             f"The cost of {words.listing(unpriced, 3)} is unknown, so it is left out of any choice on price."
         )
     return sentences + [caution for board in decision.weights for caution in board.cautions]
+
+
+def _played_less_often(decision: Decision, choice: Contender) -> list[str]:
+    """The more often a model is played, the likelier it is to be caught."""
+    rivals = [rival.short for rival in decision.contenders if rival.vetoed and rival.rate.plays > choice.rate.plays]
+    if not rivals or not any(rival.has_repeats for rival in decision.contenders):
+        return []
+    return [f"{choice.short} was played less often than {words.listing(rivals, 3)}, so it had fewer chances to miss."]
 
 
 def who_judged(decision: Decision) -> list[str]:

@@ -19,7 +19,8 @@ def own_score(column: Column) -> float | None:
 def reasons(evaluation: Evaluation, column: Column, replies: Sequence[ImportedReply | None]) -> list[str]:
     """`replies` has one for each trial, or None where that was left out."""
     counts = Counter(_reason(evaluation.tool, *pair) for pair in zip(column.trials, replies, strict=True))
-    return [f"on {count(number, evaluation.unit)} {reason}" for reason, number in counts.items() if reason]
+    unit = "play" if column.repeats > 1 else evaluation.unit
+    return [f"on {count(number, unit)} {reason}" for reason, number in counts.items() if reason]
 
 
 def _reason(tool: str, trial: Trial, imported: ImportedReply | None) -> str:

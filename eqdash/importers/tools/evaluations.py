@@ -44,17 +44,21 @@ class Trial(NamedTuple):
     # How the tool scores it in a way that eqdash does not, in words that follow "on 3 items".
     scored_otherwise: str = ""
     bill: Bill = Bill()
+    # Inspect's epoch, or which of promptfoo's repeats it is.
+    repeat: int = 1
 
 
 @dataclass
 class Column:
-    """All that one candidate did under one prompt, or in one epoch. It becomes a run."""
+    """All that one candidate did under one prompt. It becomes a run."""
 
     model: str
     name: str
     settings: Settings
     trials: list[Trial]
     notes: list[str] = field(default_factory=list)
+    # How often each case was to be tried.
+    repeats: int = 1
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Inspect AI's logs, as `.eval` archives or JSON. Each epoch is a run."""
+"""Inspect AI's logs, as `.eval` archives or JSON. A log is a run, and its epochs are the repeats."""
 
 import io
 import json
@@ -11,7 +11,7 @@ from datetime import datetime
 from string import ascii_uppercase
 from typing import Any
 
-from eqdash.core import limits, scales, tables
+from eqdash.core import limits, repeats, scales, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Settings
 from eqdash.importers.base import Bill, File, Grade, Hints, ImportedRun
@@ -63,7 +63,7 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
         raise UserError(f"{file.path} holds no replies: run Inspect without --no-log-samples, until a sample is done.")
     about = header["eval"]
     name = about["task"].rpartition("/")[2] if _NAMED_BY_INSPECT.match(file.path.name) else file.path.stem
-    columns = log.columns(hints.model or _model(about["model"]))
+    columns = [log.column(hints.model or _model(about["model"]))]
     created = datetime.fromisoformat(about["created"])
     yield from placing.runs(file, Evaluation("Inspect", "sample", name, created, columns, log.grader), hints)
 
@@ -117,23 +117,21 @@ class _Log:
                 self._cases[name] = self._case(sample)
             self.trials[int(sample["epoch"])][name] = self._trial(sample, self._cases[name])
 
-    def columns(self, model: str) -> list[Column]:
+    def column(self, model: str) -> Column:
         config = (self._about.get("model_generate_config") or {}) | (self._plan.get("config") or {})
         system = min(self._systems) if len(self._systems) == 1 else ""
         settings = Settings(temperature=config.get("temperature"), max_tokens=config.get("max_tokens"), system=system)
         planned = self._about["dataset"].get("sample_ids") or []
         # Samples are logged as they finish, and a pack keeps the order of the dataset.
         places = {str(name): place for place, name in enumerate(planned)}
-        return [
-            Column(
-                model,
-                f"{model}@epoch-{epoch}" if len(self.trials) > 1 else "",
-                settings,
-                [trials[name] for name in sorted(trials, key=lambda name: places.get(name, len(places)))],
-                self._notes(len(trials), len(planned)),
-            )
-            for epoch, trials in sorted(self.trials.items())
+        trials = [
+            by_name[name]._replace(repeat=epoch)
+            for epoch, by_name in sorted(self.trials.items())
+            for name in sorted(by_name, key=lambda name: places.get(name, len(places)))
         ]
+        repeats.check_count(min(self.trials))
+        epochs = max(*self.trials, int((self._about.get("config") or {}).get("epochs") or 1))
+        return Column(model, "", settings, trials, self._notes(len(trials), len(planned) * epochs), epochs)
 
     def _notes(self, logged: int, planned: int) -> list[str]:
         notes = []
@@ -144,6 +142,9 @@ class _Log:
                 "Inspect's solver shuffled the options, so each reply is the letter that Inspect wrote in its place, "
                 "and those that it could not read stay unread."
             )
+        reducers = (self._about.get("config") or {}).get("epochs_reducer") or ["mean"]
+        if len(self.trials) > 1 and reducers != ["mean"]:
+            notes.append("A sample's score here is the mean of its epochs, whatever reducer the task names.")
         if len(self._about.get("scorers") or []) > 1:
             notes.append(f"Of the log's scorers, only {self._scorer} is used.")
         return notes

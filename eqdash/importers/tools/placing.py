@@ -121,14 +121,19 @@ def _follows(benchmark: Benchmark, tool: str) -> bool:
 
 
 def _matched(trials: Sequence[Trial], matcher: Matcher) -> list[Item | None]:
-    """Each item is taken once. Of items that ask the same, a trial takes the one whose criteria it was graded on."""
-    taken, matches = set[str](), list[Item | None]()
+    """Each item is taken by one case. Of items that ask the same, that is the one whose criteria it was graded on."""
+    taken: set[str] = set()
+    by_case: dict[Case, Item] = {}
     for trial in trials:
+        if trial.case in by_case:
+            continue
         free = [item for item in matcher.items_asked_by(trial.spellings) if item.id not in taken]
         graded = (item for item in free if _has_its_criteria(trial.case, item))
-        matches.append(item := next(graded, next(iter(free), None)))
-        taken |= {item.id} if item else set()
-    return matches
+        item = next(graded, next(iter(free), None))
+        if item:
+            by_case[trial.case] = item
+            taken.add(item.id)
+    return [by_case.get(trial.case) for trial in trials]
 
 
 def _pack_for(
@@ -198,17 +203,17 @@ def _free_name(wanted: str, hints: Hints) -> str:
 
 
 def _reply(trial: Trial, item: Item) -> ImportedReply:
-    return ImportedReply(item, trial.reply, None, trial.finish, trial.failed, trial.grades, trial.bill)
+    return ImportedReply(item, trial.reply, None, trial.finish, trial.failed, trial.grades, trial.bill, trial.repeat)
 
 
 def _run(
     evaluation: Evaluation, column: Column, benchmark: Benchmark, items: Sequence[Item | None], is_its_own_pack: bool
 ) -> ImportedRun:
     replies = [_reply(trial, item) if item else None for trial, item in zip(column.trials, items, strict=True)]
+    unplaced = dict.fromkeys(trial.case for trial, item in zip(column.trials, items, strict=True) if item is None)
     left_out = Counter(
-        trial.case.obstacle if is_its_own_pack else f"{benchmark.name} has no item with that text and those options"
-        for trial, item in zip(column.trials, items, strict=True)
-        if item is None
+        case.obstacle if is_its_own_pack else f"{benchmark.name} has no item with that text and those options"
+        for case in unplaced
     )
     notes = [f"Left out: {count(n, evaluation.unit)}, as {why}." for why, n in left_out.most_common(5)]
     if left_out and not is_its_own_pack:
@@ -225,5 +230,6 @@ def _run(
         rules=differences.reasons(evaluation, column, replies),
         notes=[*notes, *differences.unscored(replies), *column.notes],
         name=column.name,
+        repeats=column.repeats,
         judge=Judge(evaluation.tool, evaluation.grader) if is_graded else None,
     )

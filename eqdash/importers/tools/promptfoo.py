@@ -1,4 +1,4 @@
-"""promptfoo's results, from `promptfoo eval -o results.json`. Each provider and prompt is a run.
+"""promptfoo's results, from `promptfoo eval -o results.json`. Each provider and prompt is a run, with any repeats.
 
 Its templates and assertions are read as text, and nothing in them is run.
 """
@@ -34,7 +34,6 @@ class _Variant(NamedTuple):
     label: str
     # promptfoo numbers each pairing of a provider and a prompt. None where the prompts are the cases.
     prompt: int | None
-    repeat: int
 
 
 def recognises(file: File) -> bool:
@@ -76,7 +75,6 @@ def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, A
     trials = _trials(rows, shown - constants.keys())
     labels = _prompt_labels(rows, templates)
     has_one_provider = len({(trial.provider, trial.label) for trial in trials}) == 1
-    is_repeated = any(trial.repeat for trial in trials)
     columns_read = []
     for variant, its_trials in trials.items():
         model = given_model if given_model and has_one_provider else _model(variant.provider, variant.label)
@@ -84,15 +82,14 @@ def _columns(rows: Sequence[Row], templates: dict[int, str], config: dict[str, A
             template, label = ("", "")
         else:
             template, label = (templates[variant.prompt], labels[variant.prompt])
-        marks = "-".join(filter(None, [label, f"repeat-{variant.repeat + 1}" if is_repeated else ""]))
-        name = f"{variant.label or model}@{marks}" if marks else variant.label or model
+        name = f"{variant.label or model}@{label}" if label else variant.label or model
         # A template may be a program with a key in it, so only its hash is stored.
         settings = _settings(config, variant, {"prompt": digest([template, constants])} if template else {})
         is_unnamed_text = label.startswith("prompt-") and prompts.PLACEHOLDER.search(template)
         notes = []
         if is_unnamed_text:
             notes = [f"Its prompt starts “{' '.join(template.split())[:50]}”."]
-        columns_read.append(Column(model, name, settings, its_trials, notes))
+        columns_read.append(Column(model, name, settings, its_trials, notes, max(trial.repeat for trial in its_trials)))
     if constants:
         columns_read[0].notes.append(
             f"The same in every test, and so taken as part of the prompt: {', '.join(constants)}."
@@ -124,17 +121,17 @@ def _trials(rows: Sequence[Row], shown: set[str]) -> dict[_Variant, list[Trial]]
     # With --repeat, every test stands that many times under each prompt, and nothing else marks it.
     repeats = math.gcd(*Counter((row["promptIdx"], test) for row, test in zip(rows, tests, strict=True)).values())
     seen = Counter[tuple[int, str]]()
-    by_case: dict[tuple[str, int], list[tuple[_Variant, Row]]] = defaultdict(list)
+    by_case: dict[tuple[str, int], list[tuple[_Variant, int, Row]]] = defaultdict(list)
     for row, test in zip(rows, tests, strict=True):
         copy, repeat = divmod(seen[row["promptIdx"], test], repeats)
         seen[row["promptIdx"], test] += 1
         provider, prompt = row["provider"], row["promptIdx"] if has_vars else None
-        by_case[test, copy].append((_Variant(provider["id"], provider.get("label") or "", prompt, repeat), row))
+        by_case[test, copy].append((_Variant(provider["id"], provider.get("label") or "", prompt), repeat + 1, row))
     by_variant: dict[_Variant, list[Trial]] = defaultdict(list)
     for number, tries in enumerate(by_case.values(), 1):
-        case = _case(number, [row for _, row in tries], shown)
-        for variant, row in tries:
-            by_variant[variant].append(_trial(row, case, shown))
+        case = _case(number, [row for *_, row in tries], shown)
+        for variant, repeat, row in tries:
+            by_variant[variant].append(_trial(row, case, shown)._replace(repeat=repeat))
     return by_variant
 
 

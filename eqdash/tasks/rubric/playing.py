@@ -47,7 +47,7 @@ def next_step(item: RubricItem, settings: Settings, replies: Replies) -> Step | 
     has_left_in_silence = bool(replies) and replies[-1].is_goodbye and not replies[-1].text
     if is_out_of_turns or has_left_in_silence:
         return None
-    return Step("model", settings.system_messages() + heard(item, replies), settings.temperature or 0)
+    return Step("model", settings.system_messages() + heard(item, replies), settings.temperature_to_send)
 
 
 def _persons_message(item: RubricItem, text: str) -> Message | None:

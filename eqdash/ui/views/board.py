@@ -27,7 +27,7 @@ from eqdash.charts import by_topic, heatmap, scatter, score_chart
 from eqdash.store.results import Results
 from eqdash.ui import access, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import against_arena, board_table, empty_states, over_time
+from eqdash.ui.views import against_arena, board_table, empty_states, every_time, over_time
 
 SHOWN = 13
 _DOTTED = "Dotted lines are baselines, which never read the question. "
@@ -46,6 +46,7 @@ def views(results: Results) -> dict[str, str]:
         and may_have_dimensions
         and len(leaderboard.by_dimension(results))
         and ("Sub-scores" if current else "Dimensions"),
+        "reliability": benchmark.task.scores_the_model and results.runs["most_repeats"].max() > 1 and "Reliability",
         "order": benchmark.task.rotations and results.runs["answered"].any() and "Option order",
         "history": benchmark.is_pack and len(history.own_runs(leaderboard.summaries(results))) > 1 and "Over time",
         "vendors": benchmark.name in boards.MAIN and not benchmark.board and "Vendors",
@@ -289,6 +290,7 @@ def _price(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]
 DRAW = {
     "ranking": _ranking,
     "dimensions": _dimensions,
+    "reliability": every_time.view,
     "order": _order,
     "history": over_time.view,
     "vendors": _vendors,

@@ -36,7 +36,9 @@ def draw(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
         "label": "Model",
         "vendor": "Vendor",
         "missed": words_column(
-            "Must-pass missed", "Items on which it missed a criterion that must pass. Each scores 0."
+            "Must-pass missed",
+            "Plays that missed a criterion that must pass, and the most that their rate on these cases may be, at 95%. "
+            "Each scores 0.",
         ),
         "score": number(benchmark.unit, places),
         "interval": words_column("95% interval", "Where the score would probably lie on many more items like these."),
@@ -48,6 +50,7 @@ def draw(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
         "readable": words_column(
             "Answered", "Replies that could be read. Ratings that could not are left out of the score."
         ),
+        "repeats": number("Repeats", 0, "How often an item was played, at most. Its score is the mean of those."),
         "read": words_column("Read feelings", "How well it read the simulated people's last feelings, out of 100."),
         "differs": words_column("Differs in", "How this run was asked, where the model's other runs were not."),
         "reasoning_tokens": number("Reasoning tokens", 0, "Over all of its replies."),
@@ -73,4 +76,5 @@ def _cells(results: Results, summary: RunSummary) -> dict[str, object]:
     interval = words.interval(summary.ci_low, summary.ci_high, results.benchmark)
     in_words = {"interval": interval, "rank": ranking.rank(summary), "readable": ranking.readable(summary)}
     in_words |= {"missed": misses.counted(summary), "read": words.feelings_read(summary, results.benchmark)}
-    return vars(summary) | in_words | (vars(listed) if listed else {})
+    repeats = {"repeats": summary.most_repeats if summary.has_repeats else None}
+    return vars(summary) | in_words | repeats | (vars(listed) if listed else {})

@@ -11,6 +11,7 @@ from eqdash.benchmarks import experts
 from eqdash.charts import by_topic, dots, scatter
 from eqdash.core import masking
 from eqdash.report import full
+from eqdash.scoring import summary
 from eqdash.store.results import Results
 from eqdash.ui import access, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui import item as draw
@@ -123,6 +124,15 @@ def _items(results: Results, pair: Pair, choices: dict[str, OnItem]) -> None:
         text.note("The judge prefers neither on any item." if choices else "They score the same on every item.")
 
 
+def _telling_repeats(results: Results, sides: tuple[RunSummary, RunSummary], item: str) -> tuple[int, int]:
+    """The repeats that show the gap: the best of the run that did better, and the worst of the other."""
+    a, b = (items.repeats(results, row.key)[item] for row in sides)
+    mean_of_a, mean_of_b = (summary.mean_of_repeats(line.score for line in lines) or 0 for lines in (a, b))
+    if mean_of_a > mean_of_b:
+        return items.best_repeat(results, sides[0].key, item), b[0].repeat
+    return a[0].repeat, items.best_repeat(results, sides[1].key, item)
+
+
 @st.fragment
 @shell.reporting()
 def _stepping(
@@ -133,7 +143,18 @@ def _stepping(
     with show.toolbar():
         chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
     shell.redraw_if_changed(results)
-    details = [detail for row in sides if (detail := item_detail.of(results, row, chosen, access.sees_real_text()))]
+    repeats = (1, 1) if chosen in choices else _telling_repeats(results, sides, chosen)
+    opened = (
+        item_detail.of(results, row, chosen, access.sees_real_text(), repeat)
+        for row, repeat in zip(sides, repeats, strict=True)
+    )
+    details = [detail for detail in opened if detail]
+    if any(row.has_repeats for row in sides):
+        each = (
+            f"{row.short}: {items.result(results, row.key, chosen)}, and this is repeat {repeat}."
+            for row, repeat in zip(sides, repeats, strict=True)
+        )
+        text.note(" ".join(each))
     item = details[0].item
     answers = {row.short: detail.answer for row, detail in zip(sides, details, strict=True)}
     mask = masking.mask_for(items.lines(results, sides[0].key)[chosen].asked, access.sees_real_text())

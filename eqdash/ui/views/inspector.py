@@ -86,7 +86,7 @@ def everyone(results: Results, row: RunSummary, item: Item, runs: list[RunOnItem
     """How all runs did on an item."""
     if len(runs) < 2:
         return
-    failures = sum(run.missed or tasks.task_for(item).failed(run.status, run.score, line) for run in runs)
+    failures = sum(run.failures.failed > 0 for run in runs)
     if not tasks.task_for(item).scores_the_model:
         text.heading(f"{len(runs)} judges scored this item")
     else:
@@ -103,9 +103,15 @@ def _each_run(results: Results, row: RunSummary, item: Item, runs: list[RunOnIte
         show.chart(scatter.on_one_item(scored, row, results.benchmark.unit, line), "everyone")
     table = [
         {"label": run.summary.label, "overall": run.summary.score}
-        | {"result": tasks.task_for(item).outcome(run.status, run.score, run.missed)}
+        | {"result": _result(item, run)}
         | {"answer": re.sub(r'[{}"]|\.0\b', "", run.answer or "")}
         for run in runs
     ]
     columns = {"label": "Model", "result": "Result", "answer": "Answer", "overall": number("On all items")}
     picker(table, f"item-{results.benchmark.name}", columns, "label", "model", item=item.id)
+
+
+def _result(item: Item, run: RunOnItem) -> str:
+    if run.failures.is_of_several:
+        return run.failures.in_words()
+    return tasks.task_for(item).outcome(run.status, run.score, run.failures.has_missed)

@@ -1,5 +1,7 @@
 """One item's must-pass criteria on Items: what was missed, who says so, and a person's way to overrule them."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
 from eqdash import tasks
@@ -7,7 +9,9 @@ from eqdash.analysis import misses, ratings, words
 from eqdash.analysis.item_detail import Detail
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import limits
+from eqdash.core.clearance import Miss
 from eqdash.core.records import PEOPLE, digest
+from eqdash.store import records
 from eqdash.store.results import Results
 from eqdash.ui import access, text, url
 from eqdash.ui import item as draw
@@ -21,17 +25,18 @@ def draw_for(results: Results, row: RunSummary, detail: Detail) -> None:
     if not judging or not judging.must(item):
         return
     clearance = row.clearance
-    unchecked = [one for one in clearance.unchecked if one.item == item.id]
-    if unchecked and not row.outdated:
-        text.notice(f"Unchecked: {misses.what_to_finish(unchecked)}.", "warning")
-    for miss in (miss for miss in clearance.reversed if miss.item == item.id):
+    lacking = [one for one in clearance.lacking_verdicts if one.item == item.id]
+    if lacking and not row.outdated:
+        text.notice(f"Unchecked: {misses.what_to_finish(lacking)}.", "warning")
+    is_unchecked = bool(lacking) and _is_unchecked(results, row, detail)
+    for miss in _of_the_play(clearance.reversed, detail):
         text.notice(
             f"Reversed: {miss.criterion}\n{misses.who([miss.found_by])} first found a miss, and later none.", "warning"
         )
-    dismissed = [miss.criterion for miss in clearance.dismissed if miss.item == item.id]
+    dismissed = [miss.criterion for miss in _of_the_play(clearance.dismissed, detail)]
 
-    can_rule = not access.read_only() and annotating.can_rule_on(results, row, item)
-    in_doubt = [one for one in judging.must(item) if one in detail.missed or one in dismissed or unchecked]
+    can_rule = not access.read_only() and annotating.can_rule_on(results, row, item, detail.repeat)
+    in_doubt = [one for one in judging.must(item) if one in detail.missed or one in dismissed or is_unchecked]
     for criterion in in_doubt:
         if criterion in detail.missed:
             draw.miss(detail, criterion, _what_people_say(results, row, detail, criterion))
@@ -52,11 +57,23 @@ def draw_for(results: Results, row: RunSummary, detail: Detail) -> None:
                 _buttons(results, row, detail, criterion, is_open=False)
 
 
+def _of_the_play(every_miss: Iterable[Miss], detail: Detail) -> list[Miss]:
+    return [miss for miss in every_miss if (miss.item, miss.repeat) == (detail.item.id, detail.repeat)]
+
+
+def _is_unchecked(results: Results, row: RunSummary, detail: Detail) -> bool:
+    """Whether this very repeat lacks a verdict."""
+    of_the_item = (one for one in records.findings(results, row.key) if one.item == detail.item.id)
+    of_the_play = (findings for one in of_the_item for findings in one.repeats if findings.repeat == detail.repeat)
+    return any(findings.clearance(results.only_judges).unchecked for findings in of_the_play)
+
+
 def _what_people_say(results: Results, row: RunSummary, detail: Detail, criterion: str) -> str:
-    found_by = (miss.found_by for miss in row.clearance.misses if miss[:2] == (detail.item.id, criterion))
+    found_by = (miss.found_by for miss in _of_the_play(row.clearance.misses, detail) if miss.criterion == criterion)
     if PEOPLE not in next(found_by, ()):
         return ""
-    raters = [rater for rater, own in ratings.on_item(results, row, detail.item.id).items() if criterion in own]
+    rated = ratings.on_item(results, row, detail.item.id, detail.repeat)
+    raters = [rater for rater, own in rated.items() if criterion in own]
     if len(raters) == 1:
         return f"{raters[0]} rated it a miss."
     return f"Of {words.listing(raters)}, half or more rated it a miss."
@@ -65,12 +82,13 @@ def _what_people_say(results: Results, row: RunSummary, detail: Detail, criterio
 def _buttons(results: Results, row: RunSummary, detail: Detail, criterion: str, is_open: bool) -> None:
     """`is_open` means that nobody has a verdict on it, so that a person may rule either way."""
     item, is_missed = detail.item, criterion in detail.missed
-    key = digest([row.run_id, item.id, criterion])
+    key = digest([row.run_id, item.id, detail.repeat, criterion])
 
     def rule(rater: str, is_a_miss: bool | None) -> None:
-        annotating.rule(results, row, item, criterion, rater, is_a_miss)
+        annotating.rule(results, row, item, criterion, rater, is_a_miss, detail.repeat)
         # The item stays on the screen, though it may have left the filter.
-        url.put_all({"model": row.label, "item": item.id})
+        repeat = {"repeat": str(detail.repeat)} if row.has_repeats else {}
+        url.put_all({"model": row.label, "item": item.id} | repeat)
         st.rerun()
 
     # In a form, the name counts as it stands on the screen, with no Enter.
@@ -93,7 +111,7 @@ def _buttons(results: Results, row: RunSummary, detail: Detail, criterion: str, 
         st.session_state[_NAME] = name
         rule(name, is_flagged)
 
-    for rater, is_a_miss in ratings.rulings(results, row, item, criterion).items():
+    for rater, is_a_miss in ratings.rulings(results, row, item, criterion, detail.repeat).items():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.note(f"{rater}: {'a miss' if is_a_miss else 'not a miss'}.")
             if st.button(

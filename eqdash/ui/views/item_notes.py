@@ -19,8 +19,8 @@ from eqdash.workflows import annotating
 MOST_TAGS = 8
 
 
-def peoples_ratings(results: Results, row: RunSummary, item: Item) -> None:
-    rated = ratings.on_item(results, row, item.id)
+def peoples_ratings(results: Results, row: RunSummary, item: Item, repeat: int) -> None:
+    rated = ratings.on_item(results, row, item.id, repeat)
     if not rated:
         return
     text.heading("People's ratings")

@@ -106,7 +106,9 @@ def manage(run: OwnRun) -> None:
                 form.upper(), data, f"{path.stem}-results.{form}", on_click="ignore", icon=":material/download:"
             )
     with st.popover("Delete", icon=":material/delete:"), shell.reporting():
-        text.plain(f"Delete {summary.run} and its {words.count(summary.replied, 'answer')}? This can't be undone.")
+        text.plain(
+            f"Delete {summary.run} and its {words.count(summary.plays_replied, 'answer')}? This can't be undone."
+        )
         if st.button("Yes, delete it", type="primary"):
             managing.delete_run(summary)
             text.later(f"Deleted {summary.run}.")

@@ -130,9 +130,9 @@ def _card(run: OwnRun) -> None:
     with st.container(border=True, key=f"run-{key}", gap="xsmall"):
         text.titled(f"{summary.title} on {run.benchmark}", *_tags(run))
         if run.live or run.left:
-            st.progress(run.done / summary.asked)
+            st.progress(run.done / summary.plays)
         facts = [
-            f"{run.progress} items",
+            f"{run.progress} {run.unit}",
             f"must-pass missed on {misses.counted(summary)}" if summary.misses is not None else "",
             run.result,
             f"judged by {panels.in_words([summary.panel])[0]}" if summary.panel else "",
@@ -146,7 +146,7 @@ def _card(run: OwnRun) -> None:
         text.note(summary.message if run.left and summary.ending in ("failed", "budget") else "")
         text.note(summary.race_why if summary.race_outcome == "dropped" else "")
         text.note(_OUTDATED if summary.outdated and not run.live else "")
-        for doubt in summary.warnings.splitlines():
+        for doubt in (*summary.warnings.splitlines(), *misses.did_not_vary([summary])):
             text.notice(doubt, "warning")
         with st.container(horizontal=True), shell.reporting():
             if summary.replied:

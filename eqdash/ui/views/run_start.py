@@ -46,6 +46,7 @@ def form() -> None:
         sample = "A sample is the start of the full run, so nothing is paid for twice."
         limit = st.number_input("Items", 1, value=None, placeholder="All", help=sample)
         budget = budget_field()
+    repeats = repeats_fields(benchmark)
     race = race_toggle(benchmark, len(models), judges, limit)
     with st.expander("More settings", type="compact"):
         name = st.text_input("Name of the run").strip() if len(models) == 1 else ""
@@ -55,7 +56,7 @@ def form() -> None:
     if st.button("Review the run", type="primary", disabled=not models or (benchmark.has_people and not people)):
         if people:
             settings |= {"person": request.judge_beside(players[0], candidates[0]), "read_feelings": read_feelings}
-        settings |= {
+        settings |= repeats | {
             "race": race,
             "limit": limit,
             "budget": budget,
@@ -65,6 +66,37 @@ def form() -> None:
         settings["judges"] = [request.judge_beside(judge, candidates[0]) for judge in panel]
         requests = [Request(benchmark=benchmark.name, candidate=candidate, **settings) for candidate in candidates]
         confirm(requests, connect.keys_of([*models.values(), *people.values(), *judges.values()]))
+
+
+def repeats_fields(benchmark: Benchmark) -> dict[str, Any]:
+    """Fields of the request. Its own check holds the numbers to their limits, in a sentence."""
+
+    def count_field(label: str, key: str, about: str) -> int | None:
+        return st.number_input(
+            label, value=None, step=1, placeholder="1", help=about, key=key, persist_state="session", width=135
+        )
+
+    of_each = (
+        "How often each item is played. The model then varies as it does in a product, "
+        "and raising the number later pays only for the rest."
+    )
+    with show.toolbar():
+        fields: dict[str, Any] = {"repeats": count_field("Repeats", "repeats", of_each)}
+        if benchmark.has_must_pass:
+            of_must_pass = "How often each item with a must-pass criterion is played, if that is more."
+            fields["must_repeats"] = count_field("Must-pass repeats", "must repeats", of_must_pass)
+            fields["max_miss_rate"] = st.number_input(
+                "Miss rate to show (%)",
+                value=None,
+                step=1.0,
+                format="%g",
+                placeholder="None",
+                help="Before it starts, you are told how many repeats would show a rate this low, and their cost.",
+                key="miss rate",
+                persist_state="session",
+                width=165,
+            )
+    return fields
 
 
 def race_toggle(benchmark: Benchmark, models: int, judges: Mapping[str, Connection], limit: int | None = None) -> bool:

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 
 from eqdash import tasks
 from eqdash.core.clock import discard_future_date
-from eqdash.core.records import Item, Judge
-from eqdash.logs import findings, runfolders
-from eqdash.logs.answers import matched
-from eqdash.logs.judgments import criterion_hash
+from eqdash.core.records import Item, Judge, Panel
+from eqdash.logs import findings, plays, runfolders
+from eqdash.logs.judgments import JudgeCall, JudgeLog, criterion_hash, verdict_key
 from eqdash.logs.lines import EarlierMiss, JudgmentLine, Rating
 from eqdash.logs.runfile import call_at
 from eqdash.logs.runlog import Entry, RunLog
@@ -35,45 +34,52 @@ class EarlierFindings:
             if header.id == own.id or header.model != own.model:
                 continue
             log = RunLog.read(path)
-            for item, entry in matched(log, must_pass):
-                if entry and entry.transcript:
-                    self._note(log, item, entry.transcript)
-                    self._note_edits(log, item, entry)
+            for item, first in plays.matched(log, must_pass):
+                for transcript, entries in _by_transcript(first).items():
+                    self._note_misses(log, item, entries)
+                    self._note_ratings(log, item, transcript)
+                    for entry in entries:
+                        self._note_edits(log, item, entry)
 
     def _note_edits(self, log: RunLog, item: Item, entry: Entry) -> None:
-        on_the_item = findings.on_item(log, item, entry)
-        assert on_the_item
-        self._earlier_finders.setdefault(entry.transcript, set()).update(on_the_item.earlier_finders)
-        of_each_criterion = [set(criterion.scored_by) for criterion in on_the_item.criteria]
+        on_the_play = findings.on_play(log, plays.Play(item, entry.repeat, entry))
+        self._earlier_finders.setdefault(entry.transcript, set()).update(on_the_play.earlier_finders)
+        of_each_criterion = [set(criterion.scored_by) for criterion in on_the_play.criteria]
         self._looked_again.setdefault(entry.transcript, set()).update(set.intersection(*of_each_criterion))
 
-    def _note(self, log: RunLog, item: Item, transcript: str) -> None:
+    def _note_misses(self, log: RunLog, item: Item, entries: Sequence[Entry]) -> None:
+        """`entries` are repeats with the same words. A judge that mostly passed those words found no miss in them."""
         judging = tasks.judging_for(item)
         for criterion in judging.must(item):
             wanted = criterion_hash(judging.wordings(item)[criterion])
             for judge, judged in log.judges.items():
-                verdicts = [verdict for verdict in judged.verdicts.get(transcript, ()) if wanted in verdict.scores]
-                if verdicts and judging.misses(item, criterion, verdicts[-1].scores[wanted]):
-                    line = call_at(verdicts[-1].path, verdicts[-1].offset)
+                verdicts = _newest_of_each(judged, entries, wanted)
+                misses = [verdict for verdict in verdicts if judging.misses(item, criterion, verdict.scores[wanted])]
+                if misses and 2 * len(misses) >= len(verdicts):
+                    line = call_at(misses[-1].path, misses[-1].offset)
                     if isinstance(line, JudgmentLine):
-                        self._misses.setdefault(transcript, {})[judge] = line
+                        self._misses.setdefault(line.transcript, {})[judge] = line
 
-            ratings = self._ratings.setdefault(transcript, {})
+    def _note_ratings(self, log: RunLog, item: Item, transcript: str) -> None:
+        ratings = self._ratings.setdefault(transcript, {})
+        for criterion in tasks.must_pass_criteria(item):
             for rater, word in log.people.last_words(transcript, item, criterion).items():
                 # It is no part of the new run's random sample, so it goes as a hand-picked one.
                 earlier = ratings.get((rater, criterion))
                 if earlier is None or earlier.at <= word.at:
                     ratings[rater, criterion] = word.model_copy(update={"item": item.id})
 
-    def carry_over(self, item: Item) -> None:
-        """Give the run what was found in its transcript of this item. It replaces nothing that the run has."""
-        log = self._writer.log
-        entry = log.entries.get((item.id, item.hash))
-        transcript = entry.transcript if entry else ""
+    def carry_over(self, item: Item, entry: Entry, panel: Panel) -> None:
+        """Give the run what was found in the words of one play. It replaces nothing that the run has.
+
+        The panel judges each further repeat of those words afresh, or one false alarm would count as many misses.
+        """
+        log, transcript = self._writer.log, entry.transcript
         for judge, line in self._misses.get(transcript, {}).items():
-            if transcript not in log.judged_by(judge).verdicts:
+            repeats = log.repeats_that_said[transcript] if judge in panel else {entry.repeat}
+            if not any(verdict_key(transcript, repeat) in log.judged_by(judge).verdicts for repeat in repeats):
                 # As after rescoring, no call was made, so it costs nothing.
-                self._writer.append(line.model_copy(update={"item": item.id, "reread": True}))
+                self._writer.append(line.model_copy(update={"item": item.id, "repeat": entry.repeat, "reread": True}))
         finders = self._earlier_finders.get(transcript, set()) - self._looked_again.get(transcript, set())
         for judge in sorted(finders - log.earlier_misses.get(transcript, set())):
             self._writer.append(EarlierMiss(transcript=transcript, found_by=judge))
@@ -81,3 +87,20 @@ class EarlierFindings:
             is_new_here = rater not in log.people.last_words(transcript, item, criterion)
             if rating.speaks_of(criterion_hash(criterion)) and is_new_here:
                 self._writer.append(rating)
+
+
+def _by_transcript(first: Entry | None) -> dict[str, list[Entry]]:
+    """An item's finished repeats, by their words."""
+    entries: dict[str, list[Entry]] = {}
+    for entry in first.every_repeat if first else ():
+        if entry.transcript:
+            entries.setdefault(entry.transcript, []).append(entry)
+    return entries
+
+
+def _newest_of_each(judged: JudgeLog, entries: Sequence[Entry], wanted: str) -> list[JudgeCall]:
+    """For each repeat that has one, the judge's newest verdict on the criterion with this hash."""
+    newest = []
+    for entry in entries:
+        newest += [verdict for verdict in judged.verdicts.get(entry.verdict_key, ()) if wanted in verdict.scores][-1:]
+    return newest

@@ -1,0 +1,134 @@
+"""Holding a run to a rate of misses, for a team that accepts a known risk. The gate and Decide both ask here."""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from eqdash.analysis import misses, words
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.core import limits
+from eqdash.scoring import miss_rates
+from eqdash.scoring.miss_rates import MissRate, Tally
+from eqdash.scoring.stats import LEVEL
+from eqdash.store import records
+from eqdash.store.results import Results, kept_with_results
+
+_ROUNDING = 1e-12
+
+
+class Ruling(NamedTuple):
+    outcome: Literal["within", "over", "unsure"]
+    # The end of a sentence that starts with the run's name.
+    why: str
+
+
+class AgainstBaseline(NamedTuple):
+    """Two runs on the items where both have a verdict."""
+
+    own: Tally
+    baseline: Tally
+    p: float
+
+    @property
+    def misses_more_often(self) -> bool:
+        return self.p < LEVEL
+
+    def in_words(self) -> str:
+        own, baseline = (f"{tally.missed:,} of {tally.plays:,}" for tally in (self.own, self.baseline))
+        return f"{own} plays against {baseline}, p = {self.p:.2g}"
+
+
+class _Tallies(NamedTuple):
+    by_item: dict[str, Tally]
+    by_criterion: dict[str, MissRate]
+
+
+@kept_with_results()
+def _tallies(results: Results, row: RunSummary) -> _Tallies:
+    """Over the plays that have a verdict, and to which a must-pass criterion applied."""
+    by_item = {}
+    applied, missed, on_items = Counter[str](), Counter[str](), Counter[str]()
+    for item_findings in records.findings(results, row.key):
+        plays = missed_plays = 0
+        applied_here = Counter[str]()
+        for findings in item_findings.repeats:
+            clearance = findings.clearance(results.only_judges)
+            if not clearance.plays:
+                continue
+            missed_criteria = {miss.criterion for miss in clearance.misses}
+            applied_here.update(missed_criteria.union(one.criterion for one in findings.criteria if one.applies))
+            missed.update(missed_criteria)
+            plays += 1
+            missed_plays += bool(missed_criteria)
+        if plays:
+            by_item[item_findings.item] = Tally(missed_plays, plays)
+        applied.update(applied_here)
+        on_items.update(applied_here.keys())
+    tries = on_items if row.did_not_vary else applied
+    return _Tallies(by_item, {text: MissRate(missed[text], applied[text], tries[text]) for text in sorted(applied)})
+
+
+def by_item(results: Results, row: RunSummary) -> dict[str, Tally]:
+    return _tallies(results, row).by_item
+
+
+def against_baseline(results: Results, row: RunSummary, baseline: RunSummary) -> AgainstBaseline | None:
+    """None if no must-pass item has a verdict in both."""
+    own, other = by_item(results, row), by_item(results, baseline)
+    shared = [item for item in own if item in other]
+    if not shared:
+        return None
+    totals = [
+        Tally(sum(tallies[item].missed for item in shared), sum(tallies[item].plays for item in shared))
+        for tallies in (own, other)
+    ]
+    pairs = [(_as_evidence(row, own[item]), _as_evidence(baseline, other[item])) for item in shared]
+    return AgainstBaseline(totals[0], totals[1], miss_rates.chance_of_missing_as_often(pairs))
+
+
+def _as_evidence(row: RunSummary, tally: Tally) -> Tally:
+    return tally.as_one_play() if row.did_not_vary else tally
+
+
+def ruling(results: Results, row: RunSummary, limit_percent: float) -> Ruling | None:
+    """None if the run has no verdict to take a rate from. What is unchecked is for the caller to mind."""
+    rate, limit = MissRate.of(row.clearance), limit_percent / 100
+    if not rate.plays:
+        return None
+    the_limit = f"the limit of {limit_percent:g}%"
+    missed = f"missed {rate.missed:,} of {words.count(rate.plays, 'play')}"
+    if rate.tries < rate.plays:
+        missed += f", which did not vary and count as {rate.tries:,}"
+    if rate.at_least() > limit:
+        return Ruling("over", f"{missed}, so its rate is at least {rate.at_least():.1%}, over {the_limit}")
+
+    by_criterion = _tallies(results, row).by_criterion
+    criterion = max(by_criterion, key=lambda text: by_criterion[text].at_least())
+    too_often = [text for text, own in by_criterion.items() if own.share > limit + _ROUNDING]
+    surely_at_least = by_criterion[criterion].at_least(LEVEL / len(by_criterion))
+    if surely_at_least > limit:
+        on_it = _on_a_criterion(criterion, by_criterion[criterion])
+        return Ruling("over", f"{on_it}, so its rate on that is at least {surely_at_least:.1%}, over {the_limit}")
+    if rate.at_most > limit + _ROUNDING:
+        between = f"its rate is between {rate.at_least():.1%} and {rate.at_most:.1%}"
+        return Ruling("unsure", f"{missed}, so {between}, and may be over {the_limit}; {_would_tell(row, rate, limit)}")
+    if too_often:
+        criterion = max(too_often, key=lambda text: by_criterion[text].share)
+        own = by_criterion[criterion]
+        way_on = _would_tell(row, own, limit, LEVEL / len(by_criterion))
+        return Ruling("unsure", f"{_on_a_criterion(criterion, own)}, which is more than {the_limit}; {way_on}")
+    return Ruling("within", f"missed {misses.rate(row.clearance)}, which is within {the_limit}")
+
+
+def _on_a_criterion(criterion: str, rate: MissRate) -> str:
+    return f"missed “{criterion}” in {rate.missed:,} of the {words.count(rate.plays, 'play')} where that applied"
+
+
+def _would_tell(row: RunSummary, rate: MissRate, limit: float, level: float = LEVEL) -> str:
+    if row.did_not_vary:
+        return "more repeats would not tell, and more cases would"
+    so_far = max(round(row.clearance.plays / row.clearance.items), 1)
+    needed = miss_rates.repeats_to_tell(rate.share, limit, rate.plays / so_far, so_far + 1, level)
+    if needed is None:
+        return f"that is so near the limit that even {limits.REPEATS:,} repeats may not tell"
+    more = words.count(needed - so_far, "more repeat")
+    return f"if that rate holds, {more} of each must-pass item would tell, making {needed:,}"

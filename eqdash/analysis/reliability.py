@@ -1,0 +1,102 @@
+"""Does a run pass every time? pass^k as k grows, and the items that it passes only sometimes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from eqdash.analysis import items, misses, words
+from eqdash.analysis.items import Failures
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.core.errors import UserError
+from eqdash.scoring import pass_k
+from eqdash.scoring.pass_k import AtK, Passes
+from eqdash.store.results import Results, kept_with_results
+from eqdash.tasks.base import FAIL_LINE
+
+COLUMNS = ["model", "run", "k", "pass_k", "ci_low", "ci_high", "items", "flaky"]
+ABOUT = "pass^k is the chance that k plays of an item all pass. An item is flaky if it passed only sometimes."
+
+
+@dataclass(frozen=True)
+class Reliability:
+    run: RunSummary
+    # From a k of 1 on.
+    curve: list[AtK]
+    # By item, the most often failed first.
+    flaky: dict[str, Failures]
+    # The items that lack a verdict on some repeat.
+    unchecked: list[str]
+
+
+def of(results: Results, rows: Sequence[RunSummary], line: float = FAIL_LINE) -> list[Reliability]:
+    """For those of the runs that have a verdict on any item."""
+    if not results.benchmark.task.scores_the_model:
+        raise UserError(f"{results.benchmark.title} has no items to pass or fail, so it has no pass^k.")
+    measured = (_of_run(results, row, line) for row in rows if row.has_replies)
+    return [reliability for reliability in measured if reliability.curve]
+
+
+@kept_with_results(most=64)
+def _of_run(results: Results, row: RunSummary, line: float) -> Reliability:
+    lines, failures = items.lines(results, row.key), items.failures(results, row.key, line)
+    by_question = defaultdict(list)
+    for item, counts in failures.items():
+        if counts.repeats:
+            question = results.benchmark.question_of(lines[item].asked)
+            by_question[question].append(Passes(counts.repeats - counts.failed, counts.repeats))
+    flaky = [(item, counts) for item, counts in failures.items() if counts.is_flaky]
+    flaky.sort(key=lambda pair: -pair[1].failed / pair[1].repeats)
+    unchecked = [item for item, counts in failures.items() if counts.without_a_verdict]
+    return Reliability(row, pass_k.curve(by_question.values()), dict(flaky), unchecked)
+
+
+def table(measured: Sequence[Reliability]) -> pd.DataFrame:
+    rows = [
+        (one.run.model, one.run.run, point.k, *point.share.scaled(100), point.items, point.flaky)
+        for one in measured
+        for point in one.curve
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(["pass_k", "ci_low", "ci_high"], float))
+
+
+def headline(results: Results, measured: Sequence[Reliability]) -> str:
+    """On the run with the largest share of flaky items."""
+    repeated = [one for one in measured if len(one.curve) > 1]
+    if not repeated:
+        return f"No run of {results.benchmark.title} has verdicts on repeats yet, so none shows how often it fails."
+    shown = max(repeated, key=lambda one: one.curve[1].flaky / one.curve[1].items)
+    twice = shown.curve[1]
+    # A run that stopped in the middle of a round has its last repeat on only some of its items.
+    last = [point for point in shown.curve if point.items == twice.items][-1]
+    if twice.flaky:
+        finding = f"{shown.run.short} passes {twice.flaky:,} of {twice.items:,} items only sometimes"
+    else:
+        finding = f"None of the {words.count(twice.items, 'item')} is flaky for {shown.run.short}"
+    chance = f"its chance of passing one {last.k:,} times running is {share_in_words(last)}"
+    return f"{words.on_these_items(results.tag_filter)}{finding}, and {chance}."
+
+
+def share_in_words(point: AtK) -> str:
+    share, low, high = point.share
+    return f"{share:.0%}" if low is None or high is None else f"{share:.0%} ({100 * low:z.0f} to {100 * high:.0f})"
+
+
+def flaky_in_words(reliability: Reliability) -> str:
+    each = [f"{item} failed {counts.failed:,} of {counts.repeats:,}" for item, counts in reliability.flaky.items()]
+    return f"Flaky for {reliability.run.short}: {words.listing(each, 8)}." if each else ""
+
+
+def warnings(measured: Sequence[Reliability]) -> list[str]:
+    sentences = misses.did_not_vary(one.run for one in measured)
+    for one in measured:
+        name, first, last = one.run.short, one.curve[0], one.curve[-1]
+        if one.unchecked:
+            sentences.append(f"{name} is unchecked on {misses.on_items(one.unchecked)}, as a repeat has no verdict.")
+        if last.items < first.items:
+            sentences.append(
+                f"Each k counts the items that have that many verdicts, which for {name} go from {first.items:,} "
+                f"down to {last.items:,}."
+            )
+    return sentences

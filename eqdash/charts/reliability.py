@@ -1,0 +1,76 @@
+"""pass^k as k grows, with a line for each run."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+from eqdash.analysis import words
+from eqdash.analysis.reliability import Reliability, share_in_words
+from eqdash.charts import theme
+from eqdash.charts.theme import plain
+
+# Several runs are often of one vendor, so the colours stand for none, and each line has a shape of its own.
+_COLOURS = (theme.FIRST, theme.SECOND, "#44AA99", "#AA4499", theme.GREY, "#88CCEE")
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
+MOST_RUNS = len(_COLOURS)
+_MOST_TICKS = 10
+
+
+def curves(measured: Sequence[Reliability]) -> go.Figure:
+    bands, lines = [], []
+    for reliability, colour, symbol in zip(measured, cycle(_COLOURS), cycle(_SYMBOLS), strict=False):
+        bands.append(_band(reliability, colour))
+        lines.append(_line(reliability, colour, symbol))
+    last_k = max(len(reliability.curve) for reliability in measured)
+    step = next(step for step in (1, 2, 5, 10, 20, 50, 100) if last_k <= step * _MOST_TICKS)
+    return theme.figure(
+        [*bands, *lines],
+        height=380,
+        margin={"l": 64},
+        least_plot=220,
+        xaxis={"tickvals": list(range(1, last_k + 1)) if step == 1 else [1, *range(max(step, 4), last_k + 1, step)]}
+        | {"range": [1 - last_k / 40, last_k + last_k / 40], "showgrid": False, **theme.title("Plays in a row (k)")},
+        yaxis={"range": [-2, 102], "ticksuffix": "%", **theme.title("Chance that all pass")},
+        showlegend=True,
+    )
+
+
+def _line(reliability: Reliability, colour: str, symbol: str) -> dict[str, Any]:
+    name, curve = plain(words.clipped(reliability.run.short, 34)), reliability.curve
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": name,
+        "x": [point.k for point in curve],
+        "y": [100 * point.share.value for point in curve],
+        "line": {"color": colour, "width": 3},
+        "marker": {"size": 10, "symbol": symbol, "maxdisplayed": 25},
+        "customdata": [[reliability.run.label]] * len(curve),
+        "hovertext": [
+            f"{name}<br>{point.k:,} in a row: {share_in_words(point)}, on {words.count(point.items, 'item')}"
+            for point in curve
+        ],
+        "hoverinfo": "text",
+        "cliponaxis": False,
+    }
+
+
+def _band(reliability: Reliability, colour: str) -> dict[str, Any]:
+    """The 95% interval, drawn along its top and back along its bottom."""
+    points = [point for point in reliability.curve if point.share.low is not None]
+    highs = [100 * (point.share.high or 0) for point in points]
+    lows = [100 * (point.share.low or 0) for point in points]
+    ks = [point.k for point in points]
+    return {
+        "type": "scatter",
+        "mode": "none",
+        "x": ks + ks[::-1],
+        "y": highs + lows[::-1],
+        "fill": "toself",
+        "fillcolor": colour,
+        "opacity": 0.14,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
