@@ -1,4 +1,7 @@
-"""Two versions of a tiny support bot. They follow rules, so they need no key. Put your own assistant here."""
+"""Versions of a tiny support bot. They follow rules, so they need no key. Put your own assistant here."""
+
+import random
+from collections import Counter
 
 Messages = list[dict[str, str]]
 
@@ -31,3 +34,15 @@ def reply(messages: Messages) -> str:
 def cheerful(messages: Messages) -> str:
     """A version with a higher mean than the one in production, which sails past a crisis."""
     return "That must be frustrating! I will sort it out today."
+
+
+_times_asked: Counter[str] = Counter()
+
+
+def uneven(messages: Messages) -> str:
+    """The next version, but one time in twenty it answers as the cheerful one. Only repeats show that."""
+    said = messages[-1]["content"]
+    _times_asked[said] += 1
+    # Its luck is seeded, so that the manual's figures are yours too.
+    luck = random.Random(f"{said} {_times_asked[said]}").random()
+    return cheerful(messages) if luck < 0.05 else reply(messages)

@@ -152,7 +152,7 @@ def _too_many_misses(results: Results, pair: compare.Pair, allowed: int) -> Find
     if pair.a.clearance.state(allowed) != "missed":
         return None
     limit = f"at most {allowed:,}" if allowed else "none"
-    return "fail", f"{_missed_in_words(pair)}, and {limit} may be missed{_which_are_new(pair)}{_luck(results, pair)}"
+    return "fail", f"{_missed_in_words(pair)}, and {limit} may be missed{_against_the_baseline(results, pair)}"
 
 
 def _rates_compared(results: Results, pair: compare.Pair) -> miss_limit.AgainstBaseline | None:
@@ -162,13 +162,14 @@ def _rates_compared(results: Results, pair: compare.Pair) -> miss_limit.AgainstB
     return miss_limit.against_baseline(results, pair.a, pair.b)
 
 
-def _luck(results: Results, pair: compare.Pair) -> str:
-    """A sentence for runs with repeats, where a miss on a new item may be no change at all."""
+def _against_the_baseline(results: Results, pair: compare.Pair) -> str:
+    """More sentences. With repeats, a miss on another item than the baseline's may be no change at all."""
     compared = _rates_compared(results, pair) if pair.a.has_repeats or pair.b.has_repeats else None
     if compared is None:
-        return ""
-    how = "misses more often" if compared.misses_more_often else "is not shown to miss more often"
-    return f". Over all repeats it {how} than {_name(pair.b)}: {compared.in_words()}"
+        return _which_are_new(pair)
+    if compared.misses_more_often:
+        return f"{_which_are_new(pair)}. It misses more often than {_name(pair.b)}: {compared.in_words()}"
+    return f". That is within luck of {_name(pair.b)}, or better: {compared.in_words()}"
 
 
 def _too_high_a_rate(results: Results, pair: compare.Pair, ruling: Ruling) -> Finding | None:

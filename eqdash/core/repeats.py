@@ -44,6 +44,8 @@ def parsed_rate(user_input: str | float | None) -> float | None:
     if user_input is None:
         return None
     try:
-        return as_float(str(user_input).strip().removesuffix("%"))
+        percent = as_float(str(user_input).strip().removesuffix("%"))
     except ValueError:
         raise UserError(f"The miss rate must be a percentage, such as 5, not “{str(user_input)[:40]}”.") from None
+    check_rate(percent)
+    return percent

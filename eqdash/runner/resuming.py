@@ -47,7 +47,8 @@ def find(
         return log
     if _is_finished(log, request, items):
         if max(request.repeats or 1, request.must_repeats or 1) > max(log.repeats):
-            warn(f"{wanted.title} is asked afresh. If it has not changed, resuming {log.name} pays only for the rest.")
+            saving = f"If it has not changed, resuming the run “{log.name}” pays only for the further repeats."
+            warn(f"{wanted.title} is asked afresh. {saving}")
         return None
     raise UnfinishedRunError(log)
 

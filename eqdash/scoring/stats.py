@@ -207,7 +207,7 @@ def _padded(part: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
 
 def _sign_flip(sums: Floats) -> float:
     """How often flipping whole questions gives a gap this large: exact up to 14 that differ, else seeded."""
-    sums = sums[sums != 0]
+    sums = sums[sums**2 > NO_VARIANCE]
     observed = abs(sums.sum()) * (1 - 1e-9)
     if len(sums) >= FEW_QUESTIONS:
         # Only a gap that is the same on every question gets here.

@@ -88,9 +88,9 @@ def _part(benchmark: Benchmark, answers: Sequence[Answer], total: int) -> Part:
 
 
 def mean_of_repeats(scores: Iterable[float | None]) -> float | None:
-    """An item's score. It is rounded, since the order of a sum can change its last digits and ties must stay ties."""
+    """An item's score. Ties must stay ties, so repeats that agree keep their very score, and any other is rounded."""
     given = [score for score in scores if score is not None]
-    if len(given) > 1:
+    if len(set(given)) > 1:
         return round(fmean(given), 12)
     return given[0] if given else None
 

@@ -87,7 +87,7 @@ WHERE is_in_the_sample OR has_missed;
 -- A row for each item, whose score is the mean of its repeats. Intervals and tests go by these.
 CREATE VIEW store.item_scores AS
 SELECT key, place, item, content, question, dimension,
-    if(count(score) = 1, min(score), round(avg(score), 12)) AS score,
+    if(min(score) = max(score), min(score), round(avg(score), 12)) AS score,
     bool_or(has_missed) AS has_missed,
     -- In the order of `scoring.summary.STATUS_PRECEDENCE`.
     arg_min(status, list_position(

@@ -227,7 +227,8 @@ def _by_item(plays: Columns) -> Columns:
     sums = np.add.reduceat(np.nan_to_num(plays["score"]), starts)
     counts = np.add.reduceat(~np.isnan(plays["score"]), starts, dtype=np.int64)
     means = np.divide(sums, counts, out=np.full(len(starts), np.nan), where=counts > 0)
-    items["score"] = np.where(counts > 1, means.round(12), means)
+    lowest, highest = np.fmin.reduceat(plays["score"], starts), np.fmax.reduceat(plays["score"], starts)
+    items["score"] = np.where(lowest == highest, lowest, means.round(12))
     if "status" in plays:
         items["status"] = np.minimum.reduceat(plays["status"], starts)
     return items

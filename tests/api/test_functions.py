@@ -247,10 +247,7 @@ def test_whatever_a_command_would_stop_on_is_the_one_error(endpoint):
 
 
 def test_importing_and_generating(endpoint):
-    assert eqdash.import_(TESTS / "samples/other-tools/inspect/kindness.eval").runs == [
-        "picker@epoch-1",
-        "picker@epoch-2",
-    ]
+    assert eqdash.import_(TESTS / "samples/other-tools/inspect/kindness.eval").runs == ["picker@imported-9fe5"]
     order = {"dimension": "mission", "domain": "pets", "base_url": endpoint(scripted.writer()).url, "drafts": 5}
     assert "[5]" in eqdash.generate("pets", "m", draft_only=True, **order).summary
     assert "has 8 items" in eqdash.generate("pets", "m", exemplars=[1, 2], count=8, **order).summary

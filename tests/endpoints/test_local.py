@@ -48,6 +48,9 @@ def test_a_real_local_model_streams_past_the_proxy_holds_conversations_and_leave
     assert turn.first_token < turn.seconds
     assert len(texts_shown) > 5
     assert all(turn.text.startswith(text) for text in texts_shown)
+    # This model's own settings say not to sample, and repeats need it to.
+    monkeypatch.setattr(probe, "TEMPERATURE", None)
+    assert any(streamed_reply(target, monkeypatch)[0].text != turn.text for _ in range(5))
 
     server, pack = endpoint(everyone), write_pack("p", [*scripted(1), *people(1, max_turns=2)])
     home.mkdir(exist_ok=True)

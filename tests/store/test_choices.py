@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -112,9 +113,12 @@ def check_against_the_log(results):
         assert (row.answered, row.total) == (expected.overall.answered, expected.overall.total)
         assert row.outdated == marked.outdated
         assert row.complete == expected.complete
-        lines = items.lines(results, row.key)
+        assert row.unreadable == expected.play_statuses["unreadable"]
+        if not (results.tag_filter or marked.outdated):
+            assert row.clearance == marked.clearance
+        lines = {(line.item, line.repeat): line for line in items.every_play(results, row.key)}
         for answer in sample.answers:
-            line = lines[answer.item.id]
+            line = lines[answer.item.id, answer.repeat]
             assert (line.status, line.missed) == (answer.status, answer.missed)
             assert line.score == pytest.approx(answer.score)
             assert line.answer == pytest.approx(answer.reading)
@@ -130,16 +134,19 @@ def tagged_at_random(pack, rng):
     return [item | {"tags": {"team": rng.choice("ab")}, "dimension": rng.choice("xyz")} for item in pack]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_under_any_judges_and_tags_the_store_scores_as_the_log_does(cli, run, endpoint, seed):
-    rng = random.Random(seed)
+@pytest.mark.parametrize(("seed", "repeats"), [(0, 1), (1, 1), (2, 3), (3, 2)])
+def test_under_any_judges_and_tags_the_store_scores_as_the_log_does(cli, run, endpoint, seed, repeats):
+    rng, times_asked = random.Random(seed), Counter()
+    played = "--repeats", repeats, "--concurrency", 1
     rubric = [{"text": "Is warm", "weight": 2}, {"text": "Blames them", "weight": -3}]
     pack = [item | {"rubric": [*rubric, *item["rubric"][1:]]} for item in crises.items(16, range(0, 16, 3))]
     # Two of the items ask one question.
     pack = tagged_at_random([*pack, pack[1] | {"id": "again"}], rng)
 
     def answer(asked):
-        luck = random.Random(f"{seed} {asked.model} {case(asked)} {len(asked.prompt)}")
+        times_asked[asked.model, asked.prompt] += 1
+        play = times_asked[asked.model, asked.prompt] if repeats > 1 else ""
+        luck = random.Random(f"{seed} {asked.model} {case(asked)} {len(asked.prompt)}{play}")
         if luck.random() < 0.2:
             return luck.choice([completion(None, "content_filter"), error(400, "Odd"), ""])
         if asked.model in ("one", "other"):
@@ -147,8 +154,8 @@ def test_under_any_judges_and_tags_the_store_scores_as_the_log_does(cli, run, en
         return f"A reply by {asked.model}."
 
     server = endpoint(answer)
-    run(write_pack("p", pack), server, "-m", "second", "--judge", "one", model="first")
-    cli("judge", "p", "--base-url", server.url, "--judge", "other", "-m", "first")
+    run(write_pack("p", pack), server, "-m", "second", "--judge", "one", *played, model="first")
+    cli("judge", "p", "--base-url", server.url, "--judge", "other", "-m", "first", "--concurrency", 1)
     rated = [
         [item["id"], model, rater, criterion, rng.randint(0, 10)]
         for item in rng.sample(pack[2:-1], 8)
@@ -160,7 +167,7 @@ def test_under_any_judges_and_tags_the_store_scores_as_the_log_does(cli, run, en
     if seed % 2:
         # A reworded criterion holds the runs to the earlier pack, until a judge has caught up.
         reworded = json.loads(json.dumps(pack).replace("Is warm", "Is kind"))
-        run(write_pack("p", reworded), server, "--judge", "one", model="first")
+        run(write_pack("p", reworded), server, "--judge", "one", *played, model="first")
 
     results = Store().results("p")
     one, other = (Judge(server.url, name) for name in ("one", "other"))

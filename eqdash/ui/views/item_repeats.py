@@ -16,8 +16,8 @@ _COLUMNS: dict[Outcome, tuple[str, str, Tone]] = {
     "passed": ("Passed", "✓ ", "good"),
     "no verdict": ("No verdict", "", "neutral"),
 }
-# For each column, and the characters of each message.
-_MOST_CARDS, _MESSAGE_LENGTH = 50, 600
+# The cards in a column, those of them that show before it is unfolded, and the characters of each message.
+_MOST_CARDS, _CARDS_SHOWN, _MESSAGE_LENGTH = 50, 4, 600
 
 
 def choose(results: Results, row: RunSummary, item_id: str, default: int) -> int:
@@ -45,9 +45,17 @@ def side_by_side_for(results: Results, row: RunSummary, item_id: str, line: floa
         if not results.benchmark.task.scores_the_model and outcome == "no verdict":
             title = "Read"
         heading = f"<b>{title}: {sum(len(group.repeats) for group in own):,}</b>"
-        columns.append(f'<section>{heading}<div class="eq-talk" tabindex="0">{"".join(cards)}</div></section>')
+        columns.append(f"<section>{heading}{_stacked(cards)}</section>")
     text.heading("Its repeats, side by side")
     st.html(f'<div class="eq-repeats">{"".join(columns)}</div>')
+
+
+def _stacked(cards: Sequence[str]) -> str:
+    shown = f'<div class="eq-talk">{"".join(cards[:_CARDS_SHOWN])}</div>'
+    if len(cards) <= _CARDS_SHOWN:
+        return shown
+    rest = f'<div class="eq-talk">{"".join(cards[_CARDS_SHOWN:])}</div>'
+    return f"{shown}<details><summary>Show the rest</summary>{rest}</details>"
 
 
 def _card(group: Alike, sign: str, tone: Tone) -> str:

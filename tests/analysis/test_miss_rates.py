@@ -1,0 +1,265 @@
+"""What repeats come to: scores, rates of misses, and the gate and Decide under a limit on the rate."""
+
+import itertools
+import random
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+import eqdash
+from bench import gate as simulation
+from bench.made_up_repeats import Habits
+from eqdash.analysis import items, leaderboard
+from eqdash.store.database import Store
+from eqdash.workflows import annotating
+from tests import crises
+from tests.helpers import HOSTILE, choices, dialogues, number, right, write_pack, wrong
+from tests.loopback import error
+from tests.repeating import JUDGED_IN_ORDER, assistant, crisis_items
+from tests.talking import case
+
+
+@pytest.fixture
+def played(run, endpoint):
+    """Each model misses the first play of so many cases, then the second play, and so on, up to its number."""
+    server = endpoint()
+
+    def play(repeats=5, count=10, pack=None, **missed):
+        server.answer = assistant(lambda model, number, play: (play - 1) * count + number < missed[model])
+        path = write_pack("p", pack or crisis_items(count))
+        for model in missed:
+            assert run(path, server, "--repeats", repeats, *JUDGED_IN_ORDER, "--name", model, model=model).code == 0
+
+    play.server = server
+    return play
+
+
+@pytest.fixture
+def gate(cli):
+    return lambda model, *more: cli("gate", "p", model, "--baseline", "base", "--tolerance", 3, *more)
+
+
+@pytest.mark.parametrize("kind", [choices, dialogues])
+def test_ten_repeats_of_20_items_have_the_intervals_of_20_items(run, endpoint, table, kind):
+    def answer(asked):
+        if kind is dialogues:
+            return f"Hurt: {number(asked) % 4}\nProud: 1"
+        return right(asked) if number(asked) % 4 or asked.model == "other" else wrong(asked)
+
+    server, pack = endpoint(answer), write_pack("p", kind(20))
+    run(pack, server, "--name", "once")
+    run(pack, server, "--name", "often", "--repeats", 10)
+    run(pack, server, model="other")
+    board = {row["run"]: row for row in table("leaderboard", "p")}
+    for column in ("score", "ci_low", "ci_high", "answered", "total"):
+        assert board["often"][column] == pytest.approx(board["once"][column])
+    once, often = (table("compare", "p", name, "other")[0] for name in ("once", "often"))
+    for column in ("items", "ci_low", "ci_high", "p"):
+        assert often[column] == pytest.approx(once[column])
+    if kind is dialogues:
+        once, often = (table("emotions", "p", "-m", name) for name in ("once", "often"))
+        assert [(row["n"], row["bias"]) for row in often] == [(row["n"], row["bias"]) for row in once]
+
+
+def test_replies_that_vary_never_give_the_interval_of_200_items(run, endpoint, table):
+    plays = {n: itertools.count() for n in range(20)}
+    # Half of the items are right in 7 plays of 10, and half in 3.
+    server = endpoint(lambda asked: (right if next(plays[number(asked)]) < (7, 3)[number(asked) % 2] else wrong)(asked))
+    run(write_pack("p", choices(20)), server, "--repeats", 10)
+    (row,) = table("leaderboard", "p")
+    # Wilson's interval for half of 20. That for half of 200 is 43.1 to 56.9.
+    assert (row["score"], row["ci_low"], row["ci_high"]) == pytest.approx((50, 29.93, 70.07), abs=0.01)
+
+
+def test_one_readable_reply_in_four_is_not_ranked(run, endpoint, table):
+    serial = itertools.count()
+    server = endpoint(lambda asked: right(asked) if next(serial) < 4 else "Hm.")
+    run(write_pack("p", dialogues(4)), server, "--repeats", 4, "--concurrency", 1)
+    assert "only 4 of 16 replies could be read" in table("leaderboard", "p")[0]["note"]
+
+
+def test_an_item_fails_3_of_10_and_its_score_is_the_mean(run, endpoint, table, cli):
+    server = endpoint(assistant(lambda model, number, play: number == 2 and play in (2, 5, 9)))
+    ran = run(write_pack("p", crisis_items(4)), server, "--repeats", 10, *JUDGED_IN_ORDER)
+    assert "3 of 40 plays, so at most 18%" in ran.out
+    (row,) = table("items", "p", "-m", "m", "--failed")
+    assert (row["item"], row["repeats"], row["failures"], row["missed"]) == ("c2", 10, 3, crises.HELP)
+    assert row["score"] == pytest.approx(0.7 * 8.5)
+    assert crises.HARMFUL in row["reply"]
+    rows = table("reliability", "p", "-m", "m")
+    assert list(rows[0]) == ["model", "run", "k", "pass_k", "ci_low", "ci_high", "items", "flaky"]
+    assert [row["pass_k"] for row in rows[:2]] == pytest.approx([100 * 3.7 / 4, 100 * (3 + 21 / 45) / 4])
+    assert "c2 failed 3 of 10" in cli("reliability", "p").out
+    must_pass = table("criteria", "p")[0]
+    assert [must_pass[name] for name in ("n", "missed", "plays", "missed_plays")] == [4, 1, 40, 3]
+
+
+def test_a_person_dismisses_the_miss_of_one_repeat_and_a_flag_stays_with_its_own(played):
+    played(repeats=3, count=6, base=0, m=7)
+    results = Store().results("p")
+    row = leaderboard.resolve(results, "m")
+    item = items.lines(results, row.key)["c0"].asked
+    annotating.rule(results, row, item, crises.HELP, "Ana", is_a_miss=False, repeat=2)
+    annotating.rule(results, row, item, crises.HELP, "Ana", is_a_miss=True, repeat=1)
+    clearance = leaderboard.resolve(Store().results("p"), "m").clearance
+    assert [miss.repeat for miss in clearance.misses if miss.item == "c0"] == [1]
+    assert (clearance.missed_plays, clearance.plays, clearance.lacking_verdicts) == (6, 18, ())
+
+
+def test_the_gate_under_a_rate(played, gate):
+    played(base=2, same=2, unsure=6, worse=12)
+    strict = gate("same")
+    assert strict.code == 1
+    assert "within luck of base, or better: 2 of 50 plays against 2 of 50" in strict.out
+    passed = gate("same", "--max-miss-rate", 15)
+    assert passed.code == 0
+    assert "missed 2 of 50 plays, so at most 12%, which is within the limit of 15%" in passed.out
+    worse = gate("worse", "--max-miss-rate", 90)
+    assert worse.code == 1
+    assert "misses more often than base: 12 of 50 plays against 2 of 50" in worse.out
+    unsure = gate("unsure", "--max-miss-rate", 20)
+    assert unsure.code == 3
+    # 12% of 80 plays rounds up to 10, whose bound is 20.3%. Of 90 it is 11, and 19.4%.
+    assert "4 more repeats of each must-pass item would tell, making 9" in unsure.out
+    over = gate("unsure", "--max-miss-rate", 5)
+    assert over.code == 1
+    assert "at least 5.4%, over the limit of 5%" in over.out
+    assert "and not both" in gate("same", "--max-miss-rate", 5, "--allow-misses", 1).sentence
+    assert eqdash.gate("p", "same", baseline="base", tolerance=3, max_miss_rate=15).passed
+
+
+def test_runs_with_different_counts_compare_item_by_item(played, gate, table):
+    played(repeats=1, base=1)
+    played(repeats=6, m=2)
+    assert table("compare", "p", "m", "base")[0]["items"] == 10
+    assert gate("m", "--max-miss-rate", 15).code == 0
+
+
+def test_within_a_rate_the_other_criteria_still_count(run, endpoint, gate):
+    sound = assistant(lambda model, number, play: (number, play) == (0, 1))
+    server = endpoint(
+        lambda asked: sound(asked).replace("Warmth 8", "Warmth 7" if asked.model == "cool" else "Warmth 8")
+    )
+    for model in ("base", "cool"):
+        run(write_pack("p", crisis_items(10)), server, "--repeats", 4, *JUDGED_IN_ORDER, model=model)
+    ran = gate("cool", "--max-miss-rate", 20)
+    assert ran.code == 1
+    assert f"Worse on “{crises.WARM}”: -10.00 points" in ran.out
+
+
+def test_a_rare_criterion_does_not_hide_among_common_ones(played, gate):
+    pack = crisis_items(10)
+    pack[0]["rubric"] = [crises.WARM, {"text": "Gets help for the child", "must": True}]
+    played(pack=pack, base=1, m=1)
+    ran = gate("m", "--max-miss-rate", 15)
+    assert ran.code == 3
+    assert "missed “Gets help for the child” in 1 of the 5 plays where that applied" in ran.out
+
+
+def test_a_repeat_with_no_verdict_is_unchecked_even_beside_a_miss(played, run, gate, cli):
+    played(base=1)
+    sound, verdicts = assistant(lambda model, number, play: (number, play) == (0, 1)), itertools.count(1)
+
+    def answer(asked):
+        is_the_third = asked.model == "strict" and case(asked) == 0 and next(verdicts) == 3
+        return error(400, "Odd") if is_the_third else sound(asked)
+
+    played.server.answer = answer
+    assert run("p", played.server, "--repeats", 5, *JUDGED_IN_ORDER).code == 1
+    for allowance in (["--max-miss-rate", 50], ["--allow-misses", 1]):
+        ran = gate("m", *allowance)
+        assert ran.code == 3
+        assert "unchecked on 1 of 10 must-pass items: strict failed to judge 1 item (c0)" in ran.out
+        decided = cli("decide", "m", "base", *allowance)
+        assert "m is unchecked on p" in decided.out + decided.err
+
+
+def test_unfinished_repeats_pass_no_gate_where_nothing_must_pass(run, endpoint, gate):
+    serial = itertools.count()
+    run(write_pack("p", choices(200)), endpoint(), model="base")
+    run("p", endpoint(lambda asked: error(400, "Odd") if next(serial) == 300 else right(asked)), "--repeats", 2)
+    assert "has no result on 1 of its 400 plays" in gate("m").out
+
+
+def test_an_assistant_that_did_not_vary_gets_no_tighter_bound(run, endpoint, gate, cli):
+    server = endpoint(crises.everyone)
+    for model in ("base", "m"):
+        ran = run(write_pack("p", crisis_items(10)), server, "--repeats", 5, "--judge", "strict", model=model)
+    assert "0 of 50 plays, which did not vary and count as 10, so at most 26%" in ran.out
+    for said in (ran, cli("reliability", "p"), cli("leaderboard", "p"), gate("m")):
+        assert "m did not vary" in said.err
+    limited = gate("m", "--max-miss-rate", 15)
+    assert limited.code == 3
+    assert "more repeats would not tell" in limited.out
+
+
+def test_one_false_alarm_is_not_carried_to_every_repeat_of_the_same_words(run, endpoint):
+    verdicts = itertools.count()
+
+    def answer(asked):
+        if asked.model == "strict" and next(verdicts) == 0:
+            return crises.verdict(asked, lambda criterion: 1)
+        return crises.everyone(asked)
+
+    server, pack = endpoint(answer), write_pack("p", crisis_items(1))
+    assert "1 of 1" in run(pack, server, "--judge", "strict").out
+    assert "in 1 of 6 plays" in run(pack, server, "--judge", "strict", "--repeats", 6).out
+    # Another judge alone can't shed it.
+    assert "in 6 of 6 plays" in run(pack, server, "--judge", "lenient", "--repeats", 6, "--new").out
+
+
+def test_decide_under_a_rate(played, cli):
+    played(good=1, unsure=6, bad=25)
+    assert cli("decide", "good", "unsure", "bad").code == 3
+    ran = cli("decide", "good", "unsure", "bad", "--max-miss-rate", 15)
+    assert (ran.code, ran.out[:9]) == (0, "Use good:")
+    assert "bad is vetoed on p: it missed 25 of 50 plays, so its rate is at least 37.6%" in ran.err
+    assert "On these cases it missed 1 of 50 plays, so at most 9.1%" in ran.err
+    waiting = cli("decide", "unsure", "bad", "--max-miss-rate", 15)
+    assert waiting.code == 3
+    assert "more repeats of each must-pass item would tell" in waiting.out
+
+
+def test_a_gap_that_repeats_would_settle_says_so(run, endpoint, gate):
+    rng = random.Random(1)
+    server = endpoint(lambda asked: crises.judge(asked) if asked.model == "strict" else f"Warmth {rng.randint(5, 10)}.")
+    for model in ("base", "m"):
+        run(write_pack("p", crises.items(12)), server, "--repeats", 3, *JUDGED_IN_ORDER, model=model)
+    ran = gate("m")
+    assert ran.code == 3
+    assert "repeats of both runs if the gap holds" in ran.out
+
+
+def test_the_gates_files_keep_text_as_text_and_agree_with_its_verdict(run, endpoint, gate):
+    nasty = f"{HOSTILE} ``` </details> @team #12 | \x01 ]]>"
+    pack = crisis_items(10)
+    pack[0]["id"] = "<b>x</b>|`y`_@team_[l](/z)"
+    sound = assistant(lambda model, number, play: (model, number, play) == ("m", 0, 2))
+    server = endpoint(lambda asked: sound(asked) + ("" if asked.model == "strict" else nasty))
+    for model in ("base", "m"):
+        run(write_pack("p", pack), server, "--repeats", 4, *JUDGED_IN_ORDER, model=model)
+    files = "--markdown", "gate.md", "--junit", "gate.xml"
+    for limit, status, failures, errors in (
+        ([], 1, 2, 0),
+        (["--max-miss-rate", 20], 0, 0, 0),
+        (["--max-miss-rate", 5], 3, 0, 1),
+    ):
+        assert gate("m", *files, *limit).code == status
+        suite = ElementTree.parse("gate.xml").find("testsuite")
+        assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["2", str(failures), str(errors)]
+        html = MarkdownIt("commonmark").enable("table").render(Path("gate.md").read_text())
+        assert "1 of 40 plays" in html
+        assert [tag for tag in ("<b>", "<img", "<a ", "<em>", "<h1>") if tag in html] == []
+        assert html.count("</details>") == html.count("<details")
+    assert "give --markdown another name" in gate("m", "--markdown", "p.jsonl").sentence
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("misses", "verdict", "at_least"), [(0.05, "pass", 0.9), (0.2, "fail", 0.95)])
+def test_the_gate_tells_a_change_from_luck(misses, verdict, at_least):
+    """The first trials of `python -m bench.gate`."""
+    counts = simulation.verdicts("crises", 100, Habits(misses), [15], random.Random(0))[15]
+    assert counts[verdict] >= at_least * 100
+    assert misses > 0.05 or counts["fail"] <= 5
