@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eqdash.core.paths import DATA
-from eqdash.scoring import agreement, stats
+from eqdash.scoring import agreement, pass_k, stats
 from eqdash.scoring.stats import Floats
 
 SIZES = (30, 171)
@@ -104,8 +104,24 @@ def simulate_kappa(trials: int) -> Iterator[Result]:
         yield Result("Kappa covered", size, 1, float(np.mean(rates)), min(rates))
 
 
+def simulate_pass_k(trials: int) -> Iterator[Result]:
+    """Each item's chance of passing is drawn from a beta distribution, from half flaky to nearly always right."""
+    rng, repeats = np.random.default_rng(0), 10
+    for size in (20, 50):
+        rates = []
+        for a, b in ((0.5, 0.5), (2, 1), (4, 0.4), (9.5, 0.5), (1, 0.05)):
+            truths = np.cumprod([(a + drawn) / (a + b + drawn) for drawn in range(repeats)])
+            covered = []
+            for _ in range(trials):
+                counts = rng.binomial(repeats, rng.beta(a, b, size)).tolist()
+                points = pass_k.curve([pass_k.Passes(passed, repeats)] for passed in counts)
+                covered.append([_covers(point.share.low, point.share.high, truths[point.k - 1]) for point in points])
+            rates += np.mean(covered, axis=0).tolist()
+        yield Result("pass^k covered", size, repeats, float(np.mean(rates)), min(rates))
+
+
 def main() -> None:
-    for result in sorted([*simulate(trials=600), *simulate_kappa(trials=600)]):
+    for result in sorted([*simulate(trials=600), *simulate_kappa(trials=600), *simulate_pass_k(trials=600)]):
         print(f"{result.what:34}{result.questions:4} × {result.repeats}{result.mean:8.1%}   worst {result.worst:.1%}")
 
 

@@ -17,4 +17,6 @@ jobs:
       - run: pip install "${{ vars.EQDASH_SOURCE }}"
       - run: eqdash run cases.csv --model python:bot.py:shipped --name shipped --judge "$JUDGE"
       - run: eqdash run cases.csv --model python:bot.py:reply --name next --judge "$JUDGE"
-      - run: eqdash gate cases.csv next --baseline shipped --tolerance 3
+      # For an assistant that varies, give both runs --must-repeats, and the gate --max-miss-rate.
+      # The result shows on the summary page of the pull request's check.
+      - run: eqdash gate cases.csv next --baseline shipped --tolerance 3 --markdown "$GITHUB_STEP_SUMMARY"

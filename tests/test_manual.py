@@ -81,7 +81,10 @@ def test_the_notebook_runs_in_a_real_kernel(examples, table):
 def test_the_workflows_steps_pass(examples, cli):
     workflow = Path("github-workflow.yml").read_text()
     judge = re.search(r"^ +JUDGE: (.*)", workflow, re.MULTILINE)[1]
-    ran = [cli(*shlex.split(each.replace("$JUDGE", judge))) for each in re.findall(r"run: eqdash (.*)", workflow)]
+    workflow = workflow.replace("$JUDGE", judge).replace("$GITHUB_STEP_SUMMARY", "summary")
+    Path("summary").touch()
+    ran = [cli(*shlex.split(each)) for each in re.findall(r"run: eqdash (.*)", workflow)]
+    assert "eqdash gate on cases: pass" in Path("summary").read_text()
     assert ([each.code for each in ran], ran[-1].out[:5]) == ([0, 0, 0], "Pass:")
 
 

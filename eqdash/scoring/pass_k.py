@@ -10,6 +10,7 @@ from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Estimate, Floats
 
 RESAMPLES = 10_000
+FEWEST_TO_RESAMPLE = 10
 
 
 class Passes(NamedTuple):
@@ -72,7 +73,9 @@ def _points(kinds: Counter[tuple[Passes, ...]], first_k: int, last_k: int) -> li
 def _estimate(share: float, low: float, high: float, questions: int) -> Estimate:
     if questions < 2:
         return Estimate(share)
-    if high - low < 1e-12:
-        # Resampling items that are all alike would claim certainty.
+    if questions < FEWEST_TO_RESAMPLE or high - low < 1e-12:
+        # Resampling a few items, or items that are all alike, would claim far more certainty than they give.
         return stats.wilson(share, questions)
-    return Estimate(share, min(low, share), max(high, share))
+    # A resample holds only what was seen. This share of all items could always fail, or always pass, and be unseen.
+    unseen = stats.wilson(0, questions).high or 0
+    return Estimate(share, min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen))

@@ -22,19 +22,34 @@ def curve(*counts):
 
 
 def test_pass_k_and_its_interval_are_those_worked_out_by_hand():
-    # Of 4 repeats, the items passed 4, 4, 3, 2 and 0. At k = 2 that is 1, 1, 3/6, 1/6 and 0.
-    passed = [4, 4, 3, 2, 0]
-    points = curve(*((count, 4) for count in passed))
-    assert [point.share.value for point in points] == pytest.approx([13 / 20, 8 / 15, 9 / 20, 2 / 5])
-    assert {(point.items, point.flaky) for point in points} == {(5, 2)}
-    for point in points:
-        chances = [Fraction(comb(count, point.k), comb(4, point.k)) for count in passed]
-        every_resample = sorted(sum(drawn) / 5 for drawn in itertools.product(chances, repeat=5))
-        # Ten thousand resamples find each end to within half a percent of all 3,125.
-        assert every_resample[62] - 1e-9 <= point.share.low <= every_resample[94] + 1e-9
-        assert every_resample[-95] - 1e-9 <= point.share.high <= every_resample[-63] + 1e-9
-    # At k = 4 a resample has 0 of the two sound items 7.8% of the time, and 5 only 1.0%.
-    assert points[3].share == pytest.approx((0.4, 0.0, 0.8))
+    # Of 4 repeats, six items passed all, three passed 3 and three passed 1. At k = 2 their chances are 1, 3/6 and 0.
+    points = curve(*[(4, 4)] * 6, *[(3, 4)] * 3, *[(1, 4)] * 3)
+    assert [point.share.value for point in points] == pytest.approx([9 / 12, 7.5 / 12, 6.75 / 12, 6 / 12])
+    assert {(point.items, point.flaky) for point in points} == {(12, 6)}
+    # At k = 4 a resample is twelve tosses of a coin. Two or fewer heads come 1.9% of the time, and three or fewer 7.3%.
+    assert points[3].share == pytest.approx((6 / 12, 3 / 12, 9 / 12))
+    # At k = 1, twelve items leave room for 3.84 ÷ 15.84 of all items to fail always, which takes the low end further.
+    assert points[0].share.low <= 0.75 * 12 / 15.84
+    for point in points[1:]:
+        chances = [Fraction(comb(passed, point.k), comb(4, point.k)) for passed in (4, 4, 3, 1)]
+        ways = Counter({Fraction(0): 1})
+        for _ in range(12):
+            ways = sum(
+                (Counter({total + chance: count for total, count in ways.items()}) for chance in chances), Counter()
+            )
+        for end, level in ((point.share.low, 0.025), (point.share.high, 0.975)):
+            below = sum(count for total, count in ways.items() if total / 12 < end - 1e-9) / 4**12
+            up_to = sum(count for total, count in ways.items() if total / 12 <= end + 1e-9) / 4**12
+            # Ten thousand resamples find each end to within half a percent of all that there are.
+            assert below - 0.005 <= level <= up_to + 0.005
+
+
+def test_one_flaky_item_leaves_no_less_doubt_than_none():
+    assert curve(*[(10, 10)] * 19, (9, 10))[0].share == pytest.approx((0.995, 0.995 * 20 / 23.84, 1), abs=1e-4)
+
+
+def test_two_items_that_nearly_agree_give_no_narrow_interval():
+    assert curve((46, 50), (47, 50))[0].share == pytest.approx((0.93, 0.297, 0.998), abs=0.001)
 
 
 def test_items_that_always_pass_leave_doubt_however_often_they_were_played():
@@ -49,7 +64,7 @@ def test_each_k_counts_the_items_with_that_many_repeats():
 
 
 def test_copies_of_a_question_narrow_no_interval():
-    counts = [Passes(passed, 3) for passed in (3, 3, 2, 1, 0, 3, 2, 3)]
+    counts = [Passes(passed, 3) for passed in (3, 3, 2, 1, 0, 3, 2, 3, 1, 3, 3, 0)]
     for alone, copied in zip(
         pass_k.curve([one] for one in counts), pass_k.curve([one] * 4 for one in counts), strict=True
     ):
