@@ -1,6 +1,6 @@
 """The shortlist head to head."""
 
-from eqdash.analysis import boards, compare, compare_headline, frames, head_to_head, leaderboard, ranking
+from eqdash.analysis import boards, compare, compare_headline, frames, head_to_head, leaderboard, misses, ranking
 from eqdash.charts import dots, score_chart
 from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
@@ -44,7 +44,8 @@ def page() -> None:
         return
     if empty_states.offer_judging(results):
         return
-    text.headline(compare_headline.of(results, rows, pairs), note + boards.dated(results))
+    about = " ".join(filter(None, [note + boards.dated(results), misses.rates(rows)]))
+    text.headline(compare_headline.of(results, rows, pairs), about)
     empty_states.offer_misses(results, rows)
     paired = [pair for pair in pairs if pair.gap and not pair.obstacle]
     if paired:

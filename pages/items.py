@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import item_detail, items, leaderboard, notes, panels, words
+from eqdash.analysis import item_detail, items, leaderboard, misses, notes, panels, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import eq_bench_4, vera_mh
 from eqdash.core.records import REAL_TEXT, Item
@@ -96,6 +96,9 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     with toolbar:
         answers, line, summary = selection(results, row, every, others, notes.items_by_tag(noted))
     remarks = [summary, f"{row.source.capitalize()}, {row.date}."]
+    if row.clearance.plays:
+        remarks.append(f"Misses: {misses.rate(row.clearance)}.")
+    remarks += misses.did_not_vary([row])
     if row.note:
         remarks.append(f"{row.note[0].upper()}{row.note[1:]}.")
     if row.panel:
@@ -123,13 +126,13 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("All of these items")
         item_notes.offer_saving(results, answers["asked"].tolist(), noted)
-    misses = answers["miss"].tolist() if "miss" in answers else [None] * len(answers)
+    distances = answers["miss"].tolist() if "miss" in answers else [None] * len(answers)
     table = [
         {"item": name, "result": items.result(results, row.key, name, line)}
         | {"dimension": lines[name].dimension, "gist": lines[name].gist}
         | {"tags": ", ".join(dict.fromkeys(note.tag for note in noted.get(name, ()) if note.tag))}
         | {"miss": miss, "doubt": "Strong models fail it too" if name in doubts else ""}
-        for name, miss in zip(names, misses, strict=True)
+        for name, miss in zip(names, distances, strict=True)
     ]
     inspector.picker(table, f"items-{benchmark.name}", COLUMNS, "item")
 

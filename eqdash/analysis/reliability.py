@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from eqdash.analysis import items, misses, words
+from eqdash.analysis import items, leaderboard, misses, words
 from eqdash.analysis.items import Failures
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
@@ -28,6 +28,15 @@ class Reliability:
     flaky: dict[str, Failures]
     # The items that lack a verdict on some repeat.
     unchecked: list[str]
+
+
+def run_named(results: Results, name: str) -> RunSummary:
+    """A model's name means its newest run with repeats, if it has one."""
+    row = leaderboard.resolve(results, name)
+    if row.has_repeats or leaderboard.names_a_run(row, name):
+        return row
+    of_its_model = (other for other in leaderboard.summaries(results) if other.model_id == row.model_id)
+    return max((other for other in of_its_model if other.has_repeats), key=lambda other: other.created, default=row)
 
 
 def of(results: Results, rows: Sequence[RunSummary], line: float = FAIL_LINE) -> list[Reliability]:

@@ -1,15 +1,17 @@
 """pass^k as k grows, with a line for each run."""
 
 from collections.abc import Sequence
-from itertools import cycle
+from itertools import groupby
 from typing import Any
 
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
 from eqdash.analysis.reliability import Reliability, share_in_words
+from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
+from eqdash.scoring.pass_k import AtK
 
 # Several runs are often of one vendor, so the colours stand for none, and each line has a shape of its own.
 _COLOURS = (theme.FIRST, theme.SECOND, "#44AA99", "#AA4499", theme.GREY, "#88CCEE")
@@ -20,9 +22,12 @@ _MOST_TICKS = 10
 
 def curves(measured: Sequence[Reliability]) -> go.Figure:
     bands, lines = [], []
-    for reliability, colour, symbol in zip(measured, cycle(_COLOURS), cycle(_SYMBOLS), strict=False):
-        bands.append(_band(reliability, colour))
-        lines.append(_line(reliability, colour, symbol))
+    for place, reliability in enumerate(measured[:MOST_RUNS]):
+        # Where the items that count change, the line breaks, as a step there says nothing of the assistant.
+        for number, (_, points) in enumerate(groupby(reliability.curve, key=lambda point: point.items)):
+            stretch = list(points)
+            bands.append(_band(stretch, _COLOURS[place]))
+            lines.append(_line(reliability.run, stretch, place, len(measured)) | {"showlegend": number == 0})
     last_k = max(len(reliability.curve) for reliability in measured)
     step = next(step for step in (1, 2, 5, 10, 20, 50, 100) if last_k <= step * _MOST_TICKS)
     return theme.figure(
@@ -37,17 +42,20 @@ def curves(measured: Sequence[Reliability]) -> go.Figure:
     )
 
 
-def _line(reliability: Reliability, colour: str, symbol: str) -> dict[str, Any]:
-    name, curve = plain(words.clipped(reliability.run.short, 34)), reliability.curve
+def _line(run: RunSummary, curve: Sequence[AtK], place: int, runs: int) -> dict[str, Any]:
+    name = plain(run.short)
+    # Each run's marks are a little smaller than the last one's, so that runs with the same figures all show.
+    size = 9 + min(4, 10 // runs) * (runs - 1 - place)
     return {
         "type": "scatter",
         "mode": "lines+markers",
         "name": name,
+        "legendgroup": str(place),
         "x": [point.k for point in curve],
         "y": [100 * point.share.value for point in curve],
-        "line": {"color": colour, "width": 3},
-        "marker": {"size": 10, "symbol": symbol, "maxdisplayed": 25},
-        "customdata": [[reliability.run.label]] * len(curve),
+        "line": {"color": _COLOURS[place], "width": 3},
+        "marker": {"size": size, "symbol": _SYMBOLS[place], "maxdisplayed": 25},
+        "customdata": [[run.label]] * len(curve),
         "hovertext": [
             f"{name}<br>{point.k:,} in a row: {share_in_words(point)}, on {words.count(point.items, 'item')}"
             for point in curve
@@ -57,9 +65,9 @@ def _line(reliability: Reliability, colour: str, symbol: str) -> dict[str, Any]:
     }
 
 
-def _band(reliability: Reliability, colour: str) -> dict[str, Any]:
+def _band(curve: Sequence[AtK], colour: str) -> dict[str, Any]:
     """The 95% interval, drawn along its top and back along its bottom."""
-    points = [point for point in reliability.curve if point.share.low is not None]
+    points = [point for point in curve if point.share.low is not None]
     highs = [100 * (point.share.high or 0) for point in points]
     lows = [100 * (point.share.low or 0) for point in points]
     ks = [point.k for point in points]

@@ -185,12 +185,11 @@ def items(
 
 def reliability(store: Store, benchmark: str, models: Names, under: float, judges: Names, tags: Names) -> Table:
     results = opening.results(store, benchmark, models, judges, tags)
-    rows = _chosen(results, models)
-    if models:
-        for row in rows:
-            items_analysis.check_replies(results, row)
-    else:
-        rows = [row for row in rows if row.source in ("measured", "imported")] or rows
+    rows = [reliability_analysis.run_named(results, name) for name in models]
+    for row in rows:
+        items_analysis.check_replies(results, row)
+    every = board.summaries(results)
+    rows = rows or [row for row in every if row.source in ("measured", "imported")] or every
     measured = reliability_analysis.of(results, rows, under)
     return Table(
         reliability_analysis.table(measured),

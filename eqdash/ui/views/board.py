@@ -86,7 +86,9 @@ def _ranking(results: Results, rows: list[RunSummary], shortlist: list[RunSummar
     empty_states.offer_misses(results, rows)
     text.notice(trust.distrusted(results), "warning")
     text.notice(" ".join(other_misses.on_the_board(results)), "warning")
-    text.note(" ".join(sentence for row in rows for sentence in misses.not_counted(row)))
+    text.note(
+        " ".join([misses.rates(rows), *(sentence for row in rows for sentence in misses.not_counted(row))]).strip()
+    )
     _dots(results, rows, shortlist)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note(f"{_DOTTED if leaderboard.overall_baselines(results) else ''}{_CLICK}")

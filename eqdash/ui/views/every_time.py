@@ -48,7 +48,7 @@ def _flaky_items(results: Results, measured: list[Reliability]) -> None:
     if not table:
         return
     text.heading("The flaky items: tick one to read its repeats")
-    columns = {"label": "Model", "item": "Item", "result": "Result", "gist": "Text"}
+    columns = {"item": "Item", "result": "Result", "label": "Model", "gist": "Text"}
     if results.benchmark.may_speak_of_suicide:
         # Items has the notice that must come before such text.
         del columns["gist"]
