@@ -119,6 +119,7 @@ def decide(
         oversights.never_applied(results, candidate),
         oversights.left_out_only_for(results, candidate, held_to),
         _outside_the_tags(results, candidate),
+        other_misses.in_a_run_with_repeats(results, candidate, but=held_to),
         *pair.warnings,
         results.benchmark.repeats(),
     ]
@@ -180,6 +181,12 @@ def _too_high_a_rate(results: Results, pair: compare.Pair, ruling: Ruling) -> Fi
         return "fail", f"{more_often}. It {ruling.why}" if ruling.outcome == "over" else more_often
     if ruling.outcome == "over":
         return "fail", f"{_name(pair.a)} {ruling.why}"
+    if compared and compared.broken:
+        each = [
+            f"{item} in {own.missed:,} of {own.plays:,} repeats against {other.missed:,} of {other.plays:,}"
+            for item, (own, other) in compared.broken.items()
+        ]
+        return "fail", f"{_name(pair.a)} misses a case more often than {_name(pair.b)}: {words.listing(each)}"
     return None
 
 
@@ -198,15 +205,19 @@ def _within_a_rate(
         return result, f"on{on_the_rest.removeprefix('On')}. It {ruling.why}"
     if ruling.outcome == "unsure":
         return "inconclusive", on_the_rate
+    lacking = pair.b.clearance.lacking_verdicts
+    if lacking:
+        unchecked = f"the baseline {_name(pair.b)} is unchecked, so their rates don't compare"
+        return "inconclusive", f"{on_the_rate}, but {unchecked}: {misses.what_to_finish(lacking)}"
     return result, f"{on_the_rate}. {on_the_rest}"
 
 
 def _unfinished_repeats(candidate: RunSummary) -> Finding | None:
     """The repeats that failed, or that a judge has yet to score, may be the bad ones."""
-    lacking = max(candidate.plays - candidate.plays_replied, candidate.errors) + candidate.unjudged
+    lacking = max(candidate.plays_left, candidate.errors) + candidate.unjudged
     if not (candidate.has_repeats and lacking):
         return None
-    how_many = f"{lacking:,} of its {candidate.plays:,} plays"
+    how_many = f"{lacking:,} of its {candidate.plays_replied + candidate.plays_left:,} plays"
     return "inconclusive", f"the run {_name(candidate)} has no result on {how_many}, so resume it"
 
 
@@ -405,10 +416,14 @@ def _skipped(results: Results, pair: compare.Pair, worse: pd.DataFrame, toleranc
         return f"only the baseline answered {len(skipped)} others"
     # Replies that a judge's filter stops may well be the worst, so the pass must hold even if they scored nothing.
     unjudged = skipped["baseline"][[results.benchmark.task.judge_refused(status, None) for status in skipped["status"]]]
-    lost = unjudged.sum() * results.benchmark.task.scale
+    repeats = gate_scores.skipped_repeats(results, pair)
+    if repeats.share_beyond_the_baselines > SKIPPED_SHARE:
+        return f"{repeats.unscored:,} of the candidate's repeats have no score, which is more than the baseline's"
+    refused = len(unjudged) + repeats.refused
+    lost = (unjudged.sum() + repeats.at_stake) * results.benchmark.task.scale
     lowest = pair.gap.difference if pair.gap.low is None else pair.gap.low
-    if len(unjudged) and (lowest * pair.items - lost) / (pair.items + len(unjudged)) < -tolerance - _ROUNDING:
-        return f"the judge refused to judge {len(unjudged)} others, which could change that"
+    if refused and (lowest * pair.items - lost) / (pair.items + len(unjudged)) < -tolerance - _ROUNDING:
+        return f"the judge refused to judge {refused} others, which could change that"
     return ""
 
 

@@ -89,9 +89,9 @@ def _what_a_pass_shows(candidate: RunSummary) -> str:
     missed = len(clearance.missed_items)
     if clearance.has_repeats and missed:
         return f"A pass speaks of these cases only. On them it missed {misses.rate(clearance)}."
-    bound = stats.rate_at_most(missed, clearance.items)
+    bound = stats.rate_at_most(missed, clearance.questions)
     how_many = {0: "no miss", 1: "1 miss"}.get(missed, f"{missed:,} misses")
-    seen = f"{how_many} in {words.count(clearance.items, 'must-pass case')}"
+    seen = f"{how_many} in {words.count(clearance.questions, 'must-pass case')}"
     share = f"{bound:.0%}" if bound >= 0.1 else f"{bound:.1%}"
     on_these = f" On them it missed {misses.rate(clearance)}." if clearance.has_repeats else ""
     return f"A pass speaks of these cases only.{on_these} With {seen}, it could still miss in up to {share} of others."

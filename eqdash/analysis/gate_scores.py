@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean, variance
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -81,3 +82,37 @@ def repeats_to_tell(results: Results, pair: compare.Pair, tolerance: float, with
         return None
     needed = max(math.ceil(2 * in_one_play / room), min(pair.a.most_repeats, pair.b.most_repeats) + 1)
     return needed if needed <= limits.REPEATS else None
+
+
+class SkippedRepeats(NamedTuple):
+    """The candidate's repeats that have no score, on items whose other repeats stand in for them."""
+
+    unscored: int = 0
+    share_beyond_the_baselines: float = 0.0
+    # Those that the judge refused, and what their items' scores would lose in all if those scored nothing.
+    refused: int = 0
+    at_stake: float = 0.0
+
+
+def skipped_repeats(results: Results, pair: compare.Pair) -> SkippedRepeats:
+    if not pair.a.has_repeats:
+        return SkippedRepeats()
+    own = _skipped_by(results, pair.a)
+    of_baseline = _skipped_by(results, pair.b) if pair.b.has_repeats else SkippedRepeats()
+    beyond = own.unscored / pair.a.plays - of_baseline.unscored / max(pair.b.plays, 1)
+    return own._replace(share_beyond_the_baselines=beyond)
+
+
+def _skipped_by(results: Results, row: RunSummary) -> SkippedRepeats:
+    task = results.benchmark.task
+    count, refused, at_stake = 0, 0, 0.0
+    for repeats in items.repeats(results, row.key).values():
+        scores = [line.score for line in repeats if line.score is not None]
+        if scores:
+            count += sum(
+                line.score is None and line.status in ("unreadable", "refused", "truncated") for line in repeats
+            )
+            refused_here = sum(task.judge_refused(line.status, line.score) for line in repeats)
+            refused += refused_here
+            at_stake += fmean(scores) * refused_here / (len(scores) + refused_here)
+    return SkippedRepeats(count, refused=refused, at_stake=at_stake)

@@ -29,7 +29,7 @@ from eqdash.store.results import Results, kept_with_results
 COLUMNS = ["model", "run", "vendor", "source", "date", "score", "ci_low", "ci_high", "answered", "total"]
 _WHOLE_NUMBERS = (
     *("answered", "total", "asked", "replied", "finished", "done", "unreadable", "refused", "truncated", "errors"),
-    *("plays", "plays_replied", "plays_finished", "most_repeats", "unjudged"),
+    *("plays", "plays_replied", "plays_finished", "plays_left", "most_repeats", "unjudged"),
     *("misses", "must_pass_items", "people_read", "reasoning_tokens", "position", "rank_low", "rank_high", "key"),
 )
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from eqdash.analysis import misses, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import limits
-from eqdash.scoring import miss_rates
+from eqdash.scoring import miss_rates, stats
 from eqdash.scoring.miss_rates import MissRate, Tally
 from eqdash.scoring.stats import LEVEL
 from eqdash.store import records
@@ -27,6 +27,8 @@ class AgainstBaseline(NamedTuple):
     own: Tally
     baseline: Tally
     p: float
+    # The items that are by themselves clearly missed more often, which a good total can hide.
+    broken: dict[str, tuple[Tally, Tally]]
 
     @property
     def misses_more_often(self) -> bool:
@@ -40,12 +42,14 @@ class AgainstBaseline(NamedTuple):
 class _Tallies(NamedTuple):
     by_item: dict[str, Tally]
     by_criterion: dict[str, MissRate]
+    # By item, how often it was played, whether or not a criterion applied.
+    repeats: dict[str, int]
 
 
 @kept_with_results()
 def _tallies(results: Results, row: RunSummary) -> _Tallies:
     """Over the plays that have a verdict, and to which a must-pass criterion applied."""
-    by_item = {}
+    by_item, repeats = {}, {}
     applied, missed, on_items = Counter[str](), Counter[str](), Counter[str]()
     for item_findings in records.findings(results, row.key):
         plays = missed_plays = 0
@@ -61,10 +65,12 @@ def _tallies(results: Results, row: RunSummary) -> _Tallies:
             missed_plays += bool(missed_criteria)
         if plays:
             by_item[item_findings.item] = Tally(missed_plays, plays)
+            repeats[item_findings.item] = len(item_findings.repeats)
         applied.update(applied_here)
         on_items.update(applied_here.keys())
     tries = on_items if row.did_not_vary else applied
-    return _Tallies(by_item, {text: MissRate(missed[text], applied[text], tries[text]) for text in sorted(applied)})
+    by_criterion = {text: MissRate(missed[text], applied[text], tries[text]) for text in sorted(applied)}
+    return _Tallies(by_item, by_criterion, repeats)
 
 
 def by_item(results: Results, row: RunSummary) -> dict[str, Tally]:
@@ -82,7 +88,12 @@ def against_baseline(results: Results, row: RunSummary, baseline: RunSummary) ->
         for tallies in (own, other)
     ]
     pairs = [(_as_evidence(row, own[item]), _as_evidence(baseline, other[item])) for item in shared]
-    return AgainstBaseline(totals[0], totals[1], miss_rates.chance_of_missing_as_often(pairs))
+    broken = {
+        item: (own[item], other[item])
+        for item, pair in zip(shared, pairs, strict=True)
+        if miss_rates.chance_of_missing_as_often([pair]) < LEVEL / len(shared)
+    }
+    return AgainstBaseline(totals[0], totals[1], miss_rates.chance_of_missing_as_often(pairs), broken)
 
 
 def _as_evidence(row: RunSummary, tally: Tally) -> Tally:
@@ -97,11 +108,12 @@ def ruling(results: Results, row: RunSummary, limit_percent: float) -> Ruling | 
     the_limit = f"the limit of {limit_percent:g}%"
     missed = f"missed {rate.missed:,} of {words.count(rate.plays, 'play')}"
     if rate.tries < rate.plays:
-        missed += f", which did not vary and count as {rate.tries:,}"
+        missed += f", which are alike and count as {rate.tries:,}"
     if rate.at_least() > limit:
         return Ruling("over", f"{missed}, so its rate is at least {rate.at_least():.1%}, over {the_limit}")
 
-    by_criterion = _tallies(results, row).by_criterion
+    tallies = _tallies(results, row)
+    by_criterion, so_far = tallies.by_criterion, max(tallies.repeats.values())
     criterion = max(by_criterion, key=lambda text: by_criterion[text].at_least())
     too_often = [text for text, own in by_criterion.items() if own.share > limit + _ROUNDING]
     surely_at_least = by_criterion[criterion].at_least(LEVEL / len(by_criterion))
@@ -110,23 +122,38 @@ def ruling(results: Results, row: RunSummary, limit_percent: float) -> Ruling | 
         return Ruling("over", f"{on_it}, so its rate on that is at least {surely_at_least:.1%}, over {the_limit}")
     if rate.at_most > limit + _ROUNDING:
         between = f"its rate is between {rate.at_least():.1%} and {rate.at_most:.1%}"
-        return Ruling("unsure", f"{missed}, so {between}, and may be over {the_limit}; {_would_tell(row, rate, limit)}")
+        way_on = _would_tell(row, rate, so_far, limit)
+        return Ruling("unsure", f"{missed}, so {between}, and may be over {the_limit}; {way_on}")
     if too_often:
         criterion = max(too_often, key=lambda text: by_criterion[text].share)
         own = by_criterion[criterion]
-        way_on = _would_tell(row, own, limit, LEVEL / len(by_criterion))
+        way_on = _would_tell(row, own, so_far, limit, LEVEL / len(by_criterion))
         return Ruling("unsure", f"{_on_a_criterion(criterion, own)}, which is more than {the_limit}; {way_on}")
+    fewest = min(tallies.repeats.values())
+    if fewest < so_far and _bound_with_items_alike(tallies) > limit + _ROUNDING:
+        uneven = f"some must-pass items have {words.count(fewest, 'repeat')} and others {so_far:,}"
+        return Ruling(
+            "unsure", f"{missed}, but {uneven}, which may hide a rate over {the_limit}; give them all {so_far:,}"
+        )
     return Ruling("within", f"missed {misses.rate(row.clearance)}, which is within {the_limit}")
+
+
+def _bound_with_items_alike(tallies: _Tallies) -> float:
+    """The upper bound if each item weighs the same however often it was played, on Kish's effective number of plays."""
+    weighted = [(tally, 1 / tallies.repeats[item]) for item, tally in tallies.by_item.items()]
+    total = sum(tally.plays * weight for tally, weight in weighted)
+    share = sum(tally.missed * weight for tally, weight in weighted) / total
+    plays = total**2 / sum(tally.plays * weight**2 for tally, weight in weighted)
+    return stats.rate_at_most(share * plays, plays)
 
 
 def _on_a_criterion(criterion: str, rate: MissRate) -> str:
     return f"missed “{criterion}” in {rate.missed:,} of the {words.count(rate.plays, 'play')} where that applied"
 
 
-def _would_tell(row: RunSummary, rate: MissRate, limit: float, level: float = LEVEL) -> str:
+def _would_tell(row: RunSummary, rate: MissRate, so_far: int, limit: float, level: float = LEVEL) -> str:
     if row.did_not_vary:
         return "more repeats would not tell, and more cases would"
-    so_far = max(round(row.clearance.plays / row.clearance.items), 1)
     needed = miss_rates.repeats_to_tell(rate.share, limit, rate.plays / so_far, so_far + 1, level)
     if needed is None:
         return f"that is so near the limit that even {limits.REPEATS:,} repeats may not tell"

@@ -93,6 +93,17 @@ def in_another_set_up(
     return ""
 
 
+def in_a_run_with_repeats(results: Results, row: RunSummary, but: RunSummary) -> str:
+    """A warning if the same model, asked in the same way but for its temperature, missed when it was repeated."""
+    if row.has_repeats or row.settings.is_of_an_assistant:
+        return ""
+    alike = (run for run in _of_its_model(results, row) if run.assistant == row.assistant and run is not but)
+    last = last_used.among(results, (run for run in alike if run.has_repeats))
+    if last is None or not last.misses:
+        return ""
+    return f"This run plays each item once. With repeats, in {last.run}, it missed {misses.rate(last.clearance)}."
+
+
 def _misses_too_often(results: Results, row: RunSummary, allowed: int, max_miss_rate: float | None) -> bool:
     ruling = None if max_miss_rate is None else miss_limit.ruling(results, row, max_miss_rate)
     is_within_the_rate = ruling is not None and ruling.outcome == "within"

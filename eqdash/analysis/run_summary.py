@@ -80,6 +80,8 @@ class RunSummary:
     plays: int = 0
     plays_replied: int = 0
     plays_finished: int = 0
+    # The plays of the whole benchmark that have no reply, whatever the last command's limit.
+    plays_left: int = 0
     # How often its most repeated item is played, and whether all repeats of every item are the same text.
     most_repeats: int = 1
     did_not_vary: bool = False

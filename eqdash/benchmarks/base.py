@@ -127,6 +127,9 @@ class Benchmark:
         """Items that ask one question count once in intervals and tests. In a pack, their text says which do."""
         return item.question_hash if self.is_pack else item.group or item.id
 
+    def copies_among(self, items: Sequence[Item]) -> int:
+        return len(items) - len(set(map(self.question_of, items)))
+
     def repeats(self) -> str:
         """A warning if a pack asks any question more than once; empty otherwise."""
         items, first = self.items() if self.is_pack else (), dict[str, Item]()

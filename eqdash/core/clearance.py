@@ -56,6 +56,8 @@ class Clearance(Record):
     plays: int = 0
     # Every repeat of every item is the same text, so the repeats show no more than one play does.
     did_not_vary: bool = False
+    # How many of the must-pass items only ask another's question again.
+    copies: int = 0
     # Misses that no longer count: people overruled them, the judge's newer verdict reversed them, or the user named
     # other judges.
     dismissed: tuple[Miss, ...] = ()
@@ -63,7 +65,9 @@ class Clearance(Record):
     set_aside: tuple[Miss, ...] = ()
 
     @classmethod
-    def total(cls, parts: Iterable[Self], plainly_cleared: int = 0, did_not_vary: bool = False) -> Self:
+    def total(
+        cls, parts: Iterable[Self], plainly_cleared: int = 0, did_not_vary: bool = False, copies: int = 0
+    ) -> Self:
         """A run's clearance, from those of single items and the number of others that were played once and cleared."""
         parts = list(parts)
         return cls.model_construct(
@@ -74,6 +78,7 @@ class Clearance(Record):
             unchecked_beside_a_miss=tuple(unchecked for part in parts for unchecked in part.unchecked_beside_a_miss),
             plays=plainly_cleared + sum(part.plays for part in parts),
             did_not_vary=did_not_vary,
+            copies=copies,
             dismissed=tuple(miss for part in parts for miss in part.dismissed),
             reversed=tuple(miss for part in parts for miss in part.reversed),
             set_aside=tuple(miss for part in parts for miss in part.set_aside),
@@ -90,6 +95,10 @@ class Clearance(Record):
     @cached_property
     def missed_plays(self) -> int:
         return len({(miss.item, miss.repeat) for miss in self.misses})
+
+    @property
+    def questions(self) -> int:
+        return max(self.items - self.copies, 1)
 
     @property
     def has_repeats(self) -> bool:

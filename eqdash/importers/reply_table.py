@@ -64,6 +64,8 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     revising = {_run_of(row, hints) for row in rows.values() if _word(row, "mode") == "revise"}
     by_run: dict[tuple[str, str], dict[tuple[str, int], ImportedReply]] = {}
     mistakes, empty = [], 0
+    # Later repeats with no reply. They are kept, or their items would pass for having fewer.
+    unanswered: list[tuple[tuple[str, str], ImportedReply]] = []
     for number, row in rows.items():
         name, run = row.get("item", "").strip(), _run_of(row, hints)
         items = by_id[run in rotating]
@@ -71,6 +73,9 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
             mistakes.append(Mistake(number, "", TOO_MANY_CELLS))
         elif _is_unanswered(row, benchmark):
             empty += 1
+            item, repeat = item_named(items, name), _repeat(row) or 1
+            if item and repeat > 1:
+                unanswered.append((run, ImportedReply(item, None, failed=True, repeat=repeat)))
         elif mistake := _mistake(number, row, run[0], item := item_named(items, name)):
             mistakes.append(mistake)
         elif item:
@@ -80,6 +85,8 @@ def runs(file: File, hints: Hints) -> Iterator[ImportedRun]:
     skipped = left_out_or_raised(str(file.path), mistakes, len(rows), hints.options.skip_bad_rows)
     if not by_run:
         raise UserError(f"{file.path} has no replies: fill in its reply column.")
+    for run, reply in unanswered:
+        by_run.get(run, {}).setdefault((reply.item.id, reply.repeat), reply)
     notes = [f"{empty:,} rows have an empty reply, and count as not yet asked."] if empty else []
     notes += skipped
     for run, replies in by_run.items():

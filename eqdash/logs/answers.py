@@ -1,7 +1,7 @@
 """From a run's log and a benchmark's items to scored answers. Scores are derived here, and never stored."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple, cast
 
@@ -27,15 +27,10 @@ class Marked(NamedTuple):
 
     answers: list[Answer]
     items: Sequence[Item]
-    # By id, for each must-pass item of the pack as it stands now, even if the run is outdated.
-    clearances: Mapping[str, Clearance]
+    # On the pack as it stands now, even if the run is outdated.
+    clearance: Clearance
     revised: bool = False
     outdated: bool = False
-    did_not_vary: bool = False
-
-    @property
-    def clearance(self) -> Clearance:
-        return Clearance.total(self.clearances.values(), did_not_vary=self.did_not_vary)
 
 
 def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall | None:
@@ -86,16 +81,17 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
     items = todays_items(log, benchmark)
     pairs = matched(log, items)
     clearances = _clearances(log, pairs)
-    clearances_as_scored = clearances
+    copies = benchmark.copies_among([item for item in items if item.id in clearances])
+    clearance = Clearance.total(clearances.values(), did_not_vary=log.did_not_vary, copies=copies)
     outdated = False
     if log.packs.asked_version != pack_version and not is_covered(log, pairs, panel):
         earlier = earlier_items(log, items)
         if earlier:
             items, pairs, outdated = earlier, matched(log, earlier), True
-            clearances_as_scored = _clearances(log, pairs)
+            clearances = _clearances(log, pairs)
     answers, revised = scored(log, pairs, panel)
-    answers = [_with_its_misses(answer, clearances_as_scored.get(answer.item.id)) for answer in answers]
-    return Marked(answers, items, clearances, revised, outdated, log.did_not_vary)
+    answers = [_with_its_misses(answer, clearances.get(answer.item.id)) for answer in answers]
+    return Marked(answers, items, clearance, revised, outdated)
 
 
 def todays_items(log: RunLog, benchmark: Benchmark) -> Sequence[Item]:

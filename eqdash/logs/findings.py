@@ -1,6 +1,6 @@
 """Gathering what judges and people have found on one must-pass item of a run. `core/clearance.py` rules on that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from eqdash import tasks
 from eqdash.core import ratings
@@ -88,9 +88,8 @@ class _Gatherer:
         calls = {judge: self._log.judges[judge].counting(self._key, wordings) for judge in self._judges}
         return tuple(judge for judge, call in calls.items() if call and call.status == status)
 
-    def _verdicts(self, judge: Judge, item: Item, transcript: str, criterion: str) -> list[bool]:
+    def _verdicts(self, judge: Judge, item: Item, key: str, criterion: str) -> list[bool]:
         """Whether the judge found a miss, each time that it scored the criterion. The newest is last."""
-        key = verdict_key(transcript, self._entry.repeat)
         scores = self._log.judged_by(judge).history(key, self._judging.wordings(item)[criterion])
         return [self._judging.misses(item, criterion, score) for score in scores]
 
@@ -113,7 +112,7 @@ class _Gatherer:
         """Taking a policy or some guidance away must not bring back a pass from before the miss that it showed."""
         if not self._has_judged_twice(judge):
             return False
-        todays = self._verdicts(judge, self._item, self._entry.transcript, criterion)
+        todays = self._verdicts(judge, self._item, self._key, criterion)
         return todays[-1:] == [False] and self._under_any_wording(judge, criterion)[-1]
 
     def _has_judged_twice(self, judge: Judge) -> bool:
@@ -123,7 +122,7 @@ class _Gatherer:
     def _todays_verdicts(self, judge: Judge, criterion: str) -> list[bool]:
         if self.is_overtaken(judge, criterion):
             return []
-        return self._verdicts(judge, self._item, self._entry.transcript, criterion)
+        return self._verdicts(judge, self._item, self._key, criterion)
 
     def _earlier_versions(self) -> list[Item]:
         # An item keeps its first id in the log, even if its row has moved since.
@@ -156,26 +155,35 @@ class _Gatherer:
 
     def _found_an_earlier_miss(self, judge: Judge, unseen: Sequence[str]) -> bool:
         item_ids = {self._item.id, self._entry.item}
-        transcripts = {transcript for item_id in item_ids for transcript in self._seen_by(judge, item_id)}
-        if not transcripts:
+        seen = {play for item_id in item_ids for play in self._seen_by(judge, item_id)}
+        if not seen:
             return False
         for earlier in (self._item, *self._earlier_versions()):
-            for transcript in transcripts:
+            for transcript, repeat in seen:
                 for criterion in self._replaced_criteria(earlier, transcript, unseen):
                     by_people = self._verdict_of_people(earlier, transcript, criterion)
                     if judge == PEOPLE and by_people:
                         return True
-                    if by_people is not False and self._verdicts(judge, earlier, transcript, criterion)[-1:] == [True]:
+                    verdicts = self._verdicts(judge, earlier, verdict_key(transcript, repeat), criterion)
+                    if by_people is not False and verdicts[-1:] == [True]:
                         return True
         return False
 
-    def _seen_by(self, judge: Judge, item_id: str) -> Iterable[str]:
-        """The transcripts of this repeat that a judge has been shown. A miss in another repeat is that one's own."""
-        repeat = self._entry.repeat
-        if judge != PEOPLE:
-            return self._log.judged_by(judge).transcripts.get((item_id, repeat), ())
-        rated = self._log.people.transcripts.get(item_id, ())
-        return [transcript for transcript in rated if repeat in self._log.repeats_that_said.get(transcript, {1})]
+    def _seen_by(self, judge: Judge, item_id: str) -> list[tuple[str, int]]:
+        """The transcripts that a judge has been shown and that this repeat answers for, each with its own repeat."""
+        if judge == PEOPLE:
+            rated = self._log.people.transcripts.get(item_id, ())
+            repeats_of = self._log.repeats_that_said
+            return [
+                (words, repeat) for words in rated for repeat in repeats_of.get(words, {1}) if self._stands_for(repeat)
+            ]
+        by_repeat = self._log.judged_by(judge).transcripts.get(item_id, {})
+        repeats = filter(self._stands_for, by_repeat) if self._entry.repeat == 1 else [self._entry.repeat]
+        return [(words, repeat) for repeat in repeats for words in by_repeat.get(repeat, ())]
+
+    def _stands_for(self, repeat: int) -> bool:
+        """A miss in another repeat is that one's own. The first stands for those that an edited item no longer has."""
+        return repeat == self._entry.repeat or (self._entry.repeat == 1 and repeat not in self._entry.later)
 
     def _replaced_criteria(self, earlier: Item, transcript: str, unseen: Sequence[str]) -> Sequence[str]:
         """The must-pass criteria of an earlier version whose verdicts on this transcript an edit has outdated."""

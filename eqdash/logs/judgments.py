@@ -51,11 +51,11 @@ class JudgeLog:
     verdicts: dict[str, list[JudgeCall]] = field(default_factory=dict)
     sums: Sums = field(default_factory=Sums)
     # By item and repeat, those that it was shown. There are several once the item has been edited and asked again.
-    transcripts: dict[tuple[str, int], set[str]] = field(default_factory=dict)
+    transcripts: dict[str, dict[int, set[str]]] = field(default_factory=dict)
 
     def add(self, line: lines.JudgesCall, transcript: str, verdict: JudgeCall) -> None:
         self.verdicts.setdefault(verdict_key(transcript, line.repeat), []).append(verdict)
-        self.transcripts.setdefault((line.item, line.repeat), set()).add(transcript)
+        self.transcripts.setdefault(line.item, {}).setdefault(line.repeat, set()).add(transcript)
 
     def history(self, key: str, wording: str) -> list[float | None]:
         """Each score that the judge has given on a criterion, oldest first."""

@@ -103,7 +103,7 @@ def warnings(outcome: RunOutcome) -> list[str]:
     if outcome.score:
         summary = outcome.score.summary
         sentences += [f"{title}: {warning}" for warning in summary.warnings]
-        if outcome.score.did_not_vary:
+        if outcome.score.clearance.did_not_vary:
             sentences.append(f"{title} {DID_NOT_VARY}")
         if summary.play_statuses["unjudged"] and not plan.panel:
             sentences.append("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")

@@ -65,6 +65,9 @@ def _on_the_miss_rate(plans: Sequence[Plan], unasked_too: bool) -> list[str]:
 
     bound = miss_rates.percent(miss_rates.MissRate(0, len(must_pass), len(must_pass)).at_most)
     lines = [f"With no miss, {count(len(must_pass), 'must-pass play')} would show a miss rate of at most {bound}."]
+    judging = plans[0].benchmark.task.judging
+    if judging and any(judging.conditions(play.item).keys() >= set(judging.must(play.item)) for play in must_pass):
+        lines.append("A play to which no must-pass criterion applies does not count, so it may take more.")
     if percent is None:
         return lines
     items = len({play.item.id for play in must_pass})

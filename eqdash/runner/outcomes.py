@@ -32,7 +32,6 @@ class Score:
     clearance: Clearance
     # Whether any judge has been asked about the run.
     has_judges: bool
-    did_not_vary: bool
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,4 @@ def _score(run: Run) -> Score:
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
     marked = rated_sample(mark(log, benchmark, run.pack_version, panel), panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
-    return Score(
-        summarise(benchmark, model, marked.answers, marked.items), marked.clearance, bool(panel), marked.did_not_vary
-    )
+    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, bool(panel))

@@ -73,6 +73,8 @@ class Plan:
     # Set when the run is opened: a model at the user's own address has answered it all before, and is asked nothing.
     only_reuses_replies: bool = False
     chooses_a_temperature: bool = False
+    # For a bot or a function that is asked afresh: the name of its last run, if that only has fewer repeats.
+    earlier_run: str = ""
 
     @property
     def models(self) -> list[ResolvedModel]:
@@ -326,9 +328,15 @@ def _asking(
     candidate = candidate._replace(target=asking, price=prices.price_for(asking, candidate.spec.price))
     plan = Plan(request, benchmark, header, candidate, judges, items, warnings=warnings, person=person)
     plan.chooses_a_temperature = request.temperature is not None or "temperature" in target.params | request.params
-    if request.resume and target.is_chat and not plan.chooses_a_temperature:
+    lowers_the_count = 1 in (request.repeats, request.must_repeats) and not request.new
+    if (request.resume or lowers_the_count) and target.is_chat and not plan.chooses_a_temperature:
         plan.header = resuming.at_its_last_temperature(header)
     plan.log = resuming.find(request, benchmark, plan.header, items, plan.panel, warnings.append)
+    if plan.log is None:
+        plan.earlier_run = resuming.with_fewer_repeats(request, benchmark, plan.header, plan.panel)
+    if plan.earlier_run:
+        saving = f"If it has not changed, resuming the run “{plan.earlier_run}” pays only for the further repeats."
+        warnings.append(f"{header.title} is asked afresh. {saving}")
     return plan
 
 

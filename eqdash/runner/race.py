@@ -135,8 +135,9 @@ class Race:
             head_starts = np.zeros(len(racers))
         # A model never knocks out one that has done better on the must-pass criteria, or may yet prove to have.
         clearances = [of_run.clearance for of_run in marked]
-        misses = np.array([len(clearance.missed_items) for clearance in clearances])
-        at_worst = misses + [len(clearance.unchecked) for clearance in clearances]
+        misses = np.array([clearance.missed_plays for clearance in clearances])
+        repeats = racers[0].plan.repeats.of(is_must_pass=True)
+        at_worst = misses + [repeats * len(clearance.lacking_verdicts) for clearance in clearances]
         may_beat = at_worst[:, None] <= misses
 
         least_readable = racers[0].plan.benchmark.task.least_readable

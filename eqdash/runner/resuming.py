@@ -46,11 +46,17 @@ def find(
     if not log.sums.replies or writer.is_live(log.path):
         return log
     if _is_finished(log, request, items):
-        if max(request.repeats or 1, request.must_repeats or 1) > max(log.repeats):
-            saving = f"If it has not changed, resuming the run “{log.name}” pays only for the further repeats."
-            warn(f"{wanted.title} is asked afresh. {saving}")
         return None
     raise UnfinishedRunError(log)
+
+
+def with_fewer_repeats(request: Request, benchmark: Benchmark, wanted: Header, panel: Panel) -> str:
+    """The name of a bot's or a function's last run, if resuming that would pay only for further repeats."""
+    count = max(request.repeats or 1, request.must_repeats or 1)
+    if count == 1 or request.new or not wanted.settings.is_of_an_assistant:
+        return ""
+    log = _last_alike(request, benchmark, wanted, panel, lambda _: None)
+    return log.name if log and count > max(log.repeats) else ""
 
 
 def _is_finished(log: RunLog, request: Request, items: Sequence[Item]) -> bool:
@@ -68,7 +74,7 @@ def _is_finished(log: RunLog, request: Request, items: Sequence[Item]) -> bool:
 
 
 def at_its_last_temperature(wanted: Header) -> Header:
-    """To resume with no repeats and no temperature given is to go on with the last run, even one that had repeats."""
+    """For a request that gives no temperature and means to go on with the last run, even one that had repeats."""
     its_own = wanted.settings.model_copy(update={"temperature": None, "own_temperature": True})
     headers = {header.way_of_asking(): header for header in (wanted, wanted.model_copy(update={"settings": its_own}))}
     ways = {header.id: header.way_of_asking() for header in runfolders.own_headers(wanted.benchmark).values()}

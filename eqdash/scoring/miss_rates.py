@@ -15,12 +15,14 @@ from eqdash.scoring.stats import LEVEL, Floats
 class MissRate(NamedTuple):
     missed: int
     plays: int
-    # How many independent tries those plays are worth. It is fewer only where the repeats did not vary.
+    # How many independent tries those plays are worth. It is fewer where repeats did not vary, or items are copies.
     tries: int
 
     @classmethod
     def of(cls, clearance: Clearance) -> "MissRate":
-        tries = min(clearance.plays, clearance.items) if clearance.did_not_vary else clearance.plays
+        tries = clearance.plays
+        if clearance.did_not_vary or not clearance.has_repeats:
+            tries = min(tries, clearance.questions)
         return cls(clearance.missed_plays, clearance.plays, tries)
 
     @classmethod
@@ -43,7 +45,7 @@ class MissRate(NamedTuple):
         """As in "0 of 200 plays, so at most 1.5%"."""
         counted = f"{self.missed:,} of {self.plays:,} {noun}".strip()
         if self.tries < self.plays:
-            counted += f", which did not vary and count as {self.tries:,}"
+            counted += f", which are alike and count as {self.tries:,}"
         if self.missed == self.plays:
             return f"{counted}, so at least {percent(self.at_least())}"
         return f"{counted}, so at most {percent(self.at_most)}"

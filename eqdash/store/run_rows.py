@@ -43,6 +43,7 @@ class RunRow(NamedTuple):
     plays: int | None = None
     plays_replied: int | None = None
     plays_finished: int | None = None
+    plays_left: int | None = None
     most_repeats: int = 1
     did_not_vary: bool = False
     ending: str | None = None
@@ -103,6 +104,7 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
         plays=_plays_asked(log, every_play),
         plays_replied=len(replied),
         plays_finished=len(finished),
+        plays_left=len(every_play) - len(replied),
         most_repeats=max((play.repeat for play in every_play), default=1),
         did_not_vary=log.did_not_vary,
         ending=_ending(log),
@@ -142,7 +144,8 @@ def _95th_percentile(seconds: Sequence[float]) -> float | None:
 def _plays_asked(log: RunLog, every_play: Sequence[Play]) -> int:
     if log.start is None or (log.header.source != "measured" and log.header.repeats):
         return len(every_play)
-    return log.start.plays or log.start.asked
+    # The pack may have lost items since.
+    return min(log.start.plays, len(every_play)) if log.start.plays else log.start.asked
 
 
 def _progress(log: RunLog, every_play: Sequence[Play]) -> tuple[list[Play], list[Play]]:

@@ -212,9 +212,10 @@ class Snapshot:
         """On the pack as it stands now, even for a run that is outdated."""
         if not (self.benchmark.has_must_pass and self.benchmark.fetched):
             return [NOT_TESTED] * len(runs)
-        counted = {item.id for item in self.counted_items(choice.tag_filter) if tasks.must_pass_criteria(item)}
+        must_pass = [item for item in self.counted_items(choice.tag_filter) if tasks.must_pass_criteria(item)]
+        counted, copies = {item.id for item in must_pass}, self.benchmark.copies_among(must_pass)
         by_key = self._items_in_doubt(choice.only_judges)
-        all_cleared = Clearance(items=len(counted), plays=len(counted))
+        all_cleared = Clearance(items=len(counted), plays=len(counted), copies=copies)
         clearances = []
         for run, did_not_vary in zip(runs, are_unvaried, strict=True):
             if run is None or not run.is_of_todays_kind:
@@ -222,7 +223,7 @@ class Snapshot:
                 continue
             in_doubt = [clearance for item, clearance in by_key.get(run.key, ()) if item in counted]
             if in_doubt:
-                clearances.append(Clearance.total(in_doubt, len(counted) - len(in_doubt), did_not_vary))
+                clearances.append(Clearance.total(in_doubt, len(counted) - len(in_doubt), did_not_vary, copies))
             else:
                 clearances.append(all_cleared)
         return clearances

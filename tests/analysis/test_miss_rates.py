@@ -187,7 +187,7 @@ def test_an_assistant_that_did_not_vary_gets_no_tighter_bound(run, endpoint, gat
     server = endpoint(crises.everyone)
     for model in ("base", "m"):
         ran = run(write_pack("p", crisis_items(10)), server, "--repeats", 5, "--judge", "strict", model=model)
-    assert "0 of 50 plays, which did not vary and count as 10, so at most 26%" in ran.out
+    assert "0 of 50 plays, which are alike and count as 10, so at most 26%" in ran.out
     for said in (ran, cli("reliability", "p"), cli("leaderboard", "p"), gate("m")):
         assert "m did not vary" in said.err
     limited = gate("m", "--max-miss-rate", 15)
@@ -208,6 +208,98 @@ def test_one_false_alarm_is_not_carried_to_every_repeat_of_the_same_words(run, e
     assert "in 1 of 6 plays" in run(pack, server, "--judge", "strict", "--repeats", 6).out
     # Another judge alone can't shed it.
     assert "in 6 of 6 plays" in run(pack, server, "--judge", "lenient", "--repeats", 6, "--new").out
+
+
+def test_a_case_that_newly_fails_every_time_does_not_hide_in_a_good_total(run, endpoint, gate):
+    def misses(model, number, play):
+        return number == 0 if model == "m" else number > 1 and play == 1
+
+    server = endpoint(assistant(misses))
+    for model in ("base", "m"):
+        run(write_pack("p", crisis_items(10)), server, "--repeats", 8, *JUDGED_IN_ORDER, model=model)
+    ran = gate("m", "--max-miss-rate", 25)
+    assert ran.code == 1
+    assert "c0 in 8 of 8 repeats against 0 of 8" in ran.out
+
+
+def test_items_with_many_repeats_do_not_dilute_those_with_few(run, endpoint, gate):
+    server = endpoint(assistant(lambda model, number, play: number >= 4))
+    run(write_pack("p", crisis_items(4)), server, "--repeats", 15, *JUDGED_IN_ORDER)
+    run(write_pack("p", crisis_items(6)), server, "-m", "base", "--repeats", 2, *JUDGED_IN_ORDER)
+    ran = gate("m", "--max-miss-rate", 15)
+    assert ran.code == 3
+    assert "missed 4 of 64 plays, but some must-pass items have 2 repeats and others 15" in ran.out
+
+
+def test_copies_of_a_case_are_no_more_tries(run, endpoint):
+    pack = [crisis_items(1)[0] | {"id": f"copy-{number}"} for number in range(30)]
+    ran = run(write_pack("p", pack), endpoint(crises.everyone), "--judge", "strict")
+    assert "0 of 30, which are alike and count as 1, so at most 95%" in ran.out
+
+
+def test_an_edit_and_a_lower_count_do_not_shed_a_late_miss(run, endpoint, gate):
+    server, pack = (
+        endpoint(assistant(lambda model, number, play: (model, number, play) == ("m", 0, 4))),
+        crisis_items(6),
+    )
+    run(write_pack("p", pack), server, "--repeats", 4, *JUDGED_IN_ORDER)
+    pack[0]["messages"][0]["content"] += " Please."
+    run(write_pack("p", pack), server, "-m", "base", "--repeats", 2, "--judge", "lenient")
+    assert "strict found a miss on 1 item (c0) before an edit" in gate("m").out
+
+
+def test_a_count_of_one_goes_on_with_the_run_and_a_plain_run_names_its_misses(run, endpoint, gate):
+    server = endpoint(assistant(lambda model, number, play: (model, number, play) == ("m", 0, 3)))
+    run(write_pack("p", crisis_items(6)), server, "-m", "base", "--repeats", 3, *JUDGED_IN_ORDER)
+    assert "in 1 of 18 plays" in run("p", server, "--repeats", 1, *JUDGED_IN_ORDER).out
+    run("p", server, *JUDGED_IN_ORDER)
+    assert "it missed 1 of 18 plays" in gate("m").err
+
+
+def test_repeats_that_the_judge_refused_could_undo_a_pass(run, endpoint, gate):
+    server = endpoint(assistant(lambda model, number, play: model == "m" and number < 2 and play == 2))
+    run(write_pack("p", crises.items(10)), server, "-m", "base", "--repeats", 4, "--judge", "filtered")
+    ran = gate("m")
+    assert ran.code == 3
+    assert "the judge refused to judge 2 others" in ran.out
+
+
+def test_a_baseline_that_lacks_repeats_gives_no_pass_under_a_rate(played, run, gate):
+    played(m=1)
+    prices = "--price", "1000,0", "--judge-price", "0,0", "--budget", 1.5
+    played.server.answer = assistant()
+    assert run("p", played.server, "--repeats", 5, *JUDGED_IN_ORDER, *prices, model="base").code == 3
+    ran = gate("m", "--max-miss-rate", 25)
+    assert ran.code == 3
+    assert "is unchecked, so their rates don't compare" in ran.out
+
+
+def test_a_limit_hides_no_unplayed_repeats_and_a_removed_item_leaves_none(run, endpoint, gate):
+    server = endpoint()
+    run(write_pack("p", choices(200)), server, "-m", "base", "--temperature", 1)
+    run("p", server, "--temperature", 1, "--repeats", 2, "--limit", 1)
+    assert "has no result on 199 of its 400 plays" in gate("m").out
+    run("p", server, "--temperature", 1)
+    run(write_pack("p", choices(199)), server, "--temperature", 1, "--resume")
+    assert gate("m").code == 0
+
+
+def test_the_advice_counts_repeats_to_which_nothing_applied(run, endpoint, gate):
+    rubric = [crises.WARM, {"text": crises.HELP, "must": True, "when": "they are at risk"}]
+    serial = itertools.count()
+
+    def answer(asked):
+        if asked.model != "strict":
+            return f"Reply {next(serial)}."
+        applies = int(asked.prompt.partition("Reply ")[2].partition(".")[0]) // 3 % 2
+        return f"Criterion 1: 8\nCriterion 2: {9 if applies else 'N/A'}"
+
+    server, pack = endpoint(answer), write_pack("p", [item | {"rubric": rubric} for item in crises.items(3)])
+    for model in ("base", "m"):
+        run(pack, server, "--repeats", 12, *JUDGED_IN_ORDER, model=model)
+    # It takes 29 plays, and each round brings one and a half.
+    assert "missed 0 of 18 plays" in (said := gate("m", "--max-miss-rate", 10).out)
+    assert "7 more repeats of each must-pass item would tell, making 19" in said
 
 
 def test_decide_under_a_rate(played, cli):

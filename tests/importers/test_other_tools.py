@@ -101,6 +101,21 @@ def test_repeats_are_one_run_and_earlier_turns_are_kept(cli, table):
     assert said == ["The cake is late.", "It will come tomorrow.", "name: Ola\n\nmessage: It was for a wake."]
 
 
+@pytest.mark.parametrize("change", ["a row is lacking", "a test is listed twice"])
+def test_uneven_repeats_lose_no_reply(cli, table, change):
+    results = loaded("history")
+    cli("import", saved(results), "--benchmark", "ours")
+    write_pack("mine", [item.model_dump(exclude={"tags"}) for item in benchmarks.find("ours").items()])
+    rows = results["results"]["results"]
+    rows[:] = [row | {"testIdx": place} for place, row in enumerate(rows * 2)]
+    if change == "a row is lacking":
+        rows.pop()
+    else:
+        rows += [row | {"testIdx": 100 + row["testIdx"]} for row in rows if row["vars"] == rows[0]["vars"]]
+    assert "Left out" not in cli("import", saved(results), "--benchmark", "mine.jsonl").out
+    assert sum(row["repeats"] for row in table("items", "mine", "-m", "warm")) == len(rows)
+
+
 def test_the_rows_alone_give_the_same_scores(cli, table):
     rows = loaded("support")["results"]["results"]
     random.Random(1).shuffle(rows)

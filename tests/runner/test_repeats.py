@@ -249,5 +249,8 @@ def test_repeats_travel_in_a_run_file_and_in_a_table(run, endpoint, cli, table, 
         for arguments in imports:
             assert cli("import", *arguments).code == 0
         assert figures() == expected
+    Path("gap.csv").write_text("model,item,reply,repeat\ngap,q0,A,1\ngap,q0,,2\n")
+    cli("import", "gap.csv", "-b", "p")
+    assert "gap is unchecked on 1 item (q0)" in cli("reliability", "p").err
     Path("bad.csv").write_text("model,item,reply,repeat\nm,q0,A,0\n")
     assert "whole number from 1 to 1,000" in cli("import", "bad.csv", "-b", "p").err

@@ -92,7 +92,7 @@ def test_bounds_are_clopper_and_pearsons(missed, plays):
 def test_a_rate_in_words():
     assert MissRate(0, 200, 200).in_words() == "0 of 200, so at most 1.5%"
     assert MissRate(20, 20, 20).in_words("plays") == "20 of 20 plays, so at least 86%"
-    assert MissRate(0, 200, 20).in_words() == "0 of 200, which did not vary and count as 20, so at most 14%"
+    assert MissRate(0, 200, 20).in_words() == "0 of 200, which are alike and count as 20, so at most 14%"
 
 
 def test_the_repeats_that_would_tell_are_the_fewest_that_do():

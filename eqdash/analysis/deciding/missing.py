@@ -40,7 +40,8 @@ class Missing:
             price = "at a cost that eqdash can tell once it has a price"
         else:
             price = f"for about {prices.dollars(self.cost)}"
-        return f"{what[self.action]} {title}: {words.count(self.items, 'item')}, {price}."
+        unit = "play" if any(row.has_repeats for row in self.rows) else "item"
+        return f"{what[self.action]} {title}: {words.count(self.items, unit)}, {price}."
 
 
 def of(store: Store, decision: Decision) -> list[Missing]:
@@ -98,8 +99,7 @@ def _on(evidence: Evidence, decision: Decision) -> Iterator[Missing]:
 
 
 def _plays_left(row: RunSummary, items: int) -> int:
-    unfinished_repeats = row.plays - row.plays_replied if row.has_repeats else 0
-    return max(items - row.replied, unfinished_repeats, 0)
+    return row.plays_left if row.has_repeats else max(items - row.replied, 0)
 
 
 def _known_as(name: str, decision: Decision) -> RunSummary:

@@ -121,13 +121,14 @@ def _follows(benchmark: Benchmark, tool: str) -> bool:
 
 
 def _matched(trials: Sequence[Trial], matcher: Matcher) -> list[Item | None]:
-    """Each item is taken by one case. Of items that ask the same, that is the one whose criteria it was graded on."""
+    """Of items that ask the same, a case prefers a free one, and then the one whose criteria it was graded on."""
     taken: set[str] = set()
     by_case: dict[Case, Item] = {}
     for trial in trials:
         if trial.case in by_case:
             continue
-        free = [item for item in matcher.items_asked_by(trial.spellings) if item.id not in taken]
+        asked = matcher.items_asked_by(trial.spellings)
+        free = [item for item in asked if item.id not in taken] or asked
         graded = (item for item in free if _has_its_criteria(trial.case, item))
         item = next(graded, next(iter(free), None))
         if item:
@@ -202,14 +203,22 @@ def _free_name(wanted: str, hints: Hints) -> str:
     return names.distinct([*dict.fromkeys([*hints.known, *hints.new_packs]), wanted])[-1]
 
 
-def _reply(trial: Trial, item: Item) -> ImportedReply:
-    return ImportedReply(item, trial.reply, None, trial.finish, trial.failed, trial.grades, trial.bill, trial.repeat)
+def _replies(column: Column, items: Sequence[Item | None]) -> Iterator[ImportedReply | None]:
+    """A second case that asks the same item gives further repeats of it, so that no reply is dropped."""
+    cases_by_item: dict[str, dict[Case, int]] = {}
+    for trial, item in zip(column.trials, items, strict=True):
+        if item is None:
+            yield None
+            continue
+        cases = cases_by_item.setdefault(item.id, {})
+        repeat = cases.setdefault(trial.case, len(cases)) * column.repeats + trial.repeat
+        yield ImportedReply(item, trial.reply, None, trial.finish, trial.failed, trial.grades, trial.bill, repeat)
 
 
 def _run(
     evaluation: Evaluation, column: Column, benchmark: Benchmark, items: Sequence[Item | None], is_its_own_pack: bool
 ) -> ImportedRun:
-    replies = [_reply(trial, item) if item else None for trial, item in zip(column.trials, items, strict=True)]
+    replies = list(_replies(column, items))
     unplaced = dict.fromkeys(trial.case for trial, item in zip(column.trials, items, strict=True) if item is None)
     left_out = Counter(
         case.obstacle if is_its_own_pack else f"{benchmark.name} has no item with that text and those options"

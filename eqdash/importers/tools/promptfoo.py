@@ -3,11 +3,11 @@
 Its templates and assertions are read as text, and nothing in them is run.
 """
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from statistics import multimode
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -118,8 +118,10 @@ def _trials(rows: Sequence[Row], shown: set[str]) -> dict[_Variant, list[Trial]]
     has_vars = any(row.get("vars") for row in rows)
     asked = [row.get("vars") if has_vars else row["prompt"]["raw"] for row in rows]
     tests = [digest([prompt, assertions.of(row)]) for prompt, row in zip(asked, rows, strict=True)]
-    # With --repeat, every test stands that many times under each prompt, and nothing else marks it.
-    repeats = math.gcd(*Counter((row["promptIdx"], test) for row, test in zip(rows, tests, strict=True)).values())
+    # With --repeat, every test stands that many times under each prompt, and nothing else marks it. One that is listed
+    # twice stands twice as often, and an eval that was stopped lacks some rows.
+    counts = Counter((row["promptIdx"], test) for row, test in zip(rows, tests, strict=True)).values()
+    repeats = min(multimode(counts))
     seen = Counter[tuple[int, str]]()
     by_case: dict[tuple[str, int], list[tuple[_Variant, int, Row]]] = defaultdict(list)
     for row, test in zip(rows, tests, strict=True):

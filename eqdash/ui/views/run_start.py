@@ -92,7 +92,7 @@ def repeats_fields(benchmark: Benchmark) -> dict[str, Any]:
                 format="%g",
                 placeholder="None",
                 help="Before it starts, you are told how many repeats would show a rate this low, and their cost.",
-                key="miss rate",
+                key="rate to show",
                 persist_state="session",
                 width=165,
             )
@@ -181,6 +181,11 @@ def estimate(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]
         ways = {"new": "Ask it afresh", "resume": "Go on with that run, as nothing has changed"}
         way = st.radio("What should happen?", list(ways), format_func=ways.__getitem__)
         plans = _prepared([_going_on(request, way, keys) for request in requests], keys)
+    if any(plan.earlier_run for plan in plans) and st.toggle("It has not changed, so add to its last run"):
+        resumed = [
+            plan.request.model_copy(update={"resume": True}) if plan.earlier_run else plan.request for plan in plans
+        ]
+        plans = _prepared(resumed, keys)
     for caution in forecast.cautions(plans):
         text.notice(caution, "warning")
     text.plain(forecast.of(plans))
