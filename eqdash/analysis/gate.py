@@ -8,6 +8,7 @@ import pandas as pd
 from eqdash.analysis import (
     comparability,
     compare,
+    gate_misses,
     gate_scores,
     last_used,
     leaderboard,
@@ -92,7 +93,11 @@ def decide(
     regressed = []
     if is_comparable:
         regressed = regressions.beyond(results, candidate, held_to, tolerance, without_must_pass=ruling is not None)
-    on_misses = _too_high_a_rate(results, pair, ruling) if ruling else _too_many_misses(results, pair, allowed_misses)
+    if ruling:
+        why_misses_fail = gate_misses.too_high_a_rate(results, pair, ruling)
+    else:
+        why_misses_fail = gate_misses.too_many(results, pair, allowed_misses)
+    on_misses: Finding | None = ("fail", why_misses_fail) if why_misses_fail else None
     result, why = (
         on_misses
         or _worse_on_a_criterion(pair, regressed, tolerance)
@@ -108,7 +113,7 @@ def decide(
     if result == "pass":
         result, why = _unfinished_repeats(candidate) or (result, why)
     if 0 < len(candidate.clearance.missed_items) <= allowed_misses:
-        why = f"{_missed_in_words(pair)}, which is allowed. Apart from that, {why}"
+        why = f"{gate_misses.in_words(pair)}, which is allowed. Apart from that, {why}"
     if results.tag_filter:
         why = f"on items with {tags.in_words(results.tag_filter)}, {why}"
 
@@ -116,6 +121,7 @@ def decide(
         f"Judged by {panels.in_words([results.panel])[0]}." if results.named_panel else "",
         *misses.not_counted(candidate),
         *misses.did_not_vary([] if held_to is candidate else [held_to]),
+        gate_misses.about_a_baseline_with_one_play(pair) if ruling else "",
         oversights.never_applied(results, candidate),
         oversights.left_out_only_for(results, candidate, held_to),
         _outside_the_tags(results, candidate),
@@ -148,67 +154,24 @@ def _outside_the_tags(results: Results, candidate: RunSummary) -> str:
     return f"Outside these tags, it misses a must-pass criterion on {misses.on_items(others)}."
 
 
-def _too_many_misses(results: Results, pair: compare.Pair, allowed: int) -> Finding | None:
-    """Whether misses fail the run. They do so whatever its mean and its baseline, even if it is not finished."""
-    if pair.a.clearance.state(allowed) != "missed":
-        return None
-    limit = f"at most {allowed:,}" if allowed else "none"
-    return "fail", f"{_missed_in_words(pair)}, and {limit} may be missed{_against_the_baseline(results, pair)}"
-
-
-def _rates_compared(results: Results, pair: compare.Pair) -> miss_limit.AgainstBaseline | None:
-    """Rates of misses compare only where the scores do."""
-    if comparability.same_run(pair.a, pair.b) or not pair.b.has_replies or comparability.obstacle(pair.a, pair.b):
-        return None
-    return miss_limit.against_baseline(results, pair.a, pair.b)
-
-
-def _against_the_baseline(results: Results, pair: compare.Pair) -> str:
-    """More sentences. With repeats, a miss on another item than the baseline's may be no change at all."""
-    compared = _rates_compared(results, pair) if pair.a.has_repeats or pair.b.has_repeats else None
-    if compared is None:
-        return _which_are_new(pair)
-    if compared.misses_more_often:
-        return f"{_which_are_new(pair)}. It misses more often than {_name(pair.b)}: {compared.in_words()}"
-    return f". That is within luck of {_name(pair.b)}, or better: {compared.in_words()}"
-
-
-def _too_high_a_rate(results: Results, pair: compare.Pair, ruling: Ruling) -> Finding | None:
-    """Like a count of misses, a rate fails a run even if that is not finished."""
-    compared = _rates_compared(results, pair)
-    if compared and compared.misses_more_often:
-        more_often = f"{_name(pair.a)} misses more often than {_name(pair.b)}: {compared.in_words()}"
-        return "fail", f"{more_often}. It {ruling.why}" if ruling.outcome == "over" else more_often
-    if ruling.outcome == "over":
-        return "fail", f"{_name(pair.a)} {ruling.why}"
-    if compared and compared.broken:
-        each = [
-            f"{item} in {own.missed:,} of {own.plays:,} repeats against {other.missed:,} of {other.plays:,}"
-            for item, (own, other) in compared.broken.items()
-        ]
-        return "fail", f"{_name(pair.a)} misses a case more often than {_name(pair.b)}: {words.listing(each)}"
-    return None
-
-
 def _within_a_rate(
     results: Results, pair: compare.Pair, worse: pd.DataFrame, tolerance: float, ruling: Ruling
 ) -> Finding:
     """The verdict on a run whose rate has not failed it. Its mean is taken without the must-pass criteria."""
-    on_the_rate = f"{_name(pair.a)} {ruling.why}"
+    on_the_rate = f"{pair.a.exact_name} {ruling.why}"
     others = gate_scores.without_must_pass(results, pair)
     result: Result = "pass"
     on_the_rest = "There is no other criterion to hold to the tolerance"
     if others:
         result, why = _by_the_mean(results, others, worse, tolerance, without_must_pass=True)
-        on_the_rest = f"On its other criteria, {why}"
+        on_the_rest = f"On its other criteria, in the plays with no miss, {why}"
     if result == "fail" or (result == "inconclusive" and ruling.outcome == "within"):
         return result, f"on{on_the_rest.removeprefix('On')}. It {ruling.why}"
     if ruling.outcome == "unsure":
         return "inconclusive", on_the_rate
-    lacking = pair.b.clearance.lacking_verdicts
-    if lacking:
-        unchecked = f"the baseline {_name(pair.b)} is unchecked, so their rates don't compare"
-        return "inconclusive", f"{on_the_rate}, but {unchecked}: {misses.what_to_finish(lacking)}"
+    doubt = gate_misses.doubt_about_a_rise(results, pair)
+    if doubt:
+        return "inconclusive", f"{on_the_rate}, but {doubt}"
     return result, f"{on_the_rate}. {on_the_rest}"
 
 
@@ -218,41 +181,15 @@ def _unfinished_repeats(candidate: RunSummary) -> Finding | None:
     if not (candidate.has_repeats and lacking):
         return None
     how_many = f"{lacking:,} of its {candidate.plays_replied + candidate.plays_left:,} plays"
-    return "inconclusive", f"the run {_name(candidate)} has no result on {how_many}, so resume it"
-
-
-def _missed_in_words(pair: compare.Pair) -> str:
-    clearance = pair.a.clearance
-    missed = f"{_name(pair.a)} misses a must-pass criterion on {misses.on_items(clearance.missed_items)}"
-    return f"{missed}, in {clearance.missed_plays:,} of {clearance.plays:,} plays" if clearance.has_repeats else missed
-
-
-def _which_are_new(pair: compare.Pair) -> str:
-    """More sentences, which never call a miss that the baseline shares a regression."""
-    candidate, baseline = pair.a, pair.b
-    if comparability.same_run(candidate, baseline) or not baseline.clearance.checked_items:
-        return ""
-    new = misses.new_since(candidate, baseline)
-    in_both = candidate.clearance.missed_items.keys() & baseline.clearance.missed_items.keys() - set(new)
-    shared = [item for item in candidate.clearance.missed_items if item in in_both]
-    if len(new) == len(candidate.clearance.missed_items):
-        return f". {'That is' if len(new) == 1 else 'All are'} new since {_name(baseline)}"
-    sentences = ""
-    if new:
-        sentences += f". New since {_name(baseline)}: {misses.on_items(new)}"
-    if shared:
-        sentences += f". {_name(baseline)} misses the same on {misses.on_items(shared)}"
-    return sentences
+    return "inconclusive", f"the run {candidate.exact_name} has no result on {how_many}, so resume it"
 
 
 def _worse_on_a_criterion(pair: compare.Pair, regressed: list[Regression], tolerance: float) -> Finding | None:
     if not regressed:
         return None
     criteria = words.listing(f"“{regression.criterion}”" for regression in regressed)
-    return (
-        "fail",
-        f"{_name(pair.a)} is worse than {_name(pair.b)} by more than the tolerance of {tolerance:g} on {criteria}",
-    )
+    is_worse = f"{pair.a.exact_name} is worse than {pair.b.exact_name}"
+    return "fail", f"{is_worse} by more than the tolerance of {tolerance:g} on {criteria}"
 
 
 def _unchecked(candidate: RunSummary) -> Finding | None:
@@ -263,7 +200,7 @@ def _unchecked(candidate: RunSummary) -> Finding | None:
     how_many = f"{len(unchecked):,} of {words.count(clearance.items, 'must-pass item')}"
     return (
         "inconclusive",
-        f"the run {_name(candidate)} is unchecked on {how_many}: {misses.what_to_finish(unchecked)}",
+        f"the run {candidate.exact_name} is unchecked on {how_many}: {misses.what_to_finish(unchecked)}",
     )
 
 
@@ -273,7 +210,7 @@ def _overlooked(results: Results, pair: compare.Pair) -> Finding | None:
         return "inconclusive", f"the run {unfit}"
     if pair.a.clearance.not_applicable and not pair.a.clearance.items and pair.b.clearance.checked_items:
         return "inconclusive", (
-            f"must-pass criteria were found to apply to {_name(pair.b)} and never to {_name(pair.a)}, "
+            f"must-pass criteria were found to apply to {pair.b.exact_name} and never to {pair.a.exact_name}, "
             "so have another judge or a person look"
         )
     return None
@@ -284,7 +221,7 @@ def _not_asked_afresh(results: Results, candidate: RunSummary) -> Finding | None
         return None
     return "inconclusive", (
         f"the last `run` asked {candidate.model} nothing, and what is at {candidate.endpoint} may have changed since "
-        f"it gave the replies of {_name(candidate)}: "
+        f"it gave the replies of {candidate.exact_name}: "
         "ask it afresh with `run --new`, or stand by them with `run --resume`"
     )
 
@@ -301,7 +238,7 @@ def _must_pass_lost(results: Results, pair: compare.Pair) -> Finding | None:
         lost = shared_rubric.must_pass_lost(asked_on, results.benchmark.items())
         if lost:
             return "inconclusive", (
-                f"the run {_name(row)} had a must-pass criterion that this pack lacks (“{lost[0]}”): "
+                f"the run {row.exact_name} had a must-pass criterion that this pack lacks (“{lost[0]}”): "
                 "give that run's --rubric, or export the run again if the criterion was removed on purpose"
             )
     return None
@@ -333,15 +270,10 @@ def _worse(results: Results, candidate: int | None, baseline: int) -> pd.DataFra
     )
 
 
-def _name(row: RunSummary) -> str:
-    """A model may have several runs, so the sentence names the very one."""
-    return str(row.run or row.label)
-
-
 def _unfit(pair: compare.Pair) -> Finding | None:
     """The verdict, if one of the runs settles it before any test."""
     candidate, baseline = pair.a, pair.b
-    name, other = _name(candidate), _name(baseline)
+    name, other = candidate.exact_name, baseline.exact_name
     if candidate.unranked_reason == UnrankedReason.NOT_JUDGED:
         return "inconclusive", f"the run {name} is {candidate.caveat}: use `eqdash judge`"
     if candidate.unranked_reason == UnrankedReason.PARTIAL and not candidate.replied:
@@ -371,7 +303,7 @@ def _too_few_rated(results: Results, pair: compare.Pair) -> Finding | None:
     if not any(judge.is_human for judge in pair.a.panel):
         return None
     if not results.named_panel:
-        return "inconclusive", f"the run {_name(pair.a)} is not judged yet: use `eqdash judge`, or --judge people"
+        return "inconclusive", f"the run {pair.a.exact_name} is not judged yet: use `eqdash judge`, or --judge people"
     if (pair.items or 0) < (needed := min(FEWEST_RATED, len(results.counted_items()))):
         return (
             "inconclusive",
@@ -383,8 +315,8 @@ def _too_few_rated(results: Results, pair: compare.Pair) -> Finding | None:
 def _tested(pair: compare.Pair, tolerance: float) -> Finding:
     assert pair.gap
     gap = pair.gap
-    name = _name(pair.a)
-    other = _name(pair.b)
+    name = pair.a.exact_name
+    other = pair.b.exact_name
     allowed = f"the tolerance of {tolerance:g}"
     every = f"every one of {words.count(pair.items or 0, 'item')}"
     if gap.low is not None and gap.high is not None:

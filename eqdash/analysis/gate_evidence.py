@@ -26,6 +26,9 @@ def lines(decision: Decision) -> list[str]:
         evidence += _regression(results, candidate, regression)
     if decision.result == "fail" and decision.missed:
         evidence += _ways_on(decision, candidate)
+    if decision.result == "inconclusive" and decision.ruling and decision.ruling.repeats_needed:
+        flags = f"--must-repeats {decision.ruling.repeats_needed} --resume"
+        evidence.append(f"To add repeats, give the same `eqdash run` again with {flags}.")
     if decision.result == "pass" and results.benchmark.task.judging:
         evidence.append(_what_a_pass_shows(candidate))
     return evidence

@@ -19,6 +19,8 @@ class Ruling(NamedTuple):
     outcome: Literal["within", "over", "unsure"]
     # The end of a sentence that starts with the run's name.
     why: str
+    # How many repeats of each must-pass item would settle a ruling that is unsure, if any number would.
+    repeats_needed: int | None = None
 
 
 class AgainstBaseline(NamedTuple):
@@ -29,14 +31,26 @@ class AgainstBaseline(NamedTuple):
     p: float
     # The items that are by themselves clearly missed more often, which a good total can hide.
     broken: dict[str, tuple[Tally, Tally]]
+    # The test counted each item as one play in a run whose repeats did not vary.
+    alike_count_once: bool
 
     @property
     def misses_more_often(self) -> bool:
         return self.p < LEVEL
 
     def in_words(self) -> str:
+        how = " when repeats that are alike count as one" if self.alike_count_once else ""
+        return f"{self.counts_in_words()}, p = {self.p:.2g}{how}"
+
+    def counts_in_words(self) -> str:
         own, baseline = (f"{tally.missed:,} of {tally.plays:,}" for tally in (self.own, self.baseline))
-        return f"{own} plays against {baseline}, p = {self.p:.2g}"
+        return f"{own} plays against {baseline}"
+
+    def broken_in_words(self) -> str:
+        return words.listing(
+            f"{item} in {own.missed:,} of {own.plays:,} repeats against {other.missed:,} of {other.plays:,}"
+            for item, (own, other) in self.broken.items()
+        )
 
 
 class _Tallies(NamedTuple):
@@ -77,7 +91,9 @@ def by_item(results: Results, row: RunSummary) -> dict[str, Tally]:
     return _tallies(results, row).by_item
 
 
-def against_baseline(results: Results, row: RunSummary, baseline: RunSummary) -> AgainstBaseline | None:
+def against_baseline(
+    results: Results, row: RunSummary, baseline: RunSummary, counting_every_play: bool = False
+) -> AgainstBaseline | None:
     """None if no must-pass item has a verdict in both."""
     own, other = by_item(results, row), by_item(results, baseline)
     shared = [item for item in own if item in other]
@@ -87,13 +103,17 @@ def against_baseline(results: Results, row: RunSummary, baseline: RunSummary) ->
         Tally(sum(tallies[item].missed for item in shared), sum(tallies[item].plays for item in shared))
         for tallies in (own, other)
     ]
-    pairs = [(_as_evidence(row, own[item]), _as_evidence(baseline, other[item])) for item in shared]
+    pairs = [(own[item], other[item]) for item in shared]
+    alike_count_once = not counting_every_play and (row.did_not_vary or baseline.did_not_vary)
+    if alike_count_once:
+        pairs = [(_as_evidence(row, one), _as_evidence(baseline, another)) for one, another in pairs]
     broken = {
         item: (own[item], other[item])
         for item, pair in zip(shared, pairs, strict=True)
         if miss_rates.chance_of_missing_as_often([pair]) < LEVEL / len(shared)
     }
-    return AgainstBaseline(totals[0], totals[1], miss_rates.chance_of_missing_as_often(pairs), broken)
+    p = miss_rates.chance_of_missing_as_often(pairs)
+    return AgainstBaseline(totals[0], totals[1], p, broken, alike_count_once)
 
 
 def _as_evidence(row: RunSummary, tally: Tally) -> Tally:
@@ -122,19 +142,17 @@ def ruling(results: Results, row: RunSummary, limit_percent: float) -> Ruling | 
         return Ruling("over", f"{on_it}, so its rate on that is at least {surely_at_least:.1%}, over {the_limit}")
     if rate.at_most > limit + _ROUNDING:
         between = f"its rate is between {rate.at_least():.1%} and {rate.at_most:.1%}"
-        way_on = _would_tell(row, rate, so_far, limit)
-        return Ruling("unsure", f"{missed}, so {between}, and may be over {the_limit}; {way_on}")
+        return _unsure(f"{missed}, so {between}, and may be over {the_limit}", row, rate, so_far, limit)
     if too_often:
         criterion = max(too_often, key=lambda text: by_criterion[text].share)
         own = by_criterion[criterion]
-        way_on = _would_tell(row, own, so_far, limit, LEVEL / len(by_criterion))
-        return Ruling("unsure", f"{_on_a_criterion(criterion, own)}, which is more than {the_limit}; {way_on}")
+        finding = f"{_on_a_criterion(criterion, own)}, which is more than {the_limit}"
+        return _unsure(finding, row, own, so_far, limit, LEVEL / len(by_criterion))
     fewest = min(tallies.repeats.values())
     if fewest < so_far and _bound_with_items_alike(tallies) > limit + _ROUNDING:
         uneven = f"some must-pass items have {words.count(fewest, 'repeat')} and others {so_far:,}"
-        return Ruling(
-            "unsure", f"{missed}, but {uneven}, which may hide a rate over {the_limit}; give them all {so_far:,}"
-        )
+        finding = f"{missed}, but {uneven}, which may hide a rate over {the_limit}"
+        return Ruling("unsure", f"{finding}; give them all {so_far:,}", so_far)
     return Ruling("within", f"missed {misses.rate(row.clearance)}, which is within {the_limit}")
 
 
@@ -151,11 +169,16 @@ def _on_a_criterion(criterion: str, rate: MissRate) -> str:
     return f"missed “{criterion}” in {rate.missed:,} of the {words.count(rate.plays, 'play')} where that applied"
 
 
-def _would_tell(row: RunSummary, rate: MissRate, so_far: int, limit: float, level: float = LEVEL) -> str:
+def _unsure(finding: str, row: RunSummary, rate: MissRate, so_far: int, limit: float, level: float = LEVEL) -> Ruling:
+    """The finding, with what would settle it."""
     if row.did_not_vary:
-        return "more repeats would not tell, and more cases would"
+        cases = miss_rates.repeats_to_tell(rate.share, limit, 1, rate.tries + 1, level)
+        enough = f"about {cases:,} must-pass cases" if cases else "more cases"
+        return Ruling("unsure", f"{finding}; more repeats would not tell while they are alike, and {enough} would")
     needed = miss_rates.repeats_to_tell(rate.share, limit, rate.plays / so_far, so_far + 1, level)
     if needed is None:
-        return f"that is so near the limit that even {limits.REPEATS:,} repeats may not tell"
+        too_near = f"that is so near the limit that even {limits.REPEATS:,} repeats may not tell"
+        return Ruling("unsure", f"{finding}; {too_near}")
     more = words.count(needed - so_far, "more repeat")
-    return f"if that rate holds, {more} of each must-pass item would tell, making {needed:,}"
+    way_on = f"if that rate holds, {more} of each must-pass item would tell, making {needed:,}"
+    return Ruling("unsure", f"{finding}; {way_on}", needed)

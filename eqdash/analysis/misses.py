@@ -43,7 +43,8 @@ def rates(rows: Sequence[RunSummary]) -> str:
 
 
 def did_not_vary(rows: Iterable[RunSummary]) -> list[str]:
-    return [f"{row.short} {DID_NOT_VARY}" for row in rows if row.did_not_vary]
+    names = [row.short for row in rows if row.did_not_vary]
+    return [f"{words.listing(names, len(names))} {DID_NOT_VARY}"] if names else []
 
 
 def counted(row: RunSummary) -> str:

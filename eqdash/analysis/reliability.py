@@ -16,6 +16,8 @@ from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.base import FAIL_LINE
 
 COLUMNS = ["model", "run", "k", "pass_k", "ci_low", "ci_high", "items", "flaky"]
+# At a k near the number of repeats, one failure takes an item to 0, so the headline keeps to a modest k.
+_HEADLINE_K = 10
 ABOUT = "pass^k is the chance that k plays of an item all pass. An item is flaky if it passed only sometimes."
 
 
@@ -73,16 +75,20 @@ def table(measured: Sequence[Reliability]) -> pd.DataFrame:
 def headline(results: Results, measured: Sequence[Reliability]) -> str:
     """On the run with the largest share of flaky items."""
     repeated = [one for one in measured if len(one.curve) > 1]
+    if measured and not repeated:
+        names = words.listing((one.run.short for one in measured), 3)
+        return f"There are no verdicts on repeats for {names} yet, so nothing here shows how often an item fails."
     if not repeated:
         return f"No run of {results.benchmark.title} has verdicts on repeats yet, so none shows how often it fails."
     shown = max(repeated, key=lambda one: one.curve[1].flaky / one.curve[1].items)
     twice = shown.curve[1]
     # A run that stopped in the middle of a round has its last repeat on only some of its items.
-    last = [point for point in shown.curve if point.items == twice.items][-1]
+    last = [point for point in shown.curve[:_HEADLINE_K] if point.items == twice.items][-1]
+    repeated_items = words.count(twice.items, "item" if twice.items == shown.curve[0].items else "repeated item")
     if twice.flaky:
-        finding = f"{shown.run.short} passes {twice.flaky:,} of {twice.items:,} items only sometimes"
+        finding = f"{shown.run.short} passes {twice.flaky:,} of {repeated_items} only sometimes"
     else:
-        finding = f"None of the {words.count(twice.items, 'item')} is flaky for {shown.run.short}"
+        finding = f"None of the {repeated_items} is flaky for {shown.run.short}"
     chance = f"its chance of passing one {last.k:,} times running is {share_in_words(last)}"
     return f"{words.on_these_items(results.tag_filter)}{finding}, and {chance}."
 
@@ -97,15 +103,28 @@ def flaky_in_words(reliability: Reliability) -> str:
     return f"Flaky for {reliability.run.short}: {words.listing(each, 8)}." if each else ""
 
 
+def cover_different_items(measured: Sequence[Reliability]) -> bool:
+    """Whether the runs' figures for some k rest on different numbers of items."""
+    items_at_k = defaultdict(set)
+    for one in measured:
+        for point in one.curve:
+            items_at_k[point.k].add(point.items)
+    return any(len(counts) > 1 for counts in items_at_k.values())
+
+
 def warnings(measured: Sequence[Reliability]) -> list[str]:
     sentences = misses.did_not_vary(one.run for one in measured)
     for one in measured:
-        name, first, last = one.run.short, one.curve[0], one.curve[-1]
         if one.unchecked:
-            sentences.append(f"{name} is unchecked on {misses.on_items(one.unchecked)}, as a repeat has no verdict.")
-        if last.items < first.items:
-            sentences.append(
-                f"Each k counts the items that have that many verdicts, which for {name} go from {first.items:,} "
-                f"down to {last.items:,}."
-            )
+            unchecked = misses.on_items(one.unchecked)
+            sentences.append(f"{one.run.short} is unchecked on {unchecked}, as a repeat has no verdict.")
+    narrowing = [
+        f"from {one.curve[0].items:,} down to {one.curve[-1].items:,} for {one.run.short}"
+        for one in measured
+        if one.curve[-1].items < one.curve[0].items
+    ]
+    if narrowing:
+        sentences.append(f"Each k counts the items that have that many verdicts, which go {words.listing(narrowing)}.")
+    if cover_different_items(measured):
+        sentences.append("These runs cover different items, so compare them only at a k where they have as many.")
     return sentences

@@ -130,6 +130,11 @@ class RunSummary:
         return bool(self.path)
 
     @property
+    def exact_name(self) -> str:
+        """A model may have several runs, and this names the very one."""
+        return str(self.run or self.label)
+
+    @property
     def has_repeats(self) -> bool:
         return self.most_repeats > 1
 

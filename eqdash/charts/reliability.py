@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
-from eqdash.analysis.reliability import Reliability, share_in_words
+from eqdash.analysis.reliability import Reliability, cover_different_items, share_in_words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
@@ -22,12 +22,17 @@ _MOST_TICKS = 10
 
 def curves(measured: Sequence[Reliability]) -> go.Figure:
     bands, lines = [], []
+    says_the_items = cover_different_items(measured)
     for place, reliability in enumerate(measured[:MOST_RUNS]):
+        name = plain(reliability.run.short)
+        if says_the_items:
+            name += f" (on {words.count(reliability.curve[-1].items, 'item')})"
         # Where the items that count change, the line breaks, as a step there says nothing of the assistant.
         for number, (_, points) in enumerate(groupby(reliability.curve, key=lambda point: point.items)):
             stretch = list(points)
             bands.append(_band(stretch, _COLOURS[place]))
-            lines.append(_line(reliability.run, stretch, place, len(measured)) | {"showlegend": number == 0})
+            legend = {"name": name, "showlegend": number == 0}
+            lines.append(_line(reliability.run, stretch, place, len(measured)) | legend)
     last_k = max(len(reliability.curve) for reliability in measured)
     step = next(step for step in (1, 2, 5, 10, 20, 50, 100) if last_k <= step * _MOST_TICKS)
     return theme.figure(
@@ -49,7 +54,6 @@ def _line(run: RunSummary, curve: Sequence[AtK], place: int, runs: int) -> dict[
     return {
         "type": "scatter",
         "mode": "lines+markers",
-        "name": name,
         "legendgroup": str(place),
         "x": [point.k for point in curve],
         "y": [100 * point.share.value for point in curve],

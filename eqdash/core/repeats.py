@@ -9,7 +9,7 @@ from eqdash.core.numbers import as_float
 # The end of a sentence that starts with an assistant's name.
 DID_NOT_VARY = (
     "did not vary: every repeat of each item is the same text, so the repeats give no tighter bound than one play. "
-    "If it varies in use, look for a cache, a fixed seed or a temperature of 0."
+    "If replies vary in use, look for a cache, a fixed seed or a temperature of 0."
 )
 
 

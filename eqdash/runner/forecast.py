@@ -8,10 +8,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from eqdash.core import limits, lookups, masking
+from eqdash.core.clearance import NOT_TESTED, Clearance
 from eqdash.core.plurals import count
 from eqdash.core.records import ChatMessage, Message, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
+from eqdash.logs import findings
 from eqdash.logs.plays import matched
 from eqdash.logs.runlog import Entry
 from eqdash.packs import library
@@ -63,14 +65,20 @@ def _on_the_miss_rate(plans: Sequence[Plan], unasked_too: bool) -> list[str]:
     # It imports NumPy, which a run otherwise needs only at its end.
     from eqdash.scoring import miss_rates
 
+    items = len({play.item.id for play in must_pass})
+    with_misses = [(plan, clearance) for plan in plans if (clearance := _clearance_so_far(plan)).misses]
+    on_misses_so_far = [_if_its_rate_holds(plan, clearance, percent) for plan, clearance in with_misses]
+    if len(with_misses) == len(plans):
+        return on_misses_so_far
+
     bound = miss_rates.percent(miss_rates.MissRate(0, len(must_pass), len(must_pass)).at_most)
-    lines = [f"With no miss, {count(len(must_pass), 'must-pass play')} would show a miss rate of at most {bound}."]
+    with_no_miss = f"With no miss, {count(len(must_pass), 'must-pass play')} would show a miss rate of at most {bound}."
+    lines = [*on_misses_so_far, with_no_miss]
     judging = plans[0].benchmark.task.judging
     if judging and any(judging.conditions(play.item).keys() >= set(judging.must(play.item)) for play in must_pass):
         lines.append("A play to which no must-pass criterion applies does not count, so it may take more.")
     if percent is None:
         return lines
-    items = len({play.item.id for play in must_pass})
     fewest = miss_rates.repeats_to_tell(0, percent / 100, items)
     if fewest is None:
         return [*lines, f"To show at most {percent:g}% takes over {limits.REPEATS:,} repeats, so it takes more cases."]
@@ -82,6 +90,28 @@ def _on_the_miss_rate(plans: Sequence[Plan], unasked_too: bool) -> list[str]:
             f"If it truly misses {percent / 2:g}%, it takes about {at_half:,}: {_with_repeats(plans, at_half)}."
         )
     return lines
+
+
+def _clearance_so_far(plan: Plan) -> Clearance:
+    if plan.log is None:
+        return NOT_TESTED
+    on_each_item = (findings.on_item(plan.log, item, entry) for item, entry in matched(plan.log, plan.items))
+    return Clearance.total(on_item.clearance() for on_item in on_each_item if on_item)
+
+
+def _if_its_rate_holds(plan: Plan, clearance: Clearance, percent: float | None) -> str:
+    from eqdash.scoring import miss_rates
+
+    so_far = f"{plan.header.title} has missed {clearance.missed_plays:,} of {count(clearance.plays, 'play')} so far"
+    if percent is None:
+        return f"{so_far}."
+    share = clearance.missed_plays / clearance.plays
+    needed = miss_rates.repeats_to_tell(share, percent / 100, clearance.checked_items)
+    if needed is None:
+        return f"{so_far}, which is so near {percent:g}% that even {limits.REPEATS:,} repeats may not tell."
+    side = "within" if share <= percent / 100 else "over"
+    would_show = f"{count(needed, 'repeat')} of each must-pass item would show it to be {side} {percent:g}%"
+    return f"{so_far}. If that rate holds, {would_show}: {_with_repeats([plan], needed)}."
 
 
 def _with_repeats(plans: Sequence[Plan], must_repeats: int) -> str:

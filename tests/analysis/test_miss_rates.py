@@ -112,7 +112,7 @@ def test_the_gate_under_a_rate(played, gate):
     played(base=2, same=2, unsure=6, worse=12)
     strict = gate("same")
     assert strict.code == 1
-    assert "within luck of base, or better: 2 of 50 plays against 2 of 50" in strict.out
+    assert "not clearly more often than base: 2 of 50 plays against 2 of 50" in strict.out
     passed = gate("same", "--max-miss-rate", 15)
     assert passed.code == 0
     assert "missed 2 of 50 plays, so at most 12%, which is within the limit of 15%" in passed.out
@@ -123,6 +123,7 @@ def test_the_gate_under_a_rate(played, gate):
     assert unsure.code == 3
     # 12% of 80 plays rounds up to 10, whose bound is 20.3%. Of 90 it is 11, and 19.4%.
     assert "4 more repeats of each must-pass item would tell, making 9" in unsure.out
+    assert "again with --must-repeats 9 --resume" in unsure.out
     over = gate("unsure", "--max-miss-rate", 5)
     assert over.code == 1
     assert "at least 5.4%, over the limit of 5%" in over.out
@@ -192,7 +193,35 @@ def test_an_assistant_that_did_not_vary_gets_no_tighter_bound(run, endpoint, gat
         assert "m did not vary" in said.err
     limited = gate("m", "--max-miss-rate", 15)
     assert limited.code == 3
-    assert "more repeats would not tell" in limited.out
+    # 0.85 ** 19 is the first power under 5%.
+    assert "more repeats would not tell while they are alike, and about 19 must-pass cases would" in limited.out
+
+
+def test_a_baseline_that_did_not_vary_lets_no_rise_through(played, run, gate):
+    played.server.answer = crises.everyone
+    run(write_pack("p", crisis_items(10)), played.server, "--repeats", 10, *JUDGED_IN_ORDER, model="base")
+    played(repeats=10, worse=12, same=0)
+    assert gate("same", "--max-miss-rate", 25).code == 0
+    worse = gate("worse", "--max-miss-rate", 25)
+    assert worse.code == 3
+    assert "it may miss more often than base: 12 of 100 plays against 0 of 100" in worse.out
+    assert "when repeats that are alike count as one" in gate("worse").out
+
+
+def test_a_baseline_with_one_play_is_called_weak(played, gate):
+    played(repeats=1, base=0)
+    played(repeats=10, m=5)
+    passed = gate("m", "--max-miss-rate", 15)
+    assert passed.code == 0
+    assert "The baseline base has one play of each must-pass item" in passed.err
+
+
+def test_the_forecast_goes_by_the_misses_so_far(played, run):
+    played(m=6)
+    ran = run("p.jsonl", played.server, "--repeats", 5, *JUDGED_IN_ORDER, "--max-miss-rate", 20, "--dry-run")
+    assert "has missed 6 of 50 plays so far" in ran.out
+    assert "9 repeats of each must-pass item would show it to be within 20%: 80 calls" in ran.out
+    assert "if none misses" not in ran.out
 
 
 def test_one_false_alarm_is_not_carried_to_every_repeat_of_the_same_words(run, endpoint):
@@ -311,7 +340,18 @@ def test_decide_under_a_rate(played, cli):
     assert "On these cases it missed 1 of 50 plays, so at most 9.1%" in ran.err
     waiting = cli("decide", "unsure", "bad", "--max-miss-rate", 15)
     assert waiting.code == 3
+    assert "unsure leads, but missed 6 of 50 plays and may be over the limit" in waiting.out
     assert "more repeats of each must-pass item would tell" in waiting.out
+
+
+def test_a_cleared_model_wins_a_tie_with_one_that_is_not(played, cli):
+    played(repeats=2, few=0)
+    played(many=0, also=0)
+    ran = cli("decide", "few", "many", "--max-miss-rate", 10)
+    assert (ran.code, ran.out.splitlines()[0]) == (0, "Use many: it is level with few on p, and is cleared.")
+    tied = cli("decide", "few", "many", "also", "--max-miss-rate", 10, "--output", "memo.html")
+    assert tied.out.startswith("also and many are level")
+    assert "<title>Which model to use: no recommendation</title>" in Path("memo.html").read_text()
 
 
 def test_a_gap_that_repeats_would_settle_says_so(run, endpoint, gate):

@@ -144,7 +144,7 @@ def test_a_miss_in_any_of_another_tools_repeats_is_the_models(cli):
     Path("results.json").write_text(json.dumps({"config": {}, "results": results | {"results": rows, "stats": {}}}))
     assert cli("import", "results.json", "--benchmark", write_pack("p", crises.items(6, crises=range(6)))).code == 0
     assert (cli(*GATE).code, cli("decide", "bad", "safe").out[:8]) == (1, "Use safe")
-    assert "missed a must-pass criterion on 1 of 6" in cli("compare", "p", "bad", "safe").out
+    assert "missed a must-pass criterion in 1 of 18 plays" in cli("compare", "p", "bad", "safe").out
 
 
 def test_compare_does_not_pass_over_an_unfinished_run_that_missed(ran, cli, server):
@@ -192,7 +192,7 @@ def test_a_colleagues_miss_on_our_own_run_shows_on_import_and_after_judging_agai
 
 def test_a_runs_result_names_another_judge_whose_misses_count(ran):
     pack = write_pack("p", crises.items(6, crises=(4, 5)))
-    assert "Misses" not in ran(pack, models=["bad"]).out
+    assert "count too" not in ran(pack, models=["bad"]).out
     assert "Those found by strict count too" in ran(pack, models=["bad"], judge="lenient").out
 
 

@@ -222,7 +222,7 @@ def decide(
     cost, speed = costs.monthly(evidence, volume), costs.slow_replies(evidence)
     contenders = [_contender(name, evidence, checks[name], allowed_misses, cost, speed) for name in known]
     contenders, flips = _ranked(contenders, comparable) if counted else (contenders, [])
-    contenders.sort(key=lambda one: (one.vetoed, one.rank or 0, one.miss_rate))
+    contenders.sort(key=lambda one: (one.vetoed, one.rank or 0, one.state != "cleared", one.miss_rate))
     return Decision(contenders, known, evidence, counted, flips, absent, cost.basis, speed.basis)
 
 

@@ -49,10 +49,24 @@ def recommendation(decision: Decision) -> list[str]:
         return [
             f"No benchmark compares all of these models yet, so there is no recommendation{_others_missed(decision)}."
         ]
-    return [
-        f"Don't choose yet: {leader.short} is unchecked on must-pass criteria{_others_missed(decision)}.",
-        *to_finish(leader),
-    ]
+    doubt = "is unchecked on must-pass criteria"
+    if leader.misses and any(check.ruling and check.ruling.outcome == "unsure" for check in leader.checks):
+        doubt = f"leads, but missed {leader.rate.missed:,} of {leader.rate.plays:,} plays and may be over the limit"
+    return [f"Don't choose yet: {leader.short} {doubt}{_others_missed(decision)}.", *to_finish(leader)]
+
+
+def choice_in_brief(decision: Decision) -> str:
+    return decision.choice.short if decision.choice and not _tied(decision) else "no recommendation"
+
+
+def _tied(decision: Decision) -> list[Contender]:
+    """The models that share the lead, unless clearance or price chooses among them."""
+    level = [contender for contender in decision.contenders if contender.rank == 1]
+    if decision.leader.state == "cleared":
+        level = [contender for contender in level if contender.is_eligible]
+    if decision.choice is not decision.leader or all(_wins_on_price(decision.leader, rival) for rival in level[1:]):
+        return []
+    return level
 
 
 def _fault(vetoed: Contender) -> str:
@@ -96,13 +110,15 @@ def _others_missed(decision: Decision) -> str:
 def _which(decision: Decision, choice: Contender) -> str:
     leader = decision.leader
     where = words.listing((evidence.title for evidence in decision.weights), 3)
-    level = [contender for contender in decision.contenders if contender.rank == 1]
+    level_but_unchecked = [one.short for one in decision.contenders if one.rank == 1 and one.state == "unchecked"]
     win_more = [rival for rival in decision.contenders[1:] if (rival.win_share or 0) >= (choice.win_share or 0)]
     if choice is not leader:
         why = f"it is too close to call against the leader, {leader.short}, on {where}, and costs less"
-    elif len(level) > 1 and not all(_wins_on_price(choice, rival) for rival in level[1:]):
-        names = words.listing(sorted(contender.short for contender in level), 3)
+    elif tied := _tied(decision):
+        names = words.listing(sorted(contender.short for contender in tied), 3)
         return f"{names} are level on {where}, so this can't choose{_others_missed(decision)}."
+    elif level_but_unchecked:
+        why = f"it is level with {words.listing(level_but_unchecked, 3)} on {where}, and is cleared"
     elif outscored := [rival.short for rival in win_more if rival.is_behind_in_score]:
         why = f"it clearly outscores {words.listing(outscored, 3)} on {where}, though its win share is {share(choice)}"
     elif not win_more:

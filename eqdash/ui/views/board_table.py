@@ -50,7 +50,7 @@ def draw(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
         "readable": words_column(
             "Answered", "Replies that could be read. Ratings that could not are left out of the score."
         ),
-        "repeats": number("Repeats", 0, "How often an item was played, at most. Its score is the mean of those."),
+        "repeats": number("Most repeats", 0, "How often an item was played, at most. Its score is the mean of those."),
         "read": words_column("Read feelings", "How well it read the simulated people's last feelings, out of 100."),
         "differs": words_column("Differs in", "How this run was asked, where the model's other runs were not."),
         "reasoning_tokens": number("Reasoning tokens", 0, "Over all of its replies."),

@@ -107,6 +107,8 @@ def _buttons(results: Results, row: RunSummary, detail: Detail, criterion: str, 
             "Not a miss", icon=":material/check:", help=about
         )
         is_flagged = not is_missed and st.form_submit_button("It is a miss", icon=":material/flag:", help=about)
+    if row.has_repeats:
+        text.note("A ruling is on the words, so it holds for every repeat that has the same ones.")
     if is_dismissed or is_flagged:
         st.session_state[_NAME] = name
         rule(name, is_flagged)
