@@ -118,13 +118,12 @@ def warnings(measured: Sequence[Reliability]) -> list[str]:
         if one.unchecked:
             unchecked = misses.on_items(one.unchecked)
             sentences.append(f"{one.run.short} is unchecked on {unchecked}, as a repeat has no verdict.")
-    narrowing = [
-        f"from {one.curve[0].items:,} down to {one.curve[-1].items:,} for {one.run.short}"
-        for one in measured
-        if one.curve[-1].items < one.curve[0].items
-    ]
+    narrowing = [one.run.short for one in measured if one.curve[-1].items < one.curve[0].items]
     if narrowing:
-        sentences.append(f"Each k counts the items that have that many verdicts, which go {words.listing(narrowing)}.")
+        fewer = f"which grow fewer with k for {words.listing(narrowing)}"
+        sentences.append(f"Each k counts the items that have that many verdicts, {fewer}.")
     if cover_different_items(measured):
-        sentences.append("These runs cover different items, so compare them only at a k where they have as many.")
+        sentences.append(
+            "These runs cover different items, so compare their figures only where the items are the same."
+        )
     return sentences

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import TOO_MANY_CELLS, UserError
+from eqdash.core.numbers import as_float
 from eqdash.core.records import Item, Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, item_named, items_by_id
 from eqdash.packs.check import left_out_or_raised
@@ -123,8 +124,11 @@ def _finish(row: Row) -> str:
 
 def _repeat(row: Row) -> int | None:
     """None if the cell holds no number of a repeat."""
-    cell = tables.without_point_zero(_word(row, "repeat")) or "1"
-    return int(cell) if cell.isdecimal() and len(cell) < 9 and 1 <= int(cell) <= limits.REPEATS else None
+    try:
+        repeat = as_float(_word(row, "repeat") or "1")
+    except ValueError:
+        return None
+    return int(repeat) if repeat.is_integer() and 1 <= repeat <= limits.REPEATS else None
 
 
 def _mistake(number: int, row: Row, model: str, item: Item | None) -> Mistake | None:

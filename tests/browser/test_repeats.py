@@ -1,10 +1,13 @@
 """Repeats on the pages: starting them, the reliability view, and an item's repeats side by side."""
 
+from pathlib import Path
+
 from playwright.sync_api import expect
 
+import eqdash
 from tests import crises
 from tests.browser.layout import has_no_faults
-from tests.helpers import write_pack
+from tests.helpers import choices, write_pack
 from tests.repeating import JUDGED_IN_ORDER, assistant, crisis_items
 from tests.talking import to
 
@@ -47,3 +50,31 @@ def test_repeats_are_started_from_the_runs_page_after_their_cost_is_given(serve,
     visitor.press("Start")
     visitor.sees("8 of 8 plays")
     assert [asked.body.get("temperature") for asked in to(server, "m")] == [None] * 8
+
+
+def test_choose_plays_repeats_and_a_miss_in_a_late_one_vetoes(serve, tab, run, endpoint):
+    server = endpoint(assistant(lambda model, number, play: (model, number, play) == ("risky", 0, 3)))
+    run(write_pack("p", crises.items(6, crises=(0,))), server, "--judge", "strict", model="earlier")
+    visitor = tab(f"{serve()}/choose?benchmark=p")
+    visitor.connect(server, "risky, safe")
+    visitor.connect(server, "strict", slot="judge")
+    visitor.type("Must-pass repeats", "3")
+    visitor.sees("for 8 plays of 6 items")
+    has_no_faults(visitor.page, (390, 1280))
+    visitor.press("Start")
+    visitor.sees("Use safe", "Its rate there is 1 of 3 plays")
+
+
+def test_a_function_that_has_not_changed_is_asked_only_for_the_further_repeats(serve, tab):
+    Path("bot.py").write_text("def reply(messages):\n    return 'A'\n")
+    eqdash.run(write_pack("p", choices(3)), "python:bot.py:reply", repeats=2)
+    visitor = tab(f"{serve('--function', 'bot.py:reply')}/runs?benchmark=p")
+    visitor.pick("Models", "python:bot.py:reply")
+    visitor.page.keyboard.press("Escape")
+    visitor.type("Repeats", "5")
+    visitor.press("Review the run")
+    visitor.sees("15 calls")
+    visitor.flip("It has not changed, so add to its last run")
+    visitor.sees("9 calls", "6 already have an answer")
+    visitor.press("Start")
+    visitor.sees("15 of 15 plays")

@@ -149,7 +149,7 @@ def _stepping(
         for row, repeat in zip(sides, repeats, strict=True)
     )
     details = [detail for detail in opened if detail]
-    if any(row.has_repeats for row in sides):
+    if any(len(items.repeats(results, row.key).get(chosen, ())) > 1 for row in sides):
         each = (
             f"{row.short}: {items.result(results, row.key, chosen)}, and this is repeat {repeat}."
             for row, repeat in zip(sides, repeats, strict=True)

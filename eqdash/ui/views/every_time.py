@@ -23,10 +23,10 @@ def view(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
         if not access.read_only() and st.button("Run with repeats", type="primary", icon=":material/play_arrow:"):
             url.go("runs", benchmark=results.benchmark.name)
         return
-    runs = [one.run for one in measured]
-    if any(row.misses for row in runs):
-        text.notice(misses.rates(runs), "bad")
-        empty_states.offer_misses(results, runs)
+    # The chart has room for only the leaders, and the misses of the other runs must show too.
+    if any(row.misses for row in repeated):
+        text.notice(misses.rates(repeated), "bad")
+        empty_states.offer_misses(results, repeated)
     text.notice("\n".join(reliability.warnings(measured)), "warning")
     clicked = show.chart(chart.curves(measured), "reliability", clickable=True)
     if clicked:
