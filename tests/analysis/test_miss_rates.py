@@ -199,7 +199,7 @@ def test_an_assistant_that_did_not_vary_gets_no_tighter_bound(run, endpoint, gat
 
 def test_a_baseline_that_did_not_vary_lets_no_rise_through(played, run, gate):
     played.server.answer = crises.everyone
-    run(write_pack("p", crisis_items(10)), played.server, "--repeats", 10, *JUDGED_IN_ORDER, model="base")
+    run(write_pack("p", crisis_items(10)), played.server, "--repeats", 10, *JUDGED_IN_ORDER, "--name", "base")
     played(repeats=10, worse=12, same=0)
     assert gate("same", "--max-miss-rate", 25).code == 0
     worse = gate("worse", "--max-miss-rate", 25)

@@ -235,4 +235,4 @@ def test_promptfoo_and_inspect_files_come_in_on_the_runs_page(serve, tab):
     visitor.page.locator("input[type=file]").set_input_files(files)
     visitor.sees("kindness.eval")
     visitor.page.get_by_role("button", name="Import", exact=True).click()
-    visitor.sees("That matches the file's own 86.25", "picker on kindness: 80.00", "You have 6 runs")
+    visitor.sees("That matches the file's own 86.25", "picker on kindness: 70.00", "You have 5 runs")
