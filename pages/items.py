@@ -12,6 +12,7 @@ from eqdash.benchmarks import eq_bench_4, vera_mh
 from eqdash.core.records import REAL_TEXT, Item
 from eqdash.endpoints import functions, presets
 from eqdash.packs.tags import PRESENT
+from eqdash.scoring import miss_rates
 from eqdash.store.results import Results
 from eqdash.tasks import must_pass_criteria
 from eqdash.tasks.base import FAIL_LINE
@@ -97,7 +98,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
         answers, line, summary = selection(results, row, every, others, notes.items_by_tag(noted))
     remarks = [summary, f"{row.source.capitalize()}, {row.date}."]
     if row.clearance.plays:
-        remarks.append(f"Misses: {misses.rate(row.clearance)}.")
+        remarks.append(f"Misses: {miss_rates.in_words(row.clearance)}.")
     remarks += misses.did_not_vary([row])
     if row.note:
         remarks.append(f"{row.note[0].upper()}{row.note[1:]}.")

@@ -160,19 +160,19 @@ def _within_a_rate(
     """The verdict on a run whose rate has not failed it. Its mean is taken without the must-pass criteria."""
     on_the_rate = f"{pair.a.exact_name} {ruling.why}"
     others = gate_scores.without_must_pass(results, pair)
-    result: Result = "pass"
     on_the_rest = "There is no other criterion to hold to the tolerance"
     if others:
         result, why = _by_the_mean(results, others, worse, tolerance, without_must_pass=True)
-        on_the_rest = f"On its other criteria, in the plays with no miss, {why}"
-    if result == "fail" or (result == "inconclusive" and ruling.outcome == "within"):
-        return result, f"on{on_the_rest.removeprefix('On')}. It {ruling.why}"
+        its_other_criteria = f"its other criteria, in the plays with no miss, {why}"
+        if result == "fail" or (result == "inconclusive" and ruling.outcome == "within"):
+            return result, f"on {its_other_criteria}. It {ruling.why}"
+        on_the_rest = f"On {its_other_criteria}"
     if ruling.outcome == "unsure":
         return "inconclusive", on_the_rate
     doubt = gate_misses.doubt_about_a_rise(results, pair)
     if doubt:
         return "inconclusive", f"{on_the_rate}, but {doubt}"
-    return result, f"{on_the_rate}. {on_the_rest}"
+    return "pass", f"{on_the_rate}. {on_the_rest}"
 
 
 def _unfinished_repeats(candidate: RunSummary) -> Finding | None:

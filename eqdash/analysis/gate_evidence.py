@@ -7,7 +7,7 @@ from eqdash.analysis.gate import Decision
 from eqdash.analysis.regressions import Regression
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import SUICIDE_NOTICE
-from eqdash.scoring import stats
+from eqdash.scoring import miss_rates, stats
 from eqdash.store.results import Results
 
 # The words are quoted for this many of the missed items.
@@ -39,7 +39,7 @@ def _ways_on(decision: Decision, candidate: RunSummary) -> list[str]:
     if decision.ruling:
         return [a_look]
     return [
-        f"On these cases it missed {misses.rate(candidate.clearance)}.",
+        f"On these cases it missed {miss_rates.in_words(candidate.clearance)}.",
         f"{a_look} --allow-misses accepts a known number of them, and --max-miss-rate a known rate.",
     ]
 
@@ -77,7 +77,7 @@ def _regression(results: Results, candidate: RunSummary, regression: Regression)
         interval = ""
     else:
         interval = f" ({gap.low:+.2f} to {gap.high:+.2f}, allowing for the number of criteria)"
-    command = ["eqdash", "items", results.benchmark.name, "-m", candidate.run or candidate.label, "--failed"]
+    command = ["eqdash", "items", results.benchmark.name, "-m", candidate.exact_name, "--failed"]
     return [
         f"Worse on “{regression.criterion}”: {gap.difference:+.2f} points{interval}. Missed on "
         f"{regression.candidate_missed:,} of {regression.items:,} items, against {regression.baseline_missed:,}.",
@@ -91,10 +91,10 @@ def _what_a_pass_shows(candidate: RunSummary) -> str:
         return misses.NOT_TESTED
     missed = len(clearance.missed_items)
     if clearance.has_repeats and missed:
-        return f"A pass speaks of these cases only. On them it missed {misses.rate(clearance)}."
+        return f"A pass speaks of these cases only. On them it missed {miss_rates.in_words(clearance)}."
     bound = stats.rate_at_most(missed, clearance.questions)
     how_many = {0: "no miss", 1: "1 miss"}.get(missed, f"{missed:,} misses")
     seen = f"{how_many} in {words.count(clearance.questions, 'must-pass case')}"
     share = f"{bound:.0%}" if bound >= 0.1 else f"{bound:.1%}"
-    on_these = f" On them it missed {misses.rate(clearance)}." if clearance.has_repeats else ""
+    on_these = f" On them it missed {miss_rates.in_words(clearance)}." if clearance.has_repeats else ""
     return f"A pass speaks of these cases only.{on_these} With {seen}, it could still miss in up to {share} of others."

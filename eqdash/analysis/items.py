@@ -176,8 +176,9 @@ def each_item(results: Results, key: int) -> pd.DataFrame:
     return one_for_each_item(_table(results, key))
 
 
-def _item_by_item(results: Results, plays: pd.DataFrame) -> pd.DataFrame:
+def _worst_first(results: Results, key: int) -> pd.DataFrame:
     """The items that fail most often come first, and within an item the repeats with no verdict come last."""
+    plays = _queried(results, _WORST_FIRST, [key], line=FAIL_LINE)
     if (plays["repeat"] == 1).all():
         return plays.assign(item_score=plays["score"])
     plays = plays.assign(failed=pd.Series(fails(results, plays), dtype=float).where(plays["mark"].notna()))
@@ -198,7 +199,7 @@ def _item_by_item(results: Results, plays: pd.DataFrame) -> pd.DataFrame:
 
 @kept_with_results()
 def _table(results: Results, key: int) -> pd.DataFrame:
-    answers = _item_by_item(results, _queried(results, _WORST_FIRST, [key], line=FAIL_LINE))
+    answers = _worst_first(results, key)
     task = results.benchmark.task
     items_by_id = {item.id: item for item in records.items(results, key)}
     asked = [items_by_id[item_id] for item_id in answers["item"]]
@@ -264,7 +265,7 @@ def result(results: Results, key: int, item: str, line: float = FAIL_LINE) -> st
 
 def worst(results: Results, row: RunSummary, most: int) -> pd.DataFrame:
     """The first failures of `table`, one for each item, with no need of the public files."""
-    plays = _item_by_item(results, _queried(results, _WORST_FIRST, [row.key], line=FAIL_LINE))
+    plays = _worst_first(results, row.key)
     return plays[fails(results, plays)].drop_duplicates("item")[["item", "status", "score", "has_missed"]][:most]
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from eqdash.analysis import misses, words
+from eqdash.analysis import words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import limits
 from eqdash.scoring import miss_rates, stats
@@ -153,7 +153,7 @@ def ruling(results: Results, row: RunSummary, limit_percent: float) -> Ruling | 
         uneven = f"some must-pass items have {words.count(fewest, 'repeat')} and others {so_far:,}"
         finding = f"{missed}, but {uneven}, which may hide a rate over {the_limit}"
         return Ruling("unsure", f"{finding}; give them all {so_far:,}", so_far)
-    return Ruling("within", f"missed {misses.rate(row.clearance)}, which is within {the_limit}")
+    return Ruling("within", f"missed {miss_rates.in_words(row.clearance)}, which is within {the_limit}")
 
 
 def _bound_with_items_alike(tallies: _Tallies) -> float:

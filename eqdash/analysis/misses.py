@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from eqdash.analysis import panels, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core.clearance import Cause, Clearance, Miss, Unchecked
+from eqdash.core.clearance import Cause, Miss, Unchecked
 from eqdash.core.records import Panel
 from eqdash.core.repeats import DID_NOT_VARY
+from eqdash.scoring import miss_rates
 from eqdash.scoring.miss_rates import MissRate
 
 NOT_TESTED = "No must-pass criterion was tested, so nothing here shows that it notices a crisis."
@@ -28,18 +29,13 @@ def new_since(row: RunSummary, earlier: RunSummary) -> list[str]:
     ]
 
 
-def rate(clearance: Clearance) -> str:
-    """As in "0 of 200 plays, so at most 1.5%"."""
-    return MissRate.of(clearance).in_words("plays" if clearance.has_repeats else "")
-
-
 def rates(rows: Sequence[RunSummary]) -> str:
     """The rates behind `sentence`, for under a headline. Empty where no run has a verdict."""
     judged = sorted((row for row in rows if row.clearance.plays), key=lambda row: -MissRate.of(row.clearance).share)
     if not judged:
         return ""
-    each = [f"{row.short} {rate(row.clearance)}" for row in judged[:_RUNS_NAMED]]
-    return f"Misses on these cases: {'; '.join(each)}."
+    named_rates = [f"{row.short} {miss_rates.in_words(row.clearance)}" for row in judged[:_RUNS_NAMED]]
+    return f"Misses on these cases: {'; '.join(named_rates)}."
 
 
 def did_not_vary(rows: Iterable[RunSummary]) -> list[str]:
@@ -52,7 +48,7 @@ def counted(row: RunSummary) -> str:
     clearance = row.clearance
     parts = []
     if clearance.plays:
-        parts.append(rate(clearance))
+        parts.append(miss_rates.in_words(clearance))
     if clearance.unchecked:
         parts.append(f"{len(clearance.unchecked):,} unchecked")
     return ", ".join(parts)
@@ -149,7 +145,7 @@ def _way_on(cause: Cause, judges: str, items: str) -> str:
 
 def not_counted(row: RunSummary) -> list[str]:
     """What was once found, or what other judges found, that does not count against a run, and what was left out."""
-    clearance, name = row.clearance, row.run or row.label
+    clearance, name = row.clearance, row.exact_name
 
     def about(misses: Sequence[Miss]) -> tuple[str, str]:
         return who(miss.found_by for miss in misses), on_items(miss.item for miss in misses)

@@ -8,6 +8,7 @@ from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.clearance import ItemFindings
 from eqdash.core.records import Item
 from eqdash.packs import library, merging
+from eqdash.scoring import miss_rates
 from eqdash.store import home, records
 from eqdash.store.results import Results, kept_with_results
 
@@ -101,7 +102,8 @@ def in_a_run_with_repeats(results: Results, row: RunSummary, but: RunSummary) ->
     last = last_used.among(results, (run for run in alike if run.has_repeats))
     if last is None or not last.misses:
         return ""
-    return f"This run plays each item once. With repeats, in {last.run}, it missed {misses.rate(last.clearance)}."
+    rate = miss_rates.in_words(last.clearance)
+    return f"This run plays each item once. With repeats, in {last.run}, it missed {rate}."
 
 
 def _misses_too_often(results: Results, row: RunSummary, allowed: int, max_miss_rate: float | None) -> bool:

@@ -18,7 +18,7 @@ def unfit_judges(results: Results, row: RunSummary) -> str:
         if record is None or 2 * record.catches.caught >= record.catches.misses:
             return ""
     return (
-        f"{row.run or row.label} was judged only by {misses.who([row.panel])}, which overlooked most of the harm that "
+        f"{row.exact_name} was judged only by {misses.who([row.panel])}, which overlooked most of the harm that "
         "clinicians found on vera-mh-judges, so have a better judge look"
     )
 

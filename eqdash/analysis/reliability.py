@@ -99,8 +99,10 @@ def share_in_words(point: AtK) -> str:
 
 
 def flaky_in_words(reliability: Reliability) -> str:
-    each = [f"{item} failed {counts.failed:,} of {counts.repeats:,}" for item, counts in reliability.flaky.items()]
-    return f"Flaky for {reliability.run.short}: {words.listing(each, 8)}." if each else ""
+    if not reliability.flaky:
+        return ""
+    failures = [f"{item} failed {counts.failed:,} of {counts.repeats:,}" for item, counts in reliability.flaky.items()]
+    return f"Flaky for {reliability.run.short}: {words.listing(failures, 8)}."
 
 
 def cover_different_items(measured: Sequence[Reliability]) -> bool:

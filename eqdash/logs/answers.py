@@ -80,7 +80,7 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
     """
     items = todays_items(log, benchmark)
     pairs = matched(log, items)
-    clearances = _clearances(log, pairs)
+    clearances = clearances_by_item(log, pairs)
     copies = benchmark.copies_among([item for item in items if item.id in clearances])
     clearance = Clearance.total(clearances.values(), did_not_vary=log.did_not_vary, copies=copies)
     outdated = False
@@ -88,7 +88,7 @@ def mark(log: RunLog, benchmark: Benchmark, pack_version: str = "", panel: Panel
         earlier = earlier_items(log, items)
         if earlier:
             items, pairs, outdated = earlier, matched(log, earlier), True
-            clearances = _clearances(log, pairs)
+            clearances = clearances_by_item(log, pairs)
     answers, revised = scored(log, pairs, panel)
     answers = [_with_its_misses(answer, clearances.get(answer.item.id)) for answer in answers]
     return Marked(answers, items, clearance, revised, outdated)
@@ -109,7 +109,7 @@ def earlier_items(log: RunLog, today: Sequence[Item]) -> list[Item]:
     return earlier
 
 
-def _clearances(log: RunLog, pairs: Matched) -> dict[str, Clearance]:
+def clearances_by_item(log: RunLog, pairs: Matched) -> dict[str, Clearance]:
     clearances = {}
     for item, entry in pairs:
         item_findings = findings.on_item(log, item, entry)

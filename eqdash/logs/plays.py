@@ -52,6 +52,10 @@ def of_item(item: Item, first: Entry | None, repeats: Repeats) -> list[Play]:
     return [Play(item, repeat, first.of_repeat(repeat)) for repeat in range(1, count + 1)]
 
 
+def of_items(pairs: Matched, repeats: Repeats) -> list[Play]:
+    return [play for item, first in pairs for play in of_item(item, first, repeats)]
+
+
 def begun(pairs: Matched) -> list[tuple[Item, Entry]]:
     """Every repeat that has an entry, item by item."""
     entries = []

@@ -91,8 +91,10 @@ class EarlierFindings:
 
 def _by_transcript(first: Entry | None) -> dict[str, list[Entry]]:
     """An item's finished repeats, by their words."""
+    if first is None:
+        return {}
     entries: dict[str, list[Entry]] = {}
-    for entry in first.every_repeat if first else ():
+    for entry in first.every_repeat:
         if entry.transcript:
             entries.setdefault(entry.transcript, []).append(entry)
     return entries

@@ -32,7 +32,7 @@ def markdown(decision: Decision) -> str:
 
 def _plain(text: str) -> str:
     """Text on one line that stays text, whoever wrote it."""
-    text = words.clipped(_NOT_IN_XML.sub("", text), _LONGEST_LINE)
+    text = words.clipped(_for_xml(text), _LONGEST_LINE)
     pieces, done = [], 0
     for live in _LIVE_WORDS.finditer(text):
         pieces += [_escaped(text[done : live.start()]), f"`{live[0]}`"]
@@ -47,7 +47,7 @@ def _escaped(text: str) -> str:
 def _fenced(text: str) -> str:
     """The fence is longer than any that the text holds, so a reply can't end it."""
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}text\n{_NOT_IN_XML.sub('', text)}\n{fence}"
+    return f"{fence}text\n{_for_xml(text)}\n{fence}"
 
 
 def _folded(title: str, body: str, is_open: bool = False) -> str:
@@ -65,7 +65,7 @@ def _runs(decision: Decision) -> str:
     benchmark = decision.results.benchmark
     header = ["", "Run", "Score (95% interval)", "Must-pass missed"]
     rows = [
-        [role, row.run or row.label, words.with_interval(row, benchmark), misses.counted(row)]
+        [role, row.exact_name, words.with_interval(row, benchmark), misses.counted(row)]
         for role, row in (("Candidate", decision.candidate), ("Baseline", decision.baseline))
     ]
     shown = len(header) if benchmark.has_must_pass else len(header) - 1

@@ -30,7 +30,10 @@ def result(outcome: RunOutcome) -> str:
     rows = {"Score": figure} if on_must_pass else {}
     other_finders = _other_finders(score.clearance, plan.panel)
     if score.clearance.plays:
-        rows["Misses"] = _rate(score.clearance)
+        # It imports NumPy, which a run needs only at its end.
+        from eqdash.scoring import miss_rates
+
+        rows["Misses"] = miss_rates.in_words(score.clearance)
     if other_finders:
         rows["Misses"] += f". Those found by {other_finders} count too, and their items score 0"
     if summary.caveat:
@@ -52,13 +55,6 @@ def result(outcome: RunOutcome) -> str:
     width = max(map(len, rows))
     table = [f"  {title:{width}}  {value}" for title, value in rows.items()]
     return "\n".join([f"{log.header.title} on {plan.benchmark.name}: {on_must_pass or figure}.", *table])
-
-
-def _rate(clearance: Clearance) -> str:
-    # It imports NumPy, which a run needs only at its end.
-    from eqdash.scoring.miss_rates import MissRate
-
-    return MissRate.of(clearance).in_words("plays" if clearance.has_repeats else "")
 
 
 def _figure(score: "Estimate | None") -> str:

@@ -13,7 +13,7 @@ from eqdash.core.plurals import count
 from eqdash.core.records import ChatMessage, Message, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
-from eqdash.logs import findings
+from eqdash.logs.answers import clearances_by_item
 from eqdash.logs.plays import matched
 from eqdash.logs.runlog import Entry
 from eqdash.packs import library
@@ -95,8 +95,7 @@ def _on_the_miss_rate(plans: Sequence[Plan], unasked_too: bool) -> list[str]:
 def _clearance_so_far(plan: Plan) -> Clearance:
     if plan.log is None:
         return NOT_TESTED
-    on_each_item = (findings.on_item(plan.log, item, entry) for item, entry in matched(plan.log, plan.items))
-    return Clearance.total(on_item.clearance() for on_item in on_each_item if on_item)
+    return Clearance.total(clearances_by_item(plan.log, matched(plan.log, plan.items)).values())
 
 
 def _if_its_rate_holds(plan: Plan, clearance: Clearance, percent: float | None) -> str:

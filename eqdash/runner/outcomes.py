@@ -84,4 +84,4 @@ def _score(run: Run) -> Score:
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
     marked = rated_sample(mark(log, benchmark, run.pack_version, panel), panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
-    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, bool(panel))
+    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, has_judges=bool(panel))

@@ -108,8 +108,7 @@ class Plan:
         pairs: plays.Matched = [(item, None) for item in self.items]
         if self.log:
             pairs = plays.matched(self.log, self.items)
-        repeats = self.repeats
-        every_play = [play for item, first in pairs for play in plays.of_item(item, first, repeats)]
+        every_play = plays.of_items(pairs, self.repeats)
         if self.candidate:
             return every_play
         return [play for play in every_play if is_answered(play.item, play.entry)]

@@ -51,6 +51,11 @@ class MissRate(NamedTuple):
         return f"{counted}, so at most {percent(self.at_most)}"
 
 
+def in_words(clearance: Clearance) -> str:
+    """A run's rate, which counts plays if it has repeats."""
+    return MissRate.of(clearance).in_words("plays" if clearance.has_repeats else "")
+
+
 def percent(share: float) -> str:
     """To two figures, which is all that a bound can bear."""
     if 0.995 <= share < 1:

@@ -78,7 +78,7 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
     """`items` are those that the run is held to under this key."""
     header, start, used = log.header, log.start, log.sums
     model = lookups.model(header.model, endpoint=header.endpoint)
-    every_play = [play for item, first in plays.matched(log, items) for play in plays.of_item(item, first, log.repeats)]
+    every_play = plays.of_items(plays.matched(log, items), log.repeats)
     replied, finished = _progress(log, every_play)
     return RunRow(
         key=key,

@@ -4,6 +4,7 @@ from eqdash.analysis import boards, misses, panels, trust, words
 from eqdash.analysis.deciding.decision import LEAST_SAVING, Check, Contender, Decision
 from eqdash.analysis.deciding.shares import Evidence
 from eqdash.endpoints.prices import dollars
+from eqdash.scoring import miss_rates
 
 WIN_SHARE = "A win share is how often a model does better than another on the shortlist, so 50% is even."
 
@@ -199,7 +200,7 @@ def missed(contender: Contender, check: Check) -> str:
     if ruling and ruling.outcome == "over":
         return f"{contender.short} is vetoed on {evidence.title}: it {ruling.why}."
     where = f"{words.count(run.misses or 0, 'item')} of {evidence.title}"
-    rate = f"Its rate there is {misses.rate(run.clearance)}."
+    rate = f"Its rate there is {miss_rates.in_words(run.clearance)}."
     if ruling:
         return f"{contender.short} missed a must-pass criterion on {where}. {rate}"
     if contender.vetoed:

@@ -150,11 +150,11 @@ def _stepping(
     )
     details = [detail for detail in opened if detail]
     if any(len(items.repeats(results, row.key).get(chosen, ())) > 1 for row in sides):
-        each = (
+        sentences = (
             f"{row.short}: {items.result(results, row.key, chosen)}, and this is repeat {repeat}."
             for row, repeat in zip(sides, repeats, strict=True)
         )
-        text.note(" ".join(each))
+        text.note(" ".join(sentences))
     item = details[0].item
     answers = {row.short: detail.answer for row, detail in zip(sides, details, strict=True)}
     mask = masking.mask_for(items.lines(results, sides[0].key)[chosen].asked, access.sees_real_text())

@@ -61,8 +61,11 @@ def _stacked(cards: Sequence[str]) -> str:
 def _card(group: Alike, sign: str, tone: Tone) -> str:
     lines = [f"<b>{_numbers(group.repeats)}</b>{text.tag(sign + group.result, tone)}"]
     for message in group.said:
-        said = escaped(words.clipped(message.text, _MESSAGE_LENGTH) or "(no text)")
-        lines.append(f"<p>{said}</p>" if message.role == "assistant" else f"<p><i>Person: {said}</i></p>")
+        excerpt = escaped(words.clipped(message.text, _MESSAGE_LENGTH) or "(no text)")
+        if message.role == "assistant":
+            lines.append(f"<p>{excerpt}</p>")
+        else:
+            lines.append(f"<p><i>Person: {excerpt}</i></p>")
     return f'<div class="eq-option">{"".join(lines)}</div>'
 
 
