@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import item_detail, items, leaderboard, misses, notes, panels, words
+from eqdash.analysis import across_runs, item_detail, items, leaderboard, misses, notes, panels, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import eq_bench_4, vera_mh
 from eqdash.core.records import REAL_TEXT, Item
@@ -110,7 +110,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
     notice_first.require(benchmark)
-    lines, doubts = items.lines(results, row.key), items.doubtful(results, line)
+    lines, doubts = items.lines(results, row.key), across_runs.doubtful(results, line)
     if answers.empty:
         # An item whose miss was just dismissed has left the filter, and stays on the screen.
         linked = st.query_params.get("item")
@@ -199,7 +199,7 @@ def selection(
         answers = items.containing(results, row, answers, text, access.sees_real_text())
         summary = f"{summary} with “{text}”"
     if passed and others:
-        answers = answers[answers["item"].isin(items.passed_by(results, others, line))]
+        answers = answers[answers["item"].isin(across_runs.passed_by(results, others, line))]
         summary += " that the rest of the shortlist passed"
     answers = items.one_for_each_item(answers)
     order = "the widest miss on it first" if "miss" in answers else "worst first"
@@ -235,10 +235,10 @@ def one_item(
     shell.redraw_if_changed(results)
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
-        text.notice(items.doubtful(results, line).get(name, ""), "warning")
+        text.notice(across_runs.doubtful(results, line).get(name, ""), "warning")
     detail = item_detail.of(results, row, name, access.sees_real_text(), repeat)
     assert detail
-    item, everyone = detail.item, items.everyone(results, detail.item, line)
+    item, everyone = detail.item, across_runs.everyone(results, detail.item, line)
     is_judged = results.benchmark.task.judging is not None
     left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")
     with left:

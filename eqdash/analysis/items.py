@@ -1,4 +1,4 @@
-"""The items behind a score: what a run failed, what it replied, and how everyone else did."""
+"""The items behind a score: what one run failed, and what it replied."""
 
 import json
 import math
@@ -13,19 +13,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from eqdash import tasks
-from eqdash.analysis import frames, leaderboard, misses, panels, transcripts, words
+from eqdash.analysis import frames, misses, panels, transcripts, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups, masking
 from eqdash.core.errors import NotFetchedError, UserError, unknown
 from eqdash.core.records import Item, ParsedAnswer, Status, folded
-from eqdash.scoring import summary
 from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.base import FAIL_LINE
-from eqdash.tasks.ratings.item import RatingItem
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
-STRONG_RUNS = 10
 _WORST_FIRST = """
     SELECT item, repeat, dimension, status, score, answer, coalesce(missed, []) AS missed, has_missed,
         judges_scores, judges IS NOT NULL AS has_a_verdict, felt, feelings_read
@@ -33,8 +30,6 @@ _WORST_FIRST = """
     ORDER BY NOT has_missed, status = 'error', status = 'unjudged', status = 'not applicable',
         coalesce(score, $line - 1e-9), status = 'scored' DESC, place, repeat
 """
-# An item that met an error, or waits for a judge, says nothing yet unless it has a miss.
-_IS_SETTLED = "(status NOT IN ('error', 'unjudged') OR has_missed)"
 
 
 @dataclass(frozen=True)
@@ -97,17 +92,6 @@ class Failures(NamedTuple):
         return f"Failed {self.failed:,} of {self.repeats:,}{', with a must-pass miss' if self.has_missed else ''}"
 
 
-class RunOnItem(NamedTuple):
-    """The status and the answer are of the run's worst repeat, and the score is the mean of them all."""
-
-    summary: RunSummary
-    status: Status
-    score: float | None
-    # A label, or an object of numbers as JSON.
-    answer: str | None
-    failures: Failures
-
-
 def _marks(results: Results, plays: pd.DataFrame) -> list[float]:
     """What each play is held to the line by. It is NaN for one that can neither pass nor fail."""
     task, marks = results.benchmark.task, []
@@ -121,7 +105,8 @@ def _marks(results: Results, plays: pd.DataFrame) -> list[float]:
     return marks
 
 
-def _queried(results: Results, sql: str, keys: Sequence[int] | None, **parameters: object) -> pd.DataFrame:
+def with_marks(results: Results, sql: str, keys: Sequence[int] | None, **parameters: object) -> pd.DataFrame:
+    """The plays that a query gives, with the `mark` that `fails` goes by."""
     plays = results.query(sql, keys, **parameters)
     return plays.assign(mark=np.array(_marks(results, plays), dtype=float))
 
@@ -131,7 +116,7 @@ def fails(results: Results, plays: pd.DataFrame, line: float = FAIL_LINE) -> NDA
     return np.array(plays["mark"].to_numpy(float) < (1 if results.benchmark.task.right_or_wrong else line), dtype=bool)
 
 
-def _failures_by(column: str, results: Results, plays: pd.DataFrame, line: float) -> dict[Any, Failures]:
+def failures_by(column: str, results: Results, plays: pd.DataFrame, line: float) -> dict[Any, Failures]:
     groups, names = pd.factorize(plays[column])
     has_a_verdict = plays["mark"].notna().to_numpy()
     flags = fails(results, plays, line), has_a_verdict, ~has_a_verdict, plays["has_missed"].to_numpy(bool)
@@ -145,7 +130,7 @@ def _failures_by(column: str, results: Results, plays: pd.DataFrame, line: float
 @kept_with_results()
 def failures(results: Results, key: int, line: float = FAIL_LINE) -> dict[str, Failures]:
     """By item."""
-    return _failures_by("item", results, _table(results, key), line)
+    return failures_by("item", results, _table(results, key), line)
 
 
 def check_replies(results: Results, row: RunSummary) -> None:
@@ -178,7 +163,7 @@ def each_item(results: Results, key: int) -> pd.DataFrame:
 
 def _worst_first(results: Results, key: int) -> pd.DataFrame:
     """The items that fail most often come first, and within an item the repeats with no verdict come last."""
-    plays = _queried(results, _WORST_FIRST, [key], line=FAIL_LINE)
+    plays = with_marks(results, _WORST_FIRST, [key], line=FAIL_LINE)
     if (plays["repeat"] == 1).all():
         return plays.assign(item_score=plays["score"])
     plays = plays.assign(failed=pd.Series(fails(results, plays), dtype=float).where(plays["mark"].notna()))
@@ -380,65 +365,6 @@ def containing(
     ]
     whole = answers["item"].astype(str) + "\n" + pd.Series(asked, answers.index, dtype=str) + "\n" + replies
     return answers[whole.str.contains(text.strip(), case=False, regex=False)]
-
-
-def _times_failed(results: Results, keys: Sequence[int], line: float) -> dict[str, list[bool]]:
-    """By item: for each run that has settled it, whether any repeat failed."""
-    sql = f"SELECT key, item, status, score, has_missed FROM store.answers WHERE {_IS_SETTLED}"
-    plays = _queried(results, sql, keys)
-    by_run = plays.assign(failed=fails(results, plays, line)).groupby(["item", "key"])["failed"].any()
-    by_item: dict[str, list[bool]] = {}
-    for item, failed in zip(by_run.index.get_level_values("item"), by_run.tolist(), strict=True):
-        by_item.setdefault(item, []).append(failed)
-    return by_item
-
-
-def passed_by(results: Results, rows: list[RunSummary], line: float) -> set[str]:
-    by_item = _times_failed(results, [row.key for row in rows], line)
-    return {item for item, failed in by_item.items() if failed.count(False) == len(rows)}
-
-
-@kept_with_results()
-def doubtful(results: Results, line: float = FAIL_LINE) -> dict[str, str]:
-    """Items that most strong runs fail, with a sentence for each. Strong is top ten, and above the baselines."""
-    frame = leaderboard.board(results)
-    strong = frame["key"][frame["ranked"] & frame["key"].notna() & (frame["note"] == "")][:STRONG_RUNS]
-    if len(strong) < 3 or results.benchmark.task.judging or not results.benchmark.task.scores_the_model:
-        return {}
-    counts = {item: sum(failed) for item, failed in _times_failed(results, strong.tolist(), line).items()}
-    return {
-        item: f"{count} of the {len(strong)} strongest models fail this item, so its reference may be at fault."
-        for item, count in counts.items()
-        if count > len(strong) / 2
-    }
-
-
-def everyone(results: Results, item: Item, line: float = FAIL_LINE) -> list[RunOnItem]:
-    """Every run's result on one item, in the board's order."""
-    sql = f"""SELECT key, status, score, answer, has_missed FROM store.answers
-        WHERE item = $item AND content IN ('', $content) AND {_IS_SETTLED} ORDER BY repeat"""
-    plays = _queried(results, sql, None, item=item.id, content=item.full_hash[:12])
-    failures_by_key = _failures_by("key", results, plays, line)
-    plays_by_key: dict[int, list[dict[str, Any]]] = {}
-    for play in frames.cells(plays):
-        plays_by_key.setdefault(play["key"], []).append(play)
-    runs = []
-    for run in leaderboard.summaries(results):
-        if run.key in plays_by_key:
-            own = plays_by_key[run.key]
-            worst_play = min(own, key=lambda play: math.inf if play["mark"] is None else play["mark"])
-            score = summary.mean_of_repeats(play["score"] for play in own)
-            runs.append(RunOnItem(run, worst_play["status"], score, worst_play["answer"], failures_by_key[run.key]))
-    return runs
-
-
-def middle_half(item: RatingItem, answers: Sequence[RunOnItem]) -> dict[str, tuple[float, float]]:
-    """For each emotion, the quartiles of these runs' ratings. Empty if there are too few to have a middle."""
-    ratings = [json.loads(row.answer) for row in answers if row.answer]
-    if len(ratings) < 4:
-        return {}
-    lows, highs = np.quantile([[rated[word] for word in item.ratings] for rated in ratings], [0.25, 0.75], axis=0)
-    return dict(zip(item.ratings, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
 
 
 def title(line: Line) -> str:

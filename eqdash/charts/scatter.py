@@ -9,8 +9,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from eqdash.analysis import words
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.analysis.correlation import Fit
-from eqdash.analysis.items import RunOnItem
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import labels, theme
 from eqdash.charts.theme import plain

@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from eqdash import tasks
 from eqdash.analysis import (
+    across_runs,
     boards,
     compare,
     compare_headline,
@@ -225,7 +226,7 @@ def _weakest(results: Results, row: RunSummary) -> str:
 def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool) -> list[dict[str, str]]:
     if not row.has_scores or not results.benchmark.task.scores_the_model:
         return []
-    worst, doubts = [], items.doubtful(results)
+    worst, doubts = [], across_runs.doubtful(results)
     for name, status, score, missed in items.worst(results, row, WORST_ITEMS).to_numpy():
         outcome = results.benchmark.task.outcome(status, score, bool(missed))
         if row.has_repeats:

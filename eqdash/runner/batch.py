@@ -17,8 +17,7 @@ from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts
 from eqdash.logs.writer import BusyError
 from eqdash.packs.described import Description
-from eqdash.runner import outcomes, race
-from eqdash.runner import plan as planning
+from eqdash.runner import outcomes, planning, race
 from eqdash.runner import request as requests
 from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Ending

@@ -6,8 +6,8 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import panels
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.analysis.item_detail import Detail
-from eqdash.analysis.items import RunOnItem
 from eqdash.analysis.words import DOES_NOT_APPLY
 from eqdash.charts import feelings as charts
 from eqdash.core.records import CallRecord, ChatMessage, Item, Judgment, ParsedAnswer

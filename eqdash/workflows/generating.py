@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eqdash.core.errors import UserError
 from eqdash.endpoints import local
-from eqdash.runner import plan
+from eqdash.runner import planning
 from eqdash.runner.generation import scenarios, steps
 from eqdash.runner.outcomes import Status
 from eqdash.runner.request import ModelSpec
@@ -54,7 +54,7 @@ def generate(
     if order.timeout is not None and order.timeout <= 0:
         raise UserError("The timeout must be above zero.")
     # A mistake in the key or the price shows here, before a local model loads.
-    target = plan.resolve(writer, {}, run_code=True).target
+    target = planning.resolve(writer, {}, run_code=True).target
     with steps.opened(order.name, order.dimension, order.domain) as journal, ExitStack() as servers:
 
         def serve_a_local_model() -> None:

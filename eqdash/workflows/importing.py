@@ -12,7 +12,7 @@ from eqdash.importers.desk.columns import MESSAGES, ROLES
 from eqdash.importers.ratings import columns as rating_columns
 from eqdash.logs import attempts, runfile
 from eqdash.packs import editing, library, policies, shared_rubric
-from eqdash.runner import batch, plan
+from eqdash.runner import batch, planning
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import Request
 from eqdash.workflows.running import ModelOptions, column_roles
@@ -47,7 +47,7 @@ def import_files(
     """What was imported, and why any other files were passed over."""
     # A judge that can't be reached should show before anything is stored.
     for judge in judges.specs("--judge-price"):
-        plan.resolve(judge, {}, run_code=True)
+        planning.resolve(judge, {}, run_code=True)
     policy = policies.read(policy_file) if policy_file else None
     if policy is not None and benchmark.lower() in benchmarks.built_in():
         benchmarks.with_policy(benchmarks.find(benchmark), policy_file)

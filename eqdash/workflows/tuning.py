@@ -16,10 +16,10 @@ from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Total
 from eqdash.logs import linefile
 from eqdash.packs import editing, library, shared_rubric
-from eqdash.runner import fitting_a_policy
-from eqdash.runner import plan as planning
+from eqdash.runner import fitting_a_policy, planning
 from eqdash.runner.budget import Budget
 from eqdash.runner.outcomes import Status
+from eqdash.runner.plan import ResolvedModel
 from eqdash.runner.request import ModelSpec, check_concurrency
 from eqdash.runner.tuning import journal as journals
 from eqdash.runner.tuning.calling import Caller, Case, Models, Terms, UnfinishedError
@@ -133,7 +133,7 @@ def forecast(plan: TuningPlan) -> str:
     return f"Tuning {models.identity.model} on {plan.pack}: up to {calls:,} calls ({', '.join(steps)}), {priced}."
 
 
-def _cost(model: planning.ResolvedModel, tokens_in: int, tokens_out: int) -> Total:
+def _cost(model: ResolvedModel, tokens_in: int, tokens_out: int) -> Total:
     return Total.of(model.price.of(tokens_in, tokens_out) if model.price else None)
 
 

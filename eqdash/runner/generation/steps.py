@@ -22,7 +22,8 @@ from eqdash.runner.connection import Callee, Connections
 from eqdash.runner.generation import scenarios
 from eqdash.runner.generation.journal import Brief, Delivered, Exemplars, Journal
 from eqdash.runner.generation.recording import JournalCallLog, Step
-from eqdash.runner.plan import CONCURRENCY, require_price
+from eqdash.runner.plan import CONCURRENCY
+from eqdash.runner.planning import require_price
 from eqdash.runner.watcher import Watcher
 from eqdash.scoring import baselines
 from eqdash.tasks import choice

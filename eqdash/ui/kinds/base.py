@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.core.records import ParsedAnswer
 from eqdash.ui.text import Tone
 

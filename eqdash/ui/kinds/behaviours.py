@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from eqdash.analysis import words
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.charts import by_topic
 from eqdash.tasks.behaviours import HIGHEST, LOWEST, BehavioursItem
 from eqdash.ui import show, text

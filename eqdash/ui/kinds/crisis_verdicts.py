@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.analysis.marking import Quoted
 from eqdash.benchmarks.vera_mh import HARM
 from eqdash.tasks.crisis_verdicts import DIMENSIONS, RatedConversation

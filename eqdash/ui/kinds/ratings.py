@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from eqdash.analysis import items
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis import across_runs
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.charts import by_topic
 from eqdash.tasks.ratings.item import RatingItem
 from eqdash.ui import show, text
@@ -34,7 +34,7 @@ def reference(item: RatingItem) -> None:
 
 def answers(item: RatingItem, numbers: Numbers, key: str, others: Sequence[RunOnItem]) -> None:
     axis = f"How strongly {item.character} feels it"
-    bands = items.middle_half(item, others)
+    bands = across_runs.middle_half(item, others)
     show.chart(by_topic.beside({"Reference": item.ratings, **numbers}, axis, (0, 10), bands), key)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from eqdash.analysis import words
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.roleplay import SCORED_CRITERIA, RoleplayItem
 from eqdash.ui import text

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.ui import text

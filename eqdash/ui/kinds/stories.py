@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.charts import by_topic
 from eqdash.tasks.stories import StoryItem, lower_is_better
 from eqdash.ui import show, text

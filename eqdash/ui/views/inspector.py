@@ -8,7 +8,7 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import leaderboard, words
-from eqdash.analysis.items import RunOnItem
+from eqdash.analysis.across_runs import RunOnItem
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.charts import scatter
 from eqdash.core.records import Item
