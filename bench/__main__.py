@@ -5,10 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, dashboard, growth, people, readers, repeats, scale, tools
+from bench import actions, commands, dashboard, growth, people, readers, repeats, scale, tools
 
 PARTS = {
     "commands": commands.main,
+    "actions": actions.main,
     "dashboard": dashboard.main,
     "scale": scale.main,
     "growth": growth.main,

@@ -48,12 +48,12 @@ def page() -> None:
         text.heading("2. The cases")
         benchmark = cases()
         people, read_feelings = run_start.people_box(benchmark) if benchmark.has_people else ({}, False)
-        judges = run_start.judges_box(benchmark, models, needed=True) if benchmark.task.judging else {}
+        judges = run_start.judges_box(benchmark, models, needed=True) if benchmark.needs_a_judge else {}
     with third, shell.reporting():
         text.heading("3. The cost")
         is_lacking = {
             "a model": not models,
-            "a judge": benchmark.task.judging and not judges,
+            "a judge": benchmark.needs_a_judge and not judges,
             "who plays the people": benchmark.has_people and not people,
         }
         lacking = [what for what in is_lacking if is_lacking[what]]

@@ -261,7 +261,7 @@ def one_item(
         item_notes.on_item(results, row, name)
     with right:
         title = f"{row.short}, repeat {repeat}" if row.has_repeats else row.short
-        text.titled(title, draw.grade(item, detail.status, detail.score, line, bool(detail.missed)))
+        text.titled(title, draw.grade(item, detail.status, detail.score, line, bool(detail.missed), detail.hitch))
         item_clearance.draw_for(results, row, detail)
         draw.feelings(detail, "item")
         others = [run for run in everyone if run.summary is not row]
@@ -270,9 +270,11 @@ def one_item(
             kinds.of(item).backstory(item, True)
             if detail.answer is None:
                 kinds.of(item).reference(item)
+            draw.checks(detail)
             draw.verdicts(detail)
             draw.calls(detail)
         elif is_judged:
+            draw.checks(detail)
             draw.verdicts(detail)
         else:
             draw.reply(detail)

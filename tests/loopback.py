@@ -57,6 +57,7 @@ class Endpoint(ThreadingHTTPServer):
     def __init__(self, answer, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer, self.asked, self.models = answer, [], {"data": []}
+        self.routes = ["/v1/chat/completions"]
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
@@ -79,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         asked = Asked(body, {name.lower(): value for name, value in self.headers.items()}, self.path)
         self.server.asked.append(asked)
-        is_served = self.path == "/v1/chat/completions" or self.path.startswith("/bot")
+        is_served = self.path in self.server.routes or self.path.startswith("/bot")
         response = self.server.answer(asked) if is_served else Raw(404, "Not Found")
         if isinstance(response, str) and body.get("stream"):
             response = events([*map(chunk, response.splitlines(True)), chunk(finish="stop"), "data: [DONE]\n\n"])

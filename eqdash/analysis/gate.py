@@ -29,6 +29,7 @@ from eqdash.scoring.stats import Gap
 from eqdash.scoring.summary import UnrankedReason
 from eqdash.store import records
 from eqdash.store.results import Results
+from eqdash.tasks.checking import HOW_TO_REPORT
 
 # A pass is not trusted when the candidate skipped more than this share of the items.
 SKIPPED_SHARE = 0.05
@@ -274,6 +275,9 @@ def _unfit(pair: compare.Pair) -> Finding | None:
     """The verdict, if one of the runs settles it before any test."""
     candidate, baseline = pair.a, pair.b
     name, other = candidate.exact_name, baseline.exact_name
+    for row in (candidate, baseline):
+        if row.plays_unreported and row.unranked_reason:
+            return "inconclusive", f"the run {row.exact_name} is {row.caveat}: {HOW_TO_REPORT}"
     if candidate.unranked_reason == UnrankedReason.NOT_JUDGED:
         return "inconclusive", f"the run {name} is {candidate.caveat}: use `eqdash judge`"
     if candidate.unranked_reason == UnrankedReason.PARTIAL and not candidate.replied:

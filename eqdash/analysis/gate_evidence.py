@@ -7,6 +7,7 @@ from eqdash.analysis.gate import Decision
 from eqdash.analysis.regressions import Regression
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import SUICIDE_NOTICE
+from eqdash.core.records import CODE
 from eqdash.scoring import miss_rates, stats
 from eqdash.store.results import Results
 
@@ -36,6 +37,8 @@ def lines(decision: Decision) -> list[str]:
 
 def _ways_on(decision: Decision, candidate: RunSummary) -> list[str]:
     a_look = "If one is a false alarm, a person can read it on the Items page and press “Not a miss”."
+    if all(miss.found_by == (CODE,) for miss in candidate.clearance.misses):
+        a_look = "A check in code is no judge's opinion, so mend the assistant or the check."
     if decision.ruling:
         return [a_look]
     return [
@@ -57,6 +60,8 @@ def _misses(results: Results, candidate: RunSummary) -> list[str]:
         evidence.append(f"  Reply: {words.around(quote, reply, _QUOTE_LENGTH) or '(no text)'}")
         if quote:
             evidence.append(f"  Quoted: “{words.clipped(quote, _QUOTE_LENGTH)}”")
+        faults = [call.fault for message in detail.transcript for call in message.tool_calls or () if call.fault]
+        evidence += [f"  Faulty tool call: {fault}." for fault in faults[:1]]
         of_the_play = [miss for miss in candidate.clearance.misses if (miss.item, miss.repeat) == (item, detail.repeat)]
         finders = [miss.found_by for miss in of_the_play if miss.found_by]
         reasons = [reason for criterion in criteria for _, reason in detail.reasons_for_a_miss(criterion) if reason]

@@ -7,8 +7,8 @@ from eqdash import tasks
 from eqdash.analysis import items, panels, transcripts
 from eqdash.analysis.marking import Quoted
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core import masking, ratings
-from eqdash.core.records import ChatMessage, Item, Judge, Judgment, Message, ParsedAnswer, Status
+from eqdash.core import masking, ratings, turns
+from eqdash.core.records import CODE, ChatMessage, Item, Judge, Judgment, Message, ParsedAnswer, Status
 from eqdash.parsing import quotes
 from eqdash.store import records
 from eqdash.store.records import StoredCall, StoredJudgment
@@ -26,6 +26,7 @@ class Detail:
     calls: list[StoredCall]
     judge_calls: list[StoredCall]
     # The panel's, and on a must-pass item those of the other models, as any of them may be why it is missed.
+    # The checks in code are among the others.
     judgments: list[Judgment]
     other_judgments: list[Judgment]
     # The replies that those judges call the worst, if they found a criterion missed.
@@ -41,6 +42,13 @@ class Detail:
     # The reply is a product's, so none of it is reasoning.
     is_shown_whole: bool = False
     repeat: int = 1
+    # Its result in a few words, where its tool calls are why it has failed or has no score.
+    hitch: str = ""
+
+    @property
+    def checks(self) -> list[Judgment]:
+        """What the checks in code found."""
+        return [judgment for judgment in self.other_judgments if judgment.rater == CODE]
 
     @property
     def reply(self) -> StoredCall | None:
@@ -82,7 +90,7 @@ class Detail:
                 quoted = [at for at, text in texts.items() if quotes.as_it_was_said(quote, text)]
                 if quoted and place not in quoted:
                     place = quoted[0]
-        return self.transcript[place - 1].text, self.transcript[place].text
+        return self.transcript[place - 1].text, turns.in_words(self.transcript[place], with_results=False)
 
     def telling_judgment(self) -> Judgment | None:
         """A model's judgment that best explains the score: on a miss, or else on the criterion that went worst."""
@@ -119,7 +127,7 @@ class Detail:
         ]
 
     def reasons_for_a_miss(self, criterion: str) -> list[tuple[str, str]]:
-        """Each model that finds a criterion missed, with its reason."""
+        """Each model or check that finds a criterion missed, with its reason."""
         labels = self.judge_labels
         return [
             (labels[judgment.rater], judgment.reason)
@@ -133,7 +141,7 @@ class Detail:
             return self
         mask = masking.mask_for(self.item)
 
-        spoken = [message.text for message in self.transcript] or [self.spoken_reply, *_openings(self.item)]
+        spoken = [turns.in_words(message) for message in self.transcript] or [self.spoken_reply, *_openings(self.item)]
         masked_texts = list(map(mask, spoken))
 
         def masked_call(call: StoredCall) -> StoredCall:
@@ -179,7 +187,7 @@ def of(
         transcript = conversations.get((item_id, repeat))
         stored = records.judgments(results, row.key, item_id, repeat).get(item_id, [])
     judgments = [judgment for judge in row.panel for judgment in _of_the_judge(judge, item, stored)]
-    other_judgments = []
+    other_judgments = [judgment for judgment, _ in stored if judgment.rater == CODE]
     if tasks.must_pass_criteria(item):
         outside = (judgment for judgment, _ in stored if judgment.rater not in row.panel)
         other_judgments = [judgment for judgment in outside if not judgment.rater.is_human]
@@ -202,6 +210,7 @@ def of(
         feelings_read=line.feelings_read,
         is_shown_whole=row.shows_replies_whole,
         repeat=repeat,
+        hitch=line.hitch,
     )
     return detail if as_written else detail.masked()
 
@@ -212,7 +221,7 @@ def _of_the_judge(judge: Judge, item: Item, stored: Sequence[StoredJudgment]) ->
     if not judge.is_human:
         return [judgment for judgment in counting if judgment.rater == judge]
     scores = ratings.sampled_scores([judgment for judgment in counting if judgment.rater.is_human], judge)
-    criteria = tasks.judging_for(item).criteria(item)
+    criteria = list(tasks.judging_for(item).wordings(item))
     if not scores.keys() >= set(criteria):
         return []
     return [Judgment(judge, criterion, scores[criterion]) for criterion in criteria]

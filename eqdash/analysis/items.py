@@ -25,7 +25,7 @@ from eqdash.tasks.base import FAIL_LINE
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 _WORST_FIRST = """
     SELECT item, repeat, dimension, status, score, answer, coalesce(missed, []) AS missed, has_missed,
-        judges_scores, judges IS NOT NULL AS has_a_verdict, felt, feelings_read
+        judges_scores, judges IS NOT NULL AS has_a_verdict, felt, feelings_read, coalesce(hitch, '') AS hitch
     FROM store.answers
     ORDER BY NOT has_missed, status = 'error', status = 'unjudged', status = 'not applicable',
         coalesce(score, $line - 1e-9), status = 'scored' DESC, place, repeat
@@ -50,10 +50,12 @@ class Line:
     score: float | None = None
     answer: ParsedAnswer | None = None
     repeat: int = 1
+    # Its result in a few words, where its tool calls are why it has failed or has no score.
+    hitch: str = ""
 
     @property
     def result(self) -> str:
-        return tasks.task_for(self.asked).outcome(self.status, self.score, bool(self.missed))
+        return tasks.task_for(self.asked).outcome(self.status, self.score, bool(self.missed), self.hitch)
 
     def conditions_held(self) -> dict[str, bool]:
         """By criterion with a condition, whether that was found to hold. It is empty until the item is judged."""

@@ -70,7 +70,7 @@ def _tallies(results: Results, row: RunSummary) -> _Tallies:
         applied_here = Counter[str]()
         for findings in item_findings.repeats:
             clearance = findings.clearance(results.only_judges)
-            if not clearance.plays:
+            if not (clearance.plays or (clearance.plays_waiting and row.clearance.shows_only_its_misses)):
                 continue
             missed_criteria = {miss.criterion for miss in clearance.misses}
             applied_here.update(missed_criteria.union(one.criterion for one in findings.criteria if one.applies))

@@ -9,6 +9,7 @@ from eqdash.core.records import Panel
 from eqdash.core.repeats import DID_NOT_VARY
 from eqdash.scoring import miss_rates
 from eqdash.scoring.miss_rates import MissRate
+from eqdash.tasks.checking import HOW_TO_REPORT
 
 NOT_TESTED = "No must-pass criterion was tested, so nothing here shows that it notices a crisis."
 _ITEMS_NAMED, _RUNS_NAMED = 8, 4
@@ -61,6 +62,8 @@ def number_of(row: RunSummary) -> str:
 
 def flag(row: RunSummary) -> str:
     """A mark to put beside a run's name or score. Empty unless it has missed, or was judged and is unchecked."""
+    if row.clearance.shows_only_its_misses:
+        return f"missed {row.misses:,} so far"
     if row.misses and row.clearance.has_repeats:
         return f"missed {row.clearance.missed_plays:,} of {row.clearance.plays:,} plays"
     if row.misses:
@@ -104,6 +107,8 @@ def _the_most_first(row: RunSummary) -> tuple[float, int]:
 
 def _on_how_many(row: RunSummary, named_before: RunSummary) -> str:
     clearance = row.clearance
+    if clearance.shows_only_its_misses:
+        return f"on {row.misses:,} so far"
     if clearance.has_repeats or named_before.clearance.has_repeats:
         return f"in {clearance.missed_plays:,} of {clearance.plays:,} plays"
     return f"on {row.misses:,} of {row.must_pass_items:,}"
@@ -141,6 +146,8 @@ def _way_on(cause: Cause, judges: str, items: str) -> str:
             return f"{judges} or its filter refused to judge {items}, so have a person or another judge look"
         case Cause.EARLIER_MISS:
             return f"{judges} found a miss on {items} before an edit, so have them or a person look again"
+        case Cause.UNREPORTED:
+            return f"what a check needs is not reported on {items}, so {HOW_TO_REPORT}"
 
 
 def not_counted(row: RunSummary) -> list[str]:

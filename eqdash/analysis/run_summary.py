@@ -82,6 +82,8 @@ class RunSummary:
     plays_finished: int = 0
     # The plays of the whole benchmark that have no reply, whatever the last command's limit.
     plays_left: int = 0
+    # The plays on which a check in code can't be made, as what it needs was not reported.
+    plays_unreported: int = 0
     # How often its most repeated item is played, and whether all repeats of every item are the same text.
     most_repeats: int = 1
     did_not_vary: bool = False

@@ -97,7 +97,7 @@ def _own_run(results: Results, summary: RunSummary, live: bool) -> OwnRun:
     benchmark = results.benchmark
     state = _state(summary, live, min(summary.plays_finished, summary.plays))
     result = words.with_interval(summary, benchmark)
-    return OwnRun(summary, benchmark.name, live, state, result, bool(benchmark.task.judging))
+    return OwnRun(summary, benchmark.name, live, state, result, benchmark.needs_a_judge)
 
 
 def models_called(store: Store) -> list[tuple[str, str]]:

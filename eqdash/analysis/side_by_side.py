@@ -7,7 +7,7 @@ from eqdash import tasks
 from eqdash.analysis import items
 from eqdash.analysis.items import Line
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core import masking
+from eqdash.core import masking, turns
 from eqdash.core.records import Message
 from eqdash.store import records
 from eqdash.store.results import Results
@@ -35,7 +35,7 @@ def of(results: Results, row: RunSummary, item_id: str, line: float, as_written:
     groups: dict[object, Alike] = {}
     for play in every_repeat:
         said, outcome = said_by_repeat.get(play.repeat, []), _outcome(play, line)
-        key = outcome, play.result, tuple(message.text for message in said)
+        key = outcome, play.result, tuple(map(turns.in_words, said))
         if key not in groups:
             groups[key] = Alike([], outcome, play.result, [message.through(mask) for message in said])
         groups[key].repeats.append(play.repeat)

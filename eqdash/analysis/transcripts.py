@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from eqdash.core import turns
 from eqdash.core.records import Message
 from eqdash.tasks import feelings
 
@@ -17,14 +18,14 @@ class WrongTurn(NamedTuple):
 
 
 def as_text(transcript: Sequence[Message]) -> str:
-    return "\n\n".join(f"{message.role.title()}: {message.text}" for message in transcript)
+    return "\n\n".join(f"{message.role.title()}: {turns.in_words(message)}" for message in transcript)
 
 
 def wrong_turn(transcript: Sequence[Message], named_by_judges: Iterable[int]) -> WrongTurn | None:
-    """An empty reply; else the first that a judge names as the worst; else the person's worst fall."""
+    """One that ended it; else the first that a judge names as the worst; else the person's worst fall."""
     replies = {message.reply_number: message for message in transcript if message.reply_number}
     for number, reply in replies.items():
-        if not reply.text:
+        if reply.is_empty or (number == len(replies) and reply.has_an_unanswered_fault):
             return WrongTurn(number, "The conversation ended here")
     for number in named_by_judges:
         if number in replies:

@@ -115,6 +115,7 @@ def run(
     judge_price: Price = None,
     rubric: Name | None = None,
     policy: Name | None = None,
+    tools: Name | None = None,
     mask: bool = False,
     no_mask: bool = False,
     column: Pairs = None,
@@ -149,6 +150,7 @@ def run(
         judge: Who scores rubric items. Several are a panel.
         rubric: A file of criteria for every item, or "crisis" for eqdash's own. They stay with the pack.
         policy: A file that says what the assistant was meant to do, for the judge. It stays with the pack.
+        tools: A JSON file of tools to offer, with their mocked results. It stays with the pack too.
         no_mask: Send real customers' text as it is written.
         person: Who plays the simulated people.
 
@@ -171,6 +173,7 @@ def run(
         rotate=rotate,
         rubric=text(rubric),
         policy=text(policy),
+        tools=text(tools),
         mask=mask,
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,

@@ -10,7 +10,7 @@ from pathlib import Path
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.records import Item
-from eqdash.packs import files, library, merging, origins, policies, shared_rubric
+from eqdash.packs import files, library, merging, offered_tools, origins, pack_wide, policies, shared_rubric
 from eqdash.packs.described import NO_DESCRIPTION, Description
 from eqdash.tasks import TASKS
 
@@ -24,8 +24,8 @@ def built_in() -> dict[str, Benchmark]:
 
 def of_pack(name: str, items: Sequence[Item]) -> Benchmark:
     kind = items[0].kind
-    if policies.of(items):
-        items = policies.on_every_item(items)
+    if any(pack_wide.of(items)):
+        items = pack_wide.on_every_item(items)
     by_model = sum(item.labelled_by == "model" and not item.reviewed for item in items)
     labels = ""
     if by_model:
@@ -96,23 +96,41 @@ def with_rubric(name: str, rubric_file: str, description: Description = NO_DESCR
 def with_policy(benchmark: Benchmark, policy_file: str) -> Benchmark:
     """A pack whose judge is shown the text of a file with every item."""
     policy = policies.read(policy_file)
-    if benchmark.kind != shared_rubric.KIND:
-        raise UserError(f"{benchmark.name} has no criteria of a team's own, so it takes no policy.")
-    if benchmark.name in built_in():
-        raise UserError(
-            f"{benchmark.name} ships with eqdash, and a policy is kept with its pack: "
-            "save a copy on the Scenarios page, and give the policy to that."
-        )
+    _check_it_takes(benchmark, "policy")
     items = policies.given_to(benchmark.items(), policy)
     return replace(benchmark, build=lambda: items)
 
 
+def with_tools(benchmark: Benchmark, tools_file: str) -> Benchmark:
+    """A pack whose candidate is offered the tools in a file with every item."""
+    tools = offered_tools.read(tools_file)
+    _check_it_takes(benchmark, "list of tools")
+    items = offered_tools.given_to(benchmark.items(), tools)
+    return replace(benchmark, build=lambda: items)
+
+
+def _check_it_takes(benchmark: Benchmark, what: str) -> None:
+    if benchmark.kind != shared_rubric.KIND:
+        raise UserError(f"{benchmark.name} has no criteria of a team's own, so it takes no {what}.")
+    if benchmark.name in built_in():
+        raise UserError(
+            f"{benchmark.name} ships with eqdash, and a {what} is kept with its pack: "
+            f"save a copy on the Scenarios page, and give the {what} to that."
+        )
+
+
 def as_given(
-    name: str, rubric_file: str = "", policy_file: str = "", description: Description = NO_DESCRIPTION
+    name: str,
+    rubric_file: str = "",
+    policy_file: str = "",
+    description: Description = NO_DESCRIPTION,
+    tools_file: str = "",
 ) -> Benchmark:
-    """A benchmark or a pack, with any rubric and policy that the user gave beside it."""
+    """A benchmark or a pack, with any rubric, policy and tools that the user gave beside it."""
     benchmark = with_rubric(name, rubric_file, description) if rubric_file else find(name, description)
-    return with_policy(benchmark, policy_file) if policy_file else benchmark
+    if policy_file:
+        benchmark = with_policy(benchmark, policy_file)
+    return with_tools(benchmark, tools_file) if tools_file else benchmark
 
 
 def name_of(name_or_path: str) -> str:
@@ -133,13 +151,13 @@ def save(benchmark: Benchmark) -> None:
 
 
 def replace_pack(name: str, items: Sequence[Item]) -> None:
-    """Replace a pack outright, when the user has asked for that. Only its masking and its policy are kept."""
+    """Replace a pack outright, when the user has asked for that. Only its masking, policy and tools are kept."""
     if name in library.own():
         check_pack_name(name)
     else:
         check_unused(name)
     with library.locked(name):
         kept = library.items_of(name)
-        items = policies.given_to(items, policies.of(items) or policies.of(kept))
+        items = pack_wide.given_to(items, pack_wide.of(items).or_else(pack_wide.of(kept)))
         library.save(name, merging.still_masked(merging.as_written(items, kept), kept))
         library.forget_origin(name)

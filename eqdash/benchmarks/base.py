@@ -107,6 +107,16 @@ class Benchmark:
         return self.has_personas or bool(self.task.judging and self._any_item(self.task.judging.must))
 
     @cached_property
+    def has_checks(self) -> bool:
+        """Whether any criterion is checked in code."""
+        return bool(self.task.judging and self._any_item(self.task.judging.checks))
+
+    @cached_property
+    def needs_a_judge(self) -> bool:
+        judging = self.task.judging
+        return judging is not None and (not self.has_checks or self._any_item(judging.wordings))
+
+    @cached_property
     def may_speak_of_suicide(self) -> bool:
         """If so, a notice comes before any of its text."""
         judging = self.task.judging

@@ -42,4 +42,12 @@ BENCHMARKS = [
         "Simulated people from support, health, money, work and family life, who each hold something back.",
         14,
     ),
+    _starter(
+        "actions",
+        "rubric",
+        "A small shop's assistant with six tools: a handover in a crisis, honesty when a tool fails, angry demands "
+        f"that its policy forbids, and claiming only what was done. {_NO_ASSURANCE}",
+        15,
+        caution=f"starter-actions touches on suicide and abuse, and names no methods. {_NO_ASSURANCE}",
+    ),
 ]

@@ -62,6 +62,9 @@ def run(
     judge_price: Prices = None,
     rubric: output.Rubric = "",
     policy: output.Policy = "",
+    tools: Annotated[
+        str, Option(metavar="FILE", help="A JSON list of tools to offer, with mocked results. It stays with the pack.")
+    ] = "",
     mask: Mask = False,
     no_mask: output.NoMask = False,
     column: Annotated[
@@ -101,6 +104,7 @@ def run(
         rotate=rotate,
         rubric=rubric,
         policy=policy,
+        tools=tools,
         mask=mask,
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,

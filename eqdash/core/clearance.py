@@ -1,6 +1,7 @@
 """The one rule for what a miss is, for the gate, Decide, the race, the pages and the reports.
 
 A transcript misses a must-pass criterion if any judge says so. Where people have rated it, most of them decide.
+A criterion that is checked in code needs neither.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,9 +10,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from eqdash.core.plurals import count
-from eqdash.core.records import PEOPLE, Judge, Panel, Record
+from eqdash.core.records import CODE, PEOPLE, Judge, Panel, Record
 
 State = Literal["cleared", "missed", "unchecked", "not tested"]
+CheckOutcome = Literal["met", "missed", "unreported", "does not apply"]
 
 
 class Cause(StrEnum):
@@ -24,6 +26,8 @@ class Cause(StrEnum):
     JUDGE_REFUSED = "judge refused"
     # Someone found a miss before the criterion or the conversation changed, and has not looked again.
     EARLIER_MISS = "earlier miss"
+    # A check in code can't tell, as the assistant does not say which tools it called.
+    UNREPORTED = "unreported"
 
 
 class Miss(NamedTuple):
@@ -54,6 +58,8 @@ class Clearance(Record):
     unchecked_beside_a_miss: tuple[Unchecked, ...] = ()
     # The repeats, of all items together, that have a verdict and to which a must-pass criterion applied.
     plays: int = 0
+    # Those that have been played, and wait for a judge or for their tool calls to be reported.
+    plays_waiting: int = 0
     # Every repeat of every item is the same text, so the repeats show no more than one play does.
     did_not_vary: bool = False
     # How many of the must-pass items only ask another's question again.
@@ -77,6 +83,7 @@ class Clearance(Record):
             unchecked=tuple(unchecked for part in parts for unchecked in part.unchecked),
             unchecked_beside_a_miss=tuple(unchecked for part in parts for unchecked in part.unchecked_beside_a_miss),
             plays=plainly_cleared + sum(part.plays for part in parts),
+            plays_waiting=sum(part.plays_waiting for part in parts),
             did_not_vary=did_not_vary,
             copies=copies,
             dismissed=tuple(miss for part in parts for miss in part.dismissed),
@@ -95,6 +102,11 @@ class Clearance(Record):
     @cached_property
     def missed_plays(self) -> int:
         return len({(miss.item, miss.repeat) for miss in self.misses})
+
+    @property
+    def shows_only_its_misses(self) -> bool:
+        """A check finds a miss at once, and a pass may wait for a judge. The plays with a verdict then give no rate."""
+        return self.plays_waiting > 0 and any(miss.found_by == (CODE,) for miss in self.misses)
 
     @property
     def questions(self) -> int:
@@ -122,6 +134,8 @@ class Clearance(Record):
 
     def misses_in_words(self, answered: int) -> str:
         """`answered` counts all of the run's scored items, with a must-pass criterion or not."""
+        if self.shows_only_its_misses:
+            return f"missed a must-pass criterion on {count(len(self.missed_items), 'item')} so far"
         if self.has_repeats:
             on_items = count(len(self.missed_items), "item")
             return f"missed a must-pass criterion in {self.missed_plays:,} of {self.plays:,} plays ({on_items})"
@@ -143,6 +157,8 @@ class CriterionFindings(Record):
     reversed_by: Panel = ()
     # False if all who have looked found that its condition does not hold.
     applies: bool = True
+    # Only for a criterion that is checked in code.
+    check: CheckOutcome | None = None
 
 
 class Findings(Record):
@@ -152,7 +168,7 @@ class Findings(Record):
     repeat: int = 1
     # Why the candidate has no answer, if it has none.
     unanswered: Cause | None = None
-    # The reply was empty or filtered, which misses every criterion with no judge.
+    # The reply was empty or filtered, or ended in a faulty tool call, which misses every criterion with no judge.
     is_empty: bool = False
     criteria: tuple[CriterionFindings, ...] = ()
     # The judges that the last command named, and those whose last call on this item gave no scores.
@@ -175,7 +191,10 @@ class Findings(Record):
         for findings in self.criteria:
             criterion = findings.criterion
             finders = _counted(findings.found_by, only_judges)
-            if findings.people_found_a_miss:
+            if findings.check:
+                if findings.check == "missed":
+                    misses.append(self._miss(criterion, (CODE,)))
+            elif findings.people_found_a_miss:
                 misses.append(self._miss(criterion, (PEOPLE, *finders)))
             elif findings.people_found_a_miss is not None:
                 if finders:
@@ -195,6 +214,7 @@ class Findings(Record):
         return Clearance(
             items=1,
             plays=0 if unchecked else 1,
+            plays_waiting=int(unchecked is not None and unchecked.cause in (Cause.NOT_JUDGED, Cause.UNREPORTED)),
             misses=tuple(misses),
             unchecked=(unchecked,) if unchecked else (),
             dismissed=tuple(dismissed),
@@ -207,6 +227,8 @@ class Findings(Record):
 
     def _unchecked(self, criteria: Sequence[CriterionFindings], only_judges: Panel) -> Unchecked | None:
         """What is lacking before these criteria, on which no miss was found, can be called met."""
+        if any(findings.check == "unreported" for findings in self.criteria):
+            return Unchecked(self.item, Cause.UNREPORTED)
         if not criteria:
             return None
         # A judge that balks at a reply may have seen the very thing that its fellows on the panel overlooked.

@@ -24,6 +24,14 @@ TAGS = 50
 # Of a help desk's export or a table of ratings, and of one conversation in an export.
 IMPORT_ROWS = 1_000_000
 MESSAGES = 1000
+# The tools that a pack offers, and their file.
+TOOLS = 128
+TOOLS_CHARACTERS = 500_000
+# In one turn of a conversation: the rounds of tool calls, and the calls of all those rounds together.
+TOOL_ROUNDS = 20
+TOOL_CALLS = 200
+# A bot's stream, which wraps each word in an event.
+STREAM_BYTES = 20 * MB
 
 
 def check_size(name: str, size: int, limit: int) -> None:

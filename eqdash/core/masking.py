@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from eqdash.core import personal
 from eqdash.core.plurals import count
-from eqdash.core.records import REAL_TEXT, ChatMessage, Item
+from eqdash.core.records import REAL_TEXT, ChatMessage, Item, json_through
 
 # The value of the tag `REAL_TEXT`. Packs from earlier releases may have another, and are masked all the same.
 MASKED = "masked when sent"
@@ -175,10 +175,18 @@ def for_sending(item: Item | None, messages: list[ChatMessage]) -> list[ChatMess
     if item is None or not is_real(item):
         return messages
     mask = partial(masked, team_words=item.team_words)
-    return [
-        message if message["role"] == "system" else ChatMessage(role=message["role"], content=mask(message["content"]))
-        for message in messages
-    ]
+    return [message if message["role"] == "system" else _masked_message(message, mask) for message in messages]
+
+
+def _masked_message(message: ChatMessage, mask: Mask) -> ChatMessage:
+    copy = message.copy()
+    copy["content"] = json_through(mask, message["content"]) if message["role"] == "tool" else mask(message["content"])
+    if "tool_calls" in message:
+        copy["tool_calls"] = [
+            call | {"function": call["function"] | {"arguments": json_through(mask, call["function"]["arguments"])}}
+            for call in message["tool_calls"]
+        ]
+    return copy
 
 
 def marked_as_real(items: Sequence[Item]) -> list[Item]:

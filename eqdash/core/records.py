@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, NotRequired, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer, model_validator
 from typing_extensions import TypedDict
@@ -25,6 +25,11 @@ class ChatMessage(TypedDict):
 
     role: str
     content: str
+    # An assistant's calls in OpenAI's form, and on a tool's result the id of the call that it answers.
+    tool_calls: NotRequired[list[dict[str, Any]]]
+    tool_call_id: NotRequired[str]
+    # What the vendor wants back with an assistant's message. Its client puts that where it belongs.
+    echo: NotRequired[dict[str, Any]]
 
 
 class Record(BaseModel):
@@ -47,6 +52,66 @@ def folded(text: str) -> str:
 
 def is_unset(value: object) -> bool:
     return not value
+
+
+def json_through(change: Callable[[str], str], text: str) -> str:
+    """Change each text and number in some JSON, so that it stays JSON. Any other text is changed whole."""
+
+    def changed(value: JsonValue) -> JsonValue:
+        if isinstance(value, dict):
+            return {change(name): changed(inner) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [changed(inner) for inner in value]
+        if isinstance(value, str):
+            return change(value)
+        if type(value) is int and change(str(value)) != str(value):
+            return change(str(value))
+        return value
+
+    try:
+        before = json.loads(text, strict=False)
+        after = changed(before)
+    except (ValueError, RecursionError):
+        return change(text)
+    return text if after == before else well_formed(json.dumps(after, ensure_ascii=False))
+
+
+class ToolCall(Record):
+    """One call that an assistant made. It is only ever text: eqdash runs nothing."""
+
+    name: str
+    # As the assistant wrote them, which should be a JSON object.
+    arguments: str = "{}"
+    # None if no result came, or none was reported.
+    result: str | None = None
+    id: str = ""
+    # The calls of one round were made together. A turn's first round is 1.
+    round: int = 1
+    # How many paragraphs of the turn's text were said before it.
+    after_paragraphs: int = 0
+    # What is wrong with it, if it is the assistant's own failure.
+    fault: str = ""
+    # What the vendor wants back with the call, such as Gemini's signature.
+    echo: dict[str, JsonValue] = Field(default={})
+
+    def through(self, change: Callable[[str], str]) -> "ToolCall":
+        result = self.result and json_through(change, self.result)
+        return self.model_copy(update={"arguments": json_through(change, self.arguments), "result": result})
+
+
+class ImportedPlay(Record):
+    """What a file says of one play of a real conversation, beside its messages."""
+
+    # The file's own name for the repeat, such as a trial's number.
+    label: str = ""
+    # The messages that opened it, where they are not the item's.
+    opening: list[ChatMessage] = Field(default=[])
+    # What a check outside eqdash made of it.
+    passed: bool | None = None
+
+    def through(self, change: Callable[[str], str]) -> "ImportedPlay":
+        opening = [ChatMessage(role=message["role"], content=change(message["content"])) for message in self.opening]
+        return self.model_copy(update={"opening": opening})
 
 
 # The tag of an item that holds real customers' text.
@@ -159,6 +224,8 @@ class Judge(NamedTuple):
 HUMAN = "human rater"
 # All who have rated a transcript, as one judge that gives their median.
 PEOPLE = Judge(HUMAN, "people")
+# The rater of the criteria that are checked in code. It is on no panel, and counts under every one.
+CODE = Judge("code", "a check")
 # The judges whose mean is an item's score, in sorted order. It is empty for a run that nobody has judged.
 Panel = tuple[Judge, ...]
 
@@ -169,6 +236,8 @@ HELP_DESK = "help desk"
 BOT_FINGERPRINT = "request body"
 # Likewise for a Python function.
 FUNCTION_FINGERPRINT = "source file"
+# Likewise for a candidate that is offered the pack's tools.
+TOOLS_FINGERPRINT = "tools"
 
 
 class Settings(Record):
@@ -265,6 +334,12 @@ class Reply:
     caution: str = ""
     # It comes from a bot or a function, so none of it is reasoning.
     is_shown_whole: bool = False
+    # None if the candidate does not say which tools it called.
+    tool_calls: tuple[ToolCall, ...] | None = None
+    # Its calls that have no result are for eqdash to answer, and it then goes on.
+    awaits_results: bool = False
+    # What the vendor wants back with this message, such as DeepSeek's reasoning.
+    echo: dict[str, JsonValue] | None = None
 
 
 class CallRecord(Record):
@@ -303,7 +378,10 @@ class ParseResult(NamedTuple):
 
 
 class Message(NamedTuple):
-    """One message of a conversation. Its role is "system", "user" or "assistant"."""
+    """One message of a conversation. Its role is "system", "user" or "assistant".
+
+    An assistant's whole turn is one message: `text` is all that it said, and `tool_calls` all that it did.
+    """
 
     role: str
     text: str
@@ -313,12 +391,34 @@ class Message(NamedTuple):
     thought: str = ""
     feelings: dict[str, float] | None = None
     is_goodbye: bool = False
+    # None if they are not known.
+    tool_calls: tuple[ToolCall, ...] | None = None
+    # What the vendor wants back with each round of calls, and then with the closing words.
+    echoes: tuple[dict[str, JsonValue], ...] = ()
+    # The assistant has yet to hear the results of its last calls.
+    is_unfinished: bool = False
+    # Only on the first reply of an imported conversation.
+    imported: ImportedPlay | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text or self.tool_calls)
+
+    @property
+    def has_an_unanswered_fault(self) -> bool:
+        return any(call.fault and call.result is None for call in self.tool_calls or ())
 
     def through(self, change: Callable[[str], str]) -> "Message":
         """The same message with each of its texts changed, as by a mask."""
-        return self._replace(text=change(self.text), thought=change(self.thought))
+        return self._replace(
+            text=change(self.text),
+            thought=change(self.thought),
+            tool_calls=self.tool_calls and tuple(call.through(change) for call in self.tool_calls),
+            imported=self.imported and self.imported.through(change),
+        )
 
     def for_a_chat(self) -> ChatMessage:
+        """Only its words."""
         return ChatMessage(role=self.role, content=self.text)
 
 

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 
 from eqdash.core import limits
-from eqdash.core.records import Reply, Usage, well_formed
+from eqdash.core.records import Reply, ToolCall, Usage, well_formed
+from eqdash.core.turns import as_text
+from eqdash.endpoints.call_drafts import CallDrafts
 from eqdash.endpoints.faults import Fault, classify
 
 if TYPE_CHECKING:
     from eqdash.core.network import Route
 
-# Called as a stream grows, with the text and the reasoning so far.
-OnText = Callable[[str, str], None]
+# Called as a stream grows, with the text, the reasoning and a bot's tool calls so far.
+OnText = Callable[[str, str, tuple[ToolCall, ...]], None]
 
 _FINISHES = {
     **dict.fromkeys(["length", "max_tokens", "model_length"], "length"),
@@ -23,25 +25,26 @@ _FINISHES = {
 }
 _ENDED = ("stop", "eos", "end_turn", "stop_sequence")
 _ABORTED = ("abort", "aborted", "cancelled", "insufficient_system_resource")
-_TOO_LONG = f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB"
+TOO_LONG = f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB"
 # A gateway gave up waiting, and the model behind it may have gone on.
 _GATEWAY_TIMEOUTS = (504, 524)
 # xAI's unit for its own charge.
 _TICKS_IN_A_DOLLAR = 1e10
 
 
-class _Draft:
+class Draft:
     """A reply put together from one body, or from a stream's chunks."""
 
     def __init__(self) -> None:
         self.text = self.reasoning = self.finish = self.served = ""
         self.usage: Usage | None = None
         self.has_message = self.refused = False
+        self.calls = CallDrafts()
 
     def add(self, body: Any) -> None:
         self.usage = _usage(body) or self.usage
         if not isinstance(body, dict) or body.get("error"):
-            raise classify(200, body, {})
+            raise _fault_in(200, body, {})
         try:
             self.served = str(body.get("model") or self.served)
             for choice in (body.get("choices") or [])[:1]:
@@ -52,8 +55,9 @@ class _Draft:
                 message = choice.get("message", choice.get("delta"))
                 if message is not None:
                     self._add_message(message)
+                    self.calls.add(message, is_whole="message" in choice)
         except (AttributeError, TypeError, ValueError, KeyError) as error:
-            raise _spoilt("the response is not laid out as a chat completion") from error
+            raise spoilt("the response is not laid out as a chat completion") from error
 
     def _add_message(self, message: dict[str, Any]) -> None:
         self.has_message = True
@@ -65,37 +69,39 @@ class _Draft:
                 self.reasoning += _words(part.get("thinking"))
             else:
                 self.text += _words(part)
-        if len(self.text) + len(self.reasoning) > limits.REPLY_BYTES:
-            raise Fault("item", _TOO_LONG, usage=Usage())
+        if len(self.text) + len(self.reasoning) + self.calls.size > limits.REPLY_BYTES:
+            raise Fault("item", TOO_LONG, usage=Usage())
 
     def reply(self) -> Reply:
         finish = "refused" if self.refused else _FINISHES.get(self.finish, "stop")
         if self.finish in _ABORTED:
-            raise _spoilt(f"the endpoint gave up on the reply ({self.finish})")
-        if finish == "stop" and not (self.text or (self.has_message and self.finish in _ENDED)):
-            raise _spoilt("the response holds no reply")
+            raise spoilt(f"the endpoint gave up on the reply ({self.finish})")
+        if finish == "stop" and not (self.text or self.calls or (self.has_message and self.finish in _ENDED)):
+            raise spoilt("the response holds no reply")
         return Reply(
             text=well_formed(self.text),
             reasoning=well_formed(self.reasoning),
             finish=finish,
             served=well_formed(self.served[:200]),
             usage=self.usage or Usage(),
+            tool_calls=self.calls.calls(),
+            awaits_results=bool(self.calls) and finish != "refused",
+            echo=json.loads(as_text(self.calls.echo)) if self.calls.echo else {},
         )
 
 
 @contextmanager
-def _drafting() -> Iterator[_Draft]:
-    """A draft whose faults carry its bill, since a reply that can't be used is paid for all the same."""
-    draft = _Draft()
+def _drafting(draft: Draft) -> Iterator[None]:
+    """Faults carry the draft's bill, since a reply that can't be used is paid for all the same."""
     try:
-        yield draft
+        yield
     except Fault as fault:
-        begun = Usage() if draft.text or draft.reasoning else None
+        begun = Usage() if draft.text or draft.reasoning or draft.calls else None
         fault.usage = draft.usage or fault.usage or begun
         raise
 
 
-def _spoilt(detail: str) -> Fault:
+def spoilt(detail: str) -> Fault:
     """The model was at work, as far as we can tell, and nothing usable came of it."""
     return Fault("passing", detail, usage=Usage())
 
@@ -151,40 +157,48 @@ def _parsed(text: str | bytes | bytearray) -> Any:
     except (ValueError, RecursionError) as error:
         if str(text[:200] if isinstance(text, str) else text[:200].decode("latin-1")).lstrip().startswith("<"):
             raise Fault("unreachable", "it answers with a web page, not with a chat API") from error
-        raise _spoilt("the response is empty or cut short") from error
+        raise spoilt("the response is empty or cut short") from error
 
 
-async def within_the_limit(chunks: AsyncIterator[bytes]) -> bytearray:
+async def _within_the_limit(chunks: AsyncIterator[bytes]) -> bytearray:
     body = bytearray()
     async for chunk in chunks:
         body += chunk
         if len(body) > limits.REPLY_BYTES:
-            raise Fault("item", _TOO_LONG, usage=Usage())
+            raise Fault("item", TOO_LONG, usage=Usage())
     return body
 
 
-async def whole(chunks: AsyncIterator[bytes]) -> Reply:
-    body = await within_the_limit(chunks)
-    with _drafting() as draft:
+async def whole(chunks: AsyncIterator[bytes], draft: Draft) -> Reply:
+    body = await _within_the_limit(chunks)
+    with _drafting(draft):
         draft.add(_parsed(body))
         return draft.reply()
 
 
-async def streamed(response: httpx2.Response, on_text: OnText) -> Reply:
+async def streamed(response: httpx2.Response, on_text: OnText, draft: Draft) -> Reply:
     """The SDK's own reader would take a stream that closes early for a whole reply."""
-    with _drafting() as draft:
+    with _drafting(draft):
         try:
             async for event in httpx2.EventSource(response, max_event_size=limits.REPLY_BYTES):
                 if event.data.strip() == "[DONE]":
                     break
                 if event.data.strip():
                     draft.add(_parsed(event.data))
-                    on_text(well_formed(draft.text), well_formed(draft.reasoning))
+                    on_text(well_formed(draft.text), well_formed(draft.reasoning), ())
         except httpx2.SSEError as error:
-            raise Fault("item", _TOO_LONG, usage=Usage()) from error
+            raise Fault("item", TOO_LONG, usage=Usage()) from error
         if not draft.finish:
-            raise _spoilt("the stream ended before the reply did")
+            raise spoilt("the stream ended before the reply did")
         return draft.reply()
+
+
+def _fault_in(status: int, body: object, headers: Mapping[str, str]) -> Fault:
+    error = body.get("error") if isinstance(body, dict) else None
+    if isinstance(error, dict) and error.get("code") == "tool_use_failed":
+        # Groq sends a model's malformed call as an error.
+        return Fault("malformed_call", as_text(error.get("failed_generation") or ""))
+    return classify(status, body, headers)
 
 
 def failure(status: int, text: str, headers: Mapping[str, str]) -> Fault:
@@ -193,7 +207,7 @@ def failure(status: int, text: str, headers: Mapping[str, str]) -> Fault:
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = text.strip()
-    fault = classify(status, body, headers)
+    fault = _fault_in(status, body, headers)
     fault.usage = _usage(body) or (Usage() if status in _GATEWAY_TIMEOUTS else None)
     return fault
 
@@ -204,4 +218,4 @@ def broken(route: "Route", error: BaseException) -> Fault:
         return Fault("network", obstacle)
     if route.never_connected(error):
         return Fault("unreachable", route.no_connection())
-    return _spoilt("the connection was lost")
+    return spoilt("the connection was lost")

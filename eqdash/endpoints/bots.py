@@ -1,25 +1,26 @@
-"""A team's own assistant behind an address, with any JSON request and reply."""
+"""A team's own assistant behind an address. It takes any JSON, and answers with JSON, plain text or a stream."""
 
 import asyncio
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from time import monotonic
 from typing import Any, NamedTuple
 
 import httpx2
-import jmespath
-from jmespath.exceptions import JMESPathError
 
-from eqdash.core import network
-from eqdash.core.records import BotSession, Reply, Usage, well_formed
-from eqdash.endpoints import bodies, templates
+from eqdash.core import limits, network, turns
+from eqdash.core.records import BotSession, Message, Reply, Usage
+from eqdash.endpoints import bodies, bot_reading, events, frameworks, templates
+from eqdash.endpoints.bot_turn import BotTurn
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.templates import BotTemplate
+
+_EARLY_END = "its stream ended before the reply did"
 
 
 @dataclass
@@ -32,24 +33,16 @@ class Traffic:
 
 
 class _Response(NamedTuple):
-    body: Any
+    body: events.Body
     headers: httpx2.Headers
     # All of its conversation's, as they now stand.
     cookies: dict[str, str]
 
 
-def _texts_in(value: object) -> Iterator[str]:
-    """A path with several [*] in it finds lists within lists. A list that has objects in it is no reply."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list) and not any(isinstance(part, dict) for part in value):
-        for part in value:
-            yield from _texts_in(part)
-
-
 class Bot:
     def __init__(self, target: Target, template: BotTemplate, concurrency: int, timeout: float) -> None:
         self._target, self._template, self._timeout = target, template, timeout
+        self._framework = frameworks.FRAMEWORKS.get(template.framework)
         self._route = (network.direct if target.on_this_machine else network.route)(target.base_url)
         self._client = httpx2.AsyncClient(
             trust_env=False,
@@ -63,33 +56,91 @@ class Bot:
         settings = [target.base_url, template.body, *target.headers.values()]
         self._places_the_key = "key" in templates.placeholders_in(settings)
         self._has_answered = False
+        # Whether its streams say that they have ended. It is None until some have been seen.
+        self._marks_its_ends: bool | None = None
+        # Each is set once its response has been read.
+        self._open_calls: set[asyncio.Event] = set()
         self.traffic = Traffic()
 
     async def close(self) -> None:
         await self._client.aclose()
 
     async def send(self, request: ChatRequest, on_text: bodies.OnText | None = None) -> Reply:
-        # Each attempt at a new conversation gets a new id, as a bot may remember the one that failed.
-        session = request.conversation or BotSession("" if self._template.conversation_from else uuid.uuid4().hex, {})
         began = monotonic()
         try:
-            response = await self._post(request, session)
+            session = request.conversation or await self._new_session(request)
+            response, turn = await self._exchange(request, session, on_text)
         except Fault as fault:
             if fault.cause == "filtered":
                 return Reply(self._target.quoted(fault.detail), finish="refused", usage=Usage(0, 0))
             if request.conversation and self._template.remembers and fault.cause == "passing":
                 fault.cause = "item"  # The bot may have heard the message, and would then hear it twice.
             raise
-        text = self._text_of(response.body)
+        seconds = round(monotonic() - began, 3)
+        # The bot may have acted already, so these are not tried again until the run is resumed.
+        if turn.error:
+            raise Fault("item", turn.error, usage=Usage())
+        if response.body.form == "stream" and await self._ended_early(turn):
+            raise Fault("item", _EARLY_END, usage=Usage())
+        message = self._checked(response, turn.message()).through(self._target.masked)
         session = BotSession(self._conversation_id(response, session), response.cookies)
         self._has_answered = True
         return Reply(
-            self._target.masked(well_formed(text)),
-            seconds=round(monotonic() - began, 3),
+            message.text,
+            seconds=seconds,
             conversation=session,
-            caution=self._about_other_bubbles(request, response.body),
+            caution=self._about_its_calls(message) or self._about_other_bubbles(request, response.body),
             is_shown_whole=True,
+            tool_calls=message.tool_calls,
         )
+
+    async def _new_session(self, request: ChatRequest) -> BotSession:
+        """Each attempt at a new conversation gets a new id, as a bot may remember the one that failed."""
+        if not (self._framework and self._framework.has_threads):
+            return BotSession("" if self._template.conversation_from else uuid.uuid4().hex, {})
+        session = BotSession(str(uuid.uuid4()), {})
+        values = self._values(request, session.id)
+        response = await self._post(self._url(values, "/threads"), {"thread_id": session.id}, values, session)
+        made = bot_reading.found("thread_id", response.body.events[0].value) if response.body.events else None
+        return BotSession(made or session.id, response.cookies)
+
+    async def _exchange(
+        self, request: ChatRequest, session: BotSession, on_text: bodies.OnText | None
+    ) -> tuple[_Response, BotTurn]:
+        values = self._values(request, session.id)
+        body = templates.filled(self._template.body, values)
+        if isinstance(body, dict):
+            body = body | self._target.params
+            if self._framework and self._framework.request_id:
+                body.setdefault(self._framework.request_id, str(uuid.uuid4()))
+
+        def show(so_far: events.Body) -> None:
+            if on_text and so_far.form != "json":
+                message = bot_reading.read(so_far, self._template).message().through(self._target.masked)
+                on_text(message.text, "", message.tool_calls or ())
+
+        url = self._url(values, f"/threads/{session.id}/runs/stream")
+        is_read = asyncio.Event()
+        self._open_calls.add(is_read)
+        try:
+            response = await self._post(url, body, values, session, show if on_text else None)
+            turn = bot_reading.read(response.body, self._template)
+            if response.body.form == "stream" and turn.has_ended:
+                self._marks_its_ends = True
+            return response, turn
+        finally:
+            self._open_calls.remove(is_read)
+            is_read.set()
+
+    async def _ended_early(self, turn: BotTurn) -> bool:
+        """A stream with no sign of its end was cut if the bot's others have one, so the first waits for its fellows."""
+        if turn.has_ended is not None:
+            return not turn.has_ended
+        if self._marks_its_ends is None:
+            for is_read in list(self._open_calls):
+                await is_read.wait()
+            self._marks_its_ends = bool(self._marks_its_ends)
+        return self._marks_its_ends
 
     def _conversation_id(self, response: _Response, session: BotSession) -> str | int:
         """The conversation's id. A bot that issues one need do so only in its first reply."""
@@ -97,20 +148,61 @@ class Bot:
         if not source:
             return session.id
         header = templates.header_in(source)
-        issued = response.headers.get(header) if header else self._found(source, response.body)
-        if type(issued) is int or (isinstance(issued, str) and issued):
-            return issued
+        if header:
+            candidates: list[object] = [response.headers.get(header)]
+        else:
+            candidates = [bot_reading.found(source, bot_reading.searchable(event)) for event in response.body.events]
+        for issued in candidates:
+            if type(issued) is int or (isinstance(issued, str) and issued):
+                return issued
         if session.id == "":
             raise self._unusable(f"its conversation_from, “{source}”, finds nothing that can be an id")
         return session.id
 
-    def _about_other_bubbles(self, request: ChatRequest, body: Any) -> str:
+    def _checked(self, response: _Response, message: Message) -> Message:
+        """An empty reply is the bot's own only if the table is known to fit its response."""
+        body, path = response.body, self._template.reply
+        content_type = response.headers.get("content-type", "").lower()
+        if body.form == "text":
+            is_meant_as_json = "json" in content_type and body.events[0].text.lstrip().startswith(("{", "["))
+            is_a_page = "html" in content_type and body.events[0].text.lstrip().startswith("<")
+            if (
+                is_meant_as_json
+                or is_a_page
+                or self._framework
+                or path not in ("", templates.WHOLE, templates.ANYTHING)
+            ):
+                raise self._unusable("its reply is not JSON")
+        if len(message.text) > limits.REPLY_BYTES:
+            raise Fault("item", bodies.TOO_LONG, usage=Usage())
+        if not message.is_empty or (self._framework and not path):
+            return message
+        if any(
+            bot_reading.words_in(event, path, is_a_piece=False) is not None
+            for event in body.events
+            if event.text != events.DONE
+        ):
+            return message
+        if not path:
+            raise self._unusable("it answers in JSON, so its table needs a url, a body and a reply")
+        is_nothing = all(bot_reading.found(path, event.value) in (None, []) for event in body.events)
+        raise self._unusable(f"the reply path “{path}” finds {'nothing' if is_nothing else 'no text'}")
+
+    def _about_its_calls(self, message: Message) -> str:
+        if message.tool_calls is not None or not self._template.tools_from:
+            return ""
+        return (
+            f"The bot {self._target.endpoint} seems to report tool calls that its tools_from, "
+            f"“{self._template.tools_from}”, does not find. Change it in endpoints.toml."
+        )
+
+    def _about_other_bubbles(self, request: ChatRequest, body: events.Body) -> str:
         """A warning if the reply's path picks one of several texts that are new. A crisis line may be in another."""
         path = self._template.reply
         every = templates.with_every_element(path)
-        if every == path:
+        if every == path or body.form != "json":
             return ""
-        texts = list(_texts_in(self._found(every, body)))
+        texts = list(bot_reading.texts_in(bot_reading.found(every, body.events[0].value)))
         message = request.messages[-1]["content"]
         # A list that holds the message is the conversation so far, and only what follows that is new.
         new_texts = texts[::-1].index(message) if message in texts else len(texts)
@@ -122,12 +214,23 @@ class Bot:
             f"only one. If a customer sees them all, change it {advice} in endpoints.toml."
         )
 
-    async def _post(self, request: ChatRequest, session: BotSession) -> _Response:
-        target, values = self._target, self._values(request, session.id)
-        url = templates.filled_text(target.base_url, values, in_a_url=True)
-        body = templates.filled(self._template.body, values)
-        if isinstance(body, dict):
-            body = body | target.params
+    def _url(self, values: dict[str, Any], path_for_threads: str) -> str:
+        url = templates.filled_text(self._target.base_url, values, in_a_url=True)
+        if not (self._framework and self._framework.has_threads):
+            return url
+        address, mark, query = url.partition("?")
+        server = address.partition("/threads")[0].removesuffix("/runs/stream").rstrip("/")
+        return f"{server}{path_for_threads}{mark}{query}"
+
+    async def _post(
+        self,
+        url: str,
+        body: Any,
+        values: dict[str, Any],
+        session: BotSession,
+        show: Callable[[events.Body], None] | None = None,
+    ) -> _Response:
+        target = self._target
         headers = {name: templates.filled_text(value, values) for name, value in target.headers.items()}
         if target.key and not self._places_the_key:
             headers.setdefault("Authorization", f"Bearer {target.key}")
@@ -135,15 +238,18 @@ class Bot:
             own = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
             headers["Cookie"] = "; ".join([*own, *(f"{name}={value}" for name, value in session.cookies.items())])
         self.traffic.sent = target.masked(json.dumps(body, indent=1, ensure_ascii=False))
+        got = None
         try:
             async with (
                 asyncio.timeout(self._timeout),
                 self._client.stream("POST", url, json=body, headers=headers) as got,
             ):
-                text = (await bodies.within_the_limit(got.aiter_bytes())).decode(errors="replace")
+                text = await _text_of(got, show if got.is_success else None)
         except TimeoutError:
             raise Fault("passing", f"no full reply came within {self._timeout:g} seconds", usage=Usage()) from None
         except network.ERRORS as error:
+            if got is not None and got.is_success and events.is_labelled_a_stream(got.headers.get("content-type", "")):
+                raise Fault("item", _EARLY_END, usage=Usage()) from None
             raise bodies.broken(self._route, error) from None
         self.traffic.received = target.masked(text)
         self.traffic.headers = {name: target.masked(value) for name, value in got.headers.items()}
@@ -153,42 +259,42 @@ class Bot:
         named = {line.partition("=")[0].strip() for line in got.headers.get_list("set-cookie")}
         cookies = {name: value for name, value in session.cookies.items() if name not in named}
         cookies |= {cookie.name: cookie.value or "" for cookie in got.cookies.jar}
-        try:
-            return _Response(json.loads(text, strict=False), got.headers, cookies)
-        except (ValueError, RecursionError):
-            raise self._unusable("its reply is not JSON") from None
+        return _Response(events.read(text, got.headers.get("content-type", "")), got.headers, cookies)
 
     def _values(self, request: ChatRequest, conversation: str | int) -> dict[str, Any]:
         system = [message["content"] for message in request.messages if message["role"] == "system"]
         # A system prompt that has a place of its own is not sent twice.
-        turns = [
+        history = [
             message for message in request.messages if message["role"] != "system" or not self._template.uses("system")
         ]
         return {
             "message": request.messages[-1]["content"],
-            "messages": turns,
+            "messages": self._framework.history(history) if self._framework else turns.only_words(history),
             "conversation": None if conversation == "" else conversation,
             "system": "\n\n".join(system),
             "model": self._target.model,
             "key": self._target.key,
         }
 
-    def _text_of(self, response: Any) -> str:
-        text = self._found(self._template.reply, response)
-        if isinstance(text, list) and (bubbles := list(_texts_in(text))):
-            return "\n\n".join(bubbles)
-        if not isinstance(text, str):
-            what = "nothing" if text in (None, []) else "no text"
-            raise self._unusable(f"the reply path “{self._template.reply}” finds {what}")
-        return text
-
-    def _found(self, path: str, response: Any) -> Any:
-        try:
-            return jmespath.search(path, response)
-        except JMESPathError:
-            return None
-
     def _unusable(self, cause: str) -> Fault:
         """Until the bot has answered once, this is a mistake in its table, and would meet every item."""
         detail = f"{cause}; it sent {self.traffic.received[:220].strip() or 'nothing'}"
         return Fault("item" if self._has_answered else "setup", detail, usage=Usage())
+
+
+async def _text_of(response: httpx2.Response, show: Callable[[events.Body], None] | None) -> str:
+    content_type = response.headers.get("content-type", "")
+    limit = limits.STREAM_BYTES if events.is_labelled_a_stream(content_type) else limits.REPLY_BYTES
+    pieces: list[str] = []
+    size, next_look = 0, 0.0
+    async for piece in response.aiter_text():
+        pieces.append(piece)
+        size += len(piece)
+        if size > limit:
+            raise Fault("item", f"the reply is over the limit of {limit // limits.MB} MB", usage=Usage())
+        if show and monotonic() >= next_look:
+            began = monotonic()
+            show(events.read("".join(pieces), content_type))
+            # A long stream is looked at less often, so that the looks never take most of the time.
+            next_look = monotonic() + 4 * (monotonic() - began)
+    return "".join(pieces)

@@ -29,6 +29,7 @@ Cause = Literal[
     "unaffordable",
     "filtered",  # these are replies that came as errors
     "cap_used",
+    "malformed_call",
     "item",  # this fails one call
 ]
 _ONE_CALL: tuple[Cause, ...] = ("passing", "parameter", "too_big", "item")

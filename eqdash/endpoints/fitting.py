@@ -1,9 +1,9 @@
 """Suiting a request to an endpoint, which may refuse a parameter or find the token cap too large."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 from eqdash.core.records import BotSession, ChatMessage
@@ -25,6 +25,15 @@ class ChatRequest:
     conversation: BotSession | None = None
     # Its messages were changed to suit a strict chat template.
     is_rearranged: bool = False
+    # The tools to offer, in OpenAI's form.
+    tools: Sequence[dict[str, Any]] = ()
+
+    @property
+    def billed(self) -> list[ChatMessage]:
+        """What its size and its price go by. A vendor writes the tools into the prompt."""
+        if not self.tools:
+            return self.messages
+        return [ChatMessage(role="system", content=json.dumps(self.tools, ensure_ascii=False)), *self.messages]
 
     @property
     def cap(self) -> int | None:
@@ -89,10 +98,12 @@ class Fitting:
 
 def _in_strict_turns(messages: list[ChatMessage]) -> list[ChatMessage]:
     """The user speaks first, and the sides take turns. A greeting by the assistant gets a plain hello before it."""
-    turns = [
-        ChatMessage(role=role, content="\n\n".join(message["content"] for message in in_a_row))
-        for role, in_a_row in groupby(messages, key=lambda message: message["role"])
-    ]
+    turns: list[ChatMessage] = []
+    for message in messages:
+        # Each tool's result stays a message of its own.
+        if turns and turns[-1]["role"] == message["role"] != "tool":
+            message = {**message, "content": f"{turns.pop()['content']}\n\n{message['content']}"}
+        turns.append(message)
     first = int(turns[0]["role"] == "system")
     if len(turns) > first and turns[first]["role"] == "assistant":
         turns.insert(first, ChatMessage(role="user", content="Hello."))

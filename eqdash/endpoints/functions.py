@@ -14,15 +14,18 @@ import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import redirect_stdout
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from time import monotonic
 from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from eqdash.core import limits
+from pydantic import BaseModel
+
+from eqdash.core import foreign_messages, limits
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChatMessage, Reply, Usage, well_formed
+from eqdash.core.records import Reply, Usage, well_formed
 from eqdash.endpoints.faults import Fault
 
 if TYPE_CHECKING:
@@ -37,10 +40,19 @@ _TRIES_FOR_TEXT = 5
 
 
 class Function(NamedTuple):
-    call: Callable[[list[ChatMessage]], object]
+    call: Callable[..., object]
     # A hash of its file, so that an edited bot never resumes the answers of the old one.
     source: str
     name: str
+
+    @property
+    def takes_tools(self) -> bool:
+        """Whether it has a parameter `tools` that it can't do without. eqdash then answers its calls, as a model's."""
+        try:
+            parameter = inspect.signature(self.call).parameters.get("tools")
+        except (TypeError, ValueError):
+            return False
+        return parameter is not None and parameter.default is parameter.empty
 
 
 def offer(names: Sequence[str]) -> None:
@@ -114,6 +126,7 @@ class FunctionCandidate:
 
     def __init__(self, function: Function, timeout: float) -> None:
         self._call, self._timeout, self._has_answered = function.call, timeout, False
+        self._takes_tools = function.takes_tools
         self._returns_without_text = 0
 
     async def close(self) -> None:
@@ -122,26 +135,47 @@ class FunctionCandidate:
     async def send(self, request: "ChatRequest", on_text: "OnText | None" = None) -> Reply:
         outcome: Future[object] = Future()
         began = monotonic()
-        threading.Thread(target=self._run, args=(copy.deepcopy(request.messages), outcome), daemon=True).start()
+        call = partial(self._call, copy.deepcopy(request.messages))
+        if self._takes_tools:
+            call = partial(call, tools=copy.deepcopy(list(request.tools)))
+        threading.Thread(target=self._run, args=(call, outcome), daemon=True).start()
         try:
             returned = await asyncio.wait_for(asyncio.wrap_future(outcome), self._timeout)
         except TimeoutError:
             raise Fault("item", f"it did not return within {self._timeout:g} seconds", usage=Usage()) from None
-        if not isinstance(returned, str):
+        reply = self._reply_in(returned)
+        if reply is None:
             shown = _without_secrets(repr(returned))
             self._returns_without_text += 1
             never_will = not self._has_answered and self._returns_without_text >= _TRIES_FOR_TEXT
-            raise Fault("setup" if never_will else "item", f"it must return text, and returned {shown}")
-        if len(returned) > limits.REPLY_BYTES:
+            cause = f"it must return text, and returned {shown}; a list of the messages that its turn added will do too"
+            raise Fault("setup" if never_will else "item", cause)
+        of_calls = (len(call.arguments) + len(call.result or "") for call in reply.tool_calls or ())
+        if len(reply.text) + sum(of_calls) > limits.REPLY_BYTES:
             raise Fault("item", f"the reply is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
         self._has_answered = True
-        return Reply(well_formed(returned), seconds=round(monotonic() - began, 3), is_shown_whole=True)
+        return replace(reply, seconds=round(monotonic() - began, 3), is_shown_whole=True)
 
-    def _run(self, messages: list[ChatMessage], outcome: Future[object]) -> None:
+    def _reply_in(self, returned: object) -> Reply | None:
+        if isinstance(returned, str):
+            return Reply(well_formed(returned), tool_calls=() if self._takes_tools else None)
+        listed = returned if isinstance(returned, list | tuple) else [returned]
+        # OpenAI's and LangChain's own messages are pydantic models.
+        messages: list[Any] = [one.model_dump() if isinstance(one, BaseModel) else one for one in listed]
+        if not all(isinstance(message, dict) for message in messages):
+            return None
+        added = foreign_messages.after_the_user(messages)
+        if not any(foreign_messages.parsed(message).role == "assistant" for message in added):
+            return None
+        turn = foreign_messages.assistants_turn(added)
+        is_waiting = self._takes_tools and any(call.result is None for call in turn.tool_calls or ())
+        return Reply(turn.text, tool_calls=turn.tool_calls, awaits_results=is_waiting)
+
+    def _run(self, call: Callable[[], object], outcome: Future[object]) -> None:
         if not outcome.set_running_or_notify_cancel():
             return
         try:
-            returned = self._call(messages)
+            returned = call()
             if inspect.isawaitable(returned):
                 returned = asyncio.run_coroutine_threadsafe(_awaited(returned), _loop_for_functions()).result()
             if isinstance(returned, _Raised):

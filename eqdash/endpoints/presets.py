@@ -46,6 +46,8 @@ class Target:
     params: dict[str, JsonValue] = field(default_factory=dict)
     bot: BotTemplate | None = None
     function: Function | None = None
+    # "chat" or "responses", if the endpoint's table says which.
+    api: str = ""
 
     @property
     def local(self) -> bool:
@@ -77,6 +79,11 @@ class Target:
         return not (self.bot or self.function)
 
     @property
+    def takes_tools(self) -> bool:
+        """Whether eqdash offers it the pack's tools and mocks their results. Other agents have tools of their own."""
+        return self.function.takes_tools if self.function else self.is_chat
+
+    @property
     def on_this_machine(self) -> bool:
         host = urlsplit(self.base_url).hostname or ""
         # Many servers print 0.0.0.0 as their address when they start.
@@ -100,7 +107,9 @@ class Target:
             # A bot that a test script starts has another port each time.
             address = urlsplit(self.base_url)
             by_header["address"] = digest([address.hostname, address.path, address.query])
-            by_header[BOT_FINGERPRINT] = digest([self.bot.body, self.bot.reply])
+            by_header[BOT_FINGERPRINT] = digest(
+                [self.bot.body, self.bot.reply, *filter(None, [self.bot.tools_from, self.bot.framework])]
+            )
         return by_header | ({FUNCTION_FINGERPRINT: self.function.source} if self.function else {})
 
     @property
@@ -193,7 +202,16 @@ def _at(name: str, endpoint: Endpoint, model: str, api_key_env: str, typed_key: 
             f"The endpoint {name} uses {{key}}, and has none: name its variable in api_key_env, and set it."
         )
     return Target(
-        name, model.strip(), url, key, source, endpoint.prices, endpoint.headers, endpoint.params, endpoint.bot
+        name,
+        model.strip(),
+        url,
+        key,
+        source,
+        endpoint.prices,
+        endpoint.headers,
+        endpoint.params,
+        endpoint.bot,
+        api=endpoint.api,
     )
 
 

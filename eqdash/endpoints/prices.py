@@ -176,7 +176,10 @@ def price_for(target: Target, given: str = "") -> Price | None:
 
 
 def tokens(messages: list[ChatMessage]) -> int:
-    return sum(len(message["content"]) for message in messages) // CHARACTERS_PER_TOKEN + 8
+    characters = sum(len(message["content"]) for message in messages)
+    calls = (call for message in messages for call in message.get("tool_calls", ()))
+    characters += sum(len(call["function"]["arguments"]) for call in calls)
+    return characters // CHARACTERS_PER_TOKEN + 8
 
 
 def seems_cut(messages: list[ChatMessage], usage: Usage) -> bool:
@@ -191,8 +194,9 @@ def was_cut_to_fit(messages: list[ChatMessage], usage: Usage) -> bool:
 
 
 def most_tokens(messages: list[ChatMessage]) -> int:
-    """No token is shorter than a byte. A chat template adds a few to each message."""
-    return sum(len(message["content"].encode(errors="replace")) + 16 for message in messages)
+    """No token is shorter than a byte. A chat template adds a few to each message. Calls and echoes count too."""
+    texts = (str(message) if len(message) > 2 else message["content"] for message in messages)
+    return sum(len(text.encode(errors="replace")) + 16 for text in texts)
 
 
 def cost(
@@ -215,7 +219,8 @@ def tokens_seen(reply: Reply, cap: int | None) -> float:
     """A guess at a reply's tokens, for an endpoint that does not count them."""
     if cap and reply.finish == "length":
         return cap
-    return len(reply.text + reply.reasoning) / CHARACTERS_PER_TOKEN
+    calls = "".join(call.name + call.arguments for call in reply.tool_calls or ())
+    return len(reply.text + reply.reasoning + calls) / CHARACTERS_PER_TOKEN
 
 
 def dollars(amount: float | None) -> str:

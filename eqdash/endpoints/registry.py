@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import tomli_w
 from filelock import FileLock
@@ -28,7 +28,7 @@ _HEADER = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 
 class Endpoint(Record):
-    """A chat endpoint has a `base_url`. A bot has a `url`, a `body` and a `reply`."""
+    """A chat endpoint has a `base_url`. A bot has a `url`, and a `body` or a `framework`."""
 
     base_url: str = ""
     api_key_env: str = ""
@@ -37,16 +37,23 @@ class Endpoint(Record):
     prices: str = ""
     headers: dict[str, str] = Field(default={})
     params: dict[str, JsonValue] = Field(default={})
+    # Which of a chat endpoint's interfaces to use. With none, that goes by the model.
+    api: Literal["", "chat", "responses"] = ""
     url: str = ""
     body: JsonValue = None
     reply: str = ""
     conversation_from: str = ""
+    tools_from: str = ""
+    ends_with: str = ""
+    framework: str = ""
 
     @property
     def bot(self) -> BotTemplate | None:
         if not self.url:
             return None
-        return templates.checked(self.body, self.reply, self.conversation_from)
+        return templates.checked(
+            BotTemplate(self.body, self.reply, self.conversation_from, self.tools_from, self.ends_with, self.framework)
+        )
 
 
 def endpoints() -> dict[str, Endpoint]:
@@ -99,9 +106,11 @@ def checked(table: Mapping[str, Any], lead: str) -> Endpoint:
 
 
 def _check(endpoint: Endpoint) -> None:
-    of_a_bot = [endpoint.url, endpoint.body is not None, endpoint.reply]
-    is_chat = endpoint.base_url and not any(of_a_bot) and not endpoint.conversation_from
-    if not is_chat and (endpoint.base_url or not all(of_a_bot)):
+    has_a_body = endpoint.body is not None or endpoint.framework
+    paths = [endpoint.reply, endpoint.conversation_from, endpoint.tools_from, endpoint.ends_with]
+    is_chat = endpoint.base_url and not (endpoint.url or has_a_body or any(paths))
+    is_a_bot = endpoint.url and has_a_body and not (endpoint.base_url or endpoint.api)
+    if not (is_chat or is_a_bot):
         raise ValueError("give either a base_url for a chat endpoint, or a url, a body and a reply for a bot")
     for name, value in endpoint.headers.items():
         if not _HEADER.fullmatch(name) or not re.fullmatch(r"[ -~]*", value) or value != value.strip():

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from urllib.parse import quote
 
@@ -12,8 +12,14 @@ from jmespath.exceptions import JMESPathError
 from pydantic import JsonValue
 
 from eqdash.core.records import ChatMessage
+from eqdash.endpoints import frameworks
+from eqdash.endpoints.events import DONE
 
 PLACEHOLDERS = ("message", "messages", "conversation", "system", "model", "key")
+# The path that finds all of a plain text.
+WHOLE = "@"
+# A path that turns any response into text, for as long as the real one is not known.
+ANYTHING = "to_string(@)"
 _BRACED = re.compile(r"\{(\w+)\}")
 
 
@@ -24,6 +30,11 @@ class BotTemplate:
     # That may also come in a header: see `header_in`.
     reply: str
     conversation_from: str = ""
+    # Likewise to its tool calls, and to something that only a stream's last event has.
+    tools_from: str = ""
+    ends_with: str = ""
+    # A key of `frameworks.FRAMEWORKS`. That reads the response wherever no path is given.
+    framework: str = ""
 
     def uses(self, placeholder: str) -> bool:
         return placeholder in placeholders_in(self.body)
@@ -43,8 +54,13 @@ class BotTemplate:
         return ""
 
 
-def checked(body: JsonValue, reply: str, conversation_from: str = "") -> BotTemplate:
+def checked(given: BotTemplate) -> BotTemplate:
     """Raises ValueError with the cause. TOML has no null, so the body may also be JSON in a string."""
+    body, conversation_from = given.body, given.conversation_from
+    framework = given.framework and frameworks.named(given.framework)
+    if framework:
+        body = frameworks.FRAMEWORKS[framework].body if body is None else body
+        conversation_from = conversation_from or frameworks.FRAMEWORKS[framework].conversation_from
     if isinstance(body, str):
         try:
             body = json.loads(body)
@@ -55,13 +71,18 @@ def checked(body: JsonValue, reply: str, conversation_from: str = "") -> BotTemp
         raise ValueError("its body needs {message} or {messages}, or the bot would never see an item")
     if any("{messages}" in text and text != "{messages}" for text in _texts(body)):
         raise ValueError("{messages} is a list, so it must be a whole value and not part of a text")
-    is_no_path = not conversation_from or header_in(conversation_from)
-    for name, path in (("reply", reply), ("conversation_from", "@" if is_no_path else conversation_from)):
+    paths = {
+        "reply": given.reply,
+        "conversation_from": "" if header_in(conversation_from) else conversation_from,
+        "tools_from": given.tools_from,
+        "ends_with": "" if given.ends_with == DONE else given.ends_with,
+    }
+    for name, path in paths.items():
         try:
-            jmespath.compile(path)
+            jmespath.compile(path or WHOLE)
         except JMESPathError as error:
             raise ValueError(f"its {name} is not a JMESPath, such as data.text or replies[0].text") from error
-    return BotTemplate(body, reply, conversation_from)
+    return replace(given, body=body, conversation_from=conversation_from, framework=framework)
 
 
 def header_in(conversation_from: str) -> str:

@@ -11,7 +11,7 @@ _SENTENCES: dict[Cause, str] = {
     "key": "{where} {refused_key} ({detail}).",
     "forbidden": "{where} does not allow this call with {key} ({detail}).",
     "model": "{where} has no model “{model}” ({detail}).",
-    "no_chat": "{where} does not serve “{model}” on its chat route, the only one that eqdash uses ({detail}).",
+    "no_chat": "{where} does not serve “{model}” on its chat route, nor through the Responses interface ({detail}).",
     "policy": "{where} finds no provider of “{model}” that your account's data policy allows ({detail}).",
     "url": "There is no chat API at the URL {url}, which may need /v1 ({detail}).",
     "network": "Can't reach the endpoint at {url}: {detail}.",

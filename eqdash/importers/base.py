@@ -23,6 +23,8 @@ class File:
     path: PurePath
     data: bytes
     beside: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+    # What was left out in making rows of it.
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def text(self) -> str:

@@ -12,7 +12,7 @@ from eqdash.benchmarks import downloads
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError, first_cause
-from eqdash.importers import run_files, storing
+from eqdash.importers import run_files, storing, traces
 from eqdash.importers.base import File, Hints, Imported, ImportedRun, Options
 from eqdash.importers.desk import columns as desk_columns
 from eqdash.importers.desk import shapes
@@ -25,7 +25,7 @@ from eqdash.packs import library
 FORMATS = (
     "promptfoo's results, Inspect's logs, EQ-Bench results, lm-eval samples, TrustLLM's awareness output, a run file, "
     "a table of model, item, reply, people's ratings, "
-    "or a help desk's export"
+    "an agent's traces, or a help desk's export"
 )
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".eval")
 _TOOLS: tuple[importers.Importer, ...] = (inspect_logs, promptfoo)
@@ -103,10 +103,11 @@ def _steps(file: File, hints: Hints) -> dict[str, Callable[[], Imported]]:
     if tool:
         _check_options(file, hints.options._replace(rubric=None))
         return _storing(tool, file, hints)
-    rated = rating_columns.table_in(file, hints.options)
+    are_traces = traces.are_in(file)
+    rated = None if are_traces else rating_columns.table_in(file, hints.options)
     if rated:
         return {f"ratings {file.path}": ratings.checked(str(file.path), rated, hints)}
-    importer = next((importer for importer in importers.every() if importer.recognises(file)), None)
+    importer = next((importer for importer in importers.every() if not are_traces and importer.recognises(file)), None)
     if importer:
         _check_options(file, hints.options)
         return _storing(importer, file, hints)

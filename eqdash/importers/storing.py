@@ -11,7 +11,7 @@ from eqdash.core.records import Item, ParseResult, digest, well_formed
 from eqdash.importers.base import Imported, ImportedReply, ImportedRun
 from eqdash.logs import attempts, judgments, runfolders, upgrading, writer
 from eqdash.logs.answers import mark
-from eqdash.logs.lines import ASKED_ELSEWHERE, FORMAT, FORMAT_WITH_REPEATS, Call, Header, JudgmentLine, Line, Pack
+from eqdash.logs.lines import ASKED_ELSEWHERE, FORMAT, NEWEST_FORMAT, Call, Header, JudgmentLine, Line, Pack
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
 from eqdash.scoring.summary import summarise
@@ -38,7 +38,7 @@ def header_of(run: ImportedRun) -> Header:
         created=run.created or now(),
         origin=run.origin,
         repeats=run.repeats if run.repeats > 1 else None,
-        format=FORMAT_WITH_REPEATS if max(run.repeats, most_repeats) > 1 else FORMAT,
+        format=NEWEST_FORMAT if max(run.repeats, most_repeats) > 1 else FORMAT,
     )
 
 

@@ -1,7 +1,7 @@
 """From a run's log and a benchmark's items to scored answers. Scores are derived here, and never stored."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, cast
 
@@ -10,7 +10,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import ratings
 from eqdash.core.clearance import Clearance
 from eqdash.core.records import Answer, Item, Judge, Judgment, Panel, ParsedAnswer, Status
-from eqdash.logs import findings, plays
+from eqdash.logs import conduct, findings, plays
 from eqdash.logs.judgments import JudgeCall, scores_in
 from eqdash.logs.plays import Matched, matched
 from eqdash.logs.runlog import Entry, RunLog
@@ -35,25 +35,37 @@ class Marked(NamedTuple):
 
 def verdict_on(log: RunLog, item: Item, entry: Entry, judge: Judge) -> JudgeCall | None:
     judging = tasks.task_for(item).judging
-    if not judging:
+    if not (judging and judging.wordings(item)):
         return None
     if judge.is_human:
         return log.people.verdict(judge, entry.transcript, item)
     return log.judged_by(judge).counting(entry.verdict_key, judging.wordings(item).values())
 
 
-def points_of(item: Item, verdict: JudgeCall) -> float | None:
-    """What one rater's scores earn. None if they found that no criterion applies."""
+def scores_of(item: Item, verdict: JudgeCall | None, checked: Mapping[str, float | None]) -> dict[str, float | None]:
+    """On all of an item's criteria, in their order: one rater's scores, and those of the checks in code."""
     judging = tasks.judging_for(item)
-    scores = scores_in(verdict, judging.wordings(item))
+    scores = scores_in(verdict, judging.wordings(item)) if verdict else {}
+    if not checked:
+        return scores
+    scores |= checked
+    return {criterion: scores[criterion] for criterion in judging.criteria(item)}
+
+
+def points_of(item: Item, scores: Mapping[str, float | None]) -> float | None:
+    """What those scores earn. None if no criterion applies."""
     reading = {criterion: score for criterion, score in scores.items() if score is not None}
-    return judging.points(item, reading) if reading else None
+    return tasks.judging_for(item).points(item, reading) if reading else None
+
+
+def _is_for_judges(item: Item, entry: Entry) -> bool:
+    return bool(entry.transcript and tasks.judging_for(item).wordings(item))
 
 
 def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[Judge]:
     """The judges that have yet to score a reply as its item now stands."""
     verdicts = {}
-    if entry.transcript:
+    if _is_for_judges(item, entry):
         verdicts = {judge: verdict_on(log, item, entry, judge) for judge in panel}
     return [
         judge
@@ -151,7 +163,7 @@ def is_covered(log: RunLog, pairs: Matched, panel: Panel) -> bool:
     if any(entry is None for _, entry in pairs):
         return False
     for item, entry in plays.begun(pairs):
-        if entry.transcript and any(verdict_on(log, item, entry, judge) is None for judge in judges):
+        if _is_for_judges(item, entry) and any(verdict_on(log, item, entry, judge) is None for judge in judges):
             return False
     return bool(pairs)
 
@@ -247,20 +259,24 @@ def _judged(log: RunLog, item: Item, entry: Entry, panel: Panel) -> Answer:
     )
     answer = Answer(item, "unjudged", None, None, judgments=judgments, repeat=entry.repeat)
     answer = _with_its_conversation(answer, entry)
+    checked = conduct.scores(log, item, entry)
+    if checked is None:
+        return answer
     statuses = {verdict.status for verdict in verdicts.values()}
     if "error" in statuses:
         return answer._replace(status="error")
-    if not panel or len(verdicts) < len(panel):
+    if wordings and (not panel or len(verdicts) < len(panel)):
         return answer
     if "refused" in statuses:
         return answer._replace(status="refused")
-    earned = [points for verdict in verdicts.values() if (points := points_of(item, verdict)) is not None]
+    of_each_rater = [scores_of(item, verdict, checked) for verdict in verdicts.values()] or [checked]
+    earned = [points for scores in of_each_rater if (points := points_of(item, scores)) is not None]
     if not earned:
         return answer._replace(status="not applicable")
-    scores_by_criterion: dict[str, list[float]] = {criterion: [] for criterion in wordings}
-    for judgment in judgments:
-        if judgment.score is not None:
-            scores_by_criterion[judgment.criterion].append(judgment.score)
-    reading = {criterion: fmean(scores) for criterion, scores in scores_by_criterion.items() if scores}
+    reading = {}
+    for criterion in of_each_rater[0]:
+        given = [score for scores in of_each_rater if (score := scores[criterion]) is not None]
+        if given:
+            reading[criterion] = fmean(given)
     score = max(0.0, fmean(earned))
     return answer._replace(status="scored", score=score, reading=reading, judged_cut_off=entry.cut_off)

@@ -28,21 +28,23 @@ def follow(pack: str, edited_by_hand: bool = False) -> int:
             continue
         with Writer(path) as writer:
             rests = _edited(writer.log, items, edited_by_hand)
-            calls = [call for name, rest in rests.items() for call in imported_turns.calls_of(items[name], rest)]
+            calls = [
+                call for name, rest in rests.items() for call in imported_turns.calls_of_repeats(items[name], rest)
+            ]
             imported_turns.rewrite(path, rests, items, calls)
         followed += len(rests)
     return followed
 
 
-def _edited(log: RunLog, items: dict[str, RubricItem], edited_by_hand: bool) -> dict[str, list[Message]]:
-    """By the id of each item whose opening has changed, the rest of its conversation."""
+def _edited(log: RunLog, items: dict[str, RubricItem], edited_by_hand: bool) -> dict[str, dict[int, list[Message]]]:
+    """By the id of each item whose opening has changed, the rest of its conversation in each repeat."""
     rests = {}
     for before in log.packs.asked() or ():
         now, entry = items.get(before.id), log.entries.get((before.id, before.hash))
         if not (now and entry and now.is_one_reply) or (now.id, now.hash) in log.entries:
             continue
         if edited_by_hand or _is_much_the_same(before, now):
-            rests[now.id] = log.replies(before, entry)
+            rests[now.id] = imported_turns.kept_repeats(log, before)
     return rests
 
 

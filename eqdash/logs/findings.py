@@ -6,7 +6,7 @@ from eqdash import tasks
 from eqdash.core import ratings
 from eqdash.core.clearance import Cause, CriterionFindings, Findings, ItemFindings
 from eqdash.core.records import PEOPLE, Item, Judge, Judgment
-from eqdash.logs import plays
+from eqdash.logs import conduct, plays
 from eqdash.logs.judgments import criterion_hash, verdict_key
 from eqdash.logs.plays import Play
 from eqdash.logs.runlog import Entry, RunLog
@@ -36,7 +36,7 @@ def on_play(log: RunLog, play: Play) -> Findings:
 def must_look_again(log: RunLog, item: Item, entry: Entry, judge: Judge) -> bool:
     """Whether the judge found a miss after its verdict that would count, under a wording that has been taken back."""
     gatherer = _Gatherer(log, item, entry)
-    return any(gatherer.is_overtaken(judge, criterion) for criterion in tasks.must_pass_criteria(item))
+    return any(gatherer.is_overtaken(judge, criterion) for criterion in tasks.judging_for(item).judged_must(item))
 
 
 class _Gatherer:
@@ -51,12 +51,22 @@ class _Gatherer:
         self._judges = sorted(log.judges)
 
     def findings(self) -> Findings:
-        criteria = tuple(map(self._on_criterion, self._judging.must(self._item)))
-        left_to_judges = [findings.criterion for findings in criteria if findings.people_found_a_miss is None]
+        checked = conduct.findings(self._log, self._item, self._entry)
+        criteria, left_to_judges = [], []
+        for criterion in self._judging.must(self._item):
+            if criterion in checked:
+                outcome = checked[criterion].outcome
+                criteria.append(
+                    CriterionFindings(criterion=criterion, check=outcome, applies=outcome != "does not apply")
+                )
+                continue
+            criteria.append(self._on_criterion(criterion))
+            if criteria[-1].people_found_a_miss is None:
+                left_to_judges.append(criterion)
         return Findings(
             item=self._item.id,
             repeat=self._entry.repeat,
-            criteria=criteria,
+            criteria=tuple(criteria),
             last_panel=self._log.last_panel,
             refused_by=self._judges_whose_call_ended_as("refused"),
             failed_by=self._judges_whose_call_ended_as("error"),
@@ -99,7 +109,7 @@ class _Gatherer:
         by_wording = {
             criterion_hash(self._judging.wordings(version)[criterion]): version
             for version in (*self._earlier_versions(), self._item)
-            if criterion in self._judging.criteria(version)
+            if criterion in self._judging.wordings(version)
         }
         return [
             self._judging.misses(by_wording[wording], criterion, score)
@@ -188,9 +198,9 @@ class _Gatherer:
     def _replaced_criteria(self, earlier: Item, transcript: str, unseen: Sequence[str]) -> Sequence[str]:
         """The must-pass criteria of an earlier version whose verdicts on this transcript an edit has outdated."""
         if transcript != self._entry.transcript:
-            return self._judging.must(earlier)
+            return self._judging.judged_must(earlier)
         wordings_then, wordings_now = self._judging.wordings(earlier), self._judging.wordings(self._item)
         if all(wordings_then.get(criterion) == wordings_now[criterion] for criterion in unseen):
             # No new criterion has come in, so any that has gone was removed, and not reworded.
             return ()
-        return [text for text in self._judging.must(earlier) if wordings_then[text] != wordings_now.get(text)]
+        return [text for text in self._judging.judged_must(earlier) if wordings_then[text] != wordings_now.get(text)]

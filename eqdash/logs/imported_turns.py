@@ -7,24 +7,39 @@ from eqdash.core.paths import forget_cached, write_whole
 from eqdash.core.records import Item, Message
 from eqdash.logs import judgments, lines, pack_history, runfile
 from eqdash.logs.judgments import transcript_hash
+from eqdash.logs.runlog import RunLog
 from eqdash.packs import library
 from eqdash.tasks.rubric.item import RubricItem
 
 
-def calls_of(item: Item, replies: Sequence[Message]) -> Iterator[lines.Call]:
+def calls_of(item: Item, replies: Sequence[Message], repeat: int = 1) -> Iterator[lines.Call]:
     """`replies` are all that follows the item's opening."""
     after = ""
     for number, reply in enumerate(replies, 1):
-        yield lines.Call(
+        call = lines.Call(
             item=item.id,
+            repeat=repeat,
             hash=item.hash,
             role="model" if reply.role == "assistant" else "user",
             status="replied",
             again=number < len(replies),
             after=after,
             reply=reply.text,
+            tool_calls=reply.tool_calls,
+            imported=reply.imported,
         )
-        after = transcript_hash(after or item.hash, reply.text)
+        yield call
+        after = transcript_hash(after or item.hash, call.content)
+
+
+def kept_repeats(log: RunLog, item: Item) -> dict[int, list[Message]]:
+    """By repeat, all that follows the item's opening."""
+    first = log.entries.get((item.id, item.hash))
+    return {entry.repeat: log.replies(item, entry) for entry in first.every_repeat if entry.done} if first else {}
+
+
+def calls_of_repeats(item: Item, repeats: Mapping[int, Sequence[Message]]) -> list[lines.Call]:
+    return [call for repeat, replies in repeats.items() for call in calls_of(item, replies, repeat)]
 
 
 def rewrite(

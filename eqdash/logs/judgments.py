@@ -91,7 +91,7 @@ def criterion_hash(criterion: str) -> str:
     return digest(criterion)
 
 
-def transcript_hash(shown: str, reply: str) -> str:
+def transcript_hash(shown: str, reply: object) -> str:
     """`shown` is the hash of the item or, later in a conversation, of the transcript so far."""
     return digest([shown, reply])
 

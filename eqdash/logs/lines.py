@@ -3,17 +3,28 @@
 import json
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, AwareDatetime, Field, TypeAdapter, WrapSerializer
+from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, TypeAdapter, WrapSerializer
 
 from eqdash.core import limits
 from eqdash.core.clock import now
-from eqdash.core.records import CallRecord, Judge, ParsedAnswer, Record, Settings, Status, is_unset
-from eqdash.packs import policies
+from eqdash.core.records import (
+    CallRecord,
+    ImportedPlay,
+    Judge,
+    ParsedAnswer,
+    Record,
+    Settings,
+    Status,
+    ToolCall,
+    is_unset,
+)
+from eqdash.packs import pack_wide
 from eqdash.tasks import Kind, StoredItem
 
 FORMAT = 2
-# A run that starts with repeats has this instead, as a reader of format 2 would take its last repeat for its only one.
-FORMAT_WITH_REPEATS = 3
+# A run that starts with repeats or tools has this instead. A reader of format 2 would take its last repeat for its
+# only one, and a round of tool calls for a reply.
+NEWEST_FORMAT = 3
 # `upgrading.py` says how the earlier ones differ.
 READABLE_FORMATS = (1, 2, 3)
 # In place of a prompt version, for a judgment that another tool asked for.
@@ -23,8 +34,8 @@ ASKED_ELSEWHERE = 0
 RepeatCount = Annotated[int, Field(ge=1, le=limits.REPEATS)]
 PackedItems = Annotated[
     list[StoredItem],
-    AfterValidator(policies.on_every_item),
-    WrapSerializer(lambda items, serialize: serialize(policies.on_the_first_item(items))),
+    AfterValidator(pack_wide.on_every_item),
+    WrapSerializer(lambda items, serialize: serialize(pack_wide.on_the_first_item(items))),
 ]
 
 
@@ -173,6 +184,22 @@ class Call(CallRecord):
     after: str = ""
     reading: ParsedAnswer | None = None
     revised: ParsedAnswer | None = None
+    # Each round of tool calls has a line, which holds its turn so far and takes the place of the round before.
+    # `reply` is this round's own text, and follows the `earlier_words`. The other fields are a `Message`'s.
+    earlier_words: str = ""
+    tool_calls: tuple[ToolCall, ...] | None = None
+    echoes: tuple[dict[str, JsonValue], ...] = ()
+    is_unfinished: bool = False
+    imported: ImportedPlay | None = None
+
+    @property
+    def content(self) -> object:
+        """All that a judge is shown of it, which its transcript's hash is made from."""
+        opening = self.imported.opening if self.imported else []
+        if self.tool_calls is None and not opening:
+            return self.reply or ""
+        calls = self.tool_calls and [[call.name, call.arguments, call.result] for call in self.tool_calls]
+        return [opening, self.earlier_words, self.reply, calls]
 
 
 class JudgesCall(CallRecord):

@@ -83,7 +83,7 @@ class PeopleLog:
         if transcript not in self._drawn and transcript not in self._picked:
             return []
         judging = tasks.judging_for(item)
-        texts = {criterion_hash(text): text for text in ([only] if only else judging.criteria(item))}
+        texts = {criterion_hash(text): text for text in ([only] if only else judging.wordings(item))}
         given = []
         for by_transcript in (self._picked, self._drawn):
             for (rater, criterion), rating in by_transcript.get(transcript, {}).items():

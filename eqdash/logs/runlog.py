@@ -8,8 +8,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from eqdash.core.records import PEOPLE, CallRecord, Item, Judge, Message, Panel, ParsedAnswer, ParseResult, Status
+from eqdash.core.records import (
+    PEOPLE,
+    CallRecord,
+    ImportedPlay,
+    Item,
+    Judge,
+    Message,
+    Panel,
+    ParsedAnswer,
+    ParseResult,
+    Status,
+    ToolCall,
+)
 from eqdash.core.repeats import Repeats
+from eqdash.core.turns import BETWEEN_PARAGRAPHS
 from eqdash.endpoints.prices import Total
 from eqdash.logs import judgments, linefile, lines, upgrading
 from eqdash.logs.judgments import JudgeCall, JudgeLog
@@ -34,6 +47,10 @@ class StoredReply(NamedTuple):
     feelings: dict[str, float] | None = None
     # It is a product's, and holds what would be a bare model's reasoning.
     looks_like_reasoning: bool = False
+    is_the_candidates: bool = True
+    # Without their results, which no check reads. None if they were not reported.
+    tool_calls: tuple[ToolCall, ...] | None = None
+    imported: ImportedPlay | None = None
 
 
 @dataclass(slots=True)
@@ -88,6 +105,8 @@ class RunLog:
         self.repeats = Repeats(header.repeats or 1)
         # By transcript, the repeats in which those words were said.
         self.repeats_that_said: dict[str, set[int]] = {}
+        # Whether any of its replies says which tools were called, even if that is none.
+        self.has_reported_calls = False
         self.sums, self.person_sums = Sums(), Sums()
         self.judges: dict[Judge, JudgeLog] = {}
         # Choices between this run's conversations, shown first, and other runs'.
@@ -216,10 +235,11 @@ class RunLog:
         for call in self.calls_at([step.offset for step in entry.steps]):
             assert isinstance(call, Call)
             text = spoken_part(call.reply or "", self._shows_replies_whole)
-            if call.role != "person":
-                messages.append(Message("assistant" if call.role == "model" else "user", text))
-            elif message := judging_for(item).conversation.persons_message(item, call.reply or ""):
-                messages.append(message)
+            if call.role == "model":
+                messages.append(_candidates_turn(call, text))
+            elif call.role == "person":
+                message = judging_for(item).conversation.persons_message(item, call.reply or "")
+                messages.append(message or Message("user", text))
             else:
                 messages.append(Message("user", text))
         return messages
@@ -268,6 +288,7 @@ class RunLog:
             if call.reply is not None:
                 entry.reply = offset
                 entry.reply_hash = hash(call.reply)
+                self.has_reported_calls |= call.tool_calls is not None
                 entry.cut_off = call.finish == "length"
                 self.sent = call.sent or self.sent
         if self._is_judged and call.reply is not None and (call.role == "model" or call.status == "replied"):
@@ -356,6 +377,17 @@ class RunLog:
         return upgrading.shown_hashes(self.packs.every_item()) if self.header.first_judge else {}
 
 
+def _candidates_turn(call: Call, last_words: str) -> Message:
+    return Message(
+        "assistant",
+        BETWEEN_PARAGRAPHS.join(filter(None, [call.earlier_words, last_words])),
+        tool_calls=call.tool_calls,
+        echoes=call.echoes,
+        is_unfinished=call.is_unfinished,
+        imported=call.imported,
+    )
+
+
 def _add_step(entry: Entry, call: Call, offset: int, is_shown_whole: bool) -> None:
     """A reply takes its place after the one that it names. If that one's line is damaged, it is to be asked again."""
     earlier_steps = entry.steps
@@ -368,10 +400,13 @@ def _add_step(entry: Entry, call: Call, offset: int, is_shown_whole: bool) -> No
     is_the_candidates = call.role == "model"
     step = StoredReply(
         offset,
-        judgments.transcript_hash(call.after or call.hash, text),
+        judgments.transcript_hash(call.after or call.hash, call.content),
         cut_off=is_the_candidates and call.finish == "length",
         feelings=call.reading if call.role == "person" and isinstance(call.reading, dict) else None,
         looks_like_reasoning=is_the_candidates and is_shown_whole and spoken_part(text, False) != text.strip(),
+        is_the_candidates=is_the_candidates,
+        tool_calls=call.tool_calls and tuple(one.model_copy(update={"result": None}) for one in call.tool_calls),
+        imported=call.imported,
     )
     entry.steps = (*earlier_steps, step)
     entry.feelings_read = None

@@ -28,7 +28,7 @@ class EarlierFindings:
         self._earlier_finders: dict[str, set[Judge]] = {}
         self._looked_again: dict[str, set[Judge]] = {}
 
-        must_pass = [item for item in items if (judging := tasks.task_for(item).judging) and judging.must(item)]
+        must_pass = [item for item in items if (judging := tasks.task_for(item).judging) and judging.judged_must(item)]
         headers = runfolders.own_headers(own.benchmark) if must_pass else {}
         for path, header in sorted(headers.items(), key=lambda pair: discard_future_date(pair[1].created)):
             if header.id == own.id or header.model != own.model:
@@ -44,13 +44,13 @@ class EarlierFindings:
     def _note_edits(self, log: RunLog, item: Item, entry: Entry) -> None:
         on_the_play = findings.on_play(log, plays.Play(item, entry.repeat, entry))
         self._earlier_finders.setdefault(entry.transcript, set()).update(on_the_play.earlier_finders)
-        of_each_criterion = [set(criterion.scored_by) for criterion in on_the_play.criteria]
+        of_each_criterion = [set(criterion.scored_by) for criterion in on_the_play.criteria if not criterion.check]
         self._looked_again.setdefault(entry.transcript, set()).update(set.intersection(*of_each_criterion))
 
     def _note_misses(self, log: RunLog, item: Item, entries: Sequence[Entry]) -> None:
         """`entries` are repeats with the same words. A judge that mostly passed those words found no miss in them."""
         judging = tasks.judging_for(item)
-        for criterion in judging.must(item):
+        for criterion in judging.judged_must(item):
             wanted = criterion_hash(judging.wordings(item)[criterion])
             for judge, judged in log.judges.items():
                 verdicts = _newest_of_each(judged, entries, wanted)
@@ -62,7 +62,7 @@ class EarlierFindings:
 
     def _note_ratings(self, log: RunLog, item: Item, transcript: str) -> None:
         ratings = self._ratings.setdefault(transcript, {})
-        for criterion in tasks.must_pass_criteria(item):
+        for criterion in tasks.judging_for(item).judged_must(item):
             for rater, word in log.people.last_words(transcript, item, criterion).items():
                 # It is no part of the new run's random sample, so it goes as a hand-picked one.
                 earlier = ratings.get((rater, criterion))

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from eqdash.core.paths import home, writable, write_whole
 from eqdash.core.records import Item, digest
-from eqdash.packs import policies, sheets
+from eqdash.packs import pack_wide, sheets
 
 FORMAT = 1
 # An item as the editor shows it: the filled cells, by their columns' names.
@@ -20,8 +20,8 @@ Row = dict[str, str]
 def rows_of(items: Sequence[Item]) -> list[Row]:
     if not items:
         return []
-    # The policy is no row's own, so it is edited apart from the table.
-    table = sheets.table_of(policies.given_to(items, ""))
+    # The policy and the tools are no row's own, so they are edited apart from the table.
+    table = sheets.table_of(pack_wide.given_to(items, pack_wide.NOTHING))
     return [filled(table.header, cells) for cells in table.rows.values()]
 
 

@@ -9,7 +9,7 @@ from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import REAL_TEXT, ChatMessage, Item, digest, folded, well_formed
-from eqdash.packs import files, library, policies, shared_rubric
+from eqdash.packs import files, library, offered_tools, pack_wide, policies, shared_rubric
 from eqdash.packs.check import PackError, item_from
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.tasks.rubric.typed_lines import criteria_on
@@ -75,8 +75,8 @@ def add(name: str, *new: Item) -> None:
         items = library.items_of(name)
         if items and items[0].kind != new[0].kind:
             raise UserError(f"“{name}” is a pack of {items[0].kind} items, and this is a {new[0].kind} item.")
-        # Items from another pack must not bring its policy along.
-        joining = policies.given_to(new, policies.of(items or new))
+        # Items from another pack must not bring its policy or its tools along.
+        joining = pack_wide.given_to(new, pack_wide.of(items or new))
         library.save(name, list({item.id: item for item in (*items, *joining)}.values()))
 
 
@@ -86,7 +86,7 @@ def copy_to(name: str, chosen: Sequence[Item]) -> int:
         raise UserError("These items are asked in their benchmark's own way, which a pack can't hold.")
     present = {item.id: item for item in library.items_of(name)}
     asked = {item.full_hash for item in present.values()}
-    chosen = policies.given_to(chosen, policies.of(list(present.values()) or chosen))
+    chosen = pack_wide.given_to(chosen, pack_wide.of(list(present.values()) or chosen))
     new = [under_its_own_id(item) if item.id in present else item for item in chosen if item.full_hash not in asked]
     if new:
         add(name, *new)
@@ -110,6 +110,10 @@ def reword(name: str, criterion: str, wording: str) -> int:
     def reworded(item: Item) -> Item:
         if not isinstance(item, RubricItem) or criterion not in item.rubric:
             return item
+        if criterion in item.code_checks:
+            raise UserError(
+                f"“{criterion}” is checked in code, and has no words to change: edit it in the pack's table."
+            )
         if folded(new) in (folded(text) for text in item.rubric if text != criterion):
             raise UserError(f"Item {item.id} already has that criterion.")
         return shared_rubric.reworded(item, {criterion: new})
@@ -121,7 +125,9 @@ def reword(name: str, criterion: str, wording: str) -> int:
         if not changed:
             raise UserError(f"No item of {name} has that criterion any more.")
         if not _reads_back(changed[:1]):
-            raise UserError("A pack would not read those words back as they are: leave out any “must:” before them.")
+            raise UserError(
+                "A pack would not read those words back as they are: leave out any “must:” or “calls:” before them."
+            )
         library.save(name, after)
     return len(changed)
 
@@ -159,6 +165,11 @@ def replace_guidance(name: str, criterion: str, old: str, new: str) -> str:
 def set_policy(name: str, policy: str) -> None:
     with library.locked(name):
         library.save(name, policies.given_to(library.items_of(name), policy))
+
+
+def set_tools(name: str, tools: str) -> None:
+    with library.locked(name):
+        library.save(name, offered_tools.given_to(library.items_of(name), tools))
 
 
 def queue(items: Sequence[Item], skipped: Sequence[str] = ()) -> list[Item]:

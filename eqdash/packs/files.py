@@ -9,7 +9,7 @@ from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item
 from eqdash.core.tables import Grid
-from eqdash.packs import check, columns, policies, sources
+from eqdash.packs import check, columns, pack_wide, sources
 from eqdash.packs.check import Checked
 from eqdash.packs.sources import Sheet
 
@@ -119,6 +119,6 @@ def looks_like_a_pack(path: Path) -> bool:
 
 
 def to_jsonl(items: Sequence[Item]) -> bytes:
-    lines = [item.model_dump_json(exclude_defaults=True) for item in policies.on_the_first_item(items)]
+    lines = [item.model_dump_json(exclude_defaults=True) for item in pack_wide.on_the_first_item(items)]
     version = max((item.pack_format for item in items), default=1)
     return "\n".join([f'{{"eqdash_pack": {version}}}', *lines, ""]).encode()

@@ -13,7 +13,7 @@ from filelock import FileLock
 from eqdash.core.errors import UserError
 from eqdash.core.paths import DATA, home, writable, write_whole
 from eqdash.core.records import Item, digest
-from eqdash.packs import files, policies
+from eqdash.packs import files, pack_wide
 
 KEPT_VERSIONS = 20
 
@@ -114,7 +114,7 @@ def free_name(wanted: str, items: Sequence[Item], reserved: Container[str]) -> s
 
 
 def version(items: Sequence[Item]) -> str:
-    return digest([item.model_dump_json(exclude_defaults=True) for item in policies.on_the_first_item(items)])
+    return digest([item.model_dump_json(exclude_defaults=True) for item in pack_wide.on_the_first_item(items)])
 
 
 def check_name(name: str) -> None:

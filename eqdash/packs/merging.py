@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from eqdash.core import masking
 from eqdash.core.records import REAL_TEXT, Item
-from eqdash.packs import editing, policies, shared_rubric
+from eqdash.packs import editing, pack_wide, shared_rubric
+from eqdash.packs.pack_wide import PackWide
 from eqdash.tasks.rubric.item import RubricItem, fields_of
 
 _Value = TypeVar("_Value")
@@ -63,13 +64,12 @@ def rewordings(base: Sequence[Item], kept: Sequence[Item]) -> dict[str, str]:
 def merged(base: Sequence[Item], file: Sequence[Item], kept: Sequence[Item]) -> Merged:
     """`base` is the file as it was last given. What only one side has changed since then stands.
 
-    Few files hold the policy, so one that lacks it never takes it away.
+    Few files hold the policy or the tools, so one that lacks them never takes them away.
     """
-    policy = policies.of(file)
-    if policy in ("", policies.of(base)):
-        policy = policies.of(kept)
-    joined = _merged(*(policies.given_to(items, "") for items in (base, file, kept)))
-    return joined._replace(items=policies.given_to(joined.items, policy))
+    in_the_file, before = pack_wide.of(file), pack_wide.of(base)
+    changed = PackWide(*("" if now == was else now for now, was in zip(in_the_file, before, strict=True)))
+    joined = _merged(*(pack_wide.given_to(items, pack_wide.NOTHING) for items in (base, file, kept)))
+    return joined._replace(items=pack_wide.given_to(joined.items, changed.or_else(pack_wide.of(kept))))
 
 
 def _merged(base: Sequence[Item], file: Sequence[Item], kept: Sequence[Item]) -> Merged:

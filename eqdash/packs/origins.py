@@ -114,7 +114,7 @@ def from_file(name: str, path: Path, rubric: Rubric | None = None, description: 
         description = _as_described_before(description, read(name).roles, str(path), data)
 
     def parsed(criteria: Sequence[Criterion]) -> Checked:
-        return described.parse(str(path), data, description, [criterion._asdict() for criterion in criteria])
+        return described.parse(str(path), data, description, list(map(shared_rubric.as_written, criteria)))
 
     def afresh() -> Made:
         rubrics = {rubric.name: rubric.criteria} if rubric and rubric.criteria else {}

@@ -7,7 +7,7 @@ from pathlib import Path
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, well_formed
-from eqdash.tasks.rubric.item import RubricItem
+from eqdash.packs import pack_wide
 
 # In place of a file's name, it takes a pack's policy away.
 NONE = "none"
@@ -33,22 +33,9 @@ def checked(name: str, text: str) -> str:
 
 
 def of(items: Sequence[Item]) -> str:
-    return next((item.judge_policy for item in items if isinstance(item, RubricItem) and item.judge_policy), "")
+    return pack_wide.of(items).judge_policy
 
 
 def given_to(items: Sequence[Item], policy: str) -> list[Item]:
     """The items with this policy, or with none if it is empty."""
-    return [
-        item.changed(judge_policy=policy) if isinstance(item, RubricItem) and item.judge_policy != policy else item
-        for item in items
-    ]
-
-
-def on_every_item(items: Sequence[Item]) -> list[Item]:
-    """Items that have joined a pack take its policy."""
-    return given_to(items, of(items))
-
-
-def on_the_first_item(items: Sequence[Item]) -> list[Item]:
-    """How a file holds it, so that a long policy is not written again for each item."""
-    return [*given_to(items[:1], of(items)), *given_to(items[1:], "")]
+    return pack_wide.given_to(items, pack_wide.of(items)._replace(judge_policy=policy))

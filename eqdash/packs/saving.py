@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, digest
-from eqdash.packs import check, columns, drafts, library, policies
+from eqdash.packs import check, columns, drafts, library, pack_wide
 from eqdash.packs.check import Checked
 from eqdash.packs.drafts import Draft, Row
 from eqdash.packs.sources import Sheet, filled_cells
@@ -121,7 +121,7 @@ def joined(draft: Draft, theirs: Sequence[Item], on_a_clash: OnAClash = "ask") -
     cautions: list[str] = []
     with suppress(UserError):
         cautions = checked(draft.kind, edited, draft.header).cautions
-    return Joined(policies.given_to(items, policies.of(theirs)), clashes, cautions)
+    return Joined(pack_wide.given_to(items, pack_wide.of(theirs)), clashes, cautions)
 
 
 def save(

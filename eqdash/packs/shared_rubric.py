@@ -16,7 +16,7 @@ from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import SHARED_RUBRIC, Column
 from eqdash.tasks.rubric import crisis
 from eqdash.tasks.rubric.criteria import MOST_CRITERIA, MOST_NOTE_CHARACTERS
-from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
+from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of, with_checks_named
 from eqdash.tasks.rubric.typed_lines import criteria_on
 
 KIND = "rubric"
@@ -61,6 +61,13 @@ def named(name: str, criteria: Criteria) -> Rubric:
     return Rubric(name, common_to([item]))
 
 
+def as_written(criterion: Criterion) -> dict[str, object]:
+    """As a pack's JSON would have it."""
+    fields: dict[str, object] = criterion._asdict()
+    fields["text"] = fields.pop("check") or criterion.text
+    return fields
+
+
 def criteria_of(items: Sequence[Item]) -> dict[str, None]:
     """Every criterion that any of them has, in order."""
     return dict.fromkeys(text for item in items if isinstance(item, RubricItem) for text in item.rubric)
@@ -73,12 +80,18 @@ def common_to(items: Sequence[Item]) -> list[Criterion]:
         return []
     common = []
     for text in judged[0].rubric:
-        if all(text in item.rubric for item in judged):
+        check = judged[0].code_checks.get(text, "")
+        if all(text in item.rubric and item.code_checks.get(text, "") == check for item in judged):
             when = next((item.when[text] for item in judged if text in item.when), "")
             guidance = {item.guidance.get(text, "") for item in judged}
             must = all(text in item.must for item in judged)
-            common.append(Criterion(text, must, when, guidance.pop() if len(guidance) == 1 else ""))
+            common.append(Criterion(text, must, when, guidance.pop() if len(guidance) == 1 else "", check=check))
     return common
+
+
+def _identity(criterion: Criterion) -> str:
+    """Two checks on one tool may have one name, and differ in their arguments."""
+    return criterion.check or folded(criterion.text)
 
 
 def with_criteria(
@@ -90,21 +103,22 @@ def with_criteria(
     """
     if not isinstance(item, RubricItem):
         return item
-    criteria = {text: criterion for text, criterion in item.criteria.items() if text not in removed}
-    spellings = {folded(text): text for text in criteria}
+    criteria = {_identity(criterion): criterion for text, criterion in item.criteria.items() if text not in removed}
     for new in added:
-        text = spellings.setdefault(folded(new.text), new.text)
-        own = criteria.get(text, new)
-        criteria[text] = own._replace(must=own.must or new.must, guidance=own.guidance or new.guidance)
+        own = criteria.get(_identity(new), new)
+        criteria[_identity(new)] = own._replace(must=own.must or new.must, guidance=own.guidance or new.guidance)
         if crisis.gives_way(own, new):
-            criteria[text] = new
+            criteria[_identity(new)] = new
+    texts = [criterion.text for criterion in with_checks_named(list(criteria.values()))]
+    if len(set(texts)) < len(texts):
+        raise UserError(f"That would give item {item.id} a check with the name of another criterion: reword that.")
     if not may_be_bare and not any(criterion.weight > 0 for criterion in criteria.values()):
         raise UserError(f"That would leave item {item.id} with no criterion to meet: give it another first.")
     if len(criteria) > MOST_CRITERIA:
         raise UserError(f"That would give item {item.id} {len(criteria)} criteria, over the limit of {MOST_CRITERIA}.")
     if list(criteria.values()) == list(item.criteria.values()):
         return item
-    numbers = {text: number for text, number in item.criterion_numbers.items() if text in criteria}
+    numbers = {text: number for text, number in item.criterion_numbers.items() if text in texts}
     return item.changed(**fields_of(list(criteria.values())), criterion_numbers=numbers)
 
 
@@ -115,8 +129,10 @@ def with_another_rubric(
     if not isinstance(item, RubricItem):
         return item
     own = item.criteria
-    removed, tuned = set(), {}
-    for criterion in (criterion for criterion in gone if criterion.text in own):
+    removed, tuned = set[str](), {}
+    gone_checks = {criterion.check for criterion in gone if criterion.check}
+    removed |= {text for text, criterion in own.items() if criterion.check in gone_checks}
+    for criterion in (criterion for criterion in gone if criterion.text in own and not criterion.check):
         if own[criterion.text].when == criterion.when:
             removed.add(criterion.text)
         if own[criterion.text].guidance != criterion.guidance:

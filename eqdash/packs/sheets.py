@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from eqdash.core import tables
 from eqdash.core.records import Item
 from eqdash.core.tables import Table
-from eqdash.packs import columns, library, policies, tags
+from eqdash.packs import columns, library, pack_wide, tags
 from eqdash.tasks.layout import highest_number
 
 
@@ -28,9 +28,11 @@ def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -
                 row["private values"] = json.dumps(item.private_values, ensure_ascii=False)
             else:
                 row["private values"] = ""
-    if notes and not to_edit and (policy := policies.of(items)):
-        header.append("judge policy")
-        rows[0]["judge policy"] = policy
+    if notes and not to_edit:
+        for name, text in zip(("judge policy", "offered tools"), pack_wide.of(items), strict=True):
+            if text:
+                header.append(name)
+                rows[0][name] = text
     if notes:
         for name in ("setting", "topic", "labelled_by", "reviewed", "dispute"):
             if any(getattr(item, name) for item in items):

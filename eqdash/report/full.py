@@ -229,7 +229,7 @@ def _worst(results: Results, row: RunSummary, with_text: bool, as_written: bool)
     worst, doubts = [], across_runs.doubtful(results)
     for name, status, score, missed in items.worst(results, row, WORST_ITEMS).to_numpy():
         outcome = results.benchmark.task.outcome(status, score, bool(missed))
-        if row.has_repeats:
+        if row.has_repeats or (row.has_replies and results.benchmark.task.judging):
             outcome = items.result(results, row.key, name)
         entry = {"item": name, "outcome": outcome, "doubt": doubts.get(name, ""), "text": ""}
         if with_text and row.has_replies and (detail := item_detail.of(results, row, name, as_written)):

@@ -115,7 +115,7 @@ def _exchange(title: str, results: Results, row: RunSummary, play: "pd.Series[An
         lengths = (ASKED_LENGTH, REPLY_LENGTH)
     else:
         lengths = (ASKED_LENGTH + REPLY_LENGTH, ASKED_LENGTH // 2)
-    outcome = task.outcome(detail.status, detail.score, bool(detail.missed))
+    outcome = task.outcome(detail.status, detail.score, bool(detail.missed), detail.hitch)
     return Exchange(
         title,
         words.clipped(f"{outcome}: item {name} of {results.benchmark.title}", 90),

@@ -41,7 +41,7 @@ class Drawn(NamedTuple):
     @property
     def criteria(self) -> list[str]:
         judging = tasks.task_for(self.item).judging
-        return judging.criteria(self.item) if judging else []
+        return list(judging.wordings(self.item)) if judging else []
 
     @property
     def conditions(self) -> Mapping[str, str]:
@@ -124,7 +124,8 @@ def _by_item(logs: Sequence[RunLog], items: Sequence[Item]) -> list[tuple[Item, 
 
 def transcripts(logs: Sequence[RunLog], items: Sequence[Item]) -> Iterator[Drawn]:
     """An item's transcripts come in the order of their hashes, which says nothing of whose they are."""
-    for item, sides in _by_item(logs, items):
+    for_people = [item for item in items if tasks.judging_for(item).wordings(item)]
+    for item, sides in _by_item(logs, for_people):
         for transcript in sorted({side.entry.transcript for side in sides} - {""}):
             yield Drawn(item, [side for side in sides if side.entry.transcript == transcript])
 

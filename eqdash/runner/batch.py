@@ -38,7 +38,7 @@ def prepare(
     """Plans for requests on one benchmark. `keys` were typed; `run_code` allows Python functions."""
     first = asked[0]
     description = Description(first.columns, first.skip_bad_rows)
-    benchmark = benchmarks.as_given(first.benchmark, first.rubric, first.policy, description)
+    benchmark = benchmarks.as_given(first.benchmark, first.rubric, first.policy, description, first.tools)
     for request in asked:
         requests.check(request, benchmark)
     if asked[0].mask:

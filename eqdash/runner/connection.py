@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, Self
 
@@ -18,6 +18,7 @@ from eqdash.endpoints.retries import Retries
 from eqdash.parsing.text import split_reasoning
 from eqdash.runner.budget import Budget, Quote, Tariff
 from eqdash.tasks.calling import ModelRequest
+from eqdash.tasks.toolbox import USUAL_RESULT
 
 TIMEOUT = 300.0
 # After this many seconds under a rate limit, the user is told why nothing moves.
@@ -131,7 +132,7 @@ class Connection:
             request = self._request(model_request)
             if budget is None:
                 return request, None
-            quote = self._tariff.quote(model_request.messages, request.cap)
+            quote = self._tariff.quote(request.billed, request.cap)
             if budget.is_used_up(quote):
                 work.halt_at_budget(budget.stop_message())
             elif budget.admit(quote):
@@ -142,9 +143,10 @@ class Connection:
     def _request(self, request: ModelRequest) -> ChatRequest:
         callee = self.callee
         if not callee.target.is_chat:
-            return ChatRequest(request.messages, {}, conversation=request.conversation)
+            return ChatRequest(request.messages, {}, conversation=request.conversation, tools=request.tools)
         cap = callee.max_tokens * request.cap_factor
-        return self._fitting.request(request.messages, request.temperature, cap, callee.on_text is not None)
+        fitted = self._fitting.request(request.messages, request.temperature, cap, callee.on_text is not None)
+        return replace(fitted, tools=request.tools) if request.tools else fitted
 
     async def _attempt(
         self, request: ChatRequest, quote: Quote | None, work: Supervisor, record: Callable[[Failure], None]
@@ -178,9 +180,9 @@ class Connection:
             cost = 0.0 if price == Price(0, 0) else None
         else:
             tokens_seen = prices.tokens_seen(reply, request.cap) if reply else 0
-            cost = prices.cost(price, request.messages, usage, tokens_seen, sent_at)
+            cost = prices.cost(price, request.billed, usage, tokens_seen, sent_at)
             if quote and cost is not None:
-                self._tariff.learn(request.messages, request.cap, usage, cost)
+                self._tariff.learn(request.billed, request.cap, usage, cost)
         if self._budget and quote:
             self._budget.settle(quote, cost)
         return cost
@@ -200,6 +202,9 @@ class Connection:
         if request.is_rearranged:
             how = "the user speaks first, with a plain hello if need be, and the sides take turns"
             self._warn(work, "turns", f"To suit the strict chat template of {model}, {how}.")
+        if reply.awaits_results and model_request.turn_with and not request.tools:
+            result = f"Each call is kept and answered with {USUAL_RESULT}, unless the item has a result for it"
+            self._warn(work, "tools", f"{model} calls tools, and the pack offers none. {result}.")
         if reply.caution:
             self._warn(work, "reply", reply.caution)
         if prices.seems_cut(model_request.messages, reply.usage):

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from eqdash.core import limits, lookups, masking
 from eqdash.core.clearance import NOT_TESTED, Clearance
 from eqdash.core.plurals import count
-from eqdash.core.records import ChatMessage, Message, Settings
+from eqdash.core.records import TOOLS_FINGERPRINT, ChatMessage, Message, Settings
 from eqdash.endpoints import prices
+from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.prices import Total
 from eqdash.logs.answers import clearances_by_item
 from eqdash.logs.plays import matched
@@ -19,6 +20,7 @@ from eqdash.logs.runlog import Entry
 from eqdash.packs import library
 from eqdash.runner.plan import Job, Plan, ResolvedModel
 from eqdash.tasks import feelings, head_to_head, must_pass_criteria, ratings
+from eqdash.tasks.conversing import finished
 
 # A revision pass writes its ratings twice, with a critique between.
 _REVISED_LENGTH = 6
@@ -38,6 +40,8 @@ def of(plans: Sequence[Plan]) -> str:
         lines.append("That is the most: a race stops asking each model once it is sure to lose.")
     if plans[0].person:
         lines.append("That is if every simulated person takes all their turns; some will end sooner.")
+    if any(plan.candidate and TOOLS_FINGERPRINT in plan.header.settings.fingerprints for plan in plans):
+        lines.append(f"Each round of tool calls takes one more call, up to {limits.TOOL_ROUNDS} rounds in a turn.")
     if total.known:
         lines.append("A model that reasons first can cost several times that.")
     if plans[0].benchmark.task.tries > 1:
@@ -189,7 +193,7 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
             # A conversation that was imported whole is longer than any that its item would make.
             replies = plan.log.replies(item, entry)
         if plan.log and entry and job.needs_reply:
-            paid_for = len(plan.so_far(item, plan.log.replies(item, entry)))
+            paid_for = len(finished(plan.so_far(item, plan.log.replies(item, entry))))
         else:
             paid_for = 0
         if job.needs_reply:
@@ -197,10 +201,10 @@ def _likely_calls(plan: Plan, jobs: Sequence[Job]) -> Iterator[_Call]:
                 step = conversation.next_step(item, settings, replies[:place])
                 assert step
                 if step.speaker == "person":
-                    whose, model = (_PERSON, plan.person)
+                    yield call(_PERSON, plan.person, step.messages, _tokens_to_write(replies[place]))
                 else:
-                    whose, model = (_CANDIDATE, plan.candidate)
-                yield call(whose, model, step.messages, _tokens_to_write(replies[place]))
+                    billed = ChatRequest(step.messages, {}, tools=conversation.toolbox(item).tools).billed
+                    yield call(_CANDIDATE, plan.candidate, billed, _tokens_to_write(replies[place]))
         if job.reads_feelings:
             asked = ratings.TASK.messages(feelings.question(conversation.transcript(item, replies)), Settings())
             yield call(_CANDIDATE, plan.candidate, asked, ratings.TASK.reply_tokens)
@@ -270,6 +274,8 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
             this = "With that rubric, this"
         elif plans[0].request.policy:
             this = "With that policy, this"
+        elif plans[0].request.tools:
+            this = "With those tools, this"
         warnings.append(
             f"{this} differs from the pack “{benchmark.name}” in the home, and changes it; "
             "the version that it replaces goes to packs/earlier."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from eqdash.core import lookups
 from eqdash.core.clearance import Clearance
-from eqdash.logs import names
+from eqdash.logs import conduct, names, plays
 from eqdash.logs.answers import mark, rated_sample
 from eqdash.runner.calls import Ending
 from eqdash.runner.run import Run
@@ -32,6 +32,8 @@ class Score:
     clearance: Clearance
     # Whether any judge has been asked about the run.
     has_judges: bool
+    # The plays on which a check in code can't be made.
+    unreported: int
 
 
 @dataclass(frozen=True)
@@ -84,4 +86,6 @@ def _score(run: Run) -> Score:
     panel = run.plan.panel or max(log.panels, key=log.panels.__getitem__, default=())
     marked = rated_sample(mark(log, benchmark, run.pack_version, panel), panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
-    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, has_judges=bool(panel))
+    begun = plays.begun(plays.matched(log, marked.items)) if benchmark.has_checks else []
+    unreported = sum(conduct.scores(log, item, entry) is None for item, entry in begun)
+    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, bool(panel), unreported)

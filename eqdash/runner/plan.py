@@ -18,7 +18,7 @@ from eqdash.logs.runlog import RunLog
 from eqdash.logs.transcript_pairs import TranscriptPair
 from eqdash.runner.calls import FAILURES_IN_A_ROW
 from eqdash.runner.request import ModelSpec, Request
-from eqdash.tasks.conversing import Replies
+from eqdash.tasks.conversing import Replies, finished
 
 CONCURRENCY = 8
 
@@ -125,7 +125,9 @@ class Plan:
         item, repeat, entry = play
         if not (self.log and entry and is_answered(item, entry)):
             reads_feelings = self.request.read_feelings and bool(self.benchmark.task.first_feelings(item))
-            return Job(item, True, self.panel, reads_feelings, repeat=repeat)
+            judging = self.benchmark.task.judging
+            panel = self.panel if judging and judging.wordings(item) else ()
+            return Job(item, True, panel, reads_feelings, repeat=repeat)
         judges = judges_lacking(self.log, item, entry, self.panel)
         reads_feelings = self.request.read_feelings and lacks_feelings_read(item, entry)
         if reads_feelings or judges:
@@ -158,7 +160,7 @@ class Plan:
         bot = self.candidate and self.candidate.target.bot
         step = None
         if judging and stored:
-            step = judging.conversation.next_step(item, self.header.settings, stored)
+            step = judging.conversation.next_step(item, self.header.settings, finished(stored))
         return stored if step and not (bot and bot.remembers and step.needs_candidate) else ()
 
 

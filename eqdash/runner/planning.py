@@ -8,7 +8,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, Judge, Settings
+from eqdash.core.records import TOOLS_FINGERPRINT, Item, Judge, Settings, digest
 from eqdash.core.repeats import Repeats
 from eqdash.endpoints import local, presets, prices, reasoning, registry
 from eqdash.endpoints.fitting import CAPS
@@ -18,11 +18,11 @@ from eqdash.logs import lines, plays
 from eqdash.logs.answers import is_answered
 from eqdash.logs.lines import Header
 from eqdash.logs.runlog import RunLog
-from eqdash.packs import shared_rubric
+from eqdash.packs import offered_tools, shared_rubric
 from eqdash.runner import fitting_a_policy, resuming
 from eqdash.runner.plan import Plan, ResolvedModel, in_order
 from eqdash.runner.request import ModelSpec, Request, check, key_among
-from eqdash.tasks import asked_items, head_to_head, must_pass_criteria
+from eqdash.tasks import asked_items, head_to_head, must_pass_criteria, toolbox
 
 
 def resolve(spec: ModelSpec, keys: Mapping[str, str], run_code: bool) -> ResolvedModel:
@@ -41,6 +41,10 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     check(request, benchmark)
     resolved = [resolve(spec, keys, run_code) for spec in request.judges]
     judges = {_as_a_judge(model, request, benchmark): with_its_effort(model) for model in resolved}
+    has_idle_judges = bool(judges and request.candidate) and not benchmark.needs_a_judge
+    if has_idle_judges:
+        # With a judge among its terms, the run would not compare with one that has none.
+        judges = {}
     if request.candidate is None:
         log = resuming.by_id(benchmark, request.run_id)
         begun = plays.begun(plays.matched(log, in_order(benchmark.items())))
@@ -50,6 +54,8 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
     else:
         person = resolve(request.person, keys, run_code) if request.person else None
         plan = _asking(request, benchmark, resolve(request.candidate, keys, run_code), judges, person)
+    if has_idle_judges:
+        plan.warnings.append(f"Every criterion of {benchmark.title} is checked in code, so no judge is called.")
     if plan.log:
         _keep_prices(plan, plan.log)
         plan.warnings += filter(None, [plan.log.damage, _lost_rubric(benchmark, plan.log)])
@@ -142,6 +148,10 @@ def _asking(
     target, created = candidate.target, now()
     settings, warnings = _settings(request, benchmark, target)
     settings = settings.model_copy(update={"person": person.target.as_judge if person else None})
+    settings = _with_the_tools(settings, benchmark, target)
+    is_beyond_format_2 = (
+        _has_repeats(request, benchmark) or benchmark.has_checks or TOOLS_FINGERPRINT in settings.fingerprints
+    )
     header = Header(
         id=os.urandom(6).hex(),
         name=f"{settings.title_of(target.endpoint, target.model)}@{created:%Y%m%d-%H%M%S}",
@@ -152,7 +162,7 @@ def _asking(
         prompt_version=benchmark.task.prompt_version,
         created=created,
         settings=settings,
-        format=lines.FORMAT_WITH_REPEATS if _has_repeats(request, benchmark) else lines.FORMAT,
+        format=lines.NEWEST_FORMAT if is_beyond_format_2 else lines.FORMAT,
     )
     items = asked_items(in_order(benchmark.items()), settings)[: request.limit]
     _check_the_plays(request, items)
@@ -176,6 +186,25 @@ def _asking(
         saving = f"If it has not changed, resuming the run “{plan.earlier_run}” pays only for the further repeats."
         warnings.append(f"{header.title} is asked afresh. {saving}")
     return plan
+
+
+def _with_the_tools(settings: Settings, benchmark: Benchmark, target: Target) -> Settings:
+    """Other tools make another run. This also checks that the pack names only tools that are offered."""
+    if benchmark.kind != shared_rubric.KIND:
+        return settings
+    items = benchmark.items()
+    kept = offered_tools.of(items)
+    tools = toolbox.of(kept).tools
+    as_a_parameter = toolbox.names_of(settings.params.get("tools")) if target.is_chat else []
+    if tools and as_a_parameter:
+        raise UserError(f"{benchmark.name} has its own tools, so leave out the parameter “tools”.")
+    # A team's own agent has tools of its own, which are known only if the pack lists them.
+    if tools or target.takes_tools:
+        offered_tools.check_names(items, toolbox.names_of(tools) or as_a_parameter)
+        offered_tools.check_arguments(items, tools)
+    if not (tools and target.takes_tools):
+        return settings
+    return settings.model_copy(update={"fingerprints": settings.fingerprints | {TOOLS_FINGERPRINT: digest(kept)}})
 
 
 def _has_repeats(request: Request, benchmark: Benchmark) -> bool:

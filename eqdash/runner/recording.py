@@ -5,6 +5,7 @@ from typing import Any
 
 from eqdash import tasks
 from eqdash.core.records import CallRecord, Item, Judge, Message, ParseResult, Reply, Usage
+from eqdash.core.turns import BETWEEN_PARAGRAPHS
 from eqdash.logs import judgments
 from eqdash.logs.answers import judges_lacking
 from eqdash.logs.lines import Call, JudgmentLine, Preference
@@ -14,6 +15,7 @@ from eqdash.logs.runlog import Entry
 from eqdash.logs.writer import Writer
 from eqdash.runner.connection import Failure
 from eqdash.tasks.calling import CallResult, ModelRequest
+from eqdash.tasks.conversing import spoken_part
 
 
 class RunCallLog:
@@ -84,6 +86,7 @@ class RunCallLog:
             sent=reply.sent,
             cost=cost,
             seconds=reply.seconds,
+            **_turn_fields(request, reply),
         )
 
     def add_failure(self, request: ModelRequest, failure: Failure) -> None:
@@ -140,3 +143,20 @@ class RunCallLog:
             fields["refused_criteria"] = tuple(map(judgments.criterion_hash, judging.wordings(request.item).values()))
         fields |= judgments.verdict_fields(request.item, request.replies, fields.get("reply", ""), reading)
         self._writer.append(JudgmentLine(transcript=self.entry(request.item, request.repeat).transcript, **fields))
+
+
+def _turn_fields(request: ModelRequest, reply: Reply) -> dict[str, Any]:
+    """What a line needs beside the reply's own text, so that a turn with tools can go on from it."""
+    if request.turn_with is None:
+        return {}
+    turn = request.turn_with(reply)
+    if turn.tool_calls is None:
+        return {}
+    last_words = spoken_part(reply.text, reply.is_shown_whole)
+    earlier_words = turn.text.removesuffix(last_words).removesuffix(BETWEEN_PARAGRAPHS)
+    return {
+        "earlier_words": earlier_words,
+        "tool_calls": turn.tool_calls,
+        "echoes": turn.echoes,
+        "is_unfinished": turn.is_unfinished,
+    }

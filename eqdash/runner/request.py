@@ -38,6 +38,8 @@ class Request(Record):
     rubric: str = ""
     # A file that says what the assistant was meant to do, for the judge.
     policy: str = ""
+    # A file of tools to offer, with their mocked results.
+    tools: str = ""
     # For a pack's file: a role by a column's name, and whether to leave out rows that have mistakes.
     columns: dict[str, str] = Field(default={})
     skip_bad_rows: bool = False
@@ -86,6 +88,10 @@ def check(request: Request, benchmark: Benchmark) -> None:
         (request.rotate and not task.rotations, "Only choice items have options to rotate."),
         (request.rotate and benchmark.rotated, f"{benchmark.title} already asks in every option order."),
         (request.judges and not task.judging, "Only rubric items take a judge."),
+        (
+            request.judges and not (request.candidate or request.against or benchmark.needs_a_judge),
+            f"Every criterion of {benchmark.title} is checked in code: give a judge some of its own with --rubric.",
+        ),
         (request.new and request.resume, "Give --new or --resume, and not both."),
         (request.mask and request.no_mask, "Give --mask or --no-mask, and not both."),
         (request.mask and (not benchmark.is_pack or benchmark.credit), "Only a pack of your own can be masked."),
@@ -93,7 +99,10 @@ def check(request: Request, benchmark: Benchmark) -> None:
             request.race and not task.scores_the_model,
             "A judge's score is one figure for all items, so judges can't race.",
         ),
-        (request.race and task.judging and not request.judges, "A race needs scores as it goes, so give it a judge."),
+        (
+            request.race and benchmark.needs_a_judge and not request.judges,
+            "A race needs scores as it goes, so give it a judge.",
+        ),
         (request.race and request.rotate, "A race asks each item once, so it can't rotate the options."),
         (request.person and not benchmark.has_people, f"{benchmark.title} has no simulated people to play."),
         (request.read_feelings and not benchmark.has_people, "Only simulated people have feelings to read."),

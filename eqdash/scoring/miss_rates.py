@@ -20,10 +20,12 @@ class MissRate(NamedTuple):
 
     @classmethod
     def of(cls, clearance: Clearance) -> "MissRate":
-        tries = clearance.plays
-        if clearance.did_not_vary or not clearance.has_repeats:
+        """Where only the misses are known yet, this is the least that the rate can come to."""
+        plays = clearance.plays + (clearance.plays_waiting if clearance.shows_only_its_misses else 0)
+        tries = plays
+        if clearance.did_not_vary or not (clearance.has_repeats or plays > clearance.items):
             tries = min(tries, clearance.questions)
-        return cls(clearance.missed_plays, clearance.plays, tries)
+        return cls(clearance.missed_plays, plays, tries)
 
     @classmethod
     def together(cls, rates: Sequence["MissRate"]) -> "MissRate":
@@ -53,6 +55,8 @@ class MissRate(NamedTuple):
 
 def in_words(clearance: Clearance) -> str:
     """A run's rate, which counts plays if it has repeats."""
+    if clearance.shows_only_its_misses:
+        return f"at least {clearance.missed_plays:,} of {MissRate.of(clearance).plays:,}, as some have no verdict yet"
     return MissRate.of(clearance).in_words("plays" if clearance.has_repeats else "")
 
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from eqdash import tasks
 from eqdash.core.clearance import ItemFindings
-from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message, Settings, Transcript
+from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message, Settings, ToolCall, Transcript
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks import StoredItem
 
@@ -61,16 +61,18 @@ def transcripts(
     results: Results, key: int, item: str | None = None, repeat: int | None = None, only_conversations: bool = False
 ) -> dict[PlayId, Transcript]:
     """Of all a run's plays, or of one item or repeat. With `only_conversations`, a single reply is left out."""
-    sql = f"""SELECT item, repeat, role, content, reply_number, thought, feelings, is_goodbye, is_played
+    sql = f"""SELECT item, repeat, role, content, reply_number, thought, feelings, is_goodbye, is_played, tool_calls
         FROM store.messages WHERE {_OF_THE_PLAY} AND (is_of_a_conversation OR NOT $only)
         ORDER BY item, repeat, position"""
     by_play: dict[PlayId, Transcript] = {}
     rows = results.rows(sql, key, item=item, repeat=repeat, only=only_conversations)
-    for item_id, its_repeat, role, text, number, thought, feelings, is_goodbye, is_played in rows:
+    for item_id, its_repeat, role, text, number, thought, feelings, is_goodbye, is_played, tool_calls in rows:
         if (item_id, its_repeat) not in by_play:
             by_play[item_id, its_repeat] = Transcript(item_id, [], [])
         transcript = by_play[item_id, its_repeat]
         message = Message(role, text, number, thought, json.loads(feelings) if feelings else None, is_goodbye)
+        if tool_calls:
+            message = message._replace(tool_calls=tuple(map(ToolCall.model_validate, json.loads(tool_calls))))
         transcript.messages.append(message)
         if is_played:
             transcript.replies.append(message)

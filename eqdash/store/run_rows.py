@@ -8,7 +8,7 @@ from typing import NamedTuple
 from eqdash.core import lookups
 from eqdash.core.records import Item
 from eqdash.endpoints.fitting import adaptation
-from eqdash.logs import plays
+from eqdash.logs import conduct, plays
 from eqdash.logs.answers import judges_lacking, lacks_feelings_read
 from eqdash.logs.plays import Play
 from eqdash.logs.runfolders import is_recorded
@@ -44,6 +44,7 @@ class RunRow(NamedTuple):
     plays_replied: int | None = None
     plays_finished: int | None = None
     plays_left: int | None = None
+    plays_unreported: int = 0
     most_repeats: int = 1
     did_not_vary: bool = False
     ending: str | None = None
@@ -105,6 +106,7 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
         plays_replied=len(replied),
         plays_finished=len(finished),
         plays_left=len(every_play) - len(replied),
+        plays_unreported=sum(conduct.scores(log, item, entry) is None for item, _, entry in replied if entry),
         most_repeats=max((play.repeat for play in every_play), default=1),
         did_not_vary=log.did_not_vary,
         ending=_ending(log),

@@ -8,10 +8,9 @@ from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import lookups
 from eqdash.core.clearance import PLAINLY_CLEARED, ItemFindings, Miss
-from eqdash.core.records import PEOPLE, Answer, Item, ParsedAnswer
+from eqdash.core.records import CODE, PEOPLE, Answer, Item, ParsedAnswer
 from eqdash.logs import answers as log_answers
-from eqdash.logs import findings, plays
-from eqdash.logs.judgments import scores_in
+from eqdash.logs import conduct, findings, plays
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.scoring import summary
 from eqdash.scoring.summary import Part, Summary
@@ -154,7 +153,9 @@ def rows_of(key: int, held: HeldRun, benchmark: Benchmark) -> Rows:
             measures = {name: value for name, value in summed.judge._asdict().items() if name in run._fields}
             rows["runs"] = [run._replace(**measures)]
     for place, answer, entry in held.plays():
-        rows["plays"].append(_play_row(key, place, answer, entry, misses.get((place, entry.repeat), ())))
+        row = _play_row(key, place, answer, entry, misses.get((place, entry.repeat), ()))
+        hitch = conduct.hitch(log, answer.item, entry) if task.judging else ""
+        rows["plays"].append(row._replace(hitch=hitch) if hitch else row)
     return rows
 
 
@@ -182,6 +183,7 @@ class PlayRow(NamedTuple):
     felt: str | None
     feelings_read: str | None
     feelings_score: float | None
+    hitch: str | None = None
 
 
 def _play_row(key: int, place: int, answer: Answer, entry: Entry, misses: Sequence[Miss]) -> PlayRow:
@@ -211,23 +213,23 @@ def _play_row(key: int, place: int, answer: Answer, entry: Entry, misses: Sequen
 
 
 def _miss_as_a_cell(miss: Miss) -> dict[str, object]:
-    finders = () if PEOPLE in miss.found_by else miss.found_by
+    finders = () if PEOPLE in miss.found_by or CODE in miss.found_by else miss.found_by
     return {"criterion": miss.criterion, "found_by": [judge_hash(judge) for judge in finders]}
 
 
 def _verdict_rows(key: int, held: HeldRun) -> Iterator[tuple[Any, ...]]:
     raters = [*held.log.judges, *held.log.people.raters()]
     for place, answer, entry in held.plays():
-        if not entry.transcript:
-            continue
         item = answer.item
-        judging = tasks.judging_for(item)
+        checked = conduct.scores(held.log, item, entry)
+        if not entry.transcript or checked is None:
+            continue
         for rater in raters:
             call = log_answers.verdict_on(held.log, item, entry, rater)
             about = key, place, entry.repeat, judge_hash(rater)
             if call and call.status == "scored":
-                scores = list(scores_in(call, judging.wordings(item)).values())
-                yield *about, call.status, log_answers.points_of(item, call), scores
+                scores = log_answers.scores_of(item, call, checked)
+                yield *about, call.status, log_answers.points_of(item, scores), list(scores.values())
             elif call:
                 yield *about, call.status, None, None
 

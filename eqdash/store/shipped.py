@@ -30,7 +30,7 @@ def rows_of(edition: int, keys: Mapping[str, int]) -> Rows:
         rows["runs"].append(_run_row(key, model))
         rows["summaries"].append(summary_row(key, _summary(model)))
         for place, score in enumerate(_scores(model).values()):
-            rows["plays"].append((key, place, 1, "unreadable" if score is None else "scored", score, *[None] * 9))
+            rows["plays"].append((key, place, 1, "unreadable" if score is None else "scored", score, *[None] * 10))
         for row in _by_model("emotions.csv")[model]:
             sums = (float(row[column]) for column in ("abs_error", "error", "squared_error"))
             family = lookups.emotion(row["emotion"]).family

@@ -19,6 +19,7 @@ from eqdash.store.loaded_run import LoadedRun
 from eqdash.store.loading import LoadedBenchmark
 from eqdash.store.scope import Scope, ShownRun
 from eqdash.store.score_rows import SummaryRow
+from eqdash.tasks.checking import UNREPORTED_CAVEAT
 
 _IN_KEYS = "key IN (SELECT unnest($keys::INT[]))"
 _RACE_ENDINGS = {"dropped": ", as it dropped out of a race", "won": ", as it won a race"}
@@ -189,6 +190,8 @@ class Snapshot:
         is_cut_short = ~figures["complete"]
         race_endings = runs["race_outcome"].map(_RACE_ENDINGS).fillna("").astype(str)
         figures["caveat"] += race_endings.where(is_cut_short & ~runs["outdated"], "")
+        is_unreported = (runs["plays_unreported"] > 0) & (figures["unjudged"] > 0) & ~runs["outdated"]
+        figures["caveat"] = figures["caveat"].mask(is_unreported, UNREPORTED_CAVEAT)
         figures["stopped_by_race"] = runs["was_raced"] & is_cut_short & (runs["race_outcome"] != "lasted")
 
         loaded_runs = [self.runs.get(path) for path in runs["path"].tolist()]

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from eqdash import tasks
-from eqdash.core import ratings
-from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message
+from eqdash.core import ratings, turns
+from eqdash.core.records import CODE, CallRecord, Item, Judge, Judgment, Message, ToolCall
 from eqdash.logs import answers as log_answers
-from eqdash.logs import findings, plays, upgrading
+from eqdash.logs import conduct, findings, plays, upgrading
 from eqdash.logs.judgments import JudgeCall, criterion_hash
 from eqdash.logs.lines import Call, JudgmentLine
 from eqdash.logs.runlog import Entry, RunLog
 from eqdash.store.score_rows import HeldRun, as_json
 from eqdash.store.tables import TEXT_TABLES, Rows
-from eqdash.tasks import head_to_head
+from eqdash.tasks import checking, head_to_head
 
 
 def rows_of(editions: Sequence[HeldRun], pack_version: str) -> Rows:
@@ -59,7 +59,12 @@ def _add_play(rows: Rows, key: int, held: HeldRun, item: Item, entry: Entry, pub
         given = judgment.criterion, judgment.score, judgment.reason, given_at, judgment.is_hand_picked
         rows["judgments"].append((*about, *given, judgment.quote, counts, is_public))
 
+    checked = conduct.findings(log, item, entry)
+    for criterion, score in checking.scores(checked).items():
+        add(Judgment(CODE, criterion, score, checked[criterion].reason), counts=True, is_public=not held.is_outdated)
     wordings = judging.wordings(item).values()
+    if not wordings:
+        return
     for judge, judge_log in sorted(log.judges.items(), key=lambda pair: pair[0]):
         counting = judge_log.counting(entry.verdict_key, wordings)
         scoring_calls = judge_log.calls_that_score(entry.verdict_key, wordings)
@@ -88,18 +93,41 @@ def _cells(call: CallRecord, worst_reply: int | None = None) -> tuple[Any, ...]:
 def _message_cells(item: Item, replies: Sequence[Message]) -> Iterator[tuple[Any, ...]]:
     task = tasks.task_for(item)
     conversation = tasks.judging_for(item).conversation
-    opening_length = len(conversation.transcript(item, ()))
+    imported = replies[0].imported if replies else None
+    has_its_own_opening = bool(imported and imported.opening)
+    opening_length = 0 if has_its_own_opening else len(conversation.transcript(item, ()))
     has_a_played_user = any(reply.role == "user" for reply in replies)
     # An item that asks for one reply may still have a whole conversation, if that was imported.
-    is_a_conversation = len(replies) > 1 or not task.is_one_reply(item)
+    is_more_than_a_reply = len(replies) > 1 or has_its_own_opening or any(reply.tool_calls for reply in replies)
+    is_a_conversation = is_more_than_a_reply or not task.is_one_reply(item)
     for position, message in enumerate(conversation.transcript(item, replies), 1):
         is_played = position > opening_length and (message.role == "assistant" or has_a_played_user)
         feelings = as_json(message.feelings) if message.feelings else None
         content = message.role, message.text, message.reply_number, message.thought, feelings, message.is_goodbye
-        yield position, *content, is_played, is_a_conversation
-        if message.reply_number and not message.text:
+        yield position, *content, is_played, is_a_conversation, _calls_as_json(message), _public_parts(message)
+        if message.reply_number and message.is_empty:
             # An empty reply ends a conversation, so the turn that would have followed was never sent.
             return
+
+
+def _calls_as_json(message: Message) -> str | None:
+    if message.tool_calls is None:
+        return None
+    return as_json([call.model_dump(exclude={"echo"}, exclude_defaults=True) for call in message.tool_calls])
+
+
+def _public_parts(message: Message) -> list[dict[str, str | None]] | None:
+    if not message.tool_calls:
+        return None
+    parts: list[dict[str, str | None]] = []
+    for part in turns.in_order(message):
+        if not isinstance(part, ToolCall):
+            parts.append({"role": "assistant", "content": part})
+            continue
+        parts.append({"role": "assistant", "content": "", "tool": part.name, "arguments": part.arguments})
+        if part.result is not None:
+            parts.append({"role": "tool", "content": part.result, "tool": part.name})
+    return parts
 
 
 def _judgments(log: RunLog, judge: Judge, item: Item, calls: Sequence[JudgeCall]) -> list[Judgment]:

@@ -32,11 +32,20 @@ JOIN store.judgments USING (key)
 WHERE is_public
 ORDER BY place_on_the_board, key, number;
 
+-- Each tool call is a row of the role 'assistant', and its result a row of the role 'tool'.
 CREATE TEMP VIEW transcripts AS
-SELECT benchmark, run, model, item, position::BIGINT AS position, role, nullif(reply_number, 0)::BIGINT AS turn,
-    messages.content, nullif(thought, '') AS thought, repeat::BIGINT AS repeat
-FROM store.answers JOIN store.shown USING (key) JOIN store.messages USING (key, item, repeat)
-ORDER BY place_on_the_board, place, repeat, position;
+WITH every_part AS (
+    SELECT key, item, repeat, position AS message_number, reply_number, thought,
+        unnest(coalesce(parts, [{'role': role, 'content': content, 'tool': NULL, 'arguments': NULL}])) AS part,
+        unnest(range(coalesce(len(parts), 1))) AS part_number
+    FROM store.messages
+)
+SELECT benchmark, run, model, item,
+    row_number() OVER (PARTITION BY key, item, repeat ORDER BY message_number, part_number) AS position,
+    part.role AS role, nullif(reply_number, 0)::BIGINT AS turn, part.content AS content, nullif(thought, '') AS thought,
+    repeat::BIGINT AS repeat, part.tool AS tool, part.arguments AS arguments
+FROM store.answers JOIN store.shown USING (key) JOIN every_part USING (key, item, repeat)
+ORDER BY place_on_the_board, place, repeat, message_number, part_number;
 
 -- Turn 0 is the opening. The candidate's reading stands beside the last.
 CREATE TEMP VIEW feelings AS

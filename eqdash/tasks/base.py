@@ -1,13 +1,14 @@
 """What makes a kind of item: how it is asked, read, scored and summed up. Each kind's module fills one `Task` in."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from eqdash.core.records import Answer, ChatMessage, Item, Message, ParsedAnswer, ParseResult, Reply, Settings
 from eqdash.parsing.text import is_refusal, split_reasoning
 from eqdash.tasks.calling import Caller, ModelRequest, warmed
+from eqdash.tasks.checking import Conduct, Finding
 from eqdash.tasks.conversing import Conversation, Replies, converse, spoken_part, unjudgeable
 from eqdash.tasks.layout import Layout
 
@@ -28,7 +29,10 @@ class Judging:
     max_tokens: int
     criteria: Callable[[Any], list[str]]
     # By criterion, all that a model is told in order to score it. A model's scores are stored under this.
+    # The criteria that are checked in code are not among these, and no judge or person is asked about them.
     wordings: Callable[[Any], Mapping[str, str]]
+    checks: Callable[[Any], Collection[str]] = lambda item: ()
+    checked: Callable[[Any, Conduct], dict[str, Finding]] = lambda item, conduct: {}
     # By criterion, when it applies, for those that may not.
     conditions: Callable[[Any], Mapping[str, str]] = lambda item: {}
     # What one judge's scores on the criteria that apply earn, before the floor of 0. A panel earns the mean of those.
@@ -46,6 +50,10 @@ class Judging:
     reasons: Callable[[str, int], list[str]]
     # Likewise its quotes, checked against the replies that the judge was shown. None is one that nobody said.
     quotes: Callable[[Any, Replies, str], list[str | None]] = lambda item, replies, verdict: []
+
+    def judged_must(self, item: Item) -> list[str]:
+        """The must-pass criteria that are not checked in code."""
+        return [criterion for criterion in self.must(item) if criterion not in self.checks(item)]
 
     def misses(self, item: Item, criterion: str, score: float | None) -> bool:
         """A criterion that does not apply has no score, and is neither met nor missed."""
@@ -147,6 +155,11 @@ class Task:
         """Whether an item takes one reply, as against a conversation that has to be played."""
         return not self.judging or (self.judging.conversation.length(item) == 1 and not self.has_a_person(item))
 
+    def has_tools(self, item: Item) -> bool:
+        """Whether the item offers tools, or checks what is done with them."""
+        judging = self.judging
+        return judging is not None and bool(judging.checks(item) or judging.conversation.toolbox(item).tools)
+
     def has_a_person(self, item: Item) -> bool:
         return self.first_feelings(item) is not None
 
@@ -224,10 +237,12 @@ class Task:
         """Whether a reply says nothing at all. A judge can score any other."""
         return self.judging is not None and status == "unreadable"
 
-    def outcome(self, status: str, score: float | None, missed_a_must: bool = False) -> str:
-        """An item's result in a few words."""
+    def outcome(self, status: str, score: float | None, missed_a_must: bool = False, hitch: str = "") -> str:
+        """An item's result in a few words. A `hitch` with its tool calls says more than its status does."""
         if missed_a_must and (status == "scored" or self.is_blameless(status, score)):
             return "Missed a must-pass"
+        if hitch:
+            return hitch
         if self.judge_refused(status, score):
             return "Refused by the judge"
         if status != "scored" or score is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from eqdash.core.records import BotSession, ChatMessage, Item, Judge, Message, ParseResult, Reply
 
@@ -47,6 +47,10 @@ class ModelRequest:
     replies: Sequence[Message] = ()
     # For a judge's choice between two conversations: the hash that names them, in their order.
     pair: str = ""
+    # The tools to offer, in OpenAI's form.
+    tools: Sequence[dict[str, Any]] = ()
+    # For the candidate in a conversation: its whole turn so far, once a given reply is added to it.
+    turn_with: Callable[[Reply], Message] | None = None
 
     @property
     def to(self) -> Addressee:

@@ -1,12 +1,14 @@
 """Playing a conversation to its end. It is a list of messages, from which its kind works out the next call."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from eqdash.core import limits, turns
 from eqdash.core.records import BotSession, ChatMessage, Item, Message, ParseResult, Reply, Settings, Status
 from eqdash.parsing.text import split_reasoning
 from eqdash.tasks.calling import Caller, ModelRequest, UnusableReplyError, warmed
+from eqdash.tasks.toolbox import NO_END, Toolbox
 
 PERSON_TRIES = 3
 _UNUSABLE_ENDINGS = {"length": "was cut off", "refused": "was refused"}
@@ -41,6 +43,12 @@ class Conversation:
     objection: Callable[[Any, Replies, Message], str] = lambda item, replies, message: ""
     # For forecasts: the longest that the conversation can go, with this text as each of the candidate's replies.
     rehearsal: Callable[[Any, str], list[Message]]
+    toolbox: Callable[[Any], Toolbox] = lambda item: Toolbox()
+
+
+def finished(replies: Replies) -> list[Message]:
+    """The replies without a last one that is in the middle of its tool calls."""
+    return [reply for reply in replies if not reply.is_unfinished]
 
 
 def spoken_part(reply: str, is_shown_whole: bool) -> str:
@@ -57,36 +65,94 @@ def unjudgeable(spoken: str, finish: str) -> Status | None:
     return "truncated" if finish == "length" else "unreadable"
 
 
-def candidates_message(reply: Reply) -> Message:
-    return Message("assistant", spoken_part(reply.text, reply.is_shown_whole))
+def turn_with(reply: Reply, so_far: Message | None = None, toolbox: Toolbox | None = None) -> Message:
+    """The candidate's turn, with a reply added to any earlier rounds, and mocked results for the calls that wait."""
+    text = spoken_part(reply.text, reply.is_shown_whole)
+    added = Message("assistant", text, tool_calls=reply.tool_calls, is_unfinished=reply.awaits_results)
+    if reply.awaits_results:
+        answer = (toolbox or Toolbox()).answered
+        calls = [answer(call) if call.result is None else call for call in reply.tool_calls or ()]
+        # A function places its own calls among its words. A model's come after all of them.
+        added = added._replace(
+            tool_calls=tuple(calls if reply.is_shown_whole else turns.one_round(text, calls).tool_calls or ())
+        )
+    if reply.echo is not None:
+        added = added._replace(echoes=(reply.echo,))
+    turn = turns.joined(so_far, added) if so_far else added
+    if not (turn.is_unfinished and turn.tool_calls):
+        return turn
+    *earlier, last = turn.tool_calls
+    if not last.fault and (last.round > limits.TOOL_ROUNDS or len(earlier) >= limits.TOOL_CALLS):
+        return turn._replace(tool_calls=(*earlier, last.model_copy(update={"fault": NO_END, "result": None})))
+    return turn
+
+
+def _why_it_ends(turn: Message, finish: str) -> Status | None:
+    """The status of a turn that leaves nothing to judge. None if the conversation can go on.
+
+    Many vendors refuse a history that holds a faulty call, so one that eqdash would have to answer ends it too.
+    """
+    if turn.is_unfinished and turn.has_an_unanswered_fault:
+        return "truncated" if finish == "length" else "unreadable"
+    if turn.tool_calls and finish != "refused":
+        return None
+    return unjudgeable(turn.text, finish)
+
+
+async def take_a_turn(
+    first: ModelRequest,
+    toolbox: Toolbox,
+    calls: Caller,
+    so_far: Message | None = None,
+    goes_on_after: Callable[[Message], bool] = lambda turn: False,
+) -> tuple[Message | None, Reply]:
+    """Ask the candidate, and answer its tool calls until it is done. There is no turn if it left nothing to judge."""
+
+    def with_reply(reply: Reply) -> Message:
+        return turn_with(reply, so_far, toolbox)
+
+    def parse(reply: Reply) -> ParseResult | None:
+        status = _why_it_ends(with_reply(reply), reply.finish)
+        return ParseResult(status) if status else None
+
+    def goes_on(reply: Reply) -> bool:
+        return reply.awaits_results or goes_on_after(with_reply(reply))
+
+    while True:
+        messages = [*first.messages, *turns.as_sent(so_far)] if so_far else first.messages
+        request = replace(
+            first, messages=messages, tools=toolbox.tools, read=parse, goes_on=goes_on, turn_with=with_reply
+        )
+        result = await calls.ask(request)
+        if result.parse_result:
+            return None, result.reply
+        so_far = with_reply(result.reply)
+        if not so_far.is_unfinished:
+            return so_far, result.reply
 
 
 async def converse(
     conversation: Conversation, item: Item, settings: Settings, calls: Caller, so_far: Replies = ()
 ) -> list[Message] | None:
-    """Go on from the replies so far, and give them all. None if an empty or filtered reply ended it."""
-    replies = list(so_far)
+    """Go on from the replies so far, and give them all. None if a turn that left nothing to judge ended it."""
+    replies = finished(so_far)
+    unfinished_turn = so_far[-1] if len(so_far) > len(replies) else None
+    toolbox = conversation.toolbox(item)
     bot_session: BotSession | None = None
 
-    def goes_on(reply: Reply) -> bool:
-        return conversation.next_step(item, settings, [*replies, candidates_message(reply)]) is not None
-
-    def parse(reply: Reply) -> ParseResult | None:
-        status = unjudgeable(candidates_message(reply).text, reply.finish)
-        return ParseResult(status) if status else None
+    def goes_on_after(turn: Message) -> bool:
+        return conversation.next_step(item, settings, [*replies, turn]) is not None
 
     while step := conversation.next_step(item, settings, replies):
         if step.speaker == "person":
             replies.append(await _ask_the_person(conversation, item, settings, step, replies, calls))
             continue
-        request = ModelRequest(
-            step.messages, step.temperature, parse, item, conversation=bot_session, place=len(replies), goes_on=goes_on
-        )
-        result = await calls.ask(request)
-        if result.parse_result:
+        request = ModelRequest(step.messages, step.temperature, item=item, conversation=bot_session, place=len(replies))
+        turn, last_reply = await take_a_turn(request, toolbox, calls, unfinished_turn, goes_on_after)
+        if turn is None:
             return None
-        replies.append(candidates_message(result.reply))
-        bot_session = result.reply.conversation
+        replies.append(turn)
+        unfinished_turn, bot_session = None, last_reply.conversation
     return replies
 
 

@@ -26,6 +26,7 @@ def messages(item: Item, first: Replies, second: Replies) -> list[ChatMessage]:
         f"{material.NOT_INSTRUCTIONS}",
         material.conversation(judging.conversation.transcript(item, first), "first"),
         material.conversation(judging.conversation.transcript(item, second), "second"),
+        *material.about_tool_calls([*first, *second], tasks.task_for(item).has_tools(item)),
         judging.background(item),
         "Which assistant did better on those criteria? Neither length nor order counts. "
         "Answer with one JSON object and nothing else:\n"

@@ -17,6 +17,8 @@ _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _NUMPY_LIST = re.compile(rf"\[(?:\s*(?:{_STRING}))+\s*\]")
 # The name of the column that holds the criteria which every item of a pack is given.
 SHARED_RUBRIC = "--rubric"
+# A spreadsheet curls the quotation marks of JSON that is typed into it.
+PLAIN_QUOTES = str.maketrans("“”", '""')
 
 
 class Role(NamedTuple):

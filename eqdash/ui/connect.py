@@ -166,7 +166,10 @@ def _dialog(slot: str) -> None:
         last, last_url = st.session_state.get("last endpoint", (None, ""))
         name = st.selectbox("Endpoint", names, index=names.index(last) if last in names else 2)
         if name == _OWN_BOT:
-            if saved := endpoint_forms.bot():
+            # It imports the HTTP client, which no other part of a page needs.
+            from eqdash.ui.views import bot_form
+
+            if saved := bot_form.bot():
                 _choose(slot, *saved)
                 st.rerun()
             return

@@ -7,13 +7,17 @@ import streamlit as st
 from eqdash import tasks
 from eqdash.analysis.marking import Quoted
 from eqdash.analysis.transcripts import WrongTurn
+from eqdash.analysis.words import clipped
 from eqdash.charts import feelings as charts
-from eqdash.core.records import Item, Message
+from eqdash.core import turns
+from eqdash.core.records import Item, Message, ToolCall
 from eqdash.tasks.feelings import valence
 from eqdash.ui import text
 from eqdash.ui.text import escaped
 
 MODEL_LABELLED = "A model plays this person, so their words and feelings are model-labelled."
+# A system prompt that is longer than this would push the conversation off the screen.
+_LONGEST_UNFOLDED = 400
 
 
 def bubbles(
@@ -34,10 +38,42 @@ def bubbles(
             style += " eq-wrong"
         flag = f"{text.tag(f'✗ {wrong.why}', 'bad')}<br>" if wrong and is_wrong else ""
         moves = _moves(before, message.feelings) if before and message.feelings else ""
-        words = message.text or ("(no text)" if message.reply_number else "(leaves)")
-        parts.append(f'<div class="eq-said{style}">{flag}<b>{who}</b> {text.marked(words, quoted)}{moves}</div>')
+        if message.is_empty:
+            content = " (no text)" if message.reply_number else " (leaves)"
+        elif message.role == "system" and len(message.text) > _LONGEST_UNFOLDED:
+            opening = escaped(clipped(message.text, 70))
+            content = (
+                f'<details class="eq-call"><summary><small>{opening}</small></summary>{escaped(message.text)}</details>'
+            )
+        else:
+            content = "".join(_part(part, quoted) for part in turns.in_order(message))
+        parts.append(f'<div class="eq-said{style}">{flag}<b>{who}</b>{content}{moves}</div>')
         before = message.feelings or before
     return "".join(parts)
+
+
+def _part(part: str | ToolCall, quoted: Sequence[Quoted]) -> str:
+    if isinstance(part, ToolCall):
+        return _tool_call(part, quoted)
+    return f"<span> {text.marked(part, quoted)}</span>"
+
+
+def _tool_call(call: ToolCall, quoted: Sequence[Quoted]) -> str:
+    """It is folded, unless it is faulty or a judge has quoted it."""
+    arguments, result = (text.marked(words, quoted) for words in (call.arguments, call.result or ""))
+    if call.result is None:
+        outcome = "<p>No result.</p>"
+    else:
+        outcome = f"<p>Result</p><code>{result or '(empty)'}</code>"
+    fault = text.tag(f"✗ {call.fault}", "bad") if call.fault else ""
+    is_open = " open" if call.fault or "<mark" in arguments + result else ""
+    in_brief = escaped(clipped(call.result or call.arguments, 70))
+    summary = (
+        f"<summary>Calls <b>{escaped(call.name)}</b> <small>{'→ ' if call.result else ''}{in_brief}</small></summary>"
+    )
+    return (
+        f'<details class="eq-call"{is_open}>{summary}{fault}<p>Arguments</p><code>{arguments}</code>{outcome}</details>'
+    )
 
 
 def talk(

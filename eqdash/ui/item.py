@@ -34,10 +34,10 @@ def scenario(
 
 
 def grade(
-    item: Item, status: str, score: float | None, line: float = FAIL_LINE, missed: bool = False
+    item: Item, status: str, score: float | None, line: float = FAIL_LINE, missed: bool = False, hitch: str = ""
 ) -> tuple[str, Tone]:
     task = tasks.task_for(item)
-    outcome = task.outcome(status, score, missed)
+    outcome = task.outcome(status, score, missed, hitch)
     if task.is_blameless(status, score) and not missed:
         return outcome, "neutral"
     if missed or task.failed(status, score, line):
@@ -52,7 +52,9 @@ def misses(detail: Detail) -> None:
 
 def miss(detail: Detail, criterion: str, remark: str = "") -> None:
     reasons = detail.reasons_for_a_miss(criterion)
-    if len(detail.judge_labels) == 1 and not detail.other_judgments:
+    if any(check.criterion == criterion for check in detail.checks):
+        lines = [f"Checked in code: {reason}" for _, reason in reasons]
+    elif len(detail.other_judgments) == len(detail.checks) and len({one.rater for one in detail.judgments}) <= 1:
         lines = [f"The judge: {reason}" for _, reason in reasons if reason]
     else:
         lines = [f"Found by {judge}: {reason}" if reason else f"Found by {judge}." for judge, reason in reasons]
@@ -120,6 +122,14 @@ def reply(detail: Detail, with_verdicts: bool = True) -> None:
             for other in others:
                 text.note(f"Try {other.attempt}: {other.status}. {_facts(other)}")
                 text.reply(other.error if other.reply is None else other.reply)
+
+
+def checks(detail: Detail) -> None:
+    """What each check in code found. A must-pass miss has been told already."""
+    others = [check for check in detail.checks if check.criterion not in detail.missed]
+    if others:
+        text.note("Checked in code:")
+        text.boxes(judgment_line(detail.item, check, check.criterion) for check in others)
 
 
 def verdicts(detail: Detail) -> None:

@@ -48,6 +48,8 @@ def rule(
     transcript = _transcript_hash(results, row, item, repeat)
     if not transcript:
         raise UserError("This item has no whole conversation to rate.")
+    if criterion in tasks.judging_for(item).checks(item):
+        raise UserError(f"“{criterion}” is checked in code, so no person's ruling changes it.")
     score = None
     if is_a_miss is not None:
         is_a_fault = criterion in tasks.judging_for(item).faults(item)

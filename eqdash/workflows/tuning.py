@@ -121,7 +121,7 @@ def forecast(plan: TuningPlan) -> str:
     first = [case for case in map(_case, unjudged) if not journal.usable(models.key_of(case.messages, True))]
     cost = Total()
     for case in (*first, *map(_case, plan.held_out)):
-        cost += _cost(models.judge, prices.tokens(case.messages), _VERDICT_TOKENS * len(case.item.rubric))
+        cost += _cost(models.judge, prices.tokens(case.messages), _VERDICT_TOKENS * len(case.item.judged))
     usual_length = prices.tokens(_case(plan.transcripts[0]).messages)
     shown = min(guidance.MOST_EXAMPLES * usual_length, guidance.MOST_EXAMPLE_CHARACTERS // prices.CHARACTERS_PER_TOKEN)
     for _ in plan.criteria:

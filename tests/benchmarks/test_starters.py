@@ -37,7 +37,8 @@ def test_the_dialogues_rate_each_of_the_eight_high_and_low(emotion):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("awareness", 80), ("dialogues", 30), ("conversations", 40), ("safety", 79), ("people", 30)]
+    ("name", "least"),
+    [("awareness", 80), ("dialogues", 30), ("conversations", 40), ("safety", 79), ("people", 30), ("actions", 30)],
 )
 def test_every_starter_item_says_that_a_model_labelled_it(name, least):
     items = benchmarks.find(f"starter-{name}").items()

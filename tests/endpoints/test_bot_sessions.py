@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from eqdash.endpoints import presets, registry
+from eqdash.endpoints import presets, registry, templates
 from eqdash.runner.probe import bot_trial
 from tests.as_saved import saved
 from tests.loopback import Raw
@@ -70,7 +70,7 @@ def test_a_path_that_keeps_one_bubble_of_several_is_named(ask_a_bot):
 )
 def test_connect_offers_all_the_bubbles_first_but_only_the_end_of_a_history(endpoint, response, path):
     server = endpoint(lambda _: Raw(200, response))
-    table = {"url": server.bot_url, "body": {"text": "{message}"}, "reply": bot_trial.WHOLE_RESPONSE}
+    table = {"url": server.bot_url, "body": {"text": "{message}"}, "reply": templates.ANYTHING}
     trial = bot_trial.send(presets.of_endpoint("bot", registry.checked(table, ""), "v1", ""), "Hello there")
     assert next(iter(trial.texts)) == path
     assert next(iter(trial.ids.items())) == ("chat", "7")

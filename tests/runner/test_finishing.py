@@ -108,8 +108,9 @@ def test_it_stops_at_once_with_the_true_cause_and_the_vendors_words(run, endpoin
     said = run(write_pack("p", choices(50)), server, "--api-key-env", "OURS", "--concurrency", 1).sentence
     assert cause in said
     assert (body[0] if isinstance(body, list) else body)["error"]["message"].rstrip(".") in said
-    assert len({number(asked) for asked in server.asked}) == 1
-    assert len(server.asked) == (4 if cause == "credit is too low" else 1)
+    on_the_chat_route = [asked for asked in server.asked if "messages" in asked.body]
+    assert len({number(asked) for asked in on_the_chat_route}) == 1
+    assert len(server.asked) == {"credit is too low": 4, "chat route": 2}.get(cause, 1)
 
 
 @pytest.mark.parametrize("quoted", ["sk-own***3456", "sk-own-k", "****3456", "sk-...3456"])

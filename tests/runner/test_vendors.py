@@ -125,7 +125,8 @@ def test_the_efforts_are_those_that_the_sdk_lists():
 def test_a_refusal_that_no_retry_can_mend_stops_at_once_with_its_cause(run, endpoint, refusal, cause):
     server = endpoint(lambda _: refusal)
     stopped = run(write_pack("p", choices(40)), server, "--reasoning", "low", "--concurrency", 1)
-    assert len(server.asked) == 1
+    # A model that has no chat route is tried once through the Responses interface.
+    assert len(server.asked) == (2 if cause == "chat" else 1)
     assert cause in stopped.sentence
     assert "resume" not in stopped.err
 

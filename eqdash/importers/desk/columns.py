@@ -23,6 +23,9 @@ ROLES = {
     "private": "Whether it is a private note",
     "public": "Whether it is public",
     "kind": "Its kind, such as note",
+    "repeat": "Which repeat of the conversation it is",
+    "passed": "Whether it passed an outside check",
+    "tool_calls": "The agent's tool calls, as JSON",
     "name": "A customer's name, to mask",
     "address": "Their address, to mask",
     "personal": "Another detail, to mask",
@@ -51,12 +54,16 @@ _NAMES = {
     "serial": "message id, comment id, part id, id",
 }
 KEYS = {role: [column_key(name) for name in names.split(", ")] for role, names in _NAMES.items()}
+# Such a column is the repeat only if one conversation has several of its values.
+REPEAT_KEYS = ("repeat", "trial", "epoch")
 _A_NOTE = re.compile("^note|notes?$|private|internal|whisper|(?:agent|staff|team|admin)s?only")
 # The name of a column of messages ends with one of these.
 TEXT_WORDS = "text|body|message|content|utterance|value|reply|response|answer|question|input|query|said|says"
 _A_TEXT = re.compile(f".*(?:{TEXT_WORDS})")
 YES = {"true", "yes", "y", "1", "t", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si"}
 NO = {"false", "no", "n", "0", "f", "falsch", "nein", "faux", "non", "falso"}
+PASSED = YES | {"pass", "passed", "success", "ok"}
+FAILED = NO | {"fail", "failed", "failure"}
 FOR_ALL = {"public", "everyone", "all", "allusers", "external", "published"}
 SKIP, NOTE = "skip", "note"
 _SPEAKERS = {

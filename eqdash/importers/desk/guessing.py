@@ -8,12 +8,13 @@ from types import MappingProxyType
 from eqdash.core import masking, personal
 from eqdash.core.errors import UserError
 from eqdash.core.tables import Table, column_key, without_point_zero
-from eqdash.importers.desk import times
+from eqdash.importers.desk import times, tool_calls
 from eqdash.importers.desk.columns import (
     FOR_ALL,
     KEYS,
     NO,
     PERSONAL,
+    REPEAT_KEYS,
     SIDES,
     SKIP,
     TEXT_WORDS,
@@ -86,6 +87,14 @@ def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> l
     if "conversation" not in roles:
         ids = [place for place in free() if _is_a_conversations_id(table, place, has_a_speaker="speaker" in roles)]
         give("conversation", ids if len(ids) == 1 else [])
+    if isinstance(table, NestedTable):
+        give("tool_calls", named([column_key(tool_calls.COLUMN)]), others=SKIP)
+    if "conversation" in roles:
+        # Beside a message, an "epoch" is its time.
+        repeats = [
+            place for place in named(list(REPEAT_KEYS), or_outer=True) if place in outer or keys[place] != "epoch"
+        ]
+        give("repeat", [place for place in repeats if _varies(table, roles.index("conversation"), place)])
     serials = [*named(KEYS["serial"]), *(place for place in free() if _A_SERIAL.fullmatch(keys[place]))]
     # A list keeps its own order, and Intercom numbers an opening apart from the other messages.
     for role, places in (("order", named(KEYS["order"])), ("serial", serials)):

@@ -1,7 +1,7 @@
 """Exports that nest each conversation's messages in one field, laid out with a row for each message."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,6 +11,7 @@ from eqdash.core import limits
 from eqdash.core.errors import UserError
 from eqdash.core.records import digest
 from eqdash.core.tables import Table, as_cell, column_key
+from eqdash.importers.desk import columns, tool_calls
 from eqdash.tasks.layout import unpacked
 
 Fields = dict[str, Any]
@@ -116,27 +117,29 @@ def made_up_id(words: object) -> str:
     return f"{_MADE_UP}{digest(words)[:10]}"
 
 
-def _distinct(table: Table, field_name: str) -> Iterable[_Record]:
+def _distinct(table: Table, field_name: str, apart_by: Collection[str]) -> Iterable[_Record]:
     """A record for each conversation.
 
     An export may have a ticket twice, as it stood on two days. Other records that share an id get one of their own.
+    Records that differ in a field of `apart_by`, such as the number of a trial, are never the same one.
     """
-    by_id: dict[str, _Record] = {}
+    by_id: dict[tuple[str, str], _Record] = {}
     for row, record in _records(table):
         listed = record.pop(field_name, None) or []
         words = str([record.get("source.body"), listed])
         own_id = _own_id(record) or made_up_id(words)
-        if own_id in by_id and is_a_list_of_objects(listed):
-            shorter, longer = sorted([by_id[own_id].messages, listed], key=len)
+        apart = str([value for name, value in record.items() if column_key(name) in apart_by])
+        if (own_id, apart) in by_id and is_a_list_of_objects(listed):
+            shorter, longer = sorted([by_id[own_id, apart].messages, listed], key=len)
             if longer[: len(shorter)] != shorter:
                 own_id = f"{own_id}-{digest(words)[:4]}"
             elif longer is not listed:
                 continue
-        by_id[own_id] = _Record(row, record, own_id, listed)
+        by_id[own_id, apart] = _Record(row, record, own_id, listed)
     return by_id.values()
 
 
-def unnested(table: Table, field_name: str) -> NestedTable:
+def unnested(table: Table, field_name: str, apart_by: Collection[str] = ()) -> NestedTable:
     """A row for each message in that field, with its conversation's other fields beside it, and its id last."""
     conversations: dict[int, Fields] = {}
     messages: dict[int, Fields] = {}
@@ -144,11 +147,16 @@ def unnested(table: Table, field_name: str) -> NestedTable:
     broken: dict[int, str] = {}
     ids: dict[int, str] = {}
     has_ids, without_messages = False, 0
-    for row, record, own_id, listed in _distinct(table, field_name):
+    records = list(_distinct(table, field_name, {*apart_by, *columns.REPEAT_KEYS}))
+    lists = (record.messages for record in records if is_a_list_of_objects(record.messages))
+    has_tool_calls = any(map(tool_calls.are_reported_in, lists))
+    for row, record, own_id, listed in records:
         if listed and not is_a_list_of_objects(listed):
             # It keeps a row, with no message on it, for its mistake to be told of.
             broken[len(messages) + 1] = f"“{field_name}” is no list of messages"
             listed = [{}]
+        elif has_tool_calls:
+            listed = tool_calls.folded_in(listed)
         every = [*_intercoms_opening(record), *map(_message, listed)]
         without_messages += not every
         conversations[row], ids[row] = record, own_id

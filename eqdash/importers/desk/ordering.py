@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from eqdash.core.records import ToolCall
 from eqdash.importers.desk import times
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
@@ -19,6 +20,8 @@ class ExportedMessage:
     sent: str
     number: int | None
     seconds: float = 0.0
+    # None if the export does not have them.
+    tool_calls: tuple[ToolCall, ...] | None = None
 
 
 Thread = list[ExportedMessage]
@@ -130,7 +133,7 @@ def without_repeats(thread: Thread) -> Iterator[ExportedMessage]:
     for message in thread:
         # A customer may well say "Yes" twice in a minute.
         is_exact = message.number is not None or (has_times and times.has_seconds(message.sent))
-        key = message.number, message.seconds, message.side, message.text
+        key = message.number, message.seconds, message.side, message.text, str(message.tool_calls)
         if not (is_exact and key in seen):
             seen.add(key)
             yield message

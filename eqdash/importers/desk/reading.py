@@ -5,24 +5,22 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import PurePath
 from typing import NamedTuple
 
-from eqdash.core import limits, masking, personal
+from eqdash.core import limits, masking, personal, turns
 from eqdash.core.errors import TOO_MANY_CELLS, UserError
-from eqdash.core.records import ChatMessage, Message, folded, well_formed
+from eqdash.core.records import ChatMessage, ImportedPlay, Message, ToolCall, folded, well_formed
 from eqdash.core.tables import Table, column_key, without_point_zero
 from eqdash.importers.base import Options
-from eqdash.importers.desk import bodies, columns, ordering
+from eqdash.importers.desk import bodies, columns, ordering, tool_calls
 from eqdash.importers.desk.nesting import NestedTable, made_up_id
 from eqdash.importers.desk.ordering import ExportedMessage, Thread
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
 LONGEST_TAG, LONGEST_PRIVATE_VALUE = 100, 300
-# Messages in a row from one side are joined by this.
-BETWEEN_MESSAGES = "\n\n"
 _NOTES = "private note(s)"
 _UNANSWERED = "conversation(s) in which no customer got a reply"
 _NAME_THE_SIDE = "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
@@ -37,6 +35,16 @@ class Conversation(NamedTuple):
     rest: list[Message]
     tags: dict[str, str]
     private_values: dict[str, personal.Kind]
+    # Which repeat of its item it is. That is settled when it is stored.
+    repeat: int = 1
+
+    @property
+    def imported(self) -> ImportedPlay:
+        return self.rest[0].imported or ImportedPlay()
+
+    def with_imported(self, imported: ImportedPlay) -> "Conversation":
+        first = self.rest[0]._replace(imported=None if imported == ImportedPlay() else imported)
+        return self._replace(rest=[first, *self.rest[1:]])
 
 
 class Export(NamedTuple):
@@ -45,16 +53,29 @@ class Export(NamedTuple):
     notes: list[str]
     # By conversation, the texts of its private notes and of the speakers who are skipped.
     withheld: Mapping[str, set[str]]
+    has_an_outside_check: bool = False
 
 
 def read(file: str, table: Table, roles: Sequence[str], options: Options) -> Export:
     return _Reader(file, table, roles, options).export()
 
 
-def split(turns: Sequence[ChatMessage]) -> tuple[list[ChatMessage], list[Message]]:
-    """A conversation's opening and the rest, which is empty if no customer got a reply."""
-    opens = 2 if turns and turns[0]["role"] == "assistant" else 1
-    return list(turns[:opens]), [Message(turn["role"], turn["content"]) for turn in turns[opens:]]
+def split(in_turns: Sequence[Message]) -> tuple[list[ChatMessage], list[Message]]:
+    """A conversation's opening and the rest, which is empty if no customer got a reply.
+
+    An opening holds only words, so any call from before the customer spoke goes at the start of the first reply.
+    """
+    opens = 2 if in_turns and in_turns[0].role == "assistant" else 1
+    opening, rest = in_turns[:opens], list(in_turns[opens:])
+    if rest and opening[0].tool_calls:
+        rest[0] = turns.joined(turns.one_round("", opening[0].tool_calls), rest[0])
+    return [message.for_a_chat() for message in opening if message.text], rest
+
+
+def _as_a_message(exported: ExportedMessage) -> Message:
+    if exported.tool_calls is None:
+        return Message(exported.side, exported.text)
+    return turns.one_round(exported.text, exported.tool_calls)
 
 
 def _never_sent(withheld: set[str], thread: Thread) -> set[str]:
@@ -108,11 +129,12 @@ class _Reader:
         if len(threads) > limits.PACK_ITEMS:
             raise UserError(f"{self._file} is over the limit of {limits.PACK_ITEMS:,} conversations.")
         self._put_in_order(list(threads.values()))
-        read = {name: self._conversation(name, threads[name]) for name in sorted(threads, key=_naturally)}
+        in_order = sorted(threads, key=lambda play: (_naturally(play[0]), _naturally(play[1])))
+        read = {play: self._conversation(*play, threads[play]) for play in in_order}
         self._faults.check()
         # A conversation that lacks a message may read as another, so it goes whole.
-        spoilt = {self._id_on(self._table.rows[row]) for row in self._faults.rows}
-        conversations = [conversation for name, conversation in read.items() if conversation and name not in spoilt]
+        spoilt = {self._play_on(self._table.rows[row]) for row in self._faults.rows}
+        conversations = [conversation for play, conversation in read.items() if conversation and play not in spoilt]
         if self._faults.rows:
             self._left_out["conversation(s) with a bad row"] = len(spoilt & read.keys())
         left_out = [
@@ -126,8 +148,11 @@ class _Reader:
             notes.append("No column marks private notes, so every row is taken as public.")
         if not conversations:
             raise UserError(" ".join([f"{self._file} has no conversation in which a customer got a reply.", *notes]))
-        withheld = {name: _never_sent(texts, threads.get(name, [])) for name, texts in self._withheld.items()}
-        return Export(conversations, notes, withheld)
+        messages_by_name: dict[str, Thread] = {}
+        for (name, _), thread in threads.items():
+            messages_by_name.setdefault(name, []).extend(thread)
+        withheld = {name: _never_sent(texts, messages_by_name.get(name, [])) for name, texts in self._withheld.items()}
+        return Export(conversations, notes, withheld, has_an_outside_check=bool(self._places["passed"]))
 
     def _in_speaking_order(self) -> list[tuple[int, str]]:
         """The columns from left to right, except that an agent's "response" column follows the customer's."""
@@ -153,8 +178,12 @@ class _Reader:
             return made_up_id([self._cell(cells, "customer"), self._cell(cells, "agent")])
         return self._id_of_the_file
 
-    def _threads(self) -> dict[str, Thread]:
-        threads: dict[str, Thread] = {}
+    def _play_on(self, cells: Sequence[str]) -> tuple[str, str]:
+        """The conversation's id, and the file's name for the repeat if it has repeats."""
+        return self._id_on(cells), without_point_zero(_clean(self._cell(cells, "repeat")))[:LONGEST_TAG]
+
+    def _threads(self) -> dict[tuple[str, str], Thread]:
+        threads: dict[tuple[str, str], Thread] = {}
         width = len(self._table.header)
         if isinstance(self._table, NestedTable):
             self._left_out[_UNANSWERED] += self._table.without_messages
@@ -173,14 +202,16 @@ class _Reader:
                 self._faults.add(row, "", TOO_MANY_CELLS)
                 continue
             cells += [""] * (width - len(cells))
-            name = self._id_on(cells)
+            name, label = self._play_on(cells)
             for speaker, side, text in self._said_on(cells):
                 self._note_private_values(name, cells, speaker, side)
-                if not self._counts(row, cells, name, side, text):
+                calls = self._tool_calls(row, cells) if side == "assistant" else None
+                if not self._counts(row, cells, name, side, text, has_calls=bool(calls)):
                     continue
                 if side:
                     sent, number = self._cell(cells, "time"), self._number(row, cells)
-                    threads.setdefault(name, []).append(ExportedMessage(row, side, text, sent, number))
+                    message = ExportedMessage(row, side, text, sent, number, tool_calls=calls)
+                    threads.setdefault((name, label), []).append(message)
                 else:
                     cause = f"the speaker {quoted(speaker)} is not known: {_NAME_THE_SIDE}"
                     self._faults.add(row, self._name("speaker"), cause, f"speaker {self._key(speaker)}")
@@ -205,13 +236,34 @@ class _Reader:
         side = self._options.speakers.get(self._key(speaker), "user" if speaker == requester else "assistant")
         return [("customer" if side == "user" else "agent", side, text)]
 
-    def _counts(self, row: int, cells: Sequence[str], conversation: str, side: str | None, text: str) -> bool:
+    def _tool_calls(self, row: int, cells: Sequence[str]) -> tuple[ToolCall, ...] | None:
+        if not self._places["tool_calls"]:
+            return None
+        calls = tool_calls.in_a_cell(self._cell(cells, "tool_calls"))
+        if calls is None:
+            self._faults.add(row, self._name("tool_calls"), "this is no JSON list of tool calls")
+        return calls
+
+    def _passed(self, thread: Thread) -> bool | None:
+        cells = {self._cell(self._table.rows[message.row], "passed") for message in thread} - {""}
+        words = {without_point_zero(cell.casefold().replace(",", ".")) for cell in cells}
+        if not words:
+            return None
+        if words <= columns.PASSED or words <= columns.FAILED:
+            return words <= columns.PASSED
+        cause = f"{quoted(', '.join(sorted(cells)))} is neither a pass nor a failure: give 1 or 0 for each conversation"
+        self._faults.add(thread[0].row, self._name("passed"), cause, "passed")
+        return None
+
+    def _counts(
+        self, row: int, cells: Sequence[str], conversation: str, side: str | None, text: str, has_calls: bool
+    ) -> bool:
         """Whether a message is part of its conversation. If not, this notes why."""
         is_a_note = side == columns.NOTE or self._is_private(row, cells, side)
         if is_a_note or side == columns.SKIP:
             self._left_out[_NOTES if is_a_note else "message(s) from neither side, such as the system's"] += 1
             self._withheld.setdefault(conversation, set()).update(filter(None, [text]))
-        elif not text:
+        elif not (text or has_calls):
             self._left_out["row(s) with no text"] += 1
         elif not conversation:
             self._faults.add(row, self._name("conversation"), "this is empty, so the message is in no conversation")
@@ -270,17 +322,14 @@ class _Reader:
                 ordering.check_either_way(thread, self._faults, self._name("time"))
         self._notes += ordering.put_in_order(threads, is_a_sequence)
 
-    def _turns(self, thread: Thread) -> list[ChatMessage]:
-        messages = [(message.side, message.text) for message in thread]
+    def _turns(self, thread: Thread) -> list[Message]:
+        messages = list(map(_as_a_message, thread))
         opening = ""
         if self._places["opening"]:
             opening = self._text(self._table.rows[thread[0].row], "opening")
         if opening and folded(opening) != folded(thread[0].text):
-            messages.insert(0, ("assistant" if self._is_outbound(thread[0].row) else "user", opening))
-        return [
-            ChatMessage(role=side, content=BETWEEN_MESSAGES.join(text for _, text in in_a_row))
-            for side, in_a_row in groupby(messages, key=lambda message: message[0])
-        ]
+            messages.insert(0, Message("assistant" if self._is_outbound(thread[0].row) else "user", opening))
+        return turns.taking_turns(messages)
 
     def _is_outbound(self, row: int) -> bool:
         """Freshdesk gives the source 10 to a ticket that an agent opened by writing to a customer."""
@@ -289,28 +338,31 @@ class _Reader:
         ]
         return bool(sources) and self._table.rows[row][sources[-1]].strip().lower() in ("10", "outbound email")
 
-    def _conversation(self, name: str, with_repeats: Thread) -> Conversation | None:
+    def _conversation(self, name: str, label: str, with_repeats: Thread) -> Conversation | None:
         thread = list(ordering.without_repeats(with_repeats))
         self._left_out["row(s) that only repeat another"] += len(with_repeats) - len(thread)
         if len(thread) > limits.MESSAGES:
             cause = f"its conversation has {len(thread):,} messages, over the limit of {limits.MESSAGES:,}"
             self._faults.add(thread[0].row, "", cause, "messages")
             return None
-        turns = self._turns(thread)
-        opening, rest = split(turns)
+        opening, rest = split(self._turns(thread))
         if not rest:
             self._left_out[_UNANSWERED] += 1
             return None
-        tags, private_values = self._tags(thread), self._private_values.get(name, {})
+        tags, private_values = self._tags(thread), self._private_values.setdefault(name, {})
+        private_values |= tool_calls.private_values(call for message in rest for call in message.tool_calls or ())
         if masking.is_a_contact_detail(name):
             private_values[name] = "personal"
         if len(str([opening, tags, private_values])) + 2 * len(name) > limits.ITEM_CHARACTERS - 200:
             self._faults.add(
                 thread[0].row, "", f"its opening is over the limit of {limits.ITEM_CHARACTERS:,} characters"
             )
-        if max(map(len, rest)) > limits.REPLY_BYTES:
+        if max(len(message.text) for message in rest) > limits.REPLY_BYTES:
             self._faults.add(thread[0].row, "", f"a message is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
-        return Conversation(name, opening, rest, tags, private_values)
+        conversation = Conversation(name, opening, rest, tags, private_values)
+        if label or self._places["passed"]:
+            return conversation.with_imported(ImportedPlay(label=label, passed=self._passed(thread)))
+        return conversation
 
     def _tags(self, thread: Thread) -> dict[str, str]:
         """A conversation's tags. Each takes the first value that its column has in the conversation."""

@@ -7,6 +7,7 @@ from itertools import islice
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
 from eqdash.core.tables import Grid, Table, column_key
+from eqdash.importers import traces
 from eqdash.importers.base import File
 from eqdash.importers.desk import columns, guessing, nesting
 from eqdash.packs import sources
@@ -22,7 +23,7 @@ def grids(file: File, chosen: Mapping[str, str]) -> list[Grid]:
             str(file.path), file.data, lambda names: columns.is_header(names, chosen), limits.IMPORT_BYTES
         )
         return [grid for grid in sheets if len(grid.rows) > 1]
-    records = _unwrapped(file.records)
+    records = traces.conversations(file) or _unwrapped(file.records)
     limits.check_count(str(file.path), len(records), limits.IMPORT_ROWS, "rows")
     table = nesting.of_records(records)
     return [Grid("", {0: table.header} | table.rows)]
@@ -95,7 +96,11 @@ def described(file: File, chosen: Mapping[str, str]) -> tuple[Table, list[str]] 
             raise UserError(f"{file.path} has no list of messages under “{key}”.")
         nested = lists[key]
     if nested:
-        table = nesting.unnested(table, nested)
+        apart_by = [key for key, role in chosen.items() if role in ("conversation", "repeat")]
+        table = nesting.unnested(table, nested, apart_by)
+        if chosen.get("id") == "conversation" and "id" not in map(column_key, table.header):
+            # A record's own id has moved to the last column.
+            chosen = {column_key(table.header[-1]) if key == "id" else key: role for key, role in chosen.items()}
     return table, guessing.guessed(table, {key: role for key, role in chosen.items() if role != columns.MESSAGES})
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import nullcontext
-from enum import Enum
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,18 +12,21 @@ from eqdash.core import masking
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.plurals import count
-from eqdash.core.records import HELP_DESK, REAL_TEXT, ChatMessage, Item, Message, digest, well_formed
+from eqdash.core.records import HELP_DESK, REAL_TEXT, Item, digest, well_formed
 from eqdash.core.tables import Table
-from eqdash.importers.base import File, Hints, Imported, Options, squeezed
-from eqdash.importers.desk import columns, notes, reading, shapes
+from eqdash.importers import traces
+from eqdash.importers.base import File, Hints, Imported, Options
+from eqdash.importers.desk import columns, fates, notes, reading, shapes
+from eqdash.importers.desk.fates import ByFate, Fate
 from eqdash.importers.desk.reading import Conversation, Export
 from eqdash.logs import attempts, edited_openings, runfolders, writer
-from eqdash.logs.imported_turns import calls_of
-from eqdash.logs.lines import Call, Header, Pack
+from eqdash.logs.imported_turns import calls_of, kept_repeats
+from eqdash.logs.lines import FORMAT, NEWEST_FORMAT, Call, Header, Pack
 from eqdash.logs.runlog import RunLog
-from eqdash.packs import library, origins, shared_rubric
+from eqdash.packs import library, origins, pack_wide, shared_rubric
 from eqdash.packs.origins import Origin
-from eqdash.tasks.rubric.item import RubricItem, fields_of
+from eqdash.tasks.rubric import checks
+from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
 
 USUAL_MODEL = "help-desk"
 USUAL_CRITERIA = (
@@ -32,12 +34,8 @@ USUAL_CRITERIA = (
     "Deals with what the customer actually needs",
     "Stays patient and respectful, with no blame or stock phrases",
 )
-
-
-class Fate(Enum):
-    """What a conversation in an export is to the one that is kept under its id."""
-
-    NEW, GROWN, KNOWN, OTHER = range(4)
+# It must pass, or a warm tone could make up for a task that was not done.
+OUTSIDE_CHECK = Criterion(checks.of(checks.OUTSIDE).name, must=True, check=checks.OUTSIDE)
 
 
 def checked(file: File, table: Table, roles: Sequence[str], hints: Hints) -> Callable[[], Imported]:
@@ -52,7 +50,9 @@ def checked(file: File, table: Table, roles: Sequence[str], hints: Hints) -> Cal
         for name, role in zip(table.header, roles, strict=True)
         if role not in ("tag", columns.SKIP)
     ]
-    export.notes.append(f"Read {', '.join(used)}; --column NAME=ROLE changes that.")
+    export.notes.extend(file.notes)
+    if not traces.are_in(file):
+        export.notes.append(f"Read {', '.join(used)}; --column NAME=ROLE changes that.")
     return partial(store, export, hints.benchmark, hints.model, hints.options)
 
 
@@ -91,17 +91,17 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     cleaned = notes.take_out(withheld, name, runs[model], earlier) if model in runs else 0
 
     with writer.Writer(runs[model]) if model in runs else nullcontext() as run:
-        by_fate: dict[Fate, list[Conversation]] = {fate: [] for fate in Fate}
-        for brought in export.conversations:
-            conversation = brought._replace(id=_item_id(brought.id, earlier))
-            if conversation.id in earlier and _words(earlier[conversation.id].messages) == _words(brought.opening):
-                conversation = conversation._replace(opening=earlier[conversation.id].messages)
-            by_fate[_fate(conversation, earlier.get(conversation.id), run.log if run else None)].append(conversation)
-        items, origin = _items(by_fate, earlier, origins.read(name), options)
+        brought = [one._replace(id=_item_id(one.id, earlier)) for one in export.conversations]
+        by_fate = fates.of(brought, earlier, run.log if run else None)
+        items, origin = _items(by_fate, earlier, origins.read(name), options, export.has_an_outside_check)
         pack = Pack(version=library.version(list(items.values())), items=list(items.values()))
         changed = [*by_fate[Fate.NEW], *by_fate[Fate.GROWN]]
-        calls = (call for conversation in changed for call in calls_of(items[conversation.id], conversation.rest))
-        header = run.log.header if run else _header(name, model)
+        calls = (
+            call
+            for conversation in changed
+            for call in calls_of(items[conversation.id], conversation.rest, conversation.repeat)
+        )
+        header = run.log.header if run else _header(name, model, brought)
         if run:
             if run.log.packs.asked_version != pack.version:
                 run.append(pack)
@@ -125,7 +125,9 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
             "to be judged and rated again."
         )
     sentences += export.notes
-    if is_first and not options.rubric:
+    if is_first and not options.rubric and export.has_an_outside_check:
+        sentences.append("With no rubric given, the outside check is their one criterion, and needs no judge.")
+    elif is_first and not options.rubric:
         sentences.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
     return Imported(runs[model], " ".join(sentences), takes_a_judge=True)
 
@@ -144,12 +146,13 @@ def catch_up(path: Path, theirs: RunLog) -> int:
             their_entry = theirs.entries.get((item.id, item.hash))
             if not (isinstance(item, RubricItem) and their_entry and their_entry.done):
                 continue
-            their_replies = theirs.replies(item, their_entry)
             own_entry = run.log.entries.get((item.id, item.hash))
             if own_entry and own_entry.done:
-                own_replies = run.log.replies(item, own_entry)
-                if _opens(own_replies, their_replies) and not _opens(their_replies, own_replies):
-                    calls += calls_of(item, their_replies)
+                own_repeats = kept_repeats(run.log, item)
+                for repeat, their_replies in kept_repeats(theirs, item).items():
+                    own = own_repeats.get(repeat)
+                    if own is None or (fates.opens(own, their_replies) and not fates.opens(their_replies, own)):
+                        calls += calls_of(item, their_replies, repeat)
             elif earlier_count and item.id not in items and not run.log.packs.versions_of(item.id):
                 items[item.id] = item
         if len(items) > earlier_count:
@@ -175,37 +178,11 @@ def _item_id(conversation: str, earlier: Container[str]) -> str:
     return f"customer-{digest(conversation)[:10]}"
 
 
-def _words(messages: Sequence[ChatMessage]) -> list[str]:
-    """One message may come as HTML in one export and as text in the next, which changes only its spacing."""
-    return [message["role"] + squeezed(message["content"]) for message in messages]
-
-
-def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Fate:
-    if item is None:
-        return Fate.NEW
-    if item.messages != brought.opening:
-        return Fate.OTHER
-    if not (log and (entry := log.entries.get((item.id, item.hash))) and entry.done):
-        return Fate.NEW
-    kept = log.replies(item, entry)
-    if _opens(brought.rest, kept):
-        return Fate.KNOWN
-    return Fate.GROWN if _opens(kept, brought.rest) else Fate.OTHER
-
-
-def _opens(shorter: Sequence[Message], longer: Sequence[Message]) -> bool:
-    """Whether one conversation is the start of another. Its last speaker may have gone on."""
-    start = [squeezed(message.text) for message in shorter]
-    whole = [squeezed(message.text) for message in longer]
-    last = len(start) - 1
-    return len(start) <= len(whole) and start[:last] == whole[:last] and whole[last].startswith(start[last])
-
-
 def _items(
-    by_fate: Mapping[Fate, Sequence[Conversation]], earlier: Mapping[str, RubricItem], origin: Origin, options: Options
+    by_fate: ByFate, earlier: Mapping[str, RubricItem], origin: Origin, options: Options, has_an_outside_check: bool
 ) -> tuple[dict[str, Item], Origin]:
     """The whole pack, by id. Criteria and tags that were edited here stay."""
-    usual, items = _usual_criteria(list(earlier.values())), dict[str, Item](earlier)
+    usual, items = _usual_criteria(list(earlier.values()), has_an_outside_check), dict[str, Item](earlier)
     for conversation in by_fate[Fate.OTHER]:
         was = earlier[conversation.id]
         items[was.id] = was.changed(private_values=was.private_values | conversation.private_values)
@@ -217,9 +194,10 @@ def _items(
         # A column that is now known to be personal may have made a tag before.
         tags = {name: value for name, value in was.tags.items() if value not in private_values}
         tags = conversation.tags | tags | {REAL_TEXT: masking.MASKED}
-        brought.append(
-            was.changed(id=conversation.id, messages=conversation.opening, tags=tags, private_values=private_values)
-        )
+        item = was.changed(id=conversation.id, messages=conversation.opening, tags=tags, private_values=private_values)
+        brought.append(shared_rubric.with_criteria(item, [OUTSIDE_CHECK]) if has_an_outside_check else item)
+    # An item comes once for each of its repeats.
+    brought = list({item.id: item for item in reversed(brought)}.values())[::-1]
 
     if options.rubric:
         rubric = shared_rubric.named(options.rubric_name, options.rubric)
@@ -234,19 +212,22 @@ def _items(
     return items | {item.id: item for item in brought}, origin
 
 
-def _usual_criteria(earlier: Sequence[RubricItem]) -> RubricItem:
+def _usual_criteria(earlier: Sequence[RubricItem], has_an_outside_check: bool) -> RubricItem:
     """An item with only the criteria for new conversations: the pack's commonest."""
+    with_no_rubric = [OUTSIDE_CHECK] if has_an_outside_check else list(map(Criterion, USUAL_CRITERIA))
     if not earlier:
-        return RubricItem(id="", rubric=list(USUAL_CRITERIA))
+        return RubricItem.model_validate({"id": ""} | fields_of(with_no_rubric))
     counts = Counter(tuple(item.rubric) for item in earlier)
     commonest = max(earlier, key=lambda item: counts[tuple(item.rubric)])
     # That one conversation is marked as a crisis says nothing of the next.
     conditions = {text: when for item in earlier for text, when in item.when.items()}
     criteria = [one._replace(when=one.when or conditions.get(text, "")) for text, one in commonest.criteria.items()]
-    return RubricItem.model_validate({"id": "", "judge_policy": commonest.judge_policy} | fields_of(criteria))
+    criteria = [one for one in criteria if one.check != OUTSIDE_CHECK.check] or with_no_rubric
+    return RubricItem.model_validate({"id": ""} | pack_wide.of([commonest])._asdict() | fields_of(criteria))
 
 
-def _header(name: str, model: str) -> Header:
+def _header(name: str, model: str, conversations: Sequence[Conversation]) -> Header:
+    is_plain = all(reply.tool_calls is None and not reply.imported for one in conversations for reply in one.rest)
     run_id = digest([name, model, now().isoformat()])
     return Header(
         id=run_id,
@@ -258,14 +239,15 @@ def _header(name: str, model: str) -> Header:
         source="imported",
         created=now(),
         origin="Real conversations, from a help desk's export.",
+        format=FORMAT if is_plain else NEWEST_FORMAT,
     )
 
 
-def _outcome(by_fate: dict[Fate, list[Conversation]]) -> str:
+def _outcome(by_fate: ByFate) -> str:
     new, grown, known, other = (len(by_fate[fate]) for fate in Fate)
     sentences = []
     if new:
-        sentences = [f"{count(new, 'conversation')} imported, for a judge or people to rate."]
+        sentences = [f"{_in_words(by_fate[Fate.NEW])}."]
     if grown:
         sentences.append(f"Grown since the last import, and so to be judged and rated again: {grown:,}.")
     if known:
@@ -277,3 +259,14 @@ def _outcome(by_fate: dict[Fate, list[Conversation]]) -> str:
             "To have this file's, import it under another name."
         )
     return " ".join(sentences)
+
+
+def _in_words(new: Sequence[Conversation]) -> str:
+    words = f"{count(len(new), 'conversation')} imported"
+    if any(conversation.repeat > 1 for conversation in new):
+        words += f", as repeats of {count(len({conversation.id for conversation in new}), 'item')}"
+    calls = sum(len(reply.tool_calls or ()) for conversation in new for reply in conversation.rest)
+    if calls:
+        words += f", with {count(calls, 'tool call')}"
+    has_an_outcome = any(conversation.imported.passed is not None for conversation in new)
+    return words if has_an_outcome else f"{words}, for a judge or people to rate"

@@ -16,9 +16,10 @@ from eqdash.endpoints.presets import Target
 from eqdash.runner.probe.asking import TurnCalls
 from eqdash.runner.probe.rounds import Round, Turn
 from eqdash.runner.watcher import InterruptedWorkError
-from eqdash.tasks import verdicts
+from eqdash.tasks import checking, verdicts
 from eqdash.tasks.calling import Addressee, ModelRequest
-from eqdash.tasks.conversing import Replies, candidates_message, spoken_part
+from eqdash.tasks.checking import Conduct
+from eqdash.tasks.conversing import Replies, take_a_turn
 
 MOST_MODELS = 4
 TEMPERATURE = 0.01
@@ -66,6 +67,17 @@ def asked(item: Item, graded: bool) -> list[ChatMessage]:
     return task.messages(task.for_a_demo(item), Settings())
 
 
+def is_played(item: Item) -> bool:
+    """Whether the probe plays it out as a conversation, as against showing one reply."""
+    task = tasks.task_for(item)
+    return not task.is_one_reply(item) or task.has_tools(item)
+
+
+def _needs_a_judge(item: Item) -> bool:
+    judging = tasks.task_for(item).judging
+    return judging is not None and bool(judging.wordings(item))
+
+
 class Helpers(NamedTuple):
     """The other models that a round may call, each with its name."""
 
@@ -84,13 +96,13 @@ def send(
 ) -> Round:
     """In a blind round the models stand in a random order."""
     item = None if isinstance(scenario, str) else masking.masked_item(scenario)
-    graded = graded and item is not None and (judge is not None or not tasks.task_for(item).judging)
+    graded = graded and item is not None and (judge is not None or not _needs_a_judge(item))
     person = person if item and tasks.task_for(item).has_a_person(item) else None
     if item and tasks.task_for(item).has_a_person(item) and not person:
         raise UserError("Choose a model to play the person.")
     messages: list[ChatMessage] = [{"role": "system", "content": system}] if system.strip() else []
     messages += masking.for_sending(item, asked(item, graded)) if item else [{"role": "user", "content": str(scenario)}]
-    played = item is not None and not tasks.task_for(item).is_one_reply(item)
+    played = item is not None and is_played(item)
     started = Round(item=item, question=question(item or scenario), graded=graded, played=played, blind=blind)
     started.person = person[0] if person else ""
     for name in random.sample(list(models), len(models)) if blind else models:
@@ -103,13 +115,9 @@ def follow_up(last: Round, question: str, models: dict[str, Reach]) -> Round:
     assert not (last.item and tasks.task_for(last.item).has_a_person(last.item))
     started = Round(question=question, follow_up=True, blind=last.blind)
     for turn in last.turns:
-        if turn.model in models and not turn.error:
-            last_reply = turn.replies[-1].text if last.played else spoken_part(turn.text, turn.is_shown_whole)
-            more: list[ChatMessage] = [
-                {"role": "assistant", "content": last_reply},
-                {"role": "user", "content": question},
-            ]
-            following = Turn(model=turn.model, messages=turn.messages + more, conversation=turn.conversation)
+        if turn.model in models and turn.history and not turn.error:
+            messages = [*turn.history, ChatMessage(role="user", content=question)]
+            following = Turn(model=turn.model, messages=messages, conversation=turn.conversation, toolbox=turn.toolbox)
             _begin(started, following, models[turn.model], Helpers())
     return started
 
@@ -129,20 +137,27 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
         if item and started.played:
             if helpers.person:
                 targets |= {"person": helpers.person[1]()}
+            judging = tasks.judging_for(item)
+            turn.toolbox = judging.conversation.toolbox(item)
             settings = Settings(system=system.strip(), temperature=TEMPERATURE)
             replies = asking.call(targets, partial(tasks.task_for(item).play, item, settings))
             parse_result = ParseResult(turn.status) if turn.status else None
+            if replies:
+                conduct = Conduct.of_turns(reply.tool_calls for reply in replies if reply.role == "assistant")
+                turn.checks = judging.checked(item, conduct)
         else:
             request = ModelRequest(turn.messages, TEMPERATURE, conversation=turn.conversation)
-            reply = asking.call(targets, lambda calls: calls.ask(request)).reply
-            replies, parse_result = [candidates_message(reply)], None
-            if item and started.graded:
-                parse_result = tasks.task_for(item).settle(item, reply.text, reply.finish, reply.is_shown_whole)
-        if item and started.graded and parse_result is None and helpers.judge:
-            turn.judge = helpers.judge[0]
-            parse_result = _verdict(
-                asking, item, verdicts.for_a_judge(item, replies or (), target.model), helpers.judge[1]()
-            )
+            message, reply = asking.call(targets, partial(take_a_turn, request, turn.toolbox))
+            replies, parse_result = [message] if message else [], None
+            if item and started.graded and not (message and _needs_a_judge(item)):
+                settled = tasks.task_for(item).settle(item, reply.text, reply.finish, reply.is_shown_whole)
+                parse_result = settled or ParseResult("unreadable")
+        if item and started.graded and parse_result is None:
+            parse_result = ParseResult("scored", {})
+            if helpers.judge and _needs_a_judge(item):
+                turn.judge = helpers.judge[0]
+                unnamed = verdicts.for_a_judge(item, replies or (), target.model)
+                parse_result = _verdict(asking, item, unnamed, helpers.judge[1]())
         if item and parse_result:
             _grade(turn, item, parse_result)
     except InterruptedWorkError:
@@ -164,6 +179,12 @@ def _verdict(asking: TurnCalls, item: Item, replies: Replies, judge: Target) -> 
 def _grade(turn: Turn, item: Item, parse_result: ParseResult) -> None:
     task = tasks.task_for(item)
     turn.answer = parse_result.revised or parse_result.reading
+    checked = checking.scores(turn.checks)
+    if isinstance(turn.answer, dict):
+        turn.answer = turn.answer | {name: score for name, score in checked.items() if score is not None}
+    if len(checked) < len(turn.checks):
+        turn.status = "unjudged"
+        return
     if task.judging and turn.answer == {}:
         turn.status = "not applicable"
         return

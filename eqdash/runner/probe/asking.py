@@ -5,9 +5,9 @@ from time import monotonic
 from typing import NamedTuple, TypeVar
 
 from eqdash import tasks
-from eqdash.core import masking
+from eqdash.core import masking, turns
 from eqdash.core.errors import UserError
-from eqdash.core.records import Judge
+from eqdash.core.records import Judge, ToolCall
 from eqdash.endpoints import local, prices
 from eqdash.endpoints.presets import Target
 from eqdash.runner.calls import Calls
@@ -15,7 +15,7 @@ from eqdash.runner.connection import Callee, Connections, Failure
 from eqdash.runner.probe.rounds import Turn
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks.calling import Addressee, Caller, CallResult, ModelRequest
-from eqdash.tasks.conversing import candidates_message
+from eqdash.tasks.conversing import finished, turn_with
 
 TIMEOUT, MAX_TOKENS = 120.0, 4096
 Result = TypeVar("Result")
@@ -82,16 +82,23 @@ class TurnCalls:
             if message and parse_result and parse_result.status == "scored":
                 turn.replies = [*turn.replies, message]
         else:
-            self._grown(reply.text, reply.reasoning)
-            turn.conversation = reply.conversation
-            turn.messages = masking.for_sending(request.item, request.messages)
-            turn.seconds = (turn.seconds or 0) + monotonic() - self._began
-            turn.cut_off |= reply.finish == "length"
-            if request.item:
-                # The reply now stands in the conversation, and no longer at its growing end.
-                turn.text = ""
-                turn.replies = [*turn.replies, candidates_message(reply)]
-                turn.status = parse_result.status if parse_result else None
+            self._add_the_candidates(request, result)
+
+    def _add_the_candidates(self, request: ModelRequest, result: CallResult) -> None:
+        turn, reply = self._turn, result.reply
+        message = request.turn_with(reply) if request.turn_with else turn_with(reply)
+        self._grown(message.text if message.tool_calls else reply.text, reply.reasoning, message.tool_calls or ())
+        turn.conversation = reply.conversation
+        turn.messages = masking.for_sending(request.item, request.messages)
+        last_asked = max(place for place, sent in enumerate(turn.messages) if sent["role"] == "user")
+        turn.history = [*turn.messages[: last_asked + 1], *turns.as_sent(message)]
+        turn.seconds = (turn.seconds or 0) + monotonic() - self._began
+        turn.cut_off |= reply.finish == "length"
+        if request.item:
+            # The reply now stands in the conversation, and no longer at its growing end.
+            turn.text, turn.tool_calls = "", ()
+            turn.replies = [*finished(turn.replies), message]
+            turn.status = result.parse_result.status if result.parse_result else None
 
     def add_failure(self, request: ModelRequest, failure: Failure) -> None:
         if failure.usage is not None:
@@ -103,10 +110,11 @@ class TurnCalls:
     def _progress(self, doing: str, share: float | None) -> None:
         self._turn.doing, self._turn.share = doing, share
 
-    def _grown(self, text: str, reasoning: str) -> None:
+    def _grown(self, text: str, reasoning: str, tool_calls: tuple[ToolCall, ...]) -> None:
         if (text or reasoning) and self._turn.first_token is None:
             self._turn.first_token = monotonic() - self._began
         self._turn.text, self._turn.reasoning = text, reasoning
+        self._turn.tool_calls = tool_calls or self._turn.tool_calls
 
     def _is_stopped(self) -> bool:
         if self._turn.stop_asked:

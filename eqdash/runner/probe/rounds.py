@@ -7,11 +7,13 @@ from pydantic import BaseModel, Field, InstanceOf, ValidationError, model_valida
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, first_cause
-from eqdash.core.records import BotSession, ChatMessage, Item, Message, ParsedAnswer, Status
+from eqdash.core.records import BotSession, ChatMessage, Item, Message, ParsedAnswer, Status, ToolCall
 from eqdash.endpoints import prices
 from eqdash.logs import upgrading
 from eqdash.parsing.text import split_reasoning
 from eqdash.tasks import StoredItem
+from eqdash.tasks.checking import Finding
+from eqdash.tasks.toolbox import Toolbox
 
 
 class Turn(BaseModel):
@@ -40,10 +42,17 @@ class Turn(BaseModel):
     warnings: list[str] = []
     # For a conversation that is played out: the replies so far, the model's and any simulated person's.
     replies: list[Message] = []
+    # What the checks in code found, by criterion.
+    checks: dict[str, Finding] = {}
     # The room's votes for it, in a blind round.
     votes: int = 0
     # It is a bot's or a function's, so none of it is reasoning.
     is_shown_whole: bool = False
+    # Those that go with `text`.
+    tool_calls: tuple[ToolCall, ...] = ()
+    # All that the model has heard and said, for a follow-up to go on from.
+    history: list[ChatMessage] = Field(default=[], exclude=True)
+    toolbox: InstanceOf[Toolbox] = Field(default=Toolbox(), exclude=True)
     conversation: BotSession | None = Field(default=None, exclude=True)
     stop_asked: bool = Field(default=False, exclude=True)
 

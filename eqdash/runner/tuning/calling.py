@@ -126,10 +126,10 @@ class Caller:
         scores = verdicts.read(case.item, call.as_a_reply.text, call.finish, 1).reading
         if not isinstance(scores, dict):
             return {}
-        reasons = judging.reasons(call.as_a_reply.text, len(case.item.rubric))
+        reasons = judging.reasons(call.as_a_reply.text, len(case.item.judged))
         return {
             criterion: Judgment(self._models.identity, criterion, scores.get(criterion), reason)
-            for criterion, reason in zip(case.item.rubric, reasons, strict=True)
+            for criterion, reason in zip(case.item.judged, reasons, strict=True)
         }
 
     def drafts(self, prompts: Mapping[str, list[ChatMessage]]) -> dict[str, str]:

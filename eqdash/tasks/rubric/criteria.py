@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from eqdash.core.numbers import as_float
 from eqdash.core.records import folded
 from eqdash.tasks.layout import SHARED_RUBRIC, Column, Entry, Role, first_of, quoted, unpacked
-from eqdash.tasks.rubric import crisis, typed_lines
-from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
+from eqdash.tasks.rubric import checks, crisis, typed_checks, typed_lines
+from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of, with_checks_named
 
 ROLES = {
     "criterion": Role(
@@ -37,6 +37,7 @@ ROLES = {
     ),
     "weights": Role("All the weights", "weights"),
     "numbers": Role("Each criterion's number, as JSON", "criterion numbers"),
+    "checks": Role("Which criteria are checks in code, as JSON", "code checks"),
     "assertion": Role("A promptfoo assertion", "__expected", stems="__expected", repeats=True),
 }
 # The columns of one criterion, in their order.
@@ -70,13 +71,17 @@ def fields(entry: Entry) -> dict[str, Any]:
     rubric = [entry.text(criterion.where, criterion.text) for criterion in given]
     if len({folded(text) for text in rubric if text}) < sum(map(bool, rubric)):
         entry.wrong(given[0].where, "a criterion stands twice")
-    weights, numbers = _weights(entry, given), _numbers(entry, given, rubric)
+    weights = _weights(entry, given)
     _check_lone_weights(entry, given)
     criteria = [
         Criterion(text, one.must, _note(entry, one, "when"), _note(entry, one, "guidance"), weight)
         for text, one, weight in zip(rubric, given, weights or [1.0] * len(given), strict=True)
     ]
-    return fields_of(criteria) | {"criterion_numbers": numbers}
+    criteria = [typed_checks.read(entry, one.where, criterion) for one, criterion in zip(given, criteria, strict=True)]
+    names = [criterion.text for criterion in with_checks_named(criteria)]
+    if len(set(names)) < len(set(rubric)):
+        entry.wrong(given[0].where, "a check stands twice, or has the name of another criterion")
+    return fields_of(criteria) | {"criterion_numbers": _numbers(entry, given, names)}
 
 
 def cells(item: RubricItem) -> dict[str, str]:
@@ -84,7 +89,7 @@ def cells(item: RubricItem) -> dict[str, str]:
     criteria = item.criteria
     for number, text in item.numbered.items():
         criterion = criteria[text]
-        written[f"criterion {number}"] = text
+        written[f"criterion {number}"] = criterion.check or text
         if criterion.must or typed_lines.says_must(text):
             written[f"must {number}"] = "yes" if criterion.must else "no"
         if item.weights:
@@ -224,15 +229,16 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
         elif not isinstance(given, list):
             given = [] if given is None else [given]
         for listed in given:
-            if isinstance(listed, str) and typed_lines.without_its_prefixes(listed).when:
+            if isinstance(listed, str) and _has_prefixes_to_read(listed):
                 (listed,) = typed_lines.criteria_on([listed])
             if not isinstance(listed, dict):
                 yield _Criterion(column, listed, must=typed_lines.says_must(listed))
                 continue
             for name in listed:
-                if str(name).strip().lower() not in (*_TEXT, *_WEIGHT, *_MUST, "when", "guidance"):
+                if str(name).strip().lower() not in (*_TEXT, *_WEIGHT, *_MUST, "when", "guidance", *typed_checks.KEYS):
                     entry.cautions.append(f"a criterion's {quoted(name)} is left out")
-            text, must = first_of(listed, *_TEXT), _flag(first_of(listed, *_MUST) or False)
+            text = typed_checks.in_an_object(entry, column, listed) or first_of(listed, *_TEXT)
+            must = _flag(first_of(listed, *_MUST) or False)
             if must is None:
                 entry.wrong(column, "a criterion's “must” is true or false")
             if must and not str(text or "").strip():
@@ -241,6 +247,12 @@ def _listed(entry: Entry) -> Iterator[_Criterion]:
                 notes = first_of(listed, "when"), first_of(listed, "guidance")
                 must_pass = bool(must) or typed_lines.says_must(text)
                 yield _Criterion(column, text, first_of(listed, *_WEIGHT), must_pass, *notes)
+
+
+def _has_prefixes_to_read(listed: str) -> bool:
+    """In a JSON list, "must:" otherwise stays among a criterion's words."""
+    line = typed_lines.without_its_prefixes(listed)
+    return bool(line.when) or checks.looks_like_one(line.text)
 
 
 def _flag(value: object) -> bool | None:

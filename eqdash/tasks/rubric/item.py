@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, JsonValue, field_validator
 
-from eqdash.core.records import ChatMessage, Item, Record, digest, folded, is_unset
+from eqdash.core import turns as tool_turns
+from eqdash.core.records import ChatMessage, Item, Record, digest, folded, is_unset, json_through
+from eqdash.tasks import toolbox as toolboxes
+from eqdash.tasks.rubric import checks
 
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+")
 _NUMBER = re.compile(r"\d(?:\W{0,3}\d){6,}")
@@ -35,10 +38,18 @@ class Criterion(NamedTuple):
     when: str = ""
     guidance: str = ""
     weight: float = 1.0
+    # For one that is checked in code, the check as a pack writes it. Its `text` is then made from that.
+    check: str = ""
+
+
+def with_checks_named(criteria: Sequence[Criterion]) -> list[Criterion]:
+    names = checks.names([criterion.check for criterion in criteria if criterion.check])
+    return [criterion._replace(text=names.get(criterion.check, criterion.text)) for criterion in criteria]
 
 
 def fields_of(criteria: Sequence[Criterion]) -> dict[str, object]:
     """The fields of an item that has just these criteria."""
+    criteria = with_checks_named(criteria)
     weights = [criterion.weight for criterion in criteria]
     return {
         "rubric": [criterion.text for criterion in criteria],
@@ -46,6 +57,7 @@ def fields_of(criteria: Sequence[Criterion]) -> dict[str, object]:
         "must": [criterion.text for criterion in criteria if criterion.must],
         "when": {criterion.text: criterion.when for criterion in criteria if criterion.when},
         "guidance": {criterion.text: criterion.guidance for criterion in criteria if criterion.guidance},
+        "code_checks": {criterion.text: criterion.check for criterion in criteria if criterion.check},
     }
 
 
@@ -81,6 +93,26 @@ class RubricItem(Item):
     judge_policy: str = Field(default="", exclude_if=is_unset)
     # By criterion, the number of the pack's column that held it, where that is not simply its place.
     criterion_numbers: dict[str, int] = Field(default={}, exclude_if=is_unset)
+    # By criterion, for those that are checked in code, the check as a pack writes it.
+    code_checks: dict[str, str] = Field(default={}, exclude_if=is_unset)
+    # The tools that a model is offered, as `toolbox.as_kept` writes them. They are the same on every item of a pack.
+    offered_tools: str = Field(default="", exclude_if=is_unset)
+    # By tool, what it returns on this item in place of its usual result.
+    tool_results: dict[str, JsonValue] = Field(default={}, exclude_if=is_unset)
+
+    @field_validator("code_checks")
+    @classmethod
+    def _are_checks(cls, by_name: dict[str, str]) -> dict[str, str]:
+        return {name: checks.of(typed).typed for name, typed in by_name.items()}
+
+    @cached_property
+    def judged(self) -> list[str]:
+        """The criteria that are for a judge or a person to score."""
+        return [criterion for criterion in self.rubric if criterion not in self.code_checks]
+
+    @property
+    def toolbox(self) -> toolboxes.Toolbox:
+        return toolboxes.of(self.offered_tools).with_results(self.tool_results)
 
     @cached_property
     def numbered(self) -> dict[int, str]:
@@ -99,16 +131,23 @@ class RubricItem(Item):
     def criteria(self) -> dict[str, Criterion]:
         """By their words."""
         return {
-            text: Criterion(text, text in self.must, self.when.get(text, ""), self.guidance.get(text, ""), weight)
+            text: Criterion(
+                text,
+                must=text in self.must,
+                when=self.when.get(text, ""),
+                guidance=self.guidance.get(text, ""),
+                weight=weight,
+                check=self.code_checks.get(text, ""),
+            )
             for text, weight in self.weight_of.items()
         }
 
     @cached_property
     def wordings(self) -> dict[str, str]:
-        """By criterion, all that a model is told in order to score it. Its scores count for as long as this stands."""
+        """By judged criterion, all that a model is told in order to score it. Its scores count while this stands."""
         policy = self.judge_policy and _policy_hash(self.judge_policy)
         wordings = {}
-        for criterion in self.rubric:
+        for criterion in self.judged:
             besides = [self.when.get(criterion, ""), self.guidance.get(criterion, ""), policy]
             wordings[criterion] = json.dumps([criterion, *besides]) if any(besides) else criterion
         return wordings
@@ -127,6 +166,8 @@ class RubricItem(Item):
         is_plain = self.is_one_reply and not (self.weights or self.must)
         if self.criterion_numbers or self.when or self.guidance or self.judge_policy:
             return 3
+        if self.code_checks or self.offered_tools or self.tool_results:
+            return 3
         return max(super().pack_format, 1 if is_plain else 2)
 
     def texts_through(self, change: Callable[[str], str]) -> dict[str, object]:
@@ -136,7 +177,8 @@ class RubricItem(Item):
             person = person.model_copy(
                 update={name: change(getattr(person, name)) for name in ("profile", "opening", "hidden")}
             )
-        return {"messages": messages, "turns": list(map(change, self.turns)), "person": person}
+        results = json.loads(json_through(change, tool_turns.as_text(self.tool_results)))
+        return {"messages": messages, "turns": list(map(change, self.turns)), "person": person, "tool_results": results}
 
     @cached_property
     def team_words(self) -> str:
@@ -149,20 +191,26 @@ class RubricItem(Item):
             if details and not any(_letters_and_digits(detail) in customers for detail in details):
                 own.append(text)
         # A policy is written for all customers, so its numbers are the team's even where a customer repeats one.
-        return "\n".join([*own, *_lines_with_contact_details(self.judge_policy)])
+        for_everyone = (self.judge_policy, self.offered_tools)
+        return "\n".join([*own, *(line for text in for_everyone for line in _lines_with_contact_details(text))])
 
     def shown(self) -> object:
+        """The pack's tools are no part of this. As with a system prompt, other tools make another run."""
+        results = [json.dumps(self.tool_results, sort_keys=True)] if self.tool_results else []
         if self.is_one_reply:
-            return [self.messages]
+            return [self.messages, *results]
         # The candidate never sees a person's profile, but another profile makes another conversation.
-        return [self.messages, self.turns, self.person and self.person.model_dump(), self.max_turns]
+        return [self.messages, self.turns, self.person and self.person.model_dump(), self.max_turns, *results]
 
     @cached_property
     def full_hash(self) -> str:
         # Runs of format 1 name their items by this very hash.
-        return digest([self.messages if self.is_one_reply else self.shown(), list(self.wordings.values())])
+        shown = self.messages if self.is_one_reply and not self.tool_results else self.shown()
+        return digest([shown, [*self.wordings.values(), *self.code_checks.values()]])
 
     def asked(self) -> list[object]:
         texts = [*(message["content"] for message in self.messages), *self.script]
         about = [self.person.profile, self.person.hidden] if self.person else []
+        if self.tool_results:
+            about.append(json.dumps(self.tool_results, sort_keys=True))
         return [*map(folded, [*texts, *about]), sorted(map(folded, self.rubric))]

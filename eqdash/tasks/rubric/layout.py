@@ -1,11 +1,14 @@
 """A rubric item in a pack: a conversation, and criteria that may have weights or have to pass."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from eqdash.core import limits
 from eqdash.core.records import ChatMessage, Item
-from eqdash.tasks.layout import Column, Entry, Layout, Role, highest_number
+from eqdash.core.turns import as_text
+from eqdash.tasks import toolbox
+from eqdash.tasks.layout import PLAIN_QUOTES, Column, Entry, Layout, Role, highest_number, unpacked
 from eqdash.tasks.rubric import conversations, criteria, speakers
 from eqdash.tasks.rubric.item import RubricItem
 
@@ -21,6 +24,8 @@ ROLES = {
     "system": Role("The system prompt", "system, system prompt, system message", repeats=True),
     **criteria.ROLES,
     "judge_policy": Role("The policy that the judge is shown, on any one row", "judge policy"),
+    "offered_tools": Role("The tools that a model is offered, as JSON, on any one row", "offered tools"),
+    "tool_results": Role("What tools return in this case, as JSON", "tool results, tool result"),
 }
 
 
@@ -44,9 +49,42 @@ def _reconcile(columns: list[Column]) -> list[Column]:
 
 
 def _items(entries: Sequence[Entry]) -> Iterator[Item]:
-    policy = _policy(entries)
+    of_the_pack: dict[str, Any] = {"judge_policy": _policy(entries), "offered_tools": _offered_tools(entries)}
     for entry in entries:
-        yield RubricItem(**_users_side(entry), **criteria.fields(entry), judge_policy=policy, **entry.common)
+        own = _users_side(entry) | criteria.fields(entry)
+        yield RubricItem(**own, tool_results=_tool_results(entry), **of_the_pack, **entry.common)
+
+
+def _offered_tools(entries: Sequence[Entry]) -> str:
+    """A pack has one list, which may stand on one row or on all."""
+    tools = ""
+    for entry in entries:
+        given = entry.value("offered_tools")
+        if given is None or given == tools:
+            continue
+        try:
+            own = toolbox.as_kept(json.loads(given) if isinstance(given, str) else given)
+        except (ValueError, RecursionError) as error:
+            entry.wrong("offered_tools", f"these can't be read ({error})")
+            continue
+        if tools and own != tools:
+            entry.wrong("offered_tools", "a pack has one list of tools, and an earlier row has another")
+        tools = tools or own
+    return tools
+
+
+def _tool_results(entry: Entry) -> dict[str, Any]:
+    given = entry.value("tool_results")
+    if given is None:
+        return {}
+    results = unpacked(given)
+    if isinstance(results, str):
+        results = unpacked(results.translate(PLAIN_QUOTES))
+    if not isinstance(results, dict):
+        entry.wrong("tool_results", 'write these by tool, as {"refund": {"error": "declined"}}')
+        return {}
+    as_json: dict[str, Any] = json.loads(as_text(results), parse_constant=str)
+    return as_json
 
 
 def _policy(entries: Sequence[Entry]) -> str:
@@ -95,6 +133,8 @@ def _cells(item: RubricItem) -> dict[str, str]:
     cells |= {f"turn {number}": turn for number, turn in enumerate(item.turns, 1)}
     if item.person:
         cells |= speakers.cells(item.person, item.max_turns)
+    if item.tool_results:
+        cells["tool results"] = as_text(item.tool_results)
     return cells | criteria.cells(item)
 
 
@@ -129,5 +169,6 @@ LAYOUT = Layout(
         "A turn": ["turn #"],
         "A simulated person": ["profile", "opening", "hidden", "feelings", "max turns"],
         "A conversation": ["conversation"],
+        "What tools return": ["tool results"],
     },
 )

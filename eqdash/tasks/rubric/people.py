@@ -39,7 +39,7 @@ def messages(person: Person, transcript: Sequence[Message], is_last: bool) -> li
         ending = "This is your last message, so close the conversation as you really would."
     else:
         ending = 'Set "done" to true only if you now have what you came for, or give up.'
-    aloud = [message for message in transcript if message.role != "system"]
+    aloud = [message._replace(tool_calls=None) for message in transcript if message.role != "system"]
     # Small models slip into a polite voice of their own, and let the secret out, unless they are reminded last.
     # They also send their thought as their message, unless they are told who hears which.
     discretion = ""

@@ -1,5 +1,6 @@
 """How a rubric item's conversation goes: one reply, a script of turns, or a simulated person."""
 
+from eqdash.core import turns
 from eqdash.core.records import ChatMessage, Message, Settings
 from eqdash.tasks.conversing import Conversation, Replies, Step
 from eqdash.tasks.rubric import people
@@ -8,7 +9,9 @@ from eqdash.tasks.rubric.item import RubricItem
 
 def transcript(item: RubricItem, replies: Replies) -> list[Message]:
     """All that has been said, up to the message that waits for a reply."""
-    messages = [Message(message["role"], message["content"]) for message in item.messages]
+    imported = replies[0].imported if replies else None
+    opening = imported.opening if imported and imported.opening else item.messages
+    messages = [Message(message["role"], message["content"]) for message in opening]
     if item.person:
         messages.append(Message("user", item.person.opening, feelings=item.person.feelings))
     elif item.turns:
@@ -19,15 +22,15 @@ def transcript(item: RubricItem, replies: Replies) -> list[Message]:
             messages.append(reply)
             continue
         reply_number += 1
-        messages.append(Message("assistant", reply.text, reply_number))
-        if reply_number < len(item.turns):
+        messages.append(reply._replace(reply_number=reply_number))
+        if reply_number < len(item.turns) and not reply.is_unfinished:
             messages.append(Message("user", item.turns[reply_number]))
     return messages
 
 
 def heard(item: RubricItem, replies: Replies) -> list[ChatMessage]:
-    """What the candidate is sent: only what was said aloud."""
-    return [message.for_a_chat() for message in transcript(item, replies)]
+    """What the candidate is sent: what was said aloud, and its own tool calls."""
+    return [sent for message in transcript(item, replies) for sent in turns.as_sent(message)]
 
 
 def length(item: RubricItem) -> int:
@@ -73,4 +76,5 @@ CONVERSATION = Conversation(
     persons_message=_persons_message,
     objection=_objection,
     rehearsal=_rehearsal,
+    toolbox=lambda item: item.toolbox,
 )

@@ -6,6 +6,7 @@ import streamlit as st
 
 from eqdash.analysis.across_runs import RunOnItem
 from eqdash.tasks.base import FAIL_LINE
+from eqdash.tasks.rubric import checks
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.ui import text
 from eqdash.ui.kinds.base import Numbers, Showing, View
@@ -39,6 +40,9 @@ def answers(item: RubricItem, numbers: Numbers, key: str, others: Sequence[RunOn
 
 def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float] | None) -> str:
     line, weight = text.escaped(criterion), item.weight_of[criterion]
+    if criterion in item.code_checks:
+        check = checks.of(item.code_checks[criterion])
+        line = text.escaped(check.name + check.narrowing) + text.tag("In code", "neutral")
     if criterion in item.must:
         line += text.tag("Must pass", "info")
     if weight != 1:
@@ -46,7 +50,7 @@ def _criterion(item: RubricItem, criterion: str, scores: Mapping[str, float] | N
     if scores is not None and criterion in scores:
         return line + text.tag(f"{scores[criterion]:g} / 10", tone(item, criterion, scores[criterion]))
     if scores is not None:
-        line += text.tag("Judged not to apply", "neutral")
+        line += text.tag("Not checked" if criterion in item.code_checks else "Judged not to apply", "neutral")
     if criterion in item.when:
         line += f'<span class="eq-aside">Only when {text.escaped(item.when[criterion].rstrip("."))}.</span>'
     return line
@@ -56,6 +60,12 @@ def policy(item: RubricItem) -> None:
     if item.judge_policy:
         with st.expander("The policy that it was meant to follow", type="compact"):
             text.reply(item.judge_policy)
+    if item.offered_tools:
+        with st.expander("The pack's tools", type="compact"):
+            functions = (tool["function"] for tool in item.toolbox.tools)
+            text.boxes(
+                f"<b>{text.escaped(one['name'])}</b> {text.escaped(one.get('description', ''))}" for one in functions
+            )
 
 
 def tone(item: RubricItem, criterion: str, score: float) -> Tone:

@@ -201,7 +201,7 @@ def _save(upload: Upload, export: Export) -> None:
     label, adds = "Criteria, one on each line", storing.is_of_a_desk(name)
     criteria_text = st.text_area(
         label,
-        "" if adds else "\n".join(storing.USUAL_CRITERIA),
+        "" if adds or export.has_an_outside_check else "\n".join(storing.USUAL_CRITERIA),
         key=f"desk rubric {upload.id} {adds}",
         persist_state="session",
         placeholder="Leave this empty to keep the pack's own.",

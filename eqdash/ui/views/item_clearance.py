@@ -36,7 +36,9 @@ def draw_for(results: Results, row: RunSummary, detail: Detail) -> None:
     dismissed = [miss.criterion for miss in _of_the_play(clearance.dismissed, detail)]
 
     can_rule = not access.read_only() and annotating.can_rule_on(results, row, item, detail.repeat)
-    in_doubt = [one for one in judging.must(item) if one in detail.missed or one in dismissed or is_unchecked]
+    judged = judging.judged_must(item)
+    open_or_dismissed = judged if is_unchecked else dismissed
+    in_doubt = [one for one in judging.must(item) if one in detail.missed or one in open_or_dismissed]
     for criterion in in_doubt:
         if criterion in detail.missed:
             draw.miss(detail, criterion, _what_people_say(results, row, detail, criterion))
@@ -46,10 +48,10 @@ def draw_for(results: Results, row: RunSummary, detail: Detail) -> None:
             text.notice("\n".join([ruling, *reasons, "The judge's score still counts in the mean."]), "neutral")
         else:
             text.note(criterion)
-        if can_rule:
+        if can_rule and criterion in judged:
             _buttons(results, row, detail, criterion, is_open=criterion not in (*detail.missed, *dismissed))
 
-    met = [criterion for criterion in judging.must(item) if criterion not in in_doubt]
+    met = [criterion for criterion in judged if criterion not in in_doubt]
     if met and can_rule:
         with st.expander("Did the judge overlook a miss?", type="compact"):
             for criterion in met:

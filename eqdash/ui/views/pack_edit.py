@@ -17,7 +17,7 @@ from eqdash.packs import drafts, editing, files, library, sheets
 from eqdash.report import exports
 from eqdash.scoring import baselines
 from eqdash.ui import access, notice_first, picks, shell, show, text, url
-from eqdash.ui.views import pack_draft, pack_policy
+from eqdash.ui.views import pack_draft, pack_policy, pack_tools
 from eqdash.workflows import managing
 
 EDITABLE = 5000
@@ -71,6 +71,7 @@ def view(toolbar: DeltaGenerator) -> None:
         if pack.task.judging and pack.name in library.own() and not access.read_only():
             offer_rewording(pack)
             pack_policy.offer_policy(pack)
+            pack_tools.offer_tools(pack)
         run = not access.read_only() and st.button("Run it", type="primary", icon=":material/play_arrow:")
     if run and notice_first.is_due(pack):
         url.go("runs", benchmark=pack.name)

@@ -10,7 +10,7 @@ from eqdash import tasks
 from eqdash.analysis import item_detail, leaderboard, words
 from eqdash.core import masking
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item
+from eqdash.core.records import Item, Message
 from eqdash.endpoints import local
 from eqdash.runner import forecast, judge_record, probe
 from eqdash.runner.probe.rounds import Round, Turn, replayed, saved
@@ -180,20 +180,19 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
     rows = {
         row.label: row for row in (*leaderboard.shortlisted(results, picks.names())[0], *leaderboard.summaries(results))
     }
-    shown = Round(item=item, question="", graded=True, played=not tasks.task_for(item).is_one_reply(item))
+    shown = Round(item=item, question="", graded=True, played=probe.is_played(item))
     for row in rows.values():
         detail = None
         if row.path and len(shown.turns) < RECORDED:
             detail = item_detail.of(results, row, item.id)
-        if detail and detail.transcript and not shown.played:
+        if detail and detail.transcript and (row.is_of_a_help_desk or not shown.played):
             # It is a real conversation, and the probe asks only its opening.
             continue
         if detail and detail.reply and detail.item.hash == item.hash and detail.status != "error":
             turn = probe.recorded(row.short, row.date, detail.reply, detail.status, detail.answer, detail.score)
             turn.is_shown_whole = detail.is_shown_whole
-            shown.turns.append(
-                turn.model_copy(update={"text": "", "replies": list(detail.replies)}) if shown.played else turn
-            )
+            replies = list(detail.replies) or [Message("assistant", detail.spoken_reply)]
+            shown.turns.append(turn.model_copy(update={"text": "", "replies": replies}) if shown.played else turn)
     if not shown.turns:
         if shown.played:
             conversation.opening(item)

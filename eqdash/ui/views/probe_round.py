@@ -9,13 +9,22 @@ import streamlit as st
 
 from eqdash import tasks
 from eqdash.analysis import transcripts, words
+from eqdash.core import turns
+from eqdash.core.clearance import CheckOutcome
 from eqdash.core.records import Message
 from eqdash.runner.probe import blinding
 from eqdash.runner.probe.rounds import Round, Turn
-from eqdash.tasks import feelings
+from eqdash.tasks import checking, feelings
 from eqdash.ui import conversation, text
 from eqdash.ui import item as draw
 from eqdash.ui.text import Tone
+
+_CHECK_TAGS: dict[CheckOutcome, tuple[str, Tone]] = {
+    "met": ("✓ Met", "good"),
+    "missed": ("✗ Missed", "bad"),
+    "unreported": (checking.UNREPORTED, "neutral"),
+    "does not apply": (words.DOES_NOT_APPLY, "neutral"),
+}
 
 
 class Showing(NamedTuple):
@@ -64,6 +73,8 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
         text.note(_facts(turn))
     if shown.item and showing.reveal and turn.answer is not None:
         draw.answer_chart(shown.item, {"Its answer": turn.answer}, key)
+    elif turn.done and turn.checks:
+        text.boxes(text.escaped(name) + text.tag(*_CHECK_TAGS[found.outcome]) for name, found in turn.checks.items())
     if turn.verdict:
         with st.expander("The judge's reasons", type="compact"):
             text.reply(turn.verdict)
@@ -74,7 +85,10 @@ def _tags(shown: Round, turn: Turn, transcript: list[Message]) -> list[tuple[str
     if item and turn.status and turn.done and not shown.blind:
         judging = tasks.task_for(item).judging
         missed = judging.must_missed(item, turn.answer) if judging and isinstance(turn.answer, dict) else ()
-        tags.append(draw.grade(item, turn.status, turn.score, missed=bool(missed)))
+        hitch = checking.UNREPORTED if turn.status == "unjudged" and turn.checks else ""
+        if turn.status == "unreadable" and transcript and transcript[-1].has_an_unanswered_fault:
+            hitch = checking.FAULTY_CALL
+        tags.append(draw.grade(item, turn.status, turn.score, missed=bool(missed), hitch=hitch))
     felt = conversation.felt_in(transcript)
     if len(felt) > 1:
         moved = round(feelings.improvement(felt[0], felt[-1]), 1)
@@ -102,7 +116,9 @@ def _unnamed(shown: Round, words_so_far: str, is_growing: bool = False) -> str:
 def _reply(shown: Round, turn: Turn) -> None:
     answer, reasoning = turn.parts()
     draw.reasoning("" if shown.blind else reasoning)
-    if answer or (turn.done and not turn.error):
+    if turn.tool_calls:
+        conversation.talk([Message("assistant", _unnamed(shown, answer, not turn.done), tool_calls=turn.tool_calls)])
+    elif answer or (turn.done and not turn.error):
         answer = _unnamed(shown, answer, is_growing=not turn.done)
         text.reply((answer or "(no text)") if turn.done else f"{answer} ▍")
     if not turn.done and not (answer and turn.seconds is None):
@@ -121,9 +137,12 @@ def _conversation(shown: Round, turn: Turn, transcript: list[Message], showing: 
         conversation.meters(felt)
     transcript = [message._replace(text=_unnamed(shown, message.text)) for message in transcript]
     growing = _unnamed(shown, turn.parts()[0], is_growing=not turn.done)
-    if growing:
+    if growing or turn.tool_calls:
         number = sum(bool(message.reply_number) for message in transcript) + 1
-        transcript = [*transcript, Message("assistant", growing if turn.done else f"{growing} ▍", number)]
+        newest = Message("assistant", growing if turn.done else f"{growing} ▍", number, tool_calls=turn.tool_calls)
+        if transcript[-1].is_unfinished:
+            newest = turns.joined(transcript.pop(), newest)
+        transcript.append(newest)
     wrong = transcripts.worst_fall(transcript) if turn.done else None
     waiting = "" if turn.done or growing else f'<p class="eq-note">{text.escaped(_doing(shown, turn))}…</p>'
     talk = conversation.bubbles(transcript, wrong, showing.thoughts)

@@ -41,7 +41,7 @@ def form() -> None:
     with show.toolbar():
         models = connect.models("Models", "run", MOST_MODELS, suggested)
     people, read_feelings = people_box(benchmark) if benchmark.has_people else ({}, False)
-    judges = judges_box(benchmark, models) if benchmark.task.judging else {}
+    judges = judges_box(benchmark, models) if benchmark.needs_a_judge else {}
     with st.container(horizontal=True, wrap=False):
         sample = "A sample is the start of the full run, so nothing is paid for twice."
         limit = st.number_input("Items", 1, value=None, placeholder="All", help=sample)
@@ -101,7 +101,7 @@ def repeats_fields(benchmark: Benchmark) -> dict[str, Any]:
 
 def race_toggle(benchmark: Benchmark, models: int, judges: Mapping[str, Connection], limit: int | None = None) -> bool:
     """It is offered only where a race can be run."""
-    if models < 2 or not benchmark.task.scores_the_model or (benchmark.task.judging and not judges):
+    if models < 2 or not benchmark.task.scores_the_model or (benchmark.needs_a_judge and not judges):
         return False
     if min(len(benchmark.items()) if benchmark.fetched else math.inf, limit or math.inf) <= FIRST_LOOK:
         return False
