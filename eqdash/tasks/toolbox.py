@@ -38,10 +38,10 @@ class Toolbox(NamedTuple):
 
         With no tools at all, the endpoint must have offered its own, and any name is taken to be one of those.
         """
-        if self.tools and call.name not in self.names:
-            return call.model_copy(update={"fault": NOT_OFFERED})
         if call.fault:
             return call
+        if self.tools and call.name not in self.names:
+            return call.model_copy(update={"fault": NOT_OFFERED})
         return call.model_copy(update={"result": self.results.get(call.name, USUAL_RESULT)})
 
 

@@ -75,13 +75,17 @@ def _inherited(span: Span, by_id: dict[tuple[str, str], Span]) -> str:
 def _linked_by_their_history(spans: Sequence[Span]) -> dict[str, str]:
     """By trace, the first trace of its conversation. A call goes on from one whose whole exchange it repeats."""
     first_traces: dict[str, str] = {}
-    # By a hash of all that has been said and done in them, the conversations that may go on.
+    # By a hash of all that has been said and done in them, the traces that another may go on from.
     waiting: dict[str, list[str]] = {}
     for span in (span for span in spans if span.kind == "model"):
         last_reply = max((place for place, one in enumerate(span.sent, 1) if one.role == "assistant"), default=0)
-        earlier = waiting.get(_state(span.sent[:last_reply])) if last_reply else None
-        name = first_traces.setdefault(span.trace, earlier.pop(0) if earlier else span.trace)
-        waiting.setdefault(_state([*span.sent, *span.answered]), []).append(name)
+        candidates = waiting.get(_state(span.sent[:last_reply]), []) if last_reply else []
+        if candidates:
+            earlier = span.trace if span.trace in candidates else candidates[-1]
+            candidates.remove(earlier)
+            if earlier != span.trace:
+                first_traces.setdefault(span.trace, first_traces.get(earlier, earlier))
+        waiting.setdefault(_state([*span.sent, *span.answered]), []).append(span.trace)
     return first_traces
 
 
