@@ -389,6 +389,9 @@ def headline(results: Results, row: RunSummary, line: float) -> str:
     asked = len(answers) - counts.get("error", 0) - waiting
     if not asked and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
+    if row.clearance.shows_only_its_misses:
+        missed = row.clearance.misses_in_words(row.answered or 0)
+        return f"{words.on_these_items(results.tag_filter)}{row.short} {missed}. The rest wait for a judge.{errors}"
     if "not applicable" in counts:
         asked -= counts["not applicable"]
         errors += f" No criterion applies to {counts['not applicable']:,} more."

@@ -47,6 +47,8 @@ def bubbles(
             )
         else:
             content = "".join(_part(part, quoted) for part in turns.in_order(message))
+            # Words go on the line of the speaker's name, and a call begins its own.
+            content = f" {content}" if content.startswith("<span>") else content
         parts.append(f'<div class="eq-said{style}">{flag}<b>{who}</b>{content}{moves}</div>')
         before = message.feelings or before
     return "".join(parts)
@@ -55,7 +57,7 @@ def bubbles(
 def _part(part: str | ToolCall, quoted: Sequence[Quoted]) -> str:
     if isinstance(part, ToolCall):
         return _tool_call(part, quoted)
-    return f"<span> {text.marked(part, quoted)}</span>"
+    return f"<span>{text.marked(part, quoted)}</span>"
 
 
 def _tool_call(call: ToolCall, quoted: Sequence[Quoted]) -> str:

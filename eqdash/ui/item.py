@@ -82,7 +82,7 @@ def feelings(detail: Detail, key: str) -> None:
 
 def calls(detail: Detail) -> None:
     """Each call of a conversation as it came, with any reasoning."""
-    with st.expander("Every call", type="compact"):
+    with st.expander("Every call to a model", type="compact"):
         for call in detail.calls:
             text.note(" · ".join(filter(None, [_CALLS[call.role], _facts(call)])))
             text.reply("\n\n".join(filter(None, [call.reasoning, call.reply, call.error])) or "(no text)")

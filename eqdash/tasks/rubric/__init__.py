@@ -18,11 +18,17 @@ def _emotions(item: RubricItem) -> list[str]:
     return [lookups.emotion(word).emotion for word in item.person.feelings] if item.person else []
 
 
+def _gist(item: RubricItem) -> str:
+    """A system prompt is left out, as the cases that share one would all begin alike."""
+    said = [message["content"] for message in item.messages if message["role"] != "system"]
+    return "\n".join([*said, *item.script])
+
+
 TASK = Task(
     record=RubricItem,
     layout=LAYOUT,
     prompt=lambda item, settings: playing.heard(item, ()),
-    gist=lambda item: "\n".join([*(message["content"] for message in item.messages), *item.script]),
+    gist=_gist,
     open_question=lambda item: playing.heard(item, ()),
     judging=judging.JUDGING,
     reader=judging.read,
