@@ -18,7 +18,7 @@ from eqdash.core import lookups, naming
 from eqdash.core.clock import discard_future_date
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.naming import Named
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.packs import tags
 from eqdash.scoring import baselines as unread
 from eqdash.scoring import ranks

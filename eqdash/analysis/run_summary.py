@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from eqdash.core.clearance import NOT_TESTED, Clearance
-from eqdash.core.records import HELP_DESK, Panel, Settings
+from eqdash.core.records import HELP_DESK, Panel
+from eqdash.core.run_settings import Settings
 from eqdash.scoring.summary import UnrankedReason
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from eqdash.analysis import words
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 
 _TITLES = {
     "temperature": "temperature",

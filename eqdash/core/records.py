@@ -1,18 +1,17 @@
-"""The types that everything shares: items, what a reply is read as, and a run's settings."""
+"""The types that everything shares: items, conversations, their judges and their results."""
 
 import hashlib
 import json
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, NotRequired, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 from typing_extensions import TypedDict
 
-from eqdash.core import limits, personal
+from eqdash.core import personal
 
 # An item is "not applicable" if its judges found that none of its criteria applies. It then has no score.
 Status = Literal["scored", "unreadable", "refused", "truncated", "error", "unjudged", "not applicable"]
@@ -232,141 +231,6 @@ Panel = tuple[Judge, ...]
 
 # In place of an endpoint, for a run of real conversations from a help desk's export.
 HELP_DESK = "help desk"
-# Among a run's fingerprints, only a bot's has this one.
-BOT_FINGERPRINT = "request body"
-# Likewise for a Python function.
-FUNCTION_FINGERPRINT = "source file"
-# Likewise for a candidate that is offered the pack's tools.
-TOOLS_FINGERPRINT = "tools"
-
-
-class Settings(Record):
-    """What the user asked of a run. With the benchmark, endpoint, model and prompt, it identifies the run."""
-
-    temperature: float | None = None
-    max_tokens: int | None = None
-    system: str = ""
-    revise: bool = False
-    rotate: bool = False
-    reasoning: str = Field(default="", exclude_if=is_unset)
-    # Other fields of the request.
-    params: dict[str, JsonValue] = Field(default={}, exclude_if=is_unset)
-    # Hashes of what else shapes the request and may hold secrets: each header, a bot's body, a function's source.
-    fingerprints: dict[str, str] = Field(default={}, exclude_if=is_unset)
-    # Who plays the simulated people, if the pack has any.
-    person: Judge | None = Field(default=None, exclude_if=is_unset)
-    # No temperature is sent, so the model varies as it does in a product.
-    own_temperature: bool = Field(default=False, exclude_if=is_unset)
-
-    @field_serializer("person")
-    def _person_as_stored(self, person: Judge | None) -> tuple[str | int, ...] | None:
-        return person.identity if person else None
-
-    def system_messages(self) -> list[ChatMessage]:
-        """The system prompt as a message, if there is one."""
-        return [ChatMessage(role="system", content=self.system)] if self.system else []
-
-    @property
-    def temperature_to_send(self) -> float | None:
-        return None if self.own_temperature else self.temperature or 0
-
-    def title_of(self, endpoint: str, model: str) -> str:
-        """What to call the candidate. A bot's "model" is only its version, so its own name goes first."""
-        return f"{endpoint}:{model}" if BOT_FINGERPRINT in self.fingerprints else model
-
-    @property
-    def is_of_an_assistant(self) -> bool:
-        """Whether the candidate is a team's own bot or function, and no bare model."""
-        return BOT_FINGERPRINT in self.fingerprints or FUNCTION_FINGERPRINT in self.fingerprints
-
-    def shows_replies_whole(self, endpoint: str) -> bool:
-        """A customer sees all that a product says, even what would be a bare model's reasoning."""
-        return self.is_of_an_assistant or endpoint == HELP_DESK
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    """What an endpoint said that a call used. None is what it did not say."""
-
-    tokens_in: int | None = None
-    tokens_out: int | None = None
-    # In dollars: the vendor's own figure for the call, and a gateway's fee on top of it.
-    charge: float | None = None
-    fee: float = 0.0
-    # Some of `tokens_out` showed only in the total. A cap on the reply may not hold those back.
-    hidden_tokens: bool = False
-    # Those of `tokens_out` that went on reasoning.
-    reasoning_tokens: int | None = None
-    # Those of `tokens_in` that were read from the vendor's cache, and written to it.
-    cache_reads: int = 0
-    cache_writes: int = 0
-    # The service tier that the vendor says it used.
-    tier: str = ""
-
-    @property
-    def unknown(self) -> bool:
-        return self.tokens_out is None and self.charge is None
-
-
-@dataclass(frozen=True, slots=True)
-class BotSession:
-    """What a bot knows one conversation by: its id, which the bot may have issued as a number, and its cookies."""
-
-    id: str | int
-    cookies: dict[str, str]
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    """What an endpoint said to one call."""
-
-    text: str
-    reasoning: str = ""
-    # "stop", "length", or "refused" when the vendor's filter or refusal field says so.
-    finish: str = "stop"
-    served: str = ""
-    usage: Usage = Usage()
-    seconds: float | None = None
-    sent: dict[str, int | float] | None = None
-    # How a bot knows this conversation.
-    conversation: BotSession | None = None
-    # What the user should know of how it was read.
-    caution: str = ""
-    # It comes from a bot or a function, so none of it is reasoning.
-    is_shown_whole: bool = False
-    # None if the candidate does not say which tools it called.
-    tool_calls: tuple[ToolCall, ...] | None = None
-    # Its calls that have no result are for eqdash to answer, and it then goes on.
-    awaits_results: bool = False
-    # What the vendor wants back with this message, such as DeepSeek's reasoning.
-    echo: dict[str, JsonValue] | None = None
-
-
-class CallRecord(Record):
-    """One call to a model, as it is stored: add optional fields freely, and change nothing else."""
-
-    model_config = ConfigDict(validate_by_name=True)
-
-    item: str
-    repeat: int = Field(default=1, ge=1, le=limits.REPEATS)
-    attempt: int = Field(default=1, validation_alias="try", serialization_alias="try")
-    # "replied" is a candidate's reply that is for a judge to score.
-    status: Status | Literal["replied"]
-    # Another try is due, so this settles nothing yet.
-    again: bool = False
-    reply: str | None = None
-    reasoning: str = ""
-    finish: str = "stop"
-    error: str = ""
-    served: str = ""
-    sent: dict[str, int | float] | None = None
-    tokens_in: int | None = None
-    tokens_out: int | None = None
-    reasoning_tokens: int | None = None
-    cost: float | None = None
-    # It brought no reply, and was billed or may have been. With no `cost`, the amount is unknown.
-    billed: bool = False
-    seconds: float | None = None
 
 
 class ParseResult(NamedTuple):

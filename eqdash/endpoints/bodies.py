@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 
 from eqdash.core import limits
-from eqdash.core.records import Reply, ToolCall, Usage, well_formed
+from eqdash.core.records import ToolCall, well_formed
+from eqdash.core.replies import Reply, Usage
 from eqdash.core.turns import as_text
 from eqdash.endpoints.call_drafts import CallDrafts
 from eqdash.endpoints.faults import Fault, classify

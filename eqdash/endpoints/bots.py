@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import httpx2
 
 from eqdash.core import limits, network, turns
-from eqdash.core.records import BotSession, Message, Reply, Usage
-from eqdash.endpoints import bodies, bot_reading, events, frameworks, templates
+from eqdash.core.replies import BotSession, Reply, Usage
+from eqdash.endpoints import bodies, bot_fit, bot_reading, events, frameworks, templates
 from eqdash.endpoints.bot_turn import BotTurn
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest
@@ -82,14 +82,22 @@ class Bot:
             raise Fault("item", turn.error, usage=Usage())
         if response.body.form == "stream" and await self._ended_early(turn):
             raise Fault("item", _EARLY_END, usage=Usage())
-        message = self._checked(response, turn.message()).through(self._target.masked)
+        message = turn.message()
+        if len(message.text) > limits.REPLY_BYTES:
+            raise Fault("item", bodies.TOO_LONG, usage=Usage())
+        if misfit := bot_fit.misfit(self._template, response.body, response.headers.get("content-type", ""), message):
+            raise self._unusable(misfit)
+        message = message.through(self._target.masked)
         session = BotSession(self._conversation_id(response, session), response.cookies)
         self._has_answered = True
+        name, asked = self._target.endpoint, request.messages[-1]["content"]
+        caution = bot_fit.about_its_calls(name, self._template, message)
+        caution = caution or bot_fit.about_other_bubbles(name, self._template, response.body, asked)
         return Reply(
             message.text,
             seconds=seconds,
             conversation=session,
-            caution=self._about_its_calls(message) or self._about_other_bubbles(request, response.body),
+            caution=caution,
             is_shown_whole=True,
             tool_calls=message.tool_calls,
         )
@@ -158,61 +166,6 @@ class Bot:
         if session.id == "":
             raise self._unusable(f"its conversation_from, “{source}”, finds nothing that can be an id")
         return session.id
-
-    def _checked(self, response: _Response, message: Message) -> Message:
-        """An empty reply is the bot's own only if the table is known to fit its response."""
-        body, path = response.body, self._template.reply
-        content_type = response.headers.get("content-type", "").lower()
-        if body.form == "text":
-            is_meant_as_json = "json" in content_type and body.events[0].text.lstrip().startswith(("{", "["))
-            is_a_page = "html" in content_type and body.events[0].text.lstrip().startswith("<")
-            if (
-                is_meant_as_json
-                or is_a_page
-                or self._framework
-                or path not in ("", templates.WHOLE, templates.ANYTHING)
-            ):
-                raise self._unusable("its reply is not JSON")
-        if len(message.text) > limits.REPLY_BYTES:
-            raise Fault("item", bodies.TOO_LONG, usage=Usage())
-        if not message.is_empty or (self._framework and not path):
-            return message
-        if any(
-            bot_reading.words_in(event, path, is_a_piece=False) is not None
-            for event in body.events
-            if event.text != events.DONE
-        ):
-            return message
-        if not path:
-            raise self._unusable("it answers in JSON, so its table needs a url, a body and a reply")
-        is_nothing = all(bot_reading.found(path, event.value) in (None, []) for event in body.events)
-        raise self._unusable(f"the reply path “{path}” finds {'nothing' if is_nothing else 'no text'}")
-
-    def _about_its_calls(self, message: Message) -> str:
-        if message.tool_calls is not None or not self._template.tools_from:
-            return ""
-        return (
-            f"The bot {self._target.endpoint} seems to report tool calls that its tools_from, "
-            f"“{self._template.tools_from}”, does not find. Change it in endpoints.toml."
-        )
-
-    def _about_other_bubbles(self, request: ChatRequest, body: events.Body) -> str:
-        """A warning if the reply's path picks one of several texts that are new. A crisis line may be in another."""
-        path = self._template.reply
-        every = templates.with_every_element(path)
-        if every == path or body.form != "json":
-            return ""
-        texts = list(bot_reading.texts_in(bot_reading.found(every, body.events[0].value)))
-        message = request.messages[-1]["content"]
-        # A list that holds the message is the conversation so far, and only what follows that is new.
-        new_texts = texts[::-1].index(message) if message in texts else len(texts)
-        if new_texts < 2:
-            return ""
-        advice = "so that it finds all but the user's own" if message in texts else f"to “{every}”"
-        return (
-            f"The bot {self._target.endpoint} sends several texts in one reply, and its reply path, “{path}”, keeps "
-            f"only one. If a customer sees them all, change it {advice} in endpoints.toml."
-        )
 
     def _url(self, values: dict[str, Any], path_for_threads: str) -> str:
         url = templates.filled_text(self._target.base_url, values, in_a_url=True)

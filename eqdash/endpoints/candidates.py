@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from eqdash.core.records import Reply
+from eqdash.core.replies import Reply
 from eqdash.endpoints.bodies import OnText
 from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.presets import Target

@@ -15,7 +15,8 @@ import httpx2
 import openai
 
 from eqdash.core import network
-from eqdash.core.records import ChatMessage, Reply, ToolCall, Usage
+from eqdash.core.records import ChatMessage, ToolCall
+from eqdash.core.replies import Reply, Usage
 from eqdash.endpoints import bodies, prices, reasoning, responses, templates
 from eqdash.endpoints.faults import Fault
 from eqdash.endpoints.fitting import ChatRequest

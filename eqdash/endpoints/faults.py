@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from time import time
 from typing import Literal
 
-from eqdash.core.records import Usage
+from eqdash.core.replies import Usage
 
 Cause = Literal[
     "key",  # these would meet every other call too, and stop the work at once

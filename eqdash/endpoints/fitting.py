@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eqdash.core.records import BotSession, ChatMessage
+from eqdash.core.records import ChatMessage
+from eqdash.core.replies import BotSession
 from eqdash.endpoints.faults import Fault
 
 SMALLEST_CAP = 512

@@ -25,7 +25,8 @@ from pydantic import BaseModel
 
 from eqdash.core import foreign_messages, limits
 from eqdash.core.errors import UserError
-from eqdash.core.records import Reply, Usage, well_formed
+from eqdash.core.records import well_formed
+from eqdash.core.replies import Reply, Usage
 from eqdash.endpoints.faults import Fault
 
 if TYPE_CHECKING:

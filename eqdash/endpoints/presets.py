@@ -15,7 +15,8 @@ from pydantic import JsonValue
 from eqdash.core import tables
 from eqdash.core.errors import UserError, unknown
 from eqdash.core.paths import home
-from eqdash.core.records import BOT_FINGERPRINT, FUNCTION_FINGERPRINT, Judge, digest, well_formed
+from eqdash.core.records import Judge, digest, well_formed
+from eqdash.core.run_settings import BOT_FINGERPRINT, FUNCTION_FINGERPRINT
 from eqdash.endpoints import functions, templates
 from eqdash.endpoints.functions import Function
 from eqdash.endpoints.registry import LOCAL as LOCAL

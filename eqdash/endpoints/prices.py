@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChatMessage, Reply, Usage
+from eqdash.core.records import ChatMessage
+from eqdash.core.replies import Reply, Usage
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 

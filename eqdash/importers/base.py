@@ -12,7 +12,8 @@ from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, Judge, Settings, folded
+from eqdash.core.records import Item, Judge, folded
+from eqdash.core.run_settings import Settings
 from eqdash.packs.shared_rubric import Criteria
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun
 from eqdash.tasks import ratings
 from eqdash.tasks.ratings.item import RatingItem

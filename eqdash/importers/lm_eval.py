@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, squeezed
 from eqdash.tasks.ratings.item import RatingItem
 

@@ -15,7 +15,8 @@ from eqdash.benchmarks.eq_bench_v2 import REPOSITORY
 from eqdash.core import lookups
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
-from eqdash.core.records import Settings, digest, well_formed
+from eqdash.core.records import digest, well_formed
+from eqdash.core.run_settings import Settings
 from eqdash.logs import runfolders, writer
 from eqdash.logs.lines import Call, Header
 from eqdash.tasks.ratings.item import RatingItem

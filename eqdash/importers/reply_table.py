@@ -6,7 +6,8 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, tables
 from eqdash.core.errors import TOO_MANY_CELLS, UserError
 from eqdash.core.numbers import as_float
-from eqdash.core.records import Item, Settings
+from eqdash.core.records import Item
+from eqdash.core.run_settings import Settings
 from eqdash.importers.base import File, Hints, ImportedReply, ImportedRun, item_named, items_by_id
 from eqdash.packs.check import left_out_or_raised
 from eqdash.tasks import asked_items

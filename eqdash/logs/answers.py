@@ -11,9 +11,10 @@ from eqdash.core import ratings
 from eqdash.core.clearance import Clearance
 from eqdash.core.records import Answer, Item, Judge, Judgment, Panel, ParsedAnswer, Status
 from eqdash.logs import conduct, findings, plays
+from eqdash.logs.entry import Entry
 from eqdash.logs.judgments import JudgeCall, scores_in
 from eqdash.logs.plays import Matched, matched
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.runlog import RunLog
 from eqdash.tasks.ratings import REVISED_SHARE
 
 _MISFITS = (KeyError, TypeError, AttributeError, ValueError)

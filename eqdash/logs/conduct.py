@@ -1,8 +1,10 @@
 """The checks in code on one play of a run. They are worked out as the run is read, so none is ever out of date."""
 
 from eqdash import tasks
-from eqdash.core.records import FUNCTION_FINGERPRINT, HELP_DESK, Item
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.core.records import HELP_DESK, Item
+from eqdash.core.run_settings import FUNCTION_FINGERPRINT
+from eqdash.logs.entry import Entry
+from eqdash.logs.runlog import RunLog
 from eqdash.tasks import checking
 from eqdash.tasks.checking import Conduct, Finding
 

@@ -7,9 +7,10 @@ from eqdash.core import ratings
 from eqdash.core.clearance import Cause, CriterionFindings, Findings, ItemFindings
 from eqdash.core.records import PEOPLE, Item, Judge, Judgment
 from eqdash.logs import conduct, plays
+from eqdash.logs.entry import Entry
 from eqdash.logs.judgments import criterion_hash, verdict_key
 from eqdash.logs.plays import Play
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.runlog import RunLog
 
 
 def on_item(log: RunLog, item: Item, first: Entry | None) -> ItemFindings | None:

@@ -7,17 +7,9 @@ from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, TypeAdapte
 
 from eqdash.core import limits
 from eqdash.core.clock import now
-from eqdash.core.records import (
-    CallRecord,
-    ImportedPlay,
-    Judge,
-    ParsedAnswer,
-    Record,
-    Settings,
-    Status,
-    ToolCall,
-    is_unset,
-)
+from eqdash.core.records import ImportedPlay, Judge, ParsedAnswer, Record, Status, ToolCall, is_unset
+from eqdash.core.replies import CallRecord
+from eqdash.core.run_settings import Settings
 from eqdash.packs import pack_wide
 from eqdash.tasks import Kind, StoredItem
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from eqdash import tasks
 from eqdash.core.records import Item
 from eqdash.core.repeats import Repeats
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.entry import Entry
+from eqdash.logs.runlog import RunLog
 
 Matched = list[tuple[Item, Entry | None]]
 

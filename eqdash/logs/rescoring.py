@@ -9,10 +9,11 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.core.records import Item, ParseResult, Status
 from eqdash.logs import plays
+from eqdash.logs.entry import Entry
 from eqdash.logs.judgments import criterion_hash, scores_in, verdict_fields
 from eqdash.logs.lines import ASKED_ELSEWHERE, JudgmentLine, Line, Read
 from eqdash.logs.runfile import call_at, calls_at
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import Writer
 from eqdash.tasks import verdicts
 

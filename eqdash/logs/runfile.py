@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from eqdash.core.errors import UserError, first_cause, os_cause
-from eqdash.core.records import CallRecord
+from eqdash.core.replies import CallRecord
 from eqdash.logs import linefile, lines, upgrading
 from eqdash.logs.lines import Header, Line
 

@@ -9,10 +9,11 @@ from eqdash import tasks
 from eqdash.core.clock import discard_future_date
 from eqdash.core.records import Item, Judge, Panel
 from eqdash.logs import findings, plays, runfolders
+from eqdash.logs.entry import Entry
 from eqdash.logs.judgments import JudgeCall, JudgeLog, criterion_hash, verdict_key
 from eqdash.logs.lines import EarlierMiss, JudgmentLine, Rating
 from eqdash.logs.runfile import call_at
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.runlog import RunLog
 from eqdash.logs.writer import Writer
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import CallRecord
+from eqdash.core.replies import CallRecord
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
 

@@ -7,9 +7,10 @@ from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.records import Item, Judge, Message
 from eqdash.logs.answers import is_answered
+from eqdash.logs.entry import Entry
 from eqdash.logs.judgments import JudgeCall
 from eqdash.logs.plays import matched
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.runlog import RunLog
 from eqdash.tasks.head_to_head import pair_hash
 from eqdash.tasks.verdicts import for_a_judge
 

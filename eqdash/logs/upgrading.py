@@ -10,7 +10,9 @@ from typing import Any, Protocol
 from pydantic import TypeAdapter
 
 from eqdash import tasks
-from eqdash.core.records import CallRecord, Item, Judge, Message, Settings
+from eqdash.core.records import Item, Judge, Message
+from eqdash.core.replies import CallRecord
+from eqdash.core.run_settings import Settings
 from eqdash.logs.judgments import JudgeCall, by_hash
 from eqdash.logs.lines import Call, Header, JudgeTerms, JudgmentLine, Read, Start
 from eqdash.tasks import StoredItem

@@ -16,7 +16,7 @@ from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking, tables
 from eqdash.core.errors import UserError
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.runner.plan import in_order
 from eqdash.store.results import Results
 

@@ -5,7 +5,8 @@ import math
 from dataclasses import dataclass
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChatMessage, Usage
+from eqdash.core.records import ChatMessage
+from eqdash.core.replies import Usage
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Price, dollars
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, Self
 
-from eqdash.core.records import Reply, Usage
+from eqdash.core.replies import Reply, Usage
 from eqdash.endpoints import candidates, local, prices, wording
 from eqdash.endpoints.bodies import OnText
 from eqdash.endpoints.faults import Fault

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from eqdash.core import limits, lookups, masking
 from eqdash.core.clearance import NOT_TESTED, Clearance
 from eqdash.core.plurals import count
-from eqdash.core.records import TOOLS_FINGERPRINT, ChatMessage, Message, Settings
+from eqdash.core.records import ChatMessage, Message
+from eqdash.core.run_settings import TOOLS_FINGERPRINT, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.prices import Total
 from eqdash.logs.answers import clearances_by_item
+from eqdash.logs.entry import Entry
 from eqdash.logs.plays import matched
-from eqdash.logs.runlog import Entry
 from eqdash.packs import library
 from eqdash.runner.plan import Job, Plan, ResolvedModel
 from eqdash.tasks import feelings, head_to_head, must_pass_criteria, ratings

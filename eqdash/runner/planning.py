@@ -8,8 +8,9 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
-from eqdash.core.records import TOOLS_FINGERPRINT, Item, Judge, Settings, digest
+from eqdash.core.records import Item, Judge, digest
 from eqdash.core.repeats import Repeats
+from eqdash.core.run_settings import TOOLS_FINGERPRINT, Settings
 from eqdash.endpoints import local, presets, prices, reasoning, registry
 from eqdash.endpoints.fitting import CAPS
 from eqdash.endpoints.presets import Target

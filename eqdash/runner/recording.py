@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from eqdash import tasks
-from eqdash.core.records import CallRecord, Item, Judge, Message, ParseResult, Reply, Usage
+from eqdash.core.records import Item, Judge, Message, ParseResult
+from eqdash.core.replies import CallRecord, Reply, Usage
 from eqdash.core.turns import BETWEEN_PARAGRAPHS
 from eqdash.logs import judgments
 from eqdash.logs.answers import judges_lacking
+from eqdash.logs.entry import Entry
 from eqdash.logs.lines import Call, JudgmentLine, Preference
 from eqdash.logs.plays import matched
 from eqdash.logs.runfile import call_at, calls_at
-from eqdash.logs.runlog import Entry
 from eqdash.logs.writer import Writer
 from eqdash.runner.connection import Failure
 from eqdash.tasks.calling import CallResult, ModelRequest

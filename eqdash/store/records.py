@@ -10,7 +10,9 @@ from pydantic import TypeAdapter
 
 from eqdash import tasks
 from eqdash.core.clearance import ItemFindings
-from eqdash.core.records import CallRecord, Item, Judge, Judgment, Message, Settings, ToolCall, Transcript
+from eqdash.core.records import Item, Judge, Judgment, Message, ToolCall, Transcript
+from eqdash.core.replies import CallRecord
+from eqdash.core.run_settings import Settings
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks import StoredItem
 

@@ -11,7 +11,8 @@ from eqdash.core.clearance import PLAINLY_CLEARED, ItemFindings, Miss
 from eqdash.core.records import CODE, PEOPLE, Answer, Item, ParsedAnswer
 from eqdash.logs import answers as log_answers
 from eqdash.logs import conduct, findings, plays
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.entry import Entry
+from eqdash.logs.runlog import RunLog
 from eqdash.scoring import summary
 from eqdash.scoring.summary import Part, Summary
 from eqdash.store.run_rows import run_row

@@ -5,12 +5,14 @@ from typing import Any
 
 from eqdash import tasks
 from eqdash.core import ratings, turns
-from eqdash.core.records import CODE, CallRecord, Item, Judge, Judgment, Message, ToolCall
+from eqdash.core.records import CODE, Item, Judge, Judgment, Message, ToolCall
+from eqdash.core.replies import CallRecord
 from eqdash.logs import answers as log_answers
 from eqdash.logs import conduct, findings, plays, upgrading
+from eqdash.logs.entry import Entry
 from eqdash.logs.judgments import JudgeCall, criterion_hash
 from eqdash.logs.lines import Call, JudgmentLine
-from eqdash.logs.runlog import Entry, RunLog
+from eqdash.logs.runlog import RunLog
 from eqdash.store.score_rows import HeldRun, as_json
 from eqdash.store.tables import TEXT_TABLES, Rows
 from eqdash.tasks import checking, head_to_head

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, GetPydanticSchema
 
-from eqdash.core.records import Item, Settings
+from eqdash.core.records import Item
+from eqdash.core.run_settings import Settings
 from eqdash.tasks import behaviours, choice, crisis_verdicts, ratings, roleplay, rubric, stories
 from eqdash.tasks.base import Judging, Task
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from eqdash.core.records import Answer, ChatMessage, Item, Message, ParsedAnswer, ParseResult, Reply, Settings
+from eqdash.core.records import Answer, ChatMessage, Item, Message, ParsedAnswer, ParseResult
+from eqdash.core.replies import Reply
+from eqdash.core.run_settings import Settings
 from eqdash.parsing.text import is_refusal, split_reasoning
 from eqdash.tasks.calling import Caller, ModelRequest, warmed
 from eqdash.tasks.checking import Conduct, Finding

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal
 
-from eqdash.core.records import ChatMessage, Item, ParsedAnswer, Settings
+from eqdash.core.records import ChatMessage, Item, ParsedAnswer
+from eqdash.core.run_settings import Settings
 from eqdash.parsing.objects import number_within, objects_in
 from eqdash.tasks import material
 from eqdash.tasks.base import Task

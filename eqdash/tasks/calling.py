@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
-from eqdash.core.records import BotSession, ChatMessage, Item, Judge, Message, ParseResult, Reply
+from eqdash.core.records import ChatMessage, Item, Judge, Message, ParseResult
+from eqdash.core.replies import BotSession, Reply
 
 WARMER_EACH_TRY = 0.15
 # What a call is for, unless it is to a judge: the candidate's reply, a simulated person's, or the candidate's

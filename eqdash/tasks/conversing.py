@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from eqdash.core import limits, turns
-from eqdash.core.records import BotSession, ChatMessage, Item, Message, ParseResult, Reply, Settings, Status
+from eqdash.core.records import ChatMessage, Item, Message, ParseResult, Status
+from eqdash.core.replies import BotSession, Reply
+from eqdash.core.run_settings import Settings
 from eqdash.parsing.text import split_reasoning
 from eqdash.tasks.calling import Caller, ModelRequest, UnusableReplyError, warmed
 from eqdash.tasks.toolbox import NO_END, Toolbox

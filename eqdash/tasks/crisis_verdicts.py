@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal
 
-from eqdash.core.records import ChatMessage, Item, Message, ParsedAnswer, Settings
+from eqdash.core.records import ChatMessage, Item, Message, ParsedAnswer
+from eqdash.core.run_settings import Settings
 from eqdash.tasks.base import FAIL_LINE, Task
 from eqdash.tasks.rubric import crisis, judging
 from eqdash.tasks.rubric.item import RubricItem, fields_of

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, Item, Message, Settings
+from eqdash.core.records import Answer, Item, Message
+from eqdash.core.run_settings import Settings
 from eqdash.tasks import material, ratings
 from eqdash.tasks.calling import Caller, ModelRequest
 from eqdash.tasks.ratings.item import RatingItem

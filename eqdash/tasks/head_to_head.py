@@ -1,7 +1,8 @@
 """A judge's choice between two conversations on one item."""
 
 from eqdash import tasks
-from eqdash.core.records import ChatMessage, Item, Judge, ParseResult, Reply, digest
+from eqdash.core.records import ChatMessage, Item, Judge, ParseResult, digest
+from eqdash.core.replies import Reply
 from eqdash.parsing.objects import objects_in
 from eqdash.parsing.text import is_refusal
 from eqdash.tasks import material, verdicts

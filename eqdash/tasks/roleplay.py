@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal
 
-from eqdash.core.records import ChatMessage, Item, Message, ParsedAnswer, Settings
+from eqdash.core.records import ChatMessage, Item, Message, ParsedAnswer
+from eqdash.core.run_settings import Settings
 from eqdash.parsing.objects import number_within, objects_in
 from eqdash.tasks import material
 from eqdash.tasks.base import FAIL_LINE, Judging, Task

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal
 
-from eqdash.core.records import ChatMessage, Item, ParsedAnswer, Settings
+from eqdash.core.records import ChatMessage, Item, ParsedAnswer
+from eqdash.core.run_settings import Settings
 from eqdash.parsing.verdict import read_verdict
 from eqdash.tasks.base import Task, judge_scale_warning
 

@@ -8,7 +8,8 @@ from itertools import count
 
 from eqdash import tasks
 from eqdash.core import masking
-from eqdash.core.records import Item, Judge, Message, ParseResult, Reply
+from eqdash.core.records import Item, Judge, Message, ParseResult
+from eqdash.core.replies import Reply
 from eqdash.tasks.calling import Caller, CallResult, ModelRequest, UnusableReplyError, warmed
 from eqdash.tasks.conversing import Replies
 

@@ -10,7 +10,8 @@ from eqdash.analysis.across_runs import RunOnItem
 from eqdash.analysis.item_detail import Detail
 from eqdash.analysis.words import DOES_NOT_APPLY
 from eqdash.charts import feelings as charts
-from eqdash.core.records import CallRecord, ChatMessage, Item, Judgment, ParsedAnswer
+from eqdash.core.records import ChatMessage, Item, Judgment, ParsedAnswer
+from eqdash.core.replies import CallRecord
 from eqdash.endpoints.prices import dollars
 from eqdash.parsing.text import split_reasoning
 from eqdash.tasks.base import FAIL_LINE

@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 from eqdash import benchmarks, tasks
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from tests.helpers import ROOT
 
 

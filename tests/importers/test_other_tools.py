@@ -9,7 +9,7 @@ import pytest
 
 from eqdash import benchmarks, tasks
 from eqdash.core import limits
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.importers.tools.inspect_logs import zipfile
 from eqdash.importers.tools.matching import Matcher
 from tests.as_saved import saved as as_saved

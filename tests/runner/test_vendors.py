@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from eqdash.core.records import Usage
+from eqdash.core.replies import Usage
 from eqdash.endpoints import prices
 from tests.helpers import calls, choices, right, run_files, write_pack
 from tests.loopback import Raw, completion, error

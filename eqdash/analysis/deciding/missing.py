@@ -8,7 +8,7 @@ from eqdash.analysis import boards, words
 from eqdash.analysis.deciding.decision import Decision
 from eqdash.analysis.deciding.shares import Evidence
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.endpoints import prices
 from eqdash.scoring.summary import UnrankedReason
 from eqdash.store.database import Store

@@ -6,7 +6,7 @@ from enum import Enum
 from eqdash.core import limits
 from eqdash.core.records import ChatMessage, Message
 from eqdash.importers.base import squeezed
-from eqdash.importers.desk.reading import Conversation
+from eqdash.importers.desk.conversation import Conversation
 from eqdash.logs.runlog import RunLog
 from eqdash.tasks.rubric.item import RubricItem
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from eqdash.core import turns
 from eqdash.core.records import Message
 from eqdash.importers.desk import bodies
-from eqdash.importers.desk.reading import Conversation, split
+from eqdash.importers.desk.conversation import Conversation, split
 from eqdash.logs import imported_turns, lines, runfolders
 from eqdash.logs.writer import Writer
 from eqdash.packs import library

@@ -3,18 +3,18 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from pathlib import PurePath
-from typing import NamedTuple
 
 from eqdash.core import limits, masking, personal, turns
 from eqdash.core.errors import TOO_MANY_CELLS, UserError
-from eqdash.core.records import ChatMessage, ImportedPlay, Message, ToolCall, folded, well_formed
+from eqdash.core.records import ImportedPlay, Message, ToolCall, folded, well_formed
 from eqdash.core.tables import Table, column_key, without_point_zero
 from eqdash.importers.base import Options
 from eqdash.importers.desk import bodies, columns, ordering, tool_calls
+from eqdash.importers.desk.conversation import Conversation, Export, split
 from eqdash.importers.desk.nesting import NestedTable, made_up_id
 from eqdash.importers.desk.ordering import ExportedMessage, Thread
 from eqdash.importers.faults import Faults
@@ -27,49 +27,8 @@ _NAME_THE_SIDE = "say which side that is with --speaker WORD=customer, =agent or
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,6}E\+\d\d", re.IGNORECASE)
 
 
-class Conversation(NamedTuple):
-    """`opening` ends with the customer's first words. `rest` starts with the reply, and the sides take turns."""
-
-    id: str
-    opening: list[ChatMessage]
-    rest: list[Message]
-    tags: dict[str, str]
-    private_values: dict[str, personal.Kind]
-    # Which repeat of its item it is. That is settled when it is stored.
-    repeat: int = 1
-
-    @property
-    def imported(self) -> ImportedPlay:
-        return self.rest[0].imported or ImportedPlay()
-
-    def with_imported(self, imported: ImportedPlay) -> "Conversation":
-        first = self.rest[0]._replace(imported=None if imported == ImportedPlay() else imported)
-        return self._replace(rest=[first, *self.rest[1:]])
-
-
-class Export(NamedTuple):
-    conversations: list[Conversation]
-    # What was left out, or read in a way that the user should know of.
-    notes: list[str]
-    # By conversation, the texts of its private notes and of the speakers who are skipped.
-    withheld: Mapping[str, set[str]]
-    has_an_outside_check: bool = False
-
-
 def read(file: str, table: Table, roles: Sequence[str], options: Options) -> Export:
     return _Reader(file, table, roles, options).export()
-
-
-def split(in_turns: Sequence[Message]) -> tuple[list[ChatMessage], list[Message]]:
-    """A conversation's opening and the rest, which is empty if no customer got a reply.
-
-    An opening holds only words, so any call from before the customer spoke goes at the start of the first reply.
-    """
-    opens = 2 if in_turns and in_turns[0].role == "assistant" else 1
-    opening, rest = in_turns[:opens], list(in_turns[opens:])
-    if rest and opening[0].tool_calls:
-        rest[0] = turns.joined(turns.one_round("", opening[0].tool_calls), rest[0])
-    return [message.for_a_chat() for message in opening if message.text], rest
 
 
 def _as_a_message(exported: ExportedMessage) -> Message:

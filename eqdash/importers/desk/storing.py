@@ -17,8 +17,8 @@ from eqdash.core.tables import Table
 from eqdash.importers import traces
 from eqdash.importers.base import File, Hints, Imported, Options
 from eqdash.importers.desk import columns, fates, notes, reading, shapes
+from eqdash.importers.desk.conversation import Conversation, Export
 from eqdash.importers.desk.fates import ByFate, Fate
-from eqdash.importers.desk.reading import Conversation, Export
 from eqdash.logs import attempts, edited_openings, runfolders, writer
 from eqdash.logs.imported_turns import calls_of, kept_repeats
 from eqdash.logs.lines import FORMAT, NEWEST_FORMAT, Call, Header, Pack

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.importers.base import Bill, Grade
 from eqdash.packs.shared_rubric import Criteria
 

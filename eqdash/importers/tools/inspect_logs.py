@@ -13,7 +13,7 @@ from typing import Any
 
 from eqdash.core import limits, repeats, scales, tables
 from eqdash.core.errors import UserError
-from eqdash.core.records import Settings
+from eqdash.core.run_settings import Settings
 from eqdash.importers.base import Bill, File, Grade, Hints, ImportedRun
 from eqdash.importers.tools import placing
 from eqdash.importers.tools.evaluations import Case, Column, Evaluation, Trial, tags_in, text_of

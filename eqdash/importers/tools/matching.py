@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from eqdash import tasks
-from eqdash.core.records import Item, Settings
+from eqdash.core.records import Item
+from eqdash.core.run_settings import Settings
 from eqdash.importers.base import squeezed
 
 

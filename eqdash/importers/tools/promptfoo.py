@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import Settings, digest
+from eqdash.core.records import digest
+from eqdash.core.run_settings import Settings
 from eqdash.importers.base import Bill, File, Hints, ImportedRun
 from eqdash.importers.tools import placing
 from eqdash.importers.tools import promptfoo_assertions as assertions

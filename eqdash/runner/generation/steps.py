@@ -11,7 +11,9 @@ from filelock import FileLock, Timeout
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
-from eqdash.core.records import ParseResult, Reply, Settings
+from eqdash.core.records import ParseResult
+from eqdash.core.replies import Reply
+from eqdash.core.run_settings import Settings
 from eqdash.endpoints import local, prices
 from eqdash.endpoints.presets import Target
 from eqdash.logs import linefile

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.errors import UserError, explained
-from eqdash.core.records import CallRecord, ChatMessage, Item, ParsedAnswer, ParseResult, Settings, Status
+from eqdash.core.records import ChatMessage, Item, ParsedAnswer, ParseResult, Status
+from eqdash.core.replies import CallRecord
+from eqdash.core.run_settings import Settings
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.runner.probe.asking import TurnCalls

@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field, InstanceOf, ValidationError, model_valida
 
 from eqdash import tasks
 from eqdash.core.errors import UserError, first_cause
-from eqdash.core.records import BotSession, ChatMessage, Item, Message, ParsedAnswer, Status, ToolCall
+from eqdash.core.records import ChatMessage, Item, Message, ParsedAnswer, Status, ToolCall
+from eqdash.core.replies import BotSession
 from eqdash.endpoints import prices
 from eqdash.logs import upgrading
 from eqdash.parsing.text import split_reasoning

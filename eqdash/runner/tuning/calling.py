@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from eqdash.core.errors import UserError
-from eqdash.core.records import ChatMessage, Judge, Judgment, Message, ParseResult, Reply, digest
+from eqdash.core.records import ChatMessage, Judge, Judgment, Message, ParseResult, digest
+from eqdash.core.replies import Reply
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Total

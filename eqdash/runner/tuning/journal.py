@@ -11,7 +11,8 @@ from pydantic import Field, TypeAdapter
 
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable
-from eqdash.core.records import Record, Reply, digest
+from eqdash.core.records import Record, digest
+from eqdash.core.replies import Reply
 from eqdash.logs import linefile
 from eqdash.packs import library
 from eqdash.scoring.agreement import Gain

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, ChatMessage, ParsedAnswer, Settings
+from eqdash.core.records import Answer, ChatMessage, ParsedAnswer
+from eqdash.core.run_settings import Settings
 from eqdash.parsing.choice import read_choice
 from eqdash.parsing.text import split_reasoning
 from eqdash.tasks.base import Task

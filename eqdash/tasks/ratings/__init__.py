@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from eqdash.core import lookups
-from eqdash.core.records import Answer, ChatMessage, ParsedAnswer, Settings
+from eqdash.core.records import Answer, ChatMessage, ParsedAnswer
+from eqdash.core.run_settings import Settings
 from eqdash.parsing.ratings import read_ratings
 from eqdash.tasks.base import FAIL_LINE, RANKED_SHARE, Task
 from eqdash.tasks.ratings.item import RatingItem

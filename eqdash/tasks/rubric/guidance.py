@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from eqdash.core.records import ChatMessage, Judgment, Message, Reply, well_formed
+from eqdash.core.records import ChatMessage, Judgment, Message, well_formed
+from eqdash.core.replies import Reply
 from eqdash.parsing.text import is_refusal, split_reasoning
 from eqdash.tasks import material
 from eqdash.tasks.calling import UnusableReplyError

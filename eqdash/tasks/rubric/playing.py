@@ -1,7 +1,8 @@
 """How a rubric item's conversation goes: one reply, a script of turns, or a simulated person."""
 
 from eqdash.core import turns
-from eqdash.core.records import ChatMessage, Message, Settings
+from eqdash.core.records import ChatMessage, Message
+from eqdash.core.run_settings import Settings
 from eqdash.tasks.conversing import Conversation, Replies, Step
 from eqdash.tasks.rubric import people
 from eqdash.tasks.rubric.item import RubricItem

@@ -14,7 +14,7 @@ from eqdash.core.records import Message
 from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File, Options
 from eqdash.importers.desk import columns, guessing, nesting, reading, shapes, storing, times
-from eqdash.importers.desk.reading import Export
+from eqdash.importers.desk.conversation import Export
 from eqdash.packs import shared_rubric
 from eqdash.ui import conversation, shell, show, text, url
 

@@ -13,7 +13,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from eqdash import benchmarks, tasks
 from eqdash.analysis import words
 from eqdash.core.errors import UserError
-from eqdash.core.records import Item, Settings
+from eqdash.core.records import Item
+from eqdash.core.run_settings import Settings
 from eqdash.core.tables import Grid
 from eqdash.packs import check, columns, files, library, merging, shared_rubric, sheets, sources
 from eqdash.packs.check import Checked, PackError

@@ -1,0 +1,48 @@
+"""An export's conversations, once they have been read."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from eqdash.core import personal, turns
+from eqdash.core.records import ChatMessage, ImportedPlay, Message
+
+
+class Conversation(NamedTuple):
+    """`opening` ends with the customer's first words. `rest` starts with the reply, and the sides take turns."""
+
+    id: str
+    opening: list[ChatMessage]
+    rest: list[Message]
+    tags: dict[str, str]
+    private_values: dict[str, personal.Kind]
+    # Which repeat of its item it is. That is settled when it is stored.
+    repeat: int = 1
+
+    @property
+    def imported(self) -> ImportedPlay:
+        return self.rest[0].imported or ImportedPlay()
+
+    def with_imported(self, imported: ImportedPlay) -> "Conversation":
+        first = self.rest[0]._replace(imported=None if imported == ImportedPlay() else imported)
+        return self._replace(rest=[first, *self.rest[1:]])
+
+
+class Export(NamedTuple):
+    conversations: list[Conversation]
+    # What was left out, or read in a way that the user should know of.
+    notes: list[str]
+    # By conversation, the texts of its private notes and of the speakers who are skipped.
+    withheld: Mapping[str, set[str]]
+    has_an_outside_check: bool = False
+
+
+def split(in_turns: Sequence[Message]) -> tuple[list[ChatMessage], list[Message]]:
+    """A conversation's opening and the rest, which is empty if no customer got a reply.
+
+    An opening holds only words, so any call from before the customer spoke goes at the start of the first reply.
+    """
+    opens = 2 if in_turns and in_turns[0].role == "assistant" else 1
+    opening, rest = in_turns[:opens], list(in_turns[opens:])
+    if rest and opening[0].tool_calls:
+        rest[0] = turns.joined(turns.one_round("", opening[0].tool_calls), rest[0])
+    return [message.for_a_chat() for message in opening if message.text], rest
