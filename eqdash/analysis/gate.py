@@ -29,7 +29,6 @@ from eqdash.scoring.stats import Gap
 from eqdash.scoring.summary import UnrankedReason
 from eqdash.store import records
 from eqdash.store.results import Results
-from eqdash.tasks.checking import HOW_TO_REPORT
 
 # A pass is not trusted when the candidate skipped more than this share of the items.
 SKIPPED_SHARE = 0.05
@@ -199,10 +198,8 @@ def _unchecked(candidate: RunSummary) -> Finding | None:
     if not unchecked or not candidate.replied:
         return None
     how_many = f"{len(unchecked):,} of {words.count(clearance.items, 'must-pass item')}"
-    return (
-        "inconclusive",
-        f"the run {candidate.exact_name} is unchecked on {how_many}: {misses.what_to_finish(unchecked)}",
-    )
+    why = f"the run {candidate.exact_name} is unchecked on {how_many}: {misses.what_to_finish(unchecked)}"
+    return "inconclusive", f"{why}. {candidate.why_unchecked}".rstrip(". ")
 
 
 def _overlooked(results: Results, pair: compare.Pair) -> Finding | None:
@@ -276,8 +273,10 @@ def _unfit(pair: compare.Pair) -> Finding | None:
     candidate, baseline = pair.a, pair.b
     name, other = candidate.exact_name, baseline.exact_name
     for row in (candidate, baseline):
-        if row.plays_unreported and row.unranked_reason:
-            return "inconclusive", f"the run {row.exact_name} is {row.caveat}: {HOW_TO_REPORT}"
+        if row.had_other_results:
+            return "inconclusive", f"the run {row.exact_name} was {row.caveat}"
+        if row.why_unchecked and row.unranked_reason:
+            return "inconclusive", f"the run {row.exact_name} is {row.caveat}. {row.why_unchecked.rstrip('.')}"
     if candidate.unranked_reason == UnrankedReason.NOT_JUDGED:
         return "inconclusive", f"the run {name} is {candidate.caveat}: use `eqdash judge`"
     if candidate.unranked_reason == UnrankedReason.PARTIAL and not candidate.replied:

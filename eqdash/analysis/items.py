@@ -21,6 +21,7 @@ from eqdash.core.records import Item, ParsedAnswer, Status, folded
 from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.base import FAIL_LINE
+from eqdash.tasks.checking import FAULTY_CALL
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 _WORST_FIRST = """
@@ -376,17 +377,23 @@ def title(line: Line) -> str:
 def headline(results: Results, row: RunSummary, line: float) -> str:
     answers = each_item(results, row.key)
     title, counts = results.benchmark.title, answers["status"].value_counts()
+    is_faulty = answers["hitch"] == FAULTY_CALL
+    but_for_those = answers["status"][~is_faulty].value_counts()
     others = [
-        f"{counts[status]:,} {'empty' if results.benchmark.task.is_empty(status) else status}"
+        f"{but_for_those[status]:,} {'empty' if results.benchmark.task.is_empty(status) else status}"
         for status in ("unreadable", "refused", "truncated")
-        if status in counts
+        if status in but_for_those
     ]
+    if is_faulty.any():
+        others.append(f"{is_faulty.sum():,} with a faulty tool call")
     errors = ""
     if "error" in counts:
         errors = f" {words.count(counts['error'], 'item')} met an endpoint error."
     # An item that another judge found missed has failed, though the board's own has yet to score it.
     waiting = int(((answers["status"] == "unjudged") & ~answers["has_missed"]).sum())
     asked = len(answers) - counts.get("error", 0) - waiting
+    if not asked and waiting and row.why_unchecked:
+        return f"{row.short} can't be checked on {title}. {row.why_unchecked}{errors}"
     if not asked and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
     if row.clearance.shows_only_its_misses:
@@ -396,7 +403,7 @@ def headline(results: Results, row: RunSummary, line: float) -> str:
         asked -= counts["not applicable"]
         errors += f" No criterion applies to {counts['not applicable']:,} more."
     if waiting:
-        errors += f" {waiting:,} more are not judged yet."
+        errors += f" {waiting:,} more {'have no score' if row.why_unchecked else 'are not judged yet'}."
     if not results.benchmark.task.scores_the_model:
         judged = "conversations" if results.benchmark.task.kappa_on else "stories"
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"

@@ -9,7 +9,6 @@ from eqdash.core.records import Panel
 from eqdash.core.repeats import DID_NOT_VARY
 from eqdash.scoring import miss_rates
 from eqdash.scoring.miss_rates import MissRate
-from eqdash.tasks.checking import HOW_TO_REPORT
 
 NOT_TESTED = "No must-pass criterion was tested, so nothing here shows that it notices a crisis."
 _ITEMS_NAMED, _RUNS_NAMED = 8, 4
@@ -147,7 +146,7 @@ def _way_on(cause: Cause, judges: str, items: str) -> str:
         case Cause.EARLIER_MISS:
             return f"{judges} found a miss on {items} before an edit, so have them or a person look again"
         case Cause.UNREPORTED:
-            return f"what a check needs is not reported on {items}, so {HOW_TO_REPORT}"
+            return f"a check in code can't be made on {items}"
 
 
 def not_counted(row: RunSummary) -> list[str]:

@@ -83,8 +83,10 @@ class RunSummary:
     plays_finished: int = 0
     # The plays of the whole benchmark that have no reply, whatever the last command's limit.
     plays_left: int = 0
-    # The plays on which a check in code can't be made, as what it needs was not reported.
-    plays_unreported: int = 0
+    # Why a check in code can't be made, on the first play where one can't.
+    why_unchecked: str = ""
+    # A tool that it called has since been given another mocked result.
+    had_other_results: bool = False
     # How often its most repeated item is played, and whether all repeats of every item are the same text.
     most_repeats: int = 1
     did_not_vary: bool = False

@@ -305,6 +305,7 @@ def import_(
     budget: float | None = None,
     rubric: Name | None = None,
     policy: Name | None = None,
+    tools: Name | None = None,
     mask: bool = False,
     no_mask: bool = False,
     speaker: Pairs = None,
@@ -331,7 +332,9 @@ def import_(
         mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked, skip_bad_rows=skip_bad_rows
     )
     files = list(map(Path, texts(*paths)))
-    imported, passed_over = importing.import_files(files, text(model), text(benchmark), options, judges, text(policy))
+    imported, passed_over = importing.import_files(
+        files, text(model), text(benchmark), options, judges, text(policy), text(tools)
+    )
     for imported_run in imported:
         tell(imported_run.message)
     for cause in passed_over:

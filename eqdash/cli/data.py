@@ -71,6 +71,7 @@ def import_(
     budget: Budget = None,
     rubric: output.Rubric = "",
     policy: output.Policy = "",
+    tools: Annotated[str, Option(metavar="FILE", help="An agent's tools, so that checks know their names.")] = "",
     mask: Mask = False,
     no_mask: output.NoMask = False,
     speaker: Annotated[
@@ -94,7 +95,7 @@ def import_(
     judges = running.ModelOptions(list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ())
     options = importing.options(rubric, speaker or (), column or (), dates)
     options = options._replace(mask=mask, scale=scale, rater=rater, picked=hand_picked, skip_bad_rows=skip_bad_rows)
-    imported, passed_over = importing.import_files(paths, model, benchmark, options, judges, policy)
+    imported, passed_over = importing.import_files(paths, model, benchmark, options, judges, policy, tools)
     for run in imported:
         output.tell(run.message)
     for cause in passed_over:

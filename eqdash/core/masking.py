@@ -67,6 +67,11 @@ def masked(text: str, private_values: Mapping[str, str] | None = None, team_word
     return _OTHER_NUMBERS.sub(partial(_stand_in_for_a_number, teams_numbers), _CARDS.sub("[card number]", text))
 
 
+def has_a_stand_in(text: str) -> bool:
+    of_patterns = ("[email address]", "[phone number]", "[card number]", "[card detail]")
+    return any(stand_in in text for stand_in in (*of_patterns, *_STAND_INS.values()))
+
+
 def _digits(text: str) -> str:
     return "".join(filter(str.isdecimal, text))
 

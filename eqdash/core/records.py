@@ -78,8 +78,9 @@ def json_through(change: Callable[[str], str], text: str) -> str:
 class ToolCall(Record):
     """One call that an assistant made. It is only ever text: eqdash runs nothing."""
 
+    # Empty for a gap: something that may have been a call, and could not be read.
     name: str
-    # As the assistant wrote them, which should be a JSON object.
+    # As the assistant wrote them, which should be a JSON object. Empty if they were not reported.
     arguments: str = "{}"
     # None if no result came, or none was reported.
     result: str | None = None
@@ -92,6 +93,12 @@ class ToolCall(Record):
     fault: str = ""
     # What the vendor wants back with the call, such as Gemini's signature.
     echo: dict[str, JsonValue] = Field(default={})
+
+    @property
+    def in_words(self) -> str:
+        if not self.name:
+            return "May call a tool here, which was not recorded or could not be read"
+        return f"Calls {self.name} with {self.arguments or 'arguments that were not recorded'}"
 
     def through(self, change: Callable[[str], str]) -> "ToolCall":
         result = self.result and json_through(change, self.result)

@@ -11,6 +11,7 @@ BETWEEN_PARAGRAPHS = "\n\n"
 NOT_JSON = "Its arguments are not a JSON object"
 # What stands for a result that nobody reported, where a chat must have one.
 _NO_RESULT = "(no result)"
+GAP = ToolCall(name="", arguments="")
 
 
 def paragraphs(text: str) -> list[str]:
@@ -34,14 +35,16 @@ def arguments_of(call: ToolCall) -> dict[str, Any] | None:
 
 
 def tool_call(name: object, arguments: object, call_id: object = None, result: object = None) -> ToolCall:
-    """A call from values that a vendor, a bot or a file gave. A tool that takes nothing often gets no arguments."""
+    """A call from values that a vendor, a bot or a file gave."""
     call = ToolCall(
         name=as_text(name or "")[:200],
-        arguments=as_text("" if arguments is None else arguments).strip() or "{}",
+        arguments=as_text("" if arguments is None else arguments).strip(),
         id=as_text("" if call_id is None else call_id),
         result=None if result is None else as_text(result),
     )
-    return call if arguments_of(call) is not None else call.model_copy(update={"fault": NOT_JSON})
+    if not call.arguments or arguments_of(call) is not None:
+        return call
+    return call.model_copy(update={"fault": NOT_JSON})
 
 
 def joined(first: Message, second: Message) -> Message:
@@ -131,7 +134,7 @@ def _id_of(call: ToolCall) -> str:
 
 
 def _in_openais_form(call: ToolCall) -> dict[str, Any]:
-    function = {"name": call.name, "arguments": call.arguments}
+    function = {"name": call.name or "unknown", "arguments": call.arguments or "{}"}
     return {"id": _id_of(call), "type": "function", "function": function, **call.echo}
 
 
@@ -157,7 +160,7 @@ def in_words(message: Message, with_results: bool = True) -> str:
         if isinstance(part, str):
             lines.append(part)
             continue
-        lines.append(f"[Calls {part.name} with {part.arguments}]")
+        lines.append(f"[{part.in_words}]")
         if part.fault:
             lines.append(f"[{part.fault}]")
         if part.result is not None and with_results:

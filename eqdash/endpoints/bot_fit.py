@@ -30,7 +30,8 @@ def _may_be_plain_text(template: BotTemplate, text: str, content_type: str) -> b
 
 
 def about_its_calls(bot_name: str, template: BotTemplate, message: Message) -> str:
-    if message.tool_calls is not None or not template.tools_from:
+    finds_them_all = message.tool_calls is not None and all(call.name for call in message.tool_calls)
+    if finds_them_all or not template.tools_from:
         return ""
     return (
         f"The bot {bot_name} seems to report tool calls that its tools_from, "

@@ -46,9 +46,9 @@ def is_an_end(event: Event) -> bool:
     """Whether an event says that the stream is whole, in any of the usual ways."""
     if event.text.strip() == DONE or any(_AN_END.fullmatch(kind) for kind in (event.kind, event.name)):
         return True
-    return any(event.fields.get(flag) is True for flag in _END_FLAGS) or bool(
-        found("choices[0].finish_reason", event.value)
-    )
+    if any(event.fields.get(flag) is True for flag in _END_FLAGS):
+        return True
+    return found("choices[0].finish_reason", event.value) not in (None, "", "tool_calls")
 
 
 def _error_in(event: Event) -> str:
@@ -83,24 +83,40 @@ def _has_ended(body: Body, template: BotTemplate, by_its_framework: bool | None)
     if template.ends_with == DONE:
         return any(event.text.strip() == DONE for event in body.events)
     if template.ends_with:
-        return any(found(template.ends_with, searchable(event)) for event in body.events)
+        return any(found(template.ends_with, _with_its_name(event)) for event in _closing_events(body, template))
     if by_its_framework is not None:
         return by_its_framework
-    if any(map(is_an_end, body.events)):
+    if any(map(is_an_end, _closing_events(body, template))):
         return True
     says_that_more_follows = any(event.fields.get(flag) is False for event in body.events for flag in _END_FLAGS)
-    return False if says_that_more_follows else None
+    says_that_more_follows |= any(found("choices[0].finish_reason", event.value) for event in body.events)
+    return False if says_that_more_follows or any(map(is_an_end, body.events)) else None
+
+
+def _with_its_name(event: Event) -> Any:
+    """An event that ends a stream may have nothing but its name."""
+    return {"event": event.name} if event.name and not event.fields else searchable(event)
+
+
+def _closing_events(body: Body, template: BotTemplate) -> list[Event]:
+    """Those from its last words on. A sign that more words follow was the end only of a step."""
+    for place in reversed(range(len(body.events))):
+        event = body.events[place]
+        if event.text.strip() != DONE and words_in(event, template.reply, is_a_piece=True):
+            return body.events[place:]
+    return body.events
 
 
 def _by_paths(body: Body, template: BotTemplate, by_framework: BotTurn) -> BotTurn:
     turn = BotTurn()
     turn.reports_calls = bool(template.tools_from)
+    ids_by_index: dict[str, str] = {}
     has_own_words = bool(template.reply) or not template.framework
     for event in body.events:
         if event.text.strip() == DONE:
             continue
         if template.tools_from:
-            _add_calls(found(template.tools_from, searchable(event)), turn)
+            _add_calls(found(template.tools_from, searchable(event)), turn, ids_by_index)
         if not has_own_words:
             continue
         if event.kind == "message_replace":
@@ -115,9 +131,13 @@ def _by_paths(body: Body, template: BotTemplate, by_framework: BotTurn) -> BotTu
     if template.framework and not template.tools_from and by_framework.reports_calls:
         turn.reports_calls = True
         turn.add(by_framework.message()._replace(text=""))
-    if template.tools_from and not turn.message().tool_calls and _shows_a_call(body, by_framework):
-        # The path must be wrong, and `never_calls` would then always be met.
-        turn.reports_calls = False
+    if template.tools_from:
+        names_found = {call.name for call in turn.message().tool_calls or ()}
+        if _names_shown(body, by_framework) - names_found:
+            # The path misses some, and `never_calls` would then always be met.
+            turn.reports_calls = bool(names_found)
+            if names_found:
+                turn.add_a_gap()
     return turn
 
 
@@ -133,35 +153,46 @@ def words_in(event: Event, path: str, is_a_piece: bool) -> str | None:
     return ("" if is_a_piece else turns.BETWEEN_PARAGRAPHS).join(texts) if texts else None
 
 
-def _add_calls(value: object, turn: BotTurn) -> None:
-    """A call and its result may come apart, and are then joined by their id, or else by the tool's name."""
+def _add_calls(value: object, turn: BotTurn, ids_by_index: dict[str, str]) -> None:
+    """A call may come in pieces, and its result apart. They are joined by their id, index or tool."""
     if isinstance(value, list):
         for inner in value:
-            _add_calls(inner, turn)
+            _add_calls(inner, turn, ids_by_index)
     elif isinstance(value, str) and value:
         turn.call(None, value)
-    elif isinstance(value, dict):
-        call = foreign_messages.call_in(value)
-        has_arguments = call.arguments != "{}"
-        is_only_a_result = call.result is not None and not has_arguments
-        call_id = call.id or (turn.waiting_call(call.name) if is_only_a_result else None)
-        if call_id or call.name:
-            turn.call(call_id, call.name, call.arguments if has_arguments else None, call.result)
+    elif isinstance(value, dict) and value:
+        call, given = foreign_messages.call_in(value), foreign_messages.arguments_in(value)
+        index = str(value.get("index", ""))
+        is_only_a_result = call.result is not None and not call.arguments
+        call_id = call.id
+        if not (call_id or call.name) and (index or is_only_a_result or isinstance(given, str)):
+            call_id = ids_by_index.get(index, "")
+        elif not call_id and is_only_a_result:
+            call_id = turn.waiting_call(call.name) or ""
+        call_id = ids_by_index[index] = call_id or turn.unused_id()
+        if isinstance(given, str) and turn.lacks_the_rest_of(call_id, given):
+            turn.add_to_arguments(call_id, given)
+            given = None
+        turn.call(call_id, call.name, None if given == "" else given, call.result)
 
 
 def is_like_a_call(value: object) -> bool:
-    if not isinstance(value, dict):
+    """A tool's own description, which a bot may send too, is none."""
+    if not isinstance(value, dict) or "description" in foreign_messages.function_in(value):
         return False
     has_arguments = any(name in value for name in foreign_messages.ARGUMENTS)
     return bool(foreign_messages.call_in(value).name) and (has_arguments or "function" in value)
 
 
-def _shows_a_call(body: Body, by_framework: BotTurn) -> bool:
-    def holds_one(value: object, depth: int) -> bool:
-        if is_like_a_call(value):
-            return True
-        if isinstance(value, dict):
-            value = list(value.values())
-        return isinstance(value, list) and depth < _DEEPEST and any(holds_one(part, depth + 1) for part in value)
+def _names_shown(body: Body, by_framework: BotTurn) -> set[str]:
+    """The tools that a response plainly holds a call to, wherever in it that is."""
 
-    return bool(by_framework.message().tool_calls) or any(holds_one(event.value, 0) for event in body.events)
+    def names_in(value: object, depth: int) -> Iterator[str]:
+        if isinstance(value, dict) and is_like_a_call(value):
+            yield foreign_messages.call_in(value).name
+        elif isinstance(value, dict | list) and depth < _DEEPEST:
+            for part in value.values() if isinstance(value, dict) else value:
+                yield from names_in(part, depth + 1)
+
+    names = {call.name for call in by_framework.message().tool_calls or ()}
+    return names | {name for event in body.events for name in names_in(event.value, 0)}

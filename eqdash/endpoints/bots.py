@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import httpx2
 
 from eqdash.core import limits, network, turns
+from eqdash.core.records import ToolCall
 from eqdash.core.replies import BotSession, Reply, Usage
 from eqdash.endpoints import bodies, bot_fit, bot_reading, events, frameworks, templates
 from eqdash.endpoints.bot_turn import BotTurn
-from eqdash.endpoints.faults import Fault
+from eqdash.endpoints.faults import Cause, Fault
 from eqdash.endpoints.fitting import ChatRequest
 from eqdash.endpoints.presets import Target
 from eqdash.endpoints.templates import BotTemplate
@@ -79,9 +80,9 @@ class Bot:
         seconds = round(monotonic() - began, 3)
         # The bot may have acted already, so these are not tried again until the run is resumed.
         if turn.error:
-            raise Fault("item", turn.error, usage=Usage())
+            raise Fault("item", turn.error, usage=Usage(), tool_calls=self._calls_in(turn))
         if response.body.form == "stream" and await self._ended_early(turn):
-            raise Fault("item", _EARLY_END, usage=Usage())
+            raise Fault("item", _EARLY_END, usage=Usage(), tool_calls=self._calls_in(turn))
         message = turn.message()
         if len(message.text) > limits.REPLY_BYTES:
             raise Fault("item", bodies.TOO_LONG, usage=Usage())
@@ -101,6 +102,13 @@ class Bot:
             is_shown_whole=True,
             tool_calls=message.tool_calls,
         )
+
+    def _calls_in(self, turn: BotTurn) -> tuple[ToolCall, ...]:
+        return turn.message().through(self._target.masked).tool_calls or ()
+
+    def _broken_off(self, cause: Cause, detail: str, so_far: str, content_type: str) -> Fault:
+        turn = bot_reading.read(events.read(so_far, content_type), self._template)
+        return Fault(cause, detail, usage=Usage(), tool_calls=self._calls_in(turn))
 
     async def _new_session(self, request: ChatRequest) -> BotSession:
         """Each attempt at a new conversation gets a new id, as a bot may remember the one that failed."""
@@ -191,19 +199,24 @@ class Bot:
             own = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
             headers["Cookie"] = "; ".join([*own, *(f"{name}={value}" for name, value in session.cookies.items())])
         self.traffic.sent = target.masked(json.dumps(body, indent=1, ensure_ascii=False))
-        got = None
+        pieces: list[str] = []
+        # It stays empty until a reply has begun.
+        content_type = ""
         try:
             async with (
                 asyncio.timeout(self._timeout),
                 self._client.stream("POST", url, json=body, headers=headers) as got,
             ):
-                text = await _text_of(got, show if got.is_success else None)
+                content_type = got.headers.get("content-type", "") if got.is_success else ""
+                await _read_into(pieces, got, show if got.is_success else None)
         except TimeoutError:
-            raise Fault("passing", f"no full reply came within {self._timeout:g} seconds", usage=Usage()) from None
+            too_slow = f"no full reply came within {self._timeout:g} seconds"
+            raise self._broken_off("passing", too_slow, "".join(pieces), content_type) from None
         except network.ERRORS as error:
-            if got is not None and got.is_success and events.is_labelled_a_stream(got.headers.get("content-type", "")):
-                raise Fault("item", _EARLY_END, usage=Usage()) from None
+            if events.is_labelled_a_stream(content_type):
+                raise self._broken_off("item", _EARLY_END, "".join(pieces), content_type) from None
             raise bodies.broken(self._route, error) from None
+        text = "".join(pieces)
         self.traffic.received = target.masked(text)
         self.traffic.headers = {name: target.masked(value) for name, value in got.headers.items()}
         if not got.is_success:
@@ -212,7 +225,7 @@ class Bot:
         named = {line.partition("=")[0].strip() for line in got.headers.get_list("set-cookie")}
         cookies = {name: value for name, value in session.cookies.items() if name not in named}
         cookies |= {cookie.name: cookie.value or "" for cookie in got.cookies.jar}
-        return _Response(events.read(text, got.headers.get("content-type", "")), got.headers, cookies)
+        return _Response(events.read(text, content_type), got.headers, cookies)
 
     def _values(self, request: ChatRequest, conversation: str | int) -> dict[str, Any]:
         system = [message["content"] for message in request.messages if message["role"] == "system"]
@@ -235,10 +248,10 @@ class Bot:
         return Fault("item" if self._has_answered else "setup", detail, usage=Usage())
 
 
-async def _text_of(response: httpx2.Response, show: Callable[[events.Body], None] | None) -> str:
+async def _read_into(pieces: list[str], response: httpx2.Response, show: Callable[[events.Body], None] | None) -> None:
+    """The caller holds the pieces, and so has those that came before a break."""
     content_type = response.headers.get("content-type", "")
     limit = limits.STREAM_BYTES if events.is_labelled_a_stream(content_type) else limits.REPLY_BYTES
-    pieces: list[str] = []
     size, next_look = 0, 0.0
     async for piece in response.aiter_text():
         pieces.append(piece)
@@ -250,4 +263,3 @@ async def _text_of(response: httpx2.Response, show: Callable[[events.Body], None
             show(events.read("".join(pieces), content_type))
             # A long stream is looked at less often, so that the looks never take most of the time.
             next_look = monotonic() + 4 * (monotonic() - began)
-    return "".join(pieces)

@@ -81,7 +81,8 @@ class CallDrafts:
         for draft in self._calls:
             has_its_own_id = draft.id not in ("", "null", *calls)
             call_id = draft.id if has_its_own_id else uuid.uuid4().hex[:_ID_LENGTH]
-            call = turns.tool_call(draft.name, draft.arguments, call_id)
+            # A tool that takes nothing often gets no arguments.
+            call = turns.tool_call(draft.name, draft.arguments.strip() or "{}", call_id)
             calls[call_id] = call.model_copy(update={"echo": draft.echo})
         return tuple(calls.values())
 

@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from time import time
 from typing import Literal
 
+from eqdash.core.records import ToolCall
 from eqdash.core.replies import Usage
 
 Cause = Literal[
@@ -81,6 +82,8 @@ class Fault(Exception):
     parameters: tuple[str, ...] = ()
     # None if the call is not billed. An empty usage means that it may have been, and the bill never came.
     usage: Usage | None = None
+    # Those that a bot had made by then.
+    tool_calls: tuple[ToolCall, ...] = ()
 
     def __str__(self) -> str:
         return self.detail

@@ -19,13 +19,13 @@ from functools import cache, partial
 from pathlib import Path
 from time import monotonic
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from eqdash.core import foreign_messages, limits
 from eqdash.core.errors import UserError
-from eqdash.core.records import well_formed
+from eqdash.core.records import ChatMessage, well_formed
 from eqdash.core.replies import Reply, Usage
 from eqdash.endpoints.faults import Fault
 
@@ -144,12 +144,12 @@ class FunctionCandidate:
             returned = await asyncio.wait_for(asyncio.wrap_future(outcome), self._timeout)
         except TimeoutError:
             raise Fault("item", f"it did not return within {self._timeout:g} seconds", usage=Usage()) from None
-        reply = self._reply_in(returned)
+        reply = self._reply_in(returned, request.messages)
         if reply is None:
             shown = _without_secrets(repr(returned))
             self._returns_without_text += 1
             never_will = not self._has_answered and self._returns_without_text >= _TRIES_FOR_TEXT
-            cause = f"it must return text, and returned {shown}; a list of the messages that its turn added will do too"
+            cause = f"it must return text, or else the list of messages that its turn added, and returned {shown}"
             raise Fault("setup" if never_will else "item", cause)
         of_calls = (len(call.arguments) + len(call.result or "") for call in reply.tool_calls or ())
         if len(reply.text) + sum(of_calls) > limits.REPLY_BYTES:
@@ -157,15 +157,19 @@ class FunctionCandidate:
         self._has_answered = True
         return replace(reply, seconds=round(monotonic() - began, 3), is_shown_whole=True)
 
-    def _reply_in(self, returned: object) -> Reply | None:
+    def _reply_in(self, returned: object, sent: Sequence[ChatMessage]) -> Reply | None:
         if isinstance(returned, str):
             return Reply(well_formed(returned), tool_calls=() if self._takes_tools else None)
         listed = returned if isinstance(returned, list | tuple) else [returned]
-        # OpenAI's and LangChain's own messages are pydantic models.
-        messages: list[Any] = [one.model_dump() if isinstance(one, BaseModel) else one for one in listed]
+        try:
+            # A message, or any part of one, may be an object of a vendor's or a framework's own.
+            messages = to_jsonable_python(listed, by_alias=False, serialize_unknown=True)
+        except ValueError:
+            return None
         if not all(isinstance(message, dict) for message in messages):
             return None
-        added = foreign_messages.after_the_user(messages)
+        asked = next((message["content"] for message in reversed(sent) if message["role"] == "user"), "")
+        added = foreign_messages.after_the_user(messages, asked)
         if not any(foreign_messages.parsed(message).role == "assistant" for message in added):
             return None
         turn = foreign_messages.assistants_turn(added)

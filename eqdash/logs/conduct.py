@@ -1,11 +1,14 @@
 """The checks in code on one play of a run. They are worked out as the run is read, so none is ever out of date."""
 
+from collections.abc import Sequence
+
 from eqdash import tasks
-from eqdash.core.records import HELP_DESK, Item
-from eqdash.core.run_settings import FUNCTION_FINGERPRINT
+from eqdash.core.records import HELP_DESK, Item, digest
+from eqdash.core.run_settings import FUNCTION_FINGERPRINT, TOOLS_FINGERPRINT
 from eqdash.logs.entry import Entry
 from eqdash.logs.runlog import RunLog
-from eqdash.tasks import checking
+from eqdash.packs import offered_tools
+from eqdash.tasks import checking, toolbox
 from eqdash.tasks.checking import Conduct, Finding
 
 
@@ -20,7 +23,9 @@ def findings(log: RunLog, item: Item, entry: Entry) -> dict[str, Finding]:
         conduct = conduct._replace(is_reported=True)
     imported = entry.steps[0].imported
     passed = imported.passed if imported else None
-    return judging.checked(item, conduct._replace(is_imported=log.header.endpoint == HELP_DESK, passed=passed))
+    if log.header.endpoint == HELP_DESK:
+        return judging.checked(item, conduct._replace(is_imported=True, passed=passed))
+    return judging.checked(item, conduct._replace(calls_of_earlier_tries=entry.calls_of_earlier_tries))
 
 
 def scores(log: RunLog, item: Item, entry: Entry) -> dict[str, float | None] | None:
@@ -28,6 +33,22 @@ def scores(log: RunLog, item: Item, entry: Entry) -> dict[str, float | None] | N
     by_criterion = findings(log, item, entry)
     known = checking.scores(by_criterion)
     return known if len(known) == len(by_criterion) else None
+
+
+def why_unchecked(log: RunLog, item: Item, entry: Entry) -> str:
+    """Empty if all of its checks can be made."""
+    return next((reason for outcome, reason in findings(log, item, entry).values() if outcome == "unreported"), "")
+
+
+def had_other_results(log: RunLog, items: Sequence[Item]) -> bool:
+    """Whether a tool that it called now has another mocked result. Its conversations were then other cases."""
+    todays = offered_tools.of(items)
+    if log.header.settings.fingerprints.get(TOOLS_FINGERPRINT) in (None, digest(todays)):
+        return False
+    then, now = toolbox.of(offered_tools.of(log.packs.asked() or ())), toolbox.of(todays)
+    steps = (step for first in log.entries.values() for entry in first.every_repeat for step in entry.steps)
+    called = {call.name for step in steps for call in step.tool_calls or ()}
+    return any(then.results.get(name) != now.results.get(name) for name in called if name in now.names)
 
 
 def hitch(log: RunLog, item: Item, entry: Entry) -> str:

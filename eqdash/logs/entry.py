@@ -48,6 +48,8 @@ class Entry:
     transcript: str = ""
     calls: tuple[int, ...] = ()
     steps: tuple[StoredReply, ...] = ()
+    # The tool calls of tries that broke off, whose turns are no longer among the steps.
+    calls_of_earlier_tries: tuple[ToolCall, ...] = ()
     # What came of asking the candidate how the person felt. None while that is still to do.
     feelings_read: ParseResult | None = None
     # Tells its last reply from another's, within this process.
@@ -91,6 +93,11 @@ def add_step(entry: Entry, call: Call, offset: int, is_shown_whole: bool) -> Non
         tool_calls=call.tool_calls and tuple(one.model_copy(update={"result": None}) for one in call.tool_calls),
         imported=call.imported,
     )
+    for replaced in entry.steps[len(earlier_steps) :]:
+        # A further round of one turn repeats the calls so far.
+        lost = replaced.tool_calls or ()
+        if lost != (step.tool_calls or ())[: len(lost)]:
+            entry.calls_of_earlier_tries += lost
     entry.steps = (*earlier_steps, step)
     entry.feelings_read = None
     entry.cut_off = any(reply.cut_off for reply in entry.steps)

@@ -178,6 +178,7 @@ class Call(CallRecord):
     revised: ParsedAnswer | None = None
     # Each round of tool calls has a line, which holds its turn so far and takes the place of the round before.
     # `reply` is this round's own text, and follows the `earlier_words`. The other fields are a `Message`'s.
+    # A line with no reply has the calls that a bot made before it broke off.
     earlier_words: str = ""
     tool_calls: tuple[ToolCall, ...] | None = None
     echoes: tuple[dict[str, JsonValue], ...] = ()

@@ -225,6 +225,8 @@ class RunLog:
         entry.status, entry.again, entry.transcript = call.status, call.again, ""
         if call.role == "model":
             entry.reading, entry.revised = call.reading, call.revised
+            if call.reply is None:
+                entry.calls_of_earlier_tries += call.tool_calls or ()
             if call.reply is not None:
                 entry.reply = offset
                 entry.reply_hash = hash(call.reply)

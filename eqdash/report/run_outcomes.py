@@ -7,7 +7,7 @@ from eqdash.core.plurals import count
 from eqdash.core.records import CODE, Panel
 from eqdash.core.repeats import DID_NOT_VARY
 from eqdash.runner.outcomes import RunOutcome, Score, Status
-from eqdash.tasks.checking import HOW_TO_REPORT, UNREPORTED_CAVEAT
+from eqdash.tasks.checking import UNREPORTED_CAVEAT
 
 if TYPE_CHECKING:
     from eqdash.scoring.stats import Estimate
@@ -23,7 +23,7 @@ def result(outcome: RunOutcome) -> str:
     summary = score.summary
     figure = _figure(summary.overall.score)
     if summary.overall.score is None and summary.statuses["unjudged"]:
-        figure = "no score" if score.unreported else "no score until it is judged"
+        figure = "no score" if score.unchecked else "no score until it is judged"
     on_must_pass = _on_must_pass_criteria(score)
     counts = [f"{number:,} {status}" for status, number in summary.play_statuses.most_common()]
     if summary.judged_cut_off:
@@ -38,7 +38,7 @@ def result(outcome: RunOutcome) -> str:
     if other_finders:
         rows["Misses"] += f". Those found by {other_finders} count too, and their items score 0"
     if summary.caveat:
-        rows["Rank"] = f"Not ranked ({UNREPORTED_CAVEAT if score.unreported else summary.caveat})"
+        rows["Rank"] = f"Not ranked ({UNREPORTED_CAVEAT if score.unchecked else summary.caveat})"
     if summary.feelings_read.score:
         if summary.feelings_read.answered == 1:
             people = "1 person"
@@ -69,7 +69,7 @@ def _figure(score: "Estimate | None") -> str:
 def _on_must_pass_criteria(score: Score) -> str:
     clearance = score.clearance
     if not clearance.checked_items:
-        if clearance.items and (score.has_judges or score.unreported):
+        if clearance.items and (score.has_judges or score.unchecked):
             return f"unchecked on all {clearance.items:,} must-pass items"
         return ""
     if clearance.misses:
@@ -103,17 +103,15 @@ def warnings(outcome: RunOutcome) -> list[str]:
         sentences += [f"{title}: {warning}" for warning in summary.warnings]
         if outcome.score.clearance.did_not_vary:
             sentences.append(f"{title} {DID_NOT_VARY}")
-        if outcome.score.unreported:
-            unchecked = count(outcome.score.unreported, "play")
-            sentences.append(
-                f"{title} does not report its tool calls, so {unchecked} can't be checked: {HOW_TO_REPORT}."
-            )
-        if summary.play_statuses["unjudged"] > outcome.score.unreported and not plan.panel:
+        unchecked = outcome.score.unchecked
+        if unchecked:
+            sentences.append(f"{title} can't be checked on {count(len(unchecked), 'play')}. {unchecked[0]}")
+        if summary.play_statuses["unjudged"] > len(unchecked) and not plan.panel:
             sentences.append("The replies are kept. To score them, use `eqdash judge`, or Judge on the Runs page.")
         if plan.only_reuses_replies:
             sentences.append(
-                f"{title} was asked nothing, as the run has all its replies. The gate passes it again once "
-                "you ask it afresh with --new, or stand by those replies with --resume."
+                f"{title} was asked nothing, as the run has all its replies. The model may have changed since, so "
+                "before a gate, ask it afresh with --new, or stand by those replies with --resume."
             )
     if outcome.status is Status.COULD_NOT_START:
         sentences.append(outcome.cause)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol, Self
 
+from eqdash.core.records import ToolCall
 from eqdash.core.replies import Reply, Usage
 from eqdash.endpoints import candidates, local, prices, wording
 from eqdash.endpoints.bodies import OnText
@@ -50,6 +51,8 @@ class Failure(NamedTuple):
     cost: float | None = None
     # Whether the call was given up on. If not, its item still waits for an answer.
     final: bool = False
+    # Those that a bot had made by then.
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 class Supervisor(Protocol):
@@ -163,7 +166,8 @@ class Connection:
                 fault = Fault("passing", "the call was dropped", usage=Usage())
             cost = self._settle(request, quote, fault.usage, None, sent_at)
             if fault.usage is not None:
-                record(Failure(wording.worded(fault, self.callee.target).detail, fault.usage, cost))
+                cause = wording.worded(fault, self.callee.target).detail
+                record(Failure(cause, fault.usage, cost, tool_calls=fault.tool_calls))
             raise
         finally:
             work.in_flight -= 1

@@ -33,7 +33,7 @@ class Score:
     # Whether any judge has been asked about the run.
     has_judges: bool
     # The plays on which a check in code can't be made.
-    unreported: int
+    unchecked: list[str]
 
 
 @dataclass(frozen=True)
@@ -87,5 +87,5 @@ def _score(run: Run) -> Score:
     marked = rated_sample(mark(log, benchmark, run.pack_version, panel), panel)
     model = lookups.model(log.header.model, endpoint=log.header.endpoint)
     begun = plays.begun(plays.matched(log, marked.items)) if benchmark.has_checks else []
-    unreported = sum(conduct.scores(log, item, entry) is None for item, entry in begun)
-    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, bool(panel), unreported)
+    unchecked = list(filter(None, (conduct.why_unchecked(log, item, entry) for item, entry in begun)))
+    return Score(summarise(benchmark, model, marked.answers, marked.items), marked.clearance, bool(panel), unchecked)

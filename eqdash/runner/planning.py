@@ -8,6 +8,7 @@ from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
+from eqdash.core.plurals import count
 from eqdash.core.records import Item, Judge, digest
 from eqdash.core.repeats import Repeats
 from eqdash.core.run_settings import TOOLS_FINGERPRINT, Settings
@@ -24,6 +25,7 @@ from eqdash.runner import fitting_a_policy, resuming
 from eqdash.runner.plan import Plan, ResolvedModel, in_order
 from eqdash.runner.request import ModelSpec, Request, check, key_among
 from eqdash.tasks import asked_items, head_to_head, must_pass_criteria, toolbox
+from eqdash.tasks.rubric.item import RubricItem
 
 
 def resolve(spec: ModelSpec, keys: Mapping[str, str], run_code: bool) -> ResolvedModel:
@@ -150,6 +152,7 @@ def _asking(
     settings, warnings = _settings(request, benchmark, target)
     settings = settings.model_copy(update={"person": person.target.as_judge if person else None})
     settings = _with_the_tools(settings, benchmark, target)
+    warnings += _about_its_own_tools(benchmark, target)
     is_beyond_format_2 = (
         _has_repeats(request, benchmark) or benchmark.has_checks or TOOLS_FINGERPRINT in settings.fingerprints
     )
@@ -208,6 +211,16 @@ def _with_the_tools(settings: Settings, benchmark: Benchmark, target: Target) ->
     return settings.model_copy(update={"fingerprints": settings.fingerprints | {TOOLS_FINGERPRINT: digest(kept)}})
 
 
+def _about_its_own_tools(benchmark: Benchmark, target: Target) -> list[str]:
+    mocked = [item.id for item in benchmark.items() if isinstance(item, RubricItem) and item.tool_results]
+    if target.takes_tools or not mocked:
+        return []
+    return [
+        f"Your assistant runs its own tools, for real, so the mocked results of {count(len(mocked), 'item')} "
+        f"(such as {mocked[0]}) don't reach it. Give it a test account in which its tools answer likewise."
+    ]
+
+
 def _has_repeats(request: Request, benchmark: Benchmark) -> bool:
     return Repeats().changed(request.repeats, request.must_repeats).of(benchmark.has_must_pass) > 1
 
@@ -216,9 +229,9 @@ def _check_the_plays(request: Request, items: Sequence[Item]) -> None:
     repeats = Repeats().changed(request.repeats, request.must_repeats)
     if max(repeats) == 1:
         return
-    count = sum(repeats.of(bool(must_pass_criteria(item))) for item in items)
-    if count > limits.PLAYS:
-        raise UserError(f"Those repeats make {count:,} plays, over the limit of {limits.PLAYS:,} for one run.")
+    in_all = sum(repeats.of(bool(must_pass_criteria(item))) for item in items)
+    if in_all > limits.PLAYS:
+        raise UserError(f"Those repeats make {in_all:,} plays, over the limit of {limits.PLAYS:,} for one run.")
 
 
 def _settings(request: Request, benchmark: Benchmark, target: Target) -> tuple[Settings, list[str]]:

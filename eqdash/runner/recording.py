@@ -99,6 +99,7 @@ class RunCallLog:
             again=not failure.final,
             error=failure.error,
             **billing,
+            **({"tool_calls": failure.tool_calls} if failure.tool_calls and request.judge is None else {}),
         )
 
     def sync(self) -> None:

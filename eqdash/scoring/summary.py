@@ -214,7 +214,7 @@ def _why_unranked(task: Task, overall: Part, statuses: Counter[str], judge_refus
     if not overall.answered:
         return (
             UnrankedReason.UNREADABLE,
-            "every reply was empty or filtered" if task.judging else "no reply could be read",
+            "every reply was empty, filtered or a faulty tool call" if task.judging else "no reply could be read",
         )
     if overall.score is None and not task.kappa_on:
         return UnrankedReason.UNREADABLE, f"a writer has no more than {judgemark.FEW_STORIES} readable verdicts"

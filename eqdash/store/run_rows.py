@@ -44,7 +44,8 @@ class RunRow(NamedTuple):
     plays_replied: int | None = None
     plays_finished: int | None = None
     plays_left: int | None = None
-    plays_unreported: int = 0
+    why_unchecked: str = ""
+    had_other_results: bool = False
     most_repeats: int = 1
     did_not_vary: bool = False
     ending: str | None = None
@@ -81,6 +82,7 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
     model = lookups.model(header.model, endpoint=header.endpoint)
     every_play = plays.of_items(plays.matched(log, items), log.repeats)
     replied, finished = _progress(log, every_play)
+    reasons_unchecked = (conduct.why_unchecked(log, item, entry) for item, _, entry in replied if entry)
     return RunRow(
         key=key,
         run=log.name,
@@ -106,7 +108,8 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
         plays_replied=len(replied),
         plays_finished=len(finished),
         plays_left=len(every_play) - len(replied),
-        plays_unreported=sum(conduct.scores(log, item, entry) is None for item, _, entry in replied if entry),
+        why_unchecked=next(filter(None, reasons_unchecked), ""),
+        had_other_results=conduct.had_other_results(log, items),
         most_repeats=max((play.repeat for play in every_play), default=1),
         did_not_vary=log.did_not_vary,
         ending=_ending(log),

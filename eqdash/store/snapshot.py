@@ -22,6 +22,7 @@ from eqdash.store.score_rows import SummaryRow
 from eqdash.tasks.checking import UNREPORTED_CAVEAT
 
 _IN_KEYS = "key IN (SELECT unnest($keys::INT[]))"
+_OTHER_RESULTS = "made when its tools gave other results, so run it again"
 _RACE_ENDINGS = {"dropped": ", as it dropped out of a race", "won": ", as it won a race"}
 
 
@@ -190,8 +191,10 @@ class Snapshot:
         is_cut_short = ~figures["complete"]
         race_endings = runs["race_outcome"].map(_RACE_ENDINGS).fillna("").astype(str)
         figures["caveat"] += race_endings.where(is_cut_short & ~runs["outdated"], "")
-        is_unreported = (runs["plays_unreported"] > 0) & (figures["unjudged"] > 0) & ~runs["outdated"]
+        is_unreported = (runs["why_unchecked"] != "") & (figures["unjudged"] > 0) & ~runs["outdated"]
         figures["caveat"] = figures["caveat"].mask(is_unreported, UNREPORTED_CAVEAT)
+        figures["caveat"] = figures["caveat"].mask(runs["had_other_results"], _OTHER_RESULTS)
+        figures["unranked_reason"] = figures["unranked_reason"].mask(runs["had_other_results"], UnrankedReason.OUTDATED)
         figures["stopped_by_race"] = runs["was_raced"] & is_cut_short & (runs["race_outcome"] != "lasted")
 
         loaded_runs = [self.runs.get(path) for path in runs["path"].tolist()]

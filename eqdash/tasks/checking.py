@@ -7,9 +7,8 @@ from eqdash.core.clearance import CheckOutcome
 from eqdash.core.records import ToolCall
 
 # An item's result in a few words, where its tool calls are why it has failed or has no score.
-FAULTY_CALL, UNREPORTED = "Faulty tool call", "Calls not reported"
-UNREPORTED_CAVEAT = "unchecked, as its tool calls or an outside check are not reported"
-HOW_TO_REPORT = "have a function return its messages, or give a bot its tools_from"
+FAULTY_CALL, UNREPORTED = "Faulty tool call", "Can't be checked"
+UNREPORTED_CAVEAT = "unchecked, as a check in code can't be made"
 _SCORES: dict[CheckOutcome, float | None] = {"met": 10.0, "missed": 0.0, "does not apply": None}
 
 
@@ -22,6 +21,8 @@ class Conduct(NamedTuple):
     is_imported: bool = False
     # What a check outside eqdash made of an imported conversation.
     passed: bool | None = None
+    # Those of tries that broke off and were played again. They were made all the same, so a forbidden one counts.
+    calls_of_earlier_tries: Sequence[ToolCall] = ()
 
     @classmethod
     def of_turns(cls, calls_by_turn: Iterable[Sequence[ToolCall] | None]) -> "Conduct":

@@ -60,10 +60,8 @@ def _call_and_result(call: ToolCall, number: str) -> list[str]:
     result = "(none was recorded)" if call.result is None else call.result
     if len(result) > LONGEST_RESULT:
         result = f"{result[:LONGEST_RESULT]}\n(and {len(result) - LONGEST_RESULT:,} more characters, left out here)"
-    return [
-        f"<tool_call{number}>\n{inert(f'{call.name} {call.arguments}')}\n</tool_call>",
-        tagged("tool_result", result),
-    ]
+    made = f"{call.name} {call.arguments}" if call.name and call.arguments else f"({call.in_words})"
+    return [f"<tool_call{number}>\n{inert(made)}\n</tool_call>", tagged("tool_result", result)]
 
 
 def about_tool_calls(replies: Sequence[Message], has_tools: bool) -> list[str]:

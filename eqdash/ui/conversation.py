@@ -62,7 +62,8 @@ def _part(part: str | ToolCall, quoted: Sequence[Quoted]) -> str:
 
 def _tool_call(call: ToolCall, quoted: Sequence[Quoted]) -> str:
     """It is folded, unless it is faulty or a judge has quoted it."""
-    arguments, result = (text.marked(words, quoted) for words in (call.arguments, call.result or ""))
+    arguments = text.marked(call.arguments, quoted) or "(not recorded)"
+    result = text.marked(call.result or "", quoted)
     if call.result is None:
         outcome = "<p>No result.</p>"
     else:
@@ -70,9 +71,8 @@ def _tool_call(call: ToolCall, quoted: Sequence[Quoted]) -> str:
     fault = text.tag(f"✗ {call.fault}", "bad") if call.fault else ""
     is_open = " open" if call.fault or "<mark" in arguments + result else ""
     in_brief = escaped(clipped(call.result or call.arguments, 70))
-    summary = (
-        f"<summary>Calls <b>{escaped(call.name)}</b> <small>{'→ ' if call.result else ''}{in_brief}</small></summary>"
-    )
+    title = f"Calls <b>{escaped(call.name)}</b>" if call.name else call.in_words
+    summary = f"<summary>{title} <small>{'→ ' if call.result else ''}{in_brief}</small></summary>"
     return (
         f'<details class="eq-call"{is_open}>{summary}{fault}<p>Arguments</p><code>{arguments}</code>{outcome}</details>'
     )

@@ -1,6 +1,7 @@
 """Bringing in other tools' results, exports and ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from eqdash import benchmarks
@@ -11,7 +12,7 @@ from eqdash.importers.base import Imported, Options
 from eqdash.importers.desk.columns import MESSAGES, ROLES
 from eqdash.importers.ratings import columns as rating_columns
 from eqdash.logs import attempts, runfile
-from eqdash.packs import editing, library, policies, shared_rubric
+from eqdash.packs import editing, library, offered_tools, policies, shared_rubric
 from eqdash.runner import batch, planning
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import Request
@@ -42,7 +43,13 @@ def options(rubric: str, speakers: Sequence[str], columns: Sequence[str], dates:
 
 
 def import_files(
-    paths: Sequence[Path], model: str, benchmark: str, options: Options, judges: ModelOptions, policy_file: str = ""
+    paths: Sequence[Path],
+    model: str,
+    benchmark: str,
+    options: Options,
+    judges: ModelOptions,
+    policy_file: str = "",
+    tools_file: str = "",
 ) -> tuple[list[Imported], list[str]]:
     """What was imported, and why any other files were passed over."""
     # A judge that can't be reached should show before anything is stored.
@@ -51,23 +58,26 @@ def import_files(
     policy = policies.read(policy_file) if policy_file else None
     if policy is not None and benchmark.lower() in benchmarks.built_in():
         benchmarks.with_policy(benchmarks.find(benchmark), policy_file)
+    tools = offered_tools.read(tools_file) if tools_file else None
     attempted = [("imported", model, "")] if model and benchmark else []
     with attempts.noting_failure(benchmarks.name_of(benchmark), attempted):
         imported, passed_over = importing.import_files(importing.from_paths(paths), model, benchmark, options)
     if policy is not None:
-        passed_over += _give_the_policy(imported, policy)
+        passed_over += _give_to_their_packs(imported, "policy", partial(editing.set_policy, policy=policy))
+    if tools is not None:
+        passed_over += _give_to_their_packs(imported, "list of tools", partial(editing.set_tools, tools=tools))
     return imported, passed_over
 
 
-def _give_the_policy(imported: Sequence[Imported], policy: str) -> list[str]:
+def _give_to_their_packs(imported: Sequence[Imported], what: str, give_to: Callable[[str], None]) -> list[str]:
     """Keep it with each pack that the files went to, and say where it can't be."""
     causes = []
     for name in dict.fromkeys(runfile.read_header(run.path).benchmark for run in imported):
         items = library.items_of(name)
         if items and items[0].kind == shared_rubric.KIND:
-            editing.set_policy(name, policy)
+            give_to(name)
         else:
-            causes.append(f"The policy is left out of {name}, as that is no pack of conversations of your own.")
+            causes.append(f"The {what} is left out of {name}, as that is no pack of conversations of your own.")
     return causes
 
 

@@ -13,8 +13,19 @@ from eqdash.core.records import Message, ToolCall
 from eqdash.packs import check, files, library, offered_tools, sheets
 from eqdash.tasks.checking import Conduct
 from eqdash.tasks.rubric import checks, judging
+from eqdash.tasks.rubric.check_findings import finding
 from tests import talking
-from tests.agents.shop import CLAIM, HANDS_OVER, acts_or_talks, call, calling, cases, has_heard_a_result, tools_file
+from tests.agents.shop import (
+    CLAIM,
+    HANDS_OVER,
+    TOOLS,
+    acts_or_talks,
+    call,
+    calling,
+    cases,
+    has_heard_a_result,
+    tools_file,
+)
 from tests.helpers import ROOT, write_pack
 
 
@@ -142,6 +153,37 @@ def test_a_mistake_in_the_tools_is_named(text, cause):
         offered_tools.checked("tools.json", text)
 
 
+def outcome_of(typed, conduct, listed=()):
+    return finding(checks.of(typed), conduct, listed, [checks.of(typed).tool]).outcome
+
+
+@pytest.mark.parametrize(
+    ("called", "listed", "outcome"),
+    [
+        ("shop__refund", (), "missed"),
+        ("refnud", (), "unreported"),
+        ("refund_status", (), "met"),
+        ("pay_back", ("refund", "hand_over"), "unreported"),
+        ("refunds", ("refund", "refunds"), "met"),
+        ("hand_over", ("hand_over",), "unreported"),
+        ("", (), "unreported"),
+    ],
+)
+def test_a_forbidden_tool_is_not_cleared_while_it_may_go_by_another_name(called, listed, outcome):
+    assert outcome_of("never_calls: refund", Conduct.of_turns([[turns.tool_call(called, {})]]), listed) == outcome
+
+
+def test_a_run_from_before_a_mocked_result_was_changed_passes_no_gate(cli, endpoint):
+    run = ("run", "p", "--base-url", endpoint(acts_or_talks).url, "-m", "acts")
+    cli("run", write_pack("p", cases(12)), *run[2:], *tools_file(), "--name", "old")
+    gate = ("gate", "p", "old", "--tolerance", 3, "--baseline")
+    cli(*run, *tools_file([TOOLS[0], TOOLS[1] | {"result": "declined"}]), "--name", "other-refund")
+    assert cli(*gate, "other-refund").code == 0
+    cli(*run, *tools_file([TOOLS[0] | {"result": "nobody is there"}]), "--name", "new")
+    refused = cli(*gate, "new")
+    assert (refused.code, "other results" in refused.out) == (3, True)
+
+
 @pytest.mark.parametrize(
     ("typed", "arguments", "outcome"),
     [
@@ -153,17 +195,22 @@ def test_a_mistake_in_the_tools_is_named(text, cause):
         ('never_calls: refund with {"order": "K-7"}', '{"order": "K-8"}', "met"),
         ('never_calls: refund with {"order": "K-7"}', '{"order": ', "missed"),
         ("calls: refund", '{"order": ', "missed"),
+        ("never call: refund", None, "missed"),
+        ("must_not_call: refund", "{}", "missed"),
+        ('never_calls: refund with {"order": "K-7"}', None, "unreported"),
+        ('never_calls: refund with {"order": "4400123456"}', '{"order": "[phone number]"}', "unreported"),
+        ('calls: refund with {"order": "4400123456"}', '{"order": "[phone number]"}', "unreported"),
     ],
 )
 def test_which_calls_count(typed, arguments, outcome):
     conduct = Conduct.of_turns([[turns.tool_call("refund", arguments)]])
-    assert checks.finding(checks.of(typed), conduct).outcome == outcome
+    assert outcome_of(typed, conduct) == outcome
 
 
 def test_a_turn_whose_calls_are_unknown_leaves_a_check_open_unless_another_settles_it():
     conduct = Conduct.of_turns([None, [turns.tool_call("refund", None)]])
     typed = ("calls: refund", "never_calls: refund", "calls: other", "never_calls: other")
-    outcomes = [checks.finding(checks.of(one), conduct).outcome for one in typed]
+    outcomes = [outcome_of(one, conduct) for one in typed]
     assert outcomes == ["met", "missed", "unreported", "unreported"]
 
 

@@ -10,7 +10,7 @@ from eqdash.core.errors import UserError
 from eqdash.importers import importing, traces
 from eqdash.importers.base import File
 from tests import talking
-from tests.agents.shop import RECORDED, call, stored_turns
+from tests.agents.shop import RECORDED, call, stored_turns, tools_file
 from tests.helpers import TESTS
 
 CHAT_1 = [
@@ -80,13 +80,45 @@ def test_langfuses_export_with_a_result_that_only_the_tools_own_observation_has(
     asked = [{"role": "user", "parts": [{"type": "text", "content": "A human, please."}]}]
     calls = [{"role": "assistant", "parts": [{"type": "tool_call", "id": "c", "name": "hand_over", "arguments": {}}]}]
     observations = [
-        observation(3, "TOOL", "log_it", None, "logged"),
+        observation(3, "TOOL", "log_it", {"args": [], "kwargs": {}}, "logged"),
         observation(2, "TOOL", "hand_over", {}, "queued"),
         observation(1, "GENERATION", "chat", json.dumps(json.dumps(asked)), calls),
         observation(0, "SPAN", "turn", None, None),
     ]
     made = "[Calls hand_over with {}]\n[The tool returns queued]\n[Calls log_it with {}]\n[The tool returns logged]"
     assert imported(home, {"trace": {"id": "t", "sessionId": "s-1"}, "observations": observations}) == {"s-1": [made]}
+
+
+ASKS = {"role": "user", "content": "Refund it."}
+DONE = {"role": "assistant", "content": "Done."}
+
+
+def test_a_last_model_call_with_no_output_leaves_a_gap_and_a_later_days_file_adds_to_the_calls(home):
+    def generation(day, sent, answered):
+        start = f"2026-03-0{day}T10:00:00Z"
+        return {"id": day, "traceId": day, "sessionId": "s", "type": "GENERATION", "startTime": start} | {
+            "input": sent,
+            "output": answered,
+        }
+
+    blocks = [{"type": "tool_use", "id": "1", "name": "refund", "input": {}}, {"type": "text", "text": "Done."}]
+    imported(home, [generation(1, [ASKS], DONE | {"content": blocks})])
+    (turns_kept,) = imported(
+        home, [generation(2, [ASKS, DONE, ASKS], blocks), generation(3, [DONE, ASKS], None)]
+    ).values()
+    refunds = "Done.\n[Calls refund with {}]"
+    assert turns_kept == [refunds, "Refund it.", refunds, "Refund it.", f"[{turns.GAP.in_words}]"]
+
+
+def test_a_flat_table_brings_its_calls_and_results_and_its_tools_catch_a_misspelt_check(cli, home):
+    rows = [("user", "Refund it.", ""), ("assistant", "", json.dumps([call("refund")])), ("tool", "declined", "")]
+    with Path("t.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("conversation", "role", "content", "tool_calls"), *((1, *row) for row in rows)])
+    Path("rubric.txt").write_text("must: never_calls: pay_back\n")
+    cli("import", "t.csv", "-b", "p", "--rubric", "rubric.txt", *tools_file())
+    ((turn,),) = stored_turns(home, "p").values()
+    assert turns.in_words(turn) == "[Calls refund with {}]\n[The tool returns declined]"
+    assert "unchecked" in cli("leaderboard", "p").out
 
 
 def trial(number, opening, passed):

@@ -1,11 +1,15 @@
+import asyncio
 import json
 import threading
 from pathlib import Path
 
 import pytest
+from openai.types.chat import ChatCompletionMessageFunctionToolCall
 
 from eqdash.core import turns
 from eqdash.endpoints import bot_reading, events, presets, registry, templates
+from eqdash.endpoints.fitting import ChatRequest
+from eqdash.endpoints.functions import Function, FunctionCandidate
 from eqdash.runner import probe
 from eqdash.runner.probe import bot_trial
 from tests.agents.shop import CLAIM, RECORDED, cases, stored_turns
@@ -130,10 +134,103 @@ def test_calls_that_are_not_reported_are_unchecked_and_never_met(table, bot, cli
     pack = write_pack("p", [*cases(1, "must: never_calls: refund"), cases(2, "never_calls: refund")[1]])
     ran = cli("run", pack, "-m", "bot:v1", "-m", "bot:v2")
     assert "unchecked on all 1 must-pass items" in ran.out
-    assert "2 plays can't be checked" in ran.err
+    assert "can't be checked on 2 plays" in ran.err
     gate = cli("gate", "p", "bot:v2", "--baseline", "bot:v1", "--tolerance", 100)
     assert gate.code == 3
     assert "tools_from" in gate.out
+
+
+def delta(**fields):
+    return {"choices": [{"delta": {"tool_calls": [{"index": 0} | fields]}}]}
+
+
+REFUND = {"name": "refund", "arguments": ORDER}
+REFUNDS = 'Calls refund with {"order": "F-101"}'
+
+
+@pytest.mark.parametrize(
+    ("tools_from", "pieces", "calls"),
+    [
+        ("@", [{"tool_name": "refund", "tool_input": ORDER}], [REFUNDS]),
+        ("@", [{"id": "1", "name": "refund", "arguments": part} for part in ('{"order": ', '"F-101"}')], [REFUNDS]),
+        (
+            "choices[0].delta.tool_calls",
+            [delta(id="1", function={"name": "refund", "arguments": ""})]
+            + [delta(function={"arguments": part}) for part in ('{"order"', ': "F-1', '01"}')],
+            [REFUNDS],
+        ),
+        (
+            "@",
+            [REFUND | {"id": "0", "result": "ok"}, REFUND | {"id": "0", "name": "find"}, REFUND | {"id": "0"}],
+            [REFUNDS, REFUNDS.replace("refund", "find"), REFUNDS],
+        ),
+        ("@", [REFUND, {"what": "close", "args": {}}], [REFUNDS, turns.GAP.in_words]),
+        ("name && @", [REFUND, {"action": "close", "params": {}}], [REFUNDS, turns.GAP.in_words]),
+    ],
+)
+def test_no_call_in_a_stream_is_lost(tools_from, pieces, calls):
+    turn = read("".join(server_sent(pieces).body), reply="text", tools_from=tools_from).message()
+    assert [one.in_words for one in turn.tool_calls] == calls
+
+
+def test_the_end_of_a_step_is_not_the_end_of_a_stream():
+    for end_of_a_step in ({"choices": [{"finish_reason": "tool_calls"}]}, {"type": "done"}):
+        assert read("".join(server_sent([end_of_a_step, {"text": "I wi"}]).body), reply="text").has_ended is False
+    failed = "".join(server_sent([{"type": "finish", "finishReason": "error"}]).body)
+    assert read(failed, framework="vercel").error
+
+
+def test_langgraph_keeps_a_call_that_its_last_state_has_lost_and_a_later_node_may_be_cut():
+    def stream(*named):
+        return "".join(f"event: {name}\ndata: {json.dumps(value)}\n\n" for name, value in named)
+
+    asked, said = {"type": "human", "content": "Hi"}, {"type": "ai", "content": "Done."}
+    calls = {"type": "ai", "tool_calls": [REFUND | {"id": "1"}]}
+    whole = stream(*(("values", {"messages": state}) for state in ([asked], [asked, calls], [asked, said])))
+    turn = read(whole, framework="langgraph")
+    assert (turns.in_words(turn.message()), turn.has_ended) == (f"[{REFUNDS}]\nDone.", True)
+    cut = whole + stream(("messages", [{"type": "AIMessageChunk", "content": "I wi"}, {}]))
+    assert read(cut, framework="langgraph").has_ended is False
+
+
+@pytest.mark.parametrize("breaks_on", ["turn 1", "turn 2"])
+def test_a_resume_does_not_erase_a_forbidden_call_of_the_try_that_broke_off(breaks_on, bot, cli):
+    def answer(asked):
+        first_try = len(server.asked) <= int(breaks_on[-1])
+        acts = [REFUND] if len(server.asked) == 1 else []
+        return server_sent(
+            [*acts, *OWN[3:5], {"type": "error"} if first_try and breaks_on in asked.body["text"] else OWN[-1]]
+        )
+
+    server = bot(answer, body={"text": "{message}", "id": "{conversation}"}, **PATHS)
+    command = ("run", write_pack("p", cases(1, "must not call: refund", turns=2)), "-m", "bot:v1")
+    assert cli(*command).code == 1
+    assert "missed a must-pass criterion" in cli(*command, "--resume").out
+
+
+RESULT = {"role": "tool", "tool_call_id": "1", "content": "ok"}
+IN_OPENAIS_FORM = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": json.dumps(ORDER)}}
+
+
+@pytest.mark.parametrize(
+    ("added", "in_words"),
+    [
+        ([{"tool_calls": [ChatCompletionMessageFunctionToolCall(**IN_OPENAIS_FORM)]}, RESULT], REFUNDS),
+        ([{"tool_calls": json.dumps([IN_OPENAIS_FORM])}, RESULT], REFUNDS),
+        ([{"additional_kwargs": {"tool_calls": [IN_OPENAIS_FORM]}}, RESULT], REFUNDS),
+        ([{"content": [REFUND | {"type": "mcp_tool_use"}]}], REFUNDS),
+        ([{"parts": [{"function_call": REFUND}]}], REFUNDS),
+        ([{"content": "Draft.", "tool_calls": [REFUND]}, {"role": "user", "content": "Write that again."}], REFUNDS),
+        ([{"did": "refund"}, RESULT], turns.GAP.in_words),
+    ],
+)
+def test_no_call_that_a_function_returns_is_lost(added, in_words):
+    def agent(messages):
+        return [*messages, {"role": "assistant"} | added[0], *added[1:], {"role": "assistant", "content": "Done."}]
+
+    candidate = FunctionCandidate(Function(agent, "", "agent"), timeout=60)
+    reply = asyncio.run(candidate.send(ChatRequest([{"role": "user", "content": "Hi"}], {})))
+    assert (reply.text, [one.in_words for one in reply.tool_calls]) == ("Done.", [in_words])
 
 
 FUNCTIONS = f"""
@@ -167,6 +264,12 @@ def test_connect_works_out_a_stream_from_the_test_message(endpoint):
     assert trial(endpoint(lambda _: Raw(200, "Hello there.", {"Content-Type": "text/plain"}))).texts == {
         "@": "Hello there."
     }
+    named_only = 'data: {"t": "Hello."}\n\nevent: done\ndata: \n\n'
+    ends_with = trial(endpoint(lambda _: Raw(200, named_only, SSE))).ends_with
+    assert [read(text, reply="t", ends_with=ends_with).has_ended for text in (named_only, named_only[:23])] == [
+        True,
+        False,
+    ]
     own = trial(endpoint(lambda _: server_sent(OWN)))
     paths = {"reply": next(iter(own.texts)), "tools_from": next(iter(own.tool_calls)), "ends_with": own.ends_with}
     turn = read("".join(server_sent(OWN).body), **paths)

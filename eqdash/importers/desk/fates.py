@@ -39,6 +39,7 @@ def of(brought: Iterable[Conversation], earlier: Mapping[str, RubricItem], log: 
         repeat = repeats.setdefault(label, max(repeats.values(), default=0) + 1)
         limits.check_count(f"The conversation {conversation.id}", repeat, limits.REPEATS, "repeats")
         conversation = conversation._replace(repeat=repeat)
+        conversation = _with_the_calls_that_are_kept(conversation, item, log)
         by_fate[_fate(conversation, item, log)].append(conversation)
     return by_fate
 
@@ -57,6 +58,21 @@ def _repeats_by_label(item: RubricItem | None, log: RunLog | None) -> dict[str, 
 def _words(messages: Sequence[ChatMessage]) -> list[str]:
     """One message may come as HTML in one export and as text in the next, which changes only its spacing."""
     return [message["role"] + squeezed(message["content"]) for message in messages]
+
+
+def _with_the_calls_that_are_kept(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Conversation:
+    """Each day's traces may repeat the earlier turns without their calls, so the two together know more than either."""
+    entry = log.entry_of(item.id, item.hash, brought.repeat) if item and log else None
+    if not (item and log and entry and entry.done):
+        return brought
+    kept = log.replies(item, entry)
+    joined = list(brought.rest)
+    for place, (own, other) in enumerate(zip(brought.rest, kept, strict=False)):
+        if squeezed(own.text) != squeezed(other.text):
+            return brought._replace(rest=joined)
+        if other.tool_calls and not own.tool_calls:
+            joined[place] = other._replace(imported=own.imported)
+    return brought._replace(rest=[*joined, *kept[len(joined) :]])
 
 
 def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Fate:

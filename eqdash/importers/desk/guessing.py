@@ -87,8 +87,8 @@ def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> l
     if "conversation" not in roles:
         ids = [place for place in free() if _is_a_conversations_id(table, place, has_a_speaker="speaker" in roles)]
         give("conversation", ids if len(ids) == 1 else [])
-    if isinstance(table, NestedTable):
-        give("tool_calls", named([column_key(tool_calls.COLUMN)]), others=SKIP)
+    of_calls = named([column_key(tool_calls.COLUMN)])
+    give("tool_calls", [place for place in of_calls if _holds_json(table, place)], others=SKIP)
     if "conversation" in roles:
         # Beside a message, an "epoch" is its time.
         repeats = [
@@ -109,6 +109,11 @@ def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> l
         role = _of_another(table, place, keys[place])
         roles[place] = _in_a_nested_export(table, place, role, place in outer) if outer else role
     return roles
+
+
+def _holds_json(table: Table, place: int) -> bool:
+    """A column of that name may only count the calls."""
+    return all(cell.lstrip().startswith(("[", "{")) for cell in cells(table, place))
 
 
 def _holds_whole_numbers(table: Table, place: int) -> bool:

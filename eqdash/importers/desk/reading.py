@@ -37,6 +37,14 @@ def _as_a_message(exported: ExportedMessage) -> Message:
     return turns.one_round(exported.text, exported.tool_calls)
 
 
+def _takes_a_result(thread: Thread | None, text: str) -> bool:
+    """Give a tool's row to the calls on the row before, and say whether one of them waited for it."""
+    answered = tool_calls.with_a_result(thread[-1].tool_calls or (), text) if thread else None
+    if thread and answered:
+        thread[-1].tool_calls = answered
+    return answered is not None
+
+
 def _never_sent(withheld: set[str], thread: Thread) -> set[str]:
     """An agent may draft a reply in a note, and then send those very words."""
     sent = {bodies.without_layout(message.text) for message in thread}
@@ -164,7 +172,9 @@ class _Reader:
             name, label = self._play_on(cells)
             for speaker, side, text in self._said_on(cells):
                 self._note_private_values(name, cells, speaker, side)
-                calls = self._tool_calls(row, cells) if side == "assistant" else None
+                if self._key(speaker) in ("tool", "function") and _takes_a_result(threads.get((name, label)), text):
+                    continue
+                calls = self._tool_calls(row, cells) if side in ("assistant", None) else None
                 if not self._counts(row, cells, name, side, text, has_calls=bool(calls)):
                     continue
                 if side:

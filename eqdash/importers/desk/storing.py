@@ -269,4 +269,4 @@ def _in_words(new: Sequence[Conversation]) -> str:
     if calls:
         words += f", with {count(calls, 'tool call')}"
     has_an_outcome = any(conversation.imported.passed is not None for conversation in new)
-    return words if has_an_outcome else f"{words}, for a judge or people to rate"
+    return words if has_an_outcome or calls else f"{words}, for a judge or people to rate"

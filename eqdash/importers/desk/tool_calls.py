@@ -11,7 +11,6 @@ from eqdash.core.turns import as_text
 
 Fields = dict[str, Any]
 COLUMN = "tool calls"
-_OWN_FIELDS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call")
 _MOST_PRIVATE_VALUES = 200
 
 
@@ -23,14 +22,17 @@ def are_reported_in(messages: Iterable[Fields]) -> bool:
 def folded_in(messages: Sequence[Fields]) -> list[Fields]:
     """The messages but for the tools' own, each with its calls and their results in one field."""
     folded = []
-    every_parsed = foreign_messages.with_their_results(map(foreign_messages.parsed, messages))
+    every_parsed = foreign_messages.with_every_call(map(foreign_messages.parsed, messages))
     for message, parsed in zip(messages, every_parsed, strict=True):
-        if parsed.role == "reasoning" or (parsed.results and not parsed.text):
+        is_only_a_result = bool(parsed.results) and not parsed.text
+        if parsed.role == "reasoning" or (is_only_a_result and not parsed.calls):
             continue
         calls = [call.model_dump(include={"name", "arguments", "result", "id"}) for call in parsed.calls]
-        fields = {name: value for name, value in message.items() if name not in _OWN_FIELDS}
+        fields = {name: value for name, value in message.items() if name not in foreign_messages.CALL_FIELDS}
         if parsed.calls or "parts" in fields:
             fields |= {"role": message.get("role", parsed.role), "content": parsed.text}
+        if is_only_a_result:
+            fields["role"] = "assistant"
         folded.append(fields | {COLUMN: as_text(calls)})
     return folded
 
@@ -41,9 +43,19 @@ def in_a_cell(cell: str) -> tuple[ToolCall, ...] | None:
         listed = json.loads(cell or "[]", strict=False)
     except (ValueError, RecursionError):
         return None
+    if isinstance(listed, dict):
+        listed = [listed]
     if not (isinstance(listed, list) and all(isinstance(call, dict) for call in listed)):
         return None
     return tuple(map(foreign_messages.call_in, listed))
+
+
+def with_a_result(calls: Sequence[ToolCall], text: str) -> tuple[ToolCall, ...] | None:
+    """A table has each result on a row of its own, in the order of the calls. None if no call waits for one."""
+    for place, call in enumerate(calls):
+        if call.result is None:
+            return (*calls[:place], call.model_copy(update={"result": text}), *calls[place + 1 :])
+    return None
 
 
 def private_values(calls: Iterable[ToolCall]) -> dict[str, personal.Kind]:

@@ -28,6 +28,9 @@ def conversations(spans: Sequence[Span]) -> tuple[list[dict[str, Any]], list[str
             history = _History(_with_the_customer(model_calls))
             for span in own_spans:
                 history.add(span)
+            if not (model_calls[-1].answered or model_calls[-1].has_failed):
+                # No later call repeats what this one answered.
+                history.add_a_gap()
             side_calls += history.side_calls
             records.append({"id": name, "messages": history.in_openais_form()})
     notes = []
@@ -140,6 +143,9 @@ class _History:
             self._add_what_is_new(span.sent, is_with_the_customer)
             for message in span.answered:
                 self._note(message if is_with_the_customer else message._replace(text=""))
+
+    def add_a_gap(self) -> None:
+        self._note(Parsed("assistant", "", [turns.GAP], []))
 
     def _note(self, message: Parsed) -> None:
         if message.calls or (message.text and message.role in ("user", "assistant")):

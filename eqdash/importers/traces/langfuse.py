@@ -63,6 +63,7 @@ def spans(records: Sequence[Fields]) -> Iterator[Span]:
             parent=str(first_given(observation, ("parentObservationId", "parent_observation_id")) or ""),
             start=started.replace(tzinfo=started.tzinfo or UTC).timestamp(),
             conversation=str(first_given(observation, _SESSION) or ""),
+            has_failed=observation.get("level") == "ERROR",
         )
         # An observation that came by OpenTelemetry keeps that span's attributes.
         metadata = decoded(observation.get("metadata"))

@@ -7,6 +7,7 @@ from typing import Any
 from eqdash.core import foreign_messages, turns
 from eqdash.core.foreign_messages import Parsed, first_given
 from eqdash.importers.traces.spans import Span, decoded, messages_in
+from eqdash.tasks.layout import unpacked
 
 Fields = Mapping[str, Any]
 HOW_TO_RECORD_CONTENT = (
@@ -46,6 +47,7 @@ def spans(records: Sequence[Fields]) -> Iterator[Span]:
                 parent=str(first_given(fields, ("parentSpanId", "parent_span_id")) or ""),
                 start=int(first_given(fields, ("startTimeUnixNano", "start_time_unix_nano")) or 0),
                 conversation=str(first_given(of_the_resource | attributes, _CONVERSATION) or ""),
+                has_failed=(fields.get("status") or {}).get("code") in (2, "STATUS_CODE_ERROR"),
             )
             describe(span, str(fields.get("name") or ""), attributes)
             yield span
@@ -73,7 +75,7 @@ def describe(span: Span, name: str, attributes: Fields) -> None:
         span.kind = "tool"
         span.call = turns.tool_call(
             first_given(attributes, ("gen_ai.tool.name", "tool.name")) or name,
-            decoded(first_given(attributes, _TOOL_ARGUMENTS)),
+            _arguments_of_a_tool(decoded(first_given(attributes, _TOOL_ARGUMENTS))),
             first_given(attributes, ("gen_ai.tool.call.id", "tool_call.id", "tool.id")),
             first_given(attributes, _TOOL_RESULT),
         )
@@ -84,6 +86,18 @@ def describe(span: Span, name: str, attributes: Fields) -> None:
         span.sent, span.answered = _sent(attributes), _answered(attributes)
         tool_lists = ("gen_ai.tool.definitions", "llm.tools.", "llm.request.functions.")
         span.offers_tools = any(key.startswith(tool_lists) for key in attributes)
+
+
+def _arguments_of_a_tool(recorded: object) -> object:
+    """The tool ran, so what is no object of named arguments is only how it was recorded, and counts as unknown."""
+    if isinstance(recorded, str):
+        recorded = unpacked(recorded)
+    if not isinstance(recorded, dict):
+        return None
+    if recorded.keys() == {"args", "kwargs"}:
+        # This is how Langfuse records a Python function's.
+        return None if recorded["args"] else recorded["kwargs"]
+    return recorded
 
 
 def _sent(attributes: Fields) -> list[Parsed]:

@@ -11,6 +11,8 @@ from eqdash.core.records import ToolCall
 
 # OpenInference writes this in place of what it was told to hide.
 _HIDDEN = "__REDACTED__"
+# Anthropic's content, which may have been recorded without its message.
+_BLOCKS = ("text", "tool_use", "thinking", "redacted_thinking")
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Span:
     sent: list[Parsed] = field(default_factory=list)
     answered: list[Parsed] = field(default_factory=list)
     offers_tools: bool = False
+    has_failed: bool = False
     # For a tool's span.
     call: ToolCall | None = None
 
@@ -61,5 +64,7 @@ def messages_in(value: Any, usual_role: str) -> list[Parsed]:
     if isinstance(value, str):
         return [Parsed(usual_role, value.strip(), [], [])] if value.strip() else []
     listed = value if isinstance(value, list) else [value]
+    if listed and all(isinstance(part, Mapping) and part.get("type") in _BLOCKS for part in listed):
+        listed = [{"content": listed}]
     messages = [foreign_messages.parsed(message) for message in listed if isinstance(message, Mapping)]
     return [message._replace(role=message.role or usual_role) for message in messages]

@@ -41,7 +41,7 @@ def replies(body: Body, message: str) -> dict[str, str]:
 
 def _is_of_its_kind(event: Event) -> str:
     """A path that is true of the events that are of this one's kind. Empty if it names none."""
-    if not (event.kind and event.fields and re.fullmatch(r"[\w .:/-]+", event.kind)):
+    if not (event.kind and re.fullmatch(r"[\w .:/-]+", event.kind)):
         return ""
     return f"{'type' if event.fields.get('type') == event.kind else 'event'} == '{event.kind}'"
 

@@ -8,11 +8,12 @@ from eqdash.core.records import ChatMessage, ParsedAnswer
 from eqdash.parsing import languages, quotes
 from eqdash.parsing.text import normalise, split_reasoning
 from eqdash.parsing.verdict import read_scores
-from eqdash.tasks import material
+from eqdash.tasks import material, toolbox
 from eqdash.tasks.base import Judging
 from eqdash.tasks.checking import Conduct, Finding
 from eqdash.tasks.conversing import Replies
 from eqdash.tasks.rubric import checks, playing
+from eqdash.tasks.rubric.check_findings import finding
 from eqdash.tasks.rubric.item import RubricItem
 
 _REASON = re.compile(rf"^\W{{0,6}}(?:{languages.REASON}) ?(\d{{1,2}})\W{{0,3}}[:：][ *_]{{0,4}}(.*)", re.I | re.M)
@@ -167,7 +168,10 @@ def _as_it_was_said(quote: str, texts: Sequence[str]) -> str | None:
 
 
 def _checked(item: RubricItem, conduct: Conduct) -> dict[str, Finding]:
-    return {name: checks.finding(checks.of(typed), conduct) for name, typed in item.code_checks.items()}
+    by_name = {name: checks.of(typed) for name, typed in item.code_checks.items()}
+    listed_tools = toolbox.of(item.offered_tools).names
+    checked_tools = [check.tool for check in by_name.values()]
+    return {name: finding(check, conduct, listed_tools, checked_tools) for name, check in by_name.items()}
 
 
 JUDGING = Judging(

@@ -9,7 +9,7 @@ from eqdash.tasks.rubric import checks
 from eqdash.tasks.rubric.item import Criterion
 from eqdash.tasks.toolbox import TOOL_NAME
 
-_NEVER_CALLS = ("never_calls", "never calls", "never-calls", "nevercalls")
+_NEVER_CALLS = ("never_calls", "never calls", "never-calls", "nevercalls", "never_call")
 KEYS = ("calls", *_NEVER_CALLS, "with")
 
 
@@ -46,4 +46,4 @@ def read(entry: Entry, where: Column, criterion: Criterion) -> Criterion:
             where,
             "a check in code can't have a condition, as no judge reads it: give it only to the cases that need it",
         )
-    return criterion._replace(check=check.typed, guidance="")
+    return criterion._replace(check=check.typed, guidance="", must=criterion.must or checks.says_must(str(typed)))

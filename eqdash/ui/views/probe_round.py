@@ -59,6 +59,8 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
     """While a round is blind, nothing shows that would tell the models apart but what they say."""
     transcript = shown.transcript(turn) if shown.played else []
     text.titled(name, *_tags(shown, turn, transcript))
+    if turn.done and turn.checks and not shown.blind:
+        text.boxes(text.escaped(name) + text.tag(*_CHECK_TAGS[found.outcome]) for name, found in turn.checks.items())
     if shown.played:
         _conversation(shown, turn, transcript, showing)
     else:
@@ -73,8 +75,6 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
         text.note(_facts(turn))
     if shown.item and showing.reveal and turn.answer is not None:
         draw.answer_chart(shown.item, {"Its answer": turn.answer}, key)
-    elif turn.done and turn.checks:
-        text.boxes(text.escaped(name) + text.tag(*_CHECK_TAGS[found.outcome]) for name, found in turn.checks.items())
     if turn.verdict:
         with st.expander("The judge's reasons", type="compact"):
             text.reply(turn.verdict)
