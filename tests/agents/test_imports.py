@@ -93,14 +93,18 @@ ASKS = {"role": "user", "content": "Refund it."}
 DONE = {"role": "assistant", "content": "Done."}
 
 
-def test_a_last_model_call_with_no_output_leaves_a_gap_and_a_later_days_file_adds_to_the_calls(home):
-    def generation(day, sent, answered):
-        start = f"2026-03-0{day}T10:00:00Z"
-        return {"id": day, "traceId": day, "sessionId": "s", "type": "GENERATION", "startTime": start} | {
-            "input": sent,
-            "output": answered,
-        }
+def generation(day, sent, answered, session="s"):
+    where = {"id": day, "traceId": day, "sessionId": session, "startTime": f"2026-03-0{day}T10:00:00Z"}
+    return where | {"type": "GENERATION", "input": sent, "output": answered}
 
+
+def test_a_prompts_worked_example_is_not_charged_to_the_agent(home):
+    example = [ASKS, {"role": "assistant", "tool_calls": [call("refund")]}, {"role": "tool", "content": "ok"}, DONE]
+    spans = [generation(day, [*example, ASKS], "No.", session=f"s{day}") for day in (1, 2)]
+    assert imported(home, spans) == {"s1": ["No."], "s2": ["No."]}
+
+
+def test_a_last_model_call_with_no_output_leaves_a_gap_and_a_later_days_file_adds_to_the_calls(home):
     blocks = [{"type": "tool_use", "id": "1", "name": "refund", "input": {}}, {"type": "text", "text": "Done."}]
     imported(home, [generation(1, [ASKS], DONE | {"content": blocks})])
     (turns_kept,) = imported(

@@ -8,6 +8,7 @@ from eqdash.core import foreign_messages, turns
 from eqdash.core.foreign_messages import Parsed
 from eqdash.core.plurals import count
 from eqdash.core.records import ToolCall, digest
+from eqdash.importers.traces import worked_examples
 from eqdash.importers.traces.spans import Span
 
 # A message's side and its words.
@@ -19,7 +20,9 @@ def conversations(spans: Sequence[Span]) -> tuple[list[dict[str, Any]], list[str
     # Two exports that overlap hold some spans twice.
     in_order = sorted({(span.trace, span.id): span for span in spans}.values(), key=lambda span: span.start)
     records, side_calls, without_content = [], 0, 0
-    for name, own_spans in _by_conversation(in_order).items():
+    by_conversation = _by_conversation(in_order)
+    with_examples = worked_examples.take_out(by_conversation.values())
+    for name, own_spans in by_conversation.items():
         model_calls = [span for span in own_spans if span.kind == "model"]
         if not all(span.has_content for span in model_calls):
             # What it did in the calls that are blank can't be known.
@@ -34,6 +37,8 @@ def conversations(spans: Sequence[Span]) -> tuple[list[dict[str, Any]], list[str
             side_calls += history.side_calls
             records.append({"id": name, "messages": history.in_openais_form()})
     notes = []
+    if with_examples:
+        notes.append(f"Left out as worked examples: the first turns that {with_examples:,} conversations share.")
     if side_calls:
         notes.append(
             f"Taken to be out of the customer's sight, as a classifier's are: {count(side_calls, 'model call')}. "
