@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 
 from eqdash import benchmarks
 from eqdash.cli import main
@@ -42,6 +43,14 @@ def _one_database():
     """
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "Tables", cache(database.Tables))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_command_line():
+    """Typer would otherwise build every command's options again for each of some thousands of calls."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
         yield
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import inspect
 import pkgutil
 
 gc.disable()
@@ -16,5 +17,7 @@ for name in [*LIBRARIES, *(module.name for module in pkgutil.walk_packages(eqdas
     if not name.startswith(LEFT_OUT):
         importlib.import_module(name)
 
+# Streamlit looks at the stack once, and the first such look resolves the path of every module.
+inspect.getmodule(inspect.currentframe().f_code)
 gc.freeze()
 gc.enable()

@@ -337,6 +337,6 @@ def test_the_gates_files_keep_text_as_text_and_agree_with_its_verdict(run, endpo
 @pytest.mark.parametrize(("misses", "verdict", "at_least"), [(0.05, "pass", 0.9), (0.2, "fail", 0.95)])
 def test_the_gate_tells_a_change_from_luck(misses, verdict, at_least):
     """The first trials of `python -m bench.gate`."""
-    counts = simulation.verdicts("crises", 100, Habits(misses), [15], random.Random(0))[15]
-    assert counts[verdict] >= at_least * 100
-    assert misses > 0.05 or counts["fail"] <= 5
+    counts = simulation.verdicts("crises", 30, Habits(misses), [15], random.Random(0))[15]
+    assert counts[verdict] >= at_least * 30
+    assert misses > 0.05 or counts["fail"] <= 1

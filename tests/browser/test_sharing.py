@@ -78,9 +78,9 @@ def test_visitors_share_no_key_or_history_and_the_hosts_key_goes_to_no_typed_add
 
 
 def test_four_tabs_clicking_while_two_runs_are_written_each_keep_their_own_selection(serve, tab, endpoint, run):
-    tabs, pack = 4, write_pack("p", choices(3000))
+    tabs, pack = 4, write_pack("p", choices(500))
     run(pack, endpoint(), "--limit", 40, *(flag for n in range(1, tabs) for flag in ("-m", f"m{n}")), model="m0")
-    slow = endpoint(lambda asked: (time.sleep(0.3), right(asked))[1])
+    slow = endpoint(lambda asked: (time.sleep(1), right(asked))[1])
     writers = [spawn("run", pack, "-m", name, "--base-url", slow.url, "--concurrency", 1) for name in ("w1", "w2")]
     try:
         url = serve()

@@ -207,7 +207,7 @@ def test_what_a_function_raises_fails_only_that_item(cli, table, functions, pack
         ("python:gone.py:reply", "There is no file gone.py"),
         ("python:no.such.module:reply", "ModuleNotFoundError"),
         ("python:reply", "python:FILE.py:FUNCTION"),
-        ("python:ours/bot.py:silent", "must return text, and returned None"),
+        ("python:ours/bot.py:silent", "must return text, or else the list of messages"),
     ],
 )
 def test_a_function_that_is_missing_or_returns_no_text_gets_one_sentence(cli, functions, pack, model, words):
