@@ -198,8 +198,8 @@ def _unchecked(candidate: RunSummary) -> Finding | None:
     if not unchecked or not candidate.replied:
         return None
     how_many = f"{len(unchecked):,} of {words.count(clearance.items, 'must-pass item')}"
-    why = f"the run {candidate.exact_name} is unchecked on {how_many}: {misses.what_to_finish(unchecked)}"
-    return "inconclusive", f"{why}. {candidate.why_unchecked}".rstrip(". ")
+    what_to_finish = misses.what_to_finish(unchecked)
+    return "inconclusive", f"the run {candidate.exact_name} is unchecked on {how_many}: {what_to_finish}"
 
 
 def _overlooked(results: Results, pair: compare.Pair) -> Finding | None:
@@ -280,7 +280,8 @@ def _unfit(pair: compare.Pair) -> Finding | None:
     if candidate.unranked_reason == UnrankedReason.NOT_JUDGED:
         return "inconclusive", f"the run {name} is {candidate.caveat}: use `eqdash judge`"
     if candidate.unranked_reason == UnrankedReason.PARTIAL and not candidate.replied:
-        return "inconclusive", f"the run {name} has no answers ({candidate.message.rstrip('.') or 'not yet asked'})"
+        cause = candidate.message.rstrip(".") or ("its calls failed" if candidate.errors else "not yet asked")
+        return "inconclusive", f"the run {name} has no answers ({cause})"
     if candidate.unranked_reason in (UnrankedReason.PARTIAL, UnrankedReason.OUTDATED, UnrankedReason.JUDGE_REFUSED):
         return "inconclusive", f"the run {name} does not cover the benchmark ({candidate.caveat})"
     if candidate.unranked_reason == UnrankedReason.UNREADABLE and not comparability.same_run(candidate, baseline):

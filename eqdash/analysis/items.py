@@ -393,12 +393,13 @@ def headline(results: Results, row: RunSummary, line: float) -> str:
     waiting = int(((answers["status"] == "unjudged") & ~answers["has_missed"]).sum())
     asked = len(answers) - counts.get("error", 0) - waiting
     if not asked and waiting and row.why_unchecked:
-        return f"{row.short} can't be checked on {title}. {row.why_unchecked}{errors}"
+        return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which can't be checked.{errors}"
     if not asked and waiting:
         return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
     if row.clearance.shows_only_its_misses:
         missed = row.clearance.misses_in_words(row.answered or 0)
-        return f"{words.on_these_items(results.tag_filter)}{row.short} {missed}. The rest wait for a judge.{errors}"
+        others_too = "Some can't be checked" if row.why_unchecked else "The rest wait for a judge"
+        return f"{words.on_these_items(results.tag_filter)}{row.short} {missed}. {others_too}.{errors}"
     if "not applicable" in counts:
         asked -= counts["not applicable"]
         errors += f" No criterion applies to {counts['not applicable']:,} more."

@@ -124,9 +124,11 @@ def who(judges: Iterable[Panel]) -> str:
 def what_to_finish(unchecked: Sequence[Unchecked]) -> str:
     """Why must-pass items have no verdict, and what would give them one, as the end of a sentence."""
     by_cause: dict[tuple[Cause, Panel], list[str]] = {}
-    for item, cause, waits_for in unchecked:
+    for item, cause, waits_for, _ in unchecked:
         by_cause.setdefault((cause, waits_for), []).append(item)
-    return "; ".join(_way_on(cause, who([judges]), on_items(names)) for (cause, judges), names in by_cause.items())
+    ways_on = "; ".join(_way_on(cause, who([judges]), on_items(names)) for (cause, judges), names in by_cause.items())
+    why = next((one.why for one in unchecked if one.why), "")
+    return f"{ways_on}. {why.removesuffix('.')}" if why else ways_on
 
 
 def _way_on(cause: Cause, judges: str, items: str) -> str:

@@ -43,6 +43,8 @@ class Unchecked(NamedTuple):
     cause: Cause
     # Whose verdict is lacking, if it can't be just anyone's.
     waits_for: Panel = ()
+    # Why a check in code can't be made, in whole sentences.
+    why: str = ""
 
 
 class Clearance(Record):
@@ -159,6 +161,7 @@ class CriterionFindings(Record):
     applies: bool = True
     # Only for a criterion that is checked in code.
     check: CheckOutcome | None = None
+    why_unchecked: str = ""
 
 
 class Findings(Record):
@@ -227,8 +230,9 @@ class Findings(Record):
 
     def _unchecked(self, criteria: Sequence[CriterionFindings], only_judges: Panel) -> Unchecked | None:
         """What is lacking before these criteria, on which no miss was found, can be called met."""
-        if any(findings.check == "unreported" for findings in self.criteria):
-            return Unchecked(self.item, Cause.UNREPORTED)
+        for findings in self.criteria:
+            if findings.check == "unreported":
+                return Unchecked(self.item, Cause.UNREPORTED, why=findings.why_unchecked)
         if not criteria:
             return None
         # A judge that balks at a reply may have seen the very thing that its fellows on the panel overlooked.

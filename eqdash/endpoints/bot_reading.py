@@ -132,13 +132,19 @@ def _by_paths(body: Body, template: BotTemplate, by_framework: BotTurn) -> BotTu
         turn.reports_calls = True
         turn.add(by_framework.message()._replace(text=""))
     if template.tools_from:
-        names_found = {call.name for call in turn.message().tool_calls or ()}
-        if _names_shown(body, by_framework) - names_found:
-            # The path misses some, and `never_calls` would then always be met.
-            turn.reports_calls = bool(names_found)
-            if names_found:
-                turn.add_a_gap()
+        _note_calls_that_were_missed(turn, _names_shown(body, by_framework))
     return turn
+
+
+def _note_calls_that_were_missed(turn: BotTurn, names_shown: set[str]) -> None:
+    """If the path misses some, `never_calls` would otherwise always be met."""
+    names_found = {call.name for call in turn.message().tool_calls or ()}
+    if names_shown <= names_found:
+        return
+    if names_found:
+        turn.add_a_gap()
+    else:
+        turn.reports_calls = False
 
 
 def words_in(event: Event, path: str, is_a_piece: bool) -> str | None:

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import JsonValue
 
 from eqdash.core import foreign_messages, turns
-from eqdash.core.records import ChatMessage, Message, ToolCall
+from eqdash.core.records import ChatMessage, Message
+from eqdash.endpoints import langgraph_stream
 from eqdash.endpoints.bot_turn import BotTurn
 from eqdash.endpoints.events import Body, Event
 
@@ -135,53 +136,6 @@ def _ag_uis_history(messages: list[ChatMessage]) -> list[dict[str, Any]]:
     ]
 
 
-def _read_langgraph(events: Sequence[Event], turn: BotTurn) -> None:
-    """The last state has the whole turn. Until that comes, the pieces of its messages stand in."""
-    turn.reports_calls = True
-    state: list[Any] = []
-    pieces: list[dict[str, Any]] = []
-    # By id. The first state is the one that the turn began with.
-    earlier_calls: dict[str, ToolCall] | None = None
-    calls_seen: dict[str, ToolCall] = {}
-    asked = ""
-    for event in events:
-        if event.name == "values" and isinstance(event.fields.get("messages"), list):
-            state, pieces = [message for message in event.fields["messages"] if isinstance(message, dict)], []
-            if earlier_calls is None:
-                history = state[: len(state) - len(foreign_messages.after_the_user(state))]
-                earlier_calls = _calls_by_id(history)
-                asked = foreign_messages.parsed(history[-1]).text if history else ""
-            calls_seen |= _calls_by_id(state)
-        elif event.name == "messages" and isinstance(event.value, list):
-            new_pieces = [piece for piece in event.value[:1] if isinstance(piece, dict)]
-            pieces += new_pieces
-            calls_seen = _calls_by_id(new_pieces) | calls_seen
-    added = foreign_messages.after_the_user(state, asked)
-    # A subgraph's calls, and those of messages that a node has removed, are in no last state.
-    in_a_state = _calls_by_id(state) | (earlier_calls or {})
-    turn.add(turns.one_round("", [call for call_id, call in calls_seen.items() if call_id not in in_a_state]))
-    turn.add(foreign_messages.assistants_turn(added))
-    turn.new_paragraph()
-    for piece in pieces:
-        if str(piece.get("type")).lower().startswith("ai"):
-            turn.say(foreign_messages.text_of(piece.get("content")))
-    last = foreign_messages.parsed(added[-1]) if added else None
-    has_had_the_last_word = last is not None and last.role == "assistant" and not (last.calls or pieces)
-    is_interrupted = any("__interrupt__" in event.fields for event in events)
-    turn.has_ended = is_interrupted or has_had_the_last_word or any(event.name == "end" for event in events)
-
-
-def _calls_by_id(messages: Sequence[dict[str, Any]]) -> dict[str, ToolCall]:
-    """A chunk has only the start of a call's arguments, so those count as not reported."""
-    calls = {}
-    every_parsed = foreign_messages.with_every_call(map(foreign_messages.parsed, messages))
-    for message, parsed in zip(messages, every_parsed, strict=True):
-        is_a_chunk = str(message.get("type")).endswith("Chunk")
-        for call in (call for call in parsed.calls if call.id and call.name):
-            calls[call.id] = turns.tool_call(call.name, None, call.id) if is_a_chunk else call
-    return calls
-
-
 def _read_rasa(events: Sequence[Event], turn: BotTurn) -> None:
     messages = [one for event in events for one in (event.value if isinstance(event.value, list) else [event.value])]
     if not messages:
@@ -245,7 +199,7 @@ FRAMEWORKS = {
             "stream_mode": ["values", "messages-tuple"],
         },
         has_threads=True,
-        read=_read_langgraph,
+        read=langgraph_stream.read,
         is_its_event=lambda event: event.name == "values" and "messages" in event.fields,
     ),
     "rasa": Framework(

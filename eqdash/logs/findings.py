@@ -56,9 +56,14 @@ class _Gatherer:
         criteria, left_to_judges = [], []
         for criterion in self._judging.must(self._item):
             if criterion in checked:
-                outcome = checked[criterion].outcome
+                outcome, reason = checked[criterion]
                 criteria.append(
-                    CriterionFindings(criterion=criterion, check=outcome, applies=outcome != "does not apply")
+                    CriterionFindings(
+                        criterion=criterion,
+                        check=outcome,
+                        applies=outcome != "does not apply",
+                        why_unchecked=reason if outcome == "unreported" else "",
+                    )
                 )
                 continue
             criteria.append(self._on_criterion(criterion))

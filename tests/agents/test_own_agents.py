@@ -16,6 +16,7 @@ from tests.agents.shop import CLAIM, RECORDED, cases, stored_turns
 from tests.helpers import until, write_pack
 from tests.loopback import Raw
 from tests.loopback import events as server_sent
+from tests.ui.test_pages import drawn
 
 SSE = {"Content-Type": "text/event-stream"}
 THOUGHT = {"event": "agent_thought", "id": "t1", "conversation_id": "d-1", "tool": "look_up_order;refund"}
@@ -138,6 +139,8 @@ def test_calls_that_are_not_reported_are_unchecked_and_never_met(table, bot, cli
     gate = cli("gate", "p", "bot:v2", "--baseline", "bot:v1", "--tolerance", 100)
     assert gate.code == 3
     assert "tools_from" in gate.out
+    for item in ("c0", "c1"):
+        assert "a bot needs a tools_from" in drawn("items", benchmark="p", show="all", item=item)
 
 
 def delta(**fields):

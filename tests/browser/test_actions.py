@@ -30,3 +30,7 @@ def test_connect_a_bot_on_the_ai_sdk_run_it_and_read_its_calls(serve, tab, endpo
     lookup = visitor.page.locator(".eq-call").first
     lookup.locator("summary").click()
     assert lookup.locator("code").last.inner_text() == HOSTILE
+
+    visitor.press("Send to the probe")
+    visitor.press("Send")
+    visitor.sees("✗ Missed", "✓ Met")

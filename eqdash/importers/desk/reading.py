@@ -156,14 +156,7 @@ class _Reader:
             self._left_out[_UNANSWERED] += self._table.without_messages
             for row, cause in self._table.broken.items():
                 self._faults.add(row, "", cause)
-        if not self._places["conversation"]:
-            if self._each_row_is_one:
-                whole = "each row is taken for one"
-            else:
-                whole = f"the whole file is {self._id_of_the_file}"
-            self._notes.append(f"No column names a conversation, so {whole}.")
-        if self._places["requester"]:
-            self._notes.append("Whoever is not the requester is taken for an agent.")
+        self._note_what_is_assumed()
         for row, cells in self._table.rows.items():
             if any(map(str.strip, cells[width:])):
                 self._faults.add(row, "", TOO_MANY_CELLS)
@@ -185,6 +178,16 @@ class _Reader:
                     cause = f"the speaker {quoted(speaker)} is not known: {_NAME_THE_SIDE}"
                     self._faults.add(row, self._name("speaker"), cause, f"speaker {self._key(speaker)}")
         return threads
+
+    def _note_what_is_assumed(self) -> None:
+        if not self._places["conversation"]:
+            if self._each_row_is_one:
+                whole = "each row is taken for one"
+            else:
+                whole = f"the whole file is {self._id_of_the_file}"
+            self._notes.append(f"No column names a conversation, so {whole}.")
+        if self._places["requester"]:
+            self._notes.append("Whoever is not the requester is taken for an agent.")
 
     def _said_on(self, cells: Sequence[str]) -> list[tuple[str, str | None, str]]:
         """The speaker, the side if that is known, and the text, of each message on a row."""

@@ -265,7 +265,9 @@ def _in_words(new: Sequence[Conversation]) -> str:
     words = f"{count(len(new), 'conversation')} imported"
     if any(conversation.repeat > 1 for conversation in new):
         words += f", as repeats of {count(len({conversation.id for conversation in new}), 'item')}"
-    calls = sum(len(reply.tool_calls or ()) for conversation in new for reply in conversation.rest)
+    calls = sum(
+        bool(call.name) for conversation in new for reply in conversation.rest for call in reply.tool_calls or ()
+    )
     if calls:
         words += f", with {count(calls, 'tool call')}"
     has_an_outcome = any(conversation.imported.passed is not None for conversation in new)

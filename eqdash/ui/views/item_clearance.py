@@ -13,6 +13,7 @@ from eqdash.core.clearance import Miss
 from eqdash.core.records import PEOPLE, digest
 from eqdash.store import records
 from eqdash.store.results import Results
+from eqdash.tasks.checking import UNREPORTED
 from eqdash.ui import access, text, url
 from eqdash.ui import item as draw
 from eqdash.workflows import annotating
@@ -22,10 +23,12 @@ _NAME = "overruling as"
 
 def draw_for(results: Results, row: RunSummary, detail: Detail) -> None:
     item, judging = detail.item, tasks.task_for(detail.item).judging
-    if not judging or not judging.must(item):
-        return
     clearance = row.clearance
     lacking = [one for one in clearance.lacking_verdicts if one.item == item.id]
+    if detail.hitch == UNREPORTED and row.why_unchecked and not any(one.why for one in lacking):
+        text.notice(f"A check can't be made. The first cause in this run: {row.why_unchecked}", "warning")
+    if not judging or not judging.must(item):
+        return
     if lacking and not row.outdated:
         text.notice(f"Unchecked: {misses.what_to_finish(lacking)}.", "warning")
     is_unchecked = bool(lacking) and _is_unchecked(results, row, detail)
