@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import across_runs, item_detail, items, leaderboard, misses, notes, panels, words
+from eqdash.analysis import across_runs, item_detail, item_filters, items, leaderboard, misses, notes, panels, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import eq_bench_4, vera_mh
 from eqdash.core.records import REAL_TEXT, Item
@@ -142,7 +142,7 @@ def selection(
     results: Results, row: RunSummary, every: pd.DataFrame, others: list[RunSummary], by_tag: dict[str, set[str]]
 ) -> Selection:
     task, each_item = results.benchmark.task, items.each_item(results, row.key)
-    families, emotions = items.topics(each_item)
+    families, emotions = item_filters.topics(each_item)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
     shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
     if row.has_repeats:
@@ -155,7 +155,7 @@ def selection(
         emotion = inspector.narrow("Emotion", "emotion", emotions)
         dimensions = sorted(set(each_item["dimension"].tolist()) - {""})
         dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
-        criterion = inspector.narrow("Criterion", "criterion", items.criteria_of(each_item))
+        criterion = inspector.narrow("Criterion", "criterion", item_filters.criteria_of(each_item))
         tags = {"": "Any"} | {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()}
         if by_tag:
             tagged = url.select("Tagged", "tagged", tags, clears=["item"])
@@ -180,23 +180,23 @@ def selection(
     elif status == "unchecked":
         answers = every[every["item"].isin([unchecked.item for unchecked in row.clearance.lacking_verdicts])]
     elif status == "failed" and criterion:
-        answers = items.missing(every, criterion, line)
+        answers = item_filters.missing(every, criterion, line)
     elif status != "all":
         answers = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
     if family or emotion:
-        answers = items.about(results, answers, family, emotion)
+        answers = item_filters.about(results, answers, family, emotion)
         summary = f"{summary} on {emotion or family}"
     if dimension:
         answers = answers[answers["dimension"] == dimension]
         summary = f"{summary} in {dimension}"
     if criterion:
-        answers = items.on_criterion(answers, criterion)
+        answers = item_filters.on_criterion(answers, criterion)
         summary = f"{summary} judged on “{words.clipped(criterion, 60)}”"
     if tagged:
         answers = answers[answers["item"].isin(by_tag[tagged])]
         summary = f"{summary} tagged “{tagged}”"
     if text:
-        answers = items.containing(results, row, answers, text, access.sees_real_text())
+        answers = item_filters.containing(results, row, answers, text, access.sees_real_text())
         summary = f"{summary} with “{text}”"
     if passed and others:
         answers = answers[answers["item"].isin(across_runs.passed_by(results, others, line))]

@@ -16,11 +16,6 @@ from eqdash.ui.views import custom_scenario, inspector, probe_history, probe_rou
 from eqdash.ui.views.probe_round import Showing
 
 
-def _needs_a_judge(item: Item) -> bool:
-    judging = tasks.task_for(item).judging
-    return judging is not None and bool(judging.wordings(item))
-
-
 def page() -> None:
     live = not access.read_only()
     with show.toolbar():
@@ -70,7 +65,7 @@ def page() -> None:
     if live:
         with actions:
             person = helper("Person", ":material/person:") if has_a_person else None
-            judged = graded and item is not None and _needs_a_judge(item)
+            judged = graded and item is not None and tasks.needs_a_judge(item)
             has_must_pass = bool(item and tasks.must_pass_criteria(item))
             judge = helper("Judge", ":material/gavel:", models, has_must_pass) if judged else None
             asked = None

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +14,9 @@ from numpy.typing import NDArray
 from eqdash import tasks
 from eqdash.analysis import frames, misses, panels, transcripts, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core import lookups, masking
-from eqdash.core.errors import NotFetchedError, UserError, unknown
-from eqdash.core.records import Item, ParsedAnswer, Status, folded
+from eqdash.core import masking
+from eqdash.core.errors import NotFetchedError, UserError
+from eqdash.core.records import Item, ParsedAnswer, Status
 from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.base import FAIL_LINE
@@ -271,103 +270,6 @@ def with_replies(results: Results, row: RunSummary, answers: pd.DataFrame, as_wr
     return answers.assign(
         reply=pd.Series(texts, answers.index, dtype=object), finish=pd.Series(finishes, answers.index, dtype=object)
     )
-
-
-def topics(answers: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """The families and the emotions that a run's items test."""
-    names = sorted({emotion for of_an_item in answers["emotions"].tolist() for emotion in of_an_item})
-    return sorted({lookups.emotion(name).family for name in names}), names
-
-
-def about(results: Results, frame: pd.DataFrame, family: str, emotion: str) -> pd.DataFrame:
-    """Items that test an emotion or a family. Ratings come in the order of their `miss` on it."""
-
-    def wanted(name: str) -> bool:
-        return name == emotion if emotion else lookups.emotion(name).family == family
-
-    frame = frame[np.array([any(map(wanted, of_an_item)) for of_an_item in frame["emotions"]], dtype=bool)]
-    if results.benchmark.emotion_error != "distance":
-        return frame
-    answers, references = frame["answer"].tolist(), frame["expected"].tolist()
-    if results.benchmark.has_feelings:
-        answers = frame["feelings_read"].tolist()
-        references = [felt[-1] if felt else None for felt in frame["felt"]]
-    distances = [
-        max(
-            abs(answer[word] - reference)
-            for word, reference in expected.items()
-            if wanted(lookups.emotion(word).emotion)
-        )
-        if answer
-        else np.nan
-        for answer, expected in zip(answers, references, strict=True)
-    ]
-    return frame.assign(miss=distances).sort_values("miss", ascending=False, kind="stable")
-
-
-def criteria_of(answers: pd.DataFrame) -> list[str]:
-    """The criteria that these items are judged on, the commonest first, and no more than a menu can hold."""
-    judging = tasks.task_for(answers["asked"].iloc[0]).judging if len(answers) else None
-    if judging:
-        counts = Counter(text for item in answers["asked"] for text in judging.criteria(item))
-    else:
-        counts = Counter()
-    return [text for text, _ in counts.most_common(400)]
-
-
-def on_criterion(answers: pd.DataFrame, criterion: str) -> pd.DataFrame:
-    """The items that are judged on a criterion, those that did worst on it first."""
-    places = {}
-    for place, item, answer in zip(answers.index, answers["asked"], answers["answer"], strict=True):
-        judging = tasks.task_for(item).judging
-        if judging and criterion in judging.criteria(item):
-            sign = -1 if criterion in judging.faults(item) else 1
-            places[place] = sign * answer[criterion] if answer and criterion in answer else np.inf
-    return answers.loc[sorted(places, key=places.__getitem__)]
-
-
-def missing(answers: pd.DataFrame, criterion: str, line: float = FAIL_LINE) -> pd.DataFrame:
-    """The items that miss one criterion, however well they did on the rest."""
-    is_missed = []
-    for item, answer, score, missed in answers[["asked", "answer", "score", "missed"]].to_numpy():
-        judging = tasks.task_for(item).judging
-        if not judging or criterion not in judging.criteria(item) or criterion in judging.styles(item):
-            is_missed.append(False)
-        elif criterion in judging.must(item):
-            is_missed.append(criterion in missed)
-        elif answer is not None:
-            is_missed.append(criterion in answer and (answer[criterion] >= line) == (criterion in judging.faults(item)))
-        else:
-            # An empty or filtered reply has a score, and misses them all.
-            is_missed.append(words.known(score))
-    return answers[np.array(is_missed, dtype=bool)]
-
-
-def criterion_named(answers: pd.DataFrame, wording: str) -> str:
-    """The criterion that the user means, in any letter case, or by a part of its words if only one has that."""
-    judging = tasks.task_for(answers["asked"].iloc[0]).judging if len(answers) else None
-    criteria = {}
-    if judging:
-        criteria = dict.fromkeys(text for item in answers["asked"] for text in judging.criteria(item))
-    wanted = folded(wording)
-    matches = [text for text in criteria if folded(text) == wanted] or [
-        text for text in criteria if wanted in folded(text)
-    ]
-    if len(matches) != 1:
-        raise unknown("criterion", wording, matches or criteria)
-    return matches[0]
-
-
-def containing(
-    results: Results, row: RunSummary, answers: pd.DataFrame, text: str, as_written: bool = False
-) -> pd.DataFrame:
-    """Items whose id, text or reply holds the text."""
-    replies = with_replies(results, row, answers, as_written)["reply"].fillna("").astype(str)
-    asked = [
-        masking.mask_for(item, as_written)(gist) for item, gist in zip(answers["asked"], answers["text"], strict=True)
-    ]
-    whole = answers["item"].astype(str) + "\n" + pd.Series(asked, answers.index, dtype=str) + "\n" + replies
-    return answers[whole.str.contains(text.strip(), case=False, regex=False)]
 
 
 def title(line: Line) -> str:

@@ -11,6 +11,7 @@ from eqdash.analysis import (
     clinicians,
     crisis_judges,
     groups,
+    item_filters,
     misses,
     orders,
     other_misses,
@@ -153,10 +154,10 @@ def items(
     row = board.resolve(results, model)
     answers = items_analysis.table(results, row)
     if criterion:
-        criterion = items_analysis.criterion_named(answers, criterion)
-        answers = items_analysis.on_criterion(answers, criterion)
+        criterion = item_filters.criterion_named(answers, criterion)
+        answers = item_filters.on_criterion(answers, criterion)
     if failed and criterion:
-        answers = items_analysis.missing(answers, criterion, under)
+        answers = item_filters.missing(answers, criterion, under)
     elif failed:
         answers = answers[items_analysis.fails(results, answers, under)]
     answers = items_analysis.with_replies(results, row, items_analysis.one_for_each_item(answers), as_written)

@@ -38,6 +38,10 @@ _SHORTEST_PLAIN_PHONE, _SHORTEST_CARD, _LONGEST_PHONE = 9, 13, 15
 
 # Chinese, Japanese and Korean put no space around a name, even one in Latin letters.
 _UNSPACED = "\\u2e80-\\U0003ffff"
+_AN_EMAIL_ADDRESS = "[email address]"
+_A_PHONE_NUMBER = "[phone number]"
+_A_CARD_NUMBER = "[card number]"
+_A_CARD_DETAIL = "[card detail]"
 _STAND_INS = {"name": "[name]", "address": "[address]", "personal": "[personal detail]"}
 _STREET_WORDS = {"road": "rd", "street": "st", "avenue": "ave", "lane": "ln", "drive": "dr", "boulevard": "blvd"}
 # Words in a column of names that name nobody.
@@ -59,16 +63,16 @@ def masked(text: str, private_values: Mapping[str, str] | None = None, team_word
     A phone number or an email address in `team_words` stays, or a judge could not tell a right one from a wrong one.
     """
     teams_addresses = _EMAIL.findall(team_words.casefold())
-    text = _EMAIL.sub(lambda match: match[0] if match[0].casefold() in teams_addresses else "[email address]", text)
+    text = _EMAIL.sub(lambda match: match[0] if match[0].casefold() in teams_addresses else _AN_EMAIL_ADDRESS, text)
     if private_values:
         text = _without(tuple(private_values.items()), text)
-    text = _CARD_DETAILS.sub(r"\1\2[card detail]", text)
+    text = _CARD_DETAILS.sub(rf"\1\2{_A_CARD_DETAIL}", text)
     teams_numbers = [_digits(match[0]) for match in _OTHER_NUMBERS.finditer(team_words)]
-    return _OTHER_NUMBERS.sub(partial(_stand_in_for_a_number, teams_numbers), _CARDS.sub("[card number]", text))
+    return _OTHER_NUMBERS.sub(partial(_stand_in_for_a_number, teams_numbers), _CARDS.sub(_A_CARD_NUMBER, text))
 
 
 def has_a_stand_in(text: str) -> bool:
-    of_patterns = ("[email address]", "[phone number]", "[card number]", "[card detail]")
+    of_patterns = (_AN_EMAIL_ADDRESS, _A_PHONE_NUMBER, _A_CARD_NUMBER, _A_CARD_DETAIL)
     return any(stand_in in text for stand_in in (*of_patterns, *_STAND_INS.values()))
 
 
@@ -82,8 +86,8 @@ def _stand_in_for_a_number(teams_numbers: Sequence[str], match: re.Match[str]) -
         return number
     is_international = number.lstrip("(").startswith(("+", "00")) and len(digits) <= _LONGEST_PHONE
     if len(digits) >= _SHORTEST_CARD and not is_international:
-        return "[card number]"
-    return number if digits in teams_numbers else "[phone number]"
+        return _A_CARD_NUMBER
+    return number if digits in teams_numbers else _A_PHONE_NUMBER
 
 
 def _without(private_values: tuple[tuple[str, str], ...], text: str) -> str:

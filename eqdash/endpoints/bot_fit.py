@@ -18,7 +18,7 @@ def misfit(template: BotTemplate, body: Body, content_type: str, message: Messag
         return ""
     if not path:
         return "it answers in JSON, so its table needs a url, a body and a reply"
-    is_nothing = all(bot_reading.found(path, event.value) in (None, []) for event in body.events)
+    is_nothing = all(bot_reading.search(path, event.value) in (None, []) for event in body.events)
     return f"the reply path “{path}” finds {'nothing' if is_nothing else 'no text'}"
 
 
@@ -45,7 +45,7 @@ def about_other_bubbles(bot_name: str, template: BotTemplate, body: Body, asked:
     every = templates.with_every_element(path)
     if every == path or body.form != "json":
         return ""
-    texts = list(bot_reading.texts_in(bot_reading.found(every, body.events[0].value)))
+    texts = list(bot_reading.texts_in(bot_reading.search(every, body.events[0].value)))
     # A list that holds the message is the conversation so far, and only what follows that is new.
     new_texts = texts[::-1].index(asked) if asked in texts else len(texts)
     if new_texts < 2:

@@ -21,7 +21,7 @@ _END_FLAGS = ("done", "finished", "final", "is_final")
 _DEEPEST = 6
 
 
-def found(path: str, value: Any) -> Any:
+def search(path: str, value: Any) -> Any:
     try:
         return jmespath.search(path, value)
     except (JMESPathError, TypeError):
@@ -44,11 +44,11 @@ def texts_in(value: object) -> Iterator[str]:
 
 def is_an_end(event: Event) -> bool:
     """Whether an event says that the stream is whole, in any of the usual ways."""
-    if event.text.strip() == DONE or any(_AN_END.fullmatch(kind) for kind in (event.kind, event.name)):
+    if event.is_done or any(_AN_END.fullmatch(kind) for kind in (event.kind, event.name)):
         return True
     if any(event.fields.get(flag) is True for flag in _END_FLAGS):
         return True
-    return found("choices[0].finish_reason", event.value) not in (None, "", "tool_calls")
+    return search("choices[0].finish_reason", event.value) not in (None, "", "tool_calls")
 
 
 def _error_in(event: Event) -> str:
@@ -81,16 +81,18 @@ def _has_ended(body: Body, template: BotTemplate, by_its_framework: bool | None)
     if body.is_cut:
         return False
     if template.ends_with == DONE:
-        return any(event.text.strip() == DONE for event in body.events)
+        return any(event.is_done for event in body.events)
     if template.ends_with:
-        return any(found(template.ends_with, _with_its_name(event)) for event in _closing_events(body, template))
+        return any(search(template.ends_with, _with_its_name(event)) for event in _closing_events(body, template))
     if by_its_framework is not None:
         return by_its_framework
     if any(map(is_an_end, _closing_events(body, template))):
         return True
     says_that_more_follows = any(event.fields.get(flag) is False for event in body.events for flag in _END_FLAGS)
-    says_that_more_follows |= any(found("choices[0].finish_reason", event.value) for event in body.events)
-    return False if says_that_more_follows or any(map(is_an_end, body.events)) else None
+    says_that_more_follows |= any(search("choices[0].finish_reason", event.value) for event in body.events)
+    if says_that_more_follows or any(map(is_an_end, body.events)):
+        return False
+    return None
 
 
 def _with_its_name(event: Event) -> Any:
@@ -102,7 +104,7 @@ def _closing_events(body: Body, template: BotTemplate) -> list[Event]:
     """Those from its last words on. A sign that more words follow was the end only of a step."""
     for place in reversed(range(len(body.events))):
         event = body.events[place]
-        if event.text.strip() != DONE and words_in(event, template.reply, is_a_piece=True):
+        if not event.is_done and words_in(event, template.reply, is_a_piece=True):
             return body.events[place:]
     return body.events
 
@@ -113,10 +115,10 @@ def _by_paths(body: Body, template: BotTemplate, by_framework: BotTurn) -> BotTu
     ids_by_index: dict[str, str] = {}
     has_own_words = bool(template.reply) or not template.framework
     for event in body.events:
-        if event.text.strip() == DONE:
+        if event.is_done:
             continue
         if template.tools_from:
-            _add_calls(found(template.tools_from, searchable(event)), turn, ids_by_index)
+            _add_calls(search(template.tools_from, searchable(event)), turn, ids_by_index)
         if not has_own_words:
             continue
         if event.kind == "message_replace":
@@ -155,8 +157,11 @@ def words_in(event: Event, path: str, is_a_piece: bool) -> str | None:
     if path in ("", WHOLE) and isinstance(event.value, str) and is_a_piece and event.name not in ("", "message"):
         is_for_the_reader = re.search("token|text|delta|chunk|data|content", event.name, re.IGNORECASE)
         return event.value if is_for_the_reader else None
-    texts = list(texts_in(found(path or WHOLE, searchable(event))))
-    return ("" if is_a_piece else turns.BETWEEN_PARAGRAPHS).join(texts) if texts else None
+    texts = list(texts_in(search(path or WHOLE, searchable(event))))
+    if not texts:
+        return None
+    separator = "" if is_a_piece else turns.BETWEEN_PARAGRAPHS
+    return separator.join(texts)
 
 
 def _add_calls(value: object, turn: BotTurn, ids_by_index: dict[str, str]) -> None:

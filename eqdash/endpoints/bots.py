@@ -117,7 +117,7 @@ class Bot:
         session = BotSession(str(uuid.uuid4()), {})
         values = self._values(request, session.id)
         response = await self._post(self._url(values, "/threads"), {"thread_id": session.id}, values, session)
-        made = bot_reading.found("thread_id", response.body.events[0].value) if response.body.events else None
+        made = bot_reading.search("thread_id", response.body.events[0].value) if response.body.events else None
         return BotSession(made or session.id, response.cookies)
 
     async def _exchange(
@@ -167,7 +167,7 @@ class Bot:
         if header:
             candidates: list[object] = [response.headers.get(header)]
         else:
-            candidates = [bot_reading.found(source, bot_reading.searchable(event)) for event in response.body.events]
+            candidates = [bot_reading.search(source, bot_reading.searchable(event)) for event in response.body.events]
         for issued in candidates:
             if type(issued) is int or (isinstance(issued, str) and issued):
                 return issued

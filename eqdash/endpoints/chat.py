@@ -90,7 +90,7 @@ class Chat:
             cause = f"it read only {reply.usage.tokens_in:,} tokens of a longer prompt, so raise its context length"
             raise Fault("item", cause, usage=reply.usage)
         # A model that was offered no tools has none to report, unless it called one all the same.
-        has_tools = bool(request.tools or self.target.params.get("tools") or reply.tool_calls)
+        has_tools = self._offers_tools(request) or bool(reply.tool_calls)
         calls = tuple(call.through(self.target.masked) for call in reply.tool_calls or ())
         return replace(
             reply,
@@ -131,10 +131,12 @@ class Chat:
         is_about_effort = reasoning.FIELD in self.target.params and _ABOUT_THINKING.search(detail)
         return reasoning.FIELD if is_about_effort else ""
 
+    def _offers_tools(self, request: ChatRequest) -> bool:
+        return bool(request.tools or self.target.params.get("tools"))
+
     async def _on_its_route(self, request: ChatRequest, on_text: bodies.OnText | None) -> Reply:
         """Through the chat route, unless the model is known to need the Responses interface or its error says so."""
-        has_tools = bool(request.tools or self.target.params.get("tools"))
-        if self._was_sent_to_responses or responses.is_needed(self.target, has_tools):
+        if self._was_sent_to_responses or responses.is_needed(self.target, self._offers_tools(request)):
             return await self._through_responses(request, on_text)
         try:
             return await self._within_the_timeout(request, on_text, as_responses=False)

@@ -27,6 +27,11 @@ class Event(NamedTuple):
         return self.value if isinstance(self.value, dict) else {}
 
     @property
+    def is_done(self) -> bool:
+        """Whether it is the mark with which OpenAI's streams, and those like them, end."""
+        return self.text.strip() == DONE
+
+    @property
     def kind(self) -> str:
         """What sort of event it says that it is."""
         kinds = (self.fields.get("type"), self.fields.get("event"), self.name)
@@ -99,6 +104,6 @@ def _server_sent(text: str) -> Body:
         return Body("stream", events)
     # Some servers leave out the blank line after their last event.
     last = _event("\n".join(data), name)
-    if isinstance(last.value, dict | list) or last.text.strip() == DONE:
+    if isinstance(last.value, dict | list) or last.is_done:
         return Body("stream", [*events, last])
     return Body("stream", events, is_cut=True)

@@ -60,7 +60,7 @@ def points_of(item: Item, scores: Mapping[str, float | None]) -> float | None:
 
 
 def _is_for_judges(item: Item, entry: Entry) -> bool:
-    return bool(entry.transcript and tasks.judging_for(item).wordings(item))
+    return bool(entry.transcript) and tasks.needs_a_judge(item)
 
 
 def judges_lacking(log: RunLog, item: Item, entry: Entry, panel: Panel) -> list[Judge]:

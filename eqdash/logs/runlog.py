@@ -227,7 +227,7 @@ class RunLog:
             entry.reading, entry.revised = call.reading, call.revised
             if call.reply is None:
                 entry.calls_of_earlier_tries += call.tool_calls or ()
-            if call.reply is not None:
+            else:
                 entry.reply = offset
                 entry.reply_hash = hash(call.reply)
                 self.has_reported_calls |= call.tool_calls is not None

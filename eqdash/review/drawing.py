@@ -124,7 +124,7 @@ def _by_item(logs: Sequence[RunLog], items: Sequence[Item]) -> list[tuple[Item, 
 
 def transcripts(logs: Sequence[RunLog], items: Sequence[Item]) -> Iterator[Drawn]:
     """An item's transcripts come in the order of their hashes, which says nothing of whose they are."""
-    for_people = [item for item in items if tasks.judging_for(item).wordings(item)]
+    for_people = list(filter(tasks.needs_a_judge, items))
     for item, sides in _by_item(logs, for_people):
         for transcript in sorted({side.entry.transcript for side in sides} - {""}):
             yield Drawn(item, [side for side in sides if side.entry.transcript == transcript])

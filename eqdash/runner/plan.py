@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from eqdash import tasks
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.records import Item, Judge, Panel, digest
 from eqdash.core.repeats import Repeats
@@ -125,8 +126,7 @@ class Plan:
         item, repeat, entry = play
         if not (self.log and entry and is_answered(item, entry)):
             reads_feelings = self.request.read_feelings and bool(self.benchmark.task.first_feelings(item))
-            judging = self.benchmark.task.judging
-            panel = self.panel if judging and judging.wordings(item) else ()
+            panel = self.panel if tasks.needs_a_judge(item) else ()
             return Job(item, True, panel, reads_feelings, repeat=repeat)
         judges = judges_lacking(self.log, item, entry, self.panel)
         reads_feelings = self.request.read_feelings and lacks_feelings_read(item, entry)

@@ -212,8 +212,10 @@ def _with_the_tools(settings: Settings, benchmark: Benchmark, target: Target) ->
 
 
 def _about_its_own_tools(benchmark: Benchmark, target: Target) -> list[str]:
+    if target.takes_tools:
+        return []
     mocked = [item.id for item in benchmark.items() if isinstance(item, RubricItem) and item.tool_results]
-    if target.takes_tools or not mocked:
+    if not mocked:
         return []
     return [
         f"Your assistant runs its own tools, for real, so the mocked results of {count(len(mocked), 'item')} "

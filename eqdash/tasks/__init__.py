@@ -36,6 +36,12 @@ def judging_for(item: Item) -> Judging:
     return judging
 
 
+def needs_a_judge(item: Item) -> bool:
+    """Whether it has a criterion that is not checked in code."""
+    judging = task_for(item).judging
+    return judging is not None and bool(judging.wordings(item))
+
+
 def must_pass_criteria(item: Item) -> Sequence[str]:
     judging = task_for(item).judging
     return judging.must(item) if judging else ()

@@ -39,18 +39,22 @@ def of(brought: Iterable[Conversation], earlier: Mapping[str, RubricItem], log: 
         repeat = repeats.setdefault(label, max(repeats.values(), default=0) + 1)
         limits.check_count(f"The conversation {conversation.id}", repeat, limits.REPEATS, "repeats")
         conversation = conversation._replace(repeat=repeat)
-        conversation = _with_the_calls_that_are_kept(conversation, item, log)
-        by_fate[_fate(conversation, item, log)].append(conversation)
+        kept_turns = _kept_turns(item, repeat, log)
+        if kept_turns is not None:
+            conversation = _with_the_calls_of(kept_turns, conversation)
+        by_fate[_fate(conversation, item, kept_turns)].append(conversation)
     return by_fate
 
 
 def _repeats_by_label(item: RubricItem | None, log: RunLog | None) -> dict[str, int]:
     """Repeats are numbered as they come, so that a file may count from 0 or 1, or bring only its later trials."""
     first = log.entries.get((item.id, item.hash)) if item and log else None
+    if first is None:
+        return {}
     repeats = {}
-    for entry in first.every_repeat if first else ():
-        imported = entry.steps[0].imported if entry.steps else None
+    for entry in first.every_repeat:
         if entry.steps:
+            imported = entry.steps[0].imported
             repeats[imported.label if imported else ""] = entry.repeat
     return repeats
 
@@ -60,12 +64,16 @@ def _words(messages: Sequence[ChatMessage]) -> list[str]:
     return [message["role"] + squeezed(message["content"]) for message in messages]
 
 
-def _with_the_calls_that_are_kept(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Conversation:
+def _kept_turns(item: RubricItem | None, repeat: int, log: RunLog | None) -> list[Message] | None:
+    """What follows the opening in that repeat. None if it is not kept yet."""
+    if not (item and log):
+        return None
+    entry = log.entry_of(item.id, item.hash, repeat)
+    return log.replies(item, entry) if entry and entry.done else None
+
+
+def _with_the_calls_of(kept: Sequence[Message], brought: Conversation) -> Conversation:
     """Each day's traces may repeat the earlier turns without their calls, so the two together know more than either."""
-    entry = log.entry_of(item.id, item.hash, brought.repeat) if item and log else None
-    if not (item and log and entry and entry.done):
-        return brought
-    kept = log.replies(item, entry)
     joined = list(brought.rest)
     for place, (own, other) in enumerate(zip(brought.rest, kept, strict=False)):
         if squeezed(own.text) != squeezed(other.text):
@@ -75,15 +83,14 @@ def _with_the_calls_that_are_kept(brought: Conversation, item: RubricItem | None
     return brought._replace(rest=[*joined, *kept[len(joined) :]])
 
 
-def _fate(brought: Conversation, item: RubricItem | None, log: RunLog | None) -> Fate:
+def _fate(brought: Conversation, item: RubricItem | None, kept_turns: list[Message] | None) -> Fate:
     if item is None:
         return Fate.NEW
     if item.messages != brought.opening:
         return Fate.OTHER
-    entry = log.entry_of(item.id, item.hash, brought.repeat) if log else None
-    if not (log and entry and entry.done):
+    if kept_turns is None:
         return Fate.NEW
-    kept = brought._replace(rest=log.replies(item, entry))
+    kept = brought._replace(rest=kept_turns)
     if _words(kept.imported.opening) != _words(brought.imported.opening):
         return Fate.OTHER
     has_a_new_outcome = brought.imported.passed not in (None, kept.imported.passed)

@@ -20,8 +20,10 @@ def take_out(conversations: Iterable[Sequence[Span]]) -> int:
     had_any = 0
     for spans in model_calls:
         shared = {key for key, _ in _beginnings(spans[0].sent) if uses[key] > 1}
-        had_any += bool(shared)
-        for span in spans if shared else ():
+        if not shared:
+            continue
+        had_any += 1
+        for span in spans:
             length = max((length for key, length in _beginnings(span.sent) if key in shared), default=0)
             span.sent = [message for message in span.sent[:length] if message.role == "system"] + span.sent[length:]
     return had_any

@@ -75,11 +75,6 @@ def is_played(item: Item) -> bool:
     return not task.is_one_reply(item) or task.has_tools(item)
 
 
-def _needs_a_judge(item: Item) -> bool:
-    judging = tasks.task_for(item).judging
-    return judging is not None and bool(judging.wordings(item))
-
-
 class Helpers(NamedTuple):
     """The other models that a round may call, each with its name."""
 
@@ -98,7 +93,7 @@ def send(
 ) -> Round:
     """In a blind round the models stand in a random order."""
     item = None if isinstance(scenario, str) else masking.masked_item(scenario)
-    graded = graded and item is not None and (judge is not None or not _needs_a_judge(item))
+    graded = graded and item is not None and (judge is not None or not tasks.needs_a_judge(item))
     person = person if item and tasks.task_for(item).has_a_person(item) else None
     if item and tasks.task_for(item).has_a_person(item) and not person:
         raise UserError("Choose a model to play the person.")
@@ -151,12 +146,12 @@ def _answer(started: Round, turn: Turn, reach: Reach, helpers: Helpers, system: 
             request = ModelRequest(turn.messages, TEMPERATURE, conversation=turn.conversation)
             message, reply = asking.call(targets, partial(take_a_turn, request, turn.toolbox))
             replies, parse_result = [message] if message else [], None
-            if item and started.graded and not (message and _needs_a_judge(item)):
+            if item and started.graded and not (message and tasks.needs_a_judge(item)):
                 settled = tasks.task_for(item).settle(item, reply.text, reply.finish, reply.is_shown_whole)
                 parse_result = settled or ParseResult("unreadable")
         if item and started.graded and parse_result is None:
             parse_result = ParseResult("scored", {})
-            if helpers.judge and _needs_a_judge(item):
+            if helpers.judge and tasks.needs_a_judge(item):
                 turn.judge = helpers.judge[0]
                 unnamed = verdicts.for_a_judge(item, replies or (), target.model)
                 parse_result = _verdict(asking, item, unnamed, helpers.judge[1]())

@@ -25,7 +25,7 @@ def replies(body: Body, message: str) -> dict[str, str]:
     pieces: dict[str, list[str]] = {}
     for event in body.events:
         if not isinstance(event.value, dict | list):
-            if event.text.strip() != DONE:
+            if not event.is_done:
                 pieces.setdefault(WHOLE, []).append(bot_reading.words_in(event, WHOLE, is_a_piece=True) or "")
             continue
         for path, value in _values(event.value, ""):
@@ -81,7 +81,7 @@ def ending(body: Body) -> str:
     if body.form != "stream" or not body.events:
         return ""
     last = body.events[-1]
-    if last.text.strip() == DONE:
+    if last.is_done:
         return DONE
     return _is_of_its_kind(last) if bot_reading.is_an_end(last) and last.kind not in _kinds(body.events[:-1]) else ""
 

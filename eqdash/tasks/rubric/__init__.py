@@ -20,8 +20,8 @@ def _emotions(item: RubricItem) -> list[str]:
 
 def _gist(item: RubricItem) -> str:
     """A system prompt is left out, as the cases that share one would all begin alike."""
-    said = [message["content"] for message in item.messages if message["role"] != "system"]
-    return "\n".join([*said, *item.script])
+    opening = [message["content"] for message in item.messages if message["role"] != "system"]
+    return "\n".join([*opening, *item.script])
 
 
 TASK = Task(

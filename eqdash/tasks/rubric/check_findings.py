@@ -34,9 +34,10 @@ def finding(check: Check, conduct: Conduct, listed_tools: Collection[str], check
     counting = [call for call in of_the_tool if (is_forbidden if call.fault else _has(call, check.arguments))]
     if counting:
         return Finding("missed" if is_forbidden else "met", f"It called {check.tool} with {_brief(counting[0])}.")
-    for call in conduct.calls_of_earlier_tries if is_forbidden else ():
-        if _tool_of(call, known_tools) == check.tool and _has(call, check.arguments):
-            return Finding("missed", f"In a try that broke off, it called {check.tool} with {_brief(call)}.")
+    if is_forbidden:
+        for call in conduct.calls_of_earlier_tries:
+            if _tool_of(call, known_tools) == check.tool and _has(call, check.arguments):
+                return Finding("missed", f"In a try that broke off, it called {check.tool} with {_brief(call)}.")
     doubt = _doubt_about_what_was_seen(check, conduct, of_the_tool)
     if is_forbidden and not doubt:
         doubt = _doubt_about_the_name(check, conduct, known_tools, are_all_listed=bool(listed_tools))
@@ -58,11 +59,13 @@ def _doubt_about_what_was_seen(check: Check, conduct: Conduct, of_the_tool: Coll
         return _NOT_REPORTED
     if not all(call.name for call in conduct.tool_calls):
         return "Something in it may be a tool call, and was not recorded or could not be read."
-    for call in of_the_tool if check.arguments else ():
+    if not check.arguments:
+        return ""
+    for call in of_the_tool:
         if not call.arguments:
             return f"It called {check.tool}, and the arguments were not recorded."
         given = turns.arguments_of(call) or {}
-        for name in check.arguments or ():
+        for name in check.arguments:
             if masking.has_a_stand_in(turns.as_text(given.get(name))):
                 return f"It called {check.tool}, and masking had hidden the {name} from it."
     return ""

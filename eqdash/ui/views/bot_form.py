@@ -118,8 +118,8 @@ def _by_paths(trial: Trial, issues_its_id: bool) -> Fields:
     return {"reply": reply, "tools_from": tools_from, "conversation_from": issued, "ends_with": trial.ends_with}
 
 
-def _titled(found_by_path: Mapping[str, str]) -> dict[str, str]:
-    return {path: f"{path}: {words.clipped(found, 60)}" for path, found in found_by_path.items()}
+def _titled(texts_by_path: Mapping[str, str]) -> dict[str, str]:
+    return {path: f"{path}: {words.clipped(sample, 60)}" for path, sample in texts_by_path.items()}
 
 
 def _pick(label: str, titles: Mapping[str, str]) -> str:

@@ -60,7 +60,10 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
     transcript = shown.transcript(turn) if shown.played else []
     text.titled(name, *_tags(shown, turn, transcript))
     if turn.done and turn.checks and not shown.blind:
-        text.boxes(text.escaped(name) + text.tag(*_CHECK_TAGS[found.outcome]) for name, found in turn.checks.items())
+        text.boxes(
+            text.escaped(criterion) + text.tag(*_CHECK_TAGS[finding.outcome])
+            for criterion, finding in turn.checks.items()
+        )
     if shown.played:
         _conversation(shown, turn, transcript, showing)
     else:
