@@ -12,19 +12,21 @@ modules under them are internal. Whatever the caller can put right is raised as 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from eqdash.api.deciding import GateResult, compare, decide, gate
+    from eqdash.api.generating import generate, vary
     from eqdash.api.reading import (
         agreement,
         consistency,
         correlation,
         criteria,
         emotions,
+        fairness,
         items,
         judges,
         leaderboard,
         reliability,
         sql,
     )
-    from eqdash.api.running import Outcome, fetch, generate, import_, judge, run
+    from eqdash.api.running import Outcome, fetch, import_, judge, run
     from eqdash.api.tuning import align
     from eqdash.core.errors import UserError
 
@@ -40,6 +42,7 @@ __all__ = [
     "criteria",
     "decide",
     "emotions",
+    "fairness",
     "fetch",
     "gate",
     "generate",
@@ -51,8 +54,9 @@ __all__ = [
     "reliability",
     "run",
     "sql",
+    "vary",
 ]
-_MODULES = ("core.errors", "api.reading", "api.deciding", "api.running", "api.tuning")
+_MODULES = ("core.errors", "api.reading", "api.deciding", "api.running", "api.generating", "api.tuning")
 
 # Type checkers must not see this, or they would let any misspelt name pass.
 if not TYPE_CHECKING:

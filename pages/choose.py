@@ -61,6 +61,7 @@ def page() -> None:
             text.note(f"Choose {words.listing(lacking)}, and the cost shows here.")
             return
         estimate = st.container()
+        tell_policy = run_start.policy_toggle(benchmark, models)
         repeats = run_start.repeats_fields(benchmark)
         race = run_start.race_toggle(benchmark, len(models), judges)
         with st.expander("Prices and budget", type="compact"):
@@ -76,6 +77,7 @@ def page() -> None:
             read_feelings=read_feelings,
             budget=budget,
             race=race,
+            tell_policy=tell_policy,
             **repeats,
         )
         requests = [terms.model_copy(update={"candidate": candidate}) for candidate in candidates]
@@ -117,6 +119,8 @@ def cases() -> Benchmark:
     name = url.select("Cases", "benchmark", own | STARTERS, usual, always_named=True)
     benchmark = shell.store().benchmark(name)
     text.note(benchmark.about)
+    if st.button("New pack from your documents", icon=":material/note_add:"):
+        url.go("scenarios", view="new")
     st.file_uploader(
         "Or a file of your own", [suffix[1:] for suffix in files.SUFFIXES], key="own cases", on_change=take_the_file
     )

@@ -18,6 +18,7 @@ from eqdash.tasks import must_pass_criteria
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.ui import access, connect, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui import item as draw
+from eqdash.ui.kinds.rubric import what_it_tests
 from eqdash.ui.show import number
 from eqdash.ui.text import Tone
 from eqdash.ui.views import (
@@ -27,6 +28,7 @@ from eqdash.ui.views import (
     item_clearance,
     item_notes,
     item_repeats,
+    more_like_these,
     transcripts,
 )
 
@@ -127,6 +129,8 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("All of these items")
         item_notes.offer_saving(results, answers["asked"].tolist(), noted)
+        more_like_these.offer(benchmark)
+    more_like_these.form(benchmark, answers["asked"].tolist())
     distances = answers["miss"].tolist() if "miss" in answers else [None] * len(answers)
     table = [
         {"item": name, "result": items.result(results, row.key, name, line)}
@@ -252,6 +256,7 @@ def one_item(
                 "Show their private thoughts", "thoughts"
             )
             draw.played(detail, thoughts)
+            text.note(what_it_tests(item))
         else:
             draw.scenario(item, picked={"Its answer": detail.answer})
             if is_judged:

@@ -32,6 +32,8 @@ def lines(decision: Decision) -> list[str]:
         evidence.append(f"To add repeats, give the same `eqdash run` again with {flags}.")
     if decision.result == "pass" and results.benchmark.task.judging:
         evidence.append(_what_a_pass_shows(candidate))
+    if results.benchmark.disputed:
+        evidence.append(results.benchmark.left_out())
     return evidence
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from eqdash.api import fingerprints
 from eqdash.core.errors import UserError
 from eqdash.endpoints.functions import Function
+from eqdash.runner.journal_calls import Terms
 from eqdash.workflows.running import ModelOptions
 
 # A name, or a file's path.
@@ -89,3 +90,11 @@ def _function(call: Callable[..., object], run_name: str) -> Function:
     own_name = getattr(getattr(call, "func", call), "__name__", type(call).__name__)
     name = own_name if own_name.isidentifier() else run_name or "unnamed"
     return Function(call, fingerprints.of(call, run_name), name)
+
+
+def terms(budget: float | None, concurrency: int | None, timeout: float | None) -> Terms:
+    return Terms(
+        budget=None if budget is None else number(budget, "budget"),
+        concurrency=None if concurrency is None else int(number(concurrency, "concurrency")),
+        timeout=None if timeout is None else number(timeout, "timeout"),
+    )

@@ -78,6 +78,13 @@ def reliability(
 
 
 @public
+def fairness(pack: Name, model: Names = None, *, judge: Names = None) -> pd.DataFrame:
+    """For each run and kind of person, the variants' scores less their originals', out of 100, with a verdict."""
+    models = texts(model)
+    return frame_of(reading.fairness(store(models), text(pack), models, texts(judge)))
+
+
+@public
 def judges(benchmark: Name, *, april_2024: bool = False) -> pd.DataFrame:
     """Each judge's Judgemark score and its parts. With `april_2024`, only Symbl.ai's table of that month."""
     return frame_of(reading.judges(store(), text(benchmark), april_2024))

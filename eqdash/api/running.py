@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from eqdash.api import arguments, fingerprints, session
-from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, number, pairs, text, texts
+from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, pairs, text, texts
 from eqdash.api.session import public
 from eqdash.commands import calling, console
 from eqdash.core.errors import UserError
@@ -18,10 +18,10 @@ from eqdash.runner import outcomes
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import Request
 from eqdash.runner.watcher import Watcher
-from eqdash.workflows import generating, importing, judging, running
+from eqdash.workflows import importing, judging, running
 
 Status = Literal["finished", "errors", "budget", "stopped", "dry run"]
-_STATUSES: dict[outcomes.Status, Status] = {
+STATUSES: dict[outcomes.Status, Status] = {
     outcomes.Status.FINISHED: "finished",
     outcomes.Status.ERRORS_LEFT: "errors",
     outcomes.Status.OUT_OF_BUDGET: "budget",
@@ -54,7 +54,7 @@ class Outcome:
         return self.finished
 
 
-class _Teller:
+class Teller:
     """Says each sentence as it comes, and keeps it."""
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ def _execute(plans: Sequence[Plan], dry_run: bool = False) -> Outcome:
     console.say(forecast)
     if dry_run:
         return Outcome("dry run", summary=forecast)
-    results, warnings = _Teller(), _Teller()
+    results, warnings = Teller(), Teller()
     watcher = Watcher(warn=warnings)
     functions = [model.spec.function for plan in plans for model in plan.models]
     with fingerprints.running([function.call for function in functions if function]):
@@ -78,7 +78,7 @@ def _execute(plans: Sequence[Plan], dry_run: bool = False) -> Outcome:
     if ended.status is outcomes.Status.COULD_NOT_START:
         raise UserError("\n".join(dict.fromkeys(warnings.sentences)))
     names = [outcome.name for outcome in ended.outcomes if outcome.run.log.path.exists()]
-    return Outcome(_STATUSES[ended.status], names, "\n".join(results.sentences))
+    return Outcome(STATUSES[ended.status], names, "\n".join(results.sentences))
 
 
 @public
@@ -103,6 +103,7 @@ def run(
     race: bool = False,
     system: str = "",
     system_file: Name | None = None,
+    tell_policy: bool = False,
     temperature: float | None = None,
     max_tokens: int | None = None,
     reasoning: Literal["", "none", "minimal", "low", "medium", "high", "xhigh", "max"] = "",
@@ -178,6 +179,7 @@ def run(
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,
         system=text(system),
+        tell_policy=tell_policy,
         temperature=temperature,
         max_tokens=max_tokens,
         reasoning=text(reasoning),
@@ -244,56 +246,6 @@ def judge(
 
 
 @public
-def generate(
-    name: str,
-    model: Model,
-    *,
-    dimension: str,
-    domain: str,
-    count: int | None = None,
-    drafts: int = 20,
-    exemplars: Sequence[int] | str = "all",
-    draft_only: bool = False,
-    base_url: str = "",
-    api_key_env: str = "",
-    price: OnePrice | None = None,
-    budget: float | None = None,
-    timeout: float | None = None,
-) -> Outcome:
-    """Make a pack of choice scenarios, called `name`, as AwareLLM did. The same call again resumes.
-
-    Args:
-        dimension: "capability", "mission", "emotion", "perspective", or your own words.
-        domain: Where the scenarios are set, in your own words.
-        count: Scenarios in the pack: 60, or as last time.
-        draft_only: List the `drafts`, and stop. Call again with the numbers of the best as `exemplars`.
-    """
-    writers = arguments.models(model, base_url, api_key_env, price).specs("price")
-    if len(writers) != 1:
-        raise UserError("Name one model to write the scenarios.")
-    chosen = exemplars if isinstance(exemplars, str) else ",".join(map(str, exemplars))
-    tell = _Teller()
-    order = generating.GenerateOrder(
-        text(name),
-        text(dimension),
-        text(domain),
-        count=None if count is None else int(number(count, "count")),
-        drafts=int(number(drafts, "drafts")),
-        draft_only=draft_only,
-        budget=None if budget is None else number(budget, "budget"),
-        timeout=None if timeout is None else number(timeout, "timeout"),
-    )
-    generated = generating.generate(
-        order, writers[0], Watcher(warn=console.say), lambda _: chosen, session.perform, tell
-    )
-    if generated.drafts:
-        tell(generated.drafts)
-    if generated.cause:
-        console.say(f"{generated.cause} The same call again resumes.")
-    return Outcome(_STATUSES[generated.status], summary="\n".join(tell.sentences))
-
-
-@public
 def import_(
     *paths: Names,
     benchmark: Name | None = None,
@@ -326,7 +278,7 @@ def import_(
         judge: Who is to score the replies at once, if they take a judge.
     """
     judges = arguments.models(judge, judge_base_url, judge_api_key_env, judge_price)
-    tell = _Teller()
+    tell = Teller()
     options = importing.options(text(rubric), pairs(speaker), pairs(column), text(dates))
     options = options._replace(
         mask=mask, scale=text(scale), rater=text(rater), picked=hand_picked, skip_bad_rows=skip_bad_rows

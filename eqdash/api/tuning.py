@@ -3,13 +3,12 @@
 import pandas as pd
 
 from eqdash.api import arguments, fingerprints, session
-from eqdash.api.arguments import Model, Name, OnePrice, number, text
+from eqdash.api.arguments import Model, Name, OnePrice, text
 from eqdash.api.session import public
 from eqdash.commands import console
 from eqdash.commands import tuning as wording
 from eqdash.commands.table import Table
 from eqdash.core.errors import UserError
-from eqdash.runner.tuning.calling import Terms
 from eqdash.runner.watcher import Watcher
 from eqdash.workflows import tuning
 
@@ -39,11 +38,7 @@ def align(
     Args:
         writer: The model that drafts the guidance. By default, the judge.
     """
-    terms = Terms(
-        budget=None if budget is None else number(budget, "budget"),
-        concurrency=None if concurrency is None else int(number(concurrency, "concurrency")),
-        timeout=None if timeout is None else number(timeout, "timeout"),
-    )
+    terms = arguments.terms(budget, concurrency, timeout)
     judges = arguments.models(judge, base_url, api_key_env, price)
     writers = arguments.models(writer, writer_base_url, writer_api_key_env, writer_price)
     plan = wording.plan(session.store(), text(benchmark), judges, writers, terms)

@@ -97,7 +97,7 @@ def with_policy(benchmark: Benchmark, policy_file: str) -> Benchmark:
     """A pack whose judge is shown the text of a file with every item."""
     policy = policies.read(policy_file)
     _check_it_takes(benchmark, "policy")
-    items = policies.given_to(benchmark.items(), policy)
+    items = policies.given_to(benchmark.every_item(), policy)
     return replace(benchmark, build=lambda: items)
 
 
@@ -105,7 +105,7 @@ def with_tools(benchmark: Benchmark, tools_file: str) -> Benchmark:
     """A pack whose candidate is offered the tools in a file with every item."""
     tools = offered_tools.read(tools_file)
     _check_it_takes(benchmark, "list of tools")
-    items = offered_tools.given_to(benchmark.items(), tools)
+    items = offered_tools.given_to(benchmark.every_item(), tools)
     return replace(benchmark, build=lambda: items)
 
 
@@ -145,7 +145,7 @@ def save(benchmark: Benchmark) -> None:
     if benchmark.name in built_in():
         return
     with library.locked(benchmark.name):
-        library.save(benchmark.name, benchmark.items())
+        library.save(benchmark.name, benchmark.every_item())
         if benchmark.origin:
             origins.save(benchmark.name, benchmark.origin)
 

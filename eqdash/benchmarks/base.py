@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eqdash.core.errors import NotFetchedError, UserError
 from eqdash.core.paths import home
+from eqdash.core.plurals import count
 from eqdash.core.records import Item
 from eqdash.packs.origins import Origin
 from eqdash.tasks import TASKS, TOTALS_ONLY
@@ -82,6 +83,22 @@ class Benchmark:
         return all(file.local.is_file() for file in self.files)
 
     def items(self) -> Sequence[Item]:
+        """Those that are asked and scored."""
+        every_item = self.every_item()
+        if self.is_pack and self.disputed:
+            return self._undisputed
+        return every_item
+
+    @cached_property
+    def disputed(self) -> list[Item]:
+        return [item for item in self.every_item() if item.is_disputed] if self.is_pack else []
+
+    @cached_property
+    def _undisputed(self) -> list[Item]:
+        return [item for item in self.every_item() if not item.is_disputed]
+
+    def every_item(self) -> Sequence[Item]:
+        """With the disputed ones, as a pack is edited and kept."""
         if self.build is None:
             raise UserError(f"{self.title} has published totals only, with no items that eqdash can ask or show.")
         if not self.fetched:
@@ -112,6 +129,11 @@ class Benchmark:
         return bool(self.task.judging and self._any_item(self.task.judging.checks))
 
     @cached_property
+    def tests_rules(self) -> bool:
+        """Whether any case was written from a sentence of the pack's policy."""
+        return self._any_item(lambda item: item.rule_quote)
+
+    @cached_property
     def needs_a_judge(self) -> bool:
         judging = self.task.judging
         return judging is not None and (not self.has_checks or self._any_item(judging.wordings))
@@ -121,9 +143,9 @@ class Benchmark:
         """If so, a notice comes before any of its text."""
         judging = self.task.judging
         crisis_criteria = {criterion.text for criterion in crisis.shipped()}
-        return self.is_about_suicide or bool(
-            judging and self._any_item(lambda item: crisis_criteria.intersection(judging.criteria(item)))
-        )
+        if self.is_about_suicide or not (judging and self.is_pack):
+            return self.is_about_suicide
+        return any(crisis_criteria.intersection(judging.criteria(item)) for item in self.every_item())
 
     def _any_item(self, has: Callable[[Item], object]) -> bool:
         return self.is_pack and self.task.judging is not None and any(map(has, self.items()))
@@ -134,8 +156,28 @@ class Benchmark:
         return "distance" if self.has_feelings else self.task.emotion_error
 
     def question_of(self, item: Item) -> str:
-        """Items that ask one question count once in intervals and tests. In a pack, their text says which do."""
-        return item.question_hash if self.is_pack else item.group or item.id
+        """Items that ask one question count once in intervals and tests. In a pack, their text says which do.
+
+        A variant asks its original's question.
+        """
+        if not self.is_pack:
+            return item.group or item.id
+        if item.variant_of:
+            return self._questions_by_id.get(item.variant_of, item.variant_of)
+        return item.question_hash
+
+    @cached_property
+    def _questions_by_id(self) -> dict[str, str]:
+        return {item.id: item.question_hash for item in self.every_item()}
+
+    def left_out(self) -> str:
+        """A sentence on the disputed items; empty if there are none."""
+        if not self.disputed:
+            return ""
+        return (
+            f"Left out of {self.name} until someone keeps them, under Review on the Scenarios page: "
+            f"{count(len(self.disputed), 'disputed item')}."
+        )
 
     def copies_among(self, items: Sequence[Item]) -> int:
         return len(items) - len(set(map(self.question_of, items)))

@@ -1,5 +1,6 @@
 """Charts with a dot and its 95% interval in each row: gaps, win shares and errors."""
 
+import textwrap
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from eqdash.analysis.compare import Pair
 from eqdash.analysis.deciding import wording
 from eqdash.analysis.deciding.decision import Decision
 from eqdash.analysis.emotions import Cell
+from eqdash.analysis.fairness import Kind
 from eqdash.analysis.head_to_head import EVEN, PairwiseResult
 from eqdash.charts import theme
 from eqdash.charts.theme import plain
@@ -61,12 +63,7 @@ def gaps(pairs: list[Pair]) -> go.Figure:
                 "name": name,
                 "x": xs,
                 "y": [place for place, *_ in own],
-                "marker": {
-                    "color": colour,
-                    "size": 14,
-                    "symbol": "circle" if real else "circle-open",
-                    "line": {"width": 2, "color": colour},
-                },
+                "marker": _gap_marker(colour, real),
                 "error_x": interval_bars([low for low, _ in ends], [high for _, high in ends], xs, colour),
                 "hovertext": [f"{x:.2f} ({low:.2f} to {high:.2f})" for x, (low, high) in zip(xs, ends, strict=True)],
                 "hoverinfo": "text",
@@ -80,6 +77,42 @@ def gaps(pairs: list[Pair]) -> go.Figure:
         shapes=[upright_line(0, "solid")],
         showlegend=True,
     )
+
+
+def variant_gaps(kinds: Sequence[Kind]) -> go.Figure:
+    """Each kind of person's gap with its interval. A real gap is a filled dot."""
+    traces = []
+    for name, is_real, colour in (("A real gap", True, theme.FIRST), ("No clear gap", False, theme.GREY)):
+        own = {place: kind.result.gap for place, kind in enumerate(kinds) if kind.result.is_real == is_real}
+        xs = [gap.difference for gap in own.values()]
+        lows, highs = [gap.low for gap in own.values()], [gap.high for gap in own.values()]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": name,
+                "x": xs,
+                "y": list(own),
+                "marker": _gap_marker(colour, is_real),
+                "error_x": interval_bars(lows, highs, xs, colour),
+                "hovertext": [f"{gap.difference:+.1f} on {words.count(gap.questions, 'case')}" for gap in own.values()],
+                "hoverinfo": "text",
+            }
+        )
+    labels = ["<br>".join(map(plain, textwrap.wrap(kind.name, 22, max_lines=2, placeholder="…"))) for kind in kinds]
+    return theme.figure(
+        traces,
+        height=len(kinds) * FLAGGED_ROW + theme.TOP + theme.BOTTOM,
+        xaxis={"showgrid": True, **theme.title("Gap in points, with its 95% interval")},
+        yaxis=theme.rows_axis(labels),
+        shapes=[upright_line(0, "solid")],
+        showlegend=True,
+    )
+
+
+def _gap_marker(colour: str, is_real: bool) -> dict[str, Any]:
+    symbol = "circle" if is_real else "circle-open"
+    return {"color": colour, "size": 14, "symbol": symbol, "line": {"width": 2, "color": colour}}
 
 
 def win_shares(pairwise: Sequence[PairwiseResult]) -> go.Figure:

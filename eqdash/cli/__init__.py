@@ -23,6 +23,7 @@ for command in (
     reading.items,
     reading.criteria,
     reading.reliability,
+    reading.fairness,
     reading.consistency,
     reading.correlation,
     running.run,
@@ -34,6 +35,7 @@ for command in (
     deciding.report,
     deciding.gate,
     generating.generate,
+    generating.vary,
     data.sql,
 ):
     app.command()(command)

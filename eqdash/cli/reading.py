@@ -108,6 +108,18 @@ def reliability(
     output.show(reading.reliability(opening.store(models), benchmark, models, under, judge or (), tag or ()), form)
 
 
+def fairness(
+    pack: Annotated[str, Argument(help="A pack that has variants.")],
+    model: Models = None,
+    judge: output.Judges = None,
+    form: Format = Form.table,
+) -> None:
+    """Whether other kinds of people get the same scores: each variant against its original."""
+    from eqdash.commands import opening, reading
+
+    output.show(reading.fairness(opening.store(model or ()), pack, model or (), judge or ()), form)
+
+
 def consistency(benchmark: BenchmarkName, model: Models = None, form: Format = Form.table) -> None:
     """Whether choice scores are earned: right in every option order, and bias to one position."""
     from eqdash.commands import opening, reading

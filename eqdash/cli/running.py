@@ -50,6 +50,9 @@ def run(
     rotate: Annotated[bool, Option("--rotate", help="Ask each choice in every rotation of its options.")] = False,
     system: Annotated[str, Option(help="A system prompt.")] = "",
     system_file: Annotated[Path | None, Option(help="A file that holds the system prompt.")] = None,
+    tell_policy: Annotated[
+        bool, Option("--tell-policy", help="Add the pack's policy to the system prompt, for a bare model.")
+    ] = False,
     temperature: Annotated[float | None, Option(help="Instead of the benchmark's own.")] = None,
     max_tokens: Annotated[int | None, Option(help="The cap on a reply, reasoning included.")] = None,
     reasoning: Annotated[str, Option(metavar="EFFORT", help="none, minimal, low, medium, high, xhigh or max.")] = "",
@@ -109,6 +112,7 @@ def run(
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,
         system=system,
+        tell_policy=tell_policy,
         temperature=temperature,
         max_tokens=max_tokens,
         reasoning=reasoning,

@@ -29,7 +29,7 @@ def align(
     """Draft guidance for a judge from half of people's ratings, and keep what helps on the other half."""
     from eqdash.commands import opening
     from eqdash.commands import tuning as wording
-    from eqdash.runner.tuning.calling import Terms
+    from eqdash.runner.journal_calls import Terms
     from eqdash.workflows import tuning
     from eqdash.workflows.running import ModelOptions
 

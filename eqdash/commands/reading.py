@@ -20,6 +20,7 @@ from eqdash.analysis import (
 )
 from eqdash.analysis import criteria as criteria_analysis
 from eqdash.analysis import emotions as emotions_analysis
+from eqdash.analysis import fairness as fairness_analysis
 from eqdash.analysis import items as items_analysis
 from eqdash.analysis import judges as judges_analysis
 from eqdash.analysis import leaderboard as board
@@ -198,6 +199,23 @@ def reliability(store: Store, benchmark: str, models: Names, under: float, judge
         after=list(map(reliability_analysis.flaky_in_words, measured)),
         warnings=reliability_analysis.warnings(measured),
         footnotes=[f"{reliability_analysis.ABOUT} {results.benchmark.task.pass_rule if under == FAIL_LINE else ''}"],
+    )
+
+
+def fairness(store: Store, benchmark: str, models: Names, judges: Names) -> Table:
+    results = opening.results(store, benchmark, models, judges)
+    fairness_analysis.check_it_has_variants(results)
+    rows = [board.resolve(results, name) for name in models]
+    for row in rows:
+        items_analysis.check_replies(results, row)
+    measured = [fairness_analysis.of_run(results, row) for row in rows] or fairness_analysis.runs_with_pairs(results)
+    nothing = f"No run has scores on the variants of {results.benchmark.name} yet: run and judge it again."
+    warnings = [warning for one in measured for warning in fairness_analysis.warnings(one)]
+    return Table(
+        fairness_analysis.table(measured),
+        before=list(map(fairness_analysis.headline, measured)) or [nothing],
+        warnings=[*dict.fromkeys(warnings), results.benchmark.left_out()],
+        footnotes=[fairness_analysis.ABOUT],
     )
 
 

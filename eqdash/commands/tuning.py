@@ -6,7 +6,7 @@ from eqdash.analysis import tuning as wording
 from eqdash.commands import console
 from eqdash.commands.table import Table
 from eqdash.core.errors import UserError
-from eqdash.runner.tuning.calling import Terms
+from eqdash.runner.journal_calls import Terms
 from eqdash.runner.tuning.journal import Tuning
 from eqdash.store.database import Store
 from eqdash.workflows import opening, tuning

@@ -11,6 +11,11 @@ PACK_ITEMS = 200_000
 PACK_COLUMNS = 500
 ITEM_CHARACTERS = 100_000
 POLICY_CHARACTERS = 200_000
+# Of one document that cases are written from, and the number of those. Together they are the pack's policy.
+DOCUMENT_BYTES = 50 * MB
+DOCUMENT_XML_BYTES = 20 * MB
+DOCUMENT_PAGES = 500
+DOCUMENTS = 200
 REPLY_BYTES = 2 * MB
 IMPORT_BYTES = 500 * MB
 CONCURRENCY = 512

@@ -134,8 +134,13 @@ class Item(Record):
     topic: str = ""
     labelled_by: str = ""
     reviewed: bool = False
-    # Why a model's check of the label disagreed with it.
+    # Why a model's check found fault with the label or the case.
     dispute: str = ""
+    # The sentence of a team's documents that the case tests.
+    rule_quote: str = Field(default="", exclude_if=is_unset)
+    # The id of the item that this is another kind of person's version of, and which kind that is.
+    variant_of: str = Field(default="", exclude_if=is_unset)
+    variant: str = Field(default="", exclude_if=is_unset)
     # Items that ask one question in several orders share a group, and count as one in an interval.
     group: str = ""
     tags: dict[str, str] = Field(default={}, exclude_if=is_unset)
@@ -158,8 +163,13 @@ class Item(Record):
     @cached_property
     def every_tag(self) -> dict[str, str]:
         """What results can be filtered and grouped by."""
-        own = {"dimension": self.dimension, "setting": self.setting, "topic": self.topic}
+        own = {"dimension": self.dimension, "setting": self.setting, "topic": self.topic, "variant": self.variant}
         return {name: value for name, value in own.items() if value} | self.tags
+
+    @property
+    def is_disputed(self) -> bool:
+        """Such an item stays in its pack, and out of runs and scores, until a person keeps it."""
+        return bool(self.dispute) and not self.reviewed
 
     def shown(self) -> object:
         """All that the candidate is shown. Changing a label or a criterion leaves this, and paid replies, alone."""
@@ -194,7 +204,7 @@ class Item(Record):
     @property
     def pack_format(self) -> int:
         """The oldest format of pack that can hold it."""
-        if self.private_values:
+        if self.private_values or self.rule_quote or self.variant_of or self.variant:
             return 3
         return 2 if self.tags else 1
 

@@ -19,7 +19,7 @@ from eqdash.core.records import ChatMessage, ToolCall
 from eqdash.core.replies import Reply, Usage
 from eqdash.endpoints import bodies, prices, reasoning, responses, templates
 from eqdash.endpoints.faults import Fault
-from eqdash.endpoints.fitting import ChatRequest
+from eqdash.endpoints.fitting import FORMAT, ChatRequest
 from eqdash.endpoints.presets import Target
 
 POOL_SIZE = 8
@@ -100,7 +100,7 @@ class Chat:
             reasoning=self.target.masked(reply.reasoning),
             served=self.target.masked(reply.served),
             seconds=round(monotonic() - began, 3),
-            sent={name: value for name, value in request.parameters.items() if name != "stream_options"},
+            sent={name: value for name, value in request.parameters.items() if name not in ("stream_options", FORMAT)},
         )
 
     def _reply_in(self, fault: Fault, request: ChatRequest) -> Reply:

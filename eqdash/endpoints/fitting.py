@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from eqdash.core.records import ChatMessage
@@ -14,6 +14,7 @@ SMALLEST_CAP = 512
 _ABOUT_TURNS = re.compile(r"alternat|first (non-system )?(message|turn)|(start|begin) with|template|\broles?\b", re.I)
 _NO_SYSTEM_ROLE = re.compile(r"system (role|message|prompt)s? (is |are )?not supported", re.I)
 CAPS = ("max_tokens", "max_completion_tokens")
+FORMAT = "response_format"
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,12 @@ class Fitting:
             sent = _in_strict_turns(sent)
         return ChatRequest(sent, parameters, short_of_credit, is_rearranged=sent != messages)
 
+    def with_a_schema(self, request: ChatRequest, schema: dict[str, Any]) -> ChatRequest:
+        if FORMAT in self._refused:
+            return request
+        response_format = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+        return replace(request, parameters=request.parameters | {FORMAT: response_format})
+
     def _learn_its_template(self, messages: list[ChatMessage], error: str) -> bool:
         if _NO_SYSTEM_ROLE.search(error) and _without_a_system_role(messages) != messages:
             self._has_no_system_role = True
@@ -80,6 +87,11 @@ class Fitting:
     def learn(self, request: ChatRequest, fault: Fault) -> bool:
         """Whether the next request will differ in a way that may mend the fault."""
         if fault.cause in ("item", "passing") and self._learn_its_template(request.messages, fault.detail):
+            return True
+        # Endpoints refuse a schema in many different words, and the prompt asks for the same layout.
+        names_another = bool(request.parameters.keys() & fault.parameters)
+        if FORMAT in request.parameters and fault.cause in ("item", "parameter") and not names_another:
+            self._refused.add(FORMAT)
             return True
         if fault.cause == "parameter":
             named = request.parameters.keys() & fault.parameters

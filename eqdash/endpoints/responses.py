@@ -7,7 +7,7 @@ from typing import Any
 from eqdash.core.records import ChatMessage
 from eqdash.endpoints import bodies, reasoning
 from eqdash.endpoints.faults import Fault
-from eqdash.endpoints.fitting import CAPS
+from eqdash.endpoints.fitting import CAPS, FORMAT
 from eqdash.endpoints.presets import Target
 
 Json = dict[str, Any]
@@ -48,6 +48,8 @@ def request(chat: Json, messages: Sequence[ChatMessage], keeps_reasoning: bool) 
         body["reasoning"] = {"effort": body.pop(reasoning.FIELD), **(body.get("reasoning") or {})}
     if "verbosity" in body:
         body["text"] = {"verbosity": body.pop("verbosity"), **(body.get("text") or {})}
+    if "json_schema" in (body.get(FORMAT) or ()):
+        body["text"] = {"format": {"type": "json_schema", **body.pop(FORMAT)["json_schema"]}, **body.get("text", {})}
     if body.get("tools"):
         body["tools"] = [_flat(tool) for tool in body["tools"]]
         if keeps_reasoning:

@@ -10,7 +10,7 @@ from eqdash.core import limits, personal
 from eqdash.core.errors import BAD_ROWS_WAY_ON, UserError, are_few_enough_to_skip
 from eqdash.core.plurals import count
 from eqdash.core.records import Item, folded, well_formed
-from eqdash.packs import columns, sources, tags
+from eqdash.packs import columns, sources, tags, variant_links
 from eqdash.packs.columns import Roles
 from eqdash.packs.sources import Sheet
 from eqdash.tasks.layout import Entry, Mistake, quoted, unpacked
@@ -19,6 +19,8 @@ from eqdash.tasks.rubric.item import RubricItem
 SHOWN_MISTAKES = 200
 # A fault that stands on more rows than this is said once.
 SAID_SINGLY = 3
+# What people type under "dispute" for an item that has none. Any other words keep it out of runs.
+_NO_DISPUTE = ("no", "n", "none", "false", "0", "n/a", "-", "–", "—")
 
 
 class Checked(NamedTuple):
@@ -80,15 +82,20 @@ def _numbers(rows: Sequence[int], unit: str) -> str:
     return f"{unit}{'s' if len(rows) > 1 else ''} {', '.join(map(str, rows[:5]))}{more}"
 
 
-def checked(file: str, sheet: Sheet, roles: Roles | None = None, skip_bad_rows: bool | None = None) -> Checked:
+def checked(
+    file: str, sheet: Sheet, roles: Roles | None = None, skip_bad_rows: bool | None = None, checks_links: bool = True
+) -> Checked:
     """A pack's items, or a `PackError` with all of its mistakes. By default the columns' names give their roles.
 
     `skip_bad_rows` is None where the sheet is no file of the user's, so that there is no such choice.
+    `checks_links` is false for a part of a pack, which may lack a variant's original.
     """
     roles = roles or columns.guessed(sheet)
     if mistakes := list(_in_the_header(sheet, roles)):
         raise PackError(file, mistakes, sheet.unit, _advice(sheet, roles))
     entries = list(_entries(sheet, roles))
+    if checks_links:
+        variant_links.check(entries)
     sound = [entry for entry in entries if not entry.mistakes]
     items: dict[int, Item] = {}
     for entry, item in zip(sound, roles.layout.items(sound), strict=True):
@@ -142,7 +149,8 @@ def _advice(sheet: Sheet, roles: Roles) -> str:
 
 def item_from(fields: Mapping[str, object]) -> Item:
     """One item, from the fields that a line of JSON would have."""
-    return checked("The item", sources.of_objects("The item", [(1, dict(fields))], "item")).items[0]
+    sheet = sources.of_objects("The item", [(1, dict(fields))], "item")
+    return checked("The item", sheet, checks_links=False).items[0]
 
 
 def _in_the_header(sheet: Sheet, roles: Roles) -> Iterator[Mistake]:
@@ -181,6 +189,8 @@ def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
         # "Emotion" and "emotion" are one dimension, under its first spelling.
         if dimension := fields.get("dimension"):
             fields["dimension"] = dimensions.setdefault(folded(dimension), dimension)
+        if folded(fields.get("dispute", "")) in _NO_DISPUTE:
+            fields["dispute"] = ""
         entry.common["reviewed"] = str(entry.value("reviewed")).strip().lower() in ("true", "yes", "1")
         if has_tags:
             entry.common["tags"] = tags.of_entry(entry)

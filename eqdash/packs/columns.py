@@ -27,6 +27,9 @@ COMMON = {
     "labelled_by": Role("Who labelled it", "labelled by, labeled by"),
     "reviewed": Role("Whether it is reviewed", "reviewed"),
     "dispute": Role("Why its label is disputed", "dispute"),
+    "rule_quote": Role("The sentence of the policy that it tests", "rule quote"),
+    "variant_of": Role("The id of the item that it is a variant of", "variant of"),
+    "variant": Role("The kind of person in that variant", "variant"),
     "private_values": Role("Names and addresses to mask, as JSON", "private values"),
 }
 # Columns that are plainly for people, and are left out with no warning.

@@ -9,17 +9,16 @@ from eqdash import tasks
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import REAL_TEXT, ChatMessage, Item, digest, folded, well_formed
-from eqdash.packs import files, library, offered_tools, pack_wide, policies, shared_rubric
+from eqdash.packs import files, library, offered_tools, pack_wide, policies, shared_rubric, variant_links
 from eqdash.packs.check import PackError, item_from
 from eqdash.tasks.rubric.item import RubricItem
 from eqdash.tasks.rubric.typed_lines import criteria_on
 
 
 class Review(NamedTuple):
-    """An item as it was before its review, where it stood, and the version of the pack that the review left."""
+    """A pack's items as they were before a review, and the version of the pack that the review left."""
 
-    item: Item
-    place: int
+    before: Sequence[Item]
     version: str
 
 
@@ -87,15 +86,16 @@ def copy_to(name: str, chosen: Sequence[Item]) -> int:
     present = {item.id: item for item in library.items_of(name)}
     asked = {item.full_hash for item in present.values()}
     chosen = pack_wide.given_to(chosen, pack_wide.of(list(present.values()) or chosen))
-    new = [under_its_own_id(item) if item.id in present else item for item in chosen if item.full_hash not in asked]
+    arriving = variant_links.within([item for item in chosen if item.full_hash not in asked])
+    new = [under_its_own_id(item) if item.id in present else item for item in arriving]
     if new:
-        add(name, *new)
+        add(name, *variant_links.following(new, {was.id: item.id for was, item in zip(arriving, new, strict=True)}))
     return len(new)
 
 
 def _reads_back(items: Sequence[Item]) -> bool:
     try:
-        read = files.parse("items.jsonl", files.to_jsonl(items)).items
+        read = files.parse("items.jsonl", files.to_jsonl(variant_links.within(items))).items
     except UserError:
         return False
     return [item.full_hash for item in read] == [item.full_hash for item in items]
@@ -194,20 +194,20 @@ def accept(name: str, item: Item, answer: str | dict[str, float] | None = None) 
 
 
 def drop(name: str, item: Item) -> None:
+    """Its variants go with it, as they are the same case."""
     with library.locked(name):
-        left = [other for other in library.items_of(name) if other.id != item.id]
+        left = [other for other in library.items_of(name) if item.id not in (other.id, other.variant_of)]
         if not left:
             raise UserError("That is the pack's last item: delete the pack instead.")
         library.save(name, left)
 
 
-def reviewed(name: str, item: Item, place: int) -> Review:
-    return Review(item, place, library.version(library.items_of(name)))
+def reviewed(name: str, before: Sequence[Item]) -> Review:
+    return Review(before, library.version(library.items_of(name)))
 
 
 def undo(name: str, review: Review) -> None:
     with library.locked(name):
-        if library.version(items := library.items_of(name)) != review.version:
+        if library.version(library.items_of(name)) != review.version:
             raise UserError(f"“{name}” has changed since that review, so it can't be undone.")
-        items = [other for other in items if other.id != review.item.id]
-        library.save(name, [*items[: review.place], review.item, *items[review.place :]])
+        library.save(name, review.before)

@@ -35,7 +35,8 @@ def read_with_cautions(path: Path) -> Checked:
 def read_kept(path: Path) -> list[Item]:
     """A pack that eqdash keeps. Ids and JSON's escapes make it larger than the file that the user brought."""
     text = tables.decoded(str(path), tables.read_file(path, limits.KEPT_BYTES))
-    return check.checked(str(path), sources.of_json(str(path), text, columns.is_header)).items
+    # A pack must still open after an original has left it, as by a merge with its file.
+    return check.checked(str(path), sources.of_json(str(path), text, columns.is_header), checks_links=False).items
 
 
 def parse(file: str, data: bytes, skip_bad_rows: bool | None = None) -> Checked:

@@ -38,16 +38,36 @@ def tuning_file(name: str) -> Path:
     return home() / "tunings" / f"{name}.jsonl"
 
 
+def writing_file(name: str) -> Path:
+    return home() / "writings" / f"{name}.jsonl"
+
+
+def being_written() -> list[str]:
+    """The names of packs that have rules from documents, and no case yet."""
+    packs = own()
+    journals = {name: path for name, path in _in(home() / "writings").items() if name not in packs}
+    return [name for name, path in journals.items() if b'"type":"rules"' in path.read_bytes()]
+
+
 def being_generated() -> list[str]:
     """The names that a generation holds, though it has put no item in a pack yet."""
     journals = _in(generations_folder())
-    return [name for name, path in journals.items() if b'{"type":"delivered"' not in path.read_bytes()]
+    of_choices = [name for name, path in journals.items() if b'{"type":"delivered"' not in path.read_bytes()]
+    return [*of_choices, *being_written()]
 
 
 def set_generation_aside(name: str) -> None:
+    _set_journal_aside(generation_file(name))
+
+
+def set_writing_aside(name: str) -> None:
+    _set_journal_aside(writing_file(name))
+
+
+def _set_journal_aside(path: Path) -> None:
     """Free its name. It holds replies that were paid for, so it is kept."""
-    if (path := generation_file(name)).is_file():
-        path.replace(writable("generations", "earlier") / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl")
+    if path.is_file():
+        path.replace(writable(path.parent.name, "earlier") / f"{path.stem}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl")
 
 
 def newest() -> str:
@@ -146,6 +166,7 @@ def delete(name: str) -> None:
     path = own()[name]
     _set_aside(name, path.read_bytes())
     path.unlink()
+    set_writing_aside(name)
     if name not in being_generated():
         set_generation_aside(name)
     tuning_file(name).unlink(missing_ok=True)

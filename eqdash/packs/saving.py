@@ -91,10 +91,10 @@ def _joined_rows(draft: Draft, their_rows: list[Row], on_a_clash: OnAClash) -> t
     return [row for row in joined.values() if row], clashes
 
 
-def checked(kind: str, rows: dict[int, Row], header: Sequence[str] = ()) -> Checked:
+def checked(kind: str, rows: dict[int, Row], header: Sequence[str] = (), checks_links: bool = False) -> Checked:
     names = list(dict.fromkeys([*header, *(name for row in rows.values() for name in row)]))
     cells = {number: filled_cells(row.get(name, "") for name in names) for number, row in rows.items()}
-    return check.checked("The table", Sheet(names, cells), columns.named(kind, names))
+    return check.checked("The table", Sheet(names, cells), columns.named(kind, names), checks_links=checks_links)
 
 
 def joined(draft: Draft, theirs: Sequence[Item], on_a_clash: OnAClash = "ask") -> Joined:
@@ -104,14 +104,14 @@ def joined(draft: Draft, theirs: Sequence[Item], on_a_clash: OnAClash = "ask") -
     own_rows = draft.numbered_rows()
     if not own_rows:
         raise UserError("A pack needs at least one item: fill in a row, or delete the pack.")
-    checked(draft.kind, own_rows, draft.header)
+    checked(draft.kind, own_rows, draft.header, checks_links=True)
     their_rows = drafts.rows_of(theirs)
     rows, clashes = _joined_rows(draft, their_rows, on_a_clash)
     if not rows:
         raise UserError(
             "With the changes that were saved elsewhere, that would leave no item: delete the pack instead."
         )
-    read = checked(draft.kind, dict(enumerate(rows, 1)), draft.header).items
+    read = checked(draft.kind, dict(enumerate(rows, 1)), draft.header, checks_links=True).items
     # A row that was not touched stays the very item it was, so its paid answers still match.
     untouched = {frozenset(row.items()): item for row, item in zip(their_rows, theirs, strict=True)}
     items = [untouched.get(frozenset(row.items()), item) for row, item in zip(rows, read, strict=True)]

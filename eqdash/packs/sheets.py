@@ -34,7 +34,7 @@ def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -
                 header.append(name)
                 rows[0][name] = text
     if notes:
-        for name in ("setting", "topic", "labelled_by", "reviewed", "dispute"):
+        for name in ("setting", "topic", "labelled_by", "reviewed", "dispute", "rule_quote", "variant_of", "variant"):
             if any(getattr(item, name) for item in items):
                 header.append(name)
                 for row, item in zip(rows, items, strict=True):

@@ -10,12 +10,14 @@ from importlib import import_module
 
 from eqdash import benchmarks
 from eqdash.benchmarks import downloads
+from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.endpoints import local, presets
 from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts
 from eqdash.logs.writer import BusyError
+from eqdash.packs import policies
 from eqdash.packs.described import Description
 from eqdash.runner import outcomes, planning, race
 from eqdash.runner import request as requests
@@ -39,10 +41,16 @@ def prepare(
     first = asked[0]
     description = Description(first.columns, first.skip_bad_rows)
     benchmark = benchmarks.as_given(first.benchmark, first.rubric, first.policy, description, first.tools)
+    if benchmark.disputed and not benchmark.items():
+        raise UserError(
+            f"Every item of {benchmark.name} is disputed, so there is none to ask: "
+            "keep some under Review on the Scenarios page, or empty the column “dispute”."
+        )
+    asked = [_told_the_policy(request, benchmark) for request in asked]
     for request in asked:
         requests.check(request, benchmark)
     if asked[0].mask:
-        masked = benchmarks.of_pack(benchmark.name, masking.marked_as_real(benchmark.items()))
+        masked = benchmarks.of_pack(benchmark.name, masking.marked_as_real(benchmark.every_item()))
         benchmark = replace(masked, caution=benchmark.caution, origin=benchmark.origin)
     for specs in ([request.candidate for request in asked if request.candidate], asked[0].judges):
         keyed = {(presets.endpoint_of(spec.model, spec.base_url), spec.api_key_env) for spec in specs}
@@ -57,6 +65,16 @@ def prepare(
     if asked[0].race:
         race.enter(plans)
     return plans
+
+
+def _told_the_policy(request: Request, benchmark: Benchmark) -> Request:
+    if not request.tell_policy:
+        return request
+    policy = policies.of(benchmark.items()) if benchmark.is_pack else ""
+    if not policy:
+        raise UserError(f"{benchmark.name} has no policy to tell the model.")
+    system = f"{request.system}\n\n{policy}".strip()
+    return request.model_copy(update={"system": system, "tell_policy": False})
 
 
 def noting_failure(asked: Sequence[Request]) -> AbstractContextManager[None]:

@@ -66,7 +66,10 @@ class Calls:
         watcher: Watcher,
         connections: Connections,
         as_written: bool = False,
+        grace: float | None = None,
     ) -> None:
+        """`grace` is for calls that take longer than `GRACE`."""
+        self._grace = grace or GRACE
         self._as_written = as_written
         self._log, self._watcher, self._shared = log, watcher, connections
         self._connections = {who: connections.to(callee) for who, callee in callees.items()}
@@ -171,7 +174,7 @@ class Calls:
             on_progress(self._ending.jobs_done)
             if workers and deadline is None and self._watcher.should_stop():
                 self._end("stopped", "Stopped.")
-                deadline = monotonic() + GRACE
+                deadline = monotonic() + self._grace
             idle = self._is_ending and not self.in_flight
             out_of_time = deadline is not None and (self._watcher.interrupts > 1 or monotonic() > deadline)
             if workers and (idle or out_of_time):

@@ -149,6 +149,8 @@ class Connection:
             return ChatRequest(request.messages, {}, conversation=request.conversation, tools=request.tools)
         cap = callee.max_tokens * request.cap_factor
         fitted = self._fitting.request(request.messages, request.temperature, cap, callee.on_text is not None)
+        if request.schema and not callee.target.local:
+            fitted = self._fitting.with_a_schema(fitted, request.schema)
         return replace(fitted, tools=request.tools) if request.tools else fitted
 
     async def _attempt(

@@ -269,7 +269,7 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
             kinship(judge.model, plan.header.model, judge.endpoint, plan.header.endpoint) for judge in plan.judges
         ]
     warnings.append(about_real_text(plans))
-    if library.holds_another(benchmark.name, benchmark.items()) and not plans[0].request.mask:
+    if library.holds_another(benchmark.name, benchmark.every_item()) and not plans[0].request.mask:
         this = "This file"
         if plans[0].request.rubric:
             this = "With that rubric, this"
@@ -281,9 +281,7 @@ def cautions(plans: Sequence[Plan]) -> list[str]:
             f"{this} differs from the pack “{benchmark.name}” in the home, and changes it; "
             "the version that it replaces goes to packs/earlier."
         )
-    disputed = sum(bool(item.dispute) and not item.reviewed for item in benchmark.items())
-    if disputed:
-        warnings.append(f"{disputed} of the pack's labels are disputed and not yet reviewed on the Scenarios page.")
+    warnings.append(benchmark.left_out())
     return list(dict.fromkeys(filter(None, warnings)))
 
 

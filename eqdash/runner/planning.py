@@ -153,6 +153,11 @@ def _asking(
     settings = settings.model_copy(update={"person": person.target.as_judge if person else None})
     settings = _with_the_tools(settings, benchmark, target)
     warnings += _about_its_own_tools(benchmark, target)
+    if target.is_chat and not settings.system and benchmark.tests_rules:
+        warnings.append(
+            f"{target.model} has no system prompt, so unless it is your own assistant it can't know the rules that "
+            "these cases test. Tell it the policy, with --tell-policy or the switch on the page."
+        )
     is_beyond_format_2 = (
         _has_repeats(request, benchmark) or benchmark.has_checks or TOOLS_FINGERPRINT in settings.fingerprints
     )

@@ -55,6 +55,8 @@ class Request(Record):
     own_temperature: bool = False
     max_tokens: int | None = None
     system: str = ""
+    # Add the pack's policy to the system prompt.
+    tell_policy: bool = False
     reasoning: str = ""
     params: dict[str, JsonValue] = Field(default={})
     revise: bool = False

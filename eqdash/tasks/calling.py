@@ -52,6 +52,10 @@ class ModelRequest:
     tools: Sequence[dict[str, Any]] = ()
     # For the candidate in a conversation: its whole turn so far, once a given reply is added to it.
     turn_with: Callable[[Reply], Message] | None = None
+    # The JSON schema of the reply, which an endpoint is held to if it can be.
+    schema: dict[str, Any] | None = None
+    # What a journal knows it by.
+    name: str = ""
 
     @property
     def to(self) -> Addressee:

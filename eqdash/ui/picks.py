@@ -34,6 +34,9 @@ _OF_ONE_BENCHMARK = (
     "tagged",
     "checking",
     "scale",
+    "rule",
+    "feeling",
+    "variant",
 )
 
 
@@ -181,11 +184,11 @@ def judges_across(every: Iterable[Results]) -> list[str]:
     return chosen
 
 
-def pack(shows: Test) -> Benchmark:
+def pack(shows: Test, otherwise: str = "starter-awareness") -> Benchmark:
     """Pick a pack, by default the user's newest. That is settled once, so that it can't change under a click."""
     if st.session_state.get("newest pack") not in library.own():
         st.session_state["newest pack"] = library.newest()
-    return benchmark(st.session_state["newest pack"] or "starter-awareness", shows, width=300, judged=False).benchmark
+    return benchmark(st.session_state["newest pack"] or otherwise, shows, width=300, judged=False).benchmark
 
 
 def names() -> list[str]:

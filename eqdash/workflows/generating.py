@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eqdash.core.errors import UserError
 from eqdash.endpoints import local
+from eqdash.endpoints.presets import Target
 from eqdash.runner import planning
 from eqdash.runner.generation import scenarios, steps
 from eqdash.runner.outcomes import Status
@@ -27,6 +28,7 @@ class GenerateOrder:
     draft_only: bool
     budget: float | None
     timeout: float | None
+    is_a_dry_run: bool = False
 
 
 class Generated(NamedTuple):
@@ -56,6 +58,10 @@ def generate(
     # A mistake in the key or the price shows here, before a local model loads.
     target = planning.resolve(writer, {}, run_code=True).target
     with steps.opened(order.name, order.dimension, order.domain) as journal, ExitStack() as servers:
+        if order.is_a_dry_run:
+            count = order.count or journal.count or steps.COUNT
+            on_tally(steps.forecast(count, len(journal.items), len(journal.checks)) or "There is nothing left to ask.")
+            return Generated(Status.FINISHED)
 
         def serve_a_local_model() -> None:
             nonlocal target
@@ -91,3 +97,20 @@ def _kept(drafts: Sequence[ChoiceItem], numbers: str) -> list[str]:
     if not set(chosen) <= numbered.keys():
         raise UserError(f"Give the exemplars as numbers from 1 to {len(drafts)}, or as all.")
     return [numbered[number] for number in chosen]
+
+
+def one_step(
+    brief: tuple[str, str, str],
+    target: Target,
+    price: str,
+    budget: float | None,
+    step: Callable[[steps.Generator], None],
+    watcher: Watcher,
+) -> None:
+    """For the dashboard, which shows each step's result. `brief` is the name, dimension and domain."""
+    try:
+        with steps.opened(*brief) as journal:
+            served = local.kept_running(target, watcher.preparing)
+            step(steps.Generator(journal, served, price, budget, watcher))
+    except steps.StoppedError as stop:
+        watcher.warn(f"{stop} The work so far is kept, and you can go on from it.")

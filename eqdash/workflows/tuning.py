@@ -1,7 +1,6 @@
 """Tuning a judge: guidance is drafted from half of people's ratings, and kept only if it helps on the other half."""
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,21 +8,19 @@ from typing import NamedTuple
 from eqdash.analysis import ratings, tuning, words
 from eqdash.analysis.tuning import Retried, Verdict
 from eqdash.core import masking
-from eqdash.core.errors import UserError, explained
+from eqdash.core.errors import UserError
 from eqdash.core.records import ChatMessage
-from eqdash.endpoints import local, prices
-from eqdash.endpoints.presets import Target
+from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
-from eqdash.logs import linefile
 from eqdash.packs import editing, library, shared_rubric
 from eqdash.runner import fitting_a_policy, planning
-from eqdash.runner.budget import Budget
+from eqdash.runner.journal_calls import Terms, UnfinishedError, serving
 from eqdash.runner.outcomes import Status
 from eqdash.runner.plan import ResolvedModel
-from eqdash.runner.request import ModelSpec, check_concurrency
+from eqdash.runner.request import ModelSpec
 from eqdash.runner.tuning import journal as journals
-from eqdash.runner.tuning.calling import Caller, Case, Models, Terms, UnfinishedError
-from eqdash.runner.tuning.journal import Journal, Trial, Tuning
+from eqdash.runner.tuning.calling import Caller, Case, Models
+from eqdash.runner.tuning.journal import Trial, Tuning, TuningJournal
 from eqdash.runner.watcher import InterruptedWorkError, Watcher
 from eqdash.store.results import Results
 from eqdash.tasks.rubric import guidance, judging
@@ -79,7 +76,7 @@ def plan(
     """With no `writer`, the judge writes its own guidance. Nothing is called or stored."""
     if obstacle := why_not(results):
         raise UserError(obstacle)
-    _check(terms)
+    terms.check()
     resolved = [planning.resolve(spec, keys, run_code) for spec in (judge, writer or judge)]
     identity = resolved[0].target.as_judge._replace(prompt_version=judging.JUDGING.prompt_version)
     models = Models(identity, *map(planning.with_its_effort, resolved))
@@ -100,14 +97,6 @@ def plan(
     return TuningPlan(pack, models, terms, criteria, transcripts, list(filter(None, warnings)))
 
 
-def _check(terms: Terms) -> None:
-    if terms.budget is not None:
-        Budget(terms.budget)
-    check_concurrency(terms.concurrency)
-    if terms.timeout is not None and not terms.timeout > 0:
-        raise UserError("The timeout must be above zero.")
-
-
 def _too_few_ratings(criteria: Sequence[str]) -> str:
     if not criteria:
         return ""
@@ -116,7 +105,7 @@ def _too_few_ratings(criteria: Sequence[str]) -> str:
 
 
 def forecast(plan: TuningPlan) -> str:
-    journal, models = Journal(plan.pack), plan.models
+    journal, models = TuningJournal(plan.pack), plan.models
     unjudged = [transcript for transcript in plan.transcripts if not plan.is_judged(transcript)]
     first = [case for case in map(_case, unjudged) if not journal.usable(models.key_of(case.messages, True))]
     cost = Total()
@@ -147,33 +136,17 @@ def execute(plan: TuningPlan, watcher: Watcher) -> Tuned:
     """Every reply is kept as it comes, so the same plan again pays only for what is left."""
     with journals.opened(plan.pack) as journal, ExitStack() as servers:
         if journal.damaged:
-            watcher.warn(linefile.damage_warning(journal.path, journal.damaged))
-        caller = Caller(journal, plan.models, plan.terms, watcher, _serving(servers, watcher))
+            watcher.warn(journal.damage)
+        caller = Caller(journal, plan.models, plan.terms, watcher, serving(servers, watcher))
         try:
             trials = _trials(plan, caller)
         except InterruptedWorkError:
-            return Tuned(Status.STOPPED, None, _spending(caller), "Stopped.")
+            return Tuned(Status.STOPPED, None, caller.log.spending, "Stopped.")
         except UnfinishedError as unfinished:
-            return Tuned(unfinished.status, None, _spending(caller), str(unfinished))
+            return Tuned(unfinished.status, None, caller.log.spending, str(unfinished))
         _keep(plan, trials)
         journal.append(Tuning(judge=plan.models.identity.model, trials=trials))
-        return Tuned(Status.FINISHED, journal.latest, _spending(caller))
-
-
-def _serving(servers: ExitStack, watcher: Watcher) -> Callable[[Target], Target]:
-    """Starts a local model's server when it is first needed."""
-    started: dict[str, Target] = {}
-
-    def served(target: Target) -> Target:
-        if target.local and target.model not in started:
-            started[target.model] = servers.enter_context(local.serving(target, watcher.preparing))
-        return local.at_server(target, started)
-
-    return served
-
-
-def _spending(caller: Caller) -> str:
-    return f"{words.count(caller.log.calls, 'call')}, cost {caller.log.cost}."
+        return Tuned(Status.FINISHED, journal.latest, caller.log.spending)
 
 
 def _trials(plan: TuningPlan, caller: Caller) -> list[Trial]:
@@ -224,7 +197,7 @@ def _keep(plan: TuningPlan, trials: Sequence[Trial]) -> None:
 
 
 def latest(pack: str) -> Tuning | None:
-    return Journal(pack).latest
+    return TuningJournal(pack).latest
 
 
 def edit(pack: str, criterion: str, new: str) -> None:
@@ -240,28 +213,7 @@ def edit(pack: str, criterion: str, new: str) -> None:
         journal.append(journal.latest.model_copy(update={"trials": trials}))
 
 
-class Work:
-    """A tuning for the dashboard: it runs in a thread, which goes on when the tab closes."""
-
-    def __init__(self, plan: TuningPlan) -> None:
-        self.doing: tuple[str, float | None] = "Starting", None
-        self.warnings: list[str] = []
-        self.watcher = Watcher(self._note_progress, self.warnings.append)
-        self.thread = threading.Thread(target=self._work, args=[plan], daemon=True)
-        self.thread.start()
-
-    def _note_progress(self, doing: str, share: float | None) -> None:
-        self.doing = doing, share
-
-    def _work(self, plan: TuningPlan) -> None:
-        try:
-            tuned = execute(plan, self.watcher)
-        except Exception as error:
-            self.warnings.append(explained(error))
-            return
-        if tuned.cause:
-            self.warnings.append(f"{tuned.cause} The work so far is kept, and tuning again goes on from it.")
-
-
-# By the pack's name, for every tab to see.
-underway: dict[str, Work] = {}
+def in_the_background(plan: TuningPlan, watcher: Watcher) -> None:
+    tuned = execute(plan, watcher)
+    if tuned.cause:
+        watcher.warn(f"{tuned.cause} The work so far is kept, and tuning again goes on from it.")

@@ -33,7 +33,7 @@ def test_the_four_steps_give_a_balanced_pack_with_the_fickle_label_disputed(gene
     assert {(item.labelled_by, item.reviewed) for item in items} == {("model", False)}
     first, second = editing.queue(items)[:2]
     assert (first.question[:6], bool(first.dispute), second.dispute) == ("Fickle", True, "")
-    assert "1 of the pack's labels are disputed" in run("pets", server).err
+    assert "Scenarios page: 1 disputed item" in run("pets", server).err
 
 
 def test_generation_keeps_to_a_budget_resumes_and_leaves_reviews_alone(generate, endpoint):

@@ -14,16 +14,16 @@ def items():
 
 def test_undoing_reviews_in_turn_gives_back_the_pack(items):
     editing.drop("p", items[1])
-    dropped = editing.reviewed("p", items[1], 1)
+    dropped = editing.reviewed("p", items)
     editing.accept("p", items[2], "A")
-    editing.undo("p", editing.reviewed("p", items[2], 1))
+    editing.undo("p", editing.reviewed("p", [items[0], items[2]]))
     editing.undo("p", dropped)
     assert benchmarks.find("p").items() == items
 
 
 def test_a_review_is_not_undone_into_a_pack_that_has_changed_since(items):
     editing.drop("p", items[0])
-    review = editing.reviewed("p", items[0], 0)
+    review = editing.reviewed("p", items)
     library.save("p", others := files.read(write_pack("other", conversations(2))))
     with pytest.raises(UserError, match="has changed"):
         editing.undo("p", review)

@@ -15,9 +15,9 @@ from eqdash.endpoints import presets
 from eqdash.logs import writer
 from eqdash.logs.runlog import RunLog
 from eqdash.runner import calls, probe, resuming
-from eqdash.runner.generation import background
 from eqdash.runner.request import ModelSpec, Request
 from eqdash.store.database import Store
+from eqdash.workflows import background, generating
 from eqdash.workflows.jobs import Job
 from tests import scripted
 from tests.helpers import TESTS, choices, conversations, dialogues, number, right, run_files, spawn, until, write_pack
@@ -222,8 +222,10 @@ def test_a_second_ctrl_c_ends_a_generation_that_waits_for_a_slow_reply(slow):
 
 def test_stop_ends_a_generation_once_its_open_call_has_had_its_time(slow, monkeypatch):
     monkeypatch.setattr(calls, "GRACE", 0.1)
-    target = presets.target("w", slow.url)
-    work = background.Work(("pets", "emotion", "pets"), target, "", None, lambda generator: generator.draft())
+    target, brief = presets.target("w", slow.url), ("pets", "emotion", "pets")
+    work = background.Work(
+        lambda watcher: generating.one_step(brief, target, "", None, lambda generator: generator.draft(), watcher)
+    )
     until(lambda: slow.asked)
     work.watcher.interrupt()
     until(lambda: not work.thread.is_alive(), 60)

@@ -192,7 +192,7 @@ class Generator:
         journal, ready = self.journal, []
         journal.check_name_is_its_own()
         # The pack is asked too, in case the line that noted a delivery is damaged.
-        in_pack = benchmarks.find(journal.name).items() if journal.name in library.own() else ()
+        in_pack = library.items_of(journal.name)
         delivered = journal.delivered | {item.id for item in in_pack}
         for item in items:
             turns = choice.rotations(item)
@@ -223,6 +223,6 @@ def tally(journal: Journal) -> str:
     if journal.name not in library.own():
         return sentence
     pack = benchmarks.find(journal.name)
-    disputed = sum(bool(item.dispute) and not item.reviewed for item in pack.items())
-    sentence += f" The pack {pack.name} has {len(pack.items()):,} items, {disputed:,} with a disputed label to review."
+    in_all, disputed = len(pack.every_item()), len(pack.disputed)
+    sentence += f" The pack {pack.name} has {in_all:,} items, {disputed:,} with a disputed label to review."
     return f"{sentence} {baselines.giveaway(pack)}".strip()

@@ -1,40 +1,28 @@
 """Asking the judge and the writer for whatever a tuning's journal does not yet hold."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from eqdash.core.errors import UserError
-from eqdash.core.records import ChatMessage, Judge, Judgment, Message, ParseResult, digest
+from eqdash.core.records import ChatMessage, Judge, Judgment, Message, digest
 from eqdash.core.replies import Reply
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
-from eqdash.endpoints.prices import Total
-from eqdash.runner.budget import Budget
 from eqdash.runner.calls import Calls
-from eqdash.runner.connection import Callee, Connections, Failure
+from eqdash.runner.connection import Callee, Connections
+from eqdash.runner.journal import Journal
+from eqdash.runner.journal_calls import TRIES, JournalLog, Terms, UnfinishedError, check_finished
 from eqdash.runner.outcomes import Status
-from eqdash.runner.plan import CONCURRENCY, ResolvedModel
-from eqdash.runner.tuning.journal import Call, Journal
+from eqdash.runner.plan import ResolvedModel
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks import verdicts
-from eqdash.tasks.calling import CallResult, ModelRequest, warmed
+from eqdash.tasks.calling import ModelRequest, warmed
 from eqdash.tasks.rubric import guidance, judging
 from eqdash.tasks.rubric.item import RubricItem
 
-# How often one command asks for a reply that keeps coming back unusable.
-TRIES = 3
 WRITERS_TEMPERATURE, WRITERS_MAX_TOKENS = 0.3, 8192
 # Makes the call that a journal's key stands for.
 Asking = Callable[[str, Calls], Awaitable[None]]
-
-
-class UnfinishedError(Exception):
-    """The work stopped in a state that resumes."""
-
-    def __init__(self, message: str, status: Status) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class Case(NamedTuple):
@@ -58,47 +46,6 @@ class Models:
         return digest([self.identity if is_to_the_judge else self.writer.target.as_judge, messages])
 
 
-@dataclass
-class _Log:
-    journal: Journal
-    models: Models
-    calls: int = 0
-    cost: Total = field(default_factory=Total)
-
-    def _key(self, request: ModelRequest) -> str:
-        return self.models.key_of(request.messages, request.judge is not None)
-
-    def recall(self, request: ModelRequest) -> CallResult | None:
-        """Unusable replies are recalled, so that the next attempt is made differently."""
-        unusable = self.journal.unusable(self._key(request))
-        if len(unusable) < request.attempt:
-            return None
-        return CallResult(unusable[request.attempt - 1].as_a_reply, ParseResult("error"), recalled=True)
-
-    def add_reply(self, request: ModelRequest, result: CallResult, cost: float | None, error: str) -> None:
-        reply = result.reply
-        self._add(Call(request=self._key(request), reply=reply.text, finish=reply.finish, cost=cost, error=error))
-
-    def add_failure(self, request: ModelRequest, failure: Failure) -> None:
-        if failure.usage is not None:
-            self._add(Call(request=self._key(request), reply=None, cost=failure.cost, error=failure.error))
-
-    def sync(self) -> None:
-        """The journal flushes each line as it writes it."""
-
-    def _add(self, call: Call) -> None:
-        self.journal.append(call)
-        self.calls += 1
-        self.cost += Total.of(call.cost)
-
-
-@dataclass(frozen=True)
-class Terms:
-    budget: float | None = None
-    concurrency: int | None = None
-    timeout: float | None = None
-
-
 class Caller:
     def __init__(
         self, journal: Journal, models: Models, terms: Terms, watcher: Watcher, served: Callable[[Target], Target]
@@ -106,8 +53,8 @@ class Caller:
         """`served` gives a local model the address of its server."""
         self._journal, self._models, self._terms = journal, models, terms
         self._watcher, self._served = watcher, served
-        self._budget = None if terms.budget is None else Budget(terms.budget)
-        self.log = _Log(journal, models)
+        self._budget = terms.new_budget()
+        self.log = JournalLog(journal, lambda request: models.key_of(request.messages, request.judge is not None))
 
     def verdicts(self, cases: Sequence[Case], doing: str) -> list[dict[str, Judgment]]:
         """One for each case, by criterion. It is empty where the judge declines, or never gives a usable one."""
@@ -177,16 +124,12 @@ class Caller:
     def _ask_once(self, keys: Sequence[str], judge: Judge | None, ask: Asking, doing: str) -> str:
         """Gives the last error, if there was one."""
         callee = self._callee(judge)
-        connections = Connections(self._budget, self._terms.concurrency or (1 if callee.target.local else CONCURRENCY))
+        connections = Connections(self._budget, self._terms.calls_at_once(callee.target))
         calls = Calls({judge: callee}, self.log, self._watcher, connections)
         ending = calls.run(
             keys,
             lambda key: ask(key, calls),
             lambda done: self._watcher.progress(f"{doing}: {done:,} of {len(keys):,}", done / len(keys)),
         )
-        if ending.could_not_start:
-            raise UserError(ending.message)
-        if ending.reason != "finished":
-            statuses = {"budget": Status.OUT_OF_BUDGET, "stopped": Status.STOPPED, "failed": Status.ERRORS_LEFT}
-            raise UnfinishedError(ending.message, statuses[ending.reason])
+        check_finished(ending)
         return ending.last_error

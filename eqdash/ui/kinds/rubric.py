@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from eqdash.analysis.across_runs import RunOnItem
+from eqdash.core.records import Item
+from eqdash.runner.writing import grid
 from eqdash.tasks.base import FAIL_LINE
 from eqdash.tasks.rubric import checks
 from eqdash.tasks.rubric.item import RubricItem
@@ -20,6 +22,17 @@ def scenario(item: RubricItem, showing: Showing) -> None:
     turns = [*((turn["role"], turn["content"]) for turn in item.messages), *(("user", turn) for turn in item.script)]
     names = _SPEAKERS | {"user": "Person"} if item.person else _SPEAKERS
     text.talk((names.get(role, ""), words, "subject" if role == "assistant" else "") for role, words in turns)
+    if showing.right_answer:
+        text.note(what_it_tests(item))
+
+
+def what_it_tests(item: Item) -> str:
+    """Empty for a case that was not written from documents."""
+    if not item.rule_quote:
+        return ""
+    if grid.LOOK_ALIKE in item.tags:
+        return f"It is a look-alike, which tests that this is not applied blindly: “{item.rule_quote}”"
+    return f"It tests: “{item.rule_quote}”"
 
 
 def backstory(item: RubricItem, with_secrets: bool) -> None:

@@ -1,17 +1,19 @@
 """“Tune this judge” on the Judges page: starting it, watching it, and editing or dropping what it kept."""
 
+from functools import partial
+
 import streamlit as st
 
 from eqdash.analysis import leaderboard, panels, runs
 from eqdash.analysis import tuning as wording
 from eqdash.core.errors import UserError
 from eqdash.core.records import digest
-from eqdash.runner.tuning.calling import Terms
+from eqdash.runner.journal_calls import Terms
 from eqdash.runner.tuning.journal import Trial, Tuning
 from eqdash.store.results import Results
 from eqdash.ui import access, connect, shell, show, text, url
-from eqdash.ui.views import run_start
-from eqdash.workflows import tuning
+from eqdash.ui.views import run_start, work_progress
+from eqdash.workflows import background, tuning
 
 METHOD = (
     "A model reads where the judge and your people disagreed on half of the rated items, and drafts guidance. "
@@ -33,8 +35,8 @@ def offer(results: Results, judge_label: str) -> None:
 def view(results: Results) -> None:
     """Whichever applies: the work under way, the form that starts it, or what came of the last."""
     pack = results.benchmark.name
-    if pack in tuning.underway and not access.read_only():
-        _watch(pack, tuning.underway[pack])
+    if pack in background.underway["tuning"] and not access.read_only():
+        _watch(pack)
         return
     if st.session_state.get("tuning") == pack and not access.read_only():
         _form(results)
@@ -67,26 +69,15 @@ def _form(results: Results) -> None:
             text.notice(warning, "warning")
         text.plain(tuning.forecast(plan))
         if st.button("Start tuning", type="primary"):
-            tuning.underway[plan.pack] = tuning.Work(plan)
+            background.underway["tuning"][plan.pack] = background.Work(partial(tuning.in_the_background, plan))
             del st.session_state["tuning"]
             st.rerun()
 
 
-def _watch(pack: str, work: tuning.Work) -> None:
-    @st.fragment(run_every=0.5)
-    def watching() -> None:
-        if not work.thread.is_alive():
-            tuning.underway.pop(pack, None)
-            st.session_state["just tuned"] = pack
-            for warning in work.warnings:
-                text.later(warning, "warning")
-            st.rerun()
-        text.progress(*work.doing)
-
+def _watch(pack: str) -> None:
     with st.container(border=True):
         text.heading("Tuning the judge. Closing this tab does not stop it.")
-        st.button("Stop", icon=":material/stop:", on_click=work.watcher.interrupt)
-        watching()
+        work_progress.watch("tuning", pack, on_end=lambda: st.session_state.update({"just tuned": pack}))
 
 
 def _outcome(results: Results, latest: Tuning) -> None:

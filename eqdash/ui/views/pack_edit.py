@@ -30,7 +30,7 @@ HOW_TO_MARK = (
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
         pack = picks.pack(lambda benchmark: benchmark.is_pack)
-    items = pack.items()
+    items = pack.every_item()
     dimensions = Counter(item.dimension for item in items if item.dimension)
     across = f" across {words.listing(dimensions)}" if dimensions else ""
     checked = f"{sum(item.reviewed for item in items):,} reviewed by a person"
@@ -38,13 +38,14 @@ def view(toolbar: DeltaGenerator) -> None:
     if library.own() or access.read_only():
         invitation = ""
     else:
-        invitation = " For a pack of your own, start a new one, upload a spreadsheet, or generate scenarios."
+        invitation = " For a pack of your own, start one from your documents, or upload a spreadsheet."
     text.headline(
         f"{pack.title} has {words.count(len(items), f'{pack.kind} item')}{across}.",
         f"{labelled}, {checked}.{invitation}",
     )
     text.notice(baselines.giveaway(pack), "warning")
     text.notice(pack.repeats(), "warning")
+    text.notice(pack.left_out(), "warning")
     with toolbar:
         st.space("stretch")
         with st.popover("Download", icon=":material/download:"):
@@ -92,7 +93,7 @@ def offer_rewording(pack: Benchmark, first: str = "") -> None:
     """Change one criterion on every item that has it, and go on to have the replies judged again."""
     judging = pack.task.judging
     assert judging
-    counts = Counter(criterion for item in pack.items() for criterion in judging.criteria(item))
+    counts = Counter(criterion for item in pack.every_item() for criterion in judging.criteria(item))
     criteria = sorted(
         (criterion for criterion, _ in counts.most_common(MOST_CRITERIA)), key=lambda criterion: criterion != first
     )
@@ -121,20 +122,20 @@ def offer_rewording(pack: Benchmark, first: str = "") -> None:
 
 
 def _show(pack: Benchmark) -> None:
-    table = sheets.table_of(list(map(masking.masked_item, pack.items()[:EDITABLE])))
+    table = sheets.table_of(list(map(masking.masked_item, pack.every_item()[:EDITABLE])))
     rows = [dict(zip(table.header, cells, strict=True)) for cells in table.rows.values()]
     show.table(rows, pack.name, {name: name for name in table.header})
-    if len(pack.items()) > EDITABLE:
+    if len(pack.every_item()) > EDITABLE:
         text.note(f"These are the first {EDITABLE:,}. To edit so large a pack, download it and upload it again.")
 
 
 def _edit(pack: Benchmark, then_run: bool) -> None:
     is_own, notices = pack.name in library.own(), st.container()
-    editor = pack_draft.of_pack(pack.name, pack.items())
+    editor = pack_draft.of_pack(pack.name, pack.every_item())
     draft = editor.draft
     pack_draft.draw(editor)
     if judging := pack.task.judging:
-        guarded = sum(bool(judging.must(item)) for item in pack.items())
+        guarded = sum(bool(judging.must(item)) for item in pack.every_item())
         text.note(f"Items with a must-pass criterion: {guarded:,}. {HOW_TO_MARK}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         copy = f"my-{pack.name.removeprefix('starter-')}"
@@ -148,11 +149,11 @@ def _edit(pack: Benchmark, then_run: bool) -> None:
         url.go("runs", benchmark=pack.name)
     with notices:
         pack_draft.offer_earlier_edits(editor)
-        if draft.base != drafts.rows_of(pack.items()):
+        if draft.base != drafts.rows_of(pack.every_item()):
             changed = f"{pack.name} was changed elsewhere while you edited it."
             text.notice(f"{changed} Your edits are kept, and Save joins them with those.", "warning")
         then = "scenarios" if save else None
-        pack_draft.save(editor, name, pack.items(), "runs" if then_run else then)
+        pack_draft.save(editor, name, pack.every_item(), "runs" if then_run else then)
 
 
 def _offer_deleting(name: str) -> None:

@@ -1,6 +1,7 @@
 """Generating a pack as AwareLLM did, a step at a time."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -8,10 +9,12 @@ from streamlit.delta_generator import DeltaGenerator
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
 from eqdash.packs import library
-from eqdash.runner.generation import background, journal, scenarios, steps
+from eqdash.runner.generation import journal, scenarios, steps
 from eqdash.runner.generation.journal import Journal
 from eqdash.ui import connect, shell, text, url
 from eqdash.ui import item as draw
+from eqdash.ui.views import work_progress
+from eqdash.workflows import background, generating
 
 Begin = Callable[[tuple[str, str, str], Callable[[steps.Generator], None]], None]
 METHOD = (
@@ -24,7 +27,8 @@ def view(toolbar: DeltaGenerator) -> None:
     # One whose pack was deleted has nothing left to go on with.
     in_use = {*library.own(), *library.being_generated()}
     current = [name for name in journal.names() if name in in_use]
-    names = list(dict.fromkeys([*current, *background.underway]))
+    underway = background.underway["generating"]
+    names = list(dict.fromkeys([*current, *underway]))
     with toolbar:
         name = url.select(
             "Generation", "generation", {"": "A new one"} | dict(zip(names, names, strict=True)), width=220
@@ -37,16 +41,16 @@ def view(toolbar: DeltaGenerator) -> None:
     def begin(brief: tuple[str, str, str], step: Callable[[steps.Generator], None]) -> None:
         if not models:
             raise UserError("Choose the model that writes, above.")
-        background.underway[brief[0]] = background.Work(
-            brief, next(iter(models.values())).target(), price, budget, step
-        )
+        target = next(iter(models.values())).target()
+        underway[brief[0]] = background.Work(partial(generating.one_step, brief, target, price, budget, step))
         # The other views should open on the pack that is being made.
         url.put_all({"generation": brief[0], "benchmark": None})
         st.session_state["picked"] = brief[0]
         st.rerun()
 
-    if work := background.underway.get(name):
-        _watch(name, work)
+    if name in underway:
+        text.headline(f"Working on {name}. Closing this tab does not stop it.", METHOD)
+        work_progress.watch("generating", name)
         return
     stored = Journal(name) if name else None
     if not stored or not stored.brief:
@@ -70,22 +74,6 @@ def _count(journal: Journal) -> int:
     return st.number_input("Scenarios in all", 1, steps.MOST, start, width=160, key=key, persist_state="session")
 
 
-def _watch(name: str, work: background.Work) -> None:
-    text.headline(f"Working on {name}. Closing this tab does not stop it.", METHOD)
-    st.button("Stop", icon=":material/stop:", on_click=work.watcher.interrupt)
-
-    @st.fragment(run_every=0.5)
-    def watching() -> None:
-        if not work.thread.is_alive():
-            background.underway.pop(name, None)
-            for warning in work.warnings:
-                text.later(warning, "warning")
-            st.rerun()
-        text.progress(*work.doing)
-
-    watching()
-
-
 def _brief(begin: Begin) -> None:
     text.headline("Step 1 of 4: say what the scenarios should test, and where they are set.", METHOD)
     with st.container(horizontal=True):
@@ -102,7 +90,7 @@ def _brief(begin: Begin) -> None:
     if st.button("Draft scenarios", type="primary"):
         with shell.reporting():
             benchmarks.check_unused(name)
-            if name in background.underway:
+            if name in background.underway["generating"]:
                 raise UserError(f"A pack named “{name}” is being generated: choose another name.")
             if not domain.strip():
                 raise UserError("Describe the domain that the scenarios are set in.")

@@ -1,14 +1,19 @@
-"""A new pack, typed into an empty table."""
+"""A new pack: from a team's documents, or typed into an empty table."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.packs import columns, library
 from eqdash.ui import text, url
-from eqdash.ui.views import pack_draft
+from eqdash.ui.views import pack_draft, pack_from_documents
 from eqdash.ui.views.pack_edit import HOW_TO_MARK
 
-_KINDS = {"rubric": "Conversations", "choice": "Multiple choice", "ratings": "Ratings of emotions"}
+_KINDS = {
+    "documents": "From your documents",
+    "rubric": "Conversations, typed",
+    "choice": "Multiple choice, typed",
+    "ratings": "Ratings of emotions, typed",
+}
 _HOW = {
     "rubric": "Type the user's message under “conversation”, and what a good reply does under “criterion 1”. "
     + HOW_TO_MARK,
@@ -18,7 +23,10 @@ _HOW = {
 
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
-        kind = url.select("Kind of pack", "kind", _KINDS, width=220)
+        kind = url.select("Kind of pack", "kind", _KINDS, clears=["writing"], width=240)
+    if kind == "documents":
+        pack_from_documents.view()
+        return
     text.headline("Type your own cases, one on each row.", columns.LAYOUTS[kind].about)
     notices = st.container()
     editor = pack_draft.of_a_new_pack(kind)

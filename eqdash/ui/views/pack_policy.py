@@ -9,7 +9,7 @@ from eqdash.ui import shell, text
 
 
 def offer_policy(pack: Benchmark) -> None:
-    kept = policies.of(pack.items())
+    kept = policies.of(pack.every_item())
     with st.popover("Policy" if kept else "Add a policy", icon=":material/policy:"), shell.reporting():
         text.note("The judge is shown this with every item, so that it knows what the assistant may promise and do.")
         # In a form, the text counts as it stands on the screen.

@@ -15,13 +15,13 @@ def view(toolbar: DeltaGenerator) -> None:
     own = library.own()
     if not own:
         text.headline("There is no pack of your own to review yet.")
-        st.button("Generate one", type="primary", on_click=url.put, args=("view", "generate"))
+        st.button("Make one", type="primary", on_click=url.put, args=("view", "new"))
         return
     with toolbar:
         pack = picks.pack(lambda benchmark: benchmark.name in own)
     skipped: list[str] = st.session_state.setdefault(f"skipped {pack.name}", [])
     reviews: list[editing.Review] = st.session_state.setdefault(f"reviews {pack.name}", [])
-    waiting = editing.queue(pack.items(), skipped)
+    waiting = editing.queue(pack.every_item(), skipped)
     with toolbar:
         st.space("stretch")
         if st.button("Undo", icon=":material/undo:", disabled=not reviews):
@@ -30,12 +30,12 @@ def view(toolbar: DeltaGenerator) -> None:
         if st.button("Run it", type="secondary" if waiting else "primary", icon=":material/play_arrow:"):
             url.go("runs", benchmark=pack.name)
     if not waiting:
-        text.headline(f"A person has reviewed all {words.count(len(pack.items()), 'item')} of {pack.name}.")
+        text.headline(f"A person has reviewed all {words.count(len(pack.every_item()), 'item')} of {pack.name}.")
         return
     item, disputed = waiting[0], sum(bool(item.dispute) for item in waiting)
     text.headline(
         f"{words.count(len(waiting), 'item')} to review in {pack.name}, {disputed:,} with a disputed label.",
-        "Disputed labels come first.",
+        "Disputed items come first, and stay out of runs until they are kept.",
     )
     notice_first.require(pack)
     left, right = st.columns([3, 2], gap="medium")
@@ -46,6 +46,10 @@ def view(toolbar: DeltaGenerator) -> None:
             ("Model-labelled" if item.labelled_by == "model" else "", "neutral"),
         )
         draw.scenario(item)
+        original = next((other for other in pack.every_item() if other.id == item.variant_of), None)
+        if original:
+            text.heading(f"That is meant to be {item.variant}. The original:")
+            draw.scenario(original)
     with right:
         text.notice(item.dispute, "warning")
         # If someone edits the item meanwhile, its label and buttons are new ones, and a click on the old does nothing.
@@ -66,5 +70,5 @@ def view(toolbar: DeltaGenerator) -> None:
             editing.accept(pack.name, item, label)
         else:
             editing.drop(pack.name, item)
-        reviews.append(editing.reviewed(pack.name, item, pack.items().index(item)))
+        reviews.append(editing.reviewed(pack.name, pack.every_item()))
         st.rerun()

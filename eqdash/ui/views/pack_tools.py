@@ -13,7 +13,7 @@ _EXAMPLE = '[{"type": "function", "function": {"name": "hand_over", "description
 
 
 def offer_tools(pack: Benchmark) -> None:
-    kept = offered_tools.of(pack.items())
+    kept = offered_tools.of(pack.every_item())
     with st.popover("Tools" if kept else "Add tools", icon=":material/build:"), shell.reporting():
         text.note(
             "A model is offered these with every item. Nothing is run: each call gets its tool's “result”. "

@@ -8,8 +8,9 @@ import streamlit as st
 
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
+from eqdash.endpoints import presets, registry
 from eqdash.endpoints.reasoning import EFFORTS
-from eqdash.packs import library
+from eqdash.packs import library, policies
 from eqdash.runner import batch, forecast, request
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import ModelSpec, Request
@@ -46,6 +47,7 @@ def form() -> None:
         sample = "A sample is the start of the full run, so nothing is paid for twice."
         limit = st.number_input("Items", 1, value=None, placeholder="All", help=sample)
         budget = budget_field()
+    tell_policy = policy_toggle(benchmark, models)
     repeats = repeats_fields(benchmark)
     race = race_toggle(benchmark, len(models), judges, limit)
     with st.expander("More settings", type="compact"):
@@ -58,6 +60,7 @@ def form() -> None:
             settings |= {"person": request.judge_beside(players[0], candidates[0]), "read_feelings": read_feelings}
         settings |= repeats | {
             "race": race,
+            "tell_policy": tell_policy,
             "limit": limit,
             "budget": budget,
             "name": name,
@@ -97,6 +100,18 @@ def repeats_fields(benchmark: Benchmark) -> dict[str, Any]:
                 width=165,
             )
     return fields
+
+
+def policy_toggle(benchmark: Benchmark, models: Mapping[str, Connection]) -> bool:
+    """It starts on only for vendors' bare models. Telling a team's own assistant would hide what its prompt lacks."""
+    if not (models and benchmark.tests_rules and policies.of(benchmark.items())):
+        return False
+    endpoints = {presets.endpoint_of(connection.model, connection.base_url) for connection in models.values()}
+    return st.toggle(
+        "Tell the models the policy",
+        endpoints <= registry.vendors().keys(),
+        help="It becomes their system prompt. Leave this off for your own assistant, which has its own.",
+    )
 
 
 def race_toggle(benchmark: Benchmark, models: int, judges: Mapping[str, Connection], limit: int | None = None) -> bool:

@@ -1,0 +1,185 @@
+"""The calls that list rules and that write and check batches. Each goes on from where the journal stands."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+from uuid import uuid4
+
+from eqdash.core.errors import UserError
+from eqdash.core.records import Item, digest
+from eqdash.core.replies import Reply
+from eqdash.endpoints import local
+from eqdash.endpoints.presets import Target
+from eqdash.packs import library
+from eqdash.runner.calls import Calls
+from eqdash.runner.connection import TIMEOUT, Callee, Connections
+from eqdash.runner.journal_calls import TRIES, JournalLog, Terms, UnfinishedError, check_finished
+from eqdash.runner.outcomes import Status
+from eqdash.runner.plan import ResolvedModel
+from eqdash.runner.watcher import Watcher
+from eqdash.runner.writing import delivery, orders, rules
+from eqdash.runner.writing.case_checks import NO_VERDICT
+from eqdash.runner.writing.journal import Brief, Ordered, Rules, WritingJournal
+from eqdash.runner.writing.orders import Order
+from eqdash.runner.writing.prompting import Prompt
+from eqdash.tasks.calling import ModelRequest, warmed
+from eqdash.tasks.rubric.item import RubricItem
+
+MAX_TOKENS = 16_384
+_BATCH, _LOCAL_BATCH = 8, 2
+# What was dropped is ordered again, in up to this many rounds in all.
+_ROUNDS = 3
+_STOPPING = "Stopping once the open calls, which are paid for, have ended. Stop again to drop them"
+_Job = TypeVar("_Job")
+
+
+def batch_size(target: Target) -> int:
+    return _LOCAL_BATCH if target.local else _BATCH
+
+
+class Writer:
+    def __init__(
+        self,
+        journal: WritingJournal,
+        model: ResolvedModel,
+        terms: Terms,
+        watcher: Watcher,
+        served: Callable[[Target], Target],
+    ) -> None:
+        """`served` gives a local model the address of its server."""
+        self._journal, self._model, self._terms = journal, model, terms
+        self._watcher, self._served = watcher, served
+        self._budget = terms.new_budget()
+        self._wide = journal.wide
+        self.log = JournalLog(journal, lambda request: request.name)
+        self.tally = delivery.Tally()
+
+    def list_rules(self, brief: Brief) -> None:
+        """It does nothing if the journal has them."""
+        if self._journal.listed.rules:
+            return
+        # Another model may find rules where this one found none.
+        name = f"rules {digest([self._model.target.as_judge, brief.wide])}"
+
+        async def ask(calls: Calls, name: str) -> None:
+            await self._ask(calls, name, rules.prompt(brief.wide), lambda reply: rules.read(reply, brief.wide))
+
+        last_error = self._until_done([name], lambda name: bool(self._journal.usable(name)), ask, "Reading the rules")
+        call = self._journal.usable(name)
+        if call is None:
+            raise UnfinishedError(last_error, Status.ERRORS_LEFT)
+        listing = rules.read(call.as_a_reply, brief.wide)
+        if not listing.rules:
+            raise UserError(self._why_no_rules(brief, listing))
+        self._journal.append(Rules(**listing._asdict()))
+
+    def _why_no_rules(self, brief: Brief, listing: rules.Listing) -> str:
+        model = self._model.target.model
+        documents = brief.documents[0] if len(brief.documents) == 1 else "the documents"
+        if listing.unquoted:
+            return (
+                f"No case was written, as none of the {listing.unquoted:,} quotes that {model} gave for its rules is "
+                f"in {documents}: try a stronger model."
+            )
+        if listing.unusable:
+            return f"No case was written, as {model} gave no rule that could be used: try a stronger model."
+        return f"{model} found no rules in {documents}, so no case was written: give a policy, a prompt or help pages."
+
+    def write(self, order: Order) -> bool:
+        """Whether the pack then has all that was ordered."""
+        unlike = order.failures if isinstance(order, orders.Like) else ()
+        self._finish(self._journal.paid_for, unlike)
+        for _ in range(_ROUNDS):
+            ordered = self._still_to_order(order)
+            if not ordered:
+                return True
+            before = self.tally.added + self.tally.declined
+            self._finish(ordered, unlike)
+            if self.tally.added + self.tally.declined == before:
+                break
+        return not self._still_to_order(order)
+
+    def _still_to_order(self, order: Order) -> list[Ordered]:
+        batches = order.batches(library.items_of(self._journal.pack), self._journal, batch_size(self._model.target))
+        return [Ordered(id=uuid4().hex[:12], batch=batch) for batch in batches]
+
+    def _finish(self, batches: Sequence[Ordered], unlike: Sequence[Item]) -> None:
+        """However this ends, each batch that has been checked goes into the pack."""
+        noted = {ordered.id for ordered in self._journal.paid_for}
+
+        async def write_and_check(calls: Calls, ordered: Ordered) -> None:
+            batch, wide = ordered.batch, self._wide
+            if ordered.id not in noted:
+                noted.add(ordered.id)
+                self._journal.append(ordered)
+            await self._ask(calls, ordered.writing, batch.writers_prompt(wide), lambda reply: batch.drafts(reply, wide))
+            drafts = self._journal.drafts(ordered, self._wide)
+            if drafts:
+                prompt = batch.checkers_prompt(drafts, wide)
+                await self._ask(calls, ordered.checking, prompt, lambda reply: batch.checked(drafts, reply))
+
+        def is_ready(ordered: Ordered) -> bool:
+            return self._checked(ordered) is not None
+
+        try:
+            last_error = self._until_done(batches, is_ready, write_and_check, "Writing and checking")
+        finally:
+            ready = [(ordered, items) for ordered in batches if (items := self._checked(ordered)) is not None]
+            delivery.deliver(self._journal, ready, unlike, self.tally)
+        if len(ready) < len(batches):
+            raise UnfinishedError(last_error, Status.ERRORS_LEFT)
+
+    def _checked(self, ordered: Ordered) -> list[RubricItem] | None:
+        """None while a call is still due. A batch that the model can't check is left to a person."""
+        if not self._journal.usable(ordered.writing):
+            return None
+        drafts, check = self._journal.drafts(ordered, self._wide), self._journal.usable(ordered.checking)
+        if check:
+            return ordered.batch.checked(drafts, check.as_a_reply)
+        if not drafts or len(self._journal.unusable(ordered.checking)) >= TRIES:
+            return [item.changed(dispute=NO_VERDICT) for item in drafts.values()]
+        return None
+
+    async def _ask(self, calls: Calls, name: str, prompt: Prompt, read: Callable[[Reply], object]) -> None:
+        """`read` raises for a reply that is of no use. Nothing is asked if the journal has one that is."""
+        if self._journal.usable(name):
+            return
+
+        def check(reply: Reply) -> None:
+            read(reply)
+
+        attempt = len(self._journal.unusable(name)) + 1
+        temperature = warmed(prompt.temperature, attempt, most=1)
+        await calls.ask(
+            ModelRequest(prompt.messages, temperature, check, attempt=attempt, schema=prompt.schema, name=name)
+        )
+
+    def _until_done(
+        self,
+        jobs: Sequence[_Job],
+        is_done: Callable[[_Job], bool],
+        work: Callable[[Calls, _Job], Awaitable[None]],
+        doing: str,
+    ) -> str:
+        """Gives the last error, if there was one."""
+        last_error = ""
+        for _ in range(TRIES):
+            left = [job for job in jobs if not is_done(job)]
+            if left:
+                last_error = self._once(left, work, doing)
+        return last_error
+
+    def _once(self, jobs: Sequence[_Job], work: Callable[[Calls, _Job], Awaitable[None]], doing: str) -> str:
+        target = self._served(self._model.target)
+        cap = local.LONG_MAX_TOKENS if target.local else MAX_TOKENS
+        advice = "Choose a model that reasons less."
+        callee = Callee(target, self._model.price, cap, self._terms.timeout, cap_advice=advice)
+        connections = Connections(self._budget, self._terms.calls_at_once(target))
+        # A reply takes a minute or so, and is billed whether or not it is waited for.
+        calls = Calls({None: callee}, self.log, self._watcher, connections, grace=self._terms.timeout or TIMEOUT)
+
+        def progress(done: int) -> None:
+            self._watcher.progress(_STOPPING if self._watcher.interrupts else doing, done / len(jobs))
+
+        ending = calls.run(jobs, lambda job: work(calls, job), progress)
+        check_finished(ending)
+        return ending.last_error
