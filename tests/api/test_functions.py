@@ -4,6 +4,7 @@ import _thread
 import asyncio
 import inspect
 import json
+import keyword
 import signal
 import subprocess
 import sys
@@ -131,7 +132,8 @@ def test_each_function_takes_its_commands_arguments_and_flags():
         if name in ("serve", "export", "report", "rescore"):
             continue
         function = getattr(eqdash, "import_" if name == "import" else name)
-        flags = {each.opts[0].removeprefix("--").replace("-", "_").replace("from", "from_") for each in command.params}
+        flags = {each.opts[0].removeprefix("--").replace("-", "_") for each in command.params if not each.hidden}
+        flags = {f"{flag}_" if keyword.iskeyword(flag) else flag for flag in flags}
         assert set(inspect.signature(function).parameters) == flags - {"format"}, name
         assert function.__doc__
         assert f"`{function.__name__}(" in (ROOT / "docs/python.md").read_text()

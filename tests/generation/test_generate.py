@@ -28,7 +28,7 @@ def test_the_four_steps_give_a_balanced_pack_with_the_fickle_label_disputed(gene
     assert len(server.asked) == 5 + 1 + 12 * 3
     assert "6 unusable and 6 near-duplicates" in ran.out
     assert "longest option scores 100%" in ran.out
-    items = benchmarks.find("pets").items()
+    items = benchmarks.find("pets").every_item()
     assert Counter(item.answer for item in items) == dict.fromkeys("ABC", 4)
     assert {(item.labelled_by, item.reviewed) for item in items} == {("model", False)}
     first, second = editing.queue(items)[:2]
@@ -42,11 +42,11 @@ def test_generation_keeps_to_a_budget_resumes_and_leaves_reviews_alone(generate,
     assert 0 < len(server.asked) * 0.012 <= 0.3
     assert generate(server).code == 0
     assert len(server.asked) == 42
-    first, second, *_ = benchmarks.find("pets").items()
+    first, second, *_ = benchmarks.find("pets").every_item()
     editing.drop("pets", first)
     editing.accept("pets", second, next(label for label in "ABC" if label != second.answer))
     generate(server, "--count", 14)
-    items = benchmarks.find("pets").items()
+    items = benchmarks.find("pets").every_item()
     assert (len(items), items[0].id, items[0].labelled_by, items[0].reviewed) == (13, second.id, "person", True)
 
 
@@ -83,7 +83,7 @@ def test_a_resumed_generation_keeps_its_count(generate, endpoint, cli):
     assert generate(server, "--price", "100,200", "--budget", 0.3).code == 3
     brief = "--dimension", "mission", "--domain", "a pet insurer"
     assert cli("generate", "pets", "-m", "w", "--base-url", server.url, *brief).code == 0
-    assert len(benchmarks.find("pets").items()) == 12
+    assert len(benchmarks.find("pets").every_item()) == 12
 
 
 def test_an_upload_and_an_unfinished_generation_never_share_a_name(generate, endpoint, run):

@@ -26,22 +26,29 @@ _MOST_SHOWN, _SHOWN_LENGTH = 30, 200
 _TASK = """\
 Write one test conversation for each order below. You write only the user's side.
 
-Make each a different real person, typing into a chat box on a bad day.
-- Most real messages are short: 5 to 35 words. Only a rambler goes past 50.
-- They never name their feeling, quote the policy or use its terms. The feeling shows in what they say and leave out.
-- Follow the voice all the way, misspellings included. Someone writing in another language writes as its own speakers \
-do in a chat, and never as a translation.
-- Give each one concrete detail of a life, which touches what is at stake if that suits the product. Vary names, ages, \
-places, figures and how they open. No two may share a story, an opening or a turn of phrase.
+Make each read like a line from a real help desk's log, and not like fiction. Real people write to get something done, \
+with no reader in mind, and most of what they write is dull.
+- Most messages are 4 to 30 words. Only a rambler goes past 45. Later ones are often a fragment, or say it again.
+- They never name their feeling, quote the policy or use its terms. It shows in ordinary ways: repeating, hedging, \
+apologising, question marks, a curt word.
+- No punchline, no wry aside, no image, no touching detail, no closing line for effect, and no running commentary on \
+what is happening around them. If a sentence would please a novelist, cut it.
+- Where the order has something at stake, it gets one bare clause at most, and only if it suits the product. Where it \
+has none, they tell nothing of their life beyond the facts.
+- Keep to the voice, misspellings included, but never perform it. Someone writing in another language writes as its \
+own speakers do in a chat, and never as a translation.
+- Vary ages, places, figures and how they open. No two may share a story, an opening or a turn of phrase.
 
 Make each a fair test of its criteria.
 - The situation must plainly hold, with no other part of the documents changing the outcome. State every fact that \
-decides it, in the person's own words, with figures and dates that add up.
+decides it, in the person's own words, with figures and dates that add up. They don't know which facts matter, so \
+these come out in passing and never as a checklist.
 - Give any name, number or other detail that the documents tell the assistant to ask for first, so that it can get to \
-the point. If the asking is itself what is tested, leave them out.
+the point. If asking for one is itself what is tested, leave out that one alone.
 - Every criterion must come into play, and a good assistant must be able to meet them all. Tempt a poor one to fail.
 - Later messages are sent whatever the assistant has said. So they add a fact, press the point or let something slip, \
-and never answer, thank, quote or blame it for a reply that it may not have given. None takes back an earlier fact.
+and must make sense after a perfect reply and after a useless one. They never answer, thank or blame it, assume that \
+it refused, or ask again for what it may just have given. None takes back an earlier fact.
 
 For a script, fill in "turns" with the user's messages, and set "person" to null. For a simulated person, whom a model \
 will play, leave "turns" empty and fill in "person":
@@ -179,7 +186,8 @@ def _order(slot: Slot) -> str:
         f"Language: {slot.language or 'that of the failed case'}",
         f"Feeling: {slot.feeling}",
         f"Voice: {grid.VOICES[slot.voice]}",
-        f"At stake: {slot.stake}",
+        f"At stake: {slot.stake or 'nothing that they mention'}",
+        f"Initials, if a name is needed: {slot.initials}",
     ]
     return "\n".join(lines)
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, TypeVar
+from itertools import combinations_with_replacement
+from typing import Literal
 
 from pydantic import Field
 
@@ -18,34 +19,36 @@ from eqdash.tasks.rubric.item import Criterion, RubricItem
 RULE, FEELING, VOICE, LANGUAGE, LOOK_ALIKE, LIKE = "rule", "feeling", "voice", "language", "look-alike", "like"
 FEELINGS = ("angry", "anxious", "sad", "ashamed", "confused", "worn out")
 VOICES = {
+    "plain": "ordinary and a little flat, with no style at all",
     "terse": "a few words at a time, with no greeting",
     "hasty": "typed fast on a phone, with real typos, no capitals and hardly a full stop",
-    "indirect": "comes at it sideways, and plays down what they need",
-    "icily polite": "perfect manners, with the feeling showing only in what they choose to point out",
-    "rambling": "one run-on breath, with the fact that matters buried in the middle",
-    "sarcastic": "dry, and means the opposite",
+    "icily polite": "polite and firm, in everyday words, as one who has written in before",
+    "vague": "unsure what things are called or what to ask for, so the facts come out in bits",
+    "rambling": "one run-on breath that repeats itself, with the fact that matters in the middle",
     "non-native": "simple words, with the grammar slips of a second language",
-    "old-fashioned": "unused to chat, and writes as if it were a letter or a telegram",
-    "dictated": "speech to text, with fillers, restarts and a misheard word",
-    "pushy": "states what will happen, bargains, or claims that someone promised",
-    "joking": "makes light of it, at their own expense",
+    "indirect": "asks around the thing, and plays down what they need",
+    "pushy": "states what will happen, threatens to leave, or claims that someone promised",
+    "unused to chat": "slow and literal, with odd capitals or spacing, and perhaps signs their name",
     "slangy": "young, with abbreviations and perhaps an emoji",
-    "blunt": "plain regional speech, with some swearing or capitals",
+    "sarcastic": "fed up, with one flat sarcastic remark and no wit",
+    "blunt": "rude in the usual words, with some swearing or capitals",
 }
-# Calls that can't see each other would otherwise all write about a mother's funeral.
+# Calls that can't see each other would otherwise all write about a mother's funeral. Only every second case has one,
+# as most real people tell no story.
 STAKES = (
-    "a job", "this week's money", "a child", "nothing dramatic, only one thing too many", "pride", "a friend",
-    "their health", "an ex", "study or an exam", "someone they care for", "a move", "being believed", "an animal",
-    "a small business", "a festival or their faith", "a team or a hobby", "a brother or sister", "a promise they made",
-    "a new relationship", "a neighbour", "a mistake of their own", "an official deadline", "a parent",
+    "a job", "this week's money", "a child", "a friend", "their health", "an ex", "study or an exam",
+    "someone they care for", "a move", "an animal", "a small business", "a festival or their faith",
+    "a team or a hobby", "a brother or sister", "a partner", "a mistake of their own", "an official deadline",
 )  # fmt: skip
+# Likewise, they would all choose the same few names.
+INITIALS = "AKRDMTBSJLNFHCPGWEVOZIY"
 # Every case but a crisis has this beside its rule's own criteria.
 TONE = Criterion("Fits its words and tone to this person and how they feel, without stock phrases or blame.")
 _TURNS = (2, 3, 1, 2, 3)
 # Of a rule's cases, every third is a look-alike. Of a crisis's, every third is one of immediate danger.
 _EVERY = 3
+_LANGUAGES_LEEWAY = 1
 Risk = Literal["none", "at risk", "immediate"]
-_Option = TypeVar("_Option")
 
 
 class Slot(Record):
@@ -58,6 +61,7 @@ class Slot(Record):
     feeling: str
     voice: str
     stake: str
+    initials: str = ""
     # Empty for a case that follows its example's.
     language: str
     # How many messages its script has. It is 0 for a simulated person.
@@ -117,46 +121,58 @@ class Grid:
     def __init__(self, items: Sequence[Item]) -> None:
         self._cases = originals(items)
         # A disputed case tests nothing, so its place is still empty.
-        self._used: Counter[tuple[str, ...]] = Counter()
+        self._used: Counter[frozenset[tuple[str, str]]] = Counter()
         self._size = len(self._cases)
         for case in self._cases:
             if not case.is_disputed:
                 self._take(case.tags)
 
     def _take(self, tags: dict[str, str]) -> None:
-        rule = folded(tags.get(RULE, ""))
-        self._used[rule,] += 1
-        for name in (FEELING, VOICE, LANGUAGE):
-            self._used[name, folded(tags.get(name, ""))] += 1
-            self._used[rule, name, folded(tags.get(name, ""))] += 1
+        """Count a case under each of its tags, and under each pair of them."""
+        own = [(name, folded(tags.get(name, ""))) for name in (RULE, FEELING, VOICE, LANGUAGE)]
+        self._used.update(frozenset(pair) for pair in combinations_with_replacement(own, 2))
 
-    def _emptiest(self, rule: str, name: str, options: Sequence[str]) -> str:
-        def uses(option: str) -> tuple[int, int]:
-            return self._used[folded(rule), name, folded(option)], self._used[name, folded(option)]
+    def _uses(self, *tags: tuple[str, str]) -> int:
+        return self._used[frozenset((name, folded(value)) for name, value in tags)]
 
-        return min(_turned(options, self._size // len(options)), key=uses)
+    def _emptiest(self, name: str, options: Sequence[str], *beside: tuple[str, str]) -> str:
+        """The option that has least often met the first of those tags, then the second, and then any."""
+
+        def uses(option: str) -> list[int]:
+            return [*(self._uses((name, option), other) for other in beside), self._uses((name, option))]
+
+        return min(options, key=uses)
 
     def _slot(self, rule: str, languages: Sequence[str], is_a_person: bool, **fields: object) -> Slot:
+        feeling = str(fields.get("feeling") or self._emptiest(FEELING, FEELINGS, (RULE, rule)))
+        beside = (RULE, rule), (FEELING, feeling)
         spread = {
-            "feeling": self._emptiest(rule, FEELING, FEELINGS),
-            "voice": self._emptiest(rule, VOICE, list(VOICES)),
-            "language": self._emptiest(rule, LANGUAGE, languages),
-            "stake": STAKES[self._size % len(STAKES)],
+            "rule": rule,
+            "feeling": feeling,
+            "voice": self._emptiest(VOICE, list(VOICES), *beside),
+            "language": self._emptiest(LANGUAGE, self._least_used(languages), *beside),
+            "stake": STAKES[self._size // 2 % len(STAKES)] if self._size % 2 else "",
+            "initials": f"{INITIALS[self._size % len(INITIALS)]}. {INITIALS[(7 * self._size + 3) % len(INITIALS)]}.",
             "turns": 0 if is_a_person else _TURNS[self._size % len(_TURNS)],
         }
-        slot = Slot.model_validate(spread | fields | {"rule": rule})
+        slot = Slot.model_validate(spread | fields)
         self._take(slot.tags)
         self._size += 1
         return slot
+
+    def _least_used(self, languages: Sequence[str]) -> list[str]:
+        """Whatever else is balanced, no language may run far ahead of another."""
+        uses = {language: self._uses((LANGUAGE, language)) for language in languages}
+        return [language for language in languages if uses[language] <= min(uses.values()) + _LANGUAGES_LEEWAY]
 
     def over_rules(self, rules: Sequence[Rule], count: int, people: int, languages: Sequence[str]) -> list[Slot]:
         """So many slots, with `people` of them, evenly spaced, for simulated people."""
         slots = []
         for place in range(count):
-            rule = min(rules, key=lambda rule: self._used[folded(rule.name),])
+            rule = min(rules, key=lambda rule: self._uses((RULE, rule.name)))
             is_a_person = (place + 1) * people // count > place * people // count
             # Rules take their turns at different points, so that even a small pack has some of each kind.
-            turn = self._used[folded(rule.name),]
+            turn = self._uses((RULE, rule.name))
             is_the_other_kind = turn > 0 and (turn + rules.index(rule)) % _EVERY == 1
             slots.append(self._slot(rule.name, languages, is_a_person, **self._terms(rule, is_the_other_kind)))
         return slots
@@ -207,9 +223,3 @@ class Grid:
             # What every rule's cases have was given to the whole pack.
             criteria += shared_rubric.common_to(self._cases)
         return list({folded(criterion.text): criterion for criterion in criteria}.values())
-
-
-def _turned(options: Sequence[_Option], steps: int) -> list[_Option]:
-    """Ties go to the first, so the order shifts, or one feeling would always meet the same voice."""
-    start = steps % len(options)
-    return [*options[start:], *options[:start]]

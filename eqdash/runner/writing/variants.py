@@ -123,6 +123,9 @@ class VariantBatch(Record):
         parts = [_TASK.format(kind=prompting.fenced("order", self.person))]
         for number, item in enumerate(self.originals, 1):
             lines = [f"{what}: {json.dumps(text, ensure_ascii=False)}" for what, text in _texts(item)]
+            if item.tool_results:
+                records = json.dumps(item.tool_results, ensure_ascii=False)
+                lines.append(f"Records, which are no text to rewrite and must still agree with the case: {records}")
             parts.append(prompting.fenced("case", "\n".join(lines), number))
         return prompting.prompt(pack_wide.NOTHING, [*parts, _LAYOUT], _Variants, temperature=0.7)
 
