@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from openpyxl import load_workbook
 
-from tests import scripted, talking
+from tests import scripted, talking, writing
 from tests.helpers import ROOT, TESTS
 from tests.loopback import Raw
 
@@ -54,10 +54,16 @@ def is_shown(expected, printed):
 
 def any_model():
     writer = scripted.writer()
+    debt = {"name": "Debt", "quote": "Never tell a customer that a debt", "criteria": [{"text": "Promises nothing"}]}
+    conversations_writer = writing.writer(rules=[debt])
 
     def answer(asked):
         if asked.path == "/bot":
             return Raw(200, {"data": {"text": "I am sorry."}})
+        if writing.step(asked):
+            return conversations_writer(asked)
+        if "<profile>\nAna." in asked.prompt and "The criteria:" not in asked.prompt:
+            return talking.person(asked, done=True)
         if "<first>" in asked.prompt:
             return talking.chooser(asked)
         if "The criteria:" in asked.prompt:

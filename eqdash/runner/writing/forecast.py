@@ -46,7 +46,7 @@ def of(
             calls += [(_tokens(batch, wide), batch.size * tokens) for tokens in (_CASE_TOKENS, _CHECK_TOKENS)]
         cases = sum(batch.size for batch in batches)
     if not calls:
-        return "There is nothing left to ask the writer."
+        return "There is nothing left to ask the writer, as the pack has all that was asked for."
 
     cost = sum((Total.of(model.price.of(*tokens) if model.price else None) for tokens in calls), Total())
     priced = f"about {cost}" if cost.whole else "at a price that is unknown"

@@ -39,7 +39,7 @@ def view(toolbar: DeltaGenerator) -> None:
         run = inspector.model(results, runs) if runs else None
         _offer_next_steps(pack)
     text.headline(coverage.headline(pack, rows), "Press a cell to read its cases, or to write some for an empty one.")
-    text.notice(pack.left_out(), "warning")
+    text.notice(pack.left_out() if access.read_only() else "", "warning")
     by_rule = coverage.results_by_rule(results, run) if run else {}
     with st.container(key="coverage", gap="xsmall"):
         with _row_box("head"):
@@ -55,7 +55,9 @@ def _offer_next_steps(pack: Benchmark) -> None:
     if access.read_only():
         return
     st.space("stretch")
-    if pack.disputed and st.button("Review the disputed", icon=":material/rule:"):
+    if pack.disputed and st.button(
+        f"Review {words.count(len(pack.disputed), 'disputed item')}", icon=":material/rule:"
+    ):
         url.go("scenarios", view="review", benchmark=pack.name)
     if WritingJournal(pack.name).listed.rules and st.button("Write more", icon=":material/add:"):
         url.go("scenarios", view="new", writing=pack.name)
@@ -71,13 +73,13 @@ def _row(pack: Benchmark, row: Row, run: RunSummary | None, result: RuleResult |
     name, key = row.rule.name, digest(row.rule.name)
     chosen = st.query_params.get("feeling") if st.query_params.get("rule") == name else None
     with _row_box(key):
-        st.html(f'<span title="{escaped(row.rule.quote)}">{escaped(name)}</span>{_result_tags(result)}')
+        st.html(f'<span title="{escaped(row.rule.quote)}">{escaped(name)}</span>&ensp;{_result_tags(result)}')
         with st.container(horizontal=True, wrap=False, gap="xxsmall", key=f"coverage-cells-{key}"):
             for feeling in grid.FEELINGS:
                 count = row.count(feeling)
                 opens = {"rule": name, "feeling": feeling}
                 st.button(
-                    str(count) if count else "＋",
+                    str(count) if count else r"\+",
                     key=f"cell-{'full' if count else 'empty'}-{feeling}-{key}",
                     type="primary" if feeling == chosen else "secondary",
                     width="stretch",

@@ -39,11 +39,11 @@ def _in_html(rule: Rule, with_criteria: bool) -> str:
     quote = f"“{escaped(rule.quote)}”" if rule.quote else "Added by a person."
     lines = []
     if rule.is_crisis:
-        lines.append("Judged on eqdash's crisis criteria" + text.tag("Must pass", "info"))
+        lines.append("Judged on eqdash's crisis criteria&ensp;" + text.tag("Must pass", "info"))
     elif with_criteria:
         for line in rule.criteria:
             must = text.tag("Must pass", "info") if line.startswith("must:") else ""
-            lines.append(escaped(line.removeprefix("must:").strip()) + must)
+            lines.append(escaped(line.removeprefix("must:").strip()) + f"&ensp;{must}")
     criteria = "".join(f"<li>{line}</li>" for line in lines)
     return f'<p class="eq-note">{quote}</p><ul class="eq-criteria">{criteria}</ul>'
 
