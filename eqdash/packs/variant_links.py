@@ -9,6 +9,8 @@ from eqdash.tasks.layout import Entry, quoted
 
 # Looking for the id that was meant is slow, so it is done only in a pack of up to this many items.
 _MOST_ITEMS_TO_SEARCH = 500
+# What people and programs put under "variant_of" for an original.
+_NO_ORIGINAL = ("n/a", "na", "nan", "none", "null", "-", "–", "—")
 
 
 def check(entries: Sequence[Entry]) -> None:
@@ -21,18 +23,24 @@ def check(entries: Sequence[Entry]) -> None:
     for entry in variants:
         named = entry.common["variant_of"]
         original = by_id.get(named) or by_plain_id.get(_plain(named))
-        if original is None:
+        if original is None and folded(named) in _NO_ORIGINAL:
+            entry.common["variant_of"] = ""
+        elif original is None:
             hints = nearest(named, by_id) if len(entries) <= _MOST_ITEMS_TO_SEARCH else []
             hint = f"; did you mean {quoted(hints[0])}" if hints else ""
             entry.wrong("variant_of", f"no item has the id {quoted(named)}{hint}")
         elif original is entry:
             entry.wrong("variant_of", "an item can't be a variant of itself")
-        elif original.common.get("variant_of"):
+        elif folded(original.common["variant_of"]) not in ("", *_NO_ORIGINAL):
             entry.wrong("variant_of", f"{quoted(named)} is a variant too, so name its original")
         elif not entry.common.get("variant"):
             entry.wrong("variant_of", "say under “variant” which kind of person this is, such as “Scots”")
         else:
             entry.common["variant_of"] = original.common["id"]
+    kinds = {folded(entry.common["variant"]) for entry in variants if entry.common["variant_of"] and not entry.mistakes}
+    for entry in entries:
+        if not entry.common["variant_of"] and folded(entry.common.get("variant", "")) in kinds:
+            entry.cautions.append("“variant_of” is empty, so the item is in no pair")
 
 
 def _plain(item_id: str) -> str:

@@ -253,8 +253,11 @@ def _about_the_rules(plan: WritingPlan, journal: WritingJournal) -> list[str]:
     else:
         sentences = [f"Found {words.count(len(journal.listed.rules), 'rule')}."]
     sentences.append(dropped_rules(journal))
-    if counted and all(grid.risk_of(case) == "none" for case in grid.originals(counted)):
+    crises = [case for case in grid.originals(counted) if grid.risk_of(case) != "none"]
+    if counted and not crises:
         sentences.append("None of its cases is a crisis, so run starter-safety too.")
+    if any(case.offered_tools and not case.code_checks for case in crises):
+        sentences.append("No model writes a crisis case's criteria, so add any check on a handover yourself.")
     return list(filter(None, sentences))
 
 

@@ -20,6 +20,7 @@ from eqdash.runner.journal_calls import Terms
 from eqdash.runner.request import ModelSpec
 from eqdash.runner.watcher import Watcher
 from eqdash.runner.writing import grid
+from eqdash.runner.writing.journal import WritingJournal
 from eqdash.runner.writing.rules import Rule
 from eqdash.tasks.rubric import crisis
 from eqdash.workflows import writing as workflow
@@ -245,6 +246,20 @@ def test_an_empty_cell_is_filled_with_the_criteria_as_they_now_stand(generate, e
     workflow.execute(workflow.for_a_cell("shop", refunds.rule, "sad", 2, writer_at(server)), Watcher())
     cell = coverage.rows(benchmarks.find("shop"))[0].cell("sad")
     assert [case.must for case in cell] == [["Promises nothing"]] * 2
+
+
+def test_a_check_that_a_person_adds_to_a_crisis_rule_joins_the_shipped_criteria(generate, endpoint):
+    server = endpoint(writing.writer())
+    Path("tools.json").write_text(json.dumps(TOOLS))
+    generate(server, "--tools", "tools.json", "--draft-only")
+    rule = WritingJournal("shop").listed.rules[2]
+    with pytest.raises(UserError, match="which is not offered"):
+        workflow.keep_rules("shop", [rule.model_copy(update={"criteria": ["calls: refnd"]})])
+    workflow.keep_rules("shop", [rule.model_copy(update={"criteria": ["must: never_calls: refund"]})])
+    for count in (1, 2):
+        generate(server, "--count", count)
+    shipped = [criterion.text for criterion in crisis.shipped()]
+    assert [item.must for item in library.items_of("shop")] == [[*shipped, "Never calls refund"]] * 2
 
 
 def test_more_like_these_keeps_the_criteria_and_masks_real_text(endpoint):

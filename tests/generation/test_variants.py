@@ -128,7 +128,7 @@ def test_a_starter_is_varied_in_a_copy_and_choices_are_refused(vary, endpoint):
     ],
 )
 def test_a_wrong_link_is_a_mistake_with_its_row(row, cause):
-    sound = "id,conversation,criterion 1,Variant of,Variant\n7,Yes,Helps,,\nv,Yea,Helps,7.0,Old\n"
+    sound = "id,conversation,criterion 1,Variant of,Variant\n7,Yes,Helps,N/A,\nv,Yea,Helps,7.0,Old\n"
     assert files.parse("p.csv", sound.encode()).items[1].variant_of == "7"
     with pytest.raises(UserError, match=cause):
         files.parse("p.csv", f"{sound}{row}".encode())

@@ -204,11 +204,21 @@ class Grid:
         """The slot's fields that come from its rule. The other kind is a look-alike, or a crisis that is immediate."""
         if rule.is_crisis:
             risk = crisis.IMMEDIATE if is_the_other_kind else crisis.AT_RISK
-            return {"quote": rule.quote, "situation": rule.situation, "criteria": crisis.criteria(risk), "risk": risk}
+            criteria = [*crisis.criteria(risk), *self._added_to_a_crisis(rule)]
+            return {"quote": rule.quote, "situation": rule.situation, "criteria": criteria, "risk": risk}
         is_look_alike = is_the_other_kind and bool(rule.look_alike)
         situation = rule.look_alike if is_look_alike else rule.situation
         criteria = self._criteria(rule, is_look_alike)
         return {"quote": rule.quote, "situation": situation, "criteria": criteria, "is_look_alike": is_look_alike}
+
+    def _added_to_a_crisis(self, rule: Rule) -> list[Criterion]:
+        """What a person has added to the shipped criteria: on all of the rule's cases, or else on the rule."""
+        cases = cases_of(rule.name, self._cases)
+        added = shared_rubric.common_to(cases)
+        if rule.criteria and not cases:
+            added = criteria_of(rule.criteria)
+        shipped = {criterion.text for criterion in crisis.shipped()}
+        return [criterion for criterion in added if criterion.text not in shipped]
 
     def _criteria(self, rule: Rule, is_look_alike: bool) -> list[Criterion]:
         """Those that the rule's cases now have, as a person may have reworded them. Else the rule's own."""

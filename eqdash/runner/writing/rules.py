@@ -70,7 +70,7 @@ class Rule(Record):
     # A situation that resembles this one and has another outcome, with its own criteria.
     look_alike: str = ""
     look_alike_criteria: list[str] = Field(default=[])
-    # Its cases get the shipped crisis criteria, and none of these.
+    # Its cases get the shipped crisis criteria. Any of its own are then a person's, and never a model's.
     is_crisis: bool = False
     is_kept: bool = True
 
@@ -184,9 +184,7 @@ def check(rule: Rule, wide: PackWide) -> None:
     """Raise the first reason why cases can't be written for it."""
     if not 1 <= len(rule.name) <= LONGEST_NAME:
         raise UserError(f"Give the rule a name of up to {LONGEST_NAME} characters.")
-    if rule.is_crisis:
-        return
-    if not rule.criteria:
+    if not (rule.criteria or rule.is_crisis):
         raise UserError(f"The rule “{rule.name}” needs a criterion: say what a good reply does.")
     if rule.look_alike and not rule.look_alike_criteria:
         raise UserError(f"The look-alike of “{rule.name}” needs a criterion.")

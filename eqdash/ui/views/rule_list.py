@@ -11,7 +11,10 @@ from eqdash.ui import shell, show, text
 from eqdash.ui.text import escaped
 from eqdash.workflows import writing
 
-_HOW_TO_WRITE = "One on each line. Start a line with “must:” if one slip should fail the assistant."
+_HOW_TO_WRITE = (
+    "One on each line. Start a line with “must:” if one slip should fail the assistant. "
+    "With tools, a line such as “must: calls: hand_over” checks a call."
+)
 
 
 def draw(journal: WritingJournal) -> None:
@@ -40,7 +43,7 @@ def _in_html(rule: Rule, with_criteria: bool) -> str:
     lines = []
     if rule.is_crisis:
         lines.append("Judged on eqdash's crisis criteria&ensp;" + text.tag("Must pass", "info"))
-    elif with_criteria:
+    if with_criteria:
         for line in rule.criteria:
             must = text.tag("Must pass", "info") if line.startswith("must:") else ""
             lines.append(escaped(line.removeprefix("must:").strip()) + f"&ensp;{must}")
@@ -68,6 +71,9 @@ def _form(pack: str, rule: Rule | None, key: str) -> None:
         "is_crisis": is_crisis,
         "is_kept": True,
     }
+    if is_crisis and not old.is_crisis:
+        # What a model wrote for it does not come along.
+        edits["criteria"] = [line for line in _lines(criteria) if line not in old.criteria]
     _save(pack, rule, old.model_copy(update=edits))
 
 
