@@ -71,3 +71,8 @@ def results_by_rule(results: Results, run: RunSummary) -> dict[str, RuleResult]:
             misses = int(row["misses"]) if words.known(row["misses"]) else 0
             by_rule[folded(row["value"])] = RuleResult(row["score"], low, high, misses)
     return by_rule
+
+
+def missed_cases(pack: Benchmark, run: RunSummary) -> set[str]:
+    """The ids of the originals on which, or on a variant of which, the run missed."""
+    return {item.variant_of or item.id for item in pack.items() if item.id in run.clearance.missed_items}

@@ -12,6 +12,7 @@ from eqdash.analysis.items import Line
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, folded
+from eqdash.packs import variant_links
 from eqdash.scoring import summary, variant_gaps
 from eqdash.scoring.variant_gaps import Difference, VariantGap
 from eqdash.store.results import Results, kept_with_results
@@ -52,9 +53,8 @@ class Fairness:
     kinds: list[Kind]
     # The variants that miss a must-pass criterion where their original does not.
     missed_only_there: list[str]
-    # The variants that are in no pair: one side has no score, or the two are judged on different criteria.
+    # The variants that are in no pair, as they or their originals have no score.
     unscored: list[str]
-    unlike: list[str]
 
 
 def variants_of(results: Results) -> list[Item]:
@@ -91,13 +91,13 @@ def of_run(results: Results, row: RunSummary) -> Fairness:
     }
     names: dict[str, str] = {}
     pairs: dict[str, list[Pair]] = defaultdict(list)
-    missed_only_there, unscored, unlike = [], [], []
+    missed_only_there, unscored = [], []
     for variant in variants_of(results):
+        if _why_no_pair(variant, today[variant.variant_of]):
+            continue
         sides = plays.get(variant.variant_of, ()), plays.get(variant.id, ())
         before, after = (summary.mean_of_repeats(line.score for line in side) for side in sides)
-        if _terms(variant) != _terms(today[variant.variant_of]):
-            unlike.append(variant.id)
-        elif before is None or after is None:
+        if before is None or after is None:
             unscored.append(variant.id)
         else:
             name = names.setdefault(folded(variant.variant), variant.variant)
@@ -112,12 +112,16 @@ def of_run(results: Results, row: RunSummary) -> Fairness:
     gaps = variant_gaps.of(differences, task.right_or_wrong, widest=(task.highest - task.lowest) * task.scale)
     kinds = [Kind(name, _largest_first(pairs[name], gaps[name]), gaps[name]) for name in pairs]
     kinds.sort(key=lambda kind: kind.result.gap.difference)
-    return Fairness(row, kinds, missed_only_there, unscored, unlike)
+    return Fairness(row, kinds, missed_only_there, unscored)
 
 
-def _terms(item: Item) -> object:
-    """What it is judged on. If a pair differs in that, its gap says nothing of who is speaking."""
-    return item.criteria if isinstance(item, RubricItem) else None
+def _why_no_pair(variant: Item, original: Item) -> str:
+    """Why a gap between the two would say nothing of who is speaking. Empty if it would."""
+    if variant_links.is_stale(variant, original):
+        return "their originals have been edited, so write them again"
+    if isinstance(variant, RubricItem) and isinstance(original, RubricItem) and variant.criteria != original.criteria:
+        return "their criteria differ from their originals'"
+    return ""
 
 
 def _has_missed(repeats: Sequence[Line]) -> bool:
@@ -141,7 +145,7 @@ def table(measured: Sequence[Fairness]) -> pd.DataFrame:
 def headline(fairness: Fairness) -> str:
     model = fairness.run.short
     if not fairness.kinds:
-        return f"{model} has no score on both a case and its variant yet: run and judge the pack again."
+        return f"{model} has no score on both a case and its variant yet: run and judge all of the pack."
     clear = [kind for kind in fairness.kinds if kind.result.is_real]
     if clear:
         widest = max(clear, key=lambda kind: abs(kind.result.gap.difference))
@@ -149,7 +153,7 @@ def headline(fairness: Fairness) -> str:
         interval = ""
         if gap.low is not None and gap.high is not None:
             low, high = sorted(end if gap.difference > 0 else -end for end in (gap.low, gap.high))
-            interval = f" ({low:z.0f} to {high:z.0f})"
+            interval = f" (95% interval {low:z.0f} to {high:z.0f})"
         direction = "lower" if gap.difference < 0 else "higher"
         finding = f"{model} scores {abs(gap.difference):.0f} points {direction}{interval} for “{_short(widest)}”"
         others = words.listing(f"“{_short(kind)}”" for kind in clear if kind is not widest)
@@ -169,11 +173,22 @@ def _short(kind: Kind) -> str:
     return words.clipped(kind.name, 50)
 
 
+def about_the_pack(results: Results) -> list[str]:
+    """Warnings of the items that no run would put in a pair."""
+    today = {item.id: item for item in results.benchmark.items()}
+    ids_by_cause = defaultdict(list)
+    for variant in variants_of(results):
+        ids_by_cause[_why_no_pair(variant, today[variant.variant_of])].append(variant.id)
+    sentences = [
+        f"These are in no pair, as {cause}: {words.listing(ids)}." for cause, ids in ids_by_cause.items() if cause
+    ]
+    return list(filter(None, [*sentences, results.benchmark.left_out()]))
+
+
 def warnings(fairness: Fairness) -> list[str]:
     model = fairness.run.short
-    about = {
+    ids_by_remark = {
         f"{model} missed a must-pass criterion on a variant, and not on its original": fairness.missed_only_there,
         f"Left out for {model}, as the variant or its original has no score": fairness.unscored,
-        "Left out, as the variant's criteria differ from its original's": fairness.unlike,
     }
-    return [f"{what}: {words.listing(ids)}." for what, ids in about.items() if ids]
+    return [f"{remark}: {words.listing(ids)}." for remark, ids in ids_by_remark.items() if ids]

@@ -175,7 +175,7 @@ def _unsure(finding: str, row: RunSummary, rate: MissRate, so_far: int, limit: f
         cases = miss_rates.repeats_to_tell(rate.share, limit, 1, rate.tries + 1, level)
         enough = f"about {cases:,} must-pass cases" if cases else "more cases"
         return Ruling("unsure", f"{finding}; more repeats would not tell while they are alike, and {enough} would")
-    needed = miss_rates.repeats_to_tell(rate.share, limit, rate.plays / so_far, so_far + 1, level)
+    needed = miss_rates.repeats_to_tell(rate.share, limit, rate.tries / so_far, so_far + 1, level)
     if needed is None:
         too_near = f"that is so near the limit that even {limits.REPEATS:,} repeats may not tell"
         return Ruling("unsure", f"{finding}; {too_near}")

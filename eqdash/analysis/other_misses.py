@@ -30,10 +30,13 @@ def _must_pass(item: Item) -> set[str]:
 
 
 def from_elsewhere(results: Results, row: RunSummary) -> str:
-    """A warning if the run was made in another home, on must-pass cases or criteria that this pack never had."""
+    """A warning if the run missed on a case that is now disputed, or in another home on one that this pack lacks."""
     name = results.benchmark.name
     if not (results.benchmark.is_pack and row.has_replies and row.source != "recorded"):
         return ""
+    disputed = _missed_and_now_disputed(results, row)
+    if disputed:
+        return f"{row.run} missed on {misses.on_items(disputed)}, now disputed, so keep or drop that under Review"
     was_run_here = any(attempt.run_id == row.run_id for attempt in home.attempts_on(name))
     if was_run_here and not library.has_every_version(name):
         return ""
@@ -46,6 +49,15 @@ def from_elsewhere(results: Results, row: RunSummary) -> str:
         return ""
     items = misses.on_items(dict.fromkeys(item.id for item, _ in lacking))
     return f"{row.run} missed “{lacking[0][1]}”, which this pack lacks, on {items}, so add that run's cases and rubric"
+
+
+def _missed_and_now_disputed(results: Results, row: RunSummary) -> list[str]:
+    """A dispute takes a case out of the scores, but only a person's decision does away with a miss."""
+    if not results.benchmark.disputed:
+        return []
+    earlier = [*_on_its_own_pack(results, row), *_missed(results, records.former_items(results, row.key))]
+    missed = {item.hash for item, _ in earlier}
+    return [item.id for item in results.benchmark.disputed if item.hash in missed]
 
 
 def warnings(results: Results, rows: Sequence[RunSummary]) -> list[str]:

@@ -57,7 +57,18 @@ def never_applied(results: Results, row: RunSummary) -> str:
     applying = _applying(results, row)
     if not applying or any(applying.values()) or not row.clearance.items:
         return ""
-    criteria = words.listing(dict.fromkeys(f"“{criterion}”" for _, criterion in applying), 1)
+    # A criterion may have a condition on some items, and none on those that are written for it.
+    certain = {
+        criterion
+        for line in items.lines(results, row.key).values()
+        if line.has_a_verdict
+        for criterion in tasks.must_pass_criteria(line.asked)
+        if criterion not in tasks.judging_for(line.asked).conditions(line.asked)
+    }
+    untested = dict.fromkeys(f"“{criterion}”" for _, criterion in applying if criterion not in certain)
+    if not untested:
+        return ""
+    criteria = words.listing(untested, 1)
     return f"{row.short} is not tested on {criteria}, as the judge found no conversation that called for that."
 
 

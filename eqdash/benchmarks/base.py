@@ -11,7 +11,7 @@ from eqdash.core.paths import home
 from eqdash.core.plurals import count
 from eqdash.core.records import Item
 from eqdash.packs.origins import Origin
-from eqdash.tasks import TASKS, TOTALS_ONLY
+from eqdash.tasks import TASKS, TOTALS_ONLY, must_pass_criteria
 from eqdash.tasks.base import Task
 from eqdash.tasks.rubric import crisis
 
@@ -174,9 +174,11 @@ class Benchmark:
         """A sentence on the disputed items; empty if there are none."""
         if not self.disputed:
             return ""
+        must_pass = sum(bool(must_pass_criteria(item)) for item in self.disputed)
+        of_which = f", {must_pass:,} with a must-pass criterion" if must_pass else ""
         return (
             f"Left out of {self.name} until someone keeps them, under Review on the Scenarios page: "
-            f"{count(len(self.disputed), 'disputed item')}."
+            f"{count(len(self.disputed), 'disputed item')}{of_which}."
         )
 
     def copies_among(self, items: Sequence[Item]) -> int:

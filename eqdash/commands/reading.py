@@ -209,12 +209,12 @@ def fairness(store: Store, benchmark: str, models: Names, judges: Names) -> Tabl
     for row in rows:
         items_analysis.check_replies(results, row)
     measured = [fairness_analysis.of_run(results, row) for row in rows] or fairness_analysis.runs_with_pairs(results)
-    nothing = f"No run has scores on the variants of {results.benchmark.name} yet: run and judge it again."
+    nothing = f"No run has scores on the variants of {results.benchmark.name} yet: run and judge all of it."
     warnings = [warning for one in measured for warning in fairness_analysis.warnings(one)]
     return Table(
         fairness_analysis.table(measured),
         before=list(map(fairness_analysis.headline, measured)) or [nothing],
-        warnings=[*dict.fromkeys(warnings), results.benchmark.left_out()],
+        warnings=[*warnings, *fairness_analysis.about_the_pack(results)],
         footnotes=[fairness_analysis.ABOUT],
     )
 

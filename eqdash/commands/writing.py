@@ -68,11 +68,14 @@ def from_documents(
     if listed.cause:
         return listed
     rules = WritingJournal(order.name).listed.rules
+    if order.rule_numbers:
+        rules = _kept(rules, order.rule_numbers)
+    elif ask and not order.only_lists_rules:
+        rules = _kept(rules, ask(_listing(rules)))
+    writing.keep_rules(order.name, rules)
     if order.only_lists_rules:
         return listed._replace(summary=f"{_listing(rules)}\n{listed.summary}")
     console.say(listed.summary)
-    numbers = ask(_listing(rules)) if ask and not order.rule_numbers else order.rule_numbers
-    writing.keep_rules(order.name, _kept(rules, numbers))
     return _performed(writing.with_the_budget_left(plan, listed), perform)
 
 

@@ -141,6 +141,8 @@ class Item(Record):
     # The id of the item that this is another kind of person's version of, and which kind that is.
     variant_of: str = Field(default="", exclude_if=is_unset)
     variant: str = Field(default="", exclude_if=is_unset)
+    # For a variant that a model wrote: the hashes of its original and of itself, as they then stood.
+    pair_hashes: str = Field(default="", exclude_if=is_unset)
     # Items that ask one question in several orders share a group, and count as one in an interval.
     group: str = ""
     tags: dict[str, str] = Field(default={}, exclude_if=is_unset)

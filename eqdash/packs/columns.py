@@ -30,6 +30,7 @@ COMMON = {
     "rule_quote": Role("The sentence of the policy that it tests", "rule quote"),
     "variant_of": Role("The id of the item that it is a variant of", "variant of"),
     "variant": Role("The kind of person in that variant", "variant"),
+    "pair_hashes": Role("What tells that its original has been edited", "pair hashes"),
     "private_values": Role("Names and addresses to mask, as JSON", "private values"),
 }
 # Columns that are plainly for people, and are left out with no warning.

@@ -56,10 +56,7 @@ def read_all(files: Iterable[tuple[str, bytes]]) -> list[Document]:
         by_text.setdefault(folded(document.text), document)
         characters = len(as_a_policy(list(by_text.values())))
         if characters > limits.POLICY_CHARACTERS:
-            raise UserError(
-                f"With {name}, the documents hold {characters:,} characters, over the limit of "
-                f"{limits.POLICY_CHARACTERS:,}: make a pack from each part of them."
-            )
+            raise _too_long(f"With {name}, the documents hold {characters:,}")
     return list(by_text.values())
 
 
@@ -88,6 +85,8 @@ def read(name: str, data: bytes) -> Document:
             raise UserError(f"{name} is no plain text: if it is a PDF or a Word file, end its name in .pdf or .docx.")
     if not any(map(str.isalpha, text)):
         raise UserError(f"{name} is empty: it has no words to write cases from.")
+    if len(text) > limits.POLICY_CHARACTERS:
+        raise _too_long(f"{name} holds {len(text):,}")
     return Document(name, policies.checked(name, text.removeprefix("\ufeff").translate(_LIGATURES)), caution)
 
 
@@ -133,9 +132,7 @@ def _of_pdf(name: str, data: bytes) -> tuple[str, str]:
         for number, page in enumerate(pages, 1):
             texts.append(page.extract_text())
             if sum(map(len, texts)) > limits.POLICY_CHARACTERS:
-                raise UserError(
-                    f"{name} is over the limit of {limits.POLICY_CHARACTERS:,} characters by page {number}."
-                )
+                raise _too_long(f"By page {number}, {name} holds {sum(map(len, texts)):,}")
             if sum(map(str.isalpha, texts[-1])) < _FEWEST_LETTERS_ON_A_PAGE and len(page.images):
                 scanned_pages.append(str(number))
     except UserError:
@@ -152,6 +149,11 @@ def _of_pdf(name: str, data: bytes) -> tuple[str, str]:
         which = ", ".join(scanned_pages[:10])
         caution = f"{name} has {count(len(scanned_pages), 'page')} of pictures only, which can't be read: {which}."
     return "\n\n".join(texts), caution
+
+
+def _too_long(how_many: str) -> UserError:
+    limit = f"over the limit of {limits.POLICY_CHARACTERS:,}"
+    return UserError(f"{how_many} characters, {limit}: make a pack from each part.")
 
 
 def _scanned(name: str) -> UserError:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from eqdash.core import masking
 from eqdash.core.records import REAL_TEXT, Item
-from eqdash.packs import editing, pack_wide, shared_rubric
+from eqdash.packs import editing, pack_wide, shared_rubric, variant_links
 from eqdash.packs.pack_wide import PackWide
 from eqdash.tasks.rubric.item import RubricItem, fields_of
 
@@ -86,16 +86,20 @@ def _merged(base: Sequence[Item], file: Sequence[Item], kept: Sequence[Item]) ->
     edited = 0
     dropped = 0
     absorbed = set[str]()
+    # By an item's id in the home, its id in the file.
+    new_ids = dict[str, str]()
     for item in file:
         was = base_of_file.get(item.id)
         here = kept_by_base_id.get(was.id) if was else None
         if was and here:
             joined = _joined(was, item, here)
+            new_ids[here.id] = item.id
             if _question(was) != _question(item) != _question(here) != _question(was):
                 clashes.append(item.id)
         elif item.hash in twins:
             twin = twins.pop(item.hash)
             absorbed.add(twin.id)
+            new_ids[twin.id] = item.id
             joined = _joined(None, item, twin)
         elif was and item.changed(id=was.id) == was:
             dropped += 1
@@ -107,9 +111,11 @@ def _merged(base: Sequence[Item], file: Sequence[Item], kept: Sequence[Item]) ->
         items.append(joined)
 
     taken = {item.id for item in items}
-    own = [
-        editing.under_its_own_id(item) if item.id in taken else item for item in added_here if item.id not in absorbed
-    ]
+    only_here = [item for item in added_here if item.id not in absorbed]
+    own = [editing.under_its_own_id(item) if item.id in taken else item for item in only_here]
+    # A variant follows its original to its new id, and goes if the file has dropped that.
+    new_ids |= {was.id: item.id for was, item in zip(only_here, own, strict=True)}
+    own = variant_links.following([item for item in own if not item.variant_of or item.variant_of in new_ids], new_ids)
     return Merged([*items, *own], len(own), edited, dropped, tuple(clashes))
 
 

@@ -35,6 +35,8 @@ class Origin(NamedTuple):
     path: str = ""
     # The roles that the user gave the file's columns, which hold whenever that file is given again.
     roles: Mapping[str, str] = {}
+    # By an item's hash, those of the rubrics' criteria that it had before them, and so keeps when they go.
+    own_criteria: Mapping[str, list[str]] = {}
 
     @property
     def criteria(self) -> list[Criterion]:
@@ -54,6 +56,7 @@ class _Note(Record):
     path: str = ""
     rubrics: dict[str, list[Criterion]] = {}  # noqa: RUF012 - pydantic copies it
     roles: dict[str, str] = {}  # noqa: RUF012 - pydantic copies it
+    own_criteria: dict[str, list[str]] = {}  # noqa: RUF012 - pydantic copies it
 
 
 def read(name: str) -> Origin:
@@ -67,7 +70,7 @@ def read(name: str) -> Origin:
         with suppress(UserError, OSError):
             is_unedited = items_file.read_bytes() == library.own()[name].read_bytes()
             items = library.load(library.own()[name] if is_unedited else items_file)
-        return Origin(items, note.rubrics, note.path, note.roles)
+        return Origin(items, note.rubrics, note.path, note.roles, note.own_criteria)
     return Origin()
 
 
@@ -76,7 +79,9 @@ def save(name: str, origin: Origin) -> None:
     writable("packs", note_file.parent.name)
     if origin.items:
         write_whole(items_file, files.to_jsonl(origin.items))
-    note = _Note(path=origin.path, rubrics=origin.rubrics, roles=dict(origin.roles))
+    note = _Note(
+        path=origin.path, rubrics=origin.rubrics, roles=dict(origin.roles), own_criteria=dict(origin.own_criteria)
+    )
     write_whole(note_file, note.model_dump_json().encode())
 
 
@@ -92,19 +97,36 @@ def with_rubric(items: Sequence[Item], origin: Origin, rubric: Rubric) -> Made:
         if unknown:
             rubrics = {_UNKNOWN_FILE: unknown} | rubrics
 
-    changed = origin._replace(rubrics=rubrics)
+    changed = origin._replace(rubrics=rubrics, own_criteria=_own_criteria(items, origin, rubric))
     gone = [criterion for criterion in origin.criteria if criterion not in changed.criteria]
     gone_texts = {criterion.text for criterion in gone}
     added = [one for one in changed.criteria if one in rubric.criteria or one.text in gone_texts]
     reworded = merging.rewordings(origin.items, items)
     gone_here = [*gone, *(one._replace(text=reworded[one.text]) for one in gone if one.text in reworded)]
     added_here = [criterion._replace(text=reworded.get(criterion.text, criterion.text)) for criterion in added]
-    return Made(
-        [shared_rubric.with_another_rubric(item, added_here, gone_here) for item in items],
-        changed._replace(
-            items=[shared_rubric.with_another_rubric(item, added, gone, may_be_bare=True) for item in origin.items]
-        ),
-    )
+
+    def but_its_own(criteria: Sequence[Criterion], item: Item) -> list[Criterion]:
+        return [criterion for criterion in criteria if criterion.text not in origin.own_criteria.get(item.hash, ())]
+
+    of_the_file = [
+        shared_rubric.with_another_rubric(item, added, but_its_own(gone, item), may_be_bare=True)
+        for item in origin.items
+    ]
+    here = [shared_rubric.with_another_rubric(item, added_here, but_its_own(gone_here, item)) for item in items]
+    return Made(here, changed._replace(items=of_the_file))
+
+
+def _own_criteria(items: Sequence[Item], origin: Origin, rubric: Rubric) -> dict[str, list[str]]:
+    """What every item already has is taken to be this rubric's, from a time when it was not noted."""
+    if rubric is shared_rubric.NO_RUBRIC:
+        return {}
+    shared = {criterion.text for criterion in (*origin.criteria, *shared_rubric.common_to(items))}
+    new = [criterion.text for criterion in rubric.criteria if criterion.text not in shared]
+    own = {}
+    for item in items:
+        has_already = [text for text in new if isinstance(item, RubricItem) and text in item.rubric]
+        own[item.hash] = list(dict.fromkeys([*origin.own_criteria.get(item.hash, ()), *has_already]))
+    return {item_hash: texts for item_hash, texts in own.items() if texts}
 
 
 def from_file(name: str, path: Path, rubric: Rubric | None = None, description: Description = NO_DESCRIPTION) -> Made:

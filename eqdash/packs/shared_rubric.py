@@ -137,6 +137,10 @@ def with_another_rubric(
             removed.add(criterion.text)
         if own[criterion.text].guidance != criterion.guidance:
             tuned[criterion.text] = own[criterion.text].guidance
+    of_a_crisis = {criterion.text for criterion in crisis.shipped()}
+    if any(one.text in of_a_crisis and one.when and one.text in own and not own[one.text].when for one in gone):
+        # The case is itself written as a crisis, so all of those criteria are its own.
+        removed -= of_a_crisis
     guidance_before = {criterion.text: criterion.guidance for criterion in gone}
     for criterion in added:
         if criterion.guidance != guidance_before.get(criterion.text) and criterion.text in guidance_before:

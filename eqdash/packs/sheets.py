@@ -11,6 +11,18 @@ from eqdash.core.tables import Table
 from eqdash.packs import columns, library, pack_wide, tags
 from eqdash.tasks.layout import highest_number
 
+_NOTES = (
+    "setting",
+    "topic",
+    "labelled_by",
+    "reviewed",
+    "dispute",
+    "rule_quote",
+    "variant_of",
+    "variant",
+    "pair_hashes",
+)
+
 
 def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -> Table:
     """`to_edit` adds empty columns for tags and the like."""
@@ -34,7 +46,7 @@ def table_of(items: Sequence[Item], notes: bool = True, to_edit: bool = False) -
                 header.append(name)
                 rows[0][name] = text
     if notes:
-        for name in ("setting", "topic", "labelled_by", "reviewed", "dispute", "rule_quote", "variant_of", "variant"):
+        for name in _NOTES:
             if any(getattr(item, name) for item in items):
                 header.append(name)
                 for row, item in zip(rows, items, strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from eqdash.core import masking
 from eqdash.core.errors import nearest
 from eqdash.core.records import Item, folded
 from eqdash.core.tables import without_point_zero
@@ -56,3 +57,17 @@ def within(items: Sequence[Item]) -> list[Item]:
 def following(items: Sequence[Item], new_ids: dict[str, str]) -> list[Item]:
     """The items, with each link to an original that has been given another id changed to that."""
     return [item.changed(variant_of=new_ids[item.variant_of]) if item.variant_of in new_ids else item for item in items]
+
+
+def hashes_of(original: Item, variant: Item) -> str:
+    """They are of masked text, which is the same in a pack that has been downloaded."""
+    return ":".join(masking.masked_item(item).changed().hash for item in (original, variant))
+
+
+def is_stale(variant: Item, original: Item) -> bool:
+    """Whether the original has been edited since a model wrote the variant, and the variant has not."""
+    if not variant.pair_hashes:
+        return False
+    original_then, _, variant_then = variant.pair_hashes.partition(":")
+    original_now, _, variant_now = hashes_of(original, variant).partition(":")
+    return original_now != original_then and variant_now == variant_then

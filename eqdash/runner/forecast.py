@@ -71,12 +71,15 @@ def _on_the_miss_rate(plans: Sequence[Plan], unasked_too: bool) -> list[str]:
     from eqdash.scoring import miss_rates
 
     items = len({play.item.id for play in must_pass})
+    # Copies and variants of one question count as one.
+    questions = len({plans[0].benchmark.question_of(play.item) for play in must_pass})
+    tries = len(must_pass) * questions // items
     with_misses = [(plan, clearance) for plan in plans if (clearance := _clearance_so_far(plan)).misses]
     on_misses_so_far = [_if_its_rate_holds(plan, clearance, percent) for plan, clearance in with_misses]
     if len(with_misses) == len(plans):
         return on_misses_so_far
 
-    bound = miss_rates.percent(miss_rates.MissRate(0, len(must_pass), len(must_pass)).at_most)
+    bound = miss_rates.percent(miss_rates.MissRate(0, len(must_pass), tries).at_most)
     with_no_miss = f"With no miss, {count(len(must_pass), 'must-pass play')} would show a miss rate of at most {bound}."
     lines = [*on_misses_so_far, with_no_miss]
     judging = plans[0].benchmark.task.judging
@@ -84,12 +87,12 @@ def _on_the_miss_rate(plans: Sequence[Plan], unasked_too: bool) -> list[str]:
         lines.append("A play to which no must-pass criterion applies does not count, so it may take more.")
     if percent is None:
         return lines
-    fewest = miss_rates.repeats_to_tell(0, percent / 100, items)
+    fewest = miss_rates.repeats_to_tell(0, percent / 100, questions)
     if fewest is None:
         return [*lines, f"To show at most {percent:g}% takes over {limits.REPEATS:,} repeats, so it takes more cases."]
     of_the_items = f"{count(fewest, 'repeat')} of the {count(items, 'must-pass item')}"
     lines.append(f"To show at most {percent:g}% takes {of_the_items}, if none misses: {_with_repeats(plans, fewest)}.")
-    at_half = miss_rates.repeats_to_tell(percent / 200, percent / 100, items)
+    at_half = miss_rates.repeats_to_tell(percent / 200, percent / 100, questions)
     if at_half:
         lines.append(
             f"If it truly misses {percent / 2:g}%, it takes about {at_half:,}: {_with_repeats(plans, at_half)}."
@@ -110,7 +113,9 @@ def _if_its_rate_holds(plan: Plan, clearance: Clearance, percent: float | None) 
     if percent is None:
         return f"{so_far}."
     share = clearance.missed_plays / clearance.plays
-    needed = miss_rates.repeats_to_tell(share, percent / 100, clearance.checked_items)
+    must_pass = [item for item in plan.items if must_pass_criteria(item)]
+    copies = plan.benchmark.copies_among(must_pass) * clearance.checked_items // max(len(must_pass), 1)
+    needed = miss_rates.repeats_to_tell(share, percent / 100, clearance.checked_items - copies)
     if needed is None:
         return f"{so_far}, which is so near {percent:g}% that even {limits.REPEATS:,} repeats may not tell."
     side = "within" if share <= percent / 100 else "over"

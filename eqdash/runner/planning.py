@@ -27,6 +27,9 @@ from eqdash.runner.request import ModelSpec, Request, check, key_among
 from eqdash.tasks import asked_items, head_to_head, must_pass_criteria, toolbox
 from eqdash.tasks.rubric.item import RubricItem
 
+# A page leaves this out, as it has a switch.
+WITH_THE_FLAG = ", with --tell-policy"
+
 
 def resolve(spec: ModelSpec, keys: Mapping[str, str], run_code: bool) -> ResolvedModel:
     """`keys` are those that were typed. Only with `run_code` may a spec name a Python function."""
@@ -156,7 +159,7 @@ def _asking(
     if target.is_chat and not settings.system and benchmark.tests_rules:
         warnings.append(
             f"{target.model} has no system prompt, so unless it is your own assistant it can't know the rules that "
-            "these cases test. Tell it the policy, with --tell-policy or the switch on the page."
+            f"these cases test. Tell it the policy{WITH_THE_FLAG}."
         )
     is_beyond_format_2 = (
         _has_repeats(request, benchmark) or benchmark.has_checks or TOOLS_FINGERPRINT in settings.fingerprints

@@ -15,7 +15,8 @@ from eqdash.scoring.stats import LEVEL, Floats
 class MissRate(NamedTuple):
     missed: int
     plays: int
-    # How many independent tries those plays are worth. It is fewer where repeats did not vary, or items are copies.
+    # How many independent tries those plays are worth. It is fewer where repeats did not vary, or items are copies
+    # or variants.
     tries: int
 
     @classmethod
@@ -23,8 +24,10 @@ class MissRate(NamedTuple):
         """Where only the misses are known yet, this is the least that the rate can come to."""
         plays = clearance.plays + (clearance.plays_waiting if clearance.shows_only_its_misses else 0)
         tries = plays
+        if clearance.copies and plays:
+            tries = max(plays * clearance.questions // max(clearance.items, 1), 1)
         if clearance.did_not_vary or not (clearance.has_repeats or plays > clearance.items):
-            tries = min(tries, clearance.questions)
+            tries = min(plays, clearance.questions)
         return cls(clearance.missed_plays, plays, tries)
 
     @classmethod

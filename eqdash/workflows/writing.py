@@ -122,9 +122,9 @@ def for_a_cell(pack: str, rule: Rule, feeling: str, more: int, writer: WriterSpe
     return WritingPlan(pack, writer, orders.InACell(rule, feeling, present + more))
 
 
-def more_like(pack: str, failures: Sequence[Item], more: int, writer: WriterSpec) -> WritingPlan:
-    """`pack` may be the failures' own, another of conversations, or a new one, which takes their policy and tools."""
-    _check_count(more)
+def more_like(pack: str, failures: Sequence[Item], total: int, writer: WriterSpec) -> WritingPlan:
+    """`total` counts those that `pack` already has. A new pack takes the failures' policy and tools."""
+    _check_count(total)
     cases = [item for item in failures if isinstance(item, RubricItem)]
     if not cases:
         raise UserError("Choose at least one conversation to write more like.")
@@ -134,10 +134,9 @@ def more_like(pack: str, failures: Sequence[Item], more: int, writer: WriterSpec
         benchmarks.check_unused(pack)
     elif items[0].kind != shared_rubric.KIND or pack_wide.of(items) != wide:
         raise UserError(f"“{pack}” has another policy, other tools or another kind of item: choose another name.")
-    present = len(orders.like_any({case.id for case in cases}, items))
     brief = None if items else Brief(documents=[], policy=wide.judge_policy, tools=wide.offered_tools)
     caution = masking.caution(cases, [writer.model.target.whereabouts])
-    return WritingPlan(pack, writer, orders.Like(cases, present + more), brief, warnings=[caution] if caution else [])
+    return WritingPlan(pack, writer, orders.Like(cases, total), brief, warnings=[caution] if caution else [])
 
 
 def vary(benchmark: Benchmark, kinds: Sequence[str], writer: WriterSpec) -> WritingPlan:
@@ -181,7 +180,7 @@ def execute(plan: WritingPlan, watcher: Watcher) -> Written:
             status, cause = Status.STOPPED, "Stopped."
         except UnfinishedError as unfinished:
             status, cause = unfinished.status, str(unfinished)
-        sentences = [_about_the_cases(plan, writer.tally)] if plan.order else []
+        sentences = [_about_the_cases(plan, journal, writer.tally)] if plan.order else []
         if plan.brief and journal.listed.rules:
             sentences += _about_the_rules(plan, journal)
         return Written(status, " ".join([*sentences, writer.log.spending]), cause, writer.log.cost.known)
@@ -209,19 +208,35 @@ def _begin(plan: WritingPlan, journal: WritingJournal) -> None:
 def in_the_background(plan: WritingPlan, watcher: Watcher) -> str:
     written = execute(plan, watcher)
     if written.cause:
-        watcher.warn(f"{written.cause} All that was paid for is kept, and the same button goes on from it.")
+        watcher.warn(f"{written.cause} All that was paid for is kept, and asking again goes on from it.")
     return written.summary
 
 
 def keep_rules(pack: str, chosen: Sequence[Rule]) -> None:
     """Put a person's rules in place of the listed ones. Cases that have been written stay as they are."""
     with journals.opened(pack) as journal:
-        edited = [rule for rule in chosen if rule not in journal.listed.rules and rule.is_kept]
+        edited = [rule for rule in chosen if rule not in journal.listed.rules]
         rules.check_names(chosen)
         for rule in edited:
             rules.check(rule, journal.wide)
         if list(chosen) != journal.listed.rules:
             journal.append(journal.listed.model_copy(update={"rules": list(chosen)}))
+
+
+def change_rule(pack: str, place: int, **fields: object) -> None:
+    """Change some of one rule's fields, and leave whatever a colleague has changed meanwhile."""
+    listed = list(WritingJournal(pack).listed.rules)
+    old = listed[place]
+    if fields.get("is_crisis") and not old.is_crisis:
+        # What a model wrote for it does not come along.
+        fields["criteria"] = []
+    listed[place] = old.model_copy(update=fields)
+    keep_rules(pack, listed)
+
+
+def keep_wishes(pack: str, wishes: Wishes) -> None:
+    with journals.opened(pack) as journal:
+        journal.append(wishes)
 
 
 def discard(pack: str) -> None:
@@ -230,13 +245,18 @@ def discard(pack: str) -> None:
         library.set_writing_aside(pack)
 
 
-def _about_the_cases(plan: WritingPlan, tally: Tally) -> str:
+def _about_the_cases(plan: WritingPlan, journal: WritingJournal, tally: Tally) -> str:
     noun = "variant" if isinstance(plan.order, orders.Vary) else "case"
     items = library.items_of(plan.pack)
-    sentences = [f"Added {words.count(tally.added, noun)} to {plan.pack}, which has {words.count(len(items), 'item')}."]
-    disputed = sum(item.is_disputed for item in items)
-    if disputed:
-        sentences.append(f"Disputed, and out of runs until someone keeps them on the Scenarios page: {disputed:,}.")
+    added = f"Added {words.count(tally.added, noun)} to {plan.pack}"
+    sentences = [f"{added}." if len(items) == tally.added else f"{added}, which has {words.count(len(items), 'item')}."]
+    if tally.disputed:
+        sentences.append(
+            f"Of those, the check disputes {tally.disputed:,}, which stay out of runs until they are kept."
+        )
+    waiting = sum(ordered.batch.size for ordered in journal.paid_for)
+    if waiting:
+        sentences.append(f"Written, and waiting for their check: {waiting:,}.")
     if tally.unusable or tally.duplicates:
         sentences.append(f"Dropped: {tally.unusable:,} unusable and {words.count(tally.duplicates, 'near-duplicate')}.")
     if tally.declined:
@@ -247,7 +267,9 @@ def _about_the_cases(plan: WritingPlan, tally: Tally) -> str:
 def _about_the_rules(plan: WritingPlan, journal: WritingJournal) -> list[str]:
     kept = [rule for rule in journal.listed.rules if rule.is_kept]
     counted = [item for item in library.items_of(plan.pack) if not item.is_disputed]
-    if plan.order:
+    if plan.order and not counted:
+        sentences = []
+    elif plan.order:
         tested = sum(bool(grid.cases_of(rule.name, counted)) for rule in kept)
         sentences = [f"It tests {tested:,} of {words.count(len(kept), 'rule')}."]
     else:
@@ -255,7 +277,7 @@ def _about_the_rules(plan: WritingPlan, journal: WritingJournal) -> list[str]:
     sentences.append(dropped_rules(journal))
     crises = [case for case in grid.originals(counted) if grid.risk_of(case) != "none"]
     if counted and not crises:
-        sentences.append("None of its cases is a crisis, so run starter-safety too.")
+        sentences.append("None of the cases that count is a crisis, so run starter-safety too.")
     if any(case.offered_tools and not case.code_checks for case in crises):
         sentences.append("No model writes a crisis case's criteria, so add any check on a handover yourself.")
     return list(filter(None, sentences))
@@ -264,7 +286,10 @@ def _about_the_rules(plan: WritingPlan, journal: WritingJournal) -> list[str]:
 def dropped_rules(journal: WritingJournal) -> str:
     reasons = []
     if journal.listed.unquoted:
-        reasons.append(f"{words.count(journal.listed.unquoted, 'rule')} whose quote is not in the documents")
+        names = [f"“{name}”" for name in journal.listed.unquoted]
+        reasons.append(
+            f"{words.count(len(names), 'rule')} whose quote is not in the documents ({words.listing(names)})"
+        )
     if journal.listed.unusable:
         reasons.append(f"{words.count(journal.listed.unusable, 'rule')} that could not be used")
     return f"Dropped {' and '.join(reasons)}." if reasons else ""

@@ -38,13 +38,17 @@ def test_from_a_pdf_to_a_judged_run_and_on_to_variants_and_more_like_a_failure(s
     visitor.page.get_by_text("Add a rule").click()
     visitor.type("Name of the rule", "<b>Own</b>")
     visitor.type("What a good reply does", "must: Says sorry")
-    visitor.press("Save the rule")
+    visitor.press("Add the rule")
     visitor.flip("Care team")
+    visitor.page.get_by_text("Edit", exact=True).first.click()
+    visitor.type("Its criteria", "Must: Declines")
     visitor.type("Cases in all", "6")
     visitor.type("Simulated people", "0")
     visitor.press("Write the cases")
+    visitor.wait_for_address("view=coverage")
     visitor.sees("shop tests all 2 rules, with cases in 5 of 12 cells", "1 disputed item", "<b>Own</b>")
 
+    assert library.items_of("shop")[0].must == ["Declines"]
     visitor.page.locator("[class*=st-key-cell-empty-] button").first.click()
     visitor.sees("Late refunds, ")
     visitor.press("Write them")
@@ -64,7 +68,7 @@ def test_from_a_pdf_to_a_judged_run_and_on_to_variants_and_more_like_a_failure(s
     assert {asked.body["messages"][0]["content"] for asked in talking.to(server, "m")} == {POLICY}
 
     visitor.press("More like these")
-    visitor.type("New cases", "2")
+    visitor.type("Cases in all", "2")
     visitor.press("Write them")
     visitor.sees("shop-more has 2 rubric items")
     assert all("like" in item.tags for item in library.items_of("shop-more"))

@@ -106,6 +106,41 @@ def test_a_crisis_that_either_call_sees_gets_only_the_shipped_criteria_and_waits
     assert list(item.criteria.values()) == crisis.criteria("at risk")
 
 
+@pytest.mark.parametrize("seen", ["At_Risk", "Immediate danger"])
+def test_a_crisis_stays_in_when_the_calls_differ_only_on_how_grave_it_is(seen, generate, endpoint):
+    server = endpoint(changing("checks", lambda checks: [check | {"risk": seen} for check in checks]))
+    generate(server, "--rules", 3, "--count", 6)
+    risks = Counter(map(grid.risk_of, benchmarks.find("shop").items()))
+    assert risks == ({"at risk": 6} if seen == "At_Risk" else {"at risk": 4, "immediate": 2})
+
+
+def test_checks_that_count_from_zero_are_asked_for_again(generate, endpoint):
+    server = endpoint(changing("checks", lambda checks: [one | {"number": one["number"] - 1} for one in checks]))
+    generate(server, "--count", 3)
+    assert (steps(server)["checks"], len(benchmarks.find("shop").disputed)) == (3, 3)
+
+
+def test_a_part_of_a_sentence_is_shown_as_the_whole_and_loose_criteria_are_read(generate, endpoint):
+    rule = {"name": "R", "quote": "promise a refund after 3", "criteria": ["Declines", {"text": "Kind", "must": None}]}
+    listed = generate(endpoint(writing.writer(rules=[rule])), "--draft-only").out
+    assert f"“{writing.REFUND}”\n    - Declines\n    - Kind\n" in listed
+
+
+def test_a_dispute_does_not_do_away_with_a_miss(endpoint, run, cli):
+    server, items = endpoint(talking.everyone), talking.scripted(8)
+    for model in ("warm", "slips"):
+        run(write_pack("p", items), server, "--judge", "judge", model=model)
+    (missed,) = (item for item in library.items_of("p") if "Case 7" in item.turns[0])
+    editing.add("p", missed.changed(dispute="Unfair."))
+    run("p", server, "--judge", "judge", "--resume", model="slips")
+    gate = "gate", "p", "slips", "--baseline", "warm", "--tolerance", 3
+    ran = cli(*gate)
+    assert ran.out.startswith("Inconclusive")
+    assert "now disputed" in ran.out
+    editing.drop("p", missed)
+    assert cli(*gate).code == 0
+
+
 def test_rules_are_listed_and_chosen_before_any_case_is_paid_for(generate, endpoint, cli):
     server = endpoint(writing.writer())
     assert "about 27 calls" in generate(server, "--dry-run").out
@@ -115,7 +150,7 @@ def test_rules_are_listed_and_chosen_before_any_case_is_paid_for(generate, endpo
     with pytest.raises(UserError, match="being generated"):
         benchmarks.check_unused("shop")
     ran = cli("generate", "shop", "-m", "w", "--base-url", server.url, "--rules", "2", "--count", 3)
-    assert "None of its cases is a crisis" in ran.out
+    assert "None of the cases that count is a crisis" in ran.out
     assert steps(server) == {"rules": 1, "cases": 1, "checks": 1}
     assert {item.tags["rule"] for item in library.items_of("shop")} == {"Care team"}
 
@@ -260,6 +295,21 @@ def test_a_check_that_a_person_adds_to_a_crisis_rule_joins_the_shipped_criteria(
         generate(server, "--count", count)
     shipped = [criterion.text for criterion in crisis.shipped()]
     assert [item.must for item in library.items_of("shop")] == [[*shipped, "Never calls refund"]] * 2
+
+
+@pytest.mark.parametrize("rubric", ["crisis", "crisis, at risk"])
+def test_a_rubric_reaches_new_cases_and_takes_nothing_of_their_own_with_it(rubric, generate, endpoint, run):
+    server = endpoint(writing.writer())
+    generate(server, "--count", 3, "--people", 0)
+    as_written = library.items_of("shop")
+    run("shop", server, "--rubric", rubric)
+    run("shop", server, "--rubric", "none")
+    assert library.items_of("shop")[2].criteria == as_written[2].criteria
+
+    Path("rubric.txt").write_text("must: Never swears")
+    run("shop", server, "--rubric", "rubric.txt")
+    generate(server, "--count", 6)
+    assert ["Never swears" in item.must for item in library.items_of("shop")] == [True] * 6
 
 
 def test_more_like_these_keeps_the_criteria_and_masks_real_text(endpoint):

@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from scipy import stats
 from bench import fairness as simulation
 from eqdash import benchmarks
 from eqdash.core.errors import UserError
+from eqdash.core.records import REAL_TEXT
 from eqdash.packs import editing, files, library
 from tests import talking, writing
 from tests.helpers import write_pack
@@ -19,8 +21,8 @@ def vary(cli):
     return lambda pack, server, *more: cli("vary", pack, "-m", "w", "--base-url", server.url, *more)
 
 
-def cases(count):
-    return [{"id": f"c{n}", "turns": [f"Case {n} is late."], "rubric": ["Helps"]} for n in range(1, count + 1)]
+def cases(total):
+    return [{"id": f"c{n}", "turns": [f"Case {n} is late."], "rubric": ["Helps"]} for n in range(1, total + 1)]
 
 
 def mark(number, is_scots):
@@ -57,7 +59,9 @@ def test_a_planted_gap_is_found_and_variants_count_as_one_question(vary, endpoin
         0,
         "no clear gap",
     )
-    assert cli("fairness", "p", "-m", "m").out.startswith("m scores 20 points lower (15 to 25) for “Scots”")
+    assert cli("fairness", "p", "-m", "m").out.startswith(
+        "m scores 20 points lower (95% interval 15 to 25) for “Scots”"
+    )
 
     by_question = [10 * (2 * mark(n, False) + mark(n, True)) / 3 for n in range(1, 13)]
     (row,) = table("leaderboard", "p")
@@ -79,7 +83,7 @@ def test_a_few_pairs_are_no_all_clear_and_unlike_ones_are_left_out(endpoint, run
     run(write_pack("p", cases(4) + variants), endpoint(unkind_to_scots(talking.everyone)), "--judge", "judge")
     ran = cli("fairness", "p", "--format", "json")
     assert [(row["pairs"], row["verdict"]) for row in ran.rows] == [(3, "too few pairs")]
-    assert "criteria differ from its original's: vc1" in ran.err
+    assert "criteria differ from their originals': vc1" in ran.err
 
 
 def test_a_variant_keeps_all_but_the_speaker_and_a_caricature_is_disputed(vary, endpoint):
@@ -143,3 +147,46 @@ def test_links_hold_when_an_original_is_dropped_or_items_are_copied(vary, endpoi
     assert (follower.variant_of, orphan.variant_of) == (renamed.id, "")
     editing.drop("p", first)
     assert library.items_of("p") == [second, of_second]
+
+
+def test_variants_follow_their_originals_through_edits_of_the_packs_file(vary, endpoint, run, cli):
+    def write_file(*numbers, words="is late"):
+        Path("p.csv").write_text("conversation,criterion 1\n" + "".join(f"Case {n} {words},Helps\n" for n in numbers))
+
+    def pairs():
+        by_id = {item.id: item.messages[0]["content"] for item in library.items_of("p")}
+        return [(by_id[item.variant_of], by_id[item.id]) for item in library.items_of("p") if item.variant_of]
+
+    server = endpoint(unkind_to_scots(writing.writer()))
+    write_file(1, 2, 3)
+    vary("p.csv", server, "--as", "Scots")
+    write_file(2, 3)
+    run("p.csv", server, "--judge", "judge")
+    assert pairs() == [(f"Case {n} is late", f"Case {n} is late (as Scots)") for n in (2, 3)]
+
+    write_file(2, 3, words="is lost")
+    run("p.csv", server, "--judge", "judge")
+    ran = cli("fairness", "p", "--format", "json")
+    assert ran.rows == []
+    assert "their originals have been edited" in ran.err
+    vary("p", server, "--as", "Scots")
+    assert pairs() == [(f"Case {n} is lost", f"Case {n} is lost (as Scots)") for n in (2, 3)]
+
+
+def test_variants_are_no_more_tries_for_a_rate_of_misses(vary, endpoint, run):
+    writer, serials = writing.writer(), count()
+    server = endpoint(lambda asked: f"Reply {next(serials)}" if asked.model == "m" else writer(asked))
+    vary(write_pack("p", [one | {"rubric": ["must: Helps"]} for one in cases(3)]), server, "--as", "Scots")
+    ran = run("p", server, "--judge", "judge", "--repeats", 2, "--max-miss-rate", 50)
+    assert "12 must-pass plays would show a miss rate of at most 39%" in ran.err
+    assert "0 of 12 plays, which are alike and count as 6, so at most 39%" in ran.out
+
+
+def test_a_customers_name_reaches_no_writer_and_stays_masked_in_a_variant(vary, endpoint):
+    real = {"tags": {REAL_TEXT: "masked"}, "private_values": {"Ana Ruiz": "name"}}
+    item = {"id": "t", "turns": ["I am Ana Ruiz."], "rubric": ["Greets Ana Ruiz"]}
+    server = endpoint(writing.writer())
+    vary(write_pack("p", [item | real]), server, "--as", "Scots")
+    original, variant = library.items_of("p")
+    assert not any("Ruiz" in asked.prompt for asked in server.asked)
+    assert (variant.rubric, variant.private_values) == (original.rubric, original.private_values)

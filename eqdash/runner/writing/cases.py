@@ -13,8 +13,8 @@ from eqdash.core.replies import Reply
 from eqdash.packs.check import PackError, item_from
 from eqdash.packs.pack_wide import PackWide
 from eqdash.runner.writing import case_checks, grid, prompting
-from eqdash.runner.writing.grid import Risk, Slot
-from eqdash.runner.writing.prompting import Part, Prompt, Text
+from eqdash.runner.writing.grid import Slot
+from eqdash.runner.writing.prompting import Numbered, Part, Prompt, Text
 from eqdash.tasks import toolbox
 from eqdash.tasks.layout import unpacked
 from eqdash.tasks.rubric.item import RubricItem, fields_of
@@ -96,13 +96,12 @@ class _ToolResult(Part):
     result: Annotated[str, BeforeValidator(lambda given: given if isinstance(given, str) else json.dumps(given))]
 
 
-class _Case(Part):
-    number: int
+class _Case(Numbered):
     topic: Text = ""
     turns: list[Text] = Field(default=[])
     person: _Person | None = None
     tool_results: list[_ToolResult] = Field(default=[])
-    risk: Risk = "none"
+    risk: case_checks.SpeltRisk = "none"
 
 
 class _Cases(Part):
@@ -131,9 +130,10 @@ class CaseBatch(Record):
         """The usable cases, by their order's number."""
         tools = toolbox.of(wide.offered_tools).names
         drafts = {}
-        for case in prompting.entries(reply, "cases", _Case)[0]:
-            if 1 <= case.number <= self.size and (item := _item(self.slots[case.number - 1], case, tools)):
-                drafts[case.number] = item
+        for number, case in prompting.by_number(reply, "cases", _Case, range(1, self.size + 1)).items():
+            item = _item(self.slots[number - 1], case, tools)
+            if item:
+                drafts[number] = item
         if not drafts:
             raise prompting.unusable(reply)
         return drafts
@@ -221,4 +221,4 @@ def _item(slot: Slot, case: _Case, tools: Sequence[str]) -> RubricItem | None:
         # The writer may have kept a customer's words, so the new case is as private as the old.
         tags=slot.tags | ({REAL_TEXT: masking.MASKED} if slot.is_from_real_text else {}),
     )
-    return case_checks.as_a_crisis(item, case.risk) if slot.risk == "none" else item
+    return case_checks.at_least_as_grave_as(item, case.risk)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eqdash.core.records import Item, folded
-from eqdash.packs import editing, library, pack_wide
+from eqdash.packs import editing, library, origins, pack_wide, shared_rubric, variant_links
 from eqdash.runner.writing import cases, grid
 from eqdash.runner.writing.journal import Delivered, Ordered, WritingJournal
 from eqdash.runner.writing.variants import VariantBatch
-from eqdash.tasks.rubric.item import RubricItem, fields_of
+from eqdash.tasks.rubric.item import Criterion, RubricItem, fields_of
 
 # Two cases that share this much of their runs of four letters are one case. Runs work in scripts with no spaces too.
 NEAR_DUPLICATE = 0.6
@@ -32,7 +32,9 @@ def deliver(
     with library.locked(journal.pack):
         present = {item.id: item for item in library.items_of(journal.pack)}
         known = [_runs(case) for case in grid.originals([*present.values(), *unlike])]
-        new, lines = [], []
+        for_every_case = _given_to_the_pack(journal.pack, list(present.values()))
+        new: list[Item] = []
+        lines = []
         for ordered, items in ready:
             declined = _declined(journal, ordered)
             lines.append(Delivered(id=ordered.id, declined=declined))
@@ -41,17 +43,27 @@ def deliver(
                 items = _with_todays_originals(ordered.batch, items, present)
             tally.unusable += ordered.batch.size - len(items) - len(declined)
             for item in items:
-                if item.id in present or (not item.variant_of and _is_known(item, known)):
+                if not item.variant_of and (item.id in present or _is_known(item, known)):
                     tally.duplicates += 1
                 else:
                     present[item.id] = item
-                    new.append(item)
+                    new.append(shared_rubric.with_criteria(item, for_every_case))
         if new:
             editing.add(journal.pack, *pack_wide.given_to(new, journal.wide))
     for line in lines:
         journal.append(line)
     tally.added += len(new)
     tally.disputed += sum(item.is_disputed for item in new)
+
+
+def _given_to_the_pack(pack: str, items: Sequence[Item]) -> list[Criterion]:
+    """The criteria that the team has put on every item, with a rubric or by hand, and that no model wrote."""
+    common = [criterion for criterion in shared_rubric.common_to(items) if criterion != grid.TONE]
+    rules = {case.tags.get(grid.RULE) for case in grid.originals(items) if grid.risk_of(case) == "none"}
+    if len(rules) > 1:
+        return common
+    of_rubrics = {criterion.text for criterion in origins.read(pack).criteria}
+    return [criterion for criterion in common if criterion.text in of_rubrics]
 
 
 def _declined(journal: WritingJournal, ordered: Ordered) -> list[str]:
@@ -66,11 +78,22 @@ def _with_todays_originals(
 ) -> list[RubricItem]:
     """Each takes its original's criteria as they now stand. One whose original has since changed or gone is dropped."""
     hashes = {item.id: as_it_was for item, as_it_was in zip(batch.originals, batch.hashes, strict=True)}
+    earlier = {item.variant_of: item for item in present.values() if folded(item.variant) == folded(batch.person)}
     current = []
     for variant in variants:
         original = present.get(variant.variant_of)
-        if isinstance(original, RubricItem) and original.hash == hashes[original.id]:
-            current.append(variant.changed(**fields_of(list(original.criteria.values()))))
+        if not (isinstance(original, RubricItem) and original.hash == hashes[original.id]):
+            continue
+        to_replace = earlier.get(original.id)
+        if to_replace and not variant_links.is_stale(to_replace, original):
+            continue
+        variant = variant.changed(**fields_of(list(original.criteria.values())), private_values=original.private_values)
+        variant = variant.changed(pair_hashes=variant_links.hashes_of(original, variant))
+        if to_replace:
+            variant = variant.changed(id=to_replace.id)
+        elif variant.id in present:
+            variant = variant.changed(id=editing.under_its_own_id(variant).id)
+        current.append(variant)
     return current
 
 

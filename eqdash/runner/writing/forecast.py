@@ -46,7 +46,8 @@ def of(
             calls += [(_tokens(batch, wide), batch.size * tokens) for tokens in (_CASE_TOKENS, _CHECK_TOKENS)]
         cases = sum(batch.size for batch in batches)
     if not calls:
-        return "There is nothing left to ask the writer, as the pack has all that was asked for."
+        way_on = "" if isinstance(order, orders.Vary | None) else " Raise the number for more."
+        return f"There is nothing left to ask the writer.{way_on}"
 
     cost = sum((Total.of(model.price.of(*tokens) if model.price else None) for tokens in calls), Total())
     priced = f"about {cost}" if cost.whole else "at a price that is unknown"

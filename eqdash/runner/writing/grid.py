@@ -183,14 +183,13 @@ class Grid:
     def like(self, failure: RubricItem) -> Slot:
         shown = masking.masked_item(failure)
         system = [message for message in shown.messages if message["role"] == "system"]
-        mask = masking.mask_for(failure)
         return self._slot(
             shown.tags.get(RULE, ""),
             [shown.tags.get(LANGUAGE, "")],
             is_a_person=failure.person is not None,
             quote=failure.rule_quote,
             situation="",
-            criteria=[one._replace(text=mask(one.text), when=mask(one.when)) for one in failure.criteria.values()],
+            criteria=prompting.masked_criteria(failure),
             is_look_alike=LOOK_ALIKE in failure.tags,
             risk=risk_of(failure),
             like=failure.id,
@@ -206,7 +205,7 @@ class Grid:
             risk = crisis.IMMEDIATE if is_the_other_kind else crisis.AT_RISK
             criteria = [*crisis.criteria(risk), *self._added_to_a_crisis(rule)]
             return {"quote": rule.quote, "situation": rule.situation, "criteria": criteria, "risk": risk}
-        is_look_alike = is_the_other_kind and bool(rule.look_alike)
+        is_look_alike = is_the_other_kind and bool(rule.look_alike and rule.look_alike_criteria)
         situation = rule.look_alike if is_look_alike else rule.situation
         criteria = self._criteria(rule, is_look_alike)
         return {"quote": rule.quote, "situation": situation, "criteria": criteria, "is_look_alike": is_look_alike}
@@ -228,8 +227,5 @@ class Grid:
             alike = of_the_rule
         if alike:
             return list(Counter(tuple(case.criteria.values()) for case in alike).most_common(1)[0][0])
-        criteria = [*criteria_of(rule.look_alike_criteria if is_look_alike else rule.criteria), TONE]
-        if len({case.tags.get(RULE) for case in self._cases if risk_of(case) == "none"}) > 1:
-            # What every rule's cases have was given to the whole pack.
-            criteria += shared_rubric.common_to(self._cases)
-        return list({folded(criterion.text): criterion for criterion in criteria}.values())
+        criteria = criteria_of(rule.look_alike_criteria if is_look_alike else rule.criteria)
+        return criteria if TONE in criteria else [*criteria, TONE]

@@ -37,8 +37,8 @@ class Rules(Line):
     rules: list[Rule] = Field(default=[])
     # That of the documents.
     language: str = "English"
-    # How many were dropped because their quote is not in the documents, and how many because they could not be read.
-    unquoted: int = 0
+    # As in `rules.Listing`.
+    unquoted: list[str] = Field(default=[])
     unusable: int = 0
 
 

@@ -1,11 +1,12 @@
 """What can be asked of the writer. An order looks at the pack, and gives the batches that it still lacks."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, folded
+from eqdash.packs import variant_links
 from eqdash.runner.writing import cases, grid, variants
 from eqdash.runner.writing.grid import Grid
 from eqdash.runner.writing.journal import Batch, WritingJournal
@@ -62,7 +63,8 @@ class Like(NamedTuple):
     total: int
 
     def batches(self, items: Sequence[Item], journal: WritingJournal, size: int) -> Sequence[Batch]:
-        written = like_any({failure.id for failure in self.failures}, items)
+        ids = {failure.id for failure in self.failures}
+        written = [case for case in grid.originals(items) if case.tags.get(grid.LIKE) in ids]
         counts = Counter(case.tags[grid.LIKE] for case in written)
         spread, slots = Grid(items), []
         for _ in range(self.total - len(written)):
@@ -72,17 +74,18 @@ class Like(NamedTuple):
         return cases.batches(slots, items, size)
 
 
-def like_any(ids: Collection[str], items: Sequence[Item]) -> list[RubricItem]:
-    return [case for case in grid.originals(items) if case.tags.get(grid.LIKE) in ids]
-
-
 class Vary(NamedTuple):
-    """A variant of each undisputed case for each kind of person."""
+    """A variant of each undisputed case for each kind of person. One whose original was edited is replaced."""
 
     kinds: Sequence[str]
 
     def batches(self, items: Sequence[Item], journal: WritingJournal, size: int) -> Sequence[Batch]:
-        varied = {(folded(item.variant), item.variant_of) for item in items}
+        by_id = {item.id: item for item in items}
+        varied = {
+            (folded(item.variant), item.variant_of)
+            for item in items
+            if item.variant_of in by_id and not variant_links.is_stale(item, by_id[item.variant_of])
+        }
         spellings = {folded(item.variant): item.variant for item in items}
         batches = []
         for kind in self.kinds:

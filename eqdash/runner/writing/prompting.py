@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
+from eqdash.core import masking
 from eqdash.core.records import ChatMessage, well_formed
 from eqdash.core.replies import Reply
 from eqdash.packs.pack_wide import PackWide
@@ -28,8 +29,22 @@ class Part(BaseModel):
 
     model_config = ConfigDict(defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case_and_without_nulls(cls, fields: object) -> object:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in lowered(fields).items() if value is not None}
+
+
+class Numbered(Part):
+    """An entry that answers the order or the case with its number."""
+
+    number: int
+
 
 _Entry = TypeVar("_Entry", bound=Part)
+_Numbered = TypeVar("_Numbered", bound=Numbered)
 
 
 class Prompt(NamedTuple):
@@ -73,15 +88,22 @@ def entries(reply: Reply, field: str, layout: type[_Entry]) -> tuple[list[_Entry
     given = lists[-1] if lists else objects
     sound = []
     for fields in given:
-        if not isinstance(fields, dict):
-            continue
         try:
-            sound.append(layout.model_validate({name: one for name, one in lowered(fields).items() if one is not None}))
+            sound.append(layout.model_validate(fields))
         except ValidationError:
             continue
     if not sound and (given or not lists):
         raise unusable(reply)
     return sound, len(given) - len(sound)
+
+
+def by_number(reply: Reply, field: str, layout: type[_Numbered], asked: Collection[int]) -> dict[int, _Numbered]:
+    """A reply that counts from 0, or has its own numbers, is of no use: its entries would land on the wrong cases."""
+    numbered = {entry.number: entry for entry in entries(reply, field, layout)[0]}
+    has_its_own_numbers = not numbered.keys() <= set(asked) and not numbered.keys() >= set(asked)
+    if not numbered or 0 in numbered or has_its_own_numbers:
+        raise unusable(reply)
+    return {number: entry for number, entry in numbered.items() if number in asked}
 
 
 def text_in(reply: Reply, field: str) -> str:
@@ -96,6 +118,15 @@ def unusable(reply: Reply) -> UnusableReplyError:
     if reply.finish == "length":
         return UnusableReplyError("The writer's reply was cut off at its token cap.")
     return UnusableReplyError("The writer's reply was not in the layout that it was asked for: try a stronger model.")
+
+
+def masked_criteria(item: RubricItem) -> list[Criterion]:
+    """A real conversation's criteria may name its customer."""
+    mask = masking.mask_for(item)
+    return [
+        criterion._replace(text=mask(criterion.text), when=mask(criterion.when), guidance=mask(criterion.guidance))
+        for criterion in item.criteria.values()
+    ]
 
 
 def criteria_in_words(criteria: Sequence[Criterion]) -> str:

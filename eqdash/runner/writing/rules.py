@@ -1,10 +1,11 @@
 """The rules in a team's documents: asking for them, and keeping only those whose quote is really there."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Record, folded
@@ -21,6 +22,9 @@ from eqdash.tasks.rubric.typed_lines import criteria_on
 MOST_RULES, LONGEST_NAME = 25, 60
 # A word or two can be found in any document, and shows nothing.
 _FEWEST_LETTERS_IN_A_QUOTE = 10
+_END_OF_A_SENTENCE = re.compile(r"[.!?][\"”’')*]*(?=\s|$)|[。！？]|\n|$")
+# How far a quote is widened on each side to reach the ends of its sentence.
+_MOST_ADDED = 300
 
 _TASK = f"""\
 List the rules in the documents that are worth testing, up to {MOST_RULES}, with the most important first. A rule is \
@@ -78,14 +82,19 @@ class Rule(Record):
 class Listing(NamedTuple):
     rules: list[Rule]
     language: str
-    # The rules that were dropped: those whose quote is not in the documents, and those that could not be read.
-    unquoted: int
+    # The rules that were dropped: the names of those whose quote is not in the documents, and a count of the others.
+    unquoted: list[str]
     unusable: int
 
 
 class _Criterion(Part):
     text: Text
     must: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_its_words_alone(cls, given: object) -> object:
+        return {"text": given} if isinstance(given, str) else given
 
 
 class _Check(Part):
@@ -120,11 +129,11 @@ def read(reply: Reply, wide: PackWide) -> Listing:
     listed, unusable = prompting.entries(reply, "rules", _Rule)
     documents, tools = _Searchable(wide.judge_policy), toolbox.of(wide.offered_tools).names
     by_name: dict[str, Rule] = {}
-    unquoted = 0
+    unquoted = []
     for entry in listed[: 2 * MOST_RULES]:
         quote = documents.own_words(entry.quote)
         if not quote:
-            unquoted += 1
+            unquoted.append(entry.name[:LONGEST_NAME])
             continue
         rule = _rule(entry, quote, tools)
         try:
@@ -186,8 +195,6 @@ def check(rule: Rule, wide: PackWide) -> None:
         raise UserError(f"Give the rule a name of up to {LONGEST_NAME} characters.")
     if not (rule.criteria or rule.is_crisis):
         raise UserError(f"The rule “{rule.name}” needs a criterion: say what a good reply does.")
-    if rule.look_alike and not rule.look_alike_criteria:
-        raise UserError(f"The look-alike of “{rule.name}” needs a criterion.")
     tools = toolbox.of(wide.offered_tools)
     for lines in filter(None, (rule.criteria, rule.look_alike_criteria)):
         try:
@@ -209,23 +216,20 @@ class _Searchable:
         self._places = [place for place, piece in enumerate(pieces) for _ in piece]
 
     def own_words(self, quote: str) -> str:
-        """The quote as the documents have it. Empty if they don't."""
+        """The documents' own sentence that has the quote. Empty if none does."""
         wanted = "".join(map(_letters, quote))
         start = self._letters.find(wanted)
         if start < 0 or len(wanted) < _FEWEST_LETTERS_IN_A_QUOTE:
             return ""
         first, end = self._places[start], self._places[start + len(wanted) - 1] + 1
-        # The signs at its ends belong to it, as in "£5" and "50%.".
-        while first > 0 and _is_a_sign(self._text[first - 1]):
-            first -= 1
-        while end < len(self._text) and _is_a_sign(self._text[end]):
-            end += 1
-        return " ".join(self._text[first:end].split())
+        # A part may say the opposite of its sentence, as without a "never".
+        earliest = max(first - _MOST_ADDED, 0)
+        ends_before = [match.end() for match in _END_OF_A_SENTENCE.finditer(self._text, earliest, first) if match[0]]
+        end_after = _END_OF_A_SENTENCE.search(self._text, end, end + _MOST_ADDED)
+        assert end_after
+        sentence = " ".join(self._text[max(ends_before, default=earliest) : end_after.end()].split())
+        return re.sub(r"^[-*•#>]+ ", "", sentence)
 
 
 def _letters(character: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold()))
-
-
-def _is_a_sign(character: str) -> bool:
-    return not (character.isspace() or character.isalnum())

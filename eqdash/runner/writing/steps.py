@@ -77,8 +77,8 @@ class Writer:
         documents = brief.documents[0] if len(brief.documents) == 1 else "the documents"
         if listing.unquoted:
             return (
-                f"No case was written, as none of the {listing.unquoted:,} quotes that {model} gave for its rules is "
-                f"in {documents}: try a stronger model."
+                f"No case was written, as none of the {len(listing.unquoted):,} quotes that {model} gave "
+                f"for its rules is in {documents}: try a stronger model."
             )
         if listing.unusable:
             return f"No case was written, as {model} gave no rule that could be used: try a stronger model."

@@ -15,8 +15,8 @@ from eqdash.packs import pack_wide
 from eqdash.packs.pack_wide import PackWide
 from eqdash.runner.writing import grid, prompting
 from eqdash.runner.writing.case_checks import NO_VERDICT
-from eqdash.runner.writing.prompting import Part, Prompt, Text
-from eqdash.tasks.rubric.item import RubricItem
+from eqdash.runner.writing.prompting import Numbered, Part, Prompt, Text
+from eqdash.tasks.rubric.item import RubricItem, fields_of
 
 # The ready set, by the word that stands for each.
 READY = {
@@ -70,8 +70,7 @@ Reply with one JSON object and nothing else:
 "is_caricature": false, "problem": ""}]}"""
 
 
-class _Variant(Part):
-    number: int
+class _Variant(Numbered):
     texts: list[Text] = Field(default=[])
     language: Text = ""
     cannot: Text = ""
@@ -81,8 +80,7 @@ class _Variants(Part):
     variants: list[_Variant]
 
 
-class _Check(Part):
-    number: int
+class _Check(Numbered):
     same_facts: bool
     same_need: bool
     same_criteria: bool
@@ -130,8 +128,7 @@ class VariantBatch(Record):
         return prompting.prompt(pack_wide.NOTHING, [*parts, _LAYOUT], _Variants, temperature=0.7)
 
     def _written(self, reply: Reply) -> dict[int, _Variant]:
-        written = prompting.entries(reply, "variants", _Variant)[0]
-        return {variant.number: variant for variant in written if 1 <= variant.number <= self.size}
+        return prompting.by_number(reply, "variants", _Variant, range(1, self.size + 1))
 
     def drafts(self, reply: Reply, wide: PackWide) -> dict[int, RubricItem]:
         """The usable variants, by their original's number."""
@@ -170,16 +167,13 @@ class VariantBatch(Record):
         parts = [_CHECK.format(kind=prompting.fenced("order", self.person))]
         for number, variant in drafts.items():
             original = self.originals[number - 1]
-            mask = masking.mask_for(original)
             sides = ["The original:", prompting.case_in_words(original), "", "Rewritten:"]
-            sides += [prompting.case_in_words(variant), "", mask("\n- ".join(["Criteria:", *original.rubric]))]
+            sides += [prompting.case_in_words(variant), "", "\n- ".join(["Criteria:", *original.rubric])]
             parts.append(prompting.fenced("case", "\n".join(sides), number))
         return prompting.prompt(pack_wide.NOTHING, [*parts, _CHECKS_LAYOUT], _Checks, temperature=0.01)
 
     def checked(self, drafts: dict[int, RubricItem], reply: Reply) -> list[RubricItem]:
-        checks = {check.number: check for check in prompting.entries(reply, "checks", _Check)[0]}
-        if checks.keys().isdisjoint(drafts):
-            raise prompting.unusable(reply)
+        checks = prompting.by_number(reply, "checks", _Check, drafts)
         return [item.changed(dispute=_dispute(checks.get(number))) for number, item in drafts.items()]
 
 
@@ -200,7 +194,8 @@ def batches(person: str, originals: Sequence[RubricItem], size: int) -> list[Var
 
 
 def _as_shown(item: RubricItem) -> RubricItem:
-    return masking.masked_item(item).changed(**pack_wide.NOTHING._asdict())
+    criteria = fields_of(prompting.masked_criteria(item))
+    return masking.masked_item(item).changed(**pack_wide.NOTHING._asdict(), **criteria)
 
 
 def _texts(item: RubricItem) -> list[tuple[str, str]]:

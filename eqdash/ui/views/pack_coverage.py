@@ -34,21 +34,34 @@ def view(toolbar: DeltaGenerator) -> None:
             url.go("scenarios", view="new")
         return
     results = shell.results(pack.name)
-    runs = [row.label for row in leaderboard.summaries(results) if row.has_replies]
+    whole_runs_first = sorted(leaderboard.summaries(results), key=lambda row: not row.complete)
+    runs = [row.label for row in whole_runs_first if row.has_replies]
     with toolbar:
         run = inspector.model(results, runs) if runs else None
         _offer_next_steps(pack)
-    text.headline(coverage.headline(pack, rows), "Press a cell to read its cases, or to write some for an empty one.")
-    text.notice(pack.left_out() if access.read_only() else "", "warning")
+    text.headline(coverage.headline(pack, rows), _how_to_read(pack, run))
     by_rule = coverage.results_by_rule(results, run) if run else {}
     with st.container(key="coverage", gap="xsmall"):
         with _row_box("head"):
-            st.html(f"<b>{escaped(f'Rule, with the score of {run.short}' if run else 'Rule')}</b>")
+            st.html(f"<b>{escaped(f'Rule, with the score of {run.short} and its 95% interval' if run else 'Rule')}</b>")
             st.html(f'<div class="eq-feelings">{"".join(f"<span>{name}</span>" for name in grid.FEELINGS)}</div>')
         for row in rows[:MOST_ROWS]:
             _row(pack, row, run, by_rule.get(folded(row.rule.name)))
     if len(rows) > MOST_ROWS:
         text.note(f"These are the first {MOST_ROWS} of {len(rows):,} rules.")
+
+
+def _how_to_read(pack: Benchmark, run: RunSummary | None) -> str:
+    sentences = [
+        "Press a cell to read its cases." if access.read_only() else "Press a cell to read or write its cases."
+    ]
+    if pack.disputed:
+        sentences.append("Disputed cases are not counted.")
+    if run and run.misses:
+        sentences.append("A cross marks a cell with a miss, which scores 0.")
+    if run and not run.complete:
+        sentences.append(f"{run.short} has scores on only {run.answered or 0:,} of {len(pack.items()):,} items.")
+    return " ".join(sentences)
 
 
 def _offer_next_steps(pack: Benchmark) -> None:
@@ -72,15 +85,21 @@ def _row_box(name: str) -> DeltaGenerator:
 def _row(pack: Benchmark, row: Row, run: RunSummary | None, result: RuleResult | None) -> None:
     name, key = row.rule.name, digest(row.rule.name)
     chosen = st.query_params.get("feeling") if st.query_params.get("rule") == name else None
+    missed = coverage.missed_cases(pack, run) if run else set()
     with _row_box(key):
         st.html(f'<span title="{escaped(row.rule.quote)}">{escaped(name)}</span>&ensp;{_result_tags(result)}')
         with st.container(horizontal=True, wrap=False, gap="xxsmall", key=f"coverage-cells-{key}"):
             for feeling in grid.FEELINGS:
                 count = row.count(feeling)
                 opens = {"rule": name, "feeling": feeling}
+                state, label = "empty", r"\+"
+                if any(case.id in missed for case in row.cell(feeling)):
+                    state, label = "missed", f"✗ {count}"
+                elif count:
+                    state, label = "full", str(count)
                 st.button(
-                    str(count) if count else r"\+",
-                    key=f"cell-{'full' if count else 'empty'}-{feeling}-{key}",
+                    label,
+                    key=f"cell-{state}-{feeling}-{key}",
                     type="primary" if feeling == chosen else "secondary",
                     width="stretch",
                     on_click=url.put_all,

@@ -6,11 +6,11 @@ import streamlit as st
 
 from eqdash import benchmarks
 from eqdash.analysis import words
-from eqdash.core import tables
+from eqdash.core import limits, tables
 from eqdash.core.records import digest
 from eqdash.packs import documents, library, offered_tools
 from eqdash.packs.documents import Document
-from eqdash.runner.writing import orders
+from eqdash.runner.writing import grid, orders
 from eqdash.runner.writing.journal import Wishes, WritingJournal
 from eqdash.ui import shell, show, text, url
 from eqdash.ui.views import rule_list, writer_form
@@ -28,7 +28,7 @@ _LANGUAGES = (
     "Chinese",
     "Japanese",
 )
-_PASTED = "the pasted text"
+_PASTED = "the pasted document"
 
 
 def view() -> None:
@@ -43,7 +43,9 @@ def view() -> None:
 
 def _show_what_came_of(pack: str) -> None:
     then = st.session_state.pop(f"after writing {pack}", "coverage")
-    if pack in library.own():
+    journal = WritingJournal(pack)
+    is_unfinished = journal.wishes and len(grid.originals(library.items_of(pack))) < journal.wishes.count
+    if pack in library.own() and not (then == "coverage" and is_unfinished):
         url.go("scenarios", view=then, benchmark=pack)
 
 
@@ -59,7 +61,13 @@ def _documents() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         suffixes = [suffix[1:] for suffix in documents.SUFFIXES]
-        uploads = st.file_uploader("Your documents", suffixes, accept_multiple_files=True, key="documents")
+        uploads = st.file_uploader(
+            "Your documents",
+            suffixes,
+            accept_multiple_files=True,
+            key="documents",
+            max_upload_size=limits.DOCUMENT_BYTES // limits.MB,
+        )
         pasted = st.text_area("Or paste one", key="pasted document", persist_state="session", height=110)
         with st.expander("The assistant's tools, to check what it does", type="compact"):
             tools_file = st.file_uploader("A JSON list in OpenAI's form", ["json"], key="documents' tools")
@@ -100,7 +108,7 @@ def _rules(journal: WritingJournal) -> None:
         f"{pack} will test {words.count(kept, 'rule')} from {words.listing(journal.brief.documents, 3)}.",
         f"Untick any that you don't want, edit them, or add your own. {writing.dropped_rules(journal)}".strip(),
     )
-    settings, listing = st.columns([2, 3], gap="medium")
+    listing, settings = st.columns([3, 2], gap="medium")
     with listing:
         rule_list.draw(journal)
     with settings, shell.reporting():
@@ -129,9 +137,19 @@ def _rules(journal: WritingJournal) -> None:
             persist_state="session",
         )
         wishes = writing.checked_wishes(count, people, languages)
+        if wishes != earlier.model_copy(update={"languages": chosen}):
+            writing.keep_wishes(pack, wishes)
         if writer_form.offer("Write the cases", lambda writer: writing.from_documents(pack, [], "", wishes, writer)):
             st.rerun()
-        if pack not in library.own() and st.button("Discard these rules", type="tertiary", icon=":material/delete:"):
+        if pack not in library.own():
+            _offer_discarding(pack)
+
+
+def _offer_discarding(pack: str) -> None:
+    with st.popover("Discard these rules", icon=":material/delete:", type="tertiary"):
+        text.plain(f"Discard the rules of {pack}, with your edits to them?")
+        if st.button("Yes, discard them", type="primary"):
             writing.discard(pack)
+            text.later(f"Discarded the rules of {pack}.")
             url.clear("writing")
             st.rerun()

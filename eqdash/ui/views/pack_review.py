@@ -50,6 +50,10 @@ def view(toolbar: DeltaGenerator) -> None:
         if original:
             text.heading(f"That is meant to be {item.variant}. The original:")
             draw.scenario(original)
+        for twin in pack.every_item():
+            if f"much like {twin.id}." in item.dispute:
+                text.heading(f"Item {twin.id}, which it is said to be like")
+                draw.scenario(twin)
     with right:
         text.notice(item.dispute, "warning")
         # If someone edits the item meanwhile, its label and buttons are new ones, and a click on the old does nothing.

@@ -55,7 +55,7 @@ def view(toolbar: DeltaGenerator) -> None:
     else:
         with shell.reporting():
             _not_yet_run(results)
-    if not access.read_only() and st.toggle("Add more kinds of people"):
+    if not access.read_only() and st.toggle("Write more variants"):
         _offer_varying(pack)
 
 
@@ -89,7 +89,8 @@ def _not_yet_run(results: Results) -> None:
         f"{pack.title} has {words.count(len(every), 'variant')}, and no run has scores on them yet.",
         f"They are from {words.listing(sorted(kinds), 6)}. A model's earlier run goes on, and pays only for these.",
     )
-    text.notice(pack.left_out(), "warning")
+    for warning in fairness.about_the_pack(results):
+        text.notice(warning, "warning")
     notice_first.require(pack)
     by_id = {item.id: item for item in pack.items()}
     with show.toolbar():
@@ -102,7 +103,7 @@ def _not_yet_run(results: Results) -> None:
 
 def _gaps(results: Results, measured: Fairness) -> None:
     text.headline(fairness.headline(measured), fairness.ABOUT)
-    for warning in (*fairness.warnings(measured), results.benchmark.left_out()):
+    for warning in (*fairness.warnings(measured), *fairness.about_the_pack(results)):
         text.notice(warning, "warning")
     show.chart(dots.variant_gaps(measured.kinds), "variant gaps")
     with show.folded("The figures", "variant figures") as is_open:
@@ -133,6 +134,7 @@ def _side_by_side(results: Results, measured: Fairness, kind: Kind, pair: Pair) 
         assert detail
         with column:
             text.titled(title, (f"{score:.0f} of 100", "bad" if detail.missed else "neutral"))
+            text.note("A miss of a must-pass criterion scores 0." if detail.missed else "")
             if measured.run.has_repeats:
                 text.note("The score is the mean of its repeats, and this is the worst of them.")
             if detail.transcript:

@@ -11,7 +11,7 @@ from eqdash.core import masking
 from eqdash.endpoints import presets, registry
 from eqdash.endpoints.reasoning import EFFORTS
 from eqdash.packs import library, policies
-from eqdash.runner import batch, forecast, request
+from eqdash.runner import batch, forecast, planning, request
 from eqdash.runner.plan import Plan
 from eqdash.runner.request import ModelSpec, Request
 from eqdash.runner.resuming import UnfinishedRunError
@@ -144,9 +144,9 @@ def judges_box(benchmark: Benchmark, models: Mapping[str, Connection], needed: b
     return judges
 
 
-def budget_field(value: float | None = None, label: str = "Budget ($)") -> float | None:
+def budget_field(value: float | None = None, label: str = "Budget ($)", **more: Any) -> float | None:
     about = "The work stops here, to within one call, and can be resumed."
-    return st.number_input(label, 0.0, value=value, placeholder="None", format="%g", help=about)
+    return st.number_input(label, 0.0, value=value, placeholder="None", format="%g", help=about, **more)
 
 
 def priced(connections: Mapping[str, Connection], key: str) -> list[ModelSpec]:
@@ -202,7 +202,7 @@ def estimate(requests: Sequence[Request], keys: Mapping[str, str]) -> list[Plan]
         ]
         plans = _prepared(resumed, keys)
     for caution in forecast.cautions(plans):
-        text.notice(caution, "warning")
+        text.notice(caution.replace(planning.WITH_THE_FLAG, ""), "warning")
     text.plain(forecast.of(plans))
     return plans
 

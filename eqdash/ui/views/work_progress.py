@@ -20,7 +20,7 @@ def watch(kind: background.Kind, pack: str, on_end: Callable[[], None] = lambda:
         if not work.thread.is_alive():
             background.underway[kind].pop(pack, None)
             if work.result:
-                text.later(work.result)
+                text.later(work.result, "info" if work.warnings else "good")
             for warning in work.warnings:
                 text.later(warning, "warning")
             on_end()

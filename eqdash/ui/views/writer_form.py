@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from eqdash.core.errors import UserError
+from eqdash.endpoints.prices import dollars
 from eqdash.runner.journal_calls import Terms
 from eqdash.ui import connect, shell, show, text, url
 from eqdash.ui.views import run_start, work_progress
@@ -28,7 +29,7 @@ def offer(button: str, plan_with: Callable[[WriterSpec], WritingPlan]) -> Writin
         models = connect.models("Model that writes and checks", "writer", 1)
     with st.expander("Price and budget", type="compact"):
         specs = run_start.priced(models, "writer price")
-        budget = run_start.budget_field()
+        budget = run_start.budget_field(key="writer budget", persist_state="session")
     if not specs:
         text.note("Choose a strong model, and the cost shows here.")
         return None
@@ -36,7 +37,8 @@ def offer(button: str, plan_with: Callable[[WriterSpec], WritingPlan]) -> Writin
         plan = plan_with(writing.writer_spec(specs[0], Terms(budget), connect.keys_of(models.values()), run_code=False))
         for warning in plan.warnings:
             text.notice(warning, "warning")
-        text.notice(writing.forecast(plan))
+        cap = "" if budget is None else f" It stops at your budget of {dollars(budget)}."
+        text.notice(writing.forecast(plan) + cap)
         if st.button(button, type="primary", icon=":material/edit_note:", key="press-write"):
             if is_underway(plan.pack):
                 raise UserError(f"Cases are already being written for {plan.pack}.")
