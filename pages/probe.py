@@ -7,6 +7,7 @@ import streamlit as st
 from eqdash import tasks
 from eqdash.analysis import words
 from eqdash.core import masking
+from eqdash.core.errors import UserError
 from eqdash.core.records import Item
 from eqdash.runner import probe
 from eqdash.store.results import Results
@@ -117,6 +118,8 @@ def from_a_benchmark() -> tuple[Results, Item]:
         judged=False,
     )
     notice_first.require(results.benchmark)
+    if not results.benchmark.items():
+        raise UserError(results.benchmark.left_out())
     scenarios = probe.distinct(results.benchmark.items(), st.query_params.get("item"))
     dimensions = {item.dimension: words.dimension(item.dimension) for item in scenarios.values() if item.dimension}
     dimension = ""

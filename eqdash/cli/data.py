@@ -143,6 +143,8 @@ def prompts(
     downloads.install(chosen.files)
     if chosen.caution:
         console.say(chosen.caution)
+    if chosen.disputed:
+        console.say(chosen.left_out())
     _write(exports.prompts(chosen, limit, no_mask), to, benchmark)
     if chosen.is_pack and chosen.name not in library.own():
         benchmarks.save(chosen)

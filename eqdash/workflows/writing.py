@@ -252,7 +252,7 @@ def _about_the_cases(plan: WritingPlan, journal: WritingJournal, tally: Tally) -
     sentences = [f"{added}." if len(items) == tally.added else f"{added}, which has {words.count(len(items), 'item')}."]
     if tally.disputed:
         sentences.append(
-            f"Of those, the check disputes {tally.disputed:,}, which stay out of runs until they are kept."
+            f"The check disputes {tally.disputed:,} of those, and a disputed item is not asked until it is kept."
         )
     waiting = sum(ordered.batch.size for ordered in journal.paid_for)
     if waiting:

@@ -25,7 +25,7 @@ from eqdash.runner.writing.rules import Rule
 from eqdash.tasks.rubric import crisis
 from eqdash.workflows import writing as workflow
 from tests import talking, writing
-from tests.helpers import choices, spawn, until, write_pack
+from tests.helpers import TESTS, choices, run_files, spawn, until, write_pack
 from tests.loopback import completion, error
 from tests.writing import NO_PROMISE, POLICY, step
 
@@ -335,6 +335,17 @@ def test_a_disputed_item_stays_in_its_pack_and_out_of_runs_until_it_is_kept(endp
     editing.accept("quiz", library.items_of("quiz")[0])
     run("quiz", server)
     assert (len(server.asked), table("leaderboard", "quiz")[0]["total"]) == (4, 4)
+
+
+def test_an_import_into_a_pack_keeps_its_disputed_items(cli, home):
+    results = TESTS / "samples/other-tools/promptfoo/support.json"
+    assert cli("import", results).code == 0
+    (name,) = library.own()
+    editing.add(name, item_from({"id": "own", "turns": ["Hello?"], "rubric": ["Helps"], "dispute": "Unfair."}))
+    for run_file in run_files(home):
+        run_file.unlink()
+    assert cli("import", results, "--benchmark", name).code == 0
+    assert [item.id for item in benchmarks.find(name).disputed] == ["own"]
 
 
 def test_the_python_function_writes_from_documents(endpoint):

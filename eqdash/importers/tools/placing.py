@@ -151,13 +151,13 @@ def _pack_for(
     for case in [case for case, item in own.items() if item.kind != kind]:
         case.obstacle = f"a pack holds one kind of item, and this one is of {kind} items"
         del own[case]
-    kept = {item.id: item for item in (earlier.items() if earlier else ())}
+    kept = {item.id: item for item in (earlier.every_item() if earlier else ())}
     placed = _under_their_ids(own, list(kept.values()))
     name = earlier.name if earlier else hints.benchmark or _free_name(evaluation.name, hints)
     benchmarks.check_pack_name(name)
     made = Made(list(placed.values()), Origin(list(placed.values())))
     if earlier:
-        made = origins.from_items(name, made.items, Made(earlier.items(), earlier.origin or origins.read(name)))
+        made = origins.from_items(name, made.items, Made(earlier.every_item(), earlier.origin or origins.read(name)))
     hints.new_packs[name] = benchmarks.of_made(name, made)
 
     by_id = {item.id: item for item in made.items}
