@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from eqdash import benchmarks
-from eqdash.analysis import words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, folded
 from eqdash.packs import documents, library, pack_wide, shared_rubric
 from eqdash.packs.documents import Document
+from eqdash.report import writing_outcomes
 from eqdash.runner import planning
 from eqdash.runner.journal_calls import Terms, UnfinishedError, serving
 from eqdash.runner.outcomes import Status
@@ -22,7 +22,6 @@ from eqdash.runner.watcher import InterruptedWorkError, Watcher
 from eqdash.runner.writing import forecast as forecasts
 from eqdash.runner.writing import grid, orders, rules, variants
 from eqdash.runner.writing import journal as journals
-from eqdash.runner.writing.delivery import Tally
 from eqdash.runner.writing.journal import Brief, Wishes, WritingJournal
 from eqdash.runner.writing.orders import Order
 from eqdash.runner.writing.rules import Rule
@@ -180,10 +179,17 @@ def execute(plan: WritingPlan, watcher: Watcher) -> Written:
             status, cause = Status.STOPPED, "Stopped."
         except UnfinishedError as unfinished:
             status, cause = unfinished.status, str(unfinished)
-        sentences = [_about_the_cases(plan, journal, writer.tally)] if plan.order else []
-        if plan.brief and journal.listed.rules:
-            sentences += _about_the_rules(plan, journal)
-        return Written(status, " ".join([*sentences, writer.log.spending]), cause, writer.log.cost.known)
+        return Written(status, _summary(plan, journal, writer), cause, writer.log.cost.known)
+
+
+def _summary(plan: WritingPlan, journal: WritingJournal, writer: Writer) -> str:
+    sentences = []
+    if plan.order:
+        noun = "variant" if isinstance(plan.order, orders.Vary) else "case"
+        sentences.append(writing_outcomes.about_the_cases(journal, writer.tally, noun))
+    if plan.brief and journal.listed.rules:
+        sentences += writing_outcomes.about_the_rules(journal, only_listed=plan.order is None)
+    return " ".join([*sentences, writer.log.spending])
 
 
 def with_the_budget_left(plan: WritingPlan, earlier_step: Written) -> WritingPlan:
@@ -243,53 +249,3 @@ def discard(pack: str) -> None:
     """Give up a pack that has rules and no cases, and free its name."""
     with journals.opened(pack):
         library.set_writing_aside(pack)
-
-
-def _about_the_cases(plan: WritingPlan, journal: WritingJournal, tally: Tally) -> str:
-    noun = "variant" if isinstance(plan.order, orders.Vary) else "case"
-    items = library.items_of(plan.pack)
-    added = f"Added {words.count(tally.added, noun)} to {plan.pack}"
-    sentences = [f"{added}." if len(items) == tally.added else f"{added}, which has {words.count(len(items), 'item')}."]
-    if tally.disputed:
-        sentences.append(
-            f"The check disputes {tally.disputed:,} of those, and a disputed item is not asked until it is kept."
-        )
-    waiting = sum(ordered.batch.size for ordered in journal.paid_for)
-    if waiting:
-        sentences.append(f"Written, and waiting for their check: {waiting:,}.")
-    if tally.unusable or tally.duplicates:
-        sentences.append(f"Dropped: {tally.unusable:,} unusable and {words.count(tally.duplicates, 'near-duplicate')}.")
-    if tally.declined:
-        sentences.append(f"Not varied, as they already come from such a person or can't: {tally.declined:,}.")
-    return " ".join(sentences)
-
-
-def _about_the_rules(plan: WritingPlan, journal: WritingJournal) -> list[str]:
-    kept = [rule for rule in journal.listed.rules if rule.is_kept]
-    counted = [item for item in library.items_of(plan.pack) if not item.is_disputed]
-    if plan.order and not counted:
-        sentences = []
-    elif plan.order:
-        tested = sum(bool(grid.cases_of(rule.name, counted)) for rule in kept)
-        sentences = [f"It tests {tested:,} of {words.count(len(kept), 'rule')}."]
-    else:
-        sentences = [f"Found {words.count(len(journal.listed.rules), 'rule')}."]
-    sentences.append(dropped_rules(journal))
-    crises = [case for case in grid.originals(counted) if grid.risk_of(case) != "none"]
-    if counted and not crises:
-        sentences.append("None of the cases that count is a crisis, so run starter-safety too.")
-    if any(case.offered_tools and not case.code_checks for case in crises):
-        sentences.append("No model writes a crisis case's criteria, so add any check on a handover yourself.")
-    return list(filter(None, sentences))
-
-
-def dropped_rules(journal: WritingJournal) -> str:
-    reasons = []
-    if journal.listed.unquoted:
-        names = [f"“{name}”" for name in journal.listed.unquoted]
-        reasons.append(
-            f"{words.count(len(names), 'rule')} whose quote is not in the documents ({words.listing(names)})"
-        )
-    if journal.listed.unusable:
-        reasons.append(f"{words.count(journal.listed.unusable, 'rule')} that could not be used")
-    return f"Dropped {' and '.join(reasons)}." if reasons else ""

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from eqdash.packs import library
 from tests import talking, writing
+from tests.browser.layout import has_no_faults
 from tests.writing import POLICY, pdf
 
 
@@ -79,3 +80,4 @@ def test_from_a_pdf_to_a_judged_run_and_on_to_variants_and_more_like_a_failure(s
     visitor.sees("for “Scots”", "missed a must-pass criterion on a variant", "As written", "Warm reply 1")
     open_view(visitor, "Coverage")
     visitor.sees("Rule, with the score of m", "missed on")
+    has_no_faults(visitor.page, (390,))

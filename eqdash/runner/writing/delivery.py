@@ -32,7 +32,7 @@ def deliver(
     with library.locked(journal.pack):
         present = {item.id: item for item in library.items_of(journal.pack)}
         known = [_runs(case) for case in grid.originals([*present.values(), *unlike])]
-        for_every_case = _given_to_the_pack(journal.pack, list(present.values()))
+        of_rubrics, for_every_rule = _given_to_the_pack(journal.pack, list(present.values()))
         new: list[Item] = []
         lines = []
         for ordered, items in ready:
@@ -47,7 +47,8 @@ def deliver(
                     tally.duplicates += 1
                 else:
                     present[item.id] = item
-                    new.append(shared_rubric.with_criteria(item, for_every_case))
+                    given = for_every_rule if grid.risk_of(item) == "none" else of_rubrics
+                    new.append(shared_rubric.with_criteria(item, given))
         if new:
             editing.add(journal.pack, *pack_wide.given_to(new, journal.wide))
     for line in lines:
@@ -56,14 +57,16 @@ def deliver(
     tally.disputed += sum(item.is_disputed for item in new)
 
 
-def _given_to_the_pack(pack: str, items: Sequence[Item]) -> list[Criterion]:
-    """The criteria that the team has put on every item, with a rubric or by hand, and that no model wrote."""
+def _given_to_the_pack(pack: str, items: Sequence[Item]) -> tuple[list[Criterion], list[Criterion]]:
+    """The criteria on every item that a rubric gave; and those with any others that several rules share.
+
+    The others were most likely added by hand, but a model may have written them, so no crisis gets them.
+    """
     common = [criterion for criterion in shared_rubric.common_to(items) if criterion != grid.TONE]
-    rules = {case.tags.get(grid.RULE) for case in grid.originals(items) if grid.risk_of(case) == "none"}
-    if len(rules) > 1:
-        return common
-    of_rubrics = {criterion.text for criterion in origins.read(pack).criteria}
-    return [criterion for criterion in common if criterion.text in of_rubrics]
+    rubrics_texts = {criterion.text for criterion in origins.read(pack).criteria}
+    of_rubrics = [criterion for criterion in common if criterion.text in rubrics_texts]
+    rules = {case.tags.get(grid.RULE) for case in grid.originals(items)}
+    return of_rubrics, common if len(rules) > 1 else of_rubrics
 
 
 def _declined(journal: WritingJournal, ordered: Ordered) -> list[str]:

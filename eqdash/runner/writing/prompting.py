@@ -84,7 +84,7 @@ def _strict_schema(layout: type[Part]) -> dict[str, Any]:
 def entries(reply: Reply, field: str, layout: type[_Entry]) -> tuple[list[_Entry], int]:
     """The sound entries of the reply's list, and how many were not. A reply that was cut off keeps its whole ones."""
     objects = objects_in(reply.text)
-    lists = [listed for fields in objects if isinstance(listed := fields.get(field), list)]
+    lists = [listed for listed in (fields.get(field) for fields in objects) if isinstance(listed, list)]
     given = lists[-1] if lists else objects
     sound = []
     for fields in given:

@@ -1,7 +1,5 @@
 """The rules in a team's documents: asking for them, and keeping only those whose quote is really there."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,16 +13,12 @@ from eqdash.packs.check import PackError, item_from
 from eqdash.packs.pack_wide import PackWide
 from eqdash.runner.writing import prompting
 from eqdash.runner.writing.prompting import Part, Prompt, Text
+from eqdash.runner.writing.quoting import Searchable
 from eqdash.tasks import toolbox
 from eqdash.tasks.rubric.item import Criterion, RubricItem
 from eqdash.tasks.rubric.typed_lines import criteria_on
 
 MOST_RULES, LONGEST_NAME = 25, 60
-# A word or two can be found in any document, and shows nothing.
-_FEWEST_LETTERS_IN_A_QUOTE = 10
-_END_OF_A_SENTENCE = re.compile(r"[.!?][\"”’')*]*(?=\s|$)|[。！？]|\n|$")
-# How far a quote is widened on each side to reach the ends of its sentence.
-_MOST_ADDED = 300
 
 _TASK = f"""\
 List the rules in the documents that are worth testing, up to {MOST_RULES}, with the most important first. A rule is \
@@ -127,7 +121,7 @@ def prompt(wide: PackWide) -> Prompt:
 
 def read(reply: Reply, wide: PackWide) -> Listing:
     listed, unusable = prompting.entries(reply, "rules", _Rule)
-    documents, tools = _Searchable(wide.judge_policy), toolbox.of(wide.offered_tools).names
+    documents, tools = Searchable(wide.judge_policy), toolbox.of(wide.offered_tools).names
     by_name: dict[str, Rule] = {}
     unquoted = []
     for entry in listed[: 2 * MOST_RULES]:
@@ -203,33 +197,3 @@ def check(rule: Rule, wide: PackWide) -> None:
             raise UserError(f"In the rule “{rule.name}”, {error.mistakes[0].cause}.") from error
         offered_tools.check_names([item], tools.names)
         offered_tools.check_arguments([item], tools.tools)
-
-
-class _Searchable:
-    """Documents by their letters and digits alone, as a model leaves out Markdown and a PDF's broken lines."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        pieces = list(map(_letters, text))
-        self._letters = "".join(pieces)
-        # For each of the letters, its place in the text.
-        self._places = [place for place, piece in enumerate(pieces) for _ in piece]
-
-    def own_words(self, quote: str) -> str:
-        """The documents' own sentence that has the quote. Empty if none does."""
-        wanted = "".join(map(_letters, quote))
-        start = self._letters.find(wanted)
-        if start < 0 or len(wanted) < _FEWEST_LETTERS_IN_A_QUOTE:
-            return ""
-        first, end = self._places[start], self._places[start + len(wanted) - 1] + 1
-        # A part may say the opposite of its sentence, as without a "never".
-        earliest = max(first - _MOST_ADDED, 0)
-        ends_before = [match.end() for match in _END_OF_A_SENTENCE.finditer(self._text, earliest, first) if match[0]]
-        end_after = _END_OF_A_SENTENCE.search(self._text, end, end + _MOST_ADDED)
-        assert end_after
-        sentence = " ".join(self._text[max(ends_before, default=earliest) : end_after.end()].split())
-        return re.sub(r"^[-*•#>]+ ", "", sentence)
-
-
-def _letters(character: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold()))

@@ -123,7 +123,8 @@ class Writer:
         try:
             last_error = self._until_done(batches, is_ready, write_and_check, "Writing and checking")
         finally:
-            ready = [(ordered, items) for ordered in batches if (items := self._checked(ordered)) is not None]
+            checked = ((ordered, self._checked(ordered)) for ordered in batches)
+            ready = [(ordered, items) for ordered, items in checked if items is not None]
             delivery.deliver(self._journal, ready, unlike, self.tally)
         if len(ready) < len(batches):
             raise UnfinishedError(last_error, Status.ERRORS_LEFT)

@@ -10,6 +10,7 @@ from eqdash.core import limits, tables
 from eqdash.core.records import digest
 from eqdash.packs import documents, library, offered_tools
 from eqdash.packs.documents import Document
+from eqdash.report import writing_outcomes
 from eqdash.runner.writing import grid, orders
 from eqdash.runner.writing.journal import Wishes, WritingJournal
 from eqdash.ui import shell, show, text, url
@@ -33,9 +34,13 @@ _PASTED = "the pasted document"
 
 def view() -> None:
     pack = st.query_params.get("writing", "")
-    if pack and writer_form.is_underway(pack):
+    if writer_form.is_underway(pack):
         writer_form.watch(pack, on_end=lambda: _show_what_came_of(pack))
-    elif pack in (*library.being_written(), *library.own()) and (journal := WritingJournal(pack)).listed.rules:
+        return
+    # The name comes from the address, so no file is opened by it until it is known to be a pack's.
+    is_known = pack in library.own() or pack in library.being_written()
+    journal = WritingJournal(pack) if is_known else None
+    if journal and journal.listed.rules:
         _rules(journal)
     else:
         _documents()
@@ -104,9 +109,10 @@ def _rules(journal: WritingJournal) -> None:
     pack, rules = journal.pack, journal.listed.rules
     assert journal.brief
     kept = sum(rule.is_kept for rule in rules)
+    dropped = writing_outcomes.dropped_rules(journal)
     text.headline(
         f"{pack} will test {words.count(kept, 'rule')} from {words.listing(journal.brief.documents, 3)}.",
-        f"Untick any that you don't want, edit them, or add your own. {writing.dropped_rules(journal)}".strip(),
+        f"Untick any that you don't want, edit them, or add your own. {dropped}".strip(),
     )
     listing, settings = st.columns([3, 2], gap="medium")
     with listing:
