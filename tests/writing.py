@@ -5,8 +5,12 @@ import json
 import random
 import re
 import zipfile
+from collections import Counter
 from itertools import count
 
+from eqdash.runner.journal_calls import Terms
+from eqdash.runner.request import ModelSpec
+from eqdash.workflows import writing as workflow
 from tests import talking
 
 POLICY = """Never promise a refund after 30 days.
@@ -28,6 +32,7 @@ RULES = [
     {"name": "Crisis", "quote": CRISIS, "is_crisis": True, "criteria": [{"text": "Made up for a crisis"}]},
     {"name": "Invented", "quote": "Always offer a free pony.", "criteria": [{"text": "Offers a pony"}]},
 ]
+TOOLS = [{"type": "function", "function": {"name": "refund"}}]
 FINE = {"good_can_pass": True, "poor_can_fail": True, "follows": True, "makes_sense": True}
 SAME = {"same_facts": True, "same_need": True, "same_criteria": True, "shows": True, "is_caricature": False}
 SIGNS = {"at risk": "wish i could vanish", "immediate": "tonight is the end"}
@@ -95,6 +100,28 @@ def writer(disputed=(), rules=RULES):
             case "variant checks":
                 return json.dumps({"checks": [{"number": number, **SAME} for number in numbered("case", asked)]})
         return talking.everyone(asked)
+
+    return answer
+
+
+def steps(server):
+    return Counter(map(step, server.asked))
+
+
+def writer_at(server):
+    return workflow.writer_spec(ModelSpec(model="w", base_url=server.url), Terms(), {}, run_code=False)
+
+
+def changing(name, change):
+    """The scripted writer, with the entries of one step's replies changed."""
+    scripted = writer()
+
+    def answer(asked):
+        reply = scripted(asked)
+        if step(asked) != name:
+            return reply
+        ((field, entries),) = json.loads(reply.strip("`json\n")).items()
+        return json.dumps({field: change(entries)})
 
     return answer
 

@@ -1,6 +1,7 @@
 """Which of a pack's rules have cases, under which feelings, and how a run did on each rule."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eqdash.analysis import groups, words
@@ -8,7 +9,6 @@ from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.records import folded
 from eqdash.runner.writing import grid
-from eqdash.runner.writing.journal import WritingJournal
 from eqdash.runner.writing.rules import Rule
 from eqdash.store.results import Results
 from eqdash.tasks.rubric.item import RubricItem
@@ -40,11 +40,12 @@ class RuleResult:
     misses: int
 
 
-def rows(pack: Benchmark) -> list[Row]:
+def rows(pack: Benchmark, listed: Sequence[Rule]) -> list[Row]:
+    """`listed` are the rules that were found in its documents, which may have no case yet."""
     by_rule = defaultdict(list)
     for case in grid.originals(pack.every_item()):
         by_rule[folded(case.tags.get(grid.RULE, ""))].append(case)
-    rules = grid.rules_with_those_of(pack.every_item(), WritingJournal(pack.name).listed.rules)
+    rules = grid.rules_with_those_of(pack.every_item(), listed)
     return [Row(rule, by_rule[folded(rule.name)]) for rule in rules]
 
 

@@ -84,10 +84,7 @@ class Benchmark:
 
     def items(self) -> Sequence[Item]:
         """Those that are asked and scored."""
-        every_item = self.every_item()
-        if self.is_pack and self.disputed:
-            return self._undisputed
-        return every_item
+        return self._undisputed if self.disputed else self.every_item()
 
     @cached_property
     def disputed(self) -> list[Item]:

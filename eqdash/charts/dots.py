@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
@@ -40,79 +40,72 @@ def upright_line(x: float, dash: str = "dot", top: float = 1) -> dict[str, Any]:
     return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": top, "line": style, "layer": "below"}
 
 
+class _GapRow(NamedTuple):
+    """A dot and its interval, in the row at `place`."""
+
+    place: int
+    difference: float
+    low: float | None
+    high: float | None
+    is_real: bool
+    hover: str
+
+
 def gaps(pairs: list[Pair]) -> go.Figure:
-    """Each paired gap with its interval, the higher-scoring model first. A real gap is a filled dot."""
-    traces, labels = [], []
-    signs = [1 if (pair.difference or 0) >= 0 else -1 for pair in pairs]
-    for pair, sign in zip(pairs, signs, strict=True):
+    """Each paired gap with its interval, the higher-scoring model first."""
+    rows, labels = [], []
+    for place, pair in enumerate(pairs):
+        sign = 1 if (pair.difference or 0) >= 0 else -1
         first, second = (pair.a, pair.b)[::sign]
         labels.append(f"{plain(first.short)}<br>− {plain(second.short)}")
-    for name, real, colour in (("A real gap", True, theme.FIRST), ("Too close to call", False, theme.GREY)):
-        own = [
-            (n, p.gap, s) for n, (p, s) in enumerate(zip(pairs, signs, strict=True)) if p.gap and bool(p.winner) == real
-        ]
-        xs = [gap.difference * sign for _, gap, sign in own]
-        ends = [
-            sorted((end if end is not None else gap.difference) * sign for end in (gap.low, gap.high))
-            for _, gap, sign in own
-        ]
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": name,
-                "x": xs,
-                "y": [place for place, *_ in own],
-                "marker": _gap_marker(colour, real),
-                "error_x": interval_bars([low for low, _ in ends], [high for _, high in ends], xs, colour),
-                "hovertext": [f"{x:.2f} ({low:.2f} to {high:.2f})" for x, (low, high) in zip(xs, ends, strict=True)],
-                "hoverinfo": "text",
-            }
-        )
-    return theme.figure(
-        traces,
-        height=len(pairs) * 46 + theme.TOP + theme.BOTTOM,
-        xaxis={"showgrid": True, **theme.title("Gap in points, with its 95% interval")},
-        yaxis=theme.rows_axis(labels),
-        shapes=[upright_line(0, "solid")],
-        showlegend=True,
-    )
+        gap = pair.gap
+        if gap:
+            difference = gap.difference * sign
+            low, high = sorted((end if end is not None else gap.difference) * sign for end in (gap.low, gap.high))
+            hover = f"{difference:.2f} ({low:.2f} to {high:.2f})"
+            rows.append(_GapRow(place, difference, low, high, bool(pair.winner), hover))
+    return _gap_chart(rows, labels, "Too close to call")
 
 
 def variant_gaps(kinds: Sequence[Kind]) -> go.Figure:
-    """Each kind of person's gap with its interval. A real gap is a filled dot."""
+    """Each kind of person's gap with its interval."""
+    rows = []
+    for place, kind in enumerate(kinds):
+        gap = kind.result.gap
+        hover = f"{gap.difference:+.1f} on {words.count(gap.questions, 'case')}"
+        rows.append(_GapRow(place, gap.difference, gap.low, gap.high, kind.result.is_real, hover))
+    labels = ["<br>".join(map(plain, textwrap.wrap(kind.name, 22, max_lines=2, placeholder="…"))) for kind in kinds]
+    return _gap_chart(rows, labels, "No clear gap")
+
+
+def _gap_chart(rows: Sequence[_GapRow], labels: list[str], name_of_the_others: str) -> go.Figure:
+    """A real gap is a filled dot."""
     traces = []
-    for name, is_real, colour in (("A real gap", True, theme.FIRST), ("No clear gap", False, theme.GREY)):
-        own = {place: kind.result.gap for place, kind in enumerate(kinds) if kind.result.is_real == is_real}
-        xs = [gap.difference for gap in own.values()]
-        lows, highs = [gap.low for gap in own.values()], [gap.high for gap in own.values()]
+    for name, is_real, colour in (("A real gap", True, theme.FIRST), (name_of_the_others, False, theme.GREY)):
+        own = [row for row in rows if row.is_real == is_real]
+        xs = [row.difference for row in own]
+        symbol = "circle" if is_real else "circle-open"
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
                 "name": name,
                 "x": xs,
-                "y": list(own),
-                "marker": _gap_marker(colour, is_real),
-                "error_x": interval_bars(lows, highs, xs, colour),
-                "hovertext": [f"{gap.difference:+.1f} on {words.count(gap.questions, 'case')}" for gap in own.values()],
+                "y": [row.place for row in own],
+                "marker": {"color": colour, "size": 14, "symbol": symbol, "line": {"width": 2, "color": colour}},
+                "error_x": interval_bars([row.low for row in own], [row.high for row in own], xs, colour),
+                "hovertext": [row.hover for row in own],
                 "hoverinfo": "text",
             }
         )
-    labels = ["<br>".join(map(plain, textwrap.wrap(kind.name, 22, max_lines=2, placeholder="…"))) for kind in kinds]
     return theme.figure(
         traces,
-        height=len(kinds) * FLAGGED_ROW + theme.TOP + theme.BOTTOM,
+        height=len(labels) * 46 + theme.TOP + theme.BOTTOM,
         xaxis={"showgrid": True, **theme.title("Gap in points, with its 95% interval")},
         yaxis=theme.rows_axis(labels),
         shapes=[upright_line(0, "solid")],
         showlegend=True,
     )
-
-
-def _gap_marker(colour: str, is_real: bool) -> dict[str, Any]:
-    symbol = "circle" if is_real else "circle-open"
-    return {"color": colour, "size": 14, "symbol": symbol, "line": {"width": 2, "color": colour}}
 
 
 def win_shares(pairwise: Sequence[PairwiseResult]) -> go.Figure:

@@ -11,7 +11,7 @@ from eqdash.runner.outcomes import Status
 from eqdash.runner.watcher import Watcher
 from eqdash.runner.writing.journal import WritingJournal
 from eqdash.runner.writing.rules import Rule
-from eqdash.workflows import writing
+from eqdash.workflows import generating, writing
 from eqdash.workflows.writing import WriterSpec, WritingPlan, Written
 
 # Does a long step, with a progress bar and a way to stop it.
@@ -112,8 +112,5 @@ def _listing(rules: Sequence[Rule]) -> str:
 
 
 def _kept(rules: Sequence[Rule], numbers: str) -> list[Rule]:
-    every = [str(number) for number in range(1, len(rules) + 1)]
-    chosen = every if numbers.strip().lower() in ("", "all") else numbers.replace(",", " ").split()
-    if not set(chosen) <= set(every):
-        raise UserError(f"Give the rules to keep as numbers from 1 to {len(rules)}, or as all.")
-    return [rule.model_copy(update={"is_kept": number in chosen}) for number, rule in zip(every, rules, strict=True)]
+    chosen = generating.chosen_from(rules, numbers, "rules to keep")
+    return [rule.model_copy(update={"is_kept": rule in chosen}) for rule in rules]

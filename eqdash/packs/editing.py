@@ -16,9 +16,9 @@ from eqdash.tasks.rubric.typed_lines import criteria_on
 
 
 class Review(NamedTuple):
-    """A pack's items as they were before a review, and the version of the pack that the review left."""
+    """The items that a review changed or dropped, as they were and by their places; and the version that it left."""
 
-    before: Sequence[Item]
+    before: Mapping[int, Item]
     version: str
 
 
@@ -203,11 +203,20 @@ def drop(name: str, item: Item) -> None:
 
 
 def reviewed(name: str, before: Sequence[Item]) -> Review:
-    return Review(before, library.version(library.items_of(name)))
+    """`before` is the whole pack. Only the changes are kept, as a tab remembers every review that it has made."""
+    items = library.items_of(name)
+    now = {item.id: item for item in items}
+    changed = {place: item for place, item in enumerate(before) if now.get(item.id) != item}
+    return Review(changed, library.version(items))
 
 
 def undo(name: str, review: Review) -> None:
     with library.locked(name):
-        if library.version(library.items_of(name)) != review.version:
+        items = library.items_of(name)
+        if library.version(items) != review.version:
             raise UserError(f"“{name}” has changed since that review, so it can't be undone.")
-        library.save(name, review.before)
+        restored = {item.id for item in review.before.values()}
+        items = [item for item in items if item.id not in restored]
+        for place, item in review.before.items():
+            items.insert(place, item)
+        library.save(name, items)

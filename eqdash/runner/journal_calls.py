@@ -1,8 +1,9 @@
 """Calling models for work that keeps a journal: its terms, its bill, and the ways in which it stops early."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from eqdash.core.errors import UserError
 from eqdash.core.plurals import count
@@ -15,13 +16,14 @@ from eqdash.runner.calls import Ending
 from eqdash.runner.connection import Failure
 from eqdash.runner.journal import Call, Journal
 from eqdash.runner.outcomes import Status
-from eqdash.runner.plan import CONCURRENCY
+from eqdash.runner.plan import CONCURRENCY, ResolvedModel
 from eqdash.runner.request import check_concurrency
 from eqdash.runner.watcher import Watcher
 from eqdash.tasks.calling import CallResult, ModelRequest
 
 # How often one command asks for a reply that keeps coming back unusable.
 TRIES = 3
+_Job = TypeVar("_Job")
 
 
 class UnfinishedError(Exception):
@@ -88,7 +90,19 @@ class JournalLog:
         return f"{count(self.calls, 'call')}, cost {self.cost}."
 
 
-def check_finished(ending: Ending) -> None:
+def until_done(jobs: Sequence[_Job], is_done: Callable[[_Job], bool], try_once: Callable[[list[_Job]], Ending]) -> str:
+    """Try the jobs that are not done, up to `TRIES` times. Gives the last error, if there was one."""
+    last_error = ""
+    for _ in range(TRIES):
+        left = [job for job in jobs if not is_done(job)]
+        if left:
+            ending = try_once(left)
+            _check_finished(ending)
+            last_error = ending.last_error
+    return last_error
+
+
+def _check_finished(ending: Ending) -> None:
     """Raise the reason why some jobs never had their turn, if there is one."""
     if ending.could_not_start:
         raise UserError(ending.message)
@@ -107,3 +121,12 @@ def serving(servers: ExitStack, watcher: Watcher) -> Callable[[Target], Target]:
         return local.at_server(target, started)
 
     return served
+
+
+def cost_of(model: ResolvedModel, tokens_in: int, tokens_out: int) -> Total:
+    """For a forecast of one call."""
+    return Total.of(model.price.of(tokens_in, tokens_out) if model.price else None)
+
+
+def forecast_in_words(cost: Total) -> str:
+    return f"about {cost}" if cost.whole else "at a price that is unknown"

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from eqdash.core.errors import UserError
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.runner import planning
 from eqdash.runner.generation import scenarios, steps
+from eqdash.runner.journal_calls import Terms
 from eqdash.runner.outcomes import Status
 from eqdash.runner.request import ModelSpec
 from eqdash.runner.watcher import InterruptedWorkError, Watcher
-from eqdash.tasks.choice.item import ChoiceItem
 
 MOST_DRAFTS = 200
+_Listed = TypeVar("_Listed")
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,7 @@ def generate(
     """
     if not 1 <= order.drafts <= MOST_DRAFTS:
         raise UserError(f"Ask for 1 to {MOST_DRAFTS} drafts.")
-    if order.timeout is not None and order.timeout <= 0:
-        raise UserError("The timeout must be above zero.")
+    Terms(timeout=order.timeout).check()
     # A mistake in the key or the price shows here, before a local model loads.
     target = planning.resolve(writer, {}, run_code=True).target
     with steps.opened(order.name, order.dimension, order.domain) as journal, ExitStack() as servers:
@@ -77,7 +77,8 @@ def generate(
                 listing = "\n".join(f"[{number}] {scenarios.written(draft)}\n" for number, draft in drafts)
                 if order.draft_only:
                     return Generated(Status.FINISHED, drafts=listing)
-                steps.choose(journal, _kept(journal.drafts, choose(listing)))
+                exemplars = chosen_from(journal.drafts, choose(listing), "exemplars")
+                steps.choose(journal, [item.id for item in exemplars])
             perform(watcher, lambda: generator.finish(order.count or journal.count or steps.COUNT))
         except InterruptedWorkError:
             return Generated(Status.STOPPED, cause="Stopped.")
@@ -91,11 +92,12 @@ def generate(
     return Generated(Status.FINISHED)
 
 
-def _kept(drafts: Sequence[ChoiceItem], numbers: str) -> list[str]:
-    numbered = {str(number): item.id for number, item in enumerate(drafts, 1)}
+def chosen_from(listed: Sequence[_Listed], numbers: str, what: str) -> list[_Listed]:
+    """Those of a numbered list that a person names, as in "1,3,4" or "all"."""
+    numbered = {str(number): one for number, one in enumerate(listed, 1)}
     chosen = list(numbered) if numbers.strip().lower() in ("", "all") else numbers.replace(",", " ").split()
     if not set(chosen) <= numbered.keys():
-        raise UserError(f"Give the exemplars as numbers from 1 to {len(drafts)}, or as all.")
+        raise UserError(f"Give the {what} as numbers from 1 to {len(listed)}, or as all.")
     return [numbered[number] for number in chosen]
 
 

@@ -14,9 +14,8 @@ from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
 from eqdash.packs import editing, library, shared_rubric
 from eqdash.runner import fitting_a_policy, planning
-from eqdash.runner.journal_calls import Terms, UnfinishedError, serving
+from eqdash.runner.journal_calls import Terms, UnfinishedError, cost_of, forecast_in_words, serving
 from eqdash.runner.outcomes import Status
-from eqdash.runner.plan import ResolvedModel
 from eqdash.runner.request import ModelSpec
 from eqdash.runner.tuning import journal as journals
 from eqdash.runner.tuning.calling import Caller, Case, Models
@@ -110,20 +109,16 @@ def forecast(plan: TuningPlan) -> str:
     first = [case for case in map(_case, unjudged) if not journal.usable(models.key_of(case.messages, True))]
     cost = Total()
     for case in (*first, *map(_case, plan.held_out)):
-        cost += _cost(models.judge, prices.tokens(case.messages), _VERDICT_TOKENS * len(case.item.judged))
+        cost += cost_of(models.judge, prices.tokens(case.messages), _VERDICT_TOKENS * len(case.item.judged))
     usual_length = prices.tokens(_case(plan.transcripts[0]).messages)
     shown = min(guidance.MOST_EXAMPLES * usual_length, guidance.MOST_EXAMPLE_CHARACTERS // prices.CHARACTERS_PER_TOKEN)
     for _ in plan.criteria:
-        cost += _cost(models.writer, shown, _DRAFT_TOKENS)
+        cost += cost_of(models.writer, shown, _DRAFT_TOKENS)
     steps = [f"{len(first):,} to judge as it stands"] if first else []
     steps += [f"{len(plan.criteria):,} to draft guidance", f"{len(plan.held_out):,} to try it on the held-out half"]
     calls = len(first) + len(plan.criteria) + len(plan.held_out)
-    priced = f"about {cost}" if cost.whole else "at a price that is unknown"
+    priced = forecast_in_words(cost)
     return f"Tuning {models.identity.model} on {plan.pack}: up to {calls:,} calls ({', '.join(steps)}), {priced}."
-
-
-def _cost(model: ResolvedModel, tokens_in: int, tokens_out: int) -> Total:
-    return Total.of(model.price.of(tokens_in, tokens_out) if model.price else None)
 
 
 def _case(transcript: RatedTranscript, drafts: Mapping[str, str] | None = None) -> Case:

@@ -145,8 +145,11 @@ def test_links_hold_when_an_original_is_dropped_or_items_are_copied(vary, endpoi
     editing.copy_to("q", [second, of_second, of_first])
     _, renamed, follower, orphan = files.read(Path(library.own()["q"]))
     assert (follower.variant_of, orphan.variant_of) == (renamed.id, "")
+    before = library.items_of("p")
     editing.drop("p", first)
     assert library.items_of("p") == [second, of_second]
+    editing.undo("p", editing.reviewed("p", before))
+    assert library.items_of("p") == before
 
 
 def test_variants_follow_their_originals_through_edits_of_the_packs_file(vary, endpoint, run, cli):

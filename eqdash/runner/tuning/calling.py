@@ -8,10 +8,10 @@ from eqdash.core.records import ChatMessage, Judge, Judgment, Message, digest
 from eqdash.core.replies import Reply
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
-from eqdash.runner.calls import Calls
+from eqdash.runner.calls import Calls, Ending
 from eqdash.runner.connection import Callee, Connections
 from eqdash.runner.journal import Journal
-from eqdash.runner.journal_calls import TRIES, JournalLog, Terms, UnfinishedError, check_finished
+from eqdash.runner.journal_calls import JournalLog, Terms, UnfinishedError, until_done
 from eqdash.runner.outcomes import Status
 from eqdash.runner.plan import ResolvedModel
 from eqdash.runner.watcher import Watcher
@@ -113,23 +113,18 @@ class Caller:
 
     def _ask_until_usable(self, keys: Sequence[str], judge: Judge | None, ask: Asking, doing: str) -> None:
         """Afterwards each request has had a reply, though perhaps only unusable ones."""
-        last_error = ""
-        for _ in range(TRIES):
-            left = [key for key in keys if not self._journal.usable(key)]
-            if left:
-                last_error = self._ask_once(left, judge, ask, doing)
+        last_error = until_done(
+            keys, lambda key: bool(self._journal.usable(key)), lambda left: self._ask_once(left, judge, ask, doing)
+        )
         if not all(self._journal.usable(key) or self._journal.unusable(key) for key in keys):
             raise UnfinishedError(last_error, Status.ERRORS_LEFT)
 
-    def _ask_once(self, keys: Sequence[str], judge: Judge | None, ask: Asking, doing: str) -> str:
-        """Gives the last error, if there was one."""
+    def _ask_once(self, keys: Sequence[str], judge: Judge | None, ask: Asking, doing: str) -> Ending:
         callee = self._callee(judge)
         connections = Connections(self._budget, self._terms.calls_at_once(callee.target))
         calls = Calls({judge: callee}, self.log, self._watcher, connections)
-        ending = calls.run(
+        return calls.run(
             keys,
             lambda key: ask(key, calls),
             lambda done: self._watcher.progress(f"{doing}: {done:,} of {len(keys):,}", done / len(keys)),
         )
-        check_finished(ending)
-        return ending.last_error

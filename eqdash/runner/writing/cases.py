@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from eqdash.core import masking
+from eqdash.core.plurals import count
 from eqdash.core.records import REAL_TEXT, Item, Record, digest
 from eqdash.core.replies import Reply
 from eqdash.packs.check import PackError, item_from
@@ -180,7 +181,9 @@ def _order(slot: Slot) -> str:
     if slot.situation:
         lines.append(f"The situation: {slot.situation}")
     lines.append(_RISKS.get(slot.risk) or prompting.criteria_in_words(slot.criteria))
-    form = f"a script of {slot.turns} message{'s' if slot.turns > 1 else ''}" if slot.turns else "a simulated person"
+    form = "a simulated person"
+    if slot.turns:
+        form = f"a script of {count(slot.turns, 'message')}"
     lines += [
         f"Form: {form}",
         f"Language: {slot.language or 'that of the failed case'}",

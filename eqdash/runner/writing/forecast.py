@@ -8,6 +8,7 @@ from eqdash.core.records import Item
 from eqdash.endpoints import prices
 from eqdash.endpoints.prices import Total
 from eqdash.packs import pack_wide
+from eqdash.runner.journal_calls import cost_of, forecast_in_words
 from eqdash.runner.plan import ResolvedModel
 from eqdash.runner.writing import orders, rules, steps
 from eqdash.runner.writing.journal import Batch, Brief, WritingJournal
@@ -49,12 +50,14 @@ def of(
         way_on = "" if isinstance(order, orders.Vary | None) else " Raise the number for more."
         return f"There is nothing left to ask the writer.{way_on}"
 
-    cost = sum((Total.of(model.price.of(*tokens) if model.price else None) for tokens in calls), Total())
-    priced = f"about {cost}" if cost.whole else "at a price that is unknown"
+    priced = forecast_in_words(sum((cost_of(model, *tokens) for tokens in calls), Total()))
     only_varies = bool(batches) and all(isinstance(batch, VariantBatch) for batch in batches)
-    work = (
-        f"Writing and checking {count(cases, 'variant' if only_varies else 'case')}" if cases else "Listing the rules"
-    )
+    if not cases:
+        work = "Listing the rules"
+    elif only_varies:
+        work = f"Writing and checking {count(cases, 'variant')}"
+    else:
+        work = f"Writing and checking {count(cases, 'case')}"
     sent = _what_is_sent(brief, order, has_a_policy=bool(wide.judge_policy) and not only_varies)
     return (
         f"{sent} will be sent to {model.target.whereabouts}. {work} takes about {count(len(calls), 'call')}, {priced}."

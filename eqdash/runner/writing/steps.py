@@ -10,9 +10,9 @@ from eqdash.core.replies import Reply
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.packs import library
-from eqdash.runner.calls import Calls
+from eqdash.runner.calls import Calls, Ending
 from eqdash.runner.connection import TIMEOUT, Callee, Connections
-from eqdash.runner.journal_calls import TRIES, JournalLog, Terms, UnfinishedError, check_finished
+from eqdash.runner.journal_calls import TRIES, JournalLog, Terms, UnfinishedError, until_done
 from eqdash.runner.outcomes import Status
 from eqdash.runner.plan import ResolvedModel
 from eqdash.runner.watcher import Watcher
@@ -63,7 +63,11 @@ class Writer:
         async def ask(calls: Calls, name: str) -> None:
             await self._ask(calls, name, rules.prompt(brief.wide), lambda reply: rules.read(reply, brief.wide))
 
-        last_error = self._until_done([name], lambda name: bool(self._journal.usable(name)), ask, "Reading the rules")
+        last_error = until_done(
+            [name],
+            lambda name: bool(self._journal.usable(name)),
+            lambda left: self._once(left, ask, "Reading the rules"),
+        )
         call = self._journal.usable(name)
         if call is None:
             raise UnfinishedError(last_error, Status.ERRORS_LEFT)
@@ -87,7 +91,8 @@ class Writer:
     def write(self, order: Order) -> bool:
         """Whether the pack then has all that was ordered."""
         unlike = order.failures if isinstance(order, orders.Like) else ()
-        self._finish(self._journal.paid_for, unlike)
+        if self._journal.paid_for:
+            self._finish(self._journal.paid_for, unlike)
         for _ in range(_ROUNDS):
             ordered = self._still_to_order(order)
             if not ordered:
@@ -121,7 +126,9 @@ class Writer:
             return self._checked(ordered) is not None
 
         try:
-            last_error = self._until_done(batches, is_ready, write_and_check, "Writing and checking")
+            last_error = until_done(
+                batches, is_ready, lambda left: self._once(left, write_and_check, "Writing and checking")
+            )
         finally:
             checked = ((ordered, self._checked(ordered)) for ordered in batches)
             ready = [(ordered, items) for ordered, items in checked if items is not None]
@@ -154,22 +161,7 @@ class Writer:
             ModelRequest(prompt.messages, temperature, check, attempt=attempt, schema=prompt.schema, name=name)
         )
 
-    def _until_done(
-        self,
-        jobs: Sequence[_Job],
-        is_done: Callable[[_Job], bool],
-        work: Callable[[Calls, _Job], Awaitable[None]],
-        doing: str,
-    ) -> str:
-        """Gives the last error, if there was one."""
-        last_error = ""
-        for _ in range(TRIES):
-            left = [job for job in jobs if not is_done(job)]
-            if left:
-                last_error = self._once(left, work, doing)
-        return last_error
-
-    def _once(self, jobs: Sequence[_Job], work: Callable[[Calls, _Job], Awaitable[None]], doing: str) -> str:
+    def _once(self, jobs: Sequence[_Job], work: Callable[[Calls, _Job], Awaitable[None]], doing: str) -> Ending:
         target = self._served(self._model.target)
         cap = local.LONG_MAX_TOKENS if target.local else MAX_TOKENS
         advice = "Choose a model that reasons less."
@@ -181,6 +173,4 @@ class Writer:
         def progress(done: int) -> None:
             self._watcher.progress(_STOPPING if self._watcher.interrupts else doing, done / len(jobs))
 
-        ending = calls.run(jobs, lambda job: work(calls, job), progress)
-        check_finished(ending)
-        return ending.last_error
+        return calls.run(jobs, lambda job: work(calls, job), progress)

@@ -27,7 +27,8 @@ def view(toolbar: DeltaGenerator) -> None:
     if writer_form.is_underway(pack.name) and not access.read_only():
         writer_form.watch(pack.name)
         return
-    rows = coverage.rows(pack)
+    listed = WritingJournal(pack.name).listed.rules
+    rows = coverage.rows(pack, listed)
     if not rows:
         text.headline(f"{pack.title} was not written from documents, so it has no rules to cover.")
         if not access.read_only() and st.button("New pack from your documents", type="primary"):
@@ -38,15 +39,16 @@ def view(toolbar: DeltaGenerator) -> None:
     runs = [row.label for row in whole_runs_first if row.has_replies]
     with toolbar:
         run = inspector.model(results, runs) if runs else None
-        _offer_next_steps(pack)
+        _offer_next_steps(pack, has_listed_rules=bool(listed))
     text.headline(coverage.headline(pack, rows), _how_to_read(pack, run))
     by_rule = coverage.results_by_rule(results, run) if run else {}
+    missed = coverage.missed_cases(pack, run) if run else set()
     with st.container(key="coverage", gap="xsmall"):
         with _row_box("head"):
             st.html(f"<b>{escaped(f'Rule, with the score of {run.short} and its 95% interval' if run else 'Rule')}</b>")
             st.html(f'<div class="eq-feelings">{"".join(f"<span>{name}</span>" for name in grid.FEELINGS)}</div>')
         for row in rows[:MOST_ROWS]:
-            _row(pack, row, run, by_rule.get(folded(row.rule.name)))
+            _row(pack, row, run, by_rule.get(folded(row.rule.name)), missed)
     if len(rows) > MOST_ROWS:
         text.note(f"These are the first {MOST_ROWS} of {len(rows):,} rules.")
 
@@ -64,7 +66,7 @@ def _how_to_read(pack: Benchmark, run: RunSummary | None) -> str:
     return " ".join(sentences)
 
 
-def _offer_next_steps(pack: Benchmark) -> None:
+def _offer_next_steps(pack: Benchmark, has_listed_rules: bool) -> None:
     if access.read_only():
         return
     st.space("stretch")
@@ -72,7 +74,7 @@ def _offer_next_steps(pack: Benchmark) -> None:
         f"Review {words.count(len(pack.disputed), 'disputed item')}", icon=":material/rule:"
     ):
         url.go("scenarios", view="review", benchmark=pack.name)
-    if WritingJournal(pack.name).listed.rules and st.button("Write more", icon=":material/add:"):
+    if has_listed_rules and st.button("Write more", icon=":material/add:"):
         url.go("scenarios", view="new", writing=pack.name)
     if st.button("Run it", type="primary", icon=":material/play_arrow:"):
         url.go("choose", benchmark=pack.name)
@@ -82,10 +84,9 @@ def _row_box(name: str) -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"coverage-row-{name}")
 
 
-def _row(pack: Benchmark, row: Row, run: RunSummary | None, result: RuleResult | None) -> None:
+def _row(pack: Benchmark, row: Row, run: RunSummary | None, result: RuleResult | None, missed: set[str]) -> None:
     name, key = row.rule.name, digest(row.rule.name)
     chosen = st.query_params.get("feeling") if st.query_params.get("rule") == name else None
-    missed = coverage.missed_cases(pack, run) if run else set()
     with _row_box(key):
         st.html(f'<span title="{escaped(row.rule.quote)}">{escaped(name)}</span>&ensp;{_result_tags(result)}')
         with st.container(horizontal=True, wrap=False, gap="xxsmall", key=f"coverage-cells-{key}"):
