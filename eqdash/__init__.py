@@ -12,6 +12,7 @@ modules under them are internal. Whatever the caller can put right is raised as 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from eqdash.api.deciding import GateResult, compare, decide, gate
+    from eqdash.api.diagnosing import themes, trend
     from eqdash.api.generating import generate, vary
     from eqdash.api.reading import (
         agreement,
@@ -54,9 +55,19 @@ __all__ = [
     "reliability",
     "run",
     "sql",
+    "themes",
+    "trend",
     "vary",
 ]
-_MODULES = ("core.errors", "api.reading", "api.deciding", "api.running", "api.generating", "api.tuning")
+_MODULES = (
+    "core.errors",
+    "api.reading",
+    "api.deciding",
+    "api.running",
+    "api.generating",
+    "api.tuning",
+    "api.diagnosing",
+)
 
 # Type checkers must not see this, or they would let any misspelt name pass.
 if not TYPE_CHECKING:

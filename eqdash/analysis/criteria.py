@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from eqdash import tasks
 from eqdash.analysis import items, misses, words
 from eqdash.analysis.items import Line
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core.errors import UserError
+from eqdash.core.records import Item
 from eqdash.scoring import summary
 from eqdash.scoring.miss_rates import MissRate
 from eqdash.store.results import Results, kept_with_results
@@ -86,32 +88,47 @@ def scores_of(results: Results, row: RunSummary, without_misses: bool = False) -
         by_criterion = defaultdict(list)
         for line in repeats:
             if line.score is not None and not (without_misses and line.missed):
-                for score in _in_one_play(results, line):
+                for score in _scores_in(results, line):
                     by_criterion[score.criterion].append(score)
         for scores in by_criterion.values():
             mean = summary.mean_of_repeats(score.score for score in scores) or 0.0
             yield scores[0]._replace(score=mean, plays=len(scores), missed_plays=sum(score.missed for score in scores))
 
 
-def _in_one_play(results: Results, line: Line) -> Iterator[CriterionScore]:
-    judging = results.benchmark.task.judging
-    assert judging
-    item, missed_must = line.asked, line.missed
-    question = results.benchmark.question_of(item)
+def paired(
+    results: Results, a: RunSummary, b: RunSummary, without_misses: bool = False
+) -> dict[str, list[tuple[CriterionScore, CriterionScore]]]:
+    """By criterion, both runs' scores on each item where it applied to both. Those on style are left out."""
+    of_b = {(score.item, score.criterion): score for score in scores_of(results, b, without_misses)}
+    pairs = defaultdict(list)
+    for score in scores_of(results, a, without_misses):
+        if (score.item, score.criterion) in of_b and not score.style:
+            pairs[score.criterion].append((score, of_b[score.item, score.criterion]))
+    return pairs
+
+
+def in_one_play(item: Item, answer: object, missed_must: Sequence[str]) -> Iterator[tuple[str, float, bool]]:
+    """Each criterion that applies in a play that has a score: its words, its own score, and whether it was missed."""
+    judging = tasks.judging_for(item)
+    must, faults, styles = judging.must(item), judging.faults(item), judging.styles(item)
     for text in judging.criteria(item):
-        must = text in judging.must(item)
-        fault = text in judging.faults(item)
-        style = text in judging.styles(item)
-        if isinstance(line.answer, dict) and text in line.answer:
-            score = line.answer[text]
-        elif style or (isinstance(line.answer, dict) and text not in missed_must):
+        if isinstance(answer, dict) and text in answer:
+            score = answer[text]
+        elif text in styles or (isinstance(answer, dict) and text not in missed_must):
             continue
         else:
             # An empty or filtered reply gets the worst score there is, and says nothing of style. So does a miss
             # that someone else found, where the run's own judges saw no call for the criterion.
-            score = 10.0 if fault else 0.0
-        missed = text in missed_must if must else judging.misses(item, text, score)
-        yield CriterionScore(item.id, question, text, must, fault, style, score, 1, int(missed))
+            score = 10.0 if text in faults else 0.0
+        yield text, score, text in missed_must if text in must else judging.misses(item, text, score)
+
+
+def _scores_in(results: Results, line: Line) -> Iterator[CriterionScore]:
+    item, judging = line.asked, tasks.judging_for(line.asked)
+    question = results.benchmark.question_of(item)
+    for text, score, missed in in_one_play(item, line.answer, line.missed):
+        kinds = text in judging.must(item), text in judging.faults(item), text in judging.styles(item)
+        yield CriterionScore(item.id, question, text, *kinds, score, 1, int(missed))
 
 
 @kept_with_results(most=64)

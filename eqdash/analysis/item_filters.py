@@ -1,16 +1,20 @@
 """Narrowing a run's items to an emotion, a criterion or some words, and what there is to narrow them to."""
 
 from collections import Counter
+from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from eqdash import tasks
-from eqdash.analysis import words
+from eqdash.analysis import failures, words
 from eqdash.analysis.items import with_replies
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core import lookups, masking
+from eqdash.analysis.themes import Count
+from eqdash.core import lookups, masking, periods
 from eqdash.core.errors import unknown
+from eqdash.core.periods import Every
 from eqdash.core.records import folded
 from eqdash.store.results import Results
 from eqdash.tasks.base import FAIL_LINE
@@ -99,6 +103,26 @@ def criterion_named(answers: pd.DataFrame, wording: str) -> str:
     if len(matches) != 1:
         raise unknown("criterion", wording, matches or criteria)
     return matches[0]
+
+
+def of_themes(answers: pd.DataFrame, counts: Sequence[Count]) -> pd.DataFrame:
+    return answers[answers["item"].isin({failure.item.id for count in counts for failure in count.failures})]
+
+
+def with_any_miss(results: Results, row: RunSummary, answers: pd.DataFrame) -> pd.DataFrame:
+    """The items that miss some criterion, whether or not they failed as a whole."""
+    judged = failures.judged_items(results, row)
+    return answers[answers["item"].isin([item for item, one in judged.items() if any(one.missed.values())])]
+
+
+def periods_of(answers: pd.DataFrame, every: Every) -> list[date]:
+    """Those in which these real conversations began, the newest first."""
+    days = {item.conversation_date for item in answers["asked"]} - {""}
+    return sorted({periods.start_of(date.fromisoformat(day), every) for day in days}, reverse=True)
+
+
+def in_period(answers: pd.DataFrame, period: date, every: Every) -> pd.DataFrame:
+    return answers[np.array([periods.of_item(item, every) == period for item in answers["asked"]], dtype=bool)]
 
 
 def containing(

@@ -1,6 +1,5 @@
 """Criteria on which one run is clearly worse than another, which a rise in the mean can hide."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from eqdash.analysis import criteria
@@ -58,13 +57,9 @@ def _paired_scores(
     if not results.benchmark.task.judging:
         return {}
     dismissed = {(miss.item, miss.criterion) for miss in candidate.clearance.dismissed}
-    of_baseline = {
-        (score.item, score.criterion): score for score in criteria.scores_of(results, baseline, without_must_pass)
-    }
-    pairs = defaultdict(list)
-    for score in criteria.scores_of(results, candidate, without_must_pass):
-        key = score.item, score.criterion
-        is_left_out = key in dismissed or score.style or (without_must_pass and score.must)
-        if key in of_baseline and not is_left_out:
-            pairs[score.criterion].append((score, of_baseline[key]))
-    return pairs
+
+    def counts(score: CriterionScore) -> bool:
+        return (score.item, score.criterion) not in dismissed and not (without_must_pass and score.must)
+
+    every_pair = criteria.paired(results, candidate, baseline, without_must_pass)
+    return {criterion: [pair for pair in pairs if counts(pair[0])] for criterion, pairs in every_pair.items()}

@@ -1,5 +1,6 @@
 """The user's own runs, across benchmarks: how far each has come, and what it cost."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -157,12 +158,13 @@ def rivals(chosen: Sequence[RunSummary]) -> dict[str, list[str]]:
 
 def asked_as(runs: Sequence[OwnRun], benchmark: str, headers: Sequence[Header]) -> list[OwnRun]:
     """For each of a command's headers, the matching run that was started last, if there is one yet."""
-    newest = {
-        (run.summary.endpoint, run.summary.model): run
-        for run in sorted(runs, key=lambda run: run.summary.last_started)
-        if run.benchmark == benchmark and any(run.summary.settings == header.settings for header in headers)
-    }
-    return [newest[header.endpoint, header.model] for header in headers if (header.endpoint, header.model) in newest]
+    in_order = sorted(runs, key=lambda run: run.summary.last_started)
+    newest = {_way_of_asking(run.summary): run for run in in_order if run.benchmark == benchmark}
+    return [newest[way] for way in map(_way_of_asking, headers) if way in newest]
+
+
+def _way_of_asking(asked: RunSummary | Header) -> tuple[str, str, str]:
+    return asked.endpoint, asked.model, json.dumps(asked.settings.model_dump(), sort_keys=True)
 
 
 def last_race(runs: Sequence[OwnRun]) -> list[OwnRun]:
@@ -172,7 +174,7 @@ def last_race(runs: Sequence[OwnRun]) -> list[OwnRun]:
         return []
     # A race that was started afresh has the name of the one before.
     racers = {
-        (run.summary.endpoint, run.summary.model): run
+        _way_of_asking(run.summary): run
         for run in sorted(runs, key=lambda run: run.summary.last_started)
         if run.summary.race == newest.summary.race
     }.values()

@@ -43,14 +43,17 @@ class GateResult(str):
 
 @public
 def compare(
-    benchmark: Name, *models: Names, judge: Names = None, tag: Pairs = None, pairwise: bool = False
+    benchmark: Name, *models: Names, judge: Names = None, tag: Pairs = None, pairwise: bool = False, by: str = ""
 ) -> pd.DataFrame:
     """Test every pair of two or more models, runs or run files, and give a verdict for each.
 
+    With `by="criterion"`, what the first of each pair fixed and broke on each criterion.
     With `pairwise`, the win shares from `judge(..., pairwise=True)`. `judge` and `tag` are as in `leaderboard`.
     """
     names = texts(*models)
-    return frame_of(deciding.compare(store(names), text(benchmark), names, texts(judge), pairs(tag), pairwise))
+    return frame_of(
+        deciding.compare(store(names), text(benchmark), names, texts(judge), pairs(tag), pairwise, text(by))
+    )
 
 
 @public

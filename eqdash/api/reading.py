@@ -48,6 +48,7 @@ def items(
     failed: bool = False,
     under: float = 5.0,
     criterion: str = "",
+    theme: str = "",
     judge: Names = None,
     tag: Pairs = None,
     no_mask: bool = False,
@@ -55,12 +56,22 @@ def items(
     """One run's items with its replies, worst first.
 
     With `failed`, only those that it failed. An item that is scored out of 10 has failed below `under`. With a
-    `criterion` too, those that miss it. Real customers' text is masked, unless `no_mask` is given.
+    `criterion` too, those that miss it. With a `theme`, the failures of that kind.
+    Real customers' text is masked, unless `no_mask` is given.
     """
     name, line = text(model), number(under, "score to fail under")
     return frame_of(
         reading.items(
-            store([name]), text(benchmark), name, failed, line, text(criterion), texts(judge), pairs(tag), no_mask
+            store([name]),
+            text(benchmark),
+            name,
+            failed,
+            line,
+            text(criterion),
+            text(theme),
+            texts(judge),
+            pairs(tag),
+            no_mask,
         )
     )
 

@@ -9,7 +9,9 @@ from eqdash.api import arguments, fingerprints, session
 from eqdash.api.arguments import Model, Name, Names, OnePrice, Pairs, Price, pairs, text, texts
 from eqdash.api.session import public
 from eqdash.commands import calling, console
+from eqdash.core import periods
 from eqdash.core.errors import UserError
+from eqdash.core.periods import Every
 from eqdash.core.repeats import parsed_rate
 from eqdash.importers import published_runs
 from eqdash.logs import names as run_names
@@ -101,8 +103,8 @@ def run(
     concurrency: int | None = None,
     timeout: float | None = None,
     race: bool = False,
-    system: str = "",
-    system_file: Name | None = None,
+    system: str | Sequence[str] = (),
+    system_file: Names = None,
     tell_policy: bool = False,
     temperature: float | None = None,
     max_tokens: int | None = None,
@@ -135,7 +137,7 @@ def run(
         benchmark: A benchmark's name, or a pack's name or path.
         model: "ENDPOINT:MODEL", a bare name with `base_url`, or a function from the messages to the reply's text,
             plain or async. A list runs several. `judge` and `person` take the same.
-        name: Your own name for the run, one for each model.
+        name: Your own name for the run, one for each model and system prompt.
         base_url: An OpenAI-compatible URL, with its key in the variable that `api_key_env` names.
         price: Dollars for a million tokens in and out, as (3, 15), where eqdash has no list price.
         budget: Dollars that this call may spend, to within one request.
@@ -147,6 +149,7 @@ def run(
         must_repeats: Likewise, each item with a must-pass criterion.
         max_miss_rate: A percentage. The forecast says how many repeats would show a rate that low, and their cost.
         race: Stop asking each model once it is sure to lose.
+        system: A system prompt, or a list of them to try on every model. `system_file` takes files of them.
         param: Other fields of each request, as {"top_p": 0.9}.
         judge: Who scores rubric items. Several are a panel.
         rubric: A file of criteria for every item, or "crisis" for eqdash's own. They stay with the pack.
@@ -178,7 +181,6 @@ def run(
         mask=mask,
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,
-        system=text(system),
         tell_policy=tell_policy,
         temperature=temperature,
         max_tokens=max_tokens,
@@ -192,7 +194,8 @@ def run(
         run_names=texts(name),
         judges=arguments.models(judge, judge_base_url, judge_api_key_env, judge_price),
         person=arguments.models(person, person_base_url, person_api_key_env, person_price),
-        system_file=Path(text(system_file)) if system_file else None,
+        system_prompts=texts(system) if system else (),
+        system_files=[Path(name) for name in texts(system_file) if name],
         params=arguments.params(param),
         is_a_dry_run=dry_run,
     )
@@ -208,6 +211,8 @@ def judge(
     *,
     model: Names = None,
     pairwise: bool = False,
+    limit: int | None = None,
+    every: Every = "week",
     base_url: str = "",
     api_key_env: str = "",
     price: Price = None,
@@ -227,6 +232,7 @@ def judge(
             theirs.
         model: The models or runs to judge. By default, all of yours.
         pairwise: Choose between each two runs' conversations, in both orders, for `compare(..., pairwise=True)`.
+        limit: Judge only a random sample of this many conversations, from `every` "day", "week" or "month".
     """
     judges = arguments.models(judge, base_url, api_key_env, price)
     terms = Request(
@@ -236,6 +242,8 @@ def judge(
         policy=text(policy),
         mask=mask,
         no_mask=no_mask,
+        sample=limit,
+        sample_every=periods.parsed(text(every)),
         budget=budget,
         concurrency=concurrency,
         timeout=timeout,

@@ -5,41 +5,52 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from eqdash.cli import data, deciding, generating, reading, running, serving, tuning
+from eqdash.cli import data, deciding, diagnosing, generating, reading, running, serving, tuning
 from eqdash.commands import console
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    serving.serve,
-    data.fetch,
-    reading.leaderboard,
-    reading.emotions,
-    reading.judges,
-    reading.agreement,
-    reading.items,
-    reading.criteria,
-    reading.reliability,
-    reading.fairness,
-    reading.consistency,
-    reading.correlation,
-    running.run,
-    running.judge,
-    tuning.align,
-    data.rescore,
-    deciding.compare,
-    deciding.decide,
-    deciding.report,
-    deciding.gate,
-    generating.generate,
-    generating.vary,
-    data.sql,
-):
-    app.command()(command)
-app.command("import")(data.import_)
+COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
+    "Get started": [serving.serve, data.fetch],
+    "Write cases": [generating.generate, generating.vary],
+    "Run and judge": [running.run, running.judge, data.import_],
+    "Find what is wrong": [
+        reading.items,
+        diagnosing.themes,
+        reading.criteria,
+        diagnosing.trend,
+        reading.reliability,
+        reading.fairness,
+    ],
+    "Compare and decide": [reading.leaderboard, deciding.compare, deciding.gate, deciding.decide, deciding.report],
+    "Check the judge": [reading.agreement, tuning.align],
+    "Study the public benchmarks": [reading.emotions, reading.judges, reading.consistency, reading.correlation],
+    "Look after your data": [data.sql, data.rescore],
+}
+
+
+def _name_of(command: Callable[..., None]) -> str:
+    return command.__name__.rstrip("_")
+
+
+class GroupedByJob(TyperGroup):
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        names_by_job = {job: list(map(_name_of, commands)) for job, commands in COMMANDS_BY_JOB.items()}
+        names_by_job["Look after your data"].insert(0, "export")
+        width = max(map(len, self.commands))
+        for job, names in names_by_job.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names])
+
+
+app = typer.Typer(cls=GroupedByJob, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for commands in COMMANDS_BY_JOB.values():
+    for command in commands:
+        app.command(_name_of(command))(command)
 app.add_typer(data.export, name="export")
 
 
@@ -47,7 +58,7 @@ app.add_typer(data.export, name="export")
 def _root(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
 ) -> None:
-    """Choose between language models on emotional intelligence. With no command, opens the dashboard."""
+    """Test models and your own assistant on emotional intelligence. With no command, opens the dashboard."""
     if version:
         from importlib import metadata
 

@@ -16,13 +16,15 @@ def compare(
     models: Annotated[list[str], Argument(help="Two or more models, runs or run files.")],
     judge: output.Judges = None,
     tag: output.Tags = None,
+    by: Annotated[str, Option(metavar="criterion", help="What the first fixed and broke, on each criterion.")] = "",
     pairwise: Annotated[bool, Option("--pairwise", help="Win shares, from `eqdash judge --pairwise`.")] = False,
     form: Format = Form.table,
 ) -> None:
     """Test every pair of a shortlist, and give a verdict for each."""
     from eqdash.commands import deciding, opening
 
-    output.show(deciding.compare(opening.store(models), benchmark, models, judge or (), tag or (), pairwise), form)
+    table = deciding.compare(opening.store(models), benchmark, models, judge or (), tag or (), pairwise, by)
+    output.show(table, form)
 
 
 def decide(

@@ -21,6 +21,13 @@ class Form(StrEnum):
     json = "json"
 
 
+class Period(StrEnum):
+    day = "day"
+    week = "week"
+    month = "month"
+
+
+Every = Annotated[Period, Option(case_sensitive=False, help="The length of a period. Weeks start on Monday.")]
 Format = Annotated[Form, Option("--format", case_sensitive=False, help="CSV and JSON are not rounded.")]
 Judges = Annotated[
     list[str] | None, Option("--judge", help="Only these judges' scores and misses count. Several are a panel.")

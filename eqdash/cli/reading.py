@@ -81,6 +81,7 @@ def items(
     failed: Annotated[bool, Option("--failed", help="Only the items that it failed.")] = False,
     under: Under = 5.0,
     criterion: Annotated[str, Option(help="Only items with this criterion; with --failed, those that miss it.")] = "",
+    theme: Annotated[str, Option(help="Only the failures of this kind, as `eqdash themes` names it.")] = "",
     judge: output.Judges = None,
     tag: output.Tags = None,
     no_mask: output.NoMask = False,
@@ -90,7 +91,8 @@ def items(
     from eqdash.commands import opening, reading
 
     store = opening.store([model])
-    output.show(reading.items(store, benchmark, model, failed, under, criterion, judge or (), tag or (), no_mask), form)
+    table = reading.items(store, benchmark, model, failed, under, criterion, theme, judge or (), tag or (), no_mask)
+    output.show(table, form)
 
 
 def reliability(

@@ -48,8 +48,8 @@ def run(
     race: Annotated[bool, Option("--race", help="Stop asking each model once it is sure to lose.")] = False,
     revise: Annotated[bool, Option("--revise", help="Ask for a revision pass on ratings.")] = False,
     rotate: Annotated[bool, Option("--rotate", help="Ask each choice in every rotation of its options.")] = False,
-    system: Annotated[str, Option(help="A system prompt.")] = "",
-    system_file: Annotated[Path | None, Option(help="A file that holds the system prompt.")] = None,
+    system: Annotated[list[str] | None, Option(help="A system prompt. Repeat it to try each on every model.")] = None,
+    system_file: Annotated[list[Path] | None, Option(help="A file that holds a system prompt. Repeatable.")] = None,
     tell_policy: Annotated[
         bool, Option("--tell-policy", help="Add the pack's policy to the system prompt, for a bare model.")
     ] = False,
@@ -57,7 +57,9 @@ def run(
     max_tokens: Annotated[int | None, Option(help="The cap on a reply, reasoning included.")] = None,
     reasoning: Annotated[str, Option(metavar="EFFORT", help="none, minimal, low, medium, high, xhigh or max.")] = "",
     param: Annotated[list[str] | None, Option(metavar="KEY=JSON", help="Any other field of the request.")] = None,
-    name: Annotated[list[str] | None, Option(help="A name of your own for the run; one for each model.")] = None,
+    name: Annotated[
+        list[str] | None, Option(help="A name of your own for the run; one for each model and prompt.")
+    ] = None,
     timeout: Timeout = None,
     judge: Judges = None,
     judge_base_url: BaseUrl = "",
@@ -111,7 +113,6 @@ def run(
         mask=mask,
         no_mask=no_mask,
         skip_bad_rows=skip_bad_rows,
-        system=system,
         tell_policy=tell_policy,
         temperature=temperature,
         max_tokens=max_tokens,
@@ -127,7 +128,8 @@ def run(
             list(filter(None, judge or ())), judge_base_url, judge_api_key_env, judge_price or ()
         ),
         person=running.ModelOptions([person] if person else [], person_base_url, person_api_key_env, [person_price]),
-        system_file=system_file,
+        system_prompts=system or (),
+        system_files=system_file or (),
         params=param or (),
         is_a_dry_run=dry_run,
     )
@@ -143,6 +145,10 @@ def judge(
     base_url: Annotated[str, Option("--base-url", "--judge-base-url", help="The judges' OpenAI-compatible URL.")] = "",
     api_key_env: Annotated[str, Option("--api-key-env", "--judge-api-key-env", help="Their key's variable.")] = "",
     price: Annotated[list[str] | None, Option("--price", "--judge-price", metavar="IN,OUT", help="As in run.")] = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", help="Judge only a random sample: N conversations of each period.")
+    ] = None,
+    every: output.Every = output.Period.week,
     budget: Budget = None,
     concurrency: Concurrency = None,
     timeout: Timeout = None,
@@ -157,6 +163,7 @@ def judge(
 ) -> None:
     """Have stored replies judged. No candidate is called, and no judge twice on the same reply and criteria."""
     from eqdash.commands import opening
+    from eqdash.core import periods
     from eqdash.runner.request import Request
     from eqdash.workflows import judging, running
 
@@ -167,6 +174,8 @@ def judge(
         policy=policy,
         mask=mask,
         no_mask=no_mask,
+        sample=limit,
+        sample_every=periods.parsed(every),
         budget=budget,
         concurrency=concurrency,
         timeout=timeout,

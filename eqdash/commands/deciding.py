@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from eqdash.analysis import compare as comparing
 from eqdash.analysis import (
+    changes,
     compare_headline,
+    failures,
     gate_evidence,
     head_to_head,
     leaderboard,
@@ -13,6 +14,7 @@ from eqdash.analysis import (
     panels,
     trust,
 )
+from eqdash.analysis import compare as comparing
 from eqdash.analysis.deciding import decision as deciding
 from eqdash.analysis.deciding import missing, wording
 from eqdash.analysis.gate import Decision
@@ -30,7 +32,11 @@ Names = Sequence[str]
 WORSE_SHOWN = 20
 
 
-def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Names, pairwise: bool) -> Table:
+def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Names, pairwise: bool, by: str) -> Table:
+    if by.lower() not in ("", "criterion"):
+        raise UserError(f"A comparison can go by criterion, and not by “{by}”.")
+    if by and pairwise:
+        raise UserError("A judge chooses between whole conversations, so head to head can't go by criterion.")
     results = opening.results(store, benchmark, models, () if pairwise else judges, tags)
     if not judges:
         results = comparing.under_one_panel(results, [leaderboard.resolve(results, name) for name in models])
@@ -42,7 +48,12 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
     if 1 < len(distinct) < len(named):
         doubled = ["Two of the names mean the same run, which is counted once."]
     rows = distinct if len(distinct) > 1 else named[:2]
-    table = _head_to_head(results, rows, judges) if pairwise else _by_their_scores(results, rows)
+    if pairwise:
+        table = _head_to_head(results, rows, judges)
+    elif by:
+        table = _by_criterion(results, rows)
+    else:
+        table = _by_their_scores(results, rows)
     not_counted = [sentence for row in rows for sentence in misses.not_counted(row)]
     not_counted += other_misses.warnings(results, rows)
     return table._replace(
@@ -57,6 +68,20 @@ def _by_their_scores(results: Results, rows: list[RunSummary]) -> Table:
         after=[*(pair.sentence for pair in pairs), *comparing.other_boards(results, pairs)],
         warnings=[*comparing.cautions(results, pairs), *trust.behind(results, rows, pairs)],
         shown=comparing.COLUMNS,
+    )
+
+
+def _by_criterion(results: Results, rows: list[RunSummary]) -> Table:
+    failures.check_it_has_criteria(results)
+    pairs = comparing.pairs(results, rows)
+    told = [pair for pair in pairs if changes.can_be_told(results, pair)]
+    sentences = [" ".join([changes.finding(results, pair), *changes.how_sure(results, pair)]) for pair in told]
+    return Table(
+        changes.table(results, told),
+        after=[*sentences, *(pair.sentence for pair in pairs if pair.obstacle)],
+        warnings=[*comparing.cautions(results, pairs), *trust.behind(results, rows, pairs)],
+        footnotes=["An item is fixed where b missed the criterion and a did not, so name the newer run first."],
+        shown=None if told else [],
     )
 
 

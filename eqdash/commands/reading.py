@@ -16,6 +16,7 @@ from eqdash.analysis import (
     orders,
     other_misses,
     ratings,
+    themes,
     trust,
 )
 from eqdash.analysis import criteria as criteria_analysis
@@ -147,6 +148,7 @@ def items(
     failed: bool,
     under: float,
     criterion: str,
+    theme: str,
     judges: Names,
     tags: Names,
     as_written: bool,
@@ -157,6 +159,8 @@ def items(
     if criterion:
         criterion = item_filters.criterion_named(answers, criterion)
         answers = item_filters.on_criterion(answers, criterion)
+    if theme:
+        answers = item_filters.of_themes(answers, themes.of(results, [row]).with_the_name(theme, row))
     if failed and criterion:
         answers = item_filters.missing(answers, criterion, under)
     elif failed:

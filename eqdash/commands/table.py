@@ -61,4 +61,4 @@ def _cell(column: str, value: object) -> str:
             f"{name} {number:g}" if isinstance(number, float) else f"{name} {number}" for name, number in value.items()
         )
     text = console.printable(" ".join(str("" if value is None else value).split()))
-    return f"{text[:79]}…" if column in ("reply", "answer") and len(text) > 80 else text
+    return f"{text[:79]}…" if column in ("reply", "answer", "example") and len(text) > 80 else text

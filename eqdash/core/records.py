@@ -4,11 +4,11 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, NotRequired, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 from typing_extensions import TypedDict
 
 from eqdash.core import personal
@@ -143,11 +143,18 @@ class Item(Record):
     variant: str = Field(default="", exclude_if=is_unset)
     # For a variant that a model wrote: the hashes of its original and of itself, as they then stood.
     pair_hashes: str = Field(default="", exclude_if=is_unset)
+    # The day on which a real conversation began, as 2026-03-02.
+    conversation_date: str = Field(default="", exclude_if=is_unset)
     # Items that ask one question in several orders share a group, and count as one in an interval.
     group: str = ""
     tags: dict[str, str] = Field(default={}, exclude_if=is_unset)
     # What masking looks for in a real conversation, such as the customer's name, each with its kind.
     private_values: dict[str, personal.Kind] = Field(default={}, exclude_if=is_unset)
+
+    @field_validator("conversation_date")
+    @classmethod
+    def _is_a_day(cls, text: str) -> str:
+        return text and date.fromisoformat(text).isoformat()
 
     @model_validator(mode="before")
     @classmethod
@@ -206,7 +213,7 @@ class Item(Record):
     @property
     def pack_format(self) -> int:
         """The oldest format of pack that can hold it."""
-        if self.private_values or self.rule_quote or self.variant_of or self.variant:
+        if self.private_values or self.rule_quote or self.variant_of or self.variant or self.conversation_date:
             return 3
         return 2 if self.tags else 1
 

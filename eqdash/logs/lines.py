@@ -7,6 +7,7 @@ from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, TypeAdapte
 
 from eqdash.core import limits
 from eqdash.core.clock import now
+from eqdash.core.periods import Every
 from eqdash.core.records import ImportedPlay, Judge, ParsedAnswer, Record, Status, ToolCall, is_unset
 from eqdash.core.replies import CallRecord
 from eqdash.core.run_settings import Settings
@@ -112,6 +113,9 @@ class Start(Record):
     # The command has other models to ask first.
     waiting: bool = False
     limit: int | None = None
+    # For a command that judges only so many conversations of each period.
+    sample: int | None = None
+    sample_every: Every | None = None
     concurrency: int | None = None
     budget: float | None = None
     price: str = ""

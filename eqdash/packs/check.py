@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, get_args
 
-from eqdash.core import limits, personal
+from eqdash.core import limits, personal, times
 from eqdash.core.errors import BAD_ROWS_WAY_ON, UserError, are_few_enough_to_skip
 from eqdash.core.plurals import count
 from eqdash.core.records import Item, folded, well_formed
@@ -178,6 +178,11 @@ def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
         name for name in columns.COMMON if name in by_role and name not in ("reviewed", "tags", "tag", "private_values")
     ]
     has_tags = "tags" in by_role or "tag" in by_role
+    date_cells = (
+        Entry(row, values, by_role, sheet.is_spreadsheet).field("conversation_date", needed=False)
+        for row, values in sheet.rows.items()
+    )
+    day_first = times.is_day_first(date_cells) if "conversation_date" in by_role else None
     for position, (row, values) in enumerate(sheet.rows.items(), 1):
         entry = Entry(row, values, by_role, sheet.is_spreadsheet)
         if row in sheet.broken:
@@ -189,6 +194,8 @@ def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
         # "Emotion" and "emotion" are one dimension, under its first spelling.
         if dimension := fields.get("dimension"):
             fields["dimension"] = dimensions.setdefault(folded(dimension), dimension)
+        if fields.get("conversation_date"):
+            fields["conversation_date"] = _day(entry, fields["conversation_date"], day_first)
         if folded(fields.get("dispute", "")) in _NO_DISPUTE:
             fields["dispute"] = ""
         entry.common["reviewed"] = str(entry.value("reviewed")).strip().lower() in ("true", "yes", "1")
@@ -197,6 +204,14 @@ def _entries(sheet: Sheet, roles: Roles) -> Iterator[Entry]:
         if "private_values" in by_role:
             entry.common["private_values"] = _private_values(entry)
         yield entry
+
+
+def _day(entry: Entry, text: str, day_first: bool | None) -> str:
+    """A spreadsheet may have rewritten the date in its own way."""
+    day = times.day_of(text, day_first)
+    if not day:
+        entry.cautions.append("a conversation's date is no clear day, such as 2026-03-02, so it is left out")
+    return day
 
 
 def _private_values(entry: Entry) -> dict[str, object]:

@@ -31,6 +31,7 @@ COMMON = {
     "variant_of": Role("The id of the item that it is a variant of", "variant of"),
     "variant": Role("The kind of person in that variant", "variant"),
     "pair_hashes": Role("What tells that its original has been edited", "pair hashes"),
+    "conversation_date": Role("The day of a real conversation", "conversation date"),
     "private_values": Role("Names and addresses to mask, as JSON", "private values"),
 }
 # Columns that are plainly for people, and are left out with no warning.

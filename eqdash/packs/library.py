@@ -38,6 +38,10 @@ def tuning_file(name: str) -> Path:
     return home() / "tunings" / f"{name}.jsonl"
 
 
+def themes_file(name: str) -> Path:
+    return home() / "themes" / f"{name}.jsonl"
+
+
 def writing_file(name: str) -> Path:
     return home() / "writings" / f"{name}.jsonl"
 
@@ -167,6 +171,7 @@ def delete(name: str) -> None:
     _set_aside(name, path.read_bytes())
     path.unlink()
     set_writing_aside(name)
+    _set_journal_aside(themes_file(name))
     if name not in being_generated():
         set_generation_aside(name)
     tuning_file(name).unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from eqdash.tasks.rubric.item import RubricItem, fields_of
 
 _Value = TypeVar("_Value")
 # These are joined one by one. All other fields make up the question and its label, which only make sense together.
-_SINGLE_FIELDS = ("dimension", "setting", "topic")
+_SINGLE_FIELDS = ("dimension", "setting", "topic", "conversation_date")
 _JOINED_APART = {"id", "tags", "private_values", "criterion_numbers", *fields_of([]), *_SINGLE_FIELDS}
 
 

@@ -21,6 +21,7 @@ _NOTES = (
     "variant_of",
     "variant",
     "pair_hashes",
+    "conversation_date",
 )
 
 

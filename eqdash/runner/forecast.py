@@ -145,11 +145,15 @@ def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
         calls = list(_likely_calls(plan, left))
         cost = sum((call.cost for call in calls), Total())
         who, already_done = plan.header.title, ""
+        if plan.request.name and sum(other.header.title == who for other in plans) > 1:
+            who = plan.request.name
         if plan.rivals:
             who += f" head to head with {' and '.join(rival.header.title for rival in plan.rivals)}"
         else:
             already_done = _how_far(plan, len(left))
         lines.append(f"{who} on {plan.benchmark.name}: {_counted(plan, calls)}{already_done}, {_priced(calls, cost)}.")
+        if plan.not_sampled:
+            lines.append(_about_the_sample(plan))
         all_calls += len(calls)
         total += cost
     if len(plans) > 1:
@@ -158,6 +162,15 @@ def _calls_and_costs(plans: Sequence[Plan]) -> tuple[list[str], Total]:
             in_all = f" and about {total}" if total.whole else f" and {total}"
         lines.append(f"In all, {all_calls:,} calls{in_all}.")
     return lines, total
+
+
+def _about_the_sample(plan: Plan) -> str:
+    drawn = (
+        f"That is a random sample of {len(plan.items):,} of its {len(plan.items) + plan.not_sampled:,} conversations"
+    )
+    if any(item.conversation_date for item in plan.items):
+        drawn += f", with up to {plan.request.sample:,} of each {plan.request.sample_every}"
+    return f"{drawn}."
 
 
 def _how_far(plan: Plan, left: int) -> str:

@@ -67,6 +67,8 @@ class Plan:
     chooses_a_temperature: bool = False
     # For a bot or a function that is asked afresh: the name of its last run, if that only has fewer repeats.
     earlier_run: str = ""
+    # How many more items have replies, and are left out of the sample that is to be judged.
+    not_sampled: int = 0
 
     @property
     def models(self) -> list[ResolvedModel]:

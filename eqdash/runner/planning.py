@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from eqdash.benchmarks.base import Benchmark
-from eqdash.core import limits
+from eqdash.core import limits, periods
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.plurals import count
@@ -57,6 +57,9 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
         replied = list({item.id: item for item, entry in begun if is_answered(item, entry)}.values())
         rivals = [resuming.by_id(benchmark, run_id) for run_id in request.against]
         plan = Plan(request, benchmark, log.header, None, judges, replied, log, rivals=rivals)
+        if request.sample:
+            plan.items = periods.sample(replied, request.sample, request.sample_every)
+            plan.not_sampled = len(replied) - len(plan.items)
     else:
         person = resolve(request.person, keys, run_code) if request.person else None
         plan = _asking(request, benchmark, resolve(request.candidate, keys, run_code), judges, person)

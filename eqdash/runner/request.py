@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, repeats
 from eqdash.core.errors import UserError
+from eqdash.core.periods import Every
 from eqdash.core.records import Record
 from eqdash.endpoints import registry
 from eqdash.endpoints.functions import Function
@@ -62,6 +63,9 @@ class Request(Record):
     revise: bool = False
     rotate: bool = False
     limit: int | None = None
+    # For a run that is only judged: how many conversations to draw from each period.
+    sample: int | None = None
+    sample_every: Every = "week"
     # How often to play each item, and each must-pass item. With neither, a run goes on as it was last asked.
     repeats: int | None = None
     must_repeats: int | None = None
@@ -114,6 +118,7 @@ def check(request: Request, benchmark: Benchmark) -> None:
             f"{benchmark.title} has simulated people, so name a model to play them: --person ENDPOINT:MODEL.",
         ),
         (request.limit is not None and request.limit < 1, "The limit must be 1 or more."),
+        (request.sample is not None and request.sample < 1, "The limit must be 1 or more."),
         (request.max_tokens is not None and request.max_tokens < 1, "The token cap must be 1 or more."),
         (request.budget is not None and request.budget < 0, "The budget must not be negative."),
         (request.timeout is not None and request.timeout <= 0, "The timeout must be above zero."),

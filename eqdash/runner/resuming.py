@@ -152,6 +152,7 @@ def by_id(benchmark: Benchmark, run_id: str) -> RunLog:
 def again(log: RunLog, asks_candidate: bool = True) -> Request:
     """The request that resumes a run. It reads no key's variable, since the file may be someone else's."""
     header, person = log.header, log.header.settings.person if asks_candidate else None
+    options = {"limit", "concurrency", "budget", "sample", "sample_every"}
     return Request(
         benchmark=header.benchmark,
         candidate=_contact(header.endpoint, header.model) if asks_candidate else None,
@@ -160,7 +161,7 @@ def again(log: RunLog, asks_candidate: bool = True) -> Request:
         read_feelings=bool(person and log.start and log.start.read_feelings),
         run_id=header.id,
         **header.settings.model_dump(exclude={"fingerprints", "person"}),
-        **(log.start.model_dump(include={"limit", "concurrency", "budget"}) if log.start else {}),
+        **(log.start.model_dump(include=options, exclude_none=True) if log.start else {}),
     )
 
 

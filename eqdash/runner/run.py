@@ -14,7 +14,7 @@ from eqdash.core import masking
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.paths import writable, write_whole
-from eqdash.core.records import Message
+from eqdash.core.records import HELP_DESK, Message
 from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.logs import attempts, labels, lines, names, runfolders, writer
@@ -178,7 +178,7 @@ class Run:
             return
         benchmarks.save(benchmark)
         # A run that is only judged keeps the pack that it was asked on, unless it has a reply to all of today's.
-        if not self.plan.candidate and len(self.plan.items) < len(benchmark.items()):
+        if not self.plan.candidate and len(self.plan.items) + self.plan.not_sampled < len(benchmark.items()):
             if benchmark.has_must_pass and log.packs.newest_version != self.pack_version:
                 # The run's file must know which of the criteria that it is judged on had to pass.
                 self._writer.append(lines.Pack(version=self.pack_version, later=True, items=list(benchmark.items())))
@@ -210,6 +210,11 @@ class Run:
             options |= log.start.model_dump(
                 include={"asked", "plays", "limit", "api_key_env", "person", "read_feelings", "race"}
             )
+        if not plan.candidate and log.header.endpoint == HELP_DESK:
+            # Each export adds conversations, so the last command's count no longer holds.
+            options["asked"] = len(plan.items)
+        if plan.request.sample:
+            options |= plan.request.model_dump(include={"sample", "sample_every"})
         # Judges who only compare it with other runs are no panel of this one.
         options["head_to_head" if plan.rivals else "judges"] = _judges_terms(plan)
         self._writer.append(lines.Start(waiting=self._waiting, **options))

@@ -124,6 +124,7 @@ def item_rows(edition: int, items: Sequence[Item], benchmark: Benchmark) -> Iter
             task.judging.criteria(item) if task.judging else None,
             emotions,
             [lookups.emotion(emotion).family for emotion in emotions],
+            item.conversation_date,
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,11 +51,13 @@ class RunOrder:
     # What each candidate's request has in common. It names no model.
     terms: Request
     candidates: ModelOptions
-    # The user's own names for the runs, in the candidates' order.
+    # The user's own names for the runs: the first candidate's under each system prompt, and then the next one's.
     run_names: Sequence[str] = ()
     judges: ModelOptions
     person: ModelOptions
-    system_file: Path | None = None
+    # Each candidate is run once under each of these.
+    system_prompts: Sequence[str] = ()
+    system_files: Sequence[Path] = ()
     # Other fields of the request, each as KEY=JSON.
     params: Sequence[str] = ()
     # A dry run that fails is no attempt, for the gate.
@@ -66,19 +69,22 @@ def plan(order: RunOrder, watcher: Watcher) -> list[Plan]:
     candidates = order.candidates._replace(prices=()).specs("--price")
     if not candidates:
         raise UserError("Name at least one model to run.")
-    names = [*order.run_names, *[""] * len(candidates)][: len(candidates)]
+    names = _run_names(order, candidates)
+    prompts_each = len(names) // len(candidates)
     attempts = [
-        Request(benchmark=order.terms.benchmark, candidate=candidate, name=name)
-        for candidate, name in zip(candidates, names, strict=True)
+        Request(benchmark=order.terms.benchmark, candidate=candidates[place // prompts_each], name=name)
+        for place, name in enumerate(names)
     ]
     with nullcontext() if order.is_a_dry_run else batch.noting_failure(attempts):
-        if order.run_names and not len(candidates) == len(order.run_names) == len(set(order.run_names)):
-            raise UserError("Give one --name for each model, in their order, and no name twice.")
+        if order.run_names and not len(names) == len(order.run_names) == len(set(order.run_names)):
+            each = "model" if prompts_each == 1 else "model under each system prompt"
+            raise UserError(f"Give one --name for each {each}, in their order, and no name twice.")
         candidates = order.candidates.specs("--price")
-        terms = _whole_terms(order, candidates[0], watcher)
+        terms = _whole_terms(order, candidates[0])
+        set_ups = product(candidates, _system_prompts(order, watcher))
         requests = [
-            terms.model_copy(update={"candidate": candidate, "name": name})
-            for candidate, name in zip(candidates, names, strict=True)
+            terms.model_copy(update={"candidate": candidate, "system": system, "name": name})
+            for (candidate, system), name in zip(set_ups, names, strict=True)
         ]
         plans = batch.prepare(requests, {}, watcher.progress, run_code=True)
     prices = order.candidates.prices
@@ -87,7 +93,29 @@ def plan(order: RunOrder, watcher: Watcher) -> list[Plan]:
     return plans
 
 
-def _whole_terms(order: RunOrder, first_candidate: ModelSpec, watcher: Watcher) -> Request:
+def _run_names(order: RunOrder, candidates: Sequence[ModelSpec]) -> list[str]:
+    """A name for each run, which may be empty. Runs under several prompts need names to be told apart."""
+    prompts = [f"prompt-{number}" for number in range(1, len(order.system_prompts) + 1)]
+    prompts += [path.stem for path in order.system_files]
+    usual = [""] * len(candidates)
+    if len(prompts) > 1:
+        models = [spec.model if spec.base_url else spec.model.partition(":")[2] for spec in candidates]
+        usual = run_names.distinct(f"{model[-70:]}+{prompt[:40]}" for model, prompt in product(models, prompts))
+    return [*order.run_names, *usual[len(order.run_names) :]][: len(usual)]
+
+
+def _system_prompts(order: RunOrder, watcher: Watcher) -> list[str]:
+    prompts = list(order.system_prompts)
+    for path in order.system_files:
+        prompts.append(tables.read_text(path).replace("\r\n", "\n").strip())
+        if not prompts[-1]:
+            watcher.warn(f"The system file {path} is empty, so the model is asked with no system prompt.")
+    if len(set(prompts)) < len(prompts):
+        raise UserError("Two of the system prompts are the same, so there is nothing to compare between them.")
+    return prompts or [""]
+
+
+def _whole_terms(order: RunOrder, first_candidate: ModelSpec) -> Request:
     players = [request.judge_beside(spec, first_candidate) for spec in order.person.specs("--person-price")]
     additions: dict[str, object] = {
         "person": players[0] if players else None,
@@ -95,10 +123,6 @@ def _whole_terms(order: RunOrder, first_candidate: ModelSpec, watcher: Watcher) 
         "params": request.parsed_params(order.params),
         "reasoning": order.terms.reasoning.strip().lower(),
     }
-    if order.system_file:
-        additions["system"] = tables.read_text(order.system_file).replace("\r\n", "\n").strip()
-        if not additions["system"]:
-            watcher.warn(f"The system file {order.system_file} is empty, so the model is asked with no system prompt.")
     return order.terms.model_copy(update=additions)
 
 

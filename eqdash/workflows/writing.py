@@ -22,6 +22,7 @@ from eqdash.runner.watcher import InterruptedWorkError, Watcher
 from eqdash.runner.writing import forecast as forecasts
 from eqdash.runner.writing import grid, orders, rules, variants
 from eqdash.runner.writing import journal as journals
+from eqdash.runner.writing.asking import WriterCalls
 from eqdash.runner.writing.journal import Brief, Wishes, WritingJournal
 from eqdash.runner.writing.orders import Order
 from eqdash.runner.writing.rules import Rule
@@ -168,7 +169,7 @@ def execute(plan: WritingPlan, watcher: Watcher) -> Written:
         if journal.damaged:
             watcher.warn(journal.damage)
         _begin(plan, journal)
-        writer = Writer(journal, *plan.writer, watcher, serving(servers, watcher))
+        writer = Writer(journal, WriterCalls(journal, *plan.writer, watcher, serving(servers, watcher)))
         status, cause = Status.FINISHED, ""
         try:
             if plan.brief and plan.brief.documents:

@@ -18,6 +18,7 @@ ROLES = {
     "opening": "The customer's first message",
     "requester": "The customer's own id",
     "time": "When it was sent",
+    "date": "The conversation's date",
     "order": "Its number, for the order",
     "serial": "Its id, for equal times",
     "private": "Whether it is a private note",

@@ -17,6 +17,8 @@ class Conversation(NamedTuple):
     private_values: dict[str, personal.Kind]
     # Which repeat of its item it is. That is settled when it is stored.
     repeat: int = 1
+    # The day on which it began, as 2026-03-02. Empty if the export does not tell.
+    date: str = ""
 
     @property
     def imported(self) -> ImportedPlay:

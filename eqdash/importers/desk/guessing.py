@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from itertools import groupby, islice
 from types import MappingProxyType
 
-from eqdash.core import masking, personal
+from eqdash.core import masking, personal, times
 from eqdash.core.errors import UserError
 from eqdash.core.tables import Table, column_key, without_point_zero
-from eqdash.importers.desk import times, tool_calls
+from eqdash.importers.desk import tool_calls
 from eqdash.importers.desk.columns import (
     FOR_ALL,
     KEYS,
@@ -39,6 +39,10 @@ _NO_CONVERSATION = re.compile(
     "author|sender|requester|assignee|account|group|team|org|brand|order|product|coder|rater|annotator|reviewer"
 )
 _PLAINLY_A_NOTE = re.compile(r"(?:internal|private)[ _-]?(?:note|comment)", re.IGNORECASE)
+_A_START = re.compile(
+    "(?:parent|ticket|conversation|chat|case|session|thread)?(?:date)?(?:created?|opened|start(?:ed)?|date|timestamp)"
+    "(?:at|on|date|time)?"
+)
 _A_TIME = re.compile("time|date|created|sent|posted")
 
 
@@ -105,10 +109,25 @@ def guessed(table: Table, chosen: Mapping[str, str] = MappingProxyType({})) -> l
         others = [place for place in free() if _A_TIME.search(keys[place])]
         for place in _time_columns(table, roles, named(KEYS["time"]), others):
             roles[place] = "time"
+    if "date" not in roles and not _has_dated_times(table, roles):
+        give("date", [place for place in free(or_outer=True) if _is_a_conversations_date(table, place)][:1])
     for place in free(or_outer=True):
         role = _of_another(table, place, keys[place])
         roles[place] = _in_a_nested_export(table, place, role, place in outer) if outer else role
     return roles
+
+
+def _has_dated_times(table: Table, roles: list[str]) -> bool:
+    first_cells = [next(cells(table, place), "") for place, role in enumerate(roles) if role == "time"]
+    return any(map(_is_a_day, first_cells))
+
+
+def _is_a_conversations_date(table: Table, place: int) -> bool:
+    return bool(_A_START.fullmatch(column_key(table.header[place]))) and _is_a_day(next(cells(table, place), ""))
+
+
+def _is_a_day(text: str) -> bool:
+    return times.looks_like_one(text) and any(times.day_of(text, day_first) for day_first in (True, False))
 
 
 def _holds_json(table: Table, place: int) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from eqdash.core import times
 from eqdash.core.records import ToolCall
-from eqdash.importers.desk import times
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain
 from pathlib import PurePath
 
-from eqdash.core import limits, masking, personal, turns
+from eqdash.core import limits, masking, personal, times, turns
 from eqdash.core.errors import TOO_MANY_CELLS, UserError
 from eqdash.core.records import ImportedPlay, Message, ToolCall, folded, well_formed
 from eqdash.core.tables import Table, column_key, without_point_zero
@@ -24,6 +24,10 @@ LONGEST_TAG, LONGEST_PRIVATE_VALUE = 100, 300
 _NOTES = "private note(s)"
 _UNANSWERED = "conversation(s) in which no customer got a reply"
 _NAME_THE_SIDE = "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
+_AMBIGUOUS_DATES = (
+    "Dates that may start with the day or the month are not kept. To see those conversations week by week, import "
+    "the file again and say which, with --dates dmy or --dates mdy, or on the page."
+)
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,6}E\+\d\d", re.IGNORECASE)
 
 
@@ -71,6 +75,7 @@ class _Reader:
             for kind in columns.PERSONAL
             for place in self._places[kind]
         ]
+        self._day_first = options.day_first
         if lacking := columns.lacking(roles):
             raise UserError(f"Say which column holds {columns.ROLES[lacking[0]].lower()}.")
         for role, places in self._places.items():
@@ -96,6 +101,8 @@ class _Reader:
         if len(threads) > limits.PACK_ITEMS:
             raise UserError(f"{self._file} is over the limit of {limits.PACK_ITEMS:,} conversations.")
         self._put_in_order(list(threads.values()))
+        if self._day_first is None:
+            self._day_first = times.is_day_first(map(self._date_cell, chain(*threads.values())))
         in_order = sorted(threads, key=lambda play: (_naturally(play[0]), _naturally(play[1])))
         read = {play: self._conversation(*play, threads[play]) for play in in_order}
         self._faults.check()
@@ -331,10 +338,24 @@ class _Reader:
             )
         if max(len(message.text) for message in rest) > limits.REPLY_BYTES:
             self._faults.add(thread[0].row, "", f"a message is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
-        conversation = Conversation(name, opening, rest, tags, private_values)
+        conversation = Conversation(name, opening, rest, tags, private_values, date=self._date(thread))
         if label or self._places["passed"]:
             return conversation.with_imported(ImportedPlay(label=label, passed=self._passed(thread)))
         return conversation
+
+    def _date_cell(self, message: ExportedMessage) -> str:
+        if self._places["date"]:
+            return self._cell(self._table.rows[message.row], "date")
+        return message.sent
+
+    def _date(self, thread: Thread) -> str:
+        cell = next(filter(None, map(self._date_cell, thread)), "")
+        day = times.day_of(cell, self._day_first)
+        if not day and self._day_first is None and times.day_of(cell, day_first=True):
+            self._notes.append(_AMBIGUOUS_DATES)
+        elif cell and not day and self._places["date"]:
+            self._notes.append(f"Some values of {quoted(self._name('date'))} can't be read as dates, and are not kept.")
+        return day
 
     def _tags(self, thread: Thread) -> dict[str, str]:
         """A conversation's tags. Each takes the first value that its column has in the conversation."""

@@ -119,6 +119,9 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     attempts.note(attempts.Attempt.at_run(header))
 
     sentences = [f"{model} on {name}: {_outcome(by_fate)}"]
+    newly_dated = sum(items[name].conversation_date != item.conversation_date for name, item in earlier.items())
+    if newly_dated:
+        sentences.append(f"The dates of {count(newly_dated, 'earlier conversation')} are now this file's.")
     if cleaned:
         sentences.append(
             f"What is now left out was taken out of {count(cleaned, 'earlier conversation')}, "
@@ -194,7 +197,13 @@ def _items(
         # A column that is now known to be personal may have made a tag before.
         tags = {name: value for name, value in was.tags.items() if value not in private_values}
         tags = conversation.tags | tags | {REAL_TEXT: masking.MASKED}
-        item = was.changed(id=conversation.id, messages=conversation.opening, tags=tags, private_values=private_values)
+        item = was.changed(
+            id=conversation.id,
+            messages=conversation.opening,
+            tags=tags,
+            private_values=private_values,
+            conversation_date=conversation.date or was.conversation_date,
+        )
         brought.append(shared_rubric.with_criteria(item, [OUTSIDE_CHECK]) if has_an_outside_check else item)
     # An item comes once for each of its repeats.
     brought = list({item.id: item for item in reversed(brought)}.values())[::-1]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from eqdash.core import foreign_messages, turns
+from eqdash.core import foreign_messages, times, turns
 from eqdash.core.foreign_messages import Parsed
 from eqdash.core.plurals import count
 from eqdash.core.records import ToolCall, digest
@@ -35,7 +35,8 @@ def conversations(spans: Sequence[Span]) -> tuple[list[dict[str, Any]], list[str
                 # No later call repeats what this one answered.
                 history.add_a_gap()
             side_calls += history.side_calls
-            records.append({"id": name, "messages": history.in_openais_form()})
+            day = times.day_of(f"{own_spans[0].start:.0f}", day_first=None)
+            records.append({"id": name, "date": day, "messages": history.in_openais_form()})
     notes = []
     if with_examples:
         notes.append(f"Left out as worked examples: the first turns that {with_examples:,} conversations share.")

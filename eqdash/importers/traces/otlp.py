@@ -45,7 +45,7 @@ def spans(records: Sequence[Fields]) -> Iterator[Span]:
                 trace=str(first_given(fields, ("traceId", "trace_id"))),
                 id=str(first_given(fields, ("spanId", "span_id"))),
                 parent=str(first_given(fields, ("parentSpanId", "parent_span_id")) or ""),
-                start=int(first_given(fields, ("startTimeUnixNano", "start_time_unix_nano")) or 0),
+                start=int(first_given(fields, ("startTimeUnixNano", "start_time_unix_nano")) or 0) / 1e9,
                 conversation=str(first_given(of_the_resource | attributes, _CONVERSATION) or ""),
                 has_failed=(fields.get("status") or {}).get("code") in (2, "STATUS_CODE_ERROR"),
             )

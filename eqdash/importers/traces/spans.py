@@ -20,7 +20,7 @@ class Span:
     trace: str
     id: str
     parent: str
-    # Only its order matters.
+    # In seconds since 1970, or 0 if that was not recorded.
     start: float
     # The conversation's id, if this very span has it.
     conversation: str = ""

@@ -1,35 +1,25 @@
 """The calls that list rules and that write and check batches. Each goes on from where the journal stands."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 from uuid import uuid4
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, digest
-from eqdash.core.replies import Reply
-from eqdash.endpoints import local
 from eqdash.endpoints.presets import Target
 from eqdash.packs import library
-from eqdash.runner.calls import Calls, Ending
-from eqdash.runner.connection import TIMEOUT, Callee, Connections
-from eqdash.runner.journal_calls import TRIES, JournalLog, Terms, UnfinishedError, until_done
+from eqdash.runner.calls import Calls
+from eqdash.runner.journal_calls import TRIES, UnfinishedError, until_done
 from eqdash.runner.outcomes import Status
-from eqdash.runner.plan import ResolvedModel
-from eqdash.runner.watcher import Watcher
 from eqdash.runner.writing import delivery, orders, rules
+from eqdash.runner.writing.asking import WriterCalls
 from eqdash.runner.writing.case_checks import NO_VERDICT
 from eqdash.runner.writing.journal import Brief, Ordered, Rules, WritingJournal
 from eqdash.runner.writing.orders import Order
-from eqdash.runner.writing.prompting import Prompt
-from eqdash.tasks.calling import ModelRequest, warmed
 from eqdash.tasks.rubric.item import RubricItem
 
-MAX_TOKENS = 16_384
 _BATCH, _LOCAL_BATCH = 8, 2
 # What was dropped is ordered again, in up to this many rounds in all.
 _ROUNDS = 3
-_STOPPING = "Stopping once the open calls, which are paid for, have ended. Stop again to drop them"
-_Job = TypeVar("_Job")
 
 
 def batch_size(target: Target) -> int:
@@ -37,20 +27,11 @@ def batch_size(target: Target) -> int:
 
 
 class Writer:
-    def __init__(
-        self,
-        journal: WritingJournal,
-        model: ResolvedModel,
-        terms: Terms,
-        watcher: Watcher,
-        served: Callable[[Target], Target],
-    ) -> None:
-        """`served` gives a local model the address of its server."""
-        self._journal, self._model, self._terms = journal, model, terms
-        self._watcher, self._served = watcher, served
-        self._budget = terms.new_budget()
+    def __init__(self, journal: WritingJournal, writer_calls: WriterCalls) -> None:
+        self._journal, self._writer_calls = journal, writer_calls
+        self._model = writer_calls.model
         self._wide = journal.wide
-        self.log = JournalLog(journal, lambda request: request.name)
+        self.log = writer_calls.log
         self.tally = delivery.Tally()
 
     def list_rules(self, brief: Brief) -> None:
@@ -61,12 +42,14 @@ class Writer:
         name = f"rules {digest([self._model.target.as_judge, brief.wide])}"
 
         async def ask(calls: Calls, name: str) -> None:
-            await self._ask(calls, name, rules.prompt(brief.wide), lambda reply: rules.read(reply, brief.wide))
+            await self._writer_calls.ask(
+                calls, name, rules.prompt(brief.wide), lambda reply: rules.read(reply, brief.wide)
+            )
 
         last_error = until_done(
             [name],
             lambda name: bool(self._journal.usable(name)),
-            lambda left: self._once(left, ask, "Reading the rules"),
+            lambda left: self._writer_calls.try_each(left, ask, "Reading the rules"),
         )
         call = self._journal.usable(name)
         if call is None:
@@ -116,18 +99,24 @@ class Writer:
             if ordered.id not in noted:
                 noted.add(ordered.id)
                 self._journal.append(ordered)
-            await self._ask(calls, ordered.writing, batch.writers_prompt(wide), lambda reply: batch.drafts(reply, wide))
+            await self._writer_calls.ask(
+                calls, ordered.writing, batch.writers_prompt(wide), lambda reply: batch.drafts(reply, wide)
+            )
             drafts = self._journal.drafts(ordered, self._wide)
             if drafts:
                 prompt = batch.checkers_prompt(drafts, wide)
-                await self._ask(calls, ordered.checking, prompt, lambda reply: batch.checked(drafts, reply))
+                await self._writer_calls.ask(
+                    calls, ordered.checking, prompt, lambda reply: batch.checked(drafts, reply)
+                )
 
         def is_ready(ordered: Ordered) -> bool:
             return self._checked(ordered) is not None
 
         try:
             last_error = until_done(
-                batches, is_ready, lambda left: self._once(left, write_and_check, "Writing and checking")
+                batches,
+                is_ready,
+                lambda left: self._writer_calls.try_each(left, write_and_check, "Writing and checking"),
             )
         finally:
             checked = ((ordered, self._checked(ordered)) for ordered in batches)
@@ -146,31 +135,3 @@ class Writer:
         if not drafts or len(self._journal.unusable(ordered.checking)) >= TRIES:
             return [item.changed(dispute=NO_VERDICT) for item in drafts.values()]
         return None
-
-    async def _ask(self, calls: Calls, name: str, prompt: Prompt, read: Callable[[Reply], object]) -> None:
-        """`read` raises for a reply that is of no use. Nothing is asked if the journal has one that is."""
-        if self._journal.usable(name):
-            return
-
-        def check(reply: Reply) -> None:
-            read(reply)
-
-        attempt = len(self._journal.unusable(name)) + 1
-        temperature = warmed(prompt.temperature, attempt, most=1)
-        await calls.ask(
-            ModelRequest(prompt.messages, temperature, check, attempt=attempt, schema=prompt.schema, name=name)
-        )
-
-    def _once(self, jobs: Sequence[_Job], work: Callable[[Calls, _Job], Awaitable[None]], doing: str) -> Ending:
-        target = self._served(self._model.target)
-        cap = local.LONG_MAX_TOKENS if target.local else MAX_TOKENS
-        advice = "Choose a model that reasons less."
-        callee = Callee(target, self._model.price, cap, self._terms.timeout, cap_advice=advice)
-        connections = Connections(self._budget, self._terms.calls_at_once(target))
-        # A reply takes a minute or so, and is billed whether or not it is waited for.
-        calls = Calls({None: callee}, self.log, self._watcher, connections, grace=self._terms.timeout or TIMEOUT)
-
-        def progress(done: int) -> None:
-            self._watcher.progress(_STOPPING if self._watcher.interrupts else doing, done / len(jobs))
-
-        return calls.run(jobs, lambda job: work(calls, job), progress)

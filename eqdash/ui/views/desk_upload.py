@@ -8,12 +8,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import leaderboard, words
-from eqdash.core import masking
+from eqdash.core import masking, times
 from eqdash.core.errors import UserError
 from eqdash.core.records import Message
 from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File, Options
-from eqdash.importers.desk import columns, guessing, nesting, reading, shapes, storing, times
+from eqdash.importers.desk import columns, guessing, nesting, reading, shapes, storing
 from eqdash.importers.desk.conversation import Export
 from eqdash.packs import shared_rubric
 from eqdash.ui import conversation, shell, show, text, url
@@ -178,7 +178,8 @@ def _speakers(table: Table, roles: list[str], key: str) -> tuple[dict[str, str],
 
 
 def _day_first(table: Table, roles: list[str], key: str) -> bool | None:
-    if "time" not in roles or times.is_day_first(columns.cells(table, roles.index("time"))) is not None:
+    dated_by = next((role for role in ("date", "time") if role in roles), None)
+    if dated_by is None or times.is_day_first(columns.cells(table, roles.index(dated_by))) is not None:
         return None
     label = "Dates such as 03/04/2026 have the"
     chosen = st.segmented_control(

@@ -74,8 +74,13 @@ def judge_again(benchmark: str, summary: RunSummary) -> None:
         also = bool(others) and st.toggle(f"And the {words.count(len(others), 'other run')} on this pack", True)
         about = "The judges choose between each two runs' conversations, in both orders, and score neither."
         pairwise = also and st.toggle("Head to head", help=about)
+        sample = None
+        if summary.is_of_a_help_desk:
+            about = "They are drawn at random. Raising the number later pays only for the rest."
+            sample = st.number_input("Conversations of each week", 1, value=None, placeholder="All", help=about)
         with st.expander("Price and budget", type="compact"):
-            terms = Request(benchmark=benchmark, candidate=None, judges=run_start.priced(judges, "again price"))
+            panel = run_start.priced(judges, "again price")
+            terms = Request(benchmark=benchmark, candidate=None, judges=panel, sample=sample)
             budget = run_start.budget_field(label="Budget for the judges ($)")
         if st.button("Review the judging", type="primary", disabled=not judges):
             managing.follow_edited_openings(benchmark)

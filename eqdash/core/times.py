@@ -1,4 +1,4 @@
-"""When a message was sent, however that is spelt. Only the order of the times is used."""
+"""When a message was sent, however that is spelt."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,8 @@ _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]{2,9}\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})
 _NUMBER = re.compile(r"\d{1,16}(?:[.,]\d+)?")
 # Of a spreadsheet's day 0 before 1970, and a count above which a number is seconds and then milliseconds.
 _SPREADSHEET_DAYS, _SECONDS_FROM, _MILLISECONDS_FROM = 25_569, 1e6, 1e11
+_MICROSECONDS_FROM = 1e14
+_WITH_NO_SEPARATORS = re.compile(r"20\d\d[01]\d[0-3]\d")
 # In hours. Other zones' letters count as UTC, which keeps the order as long as a conversation has only one zone.
 _ZONES = {
     "UTC": 0,
@@ -30,6 +32,8 @@ _ZONES = {
 _ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE = re.compile(r"(?<= )[A-Z]{3,5}$")
 _ANY_DAY = datetime(2000, 1, 1)
+# Outside these, a time has no year of its own, or is only a count from the conversation's start.
+_FIRST_DAY, _LAST_DAY = datetime(2001, 1, 2, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 
 
 def is_day_first(texts: Iterable[str]) -> bool | None:
@@ -63,10 +67,12 @@ def has_seconds(text: str) -> bool:
 
 def seconds(text: str, day_first: bool) -> float | None:
     """A time in seconds, or None if it can't be read. A time with no zone is taken to share the others' zone."""
-    if _NUMBER.fullmatch(text):
+    if _NUMBER.fullmatch(text) and not _WITH_NO_SEPARATORS.fullmatch(text):
         number = as_float(text)
         if number < _SECONDS_FROM:
             return (number - _SPREADSHEET_DAYS) * 86_400
+        if number > _MICROSECONDS_FROM:
+            return number / 1e6
         return number / 1000 if number > _MILLISECONDS_FROM else number
     date = _DAY_AND_MONTH.fullmatch(text)
     if date:
@@ -80,6 +86,16 @@ def seconds(text: str, day_first: bool) -> float | None:
         return (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None
+
+
+def day_of(text: str, day_first: bool | None) -> str:
+    """The day in UTC, as 2026-03-02. Empty if the text has none, or could mean either of two."""
+    ways = [True, False] if day_first is None and _DAY_AND_MONTH.fullmatch(text) else [day_first is not False]
+    moments = {seconds(text, way) for way in ways} - {None}
+    moment = moments.pop() if len(moments) == 1 else None
+    if moment is None or not _FIRST_DAY.timestamp() <= moment < _LAST_DAY.timestamp():
+        return ""
+    return datetime.fromtimestamp(moment, UTC).date().isoformat()
 
 
 def _parsed(text: str, day_first: bool) -> datetime:

@@ -1,0 +1,1 @@
+"""The calls that name kinds of failure and sort failures into them, and the file that keeps both."""
