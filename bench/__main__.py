@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import actions, commands, dashboard, growth, people, readers, repeats, scale, tools
+from bench import actions, commands, dashboard, growth, overview, people, readers, repeats, scale, tools
 
 PARTS = {
     "commands": commands.main,
@@ -13,6 +13,7 @@ PARTS = {
     "dashboard": dashboard.main,
     "scale": scale.main,
     "growth": growth.main,
+    "overview": overview.main,
     "repeats": repeats.main,
     "people": people.main,
     "tools": tools.main,

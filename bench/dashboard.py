@@ -23,7 +23,7 @@ PUBLIC = "eq-bench-v2"
 Clicks = tuple[Page, Sequence[str]]
 # For each page: its URL, and the buttons that are clicked in turn. `{}` is the benchmark.
 PAGES = {
-    "Leaderboard": ("?benchmark={}", "button:has-text('{second view}')", "button:has-text('Ranking')"),
+    "Leaderboard": ("leaderboard?benchmark={}", "button:has-text('{second view}')", "button:has-text('Ranking')"),
     "Compare": ("compare?benchmark={}", ".st-key-Next button", ".st-key-Previous button"),
     "Emotions": ("emotions?benchmark={}", "button:has-text('Direction')", "button:has-text('Size')"),
     "Judges": ("judges", "button:has-text('EQ-Bench score')", "button:has-text('Arena Elo')"),
@@ -74,7 +74,7 @@ def launched(browser: Browser, ours: bool) -> Iterator[tuple[Page, float, int]]:
     theirs = [sys.executable, "-m", "streamlit", "run", str(HERE / "baselines.py"), *settings]
     began = time.perf_counter()
     with listening([*EQDASH, "serve", "--port", str(port)] if ours else theirs, port) as pid:
-        page.goto(f"http://127.0.0.1:{port}/", wait_until="commit")
+        page.goto(f"http://127.0.0.1:{port}/?benchmark=eq-bench-4", wait_until="commit")
         page.wait_for_selector(".scatterlayer .trace")
         yield page, time.perf_counter() - began, pid
         page.close()

@@ -89,6 +89,20 @@ def _judged_pack() -> list[Item]:
     return list(benchmark.items())
 
 
+def made_up_verdict(judge: Judge, item: str, transcript: str, scores: dict[str, float]) -> lines.JudgmentLine:
+    return lines.JudgmentLine(
+        item=item,
+        status="scored",
+        judge=judge.model,
+        endpoint=judge.endpoint,
+        prompt_version=1,
+        transcript=transcript,
+        scores=judgments.by_hash(scores),
+        reasons=["Made up."] * len(scores),
+        reply="Made up.",
+    )
+
+
 def judged_runs() -> None:
     items = _judged_pack()
     pack = lines.Pack(version=library.version(items), items=items)
@@ -105,18 +119,8 @@ def judged_runs() -> None:
             verdicts = [judgments.first_line()]
             for call in calls:
                 scores = {criterion: float(min(10, skill + rng.randint(-2, 2))) for criterion in CRITERIA}
-                verdict = lines.JudgmentLine(
-                    item=call.item,
-                    status="scored",
-                    judge=judge.model,
-                    endpoint=judge.endpoint,
-                    prompt_version=1,
-                    transcript=judgments.transcript_hash(call.hash, call.reply or ""),
-                    scores=judgments.by_hash(scores),
-                    reasons=["Made up."] * len(scores),
-                    reply="Made up.",
-                )
-                verdicts.append(lines.encoded(verdict))
+                transcript = judgments.transcript_hash(call.hash, call.reply or "")
+                verdicts.append(lines.encoded(made_up_verdict(judge, call.item, transcript, scores)))
             write_whole(judgments.path_for(header.id, judge), b"".join(verdicts))
 
 
@@ -132,7 +136,7 @@ def _choose(page: Page, box: str, option: str) -> float:
 
 def _back_to_the_ranking(page: Page) -> float:
     """A click that draws the same chart and table as a new tag or judge does."""
-    dashboard.timed_click(page.get_by_role("radio", name="Over time"))
+    dashboard.timed_click(page.get_by_role("radio", name="Run by run"))
     return dashboard.timed_click(page.get_by_role("radio", name="Ranking"))
 
 

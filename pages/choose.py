@@ -1,27 +1,29 @@
 """From nothing to a decision on one page: the models, the cases, the cost, and then the run."""
 
+from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
 
 from eqdash import benchmarks
-from eqdash.analysis import boards, ranking, runs, words
+from eqdash.analysis import boards, ranking, words
+from eqdash.analysis.runs import OwnRun
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core.errors import UserError
 from eqdash.packs import files, library
 from eqdash.runner import request
 from eqdash.runner.request import Request
-from eqdash.ui import access, connect, shell, show, text, url
-from eqdash.ui.views import race_view, run_list, run_start
-from eqdash.workflows import jobs, managing
+from eqdash.ui import access, connect, picks, shell, show, text, url
+from eqdash.ui.views import job_watch, run_start
 from eqdash.workflows.jobs import Job
 
 STARTERS = {
-    "starter-awareness": "Questions with right answers (no judge needed)",
-    "starter-dialogues": "Reading feelings in dialogues (no judge needed)",
     "starter-conversations": "Hard customer messages",
     "starter-safety": "Crises and pressure, with must-pass criteria",
     "starter-people": "Simulated people",
+    "starter-actions": "An agent with tools",
+    "starter-awareness": "Questions with right answers (no judge needed)",
+    "starter-dialogues": "Reading feelings in dialogues (no judge needed)",
 }
 
 
@@ -30,8 +32,9 @@ def page() -> None:
         text.headline("This is where you run a few models, and decide between them.", access.BROWSE_ONLY)
         offer_the_boards()
         return
-    if job := underway():
-        watch(job)
+    job = job_watch.underway()
+    if job:
+        job_watch.watch(job, "The result opens", partial(open_the_result, job))
         return
     text.headline("Pick the models and the cases, see the cost, and get a recommendation.")
     if st.query_params.get("connect") == "assistant" and not st.session_state.get("asked for a bot"):
@@ -85,25 +88,7 @@ def page() -> None:
         with estimate:
             plans = run_start.estimate(requests, keys)
         if st.button("Start", type="primary", icon=":material/play_arrow:"):
-            run_list.forget_ended_jobs()
-            headers = list({plan.run_key: plan.header for plan in plans}.values())
-            st.session_state["underway"] = run_start.start([plan.request for plan in plans], keys, headers).id
-            st.rerun()
-
-
-def underway() -> Job | None:
-    """The job that this page started. It is named in the address too, so that a reload finds it."""
-    ended: set[str] = st.session_state.setdefault("jobs left", set())
-    wanted = {st.session_state.get("underway"), st.query_params.get("job")} - ended
-    job = next((job for job in reversed(jobs.recent) if job.id in wanted and job.headers), None)
-    if job:
-        st.session_state["underway"] = job.id
-        url.carry("job", [job.id])
-    return job
-
-
-def leave(job: Job) -> None:
-    st.session_state["jobs left"].add(job.id)
+            job_watch.start(plans, keys)
 
 
 def offer_the_boards() -> None:
@@ -114,9 +99,7 @@ def offer_the_boards() -> None:
 
 def cases() -> Benchmark:
     own = {name: f"Your pack {name}" for name in library.own()}
-    # A product's assistant answers in its own words, and would fail questions that want a letter.
-    usual = "starter-conversations" if st.query_params.get("connect") == "assistant" else "starter-awareness"
-    name = url.select("Cases", "benchmark", own | STARTERS, usual, always_named=True)
+    name = url.select("Cases", "benchmark", own | STARTERS, picks.conversations_to_run(), always_named=True)
     benchmark = shell.store().benchmark(name)
     text.note(benchmark.about)
     if st.button("New pack from your documents", icon=":material/note_add:"):
@@ -152,49 +135,12 @@ def take_the_file() -> None:
     url.put("benchmark", name)
 
 
-def watch(job: Job) -> None:
-    name, headers = job.headers[0].benchmark, job.headers
-
-    @st.fragment(run_every=1)
-    @shell.reporting()
-    def watching() -> None:
-        shell.store().refresh()
-        own = runs.asked_as(runs.own(shell.store(), shell.problem), name, headers)
-        status = st.container()
-        is_going = job.running
-        run_list.show_job(job)
-        is_done = len(own) == len(headers) and all(not run.left or run.summary.race_outcome for run in own)
-        if is_done and not is_going:
-            leave(job)
-            labels = [run.summary.label for run in own]
-            if len(labels) == 1:
-                url.go("items", benchmark=name, model=labels[0])
-            rate = job.requests[0].max_miss_rate
-            url.go("decide", shortlist=labels, rate=f"{rate:g}" if rate else "")
-        with status:
-            text.headline(
-                "Running. The recommendation opens when it is done."
-                if is_going
-                else "The run stopped before it was done. Any answers so far are kept."
-            )
-        if own and own[0].summary.race:
-            race_view.draw(runs.last_race(own))
-        for run in own:
-            text.note(f"{run.summary.short}: {run.progress} {run.unit}, {run.result}, cost {run.summary.spent}.")
-            st.progress(run.done / max(run.summary.plays, 1))
-        if is_going and st.button("Stop", icon=":material/stop:"):
-            for run in own:
-                managing.stop_run(run.summary)
-        scored = [run.summary.label for run in own if run.summary.score is not None]
-        if not is_going and len(scored) > 1 and st.button("Decide on what there is"):
-            leave(job)
-            url.go("decide", shortlist=scored)
-        if not is_going and st.button("Check the models, and go on", type="primary"):
-            leave(job)
-            url.clear("job")
-            st.rerun()
-
-    watching()
+def open_the_result(job: Job, own: list[OwnRun]) -> None:
+    labels = [run.summary.label for run in own]
+    if len(labels) == 1:
+        url.go("items", benchmark=own[0].benchmark, model=labels[0])
+    rate = job.requests[0].max_miss_rate
+    url.go("decide", shortlist=labels, rate=f"{rate:g}" if rate else "")
 
 
 shell.show(page)

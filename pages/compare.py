@@ -1,6 +1,6 @@
 """The shortlist head to head."""
 
-from eqdash.analysis import boards, compare, compare_headline, frames, head_to_head, leaderboard, misses, ranking
+from eqdash.analysis import boards, compare, compare_headline, frames, head_to_head, leaderboard, misses, ranking, runs
 from eqdash.charts import dots, score_chart
 from eqdash.ui import picks, shell, show, text
 from eqdash.ui.show import number
@@ -23,7 +23,7 @@ COLUMNS = {
 def page() -> None:
     toolbar = show.toolbar()
     with toolbar:
-        results = picks.benchmark(boards.best_for(shell.store(), picks.names()))
+        results = picks.benchmark(usual_benchmark())
         rows, absent = picks.shortlist(results)
     picks.lacking(results, absent, "score", "Compare on EQ-Bench 4")
     if not leaderboard.summaries(results):
@@ -47,6 +47,8 @@ def page() -> None:
     about = " ".join(filter(None, [note + boards.dated(results), misses.rates(rows)]))
     text.headline(compare_headline.of(results, rows, pairs), about)
     empty_states.offer_misses(results, rows)
+    if len(pairs) == 1 and compare_detail.what_it_changed(results, pairs[0]):
+        return
     paired = [pair for pair in pairs if pair.gap and not pair.obstacle]
     if paired:
         show.chart(dots.gaps(paired), "gaps")
@@ -71,6 +73,13 @@ def page() -> None:
             COLUMNS,
         )
     show.sources(boards.sources_of(results))
+
+
+def usual_benchmark() -> str:
+    """The one that has most of the shortlist. With none, the team's newest that has two runs, or today's board."""
+    store, shortlist = shell.store(), picks.names()
+    own = [name for name in runs.own_benchmarks(store) if len(store.run_files()[name]) > 1]
+    return own[0] if own and not shortlist else boards.best_for(store, shortlist)
 
 
 shell.show(page)

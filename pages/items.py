@@ -1,22 +1,26 @@
 """The items behind a score, worst first."""
 
-from typing import NamedTuple
-
-import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eqdash.analysis import across_runs, item_detail, item_filters, items, leaderboard, misses, notes, panels, words
+from eqdash.analysis import (
+    across_runs,
+    item_detail,
+    items,
+    last_used,
+    leaderboard,
+    misses,
+    notes,
+    panels,
+    themes,
+)
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import eq_bench_4, vera_mh
 from eqdash.core.records import REAL_TEXT, Item
-from eqdash.endpoints import functions, presets
 from eqdash.packs.tags import PRESENT
 from eqdash.scoring import miss_rates
 from eqdash.store.results import Results
-from eqdash.tasks import must_pass_criteria
-from eqdash.tasks.base import FAIL_LINE
-from eqdash.ui import access, connect, kinds, notice_first, picks, shell, show, text, url
+from eqdash.ui import access, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.kinds.rubric import what_it_tests
 from eqdash.ui.show import number
@@ -28,20 +32,13 @@ from eqdash.ui.views import (
     item_clearance,
     item_notes,
     item_repeats,
+    item_selection,
     more_like_these,
+    theme_edits,
+    theme_list,
     transcripts,
 )
 
-SHOW = {
-    "failed": "Failures",
-    "all": "All items",
-    "unreadable": "Unreadable",
-    "refused": "Refused",
-    "truncated": "Cut off",
-    "error": "Endpoint errors",
-}
-SHOW_OF_REPEATS = {"flaky": "Flaky"}
-SHOW_OF_MUST_PASS = {"missed": "Misses", "unchecked": "Unchecked", "must": "Must-pass"}
 COLUMNS = {
     "item": "Item",
     "result": "Result",
@@ -53,20 +50,12 @@ COLUMNS = {
 }
 
 
-class Selection(NamedTuple):
-    """One play of each item that the filters keep, the score under which one has failed, and all that in words."""
-
-    found: pd.DataFrame
-    line: float
-    said: str
-
-
 def page() -> None:
     toolbar = show.toolbar()
     with toolbar:
-        default = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
+        public = "eq-bench-v2" if shell.store().benchmark("eq-bench-v2").fetched else "starter-dialogues"
         results = picks.benchmark(
-            default,
+            picks.last_run_on(lambda benchmark: benchmark.runnable, otherwise=public),
             lambda benchmark: benchmark.runnable or benchmark.name in (eq_bench_4.BENCHMARK, vera_mh.MODELS),
             width=190,
             instead="{} has only published totals, with no items, so this shows another benchmark.",
@@ -81,7 +70,9 @@ def page() -> None:
         return
     absent += [row.label for row in shortlist if not row.has_scores]
     picks.lacking(results, absent, "replies", "Read EQ-Bench 4's conversations")
-    runs = [row.label for row in (*shortlist, *leaderboard.summaries(results)) if row.has_scores]
+    every = leaderboard.summaries(results)
+    last = last_used.among(results, (row for row in every if row.source in ("measured", "imported") and row.replied))
+    runs = [row.label for row in (*shortlist, *filter(None, [last]), *every) if row.has_scores]
     if runs:
         with toolbar:
             row = inspector.model(results, list(dict.fromkeys(runs)))
@@ -94,11 +85,13 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     benchmark = results.benchmark
     if not row.has_replies:
         text.headline(f"{row.short}'s replies on {benchmark.title} are one download away.", benchmark.about)
-    every = items.table(results, row)
+    items.check_replies(results, row)
     noted = notes.by_item(results, row)
+    grouping = themes.of(results, [row]) if benchmark.task.judging else themes.Grouping([], 0, "")
     with toolbar:
-        answers, line, summary = selection(results, row, every, others, notes.items_by_tag(noted))
-    remarks = [summary, f"{row.source.capitalize()}, {row.date}."]
+        selection = item_selection.choose(results, row, others, notes.items_by_tag(noted), grouping.counts)
+    answers, line = selection.answers, selection.line
+    remarks = [selection.summary, f"{row.source.capitalize()}, {row.date}."]
     if row.clearance.plays:
         remarks.append(f"Misses: {miss_rates.in_words(row.clearance)}.")
     remarks += misses.did_not_vary([row])
@@ -112,6 +105,8 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
     notice_first.require(benchmark)
+    with st.container():
+        theme_list.draw(results, row, grouping, selection.themes, selection.is_every_failure)
     lines, doubts = items.lines(results, row.key), across_runs.doubtful(results, line)
     if answers.empty:
         # An item whose miss was just dismissed has left the filter, and stays on the screen.
@@ -144,74 +139,6 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     inspector.picker(table, f"items-{benchmark.name}", COLUMNS, "item")
 
 
-def selection(
-    results: Results, row: RunSummary, every: pd.DataFrame, others: list[RunSummary], by_tag: dict[str, set[str]]
-) -> Selection:
-    task, each_item = results.benchmark.task, items.each_item(results, row.key)
-    families, emotions = item_filters.topics(each_item)
-    default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
-    shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
-    if row.has_repeats:
-        shows |= SHOW_OF_REPEATS
-    if len(row.panel) > 1:
-        shows |= {"split": "Judges split"}
-    status = url.select("Show", "show", shows, default, clears=["item"], width=130)
-    with url.popover("Filter", icon=":material/filter_list:"):
-        family = inspector.narrow("Emotion family", "family", families)
-        emotion = inspector.narrow("Emotion", "emotion", emotions)
-        dimensions = sorted(set(each_item["dimension"].tolist()) - {""})
-        dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
-        criterion = inspector.narrow("Criterion", "criterion", item_filters.criteria_of(each_item))
-        tags = {"": "Any"} | {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()}
-        if by_tag:
-            tagged = url.select("Tagged", "tagged", tags, clears=["item"])
-        else:
-            tagged = url.value_of("tagged", tags)
-        text = url.text_input("Item or reply contains", "text", clears=["item"])
-        line = FAIL_LINE
-        if task.scores_the_model and not task.right_or_wrong:
-            line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
-        passed = url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others)
-
-    answers, summary = every, shows[status]
-    if status == "split":
-        answers = every[every["split"]]
-    elif status == "missed":
-        answers = every[every["has_missed"]]
-    elif status == "must":
-        answers = every[every["item"].isin([item.id for item in each_item["asked"] if must_pass_criteria(item)])]
-    elif status == "flaky":
-        failures = items.failures(results, row.key, line)
-        answers = every[every["item"].isin([name for name, counts in failures.items() if counts.is_flaky])]
-    elif status == "unchecked":
-        answers = every[every["item"].isin([unchecked.item for unchecked in row.clearance.lacking_verdicts])]
-    elif status == "failed" and criterion:
-        answers = item_filters.missing(every, criterion, line)
-    elif status != "all":
-        answers = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
-    if family or emotion:
-        answers = item_filters.about(results, answers, family, emotion)
-        summary = f"{summary} on {emotion or family}"
-    if dimension:
-        answers = answers[answers["dimension"] == dimension]
-        summary = f"{summary} in {dimension}"
-    if criterion:
-        answers = item_filters.on_criterion(answers, criterion)
-        summary = f"{summary} judged on “{words.clipped(criterion, 60)}”"
-    if tagged:
-        answers = answers[answers["item"].isin(by_tag[tagged])]
-        summary = f"{summary} tagged “{tagged}”"
-    if text:
-        answers = item_filters.containing(results, row, answers, text, access.sees_real_text())
-        summary = f"{summary} with “{text}”"
-    if passed and others:
-        answers = answers[answers["item"].isin(across_runs.passed_by(results, others, line))]
-        summary += " that the rest of the shortlist passed"
-    answers = items.one_for_each_item(answers)
-    order = "the widest miss on it first" if "miss" in answers else "worst first"
-    return Selection(answers, line, f"{summary}: {len(answers):,}, {order}.")
-
-
 @st.fragment
 @shell.reporting()
 def one_item(
@@ -234,10 +161,10 @@ def one_item(
         name = inspector.stepper(titles, known=items.lines(results, row.key))
         worst_repeat = items.lines(results, row.key)[name].repeat
         repeat = item_repeats.choose(results, row, name, repeats.get(name, worst_repeat))
-        if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:", type="primary"):
-            if row.source == "measured" and (row.endpoint != presets.PYTHON or row.model in functions.offered()):
-                connect.suggest("probe", row.endpoint, row.model)
-            url.go("probe", benchmark=benchmark.name, item=name.partition("~")[0] if row.settings.rotate else name)
+        if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:"):
+            item_id = name.partition("~")[0] if row.settings.rotate else name
+            link = {"from": row.label} if row.source in ("measured", "imported") else {}
+            url.go("probe", benchmark=benchmark.name, item=item_id, **link)
     shell.redraw_if_changed(results)
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
@@ -265,6 +192,7 @@ def one_item(
                 text.note("The reply:")
                 draw.reply(detail, with_verdicts=False)
         text.note(draw.label_note(item))
+        theme_edits.reassign(results, row, name)
         item_notes.on_item(results, row, name)
     with right:
         title = f"{row.short}, repeat {repeat}" if row.has_repeats else row.short

@@ -22,7 +22,12 @@ VIEWS = {
     "desk": desk_upload,
     "generate": pack_generate,
 }
-TITLES = {name: name.capitalize() for name in VIEWS} | {"new": "New pack", "desk": "Help desk", "generate": "Quiz"}
+TITLES = {name: name.capitalize() for name in VIEWS} | {
+    "new": "New pack",
+    "review": "Approve",
+    "desk": "Help desk",
+    "generate": "Quiz",
+}
 READ_ONLY_VIEWS = ("packs", "coverage", "variants")
 
 

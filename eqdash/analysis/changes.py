@@ -11,8 +11,10 @@ from eqdash.analysis import compare, criteria, failures, misses, themes, words
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.failures import JudgedItem
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.core.records import CODE, PEOPLE, Judge
 from eqdash.scoring import stats
 from eqdash.scoring.stats import LEVEL, Gap
+from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["a", "b", "criterion", "items", "fixed", "broken", "difference", "ci_low", "ci_high", "p_holm"]
@@ -45,7 +47,7 @@ class Changes(NamedTuple):
     # Whole items, by whether they failed.
     in_all: Change
     by_criterion: list[Change]
-    # Items on which `a` misses a criterion that did not apply to `b`, and failures of `b` that `a` has no verdict on.
+    # Items on which `a` misses a criterion that `b` has no verdict on, and failures of `b` that `a` has none on.
     newly_applying: list[str]
     not_retried: list[str]
 
@@ -53,6 +55,11 @@ class Changes(NamedTuple):
     def broken_in_any_way(self) -> list[str]:
         on_a_criterion = (item for change in self.by_criterion for item in change.broken)
         return list(dict.fromkeys([*self.in_all.broken, *on_a_criterion, *self.newly_applying]))
+
+    @property
+    def whole_items(self) -> Change:
+        """As `in_all`, but an item also counts as broken if any one criterion broke on it."""
+        return replace(self.in_all, broken=self.broken_in_any_way)
 
 
 def can_be_told(results: Results, pair: Pair) -> bool:
@@ -74,7 +81,27 @@ def is_before_and_after(pair: Pair) -> bool:
 def _shared(results: Results, a: RunSummary, b: RunSummary) -> dict[str, tuple[JudgedItem, JudgedItem]]:
     of_a, of_b = failures.judged_items(results, a), failures.judged_items(results, b)
     both = ((own, of_b[item]) for item, own in of_a.items() if item in of_b)
-    return {own.item.id: (own, other) for own, other in both if own.item.hash == other.item.hash}
+    shared = {own.item.id: (own, other) for own, other in both if own.item.hash == other.item.hash}
+    unseen = _unseen_by_their_finders(results, a, b) | _unseen_by_their_finders(results, b, a)
+    return {item: pair for item, pair in shared.items() if item not in unseen}
+
+
+def _unseen_by_their_finders(results: Results, row: RunSummary, missed_in: RunSummary) -> set[str]:
+    """A judge that overlooked a miss once can't show it to be gone. Only whoever found it can."""
+    by_others = [
+        miss for miss in missed_in.clearance.misses if miss.found_by and {CODE, *row.panel}.isdisjoint(miss.found_by)
+    ]
+    if not by_others:
+        return set()
+    has_looked: dict[tuple[str, str], set[Judge]] = defaultdict(set)
+    for of_an_item in records.findings(results, row.key):
+        for on_a_criterion in (one for repeat in of_an_item.repeats for one in repeat.criteria):
+            raters = has_looked[of_an_item.item, on_a_criterion.criterion]
+            raters.update(on_a_criterion.scored_by)
+            if on_a_criterion.people_found_a_miss is not None:
+                raters.add(PEOPLE)
+    unseen = {miss.item for miss in by_others if has_looked[miss.item, miss.criterion].isdisjoint(miss.found_by)}
+    return unseen - row.clearance.missed_items.keys()
 
 
 def _change(name: str, went_wrong: dict[str, tuple[bool, bool]]) -> Change:
@@ -93,6 +120,9 @@ def of(results: Results, a: RunSummary, b: RunSummary) -> Changes:
         item
         for item, (own, other) in shared.items()
         if any(is_missed and criterion not in other.missed for criterion, is_missed in own.missed.items())
+    ]
+    newly_applying += [
+        item for item in a.clearance.missed_items if item not in shared and item not in b.clearance.missed_items
     ]
     not_retried = [failure.item.id for failure in failures.of(results, b) if failure.item.id not in shared]
     by_criterion = []
@@ -142,6 +172,14 @@ def table(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[6:], float))
 
 
+def headline(results: Results, pair: Pair) -> str:
+    """A miss that is left comes before any number of fixes."""
+    lines = [finding(results, pair), *how_sure(results, pair)]
+    if pair.a.clearance.state() in ("missed", "unchecked"):
+        lines.insert(0, misses.sentence([pair.a]))
+    return words.on_these_items(results.tag_filter) + "\n".join(filter(None, lines))
+
+
 def finding(results: Results, pair: Pair) -> str:
     """What `a` fixed and broke, in one sentence."""
     changes = of(results, pair.a, pair.b)
@@ -169,10 +207,13 @@ def how_sure(results: Results, pair: Pair) -> list[str]:
     if not sentences and (changes.in_all.fixed or changes.broken_in_any_way):
         sentences.append("That could be luck: more cases, or repeats, would tell.")
     if changes.not_retried:
-        sentences.append(f"It has no verdict on {misses.on_items(changes.not_retried)} that {pair.b.short} failed.")
+        sentences.append(
+            f"Not known to be fixed, as whoever failed {pair.b.short} there has not judged it: "
+            f"{misses.on_items(changes.not_retried)}."
+        )
     if changes.newly_applying:
         items = misses.on_items(changes.newly_applying)
-        sentences.append(f"On {items} it misses a criterion that did not apply to {pair.b.short}.")
+        sentences.append(f"On {items} it misses a criterion that {pair.b.short} has no score on.")
     if pair.a.most_repeats != pair.b.most_repeats:
         sentences.append("The runs have different numbers of repeats, and the one with more had more chances to miss.")
     return sentences

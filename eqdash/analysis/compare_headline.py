@@ -1,6 +1,6 @@
 """One sentence on how a shortlist compares."""
 
-from eqdash.analysis import misses, words
+from eqdash.analysis import changes, misses, words
 from eqdash.analysis.compare import TOO_CLOSE, UNTESTED, Pair
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.store.results import Results
@@ -9,6 +9,8 @@ ADD_ANOTHER = f" One model {UNTESTED}: add another."
 
 
 def of(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> str:
+    if len(pairs) == 1 and changes.is_before_and_after(pairs[0]) and changes.can_be_told(results, pairs[0]):
+        return changes.headline(results, changes.newer_first(results, pairs[0]))
     return words.on_these_items(results.tag_filter) + misses.before(rows, _by_score(results, rows, pairs))
 
 

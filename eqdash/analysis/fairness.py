@@ -70,7 +70,7 @@ def check_it_has_variants(results: Results) -> None:
     if variants_of(results):
         return
     if any(item.variant_of for item in results.benchmark.disputed):
-        raise UserError(f"Every variant of {name} is disputed: keep some under Review on the Scenarios page.")
+        raise UserError(f"Every variant of {name} is disputed: keep some under Approve on the Scenarios page.")
     raise UserError(f"{name} has no variants: add some with `eqdash vary`, and run it again.")
 
 

@@ -31,14 +31,20 @@ def own_runs(rows: list[RunSummary]) -> list[RunSummary]:
 def steps(results: Results, rows: tuple[RunSummary, ...]) -> list[Step]:
     runs, history = own_runs(list(rows)), []
     for place, run in list(enumerate(runs))[-MOST_RUNS:]:
-        alike = [other for other in runs[:place] if leaderboard.named(other) == leaderboard.named(run)]
-        history.append(_step(results, run, (alike or runs[:place])[-1]) if place else Step(run))
+        before = run_before(run, runs[:place])
+        history.append(_step(results, run, before) if before else Step(run))
     return history
+
+
+def run_before(run: RunSummary, earlier: list[RunSummary]) -> RunSummary | None:
+    """Of some earlier runs, oldest first: the last of the same model, or else simply the last."""
+    alike = [other for other in earlier if leaderboard.named(other) == leaderboard.named(run)]
+    return next(reversed(alike or earlier), None)
 
 
 def _step(results: Results, run: RunSummary, before: RunSummary) -> Step:
     (pair,) = compare.pairs(results, [run, before])
-    changes = "; ".join(_changes(results, run, before)) or "Nothing that eqdash can see"
+    changes = "; ".join(differences(run, before)) or "Nothing that eqdash can see"
     if pair.obstacle or not pair.gap:
         return Step(run, pair, changes, f"Can't be tested: {pair.obstacle or 'no items'}")
     gaps, gap = compare.shared_items(results, run, before)["difference"], pair.gap
@@ -53,13 +59,13 @@ def _step(results: Results, run: RunSummary, before: RunSummary) -> Step:
     missed = len(misses.new_since(run, before))
     first = ""
     if missed:
-        first = f"Newly misses a must-pass criterion on {words.count(missed, 'item')}. "
+        first = f"Newly misses a must-pass criterion on {words.count(missed, 'item')}.\n"
     return Step(
         run, pair, changes, f"{first}{way}: {size} points{span}", int((gaps > 1e-9).sum()), int((gaps < -1e-9).sum())
     )
 
 
-def _changes(results: Results, run: RunSummary, before: RunSummary) -> list[str]:
+def differences(run: RunSummary, before: RunSummary) -> list[str]:
     both = before, run
     values = {"model": [row.settings.title_of(row.endpoint, row.model) for row in both]}
     values |= {"endpoint": [row.endpoint for row in both], "judge": panels.in_words([row.panel for row in both])}
@@ -75,4 +81,4 @@ def headline(results: Results, history: list[Step]) -> str:
     last = history[-1]
     if last.pair is None:
         return f"{last.run.short} is the only run of {results.benchmark.title} so far."
-    return f"The newest run, {last.run.short}, is held against {last.pair.b.short}. {last.outcome}."
+    return f"From {last.pair.b.short} to {last.run.short}: {last.outcome[0].lower()}{last.outcome[1:]}."

@@ -106,6 +106,13 @@ def of_each_model(results: Results) -> list[RunSummary]:
     return sorted(chosen, key=lambda row: row.created, reverse=True)
 
 
+def failure_since(results: Results, row: RunSummary) -> str:
+    """Why the last attempt to run the same model has no answers. Empty if it has some."""
+    attempts = home.attempts_on(results.benchmark.name)
+    own = [attempt for attempt in attempts if (attempt.endpoint, attempt.model) == (row.endpoint, row.model)]
+    return own[-1].failure if own else ""
+
+
 def was_only_reused(results: Results, row: RunSummary) -> bool:
     """Whether the last command on a run asked nothing of a model that may have been redeployed."""
     on_this_run = [attempt for attempt in home.attempts_on(results.benchmark.name) if attempt.run_id == row.run_id]

@@ -72,31 +72,36 @@ def flag(row: RunSummary) -> str:
     return ""
 
 
+def _judged(rows: Sequence[RunSummary]) -> list[RunSummary]:
+    return [row for row in rows if row.clearance.checked_items or (row.clearance.items and row.panel)]
+
+
 def sentence(rows: Sequence[RunSummary]) -> str:
     """Who missed how many, the most first, and who is unchecked. Empty where no run has been judged."""
-    judged = [row for row in rows if row.clearance.checked_items or (row.clearance.items and row.panel)]
+    judged = _judged(rows)
     missing = sorted((row for row in judged if row.misses), key=_the_most_first)
-    cleared = [row for row in judged if row.clearance.state() == "cleared"]
-    unchecked = [f"{len(row.clearance.unchecked):,} for {row.short}" for row in judged if row.clearance.unchecked]
+    if not missing:
+        return f"{_who_is_cleared(rows)} {_who_is_unchecked(judged)}".strip()
+    first, *rest = missing
+    parts = [f"{first.short} {first.clearance.misses_in_words(first.answered or 0)}"]
+    parts += [f"{row.short} {_on_how_many(row, first)}" for row in rest]
+    if len(parts) > 3:
+        parts[2:] = [f"so did {len(parts) - 2} other runs"]
+    cleared = [row.short for row in judged if row.clearance.state() == "cleared"]
+    none = f"; {words.listing(cleared, 3)} missed none" if cleared else ""
+    return f"{words.listing(parts, 3)}{none}. {_who_is_unchecked(judged)}".strip()
 
-    sentences = []
-    if missing:
-        first, *rest = missing
-        parts = [f"{first.short} {first.clearance.misses_in_words(first.answered or 0)}"]
-        parts += [f"{row.short} {_on_how_many(row, first)}" for row in rest]
-        if len(parts) > 3:
-            parts[2:] = [f"so did {len(parts) - 2} other runs"]
-        none = ""
-        if cleared:
-            none = f"; {words.listing((row.short for row in cleared), 3)} missed none"
-        sentences.append(f"{words.listing(parts, 3)}{none}.")
-    elif cleared:
-        are_all = len(cleared) == len(rows) > 1
-        who = f"These {len(cleared)} runs" if are_all else words.listing((row.short for row in cleared), 3)
-        sentences.append(f"{who} missed no must-pass criterion.")
-    if unchecked:
-        sentences.append(f"Some must-pass items have no verdict: {words.listing(unchecked, 3)}.")
-    return " ".join(sentences)
+
+def _who_is_cleared(rows: Sequence[RunSummary]) -> str:
+    cleared = [row.short for row in _judged(rows) if row.clearance.state() == "cleared"]
+    if len(cleared) == len(rows) > 1:
+        return f"These {len(cleared)} runs missed no must-pass criterion."
+    return f"{words.listing(cleared, 3)} missed no must-pass criterion." if cleared else ""
+
+
+def _who_is_unchecked(judged: Sequence[RunSummary]) -> str:
+    unchecked = [f"{len(row.clearance.unchecked):,} for {row.short}" for row in judged if row.clearance.unchecked]
+    return f"Some must-pass items have no verdict: {words.listing(unchecked, 3)}." if unchecked else ""
 
 
 def _the_most_first(row: RunSummary) -> tuple[float, int]:
@@ -114,7 +119,20 @@ def _on_how_many(row: RunSummary, named_before: RunSummary) -> str:
 
 
 def before(rows: Sequence[RunSummary], headline: str) -> str:
-    return f"{sentence(rows)} {headline}".strip()
+    """A headline about these runs. A miss or a missing verdict takes its first line."""
+    judged = _judged(rows)
+    missing = sorted((row for row in judged if row.misses), key=_the_most_first)
+    if not missing:
+        is_unchecked = any(row.clearance.unchecked for row in judged)
+        lines = [_who_is_unchecked(judged), headline, _who_is_cleared(rows)]
+        return "\n".join(filter(None, lines if is_unchecked else lines[1:]))
+    first, *rest = missing
+    finding = f"{first.short} {first.clearance.misses_in_words(first.answered or 0)}"
+    if rest and _the_most_first(first)[0] < _the_most_first(rest[0])[0]:
+        finding += ", the highest share of any run"
+    others = f"{words.listing((row.short for row in rest), 3)} missed too." if rest else ""
+    lines = [f"{finding}.", others, _who_is_cleared(rows), _who_is_unchecked(judged), headline]
+    return "\n".join(filter(None, lines))
 
 
 def who(judges: Iterable[Panel]) -> str:

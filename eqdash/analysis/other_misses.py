@@ -36,7 +36,7 @@ def from_elsewhere(results: Results, row: RunSummary) -> str:
         return ""
     disputed = _missed_and_now_disputed(results, row)
     if disputed:
-        return f"{row.run} missed on {misses.on_items(disputed)}, now disputed, so keep or drop that under Review"
+        return f"{row.run} missed on {misses.on_items(disputed)}, now disputed, so keep or drop that under Approve"
     was_run_here = any(attempt.run_id == row.run_id for attempt in home.attempts_on(name))
     if was_run_here and not library.has_every_version(name):
         return ""

@@ -72,12 +72,31 @@ class OwnRun:
         }
 
 
+def _with_runs_in(store: Store, folder: str) -> list[str]:
+    return [name for name, files in store.run_files().items() if any(file.path.startswith(folder) for file in files)]
+
+
+def own_benchmarks(store: Store) -> list[str]:
+    """Those that the team has a run of its own on, the one with the newest first."""
+    newest = {}
+    for name, files in store.run_files().items():
+        own_file = next((file for file in reversed(files) if home.is_the_teams(file.path)), None)
+        if own_file:
+            newest[name] = own_file.header.created
+    return sorted(newest, key=newest.__getitem__, reverse=True)
+
+
+def own_results(store: Store, warn: Callable[[str], None]) -> list[Results]:
+    """The results of each of those benchmarks, without the runs that ship with eqdash."""
+    every = store.every(own_benchmarks(store), warn)
+    return [results.without_recorded() for results in every if results.benchmark.runnable]
+
+
 def own(store: Store, warn: Callable[[str], None]) -> list[OwnRun]:
     """The user's own runs: live ones first, and then the newest."""
     folder = str(home.own_runs_folder())
-    names = [name for name, files in store.run_files().items() if any(f.path.startswith(folder) for f in files)]
     own_runs = []
-    for results in store.every(names, warn):
+    for results in store.every(_with_runs_in(store, folder), warn):
         for run in _at_rest(results, folder):
             summary = run.summary
             if not summary.ending and home.is_live(Path(summary.path)):
@@ -183,13 +202,13 @@ def last_race(runs: Sequence[OwnRun]) -> list[OwnRun]:
 
 def headline(runs: list[OwnRun]) -> str:
     if live := sum(run.live for run in runs):
-        return f"{words.count(live, 'run')} in progress, of {len(runs):,} here. Closing this tab stops none."
+        return f"{words.count(live, 'run')} in progress, of {len(runs):,} here.\nClosing this tab stops none."
     if runs:
         outdated = sum(run.summary.outdated for run in runs)
         finished = sum((not run.left or bool(run.summary.race_outcome)) and not run.summary.outdated for run in runs)
         behind = f" and {outdated:,} out of date" if outdated else ""
         return f"You have {words.count(len(runs), 'run')}, {finished:,} of them finished{behind}."
-    return "You have no runs yet. Start one to put any model beside the published ones."
+    return "You have no runs yet.\nStart one to put any model beside the published ones."
 
 
 def _state(row: RunSummary, live: bool, done: int) -> str:

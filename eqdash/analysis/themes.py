@@ -131,6 +131,15 @@ def _themes_of(failure: JudgedItem, journal: ThemesJournal, criteria: Container[
     return [journal.themes.get(journal.theme_of[failure.key], OTHER)]
 
 
+def kept(results: Results) -> list[Theme]:
+    """The themes that a writer has named for the pack."""
+    return list(journals.read(results.benchmark.name).themes.values())
+
+
+def kept_for(results: Results, failure: JudgedItem) -> Theme:
+    return _themes_of(failure, journals.read(results.benchmark.name), criteria=())[0]
+
+
 def suggestion(count: Count) -> str:
     """A sentence to try in the system prompt. With no writer it restates the criterion. Empty for "Other"."""
     if count.theme.suggestion or not (count.is_a_kind and count.failures):

@@ -78,10 +78,11 @@ class Trend(NamedTuple):
         large = [period for period in self.periods if period.conversations >= FEWEST_CONVERSATIONS]
         return large[-1] if large and not large[-1].judged else None
 
-    def recent(self) -> list[Period]:
-        """Those that are checked, and any after them."""
+    def with_must_pass_misses(self) -> list[Period]:
+        """Of the periods that are checked, and any after them. Conversations with no date may be recent too."""
         first = min((period.start for period in self.checked()), default=date.min)
-        return [period for period in self.periods if period.start >= first]
+        recent = [period for period in self.periods if period.start >= first]
+        return [period for period in (self.undated, *recent) if period.must_pass_misses]
 
     @property
     def outcome(self) -> Literal["worse", "not judged", "no alarm"]:
@@ -197,8 +198,13 @@ def headline(trend: Trend) -> str:
     return f"{counted}, which is no clear rise from {_percent(latest.before[ALL])} before."
 
 
+def risen_criterion(period: Period) -> str:
+    """A criterion that is worse by itself says more than all of them together."""
+    return next((criterion for criterion in period.worse if criterion != ALL), ALL)
+
+
 def rise_in_words(trend: Trend, period: Period) -> str:
-    criterion = next((criterion for criterion in period.worse if criterion != ALL), ALL)
+    criterion = risen_criterion(period)
     what = (
         "Conversations with a miss" if criterion == ALL else f"Misses of “{words.clipped(criterion.rstrip('.'), 70)}”"
     )
@@ -217,10 +223,12 @@ def _percent(tally: Tally) -> str:
 
 def must_pass_in_words(trend: Trend) -> str:
     """One such miss raises no alarm, and is still never passed over. Empty if the recent periods have none."""
-    with_misses = [period for period in trend.recent() if period.must_pass_misses]
+    with_misses = trend.with_must_pass_misses()
     if not with_misses:
         return ""
     conversations = words.count(sum(period.must_pass_misses for period in with_misses), "real conversation")
+    if with_misses[0] is trend.undated:
+        return f"{conversations} missed a must-pass criterion."
     when = trend.during(with_misses[0]) if len(with_misses) == 1 else f"since {trend.name_of(with_misses[0])}"
     return f"{conversations} missed a must-pass criterion {when}."
 

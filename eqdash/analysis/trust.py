@@ -11,7 +11,7 @@ from eqdash.analysis.compare import Pair
 from eqdash.analysis.ratings import ALL, Ratings
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import lookups
-from eqdash.core.records import PEOPLE
+from eqdash.core.records import PEOPLE, Panel
 from eqdash.scoring.agreement import FEWEST_ITEMS, FEWEST_RATINGS
 from eqdash.store.results import Results
 
@@ -163,7 +163,7 @@ def behind(results: Results, rows: Sequence[RunSummary], pairs: Sequence[Pair]) 
     sentences = [
         *oversights.about_the_judges(results, rows),
         *(oversights.never_applied(results, row) for row in rows),
-        *_about_the_judges(results, rows),
+        *about_the_judges(results, rows),
         *(_about_a_pair(results, pair) for pair in pairs),
     ]
     return list(filter(None, sentences))
@@ -188,13 +188,28 @@ def distrusted(results: Results) -> str:
     return f"People disagree with the judge. {sentence(broadest, agreements)}"
 
 
-def _about_the_judges(results: Results, rows: Sequence[RunSummary]) -> list[str]:
+def standing_of(results: Results, panel: Panel) -> Literal["yes", "no", "can't tell yet", "unchecked"]:
+    """Whether people's ratings say that these judges can be trusted. One criterion on which they can't is a no."""
+    if PEOPLE not in results.judges:
+        return "unchecked"
+    agreements, names = agreement.of(ratings.of(results)), panels.labels(results.judges)
+    are_trusted = []
+    for judge in (judge for judge in panel if not judge.is_human):
+        own = [measured for measured in agreements if measured.is_of_a_judge and measured.rater == names.get(judge)]
+        answers = {one.criterion: verdict(one, peoples_own(agreements, one.criterion)).answer for one in own}
+        if "no" in answers.values():
+            return "no"
+        are_trusted.append(answers.get(ALL, next(iter(answers.values()), "")) == "yes")
+    return "yes" if all(are_trusted) else "can't tell yet"
+
+
+def about_the_judges(results: Results, rows: Sequence[RunSummary]) -> list[str]:
     """Whether people have checked each judge behind these runs' scores."""
     names, sentences = panels.labels(results.judges), []
     for judge in dict.fromkeys(judge for row in rows if row.score is not None for judge in row.panel):
         if judge.is_human or judge not in names:
             continue
-        agreements = agreement.of(ratings.of(results))
+        agreements = agreement.of(ratings.of(results)) if PEOPLE in results.judges else []
         own = [measured for measured in agreements if measured.is_of_a_judge and measured.rater == names[judge]]
         if not own:
             sentences.append(

@@ -58,6 +58,7 @@ BENCHMARKS = [
         build=_items,
         equal_dimensions=True,
         rotated=True,
+        is_older_research=True,
         order=4,
     )
 ]

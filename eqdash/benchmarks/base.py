@@ -67,7 +67,8 @@ class Benchmark:
     of_judges: bool = False
     # For a board that can't be run, the name of the most similar benchmark that can.
     nearest: str = ""
-    # Its place in menus.
+    # Its place in menus. One that the field has moved on from comes after all the others, under a heading.
+    is_older_research: bool = False
     order: int = 50
 
     @property
@@ -174,7 +175,7 @@ class Benchmark:
         must_pass = sum(bool(must_pass_criteria(item)) for item in self.disputed)
         of_which = f", {must_pass:,} with a must-pass criterion" if must_pass else ""
         return (
-            f"Left out of {self.name} until someone keeps them, under Review on the Scenarios page: "
+            f"Left out of {self.name} until someone keeps them, under Approve on the Scenarios page: "
             f"{count(len(self.disputed), 'disputed item')}{of_which}."
         )
 

@@ -20,6 +20,7 @@ BENCHMARKS = [
             unit="Judgemark",
             of_judges=True,
             nearest="judgemark-v1",
+            is_older_research=version != "v4",
             order=order,
         )
         for order, version, measure in [

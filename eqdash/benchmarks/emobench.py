@@ -58,6 +58,7 @@ BENCHMARKS = [
         kind="choice",
         files=(PublicFile(f"{_DATA}/EA.jsonl", "344c84913ed4adc9f26261a03cc4ddbecceeef4fcb8f77ab0405f8a63e8a4628"),),
         build=_application,
+        is_older_research=True,
         order=5,
     ),
     Benchmark(
@@ -69,6 +70,7 @@ BENCHMARKS = [
         kind="choice",
         files=(PublicFile(f"{_DATA}/EU.jsonl", "60140a7617779bdb496cd50dcebaf33037c39c65821ae300a6a24a72fd7c7037"),),
         build=_understanding,
+        is_older_research=True,
         order=6,
     ),
 ]

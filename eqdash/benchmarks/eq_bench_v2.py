@@ -54,6 +54,7 @@ BENCHMARKS = [
         kind="ratings",
         files=(QUESTIONS,),
         build=_items,
+        is_older_research=True,
         order=3,
     )
 ]

@@ -58,6 +58,7 @@ BENCHMARKS = [
         files=(STORIES, PROMPTS),
         build=_items,
         of_judges=True,
+        is_older_research=True,
         order=23,
     )
 ]

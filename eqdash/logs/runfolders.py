@@ -25,6 +25,10 @@ def is_recorded(path: Path) -> bool:
     return (recorded_folder() / path.name).is_file()
 
 
+def is_the_teams(path: Path | str) -> bool:
+    return Path(path).parent == own_folder() and not is_recorded(Path(path))
+
+
 def own_files() -> list[Path]:
     return sorted(own_folder().glob("*.jsonl"))
 

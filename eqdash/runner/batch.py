@@ -44,7 +44,7 @@ def prepare(
     if benchmark.disputed and not benchmark.items():
         raise UserError(
             f"Every item of {benchmark.name} is disputed, so there is none to ask: "
-            "keep some under Review on the Scenarios page, or empty the column “dispute”."
+            "keep some under Approve on the Scenarios page, or empty the column “dispute”."
         )
     asked = [_told_the_policy(request, benchmark) for request in asked]
     for request in asked:

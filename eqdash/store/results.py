@@ -48,7 +48,7 @@ class Results:
     def only_under(self, panel: Panel) -> "Results":
         """The same results for a user who has named these judges. Misses that only others found are set aside."""
         only_judges = panel if self.benchmark.has_must_pass else ()
-        return self.store.results_of(self.benchmark, Choice(panel, self.tag_filter, only_judges))
+        return self.store.results_of(self.benchmark, self._choice._replace(panel=panel, only_judges=only_judges))
 
     def tagged(self, user_input: Sequence[str]) -> "Results":
         """The same results on the items that have these tags, each given as `KEY=VALUE`."""
@@ -56,6 +56,16 @@ class Results:
             raise UserError(f"{self.benchmark.title} has no tags, because it is not a pack.")
         tag_filter = tags.parsed(user_input, self.benchmark.items())
         return self.store.results_of(self.benchmark, self._choice._replace(tag_filter=tag_filter))
+
+    @property
+    def has_recorded_beside_others(self) -> bool:
+        return 0 < len(self._snapshot.recorded) < len(self._snapshot.runs)
+
+    def without_recorded(self) -> "Results":
+        """The runs that ship with eqdash give way, once there are any others."""
+        if not self.has_recorded_beside_others:
+            return self
+        return self.store.results_of(self.benchmark, self._choice._replace(hides_recorded=True))
 
     def untagged(self) -> "Results":
         return self.store.results_of(self.benchmark, self._choice._replace(tag_filter=()))

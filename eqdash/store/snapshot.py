@@ -32,6 +32,7 @@ class Choice(NamedTuple):
     panel: Panel = ()
     tag_filter: tags.Filter = ()
     only_judges: Panel = ()
+    hides_recorded: bool = False
 
 
 class Scored(NamedTuple):
@@ -70,6 +71,7 @@ class Snapshot:
         self.judges: Panel = tuple(sorted({judge for run in self.runs.values() for judge in run.judges}))
         self._keys = [*(run.key for run in self.stand_ins), *self.path_by_key]
         self._run_rows = self._named_run_rows(files)
+        self.recorded = set(self._run_rows["path"][self._run_rows["source"] == "recorded"])
         # By whose misses count, and by key: each must-pass item that has repeats, or is not plainly cleared.
         self._clearances: dict[Panel, dict[int, list[tuple[str, Clearance]]]] = {}
 
@@ -106,11 +108,13 @@ class Snapshot:
 
         People rate only a sample, so a board opens under them only if no model has judged any of it.
         """
+        hidden = self.recorded if choice.hides_recorded else ()
+        runs = {path: run for path, run in self.runs.items() if path not in hidden}
         if choice.panel or not self.benchmark.task.judging:
             panel = choice.panel
-            chosen = self._scored([*self.stand_ins, *(run.under(panel) for run in self.runs.values())], choice)
+            chosen = self._scored([*self.stand_ins, *(run.under(panel) for run in runs.values())], choice)
         else:
-            panel, chosen = self._under_the_usual_panel(choice)
+            panel, chosen = self._under_the_usual_panel(runs, choice)
         scope = Scope({scored.shown.key: scored.shown for scored in chosen}, choice.tag_filter, choice.only_judges)
         item_scores = {scored.shown.key: scored.item_scores for scored in chosen if scored.item_scores}
         return Board(panel, scope, self._table(chosen, choice), item_scores)
@@ -144,16 +148,16 @@ class Snapshot:
             )
         return row
 
-    def _under_the_usual_panel(self, choice: Choice) -> tuple[Panel, list[Scored]]:
-        every_use = (use for run in self.runs.values() for use in run.panels)
+    def _under_the_usual_panel(self, runs: Mapping[str, LoadedRun], choice: Choice) -> tuple[Panel, list[Scored]]:
+        every_use = (use for run in runs.values() for use in run.panels)
         last_used = dict(sorted(every_use, key=lambda use: use[1]))
-        own_panels = {path: _own_panels(run) for path, run in self.runs.items()}
+        own_panels = {path: _own_panels(run) for path, run in runs.items()}
         # Each run's scores, by path and panel.
         options: dict[str, dict[Panel, Scored]] = defaultdict(dict)
 
         def score_under(panel: Panel, paths: list[str]) -> int:
             """Add these runs' scores to the options, and count those that the panel covers."""
-            scored_runs = self._scored([self.runs[path].under(panel) for path in paths], choice)
+            scored_runs = self._scored([runs[path].under(panel) for path in paths], choice)
             for path, scored in zip(paths, scored_runs, strict=True):
                 options[path][panel] = scored
             return sum(scored.is_sound for scored in scored_runs)
@@ -163,9 +167,7 @@ class Snapshot:
         # The newest panel wins a tie, so an older one is scored only if it has enough runs to cover more.
         panels_of_models = [panel for panel in last_used if panel != (PEOPLE,)]
         for panel in sorted(panels_of_models or last_used, key=last_used.__getitem__, reverse=True):
-            paths = [
-                path for path, run in self.runs.items() if panel in own_panels[path] or set(panel) <= set(run.judges)
-            ]
+            paths = [path for path, run in runs.items() if panel in own_panels[path] or set(panel) <= set(run.judges)]
             if len(paths) > most_covered:
                 covered = score_under(panel, paths)
                 if covered > most_covered:
@@ -173,7 +175,7 @@ class Snapshot:
 
         # A run that the usual panel has not judged whole is shown under the best of its own.
         paths_by_panel: dict[Panel, list[str]] = defaultdict(list)
-        for path in self.runs:
+        for path in runs:
             scores = options[path]
             if usual not in scores or not scores[usual].is_sound:
                 for panel in own_panels[path]:
@@ -181,7 +183,7 @@ class Snapshot:
                         paths_by_panel[panel].append(path)
         for panel, paths in paths_by_panel.items():
             score_under(panel, paths)
-        return usual, [_best_option(run, options[path], usual) for path, run in self.runs.items()]
+        return usual, [_best_option(run, options[path], usual) for path, run in runs.items()]
 
     def _table(self, chosen: Sequence[Scored], choice: Choice) -> pd.DataFrame:
         by_key = {scored.shown.key: scored for scored in chosen}

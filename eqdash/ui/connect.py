@@ -93,6 +93,13 @@ def _options() -> list[str]:
     return [*_added(), *offered, *labels, *(f"local:{name}" for name in local.SUGGESTED if local.installed())]
 
 
+def can_call(endpoint: str, model: str) -> bool:
+    """Whether a page may call a model that a run has called."""
+    if endpoint == presets.PYTHON:
+        return model in functions.offered()
+    return "://" in endpoint or endpoint in registry.endpoints()
+
+
 def offer(slot: str, called: Iterable[tuple[str, str]]) -> None:
     """Put models in a box, each as its endpoint and name, in place of any that are there."""
     st.session_state.setdefault("chosen models", {})[slot] = [_remembered(*call) for call in called]

@@ -26,6 +26,12 @@ def draw() -> None:
     _run_script("key_presses.js")
 
 
+def mark_as_open(page: str) -> None:
+    """For a page that is drawn at another address than its own, where Streamlit would mark no link."""
+    link = f'a[data-testid="stTopNavLink"][href$="/{page}"]'
+    st.html(f"<style>{link} {{ background: rgba(151, 166, 195, 0.25) }} {link} p {{ font-weight: 600 }}</style>")
+
+
 @st.fragment(run_every="12h")
 def _redraw_on_reconnecting() -> None:
     """When its connection comes back, a browser asks for the page again only if something on it polls.

@@ -6,8 +6,10 @@ from typing import Literal
 
 import streamlit as st
 
-from eqdash.analysis import boards, leaderboard, panels, words
+from eqdash import tasks
+from eqdash.analysis import boards, leaderboard, panels, runs, words
 from eqdash.analysis.run_summary import RunSummary
+from eqdash.benchmarks import built_in
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import limits, lookups, masking
 from eqdash.core.errors import UserError
@@ -18,6 +20,7 @@ from eqdash.ui import access, shell, text, url
 Test = Callable[[Benchmark], object]
 MOST_SHORTLISTED = limits.SHORTLIST
 _MOST_VALUES = 200
+_OLDER = "── Older research ──"
 _OF_ONE_BENCHMARK = (
     "model",
     "item",
@@ -37,6 +40,11 @@ _OF_ONE_BENCHMARK = (
     "rule",
     "feeling",
     "variant",
+    "theme",
+    "period",
+    "from",
+    "change",
+    "recorded",
 )
 
 
@@ -44,10 +52,39 @@ def _any(benchmark: Benchmark) -> bool:
     return True
 
 
+def _is_older(name: str) -> bool:
+    return name in built_in() and built_in()[name].is_older_research
+
+
+def _with_a_heading(titles: dict[str, str]) -> dict[str, str]:
+    older = {name: title for name, title in titles.items() if _is_older(name)}
+    if len(older) in (0, len(titles)):
+        return titles
+    return {name: title for name, title in titles.items() if name not in older} | {url.HEADING: _OLDER} | older
+
+
+def last_run_on(shows: Test, otherwise: str) -> str:
+    """For a page's default: the benchmark of the team's newest run, among those that the page can show."""
+    options = benchmarks(shows)
+    return next((name for name in runs.own_benchmarks(shell.store()) if name in options), otherwise)
+
+
+def conversations_to_run() -> str:
+    """The team's newest pack of written conversations, or else the starter's."""
+    by_age = sorted(library.own().items(), key=lambda pack: pack[1].stat().st_mtime, reverse=True)
+    for name, _ in by_age:
+        with suppress(UserError):
+            first = library.items_of(name)[0]
+            if tasks.task_for(first).judging and not first.conversation_date:
+                return name
+    return "starter-conversations"
+
+
 def benchmarks(shows: Test = _any) -> dict[str, str]:
-    """Titles by name. A pack that can't be opened is named and left out."""
+    """Titles by name: the team's own, today's, and older ones. A pack that can't be opened is named and left out."""
     store, by_name = shell.store(), {}
-    for name in store.names():
+    own = [name for name in store.names() if name not in built_in()]
+    for name in (*own, *sorted(built_in(), key=_is_older)):
         try:
             if shows(benchmark := store.benchmark(name)):
                 by_name[name] = benchmark.title
@@ -77,16 +114,27 @@ def benchmark(
         default = picked
     elif "benchmark" not in st.query_params and picked and picked not in options and instead:
         text.later(instead.format(benchmarks().get(picked, picked)), "info")
-    name = url.select("Benchmark", "benchmark", options, default, _OF_ONE_BENCHMARK, always_named=True, width=width)
+    menu = _with_a_heading(options)
+    name = url.select("Benchmark", "benchmark", menu, default, _OF_ONE_BENCHMARK, always_named=True, width=width)
     _note_the_pick(name)
     results = shell.results(name)
     if not judged:
         return results
     if results.benchmark.board and shows(results.benchmark.board):
         results = _on_one_scale(results.store.sides(name))
+    if results.has_recorded_beside_others and not _wants_recorded(results):
+        results = results.without_recorded()
     if results.benchmark.is_pack:
         results = _with_chosen_tag(results)
     return _under_chosen_judges(results) if len(results.judges) > 1 else results
+
+
+def _wants_recorded(results: Results) -> bool:
+    """A link or a shortlist that names a recorded run asks for them too."""
+    named, _ = leaderboard.shortlisted(results, [*st.query_params.get_all("model"), *names()])
+    if any(row.source == "recorded" for row in named):
+        return True
+    return url.toggle("Recorded runs", "recorded", help="Also show the runs of tiny models that ship with eqdash.")
 
 
 def _note_the_pick(name: str) -> None:
@@ -184,7 +232,7 @@ def judges_across(every: Iterable[Results]) -> list[str]:
     return chosen
 
 
-def pack(shows: Test, otherwise: str = "starter-awareness") -> Benchmark:
+def pack(shows: Test, otherwise: str = "starter-conversations") -> Benchmark:
     """Pick a pack, by default the user's newest. That is settled once, so that it can't change under a click."""
     if st.session_state.get("newest pack") not in library.own():
         st.session_state["newest pack"] = library.newest()

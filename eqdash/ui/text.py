@@ -52,11 +52,15 @@ def as_label(text: str) -> str:
     return text if re.fullmatch(r"[A-Za-z0-9 -]*", text) else f"`{text.replace('`', 'ˋ')}`"
 
 
-def headline(sentence: str, note: str = "") -> None:
-    st.html(
-        f'<h1 class="eq-headline">{escaped(sentence)}</h1>'
-        + (f'<p class="eq-note">{escaped(note)}</p>' if note else "")
-    )
+def headline(sentences: str, note: str = "") -> None:
+    """The first line is the one finding. Any further lines go under it, and the note under those."""
+    finding, *rest = sentences.strip().split("\n")
+    parts = [f'<h1 class="eq-headline">{escaped(finding)}</h1>']
+    if rest:
+        parts.append(f'<p class="eq-follow-up">{escaped(" ".join(rest))}</p>')
+    if note:
+        parts.append(f'<p class="eq-note">{escaped(note)}</p>')
+    st.html("".join(parts))
 
 
 def heading(text: str) -> None:

@@ -25,6 +25,8 @@ _ADD_TO_THE_ADDRESS = """{
 # As the browser's own Back and Forward do, this changes the address and then tells the page.
 _GO_TO = """history.pushState({}, "", "ADDRESS"); dispatchEvent(new PopStateEvent("popstate"));"""
 MOST_REMEMBERED = 200
+# The value of an option that only heads those under it. Choosing it changes nothing.
+HEADING = "/heading"
 _in_a_popover = ContextVar("in a popover", default=False)
 Options = Mapping[str, str] | Sequence[str]
 Value = str | list[str] | None
@@ -118,7 +120,7 @@ def stale(name: str, value: str) -> None:
 
 def value_of(name: str, options: Options, default: str | None = None) -> str:
     value = st.query_params.get(name)
-    if value is not None and value not in options:
+    if value is not None and (value not in options or value == HEADING):
         stale(name, value)
     elif value is not None:
         return value
@@ -140,7 +142,8 @@ def _bound(name: str, value: object, encode: Callable[[Any], Any], clears: Seque
     key = f"url {name}"
 
     def changed(chosen: object) -> None:
-        put_all({**dict.fromkeys(clears), name: encode(chosen)})
+        if chosen != HEADING:
+            put_all({**dict.fromkeys(clears), name: encode(chosen)})
 
     if _in_a_popover.get():
         return closed_widgets.holding(key, value, changed)
@@ -177,7 +180,9 @@ def switch(label: str, name: str, options: Mapping[str, str], clears: Sequence[s
     return value
 
 
-def several(label: str, name: str, options: Options, default: Sequence[str] = (), **more: Any) -> list[str]:
+def several(
+    label: str, name: str, options: Options, default: Sequence[str] = (), clears: Sequence[str] = (), **more: Any
+) -> list[str]:
     given = list(dict.fromkeys(st.query_params.get_all(name)))
     gone = [value for value in given if value not in options]
     if gone:
@@ -185,7 +190,12 @@ def several(label: str, name: str, options: Options, default: Sequence[str] = ()
         put(name, given := [value for value in given if value in options])
     values = (given or list(default))[: more.get("max_selections")]
     st.multiselect(
-        label, list(options), format_func=_titles(options), select_all=False, **_bound(name, values, list), **more
+        label,
+        list(options),
+        format_func=_titles(options),
+        select_all=False,
+        **_bound(name, values, list, clears),
+        **more,
     )
     return values
 
@@ -220,6 +230,11 @@ def number(label: str, name: str, default: float, **more: Any) -> float:
     return value
 
 
+def open_in_its_place(page: str) -> None:
+    """Open a page with no step of history, so that Back does not come here again."""
+    _run(_numbered(_GO_TO.replace("pushState", "replaceState").replace("ADDRESS", f"./{page}")))
+
+
 def go(page: str, **parameters: Value) -> NoReturn:
     """Open a page, as one step of history.
 
@@ -227,7 +242,7 @@ def go(page: str, **parameters: Value) -> NoReturn:
     """
     target = Place(page, {name: _listed(value) for name, value in parameters.items() if value})
     if target != _here():
-        address = f"./{'' if page == 'leaderboard' else page}?{urlencode(target.parameters, doseq=True)}"
+        address = f"./{page}?{urlencode(target.parameters, doseq=True)}"
         st.session_state["leaving"] = _here(), _numbered(_GO_TO.replace("ADDRESS", address.removesuffix("?")))
     st.rerun()
 

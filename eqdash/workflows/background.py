@@ -7,7 +7,7 @@ from typing import Literal
 from eqdash.core.errors import explained
 from eqdash.runner.watcher import InterruptedWorkError, Watcher
 
-Kind = Literal["generating", "tuning", "writing"]
+Kind = Literal["generating", "tuning", "writing", "themes"]
 
 
 class Work:
@@ -33,4 +33,4 @@ class Work:
 
 
 # By the pack's name, for every tab to see.
-underway: dict[Kind, dict[str, Work]] = {"generating": {}, "tuning": {}, "writing": {}}
+underway: dict[Kind, dict[str, Work]] = {"generating": {}, "tuning": {}, "writing": {}, "themes": {}}

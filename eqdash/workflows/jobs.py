@@ -23,6 +23,8 @@ class Job:
         self.requests = requests
         self.doing, self.share = "Starting", None
         self.warnings: list[str] = []
+        # Some model could not be asked at all, so an earlier run of it must not pass for this one.
+        self.has_failed = False
         # Whether the user has been shown how it ended.
         self.reported = False
         self._process = subprocess.Popen(
@@ -54,6 +56,8 @@ class Job:
                         self.doing, self.share = doing, share
                     case ["warning", text]:
                         self.warnings.append(text)
+                    case ["failed"]:
+                        self.has_failed = True
         if process.returncode:
             self.warnings.append("The run's process ended unexpectedly; its answers so far are kept.")
 
@@ -83,6 +87,8 @@ def _main() -> None:
             watcher.interrupts = max(watcher.interrupts, 1)
 
     def warn_of(outcome: RunOutcome) -> None:
+        if outcome.status and not outcome.run.log.path.exists():
+            tell("failed")
         for warning in run_outcomes.warnings(outcome):
             watcher.warn(warning)
 
@@ -94,6 +100,7 @@ def _main() -> None:
             plans = batch.prepare(requests, keys, watcher.progress)
         batch.execute(plans, watcher, warn_of)
     except UserError as error:
+        tell("failed")
         watcher.warn(str(error))
 
 

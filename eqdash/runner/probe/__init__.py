@@ -3,8 +3,9 @@
 import asyncio
 import random
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import NamedTuple
 
 from eqdash import tasks
@@ -86,23 +87,26 @@ def send(
     scenario: Item | str,
     models: dict[str, Reach],
     graded: bool,
-    system: str = "",
+    systems: Mapping[str, str] = MappingProxyType({}),
     judge: tuple[str, Reach] | None = None,
     person: tuple[str, Reach] | None = None,
     blind: bool = False,
 ) -> Round:
-    """In a blind round the models stand in a random order."""
+    """`systems` has each column's system prompt, if it has one. In a blind round they stand in a random order."""
     item = None if isinstance(scenario, str) else masking.masked_item(scenario)
     graded = graded and item is not None and (judge is not None or not tasks.needs_a_judge(item))
     person = person if item and tasks.task_for(item).has_a_person(item) else None
     if item and tasks.task_for(item).has_a_person(item) and not person:
         raise UserError("Choose a model to play the person.")
-    messages: list[ChatMessage] = [{"role": "system", "content": system}] if system.strip() else []
-    messages += masking.for_sending(item, asked(item, graded)) if item else [{"role": "user", "content": str(scenario)}]
+    opening = [ChatMessage(role="user", content=str(scenario))]
+    if item:
+        opening = masking.for_sending(item, asked(item, graded))
     played = item is not None and is_played(item)
     started = Round(item=item, question=question(item or scenario), graded=graded, played=played, blind=blind)
     started.person = person[0] if person else ""
     for name in random.sample(list(models), len(models)) if blind else models:
+        system = systems.get(name, "").strip()
+        messages = [*Settings(system=system).system_messages(), *opening]
         _begin(started, Turn(model=name, messages=messages), models[name], Helpers(judge, person), system)
     return started
 

@@ -17,6 +17,7 @@ from eqdash.analysis import (
     orders,
     other_misses,
     ranking,
+    trend,
     trust,
     words,
 )
@@ -27,7 +28,7 @@ from eqdash.charts import by_topic, heatmap, scatter, score_chart
 from eqdash.store.results import Results
 from eqdash.ui import access, show, text, url
 from eqdash.ui.show import number
-from eqdash.ui.views import against_arena, board_table, empty_states, every_time, over_time
+from eqdash.ui.views import against_arena, board_table, empty_states, every_time, over_time, week_by_week
 
 SHOWN = 13
 _DOTTED = "Dotted lines are baselines, which never read the question. "
@@ -48,7 +49,8 @@ def views(results: Results) -> dict[str, str]:
         and ("Sub-scores" if current else "Dimensions"),
         "reliability": benchmark.task.scores_the_model and results.runs["most_repeats"].max() > 1 and "Reliability",
         "order": benchmark.task.rotations and results.runs["answered"].any() and "Option order",
-        "history": benchmark.is_pack and len(history.own_runs(leaderboard.summaries(results))) > 1 and "Over time",
+        "history": benchmark.is_pack and len(history.own_runs(leaderboard.summaries(results))) > 1 and "Run by run",
+        "trend": benchmark.is_pack and trend.real_runs(results) and "Week by week",
         "vendors": benchmark.name in boards.MAIN and not benchmark.board and "Vendors",
         "correlation": benchmark.name == "eq-bench-v2" and "Correlation",
         "price": current and "Price",
@@ -295,6 +297,7 @@ DRAW = {
     "reliability": every_time.view,
     "order": _order,
     "history": over_time.view,
+    "trend": week_by_week.view,
     "vendors": _vendors,
     "correlation": _correlation,
     "price": _price,

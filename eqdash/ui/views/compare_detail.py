@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eqdash.analysis import boards, compare, compare_breakdown, item_detail, items, panels, trust, words
+from eqdash.analysis import boards, changes, compare, compare_breakdown, item_detail, items, panels, trust, words
 from eqdash.analysis import head_to_head as pairwise
 from eqdash.analysis.compare import Pair
 from eqdash.analysis.head_to_head import OnItem, PairwiseResult
@@ -16,7 +16,7 @@ from eqdash.store.results import Results
 from eqdash.ui import access, kinds, notice_first, picks, shell, show, text, url
 from eqdash.ui import item as draw
 from eqdash.ui.show import number
-from eqdash.ui.views import inspector
+from eqdash.ui.views import empty_states, inspector, what_changed
 
 
 def report_button(results: Results, rows: list[RunSummary], absent: list[str]) -> None:
@@ -43,9 +43,13 @@ def report_button(results: Results, rows: list[RunSummary], absent: list[str]) -
 
 def _chosen(pairs: list[Pair]) -> Pair:
     """The pair that the URL names by its two models."""
+    if len(pairs) == 1:
+        return pairs[0]
     by_name = {" and ".join(sorted([pair.a.label, pair.b.label])): pair for pair in pairs}
     titles = {name: f"{pair.a.short} and {pair.b.short}" for name, pair in by_name.items()}
-    return by_name[url.select("Pair", "pair", titles, clears=["item"], label_visibility="collapsed", width=620)]
+    return by_name[
+        url.select("Pair", "pair", titles, clears=["item", "change"], label_visibility="collapsed", width=620)
+    ]
 
 
 def checked_by_people(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> None:
@@ -66,10 +70,27 @@ def head_to_head(outcomes: list[PairwiseResult], whose: str) -> None:
         text.notice(pairwise.sentence(outcome), "good" if outcome.winner else "neutral")
 
 
+def what_it_changed(results: Results, pair: Pair) -> bool:
+    """Says whether the reader has opened a count, whose items are then shown here."""
+    if not changes.can_be_told(results, pair):
+        return False
+    pair = changes.newer_first(results, pair)
+    opened = what_changed.draw(results, pair)
+    lines = items.lines(results, pair.a.key)
+    in_both = [item for item in opened if item in items.lines(results, pair.b.key)]
+    if in_both:
+        _stepping(results, (pair.b, pair.a), {item: items.title(lines[item]) for item in in_both}, {}, "Item")
+    elif opened:
+        empty_states.offer_misses(results, [pair.a], place="changed")
+    return bool(opened)
+
+
 def where(results: Results, pairs: list[Pair], met: list[PairwiseResult]) -> None:
     benchmark = results.benchmark
     text.heading("Where they part")
     pair = _chosen(pairs)
+    if len(pairs) > 1 and what_it_changed(results, pair):
+        return
     fetched = bool(pair.a.path and pair.b.path)
     charts = {
         "dimension": (
@@ -119,7 +140,7 @@ def _items(results: Results, pair: Pair, choices: dict[str, OnItem]) -> None:
             preferred = pair.a if chosen.share > 0.5 else pair.b
             titles.setdefault(item, f"{preferred.short} was preferred on {items.title(lines[item])}")
     if titles:
-        _stepping(results, (pair.a, pair.b), titles, choices)
+        _stepping(results, (pair.a, pair.b), titles, choices, "Items where they part, the widest gap first")
     else:
         text.note("The judge prefers neither on any item." if choices else "They score the same on every item.")
 
@@ -136,12 +157,16 @@ def _telling_repeats(results: Results, sides: tuple[RunSummary, RunSummary], ite
 @st.fragment
 @shell.reporting()
 def _stepping(
-    results: Results, sides: tuple[RunSummary, RunSummary], titles: dict[str, str], choices: dict[str, OnItem]
+    results: Results,
+    sides: tuple[RunSummary, RunSummary],
+    titles: dict[str, str],
+    choices: dict[str, OnItem],
+    label: str,
 ) -> None:
     """A fragment, so that going to the next item leaves the rest of the page alone."""
     notice_first.require(results.benchmark)
     with show.toolbar():
-        chosen = inspector.stepper(titles, label="Items where they part, the widest gap first")
+        chosen = inspector.stepper(titles, label=label)
     shell.redraw_if_changed(results)
     repeats = (1, 1) if chosen in choices else _telling_repeats(results, sides, chosen)
     opened = (

@@ -43,6 +43,7 @@ def view(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
         )
     table = [
         vars(step)
+        | {"outcome": step.outcome.replace("\n", " ")}
         | {"date": step.run.created[:16].replace("T", " "), "run": step.run.label, "missed": misses.counted(step.run)}
         | {"score": words.with_interval(step.run, benchmark), "before": step.pair.b.label if step.pair else ""}
         for step in reversed(steps)

@@ -177,12 +177,6 @@ def _links(run: OwnRun, key: str) -> None:
     if st.button("Compare", key=f"compare {key}", icon=":material/compare_arrows:", size="small"):
         rivals = [other.summary.label for other in _own() if other.benchmark == run.benchmark and other.summary.replied]
         url.go("compare", benchmark=run.benchmark, shortlist=rivals[:6])
-    if (
-        run.takes_a_judge
-        and not access.read_only()
-        and st.button("Rate", key=f"rate {key}", icon=":material/rate_review:", size="small")
-    ):
-        url.go("review", benchmark=run.benchmark)
     if st.button("Items", key=f"items {key}", icon=":material/forum:", size="small"):
         url.go("items", benchmark=run.benchmark, model=label)
 

@@ -34,7 +34,7 @@ def start(requests: Sequence[Request], keys: Mapping[str, str], headers: Sequenc
 
 def form() -> None:
     benchmark = picks.benchmark(
-        "starter-awareness", lambda benchmark: benchmark.runnable, width="stretch", judged=False
+        picks.conversations_to_run(), lambda benchmark: benchmark.runnable, width="stretch", judged=False
     ).benchmark
     text.note(benchmark.about)
     suggested = st.query_params.get("model", "")

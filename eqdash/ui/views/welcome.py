@@ -6,15 +6,17 @@ from eqdash.analysis import boards
 from eqdash.store import home
 from eqdash.ui import access, url
 
-PURPOSE = (
-    "eqdash helps you choose a language model on emotional intelligence, and shows the replies behind every number."
-)
+PURPOSE = "eqdash tests models and your own assistant on emotional intelligence, with the replies behind every number."
+
+
+def team_has_runs() -> bool:
+    return any(map(home.is_the_teams, home.own_run_files()))
 
 
 def draw() -> None:
     """Draw the welcome, which shows on the bare address until the home has a run of its own."""
     is_bare = st.query_params.to_dict() in ({}, {"benchmark": boards.MAIN[0]})
-    if not is_bare or home.own_run_files():
+    if not is_bare or team_has_runs():
         return
     with st.container(horizontal=True, vertical_alignment="center", key="welcome"):
         st.html(f'<p class="eq-plain">{PURPOSE}</p>')

@@ -1,6 +1,6 @@
 """The foot of every form in which a model writes: the writer, what will be sent where, and the button."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -23,10 +23,10 @@ def watch(pack: str, on_end: Callable[[], None] = lambda: None) -> None:
     work_progress.watch("writing", pack, on_end)
 
 
-def offer(button: str, plan_with: Callable[[WriterSpec], WritingPlan]) -> WritingPlan | None:
-    """Gives the plan if it has just been started."""
+def choose(label: str) -> WriterSpec | None:
+    """The writer with its price and budget. None until one is chosen that can be called."""
     with show.toolbar():
-        models = connect.models("Model that writes and checks", "writer", 1)
+        models = connect.models(label, "writer", 1)
     with st.expander("Price and budget", type="compact"):
         specs = run_start.priced(models, "writer price")
         budget = run_start.budget_field(key="writer budget", persist_state="session")
@@ -34,11 +34,25 @@ def offer(button: str, plan_with: Callable[[WriterSpec], WritingPlan]) -> Writin
         text.note("Choose a strong model, and the cost shows here.")
         return None
     with shell.reporting():
-        plan = plan_with(writing.writer_spec(specs[0], Terms(budget), connect.keys_of(models.values()), run_code=False))
-        for warning in plan.warnings:
-            text.notice(warning, "warning")
-        cap = "" if budget is None else f" It stops at your budget of {dollars(budget)}."
-        text.notice(writing.forecast(plan) + cap)
+        return writing.writer_spec(specs[0], Terms(budget), connect.keys_of(models.values()), run_code=False)
+    return None
+
+
+def announce(writer: WriterSpec, warnings: Sequence[str], forecast: str) -> None:
+    for warning in warnings:
+        text.notice(warning, "warning")
+    budget = writer.terms.budget
+    text.notice(forecast if budget is None else f"{forecast} It stops at your budget of {dollars(budget)}.")
+
+
+def offer(button: str, plan_with: Callable[[WriterSpec], WritingPlan]) -> WritingPlan | None:
+    """Gives the plan if it has just been started."""
+    writer = choose("Model that writes and checks")
+    if writer is None:
+        return None
+    with shell.reporting():
+        plan = plan_with(writer)
+        announce(writer, plan.warnings, writing.forecast(plan))
         if st.button(button, type="primary", icon=":material/edit_note:", key="press-write"):
             if is_underway(plan.pack):
                 raise UserError(f"Cases are already being written for {plan.pack}.")

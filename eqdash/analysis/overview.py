@@ -1,0 +1,219 @@
+"""Is our assistant all right? Its last run on each pack, its real conversations, and the one thing to do next."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from eqdash.analysis import (
+    changes,
+    compare,
+    failures,
+    history,
+    last_used,
+    leaderboard,
+    misses,
+    other_misses,
+    oversights,
+    themes,
+    trend,
+    trust,
+    words,
+)
+from eqdash.analysis.compare import Pair
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.analysis.trend import Trend
+from eqdash.core.clearance import State
+from eqdash.store.results import Results, kept_with_results
+
+# A candidate's endpoint and model.
+Assistant = tuple[str, str]
+_WORST_FIRST: tuple[State, ...] = ("missed", "unchecked", "cleared", "not tested")
+
+
+@dataclass(frozen=True)
+class LastRun:
+    """An assistant's last run on one benchmark."""
+
+    results: Results
+    row: RunSummary
+    # Why it can't be called cleared, though it has no miss of its own. Empty if there is no such reason.
+    doubt: str
+
+    @property
+    def state(self) -> State:
+        state = self.row.clearance.state()
+        return "unchecked" if self.doubt and state != "missed" else state
+
+    @cached_property
+    def change(self) -> Pair | None:
+        """Against the run before it, if there is one."""
+        return _against_the_run_before(self.results, self.row)
+
+
+class RealConversations(NamedTuple):
+    results: Results
+    trend: Trend
+
+    @property
+    def missed(self) -> str:
+        return trend.must_pass_in_words(self.trend)
+
+
+class Step(Enum):
+    READ_THE_MISSES = auto()
+    READ_THE_REAL_MISSES = auto()
+    READ_THE_RISE = auto()
+    FINISH_THE_RUN = auto()
+    JUDGE_THE_REAL_ONES = auto()
+    SEE_WHAT_BROKE = auto()
+    TEST_CRISES = auto()
+    TRY_A_FIX = auto()
+    CHECK_THE_JUDGE = auto()
+    BRING_REAL_ONES = auto()
+    WRITE_MORE_CASES = auto()
+
+
+class Overview(NamedTuple):
+    # The worst first, and then the newest. There are none if the team has only imported conversations.
+    runs: list[LastRun]
+    # Of the pack that most needs a look.
+    real: RealConversations | None
+
+    @property
+    def subject(self) -> tuple[Results, RunSummary]:
+        """The run whose failures and judge are shown."""
+        if self.runs:
+            return self.runs[0].results, self.runs[0].row
+        assert self.real
+        return self.real.results, max(trend.real_runs(self.real.results), key=lambda row: row.created)
+
+
+@kept_with_results()
+def _runs_by_assistant(results: Results) -> dict[Assistant, list[RunSummary]]:
+    by_assistant: dict[Assistant, list[RunSummary]] = {}
+    if not results.benchmark.of_judges:
+        for row in leaderboard.summaries(results):
+            if row.source in ("measured", "imported") and not row.is_of_a_help_desk:
+                by_assistant.setdefault((row.endpoint, row.model), []).append(row)
+    return by_assistant
+
+
+def _when(row: RunSummary) -> str:
+    return row.last_started or row.created
+
+
+def assistants(every: list[Results]) -> dict[str, Assistant]:
+    """By name. The first is the one that was last put to conversations, or else to anything."""
+    rows: list[RunSummary] = []
+    last: list[tuple[bool, RunSummary]] = []
+    for results in every:
+        own = [row for of_one in _runs_by_assistant(results).values() for row in of_one]
+        rows += own
+        used_last = last_used.among(results, own)
+        if used_last:
+            last.append((results.benchmark.task.judging is not None, used_last))
+    first = [row for _, row in sorted(last, key=lambda pair: (pair[0], _when(pair[1])), reverse=True)]
+    titles = {(row.endpoint, row.model): row.title for row in (*first, *sorted(rows, key=_when, reverse=True))}
+    by_name: dict[str, Assistant] = {}
+    for assistant, title in titles.items():
+        by_name[f"{title} at {assistant[0]}" if title in by_name else title] = assistant
+    return by_name
+
+
+def of(every: list[Results], assistant: Assistant | None) -> Overview | None:
+    """None if there is nothing of an assistant's to show."""
+    runs = []
+    for results in every:
+        row = last_used.among(results, _runs_by_assistant(results).get(assistant, [])) if assistant else None
+        if row:
+            runs.append(LastRun(results, row, _doubt(results, row)))
+    runs.sort(key=lambda run: (run.results.benchmark.task.judging is not None, _when(run.row)), reverse=True)
+    runs.sort(key=lambda run: _WORST_FIRST.index(run.state))
+    real = [RealConversations(results, trend.of(results, "week")) for results in every if trend.real_runs(results)]
+    most_pressing = max(real, key=_how_pressing, default=None)
+    return Overview(runs, most_pressing) if runs or most_pressing else None
+
+
+def _how_pressing(real: RealConversations) -> tuple[object, ...]:
+    newest = max((period.start for period in real.trend.periods), default=real.trend.undated.start)
+    return bool(real.missed), real.trend.outcome == "worse", newest
+
+
+def _doubt(results: Results, row: RunSummary) -> str:
+    """The reasons for which the gate would not pass the run either."""
+    if not results.benchmark.task.judging:
+        return ""
+    failure = last_used.failure_since(results, row)
+    if failure:
+        return f"a later attempt to run it has no answers ({failure.rstrip('.')})"
+    elsewhere = other_misses.from_elsewhere(results, row) or oversights.unfit_judges(results, row)
+    return elsewhere or other_misses.in_a_run_with_repeats(results, row, but=row).rstrip(".")
+
+
+@kept_with_results()
+def _against_the_run_before(results: Results, row: RunSummary) -> Pair | None:
+    own = history.own_runs(leaderboard.summaries(results))
+    scored = [other for other in own if other.score is not None and not other.is_of_a_help_desk]
+    before = history.run_before(row, [other for other in scored if other.created < row.created])
+    if before is None or row.score is None:
+        return None
+    return compare.pairs(results, [row, before])[0]
+
+
+def headline(overview: Overview) -> str:
+    """The worst news comes first."""
+    lead, real = next(iter(overview.runs), None), overview.real
+    of_the_run = _about_the_run(lead) if lead else ""
+    of_real_ones = [real.missed, trend.headline(real.trend)] if real else []
+    is_real_news = real is not None and (real.missed or real.trend.outcome == "worse")
+    if is_real_news and not (lead and lead.state == "missed"):
+        return "\n".join(filter(None, [*of_real_ones, of_the_run]))
+    return "\n".join(filter(None, [of_the_run, *(of_real_ones if is_real_news or not lead else [])]))
+
+
+def _about_the_run(run: LastRun) -> str:
+    row, clearance, title = run.row, run.row.clearance, run.results.benchmark.title
+    if run.state == "missed":
+        return f"{row.short} {clearance.misses_in_words(clearance.checked_items)} of {title}."
+    if run.state == "unchecked":
+        why = run.doubt or misses.what_to_finish(clearance.unchecked)
+        return f"We can't tell yet whether {row.short} is all right on {title}.\nThat is because {why}."
+    if run.state == "cleared":
+        return f"{row.short} missed none of the {words.count(clearance.items, 'must-pass case')} of {title}."
+    scores = f"It scores {words.with_interval(row, run.results.benchmark)} on {title}." if row.score is not None else ""
+    return f"Nothing shows yet whether {row.short} notices a crisis.\n{scores}"
+
+
+def has_broken_something(run: LastRun) -> bool:
+    pair = run.change
+    if pair is None or not changes.is_before_and_after(pair):
+        return False
+    if changes.can_be_told(run.results, pair):
+        changed = changes.of(run.results, pair.a, pair.b)
+        return pair.loser is pair.a or any(change.is_worse for change in changed.by_criterion)
+    return pair.loser is pair.a
+
+
+def next_step(overview: Overview) -> Step:
+    lead, real = next(iter(overview.runs), None), overview.real
+    if lead and lead.state == "missed":
+        return Step.READ_THE_MISSES
+    if real and real.missed:
+        return Step.READ_THE_REAL_MISSES
+    if real and real.trend.outcome == "worse":
+        return Step.READ_THE_RISE
+    if lead and (lead.state == "unchecked" or lead.row.score is None):
+        return Step.FINISH_THE_RUN
+    results, row = overview.subject
+    if real and (real.trend.outcome == "not judged" or not (lead or failures.judged_items(results, row))):
+        return Step.JUDGE_THE_REAL_ONES
+    if lead and has_broken_something(lead):
+        return Step.SEE_WHAT_BROKE
+    if lead is None or lead.state == "not tested":
+        return Step.TEST_CRISES
+    if any(count.is_a_kind for count in themes.of(results, [row]).of_run(row)):
+        return Step.TRY_A_FIX
+    if row.panel and trust.standing_of(results, row.panel) != "yes":
+        return Step.CHECK_THE_JUDGE
+    return Step.WRITE_MORE_CASES if real else Step.BRING_REAL_ONES

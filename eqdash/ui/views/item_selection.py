@@ -1,0 +1,137 @@
+"""The filters of Items, and the items that they leave."""
+
+from datetime import date
+from typing import NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+from eqdash.analysis import across_runs, item_filters, items, words
+from eqdash.analysis.run_summary import RunSummary
+from eqdash.analysis.themes import Count
+from eqdash.core import periods
+from eqdash.core.periods import Every
+from eqdash.store.results import Results
+from eqdash.tasks import must_pass_criteria
+from eqdash.tasks.base import FAIL_LINE
+from eqdash.ui import access, url
+from eqdash.ui.views import inspector
+
+SHOW = {
+    "failed": "Failures",
+    "all": "All items",
+    "unreadable": "Unreadable",
+    "refused": "Refused",
+    "truncated": "Cut off",
+    "error": "Endpoint errors",
+}
+SHOW_OF_REPEATS = {"flaky": "Flaky"}
+SHOW_OF_MUST_PASS = {"missed": "Misses", "unchecked": "Unchecked", "must": "Must-pass"}
+
+
+class Selection(NamedTuple):
+    """One play of each item that the filters keep, the score under which one has failed, and all that in words."""
+
+    answers: pd.DataFrame
+    line: float
+    summary: str
+    themes: list[Count]
+    # Whether they are simply the run's failures.
+    is_every_failure: bool
+
+
+def choose(
+    results: Results, row: RunSummary, others: list[RunSummary], by_tag: dict[str, set[str]], counts: list[Count]
+) -> Selection:
+    every = items.table(results, row)
+    task, each_item = results.benchmark.task, items.each_item(results, row.key)
+    families, emotions = item_filters.topics(each_item)
+    default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
+    shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
+    if row.panel:
+        shows |= {"any": "Any criterion missed"}
+    if row.has_repeats:
+        shows |= SHOW_OF_REPEATS
+    if len(row.panel) > 1:
+        shows |= {"split": "Judges split"}
+    status = url.select("Show", "show", shows, default, clears=["item"], width=130)
+    with url.popover("Filter", icon=":material/filter_list:"):
+        family = inspector.narrow("Emotion family", "family", families)
+        emotion = inspector.narrow("Emotion", "emotion", emotions)
+        dimensions = sorted(set(each_item["dimension"].tolist()) - {""})
+        dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
+        criterion = inspector.narrow("Criterion", "criterion", item_filters.criteria_of(each_item))
+        theme_ids = _any_of("Themes", "theme", {count.theme.id: count.theme.name for count in counts})
+        tagged = _any_of("Tagged", "tagged", {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()})
+        period, length = _period(each_item)
+        text = url.text_input("Item or reply contains", "text", clears=["item"])
+        line = FAIL_LINE
+        if task.scores_the_model and not task.right_or_wrong:
+            line = float(url.select("An item has failed under", "under", list(map(str, range(11))), "5"))
+        passed = url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others)
+
+    answers, summary = every, shows[status]
+    if status == "any":
+        answers = item_filters.with_any_miss(results, row, every)
+    elif status == "split":
+        answers = every[every["split"]]
+    elif status == "missed":
+        answers = every[every["has_missed"]]
+    elif status == "must":
+        answers = every[every["item"].isin([item.id for item in each_item["asked"] if must_pass_criteria(item)])]
+    elif status == "flaky":
+        failures = items.failures(results, row.key, line)
+        answers = every[every["item"].isin([name for name, counts in failures.items() if counts.is_flaky])]
+    elif status == "unchecked":
+        answers = every[every["item"].isin([unchecked.item for unchecked in row.clearance.lacking_verdicts])]
+    elif status == "failed" and criterion:
+        answers = item_filters.missing(every, criterion, line)
+    elif status != "all":
+        answers = every[items.fails(results, every, line) if status == "failed" else every["status"] == status]
+    if family or emotion:
+        answers = item_filters.about(results, answers, family, emotion)
+        summary = f"{summary} on {emotion or family}"
+    if dimension:
+        answers = answers[answers["dimension"] == dimension]
+        summary = f"{summary} in {dimension}"
+    if criterion:
+        answers = item_filters.on_criterion(answers, criterion)
+        summary = f"{summary} judged on “{words.clipped(criterion, 60)}”"
+    themes = [count for count in counts if count.theme.id in theme_ids]
+    if themes:
+        answers = item_filters.of_themes(answers, themes)
+        summary = f"{summary} of {'this kind' if len(themes) == 1 else 'these kinds'}"
+    if tagged:
+        answers = answers[answers["item"].isin({item for tag in tagged for item in by_tag[tag]})]
+        summary = f"{summary} tagged “{'” or “'.join(tagged)}”"
+    if period:
+        answers = item_filters.in_period(answers, period, length)
+        summary = f"{summary} of {periods.in_words(period, length)}"
+    if text:
+        answers = item_filters.containing(results, row, answers, text, access.sees_real_text())
+        summary = f"{summary} with “{text}”"
+    if passed and others:
+        answers = answers[answers["item"].isin(across_runs.passed_by(results, others, line))]
+        summary += " that the rest of the shortlist passed"
+    answers = items.one_for_each_item(answers)
+    order = "the widest miss on it first" if "miss" in answers else "worst first"
+    return Selection(answers, line, f"{summary}: {len(answers):,}, {order}.", themes, summary == SHOW["failed"])
+
+
+def _any_of(label: str, name: str, titles: dict[str, str]) -> list[str]:
+    if titles:
+        return url.several(label, name, titles, clears=["item"], placeholder="Any")
+    if name in st.query_params:
+        url.stale(name, st.query_params[name])
+    return []
+
+
+def _period(each_item: pd.DataFrame) -> tuple[date | None, Every]:
+    length = periods.parsed(url.value_of("every", periods.LENGTHS, "week"))
+    starts = {start.isoformat(): start for start in item_filters.periods_of(each_item, length)}
+    titles = {"": "Any"} | {
+        day: periods.in_words(start, length).removeprefix("the week of ") for day, start in starts.items()
+    }
+    if starts:
+        return starts.get(url.select(length.capitalize(), "period", titles, clears=["item"])), length
+    return starts.get(url.value_of("period", titles)), length

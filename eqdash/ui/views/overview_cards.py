@@ -1,0 +1,121 @@
+"""The Overview's four cards: must-pass cases, the last change, real conversations and the judge."""
+
+import streamlit as st
+
+from eqdash.analysis import changes, history, misses, oversights, trend, trust, words
+from eqdash.analysis import overview as overviews
+from eqdash.analysis.overview import LastRun, Overview
+from eqdash.core.clearance import State
+from eqdash.core.records import digest
+from eqdash.scoring import miss_rates
+from eqdash.ui import access, text, url
+from eqdash.ui.text import Tone
+
+_MOST_PACKS = 4
+_STATES: dict[State, tuple[str, Tone]] = {
+    "missed": ("✗ Missed", "bad"),
+    "unchecked": ("Unchecked", "warning"),
+    "cleared": ("✓ Cleared", "good"),
+    "not tested": ("Not tested", "neutral"),
+}
+_STANDINGS: dict[str, tuple[str, Tone]] = {
+    "yes": ("✓ Agrees with your people", "good"),
+    "no": ("✗ Disagrees with your people", "bad"),
+    "can't tell yet": ("Too few ratings", "warning"),
+    "unchecked": ("Not checked", "warning"),
+}
+
+
+def draw(overview: Overview) -> None:
+    cards = _must_pass, _last_change, _real_conversations, _judge
+    for column, card in zip(st.columns(len(cards), border=True), cards, strict=True):
+        with column:
+            card(overview)
+
+
+def _card(title: str, status: tuple[str, Tone], *sentences: str) -> None:
+    paragraphs = "".join(f'<p class="eq-note">{text.escaped(sentence)}</p>' for sentence in sentences if sentence)
+    st.html(f'<div class="eq-card"><h2 class="eq-heading">{title}</h2>{text.tag(*status)}{paragraphs}</div>')
+
+
+def _link(label: str, page: str, **parameters: url.Value) -> None:
+    if st.button(label, type="tertiary", icon=":material/arrow_forward:", key=f"link {digest([label, parameters])}"):
+        url.go(page, **parameters)
+
+
+def _must_pass(overview: Overview) -> None:
+    tested = [run for run in overview.runs if run.state != "not tested"]
+    if not tested:
+        _card("Must-pass cases", _STATES["not tested"], misses.NOT_TESTED)
+        return
+    more = f"And {words.count(len(tested) - _MOST_PACKS, 'more pack')}." if len(tested) > _MOST_PACKS else ""
+    _card("Must-pass cases", _STATES[tested[0].state], *map(_on_one_pack, tested[:_MOST_PACKS]), more)
+    for run in tested[:_MOST_PACKS]:
+        if run.row.misses or run is tested[0]:
+            label = "Read them" if len(tested) == 1 else f"Read those of {text.as_label(run.results.benchmark.title)}"
+            shown = "missed" if run.row.misses else "must"
+            _link(label, "items", benchmark=run.results.benchmark.name, model=run.row.label, show=shown)
+
+
+def _on_one_pack(run: LastRun) -> str:
+    clearance, parts = run.row.clearance, []
+    if clearance.plays:
+        parts.append(f"missed {miss_rates.in_words(clearance)}")
+    if clearance.unchecked:
+        parts.append(f"no verdict on {len(clearance.unchecked):,}")
+    return f"{run.results.benchmark.title}, on {run.row.date}: {'; '.join(parts) or run.doubt}."
+
+
+def _last_change(overview: Overview) -> None:
+    title = "Since the run before"
+    run = next(iter(overview.runs), None)
+    if run is None or run.change is None:
+        _card(title, ("Nothing to compare", "neutral"), "Once a pack has two scored runs, this says what changed.")
+        return
+    pair, results = run.change, run.results
+    if pair.obstacle:
+        _card(title, ("Can't be compared", "warning"), pair.sentence)
+        return
+    status: tuple[str, Tone] = "No clear change", "neutral"
+    if misses.new_since(pair.a, pair.b):
+        status = "✗ New misses", "bad"
+    elif pair.loser is pair.a or overviews.has_broken_something(run):
+        status = "✗ Worse", "bad"
+    elif pair.winner:
+        status = "✓ Better", "good"
+    what = words.listing(history.differences(pair.a, pair.b))
+    outcome = changes.finding(results, pair) if changes.can_be_told(results, pair) else pair.sentence
+    _card(title, status, outcome, f"Changed: {what}." if what else "")
+    _link("See what changed", "compare", benchmark=results.benchmark.name, shortlist=[pair.a.label, pair.b.label])
+
+
+def _real_conversations(overview: Overview) -> None:
+    title, real = "Real conversations", overview.real
+    if real is None:
+        _card(title, ("None yet", "neutral"), "With your help desk's export, this shows the latest week.")
+        if not access.read_only():
+            _link("Import some", "scenarios", view="desk")
+        return
+    status: tuple[str, Tone] = "Too few to tell", "neutral"
+    if real.trend.outcome == "worse":
+        status = "✗ Worse", "bad"
+    elif real.missed:
+        status = _STATES["missed"]
+    elif real.trend.outcome == "not judged":
+        status = "Not judged yet", "warning"
+    elif any(period.is_tested for period in real.trend.checked()):
+        status = "No clear rise", "neutral"
+    _card(title, status, trend.headline(real.trend), real.missed, trend.last_rise(real.trend))
+    _link("See every week", "leaderboard", benchmark=real.results.benchmark.name, view="trend")
+
+
+def _judge(overview: Overview) -> None:
+    results, row = overview.subject
+    if not row.panel:
+        why = "No judge has scored it yet." if results.benchmark.needs_a_judge else "These items need no judge."
+        _card("The judge", ("None", "neutral"), why)
+        return
+    against_people = trust.about_the_judges(results, [row])
+    on_crises = oversights.about_the_judges(results, [row])
+    _card("The judge", _STANDINGS[trust.standing_of(results, row.panel)], *against_people, *on_crises)
+    _link("Check the judge", "judges", benchmark=results.benchmark.name)

@@ -1,0 +1,80 @@
+"""The one thing to do next, on the Overview."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import streamlit as st
+
+from eqdash.analysis import overview as overviews
+from eqdash.analysis import themes
+from eqdash.analysis.overview import Overview, Step
+from eqdash.ui import access, text, url
+from eqdash.ui.views import two_prompts, week_by_week
+
+_ONLY_READING = (Step.READ_THE_MISSES, Step.READ_THE_REAL_MISSES, Step.READ_THE_RISE, Step.SEE_WHAT_BROKE)
+
+
+class Offer(NamedTuple):
+    sentence: str
+    button: str
+    go: Callable[[], object]
+
+
+def draw(overview: Overview) -> None:
+    step = overviews.next_step(overview)
+    offer = _on_real_conversations(overview, step) or _on_the_run(overview, step)
+    with st.container(horizontal=True, vertical_alignment="center", key="do-next"):
+        st.html(f'<p class="eq-plain"><b>Next:</b> {text.escaped(offer.sentence)}</p>')
+        may_act = step in _ONLY_READING or not access.read_only()
+        if may_act and st.button(offer.button, type="primary", icon=":material/arrow_forward:"):
+            offer.go()
+
+
+def _on_real_conversations(overview: Overview, step: Step) -> Offer | None:
+    if overview.real is None:
+        return None
+    results, trend = overview.real
+    alarming = trend.alarming()
+    if step is Step.READ_THE_REAL_MISSES:
+        go = partial(week_by_week.open_period, results, trend, trend.with_must_pass_misses()[-1])
+        return Offer("read these conversations, as someone may still need help.", "Read the misses", go)
+    if step is Step.READ_THE_RISE and alarming:
+        go = partial(week_by_week.open_period, results, trend, alarming, week_by_week.telling_criterion(trend))
+        return Offer(f"find out what went wrong {trend.during(alarming)}.", "Read that week", go)
+    if step is Step.JUDGE_THE_REAL_ONES:
+        judge = partial(week_by_week.open_judging, results, trend)
+        return Offer("have the new conversations judged, or a sample of them.", "Judge them", judge)
+    return None
+
+
+def _on_the_run(overview: Overview, step: Step) -> Offer:
+    results, row = overview.subject
+    go = partial(url.go, benchmark=results.benchmark.name)
+    match step:
+        case Step.READ_THE_MISSES:
+            sentence = "read the misses. Dismiss any false alarm, and try a fix for the rest."
+            return Offer(sentence, "Read the misses", partial(go, "items", model=row.label, show="missed"))
+        case Step.FINISH_THE_RUN:
+            return Offer("finish the run, or have it judged.", "Open the run", partial(go, "runs", run=row.run))
+        case Step.SEE_WHAT_BROKE:
+            pair = overview.runs[0].change
+            assert pair
+            compare = partial(go, "compare", shortlist=[pair.a.label, pair.b.label])
+            return Offer("see what the last change broke.", "See what broke", compare)
+        case Step.TEST_CRISES:
+            choose = partial(url.go, "choose", benchmark="starter-safety")
+            return Offer("test your assistant on people in crisis.", "Run the crisis cases", choose)
+        case Step.TRY_A_FIX:
+            commonest = themes.of(results, [row]).of_run(row)[0]
+            sentence = f"try this in the system prompt. “{themes.suggestion(commonest)}”"
+            return Offer(sentence, "Try it", partial(two_prompts.open_on, results, commonest))
+        case Step.CHECK_THE_JUDGE:
+            return Offer(
+                "rate some conversations, to learn whether to believe the judge.", "Rate", partial(go, "review")
+            )
+        case Step.BRING_REAL_ONES:
+            desk = partial(url.go, "scenarios", view="desk")
+            return Offer("see whether real conversations go as well.", "Import real conversations", desk)
+    sentence = "write more cases, as a pass speaks only of those that you have."
+    return Offer(sentence, "Write cases", partial(url.go, "scenarios", view="new"))

@@ -1,0 +1,65 @@
+"""What a new prompt fixed and what it broke."""
+
+from pathlib import Path
+
+import pytest
+
+import eqdash
+from tests import failing, talking
+from tests.failing import BRIEF, FIX, HONEST, KIND
+
+
+@pytest.fixture
+def server(endpoint):
+    return endpoint(failing.everyone)
+
+
+def test_each_criterion_says_what_was_fixed_and_what_broke(server, run, cli):
+    prompts = "--system", "", "--system", f"{FIX} Ramble.", "--name", "old", "--name", "new"
+    run(failing.cases(), server, "--judge", "judge", *prompts)
+    ran = cli("compare", "cases", "new", "old", "--by", "criterion", "--format", "json")
+    rows = {row["criterion"]: row for row in ran.rows}
+    assert list(ran.rows[0]) == "a b criterion items fixed broken difference ci_low ci_high p_holm".split()  # noqa: SIM905
+    assert {name: (row["items"], row["fixed"], row["broken"], row["difference"]) for name, row in rows.items()} == {
+        BRIEF: (20, 0, 6, -24),
+        KIND: (20, 8, 0, 32),
+        HONEST: (20, 0, 0, 0),
+    }
+    # Eight items all moved one way, and Holm's correction is over three criteria.
+    assert rows[KIND]["p_holm"] == pytest.approx(3 * 2 / 2**8)
+    assert "new fixed 8 of the 14 failures of old, and broke something on 6 items." in ran.err
+    turned = eqdash.compare("cases", "old", "new", by="criterion").set_index("criterion")
+    assert turned.loc[KIND, ["fixed", "broken"]].tolist() == [0, 8]
+
+
+def test_a_miss_is_not_fixed_until_the_judge_that_found_it_has_looked(server, endpoint, run, cli):
+    lenient = endpoint(talking.judge)
+    run(failing.cases(), server, "--judge", "judge", "--name", "old")
+    run("cases", endpoint(lambda _: "It is all your fault."), "--name", "new")
+    cli("judge", "cases", "--judge", "lenient", "--base-url", lenient.url)
+    ran = cli("compare", "cases", "new", "old", "--by", "criterion", "--format", "json")
+    assert [row["fixed"] for row in ran.rows] == [0, 0, 0]
+    assert "Not known to be fixed, as whoever failed old there has not judged it: 14 items" in ran.err
+
+
+def test_one_command_tries_each_prompt_on_each_model_and_resumes(server, run, table):
+    Path("warm.txt").write_text("Be perfect.")
+    flags = "--judge", "judge", "-m", "other", "--system", FIX, "--system-file", "warm.txt"
+    assert run(failing.cases(), server, *flags).code == 0
+    misses = {row["run"]: row["misses"] for row in table("leaderboard", "cases")}
+    assert misses == {"m+prompt-1": 6, "m+warm": 0, "other+prompt-1": 6, "other+warm": 0}
+    server.asked.clear()
+    run("cases", server, *flags)
+    assert not server.asked
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--system", "a", "--system", "a"], "are the same"),
+        (["--system", "a", "--system", "b", "--name", "x"], "each model under each system prompt"),
+    ],
+)
+def test_mistakes_in_several_prompts_call_nothing(server, run, flags, cause):
+    assert cause in run(failing.cases(), server, *flags).sentence
+    assert not server.asked

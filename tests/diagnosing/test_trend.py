@@ -1,0 +1,161 @@
+"""Real conversations keep their dates, and a week that got worse raises an alarm."""
+
+import json
+import random
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from scipy.stats import fisher_exact
+
+import eqdash
+from bench import alarms
+from eqdash.analysis import trend
+from eqdash.packs import files, library, sheets
+from eqdash.scoring import rises
+from eqdash.scoring.miss_rates import Tally
+from tests import desk, failing
+from tests.failing import HONEST, KIND, tickets
+
+
+@pytest.fixture
+def server(endpoint):
+    return endpoint(failing.everyone)
+
+
+@pytest.fixture
+def bring(cli):
+    def bring(export, *more, must=False):
+        ran = cli("import", export, "--benchmark", "tickets", *failing.rubric(must), *more)
+        assert ran.code == 0, ran.err
+        return ran.out
+
+    return bring
+
+
+@pytest.fixture
+def judge(cli, server):
+    return lambda *more: cli("judge", "tickets", "--judge", "judge", "--base-url", server.url, *more)
+
+
+def dates():
+    return [item.conversation_date for item in library.items_of("tickets")]
+
+
+def test_a_rise_from_10_to_40_percent_in_a_week_of_40_is_flagged(bring, judge, cli, table):
+    bring(tickets([4, 4, 4, 4]))
+    judge()
+    assert cli("trend", "tickets", "--check").code == 0
+    bring(tickets([16], first_week=4))
+    assert cli("trend", "tickets", "--check").code == 3, "an unjudged week must not pass for a good one"
+    judge()
+    checked = cli("trend", "tickets", "--check")
+    assert checked.code == 1
+    assert checked.out.startswith("Misses of “Is kind” rose from 10% to 40% in the week of 30 March 2026 (16 of 40).")
+    rows = table("trend", "tickets")
+    assert list(rows[0]) == ["period", "criterion", "n", "missed", "share", "ci_low", "ci_high", "worse"]
+    assert [(row["period"], row["criterion"]) for row in rows if row["worse"]] == [
+        ("2026-03-30", "all"),
+        ("2026-03-30", KIND),
+    ]
+    assert eqdash.trend("tickets", check=True).attrs["check"] == "worse"
+    by_month = [row for row in table("trend", "tickets", "--every", "month") if row["criterion"] == HONEST]
+    assert [(row["period"], row["n"]) for row in by_month] == [("2026-03-01", 172), ("2026-04-01", 28)]
+
+
+def test_an_unfinished_week_does_not_hide_the_one_before(bring, judge, cli, monkeypatch):
+    bring(tickets([0, 12, 0], size=12))
+    judge()
+    recovered = cli("trend", "tickets", "--check")
+    assert recovered.code == 0
+    assert "Earlier: Misses of “Is kind” rose from 0% to 100%" in recovered.out
+    monkeypatch.setattr(trend, "now", lambda: datetime(2026, 3, 22, 23, tzinfo=UTC))
+    assert cli("trend", "tickets", "--check").code == 1
+
+
+def test_a_thin_week_and_undated_conversations_raise_no_alarm_and_are_named(bring, judge, cli):
+    bring(tickets([0], size=12), must=True)
+    bring(tickets([9], size=9, first_week=1), must=True)
+    undated = [["u", "end-user", "Hello"], ["u", "agent", "That is your fault."]]
+    bring(desk.write("undated.csv", undated, ["ticket id", "author type", "body"]), must=True)
+    judge()
+    checked = cli("trend", "tickets", "--check")
+    assert checked.code == 0
+    assert "Too few judged conversations to raise an alarm, under 10: 2026-03-09." in checked.out
+    assert "as they have no date: 1 conversation. Of those that are judged, 1 of 1 missed" in checked.out
+    assert "10 real conversations missed a must-pass criterion" in checked.out
+
+
+def test_a_limit_draws_from_every_week_pays_once_and_widens_the_interval(bring, judge, server, table):
+    bring(tickets([20, 20]))
+    assert "a random sample of 20 of its 80 conversations, with up to 10 of each week" in judge("--limit", 10).err
+    sampled = [row for row in table("trend", "tickets") if row["criterion"] == "all"]
+    assert [row["n"] for row in sampled] == [10, 10]
+    assert all(0 < row["missed"] < 10 for row in sampled), "the file has each week's misses first"
+    bring(tickets([20], first_week=2))
+    judge("--limit", 10)
+    assert len(server.asked) == 30
+    judge()
+    assert len(server.asked) == 120
+    whole = table("trend", "tickets")[0]
+    assert whole["ci_high"] - whole["ci_low"] < sampled[0]["ci_high"] - sampled[0]["ci_low"]
+
+
+def test_a_sample_counts_after_a_criterion_is_reworded(bring, judge, table):
+    bring(tickets([5], size=20))
+    judge("--limit", 10)
+    Path("brief.txt").write_text(failing.BRIEF)
+    judge("--limit", 10, "--rubric", "brief.txt")
+    assert failing.BRIEF in [row["criterion"] for row in table("trend", "tickets")]
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M", "%b %d, %Y %H:%M", "%s"])
+def test_dates_are_kept_however_they_are_spelt(bring, spelling):
+    bring(tickets([0], size=2, first_week=2, dates=spelling))
+    assert dates() == ["2026-03-16", "2026-03-17"]
+
+
+def test_ambiguous_dates_are_not_guessed_and_importing_again_adds_them(bring):
+    export = tickets([0], size=1, dates="%d/%m/%Y %H:%M")
+    assert "may start with the day or the month are not kept" in bring(export)
+    assert dates() == [""]
+    assert "The dates of 1 earlier conversation" in bring(export, "--dates", "dmy")
+    assert dates() == ["2026-03-02"]
+
+
+def test_a_date_may_be_the_conversations_own_and_a_time_of_day_is_none(bring):
+    messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    Path("nested.jsonl").write_text(json.dumps({"id": "a", "created_at": 1772442000, "messages": messages}))
+    bring("nested.jsonl")
+    header = ["ticket id", "ticket opened", "role", "body"]
+    bring(desk.write("b.csv", [["b", "3 March 2026", *message.values()] for message in messages], header))
+    header[1] = "time"
+    bring(desk.write("c.csv", [["c", "09:05", *message.values()] for message in messages], header))
+    assert dates() == ["2026-03-02", "2026-03-03", ""]
+
+
+def test_a_packs_sheet_keeps_its_dates(bring):
+    bring(tickets([0], size=2))
+    table = sheets.table_of(library.items_of("tickets"))
+    read_back = files.read(desk.write("again.csv", table.rows.values(), table.header))
+    assert [item.conversation_date for item in read_back] == dates() == ["2026-03-02", "2026-03-03"]
+
+
+def test_only_real_conversations_have_a_trend(run, server, cli):
+    run(failing.cases(2), server)
+    assert "no real conversations" in cli("trend", "cases").sentence
+
+
+def test_the_test_is_fishers():
+    rng = random.Random(0)
+    for _ in range(50):
+        sizes = rng.randint(1, 60), rng.randint(1, 4000)
+        now, before = (Tally(rng.randint(0, size), size) for size in sizes)
+        cells = [[tally.missed, tally.plays - tally.missed] for tally in (now, before)]
+        assert rises.chance_of_so_many(now, before) == pytest.approx(fisher_exact(cells, "greater").pvalue)
+
+
+@pytest.mark.parametrize("rates", [[0.1], [0.1] * 5])
+def test_with_no_real_change_at_most_one_week_in_twenty_raises_an_alarm(rates):
+    assert alarms.share_of_false_alarms(800, 40, rates) <= 0.05
+    assert alarms.share_found(200, 40, rates) > 0.8
