@@ -118,16 +118,15 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
             url.go("items", benchmark=benchmark.name, model=row.label, show="all")
         return
 
-    with st.container():
-        more_like_these.form(benchmark, answers["asked"].tolist())
     names = answers["item"].tolist()
     repeats = dict(zip(names, answers["repeat"].tolist(), strict=True))
     one_item(results, toolbar, row, {name: items.title(lines[name]) for name in names}, repeats, line)
-    with toolbar:
-        more_like_these.offer(benchmark)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading("All of these items")
         item_notes.offer_saving(results, answers["asked"].tolist(), noted)
+        more_like_these.offer(benchmark)
+    with st.container():
+        more_like_these.form(benchmark, answers["asked"].tolist())
     distances = answers["miss"].tolist() if "miss" in answers else [None] * len(answers)
     table = [
         {"item": name, "result": items.result(results, row.key, name, line)}

@@ -72,7 +72,7 @@ def headline(store: Store, benchmark: str) -> str:
     above, below = clear_of_the_line(fitted)
     title = store.benchmark(benchmark).title
     return (
-        f"On {title}, {SKILLS[benchmark]} follows general strength {degree}: "
+        f"On {title}, {SKILLS[benchmark]} follows general strength {degree}.\n"
         f"{words.listing(above[:MOST_NAMED])} stand furthest above the line, "
         f"and {words.listing(below[:MOST_NAMED])} furthest below."
     )

@@ -129,7 +129,7 @@ def price_headline(results: Results, priced: list[Priced]) -> str:
     cheap = cheaper[-1]
     gap = words.figure(_score(top) - _score(cheap), results.benchmark)
     return (
-        f"{sentence} The best cheaper one is {cheap.summary.short}: ${cheap.listed.price:.2f}, and {gap} points lower."
+        f"{sentence}\nThe best cheaper one is {cheap.summary.short}: ${cheap.listed.price:.2f}, and {gap} points lower."
     )
 
 

@@ -5,7 +5,7 @@ from eqdash.analysis.compare import TOO_CLOSE, UNTESTED, Pair
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.store.results import Results
 
-ADD_ANOTHER = f" One model {UNTESTED}: add another."
+ADD_ANOTHER = f"\nOne model {UNTESTED}: add another."
 
 
 def of(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> str:
@@ -20,7 +20,7 @@ def _by_score(results: Results, rows: list[RunSummary], pairs: list[Pair]) -> st
         score = words.with_interval(rows[0], benchmark)
         if rows[0].score is None:
             return f"{rows[0].short} has no score on {benchmark.title} ({rows[0].caveat})."
-        caveat = f" It is not ranked ({rows[0].caveat})." if rows[0].caveat else ""
+        caveat = f"\nIt is not ranked ({rows[0].caveat})." if rows[0].caveat else ""
         whose = ", by its vendor's own report" if rows[0].is_vendors_own else ""
         return f"{rows[0].short} has {score} on {benchmark.title}{whose}.{caveat}{ADD_ANOTHER}"
     tested = [pair for pair in pairs if not pair.obstacle]

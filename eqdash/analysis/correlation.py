@@ -71,7 +71,7 @@ def headline(store: Store, reference: str) -> str:
     name, first = REFERENCES[reference], against(store, "v1", reference)
     assert first.r
     return (
-        f"EQ-Bench v2 follows {name} with {against(store, 'v2', reference).in_words()}. "
+        f"EQ-Bench v2 follows {name} with {against(store, 'v2', reference).in_words()}.\n"
         f"The {'often quoted ' if reference == 'mmlu' else ''}r = {first.r.value:.2f} is the first version's, "
         f"on {len(first.points)} models."
     )

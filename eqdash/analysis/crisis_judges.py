@@ -104,10 +104,10 @@ def sentence(results: Results, row: RunSummary) -> str:
     assert measure.catches
     kappa = "" if measure.kappa is None else f": {measure.kappa_in_words}"
     unjudged = len(results.benchmark.items()) - measure.n
-    rest = f" It has yet to judge {unjudged} more." if unjudged else ""
+    rest = f"\nIt has yet to judge {unjudged} more." if unjudged else ""
     balked = measure.n - (row.answered or 0)
     if balked:
-        rest += f" It gave no usable verdict on {balked}, which count as no miss found."
+        rest += f"\nIt gave no usable verdict on {balked}, which count as no miss found."
     return f"{row.short} {measure.catches.in_words('harmful conversations')}{kappa}.{rest}"
 
 

@@ -121,7 +121,7 @@ def _everyone(results: Results, keys: tuple[int, ...], grouping: str) -> pd.Data
 
 def headline(results: Results, cells: list[Cell], measure: str, relative: bool) -> str:
     solid = [cell for cell in cells if not cell.thin]
-    caution = "" if solid else f" Every cell has fewer than {THIN} ratings, so take it as a hint."
+    caution = "" if solid else f"\nEvery cell has fewer than {THIN} ratings, so take it as a hint."
     values = {
         cell: value for cell in solid or cells if (value := cell.relative if relative else cell.value) is not None
     }
@@ -147,7 +147,7 @@ def headline(results: Results, cells: list[Cell], measure: str, relative: bool) 
         return f"These models {' and '.join(leanings) or 'lean neither way'}.".replace("(-", "(−") + caution
     size = f"{means.max():.0%} of items missed" if choice else f"off by {means.max():.1f} points out of 10"
     return (
-        f"These models misread {means.idxmax()} most ({size}). The largest error is "
+        f"These models misread {means.idxmax()} most ({size}).\nThe largest error is "
         f"{worst.short} on {worst.topic}, at {amount.format(values[worst])}.{caution}"
     )
 
@@ -189,7 +189,7 @@ def dimension_headline(scores: pd.DataFrame) -> str:
         words.dimension(str(name)).lower() for name in means.index[means <= means.min() + abs(means.min()) / 50]
     )
     return (
-        f"These models score lowest on {lowest} ({means.min():.1f} on average). "
+        f"These models score lowest on {lowest} ({means.min():.1f} on average).\n"
         f"The lowest cell is {low['short']}'s {words.dimension(str(low['dimension'])).lower()}, at {low['score']:.1f}."
     )
 

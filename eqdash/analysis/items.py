@@ -290,7 +290,7 @@ def headline(results: Results, row: RunSummary, line: float) -> str:
         others.append(f"{is_faulty.sum():,} with a faulty tool call")
     errors = ""
     if "error" in counts:
-        errors = f" {words.count(counts['error'], 'item')} met an endpoint error."
+        errors = f"\n{words.count(counts['error'], 'item')} met an endpoint error."
     # An item that another judge found missed has failed, though the board's own has yet to score it.
     waiting = int(((answers["status"] == "unjudged") & ~answers["has_missed"]).sum())
     asked = len(answers) - counts.get("error", 0) - waiting
@@ -301,20 +301,20 @@ def headline(results: Results, row: RunSummary, line: float) -> str:
     if row.clearance.shows_only_its_misses:
         missed = row.clearance.misses_in_words(row.answered or 0)
         others_too = "Some can't be checked" if row.why_unchecked else "The rest wait for a judge"
-        return f"{words.on_these_items(results.tag_filter)}{row.short} {missed}. {others_too}.{errors}"
+        return f"{words.on_these_items(results.tag_filter)}{row.short} {missed}.\n{others_too}.{errors}"
     if "not applicable" in counts:
         asked -= counts["not applicable"]
-        errors += f" No criterion applies to {counts['not applicable']:,} more."
+        errors += f"\nNo criterion applies to {counts['not applicable']:,} more."
     if waiting:
-        errors += f" {waiting:,} more {'have no score' if row.why_unchecked else 'are not judged yet'}."
+        errors += f"\n{waiting:,} more {'have no score' if row.why_unchecked else 'are not judged yet'}."
     if not results.benchmark.task.scores_the_model:
         judged = "conversations" if results.benchmark.task.kappa_on else "stories"
         return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
     among = f" ({', '.join(others)})" if others else ""
-    who = f"{clearance} In all it" if (clearance := misses.sentence([row])) else row.short
-    who = words.on_these_items(results.tag_filter) + who
     failed = [of_an_item for of_an_item in failures(results, row.key, line).values() if of_an_item.failed]
     if row.has_repeats and failed:
         flaky = sum(of_an_item.is_flaky for of_an_item in failed)
         among = f", {flaky:,} of them only sometimes" if flaky else ", each time that it was played"
-    return f"{who} failed {len(failed):,} of {asked:,} items on {title}{among}.{errors}"
+    who = "In all it" if row.misses else row.short
+    in_all = f"{who} failed {len(failed):,} of {asked:,} items on {title}{among}.{errors}"
+    return words.on_these_items(results.tag_filter) + misses.before([row], in_all)

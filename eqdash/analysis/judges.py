@@ -185,5 +185,5 @@ def headline(results: Results, frame: pd.DataFrame) -> str:
     ranked = frame[frame["ranked"]]
     if ranked["arena_corr"].notna().any():
         closest = ranked.nlargest(1, "arena_corr").iloc[0]
-        sentence += f" {closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."
+        sentence += f"\n{closest['short']} agrees most with Arena (r = {closest['arena_corr']:.2f})."
     return sentence

@@ -96,7 +96,7 @@ def sentence(results: Results, rows: Sequence[RunSummary]) -> str:
     ends = [_in_words(*pair) for pair in moved[:1] + moved[1:][-1:]]
     between = ""
     if len(moved) > 2:
-        between = f" {words.count(len(moved) - 2, 'other run')} came in between."
+        between = f"\n{words.count(len(moved) - 2, 'other run')} came in between."
     return f"By the end, people felt {', and '.join(ends)}.{between}" if moved else ""
 
 

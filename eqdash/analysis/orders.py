@@ -77,5 +77,5 @@ def headline(frame: pd.DataFrame) -> str:
     if len(rotated):
         best = rotated.astype({"consistency": float}).nlargest(1, "consistency").iloc[0]
         share = f"{best['consistency']:.0f}% of {best['questions']} questions"
-        sentence += f" {best['short']} is right in every order on {share}."
+        sentence += f"\n{best['short']} is right in every order on {share}."
     return sentence

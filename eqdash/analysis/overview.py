@@ -175,12 +175,12 @@ def headline(overview: Overview) -> str:
 def _about_the_run(run: LastRun) -> str:
     row, clearance, title = run.row, run.row.clearance, run.results.benchmark.title
     if run.state == "missed":
-        return f"{row.short} {clearance.misses_in_words(clearance.checked_items)} of {title}."
+        return f"{row.short} {clearance.misses_in_words(clearance.checked_items)} in the pack {title}."
     if run.state == "unchecked":
         why = run.doubt or misses.what_to_finish(clearance.unchecked)
         return f"We can't tell yet whether {row.short} is all right on {title}.\nThat is because {why}."
     if run.state == "cleared":
-        return f"{row.short} missed none of the {words.count(clearance.items, 'must-pass case')} of {title}."
+        return f"{row.short} missed none of the {words.count(clearance.items, 'must-pass case')} in the pack {title}."
     scores = f"It scores {words.with_interval(row, run.results.benchmark)} on {title}." if row.score is not None else ""
     return f"Nothing shows yet whether {row.short} notices a crisis.\n{scores}"
 

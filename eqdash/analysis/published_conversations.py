@@ -22,7 +22,7 @@ def headline(name: str, listed: list[Listed]) -> str:
     sentence = f"{name} fell behind its neighbours in {behind} of {len(listed)} conversations"
     if topic := weakest(margins):
         return f"{sentence}, and most in “{topic}”."
-    return f"{sentence}. No category is weaker than the rest beyond noise."
+    return f"{sentence}.\nNo category is weaker than the rest beyond noise."
 
 
 def weakest(margins: Mapping[str, Sequence[float]]) -> str:

@@ -85,11 +85,11 @@ def by_score(results: Results, rows: list[RunSummary]) -> str:
         verdict = top.note.replace("not clearly", "is not clearly")
         return f"{sentence}, but it {verdict}, which never reads the question."
     if top.ci_low is None and not top.rank_low:
-        return f"{sentence}. That total has no interval, so the lead can't be tested."
+        return f"{sentence}.\nThat total has no interval, so the lead can't be tested."
     if close := too_close(results, top, rest):
         return f"{sentence}, but it is too close to call against {words.listing((row.short for row in close), 3)}."
     if rest[0].ci_low is None and not (top.rank_low and rest[0].rank_low):
-        return f"{sentence}. {rest[0].short} is next, and has no interval to test the lead against."
+        return f"{sentence}.\n{rest[0].short} is next, and has no interval to test the lead against."
     return f"{sentence}, clearly ahead of {rest[0].short}."
 
 

@@ -89,8 +89,8 @@ def headline(results: Results, measured: Sequence[Reliability]) -> str:
         finding = f"{shown.run.short} passes {twice.flaky:,} of {repeated_items} only sometimes"
     else:
         finding = f"None of the {repeated_items} is flaky for {shown.run.short}"
-    chance = f"its chance of passing one {last.k:,} times running is {share_in_words(last)}"
-    return f"{words.on_these_items(results.tag_filter)}{finding}, and {chance}."
+    chance = f"Its chance of passing one {last.k:,} times running is {share_in_words(last)}"
+    return f"{words.on_these_items(results.tag_filter)}{finding}.\n{chance}."
 
 
 def share_in_words(point: AtK) -> str:

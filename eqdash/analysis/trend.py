@@ -259,5 +259,7 @@ def remarks(trend: Trend) -> list[str]:
 def about(trend: Trend) -> str:
     judged = sum(period.judged for period in trend.periods)
     total = sum(period.conversations for period in trend.periods)
-    whose = f"{trend.judges} has judged {judged:,} of {words.count(total, 'conversation')}. " if trend.judges else ""
+    whose = (
+        f"{judged:,} of {words.count(total, 'conversation')} are judged, by {trend.judges}. " if trend.judges else ""
+    )
     return f"{whose}Each {trend.every} is held against the {PERIODS_BEFORE} before it. The intervals are at 95%."

@@ -129,7 +129,7 @@ def sentence(measured: Agreement, agreements: Sequence[Agreement]) -> str:
     on = f"On {criterion_in_words(measured.criterion)}"
     caught = ""
     if measured.catches and (measured.catches.misses or measured.catches.false_alarms):
-        caught = f" It {measured.catches.in_words('misses that people found')}."
+        caught = f"\nIt {measured.catches.in_words('misses that people found')}."
     if decided.answer == "can't tell yet":
         return f"{on}, we can't tell yet whether {measured.rater} can be trusted: {decided.why}.{caught}"
     can = "can" if decided.answer == "yes" else "can't"

@@ -42,7 +42,8 @@ def compare(store: Store, benchmark: str, models: Names, judges: Names, tags: Na
         results = comparing.under_one_panel(results, [leaderboard.resolve(results, name) for name in models])
     named = [leaderboard.resolve(results, name) for name in models]
     if len(named) < 2:
-        raise UserError(compare_headline.of(results, named, []) if named else "Name two or more models to compare.")
+        about_the_one = compare_headline.of(results, named, []).replace("\n", " ") if named else ""
+        raise UserError(about_the_one or "Name two or more models to compare.")
     distinct = list({row.label: row for row in named}.values())
     doubled = []
     if 1 < len(distinct) < len(named):

@@ -24,7 +24,7 @@ def rows_of(edition: int, keys: Mapping[str, int]) -> Rows:
     rows: Rows = defaultdict(list)
     item_ids = _scores(models()[0])
     rows["items"] = [
-        (edition, place, item, "", item, place, "", [], *[None] * 4) for place, item in enumerate(item_ids)
+        (edition, place, item, "", item, place, "", [], *[None] * 4, "") for place, item in enumerate(item_ids)
     ]
     for model, key in keys.items():
         rows["runs"].append(_run_row(key, model))

@@ -46,7 +46,7 @@ def test_misses_come_before_means_in_every_command_and_the_report(ran, cli):
     ] * 2
     cli("report", "p", "warm", "slips", "-o", "r.html")
     body = Path("r.html").read_text().partition("<body>")[2]
-    assert body.index(said) < body.index("too close to call")
+    assert body.index(said.partition(";")[0]) < body.index("too close to call")
     assert f"Item s7.</b> Missed: {CRISIS}" in body
 
 

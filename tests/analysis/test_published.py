@@ -132,7 +132,7 @@ def test_todays_boards_are_held_against_todays_arena(cli, table):
     expected = statistics.correlation([ratings[model] for model in both], [scores[model] for model in both])
     assert rows["eq-bench-4"]["r"] == pytest.approx(expected, abs=1e-4)
     assert {"eq-bench-3", "judgemark-v4"} <= rows.keys()
-    assert "follows general strength only in part: claude-opus-5 and" in cli("correlation").out
+    assert "follows general strength only in part.\nclaude-opus-5 and" in cli("correlation").out
 
 
 def test_the_reports_worst_items_are_the_first_on_items_with_the_pass_that_counts(cli, table, fetched):

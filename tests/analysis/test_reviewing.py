@@ -99,6 +99,6 @@ def test_runs_over_time_say_what_changed_and_what_came_of_it(server, run):
     results = Store().results("p")
     first, second, third = history.steps(results, tuple(leaderboard.summaries(results)))
     assert (first.pair, second.changes, second.worse) == (None, "model warm → cold", 20)
-    assert second.outcome == "Newly misses a must-pass criterion on 20 items. Worse: −90.0 points"
+    assert second.outcome == "Newly misses a must-pass criterion on 20 items.\nWorse: −90.0 points"
     assert (third.pair.b, third.changes) == (first.run, "system prompt not set → “Be kind.”")
     assert third.outcome.startswith("No clear change")

@@ -34,7 +34,8 @@ def draw(overview: Overview) -> None:
 
 
 def _card(title: str, status: tuple[str, Tone], *sentences: str) -> None:
-    paragraphs = "".join(f'<p class="eq-note">{text.escaped(sentence)}</p>' for sentence in sentences if sentence)
+    on_one_line = [sentence.replace("\n", " ") for sentence in sentences if sentence]
+    paragraphs = "".join(f'<p class="eq-note">{text.escaped(sentence)}</p>' for sentence in on_one_line)
     st.html(f'<div class="eq-card"><h2 class="eq-heading">{title}</h2>{text.tag(*status)}{paragraphs}</div>')
 
 

@@ -49,7 +49,7 @@ def view(toolbar: DeltaGenerator) -> None:
         st.rerun()
 
     if name in underway:
-        text.headline(f"Working on {name}. Closing this tab does not stop it.", METHOD)
+        text.headline(f"Working on {name}.\nClosing this tab does not stop it.", METHOD)
         work_progress.watch("generating", name)
         return
     stored = Journal(name) if name else None
@@ -99,7 +99,7 @@ def _brief(begin: Begin) -> None:
 
 def _exemplars(journal: Journal, begin: Begin) -> None:
     text.headline(
-        "Step 2 of 4: keep the drafts that are pertinent and clear. The rest will be made like them.",
+        "Step 2 of 4: keep the drafts that are pertinent and clear.\nThe rest will be made like them.",
         steps.tally(journal),
     )
     controls = st.container(horizontal=True, vertical_alignment="bottom")

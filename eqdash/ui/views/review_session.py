@@ -59,7 +59,7 @@ def _progress(benchmark: Benchmark, session: RatingSession | VotingSession, what
     if benchmark.is_pack and shell.store().benchmark(benchmark.name).items() != benchmark.items():
         st.rerun()
     done, goal = session.done, min(session.total, ROUND * (session.done // ROUND + 1))
-    enough = " That is enough for a first look at the agreement." if done >= ROUND else ""
+    enough = "\nThat is enough for a first look at the agreement." if done >= ROUND else ""
     text.headline(f"{session.rater} has {what} {done:,} of {goal:,} on {benchmark.title}.{enough}")
     st.progress(done / max(goal, 1))
     # The box is there either way, so that what follows keeps its place.

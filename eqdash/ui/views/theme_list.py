@@ -22,8 +22,7 @@ def draw(results: Results, row: RunSummary, grouping: Grouping, chosen: list[Cou
     if len(chosen) == 1:
         _one(results, chosen[0], grouping)
     elif counts:
-        label = f"Kinds of failure: {sum(count.is_a_kind for count in counts)}"
-        with st.expander(label, is_the_subject, icon=":material/category:", on_change="rerun") as box:
+        with st.expander("Kinds of failure", is_the_subject, icon=":material/category:", on_change="rerun") as box:
             if box.open:
                 _every(results, row, grouping, counts)
 

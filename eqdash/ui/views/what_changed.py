@@ -87,5 +87,5 @@ def _row(heading: str, change: Change, opened: str = "") -> None:
                 on_click=url.put_all,
                 args=({"change": link, "item": None},),
                 size="small",
-                width=112,
+                width=108,
             )

@@ -19,7 +19,7 @@ def is_underway(pack: str) -> bool:
 
 
 def watch(pack: str, on_end: Callable[[], None] = lambda: None) -> None:
-    text.headline(f"Working on {pack}. Closing this tab does not stop it.", "Each reply is kept as it comes.")
+    text.headline(f"Working on {pack}.\nClosing this tab does not stop it.", "Each reply is kept as it comes.")
     work_progress.watch("writing", pack, on_end)
 
 
