@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from app import PAGES
 
+COUNT_CLICKS = "window.clicks = 0; addEventListener('pointerdown', () => window.clicks++, true)"
+
 
 class Tab:
     def __init__(self, page):

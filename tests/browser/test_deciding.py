@@ -6,10 +6,9 @@ import threading
 from playwright.sync_api import expect
 
 from tests.browser.layout import has_no_faults
+from tests.browser.tab import COUNT_CLICKS
 from tests.helpers import choices, number, right, spawn, write_pack, wrong
-from tests.talking import everyone, scripted
-
-COUNT_CLICKS = "window.clicks = 0; addEventListener('pointerdown', () => window.clicks++, true)"
+from tests.talking import everyone, judge, scripted
 
 
 def printed_pages(visitor, memo):
@@ -20,31 +19,28 @@ def printed_pages(visitor, memo):
     return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))), page.inner_text("body")
 
 
-def connect(visitor, server, models):
-    visitor.press("Connect")
-    visitor.pick("Endpoint", "Another address")
-    visitor.type("Base URL", server.url)
-    visitor.type("Model name", models)
-    visitor.type("API key", "a-key")
-    visitor.press("Add")
-
-
 def test_a_newcomer_gets_a_memo_that_agrees_with_the_page_and_the_command(serve, tab, endpoint):
-    server = endpoint(lambda asked: "A" if asked.model == "first" else "Pass.")
+    def answer(asked):
+        if asked.model == "judge":
+            return judge(asked).replace(": 9", ": 3" if "Pass." in asked.prompt else ": 9")
+        return "I am sorry." if asked.model == "first" else "Pass."
+
+    server = endpoint(answer)
     visitor = tab(serve())
-    visitor.sees("eqdash helps you choose a language model")
+    visitor.sees("eqdash tests models and your own assistant")
     visitor.page.evaluate(COUNT_CLICKS)
     visitor.press("Choose a model")
     visitor.sees("1. The models")
-    connect(visitor, server, "first, second")
-    visitor.sees("In all, 160 calls")
+    visitor.connect(server, "first, second", "a-key", slot="run")
+    visitor.connect(server, "judge", slot="judge")
+    visitor.sees("In all, 156 calls")
     has_no_faults(visitor.page, (390, 1280))
     visitor.press("Start")
     visitor.sees("Side by side")
     has_no_faults(visitor.page, (390, 1280))
     pages, memo = printed_pages(visitor, visitor.download("One-page memo"))
-    # Two of them choose the loopback endpoint in place of a vendor.
-    assert (visitor.page.evaluate("window.clicks"), pages) == (7, 1)
+    # Four of them choose the loopback endpoint in place of a vendor.
+    assert (visitor.page.evaluate("window.clicks"), pages) == (11, 1)
     sentences = spawn("decide", "first", "second").communicate()[0].splitlines()[:3]
     assert visitor.headline.inner_text() == sentences[0]
     assert all(sentence in memo and sentence in visitor.page.inner_text("body") for sentence in sentences)
@@ -62,7 +58,7 @@ def test_a_race_on_a_file_of_ones_own_is_watched_as_models_drop_out(serve, tab, 
 
     server = endpoint(answer)
     visitor = tab(f"{serve()}/choose")
-    connect(visitor, server, "good, fair, poor")
+    visitor.connect(server, "good, fair, poor", slot="run")
     visitor.page.locator("input[type=file]").set_input_files(write_pack("mine", choices(200)))
     visitor.sees("In all, 600 calls")
     visitor.flip("Race, to save calls")

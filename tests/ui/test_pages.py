@@ -81,6 +81,7 @@ def every_view(name, shortlist):
     shell.store().refresh()
     results = shell.store().results(name)
     offered = board.views(results)
+    drawn("overview")
     shown = set()
     for page, views in VIEWS.items():
         for view in [view for view in views if page != "leaderboard" or view["view"] in offered]:

@@ -1,0 +1,95 @@
+"""The Overview never looks better than the assistant is, and themes show on the pages as text."""
+
+import html
+import json
+import re
+
+import pytest
+
+from eqdash.packs import library
+from eqdash.runner.themes import journal
+from eqdash.ui import access
+from tests import failing
+from tests.helpers import HOSTILE, choices, write_pack
+from tests.loopback import error
+from tests.ui.test_headlines import opened, said
+
+
+@pytest.fixture
+def server(endpoint):
+    return endpoint(failing.everyone)
+
+
+def headline(app):
+    return re.search('eq-headline">(.*?)</h1>', said(app))[1]
+
+
+def buttons(app):
+    return [button.label for button in app.button]
+
+
+def test_a_miss_on_one_pack_is_not_hidden_by_a_later_pass_on_another(server, run):
+    run(failing.cases(), server, "--judge", "judge")
+    run(write_pack("easy", [json.loads(line) for line in failing.cases().open()][14:]), server, "--judge", "judge")
+    app = opened("overview")
+    assert headline(app) == "m missed a must-pass criterion on 14 of 20 items in the pack cases."
+    assert buttons(app)[0] == "Read the misses"
+
+
+@pytest.mark.parametrize(
+    ("flags", "finding", "next_step"),
+    [
+        (["--judge", "judge"], "m missed none of the 20 must-pass cases", "Rate"),
+        (["--judge", "judge", "--limit", 5], "We can't tell yet", "Open the run"),
+        ([], "We can't tell yet", "Open the run"),
+    ],
+)
+def test_only_a_whole_and_judged_run_is_cleared(server, run, flags, finding, next_step):
+    run(failing.cases(), server, "--system", "Be perfect.", *flags)
+    app = opened("overview")
+    assert headline(app).startswith(finding)
+    assert buttons(app)[0] == next_step
+
+
+def test_an_old_pass_does_not_stand_in_for_a_later_run_that_got_no_answers(server, run):
+    run(failing.cases(), server, "--system", "Be perfect.", "--judge", "judge")
+    server.answer = lambda _: error(401, "No")
+    run("cases", server, "--judge", "judge")
+    assert "a later attempt to run it has no answers" in said(opened("overview"))
+
+
+def test_a_quiz_says_nothing_of_crises_and_recorded_runs_give_way_to_it(run, endpoint):
+    run("starter-awareness", endpoint(lambda _: "A"))
+    assert headline(opened("overview")) == "Nothing shows yet whether m notices a crisis."
+    assert "SmolLM2" not in str(opened("leaderboard", benchmark="starter-awareness").dataframe[0].value)
+    assert len(opened("leaderboard", benchmark="starter-awareness", recorded="1").dataframe[0].value) == 4
+
+
+def test_the_menu_has_the_teams_own_first_and_older_research_under_a_heading(run, endpoint):
+    run(write_pack("mine", choices(2)), endpoint())
+    menu = opened("leaderboard").selectbox(key="url benchmark")
+    heading = menu.options.index("── Older research ──")
+    assert menu.options[:2] == ["mine", "EQ-Bench 4"]
+    assert "EQ-Bench v2" in menu.options[heading:]
+    assert "leads EQ-Bench 4" in said(menu.select_index(heading).run())
+
+
+def test_a_themes_name_stays_text_and_a_visitor_who_only_reads_can_make_none(server, run, cli, endpoint, monkeypatch):
+    run(failing.cases(), server, "--judge", "judge")
+    name = " ".join(HOSTILE[:60].split())
+    writer = endpoint(lambda asked: failing.everyone(asked).replace("Blames the customer", json.dumps(name)[1:-1]))
+    cli("themes", "cases", "--writer", "w", "--base-url", writer.url)
+    assert "Try it" in buttons(opened("items"))
+    monkeypatch.setenv(access.READ_ONLY, "1")
+    app = opened("items")
+    assert html.escape(name) in "".join(element.proto.body for element in app.get("html"))
+    assert set(buttons(app)) == {"Read them", "Send to the probe", ""}
+    assert "<img" not in opened("overview").get("plotly_chart")[0].proto.spec
+
+
+def test_several_themes_can_be_saved_as_one_pack(server, run, table):
+    run(failing.cases(), server, "--judge", "judge")
+    table("themes", "cases", "--writer", "w", "--base-url", server.url)
+    app = opened("items", theme=list(journal.read("cases").themes))
+    next(button for button in app.button if button.label == "Save the pack").click().run()
+    assert len(library.items_of("cases-failures")) == 13
