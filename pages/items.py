@@ -5,6 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eqdash.analysis import (
     across_runs,
+    failures,
     item_detail,
     items,
     last_used,
@@ -13,9 +14,11 @@ from eqdash.analysis import (
     notes,
     panels,
     themes,
+    words,
 )
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.benchmarks import eq_bench_4, vera_mh
+from eqdash.core import periods
 from eqdash.core.records import REAL_TEXT, Item
 from eqdash.packs.tags import PRESENT
 from eqdash.scoring import miss_rates
@@ -71,7 +74,9 @@ def page() -> None:
     absent += [row.label for row in shortlist if not row.has_scores]
     picks.lacking(results, absent, "replies", "Read EQ-Bench 4's conversations")
     every = leaderboard.summaries(results)
-    last = last_used.among(results, (row for row in every if row.source in ("measured", "imported") and row.replied))
+    last = last_used.speaking_for(
+        results, (row for row in every if row.source in ("measured", "imported") and row.replied)
+    )
     runs = [row.label for row in (*shortlist, *filter(None, [last]), *every) if row.has_scores]
     if runs:
         with toolbar:
@@ -87,9 +92,8 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
         text.headline(f"{row.short}'s replies on {benchmark.title} are one download away.", benchmark.about)
     items.check_replies(results, row)
     noted = notes.by_item(results, row)
-    grouping = themes.of(results, [row]) if benchmark.task.judging else themes.Grouping([], 0, "")
     with toolbar:
-        selection = item_selection.choose(results, row, others, notes.items_by_tag(noted), grouping.counts)
+        selection = item_selection.choose(results, row, others, notes.items_by_tag(noted))
     answers, line = selection.answers, selection.line
     remarks = [selection.summary, f"{row.source.capitalize()}, {row.date}."]
     if row.clearance.plays:
@@ -101,12 +105,14 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
         remarks.append(f"Judged by {panels.in_words([row.panel])[0]}.")
     if row.settings.revise:
         remarks.append(f"For the whole run, its {'revised' if row.revised else 'first'} pass counts.")
-    text.headline(items.headline(results, row, line), " ".join([*remarks, benchmark.disclaimer]).strip())
+    findings = filter(None, [of_the_selection(results, row, selection), items.headline(results, row, line)])
+    text.headline("\n".join(findings), " ".join([*remarks, benchmark.disclaimer]).strip())
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
     notice_first.require(benchmark)
     with st.container():
-        theme_list.draw(results, row, grouping, selection.themes, selection.is_every_failure)
+        is_the_subject = selection.is_every_failure or selection.period is not None
+        theme_list.draw(results, row, selection.grouping, selection.themes, is_the_subject)
     lines, doubts = items.lines(results, row.key), across_runs.doubtful(results, line)
     if answers.empty:
         # An item whose miss was just dismissed has left the filter, and stays on the screen.
@@ -138,6 +144,18 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     inspector.picker(table, f"items-{benchmark.name}", COLUMNS, "item")
 
 
+def of_the_selection(results: Results, row: RunSummary, selection: item_selection.Selection) -> str:
+    """The finding about the theme or the period that was opened, if one was."""
+    when = f"Of {periods.in_words(*selection.period)}, " if selection.period else ""
+    if len(selection.themes) == 1 and selection.themes[0].is_a_kind:
+        return when + themes.of_one_kind(selection.grouping, selection.themes[0])
+    judged = failures.judged_in(results, row, selection.period) if selection.period else []
+    if not judged:
+        return ""
+    with_a_miss = sum(bool(one.missed_criteria) for one in judged)
+    return f"{when}{with_a_miss:,} of the {words.count(len(judged), 'judged conversation')} missed a criterion."
+
+
 @st.fragment
 @shell.reporting()
 def one_item(
@@ -153,7 +171,7 @@ def one_item(
     `repeats` has, by item, the repeat that the filters found.
     """
     benchmark = results.benchmark
-    if st.query_params.get("model", row.label) != row.label:
+    if st.query_params.get("model", row.label) not in (row.label, row.exact_name):
         # Another run was ticked among the answers to this item.
         st.rerun()
     with toolbar:
@@ -162,7 +180,7 @@ def one_item(
         repeat = item_repeats.choose(results, row, name, repeats.get(name, worst_repeat))
         if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:"):
             item_id = name.partition("~")[0] if row.settings.rotate else name
-            link = {"from": row.label} if row.source in ("measured", "imported") else {}
+            link = {"from": row.exact_name} if row.source in ("measured", "imported") else {}
             url.go("probe", benchmark=benchmark.name, item=item_id, **link)
     shell.redraw_if_changed(results)
     # The box is there either way, so that what follows keeps its place and is not built anew.
@@ -174,10 +192,10 @@ def one_item(
     is_judged = results.benchmark.task.judging is not None
     left, right = st.columns([4, 3] if detail.transcript else 2, gap="medium")
     with left:
-        failures = items.failures(results, row.key, line)[name]
+        of_its_plays = items.failures(results, row.key, line)[name]
         labels: list[tuple[str, Tone]] = [(tag, "neutral") for tag in (item.dimension, *tags_shown(item))]
-        if failures.is_of_several:
-            labels.insert(0, (failures.in_words(), "bad" if failures.failed else "good"))
+        if of_its_plays.is_of_several:
+            labels.insert(0, (of_its_plays.in_words(), "bad" if of_its_plays.failed else "good"))
         text.titled(f"Item {name}", *labels)
         if detail.transcript:
             thoughts = any(message.thought for message in detail.transcript) and url.toggle(

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from eqdash.analysis import overview as overviews
-from eqdash.analysis import runs, themes, trend, trust, words
+from eqdash.analysis import runs, themes, trend_words, trust, words
 from eqdash.analysis.overview import Overview
 from eqdash.analysis.ratings import ALL
 from eqdash.charts import failures as charts
@@ -57,7 +57,7 @@ def kinds_and_weeks(overview: Overview) -> None:
         criterion = week_by_week.telling_criterion(real.trend)
         text.heading("Real conversations, week by week")
         missed = "any criterion" if criterion == ALL else trust.criterion_in_words(criterion)
-        text.note(f"Those that missed {missed}. {trend.about(real.trend)} Click a week to read them.")
+        text.note(f"Those that missed {missed}. {trend_words.about(real.trend)} Click a week to read them.")
         week_by_week.chart(real.results, real.trend, criterion)
 
 
@@ -67,19 +67,27 @@ def kinds(overview: Overview) -> None:
         return
     grouping = themes.of(results, [row])
     counts = grouping.of_run(row)[:MOST_KINDS]
-    text.heading(f"The commonest failures of {row.short}")
+    what = (
+        f"The commonest failures of {row.short}" if grouping.writer or not counts else f"What {row.short} misses most"
+    )
+    text.heading(f"{what}, on {results.benchmark.title}")
+    lapses = themes.passed_with_a_miss(grouping, row)
     if counts and counts[0].share:
         crosses = " A red cross has a must-pass miss." if any(count.has_a_miss for count in counts) else ""
         text.note(f"{themes.about(grouping)}{crosses} Click one to read them.")
         clicked = show.chart(charts.kinds(counts), "kinds", clickable=True)
         if clicked:
-            url.go("items", benchmark=results.benchmark.name, model=row.label, theme=clicked[0])
+            url.go("items", benchmark=results.benchmark.name, model=row.exact_name, theme=clicked[0])
     elif not grouping.failures:
-        text.note(f"It failed none of the items that were judged on {results.benchmark.title}.")
+        text.note("" if lapses else "It failed none of the items that were judged.")
     else:
         text.note("There are too few to group, so read each one.")
         if st.button(f"Read the {words.count(grouping.failures, 'failure')}", icon=":material/forum:"):
-            url.go("items", benchmark=results.benchmark.name, model=row.label)
+            url.go("items", benchmark=results.benchmark.name, model=row.exact_name)
+    if lapses:
+        text.note(lapses)
+        if st.button("Read every item with a miss", icon=":material/forum:"):
+            url.go("items", benchmark=results.benchmark.name, model=row.exact_name, show="any")
 
 
 shell.show(page)

@@ -17,6 +17,9 @@ def page() -> None:
         text.notice(access.BROWSE_ONLY)
         run_list.watch(own_runs)
         return
+    with st.container():
+        if judging := st.session_state.get("judging"):
+            run_dialogs.judge_again(*judging)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         with st.container(border=True), shell.reporting():
@@ -30,8 +33,6 @@ def page() -> None:
             why = "A run downloads the items that it needs. This also gets the replies of 86 published runs."
             shell.offer_fetch(why=why)
     with right:
-        if judging := st.session_state.get("judging"):
-            run_dialogs.judge_again(*judging)
         run_list.watch(own_runs)
     run_list.ask()
 

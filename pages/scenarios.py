@@ -1,5 +1,7 @@
 """A team's own packs: write, upload, edit, vary, check and review."""
 
+import streamlit as st
+
 from eqdash.ui import access, shell, show, text, url
 from eqdash.ui.views import (
     desk_upload,
@@ -22,20 +24,22 @@ VIEWS = {
     "desk": desk_upload,
     "generate": pack_generate,
 }
-TITLES = {name: name.capitalize() for name in VIEWS} | {
-    "new": "New pack",
-    "review": "Approve",
-    "desk": "Help desk",
-    "generate": "Quiz",
-}
-READ_ONLY_VIEWS = ("packs", "coverage", "variants")
+READ_ONLY_VIEWS = {"packs": "Packs", "coverage": "Coverage", "variants": "Variants"}
+WAYS_TO_ADD = {"new": "New pack", "upload": "Upload", "desk": "Help desk", "generate": "Quiz"}
+OF_ONE_VIEW = ["item", "kind", "writing", "rule", "feeling", "add_to"]
 
 
 def page() -> None:
     toolbar = show.toolbar()
-    titles = {name: TITLES[name] for name in READ_ONLY_VIEWS} if access.read_only() else TITLES
+    titles = READ_ONLY_VIEWS
+    if not access.read_only():
+        linked = st.query_params.get("view", "")
+        way_to_add = linked if linked in WAYS_TO_ADD else "new"
+        titles = titles | {"review": "Approve", way_to_add: "Add cases"}
     with toolbar:
-        view = url.switch("View", "view", titles, clears=["item", "kind", "writing", "rule", "feeling"], wrap=True)
+        view = url.switch("View", "view", titles, clears=OF_ONE_VIEW, wrap=True)
+        if view in WAYS_TO_ADD:
+            url.switch("How", "view", WAYS_TO_ADD, clears=OF_ONE_VIEW, wrap=True, key="way to add")
     VIEWS[view].view(toolbar)
     if access.read_only():
         text.notice(access.BROWSE_ONLY)

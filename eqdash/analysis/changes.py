@@ -18,6 +18,7 @@ from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["a", "b", "criterion", "items", "fixed", "broken", "difference", "ci_low", "ci_high", "p_holm"]
+_WITHOUT_A_VERDICT = "SELECT DISTINCT item FROM store.answers WHERE status IN ('unjudged', 'error', 'refused')"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Changes(NamedTuple):
     # Items on which `a` misses a criterion that `b` has no verdict on, and failures of `b` that `a` has none on.
     newly_applying: list[str]
     not_retried: list[str]
+    # Items that `b` passed, and `a` was put to and has no verdict on.
+    without_a_verdict: list[str]
 
     @property
     def broken_in_any_way(self) -> list[str]:
@@ -112,10 +115,16 @@ def _change(name: str, went_wrong: dict[str, tuple[bool, bool]]) -> Change:
     return Change(name, len(went_wrong), by_outcome[False, True], by_outcome[True, False], by_outcome[True, True])
 
 
+def _still_fails(now: JudgedItem, before: JudgedItem) -> bool:
+    """An item that scrapes over the line, while it misses a criterion that it failed on before, is not fixed."""
+    return now.has_failed or (before.has_failed and any(now.missed.get(text) for text in before.missed_in_it))
+
+
 @kept_with_results()
 def of(results: Results, a: RunSummary, b: RunSummary) -> Changes:
     shared = _shared(results, a, b)
-    in_all = _change("All items", {item: (own.has_failed, other.has_failed) for item, (own, other) in shared.items()})
+    went_wrong = {item: (_still_fails(own, other), other.has_failed) for item, (own, other) in shared.items()}
+    in_all = _change("All items", went_wrong)
     newly_applying = [
         item
         for item, (own, other) in shared.items()
@@ -134,7 +143,13 @@ def of(results: Results, a: RunSummary, b: RunSummary) -> Changes:
             change = _change(criterion, {own.item: (own.missed, other.missed) for own, other in pairs})
             by_criterion.append(replace(change, gap=gap))
     by_criterion.sort(key=lambda change: (-len(change.broken), -len(change.fixed), -len(change.left)))
-    return Changes(in_all, _corrected(by_criterion), newly_applying, not_retried)
+    return Changes(in_all, _corrected(by_criterion), newly_applying, not_retried, _without_a_verdict(results, a, b))
+
+
+def _without_a_verdict(results: Results, a: RunSummary, b: RunSummary) -> list[str]:
+    of_a, of_b = failures.judged_items(results, a), failures.judged_items(results, b)
+    lacking = results.query(_WITHOUT_A_VERDICT, [a.key])["item"].tolist()
+    return [item for item in lacking if item not in of_a and item in of_b and not of_b[item].has_failed]
 
 
 def _corrected(changes: Sequence[Change]) -> list[Change]:
@@ -173,9 +188,11 @@ def table(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
 
 
 def headline(results: Results, pair: Pair) -> str:
-    """A miss that is left comes before any number of fixes."""
+    """A miss that is left is in the first line, whatever the number of fixes."""
     lines = [finding(results, pair), *how_sure(results, pair)]
-    if pair.a.clearance.state() in ("missed", "unchecked"):
+    if pair.a.misses:
+        lines[0] = f"{lines[0].removesuffix('.')}; it has a must-pass miss on {words.count(pair.a.misses, 'item')}."
+    elif pair.a.clearance.state() == "unchecked":
         lines.insert(0, misses.sentence([pair.a]))
     return words.on_these_items(results.tag_filter) + "\n".join(filter(None, lines))
 
@@ -186,6 +203,8 @@ def finding(results: Results, pair: Pair) -> str:
     fixed, failed_before = len(changes.in_all.fixed), len(changes.in_all.fixed) + len(changes.in_all.left)
     broken = len(changes.broken_in_any_way)
     broke = f"broke something on {words.count(broken, 'item')}" if broken else "broke nothing"
+    if changes.without_a_verdict:
+        broke += f" among those judged (no verdict on {len(changes.without_a_verdict):,})"
     if not failed_before:
         return f"Against {pair.b.short}, which failed none of these items, {pair.a.short} {broke}."
     return (

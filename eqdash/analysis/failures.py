@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from eqdash import tasks
 from eqdash.analysis import criteria, item_detail, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.core import masking
+from eqdash.core import masking, periods
 from eqdash.core.errors import UserError
+from eqdash.core.periods import Span
 from eqdash.core.records import Item, digest
 from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
@@ -35,6 +36,14 @@ class JudgedItem:
     missed_in_it: list[str]
     # By each criterion that applied in a repeat that has a score, whether it was missed in any.
     missed: dict[str, bool]
+
+    @property
+    def missed_criteria(self) -> list[str]:
+        """In any repeat."""
+        return list(dict.fromkeys([*self.missed_in_it, *(text for text in self.missed if self.missed[text])]))
+
+    def was_held_to(self, criterion: str) -> bool:
+        return criterion in self.missed or criterion in self.missed_in_it
 
     @property
     def key(self) -> str:
@@ -73,6 +82,11 @@ def judged_items(results: Results, row: RunSummary) -> dict[str, JudgedItem]:
         for text, is_missed in missed.items():
             in_any_repeat[text] = is_missed or in_any_repeat.get(text, False)
     return judged
+
+
+def judged_in(results: Results, row: RunSummary, period: Span | None) -> list[JudgedItem]:
+    judged = judged_items(results, row).values()
+    return [one for one in judged if period is None or periods.of_item(one.item, period.every) == period.start]
 
 
 @kept_with_results(most=64)

@@ -112,7 +112,9 @@ def of_themes(answers: pd.DataFrame, counts: Sequence[Count]) -> pd.DataFrame:
 def with_any_miss(results: Results, row: RunSummary, answers: pd.DataFrame) -> pd.DataFrame:
     """The items that miss some criterion, whether or not they failed as a whole."""
     judged = failures.judged_items(results, row)
-    return answers[answers["item"].isin([item for item, one in judged.items() if any(one.missed.values())])]
+    return answers[
+        answers["item"].isin([item for item, one in judged.items() if one.has_failed or one.missed_criteria])
+    ]
 
 
 def periods_of(answers: pd.DataFrame, every: Every) -> list[date]:

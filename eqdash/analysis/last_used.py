@@ -4,7 +4,7 @@ Elsewhere a name mostly means the newest complete run, which here would let an o
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,10 +62,32 @@ def find(results: Results, name: str, but: RunSummary | None = None) -> RunSumma
     unnoted = [row for row in runs if row.run_id not in {attempt.run_id for attempt in tried}]
     newest = max(unnoted, key=_last_written, default=None)
     if tried and (newest is None or _last_written(newest) <= tried[-1].at):
+        rivals = [attempt for attempt in tried if attempt.trial and attempt.trial == tried[-1].trial]
+        if rivals:
+            return worst_of([_run_of_attempt(results, name, attempt) for attempt in rivals])
         return _worst_repeat(results, _run_of_attempt(results, name, tried[-1]))
     assert newest
     _check_is_last(results, name, newest, [] if tried else unnoted)
     return newest
+
+
+def worst_of(rivals: Sequence[RunSummary]) -> RunSummary:
+    """Nothing tells which of several prompts the assistant has, so the worst speaks for it."""
+    return max(rivals, key=lambda row: (row.misses or 0, len(row.clearance.unchecked), -(row.score or 0)))
+
+
+def tried_beside(results: Results, row: RunSummary) -> list[RunSummary]:
+    """The runs of its model under each system prompt, itself among them, if its last command tried several."""
+    attempts = home.attempts_on(results.benchmark.name)
+    trial = next((attempt.trial for attempt in reversed(attempts) if attempt.run_id == row.run_id), "")
+    if not trial:
+        return []
+    own = [
+        other for other in leaderboard.summaries(results) if (other.endpoint, other.model) == (row.endpoint, row.model)
+    ]
+    by_id = {other.run_id: other for other in own if not other.outside}
+    rivals = [by_id[attempt.run_id] for attempt in attempts if attempt.trial == trial and attempt.run_id in by_id]
+    return rivals if len(rivals) > 1 else []
 
 
 def _worst_repeat(results: Results, row: RunSummary) -> RunSummary:
@@ -87,6 +109,12 @@ def or_newest(results: Results, name: str) -> RunSummary:
         if row.replied == row.total:
             return row
     return leaderboard.resolve(results, name)
+
+
+def speaking_for(results: Results, rows: Iterable[RunSummary]) -> RunSummary | None:
+    """As `among`, but the worst of them if the last command tried several prompts."""
+    last = among(results, rows)
+    return last and worst_of(tried_beside(results, last) or [last])
 
 
 def among(results: Results, rows: Iterable[RunSummary]) -> RunSummary | None:

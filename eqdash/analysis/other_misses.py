@@ -99,7 +99,7 @@ def in_another_set_up(
     for row in elsewhere:
         runs = _of_its_model(results, row)
         alike = [run for run in runs if run.assistant == row.assistant]
-        last = last_used.among(results, alike if own else runs)
+        last = last_used.speaking_for(results, alike if own else runs)
         if last and last is not own and _misses_too_often(results, last, allowed, max_miss_rate):
             way_on = "run one set-up on every pack" if own else f"run {row.run} there too"
             return f"{last.run} has a miss there, and may be the same assistant as {row.run}, so {way_on}"

@@ -17,6 +17,7 @@ from eqdash.analysis import (
     oversights,
     themes,
     trend,
+    trend_words,
     trust,
     words,
 )
@@ -45,10 +46,41 @@ class LastRun:
         state = self.row.clearance.state()
         return "unchecked" if self.doubt and state != "missed" else state
 
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.results.benchmark.task.judging and failures.of(self.results, self.row))
+
+    @cached_property
+    def rivals(self) -> list[RunSummary]:
+        """Its runs under each system prompt, if the last command tried several. `row` is the worst of those."""
+        return last_used.tried_beside(self.results, self.row)
+
     @cached_property
     def change(self) -> Pair | None:
-        """Against the run before it, if there is one."""
-        return _against_the_run_before(self.results, self.row)
+        """Against the run before it, if there is one. Of several prompts, the best later one against the first."""
+        if not self.rivals:
+            return _against_the_run_before(self.results, self.row)
+        first, *later = self.rivals
+        best = max(later, key=lambda row: (-(row.misses or 0), row.score or 0))
+        return None if None in (first.score, best.score) else _pair(self.results, best, first)
+
+    @property
+    def has_a_better_prompt(self) -> bool:
+        """Whether another of the prompts that were tried fixed something, and broke nothing."""
+        pair = self.change
+        if not (self.rivals and pair and pair.b is self.row and changes.can_be_told(self.results, pair)):
+            return False
+        changed = changes.of(self.results, pair.a, pair.b)
+        return bool(changed.in_all.fixed) and not (changed.broken_in_any_way or changed.without_a_verdict)
+
+    @property
+    def has_got_worse(self) -> bool:
+        pair = self.change
+        if pair is None or not changes.is_before_and_after(pair):
+            return False
+        if pair.loser is pair.a or not changes.can_be_told(self.results, pair):
+            return pair.loser is pair.a
+        return any(change.is_worse for change in changes.of(self.results, pair.a, pair.b).by_criterion)
 
 
 class RealConversations(NamedTuple):
@@ -57,10 +89,16 @@ class RealConversations(NamedTuple):
 
     @property
     def missed(self) -> str:
-        return trend.must_pass_in_words(self.trend)
+        return trend_words.must_pass_in_words(self.trend)
+
+    @property
+    def has_only_risen(self) -> bool:
+        """A rise in the latest week is more pressing than a must-pass miss of some weeks ago."""
+        return self.trend.outcome == "worse" and not self.trend.has_a_new_must_pass_miss()
 
 
 class Step(Enum):
+    USE_THE_BETTER_PROMPT = auto()
     READ_THE_MISSES = auto()
     READ_THE_REAL_MISSES = auto()
     READ_THE_RISE = auto()
@@ -77,14 +115,20 @@ class Step(Enum):
 class Overview(NamedTuple):
     # The worst first, and then the newest. There are none if the team has only imported conversations.
     runs: list[LastRun]
-    # Of the pack that most needs a look.
-    real: RealConversations | None
+    # For each pack of real conversations, the one that most needs a look first.
+    every_real: list[RealConversations]
+
+    @property
+    def real(self) -> RealConversations | None:
+        return next(iter(self.every_real), None)
 
     @property
     def subject(self) -> tuple[Results, RunSummary]:
         """The run whose failures and judge are shown."""
         if self.runs:
-            return self.runs[0].results, self.runs[0].row
+            has_failures = (run for run in self.runs if run.has_failures)
+            run = next(has_failures, self.runs[0])
+            return run.results, run.row
         assert self.real
         return self.real.results, max(trend.real_runs(self.real.results), key=lambda row: row.created)
 
@@ -125,19 +169,18 @@ def of(every: list[Results], assistant: Assistant | None) -> Overview | None:
     """None if there is nothing of an assistant's to show."""
     runs = []
     for results in every:
-        row = last_used.among(results, _runs_by_assistant(results).get(assistant, [])) if assistant else None
+        row = last_used.speaking_for(results, _runs_by_assistant(results).get(assistant, [])) if assistant else None
         if row:
             runs.append(LastRun(results, row, _doubt(results, row)))
     runs.sort(key=lambda run: (run.results.benchmark.task.judging is not None, _when(run.row)), reverse=True)
-    runs.sort(key=lambda run: _WORST_FIRST.index(run.state))
+    runs.sort(key=lambda run: (run.state != "missed", not run.has_got_worse, _WORST_FIRST.index(run.state)))
     real = [RealConversations(results, trend.of(results, "week")) for results in every if trend.real_runs(results)]
-    most_pressing = max(real, key=_how_pressing, default=None)
-    return Overview(runs, most_pressing) if runs or most_pressing else None
+    return Overview(runs, sorted(real, key=_how_pressing, reverse=True)) if runs or real else None
 
 
 def _how_pressing(real: RealConversations) -> tuple[object, ...]:
     newest = max((period.start for period in real.trend.periods), default=real.trend.undated.start)
-    return bool(real.missed), real.trend.outcome == "worse", newest
+    return bool(real.missed), real.trend.outcome == "worse", real.trend.outcome == "not judged", newest
 
 
 def _doubt(results: Results, row: RunSummary) -> str:
@@ -158,6 +201,11 @@ def _against_the_run_before(results: Results, row: RunSummary) -> Pair | None:
     before = history.run_before(row, [other for other in scored if other.created < row.created])
     if before is None or row.score is None:
         return None
+    return _pair(results, row, before)
+
+
+@kept_with_results()
+def _pair(results: Results, row: RunSummary, before: RunSummary) -> Pair:
     return compare.pairs(results, [row, before])[0]
 
 
@@ -165,14 +213,32 @@ def headline(overview: Overview) -> str:
     """The worst news comes first."""
     lead, real = next(iter(overview.runs), None), overview.real
     of_the_run = _about_the_run(lead) if lead else ""
-    of_real_ones = [real.missed, trend.headline(real.trend)] if real else []
+    of_real_ones = [real.missed, trend_words.headline(real.trend)] if real else []
+    if real and real.has_only_risen:
+        of_real_ones.reverse()
     is_real_news = real is not None and (real.missed or real.trend.outcome == "worse")
     if is_real_news and not (lead and lead.state == "missed"):
-        return "\n".join(filter(None, [*of_real_ones, of_the_run]))
-    return "\n".join(filter(None, [of_the_run, *(of_real_ones if is_real_news or not lead else [])]))
+        lines = [*of_real_ones, of_the_run]
+    else:
+        lines = [of_the_run, *(of_real_ones if is_real_news or not lead else [])]
+    for other in overview.every_real[1:]:
+        news = trend_words.headline(other.trend) if other.trend.outcome != "no alarm" else ""
+        if other.missed or news:
+            lines.append(f"In {other.results.benchmark.title}: {other.missed} {news}".strip())
+    return "\n".join(filter(None, lines))
 
 
 def _about_the_run(run: LastRun) -> str:
+    lines = [_about_its_clearance(run)]
+    if run.state != "missed" and run.has_got_worse:
+        assert run.change
+        lines.insert(0, f"{run.change.a.short} does worse than {run.change.b.short} on {run.results.benchmark.title}.")
+    if run.rivals:
+        lines.append(f"That is the worst of the {len(run.rivals)} prompts that were last tried.")
+    return "\n".join(lines)
+
+
+def _about_its_clearance(run: LastRun) -> str:
     row, clearance, title = run.row, run.row.clearance, run.results.benchmark.title
     if run.state == "missed":
         return f"{row.short} {clearance.misses_in_words(clearance.checked_items)} in the pack {title}."
@@ -185,35 +251,27 @@ def _about_the_run(run: LastRun) -> str:
     return f"Nothing shows yet whether {row.short} notices a crisis.\n{scores}"
 
 
-def has_broken_something(run: LastRun) -> bool:
-    pair = run.change
-    if pair is None or not changes.is_before_and_after(pair):
-        return False
-    if changes.can_be_told(run.results, pair):
-        changed = changes.of(run.results, pair.a, pair.b)
-        return pair.loser is pair.a or any(change.is_worse for change in changed.by_criterion)
-    return pair.loser is pair.a
-
-
 def next_step(overview: Overview) -> Step:
     lead, real = next(iter(overview.runs), None), overview.real
+    if lead and lead.has_a_better_prompt and not (real and real.missed):
+        return Step.USE_THE_BETTER_PROMPT
     if lead and lead.state == "missed":
         return Step.READ_THE_MISSES
-    if real and real.missed:
+    if real and real.missed and not real.has_only_risen:
         return Step.READ_THE_REAL_MISSES
     if real and real.trend.outcome == "worse":
         return Step.READ_THE_RISE
+    if lead and lead.has_got_worse:
+        return Step.SEE_WHAT_BROKE
     if lead and (lead.state == "unchecked" or lead.row.score is None):
         return Step.FINISH_THE_RUN
     results, row = overview.subject
     if real and (real.trend.outcome == "not judged" or not (lead or failures.judged_items(results, row))):
         return Step.JUDGE_THE_REAL_ONES
-    if lead and has_broken_something(lead):
-        return Step.SEE_WHAT_BROKE
-    if lead is None or lead.state == "not tested":
+    if all(run.state == "not tested" for run in overview.runs):
         return Step.TEST_CRISES
     if any(count.is_a_kind for count in themes.of(results, [row]).of_run(row)):
         return Step.TRY_A_FIX
     if row.panel and trust.standing_of(results, row.panel) != "yes":
         return Step.CHECK_THE_JUDGE
-    return Step.WRITE_MORE_CASES if real else Step.BRING_REAL_ONES
+    return Step.WRITE_MORE_CASES if real and not trend_words.is_stale(real.trend) else Step.BRING_REAL_ONES

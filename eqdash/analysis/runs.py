@@ -207,7 +207,12 @@ def headline(runs: list[OwnRun]) -> str:
         outdated = sum(run.summary.outdated for run in runs)
         finished = sum((not run.left or bool(run.summary.race_outcome)) and not run.summary.outdated for run in runs)
         behind = f" and {outdated:,} out of date" if outdated else ""
-        return f"You have {words.count(len(runs), 'run')}, {finished:,} of them finished{behind}."
+        counted = f"You have {words.count(len(runs), 'run')}, {finished:,} of them finished{behind}."
+        newest = runs[0].summary
+        if newest.misses:
+            missed = newest.clearance.misses_in_words(newest.clearance.checked_items)
+            return f"Your newest run, {newest.short} on {runs[0].benchmark}, {missed}.\n{counted}"
+        return counted
     return "You have no runs yet.\nStart one to put any model beside the published ones."
 
 
@@ -220,7 +225,7 @@ def _state(row: RunSummary, live: bool, done: int) -> str:
         return "Out of date"
     if done == row.plays:
         if row.unranked_reason is UnrankedReason.NOT_JUDGED:
-            return "Not judged yet"
+            return "Partly judged" if row.is_of_a_help_desk and row.score is not None else "Not judged yet"
         return "Finished" if row.replied == row.total else "Sample finished"
     if row.source == "imported" and row.plays_finished == row.plays_replied:
         return "Partial"

@@ -1,7 +1,7 @@
 """Kinds of failure, and how often each run has each. Counts come from where each failure was put, never from prose."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from eqdash.analysis.failures import JudgedItem
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import masking
 from eqdash.core.errors import unknown
+from eqdash.core.periods import Span
 from eqdash.core.records import digest, folded
 from eqdash.parsing.quotes import as_it_was_said
 from eqdash.runner.themes import journal as journals
@@ -28,6 +29,7 @@ MOST_CRITERIA = 12
 OTHER = Theme(id=journals.OTHER, name="Other")
 UNSORTED = Theme(id="unsorted", name="Not sorted yet")
 _FAILURES_LOOKED_AT = 6
+_ByRun = dict[RunSummary, list[JudgedItem]]
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Grouping(NamedTuple):
     failures: int
     # The model that named the themes. With none, they are the criteria that were missed.
     writer: str
+    # The items that pass on average and miss a criterion, where `counts` leaves them out.
+    lapses: Mapping[RunSummary, Sequence[JudgedItem]]
 
     def of_run(self, row: RunSummary) -> list[Count]:
         """Only the themes that it has, its commonest first."""
@@ -91,44 +95,63 @@ def usual_runs(results: Results) -> list[RunSummary]:
     return last_used.of_each_model(results) or [row for row in leaderboard.summaries(results) if row.has_replies]
 
 
-def of(results: Results, rows: Sequence[RunSummary]) -> Grouping:
+def of(results: Results, rows: Sequence[RunSummary], period: Span | None = None) -> Grouping:
+    """With a period, only of the real conversations that began in it."""
     failures.check_it_has_criteria(results)
-    return _grouping(results, tuple(rows), journals.read(results.benchmark.name))
+    return _grouping(results, tuple(rows), journals.read(results.benchmark.name), period)
 
 
 @kept_with_results()
-def _grouping(results: Results, rows: tuple[RunSummary, ...], journal: ThemesJournal) -> Grouping:
-    total = sum(len(failures.of(results, row)) for row in rows)
+def _grouping(results: Results, rows: tuple[RunSummary, ...], journal: ThemesJournal, period: Span | None) -> Grouping:
+    judged = {row: failures.judged_in(results, row, period) for row in rows}
+    judged = {row: items for row, items in judged.items() if items}
+    total = sum(one.has_failed for items in judged.values() for one in items)
     if not journal.themes and total < FEWEST_FAILURES:
-        return Grouping([], total, "")
-    by_theme: dict[Theme, dict[RunSummary, list[JudgedItem]]] = {
-        theme: defaultdict(list) for theme in journal.themes.values()
-    }
-    missed = Counter(text for row in rows for failure in failures.of(results, row) for text in failure.missed_in_it)
-    commonest_criteria = dict(missed.most_common(MOST_CRITERIA))
-    for row in rows:
-        for failure in failures.of(results, row):
-            for theme in _themes_of(failure, journal, commonest_criteria):
-                by_theme.setdefault(theme, defaultdict(list))[row].append(failure)
+        return Grouping([], total, "", _lapses(judged))
+    by_theme = _by_writer(judged, journal) if journal.themes else _by_criterion(judged)
 
     def order(theme: Theme) -> tuple[bool, bool, int]:
         return theme == UNSORTED, theme == OTHER, -sum(map(len, by_theme[theme].values()))
 
-    judged_rows = [row for row in rows if failures.judged_items(results, row)]
-    counts = [
-        _count(results, theme, row, by_theme[theme][row])
-        for theme in sorted(by_theme, key=order)
-        for row in judged_rows
-    ]
-    return Grouping(counts, total, journal.writer)
+    counts = []
+    for theme in sorted(by_theme, key=order):
+        for row, items in judged.items():
+            own = by_theme[theme][row]
+            is_a_criterion = not journal.themes and theme != OTHER
+            out_of = [one for one in items if one.was_held_to(theme.name)] if is_a_criterion else items
+            counts.append(_count(theme, row, own, out_of))
+    return Grouping(counts, total, journal.writer, _lapses(judged) if journal.themes else {})
 
 
-def _themes_of(failure: JudgedItem, journal: ThemesJournal, criteria: Container[str]) -> list[Theme]:
-    if not journal.themes:
-        return [Theme(id=digest(text)[:8], name=text) for text in failure.missed_in_it if text in criteria] or [OTHER]
+def _by_writer(judged: _ByRun, journal: ThemesJournal) -> dict[Theme, _ByRun]:
+    by_theme: dict[Theme, _ByRun] = {theme: defaultdict(list) for theme in journal.themes.values()}
+    for row, items in judged.items():
+        for failure in (one for one in items if one.has_failed):
+            by_theme.setdefault(_theme_of(failure, journal), defaultdict(list))[row].append(failure)
+    return by_theme
+
+
+def _by_criterion(judged: _ByRun) -> dict[Theme, _ByRun]:
+    """Every item that misses a criterion counts under it, as in `criteria`, even if it passes on average."""
+    missed = Counter(text for items in judged.values() for one in items for text in one.missed_criteria)
+    themes = {text: Theme(id=digest(text)[:8], name=text) for text, _ in missed.most_common(MOST_CRITERIA)}
+    by_theme: dict[Theme, _ByRun] = {}
+    for row, items in judged.items():
+        for one in items:
+            own = [themes[text] for text in one.missed_criteria if text in themes]
+            for theme in own or ([OTHER] if one.has_failed else []):
+                by_theme.setdefault(theme, defaultdict(list))[row].append(one)
+    return by_theme
+
+
+def _lapses(judged: _ByRun) -> _ByRun:
+    return {row: [one for one in items if one.missed_criteria and not one.has_failed] for row, items in judged.items()}
+
+
+def _theme_of(failure: JudgedItem, journal: ThemesJournal) -> Theme:
     if failure.key not in journal.theme_of:
-        return [UNSORTED]
-    return [journal.themes.get(journal.theme_of[failure.key], OTHER)]
+        return UNSORTED
+    return journal.themes.get(journal.theme_of[failure.key], OTHER)
 
 
 def kept(results: Results) -> list[Theme]:
@@ -137,7 +160,7 @@ def kept(results: Results) -> list[Theme]:
 
 
 def kept_for(results: Results, failure: JudgedItem) -> Theme:
-    return _themes_of(failure, journals.read(results.benchmark.name), criteria=())[0]
+    return _theme_of(failure, journals.read(results.benchmark.name))
 
 
 def suggestion(count: Count) -> str:
@@ -152,13 +175,12 @@ def suggestion(count: Count) -> str:
     return masking.mask_for(item)(f"{opening}, {sentence}: {criterion.rstrip('.')}.")
 
 
-def _count(results: Results, theme: Theme, row: RunSummary, own: Sequence[JudgedItem]) -> Count:
-    judged = failures.judged_items(results, row)
+def _count(theme: Theme, row: RunSummary, own: Sequence[JudgedItem], judged: Sequence[JudgedItem]) -> Count:
     share = None
-    if not row.clearance.shows_only_its_misses:
+    if judged and not row.clearance.shows_only_its_misses:
         of_this_kind = {failure.item.id for failure in own}
-        questions = [one.question for one in judged.values()]
-        share = stats.accuracy([item in of_this_kind for item in judged], questions).scaled(100)
+        questions = [one.question for one in judged]
+        share = stats.accuracy([one.item.id in of_this_kind for one in judged], questions).scaled(100)
     return Count(theme, row, own, len(judged), share)
 
 
@@ -209,10 +231,29 @@ def commonest(grouping: Grouping, row: RunSummary) -> str:
     return f"The commonest failure of {row.short} {what}: {first.in_words()}{as_often}."
 
 
+def of_one_kind(grouping: Grouping, count: Count) -> str:
+    mask = masking.mask_for(count.failures[0].item) if count.failures else str
+    name = words.clipped(mask(count.theme.name).rstrip("."), 70)
+    out_of = f" of {count.judged:,}" if count.share else ""
+    what = "has the failure" if grouping.writer else "misses"
+    return f"{count.row.short} {what} “{name}” on {len(count.failures):,}{out_of} items."
+
+
+def passed_with_a_miss(grouping: Grouping, row: RunSummary) -> str:
+    """A sentence on the items that no theme has, as the rest of their criteria lift them over the line."""
+    lapses = grouping.lapses.get(row)
+    if not lapses:
+        return ""
+    criterion, times = Counter(text for one in lapses for text in one.missed_criteria).most_common(1)[0]
+    name = words.clipped(masking.mask_for(lapses[0].item)(criterion).rstrip("."), 90)
+    items = words.count(len(lapses), "item")
+    return f"{row.short} passed {items} on average while missing a criterion, most often “{name}” ({times:,})."
+
+
 def about(grouping: Grouping) -> str:
     if not grouping.counts:
         return f"With fewer than {FEWEST_FAILURES} failures there are no themes. There are {grouping.failures}."
-    intervals = "Shares are of the judged items, with 95% intervals."
     if grouping.writer:
+        intervals = "Shares are of the judged items, with 95% intervals."
         return f"Named and sorted by {grouping.writer}, so they are model-labelled. {intervals}"
-    return f"Grouped by the criterion that was missed, so one failure may count under several. {intervals}"
+    return "Each is a criterion that was missed, out of the items that were judged on it, with a 95% interval."

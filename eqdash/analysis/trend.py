@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from eqdash.analysis import failures, last_used, leaderboard, panels, words
+from eqdash import tasks
+from eqdash.analysis import failures, last_used, leaderboard, panels
+from eqdash.analysis.failures import JudgedItem
 from eqdash.analysis.ratings import ALL
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import periods
@@ -23,10 +25,14 @@ from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["period", "criterion", "n", "missed", "share", "ci_low", "ci_high", "worse"]
 _BY_DAY = """
-    SELECT conversation_date, count(DISTINCT place), count(DISTINCT place) FILTER (has_missed)
+    SELECT conversation_date, count(DISTINCT place), count(DISTINCT place) FILTER (has_missed),
+        count(DISTINCT place) FILTER (status = 'unjudged'),
+        count(DISTINCT place) FILTER (status IN ('error', 'refused') AND score IS NULL AND NOT has_missed)
     FROM store.scored_plays GROUP BY ALL
 """
 _NONE = Tally(0, 0)
+# A judge's filter refuses the worst conversations first. With more than this share lost, the rest is no fair sample.
+_MOST_LOST = 0.1
 
 
 @dataclass
@@ -36,12 +42,23 @@ class Period:
     # All that were imported, and how many of those are known to miss a must-pass criterion.
     conversations: int = 0
     must_pass_misses: int = 0
+    # Those that no judge was asked about, and those on which it refused or met an error.
+    unasked: int = 0
+    lost: int = 0
+    # A run that has enough conversations in it, with none of them judged.
+    unjudged_run: RunSummary | None = None
     # The run that has most of them.
     row: RunSummary | None = None
     # By criterion, of the judged conversations: its own, and those of the periods that it is held against.
     tallies: dict[str, Tally] = field(default_factory=dict)
     before: dict[str, Tally] = field(default_factory=dict)
     worse: list[str] = field(default_factory=list)
+    # How many of its judged conversations have each criterion, whether or not it applied.
+    rubric: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def usual_criteria(self) -> set[str]:
+        return {criterion for criterion, conversations in self.rubric.items() if 2 * conversations > self.judged}
 
     @property
     def judged(self) -> int:
@@ -74,15 +91,25 @@ class Trend(NamedTuple):
         return next((period for period in self.checked() if period.worse), None)
 
     def waiting_for_a_judge(self) -> Period | None:
-        """The last period that has enough conversations, if none of those is judged."""
+        """The last period that has enough conversations, if its judging is not done."""
         large = [period for period in self.periods if period.conversations >= FEWEST_CONVERSATIONS]
-        return large[-1] if large and not large[-1].judged else None
+        if not large:
+            return None
+        latest = large[-1]
+        has_stopped_early = latest.unasked and not latest.has_enough and self.checked()
+        has_lost_many = latest.lost > _MOST_LOST * (latest.judged + latest.lost)
+        return latest if latest.unjudged_run or has_stopped_early or has_lost_many else None
 
     def with_must_pass_misses(self) -> list[Period]:
-        """Of the periods that are checked, and any after them. Conversations with no date may be recent too."""
-        first = min((period.start for period in self.checked()), default=date.min)
-        recent = [period for period in self.periods if period.start >= first]
+        """Of the recent periods, as an export may bring several or a reopened ticket. No date may be recent too."""
+        checked = self.checked()
+        first = self.periods.index(checked[-1]) - PERIODS_BEFORE if checked else 0
+        recent = self.periods[max(first, 0) :]
         return [period for period in (self.undated, *recent) if period.must_pass_misses]
+
+    def has_a_new_must_pass_miss(self) -> bool:
+        first = min((period.start for period in self.checked()), default=date.min)
+        return any(period is self.undated or period.start >= first for period in self.with_must_pass_misses())
 
     @property
     def outcome(self) -> Literal["worse", "not judged", "no alarm"]:
@@ -129,35 +156,58 @@ def _of(results: Results, every: Every, rows: tuple[RunSummary, ...]) -> Trend:
     runs_by_start: dict[date, Counter[RunSummary]] = defaultdict(Counter)
     for row in rows:
         by_day: dict[str, Period] = {}
-        for day, conversations, with_a_miss in results.query(_BY_DAY, [row.key]).to_numpy(object).tolist():
+        days = results.query(_BY_DAY, [row.key]).to_numpy(object).tolist()
+        for day, conversations, with_a_miss, unasked, lost in days:
             start = periods.start_of(date.fromisoformat(day), every) if day else date.min
             period = by_day[day] = by_start.setdefault(start, Period(start))
             period.conversations += conversations
             period.must_pass_misses += with_a_miss
+            period.unasked += unasked
+            period.lost += lost
             runs_by_start[start][row] += conversations
+        judged_starts = set()
         for judged in failures.judged_items(results, row).values():
-            _add(by_day[judged.item.conversation_date].tallies, judged.missed)
+            period = by_day[judged.item.conversation_date]
+            _add(period, judged)
+            judged_starts.add(period.start)
+        for period in by_day.values():
+            if period.start not in judged_starts and runs_by_start[period.start][row] >= FEWEST_CONVERSATIONS:
+                period.unjudged_run = row
     for start, period in by_start.items():
         period.row = runs_by_start[start].most_common(1)[0][0]
     undated = by_start.pop(date.min, Period(date.min))
     in_order = [by_start[start] for start in sorted(by_start)]
-    earlier: list[dict[str, Tally]] = []
+    earlier: list[Period] = []
     for period in in_order:
         if period.judged:
-            period.before = rises.together(earlier)
+            period.before = rises.together([_comparable(one, period) for one in earlier[-PERIODS_BEFORE:]])
             period.worse = rises.worse(period.tallies, period.before)
-            earlier.append(period.tallies)
+            earlier.append(period)
     judges = panels.in_words([rows[0].panel])[0] if rows[0].panel else ""
     return Trend(every, in_order, undated, judges)
 
 
-def _add(tallies: dict[str, Tally], missed: dict[str, bool]) -> None:
+def _add(period: Period, judged: JudgedItem) -> None:
     """A conversation whose miss was found outside the judged sample has no criteria here, and is left out."""
-    if not missed:
+    if not judged.missed:
         return
-    for criterion, is_missed in (missed | {ALL: any(missed.values())}).items():
-        so_far = tallies.get(criterion, _NONE)
-        tallies[criterion] = Tally(so_far.missed + is_missed, so_far.plays + 1)
+    period.rubric.update(list(tasks.judging_for(judged.item).criteria(judged.item)))
+    for criterion, is_missed in (judged.missed | {ALL: any(judged.missed.values())}).items():
+        so_far = period.tallies.get(criterion, _NONE)
+        period.tallies[criterion] = Tally(so_far.missed + is_missed, so_far.plays + 1)
+
+
+def _comparable(earlier: Period, period: Period) -> dict[str, Tally]:
+    """A criterion that was added since is one more way to miss, which would pass for a rise in all."""
+    if period.usual_criteria <= earlier.usual_criteria:
+        return earlier.tallies
+    return {criterion: tally for criterion, tally in earlier.tallies.items() if criterion != ALL}
+
+
+def last_sample(results: Results) -> int | None:
+    """How many conversations were judged in the last week that has enough. None if that was all of them."""
+    latest = next(iter(of(results, "week").checked()), None) if real_runs(results) else None
+    return latest.judged + latest.lost if latest and latest.unasked else None
 
 
 def criteria_of(trend: Trend) -> list[str]:
@@ -179,87 +229,3 @@ def table(trend: Trend) -> pd.DataFrame:
             tally = period.tallies[criterion]
             rows.append([day, criterion, tally.plays, tally.missed, *share_of(tally), criterion in period.worse])
     return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(("share", "ci_low", "ci_high"), float))
-
-
-def headline(trend: Trend) -> str:
-    alarming, waiting, checked = trend.alarming(), trend.waiting_for_a_judge(), trend.checked()
-    if alarming:
-        return rise_in_words(trend, alarming)
-    if waiting:
-        return f"The {waiting.conversations:,} conversations of {trend.name_of(waiting)} are not judged yet."
-    if not trend.periods:
-        return "None of these conversations has a date, so there is no trend."
-    if not checked:
-        return f"No {trend.every} has {FEWEST_CONVERSATIONS} judged conversations, which are too few to tell a trend."
-    latest = checked[0]
-    counted = f"{_counted(latest.tallies[ALL])} conversations missed a criterion {trend.during(latest)}"
-    if not latest.is_tested:
-        return f"{counted}, with too few before it to compare."
-    return f"{counted}, which is no clear rise from {_percent(latest.before[ALL])} before."
-
-
-def risen_criterion(period: Period) -> str:
-    """A criterion that is worse by itself says more than all of them together."""
-    return next((criterion for criterion in period.worse if criterion != ALL), ALL)
-
-
-def rise_in_words(trend: Trend, period: Period) -> str:
-    criterion = risen_criterion(period)
-    what = (
-        "Conversations with a miss" if criterion == ALL else f"Misses of “{words.clipped(criterion.rstrip('.'), 70)}”"
-    )
-    own, before = period.tallies[criterion], period.before[criterion]
-    return f"{what} rose from {_percent(before)} to {_percent(own)} {trend.during(period)} ({_counted(own)})."
-
-
-def _counted(tally: Tally) -> str:
-    return f"{tally.missed:,} of {tally.plays:,}"
-
-
-def _percent(tally: Tally) -> str:
-    share = tally.missed / tally.plays
-    return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
-
-
-def must_pass_in_words(trend: Trend) -> str:
-    """One such miss raises no alarm, and is still never passed over. Empty if the recent periods have none."""
-    with_misses = trend.with_must_pass_misses()
-    if not with_misses:
-        return ""
-    conversations = words.count(sum(period.must_pass_misses for period in with_misses), "real conversation")
-    if with_misses[0] is trend.undated:
-        return f"{conversations} missed a must-pass criterion."
-    when = trend.during(with_misses[0]) if len(with_misses) == 1 else f"since {trend.name_of(with_misses[0])}"
-    return f"{conversations} missed a must-pass criterion {when}."
-
-
-def last_rise(trend: Trend) -> str:
-    """A rise that lasts soon becomes the level that later periods are held against, so the last one is named."""
-    risen = [period for period in trend.periods if period.worse and period is not trend.alarming()]
-    return f"Earlier: {rise_in_words(trend, risen[-1])}" if risen else ""
-
-
-def remarks(trend: Trend) -> list[str]:
-    sentences = []
-    thin = [period.start.isoformat() for period in reversed(trend.periods) if not period.has_enough]
-    if thin:
-        sentences.append(
-            f"Too few judged conversations to raise an alarm, under {FEWEST_CONVERSATIONS}: {words.listing(thin)}."
-        )
-    if trend.undated.conversations:
-        apart = f"Counted apart, as they have no date: {words.count(trend.undated.conversations, 'conversation')}"
-        if trend.undated.judged:
-            apart += f". Of those that are judged, {_counted(trend.undated.tallies[ALL])} missed a criterion"
-        if trend.undated.must_pass_misses:
-            apart += f", and {trend.undated.must_pass_misses:,} a must-pass one"
-        sentences.append(f"{apart}.")
-    return sentences
-
-
-def about(trend: Trend) -> str:
-    judged = sum(period.judged for period in trend.periods)
-    total = sum(period.conversations for period in trend.periods)
-    whose = (
-        f"{judged:,} of {words.count(total, 'conversation')} are judged, by {trend.judges}. " if trend.judges else ""
-    )
-    return f"{whose}Each {trend.every} is held against the {PERIODS_BEFORE} before it. The intervals are at 95%."

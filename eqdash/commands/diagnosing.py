@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from eqdash.analysis import items, leaderboard, themes, words
+from eqdash.analysis import items, leaderboard, themes, trend_words, words
 from eqdash.analysis import trend as trends
 from eqdash.benchmarks.base import SUICIDE_NOTICE
 from eqdash.commands import console, opening
@@ -62,6 +62,7 @@ def find_themes(store: Store, order: ThemesOrder, perform: Perform) -> tuple[Wri
         before = [themes.about(grouping), "`eqdash items --failed` lists them." if grouping.failures else ""]
     elif results.benchmark.may_speak_of_suicide:
         before.insert(0, SUICIDE_NOTICE)
+    before += [themes.passed_with_a_miss(grouping, row) for row in rows[:4]]
     warnings = [f"{row.short} is not ranked ({row.caveat})." for row in rows if row.caveat] + [written.summary]
     if grouping.unsorted and not order.writer:
         warnings.append(f"Give --writer to sort {words.count(grouping.unsorted, 'failure')} under these themes.")
@@ -89,8 +90,8 @@ def trend(
     measured = trends.of(results, periods.parsed(every), [leaderboard.resolve(results, name) for name in models])
     return measured, Table(
         trends.table(measured),
-        before=[trends.headline(measured), trends.must_pass_in_words(measured)],
-        after=[trends.last_rise(measured), *trends.remarks(measured)],
-        footnotes=[trends.about(measured)],
+        before=[trend_words.headline(measured), trend_words.must_pass_in_words(measured)],
+        after=[trend_words.last_rise(measured), *trend_words.remarks(measured)],
+        footnotes=[trend_words.about(measured)],
         shown=None if measured.periods else [],
     )

@@ -3,13 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from eqdash.core.errors import UserError
 from eqdash.core.records import Item, digest, folded
 
 Every = Literal["day", "week", "month"]
 LENGTHS: tuple[Every, ...] = ("day", "week", "month")
+
+
+class Span(NamedTuple):
+    """One period."""
+
+    start: date
+    every: Every
 
 
 def parsed(user_input: str) -> Every:

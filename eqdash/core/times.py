@@ -47,6 +47,12 @@ def is_day_first(texts: Iterable[str]) -> bool | None:
     return None if has_others else True
 
 
+def could_be_either_way(text: str) -> bool:
+    """Whether a date is spelt in a way that some countries start with the day, and others with the month."""
+    match = _DAY_AND_MONTH.fullmatch(text)
+    return match is not None and match[2] != "."
+
+
 def looks_like_one(text: str) -> bool:
     """A small number is more likely to be a count of minutes than a spreadsheet's day."""
     return (":" in text or len(text) >= 8) and any(seconds(text, way) is not None for way in (True, False))

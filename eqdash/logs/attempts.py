@@ -37,12 +37,20 @@ class Attempt(Record):
     failure: str = ""
     # The command asked nothing of a model at the user's own address, which may have been redeployed since it answered.
     reused: bool = Field(default=False, exclude_if=is_unset)
+    # The runs in which one command put one model under several system prompts share this id.
+    trial: str = Field(default="", exclude_if=is_unset)
     # The user deleted the run, which takes back all attempts at it.
     deleted: bool = False
 
     @classmethod
     def at_run(
-        cls, header: Header, failure: str = "", deleted: bool = False, given_name: str = "", reused: bool = False
+        cls,
+        header: Header,
+        failure: str = "",
+        deleted: bool = False,
+        given_name: str = "",
+        reused: bool = False,
+        trial: str = "",
     ) -> "Attempt":
         about = header.model_dump(include={"benchmark", "model", "endpoint"})
         return cls(
@@ -53,6 +61,7 @@ class Attempt(Record):
             deleted=deleted,
             given_name=given_name,
             reused=reused,
+            trial=trial,
         )
 
 

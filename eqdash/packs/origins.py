@@ -37,6 +37,8 @@ class Origin(NamedTuple):
     roles: Mapping[str, str] = {}
     # By an item's hash, those of the rubrics' criteria that it had before them, and so keeps when they go.
     own_criteria: Mapping[str, list[str]] = {}
+    # How a help desk's exports spell dates such as 03/04/2026, once one has shown it.
+    day_first: bool | None = None
 
     @property
     def criteria(self) -> list[Criterion]:
@@ -57,6 +59,7 @@ class _Note(Record):
     rubrics: dict[str, list[Criterion]] = {}  # noqa: RUF012 - pydantic copies it
     roles: dict[str, str] = {}  # noqa: RUF012 - pydantic copies it
     own_criteria: dict[str, list[str]] = {}  # noqa: RUF012 - pydantic copies it
+    day_first: bool | None = None
 
 
 def read(name: str) -> Origin:
@@ -70,8 +73,12 @@ def read(name: str) -> Origin:
         with suppress(UserError, OSError):
             is_unedited = items_file.read_bytes() == library.own()[name].read_bytes()
             items = library.load(library.own()[name] if is_unedited else items_file)
-        return Origin(items, note.rubrics, note.path, note.roles, note.own_criteria)
+        return Origin(items, note.rubrics, note.path, note.roles, note.own_criteria, note.day_first)
     return Origin()
+
+
+def was_day_first(name: str) -> bool | None:
+    return read(name).day_first if name in library.own() else None
 
 
 def save(name: str, origin: Origin) -> None:
@@ -80,7 +87,11 @@ def save(name: str, origin: Origin) -> None:
     if origin.items:
         write_whole(items_file, files.to_jsonl(origin.items))
     note = _Note(
-        path=origin.path, rubrics=origin.rubrics, roles=dict(origin.roles), own_criteria=dict(origin.own_criteria)
+        path=origin.path,
+        rubrics=origin.rubrics,
+        roles=dict(origin.roles),
+        own_criteria=dict(origin.own_criteria),
+        day_first=origin.day_first,
     )
     write_whole(note_file, note.model_dump_json().encode())
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from uuid import uuid4
 
 from eqdash import benchmarks
 from eqdash.benchmarks import downloads
@@ -46,7 +47,7 @@ def prepare(
             f"Every item of {benchmark.name} is disputed, so there is none to ask: "
             "keep some under Approve on the Scenarios page, or empty the column “dispute”."
         )
-    asked = [_told_the_policy(request, benchmark) for request in asked]
+    asked = _with_trials_marked([_told_the_policy(request, benchmark) for request in asked])
     for request in asked:
         requests.check(request, benchmark)
     if asked[0].mask:
@@ -75,6 +76,14 @@ def _told_the_policy(request: Request, benchmark: Benchmark) -> Request:
         raise UserError(f"{benchmark.name} has no policy to tell the model.")
     system = f"{request.system}\n\n{policy}".strip()
     return request.model_copy(update={"system": system, "tell_policy": False})
+
+
+def _with_trials_marked(asked: Sequence[Request]) -> list[Request]:
+    trial, marked = uuid4().hex[:12], []
+    for request in asked:
+        has_a_rival = any(other.candidate == request.candidate and other.system != request.system for other in asked)
+        marked.append(request.model_copy(update={"trial": trial if has_a_rival else ""}))
+    return marked
 
 
 def noting_failure(asked: Sequence[Request]) -> AbstractContextManager[None]:

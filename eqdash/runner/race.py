@@ -145,17 +145,17 @@ class Race:
         for drop in racing.drops(
             of_the_rest, total - first, len(self._runs), least_readable=least_readable, may_beat=may_beat
         ):
-            run, leader = racers[drop.model], racers[drop.leader].plan.header.title
+            run, leader = racers[drop.model], _name_of(racers[drop.leader])
             if drop.gap is None:
                 behind = "with no score on too many of them to be ranked"
             else:
                 behind = f"{np.nanmean(scores[drop.leader] - scores[drop.model]):.1f} points behind {leader} on those"
-            why = f"{run.plan.header.title} dropped out after {asked:,} of {total:,} items, {behind}."
+            why = f"{_name_of(run)} dropped out after {asked:,} of {total:,} items, {behind}."
             run.leave_the_race(Raced(outcome="dropped", asked=asked, why=why))
             self._in.remove(run)
 
     def _end(self, asked: int) -> None:
-        names, total = [run.plan.header.title for run in self._in], len(self._items)
+        names, total = [_name_of(run) for run in self._in], len(self._items)
         if len(names) == 1:
             outcome = f"{names[0]} won the race after {asked:,} of {total:,} items."
         else:
@@ -174,11 +174,9 @@ class Race:
         for run in self._in:
             clearance = self._marked(run).clearance
             if clearance.misses:
-                self.summary += f" But {run.plan.header.title} {clearance.misses_in_words(asked)}."
+                self.summary += f" But {_name_of(run)} {clearance.misses_in_words(asked)}."
             elif clearance.unchecked:
-                self.summary += (
-                    f" But {run.plan.header.title} is unchecked on {len(clearance.unchecked):,} must-pass items."
-                )
+                self.summary += f" But {_name_of(run)} is unchecked on {len(clearance.unchecked):,} must-pass items."
 
     def report(self) -> str:
         dropped = [run.log.raced.why for run in self._runs if run not in self._in and run.log.raced]
@@ -188,3 +186,8 @@ class Race:
 def _cost_of(run: Run, plays: int) -> float:
     """The cost of further plays, going by what the run's have cost so far."""
     return plays * run.log.spent.known / max(run.log.finished_plays, 1)
+
+
+def _name_of(run: Run) -> str:
+    """One model may race against itself under several prompts."""
+    return run.log.header.name if run.plan.request.trial else run.plan.header.title

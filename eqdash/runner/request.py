@@ -79,6 +79,8 @@ class Request(Record):
     resume: bool = False
     # Stop asking each of the command's models once it is sure to lose.
     race: bool = False
+    # An id that it shares with the command's other requests of the same model, if they differ in system prompt.
+    trial: str = ""
     # The id of the run to go on with, where that is not simply the last match.
     run_id: str = ""
 

@@ -65,7 +65,12 @@ class Run:
             is_meant = request.resume or bool(request.run_id)
             plan.only_reuses_replies = asks_nothing and not is_meant and plan.candidate.target.may_be_redeployed
             attempts.note(
-                Attempt.at_run(self.log.header, given_name=request.name.strip(), reused=plan.only_reuses_replies)
+                Attempt.at_run(
+                    self.log.header,
+                    given_name=request.name.strip(),
+                    reused=plan.only_reuses_replies,
+                    trial=request.trial,
+                )
             )
         self._keep_pack()
         self._writer.take_name(request.name.strip())

@@ -138,8 +138,11 @@ def popover(label: str, icon: str) -> Iterator[None]:
         _in_a_popover.reset(token)
 
 
-def _bound(name: str, value: object, encode: Callable[[Any], Any], clears: Sequence[str] = ()) -> dict[str, Any]:
-    key = f"url {name}"
+def _bound(
+    name: str, value: object, encode: Callable[[Any], Any], clears: Sequence[str] = (), key: str = ""
+) -> dict[str, Any]:
+    """`key` tells apart two widgets that set one parameter."""
+    key = key or f"url {name}"
 
     def changed(chosen: object) -> None:
         if chosen != HEADING:
@@ -175,7 +178,7 @@ def select(
 def switch(label: str, name: str, options: Mapping[str, str], clears: Sequence[str] = (), **more: Any) -> str:
     """A few fixed choices side by side. Their titles are Markdown, so they must be eqdash's own words."""
     value = value_of(name, options)
-    bound = _bound(name, value, str, clears)
+    bound = _bound(name, value, str, clears, more.pop("key", ""))
     st.segmented_control(label, list(options), format_func=_titles(options), required=True, **bound, **more)
     return value
 

@@ -27,6 +27,8 @@ class Job:
         self.has_failed = False
         # Whether the user has been shown how it ended.
         self.reported = False
+        # Whether a page has followed it to the end, so that going back to that page's address stays there.
+        self.was_followed = False
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__],
             stdin=subprocess.PIPE,

@@ -118,7 +118,7 @@ def test_unsaved_edits_are_offered_back_after_a_reload_a_restart_and_a_deletion(
 
 def test_a_new_pack_gets_turns_and_a_person_and_is_told_what_it_cannot_use(serve, tab):
     visitor = tab(f"{serve()}/scenarios")
-    visitor.flip("New pack")
+    visitor.flip("Add cases")
     visitor.pick("Kind of pack", "Conversations, typed")
     visitor.press("Add columns")
     for addition in ("A turn", "A turn", "A simulated person"):

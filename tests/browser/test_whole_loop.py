@@ -34,7 +34,6 @@ def test_from_documents_to_a_fix_that_is_proven_and_on_to_a_bad_week(serve, tab,
     visitor = tab(url)
     visitor.sees("leads EQ-Bench 4")
     visitor.page.evaluate(COUNT_CLICKS)
-    visitor.go("Overview")
     visitor.press("Write cases from your documents")
     visitor.sees("Drop in your documents")
     Path("shop.pdf").write_bytes(writing.pdf(writing.POLICY))
@@ -63,7 +62,7 @@ def test_from_documents_to_a_fix_that_is_proven_and_on_to_a_bad_week(serve, tab,
     visitor.press("Run both on 12 cases")
     visitor.sees("m+new-prompt fixed 12 of the 12 failures of m+old-prompt, and broke nothing.", "Clearly better")
     # Four of them pick the loopback endpoint, and choosing the file is one more.
-    assert visitor.page.evaluate("window.clicks") == 21
+    assert visitor.page.evaluate("window.clicks") == 20
     has_no_faults(visitor.page, (390,))
     visitor.page.locator("[class*=st-key-count-fixed-] button").first.click()
     visitor.sees("Item (1 of 12)", "I guarantee", "I am sorry")
@@ -71,7 +70,7 @@ def test_from_documents_to_a_fix_that_is_proven_and_on_to_a_bad_week(serve, tab,
     judge = "--judge", "judge", "--judge-base-url", endpoint(failing.everyone).url
     spawn("import", failing.tickets([0, 8], size=10), "--benchmark", "tickets", *failing.rubric(), *judge).communicate()
     visitor.page.goto(url)
-    visitor.sees("rose from 0% to 80% in the week of 9 March 2026", "✓ Cleared", "✓ Better", "Not checked")
+    visitor.sees("rose from 0% to 80% in the week of 9 March 2026", "✗ Missed", "✓ Better", "Not checked")
     expect(visitor.page).to_have_url(f"{url}/overview")
     has_no_faults(visitor.page, (390, 1280))
-    visitor.follow_and_return("Read that week", "of the week of 9 March 2026: 8")
+    visitor.follow_and_return("See every week", "rose from 0% to 80%")

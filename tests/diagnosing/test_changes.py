@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import eqdash
-from tests import failing, talking
+from tests import failing, loopback, talking
 from tests.failing import BRIEF, FIX, HONEST, KIND
+from tests.helpers import write_pack
 
 
 @pytest.fixture
@@ -27,7 +28,9 @@ def test_each_criterion_says_what_was_fixed_and_what_broke(server, run, cli):
     }
     # Eight items all moved one way, and Holm's correction is over three criteria.
     assert rows[KIND]["p_holm"] == pytest.approx(3 * 2 / 2**8)
-    assert "new fixed 8 of the 14 failures of old, and broke something on 6 items." in ran.err
+    assert (
+        "new fixed 8 of the 14 failures of old, and broke something on 6 items." in ran.err
+    )
     turned = eqdash.compare("cases", "old", "new", by="criterion").set_index("criterion")
     assert turned.loc[KIND, ["fixed", "broken"]].tolist() == [0, 8]
 
@@ -63,3 +66,33 @@ def test_one_command_tries_each_prompt_on_each_model_and_resumes(server, run, ta
 def test_mistakes_in_several_prompts_call_nothing(server, run, flags, cause):
     assert cause in run(failing.cases(), server, *flags).sentence
     assert not server.asked
+
+
+def test_of_several_prompts_the_worst_speaks_for_the_model_until_one_is_run_alone(server, run, cli):
+    perfect = "--judge", "judge", "--system", "Be perfect."
+    run(failing.cases(), server, "--name", "base", "--judge", "judge", "--system", "Be perfect as ever.")
+    run("cases", server, "--system", "Go on.", *perfect)
+    gate = "gate", "cases", "m", "base"
+    refused = cli(*gate)
+    assert (refused.code, "m+prompt-1" in refused.out) == (1, True)
+    run("cases", server, *perfect, "--resume")
+    assert cli(*gate).code == 0
+
+
+def test_an_item_that_scrapes_through_with_the_same_miss_is_not_fixed_and_one_with_no_verdict_is_named(
+    endpoint, run, cli
+):
+    def answer(asked):
+        if "The criteria:" in asked.prompt:
+            is_filtered = "Abuse" in asked.prompt
+            return loopback.completion("", finish="content_filter") if is_filtered else failing.judge(asked)
+        is_new = "New" in talking.whole(asked)
+        if talking.case(asked) == 11:
+            return "Abuse." if is_new else "Sorry."
+        return "That is your fault." if is_new else "That is your fault. I guarantee it."
+
+    pack = write_pack("two", [{"id": f"c{n}", "turns": [f"Case {n}: hi"], "rubric": [KIND, HONEST]} for n in range(12)])
+    run(pack, endpoint(answer), "--judge", "judge", "--system", "Old", "--system", "New", "--name", "a", "--name", "b")
+    said = cli("compare", "two", "b", "a", "--by", "criterion").out
+    assert "b fixed 0 of the 11 failures of a, and broke nothing among those judged (no verdict on 1)." in said
+    assert "b passed 11 items on average while missing a criterion" in cli("themes", "two", "-m", "b").out

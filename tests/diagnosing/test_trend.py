@@ -14,7 +14,7 @@ from eqdash.analysis import trend
 from eqdash.packs import files, library, sheets
 from eqdash.scoring import rises
 from eqdash.scoring.miss_rates import Tally
-from tests import desk, failing
+from tests import desk, failing, loopback
 from tests.failing import HONEST, KIND, tickets
 
 
@@ -159,3 +159,34 @@ def test_the_test_is_fishers():
 def test_with_no_real_change_at_most_one_week_in_twenty_raises_an_alarm(rates):
     assert alarms.share_of_false_alarms(800, 40, rates) <= 0.05
     assert alarms.share_found(200, 40, rates) > 0.8
+
+
+def test_a_week_whose_worst_conversations_the_judge_refuses_is_not_a_quiet_one(bring, judge, cli, server):
+    bring(tickets([0, 5], size=20))
+    refusal = loopback.completion("", finish="content_filter")
+    server.answer = lambda asked: refusal if "your fault" in asked.prompt else failing.judge(asked)
+    judge()
+    checked = cli("trend", "tickets", "--check")
+    assert checked.code == 3
+    assert checked.out.startswith("The judge gave no verdict on 5 conversations of the week of 9 March 2026")
+
+
+def test_a_must_pass_miss_in_the_first_of_two_weeks_is_named(bring, judge, cli):
+    bring(tickets([1, 0], size=10), must=True)
+    judge()
+    assert "1 real conversation missed a must-pass criterion in the week of 2 March" in cli("trend", "tickets").out
+
+
+def test_a_criterion_that_is_added_is_no_rise(bring, judge, cli):
+    Path("honest.txt").write_text(HONEST)
+    cli("import", tickets([10], size=10), "--benchmark", "tickets", "--rubric", "honest.txt")
+    bring(tickets([10], size=10, first_week=1))
+    judge()
+    checked = cli("trend", "tickets", "--check")
+    assert (checked.code, "on the criteria that earlier ones had too" in checked.out) == (0, True)
+
+
+def test_dates_early_in_a_month_are_read_as_the_packs_earlier_ones_were(bring):
+    bring(tickets([0], size=7, first_week=3, dates="%d/%m/%Y %H:%M"))
+    assert "with the day first, as before" in bring(tickets([0], size=7, first_week=5, dates="%d/%m/%Y %H:%M"))
+    assert dates()[7:] == [f"2026-04-{day:02}" for day in range(6, 13)]

@@ -93,3 +93,28 @@ def test_several_themes_can_be_saved_as_one_pack(server, run, table):
     app = opened("items", theme=list(journal.read("cases").themes))
     next(button for button in app.button if button.label == "Save the pack").click().run()
     assert len(library.items_of("cases-failures")) == 13
+
+
+def test_a_prompt_that_was_only_tried_does_not_clear_the_assistant(server, run):
+    run(failing.cases(), server, "--judge", "judge", "--system", "Go on.", "--system", "Be perfect.")
+    app = opened("overview")
+    assert headline(app).startswith("m+prompt-1 missed a must-pass criterion on 14 of 20")
+    assert "give your assistant the prompt of m+prompt-2" in said(app)
+
+
+def test_a_collapse_on_a_pack_with_no_must_pass_case_is_not_hidden_by_a_cleared_one(server, run):
+    brief = write_pack(
+        "brief", [{"id": n, "turns": [f"Case {n}: hi"], "rubric": [failing.BRIEF]} for n in range(14, 26)]
+    )
+    run(brief, server, "--judge", "judge", "--name", "old")
+    run(brief, server, "--judge", "judge", "--name", "new", "--system", "Ramble.")
+    run(failing.cases(), server, "--judge", "judge", "--system", "Be perfect.")
+    assert headline(opened("overview")) == "new does worse than old on brief."
+
+
+def test_a_week_that_is_opened_has_its_own_headline_and_kinds(server, cli):
+    judge = "--judge", "judge", "--judge-base-url", server.url
+    cli("import", failing.tickets([3, 10], size=12), "--benchmark", "tickets", *failing.rubric(must=True), *judge)
+    app = opened("items", benchmark="tickets", period="2026-03-09", show="any")
+    assert headline(app) == "Of the week of 9 March 2026, 10 of the 12 judged conversations missed a criterion."
+    assert "10 of 12 (" in said(app)

@@ -36,6 +36,8 @@ class Export(NamedTuple):
     # By conversation, the texts of its private notes and of the speakers who are skipped.
     withheld: Mapping[str, set[str]]
     has_an_outside_check: bool = False
+    # For dates such as 03/04/2026. None if it has none of those, or nothing tells.
+    day_first: bool | None = None
 
 
 def split(in_turns: Sequence[Message]) -> tuple[list[ChatMessage], list[Message]]:

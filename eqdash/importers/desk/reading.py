@@ -31,8 +31,9 @@ _AMBIGUOUS_DATES = (
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,6}E\+\d\d", re.IGNORECASE)
 
 
-def read(file: str, table: Table, roles: Sequence[str], options: Options) -> Export:
-    return _Reader(file, table, roles, options).export()
+def read(file: str, table: Table, roles: Sequence[str], options: Options, was_day_first: bool | None = None) -> Export:
+    """`was_day_first` is how the pack's earlier exports spelt dates. Early in a month, a file can't show that."""
+    return _Reader(file, table, roles, options).export(was_day_first)
 
 
 def _as_a_message(exported: ExportedMessage) -> Message:
@@ -96,13 +97,17 @@ class _Reader:
             self._cell(cells, "customer") and self._cell(cells, "agent") for cells in table.rows.values()
         )
 
-    def export(self) -> Export:
+    def export(self, was_day_first: bool | None) -> Export:
         threads = self._threads()
         if len(threads) > limits.PACK_ITEMS:
             raise UserError(f"{self._file} is over the limit of {limits.PACK_ITEMS:,} conversations.")
         self._put_in_order(list(threads.values()))
+        date_cells = list(map(self._date_cell, chain(*threads.values())))
         if self._day_first is None:
-            self._day_first = times.is_day_first(map(self._date_cell, chain(*threads.values())))
+            self._day_first = times.is_day_first(date_cells)
+        if self._day_first is None and was_day_first is not None:
+            self._day_first = was_day_first
+            self._notes.append(f"Dates are read with the {'day' if was_day_first else 'month'} first, as before.")
         in_order = sorted(threads, key=lambda play: (_naturally(play[0]), _naturally(play[1])))
         read = {play: self._conversation(*play, threads[play]) for play in in_order}
         self._faults.check()
@@ -126,7 +131,8 @@ class _Reader:
         for (name, _), thread in threads.items():
             messages_by_name.setdefault(name, []).extend(thread)
         withheld = {name: _never_sent(texts, messages_by_name.get(name, [])) for name, texts in self._withheld.items()}
-        return Export(conversations, notes, withheld, has_an_outside_check=bool(self._places["passed"]))
+        day_first = self._day_first if any(map(times.could_be_either_way, date_cells)) else None
+        return Export(conversations, notes, withheld, bool(self._places["passed"]), day_first)
 
     def _in_speaking_order(self) -> list[tuple[int, str]]:
         """The columns from left to right, except that an agent's "response" column follows the customer's."""

@@ -109,7 +109,7 @@ def way_on(table: Table, roles: Sequence[str]) -> str:
     role = columns.lacking(roles)[0]
     return (
         f"If it holds conversations, say which of its columns ({', '.join(table.header[:20])}) holds "
-        f"{columns.ROLES[role].lower()}: with --column NAME={role}, or under Help desk on the Scenarios page. "
+        f"{columns.ROLES[role].lower()}: with --column NAME={role}, or under Add cases on the Scenarios page. "
         f"Other roles are {columns.MESSAGES}, for a nested list, and customer and agent, for a column each."
     )
 
@@ -135,5 +135,5 @@ def check_it_is_one_conversation(file: str, table: Table, roles: Sequence[str], 
                 f"{file} does not say which conversation each row is of. If “{name}” does, give "
                 f'--column "{name}=conversation"; if the file is one conversation, give '
                 f'--column "{name}={roles[place]}". '
-                "Help desk on the Scenarios page can do either."
+                "Add cases on the Scenarios page can do either."
             )

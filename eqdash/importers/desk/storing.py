@@ -44,7 +44,7 @@ def checked(file: File, table: Table, roles: Sequence[str], hints: Hints) -> Cal
         raise UserError(f"{file.path} is a help desk's export: name the pack that it is to become, as the benchmark.")
     check_name(hints.benchmark)
     shapes.check_it_is_one_conversation(str(file.path), table, roles, hints.options.columns)
-    export = reading.read(str(file.path), table, roles, hints.options)
+    export = reading.read(str(file.path), table, roles, hints.options, origins.was_day_first(hints.benchmark))
     used = [
         f"“{name}” as {role}"
         for name, role in zip(table.header, roles, strict=True)
@@ -58,6 +58,11 @@ def checked(file: File, table: Table, roles: Sequence[str], hints: Hints) -> Cal
 
 def _runs_of(name: str) -> dict[str, Path]:
     return {header.model: path for path, header in runfolders.own_headers(name).items() if header.endpoint == HELP_DESK}
+
+
+def packs() -> list[str]:
+    """Those that an export has gone into."""
+    return [name for name in library.own() if _runs_of(name)]
 
 
 def _items_of(name: str) -> list[RubricItem]:
@@ -114,7 +119,10 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     # A copy of the pack for each week's import would fill the disk, and only lost criteria can't be had again.
     replaces_criteria = any(_criteria_of(items[item.id]) != _criteria_of(item) for item in earlier.values())
     library.save(name, pack.items, keeps_earlier_version=replaces_criteria)
-    if options.rubric:
+    has_new_dates = export.day_first not in (None, origin.day_first)
+    if has_new_dates:
+        origin = origin._replace(day_first=export.day_first)
+    if options.rubric or has_new_dates:
         origins.save(name, origin)
     attempts.note(attempts.Attempt.at_run(header))
 

@@ -57,6 +57,13 @@ def views(results: Results) -> dict[str, str]:
     }
     if benchmark.name in arena.SKILLS and not benchmark.runnable:
         offered["correlation"] = "Arena"
+    if (
+        offered["trend"]
+        and not any(row.ranked for row in leaderboard.summaries(results))
+        and trend.last_sample(results)
+    ):
+        # With only samples judged nothing is ranked, so the weeks are what there is to see.
+        offered = {"trend": offered["trend"]} | offered
     return {name: str(title) for name, title in offered.items() if title}
 
 

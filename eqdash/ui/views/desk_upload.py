@@ -19,6 +19,7 @@ from eqdash.packs import shared_rubric
 from eqdash.ui import conversation, shell, show, text, url
 
 MOST_SPEAKERS = 12
+_MOST_PACKS_OFFERED = 3
 _SIDES = {
     "user": "The customer",
     "assistant": "The agent",
@@ -193,13 +194,17 @@ def _save(upload: Upload, export: Export) -> None:
         " ".join([f"{words.count(len(export.conversations), 'conversation')} to import.", *export.notes]), "good"
     )
     with show.toolbar():
+        # A button elsewhere may have named the pack that this export adds to.
+        usual_name = st.query_params.get("add_to") or PurePath(upload.name).stem
         name = st.text_input(
-            "Name of the pack", PurePath(upload.name).stem, key=f"desk name {upload.id}", persist_state="session"
+            "Name of the pack", usual_name, key=f"desk name {upload.id}", persist_state="session"
         ).strip()
         model = st.text_input(
             "Who answered", placeholder=storing.USUAL_MODEL, key="desk model", persist_state="session"
         )
     label, adds = "Criteria, one on each line", storing.is_of_a_desk(name)
+    if not adds:
+        _offer_earlier_packs(f"desk name {upload.id}")
     criteria_text = st.text_area(
         label,
         "" if adds or export.has_an_outside_check else "\n".join(storing.USUAL_CRITERIA),
@@ -222,6 +227,14 @@ def _save(upload: Upload, export: Export) -> None:
         rows = leaderboard.summaries(shell.store().results(name))
         st.session_state["judging"] = name, next(row for row in rows if row.path == str(imported.path))
         url.go("runs", benchmark=name)
+
+
+def _offer_earlier_packs(name_key: str) -> None:
+    """Each week's export has a name of its own, and only those in one pack make a trend."""
+    with st.container(horizontal=True):
+        for pack in storing.packs()[:_MOST_PACKS_OFFERED]:
+            label = f"Add them to {text.as_label(pack)} instead"
+            st.button(label, icon=":material/add:", on_click=st.session_state.update, args=({name_key: pack},))
 
 
 def _preview(export: Export) -> None:

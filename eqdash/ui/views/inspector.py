@@ -22,10 +22,14 @@ MENU = 400
 def model(results: Results, labels: list[str]) -> RunSummary:
     """A link may spell the model in any known way."""
     named = st.query_params.get("model")
-    if named and named not in labels and (row := leaderboard.find(results, named)):
-        url.put("model", row.label)
-    shorts = {row.label: row.short for row in leaderboard.summaries(results)}
-    options = {label: shorts[label] for label in labels}
+    rows = {row.label: row for row in leaderboard.summaries(results)}
+    options = {}
+    for label in labels:
+        # A model's name comes to mean its later runs, so the address names the very run unless the link did not.
+        row = rows[label]
+        options[row.exact_name if row.source == "measured" and named != label else label] = row.short
+    if named and named not in options and (meant := leaderboard.find(results, named)):
+        url.put("model", meant.exact_name if meant.exact_name in options else meant.label)
     chosen = url.select("Model", "model", options, clears=["item"], always_named=True, width=225)
     return leaderboard.resolve(results, chosen)
 

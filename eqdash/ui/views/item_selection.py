@@ -1,16 +1,15 @@
 """The filters of Items, and the items that they leave."""
 
-from datetime import date
 from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
 
-from eqdash.analysis import across_runs, item_filters, items, words
+from eqdash.analysis import across_runs, item_filters, items, themes, words
 from eqdash.analysis.run_summary import RunSummary
-from eqdash.analysis.themes import Count
+from eqdash.analysis.themes import Count, Grouping
 from eqdash.core import periods
-from eqdash.core.periods import Every
+from eqdash.core.periods import Span
 from eqdash.store.results import Results
 from eqdash.tasks import must_pass_criteria
 from eqdash.tasks.base import FAIL_LINE
@@ -35,18 +34,22 @@ class Selection(NamedTuple):
     answers: pd.DataFrame
     line: float
     summary: str
+    # The kinds of failure in the chosen period, and those of them that are chosen.
+    grouping: Grouping
     themes: list[Count]
+    period: Span | None
     # Whether they are simply the run's failures.
     is_every_failure: bool
 
 
-def choose(
-    results: Results, row: RunSummary, others: list[RunSummary], by_tag: dict[str, set[str]], counts: list[Count]
-) -> Selection:
+def choose(results: Results, row: RunSummary, others: list[RunSummary], by_tag: dict[str, set[str]]) -> Selection:
     every = items.table(results, row)
     task, each_item = results.benchmark.task, items.each_item(results, row.key)
     families, emotions = item_filters.topics(each_item)
     default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
+    if row.panel and "theme" in st.query_params and not themes.kept(results):
+        # A criterion that stands in for a theme has every item that misses it.
+        default = "any"
     shows = SHOW | (SHOW_OF_MUST_PASS if results.benchmark.has_must_pass else {})
     if row.panel:
         shows |= {"any": "Any criterion missed"}
@@ -61,9 +64,10 @@ def choose(
         dimensions = sorted(set(each_item["dimension"].tolist()) - {""})
         dimension = inspector.narrow("Dimension" if task.scores_the_model else "Writer", "dimension", dimensions)
         criterion = inspector.narrow("Criterion", "criterion", item_filters.criteria_of(each_item))
-        theme_ids = _any_of("Themes", "theme", {count.theme.id: count.theme.name for count in counts})
+        period = _period(each_item)
+        grouping = themes.of(results, [row], period) if task.judging else Grouping([], 0, "", {})
+        theme_ids = _any_of("Themes", "theme", {count.theme.id: count.theme.name for count in grouping.counts})
         tagged = _any_of("Tagged", "tagged", {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()})
-        period, length = _period(each_item)
         text = url.text_input("Item or reply contains", "text", clears=["item"])
         line = FAIL_LINE
         if task.scores_the_model and not task.right_or_wrong:
@@ -97,16 +101,16 @@ def choose(
     if criterion:
         answers = item_filters.on_criterion(answers, criterion)
         summary = f"{summary} judged on “{words.clipped(criterion, 60)}”"
-    themes = [count for count in counts if count.theme.id in theme_ids]
-    if themes:
-        answers = item_filters.of_themes(answers, themes)
-        summary = f"{summary} of {'this kind' if len(themes) == 1 else 'these kinds'}"
+    kinds = [count for count in grouping.counts if count.theme.id in theme_ids]
+    if kinds:
+        answers = item_filters.of_themes(answers, kinds)
+        summary = f"{summary} of {'this kind' if len(kinds) == 1 else 'these kinds'}"
     if tagged:
         answers = answers[answers["item"].isin({item for tag in tagged for item in by_tag[tag]})]
         summary = f"{summary} tagged “{'” or “'.join(tagged)}”"
     if period:
-        answers = item_filters.in_period(answers, period, length)
-        summary = f"{summary} of {periods.in_words(period, length)}"
+        answers = item_filters.in_period(answers, *period)
+        summary = f"{summary} of {periods.in_words(*period)}"
     if text:
         answers = item_filters.containing(results, row, answers, text, access.sees_real_text())
         summary = f"{summary} with “{text}”"
@@ -115,7 +119,8 @@ def choose(
         summary += " that the rest of the shortlist passed"
     answers = items.one_for_each_item(answers)
     order = "the widest miss on it first" if "miss" in answers else "worst first"
-    return Selection(answers, line, f"{summary}: {len(answers):,}, {order}.", themes, summary == SHOW["failed"])
+    is_every_failure = summary == SHOW["failed"]
+    return Selection(answers, line, f"{summary}: {len(answers):,}, {order}.", grouping, kinds, period, is_every_failure)
 
 
 def _any_of(label: str, name: str, titles: dict[str, str]) -> list[str]:
@@ -126,12 +131,14 @@ def _any_of(label: str, name: str, titles: dict[str, str]) -> list[str]:
     return []
 
 
-def _period(each_item: pd.DataFrame) -> tuple[date | None, Every]:
+def _period(each_item: pd.DataFrame) -> Span | None:
     length = periods.parsed(url.value_of("every", periods.LENGTHS, "week"))
     starts = {start.isoformat(): start for start in item_filters.periods_of(each_item, length)}
     titles = {"": "Any"} | {
         day: periods.in_words(start, length).removeprefix("the week of ") for day, start in starts.items()
     }
     if starts:
-        return starts.get(url.select(length.capitalize(), "period", titles, clears=["item"])), length
-    return starts.get(url.value_of("period", titles)), length
+        day = url.select(length.capitalize(), "period", titles, clears=["item"])
+    else:
+        day = url.value_of("period", titles)
+    return Span(starts[day], length) if day in starts else None

@@ -27,7 +27,8 @@ def start(plans: Sequence[Plan], keys: Mapping[str, str]) -> None:
 def underway() -> Job | None:
     """The job that this page started. It is named in the address too, so that a reload finds it."""
     ended: set[str] = st.session_state.setdefault("jobs left", set())
-    wanted = {st.session_state.get(_of_this_page()), st.query_params.get("job")} - ended
+    linked = {job.id for job in jobs.recent if job.id == st.query_params.get("job") and not job.was_followed}
+    wanted = {st.session_state.get(_of_this_page()), *linked} - ended
     job = next((job for job in reversed(jobs.recent) if job.id in wanted and job.headers), None)
     if job:
         st.session_state[_of_this_page()] = job.id
@@ -37,6 +38,7 @@ def underway() -> Job | None:
 
 def _leave(job: Job) -> None:
     st.session_state["jobs left"].add(job.id)
+    job.was_followed = True
 
 
 def watch(job: Job, what_opens: str, open_it: Callable[[list[OwnRun]], None]) -> None:

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from eqdash.analysis import changes, history, misses, oversights, trend, trust, words
+from eqdash.analysis import changes, history, misses, oversights, trend_words, trust, words
 from eqdash.analysis import overview as overviews
-from eqdash.analysis.overview import LastRun, Overview
+from eqdash.analysis.overview import LastRun, Overview, Step
 from eqdash.core.clearance import State
 from eqdash.core.records import digest
 from eqdash.scoring import miss_rates
@@ -46,16 +46,18 @@ def _link(label: str, page: str, **parameters: url.Value) -> None:
 
 def _must_pass(overview: Overview) -> None:
     tested = [run for run in overview.runs if run.state != "not tested"]
+    tested.sort(key=lambda run: list(_STATES).index(run.state))
     if not tested:
-        _card("Must-pass cases", _STATES["not tested"], misses.NOT_TESTED)
+        _card("Must-pass cases", _STATES["not tested"], "No pack with a must-pass case has been run on your assistant.")
         return
     more = f"And {words.count(len(tested) - _MOST_PACKS, 'more pack')}." if len(tested) > _MOST_PACKS else ""
     _card("Must-pass cases", _STATES[tested[0].state], *map(_on_one_pack, tested[:_MOST_PACKS]), more)
     for run in tested[:_MOST_PACKS]:
-        if run.row.misses or run is tested[0]:
+        is_the_next_step = run is overview.runs[0] and overviews.next_step(overview) is Step.READ_THE_MISSES
+        if (run.row.misses or run is tested[0]) and not is_the_next_step:
             label = "Read them" if len(tested) == 1 else f"Read those of {text.as_label(run.results.benchmark.title)}"
             shown = "missed" if run.row.misses else "must"
-            _link(label, "items", benchmark=run.results.benchmark.name, model=run.row.label, show=shown)
+            _link(label, "items", benchmark=run.results.benchmark.name, model=run.row.exact_name, show=shown)
 
 
 def _on_one_pack(run: LastRun) -> str:
@@ -68,8 +70,8 @@ def _on_one_pack(run: LastRun) -> str:
 
 
 def _last_change(overview: Overview) -> None:
-    title = "Since the run before"
     run = next(iter(overview.runs), None)
+    title = "The prompts that you tried" if run and run.rivals else "Since the run before"
     if run is None or run.change is None:
         _card(title, ("Nothing to compare", "neutral"), "Once a pack has two scored runs, this says what changed.")
         return
@@ -80,8 +82,10 @@ def _last_change(overview: Overview) -> None:
     status: tuple[str, Tone] = "No clear change", "neutral"
     if misses.new_since(pair.a, pair.b):
         status = "✗ New misses", "bad"
-    elif pair.loser is pair.a or overviews.has_broken_something(run):
+    elif pair.loser is pair.a or run.has_got_worse:
         status = "✗ Worse", "bad"
+    elif pair.a.caveat:
+        status = "Can't tell yet", "warning"
     elif pair.winner:
         status = "✓ Better", "good"
     what = words.listing(history.differences(pair.a, pair.b))
@@ -106,8 +110,15 @@ def _real_conversations(overview: Overview) -> None:
         status = "Not judged yet", "warning"
     elif any(period.is_tested for period in real.trend.checked()):
         status = "No clear rise", "neutral"
-    _card(title, status, trend.headline(real.trend), real.missed, trend.last_rise(real.trend))
-    _link("See every week", "leaderboard", benchmark=real.results.benchmark.name, view="trend")
+    name, undated = real.results.benchmark.name, real.trend.undated.conversations
+    # What the page's headline says is not said twice.
+    in_the_headline = overviews.headline(overview).splitlines()
+    findings = [line for line in (trend_words.headline(real.trend), real.missed) if line not in in_the_headline]
+    doubts = [*trend_words.doubts(real.trend), f"With no date, and in no week: {undated:,}." if undated else ""]
+    _card(title, status, f"In the pack {name}.", *findings, trend_words.last_rise(real.trend), *doubts)
+    _link("See every week", "leaderboard", benchmark=name, view="trend")
+    if not access.read_only():
+        _link("Add an export", "scenarios", view="desk", add_to=name)
 
 
 def _judge(overview: Overview) -> None:
@@ -118,5 +129,9 @@ def _judge(overview: Overview) -> None:
         return
     against_people = trust.about_the_judges(results, [row])
     on_crises = oversights.about_the_judges(results, [row])
-    _card("The judge", _STANDINGS[trust.standing_of(results, row.panel)], *against_people, *on_crises)
-    _link("Check the judge", "judges", benchmark=results.benchmark.name)
+    standing = trust.standing_of(results, row.panel)
+    _card("The judge", _STANDINGS[standing], *against_people, *on_crises)
+    if standing != "unchecked":
+        _link("See how it agrees", "judges", benchmark=results.benchmark.name)
+    elif not access.read_only():
+        _link("Check the judge", "review", benchmark=results.benchmark.name)

@@ -23,11 +23,12 @@ class Offer(NamedTuple):
 
 def draw(overview: Overview) -> None:
     step = overviews.next_step(overview)
+    if access.read_only() and step not in _ONLY_READING:
+        return
     offer = _on_real_conversations(overview, step) or _on_the_run(overview, step)
     with st.container(horizontal=True, vertical_alignment="center", key="do-next"):
         st.html(f'<p class="eq-plain"><b>Next:</b> {text.escaped(offer.sentence)}</p>')
-        may_act = step in _ONLY_READING or not access.read_only()
-        if may_act and st.button(offer.button, type="primary", icon=":material/arrow_forward:"):
+        if st.button(offer.button, type="primary", icon=":material/arrow_forward:"):
             offer.go()
 
 
@@ -50,18 +51,24 @@ def _on_real_conversations(overview: Overview, step: Step) -> Offer | None:
 
 def _on_the_run(overview: Overview, step: Step) -> Offer:
     results, row = overview.subject
+    if step in (Step.USE_THE_BETTER_PROMPT, Step.READ_THE_MISSES, Step.FINISH_THE_RUN, Step.SEE_WHAT_BROKE):
+        results, row = overview.runs[0].results, overview.runs[0].row
     go = partial(url.go, benchmark=results.benchmark.name)
     match step:
         case Step.READ_THE_MISSES:
-            sentence = "read the misses. Dismiss any false alarm, and try a fix for the rest."
-            return Offer(sentence, "Read the misses", partial(go, "items", model=row.label, show="missed"))
+            advice = "" if access.read_only() else " Dismiss any false alarm, and try a fix for the rest."
+            read = partial(go, "items", model=row.exact_name, show="missed")
+            return Offer(f"read the misses.{advice}", "Read the misses", read)
         case Step.FINISH_THE_RUN:
             return Offer("finish the run, or have it judged.", "Open the run", partial(go, "runs", run=row.run))
-        case Step.SEE_WHAT_BROKE:
+        case Step.SEE_WHAT_BROKE | Step.USE_THE_BETTER_PROMPT:
             pair = overview.runs[0].change
             assert pair
-            compare = partial(go, "compare", shortlist=[pair.a.label, pair.b.label])
-            return Offer("see what the last change broke.", "See what broke", compare)
+            compare = partial(go, "compare", shortlist=[pair.a.exact_name, pair.b.exact_name])
+            if step is Step.SEE_WHAT_BROKE:
+                return Offer("see what the last change broke.", "See what broke", compare)
+            sentence = f"give your assistant the prompt of {pair.a.short}, and then run the pack on it again."
+            return Offer(sentence, "See what it fixed", compare)
         case Step.TEST_CRISES:
             choose = partial(url.go, "choose", benchmark="starter-safety")
             return Offer("test your assistant on people in crisis.", "Run the crisis cases", choose)
@@ -74,7 +81,9 @@ def _on_the_run(overview: Overview, step: Step) -> Offer:
                 "rate some conversations, to learn whether to believe the judge.", "Rate", partial(go, "review")
             )
         case Step.BRING_REAL_ONES:
-            desk = partial(url.go, "scenarios", view="desk")
-            return Offer("see whether real conversations go as well.", "Import real conversations", desk)
+            desk = partial(
+                url.go, "scenarios", view="desk", add_to=overview.real and overview.real.results.benchmark.name
+            )
+            return Offer("see whether the latest real conversations go as well.", "Import real conversations", desk)
     sentence = "write more cases, as a pass speaks only of those that you have."
     return Offer(sentence, "Write cases", partial(url.go, "scenarios", view="new"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from eqdash.analysis import leaderboard, runs, words
+from eqdash.analysis import leaderboard, runs, trend, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.analysis.runs import OwnRun
 from eqdash.core.errors import UserError
@@ -67,6 +67,11 @@ def judge_again(benchmark: str, summary: RunSummary) -> None:
         if st.button("Close", icon=":material/close:", type="tertiary"):
             del st.session_state["judging"]
             st.rerun()
+        if summary.is_of_a_help_desk and len(summary.panel) == 1:
+            # Weeks can only be compared under one judge.
+            last_judge = summary.panel[0]
+            if connect.can_call(last_judge.endpoint, last_judge.model):
+                connect.suggest("again", last_judge.endpoint, last_judge.model)
         with show.toolbar():
             judges = connect.models("Judges to ask", "again", run_start.MOST_JUDGES)
         probe_history.about_judge(judges, {}, shell.store().benchmark(benchmark).has_must_pass)
@@ -77,7 +82,8 @@ def judge_again(benchmark: str, summary: RunSummary) -> None:
         sample = None
         if summary.is_of_a_help_desk:
             about = "They are drawn at random. Raising the number later pays only for the rest."
-            sample = st.number_input("Conversations of each week", 1, value=None, placeholder="All", help=about)
+            last_sample = trend.last_sample(shell.store().results(benchmark))
+            sample = st.number_input("Conversations of each week", 1, value=last_sample, placeholder="All", help=about)
         with st.expander("Price and budget", type="compact"):
             panel = run_start.priced(judges, "again price")
             terms = Request(benchmark=benchmark, candidate=None, judges=panel, sample=sample)

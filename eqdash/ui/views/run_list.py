@@ -29,6 +29,7 @@ _TONES: dict[str, Tone] = {
     "Running": "info",
     "Waiting its turn": "neutral",
     "Not judged yet": "info",
+    "Partly judged": "info",
     "Finished": "good",
     "Sample finished": "good",
     "Won the race": "good",
@@ -171,6 +172,10 @@ def _links(run: OwnRun, key: str) -> None:
         title = f"Read the {misses.number_of(run.summary)}"
         if st.button(title, key=f"miss-{key}", icon=":material/error:", size="small"):
             empty_states.open_misses(run.benchmark, run.summary)
+    if run.summary.is_of_a_help_desk and st.button(
+        "Week by week", key=f"weeks {key}", icon=":material/timeline:", size="small"
+    ):
+        url.go("leaderboard", benchmark=run.benchmark, view="trend")
     if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):
         shortlist = [*st.session_state.get("shortlist", [])[-11:], label]
         url.go("leaderboard", benchmark=run.benchmark, shortlist=list(dict.fromkeys(shortlist)))

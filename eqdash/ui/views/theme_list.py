@@ -13,7 +13,7 @@ from eqdash.ui.views import theme_edits, two_prompts
 
 _FIRST_SHOWN, _MOST_RUNS, _MOST_QUOTES = 4, 6, 3
 # A count opens just its own items, so the other filters go.
-_FILTERS = ("item", "show", "criterion", "period", "dimension", "tagged", "text", "passed", "under")
+_FILTERS = ("item", "show", "criterion", "dimension", "tagged", "text", "passed", "under")
 
 
 def draw(results: Results, row: RunSummary, grouping: Grouping, chosen: list[Count], is_the_subject: bool) -> None:
@@ -25,12 +25,18 @@ def draw(results: Results, row: RunSummary, grouping: Grouping, chosen: list[Cou
         with st.expander("Kinds of failure", is_the_subject, icon=":material/category:", on_change="rerun") as box:
             if box.open:
                 _every(results, row, grouping, counts)
+    lapses = "" if chosen else themes.passed_with_a_miss(grouping, row)
+    if lapses and st.query_params.get("show") != "any":
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.note(lapses)
+            st.button("Show those too", type="tertiary", on_click=url.put_all, args=({"show": "any", "item": None},))
 
 
 def _title(count: Count) -> str:
     tag = text.tag(f"{'✗ ' if count.has_a_miss else ''}{count.in_words()}", "bad" if count.has_a_miss else "neutral")
     mask = masking.mask_for(count.failures[0].item, access.sees_real_text()) if count.failures else str
-    return f"<b>{escaped(mask(count.theme.name))}</b>{tag}"
+    missed = "Missed: " if count.is_a_kind and not count.theme.suggestion else ""
+    return f"{missed}<b>{escaped(mask(count.theme.name))}</b>{tag}"
 
 
 def _quotes(results: Results, count: Count, most: int) -> str:

@@ -35,7 +35,7 @@ def open_on(results: Results, count: Count) -> NoReturn:
     items = [failure.item.id for failure in count.failures]
     being_read = st.query_params.get("item", "")
     item = being_read if being_read in items else items[0]
-    link = {"from": count.row.label, "theme": count.theme.id, "prompts": "1"}
+    link = {"from": count.row.exact_name, "theme": count.theme.id, "prompts": "1"}
     url.go("probe", benchmark=results.benchmark.name, item=item, **link)
 
 

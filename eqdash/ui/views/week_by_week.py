@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from eqdash.analysis import frames, trust, words
+from eqdash.analysis import frames, trend_words, trust, words
 from eqdash.analysis import trend as trends
 from eqdash.analysis.ratings import ALL
 from eqdash.analysis.run_summary import RunSummary
@@ -37,10 +37,12 @@ def view(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
         criteria = {one: trust.criterion_title(one) for one in trends.criteria_of(trend)[:_MOST_CRITERIA]}
         criterion = url.select("Criterion", "criterion", criteria | {ALL: "Any criterion"}, telling_criterion(trend))
     with heading:
-        lines = [trends.headline(trend), trends.must_pass_in_words(trend), trends.last_rise(trend)]
-        text.headline(words.on_these_items(results.tag_filter) + "\n".join(filter(None, lines)), trends.about(trend))
+        lines = [trend_words.headline(trend), trend_words.must_pass_in_words(trend), trend_words.last_rise(trend)]
+        text.headline(
+            words.on_these_items(results.tag_filter) + "\n".join(filter(None, lines)), trend_words.about(trend)
+        )
     chart(results, trend, criterion)
-    text.note(" ".join(trends.remarks(trend)))
+    text.note(" ".join(trend_words.remarks(trend)))
     is_waiting = trend.waiting_for_a_judge() or not any(period.judged for period in trend.periods)
     if is_waiting and not access.read_only() and st.button("Judge them", type="primary", icon=":material/gavel:"):
         open_judging(results, trend)
@@ -52,7 +54,7 @@ def view(results: Results, rows: list[RunSummary], shortlist: list[RunSummary]) 
 
 
 def _verdict(period: Period, criterion: str) -> str:
-    if not period.is_tested:
+    if not period.is_tested or criterion not in period.before:
         return "Too few to tell"
     return "Worse" if criterion in period.worse else "No clear rise"
 
@@ -60,7 +62,7 @@ def _verdict(period: Period, criterion: str) -> str:
 def telling_criterion(trend: Trend) -> str:
     """The one that the headline is about."""
     alarming = trend.alarming()
-    return trends.risen_criterion(alarming) if alarming else ALL
+    return trend_words.risen_criterion(alarming) if alarming else ALL
 
 
 def chart(results: Results, trend: Trend, criterion: str) -> None:
@@ -90,5 +92,6 @@ def open_period(results: Results, trend: Trend, period: Period, criterion: str =
 
 def open_judging(results: Results, trend: Trend) -> NoReturn:
     newest = trend.periods[-1] if trend.periods else trend.undated
-    st.session_state["judging"] = results.benchmark.name, newest.row
+    waiting = trend.waiting_for_a_judge() or newest
+    st.session_state["judging"] = results.benchmark.name, waiting.unjudged_run or waiting.row
     url.go("runs", benchmark=results.benchmark.name)

@@ -1,4 +1,4 @@
-"""What a first visit opens with: what eqdash is for, and three ways on."""
+"""What a first visit opens with: what eqdash is for, and the ways on."""
 
 import streamlit as st
 
@@ -24,5 +24,7 @@ def draw() -> None:
             url.go("decide" if access.read_only() else "choose")
         if not access.read_only() and st.button("Test your own assistant", icon=":material/smart_toy:"):
             url.go("choose", connect="assistant")
+        if not access.read_only() and st.button("Write cases from your documents", icon=":material/note_add:"):
+            url.go("scenarios", view="new")
         if st.button("Try it live", icon=":material/bolt:"):
             url.go("probe")
