@@ -30,7 +30,7 @@ PAGES = {
     "Items": ("items?benchmark={}&show=all", ".st-key-Next button", ".st-key-Next button"),
     "Probe": ("probe?benchmark={}", ".st-key-Next button", ".st-key-Next button"),
     "Runs": ("runs?benchmark={}", ".st-key-connect-run button"),
-    "Scenarios": ("scenarios?benchmark=starter-awareness", "button:has-text('Upload')", "button:has-text('Packs')"),
+    "Scenarios": ("scenarios?benchmark=starter-awareness", "button:has-text('Add cases')", "button:has-text('Packs')"),
 }
 _HEAR = """window.WebSocket = class extends WebSocket {
     constructor(...all) {

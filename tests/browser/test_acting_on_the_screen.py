@@ -135,7 +135,7 @@ def test_a_reload_of_choose_keeps_the_progress_the_reason_to_wait_and_stop(serve
     visitor.press("Start")
     visitor.wait_for_address("job=")
     visitor.page.reload()
-    visitor.sees("Running. The recommendation opens", "holding calls back with a rate limit", "one: ")
+    visitor.sees("The result opens", "holding calls back with a rate limit", "one: ")
     visitor.button("Stop").click()
     visitor.sees("The run stopped before it was done")
 

@@ -33,7 +33,7 @@ def test_a_newcomer_gets_a_memo_that_agrees_with_the_page_and_the_command(serve,
     visitor.sees("1. The models")
     visitor.connect(server, "first, second", "a-key", slot="run")
     visitor.connect(server, "judge", slot="judge")
-    visitor.sees("In all, 156 calls")
+    visitor.sees("In all, 160 calls")
     has_no_faults(visitor.page, (390, 1280))
     visitor.press("Start")
     visitor.sees("Side by side")

@@ -96,7 +96,10 @@ def test_on_a_phone_a_swipe_scrolls_a_chart_the_names_stay_and_a_tap_opens_the_i
     visitor = tab(serve() + address, **PHONE)
     chart = visitor.page.locator("[class*=st-key-chart-]").first
     name = chart.locator(".ytick text").nth(2)
-    name.scroll_into_view_if_needed()
+    # Plotly replaces its labels once the chart knows its width.
+    expect(name).to_be_attached()
+    visitor.settle()
+    name.evaluate("label => label.scrollIntoView({block: 'center'})")
     visitor.settle()
     top = chart.bounding_box()["y"]
     swipe(visitor, 330, name.bounding_box()["y"], 0, -60)

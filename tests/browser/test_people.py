@@ -102,7 +102,7 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
     visitor.sees(re.compile(r"^Finished$"))
     assert len(server.asked) == 22 and not any("example.org" in asked.prompt for asked in server.asked)
 
-    visitor.press("Rate")
+    visitor.go("Review")
     begin(visitor, "Ana")
     for done in range(1, 21):
         said = page.locator(".eq-review").inner_text()
@@ -148,7 +148,7 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
     rows = leaderboard.summaries(Store().results("tickets-failures"))
     assert [row.answered for row in rows] == [10, 10]
     page.goto(re.sub(r"/runs.*", "/?benchmark=tickets-failures&view=history", page.url))
-    visitor.sees("The newest run, ", "No clear change")
+    visitor.sees(": no clear change")
     has_no_faults(page)
 
 

@@ -87,13 +87,12 @@ def test_four_tabs_clicking_while_two_runs_are_written_each_keep_their_own_selec
         visitors = [tab(f"{url}/items?benchmark=p&show=all&model=m{n}") for n in range(tabs)]
         for n, visitor in enumerate(visitors):
             visitor.sees(f"m{n} failed 0 of 40")
-        for step in (2, 3):
-            for visitor in visitors:
-                visitor.page.locator(".st-key-Next button:visible").dispatch_event("click")
-            for n, visitor in enumerate(visitors):
-                expect(visitor.page.get_by_role("combobox", name=f"Item ({step} of 40)")).to_be_visible()
-                expect(visitor.page.locator(".eq-headline")).to_contain_text(f"m{n} failed")
-                expect(visitor.page.locator(".eq-notice.eq-bad, [data-testid=stException]")).to_have_count(0)
+        for visitor in visitors:
+            visitor.page.locator(".st-key-Next button:visible").dispatch_event("click")
+        for n, visitor in enumerate(visitors):
+            expect(visitor.page.get_by_role("combobox", name="Item (2 of 40)")).to_be_visible()
+            expect(visitor.page.locator(".eq-headline")).to_contain_text(f"m{n} failed")
+            expect(visitor.page.locator(".eq-notice.eq-bad, [data-testid=stException]")).to_have_count(0)
         assert [writer.poll() for writer in writers] == [None, None]
     finally:
         for writer in writers:

@@ -18,7 +18,7 @@ def start_run(visitor):
 def test_start_a_run_reload_stop_resume_rename_find_it_and_delete_it(serve, tab, endpoint, home):
     gate, tickets = threading.Event(), iter(range(10_000))
     server = endpoint(lambda asked: (next(tickets) < 10 or gate.wait(120), "A")[1])
-    visitor = tab(f"{serve()}/runs")
+    visitor = tab(f"{serve()}/runs?benchmark=starter-awareness")
     visitor.connect(server, "steady", key="sk-typed-key-123")
     start_run(visitor)
     visitor.sees("10 of 80 items")

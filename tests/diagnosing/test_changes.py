@@ -28,9 +28,7 @@ def test_each_criterion_says_what_was_fixed_and_what_broke(server, run, cli):
     }
     # Eight items all moved one way, and Holm's correction is over three criteria.
     assert rows[KIND]["p_holm"] == pytest.approx(3 * 2 / 2**8)
-    assert (
-        "new fixed 8 of the 14 failures of old, and broke something on 6 items." in ran.err
-    )
+    assert "new fixed 8 of the 14 failures of old, and broke something on 6 items." in ran.err
     turned = eqdash.compare("cases", "old", "new", by="criterion").set_index("criterion")
     assert turned.loc[KIND, ["fixed", "broken"]].tolist() == [0, 8]
 
@@ -72,7 +70,7 @@ def test_of_several_prompts_the_worst_speaks_for_the_model_until_one_is_run_alon
     perfect = "--judge", "judge", "--system", "Be perfect."
     run(failing.cases(), server, "--name", "base", "--judge", "judge", "--system", "Be perfect as ever.")
     run("cases", server, "--system", "Go on.", *perfect)
-    gate = "gate", "cases", "m", "base"
+    gate = "gate", "cases", "m", "--baseline", "base", "--tolerance", 5
     refused = cli(*gate)
     assert (refused.code, "m+prompt-1" in refused.out) == (1, True)
     run("cases", server, *perfect, "--resume")

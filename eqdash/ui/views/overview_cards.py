@@ -97,7 +97,7 @@ def _last_change(overview: Overview) -> None:
 def _real_conversations(overview: Overview) -> None:
     title, real = "Real conversations", overview.real
     if real is None:
-        _card(title, ("None yet", "neutral"), "With your help desk's export, this shows the latest week.")
+        _card(title, ("Not imported", "neutral"), "With your help desk's export, this shows the latest week.")
         if not access.read_only():
             _link("Import some", "scenarios", view="desk")
         return
@@ -125,7 +125,7 @@ def _judge(overview: Overview) -> None:
     results, row = overview.subject
     if not row.panel:
         why = "No judge has scored it yet." if results.benchmark.needs_a_judge else "These items need no judge."
-        _card("The judge", ("None", "neutral"), why)
+        _card("The judge", ("No judge", "neutral"), why)
         return
     against_people = trust.about_the_judges(results, [row])
     on_crises = oversights.about_the_judges(results, [row])
