@@ -1,6 +1,7 @@
-"""Set up and run every check: `python3 check.py [--local] [--quick] [PYTEST ARGUMENTS ...]`.
+"""Set up and run every check: `python3 check.py [--local] [--quick | --all] [PYTEST ARGUMENTS ...]`.
 
 `--local` adds PyTorch, so that the tests on a real local model run too. `--quick` leaves out the slow tests.
+`--all` adds some long walks in the browser, which would take CI over 20 minutes.
 """
 
 import os
@@ -61,8 +62,11 @@ def main() -> int:
         _install_chromium()
     # Hundreds of tests start eqdash afresh, and where Python writes no bytecode each would compile it again.
     _succeeds(str(BIN / "python"), "-m", "compileall", "-q", "eqdash")
-    arguments = [word for word in sys.argv[1:] if word not in ("--local", "--quick")]
-    arguments += ["-m", "not slow"] if quick else []
+    arguments = [word for word in sys.argv[1:] if word not in ("--local", "--quick", "--all")]
+    if quick:
+        arguments += ["-m", "not slow"]
+    elif "--all" not in sys.argv:
+        arguments = ["-m", "not extended", *arguments]
     # The linters use one core, so they run beside the tests and speak afterwards.
     with ThreadPoolExecutor(1) as beside:
         linted = beside.map(_lint, LINTERS)
