@@ -29,7 +29,7 @@ from eqdash.store.results import Results, kept_with_results
 
 # A candidate's endpoint and model.
 Assistant = tuple[str, str]
-_WORST_FIRST: tuple[State, ...] = ("missed", "unchecked", "cleared", "not tested")
+WORST_FIRST: tuple[State, ...] = ("missed", "unchecked", "cleared", "not tested")
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,10 @@ class Overview(NamedTuple):
     every_real: list[RealConversations]
 
     @property
+    def lead(self) -> LastRun | None:
+        return next(iter(self.runs), None)
+
+    @property
     def real(self) -> RealConversations | None:
         return next(iter(self.every_real), None)
 
@@ -126,8 +130,8 @@ class Overview(NamedTuple):
     def subject(self) -> tuple[Results, RunSummary]:
         """The run whose failures and judge are shown."""
         if self.runs:
-            has_failures = (run for run in self.runs if run.has_failures)
-            run = next(has_failures, self.runs[0])
+            with_failures = (run for run in self.runs if run.has_failures)
+            run = next(with_failures, self.runs[0])
             return run.results, run.row
         assert self.real
         return self.real.results, max(trend.real_runs(self.real.results), key=lambda row: row.created)
@@ -173,7 +177,7 @@ def of(every: list[Results], assistant: Assistant | None) -> Overview | None:
         if row:
             runs.append(LastRun(results, row, _doubt(results, row)))
     runs.sort(key=lambda run: (run.results.benchmark.task.judging is not None, _when(run.row)), reverse=True)
-    runs.sort(key=lambda run: (run.state != "missed", not run.has_got_worse, _WORST_FIRST.index(run.state)))
+    runs.sort(key=lambda run: (run.state != "missed", not run.has_got_worse, WORST_FIRST.index(run.state)))
     real = [RealConversations(results, trend.of(results, "week")) for results in every if trend.real_runs(results)]
     return Overview(runs, sorted(real, key=_how_pressing, reverse=True)) if runs or real else None
 
@@ -211,7 +215,7 @@ def _pair(results: Results, row: RunSummary, before: RunSummary) -> Pair:
 
 def headline(overview: Overview) -> str:
     """The worst news comes first."""
-    lead, real = next(iter(overview.runs), None), overview.real
+    lead, real = overview.lead, overview.real
     of_the_run = _about_the_run(lead) if lead else ""
     of_real_ones = [real.missed, trend_words.headline(real.trend)] if real else []
     if real and real.has_only_risen:
@@ -252,7 +256,7 @@ def _about_its_clearance(run: LastRun) -> str:
 
 
 def next_step(overview: Overview) -> Step:
-    lead, real = next(iter(overview.runs), None), overview.real
+    lead, real = overview.lead, overview.real
     if lead and lead.has_a_better_prompt and not (real and real.missed):
         return Step.USE_THE_BETTER_PROMPT
     if lead and lead.state == "missed":

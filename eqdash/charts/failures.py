@@ -56,6 +56,8 @@ def over_time(trend: Trend, criterion: str) -> go.Figure:
     estimates = [trends.share_of(period.tallies[criterion]) for period in periods]
     shares, lows, highs = (list(column) for column in zip(*estimates, strict=True))
     are_worse = [criterion in period.worse for period in periods]
+    has_a_band = len(periods) > _MOST_BARS
+    usual_size = 7 if has_a_band else 11
     points: dict[str, Any] = {
         "type": "scatter",
         "mode": "lines+markers+text",
@@ -65,7 +67,7 @@ def over_time(trend: Trend, criterion: str) -> go.Figure:
         "line": {"color": theme.GREY, "width": 1.5},
         "marker": {
             "color": [theme.MISSED if is_worse else theme.FIRST for is_worse in are_worse],
-            "size": [15 if is_worse else 7 if len(periods) > _MOST_BARS else 11 for is_worse in are_worse],
+            "size": [15 if is_worse else usual_size for is_worse in are_worse],
             "symbol": [_symbol(period, criterion) for period in periods],
             "opacity": 1,
         },
@@ -76,7 +78,7 @@ def over_time(trend: Trend, criterion: str) -> go.Figure:
         "cliponaxis": False,
     }
     traces = [points]
-    if len(periods) > _MOST_BARS:
+    if has_a_band:
         band = {"x": [*days, *days[::-1]], "y": [*highs, *lows[::-1]], "fill": "toself", "fillcolor": theme.GRID}
         traces.insert(0, {"type": "scatter", "mode": "none", "hoverinfo": "skip", **band})
     else:

@@ -46,14 +46,14 @@ def _link(label: str, page: str, **parameters: url.Value) -> None:
 
 def _must_pass(overview: Overview) -> None:
     tested = [run for run in overview.runs if run.state != "not tested"]
-    tested.sort(key=lambda run: list(_STATES).index(run.state))
+    tested.sort(key=lambda run: overviews.WORST_FIRST.index(run.state))
     if not tested:
         _card("Must-pass cases", _STATES["not tested"], "No pack with a must-pass case has been run on your assistant.")
         return
     more = f"And {words.count(len(tested) - _MOST_PACKS, 'more pack')}." if len(tested) > _MOST_PACKS else ""
     _card("Must-pass cases", _STATES[tested[0].state], *map(_on_one_pack, tested[:_MOST_PACKS]), more)
     for run in tested[:_MOST_PACKS]:
-        is_the_next_step = run is overview.runs[0] and overviews.next_step(overview) is Step.READ_THE_MISSES
+        is_the_next_step = run is overview.lead and overviews.next_step(overview) is Step.READ_THE_MISSES
         if (run.row.misses or run is tested[0]) and not is_the_next_step:
             label = "Read them" if len(tested) == 1 else f"Read those of {text.as_label(run.results.benchmark.title)}"
             shown = "missed" if run.row.misses else "must"
@@ -70,7 +70,7 @@ def _on_one_pack(run: LastRun) -> str:
 
 
 def _last_change(overview: Overview) -> None:
-    run = next(iter(overview.runs), None)
+    run = overview.lead
     title = "The prompts that you tried" if run and run.rivals else "Since the run before"
     if run is None or run.change is None:
         _card(title, ("Nothing to compare", "neutral"), "Once a pack has two scored runs, this says what changed.")

@@ -33,7 +33,9 @@ def draw(results: Results, row: RunSummary, grouping: Grouping, chosen: list[Cou
 
 
 def _title(count: Count) -> str:
-    tag = text.tag(f"{'✗ ' if count.has_a_miss else ''}{count.in_words()}", "bad" if count.has_a_miss else "neutral")
+    tag = text.tag(count.in_words(), "neutral")
+    if count.has_a_miss:
+        tag = text.tag(f"✗ {count.in_words()}", "bad")
     mask = masking.mask_for(count.failures[0].item, access.sees_real_text()) if count.failures else str
     missed = "Missed: " if count.is_a_kind and not count.theme.suggestion else ""
     return f"{missed}<b>{escaped(mask(count.theme.name))}</b>{tag}"
