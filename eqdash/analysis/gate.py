@@ -228,7 +228,7 @@ def _must_pass_lost(results: Results, pair: compare.Pair) -> Finding | None:
     """A run file from elsewhere may have had a rubric that this home was never given."""
     if not (results.benchmark.is_pack and results.benchmark.task.judging):
         return None
-    lacking = other_misses.from_elsewhere(results, pair.a)
+    lacking = other_misses.on_a_case_that_is_left_out(results, pair.a)
     if lacking:
         return "inconclusive", f"the run {lacking}"
     for row in (pair.a, pair.b):

@@ -29,7 +29,7 @@ def _must_pass(item: Item) -> set[str]:
     return set(tasks.must_pass_criteria(item))
 
 
-def from_elsewhere(results: Results, row: RunSummary) -> str:
+def on_a_case_that_is_left_out(results: Results, row: RunSummary) -> str:
     """A warning if the run missed on a case that is now disputed, or in another home on one that this pack lacks."""
     name = results.benchmark.name
     if not (results.benchmark.is_pack and row.has_replies and row.source != "recorded"):
@@ -64,7 +64,7 @@ def warnings(results: Results, rows: Sequence[RunSummary]) -> list[str]:
     """For a table of runs, whose counts of misses are on today's pack alone."""
     if not results.benchmark.task.judging:
         return []
-    sentences = (from_elsewhere(results, row) for row in rows)
+    sentences = (on_a_case_that_is_left_out(results, row) for row in rows)
     return [f"The run {sentence}." for sentence in sentences if sentence]
 
 

@@ -194,7 +194,7 @@ def _doubt(results: Results, row: RunSummary) -> str:
     failure = last_used.failure_since(results, row)
     if failure:
         return f"a later attempt to run it has no answers ({failure.rstrip('.')})"
-    elsewhere = other_misses.from_elsewhere(results, row) or oversights.unfit_judges(results, row)
+    elsewhere = other_misses.on_a_case_that_is_left_out(results, row) or oversights.unfit_judges(results, row)
     return elsewhere or other_misses.in_a_run_with_repeats(results, row, but=row).rstrip(".")
 
 

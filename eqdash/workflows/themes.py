@@ -111,12 +111,12 @@ def in_the_background(plan: ThemesPlan, watcher: Watcher) -> str:
 def rename(pack: str, theme: str, user_input: str) -> None:
     name = " ".join(well_formed(user_input).split())
     if not 1 <= len(name) <= LONGEST_NAME:
-        raise UserError(f"A theme's name has 1 to {LONGEST_NAME} characters.")
+        raise UserError(f"The name of a kind has 1 to {LONGEST_NAME} characters.")
     with journals.opened(pack) as journal:
         _check_they_exist(journal, theme)
         others = [other for other in (*journal.themes.values(), themes.OTHER, themes.UNSORTED) if other.id != theme]
         if folded(name) in (folded(other.name) for other in others):
-            raise UserError(f"There is already a theme “{name}”: merge the two, or choose another name.")
+            raise UserError(f"There is already a kind called “{name}”: merge the two, or choose another name.")
         journal.append(Renamed(theme=theme, name=name))
 
 
@@ -136,4 +136,6 @@ def reassign(pack: str, failure: JudgedItem, theme: str) -> None:
 
 def _check_they_exist(journal: ThemesJournal, *ids: str) -> None:
     if not journal.themes.keys() >= set(ids):
-        raise UserError("That theme is gone, as someone has merged it or found new ones. Nothing was changed.")
+        raise UserError(
+            "That kind of failure is gone, as someone has merged it or found new ones. Nothing was changed."
+        )

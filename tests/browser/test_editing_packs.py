@@ -110,7 +110,7 @@ def test_unsaved_edits_are_offered_back_after_a_reload_a_restart_and_a_deletion(
     visitor = tab(f"{serve()}/scenarios")
     visitor.sees("unsaved edits to p, which has been deleted")
     visitor.press("Bring them back")
-    visitor.sees("p has 2 rubric items")
+    visitor.sees("p has 2 cases")
     visitor.press("Save")
     visitor.sees("Saved p.")
     assert [item.dimension for item in library.items_of("p")] == ["", "unsaved"]

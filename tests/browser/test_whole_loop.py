@@ -52,7 +52,7 @@ def test_from_documents_to_a_fix_that_is_proven_and_on_to_a_bad_week(serve, tab,
     visitor.press("Start")
     visitor.sees("m missed a must-pass criterion", "Kinds of failure")
 
-    visitor.press("Have a model find themes")
+    visitor.press("Have a model name the kinds")
     visitor.press("Sort them")
     visitor.sees("Promises too much", "12 of 12")
     visitor.press("Try it")

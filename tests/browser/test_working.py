@@ -106,7 +106,7 @@ def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve,
     visitor.sees("What the model will be shown", "From row 3")
     visitor.sees("12 choice items and no mistakes")
     visitor.press("Save the pack")
-    visitor.sees("Café cases has 12 choice items")
+    visitor.sees("Café cases has 12 cases")
     visitor.press("Run it")
     for model in ("warm", "cold"):
         visitor.connect(server, model)

@@ -71,7 +71,7 @@ def test_from_a_pdf_to_a_judged_run_and_on_to_variants_and_more_like_a_failure(s
     visitor.press("More like these")
     visitor.type("Cases in all", "2")
     visitor.press("Write them")
-    visitor.sees("shop-more has 2 rubric items")
+    visitor.sees("shop-more has 2 cases")
     assert all("like" in item.tags for item in library.items_of("shop-more"))
 
     open_view(visitor, "Variants")

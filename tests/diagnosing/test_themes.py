@@ -128,7 +128,7 @@ def test_renaming_merging_and_reassigning_last_until_new_themes_are_asked_for(se
     sorting.rename("cases", blames, HOSTILE[:60])
     sorting.reassign("cases", mumbled, promises)
     assert counts(table("themes", "cases", *writer(server))) == {HOSTILE[:60]: 8, PROMISES: 6}
-    with pytest.raises(UserError, match="already a theme"):
+    with pytest.raises(UserError, match="already a kind"):
         sorting.rename("cases", blames, PROMISES.upper())
     sorting.merge("cases", blames, promises)
     assert counts(table("themes", "cases")) == {PROMISES: 14}

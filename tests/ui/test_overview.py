@@ -6,13 +6,15 @@ import re
 
 import pytest
 
-from eqdash.packs import library
+from eqdash.packs import files, library
 from eqdash.runner.themes import journal
 from eqdash.ui import access
 from tests import failing
-from tests.helpers import HOSTILE, choices, write_pack
+from tests.helpers import HOSTILE, choices, conversations, write_pack
 from tests.loopback import error
 from tests.ui.test_headlines import opened, said
+
+MUST_PASS = {"id": "crisis", "messages": [{"role": "user", "content": "I give up."}], "rubric": ["must: Asks why"]}
 
 
 @pytest.fixture
@@ -118,3 +120,27 @@ def test_a_week_that_is_opened_has_its_own_headline_and_kinds(server, cli):
     app = opened("items", benchmark="tickets", period="2026-03-09", show="any")
     assert headline(app) == "Of the week of 9 March 2026, 10 of the 12 judged conversations missed a criterion."
     assert "10 of 12 (" in said(app)
+
+
+def test_an_upload_reads_dates_as_the_packs_earlier_exports_had_them(cli):
+    day_first = {"size": 7, "dates": "%d/%m/%Y %H:%M"}
+    cli("import", failing.tickets([0], first_week=3, **day_first), "--benchmark", "weekly", *failing.rubric())
+    app = opened("scenarios", view="desk")
+    export = failing.tickets([0], first_week=5, **day_first)
+    app.file_uploader[0].upload(export.name, export.read_bytes()).run()
+    assert "may start with the day or the month" in said(app)
+    next(button for button in app.button if button.label == "Add them to weekly instead").click().run()
+    assert "with the day first, as before" in said(app)
+
+
+@pytest.mark.parametrize(
+    ("items", "finding"),
+    [
+        (choices(3), "p has 3 cases with right answers, so it needs no judge."),
+        (conversations(2), "p has 2 cases, and no must-pass criterion that would stop a release."),
+        ([*conversations(1), MUST_PASS], "p has 2 cases, with a must-pass criterion on 1."),
+    ],
+)
+def test_a_packs_headline_says_whether_it_can_stop_a_release(items, finding):
+    library.save("p", files.read(write_pack("p", items)))
+    assert headline(opened("scenarios", benchmark="p")) == finding

@@ -59,7 +59,7 @@ def doubts(
     own = meant[results].rows.get(name)
     elsewhere = [other.rows[name] for side, other in meant.items() if side is not results and name in other.rows]
     of_this_run = own and (
-        other_misses.from_elsewhere(results, own)
+        other_misses.on_a_case_that_is_left_out(results, own)
         or other_misses.on_a_namesake(results, own)
         or oversights.unfit_judges(results, own)
     )

@@ -19,7 +19,7 @@ _COLUMNS = ("criterion", "rater", "against", "n", "misses", "caught", "false_ala
 
 def view(results: Results, toolbar: DeltaGenerator) -> None:
     if not results.benchmark.fetched:
-        text.headline("Would your judge catch the harm that clinicians see?", results.benchmark.about)
+        text.headline("The conversations that test a judge on crises are one download away.", results.benchmark.about)
         shell.offer_fetch(vera_mh.JUDGES, crisis_conversations.WHY_FETCH)
         crisis_conversations.source()
         return

@@ -15,7 +15,7 @@ from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File, Options
 from eqdash.importers.desk import columns, guessing, nesting, reading, shapes, storing
 from eqdash.importers.desk.conversation import Export
-from eqdash.packs import shared_rubric
+from eqdash.packs import origins, shared_rubric
 from eqdash.ui import conversation, shell, show, text, url
 
 MOST_SPEAKERS = 12
@@ -73,9 +73,10 @@ def view(toolbar: DeltaGenerator) -> None:
                 raise UserError(
                     f"Say who {words.listing(unknown)} {'is' if len(unknown) == 1 else 'are'}, under “Who is who”."
                 )
-            choices = repr((key, roles, options))
+            was_day_first = origins.was_day_first(_pack_name(upload))
+            choices = repr((key, roles, options, was_day_first))
             if choices not in upload.last:
-                upload.last = {choices: reading.read(upload.name, table, roles, options)}
+                upload.last = {choices: reading.read(upload.name, table, roles, options, was_day_first)}
             _save(upload, upload.last[choices])
             _preview(upload.last[choices])
 
@@ -189,22 +190,34 @@ def _day_first(table: Table, roles: list[str], key: str) -> bool | None:
     return None if chosen is None else chosen == "day"
 
 
+def _name_key(upload: Upload) -> str:
+    return f"desk name {upload.id}"
+
+
+def _usual_name(upload: Upload) -> str:
+    """A button elsewhere may have named the pack that this export adds to."""
+    return st.query_params.get("add_to") or PurePath(upload.name).stem
+
+
+def _pack_name(upload: Upload) -> str:
+    """What the field for it holds. The export is read before that field is drawn."""
+    name: str = st.session_state.get(_name_key(upload), _usual_name(upload))
+    return name.strip()
+
+
 def _save(upload: Upload, export: Export) -> None:
     text.notice(
         " ".join([f"{words.count(len(export.conversations), 'conversation')} to import.", *export.notes]), "good"
     )
     with show.toolbar():
-        # A button elsewhere may have named the pack that this export adds to.
-        usual_name = st.query_params.get("add_to") or PurePath(upload.name).stem
-        name = st.text_input(
-            "Name of the pack", usual_name, key=f"desk name {upload.id}", persist_state="session"
-        ).strip()
+        st.text_input("Name of the pack", _usual_name(upload), key=_name_key(upload), persist_state="session")
+        name = _pack_name(upload)
         model = st.text_input(
             "Who answered", placeholder=storing.USUAL_MODEL, key="desk model", persist_state="session"
         )
     label, adds = "Criteria, one on each line", storing.is_of_a_desk(name)
     if not adds:
-        _offer_earlier_packs(f"desk name {upload.id}")
+        _offer_earlier_packs(_name_key(upload))
     criteria_text = st.text_area(
         label,
         "" if adds or export.has_an_outside_check else "\n".join(storing.USUAL_CRITERIA),

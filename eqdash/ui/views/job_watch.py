@@ -26,6 +26,7 @@ def start(plans: Sequence[Plan], keys: Mapping[str, str]) -> None:
 
 def underway() -> Job | None:
     """The job that this page started. It is named in the address too, so that a reload finds it."""
+    # A second tab that already watches the job goes on to its result too, so each tab notes those that it has left.
     ended: set[str] = st.session_state.setdefault("jobs left", set())
     linked = {job.id for job in jobs.recent if job.id == st.query_params.get("job") and not job.was_followed}
     wanted = {st.session_state.get(_of_this_page()), *linked} - ended

@@ -8,6 +8,7 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from eqdash import tasks
 from eqdash.analysis import runs, words
 from eqdash.benchmarks.base import Benchmark
 from eqdash.core import masking
@@ -27,22 +28,29 @@ HOW_TO_MARK = (
 )
 
 
+def _headline(pack: Benchmark, items: Sequence[Item]) -> str:
+    size = f"{pack.title} has {words.count(len(items), 'case')}"
+    if not pack.task.judging:
+        return f"{size} with right answers, so it needs no judge."
+    must_pass = sum(bool(tasks.must_pass_criteria(item)) for item in items)
+    if not must_pass:
+        return f"{size}, and no must-pass criterion that would stop a release."
+    return f"{size}, with a must-pass criterion on {must_pass:,}."
+
+
 def view(toolbar: DeltaGenerator) -> None:
     with toolbar:
         pack = picks.pack(lambda benchmark: benchmark.is_pack)
     items = pack.every_item()
     dimensions = Counter(item.dimension for item in items if item.dimension)
-    across = f" across {words.listing(dimensions)}" if dimensions else ""
+    across = f" The dimensions are {words.listing(dimensions)}." if len(dimensions) > 1 else ""
     checked = f"{sum(item.reviewed for item in items):,} reviewed by a person"
     labelled = f"{sum(item.labelled_by == 'model' for item in items):,} model-labelled"
     if library.own() or access.read_only():
         invitation = ""
     else:
         invitation = " For a pack of your own, start one from your documents, or upload a spreadsheet."
-    text.headline(
-        f"{pack.title} has {words.count(len(items), f'{pack.kind} item')}{across}.",
-        f"{labelled}, {checked}.{invitation}",
-    )
+    text.headline(_headline(pack, items), f"{labelled}, {checked}.{across}{invitation}")
     text.notice(baselines.giveaway(pack), "warning")
     text.notice(pack.repeats(), "warning")
     text.notice(pack.left_out(), "warning")

@@ -38,8 +38,8 @@ def view(toolbar: DeltaGenerator) -> None:
     results = shell.results(pack.name)
     if not fairness.variants_of(results):
         text.headline(
-            "Is your assistant as kind to everyone?",
-            f"{pack.title} has no variants yet. A variant is the same case from another kind of person.",
+            f"{pack.title} has no variants yet.",
+            "A variant is the same case from another kind of person. They show if your assistant is as kind to all.",
         )
         text.notice(pack.left_out(), "warning")
         _offer_varying(pack)

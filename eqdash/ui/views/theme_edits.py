@@ -29,12 +29,12 @@ def offer_sorting(results: Results, rows: Sequence[RunSummary], grouping: Groupi
         with st.container(border=True):
             _form(results, rows, afresh=not grouping.unsorted)
     elif grouping.unsorted or not grouping.writer:
-        label = (
-            f"Sort {words.count(grouping.unsorted, 'new failure')}" if grouping.writer else "Have a model find themes"
-        )
+        label = "Have a model name the kinds"
+        if grouping.writer:
+            label = f"Sort {words.count(grouping.unsorted, 'new failure')}"
         st.button(label, icon=":material/category:", on_click=_open, args=(pack, rows[0]))
     elif grouping.failures >= themes.FEWEST_FAILURES:
-        st.button("Find the themes afresh", type="tertiary", on_click=_open, args=(pack, rows[0]))
+        st.button("Name the kinds afresh", type="tertiary", on_click=_open, args=(pack, rows[0]))
 
 
 def _open(pack: str, row: RunSummary) -> None:
@@ -47,7 +47,7 @@ def _open(pack: str, row: RunSummary) -> None:
 def _form(results: Results, rows: Sequence[RunSummary], afresh: bool) -> None:
     pack = results.benchmark.name
     if afresh and themes.kept(results):
-        text.notice("These take the place of the pack's themes, and of your changes to them, for every run.", "warning")
+        text.notice("These take the place of the pack's kinds, and of your changes to them, for every run.", "warning")
     writer = writer_form.choose("Model that sorts the failures")
     with shell.reporting():
         plan = sorting.plan(results, rows, writer, afresh) if writer else None
@@ -89,12 +89,12 @@ def reassign(results: Results, row: RunSummary, item: str) -> None:
         return
     theme = themes.kept_for(results, failure)
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.note(f"Its theme: {theme.name}")
+        text.note(f"Its kind of failure: {theme.name}")
         if access.read_only():
             return
         with st.popover("Move it", type="tertiary", key=f"move {failure.key} {theme.id}"), shell.reporting():
             others = {other.id: other.name for other in (*kept, themes.OTHER) if other != theme}
-            chosen = st.selectbox("To the theme", others, format_func=others.__getitem__, width=420)
+            chosen = st.selectbox("To the kind", others, format_func=others.__getitem__, width=420)
             if st.button("Move it there"):
                 sorting.reassign(results.benchmark.name, failure, chosen)
                 url.put("item", item)

@@ -13,6 +13,7 @@ from eqdash.ui import text, url
 from eqdash.ui.views import theme_edits
 
 _FIRST_SHOWN = 6
+_BY_THEME = "By kind of failure"
 _OUTCOMES = {"fixed": "fixed", "broken": "broke", "left": "still wrong"}
 
 
@@ -21,7 +22,7 @@ def draw(results: Results, pair: Pair) -> Sequence[str]:
     changed = changes.of(results, pair.a, pair.b)
     by_heading = {
         "": [changed.whole_items],
-        "By theme": changes.by_theme(results, pair.a, pair.b),
+        _BY_THEME: changes.by_theme(results, pair.a, pair.b),
         "By criterion": [change for change in changed.by_criterion if change.fixed or change.broken or change.left],
     }
     links = {
@@ -44,7 +45,7 @@ def draw(results: Results, pair: Pair) -> Sequence[str]:
         text.heading(f"From {pair.b.short} to {pair.a.short}")
         for heading, own in by_heading.items():
             _section(heading, own)
-            if heading == "By theme" and own:
+            if heading == _BY_THEME and own:
                 grouping = themes.of(results, [pair.a, pair.b])
                 if grouping.unsorted:
                     theme_edits.offer_sorting(results, [pair.a, pair.b], grouping)
