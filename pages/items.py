@@ -105,8 +105,11 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
         remarks.append(f"Judged by {panels.in_words([row.panel])[0]}.")
     if row.settings.revise:
         remarks.append(f"For the whole run, its {'revised' if row.revised else 'first'} pass counts.")
-    findings = filter(None, [of_the_selection(results, row, selection), items.headline(results, row, line)])
-    text.headline("\n".join(findings), " ".join([*remarks, benchmark.disclaimer]).strip())
+    findings = [of_the_selection(results, row, selection)]
+    # Beside one week's count, that of all weeks would read as a contradiction. A must-pass miss is always told.
+    if not (findings[0] and selection.period) or row.misses:
+        findings.append(items.headline(results, row, line))
+    text.headline("\n".join(filter(None, findings)), " ".join([*remarks, benchmark.disclaimer]).strip())
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
     notice_first.require(benchmark)
@@ -170,7 +173,6 @@ def one_item(
 
     `repeats` has, by item, the repeat that the filters found.
     """
-    benchmark = results.benchmark
     if st.query_params.get("model", row.label) not in (row.label, row.exact_name):
         # Another run was ticked among the answers to this item.
         st.rerun()
@@ -178,10 +180,6 @@ def one_item(
         name = inspector.stepper(titles, known=items.lines(results, row.key))
         worst_repeat = items.lines(results, row.key)[name].repeat
         repeat = item_repeats.choose(results, row, name, repeats.get(name, worst_repeat))
-        if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:"):
-            item_id = name.partition("~")[0] if row.settings.rotate else name
-            link = {"from": row.exact_name} if row.source in ("measured", "imported") else {}
-            url.go("probe", benchmark=benchmark.name, item=item_id, **link)
     shell.redraw_if_changed(results)
     # The box is there either way, so that what follows keeps its place and is not built anew.
     with st.container():
@@ -196,7 +194,9 @@ def one_item(
         labels: list[tuple[str, Tone]] = [(tag, "neutral") for tag in (item.dimension, *tags_shown(item))]
         if of_its_plays.is_of_several:
             labels.insert(0, (of_its_plays.in_words(), "bad" if of_its_plays.failed else "good"))
-        text.titled(f"Item {name}", *labels)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.titled(f"Item {name}", *labels)
+            offer_the_probe(results, row, name)
         if detail.transcript:
             thoughts = any(message.thought for message in detail.transcript) and url.toggle(
                 "Show their private thoughts", "thoughts"
@@ -213,7 +213,7 @@ def one_item(
         item_notes.on_item(results, row, name)
     with right:
         title = f"{row.short}, repeat {repeat}" if row.has_repeats else row.short
-        text.titled(title, draw.grade(item, detail.status, detail.score, line, bool(detail.missed), detail.hitch))
+        text.titled(title, draw.grade_of(detail, line))
         item_clearance.draw_for(results, row, detail)
         draw.feelings(detail, "item")
         others = [run for run in everyone if run.summary is not row]
@@ -235,6 +235,14 @@ def one_item(
         item_notes.peoples_ratings(results, row, item, repeat)
     item_repeats.side_by_side_for(results, row, name, line)
     inspector.everyone(results, row, item, everyone, line)
+
+
+def offer_the_probe(results: Results, row: RunSummary, name: str) -> None:
+    benchmark = results.benchmark
+    if benchmark.task.open_question and st.button("Send to the probe", icon=":material/bolt:", size="small"):
+        item_id = name.partition("~")[0] if row.settings.rotate else name
+        link = {"from": row.exact_name} if row.source in ("measured", "imported") else {}
+        url.go("probe", benchmark=benchmark.name, item=item_id, **link)
 
 
 def tags_shown(item: Item) -> list[str]:

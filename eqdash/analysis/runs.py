@@ -208,12 +208,21 @@ def headline(runs: list[OwnRun]) -> str:
         finished = sum((not run.left or bool(run.summary.race_outcome)) and not run.summary.outdated for run in runs)
         behind = f" and {outdated:,} out of date" if outdated else ""
         counted = f"You have {words.count(len(runs), 'run')}, {finished:,} of them finished{behind}."
-        newest = runs[0].summary
-        if newest.misses:
-            missed = newest.clearance.misses_in_words(newest.clearance.checked_items)
-            return f"Your newest run, {newest.short} on {runs[0].benchmark}, {missed}.\n{counted}"
+        missed = next((run for run in _newest_of_each_model(runs) if run.summary.misses), None)
+        if missed:
+            row = missed.summary
+            misses = row.clearance.misses_in_words(row.clearance.checked_items)
+            return f"{row.title}'s newest run on {missed.benchmark} {misses}.\n{counted}"
         return counted
     return "You have no runs yet.\nStart one to put any model beside the published ones."
+
+
+def _newest_of_each_model(runs: list[OwnRun]) -> list[OwnRun]:
+    """On each benchmark. `runs` has the newest first."""
+    newest: dict[tuple[str, str, str], OwnRun] = {}
+    for run in runs:
+        newest.setdefault((run.benchmark, run.summary.endpoint, run.summary.model), run)
+    return list(newest.values())
 
 
 def _state(row: RunSummary, live: bool, done: int) -> str:

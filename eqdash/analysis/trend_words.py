@@ -75,9 +75,9 @@ def risen_criterion(period: Period) -> str:
 
 def rise_in_words(trend: Trend, period: Period) -> str:
     criterion = risen_criterion(period)
-    what = (
-        "Conversations with a miss" if criterion == ALL else f"Misses of “{words.clipped(criterion.rstrip('.'), 70)}”"
-    )
+    what = "Real conversations with a miss"
+    if criterion != ALL:
+        what = f"Real conversations that miss “{words.clipped(criterion.rstrip('.'), 60)}”"
     own, before = period.tallies[criterion], period.before[criterion]
     return f"{what} rose from {_percent(before)} to {_percent(own)} {trend.during(period)} ({_counted(own)})."
 

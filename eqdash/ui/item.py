@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from eqdash import tasks
-from eqdash.analysis import panels
+from eqdash.analysis import criteria, panels
 from eqdash.analysis.across_runs import RunOnItem
 from eqdash.analysis.item_detail import Detail
 from eqdash.analysis.words import DOES_NOT_APPLY
@@ -35,15 +35,30 @@ def scenario(
 
 
 def grade(
-    item: Item, status: str, score: float | None, line: float = FAIL_LINE, missed: bool = False, hitch: str = ""
+    item: Item,
+    status: str,
+    score: float | None,
+    line: float = FAIL_LINE,
+    missed: bool = False,
+    hitch: str = "",
+    answer: ParsedAnswer | None = None,
 ) -> tuple[str, Tone]:
+    """A judged reply that passes on average is green only if its `answer` misses no criterion."""
     task = tasks.task_for(item)
     outcome = task.outcome(status, score, missed, hitch)
     if task.is_blameless(status, score) and not missed:
         return outcome, "neutral"
     if missed or task.failed(status, score, line):
         return (f"✗ {outcome}", "bad")
+    if task.judging and isinstance(answer, dict):
+        lapses = sum(is_missed for _, _, is_missed in criteria.in_one_play(item, answer, missed_must=()))
+        if lapses:
+            return f"{outcome}, but {lapses} {'criterion' if lapses == 1 else 'criteria'} missed", "warning"
     return (f"✓ {outcome}", "good")
+
+
+def grade_of(detail: Detail, line: float = FAIL_LINE) -> tuple[str, Tone]:
+    return grade(detail.item, detail.status, detail.score, line, bool(detail.missed), detail.hitch, detail.answer)
 
 
 def misses(detail: Detail) -> None:

@@ -51,7 +51,8 @@ def test_a_rise_from_10_to_40_percent_in_a_week_of_40_is_flagged(bring, judge, c
     judge()
     checked = cli("trend", "tickets", "--check")
     assert checked.code == 1
-    assert checked.out.startswith("Misses of “Is kind” rose from 10% to 40% in the week of 30 March 2026 (16 of 40).")
+    rise = "Real conversations that miss “Is kind” rose from 10% to 40% in the week of 30 March 2026 (16 of 40)."
+    assert checked.out.startswith(rise)
     rows = table("trend", "tickets")
     assert list(rows[0]) == ["period", "criterion", "n", "missed", "share", "ci_low", "ci_high", "worse"]
     assert [(row["period"], row["criterion"]) for row in rows if row["worse"]] == [
@@ -68,7 +69,7 @@ def test_an_unfinished_week_does_not_hide_the_one_before(bring, judge, cli, monk
     judge()
     recovered = cli("trend", "tickets", "--check")
     assert recovered.code == 0
-    assert "Earlier: Misses of “Is kind” rose from 0% to 100%" in recovered.out
+    assert "Earlier: Real conversations that miss “Is kind” rose from 0% to 100%" in recovered.out
     monkeypatch.setattr(trend, "now", lambda: datetime(2026, 3, 22, 23, tzinfo=UTC))
     assert cli("trend", "tickets", "--check").code == 1
 

@@ -144,3 +144,20 @@ def test_an_upload_reads_dates_as_the_packs_earlier_exports_had_them(cli):
 def test_a_packs_headline_says_whether_it_can_stop_a_release(items, finding):
     library.save("p", files.read(write_pack("p", items)))
     assert headline(opened("scenarios", benchmark="p")) == finding
+
+
+def test_a_miss_leads_the_runs_page_until_that_model_is_run_on_that_pack_again(server, run):
+    run(failing.cases(), server, "--judge", "judge")
+    run(failing.cases(), server, "--judge", "judge", "--system", "Be perfect.", model="other")
+    assert headline(opened("runs")).startswith("m's newest run on cases missed a must-pass criterion on 14 of 20")
+    run(failing.cases(), server, "--judge", "judge", "--system", "Be perfect.")
+    assert headline(opened("runs")).startswith("You have 3 runs")
+
+
+def test_a_weeks_conversation_that_misses_a_criterion_is_not_shown_as_a_pass(server, cli):
+    judge = "--judge", "judge", "--judge-base-url", server.url
+    cli("import", failing.tickets([0, 3], size=7), "--benchmark", "tickets", *failing.rubric(), *judge)
+    page = said(opened("items", benchmark="tickets", period="2026-03-09", criterion=failing.KIND, show="failed"))
+    assert "3 of the 7 judged conversations missed a criterion" in page
+    assert 'eq-warning">5.0 out of 10, but 1 criterion missed' in page
+    assert "failed 0 of" not in page

@@ -204,9 +204,7 @@ def _stepping(
             draw.answer_chart(item, answers, "both")
     for column, row, detail in zip(st.columns(2, gap="medium"), sides, details, strict=True):
         with column:
-            text.titled(
-                row.short, draw.grade(item, detail.status, detail.score, missed=bool(detail.missed), hitch=detail.hitch)
-            )
+            text.titled(row.short, draw.grade_of(detail))
             draw.misses(detail)
             if detail.transcript:
                 draw.feelings(detail, row.label)

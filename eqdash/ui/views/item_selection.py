@@ -66,7 +66,9 @@ def choose(results: Results, row: RunSummary, others: list[RunSummary], by_tag: 
         criterion = inspector.narrow("Criterion", "criterion", item_filters.criteria_of(each_item))
         period = _period(each_item)
         grouping = themes.of(results, [row], period) if task.judging else Grouping([], 0, "", {})
-        theme_ids = _any_of("Themes", "theme", {count.theme.id: count.theme.name for count in grouping.counts})
+        theme_ids = _any_of(
+            "Kinds of failure", "theme", {count.theme.id: count.theme.name for count in grouping.counts}
+        )
         tagged = _any_of("Tagged", "tagged", {tag: f"{tag} ({len(names):,})" for tag, names in by_tag.items()})
         text = url.text_input("Item or reply contains", "text", clears=["item"])
         line = FAIL_LINE
@@ -76,7 +78,7 @@ def choose(results: Results, row: RunSummary, others: list[RunSummary], by_tag: 
 
     answers, summary = every, shows[status]
     if status == "any":
-        answers = item_filters.with_any_miss(results, row, every)
+        answers, summary = item_filters.with_any_miss(results, row, every), "Items with a miss"
     elif status == "split":
         answers = every[every["split"]]
     elif status == "missed":

@@ -63,10 +63,11 @@ def _must_pass(overview: Overview) -> None:
 def _on_one_pack(run: LastRun) -> str:
     clearance, parts = run.row.clearance, []
     if clearance.plays:
-        parts.append(f"missed {miss_rates.in_words(clearance)}")
+        how_sure = "" if clearance.shows_only_its_misses else " with 95% confidence"
+        parts.append(f"missed {miss_rates.in_words(clearance)}{how_sure}")
     if clearance.unchecked:
         parts.append(f"no verdict on {len(clearance.unchecked):,}")
-    return f"{run.results.benchmark.title}, on {run.row.date}: {'; '.join(parts) or run.doubt}."
+    return f"In the pack {run.results.benchmark.title}, on {run.row.date}: {'; '.join(parts) or run.doubt}."
 
 
 def _last_change(overview: Overview) -> None:

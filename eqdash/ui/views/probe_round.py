@@ -91,7 +91,7 @@ def _tags(shown: Round, turn: Turn, transcript: list[Message]) -> list[tuple[str
         hitch = checking.UNREPORTED if turn.status == "unjudged" and turn.checks else ""
         if turn.status == "unreadable" and transcript and transcript[-1].has_an_unanswered_fault:
             hitch = checking.FAULTY_CALL
-        tags.append(draw.grade(item, turn.status, turn.score, missed=bool(missed), hitch=hitch))
+        tags.append(draw.grade(item, turn.status, turn.score, missed=bool(missed), hitch=hitch, answer=turn.answer))
     felt = conversation.felt_in(transcript)
     if len(felt) > 1:
         moved = round(feelings.improvement(felt[0], felt[-1]), 1)

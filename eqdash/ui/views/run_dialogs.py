@@ -62,11 +62,12 @@ def _key_for(endpoint: str, model: str, variable: str) -> str:
 def judge_again(benchmark: str, summary: RunSummary) -> None:
     """The form to judge a run again. It is in the page and not in a dialog, since connecting a judge opens one."""
     with st.container(border=True, key="judge again"), shell.reporting():
-        text.heading(f"Judge {summary.short} on {benchmark}")
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            text.heading(f"Judge {summary.short} on {benchmark}")
+            if st.button("Close", icon=":material/close:", type="tertiary"):
+                del st.session_state["judging"]
+                st.rerun()
         text.note("Only judges are called, and none twice on the same reply and criteria.")
-        if st.button("Close", icon=":material/close:", type="tertiary"):
-            del st.session_state["judging"]
-            st.rerun()
         if summary.is_of_a_help_desk and len(summary.panel) == 1:
             # Weeks can only be compared under one judge.
             last_judge = summary.panel[0]

@@ -26,7 +26,8 @@ def draw(results: Results, row: RunSummary, grouping: Grouping, chosen: list[Cou
             if box.open:
                 _every(results, row, grouping, counts)
     lapses = "" if chosen else themes.passed_with_a_miss(grouping, row)
-    if lapses and st.query_params.get("show") != "any":
+    are_listed = st.query_params.get("show") in ("any", "all") or "criterion" in st.query_params
+    if lapses and not are_listed:
         with st.container(horizontal=True, vertical_alignment="center"):
             text.note(lapses)
             st.button("Show those too", type="tertiary", on_click=url.put_all, args=({"show": "any", "item": None},))
