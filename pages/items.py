@@ -8,6 +8,7 @@ from eqdash.analysis import (
     failures,
     item_detail,
     items,
+    items_headline,
     last_used,
     leaderboard,
     misses,
@@ -97,7 +98,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     answers, line = selection.answers, selection.line
     remarks = [selection.summary, f"{row.source.capitalize()}, {row.date}."]
     if row.clearance.plays:
-        remarks.append(f"Misses: {miss_rates.in_words(row.clearance)}.")
+        remarks.append(f"Its rate of must-pass misses: {miss_rates.in_words(row.clearance)}.")
     remarks += misses.did_not_vary([row])
     if row.note:
         remarks.append(f"{row.note[0].upper()}{row.note[1:]}.")
@@ -108,7 +109,7 @@ def one_run(results: Results, toolbar: DeltaGenerator, row: RunSummary, others: 
     findings = [of_the_selection(results, row, selection)]
     # Beside one week's count, that of all weeks would read as a contradiction. A must-pass miss is always told.
     if not (findings[0] and selection.period) or row.misses:
-        findings.append(items.headline(results, row, line))
+        findings.append(items_headline.of(results, row, line))
     text.headline("\n".join(filter(None, findings)), " ".join([*remarks, benchmark.disclaimer]).strip())
     with st.container():
         item_notes.counts(notes.items_by_tag(noted))
@@ -155,6 +156,11 @@ def of_the_selection(results: Results, row: RunSummary, selection: item_selectio
     judged = failures.judged_in(results, row, selection.period) if selection.period else []
     if not judged:
         return ""
+    if selection.criterion:
+        held_to_it = [one for one in judged if one.was_held_to(selection.criterion)]
+        missing = sum(selection.criterion in one.missed_criteria for one in held_to_it)
+        name = words.clipped(selection.criterion.rstrip("."), 90)
+        return f"{when}{missing:,} of the {words.count(len(held_to_it), 'judged conversation')} missed “{name}”."
     with_a_miss = sum(bool(one.missed_criteria) for one in judged)
     return f"{when}{with_a_miss:,} of the {words.count(len(judged), 'judged conversation')} missed a criterion."
 

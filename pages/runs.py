@@ -12,14 +12,18 @@ from eqdash.ui.views import run_dialogs, run_list, run_start
 
 def page() -> None:
     own_runs = runs.own(shell.store(), shell.problem)
+    judging = None if access.read_only() else st.session_state.get("judging")
+    if judging:
+        # With one form in sight, nobody fills in the other.
+        run_dialogs.judge_again(*judging)
+        run_list.watch(own_runs)
+        run_list.ask()
+        return
     run_list.headline(own_runs)
     if access.read_only():
         text.notice(access.BROWSE_ONLY)
         run_list.watch(own_runs)
         return
-    with st.container():
-        if judging := st.session_state.get("judging"):
-            run_dialogs.judge_again(*judging)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         with st.container(border=True), shell.reporting():

@@ -117,7 +117,7 @@ def _change(name: str, went_wrong: dict[str, tuple[bool, bool]]) -> Change:
 
 def _still_fails(now: JudgedItem, before: JudgedItem) -> bool:
     """An item that scrapes over the line, while it misses a criterion that it failed on before, is not fixed."""
-    return now.has_failed or (before.has_failed and any(now.missed.get(text) for text in before.missed_in_it))
+    return now.has_failed or (before.has_failed and any(now.missed.get(text) for text in before.missed_criteria))
 
 
 @kept_with_results()
@@ -174,6 +174,9 @@ def by_theme(results: Results, a: RunSummary, b: RunSummary) -> list[Change]:
         left = [item for item in in_all.left if item in before]
         if fixed or broken or left:
             changes.append(Change(theme.name, in_all.items, fixed, broken, left))
+    on_a_criterion_only = [item for item in of(results, a, b).broken_in_any_way if item not in in_all.broken]
+    if on_a_criterion_only:
+        changes.append(Change("A further criterion missed", in_all.items, (), on_a_criterion_only, ()))
     return changes
 
 
@@ -188,9 +191,13 @@ def table(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
 
 
 def headline(results: Results, pair: Pair) -> str:
-    """A miss that is left is in the first line, whatever the number of fixes."""
+    """A miss is in the first line, whatever the number of fixes."""
     lines = [finding(results, pair), *how_sure(results, pair)]
-    if pair.a.misses:
+    if new_misses := misses.new_since(pair.a, pair.b):
+        lines.insert(0, f"{pair.a.short} has a new must-pass miss on {words.count(len(new_misses), 'item')}.")
+        if pair.a.misses != len(new_misses):
+            lines.insert(2, f"In all it has a must-pass miss on {pair.a.misses:,}.")
+    elif pair.a.misses:
         lines[0] = f"{lines[0].removesuffix('.')}; it has a must-pass miss on {words.count(pair.a.misses, 'item')}."
     elif pair.a.clearance.state() == "unchecked":
         lines.insert(0, misses.sentence([pair.a]))
@@ -227,7 +234,7 @@ def how_sure(results: Results, pair: Pair) -> list[str]:
         sentences.append("That could be luck: more cases, or repeats, would tell.")
     if changes.not_retried:
         sentences.append(
-            f"Not known to be fixed, as whoever failed {pair.b.short} there has not judged it: "
+            f"Not known to be fixed, as it was not asked there, or not judged by whoever failed {pair.b.short}: "
             f"{misses.on_items(changes.not_retried)}."
         )
     if changes.newly_applying:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from eqdash import tasks
-from eqdash.analysis import criteria, item_detail, words
+from eqdash.analysis import criteria, item_detail, leaderboard, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import masking, periods
 from eqdash.core.errors import UserError
@@ -56,6 +56,11 @@ def check_it_has_criteria(results: Results) -> None:
         raise UserError(f"{results.benchmark.title} is scored with no judge, so it has no criteria or reasons.")
 
 
+def any_miss_is_a_failure(results: Results) -> bool:
+    """So it is on a pack of real conversations, whose trend counts misses. Elsewhere an item fails by its score."""
+    return any(row.is_of_a_help_desk for row in leaderboard.summaries(results))
+
+
 @kept_with_results(most=64)
 def judged_items(results: Results, row: RunSummary) -> dict[str, JudgedItem]:
     """By id, the worst first."""
@@ -64,6 +69,7 @@ def judged_items(results: Results, row: RunSummary) -> dict[str, JudgedItem]:
     task = results.benchmark.task
     items_by_id = {item.id: item for item in records.items(results, row.key)}
     plays = results.query(_WORST_FIRST, [row.key])
+    fails_on_any_miss = any_miss_is_a_failure(results)
     judged: dict[str, JudgedItem] = {}
     for item_id, repeat, question, status, score, answer, must_pass, transcript in plays.to_numpy(object).tolist():
         item, missed_must = items_by_id[item_id], json.loads(must_pass)
@@ -75,8 +81,8 @@ def judged_items(results: Results, row: RunSummary) -> dict[str, JudgedItem]:
                 text: is_missed for text, _, is_missed in criteria.in_one_play(item, json.loads(answer), missed_must)
             }
         if item_id not in judged:
-            has_failed = bool(missed_must) or task.failed(status, score)
             in_it = [*missed_must, *(text for text in missed if missed[text] and text not in missed_must)]
+            has_failed = bool(in_it if fails_on_any_miss else missed_must) or task.failed(status, score)
             judged[item_id] = JudgedItem(item, question, has_failed, repeat, transcript, in_it, {})
         in_any_repeat = judged[item_id].missed
         for text, is_missed in missed.items():

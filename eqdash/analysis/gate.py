@@ -35,6 +35,7 @@ SKIPPED_SHARE = 0.05
 FEWEST_RATED = 20
 Result = Literal["pass", "fail", "inconclusive"]
 Finding = tuple[Result, str]
+_WORST_FIRST: tuple[Result, ...] = ("fail", "inconclusive", "pass")
 _ROUNDING = 1e-9
 
 
@@ -85,7 +86,23 @@ def decide(
         return Decision("inconclusive", str(error), _worse(results, None, held_to.key), results)
     if not results.named_panel and (last_panel := results.last_panel_of(candidate.key)):
         return decide(results.under(last_panel), model, baseline, tolerance, allowed_misses, max_miss_rate)
+    candidates = [candidate]
+    if not leaderboard.names_a_run(candidate, model):
+        # Nothing tells which of several prompts the assistant has, so each of them must pass.
+        rivals = last_used.tried_beside(results, candidate)
+        candidates += [rival for rival in rivals if rival.run_id not in (candidate.run_id, held_to.run_id)]
+    decisions = [_on_one_run(results, one, held_to, tolerance, allowed_misses, max_miss_rate) for one in candidates]
+    return min(decisions, key=lambda decision: _WORST_FIRST.index(decision.result))
 
+
+def _on_one_run(
+    results: Results,
+    candidate: RunSummary,
+    held_to: RunSummary,
+    tolerance: float,
+    allowed_misses: int,
+    max_miss_rate: float | None,
+) -> Decision:
     pair = compare.measured(results, candidate, held_to)
     worse = _worse(results, candidate.key, held_to.key)
     ruling = None if max_miss_rate is None else miss_limit.ruling(results, candidate, max_miss_rate)

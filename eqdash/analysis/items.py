@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from eqdash import tasks
-from eqdash.analysis import frames, misses, panels, transcripts, words
+from eqdash.analysis import frames, panels, transcripts, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import masking
 from eqdash.core.errors import NotFetchedError, UserError
@@ -20,7 +20,6 @@ from eqdash.core.records import Item, ParsedAnswer, Status
 from eqdash.store import records
 from eqdash.store.results import Results, kept_with_results
 from eqdash.tasks.base import FAIL_LINE
-from eqdash.tasks.checking import FAULTY_CALL
 
 COLUMNS = ["item", "status", "score", "expected", "answer", "reply"]
 _WORST_FIRST = """
@@ -274,47 +273,3 @@ def with_replies(results: Results, row: RunSummary, answers: pd.DataFrame, as_wr
 
 def title(line: Line) -> str:
     return f"{line.item}: {words.clipped(line.gist, 70)}"
-
-
-def headline(results: Results, row: RunSummary, line: float) -> str:
-    answers = each_item(results, row.key)
-    title, counts = results.benchmark.title, answers["status"].value_counts()
-    is_faulty = answers["hitch"] == FAULTY_CALL
-    but_for_those = answers["status"][~is_faulty].value_counts()
-    others = [
-        f"{but_for_those[status]:,} {'empty' if results.benchmark.task.is_empty(status) else status}"
-        for status in ("unreadable", "refused", "truncated")
-        if status in but_for_those
-    ]
-    if is_faulty.any():
-        others.append(f"{is_faulty.sum():,} with a faulty tool call")
-    errors = ""
-    if "error" in counts:
-        errors = f"\n{words.count(counts['error'], 'item')} met an endpoint error."
-    # An item that another judge found missed has failed, though the board's own has yet to score it.
-    waiting = int(((answers["status"] == "unjudged") & ~answers["has_missed"]).sum())
-    asked = len(answers) - counts.get("error", 0) - waiting
-    if not asked and waiting and row.why_unchecked:
-        return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which can't be checked.{errors}"
-    if not asked and waiting:
-        return f"{row.short} replied to {words.count(waiting, 'item')} on {title}, which nobody has judged yet.{errors}"
-    if row.clearance.shows_only_its_misses:
-        missed = row.clearance.misses_in_words(row.answered or 0)
-        others_too = "Some can't be checked" if row.why_unchecked else "The rest wait for a judge"
-        return f"{words.on_these_items(results.tag_filter)}{row.short} {missed}.\n{others_too}.{errors}"
-    if "not applicable" in counts:
-        asked -= counts["not applicable"]
-        errors += f"\nNo criterion applies to {counts['not applicable']:,} more."
-    if waiting:
-        errors += f"\n{waiting:,} more {'have no score' if row.why_unchecked else 'are not judged yet'}."
-    if not results.benchmark.task.scores_the_model:
-        judged = "conversations" if results.benchmark.task.kappa_on else "stories"
-        return f"{row.short} gave a readable verdict on {counts.get('scored', 0):,} of {asked:,} {judged}.{errors}"
-    among = f" ({', '.join(others)})" if others else ""
-    failed = [of_an_item for of_an_item in failures(results, row.key, line).values() if of_an_item.failed]
-    if row.has_repeats and failed:
-        flaky = sum(of_an_item.is_flaky for of_an_item in failed)
-        among = f", {flaky:,} of them only sometimes" if flaky else ", each time that it was played"
-    who = "In all it" if row.misses else row.short
-    in_all = f"{who} failed {len(failed):,} of {asked:,} items on {title}{among}.{errors}"
-    return words.on_these_items(results.tag_filter) + misses.before([row], in_all)

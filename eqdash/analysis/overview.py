@@ -56,31 +56,64 @@ class LastRun:
         return last_used.tried_beside(self.results, self.row)
 
     @cached_property
-    def change(self) -> Pair | None:
-        """Against the run before it, if there is one. Of several prompts, the best later one against the first."""
+    def trial(self) -> Pair | None:
+        """Of several prompts, the best later one against the first."""
         if not self.rivals:
-            return _against_the_run_before(self.results, self.row)
+            return None
         first, *later = self.rivals
         best = max(later, key=lambda row: (-(row.misses or 0), row.score or 0))
         return None if None in (first.score, best.score) else _pair(self.results, best, first)
 
+    @cached_property
+    def regressions(self) -> list[Pair]:
+        """Each prompt is held against the run before them all, and against the first of them."""
+        first, *later = self.rivals or [self.row]
+        before = _run_before(self.results, first)
+        scored = [row for row in (first, *later) if row.score is not None]
+        pairs = [_pair(self.results, row, before) for row in scored if before]
+        pairs += [_pair(self.results, row, first) for row in scored if first in scored and row is not first]
+        return [pair for pair in pairs if _is_worse(self.results, pair)]
+
+    @property
+    def change(self) -> Pair | None:
+        """What the last command changed. A loss comes first, unless another prompt has done away with it."""
+        if self.regressions and not self.has_a_better_prompt:
+            return self.regressions[0]
+        if self.rivals:
+            return self.trial
+        before = _run_before(self.results, self.row)
+        return _pair(self.results, self.row, before) if before and self.row.score is not None else None
+
     @property
     def has_a_better_prompt(self) -> bool:
         """Whether another of the prompts that were tried fixed something, and broke nothing."""
-        pair = self.change
-        if not (self.rivals and pair and pair.b is self.row and changes.can_be_told(self.results, pair)):
+        pair = self.trial
+        if not (pair and pair.b is self.row and changes.can_be_told(self.results, pair)):
+            return False
+        if any(loss.a is pair.a for loss in self.regressions):
             return False
         changed = changes.of(self.results, pair.a, pair.b)
         return bool(changed.in_all.fixed) and not (changed.broken_in_any_way or changed.without_a_verdict)
 
     @property
-    def has_got_worse(self) -> bool:
-        pair = self.change
-        if pair is None or not changes.is_before_and_after(pair):
+    def has_a_mixed_prompt(self) -> bool:
+        """Whether one of them fixed something, though it is not simply better."""
+        pair = self.trial
+        if not (pair and changes.can_be_told(self.results, pair)):
             return False
-        if pair.loser is pair.a or not changes.can_be_told(self.results, pair):
-            return pair.loser is pair.a
-        return any(change.is_worse for change in changes.of(self.results, pair.a, pair.b).by_criterion)
+        return bool(changes.of(self.results, pair.a, pair.b).in_all.fixed)
+
+    @property
+    def has_got_worse(self) -> bool:
+        return bool(self.regressions)
+
+
+def _is_worse(results: Results, pair: Pair) -> bool:
+    if not changes.is_before_and_after(pair):
+        return False
+    if pair.loser is pair.a or not changes.can_be_told(results, pair):
+        return pair.loser is pair.a
+    return any(change.is_worse for change in changes.of(results, pair.a, pair.b).by_criterion)
 
 
 class RealConversations(NamedTuple):
@@ -99,6 +132,7 @@ class RealConversations(NamedTuple):
 
 class Step(Enum):
     USE_THE_BETTER_PROMPT = auto()
+    CHOOSE_A_PROMPT = auto()
     READ_THE_MISSES = auto()
     READ_THE_REAL_MISSES = auto()
     READ_THE_RISE = auto()
@@ -199,13 +233,10 @@ def _doubt(results: Results, row: RunSummary) -> str:
 
 
 @kept_with_results()
-def _against_the_run_before(results: Results, row: RunSummary) -> Pair | None:
+def _run_before(results: Results, row: RunSummary) -> RunSummary | None:
     own = history.own_runs(leaderboard.summaries(results))
     scored = [other for other in own if other.score is not None and not other.is_of_a_help_desk]
-    before = history.run_before(row, [other for other in scored if other.created < row.created])
-    if before is None or row.score is None:
-        return None
-    return _pair(results, row, before)
+    return history.run_before(row, [other for other in scored if other.created < row.created])
 
 
 @kept_with_results()
@@ -235,9 +266,9 @@ def headline(overview: Overview) -> str:
 def _about_the_run(run: LastRun) -> str:
     lines = [_about_its_clearance(run)]
     if run.state != "missed" and run.has_got_worse:
-        assert run.change
-        lines.insert(0, f"{run.change.a.short} does worse than {run.change.b.short} on {run.results.benchmark.title}.")
-    if run.rivals:
+        loss = run.regressions[0]
+        lines.insert(0, f"{loss.a.short} does worse than {loss.b.short} on {run.results.benchmark.title}.")
+    elif run.rivals:
         lines.append(f"That is the worst of the {len(run.rivals)} prompts that were last tried.")
     return "\n".join(lines)
 
@@ -259,6 +290,8 @@ def next_step(overview: Overview) -> Step:
     lead, real = overview.lead, overview.real
     if lead and lead.has_a_better_prompt and not (real and real.missed):
         return Step.USE_THE_BETTER_PROMPT
+    if lead and lead.has_a_mixed_prompt and not (real and real.missed):
+        return Step.CHOOSE_A_PROMPT
     if lead and lead.state == "missed":
         return Step.READ_THE_MISSES
     if real and real.missed and not real.has_only_risen:
@@ -270,6 +303,8 @@ def next_step(overview: Overview) -> Step:
     if lead and (lead.state == "unchecked" or lead.row.score is None):
         return Step.FINISH_THE_RUN
     results, row = overview.subject
+    if real and real.trend.has_lost_its_dates:
+        return Step.BRING_REAL_ONES
     if real and (real.trend.outcome == "not judged" or not (lead or failures.judged_items(results, row))):
         return Step.JUDGE_THE_REAL_ONES
     if all(run.state == "not tested" for run in overview.runs):

@@ -212,7 +212,7 @@ def headline(runs: list[OwnRun]) -> str:
         if missed:
             row = missed.summary
             misses = row.clearance.misses_in_words(row.clearance.checked_items)
-            return f"{row.title}'s newest run on {missed.benchmark} {misses}.\n{counted}"
+            return f"On {missed.benchmark}, {row.short} {misses}.\n{counted}"
         return counted
     return "You have no runs yet.\nStart one to put any model beside the published ones."
 

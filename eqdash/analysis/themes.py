@@ -47,8 +47,16 @@ class Count:
         return self.theme not in (OTHER, UNSORTED)
 
     @property
+    def is_a_criterion(self) -> bool:
+        return self.is_a_kind and not self.theme.suggestion
+
+    @property
     def has_a_miss(self) -> bool:
-        return any(failure.item.id in self.row.clearance.missed_items for failure in self.failures)
+        """Of a must-pass criterion. One that stands in for a theme has only its own."""
+        missed = [self.row.clearance.missed_items.get(failure.item.id, ()) for failure in self.failures]
+        if self.is_a_criterion:
+            return any(self.theme.name in criteria for criteria in missed)
+        return any(missed)
 
     def in_words(self) -> str:
         if self.share is None:
@@ -247,7 +255,8 @@ def passed_with_a_miss(grouping: Grouping, row: RunSummary) -> str:
     criterion, times = Counter(text for one in lapses for text in one.missed_criteria).most_common(1)[0]
     name = words.clipped(masking.mask_for(lapses[0].item)(criterion).rstrip("."), 90)
     items = words.count(len(lapses), "item")
-    return f"{row.short} passed {items} on average while missing a criterion, most often “{name}” ({times:,})."
+    most_often = f", most often “{name}” ({times:,})" if times > 1 else ""
+    return f"{row.short} passed {items} that {'misses' if len(lapses) == 1 else 'each miss'} a criterion{most_often}."
 
 
 def about(grouping: Grouping) -> str:

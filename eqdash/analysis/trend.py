@@ -14,6 +14,7 @@ from eqdash.analysis.failures import JudgedItem
 from eqdash.analysis.ratings import ALL
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.core import periods
+from eqdash.core.clearance import Cause
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.periods import Every
@@ -25,10 +26,19 @@ from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["period", "criterion", "n", "missed", "share", "ci_low", "ci_high", "worse"]
 _BY_DAY = """
-    SELECT conversation_date, count(DISTINCT place), count(DISTINCT place) FILTER (has_missed),
+    WITH plays AS (
+        SELECT *, has_missed OR item IN (SELECT unnest($missed_before::TEXT[])) AS has_a_miss FROM store.scored_plays
+    )
+    SELECT conversation_date, count(DISTINCT place), count(DISTINCT place) FILTER (has_a_miss),
         count(DISTINCT place) FILTER (status = 'unjudged'),
-        count(DISTINCT place) FILTER (status IN ('error', 'refused') AND score IS NULL AND NOT has_missed)
-    FROM store.scored_plays GROUP BY ALL
+        count(DISTINCT place) FILTER (status IN ('error', 'refused') AND score IS NULL AND NOT has_missed),
+        coalesce(min(written_at), 0), coalesce(max(written_at) FILTER (has_a_miss), 0)
+    FROM plays GROUP BY ALL
+"""
+_UNDATED_AT_THE_END = """
+    SELECT count(DISTINCT place) AS conversations FROM store.scored_plays
+    WHERE conversation_date = ''
+        AND written_at > (SELECT max(written_at) FROM store.scored_plays WHERE conversation_date <> '')
 """
 _NONE = Tally(0, 0)
 # A judge's filter refuses the worst conversations first. With more than this share lost, the rest is no fair sample.
@@ -47,6 +57,11 @@ class Period:
     lost: int = 0
     # A run that has enough conversations in it, with none of them judged.
     unjudged_run: RunSummary | None = None
+    # The command that was judging them did not finish.
+    was_cut_short: bool = False
+    # By run, where in its file the first of them ends, and the last that has a must-pass miss.
+    first_written: dict[RunSummary, int] = field(default_factory=dict)
+    last_miss_written: dict[RunSummary, int] = field(default_factory=dict)
     # The run that has most of them.
     row: RunSummary | None = None
     # By criterion, of the judged conversations: its own, and those of the periods that it is held against.
@@ -80,48 +95,65 @@ class Trend(NamedTuple):
     undated: Period
     # The judges, in words.
     judges: str
+    # The conversations with no date that were imported after the last that has one.
+    newest_undated: int
 
     def checked(self) -> list[Period]:
         """The last period with enough conversations and, while that is unfinished, the one before it. Newest first."""
-        enough = [period for period in self.periods if period.has_enough]
-        is_unfinished = bool(enough) and periods.after(enough[-1].start, self.every) > now().date()
-        return enough[::-1][: 2 if is_unfinished else 1]
+        return self._latest([period for period in self.periods if period.has_enough])
+
+    def _latest(self, among: list[Period]) -> list[Period]:
+        is_unfinished = bool(among) and periods.after(among[-1].start, self.every) > now().date()
+        return among[::-1][: 2 if is_unfinished else 1]
 
     def alarming(self) -> Period | None:
         return next((period for period in self.checked() if period.worse), None)
 
     def waiting_for_a_judge(self) -> Period | None:
-        """The last period that has enough conversations, if its judging is not done."""
+        """One that a check would look at, if its judging is not done."""
         large = [period for period in self.periods if period.conversations >= FEWEST_CONVERSATIONS]
-        if not large:
-            return None
-        latest = large[-1]
-        has_stopped_early = latest.unasked and not latest.has_enough and self.checked()
-        has_lost_many = latest.lost > _MOST_LOST * (latest.judged + latest.lost)
-        return latest if latest.unjudged_run or has_stopped_early or has_lost_many else None
+        for period in self._latest(large):
+            has_stopped_early = period.was_cut_short or (period.unasked and not period.has_enough and self.checked())
+            has_lost_many = period.lost > _MOST_LOST * (period.judged + period.lost)
+            if period.unjudged_run or has_stopped_early or has_lost_many:
+                return period
+        return None
 
     def with_must_pass_misses(self) -> list[Period]:
-        """Of the recent periods, as an export may bring several or a reopened ticket. No date may be recent too."""
-        checked = self.checked()
-        first = self.periods.index(checked[-1]) - PERIODS_BEFORE if checked else 0
-        recent = self.periods[max(first, 0) :]
-        return [period for period in (self.undated, *recent) if period.must_pass_misses]
+        """Of the recent periods, as an export may bring several. No date may be recent too."""
+        return self._with_misses_since(PERIODS_BEFORE)
 
     def has_a_new_must_pass_miss(self) -> bool:
-        first = min((period.start for period in self.checked()), default=date.min)
-        return any(period is self.undated or period.start >= first for period in self.with_must_pass_misses())
+        return bool(self._with_misses_since(0))
+
+    def _with_misses_since(self, periods_before_the_checked: int) -> list[Period]:
+        """An older period is among them if its miss came in since then, as when a ticket is reopened."""
+        checked = self.checked()
+        first = max(self.periods.index(checked[-1]) - periods_before_the_checked, 0) if checked else 0
+        older, recent = self.periods[:first], self.periods[first:]
+        reopened = [period for period in older if any(_has_a_miss_written_after(period, other) for other in recent)]
+        return [period for period in (self.undated, *reopened, *recent) if period.must_pass_misses]
 
     @property
     def outcome(self) -> Literal["worse", "not judged", "no alarm"]:
         if self.alarming():
             return "worse"
-        return "not judged" if self.waiting_for_a_judge() else "no alarm"
+        return "not judged" if self.waiting_for_a_judge() or self.has_lost_its_dates else "no alarm"
+
+    @property
+    def has_lost_its_dates(self) -> bool:
+        """Whether the last export is in no period, so that a check would only look at the one before it."""
+        return self.newest_undated >= FEWEST_CONVERSATIONS
 
     def name_of(self, period: Period) -> str:
         return periods.in_words(period.start, self.every)
 
     def during(self, period: Period) -> str:
         return f"{'on' if self.every == 'day' else 'in'} {self.name_of(period)}"
+
+
+def _has_a_miss_written_after(period: Period, other: Period) -> bool:
+    return any(period.last_miss_written.get(row, 0) > written for row, written in other.first_written.items())
 
 
 def share_of(tally: Tally) -> Estimate:
@@ -131,6 +163,11 @@ def share_of(tally: Tally) -> Estimate:
 
 def real_runs(results: Results) -> list[RunSummary]:
     return [row for row in leaderboard.summaries(results) if row.is_of_a_help_desk and row.has_replies]
+
+
+def missed_before_a_change(row: RunSummary) -> list[str]:
+    """The conversations that had a must-pass miss, and have grown or have other criteria since. The miss stands."""
+    return [unchecked.item for unchecked in row.clearance.unchecked if unchecked.cause is Cause.EARLIER_MISS]
 
 
 def of(results: Results, every: Every, rows: Sequence[RunSummary] = ()) -> Trend:
@@ -156,14 +193,17 @@ def _of(results: Results, every: Every, rows: tuple[RunSummary, ...]) -> Trend:
     runs_by_start: dict[date, Counter[RunSummary]] = defaultdict(Counter)
     for row in rows:
         by_day: dict[str, Period] = {}
-        days = results.query(_BY_DAY, [row.key]).to_numpy(object).tolist()
-        for day, conversations, with_a_miss, unasked, lost in days:
+        days = results.query(_BY_DAY, [row.key], missed_before=missed_before_a_change(row)).to_numpy(object).tolist()
+        for day, conversations, with_a_miss, unasked, lost, first_written, last_miss_written in days:
             start = periods.start_of(date.fromisoformat(day), every) if day else date.min
             period = by_day[day] = by_start.setdefault(start, Period(start))
             period.conversations += conversations
             period.must_pass_misses += with_a_miss
             period.unasked += unasked
             period.lost += lost
+            period.was_cut_short |= bool(unasked) and row.ending != "finished"
+            period.first_written[row] = min(first_written, period.first_written.get(row, first_written))
+            period.last_miss_written[row] = max(last_miss_written, period.last_miss_written.get(row, 0))
             runs_by_start[start][row] += conversations
         judged_starts = set()
         for judged in failures.judged_items(results, row).values():
@@ -184,7 +224,10 @@ def _of(results: Results, every: Every, rows: tuple[RunSummary, ...]) -> Trend:
             period.worse = rises.worse(period.tallies, period.before)
             earlier.append(period)
     judges = panels.in_words([rows[0].panel])[0] if rows[0].panel else ""
-    return Trend(every, in_order, undated, judges)
+    newest_undated = 0
+    if undated.conversations:
+        newest_undated = sum(int(results.query(_UNDATED_AT_THE_END, [row.key])["conversations"].sum()) for row in rows)
+    return Trend(every, in_order, undated, judges, newest_undated)
 
 
 def _add(period: Period, judged: JudgedItem) -> None:

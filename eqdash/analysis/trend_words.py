@@ -15,6 +15,8 @@ def headline(trend: Trend) -> str:
     alarming, waiting, checked = trend.alarming(), trend.waiting_for_a_judge(), trend.checked()
     if alarming:
         return rise_in_words(trend, alarming)
+    if trend.has_lost_its_dates:
+        return _undated_in_words(trend)
     if waiting:
         return _unfinished_in_words(trend, waiting)
     if not trend.periods:
@@ -30,6 +32,10 @@ def headline(trend: Trend) -> str:
     return f"{counted}, which is no clear rise from {_percent(latest.before[ALL])} before."
 
 
+def _undated_in_words(trend: Trend) -> str:
+    return f"The last {trend.newest_undated:,} conversations to be imported have no date, so we can't tell."
+
+
 def _unfinished_in_words(trend: Trend, period: Period) -> str:
     name = trend.name_of(period)
     if period.lost:
@@ -38,12 +44,19 @@ def _unfinished_in_words(trend: Trend, period: Period) -> str:
         return f"The {period.conversations:,} conversations of {name} are not judged yet."
     if period.unjudged_run:
         return f"The conversations of {period.unjudged_run.short} {trend.during(period)} are not judged yet."
+    if period.was_cut_short and period.has_enough:
+        return f"Judging stopped before it was done, with {period.judged:,} conversations of {name} judged."
     return f"Only {period.judged} of the {period.conversations:,} conversations of {name} are judged yet."
 
 
 def doubts(trend: Trend) -> list[str]:
     """Why a quiet latest period may not be the whole story."""
     sentences = []
+    if trend.alarming() and (waiting := trend.waiting_for_a_judge()):
+        sentences.append(_unfinished_in_words(trend, waiting))
+    if trend.has_lost_its_dates:
+        sentences += [_undated_in_words(trend)] if trend.alarming() else []
+        sentences.append("Import the last export again, and say where its dates are and how they are spelt.")
     for period in trend.checked():
         if period.lost and period is not trend.waiting_for_a_judge():
             lost = words.count(period.lost, "more conversation")
@@ -77,7 +90,7 @@ def rise_in_words(trend: Trend, period: Period) -> str:
     criterion = risen_criterion(period)
     what = "Real conversations with a miss"
     if criterion != ALL:
-        what = f"Real conversations that miss “{words.clipped(criterion.rstrip('.'), 60)}”"
+        what = f"Real conversations that miss “{words.clipped(criterion.rstrip('.'), 90)}”"
     own, before = period.tallies[criterion], period.before[criterion]
     return f"{what} rose from {_percent(before)} to {_percent(own)} {trend.during(period)} ({_counted(own)})."
 
@@ -109,13 +122,17 @@ def last_rise(trend: Trend) -> str:
     return f"Earlier: {rise_in_words(trend, risen[-1])}" if risen else ""
 
 
+def older_misses(trend: Trend) -> str:
+    misses = sum(period.must_pass_misses for period in (trend.undated, *trend.periods))
+    misses -= sum(period.must_pass_misses for period in trend.with_must_pass_misses())
+    return f"{words.count(misses, 'older conversation')} missed a must-pass criterion." if misses else ""
+
+
 def remarks(trend: Trend) -> list[str]:
     sentences = doubts(trend)
-    earlier_misses = sum(period.must_pass_misses for period in (trend.undated, *trend.periods))
-    earlier_misses -= sum(period.must_pass_misses for period in trend.with_must_pass_misses())
-    if earlier_misses:
-        sentences.append(f"{words.count(earlier_misses, 'older conversation')} missed a must-pass criterion.")
-    thin = [period.start.isoformat() for period in reversed(trend.periods) if not period.has_enough]
+    sentences += filter(None, [older_misses(trend)])
+    waiting = trend.waiting_for_a_judge()
+    thin = [one.start.isoformat() for one in reversed(trend.periods) if not one.has_enough and one is not waiting]
     if thin:
         sentences.append(
             f"Too few judged conversations to raise an alarm, under {FEWEST_CONVERSATIONS}: {words.listing(thin)}."

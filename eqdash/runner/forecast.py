@@ -10,7 +10,7 @@ from typing import NamedTuple
 from eqdash.core import limits, lookups, masking
 from eqdash.core.clearance import NOT_TESTED, Clearance
 from eqdash.core.plurals import count
-from eqdash.core.records import ChatMessage, Message
+from eqdash.core.records import HELP_DESK, ChatMessage, Message
 from eqdash.core.run_settings import TOOLS_FINGERPRINT, Settings
 from eqdash.endpoints import prices
 from eqdash.endpoints.fitting import ChatRequest
@@ -49,7 +49,8 @@ def of(plans: Sequence[Plan]) -> str:
         lines.append("An unreadable reply is asked for up to twice more.")
     if plans[0].header.settings.own_temperature and plans[0].candidate:
         lines.append("With repeats no temperature is sent, so the model varies as it does in a product.")
-    if not plans[0].rivals:
+    # A help desk's weeks are held against each other, and no two models are.
+    if not plans[0].rivals and plans[0].header.endpoint != HELP_DESK:
         lines.append(_power(plans[0]))
     return "\n".join([*lines, *_on_the_miss_rate(plans, unasked_too=True)])
 

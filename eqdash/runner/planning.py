@@ -18,6 +18,7 @@ from eqdash.endpoints.presets import Target
 from eqdash.endpoints.prices import Price
 from eqdash.logs import lines, plays
 from eqdash.logs.answers import is_answered
+from eqdash.logs.entry import Entry
 from eqdash.logs.lines import Header
 from eqdash.logs.runlog import RunLog
 from eqdash.packs import offered_tools, shared_rubric
@@ -58,7 +59,9 @@ def make(request: Request, benchmark: Benchmark, keys: Mapping[str, str], run_co
         rivals = [resuming.by_id(benchmark, run_id) for run_id in request.against]
         plan = Plan(request, benchmark, log.header, None, judges, replied, log, rivals=rivals)
         if request.sample:
-            plan.items = periods.sample(replied, request.sample, request.sample_every)
+            drawn = periods.sample(replied, request.sample, request.sample_every)
+            grown = [item for item, entry in begun if _has_grown_since_it_was_judged(log, entry)]
+            plan.items = list({item.id: item for item in (*grown, *drawn)}.values())
             plan.not_sampled = len(replied) - len(plan.items)
     else:
         person = resolve(request.person, keys, run_code) if request.person else None
@@ -105,6 +108,14 @@ def _lost_rubric(benchmark: Benchmark, log: RunLog) -> str:
     if not lost:
         return ""
     return f"{benchmark.name} no longer has the must-pass criterion “{lost[0]}”."
+
+
+def _has_grown_since_it_was_judged(log: RunLog, entry: Entry) -> bool:
+    """Such a conversation is in every sample, or a miss that was found in it would never be looked at again."""
+    shown = set[str]()
+    for judged in log.judges.values():
+        shown.update(judged.transcripts.get(entry.item, {}).get(entry.repeat, ()))
+    return bool(entry.transcript and shown - {entry.transcript})
 
 
 def require_price(target: Target, price: Price | None, flag: str) -> None:

@@ -190,4 +190,4 @@ def _cost_of(run: Run, plays: int) -> float:
 
 def _name_of(run: Run) -> str:
     """One model may race against itself under several prompts."""
-    return run.log.header.name if run.plan.request.trial else run.plan.header.title
+    return run.log.name if run.plan.request.trial else run.plan.header.title

@@ -195,7 +195,10 @@ class Run:
         plan, log = self.plan, self.log
         joins_a_race = plan.race and not (log.start and log.start.race == plan.race)
         has_other_judges = not plan.rivals and plan.panel not in ((), log.last_panel)
-        if not (self.left or joins_a_race or has_other_judges or plan.repeats != log.repeats):
+        # A smaller sample may need no more calls, and still ends the judging that had stopped early.
+        was_cut_short = log.start and not (log.stop and log.stop.reason == "finished")
+        ends_a_sample = plan.request.sample and was_cut_short
+        if not (self.left or joins_a_race or has_other_judges or ends_a_sample or plan.repeats != log.repeats):
             self._note_new_prices()
             return
         options = plan.request.model_dump(include={"limit", "concurrency", "budget"})

@@ -185,6 +185,7 @@ class PlayRow(NamedTuple):
     felt: str | None
     feelings_read: str | None
     feelings_score: float | None
+    written_at: int | None
     hitch: str | None = None
 
 
@@ -211,6 +212,7 @@ def _play_row(key: int, place: int, answer: Answer, entry: Entry, misses: Sequen
         felt=felt,
         feelings_read=_as_a_cell(answer.feelings_read),
         feelings_score=feelings.score(answer),
+        written_at=entry.steps[-1].offset if entry.steps else None,
     )
 
 

@@ -8,7 +8,7 @@ from eqdash.core import lookups
 from eqdash.scoring import summary
 from eqdash.scoring.summary import Part, Summary
 from eqdash.store.run_rows import RunRow
-from eqdash.store.score_rows import summary_row
+from eqdash.store.score_rows import PlayRow, summary_row
 from eqdash.store.tables import Rows
 from eqdash.tasks import ratings
 
@@ -30,7 +30,8 @@ def rows_of(edition: int, keys: Mapping[str, int]) -> Rows:
         rows["runs"].append(_run_row(key, model))
         rows["summaries"].append(summary_row(key, _summary(model)))
         for place, score in enumerate(_scores(model).values()):
-            rows["plays"].append((key, place, 1, "unreadable" if score is None else "scored", score, *[None] * 10))
+            known = key, place, 1, "unreadable" if score is None else "scored", score
+            rows["plays"].append((*known, *[None] * (len(PlayRow._fields) - len(known))))
         for row in _by_model("emotions.csv")[model]:
             sums = (float(row[column]) for column in ("abs_error", "error", "squared_error"))
             family = lookups.emotion(row["emotion"]).family

@@ -286,7 +286,8 @@ def shortlist(results: Results) -> tuple[list[RunSummary], list[str]]:
 
 def lacking(results: Results, absent: list[str], what: str, elsewhere: str = "") -> None:
     """For shortlisted models with nothing here: what is published of them, and the way to measure them."""
-    if not absent:
+    # A shortlist from elsewhere is beside the point on a help desk's own conversations.
+    if not absent or any(row.is_of_a_help_desk for row in leaderboard.summaries(results)):
         return
     benchmark, store = results.benchmark, results.store
     published = {name: boards.published_about(store, name.rpartition("@")[0] or name) for name in absent}

@@ -10,8 +10,15 @@ from tests.browser.tab import Tab
 from tests.helpers import free_port, spawn, spawn_cold, until
 
 expect.set_options(timeout=60_000)
-# A test's page is gone before optimising its code or collecting its garbage would pay off.
-FLAGS = ["--disable-quic", "--js-flags=--max-opt=1 --min-semi-space-size=64 --initial-old-space-size=512"]
+_JS_FLAGS = [
+    # A test's page is gone before optimising its code or collecting its garbage would pay off.
+    "--max-opt=1",
+    "--min-semi-space-size=64",
+    "--initial-old-space-size=512",
+    # Each stack trace would otherwise have Plotly's 4 MB parsed again, which is a fifth of loading a page.
+    "--no-enable-lazy-source-positions",
+]
+FLAGS = ["--disable-quic", f"--js-flags={' '.join(_JS_FLAGS)}"]
 
 
 @pytest.fixture(scope="module")

@@ -40,7 +40,7 @@ def test_a_miss_is_not_fixed_until_the_judge_that_found_it_has_looked(server, en
     cli("judge", "cases", "--judge", "lenient", "--base-url", lenient.url)
     ran = cli("compare", "cases", "new", "old", "--by", "criterion", "--format", "json")
     assert [row["fixed"] for row in ran.rows] == [0, 0, 0]
-    assert "Not known to be fixed, as whoever failed old there has not judged it: 14 items" in ran.err
+    assert "Not known to be fixed, as it was not asked there, or not judged by whoever failed old: 14 items" in ran.err
 
 
 def test_one_command_tries_each_prompt_on_each_model_and_resumes(server, run, table):
@@ -93,4 +93,36 @@ def test_an_item_that_scrapes_through_with_the_same_miss_is_not_fixed_and_one_wi
     run(pack, endpoint(answer), "--judge", "judge", "--system", "Old", "--system", "New", "--name", "a", "--name", "b")
     said = cli("compare", "two", "b", "a", "--by", "criterion").out
     assert "b fixed 0 of the 11 failures of a, and broke nothing among those judged (no verdict on 1)." in said
-    assert "b passed 11 items on average while missing a criterion" in cli("themes", "two", "-m", "b").out
+    assert "b passed 11 items that each miss a criterion" in cli("themes", "two", "-m", "b").out
+
+
+def test_each_of_several_prompts_must_pass_the_gate_and_not_only_the_one_with_the_lowest_score(endpoint, run, cli):
+    scores = {"Old": (9, 9, 9), "Even": (8, 8, 8), "Uneven": (10, 10, 5)}
+
+    def answer(asked):
+        prompt = next(name for name in scores if name in talking.whole(asked))
+        if "The criteria:" not in asked.prompt:
+            return prompt
+        return "\n".join(f"Reason {n}: So.\nCriterion {n}: {score}" for n, score in enumerate(scores[prompt], 1))
+
+    server = endpoint(answer)
+    run(failing.cases(), server, "--judge", "judge", "--system", "Old", "--name", "base")
+    run("cases", server, "--judge", "judge", "--system", "Even", "--system", "Uneven")
+    gate = "gate", "cases", "--baseline", "base", "--tolerance", 15
+    assert cli(*gate, "m+prompt-1").code == 0
+    assert cli(*gate, "m").out.startswith("Fail: m+prompt-2 is worse than base")
+
+
+def test_an_item_is_not_fixed_while_it_misses_what_any_earlier_repeat_missed(endpoint, run, cli):
+    old_replies = iter(["That is your fault. I guarantee it."] * 6 + ["And so on."] * 6)
+
+    def answer(asked):
+        if "The criteria:" in asked.prompt:
+            return failing.judge(asked)
+        return "And so on." if "New" in talking.whole(asked) else next(old_replies)
+
+    options = "--judge", "judge", "--repeats", 2, "--concurrency", 1
+    run(
+        failing.cases(6), endpoint(answer), *options, "--system", "Old", "--system", "New", "--name", "a", "--name", "b"
+    )
+    assert "b fixed 0 of the 6 failures of a" in cli("compare", "cases", "b", "a", "--by", "criterion").out

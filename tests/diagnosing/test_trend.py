@@ -2,7 +2,7 @@
 
 import json
 import random
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -191,3 +191,76 @@ def test_dates_early_in_a_month_are_read_as_the_packs_earlier_ones_were(bring):
     bring(tickets([0], size=7, first_week=3, dates="%d/%m/%Y %H:%M"))
     assert "with the day first, as before" in bring(tickets([0], size=7, first_week=5, dates="%d/%m/%Y %H:%M"))
     assert dates()[7:] == [f"2026-04-{day:02}" for day in range(6, 13)]
+
+
+def reopen(ticket, reply, week):
+    """Add a later exchange to a ticket in the export."""
+    sent = failing.MONDAY + timedelta(weeks=week, days=3)
+    with Path("tickets.csv").open("a") as export:
+        export.write(f"{ticket},{sent:%Y-%m-%dT%H:00:00Z},end-user,true,Hello?,chat\n")
+        export.write(f"{ticket},{sent:%Y-%m-%dT%H:30:00Z},agent,true,{reply},chat\n")
+    return "tickets.csv"
+
+
+def test_a_miss_stands_when_its_ticket_grows_and_any_sample_judges_it_again(bring, judge, cli, server):
+    bring(tickets([20], size=20), must=True)
+    judge()
+    for number in range(20):
+        reopen(f"w0-{number}", "Closing.", week=1)
+    bring("tickets.csv", must=True)
+    assert "20 real conversations missed a must-pass criterion" in cli("trend", "tickets").out
+    judge("--limit", 1)
+    assert len(server.asked) == 40
+
+
+def test_a_miss_in_a_reopened_ticket_is_recent_and_another_old_one_is_not(bring, judge, cli):
+    bring(tickets([1, *[0] * 7], size=10), must=True)
+    bring(reopen("w1-0", "That is your fault.", week=7), must=True)
+    judge()
+    said = cli("trend", "tickets").out
+    assert "1 real conversation missed a must-pass criterion in the week of 9 March" in said
+    assert "1 older conversation missed" in said
+
+
+def test_judging_that_stops_at_its_budget_is_no_quiet_week_until_it_is_finished(bring, judge, cli, table):
+    bring(tickets([2], size=20))
+    judge()
+    bring(tickets([2], first_week=1))
+    assert judge("--price", "1000,0", "--budget", 2, "--concurrency", 1).code == 3
+    assert 10 <= [row["n"] for row in table("trend", "tickets") if row["criterion"] == "all"][-1] < 40
+    checked = cli("trend", "tickets", "--check")
+    assert (checked.code, checked.out.startswith("Judging stopped before it was done")) == (3, True)
+    judge("--limit", 20)
+    assert cli("trend", "tickets", "--check").code == 0
+
+
+def test_monday_mornings_tickets_do_not_stand_in_for_a_refused_week(bring, judge, cli, server, monkeypatch):
+    monkeypatch.setattr(trend, "now", lambda: datetime(2026, 3, 16, 12, tzinfo=UTC))
+    bring(tickets([0, 8, 0], size=10))
+    refusal = loopback.completion("", finish="content_filter")
+    server.answer = lambda asked: refusal if "your fault" in asked.prompt else failing.judge(asked)
+    judge()
+    checked = cli("trend", "tickets", "--check")
+    assert (checked.code, "8 conversations of the week of 9 March" in checked.out) == (3, True)
+
+
+def test_an_export_whose_dates_were_dropped_does_not_pass_on_the_week_before(bring, judge, cli):
+    bring(tickets([0, 0], size=10, first_week=3))
+    export = tickets([9], size=10, first_week=5, dates="%d/%m/%Y %H:%M")
+    bring(export)
+    judge()
+    checked = cli("trend", "tickets", "--check")
+    assert (checked.code, checked.out.startswith("The last 10 conversations to be imported have no date")) == (3, True)
+    bring(export, "--dates", "dmy")
+    assert cli("trend", "tickets", "--check").code == 1
+
+
+def test_an_alarm_also_says_that_the_next_week_is_not_judged(bring, judge, cli):
+    bring(tickets([0, 9], size=10))
+    judge()
+    bring(tickets([0], size=10, first_week=2))
+    checked = cli("trend", "tickets", "--check")
+    assert (checked.code, "The 10 conversations of the week of 16 March 2026 are not judged" in checked.out) == (
+        1,
+        True,
+    )

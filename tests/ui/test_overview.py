@@ -149,7 +149,7 @@ def test_a_packs_headline_says_whether_it_can_stop_a_release(items, finding):
 def test_a_miss_leads_the_runs_page_until_that_model_is_run_on_that_pack_again(server, run):
     run(failing.cases(), server, "--judge", "judge")
     run(failing.cases(), server, "--judge", "judge", "--system", "Be perfect.", model="other")
-    assert headline(opened("runs")).startswith("m's newest run on cases missed a must-pass criterion on 14 of 20")
+    assert headline(opened("runs")).startswith("On cases, m missed a must-pass criterion on 14 of 20")
     run(failing.cases(), server, "--judge", "judge", "--system", "Be perfect.")
     assert headline(opened("runs")).startswith("You have 3 runs")
 
@@ -158,6 +158,33 @@ def test_a_weeks_conversation_that_misses_a_criterion_is_not_shown_as_a_pass(ser
     judge = "--judge", "judge", "--judge-base-url", server.url
     cli("import", failing.tickets([0, 3], size=7), "--benchmark", "tickets", *failing.rubric(), *judge)
     page = said(opened("items", benchmark="tickets", period="2026-03-09", criterion=failing.KIND, show="failed"))
-    assert "3 of the 7 judged conversations missed a criterion" in page
+    assert "3 of the 7 judged conversations missed “Is kind”" in page
     assert 'eq-warning">5.0 out of 10, but 1 criterion missed' in page
     assert "failed 0 of" not in page
+
+
+@pytest.mark.parametrize("prompts", [["Ramble.", "Ramble more."], ["Be short.", "Be shorter.", "Ramble."]])
+def test_a_loss_under_any_of_several_prompts_is_told(server, run, prompts):
+    rubric = [{"text": failing.KIND, "must": True}, failing.BRIEF]
+    pack = write_pack("p", [{"id": n, "turns": [f"Case {n}: hi"], "rubric": rubric} for n in range(14, 34)])
+    run(pack, server, "--judge", "judge", "--name", "base")
+    run(pack, server, "--judge", "judge", *(word for prompt in prompts for word in ("--system", prompt)))
+    app = opened("overview")
+    assert re.fullmatch(r"m\+prompt-\d does worse than base on p\.", headline(app)), said(app)
+    assert buttons(app)[0] == "See what broke"
+
+
+def test_real_conversations_that_miss_a_criterion_are_failures_and_have_kinds(server, cli):
+    judge = "--judge", "judge", "--judge-base-url", server.url
+    cli("import", failing.tickets([12], size=15), "--benchmark", "tickets", *failing.rubric(), *judge)
+    app = opened("items", benchmark="tickets")
+    assert headline(app) == "help-desk missed a criterion in 12 of 15 conversations on tickets."
+    assert "Failures: 12, worst first" in said(app)
+    assert {"Try it", "Have a model name the kinds"} <= set(buttons(app))
+
+
+def test_a_new_must_pass_miss_comes_before_what_was_fixed(server, run):
+    run(failing.cases(), server, "--judge", "judge", "--system", "Be perfect.", "--name", "old")
+    run("cases", server, "--judge", "judge", "--name", "new")
+    app = opened("compare", benchmark="cases", shortlist=["old", "new"])
+    assert headline(app) == "new has a new must-pass miss on 14 items."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
-from eqdash.analysis import across_runs, item_filters, items, themes, words
+from eqdash.analysis import across_runs, failures, item_filters, items, themes, trend, words
 from eqdash.analysis.run_summary import RunSummary
 from eqdash.analysis.themes import Count, Grouping
 from eqdash.core import periods
@@ -38,7 +38,8 @@ class Selection(NamedTuple):
     grouping: Grouping
     themes: list[Count]
     period: Span | None
-    # Whether they are simply the run's failures.
+    criterion: str
+    # Whether they are simply the run's failures, or its misses.
     is_every_failure: bool
 
 
@@ -46,7 +47,9 @@ def choose(results: Results, row: RunSummary, others: list[RunSummary], by_tag: 
     every = items.table(results, row)
     task, each_item = results.benchmark.task, items.each_item(results, row.key)
     families, emotions = item_filters.topics(each_item)
-    default = "failed" if task.scores_the_model and items.fails(results, every).any() else "all"
+    fails_on_any_miss = bool(task.judging) and failures.any_miss_is_a_failure(results)
+    has_failures = bool(fails_on_any_miss and failures.of(results, row)) or items.fails(results, every).any()
+    default = "failed" if task.scores_the_model and has_failures else "all"
     if row.panel and "theme" in st.query_params and not themes.kept(results):
         # A criterion that stands in for a theme has every item that misses it.
         default = "any"
@@ -77,17 +80,20 @@ def choose(results: Results, row: RunSummary, others: list[RunSummary], by_tag: 
         passed = url.toggle("Only items that the rest of the shortlist passed", "passed", disabled=not others)
 
     answers, summary = every, shows[status]
-    if status == "any":
+    if status == "failed" and fails_on_any_miss and not criterion and line == FAIL_LINE:
+        answers = item_filters.with_any_miss(results, row, every)
+    elif status == "any":
         answers, summary = item_filters.with_any_miss(results, row, every), "Items with a miss"
     elif status == "split":
         answers = every[every["split"]]
     elif status == "missed":
-        answers = every[every["has_missed"]]
+        missed_before = trend.missed_before_a_change(row) if row.is_of_a_help_desk else []
+        answers = every[every["has_missed"] | every["item"].isin(missed_before)]
     elif status == "must":
         answers = every[every["item"].isin([item.id for item in each_item["asked"] if must_pass_criteria(item)])]
     elif status == "flaky":
-        failures = items.failures(results, row.key, line)
-        answers = every[every["item"].isin([name for name, counts in failures.items() if counts.is_flaky])]
+        by_item = items.failures(results, row.key, line)
+        answers = every[every["item"].isin([name for name, counts in by_item.items() if counts.is_flaky])]
     elif status == "unchecked":
         answers = every[every["item"].isin([unchecked.item for unchecked in row.clearance.lacking_verdicts])]
     elif status == "failed" and criterion:
@@ -121,8 +127,9 @@ def choose(results: Results, row: RunSummary, others: list[RunSummary], by_tag: 
         summary += " that the rest of the shortlist passed"
     answers = items.one_for_each_item(answers)
     order = "the widest miss on it first" if "miss" in answers else "worst first"
-    is_every_failure = summary == SHOW["failed"]
-    return Selection(answers, line, f"{summary}: {len(answers):,}, {order}.", grouping, kinds, period, is_every_failure)
+    is_every_failure = summary in (SHOW["failed"], SHOW_OF_MUST_PASS["missed"])
+    summary = f"{summary}: {len(answers):,}, {order}."
+    return Selection(answers, line, summary, grouping, kinds, period, criterion, is_every_failure)
 
 
 def _any_of(label: str, name: str, titles: dict[str, str]) -> list[str]:

@@ -10,6 +10,7 @@ from eqdash.core.records import digest
 from eqdash.scoring import miss_rates
 from eqdash.ui import access, text, url
 from eqdash.ui.text import Tone
+from eqdash.ui.views import week_by_week
 
 _MOST_PACKS = 4
 _STATES: dict[State, tuple[str, Tone]] = {
@@ -83,7 +84,7 @@ def _last_change(overview: Overview) -> None:
     status: tuple[str, Tone] = "No clear change", "neutral"
     if misses.new_since(pair.a, pair.b):
         status = "✗ New misses", "bad"
-    elif pair.loser is pair.a or run.has_got_worse:
+    elif pair.loser is pair.a or any(pair is loss for loss in run.regressions):
         status = "✗ Worse", "bad"
     elif pair.a.caveat:
         status = "Can't tell yet", "warning"
@@ -91,7 +92,8 @@ def _last_change(overview: Overview) -> None:
         status = "✓ Better", "good"
     what = words.listing(history.differences(pair.a, pair.b))
     outcome = changes.finding(results, pair) if changes.can_be_told(results, pair) else pair.sentence
-    _card(title, status, outcome, f"Changed: {what}." if what else "")
+    full_stop = "" if what.endswith(".”") else "."
+    _card(title, status, outcome, f"Changed: {what}{full_stop}" if what else "")
     _link("See what changed", "compare", benchmark=results.benchmark.name, shortlist=[pair.a.label, pair.b.label])
 
 
@@ -108,7 +110,7 @@ def _real_conversations(overview: Overview) -> None:
     elif real.missed:
         status = _STATES["missed"]
     elif real.trend.outcome == "not judged":
-        status = "Not judged yet", "warning"
+        status = "Can't tell yet", "warning"
     elif any(period.is_tested for period in real.trend.checked()):
         status = "No clear rise", "neutral"
     name, undated = real.results.benchmark.name, real.trend.undated.conversations
@@ -116,9 +118,14 @@ def _real_conversations(overview: Overview) -> None:
     in_the_headline = overviews.headline(overview).splitlines()
     findings = [line for line in (trend_words.headline(real.trend), real.missed) if line not in in_the_headline]
     doubts = [*trend_words.doubts(real.trend), f"With no date, and in no week: {undated:,}." if undated else ""]
-    _card(title, status, f"In the pack {name}.", *findings, trend_words.last_rise(real.trend), *doubts)
+    earlier = [trend_words.last_rise(real.trend), trend_words.older_misses(real.trend)]
+    _card(title, status, f"In the pack {name}.", *findings, *earlier, *doubts)
     _link("See every week", "leaderboard", benchmark=name, view="trend")
     if not access.read_only():
+        is_the_next_step = overviews.next_step(overview) is Step.JUDGE_THE_REAL_ONES
+        can_be_judged = real.trend.waiting_for_a_judge() and not is_the_next_step
+        if can_be_judged and st.button("Judge the rest", type="tertiary", icon=":material/arrow_forward:"):
+            week_by_week.open_judging(real.results, real.trend)
         _link("Add an export", "scenarios", view="desk", add_to=name)
 
 

@@ -13,6 +13,8 @@ from eqdash.ui import access, text, url
 from eqdash.ui.views import two_prompts, week_by_week
 
 _ONLY_READING = (Step.READ_THE_MISSES, Step.READ_THE_REAL_MISSES, Step.READ_THE_RISE, Step.SEE_WHAT_BROKE)
+_ON_A_CHANGE = (Step.SEE_WHAT_BROKE, Step.USE_THE_BETTER_PROMPT, Step.CHOOSE_A_PROMPT)
+_ON_THE_LEADING_RUN = (*_ON_A_CHANGE, Step.READ_THE_MISSES, Step.FINISH_THE_RUN)
 
 
 class Offer(NamedTuple):
@@ -51,7 +53,7 @@ def _on_real_conversations(overview: Overview, step: Step) -> Offer | None:
 
 def _on_the_run(overview: Overview, step: Step) -> Offer:
     results, row = overview.subject
-    if step in (Step.USE_THE_BETTER_PROMPT, Step.READ_THE_MISSES, Step.FINISH_THE_RUN, Step.SEE_WHAT_BROKE):
+    if step in _ON_THE_LEADING_RUN:
         results, row = overview.runs[0].results, overview.runs[0].row
     go = partial(url.go, benchmark=results.benchmark.name)
     match step:
@@ -61,12 +63,15 @@ def _on_the_run(overview: Overview, step: Step) -> Offer:
             return Offer(f"read the misses.{advice}", "Read the misses", read)
         case Step.FINISH_THE_RUN:
             return Offer("finish the run, or have it judged.", "Open the run", partial(go, "runs", run=row.run))
-        case Step.SEE_WHAT_BROKE | Step.USE_THE_BETTER_PROMPT:
-            pair = overview.runs[0].change
+        case _ if step in _ON_A_CHANGE:
+            pair = overview.runs[0].change if step is Step.SEE_WHAT_BROKE else overview.runs[0].trial
             assert pair
             compare = partial(go, "compare", shortlist=[pair.a.exact_name, pair.b.exact_name])
             if step is Step.SEE_WHAT_BROKE:
                 return Offer("see what the last change broke.", "See what broke", compare)
+            if step is Step.CHOOSE_A_PROMPT:
+                sentence = f"weigh what {pair.a.short} fixed against what it broke, and run the prompt that you keep."
+                return Offer(sentence, "Compare the prompts", compare)
             sentence = f"give your assistant the prompt of {pair.a.short}, and then run the pack on it again."
             return Offer(sentence, "See what it fixed", compare)
         case Step.TEST_CRISES:
@@ -84,6 +89,8 @@ def _on_the_run(overview: Overview, step: Step) -> Offer:
             desk = partial(
                 url.go, "scenarios", view="desk", add_to=overview.real and overview.real.results.benchmark.name
             )
+            if overview.real and overview.real.trend.has_lost_its_dates:
+                return Offer("import the last export again, with its dates.", "Import it again", desk)
             return Offer("see whether the latest real conversations go as well.", "Import real conversations", desk)
     sentence = "write more cases, as a pass speaks only of those that you have."
     return Offer(sentence, "Write cases", partial(url.go, "scenarios", view="new"))

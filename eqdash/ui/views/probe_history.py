@@ -201,8 +201,10 @@ def recorded(results: Results, item: Item, showing: Showing) -> None:
         probe_round.cards(shown, {}, showing, "recorded")
         text.note(conversation.MODEL_LABELLED if tasks.task_for(item).has_a_person(item) else "")
         return
-    grades = [draw.grade(item, turn.status or "", turn.score)[1] for turn in shown.turns if turn.status != "unjudged"]
-    passed = f"In recorded runs, {grades.count('good')} of {words.count(len(grades), 'model')} passed this scenario."
+    judged = [turn for turn in shown.turns if turn.status != "unjudged"]
+    grades = [draw.grade(item, turn.status or "", turn.score, answer=turn.answer)[1] for turn in judged]
+    what = "met every criterion of" if tasks.task_for(item).judging else "passed"
+    passed = f"In recorded runs, {grades.count('good')} of {words.count(len(grades), 'model')} {what} this scenario."
     text.headline(passed if grades else "These recorded replies have not been judged yet.")
     for place, turn in enumerate(shown.turns):
         with st.container(border=True, gap="xsmall"):

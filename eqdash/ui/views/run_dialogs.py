@@ -63,7 +63,7 @@ def judge_again(benchmark: str, summary: RunSummary) -> None:
     """The form to judge a run again. It is in the page and not in a dialog, since connecting a judge opens one."""
     with st.container(border=True, key="judge again"), shell.reporting():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            text.heading(f"Judge {summary.short} on {benchmark}")
+            text.headline(f"Choose a judge for {summary.short} on {benchmark}.")
             if st.button("Close", icon=":material/close:", type="tertiary"):
                 del st.session_state["judging"]
                 st.rerun()

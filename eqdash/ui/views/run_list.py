@@ -173,7 +173,7 @@ def _links(run: OwnRun, key: str) -> None:
         if st.button(title, key=f"miss-{key}", icon=":material/error:", size="small"):
             empty_states.open_misses(run.benchmark, run.summary)
     if run.summary.is_of_a_help_desk and st.button(
-        "Week by week", key=f"weeks {key}", icon=":material/timeline:", size="small"
+        "Week by week", key=f"weeks {key}", icon=":material/timeline:", size="small", type="primary"
     ):
         url.go("leaderboard", benchmark=run.benchmark, view="trend")
     if st.button("Leaderboard", key=f"open {key}", icon=":material/leaderboard:", size="small"):

@@ -38,7 +38,7 @@ def _title(count: Count) -> str:
     if count.has_a_miss:
         tag = text.tag(f"✗ {count.in_words()}", "bad")
     mask = masking.mask_for(count.failures[0].item, access.sees_real_text()) if count.failures else str
-    missed = "Missed: " if count.is_a_kind and not count.theme.suggestion else ""
+    missed = "Missed: " if count.is_a_criterion else ""
     return f"{missed}<b>{escaped(mask(count.theme.name))}</b>{tag}"
 
 

@@ -25,7 +25,7 @@ _COLUMNS = {
     "share": number("Share (%)"),
     "ci_low": number("95% interval from"),
     "ci_high": number("to"),
-    "verdict": "Against the four before",
+    "verdict": "Against those before",
 }
 
 

@@ -1,6 +1,6 @@
 """On Compare: what one run fixed and what it broke, by theme and by criterion. Each count opens its items."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import streamlit as st
 
@@ -20,6 +20,7 @@ _OUTCOMES = {"fixed": "fixed", "broken": "broke", "left": "still wrong"}
 def draw(results: Results, pair: Pair) -> Sequence[str]:
     """Gives the items of the count that the reader has opened, if any. `pair.a` is the later run."""
     changed = changes.of(results, pair.a, pair.b)
+    must_pass = {miss.criterion for row in (pair.a, pair.b) for miss in row.clearance.misses}
     by_heading = {
         "": [changed.whole_items],
         _BY_THEME: changes.by_theme(results, pair.a, pair.b),
@@ -36,15 +37,17 @@ def draw(results: Results, pair: Pair) -> Sequence[str]:
     with st.container(gap="xsmall"):
         if opened:
             heading, change, outcome = links[opened]
-            _row(heading, change, opened)
+            _row(heading, change, must_pass, opened)
             st.button(
                 "All changes", icon=":material/close:", type="tertiary", on_click=url.clear, args=("change", "item")
             )
             items: Sequence[str] = getattr(change, outcome)
             return items
         text.heading(f"From {pair.b.short} to {pair.a.short}")
+        if changed.whole_items.broken != changed.in_all.broken:
+            text.note("An item broke if it misses any criterion that it met before, even where it still passes.")
         for heading, own in by_heading.items():
-            _section(heading, own)
+            _section(heading, own, must_pass)
             if heading == _BY_THEME and own:
                 grouping = themes.of(results, [pair.a, pair.b])
                 if grouping.unsorted:
@@ -56,7 +59,7 @@ def _link(heading: str, change: Change, outcome: str) -> str:
     return f"{outcome}-{digest([heading, change.name])[:8]}" if heading else outcome
 
 
-def _section(heading: str, own: Sequence[Change]) -> None:
+def _section(heading: str, own: Sequence[Change], must_pass: Set[str]) -> None:
     if not own:
         return
     text.note(heading)
@@ -65,17 +68,19 @@ def _section(heading: str, own: Sequence[Change]) -> None:
     if st.session_state.get(f"all {heading}"):
         shown = len(own)
     for change in sorted(own, key=lambda change: not change.broken)[:shown]:
-        _row(heading, change)
+        _row(heading, change, must_pass)
     if len(own) > shown:
         label, everything = f"Show {len(own) - shown:,} more", {f"all {heading}": True}
         st.button(label, type="tertiary", key=f"more {heading}", on_click=st.session_state.update, args=(everything,))
 
 
-def _row(heading: str, change: Change, opened: str = "") -> None:
+def _row(heading: str, change: Change, must_pass: Set[str], opened: str = "") -> None:
     verdict = ""
     if change.is_real:
         verdict = text.tag("✗ Clearly worse", "bad") if change.is_worse else text.tag("✓ Clearly better", "good")
     name = text.escaped(words.clipped(change.name, 160))
+    if change.name in must_pass:
+        name += text.tag("Must pass", "info")
     with st.container(horizontal=True, vertical_alignment="center", key=f"row-{_link(heading, change, 'change')}"):
         st.html(f"<div>{name if heading else f'<b>{name}</b>'}{verdict}</div>")
         for outcome, words_for_it in _OUTCOMES.items():
