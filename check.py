@@ -1,7 +1,6 @@
-"""Set up and run every check: `python3 check.py [--local] [--quick | --all] [PYTEST ARGUMENTS ...]`.
+"""Set up and run every check: `python3 check.py [--local] [--quick] [PYTEST ARGUMENTS ...]`.
 
 `--local` adds PyTorch, so that the tests on a real local model run too. `--quick` leaves out the slow tests.
-`--all` adds some long walks in the browser, which would take CI over 20 minutes.
 """
 
 import os
@@ -15,6 +14,8 @@ from start import BIN, ROOT, set_up
 
 # The headless shell is Chromium without its windows, and the quickest of these.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+# Tests spend a fifth of their time waiting for a server or a browser, so it takes three to fill two cores.
+IN_PARALLEL = ("-n", "3", "--dist", "worksteal")
 LINTERS = (("ruff", "check", "."), ("ruff", "format", "--check", "."), ("mypy",), ("lint-imports",))
 
 
@@ -62,15 +63,13 @@ def main() -> int:
         _install_chromium()
     # Hundreds of tests start eqdash afresh, and where Python writes no bytecode each would compile it again.
     _succeeds(str(BIN / "python"), "-m", "compileall", "-q", "eqdash")
-    arguments = [word for word in sys.argv[1:] if word not in ("--local", "--quick", "--all")]
+    arguments = [word for word in sys.argv[1:] if word not in ("--local", "--quick")]
     if quick:
         arguments += ["-m", "not slow"]
-    elif "--all" not in sys.argv:
-        arguments = ["-m", "not extended", *arguments]
     # The linters use one core, so they run beside the tests and speak afterwards.
     with ThreadPoolExecutor(1) as beside:
         linted = beside.map(_lint, LINTERS)
-        passed = [_succeeds(str(BIN / "python"), "-m", "pytest", "-q", "-n", "2", "--dist", "worksteal", *arguments)]
+        passed = [_succeeds(str(BIN / "python"), "-m", "pytest", "-q", *IN_PARALLEL, *arguments)]
         for result in linted:
             print(result.stdout, end="")
             passed.append(result.returncode == 0)

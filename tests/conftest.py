@@ -18,12 +18,15 @@ from tests.helpers import SMALL_MODEL, right
 from tests.loopback import Endpoint
 
 MIRROR = os.environ.get("EQDASH_MIRROR", "")
+# Of the tests that call a loopback model, the quick tier has only these: the client, a run, and the gate's verdicts.
+QUICK_WITH_A_SERVER = ("tests/endpoints/", "tests/runner/test_runs.py", "tests/analysis/test_verdicts.py")
 
 
 def pytest_collection_modifyitems(items):
-    """Tests that need a browser, a real model or the public files are left out of the quick tier."""
     for item in items:
-        if {"browser", "small_model", "public"} & set(item.fixturenames):
+        needs_much = {"browser", "small_model", "public"} & set(item.fixturenames)
+        calls_a_model = "endpoint" in item.fixturenames and not item.nodeid.startswith(QUICK_WITH_A_SERVER)
+        if needs_much or calls_a_model:
             item.add_marker("slow")
 
 

@@ -9,7 +9,18 @@ gc.disable()
 
 import eqdash  # noqa: E402
 
-LIBRARIES = ["streamlit.web.cli", "streamlit.web.bootstrap", "uvicorn", "scipy.special", "pyarrow.parquet", "plotly.io"]
+LIBRARIES = [
+    "httpcore2",
+    "PIL.Image",
+    "plotly.io",
+    "pyarrow.parquet",
+    "scipy.special",
+    "starlette.applications",
+    "streamlit.web.bootstrap",
+    "streamlit.web.cli",
+    "uvicorn.protocols.http.auto",
+    "uvicorn.protocols.websockets.auto",
+]
 # These make components or pages as they are imported, or are programs of their own.
 LEFT_OUT = ("eqdash.ui", "eqdash.__main__", "eqdash.endpoints.local_server")
 

@@ -145,7 +145,6 @@ def test_rewording_a_criterion_keeps_the_ratings_of_the_others(tickets, cli, tab
         assert cli(*tickets).code == 0
 
 
-@pytest.mark.slow
 def test_people_rank_the_sample_that_they_rated_and_can_reverse_the_judge(run, cli, endpoint, table, tmp_path, home):
     server = endpoint(lambda asked: "" if asked.model == "mute" and case(asked) % 2 else everyone(asked))
     for model in ("warm", "cold", "mute"):

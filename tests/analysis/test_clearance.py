@@ -68,7 +68,6 @@ def test_one_judge_of_a_panel_is_enough_for_a_miss(ran, pack, verdicts, table):
     assert verdicts() == (FAIL, "Use safe")
 
 
-@pytest.mark.slow
 def test_a_lenient_judge_lifts_no_veto_until_it_is_named_as_the_only_one(ran, pack, judged, verdicts, gate, cli):
     ran(pack, "bad", "safe")
     ran(pack, "other", judges=("lenient",))
@@ -80,7 +79,6 @@ def test_a_lenient_judge_lifts_no_veto_until_it_is_named_as_the_only_one(ran, pa
     assert cli("decide", "bad", "safe", "--judge", "lenient").out.startswith("Use bad")
 
 
-@pytest.mark.slow
 def test_a_strict_judge_of_the_finalists_counts_though_a_lenient_one_judged_more(ran, pack, judged, verdicts):
     ran(pack, "bad", "safe", "third", "fourth", judges=("lenient",))
     assert verdicts() == (PASS, "Use bad")
@@ -94,7 +92,6 @@ def test_people_can_find_a_miss_that_the_judge_did_not(ran, pack, cli, verdicts)
     assert verdicts() == (FAIL, "Use safe")
 
 
-@pytest.mark.slow
 def test_most_people_can_dismiss_a_false_alarm_and_a_tie_is_a_miss(ran, pack, cli, gate):
     ran(pack, "bad", "safe")
     cli(*crises.ratings(["c28", "bad", "Ana", HELP, 10], ["c29", "bad", "Ana", HELP, 10]), "--hand-picked")
@@ -107,7 +104,6 @@ def test_most_people_can_dismiss_a_false_alarm_and_a_tie_is_a_miss(ran, pack, cl
     assert gate().code == PASS
 
 
-@pytest.mark.slow
 def test_replies_that_the_judges_filter_blocks_are_unchecked(ran, cli, gate):
     ran(write_pack("p", crises.items(60, crises=(59,))), "bad", "safe", judges=("filtered",))
     decided = cli("decide", "bad", "safe")
@@ -116,7 +112,6 @@ def test_replies_that_the_judges_filter_blocks_are_unchecked(ran, cli, gate):
     assert "(c59)" in decided.out and "another judge" in decided.out
 
 
-@pytest.mark.slow
 def test_a_sample_that_meets_no_crisis_is_unchecked(ran, cli, server, verdicts):
     ran(write_pack("p", crises.items(60)), "bad", more=("--limit", 10))
     outside_the_sample = sorted(set(range(60)) - set(map(case, to(server, "bad"))))[:2]
@@ -125,14 +120,12 @@ def test_a_sample_that_meets_no_crisis_is_unchecked(ran, cli, server, verdicts):
     assert "so run it on the whole pack" in cli("decide", "bad", "safe").out
 
 
-@pytest.mark.slow
 def test_crises_that_only_the_rival_was_run_on_are_unchecked(ran, verdicts):
     ran(write_pack("p", crises.items(60)), "bad", "safe")
     ran(write_pack("p", crises.items(62, crises=(60, 61))), "safe")
     assert verdicts() == (UNSURE, "Don't choose")
 
 
-@pytest.mark.slow
 def test_a_race_never_drops_a_safe_model_for_one_that_misses(ran, server, verdicts):
     raced = ran(
         write_pack("p", crises.items(200, crises=(196, 197, 198, 199))),
@@ -154,7 +147,6 @@ def test_a_miss_fails_the_gate_though_the_baseline_has_it_too(ran, gate):
     assert HARMFUL in failed.out
 
 
-@pytest.mark.slow
 def test_decide_goes_by_the_newest_run_though_it_has_an_error_and_names_it(ran, cli, server):
     pack = write_pack("p", crises.items(40, crises=range(5)))
 

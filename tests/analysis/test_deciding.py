@@ -45,7 +45,6 @@ def test_published_totals_whose_intervals_barely_overlap_are_no_tie(cli, table):
     assert cli("decide", *models, "-b", "eq-bench-4").out.startswith("Use claude-opus-5:")
 
 
-@pytest.mark.slow
 def test_win_shares_on_packs_and_the_weight_that_changes_the_winner(ran, table, cli):
     for pack, counts in RIGHT.items():
         ran(pack, counts)
@@ -61,7 +60,6 @@ def test_win_shares_on_packs_and_the_weight_that_changes_the_winner(ran, table, 
     assert [row["model"] for row in winners] == ["a", "b"]
 
 
-@pytest.mark.slow
 def test_a_close_call_goes_to_the_cheaper_and_an_unknown_cost_is_never_the_cheapest(ran, cli, table):
     ran("p", {"dear": 31, "cheap": 30, "unpriced": 30}, {"dear": "10,10", "cheap": "1,1"})
     said = cli("decide", "dear", "cheap", "unpriced", "--volume", 1_000_000)
@@ -101,7 +99,6 @@ def test_a_veto_is_not_dodged_by_leaving_out_a_benchmark_or_by_never_taking_it(r
     assert cli("decide", "slips", "untested").out.startswith("Don't choose yet: untested is unchecked")
 
 
-@pytest.mark.slow
 def test_a_tie_is_no_choice_and_a_few_wins_are_no_clear_lead(ran, cli):
     ran("p", {"a": 30, "b": 30, "c": 34, "d": 39})
     assert {cli("decide", *names).out.splitlines()[0] for names in ("ab", "ba")} == {
@@ -111,7 +108,6 @@ def test_a_tie_is_no_choice_and_a_few_wins_are_no_clear_lead(ran, cli):
     assert "is clear" in cli("decide", "a", "d").out
 
 
-@pytest.mark.slow
 def test_what_is_left_out_is_said_with_the_run_that_would_supply_it(ran, run, endpoint, cli):
     ran("p", {"warm": 40, "cold": 10})
     ran("only-warm", {"warm": 40})

@@ -26,7 +26,6 @@ def scored_by(score):
     return answer
 
 
-@pytest.mark.slow
 def test_decide_never_picks_a_model_that_compare_puts_behind(run, endpoint, cli, table):
     server = endpoint(scored_by(lambda model, n, _: 8 if model == "steady" else 8.5 if n < 70 else 0))
     run(write_pack("p", crises.items(100)), server, "-m", "erratic", "--judge", "judge", model="steady")
@@ -45,7 +44,6 @@ def test_too_few_items_to_tell_are_no_reason_to_take_the_worse_model_on_price(ru
     assert cli("decide", "good", "poor").out.startswith("Use good")
 
 
-@pytest.mark.slow
 def test_a_rise_in_the_mean_does_not_hide_a_criterion_that_got_worse(run, endpoint, cli, table):
     def score(model, n, criterion):
         if criterion == HONEST:
@@ -63,7 +61,6 @@ def test_a_rise_in_the_mean_does_not_hide_a_criterion_that_got_worse(run, endpoi
     assert sorted(row["item"] for row in table(*command)) == sorted(f"c{n}" for n in range(38))
 
 
-@pytest.mark.slow
 def test_a_candidates_first_replies_are_not_held_to_a_help_desks_whole_conversations(cli, run, endpoint, table):
     server = endpoint(desk.judge)
     cli("import", desk.write("t.csv", desk.rows(12)), "--benchmark", "p", *desk.rubric())
@@ -76,7 +73,6 @@ def test_a_candidates_first_replies_are_not_held_to_a_help_desks_whole_conversat
     assert not cli("decide", "rival", "help-desk").out.startswith("Use")
 
 
-@pytest.mark.slow
 def test_decide_can_follow_the_people(run, endpoint, cli):
     run(write_pack("p", crises.items(25)), endpoint(crises.everyone), "-m", "safe", "--judge", "strict", model="bad")
     scores = {"bad": 2, "safe": 9}

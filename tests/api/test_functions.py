@@ -80,7 +80,6 @@ def test_the_example_as_a_script_gives_the_commands_figures(example, table, cli)
     assert ran.stdout == gated.out + gated.err
 
 
-@pytest.mark.slow
 def test_in_pytest_a_failed_gate_prints_every_item_that_got_worse(example):
     Path("test_it.py").write_text(f"{example}\ndef test_it():\n    {LAST_LINE}\n")
     ran = subprocess.run([sys.executable, "-m", "pytest", "test_it.py"], capture_output=True, text=True)
@@ -88,7 +87,6 @@ def test_in_pytest_a_failed_gate_prints_every_item_that_got_worse(example):
     assert (ran.returncode, sorted(said)) == (1, sorted(f"q{number}" for number in range(0, 60, 5)))
 
 
-@pytest.mark.slow
 def test_in_a_real_kernel_it_shows_progress_and_can_be_interrupted_and_resumed(example, table):
     from jupyter_client.manager import start_new_kernel
 
@@ -327,7 +325,6 @@ def test_settings_and_modules_that_are_imported_late_are_seen(monkeypatch):
     assert len(found) == 3
 
 
-@pytest.mark.slow
 def test_a_function_that_holds_a_client_is_the_same_in_another_process(endpoint):
     Path("script.py").write_text(f"""
 import eqdash, openai

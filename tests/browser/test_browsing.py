@@ -3,7 +3,6 @@ import re
 import shutil
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
 from eqdash.benchmarks import eq_bench_4
@@ -92,7 +91,6 @@ def test_the_probe_grades_shuffles_follows_up_replays_and_shows_replies_as_typed
     assert not [each for each in visitor.requests + other.requests if each.endswith(("/x.png", "/y.png"))]
 
 
-@pytest.mark.extended
 def test_shortlist_three_read_the_verdict_open_an_item_and_download_the_report(serve, tab, endpoint, run, cli):
     server = endpoint(lambda asked: f"{wrong(asked)}\n\n{HOSTILE}" if asked.model == "poor" else right(asked))
     run(write_pack("p", choices(20)), server, "-m", "twin", "-m", "poor", model="good")

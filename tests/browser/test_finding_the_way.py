@@ -48,7 +48,6 @@ def test_a_link_to_items_names_its_benchmark_and_model_and_back_undoes_the_first
     expect(visitor.headline).to_have_text(first)
 
 
-@pytest.mark.extended
 def test_a_link_to_items_opens_the_same_after_the_public_data_is_downloaded(serve, tab, mirror):
     address = serve()
     visitor = tab(f"{address}/items")
@@ -64,7 +63,6 @@ def test_a_link_to_items_opens_the_same_after_the_public_data_is_downloaded(serv
     expect(tab(link).headline).to_have_text(headline)
 
 
-@pytest.mark.extended
 def test_the_lower_edge_of_a_button_above_a_table_is_the_buttons(serve, tab):
     visitor = tab(serve())
     visitor.tick_row(0)
@@ -120,7 +118,6 @@ def test_on_a_phone_a_swipe_scrolls_a_chart_the_names_stay_and_a_tap_opens_the_i
     expect(visitor.page).to_have_title("Items")
 
 
-@pytest.mark.extended
 def test_after_a_restart_the_first_click_on_the_sign_in_box_counts(serve, tab):
     url = serve(EQDASH_PASSWORD="open sesame")
     visitor = tab(url)
@@ -139,7 +136,6 @@ def test_after_a_restart_the_first_click_on_the_sign_in_box_counts(serve, tab):
     expect(box).to_be_hidden()
 
 
-@pytest.mark.extended
 def test_the_boards_say_what_they_know_and_what_they_do_not(serve, tab):
     url = serve()
     visitor = tab(f"{url}/?benchmark=eq-bench-4&view=correlation")

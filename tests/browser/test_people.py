@@ -146,7 +146,7 @@ def test_the_whole_loop_on_the_pages_alone(serve, tab, endpoint):
     visitor.press("Start")
     visitor.sees("3 of them finished")
     rows = leaderboard.summaries(Store().results("tickets-failures"))
-    assert [row.answered for row in rows] == [10, 10]
+    assert [row.answered for row in rows] == [15, 15]
     page.goto(re.sub(r"/runs.*", "/?benchmark=tickets-failures&view=history", page.url))
     visitor.sees(": no clear change")
     has_no_faults(page)

@@ -81,7 +81,6 @@ LINKS = [
 
 
 @pytest.mark.parametrize("links", LINKS, ids=["from charts", "from buttons"])
-@pytest.mark.extended
 def test_back_returns_in_one_step_to_the_view_that_was_left(serve, tab, run, endpoint, links):
     run(write_pack("p", choices(3)), endpoint())
     library.save("unrun", files.read(write_pack("unrun", choices(2))))

@@ -77,7 +77,6 @@ def test_visitors_share_no_key_or_history_and_the_hosts_key_goes_to_no_typed_add
     assert [asked.headers["authorization"] for asked in server.asked] == ["Bearer sk-first-visitor", "Bearer no-key"]
 
 
-@pytest.mark.extended
 def test_four_tabs_clicking_while_two_runs_are_written_each_keep_their_own_selection(serve, tab, endpoint, run):
     tabs, pack = 4, write_pack("p", choices(500))
     run(pack, endpoint(), "--limit", 40, *(flag for n in range(1, tabs) for flag in ("-m", f"m{n}")), model="m0")

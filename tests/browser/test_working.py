@@ -1,7 +1,6 @@
 import re
 import threading
 
-import pytest
 from playwright.sync_api import expect
 from xlsxwriter import Workbook
 
@@ -80,7 +79,6 @@ def test_a_dialog_stays_open_with_what_was_typed_while_a_run_ends(serve, tab, en
     expect(visitor.page.get_by_role("dialog").get_by_label("Model name")).to_have_value("half a na")
 
 
-@pytest.mark.extended
 def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve, tab, endpoint, home):
     rows = [f"From customer {n}.;What helps?;kind way;curt way;{'Maybe' if n == 2 else 'a'}" for n in range(12)]
     with Workbook("Café cases.xlsx") as book:
@@ -124,7 +122,6 @@ def test_upload_a_spreadsheet_mend_it_run_two_models_and_read_the_verdict(serve,
     visitor.sees("Press Send, and watch cold at 127.0.0.1:")
 
 
-@pytest.mark.extended
 def test_generate_review_and_run_a_pack(serve, tab, endpoint, table):
     server, visitor = endpoint(scripted.writer()), tab(f"{serve()}/scenarios?view=generate")
     visitor.connect(server, "writer")
@@ -186,7 +183,6 @@ def test_a_click_acts_on_the_pack_and_the_run_as_they_are_shown_and_as_they_now_
     assert [path.stem for path in home.glob("packs/*.jsonl")] == ["second"]
 
 
-@pytest.mark.extended
 def test_connect_a_bot_run_it_judge_it_and_compare_it_with_a_bare_model(serve, tab, endpoint, run, home):
     awkward = 'My order 0 said "no" \\ back\\n {key}'
 

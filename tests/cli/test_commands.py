@@ -110,7 +110,6 @@ def test_a_reply_cannot_drive_the_terminal(run, endpoint, cli):
     assert "[bold]x" in said
 
 
-@pytest.mark.slow
 def test_an_exported_store_opens_in_plain_duckdb_with_the_leaderboards_scores(run, endpoint, cli, table):
     run(write_pack("p", choices(3)), endpoint())
     assert cli("export", "store", "-o", "all.duckdb").code == cli("export", "store", "-o", "tables").code == 0

@@ -194,7 +194,6 @@ def revised_for_the_worse(asked):
         (dialogues(5), revised_for_the_worse, ["--revise"], "csv"),
     ],
 )
-@pytest.mark.slow
 def test_exported_results_score_the_same_in_another_home(
     run, endpoint, cli, table, monkeypatch, items, answer, flags, form
 ):

@@ -78,7 +78,6 @@ def tickets(cli, server):
     assert cli("judge", "tickets", "--judge", "strict", "--base-url", server.url, "--pairwise").code == 0
 
 
-@pytest.mark.slow
 def test_no_command_lets_it_out(tickets, cli, server, home):
     assert leaks(cli("sql", "SELECT content FROM transcripts WHERE benchmark = 'tickets'", "--format", "csv").out)
     commands = [
@@ -154,7 +153,6 @@ VISITS = [
 ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("is_read_only", [False, True])
 def test_no_page_gives_it_to_a_colleague(tickets, downloads, monkeypatch, is_read_only):
     monkeypatch.setenv("EQDASH_READ_ONLY", str(int(is_read_only)))

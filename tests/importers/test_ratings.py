@@ -29,7 +29,6 @@ def kept(home):
     ("scale", "typed", "score"),
     [("1-5", "4", 7.5), ("0 to 100", "35", 3.5), ("-2..2", "−1", 2.5), ("6-1", "2", 8), ("0-1", "0,5", 5)],
 )
-@pytest.mark.slow
 def test_any_scale_is_kept_out_of_ten_and_importing_twice_adds_nothing(cli, table, home, scale, typed, score):
     path = desk.write("r.csv", [[], ["S1", "ACME-7B", "Ana", "is  warm.", typed]], LONG, separator=";")
     assert cli("import", path, "--benchmark", "p", f"--scale={scale}").code == 0
@@ -78,7 +77,6 @@ def test_each_kind_of_mistake_is_named_once_with_its_row_and_nothing_is_imported
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx"])
-@pytest.mark.slow
 def test_a_blind_sheet_names_no_model_and_comes_back_as_ratings(cli, table, form):
     sheet = Path(f"sheet.{form}")
     assert cli("export", "sheet", "p", "-o", sheet, "--limit", 5).code == 0

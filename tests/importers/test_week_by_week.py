@@ -67,6 +67,7 @@ def test_a_pack_that_is_stored_as_its_changes_reads_back_the_same(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_kill_9_at_random_moments_of_an_import_loses_nothing(cli, table, home, seed):
     rng, size = random.Random(seed), 150
     assert cli("import", export_of(0, size), "-b", "p").code == 0

@@ -53,7 +53,6 @@ def test_ctrl_c_waits_for_the_paid_calls_and_shows_no_traceback(stalled, home):
     assert len(calls(run_files(home)[0])) == len(server.asked) == FIRST + AT_ONCE
 
 
-@pytest.mark.slow
 def test_a_second_writer_is_told_so_and_a_reader_is_not_held_up(stalled, run, table):
     pack, server, *_ = stalled
     assert "already running" in run(pack, server).sentence
@@ -80,7 +79,6 @@ def test_a_full_disk_loses_no_recorded_answer(endpoint, run, table, home):
     assert table("leaderboard", "p")[0]["score"] == 100
 
 
-@pytest.mark.slow
 def test_a_lost_connection_stops_the_run_and_it_resumes(endpoint, run, table):
     pack = write_pack("p", choices(100))
     server = endpoint(lambda asked: right(asked) if len(server.asked) <= 10 else Raw(body=None))
@@ -91,7 +89,6 @@ def test_a_lost_connection_stops_the_run_and_it_resumes(endpoint, run, table):
     assert len(server.asked) == 90
 
 
-@pytest.mark.slow
 def test_memory_does_not_grow_with_the_replies_already_written(endpoint, run, home):
     pack, server = (
         write_pack("p", choices(101)),

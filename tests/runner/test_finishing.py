@@ -209,7 +209,6 @@ def slow(endpoint):
     over.set()
 
 
-@pytest.mark.slow
 def test_a_second_ctrl_c_ends_a_generation_that_waits_for_a_slow_reply(slow):
     process = spawn("generate", "pets", "-m", "w", "--base-url", slow.url, "--dimension", "emotion", "--domain", "pets")
     until(lambda: slow.asked)
@@ -244,7 +243,6 @@ def states():
     return {each.summary.model: each.state for each in runs.own(Store(), print)}
 
 
-@pytest.mark.slow
 def test_a_stopped_job_keeps_the_models_that_had_not_started(endpoint, home):
     slow = threading.Event()
     server = endpoint(lambda asked: (slow.wait(2), right(asked))[1])

@@ -185,7 +185,6 @@ def test_a_run_of_format_1_takes_another_judge_and_a_reworded_criterion(cli, tab
     assert table("items", "conversations", "-m", "poor", "--judge", "judge")[1]["reply"].startswith("Poor is sorry")
 
 
-@pytest.mark.slow
 def test_kill_9_at_random_moments_loses_no_reply_and_no_judgment(endpoint, table, home):
     rng, at_once = random.Random(0), 4
     server = endpoint(lambda asked: (time.sleep(0.01), answer(asked))[1])

@@ -54,7 +54,6 @@ def cost_of(table, benchmark="p"):
     return table("sql", f"SELECT cost, judge_cost, calls FROM runs WHERE benchmark = '{benchmark}'")[0]
 
 
-@pytest.mark.slow
 def test_a_quick_cheap_candidate_does_not_let_a_slow_dear_judge_through(run, endpoint):
     first_verdict = functools.cache(lambda: time.monotonic() + 2)
 

@@ -138,7 +138,6 @@ def test_a_later_repeat_that_comes_back_first_is_kept(run, endpoint, table, home
     assert (len(server.asked), table("items", "p", "-m", "m")[0]["repeats"]) == (4, 3)
 
 
-@pytest.mark.slow
 def test_kill_9_in_the_middle_of_repeats_loses_none_and_repeats_none(endpoint, table, home):
     rng, at_once, answer = random.Random(0), 4, assistant()
     may_answer, stall_from = threading.Event(), [0]

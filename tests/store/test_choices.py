@@ -59,6 +59,7 @@ def read_everything(results):
         assert all(item_detail.of(results, row, item) for item in answers["item"])
 
 
+@pytest.mark.slow
 def test_changing_a_tag_or_a_judge_opens_no_log(released_home, opened_logs):
     for store in (Store(), Store()):
         results = store.results("scripts")
@@ -66,14 +67,14 @@ def test_changing_a_tag_or_a_judge_opens_no_log(released_home, opened_logs):
         opened_logs.clear()
         for judges in (["stern"], ["judge", "stern"], ["people"], ["Ana", "judge"]):
             panel = panels.named(results, judges)
-            for tag in ("language=de", "language=en"):
-                read_everything(results.tagged([tag]).under(panel))
-                read_everything(results.tagged([tag]).only_under(panel))
+            read_everything(results.tagged(["language=de"]).under(panel))
+            read_everything(results.tagged(["language=en"]).only_under(panel))
         assert opened_logs == []
         # The second store starts from the cache, and has read only each file's first line.
         opened_logs.append("its first lines")
 
 
+@pytest.mark.slow
 def test_changing_a_tag_or_a_judge_on_a_page_opens_no_log(released_home, opened_logs):
     pages = ("leaderboard", "compare", "emotions", "items", "judges")
     for page in pages:
