@@ -54,6 +54,8 @@ def main() -> None:
     if st.session_state["has just arrived"]:
         st.session_state.update(path=page.url_path, page=page.title.lower())
         st.session_state.pop("connecting", None)
+        if page.url_path != "runs":
+            st.session_state.pop("judging", None)
     page.run()
     page_chrome.draw_foot()
 

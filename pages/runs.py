@@ -14,10 +14,8 @@ def page() -> None:
     own_runs = runs.own(shell.store(), shell.problem)
     judging = None if access.read_only() else st.session_state.get("judging")
     if judging:
-        # With one form in sight, nobody fills in the other.
+        # It has the page to itself, so that it is in sight whichever card it was opened from.
         run_dialogs.judge_again(*judging)
-        run_list.watch(own_runs)
-        run_list.ask()
         return
     run_list.headline(own_runs)
     if access.read_only():

@@ -198,7 +198,7 @@ def headline(results: Results, pair: Pair) -> str:
         if pair.a.misses != len(new_misses):
             lines.insert(2, f"In all it has a must-pass miss on {pair.a.misses:,}.")
     elif pair.a.misses:
-        lines[0] = f"{lines[0].removesuffix('.')}; it has a must-pass miss on {words.count(pair.a.misses, 'item')}."
+        lines.insert(0, f"{pair.a.short} has a must-pass miss left on {words.count(pair.a.misses, 'item')}.")
     elif pair.a.clearance.state() == "unchecked":
         lines.insert(0, misses.sentence([pair.a]))
     return words.on_these_items(results.tag_filter) + "\n".join(filter(None, lines))

@@ -81,6 +81,7 @@ def _last_change(overview: Overview) -> None:
     if pair.obstacle:
         _card(title, ("Can't be compared", "warning"), pair.sentence)
         return
+    can_be_told = changes.can_be_told(results, pair)
     status: tuple[str, Tone] = "No clear change", "neutral"
     if misses.new_since(pair.a, pair.b):
         status = "✗ New misses", "bad"
@@ -88,10 +89,12 @@ def _last_change(overview: Overview) -> None:
         status = "✗ Worse", "bad"
     elif pair.a.caveat:
         status = "Can't tell yet", "warning"
+    elif pair.winner and can_be_told and changes.of(results, pair.a, pair.b).broken_in_any_way:
+        status = "Better, but some broke", "warning"
     elif pair.winner:
         status = "✓ Better", "good"
     what = words.listing(history.differences(pair.a, pair.b))
-    outcome = changes.finding(results, pair) if changes.can_be_told(results, pair) else pair.sentence
+    outcome = changes.finding(results, pair) if can_be_told else pair.sentence
     full_stop = "" if what.endswith(".”") else "."
     _card(title, status, outcome, f"Changed: {what}{full_stop}" if what else "")
     _link("See what changed", "compare", benchmark=results.benchmark.name, shortlist=[pair.a.label, pair.b.label])
