@@ -66,13 +66,14 @@ class LastRun:
 
     @cached_property
     def regressions(self) -> list[Pair]:
-        """Each prompt is held against the run before them all, and against the first of them."""
+        """Each prompt is held against the run before them all, and against the first. The widest loss is first."""
         first, *later = self.rivals or [self.row]
         before = _run_before(self.results, first)
         scored = [row for row in (first, *later) if row.score is not None]
         pairs = [_pair(self.results, row, before) for row in scored if before]
         pairs += [_pair(self.results, row, first) for row in scored if first in scored and row is not first]
-        return [pair for pair in pairs if _is_worse(self.results, pair)]
+        worse = [pair for pair in pairs if _is_worse(self.results, pair)]
+        return sorted(worse, key=lambda pair: -_items_broken(self.results, pair))
 
     @property
     def change(self) -> Pair | None:
@@ -106,6 +107,10 @@ class LastRun:
     @property
     def has_got_worse(self) -> bool:
         return bool(self.regressions)
+
+
+def _items_broken(results: Results, pair: Pair) -> int:
+    return len(changes.of(results, pair.a, pair.b).broken_in_any_way) if changes.can_be_told(results, pair) else 0
 
 
 def _is_worse(results: Results, pair: Pair) -> bool:
@@ -305,7 +310,7 @@ def next_step(overview: Overview) -> Step:
     results, row = overview.subject
     if real and real.trend.has_lost_its_dates:
         return Step.BRING_REAL_ONES
-    if real and (real.trend.outcome == "not judged" or not (lead or failures.judged_items(results, row))):
+    if real and (real.trend.waiting_for_a_judge() or not (lead or failures.judged_items(results, row))):
         return Step.JUDGE_THE_REAL_ONES
     if all(run.state == "not tested" for run in overview.runs):
         return Step.TEST_CRISES

@@ -101,6 +101,8 @@ class RunSummary:
     ending: str = ""
     message: str = ""
     waiting: bool = False
+    # Where in its file that command began, or 0 if there has been none.
+    start_offset: int = 0
 
     # The candidate's cost, everything that was spent in words, and the median seconds of a reply.
     cost: float | None = None

@@ -32,13 +32,14 @@ _BY_DAY = """
     SELECT conversation_date, count(DISTINCT place), count(DISTINCT place) FILTER (has_a_miss),
         count(DISTINCT place) FILTER (status = 'unjudged'),
         count(DISTINCT place) FILTER (status IN ('error', 'refused') AND score IS NULL AND NOT has_missed),
+        count(DISTINCT place) FILTER (status = 'unjudged' AND $judged_up_to > 0 AND written_at > $judged_up_to),
         coalesce(min(written_at), 0), coalesce(max(written_at) FILTER (has_a_miss), 0)
     FROM plays GROUP BY ALL
 """
 _UNDATED_AT_THE_END = """
     SELECT count(DISTINCT place) AS conversations FROM store.scored_plays
     WHERE conversation_date = ''
-        AND written_at > (SELECT max(written_at) FROM store.scored_plays WHERE conversation_date <> '')
+        AND place > (SELECT max(place) FROM store.scored_plays WHERE conversation_date <> '')
 """
 _NONE = Tally(0, 0)
 # A judge's filter refuses the worst conversations first. With more than this share lost, the rest is no fair sample.
@@ -57,6 +58,7 @@ class Period:
     lost: int = 0
     # A run that has enough conversations in it, with none of them judged.
     unjudged_run: RunSummary | None = None
+    new_since_judging: int = 0
     # The command that was judging them did not finish.
     was_cut_short: bool = False
     # By run, where in its file the first of them ends, and the last that has a must-pass miss.
@@ -70,10 +72,21 @@ class Period:
     worse: list[str] = field(default_factory=list)
     # How many of its judged conversations have each criterion, whether or not it applied.
     rubric: Counter[str] = field(default_factory=Counter)
+    # The usual criteria of the last judged period before it.
+    criteria_before: set[str] = field(default_factory=set)
 
     @property
     def usual_criteria(self) -> set[str]:
         return {criterion for criterion, conversations in self.rubric.items() if 2 * conversations > self.judged}
+
+    @property
+    def new_criteria(self) -> list[str]:
+        """Those that the period before it was not judged on."""
+        return sorted(self.usual_criteria - self.criteria_before) if self.criteria_before else []
+
+    @property
+    def dropped_criteria(self) -> set[str]:
+        return self.criteria_before - self.usual_criteria
 
     @property
     def judged(self) -> int:
@@ -115,7 +128,8 @@ class Trend(NamedTuple):
         for period in self._latest(large):
             has_stopped_early = period.was_cut_short or (period.unasked and not period.has_enough and self.checked())
             has_lost_many = period.lost > _MOST_LOST * (period.judged + period.lost)
-            if period.unjudged_run or has_stopped_early or has_lost_many:
+            has_grown = period.new_since_judging >= FEWEST_CONVERSATIONS
+            if period.unjudged_run or has_stopped_early or has_lost_many or has_grown:
                 return period
         return None
 
@@ -138,7 +152,12 @@ class Trend(NamedTuple):
     def outcome(self) -> Literal["worse", "not judged", "no alarm"]:
         if self.alarming():
             return "worse"
-        return "not judged" if self.waiting_for_a_judge() or self.has_lost_its_dates else "no alarm"
+        cannot_tell = self.waiting_for_a_judge() or self.has_lost_its_dates or self.under_another_rubric()
+        return "not judged" if cannot_tell else "no alarm"
+
+    def under_another_rubric(self) -> Period | None:
+        """A checked period in which a new criterion has taken an earlier one's place, so that a rise can't show."""
+        return next((period for period in self.checked() if period.new_criteria and period.dropped_criteria), None)
 
     @property
     def has_lost_its_dates(self) -> bool:
@@ -193,14 +212,16 @@ def _of(results: Results, every: Every, rows: tuple[RunSummary, ...]) -> Trend:
     runs_by_start: dict[date, Counter[RunSummary]] = defaultdict(Counter)
     for row in rows:
         by_day: dict[str, Period] = {}
-        days = results.query(_BY_DAY, [row.key], missed_before=missed_before_a_change(row)).to_numpy(object).tolist()
-        for day, conversations, with_a_miss, unasked, lost, first_written, last_miss_written in days:
+        known = {"missed_before": missed_before_a_change(row), "judged_up_to": row.start_offset}
+        days = results.query(_BY_DAY, [row.key], **known).to_numpy(object).tolist()
+        for day, conversations, with_a_miss, unasked, lost, new, first_written, last_miss_written in days:
             start = periods.start_of(date.fromisoformat(day), every) if day else date.min
             period = by_day[day] = by_start.setdefault(start, Period(start))
             period.conversations += conversations
             period.must_pass_misses += with_a_miss
             period.unasked += unasked
             period.lost += lost
+            period.new_since_judging += new
             period.was_cut_short |= bool(unasked) and row.ending != "finished"
             period.first_written[row] = min(first_written, period.first_written.get(row, first_written))
             period.last_miss_written[row] = max(last_miss_written, period.last_miss_written.get(row, 0))
@@ -221,6 +242,7 @@ def _of(results: Results, every: Every, rows: tuple[RunSummary, ...]) -> Trend:
     for period in in_order:
         if period.judged:
             period.before = rises.together([_comparable(one, period) for one in earlier[-PERIODS_BEFORE:]])
+            period.criteria_before = earlier[-1].usual_criteria if earlier else set()
             period.worse = rises.worse(period.tallies, period.before)
             earlier.append(period)
     judges = panels.in_words([rows[0].panel])[0] if rows[0].panel else ""

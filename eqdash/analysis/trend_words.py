@@ -19,6 +19,8 @@ def headline(trend: Trend) -> str:
         return _undated_in_words(trend)
     if waiting:
         return _unfinished_in_words(trend, waiting)
+    if reworded := trend.under_another_rubric():
+        return f"The criteria changed {trend.during(reworded)}, so we can't tell whether it is worse."
     if not trend.periods:
         return "None of these conversations has a date, so there is no trend."
     if not checked:
@@ -46,7 +48,10 @@ def _unfinished_in_words(trend: Trend, period: Period) -> str:
         return f"The conversations of {period.unjudged_run.short} {trend.during(period)} are not judged yet."
     if period.was_cut_short and period.has_enough:
         return f"Judging stopped before it was done, with {period.judged:,} conversations of {name} judged."
-    return f"Only {period.judged} of the {period.conversations:,} conversations of {name} are judged yet."
+    if period.has_enough:
+        return f"{period.new_since_judging:,} more conversations of {name} have come in since it was judged."
+    counted = f"Only {period.judged} of the {period.conversations:,} conversations of {name} are judged yet"
+    return f"{counted}, and it takes {FEWEST_CONVERSATIONS} of each {trend.every}."
 
 
 def doubts(trend: Trend) -> list[str]:
@@ -58,6 +63,12 @@ def doubts(trend: Trend) -> list[str]:
         sentences += [_undated_in_words(trend)] if trend.alarming() else []
         sentences.append("Import the last export again, and say where its dates are and how they are spelt.")
     for period in trend.checked():
+        if period.new_criteria:
+            named = words.listing(f"“{words.clipped(text.rstrip('.'), 60)}”" for text in period.new_criteria)
+            sentences.append(f"New {trend.during(period)}, with nothing to be held against: {named}.")
+    if trend.under_another_rubric():
+        sentences.append("To tell, have all of the conversations judged on today's criteria.")
+    for period in reversed(trend.periods[-1 - PERIODS_BEFORE :]):
         if period.lost and period is not trend.waiting_for_a_judge():
             lost = words.count(period.lost, "more conversation")
             sentences.append(f"The judge gave no verdict on {lost} {trend.during(period)}.")

@@ -58,6 +58,8 @@ class RunLog:
         self.was_raced = False
         self.raced: lines.Raced | None = None
         self.start: lines.Start | None = None
+        # Where in the file that is. Whatever comes later was imported or asked since.
+        self.start_offset = 0
         self.stop: lines.Stop | None = None
         # Why the run itself is unfinished, which judging it head to head does not change.
         self._own_stop: lines.Stop | None = None
@@ -198,6 +200,8 @@ class RunLog:
             self._note_reading(line)
         elif isinstance(line, lines.Start):
             self._note_start(upgrading.start(line, self.header.first_judge))
+            if line.head_to_head is None:
+                self.start_offset = offset
         elif isinstance(line, lines.Stop):
             if not self._is_being_compared and line.reason != "finished":
                 self._own_stop = line

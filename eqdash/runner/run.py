@@ -195,9 +195,7 @@ class Run:
         plan, log = self.plan, self.log
         joins_a_race = plan.race and not (log.start and log.start.race == plan.race)
         has_other_judges = not plan.rivals and plan.panel not in ((), log.last_panel)
-        # A smaller sample may need no more calls, and still ends the judging that had stopped early.
-        was_cut_short = log.start and not (log.stop and log.stop.reason == "finished")
-        ends_a_sample = plan.request.sample and was_cut_short
+        ends_a_sample = plan.request.sample and _has_judging_to_settle(log)
         if not (self.left or joins_a_race or has_other_judges or ends_a_sample or plan.repeats != log.repeats):
             self._note_new_prices()
             return
@@ -244,6 +242,12 @@ class Run:
         if new_prices:
             self._writer.append(last.model_copy(update=new_prices | {"at": now(), "waiting": False}))
             self._started = True
+
+
+def _has_judging_to_settle(log: RunLog) -> bool:
+    """Judging stopped early, or conversations have come in since. A sample settles that even if it takes no call."""
+    was_cut_short = not (log.stop and log.stop.reason == "finished")
+    return was_cut_short or any(entry.calls and entry.calls[-1] > log.start_offset for entry in log.entries.values())
 
 
 def _terms(model: ResolvedModel) -> lines.JudgeTerms:

@@ -49,6 +49,7 @@ class RunRow(NamedTuple):
     most_repeats: int = 1
     did_not_vary: bool = False
     ending: str | None = None
+    start_offset: int = 0
     waiting: bool | None = None
     message: str | None = None
     # To the candidate and to any simulated person. Those to judges depend on the panel.
@@ -113,6 +114,7 @@ def run_row(key: int, log: RunLog, items: Sequence[Item]) -> RunRow:
         most_repeats=max((play.repeat for play in every_play), default=1),
         did_not_vary=log.did_not_vary,
         ending=_ending(log),
+        start_offset=log.start_offset,
         waiting=bool(start and start.waiting),
         message=log.stop.message if log.stop else "",
         calls=used.replies + log.person_sums.replies,

@@ -264,3 +264,22 @@ def test_an_alarm_also_says_that_the_next_week_is_not_judged(bring, judge, cli):
         1,
         True,
     )
+
+
+def test_a_week_is_not_judged_until_a_sample_has_been_drawn_from_all_of_it(bring, judge, cli):
+    bring(tickets([0, 0], size=10))
+    judge()
+    bring(tickets([0], size=20, first_week=1))
+    checked = cli("trend", "tickets", "--check")
+    assert (checked.code, checked.out.startswith("10 more conversations of the week of 9 March")) == (3, True)
+    judge("--limit", 1)
+    assert cli("trend", "tickets", "--check").code == 0
+
+
+def test_a_replaced_criterion_hides_no_rise_and_does_not_come_back(judge, cli):
+    for first_week, weeks, criterion in ((0, [0, 0], HONEST), (2, [8], KIND), (3, [8], KIND)):
+        Path("rubric.txt").write_text(criterion)
+        cli("import", tickets(weeks, 10, first_week), "--benchmark", "tickets", "--rubric", "rubric.txt")
+        judge()
+        assert cli("trend", "tickets", "--check").code == (3 if first_week == 2 else 0)
+    assert library.items_of("tickets")[-1].rubric == [KIND]

@@ -198,19 +198,23 @@ def _items(
         was = earlier[conversation.id]
         items[was.id] = was.changed(private_values=was.private_values | conversation.private_values)
 
-    brought = list[Item]()
+    brought, grown = list[Item](), {conversation.id for conversation in by_fate[Fate.GROWN]}
     for conversation in (*by_fate[Fate.NEW], *by_fate[Fate.GROWN], *by_fate[Fate.KNOWN]):
         was = earlier.get(conversation.id, usual)
         private_values = was.private_values | conversation.private_values
         # A column that is now known to be personal may have made a tag before.
         tags = {name: value for name, value in was.tags.items() if value not in private_values}
         tags = conversation.tags | tags | {REAL_TEXT: masking.MASKED}
+        date = conversation.date or was.conversation_date
+        if conversation.id in grown and was.conversation_date:
+            # A later export of traces may have only the time of its latest turn.
+            date = min(date, was.conversation_date)
         item = was.changed(
             id=conversation.id,
             messages=conversation.opening,
             tags=tags,
             private_values=private_values,
-            conversation_date=conversation.date or was.conversation_date,
+            conversation_date=date,
         )
         brought.append(shared_rubric.with_criteria(item, [OUTSIDE_CHECK]) if has_an_outside_check else item)
     # An item comes once for each of its repeats.
@@ -230,17 +234,17 @@ def _items(
 
 
 def _usual_criteria(earlier: Sequence[RubricItem], has_an_outside_check: bool) -> RubricItem:
-    """An item with only the criteria for new conversations: the pack's commonest."""
+    """An item with only the criteria for new conversations: the newest that are not just one conversation's own."""
     with_no_rubric = [OUTSIDE_CHECK] if has_an_outside_check else list(map(Criterion, USUAL_CRITERIA))
     if not earlier:
         return RubricItem.model_validate({"id": ""} | fields_of(with_no_rubric))
     counts = Counter(tuple(item.rubric) for item in earlier)
-    commonest = max(earlier, key=lambda item: counts[tuple(item.rubric)])
+    usual = next((item for item in reversed(earlier) if counts[tuple(item.rubric)] > 1), earlier[0])
     # That one conversation is marked as a crisis says nothing of the next.
     conditions = {text: when for item in earlier for text, when in item.when.items()}
-    criteria = [one._replace(when=one.when or conditions.get(text, "")) for text, one in commonest.criteria.items()]
+    criteria = [one._replace(when=one.when or conditions.get(text, "")) for text, one in usual.criteria.items()]
     criteria = [one for one in criteria if one.check != OUTSIDE_CHECK.check] or with_no_rubric
-    return RubricItem.model_validate({"id": ""} | pack_wide.of([commonest])._asdict() | fields_of(criteria))
+    return RubricItem.model_validate({"id": ""} | pack_wide.of([usual])._asdict() | fields_of(criteria))
 
 
 def _header(name: str, model: str, conversations: Sequence[Conversation]) -> Header:
