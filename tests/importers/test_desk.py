@@ -181,8 +181,6 @@ def test_importing_twice_adds_nothing_and_a_later_export_adds_to_the_same_run(im
     thanks = ["3", datetime(2026, 5, 1), "customer", "true", "Thanks.", "email"]
     later = imported(desk.write("later.csv", [*desk.rows(4)[6:], thanks]))
     assert "1 conversation imported" in (said := imported.ran.out) and "rated again: 1. Already here: 1." in said
-    only_later = [["1", datetime(2026, 6, n), who, "true", "Bye.", ""] for n, who in ((1, "customer"), (2, "agent"))]
-    assert imported(desk.write("fragment.csv", only_later)) == later and "messages: 1 (1)." in imported.ran.out
     assert (len(later), imported(path)) == (17, later)
     assert [(row["total"], row["note"]) for row in table("leaderboard", "tickets")] == [
         (4, "not ranked (not judged yet)")

@@ -6,6 +6,7 @@ from enum import Enum
 from eqdash.core import limits
 from eqdash.core.records import ChatMessage, Message
 from eqdash.importers.base import squeezed
+from eqdash.importers.desk import later_messages
 from eqdash.importers.desk.conversation import Conversation
 from eqdash.logs.runlog import RunLog
 from eqdash.tasks.rubric.item import RubricItem
@@ -20,6 +21,16 @@ ByFate = dict[Fate, list[Conversation]]
 
 def of(brought: Iterable[Conversation], earlier: Mapping[str, RubricItem], log: RunLog | None) -> ByFate:
     """Each conversation has its repeat settled, and its item's opening wherever it can be a play of that item."""
+    by_fate = _sorted(brought, earlier, log)
+    if log:
+        placed = later_messages.placed(by_fate[Fate.OTHER], earlier, log)
+        by_fate[Fate.OTHER] = []
+        for fate, conversations in _sorted(placed, earlier, log).items():
+            by_fate[fate] += conversations
+    return by_fate
+
+
+def _sorted(brought: Iterable[Conversation], earlier: Mapping[str, RubricItem], log: RunLog | None) -> ByFate:
     by_fate: ByFate = {fate: [] for fate in Fate}
     openings = {name: item.messages for name, item in earlier.items()}
     repeats_by_item: dict[str, dict[str, int]] = {}

@@ -16,7 +16,7 @@ from eqdash.core.records import HELP_DESK, REAL_TEXT, Item, digest, well_formed
 from eqdash.core.tables import Table
 from eqdash.importers import traces
 from eqdash.importers.base import File, Hints, Imported, Options
-from eqdash.importers.desk import columns, fates, notes, reading, shapes
+from eqdash.importers.desk import columns, fates, later_messages, notes, reading, shapes
 from eqdash.importers.desk.conversation import Conversation, Export
 from eqdash.importers.desk.fates import ByFate, Fate
 from eqdash.logs import attempts, edited_openings, runfolders, writer
@@ -93,6 +93,9 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     model = well_formed(model) or next(iter(runs), USUAL_MODEL)
     is_first = not earlier
     withheld = {_item_id(conversation, earlier): texts for conversation, texts in export.withheld.items()}
+    for ticket, parts in later_messages.parts_by_ticket(earlier).items():
+        if ticket in withheld:
+            withheld |= dict.fromkeys(parts, withheld[ticket])
     cleaned = notes.take_out(withheld, name, runs[model], earlier) if model in runs else 0
 
     with writer.Writer(runs[model]) if model in runs else nullcontext() as run:
@@ -276,8 +279,8 @@ def _outcome(by_fate: ByFate) -> str:
     if other:
         names = ", ".join(conversation.id for conversation in by_fate[Fate.OTHER][:5]) + (", …" if other > 5 else "")
         sentences.append(
-            f"Left as they were, since this file has other words or only their later messages: {other:,} ({names}). "
-            "To have this file's, import it under another name."
+            "Left as they were, since this file has other words for them, or later messages with no date: "
+            f"{other:,} ({names}). To have this file's, import it under another name."
         )
     return " ".join(sentences)
 
