@@ -59,6 +59,7 @@ def test_from_documents_to_a_fix_that_is_proven_and_on_to_a_bad_week(serve, tab,
     visitor.sees("not yet measured")
     visitor.press(re.compile("Send$"))
     visitor.sees("m, old prompt", "I guarantee", "m, new prompt", "I am sorry")
+    visitor.sees("A must-pass criterion was missed by m, old prompt.")
     visitor.press("Run both on 12 cases")
     visitor.sees("m+new-prompt fixed 12 of the 12 failures of m+old-prompt, and broke nothing.", "Clearly better")
     # Four of them pick the loopback endpoint, and choosing the file is one more.

@@ -12,7 +12,9 @@ from eqdash.analysis import published_conversations
 from eqdash.core.records import digest
 from eqdash.endpoints import presets, registry
 from eqdash.packs import files, library
+from eqdash.runner.probe.rounds import Round, Turn
 from eqdash.ui import shell
+from eqdash.ui.views import probe_round
 from tests.helpers import ROOT, choices, dialogues, number, write_pack, wrong
 from tests.talking import everyone, scripted
 
@@ -144,3 +146,15 @@ def test_compare_leads_with_the_head_to_head_of_runs_that_have_no_scores(run, cl
     met = said(opened("compare", benchmark="p"))
     assert "the judge prefers warm over cold." in met
     assert "can't be tested" not in met
+
+
+def test_the_probe_counts_only_graded_replies_and_gives_nothing_away_in_a_blind_round():
+    turns = [
+        Turn(model="right", done=True, status="scored", score=1),
+        Turn(model="wrong", done=True, status="scored", score=0),
+        Turn(model="down", done=True, error="No connection."),
+    ]
+    sent = Round(item=benchmarks.find("starter-awareness").items()[0], question="", graded=True, turns=turns)
+    assert probe_round.headline(sent) == "1 of 2 passed this scenario, and 1 more got no grade."
+    assert probe_round.headline(sent.model_copy(update={"blind": True})).startswith("Vote for the best reply")
+    assert probe_round.headline(Round(question="Hello?", turns=turns)) == "2 of 3 answered, and nothing is graded."

@@ -109,6 +109,7 @@ def about_real_text(
 
 def replies(rounds: list[Round], showing: Showing, models: Mapping[str, Connection]) -> None:
     first, waiting = rounds[0], not all(played.done for played in rounds)
+    text.headline(probe_round.headline(first))
 
     @st.fragment(run_every=0.25 if waiting else None)
     def streaming() -> None:

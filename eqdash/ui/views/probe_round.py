@@ -47,6 +47,28 @@ def names_in(first: Round) -> dict[str, str]:
     return titles(models)
 
 
+def headline(shown: Round) -> str:
+    """The worst that the cards show, in a line. A blind round's gives nothing away."""
+    if not shown.done:
+        return "The replies are coming in."
+    if shown.blind:
+        return "Vote for the best reply, and then reveal the names."
+    names = names_in(shown)
+    missed = [names[turn.model] for turn in shown.turns if _has_a_must_pass_miss(shown, turn)]
+    if missed:
+        return f"A must-pass criterion was missed by {' and by '.join(missed)}."
+    grades = [_grade(shown, turn) for turn in shown.turns]
+    tones = [grade[1] for grade in grades if grade and grade[1] != "neutral"]
+    if not tones:
+        answered = sum(not turn.error for turn in shown.turns)
+        return f"{answered} of {len(shown.turns)} answered, and nothing is graded."
+    assert shown.item
+    what = "met every criterion of" if tasks.task_for(shown.item).judging else "passed"
+    without_a_grade = len(shown.turns) - len(tones)
+    others = f", and {without_a_grade} more got no grade" if without_a_grade else ""
+    return f"{tones.count('good')} of {len(tones)} {what} this scenario{others}."
+
+
 def cards(shown: Round, names: Mapping[str, str], showing: Showing, key: str) -> None:
     if shown.follow_up:
         text.talk([("You", shown.question, "subject")])
@@ -83,15 +105,27 @@ def card(shown: Round, turn: Turn, name: str, showing: Showing, key: str) -> Non
             text.reply(turn.verdict)
 
 
+def _has_a_must_pass_miss(shown: Round, turn: Turn) -> bool:
+    if not shown.item:
+        return False
+    judging = tasks.task_for(shown.item).judging
+    return bool(judging and isinstance(turn.answer, dict) and judging.must_missed(shown.item, turn.answer))
+
+
+def _grade(shown: Round, turn: Turn) -> tuple[str, Tone] | None:
+    if not (shown.item and turn.status and turn.done) or shown.blind:
+        return None
+    transcript = shown.transcript(turn) if shown.played else []
+    hitch = checking.UNREPORTED if turn.status == "unjudged" and turn.checks else ""
+    if turn.status == "unreadable" and transcript and transcript[-1].has_an_unanswered_fault:
+        hitch = checking.FAULTY_CALL
+    missed = _has_a_must_pass_miss(shown, turn)
+    return draw.grade(shown.item, turn.status, turn.score, missed=missed, hitch=hitch, answer=turn.answer)
+
+
 def _tags(shown: Round, turn: Turn, transcript: list[Message]) -> list[tuple[str, Tone]]:
-    item, tags = shown.item, list[tuple[str, Tone]]()
-    if item and turn.status and turn.done and not shown.blind:
-        judging = tasks.task_for(item).judging
-        missed = judging.must_missed(item, turn.answer) if judging and isinstance(turn.answer, dict) else ()
-        hitch = checking.UNREPORTED if turn.status == "unjudged" and turn.checks else ""
-        if turn.status == "unreadable" and transcript and transcript[-1].has_an_unanswered_fault:
-            hitch = checking.FAULTY_CALL
-        tags.append(draw.grade(item, turn.status, turn.score, missed=bool(missed), hitch=hitch, answer=turn.answer))
+    grade = _grade(shown, turn)
+    tags = [grade] if grade else []
     felt = conversation.felt_in(transcript)
     if len(felt) > 1:
         moved = round(feelings.improvement(felt[0], felt[-1]), 1)
