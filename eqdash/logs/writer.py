@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from eqdash.core.errors import UserError
 from eqdash.core.paths import forget_cached, home, writable, write_whole
 from eqdash.core.records import Judge
-from eqdash.logs import attempts, judgments, names, pack_history, people
+from eqdash.logs import attempts, judgments, names, pack_history, people, tickets
 from eqdash.logs.linefile import Appender
 from eqdash.logs.lines import ByAPerson, Header, JudgmentLine, Line, Name, Pack, Preference, encoded
 from eqdash.logs.runfile import DamagedRunError, read_header
@@ -148,6 +148,7 @@ def delete(path: Path) -> None:
         header = read_header(path)
         attempts.note(attempts.Attempt.at_run(header, deleted=True))
         shutil.rmtree(judgments.root() / header.id, ignore_errors=True)
+        tickets.file_of(header.id).unlink(missing_ok=True)
         # Copies of a run show as one, so an earlier copy would otherwise take its place.
         copies = [copy for copy, other in own_headers(header.benchmark).items() if other.id == header.id]
         for copy in dict.fromkeys([path, *copies]):

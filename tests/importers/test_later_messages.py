@@ -2,24 +2,30 @@
 
 import random
 from datetime import timedelta
+from itertools import chain, pairwise
 
 import pytest
 
+from eqdash.core.paths import home
+from eqdash.logs import runfolders, writer
 from eqdash.packs import library
 from tests import desk, failing
 
 
-def said(day, *texts, ticket="31"):
-    """The customer speaks first, and then the sides take turns."""
+def said(day, *texts, ticket="31", hour=1):
+    """The customer speaks first, and then the sides take turns. None is a turn that is passed over."""
+    start = failing.MONDAY + timedelta(days=day, hours=hour)
     return [
-        [ticket, failing.MONDAY + timedelta(days=day, minutes=turn), ("end-user", "agent")[turn % 2], "true", text, ""]
+        [ticket, start + timedelta(minutes=turn), ("end-user", "agent")[turn % 2], "true", text, ""]
         for turn, text in enumerate(texts)
+        if text
     ]
 
 
 FRIDAY = said(4, "It broke. My card is 4111 1111 1111 1111.", "I will look.")
 MONDAY = said(7, "I can't go on.", "That is your fault.")
 TUESDAY = said(8, "Anyone?", "Closing this.")
+ANOTHER_TICKET = said(0, "Where is it?", "On its way.", ticket="7")
 
 
 @pytest.fixture
@@ -91,7 +97,7 @@ def test_later_messages_with_no_date_are_named(bring, kept):
 
 def test_a_private_note_is_taken_out_of_later_messages_too(bring, kept):
     header = [*desk.HEADER[:3], "shown", *desk.HEADER[4:]]
-    note = ["31", failing.MONDAY + timedelta(days=7, hours=1), "agent", "false", desk.SECRET, ""]
+    note = ["31", failing.MONDAY + timedelta(days=7, hours=2), "agent", "false", desk.SECRET, ""]
     bring(FRIDAY, header=header)
     bring([*MONDAY, note], header=header)
     assert desk.SECRET in str(kept())
@@ -99,18 +105,139 @@ def test_a_private_note_is_taken_out_of_later_messages_too(bring, kept):
     assert kept() == {"31": texts(FRIDAY), "31-from-2026-03-09": texts(MONDAY)}
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_no_exchange_is_lost_whatever_days_each_export_covers(bring, kept, seed):
+def test_sundays_words_wait_for_mondays_reply_and_the_miss_is_found(bring, kept, cli, endpoint):
+    assert "will wait for a later export (31)" in bring(ANOTHER_TICKET + said(6, "I can't go on."))
+    assert "1 conversation imported" in bring(said(7, None, "That is your fault."))
+    assert kept()["31"] == texts(MONDAY)
+    cli("judge", "tickets", "--judge", "judge", "--base-url", endpoint(failing.everyone).url)
+    assert "1 real conversation missed a must-pass criterion" in cli("trend", "tickets").out
+
+
+def test_the_two_halves_join_in_either_order(bring, kept):
+    bring(ANOTHER_TICKET + said(7, None, "That is your fault."))
+    bring(said(6, "I can't go on."))
+    assert kept()["31"] == texts(MONDAY)
+
+
+def test_words_that_nobody_answered_join_the_kept_ticket_and_so_does_their_late_reply(bring, kept):
+    bring(FRIDAY)
+    bring(said(6, "I can't go on."))
+    assert kept() == {"31": [*texts(FRIDAY), "I can't go on."]}
+    bring(said(7, None, "Please call 988.") + TUESDAY)
+    assert kept() == {
+        "31": [*texts(FRIDAY), "I can't go on.", "Please call 988."],
+        "31-from-2026-03-09": texts(TUESDAY),
+    }
+
+
+def test_a_whole_ticket_that_comes_after_its_end_adds_its_start_and_counts_nothing_twice(bring, kept):
+    bring(MONDAY)
+    bring(FRIDAY + MONDAY + TUESDAY)
+    assert kept() == {"31": texts(MONDAY + TUESDAY), "31-from-2026-03-06": texts(FRIDAY)}
+    assert "nothing was added" in bring(FRIDAY + MONDAY + TUESDAY)
+
+
+def test_a_stock_exchange_that_comes_again_hides_nothing_before_it(bring, kept):
+    later = MONDAY + said(8, "Any news?", "Not yet.", "Anyone?", "Closing this.")
+    bring(FRIDAY + said(5, "Any news?", "Not yet."))
+    bring(later)
+    assert kept()["31-from-2026-03-09"] == texts(later)
+
+
+def test_later_messages_of_the_same_day_come_in_even_with_the_same_reply(bring, kept):
+    for hour, words in enumerate(["It broke.", "Hello?", "I can't go on."], 1):
+        bring(said(7, words, "I will look.", hour=hour))
+    assert kept() == {
+        "31": ["It broke.", "I will look."],
+        "31-from-2026-03-09": ["Hello?", "I will look."],
+        "31-from-2026-03-09-2": ["I can't go on.", "I will look."],
+    }
+
+
+def test_a_name_from_a_half_that_waited_is_masked_in_the_rest(bring):
+    header = [*desk.HEADER[:5], "requester name"]
+    bring([*ANOTHER_TICKET, [*said(6, "Hello?")[0][:5], "Tobias Quill"]], header=header)
+    bring(said(7, None, "Hello, Tobias."), header=header)
+    bring(TUESDAY, header=header)
+    masked = [item.id for item in library.items_of("tickets") if "Tobias Quill" in item.private_values]
+    assert masked == ["31", "31-from-2026-03-10"]
+
+
+def test_what_waits_loses_its_private_notes_and_goes_with_its_run(bring):
+    header = [*desk.HEADER[:3], "shown", *desk.HEADER[4:]]
+    rows = [*ANOTHER_TICKET, ["31", failing.MONDAY + timedelta(hours=2), "agent", "false", desk.SECRET, ""]]
+    bring(rows, header=header)
+    (waiting,) = (home() / "tickets").iterdir()
+    assert desk.SECRET in waiting.read_text()
+    bring(rows, "--column", "shown=public", header=header)
+    assert desk.SECRET not in waiting.read_text()
+    writer.delete(*runfolders.own_headers("tickets"))
+    assert not waiting.exists()
+
+
+@pytest.mark.parametrize(("content", "cause"), [('{"format": 2}', "a newer eqdash"), ("{", "is damaged")])
+def test_waiting_tickets_that_cannot_be_read_are_not_written_over(bring, cli, content, cause):
+    bring(FRIDAY)
+    (waiting,) = (home() / "tickets").iterdir()
+    waiting.write_text(content)
+    assert cause in cli("import", desk.write("export.csv", MONDAY), "-b", "tickets").err
+    assert waiting.read_text() == content
+
+
+def test_a_first_export_with_no_reply_at_all_is_refused(cli):
+    ran = cli("import", desk.write("export.csv", said(6, "Hello?", None, "Anyone?")), "-b", "tickets")
+    assert "no conversation in which a customer got a reply" in ran.err
+    assert "tickets" not in library.own()
+
+
+def random_tickets(rng, days):
+    """Each has a message a day, from either side, and starts with an exchange."""
+    tickets = {}
+    for ticket in map(str, range(100, 130)):
+        sides = [0, 1, *(rng.randrange(2) for _ in range(days - 2))]
+        tickets[ticket] = [
+            said(day, *[None] * side, f"{('Asked', 'Answered')[side]} on day {day}.", ticket=ticket)[0]
+            for day, side in enumerate(sides)
+        ]
+    return tickets
+
+
+def paragraphs_of(ticket, by_item):
+    conversations = [turns for name, turns in by_item.items() if name.startswith(ticket)]
+    return [paragraph for turns in conversations for turn in turns for paragraph in turn.split("\n\n")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exports_in_order_keep_each_message_once_wherever_they_are_cut(bring, kept, seed):
     rng = random.Random(seed)
-    days = [said(day, f"Question {day}.", f"Answer {day}.") for day in range(6)]
-    brought = set()
-    for _ in range(5):
-        first = rng.randrange(6)
-        rows = [row for day in days[first : rng.randint(first + 1, 6)] for row in day]
+    tickets = random_tickets(rng, days=12)
+    ends = {ticket: [0, *sorted(rng.sample(range(1, 12), 4)), 12] for ticket in tickets}
+    for export in range(5):
+        rows = list(ANOTHER_TICKET)
+        for ticket, messages in tickets.items():
+            start, end = ends[ticket][export : export + 2]
+            rows += messages[rng.choice([start, rng.randint(0, start)]) : end]
         bring(rows)
-        brought |= set(texts(rows))
-    before = kept()
-    assert {text for conversation in before.values() for text in conversation} == brought
-    assert all(conversation[0::2] == sorted(set(conversation[0::2])) for conversation in before.values())
+    by_item = kept()
+    for ticket, messages in tickets.items():
+        assert sorted(paragraphs_of(ticket, by_item)) == sorted(texts(messages)), ticket
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exports_in_any_order_lose_no_word_of_a_customer(bring, kept, seed):
+    rng = random.Random(seed)
+    tickets = random_tickets(rng, days=12)
+    windows = {}
+    for ticket, messages in tickets.items():
+        cuts = [0, *sorted(rng.sample(range(2, 12), 4)), 12]
+        windows[ticket] = [messages[max(start - rng.randrange(3), 0) : end] for start, end in pairwise(cuts)]
+        rng.shuffle(windows[ticket])
+    for export in zip(*windows.values(), strict=True):
+        rows = [*ANOTHER_TICKET, *chain.from_iterable(export)]
+        bring(rows)
+    by_item = kept()
+    for ticket, messages in tickets.items():
+        asked = {text for text in texts(messages) if text.startswith("Asked")}
+        assert asked <= set(paragraphs_of(ticket, by_item)), ticket
     bring(rows)
-    assert kept() == before
+    assert kept() == by_item

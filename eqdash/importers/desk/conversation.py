@@ -1,14 +1,17 @@
 """An export's conversations, once they have been read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from eqdash.core import personal, turns
+from eqdash.core import limits, personal, turns
 from eqdash.core.records import ChatMessage, ImportedPlay, Message
 
 
 class Conversation(NamedTuple):
-    """`opening` ends with the customer's first words. `rest` starts with the reply, and the sides take turns."""
+    """`opening` ends with the customer's first words. `rest` starts with the reply, and the sides take turns.
+
+    `rest` is empty if no customer has had a reply yet.
+    """
 
     id: str
     opening: list[ChatMessage]
@@ -19,6 +22,33 @@ class Conversation(NamedTuple):
     repeat: int = 1
     # The day on which it began, as 2026-03-02. Empty if the export does not tell.
     date: str = ""
+    # The time of its first message, in seconds. None if the export has no time of day.
+    began: float | None = None
+    # The times of all of its messages in the export.
+    times: frozenset[float] = frozenset()
+
+    @property
+    def moment(self) -> tuple[str, float]:
+        """What to sort by, for the order in which conversations began."""
+        return self.date, self.began or 0
+
+    @property
+    def messages(self) -> list[Message]:
+        return [*(Message(message["role"], message["content"]) for message in self.opening), *self.rest]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is neither one of several trials, nor checked elsewhere."""
+        return not self.rest or self.imported == ImportedPlay()
+
+    @property
+    def fits_an_item(self) -> bool:
+        size = len(str([self.opening, self.tags, self.private_values])) + 2 * len(self.id)
+        return size <= limits.ITEM_CHARACTERS - 200
+
+    def with_messages(self, messages: Iterable[Message]) -> "Conversation":
+        opening, rest = split(turns.taking_turns(messages))
+        return self._replace(opening=opening, rest=rest)
 
     @property
     def imported(self) -> ImportedPlay:
@@ -38,6 +68,8 @@ class Export(NamedTuple):
     has_an_outside_check: bool = False
     # For dates such as 03/04/2026. None if it has none of those, or nothing tells.
     day_first: bool | None = None
+    # Those with a date in which no customer got a reply. An earlier or a later export may have their other half.
+    unanswered: Sequence[Conversation] = ()
 
 
 def split(in_turns: Sequence[Message]) -> tuple[list[ChatMessage], list[Message]]:

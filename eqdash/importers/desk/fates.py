@@ -1,7 +1,8 @@
-"""What each conversation of an export is to those that are kept: new, grown, known already, or another one."""
+"""What each conversation of an export is to those that are kept: new, grown, known, in other words, or unanswered."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from itertools import chain
 
 from eqdash.core import limits
 from eqdash.core.records import ChatMessage, Message
@@ -9,25 +10,34 @@ from eqdash.importers.base import squeezed
 from eqdash.importers.desk import later_messages
 from eqdash.importers.desk.conversation import Conversation
 from eqdash.logs.runlog import RunLog
+from eqdash.logs.tickets import Memory
 from eqdash.tasks.rubric.item import RubricItem
 
 
 class Fate(Enum):
-    NEW, GROWN, KNOWN, OTHER = range(4)
+    NEW, GROWN, KNOWN, OTHER, UNANSWERED = range(5)
 
 
 ByFate = dict[Fate, list[Conversation]]
 
 
-def of(brought: Iterable[Conversation], earlier: Mapping[str, RubricItem], log: RunLog | None) -> ByFate:
+def of(
+    brought: Sequence[Conversation], earlier: Mapping[str, RubricItem], log: RunLog | None, memory: Memory
+) -> ByFate:
     """Each conversation has its repeat settled, and its item's opening wherever it can be a play of that item."""
     by_fate = _sorted(brought, earlier, log)
-    if log:
-        placed = later_messages.placed(by_fate[Fate.OTHER], earlier, log)
-        by_fate[Fate.OTHER] = []
-        for fate, conversations in _sorted(placed, earlier, log).items():
-            by_fate[fate] += conversations
-    return by_fate
+    if not log:
+        return by_fate
+    kept = later_messages.KeptTickets(earlier, log, memory)
+    unsettled = {conversation.id for conversation in (*by_fate[Fate.OTHER], *by_fate[Fate.UNANSWERED])}
+    # What a ticket has gained may be kept already, in one of its parts.
+    unsettled |= {conversation.id for conversation in by_fate[Fate.GROWN] if conversation.id in kept.parts}
+    to_place = {one.id: one for one in brought if one.id in unsettled and one.is_plain}
+    placed = _sorted(chain.from_iterable(map(kept.place, to_place.values())), earlier, log)
+    return {
+        fate: [one for one in by_fate[fate] if not (one.id in to_place and one.is_plain)] + placed[fate]
+        for fate in Fate
+    }
 
 
 def _sorted(brought: Iterable[Conversation], earlier: Mapping[str, RubricItem], log: RunLog | None) -> ByFate:
@@ -35,6 +45,9 @@ def _sorted(brought: Iterable[Conversation], earlier: Mapping[str, RubricItem], 
     openings = {name: item.messages for name, item in earlier.items()}
     repeats_by_item: dict[str, dict[str, int]] = {}
     for conversation in brought:
+        if not conversation.rest:
+            by_fate[Fate.UNANSWERED].append(conversation)
+            continue
         item = earlier.get(conversation.id)
         items_opening = openings.setdefault(conversation.id, conversation.opening)
         label = conversation.imported.label

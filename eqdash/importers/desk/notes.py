@@ -8,7 +8,7 @@ from pathlib import Path
 from eqdash.core import turns
 from eqdash.core.records import Message
 from eqdash.importers.desk import bodies
-from eqdash.importers.desk.conversation import Conversation, split
+from eqdash.importers.desk.conversation import Conversation
 from eqdash.logs import imported_turns, lines, runfolders
 from eqdash.logs.writer import Writer
 from eqdash.packs import library
@@ -54,13 +54,17 @@ def take_out(withheld: Mapping[str, Collection[str]], pack: str, run: Path, item
 
 def _without_notes(notes: Collection[str], kept: Conversation) -> Conversation | None:
     """The same conversation if it holds none of the notes, and None if no reply is left in it."""
-    messages = [*(Message(message["role"], message["content"]) for message in kept.opening), *kept.rest]
-    cleaned = [message._replace(text=_without(notes, message.text)) for message in messages]
+    messages = without(notes, kept.messages)
     imported = kept.imported.through(partial(_without, notes))
-    if cleaned == messages and imported == kept.imported:
+    if messages == kept.messages and imported == kept.imported:
         return kept
-    opening, rest = split(turns.taking_turns(message for message in cleaned if not message.is_empty))
-    return kept._replace(opening=opening, rest=rest).with_imported(imported) if rest else None
+    cleaned = kept.with_messages(messages)
+    return cleaned.with_imported(imported) if cleaned.rest else None
+
+
+def without(notes: Collection[str], messages: Iterable[Message]) -> list[Message]:
+    cleaned = [message._replace(text=_without(notes, message.text)) for message in messages]
+    return [message for message in cleaned if not message.is_empty]
 
 
 def _without(notes: Iterable[str], turn: str) -> str:

@@ -21,6 +21,7 @@ from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
 LONGEST_TAG, LONGEST_PRIVATE_VALUE = 100, 300
+_SECONDS_IN_A_DAY = 86_400
 _NOTES = "private note(s)"
 _UNANSWERED = "conversation(s) in which no customer got a reply"
 _NAME_THE_SIDE = "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
@@ -113,7 +114,7 @@ class _Reader:
         self._faults.check()
         # A conversation that lacks a message may read as another, so it goes whole.
         spoilt = {self._play_on(self._table.rows[row]) for row in self._faults.rows}
-        conversations = [conversation for play, conversation in read.items() if conversation and play not in spoilt]
+        sound = [conversation for play, conversation in read.items() if conversation and play not in spoilt]
         if self._faults.rows:
             self._left_out["conversation(s) with a bad row"] = len(spoilt & read.keys())
         left_out = [
@@ -125,14 +126,16 @@ class _Reader:
         notes += [*self._faults.lines(), *dict.fromkeys(self._notes)]
         if not (self._left_out[_NOTES] or any(self._places[role] for role in ("private", "public", "kind"))):
             notes.append("No column marks private notes, so every row is taken as public.")
-        if not conversations:
+        if not sound:
             raise UserError(" ".join([f"{self._file} has no conversation in which a customer got a reply.", *notes]))
         messages_by_name: dict[str, Thread] = {}
         for (name, _), thread in threads.items():
             messages_by_name.setdefault(name, []).extend(thread)
         withheld = {name: _never_sent(texts, messages_by_name.get(name, [])) for name, texts in self._withheld.items()}
         day_first = self._day_first if any(map(times.could_be_either_way, date_cells)) else None
-        return Export(conversations, notes, withheld, bool(self._places["passed"]), day_first)
+        conversations = [conversation for conversation in sound if conversation.rest]
+        unanswered = [conversation for conversation in sound if not conversation.rest]
+        return Export(conversations, notes, withheld, bool(self._places["passed"]), day_first, unanswered)
 
     def _in_speaking_order(self) -> list[tuple[int, str]]:
         """The columns from left to right, except that an agent's "response" column follows the customer's."""
@@ -331,20 +334,28 @@ class _Reader:
             self._faults.add(thread[0].row, "", cause, "messages")
             return None
         opening, rest = split(self._turns(thread))
-        if not rest:
-            self._left_out[_UNANSWERED] += 1
-            return None
         tags, private_values = self._tags(thread), self._private_values.setdefault(name, {})
         private_values |= tool_calls.private_values(call for message in rest for call in message.tool_calls or ())
         if masking.is_a_contact_detail(name):
             private_values[name] = "personal"
-        if len(str([opening, tags, private_values])) + 2 * len(name) > limits.ITEM_CHARACTERS - 200:
+        # Midnight is what a date with no time of day reads as.
+        began = thread[0].seconds if thread[0].seconds % _SECONDS_IN_A_DAY else None
+        sent = frozenset(message.seconds for message in thread) if began else frozenset()
+        conversation = Conversation(
+            name, opening, rest, tags, private_values, date=self._date(thread), began=began, times=sent
+        )
+        if not rest:
+            is_a_ticket = self._places["conversation"] and not (label or self._places["passed"])
+            if is_a_ticket and opening and conversation.date and conversation.fits_an_item:
+                return conversation
+            self._left_out[_UNANSWERED] += 1
+            return None
+        if not conversation.fits_an_item:
             self._faults.add(
                 thread[0].row, "", f"its opening is over the limit of {limits.ITEM_CHARACTERS:,} characters"
             )
         if max(len(message.text) for message in rest) > limits.REPLY_BYTES:
             self._faults.add(thread[0].row, "", f"a message is over the limit of {limits.REPLY_BYTES // limits.MB} MB")
-        conversation = Conversation(name, opening, rest, tags, private_values, date=self._date(thread))
         if label or self._places["passed"]:
             return conversation.with_imported(ImportedPlay(label=label, passed=self._passed(thread)))
         return conversation

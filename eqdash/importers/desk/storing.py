@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from eqdash import benchmarks
-from eqdash.core import masking
+from eqdash.core import limits, masking
 from eqdash.core.clock import now
 from eqdash.core.errors import UserError
 from eqdash.core.plurals import count
@@ -16,10 +16,10 @@ from eqdash.core.records import HELP_DESK, REAL_TEXT, Item, digest, well_formed
 from eqdash.core.tables import Table
 from eqdash.importers import traces
 from eqdash.importers.base import File, Hints, Imported, Options
-from eqdash.importers.desk import columns, fates, later_messages, notes, reading, shapes
+from eqdash.importers.desk import columns, fates, later_messages, notes, reading, shapes, unanswered
 from eqdash.importers.desk.conversation import Conversation, Export
 from eqdash.importers.desk.fates import ByFate, Fate
-from eqdash.logs import attempts, edited_openings, runfolders, writer
+from eqdash.logs import attempts, edited_openings, runfolders, tickets, writer
 from eqdash.logs.imported_turns import calls_of, kept_repeats
 from eqdash.logs.lines import FORMAT, NEWEST_FORMAT, Call, Header, Pack
 from eqdash.logs.runlog import RunLog
@@ -99,8 +99,12 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     cleaned = notes.take_out(withheld, name, runs[model], earlier) if model in runs else 0
 
     with writer.Writer(runs[model]) if model in runs else nullcontext() as run:
-        brought = [one._replace(id=_item_id(one.id, earlier)) for one in export.conversations]
-        by_fate = fates.of(brought, earlier, run.log if run else None)
+        memory = tickets.read(run.log.header.id) if run else tickets.Memory()
+        waiting = unanswered.waiting(memory.unanswered, withheld)
+        brought = [one._replace(id=_item_id(one.id, earlier)) for one in (*export.conversations, *export.unanswered)]
+        brought = unanswered.joined(brought, waiting)
+        by_fate = fates.of(brought, earlier, run.log if run else None, memory)
+        _check_what_is_new(by_fate, name, has_a_run=bool(run))
         items, origin = _items(by_fate, earlier, origins.read(name), options, export.has_an_outside_check)
         pack = Pack(version=library.version(list(items.values())), items=list(items.values()))
         changed = [*by_fate[Fate.NEW], *by_fate[Fate.GROWN]]
@@ -115,13 +119,12 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
                 run.append(pack)
             for call in calls:
                 run.append(call)
-        elif by_fate[Fate.NEW]:
-            runs[model] = writer.create(header, chain([pack], calls))
         else:
-            raise UserError(f"{name} has other conversations under all of these ids: give the pack another name.")
+            runs[model] = writer.create(header, chain([pack], calls))
     # A copy of the pack for each week's import would fill the disk, and only lost criteria can't be had again.
     replaces_criteria = any(_criteria_of(items[item.id]) != _criteria_of(item) for item in earlier.values())
     library.save(name, pack.items, keeps_earlier_version=replaces_criteria)
+    tickets.save(header.id, _remembered(memory, waiting, brought, by_fate))
     has_new_dates = export.day_first not in (None, origin.day_first)
     if has_new_dates:
         origin = origin._replace(day_first=export.day_first)
@@ -144,6 +147,33 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     elif is_first and not options.rubric:
         sentences.append("With no rubric given, they have three general criteria, which the Scenarios page can reword.")
     return Imported(runs[model], " ".join(sentences), takes_a_judge=True)
+
+
+def _check_what_is_new(by_fate: ByFate, name: str, has_a_run: bool) -> None:
+    if not (has_a_run or by_fate[Fate.NEW]):
+        if by_fate[Fate.OTHER]:
+            raise UserError(f"{name} has other conversations under all of these ids: give the pack another name.")
+        raise UserError("The export has no conversation in which a customer got a reply.")
+    for conversation in by_fate[Fate.NEW]:
+        # A part, or a ticket whose halves are joined, has another opening than the export's.
+        if not conversation.fits_an_item:
+            limit = f"{limits.ITEM_CHARACTERS:,} characters"
+            raise UserError(f"The opening of {conversation.id} is over the limit of {limit}.")
+
+
+def _remembered(
+    memory: tickets.Memory, waiting: Mapping[str, Conversation], brought: Sequence[Conversation], by_fate: ByFate
+) -> tickets.Memory:
+    settled = {one.id for one in brought if one.is_plain} - {one.id for one in by_fate[Fate.OTHER]}
+    still_waiting = [*(one for one in waiting.values() if one.id not in settled), *by_fate[Fate.UNANSWERED]]
+    began = {one.id: one.began for one in (*by_fate[Fate.KNOWN], *by_fate[Fate.GROWN]) if one.began is not None}
+    began |= memory.began | {one.id: one.began for one in by_fate[Fate.NEW] if one.began is not None}
+    times = {one.id: one.times | memory.times.get(one.id, frozenset()) for one in brought if one.times}
+    return tickets.Memory(
+        began=began,
+        times=memory.times | times,
+        unanswered={one.id: unanswered.to_keep(one) for one in still_waiting},
+    )
 
 
 def catch_up(path: Path, theirs: RunLog) -> int:
@@ -268,21 +298,29 @@ def _header(name: str, model: str, conversations: Sequence[Conversation]) -> Hea
 
 
 def _outcome(by_fate: ByFate) -> str:
-    new, grown, known, other = (len(by_fate[fate]) for fate in Fate)
+    new, grown, known, other, waiting = (len(by_fate[fate]) for fate in Fate)
     sentences = []
     if new:
         sentences = [f"{_in_words(by_fate[Fate.NEW])}."]
     if grown:
         sentences.append(f"Grown since the last import, and so to be judged and rated again: {grown:,}.")
     if known:
-        sentences.append(f"Already here: {known:,}." if sentences else "already here, so nothing was added.")
+        sentences.append(f"Already here: {known:,}." if sentences or waiting else "already here, so nothing was added.")
+    if waiting:
+        sentences.append(
+            f"{count(waiting, 'conversation')} in which no customer got a reply can't be judged, "
+            f"and will wait for a later export ({_first_ids(by_fate[Fate.UNANSWERED])})."
+        )
     if other:
-        names = ", ".join(conversation.id for conversation in by_fate[Fate.OTHER][:5]) + (", …" if other > 5 else "")
         sentences.append(
             "Left as they were, since this file has other words for them, or later messages with no date: "
-            f"{other:,} ({names}). To have this file's, import it under another name."
+            f"{other:,} ({_first_ids(by_fate[Fate.OTHER])}). To have this file's, import it under another name."
         )
     return " ".join(sentences)
+
+
+def _first_ids(conversations: Sequence[Conversation]) -> str:
+    return ", ".join(conversation.id for conversation in conversations[:5]) + (", …" if len(conversations) > 5 else "")
 
 
 def _in_words(new: Sequence[Conversation]) -> str:

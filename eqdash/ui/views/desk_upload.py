@@ -10,7 +10,6 @@ from streamlit.delta_generator import DeltaGenerator
 from eqdash.analysis import leaderboard, words
 from eqdash.core import masking, times
 from eqdash.core.errors import UserError
-from eqdash.core.records import Message
 from eqdash.core.tables import Grid, Table, column_key
 from eqdash.importers.base import File, Options
 from eqdash.importers.desk import columns, guessing, nesting, reading, shapes, storing
@@ -206,9 +205,9 @@ def _pack_name(upload: Upload) -> str:
 
 
 def _save(upload: Upload, export: Export) -> None:
-    text.notice(
-        " ".join([f"{words.count(len(export.conversations), 'conversation')} to import.", *export.notes]), "good"
-    )
+    without_a_reply = f", and {len(export.unanswered):,} in which no customer got a reply" if export.unanswered else ""
+    to_import = f"{words.count(len(export.conversations), 'conversation')} to import{without_a_reply}."
+    text.notice(" ".join([to_import, *export.notes]), "good")
     with show.toolbar():
         st.text_input("Name of the pack", _usual_name(upload), key=_name_key(upload), persist_state="session")
         name = _pack_name(upload)
@@ -251,13 +250,10 @@ def _offer_earlier_packs(name_key: str) -> None:
 
 
 def _preview(export: Export) -> None:
+    conversations = [*export.conversations, *export.unanswered]
     with show.toolbar():
         text.heading("As it was read")
-        place = st.number_input(
-            f"Conversation, of {len(export.conversations):,}", 1, len(export.conversations), width=170
-        )
-    chosen = export.conversations[place - 1]
-    messages = [Message(message["role"], message["content"]) for message in chosen.opening]
-    messages += chosen.rest
+        place = st.number_input(f"Conversation, of {len(conversations):,}", 1, len(conversations), width=170)
+    chosen = conversations[place - 1]
     text.note(" · ".join([chosen.id, *(f"{name}: {value}" for name, value in chosen.tags.items())]))
-    conversation.talk(messages)
+    conversation.talk(chosen.messages)
