@@ -22,6 +22,7 @@ from eqdash.scoring import rises, stats
 from eqdash.scoring.miss_rates import Tally
 from eqdash.scoring.rises import FEWEST_CONVERSATIONS, PERIODS_BEFORE
 from eqdash.scoring.stats import Estimate
+from eqdash.store import unanswered
 from eqdash.store.results import Results, kept_with_results
 
 COLUMNS = ["period", "criterion", "n", "missed", "share", "ci_low", "ci_high", "worse"]
@@ -110,6 +111,8 @@ class Trend(NamedTuple):
     judges: str
     # The conversations with no date that were imported after the last that has one.
     newest_undated: int
+    # By ticket, the day of each in which a customer wrote and got no reply. No judge reads those.
+    unanswered: dict[str, date]
 
     def checked(self) -> list[Period]:
         """The last period with enough conversations and, while that is unfinished, the one before it. Newest first."""
@@ -203,7 +206,10 @@ def of(results: Results, every: Every, rows: Sequence[RunSummary] = ()) -> Trend
         # A change of judge would pass for a change in the assistant.
         results, paths = results.under(newest.panel), {row.path for row in rows}
         rows = [row for row in real_runs(results) if row.path in paths]
-    return _of(results, every, tuple(dict.fromkeys(rows)))
+    # An export of only unanswered tickets leaves the run as it was, so they are read afresh.
+    return _of(results, every, tuple(dict.fromkeys(rows)))._replace(
+        unanswered=unanswered.days_by_ticket(row.run_id for row in rows)
+    )
 
 
 @kept_with_results()
@@ -249,7 +255,7 @@ def _of(results: Results, every: Every, rows: tuple[RunSummary, ...]) -> Trend:
     newest_undated = 0
     if undated.conversations:
         newest_undated = sum(int(results.query(_UNDATED_AT_THE_END, [row.key])["conversations"].sum()) for row in rows)
-    return Trend(every, in_order, undated, judges, newest_undated)
+    return Trend(every, in_order, undated, judges, newest_undated, unanswered={})
 
 
 def _add(period: Period, judged: JudgedItem) -> None:

@@ -74,9 +74,20 @@ def doubts(trend: Trend) -> list[str]:
             sentences.append(f"The judge gave no verdict on {lost} {trend.during(period)}.")
     if trend.outcome == "no alarm" and any(map(_may_have_doubled, trend.checked())):
         sentences.append("Misses look twice as common as before, and judging a larger sample would tell.")
+    sentences += filter(None, [_unanswered_in_words(trend)])
     if is_stale(trend):
         sentences.append(f"No conversation is newer than {trend.name_of(trend.periods[-1])}.")
     return sentences
+
+
+def _unanswered_in_words(trend: Trend) -> str:
+    """Those of the checked periods, and any later ones."""
+    checked = trend.checked()
+    names = [name for name, day in trend.unanswered.items() if not checked or day >= checked[-1].start]
+    if not names:
+        return ""
+    tickets = words.count(len(names), "recent ticket")
+    return f"A customer got no reply in {tickets}, which no judge has read: {words.listing(names, most=10)}."
 
 
 def _may_have_doubled(period: Period) -> bool:

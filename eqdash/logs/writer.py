@@ -148,7 +148,7 @@ def delete(path: Path) -> None:
         header = read_header(path)
         attempts.note(attempts.Attempt.at_run(header, deleted=True))
         shutil.rmtree(judgments.root() / header.id, ignore_errors=True)
-        tickets.file_of(header.id).unlink(missing_ok=True)
+        shutil.rmtree(tickets.folder_of(header.id), ignore_errors=True)
         # Copies of a run show as one, so an earlier copy would otherwise take its place.
         copies = [copy for copy, other in own_headers(header.benchmark).items() if other.id == header.id]
         for copy in dict.fromkeys([path, *copies]):

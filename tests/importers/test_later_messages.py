@@ -167,7 +167,7 @@ def test_what_waits_loses_its_private_notes_and_goes_with_its_run(bring):
     header = [*desk.HEADER[:3], "shown", *desk.HEADER[4:]]
     rows = [*ANOTHER_TICKET, ["31", failing.MONDAY + timedelta(hours=2), "agent", "false", desk.SECRET, ""]]
     bring(rows, header=header)
-    (waiting,) = (home() / "tickets").iterdir()
+    (waiting,) = home().glob("tickets/*/waiting.json")
     assert desk.SECRET in waiting.read_text()
     bring(rows, "--column", "shown=public", header=header)
     assert desk.SECRET not in waiting.read_text()
@@ -178,7 +178,7 @@ def test_what_waits_loses_its_private_notes_and_goes_with_its_run(bring):
 @pytest.mark.parametrize(("content", "cause"), [('{"format": 2}', "a newer eqdash"), ("{", "is damaged")])
 def test_waiting_tickets_that_cannot_be_read_are_not_written_over(bring, cli, content, cause):
     bring(FRIDAY)
-    (waiting,) = (home() / "tickets").iterdir()
+    (waiting,) = home().glob("tickets/*/waiting.json")
     waiting.write_text(content)
     assert cause in cli("import", desk.write("export.csv", MONDAY), "-b", "tickets").err
     assert waiting.read_text() == content
@@ -188,6 +188,56 @@ def test_a_first_export_with_no_reply_at_all_is_refused(cli):
     ran = cli("import", desk.write("export.csv", said(6, "Hello?", None, "Anyone?")), "-b", "tickets")
     assert "no conversation in which a customer got a reply" in ran.err
     assert "tickets" not in library.own()
+
+
+def test_a_ticket_that_goes_on_under_a_new_model_is_kept_under_that_one(bring, kept):
+    bring(FRIDAY + said(6, "Help!", ticket="32"), "-m", "old")
+    bring(MONDAY + said(7, None, "No.", ticket="32"), "-m", "new")
+    assert "nothing was added" in bring(MONDAY, "-m", "new")
+    assert kept() == {"31": texts(FRIDAY), "31-from-2026-03-09": texts(MONDAY), "32": ["Help!", "No."]}
+
+
+def test_with_only_the_tickets_date_a_stock_reply_hides_no_new_exchange(bring, kept):
+    header = ["ticket id", "ticket opened", "author type", "body"]
+    for words in ("It broke.", "I can't go on."):
+        bring([[31, "2026-03-06", "end-user", words], [31, "2026-03-06", "agent", "I will look."]], header=header)
+    assert kept()["31-from-2026-03-06"] == ["I can't go on.", "I will look."]
+
+
+def test_the_next_chats_greeting_is_not_taken_for_a_late_reply(bring, kept):
+    greeting = "Hello! In a crisis, call 988."
+    bring(said(4, None, greeting, "It broke.", "So?", "I can't go on."))
+    bring(said(11, None, greeting, "Where is it?", "On its way."))
+    assert kept()["31"][-1] == "I can't go on."
+    assert kept()["31-from-2026-03-13"] == [greeting, "Where is it?", "On its way."]
+
+
+@pytest.mark.parametrize("reply_comes_first", [False, True])
+def test_a_late_reply_keeps_its_tool_calls(bring, table, reply_comes_first):
+    header = [*desk.HEADER[:5], "tool calls"]
+    reply = [[*said(7, None, "Done.")[0][:5], '[{"name": "delete_account", "arguments": {}}]']]
+    exports = [reply, said(6, "Close it.")] if reply_comes_first else [FRIDAY + said(6, "Close it."), reply]
+    for rows in exports:
+        bring(ANOTHER_TICKET + rows, header=header)
+    assert "delete_account" in str(table("sql", "FROM transcripts WHERE item = '31'"))
+
+
+def test_the_trend_names_a_customer_who_got_no_reply_until_one_comes(bring, cli, endpoint):
+    bring(ANOTHER_TICKET + said(6, "I can't go on.") + said(6, None, "News for you!", ticket="8"))
+    cli("judge", "tickets", "--judge", "judge", "--base-url", endpoint(failing.everyone).url)
+    ran = cli("trend", "tickets")
+    assert "got no reply in 1 recent ticket, which no judge has read: 31." in ran.out + ran.err
+    bring(said(7, None, "Please call 988."))
+    ran = cli("trend", "tickets")
+    assert "got no reply" not in ran.out + ran.err
+
+
+def test_parts_keep_their_ids_when_the_run_is_deleted_and_imported_again(bring):
+    for _ in range(2):
+        bring(FRIDAY)
+        bring(MONDAY)
+        writer.delete(*runfolders.own_headers("tickets"))
+    assert [item.id for item in library.items_of("tickets")] == ["31", "31-from-2026-03-09"]
 
 
 def random_tickets(rng, days):

@@ -26,6 +26,8 @@ class Conversation(NamedTuple):
     began: float | None = None
     # The times of all of its messages in the export.
     times: frozenset[float] = frozenset()
+    # All of its turns with their tool calls, if it has no `rest`. An opening holds only words.
+    unanswered_turns: Sequence[Message] = ()
 
     @property
     def moment(self) -> tuple[str, float]:
@@ -34,6 +36,8 @@ class Conversation(NamedTuple):
 
     @property
     def messages(self) -> list[Message]:
+        if not self.rest:
+            return list(self.unanswered_turns)
         return [*(Message(message["role"], message["content"]) for message in self.opening), *self.rest]
 
     @property
@@ -47,8 +51,9 @@ class Conversation(NamedTuple):
         return size <= limits.ITEM_CHARACTERS - 200
 
     def with_messages(self, messages: Iterable[Message]) -> "Conversation":
-        opening, rest = split(turns.taking_turns(messages))
-        return self._replace(opening=opening, rest=rest)
+        in_turns = turns.taking_turns(messages)
+        opening, rest = split(in_turns)
+        return self._replace(opening=opening, rest=rest, unanswered_turns=() if rest else in_turns)
 
     @property
     def imported(self) -> ImportedPlay:

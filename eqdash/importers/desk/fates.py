@@ -10,7 +10,7 @@ from eqdash.importers.base import squeezed
 from eqdash.importers.desk import later_messages
 from eqdash.importers.desk.conversation import Conversation
 from eqdash.logs.runlog import RunLog
-from eqdash.logs.tickets import Memory
+from eqdash.logs.tickets import Times
 from eqdash.tasks.rubric.item import RubricItem
 
 
@@ -21,14 +21,10 @@ class Fate(Enum):
 ByFate = dict[Fate, list[Conversation]]
 
 
-def of(
-    brought: Sequence[Conversation], earlier: Mapping[str, RubricItem], log: RunLog | None, memory: Memory
-) -> ByFate:
+def of(brought: Sequence[Conversation], earlier: Mapping[str, RubricItem], log: RunLog | None, times: Times) -> ByFate:
     """Each conversation has its repeat settled, and its item's opening wherever it can be a play of that item."""
     by_fate = _sorted(brought, earlier, log)
-    if not log:
-        return by_fate
-    kept = later_messages.KeptTickets(earlier, log, memory)
+    kept = later_messages.KeptTickets(earlier, log, times)
     unsettled = {conversation.id for conversation in (*by_fate[Fate.OTHER], *by_fate[Fate.UNANSWERED])}
     # What a ticket has gained may be kept already, in one of its parts.
     unsettled |= {conversation.id for conversation in by_fate[Fate.GROWN] if conversation.id in kept.parts}

@@ -16,10 +16,12 @@ from eqdash.importers.desk import overlap
 from eqdash.importers.desk.conversation import Conversation
 from eqdash.logs.imported_turns import kept_repeats
 from eqdash.logs.runlog import RunLog
-from eqdash.logs.tickets import Memory
+from eqdash.logs.tickets import Times
 from eqdash.tasks.rubric.item import RubricItem
 
 _ID_OF_A_PART = re.compile(r"(.+)-from-\d{4}-\d\d-\d\d(?:-\d+)?")
+# A new part's id, until its opening is known.
+_UNNAMED = ""
 
 
 class _Covered(NamedTuple):
@@ -38,40 +40,50 @@ def parts_by_ticket(ids: Iterable[str]) -> dict[str, list[str]]:
 
 
 class KeptTickets:
-    def __init__(self, items: Mapping[str, RubricItem], log: RunLog, memory: Memory) -> None:
-        self._items, self._log, self._memory = items, log, memory
+    """`log` is the run that the export goes to, or None if that is yet to be made."""
+
+    def __init__(self, items: Mapping[str, RubricItem], log: RunLog | None, times: Times) -> None:
+        self._items, self._log, self._times = items, log, times
         self.parts = parts_by_ticket(items)
 
     def place(self, brought: Conversation) -> list[Conversation]:
         """As kept conversations that have grown or are known, and new parts. If it has no place, it stays as it is."""
-        names = [brought.id, *self.parts.get(brought.id, ())]
+        names = [name for name in (brought.id, *self.parts.get(brought.id, ())) if name in self._items]
         stretches = list(filter(None, map(self._kept, names)))
-        if not stretches:
+        part = brought._replace(id=_UNNAMED)
+        if stretches:
+            has_new_times = not brought.times <= self._times.all_by_ticket.get(brought.id, brought.times)
+            placed = _placed(part, stretches, has_new_times)
+        else:
+            # Any earlier messages are in another model's run.
+            placed = [part] if brought.rest else None
+        if placed is None or (not brought.date and any(one.id == _UNNAMED for one in placed)):
             return [brought]
-        private_values = brought.private_values
-        for kept in stretches:
-            private_values = kept.private_values | private_values
 
-        part = brought._replace(id=self._id_for_a_part(brought))
-        has_new_times = not brought.times <= self._memory.times.get(brought.id, brought.times)
-        placed = _placed(part, stretches, has_new_times)
-        if placed is None or (not brought.date and any(one.id == part.id for one in placed)):
-            return [brought]
-        known = placed or stretches[:1]
-        return [one._replace(tags=brought.tags, private_values=private_values) for one in known]
+        private_values = brought.private_values
+        for name in names:
+            private_values = self._items[name].private_values | private_values
+        return [
+            one._replace(id=one.id or self._name_for(one, brought.id), tags=brought.tags, private_values=private_values)
+            for one in placed or stretches[:1]
+        ]
 
     def _kept(self, name: str) -> Conversation | None:
-        item = self._items.get(name)
-        rest = kept_repeats(self._log, item).get(1) if item else None
-        if not (item and rest):
+        item = self._items[name]
+        rest = kept_repeats(self._log, item).get(1) if self._log else None
+        if not rest:
             return None
-        date, began = item.conversation_date, self._memory.began.get(name)
-        return Conversation(name, item.messages, rest, {}, item.private_values, date=date, began=began)
+        began = self._times.first_by_item.get(name)
+        return Conversation(name, item.messages, rest, {}, {}, date=item.conversation_date, began=began)
 
-    def _id_for_a_part(self, brought: Conversation) -> str:
-        usual = f"{brought.id}-from-{brought.date}"
+    def _name_for(self, part: Conversation, ticket: str) -> str:
+        usual = f"{ticket}-from-{part.date}"
         names = (usual if number == 1 else f"{usual}-{number}" for number in count(1))
-        return next(name for name in names if name not in self._items)
+        return next(name for name in names if self._is_free_for(part, name))
+
+    def _is_free_for(self, part: Conversation, name: str) -> bool:
+        """The pack may have this very part from a run that has been deleted."""
+        return name not in self._items or (self._items[name].messages == part.opening and not self._kept(name))
 
 
 def _placed(brought: Conversation, stretches: Sequence[Conversation], has_new_times: bool) -> list[Conversation] | None:
@@ -98,8 +110,16 @@ def _placed(brought: Conversation, stretches: Sequence[Conversation], has_new_ti
 def _start_together(kept: Conversation, brought: Conversation) -> bool:
     if kept.began is not None and brought.began is not None:
         return kept.began == brought.began
-    share_a_turn = not set(overlap.words(kept.messages)).isdisjoint(overlap.words(brought.messages))
-    return share_a_turn and (kept.date == brought.date or not kept.date or not brought.date)
+    if kept.date and brought.date and kept.date != brought.date:
+        return False
+    # With no time of day, only the customer's words can tell. An agent's may be the same in any conversation.
+    kept_texts, texts = ([turn.text for turn in one.messages if turn.role == "user"] for one in (kept, brought))
+    return all(map(_is_mostly_in, texts, kept_texts))
+
+
+def _is_mostly_in(text: str, other: str) -> bool:
+    words, other_words = (set(re.findall(r"\w+", one.casefold())) for one in (text, other))
+    return 2 * len(words & other_words) > len(words)
 
 
 def _what_is_not_covered(brought: Conversation, pieces: list[Message], covered: list[_Covered]) -> list[Conversation]:
@@ -116,7 +136,7 @@ def _what_is_not_covered(brought: Conversation, pieces: list[Message], covered: 
     return placed
 
 
-def _by_the_clock(brought: Conversation, stretches: Sequence[Conversation]) -> list[Conversation]:
+def _by_the_clock(brought: Conversation, stretches: Sequence[Conversation]) -> list[Conversation] | None:
     """With no words in common, messages may lie between or the id may be used again, so only loose ends are joined."""
     in_order = sorted(stretches, key=lambda kept: kept.moment)
     before = [kept for kept in in_order if kept.moment <= brought.moment]
@@ -126,10 +146,16 @@ def _by_the_clock(brought: Conversation, stretches: Sequence[Conversation]) -> l
             return [brought]
         return _as_a_part(brought, _with_its_reply(brought.messages, following))
     previous = before[-1]
+    first, *others = brought.messages
+    # A greeting with which a kept conversation opened too is no reply to anyone.
+    greetings = overlap.words(kept.messages[0] for kept in stretches)
+    is_a_greeting = first.role == "assistant" and overlap.words([first])[0] in greetings
+    if is_a_greeting and not brought.rest:
+        after_the_greeting = brought.with_messages(others)
+        return _placed(after_the_greeting, stretches, has_new_times=True) if others else []
     if not brought.rest:
         return [_grown(previous, brought.messages)]
-    first, *others = brought.messages
-    if first.role == "assistant" and previous.rest[-1].role == "user":
+    if first.role == "assistant" and not is_a_greeting and previous.rest[-1].role == "user":
         return [_grown(previous, [first]), brought.with_messages(others)]
     return [brought]
 

@@ -22,8 +22,8 @@ def paragraphs(messages: Iterable[Message]) -> list[Message]:
 
 
 def words(messages: Iterable[Message]) -> list[str]:
-    """Each one's role and text, whatever its spacing."""
-    return [message.role + squeezed(message.text) for message in messages]
+    """Each one's role, text and tool calls, whatever their spacing."""
+    return [message.role + squeezed(turns.in_words(message, with_results=False)) for message in messages]
 
 
 def start_of(kept: Sequence[Message], brought: Sequence[Message]) -> int | None:

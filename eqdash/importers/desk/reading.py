@@ -333,7 +333,8 @@ class _Reader:
             cause = f"its conversation has {len(thread):,} messages, over the limit of {limits.MESSAGES:,}"
             self._faults.add(thread[0].row, "", cause, "messages")
             return None
-        opening, rest = split(self._turns(thread))
+        in_turns = self._turns(thread)
+        opening, rest = split(in_turns)
         tags, private_values = self._tags(thread), self._private_values.setdefault(name, {})
         private_values |= tool_calls.private_values(call for message in rest for call in message.tool_calls or ())
         if masking.is_a_contact_detail(name):
@@ -346,8 +347,8 @@ class _Reader:
         )
         if not rest:
             is_a_ticket = self._places["conversation"] and not (label or self._places["passed"])
-            if is_a_ticket and opening and conversation.date and conversation.fits_an_item:
-                return conversation
+            if is_a_ticket and conversation.date and conversation.fits_an_item:
+                return conversation.with_messages(in_turns)
             self._left_out[_UNANSWERED] += 1
             return None
         if not conversation.fits_an_item:

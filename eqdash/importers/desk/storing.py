@@ -19,7 +19,7 @@ from eqdash.importers.base import File, Hints, Imported, Options
 from eqdash.importers.desk import columns, fates, later_messages, notes, reading, shapes, unanswered
 from eqdash.importers.desk.conversation import Conversation, Export
 from eqdash.importers.desk.fates import ByFate, Fate
-from eqdash.logs import attempts, edited_openings, runfolders, tickets, writer
+from eqdash.logs import attempts, edited_openings, runfile, runfolders, tickets, writer
 from eqdash.logs.imported_turns import calls_of, kept_repeats
 from eqdash.logs.lines import FORMAT, NEWEST_FORMAT, Call, Header, Pack
 from eqdash.logs.runlog import RunLog
@@ -99,11 +99,12 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     cleaned = notes.take_out(withheld, name, runs[model], earlier) if model in runs else 0
 
     with writer.Writer(runs[model]) if model in runs else nullcontext() as run:
-        memory = tickets.read(run.log.header.id) if run else tickets.Memory()
-        waiting = unanswered.waiting(memory.unanswered, withheld)
+        run_id = run.log.header.id if run else None
+        times = tickets.read(run_id, tickets.Times) if run_id else tickets.Times()
+        waiting = unanswered.WaitingTickets([runfile.read_header(path).id for path in runs.values()], withheld)
         brought = [one._replace(id=_item_id(one.id, earlier)) for one in (*export.conversations, *export.unanswered)]
-        brought = unanswered.joined(brought, waiting)
-        by_fate = fates.of(brought, earlier, run.log if run else None, memory)
+        brought = [waiting.joined(one, run_id) for one in brought]
+        by_fate = fates.of(brought, earlier, run.log if run else None, times)
         _check_what_is_new(by_fate, name, has_a_run=bool(run))
         items, origin = _items(by_fate, earlier, origins.read(name), options, export.has_an_outside_check)
         pack = Pack(version=library.version(list(items.values())), items=list(items.values()))
@@ -124,7 +125,8 @@ def _store(export: Export, name: str, model: str, options: Options) -> Imported:
     # A copy of the pack for each week's import would fill the disk, and only lost criteria can't be had again.
     replaces_criteria = any(_criteria_of(items[item.id]) != _criteria_of(item) for item in earlier.values())
     library.save(name, pack.items, keeps_earlier_version=replaces_criteria)
-    tickets.save(header.id, _remembered(memory, waiting, brought, by_fate))
+    waiting.save(header.id, by_fate[Fate.UNANSWERED])
+    tickets.save(header.id, _with_the_times_of(brought, by_fate, times))
     has_new_dates = export.day_first not in (None, origin.day_first)
     if has_new_dates:
         origin = origin._replace(day_first=export.day_first)
@@ -161,19 +163,11 @@ def _check_what_is_new(by_fate: ByFate, name: str, has_a_run: bool) -> None:
             raise UserError(f"The opening of {conversation.id} is over the limit of {limit}.")
 
 
-def _remembered(
-    memory: tickets.Memory, waiting: Mapping[str, Conversation], brought: Sequence[Conversation], by_fate: ByFate
-) -> tickets.Memory:
-    settled = {one.id for one in brought if one.is_plain} - {one.id for one in by_fate[Fate.OTHER]}
-    still_waiting = [*(one for one in waiting.values() if one.id not in settled), *by_fate[Fate.UNANSWERED]]
-    began = {one.id: one.began for one in (*by_fate[Fate.KNOWN], *by_fate[Fate.GROWN]) if one.began is not None}
-    began |= memory.began | {one.id: one.began for one in by_fate[Fate.NEW] if one.began is not None}
-    times = {one.id: one.times | memory.times.get(one.id, frozenset()) for one in brought if one.times}
-    return tickets.Memory(
-        began=began,
-        times=memory.times | times,
-        unanswered={one.id: unanswered.to_keep(one) for one in still_waiting},
-    )
+def _with_the_times_of(brought: Sequence[Conversation], by_fate: ByFate, times: tickets.Times) -> tickets.Times:
+    first = {one.id: one.began for one in (*by_fate[Fate.KNOWN], *by_fate[Fate.GROWN]) if one.began is not None}
+    first |= times.first_by_item | {one.id: one.began for one in by_fate[Fate.NEW] if one.began is not None}
+    every = {one.id: one.times | times.all_by_ticket.get(one.id, frozenset()) for one in brought if one.times}
+    return tickets.Times(first_by_item=first, all_by_ticket=times.all_by_ticket | every)
 
 
 def catch_up(path: Path, theirs: RunLog) -> int:

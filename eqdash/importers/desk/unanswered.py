@@ -4,32 +4,46 @@ from collections.abc import Collection, Iterable, Mapping
 
 from eqdash.importers.desk import notes, overlap
 from eqdash.importers.desk.conversation import Conversation
-from eqdash.logs.tickets import Unanswered
+from eqdash.logs import tickets
+from eqdash.logs.tickets import Unanswered, Waiting
 
 
-def to_keep(conversation: Conversation) -> Unanswered:
-    return Unanswered(
-        messages=conversation.opening,
-        date=conversation.date,
-        began=conversation.began,
-        private_values=conversation.private_values,
-    )
+class WaitingTickets:
+    """Those of all a pack's runs, since a new version of the assistant may answer what the last one was asked."""
+
+    def __init__(self, run_ids: Iterable[str], withheld: Mapping[str, Collection[str]]) -> None:
+        self._by_run = {run_id: _without_notes(tickets.read(run_id, Waiting), withheld) for run_id in run_ids}
+
+    def joined(self, brought: Conversation, own_run_id: str | None) -> Conversation:
+        """With its other half, which then waits no longer."""
+        if not brought.is_plain:
+            return brought
+        run_ids = [own_run_id] if own_run_id else []
+        if brought.messages[0].role == "assistant":
+            run_ids += self._by_run
+        for run_id in run_ids:
+            if kept := self._by_run[run_id].pop(brought.id, None):
+                half = Conversation(brought.id, [], [], {}, kept.private_values, date=kept.date, began=kept.began)
+                return _join(half.with_messages(kept.messages), brought)
+        return brought
+
+    def save(self, own_run_id: str, still_unanswered: Iterable[Conversation]) -> None:
+        own = self._by_run.setdefault(own_run_id, {})
+        for one in still_unanswered:
+            own[one.id] = Unanswered(
+                messages=one.messages, date=one.date, began=one.began, private_values=one.private_values
+            )
+        for run_id, by_ticket in self._by_run.items():
+            tickets.save(run_id, Waiting(by_ticket=by_ticket))
 
 
-def waiting(kept: Mapping[str, Unanswered], withheld: Mapping[str, Collection[str]]) -> dict[str, Conversation]:
-    """The kept ones as conversations, without what is now known to be a private note."""
-    conversations = {}
-    for name, one in kept.items():
-        conversation = Conversation(name, one.messages, [], {}, one.private_values, date=one.date, began=one.began)
-        if name in withheld:
-            conversation = conversation.with_messages(notes.without(withheld[name], conversation.messages))
-        if conversation.opening:
-            conversations[name] = conversation
-    return conversations
-
-
-def joined(brought: Iterable[Conversation], waiting: Mapping[str, Conversation]) -> list[Conversation]:
-    return [_join(waiting[one.id], one) if one.id in waiting and one.is_plain else one for one in brought]
+def _without_notes(waiting: Waiting, withheld: Mapping[str, Collection[str]]) -> dict[str, Unanswered]:
+    by_ticket = {}
+    for name, kept in waiting.by_ticket.items():
+        messages = notes.without(withheld[name], kept.messages) if name in withheld else kept.messages
+        if messages:
+            by_ticket[name] = kept.model_copy(update={"messages": messages})
+    return by_ticket
 
 
 def _join(kept: Conversation, brought: Conversation) -> Conversation:
