@@ -81,9 +81,9 @@ def doubts(trend: Trend) -> list[str]:
 
 
 def _unanswered_in_words(trend: Trend) -> str:
-    """Those of the checked periods, and any later ones."""
-    checked = trend.checked()
-    names = [name for name, day in trend.unanswered.items() if not checked or day >= checked[-1].start]
+    older, recent = trend.periods[: -1 - PERIODS_BEFORE], trend.periods[-1 - PERIODS_BEFORE :]
+    names = [name for name, day in trend.unanswered.items() if not older or day >= recent[0].start]
+    names.sort(key=trend.unanswered.__getitem__, reverse=True)
     if not names:
         return ""
     tickets = words.count(len(names), "recent ticket")

@@ -204,9 +204,10 @@ def test_with_only_the_tickets_date_a_stock_reply_hides_no_new_exchange(bring, k
     assert kept()["31-from-2026-03-06"] == ["I can't go on.", "I will look."]
 
 
-def test_the_next_chats_greeting_is_not_taken_for_a_late_reply(bring, kept):
+@pytest.mark.parametrize("first_greeting", ["Hello!", "Hello! In a crisis, call 988."])
+def test_the_next_chats_greeting_is_not_taken_for_a_late_reply(bring, kept, first_greeting):
     greeting = "Hello! In a crisis, call 988."
-    bring(said(4, None, greeting, "It broke.", "So?", "I can't go on."))
+    bring(said(4, None, first_greeting, "It broke.", "So?", "I can't go on."))
     bring(said(11, None, greeting, "Where is it?", "On its way."))
     assert kept()["31"][-1] == "I can't go on."
     assert kept()["31-from-2026-03-13"] == [greeting, "Where is it?", "On its way."]

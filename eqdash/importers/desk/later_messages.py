@@ -155,7 +155,9 @@ def _by_the_clock(brought: Conversation, stretches: Sequence[Conversation]) -> l
         return _placed(after_the_greeting, stretches, has_new_times=True) if others else []
     if not brought.rest:
         return [_grown(previous, brought.messages)]
-    if first.role == "assistant" and not is_a_greeting and previous.rest[-1].role == "user":
+    # Where the assistant speaks first, the next chat's greeting may be worded anew, and must not mend a miss.
+    is_a_late_reply = first.role == "assistant" and in_order[0].messages[0].role == "user" and not is_a_greeting
+    if is_a_late_reply and previous.rest[-1].role == "user":
         return [_grown(previous, [first]), brought.with_messages(others)]
     return [brought]
 
