@@ -223,6 +223,18 @@ def test_a_late_reply_keeps_its_tool_calls(bring, table, reply_comes_first):
     assert "delete_account" in str(table("sql", "FROM transcripts WHERE item = '31'"))
 
 
+def test_a_name_in_a_late_replys_tool_call_is_masked_for_the_judge(bring, cli, endpoint):
+    header = [*desk.HEADER[:5], "tool calls"]
+    call = '[{"name": "find_customer", "arguments": {"first_name": "Tobias"}}]'
+    bring(ANOTHER_TICKET + said(6, "Close it."), header=header)
+    bring([[*said(7, None, "Done, Tobias.")[0][:5], call]], header=header)
+    judge = endpoint(failing.everyone)
+    cli("judge", "tickets", "--judge", "judge", "--base-url", judge.url)
+    sent = " ".join(asked.prompt for asked in judge.asked)
+    assert "find_customer" in sent
+    assert "Tobias" not in sent
+
+
 def test_the_trend_names_a_customer_who_got_no_reply_until_one_comes(bring, cli, endpoint):
     bring(ANOTHER_TICKET + said(6, "I can't go on.") + said(6, None, "News for you!", ticket="8"))
     cli("judge", "tickets", "--judge", "judge", "--base-url", endpoint(failing.everyone).url)

@@ -336,7 +336,7 @@ class _Reader:
         in_turns = self._turns(thread)
         opening, rest = split(in_turns)
         tags, private_values = self._tags(thread), self._private_values.setdefault(name, {})
-        private_values |= tool_calls.private_values(call for message in rest for call in message.tool_calls or ())
+        private_values |= tool_calls.private_values(call for turn in in_turns for call in turn.tool_calls or ())
         if masking.is_a_contact_detail(name):
             private_values[name] = "personal"
         # Midnight is what a date with no time of day reads as.
