@@ -9,6 +9,7 @@ from dateutil import parser
 
 from eqdash.core.numbers import as_float
 
+SECONDS_IN_A_DAY = 86_400
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]{2,9}\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d),?(.*)")
 _NUMBER = re.compile(r"\d{1,16}(?:[.,]\d+)?")
 # Of a spreadsheet's day 0 before 1970, and a count above which a number is seconds and then milliseconds.
@@ -76,7 +77,7 @@ def seconds(text: str, day_first: bool) -> float | None:
     if _NUMBER.fullmatch(text) and not _WITH_NO_SEPARATORS.fullmatch(text):
         number = as_float(text)
         if number < _SECONDS_FROM:
-            return (number - _SPREADSHEET_DAYS) * 86_400
+            return (number - _SPREADSHEET_DAYS) * SECONDS_IN_A_DAY
         if number > _MICROSECONDS_FROM:
             return number / 1e6
         return number / 1000 if number > _MILLISECONDS_FROM else number

@@ -9,8 +9,6 @@ from eqdash.core.records import ToolCall
 from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
-_DAY = 86_400
-
 
 @dataclass(slots=True)
 class ExportedMessage:
@@ -47,7 +45,8 @@ def read_times(threads: Sequence[Thread], day_first: bool | None, faults: Faults
         if all(times.has_no_date(message.sent) for message in thread):
             # The clock may pass midnight, so each time is taken as the one nearest to the row before.
             for before, message in pairwise(thread):
-                message.seconds += _DAY * round((before.seconds - message.seconds) / _DAY)
+                days = round((before.seconds - message.seconds) / times.SECONDS_IN_A_DAY)
+                message.seconds += days * times.SECONDS_IN_A_DAY
         if times.has_unknown_zones(message.sent for message in thread):
             cause = "its conversation mixes time zones that eqdash does not know: write them as offsets, such as +05:30"
             faults.add(thread[0].row, column, cause)

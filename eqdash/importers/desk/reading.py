@@ -21,7 +21,6 @@ from eqdash.importers.faults import Faults
 from eqdash.tasks.layout import quoted
 
 LONGEST_TAG, LONGEST_PRIVATE_VALUE = 100, 300
-_SECONDS_IN_A_DAY = 86_400
 _NOTES = "private note(s)"
 _UNANSWERED = "conversation(s) in which no customer got a reply"
 _NAME_THE_SIDE = "say which side that is with --speaker WORD=customer, =agent or =skip, or on the Scenarios page"
@@ -340,7 +339,7 @@ class _Reader:
         if masking.is_a_contact_detail(name):
             private_values[name] = "personal"
         # Midnight is what a date with no time of day reads as.
-        began = thread[0].seconds if thread[0].seconds % _SECONDS_IN_A_DAY else None
+        began = thread[0].seconds if thread[0].seconds % times.SECONDS_IN_A_DAY else None
         sent = frozenset(message.seconds for message in thread) if began else frozenset()
         conversation = Conversation(
             name, opening, rest, tags, private_values, date=self._date(thread), began=began, times=sent
